@@ -1,0 +1,89 @@
+// Package link holds the plain values that describe a short link, and the
+// rules for its code and its target.
+package link
+
+import "time"
+
+// Kind says where a code came from, which decides how visits match it.
+type Kind uint8
+
+// The kinds of code. The numbers are stored.
+const (
+	Generated Kind = 1 // matches in its own case only
+	Alias     Kind = 2 // matches in any case
+	Imported  Kind = 3 // matches in its own case only
+)
+
+// DefaultDomain is the ID of the domain that the base URL names.
+const DefaultDomain int64 = 0
+
+// Key is a link's place in the one namespace that all kinds of code share.
+type Key struct {
+	Domain int64
+	Code   string // folded, if the link is an alias
+}
+
+// Route is the part of a link that a visit needs. Caches share one Route among
+// goroutines, so a Route that came from a cache must not be changed.
+type Route struct {
+	ID        int64 // new each time a code is created, so statistics start afresh
+	Domain    int64
+	Owner     int64 // 0 for an anonymous or deleted link
+	Code      string
+	URL       string
+	ExpiresAt time.Time // zero for never
+	Kind      Kind
+	Disabled  bool
+	Deleted   bool // the row only keeps the code from being given away
+}
+
+// Key returns the key under which the link is stored and cached.
+func (r *Route) Key() Key {
+	if r.Kind == Alias {
+		return Key{Domain: r.Domain, Code: Fold(r.Code)}
+	}
+	return Key{Domain: r.Domain, Code: r.Code}
+}
+
+// Status says whether a link redirects, and if not, why.
+type Status string
+
+// The statuses of a link.
+const (
+	StatusActive   Status = "active"
+	StatusExpired  Status = "expired"
+	StatusDisabled Status = "disabled"
+	StatusDeleted  Status = "deleted"
+)
+
+// Status returns the link's status at the given time.
+func (r *Route) Status(now time.Time) Status {
+	switch {
+	case r.Deleted:
+		return StatusDeleted
+	case r.Disabled:
+		return StatusDisabled
+	case !r.ExpiresAt.IsZero() && !now.Before(r.ExpiresAt):
+		return StatusExpired
+	default:
+		return StatusActive
+	}
+}
+
+// Stamped is the answer to a look-up, with the position that the change feed
+// had in the same snapshot of the database.
+type Stamped struct {
+	Route *Route // nil if no link has the key
+	Stamp int64
+	Epoch string
+}
+
+// Link is a short link as its owner sees it.
+type Link struct {
+	Route
+	OwnerName string
+	Title     string
+	Tags      []string
+	CreatedAt time.Time
+	Clicks    int64
+}
