@@ -1,0 +1,12 @@
+// Bench measures Atajo against yardsticks that run on the same machine in the
+// same minutes: nginx for redirects, and bare SQLite commits for creates. It
+// prints each figure beside its target, and exits 1 if one is missed.
+//
+// A server is pinned to one core and wrk to another. The two sides take turns,
+// and the idle one is frozen, so that work which a server puts off lands in its
+// own next turn and never in its rival's.
+//
+// It needs Linux, two cores, nginx, wrk and taskset; "make bench" gets the
+// programs. To add a section, write its function in a new file and list it in
+// sections.
+package main

@@ -1,0 +1,67 @@
+//go:build linux
+
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+)
+
+// A section measures one thing and reports it. A missed target goes to the
+// report; an error means that the measurement itself failed.
+type section struct {
+	name  string
+	title string
+	run   func(context.Context, *lab) error
+}
+
+// sections lists every section, in running order.
+func sections() []section {
+	return []section{
+		{"keepalive", "Redirects over keep-alive connections", keepAlive},
+		{"reconnect", "Redirects with a new connection for each", reconnect},
+		{"creates", "Durable creates", creates},
+	}
+}
+
+func main() {
+	if err := run(parseOptions(os.Args[1:])); err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func run(opts options) error {
+	if err := opts.validate(); err != nil {
+		return err
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+
+	out := &report{w: os.Stdout}
+	l, err := newLab(opts, out)
+	if err != nil {
+		return err
+	}
+	defer l.close()
+
+	for _, s := range sections() {
+		if !opts.wants(s) {
+			continue
+		}
+		out.begin(s)
+		err := s.run(ctx, l)
+		if ctx.Err() != nil {
+			return errors.New("interrupted")
+		}
+		if err != nil {
+			l.printLogs(os.Stderr)
+			return fmt.Errorf("%s: %w", s.name, err)
+		}
+	}
+	return out.verdict()
+}

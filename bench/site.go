@@ -1,0 +1,63 @@
+//go:build linux
+
+package main
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"time"
+)
+
+// zipfDraws is the length of a load of visits. It outlasts a section's turns
+// at 60,000 a second; a faster server wraps round.
+const zipfDraws = 2_500_000
+
+// A site is the same links on Atajo and on nginx. Both are frozen between uses.
+type site struct {
+	atajo *atajo
+	nginx *nginx
+	links []link
+}
+
+// sharedSite returns the lab's site, and sets it up for the first caller. Every
+// link has been visited once, so Atajo's cache is warm.
+func (l *lab) sharedSite(ctx context.Context) (*site, error) {
+	if l.site != nil {
+		return l.site, nil
+	}
+	a, err := l.startAtajo(ctx)
+	if err != nil {
+		return nil, err
+	}
+	began := time.Now()
+	links, err := a.createLinks(ctx, drafts(l.random(), l.links))
+	if err != nil {
+		return nil, err
+	}
+	l.out.printf("  Created %d links in %.1f s.", len(links), time.Since(began).Seconds())
+
+	n, err := l.startNginx(ctx, links)
+	if err != nil {
+		return nil, err
+	}
+	// Atajo goes first, so that it has stored these visits by the time it is frozen.
+	for _, s := range []*server{&a.server, &n.server} {
+		if err := s.verify(ctx, a.host(), links); err != nil {
+			return nil, err
+		}
+	}
+	l.out.printf("  Each redirects to its target on both servers; the cache is now warm.")
+
+	l.site = &site{atajo: a, nginx: n, links: links}
+	return l.site, errors.Join(a.freeze(), n.freeze())
+}
+
+// zipfVisits returns a load of visits to the site's links, with those headers.
+func (l *lab) zipfVisits(s *site, headers ...string) (load, error) {
+	requests := make([]string, len(s.links))
+	for i, link := range s.links {
+		requests[i] = rawRequest(http.MethodGet, s.atajo.host(), "/"+link.Code, "", headers...)
+	}
+	return l.newLoad(requests, zipf(l.random(), len(requests), zipfDraws))
+}

@@ -1,0 +1,30 @@
+//go:build linux
+
+package main
+
+import (
+	"testing"
+	"time"
+)
+
+func TestCPUTimeSurvivesAnAwkwardProcessName(t *testing.T) {
+	got, err := parseCPUTime("42 (a) b c) S 1 42 42 0 -1 4194560 900 0 3 0 250 125 7 7 20 0 5 0")
+	if want := 3750 * time.Millisecond; got != want || err != nil {
+		t.Errorf("got %v, %v; want %v", got, err, want)
+	}
+}
+
+func TestNumberAfterMatchesWholeNames(t *testing.T) {
+	const text = `# TYPE hits_total counter
+hits_total{status="302"} 1.234567e+06
+VmHWM:	   2048 kB
+`
+	for name, want := range map[string]float64{`hits_total{status="302"}`: 1234567, "VmHWM:": 2048} {
+		if got, err := numberAfter(text, name); got != want || err != nil {
+			t.Errorf("%s: got %v, %v; want %v", name, got, err, want)
+		}
+	}
+	if _, err := numberAfter(text, "hits_total"); err == nil {
+		t.Error("a missing series was read as a number")
+	}
+}

@@ -1,0 +1,137 @@
+# shellcheck shell=bash
+# Source this file to get the programs that a script needs.
+#
+# Each need function returns with its program on PATH. It uses one that is
+# installed, else gets it, else prints the command that would and fails.
+# Whatever is not installed system-wide lives in .cache/, which is safe to delete.
+
+cache=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)/.cache
+export PATH=$cache/bin:$PATH:/usr/sbin
+
+# need PROGRAM 'DEBIAN_PACKAGE...' [CONDA_PACKAGE]
+#
+# Installs with apt if that takes no password, and else does as need_daemon.
+need() {
+	have "$1" || apt_install "$1" "$2" || need_daemon "$@"
+}
+
+# need_daemon PROGRAM 'DEBIAN_PACKAGE...' [CONDA_PACKAGE]
+#
+# Never installs system-wide, since Debian would start the daemon, now and at
+# every boot.
+need_daemon() {
+	have "$1" || apt_unpack "$1" "$2" || conda_create "$1" "${3:-}" || {
+		echo "$1 is missing. On Debian or Ubuntu: sudo apt-get install $2" >&2
+		return 1
+	}
+}
+
+# need_go PROGRAM PACKAGE VERSION
+#
+# Accepts that version only, and leaves go.mod alone.
+need_go() {
+	if have "$1" && [[ $(go version -m "$(command -v "$1")" 2>&1) == *$'\tmod\t'*$'\t'"$3"$'\t'* ]]; then
+		return
+	fi
+	echo "Building $1 $3 into .cache; this takes a few minutes, once." >&2
+	quietly env GOBIN="$cache/bin" CGO_ENABLED=0 go install "$2@$3"
+}
+
+have() {
+	command -v "$1" >/dev/null
+}
+
+# quietly COMMAND... shows the end of the command's output, and only if it fails.
+quietly() {
+	local output
+	output=$("$@" 2>&1) || {
+		tail -n 20 <<<"$output" >&2
+		return 1
+	}
+}
+
+# apt_install PROGRAM 'PACKAGE...'
+apt_install() {
+	local packages apt=(env DEBIAN_FRONTEND=noninteractive apt-get -y -o DPkg::Lock::Timeout=120)
+	read -ra packages <<<"$2"
+	have apt-get || return
+	if ((EUID != 0)); then
+		sudo -n true 2>/dev/null || return
+		apt=(sudo -n "${apt[@]}")
+	fi
+
+	echo "Installing $2 with apt." >&2
+	quietly "${apt[@]}" update || true # one broken source need not stop the install
+	quietly "${apt[@]}" install --no-install-recommends "${packages[@]}" && have "$1"
+}
+
+# apt_unpack PROGRAM 'PACKAGE...' unpacks the packages, and those of their
+# dependencies that the system lacks. It takes no privileges and runs none of
+# the packages' scripts.
+apt_unpack() {
+	local tree=debian/${2%% *} program
+	have apt-get || return
+	if [[ ! -d $cache/$tree ]]; then
+		echo "Unpacking $2 into .cache." >&2
+		apt_download "$2" && extract_debs "$cache/$tree" || return
+	fi
+	program=$(cd "$cache/$tree" && find . -path "*bin/$1" -print -quit)
+	[[ $program ]] && write_launcher "$1" "$tree" "$program"
+}
+
+# apt_download 'PACKAGE...' leaves just their files in .cache/apt/archives. It
+# keeps package lists of its own, as only root may update the system's.
+apt_download() {
+	local packages apt=(apt-get -y -o Debug::NoLocking=true -o APT::Sandbox::User="$(id -un)"
+		-o Dir::State::Lists="$cache/apt/lists" -o Dir::Cache="$cache/apt")
+	read -ra packages <<<"$1"
+	rm -rf "$cache/apt/archives"
+	mkdir -p "$cache"/apt/{lists,archives}/partial
+	quietly "${apt[@]}" update || true
+	quietly "${apt[@]}" install --download-only --reinstall --no-install-recommends "${packages[@]}"
+}
+
+# extract_debs DIR makes DIR whole or not at all.
+extract_debs() {
+	local deb partial=$1.partial
+	rm -rf "$partial"
+	mkdir -p "$partial"
+	for deb in "$cache"/apt/archives/*.deb; do
+		# The C library must stay the one that matches the system's loader.
+		[[ $deb == */libc6_* ]] || dpkg-deb --extract "$deb" "$partial" || return
+	done
+	# This linker script names an archive by the path that it has when installed.
+	find "$partial" -name libc.so -type f -exec sed -i 's|/[^ ]*/libc_nonshared|libc_nonshared|' {} +
+	mv "$partial" "$1"
+}
+
+# write_launcher NAME TREE PROGRAM puts NAME on PATH. It runs PROGRAM with the
+# helpers, libraries and headers that were unpacked with it.
+write_launcher() {
+	local arch
+	arch=$(uname -m)-linux-gnu
+	mkdir -p "$cache/bin"
+	cat >"$cache/bin/$1" <<-LAUNCHER
+		#!/bin/sh
+		tree=\${0%/*}/../$2
+		export PATH="\$tree/usr/bin:\$PATH"
+		export LD_LIBRARY_PATH="\$tree/usr/lib/$arch:\$tree/lib/$arch"
+		export LIBRARY_PATH="\$LD_LIBRARY_PATH"
+		export C_INCLUDE_PATH="\$tree/usr/include/$arch:\$tree/usr/include"
+		exec "\$tree/$3" "\$@"
+	LAUNCHER
+	chmod +x "$cache/bin/$1"
+}
+
+# conda_create PROGRAM PACKAGE
+conda_create() {
+	local prefix=$cache/conda/$2
+	[[ $2 ]] && have micromamba || return
+	if [[ ! -x $prefix/bin/$1 ]]; then
+		echo "Installing $2 from conda-forge into .cache." >&2
+		quietly micromamba create --yes --root-prefix "$cache/mamba" --prefix "$prefix" \
+			--override-channels --channel conda-forge "$2" || return
+	fi
+	mkdir -p "$cache/bin"
+	[[ -x $prefix/bin/$1 ]] && ln -sf "$prefix/bin/$1" "$cache/bin/$1"
+}
