@@ -1,0 +1,70 @@
+// Package code turns link IDs into short codes that never collide and that
+// reveal nothing about one another.
+package code
+
+import (
+	"crypto/aes"
+	"errors"
+	"fmt"
+)
+
+const (
+	// KeySize is the length of a key in bytes.
+	KeySize = 32
+
+	// MinLength and MaxLength bound the number of characters in a code.
+	MinLength = 7
+	MaxLength = 10
+)
+
+const (
+	alphabet = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
+	base     = uint64(len(alphabet))
+)
+
+// ErrExhausted means that every code of the Encoder's length has been given out.
+var ErrExhausted = errors.New("all codes of this length are used up")
+
+// Encoder maps IDs one to one onto the base62 codes of one length. It is safe
+// for concurrent use.
+type Encoder struct {
+	length int
+	perm   permutation
+}
+
+// New returns the Encoder for a secret key and a code length. The same two
+// always give the same codes.
+func New(key []byte, length int) (*Encoder, error) {
+	if len(key) != KeySize {
+		return nil, fmt.Errorf("code key has %d bytes, not %d", len(key), KeySize)
+	}
+	if length < MinLength || length > MaxLength {
+		return nil, fmt.Errorf("code length %d is not between %d and %d", length, MinLength, MaxLength)
+	}
+	block, err := aes.NewCipher(key)
+	if err != nil {
+		return nil, fmt.Errorf("load code key: %w", err)
+	}
+	size := uint64(1)
+	for range length {
+		size *= base
+	}
+	return &Encoder{length: length, perm: newPermutation(block, size, byte(length))}, nil
+}
+
+// Encode returns the code for id, or ErrExhausted if id is 62^length or more.
+func (e *Encoder) Encode(id int64) (string, error) {
+	if id < 0 {
+		return "", fmt.Errorf("encode negative ID %d", id)
+	}
+	if uint64(id) >= e.perm.size {
+		return "", ErrExhausted
+	}
+	var digits [MaxLength]byte
+	n := e.perm.apply(uint64(id))
+	for i := e.length - 1; i >= 0; i-- {
+		digits[i] = alphabet[n%base]
+		n /= base
+	}
+	return string(digits[:e.length]), nil
+}
