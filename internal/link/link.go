@@ -2,7 +2,12 @@
 // rules for its code and its target.
 package link
 
-import "time"
+import (
+	"strings"
+	"time"
+	"unicode/utf8"
+	"unsafe"
+)
 
 // Kind says where a code came from, which decides how visits match it.
 type Kind uint8
@@ -21,6 +26,13 @@ const DefaultDomain int64 = 0
 type Key struct {
 	Domain int64
 	Code   string // folded, if the link is an alias
+}
+
+// Storable reports whether any link could have the given code. The rest need
+// no look-up, and PostgreSQL would refuse some of them as text.
+func Storable(code string) bool {
+	const maxBytes = 2048 // well above the longest code, even when decomposed
+	return code != "" && len(code) <= maxBytes && utf8.ValidString(code) && !strings.Contains(code, "\x00")
 }
 
 // Route is the part of a link that a visit needs. Caches share one Route among
@@ -43,6 +55,12 @@ func (r *Route) Key() Key {
 		return Key{Domain: r.Domain, Code: Fold(r.Code)}
 	}
 	return Key{Domain: r.Domain, Code: r.Code}
+}
+
+// Size returns about how many bytes of memory the route takes.
+func (r *Route) Size() int {
+	const rounding = 32 // of its allocations
+	return int(unsafe.Sizeof(*r)) + len(r.Code) + len(r.URL) + rounding
 }
 
 // Status says whether a link redirects, and if not, why.

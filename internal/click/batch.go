@@ -1,0 +1,154 @@
+package click
+
+import (
+	"crypto/rand"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"time"
+
+	"google.golang.org/protobuf/encoding/protowire"
+)
+
+const (
+	// formatVersion rises only for a change that older readers would misread.
+	formatVersion = 1
+
+	// MaxBatchBytes keeps a batch well inside Kafka's default message limit.
+	MaxBatchBytes = 512 * 1000
+)
+
+// BatchID identifies a batch. It begins with the time of sealing, so IDs sort by age.
+type BatchID [16]byte
+
+// FirstBatchID returns the lowest ID that a batch sealed at t can have.
+func FirstBatchID(t time.Time) BatchID {
+	var id BatchID
+	binary.BigEndian.PutUint64(id[:], uint64(t.UnixMilli())<<16)
+	return id
+}
+
+func newBatchID(sealedAt time.Time) BatchID {
+	id := FirstBatchID(sealedAt)
+	_, _ = rand.Read(id[6:]) // never fails
+	return id
+}
+
+// Batch is the unit that is spooled, shipped, and recorded exactly once.
+type Batch struct {
+	ID           BatchID
+	Installation string
+	SealedAt     time.Time
+	Entries      []Entry
+}
+
+// Entry is the tally of one subject within one hour, still encoded.
+type Entry struct {
+	Subject Subject
+	Hour    int64 // Unix seconds
+	Clicks  int64
+	Tally   []byte
+}
+
+// Append adds e to a run of entries that DecodeEntries can read.
+func (e Entry) Append(run []byte) []byte {
+	return appendBytes(run, batchTally, e.Tally)
+}
+
+func appendBatchHeader(b []byte, installation string, sealedAt time.Time) []byte {
+	id := newBatchID(sealedAt)
+	b = appendInt(b, batchVersion, formatVersion)
+	b = appendBytes(b, batchID, id[:])
+	b = appendString(b, batchInstallation, installation)
+	return appendInt(b, batchSealedAt, sealedAt.UnixMilli())
+}
+
+// DecodeBatch reads a batch and checks all of it, so that Tally.Add accepts
+// each of its entries. The result shares memory with data.
+func DecodeBatch(data []byte) (*Batch, error) {
+	var (
+		batch   Batch
+		version int64
+		id      []byte
+	)
+	r := reader{rest: data}
+	for r.next() {
+		switch r.field {
+		case batchVersion:
+			version = r.value
+		case batchID:
+			id = r.bytes
+		case batchInstallation:
+			batch.Installation = string(r.bytes)
+		case batchSealedAt:
+			batch.SealedAt = time.UnixMilli(r.value)
+		}
+	}
+	switch {
+	case r.err != nil:
+		return nil, r.err
+	case version != formatVersion:
+		return nil, fmt.Errorf("unknown format version %d", version)
+	case len(id) != len(batch.ID):
+		return nil, errors.New("no batch ID")
+	}
+	batch.ID = BatchID(id)
+
+	var err error
+	if batch.Entries, err = DecodeEntries(nil, data); err != nil {
+		return nil, err
+	}
+	return &batch, nil
+}
+
+// DecodeEntries appends the entries of a run to entries. They share memory with run.
+func DecodeEntries(entries []Entry, run []byte) ([]Entry, error) {
+	r := reader{rest: run}
+	for r.next() {
+		if r.field != batchTally {
+			continue
+		}
+		entry, err := decodeEntry(r.bytes)
+		if err != nil {
+			return nil, err
+		}
+		entries = append(entries, entry)
+	}
+	return entries, r.err
+}
+
+func decodeEntry(tally []byte) (Entry, error) {
+	entry := Entry{Tally: tally}
+	r := reader{rest: tally}
+	for r.next() {
+		switch r.field {
+		case tallySubject:
+			entry.Subject = Subject(protowire.DecodeZigZag(uint64(r.value)))
+		case tallyQuarter:
+			q, err := decodeQuarter(r.bytes)
+			if err != nil {
+				return entry, err
+			}
+			hour := Floor(q.Start, HourSeconds)
+			if entry.Clicks > 0 && hour != entry.Hour {
+				return entry, errors.New("a tally spans two hours")
+			}
+			entry.Hour = hour
+			entry.Clicks += q.Clicks
+		}
+	}
+	if r.err == nil && entry.Clicks == 0 {
+		return entry, errors.New("a tally has no clicks")
+	}
+	return entry, r.err
+}
+
+// Clicks returns the number of clicks that the batch counts for links.
+func (b *Batch) Clicks() (clicks int64) {
+	for _, entry := range b.Entries {
+		if _, isLink := entry.Subject.Link(); isLink {
+			clicks += entry.Clicks
+		}
+	}
+	return clicks
+}

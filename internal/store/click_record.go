@@ -1,0 +1,78 @@
+package store
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"database/sql"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	"atajo/internal/click"
+)
+
+// LedgerMemory is how long the ledger of batches is sure to know a batch. An
+// older batch must not be recorded, because it may have been recorded before.
+const LedgerMemory = 14 * 24 * time.Hour
+
+// RecordBatches counts the clicks of each batch that the ledger does not list,
+// and lists it, in one transaction. It returns how many link clicks were new.
+func (s *Store) RecordBatches(ctx context.Context, batches []*click.Batch) (clicks int64, err error) {
+	// Batches, and then totals, are locked in order, so recorders never deadlock.
+	batches = slices.SortedFunc(slices.Values(batches), func(a, b *click.Batch) int { return bytes.Compare(a.ID[:], b.ID[:]) })
+
+	err = transact(ctx, s.clicks, nil, func(tx *sql.Tx) error {
+		var totals []total
+		shards := map[int][]byte{}
+		for _, batch := range batches {
+			fresh, err := affected(ctx, tx, `INSERT INTO click_batches (id) VALUES ($1) ON CONFLICT DO NOTHING`, batch.ID[:])
+			if err != nil {
+				return err
+			}
+			if fresh == 0 {
+				continue
+			}
+			for _, entry := range batch.Entries {
+				shard := entry.Subject.Shard()
+				shards[shard] = entry.Append(shards[shard])
+				if id, isLink := entry.Subject.Link(); isLink {
+					totals = append(totals, total{link: id, clicks: entry.Clicks})
+					clicks += entry.Clicks
+				}
+			}
+		}
+		for _, shard := range slices.Sorted(maps.Keys(shards)) {
+			if _, err := tx.ExecContext(ctx, `INSERT INTO pending_tallies (shard, entries) VALUES ($1, $2)`, shard, shards[shard]); err != nil {
+				return err
+			}
+		}
+		_, err := tx.ExecContext(ctx, s.dialect.addTotals, totalsJSON(totals))
+		return err
+	})
+	if err != nil {
+		return 0, step("record clicks", err)
+	}
+	return clicks, nil
+}
+
+type total struct{ link, clicks int64 }
+
+// totalsJSON sums the clicks of each link into the argument of addTotals.
+func totalsJSON(totals []total) string {
+	slices.SortFunc(totals, func(a, b total) int { return cmp.Compare(a.link, b.link) })
+	b := append(make([]byte, 0, 16*len(totals)+2), '{')
+	for i := 0; i < len(totals); {
+		if i > 0 {
+			b = append(b, ',')
+		}
+		sum := total{link: totals[i].link}
+		for ; i < len(totals) && totals[i].link == sum.link; i++ {
+			sum.clicks += totals[i].clicks
+		}
+		b = strconv.AppendInt(append(b, '"'), sum.link, 10)
+		b = strconv.AppendInt(append(b, '"', ':'), sum.clicks, 10)
+	}
+	return string(append(b, '}'))
+}

@@ -1,0 +1,116 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"math/rand/v2"
+	"time"
+
+	"atajo/internal/link"
+)
+
+const (
+	epochBytes   = 8
+	insertChange = `INSERT INTO changes (seq, nonce, domain_id, key, changed_at) VALUES ($1, $2, $3, $4, $5)`
+)
+
+func newNonce() int64 { return rand.Int64() }
+
+// changeTx is a transaction that tells the change feed what it alters.
+type changeTx struct {
+	*sql.Tx
+	keys []link.Key
+}
+
+// touch notes that caches must forget key.
+func (tx *changeTx) touch(key link.Key) { tx.keys = append(tx.keys, key) }
+
+// change runs do in a transaction that no other change runs beside, so do may
+// read and then write. The keys that do touches join the feed in the same commit.
+func (s *Store) change(ctx context.Context, do func(*changeTx) error) error {
+	return transact(ctx, s.writes, nil, func(sqlTx *sql.Tx) error {
+		tx := &changeTx{Tx: sqlTx}
+		if err := do(tx); err != nil {
+			return err
+		}
+		return step("write change feed", tx.publish(ctx))
+	})
+}
+
+// publish numbers the changes from the head's row, not from a sequence. The
+// row stays locked until the commit, so numbers become visible in order and a
+// poller cannot skip one.
+func (tx *changeTx) publish(ctx context.Context) error {
+	if len(tx.keys) == 0 {
+		return nil
+	}
+	head, err := scanValue[int64](tx.QueryRowContext(ctx, `UPDATE feed_head SET seq = seq + $1 RETURNING seq`, len(tx.keys)))
+	if err != nil {
+		return err
+	}
+	first, now := head-int64(len(tx.keys))+1, time.Now().UnixMilli()
+	for i, key := range tx.keys {
+		if _, err := tx.ExecContext(ctx, insertChange, first+int64(i), newNonce(), key.Domain, key.Code, now); err != nil {
+			return err
+		}
+	}
+	tx.keys = nil
+	return nil
+}
+
+// Changes returns the head of the feed, and at most limit changes from the one
+// numbered from onwards.
+func (s *Store) Changes(ctx context.Context, from int64, limit int) (link.Feed, error) {
+	return s.readFeed(ctx, `SELECT * FROM changes WHERE seq >= $1 ORDER BY seq LIMIT $2`, from, limit)
+}
+
+// RecentChanges returns the head of the feed, and the newest changes: at most
+// limit, and at least one.
+func (s *Store) RecentChanges(ctx context.Context, limit int) (link.Feed, error) {
+	feed, err := s.readFeed(ctx, `SELECT * FROM changes ORDER BY seq DESC LIMIT $1`, limit)
+	if err == nil && len(feed.Changes) == 0 {
+		err = errors.New("the changes table is empty; restore it together with the rest of the database")
+	}
+	return feed, err
+}
+
+func (s *Store) readFeed(ctx context.Context, changes string, args ...any) (link.Feed, error) {
+	var feed link.Feed
+	err := each(ctx, s.feed, func(row scanner) error {
+		var (
+			seq, nonce, domain sql.NullInt64
+			key                sql.NullString
+		)
+		err := row.Scan(&feed.Head, &feed.Epoch, &seq, &nonce, &domain, &key)
+		if seq.Valid {
+			feed.Changes = append(feed.Changes, link.Change{
+				Seq: seq.Int64, Nonce: nonce.Int64, Key: link.Key{Domain: domain.Int64, Code: key.String},
+			})
+		}
+		return err
+	}, `SELECT h.seq, h.epoch, c.seq, c.nonce, c.domain_id, c.key
+		FROM feed_head h LEFT JOIN (`+changes+`) c ON TRUE ORDER BY c.seq`, args...)
+	return feed, step("read change feed", err)
+}
+
+// EndEpoch makes every node drop its caches, and moves the ID counter far
+// ahead. It does nothing if the given epoch has already ended.
+func (s *Store) EndEpoch(ctx context.Context, epoch string) error {
+	return step("start a new epoch", s.change(ctx, func(tx *changeTx) error {
+		var (
+			current string
+			since   int64
+		)
+		err := tx.QueryRowContext(ctx, `SELECT epoch, epoch_at FROM feed_head`).Scan(&current, &since)
+		if err != nil || current != epoch {
+			return err
+		}
+		now := time.Now()
+		if _, err := tx.ExecContext(ctx, s.dialect.skipIDs, idsToSkip(now.Sub(time.UnixMilli(since)))); err != nil {
+			return err
+		}
+		_, err = tx.ExecContext(ctx, `UPDATE feed_head SET epoch = $1, epoch_at = $2`, randomHex(epochBytes), now.UnixMilli())
+		return err
+	}))
+}

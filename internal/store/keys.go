@@ -1,0 +1,110 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"time"
+
+	"atajo/internal/auth"
+	"atajo/internal/link"
+)
+
+const selectKeys = `SELECT k.id, k.user_id, u.name, k.name, k.scope, k.created_at FROM api_keys k JOIN users u ON u.id = k.user_id`
+
+func scanKey(row scanner) (auth.Key, error) {
+	var (
+		k         auth.Key
+		createdAt sql.NullInt64
+	)
+	err := row.Scan(&k.ID, &k.UserID, &k.UserName, &k.Name, &k.Scope, &createdAt)
+	k.CreatedAt = timeFrom(createdAt)
+	return k, err
+}
+
+// KeyHolder returns the caller that a hashed secret stands for. It reads the
+// database each time, so a revoked key stops at once on every node.
+func (s *Store) KeyHolder(ctx context.Context, hash []byte) (auth.Caller, error) {
+	var scope auth.Scope
+	user, err := scanUser(s.reads.QueryRowContext(ctx,
+		`SELECT `+userColumns+`, k.scope FROM api_keys k JOIN users u ON u.id = k.user_id WHERE k.hash = $1`, hash), &scope)
+	if errors.Is(err, sql.ErrNoRows) {
+		return auth.Caller{}, link.Unauthenticated("this API key is unknown or revoked; check that it was copied whole")
+	}
+	return auth.NewCaller(user, scope), step("read key", err)
+}
+
+// Keys returns the keys whose IDs follow after, oldest first: those of one
+// user, or of all if user is 0.
+func (s *Store) Keys(ctx context.Context, user, after int64, limit int) ([]auth.Key, error) {
+	keys, err := collect(ctx, s.reads, scanKey,
+		selectKeys+` WHERE CAST($1 AS BIGINT) IN (0, k.user_id) AND k.id > $2 ORDER BY k.id LIMIT $3`, user, after, limit)
+	return keys, step("list keys", err)
+}
+
+// CreateKey stores a key for a user.
+func (s *Store) CreateKey(ctx context.Context, user auth.User, name string, scope auth.Scope, hash []byte) (auth.Key, error) {
+	k := auth.Key{UserID: user.ID, UserName: user.Name, Name: name, Scope: scope, CreatedAt: time.Now().UTC().Truncate(time.Millisecond)}
+	err := s.writes.QueryRowContext(ctx, `
+		INSERT INTO api_keys (user_id, name, scope, hash, configured, created_at) VALUES ($1, $2, $3, $4, FALSE, $5)
+		RETURNING id`, user.ID, name, scope, hash, k.CreatedAt.UnixMilli()).Scan(&k.ID)
+	return k, step("create key", err)
+}
+
+// Key returns the key with the given ID, if there is one.
+func (s *Store) Key(ctx context.Context, id int64) (auth.Key, bool, error) {
+	k, err := scanKey(s.reads.QueryRowContext(ctx, selectKeys+` WHERE k.id = $1`, id))
+	if errors.Is(err, sql.ErrNoRows) {
+		return k, false, nil
+	}
+	return k, err == nil, step("read key", err)
+}
+
+// DeleteKey revokes a key.
+func (s *Store) DeleteKey(ctx context.Context, id int64) error {
+	_, err := s.writes.ExecContext(ctx, `DELETE FROM api_keys WHERE id = $1`, id)
+	return step("delete key", err)
+}
+
+// CreateFirstAdmin makes the admin user with the given key, if there is no user
+// yet. It reports whether it did.
+func (s *Store) CreateFirstAdmin(ctx context.Context, hash []byte) (created bool, err error) {
+	err = s.change(ctx, func(tx *changeTx) error {
+		hasUsers, err := scanValue[bool](tx.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM users)`))
+		if err != nil || hasUsers {
+			return err
+		}
+		created = true
+		return grantAdminKey(ctx, tx, "first start", hash, false)
+	})
+	return created, step("create the admin", err)
+}
+
+// ConfigureAdminKey gives the admin user the key, in place of the one that an
+// earlier call gave. The user is made, or made an admin again, if need be.
+func (s *Store) ConfigureAdminKey(ctx context.Context, hash []byte) error {
+	return step("set the admin key", s.change(ctx, func(tx *changeTx) error {
+		if _, err := tx.ExecContext(ctx, `DELETE FROM api_keys WHERE configured AND hash <> $1`, hash); err != nil {
+			return err
+		}
+		return grantAdminKey(ctx, tx, "--admin-key", hash, true)
+	}))
+}
+
+func grantAdminKey(ctx context.Context, tx *changeTx, name string, hash []byte, configured bool) error {
+	admin, err := findUser(ctx, tx, auth.AdminName)
+	if link.CauseOf(err) == link.CauseNotFound {
+		admin, err = insertUser(ctx, tx, auth.AdminName, auth.RoleAdmin)
+	}
+	if err != nil {
+		return err
+	}
+	if _, err := tx.ExecContext(ctx, `UPDATE users SET role = $2 WHERE id = $1`, admin.ID, auth.RoleAdmin); err != nil {
+		return err
+	}
+	_, err = tx.ExecContext(ctx, `
+		INSERT INTO api_keys (user_id, name, scope, hash, configured, created_at) VALUES ($1, $2, $3, $4, $5, $6)
+		ON CONFLICT (hash) DO UPDATE SET user_id = excluded.user_id, scope = excluded.scope, configured = excluded.configured`,
+		admin.ID, name, auth.ScopeAdmin, hash, configured, time.Now().UnixMilli())
+	return err
+}

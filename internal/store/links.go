@@ -1,0 +1,98 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+
+	"atajo/internal/link"
+)
+
+// Route looks up a key for a visit. It also finds deleted links.
+func (s *Store) Route(ctx context.Context, key link.Key) (link.Stamped, error) {
+	var (
+		found link.Stamped
+		row   routeRow
+	)
+	// One statement, so that the stamp is exactly as old as the row.
+	err := s.lookups.QueryRowContext(ctx, `
+		SELECT `+routeColumns+`, h.seq, h.epoch
+		FROM feed_head h LEFT JOIN links l ON l.domain_id = $1 AND l.key = $2`,
+		key.Domain, key.Code).Scan(append(row.fields(), &found.Stamp, &found.Epoch)...)
+	if err != nil {
+		return link.Stamped{}, step("look up link", err)
+	}
+	if row.id.Valid {
+		found.Route = new(row.route())
+	}
+	return found, nil
+}
+
+// Link returns the link that has the given code, or the alias that has it in
+// another case. If there is none, or it is deleted, the error is link.ErrNotFound.
+func (s *Store) Link(ctx context.Context, domain int64, code string) (*link.Link, error) {
+	return findLink(ctx, s.reads, domain, code)
+}
+
+func findLink(ctx context.Context, q querier, domain int64, code string) (*link.Link, error) {
+	l, err := scanLink(q.QueryRowContext(ctx, `
+		SELECT `+linkColumns+` FROM links l `+linkJoins+`
+		WHERE l.domain_id = $1 AND l.key IN ($2, $3) AND (l.key = $2 OR l.kind = $4)
+		ORDER BY l.key = $2 DESC LIMIT 1`,
+		domain, code, link.Fold(code), link.Alias))
+	if errors.Is(err, sql.ErrNoRows) || (err == nil && l.Deleted) {
+		return nil, link.ErrNotFound
+	}
+	return l, step("read link", err)
+}
+
+// UpdateLink finds a link as Link does, lets edit change it, and stores the
+// result. An error from edit is returned as it is, and nothing changes.
+func (s *Store) UpdateLink(ctx context.Context, domain int64, code string, edit func(*link.Link) error) (*link.Link, error) {
+	var l *link.Link
+	err := s.change(ctx, func(tx *changeTx) (err error) {
+		if l, err = findLink(ctx, tx, domain, code); err != nil {
+			return err
+		}
+		if err := deleteTags(ctx, tx, l); err != nil {
+			return err
+		}
+		if err := edit(l); err != nil {
+			return err
+		}
+		key := l.Key()
+		tx.touch(key)
+		if _, err := tx.ExecContext(ctx, `
+			UPDATE links SET url = $3, title = $4, tags = $5, words = $6, expires_at = $7, disabled = $8
+			WHERE domain_id = $1 AND key = $2`,
+			key.Domain, key.Code, l.URL, l.Title, joinTags(l), searchWords(l), nullTime(l.ExpiresAt), l.Disabled,
+		); err != nil {
+			return step("update link", err)
+		}
+		return insertTags(ctx, tx, l)
+	})
+	return l, err
+}
+
+// DeleteLink finds a link as Link does, and deletes it unless allow returns an
+// error. The code stays reserved for the link's owner.
+func (s *Store) DeleteLink(ctx context.Context, domain int64, code string, allow func(*link.Link) error) error {
+	return s.change(ctx, func(tx *changeTx) error {
+		l, err := findLink(ctx, tx, domain, code)
+		if err != nil {
+			return err
+		}
+		if err := allow(l); err != nil {
+			return err
+		}
+		key := l.Key()
+		tx.touch(key)
+		if _, err := tx.ExecContext(ctx, `
+			UPDATE links SET deleted = TRUE, former_owner_id = owner_id, owner_id = NULL,
+				url = '', title = '', tags = '', words = '', expires_at = NULL
+			WHERE domain_id = $1 AND key = $2`, key.Domain, key.Code); err != nil {
+			return step("delete link", err)
+		}
+		return deleteTags(ctx, tx, l)
+	})
+}

@@ -1,0 +1,108 @@
+-- Times are Unix milliseconds, except in tallies.
+
+-- +goose Up
+CREATE TABLE settings (
+    name  TEXT PRIMARY KEY,
+    value TEXT NOT NULL
+) STRICT;
+
+-- One row: the first link ID that no node has reserved.
+CREATE TABLE link_counter (
+    next_id INTEGER NOT NULL
+) STRICT;
+INSERT INTO link_counter VALUES (1);
+
+-- One row: the newest change, and the epoch that it belongs to.
+CREATE TABLE feed_head (
+    id       INTEGER PRIMARY KEY CHECK (id = 1),
+    seq      INTEGER NOT NULL,
+    epoch    TEXT NOT NULL,
+    epoch_at INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE changes (
+    seq        INTEGER PRIMARY KEY,
+    nonce      INTEGER NOT NULL,
+    domain_id  INTEGER NOT NULL,
+    key        TEXT NOT NULL,
+    changed_at INTEGER NOT NULL
+) STRICT;
+
+-- AUTOINCREMENT, because statistics and deleted codes outlive their user.
+CREATE TABLE users (
+    id         INTEGER PRIMARY KEY AUTOINCREMENT,
+    name       TEXT NOT NULL,
+    name_key   TEXT NOT NULL UNIQUE,
+    role       TEXT NOT NULL,
+    created_at INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE api_keys (
+    id         INTEGER PRIMARY KEY AUTOINCREMENT,
+    user_id    INTEGER NOT NULL REFERENCES users ON DELETE CASCADE,
+    name       TEXT NOT NULL,
+    scope      TEXT NOT NULL,
+    hash       BLOB NOT NULL UNIQUE,
+    configured INTEGER NOT NULL, -- set by --admin-key, which also replaces it
+    created_at INTEGER NOT NULL
+) STRICT;
+CREATE INDEX api_keys_by_user ON api_keys (user_id);
+
+-- A deleted link leaves its row behind, emptied, so that its code is not given
+-- to another user.
+CREATE TABLE links (
+    id              INTEGER PRIMARY KEY,
+    domain_id       INTEGER NOT NULL,
+    key             TEXT NOT NULL, -- the code, case-folded if it is an alias
+    code            TEXT NOT NULL,
+    kind            INTEGER NOT NULL,
+    owner_id        INTEGER REFERENCES users,
+    former_owner_id INTEGER,
+    created_at      INTEGER NOT NULL,
+    expires_at      INTEGER,
+    disabled        INTEGER NOT NULL,
+    deleted         INTEGER NOT NULL DEFAULT FALSE,
+    title           TEXT NOT NULL,
+    tags            TEXT NOT NULL, -- one to a line
+    words           TEXT NOT NULL, -- the title and tags, case-folded for search
+    url             TEXT NOT NULL,
+    UNIQUE (domain_id, key)
+) STRICT;
+CREATE INDEX links_by_age ON links (created_at, id) WHERE NOT deleted;
+CREATE INDEX links_by_owner ON links (owner_id, created_at, id) WHERE owner_id IS NOT NULL;
+
+CREATE TABLE link_tags (
+    tag        TEXT NOT NULL,
+    created_at INTEGER NOT NULL,
+    link_id    INTEGER NOT NULL,
+    owner_id   INTEGER NOT NULL,
+    PRIMARY KEY (tag, created_at, link_id)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX link_tags_by_owner ON link_tags (owner_id, tag, created_at, link_id);
+
+CREATE TABLE link_totals (
+    link_id INTEGER PRIMARY KEY,
+    clicks  INTEGER NOT NULL
+) STRICT;
+
+-- The ledger of recorded batches.
+CREATE TABLE click_batches (
+    id BLOB PRIMARY KEY
+) STRICT, WITHOUT ROWID;
+
+-- Recorded tallies that are not yet folded into the table below.
+CREATE TABLE pending_tallies (
+    id      INTEGER PRIMARY KEY,
+    shard   INTEGER NOT NULL,
+    entries BLOB NOT NULL
+) STRICT;
+CREATE INDEX pending_tallies_by_shard ON pending_tallies (shard, id);
+
+-- One row for each subject and hour, or day. Times are in seconds.
+CREATE TABLE tallies (
+    subject INTEGER NOT NULL,
+    start   INTEGER NOT NULL,
+    span    INTEGER NOT NULL,
+    tally   BLOB NOT NULL,
+    UNIQUE (subject, start, span)
+) STRICT;

@@ -1,0 +1,114 @@
+package store
+
+import (
+	"context"
+	"crypto/rand"
+	"database/sql"
+	"encoding/hex"
+	"strconv"
+	"time"
+
+	"atajo/internal/code"
+)
+
+// Names in the settings table.
+const (
+	settingInstallation = "installation"
+	settingCodeKey      = "code_key"
+	settingBaseURL      = "base_url"
+	settingCodeLength   = "code_length"
+)
+
+// Installation holds what is drawn at random on the first start and never changes.
+type Installation struct {
+	ID      string
+	CodeKey []byte
+}
+
+// Installation returns the identity and secrets of this database.
+func (s *Store) Installation() Installation { return s.installation }
+
+// Site holds the server's settings that the other commands need too.
+type Site struct {
+	BaseURL    string
+	CodeLength int
+}
+
+// Site returns what SaveSite stored last, or the defaults.
+func (s *Store) Site(ctx context.Context) (Site, error) {
+	settings, err := readSettings(ctx, s.reads)
+	if err != nil {
+		return Site{}, err
+	}
+	length, err := strconv.Atoi(settings[settingCodeLength])
+	return Site{BaseURL: settings[settingBaseURL], CodeLength: length}, step("read code length", err)
+}
+
+// SaveSite stores the settings that the server runs with.
+func (s *Store) SaveSite(ctx context.Context, site Site) error {
+	_, err := s.writes.ExecContext(ctx, `
+		INSERT INTO settings (name, value) VALUES ($1, $2), ($3, $4)
+		ON CONFLICT (name) DO UPDATE SET value = excluded.value`,
+		settingBaseURL, site.BaseURL, settingCodeLength, strconv.Itoa(site.CodeLength))
+	return step("save settings", err)
+}
+
+// install loads the Installation, and first makes it if the database is new.
+func (s *Store) install(ctx context.Context) error {
+	settings, err := readSettings(ctx, s.reads)
+	if err == nil && len(settings) == 0 {
+		if err = transact(ctx, s.writes, nil, func(tx *sql.Tx) error { return seed(ctx, tx) }); err != nil {
+			return step("set up database", err)
+		}
+		settings, err = readSettings(ctx, s.reads)
+	}
+	if err != nil {
+		return err
+	}
+	s.installation.ID = settings[settingInstallation]
+	s.installation.CodeKey, err = hex.DecodeString(settings[settingCodeKey])
+	return step("read code key", err)
+}
+
+// seed writes the rows of a new installation. Of several nodes that start
+// together, the one that inserts the head of the feed writes them all.
+func seed(ctx context.Context, tx *sql.Tx) error {
+	now := time.Now().UnixMilli()
+	n, err := affected(ctx, tx, `
+		INSERT INTO feed_head (id, seq, epoch, epoch_at) VALUES (1, 0, $1, $2) ON CONFLICT DO NOTHING`,
+		randomHex(epochBytes), now)
+	if n == 0 {
+		return err
+	}
+	if _, err := tx.ExecContext(ctx, insertChange, 0, newNonce(), 0, "", now); err != nil {
+		return err
+	}
+	for name, value := range map[string]string{
+		settingInstallation: randomHex(8),
+		settingCodeKey:      randomHex(code.KeySize),
+		settingBaseURL:      "http://localhost:8080",
+		settingCodeLength:   strconv.Itoa(code.MinLength),
+	} {
+		if _, err := tx.ExecContext(ctx, `INSERT INTO settings (name, value) VALUES ($1, $2)`, name, value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func readSettings(ctx context.Context, q querier) (map[string]string, error) {
+	settings := map[string]string{}
+	err := each(ctx, q, func(row scanner) error {
+		var name, value string
+		err := row.Scan(&name, &value)
+		settings[name] = value
+		return err
+	}, `SELECT name, value FROM settings`)
+	return settings, step("read settings", err)
+}
+
+func randomHex(bytes int) string {
+	b := make([]byte, bytes)
+	_, _ = rand.Read(b) // never fails
+	return hex.EncodeToString(b)
+}

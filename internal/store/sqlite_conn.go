@@ -1,0 +1,85 @@
+package store
+
+import (
+	"context"
+	"database/sql/driver"
+
+	"modernc.org/sqlite"
+)
+
+// maxKeptStatements is well above the number of statements in common use.
+const maxKeptStatements = 256
+
+// sqliteConnector opens connections that keep their prepared statements, as
+// PostgreSQL's driver does by itself. Parsing costs SQLite more than running
+// most of our statements.
+type sqliteConnector string
+
+func (sqliteConnector) Driver() driver.Driver { return &sqlite.Driver{} }
+
+func (c sqliteConnector) Connect(context.Context) (driver.Conn, error) {
+	conn, err := c.Driver().Open(string(c))
+	if err != nil {
+		return nil, err
+	}
+	return &keepingConn{sqliteConn: conn.(sqliteConn), kept: map[string]sqliteStmt{}}, nil
+}
+
+type sqliteConn interface {
+	driver.Conn
+	driver.ConnBeginTx
+	driver.SessionResetter
+	driver.Validator
+}
+
+type sqliteStmt interface {
+	driver.Stmt
+	driver.StmtExecContext
+	driver.StmtQueryContext
+}
+
+// keepingConn must not run a query while rows of the same query are open.
+type keepingConn struct {
+	sqliteConn
+	kept map[string]sqliteStmt
+}
+
+// statement returns driver.ErrSkip when there is no room to keep the
+// statement, and database/sql then prepares it for a single use.
+func (c *keepingConn) statement(query string) (sqliteStmt, error) {
+	if stmt, ok := c.kept[query]; ok {
+		return stmt, nil
+	}
+	if len(c.kept) == maxKeptStatements {
+		return nil, driver.ErrSkip
+	}
+	stmt, err := c.Prepare(query)
+	if err != nil {
+		return nil, err
+	}
+	c.kept[query] = stmt.(sqliteStmt)
+	return c.kept[query], nil
+}
+
+func (c *keepingConn) ExecContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
+	stmt, err := c.statement(query)
+	if err != nil {
+		return nil, err
+	}
+	return stmt.ExecContext(ctx, args)
+}
+
+func (c *keepingConn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
+	stmt, err := c.statement(query)
+	if err != nil {
+		return nil, err
+	}
+	return stmt.QueryContext(ctx, args)
+}
+
+func (c *keepingConn) Close() error {
+	for _, stmt := range c.kept {
+		_ = stmt.Close() // only repeats the error of its last run
+	}
+	return c.sqliteConn.Close()
+}

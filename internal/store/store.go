@@ -1,0 +1,131 @@
+// Package store holds all of Atajo's SQL. The database is the only truth:
+// everything else that holds links is a cache, which the change feed corrects.
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+)
+
+// Store is an open database. It is safe for concurrent use.
+type Store struct {
+	dialect dialect
+	pools
+	installation Installation
+	creates      groupCommit
+}
+
+// pools keeps each kind of work from starving the others of connections.
+type pools struct {
+	lookups *sql.DB // redirects
+	feed    *sql.DB
+	reads   *sql.DB // the API and the command line
+	writes  *sql.DB
+	clicks  *sql.DB // recording and folding
+}
+
+func (p pools) close() error {
+	var errs []error
+	for _, db := range []*sql.DB{p.lookups, p.feed, p.reads, p.clicks, p.writes} {
+		errs = append(errs, db.Close())
+	}
+	return errors.Join(errs...)
+}
+
+// dialect holds the SQL that differs between engines. All other statements run
+// unchanged on each.
+type dialect struct {
+	name string // of the folder of migrations
+
+	reserveIDs string // returns the first ID of a fresh block
+	skipIDs    string // $1: how many IDs never to issue
+	addTotals  string // $1: a JSON object of clicks by link ID, in order of ID
+	likeNoCase string // the operator that matches ASCII without regard to case
+}
+
+// open brings the schema up to date. It closes the pools if it fails.
+func open(ctx context.Context, d dialect, p pools) (*Store, error) {
+	s := &Store{dialect: d, pools: p}
+	err := s.migrate(ctx)
+	if err == nil {
+		err = s.install(ctx)
+	}
+	if err != nil {
+		_ = p.close()
+		return nil, err
+	}
+	return s, nil
+}
+
+// Close closes all connections.
+func (s *Store) Close() error { return s.close() }
+
+// querier is a pool or a transaction.
+type querier interface {
+	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
+}
+
+// scanner is one row of a result.
+type scanner interface {
+	Scan(dest ...any) error
+}
+
+// transact commits what do did, unless it fails.
+func transact(ctx context.Context, db *sql.DB, options *sql.TxOptions, do func(*sql.Tx) error) error {
+	tx, err := db.BeginTx(ctx, options)
+	if err != nil {
+		return step("begin transaction", err)
+	}
+	defer func() { _ = tx.Rollback() }()
+	if err := do(tx); err != nil {
+		return err
+	}
+	if err := tx.Commit(); err != nil {
+		return step("commit", err)
+	}
+	return nil
+}
+
+// each calls visit for every row of a query.
+func each(ctx context.Context, q querier, visit func(scanner) error, query string, args ...any) error {
+	rows, err := q.QueryContext(ctx, query, args...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := visit(rows); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}
+
+// collect returns every row of a query.
+func collect[T any](ctx context.Context, q querier, scan func(scanner) (T, error), query string, args ...any) ([]T, error) {
+	var items []T
+	err := each(ctx, q, func(row scanner) error {
+		item, err := scan(row)
+		items = append(items, item)
+		return err
+	}, query, args...)
+	return items, err
+}
+
+// scanValue reads a row of one column.
+func scanValue[T any](row scanner) (value T, err error) {
+	err = row.Scan(&value)
+	return value, err
+}
+
+// affected runs a statement and returns the number of rows that it changed.
+func affected(ctx context.Context, q querier, query string, args ...any) (int64, error) {
+	result, err := q.ExecContext(ctx, query, args...)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
+}
