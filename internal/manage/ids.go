@@ -1,0 +1,38 @@
+package manage
+
+import (
+	"context"
+
+	"atajo/internal/link"
+	"atajo/internal/store"
+)
+
+// idBlocks hands out link IDs, and asks the database only once for each block.
+// The rest of a block is lost when the process ends.
+type idBlocks struct {
+	store     *store.Store
+	turn      chan struct{} // a lock whose waiters can give up; guards the rest
+	next, end int64
+}
+
+func newIDBlocks(s *store.Store) *idBlocks {
+	return &idBlocks{store: s, turn: make(chan struct{}, 1)}
+}
+
+func (b *idBlocks) take(ctx context.Context) (int64, error) {
+	select {
+	case b.turn <- struct{}{}:
+		defer func() { <-b.turn }()
+	case <-ctx.Done():
+		return 0, link.Unavailable("the database did not answer in time")
+	}
+	if b.next == b.end {
+		first, err := b.store.ReserveIDs(ctx)
+		if err != nil {
+			return 0, err
+		}
+		b.next, b.end = first, first+store.IDBlock
+	}
+	b.next++
+	return b.next - 1, nil
+}

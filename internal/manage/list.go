@@ -1,0 +1,95 @@
+package manage
+
+import (
+	"cmp"
+	"context"
+	"strings"
+	"time"
+
+	"atajo/internal/auth"
+	"atajo/internal/link"
+	"atajo/internal/store"
+)
+
+const maxSearchLength = 2000
+
+// Filter selects links. An empty field selects all.
+type Filter struct {
+	Search string
+	Tag    string
+	Domain string
+	Owner  string
+	Status string
+	Sort   string // "created", the default, or "clicks"
+}
+
+// Links lists the links that the caller may see and the filter selects.
+func (m *Manager) Links(ctx context.Context, c auth.Caller, f Filter, p Paging) (Page[*link.Link], error) {
+	if err := Require(c, auth.ScopeRead); err != nil {
+		return Page[*link.Link]{}, err
+	}
+	f.Sort = cmp.Or(f.Sort, "created")
+	q, err := m.query(f)
+	if err != nil {
+		return Page[*link.Link]{}, err
+	}
+	return paginate(f.Sort, p, func(l *link.Link) *store.Position { return new(q.PositionOf(l)) },
+		func(after *store.Position, limit int) ([]*link.Link, error) {
+			owner, visible, err := m.visibleUser(ctx, c, f.Owner)
+			if _, known := m.domainID(f.Domain); !visible || !known {
+				return nil, err
+			}
+			q.Owner, q.After, q.Limit = owner, after, limit
+			return m.store.Links(ctx, q)
+		})
+}
+
+func (m *Manager) query(f Filter) (store.LinkQuery, error) {
+	q := store.LinkQuery{
+		// A pasted short URL finds its link.
+		Search:   strings.TrimPrefix(strings.TrimSpace(f.Search), m.config.BaseURL.String()+"/"),
+		Tag:      strings.TrimSpace(f.Tag),
+		Status:   link.Status(f.Status),
+		Now:      time.Now(),
+		ByClicks: f.Sort == "clicks",
+	}
+	switch q.Status {
+	case "", link.StatusActive, link.StatusExpired, link.StatusDisabled:
+	default:
+		return q, link.Invalid("status", "%.80q is not a status; use active, expired or disabled", f.Status)
+	}
+	if !q.ByClicks && f.Sort != "created" {
+		return q, link.Invalid("sort", "%.80q is not an order; use created or clicks", f.Sort)
+	}
+	return q, cmp.Or(checkText("q", q.Search, maxSearchLength), checkText("tag", q.Tag, MaxTagLength))
+}
+
+// visibleUser returns the ID of the user whose things a list should show, or 0
+// for everybody's. If the caller may see none of the named user's, visible is false.
+func (m *Manager) visibleUser(ctx context.Context, c auth.Caller, name string) (id int64, visible bool, err error) {
+	switch {
+	case !c.Admin():
+		return c.User.ID, name == "" || link.Fold(name) == link.Fold(c.User.Name), nil
+	case name == "":
+		return 0, true, nil
+	}
+	user, err := m.User(ctx, c, name)
+	if link.CauseOf(err) == link.CauseNotFound {
+		return 0, false, nil
+	}
+	return user.ID, err == nil, err
+}
+
+// Tags lists the caller's own tags by name.
+func (m *Manager) Tags(ctx context.Context, c auth.Caller, p Paging) (Page[store.Tag], error) {
+	if err := Require(c, auth.ScopeRead); err != nil {
+		return Page[store.Tag]{}, err
+	}
+	return paginate("tags", p, func(t store.Tag) string { return t.Name },
+		func(after string, limit int) ([]store.Tag, error) {
+			if err := checkText("cursor", after, MaxTagLength); err != nil {
+				return nil, err
+			}
+			return m.store.Tags(ctx, c.User.ID, after, limit)
+		})
+}

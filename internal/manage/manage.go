@@ -1,0 +1,85 @@
+// Package manage holds the rules and permissions for reading and changing
+// links, users and keys. Every door goes through it, so no two can disagree.
+package manage
+
+import (
+	"context"
+	"time"
+
+	"atajo/internal/auth"
+	"atajo/internal/code"
+	"atajo/internal/link"
+	"atajo/internal/ratelimit"
+	"atajo/internal/resolve"
+	"atajo/internal/store"
+)
+
+// Config is what a Manager needs.
+type Config struct {
+	Store      *store.Store
+	BaseURL    link.BaseURL
+	CodeLength int
+
+	// Resolver, if there is one, learns of each change before its call returns.
+	Resolver *resolve.Resolver
+
+	Anonymous     bool           // anyone may create plain links
+	UserRate      ratelimit.Rate // of new links
+	AnonymousRate ratelimit.Rate // of new links, for each address
+}
+
+// Manager is safe for concurrent use.
+type Manager struct {
+	config  Config
+	store   *store.Store
+	encoder *code.Encoder
+	ids     *idBlocks
+
+	userLimit, anonymousLimit *limit
+}
+
+// New returns a Manager.
+func New(config Config) (*Manager, error) {
+	encoder, err := code.New(config.Store.Installation().CodeKey, config.CodeLength)
+	if err != nil {
+		return nil, err
+	}
+	return &Manager{
+		config:         config,
+		store:          config.Store,
+		encoder:        encoder,
+		ids:            newIDBlocks(config.Store),
+		userLimit:      newLimit(config.UserRate),
+		anonymousLimit: newLimit(config.AnonymousRate),
+	}, nil
+}
+
+// Domain returns the name of a link's domain.
+func (m *Manager) Domain(*link.Link) string { return m.config.BaseURL.Domain }
+
+// ShortURL returns the address at which a link is visited.
+func (m *Manager) ShortURL(l *link.Link) string {
+	return m.config.BaseURL.String() + "/" + link.EscapeCode(l.Code)
+}
+
+// changed lets this node act on a committed change at once. If that fails, the
+// change still stands, and the node learns of it as all others do.
+func (m *Manager) changed(ctx context.Context) {
+	if m.config.Resolver != nil {
+		_ = m.config.Resolver.CatchUp(ctx)
+	}
+}
+
+// Require refuses a caller whose key does not include the scope.
+func Require(c auth.Caller, scope auth.Scope) error {
+	switch {
+	case c.Anonymous():
+		return link.Unauthenticated(`send an API key, as "Authorization: Bearer KEY" or "X-Api-Key: KEY"`)
+	case !c.Scope.Includes(scope):
+		return link.Forbidden("this needs a key with the %s scope, and yours has %s", scope, c.Scope)
+	}
+	return nil
+}
+
+// now returns the time as precisely as the store keeps it.
+func now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }

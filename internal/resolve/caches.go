@@ -1,0 +1,57 @@
+package resolve
+
+import (
+	"time"
+
+	"github.com/maypok86/otter/v2"
+
+	"atajo/internal/link"
+)
+
+const (
+	// missingLife is short because generated and imported links are created
+	// without a change that would end a "not found".
+	missingLife = 2 * time.Second
+	// missingShare is the part of the cache's bytes that "not found" may take.
+	missingShare = 16
+
+	// entryOverhead is what the cache itself spends on an entry: its node and
+	// its part of the hash table and of the frequency sketch.
+	entryOverhead = 144
+)
+
+// caches holds all that a node believes about links. It is replaced as a whole
+// and never cleared, because a load that is running could refill a cleared
+// cache with an old value.
+type caches struct {
+	epoch   string
+	found   *otter.Cache[link.Key, *link.Route]
+	missing *otter.Cache[link.Key, int64] // the stamp of each "not found"
+	changed *changeLog
+}
+
+func newCaches(bytes uint64, epoch string, changed *changeLog) *caches {
+	return &caches{
+		epoch:   epoch,
+		changed: changed,
+		found: otter.Must(&otter.Options[link.Key, *link.Route]{
+			MaximumWeight: bytes - bytes/missingShare,
+			Weigher: func(key link.Key, route *link.Route) uint32 {
+				return uint32(entryOverhead + len(key.Code) + route.Size())
+			},
+		}),
+		missing: otter.Must(&otter.Options[link.Key, int64]{
+			MaximumWeight:    bytes / missingShare,
+			Weigher:          func(key link.Key, _ int64) uint32 { return uint32(entryOverhead + len(key.Code)) },
+			ExpiryCalculator: otter.ExpiryWriting[link.Key, int64](missingLife),
+		}),
+	}
+}
+
+func (c *caches) apply(change link.Change) {
+	// Record before invalidating: a load that starts in between must already
+	// reject older values.
+	c.changed.record(change)
+	// This also discards the result of a load that is running.
+	c.found.Invalidate(change.Key)
+}

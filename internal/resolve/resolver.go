@@ -1,0 +1,108 @@
+// Package resolve turns the code of a visit into a link. It keeps the local
+// caches, and follows the change feed to keep them true.
+package resolve
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+	"unsafe"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"atajo/internal/link"
+	"atajo/internal/store"
+)
+
+// Config is what a Resolver needs.
+type Config struct {
+	Store      *store.Store
+	CacheBytes uint64
+	// MaxStaleness is how long the caches are believed while the change feed
+	// is out of reach.
+	MaxStaleness time.Duration
+	Log          *slog.Logger
+	Metrics      prometheus.Registerer
+}
+
+// Resolver finds links for visits. It is safe for concurrent use.
+type Resolver struct {
+	config  Config
+	metrics *metrics
+	primary *tier
+	feed    follower
+
+	caches  atomic.Pointer[caches]
+	scratch sync.Pool // of *[]byte, for folding a code without allocating
+}
+
+// New returns a Resolver that has caught up with the change feed. Run keeps it so.
+func New(ctx context.Context, config Config) (*Resolver, error) {
+	r := &Resolver{config: config}
+	r.scratch.New = func() any { return new([]byte) }
+	r.metrics = newMetrics(config.Metrics, r)
+	r.primary = newTier(config.Store.Route, primaryLoads, primaryPatience)
+	r.feed.turn = make(chan struct{}, 1)
+	return r, r.restart(ctx)
+}
+
+// Cached returns the link for a code if the local cache is sure of it, and
+// otherwise nil. It does no I/O and keeps no reference to code.
+func (r *Resolver) Cached(domain int64, code string, now time.Time) *link.Route {
+	if r.stale(now) {
+		return nil
+	}
+	found := r.caches.Load().found
+	route, ok := found.GetIfPresent(link.Key{Domain: domain, Code: code})
+	if !ok {
+		// No code can be spelled like an alias, so an alias that is visited in
+		// its own spelling needs no look-up of the exact key.
+		buffer := r.scratch.Get().(*[]byte)
+		*buffer = link.AppendFold((*buffer)[:0], code)
+		route, ok = found.GetIfPresent(link.Key{Domain: domain, Code: unsafe.String(unsafe.SliceData(*buffer), len(*buffer))})
+		r.scratch.Put(buffer)
+		if !ok || route.Code != code {
+			return nil
+		}
+	}
+	r.metrics.local.Inc()
+	return route
+}
+
+// Resolve returns the link for a code, whatever its status, or link.ErrNotFound.
+// Any other error means that the answer is unknown, so the caller must not
+// reply 404.
+//
+// It tries the exact code, then an alias in another case, then both without
+// trailing punctuation. Each try is cached under its own key, so a near miss
+// has no entry that could go stale.
+func (r *Resolver) Resolve(ctx context.Context, domain int64, code string) (*link.Route, error) {
+	route, err := r.match(ctx, domain, code)
+	if trimmed := link.TrimVisit(code); trimmed != code && errors.Is(err, link.ErrNotFound) {
+		return r.match(ctx, domain, trimmed)
+	}
+	return route, err
+}
+
+func (r *Resolver) match(ctx context.Context, domain int64, code string) (*link.Route, error) {
+	if !link.Storable(code) {
+		return nil, link.ErrNotFound
+	}
+	route, err := r.get(ctx, link.Key{Domain: domain, Code: code})
+	folded := link.Fold(code)
+	if folded == code || !errors.Is(err, link.ErrNotFound) {
+		return route, err
+	}
+	route, err = r.get(ctx, link.Key{Domain: domain, Code: folded})
+	if err == nil && route.Kind != link.Alias {
+		return nil, link.ErrNotFound
+	}
+	return route, err
+}
+
+func (r *Resolver) stale(now time.Time) bool {
+	return now.UnixNano()-r.feed.heardAt.Load() > int64(r.config.MaxStaleness)
+}
