@@ -1,0 +1,125 @@
+// Package api is the JSON API under /api/. It translates, and holds no rules.
+package api
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"net/netip"
+	"strings"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"atajo/internal/auth"
+	"atajo/internal/manage"
+	"atajo/internal/stats"
+)
+
+const (
+	// patience is the deadline of each request.
+	patience = 10 * time.Second
+	// maxBatchBytes holds a full batch of the longest targets.
+	maxBatchBytes = 40 << 20
+)
+
+// Config is what the API needs.
+type Config struct {
+	Manager *manage.Manager
+	Stats   *stats.Reader
+	Version string
+	Log     *slog.Logger
+	Metrics prometheus.Registerer
+}
+
+// API is the handler of all paths under /api/.
+type API struct {
+	Config
+	mux     *http.ServeMux
+	huma    huma.API
+	latency *prometheus.HistogramVec
+}
+
+// New returns the API with all its routes.
+func New(config Config) *API {
+	a := &API{Config: config, mux: http.NewServeMux()}
+	a.latency = promauto.With(config.Metrics).NewHistogramVec(prometheus.HistogramOpts{
+		Name: "atajo_api_duration_seconds",
+		Help: "Time to serve a call of the JSON API, by operation and status.",
+	}, []string{"operation", "status"})
+
+	spec := huma.DefaultConfig("Atajo", config.Version)
+	spec.Info.Description = "Create and manage short links, and read their statistics."
+	spec.OpenAPIPath = "/api/openapi"
+	spec.DocsPath, spec.SchemasPath = "", "" // huma's page loads scripts from a CDN
+	spec.CreateHooks = nil                   // they add $schema to every body
+	spec.Transformers = []huma.Transformer{explainProblem}
+	spec.Components.SecuritySchemes = map[string]*huma.SecurityScheme{
+		"bearer": {Type: "http", Scheme: "bearer"},
+		"header": {Type: "apiKey", In: "header", Name: "X-Api-Key"},
+	}
+	spec.Security = []map[string][]string{{"bearer": {}}, {"header": {}}}
+	a.huma = humago.New(a.mux, spec)
+
+	a.addLinkRoutes()
+	a.addStatsRoutes()
+	a.addUserRoutes()
+	a.addKeyRoutes()
+	a.mux.HandleFunc("/", a.noRoute)
+	return a
+}
+
+type requestKey struct{}
+
+func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	ctx, cancel := context.WithTimeout(r.Context(), patience)
+	defer cancel()
+	w.Header().Set("Cache-Control", "no-store")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	a.mux.ServeHTTP(w, r.WithContext(context.WithValue(ctx, requestKey{}, r)))
+}
+
+// BodyLimit returns how large a body may be, or 0 for the usual limit. Only a
+// caller who has shown a key can make the server hold a large one.
+func (a *API) BodyLimit(head *http.Request) int {
+	if head.Method != http.MethodPost || head.URL.Path != "/api/links/batch" {
+		return 0
+	}
+	ctx, cancel := context.WithTimeout(head.Context(), patience)
+	defer cancel()
+	if c, err := a.caller(ctx, head); err != nil || manage.Require(c, auth.ScopeCreate) != nil {
+		return 0
+	}
+	return maxBatchBytes
+}
+
+func (a *API) caller(ctx context.Context, r *http.Request) (auth.Caller, error) {
+	secret := r.Header.Get("X-Api-Key")
+	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+		secret = token
+	}
+	c, err := a.Manager.Authenticate(ctx, strings.TrimSpace(secret))
+	if client, err := netip.ParseAddrPort(r.RemoteAddr); err == nil {
+		c.Address = client.Addr()
+	}
+	return c, err
+}
+
+// noRoute tells a wrong method from a wrong path.
+func (a *API) noRoute(w http.ResponseWriter, r *http.Request) {
+	var allowed []string
+	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPatch, http.MethodDelete} {
+		if _, pattern := a.mux.Handler(&http.Request{Method: method, URL: r.URL}); pattern != "/" {
+			allowed = append(allowed, method)
+		}
+	}
+	if len(allowed) == 0 {
+		writeProblem(w, http.StatusNotFound, `there is no such route; /api/openapi.json lists them, and a "/" in a code is written "%2F"`)
+		return
+	}
+	w.Header().Set("Allow", strings.Join(allowed, ", "))
+	writeProblem(w, http.StatusMethodNotAllowed, "this route takes "+strings.Join(allowed, ", "))
+}

@@ -1,0 +1,97 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"atajo/internal/auth"
+	"atajo/internal/manage"
+)
+
+// operation describes a route.
+type operation struct {
+	id      string
+	route   string // the method and the path
+	summary string
+	status  int  // of success, if not 200
+	creates bool // --anonymous opens it to callers without a key
+}
+
+// reply is the output of a handler that returns a body and nothing else.
+type reply[T any] struct{ Body T }
+
+func replyWith[T any](body T, err error) (*reply[T], error) {
+	if err != nil {
+		return nil, err
+	}
+	return &reply[T]{Body: body}, nil
+}
+
+// add registers a route. Its handler gets the caller, and an input with the
+// parameters and the jsonBody filled in, and may return any error from manage.
+func add[I, O any](a *API, op operation, handle func(context.Context, auth.Caller, *I) (*O, error)) {
+	method, path, _ := strings.Cut(op.route, " ")
+	collection, _, _ := strings.Cut(strings.TrimPrefix(path, "/api/"), "/")
+	spec := huma.Operation{
+		OperationID: op.id, Method: method, Path: path, Summary: op.summary, Tags: []string{collection},
+		DefaultStatus: op.status,
+		Middlewares: huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {
+			begun := time.Now()
+			next(ctx)
+			a.latency.WithLabelValues(op.id, strconv.Itoa(ctx.Status())).Observe(time.Since(begun).Seconds())
+		}},
+	}
+	if input, ok := any(new(I)).(withBody); ok {
+		spec.RequestBody = input.describe(a.huma.OpenAPI().Components.Schemas)
+	}
+
+	serve := func(ctx context.Context, input *I) (*O, error) {
+		r := ctx.Value(requestKey{}).(*http.Request)
+		c, err := a.caller(ctx, r)
+		if err != nil {
+			return nil, err
+		}
+		if c.Anonymous() && (!op.creates || a.Manager.MayCreate(c) != nil) {
+			return nil, manage.Require(c, auth.ScopeRead)
+		}
+		if input, ok := any(input).(withBody); ok {
+			if err := input.read(r); err != nil {
+				return nil, err
+			}
+		}
+		return handle(ctx, c, input)
+	}
+	huma.Register(a.huma, spec, func(ctx context.Context, input *I) (*O, error) {
+		output, err := serve(ctx, input)
+		if err != nil {
+			return nil, a.refuse(op.id, err)
+		}
+		return output, nil
+	})
+}
+
+// PageParams are the query parameters of every list.
+type PageParams struct {
+	Limit  int    `query:"limit" default:"50" minimum:"1" maximum:"1000"`
+	Cursor string `query:"cursor" doc:"The nextCursor of the page before."`
+}
+
+func (p PageParams) paging() manage.Paging { return manage.Paging{Limit: p.Limit, Cursor: p.Cursor} }
+
+type list[T any] struct {
+	Items      []T    `json:"items" nullable:"false"`
+	NextCursor string `json:"nextCursor,omitempty" doc:"Absent on the last page."`
+}
+
+func listOf[S, T any](page manage.Page[S], show func(S) T) list[T] {
+	items := make([]T, len(page.Items))
+	for i, item := range page.Items {
+		items[i] = show(item)
+	}
+	return list[T]{Items: items, NextCursor: page.Next}
+}

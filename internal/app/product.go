@@ -1,0 +1,48 @@
+package app
+
+import (
+	"io"
+	"net/http"
+	"sync/atomic"
+
+	"atajo/internal/api"
+)
+
+// product routes the paths that are not short links.
+type product struct {
+	http.ServeMux
+	api      *api.API
+	stopping atomic.Bool
+}
+
+func newProduct(jsonAPI *api.API) *product {
+	p := &product{api: jsonAPI}
+	p.Handle("/api", jsonAPI)
+	p.Handle("/api/", jsonAPI)
+	p.Handle("GET /-/{$}", text(http.StatusOK, "Atajo is running. Its API is described at /api/openapi.json.\n"))
+	p.Handle("GET /-/healthy", text(http.StatusOK, "healthy\n"))
+	p.HandleFunc("GET /-/ready", p.ready)
+	p.Handle("GET /robots.txt", text(http.StatusOK, "User-agent: *\nDisallow: /-/\nDisallow: /api/\nDisallow: /rest/\n"))
+	p.Handle("GET /favicon.ico", text(http.StatusNoContent, ""))
+	return p
+}
+
+func (p *product) BodyLimit(head *http.Request) int { return p.api.BodyLimit(head) }
+
+// ready ignores the database on purpose: in an outage the balancer would
+// remove every node, though they still serve from their caches.
+func (p *product) ready(w http.ResponseWriter, r *http.Request) {
+	if p.stopping.Load() {
+		text(http.StatusServiceUnavailable, "stopping\n")(w, r)
+	} else {
+		text(http.StatusOK, "ready\n")(w, r)
+	}
+}
+
+func text(status int, body string) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+		w.WriteHeader(status)
+		_, _ = io.WriteString(w, body)
+	}
+}

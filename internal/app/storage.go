@@ -1,0 +1,80 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/gofrs/flock"
+
+	"atajo/internal/link"
+	"atajo/internal/manage"
+	"atajo/internal/stats"
+	"atajo/internal/store"
+)
+
+// What the data folder holds.
+const (
+	databaseFile = "atajo.db"
+	lockFile     = "lock"
+	spoolFolder  = "spool"
+)
+
+// claim makes the data folder if need be, and keeps other servers out of it
+// until the result is closed or the process ends.
+func (s Storage) claim() (io.Closer, error) {
+	if err := os.MkdirAll(s.Data, 0o700); err != nil {
+		return nil, fmt.Errorf("--data: %w", err)
+	}
+	lock := flock.New(filepath.Join(s.Data, lockFile))
+	locked, err := lock.TryLock()
+	if err != nil {
+		return nil, fmt.Errorf("--data: %w", err)
+	}
+	if !locked {
+		return nil, fmt.Errorf("another Atajo server is using the folder %s; stop it, or give this one its own --data", s.Data)
+	}
+	return lock, nil
+}
+
+func (s Storage) open(ctx context.Context, mode store.Mode) (*store.Store, error) {
+	db, err := store.OpenSQLite(ctx, filepath.Join(s.Data, databaseFile), mode)
+	if errors.Is(err, store.ErrNoDatabase) {
+		return nil, fmt.Errorf(`%w; check --data, or run "atajo serve" to make one`, err)
+	}
+	return db, err
+}
+
+// Direct is a command's access to an installation, with or without a running server.
+type Direct struct {
+	Store   *store.Store
+	Manager *manage.Manager
+	Stats   *stats.Reader
+}
+
+// Open opens an installation that exists, with the settings that its server
+// saved and no rate limit. Close its Store when done.
+func Open(ctx context.Context, storage Storage) (_ *Direct, err error) {
+	db, err := storage.open(ctx, store.MustExist)
+	if err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			_ = db.Close()
+		}
+	}()
+	site, err := db.Site(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var base link.BaseURL
+	if err := base.UnmarshalText([]byte(site.BaseURL)); err != nil {
+		return nil, fmt.Errorf("read the saved base URL: %w", err)
+	}
+	manager, err := manage.New(manage.Config{Store: db, BaseURL: base, CodeLength: site.CodeLength})
+	return &Direct{Store: db, Manager: manager, Stats: stats.NewReader(db)}, err
+}

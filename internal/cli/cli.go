@@ -1,0 +1,61 @@
+// Package cli is the command line: its commands, flags and output.
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/alecthomas/kong"
+)
+
+// Exit codes.
+const (
+	exitFailed = 1
+	exitUsage  = 2
+)
+
+type commands struct {
+	Serve   serveCommand   `cmd:"" help:"Run the server."`
+	Users   usersCommand   `cmd:"" help:"Manage users."`
+	Keys    keysCommand    `cmd:"" help:"Manage API keys."`
+	Version versionCommand `cmd:"" help:"Print the version."`
+}
+
+// console is where a command writes: results to out, and all else to log.
+type console struct {
+	out, log io.Writer
+}
+
+// Main runs one command, and returns its exit code.
+func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	helped := false
+	parser := kong.Must(&commands{},
+		kong.Name("atajo"),
+		kong.Description("Atajo is a self-hosted URL shortener. Start with: atajo serve"),
+		kong.DefaultEnvars("ATAJO"),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
+		kong.Writers(stdout, stderr),
+		kong.Exit(func(int) { helped = true }),
+		kong.BindTo(ctx, (*context.Context)(nil)),
+		kong.Bind(console{out: stdout, log: stderr}),
+	)
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+
+	command, err := parser.Parse(args)
+	if helped {
+		return 0
+	}
+	exit := exitUsage
+	if err == nil {
+		exit, err = exitFailed, command.Run()
+	}
+	if err != nil {
+		fmt.Fprintln(stderr, "atajo:", strings.Join(strings.Fields(err.Error()), " "))
+		return exit
+	}
+	return 0
+}

@@ -1,0 +1,88 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"atajo/internal/app"
+	"atajo/internal/auth"
+	"atajo/internal/code"
+	"atajo/internal/link"
+	"atajo/internal/ratelimit"
+	"atajo/internal/visitor"
+)
+
+type serveCommand struct {
+	Listen  address `default:"127.0.0.1:8080" help:"The one public port."`
+	BaseURL baseURL `name:"base-url" placeholder:"URL" help:"The default domain; http://localhost:PORT unless set. Changing it keeps every link."`
+	storageFlags
+	AdminKey   string `placeholder:"KEY" help:"The admin user's key, 24 characters or more. Without it, the first start makes one."`
+	CodeLength int    `default:"7" help:"The length of generated codes, 7 to 10."`
+
+	Anonymous          bool            `group:"Limits" help:"Let anyone create plain links."`
+	RateLimit          ratelimit.Rate  `group:"Limits" default:"3000/m" help:"New links per user, or off. N/m allows a burst of N."`
+	AnonymousRateLimit ratelimit.Rate  `group:"Limits" default:"10/m" help:"New links per address for callers without a key, or off."`
+	NotFoundLimit      ratelimit.Rate  `group:"Limits" default:"300/m" help:"Visits to unknown codes per public address, or off."`
+	TrustedProxies     visitor.Proxies `group:"Limits" placeholder:"CIDR,..." help:"Networks whose X-Forwarded-For is believed."`
+
+	CacheSize     byteSize      `group:"Operation" default:"128MiB" help:"The bound on the local cache."`
+	MaxStaleness  time.Duration `group:"Operation" default:"24h" help:"How long to serve from caches without reaching the database."`
+	SpoolSize     byteSize      `group:"Operation" default:"1GiB" help:"The bound on clicks that wait on disk."`
+	ShutdownDelay time.Duration `group:"Operation" default:"500ms" help:"How long /-/ready answers 503 before the port closes."`
+	opsFlags
+}
+
+// Validate is called by the parser.
+func (s *serveCommand) Validate() error {
+	switch {
+	case s.AdminKey != "" && len(s.AdminKey) < auth.MinSecretLength:
+		return fmt.Errorf("--admin-key: has %d characters, and needs %d or more", len(s.AdminKey), auth.MinSecretLength)
+	case s.AdminKey != strings.TrimSpace(s.AdminKey):
+		return fmt.Errorf("--admin-key: begins or ends with white space, which no request could send")
+	case s.CodeLength < code.MinLength || s.CodeLength > code.MaxLength:
+		return fmt.Errorf("--code-length: must be from %d to %d", code.MinLength, code.MaxLength)
+	case s.MaxStaleness < time.Second:
+		return fmt.Errorf("--max-staleness: must be 1s or more")
+	case s.ShutdownDelay < 0:
+		return fmt.Errorf("--shutdown-delay: must not be negative")
+	}
+	return nil
+}
+
+func (s *serveCommand) Run(ctx context.Context, c console) error {
+	return app.Serve(ctx, app.Config{
+		Storage:       s.storage(),
+		Listen:        string(s.Listen),
+		OpsListen:     string(s.OpsListen),
+		BaseURL:       link.BaseURL(s.BaseURL),
+		AdminKey:      s.AdminKey,
+		Anonymous:     s.Anonymous,
+		UserRate:      s.RateLimit,
+		AnonymousRate: s.AnonymousRateLimit,
+		NotFoundRate:  s.NotFoundLimit,
+		Proxies:       s.TrustedProxies,
+		CodeLength:    s.CodeLength,
+		CacheBytes:    uint64(s.CacheSize),
+		SpoolBytes:    int64(s.SpoolSize),
+		MaxStaleness:  s.MaxStaleness,
+		ShutdownDelay: s.ShutdownDelay,
+		Version:       version(),
+		Log:           s.logger(c),
+	}, func(started app.Started) { greet(c.out, started) })
+}
+
+// greet is the only place that shows a key, and it is not the log.
+func greet(w io.Writer, s app.Started) {
+	var b strings.Builder
+	fmt.Fprintf(&b, "Atajo is serving %s (listening on %s).\n\n", s.BaseURL, s.Address)
+	if s.AdminKey != "" {
+		fmt.Fprintf(&b, "Admin key: %s\nIt is shown only now. To make another, run: atajo keys create\n\n", s.AdminKey)
+	}
+	fmt.Fprintf(&b, "Shorten a URL:\n\n  curl %s/api/links -H \"Authorization: Bearer %s\" -H 'Content-Type: application/json' -d '{\"url\": \"https://go.dev/doc/\"}'\n\n",
+		s.LocalURL(), cmp.Or(s.AdminKey, "$ATAJO_ADMIN_KEY"))
+	_, _ = io.WriteString(w, b.String())
+}

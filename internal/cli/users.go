@@ -1,0 +1,82 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"atajo/internal/api"
+	"atajo/internal/auth"
+	"atajo/internal/manage"
+)
+
+type usersCommand struct {
+	directFlags
+	List   usersList   `cmd:"" default:"1" help:"List users."`
+	Create usersCreate `cmd:"" aliases:"add" help:"Create a user."`
+	Edit   usersEdit   `cmd:"" help:"Change a user."`
+	Delete usersDelete `cmd:"" aliases:"remove" help:"Delete a user who owns no links, and their keys."`
+}
+
+func (usersCommand) Help() string {
+	return "Examples:\n\n  atajo users create marketing\n  atajo users edit marketing --role admin"
+}
+
+type usersList struct{}
+
+func (usersList) Run(ctx context.Context, c console, parent *usersCommand) error {
+	return parent.with(ctx, c, func(s session) error {
+		users, err := all(api.ShowUser, func(p manage.Paging) (manage.Page[auth.User], error) {
+			return s.Manager.Users(ctx, s.caller, p)
+		})
+		if err != nil {
+			return err
+		}
+		return table(s, users, "NAME\tROLE\tCREATED", func(u api.User) string {
+			return fmt.Sprintf("%s\t%s\t%s", u.Name, u.Role, u.CreatedAt.Format(time.DateOnly))
+		})
+	})
+}
+
+type usersCreate struct {
+	Name string    `arg:"" help:"The user's name."`
+	Role auth.Role `default:"member" help:"member or admin."`
+}
+
+func (cmd *usersCreate) Run(ctx context.Context, c console, parent *usersCommand) error {
+	return parent.with(ctx, c, func(s session) error {
+		u, err := s.Manager.CreateUser(ctx, s.caller, cmd.Name, cmd.Role)
+		if err != nil {
+			return err
+		}
+		return s.report(api.ShowUser(u), "Created the %s %[2]q. To give them a key: atajo keys create --user %[2]q", u.Role, u.Name)
+	})
+}
+
+type usersEdit struct {
+	Name string     `arg:"" help:"The user's name."`
+	Role *auth.Role `required:"" help:"member or admin."`
+}
+
+func (cmd *usersEdit) Run(ctx context.Context, c console, parent *usersCommand) error {
+	return parent.with(ctx, c, func(s session) error {
+		u, err := s.Manager.EditUser(ctx, s.caller, cmd.Name, manage.UserFields{Role: cmd.Role})
+		if err != nil {
+			return err
+		}
+		return s.report(api.ShowUser(u), "%q now has the role %s.", u.Name, u.Role)
+	})
+}
+
+type usersDelete struct {
+	Name string `arg:"" help:"The user's name."`
+}
+
+func (cmd *usersDelete) Run(ctx context.Context, c console, parent *usersCommand) error {
+	return parent.with(ctx, c, func(s session) error {
+		if err := s.Manager.DeleteUser(ctx, s.caller, cmd.Name); err != nil {
+			return err
+		}
+		return s.report(map[string]any{"deleted": cmd.Name}, "Deleted %q.", cmd.Name)
+	})
+}

@@ -1,0 +1,84 @@
+package redirect
+
+import (
+	"bytes"
+	"io"
+	"net/http"
+	"net/netip"
+	"net/url"
+
+	"github.com/valyala/fasthttp"
+)
+
+// Product serves the paths that link.Reserved names. Its requests have the
+// client's address, as found through the trusted proxies, in RemoteAddr. Their
+// context never ends, and their body is valid only until ServeHTTP returns.
+type Product interface {
+	http.Handler
+
+	// BodyLimit returns how many bytes of body a request may have, given its
+	// head. It is asked only about bodies that may exceed the usual limit.
+	BodyLimit(head *http.Request) int
+}
+
+// serveProduct runs the product's handler on this goroutine. fasthttpadaptor
+// would start another for each request, and lend it strings that fasthttp reuses.
+func (h *handler) serveProduct(ctx *fasthttp.RequestCtx) {
+	r, err := requestHead(&ctx.Request.Header)
+	if err != nil {
+		writeProblem(ctx, http.StatusBadRequest, `the path is not a valid URL; write a "%" in it as "%25"`)
+		return
+	}
+	body := ctx.Request.Body()
+	r.Body, r.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
+	r.RemoteAddr = netip.AddrPortFrom(h.client(ctx), 0).String()
+
+	w := &response{ctx: ctx, header: http.Header{}}
+	h.Product.ServeHTTP(w, r)
+	w.WriteHeader(http.StatusOK)
+}
+
+// requestHead copies the request line and headers.
+func requestHead(header *fasthttp.RequestHeader) (*http.Request, error) {
+	r := &http.Request{
+		Method:     string(header.Method()),
+		RequestURI: string(header.RequestURI()),
+		Host:       string(header.Host()),
+		Proto:      "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1,
+		Header: http.Header{},
+		Body:   http.NoBody,
+	}
+	for name, value := range header.All() {
+		r.Header.Add(string(name), string(value))
+	}
+	var err error
+	r.URL, err = url.ParseRequestURI(r.RequestURI)
+	return r, err
+}
+
+// response is an http.ResponseWriter that fills in fasthttp's response.
+type response struct {
+	ctx    *fasthttp.RequestCtx
+	header http.Header
+	begun  bool
+}
+
+func (w *response) Header() http.Header { return w.header }
+
+func (w *response) WriteHeader(status int) {
+	if w.begun {
+		return
+	}
+	w.begun = true
+	w.ctx.SetStatusCode(status)
+	for name, values := range w.header {
+		for _, value := range values {
+			w.ctx.Response.Header.Add(name, value)
+		}
+	}
+}
+
+func (w *response) Write(p []byte) (int, error) {
+	w.WriteHeader(http.StatusOK)
+	return w.ctx.Write(p)
+}

@@ -1,0 +1,119 @@
+package redirect
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/valyala/fasthttp"
+)
+
+const (
+	// maxHeadBytes holds 16 KiB of headers and the request line.
+	maxHeadBytes = 20 << 10
+	// maxBodyBytes holds for every request that Product.BodyLimit does not exempt.
+	maxBodyBytes = 1 << 20
+
+	readPatience      = 10 * time.Second
+	largeReadPatience = 2 * time.Minute
+	writePatience     = time.Minute
+	// idlePatience is longer than that of the usual balancers, so that they
+	// close first and never send on a closing connection.
+	idlePatience  = 2 * time.Minute
+	drainPatience = 10 * time.Second
+)
+
+// Server serves the public port.
+type Server struct {
+	handler *handler
+	server  *fasthttp.Server
+}
+
+// NewServer returns a Server that is ready to Run.
+func NewServer(config Config) *Server {
+	s := &Server{handler: newHandler(config)}
+	s.server = &fasthttp.Server{
+		Handler:        s.handler.serve,
+		HeaderReceived: s.limitBody,
+		ErrorHandler:   refuseUnreadable,
+		Logger:         s,
+
+		ReadBufferSize:     maxHeadBytes,
+		MaxRequestBodySize: maxBodyBytes,
+		ReadTimeout:        readPatience,
+		WriteTimeout:       writePatience,
+		IdleTimeout:        idlePatience,
+
+		NoDefaultServerHeader:        true,
+		NoDefaultContentType:         true,
+		DisablePreParseMultipartForm: true,
+		SecureErrorLogMessage:        true, // a request may hold a key
+		CloseOnShutdown:              true,
+	}
+	return s
+}
+
+// Run serves until ctx ends, and then lets running requests finish.
+func (s *Server) Run(ctx context.Context, listener net.Listener) error {
+	served := make(chan error, 1)
+	go func() { served <- s.server.Serve(listener) }()
+	select {
+	case err := <-served:
+		return fmt.Errorf("serve: %w", err)
+	case <-ctx.Done():
+	}
+
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainPatience)
+	defer cancel()
+	if err := s.server.ShutdownWithContext(ctx); err != nil {
+		s.handler.Log.Warn("stopping with requests still open", "error", err)
+	}
+	_ = listener.Close() // in case Serve had not yet begun
+	<-served
+	return nil
+}
+
+// Printf takes fasthttp's messages, which are about single connections.
+func (s *Server) Printf(format string, args ...any) {
+	s.handler.Log.Debug("connection failed", "error", fmt.Sprintf(format, args...))
+}
+
+// limitBody runs before a body is read. fasthttp holds whole bodies in memory,
+// so a large one needs the product's leave.
+func (s *Server) limitBody(header *fasthttp.RequestHeader) fasthttp.RequestConfig {
+	const chunked = -1
+	if length := header.ContentLength(); length != chunked && length <= maxBodyBytes {
+		return fasthttp.RequestConfig{}
+	}
+	r, err := requestHead(header)
+	if err != nil {
+		return fasthttp.RequestConfig{}
+	}
+	if limit := s.handler.Product.BodyLimit(r); limit > maxBodyBytes {
+		return fasthttp.RequestConfig{MaxRequestBodySize: limit, ReadTimeout: largeReadPatience}
+	}
+	return fasthttp.RequestConfig{}
+}
+
+// refuseUnreadable answers a request that never reached a handler.
+func refuseUnreadable(ctx *fasthttp.RequestCtx, err error) {
+	status, detail := http.StatusBadRequest, "the request is not valid HTTP"
+	if _, tooLong := errors.AsType[*fasthttp.ErrSmallBuffer](err); tooLong {
+		status, detail = http.StatusRequestHeaderFieldsTooLarge, "the request's headers must fit in 16 KiB"
+	} else if errors.Is(err, fasthttp.ErrBodyTooLarge) {
+		status, detail = http.StatusRequestEntityTooLarge, "the request's body is too large; send less at once"
+	} else if netErr, ok := errors.AsType[net.Error](err); ok && netErr.Timeout() {
+		status, detail = http.StatusRequestTimeout, "the request took too long to arrive"
+	}
+	writeProblem(ctx, status, detail)
+}
+
+func writeProblem(ctx *fasthttp.RequestCtx, status int, detail string) {
+	ctx.SetStatusCode(status)
+	ctx.SetContentType("application/problem+json")
+	_ = json.NewEncoder(ctx).Encode(map[string]any{"title": http.StatusText(status), "status": status, "detail": detail})
+}
