@@ -78,7 +78,7 @@ func explainProblem(_ huma.Context, _ string, body any) (any, error) {
 		e.Value = nil
 		details = append(details, e.Location+": "+e.Message)
 	}
-	problem.Detail = strings.Join(details, "; ")
+	problem.Type, problem.Detail = "about:blank", strings.Join(details, "; ")
 	return problem, nil
 }
 

@@ -46,9 +46,6 @@ func add[I, O any](a *API, op operation, handle func(context.Context, auth.Calle
 			a.latency.WithLabelValues(op.id, strconv.Itoa(ctx.Status())).Observe(time.Since(begun).Seconds())
 		}},
 	}
-	if input, ok := any(new(I)).(withBody); ok {
-		spec.RequestBody = input.describe(a.huma.OpenAPI().Components.Schemas)
-	}
 
 	serve := func(ctx context.Context, input *I) (*O, error) {
 		r := ctx.Value(requestKey{}).(*http.Request)
@@ -73,6 +70,18 @@ func add[I, O any](a *API, op operation, handle func(context.Context, auth.Calle
 		}
 		return output, nil
 	})
+
+	if input, ok := any(new(I)).(withBody); ok {
+		// Described on a copy, or huma would read the body as well.
+		description := a.huma.OpenAPI()
+		item := description.Paths[path]
+		slot := &item.Post
+		if method == http.MethodPatch {
+			slot = &item.Patch
+		}
+		*slot = new(**slot)
+		(*slot).RequestBody = input.describe(description.Components.Schemas)
+	}
 }
 
 // PageParams are the query parameters of every list.
