@@ -23,7 +23,7 @@ func (s *Store) PendingShards(ctx context.Context) ([]int, error) {
 // Fold moves the oldest pending tallies of a shard into the hourly rows, in one
 // transaction. It reports whether the shard may have more.
 func (s *Store) Fold(ctx context.Context, shard int) (more bool, err error) {
-	err = transact(ctx, s.clicks, nil, func(tx *sql.Tx) error {
+	err = transact(ctx, s.clicks, func(tx *sql.Tx) error {
 		runs, err := collect(ctx, tx, scanValue[[]byte], `
 			DELETE FROM pending_tallies
 			WHERE id IN (SELECT id FROM pending_tallies WHERE shard = $1 ORDER BY id LIMIT $2)
@@ -68,10 +68,6 @@ func foldEntries(ctx context.Context, tx *sql.Tx, entries []click.Entry) error {
 
 // addToRow adds the stored row, if there is one, to sum, and stores sum in its place.
 func addToRow(ctx context.Context, tx *sql.Tx, subject click.Subject, start, span int64, sum *click.Tally) error {
-	// These run for every row, and watching ctx costs more than they do. The
-	// transaction itself still ends with ctx.
-	ctx = context.WithoutCancel(ctx)
-
 	stored, err := scanValue[[]byte](tx.QueryRowContext(ctx,
 		`SELECT tally FROM tallies WHERE subject = $1 AND start = $2 AND span = $3`, int64(subject), start, span))
 	if err != nil && !errors.Is(err, sql.ErrNoRows) {

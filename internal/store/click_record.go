@@ -23,7 +23,7 @@ func (s *Store) RecordBatches(ctx context.Context, batches []*click.Batch) (clic
 	// Batches, and then totals, are locked in order, so recorders never deadlock.
 	batches = slices.SortedFunc(slices.Values(batches), func(a, b *click.Batch) int { return bytes.Compare(a.ID[:], b.ID[:]) })
 
-	err = transact(ctx, s.clicks, nil, func(tx *sql.Tx) error {
+	err = transact(ctx, s.clicks, func(tx *sql.Tx) error {
 		var totals []total
 		shards := map[int][]byte{}
 		for _, batch := range batches {

@@ -29,7 +29,7 @@ func (tx *changeTx) touch(key link.Key) { tx.keys = append(tx.keys, key) }
 // change runs do in a transaction that no other change runs beside, so do may
 // read and then write. The keys that do touches join the feed in the same commit.
 func (s *Store) change(ctx context.Context, do func(*changeTx) error) error {
-	return transact(ctx, s.writes, nil, func(sqlTx *sql.Tx) error {
+	return transact(ctx, s.writes, func(sqlTx *sql.Tx) error {
 		tx := &changeTx{Tx: sqlTx}
 		if err := do(tx); err != nil {
 			return err

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"runtime"
 	"sync"
 	"time"
 )
@@ -49,6 +50,9 @@ func (c *groupCommit) join(ctx context.Context, drafts []*Draft, commit func(con
 	if previous != nil {
 		<-previous.done
 	}
+	// A fast disk leaves others no time to arrive during a commit, above all on
+	// one core. So let the requests that are already runnable get here first.
+	runtime.Gosched()
 	c.mu.Lock()
 	g.closed = true
 	c.mu.Unlock()

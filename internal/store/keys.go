@@ -26,7 +26,7 @@ func scanKey(row scanner) (auth.Key, error) {
 // database each time, so a revoked key stops at once on every node.
 func (s *Store) KeyHolder(ctx context.Context, hash []byte) (auth.Caller, error) {
 	var scope auth.Scope
-	user, err := scanUser(s.reads.QueryRowContext(ctx,
+	user, err := scanUser(s.keys.QueryRowContext(ctx,
 		`SELECT `+userColumns+`, k.scope FROM api_keys k JOIN users u ON u.id = k.user_id WHERE k.hash = $1`, hash), &scope)
 	if errors.Is(err, sql.ErrNoRows) {
 		return auth.Caller{}, link.Unauthenticated("this API key is unknown or revoked; check that it was copied whole")

@@ -57,7 +57,7 @@ func (s *Store) SaveSite(ctx context.Context, site Site) error {
 func (s *Store) install(ctx context.Context) error {
 	settings, err := readSettings(ctx, s.reads)
 	if err == nil && len(settings) == 0 {
-		if err = transact(ctx, s.writes, nil, func(tx *sql.Tx) error { return seed(ctx, tx) }); err != nil {
+		if err = transact(ctx, s.writes, func(tx *sql.Tx) error { return seed(ctx, tx) }); err != nil {
 			return step("set up database", err)
 		}
 		settings, err = readSettings(ctx, s.reads)

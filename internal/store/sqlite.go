@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -49,20 +48,28 @@ func OpenSQLite(ctx context.Context, path string, mode Mode) (*Store, error) {
 		if mode == MustExist {
 			return nil, fmt.Errorf("%w at %s", ErrNoDatabase, path)
 		}
-		err = os.WriteFile(path, nil, 0o600)
+		var file *os.File
+		if file, err = os.OpenFile(path, os.O_CREATE, 0o600); err == nil {
+			err = file.Close()
+		}
 	}
 	if err != nil {
 		return nil, err
 	}
 
-	// SQLite admits one writer, so all writes queue for one connection.
-	writer := sqlitePool(path, 1, "immediate",
-		"journal_mode(WAL)", "synchronous(FULL)", "foreign_keys(ON)",
+	writing := sqliteName(path, "immediate", "journal_mode(WAL)", "synchronous(FULL)", "foreign_keys(ON)",
 		"cache_size(-16000)", "wal_autocheckpoint(4000)", "journal_size_limit(67108864)")
-	reader := func(size int) *sql.DB { return sqlitePool(path, size, "deferred", "query_only(ON)") }
-	size := min(max(4, runtime.GOMAXPROCS(0)), 16)
+	reading := sqliteName(path, "deferred", "query_only(ON)")
+	readers := min(max(4, runtime.GOMAXPROCS(0)), 16)
+	// SQLite admits one writer, so all writes queue for one connection.
+	writer := newPool(sqliteConnector{name: writing, brief: true}, 1)
 	s, err := open(ctx, sqliteDialect(), pools{
-		lookups: reader(size), feed: reader(1), reads: reader(size), writes: writer, clicks: writer,
+		lookups: newPool(sqliteConnector{name: reading, brief: true}, readers),
+		feed:    newPool(sqliteConnector{name: reading, brief: true}, 1),
+		keys:    newPool(sqliteConnector{name: reading, brief: true}, 2),
+		reads:   newPool(sqliteConnector{name: reading}, readers),
+		writes:  writer,
+		clicks:  writer,
 	})
 	if err != nil {
 		return nil, fmt.Errorf("open %s: %w", path, err)
@@ -70,7 +77,7 @@ func OpenSQLite(ctx context.Context, path string, mode Mode) (*Store, error) {
 	return s, nil
 }
 
-func sqlitePool(path string, size int, lock string, pragmas ...string) *sql.DB {
+func sqliteName(path, lock string, pragmas ...string) string {
 	name := url.URL{
 		Scheme: "file",
 		Path:   "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
@@ -79,8 +86,5 @@ func sqlitePool(path string, size int, lock string, pragmas ...string) *sql.DB {
 			"_pragma": append([]string{"busy_timeout(10000)"}, pragmas...),
 		}.Encode(),
 	}
-	db := sql.OpenDB(sqliteConnector(name.String()))
-	db.SetMaxOpenConns(size)
-	db.SetMaxIdleConns(size)
-	return db
+	return name.String()
 }

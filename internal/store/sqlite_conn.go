@@ -13,16 +13,21 @@ const maxKeptStatements = 256
 // sqliteConnector opens connections that keep their prepared statements, as
 // PostgreSQL's driver does by itself. Parsing costs SQLite more than running
 // most of our statements.
-type sqliteConnector string
+type sqliteConnector struct {
+	name string
+	// brief says that every statement is short, and so runs to its end.
+	// Watching a context costs more than such a statement does.
+	brief bool
+}
 
 func (sqliteConnector) Driver() driver.Driver { return &sqlite.Driver{} }
 
 func (c sqliteConnector) Connect(context.Context) (driver.Conn, error) {
-	conn, err := c.Driver().Open(string(c))
+	conn, err := c.Driver().Open(c.name)
 	if err != nil {
 		return nil, err
 	}
-	return &keepingConn{sqliteConn: conn.(sqliteConn), kept: map[string]sqliteStmt{}}, nil
+	return &keepingConn{sqliteConn: conn.(sqliteConn), brief: c.brief, kept: map[string]sqliteStmt{}}, nil
 }
 
 type sqliteConn interface {
@@ -41,7 +46,8 @@ type sqliteStmt interface {
 // keepingConn must not run a query while rows of the same query are open.
 type keepingConn struct {
 	sqliteConn
-	kept map[string]sqliteStmt
+	brief bool
+	kept  map[string]sqliteStmt
 }
 
 // statement returns driver.ErrSkip when there is no room to keep the
@@ -61,12 +67,19 @@ func (c *keepingConn) statement(query string) (sqliteStmt, error) {
 	return c.kept[query], nil
 }
 
+func (c *keepingConn) watched(ctx context.Context) context.Context {
+	if c.brief {
+		return context.Background()
+	}
+	return ctx
+}
+
 func (c *keepingConn) ExecContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
 	stmt, err := c.statement(query)
 	if err != nil {
 		return nil, err
 	}
-	return stmt.ExecContext(ctx, args)
+	return stmt.ExecContext(c.watched(ctx), args)
 }
 
 func (c *keepingConn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
@@ -74,7 +87,7 @@ func (c *keepingConn) QueryContext(ctx context.Context, query string, args []dri
 	if err != nil {
 		return nil, err
 	}
-	return stmt.QueryContext(ctx, args)
+	return stmt.QueryContext(c.watched(ctx), args)
 }
 
 func (c *keepingConn) Close() error {

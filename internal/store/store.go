@@ -5,6 +5,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"errors"
 )
 
@@ -20,14 +21,22 @@ type Store struct {
 type pools struct {
 	lookups *sql.DB // redirects
 	feed    *sql.DB
+	keys    *sql.DB // checking who calls
 	reads   *sql.DB // the API and the command line
 	writes  *sql.DB
 	clicks  *sql.DB // recording and folding
 }
 
+func newPool(connector driver.Connector, size int) *sql.DB {
+	db := sql.OpenDB(connector)
+	db.SetMaxOpenConns(size)
+	db.SetMaxIdleConns(size)
+	return db
+}
+
 func (p pools) close() error {
 	var errs []error
-	for _, db := range []*sql.DB{p.lookups, p.feed, p.reads, p.clicks, p.writes} {
+	for _, db := range []*sql.DB{p.lookups, p.feed, p.keys, p.reads, p.clicks, p.writes} {
 		errs = append(errs, db.Close())
 	}
 	return errors.Join(errs...)
@@ -74,8 +83,8 @@ type scanner interface {
 }
 
 // transact commits what do did, unless it fails.
-func transact(ctx context.Context, db *sql.DB, options *sql.TxOptions, do func(*sql.Tx) error) error {
-	tx, err := db.BeginTx(ctx, options)
+func transact(ctx context.Context, db *sql.DB, do func(*sql.Tx) error) error {
+	tx, err := db.BeginTx(ctx, nil)
 	if err != nil {
 		return step("begin transaction", err)
 	}
