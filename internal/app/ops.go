@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 	"errors"
+	"net"
 	"net/http"
 	"net/http/pprof"
 	"time"
@@ -18,14 +19,15 @@ func newRegistry() *prometheus.Registry {
 	return registry
 }
 
-// startOps serves metrics and profiles on a private port, if there is one.
-func startOps(p *parts, address string, metrics prometheus.Gatherer) error {
+// startOps serves metrics and profiles on a private port, if there is one,
+// and returns its address.
+func startOps(p *parts, address string, metrics prometheus.Gatherer) (net.Addr, error) {
 	if address == "" {
-		return nil
+		return nil, nil
 	}
 	listener, err := listen("--ops-listen", address)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	// pprof.Cmdline is left out, because the command line may hold secrets.
 	mux := http.NewServeMux()
@@ -43,5 +45,5 @@ func startOps(p *parts, address string, metrics prometheus.Gatherer) error {
 		}
 		return nil
 	})
-	return nil
+	return listener.Addr(), nil
 }

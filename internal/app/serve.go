@@ -23,9 +23,10 @@ import (
 
 // Started describes a server that has begun to serve.
 type Started struct {
-	Address  net.Addr
-	BaseURL  link.BaseURL
-	AdminKey string // set only by the start that made it
+	Address    net.Addr
+	OpsAddress net.Addr // nil for none
+	BaseURL    link.BaseURL
+	AdminKey   string // set only by the start that made it
 }
 
 // Serve runs a server until ctx ends, and calls announce once it is ready. To
@@ -51,7 +52,8 @@ func Serve(ctx context.Context, config Config, announce func(Started)) (err erro
 	}
 	metrics := newRegistry()
 	parts := newParts(ctx)
-	if err := startOps(parts, config.OpsListen, metrics); err != nil {
+	opsAddress, err := startOps(parts, config.OpsListen, metrics)
+	if err != nil {
 		return err
 	}
 
@@ -66,7 +68,7 @@ func Serve(ctx context.Context, config Config, announce func(Started)) (err erro
 	if err != nil {
 		return err
 	}
-	announce(Started{Address: listener.Addr(), BaseURL: config.BaseURL, AdminKey: adminKey})
+	announce(Started{Address: listener.Addr(), OpsAddress: opsAddress, BaseURL: config.BaseURL, AdminKey: adminKey})
 
 	parts.wait()
 	config.Log.Info("stopping")

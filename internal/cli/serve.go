@@ -79,6 +79,9 @@ func (s *serveCommand) Run(ctx context.Context, c console) error {
 func greet(w io.Writer, s app.Started) {
 	var b strings.Builder
 	fmt.Fprintf(&b, "Atajo is serving %s (listening on %s).\n\n", s.BaseURL, s.Address)
+	if s.OpsAddress != nil {
+		fmt.Fprintf(&b, "Metrics: http://%s/metrics\n\n", s.OpsAddress)
+	}
 	if s.AdminKey != "" {
 		fmt.Fprintf(&b, "Admin key: %s\nIt is shown only now. To make another, run: atajo keys create\n\n", s.AdminKey)
 	}
