@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/valyala/fasthttp"
@@ -73,12 +74,20 @@ func (s *Server) Run(ctx context.Context, listener net.Listener) error {
 		s.handler.Log.Warn("stopping with requests still open", "error", err)
 	}
 	_ = listener.Close() // in case Serve had not yet begun
-	<-served
+	<-served //nolint:errcheck // it can only report the closing
 	return nil
 }
 
-// Printf takes fasthttp's messages, which are about single connections.
+// Printf takes fasthttp's messages, which are about single connections. Its
+// errors quote malformed lines even with SecureErrorLogMessage, and such a line
+// may hold a key, so each error ends where its first quotation begins.
 func (s *Server) Printf(format string, args ...any) {
+	for i, arg := range args {
+		if err, ok := arg.(error); ok {
+			reason, _, _ := strings.Cut(err.Error(), `"`)
+			args[i] = strings.TrimRight(reason, ": ")
+		}
+	}
 	s.handler.Log.Debug("connection failed", "error", fmt.Sprintf(format, args...))
 }
 
@@ -106,10 +115,24 @@ func refuseUnreadable(ctx *fasthttp.RequestCtx, err error) {
 		status, detail = http.StatusRequestHeaderFieldsTooLarge, "the request's headers must fit in 16 KiB"
 	} else if errors.Is(err, fasthttp.ErrBodyTooLarge) {
 		status, detail = http.StatusRequestEntityTooLarge, "the request's body is too large; send less at once"
+		discardBody(ctx.Conn())
 	} else if netErr, ok := errors.AsType[net.Error](err); ok && netErr.Timeout() {
 		status, detail = http.StatusRequestTimeout, "the request took too long to arrive"
 	}
 	writeProblem(ctx, status, detail)
+}
+
+// discardBody reads on until the client pauses. To close a connection with
+// unread data resets it, and a client that is still sending never sees the answer.
+func discardBody(conn net.Conn) {
+	const pause = 200 * time.Millisecond
+	buffer := make([]byte, 32<<10)
+	for end := time.Now().Add(readPatience); time.Now().Before(end); {
+		_ = conn.SetReadDeadline(time.Now().Add(pause)) // if this fails, so does Read
+		if _, err := conn.Read(buffer); err != nil {
+			return
+		}
+	}
 }
 
 func writeProblem(ctx *fasthttp.RequestCtx, status int, detail string) {
