@@ -8,6 +8,7 @@ import (
 
 	"atajo/internal/api"
 	"atajo/internal/auth"
+	"atajo/internal/link"
 	"atajo/internal/manage"
 )
 
@@ -49,7 +50,9 @@ type keysCreate struct {
 func (cmd *keysCreate) Run(ctx context.Context, c console, parent *keysCommand) error {
 	return parent.with(ctx, c, func(s session) error {
 		user, err := s.Manager.User(ctx, s.caller, cmd.User)
-		if err != nil {
+		if link.CauseOf(err) == link.CauseNotFound {
+			return fmt.Errorf("%w; name one with --user, from: atajo users list", err)
+		} else if err != nil {
 			return err
 		}
 		key, secret, err := s.Manager.CreateKey(ctx, auth.Operator(user), manage.NewKey{

@@ -83,7 +83,7 @@ func greet(w io.Writer, s app.Started) {
 		fmt.Fprintf(&b, "Metrics: http://%s/metrics\n\n", s.OpsAddress)
 	}
 	if s.AdminKey != "" {
-		fmt.Fprintf(&b, "Admin key: %s\nIt is shown only now. To make another, run: atajo keys create\n\n", s.AdminKey)
+		fmt.Fprintf(&b, "Admin key: %s\nIt is shown only now. To make another, run \"atajo keys create\" on the same database.\n\n", s.AdminKey)
 	}
 	fmt.Fprintf(&b, "Shorten a URL:\n\n  curl %s/api/links -H \"Authorization: Bearer %s\" -H 'Content-Type: application/json' -d '{\"url\": \"https://go.dev/doc/\"}'\n\n",
 		s.LocalURL(), cmp.Or(s.AdminKey, "$ATAJO_ADMIN_KEY"))

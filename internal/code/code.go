@@ -12,8 +12,9 @@ const (
 	// KeySize is the length of a key in bytes.
 	KeySize = 32
 
-	// MinLength and MaxLength bound the number of characters in a code.
+	// MinLength is the least number of characters in a code.
 	MinLength = 7
+	// MaxLength is the most.
 	MaxLength = 10
 )
 

@@ -3,6 +3,7 @@ package manage
 import (
 	"cmp"
 	"context"
+	"net/url"
 	"strings"
 	"time"
 
@@ -46,12 +47,16 @@ func (m *Manager) Links(ctx context.Context, c auth.Caller, f Filter, p Paging) 
 
 func (m *Manager) query(f Filter) (store.LinkQuery, error) {
 	q := store.LinkQuery{
-		// A pasted short URL finds its link.
-		Search:   strings.TrimPrefix(strings.TrimSpace(f.Search), m.config.BaseURL.String()+"/"),
+		Search:   strings.TrimSpace(f.Search),
 		Tag:      strings.TrimSpace(f.Tag),
 		Status:   link.Status(f.Status),
 		Now:      time.Now(),
 		ByClicks: f.Sort == "clicks",
+	}
+	if code, pasted := strings.CutPrefix(q.Search, m.config.BaseURL.String()+"/"); pasted {
+		if code, err := url.PathUnescape(code); err == nil {
+			q.Search = code
+		}
 	}
 	switch q.Status {
 	case "", link.StatusActive, link.StatusExpired, link.StatusDisabled:
