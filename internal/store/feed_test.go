@@ -1,0 +1,143 @@
+package store_test
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"atajo/internal/link"
+	"atajo/internal/store"
+	"atajo/internal/store/storetest"
+)
+
+func head(t *testing.T, s *store.Store) link.Feed {
+	t.Helper()
+	feed, err := s.RecentChanges(t.Context(), 1)
+	check(t, err)
+	return feed
+}
+
+func TestFeedNamesTheStoredKeyOfEachChange(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, s *store.Store) {
+		start := head(t, s).Head
+		storetest.Create(t, s, storetest.NewLink(link.Generated, "AbCdEfG"))
+		storetest.Create(t, s, storetest.NewLink(link.Imported, "Old"))
+		storetest.Create(t, s, storetest.NewLink(link.Alias, "Sale"))
+		editLink(t, s, "SALE", func(l *link.Link) { l.Disabled = true })
+		deleteLink(t, s, "AbCdEfG")
+		check(t, s.CreateLinks(t.Context(), []*store.Draft{{Link: storetest.NewLink(link.Alias, "AbCdEfG"), Admin: true}}))
+
+		feed, err := s.Changes(t.Context(), start+1, 100)
+		check(t, err)
+		var got []string
+		for _, change := range feed.Changes {
+			got = append(got, change.Key.Code)
+		}
+		if want := []string{"sale", "sale", "AbCdEfG", "abcdefg", "AbCdEfG"}; !slices.Equal(got, want) {
+			t.Fatalf("changed keys = %q; want %q", got, want)
+		}
+		if recent, err := s.RecentChanges(t.Context(), 2); err != nil || !slices.Equal(recent.Changes, feed.Changes[3:]) {
+			t.Errorf("RecentChanges = %+v, %v; want the last two in order", recent, err)
+		}
+		if beyond, err := s.Changes(t.Context(), feed.Head+1, 100); err != nil || beyond.Head != feed.Head || len(beyond.Changes) > 0 {
+			t.Errorf("Changes beyond the head = %+v, %v; want only the head", beyond, err)
+		}
+	})
+}
+
+func TestPollerSeesNoGapAmongConcurrentChanges(t *testing.T) {
+	const writers = 20
+	storetest.Each(t, func(t *testing.T, s *store.Store) {
+		start := head(t, s).Head
+		var (
+			writing sync.WaitGroup
+			written atomic.Bool
+		)
+		defer writing.Wait()
+		writing.Go(func() {
+			defer written.Store(true)
+			together(writers, func(i int) {
+				code := fmt.Sprint("alias", i)
+				if err := s.CreateLinks(t.Context(), []*store.Draft{{Link: storetest.NewLink(link.Alias, code)}}); err != nil {
+					t.Error(err)
+				}
+				editLink(t, s, code, func(l *link.Link) { l.Disabled = true })
+			})
+		})
+
+		cursor := start
+		for last := false; !last; {
+			last = written.Load()
+			feed, err := s.Changes(t.Context(), cursor+1, 1000)
+			check(t, err)
+			for _, change := range feed.Changes {
+				if cursor++; change.Seq != cursor {
+					t.Fatalf("change %d stands where %d should", change.Seq, cursor)
+				}
+			}
+			if cursor != feed.Head {
+				t.Fatalf("the changes end at %d, and the head is %d", cursor, feed.Head)
+			}
+		}
+		if cursor-start != 2*writers {
+			t.Errorf("saw %d changes; want %d", cursor-start, 2*writers)
+		}
+	})
+}
+
+func TestStampIsExactlyAsOldAsTheRow(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, s *store.Store) {
+		l := storetest.NewLink(link.Alias, "sale")
+		l.URL = "0" // the number of edits so far
+		storetest.Create(t, s, l)
+		start := head(t, s)
+		var (
+			editing sync.WaitGroup
+			edited  atomic.Bool
+		)
+		defer editing.Wait()
+		editing.Go(func() {
+			defer edited.Store(true)
+			for i := range 50 {
+				editLink(t, s, "sale", func(l *link.Link) { l.URL = strconv.Itoa(i + 1) })
+			}
+		})
+		for !edited.Load() {
+			found, err := s.Route(t.Context(), l.Key())
+			check(t, err)
+			if found.Route.URL != fmt.Sprint(found.Stamp-start.Head) || found.Epoch != start.Epoch {
+				t.Fatalf("edit %s came with %+v, and the edits began at %+v", found.Route.URL, found, start)
+			}
+		}
+	})
+}
+
+func TestEpochEndsOnceAndSkipsIDs(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, s *store.Store) {
+		reserve := func() int64 {
+			first, err := s.ReserveIDs(t.Context())
+			check(t, err)
+			return first
+		}
+		old, before := head(t, s).Epoch, reserve()
+		together(8, func(int) {
+			if err := s.EndEpoch(t.Context(), old); err != nil {
+				t.Error(err)
+			}
+		})
+		fresh := head(t, s).Epoch
+		if fresh == old {
+			t.Error("the epoch did not end")
+		}
+		if skipped := reserve() - before; skipped < 100_000_000 || skipped >= 200_000_000 {
+			t.Errorf("%d IDs were skipped; want one jump of a hundred million", skipped)
+		}
+		check(t, s.EndEpoch(t.Context(), old))
+		if head(t, s).Epoch != fresh {
+			t.Error("ending the old epoch again ended the new one")
+		}
+	})
+}

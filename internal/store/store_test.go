@@ -1,0 +1,91 @@
+package store_test
+
+import (
+	"slices"
+	"sync"
+	"testing"
+
+	"atajo/internal/auth"
+	"atajo/internal/link"
+	"atajo/internal/store"
+	"atajo/internal/store/storetest"
+)
+
+// together calls do(0) to do(n-1) at the same moment, and waits for them all.
+func together(n int, do func(i int)) {
+	start := make(chan struct{})
+	var group sync.WaitGroup
+	for i := range n {
+		group.Go(func() {
+			<-start
+			do(i)
+		})
+	}
+	close(start)
+	group.Wait()
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func addUser(t *testing.T, s *store.Store, name string, role auth.Role) auth.User {
+	t.Helper()
+	user, err := s.CreateUser(t.Context(), name, role)
+	check(t, err)
+	return user
+}
+
+func owned(owner auth.User, kind link.Kind, code string) *link.Link {
+	l := storetest.NewLink(kind, code)
+	l.Owner, l.OwnerName = owner.ID, owner.Name
+	return l
+}
+
+func deleteLink(t *testing.T, s *store.Store, code string) {
+	t.Helper()
+	check(t, s.DeleteLink(t.Context(), link.DefaultDomain, code, func(*link.Link) error { return nil }))
+}
+
+func editLink(t *testing.T, s *store.Store, code string, edit func(*link.Link)) {
+	t.Helper()
+	if _, err := s.UpdateLink(t.Context(), link.DefaultDomain, code, func(l *link.Link) error {
+		edit(l)
+		return nil
+	}); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestIDBlocksNeverOverlap(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, s *store.Store) {
+		firsts := make([]int64, 50)
+		together(len(firsts), func(i int) {
+			var err error
+			if firsts[i], err = s.ReserveIDs(t.Context()); err != nil {
+				t.Error(err)
+			}
+		})
+		slices.Sort(firsts)
+		free := int64(1) // a link's ID is positive
+		for _, first := range firsts {
+			if first < free {
+				t.Fatalf("a block starts at %d, and the first free ID is %d", first, free)
+			}
+			free = first + store.IDBlock
+		}
+	})
+}
+
+func TestSiteIsReadAsSaved(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, s *store.Store) {
+		want := store.Site{BaseURL: "https://go.example.com", CodeLength: 9}
+		check(t, s.SaveSite(t.Context(), want))
+		if got, err := s.Site(t.Context()); got != want || err != nil {
+			t.Errorf("Site = %+v, %v; want %+v", got, err, want)
+		}
+	})
+}
