@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -82,7 +83,8 @@ func (r *Resolver) Cached(domain int64, code string, now time.Time) *link.Route 
 func (r *Resolver) Resolve(ctx context.Context, domain int64, code string) (*link.Route, error) {
 	route, err := r.match(ctx, domain, code)
 	if trimmed := link.TrimVisit(code); trimmed != code && errors.Is(err, link.ErrNotFound) {
-		return r.match(ctx, domain, trimmed)
+		// As a cache key, a substring would keep the whole visit in memory, unweighed.
+		return r.match(ctx, domain, strings.Clone(trimmed))
 	}
 	return route, err
 }
