@@ -10,6 +10,7 @@ package track
 import (
 	"context"
 	"log/slog"
+	"slices"
 	"sync"
 	"time"
 
@@ -115,20 +116,33 @@ func (t *Tracker) seal() {
 		return
 	}
 
-	err := t.config.Spool.Append(t.held)
-	t.spooling.note(err)
-	if err == nil {
-		t.held = nil
-		return
+	t.spooling.note(t.spoolHeld())
+	n := fitting(t.held, maxHeldBytes)
+	t.drop(t.held[n:])
+	t.held = slices.Delete(t.held, n, len(t.held))
+}
+
+// spoolHeld writes files no larger than a full batch. As one file, a backlog
+// might not fit even an empty spool, and would be shipped in one transaction.
+func (t *Tracker) spoolHeld() error {
+	for len(t.held) > 0 {
+		n := max(1, fitting(t.held, click.MaxBatchBytes))
+		if err := t.config.Spool.Append(t.held[:n]); err != nil {
+			return err
+		}
+		t.held = slices.Delete(t.held, 0, n)
 	}
-	size := 0
-	for i, batch := range t.held {
-		if size += len(batch); size > maxHeldBytes {
-			t.drop(t.held[i:])
-			t.held = t.held[:i]
-			return
+	return nil
+}
+
+// fitting returns how many of the first batches fit in the given bytes.
+func fitting(batches [][]byte, bytes int) int {
+	for i, batch := range batches {
+		if bytes -= len(batch); bytes < 0 {
+			return i
 		}
 	}
+	return len(batches)
 }
 
 func (t *Tracker) finish(ctx context.Context) {
