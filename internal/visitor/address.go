@@ -23,6 +23,10 @@ func (p *Proxies) UnmarshalText(text []byte) error {
 		if err != nil {
 			return fmt.Errorf("%q is not a network; write it as 10.0.0.0/8", entry)
 		}
+		// Addresses are compared unmapped, so ::ffff:10.0.0.0/104 would match none.
+		if bits := prefix.Bits() - 96; prefix.Addr().Is4In6() && bits >= 0 {
+			prefix = netip.PrefixFrom(prefix.Addr().Unmap(), bits)
+		}
 		*p = append(*p, prefix)
 	}
 	return nil
