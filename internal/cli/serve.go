@@ -45,6 +45,8 @@ func (s *serveCommand) Validate() error {
 		return fmt.Errorf("--admin-key: begins or ends with white space, which no request could send")
 	case s.CodeLength < code.MinLength || s.CodeLength > code.MaxLength:
 		return fmt.Errorf("--code-length: must be from %d to %d", code.MinLength, code.MaxLength)
+	case s.SpoolSize < 1<<20:
+		return fmt.Errorf("--spool-size: must be 1MiB or more")
 	case s.MaxStaleness < time.Second:
 		return fmt.Errorf("--max-staleness: must be 1s or more")
 	case s.ShutdownDelay < 0:

@@ -75,12 +75,19 @@ func (h *handler) serve(ctx *fasthttp.RequestCtx) {
 }
 
 func (h *handler) survivePanic(ctx *fasthttp.RequestCtx) {
-	if cause := recover(); cause != nil {
-		h.Log.Error("panic while serving a request", "cause", cause, "stack", string(debug.Stack()))
+	if h.logPanic(recover()) {
 		ctx.Response.Reset()
 		showPage(ctx, fasthttp.StatusInternalServerError, pageFault)
 		ctx.SetConnectionClose()
 	}
+}
+
+// logPanic takes the result of recover, and reports whether there was a panic.
+func (h *handler) logPanic(cause any) bool {
+	if cause != nil {
+		h.Log.Error("panic while serving a request", "cause", cause, "stack", string(debug.Stack()))
+	}
+	return cause != nil
 }
 
 // visit does no I/O and allocates nothing if the link is cached.

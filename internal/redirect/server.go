@@ -98,6 +98,7 @@ func (s *Server) limitBody(header *fasthttp.RequestHeader) fasthttp.RequestConfi
 	if length := header.ContentLength(); length != chunked && length <= maxBodyBytes {
 		return fasthttp.RequestConfig{}
 	}
+	defer func() { s.handler.logPanic(recover()) }()
 	r, err := requestHead(header)
 	if err != nil {
 		return fasthttp.RequestConfig{}

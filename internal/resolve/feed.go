@@ -93,7 +93,7 @@ func (r *Resolver) poll(ctx context.Context) error {
 			c.apply(change)
 			f.cursor = change
 		}
-		if f.cursor.Seq == feed.Head {
+		if len(feed.Changes) < pollPage {
 			f.heardAt.Store(askedAt.UnixNano())
 			return nil
 		}

@@ -59,8 +59,9 @@ func (s *Store) Links(ctx context.Context, q LinkQuery) ([]*link.Link, error) {
 	}
 	if q.Search != "" {
 		like := ` ` + s.dialect.likeNoCase + ` `
-		w.add(`(l.key`+like+`%[1]s ESCAPE '\' OR l.words LIKE %[1]s ESCAPE '\' OR l.url`+like+`%[2]s ESCAPE '\')`,
-			containing(link.Fold(q.Search)), containing(asInURL(q.Search)))
+		w.add(`(l.key`+like+`%[1]s ESCAPE '\' OR l.words LIKE %[1]s ESCAPE '\'
+			OR l.url`+like+`%[2]s ESCAPE '\' OR l.url`+like+`%[3]s ESCAPE '\')`,
+			containing(link.Fold(q.Search)), containing(asInURL(q.Search)), containing(asInURL(strings.ToLower(q.Search))))
 	}
 	switch q.Status {
 	case link.StatusActive:

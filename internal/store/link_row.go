@@ -62,7 +62,11 @@ func joinTags(l *link.Link) string { return strings.Join(l.Tags, "\n") }
 
 // searchWords folds case here, because the engines do so reliably only for ASCII.
 func searchWords(l *link.Link) string {
-	return link.Fold(strings.TrimSpace(l.Title + "\n" + joinTags(l)))
+	words := l.Title + "\n" + joinTags(l)
+	if l.Kind == link.Imported { // the key of an alias is folded, and a generated one is ASCII
+		words += "\n" + l.Code
+	}
+	return link.Fold(strings.TrimSpace(words))
 }
 
 func timeFrom(millis sql.NullInt64) time.Time {
