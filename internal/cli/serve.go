@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"runtime"
 	"strings"
 	"time"
 
@@ -56,6 +57,12 @@ func (s *serveCommand) Validate() error {
 }
 
 func (s *serveCommand) Run(ctx context.Context, c console) error {
+	// Go collects garbage whenever the heap has doubled, which for a small heap
+	// is many times a second. This is never touched, so it takes no memory
+	// itself, and only gives garbage that much more room.
+	ballast := make([]byte, 24<<20)
+	defer runtime.KeepAlive(ballast)
+
 	return app.Serve(ctx, app.Config{
 		Storage:       s.storage(),
 		Listen:        string(s.Listen),

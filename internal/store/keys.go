@@ -25,13 +25,40 @@ func scanKey(row scanner) (auth.Key, error) {
 // KeyHolder returns the caller that a hashed secret stands for. It reads the
 // database each time, so a revoked key stops at once on every node.
 func (s *Store) KeyHolder(ctx context.Context, hash []byte) (auth.Caller, error) {
-	var scope auth.Scope
-	user, err := scanUser(s.keys.QueryRowContext(ctx,
-		`SELECT `+userColumns+`, k.scope FROM api_keys k JOIN users u ON u.id = k.user_id WHERE k.hash = $1`, hash), &scope)
-	if errors.Is(err, sql.ErrNoRows) {
+	check := &keyCheck{hash: hash}
+	if err := s.keyChecks[int(hash[0])%len(s.keyChecks)].join(ctx, []*keyCheck{check}, s.checkKeys); err != nil {
+		return auth.Caller{}, step("read key", err)
+	}
+	if check.holder.Anonymous() {
 		return auth.Caller{}, link.Unauthenticated("this API key is unknown or revoked; check that it was copied whole")
 	}
-	return auth.NewCaller(user, scope), step("read key", err)
+	return check.holder, nil
+}
+
+type keyCheck struct {
+	hash   []byte
+	holder auth.Caller // anonymous if there is no such key
+}
+
+// checkKeys reads each distinct key once.
+func (s *Store) checkKeys(ctx context.Context, checks []*keyCheck) error {
+	holders := map[string]auth.Caller{}
+	for _, check := range checks {
+		var known bool
+		if check.holder, known = holders[string(check.hash)]; known {
+			continue
+		}
+		var scope auth.Scope
+		user, err := scanUser(s.keys.QueryRowContext(ctx,
+			`SELECT `+userColumns+`, k.scope FROM api_keys k JOIN users u ON u.id = k.user_id WHERE k.hash = $1`, check.hash), &scope)
+		if err == nil {
+			check.holder = auth.NewCaller(user, scope)
+		} else if !errors.Is(err, sql.ErrNoRows) {
+			return err
+		}
+		holders[string(check.hash)] = check.holder
+	}
+	return nil
 }
 
 // Keys returns the keys whose IDs follow after, oldest first: those of one

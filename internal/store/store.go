@@ -14,7 +14,9 @@ type Store struct {
 	dialect dialect
 	pools
 	installation Installation
-	creates      groupCommit
+
+	creates   convoy[*Draft]
+	keyChecks [8]convoy[*keyCheck] // by hash, so that one busy key holds up few others
 }
 
 // pools keeps each kind of work from starving the others of connections.
