@@ -70,7 +70,7 @@ func (m *Manager) CreateLinks(ctx context.Context, c auth.Caller, requests []New
 			valid = append(valid, r)
 		}
 	}
-	if err := m.spend(c, len(valid)); err != nil {
+	if err := m.spend(ctx, c, len(valid)); err != nil {
 		return nil, err
 	}
 
@@ -133,6 +133,9 @@ func (m *Manager) insert(ctx context.Context, c auth.Caller, pending []*Result) 
 		switch isAlias := r.Link.Kind == link.Alias; {
 		case !drafts[i].Taken:
 			newAlias = newAlias || isAlias
+			if m.config.Resolver != nil {
+				m.config.Resolver.Created(drafts[i].Stored)
+			}
 		case isAlias:
 			*r = Result{Err: link.Conflict("alias", "%q is taken; choose another", r.Link.Code)}
 		default:

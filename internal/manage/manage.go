@@ -23,6 +23,9 @@ type Config struct {
 	// Resolver, if there is one, learns of each change before its call returns.
 	Resolver *resolve.Resolver
 
+	// Buckets, if there are any, make the rates hold over all nodes.
+	Buckets SharedBuckets
+
 	Anonymous     bool           // anyone may create plain links
 	UserRate      ratelimit.Rate // of new links
 	AnonymousRate ratelimit.Rate // of new links, for each address
@@ -66,7 +69,7 @@ func (m *Manager) ShortURL(l *link.Link) string {
 // change still stands, and the node learns of it as all others do.
 func (m *Manager) changed(ctx context.Context) {
 	if m.config.Resolver != nil {
-		_ = m.config.Resolver.CatchUp(ctx)
+		_ = m.config.Resolver.Changed(ctx)
 	}
 }
 

@@ -55,3 +55,10 @@ func (c *caches) apply(change link.Change) {
 	// This also discards the result of a load that is running.
 	c.found.Invalidate(change.Key)
 }
+
+// current reports whether a second-hand value is a link that has seen every
+// change to key that this node has. So a late write to the shared cache, or a
+// replica that lags, costs one database read and never revives a link.
+func (c *caches) current(key link.Key, value link.Stamped) bool {
+	return value.Route != nil && value.Epoch == c.epoch && c.changed.admits(key, value.Stamp)
+}

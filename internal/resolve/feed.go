@@ -32,11 +32,16 @@ type follower struct {
 func (r *Resolver) Run(ctx context.Context) error {
 	ticker := time.NewTicker(pollInterval)
 	defer ticker.Stop()
+	var announcements <-chan struct{}
+	if r.config.Shared != nil {
+		announcements = r.config.Shared.Announcements()
+	}
 	for failing := false; ; {
 		select {
 		case <-ctx.Done():
 			return nil
 		case <-ticker.C:
+		case <-announcements:
 		}
 		err := r.CatchUp(ctx)
 		if err != nil && !failing && ctx.Err() == nil {

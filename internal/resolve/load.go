@@ -42,15 +42,62 @@ func (r *Resolver) load(ctx context.Context, c *caches, key link.Key) (*link.Rou
 		r.metrics.negative.Inc()
 		return nil, otter.ErrNotFound
 	}
-	found, err := r.askPrimary(ctx, key)
-	if err != nil {
-		return nil, err
+	if route, err := r.askShared(c, key); route != nil || err != nil {
+		return route, err
+	}
+	found, ok := r.askReplica(ctx, c, key)
+	if !ok {
+		var err error
+		if found, err = r.askPrimary(ctx, key); err != nil {
+			return nil, err
+		}
 	}
 	if found.Route == nil {
 		c.missing.Set(key, found.Stamp)
 		return nil, otter.ErrNotFound
 	}
+	r.share(found)
 	return found.Route, nil
+}
+
+// askShared returns neither a route nor an error if the shared cache cannot tell.
+func (r *Resolver) askShared(c *caches, key link.Key) (*link.Route, error) {
+	if r.config.Shared == nil {
+		return nil, nil
+	}
+	keys := []link.Key{key}
+	if folded := link.Fold(key.Code); folded != key.Code {
+		keys = append(keys, link.Key{Domain: key.Domain, Code: folded})
+	}
+	values := r.config.Shared.Get(c.epoch, keys...)
+	if c.current(key, values[0]) {
+		r.metrics.shared.Inc()
+		return values[0].Route, nil
+	}
+	// An alias with this very spelling rules out a link at the exact key.
+	if len(keys) > 1 && c.current(keys[1], values[1]) && values[1].Route.Code == key.Code {
+		return nil, otter.ErrNotFound
+	}
+	return nil, nil
+}
+
+// askReplica never reports "not found": the link may be newer than the replica.
+func (r *Resolver) askReplica(ctx context.Context, c *caches, key link.Key) (link.Stamped, bool) {
+	if r.replica == nil {
+		return link.Stamped{}, false
+	}
+	found, err := r.replica.ask(ctx, key)
+	if err != nil || !c.current(key, found) {
+		return link.Stamped{}, false
+	}
+	r.metrics.replica.Inc()
+	return found, true
+}
+
+func (r *Resolver) share(value link.Stamped) {
+	if r.config.Shared != nil {
+		r.config.Shared.Put(value)
+	}
 }
 
 func (r *Resolver) askPrimary(ctx context.Context, key link.Key) (link.Stamped, error) {

@@ -9,7 +9,7 @@ import (
 
 // metrics counts the look-ups that each tier answered.
 type metrics struct {
-	local, negative, database prometheus.Counter
+	local, negative, shared, replica, database prometheus.Counter
 }
 
 func newMetrics(registerer prometheus.Registerer, r *Resolver) *metrics {
@@ -32,6 +32,8 @@ func newMetrics(registerer prometheus.Registerer, r *Resolver) *metrics {
 	return &metrics{
 		local:    answers.WithLabelValues("local"),
 		negative: answers.WithLabelValues("negative"),
+		shared:   answers.WithLabelValues("redis"),
+		replica:  answers.WithLabelValues("replica"),
 		database: answers.WithLabelValues("database"),
 	}
 }

@@ -18,9 +18,24 @@ import (
 	"atajo/internal/store"
 )
 
+// Shared is a cache that all nodes use, and a way to wake each other. Nothing
+// that it says is believed unchecked, and none of its methods waits for long.
+type Shared interface {
+	// Get returns a value for each key. Its Route is nil if the cache has none,
+	// or cannot tell in time.
+	Get(epoch string, keys ...link.Key) []link.Stamped
+	// Put stores a value some time later, or never.
+	Put(link.Stamped)
+	// Announce makes the Announcements of every node signal, with luck.
+	Announce()
+	Announcements() <-chan struct{}
+}
+
 // Config is what a Resolver needs.
 type Config struct {
 	Store      *store.Store
+	Replica    *store.Replica // may be nil
+	Shared     Shared         // may be nil
 	CacheBytes uint64
 	// MaxStaleness is how long the caches are believed while the change feed
 	// is out of reach.
@@ -34,6 +49,7 @@ type Resolver struct {
 	config  Config
 	metrics *metrics
 	primary *tier
+	replica *tier // nil if there is none
 	feed    follower
 
 	caches  atomic.Pointer[caches]
@@ -46,6 +62,11 @@ func New(ctx context.Context, config Config) (*Resolver, error) {
 	r.scratch.New = func() any { return new([]byte) }
 	r.metrics = newMetrics(config.Metrics, r)
 	r.primary = newTier(config.Store.Route, primaryLoads, primaryPatience)
+	r.primary.breaker.log = config.Log.With("database", "primary")
+	if config.Replica != nil {
+		r.replica = newTier(config.Replica.Route, replicaLoads, replicaPatience)
+		r.replica.breaker.log = config.Log.With("database", "replica")
+	}
 	r.feed.turn = make(chan struct{}, 1)
 	return r, r.restart(ctx)
 }
@@ -93,16 +114,33 @@ func (r *Resolver) match(ctx context.Context, domain int64, code string) (*link.
 	if !link.Storable(code) {
 		return nil, link.ErrNotFound
 	}
-	route, err := r.get(ctx, link.Key{Domain: domain, Code: code})
+	route, exactErr := r.get(ctx, link.Key{Domain: domain, Code: code})
 	folded := link.Fold(code)
-	if folded == code || !errors.Is(err, link.ErrNotFound) {
-		return route, err
+	if exactErr == nil || folded == code {
+		return route, exactErr
 	}
-	route, err = r.get(ctx, link.Key{Domain: domain, Code: folded})
-	if err == nil && route.Kind != link.Alias {
+	route, err := r.get(ctx, link.Key{Domain: domain, Code: folded})
+	switch {
+	case err == nil && route.Code == code: // no other link can be spelled so
+		return route, nil
+	case !errors.Is(exactErr, link.ErrNotFound):
+		return nil, exactErr
+	case err == nil && route.Kind != link.Alias:
 		return nil, link.ErrNotFound
 	}
 	return route, err
+}
+
+// Created offers a new link to the shared cache.
+func (r *Resolver) Created(value link.Stamped) { r.share(value) }
+
+// Changed is for a node that has committed a change. It wakes the other nodes,
+// and returns once this one has caught up.
+func (r *Resolver) Changed(ctx context.Context) error {
+	if r.config.Shared != nil {
+		r.config.Shared.Announce()
+	}
+	return r.CatchUp(ctx)
 }
 
 func (r *Resolver) stale(now time.Time) bool {

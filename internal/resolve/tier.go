@@ -2,6 +2,7 @@ package resolve
 
 import (
 	"context"
+	"log/slog"
 	"time"
 
 	"atajo/internal/link"
@@ -12,6 +13,10 @@ const (
 	// than that would only wait out their deadline, holding memory.
 	primaryLoads    = 4096
 	primaryPatience = 2 * time.Second
+
+	// A replica has the primary to fall back on, so it gets less of both.
+	replicaLoads    = 1024
+	replicaPatience = 250 * time.Millisecond
 )
 
 // tier is a place to look for links, with a cap on loads and a deadline of its own.
@@ -19,10 +24,11 @@ type tier struct {
 	lookUp   func(context.Context, link.Key) (link.Stamped, error)
 	slots    chan struct{}
 	patience time.Duration
+	breaker  breaker
 }
 
 func newTier(lookUp func(context.Context, link.Key) (link.Stamped, error), loads int, patience time.Duration) *tier {
-	return &tier{lookUp: lookUp, slots: make(chan struct{}, loads), patience: patience}
+	return &tier{lookUp: lookUp, slots: make(chan struct{}, loads), patience: patience, breaker: breaker{log: slog.New(slog.DiscardHandler)}}
 }
 
 func (t *tier) ask(ctx context.Context, key link.Key) (link.Stamped, error) {
@@ -32,7 +38,12 @@ func (t *tier) ask(ctx context.Context, key link.Key) (link.Stamped, error) {
 	default:
 		return link.Stamped{}, link.Unavailable("too many look-ups are waiting")
 	}
+	if !t.breaker.admit(t.patience) {
+		return link.Stamped{}, link.Unavailable("the database is not available")
+	}
 	ctx, cancel := context.WithTimeout(ctx, t.patience)
 	defer cancel()
-	return t.lookUp(ctx, key)
+	found, err := t.lookUp(ctx, key)
+	t.breaker.note(err)
+	return found, err
 }

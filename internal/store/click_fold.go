@@ -3,8 +3,6 @@ package store
 import (
 	"cmp"
 	"context"
-	"database/sql"
-	"errors"
 	"slices"
 
 	"atajo/internal/click"
@@ -21,9 +19,13 @@ func (s *Store) PendingShards(ctx context.Context) ([]int, error) {
 }
 
 // Fold moves the oldest pending tallies of a shard into the hourly rows, in one
-// transaction. It reports whether the shard may have more.
+// transaction. It reports whether the shard may have more. It does nothing while
+// another node folds that shard.
 func (s *Store) Fold(ctx context.Context, shard int) (more bool, err error) {
-	err = transact(ctx, s.clicks, func(tx *sql.Tx) error {
+	err = s.transact(ctx, s.clicks, func(tx transaction) error {
+		if ours, err := scanValue[bool](tx.QueryRowContext(ctx, s.dialect.lockShard, shard)); !ours {
+			return err
+		}
 		runs, err := collect(ctx, tx, scanValue[[]byte], `
 			DELETE FROM pending_tallies
 			WHERE id IN (SELECT id FROM pending_tallies WHERE shard = $1 ORDER BY id LIMIT $2)
@@ -39,46 +41,64 @@ func (s *Store) Fold(ctx context.Context, shard int) (more bool, err error) {
 				return err
 			}
 		}
-		return foldEntries(ctx, tx, entries)
+		parts := make([]tallyPart, len(entries))
+		for i, entry := range entries {
+			parts[i] = tallyPart{tallyRow{entry.Subject, entry.Hour, click.HourSeconds}, entry.Tally}
+		}
+		return addToRows(ctx, tx, parts)
 	})
 	return more, step("fold clicks", err)
 }
 
-func foldEntries(ctx context.Context, tx *sql.Tx, entries []click.Entry) error {
-	byRow := func(a, b click.Entry) int {
-		return cmp.Or(cmp.Compare(a.Subject, b.Subject), cmp.Compare(a.Hour, b.Hour))
-	}
-	slices.SortFunc(entries, byRow)
-
-	var sum click.Tally
-	for i, entry := range entries {
-		if err := sum.Add(entry.Tally); err != nil {
-			return err
-		}
-		if i+1 < len(entries) && byRow(entry, entries[i+1]) == 0 {
-			continue
-		}
-		if err := addToRow(ctx, tx, entry.Subject, entry.Hour, click.HourSeconds, &sum); err != nil {
-			return err
-		}
-		sum.Reset()
-	}
-	return nil
+// tallyRow names a row of the tallies table.
+type tallyRow struct {
+	subject     click.Subject
+	start, span int64
 }
 
-// addToRow adds the stored row, if there is one, to sum, and stores sum in its place.
-func addToRow(ctx context.Context, tx *sql.Tx, subject click.Subject, start, span int64, sum *click.Tally) error {
-	stored, err := scanValue[[]byte](tx.QueryRowContext(ctx,
-		`SELECT tally FROM tallies WHERE subject = $1 AND start = $2 AND span = $3`, int64(subject), start, span))
-	if err != nil && !errors.Is(err, sql.ErrNoRows) {
+func (r tallyRow) args(more ...any) []any {
+	return append([]any{int64(r.subject), r.start, r.span}, more...)
+}
+
+// tallyPart is an encoded tally that belongs in a row.
+type tallyPart struct {
+	row   tallyRow
+	tally []byte
+}
+
+// addToRows adds each part to its row. The caller must hold the rows' shard.
+func addToRows(ctx context.Context, tx transaction, parts []tallyPart) error {
+	slices.SortFunc(parts, func(a, b tallyPart) int {
+		return cmp.Or(cmp.Compare(a.row.subject, b.row.subject), cmp.Compare(a.row.start, b.row.start))
+	})
+	var rows [][]any
+	for i, part := range parts {
+		if i == 0 || part.row != parts[i-1].row {
+			rows = append(rows, part.row.args())
+		}
+	}
+	stored := make([][]byte, len(rows))
+	if err := tx.queryEach(ctx, `SELECT tally FROM tallies WHERE subject = $1 AND start = $2 AND span = $3`, rows,
+		func(i int, row scanner) error { return row.Scan(&stored[i]) }); err != nil {
 		return err
 	}
-	if err := sum.Add(stored); err != nil {
-		return err
+
+	var sum click.Tally
+	for i := range rows {
+		sum.Reset()
+		if err := sum.Add(stored[i]); err != nil {
+			return err
+		}
+		row := parts[0].row
+		for ; len(parts) > 0 && parts[0].row == row; parts = parts[1:] {
+			if err := sum.Add(parts[0].tally); err != nil {
+				return err
+			}
+		}
+		rows[i] = row.args(sum.Append(nil))
 	}
-	_, err = tx.ExecContext(ctx, `
+	_, err := tx.execEach(ctx, `
 		INSERT INTO tallies (subject, start, span, tally) VALUES ($1, $2, $3, $4)
-		ON CONFLICT (subject, start, span) DO UPDATE SET tally = excluded.tally`,
-		int64(subject), start, span, sum.Append(stored[:0]))
+		ON CONFLICT (subject, start, span) DO UPDATE SET tally = excluded.tally`, rows)
 	return err
 }

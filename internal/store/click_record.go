@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"database/sql"
 	"maps"
 	"slices"
 	"strconv"
@@ -23,15 +22,20 @@ func (s *Store) RecordBatches(ctx context.Context, batches []*click.Batch) (clic
 	// Batches, and then totals, are locked in order, so recorders never deadlock.
 	batches = slices.SortedFunc(slices.Values(batches), func(a, b *click.Batch) int { return bytes.Compare(a.ID[:], b.ID[:]) })
 
-	err = transact(ctx, s.clicks, func(tx *sql.Tx) error {
+	err = s.transact(ctx, s.clicks, func(tx transaction) error {
+		var ids, pending [][]any
+		for _, batch := range batches {
+			ids = append(ids, []any{batch.ID[:]})
+		}
+		fresh, err := tx.execEach(ctx, `INSERT INTO click_batches (id) VALUES ($1) ON CONFLICT DO NOTHING`, ids)
+		if err != nil {
+			return err
+		}
+
 		var totals []total
 		shards := map[int][]byte{}
-		for _, batch := range batches {
-			fresh, err := affected(ctx, tx, `INSERT INTO click_batches (id) VALUES ($1) ON CONFLICT DO NOTHING`, batch.ID[:])
-			if err != nil {
-				return err
-			}
-			if fresh == 0 {
+		for i, batch := range batches {
+			if fresh[i] == 0 {
 				continue
 			}
 			for _, entry := range batch.Entries {
@@ -44,11 +48,13 @@ func (s *Store) RecordBatches(ctx context.Context, batches []*click.Batch) (clic
 			}
 		}
 		for _, shard := range slices.Sorted(maps.Keys(shards)) {
-			if _, err := tx.ExecContext(ctx, `INSERT INTO pending_tallies (shard, entries) VALUES ($1, $2)`, shard, shards[shard]); err != nil {
-				return err
-			}
+			pending = append(pending, []any{shard, shards[shard]})
 		}
-		_, err := tx.ExecContext(ctx, s.dialect.addTotals, totalsJSON(totals))
+		if _, err := tx.execEach(ctx, `INSERT INTO pending_tallies (shard, entries) VALUES ($1, $2)`, pending); err != nil {
+			return err
+		}
+		// Last, because other recorders wait for these rows.
+		_, err = tx.ExecContext(ctx, s.dialect.addTotals, totalsJSON(totals))
 		return err
 	})
 	if err != nil {

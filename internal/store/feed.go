@@ -19,7 +19,7 @@ func newNonce() int64 { return rand.Int64() }
 
 // changeTx is a transaction that tells the change feed what it alters.
 type changeTx struct {
-	*sql.Tx
+	transaction
 	keys []link.Key
 }
 
@@ -27,36 +27,44 @@ type changeTx struct {
 func (tx *changeTx) touch(key link.Key) { tx.keys = append(tx.keys, key) }
 
 // change runs do in a transaction that no other change runs beside, so do may
-// read and then write. The keys that do touches join the feed in the same commit.
+// read and then write, and no two changes deadlock. The keys that do touches
+// join the feed in the same commit.
 func (s *Store) change(ctx context.Context, do func(*changeTx) error) error {
-	return transact(ctx, s.writes, func(sqlTx *sql.Tx) error {
-		tx := &changeTx{Tx: sqlTx}
-		if err := do(tx); err != nil {
+	return s.transact(ctx, s.writes, func(plain transaction) error {
+		tx := &changeTx{transaction: plain}
+		if s.dialect.lockFeed != "" {
+			if _, err := tx.ExecContext(ctx, s.dialect.lockFeed); err != nil {
+				return step("wait for other changes", err)
+			}
+		}
+		if err := do(tx); err != nil || len(tx.keys) == 0 {
 			return err
 		}
-		return step("write change feed", tx.publish(ctx))
+		_, err := tx.publish(ctx)
+		return step("write change feed", err)
 	})
 }
 
-// publish numbers the changes from the head's row, not from a sequence. The
-// row stays locked until the commit, so numbers become visible in order and a
-// poller cannot skip one.
-func (tx *changeTx) publish(ctx context.Context) error {
+// publish adds the touched keys to the feed, and returns its head. It numbers
+// them from the head's row, not from a sequence. That row stays locked until
+// the commit, so numbers become visible in order and a poller cannot skip one.
+func (tx *changeTx) publish(ctx context.Context) (feed link.Feed, err error) {
 	if len(tx.keys) == 0 {
-		return nil
+		err = tx.QueryRowContext(ctx, `SELECT seq, epoch FROM feed_head WHERE id = 1`).Scan(&feed.Head, &feed.Epoch)
+		return feed, err
 	}
-	head, err := scanValue[int64](tx.QueryRowContext(ctx, `UPDATE feed_head SET seq = seq + $1 RETURNING seq`, len(tx.keys)))
-	if err != nil {
-		return err
+	if err := tx.QueryRowContext(ctx, `UPDATE feed_head SET seq = seq + $1 WHERE id = 1 RETURNING seq, epoch`,
+		len(tx.keys)).Scan(&feed.Head, &feed.Epoch); err != nil {
+		return feed, err
 	}
-	first, now := head-int64(len(tx.keys))+1, time.Now().UnixMilli()
+	first, now := feed.Head-int64(len(tx.keys))+1, time.Now().UnixMilli()
+	rows := make([][]any, len(tx.keys))
 	for i, key := range tx.keys {
-		if _, err := tx.ExecContext(ctx, insertChange, first+int64(i), newNonce(), key.Domain, key.Code, now); err != nil {
-			return err
-		}
+		rows[i] = []any{first + int64(i), newNonce(), key.Domain, key.Code, now}
 	}
 	tx.keys = nil
-	return nil
+	_, err = tx.execEach(ctx, insertChange, rows)
+	return feed, err
 }
 
 // Changes returns the head of the feed, and at most limit changes from the one
@@ -90,7 +98,7 @@ func (s *Store) readFeed(ctx context.Context, changes string, args ...any) (link
 		}
 		return err
 	}, `SELECT h.seq, h.epoch, c.seq, c.nonce, c.domain_id, c.key
-		FROM feed_head h LEFT JOIN (`+changes+`) c ON TRUE ORDER BY c.seq`, args...)
+		FROM feed_head h LEFT JOIN (`+changes+`) c ON TRUE WHERE h.id = 1 ORDER BY c.seq`, args...)
 	return feed, step("read change feed", err)
 }
 

@@ -10,14 +10,23 @@ import (
 
 // Route looks up a key for a visit. It also finds deleted links.
 func (s *Store) Route(ctx context.Context, key link.Key) (link.Stamped, error) {
+	return findRoute(ctx, s.lookups, key)
+}
+
+// Route is Store.Route, as of whatever the standby has replayed.
+func (r *Replica) Route(ctx context.Context, key link.Key) (link.Stamped, error) {
+	return findRoute(ctx, r.lookups, key)
+}
+
+func findRoute(ctx context.Context, q querier, key link.Key) (link.Stamped, error) {
 	var (
 		found link.Stamped
 		row   routeRow
 	)
 	// One statement, so that the stamp is exactly as old as the row.
-	err := s.lookups.QueryRowContext(ctx, `
+	err := q.QueryRowContext(ctx, `
 		SELECT `+routeColumns+`, h.seq, h.epoch
-		FROM feed_head h LEFT JOIN links l ON l.domain_id = $1 AND l.key = $2`,
+		FROM feed_head h LEFT JOIN links l ON l.domain_id = $1 AND l.key = $2 WHERE h.id = 1`,
 		key.Domain, key.Code).Scan(append(row.fields(), &found.Stamp, &found.Epoch)...)
 	if err != nil {
 		return link.Stamped{}, step("look up link", err)
@@ -39,7 +48,7 @@ func findLink(ctx context.Context, q querier, domain int64, code string) (*link.
 		SELECT `+linkColumns+` FROM links l `+linkJoins+`
 		WHERE l.domain_id = $1 AND l.key IN ($2, $3) AND (l.key = $2 OR l.kind = $4)
 		ORDER BY l.key = $2 DESC LIMIT 1`,
-		domain, code, link.Fold(code), link.Alias))
+		domain, code, link.Fold(code), int64(link.Alias)))
 	if errors.Is(err, sql.ErrNoRows) || (err == nil && l.Deleted) {
 		return nil, link.ErrNotFound
 	}

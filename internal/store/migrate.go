@@ -15,11 +15,11 @@ import (
 var migrations embed.FS
 
 func (s *Store) migrate(ctx context.Context) error {
-	files, err := fs.Sub(migrations, "migrations/"+s.dialect.name)
+	files, err := fs.Sub(migrations, s.dialect.migrations)
 	if err != nil {
 		return err
 	}
-	provider, err := goose.NewProvider(goose.DialectSQLite3, s.writes, files,
+	provider, err := goose.NewProvider(s.dialect.goose, s.writes, files,
 		goose.WithTableName("schema_versions"), goose.WithDisableGlobalRegistry(true))
 	if err != nil {
 		return err

@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"crypto/rand"
-	"database/sql"
 	"encoding/hex"
 	"strconv"
 	"time"
@@ -57,7 +56,7 @@ func (s *Store) SaveSite(ctx context.Context, site Site) error {
 func (s *Store) install(ctx context.Context) error {
 	settings, err := readSettings(ctx, s.reads)
 	if err == nil && len(settings) == 0 {
-		if err = transact(ctx, s.writes, func(tx *sql.Tx) error { return seed(ctx, tx) }); err != nil {
+		if err = s.transact(ctx, s.writes, func(tx transaction) error { return seed(ctx, tx) }); err != nil {
 			return step("set up database", err)
 		}
 		settings, err = readSettings(ctx, s.reads)
@@ -72,7 +71,7 @@ func (s *Store) install(ctx context.Context) error {
 
 // seed writes the rows of a new installation. Of several nodes that start
 // together, the one that inserts the head of the feed writes them all.
-func seed(ctx context.Context, tx *sql.Tx) error {
+func seed(ctx context.Context, tx transaction) error {
 	now := time.Now().UnixMilli()
 	n, err := affected(ctx, tx, `
 		INSERT INTO feed_head (id, seq, epoch, epoch_at) VALUES (1, 0, $1, $2) ON CONFLICT DO NOTHING`,

@@ -10,25 +10,17 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
-)
 
-// ErrNoDatabase means that there is no installation to open.
-var ErrNoDatabase = errors.New("there is no Atajo database")
-
-// Mode says what opening does when there is no database yet.
-type Mode bool
-
-// The modes of opening.
-const (
-	MustExist Mode = false
-	MayCreate Mode = true
+	"github.com/pressly/goose/v3"
 )
 
 func sqliteDialect() dialect {
 	return dialect{
-		name:       "sqlite",
+		goose:      goose.DialectSQLite3,
+		migrations: "migrations/sqlite",
 		reserveIDs: fmt.Sprintf(`UPDATE link_counter SET next_id = next_id + %d RETURNING next_id - %[1]d`, IDBlock),
 		skipIDs:    `UPDATE link_counter SET next_id = next_id + $1`,
+		lockShard:  `SELECT $1 IS NOT NULL`,
 		addTotals: `INSERT INTO link_totals (link_id, clicks)
 			SELECT CAST(key AS INTEGER), value FROM json_each($1) WHERE TRUE
 			ON CONFLICT (link_id) DO UPDATE SET clicks = clicks + excluded.clicks`,
@@ -63,15 +55,16 @@ func OpenSQLite(ctx context.Context, path string, mode Mode) (*Store, error) {
 	readers := min(max(4, runtime.GOMAXPROCS(0)), 16)
 	// SQLite admits one writer, so all writes queue for one connection.
 	writer := newPool(sqliteConnector{name: writing, brief: true}, 1)
-	s, err := open(ctx, sqliteDialect(), pools{
+	s := &Store{dialect: sqliteDialect(), pools: pools{
 		lookups: newPool(sqliteConnector{name: reading, brief: true}, readers),
 		feed:    newPool(sqliteConnector{name: reading, brief: true}, 1),
 		keys:    newPool(sqliteConnector{name: reading, brief: true}, 2),
 		reads:   newPool(sqliteConnector{name: reading}, readers),
 		writes:  writer,
 		clicks:  writer,
-	})
-	if err != nil {
+	}}
+	if err := s.setUp(ctx); err != nil {
+		_ = s.Close()
 		return nil, fmt.Errorf("open %s: %w", path, err)
 	}
 	return s, nil

@@ -7,6 +7,8 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"errors"
+
+	"github.com/pressly/goose/v3"
 )
 
 // Store is an open database. It is safe for concurrent use.
@@ -47,26 +49,36 @@ func (p pools) close() error {
 // dialect holds the SQL that differs between engines. All other statements run
 // unchanged on each.
 type dialect struct {
-	name string // of the folder of migrations
+	goose      goose.Dialect
+	migrations string // the folder
+	pipelines  bool   // the driver is pgx
 
 	reserveIDs string // returns the first ID of a fresh block
 	skipIDs    string // $1: how many IDs never to issue
+	lockFeed   string // waits for other changes to end; empty if transactions take turns anyway
+	lockShard  string // $1: a shard; returns whether this transaction has it to itself
 	addTotals  string // $1: a JSON object of clicks by link ID, in order of ID
 	likeNoCase string // the operator that matches ASCII without regard to case
 }
 
-// open brings the schema up to date. It closes the pools if it fails.
-func open(ctx context.Context, d dialect, p pools) (*Store, error) {
-	s := &Store{dialect: d, pools: p}
-	err := s.migrate(ctx)
-	if err == nil {
-		err = s.install(ctx)
+// ErrNoDatabase means that there is no installation to open.
+var ErrNoDatabase = errors.New("there is no Atajo database")
+
+// Mode says what opening does when there is no installation yet.
+type Mode bool
+
+// The modes of opening.
+const (
+	MustExist Mode = false
+	MayCreate Mode = true
+)
+
+// setUp brings the schema up to date, and loads the Installation.
+func (s *Store) setUp(ctx context.Context) error {
+	if err := s.migrate(ctx); err != nil {
+		return err
 	}
-	if err != nil {
-		_ = p.close()
-		return nil, err
-	}
-	return s, nil
+	return s.install(ctx)
 }
 
 // Close closes all connections.
@@ -82,22 +94,6 @@ type querier interface {
 // scanner is one row of a result.
 type scanner interface {
 	Scan(dest ...any) error
-}
-
-// transact commits what do did, unless it fails.
-func transact(ctx context.Context, db *sql.DB, do func(*sql.Tx) error) error {
-	tx, err := db.BeginTx(ctx, nil)
-	if err != nil {
-		return step("begin transaction", err)
-	}
-	defer func() { _ = tx.Rollback() }()
-	if err := do(tx); err != nil {
-		return err
-	}
-	if err := tx.Commit(); err != nil {
-		return step("commit", err)
-	}
-	return nil
 }
 
 // each calls visit for every row of a query.

@@ -22,24 +22,22 @@ func (s *Store) Tags(ctx context.Context, owner int64, after string, limit int) 
 	return tags, step("list tags", err)
 }
 
-func insertTags(ctx context.Context, q querier, l *link.Link) error {
-	for _, tag := range l.Tags {
-		if _, err := q.ExecContext(ctx,
-			`INSERT INTO link_tags (tag, created_at, link_id, owner_id) VALUES ($1, $2, $3, $4)`,
-			tag, l.CreatedAt.UnixMilli(), l.ID, l.Owner); err != nil {
-			return step("add tag", err)
+func insertTags(ctx context.Context, tx *changeTx, links ...*link.Link) error {
+	var rows [][]any
+	for _, l := range links {
+		for _, tag := range l.Tags {
+			rows = append(rows, []any{tag, l.CreatedAt.UnixMilli(), l.ID, l.Owner})
 		}
 	}
-	return nil
+	_, err := tx.execEach(ctx, `INSERT INTO link_tags (tag, created_at, link_id, owner_id) VALUES ($1, $2, $3, $4)`, rows)
+	return step("add tags", err)
 }
 
-func deleteTags(ctx context.Context, q querier, l *link.Link) error {
+func deleteTags(ctx context.Context, tx *changeTx, l *link.Link) error {
+	var rows [][]any
 	for _, tag := range l.Tags {
-		if _, err := q.ExecContext(ctx,
-			`DELETE FROM link_tags WHERE tag = $1 AND created_at = $2 AND link_id = $3`,
-			tag, l.CreatedAt.UnixMilli(), l.ID); err != nil {
-			return step("remove tag", err)
-		}
+		rows = append(rows, []any{tag, l.CreatedAt.UnixMilli(), l.ID})
 	}
-	return nil
+	_, err := tx.execEach(ctx, `DELETE FROM link_tags WHERE tag = $1 AND created_at = $2 AND link_id = $3`, rows)
+	return step("remove tags", err)
 }

@@ -1,0 +1,107 @@
+// Package kafka is the pipe that carries click batches from nodes to whoever
+// records them. It delivers each batch at least once.
+package kafka
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+	"github.com/twmb/franz-go/pkg/sasl/plain"
+	"github.com/twmb/franz-go/pkg/sasl/scram"
+)
+
+const (
+	// topicPartitions bounds the useful number of consumers of a topic that we create.
+	topicPartitions = 6
+	requestPatience = 5 * time.Second
+)
+
+// Config says how to reach the topic.
+type Config struct {
+	Brokers []string
+	Topic   string
+	TLS     *tls.Config // nil for none
+
+	SASL           string // plain, scram-sha-256, scram-sha-512, or empty for none
+	User, Password string
+
+	Log *slog.Logger
+}
+
+func (c Config) options(more ...kgo.Opt) []kgo.Opt {
+	options := []kgo.Opt{
+		kgo.SeedBrokers(c.Brokers...),
+		kgo.ClientID("atajo"),
+		kgo.DialTimeout(requestPatience),
+		kgo.RequestTimeoutOverhead(requestPatience),
+		kgo.MetadataMinAge(250 * time.Millisecond),
+	}
+	if c.TLS != nil {
+		options = append(options, kgo.DialTLSConfig(c.TLS))
+	}
+	switch c.SASL {
+	case "plain":
+		options = append(options, kgo.SASL(plain.Auth{User: c.User, Pass: c.Password}.AsMechanism()))
+	case "scram-sha-256":
+		options = append(options, kgo.SASL(scram.Auth{User: c.User, Pass: c.Password}.AsSha256Mechanism()))
+	case "scram-sha-512":
+		options = append(options, kgo.SASL(scram.Auth{User: c.User, Pass: c.Password}.AsSha512Mechanism()))
+	}
+	return append(options, more...)
+}
+
+// Check refuses a Config that could never work. It contacts no broker.
+func (c Config) Check() error { return kgo.ValidateOpts(c.options()...) }
+
+// connect returns a client once the topic exists.
+func (c Config) connect(ctx context.Context, more ...kgo.Opt) (*kgo.Client, error) {
+	admin, err := kgo.NewClient(c.options()...)
+	if err != nil {
+		return nil, err
+	}
+	defer admin.Close()
+	ctx, cancel := context.WithTimeout(ctx, requestPatience)
+	defer cancel()
+	// A hung broker's greeting is awaited without regard to ctx.
+	defer context.AfterFunc(ctx, admin.Close)()
+	if err := c.ensureTopic(ctx, admin); err != nil {
+		return nil, fmt.Errorf("topic %s: %w", c.Topic, err)
+	}
+	return kgo.NewClient(c.options(more...)...)
+}
+
+// ensureTopic looks first, because many accounts may use a topic but not create one.
+func (c Config) ensureTopic(ctx context.Context, client *kgo.Client) error {
+	look := kmsg.NewPtrMetadataRequest()
+	look.Topics = []kmsg.MetadataRequestTopic{{Topic: &c.Topic}}
+	found, err := look.RequestWith(ctx, client)
+	if err != nil {
+		return err
+	}
+	if len(found.Topics) == 1 {
+		if err := kerr.ErrorForCode(found.Topics[0].ErrorCode); !errors.Is(err, kerr.UnknownTopicOrPartition) {
+			return err
+		}
+	}
+
+	const brokersDefault = -1
+	create := kmsg.NewPtrCreateTopicsRequest()
+	create.Topics = []kmsg.CreateTopicsRequestTopic{{Topic: c.Topic, NumPartitions: topicPartitions, ReplicationFactor: brokersDefault}}
+	created, err := create.RequestWith(ctx, client)
+	if err != nil {
+		return err
+	}
+	for _, topic := range created.Topics {
+		if err := kerr.ErrorForCode(topic.ErrorCode); err != nil && !errors.Is(err, kerr.TopicAlreadyExists) {
+			return fmt.Errorf("it is missing, and must be created by hand: %w", err)
+		}
+	}
+	return nil
+}
