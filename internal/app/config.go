@@ -2,6 +2,8 @@
 package app
 
 import (
+	"crypto/tls"
+	"crypto/x509"
 	"log/slog"
 	"time"
 
@@ -12,16 +14,48 @@ import (
 
 // Storage says where an installation is kept.
 type Storage struct {
-	Data string // this node's folder
+	Data     string // this node's folder
+	Database string // a PostgreSQL URL; empty for SQLite in Data
+
+	Partitions        int // of a new PostgreSQL database
+	LookupConnections int
+}
+
+// Process is the settings that a server and a worker share.
+type Process struct {
+	Storage
+	Kafka     Kafka
+	OpsListen string // empty for none
+	Log       *slog.Logger
+}
+
+// Kafka says how to reach the topic of clicks. Without brokers there is none.
+type Kafka struct {
+	Brokers []string
+	Topic   string
+	Group   string      // empty for one of this installation's own
+	TLS     *tls.Config // nil for none
+
+	SASL, User, Password string
+}
+
+// Redis says how to reach the shared cache. Without a URL there is none.
+type Redis struct {
+	URL      string
+	RootCAs  *x509.CertPool
+	Patience time.Duration
 }
 
 // Config is the checked settings of a server.
 type Config struct {
-	Storage
-	Listen    string
-	OpsListen string       // empty for none
-	BaseURL   link.BaseURL // zero for localhost and the port of Listen
-	AdminKey  string       // empty to make one on the first start
+	Process
+	Listen   string
+	BaseURL  link.BaseURL // zero for localhost and the port of Listen
+	AdminKey string       // empty to make one on the first start
+
+	Replica string // a PostgreSQL URL; empty for none
+	Redis   Redis
+	Consume bool // record the clicks in Kafka, if there is one
 
 	Anonymous                             bool
 	UserRate, AnonymousRate, NotFoundRate ratelimit.Rate
@@ -34,5 +68,4 @@ type Config struct {
 	ShutdownDelay time.Duration
 
 	Version string
-	Log     *slog.Logger
 }

@@ -33,6 +33,9 @@ func (p *parts) start(run func(context.Context) error) {
 	})
 }
 
+// atStop closes something once the parts that start after this call have stopped.
+func (p *parts) atStop(closer func() error) { p.stops = append(p.stops, closer) }
+
 // wait returns when it is time to stop.
 func (p *parts) wait() { <-p.running.Done() }
 

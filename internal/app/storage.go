@@ -40,10 +40,14 @@ func (s Storage) claim() (io.Closer, error) {
 	return lock, nil
 }
 
-func (s Storage) open(ctx context.Context, mode store.Mode) (*store.Store, error) {
-	db, err := store.OpenSQLite(ctx, filepath.Join(s.Data, databaseFile), mode)
+func (s Storage) open(ctx context.Context, mode store.Mode) (db *store.Store, err error) {
+	if s.Database == "" {
+		db, err = store.OpenSQLite(ctx, filepath.Join(s.Data, databaseFile), mode)
+	} else {
+		db, err = store.OpenPostgres(ctx, store.Postgres{URL: s.Database, Partitions: s.Partitions, LookupConnections: s.LookupConnections}, mode)
+	}
 	if errors.Is(err, store.ErrNoDatabase) {
-		return nil, fmt.Errorf(`%w; check --data, or run "atajo serve" to make one`, err)
+		return nil, fmt.Errorf(`%w; check --data and --database, or run "atajo serve" to make one`, err)
 	}
 	return db, err
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 
 	"github.com/alecthomas/kong"
@@ -20,6 +21,9 @@ type commands struct {
 	Serve   serveCommand   `cmd:"" help:"Run the server."`
 	Users   usersCommand   `cmd:"" help:"Manage users."`
 	Keys    keysCommand    `cmd:"" help:"Manage API keys."`
+	Worker  workerCommand  `cmd:"" help:"Only record the clicks in Kafka."`
+	Copy    copyCommand    `cmd:"" help:"Move a SQLite installation to PostgreSQL."`
+	Cache   cacheCommand   `cmd:"" help:"Manage the caches."`
 	Version versionCommand `cmd:"" help:"Print the version."`
 }
 
@@ -54,7 +58,9 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		exit, err = exitFailed, command.Run()
 	}
 	if err != nil {
-		fmt.Fprintln(stderr, "atajo:", strings.Join(strings.Fields(err.Error()), " "))
+		// The parser repeats the value of a bad variable, which may be a secret.
+		message := regexp.MustCompile(`(?s)(\(from envar \w+)=.*`).ReplaceAllString(err.Error(), "$1)")
+		fmt.Fprintln(stderr, "atajo:", strings.Join(strings.Fields(message), " "))
 		return exit
 	}
 	return 0

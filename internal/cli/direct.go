@@ -14,18 +14,29 @@ import (
 	"atajo/internal/manage"
 )
 
-// directFlags belong to the commands that work straight on the database.
-type directFlags struct {
-	storageFlags
+type jsonFlag struct {
 	JSON bool `name:"json" help:"Print JSON, as the API does."`
 }
 
-// session is an open installation, and the place for a command's result.
+func (f jsonFlag) printer(c console) printer { return printer{out: c.out, json: f.JSON} }
+
+// printer is the place for a command's result.
+type printer struct {
+	out  io.Writer
+	json bool
+}
+
+// directFlags belong to the commands that work straight on the database.
+type directFlags struct {
+	storageFlags
+	jsonFlag
+}
+
+// session is an open installation.
 type session struct {
 	*app.Direct
+	printer
 	caller auth.Caller
-	out    io.Writer
-	json   bool
 }
 
 // with opens the installation for the length of do.
@@ -34,17 +45,17 @@ func (f *directFlags) with(ctx context.Context, c console, do func(session) erro
 	if err != nil {
 		return err
 	}
-	err = do(session{Direct: direct, caller: auth.Operator(auth.User{}), out: c.out, json: f.JSON})
+	err = do(session{Direct: direct, caller: auth.Operator(auth.User{}), printer: f.printer(c)})
 	return errors.Join(err, direct.Store.Close())
 }
 
 // report prints a result: the value for scripts, or else a line for people.
-func (s session) report(value any, format string, args ...any) error {
-	if !s.json {
-		_, err := fmt.Fprintf(s.out, format+"\n", args...)
+func (p printer) report(value any, format string, args ...any) error {
+	if !p.json {
+		_, err := fmt.Fprintf(p.out, format+"\n", args...)
 		return err
 	}
-	encoder := json.NewEncoder(s.out)
+	encoder := json.NewEncoder(p.out)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(value)

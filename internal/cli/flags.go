@@ -13,21 +13,35 @@ import (
 	"atajo/internal/link"
 )
 
-// storageFlags find an installation.
-type storageFlags struct {
+type dataFlag struct {
 	Data string `default:"./atajo-data" help:"This node's folder: the SQLite database and the click spool."`
 }
 
-func (f storageFlags) storage() app.Storage { return app.Storage{Data: f.Data} }
+// storageFlags find an installation.
+type storageFlags struct {
+	dataFlag
+	Database postgresURL `placeholder:"URL" help:"A postgres:// URL; SQLite in --data unless set."`
+}
 
-// opsFlags belong to the commands that keep running.
-type opsFlags struct {
+func (f storageFlags) storage() app.Storage {
+	return app.Storage{Data: f.Data, Database: string(f.Database)}
+}
+
+// processFlags belong to the commands that keep running.
+type processFlags struct {
+	storageFlags
+	kafkaFlags
 	OpsListen address `group:"Operation" placeholder:"HOST:PORT" help:"A private port for /metrics and /debug/pprof."`
 	LogFormat string  `group:"Operation" enum:"text,json" default:"text" help:"text or json."`
 	LogLevel  string  `group:"Operation" enum:"debug,info,warn,error" default:"info" help:"debug, info, warn or error."`
 }
 
-func (f opsFlags) logger(c console) *slog.Logger {
+func (f processFlags) process(c console) (app.Process, error) {
+	kafka, err := f.kafka()
+	return app.Process{Storage: f.storage(), Kafka: kafka, OpsListen: string(f.OpsListen), Log: f.logger(c)}, err
+}
+
+func (f processFlags) logger(c console) *slog.Logger {
 	var level slog.Level
 	_ = level.UnmarshalText([]byte(f.LogLevel)) // the parser has checked it
 	options := &slog.HandlerOptions{Level: level}

@@ -20,7 +20,7 @@ import (
 type serveCommand struct {
 	Listen  address `default:"127.0.0.1:8080" help:"The one public port."`
 	BaseURL baseURL `name:"base-url" placeholder:"URL" help:"The default domain; http://localhost:PORT unless set. Changing it keeps every link."`
-	storageFlags
+	processFlags
 	AdminKey   string `placeholder:"KEY" help:"The admin user's key, 24 characters or more. Without it, the first start makes one."`
 	CodeLength int    `default:"7" help:"The length of generated codes, 7 to 10."`
 
@@ -34,7 +34,13 @@ type serveCommand struct {
 	MaxStaleness  time.Duration `group:"Operation" default:"24h" help:"How long to serve from caches without reaching the database."`
 	SpoolSize     byteSize      `group:"Operation" default:"1GiB" help:"The bound on clicks that wait on disk."`
 	ShutdownDelay time.Duration `group:"Operation" default:"500ms" help:"How long /-/ready answers 503 before the port closes."`
-	opsFlags
+
+	Replica           postgresURL `group:"PostgreSQL" placeholder:"URL" help:"A standby for redirect look-ups."`
+	Partitions        partitions  `group:"PostgreSQL" placeholder:"N" help:"Split the links of a new database into N hash partitions."`
+	LookupConnections int         `group:"PostgreSQL" default:"8" help:"Connections for redirect look-ups, to the primary and to the replica each."`
+
+	redisFlags
+	Consume bool `group:"Kafka" default:"true" negatable:"" help:"Also record the clicks in Kafka. Turn it off where workers do that."`
 }
 
 // Validate is called by the parser.
@@ -46,6 +52,14 @@ func (s *serveCommand) Validate() error {
 		return fmt.Errorf("--admin-key: begins or ends with white space, which no request could send")
 	case s.CodeLength < code.MinLength || s.CodeLength > code.MaxLength:
 		return fmt.Errorf("--code-length: must be from %d to %d", code.MinLength, code.MaxLength)
+	case s.Database == "" && s.Replica != "":
+		return fmt.Errorf("--replica: needs --database, since only PostgreSQL has standbys")
+	case s.Database == "" && s.Partitions != 0:
+		return fmt.Errorf("--partitions: needs --database, since only PostgreSQL has partitions")
+	case s.LookupConnections < 1:
+		return fmt.Errorf("--lookup-connections: must be 1 or more")
+	case s.RedisPatience <= 0:
+		return fmt.Errorf("--redis-patience: must be more than 0")
 	case s.SpoolSize < 1<<20:
 		return fmt.Errorf("--spool-size: must be 1MiB or more")
 	case s.MaxStaleness < time.Second:
@@ -63,10 +77,17 @@ func (s *serveCommand) Run(ctx context.Context, c console) error {
 	ballast := make([]byte, 24<<20)
 	defer runtime.KeepAlive(ballast)
 
+	process, err := s.process(c)
+	if err != nil {
+		return err
+	}
+	process.Partitions, process.LookupConnections = int(s.Partitions), s.LookupConnections
 	return app.Serve(ctx, app.Config{
-		Storage:       s.storage(),
+		Process:       process,
+		Replica:       string(s.Replica),
+		Redis:         s.redis(),
+		Consume:       s.Consume,
 		Listen:        string(s.Listen),
-		OpsListen:     string(s.OpsListen),
 		BaseURL:       link.BaseURL(s.BaseURL),
 		AdminKey:      s.AdminKey,
 		Anonymous:     s.Anonymous,
@@ -80,17 +101,15 @@ func (s *serveCommand) Run(ctx context.Context, c console) error {
 		MaxStaleness:  s.MaxStaleness,
 		ShutdownDelay: s.ShutdownDelay,
 		Version:       version(),
-		Log:           s.logger(c),
 	}, func(started app.Started) { greet(c.out, started) })
 }
 
 // greet is the only place that shows a key, and it is not the log.
 func greet(w io.Writer, s app.Started) {
 	var b strings.Builder
-	fmt.Fprintf(&b, "Atajo is serving %s (listening on %s).\n\n", s.BaseURL, s.Address)
-	if s.OpsAddress != nil {
-		fmt.Fprintf(&b, "Metrics: http://%s/metrics\n\n", s.OpsAddress)
-	}
+	fmt.Fprintf(&b, "Atajo is serving %s (listening on %s).\n", s.BaseURL, s.Address)
+	showOps(&b, s.OpsAddress)
+	b.WriteString("\n")
 	if s.AdminKey != "" {
 		fmt.Fprintf(&b, "Admin key: %s\nIt is shown only now. To make another, run \"atajo keys create\" on the same database.\n\n", s.AdminKey)
 	}

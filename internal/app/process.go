@@ -1,0 +1,47 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"atajo/internal/store"
+)
+
+// process is what a server and a worker both have.
+type process struct {
+	Process
+	parts      *parts
+	metrics    *prometheus.Registry
+	opsAddress net.Addr // nil for none
+	db         *store.Store
+}
+
+// run opens the private port and the database, and calls do. Then it stops the
+// parts that do started, and closes the rest.
+func (c Process) run(ctx context.Context, mode store.Mode, do func(*process) error) (err error) {
+	p := &process{Process: c, parts: newParts(ctx), metrics: newRegistry()}
+	defer func() { err = errors.Join(err, p.parts.stop()) }()
+
+	if p.opsAddress, err = startOps(p.parts, c.OpsListen, p.metrics); err != nil {
+		return err
+	}
+	if p.db, err = c.open(ctx, mode); err != nil {
+		return err
+	}
+	p.parts.atStop(p.db.Close)
+	return do(p)
+}
+
+func listen(flag, address string) (net.Listener, error) {
+	// The idle timeout finds dead peers, so TCP keep-alive would only cost
+	// system calls on every new connection.
+	listener, err := (&net.ListenConfig{KeepAlive: -1}).Listen(context.Background(), "tcp", address)
+	if cause, ok := errors.AsType[*net.OpError](err); ok {
+		return nil, fmt.Errorf("cannot listen on %s: %w; choose another address with %s", address, cause.Err, flag)
+	}
+	return listener, err
+}

@@ -1,0 +1,35 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+
+	"atajo/internal/app"
+)
+
+type workerCommand struct {
+	processFlags
+}
+
+func (w *workerCommand) Run(ctx context.Context, c console) error {
+	process, err := w.process(c)
+	if err != nil {
+		return err
+	}
+	if len(process.Kafka.Brokers) == 0 {
+		return errors.New("--kafka: is required, since a worker does nothing but consume it")
+	}
+	return app.Work(ctx, process, func(ops net.Addr) {
+		fmt.Fprintf(c.out, "Atajo is recording the clicks in the topic %s.\n", process.Kafka.Topic)
+		showOps(c.out, ops)
+	})
+}
+
+func showOps(w io.Writer, ops net.Addr) {
+	if ops != nil {
+		fmt.Fprintf(w, "Metrics: http://%s/metrics\n", ops)
+	}
+}
