@@ -36,7 +36,7 @@ func TestFeedNamesTheStoredKeyOfEachChange(t *testing.T) {
 		for _, change := range feed.Changes {
 			got = append(got, change.Key.Code)
 		}
-		if want := []string{"sale", "sale", "AbCdEfG", "abcdefg", "AbCdEfG"}; !slices.Equal(got, want) {
+		if want := []string{"sale", "sale", "AbCdEfG", "AbCdEfG", "abcdefg"}; !slices.Equal(got, want) {
 			t.Fatalf("changed keys = %q; want %q", got, want)
 		}
 		if recent, err := s.RecentChanges(t.Context(), 2); err != nil || !slices.Equal(recent.Changes, feed.Changes[3:]) {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"atajo/internal/link"
+	"atajo/internal/servicetest"
 	"atajo/internal/store" //nolint:depguard // only tests import this package
 )
 
@@ -22,12 +23,26 @@ func Open(t *testing.T) *store.Store {
 func Each(t *testing.T, test func(t *testing.T, s *store.Store)) {
 	t.Helper()
 	t.Run("sqlite", func(t *testing.T) { test(t, Open(t)) })
+	t.Run("postgres", func(t *testing.T) { test(t, OpenPostgres(t, store.Postgres{URL: servicetest.Postgres(t)})) })
+	t.Run("partitioned", func(t *testing.T) { test(t, OpenPostgres(t, store.Postgres{URL: servicetest.Postgres(t), Partitions: 4})) })
+}
+
+// OpenPostgres returns a PostgreSQL store, which closes with the test.
+func OpenPostgres(t *testing.T, p store.Postgres) *store.Store {
+	t.Helper()
+	s, err := store.OpenPostgres(t.Context(), p, store.MayCreate)
+	return closing(t, s, err)
 }
 
 // OpenFile is Open for a test that needs the file again.
 func OpenFile(t *testing.T, path string) *store.Store {
 	t.Helper()
 	s, err := store.OpenSQLite(t.Context(), path, store.MayCreate)
+	return closing(t, s, err)
+}
+
+func closing(t *testing.T, s *store.Store, err error) *store.Store {
+	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
