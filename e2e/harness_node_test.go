@@ -49,6 +49,12 @@ func (n *node) launch(flags ...string) *process {
 func (n *node) start(flags ...string) {
 	n.storage.t.Helper()
 	n.process = n.launch(flags...)
+	n.awaitGreeting()
+}
+
+// awaitGreeting waits until the latest process serves, and leads the clients to it.
+func (n *node) awaitGreeting() {
+	n.t.Helper()
 	eventually(n.t, "the server greets", func() bool { return n.exited() || n.greeting(`(curl) `) != "" })
 	if n.exited() {
 		n.t.Fatal("the server did not start")

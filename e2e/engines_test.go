@@ -1,0 +1,54 @@
+package e2e
+
+import (
+	"reflect"
+	"runtime"
+	"strings"
+	"testing"
+)
+
+// TestOnPostgreSQL repeats the tests whose outcome depends on the database.
+// By themselves they run on SQLite; see newStorage.
+func TestOnPostgreSQL(t *testing.T) {
+	t.Parallel()
+	for _, test := range []func(*testing.T){
+		TestCreatedLinkHasTheDocumentedShape,
+		TestTargetsReachTheVisitorIntact,
+		TestBatchReportsEachLinkInOrder,
+		TestBatchTakesAThousandLongTargetsAndNoMore,
+		TestEditKeepsAbsentFieldsAndClearsNullOnes,
+		TestDeletedCodeReturnsOnlyToItsOwnerOrAnAdmin,
+		TestAcknowledgedLinksSurviveKill,
+
+		TestPagesRunNewestFirstAndDoNotShift,
+		TestListsFilterBySearchTagAndStatus,
+		TestListSortsByClicks,
+
+		TestEveryAcceptedAliasCanBeVisitedReadEditedAndDeleted,
+		TestAliasIsTakenInEverySpelling,
+		TestOneOfManyRacingCreatesOfAnAliasWins,
+
+		TestMemberCannotSeeOrChangeAnothersLinks,
+		TestKeyNeverMakesOrRevokesAStrongerOne,
+		TestRevocationAndDemotionTakeEffectAtOnce,
+		TestCommandLineManagesUsersAndKeysOfARunningServer,
+		TestLostAdminKeyIsReplacedFromTheCommandLine,
+		TestLastAdminAndOwnersOfLinksStay,
+
+		TestVisitRedirectsUncachedAndOnlyGetIsAClick,
+		TestNearMissesFindTheLink,
+		TestExactCodeWinsOverAnAliasEvenWhenDeleted,
+		TestOneNotFoundPageServesEveryReason,
+		TestLinkExpiresOnTimeFromAWarmCache,
+		TestChangesReachEverySpellingAtOnce,
+		TestOddPathsAreNeverAServerError,
+
+		TestClicksShowInTheTotalAndInEverySeries,
+		TestStatisticsWidenGoodRangesAndRefuseBadOnes,
+		TestCleanStopUnderTrafficLosesNoClick,
+		TestSpooledClicksSurviveKillAndCountOnce,
+	} {
+		_, name, _ := strings.Cut(runtime.FuncForPC(reflect.ValueOf(test).Pointer()).Name(), ".Test")
+		t.Run(name, test)
+	}
+}
