@@ -74,14 +74,18 @@ func (a *atajo) stored(ctx context.Context) (links, clicks int64, err error) {
 	}
 }
 
-// counter returns one series of /metrics, named with its labels as printed there.
-func (a *atajo) counter(ctx context.Context, series string) (int64, error) {
-	metrics, err := a.call(ctx, http.MethodGet, a.opsAddr, "/metrics", nil)
+// metrics reads series of /metrics, each named with its labels as printed there.
+func (a *atajo) metrics(ctx context.Context, into map[string]*float64) error {
+	text, err := a.call(ctx, http.MethodGet, a.opsAddr, "/metrics", nil)
 	if err != nil {
-		return 0, err
+		return err
 	}
-	n, err := numberAfter(string(metrics), series)
-	return int64(n), err
+	for series, value := range into {
+		if *value, err = numberAfter(string(text), series); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // callJSON sends request, unless it is nil, and decodes the answer into reply.
@@ -109,7 +113,7 @@ func (a *atajo) call(ctx context.Context, method, addr, path string, body []byte
 	if err != nil {
 		return nil, err
 	}
-	req.Host = a.host()
+	req.Host = a.host
 	req.Header.Set("Authorization", "Bearer "+a.key)
 	req.Header.Set("Content-Type", "application/json")
 

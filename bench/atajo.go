@@ -4,7 +4,6 @@ package main
 
 import (
 	"context"
-	"crypto/rand"
 	"fmt"
 	"net/http"
 	"os"
@@ -18,6 +17,7 @@ type atajo struct {
 	server
 	opsAddr string
 	key     string
+	host    string // the default domain, for the Host header
 }
 
 // startAtajo returns a ready, empty server. Its settings are the defaults,
@@ -35,7 +35,8 @@ func (l *lab) startAtajo(ctx context.Context, extra ...string) (*atajo, error) {
 		return nil, err
 	}
 
-	a := &atajo{server: newServer(addrs[0]), opsAddr: addrs[1], key: rand.Text()}
+	a := &atajo{server: newServer(addrs[0]), opsAddr: addrs[1], key: l.key}
+	a.host = strings.Replace(a.addr, "127.0.0.1", "localhost", 1)
 	args := append([]string{
 		"serve",
 		"--data", filepath.Join(dir, "data"),
@@ -66,9 +67,4 @@ func (l *lab) build(ctx context.Context) error {
 	}
 	l.binary = binary
 	return nil
-}
-
-// host returns the server's default domain, for the Host header.
-func (a *atajo) host() string {
-	return strings.Replace(a.addr, "127.0.0.1", "localhost", 1)
 }

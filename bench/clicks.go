@@ -10,8 +10,15 @@ import (
 // clickPatience is how long stored clicks may take to catch up with redirects.
 const clickPatience = 15 * time.Second
 
-// A clickAudit sets the clicks that Atajo has stored since it started against
-// two independent counts of its redirects.
+// The series of /metrics that follow a click.
+const (
+	servedSeries   = `atajo_redirects_total{status="302"}`
+	droppedSeries  = "atajo_clicks_dropped_total"
+	recordedSeries = "atajo_clicks_recorded_total"
+)
+
+// A clickAudit sets the clicks that Atajo has stored against two independent
+// counts of its redirects.
 type clickAudit struct {
 	stored    int64
 	dropped   int64
@@ -20,27 +27,44 @@ type clickAudit struct {
 	abandoned int64 // the most that the clients can have missed
 }
 
-// auditClicks thaws Atajo until its clicks are stored or patience runs out.
-func auditClicks(ctx context.Context, a *atajo) (audit clickAudit, err error) {
-	defer a.client.CloseIdleConnections()
-	if err := a.thaw(); err != nil {
+// auditClicks returns once the clicks of running nodes, which share a database,
+// are stored or patience runs out. It leaves out those of an earlier audit.
+func auditClicks(ctx context.Context, earlier clickAudit, nodes ...*atajo) (clickAudit, error) {
+	for deadline := time.Now().Add(clickPatience); ; time.Sleep(500 * time.Millisecond) {
+		now, err := countClicks(ctx, nodes...)
+		audit := now.since(earlier)
+		if err != nil || audit.stored+audit.dropped >= audit.served || time.Now().After(deadline) {
+			return audit, err
+		}
+	}
+}
+
+// countClicks is an audit that does not wait.
+func countClicks(ctx context.Context, nodes ...*atajo) (audit clickAudit, err error) {
+	if _, audit.stored, err = nodes[0].stored(ctx); err != nil {
 		return audit, err
 	}
-	audit.answered, audit.abandoned = a.answered, a.abandoned
+	for _, a := range nodes {
+		var served, dropped float64
+		if err := a.metrics(ctx, map[string]*float64{servedSeries: &served, droppedSeries: &dropped}); err != nil {
+			return audit, err
+		}
+		a.client.CloseIdleConnections()
+		audit.served += int64(served)
+		audit.dropped += int64(dropped)
+		audit.answered += a.answered
+		audit.abandoned += a.abandoned
+	}
+	return audit, nil
+}
 
-	for deadline := time.Now().Add(clickPatience); ; time.Sleep(500 * time.Millisecond) {
-		if _, audit.stored, err = a.stored(ctx); err != nil {
-			return audit, err
-		}
-		if audit.served, err = a.counter(ctx, `atajo_redirects_total{status="302"}`); err != nil {
-			return audit, err
-		}
-		if audit.dropped, err = a.counter(ctx, "atajo_clicks_dropped_total"); err != nil {
-			return audit, err
-		}
-		if audit.stored+audit.dropped >= audit.served || time.Now().After(deadline) {
-			return audit, a.freeze()
-		}
+func (c clickAudit) since(earlier clickAudit) clickAudit {
+	return clickAudit{
+		stored:    c.stored - earlier.stored,
+		dropped:   c.dropped - earlier.dropped,
+		served:    c.served - earlier.served,
+		answered:  c.answered - earlier.answered,
+		abandoned: c.abandoned - earlier.abandoned,
 	}
 }
 

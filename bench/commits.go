@@ -55,7 +55,7 @@ func (b *bareTable) close() { b.db.Close() }
 // fill commits one row after another on that core, for that long.
 func (b *bareTable) fill(ctx context.Context, core int, length time.Duration) (sample, error) {
 	var s sample
-	err := onCore(core, func() error {
+	err := onCores([]int{core}, func() error {
 		for began := time.Now(); s.elapsed < length && ctx.Err() == nil; s.elapsed = time.Since(began) {
 			// The code is random, like Atajo's, and long enough never to repeat.
 			// Exec gets no context, as watching one would slow the yardstick.

@@ -37,13 +37,16 @@ func pinned(ctx context.Context, core int, program string, args ...string) *exec
 	return cmd
 }
 
-// onCore calls f with the calling goroutine pinned to one core.
-func onCore(core int, f func() error) error {
+// onCores calls f with the calling goroutine pinned to those cores. A process
+// that the goroutine starts stays on them.
+func onCores(cores []int, f func() error) error {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 
 	var before, only unix.CPUSet
-	only.Set(core)
+	for _, core := range cores {
+		only.Set(core)
+	}
 	if err := unix.SchedGetaffinity(0, &before); err != nil {
 		return fmt.Errorf("read CPU affinity: %w", err)
 	}

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"time"
 )
 
 // The targets for creates.
@@ -39,7 +38,7 @@ func creates(ctx context.Context, l *lab) error {
 		return err
 	}
 
-	results, err := l.alternate((l.turn / 2).Round(time.Second),
+	results, err := l.alternate(l.turnOver(2),
 		side{"Atajo", func(t turn) (sample, error) { return l.drive(ctx, &a.server, posts, t) }},
 		side{"SQLite", func(t turn) (sample, error) { return bare.fill(ctx, l.serverCore, t.length) }},
 	)
@@ -65,7 +64,7 @@ func creates(ctx context.Context, l *lab) error {
 
 	l.out.atLeast("rate against bare commits", ours.median(sample.rate)/theirs.median(sample.rate), minCreateRatio)
 	l.out.atLeast("creates a second", ours.median(sample.rate), minCreateRate)
-	l.out.faultless("Atajo", ours)
+	l.out.faultless("Atajo's", ours)
 	l.out.between("links stored", stored, a.answered, a.answered+a.abandoned)
 	return nil
 }
@@ -78,7 +77,7 @@ func (l *lab) posts(a *atajo, links []link) (load, error) {
 		if err != nil {
 			return "", err
 		}
-		requests[i] = rawRequest(http.MethodPost, a.host(), "/api/links", string(body),
+		requests[i] = rawRequest(http.MethodPost, a.host, "/api/links", string(body),
 			"Authorization: Bearer "+a.key,
 			"Content-Type: application/json",
 			fmt.Sprint("Content-Length: ", len(body)))

@@ -6,7 +6,12 @@
 // and the idle one is frozen, so that work which a server puts off lands in its
 // own next turn and never in its rival's.
 //
-// It needs Linux, two cores, nginx, wrk and taskset; "make bench" gets the
-// programs. To add a section, write its function in a new file and list it in
-// sections.
+// The cluster's sections start PostgreSQL, Redis and Kafka servers of their own,
+// off the server core, and set Atajo against itself. Their nodes are never
+// frozen, since a node that wakes to expired deadlines takes it for an outage.
+// Instead each turn is followed by a wait for its clicks to be recorded.
+//
+// It needs Linux, two cores, nginx, wrk, taskset and those servers; "make bench"
+// gets the programs. To add a section, write its function in a new file and list
+// it in sections.
 package main

@@ -3,6 +3,8 @@
 package main
 
 import (
+	cryptorand "crypto/rand"
+	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -21,8 +23,14 @@ type lab struct {
 	root       string
 	serverCore int
 	loadCore   int
+	spareCores []int
+	key        string // the admin's, on every Atajo
 	processes  []*process
-	site       *site // nil until a section asks for it
+
+	// These are nil until a section asks for them.
+	site     *site
+	services *services
+	cluster  *cluster
 }
 
 func newLab(opts options, out *report) (*lab, error) {
@@ -52,6 +60,7 @@ func newLab(opts options, out *report) (*lab, error) {
 	}
 
 	l := &lab{options: opts, out: out, root: root, loadCore: cores[0], serverCore: cores[len(cores)-1]}
+	l.spareCores, l.key = cores[1:len(cores)-1], cryptorand.Text()
 	out.printf("Servers on core %d, wrk on core %d with %d connections. Rounds: %d; tables show medians.",
 		l.serverCore, l.loadCore, l.connections, l.rounds)
 	return l, nil
@@ -61,7 +70,7 @@ func (l *lab) close() {
 	for _, p := range slices.Backward(l.processes) {
 		p.kill()
 	}
-	if err := os.RemoveAll(l.root); err != nil {
+	if err := errors.Join(l.services.close(), os.RemoveAll(l.root)); err != nil {
 		l.out.printf("Could not clean up: %v", err)
 	}
 }

@@ -25,6 +25,9 @@ func sections() []section {
 		{"keepalive", "Redirects over keep-alive connections", keepAlive},
 		{"reconnect", "Redirects with a new connection for each", reconnect},
 		{"creates", "Durable creates", creates},
+		{"propagation", "From a disable to a 404 on another node", propagation},
+		{"tiers", "Redirects from each tier of a cluster", tiers},
+		{"outages", "Redirects while a part of the cluster hangs", outages},
 	}
 }
 

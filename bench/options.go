@@ -28,8 +28,8 @@ func parseOptions(args []string) options {
 	var o options
 	fs := flag.NewFlagSet("bench", flag.ExitOnError)
 	names := fs.String("sections", strings.Join(sectionNames(), ","), "the sections to run")
-	fs.IntVar(&o.rounds, "rounds", 3, "measured turns for each side")
-	fs.DurationVar(&o.turn, "turn", 10*time.Second, "length of a turn, in whole seconds; creates take half")
+	fs.IntVar(&o.rounds, "rounds", 3, "measured turns for each side; propagation makes 80 disables for each")
+	fs.DurationVar(&o.turn, "turn", 10*time.Second, "length of a turn, in whole seconds; creates take half, outages a third and tiers a fifth")
 	fs.DurationVar(&o.warmUp, "warm-up", 2*time.Second, "length of each side's first, unmeasured turn")
 	fs.IntVar(&o.links, "links", 100_000, "links to visit")
 	fs.IntVar(&o.connections, "connections", 64, "concurrent connections")
@@ -55,6 +55,11 @@ func (o options) validate() error {
 		return errors.New("-turn and -warm-up must be whole seconds, 1s or more")
 	}
 	return nil
+}
+
+// turnOver returns an n-th of a turn, in the whole seconds that wrk takes.
+func (o options) turnOver(n time.Duration) time.Duration {
+	return max(time.Second, (o.turn / n).Round(time.Second))
 }
 
 func (o options) wants(s section) bool { return slices.Contains(o.sections, s.name) }

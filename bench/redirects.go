@@ -54,8 +54,11 @@ func compareRedirects(ctx context.Context, l *lab, s *site, visits load) error {
 	if err != nil {
 		return err
 	}
-	clicks, err := auditClicks(ctx, s.atajo)
-	if err != nil {
+	if err := s.atajo.thaw(); err != nil {
+		return err
+	}
+	clicks, err := auditClicks(ctx, clickAudit{}, s.atajo)
+	if err := errors.Join(err, s.atajo.freeze()); err != nil {
 		return err
 	}
 	ourMiB, err := s.atajo.peakMiB()
@@ -84,8 +87,8 @@ func compareRedirects(ctx context.Context, l *lab, s *site, visits load) error {
 	l.out.atLeast("rate against nginx's", ours.median(sample.rate)/theirs.median(sample.rate), minRedirectRatio)
 	l.out.under("p99, ms", ours.median(sample.p99Millis), maxP99Millis)
 	l.out.under("peak memory, MiB", ourMiB, maxMemoryMiB)
-	l.out.faultless("Atajo", ours)
-	l.out.faultless("nginx", theirs)
+	l.out.faultless("Atajo's", ours)
+	l.out.faultless("nginx's", theirs)
 	clicks.report(l.out)
 	return nil
 }

@@ -3,6 +3,8 @@
 --
 -- Arguments: a file of requests, each ended by a NUL; a file of their 1-based
 -- numbers in the order to send them; and the fraction of that order to skip.
+--
+-- It prints START when it is ready, and begins once its standard input closes.
 
 local sequence, position = {}, 0
 
@@ -20,6 +22,7 @@ function init(args)
   cpu_at_start = os.clock()
   io.write("START\n")
   io.flush()
+  io.read()
 end
 
 function request()
@@ -37,12 +40,13 @@ end
 function done(summary, latency)
   local errors = summary.errors
   io.write(string.format(
-    "RESULT answers=%d refused=%d socket_errors=%d elapsed_us=%d p99_us=%d cpu_us=%d\n",
+    "RESULT answers=%d refused=%d socket_errors=%d elapsed_us=%d p99_us=%d slowest_us=%d cpu_us=%d\n",
     summary.requests,
     errors.status,
     errors.connect + errors.read + errors.write + errors.timeout,
     summary.duration,
     latency:percentile(99),
+    latency.max,
     (os.clock() - worker:get("cpu_at_start")) * 1e6))
   io.flush()
 end

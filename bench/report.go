@@ -50,6 +50,10 @@ func (r *report) atLeast(label string, got, least float64) {
 	r.check(label, fmt.Sprintf("%.2f", got), fmt.Sprint(least, " or more"), got >= least)
 }
 
+func (r *report) atMost(label string, got, most float64) {
+	r.check(label, fmt.Sprintf("%.2f", got), fmt.Sprint(most, " or less"), got <= most)
+}
+
 func (r *report) under(label string, got, limit float64) {
 	r.check(label, fmt.Sprintf("%.1f", got), fmt.Sprint("under ", limit), got < limit)
 }
@@ -62,11 +66,16 @@ func (r *report) between(label string, got, low, high int64) {
 	r.check(label, fmt.Sprint(got), fmt.Sprintf("%d to %d", low, high), low <= got && got <= high)
 }
 
-// faultless requires that a side answered every request of every turn.
-func (r *report) faultless(name string, s series) {
-	refused, socketErrors := s.failures()
-	r.exactly(name+"'s 4xx and 5xx answers", refused, 0)
-	r.exactly(name+"'s socket errors", socketErrors, 0)
+// faultless requires that every request of every turn was answered. whose is a
+// possessive.
+func (r *report) faultless(whose string, sides ...series) {
+	var refused, socketErrors int64
+	for _, s := range sides {
+		bad, lost := s.failures()
+		refused, socketErrors = refused+bad, socketErrors+lost
+	}
+	r.exactly(whose+" 4xx and 5xx answers", refused, 0)
+	r.exactly(whose+" socket errors", socketErrors, 0)
 }
 
 func (r *report) check(label, got, target string, met bool) {

@@ -15,8 +15,11 @@ type sample struct {
 	socketErrors int64 // including time-outs
 	elapsed      time.Duration
 	p99          time.Duration // wrk counts a stall once for each request that it held back
+	slowest      time.Duration
 	serverCPU    time.Duration
+	deferredCPU  time.Duration // spent after the turn, on its clicks
 	loadCPU      time.Duration // zero for a turn without wrk
+	lookups      lookups       // zero outside a cluster
 }
 
 // rate is in successful answers a second.
@@ -24,8 +27,12 @@ func (s sample) rate() float64 { return float64(s.answers-s.refused) / s.elapsed
 
 func (s sample) p99Millis() float64 { return s.p99.Seconds() * 1e3 }
 
+func (s sample) slowestMillis() float64 { return s.slowest.Seconds() * 1e3 }
+
 // cpuMicros is the server's CPU time for each answer.
-func (s sample) cpuMicros() float64 { return s.serverCPU.Seconds() * 1e6 / float64(s.answers) }
+func (s sample) cpuMicros() float64 {
+	return (s.serverCPU + s.deferredCPU).Seconds() * 1e6 / float64(s.answers)
+}
 
 // serverBusy and loadBusy are in percent of a core. A server that is well
 // under 100 while wrk is near it could have gone faster.

@@ -54,22 +54,30 @@ func (s *server) verify(ctx context.Context, host string, links []link) error {
 }
 
 func (s *server) visit(ctx context.Context, host string, l link) error {
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+s.addr+"/"+l.Code, nil)
+	status, header, err := s.get(ctx, host, l.Code)
 	if err != nil {
 		return err
+	}
+	location, caching := header.Get("Location"), header.Get("Cache-Control")
+	if status != http.StatusFound || location != l.URL || caching != "no-store" {
+		return fmt.Errorf("got %d to %q with Cache-Control %q, want 302 to %q with no-store",
+			status, location, caching, l.URL)
+	}
+	return nil
+}
+
+// get visits a code, and follows no redirect.
+func (s *server) get(ctx context.Context, host, code string) (status int, header http.Header, err error) {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+s.addr+"/"+code, nil)
+	if err != nil {
+		return 0, nil, err
 	}
 	req.Host = host
 	resp, err := s.client.Do(req)
 	if err != nil {
-		return err
+		return 0, nil, err
 	}
 	defer resp.Body.Close()
-
-	location, caching := resp.Header.Get("Location"), resp.Header.Get("Cache-Control")
-	if resp.StatusCode != http.StatusFound || location != l.URL || caching != "no-store" {
-		return fmt.Errorf("got %d to %q with Cache-Control %q, want 302 to %q with no-store",
-			resp.StatusCode, location, caching, l.URL)
-	}
 	_, err = io.Copy(io.Discard, resp.Body)
-	return err
+	return resp.StatusCode, resp.Header, err
 }

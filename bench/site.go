@@ -5,7 +5,6 @@ package main
 import (
 	"context"
 	"errors"
-	"net/http"
 	"time"
 )
 
@@ -43,7 +42,7 @@ func (l *lab) sharedSite(ctx context.Context) (*site, error) {
 	}
 	// Atajo goes first, so that it has stored these visits by the time it is frozen.
 	for _, s := range []*server{&a.server, &n.server} {
-		if err := s.verify(ctx, a.host(), links); err != nil {
+		if err := s.verify(ctx, a.host, links); err != nil {
 			return nil, err
 		}
 	}
@@ -55,9 +54,5 @@ func (l *lab) sharedSite(ctx context.Context) (*site, error) {
 
 // zipfVisits returns a load of visits to the site's links, with those headers.
 func (l *lab) zipfVisits(s *site, headers ...string) (load, error) {
-	requests := make([]string, len(s.links))
-	for i, link := range s.links {
-		requests[i] = rawRequest(http.MethodGet, s.atajo.host(), "/"+link.Code, "", headers...)
-	}
-	return l.newLoad(requests, zipf(l.random(), len(requests), zipfDraws))
+	return l.newLoad(visitRequests(s.atajo.host, s.links, headers...), zipf(l.random(), len(s.links), zipfDraws))
 }

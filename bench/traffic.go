@@ -5,6 +5,7 @@ package main
 import (
 	"math"
 	"math/rand/v2"
+	"net/http"
 	"slices"
 	"strings"
 )
@@ -25,6 +26,15 @@ func zipf(rng *rand.Rand, n, draws int) []int {
 	for i := range indexes {
 		rank, _ := slices.BinarySearch(cumulative, rng.Float64()*total)
 		indexes[i] = byRank[rank]
+	}
+	return indexes
+}
+
+// uniform returns draws indexes below n, all equally likely.
+func uniform(rng *rand.Rand, n, draws int) []int {
+	indexes := make([]int, draws)
+	for i := range indexes {
+		indexes[i] = rng.IntN(n)
 	}
 	return indexes
 }
@@ -78,6 +88,15 @@ Sec-Fetch-Dest: document
 Referer: https://news.example.org/
 Accept-Encoding: gzip, deflate, br, zstd
 Accept-Language: en-US,en;q=0.9`
+
+// visitRequests returns a request for each link.
+func visitRequests(host string, links []link, headers ...string) []string {
+	requests := make([]string, len(links))
+	for i, link := range links {
+		requests[i] = rawRequest(http.MethodGet, host, "/"+link.Code, "", headers...)
+	}
+	return requests
+}
 
 // rawRequest returns an HTTP/1.1 request. Each of headers is one or more lines.
 func rawRequest(method, host, path, body string, headers ...string) string {

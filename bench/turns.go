@@ -11,6 +11,7 @@ import (
 type turn struct {
 	length time.Duration
 	offset float64 // where in its load to begin, as a fraction
+	warmUp bool    // it is not measured
 }
 
 // A side is one party to a comparison. It must use no CPU between calls of play.
@@ -24,10 +25,14 @@ type side struct {
 // all sides get the same requests. It returns a series for each side.
 func (l *lab) alternate(length time.Duration, sides ...side) ([]series, error) {
 	results := make([]series, len(sides))
+	width := 0
+	for _, side := range sides {
+		width = max(width, len(side.name))
+	}
 	for round := range l.rounds + 1 {
 		t := turn{length: length, offset: float64(round) / float64(l.rounds+1)}
 		if round == 0 {
-			t.length = l.warmUp
+			t.length, t.warmUp = l.warmUp, true
 		}
 		for i, side := range sides {
 			s, err := side.play(t)
@@ -39,7 +44,7 @@ func (l *lab) alternate(length time.Duration, sides ...side) ([]series, error) {
 				continue
 			}
 			results[i].rounds = append(results[i].rounds, s)
-			l.out.printf("  round %d  %-6s %v", round, side.name, s)
+			l.out.printf("  round %d  %-*s %v", round, width, side.name, s)
 		}
 	}
 	return results, nil

@@ -41,6 +41,12 @@ func (l *lab) newLoad(requests []string, order []int) (load, error) {
 
 // drive gives a frozen server one turn under wrk, and leaves it frozen.
 func (l *lab) drive(ctx context.Context, s *server, ld load, t turn) (sample, error) {
+	return l.replay(ctx, s, ld, t, s.thaw, s.freeze)
+}
+
+// replay gives a server one turn under wrk. The first request is sent as soon
+// as start returns, and stop is called after the last.
+func (l *lab) replay(ctx context.Context, s *server, ld load, t turn, start, stop func() error) (sample, error) {
 	ctx, cancel := context.WithTimeout(ctx, t.length+30*time.Second)
 	defer cancel()
 
@@ -56,6 +62,10 @@ func (l *lab) drive(ctx context.Context, s *server, ld load, t turn) (sample, er
 		"--script", "replay.lua",
 		"http://"+s.addr, "--", "requests", "order", fmt.Sprint(t.offset))
 	cmd.Dir, cmd.Stderr = string(ld), &stderr
+	gate, err := cmd.StdinPipe()
+	if err != nil {
+		return sample{}, err
+	}
 	stdout, err := cmd.StdoutPipe()
 	if err != nil {
 		return sample{}, err
@@ -63,7 +73,7 @@ func (l *lab) drive(ctx context.Context, s *server, ld load, t turn) (sample, er
 	if err := cmd.Start(); err != nil {
 		return sample{}, err
 	}
-	result, err := followWrk(stdout, s.thaw, s.freeze)
+	result, err := followWrk(stdout, func() error { return errors.Join(start(), gate.Close()) }, stop)
 	if err != nil {
 		cancel()
 	}
@@ -101,8 +111,8 @@ func followWrk(output io.Reader, start, stop func() error) (sample, error) {
 
 func parseResult(line string) (sample, error) {
 	var s sample
-	_, err := fmt.Sscanf(line, "answers=%d refused=%d socket_errors=%d elapsed_us=%d p99_us=%d cpu_us=%d",
-		&s.answers, &s.refused, &s.socketErrors, &s.elapsed, &s.p99, &s.loadCPU)
+	_, err := fmt.Sscanf(line, "answers=%d refused=%d socket_errors=%d elapsed_us=%d p99_us=%d slowest_us=%d cpu_us=%d",
+		&s.answers, &s.refused, &s.socketErrors, &s.elapsed, &s.p99, &s.slowest, &s.loadCPU)
 	if err != nil {
 		return sample{}, fmt.Errorf("read result %q: %w", line, err)
 	}
@@ -111,6 +121,7 @@ func parseResult(line string) (sample, error) {
 	}
 	s.elapsed *= time.Microsecond
 	s.p99 *= time.Microsecond
+	s.slowest *= time.Microsecond
 	s.loadCPU *= time.Microsecond
 	return s, nil
 }
