@@ -54,7 +54,9 @@ func (c *Consumer) consume(ctx context.Context) error {
 		kgo.ConsumeTopics(c.config.Topic),
 		kgo.ConsumerGroup(c.group),
 		kgo.ConsumeResetOffset(kgo.NewOffset().AtStart()),
-		kgo.DisableAutoCommit(),
+		// Only what record has marked is committed, and a failed commit is repeated.
+		kgo.AutoCommitMarks(),
+		kgo.AutoCommitInterval(time.Second),
 		kgo.SessionTimeout(sessionTimeout),
 		kgo.HeartbeatInterval(time.Second),
 		kgo.RebalanceTimeout(2*sessionTimeout),
@@ -85,8 +87,8 @@ func (c *Consumer) consume(ctx context.Context) error {
 }
 
 // record delivers the first few records, and returns how many. Their offsets
-// are committed only afterwards. If that fails, or their partition has moved
-// meanwhile, they come again and the ledger drops them.
+// are committed only afterwards. If the process ends or their partition moves
+// before that, they come again and the ledger drops them.
 func (c *Consumer) record(ctx context.Context, client *kgo.Client, records []*kgo.Record) int {
 	var batches [][]byte
 	for size := 0; len(batches) < len(records) && size < deliveryBytes; {
@@ -106,12 +108,7 @@ func (c *Consumer) record(ctx context.Context, client *kgo.Client, records []*kg
 		c.failed = false
 		c.config.Log.Info("consuming clicks works again")
 	}
-
-	committing, cancel := context.WithTimeout(ctx, requestPatience)
-	defer cancel()
-	if err := client.CommitRecords(committing, records...); err != nil {
-		c.config.Log.Debug("offsets were not committed", "error", err)
-	}
+	client.MarkCommitRecords(records...)
 	return len(records)
 }
 

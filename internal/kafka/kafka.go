@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -62,7 +63,8 @@ func (c Config) Check() error { return kgo.ValidateOpts(c.options()...) }
 
 // connect returns a client once the topic exists.
 func (c Config) connect(ctx context.Context, more ...kgo.Opt) (*kgo.Client, error) {
-	admin, err := kgo.NewClient(c.options()...)
+	failure := make(firstFailure, 1)
+	admin, err := kgo.NewClient(c.options(kgo.WithHooks(failure))...)
 	if err != nil {
 		return nil, err
 	}
@@ -72,9 +74,34 @@ func (c Config) connect(ctx context.Context, more ...kgo.Opt) (*kgo.Client, erro
 	// A hung broker's greeting is awaited without regard to ctx.
 	defer context.AfterFunc(ctx, admin.Close)()
 	if err := c.ensureTopic(ctx, admin); err != nil {
+		if ctx.Err() != nil { // err only says that the client was closed
+			err = failure.explain()
+		}
 		return nil, fmt.Errorf("topic %s: %w", c.Topic, err)
 	}
 	return kgo.NewClient(c.options(more...)...)
+}
+
+// firstFailure keeps the first error of a connection, which the client's retries would hide.
+type firstFailure chan error
+
+func (f firstFailure) OnBrokerConnect(_ kgo.BrokerMetadata, _ time.Duration, _ net.Conn, err error) {
+	if err != nil {
+		select {
+		case f <- err:
+		default:
+		}
+	}
+}
+
+func (f firstFailure) explain() error {
+	const advice = "check that Kafka runs, and the TLS and SASL settings"
+	select {
+	case err := <-f:
+		return fmt.Errorf("no broker answered (%w); %s", err, advice)
+	default:
+		return errors.New("no broker answered; " + advice)
+	}
 }
 
 // ensureTopic looks first, because many accounts may use a topic but not create one.

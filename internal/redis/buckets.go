@@ -28,7 +28,7 @@ func (c *Client) Take(ctx context.Context, key string, rate ratelimit.Rate, n in
 	if c.down.Load() {
 		return 0, errors.New("no connection to Redis")
 	}
-	ctx, cancel := context.WithTimeout(ctx, commandPatience)
+	ctx, cancel := context.WithTimeout(ctx, c.patience(commandPatience))
 	defer cancel()
 	size := rate.Per.Microseconds()
 	cost := int64(float64(size) * float64(n) / float64(rate.N))

@@ -111,7 +111,7 @@ func (c *Client) pipelined(ctx context.Context, queue func(goredis.Pipeliner)) [
 	}
 	pipe := c.redis.Pipeline()
 	queue(pipe)
-	running, cancel := context.WithTimeout(ctx, max(commandPatience, c.config.Patience))
+	running, cancel := context.WithTimeout(ctx, c.patience(commandPatience))
 	defer cancel()
 	commands, _ := pipe.Exec(running)
 	for _, command := range commands {

@@ -107,10 +107,13 @@ func (c *Client) Run(ctx context.Context) error {
 	return nil
 }
 
+// patience returns the usual deadline, unless even a visit may wait longer.
+func (c *Client) patience(usual time.Duration) time.Duration { return max(usual, c.config.Patience) }
+
 // probe reads a key rather than pinging, so that it meets what look-ups meet:
 // a missing password, a cluster's redirection, a server that is still loading.
 func (c *Client) probe(ctx context.Context) {
-	probing, cancel := context.WithTimeout(ctx, probePatience)
+	probing, cancel := context.WithTimeout(ctx, c.patience(probePatience))
 	defer cancel()
 	if c.check(ctx, c.redis.Get(probing, c.prefix+"probe").Err()) && c.down.Swap(false) {
 		c.config.Log.Info("Redis is back")

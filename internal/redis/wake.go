@@ -19,7 +19,7 @@ func (c *Client) channel() string { return c.prefix + "changes" }
 // publish leaves the breaker alone: a Redis that forbids Pub/Sub is still a cache.
 func (c *Client) publish(ctx context.Context, _ []struct{}) {
 	if !c.down.Load() {
-		ctx, cancel := context.WithTimeout(ctx, commandPatience)
+		ctx, cancel := context.WithTimeout(ctx, c.patience(commandPatience))
 		defer cancel()
 		c.redis.Publish(ctx, c.channel(), "")
 	}

@@ -45,12 +45,9 @@ func (r *Resolver) load(ctx context.Context, c *caches, key link.Key) (*link.Rou
 	if route, err := r.askShared(c, key); route != nil || err != nil {
 		return route, err
 	}
-	found, ok := r.askReplica(ctx, c, key)
-	if !ok {
-		var err error
-		if found, err = r.askPrimary(ctx, key); err != nil {
-			return nil, err
-		}
+	found, err := r.askDatabases(ctx, c, key)
+	if err != nil {
+		return nil, err
 	}
 	if found.Route == nil {
 		c.missing.Set(key, found.Stamp)
@@ -81,17 +78,24 @@ func (r *Resolver) askShared(c *caches, key link.Key) (*link.Route, error) {
 	return nil, nil
 }
 
-// askReplica never reports "not found": the link may be newer than the replica.
-func (r *Resolver) askReplica(ctx context.Context, c *caches, key link.Key) (link.Stamped, bool) {
+// askDatabases takes "not found" only from the primary: the link may be newer
+// than the replica.
+func (r *Resolver) askDatabases(ctx context.Context, c *caches, key link.Key) (link.Stamped, error) {
 	if r.replica == nil {
-		return link.Stamped{}, false
+		return r.askPrimary(ctx, key)
 	}
 	found, err := r.replica.ask(ctx, key)
 	if err != nil || !c.current(key, found) {
-		return link.Stamped{}, false
+		truth, primaryErr := r.askPrimary(ctx, key)
+		if primaryErr == nil || err == nil {
+			return truth, primaryErr
+		}
+		if found, err = r.lastResort.ask(ctx, key); err != nil || !c.current(key, found) {
+			return link.Stamped{}, primaryErr
+		}
 	}
 	r.metrics.replica.Inc()
-	return found, true
+	return found, nil
 }
 
 func (r *Resolver) share(value link.Stamped) {

@@ -50,7 +50,10 @@ type Resolver struct {
 	metrics *metrics
 	primary *tier
 	replica *tier // nil if there is none
-	feed    follower
+	// lastResort is the replica again, with more patience, for when it was too
+	// slow and the primary has failed.
+	lastResort *tier
+	feed       follower
 
 	caches  atomic.Pointer[caches]
 	scratch sync.Pool // of *[]byte, for folding a code without allocating
@@ -66,6 +69,7 @@ func New(ctx context.Context, config Config) (*Resolver, error) {
 	if config.Replica != nil {
 		r.replica = newTier(config.Replica.Route, replicaLoads, replicaPatience)
 		r.replica.breaker.log = config.Log.With("database", "replica")
+		r.lastResort = newTier(config.Replica.Route, replicaLoads, primaryPatience)
 	}
 	r.feed.turn = make(chan struct{}, 1)
 	return r, r.restart(ctx)

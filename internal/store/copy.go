@@ -26,9 +26,12 @@ const progressRows = 50_000
 func Copy(ctx context.Context, from, to *Store, progress func(CopyProgress)) error {
 	return from.transact(ctx, from.reads, func(source transaction) error {
 		// In order of creation, which puts a table after those that it refers to.
+		// SQLite keeps tables of its own, and tools such as Litestream begin theirs with _.
 		tables, err := collect(ctx, source, scanValue[string], `
 			SELECT name FROM sqlite_schema
-			WHERE type = 'table' AND name NOT IN ('sqlite_sequence', 'schema_versions', 'link_counter') ORDER BY rowid`)
+			WHERE type = 'table' AND name NOT IN ('schema_versions', 'link_counter')
+				AND name NOT GLOB 'sqlite_*' AND name NOT GLOB '_*'
+			ORDER BY rowid`)
 		if err != nil {
 			return step("list tables", err)
 		}
@@ -151,6 +154,6 @@ func copyCounters(ctx context.Context, source, target transaction) error {
 		}
 		return err
 	}, `SELECT '', next_id FROM link_counter
-		UNION ALL SELECT name, seq + 1 FROM sqlite_sequence WHERE name <> 'schema_versions'
+		UNION ALL SELECT name, seq + 1 FROM sqlite_sequence WHERE name <> 'schema_versions' AND name NOT GLOB '_*'
 		UNION ALL SELECT 'pending_tallies', COALESCE(MAX(id), 0) + 1 FROM pending_tallies`)
 }
