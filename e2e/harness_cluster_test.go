@@ -1,8 +1,12 @@
 package e2e
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 	"testing"
+
+	"atajo/internal/servicetest"
 )
 
 // clusterKey is the admin's key in every cluster.
@@ -42,4 +46,60 @@ func (c cluster) startTogether(count int, flags ...string) []*node {
 		n.awaitGreeting()
 	}
 	return nodes
+}
+
+// patientRedis returns the flags for a node that must not pass Redis over just
+// because the machine is busy.
+func patientRedis(url string) []string { return []string{"--redis", url, "--redis-patience", "3s"} }
+
+// lookups returns how many look-ups a tier has answered.
+func (n *node) lookups(tier string) int {
+	n.t.Helper()
+	return int(n.metric(`atajo_lookups_total{tier="` + tier + `"}`))
+}
+
+// awaitRedis waits until each node uses Redis, or does without.
+func awaitRedis(up bool, nodes ...*node) {
+	for _, n := range nodes {
+		n.t.Helper()
+		eventually(n.t, fmt.Sprint("the use of Redis is ", up), func() bool { return (n.metric("atajo_redis_up") == 1) == up })
+	}
+}
+
+// awaitStatus waits until a visit gets the status, which is 302 or 404. Until
+// then it must get the other.
+func (n *node) awaitStatus(code string, status int) {
+	n.t.Helper()
+	eventually(n.t, fmt.Sprintf("%s answers %d", code, status), func() bool {
+		r := n.visit(code)
+		if r.status != 404 {
+			r.is(302)
+		}
+		return r.status == status
+	})
+}
+
+// redisKeys returns the keys on the servers that match a pattern.
+func redisKeys(t *testing.T, pattern string, servers ...*servicetest.RedisServer) (keys []any) {
+	t.Helper()
+	for _, server := range servers {
+		found, err := server.Do(t.Context(), "KEYS", pattern)
+		must(t, err)
+		keys = append(keys, found.([]any)...)
+	}
+	return keys
+}
+
+// awaitShared waits until the servers between them hold each of the links,
+// whose codes must be generated or in ASCII.
+func awaitShared(t *testing.T, links []link, servers ...*servicetest.RedisServer) {
+	t.Helper()
+	eventually(t, "Redis holds the links", func() bool {
+		held := map[string]bool{}
+		for _, key := range redisKeys(t, "*", servers...) {
+			name := key.(string)
+			held[name[strings.LastIndexByte(name, ':')+1:]] = true
+		}
+		return !slices.ContainsFunc(links, func(l link) bool { return !held[l.Code] && !held[strings.ToLower(l.Code)] })
+	})
 }

@@ -16,6 +16,7 @@ type node struct {
 	storage  storage
 	flags    []string
 	env      []string
+	program  string
 
 	address, opsAddress string
 	http                *http.Client
@@ -32,7 +33,7 @@ func start(t *testing.T, flags ...string) *node {
 
 // newNode returns a node that has not yet started.
 func newNode(s storage, flags ...string) *node {
-	n := &node{storage: s, flags: flags}
+	n := &node{storage: s, flags: flags, program: program()}
 	n.admin = n.as("")
 	return n
 }
@@ -41,7 +42,7 @@ func newNode(s storage, flags ...string) *node {
 func (n *node) launch(flags ...string) *process {
 	n.storage.t.Helper()
 	serve := []string{"serve", "--listen", "127.0.0.1:0", "--ops-listen", "127.0.0.1:0", "--shutdown-delay", "0s"}
-	return spawn(n.storage.t, n.env, slices.Concat(serve, n.storage.flags(), n.flags, flags)...)
+	return spawnProgram(n.storage.t, n.program, n.env, slices.Concat(serve, n.storage.flags(), n.flags, flags)...)
 }
 
 // start starts the node, or starts it again after stop or kill, on new ports.

@@ -25,7 +25,12 @@ type process struct {
 
 func spawn(t *testing.T, env []string, args ...string) *process {
 	t.Helper()
-	p := &process{t: t, cmd: exec.CommandContext(t.Context(), program(), args...), done: make(chan struct{})}
+	return spawnProgram(t, program(), env, args...)
+}
+
+func spawnProgram(t *testing.T, path string, env []string, args ...string) *process {
+	t.Helper()
+	p := &process{t: t, cmd: exec.CommandContext(t.Context(), path, args...), done: make(chan struct{})}
 	p.cmd.Dir, p.cmd.Env = t.TempDir(), environment(env...)
 	p.cmd.Stdout, p.cmd.Stderr = &p.stdout, &p.stderr
 	must(t, p.cmd.Start())

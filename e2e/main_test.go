@@ -32,9 +32,8 @@ func buildAndRun(m *testing.M) error {
 	defer os.RemoveAll(dir)
 
 	path := filepath.Join(dir, "atajo")
-	build := exec.Command("go", "build", "-buildvcs=false", "-race="+strconv.FormatBool(raceDetector), "-o", path, "atajo/cmd/atajo")
-	if output, err := build.CombinedOutput(); err != nil {
-		return fmt.Errorf("build atajo: %w\n%s", err, output)
+	if err := build(path, raceDetector); err != nil {
+		return err
 	}
 	program = sync.OnceValue(func() string {
 		dependOnSources()
@@ -42,6 +41,25 @@ func buildAndRun(m *testing.M) error {
 	})
 	m.Run()
 	return nil
+}
+
+func build(path string, race bool) error {
+	command := exec.Command("go", "build", "-buildvcs=false", "-race="+strconv.FormatBool(race), "-o", path, "atajo/cmd/atajo")
+	if output, err := command.CombinedOutput(); err != nil {
+		return fmt.Errorf("build atajo: %w\n%s", err, output)
+	}
+	return nil
+}
+
+// fastProgram returns the path of a binary without the race detector.
+func fastProgram(t *testing.T) string {
+	t.Helper()
+	if !raceDetector {
+		return program()
+	}
+	path := filepath.Join(t.TempDir(), "atajo")
+	must(t, build(path, false))
+	return path
 }
 
 // dependOnSources keeps "go test" from reusing a result after the program has

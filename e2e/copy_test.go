@@ -1,0 +1,95 @@
+package e2e
+
+import (
+	"slices"
+	"testing"
+
+	"atajo/internal/servicetest"
+)
+
+func TestCopyMovesAnInstallationToPostgreSQL(t *testing.T) {
+	t.Parallel()
+	database := servicetest.Postgres(t)
+	n := start(t, "--base-url", "https://sho.example")
+	ana := n.member("ana")
+	links := append(ana.createMany(200), ana.create(object{"alias": "Sale", "title": "Año nuevo", "tags": []string{"print"}}))
+	disabled, deleted := ana.create(nil).Code, ana.create(object{"alias": "deleted"}).Code
+	ana.edit(disabled, object{"disabled": true})
+	ana.delete(linkPath(deleted)).is(204)
+	revoked := n.admin.newKey("ana", "read")
+	n.admin.delete(keyPath(revoked.ID)).is(204)
+
+	steady := startVisits(links[len(links)-3:], n)
+	n.admin.awaitMoreClicks()
+	n.cli("copy", "--to", database).failsSaying("stop the server")
+	answered := steady.stopExpecting(302)
+	for code, redirects := range answered.redirects {
+		n.admin.awaitClicks(code, redirects)
+	}
+	views := []string{"/api/links?limit=1000", "/api/links?q=A%C3%91O", "/api/links?sort=clicks", "/api/tags", "/api/users", "/api/keys"}
+	before := map[string]string{}
+	for _, path := range views {
+		before[path] = n.admin.get(path).is(200).body
+	}
+	n.stop()
+
+	command := n.cli("copy", "--to", database, "--partitions", "4", "--json")
+	rows := printed[struct{ Rows map[string]int }](command).Rows
+	equal(t, "links and users copied", []int{rows["links"], rows["users"]}, []int{len(links) + 2, 2})
+	contains(t, "the progress", command.stderr.String(), "links", "203 of 203 rows")
+	n.cli("copy", "--to", database).failsSaying("already holds data")
+
+	n.start("--database", database)
+	equal(t, "a new admin key", n.greeting(`Admin key: (\S+)`), "")
+	for _, path := range views {
+		equal(t, path, n.admin.get(path).is(200).body, before[path])
+	}
+	for code, redirects := range answered.redirects {
+		equal(t, "the statistics of "+code, ana.stats(code, "").Clicks, redirects)
+	}
+	n.visitAll(links)
+	all := answered.statuses[302] + len(links)
+	eventually(t, "the new clicks are stored", func() bool { return n.admin.allClicks() >= all })
+	equal(t, "all clicks", n.admin.allClicks(), all)
+	equal(t, "the total of Sale", ana.link("Sale").Clicks, answered.redirects["Sale"]+1)
+	n.visit(disabled).is(404)
+	n.visit(deleted).is(404)
+	n.as(revoked.Key).get("/api/me").is(401)
+	n.member("bea").post("/api/links", object{"url": target, "alias": deleted}).is(409)
+
+	fresh := ana.createMany(200)
+	for _, l := range fresh {
+		if l.Clicks != 0 || slices.ContainsFunc(links, func(old link) bool { return old.Code == l.Code }) {
+			t.Errorf("the new link %s has an old code, or %d clicks", l.Code, l.Clicks)
+		}
+	}
+	n.visitAll(fresh)
+	ana.awaitClicks(fresh[len(fresh)-1].Code, 1)
+
+	// The source is whole, and has nothing of what came later.
+	n.restart()
+	equal(t, "the links in SQLite", n.admin.get(views[0]).is(200).body, before[views[0]])
+}
+
+func TestClicksLeftInTheSpoolFollowACopy(t *testing.T) {
+	t.Parallel()
+	database := servicetest.Postgres(t)
+	n := start(t)
+	code := n.admin.create(nil).Code
+	release := n.storage.blockWrites()
+	n.visit(code).is(302)
+	eventually(t, "the click is spooled", func() bool { return n.metric("atajo_spool_bytes") > 0 })
+	n.kill()
+	release()
+
+	contains(t, "the report", n.cli("copy", "--to", database).succeeds(), "counts agree", "--database")
+	n.start("--database", database)
+	n.admin.awaitClicks(code, 1)
+}
+
+func TestCopyWithoutASourceLeavesTheTargetEmpty(t *testing.T) {
+	t.Parallel()
+	database := servicetest.Postgres(t)
+	newNode(storageOn(t, "")).cli("copy", "--to", database).failsSaying("no Atajo database", "--data")
+	newNode(storageOn(t, database)).cli("users", "list").failsSaying("no Atajo database")
+}
