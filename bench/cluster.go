@@ -60,7 +60,8 @@ func (c *cluster) cacheSize(percent int) string {
 	return fmt.Sprintf("%dKiB", max(minCacheKiB, len(c.links)*cachedLinkBytes*percent/100/1024))
 }
 
-// clusterVisits returns a keep-alive load of visits to the cluster's links, in that order.
+// clusterVisits returns a keep-alive load of visits to the cluster's links, in that
+// order, all by one visitor.
 func (l *lab) clusterVisits(c *cluster, order []int) (load, error) {
-	return l.newLoad(visitRequests(clusterHost, c.links, "Connection: keep-alive", browserHeaders), order)
+	return l.newLoad(column{visitRequests(clusterHost, c.links, "Connection: keep-alive", browserHeaders, oneVisitor), order})
 }

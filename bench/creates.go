@@ -75,12 +75,12 @@ func (l *lab) posts(a *atajo, links []link) (load, error) {
 	for i, link := range links {
 		body, err := json.Marshal(link)
 		if err != nil {
-			return "", err
+			return load{}, err
 		}
 		requests[i] = rawRequest(http.MethodPost, a.host, "/api/links", string(body),
 			"Authorization: Bearer "+a.key,
 			"Content-Type: application/json",
 			fmt.Sprint("Content-Length: ", len(body)))
 	}
-	return l.newLoad(requests, l.random().Perm(len(requests)))
+	return l.newLoad(column{requests, l.random().Perm(len(requests))})
 }

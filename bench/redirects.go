@@ -19,33 +19,41 @@ const (
 const saturated = 90
 
 func keepAlive(ctx context.Context, l *lab) error {
-	return browse(ctx, l, "Connection: keep-alive")
+	s, err := l.sharedSite(ctx)
+	if err != nil {
+		return err
+	}
+	p := &probe{atajo: s.atajo, link: s.probe}
+	err = compareRedirects(ctx, l, s, "Connection: keep-alive", func(visits load, t turn) (sample, error) {
+		return l.driveProbed(ctx, p, visits, t)
+	})
+	if err == nil {
+		p.report(l.out)
+	}
+	return err
 }
 
 // reconnect asks the server to close each connection. That leaves TIME_WAIT on
 // the server's side, where it does not use up wrk's ports.
 func reconnect(ctx context.Context, l *lab) error {
-	return browse(ctx, l, "Connection: close")
-}
-
-func browse(ctx context.Context, l *lab, connection string) error {
 	s, err := l.sharedSite(ctx)
 	if err != nil {
 		return err
 	}
+	return compareRedirects(ctx, l, s, "Connection: close", func(visits load, t turn) (sample, error) {
+		return l.drive(ctx, &s.atajo.server, visits, t)
+	})
+}
+
+// compareRedirects plays visits with that Connection header to both servers, and
+// holds Atajo to its targets. driveAtajo plays Atajo's turns.
+func compareRedirects(ctx context.Context, l *lab, s *site, connection string, driveAtajo func(load, turn) (sample, error)) error {
 	visits, err := l.zipfVisits(s, connection, browserHeaders)
 	if err != nil {
 		return err
 	}
-	return compareRedirects(ctx, l, s, visits)
-}
-
-// compareRedirects plays a load to both servers, and holds Atajo to its targets.
-func compareRedirects(ctx context.Context, l *lab, s *site, visits load) error {
 	results, err := l.alternate(l.turn,
-		side{"Atajo", func(t turn) (sample, error) {
-			return l.drive(ctx, &s.atajo.server, visits, t)
-		}},
+		side{"Atajo", func(t turn) (sample, error) { return driveAtajo(visits, t) }},
 		side{"nginx", func(t turn) (sample, error) {
 			result, err := l.drive(ctx, &s.nginx.server, visits, t)
 			return result, errors.Join(err, s.nginx.discardLog())

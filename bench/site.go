@@ -5,6 +5,7 @@ package main
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 )
 
@@ -17,6 +18,7 @@ type site struct {
 	atajo *atajo
 	nginx *nginx
 	links []link
+	probe link // on Atajo only, and in no load
 }
 
 // sharedSite returns the lab's site, and sets it up for the first caller. Every
@@ -25,15 +27,16 @@ func (l *lab) sharedSite(ctx context.Context) (*site, error) {
 	if l.site != nil {
 		return l.site, nil
 	}
-	a, err := l.startAtajo(ctx)
+	a, err := l.startAtajo(ctx, "--trusted-proxies", "127.0.0.1/32")
 	if err != nil {
 		return nil, err
 	}
 	began := time.Now()
-	links, err := a.createLinks(ctx, drafts(l.random(), l.links))
+	created, err := a.createLinks(ctx, drafts(l.random(), l.links+1))
 	if err != nil {
 		return nil, err
 	}
+	links, probe := created[:l.links], created[l.links]
 	l.out.printf("  Created %d links in %.1f s.", len(links), time.Since(began).Seconds())
 
 	n, err := l.startNginx(ctx, links)
@@ -48,11 +51,18 @@ func (l *lab) sharedSite(ctx context.Context) (*site, error) {
 	}
 	l.out.printf("  Each redirects to its target on both servers; the cache is now warm.")
 
-	l.site = &site{atajo: a, nginx: n, links: links}
+	l.site = &site{atajo: a, nginx: n, links: links, probe: probe}
 	return l.site, errors.Join(a.freeze(), n.freeze())
 }
 
-// zipfVisits returns a load of visits to the site's links, with those headers.
+// zipfVisits returns a load of visits to the site's links by a varied audience,
+// with those headers besides.
 func (l *lab) zipfVisits(s *site, headers ...string) (load, error) {
-	return l.newLoad(visitRequests(s.atajo.host, s.links, headers...), zipf(l.random(), len(s.links), zipfDraws))
+	rng := l.random()
+	heads := visitRequests(s.atajo.host, s.links, headers...)
+	for i := range heads {
+		heads[i] = strings.TrimSuffix(heads[i], "\r\n")
+	}
+	links := column{heads, zipf(rng, len(heads), zipfDraws)}
+	return l.newLoad(links, referrers(rng, zipfDraws), visitors(rng, zipfDraws))
 }

@@ -74,20 +74,23 @@ func randomWord(rng *rand.Rand, length int) string {
 	return string(word)
 }
 
-// browserHeaders is what Chrome sends when a person follows a link.
+// browserHeaders is what Chrome sends when a person follows a link, less the
+// user agent and the referrer.
 const browserHeaders = `sec-ch-ua: "Chromium";v="140", "Not=A?Brand";v="24", "Google Chrome";v="140"
 sec-ch-ua-mobile: ?0
 sec-ch-ua-platform: "Windows"
 Upgrade-Insecure-Requests: 1
-User-Agent: Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0.0.0 Safari/537.36
 Accept: text/html,application/xhtml+xml,application/xml;q=0.9,image/avif,image/webp,image/apng,*/*;q=0.8,application/signed-exchange;v=b3;q=0.7
 Sec-Fetch-Site: cross-site
 Sec-Fetch-Mode: navigate
 Sec-Fetch-User: ?1
 Sec-Fetch-Dest: document
-Referer: https://news.example.org/
 Accept-Encoding: gzip, deflate, br, zstd
 Accept-Language: en-US,en;q=0.9`
+
+// oneVisitor completes browserHeaders for a load that does not vary them.
+const oneVisitor = `User-Agent: Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0.0.0 Safari/537.36
+Referer: https://news.example.org/`
 
 // visitRequests returns a request for each link.
 func visitRequests(host string, links []link, headers ...string) []string {

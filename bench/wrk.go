@@ -5,39 +5,13 @@ package main
 import (
 	"bufio"
 	"context"
-	_ "embed"
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
 )
-
-//go:embed replay.lua
-var replayLua []byte
-
-// A load is the folder of a sequence of requests that wrk can replay.
-type load string
-
-// newLoad saves raw HTTP requests, and the indexes of them to send in turn.
-func (l *lab) newLoad(requests []string, order []int) (load, error) {
-	dir, err := l.mkdir("load")
-	if err != nil {
-		return "", err
-	}
-	var numbers []byte
-	for _, i := range order {
-		numbers = append(strconv.AppendInt(numbers, int64(i+1), 10), '\n')
-	}
-	return load(dir), errors.Join(
-		os.WriteFile(filepath.Join(dir, "replay.lua"), replayLua, 0o600),
-		os.WriteFile(filepath.Join(dir, "requests"), []byte(strings.Join(requests, "\x00")+"\x00"), 0o600),
-		os.WriteFile(filepath.Join(dir, "order"), numbers, 0o600),
-	)
-}
 
 // drive gives a frozen server one turn under wrk, and leaves it frozen.
 func (l *lab) drive(ctx context.Context, s *server, ld load, t turn) (sample, error) {
@@ -60,8 +34,8 @@ func (l *lab) replay(ctx context.Context, s *server, ld load, t turn, start, sto
 		"--connections", strconv.Itoa(l.connections),
 		"--duration", strconv.Itoa(int(t.length.Seconds())),
 		"--script", "replay.lua",
-		"http://"+s.addr, "--", "requests", "order", fmt.Sprint(t.offset))
-	cmd.Dir, cmd.Stderr = string(ld), &stderr
+		"http://"+s.addr, "--", "text", "spans", strconv.Itoa(ld.width), fmt.Sprint(t.offset))
+	cmd.Dir, cmd.Stderr = ld.dir, &stderr
 	gate, err := cmd.StdinPipe()
 	if err != nil {
 		return sample{}, err
