@@ -30,8 +30,8 @@ linters:
     #   start-up      cli -> app
     #   doors         redirect, api, dashboard, shlink, yourls
     #   work          transfer -> manage -> resolve, track, stats
-    #   outside       store, redis, kafka, spool
-    #   plain values  link, code, click, visitor, auth, ratelimit
+    #   outside       store, redis, kafka, spool, geoip
+    #   plain values  link, code, click, visitor, auth, ratelimit, pace
     #
     # A file obeys every rule that matches it. "pkg" is a prefix unless it ends in $.
     depguard:
@@ -67,10 +67,11 @@ linters:
           deny:
             - { pkg: atajo/internal/resolve$, desc: "only start-up, the doors and manage import resolve" }
         outside-is-used-from-above:
-          files: ["**/internal/{store,redis,kafka,spool,link,code,click,visitor,auth,ratelimit}/**", "!$test"]
+          files: ["**/internal/{store,redis,kafka,spool,geoip,link,code,click,visitor,auth,ratelimit,pace}/**", "!$test"]
           deny:
             - { pkg: atajo/internal/store$, desc: &outside only the rows above import this package }
             - { pkg: atajo/internal/spool$, desc: *outside }
+            - { pkg: atajo/internal/geoip$, desc: *outside }
         only-app-wires-optional-parts:
           files: ["**/{cmd,internal}/**", "!**/internal/app/**", "!$test"]
           deny:

@@ -18,12 +18,21 @@ type operation struct {
 	id      string
 	route   string // the method and the path
 	summary string
-	status  int  // of success, if not 200
-	creates bool // --anonymous opens it to callers without a key
+	status  int                        // of success, if not 200
+	creates bool                       // --anonymous opens it to callers without a key
+	content map[string]*huma.MediaType // of a download
 }
 
 // reply is the output of a handler that returns a body and nothing else.
 type reply[T any] struct{ Body T }
+
+// download is the output of a handler that chooses its content type. A Body of
+// bytes is sent as it is.
+type download struct {
+	Type        string `header:"Content-Type"`
+	Disposition string `header:"Content-Disposition"`
+	Body        any
+}
 
 func replyWith[T any](body T, err error) (*reply[T], error) {
 	if err != nil {
@@ -45,6 +54,9 @@ func add[I, O any](a *API, op operation, handle func(context.Context, auth.Calle
 			next(ctx)
 			a.latency.WithLabelValues(op.id, strconv.Itoa(ctx.Status())).Observe(time.Since(begun).Seconds())
 		}},
+	}
+	if op.content != nil {
+		spec.Responses = map[string]*huma.Response{"200": {Content: op.content}}
 	}
 
 	serve := func(ctx context.Context, input *I) (*O, error) {
@@ -98,9 +110,14 @@ type list[T any] struct {
 }
 
 func listOf[S, T any](page manage.Page[S], show func(S) T) list[T] {
-	items := make([]T, len(page.Items))
-	for i, item := range page.Items {
-		items[i] = show(item)
+	return list[T]{Items: showEach(page.Items, show), NextCursor: page.Next}
+}
+
+// showEach never returns nil, which JSON would show as null.
+func showEach[S, T any](items []S, show func(S) T) []T {
+	shown := make([]T, len(items))
+	for i, item := range items {
+		shown[i] = show(item)
 	}
-	return list[T]{Items: items, NextCursor: page.Next}
+	return shown
 }

@@ -34,7 +34,7 @@ func Work(ctx context.Context, config Process, announce func(ops net.Addr)) erro
 }
 
 // startTracker starts a server's part of the click pipeline.
-func (p *process) startTracker(spoolBytes int64, consume bool) (*track.Tracker, error) {
+func (p *process) startTracker(spoolBytes int64, consume bool, countries track.Locator) (*track.Tracker, error) {
 	clicks, err := spool.Open(filepath.Join(p.Data, spoolFolder), spoolBytes)
 	if err != nil {
 		return nil, err
@@ -54,16 +54,20 @@ func (p *process) startTracker(spoolBytes int64, consume bool) (*track.Tracker, 
 		p.parts.atStop(func() error { producer.Close(); return nil })
 		sink = producer
 	}
-	tracker := track.New(track.Config{
-		Installation: p.db.Installation().ID, Spool: clicks, Sink: sink, Log: p.Log, Metrics: p.metrics,
+	tracker, err := track.New(track.Config{
+		Installation: p.db.Installation(), Countries: countries, Spool: clicks, Sink: sink, Log: p.Log, Metrics: p.metrics,
 	})
+	if err != nil {
+		return nil, err
+	}
 	p.parts.start(tracker.Run)
 	return tracker, nil
 }
 
-// startRecorder also starts folding: whoever records clicks helps with that.
+// startRecorder also starts folding and pruning: whoever records clicks helps with those.
 func (p *process) startRecorder(aside *spool.Spool) *track.Recorder {
 	p.parts.start(track.NewFolder(p.db, p.Log).Run)
+	p.parts.start(track.NewPruner(p.db, p.Retention, p.Log).Run)
 	return track.NewRecorder(p.db, aside, p.Log, p.metrics)
 }
 

@@ -25,7 +25,8 @@ type Storage struct {
 type Process struct {
 	Storage
 	Kafka     Kafka
-	OpsListen string // empty for none
+	Retention time.Duration // of statistics; 0 for ever
+	OpsListen string        // empty for none
 	Log       *slog.Logger
 }
 
@@ -60,6 +61,8 @@ type Config struct {
 	Anonymous                             bool
 	UserRate, AnonymousRate, NotFoundRate ratelimit.Rate
 	Proxies                               visitor.Proxies
+
+	GeoIP, CountryHeader string // empty for none
 
 	CodeLength    int
 	CacheBytes    uint64

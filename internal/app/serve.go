@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"atajo/internal/api"
+	"atajo/internal/geoip"
 	"atajo/internal/link"
 	"atajo/internal/manage"
 	"atajo/internal/redirect"
@@ -14,6 +15,7 @@ import (
 	"atajo/internal/resolve"
 	"atajo/internal/stats"
 	"atajo/internal/store"
+	"atajo/internal/track"
 )
 
 // Started describes a server that has begun to serve.
@@ -85,7 +87,17 @@ func (p *process) serve(ctx context.Context, c Config, listener net.Listener, an
 		resolving.Shared, managing.Buckets = shared, shared
 	}
 
-	tracker, err := p.startTracker(c.SpoolBytes, c.Consume)
+	var countries track.Locator
+	if c.GeoIP != "" {
+		file, err := geoip.Open(c.GeoIP, p.Log)
+		if err != nil {
+			return fmt.Errorf("--geoip: %w", err)
+		}
+		p.parts.start(file.Run)
+		countries = file
+	}
+
+	tracker, err := p.startTracker(c.SpoolBytes, c.Consume, countries)
 	if err != nil {
 		return err
 	}
@@ -111,7 +123,7 @@ func (p *process) serve(ctx context.Context, c Config, listener net.Listener, an
 	}))
 	server := redirect.NewServer(redirect.Config{
 		Resolver: managing.Resolver, Tracker: tracker, Product: product,
-		Proxies: c.Proxies, NotFoundRate: c.NotFoundRate, Log: p.Log, Metrics: p.metrics,
+		Proxies: c.Proxies, CountryHeader: c.CountryHeader, NotFoundRate: c.NotFoundRate, Log: p.Log, Metrics: p.metrics,
 	})
 	p.parts.start(func(ctx context.Context) error { return server.Run(ctx, listener) })
 	announce(Started{Address: listener.Addr(), OpsAddress: p.opsAddress, BaseURL: c.BaseURL, AdminKey: adminKey})

@@ -6,6 +6,8 @@ import (
 	"math"
 	"net"
 	"strconv"
+	"strings"
+	"time"
 
 	"github.com/dustin/go-humanize"
 
@@ -31,14 +33,15 @@ func (f storageFlags) storage() app.Storage {
 type processFlags struct {
 	storageFlags
 	kafkaFlags
-	OpsListen address `group:"Operation" placeholder:"HOST:PORT" help:"A private port for /metrics and /debug/pprof."`
-	LogFormat string  `group:"Operation" enum:"text,json" default:"text" help:"text or json."`
-	LogLevel  string  `group:"Operation" enum:"debug,info,warn,error" default:"info" help:"debug, info, warn or error."`
+	StatsRetention retention `group:"Statistics" default:"forever" help:"How long to keep statistics, such as 400d. The totals of links stay."`
+	OpsListen      address   `group:"Operation" placeholder:"HOST:PORT" help:"A private port for /metrics and /debug/pprof."`
+	LogFormat      string    `group:"Operation" enum:"text,json" default:"text" help:"text or json."`
+	LogLevel       string    `group:"Operation" enum:"debug,info,warn,error" default:"info" help:"debug, info, warn or error."`
 }
 
 func (f processFlags) process(c console) (app.Process, error) {
 	kafka, err := f.kafka()
-	return app.Process{Storage: f.storage(), Kafka: kafka, OpsListen: string(f.OpsListen), Log: f.logger(c)}, err
+	return app.Process{Storage: f.storage(), Kafka: kafka, Retention: time.Duration(f.StatsRetention), OpsListen: string(f.OpsListen), Log: f.logger(c)}, err
 }
 
 func (f processFlags) logger(c console) *slog.Logger {
@@ -86,4 +89,33 @@ func (s *byteSize) UnmarshalText(text []byte) error {
 	}
 	*s = byteSize(size)
 	return nil
+}
+
+// retention is 0 for ever.
+type retention time.Duration
+
+func (r *retention) UnmarshalText(text []byte) error {
+	if string(text) == "forever" {
+		*r = 0
+		return nil
+	}
+	d, ok := parseSpan(string(text))
+	if !ok || d < 24*time.Hour {
+		return fmt.Errorf("%q is not a time of a day or more; write it as 400d, or forever", text)
+	}
+	*r = retention(d)
+	return nil
+}
+
+// parseSpan reads a positive duration, which may also be whole days or weeks: 7d, 2w.
+func parseSpan(text string) (time.Duration, bool) {
+	for suffix, hours := range map[string]uint64{"d": 24, "w": 7 * 24} {
+		if count, ok := strings.CutSuffix(text, suffix); ok {
+			n, _ := strconv.ParseUint(count, 10, 32)
+			text = strconv.FormatUint(n*hours, 10) + "h"
+			break
+		}
+	}
+	d, err := time.ParseDuration(text)
+	return d, err == nil && d > 0
 }

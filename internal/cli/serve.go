@@ -28,7 +28,10 @@ type serveCommand struct {
 	RateLimit          ratelimit.Rate  `group:"Limits" default:"3000/m" help:"New links per user, or off. N/m allows a burst of N."`
 	AnonymousRateLimit ratelimit.Rate  `group:"Limits" default:"10/m" help:"New links per address for callers without a key, or off."`
 	NotFoundLimit      ratelimit.Rate  `group:"Limits" default:"300/m" help:"Visits to unknown codes per public address, or off."`
-	TrustedProxies     visitor.Proxies `group:"Limits" placeholder:"CIDR,..." help:"Networks whose X-Forwarded-For is believed."`
+	TrustedProxies     visitor.Proxies `group:"Limits" placeholder:"CIDR,..." help:"Networks whose X-Forwarded-For and country header are believed."`
+
+	GeoIP         string `group:"Statistics" name:"geoip" placeholder:"FILE" help:"An .mmdb file of countries, from MaxMind or DB-IP. A replaced file is picked up."`
+	CountryHeader string `group:"Statistics" placeholder:"NAME" help:"The header in which a trusted proxy gives the country, such as CF-IPCountry."`
 
 	CacheSize     byteSize      `group:"Operation" default:"128MiB" help:"The bound on the local cache."`
 	MaxStaleness  time.Duration `group:"Operation" default:"24h" help:"How long to serve from caches without reaching the database."`
@@ -56,6 +59,8 @@ func (s *serveCommand) Validate() error {
 		return fmt.Errorf("--replica: needs --database, since only PostgreSQL has standbys")
 	case s.Database == "" && s.Partitions != 0:
 		return fmt.Errorf("--partitions: needs --database, since only PostgreSQL has partitions")
+	case s.CountryHeader != "" && len(s.TrustedProxies) == 0:
+		return fmt.Errorf("--country-header: needs --trusted-proxies, since any visitor could send that header")
 	case s.LookupConnections < 1:
 		return fmt.Errorf("--lookup-connections: must be 1 or more")
 	case s.RedisPatience <= 0:
@@ -86,6 +91,8 @@ func (s *serveCommand) Run(ctx context.Context, c console) error {
 		Process:       process,
 		Replica:       string(s.Replica),
 		Redis:         s.redis(),
+		GeoIP:         s.GeoIP,
+		CountryHeader: s.CountryHeader,
 		Consume:       s.Consume,
 		Listen:        string(s.Listen),
 		BaseURL:       link.BaseURL(s.BaseURL),

@@ -98,6 +98,11 @@ func DecodeBatch(data []byte) (*Batch, error) {
 	if batch.Entries, err = DecodeEntries(nil, data); err != nil {
 		return nil, err
 	}
+	for _, entry := range batch.Entries {
+		if err := entry.checkDetails(); err != nil {
+			return nil, err
+		}
+	}
 	return &batch, nil
 }
 
@@ -141,6 +146,26 @@ func decodeEntry(tally []byte) (Entry, error) {
 		return entry, errors.New("a tally has no clicks")
 	}
 	return entry, r.err
+}
+
+// checkDetails checks the fields that decodeEntry skips.
+func (e Entry) checkDetails() (err error) {
+	var named [Dimensions]int64
+	for r := (reader{rest: e.Tally}); err == nil && r.next(); {
+		switch d, isCount := dimensionOf(r.field); {
+		case r.field == tallyMarks:
+			err = checkMarks(r.bytes)
+		case r.field == tallySketch:
+			_, err = decodeSketch(r.bytes)
+		case isCount:
+			var clicks int64
+			_, clicks, err = decodeCount(r.bytes)
+			if named[d] += clicks; named[d] > e.Clicks {
+				err = errors.New("a breakdown has more clicks than its tally")
+			}
+		}
+	}
+	return err
 }
 
 // Clicks returns the number of clicks that the batch counts for links.

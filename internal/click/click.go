@@ -16,6 +16,13 @@ const (
 type Click struct {
 	Route *link.Route
 	At    int64 // Unix seconds
+
+	// Bot names the program that made the click. It is empty for a person, and
+	// only then do the other fields count.
+	Bot string
+
+	Visitor                                    Mark
+	Referrer, Country, Browser, System, Device string
 }
 
 // Subject names what a tally is about: a link (its ID), all links of one user

@@ -3,6 +3,7 @@ package click
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 )
 
@@ -50,21 +51,62 @@ func decodeQuarter(data []byte) (Quarter, error) {
 // Tally is the sum of some clicks. The zero value is the sum of none.
 type Tally struct {
 	Quarters []Quarter // in order of time, without the empty ones
+
+	breakdowns [Dimensions]breakdown
+	visitors   visitors
 }
 
 // Add merges an encoded tally into t. After an error t holds only part of it.
-func (t *Tally) Add(encoded []byte) error {
+func (t *Tally) Add(encoded []byte) error { return t.AddBetween(encoded, 0, math.MaxInt64) }
+
+// AddBetween merges the clicks of an encoded tally from the Unix time from up
+// to to. If that leaves out some of them, it cannot tell which: the rest count
+// under no name, and all the tally's visitors count.
+func (t *Tally) AddBetween(encoded []byte, from, to int64) error {
+	var inside, outside bool
 	r := reader{rest: encoded}
 	for r.next() {
-		if r.field == tallyQuarter {
-			q, err := decodeQuarter(r.bytes)
-			if err != nil {
-				return err
-			}
-			t.addQuarter(q)
+		if r.field != tallyQuarter {
+			continue
+		}
+		q, err := decodeQuarter(r.bytes)
+		if err != nil {
+			return err
+		}
+		if q.Start < from || q.Start >= to {
+			outside = true
+			continue
+		}
+		inside = true
+		t.addQuarter(q)
+	}
+	if r.err != nil || !inside {
+		return r.err
+	}
+
+	for r = (reader{rest: encoded}); r.next(); {
+		var err error
+		switch d, isCount := dimensionOf(r.field); {
+		case r.field == tallyMarks:
+			err = t.visitors.addMarks(r.bytes)
+		case r.field == tallySketch:
+			err = t.visitors.addSketch(r.bytes)
+		case isCount && !outside:
+			err = t.addCount(d, r.bytes)
+		}
+		if err != nil {
+			return err
 		}
 	}
-	return r.err
+	return nil
+}
+
+func (t *Tally) addCount(d Dimension, encoded []byte) error {
+	name, clicks, err := decodeCount(encoded)
+	if err == nil {
+		t.breakdowns[d].add(name, clicks)
+	}
+	return err
 }
 
 func (t *Tally) addQuarter(q Quarter) {
@@ -79,15 +121,34 @@ func (t *Tally) addQuarter(q Quarter) {
 	t.Quarters[i].Bots += q.Bots
 }
 
-// Append appends the encoded tally to b.
+// Top returns the n highest counts of a dimension, highest first.
+func (t *Tally) Top(d Dimension, n int) []Count {
+	counts := slices.SortedFunc(slices.Values(t.breakdowns[d].counts), mostClickedFirst)
+	return counts[:min(n, len(counts))]
+}
+
+// Visitors estimates the number of distinct people.
+func (t *Tally) Visitors() int64 { return t.visitors.count() }
+
+// Append appends the encoded tally to b, with MaxNames of each dimension.
 func (t *Tally) Append(b []byte) []byte {
 	for _, q := range t.Quarters {
 		b = q.append(b)
 	}
-	return b
+	for d := range Dimensions {
+		if len(t.breakdowns[d].counts) > MaxNames {
+			t.breakdowns[d].keep(MaxNames)
+		}
+		b = appendTop(b, d, t.breakdowns[d].counts)
+	}
+	return t.visitors.append(b)
 }
 
 // Reset empties t, and keeps its memory for the next use.
 func (t *Tally) Reset() {
 	t.Quarters = t.Quarters[:0]
+	for d := range t.breakdowns {
+		t.breakdowns[d].reset()
+	}
+	t.visitors.reset()
 }

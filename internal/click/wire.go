@@ -23,6 +23,12 @@ const (
 	tallyDomain  protowire.Number = 3
 	tallyOwner   protowire.Number = 4
 	tallyQuarter protowire.Number = 5
+	tallyMarks   protowire.Number = 6
+	tallySketch  protowire.Number = 7
+	tallyCounts  protowire.Number = 8 // and on, one for each Dimension
+
+	countName   protowire.Number = 1
+	countClicks protowire.Number = 2
 
 	quarterStart  protowire.Number = 1
 	quarterClicks protowire.Number = 2

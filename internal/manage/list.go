@@ -85,6 +85,19 @@ func (m *Manager) visibleUser(ctx context.Context, c auth.Caller, name string) (
 	return user.ID, err == nil, err
 }
 
+// OverviewOwner returns the ID of the user whose statistics the caller gets on
+// asking for the named one's, or 0 for everybody's. The name may be empty.
+func (m *Manager) OverviewOwner(ctx context.Context, c auth.Caller, name string) (int64, error) {
+	if err := Require(c, auth.ScopeRead); err != nil {
+		return 0, err
+	}
+	id, visible, err := m.visibleUser(ctx, c, name)
+	if err == nil && !visible {
+		return 0, link.NotFound("there is no user named %.80q", name)
+	}
+	return id, err
+}
+
 // Tags lists the caller's own tags by name.
 func (m *Manager) Tags(ctx context.Context, c auth.Caller, p Paging) (Page[store.Tag], error) {
 	if err := Require(c, auth.ScopeRead); err != nil {

@@ -16,7 +16,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/valyala/fasthttp"
 
-	"atajo/internal/click"
 	"atajo/internal/link"
 	"atajo/internal/ratelimit"
 	"atajo/internal/resolve"
@@ -33,6 +32,8 @@ type Config struct {
 	Tracker  *track.Tracker
 	Product  Product
 	Proxies  visitor.Proxies
+	// CountryHeader names the header in which the proxies give the client's country, if any.
+	CountryHeader string
 	// NotFoundRate is how many unknown codes one public address may ask for.
 	NotFoundRate ratelimit.Rate
 	Log          *slog.Logger
@@ -112,7 +113,10 @@ func (h *handler) visit(ctx *fasthttp.RequestCtx, code string) {
 	}
 	sendTo(ctx, route.URL)
 	if ctx.IsGet() {
-		h.Tracker.Add(click.Click{Route: route, At: now.Unix()})
+		h.Tracker.Add(&track.Visit{
+			Route: route, At: now.Unix(), Client: h.client(ctx), Country: h.country(ctx),
+			UserAgent: view(ctx.UserAgent()), Referrer: view(ctx.Referer()),
+		})
 	}
 }
 
@@ -156,4 +160,12 @@ func (h *handler) client(ctx *fasthttp.RequestCtx) netip.Addr {
 		return addr
 	}
 	return h.Proxies.Client(addr, ctx.Request.Header.PeekAll(fasthttp.HeaderXForwardedFor))
+}
+
+// country returns what a trusted proxy says of the client's country, unchecked.
+func (h *handler) country(ctx *fasthttp.RequestCtx) string {
+	if h.CountryHeader == "" || !h.Proxies.Trusts(peer(ctx)) {
+		return ""
+	}
+	return view(ctx.Request.Header.Peek(h.CountryHeader))
 }

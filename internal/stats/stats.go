@@ -1,9 +1,13 @@
-// Package stats answers questions about recorded clicks.
+// Package stats answers questions about recorded clicks. The cost of an answer
+// depends on the length of its range, and not on the number of clicks or links.
 package stats
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"sort"
+	"strconv"
 	"time"
 
 	"atajo/internal/click"
@@ -11,19 +15,44 @@ import (
 	"atajo/internal/store"
 )
 
+// The names in a breakdown that stand for no single value.
+const (
+	Direct  = "(direct)"
+	Unknown = "(unknown)"
+	Other   = "(other)"
+)
+
+// topLinks is the length of Report.Links.
+const topLinks = 10
+
 // Report is the statistics of one range of time.
 type Report struct {
 	From, To time.Time // the range that was used
 	Interval string
 	Clicks   int64
+	Bots     int64    // the part of Clicks that programs made
+	Visitors int64    // distinct people, estimated
 	Series   []Bucket // without gaps; sums to Clicks
+
+	// Each of these sums to Clicks - Bots, and has its highest count first.
+	Referrers, Countries, Browsers, Systems, Devices []click.Count
+	// BotNames sums to Bots.
+	BotNames []click.Count
+
+	Links []TopLink // only in an overview
 }
 
 // Bucket counts the clicks of one hour, day, week or month, as far as it lies
 // in the range.
 type Bucket struct {
-	Start  time.Time
-	Clicks int64
+	Start        time.Time
+	Clicks, Bots int64
+}
+
+// TopLink is one of the most clicked links.
+type TopLink struct {
+	*link.Link
+	InRange int64 // its clicks, as far as the capped lists saw them
 }
 
 // Reader reads statistics. It is safe for concurrent use.
@@ -36,13 +65,46 @@ func NewReader(s *store.Store) *Reader { return &Reader{store: s} }
 
 // OfLink returns the statistics of a link that the caller was allowed to read.
 func (r *Reader) OfLink(ctx context.Context, l *link.Link, q Query) (*Report, error) {
-	p, err := q.period(time.Now())
+	report, _, err := r.read(ctx, click.OfLink(l.ID), q)
+	return report, err
+}
+
+// Overview returns the statistics of all links of one owner, or of everybody's
+// if owner is 0. Clicks on links that have since been deleted are included.
+func (r *Reader) Overview(ctx context.Context, owner int64, q Query) (*Report, error) {
+	subject := click.Everything
+	if owner != 0 {
+		subject = click.OfOwner(owner)
+	}
+	report, sum, err := r.read(ctx, subject, q)
 	if err != nil {
 		return nil, err
 	}
+	for _, count := range sum.Top(click.Links, click.MaxNames) {
+		id, _ := strconv.ParseInt(count.Name, 10, 64)
+		l, err := r.store.LinkByID(ctx, id)
+		if errors.Is(err, link.ErrNotFound) || (err == nil && owner != 0 && l.Owner != owner) {
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		if report.Links = append(report.Links, TopLink{Link: l, InRange: count.Clicks}); len(report.Links) == topLinks {
+			break
+		}
+	}
+	return report, nil
+}
+
+func (r *Reader) read(ctx context.Context, subject click.Subject, q Query) (*Report, *click.Tally, error) {
+	p, err := q.period(time.Now())
+	if err != nil {
+		return nil, nil, err
+	}
 	var sum click.Tally
-	if err := r.store.Tallies(ctx, click.OfLink(l.ID), p.from.Unix(), p.to.Unix(), sum.Add); err != nil {
-		return nil, err
+	from, to := p.from.Unix(), p.to.Unix()
+	if err := r.store.Tallies(ctx, subject, from, to, func(tally []byte) error { return sum.AddBetween(tally, from, to) }); err != nil {
+		return nil, nil, err
 	}
 
 	report := &Report{From: p.from, To: p.to, Interval: p.interval, Series: make([]Bucket, len(p.starts))}
@@ -50,12 +112,31 @@ func (r *Reader) OfLink(ctx context.Context, l *link.Link, q Query) (*Report, er
 		report.Series[i].Start = start
 	}
 	for _, q := range sum.Quarters {
-		if q.Start < p.from.Unix() || q.Start >= p.to.Unix() {
-			continue
-		}
-		next := sort.Search(len(p.starts), func(i int) bool { return p.starts[i].Unix() > q.Start })
-		report.Series[next-1].Clicks += q.Clicks
-		report.Clicks += q.Clicks
+		b := &report.Series[sort.Search(len(p.starts), func(i int) bool { return p.starts[i].Unix() > q.Start })-1]
+		b.Clicks, b.Bots = b.Clicks+q.Clicks, b.Bots+q.Bots
+		report.Clicks, report.Bots = report.Clicks+q.Clicks, report.Bots+q.Bots
 	}
-	return report, nil
+
+	people := report.Clicks - report.Bots
+	report.Visitors = min(sum.Visitors(), people)
+	report.Referrers = breakdown(&sum, click.Referrers, people, Direct)
+	report.Countries = breakdown(&sum, click.Countries, people, Unknown)
+	report.Browsers = breakdown(&sum, click.Browsers, people, Unknown)
+	report.Systems = breakdown(&sum, click.Systems, people, Unknown)
+	report.Devices = breakdown(&sum, click.Devices, people, Unknown)
+	report.BotNames = breakdown(&sum, click.BotNames, report.Bots, Unknown)
+	return report, &sum, nil
+}
+
+// breakdown returns the top of a dimension, and then what that leaves of total as Other.
+func breakdown(sum *click.Tally, d click.Dimension, total int64, unnamed string) []click.Count {
+	counts := sum.Top(d, click.MaxNames)
+	for i := range counts {
+		counts[i].Name = cmp.Or(counts[i].Name, unnamed)
+		total -= counts[i].Clicks
+	}
+	if total > 0 {
+		counts = append(counts, click.Count{Name: Other, Clicks: total})
+	}
+	return counts
 }

@@ -3,7 +3,10 @@ package store
 import (
 	"cmp"
 	"context"
+	"database/sql"
+	"errors"
 	"slices"
+	"time"
 
 	"atajo/internal/click"
 )
@@ -18,12 +21,23 @@ func (s *Store) PendingShards(ctx context.Context) ([]int, error) {
 	return shards, step("list pending shards", err)
 }
 
+// PendingSince returns when the oldest pending tallies of a shard were
+// recorded, or the present if there are none.
+func (s *Store) PendingSince(ctx context.Context, shard int) (time.Time, error) {
+	millis, err := scanValue[int64](s.clicks.QueryRowContext(ctx,
+		`SELECT recorded_at FROM pending_tallies WHERE shard = $1 ORDER BY id LIMIT 1`, shard))
+	if errors.Is(err, sql.ErrNoRows) {
+		return time.Now(), nil
+	}
+	return time.UnixMilli(millis), step("inspect pending shard", err)
+}
+
 // Fold moves the oldest pending tallies of a shard into the hourly rows, in one
 // transaction. It reports whether the shard may have more. It does nothing while
 // another node folds that shard.
 func (s *Store) Fold(ctx context.Context, shard int) (more bool, err error) {
-	err = s.transact(ctx, s.clicks, func(tx transaction) error {
-		if ours, err := scanValue[bool](tx.QueryRowContext(ctx, s.dialect.lockShard, shard)); !ours {
+	err = s.inBackground(ctx, func(tx transaction) error {
+		if ours, err := s.holdShard(ctx, tx, shard); !ours {
 			return err
 		}
 		runs, err := collect(ctx, tx, scanValue[[]byte], `
@@ -37,6 +51,7 @@ func (s *Store) Fold(ctx context.Context, shard int) (more bool, err error) {
 
 		var entries []click.Entry
 		for _, run := range runs {
+			tx.pacer.Step()
 			if entries, err = click.DecodeEntries(entries, run); err != nil {
 				return err
 			}
@@ -48,6 +63,11 @@ func (s *Store) Fold(ctx context.Context, shard int) (more bool, err error) {
 		return addToRows(ctx, tx, parts)
 	})
 	return more, step("fold clicks", err)
+}
+
+// holdShard reports whether the transaction now has the rows of a shard to itself.
+func (s *Store) holdShard(ctx context.Context, tx transaction, shard int) (bool, error) {
+	return scanValue[bool](tx.QueryRowContext(ctx, s.dialect.lockShard, shard))
 }
 
 // tallyRow names a row of the tallies table.
@@ -85,6 +105,7 @@ func addToRows(ctx context.Context, tx transaction, parts []tallyPart) error {
 
 	var sum click.Tally
 	for i := range rows {
+		tx.pacer.Step()
 		sum.Reset()
 		if err := sum.Add(stored[i]); err != nil {
 			return err
@@ -95,7 +116,7 @@ func addToRows(ctx context.Context, tx transaction, parts []tallyPart) error {
 				return err
 			}
 		}
-		rows[i] = row.args(sum.Append(nil))
+		rows[i] = row.args(sum.Append(make([]byte, 0, len(stored[i])+256)))
 	}
 	_, err := tx.execEach(ctx, `
 		INSERT INTO tallies (subject, start, span, tally) VALUES ($1, $2, $3, $4)

@@ -22,7 +22,7 @@ func (s *Store) RecordBatches(ctx context.Context, batches []*click.Batch) (clic
 	// Batches, and then totals, are locked in order, so recorders never deadlock.
 	batches = slices.SortedFunc(slices.Values(batches), func(a, b *click.Batch) int { return bytes.Compare(a.ID[:], b.ID[:]) })
 
-	err = s.transact(ctx, s.clicks, func(tx transaction) error {
+	err = s.inBackground(ctx, func(tx transaction) error {
 		var ids, pending [][]any
 		for _, batch := range batches {
 			ids = append(ids, []any{batch.ID[:]})
@@ -38,6 +38,7 @@ func (s *Store) RecordBatches(ctx context.Context, batches []*click.Batch) (clic
 			if fresh[i] == 0 {
 				continue
 			}
+			tx.pacer.Step()
 			for _, entry := range batch.Entries {
 				shard := entry.Subject.Shard()
 				shards[shard] = entry.Append(shards[shard])
@@ -48,13 +49,13 @@ func (s *Store) RecordBatches(ctx context.Context, batches []*click.Batch) (clic
 			}
 		}
 		for _, shard := range slices.Sorted(maps.Keys(shards)) {
-			pending = append(pending, []any{shard, shards[shard]})
+			pending = append(pending, []any{shard, time.Now().UnixMilli(), shards[shard]})
 		}
-		if _, err := tx.execEach(ctx, `INSERT INTO pending_tallies (shard, entries) VALUES ($1, $2)`, pending); err != nil {
+		if _, err := tx.execEach(ctx, `INSERT INTO pending_tallies (shard, recorded_at, entries) VALUES ($1, $2, $3)`, pending); err != nil {
 			return err
 		}
 		// Last, because other recorders wait for these rows.
-		_, err = tx.ExecContext(ctx, s.dialect.addTotals, totalsJSON(totals))
+		_, err = tx.execEach(ctx, s.dialect.addTotals, totalsArgs(totals))
 		return err
 	})
 	if err != nil {
@@ -65,20 +66,22 @@ func (s *Store) RecordBatches(ctx context.Context, batches []*click.Batch) (clic
 
 type total struct{ link, clicks int64 }
 
-// totalsJSON sums the clicks of each link into the argument of addTotals.
-func totalsJSON(totals []total) string {
+// totalsArgs sums the clicks of each link into arguments for addTotals, in
+// parts that are each quick to run.
+func totalsArgs(totals []total) (args [][]any) {
+	const partBytes = 4000
 	slices.SortFunc(totals, func(a, b total) int { return cmp.Compare(a.link, b.link) })
-	b := append(make([]byte, 0, 16*len(totals)+2), '{')
-	for i := 0; i < len(totals); {
-		if i > 0 {
-			b = append(b, ',')
+	var b []byte
+	for len(totals) > 0 {
+		sum := total{link: totals[0].link}
+		for ; len(totals) > 0 && totals[0].link == sum.link; totals = totals[1:] {
+			sum.clicks += totals[0].clicks
 		}
-		sum := total{link: totals[i].link}
-		for ; i < len(totals) && totals[i].link == sum.link; i++ {
-			sum.clicks += totals[i].clicks
+		b = strconv.AppendInt(append(b, `,"`...), sum.link, 10)
+		b = strconv.AppendInt(append(b, `":`...), sum.clicks, 10)
+		if len(b) >= partBytes || len(totals) == 0 {
+			args, b = append(args, []any{"{" + string(b[1:]) + "}"}), b[:0]
 		}
-		b = strconv.AppendInt(append(b, '"'), sum.link, 10)
-		b = strconv.AppendInt(append(b, '"', ':'), sum.clicks, 10)
 	}
-	return string(append(b, '}'))
+	return args
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"time"
 
 	"atajo/internal/link"
 )
@@ -55,6 +56,15 @@ func findLink(ctx context.Context, q querier, domain int64, code string) (*link.
 	return l, step("read link", err)
 }
 
+// LinkByID returns the link with the given ID, or link.ErrNotFound.
+func (s *Store) LinkByID(ctx context.Context, id int64) (*link.Link, error) {
+	l, err := scanLink(s.reads.QueryRowContext(ctx, `SELECT `+linkColumns+` FROM links l `+linkJoins+` WHERE l.id = $1 AND NOT l.deleted`, id))
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil, link.ErrNotFound
+	}
+	return l, step("read link", err)
+}
+
 // UpdateLink finds a link as Link does, lets edit change it, and stores the
 // result. An error from edit is returned as it is, and nothing changes.
 func (s *Store) UpdateLink(ctx context.Context, domain int64, code string, edit func(*link.Link) error) (*link.Link, error) {
@@ -100,6 +110,10 @@ func (s *Store) DeleteLink(ctx context.Context, domain int64, code string, allow
 			UPDATE links SET deleted = TRUE, former_owner_id = owner_id, owner_id = NULL,
 				url = '', title = '', tags = '', words = '', expires_at = NULL
 			WHERE domain_id = $1 AND key = $2`, key.Domain, key.Code); err != nil {
+			return step("delete link", err)
+		}
+		if _, err := tx.ExecContext(ctx, `INSERT INTO deleted_links (deleted_at, link_id) VALUES ($1, $2)`,
+			time.Now().UnixMilli(), l.ID); err != nil {
 			return step("delete link", err)
 		}
 		return deleteTags(ctx, tx, l)

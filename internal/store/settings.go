@@ -14,14 +14,16 @@ import (
 const (
 	settingInstallation = "installation"
 	settingCodeKey      = "code_key"
+	settingVisitorKey   = "visitor_key"
 	settingBaseURL      = "base_url"
 	settingCodeLength   = "code_length"
 )
 
 // Installation holds what is drawn at random on the first start and never changes.
 type Installation struct {
-	ID      string
-	CodeKey []byte
+	ID         string
+	CodeKey    []byte
+	VisitorKey []byte
 }
 
 // Installation returns the identity and secrets of this database.
@@ -65,8 +67,10 @@ func (s *Store) install(ctx context.Context) error {
 		return err
 	}
 	s.installation.ID = settings[settingInstallation]
-	s.installation.CodeKey, err = hex.DecodeString(settings[settingCodeKey])
-	return step("read code key", err)
+	if s.installation.CodeKey, err = hex.DecodeString(settings[settingCodeKey]); err == nil {
+		s.installation.VisitorKey, err = hex.DecodeString(settings[settingVisitorKey])
+	}
+	return step("read the installation's keys", err)
 }
 
 // seed writes the rows of a new installation. Of several nodes that start
@@ -85,6 +89,7 @@ func seed(ctx context.Context, tx transaction) error {
 	for name, value := range map[string]string{
 		settingInstallation: randomHex(8),
 		settingCodeKey:      randomHex(code.KeySize),
+		settingVisitorKey:   randomHex(32),
 		settingBaseURL:      "http://localhost:8080",
 		settingCodeLength:   strconv.Itoa(code.MinLength),
 	} {

@@ -6,6 +6,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
+
+	"atajo/internal/pace"
 )
 
 // transaction adds to sql.Tx the means to run one statement many times without
@@ -14,6 +16,7 @@ type transaction struct {
 	*sql.Tx
 	conn      *sql.Conn
 	pipelines bool
+	pacer     *pace.Pacer // nil unless the work is in the background
 }
 
 // transact commits what do did, unless it fails.
@@ -34,6 +37,14 @@ func (s *Store) transact(ctx context.Context, db *sql.DB, do func(transaction) e
 	return step("commit", tx.Commit())
 }
 
+// inBackground is transact for work that no request waits for.
+func (s *Store) inBackground(ctx context.Context, do func(transaction) error) error {
+	return s.transact(ctx, s.clicks, func(tx transaction) error {
+		tx.pacer = pace.New()
+		return do(tx)
+	})
+}
+
 // execEach runs a statement with each set of arguments, in order, and returns
 // how many rows each run changed.
 func (tx transaction) execEach(ctx context.Context, query string, argSets [][]any) ([]int64, error) {
@@ -46,6 +57,7 @@ func (tx transaction) execEach(ctx context.Context, query string, argSets [][]an
 		})
 	}
 	for i, args := range argSets {
+		tx.pacer.Step()
 		var err error
 		if changed[i], err = affected(ctx, tx, query, args...); err != nil {
 			return nil, err
@@ -73,6 +85,7 @@ func (tx transaction) queryEach(ctx context.Context, query string, argSets [][]a
 		})
 	}
 	for i, args := range argSets {
+		tx.pacer.Step()
 		if err := each(ctx, tx, func(row scanner) error { return visit(i, row) }, query, args...); err != nil {
 			return err
 		}

@@ -12,7 +12,9 @@ const (
 	// foldRound is the time over which the folding of all shards is spread.
 	// Rewriting a link's row once a minute costs a tenth of doing so each second.
 	foldRound = time.Minute
-	foldIdle  = 5 * time.Second
+	// foldRipeness keeps many nodes from folding a shard many times as often.
+	foldRipeness = 20 * time.Second
+	foldIdle     = 5 * time.Second
 	// After each step the Folder rests this many times as long as the step
 	// took, which bounds its share of a core and of SQLite's one writer.
 	restFactor   = 9
@@ -52,6 +54,9 @@ func (f *Folder) round(ctx context.Context) (failure error) {
 	}
 	for _, shard := range shards {
 		err := paced(ctx, foldRound/time.Duration(len(shards)), func(ctx context.Context) (bool, error) {
+			if since, err := f.store.PendingSince(ctx, shard); err != nil || time.Since(since) < foldRipeness {
+				return false, err
+			}
 			return f.store.Fold(ctx, shard)
 		})
 		if err != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"atajo/internal/click"
+	"atajo/internal/pace"
 	"atajo/internal/spool"
 	"atajo/internal/store"
 )
@@ -32,7 +33,9 @@ func NewRecorder(s *store.Store, aside *spool.Spool, log *slog.Logger, metrics p
 func (r *Recorder) Deliver(ctx context.Context, encoded [][]byte) error {
 	var batches []*click.Batch
 	refused := map[int]error{}
+	pacer := pace.New()
 	for i, data := range encoded {
+		pacer.Step()
 		if batch, err := r.admit(data); err != nil {
 			refused[i] = err
 		} else {

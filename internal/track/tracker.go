@@ -17,11 +17,15 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"atajo/internal/click"
+	"atajo/internal/pace"
 	"atajo/internal/spool"
+	"atajo/internal/store"
 )
 
 const (
-	sealInterval = time.Second
+	// The buffer is drained in small steps, which keeps it and each pause short.
+	drainInterval = 100 * time.Millisecond
+	sealInterval  = time.Second
 	// maxHeldBytes bounds the batches that wait in memory while the spool is full.
 	maxHeldBytes = 32 << 20
 	// stopPatience is how long a stopping node goes on shipping. The rest waits
@@ -38,7 +42,8 @@ type Sink interface {
 
 // Config is what a Tracker needs.
 type Config struct {
-	Installation string
+	Installation store.Installation
+	Countries    Locator // may be nil
 	Spool        *spool.Spool
 	Sink         Sink
 	Log          *slog.Logger
@@ -52,27 +57,29 @@ type Tracker struct {
 	buffer  *buffer
 
 	// These belong to the goroutine that seals.
-	sealer   *click.Sealer
-	drained  []click.Click
-	held     [][]byte
-	spooling trouble
+	sealer     *click.Sealer
+	classifier *classifier
+	held       [][]byte
+	spooling   trouble
 }
 
 // New returns a Tracker, which holds its clicks in memory until Run.
-func New(config Config) *Tracker {
+func New(config Config) (*Tracker, error) {
+	classifier, err := newClassifier(config.Installation.VisitorKey, config.Countries)
 	return &Tracker{
-		config:   config,
-		metrics:  newTrackerMetrics(config.Metrics, config.Spool),
-		buffer:   newBuffer(bufferClicks),
-		sealer:   click.NewSealer(config.Installation),
-		spooling: trouble{log: config.Log, task: "spooling clicks"},
-	}
+		config:     config,
+		metrics:    newTrackerMetrics(config.Metrics, config.Spool),
+		buffer:     newBuffer(bufferBytes),
+		sealer:     click.NewSealer(config.Installation.ID),
+		classifier: classifier,
+		spooling:   trouble{log: config.Log, task: "spooling clicks"},
+	}, err
 }
 
-// Add takes a click. It never waits: if the buffer is full, it drops the click
-// and counts the drop.
-func (t *Tracker) Add(c click.Click) {
-	if !t.buffer.add(c) {
+// Add takes a visit, and keeps no reference to its strings. It never waits: if
+// the buffer is full, it drops the click and counts the drop.
+func (t *Tracker) Add(v *Visit) {
+	if !t.buffer.add(v) {
 		t.metrics.dropped.Inc()
 	}
 }
@@ -84,14 +91,19 @@ func (t *Tracker) Run(ctx context.Context) error {
 	var shipper sync.WaitGroup
 	shipper.Go(func() { t.keepShipping(ctx, sealed) })
 
-	ticker := time.NewTicker(sealInterval)
+	ticker := time.NewTicker(drainInterval)
 	defer ticker.Stop()
-	for ctx.Err() == nil {
+	for sealAt := time.Now().Add(sealInterval); ctx.Err() == nil; {
 		select {
 		case <-ticker.C:
-			t.seal()
 		case <-ctx.Done():
 		}
+		if time.Until(sealAt) > drainInterval/2 {
+			t.drain()
+			continue
+		}
+		sealAt = time.Now().Add(sealInterval)
+		t.seal()
 		select {
 		case sealed <- struct{}{}:
 		default:
@@ -106,12 +118,20 @@ func (t *Tracker) Run(ctx context.Context) error {
 	return nil
 }
 
+// drain is where addresses, user agents and referrers end: only their classes go on.
+func (t *Tracker) drain() {
+	pacer := pace.New()
+	t.buffer.drain(func(v *Visit) {
+		t.sealer.Add(t.classifier.classify(v))
+		pacer.Step()
+	})
+}
+
 // seal moves the buffer to the spool. What the spool refuses is held for the
 // next try, as far as it fits.
 func (t *Tracker) seal() {
-	t.drained = t.buffer.drain(t.drained[:0])
-	t.held = append(t.held, t.sealer.Seal(t.drained, time.Now())...)
-	clear(t.drained)
+	t.drain()
+	t.held = append(t.held, t.sealer.Seal(time.Now())...)
 	if len(t.held) == 0 {
 		return
 	}

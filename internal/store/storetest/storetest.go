@@ -24,7 +24,9 @@ func Each(t *testing.T, test func(t *testing.T, s *store.Store)) {
 	t.Helper()
 	t.Run("sqlite", func(t *testing.T) { test(t, Open(t)) })
 	t.Run("postgres", func(t *testing.T) { test(t, OpenPostgres(t, store.Postgres{URL: servicetest.Postgres(t)})) })
-	t.Run("partitioned", func(t *testing.T) { test(t, OpenPostgres(t, store.Postgres{URL: servicetest.Postgres(t), Partitions: 4})) })
+	t.Run("partitioned", func(t *testing.T) {
+		test(t, OpenPostgres(t, store.Postgres{URL: servicetest.Postgres(t), Partitions: 4}))
+	})
 }
 
 // OpenPostgres returns a PostgreSQL store, which closes with the test.

@@ -92,9 +92,10 @@ CREATE TABLE click_batches (
 
 -- Recorded tallies that are not yet folded into the table below.
 CREATE TABLE pending_tallies (
-    id      INTEGER PRIMARY KEY,
-    shard   INTEGER NOT NULL,
-    entries BLOB NOT NULL
+    id          INTEGER PRIMARY KEY,
+    shard       INTEGER NOT NULL,
+    recorded_at INTEGER NOT NULL,
+    entries     BLOB NOT NULL
 ) STRICT;
 CREATE INDEX pending_tallies_by_shard ON pending_tallies (shard, id);
 
@@ -106,3 +107,11 @@ CREATE TABLE tallies (
     tally   BLOB NOT NULL,
     UNIQUE (subject, start, span)
 ) STRICT;
+CREATE INDEX tallies_by_age ON tallies (span, start, subject);
+
+-- Deleted links whose statistics are still to be removed.
+CREATE TABLE deleted_links (
+    deleted_at INTEGER NOT NULL,
+    link_id    INTEGER NOT NULL,
+    PRIMARY KEY (deleted_at, link_id)
+) STRICT, WITHOUT ROWID;

@@ -1,0 +1,48 @@
+package stats
+
+import (
+	"encoding/csv"
+	"io"
+	"strconv"
+	"strings"
+	"time"
+
+	"atajo/internal/click"
+	"atajo/internal/link"
+)
+
+// WriteCSV writes a report as one table, whose first column says which part of
+// the report a row belongs to. shortURL names the top links.
+func (r *Report) WriteCSV(w io.Writer, shortURL func(*link.Link) string) error {
+	number := func(n int64) string { return strconv.FormatInt(n, 10) }
+	rows := [][]string{
+		{"section", "name", "clicks", "bots", "visitors"},
+		{"total", r.From.Format(time.RFC3339) + "/" + r.To.Format(time.RFC3339), number(r.Clicks), number(r.Bots), number(r.Visitors)},
+	}
+	for _, b := range r.Series {
+		rows = append(rows, []string{"series", b.Start.Format(time.RFC3339), number(b.Clicks), number(b.Bots), ""})
+	}
+	section := func(name string, counts []click.Count) {
+		for _, c := range counts {
+			rows = append(rows, []string{name, asText(c.Name), number(c.Clicks), "", ""})
+		}
+	}
+	section("referrers", r.Referrers)
+	section("countries", r.Countries)
+	section("browsers", r.Browsers)
+	section("systems", r.Systems)
+	section("devices", r.Devices)
+	section("botNames", r.BotNames)
+	for _, l := range r.Links {
+		section("links", []click.Count{{Name: shortURL(l.Link), Clicks: l.InRange}})
+	}
+	return csv.NewWriter(w).WriteAll(rows)
+}
+
+// asText keeps a spreadsheet from running a visitor's text as a formula.
+func asText(cell string) string {
+	if start := strings.TrimLeft(cell, " \t\r\n"); start != cell || strings.IndexAny(start, "=+-@") == 0 {
+		return "'" + cell
+	}
+	return cell
+}

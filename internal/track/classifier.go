@@ -1,0 +1,47 @@
+package track
+
+import (
+	"fmt"
+	"net/netip"
+
+	"atajo/internal/click"
+	"atajo/internal/visitor"
+)
+
+// Locator knows where addresses are.
+type Locator interface {
+	// Country returns an ISO 3166 alpha-2 code, or "" if it cannot tell.
+	Country(netip.Addr) string
+}
+
+// classifier turns visits into clicks. It serves one goroutine.
+type classifier struct {
+	agents    *visitor.Agents
+	marker    *click.Marker
+	countries Locator
+}
+
+func newClassifier(visitorKey []byte, countries Locator) (*classifier, error) {
+	marker, err := click.NewMarker(visitorKey)
+	if err != nil {
+		return nil, fmt.Errorf("use the visitor key: %w", err)
+	}
+	return &classifier{agents: visitor.NewAgents(), marker: marker, countries: countries}, nil
+}
+
+// classify returns a click that may share memory with v.
+func (c *classifier) classify(v *Visit) click.Click {
+	agent := c.agents.Classify(v.UserAgent)
+	if agent.Bot != "" {
+		return click.Click{Route: v.Route, At: v.At, Bot: agent.Bot}
+	}
+	country := visitor.CountryCode(v.Country)
+	if country == "" && c.countries != nil {
+		country = c.countries.Country(v.Client)
+	}
+	return click.Click{
+		Route: v.Route, At: v.At, Visitor: c.marker.Mark(v.Client, v.UserAgent),
+		Referrer: visitor.ReferrerHost(v.Referrer), Country: country,
+		Browser: agent.Browser, System: agent.System, Device: agent.Device,
+	}
+}

@@ -1,0 +1,64 @@
+package track
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+
+	"atajo/internal/store"
+)
+
+const (
+	day = 24 * time.Hour
+
+	// hourlyLife is how long breakdowns stay exact to the hour. The extra day
+	// keeps the default range of 30 days within hourly rows.
+	hourlyLife = 31 * day
+	// ledgerLife leaves a margin for clocks that disagree.
+	ledgerLife = store.LedgerMemory + day
+	// changeLife is longer than any value lives in Redis.
+	changeLife = 2 * day
+
+	pruneFirst    = 10 * time.Second
+	pruneInterval = 10 * time.Minute
+)
+
+// Pruner keeps the database from growing with time alone.
+type Pruner struct {
+	store     *store.Store
+	retention time.Duration
+	pruning   trouble
+}
+
+// NewPruner returns a Pruner that removes statistics older than retention,
+// unless that is 0. Any number of them may work on one database.
+func NewPruner(s *store.Store, retention time.Duration, log *slog.Logger) *Pruner {
+	return &Pruner{store: s, retention: retention, pruning: trouble{log: log, task: "pruning"}}
+}
+
+// Run prunes until ctx ends.
+func (p *Pruner) Run(ctx context.Context) error {
+	for wait := pruneFirst; sleep(ctx, wait); wait = pruneInterval {
+		if err := p.round(ctx, time.Now()); ctx.Err() == nil {
+			p.pruning.note(err)
+		}
+	}
+	return nil
+}
+
+func (p *Pruner) round(ctx context.Context, now time.Time) error {
+	var errs []error
+	olderThan := func(age time.Duration, step func(context.Context, time.Time) (bool, error)) {
+		errs = append(errs, paced(ctx, 0, func(ctx context.Context) (bool, error) { return step(ctx, now.Add(-age)) }))
+	}
+	olderThan(ledgerLife, p.store.PruneLedger)
+	olderThan(changeLife, p.store.PruneChanges)
+	// Until the ledger's limit, a late batch could bring a deleted link's rows back.
+	olderThan(ledgerLife, p.store.PruneDeletedLinks)
+	if p.retention > 0 {
+		olderThan(p.retention, p.store.PruneTallies)
+	}
+	olderThan(hourlyLife, p.store.MergeDays)
+	return errors.Join(errs...)
+}
