@@ -64,12 +64,19 @@ func countEntries(t failer, counts map[cell]int64, entries []Entry) {
 	}
 }
 
+func seal(sealer *Sealer, clicks []Click, now time.Time) [][]byte {
+	for _, c := range clicks {
+		sealer.Add(c)
+	}
+	return sealer.Seal(now)
+}
+
 // wantRoundTrip seals clicks, and returns the number of batches.
 func wantRoundTrip(t failer, sealer *Sealer, clicks []Click) int {
 	t.Helper()
 	now := time.UnixMilli(noon*1000 + 123)
 	counts, ids, total := map[cell]int64{}, map[BatchID]bool{}, int64(0)
-	for _, data := range sealer.Seal(clicks, now) {
+	for _, data := range seal(sealer, clicks, now) {
 		batch, err := DecodeBatch(data)
 		if err != nil || len(data) > MaxBatchBytes {
 			t.Fatalf("a batch of %d bytes: %v", len(data), err)

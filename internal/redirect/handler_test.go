@@ -53,8 +53,12 @@ func newServer(t *testing.T, links ...*link.Link) (server *Server, logged *bytes
 	if err != nil {
 		t.Fatal(err)
 	}
+	tracker, err := track.New(track.Config{Installation: s.Installation(), Spool: clicks, Log: log, Metrics: metrics})
+	if err != nil {
+		t.Fatal(err)
+	}
 	return NewServer(Config{
-		Resolver: resolver, Tracker: track.New(track.Config{Spool: clicks, Log: log, Metrics: metrics}), Product: panicking{},
+		Resolver: resolver, Tracker: tracker, Product: panicking{},
 		NotFoundRate: ratelimit.Rate{N: 2, Per: time.Hour}, Log: log, Metrics: metrics,
 	}), logged
 }

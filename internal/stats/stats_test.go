@@ -28,13 +28,7 @@ func TestSeriesSplitsAnHourBetweenDays(t *testing.T) {
 		}
 		clicks = append(clicks, slices.Repeat([]click.Click{{Route: &l.Route, At: when.Unix()}}, n)...)
 	}
-	batch, err := click.DecodeBatch(click.NewSealer("test").Seal(clicks, now)[0])
-	if err != nil {
-		t.Fatal(err)
-	}
-	if _, err := s.RecordBatches(t.Context(), []*click.Batch{batch}); err != nil {
-		t.Fatal(err)
-	}
+	storetest.Record(t, s, clicks)
 
 	for _, state := range []string{"pending", "folded"} {
 		report, err := NewReader(s).OfLink(t.Context(), l, Query{From: "2027-03-01", To: "2027-03-04", Zone: "Asia/Kathmandu"})

@@ -19,9 +19,7 @@ var noon = time.Date(2027, 3, 1, 12, 0, 0, 0, time.UTC)
 func batchOf(t *testing.T, l *link.Link, at time.Time, clicks int) *click.Batch {
 	t.Helper()
 	visits := slices.Repeat([]click.Click{{Route: &l.Route, At: at.Unix()}}, clicks)
-	batch, err := click.DecodeBatch(click.NewSealer("test").Seal(visits, at)[0])
-	check(t, err)
-	return batch
+	return storetest.Batches(t, at, visits)[0]
 }
 
 func record(t *testing.T, s *store.Store, batches ...*click.Batch) int64 {
@@ -44,19 +42,6 @@ func tallied(t *testing.T, s *store.Store, subject click.Subject, hours int64) (
 	return clicks
 }
 
-func foldAll(t *testing.T, s *store.Store) {
-	t.Helper()
-	shards, err := s.PendingShards(t.Context())
-	for _, shard := range shards {
-		for more := true; more && err == nil; {
-			more, err = s.Fold(t.Context(), shard)
-		}
-	}
-	if err != nil {
-		t.Error(err)
-	}
-}
-
 func wantClicks(t *testing.T, s *store.Store, l *link.Link, want int64) {
 	t.Helper()
 	if got, err := s.Link(t.Context(), l.Domain, l.Code); err != nil || got.Clicks != want {
@@ -75,7 +60,7 @@ func TestBatchRecordedTwiceCountsOnce(t *testing.T) {
 		first, second := batchOf(t, l, noon, 3), batchOf(t, l, noon, 4)
 
 		fresh := []int64{record(t, s, first, first), record(t, s, first)}
-		foldAll(t, s)
+		storetest.FoldAll(t, s)
 		fresh = append(fresh, record(t, s, second, first))
 		if want := []int64{3, 0, 4}; !slices.Equal(fresh, want) {
 			t.Errorf("new clicks = %d; want %d", fresh, want)
@@ -113,7 +98,7 @@ func TestReadDuringFoldsShowsEachClickOnce(t *testing.T) {
 			}
 			var folded atomic.Bool
 			folding.Go(func() {
-				together(2, func(int) { foldAll(t, s) })
+				together(2, func(int) { storetest.FoldAll(t, s) })
 				folded.Store(true)
 			})
 			for last := false; !last; {
@@ -138,7 +123,7 @@ func TestTalliesKeepToTheirSubjectAndRange(t *testing.T) {
 			batchOf(t, l, noon.Add(time.Hour-time.Second), 4), batchOf(t, l, noon.Add(time.Hour), 8), batchOf(t, neighbour, noon, 16))
 
 		pending := tallied(t, s, click.OfLink(l.ID), 1)
-		foldAll(t, s)
+		storetest.FoldAll(t, s)
 		if folded := tallied(t, s, click.OfLink(l.ID), 1); pending != 6 || folded != 6 {
 			t.Errorf("the hour has %d clicks while pending and %d when folded; want 6", pending, folded)
 		}

@@ -67,7 +67,7 @@ func (m *move) fill(s *store.Store) {
 	deleteLink(t, s, "deleted")
 
 	record(t, s, batchOf(t, m.sale, noon, 3))
-	foldAll(t, s)
+	storetest.FoldAll(t, s)
 	record(t, s, batchOf(t, m.sale, noon, 4))
 }
 
@@ -124,7 +124,7 @@ func TestCopyMovesEveryRowOfEveryTable(t *testing.T) {
 				t.Error("the installation's ID or code key has changed")
 			}
 			record(t, to, batchOf(t, m.sale, noon.Add(time.Minute), 1))
-			foldAll(t, to)
+			storetest.FoldAll(t, to)
 			wantClicks(t, to, m.sale, 8)
 		})
 	}

@@ -24,13 +24,14 @@ const (
 // Folder folds recorded tallies into hourly rows. Statistics are whole without
 // it, but their cost would grow with every click.
 type Folder struct {
-	store   *store.Store
-	folding trouble
+	store    *store.Store
+	ripeness time.Duration
+	folding  trouble
 }
 
 // NewFolder returns a Folder. Any number of them may work on one database.
 func NewFolder(s *store.Store, log *slog.Logger) *Folder {
-	return &Folder{store: s, folding: trouble{log: log, task: "folding clicks"}}
+	return &Folder{store: s, ripeness: foldRipeness, folding: trouble{log: log, task: "folding clicks"}}
 }
 
 // Run folds until ctx ends.
@@ -54,7 +55,7 @@ func (f *Folder) round(ctx context.Context) (failure error) {
 	}
 	for _, shard := range shards {
 		err := paced(ctx, foldRound/time.Duration(len(shards)), func(ctx context.Context) (bool, error) {
-			if since, err := f.store.PendingSince(ctx, shard); err != nil || time.Since(since) < foldRipeness {
+			if since, err := f.store.PendingSince(ctx, shard); err != nil || time.Since(since) < f.ripeness {
 				return false, err
 			}
 			return f.store.Fold(ctx, shard)

@@ -24,7 +24,9 @@ func TestFolderEmptiesAPendingShard(t *testing.T) {
 	var folding sync.WaitGroup
 	defer folding.Wait()
 	defer cancel()
-	folding.Go(func() { _ = NewFolder(r.store, r.config.Log).round(ctx) })
+	folder := NewFolder(r.store, r.config.Log)
+	folder.ripeness = 0
+	folding.Go(func() { _ = folder.round(ctx) })
 	eventually(t, "a shard is folded", func() bool { return pending() < before })
 }
 

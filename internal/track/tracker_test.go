@@ -11,6 +11,7 @@ import (
 	"sync"
 	"testing"
 	"time"
+	"unsafe"
 
 	"github.com/prometheus/client_golang/prometheus"
 
@@ -48,10 +49,11 @@ func (r *rig) restart(spoolBytes int64) {
 	r.check(err)
 	log := slog.New(slog.DiscardHandler)
 	r.registry = prometheus.NewRegistry()
-	r.Tracker = New(Config{
-		Installation: r.store.Installation().ID, Spool: s, Sink: NewRecorder(r.store, s, log, r.registry),
+	r.Tracker, err = New(Config{
+		Installation: r.store.Installation(), Spool: s, Sink: NewRecorder(r.store, s, log, r.registry),
 		Log: log, Metrics: r.registry,
 	})
+	r.check(err)
 }
 
 func (r *rig) check(err error) {
@@ -76,16 +78,18 @@ func (r *rig) run() (stop func()) {
 
 func (r *rig) click(n int) {
 	for range n {
-		r.Add(click.Click{Route: &r.link.Route, At: time.Now().Unix()})
+		r.Add(&Visit{Route: &r.link.Route, At: time.Now().Unix()})
 	}
 }
 
 func (r *rig) batch(installation string, sealedAt time.Time, clicks int) []byte {
 	visits := slices.Repeat([]click.Click{{Route: &r.link.Route, At: sealedAt.Unix()}}, clicks)
-	return click.NewSealer(installation).Seal(visits, sealedAt)[0]
+	return storetest.Seal(installation, sealedAt, visits)[0]
 }
 
-func (r *rig) goodBatch(clicks int) []byte { return r.batch(r.config.Installation, time.Now(), clicks) }
+func (r *rig) goodBatch(clicks int) []byte {
+	return r.batch(r.config.Installation.ID, time.Now(), clicks)
+}
 
 func (r *rig) stored() int64 {
 	r.t.Helper()
@@ -202,8 +206,8 @@ func TestStuckSinkHoldsUpNeitherAddNorSealing(t *testing.T) {
 
 func TestFullBufferDropsAndCounts(t *testing.T) {
 	r := newRig(t, roomy)
-	r.buffer = newBuffer(10 * len(r.buffer.shards))
 	room := int64(10 * len(r.buffer.shards))
+	r.buffer = newBuffer(int(room) * int(unsafe.Sizeof(packed{})))
 	r.click(10_000)
 	r.run()()
 	r.wantSettled(room, 10_000-room)
@@ -256,7 +260,7 @@ func TestStopWithAFullSpoolAndTheSinkDownCountsTheLoss(t *testing.T) {
 func (r *rig) sealBulk(n int) {
 	code := strings.Repeat("x", 100_000)
 	for i := range n {
-		r.Add(click.Click{Route: &link.Route{ID: int64(i + 1), Code: code}, At: time.Now().Unix()})
+		r.Add(&Visit{Route: &link.Route{ID: int64(i + 1), Code: code}, At: time.Now().Unix()})
 	}
 	r.seal()
 }
@@ -327,7 +331,7 @@ func TestUnusableBatchesAreSetAsideOnceAndBlockNothing(t *testing.T) {
 		[]byte("not a batch"),
 		r.goodBatch(1),
 		r.batch("another installation", time.Now(), 2),
-		r.batch(r.config.Installation, time.Now().Add(-store.LedgerMemory-time.Minute), 4),
+		r.batch(r.config.Installation.ID, time.Now().Add(-store.LedgerMemory-time.Minute), 4),
 		r.goodBatch(8),
 	}))
 	ended, cancel := context.WithCancel(t.Context())

@@ -14,7 +14,7 @@ import (
 )
 
 // Open returns a fresh SQLite store, which closes with the test.
-func Open(t *testing.T) *store.Store {
+func Open(t testing.TB) *store.Store {
 	t.Helper()
 	return OpenFile(t, filepath.Join(t.TempDir(), "atajo.db"))
 }
@@ -30,20 +30,20 @@ func Each(t *testing.T, test func(t *testing.T, s *store.Store)) {
 }
 
 // OpenPostgres returns a PostgreSQL store, which closes with the test.
-func OpenPostgres(t *testing.T, p store.Postgres) *store.Store {
+func OpenPostgres(t testing.TB, p store.Postgres) *store.Store {
 	t.Helper()
 	s, err := store.OpenPostgres(t.Context(), p, store.MayCreate)
 	return closing(t, s, err)
 }
 
 // OpenFile is Open for a test that needs the file again.
-func OpenFile(t *testing.T, path string) *store.Store {
+func OpenFile(t testing.TB, path string) *store.Store {
 	t.Helper()
 	s, err := store.OpenSQLite(t.Context(), path, store.MayCreate)
 	return closing(t, s, err)
 }
 
-func closing(t *testing.T, s *store.Store, err error) *store.Store {
+func closing(t testing.TB, s *store.Store, err error) *store.Store {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
@@ -81,7 +81,7 @@ func NewLink(kind link.Kind, code string) *link.Link {
 }
 
 // Create stores and returns a link whose code must be free.
-func Create(t *testing.T, s *store.Store, l *link.Link) *link.Link {
+func Create(t testing.TB, s *store.Store, l *link.Link) *link.Link {
 	t.Helper()
 	draft := &store.Draft{Link: l}
 	if err := s.CreateLinks(t.Context(), []*store.Draft{draft}); err != nil || draft.Taken {

@@ -1,0 +1,53 @@
+package storetest
+
+import (
+	"testing"
+	"time"
+
+	"atajo/internal/click"
+	"atajo/internal/store" //nolint:depguard // only tests import this package
+)
+
+// Seal returns clicks as encoded batches.
+func Seal(installation string, sealedAt time.Time, clicks []click.Click) [][]byte {
+	sealer := click.NewSealer(installation)
+	for _, c := range clicks {
+		sealer.Add(c)
+	}
+	return sealer.Seal(sealedAt)
+}
+
+// Batches returns clicks as batches that are ready to be recorded.
+func Batches(t testing.TB, sealedAt time.Time, clicks []click.Click) (batches []*click.Batch) {
+	t.Helper()
+	for _, data := range Seal("test", sealedAt, clicks) {
+		batch, err := click.DecodeBatch(data)
+		if err != nil {
+			t.Fatal(err)
+		}
+		batches = append(batches, batch)
+	}
+	return batches
+}
+
+// Record stores clicks, which are then pending.
+func Record(t testing.TB, s *store.Store, clicks []click.Click) {
+	t.Helper()
+	if _, err := s.RecordBatches(t.Context(), Batches(t, time.Now(), clicks)); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// FoldAll folds the pending clicks. Any goroutine may call it.
+func FoldAll(t testing.TB, s *store.Store) {
+	t.Helper()
+	shards, err := s.PendingShards(t.Context())
+	for _, shard := range shards {
+		for more := true; more && err == nil; {
+			more, err = s.Fold(t.Context(), shard)
+		}
+	}
+	if err != nil {
+		t.Error(err)
+	}
+}
