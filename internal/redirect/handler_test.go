@@ -66,14 +66,14 @@ func newServer(t *testing.T, links ...*link.Link) (server *Server, logged *bytes
 // scriptedConn is a connection in memory whose client has said all it will.
 type scriptedConn struct {
 	net.Conn // for the deadlines
-	peer     string
+	peer     net.TCPAddr
 	sent     io.Reader
 	answer   bytes.Buffer
 }
 
 func (c *scriptedConn) Read(p []byte) (int, error)  { return c.sent.Read(p) }
 func (c *scriptedConn) Write(p []byte) (int, error) { return c.answer.Write(p) }
-func (c *scriptedConn) RemoteAddr() net.Addr        { return &net.TCPAddr{IP: net.ParseIP(c.peer)} }
+func (c *scriptedConn) RemoteAddr() net.Addr        { return &c.peer }
 
 // exchange serves one request on the test's own goroutine.
 func exchange(t *testing.T, s *Server, peer, request string) *fasthttp.Response {
@@ -84,7 +84,7 @@ func exchange(t *testing.T, s *Server, peer, request string) *fasthttp.Response 
 		}
 	}()
 	pipe, _ := net.Pipe()
-	conn := &scriptedConn{Conn: pipe, peer: peer, sent: strings.NewReader(request)}
+	conn := &scriptedConn{Conn: pipe, peer: net.TCPAddr{IP: net.ParseIP(peer)}, sent: strings.NewReader(request)}
 	_ = s.server.ServeConn(conn) // the answer tells what went wrong
 	response := new(fasthttp.Response)
 	if err := response.Read(bufio.NewReader(&conn.answer)); err != nil {
