@@ -5,6 +5,7 @@ import (
 	"hash/crc32"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"go.yaml.in/yaml/v3"
@@ -36,7 +37,7 @@ func TestPublicListsAreToldApart(t *testing.T) {
 	}{
 		// This list also holds crawlers and scripts that its authors choose to let
 		// through, such as Yahoo's Slurp. They alone are more than 1% of it.
-		{"isbot-browsers.yml", parseYAMLList, 0, 5},
+		{"isbot-browsers.yml", parseYAMLList, 0, 4},
 		{"isbot-crawlers.yml", parseYAMLList, 95, 100},
 		{"crawler-user-agents.json", parseJSONList, 95, 100},
 	}
@@ -51,14 +52,18 @@ func TestPublicListsAreToldApart(t *testing.T) {
 			for _, s := range list.parse(t, data) {
 				got := agents.Classify(s.agent)
 				checkContract(t, s.agent, got)
-				for _, part := range []string{s.half(), "all"} {
+				parts := []string{s.half(), "all"}
+				if !strings.HasPrefix(s.group, "ZZZ") { // how isbot marks its glitches and minor bots
+					parts = append(parts, "named groups")
+				}
+				for _, part := range parts {
 					total[part]++
 					if got.Bot != "" {
 						bots[part]++
 					}
 				}
 			}
-			for _, part := range []string{"first half", "second half", "all"} {
+			for _, part := range []string{"first half", "second half", "named groups", "all"} {
 				t.Logf("%s: %v of %v are called bots (%.1f%%)", part, bots[part], total[part], 100*bots[part]/total[part])
 			}
 			if share := 100 * bots["all"] / total["all"]; total["all"] == 0 || share < list.least || share > list.most {

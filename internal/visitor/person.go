@@ -75,7 +75,10 @@ func deviceName(parsed agents.Device, system, lower string) string {
 		return "tablet" // Android's browsers say "Mobile" on phones alone.
 	case parsed == agents.DeviceTablet:
 		return "tablet"
-	case parsed == agents.DeviceMobile || system == "Android" || system == "iOS":
+	case system == "Android" || system == "iOS":
+		return "mobile"
+	case parsed == agents.DeviceMobile && (system != "" || containsAny(lower, "mobi", "phone", "midp", "symbian", "blackberry", "opera mini")):
+		// Alone, the parser's word is not enough: it finds phones' names inside others.
 		return "mobile"
 	case system != "":
 		return "desktop"

@@ -114,7 +114,7 @@ func appShaped(agent string) bool {
 		return false // A proxy that lists itself first, or a system's daemon.
 	}
 	return hasAnyPrefix(agent, "opera", "applewebkit/", "lynx/", "links (", "elinks", "w3m/", "dillo/", "netsurf/", "itunes/") ||
-		containsAny(agent, "android", "iphone", "ipad", " ios", "(ios", "cfnetwork/", "windows nt", "windows phone",
+		containsAny(agent, "android", "iphone", "ipad", " ios", "(ios", "cfnetwork/", "windows nt", "windows phone", "(win10", "(win11",
 			"macintosh;", "midp", "symbian", "blackberry", "kaios", "tizen", "webos", "roku", "appletv", "hbbtv", "upnp/",
 			"playstation", "nintendo", "amiga", "browser/", "browser ", "player", "libvlc", "quicktime", "mosaic/", "fban/")
 }
@@ -129,7 +129,7 @@ func signed(agent string) bool {
 	last = strings.Trim(last[span(last, func(c byte) bool { return c != ' ' }):], " ;")
 	return len(last) > 2 && all(last, func(c byte) bool { return isWordByte(c) && !isDigit(c) || c == ' ' }) &&
 		containsAny(before, "(windows", "(macintosh", "(x11") &&
-		!containsAny(agent, "electron/", "webengine/", "browser", "mobile", "edition", "tv")
+		!containsAny(agent, "electron/", "webengine/", "browser", "mobile", "edition", "tv") && !strings.Contains(last, "chrome")
 }
 
 // inApp reports whether agent is that of a browser inside an app, and does not
