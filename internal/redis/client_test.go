@@ -133,6 +133,7 @@ func TestBadURLIsRefusedWithoutRepeatingItsPassword(t *testing.T) {
 		"redis://:/sesame@redis.invalid",
 		"redis://user:12/open/sesame@redis.invalid",
 		"redis://:?sesame@redis.invalid",
+		"redis://:?sesame=1@redis.invalid",
 		"redis://:#sesame@redis.invalid",
 	} {
 		client, err := connect(url, nil)
@@ -143,6 +144,14 @@ func TestBadURLIsRefusedWithoutRepeatingItsPassword(t *testing.T) {
 			t.Errorf("%s: the error has the password: %v", url, err)
 		}
 	}
+}
+
+func TestSentinelURLTakesAPasswordWithAnAtSign(t *testing.T) {
+	client, err := connect("redis://redis.invalid?master_name=m&password=open@sesame", nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	_ = client.Close()
 }
 
 func TestClientDoesWithoutRedisAndComesBack(t *testing.T) {

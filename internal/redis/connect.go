@@ -24,6 +24,9 @@ func connect(rawURL string, roots *x509.CertPool) (goredis.UniversalClient, erro
 	if err != nil || (u.Scheme != "redis" && u.Scheme != "rediss") { // the URL may hold a password
 		return nil, errors.New("not a Redis URL; write it as redis://:PASSWORD@HOST:6379, or rediss:// for TLS")
 	}
+	if cutsPassword(u) {
+		return nil, errors.New("the URL has an @ after its host; in a password, write / ? # as %2F %3F %23")
+	}
 	query := u.Query()
 	cluster := query.Get("cluster") == "true"
 	query.Del("cluster")
@@ -63,6 +66,17 @@ func connect(rawURL string, roots *x509.CertPool) (goredis.UniversalClient, erro
 		o.ContextTimeoutEnabled, o.MaxRetries, o.DialerRetries, o.PoolSize = true, -1, 1, poolSize
 		return goredis.NewClient(o), nil
 	}
+}
+
+// cutsPassword reports whether a / ? or # ended the host within a password,
+// whose rest would then show in errors as a path or an option.
+func cutsPassword(u *url.URL) bool {
+	for option := range strings.SplitSeq(u.RawQuery, "&") {
+		if name, _, _ := strings.Cut(option, "="); name != "password" && name != "username" && strings.Contains(option, "@") {
+			return true
+		}
+	}
+	return strings.Contains(u.Path+u.Fragment, "@")
 }
 
 func optionError(err error) error {

@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -108,6 +109,10 @@ func (p Postgres) parse() (*pgx.ConnConfig, error) {
 	config, err := pgx.ParseConfig(p.URL)
 	if err != nil { // its own message may repeat the password
 		return nil, errors.New("the PostgreSQL URL is not valid; write it as postgres://USER:PASSWORD@HOST:5432/DATABASE, and check its options")
+	}
+	// A / in a password ends the host, and errors would show the rest as the database.
+	if strings.Contains(config.Database, "@") && strings.Contains(p.URL, "/"+config.Database) {
+		return nil, errors.New("the PostgreSQL URL has an @ after its host; write a / in the password as %2F, and an @ in the database as %40")
 	}
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, 5*time.Second)
 	return config, nil

@@ -149,3 +149,21 @@ func TestPartitionsShareTheLinksAndAreFixedAtTheFirstStart(t *testing.T) {
 		}
 	}
 }
+
+// OpenReplica reads its URL as OpenPostgres does, and does not connect.
+func TestPasswordIsNeverTakenForTheDatabase(t *testing.T) {
+	for url, valid := range map[string]bool{
+		"postgres://atajo:12/sesame@db.invalid/atajo":   false,
+		"postgres://atajo:/sesame@db.invalid":           false,
+		"postgres://atajo:12%2Fsesame@db.invalid/atajo": true,
+		"postgres://atajo:sesame@db.invalid/at%40home":  true,
+	} {
+		replica, err := store.OpenReplica(store.Postgres{URL: url})
+		if err == nil {
+			check(t, replica.Close())
+		}
+		if (err == nil) != valid || strings.Contains(fmt.Sprint(err), "sesame") {
+			t.Errorf("%s: %v", url, err)
+		}
+	}
+}
