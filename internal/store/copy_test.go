@@ -112,7 +112,7 @@ func TestCopyMovesEveryRowOfEveryTable(t *testing.T) {
 			m.wantInTarget(want)
 			for _, table := range m.source.rows(sqliteTables) {
 				if len(want[table]) == 0 {
-					t.Errorf("%s proves nothing: PostgreSQL lacks it, or fill gives it no row", table)
+					t.Errorf("%s proves nothing: add it to the PostgreSQL schema, and give it a row in move.fill", table)
 				}
 				if reported[table] != int64(len(want[table])) {
 					t.Errorf("%s: %d rows are reported; want %d", table, reported[table], len(want[table]))
