@@ -15,8 +15,8 @@ import (
 	"time"
 )
 
-// writeCertificate makes a self-signed certificate for loopback, in PEM files.
-func writeCertificate(certificateFile, keyFile string) error {
+// WriteCertificate makes a self-signed certificate for loopback, in PEM files.
+func WriteCertificate(certificateFile, keyFile string) error {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
 		return err

@@ -50,7 +50,7 @@ func StartRedis(ctx context.Context, options RedisOptions) (*RedisServer, error)
 	if options.TLS {
 		port, keyFile := r.ports[1], filepath.Join(r.dir, "key.pem")
 		r.CAFile = filepath.Join(r.dir, "certificate.pem")
-		if err := writeCertificate(r.CAFile, keyFile); err != nil {
+		if err := WriteCertificate(r.CAFile, keyFile); err != nil {
 			return nil, errors.Join(err, r.Close())
 		}
 		r.args = append(r.args, "--tls-port", port.number(), "--tls-auth-clients", "no",

@@ -5,6 +5,7 @@ package servicetest
 import (
 	"context"
 	"os"
+	"os/exec"
 	"testing"
 	"time"
 )
@@ -112,11 +113,26 @@ func require(t testing.TB, variable string) string {
 	t.Helper()
 	value := os.Getenv(variable)
 	if value == "" {
-		end := t.Skipf
-		if os.Getenv("CI") == "true" {
-			end = t.Fatalf
-		}
-		end(`%s is not set; run make test, or first: eval "$(scripts/services up)"`, variable)
+		lacking(t, variable+` is not set; run make test, or first: eval "$(scripts/services up)"`)
 	}
 	return value
+}
+
+// Program returns the path of a program that make test installs.
+func Program(t testing.TB, name string) string {
+	t.Helper()
+	path, err := exec.LookPath(name)
+	if err != nil {
+		lacking(t, name+" is not on PATH; run make test")
+	}
+	return path
+}
+
+// lacking skips a test, or in CI fails it.
+func lacking(t testing.TB, reason string) {
+	t.Helper()
+	if os.Getenv("CI") == "true" {
+		t.Fatal(reason)
+	}
+	t.Skip(reason)
 }
