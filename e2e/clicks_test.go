@@ -59,12 +59,14 @@ func TestStatisticsWidenGoodRangesAndRefuseBadOnes(t *testing.T) {
 		"tz=Mars/Olympus":               "tz",
 		"tz=Local":                      "tz",
 		"interval=minute":               "interval",
+		"format=xml":                    "format",
 		"from=yesterday":                "from",
 		"to=2024-13-01":                 "to",
 		"from=2024-02-01&to=2024-01-01": "from",
 		"from=1990-01-01&interval=hour": "interval",
 	} {
 		n.admin.get(linkPath(code)+"/stats?"+query).isProblem(422, field)
+		n.admin.get("/api/stats?"+query).isProblem(422, field)
 	}
 }
 

@@ -45,6 +45,9 @@ func TestOnPostgreSQL(t *testing.T) {
 
 		TestClicksShowInTheTotalAndInEverySeries,
 		TestStatisticsWidenGoodRangesAndRefuseBadOnes,
+		TestStatisticsBreakPeopleDownAndKeepBotsApart,
+		TestOverviewCoversWhatTheCallerMaySee,
+		TestOddHeadersAreCountedLikeAnyOther,
 		TestCleanStopUnderTrafficLosesNoClick,
 		TestSpooledClicksSurviveKillAndCountOnce,
 	} {
