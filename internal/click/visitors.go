@@ -4,7 +4,6 @@ import (
 	"crypto/aes"
 	"crypto/cipher"
 	"encoding/binary"
-	"errors"
 	"math/bits"
 	"net/netip"
 	"slices"
@@ -15,8 +14,6 @@ import (
 )
 
 const (
-	// sketchPrecision gives 4,096 registers, and a standard error of 1.6%.
-	sketchPrecision = 12
 	// markBits is how much of a visitor's hash is kept, as a rule.
 	markBits = 22
 	// maxMarks is as many marks as take the room of a sketch.
@@ -60,6 +57,7 @@ func (m *Marker) Mark(addr netip.Addr, userAgent string) Mark {
 type visitors struct {
 	marks  []Mark // unless there is a sketch; may hold repeats
 	sketch *hyperloglog.Sketch
+	merged []byte // the encoded union of the sketches that were added
 }
 
 func (v *visitors) add(mark Mark) {
@@ -102,36 +100,39 @@ func (v *visitors) addMarks(packed []byte) error {
 	return checkMarks(packed)
 }
 
-func decodeSketch(data []byte) (*hyperloglog.Sketch, error) {
-	const header = 8
-	if len(data) != header+1<<sketchPrecision || data[1] != sketchPrecision || data[3] != 0 {
-		return nil, errors.New("not a dense sketch of our precision")
+func (v *visitors) addSketch(data []byte) error {
+	if len(v.merged) > 0 {
+		return mergeSketch(v.merged, data)
 	}
-	var sketch hyperloglog.Sketch
-	return &sketch, sketch.UnmarshalBinary(data)
+	_, err := decodeSketch(data)
+	if err == nil {
+		v.merged = append(v.merged, data...)
+	}
+	return err
 }
 
-func (v *visitors) addSketch(data []byte) error {
-	sketch, err := decodeSketch(data)
-	if err != nil {
-		return err
+// settle leaves either distinct marks or the one sketch.
+func (v *visitors) settle() {
+	if len(v.merged) > 0 {
+		merged, _ := decodeSketch(v.merged) // valid, since its parts were
+		if v.merged = v.merged[:0]; v.sketch == nil {
+			v.adopt(merged)
+		} else {
+			_ = v.sketch.Merge(merged) // fails only for another precision
+		}
 	}
-	if v.sketch != nil {
-		return v.sketch.Merge(sketch)
-	}
-	v.adopt(sketch)
-	return nil
+	v.compact()
 }
 
 func (v *visitors) count() int64 {
-	if v.compact(); v.sketch != nil {
+	if v.settle(); v.sketch != nil {
 		return int64(v.sketch.Estimate())
 	}
 	return int64(len(v.marks))
 }
 
 func (v *visitors) append(b []byte) []byte {
-	if v.compact(); v.sketch != nil {
+	if v.settle(); v.sketch != nil {
 		data, _ := v.sketch.MarshalBinary() // fails only for another precision
 		return appendBytes(b, tallySketch, data)
 	}
@@ -144,4 +145,4 @@ func (v *visitors) append(b []byte) []byte {
 	return b
 }
 
-func (v *visitors) reset() { v.marks, v.sketch = v.marks[:0], nil }
+func (v *visitors) reset() { v.marks, v.sketch, v.merged = v.marks[:0], nil, v.merged[:0] }

@@ -48,6 +48,22 @@ type reader struct {
 }
 
 func (r *reader) next() bool {
+	// Nearly every field has a tag of one byte, and a value or a length of one more.
+	if b := r.rest; len(b) >= 2 && b[0]|b[1] < 0x80 && b[0] >= 1<<3 {
+		field, small := protowire.Number(b[0]>>3), int(b[1])
+		switch kind := protowire.Type(b[0] & 7); {
+		case kind == protowire.VarintType:
+			r.field, r.value, r.bytes, r.rest = field, int64(small), nil, b[2:]
+			return true
+		case kind == protowire.BytesType && 2+small <= len(b):
+			r.field, r.value, r.bytes, r.rest = field, 0, b[2:2+small], b[2+small:]
+			return true
+		}
+	}
+	return r.nextOfAnySize()
+}
+
+func (r *reader) nextOfAnySize() bool {
 	if len(r.rest) == 0 {
 		return false
 	}

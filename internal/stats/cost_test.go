@@ -68,8 +68,8 @@ type contender struct {
 	read   func() (*Report, error)
 }
 
-// compare lets the contenders take turns, and reports the median time of each,
-// and its ratio to that of the first.
+// compare lets the contenders take turns, and reports the best time of each,
+// which other work on the machine disturbs least, and its ratio to the first.
 func compare(b *testing.B, contenders []contender) {
 	b.Helper()
 	times := make([][]float64, len(contenders))
@@ -86,12 +86,11 @@ func compare(b *testing.B, contenders []contender) {
 			}
 		}
 	}
-	median := func(i int) float64 { return slices.Sorted(slices.Values(times[i]))[len(times[i])/2] }
 	b.ReportMetric(0, "ns/op")
 	for i, c := range contenders {
-		b.ReportMetric(median(i), "ms@"+c.name)
+		b.ReportMetric(slices.Min(times[i]), "ms@"+c.name)
 		if i > 0 {
-			b.ReportMetric(median(i)/median(0), "ratio@"+c.name)
+			b.ReportMetric(slices.Min(times[i])/slices.Min(times[0]), "ratio@"+c.name)
 		}
 	}
 }
