@@ -2,6 +2,7 @@ package click
 
 import (
 	"cmp"
+	"encoding/binary"
 	"fmt"
 	"slices"
 	"unicode/utf8"
@@ -75,6 +76,20 @@ func decodeCount(data []byte) (name []byte, clicks int64, err error) {
 	return name, clicks, r.err
 }
 
+// decodeUsualCount is a quick way through a count as Count.append writes it,
+// if its name is short. It leaves the name unchecked.
+func decodeUsualCount(data []byte) (name []byte, clicks int64, ok bool) {
+	const nameTag, clicksTag = byte(countName<<3) | byte(protowire.BytesType), byte(countClicks<<3) | byte(protowire.VarintType)
+	if len(data) > 2 && data[0] == nameTag && data[1] < 0x80 && 2+int(data[1]) < len(data) {
+		name, data = data[2:2+data[1]], data[2+data[1]:]
+	}
+	if len(data) < 2 || data[0] != clicksTag {
+		return nil, 0, false
+	}
+	n, size := binary.Uvarint(data[1:])
+	return name, int64(n), size == len(data)-1 && n >= 1 && n <= maxCount
+}
+
 func mostClickedFirst(a, b Count) int {
 	if a.Clicks != b.Clicks {
 		return cmp.Compare(b.Clicks, a.Clicks)
@@ -100,25 +115,43 @@ type breakdown struct {
 	index  map[string]int // of each name in counts
 }
 
-func (b *breakdown) add(name []byte, clicks int64) {
-	if i, ok := b.index[string(name)]; ok {
-		b.counts[i].Clicks += clicks
-		return
+// add adds an encoded count.
+func (b *breakdown) add(encoded []byte) error {
+	// A name that is already here needs no check.
+	if name, clicks, ok := decodeUsualCount(encoded); ok && b.raise(name, clicks) {
+		return nil
 	}
+	name, clicks, err := decodeCount(encoded)
+	if err == nil && !b.raise(name, clicks) {
+		b.insert(Count{Name: string(name), Clicks: clicks})
+	}
+	return err
+}
+
+// raise adds to the count of a name, and reports whether it has one.
+func (b *breakdown) raise(name []byte, clicks int64) bool {
+	i, ok := b.index[string(name)]
+	if ok {
+		b.counts[i].Clicks += clicks
+	}
+	return ok
+}
+
+func (b *breakdown) insert(c Count) {
 	if len(b.counts) == maxMergedNames {
 		b.keep(maxMergedNames / 2)
 	}
 	if b.index == nil {
 		b.index = map[string]int{}
 	}
-	c := Count{Name: string(name), Clicks: clicks}
 	b.index[c.Name] = len(b.counts)
 	b.counts = append(b.counts, c)
 }
 
-// keep drops all but the n highest counts, and sorts those.
+// keep drops all but the n highest counts, and sorts those. Any of equal counts
+// may stay, which spares comparing names.
 func (b *breakdown) keep(n int) {
-	slices.SortFunc(b.counts, mostClickedFirst)
+	slices.SortFunc(b.counts, func(x, y Count) int { return cmp.Compare(y.Clicks, x.Clicks) })
 	b.counts = b.counts[:min(n, len(b.counts))]
 	clear(b.index)
 	for i, c := range b.counts {

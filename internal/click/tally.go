@@ -92,21 +92,13 @@ func (t *Tally) AddBetween(encoded []byte, from, to int64) error {
 		case r.field == tallySketch:
 			err = t.visitors.addSketch(r.bytes)
 		case isCount && !outside:
-			err = t.addCount(d, r.bytes)
+			err = t.breakdowns[d].add(r.bytes)
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-func (t *Tally) addCount(d Dimension, encoded []byte) error {
-	name, clicks, err := decodeCount(encoded)
-	if err == nil {
-		t.breakdowns[d].add(name, clicks)
-	}
-	return err
 }
 
 func (t *Tally) addQuarter(q Quarter) {

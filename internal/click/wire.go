@@ -40,6 +40,7 @@ var errMalformed = errors.New("malformed message")
 // reader steps through the fields of a message, in the manner of bufio.Scanner.
 type reader struct {
 	rest []byte
+	at   int // in rest; moving it needs no write barrier, as cutting rest does
 	err  error
 
 	field protowire.Number
@@ -49,14 +50,14 @@ type reader struct {
 
 func (r *reader) next() bool {
 	// Nearly every field has a tag of one byte, and a value or a length of one more.
-	if b := r.rest; len(b) >= 2 && b[0]|b[1] < 0x80 && b[0] >= 1<<3 {
+	if b := r.rest[r.at:]; len(b) >= 2 && b[0]|b[1] < 0x80 && b[0] >= 1<<3 {
 		field, small := protowire.Number(b[0]>>3), int(b[1])
 		switch kind := protowire.Type(b[0] & 7); {
 		case kind == protowire.VarintType:
-			r.field, r.value, r.bytes, r.rest = field, int64(small), nil, b[2:]
+			r.field, r.value, r.bytes, r.at = field, int64(small), nil, r.at+2
 			return true
 		case kind == protowire.BytesType && 2+small <= len(b):
-			r.field, r.value, r.bytes, r.rest = field, 0, b[2:2+small], b[2+small:]
+			r.field, r.value, r.bytes, r.at = field, 0, b[2:2+small], r.at+2+small
 			return true
 		}
 	}
@@ -64,7 +65,7 @@ func (r *reader) next() bool {
 }
 
 func (r *reader) nextOfAnySize() bool {
-	if len(r.rest) == 0 {
+	if r.rest, r.at = r.rest[r.at:], 0; len(r.rest) == 0 {
 		return false
 	}
 	field, kind, n := protowire.ConsumeTag(r.rest)
