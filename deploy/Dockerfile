@@ -1,0 +1,23 @@
+# From the repository's root: docker build -f deploy/Dockerfile -t atajo .
+
+FROM --platform=$BUILDPLATFORM golang:1.26 AS build
+WORKDIR /src
+COPY go.mod go.sum ./
+RUN go mod download
+COPY cmd cmd
+COPY internal internal
+ARG TARGETOS TARGETARCH
+RUN CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH go build -trimpath -o /out/atajo ./cmd/atajo \
+    && mkdir /out/data
+
+FROM scratch
+COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
+COPY --from=build /out/atajo /usr/local/bin/atajo
+COPY --from=build --chown=65532:65532 /out/data /data
+# SQLite sorts large results in temporary files, and the image has no /tmp.
+ENV ATAJO_LISTEN=:8080 ATAJO_DATA=/data SQLITE_TMPDIR=/data
+USER 65532:65532
+VOLUME /data
+EXPOSE 8080
+ENTRYPOINT ["atajo"]
+CMD ["serve"]
