@@ -68,6 +68,8 @@ func New(config Config) *API {
 	a.addStatsRoutes()
 	a.addUserRoutes()
 	a.addKeyRoutes()
+	a.addDomainRoutes()
+	a.addBlockRoutes()
 	a.mux.HandleFunc("/", a.noRoute)
 	return a
 }

@@ -33,8 +33,9 @@ func (b batchItem) request() (manage.NewLink, error) {
 }
 
 type batchResult struct {
-	Link  *Link            `json:"link,omitempty"`
-	Error *huma.ErrorModel `json:"error,omitempty"`
+	Link   *Link            `json:"link,omitempty"`
+	Reused bool             `json:"reused,omitempty"`
+	Error  *huma.ErrorModel `json:"error,omitempty"`
 }
 
 type batchResults struct {
@@ -68,6 +69,7 @@ func (a *API) createLinks(ctx context.Context, c auth.Caller, in *jsonBody[batch
 			results[places[i]].Error = problemOf(result.Err)
 		} else {
 			results[places[i]].Link = new(a.showLink(result.Link))
+			results[places[i]].Reused = result.Reused
 		}
 	}
 	return replyWith(batchResults{results}, err)

@@ -98,7 +98,13 @@ type optional[T any] struct {
 
 func (o *optional[T]) UnmarshalJSON(data []byte) error {
 	o.sent = true
-	return json.Unmarshal(data, &o.value)
+	if kind := reflect.TypeFor[T]().Kind(); kind != reflect.Slice {
+		return json.Unmarshal(data, &o.value)
+	}
+	// A misspelled condition must not be ignored either.
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	return decoder.Decode(&o.value)
 }
 
 // Schema describes the field as a T that may be null.
@@ -114,6 +120,13 @@ func (o optional[T]) change() *T {
 		return new(T)
 	}
 	return o.value
+}
+
+func (o optional[T]) orZero() (value T) {
+	if o.value != nil {
+		value = *o.value
+	}
+	return value
 }
 
 // timeChange is change for a time.
@@ -134,9 +147,11 @@ func timeChange(field string, o optional[string]) (*time.Time, error) {
 	return &t, nil
 }
 
-func timeOrNull(t time.Time) *time.Time {
-	if t.IsZero() {
+// orNull returns nil for a value that is not set.
+func orNull[T comparable](value T) *T {
+	var zero T
+	if value == zero {
 		return nil
 	}
-	return &t
+	return &value
 }

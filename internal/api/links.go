@@ -4,6 +4,8 @@ import (
 	"context"
 	"net/http"
 
+	"github.com/danielgtaylor/huma/v2"
+
 	"atajo/internal/auth"
 	"atajo/internal/manage"
 	"atajo/internal/store"
@@ -11,6 +13,8 @@ import (
 
 func (a *API) addLinkRoutes() {
 	add(a, operation{id: "createLink", route: "POST /api/links", summary: "Create a link", status: http.StatusCreated, creates: true}, a.createLink)
+	answers := a.huma.OpenAPI().Paths["/api/links"].Post.Responses
+	answers["200"] = &huma.Response{Description: "The link that was reused", Content: answers["201"].Content}
 	add(a, operation{id: "createLinks", route: "POST /api/links/batch", summary: "Create up to 1,000 links", creates: true}, a.createLinks)
 	add(a, operation{id: "listLinks", route: "GET /api/links", summary: "List links"}, a.listLinks)
 	add(a, operation{id: "getLink", route: "GET /api/links/{code}", summary: "Read a link"}, a.getLink)
@@ -27,16 +31,24 @@ type LinkParams struct {
 
 func (p LinkParams) ref() manage.Ref { return manage.Ref{Domain: p.Domain, Code: p.Code} }
 
-func (a *API) createLink(ctx context.Context, c auth.Caller, in *jsonBody[newLink]) (*reply[Link], error) {
+type created struct {
+	Status int
+	Body   Link
+}
+
+func (a *API) createLink(ctx context.Context, c auth.Caller, in *jsonBody[newLink]) (*created, error) {
 	request, err := in.body.request()
 	if err != nil {
 		return nil, err
 	}
-	l, err := a.Manager.CreateLink(ctx, c, request)
-	if err != nil {
+	l, reused, err := a.Manager.CreateLink(ctx, c, request)
+	switch {
+	case err != nil:
 		return nil, err
+	case reused:
+		return &created{http.StatusOK, a.showLink(l)}, nil
 	}
-	return &reply[Link]{a.showLink(l)}, nil
+	return &created{http.StatusCreated, a.showLink(l)}, nil
 }
 
 type listLinksInput struct {
@@ -44,7 +56,7 @@ type listLinksInput struct {
 	Tag    string `query:"tag"`
 	Domain string `query:"domain"`
 	Owner  string `query:"owner" doc:"An admin sees everybody's links, unless this is given."`
-	Status string `query:"status" enum:"active,expired,disabled"`
+	Status string `query:"status" enum:"active,scheduled,expired,exhausted,disabled,blocked,suspended"`
 	Sort   string `query:"sort" enum:"created,clicks" default:"created" doc:"Newest first, or most clicked first."`
 	PageParams
 }

@@ -97,6 +97,7 @@ type Statistics struct {
 	Systems   []count   `json:"systems" nullable:"false"`
 	Devices   []count   `json:"devices" nullable:"false"`
 	BotNames  []count   `json:"botNames" nullable:"false" doc:"Sums to bots."`
+	Targets   []count   `json:"targets,omitzero" nullable:"false" doc:"People by target, for a link with rules or a split."`
 	Links     []TopLink `json:"links,omitzero" nullable:"false" doc:"The most clicked links, in an overview."`
 }
 
@@ -126,12 +127,16 @@ func ShowStatistics(r *stats.Report) Statistics {
 	counts := func(counts []click.Count) []count {
 		return showEach(counts, func(c click.Count) count { return count(c) })
 	}
-	return Statistics{
+	shown := Statistics{
 		From: r.From, To: r.To, Interval: r.Interval, Clicks: r.Clicks, Bots: r.Bots, Visitors: r.Visitors,
 		Series:    showEach(r.Series, func(b stats.Bucket) bucket { return bucket(b) }),
 		Referrers: counts(r.Referrers), Countries: counts(r.Countries), Browsers: counts(r.Browsers),
 		Systems: counts(r.Systems), Devices: counts(r.Devices), BotNames: counts(r.BotNames),
 	}
+	if r.Targets != nil {
+		shown.Targets = counts(r.Targets)
+	}
+	return shown
 }
 
 // ShowTopLinks returns the links of an overview in the form of the API.

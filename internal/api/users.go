@@ -22,11 +22,14 @@ func (a *API) addUserRoutes() {
 type User struct {
 	Name      string    `json:"name"`
 	Role      auth.Role `json:"role" enum:"member,admin"`
+	Suspended bool      `json:"suspended"`
 	CreatedAt time.Time `json:"createdAt"`
 }
 
 // ShowUser returns a user in the form of the API.
-func ShowUser(u auth.User) User { return User{Name: u.Name, Role: u.Role, CreatedAt: u.CreatedAt} }
+func ShowUser(u auth.User) User {
+	return User{Name: u.Name, Role: u.Role, Suspended: u.Suspended, CreatedAt: u.CreatedAt}
+}
 
 type caller struct {
 	User
@@ -63,7 +66,8 @@ func (a *API) getUser(ctx context.Context, c auth.Caller, in *UserParams) (*repl
 }
 
 type userChange struct {
-	Role *auth.Role `json:"role,omitempty" enum:"member,admin"`
+	Role      *auth.Role `json:"role,omitempty" enum:"member,admin"`
+	Suspended *bool      `json:"suspended,omitempty" doc:"Stops the user's keys, sign-ins and links."`
 }
 
 type editUserInput struct {

@@ -105,7 +105,7 @@ func (p *process) serve(ctx context.Context, c Config, listener net.Listener, an
 		return err
 	}
 	p.parts.start(managing.Resolver.Run)
-	manager, err := manage.New(managing)
+	manager, err := manage.New(ctx, managing)
 	if err != nil {
 		return err
 	}
@@ -122,7 +122,7 @@ func (p *process) serve(ctx context.Context, c Config, listener net.Listener, an
 		Manager: manager, Stats: stats.NewReader(p.db), Version: c.Version, Log: p.Log, Metrics: p.metrics,
 	}))
 	server := redirect.NewServer(redirect.Config{
-		Resolver: managing.Resolver, Tracker: tracker, Product: product,
+		Resolver: managing.Resolver, Manager: manager, Countries: countries, Tracker: tracker, Product: product,
 		Proxies: c.Proxies, CountryHeader: c.CountryHeader, NotFoundRate: c.NotFoundRate, Log: p.Log, Metrics: p.metrics,
 	})
 	p.parts.start(func(ctx context.Context) error { return server.Run(ctx, listener) })

@@ -79,6 +79,6 @@ func Open(ctx context.Context, storage Storage) (_ *Direct, err error) {
 	if err := base.UnmarshalText([]byte(site.BaseURL)); err != nil {
 		return nil, fmt.Errorf("read the saved base URL: %w", err)
 	}
-	manager, err := manage.New(manage.Config{Store: db, BaseURL: base, CodeLength: site.CodeLength})
+	manager, err := manage.New(ctx, manage.Config{Store: db, BaseURL: base, CodeLength: site.CodeLength})
 	return &Direct{Store: db, Manager: manager, Stats: stats.NewReader(db)}, err
 }

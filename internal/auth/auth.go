@@ -61,6 +61,7 @@ type User struct {
 	ID        int64
 	Name      string
 	Role      Role
+	Suspended bool // their keys, sign-ins and links do not work
 	CreatedAt time.Time
 }
 

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -33,7 +34,7 @@ func (usersList) Run(ctx context.Context, c console, parent *usersCommand) error
 			return err
 		}
 		return table(s, users, "NAME\tROLE\tCREATED", func(u api.User) string {
-			return fmt.Sprintf("%s\t%s\t%s", u.Name, u.Role, u.CreatedAt.Format(time.DateOnly))
+			return fmt.Sprintf("%s\t%s\t%s", u.Name, standing(u), u.CreatedAt.Format(time.DateOnly))
 		})
 	})
 }
@@ -54,17 +55,33 @@ func (cmd *usersCreate) Run(ctx context.Context, c console, parent *usersCommand
 }
 
 type usersEdit struct {
-	Name string     `arg:"" help:"The user's name."`
-	Role *auth.Role `required:"" help:"member or admin."`
+	Name      string     `arg:"" help:"The user's name."`
+	Role      *auth.Role `help:"member or admin."`
+	Suspended *bool      `negatable:"" help:"Stop the user's keys, sign-ins and links, or let them work again."`
+}
+
+// Validate is called by the parser.
+func (cmd *usersEdit) Validate() error {
+	if cmd.Role == nil && cmd.Suspended == nil {
+		return errors.New("nothing to change; give --role, --suspended or --no-suspended")
+	}
+	return nil
+}
+
+func standing(u api.User) string {
+	if u.Suspended {
+		return string(u.Role) + " (suspended)"
+	}
+	return string(u.Role)
 }
 
 func (cmd *usersEdit) Run(ctx context.Context, c console, parent *usersCommand) error {
 	return parent.with(ctx, c, func(s session) error {
-		u, err := s.Manager.EditUser(ctx, s.caller, cmd.Name, manage.UserFields{Role: cmd.Role})
+		u, err := s.Manager.EditUser(ctx, s.caller, cmd.Name, manage.UserFields{Role: cmd.Role, Suspended: cmd.Suspended})
 		if err != nil {
 			return err
 		}
-		return s.report(api.ShowUser(u), "%q now has the role %s.", u.Name, u.Role)
+		return s.report(api.ShowUser(u), "%q now has the role %s.", u.Name, standing(api.ShowUser(u)))
 	})
 }
 

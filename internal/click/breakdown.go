@@ -5,8 +5,10 @@ import (
 	"encoding/binary"
 	"fmt"
 	"slices"
+	"strconv"
 	"unicode/utf8"
 
+	"github.com/cespare/xxhash/v2"
 	"google.golang.org/protobuf/encoding/protowire"
 )
 
@@ -21,6 +23,7 @@ const (
 	Systems
 	Devices
 	BotNames // of bots
+	Targets  // of people, where a link has rules or a split; only in a link's own tally
 	Links    // of all clicks, by decimal ID; not in a link's own tally
 
 	Dimensions // their number
@@ -40,6 +43,15 @@ func (d Dimension) field() protowire.Number { return tallyCounts + protowire.Num
 
 func dimensionOf(field protowire.Number) (Dimension, bool) {
 	return Dimension(field - tallyCounts), field >= tallyCounts && field < Dimensions.field()
+}
+
+// TargetName returns the name under which a target is counted: the URL itself,
+// or if that is too long, its start and a hash.
+func TargetName(url string) string {
+	if len(url) <= maxNameBytes {
+		return url
+	}
+	return url[:maxNameBytes-32] + "…" + strconv.FormatUint(xxhash.Sum64String(url), 36)
 }
 
 // Count is the clicks of one name in a dimension.

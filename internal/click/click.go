@@ -23,6 +23,7 @@ type Click struct {
 
 	Visitor                                    Mark
 	Referrer, Country, Browser, System, Device string
+	Target                                     string // empty unless the link has rules or a split
 }
 
 // Subject names what a tally is about: a link (its ID), all links of one user

@@ -70,6 +70,9 @@ func (s *Sealer) Add(c Click) {
 		for d, name := range [...]string{c.Referrer, c.Country, c.Browser, c.System, c.Device} {
 			kept.names[d] = s.names.id(Dimension(d), name)
 		}
+		if c.Target != "" {
+			kept.names[Targets] = s.names.id(Targets, TargetName(c.Target))
+		}
 	}
 	h.last = int32(len(s.clicks))
 	h.clicks++

@@ -20,7 +20,8 @@ type summer struct {
 // sum returns the tally of some heaps of one hour, valid until the next call.
 func (m *summer) sum(s *Sealer, subject Subject, heaps []heap) []byte {
 	b := appendInt(m.tally[:0], tallySubject, int64(protowire.EncodeZigZag(int64(subject))))
-	if _, isLink := subject.Link(); isLink {
+	_, isLink := subject.Link()
+	if isLink {
 		route := heaps[0].route
 		b = appendString(b, tallyCode, route.Code)
 		b = appendInt(b, tallyDomain, route.Domain)
@@ -51,7 +52,9 @@ func (m *summer) sum(s *Sealer, subject Subject, heaps []heap) []byte {
 			m.counts = append(m.counts, Count{Name: s.names.names[id], Clicks: m.clicks[id]})
 			m.clicks[id] = 0
 		}
-		b, m.seen[d] = appendTop(b, Dimension(d), m.counts), seen[:0]
+		if m.seen[d] = seen[:0]; isLink || Dimension(d) != Targets {
+			b = appendTop(b, Dimension(d), m.counts)
+		}
 	}
 	m.tally = m.visitors.append(b)
 	m.visitors.reset()

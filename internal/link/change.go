@@ -5,13 +5,14 @@ package link
 type Change struct {
 	Seq   int64 // consecutive, in order of commit
 	Nonce int64 // tells this change from another with the same Seq, after a restore
-	Key   Key   // with an empty Code, the change is to no single link
+	Key   Key
 }
 
 // Feed is a stretch of the change feed, and the feed's head in the same
 // snapshot of the database.
 type Feed struct {
-	Epoch   string
-	Head    int64
-	Changes []Change // in order
+	Epoch         string
+	Head          int64
+	PolicyVersion int64
+	Changes       []Change // in order
 }

@@ -31,8 +31,13 @@ func AppendFold(dst []byte, code string) []byte {
 	if !isASCII(code) {
 		return append(dst, Fold(code)...)
 	}
-	for i := range len(code) {
-		c := code[i]
+	return appendLower(dst, code)
+}
+
+// appendLower changes ASCII letters only.
+func appendLower(dst []byte, s string) []byte {
+	for i := range len(s) {
+		c := s[i]
 		if 'A' <= c && c <= 'Z' {
 			c += 'a' - 'A'
 		}

@@ -44,8 +44,10 @@ type Route struct {
 	Code      string
 	URL       string
 	ExpiresAt time.Time // zero for never
+	Options   *Options  // nil for a link that has none
 	Kind      Kind
 	Disabled  bool
+	Locked    bool // by an admin, which disables it too
 	Deleted   bool // the row only keeps the code from being given away
 }
 
@@ -60,7 +62,23 @@ func (r *Route) Key() Key {
 // Size returns about how many bytes of memory the route takes.
 func (r *Route) Size() int {
 	const rounding = 32 // of its allocations
-	return int(unsafe.Sizeof(*r)) + len(r.Code) + len(r.URL) + rounding
+	size := int(unsafe.Sizeof(*r)) + len(r.Code) + len(r.URL) + rounding
+	if r.Options != nil {
+		size += r.Options.size()
+	}
+	return size
+}
+
+// PrivateLength is the length of a generated code that is too long to guess.
+const PrivateLength = 22
+
+// Private reports whether the link's code is too long to guess.
+func (r *Route) Private() bool { return r.Kind == Generated && len(r.Code) == PrivateLength }
+
+// Plain reports whether the link sends everybody to its URL for ever, and so
+// can stand in for another such link.
+func (r *Route) Plain() bool {
+	return r.Options == nil && r.ExpiresAt.IsZero() && !r.Disabled && !r.Locked && !r.Deleted && !r.Private()
 }
 
 // Status says whether a link redirects, and if not, why.
@@ -68,21 +86,35 @@ type Status string
 
 // The statuses of a link.
 const (
-	StatusActive   Status = "active"
-	StatusExpired  Status = "expired"
-	StatusDisabled Status = "disabled"
-	StatusDeleted  Status = "deleted"
+	StatusActive    Status = "active"
+	StatusScheduled Status = "scheduled" // it has not started yet
+	StatusExpired   Status = "expired"
+	StatusExhausted Status = "exhausted" // its clicks are used up
+	StatusDisabled  Status = "disabled"
+	StatusBlocked   Status = "blocked"   // it leads to a blocked host
+	StatusSuspended Status = "suspended" // its owner is
+	StatusDeleted   Status = "deleted"
 )
 
-// Status returns the link's status at the given time.
+// Statuses returns those that a link can be shown with.
+func Statuses() []Status {
+	return []Status{StatusActive, StatusScheduled, StatusExpired, StatusExhausted, StatusDisabled, StatusBlocked, StatusSuspended}
+}
+
+// Status returns the link's status at the given time, as far as the link
+// itself tells. Policy.Status has the last word.
 func (r *Route) Status(now time.Time) Status {
 	switch {
 	case r.Deleted:
 		return StatusDeleted
-	case r.Disabled:
+	case r.Disabled || r.Locked:
 		return StatusDisabled
 	case !r.ExpiresAt.IsZero() && !now.Before(r.ExpiresAt):
 		return StatusExpired
+	case r.Options != nil && r.Options.UsedUp:
+		return StatusExhausted
+	case r.Options != nil && now.Before(r.Options.StartsAt):
+		return StatusScheduled
 	default:
 		return StatusActive
 	}
@@ -99,9 +131,11 @@ type Stamped struct {
 // Link is a short link as its owner sees it.
 type Link struct {
 	Route
-	OwnerName string
-	Title     string
-	Tags      []string
-	CreatedAt time.Time
-	Clicks    int64
+	DomainName string // empty for the default domain
+	OwnerName  string
+	Title      string
+	Tags       []string
+	CreatedAt  time.Time
+	Clicks     int64
+	Spent      int64 // of its MaxClicks
 }

@@ -25,17 +25,20 @@ func TrimVisit(code string) string {
 // EscapeCode returns code as it stands in the path of a short URL. Slashes are
 // kept, and percent-decoding the result gives code back.
 func EscapeCode(code string) string {
-	const hex = "0123456789ABCDEF"
-	var b strings.Builder
-	b.Grow(len(code))
+	b := make([]byte, 0, len(code))
 	for i := range len(code) {
 		if c := code[i]; isPathByte(c) {
-			b.WriteByte(c)
+			b = append(b, c)
 		} else {
-			b.Write([]byte{'%', hex[c>>4], hex[c&0xF]})
+			b = appendEscaped(b, c)
 		}
 	}
-	return b.String()
+	return string(b)
+}
+
+func appendEscaped(b []byte, c byte) []byte {
+	const hex = "0123456789ABCDEF"
+	return append(b, '%', hex[c>>4], hex[c&0xF])
 }
 
 // isPathByte reports whether RFC 3986 lets c stand for itself in a path.

@@ -1,6 +1,7 @@
 package manage
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -11,28 +12,39 @@ import (
 	"atajo/internal/store"
 )
 
-// MaxBatch is the most links that one call creates.
-const MaxBatch = 1000
+// Limits on one call that creates links.
+const (
+	MaxBatch          = 1000
+	MaxBatchPasswords = 20 // each takes a slow hash
+)
 
 // NewLink asks for a link.
 type NewLink struct {
 	Fields
-	Alias *string // nil for a generated code
+	Alias   *string // nil for a generated code
+	Domain  string  // empty for the default domain
+	Private bool    // a code that is too long to guess
+	// Reuse returns the caller's plain link to the same target instead, if there
+	// is one and the request is for a plain link too.
+	Reuse bool
 }
 
 // Result is the outcome for one link of a batch: the link, or why there is none.
 type Result struct {
-	Link *link.Link
-	Err  error
+	Link   *link.Link
+	Reused bool
+	Err    error
+
+	reuse bool
 }
 
 // CreateLink returns the new link once it is durable.
-func (m *Manager) CreateLink(ctx context.Context, c auth.Caller, request NewLink) (*link.Link, error) {
+func (m *Manager) CreateLink(ctx context.Context, c auth.Caller, request NewLink) (_ *link.Link, reused bool, err error) {
 	results, err := m.CreateLinks(ctx, c, []NewLink{request})
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
-	return results[0].Link, results[0].Err
+	return results[0].Link, results[0].Reused, results[0].Err
 }
 
 // MayCreate refuses a caller who can create no link at all.
@@ -63,11 +75,17 @@ func (m *Manager) CreateLinks(ctx context.Context, c auth.Caller, requests []New
 
 	results := make([]Result, len(requests))
 	var valid []*Result
-	createdAt := now()
+	createdAt, passwords := stored(time.Now()), 0
 	for i, request := range requests {
 		r := &results[i]
-		if r.Link, r.Err = m.draft(c, request, createdAt); r.Err == nil {
-			valid = append(valid, r)
+		if request.Password != nil && *request.Password != "" {
+			if passwords++; passwords > MaxBatchPasswords {
+				r.Err = link.Invalid("password", "a batch takes %d links with a password; send this one in another", MaxBatchPasswords)
+				continue
+			}
+		}
+		if r.Link, r.Err = m.draft(ctx, c, request, createdAt); r.Err == nil {
+			r.reuse, valid = request.Reuse, append(valid, r)
 		}
 	}
 	if err := m.spend(ctx, c, len(valid)); err != nil {
@@ -92,10 +110,19 @@ func (m *Manager) CreateLinks(ctx context.Context, c auth.Caller, requests []New
 }
 
 // draft checks a request, and returns its link without an ID.
-func (m *Manager) draft(c auth.Caller, request NewLink, createdAt time.Time) (*link.Link, error) {
+func (m *Manager) draft(ctx context.Context, c auth.Caller, request NewLink, createdAt time.Time) (*link.Link, error) {
 	l := &link.Link{Route: link.Route{Kind: link.Generated, Owner: c.User.ID}, OwnerName: c.User.Name, CreatedAt: createdAt}
-	if request.URL == nil {
+	needsKey := link.Forbidden("without an API key a link takes only url, title and expiresAt")
+	switch {
+	case request.URL == nil:
 		return nil, link.Invalid("url", "is required; give the address that the link leads to")
+	case request.Private && request.Alias != nil:
+		return nil, link.Invalid("private", "gives the link a random code, so it cannot have an alias too")
+	case c.Anonymous() && request.Password != nil && *request.Password != "":
+		return nil, needsKey
+	}
+	if err := cmp.Or(mayLock(c, request.Fields), m.place(l, request.Domain), m.hashPassword(ctx, &request.OptionFields)); err != nil {
+		return nil, err
 	}
 	if err := m.apply(request.Fields, l); err != nil {
 		return nil, err
@@ -109,10 +136,25 @@ func (m *Manager) draft(c auth.Caller, request NewLink, createdAt time.Time) (*l
 		}
 		l.Kind, l.Code = link.Alias, *request.Alias
 	}
-	if c.Anonymous() && (l.Kind != link.Generated || len(l.Tags) > 0) {
-		return nil, link.Forbidden("without an API key a link takes only url, title and expiresAt")
+	if request.Private {
+		l.Code = code.Random(link.PrivateLength)
+	}
+	if c.Anonymous() && (l.Code != "" || len(l.Tags) > 0 || l.Options != nil || l.Domain != link.DefaultDomain || request.Reuse) {
+		return nil, needsKey
 	}
 	return l, nil
+}
+
+// place puts a new link on the named domain.
+func (m *Manager) place(l *link.Link, domain string) error {
+	d, err := m.domainIn(m.policy(), domain)
+	if err != nil {
+		return link.Invalid("domain", "%s; an admin must add it first", err)
+	}
+	if l.Domain = d.ID; d.ID != link.DefaultDomain {
+		l.DomainName = d.Name
+	}
+	return nil
 }
 
 // insert gives the links IDs and stores them. It returns those to try again.
@@ -122,7 +164,7 @@ func (m *Manager) insert(ctx context.Context, c auth.Caller, pending []*Result) 
 		if err := m.identify(ctx, r.Link); err != nil {
 			return nil, err
 		}
-		drafts[i] = &store.Draft{Link: r.Link, Admin: c.Admin()}
+		drafts[i] = &store.Draft{Link: r.Link, Admin: c.Admin(), Reuse: r.reuse}
 	}
 	if err := m.store.CreateLinks(ctx, drafts); err != nil {
 		return nil, err
@@ -131,6 +173,10 @@ func (m *Manager) insert(ctx context.Context, c auth.Caller, pending []*Result) 
 	newAlias := false
 	for i, r := range pending {
 		switch isAlias := r.Link.Kind == link.Alias; {
+		case drafts[i].NoDomain:
+			*r = Result{Err: link.Invalid("domain", "%s has just been deleted", r.Link.DomainName)}
+		case drafts[i].Twin != nil:
+			*r = Result{Link: drafts[i].Twin, Reused: true}
 		case !drafts[i].Taken:
 			newAlias = newAlias || isAlias
 			if m.config.Resolver != nil {
@@ -151,6 +197,10 @@ func (m *Manager) insert(ctx context.Context, c auth.Caller, pending []*Result) 
 func (m *Manager) identify(ctx context.Context, l *link.Link) (err error) {
 	if l.ID, err = m.ids.take(ctx); err != nil || l.Kind != link.Generated {
 		return err
+	}
+	if l.Private() {
+		l.Code = code.Random(link.PrivateLength)
+		return nil
 	}
 	if l.Code, err = m.encoder.Encode(l.ID); errors.Is(err, code.ErrExhausted) {
 		return link.Unavailable("all codes of %d characters are used up; the operator must raise --code-length", m.config.CodeLength)

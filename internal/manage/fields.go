@@ -7,6 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"atajo/internal/auth"
 	"atajo/internal/link"
 )
 
@@ -25,12 +26,14 @@ type Fields struct {
 	Tags      *[]string
 	ExpiresAt *time.Time
 	Disabled  *bool
+	Locked    *bool // for admins only
+	OptionFields
 }
 
 // apply checks the fields and sets them on l. After an error l is half changed.
 func (m *Manager) apply(f Fields, l *link.Link) (err error) {
 	if f.URL != nil {
-		if l.URL, err = m.target("url", *f.URL); err != nil {
+		if l.URL, err = m.target(m.policy(), "url", *f.URL); err != nil {
 			return err
 		}
 	}
@@ -46,24 +49,31 @@ func (m *Manager) apply(f Fields, l *link.Link) (err error) {
 		}
 	}
 	if f.ExpiresAt != nil {
-		l.ExpiresAt = f.ExpiresAt.UTC().Truncate(time.Millisecond)
+		l.ExpiresAt = stored(*f.ExpiresAt)
 	}
-	if f.Disabled != nil {
-		l.Disabled = *f.Disabled
+	set(&l.Disabled, f.Disabled)
+	set(&l.Locked, f.Locked)
+	if l.Locked && f.Locked == nil && f.Disabled != nil && !l.Disabled {
+		return link.Invalid("disabled", "the link is locked, which disables it; unlock it too")
+	}
+	if err := m.applyOptions(f.OptionFields, l); err != nil {
+		return err
+	}
+	if start := l.Opts().StartsAt; !start.IsZero() && !l.ExpiresAt.IsZero() && !start.Before(l.ExpiresAt) {
+		if f.StartsAt == nil {
+			return link.Invalid("expiresAt", "is not after the link's start, so the link would never work")
+		}
+		return link.Invalid("startsAt", "is not before the link's expiry, so the link would never work")
 	}
 	return nil
 }
 
-// target returns the stored form of a URL that a visitor may be sent to.
-func (m *Manager) target(field, raw string) (string, error) {
-	t, err := link.ParseTarget(field, raw)
-	if err != nil {
-		return "", err
+// mayLock refuses a lock to all but admins. Others may send false, which changes nothing for them.
+func mayLock(c auth.Caller, f Fields) error {
+	if f.Locked != nil && *f.Locked && !c.Admin() {
+		return link.Forbidden("only an admin can lock a link")
 	}
-	if t.Domain() == m.config.BaseURL.Domain {
-		return "", link.Invalid(field, "%s is this service's own domain, so the link could loop; use the final address", t.Domain())
-	}
-	return t.URL, nil
+	return nil
 }
 
 // cleanTags trims tags, drops repeats, and keeps their order.

@@ -3,9 +3,11 @@ package manage
 import (
 	"cmp"
 	"context"
+	"fmt"
 
 	"atajo/internal/auth"
 	"atajo/internal/link"
+	"atajo/internal/store"
 )
 
 // Authenticate returns the holder of a secret, or the anonymous caller if it is empty.
@@ -13,7 +15,25 @@ func (m *Manager) Authenticate(ctx context.Context, secret string) (auth.Caller,
 	if secret == "" {
 		return auth.Caller{}, nil
 	}
-	return m.store.KeyHolder(ctx, auth.HashSecret(secret))
+	holder, err := m.store.KeyHolder(ctx, auth.HashSecret(secret))
+	if err != nil {
+		return auth.Caller{}, err
+	}
+	return m.admit(ctx, holder)
+}
+
+// admit also sees to it that the caller meets every domain and block that was
+// set before the call, on whichever node.
+func (m *Manager) admit(ctx context.Context, h store.Holder) (auth.Caller, error) {
+	if h.User.Suspended {
+		return auth.Caller{}, link.Forbidden("the user %q is suspended; ask an admin", h.User.Name)
+	}
+	if h.PolicyVersion > m.policy().Version {
+		if err := m.refreshPolicy(ctx); err != nil {
+			return auth.Caller{}, fmt.Errorf("%w: %w", link.Unavailable("the database did not answer in time"), err)
+		}
+	}
+	return h.Caller, nil
 }
 
 // SetUpAdmin makes sure that somebody can get in. Given a secret, it makes that

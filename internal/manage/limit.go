@@ -19,7 +19,7 @@ type SharedBuckets interface {
 	Take(ctx context.Context, key string, rate ratelimit.Rate, n int) (wait time.Duration, err error)
 }
 
-// limit is one rate of new links, with a bucket for each user or address.
+// limit is one rate, with a bucket for each user or address.
 type limit struct {
 	rate    ratelimit.Rate
 	buckets *ratelimit.Buckets
@@ -42,7 +42,7 @@ func (m *Manager) spend(ctx context.Context, c auth.Caller, n int) error {
 		return link.Limited(l.rate.Per, "%d links are more than the limit of %s allows at once; send at most %d", n, l.rate, l.rate.N)
 	}
 	if wait := m.take(ctx, l, key, n); wait > 0 {
-		return link.Limited(wait, "the limit on new links, %s, is reached; try again in %s", l.rate, (wait + time.Second - 1).Truncate(time.Second))
+		return link.Limited(wait, "the limit on new links, %s, is reached; try again in %s", l.rate, wholeSeconds(wait))
 	}
 	return nil
 }
@@ -56,3 +56,5 @@ func (m *Manager) take(ctx context.Context, l *limit, key string, n int) time.Du
 	}
 	return l.buckets.Take(key, n, time.Now())
 }
+
+func wholeSeconds(d time.Duration) time.Duration { return (d + time.Second - 1).Truncate(time.Second) }

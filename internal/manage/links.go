@@ -1,8 +1,8 @@
 package manage
 
 import (
+	"cmp"
 	"context"
-	"strings"
 
 	"atajo/internal/auth"
 	"atajo/internal/link"
@@ -33,8 +33,11 @@ func (m *Manager) EditLink(ctx context.Context, c auth.Caller, ref Ref, fields F
 	if err != nil {
 		return nil, err
 	}
+	if err := m.hashPassword(ctx, &fields.OptionFields); err != nil {
+		return nil, err
+	}
 	l, err := m.store.UpdateLink(ctx, domain, ref.Code, func(l *link.Link) error {
-		if err := mayChange(c, l); err != nil {
+		if err := cmp.Or(mayChange(c, l), mayLock(c, fields)); err != nil {
 			return err
 		}
 		return m.apply(fields, l)
@@ -63,6 +66,9 @@ func mayChange(c auth.Caller, l *link.Link) error {
 	if !c.Controls(l.Owner) {
 		return link.ErrNotFound
 	}
+	if l.Locked && !c.Admin() {
+		return link.Forbidden("an admin has locked this link, and only an admin can change it")
+	}
 	return nil
 }
 
@@ -71,13 +77,9 @@ func (m *Manager) locate(c auth.Caller, scope auth.Scope, ref Ref) (int64, error
 	if err := Require(c, scope); err != nil {
 		return 0, err
 	}
-	domain, known := m.domainID(ref.Domain)
-	if !known || !link.Storable(ref.Code) {
-		return 0, link.ErrNotFound
+	domain, err := m.domainIn(m.policy(), ref.Domain)
+	if err == nil && !link.Storable(ref.Code) {
+		err = link.ErrNotFound
 	}
-	return domain, nil
-}
-
-func (m *Manager) domainID(name string) (int64, bool) {
-	return link.DefaultDomain, name == "" || strings.EqualFold(name, m.config.BaseURL.Domain)
+	return domain.ID, err
 }

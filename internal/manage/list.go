@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -37,8 +38,12 @@ func (m *Manager) Links(ctx context.Context, c auth.Caller, f Filter, p Paging) 
 	return paginate(f.Sort, p, func(l *link.Link) *store.Position { return new(q.PositionOf(l)) },
 		func(after *store.Position, limit int) ([]*link.Link, error) {
 			owner, visible, err := m.visibleUser(ctx, c, f.Owner)
-			if _, known := m.domainID(f.Domain); !visible || !known {
+			domain, unknown := m.domainIn(q.Policy, f.Domain)
+			if !visible || unknown != nil {
 				return nil, err
+			}
+			if f.Domain != "" {
+				q.Domain = &domain.ID
 			}
 			q.Owner, q.After, q.Limit = owner, after, limit
 			return m.store.Links(ctx, q)
@@ -51,17 +56,16 @@ func (m *Manager) query(f Filter) (store.LinkQuery, error) {
 		Tag:      strings.TrimSpace(f.Tag),
 		Status:   link.Status(f.Status),
 		Now:      time.Now(),
+		Policy:   m.policy(),
 		ByClicks: f.Sort == "clicks",
 	}
-	if code, pasted := strings.CutPrefix(q.Search, m.config.BaseURL.String()+"/"); pasted {
-		if code, err := url.PathUnescape(code); err == nil {
-			q.Search = code
+	if pasted, err := url.Parse(q.Search); err == nil && pasted.Host != "" && len(pasted.Path) > 1 {
+		if _, err := m.domainIn(q.Policy, pasted.Host); err == nil { // a short URL
+			q.Search = pasted.Path[1:]
 		}
 	}
-	switch q.Status {
-	case "", link.StatusActive, link.StatusExpired, link.StatusDisabled:
-	default:
-		return q, link.Invalid("status", "%.80q is not a status; use active, expired or disabled", f.Status)
+	if q.Status != "" && !slices.Contains(link.Statuses(), q.Status) {
+		return q, link.Invalid("status", "%.80q is not a status; use one of %s", f.Status, link.Statuses())
 	}
 	if !q.ByClicks && f.Sort != "created" {
 		return q, link.Invalid("sort", "%.80q is not an order; use created or clicks", f.Sort)

@@ -1,10 +1,15 @@
 // Package manage holds the rules and permissions for reading and changing
-// links, users and keys. Every door goes through it, so no two can disagree.
+// links, domains, users and keys. Every door goes through it, so no two can disagree.
 package manage
 
 import (
 	"context"
+	"crypto/sha256"
+	"fmt"
+	"sync/atomic"
 	"time"
+
+	"github.com/maypok86/otter/v2"
 
 	"atajo/internal/auth"
 	"atajo/internal/code"
@@ -38,31 +43,38 @@ type Manager struct {
 	encoder *code.Encoder
 	ids     *idBlocks
 
-	userLimit, anonymousLimit *limit
+	ownPolicy atomic.Pointer[link.Policy] // unless there is a Resolver
+
+	userLimit, anonymousLimit, guessLimit *limit
+	ownerHashing, visitorHashing          *hashing
+	proven                                *otter.Cache[[sha256.Size]byte, struct{}] // hashes of passwords that were right
 }
 
 // New returns a Manager.
-func New(config Config) (*Manager, error) {
+func New(ctx context.Context, config Config) (*Manager, error) {
 	encoder, err := code.New(config.Store.Installation().CodeKey, config.CodeLength)
 	if err != nil {
 		return nil, err
 	}
-	return &Manager{
+	m := &Manager{
 		config:         config,
 		store:          config.Store,
 		encoder:        encoder,
 		ids:            newIDBlocks(config.Store),
 		userLimit:      newLimit(config.UserRate),
 		anonymousLimit: newLimit(config.AnonymousRate),
-	}, nil
-}
-
-// Domain returns the name of a link's domain.
-func (m *Manager) Domain(*link.Link) string { return m.config.BaseURL.Domain }
-
-// ShortURL returns the address at which a link is visited.
-func (m *Manager) ShortURL(l *link.Link) string {
-	return m.config.BaseURL.String() + "/" + link.EscapeCode(l.Code)
+		guessLimit:     newLimit(ratelimit.Rate{N: guessesPerMinute, Per: time.Minute}),
+		ownerHashing:   newHashing(2),
+		visitorHashing: newHashing(4),
+		proven:         otter.Must(&otter.Options[[sha256.Size]byte, struct{}]{MaximumSize: provenPasswords}),
+	}
+	if err := m.refreshPolicy(ctx); err != nil {
+		return nil, err
+	}
+	if name := config.BaseURL.Domain; m.policy().Domains[name] != nil {
+		return nil, fmt.Errorf("--base-url: %s is a registered domain, with codes of its own; delete that domain first, or use another", name)
+	}
+	return m, nil
 }
 
 // changed lets this node act on a committed change at once. If that fails, the
@@ -84,5 +96,5 @@ func Require(c auth.Caller, scope auth.Scope) error {
 	return nil
 }
 
-// now returns the time as precisely as the store keeps it.
-func now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
+// stored returns a time as precisely as the store keeps it.
+func stored(t time.Time) time.Time { return t.UTC().Truncate(time.Millisecond) }

@@ -14,7 +14,8 @@ const MaxNameLength = 100
 
 // UserFields are the parts of a user that an admin changes. A nil field stays.
 type UserFields struct {
-	Role *auth.Role
+	Role      *auth.Role
+	Suspended *bool
 }
 
 // User returns a user by name, in any case.
@@ -53,11 +54,11 @@ func (m *Manager) EditUser(ctx context.Context, c auth.Caller, name string, f Us
 			return auth.User{}, err
 		}
 	}
-	return m.store.UpdateUser(ctx, name, func(u *auth.User) {
-		if f.Role != nil {
-			u.Role = *f.Role
-		}
+	u, err := m.store.UpdateUser(ctx, name, func(u *auth.User) {
+		set(&u.Role, f.Role)
+		set(&u.Suspended, f.Suspended)
 	})
+	return u, m.policyChanged(ctx, err)
 }
 
 // DeleteUser deletes a user who owns no links and is not the last admin.

@@ -6,8 +6,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"net"
-	"net/netip"
 	"runtime/debug"
 	"strings"
 	"sync"
@@ -17,6 +15,7 @@ import (
 	"github.com/valyala/fasthttp"
 
 	"atajo/internal/link"
+	"atajo/internal/manage"
 	"atajo/internal/ratelimit"
 	"atajo/internal/resolve"
 	"atajo/internal/track"
@@ -28,10 +27,12 @@ const budgetKeys = 200_000
 
 // Config is what the public port needs.
 type Config struct {
-	Resolver *resolve.Resolver
-	Tracker  *track.Tracker
-	Product  Product
-	Proxies  visitor.Proxies
+	Resolver  *resolve.Resolver
+	Manager   *manage.Manager
+	Tracker   *track.Tracker
+	Countries track.Locator // may be nil
+	Product   Product
+	Proxies   visitor.Proxies
 	// CountryHeader names the header in which the proxies give the client's country, if any.
 	CountryHeader string
 	// NotFoundRate is how many unknown codes one public address may ask for.
@@ -43,13 +44,17 @@ type Config struct {
 type handler struct {
 	Config
 	metrics *metrics
+	pages   *pages
+	agents  *visitor.Agents
 	budget  *ratelimit.Buckets
-	scratch sync.Pool // of *[]byte, for unescaping a path without allocating
+	scratch sync.Pool // of *[]byte, for a path or a target, without allocating
 }
 
 func newHandler(config Config) *handler {
 	h := &handler{
 		Config:  config,
+		pages:   newPages(),
+		agents:  visitor.NewAgents(),
 		metrics: newMetrics(config.Metrics),
 		budget:  ratelimit.NewBuckets(config.NotFoundRate, budgetKeys),
 	}
@@ -62,23 +67,35 @@ func (h *handler) serve(ctx *fasthttp.RequestCtx) {
 	defer h.survivePanic(ctx)
 
 	path := strings.TrimPrefix(view(ctx.URI().PathOriginal()), "/")
-	switch {
-	case link.Reserved(path):
+	if link.Reserved(path) {
 		h.serveProduct(ctx)
-	case !ctx.IsGet() && !ctx.IsHead():
-		refuseMethod(ctx)
-	case path == "":
-		sendTo(ctx, "/-/")
-	default:
-		h.visit(ctx, path)
-		h.metrics.observe(ctx.Response.StatusCode(), time.Since(ctx.Time()))
+		return
 	}
+	policy := h.Resolver.Policy()
+	at := site{policy.DomainOf(view(ctx.Host())), policy}
+	switch {
+	case !ctx.IsGet() && !ctx.IsHead() && (!ctx.IsPost() || path == ""):
+		h.pages.refuseMethod(ctx)
+	case path != "":
+		h.visit(ctx, at, path)
+		h.metrics.observe(ctx.Response.StatusCode(), time.Since(ctx.Time()))
+	case at.RootURL != "" && !policy.Blocks(at.RootURL):
+		sendTo(ctx, at.RootURL)
+	default:
+		sendTo(ctx, "/-/")
+	}
+}
+
+// site is the domain of a request, and the policy that it came from.
+type site struct {
+	*link.Domain
+	policy *link.Policy
 }
 
 func (h *handler) survivePanic(ctx *fasthttp.RequestCtx) {
 	if h.logPanic(recover()) {
 		ctx.Response.Reset()
-		showPage(ctx, fasthttp.StatusInternalServerError, pageFault)
+		h.pages.show(ctx, fasthttp.StatusInternalServerError, h.pages.fault)
 		ctx.SetConnectionClose()
 	}
 }
@@ -91,8 +108,9 @@ func (h *handler) logPanic(cause any) bool {
 	return cause != nil
 }
 
-// visit does no I/O and allocates nothing if the link is cached.
-func (h *handler) visit(ctx *fasthttp.RequestCtx, code string) {
+// visit does no I/O and allocates nothing if the link is cached, unless it has
+// a password or a limit.
+func (h *handler) visit(ctx *fasthttp.RequestCtx, at site, code string) {
 	if strings.Contains(code, "%") {
 		buffer := h.scratch.Get().(*[]byte)
 		defer h.scratch.Put(buffer)
@@ -101,71 +119,66 @@ func (h *handler) visit(ctx *fasthttp.RequestCtx, code string) {
 	}
 
 	now := ctx.Time()
-	route := h.Resolver.Cached(link.DefaultDomain, code, now)
+	route := h.Resolver.Cached(at.ID, code, now)
 	if route == nil {
-		if route = h.load(ctx, link.DefaultDomain, strings.Clone(code)); route == nil {
+		if route = h.load(ctx, at, strings.Clone(code)); route == nil {
 			return
 		}
 	}
-	if route.Status(now) != link.StatusActive {
-		showPage(ctx, fasthttp.StatusNotFound, pageNotFound)
-		return
+	switch status := at.policy.Status(route, now); {
+	case status != link.StatusActive:
+		h.pages.turnAway(ctx, at, route, status)
+	case route.Options != nil:
+		h.follow(ctx, at, route)
+	case ctx.IsGet():
+		sendTo(ctx, route.URL)
+		visit := h.visitOf(ctx, route)
+		h.Tracker.Add(&visit)
+	case ctx.IsHead():
+		sendTo(ctx, route.URL)
+	default:
+		h.pages.refuseMethod(ctx)
 	}
-	sendTo(ctx, route.URL)
-	if ctx.IsGet() {
-		h.Tracker.Add(&track.Visit{
-			Route: route, At: now.Unix(), Client: h.client(ctx), Country: h.country(ctx),
-			UserAgent: view(ctx.UserAgent()), Referrer: view(ctx.Referer()),
-		})
+}
+
+// visitOf returns a visit that is valid only during the request.
+func (h *handler) visitOf(ctx *fasthttp.RequestCtx, route *link.Route) track.Visit {
+	return track.Visit{
+		Route: route, At: ctx.Time().Unix(), Client: h.client(ctx), Country: h.country(ctx),
+		UserAgent: view(ctx.UserAgent()), Referrer: view(ctx.Referer()),
 	}
 }
 
 // load finds a link that is not cached. If it returns nil, it has answered.
-func (h *handler) load(ctx *fasthttp.RequestCtx, domain int64, code string) *link.Route {
+func (h *handler) load(ctx *fasthttp.RequestCtx, at site, code string) *link.Route {
 	// Caching "not found" does not stop a scan of random codes; the budget does.
 	client := h.client(ctx)
 	budgeted := !visitor.Internal(client)
 	if budgeted {
 		if wait := h.budget.Wait(ratelimit.AddressKey(client), ctx.Time()); wait > 0 {
-			askToRetry(ctx, fasthttp.StatusTooManyRequests, pageSlowDown, wait)
+			h.pages.askToRetry(ctx, fasthttp.StatusTooManyRequests, h.pages.slowDown, wait)
 			return nil
 		}
 	}
 
-	route, err := h.Resolver.Resolve(context.Background(), domain, code)
+	route, err := h.Resolver.Resolve(context.Background(), at.ID, code)
+	// Second, because an imported code may end in "+" itself.
+	code, previewed := strings.CutSuffix(link.TrimVisit(code), "+")
+	if previewed = previewed && errors.Is(err, link.ErrNotFound); previewed {
+		route, err = h.Resolver.Resolve(context.Background(), at.ID, code)
+	}
 	switch {
+	case err == nil && previewed:
+		h.preview(ctx, at, route)
 	case err == nil:
 		return route
 	case errors.Is(err, link.ErrNotFound):
 		if budgeted {
 			h.budget.Take(ratelimit.AddressKey(client), 1, ctx.Time())
 		}
-		showPage(ctx, fasthttp.StatusNotFound, pageNotFound)
+		h.pages.deadEnd(ctx, at)
 	default:
-		askToRetry(ctx, fasthttp.StatusServiceUnavailable, pageUnavailable, 5*time.Second)
+		h.pages.cannotTell(ctx)
 	}
 	return nil
-}
-
-func peer(ctx *fasthttp.RequestCtx) netip.Addr {
-	if tcp, ok := ctx.RemoteAddr().(*net.TCPAddr); ok {
-		return tcp.AddrPort().Addr().Unmap().WithZone("")
-	}
-	return netip.Addr{}
-}
-
-func (h *handler) client(ctx *fasthttp.RequestCtx) netip.Addr {
-	addr := peer(ctx)
-	if !h.Proxies.Trusts(addr) {
-		return addr
-	}
-	return h.Proxies.Client(addr, ctx.Request.Header.PeekAll(fasthttp.HeaderXForwardedFor))
-}
-
-// country returns what a trusted proxy says of the client's country, unchecked.
-func (h *handler) country(ctx *fasthttp.RequestCtx) string {
-	if h.CountryHeader == "" || !h.Proxies.Trusts(peer(ctx)) {
-		return ""
-	}
-	return view(ctx.Request.Header.Peek(h.CountryHeader))
 }

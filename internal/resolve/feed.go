@@ -98,6 +98,11 @@ func (r *Resolver) poll(ctx context.Context) error {
 			c.apply(change)
 			f.cursor = change
 		}
+		if feed.PolicyVersion != r.Policy().Version {
+			if err := r.readPolicy(ctx); err != nil {
+				return err
+			}
+		}
 		if len(feed.Changes) < pollPage {
 			f.heardAt.Store(askedAt.UnixNano())
 			return nil
@@ -123,6 +128,9 @@ func (r *Resolver) restart(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := r.readPolicy(ctx); err != nil {
+		return err
+	}
 	changed := newChangeLog(historySize, feed.Changes[0].Seq-1)
 	for _, change := range feed.Changes {
 		changed.record(change)
@@ -137,4 +145,14 @@ func (r *Resolver) readFeed(ctx context.Context, from int64) (link.Feed, error) 
 	ctx, cancel := context.WithTimeout(ctx, pollPatience)
 	defer cancel()
 	return r.config.Store.Changes(ctx, from, pollPage)
+}
+
+func (r *Resolver) readPolicy(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, historyPatience)
+	defer cancel()
+	policy, err := r.config.Store.Policy(ctx)
+	if err == nil {
+		r.policy.Store(policy)
+	}
+	return err
 }

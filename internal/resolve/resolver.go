@@ -53,9 +53,11 @@ type Resolver struct {
 	// lastResort is the replica again, with more patience, for when it was too
 	// slow and the primary has failed.
 	lastResort *tier
+	spending   breaker
 	feed       follower
 
 	caches  atomic.Pointer[caches]
+	policy  atomic.Pointer[link.Policy]
 	scratch sync.Pool // of *[]byte, for folding a code without allocating
 }
 
@@ -66,6 +68,7 @@ func New(ctx context.Context, config Config) (*Resolver, error) {
 	r.metrics = newMetrics(config.Metrics, r)
 	r.primary = newTier(config.Store.Route, primaryLoads, primaryPatience)
 	r.primary.breaker.log = config.Log.With("database", "primary")
+	r.spending.log = config.Log.With("database", "primary", "for", "click limits")
 	if config.Replica != nil {
 		r.replica = newTier(config.Replica.Route, replicaLoads, replicaPatience)
 		r.replica.breaker.log = config.Log.With("database", "replica")
@@ -133,6 +136,22 @@ func (r *Resolver) match(ctx context.Context, domain int64, code string) (*link.
 		return nil, link.ErrNotFound
 	}
 	return route, err
+}
+
+// Policy returns the domains, blocked hosts and suspended users, as of the last poll.
+func (r *Resolver) Policy() *link.Policy { return r.policy.Load() }
+
+// SpendClick takes one of the clicks of a link that has MaxClicks, and reports
+// whether one was left. Only the primary database can tell.
+func (r *Resolver) SpendClick(ctx context.Context, route *link.Route) (bool, error) {
+	if !r.spending.admit(primaryPatience) {
+		return false, link.Unavailable("the database is not available")
+	}
+	granted, last, err := r.config.Store.SpendClick(ctx, route)
+	if r.spending.note(err); last {
+		_ = r.Changed(ctx) // failing that, the next poll tells
+	}
+	return granted, err
 }
 
 // Created offers a new link to the shared cache.

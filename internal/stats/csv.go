@@ -33,6 +33,7 @@ func (r *Report) WriteCSV(w io.Writer, shortURL func(*link.Link) string) error {
 	section("systems", r.Systems)
 	section("devices", r.Devices)
 	section("botNames", r.BotNames)
+	section("targets", r.Targets)
 	for _, l := range r.Links {
 		section("links", []click.Count{{Name: shortURL(l.Link), Clicks: l.InRange}})
 	}

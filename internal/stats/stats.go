@@ -39,7 +39,8 @@ type Report struct {
 	// BotNames sums to Bots.
 	BotNames []click.Count
 
-	Links []TopLink // only in an overview
+	Targets []click.Count // of people; only for a link that has, or had, rules or a split
+	Links   []TopLink     // only in an overview
 }
 
 // Bucket counts the clicks of one hour, day, week or month, as far as it lies
@@ -65,8 +66,19 @@ func NewReader(s *store.Store) *Reader { return &Reader{store: s} }
 
 // OfLink returns the statistics of a link that the caller was allowed to read.
 func (r *Reader) OfLink(ctx context.Context, l *link.Link, q Query) (*Report, error) {
-	report, _, err := r.read(ctx, click.OfLink(l.ID), q)
-	return report, err
+	report, sum, err := r.read(ctx, click.OfLink(l.ID), q)
+	if err != nil || (!l.Opts().Branches() && len(sum.Top(click.Targets, 1)) == 0) {
+		return report, err
+	}
+	whole := map[string]string{}
+	for target := range l.Targets() {
+		whole[click.TargetName(target)] = target
+	}
+	report.Targets = []click.Count{}
+	for _, c := range breakdown(sum, click.Targets, report.Clicks-report.Bots, Unknown) {
+		report.Targets = append(report.Targets, click.Count{Name: cmp.Or(whole[c.Name], c.Name), Clicks: c.Clicks})
+	}
+	return report, nil
 }
 
 // Overview returns the statistics of all links of one owner, or of everybody's

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"runtime"
 	"sync"
@@ -17,6 +18,8 @@ const (
 // arrive during a trip form the next group, so a lone call waits for nobody,
 // and no call gets an answer that is older than itself.
 type convoy[T any] struct {
+	patience time.Duration // of a group; 0 for groupTimeout
+
 	mu   sync.Mutex
 	last *group[T] // the newest group, which may still be open
 }
@@ -30,7 +33,7 @@ type group[T any] struct {
 
 // join adds items to the open group, and returns once the group's trip is over.
 // The caller that opens a group makes the trip for all, so cancelling ctx does
-// not end the wait; groupTimeout does.
+// not end the wait; the convoy's patience does.
 func (c *convoy[T]) join(ctx context.Context, items []T, trip func(context.Context, []T) error) error {
 	c.mu.Lock()
 	previous := c.last
@@ -46,7 +49,7 @@ func (c *convoy[T]) join(ctx context.Context, items []T, trip func(context.Conte
 	c.mu.Unlock()
 	defer close(g.done)
 
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), groupTimeout)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cmp.Or(c.patience, groupTimeout))
 	defer cancel()
 	if previous != nil {
 		<-previous.done

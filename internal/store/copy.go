@@ -60,7 +60,11 @@ func emptyTarget(ctx context.Context, target transaction, tables []string) error
 		if slices.Contains([]string{"settings", "feed_head", "changes"}, table) {
 			continue
 		}
-		used, err := scanValue[bool](target.QueryRowContext(ctx, `SELECT EXISTS (SELECT FROM `+table+`)`))
+		added := table
+		if table == "domains" {
+			added += ` WHERE id <> 0`
+		}
+		used, err := scanValue[bool](target.QueryRowContext(ctx, `SELECT EXISTS (SELECT FROM `+added+`)`))
 		if err != nil {
 			return step("inspect the target", err)
 		}

@@ -90,14 +90,14 @@ func (s *Store) readFeed(ctx context.Context, changes string, args ...any) (link
 			seq, nonce, domain sql.NullInt64
 			key                sql.NullString
 		)
-		err := row.Scan(&feed.Head, &feed.Epoch, &seq, &nonce, &domain, &key)
+		err := row.Scan(&feed.Head, &feed.Epoch, &feed.PolicyVersion, &seq, &nonce, &domain, &key)
 		if seq.Valid {
 			feed.Changes = append(feed.Changes, link.Change{
 				Seq: seq.Int64, Nonce: nonce.Int64, Key: link.Key{Domain: domain.Int64, Code: key.String},
 			})
 		}
 		return err
-	}, `SELECT h.seq, h.epoch, c.seq, c.nonce, c.domain_id, c.key
+	}, `SELECT h.seq, h.epoch, h.policy_version, c.seq, c.nonce, c.domain_id, c.key
 		FROM feed_head h LEFT JOIN (`+changes+`) c ON TRUE WHERE h.id = 1 ORDER BY c.seq`, args...)
 	return feed, step("read change feed", err)
 }

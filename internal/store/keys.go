@@ -22,37 +22,45 @@ func scanKey(row scanner) (auth.Key, error) {
 	return k, err
 }
 
+// Holder is who stands behind a secret.
+type Holder struct {
+	auth.Caller
+	// PolicyVersion comes along, so that a node can tell for free that its policy is behind.
+	PolicyVersion int64
+}
+
 // KeyHolder returns the caller that a hashed secret stands for. It reads the
 // database each time, so a revoked key stops at once on every node.
-func (s *Store) KeyHolder(ctx context.Context, hash []byte) (auth.Caller, error) {
+func (s *Store) KeyHolder(ctx context.Context, hash []byte) (Holder, error) {
 	check := &keyCheck{hash: hash}
 	if err := s.keyChecks[int(hash[0])%len(s.keyChecks)].join(ctx, []*keyCheck{check}, s.checkKeys); err != nil {
-		return auth.Caller{}, step("read key", err)
+		return Holder{}, step("read key", err)
 	}
 	if check.holder.Anonymous() {
-		return auth.Caller{}, link.Unauthenticated("this API key is unknown or revoked; check that it was copied whole")
+		return Holder{}, link.Unauthenticated("this API key is unknown or revoked; check that it was copied whole")
 	}
 	return check.holder, nil
 }
 
 type keyCheck struct {
 	hash   []byte
-	holder auth.Caller // anonymous if there is no such key
+	holder Holder // anonymous if there is no such key
 }
 
 // checkKeys reads each distinct key once.
 func (s *Store) checkKeys(ctx context.Context, checks []*keyCheck) error {
-	holders := map[string]auth.Caller{}
+	holders := map[string]Holder{}
 	for _, check := range checks {
 		var known bool
 		if check.holder, known = holders[string(check.hash)]; known {
 			continue
 		}
 		var scope auth.Scope
-		user, err := scanUser(s.keys.QueryRowContext(ctx,
-			`SELECT `+userColumns+`, k.scope FROM api_keys k JOIN users u ON u.id = k.user_id WHERE k.hash = $1`, check.hash), &scope)
+		user, err := scanUser(s.keys.QueryRowContext(ctx, `
+			SELECT `+userColumns+`, k.scope, (SELECT policy_version FROM feed_head WHERE id = 1)
+			FROM api_keys k JOIN users u ON u.id = k.user_id WHERE k.hash = $1`, check.hash), &scope, &check.holder.PolicyVersion)
 		if err == nil {
-			check.holder = auth.NewCaller(user, scope)
+			check.holder.Caller = auth.NewCaller(user, scope)
 		} else if !errors.Is(err, sql.ErrNoRows) {
 			return err
 		}

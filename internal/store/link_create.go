@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"slices"
 
 	"atajo/internal/link"
@@ -13,10 +12,14 @@ type Draft struct {
 	Link *link.Link
 	// Admin lets an alias replace any deleted link, and not only its owner's.
 	Admin bool
+	// Reuse asks for the owner's plain link to the same target, if there is one.
+	Reuse bool
 
-	// CreateLinks sets one of these two.
-	Taken  bool
-	Stored link.Stamped
+	// CreateLinks sets one of these.
+	Stored   link.Stamped
+	Taken    bool
+	Twin     *link.Link // stands in for Link, which is not stored
+	NoDomain bool       // the link's domain has been deleted
 }
 
 // CreateLinks durably stores each draft whose code is free, in order. Calls
@@ -27,10 +30,7 @@ func (s *Store) CreateLinks(ctx context.Context, drafts []*Draft) error {
 
 func (s *Store) insertDrafts(ctx context.Context, drafts []*Draft) error {
 	insert := func(tx *changeTx) error {
-		if err := clearWay(ctx, tx, drafts); err != nil {
-			return err
-		}
-		stored, err := insertRows(ctx, tx, slices.DeleteFunc(slices.Clone(drafts), func(d *Draft) bool { return d.Taken }))
+		stored, err := insertInOrder(ctx, tx, drafts)
 		if err != nil {
 			return err
 		}
@@ -41,82 +41,50 @@ func (s *Store) insertDrafts(ctx context.Context, drafts []*Draft) error {
 		}
 		return err
 	}
-	// Generated codes tell the feed nothing, so nodes need not take turns for them.
-	if slices.ContainsFunc(drafts, func(d *Draft) bool { return d.Link.Kind != link.Generated }) {
+	// Usual creates tell the feed nothing and depend on no other row, so nodes
+	// need not take turns for them.
+	if slices.ContainsFunc(drafts, func(d *Draft) bool {
+		return d.Link.Kind != link.Generated || d.Reuse || d.Link.Domain != link.DefaultDomain
+	}) {
 		return s.change(ctx, insert)
 	}
 	return s.transact(ctx, s.writes, func(tx transaction) error { return insert(&changeTx{transaction: tx}) })
 }
 
-// occupant is what a new link needs to know of the row at a key.
-type occupant struct {
-	kind        link.Kind
-	deleted     bool
-	formerOwner sql.NullInt64
-}
-
-func (o occupant) yieldsTo(d *Draft) bool {
-	return o.deleted && (d.Admin || (o.formerOwner.Valid && o.formerOwner.Int64 == d.Link.Owner))
-}
-
-// rivals returns the keys whose rows could stand in the way of a link, without
-// the unique key telling so.
-func rivals(l *link.Link) []link.Key {
-	folded := link.Key{Domain: l.Domain, Code: link.Fold(l.Code)}
-	if l.Kind == link.Alias && l.Code != folded.Code {
-		return []link.Key{folded, {Domain: l.Domain, Code: l.Code}}
-	}
-	return []link.Key{folded}
-}
-
-// clearWay marks as taken each draft that would shadow a link, or be shadowed:
-// an alias that is spelled like another code, and another code that folds to an
-// alias. It removes the deleted links that aliases may replace.
-func clearWay(ctx context.Context, tx *changeTx, drafts []*Draft) error {
-	var keys []link.Key
-	for _, d := range drafts {
-		keys = append(keys, rivals(d.Link)...)
-	}
-	occupants := map[link.Key]occupant{}
-	if err := tx.queryEach(ctx, `SELECT kind, deleted, former_owner_id FROM links WHERE domain_id = $1 AND key = $2`,
-		keyArgs(keys), func(i int, row scanner) error {
-			var o occupant
-			err := row.Scan(&o.kind, &o.deleted, &o.formerOwner)
-			occupants[keys[i]] = o
+// insertInOrder inserts many drafts at once, but all that come before one with
+// Reuse first, since they may be its twin.
+func insertInOrder(ctx context.Context, tx *changeTx, drafts []*Draft) (stored []*Draft, err error) {
+	var run []*Draft
+	flush := func() error {
+		if err := clearWay(ctx, tx, run); err != nil {
 			return err
-		}); err != nil {
+		}
+		inserted, err := insertRows(ctx, tx, slices.DeleteFunc(run, func(d *Draft) bool { return d.Taken }))
+		stored, run = append(stored, inserted...), nil
 		return err
 	}
-
-	var replaced []link.Key
+	domains := map[int64]bool{link.DefaultDomain: true}
 	for _, d := range drafts {
-		inWay := slices.DeleteFunc(rivals(d.Link), func(key link.Key) bool {
-			o, occupied := occupants[key]
-			return !occupied || (d.Link.Kind != link.Alias && o.kind != link.Alias)
-		})
-		d.Taken = slices.ContainsFunc(inWay, func(key link.Key) bool {
-			return d.Link.Kind != link.Alias || !occupants[key].yieldsTo(d)
-		})
-		if d.Taken {
-			continue
+		if !domains[d.Link.Domain] {
+			if domains[d.Link.Domain], err = scanValue[bool](tx.QueryRowContext(ctx,
+				`SELECT EXISTS (SELECT 1 FROM domains WHERE id = $1 AND NOT retired)`, d.Link.Domain)); err != nil {
+				return nil, err
+			}
 		}
-		for _, key := range inWay {
-			delete(occupants, key)
-			tx.touch(key)
+		if d.Reuse && reuseHash(d.Link) != nil {
+			if err := flush(); err != nil {
+				return nil, err
+			}
+			if d.Twin, err = findTwin(ctx, tx, d.Link); err != nil {
+				return nil, err
+			}
 		}
-		replaced = append(replaced, inWay...)
-		occupants[d.Link.Key()] = occupant{kind: d.Link.Kind}
+		if d.NoDomain = !domains[d.Link.Domain]; !d.NoDomain && d.Twin == nil {
+			run = append(run, d)
+		}
 	}
-	_, err := tx.execEach(ctx, `DELETE FROM links WHERE domain_id = $1 AND key = $2`, keyArgs(replaced))
-	return err
-}
-
-func keyArgs(keys []link.Key) [][]any {
-	args := make([][]any, len(keys))
-	for i, key := range keys {
-		args[i] = []any{key.Domain, key.Code}
-	}
-	return args
+	err = flush()
+	return stored, err
 }
 
 // insertRows leaves it to the unique key to decide who gets a code, and returns
@@ -125,14 +93,11 @@ func insertRows(ctx context.Context, tx *changeTx, drafts []*Draft) (stored []*D
 	rows := make([][]any, len(drafts))
 	for i, d := range drafts {
 		l := d.Link
-		rows[i] = []any{
-			l.ID, l.Domain, l.Key().Code, l.Code, int64(l.Kind), nullID(l.Owner), l.CreatedAt.UnixMilli(),
-			nullTime(l.ExpiresAt), l.Disabled, l.Title, joinTags(l), searchWords(l), l.URL,
-		}
+		rows[i] = append(editableValues(l), l.ID, l.Domain, l.Key().Code, l.Code, int64(l.Kind), nullID(l.Owner), l.CreatedAt.UnixMilli())
 	}
 	inserted, err := tx.execEach(ctx, `
-		INSERT INTO links (id, domain_id, key, code, kind, owner_id, created_at, expires_at, disabled, title, tags, words, url)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
+		INSERT INTO links (`+editableColumns+`, id, domain_id, key, code, kind, owner_id, created_at)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)
 		ON CONFLICT DO NOTHING`, rows)
 	if err != nil {
 		return nil, err
@@ -146,6 +111,11 @@ func insertRows(ctx context.Context, tx *changeTx, drafts []*Draft) (stored []*D
 		stored, links = append(stored, d), append(links, d.Link)
 		if d.Link.Kind == link.Alias { // its "not found" may be cached
 			tx.touch(d.Link.Key())
+		}
+		if d.Link.Opts().MaxClicks > 0 {
+			if err := setLimit(ctx, tx, d.Link); err != nil {
+				return nil, err
+			}
 		}
 	}
 	return stored, insertTags(ctx, tx, links...)

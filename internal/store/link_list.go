@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strconv"
@@ -13,11 +14,13 @@ import (
 // LinkQuery selects a page of links. Zero fields select everything.
 type LinkQuery struct {
 	Owner    int64
+	Domain   *int64
 	Tag      string
 	Search   string // part of the code, target, title or a tag, in any case
 	Status   link.Status
-	Now      time.Time // when Status holds
-	ByClicks bool      // most clicked first, instead of newest first
+	Now      time.Time    // when Status holds
+	Policy   *link.Policy // under which it holds; nil for none
+	ByClicks bool         // most clicked first, instead of newest first
 	After    *Position
 	Limit    int
 }
@@ -40,6 +43,31 @@ func (q LinkQuery) PositionOf(l *link.Link) Position {
 // range of an index and costs the same at any depth. A search, a status and the
 // order by clicks read links until the page is full, or ctx ends.
 func (s *Store) Links(ctx context.Context, q LinkQuery) ([]*link.Link, error) {
+	const maxStep = 5000
+	policy := cmp.Or(q.Policy, &link.Policy{})
+	if (q.Status == link.StatusBlocked && len(policy.Blocked) == 0) || (q.Status == link.StatusSuspended && len(policy.Suspended) == 0) {
+		return nil, nil
+	}
+	// SQL narrows the links down, and the one rule for a status decides.
+	var links []*link.Link
+	for wanted := q.Limit; ; q.Limit = min(4*q.Limit, maxStep) {
+		candidates, err := s.candidates(ctx, q)
+		if err != nil {
+			return nil, step("list links", err)
+		}
+		for _, l := range candidates {
+			if q.Status == "" || policy.Status(&l.Route, q.Now) == q.Status {
+				links = append(links, l)
+			}
+		}
+		if len(links) >= wanted || len(candidates) < q.Limit {
+			return links[:min(len(links), wanted)], nil
+		}
+		q.After = new(q.PositionOf(candidates[len(candidates)-1]))
+	}
+}
+
+func (s *Store) candidates(ctx context.Context, q LinkQuery) ([]*link.Link, error) {
 	var w where
 	from, owner, rank, id := `links l`, `l.owner_id`, `l.created_at`, `l.id`
 	if q.Tag != "" {
@@ -53,6 +81,11 @@ func (s *Store) Links(ctx context.Context, q LinkQuery) ([]*link.Link, error) {
 	w.add(`NOT l.deleted`)
 	if q.Owner != 0 {
 		w.add(owner+` = %s`, q.Owner)
+	}
+	if q.Domain != nil && *q.Domain == link.DefaultDomain {
+		w.add(`l.domain_id + 0 = 0`) // the sum keeps planners off the index of codes
+	} else if q.Domain != nil {
+		w.add(`l.domain_id <> 0 AND l.domain_id = %s`, *q.Domain)
 	}
 	if q.After != nil {
 		w.add(`(`+rank+`, `+id+`) < (%s, %s)`, q.After.Rank, q.After.ID)
@@ -69,13 +102,16 @@ func (s *Store) Links(ctx context.Context, q LinkQuery) ([]*link.Link, error) {
 	case link.StatusExpired:
 		w.add(`NOT l.disabled AND l.expires_at <= %s`, q.Now.UnixMilli())
 	case link.StatusDisabled:
-		w.add(`l.disabled`)
+		w.add(`(l.disabled OR l.locked)`)
+	case link.StatusScheduled, link.StatusExhausted:
+		w.add(`l.options <> ''`)
+	case link.StatusSuspended:
+		w.add(`u.suspended`)
 	}
 
 	query := fmt.Sprintf(`SELECT %s FROM %s %s WHERE %s ORDER BY %s DESC, %s DESC LIMIT %s`,
-		linkColumns, from, linkJoins, strings.Join(w.conditions, ` AND `), rank, id, w.bind(q.Limit))
-	links, err := collect(ctx, s.reads, scanLink, query, w.args...)
-	return links, step("list links", err)
+		linkColumns, from, linkJoins, &w, rank, id, w.bind(q.Limit))
+	return collect(ctx, s.reads, scanLink, query, w.args...)
 }
 
 // where collects the conditions of a query, and numbers their arguments.
@@ -83,6 +119,8 @@ type where struct {
 	conditions []string
 	args       []any
 }
+
+func (w *where) String() string { return strings.Join(w.conditions, ` AND `) }
 
 func (w *where) bind(arg any) string {
 	w.args = append(w.args, arg)

@@ -2,6 +2,7 @@ package store
 
 import (
 	"database/sql"
+	"encoding/json"
 	"strings"
 	"time"
 
@@ -9,25 +10,26 @@ import (
 )
 
 const (
-	routeColumns = `l.id, l.domain_id, l.owner_id, l.code, l.url, l.expires_at, l.kind, l.disabled, l.deleted`
-	linkColumns  = routeColumns + `, u.name, l.title, l.tags, l.created_at, t.clicks`
-	linkJoins    = `LEFT JOIN users u ON u.id = l.owner_id LEFT JOIN link_totals t ON t.link_id = l.id`
+	routeColumns = `l.id, l.domain_id, l.owner_id, l.code, l.url, l.options, l.expires_at, l.kind, l.disabled, l.locked, l.deleted`
+	linkColumns  = routeColumns + `, d.name, u.name, l.title, l.tags, l.created_at, t.clicks, m.spent`
+	linkJoins    = `LEFT JOIN domains d ON d.id = l.domain_id LEFT JOIN users u ON u.id = l.owner_id
+		LEFT JOIN link_totals t ON t.link_id = l.id LEFT JOIN link_limits m ON m.link_id = l.id`
 )
 
 // routeRow receives routeColumns, which are all NULL where an outer join
 // finds no link.
 type routeRow struct {
 	id, domain, owner, expiresAt, kind sql.NullInt64
-	code, url                          sql.NullString
-	disabled, deleted                  sql.NullBool
+	code, url, options                 sql.NullString
+	disabled, locked, deleted          sql.NullBool
 }
 
 func (r *routeRow) fields() []any {
-	return []any{&r.id, &r.domain, &r.owner, &r.code, &r.url, &r.expiresAt, &r.kind, &r.disabled, &r.deleted}
+	return []any{&r.id, &r.domain, &r.owner, &r.code, &r.url, &r.options, &r.expiresAt, &r.kind, &r.disabled, &r.locked, &r.deleted}
 }
 
-func (r *routeRow) route() link.Route {
-	return link.Route{
+func (r *routeRow) route() (route link.Route, err error) {
+	route = link.Route{
 		ID:        r.id.Int64,
 		Domain:    r.domain.Int64,
 		Owner:     r.owner.Int64,
@@ -36,26 +38,48 @@ func (r *routeRow) route() link.Route {
 		ExpiresAt: timeFrom(r.expiresAt),
 		Kind:      link.Kind(r.kind.Int64),
 		Disabled:  r.disabled.Bool,
+		Locked:    r.locked.Bool,
 		Deleted:   r.deleted.Bool,
 	}
+	if r.options.String != "" {
+		var o link.Options
+		err = json.Unmarshal([]byte(r.options.String), &o)
+		route.Options = &o
+	}
+	return route, err
 }
 
 // scanLink reads linkColumns.
 func scanLink(row scanner) (*link.Link, error) {
 	var (
-		r                 routeRow
-		owner             sql.NullString
-		title, tags       string
-		createdAt, clicks sql.NullInt64
+		r                        routeRow
+		domain, owner            sql.NullString
+		title, tags              string
+		createdAt, clicks, spent sql.NullInt64
 	)
-	if err := row.Scan(append(r.fields(), &owner, &title, &tags, &createdAt, &clicks)...); err != nil {
+	if err := row.Scan(append(r.fields(), &domain, &owner, &title, &tags, &createdAt, &clicks, &spent)...); err != nil {
 		return nil, err
 	}
-	l := &link.Link{Route: r.route(), OwnerName: owner.String, Title: title, CreatedAt: timeFrom(createdAt), Clicks: clicks.Int64}
+	route, err := r.route()
+	l := &link.Link{
+		Route: route, DomainName: domain.String, OwnerName: owner.String, Title: title,
+		CreatedAt: timeFrom(createdAt), Clicks: clicks.Int64, Spent: spent.Int64,
+	}
 	if tags != "" {
 		l.Tags = strings.Split(tags, "\n")
 	}
-	return l, nil
+	return l, err
+}
+
+// editableColumns are the columns that an edit writes, in the order of editableValues.
+const editableColumns = `url, options, title, tags, words, expires_at, reuse_hash, disabled, locked`
+
+func editableValues(l *link.Link) []any {
+	var options []byte
+	if l.Options != nil {
+		options, _ = json.Marshal(l.Options) // fails only for a year beyond 9999
+	}
+	return []any{l.URL, string(options), l.Title, joinTags(l), searchWords(l), nullTime(l.ExpiresAt), reuseHash(l), l.Disabled, l.Locked}
 }
 
 func joinTags(l *link.Link) string { return strings.Join(l.Tags, "\n") }

@@ -33,9 +33,10 @@ func findRoute(ctx context.Context, q querier, key link.Key) (link.Stamped, erro
 		return link.Stamped{}, step("look up link", err)
 	}
 	if row.id.Valid {
-		found.Route = new(row.route())
+		found.Route = new(link.Route)
+		*found.Route, err = row.route()
 	}
-	return found, nil
+	return found, step("look up link", err)
 }
 
 // Link returns the link that has the given code, or the alias that has it in
@@ -79,22 +80,28 @@ func (s *Store) UpdateLink(ctx context.Context, domain int64, code string, edit 
 		if err := edit(l); err != nil {
 			return err
 		}
-		key := l.Key()
-		tx.touch(key)
-		if _, err := tx.ExecContext(ctx, `
-			UPDATE links SET url = $3, title = $4, tags = $5, words = $6, expires_at = $7, disabled = $8
-			WHERE domain_id = $1 AND key = $2`,
-			key.Domain, key.Code, l.URL, l.Title, joinTags(l), searchWords(l), nullTime(l.ExpiresAt), l.Disabled,
-		); err != nil {
-			return step("update link", err)
+		if err := rewriteLink(ctx, tx, l); err != nil {
+			return err
 		}
 		return insertTags(ctx, tx, l)
 	})
 	return l, err
 }
 
+// rewriteLink stores all that an edit can change, apart from the index of tags.
+func rewriteLink(ctx context.Context, tx *changeTx, l *link.Link) error {
+	if err := setLimit(ctx, tx, l); err != nil {
+		return err
+	}
+	key := l.Key()
+	tx.touch(key)
+	_, err := tx.ExecContext(ctx, `UPDATE links SET (`+editableColumns+`) = ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+		WHERE domain_id = $10 AND key = $11`, append(editableValues(l), key.Domain, key.Code)...)
+	return step("update link", err)
+}
+
 // DeleteLink finds a link as Link does, and deletes it unless allow returns an
-// error. The code stays reserved for the link's owner.
+// error. The code stays reserved for the link's owner, unless the link is locked.
 func (s *Store) DeleteLink(ctx context.Context, domain int64, code string, allow func(*link.Link) error) error {
 	return s.change(ctx, func(tx *changeTx) error {
 		l, err := findLink(ctx, tx, domain, code)
@@ -107,9 +114,13 @@ func (s *Store) DeleteLink(ctx context.Context, domain int64, code string, allow
 		key := l.Key()
 		tx.touch(key)
 		if _, err := tx.ExecContext(ctx, `
-			UPDATE links SET deleted = TRUE, former_owner_id = owner_id, owner_id = NULL,
-				url = '', title = '', tags = '', words = '', expires_at = NULL
+			UPDATE links SET deleted = TRUE, former_owner_id = CASE WHEN NOT locked THEN owner_id END, owner_id = NULL,
+				url = '', options = '', title = '', tags = '', words = '', expires_at = NULL, reuse_hash = NULL
 			WHERE domain_id = $1 AND key = $2`, key.Domain, key.Code); err != nil {
+			return step("delete link", err)
+		}
+		// A node that has yet to hear of this must not take the limit for lifted.
+		if _, err := tx.ExecContext(ctx, `UPDATE link_limits SET allowed = 0 WHERE link_id = $1`, l.ID); err != nil {
 			return step("delete link", err)
 		}
 		if _, err := tx.ExecContext(ctx, `INSERT INTO deleted_links (deleted_at, link_id) VALUES ($1, $2)`,

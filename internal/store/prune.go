@@ -66,6 +66,9 @@ func (s *Store) PruneDeletedLinks(ctx context.Context, before time.Time) (more b
 		if _, err := tx.execEach(ctx, `DELETE FROM tallies WHERE subject = $1`, ids); err != nil {
 			return err
 		}
+		if _, err := tx.execEach(ctx, `DELETE FROM link_limits WHERE link_id = $1`, ids); err != nil {
+			return err
+		}
 		_, err = tx.execEach(ctx, `DELETE FROM link_totals WHERE link_id = $1`, ids)
 		return err
 	})

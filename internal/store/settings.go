@@ -86,6 +86,9 @@ func seed(ctx context.Context, tx transaction) error {
 	if _, err := tx.ExecContext(ctx, insertChange, 0, newNonce(), 0, "", now); err != nil {
 		return err
 	}
+	if _, err := tx.ExecContext(ctx, `INSERT INTO domains VALUES (0, '', '', '', FALSE)`); err != nil {
+		return err
+	}
 	for name, value := range map[string]string{
 		settingInstallation: randomHex(8),
 		settingCodeKey:      randomHex(code.KeySize),

@@ -18,6 +18,7 @@ type Store struct {
 	installation Installation
 
 	creates   convoy[*Draft]
+	spends    convoy[*spend]
 	keyChecks [8]convoy[*keyCheck] // by hash, so that one busy key holds up few others
 }
 
@@ -53,12 +54,13 @@ type dialect struct {
 	migrations string // the folder
 	pipelines  bool   // the driver is pgx
 
-	reserveIDs string // returns the first ID of a fresh block
-	skipIDs    string // $1: how many IDs never to issue
-	lockFeed   string // waits for other changes to end; empty if transactions take turns anyway
-	lockShard  string // $1: a shard; returns whether this transaction has it to itself
-	addTotals  string // $1: a JSON object of clicks by link ID, in order of ID
-	likeNoCase string // the operator that matches ASCII without regard to case
+	reserveIDs  string // returns the first ID of a fresh block
+	skipIDs     string // $1: how many IDs never to issue
+	lockFeed    string // waits for other changes to end; empty if transactions take turns anyway
+	lockShard   string // $1: a shard; returns whether this transaction has it to itself
+	addTotals   string // $1: a JSON object of clicks by link ID, in order of ID
+	byReuseHash string // makes a query on links use that index
+	likeNoCase  string // the operator that matches ASCII without regard to case
 }
 
 // ErrNoDatabase means that there is no installation to open.
@@ -75,6 +77,7 @@ const (
 
 // setUp brings the schema up to date, and loads the Installation.
 func (s *Store) setUp(ctx context.Context) error {
+	s.spends.patience = spendPatience
 	if err := s.migrate(ctx); err != nil {
 		return err
 	}

@@ -14,9 +14,9 @@ import (
 // waiting for the network each time.
 type transaction struct {
 	*sql.Tx
-	conn      *sql.Conn
-	pipelines bool
-	pacer     *pace.Pacer // nil unless the work is in the background
+	conn    *sql.Conn
+	dialect *dialect
+	pacer   *pace.Pacer // nil unless the work is in the background
 }
 
 // transact commits what do did, unless it fails.
@@ -31,7 +31,7 @@ func (s *Store) transact(ctx context.Context, db *sql.DB, do func(transaction) e
 		return step("begin transaction", err)
 	}
 	defer func() { _ = tx.Rollback() }()
-	if err := do(transaction{Tx: tx, conn: conn, pipelines: s.dialect.pipelines}); err != nil {
+	if err := do(transaction{Tx: tx, conn: conn, dialect: &s.dialect}); err != nil {
 		return err
 	}
 	return step("commit", tx.Commit())
@@ -49,7 +49,7 @@ func (s *Store) inBackground(ctx context.Context, do func(transaction) error) er
 // how many rows each run changed.
 func (tx transaction) execEach(ctx context.Context, query string, argSets [][]any) ([]int64, error) {
 	changed := make([]int64, len(argSets))
-	if tx.pipelines {
+	if tx.dialect.pipelines {
 		return changed, tx.pipeline(ctx, query, argSets, func(i int, results pgx.BatchResults) error {
 			tag, err := results.Exec()
 			changed[i] = tag.RowsAffected()
@@ -69,7 +69,7 @@ func (tx transaction) execEach(ctx context.Context, query string, argSets [][]an
 // queryEach runs a query with each set of arguments, and visits every row
 // together with the index of its set.
 func (tx transaction) queryEach(ctx context.Context, query string, argSets [][]any, visit func(int, scanner) error) error {
-	if tx.pipelines {
+	if tx.dialect.pipelines {
 		return tx.pipeline(ctx, query, argSets, func(i int, results pgx.BatchResults) error {
 			rows, err := results.Query()
 			if err != nil {

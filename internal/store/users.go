@@ -10,7 +10,7 @@ import (
 	"atajo/internal/link"
 )
 
-const userColumns = `u.id, u.name, u.role, u.created_at`
+const userColumns = `u.id, u.name, u.role, u.suspended, u.created_at`
 
 // scanUser reads userColumns, and then any further columns into more.
 func scanUser(row scanner, more ...any) (auth.User, error) {
@@ -18,7 +18,7 @@ func scanUser(row scanner, more ...any) (auth.User, error) {
 		u         auth.User
 		createdAt sql.NullInt64
 	)
-	err := row.Scan(append([]any{&u.ID, &u.Name, &u.Role, &createdAt}, more...)...)
+	err := row.Scan(append([]any{&u.ID, &u.Name, &u.Role, &u.Suspended, &createdAt}, more...)...)
 	u.CreatedAt = timeFrom(createdAt)
 	return u, err
 }
@@ -51,7 +51,7 @@ func (s *Store) CreateUser(ctx context.Context, name string, role auth.Role) (au
 func insertUser(ctx context.Context, q querier, name string, role auth.Role) (auth.User, error) {
 	u, err := scanUser(q.QueryRowContext(ctx, `
 		INSERT INTO users (name, name_key, role, created_at) VALUES ($1, $2, $3, $4)
-		ON CONFLICT DO NOTHING RETURNING id, name, role, created_at`,
+		ON CONFLICT DO NOTHING RETURNING id, name, role, suspended, created_at`,
 		name, link.Fold(name), role, time.Now().UnixMilli()))
 	if errors.Is(err, sql.ErrNoRows) {
 		return u, link.Conflict("name", "there is already a user named %q; choose another name", name)
@@ -62,12 +62,12 @@ func insertUser(ctx context.Context, q querier, name string, role auth.Role) (au
 // UpdateUser lets edit change a user, and stores the result unless it would
 // leave no admin.
 func (s *Store) UpdateUser(ctx context.Context, name string, edit func(*auth.User)) (u auth.User, err error) {
-	err = s.change(ctx, func(tx *changeTx) error {
+	err = s.changePolicy(ctx, func(tx *changeTx) error {
 		if u, err = findUser(ctx, tx, name); err != nil {
 			return err
 		}
 		edit(&u)
-		if _, err := tx.ExecContext(ctx, `UPDATE users SET role = $2 WHERE id = $1`, u.ID, u.Role); err != nil {
+		if _, err := tx.ExecContext(ctx, `UPDATE users SET role = $2, suspended = $3 WHERE id = $1`, u.ID, u.Role, u.Suspended); err != nil {
 			return step("update user", err)
 		}
 		return requireAdminRemains(ctx, tx, u)
@@ -97,7 +97,7 @@ func (s *Store) DeleteUser(ctx context.Context, name string) error {
 }
 
 func requireAdminRemains(ctx context.Context, tx *changeTx, changed auth.User) error {
-	remains, err := scanValue[bool](tx.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM users WHERE role = $1)`, auth.RoleAdmin))
+	remains, err := scanValue[bool](tx.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM users WHERE role = $1 AND NOT suspended)`, auth.RoleAdmin))
 	if err == nil && !remains {
 		return link.Conflict("", "%q is the last admin; make another user an admin first", changed.Name)
 	}

@@ -19,6 +19,7 @@ type Visit struct {
 	Route  *link.Route
 	At     int64 // Unix seconds
 	Client netip.Addr
+	Target string // one of Route's, if it has a choice
 
 	UserAgent, Referrer string
 	Country             string // from a trusted proxy
@@ -45,6 +46,7 @@ type page struct {
 
 type packed struct {
 	route                    *link.Route
+	target                   string
 	at                       int64
 	client                   netip.Addr
 	agent, referrer, country uint16 // lengths
@@ -69,7 +71,7 @@ func (b *buffer) add(v *Visit) bool {
 	if len(p.visits)*int(unsafe.Sizeof(packed{}))+len(p.text) >= b.limit {
 		return false
 	}
-	p.visits = append(p.visits, packed{v.Route, v.At, v.Client, uint16(len(agent)), uint16(len(referrer)), uint16(len(country))})
+	p.visits = append(p.visits, packed{v.Route, v.Target, v.At, v.Client, uint16(len(agent)), uint16(len(referrer)), uint16(len(country))})
 	p.text = append(append(append(p.text, agent...), referrer...), country...)
 	return true
 }
@@ -86,7 +88,7 @@ func (b *buffer) drain(take func(*Visit)) {
 
 		text := unsafe.String(unsafe.SliceData(full.text), len(full.text))
 		for _, p := range full.visits {
-			v.Route, v.At, v.Client = p.route, p.at, p.client
+			v.Route, v.Target, v.At, v.Client = p.route, p.target, p.at, p.client
 			v.UserAgent, text = text[:p.agent], text[p.agent:]
 			v.Referrer, text = text[:p.referrer], text[p.referrer:]
 			v.Country, text = text[:p.country], text[p.country:]

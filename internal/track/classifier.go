@@ -14,6 +14,16 @@ type Locator interface {
 	Country(netip.Addr) string
 }
 
+// Locate returns the visitor's country, or "". A proxy's word comes before
+// that of countries, which may be nil.
+func (v *Visit) Locate(countries Locator) string {
+	country := visitor.CountryCode(v.Country)
+	if country == "" && countries != nil {
+		return countries.Country(v.Client)
+	}
+	return country
+}
+
 // classifier turns visits into clicks. It serves one goroutine.
 type classifier struct {
 	agents    *visitor.Agents
@@ -35,13 +45,9 @@ func (c *classifier) classify(v *Visit) click.Click {
 	if agent.Bot != "" {
 		return click.Click{Route: v.Route, At: v.At, Bot: agent.Bot}
 	}
-	country := visitor.CountryCode(v.Country)
-	if country == "" && c.countries != nil {
-		country = c.countries.Country(v.Client)
-	}
 	return click.Click{
 		Route: v.Route, At: v.At, Visitor: c.marker.Mark(v.Client, v.UserAgent),
-		Referrer: visitor.ReferrerHost(v.Referrer), Country: country,
-		Browser: agent.Browser, System: agent.System, Device: agent.Device,
+		Referrer: visitor.ReferrerHost(v.Referrer), Country: v.Locate(c.countries),
+		Browser: agent.Browser, System: agent.System, Device: agent.Device, Target: v.Target,
 	}
 }

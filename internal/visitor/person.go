@@ -85,3 +85,11 @@ func deviceName(parsed agents.Device, system, lower string) string {
 	}
 	return ""
 }
+
+// Devices returns the values that Agent.Device can have.
+func Devices() []string { return []string{"desktop", "mobile", "tablet"} }
+
+// Systems returns the values that Agent.System can have.
+func Systems() []string {
+	return []string{"Windows", "macOS", "iOS", "Android", "Linux", string(agents.OSChromeOS), string(agents.OSFreeBSD), string(agents.OSOpenBSD)}
+}

@@ -12,12 +12,14 @@ CREATE TABLE link_counter (
 ) STRICT;
 INSERT INTO link_counter VALUES (1);
 
--- One row: the newest change, and the epoch that it belongs to.
+-- One row: the newest change, and the epoch that it belongs to. The version
+-- rises with each change to domains, blocked hosts or suspended users.
 CREATE TABLE feed_head (
-    id       INTEGER PRIMARY KEY CHECK (id = 1),
-    seq      INTEGER NOT NULL,
-    epoch    TEXT NOT NULL,
-    epoch_at INTEGER NOT NULL
+    id             INTEGER PRIMARY KEY CHECK (id = 1),
+    seq            INTEGER NOT NULL,
+    epoch          TEXT NOT NULL,
+    epoch_at       INTEGER NOT NULL,
+    policy_version INTEGER NOT NULL DEFAULT 0
 ) STRICT;
 
 CREATE TABLE changes (
@@ -34,8 +36,10 @@ CREATE TABLE users (
     name       TEXT NOT NULL,
     name_key   TEXT NOT NULL UNIQUE,
     role       TEXT NOT NULL,
+    suspended  INTEGER NOT NULL DEFAULT FALSE,
     created_at INTEGER NOT NULL
 ) STRICT;
+CREATE INDEX users_suspended ON users (id) WHERE suspended;
 
 CREATE TABLE api_keys (
     id         INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -47,6 +51,21 @@ CREATE TABLE api_keys (
     created_at INTEGER NOT NULL
 ) STRICT;
 CREATE INDEX api_keys_by_user ON api_keys (user_id);
+
+-- The default domain has the ID 0 and no name. A deleted domain is only retired,
+-- so that it gets its deleted codes back if it is added again.
+CREATE TABLE domains (
+    id            INTEGER PRIMARY KEY,
+    name          TEXT NOT NULL UNIQUE,
+    root_url      TEXT NOT NULL,
+    not_found_url TEXT NOT NULL,
+    retired       INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE blocked_hosts (
+    host       TEXT PRIMARY KEY,
+    created_at INTEGER NOT NULL
+) STRICT;
 
 -- A deleted link leaves its row behind, emptied, so that its code is not given
 -- to another user.
@@ -60,16 +79,28 @@ CREATE TABLE links (
     former_owner_id INTEGER,
     created_at      INTEGER NOT NULL,
     expires_at      INTEGER,
+    reuse_hash      INTEGER, -- of the owner, domain and URL of a plain link
     disabled        INTEGER NOT NULL,
+    locked          INTEGER NOT NULL,
     deleted         INTEGER NOT NULL DEFAULT FALSE,
     title           TEXT NOT NULL,
     tags            TEXT NOT NULL, -- one to a line
     words           TEXT NOT NULL, -- the title and tags, case-folded for search
     url             TEXT NOT NULL,
+    options         TEXT NOT NULL, -- JSON, or empty
     UNIQUE (domain_id, key)
 ) STRICT;
 CREATE INDEX links_by_age ON links (created_at, id) WHERE NOT deleted;
 CREATE INDEX links_by_owner ON links (owner_id, created_at, id) WHERE owner_id IS NOT NULL;
+CREATE INDEX links_by_domain ON links (domain_id, created_at, id) WHERE domain_id <> 0 AND NOT deleted;
+CREATE INDEX links_by_reuse_hash ON links (reuse_hash) WHERE reuse_hash IS NOT NULL;
+
+-- One row for each link that has maxClicks.
+CREATE TABLE link_limits (
+    link_id INTEGER PRIMARY KEY,
+    allowed INTEGER NOT NULL,
+    spent   INTEGER NOT NULL
+) STRICT;
 
 CREATE TABLE link_tags (
     tag        TEXT NOT NULL,

@@ -1,0 +1,88 @@
+// Package page holds the look that all of Atajo's pages share, and the few
+// pages that the visitors of a link may see.
+package page
+
+import (
+	"crypto/sha256"
+	_ "embed"
+	"encoding/base64"
+	"html/template"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+var (
+	//go:embed base.css
+	baseStyle string
+	//go:embed visitor.css
+	visitorStyle string
+	//go:embed visitor.html
+	visitorPages string
+)
+
+// BaseStyle returns the colours, type and controls of every page, as CSS.
+func BaseStyle() string { return baseStyle }
+
+// Visitor renders pages that need no second request. It is safe for concurrent use.
+type Visitor struct {
+	templates *template.Template
+	// SecurityPolicy is their Content-Security-Policy. It leaves out form-action,
+	// which browsers would apply to the target of an unlocked link.
+	SecurityPolicy string
+}
+
+// NewVisitor returns a Visitor.
+func NewVisitor() *Visitor {
+	style := strings.Join(strings.Fields(baseStyle+visitorStyle), " ")
+	sum := sha256.Sum256([]byte(style))
+	functions := template.FuncMap{"style": func() template.CSS { return template.CSS(style) }}
+	return &Visitor{
+		templates: template.Must(template.New("").Funcs(functions).Parse(visitorPages)),
+		SecurityPolicy: "default-src 'none'; img-src 'self'; base-uri 'none'; frame-ancestors 'none'; style-src 'sha256-" +
+			base64.StdEncoding.EncodeToString(sum[:]) + "'",
+	}
+}
+
+// Notice returns a page that only says something.
+func (v *Visitor) Notice(title, text string) string {
+	return v.render("notice", map[string]string{"Title": title, "Text": text})
+}
+
+// Password returns the form for a link's password, with the reason for which
+// the last try failed, if any.
+func (v *Visitor) Password(refusal string) string { return v.render("password", Sentence(refusal)) }
+
+// Preview says where a link leads.
+type Preview struct {
+	Path    string // of the link
+	Targets []string
+	Secret  string // why there are no Targets
+}
+
+// Preview returns the page for p.
+func (v *Visitor) Preview(p Preview) string { return v.render("preview", p) }
+
+func (v *Visitor) render(name string, data any) string {
+	var b strings.Builder
+	if err := v.templates.ExecuteTemplate(&b, name, data); err != nil {
+		panic(err) // only a bug in a template can do this
+	}
+	return b.String()
+}
+
+// Sentence gives the message of an error a capital and a full stop.
+func Sentence(message string) string {
+	first, size := utf8.DecodeRuneInString(message)
+	if size == 0 {
+		return ""
+	}
+	// A host name or a quoted value keeps its case.
+	if word, _, _ := strings.Cut(message, " "); !strings.ContainsAny(word, ".:/") {
+		message = string(unicode.ToUpper(first)) + message[size:]
+	}
+	if strings.HasSuffix(message, "?") || strings.HasSuffix(message, ".") {
+		return message
+	}
+	return message + "."
+}

@@ -1,0 +1,93 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"time"
+
+	"atajo/internal/link"
+)
+
+// spendPatience is short, because a visitor waits.
+const spendPatience = 2 * time.Second
+
+// spend is a visit that wants one of a link's clicks.
+type spend struct {
+	route         *link.Route
+	granted, last bool
+	err           error
+}
+
+// SpendClick takes one of the clicks that a limited link has left, and reports
+// whether there was one, and whether it was the last. However many nodes ask, no
+// more are granted than the limit. After an error the click may be spent.
+func (s *Store) SpendClick(ctx context.Context, route *link.Route) (granted, last bool, err error) {
+	visit := &spend{route: route}
+	if err := s.spends.join(ctx, []*spend{visit}, s.spendAll); err != nil {
+		return false, false, step("spend a click", err)
+	}
+	return visit.granted, visit.last, step("spend a click", visit.err)
+}
+
+func (s *Store) spendAll(ctx context.Context, visits []*spend) error {
+	byLink := map[int64][]*spend{}
+	for _, v := range visits {
+		byLink[v.route.ID] = append(byLink[v.route.ID], v)
+	}
+	for _, same := range byLink {
+		granted, usedUp, err := s.spendSome(ctx, same[0].route, int64(len(same)))
+		for i, v := range same {
+			v.granted, v.err = err == nil && int64(i) < granted, err
+			v.last = v.granted && usedUp
+		}
+	}
+	return nil
+}
+
+// spendSome returns how many of n clicks it could spend, and whether that used the link up.
+func (s *Store) spendSome(ctx context.Context, route *link.Route, n int64) (granted int64, usedUp bool, err error) {
+	if plenty, err := affected(ctx, s.writes,
+		`UPDATE link_limits SET spent = spent + $2 WHERE link_id = $1 AND spent + $2 < allowed`, route.ID, n); plenty > 0 || err != nil {
+		return n, false, err
+	}
+	// The last click changes the link, so that all nodes learn to stop asking.
+	err = s.change(ctx, func(tx *changeTx) error {
+		left, err := scanValue[int64](tx.QueryRowContext(ctx,
+			`UPDATE link_limits SET spent = spent WHERE link_id = $1 RETURNING allowed - spent`, route.ID)) // locks the row
+		if errors.Is(err, sql.ErrNoRows) { // the limit has just been lifted
+			granted = n
+			return nil
+		}
+		if granted = max(0, min(n, left)); granted == 0 || err != nil {
+			return err
+		}
+		if _, err := tx.ExecContext(ctx, `UPDATE link_limits SET spent = spent + $2 WHERE link_id = $1`, route.ID, granted); err != nil {
+			return err
+		}
+		l, err := findLink(ctx, tx, route.Domain, route.Code)
+		if err != nil {
+			return err
+		}
+		usedUp = granted == left
+		return rewriteLink(ctx, tx, l)
+	})
+	return granted, usedUp, err
+}
+
+// setLimit stores a link's MaxClicks, and sets its Spent and UsedUp to match.
+// Clicks count against a limit from when it is set, until it is lifted.
+func setLimit(ctx context.Context, tx *changeTx, l *link.Link) (err error) {
+	o := l.Opts()
+	if o.MaxClicks == 0 {
+		l.Spent = 0
+		_, err = tx.ExecContext(ctx, `DELETE FROM link_limits WHERE link_id = $1`, l.ID)
+	} else {
+		l.Spent, err = scanValue[int64](tx.QueryRowContext(ctx, `
+			INSERT INTO link_limits (link_id, allowed, spent) VALUES ($1, $2, $3)
+			ON CONFLICT (link_id) DO UPDATE SET allowed = excluded.allowed RETURNING spent`, l.ID, o.MaxClicks, l.Spent))
+	}
+	o.UsedUp = o.MaxClicks > 0 && l.Spent >= o.MaxClicks
+	l.SetOptions(o)
+	return step("set click limit", err)
+}
