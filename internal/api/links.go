@@ -41,14 +41,18 @@ func (a *API) createLink(ctx context.Context, c auth.Caller, in *jsonBody[newLin
 	if err != nil {
 		return nil, err
 	}
-	l, reused, err := a.Manager.CreateLink(ctx, c, request)
-	switch {
-	case err != nil:
+	results, err := a.Manager.CreateLinks(ctx, c, []manage.NewLink{request})
+	if err != nil {
 		return nil, err
-	case reused:
-		return &created{http.StatusOK, a.showLink(l)}, nil
 	}
-	return &created{http.StatusCreated, a.showLink(l)}, nil
+	switch result := results[0]; {
+	case result.Err != nil:
+		return nil, result.Err
+	case result.Reused:
+		return &created{http.StatusOK, a.showLink(result.Link)}, nil
+	default:
+		return &created{http.StatusCreated, a.showLink(result.Link)}, nil
+	}
 }
 
 type listLinksInput struct {

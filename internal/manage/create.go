@@ -39,12 +39,12 @@ type Result struct {
 }
 
 // CreateLink returns the new link once it is durable.
-func (m *Manager) CreateLink(ctx context.Context, c auth.Caller, request NewLink) (_ *link.Link, reused bool, err error) {
+func (m *Manager) CreateLink(ctx context.Context, c auth.Caller, request NewLink) (*link.Link, error) {
 	results, err := m.CreateLinks(ctx, c, []NewLink{request})
 	if err != nil {
-		return nil, false, err
+		return nil, err
 	}
-	return results[0].Link, results[0].Reused, results[0].Err
+	return results[0].Link, results[0].Err
 }
 
 // MayCreate refuses a caller who can create no link at all.

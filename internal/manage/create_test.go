@@ -1,6 +1,7 @@
 package manage_test
 
 import (
+	"context"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -23,7 +24,7 @@ func must[T any](value T, err error) T {
 }
 
 func newManager(s *store.Store, codeLength int) *manage.Manager {
-	return must(manage.New(manage.Config{
+	return must(manage.New(context.Background(), manage.Config{
 		Store: s, BaseURL: link.BaseURL{Scheme: "https", Domain: "go.example"}, CodeLength: codeLength,
 	}))
 }

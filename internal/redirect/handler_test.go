@@ -142,7 +142,7 @@ func TestCachedKeysSurviveReusedBuffers(t *testing.T) {
 func TestPanicInAHandlerIsRecovered(t *testing.T) {
 	s, logged := newServer(t, storetest.NewLink(link.Alias, "sale"))
 	response := get(t, s, someone, "/api/links")
-	if response.StatusCode() != http.StatusInternalServerError || string(response.Body()) != pageFault || response.Header.Peek("X-Half-Done") != nil {
+	if response.StatusCode() != http.StatusInternalServerError || string(response.Body()) != s.handler.pages.fault || response.Header.Peek("X-Half-Done") != nil {
 		t.Errorf("answer:\n%s", response)
 	}
 	if !strings.Contains(logged.String(), "a bug") {
