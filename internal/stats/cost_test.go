@@ -44,7 +44,8 @@ func (a *audience) click(l *link.Link, at int64) click.Click {
 }
 
 // fillMonth spreads clicks evenly over 30 days and over the links, through the
-// real sealing, recording and folding. It returns the query for those days.
+// real sealing, recording, folding and summarizing. It returns the query for
+// those days, which begins and ends at noon.
 func fillMonth(b *testing.B, s *store.Store, a *audience, links []*link.Link, total int64) Query {
 	b.Helper()
 	const seconds = monthHours * click.HourSeconds
@@ -58,6 +59,7 @@ func fillMonth(b *testing.B, s *store.Store, a *audience, links []*link.Link, to
 			clicks = clicks[:0]
 		}
 	}
+	storetest.SummarizeAll(b, s, now)
 	return Query{From: from.Format(time.RFC3339), To: from.Add(seconds * time.Second).Format(time.RFC3339)}
 }
 

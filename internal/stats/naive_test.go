@@ -58,6 +58,7 @@ func TestReportsMatchANaiveCount(t *testing.T) {
 					w.deliver()
 				}
 				storetest.FoldAll(t, s)
+				storetest.SummarizeAll(t, s, w.first.Add(worldSpan))
 				w.merge(w.first.Add(worldSpan / 2))
 				for range 30 {
 					w.checkRandomQuery()
@@ -95,6 +96,8 @@ func (w *world) step() {
 		check(w.t, err)
 	case 3:
 		w.merge(w.someTime())
+	case 4, 5:
+		storetest.SummarizeAll(w.t, w.store, w.first.Add(worldSpan))
 	}
 	for len(w.delayed) > 0 && w.random.IntN(2) == 0 {
 		w.deliver()

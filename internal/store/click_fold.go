@@ -60,7 +60,11 @@ func (s *Store) Fold(ctx context.Context, shard int) (more bool, err error) {
 		for i, entry := range entries {
 			parts[i] = tallyPart{tallyRow{entry.Subject, entry.Hour, click.HourSeconds}, entry.Tally}
 		}
-		return addToRows(ctx, tx, parts)
+		changed, err := addToRows(ctx, tx, parts)
+		if err != nil {
+			return err
+		}
+		return renewSummaries(ctx, tx, changed)
 	})
 	return more, step("fold clicks", err)
 }
@@ -86,8 +90,9 @@ type tallyPart struct {
 	tally []byte
 }
 
-// addToRows adds each part to its row. The caller must hold the rows' shard.
-func addToRows(ctx context.Context, tx transaction, parts []tallyPart) error {
+// addToRows adds each part to its row, and returns those rows in order. The
+// caller must hold the rows' shard.
+func addToRows(ctx context.Context, tx transaction, parts []tallyPart) (changed []tallyPart, err error) {
 	slices.SortFunc(parts, func(a, b tallyPart) int {
 		return cmp.Or(cmp.Compare(a.row.subject, b.row.subject), cmp.Compare(a.row.start, b.row.start))
 	})
@@ -100,7 +105,7 @@ func addToRows(ctx context.Context, tx transaction, parts []tallyPart) error {
 	stored := make([][]byte, len(rows))
 	if err := tx.queryEach(ctx, `SELECT tally FROM tallies WHERE subject = $1 AND start = $2 AND span = $3`, rows,
 		func(i int, row scanner) error { return row.Scan(&stored[i]) }); err != nil {
-		return err
+		return nil, err
 	}
 
 	var sum click.Tally
@@ -108,18 +113,19 @@ func addToRows(ctx context.Context, tx transaction, parts []tallyPart) error {
 		tx.pacer.Step()
 		sum.Reset()
 		if err := sum.Add(stored[i]); err != nil {
-			return err
+			return nil, err
 		}
 		row := parts[0].row
 		for ; len(parts) > 0 && parts[0].row == row; parts = parts[1:] {
 			if err := sum.Add(parts[0].tally); err != nil {
-				return err
+				return nil, err
 			}
 		}
-		rows[i] = row.args(sum.Append(make([]byte, 0, len(stored[i])+256)))
+		tally := sum.Append(make([]byte, 0, len(stored[i])+256))
+		rows[i], changed = row.args(tally), append(changed, tallyPart{row, tally})
 	}
-	_, err := tx.execEach(ctx, `
+	_, err = tx.execEach(ctx, `
 		INSERT INTO tallies (subject, start, span, tally) VALUES ($1, $2, $3, $4)
 		ON CONFLICT (subject, start, span) DO UPDATE SET tally = excluded.tally`, rows)
-	return err
+	return changed, err
 }

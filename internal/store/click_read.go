@@ -36,8 +36,12 @@ func (s *Store) Tallies(ctx context.Context, subject click.Subject, from, to int
 			}
 		}
 		return nil
-	}, `SELECT FALSE, tally FROM tallies WHERE subject = $1 AND start >= $2 AND start < $3 AND start + span > $4
+	}, `WITH summaries AS (
+			SELECT start FROM tallies WHERE subject = $1 AND start >= $4 AND start <= $7 AND span = $6)
+		SELECT FALSE, tally FROM tallies WHERE subject = $1 AND start >= $2 AND start < $3 AND (
+			span = $6 AND start >= $4 AND start <= $7 OR
+			span > 0 AND start + span > $4 AND start - start % 86400 NOT IN (SELECT start FROM summaries))
 		UNION ALL
 		SELECT TRUE, entries FROM pending_tallies WHERE shard = $5`,
-		int64(subject), click.Floor(from, click.DaySeconds), to, from, subject.Shard()))
+		int64(subject), click.Floor(from, click.DaySeconds), to, from, subject.Shard(), summarySpan, to-click.DaySeconds))
 }

@@ -36,11 +36,11 @@ func (s *Store) PruneChanges(ctx context.Context, before time.Time) (more bool, 
 
 // PruneTallies removes statistics. The totals of links stay.
 func (s *Store) PruneTallies(ctx context.Context, before time.Time) (more bool, err error) {
-	for _, span := range []int64{click.HourSeconds, click.DaySeconds} {
+	for _, span := range []int64{summarySpan, click.HourSeconds, click.DaySeconds} {
 		n, err := affected(ctx, s.clicks, `
 			DELETE FROM tallies WHERE (subject, start, span) IN (
 				SELECT subject, start, span FROM tallies WHERE span = $1 AND start <= $2 LIMIT $3)`,
-			span, before.Unix()-span, pruneRows)
+			span, before.Unix()-max(span, click.HourSeconds), pruneRows) // a summary goes with its first hour
 		if err != nil {
 			return false, step("prune statistics", err)
 		}
@@ -79,43 +79,32 @@ func (s *Store) PruneDeletedLinks(ctx context.Context, before time.Time) (more b
 // subject and day, which keeps the quarter-hour counts. A reader sees either.
 func (s *Store) MergeDays(ctx context.Context, before time.Time) (more bool, err error) {
 	err = s.inBackground(ctx, func(tx transaction) error {
-		days, err := collect(ctx, tx, func(row scanner) (tallyRow, error) {
-			day := tallyRow{span: click.DaySeconds}
-			err := row.Scan(&day.subject, &day.start)
-			day.start = click.Floor(day.start, click.DaySeconds)
-			return day, err
-		}, `SELECT subject, start FROM tallies WHERE span = $1 AND start < $2 ORDER BY start, subject LIMIT $3`,
-			click.HourSeconds, click.Floor(before.Unix(), click.DaySeconds), mergeDays)
+		days, full, err := s.holdDays(ctx, tx, click.HourSeconds, before, mergeDays)
 		if err != nil {
 			return err
 		}
-
-		var (
-			ours  []tallyRow
-			hours [][]any
-		)
+		more = full
+		var hours, copies [][]any
 		for _, day := range days {
-			held, err := s.holdShard(ctx, tx, day.subject.Shard())
-			if err != nil {
-				return err
-			}
-			if held {
-				ours, hours = append(ours, day), append(hours, []any{int64(day.subject), day.start, day.start + day.span, click.HourSeconds})
-			}
+			hours = append(hours, []any{int64(day.subject), day.start, day.start + day.span, click.HourSeconds})
+			copies = append(copies, day.day(summarySpan).args(), day.day(requestSpan).args())
 		}
-		more = len(days) == mergeDays && len(ours) > 0
+		if _, err := tx.execEach(ctx, deleteTally, copies); err != nil {
+			return err
+		}
 
 		var parts []tallyPart
 		if err := tx.queryEach(ctx,
 			`DELETE FROM tallies WHERE subject = $1 AND start >= $2 AND start < $3 AND span = $4 RETURNING tally`,
 			hours, func(i int, row scanner) error {
 				tally, err := scanValue[[]byte](row)
-				parts = append(parts, tallyPart{row: ours[i], tally: tally})
+				parts = append(parts, tallyPart{row: days[i], tally: tally})
 				return err
 			}); err != nil {
 			return err
 		}
-		return addToRows(ctx, tx, parts)
+		_, err = addToRows(ctx, tx, parts)
+		return err
 	})
 	return more, step("merge days", err)
 }

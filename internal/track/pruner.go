@@ -15,6 +15,8 @@ const (
 	// hourlyLife is how long breakdowns stay exact to the hour. The extra day
 	// keeps the default range of 30 days within hourly rows.
 	hourlyLife = 31 * day
+	// summaryDelay lets the last clicks of a day be folded before it is summarized.
+	summaryDelay = 10 * time.Minute
 	// ledgerLife leaves a margin for clocks that disagree.
 	ledgerLife = store.LedgerMemory + day
 	// changeLife is longer than any value lives in Redis.
@@ -60,5 +62,6 @@ func (p *Pruner) round(ctx context.Context, now time.Time) error {
 		olderThan(p.retention, p.store.PruneTallies)
 	}
 	olderThan(hourlyLife, p.store.MergeDays)
+	olderThan(summaryDelay, p.store.SummarizeDays)
 	return errors.Join(errs...)
 }

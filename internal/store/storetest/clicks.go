@@ -38,6 +38,17 @@ func Record(t testing.TB, s *store.Store, clicks []click.Click) {
 	}
 }
 
+// SummarizeAll makes the summaries of the days that ended by the given time.
+func SummarizeAll(t testing.TB, s *store.Store, before time.Time) {
+	t.Helper()
+	for more := true; more; {
+		var err error
+		if more, err = s.SummarizeDays(t.Context(), before); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
 // FoldAll folds the pending clicks. Any goroutine may call it.
 func FoldAll(t testing.TB, s *store.Store) {
 	t.Helper()

@@ -1,0 +1,56 @@
+package store_test
+
+import (
+	"testing"
+	"time"
+
+	"atajo/internal/click"
+	"atajo/internal/link"
+	"atajo/internal/store"
+	"atajo/internal/store/storetest"
+)
+
+func TestSummaryStandsInForABusyDayAndIsNeverStale(t *testing.T) {
+	const hours, crowd = 12, 400 // from noon to midnight
+	storetest.Each(t, func(t *testing.T, s *store.Store) {
+		l, midnight := storetest.NewLink(link.Alias, "sale"), noon.Add(hours*time.Hour)
+		want := func(state string, rows int, clicks int64) {
+			t.Helper()
+			var sum click.Tally
+			check(t, s.Tallies(t.Context(), click.OfLink(l.ID), 0, midnight.Unix(), sum.Add))
+			for _, quarter := range sum.Quarters {
+				clicks -= quarter.Clicks
+			}
+			if got := rowsOf(t, s, click.OfLink(l.ID)); got != rows || clicks != 0 {
+				t.Errorf("%s: %d rows are read, and %d clicks are missing; want %d and none", state, got, clicks, rows)
+			}
+		}
+		recordHours(t, s, l, hours)
+		storetest.SummarizeAll(t, s, midnight)
+		want("quiet", hours, hours)
+
+		var clicks []click.Click
+		for i := range click.Mark(crowd) {
+			clicks = append(clicks, click.Click{Route: &l.Route, At: noon.Unix(), Visitor: i << 20})
+		}
+		storetest.Record(t, s, clicks)
+		storetest.FoldAll(t, s)
+		storetest.SummarizeAll(t, s, midnight.Add(-time.Second))
+		want("not over", hours, hours+crowd)
+		storetest.SummarizeAll(t, s, midnight)
+		want("summarized", 1, hours+crowd)
+		if got := tallied(t, s, click.OfLink(l.ID), 2); got != crowd+2 {
+			t.Errorf("a part of the day has %d clicks; want %d", got, crowd+2)
+		}
+
+		record(t, s, batchOf(t, l, noon.Add(time.Hour), 1))
+		want("late and pending", 2, hours+crowd+1)
+		storetest.FoldAll(t, s)
+		want("late and folded", hours, hours+crowd+1)
+		storetest.SummarizeAll(t, s, midnight)
+		want("summarized again", 1, hours+crowd+1)
+
+		pruneAll(t, s.PruneTallies, noon.Add(2*time.Hour))
+		want("partly pruned", hours-2, hours-2)
+	})
+}
