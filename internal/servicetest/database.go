@@ -10,7 +10,7 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5" //nolint:depguard // it makes and drops whole databases, for tests only
 )
 
 // CreateDatabase makes an empty database on the server of a superuser's URL,
