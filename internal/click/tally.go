@@ -115,8 +115,16 @@ func (t *Tally) addQuarter(q Quarter) {
 
 // Top returns the n highest counts of a dimension, highest first.
 func (t *Tally) Top(d Dimension, n int) []Count {
-	counts := slices.SortedFunc(slices.Values(t.breakdowns[d].counts), mostClickedFirst)
-	return counts[:min(n, len(counts))]
+	var top []Count
+	for _, c := range t.breakdowns[d].counts {
+		// Of thousands of names, most need only this one comparison.
+		if n == 0 || len(top) == n && mostClickedFirst(c, top[n-1]) > 0 {
+			continue
+		}
+		i, _ := slices.BinarySearchFunc(top, c, mostClickedFirst)
+		top = slices.Insert(top[:min(len(top), n-1)], i, c)
+	}
+	return top
 }
 
 // Visitors estimates the number of distinct people.

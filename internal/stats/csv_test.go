@@ -12,7 +12,7 @@ import (
 
 func TestCSVKeepsFormulasAsText(t *testing.T) {
 	for name, want := range map[string]string{
-		"=1+1": "'=1+1", "+1": "'+1", "-1": "'-1", "@SUM(A1)": "'@SUM(A1)", "\t=1": "'\t=1", " =1": "' =1", "\n=1": "'\n=1",
+		"=1+1": "'=1+1", "+1": "'+1", "-1": "'-1", "@SUM(A1)": "'@SUM(A1)", "\t=1": "'\t=1", "  =1": "'  =1", "\n=1": "'\n=1",
 		`a,"b",=c`: `a,"b",=c`, "a-b.example": "a-b.example", Other: Other,
 	} {
 		counts := []click.Count{{Name: name, Clicks: 7}}
