@@ -15,7 +15,7 @@ import (
 const (
 	// valueFormat is part of each key. It must change whenever link.Route does,
 	// so that nodes of different versions never read each other's values.
-	valueFormat = "1"
+	valueFormat = "2"
 
 	maxLife = 24 * time.Hour
 	// lifeJitter keeps links that were stored together from expiring together.

@@ -41,6 +41,15 @@ func TestValueFormatChangesWithTheRoute(t *testing.T) {
 	formats := map[string]string{
 		"1": "{Route *{ID int64; Domain int64; Owner int64; Code string; URL string; ExpiresAt time.Time; " +
 			"Kind uint8; Disabled bool; Deleted bool}; Stamp int64; Epoch string}",
+		"2": `{Route *{ID int64; Domain int64; Owner int64; Code string; URL string; ExpiresAt time.Time; ` +
+			`Options *{StartsAt time.Time json:"startsAt,omitzero"; MaxClicks int64 json:"maxClicks,omitzero"; ` +
+			`UsedUp bool json:"usedUp,omitzero"; ExpiredURL string json:"expiredUrl,omitzero"; ` +
+			`PasswordHash string json:"passwordHash,omitzero"; ForwardQuery bool json:"forwardQuery,omitzero"; ` +
+			`Rules []{If {Country []string json:"country,omitempty"; Language []string json:"language,omitempty"; ` +
+			`Device []string json:"device,omitempty"; System []string json:"system,omitempty"} json:"if"; ` +
+			`URL string json:"url"} json:"rules,omitempty"; ` +
+			`Split []{URL string json:"url"; Weight int64 json:"weight"} json:"split,omitempty"}; ` +
+			`Kind uint8; Disabled bool; Locked bool; Deleted bool}; Stamp int64; Epoch string}`,
 	}
 	if got := shape(reflect.TypeFor[link.Stamped]()); got != formats[valueFormat] {
 		t.Errorf("values are not of format %s; give valueFormat a new number, and list that here with\n%s", valueFormat, got)
@@ -51,10 +60,19 @@ func TestEveryFieldComesBack(t *testing.T) {
 	route := link.Route{
 		ID: 1<<62 + 1, Domain: 2, Owner: 3, Code: "Café/🎉", URL: "https://example.com/?a=<b>&c=" + strings.Repeat("d", 32000),
 		ExpiresAt: time.Now().Add(time.Hour).UTC().Truncate(time.Millisecond), Kind: link.Alias, Disabled: true, Deleted: true,
+		Locked: true,
+		Options: &link.Options{
+			StartsAt: time.Now().UTC().Truncate(time.Millisecond), MaxClicks: 5, UsedUp: true,
+			ExpiredURL: "https://example.com/over", PasswordHash: "hash", ForwardQuery: true,
+			Rules: []link.Rule{{If: link.Conditions{Country: []string{"DE"}}, URL: "https://example.com/de"}},
+			Split: []link.Side{{URL: "https://example.com/b", Weight: 70}},
+		},
 	}
-	for field, value := range reflect.ValueOf(route).Fields() {
-		if value.IsZero() {
-			t.Errorf("this test must set %s", field.Name)
+	for _, part := range []any{route, *route.Options} {
+		for field, value := range reflect.ValueOf(part).Fields() {
+			if value.IsZero() {
+				t.Errorf("this test must set %s", field.Name)
+			}
 		}
 	}
 	store(t, run(t, Config{}), link.Stamped{Route: &route, Stamp: 1<<62 + 1, Epoch: epoch})
