@@ -65,6 +65,9 @@ func (m *move) fill(s *store.Store) {
 	editLink(t, s, "abcdefg", func(l *link.Link) { l.Disabled = true })
 	storetest.Create(t, s, owned(ana, link.Alias, "deleted"))
 	deleteLink(t, s, "deleted")
+	editLink(t, s, "AbCdEfG", func(l *link.Link) { l.Options = &link.Options{MaxClicks: 5, ForwardQuery: true} })
+	_, err = s.BlockHost(ctx, "blocked.example")
+	check(t, err)
 
 	record(t, s, batchOf(t, m.sale, noon, 3))
 	storetest.FoldAll(t, s)
