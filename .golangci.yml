@@ -28,7 +28,7 @@ linters:
     # way within its row. Tests may import any layer.
     #
     #   start-up      cli -> app
-    #   doors         redirect, api, dashboard, shlink, yourls
+    #   doors         redirect, api, dashboard, shlink, yourls -> door
     #   work          transfer -> manage -> resolve, track, stats
     #   outside       store, redis, kafka, spool, geoip
     #   plain values  link, code, click, visitor, auth, ratelimit, pace, page
@@ -58,8 +58,9 @@ linters:
             - { pkg: atajo/internal/transfer$, desc: &work only start-up and the doors import this package }
             - { pkg: atajo/internal/track$, desc: *work }
             - { pkg: atajo/internal/stats$, desc: *work }
+            - { pkg: atajo/internal/door$, desc: *work }
         transfer-to-manage:
-          files: ["**/internal/**", "!**/internal/{cli,app,redirect,api,dashboard,shlink,yourls,transfer}/**", "!$test"]
+          files: ["**/internal/**", "!**/internal/{cli,app,redirect,api,dashboard,shlink,yourls,door,transfer}/**", "!$test"]
           deny:
             - { pkg: atajo/internal/manage$, desc: "only start-up, the doors and transfer import manage" }
         manage-to-resolve:

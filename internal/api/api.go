@@ -5,9 +5,7 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
-	"net/netip"
 	"strings"
-	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
@@ -15,16 +13,13 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"atajo/internal/auth"
+	"atajo/internal/door"
 	"atajo/internal/manage"
 	"atajo/internal/stats"
 )
 
-const (
-	// patience is the deadline of each request.
-	patience = 10 * time.Second
-	// maxBatchBytes holds a full batch of the longest targets.
-	maxBatchBytes = 40 << 20
-)
+// maxBatchBytes holds a full batch of the longest targets.
+const maxBatchBytes = 40 << 20
 
 // Config is what the API needs.
 type Config struct {
@@ -77,11 +72,9 @@ func New(config Config) *API {
 type requestKey struct{}
 
 func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	ctx, cancel := context.WithTimeout(r.Context(), patience)
-	defer cancel()
-	w.Header().Set("Cache-Control", "no-store")
-	w.Header().Set("X-Content-Type-Options", "nosniff")
-	a.mux.ServeHTTP(w, r.WithContext(context.WithValue(ctx, requestKey{}, r)))
+	door.Serve(w, r, func(w http.ResponseWriter, r *http.Request) {
+		a.mux.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), requestKey{}, r)))
+	})
 }
 
 // BodyLimit returns how large a body may be, or 0 for the usual limit. Only a
@@ -90,7 +83,7 @@ func (a *API) BodyLimit(head *http.Request) int {
 	if head.Method != http.MethodPost || head.URL.Path != "/api/links/batch" {
 		return 0
 	}
-	ctx, cancel := context.WithTimeout(head.Context(), patience)
+	ctx, cancel := context.WithTimeout(head.Context(), door.Patience)
 	defer cancel()
 	if c, err := a.caller(ctx, head); err != nil || manage.Require(c, auth.ScopeCreate) != nil {
 		return 0
@@ -99,15 +92,7 @@ func (a *API) BodyLimit(head *http.Request) int {
 }
 
 func (a *API) caller(ctx context.Context, r *http.Request) (auth.Caller, error) {
-	secret := r.Header.Get("X-Api-Key")
-	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
-		secret = token
-	}
-	c, err := a.Manager.Authenticate(ctx, strings.TrimSpace(secret))
-	if client, err := netip.ParseAddrPort(r.RemoteAddr); err == nil {
-		c.Address = client.Addr()
-	}
-	return c, err
+	return door.Caller(ctx, a.Manager, r, door.Secret(r))
 }
 
 // noRoute tells a wrong method from a wrong path.

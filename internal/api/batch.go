@@ -8,6 +8,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"atajo/internal/auth"
+	"atajo/internal/door"
 	"atajo/internal/link"
 	"atajo/internal/manage"
 )
@@ -26,7 +27,7 @@ func (batchItem) Schema(schemas huma.Registry) *huma.Schema {
 
 func (b batchItem) request() (manage.NewLink, error) {
 	var n newLink
-	if err := decode(b.RawMessage, &n); err != nil {
+	if err := door.Decode(b.RawMessage, &n); err != nil {
 		return manage.NewLink{}, err
 	}
 	return n.request()

@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"atajo/internal/auth"
+	"atajo/internal/door"
 	"atajo/internal/link"
 	"atajo/internal/manage"
 )
@@ -27,7 +28,7 @@ type Domain struct {
 
 // ShowDomain returns a domain in the form of the API.
 func ShowDomain(d link.Domain) Domain {
-	return Domain{Name: d.Name, Default: d.ID == link.DefaultDomain, RootURL: orNull(d.RootURL), NotFoundURL: orNull(d.NotFoundURL)}
+	return Domain{Name: d.Name, Default: d.ID == link.DefaultDomain, RootURL: door.OrNull(d.RootURL), NotFoundURL: door.OrNull(d.NotFoundURL)}
 }
 
 // DomainFields are what both a create and an edit may set.
@@ -37,7 +38,7 @@ type DomainFields struct {
 }
 
 func (f DomainFields) change() manage.DomainFields {
-	return manage.DomainFields{RootURL: f.RootURL.change(), NotFoundURL: f.NotFoundURL.change()}
+	return manage.DomainFields{RootURL: f.RootURL.Change(), NotFoundURL: f.NotFoundURL.Change()}
 }
 
 type newDomain struct {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"time"
 
+	"atajo/internal/door"
 	"atajo/internal/link"
 	"atajo/internal/manage"
 )
@@ -47,16 +48,16 @@ func ShowLink(l *link.Link, m *manage.Manager) Link {
 		Title:     l.Title,
 		Tags:      append([]string{}, l.Tags...),
 		Domain:    m.Domain(l),
-		Owner:     orNull(l.OwnerName),
+		Owner:     door.OrNull(l.OwnerName),
 		CreatedAt: l.CreatedAt,
-		ExpiresAt: orNull(l.ExpiresAt),
+		ExpiresAt: door.OrNull(l.ExpiresAt),
 		Disabled:  l.Disabled || l.Locked,
 		Status:    m.Status(l),
 		Clicks:    l.Clicks,
 
-		StartsAt:     orNull(o.StartsAt),
-		MaxClicks:    orNull(o.MaxClicks),
-		ExpiredURL:   orNull(o.ExpiredURL),
+		StartsAt:     door.OrNull(o.StartsAt),
+		MaxClicks:    door.OrNull(o.MaxClicks),
+		ExpiredURL:   door.OrNull(o.ExpiredURL),
 		HasPassword:  o.PasswordHash != "",
 		Private:      l.Private(),
 		ForwardQuery: o.ForwardQuery,
@@ -89,19 +90,19 @@ type LinkFields struct {
 
 func (f LinkFields) with(url *string) (manage.Fields, error) {
 	// To manage these values mean "none", which would drop a restriction in silence.
-	if limit := f.MaxClicks.value; limit != nil && *limit == 0 {
+	if limit := f.MaxClicks.Value; limit != nil && *limit == 0 {
 		return manage.Fields{}, manage.RefuseMaxClicks()
 	}
-	if password := f.Password.value; password != nil && *password == "" {
+	if password := f.Password.Value; password != nil && *password == "" {
 		return manage.Fields{}, link.Invalid("password", "is empty; send null for a link without one")
 	}
-	expiresAt, expiryErr := timeChange("expiresAt", f.ExpiresAt)
-	startsAt, startErr := timeChange("startsAt", f.StartsAt)
+	expiresAt, expiryErr := door.TimeChange("expiresAt", f.ExpiresAt.Optional, parseTime)
+	startsAt, startErr := door.TimeChange("startsAt", f.StartsAt.Optional, parseTime)
 	return manage.Fields{
-		URL: url, Title: f.Title.change(), Tags: f.Tags.change(), ExpiresAt: expiresAt, Disabled: f.Disabled.change(), Locked: f.Locked.change(),
+		URL: url, Title: f.Title.Change(), Tags: f.Tags.Change(), ExpiresAt: expiresAt, Disabled: f.Disabled.Change(), Locked: f.Locked.Change(),
 		OptionFields: manage.OptionFields{
-			StartsAt: startsAt, MaxClicks: f.MaxClicks.change(), ExpiredURL: f.ExpiredURL.change(), Password: f.Password.change(),
-			ForwardQuery: f.ForwardQuery.change(), Rules: f.Rules.change(), Split: f.Split.change(),
+			StartsAt: startsAt, MaxClicks: f.MaxClicks.Change(), ExpiredURL: f.ExpiredURL.Change(), Password: f.Password.Change(),
+			ForwardQuery: f.ForwardQuery.Change(), Rules: f.Rules.Change(), Split: f.Split.Change(),
 		},
 	}, cmp.Or(expiryErr, startErr)
 }
@@ -117,7 +118,7 @@ type newLink struct {
 
 func (n newLink) request() (manage.NewLink, error) {
 	fields, err := n.with(n.URL)
-	return manage.NewLink{Fields: fields, Alias: n.Alias.value, Domain: n.Domain.orZero(), Private: n.Private.orZero(), Reuse: n.Reuse.orZero()}, err
+	return manage.NewLink{Fields: fields, Alias: n.Alias.Value, Domain: n.Domain.OrZero(), Private: n.Private.OrZero(), Reuse: n.Reuse.OrZero()}, err
 }
 
 type linkChange struct {

@@ -86,7 +86,7 @@ type editLinkInput struct {
 }
 
 func (a *API) editLink(ctx context.Context, c auth.Caller, in *editLinkInput) (*reply[Link], error) {
-	fields, err := in.body.with(in.body.URL.change())
+	fields, err := in.body.with(in.body.URL.Change())
 	if err != nil {
 		return nil, err
 	}

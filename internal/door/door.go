@@ -1,0 +1,49 @@
+// Package door holds what the HTTP doors have in common: the deadline of a
+// request, its caller, the reading of JSON, and the status for an error.
+package door
+
+import (
+	"context"
+	"net/http"
+	"net/netip"
+	"strings"
+	"time"
+
+	"atajo/internal/auth"
+	"atajo/internal/manage"
+)
+
+// Patience is the deadline of each request.
+const Patience = 10 * time.Second
+
+// Serve passes a request on to next with a deadline, which it has not had so
+// far. Unless next says otherwise, the answer is neither cached nor sniffed.
+func Serve(w http.ResponseWriter, r *http.Request, next http.HandlerFunc) {
+	ctx, cancel := context.WithTimeout(r.Context(), Patience)
+	defer cancel()
+	w.Header().Set("Cache-Control", "no-store")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	next(w, r.WithContext(ctx))
+}
+
+// Secret returns the API key in a request's headers, or "".
+func Secret(r *http.Request) string {
+	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+		return token
+	}
+	return r.Header.Get("X-Api-Key")
+}
+
+// Address returns the client's address, as found through the trusted proxies.
+func Address(r *http.Request) netip.Addr {
+	client, _ := netip.ParseAddrPort(r.RemoteAddr)
+	return client.Addr()
+}
+
+// Caller returns the holder of a secret that came with a request, or the
+// anonymous caller if it is empty.
+func Caller(ctx context.Context, m *manage.Manager, r *http.Request, secret string) (auth.Caller, error) {
+	c, err := m.Authenticate(ctx, strings.TrimSpace(secret))
+	c.Address = Address(r)
+	return c, err
+}
