@@ -38,12 +38,21 @@ func routes() []route {
 		{"GET /api/users/{name}", nil, 200, "admin"},
 		{"PATCH /api/users/{name}", object{"role": "admin"}, 200, "admin"},
 		{"DELETE /api/users/{name}", nil, 204, "admin"},
+		{"POST /api/domains", object{"name": "go.example"}, 201, "admin"},
+		{"GET /api/domains", nil, 200, readers},
+		{"GET /api/domains/{name}", nil, 200, readers},
+		{"PATCH /api/domains/{name}", object{"rootUrl": target}, 200, "admin"},
+		{"DELETE /api/domains/{name}", nil, 204, "admin"},
+		{"POST /api/blocked-hosts", object{"host": "spam.example"}, 201, "admin"},
+		{"GET /api/blocked-hosts", nil, 200, "admin"},
+		{"DELETE /api/blocked-hosts/{host}", nil, 204, "admin"},
 	}
 }
 
 func TestEachScopeOpensItsRoutesAndNoOthers(t *testing.T) {
 	t.Parallel()
 	n := start(t)
+	n.admin.post("/api/domains", object{"name": "old.example"}).is(201)
 	for _, scope := range []string{"none", "wrong", "create", "read", "write", "admin"} {
 		caller, refusal := n.visitor(), 401
 		if scope == "wrong" {
@@ -52,7 +61,8 @@ func TestEachScopeOpensItsRoutesAndNoOthers(t *testing.T) {
 			caller, refusal = n.as(n.admin.newKey("admin", scope).Key), 403
 		}
 		fill := strings.NewReplacer(
-			"{code}", n.admin.create(nil).Code, "{id}", fmt.Sprint(n.admin.newKey("admin", "read").ID), "{name}", "ana")
+			"{code}", n.admin.create(nil).Code, "{id}", fmt.Sprint(n.admin.newKey("admin", "read").ID),
+			"domains/{name}", "domains/old.example", "{name}", "ana", "{host}", "spam.example")
 		for _, route := range routes() {
 			method, path, _ := strings.Cut(fill.Replace(route.pattern), " ")
 			r := caller.do(method, path, route.body)
