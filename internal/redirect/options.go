@@ -82,7 +82,8 @@ func (h *handler) unlock(ctx *fasthttp.RequestCtx, route *link.Route) bool {
 
 // postedPassword does not look in the query, which logs and forwardQuery would pass on.
 func postedPassword(ctx *fasthttp.RequestCtx) string {
-	if form, err := ctx.MultipartForm(); err == nil && len(form.Value["password"]) > 0 {
+	const maxFormBytes = 16 << 10 // a compressed form could otherwise unpack to any size
+	if form, err := ctx.MultipartFormWithLimit(maxFormBytes); err == nil && len(form.Value["password"]) > 0 {
 		return form.Value["password"][0]
 	}
 	return string(ctx.PostArgs().Peek("password"))
