@@ -71,8 +71,8 @@ func New(ctx context.Context, config Config) (*Manager, error) {
 	if err := m.refreshPolicy(ctx); err != nil {
 		return nil, err
 	}
-	if name := config.BaseURL.Domain; m.policy().Domains[name] != nil {
-		return nil, fmt.Errorf("--base-url: %s is a registered domain, with codes of its own; delete that domain first, or use another", name)
+	if d := m.policy().DomainOf(config.BaseURL.Domain); d.ID != link.DefaultDomain {
+		return nil, fmt.Errorf("--base-url: %s is a registered domain, with codes of its own; delete that domain first, or use another", d.Name)
 	}
 	return m, nil
 }
