@@ -71,6 +71,56 @@ func TestCopyMovesAnInstallationToPostgreSQL(t *testing.T) {
 	equal(t, "the links in SQLite", n.admin.get(views[0]).is(200).body, before[views[0]])
 }
 
+func TestCopyCarriesDomainsBlocksLimitsAndOptions(t *testing.T) {
+	t.Parallel()
+	database := servicetest.Postgres(t)
+	n := start(t, "--base-url", "https://sho.example")
+	n.admin.post("/api/domains", object{"name": "go.example", "notFoundUrl": third}).is(201)
+	n.admin.patch("/api/domains/sho.example", object{"rootUrl": elsewhere}).is(200)
+	for alias, fields := range map[string]object{
+		"abroad":  {"domain": "go.example"},
+		"limited": {"maxClicks": 2, "expiredUrl": elsewhere},
+		"secret":  {"password": "secret", "startsAt": inHours(-1), "forwardQuery": true},
+		"ruled":   {"rules": []object{rule("language", "de", elsewhere)}, "split": []object{side(third, 1)}},
+		"blocked": {"url": "https://spam.example"},
+		"locked":  {"locked": true},
+		"plain":   {},
+	} {
+		fields["alias"] = alias
+		n.admin.create(fields)
+	}
+	n.member("ben").create(object{"alias": "suspended"})
+	n.admin.patch("/api/users/ben", object{"suspended": true}).is(200)
+	n.admin.post("/api/blocked-hosts", object{"host": "spam.example"}).is(201)
+	n.visit("limited").leadsTo(target)
+	n.admin.awaitClicks("limited", 1)
+	views := func() (bodies []string) {
+		for _, path := range []string{"/api/links", "/api/domains", "/api/blocked-hosts", "/api/users"} {
+			bodies = append(bodies, n.admin.get(path).is(200).body)
+		}
+		return bodies
+	}
+	before := views()
+	n.stop()
+
+	n.cli("copy", "--to", database).succeeds()
+	n.start("--database", database)
+	equal(t, "what the API shows", views(), before)
+	n.visit("").leadsTo(elsewhere)
+	n.at("go.example").get("/abroad").leadsTo(target)
+	n.at("go.example").get("/plain").leadsTo(third)
+	n.visit("limited").leadsTo(target)
+	n.visit("limited").leadsTo(elsewhere)
+	n.visitor().unlock("secret?a=1", "secret").opens(target + "?a=1")
+	n.visitor().with("Accept-Language", "de").get("/ruled").leadsTo(elsewhere)
+	n.visit("ruled").leadsTo(third)
+	for _, code := range []string{"blocked", "locked", "suspended"} {
+		n.visit(code).is(404)
+	}
+	equal(t, "the reused link", decode[link](n.admin.post("/api/links", object{"url": target, "reuse": true}).is(200)).Code, "plain")
+	n.admin.post("/api/domains", object{"name": "new.example"}).is(201)
+}
+
 func TestClicksLeftInTheSpoolFollowACopy(t *testing.T) {
 	t.Parallel()
 	database := servicetest.Postgres(t)

@@ -79,7 +79,7 @@ func (n *node) send(method, url string, header http.Header, body []byte) (reply,
 	if err != nil {
 		return reply{}, err
 	}
-	request.Header = header.Clone()
+	request.Header, request.Host = header.Clone(), header.Get("Host")
 	response, err := n.http.Do(request)
 	if err != nil {
 		return reply{}, err
