@@ -3,6 +3,7 @@ package redirect
 import (
 	"bufio"
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -17,10 +18,12 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/valyala/fasthttp"
 
+	"atajo/internal/auth"
 	"atajo/internal/link"
 	"atajo/internal/ratelimit"
 	"atajo/internal/resolve"
 	"atajo/internal/spool"
+	"atajo/internal/store"
 	"atajo/internal/store/storetest"
 	"atajo/internal/track"
 )
@@ -39,7 +42,11 @@ func (panicking) BodyLimit(*http.Request) int { panic("a bug") }
 // newServer returns a Server for the links that allows two unknown codes an hour.
 func newServer(t *testing.T, links ...*link.Link) (server *Server, logged *bytes.Buffer) {
 	t.Helper()
-	s := storetest.Open(t)
+	return newServerOn(t, storetest.Open(t), links...)
+}
+
+func newServerOn(t *testing.T, s *store.Store, links ...*link.Link) (server *Server, logged *bytes.Buffer) {
+	t.Helper()
 	for _, l := range links {
 		storetest.Create(t, s, l)
 	}
@@ -104,8 +111,39 @@ func TestCachedRedirectAllocatesNothing(t *testing.T) {
 	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		t.Skip("under the race detector, sync.Pool drops items on purpose")
 	}
-	s, _ := newServer(t, storetest.NewLink(link.Generated, "AbCdEfG"),
-		storetest.NewLink(link.Alias, "Spring/Sale"), storetest.NewLink(link.Alias, "café"))
+	t.Run("without a policy", func(t *testing.T) { wantNoAllocations(t, storetest.Open(t), link.DefaultDomain) })
+	// The Host of each visit is go.example.
+	for name, domain := range map[string]int64{"other.example": link.DefaultDomain, "go.example": 1} {
+		t.Run("with blocks, a suspension and the domain "+name, func(t *testing.T) {
+			s, ctx := storetest.Open(t), t.Context()
+			domainErr := s.SaveDomain(ctx, func(*link.Policy) (link.Domain, error) { return link.Domain{Name: name}, nil })
+			_, blockErr := s.BlockHost(ctx, "spam.example")
+			_, adminErr := s.CreateUser(ctx, "admin", auth.RoleAdmin)
+			_, userErr := s.CreateUser(ctx, "ana", auth.RoleMember)
+			_, suspendErr := s.UpdateUser(ctx, "ana", func(u *auth.User) { u.Suspended = true })
+			if err := errors.Join(domainErr, blockErr, adminErr, userErr, suspendErr); err != nil {
+				t.Fatal(err)
+			}
+			wantNoAllocations(t, s, domain)
+		})
+	}
+}
+
+func wantNoAllocations(t *testing.T, db *store.Store, domain int64) {
+	t.Helper()
+	ruled := storetest.NewLink(link.Alias, "ruled")
+	ruled.SetOptions(link.Options{
+		ForwardQuery: true,
+		Rules:        []link.Rule{{If: link.Conditions{Language: []string{"de"}}, URL: ruled.URL + "de"}},
+		Split:        []link.Side{{URL: ruled.URL + "a", Weight: 1}, {URL: ruled.URL + "b", Weight: 1}},
+	})
+	links := []*link.Link{
+		storetest.NewLink(link.Generated, "AbCdEfG"), storetest.NewLink(link.Alias, "Spring/Sale"), storetest.NewLink(link.Alias, "café"), ruled,
+	}
+	for _, l := range links {
+		l.Domain = domain
+	}
+	s, _ := newServerOn(t, db, links...)
 	var allocations float64
 	s.server.Handler = func(ctx *fasthttp.RequestCtx) {
 		// The first run, which fills the cache, is not counted.
@@ -114,7 +152,7 @@ func TestCachedRedirectAllocatesNothing(t *testing.T) {
 			s.handler.serve(ctx)
 		})
 	}
-	for _, path := range []string{"/AbCdEfG", "/AbCdEfG?utm_source=x", "/Spring/Sale", "/spring/sale", "/Spring%2FSale", "/caf%C3%A9"} {
+	for _, path := range []string{"/AbCdEfG", "/AbCdEfG?utm_source=x", "/Spring/Sale", "/spring/sale", "/Spring%2FSale", "/caf%C3%A9", "/ruled?a=1"} {
 		if status := get(t, s, someone, path).StatusCode(); status != http.StatusFound || allocations != 0 {
 			t.Errorf("%s: status %d after %v allocations", path, status, allocations)
 		}

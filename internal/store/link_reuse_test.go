@@ -1,0 +1,28 @@
+package store_test
+
+import (
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"atajo/internal/auth"
+	"atajo/internal/link"
+	"atajo/internal/store/storetest"
+)
+
+// A change here would hide every stored link from reuse.
+func TestReuseHashNeverChanges(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "atajo.db")
+	s := storetest.OpenFile(t, path)
+	ana := addUser(t, s, "ana", auth.RoleMember)
+	abroad, disabled := owned(ana, link.Alias, "abroad"), owned(ana, link.Alias, "disabled")
+	abroad.Domain, disabled.Disabled = 1, true
+	check(t, s.SaveDomain(t.Context(), func(*link.Policy) (link.Domain, error) { return link.Domain{Name: "go.example"}, nil }))
+	for _, l := range []*link.Link{owned(ana, link.Alias, "plain"), abroad, disabled, storetest.NewLink(link.Alias, "anonymous")} {
+		storetest.Create(t, s, l)
+	}
+	got := openRaw(t, "sqlite", path).rows(`SELECT code || ' ' || reuse_hash FROM links WHERE reuse_hash IS NOT NULL`)
+	if want := []string{"abroad 3867972854184721332", "plain 8844581569591312821"}; !slices.Equal(got, want) {
+		t.Errorf("the hashes are %q; want %q", got, want)
+	}
+}

@@ -1,0 +1,18 @@
+package visitor
+
+import "testing"
+
+func TestLanguageIsTheMostPreferred(t *testing.T) {
+	for header, want := range map[string]string{
+		"": "", "*": "", "de;q=0": "", "de;q=much": "", ",;,": "",
+		"de-CH":                           "de-CH",
+		"de,en":                           "de",
+		"en-US,en;q=0.9,de;q=0.8":         "en-US",
+		"en;q=0.5, de ; q=0.7 , fr;q=0.7": "de",
+		"*, fr;q=0.1":                     "fr",
+	} {
+		if got := Language(header); got != want {
+			t.Errorf("Language(%q) = %q; want %q", header, got, want)
+		}
+	}
+}

@@ -1,0 +1,39 @@
+package visitor
+
+import (
+	"net/netip"
+	"testing"
+)
+
+// A change here would move visitors to another side of every running split.
+func TestLotsNeverChange(t *testing.T) {
+	for _, c := range []struct {
+		link           int64
+		address, agent string
+		want           uint64
+	}{
+		{1, "192.0.2.1", "Mozilla/5.0", 0xa9c8e285f7b9297d},
+		{2, "192.0.2.1", "Mozilla/5.0", 0x0f07adb4fc164271},
+		{1, "192.0.2.2", "Mozilla/5.0", 0x00252ddd95527b5b},
+		{1, "192.0.2.1", "", 0x20fb3fdf1a5980a6},
+		{1, "2001:db8::1", "Mozilla/5.0", 0x3fda4f74359f0bd2},
+		{1, "2001:db8::ffff:2", "Mozilla/5.0", 0x3fda4f74359f0bd2},
+		{1, "2001:db8:0:1::1", "Mozilla/5.0", 0xfb323fa9de2978a2},
+	} {
+		if got := Lot(c.link, netip.MustParseAddr(c.address), c.agent); got != c.want {
+			t.Errorf("%+v draws %#x", c, got)
+		}
+	}
+}
+
+func TestLotsOfNeighboursSpreadEvenly(t *testing.T) {
+	var quarters [4]int
+	for i, addr := 0, netip.MustParseAddr("10.0.0.0"); i < 8000; i, addr = i+1, addr.Next() {
+		quarters[Lot(1, addr, "Mozilla/5.0")>>62]++
+	}
+	for _, count := range quarters {
+		if count < 1850 || count > 2150 {
+			t.Errorf("the quarters got %v", quarters)
+		}
+	}
+}
