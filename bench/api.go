@@ -21,6 +21,7 @@ type link struct {
 	Code   string `json:"code,omitempty"`
 	URL    string `json:"url"`
 	Clicks int64  `json:"clicks,omitempty"`
+	Rules  []rule `json:"rules,omitempty"`
 }
 
 // createLinks creates every link, and returns them with their codes.

@@ -24,6 +24,7 @@ func sections() []section {
 	return []section{
 		{"keepalive", "Redirects over keep-alive connections", keepAlive},
 		{"reconnect", "Redirects with a new connection for each", reconnect},
+		{"rules", "Links with rules beside plain links", rules},
 		{"creates", "Durable creates", creates},
 		{"propagation", "From a disable to a 404 on another node", propagation},
 		{"tiers", "Redirects from each tier of a cluster", tiers},

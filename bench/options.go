@@ -29,7 +29,7 @@ func parseOptions(args []string) options {
 	fs := flag.NewFlagSet("bench", flag.ExitOnError)
 	names := fs.String("sections", strings.Join(sectionNames(), ","), "the sections to run")
 	fs.IntVar(&o.rounds, "rounds", 3, "measured turns for each side; propagation makes 80 disables for each")
-	fs.DurationVar(&o.turn, "turn", 10*time.Second, "length of a turn, in whole seconds; creates take half, outages a third and tiers a fifth")
+	fs.DurationVar(&o.turn, "turn", 10*time.Second, "length of a turn, in whole seconds; creates take half, rules and outages a third and tiers a fifth")
 	fs.DurationVar(&o.warmUp, "warm-up", 2*time.Second, "length of each side's first, unmeasured turn")
 	fs.IntVar(&o.links, "links", 100_000, "links to visit")
 	fs.IntVar(&o.connections, "connections", 64, "concurrent connections")
