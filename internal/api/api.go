@@ -61,10 +61,12 @@ func New(config Config) *API {
 
 	a.addLinkRoutes()
 	a.addStatsRoutes()
+	a.addQRRoute()
 	a.addUserRoutes()
 	a.addKeyRoutes()
 	a.addDomainRoutes()
 	a.addBlockRoutes()
+	a.mux.Handle("GET /api/docs", a.docs())
 	a.mux.HandleFunc("/", a.noRoute)
 	return a
 }

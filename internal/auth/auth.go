@@ -61,6 +61,7 @@ type User struct {
 	ID        int64
 	Name      string
 	Role      Role
+	HasPassword bool
 	Suspended bool // their keys, sign-ins and links do not work
 	CreatedAt time.Time
 }
@@ -83,6 +84,9 @@ const MinSecretLength = 24
 func NewSecret() string {
 	return "atajo_" + rand.Text()
 }
+
+// NewPass returns the secret for a sign-in or a one-time link.
+func NewPass() string { return rand.Text() }
 
 // HashSecret returns the form in which a secret is stored. A fast hash is
 // enough, because secrets are too long to guess.

@@ -20,6 +20,9 @@ type passwordHash struct {
 
 const costFormat = "m=%d,t=%d,p=%d"
 
+// NoPassword is a hash that nothing matches, and that takes as long to check as any other.
+const NoPassword = "$argon2id$v=19$m=19456,t=2,p=1$AAAAAAAAAAAAAAAAAAAAAA$AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA"
+
 // derive normalises the password, so that it can be typed on any keyboard.
 func (h passwordHash) derive(password string, length int) []byte {
 	return argon2.IDKey([]byte(norm.NFC.String(password)), h.salt, h.passes, h.kibibytes, h.lanes, uint32(length))

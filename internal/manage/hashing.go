@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"atajo/internal/auth"
 	"atajo/internal/link"
 )
 
@@ -45,4 +46,13 @@ func (h *hashing) do(ctx context.Context, hash func()) error {
 	defer func() { time.AfterFunc(min(h.restFactor*time.Since(begun), hashPatience/10), func() { <-h.turn }) }()
 	hash()
 	return nil
+}
+
+// hash checks and hashes a password that is being set.
+func (m *Manager) hash(ctx context.Context, password string) (hash string, err error) {
+	if err := checkText("password", password, MaxPasswordLength); err != nil {
+		return "", err
+	}
+	err = m.ownerHashing.do(ctx, func() { hash = auth.HashPassword(password) })
+	return hash, err
 }

@@ -46,7 +46,7 @@ type Manager struct {
 	ownPolicy atomic.Pointer[link.Policy] // unless there is a Resolver
 
 	userLimit, anonymousLimit, guessLimit *limit
-	ownerHashing, visitorHashing          *hashing
+	ownerHashing, signInHashing, visitorHashing          *hashing
 	proven                                *otter.Cache[[sha256.Size]byte, struct{}] // hashes of passwords that were right
 }
 
@@ -65,6 +65,7 @@ func New(ctx context.Context, config Config) (*Manager, error) {
 		anonymousLimit: newLimit(config.AnonymousRate),
 		guessLimit:     newLimit(ratelimit.Rate{N: guessesPerMinute, Per: time.Minute}),
 		ownerHashing:   newHashing(2),
+		signInHashing: newHashing(4),
 		visitorHashing: newHashing(4),
 		proven:         otter.Must(&otter.Options[[sha256.Size]byte, struct{}]{MaximumSize: provenPasswords}),
 	}
@@ -76,6 +77,9 @@ func New(ctx context.Context, config Config) (*Manager, error) {
 	}
 	return m, nil
 }
+
+// BaseURL returns the scheme and the name of the default domain.
+func (m *Manager) BaseURL() link.BaseURL { return m.config.BaseURL }
 
 // changed lets this node act on a committed change at once. If that fails, the
 // change still stands, and the node learns of it as all others do.

@@ -3,9 +3,7 @@ package manage
 import (
 	"context"
 	"time"
-	"unicode/utf8"
 
-	"atajo/internal/auth"
 	"atajo/internal/link"
 )
 
@@ -29,21 +27,14 @@ type OptionFields struct {
 }
 
 // hashPassword is apart from applyOptions so that no transaction waits for it.
-func (m *Manager) hashPassword(ctx context.Context, f *OptionFields) error {
+func (m *Manager) hashPassword(ctx context.Context, f *OptionFields) (err error) {
 	if f.Password == nil {
 		return nil
 	}
-	f.passwordHash = new("")
-	if *f.Password == "" {
-		return nil
+	if f.passwordHash = new(""); *f.Password != "" {
+		*f.passwordHash, err = m.hash(ctx, *f.Password)
 	}
-	if length := utf8.RuneCountInString(*f.Password); length > MaxPasswordLength {
-		return link.Invalid("password", "has %d characters; shorten it to %d", length, MaxPasswordLength)
-	}
-	if err := checkText("password", *f.Password, MaxPasswordLength); err != nil {
-		return err
-	}
-	return m.ownerHashing.do(ctx, func() { *f.passwordHash = auth.HashPassword(*f.Password) })
+	return err
 }
 
 func (m *Manager) applyOptions(f OptionFields, l *link.Link) (err error) {

@@ -24,24 +24,27 @@ var (
 // BaseStyle returns the colours, type and controls of every page, as CSS.
 func BaseStyle() string { return baseStyle }
 
+// Inline returns the base style and more, for a page that loads nothing else,
+// and that page's Content-Security-Policy. The policy leaves out form-action,
+// which browsers would apply to the target of an unlocked link.
+func Inline(more string) (style template.CSS, securityPolicy string) {
+	css := strings.Join(strings.Fields(baseStyle+more), " ")
+	sum := sha256.Sum256([]byte(css))
+	return template.CSS(css), "default-src 'none'; img-src 'self'; base-uri 'none'; frame-ancestors 'none'; style-src 'sha256-" +
+		base64.StdEncoding.EncodeToString(sum[:]) + "'"
+}
+
 // Visitor renders pages that need no second request. It is safe for concurrent use.
 type Visitor struct {
 	templates *template.Template
-	// SecurityPolicy is their Content-Security-Policy. It leaves out form-action,
-	// which browsers would apply to the target of an unlocked link.
 	SecurityPolicy string
 }
 
 // NewVisitor returns a Visitor.
 func NewVisitor() *Visitor {
-	style := strings.Join(strings.Fields(baseStyle+visitorStyle), " ")
-	sum := sha256.Sum256([]byte(style))
-	functions := template.FuncMap{"style": func() template.CSS { return template.CSS(style) }}
-	return &Visitor{
-		templates: template.Must(template.New("").Funcs(functions).Parse(visitorPages)),
-		SecurityPolicy: "default-src 'none'; img-src 'self'; base-uri 'none'; frame-ancestors 'none'; style-src 'sha256-" +
-			base64.StdEncoding.EncodeToString(sum[:]) + "'",
-	}
+	style, securityPolicy := Inline(visitorStyle)
+	functions := template.FuncMap{"style": func() template.CSS { return style }}
+	return &Visitor{templates: template.Must(template.New("").Funcs(functions).Parse(visitorPages)), SecurityPolicy: securityPolicy}
 }
 
 // Notice returns a page that only says something.

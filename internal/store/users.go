@@ -10,7 +10,7 @@ import (
 	"atajo/internal/link"
 )
 
-const userColumns = `u.id, u.name, u.role, u.suspended, u.created_at`
+const userColumns = `u.id, u.name, u.role, u.suspended, u.password_hash <> '', u.created_at`
 
 // scanUser reads userColumns, and then any further columns into more.
 func scanUser(row scanner, more ...any) (auth.User, error) {
@@ -18,7 +18,7 @@ func scanUser(row scanner, more ...any) (auth.User, error) {
 		u         auth.User
 		createdAt sql.NullInt64
 	)
-	err := row.Scan(append([]any{&u.ID, &u.Name, &u.Role, &u.Suspended, &createdAt}, more...)...)
+	err := row.Scan(append([]any{&u.ID, &u.Name, &u.Role, &u.Suspended, &u.HasPassword, &createdAt}, more...)...)
 	u.CreatedAt = timeFrom(createdAt)
 	return u, err
 }
@@ -51,7 +51,7 @@ func (s *Store) CreateUser(ctx context.Context, name string, role auth.Role) (au
 func insertUser(ctx context.Context, q querier, name string, role auth.Role) (auth.User, error) {
 	u, err := scanUser(q.QueryRowContext(ctx, `
 		INSERT INTO users (name, name_key, role, created_at) VALUES ($1, $2, $3, $4)
-		ON CONFLICT DO NOTHING RETURNING id, name, role, suspended, created_at`,
+		ON CONFLICT DO NOTHING RETURNING id, name, role, suspended, FALSE, created_at`,
 		name, link.Fold(name), role, time.Now().UnixMilli()))
 	if errors.Is(err, sql.ErrNoRows) {
 		return u, link.Conflict("name", "there is already a user named %q; choose another name", name)

@@ -32,12 +32,13 @@ CREATE TABLE changes (
 
 -- AUTOINCREMENT, because statistics and deleted codes outlive their user.
 CREATE TABLE users (
-    id         INTEGER PRIMARY KEY AUTOINCREMENT,
-    name       TEXT NOT NULL,
-    name_key   TEXT NOT NULL UNIQUE,
-    role       TEXT NOT NULL,
-    suspended  INTEGER NOT NULL DEFAULT FALSE,
-    created_at INTEGER NOT NULL
+    id            INTEGER PRIMARY KEY AUTOINCREMENT,
+    name          TEXT NOT NULL,
+    name_key      TEXT NOT NULL UNIQUE,
+    role          TEXT NOT NULL,
+    suspended     INTEGER NOT NULL DEFAULT FALSE,
+    password_hash TEXT NOT NULL DEFAULT '',
+    created_at    INTEGER NOT NULL
 ) STRICT;
 CREATE INDEX users_suspended ON users (id) WHERE suspended;
 
@@ -51,6 +52,15 @@ CREATE TABLE api_keys (
     created_at INTEGER NOT NULL
 ) STRICT;
 CREATE INDEX api_keys_by_user ON api_keys (user_id);
+
+-- Sign-ins, and one-time links that set a password.
+CREATE TABLE passes (
+    hash       BLOB PRIMARY KEY,
+    user_id    INTEGER NOT NULL REFERENCES users ON DELETE CASCADE,
+    purpose    TEXT NOT NULL,
+    expires_at INTEGER NOT NULL
+) STRICT;
+CREATE INDEX passes_by_user ON passes (user_id);
 
 -- The default domain has the ID 0 and no name. A deleted domain is only retired,
 -- so that it gets its deleted codes back if it is added again.

@@ -1,0 +1,67 @@
+package manage
+
+import (
+	"cmp"
+	"context"
+	"net/netip"
+	"strings"
+	"time"
+
+	"atajo/internal/auth"
+	"atajo/internal/link"
+	"atajo/internal/ratelimit"
+	"atajo/internal/store"
+)
+
+// SignInLife is how long a sign-in lasts.
+const SignInLife = 30 * 24 * time.Hour
+
+// SignIn returns the secret of a new sign-in, which every node accepts.
+func (m *Manager) SignIn(ctx context.Context, name, password string, client netip.Addr) (secret string, err error) {
+	user, right, err := m.checkPassword(ctx, strings.TrimSpace(name), password, client)
+	if err != nil {
+		return "", err
+	}
+	if !right {
+		return "", link.Unauthenticated("the name or the password is wrong")
+	}
+	if _, err := m.admit(ctx, store.Holder{Caller: auth.Caller{User: user.User}}); err != nil {
+		return "", err
+	}
+	return m.issuePass(ctx, user, store.SignedIn, SignInLife)
+}
+
+// checkPassword takes as long for an unknown name as for a known one.
+func (m *Manager) checkPassword(ctx context.Context, name, password string, client netip.Addr) (user store.Credentials, right bool, err error) {
+	if checkUserName(name) != nil {
+		name = ""
+	}
+	if user, err = m.store.Credentials(ctx, name); err != nil {
+		return user, false, err
+	}
+	key := "sign-in:" + ratelimit.AddressKey(client) + ":" + link.Fold(name)
+	right, err = m.guess(ctx, m.signInHashing, key, cmp.Or(user.PasswordHash, auth.NoPassword), password)
+	return user, right, err
+}
+
+func (m *Manager) issuePass(ctx context.Context, user store.Credentials, purpose store.Purpose, life time.Duration) (string, error) {
+	secret := auth.NewPass()
+	return secret, m.store.IssuePass(ctx, user, store.Pass{Hash: auth.HashSecret(secret), Purpose: purpose, ExpiresAt: time.Now().Add(life)})
+}
+
+// SignedIn returns the holder of a sign-in, or the anonymous caller if it has ended.
+func (m *Manager) SignedIn(ctx context.Context, secret string) (auth.Caller, error) {
+	if secret == "" {
+		return auth.Caller{}, nil
+	}
+	holder, err := m.store.PassHolder(ctx, auth.HashSecret(secret), store.SignedIn)
+	if err != nil || holder.User.Suspended {
+		return auth.Caller{}, err
+	}
+	return m.admit(ctx, holder)
+}
+
+// SignOut ends a sign-in on every node.
+func (m *Manager) SignOut(ctx context.Context, secret string) error {
+	return m.store.EndPass(ctx, auth.HashSecret(secret))
+}
