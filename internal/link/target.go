@@ -122,18 +122,27 @@ func isRFC3986(s string) bool {
 	return true
 }
 
-// refuseScheme explains a target that begins with neither http:// nor https://.
-func refuseScheme(field, raw string) error {
+// WithScheme puts https:// before what people type for a URL, such as
+// "example.com/page". It returns anything else as it is.
+func WithScheme(raw string) string {
 	authority, _ := findAuthority(raw)
 	host, port, hasPort := strings.Cut(authority, ":")
 	_, portErr := strconv.ParseUint(port, 10, 16)
-	looksLikeHost := strings.Contains(host, ".") || host == "localhost"
-	switch {
+	looksLikeHost := (strings.Contains(host, ".") || host == "localhost") && !strings.Contains(authority, "@")
+	if looksLikeHost && strings.HasPrefix(raw, host) && (!hasPort || portErr == nil) {
+		return "https://" + raw
+	}
+	return raw
+}
+
+// refuseScheme explains a target that begins with neither http:// nor https://.
+func refuseScheme(field, raw string) error {
+	switch authority, _ := findAuthority(raw); {
 	case strings.Contains(authority, "@"):
 		// What comes before the @ may be a password, so it is not echoed.
 		return Invalid(field, "must begin with http:// or https://")
-	case looksLikeHost && strings.HasPrefix(raw, host) && (!hasPort || portErr == nil):
-		return Invalid(field, "has no scheme; did you mean %q?", excerpt("https://"+raw))
+	case WithScheme(raw) != raw:
+		return Invalid(field, "has no scheme; did you mean %q?", excerpt(WithScheme(raw)))
 	default:
 		return Invalid(field, "%q must begin with http:// or https://", excerpt(raw))
 	}

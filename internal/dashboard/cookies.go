@@ -1,0 +1,75 @@
+package dashboard
+
+import (
+	"crypto/subtle"
+	"encoding/hex"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"time"
+
+	"atajo/internal/auth"
+	"atajo/internal/door"
+	"atajo/internal/link"
+)
+
+const (
+	signInCookie = "atajo_sign_in"
+	noticeCookie = "atajo_notice"
+	zoneCookie   = "atajo_zone" // set by the script
+)
+
+func (c *call) cookie(name string) string {
+	cookie, err := c.r.Cookie(name)
+	if err != nil {
+		return ""
+	}
+	value, _ := url.PathUnescape(cookie.Value)
+	return value
+}
+
+// setCookie removes the cookie if life is negative. Its path keeps it away from
+// short links and the API.
+func (c *call) setCookie(name, value string, life time.Duration) {
+	host := (&url.URL{Host: c.r.Host}).Hostname()
+	addr, _ := netip.ParseAddr(host)
+	direct := (host == "localhost" || addr.IsLoopback()) && c.r.Header.Get("X-Forwarded-For") == ""
+	http.SetCookie(c.w, &http.Cookie{
+		Name: name, Value: url.PathEscape(value), Path: "/-/", MaxAge: int(life.Seconds()),
+		HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: c.Manager.BaseURL().Scheme == "https" && !direct,
+	})
+}
+
+func (c *call) leaveNotice(notice string) { c.setCookie(noticeCookie, shorten(200, notice), time.Minute) }
+
+func (c *call) takeNotice() string {
+	notice := c.cookie(noticeCookie)
+	if notice == "" || c.r.Header.Get("X-Refresh") != "" { // the script would not show it
+		return ""
+	}
+	c.setCookie(noticeCookie, "", -time.Second)
+	return notice
+}
+
+func (c *call) identify() (err error) {
+	c.caller, err = c.Manager.SignedIn(c.ctx, c.cookie(signInCookie))
+	c.caller.Address = door.Client(c.r)
+	return err
+}
+
+// Token proves that a form comes from a page that this sign-in was shown. It
+// follows from the sign-in's secret, so every node can check it.
+func (c *call) Token() string { return hex.EncodeToString(auth.HashSecret("form " + c.cookie(signInCookie))) }
+
+// checkOrigin refuses a form from another site. Browsers say where a form comes
+// from; the token also covers those that do not.
+func (c *call) checkOrigin(needsToken bool) error {
+	if c.origins.Check(c.r) != nil {
+		return link.Forbidden("this form was sent from another site, so nothing was done")
+	}
+	if needsToken && c.posted() && subtle.ConstantTimeCompare([]byte(c.Form.Get("token")), []byte(c.Token())) != 1 {
+		return link.Forbidden("this form is from an earlier sign-in, so nothing was done; go back, reload the page and try again")
+	}
+	return nil
+}
+
