@@ -33,9 +33,9 @@ func (a *API) blockHost(ctx context.Context, c auth.Caller, in *jsonBody[newBloc
 	return replyWith(ShowBlockedHost(b), err)
 }
 
-func (a *API) listBlockedHosts(ctx context.Context, c auth.Caller, in *PageParams) (*reply[list[BlockedHost]], error) {
+func (a *API) listBlockedHosts(ctx context.Context, c auth.Caller, in *PageParams) (*reply[List[BlockedHost]], error) {
 	page, err := a.Manager.BlockedHosts(ctx, c, in.paging())
-	return replyWith(listOf(page, ShowBlockedHost), err)
+	return replyWith(ListOf(page, ShowBlockedHost), err)
 }
 
 type blockParams struct {

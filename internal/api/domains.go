@@ -51,9 +51,9 @@ func (a *API) createDomain(ctx context.Context, c auth.Caller, in *jsonBody[newD
 	return replyWith(ShowDomain(d), err)
 }
 
-func (a *API) listDomains(_ context.Context, c auth.Caller, in *PageParams) (*reply[list[Domain]], error) {
+func (a *API) listDomains(_ context.Context, c auth.Caller, in *PageParams) (*reply[List[Domain]], error) {
 	page, err := a.Manager.Domains(c, in.paging())
-	return replyWith(listOf(page, ShowDomain), err)
+	return replyWith(ListOf(page, ShowDomain), err)
 }
 
 // DomainParams name a domain.

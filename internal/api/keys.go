@@ -48,9 +48,9 @@ type listKeysInput struct {
 	PageParams
 }
 
-func (a *API) listKeys(ctx context.Context, c auth.Caller, in *listKeysInput) (*reply[list[Key]], error) {
+func (a *API) listKeys(ctx context.Context, c auth.Caller, in *listKeysInput) (*reply[List[Key]], error) {
 	page, err := a.Manager.Keys(ctx, c, in.User, in.paging())
-	return replyWith(listOf(page, ShowKey), err)
+	return replyWith(ListOf(page, ShowKey), err)
 }
 
 type keyParams struct {

@@ -65,11 +65,11 @@ type listLinksInput struct {
 	PageParams
 }
 
-func (a *API) listLinks(ctx context.Context, c auth.Caller, in *listLinksInput) (*reply[list[Link]], error) {
+func (a *API) listLinks(ctx context.Context, c auth.Caller, in *listLinksInput) (*reply[List[Link]], error) {
 	page, err := a.Manager.Links(ctx, c, manage.Filter{
 		Search: in.Search, Tag: in.Tag, Domain: in.Domain, Owner: in.Owner, Status: in.Status, Sort: in.Sort,
 	}, in.paging())
-	return replyWith(listOf(page, a.showLink), err)
+	return replyWith(ListOf(page, a.showLink), err)
 }
 
 func (a *API) getLink(ctx context.Context, c auth.Caller, in *LinkParams) (*reply[Link], error) {
@@ -106,7 +106,7 @@ type tag struct {
 	Links int64  `json:"links" doc:"How many links bear it."`
 }
 
-func (a *API) listTags(ctx context.Context, c auth.Caller, in *PageParams) (*reply[list[tag]], error) {
+func (a *API) listTags(ctx context.Context, c auth.Caller, in *PageParams) (*reply[List[tag]], error) {
 	page, err := a.Manager.Tags(ctx, c, in.paging())
-	return replyWith(listOf(page, func(t store.Tag) tag { return tag(t) }), err)
+	return replyWith(ListOf(page, func(t store.Tag) tag { return tag(t) }), err)
 }

@@ -104,13 +104,15 @@ type PageParams struct {
 
 func (p PageParams) paging() manage.Paging { return manage.Paging{Limit: p.Limit, Cursor: p.Cursor} }
 
-type list[T any] struct {
+// List is one page of a list.
+type List[T any] struct {
 	Items      []T    `json:"items" nullable:"false"`
 	NextCursor string `json:"nextCursor,omitempty" doc:"Absent on the last page."`
 }
 
-func listOf[S, T any](page manage.Page[S], show func(S) T) list[T] {
-	return list[T]{Items: showEach(page.Items, show), NextCursor: page.Next}
+// ListOf returns a page in the form of the API.
+func ListOf[S, T any](page manage.Page[S], show func(S) T) List[T] {
+	return List[T]{Items: showEach(page.Items, show), NextCursor: page.Next}
 }
 
 // showEach never returns nil, which JSON would show as null.

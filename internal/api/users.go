@@ -50,9 +50,9 @@ func (a *API) createUser(ctx context.Context, c auth.Caller, in *jsonBody[newUse
 	return replyWith(ShowUser(u), err)
 }
 
-func (a *API) listUsers(ctx context.Context, c auth.Caller, in *PageParams) (*reply[list[User]], error) {
+func (a *API) listUsers(ctx context.Context, c auth.Caller, in *PageParams) (*reply[List[User]], error) {
 	page, err := a.Manager.Users(ctx, c, in.paging())
-	return replyWith(listOf(page, ShowUser), err)
+	return replyWith(ListOf(page, ShowUser), err)
 }
 
 // UserParams name a user.

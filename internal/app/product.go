@@ -19,12 +19,16 @@ func newProduct(jsonAPI *api.API) *product {
 	p := &product{api: jsonAPI}
 	p.Handle("/api", jsonAPI)
 	p.Handle("/api/", jsonAPI)
-	p.Handle("GET /-/{$}", text(http.StatusOK, "Atajo is running. Its API is described at /api/openapi.json.\n"))
 	p.Handle("GET /-/healthy", text(http.StatusOK, "healthy\n"))
 	p.HandleFunc("GET /-/ready", p.ready)
 	p.Handle("GET /robots.txt", text(http.StatusOK, "User-agent: *\nDisallow: /-/\nDisallow: /api/\nDisallow: /rest/\n"))
 	p.Handle("GET /favicon.ico", text(http.StatusNoContent, ""))
 	return p
+}
+
+func (p *product) addDashboard(pages http.Handler) {
+	p.Handle("/-/", pages)
+	p.Handle("/{$}", pages)
 }
 
 func (p *product) BodyLimit(head *http.Request) int { return p.api.BodyLimit(head) }

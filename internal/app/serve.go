@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"atajo/internal/api"
+	"atajo/internal/dashboard"
 	"atajo/internal/geoip"
 	"atajo/internal/link"
 	"atajo/internal/manage"
@@ -20,10 +21,11 @@ import (
 
 // Started describes a server that has begun to serve.
 type Started struct {
-	Address    net.Addr
-	OpsAddress net.Addr // nil for none
-	BaseURL    link.BaseURL
-	AdminKey   string // set only by the start that made it
+	Address      net.Addr
+	OpsAddress   net.Addr // nil for none
+	BaseURL      link.BaseURL
+	PasswordLink string // set until an admin has a password
+	AdminKey     string // set only by the start that made it
 }
 
 // LocalURL returns a URL that reaches the server from its own machine, even
@@ -117,16 +119,20 @@ func (p *process) serve(ctx context.Context, c Config, listener net.Listener, an
 	if err != nil {
 		return err
 	}
+	passwordLink, err := manager.FirstPasswordLink(ctx)
+	if err != nil {
+		p.Log.Warn(`could not make a link for the admin's password; run "atajo users reset-password"`, "error", err)
+	}
 
-	product := newProduct(api.New(api.Config{
-		Manager: manager, Stats: stats.NewReader(p.db), Version: c.Version, Log: p.Log, Metrics: p.metrics,
-	}))
+	reader := stats.NewReader(p.db)
+	product := newProduct(api.New(api.Config{Manager: manager, Stats: reader, Version: c.Version, Log: p.Log, Metrics: p.metrics}))
+	product.addDashboard(dashboard.New(dashboard.Config{Manager: manager, Stats: reader, Log: p.Log}))
 	server := redirect.NewServer(redirect.Config{
-		Resolver: managing.Resolver, Manager: manager, Countries: countries, Tracker: tracker, Product: product,
+		Resolver: managing.Resolver, Manager: manager, Countries: countries, Tracker: tracker, Product: product, PublicHome: c.Anonymous,
 		Proxies: c.Proxies, CountryHeader: c.CountryHeader, NotFoundRate: c.NotFoundRate, Log: p.Log, Metrics: p.metrics,
 	})
 	p.parts.start(func(ctx context.Context) error { return server.Run(ctx, listener) })
-	announce(Started{Address: listener.Addr(), OpsAddress: p.opsAddress, BaseURL: c.BaseURL, AdminKey: adminKey})
+	announce(Started{Address: listener.Addr(), OpsAddress: p.opsAddress, BaseURL: c.BaseURL, AdminKey: adminKey, PasswordLink: passwordLink})
 
 	p.parts.wait()
 	p.Log.Info("stopping")

@@ -58,12 +58,12 @@ const AdminName = "admin"
 
 // User owns links and keys.
 type User struct {
-	ID        int64
-	Name      string
-	Role      Role
+	ID          int64
+	Name        string
+	Role        Role
 	HasPassword bool
-	Suspended bool // their keys, sign-ins and links do not work
-	CreatedAt time.Time
+	Suspended   bool // their keys, sign-ins and links do not work
+	CreatedAt   time.Time
 }
 
 // Key describes an API key. The secret itself is never stored.

@@ -3,6 +3,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"regexp"
@@ -19,6 +20,12 @@ const (
 
 type commands struct {
 	Serve   serveCommand   `cmd:"" help:"Run the server."`
+	Shorten shortenCommand `cmd:"" help:"Make a short link, and print it."`
+	Links   linksCommand   `cmd:"" help:"List, show and change links."`
+	Stats   statsCommand   `cmd:"" help:"Show the clicks of a link, or of all."`
+	QR      qrCommand      `cmd:"" name:"qr" help:"Draw a link's QR code."`
+	Domains domainsCommand `cmd:"" help:"Manage domains."`
+	Block   blockCommand   `cmd:"" help:"Manage blocked hosts."`
 	Users   usersCommand   `cmd:"" help:"Manage users."`
 	Keys    keysCommand    `cmd:"" help:"Manage API keys."`
 	Worker  workerCommand  `cmd:"" help:"Only record the clicks in Kafka."`
@@ -26,6 +33,9 @@ type commands struct {
 	Cache   cacheCommand   `cmd:"" help:"Manage the caches."`
 	Version versionCommand `cmd:"" help:"Print the version."`
 }
+
+// usageError is a mistake in the command line that the parser cannot see.
+type usageError struct{ error }
 
 // console is where a command writes: results to out, and all else to log.
 type console struct {
@@ -56,6 +66,9 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	exit := exitUsage
 	if err == nil {
 		exit, err = exitFailed, command.Run()
+	}
+	if _, mistake := errors.AsType[usageError](err); mistake {
+		exit = exitUsage
 	}
 	if err != nil {
 		// The parser repeats the value of a bad variable, which may be a secret.

@@ -6,8 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"text/tabwriter"
+
+	"github.com/mattn/go-isatty"
 
 	"atajo/internal/app"
 	"atajo/internal/auth"
@@ -61,8 +64,13 @@ func (p printer) report(value any, format string, args ...any) error {
 	return encoder.Encode(value)
 }
 
-// table prints a list. The header and each row have tabs between their cells.
+// table prints a whole list.
 func table[T any](s session, items []T, header string, row func(T) string) error {
+	return s.report(map[string]any{"items": append([]T{}, items...)}, "%s", columns(items, header, row))
+}
+
+// columns aligns a header and rows that have tabs between their cells.
+func columns[T any](items []T, header string, row func(T) string) string {
 	var b strings.Builder
 	w := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(w, header)
@@ -70,7 +78,20 @@ func table[T any](s session, items []T, header string, row func(T) string) error
 		fmt.Fprintln(w, row(item))
 	}
 	_ = w.Flush() // a Builder never fails
-	return s.report(map[string]any{"items": append([]T{}, items...)}, "%s", strings.TrimSuffix(b.String(), "\n"))
+	return strings.TrimSuffix(b.String(), "\n")
+}
+
+// cut shortens ASCII text, such as a target, to a width.
+func cut(text string, width int) string {
+	if len(text) <= width {
+		return text
+	}
+	return text[:width-1] + "…"
+}
+
+func isTerminal(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	return ok && isatty.IsTerminal(file.Fd())
 }
 
 // all returns every page of a list, in the form in which the API shows it.

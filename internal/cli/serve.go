@@ -120,6 +120,11 @@ func greet(w io.Writer, s app.Started) {
 	if s.AdminKey != "" {
 		fmt.Fprintf(&b, "Admin key: %s\nIt is shown only now. To make another, run \"atajo keys create\" on the same database.\n\n", s.AdminKey)
 	}
+	if s.PasswordLink != "" {
+		fmt.Fprintf(&b, "To use the dashboard, set the admin's password at this one-time link:\n\n  %s\n\n", s.PasswordLink)
+	} else {
+		fmt.Fprintf(&b, "Dashboard: %s/-/\n\n", s.BaseURL)
+	}
 	fmt.Fprintf(&b, "Shorten a URL:\n\n  curl %s/api/links -H \"Authorization: Bearer %s\" -H 'Content-Type: application/json' -d '{\"url\": \"https://go.dev/doc/\"}'\n\n",
 		s.LocalURL(), cmp.Or(s.AdminKey, "$ATAJO_ADMIN_KEY"))
 	_, _ = io.WriteString(w, b.String())

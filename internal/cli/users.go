@@ -13,14 +13,15 @@ import (
 
 type usersCommand struct {
 	directFlags
-	List   usersList   `cmd:"" default:"1" help:"List users."`
-	Create usersCreate `cmd:"" aliases:"add" help:"Create a user."`
-	Edit   usersEdit   `cmd:"" help:"Change a user."`
-	Delete usersDelete `cmd:"" aliases:"remove" help:"Delete a user who owns no links, and their keys."`
+	List          usersList          `cmd:"" default:"1" help:"List users."`
+	Create        usersCreate        `cmd:"" aliases:"add" help:"Create a user."`
+	Edit          usersEdit          `cmd:"" help:"Change a user."`
+	ResetPassword usersResetPassword `cmd:"" aliases:"password" help:"Print a one-time link at which a user chooses their dashboard password."`
+	Delete        usersDelete        `cmd:"" aliases:"remove" help:"Delete a user who owns no links, and their keys."`
 }
 
 func (usersCommand) Help() string {
-	return "Examples:\n\n  atajo users create marketing\n  atajo users edit marketing --role admin"
+	return "Examples:\n\n  atajo users create marketing\n  atajo users edit marketing --role admin\n  atajo users reset-password marketing"
 }
 
 type usersList struct{}
@@ -50,7 +51,7 @@ func (cmd *usersCreate) Run(ctx context.Context, c console, parent *usersCommand
 		if err != nil {
 			return err
 		}
-		return s.report(api.ShowUser(u), "Created the %s %[2]q. To give them a key: atajo keys create --user %[2]q", u.Role, u.Name)
+		return s.report(api.ShowUser(u), "Created the %s %[2]q.\nTo give them a key: atajo keys create --user %[2]q\nTo let them sign in: atajo users reset-password %[2]q", u.Role, u.Name)
 	})
 }
 

@@ -3,7 +3,6 @@ package dashboard
 import (
 	"bytes"
 	"context"
-	"errors"
 	"mime"
 	"net/http"
 	"net/url"
@@ -12,7 +11,6 @@ import (
 
 	"atajo/internal/auth"
 	"atajo/internal/door"
-	"atajo/internal/link"
 	"atajo/internal/page"
 )
 
@@ -31,8 +29,8 @@ type call struct {
 	Form *form
 }
 
-func newCall(ctx context.Context, d *Dashboard, w http.ResponseWriter, r *http.Request) *call {
-	c := &call{Dashboard: d, ctx: ctx, w: w, r: r, status: http.StatusOK, Form: &form{Values: r.URL.Query()}}
+func newCall(d *Dashboard, w http.ResponseWriter, r *http.Request) *call {
+	c := &call{Dashboard: d, ctx: r.Context(), w: w, r: r, status: http.StatusOK, Form: &form{Values: r.URL.Query()}}
 	if c.posted() {
 		_ = r.ParseForm() // what cannot be read is missed later, by name
 		c.Form.Values = r.PostForm
@@ -81,19 +79,12 @@ func (c *call) offerAs(name string) {
 }
 
 // explain sets the status for an error, and returns what is safe to say of it.
-func (c *call) explain(err error) *link.Error {
-	refusal, ok := errors.AsType[*link.Error](err)
-	if !ok {
-		refusal = &link.Error{Message: "something went wrong; the server's log has the cause"}
-	}
-	if c.status = door.Status(err); c.status == http.StatusUnauthorized {
+func (c *call) explain(err error) *door.Refusal {
+	refusal := door.Refuse(c.Log, c.w.Header(), c.r.Pattern, err)
+	if c.status = refusal.Status; c.status == http.StatusUnauthorized {
 		c.status = http.StatusForbidden // a form is no HTTP authentication
 	}
-	door.SetRetryAfter(c.w.Header(), err)
-	if c.status >= http.StatusInternalServerError {
-		c.Log.Error("a dashboard page failed", "route", c.r.Pattern, "error", err)
-	}
-	return refusal
+	return &refusal
 }
 
 func (c *call) showError(err error) {
@@ -149,4 +140,3 @@ func (c *call) confirm(q question, do func() error) error {
 	}
 	return c.show("confirm", data{"Question": q})
 }
-

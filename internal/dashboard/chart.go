@@ -19,7 +19,7 @@ type column struct {
 	Minor        bool   // a narrow screen leaves the tick out
 	People, Bots int64
 
-	X, Width, BarX, BarWidth, Middle float64
+	X, Width, BarX, BarWidth, Middle         float64
 	PeopleY, PeopleHeight, BotsY, BotsHeight float64
 }
 

@@ -40,7 +40,9 @@ func (c *call) setCookie(name, value string, life time.Duration) {
 	})
 }
 
-func (c *call) leaveNotice(notice string) { c.setCookie(noticeCookie, shorten(200, notice), time.Minute) }
+func (c *call) leaveNotice(notice string) {
+	c.setCookie(noticeCookie, shorten(200, notice), time.Minute)
+}
 
 func (c *call) takeNotice() string {
 	notice := c.cookie(noticeCookie)
@@ -53,13 +55,15 @@ func (c *call) takeNotice() string {
 
 func (c *call) identify() (err error) {
 	c.caller, err = c.Manager.SignedIn(c.ctx, c.cookie(signInCookie))
-	c.caller.Address = door.Client(c.r)
+	c.caller.Address = door.Address(c.r)
 	return err
 }
 
 // Token proves that a form comes from a page that this sign-in was shown. It
 // follows from the sign-in's secret, so every node can check it.
-func (c *call) Token() string { return hex.EncodeToString(auth.HashSecret("form " + c.cookie(signInCookie))) }
+func (c *call) Token() string {
+	return hex.EncodeToString(auth.HashSecret("form " + c.cookie(signInCookie)))
+}
 
 // checkOrigin refuses a form from another site. Browsers say where a form comes
 // from; the token also covers those that do not.
@@ -72,4 +76,3 @@ func (c *call) checkOrigin(needsToken bool) error {
 	}
 	return nil
 }
-

@@ -3,24 +3,17 @@
 package dashboard
 
 import (
-	"context"
 	"log/slog"
 	"net/http"
-	"time"
 
-	"atajo/internal/auth"
+	"atajo/internal/door"
 	"atajo/internal/link"
 	"atajo/internal/manage"
 	"atajo/internal/stats"
 )
 
-const (
-	// patience is the deadline of each request.
-	patience = 10 * time.Second
-
-	securityPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
-		"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
-)
+const securityPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 
 // Config is what the dashboard needs.
 type Config struct {
@@ -97,20 +90,15 @@ func New(config Config) *Dashboard {
 }
 
 func (d *Dashboard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	h := w.Header()
-	h.Set("Cache-Control", "no-store")
-	h.Set("Content-Security-Policy", securityPolicy)
-	h.Set("X-Content-Type-Options", "nosniff")
-	h.Set("Referrer-Policy", "same-origin")
-	d.mux.ServeHTTP(w, r)
+	w.Header().Set("Content-Security-Policy", securityPolicy)
+	w.Header().Set("Referrer-Policy", "same-origin")
+	door.Serve(w, r, d.mux.ServeHTTP)
 }
 
 // add registers a route. An error from its handler becomes a page.
 func (d *Dashboard) add(pattern string, who access, handle func(*call) error) {
 	d.mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
-		ctx, cancel := context.WithTimeout(r.Context(), patience)
-		defer cancel()
-		c := newCall(ctx, d, w, r)
+		c := newCall(d, w, r)
 		if err := c.serve(who, handle); err != nil {
 			c.showError(err)
 		}
@@ -127,7 +115,7 @@ func (c *call) serve(who access, handle func(*call) error) error {
 	if err := c.checkOrigin(who != anybody); err != nil {
 		return err
 	}
-	if who == admins && manage.Require(c.caller, auth.ScopeAdmin) != nil {
+	if who == admins && !c.Admin() {
 		return link.Forbidden("this page is for admins")
 	}
 	return handle(c)

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"atajo/internal/link"
+	"atajo/internal/door"
 	"atajo/internal/page"
 )
 
@@ -17,7 +17,7 @@ type form struct {
 	problem string
 }
 
-func (f *form) fail(refusal *link.Error) {
+func (f *form) fail(refusal *door.Refusal) {
 	f.faulty, f.problem = refusal.Field, refusal.Message
 	if strings.HasSuffix(f.faulty, ".if") { // all of a rule's conditions
 		f.faulty += ".country"

@@ -114,4 +114,3 @@ func (f *form) target() string {
 	}
 	return target
 }
-

@@ -1,12 +1,12 @@
 package dashboard
 
 import (
-"cmp"
-"fmt"
-"strconv"
-"strings"
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
 
-"atajo/internal/link"
+	"atajo/internal/link"
 )
 
 // columnsOf returns the inputs in each row of the "rules" or the "split". Row 2
@@ -18,7 +18,9 @@ func columnsOf(table string) []string {
 	return []string{"url", "weight"}
 }
 
-func cell(table string, row int, column string) string { return fmt.Sprintf("%s[%d].%s", table, row, column) }
+func cell(table string, row int, column string) string {
+	return fmt.Sprintf("%s[%d].%s", table, row, column)
+}
 
 // rows returns those that are not blank.
 func (f *form) rows(table string) (rows [][]string) {

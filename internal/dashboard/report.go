@@ -100,8 +100,8 @@ func (c *call) showOverview() error {
 
 // breakdown is a list of bars.
 type breakdown struct {
-	Title      string
-	Wide       bool
+	Title       string
+	Wide        bool
 	Top, Folded []bar
 }
 

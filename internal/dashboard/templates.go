@@ -68,4 +68,3 @@ func shorten(maxRunes int, s string) string {
 	}
 	return s
 }
-

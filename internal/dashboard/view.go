@@ -1,12 +1,12 @@
 package dashboard
 
 import (
-"net/url"
-"strings"
-"time"
+	"net/url"
+	"strings"
+	"time"
 
-"atajo/internal/auth"
-"atajo/internal/manage"
+	"atajo/internal/auth"
+	"atajo/internal/manage"
 )
 
 // view is what a template gets.

@@ -81,9 +81,9 @@ func Refuse(log *slog.Logger, header http.Header, operation string, err error) R
 	}
 	switch r.Status {
 	case http.StatusServiceUnavailable:
-		log.Warn("an API call could not be served", "operation", operation, "error", err)
+		log.Warn("a request could not be served", "operation", operation, "error", err)
 	case http.StatusInternalServerError:
-		log.Error("an API call failed", "operation", operation, "error", err)
+		log.Error("a request failed", "operation", operation, "error", err)
 	}
 	return r
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"net/url"
 	"slices"
 
 	"atajo/internal/auth"
@@ -138,4 +139,14 @@ func (m *Manager) Domain(l *link.Link) string { return cmp.Or(l.DomainName, m.co
 // scheme of the base URL.
 func (m *Manager) ShortURL(l *link.Link) string {
 	return m.config.BaseURL.Scheme + "://" + m.Domain(l) + "/" + link.EscapeCode(l.Code)
+}
+
+// ParseShortURL returns the link that text names, if it is a URL on one of the domains.
+func (m *Manager) ParseShortURL(text string) (ref Ref, ok bool) {
+	u, err := url.Parse(text)
+	if err != nil || u.Host == "" || len(u.Path) < 2 {
+		return ref, false
+	}
+	_, err = m.domainIn(m.policy(), u.Host)
+	return Ref{Domain: u.Host, Code: u.Path[1:]}, err == nil
 }

@@ -3,7 +3,6 @@ package manage
 import (
 	"cmp"
 	"context"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -59,10 +58,8 @@ func (m *Manager) query(f Filter) (store.LinkQuery, error) {
 		Policy:   m.policy(),
 		ByClicks: f.Sort == "clicks",
 	}
-	if pasted, err := url.Parse(q.Search); err == nil && pasted.Host != "" && len(pasted.Path) > 1 {
-		if _, err := m.domainIn(q.Policy, pasted.Host); err == nil { // a short URL
-			q.Search = pasted.Path[1:]
-		}
+	if ref, pasted := m.ParseShortURL(q.Search); pasted {
+		q.Search = ref.Code
 	}
 	if q.Status != "" && !slices.Contains(link.Statuses(), q.Status) {
 		return q, link.Invalid("status", "%.80q is not a status; use one of %s", f.Status, link.Statuses())

@@ -45,9 +45,9 @@ type Manager struct {
 
 	ownPolicy atomic.Pointer[link.Policy] // unless there is a Resolver
 
-	userLimit, anonymousLimit, guessLimit *limit
-	ownerHashing, signInHashing, visitorHashing          *hashing
-	proven                                *otter.Cache[[sha256.Size]byte, struct{}] // hashes of passwords that were right
+	userLimit, anonymousLimit, guessLimit       *limit
+	ownerHashing, signInHashing, visitorHashing *hashing
+	proven                                      *otter.Cache[[sha256.Size]byte, struct{}] // hashes of passwords that were right
 }
 
 // New returns a Manager.
@@ -65,7 +65,7 @@ func New(ctx context.Context, config Config) (*Manager, error) {
 		anonymousLimit: newLimit(config.AnonymousRate),
 		guessLimit:     newLimit(ratelimit.Rate{N: guessesPerMinute, Per: time.Minute}),
 		ownerHashing:   newHashing(2),
-		signInHashing: newHashing(4),
+		signInHashing:  newHashing(4),
 		visitorHashing: newHashing(4),
 		proven:         otter.Must(&otter.Options[[sha256.Size]byte, struct{}]{MaximumSize: provenPasswords}),
 	}

@@ -37,7 +37,10 @@ func (m *Manager) FirstPasswordLink(ctx context.Context) (string, error) {
 
 func (m *Manager) passwordLink(ctx context.Context, user auth.User) (string, error) {
 	secret, err := m.issuePass(ctx, store.Credentials{User: user}, store.SetPassword, passwordLinkLife)
-	return m.config.BaseURL.String() + PasswordPath + secret, err
+	if err != nil {
+		return "", err
+	}
+	return m.config.BaseURL.String() + PasswordPath + secret, nil
 }
 
 // ResetPassword removes a user's password and signs them out. It returns a

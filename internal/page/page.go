@@ -36,7 +36,7 @@ func Inline(more string) (style template.CSS, securityPolicy string) {
 
 // Visitor renders pages that need no second request. It is safe for concurrent use.
 type Visitor struct {
-	templates *template.Template
+	templates      *template.Template
 	SecurityPolicy string
 }
 

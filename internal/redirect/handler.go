@@ -32,7 +32,9 @@ type Config struct {
 	Tracker   *track.Tracker
 	Countries track.Locator // may be nil
 	Product   Product
-	Proxies   visitor.Proxies
+	// PublicHome gives "/" to Product, instead of sending visitors on to "/-/".
+	PublicHome bool
+	Proxies    visitor.Proxies
 	// CountryHeader names the header in which the proxies give the client's country, if any.
 	CountryHeader string
 	// NotFoundRate is how many unknown codes one public address may ask for.
@@ -81,6 +83,8 @@ func (h *handler) serve(ctx *fasthttp.RequestCtx) {
 		h.metrics.observe(ctx.Response.StatusCode(), time.Since(ctx.Time()))
 	case at.RootURL != "" && !policy.Blocks(at.RootURL):
 		sendTo(ctx, at.RootURL)
+	case h.PublicHome:
+		h.serveProduct(ctx)
 	default:
 		sendTo(ctx, "/-/")
 	}

@@ -50,6 +50,7 @@ func (m *move) fill(s *store.Store) {
 	ana := addUser(t, s, "Ana", auth.RoleMember)
 	_, err := s.CreateKey(ctx, ana, "laptop", auth.ScopeWrite, []byte("ana"))
 	check(t, err)
+	check(t, s.IssuePass(ctx, store.Credentials{User: ana}, store.Pass{Hash: []byte("pass"), Purpose: store.SignedIn, ExpiresAt: noon}))
 	m.deletedUser = addUser(t, s, "gone", auth.RoleMember)
 	m.deletedKey, err = s.CreateKey(ctx, m.deletedUser, "", auth.ScopeRead, []byte("gone"))
 	check(t, err)

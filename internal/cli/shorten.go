@@ -1,0 +1,40 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"atajo/internal/api"
+	"atajo/internal/link"
+	"atajo/internal/manage"
+)
+
+type shortenCommand struct {
+	URL    string  `arg:"" name:"url" help:"Where the link leads. A bare example.com/page gets https://."`
+	Alias  *string `help:"The code to use instead of a generated one."`
+	Domain string  `help:"One of the registered domains."`
+	Owner  string  `default:"admin" help:"Whose link it is."`
+	linkFlags
+	Private bool `group:"Options" help:"Use a code that is too long to guess."`
+	Reuse   bool `group:"Options" help:"Print the owner's plain link to this URL, if there is one."`
+	directFlags
+}
+
+func (shortenCommand) Help() string {
+	return "Examples:\n\n  atajo shorten https://shop.example/sale\n  atajo shorten shop.example/sale --alias sale --tags spring,mail --expires 7d"
+}
+
+func (cmd *shortenCommand) Run(ctx context.Context, c console) error {
+	return cmd.with(ctx, c, func(s session) (err error) {
+		if s.caller.User, err = s.Manager.User(ctx, s.caller, cmd.Owner); err != nil {
+			return fmt.Errorf("--owner: %w", err)
+		}
+		request := manage.NewLink{Fields: cmd.fields(), Alias: cmd.Alias, Domain: cmd.Domain, Private: cmd.Private, Reuse: cmd.Reuse}
+		request.URL = new(link.WithScheme(cmd.URL))
+		l, err := s.Manager.CreateLink(ctx, s.caller, request)
+		if err != nil {
+			return err
+		}
+		return s.report(api.ShowLink(l, s.Manager), "%s", s.Manager.ShortURL(l))
+	})
+}
