@@ -28,7 +28,7 @@ var (
 func (a *API) docs() http.HandlerFunc {
 	style, securityPolicy := page.Inline(docsStyle)
 	spec := a.huma.OpenAPI()
-	groups := map[string][]*huma.Operation{}
+	groups := map[string][]*huma.Operation{} // by tag
 	for _, route := range slices.Sorted(maps.Keys(spec.Paths)) {
 		item := spec.Paths[route]
 		for _, op := range []*huma.Operation{item.Post, item.Get, item.Patch, item.Delete} {
@@ -37,6 +37,9 @@ func (a *API) docs() http.HandlerFunc {
 			}
 		}
 	}
+	tags := slices.SortedFunc(maps.Keys(groups), func(a, b string) int { // the largest group, that of links, first
+		return cmp.Or(len(groups[b])-len(groups[a]), cmp.Compare(a, b))
+	})
 	docs := template.Must(template.New("").Funcs(template.FuncMap{
 		"type": typeOf, "notes": notesOn, "has": slices.Contains[[]string],
 	}).Parse(docsPage))
@@ -45,7 +48,7 @@ func (a *API) docs() http.HandlerFunc {
 		w.Header().Set("Content-Type", "text/html; charset=utf-8")
 		w.Header().Set("Content-Security-Policy", securityPolicy)
 		err := docs.Execute(w, map[string]any{
-			"Style": style, "Info": spec.Info, "Base": a.Manager.BaseURL(), "Groups": groups, "Schemas": spec.Components.Schemas.Map(),
+			"Style": style, "Info": spec.Info, "Base": a.Manager.BaseURL(), "Tags": tags, "Groups": groups, "Schemas": spec.Components.Schemas.Map(),
 		})
 		if err != nil {
 			a.Log.Error("the API's page failed", "error", err)

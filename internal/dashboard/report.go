@@ -136,7 +136,7 @@ func (c *call) breakdowns(r *stats.Report) (all []breakdown) {
 	if len(r.Links) > 0 {
 		var links []click.Count
 		for _, l := range r.Links {
-			links = append(links, click.Count{Name: c.name(l.Link), Clicks: l.InRange})
+			links = append(links, click.Count{Name: l.DomainName + "/" + l.Code, Clicks: l.InRange})
 		}
 		add("Top links", true, r.Clicks, links)
 	}

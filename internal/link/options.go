@@ -55,7 +55,7 @@ func (o *Options) size() int {
 	return size
 }
 
-// Targets yields each URL that a visit to the active link may lead to. One may come twice.
+// Targets yields the link's URL, and then those of its rules and its split. One may come twice.
 func (r *Route) Targets() iter.Seq[string] {
 	return func(yield func(string) bool) {
 		more := yield(r.URL)

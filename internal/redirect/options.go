@@ -112,7 +112,11 @@ func (h *handler) preview(ctx *fasthttp.RequestCtx, at site, route *link.Route) 
 	case o.Guarded():
 		p.Secret = "It works a limited number of times, so only a visit can tell."
 	default:
-		for target := range route.Targets() {
+		targets := slices.Collect(route.Targets())
+		if len(o.Split) > 0 { // which leaves nobody for the link's own URL
+			targets = targets[1:]
+		}
+		for _, target := range targets {
 			if !slices.Contains(p.Targets, target) {
 				p.Targets = append(p.Targets, target)
 			}

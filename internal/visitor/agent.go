@@ -21,8 +21,8 @@ type Agent struct {
 	// Bot is a program's name, without its version, and "" for a person. It is
 	// "(unknown)", or at most 32 ASCII letters, digits, '-' and '_'.
 	Bot string
-	// Preview marks a link preview or a mail scanner, which must not spend a
-	// one-time link. Crawlers, scripts and an empty agent are not previews.
+	// Preview marks a link preview, a mail scanner or an Office program, which must
+	// not spend a one-time link. Crawlers, scripts and an empty agent are not previews.
 	Preview bool
 	// Browser, System and Device come from closed lists. They are "" when
 	// unknown, and for bots.
@@ -71,5 +71,7 @@ func (a *Agents) classify(userAgent string) Agent {
 	if bot, ok := a.bots.match(userAgent, lower); ok {
 		return bot
 	}
-	return describePerson(a.parser.Parse(userAgent), lower)
+	person := describePerson(a.parser.Parse(userAgent), lower)
+	person.Preview = opensForPerson(lower)
+	return person
 }

@@ -187,7 +187,7 @@ var safeName = regexp.MustCompile(`^(\(unknown\)|[A-Za-z0-9][\w-]{0,31})$`)
 
 func checkContract(t *testing.T, agent string, got Agent) {
 	t.Helper()
-	person := got.Bot == "" && !got.Preview
+	person := got.Bot == "" && (!got.Preview || strings.Contains(strings.ToLower(agent), "office"))
 	bot := safeName.MatchString(got.Bot) && got.Browser+got.System+got.Device == ""
 	if !person && !bot {
 		t.Errorf("Classify(%q) = %+v, which is neither a person nor a safely named bot", agent, got)
@@ -213,5 +213,12 @@ func BenchmarkClassify(b *testing.B) {
 				agents.Classify(unsafe.String(&buffer[0], len(buffer)))
 			}
 		})
+	}
+}
+
+func TestClickInOfficeIsAPersonsButSpendsNothing(t *testing.T) {
+	got := NewAgents().Classify("Microsoft Office/16.0 (Windows NT 10.0; Microsoft Word 16.0.17029; Pro)")
+	if want := (Agent{Preview: true, System: "Windows", Device: "desktop"}); got != want {
+		t.Errorf("got %+v, want %+v", got, want)
 	}
 }

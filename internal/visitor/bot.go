@@ -64,8 +64,10 @@ func (r *botRules) match(agent, lower string) (bot Agent, ok bool) {
 	switch {
 	case e.known.Bot == "facebookexternalhit" && strings.Contains(lower, "twitterbot"):
 		return Agent{Bot: "iMessage", Preview: true}, true // It poses as both at once.
-	case strings.HasPrefix(lower, "microsoft office") || strings.Contains(lower, "(compatible; ms-office"):
-		return Agent{Bot: "MSOffice", Preview: true}, true // It tries a link before the browser gets it.
+	case opensForPerson(lower):
+		return Agent{}, false
+	case strings.HasPrefix(lower, "microsoft office"): // its discovery of what a server can do
+		return Agent{Bot: "MSOffice", Preview: true}, true
 	case e.known.Bot == "WhatsApp" && strings.HasPrefix(lower, "mozilla/") && strings.Contains(lower, "webkit/"):
 		return Agent{}, false // The app's own browser has the same name as its preview.
 	case e.known.Bot == "" && (e.strongest < termProgram && browserShaped(lower) || inApp(lower)):
@@ -73,6 +75,13 @@ func (r *botRules) match(agent, lower string) (bot Agent, ok bool) {
 	}
 	name := cmp.Or(e.known.Bot, e.telling, e.unusual, unknown)
 	return Agent{Bot: strings.Clone(name), Preview: e.known.Preview || e.strongest == termPreview}, true
+}
+
+// opensForPerson reports whether agent is that of an Office program in which
+// somebody has clicked. It follows the link itself before it hands the browser
+// a URL, so its request is the person's click, but must not spend a one-time link.
+func opensForPerson(agent string) bool {
+	return strings.HasPrefix(agent, "microsoft office/") || strings.Contains(agent, "(compatible; ms-office")
 }
 
 // evidence is what the fields of one agent say. Its names alias that agent.

@@ -37,7 +37,7 @@ func TestPublicListsAreToldApart(t *testing.T) {
 	}{
 		// This list also holds crawlers and scripts that its authors choose to let
 		// through, such as Yahoo's Slurp. They alone are more than 1% of it.
-		{"isbot-browsers.yml", parseYAMLList, 0, 4},
+		{"isbot-browsers.yml", parseYAMLList, 0, 2.6},
 		{"isbot-crawlers.yml", parseYAMLList, 95, 100},
 		{"crawler-user-agents.json", parseJSONList, 95, 100},
 	}

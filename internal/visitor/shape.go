@@ -101,7 +101,8 @@ func browserShaped(agent string) bool {
 	if strings.HasPrefix(agent, "mozilla/5") && rest == "" {
 		return containsAny(platform, "playstation", "nintendo", "webkit", "gecko")
 	}
-	return containsAny(platform, ";", "windows", "linux", "mac", "playstation", "nintendo", "crkey", "os")
+	return strings.HasPrefix(rest, " applewebkit/") && strings.Contains(rest, " safari/") ||
+		containsAny(platform, ";", "windows", "linux", "mac", "playstation", "nintendo", "crkey", "os")
 }
 
 // appShaped reports whether an agent that does not begin as browsers do is an
@@ -113,7 +114,7 @@ func appShaped(agent string) bool {
 	if containsAny(agent, ", mozilla/", "unknown version") {
 		return false // A proxy that lists itself first, or a system's daemon.
 	}
-	return hasAnyPrefix(agent, "opera", "applewebkit/", "lynx/", "links (", "elinks", "w3m/", "dillo/", "netsurf/", "itunes/") ||
+	return hasAnyPrefix(agent, "opera", "applewebkit/", "lynx/", "links (", "elinks", "w3m/", "dillo/", "netsurf/", "itunes/", "googleapp/") ||
 		containsAny(agent, "android", "iphone", "ipad", " ios", "(ios", "cfnetwork/", "windows nt", "windows phone", "(win10", "(win11",
 			"macintosh;", "midp", "symbian", "blackberry", "kaios", "tizen", "webos", "roku", "appletv", "hbbtv", "upnp/",
 			"playstation", "nintendo", "amiga", "browser/", "browser ", "player", "libvlc", "quicktime", "mosaic/", "fban/")

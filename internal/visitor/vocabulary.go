@@ -18,7 +18,7 @@ const programNames = `
 	Googlebot-Mobile=Googlebot GoogleOther googleweblight bingbot=Bingbot Slurp
 	HeadlessChrome PhantomJS SlimerJS Puppeteer Playwright Selenium Cypress jsdom Splash wkhtmltopdf wkhtmltoimage
 	Chrome-Lighthouse=Lighthouse Lighthouse GTmetrix PTST=WebPageTest
-	Site24x7 ThousandEyes NewRelicPinger WordPress HTTrack StatusCake Datadog Dynatrace
+	Site24x7 ThousandEyes NewRelicPinger WordPress HTTrack StatusCake Datadog Dynatrace Catchpoint DejaClick=AlertSite
 	curl Wget HTTPie PowerShell WindowsPowerShell=PowerShell
 	Nikto Nmap Nessus OpenVAS sqlmap zgrab Acunetix
 `
