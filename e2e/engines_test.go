@@ -71,6 +71,11 @@ func TestOnPostgreSQL(t *testing.T) {
 		TestOddHeadersAreCountedLikeAnyOther,
 		TestCleanStopUnderTrafficLosesNoClick,
 		TestSpooledClicksSurviveKillAndCountOnce,
+
+		TestShlinkListsFilterSortAndPage,
+		TestShlinkCountsVisitsAndTellsBotsApart,
+		TestShlinkFindsALinkOnlyIfItMatches,
+		TestYOURLSStatsRankTheCallersLinks,
 	} {
 		_, name, _ := strings.Cut(runtime.FuncForPC(reflect.ValueOf(test).Pointer()).Name(), ".Test")
 		t.Run(name, test)

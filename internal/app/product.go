@@ -6,6 +6,9 @@ import (
 	"sync/atomic"
 
 	"atajo/internal/api"
+	"atajo/internal/manage"
+	"atajo/internal/shlink"
+	"atajo/internal/yourls"
 )
 
 // product routes the paths that are not short links.
@@ -29,6 +32,14 @@ func newProduct(jsonAPI *api.API) *product {
 func (p *product) addDashboard(pages http.Handler) {
 	p.Handle("/-/", pages)
 	p.Handle("/{$}", pages)
+}
+
+// addCompatibleAPIs opens the doors for other shorteners' clients, onto the
+// same parts as the JSON API.
+func (p *product) addCompatibleAPIs(codeLength int) {
+	manager, catalog := p.api.Manager, manage.NewCatalog(p.api.Manager)
+	p.Handle("/rest/", shlink.New(shlink.Config{Manager: manager, Catalog: catalog, Stats: p.api.Stats, CodeLength: codeLength, Log: p.api.Log}))
+	p.Handle("/yourls-api.php", yourls.New(yourls.Config{Manager: manager, Catalog: catalog, Log: p.api.Log}))
 }
 
 func (p *product) BodyLimit(head *http.Request) int { return p.api.BodyLimit(head) }

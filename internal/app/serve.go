@@ -127,6 +127,7 @@ func (p *process) serve(ctx context.Context, c Config, listener net.Listener, an
 	reader := stats.NewReader(p.db)
 	product := newProduct(api.New(api.Config{Manager: manager, Stats: reader, Version: c.Version, Log: p.Log, Metrics: p.metrics}))
 	product.addDashboard(dashboard.New(dashboard.Config{Manager: manager, Stats: reader, Log: p.Log}))
+	product.addCompatibleAPIs(c.CodeLength)
 	server := redirect.NewServer(redirect.Config{
 		Resolver: managing.Resolver, Manager: manager, Countries: countries, Tracker: tracker, Product: product, PublicHome: c.Anonymous,
 		Proxies: c.Proxies, CountryHeader: c.CountryHeader, NotFoundRate: c.NotFoundRate, Log: p.Log, Metrics: p.metrics,

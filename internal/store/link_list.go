@@ -82,20 +82,11 @@ func (s *Store) candidates(ctx context.Context, q LinkQuery) ([]*link.Link, erro
 	if q.Owner != 0 {
 		w.add(owner+` = %s`, q.Owner)
 	}
-	if q.Domain != nil && *q.Domain == link.DefaultDomain {
-		w.add(`l.domain_id + 0 = 0`) // the sum keeps planners off the index of codes
-	} else if q.Domain != nil {
-		w.add(`l.domain_id <> 0 AND l.domain_id = %s`, *q.Domain)
-	}
+	w.onDomain(q.Domain)
 	if q.After != nil {
 		w.add(`(`+rank+`, `+id+`) < (%s, %s)`, q.After.Rank, q.After.ID)
 	}
-	if q.Search != "" {
-		like := ` ` + s.dialect.likeNoCase + ` `
-		w.add(`(l.key`+like+`%[1]s ESCAPE '\' OR l.words LIKE %[1]s ESCAPE '\'
-			OR l.url`+like+`%[2]s ESCAPE '\' OR l.url`+like+`%[3]s ESCAPE '\')`,
-			containing(link.Fold(q.Search)), containing(asInURL(q.Search)), containing(asInURL(strings.ToLower(q.Search))))
-	}
+	w.search(s.dialect, q.Search)
 	switch q.Status {
 	case link.StatusActive:
 		w.add(`NOT l.disabled AND (l.expires_at IS NULL OR l.expires_at > %s)`, q.Now.UnixMilli())
@@ -134,6 +125,25 @@ func (w *where) add(condition string, args ...any) {
 		placeholders[i] = w.bind(arg)
 	}
 	w.conditions = append(w.conditions, fmt.Sprintf(condition, placeholders...))
+}
+
+// onDomain keeps the links of one domain, unless it is nil.
+func (w *where) onDomain(domain *int64) {
+	if domain != nil && *domain == link.DefaultDomain {
+		w.add(`l.domain_id + 0 = 0`) // the sum keeps planners off the index of codes
+	} else if domain != nil {
+		w.add(`l.domain_id <> 0 AND l.domain_id = %s`, *domain)
+	}
+}
+
+// search keeps the links that hold text, unless it is empty.
+func (w *where) search(d dialect, text string) {
+	if text != "" {
+		like := ` ` + d.likeNoCase + ` `
+		w.add(`(l.key`+like+`%[1]s ESCAPE '\' OR l.words LIKE %[1]s ESCAPE '\'
+			OR l.url`+like+`%[2]s ESCAPE '\' OR l.url`+like+`%[3]s ESCAPE '\')`,
+			containing(link.Fold(text)), containing(asInURL(text)), containing(asInURL(strings.ToLower(text))))
+	}
 }
 
 // containing returns the LIKE pattern for values that hold text.

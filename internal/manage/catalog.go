@@ -1,0 +1,63 @@
+package manage
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"atajo/internal/link"
+	"atajo/internal/store"
+)
+
+// scanPatience is how long one question may keep the others waiting.
+const scanPatience = 5 * time.Second
+
+// Catalog answers what other shorteners' clients ask and no index can: counts,
+// numbered pages and arbitrary orders. Such a question may read every link that
+// the caller can see, so one runs at a time and for a bounded time. That leaves
+// the other cores to redirects, and the other connections to the JSON API.
+// A node needs one Catalog, which is safe for concurrent use.
+type Catalog struct {
+	m    *Manager
+	turn chan struct{}
+}
+
+// NewCatalog returns a Catalog with the permissions of m.
+func NewCatalog(m *Manager) *Catalog { return &Catalog{m: m, turn: make(chan struct{}, 1)} }
+
+// Numbered is a window of a list, with the length of the whole.
+type Numbered[T any] struct {
+	Items []T
+	Total int64
+}
+
+// Ping reports whether the database answers. Anybody may ask.
+func (k *Catalog) Ping(ctx context.Context) error { return k.m.store.Ping(ctx) }
+
+// scan runs read in its turn.
+func (k *Catalog) scan(ctx context.Context, read func(context.Context) error) error {
+	select {
+	case k.turn <- struct{}{}:
+		defer func() { <-k.turn }()
+	case <-ctx.Done():
+		return link.Unavailable("other lists and counts are taking all the time there is; try again in a moment")
+	}
+	ctx, cancel := context.WithTimeout(ctx, scanPatience)
+	defer cancel()
+	err := read(ctx)
+	if err != nil && ctx.Err() != nil {
+		return errors.Join(link.Unavailable("the database could not go through these links in time; "+
+			"narrow the request, or use /api/links, which pages through any number"), err)
+	}
+	return err
+}
+
+func checkWindow(w store.Window, maxLimit int) error {
+	switch {
+	case w.Limit < 0 || w.Limit > maxLimit:
+		return link.Invalid("limit", "must be at most %d; ask for the rest in further pages", maxLimit)
+	case w.Offset < 0:
+		return link.Invalid("offset", "must not be negative")
+	}
+	return nil
+}

@@ -1,0 +1,155 @@
+package shlink
+
+import (
+	"net/http"
+	"strings"
+	"time"
+
+	"atajo/internal/door"
+	"atajo/internal/link"
+	"atajo/internal/manage"
+)
+
+// shortURL is a link as Shlink shows it.
+type shortURL struct {
+	ShortCode        string        `json:"shortCode"`
+	ShortURL         string        `json:"shortUrl"`
+	LongURL          string        `json:"longUrl"`
+	DateCreated      time.Time     `json:"dateCreated"`
+	VisitsSummary    visitsSummary `json:"visitsSummary"`
+	Tags             []string      `json:"tags"`
+	Meta             meta          `json:"meta"`
+	Domain           *string       `json:"domain"` // null for the default one
+	Title            *string       `json:"title"`
+	Crawlable        bool          `json:"crawlable"`
+	ForwardQuery     bool          `json:"forwardQuery"`
+	HasRedirectRules bool          `json:"hasRedirectRules"`
+}
+
+type meta struct {
+	ValidSince *time.Time `json:"validSince"`
+	ValidUntil *time.Time `json:"validUntil"`
+	MaxVisits  *int64     `json:"maxVisits"`
+}
+
+// show gives times in whole seconds, as Shlink does: strict clients read no fraction.
+func (a *API) show(c *call, links ...*link.Link) ([]shortURL, error) {
+	bots, err := a.Catalog.Bots(c.Context(), links...)
+	shown := make([]shortURL, len(links))
+	for i, l := range links {
+		o := l.Opts()
+		shown[i] = shortURL{
+			ShortCode:     l.Code,
+			ShortURL:      a.Manager.ShortURL(l),
+			LongURL:       l.URL,
+			DateCreated:   l.CreatedAt.Truncate(time.Second),
+			VisitsSummary: summaryOf(l.Clicks, bots[l.ID]),
+			Tags:          append([]string{}, l.Tags...),
+			Meta: meta{
+				ValidSince: door.OrNull(o.StartsAt.Truncate(time.Second)),
+				ValidUntil: door.OrNull(l.ExpiresAt.Truncate(time.Second)),
+				MaxVisits:  door.OrNull(o.MaxClicks),
+			},
+			Domain:           door.OrNull(l.DomainName),
+			Title:            door.OrNull(l.Title),
+			Crawlable:        true, // robots.txt shuts out no short link
+			ForwardQuery:     o.ForwardQuery,
+			HasRedirectRules: o.Branches(),
+		}
+	}
+	return shown, err
+}
+
+// showOne takes the results of a call to manage.
+func (a *API) showOne(c *call, l *link.Link, err error) (any, error) {
+	if err != nil {
+		return nil, err
+	}
+	shown, err := a.show(c, l)
+	return shown[0], err
+}
+
+func (a *API) createShortURL(c *call) (any, error) {
+	var body creation
+	if err := door.ReadJSON(c.Request, &body); err != nil {
+		return nil, err
+	}
+	request, err := body.request(a.CodeLength)
+	if err != nil {
+		return nil, err
+	}
+	create := a.Manager.CreateLink
+	if body.FindIfExists {
+		create = a.Catalog.FindOrCreate
+	}
+	l, err := create(c.Context(), c.caller, request)
+	if link.CauseOf(err) == link.CauseConflict && request.Alias != nil {
+		err = &kindError{err, "non-unique-slug", subject{CustomSlug: *request.Alias, Domain: request.Domain}}
+	}
+	return a.showOne(c, l, err)
+}
+
+// shorten is for clients that can only fetch a URL.
+func (a *API) shorten(c *call) (any, error) {
+	if c.Method != http.MethodGet { // a HEAD must create nothing
+		return noRoute(c)
+	}
+	l, err := a.Manager.CreateLink(c.Context(), c.caller, manage.NewLink{
+		Fields: manage.Fields{URL: door.OrNull(c.query.Get("longUrl"))}, Domain: domainName(c.query.Get("domain")),
+	})
+	asText := strings.HasPrefix(strings.ToLower(c.Header.Get("Accept")), "text/plain")
+	if c.query.Has("format") {
+		asText = strings.EqualFold(c.query.Get("format"), "txt")
+	}
+	if err == nil && asText {
+		return a.Manager.ShortURL(l), nil
+	}
+	return a.showOne(c, l, err)
+}
+
+// onLink makes a handler for the routes under one short URL. Clients leave the
+// slashes in a code bare, so only the end of the path tells those routes apart.
+// That end always wins: a request to delete the visits of "docs" must never
+// delete the link "docs/visits", which is reached as "docs%2Fvisits".
+func onLink(handle func(*call, manage.Ref) (any, error)) handler {
+	return func(c *call) (any, error) {
+		switch _, path, _ := strings.Cut(c.URL.EscapedPath(), "/short-urls/"); {
+		case strings.HasSuffix(path, "/visits"):
+			return noSingleVisits(c)
+		case strings.HasSuffix(path, "/redirect-rules"):
+			return noRedirectRules(c)
+		}
+		ref := manage.Ref{Domain: domainName(c.query.Get("domain")), Code: c.PathValue("code")}
+		body, err := handle(c, ref)
+		if link.CauseOf(err) == link.CauseNotFound {
+			err = &kindError{err, "short-url-not-found", subject{ShortCode: ref.Code, Domain: ref.Domain}}
+		}
+		return body, err
+	}
+}
+
+func (a *API) getShortURL(c *call, ref manage.Ref) (any, error) {
+	l, err := a.Manager.Link(c.Context(), c.caller, ref)
+	return a.showOne(c, l, err)
+}
+
+func (a *API) editShortURL(c *call, ref manage.Ref) (any, error) {
+	var body edition
+	if err := door.ReadJSON(c.Request, &body); err != nil {
+		return nil, err
+	}
+	// The web client repeats the link's domain in the body.
+	if body.Domain != "" && !strings.EqualFold(domainName(body.Domain), ref.Domain) {
+		return nil, link.Invalid("domain", "a short URL cannot move to another domain; name its own in the query, as ?domain=")
+	}
+	fields, err := body.fields()
+	if err != nil {
+		return nil, err
+	}
+	l, err := a.Manager.EditLink(c.Context(), c.caller, ref, fields)
+	return a.showOne(c, l, err)
+}
+
+func (a *API) deleteShortURL(c *call, ref manage.Ref) (any, error) {
+	return nil, a.Manager.DeleteLink(c.Context(), c.caller, ref)
+}

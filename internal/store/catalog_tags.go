@@ -1,0 +1,75 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"strings"
+)
+
+// TagSelection selects tags. Zero fields select everything.
+type TagSelection struct {
+	Owner  int64
+	Search string // part of the name; ASCII letters match in any case
+}
+
+// CountTags returns the number of selected tags.
+func (s *Store) CountTags(ctx context.Context, sel TagSelection) (int64, error) {
+	w := s.selectingTags(sel)
+	count, err := scanValue[int64](s.reads.QueryRowContext(ctx,
+		`SELECT COUNT(*) FROM (SELECT 1 FROM link_tags g WHERE `+w.String()+` GROUP BY g.tag) AS tags`, w.args...))
+	return count, step("count tags", err)
+}
+
+// TagsIn returns a window of the selected tags.
+func (s *Store) TagsIn(ctx context.Context, sel TagSelection, window Window) ([]Tag, error) {
+	from, key := `link_tags g`, `g.tag`
+	switch window.By {
+	case ByLinks:
+		key = `COUNT(*)`
+	case ByClicks:
+		from, key = `link_tags g LEFT JOIN link_totals t ON t.link_id = g.link_id`, `COALESCE(SUM(t.clicks), 0)`
+	}
+	w := s.selectingTags(sel)
+	query := fmt.Sprintf(`SELECT g.tag, COUNT(*) FROM %s WHERE %s GROUP BY g.tag ORDER BY %s LIMIT %s OFFSET %s`,
+		from, w, window.order(key, `g.tag`), w.bind(window.Limit), w.bind(window.Offset))
+	tags, err := collect(ctx, s.reads, func(row scanner) (t Tag, err error) {
+		err = row.Scan(&t.Name, &t.Links)
+		return t, err
+	}, query, w.args...)
+	return tags, step("list tags", err)
+}
+
+// TaggedTotal is the total of a link that bears a tag.
+type TaggedTotal struct {
+	Tag          string
+	Link, Clicks int64
+}
+
+// TaggedTotals returns at most limit totals, of the owner's links that bear one
+// of the tags and have been clicked. An owner of 0 is everybody.
+func (s *Store) TaggedTotals(ctx context.Context, owner int64, tags []string, limit int) ([]TaggedTotal, error) {
+	if len(tags) == 0 {
+		return nil, nil
+	}
+	w := s.selectingTags(TagSelection{Owner: owner})
+	w.add(`g.tag IN (` + strings.Join(bindEach(w, tags), `, `) + `)`)
+	query := fmt.Sprintf(`SELECT g.tag, g.link_id, t.clicks FROM link_tags g JOIN link_totals t ON t.link_id = g.link_id
+		WHERE %s LIMIT %s`, w, w.bind(limit))
+	totals, err := collect(ctx, s.reads, func(row scanner) (t TaggedTotal, err error) {
+		err = row.Scan(&t.Tag, &t.Link, &t.Clicks)
+		return t, err
+	}, query, w.args...)
+	return totals, step("read the totals of tags", err)
+}
+
+func (s *Store) selectingTags(sel TagSelection) *where {
+	w := &where{}
+	w.add(`TRUE`)
+	if sel.Owner != 0 {
+		w.add(`g.owner_id = %s`, sel.Owner)
+	}
+	if sel.Search != "" {
+		w.add(`g.tag `+s.dialect.likeNoCase+` %s ESCAPE '\'`, containing(sel.Search))
+	}
+	return w
+}

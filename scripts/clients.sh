@@ -1,0 +1,70 @@
+# shellcheck shell=bash disable=SC2154 # $cache comes from need.sh
+# Source this file after need.sh to get other shorteners' real clients, which
+# e2e/clients_test.go runs against Atajo.
+
+# need_clients puts two programs on PATH. Each runs the script that it is given,
+# with the clients ready to import.
+need_clients() {
+	need_shlink_sdk 3.2.1
+	need_yourls_clients 1.2.3 1.0.1
+}
+
+# need_shlink_sdk VERSION
+need_shlink_sdk() {
+	local tree=clients/shlink-$1
+	need_node node nodejs
+	if [[ ! -d $cache/$tree ]]; then
+		need_node npm npm
+		install_whole "$tree" npm install --no-package-lock --ignore-scripts --no-audit --no-fund \
+			"@shlinkio/shlink-js-sdk@$1" --prefix
+	fi
+	# A module that comes on the standard input imports from the working folder.
+	write_runner with-shlink-sdk "$tree" "node --input-type=module"
+}
+
+# need_yourls_clients YOURLS_VERSION PYOURLS3_VERSION
+need_yourls_clients() {
+	local tree=clients/yourls-$1-$2
+	need python3 python3 python
+	if [[ ! -d $cache/$tree ]]; then
+		need pip3 python3-pip pip
+		install_whole "$tree" pip_yourls_clients "$1" "$2"
+	fi
+	write_runner with-yourls-clients "$tree" "python3 -"
+}
+
+# pip_yourls_clients YOURLS_VERSION PYOURLS3_VERSION FOLDER
+pip_yourls_clients() {
+	# pyourls3 pins a urllib3 that today's Python cannot import, and works with the one that yourls brings.
+	pip3 install --target "$3" "yourls==$1" && pip3 install --target "$3" --no-deps "pyourls3==$2"
+}
+
+# need_node PROGRAM DEBIAN_PACKAGE is need without unpacking: Debian's Node.js
+# looks for parts of itself under /usr/share.
+need_node() {
+	have "$1" || apt_install "$1" "$2" || conda_create "$1" nodejs || {
+		echo "$1 is missing. On Debian or Ubuntu: sudo apt-get install $2" >&2
+		return 1
+	}
+}
+
+# install_whole TREE COMMAND... adds a folder to the command's arguments, and
+# keeps it as TREE only if the command succeeds.
+install_whole() {
+	local partial=$cache/$1.partial
+	echo "Installing $1 into .cache." >&2
+	rm -rf "$partial"
+	mkdir -p "$partial"
+	quietly "${@:2}" "$partial" && mv "$partial" "$cache/$1"
+}
+
+# write_runner NAME TREE INTERPRETER
+write_runner() {
+	mkdir -p "$cache/bin"
+	cat >"$cache/bin/$1" <<-RUNNER
+		#!/bin/sh
+		exec <"\$1"
+		cd "\${0%/*}/../$2" && exec $3
+	RUNNER
+	chmod +x "$cache/bin/$1"
+}
