@@ -10,7 +10,8 @@ func TestProductPathsAnswerWithoutAKey(t *testing.T) {
 	t.Parallel()
 	n := start(t)
 	n.visit("").leadsTo("/-/")
-	for _, path := range []string{"/-/", "/-/healthy", "/-/ready", "/robots.txt"} {
+	n.visitor().get("/-/").opens("/-/sign-in")
+	for _, path := range []string{"/-/sign-in", "/-/healthy", "/-/ready", "/robots.txt"} {
 		n.visitor().get(path).is(200)
 		n.visitor().do("HEAD", path, nil).is(200)
 	}

@@ -26,6 +26,7 @@ func routes() []route {
 		{"GET /api/links", nil, 200, readers},
 		{"GET /api/links/{code}", nil, 200, readers},
 		{"GET /api/links/{code}/stats", nil, 200, readers},
+		{"GET /api/links/{code}/qr", nil, 200, readers},
 		{"GET /api/stats", nil, 200, readers},
 		{"GET /api/tags", nil, 200, readers},
 		{"PATCH /api/links/{code}", object{"title": "New"}, 200, writers},
