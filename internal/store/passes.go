@@ -20,7 +20,7 @@ const (
 )
 
 // Pass is a secret that a browser holds for a while. All of a user's passes end
-// when their password changes.
+// when their password changes, or they are suspended.
 type Pass struct {
 	Hash      []byte
 	Purpose   Purpose
@@ -103,7 +103,11 @@ func (s *Store) SavePassword(ctx context.Context, c Credentials, pass []byte) er
 		if _, err := tx.ExecContext(ctx, `UPDATE users SET password_hash = $2 WHERE id = $1`, c.ID, c.PasswordHash); err != nil {
 			return err
 		}
-		_, err := tx.ExecContext(ctx, `DELETE FROM passes WHERE user_id = $1`, c.ID)
-		return err
+		return endPasses(ctx, tx, c.ID)
 	}))
+}
+
+func endPasses(ctx context.Context, tx *changeTx, userID int64) error {
+	_, err := tx.ExecContext(ctx, `DELETE FROM passes WHERE user_id = $1`, userID)
+	return err
 }

@@ -60,7 +60,7 @@ func insertUser(ctx context.Context, q querier, name string, role auth.Role) (au
 }
 
 // UpdateUser lets edit change a user, and stores the result unless it would
-// leave no admin.
+// leave no admin. A suspension ends the user's passes.
 func (s *Store) UpdateUser(ctx context.Context, name string, edit func(*auth.User)) (u auth.User, err error) {
 	err = s.changePolicy(ctx, func(tx *changeTx) error {
 		if u, err = findUser(ctx, tx, name); err != nil {
@@ -69,6 +69,11 @@ func (s *Store) UpdateUser(ctx context.Context, name string, edit func(*auth.Use
 		edit(&u)
 		if _, err := tx.ExecContext(ctx, `UPDATE users SET role = $2, suspended = $3 WHERE id = $1`, u.ID, u.Role, u.Suspended); err != nil {
 			return step("update user", err)
+		}
+		if u.Suspended { // or whoever took over the account would be back when the suspension ends
+			if err := endPasses(ctx, tx, u.ID); err != nil {
+				return step("end passes", err)
+			}
 		}
 		return requireAdminRemains(ctx, tx, u)
 	})
