@@ -121,10 +121,17 @@ func (c *call) finish(err error, path, notice string) error {
 // back returns the dashboard page that the form names, or else fallback.
 func (c *call) back(fallback string) string {
 	path := c.Form.Get("back")
-	if _, err := url.ParseRequestURI(path); err == nil && strings.HasPrefix(path, "/-/") {
-		return path
+	u, err := url.ParseRequestURI(path)
+	if err != nil || !strings.HasPrefix(path, "/-/") || strings.ContainsAny(path, `\# `) {
+		return fallback
 	}
-	return fallback
+	// A browser follows "/-/../abc" to a short link, which may lead anywhere.
+	for segment := range strings.SplitSeq(u.EscapedPath(), "/") {
+		if name, _ := url.PathUnescape(segment); name == ".." {
+			return fallback
+		}
+	}
+	return path
 }
 
 // question asks whether to do something that cannot be undone.
