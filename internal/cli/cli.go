@@ -65,7 +65,7 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	}
 	exit := exitUsage
 	if err == nil {
-		exit, err = exitFailed, command.Run()
+		exit, err = exitFailed, nameFlag(command.Run(), command.Flags())
 	}
 	if _, mistake := errors.AsType[usageError](err); mistake {
 		exit = exitUsage

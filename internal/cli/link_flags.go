@@ -16,9 +16,9 @@ import (
 type linkFlags struct {
 	Title   *string   `help:"A name for the link. Visitors do not see it."`
 	Tags    *[]string `aliases:"tag" placeholder:"TAG" help:"Tags, comma-separated."`
-	Expires *moment   `placeholder:"WHEN" help:"A span such as 7d or 12h, a date, a time, or never."`
+	Expires *moment   `field:"expiresAt" placeholder:"WHEN" help:"A span such as 7d or 12h, a date, a time, or never."`
 
-	Starts       *moment              `group:"Options" placeholder:"WHEN" help:"The link is 404 before this; written as for --expires."`
+	Starts       *moment              `group:"Options" field:"startsAt" placeholder:"WHEN" help:"The link is 404 before this; written as for --expires."`
 	MaxClicks    *clickLimit          `group:"Options" placeholder:"N" help:"Let exactly this many visits through, or none for no limit."`
 	ExpiredURL   *string              `group:"Options" name:"expired-url" placeholder:"URL" help:"Where an expired or used-up link leads."`
 	Password     *string              `group:"Options" help:"Visitors must type this."`

@@ -27,7 +27,7 @@ func (linksCommand) Help() string {
 }
 
 type linksList struct {
-	Search string `short:"q" help:"Part of the code, target, title or a tag."`
+	Search string `short:"q" field:"q" help:"Part of the code, target, title or a tag."`
 	Tag    string `help:"Only links with this tag."`
 	Domain string `help:"Only links on this domain."`
 	Owner  string `help:"Only this user's links."`

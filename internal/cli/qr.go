@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -23,13 +24,20 @@ func (qrCommand) Help() string {
 }
 
 func (cmd *qrCommand) Run(ctx context.Context, c console) error {
+	format := cmp.Or(cmd.Format, strings.ToLower(strings.TrimPrefix(filepath.Ext(cmd.Output), ".")))
+	if cmd.Output != "" && format != "png" && format != "svg" {
+		return usageError{errors.New("--output: must end in .png or .svg, unless --format says which it is")}
+	}
+	if cmd.Output == "" && format != "" && cmd.JSON {
+		return usageError{errors.New("--json: an image is no JSON; write it to a file with --output")}
+	}
 	return cmd.with(ctx, c, func(s session) error {
 		l, err := s.Manager.Link(ctx, s.caller, cmd.ref(s))
 		if err != nil {
 			return cmd.explain(err)
 		}
 		url := s.Manager.ShortURL(l)
-		if cmd.Output == "" && cmd.Format == "" {
+		if format == "" {
 			code, err := qr.New(url)
 			if err != nil {
 				return err
@@ -37,7 +45,7 @@ func (cmd *qrCommand) Run(ctx context.Context, c console) error {
 			return s.report(map[string]any{"shortUrl": url, "text": code.Text(false)}, "%s%s", code.Text(isTerminal(c.out)), url)
 		}
 
-		image, _, err := qr.Image(url, cmp.Or(cmd.Format, strings.ToLower(strings.TrimPrefix(filepath.Ext(cmd.Output), "."))), cmd.Size)
+		image, _, err := qr.Image(url, format, cmd.Size)
 		if err != nil {
 			return err
 		}

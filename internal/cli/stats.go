@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -30,6 +31,9 @@ func (statsCommand) Help() string {
 }
 
 func (cmd *statsCommand) Run(ctx context.Context, c console) error {
+	if cmd.Code == "" && cmd.Domain != "" {
+		return usageError{errors.New("--domain: needs a link's code; without one, the statistics cover every domain")}
+	}
 	return cmd.with(ctx, c, func(s session) error {
 		subject, report, err := cmd.read(ctx, s)
 		if err != nil {
