@@ -31,7 +31,7 @@ linters:
     #   doors         redirect, api, dashboard, shlink, yourls -> door
     #   work          transfer -> manage -> resolve, track, stats
     #   outside       store, redis, kafka, spool, geoip
-    #   plain values  link, code, click, visitor, auth, ratelimit, pace, page
+    #   plain values  link, code, click, visitor, auth, ratelimit, pace, page, sheet
     #
     # A file obeys every rule that matches it. "pkg" is a prefix unless it ends in $.
     depguard:
@@ -68,7 +68,7 @@ linters:
           deny:
             - { pkg: atajo/internal/resolve$, desc: "only start-up, the doors and manage import resolve" }
         outside-is-used-from-above:
-          files: ["**/internal/{store,redis,kafka,spool,geoip,link,code,click,visitor,auth,ratelimit,pace,page}/**", "!$test"]
+          files: ["**/internal/{store,redis,kafka,spool,geoip,link,code,click,visitor,auth,ratelimit,pace,page,sheet}/**", "!$test"]
           deny:
             - { pkg: atajo/internal/store$, desc: &outside only the rows above import this package }
             - { pkg: atajo/internal/spool$, desc: *outside }

@@ -29,6 +29,8 @@ func routes() []route {
 		{"GET /api/links/{code}/qr", nil, 200, readers},
 		{"GET /api/stats", nil, 200, readers},
 		{"GET /api/tags", nil, 200, readers},
+		{"GET /api/export", nil, 200, readers},
+		{"POST /api/import", target, 200, "admin"},
 		{"PATCH /api/links/{code}", object{"title": "New"}, 200, writers},
 		{"DELETE /api/links/{code}", nil, 204, writers},
 		{"POST /api/keys", object{"scope": "read"}, 201, writers},

@@ -16,6 +16,7 @@ import (
 	"atajo/internal/door"
 	"atajo/internal/manage"
 	"atajo/internal/stats"
+	"atajo/internal/transfer"
 )
 
 // maxBatchBytes holds a full batch of the longest targets.
@@ -66,6 +67,7 @@ func New(config Config) *API {
 	a.addKeyRoutes()
 	a.addDomainRoutes()
 	a.addBlockRoutes()
+	a.addTransferRoutes()
 	a.mux.Handle("GET /api/docs", a.docs())
 	a.mux.HandleFunc("/", a.noRoute)
 	return a
@@ -82,15 +84,24 @@ func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 // BodyLimit returns how large a body may be, or 0 for the usual limit. Only a
 // caller who has shown a key can make the server hold a large one.
 func (a *API) BodyLimit(head *http.Request) int {
-	if head.Method != http.MethodPost || head.URL.Path != "/api/links/batch" {
+	var (
+		scope auth.Scope
+		limit int
+	)
+	switch head.Method + " " + head.URL.Path {
+	case "POST /api/links/batch":
+		scope, limit = auth.ScopeCreate, maxBatchBytes
+	case "POST /api/import":
+		scope, limit = auth.ScopeAdmin, transfer.MaxUploadBytes
+	default:
 		return 0
 	}
 	ctx, cancel := context.WithTimeout(head.Context(), door.Patience)
 	defer cancel()
-	if c, err := a.caller(ctx, head); err != nil || manage.Require(c, auth.ScopeCreate) != nil {
+	if c, err := a.caller(ctx, head); err != nil || manage.Require(c, scope) != nil {
 		return 0
 	}
-	return maxBatchBytes
+	return limit
 }
 
 func (a *API) caller(ctx context.Context, r *http.Request) (auth.Caller, error) {

@@ -22,7 +22,9 @@ type Link struct {
 	ExpiresAt *time.Time  `json:"expiresAt"`
 	Disabled  bool        `json:"disabled"`
 	Status    link.Status `json:"status" enum:"active,scheduled,expired,exhausted,disabled,blocked,suspended"`
-	Clicks    int64       `json:"clicks" doc:"Every redirected GET."`
+	Clicks    int64       `json:"clicks" doc:"Every redirected GET, and importedClicks."`
+
+	ImportedClicks int64 `json:"importedClicks" doc:"The total that an import brought. It has no dates, so it is in no statistics."`
 
 	StartsAt     *time.Time  `json:"startsAt"`
 	MaxClicks    *int64      `json:"maxClicks"`
@@ -54,6 +56,8 @@ func ShowLink(l *link.Link, m *manage.Manager) Link {
 		Disabled:  l.Disabled || l.Locked,
 		Status:    m.Status(l),
 		Clicks:    l.Clicks,
+
+		ImportedClicks: l.ImportedClicks,
 
 		StartsAt:     door.OrNull(o.StartsAt),
 		MaxClicks:    door.OrNull(o.MaxClicks),

@@ -61,23 +61,28 @@ type Direct struct {
 
 // Open opens an installation that exists, with the settings that its server
 // saved and no rate limit. Close its Store when done.
-func Open(ctx context.Context, storage Storage) (_ *Direct, err error) {
+func Open(ctx context.Context, storage Storage) (*Direct, error) {
 	db, err := storage.open(ctx, store.MustExist)
 	if err != nil {
 		return nil, err
 	}
-	defer func() {
-		if err != nil {
-			_ = db.Close()
-		}
-	}()
+	direct, err := newDirect(ctx, db, link.BaseURL{})
+	if err != nil {
+		_ = db.Close()
+	}
+	return direct, err
+}
+
+// newDirect takes the saved base URL for a zero one.
+func newDirect(ctx context.Context, db *store.Store, base link.BaseURL) (*Direct, error) {
 	site, err := db.Site(ctx)
 	if err != nil {
 		return nil, err
 	}
-	var base link.BaseURL
-	if err := base.UnmarshalText([]byte(site.BaseURL)); err != nil {
-		return nil, fmt.Errorf("read the saved base URL: %w", err)
+	if base == (link.BaseURL{}) {
+		if err := base.UnmarshalText([]byte(site.BaseURL)); err != nil {
+			return nil, fmt.Errorf("read the saved base URL: %w", err)
+		}
 	}
 	manager, err := manage.New(ctx, manage.Config{Store: db, BaseURL: base, CodeLength: site.CodeLength})
 	return &Direct{Store: db, Manager: manager, Stats: stats.NewReader(db)}, err

@@ -28,6 +28,9 @@ type commands struct {
 	Block   blockCommand   `cmd:"" help:"Manage blocked hosts."`
 	Users   usersCommand   `cmd:"" help:"Manage users."`
 	Keys    keysCommand    `cmd:"" help:"Manage API keys."`
+	Import  importCommand  `cmd:"" help:"Add the links of a file, such as another shortener's export."`
+	Export  exportCommand  `cmd:"" help:"Print all links, as JSON Lines or CSV."`
+	Backup  backupCommand  `cmd:"" help:"Copy a SQLite installation to a file."`
 	Worker  workerCommand  `cmd:"" help:"Only record the clicks in Kafka."`
 	Copy    copyCommand    `cmd:"" help:"Move a SQLite installation to PostgreSQL."`
 	Cache   cacheCommand   `cmd:"" help:"Manage the caches."`

@@ -138,4 +138,6 @@ type Link struct {
 	CreatedAt  time.Time
 	Clicks     int64
 	Spent      int64 // of its MaxClicks
+
+	ImportedClicks int64 // the part of Clicks that an import brought, which is in no statistics
 }

@@ -12,7 +12,11 @@ import (
 
 // Product serves the paths that link.Reserved names. Its requests have the
 // client's address, as found through the trusted proxies, in RemoteAddr. Their
-// context never ends, and their body is valid only until ServeHTTP returns.
+// context never ends, and their body is valid only until ServeHTTP returns. It
+// is also an io.ReaderAt.
+//
+// An answer is sent when ServeHTTP returns. But once the answer to a GET has been
+// flushed, each write is sent at once, and panic(http.ErrAbortHandler) cuts it short.
 type Product interface {
 	http.Handler
 
@@ -21,8 +25,8 @@ type Product interface {
 	BodyLimit(head *http.Request) int
 }
 
-// serveProduct runs the product's handler on this goroutine. fasthttpadaptor
-// would start another for each request, and lend it strings that fasthttp reuses.
+// serveProduct runs the product's handler in step with this goroutine.
+// fasthttpadaptor would run it beside, and lend it strings that fasthttp reuses.
 func (h *handler) serveProduct(ctx *fasthttp.RequestCtx) {
 	r, err := requestHead(&ctx.Request.Header)
 	if err != nil {
@@ -30,13 +34,21 @@ func (h *handler) serveProduct(ctx *fasthttp.RequestCtx) {
 		return
 	}
 	body := ctx.Request.Body()
-	r.Body, r.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
+	r.Body, r.ContentLength = heldBody{bytes.NewReader(body)}, int64(len(body))
 	r.RemoteAddr = netip.AddrPortFrom(h.client(ctx), 0).String()
 
 	w := &response{ctx: ctx, header: http.Header{}}
+	if ctx.IsGet() || ctx.IsHead() {
+		h.serveStreaming(w, r)
+		return
+	}
 	h.Product.ServeHTTP(w, r)
 	w.WriteHeader(http.StatusOK)
 }
+
+type heldBody struct{ *bytes.Reader }
+
+func (heldBody) Close() error { return nil }
 
 // requestHead copies the request line and headers.
 func requestHead(header *fasthttp.RequestHeader) (*http.Request, error) {
@@ -61,6 +73,9 @@ type response struct {
 	ctx    *fasthttp.RequestCtx
 	header http.Header
 	begun  bool
+
+	send    func([]byte) bool // to the stream; nil if there can be none
+	flushed bool              // and so ctx is no longer ours
 }
 
 func (w *response) Header() http.Header { return w.header }
@@ -80,5 +95,20 @@ func (w *response) WriteHeader(status int) {
 
 func (w *response) Write(p []byte) (int, error) {
 	w.WriteHeader(http.StatusOK)
-	return w.ctx.Write(p)
+	switch {
+	case !w.flushed:
+		return w.ctx.Write(p)
+	case !w.send(p):
+		return 0, io.ErrClosedPipe
+	}
+	return len(p), nil
+}
+
+func (w *response) Flush() {
+	if w.send == nil || w.flushed {
+		return
+	}
+	w.WriteHeader(http.StatusOK)
+	w.flushed = true
+	w.send(bytes.Clone(w.ctx.Response.Body()))
 }

@@ -98,10 +98,15 @@ type site struct {
 
 func (h *handler) survivePanic(ctx *fasthttp.RequestCtx) {
 	if h.logPanic(recover()) {
-		ctx.Response.Reset()
-		h.pages.show(ctx, fasthttp.StatusInternalServerError, h.pages.fault)
-		ctx.SetConnectionClose()
+		h.showFault(ctx)
 	}
+}
+
+// showFault replaces whatever has been answered so far.
+func (h *handler) showFault(ctx *fasthttp.RequestCtx) {
+	ctx.Response.Reset()
+	h.pages.show(ctx, fasthttp.StatusInternalServerError, h.pages.fault)
+	ctx.SetConnectionClose()
 }
 
 // logPanic takes the result of recover, and reports whether there was a panic.

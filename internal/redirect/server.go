@@ -115,7 +115,7 @@ func refuseUnreadable(ctx *fasthttp.RequestCtx, err error) {
 	if _, tooLong := errors.AsType[*fasthttp.ErrSmallBuffer](err); tooLong {
 		status, detail = http.StatusRequestHeaderFieldsTooLarge, "the request's headers must fit in 16 KiB"
 	} else if errors.Is(err, fasthttp.ErrBodyTooLarge) {
-		status, detail = http.StatusRequestEntityTooLarge, "the request's body is too large; send less at once, and a valid API key with a batch over 1 MiB"
+		status, detail = http.StatusRequestEntityTooLarge, "the request's body is too large; send less at once, and a valid API key with a batch over 1 MiB; an import takes an admin's key and 64 MiB, and atajo import any size"
 		discardBody(ctx.Conn())
 	} else if netErr, ok := errors.AsType[net.Error](err); ok && netErr.Timeout() {
 		status, detail = http.StatusRequestTimeout, "the request took too long to arrive"

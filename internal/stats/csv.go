@@ -4,11 +4,11 @@ import (
 	"encoding/csv"
 	"io"
 	"strconv"
-	"strings"
 	"time"
 
 	"atajo/internal/click"
 	"atajo/internal/link"
+	"atajo/internal/sheet"
 )
 
 // WriteCSV writes a report as one table, whose first column says which part of
@@ -24,7 +24,7 @@ func (r *Report) WriteCSV(w io.Writer, shortURL func(*link.Link) string) error {
 	}
 	section := func(name string, counts []click.Count) {
 		for _, c := range counts {
-			rows = append(rows, []string{name, asText(c.Name), number(c.Clicks), "", ""})
+			rows = append(rows, []string{name, sheet.AsText(c.Name), number(c.Clicks), "", ""})
 		}
 	}
 	section("referrers", r.Referrers)
@@ -38,12 +38,4 @@ func (r *Report) WriteCSV(w io.Writer, shortURL func(*link.Link) string) error {
 		section("links", []click.Count{{Name: shortURL(l.Link), Clicks: l.InRange}})
 	}
 	return csv.NewWriter(w).WriteAll(rows)
-}
-
-// asText keeps a spreadsheet from running a visitor's text as a formula.
-func asText(cell string) string {
-	if start := strings.TrimLeft(cell, " \t\r\n"); start != cell || strings.IndexAny(start, "=+-@") == 0 {
-		return "'" + cell
-	}
-	return cell
 }

@@ -102,17 +102,31 @@ func (s *Store) DeleteKey(ctx context.Context, id int64) error {
 }
 
 // CreateFirstAdmin makes the admin user with the given key, if there is no user
-// yet. It reports whether it did.
+// yet or AwaitFirstAdmin made the first. It reports whether it did.
 func (s *Store) CreateFirstAdmin(ctx context.Context, hash []byte) (created bool, err error) {
 	err = s.change(ctx, func(tx *changeTx) error {
-		hasUsers, err := scanValue[bool](tx.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM users)`))
-		if err != nil || hasUsers {
+		done, err := scanValue[bool](tx.QueryRowContext(ctx,
+			`SELECT EXISTS (SELECT 1 FROM users) AND NOT EXISTS (SELECT 1 FROM settings WHERE name = $1)`, settingKeyAwaited))
+		if err != nil || done {
 			return err
 		}
 		created = true
 		return grantAdminKey(ctx, tx, "first start", hash, false)
 	})
 	return created, step("create the admin", err)
+}
+
+// AwaitFirstAdmin makes the admin user if there is no user yet, so that links
+// can have an owner before the first start. That start still makes the key.
+func (s *Store) AwaitFirstAdmin(ctx context.Context) error {
+	return step("create the admin", s.change(ctx, func(tx *changeTx) error {
+		first, err := affected(ctx, tx,
+			`INSERT INTO settings (name, value) SELECT $1, '' WHERE NOT EXISTS (SELECT 1 FROM users)`, settingKeyAwaited)
+		if first > 0 {
+			_, err = insertUser(ctx, tx, auth.AdminName, auth.RoleAdmin)
+		}
+		return err
+	}))
 }
 
 // ConfigureAdminKey gives the admin user the key, in place of the one that an
@@ -132,6 +146,9 @@ func grantAdminKey(ctx context.Context, tx *changeTx, name string, hash []byte, 
 		admin, err = insertUser(ctx, tx, auth.AdminName, auth.RoleAdmin)
 	}
 	if err != nil {
+		return err
+	}
+	if _, err := tx.ExecContext(ctx, `DELETE FROM settings WHERE name = $1`, settingKeyAwaited); err != nil {
 		return err
 	}
 	if _, err := tx.ExecContext(ctx, `UPDATE users SET role = $2 WHERE id = $1`, admin.ID, auth.RoleAdmin); err != nil {

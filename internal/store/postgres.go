@@ -46,7 +46,9 @@ func postgresDialect() dialect {
 		addTotals: `INSERT INTO link_totals (link_id, clicks)
 			SELECT key::bigint, value::bigint FROM json_each_text($1::json)
 			ON CONFLICT (link_id) DO UPDATE SET clicks = link_totals.clicks + excluded.clicks`,
-		likeNoCase: "ILIKE",
+		amongTexts:   `= ANY (ARRAY(SELECT json_array_elements_text($1::json)))`,
+		amongNumbers: `= ANY (ARRAY(SELECT json_array_elements_text($1::json)::bigint))`,
+		likeNoCase:   "ILIKE",
 	}
 }
 

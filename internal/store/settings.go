@@ -17,6 +17,7 @@ const (
 	settingVisitorKey   = "visitor_key"
 	settingBaseURL      = "base_url"
 	settingCodeLength   = "code_length"
+	settingKeyAwaited   = "admin_key_awaited" // present from an import into a new database until the first start
 )
 
 // Installation holds what is drawn at random on the first start and never changes.

@@ -24,8 +24,10 @@ func sqliteDialect() dialect {
 		addTotals: `INSERT INTO link_totals (link_id, clicks)
 			SELECT CAST(key AS INTEGER), value FROM json_each($1) WHERE TRUE
 			ON CONFLICT (link_id) DO UPDATE SET clicks = clicks + excluded.clicks`,
-		byReuseHash: "INDEXED BY links_by_reuse_hash",
-		likeNoCase:  "LIKE",
+		byReuseHash:  "INDEXED BY links_by_reuse_hash",
+		amongTexts:   `IN (SELECT value FROM json_each($1))`,
+		amongNumbers: `IN (SELECT value FROM json_each($1))`,
+		likeNoCase:   "LIKE",
 	}
 }
 

@@ -16,6 +16,7 @@ type Store struct {
 	dialect dialect
 	pools
 	installation Installation
+	rehearses    *Store // nil unless Rehearsal made this one
 
 	creates   convoy[*Draft]
 	spends    convoy[*spend]
@@ -54,13 +55,15 @@ type dialect struct {
 	migrations string // the folder
 	pipelines  bool   // the driver is pgx
 
-	reserveIDs  string // returns the first ID of a fresh block
-	skipIDs     string // $1: how many IDs never to issue
-	lockFeed    string // waits for other changes to end; empty if transactions take turns anyway
-	lockShard   string // $1: a shard; returns whether this transaction has it to itself
-	addTotals   string // $1: a JSON object of clicks by link ID, in order of ID
-	byReuseHash string // makes a query on links use that index
-	likeNoCase  string // the operator that matches ASCII without regard to case
+	reserveIDs   string // returns the first ID of a fresh block
+	skipIDs      string // $1: how many IDs never to issue
+	lockFeed     string // waits for other changes to end; empty if transactions take turns anyway
+	lockShard    string // $1: a shard; returns whether this transaction has it to itself
+	addTotals    string // $1: a JSON object of clicks by link ID, in order of ID
+	byReuseHash  string // makes a query on links use that index
+	amongTexts   string // follows a column; $1: a JSON array of the values that it may have
+	amongNumbers string // the same for a column of integers
+	likeNoCase   string // the operator that matches ASCII without regard to case
 }
 
 // ErrNoDatabase means that there is no installation to open.

@@ -85,6 +85,7 @@ BEGIN
             created_at      bigint NOT NULL,
             expires_at      bigint,
             reuse_hash      bigint,
+            import_mark     bigint,
             kind            smallint NOT NULL,
             disabled        boolean NOT NULL,
             locked          boolean NOT NULL,
@@ -111,6 +112,7 @@ CREATE INDEX links_by_age ON links (created_at, id) WHERE NOT deleted;
 CREATE INDEX links_by_owner ON links (owner_id, created_at, id) WHERE owner_id IS NOT NULL;
 CREATE INDEX links_by_domain ON links (domain_id, created_at, id) WHERE domain_id <> 0 AND NOT deleted;
 CREATE INDEX links_by_reuse_hash ON links (reuse_hash, id) WHERE reuse_hash IS NOT NULL;
+CREATE INDEX links_by_import_mark ON links (import_mark) WHERE import_mark IS NOT NULL;
 
 CREATE TABLE link_limits (
     link_id bigint PRIMARY KEY,
@@ -129,8 +131,9 @@ CREATE INDEX link_tags_by_owner ON link_tags (owner_id, tag, created_at, link_id
 
 -- The spare room lets a row be rewritten in its page, without touching the index.
 CREATE TABLE link_totals (
-    link_id bigint PRIMARY KEY,
-    clicks  bigint NOT NULL
+    link_id  bigint PRIMARY KEY,
+    clicks   bigint NOT NULL,
+    imported bigint NOT NULL DEFAULT 0
 ) WITH (fillfactor = 70);
 
 CREATE TABLE click_batches (

@@ -90,6 +90,7 @@ CREATE TABLE links (
     created_at      INTEGER NOT NULL,
     expires_at      INTEGER,
     reuse_hash      INTEGER, -- of the owner, domain and URL of a plain link
+    import_mark     INTEGER, -- of the row of a file that it came from, if that had no code
     disabled        INTEGER NOT NULL,
     locked          INTEGER NOT NULL,
     deleted         INTEGER NOT NULL DEFAULT FALSE,
@@ -104,6 +105,7 @@ CREATE INDEX links_by_age ON links (created_at, id) WHERE NOT deleted;
 CREATE INDEX links_by_owner ON links (owner_id, created_at, id) WHERE owner_id IS NOT NULL;
 CREATE INDEX links_by_domain ON links (domain_id, created_at, id) WHERE domain_id <> 0 AND NOT deleted;
 CREATE INDEX links_by_reuse_hash ON links (reuse_hash) WHERE reuse_hash IS NOT NULL;
+CREATE INDEX links_by_import_mark ON links (import_mark) WHERE import_mark IS NOT NULL;
 
 -- One row for each link that has maxClicks.
 CREATE TABLE link_limits (
@@ -122,8 +124,9 @@ CREATE TABLE link_tags (
 CREATE INDEX link_tags_by_owner ON link_tags (owner_id, tag, created_at, link_id);
 
 CREATE TABLE link_totals (
-    link_id INTEGER PRIMARY KEY,
-    clicks  INTEGER NOT NULL
+    link_id  INTEGER PRIMARY KEY,
+    clicks   INTEGER NOT NULL,
+    imported INTEGER NOT NULL DEFAULT 0 -- the part of clicks that an import brought
 ) STRICT;
 
 -- The ledger of recorded batches.

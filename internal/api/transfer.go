@@ -1,0 +1,112 @@
+package api
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"atajo/internal/auth"
+	"atajo/internal/link"
+	"atajo/internal/transfer"
+)
+
+// importPatience is the deadline of an import. An export has none but its client's.
+const importPatience = 30 * time.Minute
+
+func (a *API) addTransferRoutes() {
+	add(a, operation{id: "importLinks", route: "POST /api/import", summary: "Import a file of links"}, a.importLinks)
+	text := &huma.MediaType{Schema: &huma.Schema{Type: huma.TypeString}}
+	add(a, operation{id: "exportLinks", route: "GET /api/export", summary: "Export links", content: map[string]*huma.MediaType{
+		transfer.JSONLines.ContentType(): text, "text/csv": text,
+	}}, a.exportLinks)
+}
+
+// fileBody gives an input a body of any bytes.
+type fileBody struct {
+	file io.ReaderAt
+	size int64
+}
+
+func (*fileBody) describe(huma.Registry) *huma.RequestBody {
+	return &huma.RequestBody{
+		Required: true, Description: "The file itself, of 64 MiB at most: CSV, .xlsx, JSON, JSON Lines or a list of URLs.",
+		Content: map[string]*huma.MediaType{"application/octet-stream": {Schema: &huma.Schema{Type: huma.TypeString, Format: "binary"}}},
+	}
+}
+
+// read makes no copy of a body that is in memory already.
+func (b *fileBody) read(r *http.Request) error {
+	if strings.HasPrefix(r.Header.Get("Content-Type"), "multipart/") {
+		return huma.Error400BadRequest("the body is a form; send the file itself, as curl --data-binary @FILE does")
+	}
+	if file, ok := r.Body.(io.ReaderAt); ok {
+		b.file, b.size = file, r.ContentLength
+		return nil
+	}
+	data, err := io.ReadAll(r.Body)
+	b.file, b.size = bytes.NewReader(data), int64(len(data))
+	return err
+}
+
+type importInput struct {
+	DryRun      bool   `query:"dryRun" doc:"Report what would happen, and change nothing."`
+	KeepDomains bool   `query:"keepDomains" doc:"Put links on the domains that the file names, and add those."`
+	Owner       string `query:"owner" doc:"The user who gets the links; the caller unless set."`
+	DateOrder   string `query:"dateOrder" doc:"day-first or month-first, for dates such as 03/04/2024 if the file does not settle it."`
+	TimeZone    string `query:"timeZone" doc:"The IANA name of the zone of times that have none; UTC unless set."`
+	Encoding    string `query:"encoding" doc:"For a file that is not in UTF-8, UTF-16 or Windows-1252."`
+	Separator   string `query:"separator" doc:"comma, semicolon, tab, pipe or none, if the file does not settle it."`
+	fileBody
+}
+
+// read refuses unknown parameters, since a misspelled dryRun would import for real.
+func (in *importInput) read(r *http.Request) error {
+	const known = "dryRun, keepDomains, owner, dateOrder, timeZone, encoding, separator"
+	for name := range r.URL.Query() {
+		if !slices.Contains(strings.Split(known, ", "), name) {
+			return link.Invalid(name[:min(len(name), 80)], "is not a parameter of an import; those are %s", known)
+		}
+	}
+	if r.URL.Query().Has("dryRun") && r.URL.Query().Get("dryRun") == "" {
+		return link.Invalid("dryRun", "has no value; write dryRun=true")
+	}
+	return in.fileBody.read(r)
+}
+
+func (a *API) importLinks(ctx context.Context, c auth.Caller, in *importInput) (*reply[transfer.Report], error) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), importPatience)
+	defer cancel()
+	return replyWith(transfer.Import(ctx, a.Manager, c, in.file, in.size, transfer.Options{
+		DryRun: in.DryRun, KeepDomains: in.KeepDomains, Owner: in.Owner,
+		DateOrder: in.DateOrder, TimeZone: in.TimeZone, Encoding: in.Encoding, Separator: in.Separator,
+	}))
+}
+
+type exportInput struct {
+	Format transfer.Format `query:"format" default:"jsonl" enum:"jsonl,csv"`
+}
+
+func (a *API) exportLinks(ctx context.Context, c auth.Caller, in *exportInput) (*huma.StreamResponse, error) {
+	if err := transfer.CheckExport(c, in.Format); err != nil {
+		return nil, err
+	}
+	return &huma.StreamResponse{Body: func(reply huma.Context) {
+		reply.SetHeader("Content-Type", in.Format.ContentType())
+		reply.SetHeader("Content-Disposition", in.Format.Disposition())
+		reply.SetStatus(http.StatusOK)
+		w := reply.BodyWriter()
+		if flusher, ok := w.(http.Flusher); ok {
+			flusher.Flush()
+		}
+		if err := transfer.Export(context.WithoutCancel(ctx), a.Manager, c, w, in.Format); err != nil {
+			a.Log.Warn("an export was cut short", "error", err)
+			panic(http.ErrAbortHandler)
+		}
+	}}, nil
+}

@@ -1,0 +1,24 @@
+package cli
+
+import (
+	"context"
+
+	"atajo/internal/app"
+)
+
+type backupCommand struct {
+	directFlags
+	File  string `arg:"" help:"The file to write."`
+	Force bool   `help:"Replace the file if it exists."`
+}
+
+func (backupCommand) Help() string {
+	return "The server may keep running. To restore: stop it, put the file into an empty data folder as atajo.db, and run atajo cache flush."
+}
+
+func (cmd *backupCommand) Run(ctx context.Context, c console) error {
+	if err := app.Backup(ctx, cmd.storage(), cmd.File, cmd.Force); err != nil {
+		return err
+	}
+	return cmd.printer(c).report(map[string]any{"file": cmd.File}, "Backed up to %s.", cmd.File)
+}

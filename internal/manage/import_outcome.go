@@ -1,0 +1,58 @@
+package manage
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"atajo/internal/link"
+	"atajo/internal/store"
+)
+
+// outcomeOf explains what the store did with an arrival. A link that has the
+// same code and target is the same link.
+func outcomeOf(a *store.Arrival) Outcome {
+	l, rival := a.Link, a.Rival
+	switch {
+	case a.Twin != nil:
+		return unchanged(l, a.Twin)
+	case a.Revived:
+		return Outcome{Created: true, Warning: fmt.Sprintf("%q had been deleted here, and is a link again", l.Code)}
+	case rival == nil:
+		return Outcome{Created: true}
+	case rival.Deleted && l.Deleted:
+		return Outcome{}
+	case rival.Deleted:
+		return Outcome{Err: link.Conflict("code", "%q was deleted here, and stays reserved for its former owner; choose another", rival.Code)}
+	case l.Deleted:
+		return Outcome{Err: link.Conflict("code", "%q is deleted in the file, but a link here; delete it if it should be gone", rival.Code)}
+	case rival.URL == l.URL:
+		return unchanged(l, rival)
+	}
+	return Outcome{Err: link.Conflict("code", "%q is taken, and leads to %.200s; choose another, or edit that link", rival.Code, rival.URL)}
+}
+
+// unchanged warns of all that the file says of a link and the stored one lacks.
+func unchanged(l, stored *link.Link) Outcome {
+	var differences []string
+	note := func(name string, differs bool) {
+		if differs {
+			differences = append(differences, name)
+		}
+	}
+	note("title", l.Title != "" && l.Title != stored.Title)
+	note("tags", slices.ContainsFunc(l.Tags, func(tag string) bool { return !slices.Contains(stored.Tags, tag) }))
+	note("click total", l.Clicks > stored.Clicks)
+	note("expiry", !l.ExpiresAt.IsZero() && !l.ExpiresAt.Equal(stored.ExpiresAt))
+	note("disabled state", (l.Disabled || l.Locked) && !stored.Disabled && !stored.Locked)
+	if l.Options != nil {
+		o, has := l.Opts(), stored.Opts()
+		o.UsedUp = has.UsedUp
+		note("options", !reflect.DeepEqual(o, has))
+	}
+	if len(differences) == 0 {
+		return Outcome{}
+	}
+	return Outcome{Warning: fmt.Sprintf("%q exists already and stays as it is, without this row's %s", stored.Code, strings.Join(differences, ", "))}
+}

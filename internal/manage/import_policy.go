@@ -1,0 +1,99 @@
+package manage
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"atajo/internal/auth"
+	"atajo/internal/link"
+)
+
+// settle puts a link on its record's domain, which it adds if need be.
+func (im *Importer) settle(ctx context.Context, l *link.Link, r *Record) error {
+	if im.m.place(l, r.Domain) == nil {
+		return nil
+	}
+	host, err := link.ParseHost("domain", r.Domain)
+	if err != nil {
+		return err
+	}
+	name := host.Domain()
+	if r.Deleted { // its domain may have been deleted too, and must not come back
+		if l.Domain = im.domains[name]; l.Domain == 0 {
+			l.Domain, err = im.m.store.DomainForDeletedCodes(ctx, name)
+			im.domains[name] = l.Domain
+		}
+		return err
+	}
+	if _, err := im.m.CreateDomain(ctx, im.caller, name, DomainFields{}); err != nil && link.CauseOf(err) != link.CauseConflict {
+		return err
+	}
+	// Checked again, since a target may lead to the new domain.
+	return cmp.Or(im.m.refreshPolicy(ctx), im.m.place(l, name), im.fill(l, r))
+}
+
+// own gives a link to its owner.
+func (im *Importer) own(ctx context.Context, l *link.Link, name *string) (err error) {
+	owner := im.owner
+	if name != nil && !im.ownerOverrides {
+		owner, err = im.user(ctx, *name)
+	}
+	l.Owner, l.OwnerName = owner.ID, owner.Name
+	return err
+}
+
+// user returns the named user, who is added as a member without keys if need be.
+func (im *Importer) user(ctx context.Context, name string) (auth.User, error) {
+	u, known := im.users[name]
+	if known || name == "" {
+		return u, nil
+	}
+	u, err := im.m.User(ctx, im.caller, name)
+	if link.CauseOf(err) == link.CauseNotFound {
+		u, err = im.m.CreateUser(ctx, im.caller, name, auth.RoleMember)
+	}
+	if err == nil {
+		im.users[name] = u
+	}
+	return u, err
+}
+
+// AddDomain adds a domain, or gives one that exists the URLs that it lacks. An
+// empty name is the default domain's.
+func (im *Importer) AddDomain(ctx context.Context, d link.Domain) (warning string, err error) {
+	has, unknown := im.m.domainIn(im.m.policy(), d.Name)
+	f := DomainFields{RootURL: new(cmp.Or(has.RootURL, d.RootURL)), NotFoundURL: new(cmp.Or(has.NotFoundURL, d.NotFoundURL))}
+	switch {
+	case unknown != nil:
+		_, err = im.m.CreateDomain(ctx, im.caller, d.Name, f)
+	case *f.RootURL != has.RootURL || *f.NotFoundURL != has.NotFoundURL:
+		_, err = im.m.EditDomain(ctx, im.caller, d.Name, f)
+	}
+	if (d.RootURL != "" && d.RootURL != *f.RootURL) || (d.NotFoundURL != "" && d.NotFoundURL != *f.NotFoundURL) {
+		warning = fmt.Sprintf("the domain %s has other URLs here, and keeps them", has.Name)
+	}
+	return warning, err
+}
+
+// AddSuspension suspends a user, unless that would stop what works here.
+func (im *Importer) AddSuspension(ctx context.Context, name string) (warning string, err error) {
+	if im.ownerOverrides {
+		return fmt.Sprintf("%.80q is suspended in the file, but their links go to %q and will work", name, im.owner.Name), nil
+	}
+	u, err := im.m.User(ctx, im.caller, name)
+	if link.CauseOf(err) == link.CauseNotFound {
+		if _, err = im.user(ctx, name); err == nil {
+			_, err = im.m.EditUser(ctx, im.caller, name, UserFields{Suspended: new(true)})
+		}
+	} else if err == nil && !u.Suspended {
+		warning = fmt.Sprintf("%q is suspended in the file but not here, so their links will work; suspend them if they should not", u.Name)
+	}
+	return warning, err
+}
+
+// AddBlock blocks a host.
+func (im *Importer) AddBlock(ctx context.Context, host string) error {
+	_, err := im.m.BlockHost(ctx, im.caller, host)
+	return err
+}

@@ -1,0 +1,92 @@
+package sheet
+
+import (
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// Trim removes the white space and the invisible characters that a cell picks
+// up when it is copied or padded.
+func Trim(cell string) string {
+	return strings.TrimFunc(cell, func(r rune) bool { return unicode.IsSpace(r) || r == 0 || r == '\uFEFF' || r == '\u200B' })
+}
+
+// Word returns a cell in the form in which keywords are compared.
+func Word(cell string) string {
+	return strings.TrimSuffix(strings.ToLower(norm.NFKC.String(Trim(cell))), ".")
+}
+
+// AsText keeps a spreadsheet from running a cell as a formula. FromText undoes it.
+func AsText(cell string) string {
+	if needsGuard(cell) {
+		return "'" + cell
+	}
+	return cell
+}
+
+// FromText removes the apostrophe that keeps a cell from being a formula.
+func FromText(cell string) string {
+	if rest, ok := strings.CutPrefix(cell, "'"); ok && needsGuard(rest) {
+		return rest
+	}
+	return cell
+}
+
+// needsGuard looks past apostrophes, so that text which begins with one comes back whole.
+func needsGuard(cell string) bool {
+	return strings.IndexAny(strings.TrimLeft(cell, "'"), "=+-@ \t\r\n") == 0
+}
+
+// IsNothing reports whether a cell in a column of numbers or dates stands for no value.
+func IsNothing(cell string) bool {
+	switch Word(cell) {
+	case "", "-", "--", "–", "—", "n/a", "na", "null", "nil", `\n`, "none", "never", "no", "false", "unlimited":
+		return true
+	}
+	return false
+}
+
+// ParseBool reads the usual spellings of yes and no. An empty cell is no.
+func ParseBool(cell string) (value, ok bool) {
+	switch Word(cell) {
+	case "true", "t", "yes", "y", "1", "1.0", "on", "x", "✓", "✔", "wahr", "ja", "vrai", "oui", "verdadero", "verdadeiro", "vero", "sí", "si", "sim":
+		return true, true
+	case "f", "n", "0", "0.0", "off", "falsch", "nein", "faux", "non", "falso", "não":
+		return false, true
+	}
+	return false, IsNothing(cell)
+}
+
+var (
+	// Groups of three, or India's of two before the last.
+	groupedCount = regexp.MustCompile(`^([1-9]\d{0,2}(?:[,.'’ _]\d{2,3})*[,.'’ _]\d{3})(?:[.,]0{1,2})?$`)
+	decimal      = regexp.MustCompile(`^\d+(?:[.,]\d*)?(?:e[+-]?\d+)?$`)
+)
+
+// ParseCount reads a whole number that is not negative. That it is whole settles
+// what "1.204" and "1,204" mean.
+func ParseCount(cell string) (int64, bool) {
+	if n, err := strconv.ParseInt(cell, 10, 64); err == nil {
+		return n, n >= 0
+	}
+	text := strings.TrimPrefix(Word(cell), "+")
+	if grouped := groupedCount.FindStringSubmatch(text); grouped != nil {
+		text = strings.Join(strings.FieldsFunc(grouped[1], func(r rune) bool { return !unicode.IsDigit(r) }), "")
+	}
+	n, ok := parseDecimal(text)
+	return int64(n), ok && n == math.Trunc(n) && n < 1<<53
+}
+
+// parseDecimal takes a point or a comma before the fraction.
+func parseDecimal(text string) (float64, bool) {
+	if !decimal.MatchString(text) {
+		return 0, false
+	}
+	n, err := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
+	return n, err == nil
+}

@@ -1,0 +1,79 @@
+package transfer
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"atajo/internal/link"
+	"atajo/internal/sheet"
+)
+
+// Options steer an import. The zero value suits most files.
+type Options struct {
+	DryRun bool
+	// KeepDomains puts each link on the domain that the file names, which is
+	// added if need be. Atajo's own files keep theirs in any case.
+	KeepDomains bool
+	Owner       string // gets every link; see manage.ImportOptions
+
+	// These settle what a file leaves open.
+	DateOrder string // day-first or month-first
+	TimeZone  string // an IANA name or an offset, for times without one; empty for UTC
+	Encoding  string
+	Separator string
+
+	// Label returns what the user calls an option, given its name in the API,
+	// such as "dateOrder". Messages use it. Nil leaves the name as it is.
+	Label func(option string) string
+
+	// OnProgress and OnNote may be nil. OnNote hears of every error and warning,
+	// also those for which the report has no room.
+	OnProgress func(Progress)
+	OnNote     func(note Note, failed bool)
+}
+
+// Stage is one pass over a file.
+type Stage string
+
+// The stages of an import, in order.
+const (
+	Checking Stage = "Checking"
+	Adding   Stage = "Adding"
+)
+
+// Progress says how far a stage has got.
+type Progress struct {
+	Stage Stage
+	Rows  int
+	Done  float64 // from 0 to 1
+}
+
+func (o Options) calendar() (c sheet.Calendar, err error) {
+	switch strings.ToLower(o.DateOrder) {
+	case "":
+	case "day-first", "dmy":
+		c.Order = sheet.DayFirst
+	case "month-first", "mdy":
+		c.Order = sheet.MonthFirst
+	default:
+		return c, link.Invalid("dateOrder", "%.40q is not an order; use day-first or month-first", o.DateOrder)
+	}
+	if offset, err := time.Parse("-07:00", o.TimeZone); err == nil {
+		_, seconds := offset.Zone()
+		c.Zone = time.FixedZone("", seconds)
+	} else if c.Zone, err = time.LoadLocation(o.TimeZone); err != nil || o.TimeZone == "Local" {
+		return c, link.Invalid("timeZone", "%.80q is not a time zone; use a name such as Europe/Madrid, or an offset such as +01:00", o.TimeZone)
+	}
+	return c, nil
+}
+
+// labelled makes a refusal that is about an option name it as the user does.
+func (o Options) labelled(err error) error {
+	refusal, ok := errors.AsType[*link.Error](err)
+	if !ok || o.Label == nil || !slices.Contains([]string{"owner", "dateOrder", "timeZone", "encoding", "separator"}, refusal.Field) {
+		return err
+	}
+	return link.Invalid(o.Label(refusal.Field), "%s", refusal.Message)
+}

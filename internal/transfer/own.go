@@ -1,0 +1,126 @@
+package transfer
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"atajo/internal/link"
+	"atajo/internal/manage"
+)
+
+// formatVersion is in every line of an export, so that any part of one imports.
+// It rises when an older Atajo would misread a file, or drop a restriction.
+const formatVersion = 1
+
+// The types of line. One without a type is a link.
+const (
+	typeDeleted    = "deletedCode"
+	typeDomain     = "domain"
+	typeSuspension = "suspendedUser"
+	typeBlock      = "blockedHost"
+	typeFailure    = "failure" // ends an export that could not be finished
+)
+
+// ownLine is a line of an export. columns.go knows each of these names.
+type ownLine struct {
+	Version int    `json:"atajo"`
+	Type    string `json:"type,omitempty"`
+
+	Code      string    `json:"code,omitempty"`
+	Kind      string    `json:"kind,omitempty"`
+	Domain    string    `json:"domain,omitempty"` // none for the default one, whose name may change
+	ShortURL  string    `json:"shortUrl,omitempty"`
+	URL       string    `json:"url,omitempty"`
+	Title     string    `json:"title,omitempty"`
+	Tags      []string  `json:"tags,omitempty"`
+	Owner     string    `json:"owner,omitempty"`
+	CreatedAt time.Time `json:"createdAt,omitzero"`
+	ExpiresAt time.Time `json:"expiresAt,omitzero"`
+	Disabled  bool      `json:"disabled,omitempty"`
+	Locked    bool      `json:"locked,omitempty"`
+	Clicks    int64     `json:"clicks,omitempty"`
+
+	StartsAt     time.Time   `json:"startsAt,omitzero"`
+	MaxClicks    int64       `json:"maxClicks,omitempty"`
+	SpentClicks  int64       `json:"spentClicks,omitempty"`
+	ExpiredURL   string      `json:"expiredUrl,omitempty"`
+	HasPassword  bool        `json:"hasPassword,omitempty"`
+	PasswordHash string      `json:"passwordHash,omitempty"`
+	ForwardQuery bool        `json:"forwardQuery,omitempty"`
+	Rules        []link.Rule `json:"rules,omitempty"`
+	Split        []link.Side `json:"split,omitempty"`
+
+	RootURL     string `json:"rootUrl,omitempty"`
+	NotFoundURL string `json:"notFoundUrl,omitempty"`
+	Host        string `json:"host,omitempty"`
+}
+
+// kindNames are indexed by link.Kind.
+func kindNames() []string {
+	return []string{link.Generated: "generated", link.Alias: "alias", link.Imported: "imported"}
+}
+
+func lineOf(m *manage.Manager, l *link.Link) ownLine {
+	o := l.Opts()
+	line := ownLine{
+		Code: l.Code, Kind: kindNames()[l.Kind], Domain: l.DomainName, Owner: l.OwnerName, CreatedAt: l.CreatedAt, Locked: l.Locked,
+	}
+	if l.Deleted {
+		line.Type = typeDeleted
+		return line
+	}
+	line.ShortURL, line.URL, line.Title, line.Tags = m.ShortURL(l), l.URL, l.Title, l.Tags
+	line.ExpiresAt, line.Disabled, line.Clicks = l.ExpiresAt, l.Disabled, l.Clicks
+	line.StartsAt, line.MaxClicks, line.SpentClicks, line.ExpiredURL = o.StartsAt, o.MaxClicks, l.Spent, o.ExpiredURL
+	line.ForwardQuery, line.Rules, line.Split = o.ForwardQuery, o.Rules, o.Split
+	if line.HasPassword = o.PasswordHash != ""; o.PasswordHash != manage.HiddenHash {
+		line.PasswordHash = o.PasswordHash
+	}
+	return line
+}
+
+// readOwn reads a row that Atajo wrote, and alters nothing in it.
+func (r *reader) readOwn(c *cells, e *entry) {
+	switch kind := c.text(fieldType); kind {
+	case "", typeDeleted:
+		e.records = []*manage.Record{r.readOwnLink(c, e, kind == typeDeleted)}
+	case typeDomain:
+		domain := link.Domain{Name: c.text(fieldDomain), RootURL: c.text(fieldRootURL), NotFoundURL: c.text(fieldNotFoundURL)}
+		e.setting = func(ctx context.Context, im *manage.Importer) (string, error) { return im.AddDomain(ctx, domain) }
+	case typeSuspension:
+		user := c.text(fieldOwner)
+		e.setting = func(ctx context.Context, im *manage.Importer) (string, error) { return im.AddSuspension(ctx, user) }
+	case typeBlock:
+		host := c.text(fieldHost)
+		e.setting = func(ctx context.Context, im *manage.Importer) (string, error) { return "", im.AddBlock(ctx, host) }
+	case typeFailure:
+		e.err = link.Invalid("", "the export failed here, so the file is incomplete; export again")
+	default:
+		e.err = link.Invalid("type", "%.40q is not a type of line that this version of Atajo knows", kind)
+	}
+}
+
+func (r *reader) readOwnLink(c *cells, e *entry, deleted bool) *manage.Record {
+	record := r.readShared(c)
+	record.Code, record.Domain, record.Deleted = c.text(fieldCode), c.text(fieldDomain), deleted
+	record.Tags, record.Spent = c.list(fieldTags, tagSeparator), c.count(fieldSpent)
+	record.Options.PasswordHash = c.text(fieldPasswordHash)
+	record.Disabled = slices.ContainsFunc(c.columns[fieldDisabling], c.isSet)
+	e.keepShut(c, record)
+
+	name, column := c.find(fieldKind)
+	kind := slices.Index(kindNames(), name)
+	if kind < 0 {
+		c.refuse(column, "generated, alias or imported")
+	}
+	// A row without a kind was added by hand, and so has no owner only by omission.
+	if record.Kind = link.Kind(max(0, kind)); cmp.Or(name, c.text(fieldOwner)) != "" {
+		record.Owner = new(c.text(fieldOwner))
+	}
+	if short := parseShortURL(c.text(fieldShortURL)).code; !c.Literal && mangled(record.Code, short) {
+		record.Code = short
+	}
+	return record
+}
