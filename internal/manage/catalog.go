@@ -2,7 +2,7 @@ package manage
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"time"
 
 	"atajo/internal/link"
@@ -36,20 +36,25 @@ func (k *Catalog) Ping(ctx context.Context) error { return k.m.store.Ping(ctx) }
 
 // scan runs read in its turn.
 func (k *Catalog) scan(ctx context.Context, read func(context.Context) error) error {
+	busy := link.Unavailable("other lists and counts are taking all the time there is; try again in a moment")
 	select {
 	case k.turn <- struct{}{}:
 		defer func() { <-k.turn }()
 	case <-ctx.Done():
-		return link.Unavailable("other lists and counts are taking all the time there is; try again in a moment")
+		return busy
 	}
-	ctx, cancel := context.WithTimeout(ctx, scanPatience)
+	end := time.Now().Add(scanPatience)
+	bounded, cancel := context.WithDeadline(ctx, end)
 	defer cancel()
-	err := read(ctx)
-	if err != nil && ctx.Err() != nil {
-		return errors.Join(link.Unavailable("the database could not go through these links in time; "+
-			"narrow the request, or use /api/links, which pages through any number"), err)
+	switch err := read(bounded); {
+	case err != nil && !time.Now().Before(end):
+		return fmt.Errorf("%w: %w", link.Unavailable("the database could not go through these links in %s; "+
+			"narrow the request, or use /api/links, which pages through any number", scanPatience), err)
+	case err != nil && ctx.Err() != nil: // most of its time went on waiting
+		return fmt.Errorf("%w: %w", busy, err)
+	default:
+		return err
 	}
-	return err
 }
 
 func checkWindow(w store.Window, maxLimit int) error {

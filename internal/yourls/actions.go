@@ -3,7 +3,6 @@ package yourls
 import (
 	"cmp"
 	"context"
-	"net/url"
 	"strconv"
 	"strings"
 	"time"
@@ -49,7 +48,7 @@ func (a *API) shorten(ctx context.Context, c auth.Caller, p params) (answer, err
 }
 
 func (a *API) expand(ctx context.Context, c auth.Caller, p params) (answer, error) {
-	l, err := a.Manager.Link(ctx, c, refOf(p["shorturl"]))
+	l, err := a.Manager.Link(ctx, c, a.refOf(p["shorturl"]))
 	if err != nil {
 		return answer{}, err
 	}
@@ -57,7 +56,7 @@ func (a *API) expand(ctx context.Context, c auth.Caller, p params) (answer, erro
 }
 
 func (a *API) linkStats(ctx context.Context, c auth.Caller, p params) (answer, error) {
-	l, err := a.Manager.Link(ctx, c, refOf(p["shorturl"]))
+	l, err := a.Manager.Link(ctx, c, a.refOf(p["shorturl"]))
 	if err != nil {
 		return answer{}, err
 	}
@@ -65,10 +64,10 @@ func (a *API) linkStats(ctx context.Context, c auth.Caller, p params) (answer, e
 }
 
 // refOf takes a keyword, or a whole short URL on any of the domains.
-func refOf(short string) manage.Ref {
+func (a *API) refOf(short string) manage.Ref {
 	short = strings.TrimSpace(short)
-	if u, err := url.Parse(short); err == nil && u.Host != "" {
-		return manage.Ref{Domain: u.Host, Code: strings.TrimPrefix(u.Path, "/")}
+	if ref, whole := a.Manager.ParseShortURL(short); whole {
+		return ref
 	}
 	return manage.Ref{Code: short}
 }
