@@ -7,17 +7,15 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"atajo/internal/auth"
+	"atajo/internal/door"
 	"atajo/internal/link"
 	"atajo/internal/transfer"
 )
-
-// importPatience is the deadline of an import. An export has none but its client's.
-const importPatience = 30 * time.Minute
 
 func (a *API) addTransferRoutes() {
 	add(a, operation{id: "importLinks", route: "POST /api/import", summary: "Import a file of links"}, a.importLinks)
@@ -80,7 +78,7 @@ func (in *importInput) read(r *http.Request) error {
 }
 
 func (a *API) importLinks(ctx context.Context, c auth.Caller, in *importInput) (*reply[transfer.Report], error) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), importPatience)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), transfer.UploadPatience)
 	defer cancel()
 	return replyWith(transfer.Import(ctx, a.Manager, c, in.file, in.size, transfer.Options{
 		DryRun: in.DryRun, KeepDomains: in.KeepDomains, Owner: in.Owner,
@@ -97,16 +95,10 @@ func (a *API) exportLinks(ctx context.Context, c auth.Caller, in *exportInput) (
 		return nil, err
 	}
 	return &huma.StreamResponse{Body: func(reply huma.Context) {
-		reply.SetHeader("Content-Type", in.Format.ContentType())
-		reply.SetHeader("Content-Disposition", in.Format.Disposition())
-		reply.SetStatus(http.StatusOK)
-		w := reply.BodyWriter()
-		if flusher, ok := w.(http.Flusher); ok {
-			flusher.Flush()
-		}
-		if err := transfer.Export(context.WithoutCancel(ctx), a.Manager, c, w, in.Format); err != nil {
-			a.Log.Warn("an export was cut short", "error", err)
-			panic(http.ErrAbortHandler)
-		}
+		_, w := humago.Unwrap(reply)
+		door.Stream(a.Log, w, in.Format.ContentType(), in.Format.Disposition(), func() error {
+			reply.SetStatus(http.StatusOK) // for the metrics
+			return transfer.Export(context.WithoutCancel(ctx), a.Manager, c, w, in.Format)
+		})
 	}}, nil
 }

@@ -6,43 +6,44 @@ import (
 	"sync/atomic"
 
 	"atajo/internal/api"
+	"atajo/internal/dashboard"
 	"atajo/internal/manage"
 	"atajo/internal/shlink"
+	"atajo/internal/stats"
 	"atajo/internal/yourls"
 )
 
 // product routes the paths that are not short links.
 type product struct {
 	http.ServeMux
-	api      *api.API
-	stopping atomic.Bool
+	api       *api.API
+	dashboard *dashboard.Dashboard
+	stopping  atomic.Bool
 }
 
-func newProduct(jsonAPI *api.API) *product {
-	p := &product{api: jsonAPI}
-	p.Handle("/api", jsonAPI)
-	p.Handle("/api/", jsonAPI)
-	p.Handle("GET /-/healthy", text(http.StatusOK, "healthy\n"))
-	p.HandleFunc("GET /-/ready", p.ready)
-	p.Handle("GET /robots.txt", text(http.StatusOK, "User-agent: *\nDisallow: /-/\nDisallow: /api/\nDisallow: /rest/\n"))
-	p.Handle("GET /favicon.ico", text(http.StatusNoContent, ""))
-	return p
+// newProduct opens every door onto the same parts.
+func (p *process) newProduct(c Config, manager *manage.Manager) *product {
+	reader, catalog := stats.NewReader(p.db), manage.NewCatalog(manager)
+	doors := &product{
+		api:       api.New(api.Config{Manager: manager, Stats: reader, Version: c.Version, Log: p.Log, Metrics: p.metrics}),
+		dashboard: dashboard.New(dashboard.Config{Manager: manager, Stats: reader, Log: p.Log}),
+	}
+	doors.Handle("/api", doors.api)
+	doors.Handle("/api/", doors.api)
+	doors.Handle("/{$}", doors.dashboard)
+	doors.Handle("/-/", doors.dashboard)
+	doors.Handle("/rest/", shlink.New(shlink.Config{Manager: manager, Catalog: catalog, Stats: reader, CodeLength: c.CodeLength, Log: p.Log}))
+	doors.Handle("/yourls-api.php", yourls.New(yourls.Config{Manager: manager, Catalog: catalog, Log: p.Log}))
+	doors.Handle("GET /-/healthy", text(http.StatusOK, "healthy\n"))
+	doors.HandleFunc("GET /-/ready", doors.ready)
+	doors.Handle("GET /robots.txt", text(http.StatusOK, "User-agent: *\nDisallow: /-/\nDisallow: /api/\nDisallow: /rest/\n"))
+	doors.Handle("GET /favicon.ico", text(http.StatusNoContent, ""))
+	return doors
 }
 
-func (p *product) addDashboard(pages http.Handler) {
-	p.Handle("/-/", pages)
-	p.Handle("/{$}", pages)
+func (p *product) BodyLimit(head *http.Request) int {
+	return max(p.api.BodyLimit(head), p.dashboard.BodyLimit(head))
 }
-
-// addCompatibleAPIs opens the doors for other shorteners' clients, onto the
-// same parts as the JSON API.
-func (p *product) addCompatibleAPIs(codeLength int) {
-	manager, catalog := p.api.Manager, manage.NewCatalog(p.api.Manager)
-	p.Handle("/rest/", shlink.New(shlink.Config{Manager: manager, Catalog: catalog, Stats: p.api.Stats, CodeLength: codeLength, Log: p.api.Log}))
-	p.Handle("/yourls-api.php", yourls.New(yourls.Config{Manager: manager, Catalog: catalog, Log: p.api.Log}))
-}
-
-func (p *product) BodyLimit(head *http.Request) int { return p.api.BodyLimit(head) }
 
 // ready ignores the database on purpose: in an outage the balancer would
 // remove every node, though they still serve from their caches.

@@ -6,15 +6,12 @@ import (
 	"net"
 	"time"
 
-	"atajo/internal/api"
-	"atajo/internal/dashboard"
 	"atajo/internal/geoip"
 	"atajo/internal/link"
 	"atajo/internal/manage"
 	"atajo/internal/redirect"
 	"atajo/internal/redis"
 	"atajo/internal/resolve"
-	"atajo/internal/stats"
 	"atajo/internal/store"
 	"atajo/internal/track"
 )
@@ -124,10 +121,7 @@ func (p *process) serve(ctx context.Context, c Config, listener net.Listener, an
 		p.Log.Warn(`could not make a link for the admin's password; run "atajo users reset-password"`, "error", err)
 	}
 
-	reader := stats.NewReader(p.db)
-	product := newProduct(api.New(api.Config{Manager: manager, Stats: reader, Version: c.Version, Log: p.Log, Metrics: p.metrics}))
-	product.addDashboard(dashboard.New(dashboard.Config{Manager: manager, Stats: reader, Log: p.Log}))
-	product.addCompatibleAPIs(c.CodeLength)
+	product := p.newProduct(c, manager)
 	server := redirect.NewServer(redirect.Config{
 		Resolver: managing.Resolver, Manager: manager, Countries: countries, Tracker: tracker, Product: product, PublicHome: c.Anonymous,
 		Proxies: c.Proxies, CountryHeader: c.CountryHeader, NotFoundRate: c.NotFoundRate, Log: p.Log, Metrics: p.metrics,

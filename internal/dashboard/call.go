@@ -26,7 +26,8 @@ type call struct {
 	status int
 
 	// Form is what was sent with a POST, or else in the query.
-	Form *form
+	Form   *form
+	upload []byte
 }
 
 func newCall(d *Dashboard, w http.ResponseWriter, r *http.Request) *call {
@@ -34,6 +35,9 @@ func newCall(d *Dashboard, w http.ResponseWriter, r *http.Request) *call {
 	if c.posted() {
 		_ = r.ParseForm() // what cannot be read is missed later, by name
 		c.Form.Values = r.PostForm
+		if r.URL.Path == transferPath {
+			c.Form.Values, c.upload = readUpload(r)
+		}
 	}
 	c.zone = zoneNamed(c.cookie(zoneCookie))
 	return c

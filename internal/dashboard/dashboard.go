@@ -70,7 +70,10 @@ func New(config Config) *Dashboard {
 	d.add("POST /-/keys/{id}/revoke", members, (*call).revokeKey)
 	d.add("GET /-/password", members, (*call).showPassword)
 	d.add("POST /-/password", members, (*call).changePassword)
+	d.add("GET "+transferPath, members, (*call).showTransfer)
+	d.add("GET /-/export", members, (*call).exportLinks)
 
+	d.add("POST "+transferPath, admins, (*call).importLinks)
 	d.add("GET /-/users", admins, (*call).showUsers)
 	d.add("POST /-/users", admins, (*call).createUser)
 	d.add("POST /-/users/{name}/edit", admins, (*call).editUser)

@@ -41,6 +41,7 @@ func (d *Dashboard) functions() template.FuncMap {
 		"path":     pathOf,
 		"segment":  url.PathEscape,
 		"number":   humanize.Comma,
+		"count":    func(n int) string { return humanize.Comma(int64(n)) },
 		"brief":    brief,
 		"shorten":  shorten,
 		"sentence": page.Sentence,

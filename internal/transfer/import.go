@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"time"
 
 	"atajo/internal/auth"
 	"atajo/internal/link"
@@ -14,8 +15,11 @@ import (
 	"atajo/internal/sheet"
 )
 
-// MaxUploadBytes bounds a file that a server holds in memory for Import.
-const MaxUploadBytes = 64 << 20
+// Bounds on a file that a server holds in memory for Import.
+const (
+	MaxUploadBytes = 64 << 20
+	UploadPatience = 30 * time.Minute // to import it
+)
 
 // Import adds the links of a file, for an admin. It reads the file twice: first
 // to settle its dates and to find what would stop it, before anything is written.

@@ -109,6 +109,13 @@ function enableForms() {
     all("input", row)[0].focus();
   });
 
+  // The server could only cut off a file that is too large.
+  on("change", "[data-max-bytes]", (element) => {
+    const input = /** @type {HTMLInputElement} */ (element);
+    const tooLarge = (input.files?.[0]?.size ?? 0) > Number(input.dataset.maxBytes);
+    input.setCustomValidity(tooLarge ? "This file is too large to upload. Use the command “atajo import”." : "");
+  });
+
   // Reloading such a page would make another key or password link.
   for (const answer of all("[data-address]")) history.replaceState(null, "", answer.dataset.address);
 }
