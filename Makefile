@@ -1,6 +1,6 @@
 # Each target gets the tools that it lacks: see scripts/need.sh.
 
-.PHONY: help build test lint bench cluster
+.PHONY: help build test lint bench cluster soak fuzz dist
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-7s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -19,3 +19,6 @@ bench: ## Measure Atajo beside nginx, in about 3 minutes (ARGS=-h lists the flag
 
 cluster: ## Run two nodes on throw-away PostgreSQL, Redis and Kafka, until Ctrl-C
 	@scripts/cluster $(ARGS)
+
+soak: ## Kill and hang the parts of a cluster for 10 minutes (ARGS='-soak.length=2m -soak.seed=7')
+	@scripts/services with go test -tags soak -count 1 -timeout 0 -v -run TestSoak ./e2e $(ARGS)

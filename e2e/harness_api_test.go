@@ -82,19 +82,25 @@ func (c client) edit(code string, fields object) link {
 	return decode[link](c.patch(linkPath(code), fields).is(200))
 }
 
-// codes lists links through all pages, and returns their codes.
-func (c client) codes(query string) []string {
+// list lists links through all pages.
+func (c client) list(query string) []link {
 	c.node.t.Helper()
-	var codes []string
+	var links []link
 	for cursor := ""; ; {
 		p := decode[page[link]](c.get("/api/links?" + query + "&cursor=" + cursor).is(200))
-		for _, l := range p.Items {
-			codes = append(codes, l.Code)
-		}
+		links = append(links, p.Items...)
 		if cursor = p.NextCursor; cursor == "" {
-			return codes
+			return links
 		}
 	}
+}
+
+func (c client) codes(query string) (codes []string) {
+	c.node.t.Helper()
+	for _, l := range c.list(query) {
+		codes = append(codes, l.Code)
+	}
+	return codes
 }
 
 func (c client) stats(code, query string) statistics {

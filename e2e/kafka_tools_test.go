@@ -96,6 +96,14 @@ func (k clickTopic) awaitMessages(count int64) {
 	})
 }
 
+func (k clickTopic) awaitConsumed() {
+	k.t.Helper()
+	eventually(k.t, "the group has consumed the topic", func() bool {
+		messages, committed := k.offsets()
+		return messages > 0 && committed == messages
+	})
+}
+
 // expectExactly waits until no click is left anywhere on its way, and expects
 // that totals and statistics are the redirects that visitors got.
 func (k clickTopic) expectExactly(nodes []*node, answered ...tally) {
@@ -108,10 +116,7 @@ func (k clickTopic) expectExactly(nodes []*node, answered ...tally) {
 	}
 	eventually(k.t, "all clicks are stored", func() bool { return admin.allClicks() >= all })
 	awaitEmptySpools(nodes...)
-	eventually(k.t, "the group has consumed the topic", func() bool {
-		messages, committed := k.offsets()
-		return messages > 0 && committed == messages
-	})
+	k.awaitConsumed()
 
 	equal(k.t, "all clicks", admin.allClicks(), all)
 	for code, redirects := range want {
