@@ -64,11 +64,12 @@ type Config struct {
 
 	GeoIP, CountryHeader string // empty for none
 
-	CodeLength    int
-	CacheBytes    uint64
-	SpoolBytes    int64
-	MaxStaleness  time.Duration
-	ShutdownDelay time.Duration
+	CodeLength     int
+	MaxConnections int
+	CacheBytes     uint64
+	SpoolBytes     int64
+	MaxStaleness   time.Duration
+	ShutdownDelay  time.Duration
 
 	Version string
 }

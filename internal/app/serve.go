@@ -124,7 +124,8 @@ func (p *process) serve(ctx context.Context, c Config, listener net.Listener, an
 	product := p.newProduct(c, manager)
 	server := redirect.NewServer(redirect.Config{
 		Resolver: managing.Resolver, Manager: manager, Countries: countries, Tracker: tracker, Product: product, PublicHome: c.Anonymous,
-		Proxies: c.Proxies, CountryHeader: c.CountryHeader, NotFoundRate: c.NotFoundRate, Log: p.Log, Metrics: p.metrics,
+		Proxies: c.Proxies, CountryHeader: c.CountryHeader, NotFoundRate: c.NotFoundRate, MaxConnections: c.MaxConnections,
+		Log: p.Log, Metrics: p.metrics,
 	})
 	p.parts.start(func(ctx context.Context) error { return server.Run(ctx, listener) })
 	announce(Started{Address: listener.Addr(), OpsAddress: p.opsAddress, BaseURL: c.BaseURL, AdminKey: adminKey, PasswordLink: passwordLink})

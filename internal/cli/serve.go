@@ -28,6 +28,7 @@ type serveCommand struct {
 	RateLimit          ratelimit.Rate  `group:"Limits" default:"3000/m" help:"New links per user, or off. N/m allows a burst of N."`
 	AnonymousRateLimit ratelimit.Rate  `group:"Limits" default:"10/m" help:"New links per address for callers without a key, or off."`
 	NotFoundLimit      ratelimit.Rate  `group:"Limits" default:"300/m" help:"Visits to unknown codes per public address, or off."`
+	MaxConnections     int             `group:"Limits" default:"16384" help:"Open connections. Beyond three quarters of them, none is kept alive."`
 	TrustedProxies     visitor.Proxies `group:"Limits" placeholder:"CIDR,..." help:"Networks whose X-Forwarded-For and country header are believed."`
 
 	GeoIP         string `group:"Statistics" name:"geoip" placeholder:"FILE" help:"An .mmdb file of countries, from MaxMind or DB-IP. A replaced file is picked up."`
@@ -61,6 +62,8 @@ func (s *serveCommand) Validate() error {
 		return fmt.Errorf("--partitions: needs --database, since only PostgreSQL has partitions")
 	case s.CountryHeader != "" && len(s.TrustedProxies) == 0:
 		return fmt.Errorf("--country-header: needs --trusted-proxies, since any visitor could send that header")
+	case s.MaxConnections < 1:
+		return fmt.Errorf("--max-connections: must be 1 or more")
 	case s.LookupConnections < 1:
 		return fmt.Errorf("--lookup-connections: must be 1 or more")
 	case s.RedisPatience <= 0:
@@ -88,26 +91,27 @@ func (s *serveCommand) Run(ctx context.Context, c console) error {
 	}
 	process.Partitions, process.LookupConnections = int(s.Partitions), s.LookupConnections
 	return app.Serve(ctx, app.Config{
-		Process:       process,
-		Replica:       string(s.Replica),
-		Redis:         s.redis(),
-		GeoIP:         s.GeoIP,
-		CountryHeader: s.CountryHeader,
-		Consume:       s.Consume,
-		Listen:        string(s.Listen),
-		BaseURL:       link.BaseURL(s.BaseURL),
-		AdminKey:      s.AdminKey,
-		Anonymous:     s.Anonymous,
-		UserRate:      s.RateLimit,
-		AnonymousRate: s.AnonymousRateLimit,
-		NotFoundRate:  s.NotFoundLimit,
-		Proxies:       s.TrustedProxies,
-		CodeLength:    s.CodeLength,
-		CacheBytes:    uint64(s.CacheSize),
-		SpoolBytes:    int64(s.SpoolSize),
-		MaxStaleness:  s.MaxStaleness,
-		ShutdownDelay: s.ShutdownDelay,
-		Version:       version(),
+		Process:        process,
+		Replica:        string(s.Replica),
+		Redis:          s.redis(),
+		GeoIP:          s.GeoIP,
+		CountryHeader:  s.CountryHeader,
+		Consume:        s.Consume,
+		Listen:         string(s.Listen),
+		BaseURL:        link.BaseURL(s.BaseURL),
+		AdminKey:       s.AdminKey,
+		Anonymous:      s.Anonymous,
+		UserRate:       s.RateLimit,
+		AnonymousRate:  s.AnonymousRateLimit,
+		NotFoundRate:   s.NotFoundLimit,
+		Proxies:        s.TrustedProxies,
+		CodeLength:     s.CodeLength,
+		MaxConnections: s.MaxConnections,
+		CacheBytes:     uint64(s.CacheSize),
+		SpoolBytes:     int64(s.SpoolSize),
+		MaxStaleness:   s.MaxStaleness,
+		ShutdownDelay:  s.ShutdownDelay,
+		Version:        version(),
 	}, func(started app.Started) { greet(c.out, started) })
 }
 

@@ -28,6 +28,9 @@ func ReadJSON(r *http.Request, into any) error {
 	case !utf8.Valid(data): // the decoder would silently alter it
 		return Reject(http.StatusBadRequest, "the body is not valid UTF-8; convert it")
 	}
+	if err := checkShape(data); err != nil {
+		return err
+	}
 	return Decode(data, into)
 }
 

@@ -39,8 +39,10 @@ type Config struct {
 	CountryHeader string
 	// NotFoundRate is how many unknown codes one public address may ask for.
 	NotFoundRate ratelimit.Rate
-	Log          *slog.Logger
-	Metrics      prometheus.Registerer
+	// MaxConnections bounds the open connections.
+	MaxConnections int
+	Log            *slog.Logger
+	Metrics        prometheus.Registerer
 }
 
 type handler struct {

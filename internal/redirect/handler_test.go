@@ -40,12 +40,12 @@ func (panicking) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
 func (panicking) BodyLimit(*http.Request) int { panic("a bug") }
 
 // newServer returns a Server for the links that allows two unknown codes an hour.
-func newServer(t *testing.T, links ...*link.Link) (server *Server, logged *bytes.Buffer) {
+func newServer(t testing.TB, links ...*link.Link) (server *Server, logged *bytes.Buffer) {
 	t.Helper()
 	return newServerOn(t, storetest.Open(t), links...)
 }
 
-func newServerOn(t *testing.T, s *store.Store, links ...*link.Link) (server *Server, logged *bytes.Buffer) {
+func newServerOn(t testing.TB, s *store.Store, links ...*link.Link) (server *Server, logged *bytes.Buffer) {
 	t.Helper()
 	for _, l := range links {
 		storetest.Create(t, s, l)
@@ -65,7 +65,7 @@ func newServerOn(t *testing.T, s *store.Store, links ...*link.Link) (server *Ser
 		t.Fatal(err)
 	}
 	return NewServer(Config{
-		Resolver: resolver, Tracker: tracker, Product: panicking{},
+		Resolver: resolver, Tracker: tracker, Product: panicking{}, MaxConnections: 100,
 		NotFoundRate: ratelimit.Rate{N: 2, Per: time.Hour}, Log: log, Metrics: metrics,
 	}), logged
 }

@@ -38,10 +38,8 @@ type Server struct {
 func NewServer(config Config) *Server {
 	s := &Server{handler: newHandler(config)}
 	s.server = &fasthttp.Server{
-		Handler:        s.handler.serve,
-		HeaderReceived: s.limitBody,
-		ErrorHandler:   refuseUnreadable,
-		Logger:         s,
+		ErrorHandler: refuseUnreadable,
+		Logger:       s,
 
 		ReadBufferSize:     maxHeadBytes,
 		MaxRequestBodySize: maxBodyBytes,
@@ -55,13 +53,14 @@ func NewServer(config Config) *Server {
 		SecureErrorLogMessage:        true, // a request may hold a key
 		CloseOnShutdown:              true,
 	}
+	limit(s.server, s.handler)
 	return s
 }
 
 // Run serves until ctx ends, and then lets running requests finish.
 func (s *Server) Run(ctx context.Context, listener net.Listener) error {
 	served := make(chan error, 1)
-	go func() { served <- s.server.Serve(listener) }()
+	go func() { served <- s.server.Serve(patientListener{listener}) }()
 	select {
 	case err := <-served:
 		return fmt.Errorf("serve: %w", err)
@@ -89,24 +88,6 @@ func (s *Server) Printf(format string, args ...any) {
 		}
 	}
 	s.handler.Log.Debug("connection failed", "error", fmt.Sprintf(format, args...))
-}
-
-// limitBody runs before a body is read. fasthttp holds whole bodies in memory,
-// so a large one needs the product's leave.
-func (s *Server) limitBody(header *fasthttp.RequestHeader) fasthttp.RequestConfig {
-	const chunked = -1
-	if length := header.ContentLength(); length != chunked && length <= maxBodyBytes {
-		return fasthttp.RequestConfig{}
-	}
-	defer func() { s.handler.logPanic(recover()) }()
-	r, err := requestHead(header)
-	if err != nil {
-		return fasthttp.RequestConfig{}
-	}
-	if limit := s.handler.Product.BodyLimit(r); limit > maxBodyBytes {
-		return fasthttp.RequestConfig{MaxRequestBodySize: limit, ReadTimeout: largeReadPatience}
-	}
-	return fasthttp.RequestConfig{}
 }
 
 // refuseUnreadable answers a request that never reached a handler.
