@@ -9,7 +9,7 @@ import (
 type versionCommand struct{}
 
 func (versionCommand) Run(c console) error {
-	_, err := fmt.Fprintf(c.out, "atajo %s (%s, %s/%s)\n", version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	_, err := fmt.Fprintf(c.out, "atajo %s (commit %s, %s, %s/%s)\n", version(), commit(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 	return err
 }
 
@@ -19,4 +19,15 @@ func version() string {
 		return build.Main.Version
 	}
 	return "dev"
+}
+
+func commit() string {
+	if build, ok := debug.ReadBuildInfo(); ok {
+		for _, setting := range build.Settings {
+			if setting.Key == "vcs.revision" {
+				return fmt.Sprintf("%.12s", setting.Value)
+			}
+		}
+	}
+	return "unknown"
 }
