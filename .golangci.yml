@@ -2,7 +2,7 @@ version: "2"
 
 run:
   tests: true
-  build-tags: [soak]
+  build-tags: [soak, fuzzapi]
 
 linters:
   default: standard

@@ -22,3 +22,10 @@ cluster: ## Run two nodes on throw-away PostgreSQL, Redis and Kafka, until Ctrl-
 
 soak: ## Kill and hang the parts of a cluster for 10 minutes (ARGS='-soak.length=2m -soak.seed=7')
 	@scripts/services with go test -tags soak -count 1 -timeout 0 -v -run TestSoak ./e2e $(ARGS)
+
+fuzz: ## Run each fuzz target for 10 seconds (TIME=1m), then schemathesis on the API
+	@scripts/fuzz $(TIME)
+	@scripts/fuzz-api $(ARGS)
+
+dist: ## Build release archives in dist/ (PLATFORMS='linux/amd64 darwin/arm64')
+	@scripts/dist $(PLATFORMS)

@@ -37,6 +37,18 @@ need_go() {
 	quietly env GOBIN="$cache/bin" CGO_ENABLED=0 go install "$2@$3"
 }
 
+# need_python PROGRAM VERSION gets the PyPI package of that name, in an environment of its own.
+need_python() {
+	local prefix=$cache/python/$1
+	if [[ $("$prefix/bin/$1" --version 2>&1) != *" $2" ]]; then
+		need python3 'python3 python3-venv' python || return
+		echo "Installing $1 $2 into .cache." >&2
+		quietly python3 -m venv "$prefix" && quietly "$prefix/bin/pip" install "$1==$2" || return
+	fi
+	mkdir -p "$cache/bin"
+	ln -sf "$prefix/bin/$1" "$cache/bin/$1"
+}
+
 have() {
 	command -v "$1" >/dev/null
 }

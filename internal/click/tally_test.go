@@ -1,6 +1,7 @@
 package click
 
 import (
+	"errors"
 	"slices"
 	"testing"
 )
@@ -31,4 +32,42 @@ func TestStoredShardNumbersStayTheSame(t *testing.T) {
 			t.Errorf("subject %d is in shard %d; want %d", subject, got, want)
 		}
 	}
+}
+
+// What a batch may bring must fold into a row, also twice, and read back the same.
+func FuzzTally(f *testing.F) {
+	golden, err := DecodeBatch(goldenBatch(f))
+	if err != nil {
+		f.Fatal(err)
+	}
+	for _, entry := range golden.Entries {
+		f.Add(entry.Tally)
+	}
+	crowd := Tally{Quarters: []Quarter{{Start: noon, Clicks: 5000}}}
+	for i := range uint32(2 * maxMarks) {
+		crowd.visitors.add(Mark(i * 2654435761))
+	}
+	f.Add(crowd.Append(nil))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		entry, err := decodeEntry(data)
+		if err != nil || entry.checkDetails() != nil {
+			return
+		}
+		var once, twice, row Tally
+		if err := errors.Join(once.Add(data), twice.Add(data), twice.Add(data), row.Add(twice.Append(nil))); err != nil {
+			t.Fatal(err)
+		}
+		var clicks int64
+		for _, q := range row.Quarters {
+			clicks += q.Clicks
+		}
+		if clicks != 2*entry.Clicks || row.Visitors() != once.Visitors() || row.Visitors() < 0 {
+			t.Errorf("twice %d clicks by %d visitors are %d by %d", entry.Clicks, once.Visitors(), clicks, row.Visitors())
+		}
+		for d := range Dimensions {
+			if got, want := row.Top(d, MaxNames), twice.Top(d, MaxNames); !slices.Equal(got, want) {
+				t.Errorf("dimension %d reads back as %v, not %v", d, got, want)
+			}
+		}
+	})
 }
