@@ -10,6 +10,9 @@ import (
 // linksPerPage is few enough to take in at a glance.
 const linksPerPage = 25
 
+// tagsOffered is how many tags the filter and the form suggest.
+const tagsOffered = 100
+
 func (c *call) showLinks() error {
 	query := c.r.URL.Query()
 	filter := manage.Filter{
@@ -44,8 +47,8 @@ func (c *call) linkFormData(l *link.Link) (data, error) {
 	if err != nil {
 		return nil, err
 	}
-	tags, err := c.Manager.Tags(c.ctx, c.caller, manage.Paging{Limit: 100})
-	return data{"Link": l, "Domains": domains.Items, "Tags": tags.Items}, err
+	tags, err := c.Manager.TagNames(c.ctx, c.caller, tagsOffered)
+	return data{"Link": l, "Domains": domains.Items, "Tags": tags}, err
 }
 
 func (c *call) createLink() error {

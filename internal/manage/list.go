@@ -112,3 +112,12 @@ func (m *Manager) Tags(ctx context.Context, c auth.Caller, p Paging) (Page[store
 			return m.store.Tags(ctx, c.User.ID, after, limit)
 		})
 }
+
+// TagNames returns the first of the caller's own tags, at a cost that does not
+// grow with their links.
+func (m *Manager) TagNames(ctx context.Context, c auth.Caller, limit int) ([]string, error) {
+	if err := Require(c, auth.ScopeRead); err != nil {
+		return nil, err
+	}
+	return m.store.TagNames(ctx, c.User.ID, "", limit)
+}

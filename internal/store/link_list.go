@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strconv"
+	"slices"
 	"strings"
 	"time"
 
@@ -31,6 +31,10 @@ type Position struct {
 	ID   int64
 }
 
+func (p Position) compare(other Position) int {
+	return cmp.Or(cmp.Compare(p.Rank, other.Rank), cmp.Compare(p.ID, other.ID))
+}
+
 // PositionOf returns the value of After that continues q behind l.
 func (q LinkQuery) PositionOf(l *link.Link) Position {
 	if q.ByClicks {
@@ -39,24 +43,76 @@ func (q LinkQuery) PositionOf(l *link.Link) Position {
 	return Position{Rank: l.CreatedAt.UnixMilli(), ID: l.ID}
 }
 
-// Links returns a page of links. Newest first, by owner and by tag, a page is a
-// range of an index and costs the same at any depth. A search, a status and the
-// order by clicks read links until the page is full, or ctx ends.
-func (s *Store) Links(ctx context.Context, q LinkQuery) ([]*link.Link, error) {
-	const maxStep = 5000
-	policy := cmp.Or(q.Policy, &link.Policy{})
-	if (q.Status == link.StatusBlocked && len(policy.Blocked) == 0) || (q.Status == link.StatusSuspended && len(policy.Suspended) == 0) {
+// Links returns a page of links. Newest first, by owner, tag or domain, a page is
+// a range of an index and costs the same at any depth and size. A search, a status
+// and the order by clicks take a scan, which may end in ErrScanTooLong or ErrScansBusy.
+func (s *Store) Links(ctx context.Context, q LinkQuery) (links []*link.Link, err error) {
+	q.Policy = cmp.Or(q.Policy, &link.Policy{})
+	if (q.Status == link.StatusBlocked && len(q.Policy.Blocked) == 0) || (q.Status == link.StatusSuspended && len(q.Policy.Suspended) == 0) {
 		return nil, nil
 	}
-	// SQL narrows the links down, and the one rule for a status decides.
-	var links []*link.Link
-	for wanted := q.Limit; ; q.Limit = min(4*q.Limit, maxStep) {
-		candidates, err := s.candidates(ctx, q)
+	err = s.scanning(ctx, func(ctx context.Context, sc *scan) (err error) {
+		links, err = sc.links(ctx, q)
+		return err
+	})
+	return links, step("list links", err)
+}
+
+func (sc *scan) links(ctx context.Context, q LinkQuery) ([]*link.Link, error) {
+	ix, sifted := indexFor(q)
+	switch {
+	case q.ByClicks:
+		// Most links are never clicked, so the totals are the shorter way, if they fill the page.
+		if q.Owner == 0 && q.Tag == "" && q.Domain == nil && q.Search == "" && (q.After == nil || q.After.Rank > 0) {
+			links, err := sc.mostClicked(ctx, q, totalsIndex())
+			if err != nil || (len(links) == q.Limit && links[q.Limit-1].Clicks > 0) {
+				return links, err
+			}
+		}
+		return sc.mostClicked(ctx, q, ix)
+	case sifted:
+		return sc.newest(ctx, q, ix)
+	default:
+		return sc.candidates(ctx, q, stretch{index: ix}, nil)
+	}
+}
+
+// newest reads stretches until the page is full.
+func (sc *scan) newest(ctx context.Context, q LinkQuery, ix index) (links []*link.Link, err error) {
+	err = sc.walk(ctx, ix, q.After, func(st stretch) (bool, error) {
+		q.After, st.after = st.after, nil // one bound, so that the planner cannot pick the looser
+		found, err := sc.matches(ctx, q, st, nil)
+		links, q.Limit = append(links, found...), q.Limit-len(found)
+		return q.Limit == 0, err
+	})
+	return links, err
+}
+
+// mostClicked reads every stretch, and of each only the links that beat the page so far.
+func (sc *scan) mostClicked(ctx context.Context, q LinkQuery, ix index) (links []*link.Link, err error) {
+	var toBeat *Position
+	err = sc.walk(ctx, ix, nil, func(st stretch) (bool, error) {
+		found, err := sc.matches(ctx, q, st, toBeat)
+		links = append(links, found...)
+		slices.SortFunc(links, func(a, b *link.Link) int { return q.PositionOf(b).compare(q.PositionOf(a)) })
+		if len(links) >= q.Limit {
+			links, toBeat = links[:q.Limit], new(q.PositionOf(links[q.Limit-1]))
+		}
+		return false, err
+	})
+	return links, err
+}
+
+// matches returns a page of one stretch. SQL narrows the links down, and the one
+// rule for a status decides.
+func (sc *scan) matches(ctx context.Context, q LinkQuery, st stretch, toBeat *Position) (links []*link.Link, err error) {
+	for wanted := q.Limit; ; q.Limit *= 4 {
+		candidates, err := sc.candidates(ctx, q, st, toBeat)
 		if err != nil {
-			return nil, step("list links", err)
+			return nil, err
 		}
 		for _, l := range candidates {
-			if q.Status == "" || policy.Status(&l.Route, q.Now) == q.Status {
+			if q.Status == "" || q.Policy.Status(&l.Route, q.Now) == q.Status {
 				links = append(links, l)
 			}
 		}
@@ -67,26 +123,24 @@ func (s *Store) Links(ctx context.Context, q LinkQuery) ([]*link.Link, error) {
 	}
 }
 
-func (s *Store) candidates(ctx context.Context, q LinkQuery) ([]*link.Link, error) {
-	var w where
-	from, owner, rank, id := `links l`, `l.owner_id`, `l.created_at`, `l.id`
-	if q.Tag != "" {
-		from, owner, rank, id = `link_tags g JOIN links l ON l.id = g.link_id`, `g.owner_id`, `g.created_at`, `g.link_id`
-		w.add(`g.tag = %s`, q.Tag)
-	}
+func (sc *scan) candidates(ctx context.Context, q LinkQuery, st stretch, toBeat *Position) ([]*link.Link, error) {
+	w, from, rank := st.where(sc.dialect), st.table, st.rank
 	if q.ByClicks {
-		rank = `COALESCE(t.clicks, 0)`
+		// The inner order keeps PostgreSQL on the stretch's index, and SQLite ignores it.
+		_, alias, _ := strings.Cut(st.table, " ")
+		from = fmt.Sprintf(`(SELECT * FROM %s WHERE %s ORDER BY %s DESC, %s DESC) %s`, st.table, w, rank, st.id, alias)
+		w.conditions, rank = nil, st.clicks
 	}
-
-	w.add(`NOT l.deleted`)
-	if q.Owner != 0 {
-		w.add(owner+` = %s`, q.Owner)
+	if st.table != linksTable {
+		from += fmt.Sprintf(sc.dialect.joinLink, st.id)
+		w.add(`NOT l.deleted`)
 	}
-	w.onDomain(q.Domain)
-	if q.After != nil {
-		w.add(`(`+rank+`, `+id+`) < (%s, %s)`, q.After.Rank, q.After.ID)
+	w.bound(sc.dialect, rank, st.id, `<`, q.After)
+	w.bound(sc.dialect, rank, st.id, `>`, toBeat)
+	if q.Domain != nil {
+		w.add(`l.domain_id + 0 = %s`, *q.Domain) // the sum keeps planners on the stretch's index
 	}
-	w.search(s.dialect, q.Search)
+	w.search(*sc.dialect, q.Search)
 	switch q.Status {
 	case link.StatusActive:
 		w.add(`NOT l.disabled AND (l.expires_at IS NULL OR l.expires_at > %s)`, q.Now.UnixMilli())
@@ -97,69 +151,11 @@ func (s *Store) candidates(ctx context.Context, q LinkQuery) ([]*link.Link, erro
 	case link.StatusScheduled, link.StatusExhausted:
 		w.add(`l.options <> ''`)
 	case link.StatusSuspended:
-		w.add(`u.suspended`)
+		w.add(`EXISTS (SELECT 1 FROM users s WHERE s.id = l.owner_id + 0 AND s.suspended)`)
 	}
 
-	query := fmt.Sprintf(`SELECT %s FROM %s %s WHERE %s ORDER BY %s DESC, %s DESC LIMIT %s`,
-		linkColumns, from, linkJoins, &w, rank, id, w.bind(q.Limit))
-	return collect(ctx, s.reads, scanLink, query, w.args...)
-}
-
-// where collects the conditions of a query, and numbers their arguments.
-type where struct {
-	conditions []string
-	args       []any
-}
-
-func (w *where) String() string { return strings.Join(w.conditions, ` AND `) }
-
-func (w *where) bind(arg any) string {
-	w.args = append(w.args, arg)
-	return "$" + strconv.Itoa(len(w.args))
-}
-
-// add takes a condition with a %s for each argument.
-func (w *where) add(condition string, args ...any) {
-	placeholders := make([]any, len(args))
-	for i, arg := range args {
-		placeholders[i] = w.bind(arg)
-	}
-	w.conditions = append(w.conditions, fmt.Sprintf(condition, placeholders...))
-}
-
-// onDomain keeps the links of one domain, unless it is nil.
-func (w *where) onDomain(domain *int64) {
-	if domain != nil && *domain == link.DefaultDomain {
-		w.add(`l.domain_id + 0 = 0`) // the sum keeps planners off the index of codes
-	} else if domain != nil {
-		w.add(`l.domain_id <> 0 AND l.domain_id = %s`, *domain)
-	}
-}
-
-// search keeps the links that hold text, unless it is empty.
-func (w *where) search(d dialect, text string) {
-	if text != "" {
-		like := ` ` + d.likeNoCase + ` `
-		w.add(`(l.key`+like+`%[1]s ESCAPE '\' OR l.words LIKE %[1]s ESCAPE '\'
-			OR l.url`+like+`%[2]s ESCAPE '\' OR l.url`+like+`%[3]s ESCAPE '\')`,
-			containing(link.Fold(text)), containing(asInURL(text)), containing(asInURL(strings.ToLower(text))))
-	}
-}
-
-// containing returns the LIKE pattern for values that hold text.
-func containing(text string) string {
-	return "%" + strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`).Replace(text) + "%"
-}
-
-// asInURL percent-encodes the bytes that no stored target holds as they are.
-func asInURL(text string) string {
-	var b []byte
-	for _, c := range []byte(text) {
-		if c <= ' ' || c > '~' {
-			b = fmt.Appendf(b, "%%%02X", c)
-		} else {
-			b = append(b, c)
-		}
-	}
-	return string(b)
+	// The sum keeps SQLite from planning the statement anew for each limit.
+	query := fmt.Sprintf(`SELECT %s FROM %s %s WHERE %s ORDER BY %s DESC, %s DESC LIMIT %s + 0`,
+		linkColumns, from, linkJoins, w, rank, st.id, w.bind(q.Limit))
+	return collect(ctx, sc.db, scanLink, query, w.args...)
 }

@@ -49,6 +49,8 @@ func postgresDialect() dialect {
 		amongTexts:   `= ANY (ARRAY(SELECT json_array_elements_text($1::json)))`,
 		amongNumbers: `= ANY (ARRAY(SELECT json_array_elements_text($1::json)::bigint))`,
 		likeNoCase:   "ILIKE",
+		joinLink:     " CROSS JOIN LATERAL (SELECT * FROM links WHERE id = %s OFFSET 0) l",
+		stride:       10_000,
 	}
 }
 
@@ -63,10 +65,11 @@ func OpenPostgres(ctx context.Context, p Postgres, mode Mode) (*Store, error) {
 		feed:    p.pool(config, "feed", 1),
 		keys:    p.pool(config, "keys", 2),
 		reads:   p.pool(config, "reads", 4),
+		lists:   p.pool(config, "lists", 4),
 		writes:  p.pool(config, "writes", 3),
 		clicks:  p.pool(config, "clicks", 2),
 	}
-	s := &Store{dialect: postgresDialect(), pools: pools}
+	s := &Store{dialect: postgresDialect(), scanTurns: make(chan struct{}, 2), pools: pools}
 	if err := s.setUpPostgres(ctx, p, mode); err != nil {
 		_ = pools.close()
 		return nil, fmt.Errorf("open the database %q on %s:%d: %w", config.Database, config.Host, config.Port, err)
@@ -122,10 +125,16 @@ func (p Postgres) parse() (*pgx.ConnConfig, error) {
 
 func (p Postgres) pool(config *pgx.ConnConfig, name string, size int) *sql.DB {
 	// A node that freezes in a transaction must not hold the others up. And
-	// only lists ever gain from a scan: elsewhere, a plan that was made while
+	// only counts ever gain from a scan: elsewhere, a plan that was made while
 	// a table was tiny would go on scanning it as it grows.
 	settings := fmt.Sprintf(`SET application_name = 'atajo %s'; SET idle_in_transaction_session_timeout = '10s';
 		SET enable_seqscan = %t; SET jit = off; SET atajo.partitions = %d`, name, name == "reads", p.Partitions)
+	// A list follows the index that it names, whatever the statistics say. A plan
+	// for the average owner or tag would read everybody's links to find a rare one's.
+	if name == "lists" {
+		settings += `; SET enable_bitmapscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off; SET enable_sort = off;
+			SET enable_material = off; SET max_parallel_workers_per_gather = 0; SET plan_cache_mode = force_custom_plan`
+	}
 	db := newPool(stdlib.GetConnector(*config, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
 		_, err := conn.Exec(ctx, settings)
 		return err

@@ -28,6 +28,9 @@ func sqliteDialect() dialect {
 		amongTexts:   `IN (SELECT value FROM json_each($1))`,
 		amongNumbers: `IN (SELECT value FROM json_each($1))`,
 		likeNoCase:   "LIKE",
+		joinLink:     " CROSS JOIN links l ON l.id = %s",
+		seekID:       " COLLATE BINARY", // a rowid has no collation of its own
+		stride:       1000,              // a millisecond or two, on a core that serves redirects
 	}
 }
 
@@ -58,11 +61,12 @@ func OpenSQLite(ctx context.Context, path string, mode Mode) (*Store, error) {
 	readers := min(max(4, runtime.GOMAXPROCS(0)), 16)
 	// SQLite admits one writer, so all writes queue for one connection.
 	writer := newPool(sqliteConnector{name: writing, brief: true}, 1)
-	s := &Store{dialect: sqliteDialect(), pools: pools{
+	s := &Store{dialect: sqliteDialect(), scanTurns: make(chan struct{}, readers/4), pools: pools{
 		lookups: newPool(sqliteConnector{name: reading, brief: true}, readers),
 		feed:    newPool(sqliteConnector{name: reading, brief: true}, 1),
 		keys:    newPool(sqliteConnector{name: reading, brief: true}, 2),
 		reads:   newPool(sqliteConnector{name: reading}, readers),
+		lists:   newPool(sqliteConnector{name: reading, brief: true}, readers),
 		writes:  writer,
 		clicks:  writer,
 	}}

@@ -18,6 +18,8 @@ type Store struct {
 	installation Installation
 	rehearses    *Store // nil unless Rehearsal made this one
 
+	scanTurns chan struct{} // holds a value for each long scan that is running
+
 	creates   convoy[*Draft]
 	spends    convoy[*spend]
 	keyChecks [8]convoy[*keyCheck] // by hash, so that one busy key holds up few others
@@ -29,6 +31,7 @@ type pools struct {
 	feed    *sql.DB
 	keys    *sql.DB // checking who calls
 	reads   *sql.DB // the API and the command line
+	lists   *sql.DB // lists of links and tags
 	writes  *sql.DB
 	clicks  *sql.DB // recording and folding
 }
@@ -42,7 +45,7 @@ func newPool(connector driver.Connector, size int) *sql.DB {
 
 func (p pools) close() error {
 	var errs []error
-	for _, db := range []*sql.DB{p.lookups, p.feed, p.keys, p.reads, p.clicks, p.writes} {
+	for _, db := range []*sql.DB{p.lookups, p.feed, p.keys, p.reads, p.lists, p.clicks, p.writes} {
 		errs = append(errs, db.Close())
 	}
 	return errors.Join(errs...)
@@ -64,6 +67,10 @@ type dialect struct {
 	amongTexts   string // follows a column; $1: a JSON array of the values that it may have
 	amongNumbers string // the same for a column of integers
 	likeNoCase   string // the operator that matches ASCII without regard to case
+	joinLink     string // %s: an ID; joins its link as l, which the planner must not read first
+	seekID       string // follows the ID in a comparison of rows, so that an index seeks by it too
+
+	stride int // index entries for each statement of a long scan
 }
 
 // ErrNoDatabase means that there is no installation to open.

@@ -2,6 +2,8 @@ package store
 
 import (
 	"context"
+	"errors"
+	"fmt"
 
 	"atajo/internal/link"
 )
@@ -12,14 +14,61 @@ type Tag struct {
 	Links int64
 }
 
-// Tags returns a user's tags that sort after the given name, in order.
-func (s *Store) Tags(ctx context.Context, owner int64, after string, limit int) ([]Tag, error) {
-	tags, err := collect(ctx, s.reads, func(row scanner) (t Tag, err error) {
-		err = row.Scan(&t.Name, &t.Links)
-		return t, err
-	}, `SELECT tag, COUNT(*) FROM link_tags WHERE owner_id = $1 AND tag > $2 GROUP BY tag ORDER BY tag LIMIT $3`,
-		owner, after, limit)
+// TagNames returns a user's tags that sort after the given name, in order. It
+// jumps from one name to the next, so its cost does not grow with the links.
+func (s *Store) TagNames(ctx context.Context, owner int64, after string, limit int) ([]string, error) {
+	names, err := tagNames(ctx, s.lists, owner, after, limit)
+	return names, step("list tags", err)
+}
+
+func tagNames(ctx context.Context, q querier, owner int64, after string, limit int) ([]string, error) {
+	// With a plain = the order would also be that of everybody's tags, which PostgreSQL may then sift.
+	const next = `(SELECT g.tag FROM link_tags g WHERE g.owner_id IN ($1, $1) AND g.tag > %s ORDER BY g.owner_id, g.tag LIMIT 1)`
+	return collect(ctx, q, scanValue[string], fmt.Sprintf(`
+		WITH RECURSIVE names (tag, place) AS (
+			SELECT `+next+`, 1
+			UNION ALL
+			SELECT `+next+`, place + 1 FROM names WHERE tag IS NOT NULL AND place < $3)
+		SELECT tag FROM names WHERE tag IS NOT NULL ORDER BY place`, `$2`, `names.tag`), owner, after, limit)
+}
+
+// Tags is TagNames with counts, which take a scan.
+func (s *Store) Tags(ctx context.Context, owner int64, after string, limit int) (tags []Tag, err error) {
+	err = s.scanning(ctx, func(ctx context.Context, sc *scan) error {
+		names, err := tagNames(ctx, sc.db, owner, after, limit)
+		if err != nil {
+			return err
+		}
+		for _, name := range names {
+			links, err := sc.count(ctx, tagIndex(owner, name))
+			if err != nil {
+				return err
+			}
+			tags = append(tags, Tag{Name: name, Links: int64(links)})
+		}
+		return nil
+	})
+	if errors.Is(err, ErrScanTooLong) {
+		return nil, link.Unavailable("these tags have too many links to count in time; ask for fewer with limit")
+	}
 	return tags, step("list tags", err)
+}
+
+func (sc *scan) count(ctx context.Context, ix index) (entries int, err error) {
+	err = sc.walk(ctx, ix, nil, func(st stretch) (bool, error) {
+		if st.last != nil {
+			entries += sc.stride()
+			return false, nil
+		}
+		w := st.where(sc.dialect)
+		rest, err := scanValue[int](sc.db.QueryRowContext(ctx, `SELECT COUNT(*) FROM `+ix.table+` WHERE `+w.String(), w.args...))
+		if err != nil {
+			return true, err
+		}
+		entries += rest
+		return true, sc.advance(ctx, rest)
+	})
+	return entries, err
 }
 
 func insertTags(ctx context.Context, tx *changeTx, links ...*link.Link) error {

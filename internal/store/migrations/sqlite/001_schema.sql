@@ -101,9 +101,11 @@ CREATE TABLE links (
     options         TEXT NOT NULL, -- JSON, or empty
     UNIQUE (domain_id, key)
 ) STRICT;
-CREATE INDEX links_by_age ON links (created_at, id) WHERE NOT deleted;
-CREATE INDEX links_by_owner ON links (owner_id, created_at, id) WHERE owner_id IS NOT NULL;
-CREATE INDEX links_by_domain ON links (domain_id, created_at, id) WHERE domain_id <> 0 AND NOT deleted;
+-- Each index ends in the ID by itself. Were it named, a page could not seek by it
+-- among links of one time, such as those of an import.
+CREATE INDEX links_by_age ON links (created_at) WHERE NOT deleted;
+CREATE INDEX links_by_owner ON links (owner_id, created_at) WHERE owner_id IS NOT NULL;
+CREATE INDEX links_by_domain ON links (domain_id, created_at) WHERE domain_id <> 0 AND NOT deleted;
 CREATE INDEX links_by_reuse_hash ON links (reuse_hash) WHERE reuse_hash IS NOT NULL;
 CREATE INDEX links_by_import_mark ON links (import_mark) WHERE import_mark IS NOT NULL;
 
