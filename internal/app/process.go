@@ -3,7 +3,6 @@ package app
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -34,14 +33,4 @@ func (c Process) run(ctx context.Context, mode store.Mode, do func(*process) err
 	}
 	p.parts.atStop(p.db.Close)
 	return do(p)
-}
-
-func listen(flag, address string) (net.Listener, error) {
-	// The idle timeout finds dead peers, so TCP keep-alive would only cost
-	// system calls on every new connection.
-	listener, err := (&net.ListenConfig{KeepAlive: -1}).Listen(context.Background(), "tcp", address)
-	if cause, ok := errors.AsType[*net.OpError](err); ok {
-		return nil, fmt.Errorf("cannot listen on %s: %w; choose another address with %s", address, cause.Err, flag)
-	}
-	return listener, err
 }
