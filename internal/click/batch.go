@@ -47,6 +47,7 @@ type Entry struct {
 	Subject Subject
 	Hour    int64 // Unix seconds
 	Clicks  int64
+	Bots    int64
 	Tally   []byte
 }
 
@@ -140,6 +141,7 @@ func decodeEntry(tally []byte) (Entry, error) {
 			}
 			entry.Hour = hour
 			entry.Clicks += q.Clicks
+			entry.Bots += q.Bots
 		}
 	}
 	if r.err == nil && entry.Clicks == 0 {

@@ -137,6 +137,7 @@ type Link struct {
 	Tags       []string
 	CreatedAt  time.Time
 	Clicks     int64
+	Bots       int64 // the part of Clicks that programs made
 	Spent      int64 // of its MaxClicks
 
 	ImportedClicks int64 // the part of Clicks that an import brought, which is in no statistics

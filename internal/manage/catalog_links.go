@@ -68,30 +68,3 @@ func (k *Catalog) Clicks(ctx context.Context, c auth.Caller) (sum int64, err err
 	})
 	return sum, err
 }
-
-// Bots returns, by ID, the part of each link's Clicks that programs made. The
-// caller must have been allowed to read the links. A single one waits for no turn.
-func (k *Catalog) Bots(ctx context.Context, links ...*link.Link) (bots map[int64]int64, err error) {
-	var clicked []int64
-	for _, l := range links {
-		if l.Clicks > 0 {
-			clicked = append(clicked, l.ID)
-		}
-	}
-	read := func(ctx context.Context) (err error) {
-		bots, err = k.m.store.BotClicks(ctx, clicked)
-		return err
-	}
-	if len(clicked) > 1 {
-		err = k.scan(ctx, read)
-	} else {
-		err = read(ctx)
-	}
-	if err != nil {
-		return nil, err
-	}
-	for _, l := range links {
-		bots[l.ID] = min(bots[l.ID], l.Clicks) // more may have come since l was read
-	}
-	return bots, nil
-}

@@ -5,23 +5,11 @@ import (
 	"context"
 
 	"atajo/internal/auth"
-	"atajo/internal/link"
 	"atajo/internal/store"
 )
 
-const (
-	// MaxTagWindow is the most tags that a Catalog returns at once.
-	MaxTagWindow = 10_000
-	// maxTaggedTotals bounds the memory that TagStats takes.
-	maxTaggedTotals = 500_000
-)
-
-// TagStats is a tag with the clicks of the links that bear it.
-type TagStats struct {
-	store.Tag
-	Clicks int64
-	Bots   int64 // the part of Clicks that programs made
-}
+// MaxTagWindow is the most tags that a Catalog returns at once.
+const MaxTagWindow = 10_000
 
 // Tags returns a window of those tags of the caller's links that hold the given
 // text. An admin gets everybody's, as with Links.
@@ -40,35 +28,15 @@ func (k *Catalog) Tags(ctx context.Context, c auth.Caller, search string, w stor
 	return page, err
 }
 
-// TagStats adds their clicks to tags that came from Tags, and keeps their order.
-func (k *Catalog) TagStats(ctx context.Context, c auth.Caller, tags []store.Tag) ([]TagStats, error) {
+// TagTotals returns the clicks of tags that came from Tags, by name.
+func (k *Catalog) TagTotals(ctx context.Context, c auth.Caller, tags []string) (totals map[string]store.Totals, err error) {
 	owner, err := k.m.OverviewOwner(ctx, c, "")
 	if err != nil {
 		return nil, err
 	}
-	stats, names, byName := make([]TagStats, len(tags)), make([]string, len(tags)), map[string]*TagStats{}
-	for i, tag := range tags {
-		stats[i].Tag, names[i], byName[tag.Name] = tag, tag.Name, &stats[i]
-	}
-
-	err = k.scan(ctx, func(ctx context.Context) error {
-		totals, err := k.m.store.TaggedTotals(ctx, owner, names, maxTaggedTotals+1)
-		if err != nil {
-			return err
-		}
-		if len(totals) > maxTaggedTotals {
-			return link.Invalid("limit", "these tags are on more than %d clicked links; ask for fewer tags at once", maxTaggedTotals)
-		}
-		ids := make([]int64, len(totals))
-		for i, total := range totals {
-			ids[i] = total.Link
-		}
-		bots, err := k.m.store.BotClicks(ctx, ids)
-		for _, total := range totals {
-			byName[total.Tag].Clicks += total.Clicks
-			byName[total.Tag].Bots += min(bots[total.Link], total.Clicks)
-		}
+	err = k.scan(ctx, func(ctx context.Context) (err error) {
+		totals, err = k.m.store.TagTotals(ctx, owner, tags)
 		return err
 	})
-	return stats, err
+	return totals, err
 }

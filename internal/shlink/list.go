@@ -25,8 +25,7 @@ func (a *API) listShortURLs(c *call) (any, error) {
 	if err := cmp.Or(err, paging.covers(found.Total)); err != nil {
 		return nil, err
 	}
-	shown, err := a.show(c, found.Items...)
-	return object{"shortUrls": pageOf(paging, shown, found.Total)}, err
+	return object{"shortUrls": pageOf(paging, a.show(found.Items...), found.Total)}, nil
 }
 
 func selectionOf(query url.Values) (manage.Selection, error) {

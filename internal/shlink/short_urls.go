@@ -33,8 +33,7 @@ type meta struct {
 }
 
 // show gives times in whole seconds, as Shlink does: strict clients read no fraction.
-func (a *API) show(c *call, links ...*link.Link) ([]shortURL, error) {
-	bots, err := a.Catalog.Bots(c.Context(), links...)
+func (a *API) show(links ...*link.Link) []shortURL {
 	shown := make([]shortURL, len(links))
 	for i, l := range links {
 		o := l.Opts()
@@ -43,7 +42,7 @@ func (a *API) show(c *call, links ...*link.Link) ([]shortURL, error) {
 			ShortURL:      a.Manager.ShortURL(l),
 			LongURL:       l.URL,
 			DateCreated:   l.CreatedAt.Truncate(time.Second),
-			VisitsSummary: summaryOf(l.Clicks, bots[l.ID]),
+			VisitsSummary: summaryOf(l.Clicks, l.Bots),
 			Tags:          append([]string{}, l.Tags...),
 			Meta: meta{
 				ValidSince: door.OrNull(o.StartsAt.Truncate(time.Second)),
@@ -57,16 +56,15 @@ func (a *API) show(c *call, links ...*link.Link) ([]shortURL, error) {
 			HasRedirectRules: o.Branches(),
 		}
 	}
-	return shown, err
+	return shown
 }
 
 // showOne takes the results of a call to manage.
-func (a *API) showOne(c *call, l *link.Link, err error) (any, error) {
+func (a *API) showOne(l *link.Link, err error) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	shown, err := a.show(c, l)
-	return shown[0], err
+	return a.show(l)[0], nil
 }
 
 func (a *API) createShortURL(c *call) (any, error) {
@@ -86,7 +84,7 @@ func (a *API) createShortURL(c *call) (any, error) {
 	if link.CauseOf(err) == link.CauseConflict && request.Alias != nil {
 		err = &kindError{err, "non-unique-slug", subject{CustomSlug: *request.Alias, Domain: request.Domain}}
 	}
-	return a.showOne(c, l, err)
+	return a.showOne(l, err)
 }
 
 // shorten is for clients that can only fetch a URL.
@@ -104,7 +102,7 @@ func (a *API) shorten(c *call) (any, error) {
 	if err == nil && asText {
 		return a.Manager.ShortURL(l), nil
 	}
-	return a.showOne(c, l, err)
+	return a.showOne(l, err)
 }
 
 // onLink makes a handler for the routes under one short URL. Clients leave the
@@ -130,7 +128,7 @@ func onLink(handle func(*call, manage.Ref) (any, error)) handler {
 
 func (a *API) getShortURL(c *call, ref manage.Ref) (any, error) {
 	l, err := a.Manager.Link(c.Context(), c.caller, ref)
-	return a.showOne(c, l, err)
+	return a.showOne(l, err)
 }
 
 func (a *API) editShortURL(c *call, ref manage.Ref) (any, error) {
@@ -147,7 +145,7 @@ func (a *API) editShortURL(c *call, ref manage.Ref) (any, error) {
 		return nil, err
 	}
 	l, err := a.Manager.EditLink(c.Context(), c.caller, ref, fields)
-	return a.showOne(c, l, err)
+	return a.showOne(l, err)
 }
 
 func (a *API) deleteShortURL(c *call, ref manage.Ref) (any, error) {

@@ -12,11 +12,15 @@ func (a *API) listTags(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	names := make([]string, len(found.Items))
-	for i, tag := range found.Items {
+	return object{"tags": pageOf(paging, namesOf(found.Items), found.Total)}, nil
+}
+
+func namesOf(tags []store.Tag) []string {
+	names := make([]string, len(tags))
+	for i, tag := range tags {
 		names[i] = tag.Name
 	}
-	return object{"tags": pageOf(paging, names, found.Total)}, nil
+	return names
 }
 
 type tagInfo struct {
@@ -30,10 +34,11 @@ func (a *API) tagStats(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	stats, err := a.Catalog.TagStats(c.Context(), c.caller, found.Items)
-	infos := make([]tagInfo, len(stats))
-	for i, tag := range stats {
-		infos[i] = tagInfo{Tag: tag.Name, ShortURLsCount: tag.Links, VisitsSummary: summaryOf(tag.Clicks, tag.Bots)}
+	totals, err := a.Catalog.TagTotals(c.Context(), c.caller, namesOf(found.Items))
+	infos := make([]tagInfo, len(found.Items))
+	for i, tag := range found.Items {
+		sum := totals[tag.Name]
+		infos[i] = tagInfo{Tag: tag.Name, ShortURLsCount: tag.Links, VisitsSummary: summaryOf(sum.Clicks, sum.Bots)}
 	}
 	return object{"tags": pageOf(paging, infos, found.Total)}, err
 }

@@ -39,26 +39,31 @@ func (s *Store) TagsIn(ctx context.Context, sel TagSelection, window Window) ([]
 	return tags, step("list tags", err)
 }
 
-// TaggedTotal is the total of a link that bears a tag.
-type TaggedTotal struct {
-	Tag          string
-	Link, Clicks int64
+// Totals are the clicks of some links.
+type Totals struct {
+	Clicks int64
+	Bots   int64 // the part of Clicks that programs made
 }
 
-// TaggedTotals returns at most limit totals, of the owner's links that bear one
-// of the tags and have been clicked. An owner of 0 is everybody.
-func (s *Store) TaggedTotals(ctx context.Context, owner int64, tags []string, limit int) ([]TaggedTotal, error) {
+// TagTotals returns for each tag the totals of the owner's links that bear it.
+// An owner of 0 is everybody.
+func (s *Store) TagTotals(ctx context.Context, owner int64, tags []string) (map[string]Totals, error) {
+	totals := map[string]Totals{}
 	if len(tags) == 0 {
-		return nil, nil
+		return totals, nil
 	}
 	w := s.selectingTags(TagSelection{Owner: owner})
 	w.add(`g.tag IN (` + strings.Join(bindEach(w, tags), `, `) + `)`)
-	query := fmt.Sprintf(`SELECT g.tag, g.link_id, t.clicks FROM link_tags g JOIN link_totals t ON t.link_id = g.link_id
-		WHERE %s LIMIT %s`, w, w.bind(limit))
-	totals, err := collect(ctx, s.reads, func(row scanner) (t TaggedTotal, err error) {
-		err = row.Scan(&t.Tag, &t.Link, &t.Clicks)
-		return t, err
-	}, query, w.args...)
+	err := each(ctx, s.reads, func(row scanner) error {
+		var (
+			tag string
+			sum Totals
+		)
+		err := row.Scan(&tag, &sum.Clicks, &sum.Bots)
+		totals[tag] = sum
+		return err
+	}, `SELECT g.tag, CAST(SUM(t.clicks) AS BIGINT), CAST(SUM(t.bots) AS BIGINT)
+		FROM link_tags g JOIN link_totals t ON t.link_id = g.link_id WHERE `+w.String()+` GROUP BY g.tag`, w.args...)
 	return totals, step("read the totals of tags", err)
 }
 

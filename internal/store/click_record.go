@@ -43,7 +43,7 @@ func (s *Store) RecordBatches(ctx context.Context, batches []*click.Batch) (clic
 				shard := entry.Subject.Shard()
 				shards[shard] = entry.Append(shards[shard])
 				if id, isLink := entry.Subject.Link(); isLink {
-					totals = append(totals, total{link: id, clicks: entry.Clicks})
+					totals = append(totals, total{link: id, clicks: entry.Clicks, bots: entry.Bots})
 					clicks += entry.Clicks
 				}
 			}
@@ -64,10 +64,11 @@ func (s *Store) RecordBatches(ctx context.Context, batches []*click.Batch) (clic
 	return clicks, nil
 }
 
-type total struct{ link, clicks int64 }
+type total struct{ link, clicks, bots int64 }
 
 // totalsArgs sums the clicks of each link into arguments for addTotals, in
-// parts that are each quick to run.
+// parts that are each quick to run. Two numbers share one, because arrays in
+// JSON cost several times as much to read.
 func totalsArgs(totals []total) (args [][]any) {
 	const partBytes = 4000
 	slices.SortFunc(totals, func(a, b total) int { return cmp.Compare(a.link, b.link) })
@@ -75,10 +76,10 @@ func totalsArgs(totals []total) (args [][]any) {
 	for len(totals) > 0 {
 		sum := total{link: totals[0].link}
 		for ; len(totals) > 0 && totals[0].link == sum.link; totals = totals[1:] {
-			sum.clicks += totals[0].clicks
+			sum.clicks, sum.bots = sum.clicks+totals[0].clicks, sum.bots+totals[0].bots
 		}
 		b = strconv.AppendInt(append(b, `,"`...), sum.link, 10)
-		b = strconv.AppendInt(append(b, `":`...), sum.clicks, 10)
+		b = strconv.AppendInt(append(b, `":`...), sum.clicks<<32+sum.bots, 10)
 		if len(b) >= partBytes || len(totals) == 0 {
 			args, b = append(args, []any{"{" + string(b[1:]) + "}"}), b[:0]
 		}

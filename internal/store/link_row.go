@@ -11,7 +11,7 @@ import (
 
 const (
 	routeColumns = `l.id, l.domain_id, l.owner_id, l.code, l.url, l.options, l.expires_at, l.kind, l.disabled, l.locked, l.deleted`
-	linkColumns  = routeColumns + `, d.name, u.name, l.title, l.tags, l.created_at, t.clicks, t.imported, m.spent`
+	linkColumns  = routeColumns + `, d.name, u.name, l.title, l.tags, l.created_at, t.clicks, t.bots, t.imported, m.spent`
 	linkJoins    = `LEFT JOIN domains d ON d.id = l.domain_id LEFT JOIN users u ON u.id = l.owner_id
 		LEFT JOIN link_totals t ON t.link_id = l.id LEFT JOIN link_limits m ON m.link_id = l.id`
 )
@@ -52,18 +52,18 @@ func (r *routeRow) route() (route link.Route, err error) {
 // scanLink reads linkColumns.
 func scanLink(row scanner) (*link.Link, error) {
 	var (
-		r                                  routeRow
-		domain, owner                      sql.NullString
-		title, tags                        string
-		createdAt, clicks, imported, spent sql.NullInt64
+		r                                        routeRow
+		domain, owner                            sql.NullString
+		title, tags                              string
+		createdAt, clicks, bots, imported, spent sql.NullInt64
 	)
-	if err := row.Scan(append(r.fields(), &domain, &owner, &title, &tags, &createdAt, &clicks, &imported, &spent)...); err != nil {
+	if err := row.Scan(append(r.fields(), &domain, &owner, &title, &tags, &createdAt, &clicks, &bots, &imported, &spent)...); err != nil {
 		return nil, err
 	}
 	route, err := r.route()
 	l := &link.Link{
 		Route: route, DomainName: domain.String, OwnerName: owner.String, Title: title,
-		CreatedAt: timeFrom(createdAt), Clicks: clicks.Int64, ImportedClicks: imported.Int64, Spent: spent.Int64,
+		CreatedAt: timeFrom(createdAt), Clicks: clicks.Int64, Bots: bots.Int64, ImportedClicks: imported.Int64, Spent: spent.Int64,
 	}
 	if tags != "" {
 		l.Tags = strings.Split(tags, "\n")

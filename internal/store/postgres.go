@@ -43,9 +43,9 @@ func postgresDialect() dialect {
 		skipIDs:    `SELECT setval('link_ids', nextval('link_ids') + $1)`,
 		lockFeed:   `SELECT FROM feed_head WHERE id = 1 FOR UPDATE`,
 		lockShard:  fmt.Sprintf(`SELECT pg_try_advisory_xact_lock(%d, $1)`, lockClassShard),
-		addTotals: `INSERT INTO link_totals (link_id, clicks)
-			SELECT key::bigint, value::bigint FROM json_each_text($1::json)
-			ON CONFLICT (link_id) DO UPDATE SET clicks = link_totals.clicks + excluded.clicks`,
+		addTotals: `INSERT INTO link_totals (link_id, clicks, bots)
+			SELECT key::bigint, value::bigint >> 32, value::bigint & 4294967295 FROM json_each_text($1::json)
+			ON CONFLICT (link_id) DO UPDATE SET clicks = link_totals.clicks + excluded.clicks, bots = link_totals.bots + excluded.bots`,
 		amongTexts:   `= ANY (ARRAY(SELECT json_array_elements_text($1::json)))`,
 		amongNumbers: `= ANY (ARRAY(SELECT json_array_elements_text($1::json)::bigint))`,
 		likeNoCase:   "ILIKE",

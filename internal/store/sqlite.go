@@ -21,9 +21,9 @@ func sqliteDialect() dialect {
 		reserveIDs: fmt.Sprintf(`UPDATE link_counter SET next_id = next_id + %d RETURNING next_id - %[1]d`, IDBlock),
 		skipIDs:    `UPDATE link_counter SET next_id = next_id + $1`,
 		lockShard:  `SELECT $1 IS NOT NULL`,
-		addTotals: `INSERT INTO link_totals (link_id, clicks)
-			SELECT CAST(key AS INTEGER), value FROM json_each($1) WHERE TRUE
-			ON CONFLICT (link_id) DO UPDATE SET clicks = clicks + excluded.clicks`,
+		addTotals: `INSERT INTO link_totals (link_id, clicks, bots)
+			SELECT CAST(key AS INTEGER), value >> 32, value & 4294967295 FROM json_each($1) WHERE TRUE
+			ON CONFLICT (link_id) DO UPDATE SET clicks = clicks + excluded.clicks, bots = bots + excluded.bots`,
 		byReuseHash:  "INDEXED BY links_by_reuse_hash",
 		amongTexts:   `IN (SELECT value FROM json_each($1))`,
 		amongNumbers: `IN (SELECT value FROM json_each($1))`,

@@ -62,7 +62,7 @@ type dialect struct {
 	skipIDs      string // $1: how many IDs never to issue
 	lockFeed     string // waits for other changes to end; empty if transactions take turns anyway
 	lockShard    string // $1: a shard; returns whether this transaction has it to itself
-	addTotals    string // $1: a JSON object of clicks by link ID, in order of ID
+	addTotals    string // $1: a JSON object of clicks<<32 + bots by link ID, in order of ID
 	byReuseHash  string // makes a query on links use that index
 	amongTexts   string // follows a column; $1: a JSON array of the values that it may have
 	amongNumbers string // the same for a column of integers

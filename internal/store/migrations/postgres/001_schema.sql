@@ -133,6 +133,7 @@ CREATE INDEX link_tags_by_owner ON link_tags (owner_id, tag, created_at, link_id
 CREATE TABLE link_totals (
     link_id  bigint PRIMARY KEY,
     clicks   bigint NOT NULL,
+    bots     bigint NOT NULL DEFAULT 0,
     imported bigint NOT NULL DEFAULT 0
 ) WITH (fillfactor = 70);
 

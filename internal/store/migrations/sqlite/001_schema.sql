@@ -128,7 +128,8 @@ CREATE INDEX link_tags_by_owner ON link_tags (owner_id, tag, created_at, link_id
 CREATE TABLE link_totals (
     link_id  INTEGER PRIMARY KEY,
     clicks   INTEGER NOT NULL,
-    imported INTEGER NOT NULL DEFAULT 0 -- the part of clicks that an import brought
+    bots     INTEGER NOT NULL DEFAULT 0, -- the part of clicks that programs made
+    imported INTEGER NOT NULL DEFAULT 0  -- and the part that an import brought
 ) STRICT;
 
 -- The ledger of recorded batches.
