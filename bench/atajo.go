@@ -16,6 +16,7 @@ import (
 type atajo struct {
 	server
 	opsAddr string
+	data    string // its folder
 	key     string
 	host    string // the default domain, for the Host header
 }
@@ -23,6 +24,15 @@ type atajo struct {
 // startAtajo returns a ready, empty server. Its settings are the defaults,
 // apart from the creation limit and the extra flags.
 func (l *lab) startAtajo(ctx context.Context, extra ...string) (*atajo, error) {
+	data, err := l.mkdir("data")
+	if err != nil {
+		return nil, err
+	}
+	return l.startAtajoIn(ctx, data, extra...)
+}
+
+// startAtajoIn is startAtajo with a data folder that may have been used before.
+func (l *lab) startAtajoIn(ctx context.Context, data string, extra ...string) (*atajo, error) {
 	if err := l.build(ctx); err != nil {
 		return nil, err
 	}
@@ -35,11 +45,11 @@ func (l *lab) startAtajo(ctx context.Context, extra ...string) (*atajo, error) {
 		return nil, err
 	}
 
-	a := &atajo{server: newServer(addrs[0]), opsAddr: addrs[1], key: l.key}
+	a := &atajo{server: newServer(addrs[0]), opsAddr: addrs[1], data: data, key: l.key}
 	a.host = strings.Replace(a.addr, "127.0.0.1", "localhost", 1)
 	args := append([]string{
 		"serve",
-		"--data", filepath.Join(dir, "data"),
+		"--data", data,
 		"--listen", a.addr,
 		"--ops-listen", a.opsAddr,
 		"--admin-key", a.key,

@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"time"
 )
 
@@ -39,6 +40,15 @@ func auditClicks(ctx context.Context, earlier clickAudit, nodes ...*atajo) (clic
 	}
 }
 
+// auditFrozen is auditClicks for a server that is frozen, and is left so.
+func auditFrozen(ctx context.Context, earlier clickAudit, a *atajo) (clickAudit, error) {
+	if err := a.thaw(); err != nil {
+		return clickAudit{}, err
+	}
+	audit, err := auditClicks(ctx, earlier, a)
+	return audit, errors.Join(err, a.freeze())
+}
+
 // countClicks is an audit that does not wait.
 func countClicks(ctx context.Context, nodes ...*atajo) (audit clickAudit, err error) {
 	if _, audit.stored, err = nodes[0].stored(ctx); err != nil {
@@ -67,6 +77,9 @@ func (c clickAudit) since(earlier clickAudit) clickAudit {
 		abandoned: c.abandoned - earlier.abandoned,
 	}
 }
+
+// plus is the inverse of since.
+func (c clickAudit) plus(more clickAudit) clickAudit { return c.since(clickAudit{}.since(more)) }
 
 func (c clickAudit) report(out *report) {
 	out.between("clicks stored, by the clients' count", c.stored, c.answered, c.answered+c.abandoned)

@@ -55,9 +55,9 @@ func (l *lab) join(ctx context.Context, c *cluster, name, redisURL string, extra
 	return l.startNode(ctx, name, c.postgres.URL, redisURL, append(kafka, extra...)...)
 }
 
-// cacheSize returns a --cache-size that holds about that percentage of the links.
-func (c *cluster) cacheSize(percent int) string {
-	return fmt.Sprintf("%dKiB", max(minCacheKiB, len(c.links)*cachedLinkBytes*percent/100/1024))
+// cacheFor returns a --cache-size that holds about that percentage of the links.
+func cacheFor(links, percent int) string {
+	return fmt.Sprintf("%dKiB", max(minCacheKiB, links*cachedLinkBytes*percent/100/1024))
 }
 
 // clusterVisits returns a keep-alive load of visits to the cluster's links, in that

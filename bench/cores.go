@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"runtime"
 	"strconv"
@@ -55,4 +56,30 @@ func onCores(cores []int, f func() error) error {
 	}
 	err := f()
 	return errors.Join(err, unix.SchedSetaffinity(0, &before))
+}
+
+// whollyOn calls f with every thread of this process on one core.
+func whollyOn(core int, f func() error) error {
+	var before, only unix.CPUSet
+	only.Set(core)
+	if err := unix.SchedGetaffinity(0, &before); err != nil {
+		return fmt.Errorf("read CPU affinity: %w", err)
+	}
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	err := pinThreads(&only)
+	if err == nil {
+		err = f()
+	}
+	return errors.Join(err, pinThreads(&before))
+}
+
+func pinThreads(cores *unix.CPUSet) error {
+	threads, err := os.ReadDir("/proc/self/task")
+	for _, thread := range threads {
+		id, _ := strconv.Atoi(thread.Name())
+		if err := unix.SchedSetaffinity(id, cores); err != nil && !errors.Is(err, unix.ESRCH) { // it may have ended
+			return fmt.Errorf("set CPU affinity: %w", err)
+		}
+	}
+	return err
 }

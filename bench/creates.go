@@ -30,7 +30,11 @@ func creates(ctx context.Context, l *lab) error {
 		return err
 	}
 	defer a.kill()
-	posts, err := l.posts(a, links)
+	requests, err := l.posts(a, links)
+	if err != nil {
+		return err
+	}
+	posts, err := l.newLoad(requests)
 	if err != nil {
 		return err
 	}
@@ -69,18 +73,18 @@ func creates(ctx context.Context, l *lab) error {
 	return nil
 }
 
-// posts returns a load that creates those links again and again.
-func (l *lab) posts(a *atajo, links []link) (load, error) {
+// posts returns requests that create those links again and again.
+func (l *lab) posts(a *atajo, links []link) (column, error) {
 	requests := make([]string, len(links))
 	for i, link := range links {
 		body, err := json.Marshal(link)
 		if err != nil {
-			return load{}, err
+			return column{}, err
 		}
 		requests[i] = rawRequest(http.MethodPost, a.host, "/api/links", string(body),
 			"Authorization: Bearer "+a.key,
 			"Content-Type: application/json",
 			fmt.Sprint("Content-Length: ", len(body)))
 	}
-	return l.newLoad(column{requests, l.random().Perm(len(requests))})
+	return column{requests, l.random().Perm(len(requests))}, nil
 }

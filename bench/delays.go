@@ -10,11 +10,15 @@ import (
 // delays are the times that one kind of event took, in any order.
 type delays []time.Duration
 
-// millis returns a percentile from 1 to 100, by nearest rank. d must not be empty.
-func (d delays) millis(percentile int) float64 {
+// at returns a percentile from 1 to 100, by nearest rank. d must not be empty.
+func (d delays) at(percentile int) time.Duration {
 	rank := (len(d)*percentile + 99) / 100
-	return slices.Sorted(slices.Values(d))[rank-1].Seconds() * 1e3
+	return slices.Sorted(slices.Values(d))[rank-1]
 }
+
+func (d delays) millis(percentile int) float64 { return millis(d.at(percentile)) }
+
+func millis(d time.Duration) float64 { return d.Seconds() * 1e3 }
 
 // spread prints the median, p99 and worst, with a column for each of sides.
 func (r *report) spread(label string, sides ...delays) {

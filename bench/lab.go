@@ -26,6 +26,7 @@ type lab struct {
 	spareCores []int
 	key        string // the admin's, on every Atajo
 	processes  []*process
+	nginxRate  int // that vegeta holds against nginx; 0 until a section asks
 
 	// These are nil until a section asks for them.
 	site     *site

@@ -9,12 +9,14 @@ type lookups struct {
 	local, redis, database float64
 }
 
+func tierSeries(tier string) string { return `atajo_lookups_total{tier="` + tier + `"}` }
+
 func (n *node) lookups(ctx context.Context) (lookups, error) {
 	var l lookups
 	err := n.metrics(ctx, map[string]*float64{
-		`atajo_lookups_total{tier="local"}`:    &l.local,
-		`atajo_lookups_total{tier="redis"}`:    &l.redis,
-		`atajo_lookups_total{tier="database"}`: &l.database,
+		tierSeries("local"):    &l.local,
+		tierSeries("redis"):    &l.redis,
+		tierSeries("database"): &l.database,
 	})
 	return l, err
 }

@@ -20,10 +20,24 @@ type section struct {
 }
 
 // sections lists every section, in running order.
-func sections() []section {
+func sections() []section { return append(defaultSections(), extraSections()...) }
+
+// extraSections run only when they are named.
+func extraSections() []section {
+	return []section{
+		{"viral", "One viral link at a fixed rate, with creates and a dashboard user", viral},
+		{"cold", "A cold start at a fixed rate", coldStart},
+		{"sparse", "Uniform visits to many more links than the cache holds, at a fixed rate", sparse},
+		{"footprint", "The room that links and clicks take", footprint},
+		{"scale", "Costs as the links grow", scale},
+	}
+}
+
+func defaultSections() []section {
 	return []section{
 		{"keepalive", "Redirects over keep-alive connections", keepAlive},
 		{"reconnect", "Redirects with a new connection for each", reconnect},
+		{"peak", "Redirects at a fixed rate, with creates and a dashboard user", peak},
 		{"rules", "Links with rules beside plain links", rules},
 		{"creates", "Durable creates", creates},
 		{"propagation", "From a disable to a 404 on another node", propagation},

@@ -22,7 +22,7 @@ func outages(ctx context.Context, l *lab) error {
 	if err != nil {
 		return err
 	}
-	size := c.cacheSize(partCache)
+	size := cacheFor(len(c.links), partCache)
 	partial, err := l.join(ctx, c, "part-cached", c.redis.URL, "--cache-size", size)
 	if err != nil {
 		return err

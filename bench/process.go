@@ -32,7 +32,7 @@ func (l *lab) start(ctx context.Context, name, dir, program string, args ...stri
 
 	cmd := pinned(ctx, l.serverCore, program, args...)
 	cmd.Stdout, cmd.Stderr = log, log
-	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "ATAJO_") })
+	cmd.Env = withoutSettings()
 	if err := cmd.Start(); err != nil {
 		return nil, fmt.Errorf("start %s: %w", name, err)
 	}
@@ -44,6 +44,10 @@ func (l *lab) start(ctx context.Context, name, dir, program string, args ...stri
 	}()
 	l.processes = append(l.processes, p)
 	return p, nil
+}
+
+func withoutSettings() []string {
+	return slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "ATAJO_") })
 }
 
 // await returns once ready succeeds, or fails if the process exits or is slow.

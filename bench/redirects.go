@@ -62,11 +62,8 @@ func compareRedirects(ctx context.Context, l *lab, s *site, connection string, d
 	if err != nil {
 		return err
 	}
-	if err := s.atajo.thaw(); err != nil {
-		return err
-	}
-	clicks, err := auditClicks(ctx, clickAudit{}, s.atajo)
-	if err := errors.Join(err, s.atajo.freeze()); err != nil {
+	clicks, err := auditFrozen(ctx, clickAudit{}, s.atajo)
+	if err != nil {
 		return err
 	}
 	ourMiB, err := s.atajo.peakMiB()

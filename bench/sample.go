@@ -16,18 +16,20 @@ type sample struct {
 	elapsed      time.Duration
 	p99          time.Duration // wrk counts a stall once for each request that it held back
 	slowest      time.Duration
+	p50          time.Duration // zero under wrk
+	late         int64         // answers that took the target p99 or longer; zero under wrk
 	serverCPU    time.Duration
 	deferredCPU  time.Duration // spent after the turn, on its clicks
-	loadCPU      time.Duration // zero for a turn without wrk
+	loadCPU      time.Duration // zero for a turn without a load generator
 	lookups      lookups       // zero outside a cluster
 }
 
 // rate is in successful answers a second.
 func (s sample) rate() float64 { return float64(s.answers-s.refused) / s.elapsed.Seconds() }
 
-func (s sample) p99Millis() float64 { return s.p99.Seconds() * 1e3 }
+func (s sample) p99Millis() float64 { return millis(s.p99) }
 
-func (s sample) slowestMillis() float64 { return s.slowest.Seconds() * 1e3 }
+func (s sample) slowestMillis() float64 { return millis(s.slowest) }
 
 // cpuMicros is the server's CPU time for each answer.
 func (s sample) cpuMicros() float64 {

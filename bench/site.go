@@ -5,6 +5,7 @@ package main
 import (
 	"context"
 	"errors"
+	"math/rand/v2"
 	"strings"
 	"time"
 )
@@ -58,11 +59,18 @@ func (l *lab) sharedSite(ctx context.Context) (*site, error) {
 // zipfVisits returns a load of visits to the site's links by a varied audience,
 // with those headers besides.
 func (l *lab) zipfVisits(s *site, headers ...string) (load, error) {
+	return l.newLoad(l.audienceVisits(s.atajo.host, s.links, zipf, headers...)...)
+}
+
+// A popularity draws indexes below n.
+type popularity func(rng *rand.Rand, n, draws int) []int
+
+// audienceVisits returns the columns of visits to links by a varied audience.
+func (l *lab) audienceVisits(host string, links []link, pick popularity, headers ...string) []column {
 	rng := l.random()
-	heads := visitRequests(s.atajo.host, s.links, headers...)
+	heads := visitRequests(host, links, headers...)
 	for i := range heads {
 		heads[i] = strings.TrimSuffix(heads[i], "\r\n")
 	}
-	links := column{heads, zipf(rng, len(heads), zipfDraws)}
-	return l.newLoad(links, referrers(rng, zipfDraws), visitors(rng, zipfDraws))
+	return []column{{heads, pick(rng, len(heads), zipfDraws)}, referrers(rng, zipfDraws), visitors(rng, zipfDraws)}
 }

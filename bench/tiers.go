@@ -15,7 +15,7 @@ func tiers(ctx context.Context, l *lab) error {
 	if err != nil {
 		return err
 	}
-	size := c.cacheSize(tinyCache)
+	size := cacheFor(len(c.links), tinyCache)
 	onRedis, err := l.join(ctx, c, "redis-tier", c.redis.URL, "--cache-size", size)
 	if err != nil {
 		return err

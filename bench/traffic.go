@@ -88,6 +88,8 @@ Sec-Fetch-Dest: document
 Accept-Encoding: gzip, deflate, br, zstd
 Accept-Language: en-US,en;q=0.9`
 
+const keepAliveHeaders = "Connection: keep-alive\n" + browserHeaders
+
 // oneVisitor completes browserHeaders for a load that does not vary them.
 const oneVisitor = `User-Agent: Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0.0.0 Safari/537.36
 Referer: https://news.example.org/`

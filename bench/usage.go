@@ -15,9 +15,17 @@ const clockTick = 10 * time.Millisecond
 
 // cpuTime returns the user and system time that all threads have used so far.
 func (p *process) cpuTime() (time.Duration, error) {
-	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", p.os.Pid))
+	used, err := cpuTimeOf(strconv.Itoa(p.os.Pid))
 	if err != nil {
 		return 0, fmt.Errorf("%s is gone: %w", p.name, err)
+	}
+	return used, nil
+}
+
+func cpuTimeOf(pid string) (time.Duration, error) {
+	stat, err := os.ReadFile("/proc/" + pid + "/stat")
+	if err != nil {
+		return 0, err
 	}
 	return parseCPUTime(string(stat))
 }
