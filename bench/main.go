@@ -40,6 +40,7 @@ func defaultSections() []section {
 		{"peak", "Redirects at a fixed rate, with creates and a dashboard user", peak},
 		{"rules", "Links with rules beside plain links", rules},
 		{"creates", "Durable creates", creates},
+		{"imports", "Importing beside bare inserts", imports},
 		{"propagation", "From a disable to a 404 on another node", propagation},
 		{"tiers", "Redirects from each tier of a cluster", tiers},
 		{"outages", "Redirects while a part of the cluster hangs", outages},

@@ -20,6 +20,7 @@ type options struct {
 	links       int
 	sizes       []int
 	rate        int
+	rows        int
 	connections int
 	seed        uint64
 	dir         string
@@ -42,6 +43,7 @@ func parseOptions(args []string) options {
 		o.sizes = nil
 		return json.Unmarshal([]byte("["+list+"]"), &o.sizes)
 	})
+	fs.IntVar(&o.rows, "rows", 1_000_000, "rows to import; memory is compared with that for a tenth of them")
 	fs.IntVar(&o.connections, "connections", 64, "concurrent connections")
 	fs.Uint64Var(&o.seed, "seed", 1, "seed of the targets and of the order of visits")
 	fs.StringVar(&o.dir, "dir", ".cache", "where to put the run's files; commits mean nothing on a RAM disk")
@@ -58,8 +60,8 @@ func (o options) validate() error {
 			return fmt.Errorf("there is no section %q; choose from %s", name, strings.Join(known, ", "))
 		}
 	}
-	if min(o.rounds, o.links, o.connections) < 1 {
-		return errors.New("-rounds, -links and -connections must be 1 or more")
+	if min(o.rounds, o.links, o.rows, o.connections) < 1 {
+		return errors.New("-rounds, -links, -rows and -connections must be 1 or more")
 	}
 	if o.rate != 0 && o.rate < rateStep {
 		return fmt.Errorf("-rate must be 0, or %d or more", rateStep)

@@ -14,8 +14,8 @@ FROM scratch
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
 COPY --from=build /out/atajo /usr/local/bin/atajo
 COPY --from=build --chown=65532:65532 /out/data /data
-# SQLite sorts large results in temporary files, and the image has no /tmp.
-ENV ATAJO_LISTEN=:8080 ATAJO_DATA=/data SQLITE_TMPDIR=/data
+# SQLite's sorts and an import's dry run use temporary files, and the image has no /tmp.
+ENV ATAJO_LISTEN=:8080 ATAJO_DATA=/data TMPDIR=/data
 USER 65532:65532
 VOLUME /data
 EXPOSE 8080

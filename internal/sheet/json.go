@@ -15,8 +15,14 @@ import (
 // maxWrappers bounds how deep in a document the rows may lie.
 const maxWrappers = 8
 
-// jsonLines matches a first line and a second that both start an object.
-var jsonLines = regexp.MustCompile(`^\s*\{[^\r\n]*[\r\n]\s*\{`)
+// MemberColumn holds the name under which a row stands in a JSON object.
+const MemberColumn = "member name"
+
+var (
+	// jsonLines matches a first line that starts an object and no list, and a second that starts another.
+	jsonLines     = regexp.MustCompile(`^\s*\{(?:[^\r\n]*[^\[\s])?[ \t]*[\r\n]\s*\{`)
+	listOfObjects = regexp.MustCompile(`\[\s*\{`)
+)
 
 // errStopped unwinds a walk whose consumer wants no more.
 var errStopped = errors.New("stopped")
@@ -27,7 +33,8 @@ type jsonWalker struct {
 	r       *bufio.Reader
 	line    int
 	afterCR bool
-	perLine bool // each line is a document, so a broken one fails alone
+	perLine bool   // each line is a document, so a broken one fails alone
+	member  string // the name of the member that comes next
 	shapes  shapes
 	yield   func(Row) bool
 }
@@ -82,25 +89,32 @@ func (w *jsonWalker) object(listed bool, depth int) error {
 	if err != nil {
 		return err
 	}
-	var members map[string]any
 	if raw == nil && alone {
 		return w.failLine(rowTooLong())
-	} else if raw != nil {
-		if members, err = decodeObject(raw); err != nil {
-			line := w.line
-			if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-				line += bytes.Count(raw[:syntax.Offset], []byte("\n"))
-			}
-			return w.emit(Row{Line: line, Err: link.Invalid("", "the JSON is broken: %v", err)}, len(raw))
+	}
+	members, err := decodeObject(raw)
+	switch {
+	case raw == nil:
+	case err != nil && !alone && depth == 0 && listOfObjects.Match(raw): // so that only its broken rows fail
+	case err != nil:
+		line := w.line
+		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+			line += bytes.Count(raw[:syntax.Offset], []byte("\n"))
+		}
+		return w.emit(Row{Line: line, Err: link.Invalid("", "the JSON is broken: %v", err)}, len(raw))
+	default:
+		if !listed {
+			members[MemberColumn] = w.member
 		}
 		row, usable := w.shapes.row(members)
-		if row.Line = w.line; usable || (listed && !w.shapes.wrapsRows(members, depth)) {
+		if row.Line = w.line; !usable && w.shapes.wrapsRows(members, depth) {
+			break
+		}
+		if usable || listed {
 			return w.emit(row, len(raw))
 		}
-		if !w.shapes.wrapsRows(members, depth) {
-			w.skip(len(raw))
-			return nil
-		}
+		w.skip(len(raw))
+		return nil
 	}
 	w.skip(1)
 	return w.sequence('}', depth+1)
@@ -129,9 +143,8 @@ func (w *jsonWalker) scalar(listed bool) error {
 	case !json.Valid(raw):
 		return w.broken("a value is not JSON")
 	}
-	var text string
-	if listed && json.Unmarshal(raw, &text) == nil && looksLikeAddress(text) {
-		row, _ := w.shapes.row(map[string]any{"url": text})
+	if w.member = ""; json.Unmarshal(raw, &w.member) == nil && listed && looksLikeAddress(w.member) {
+		row, _ := w.shapes.row(map[string]any{"url": w.member})
 		row.Line = w.line
 		return w.emit(row, len(raw))
 	}

@@ -46,8 +46,15 @@ func (s *shapes) row(members map[string]any) (row Row, usable bool) {
 		s.known[key] = found
 	}
 	row.Header = found.header
-	// In {"urls": [...]} the name fits, but the value is a list of rows.
-	return row, found.usable && slices.ContainsFunc(row.Cells, func(cell string) bool { return !strings.HasPrefix(cell, "[") && strings.Contains(cell, ":") })
+	return row, found.usable && !hasList(members)
+}
+
+// hasList reports whether an object has a list under a name that APIs give their rows.
+func hasList(members map[string]any) bool {
+	return slices.ContainsFunc([]string{"data", "items", "links", "records", "results", "rows", "urls"}, func(name string) bool {
+		_, isList := members[name].([]any)
+		return isList
+	})
 }
 
 func cellOf(value any) string {
@@ -63,26 +70,23 @@ func cellOf(value any) string {
 	return string(text)
 }
 
-// wrapsRows reports whether there are rows anywhere inside an object. An empty
-// list at the top of a file is taken for one of rows.
+// wrapsRows reports whether there are rows anywhere inside an object.
 func (s *shapes) wrapsRows(members map[string]any, depth int) bool {
 	for _, value := range members {
-		if list, ok := value.([]any); (ok && len(list) == 0 && depth == 0) || s.holdsRows(value, false, depth+1) {
+		if s.holdsRows(value, depth+1) {
 			return true
 		}
 	}
-	return false
+	return hasList(members)
 }
 
-func (s *shapes) holdsRows(value any, listed bool, depth int) bool {
+func (s *shapes) holdsRows(value any, depth int) bool {
 	if depth > maxWrappers {
 		return false
 	}
 	switch v := value.(type) {
-	case string:
-		return listed && depth <= 2 && IsURL(v)
 	case []any:
-		return slices.ContainsFunc(v, func(item any) bool { return s.holdsRows(item, true, depth+1) })
+		return slices.ContainsFunc(v, func(item any) bool { return s.holdsRows(item, depth+1) })
 	case map[string]any:
 		_, usable := s.row(v)
 		return usable || s.wrapsRows(v, depth)

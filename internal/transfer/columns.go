@@ -93,7 +93,7 @@ func names() map[field]string {
 		fieldPassword: `password haspassword passwordprotected ispasswordprotected protected passcode`,
 		fieldRouting: `ios android geo iphoneurl androidurl spliturl testvariants hasredirectrules devicelongurlsios
 			devicelongurlsandroid devicelongurlsdesktop`,
-		fieldIrrelevant: `id ip updatedat importedclicks private`,
+		fieldIrrelevant: `membername id ip updatedat importedclicks private`,
 	}
 }
 
@@ -166,6 +166,9 @@ func newLayout(header *sheet.Header) *layout {
 	move(fieldTarget, fieldShortURL, "link")
 	if !l.has(fieldCode) && !l.has(fieldShortURL) {
 		move(fieldTarget, fieldShortURL, "url")
+	}
+	if !l.has(fieldCode) && !l.has(fieldShortURL) { // {"faq": {"url": ...}}
+		move(fieldIrrelevant, fieldCode, columnKey(sheet.MemberColumn))
 	}
 	if l.has(fieldShortURL) { // as of a campaign
 		move(fieldCode, fieldIrrelevant, "source")

@@ -102,8 +102,14 @@ func (r *reader) readForeign(c *cells, e *entry) {
 		if twin.Code = address.code; r.keepDomains {
 			twin.Domain = address.domain
 		}
+		if !norm.NFC.IsNormalString(twin.Code) {
+			e.changes = append(e.changes, fmt.Sprintf("the code %.80q keeps its accents as separate characters, so typing it may not find it", twin.Code))
+		}
 		if i > 0 {
 			twin.Clicks, twin.Spent = 0, twin.Options.MaxClicks
+		}
+		if i > 0 && twin.Options.MaxClicks > 0 {
+			e.changes = append(e.changes, fmt.Sprintf("the clicks that are left go to %.80q, so %.80q has none", addresses[0].code, twin.Code))
 		}
 		e.records = append(e.records, &twin)
 	}
