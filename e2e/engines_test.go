@@ -64,6 +64,9 @@ func TestOnPostgreSQL(t *testing.T) {
 		TestSuspensionStopsAUsersKeysAndLinksUntilItEnds,
 		TestLockedLinkIsOutOfItsOwnersHands,
 
+		TestImportedLinksRedirectAndExportAgain,
+		TestImportAfterKillAddsOnlyWhatIsMissing,
+
 		TestClicksShowInTheTotalAndInEverySeries,
 		TestStatisticsWidenGoodRangesAndRefuseBadOnes,
 		TestStatisticsBreakPeopleDownAndKeepBotsApart,
