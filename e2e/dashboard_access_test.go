@@ -36,6 +36,7 @@ func startGuarded(t *testing.T) guarded {
 	g.admin.create(object{"alias": "plan", "url": "https://" + hiddenHost + ".example", "tags": []string{hiddenHost}})
 	g.common = []string{
 		"GET /-/", "POST /-/", "GET /-/overview", "GET /-/keys", "POST /-/keys", "GET /-/password", "POST /-/password", "POST /-/sign-out",
+		"GET /-/transfer", "GET /-/export?format=csv",
 	}
 	g.owned = []string{
 		"GET /-/links/plan", "GET /-/links/plan?format=csv", "GET /-/links/plan/qr", "GET /-/links/plan/edit",
@@ -79,14 +80,15 @@ func TestMemberReachesNoOtherUsersLinkAndNoAdminPage(t *testing.T) {
 	for _, route := range g.forAdmins {
 		g.ana.call(route, form).is(403)
 	}
-	for _, path := range []string{"/-/", "/-/?q=plan", "/-/?owner=admin", "/-/?created=plan", "/-/overview", "/-/overview?owner=admin"} {
+	g.ana.call("POST /-/transfer", form).is(403)
+	for _, path := range []string{"/-/", "/-/?q=plan", "/-/?owner=admin", "/-/?created=plan", "/-/overview", "/-/overview?owner=admin", "/-/export?format=csv"} {
 		contains(t, "the admin's "+path, g.boss.open(path).body, hiddenHost)
 		if body := g.ana.open(path).body; strings.Contains(body, hiddenHost) || strings.Contains(body, "/plan") {
 			t.Errorf("%s shows a member the admin's link", path)
 		}
 	}
 	equal(t, "the member's clicks", g.ana.open("/-/overview").text("#clicks"), "0")
-	equal(t, "the member's settings", g.ana.open("/-/keys").texts(".tabs a"), []string{"API keys", "Password"})
+	equal(t, "the member's settings", g.ana.open("/-/keys").texts(".tabs a"), []string{"API keys", "Password", "Export"})
 	g.ana.call("POST /-/keys", url.Values{"token": form["token"], "scope": {"admin"}}).is(403)
 	g.ana.call("POST /-/", url.Values{"token": form["token"], "url": {target}, "locked": {"on"}}).is(403)
 	for _, route := range slices.Concat(g.common, g.owned, g.forAdmins) {
