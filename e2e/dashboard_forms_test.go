@@ -129,9 +129,11 @@ func TestEditFormChangesOnlyWhatWasChanged(t *testing.T) {
 		"startsAt": time.Now().Add(-time.Hour), "expiresAt": "2099-03-01T12:34:56.789Z", "maxClicks": 3, "expiredUrl": third, "forwardQuery": true,
 		"rules": []object{rule("language", "pt-BR", elsewhere)}, "split": []object{side(elsewhere, 2), side(third, 1)},
 	})
+	form := s.open("/-/links/sale/edit")
+	n.admin.edit("sale", object{"maxClicks": 5})
 	want := n.admin.fields("sale")
 	want["title"] = "New"
-	s.open("/-/links/sale/edit").press("Save", typed{"title": "New"}).at("/-/links/sale")
+	form.press("Save", typed{"title": "New"}).at("/-/links/sale")
 	equal(t, "the link", n.admin.fields("sale"), want)
 	n.visitor().unlock("sale", "secret").is(303)
 }

@@ -105,7 +105,7 @@ func (s session) showLink(l *link.Link) error {
 
 type linksEdit struct {
 	linkArg
-	URL *string `name:"url" help:"Where the link leads."`
+	URL *string `name:"url" env:"ATAJO_LINK_URL" help:"Where the link leads."`
 	linkFlags
 	Locked *bool `group:"Options" negatable:"" help:"Disable the link, and keep its owner from changing it."`
 }

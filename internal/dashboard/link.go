@@ -64,6 +64,7 @@ func (c *call) showEdit() error {
 	}
 	if !c.posted() {
 		c.Form = formOf(l, c.zone)
+		c.Form.Set("was", c.Form.Encode())
 	}
 	d, err := c.linkFormData(l)
 	if err != nil {
@@ -81,8 +82,9 @@ func (c *call) editLink() error {
 	if c.Form.Has("more") {
 		return c.showEdit()
 	}
-	zone := zoneNamed(c.Form.Get("zone"))
-	fields, err := c.Form.changes(formOf(l, zone), zone)
+	// Compared with the link as it is now, an old form would undo later edits.
+	was, _ := url.ParseQuery(c.Form.Get("was"))
+	fields, err := c.Form.changes(&form{Values: was}, zoneNamed(c.Form.Get("zone")))
 	if err == nil {
 		_, err = c.Manager.EditLink(c.ctx, c.caller, c.ref(), fields)
 	}
