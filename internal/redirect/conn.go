@@ -1,6 +1,7 @@
 package redirect
 
 import (
+	"errors"
 	"net"
 	"runtime"
 	"time"
@@ -14,6 +15,22 @@ const (
 	// without a bound busy connections would keep the others waiting.
 	maxYields = 3
 )
+
+// acceptor hands fasthttp thrifty connections. It outlasts a lack of files or
+// memory, at which fasthttp would stop serving for good.
+type acceptor struct{ net.Listener }
+
+func (a acceptor) Accept() (net.Conn, error) {
+	for {
+		switch conn, err := a.Listener.Accept(); {
+		case err == nil:
+			return &thriftyConn{Conn: conn}, nil
+		case errors.Is(err, net.ErrClosed):
+			return nil, err
+		}
+		time.Sleep(50 * time.Millisecond)
+	}
+}
 
 // thriftyConn spares a busy connection two costs of each request. Apart from
 // Close, it serves one goroutine.

@@ -2,8 +2,6 @@ package redirect
 
 import (
 	"bytes"
-	"errors"
-	"net"
 	"net/http"
 	"time"
 
@@ -101,17 +99,4 @@ func refuseBusy(ctx *fasthttp.RequestCtx) {
 	ctx.Response.Reset()
 	writeProblem(ctx, http.StatusServiceUnavailable, "too many large requests are under way; try again in a moment")
 	setHeader(ctx, fasthttp.HeaderRetryAfter, "1")
-}
-
-// patientListener outlasts a lack of files or memory, at which fasthttp would
-// stop serving for good.
-type patientListener struct{ net.Listener }
-
-func (l patientListener) Accept() (net.Conn, error) {
-	for {
-		if conn, err := l.Listener.Accept(); err == nil || errors.Is(err, net.ErrClosed) {
-			return conn, err
-		}
-		time.Sleep(50 * time.Millisecond)
-	}
 }

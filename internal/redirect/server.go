@@ -60,7 +60,7 @@ func NewServer(config Config) *Server {
 // Run serves until ctx ends, and then lets running requests finish.
 func (s *Server) Run(ctx context.Context, listener net.Listener) error {
 	served := make(chan error, 1)
-	go func() { served <- s.server.Serve(patientListener{listener}) }()
+	go func() { served <- s.server.Serve(acceptor{listener}) }()
 	select {
 	case err := <-served:
 		return fmt.Errorf("serve: %w", err)
