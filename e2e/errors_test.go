@@ -51,6 +51,7 @@ func TestErrorsAreProblemsThatNameTheFieldAndTheMend(t *testing.T) {
 		n.admin.do(method, path, c.body).isProblem(c.status, c.detail)
 	}
 
+	n.admin.with("Content-Type", "multipart/form-data").post("/api/import", target).isProblem(400, "form")
 	n.raw("GET /api/links/50%").isProblem(400)
 	equal(t, "WWW-Authenticate", n.visitor().get("/api/me").isProblem(401, "Authorization").header.Get("WWW-Authenticate"), "Bearer")
 	n.member("ana").get("/api/users").isProblem(403, "admin", "write")

@@ -41,7 +41,7 @@ func (*fileBody) describe(huma.Registry) *huma.RequestBody {
 // read makes no copy of a body that is in memory already.
 func (b *fileBody) read(r *http.Request) error {
 	if strings.HasPrefix(r.Header.Get("Content-Type"), "multipart/") {
-		return huma.Error400BadRequest("the body is a form; send the file itself, as curl --data-binary @FILE does")
+		return door.Reject(http.StatusBadRequest, "the body is a form; send the file itself, as curl --data-binary @FILE does")
 	}
 	if file, ok := r.Body.(io.ReaderAt); ok {
 		b.file, b.size = file, r.ContentLength
