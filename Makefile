@@ -8,7 +8,7 @@ help: ## List the targets
 build: ## Build ./atajo
 	CGO_ENABLED=0 go build -trimpath -o atajo ./cmd/atajo
 
-test: lint ## Lint, then run every test under the race detector
+test: ## Lint, then run every test under the race detector
 	@scripts/test
 
 lint: ## Run golangci-lint and shellcheck

@@ -28,13 +28,16 @@ need_daemon() {
 
 # need_go PROGRAM PACKAGE VERSION
 #
-# Accepts that version only, and leaves go.mod alone.
+# Accepts that version only, and leaves go.mod alone. Takes conda-forge's build
+# where there is one, which saves minutes.
 need_go() {
-	if have "$1" && [[ $(go version -m "$(command -v "$1")" 2>&1) == *$'\tmod\t'*$'\t'"$3"$'\t'* ]]; then
+	if have "$1" && [[ $(go version -m "$(command -v "$1")" 2>&1; "$1" --version 2>&1) == *[v\ ]"${3#v}"[$' \t']* ]]; then
 		return
 	fi
+	rm -f "$cache/bin/$1"
+	conda_create "$1" "$1=${3#v}" 2>/dev/null && return
 	echo "Building $1 $3 into .cache; this takes a few minutes, once." >&2
-	quietly env GOBIN="$cache/bin" CGO_ENABLED=0 go install "$2@$3"
+	quietly env GOFLAGS= GOBIN="$cache/bin" CGO_ENABLED=0 go install "$2@$3"
 }
 
 # need_python PROGRAM VERSION gets the PyPI package of that name, in an environment of its own.
@@ -137,7 +140,7 @@ write_launcher() {
 
 # conda_create PROGRAM PACKAGE
 conda_create() {
-	local prefix=$cache/conda/$2
+	local prefix=$cache/conda/${2/=/-}
 	[[ $2 ]] && have micromamba || return
 	if [[ ! -x $prefix/bin/$1 ]]; then
 		echo "Installing $2 from conda-forge into .cache." >&2
