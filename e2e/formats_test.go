@@ -1,0 +1,139 @@
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"testing"
+
+	"atajo/internal/click"
+	"atajo/internal/servicetest"
+	"atajo/internal/spool"
+	"atajo/internal/store/storetest"
+)
+
+// Each folder in testdata/formats holds what one release stored, and is never
+// changed. formats_write_test.go adds one.
+func eachFormat(t *testing.T, test func(t *testing.T, dir string)) {
+	t.Parallel()
+	dirs, err := filepath.Glob("testdata/formats/*")
+	if err != nil || len(dirs) == 0 {
+		t.Fatalf("there are no formats to open: %v", err)
+	}
+	for _, dir := range dirs {
+		t.Run(filepath.Base(dir), func(t *testing.T) { test(t, dir) })
+	}
+}
+
+func TestReleasedSQLiteDatabasesOpenWhole(t *testing.T) {
+	eachFormat(t, func(t *testing.T, dir string) {
+		s := storageOn(t, "")
+		must(t, os.CopyFS(s.data, os.DirFS(filepath.Join(dir, "data"))))
+		must(t, os.RemoveAll(s.spool()))
+		expectKept(t, s, dir)
+	})
+}
+
+func TestReleasedPostgreSQLDatabasesOpenWhole(t *testing.T) {
+	eachFormat(t, func(t *testing.T, dir string) {
+		s := storageOn(t, servicetest.Postgres(t))
+		dump, err := filepath.Abs(filepath.Join(dir, "postgres.dump"))
+		must(t, err)
+		must(t, servicetest.Restore(t.Context(), s.database, dump))
+		expectKept(t, s, dir)
+	})
+}
+
+// A server would set these batches aside for their age. Kafka's messages have the same bytes.
+func TestReleasedSpoolsCountTheirClicks(t *testing.T) {
+	eachFormat(t, func(t *testing.T, dir string) {
+		s := storageOn(t, "")
+		must(t, os.CopyFS(s.data, os.DirFS(filepath.Join(dir, "data"))))
+		files, err := spool.Open(s.spool(), 1<<20)
+		must(t, err)
+		parcel, err := files.Oldest(1 << 20)
+		must(t, err)
+
+		db, counted := storetest.OpenFile(t, filepath.Join(s.data, "atajo.db")), int64(0)
+		for _, record := range parcel.Records {
+			batch, err := click.DecodeBatch(record)
+			must(t, err)
+			clicks, err := db.RecordBatches(t.Context(), []*click.Batch{batch})
+			must(t, err)
+			counted += clicks
+		}
+		equal(t, "torn files, and clicks", []int64{int64(parcel.Torn), counted}, []int64{0, spooledClicks})
+	})
+}
+
+func TestReleasedExportsImportWhole(t *testing.T) {
+	eachFormat(t, func(t *testing.T, dir string) {
+		n := start(t, "--base-url", keptBaseURL)
+		n.cli("import", filepath.Join(dir, "export.jsonl")).succeeds()
+		want := keptAnswers(t, dir)["/api/links"]
+		for _, l := range want.(map[string]any)["items"].([]any) {
+			l.(map[string]any)["importedClicks"] = l.(map[string]any)["clicks"]
+		}
+		expectWithin(t, "the links", want, decode[any](n.admin.get("/api/links").is(200)))
+		expectKeptVisits(n)
+		n.member("bea").post("/api/links", object{"url": target, "alias": "deleted"}).is(409)
+	})
+}
+
+func keptAnswers(t *testing.T, dir string) (answers map[string]any) {
+	text, err := os.ReadFile(filepath.Join(dir, "answers.json"))
+	must(t, err)
+	must(t, json.Unmarshal(text, &answers))
+	return answers
+}
+
+func expectKept(t *testing.T, s storage, dir string) {
+	n := newNode(s, "--base-url", keptBaseURL)
+	n.start()
+	n.admin = n.as(keptKey)
+	for path, want := range keptAnswers(t, dir) {
+		expectWithin(t, path, want, decode[any](n.admin.get(path).is(200)))
+	}
+	expectKeptVisits(n)
+	n.surfer().signIn("admin", userPassword).at("/-/")
+	equal(t, "the reused link", decode[link](n.admin.post("/api/links", object{"url": target, "reuse": true}).is(200)).Code, "Café/🎉")
+	n.visit(n.admin.create(nil).Code).leadsTo(target)
+}
+
+func expectKeptVisits(n *node) {
+	n.visit("CAFÉ/🎉").leadsTo(target)
+	n.at("go.example").get("/abroad").leadsTo(target)
+	n.visitor().with("Accept-Language", "de").get("/ruled").leadsTo(elsewhere)
+	n.visitor().unlock("secret?a=1", "secret").opens(target + "?a=1")
+	n.visit("limited").leadsTo(target)
+	n.visit("limited").leadsTo(elsewhere)
+	for _, code := range []string{"blocked", "locked", "suspended", "deleted"} {
+		n.visit(code).is(404)
+	}
+}
+
+// expectWithin compares JSON values, and lets got have further fields.
+func expectWithin(t *testing.T, path string, want, got any) {
+	t.Helper()
+	switch want := want.(type) {
+	case map[string]any:
+		fields, _ := got.(map[string]any)
+		for name, value := range want {
+			expectWithin(t, path+" "+name, value, fields[name])
+		}
+	case []any:
+		items, _ := got.([]any)
+		if len(items) != len(want) {
+			t.Fatalf("%s has %d items, want %d", path, len(items), len(want))
+		}
+		for i, item := range want {
+			expectWithin(t, fmt.Sprint(path, " ", i), item, items[i])
+		}
+	default:
+		if !reflect.DeepEqual(got, want) {
+			t.Errorf("%s is %v, want %v", path, got, want)
+		}
+	}
+}
