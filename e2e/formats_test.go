@@ -8,7 +8,7 @@ import (
 	"reflect"
 	"testing"
 
-	"atajo/internal/click"
+	batches "atajo/internal/click"
 	"atajo/internal/servicetest"
 	"atajo/internal/spool"
 	"atajo/internal/store/storetest"
@@ -58,9 +58,9 @@ func TestReleasedSpoolsCountTheirClicks(t *testing.T) {
 
 		db, counted := storetest.OpenFile(t, filepath.Join(s.data, "atajo.db")), int64(0)
 		for _, record := range parcel.Records {
-			batch, err := click.DecodeBatch(record)
+			batch, err := batches.DecodeBatch(record)
 			must(t, err)
-			clicks, err := db.RecordBatches(t.Context(), []*click.Batch{batch})
+			clicks, err := db.RecordBatches(t.Context(), []*batches.Batch{batch})
 			must(t, err)
 			counted += clicks
 		}

@@ -23,9 +23,9 @@ type process struct {
 	done           chan struct{}
 }
 
-func spawn(t *testing.T, env []string, args ...string) *process {
+func spawn(t *testing.T, args ...string) *process {
 	t.Helper()
-	return spawnProgram(t, program(), env, args...)
+	return spawnProgram(t, program(), nil, args...)
 }
 
 func spawnProgram(t *testing.T, path string, env []string, args ...string) *process {
@@ -61,7 +61,7 @@ func environment(extra ...string) []string {
 // run runs a command to its end.
 func run(t *testing.T, args ...string) *process {
 	t.Helper()
-	p := spawn(t, nil, args...)
+	p := spawn(t, args...)
 	p.exitCode()
 	return p
 }

@@ -37,7 +37,7 @@ func TestWorkerKilledBetweenItsTransactionAndItsOffsetCommit(t *testing.T) {
 		return n
 	}
 	startWorker := func() *process {
-		return spawn(t, nil, slices.Concat([]string{"worker"}, storageOn(t, c.database).flags(), topic.flags())...)
+		return spawn(t, slices.Concat([]string{"worker"}, storageOn(t, c.database).flags(), topic.flags())...)
 	}
 
 	nodes[0].storage.exec(watchLedger)

@@ -77,7 +77,7 @@ func TestImportCreatesAnInstallationAndADryRunDoesNot(t *testing.T) {
 	n.cli("import", fileWith(t, "url,date\n"+target+",03/04/2024")).failsSaying("--date-order", "line 2")
 	pipe := filepath.Join(t.TempDir(), "pipe")
 	must(t, syscall.Mkfifo(pipe, 0o600))
-	piped := spawn(t, nil, append([]string{"import", pipe, "--json"}, n.storage.flags()...)...)
+	piped := spawn(t, append([]string{"import", pipe, "--json"}, n.storage.flags()...)...)
 	must(t, os.WriteFile(pipe, []byte("code,url\nmenu,"+target), 0o600))
 	equal(t, "the report", printed[importReport](piped), importReport{Created: 1})
 
@@ -94,7 +94,7 @@ func TestImportAfterKillAddsOnlyWhatIsMissing(t *testing.T) {
 		fmt.Fprintf(&content, "c%d,%s/%[1]d\n,%[2]s/plain/%[1]d\n", i, target)
 	}
 	n, file := newNode(newStorage(t)), fileWith(t, content.String())
-	n.process = spawn(t, nil, append([]string{"import", file}, n.storage.flags()...)...)
+	n.process = spawn(t, append([]string{"import", file}, n.storage.flags()...)...)
 	eventually(t, "the first batch is stored", func() bool { return strings.Contains(n.stderr.String(), "line 2") })
 	_ = n.cmd.Process.Kill() // on a busy machine it may have finished
 	n.exitCode()

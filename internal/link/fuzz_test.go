@@ -60,7 +60,7 @@ func FuzzParseHost(f *testing.F) {
 
 // An accepted alias must reach the server as it is, and have one key.
 func FuzzCheckAlias(f *testing.F) {
-	for _, seed := range []string{"Docs/Set-up_1.0~", "Straße", "ᾼͅ", "👩🏽‍💻", "ＡＰＩ", "a/../b", "क्‍ष", "\xff"} {
+	for _, seed := range []string{"Docs/Set-up_1.0~", "Straße", "ᾼͅ", "👩🏽\u200d💻", "ＡＰＩ", "a/../b", "क्\u200dष", "\xff"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, alias string) {

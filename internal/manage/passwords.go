@@ -13,7 +13,7 @@ import (
 const (
 	// MinUserPasswordLength is in characters.
 	MinUserPasswordLength = 10
-	// PasswordPath, with a secret behind it, is where a user sets their password.
+	// PasswordPath is where a user sets their password, with a secret behind it.
 	PasswordPath = "/-/set-password/"
 
 	passwordLinkLife = 3 * 24 * time.Hour

@@ -73,7 +73,7 @@ func (s *Server) Run(ctx context.Context, listener net.Listener) error {
 		s.handler.Log.Warn("stopping with requests still open", "error", err)
 	}
 	_ = listener.Close() // in case Serve had not yet begun
-	<-served             //nolint:errcheck // it can only report the closing
+	<-served             // it can only report the closing
 	return nil
 }
 

@@ -48,7 +48,8 @@ func (h *handler) serveStreaming(w *response, r *http.Request) {
 }
 
 func (s *stream) Read(p []byte) (int, error) {
-	for more := true; len(s.pending) == 0; {
+	for len(s.pending) == 0 {
+		var more bool
 		if s.pending, more = s.next(); !more && s.failed {
 			return 0, errors.New("the handler gave up")
 		} else if !more {

@@ -109,9 +109,10 @@ func (c Calendar) fromWords(text string) (time.Time, bool) {
 	if hour > 23 || minute > 59 || second > 59 || (half != "" && hour > 12) {
 		return time.Time{}, false
 	}
-	if half == "a" {
+	switch half {
+	case "a":
 		hour %= 12
-	} else if half == "p" {
+	case "p":
 		hour = hour%12 + 12
 	}
 	zone := c.Zone

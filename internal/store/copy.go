@@ -87,7 +87,7 @@ func copyTable(ctx context.Context, source, target transaction, table string, pr
 	if err != nil {
 		return err
 	}
-	rows, err := source.QueryContext(ctx, `SELECT * FROM `+table) //nolint:rowserrcheck // CopyFrom gets rows.Err
+	rows, err := source.QueryContext(ctx, `SELECT * FROM `+table) //nolint:rowserrcheck,sqlclosecheck // both are done below
 	if err != nil {
 		return err
 	}
