@@ -9,7 +9,7 @@ import (
 
 // The targets for redirects.
 const (
-	minRedirectRatio = 0.6
+	minRedirectRatio = 0.8
 	maxP99Millis     = 20
 	maxMemoryMiB     = 300
 )

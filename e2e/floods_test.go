@@ -204,7 +204,7 @@ func TestIdleConnectionsLeaveRoomAndTooManyAreRefused(t *testing.T) {
 		equal(t, "the end of a connection beyond the share", err, io.EOF)
 	}
 	for range 10 {
-		n.dial()
+		n.dial().say("GET") // the kernel would hold a silent one back for a second
 	}
 	n.dial().answer().is(503)
 }

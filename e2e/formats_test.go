@@ -18,7 +18,9 @@ import (
 // changed. formats_write_test.go adds one.
 func eachFormat(t *testing.T, test func(t *testing.T, dir string)) {
 	t.Parallel()
-	dirs, err := filepath.Glob("testdata/formats/*")
+	pattern, err := filepath.Abs("testdata/formats/*")
+	must(t, err)
+	dirs, err := filepath.Glob(pattern)
 	if err != nil || len(dirs) == 0 {
 		t.Fatalf("there are no formats to open: %v", err)
 	}
@@ -39,9 +41,7 @@ func TestReleasedSQLiteDatabasesOpenWhole(t *testing.T) {
 func TestReleasedPostgreSQLDatabasesOpenWhole(t *testing.T) {
 	eachFormat(t, func(t *testing.T, dir string) {
 		s := storageOn(t, servicetest.Postgres(t))
-		dump, err := filepath.Abs(filepath.Join(dir, "postgres.dump"))
-		must(t, err)
-		must(t, servicetest.Restore(t.Context(), s.database, dump))
+		must(t, servicetest.Restore(t.Context(), s.database, filepath.Join(dir, "postgres.dump")))
 		expectKept(t, s, dir)
 	})
 }

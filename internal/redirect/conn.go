@@ -13,7 +13,7 @@ const (
 	// maxYields is how many answers in a row a connection may follow with a
 	// yield. The scheduler polls the network only when nothing is runnable, so
 	// without a bound busy connections would keep the others waiting.
-	maxYields = 3
+	maxYields = 7
 )
 
 // acceptor hands fasthttp thrifty connections. It outlasts a lack of files or

@@ -17,7 +17,7 @@ const (
 
 	// entryOverhead is what the cache itself spends on an entry: its node and
 	// its part of the hash table and of the frequency sketch.
-	entryOverhead = 144
+	entryOverhead = 160
 )
 
 // caches holds all that a node believes about links. It is replaced as a whole
@@ -25,19 +25,38 @@ const (
 // cache with an old value.
 type caches struct {
 	epoch   string
-	found   *otter.Cache[link.Key, *link.Route]
+	found   *otter.Cache[slot, *link.Route]
 	missing *otter.Cache[link.Key, int64] // the stamp of each "not found"
 	changed *changeLog
+}
+
+// slot is a link.Key that holds a generated code in itself. Comparing it then
+// follows no pointer, and the visits of many links wait mostly for memory.
+type slot struct {
+	domain int64
+	short  [15]byte
+	length uint8
+	long   string // empty if the code fits in short
+}
+
+func slotOf(key link.Key) slot {
+	s := slot{domain: key.Domain}
+	if len(key.Code) > len(s.short) {
+		s.long = key.Code
+	} else {
+		s.length = uint8(copy(s.short[:], key.Code))
+	}
+	return s
 }
 
 func newCaches(bytes uint64, epoch string, changed *changeLog) *caches {
 	return &caches{
 		epoch:   epoch,
 		changed: changed,
-		found: otter.Must(&otter.Options[link.Key, *link.Route]{
+		found: otter.Must(&otter.Options[slot, *link.Route]{
 			MaximumWeight: bytes - bytes/missingShare,
-			Weigher: func(key link.Key, route *link.Route) uint32 {
-				return uint32(entryOverhead + len(key.Code) + route.Size())
+			Weigher: func(key slot, route *link.Route) uint32 {
+				return uint32(entryOverhead + len(key.long) + route.Size())
 			},
 		}),
 		missing: otter.Must(&otter.Options[link.Key, int64]{
@@ -53,7 +72,7 @@ func (c *caches) apply(change link.Change) {
 	// reject older values.
 	c.changed.record(change)
 	// This also discards the result of a load that is running.
-	c.found.Invalidate(change.Key)
+	c.found.Invalidate(slotOf(change.Key))
 }
 
 // current reports whether a second-hand value is a link that has seen every

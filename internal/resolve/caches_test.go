@@ -27,7 +27,7 @@ func TestCachesStayWithinTheirBytesOnTheHeap(t *testing.T) {
 			c := newCaches(bound, "", newChangeLog(1, 0))
 			for i := range 2 * bound / (entryOverhead + 150 + urlBytes) {
 				route := &link.Route{Code: fmt.Sprintf("%07d", i), URL: strings.Repeat("u", urlBytes)}
-				c.found.Set(link.Key{Code: strings.Clone(route.Code)}, route)
+				c.found.Set(slotOf(link.Key{Code: strings.Clone(route.Code)}), route)
 				if i%4 == 0 {
 					c.missing.Set(link.Key{Code: fmt.Sprintf("x%06d", i)}, 0)
 				}

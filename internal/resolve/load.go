@@ -22,12 +22,12 @@ func (r *Resolver) get(ctx context.Context, key link.Key) (*link.Route, error) {
 	}
 
 	c := r.caches.Load()
-	if route, ok := c.found.GetIfPresent(key); ok {
+	if route, ok := c.found.GetIfPresent(slotOf(key)); ok {
 		r.metrics.local.Inc()
 		return route, nil
 	}
-	route, err := c.found.Get(ctx, key, otter.LoaderFunc[link.Key, *link.Route](
-		func(ctx context.Context, key link.Key) (*link.Route, error) {
+	route, err := c.found.Get(ctx, slotOf(key), otter.LoaderFunc[slot, *link.Route](
+		func(ctx context.Context, _ slot) (*link.Route, error) {
 			// Others wait for this load, so it must outlive the caller who began it.
 			return r.load(context.WithoutCancel(ctx), c, key)
 		}))

@@ -85,13 +85,13 @@ func (r *Resolver) Cached(domain int64, code string, now time.Time) *link.Route 
 		return nil
 	}
 	found := r.caches.Load().found
-	route, ok := found.GetIfPresent(link.Key{Domain: domain, Code: code})
+	route, ok := found.GetIfPresent(slotOf(link.Key{Domain: domain, Code: code}))
 	if !ok {
 		// No code can be spelled like an alias, so an alias that is visited in
 		// its own spelling needs no look-up of the exact key.
 		buffer := r.scratch.Get().(*[]byte)
 		*buffer = link.AppendFold((*buffer)[:0], code)
-		route, ok = found.GetIfPresent(link.Key{Domain: domain, Code: unsafe.String(unsafe.SliceData(*buffer), len(*buffer))})
+		route, ok = found.GetIfPresent(slotOf(link.Key{Domain: domain, Code: unsafe.String(unsafe.SliceData(*buffer), len(*buffer))}))
 		r.scratch.Put(buffer)
 		if !ok || route.Code != code {
 			return nil

@@ -184,15 +184,15 @@ func TestImpossibleCodesCostNoRead(t *testing.T) {
 
 func TestNearMissLeavesNoneOfItsTextInTheCaches(t *testing.T) {
 	n := newNode(t, storetest.Open(t))
-	n.add(link.Alias, "sale")
+	n.add(link.Alias, "too-long-to-fit-a-slot")
 	tail := strings.Repeat(".", 16<<10)
-	known, absent := "sale"+tail, "other"+tail
+	known, absent := "too-long-to-fit-a-slot"+tail, "other"+tail
 	n.want(link.StatusActive, known)
 	n.want(unknown, absent)
 
 	c := n.caches.Load()
 	for key := range c.found.Keys() {
-		if unsafe.StringData(key.Code) == unsafe.StringData(known) {
+		if unsafe.StringData(key.long) == unsafe.StringData(known) {
 			t.Error("a found link keeps the whole visit in memory")
 		}
 	}

@@ -188,10 +188,10 @@ func TestRedisIsDistrustedBeforeTheLocalEntryGoes(t *testing.T) {
 	n.add(link.Alias, "sale")
 	n.catchUp()
 	c, removals := n.caches.Load(), 0
-	c.found = otter.Must(&otter.Options[link.Key, *link.Route]{
-		OnAtomicDeletion: func(removed otter.DeletionEvent[link.Key, *link.Route]) {
+	c.found = otter.Must(&otter.Options[slot, *link.Route]{
+		OnAtomicDeletion: func(otter.DeletionEvent[slot, *link.Route]) {
 			removals++
-			if route, _ := n.askShared(c, removed.Key); route != nil {
+			if route, _ := n.askShared(c, saleKey); route != nil {
 				t.Errorf("a load that begins now takes %+v from Redis, and keeps it for good", route)
 			}
 		},

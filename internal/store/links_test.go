@@ -94,7 +94,8 @@ func TestOnlyAliasesAreFoundInAnotherCase(t *testing.T) {
 func TestDomainsHaveTheirOwnCodes(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, s *store.Store) {
 		other := storetest.NewLink(link.Alias, "sale")
-		other.Domain = 7
+		check(t, s.SaveDomain(t.Context(), func(*link.Policy) (link.Domain, error) { return link.Domain{Name: "go.example"}, nil }))
+		other.Domain, other.DomainName = 1, "go.example"
 		first := storetest.Create(t, s, storetest.NewLink(link.Alias, "sale"))
 		wantFound(t, s, storetest.Create(t, s, other))
 		wantFound(t, s, first)
