@@ -14,7 +14,7 @@ test: ## Lint, then run every test under the race detector
 lint: ## Run golangci-lint and shellcheck
 	@scripts/lint
 
-bench: ## Measure Atajo beside nginx, in about 3 minutes (ARGS=-h lists the flags)
+bench: ## Measure Atajo beside nginx, in about 15 minutes (ARGS=-h lists the flags)
 	@scripts/bench $(ARGS)
 
 cluster: ## Run two nodes on throw-away PostgreSQL, Redis and Kafka, until Ctrl-C

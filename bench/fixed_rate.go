@@ -64,8 +64,9 @@ func (l *lab) paceNginx(ctx context.Context, n *nginx, st stream, t turn) (sampl
 	return result, errors.Join(err, n.discardLog())
 }
 
-// heldRate lowers the rate of a stream until play holds it for a warm-up's length.
-// A rate whose answers kept up gets a second try, since one hiccup can spoil a p99.
+// heldRate lowers the rate of a stream until play holds it for a warm-up's length,
+// and then for a whole turn. A rate whose answers kept up gets a second try, since
+// one hiccup can spoil a p99.
 // With -rate there is no search.
 func (l *lab) heldRate(name string, st stream, play func(stream, turn) (sample, error)) (int, error) {
 	if l.rate != 0 {
@@ -73,6 +74,9 @@ func (l *lab) heldRate(name string, st stream, play func(stream, turn) (sample, 
 	}
 	for try, again := 0, false; st.rate >= rateStep; try++ {
 		s, err := play(st, turn{length: l.warmUp, offset: float64(try%10) / 10})
+		if err == nil && s.p99Millis() < heldP99Millis {
+			s, err = play(st, turn{length: l.turn})
+		}
 		if err != nil {
 			return 0, err
 		}

@@ -87,7 +87,7 @@ const (
 
 // setUp brings the schema up to date, and loads the Installation.
 func (s *Store) setUp(ctx context.Context) error {
-	s.spends.patience = spendPatience
+	s.creates.lingers, s.spends.patience = true, spendPatience
 	if err := s.migrate(ctx); err != nil {
 		return err
 	}
