@@ -53,6 +53,14 @@ func scale(ctx context.Context, l *lab) error {
 		stocks = append(stocks, s)
 	}
 	results := make([][][]figure, len(stocks)) // by engine and size
+	// A run that ends early still shows the sizes that it has measured.
+	defer func() {
+		for i, s := range stocks {
+			if len(results[i]) > 0 {
+				l.out.growth(s.engine, l.sizes[:len(results[i])], results[i])
+			}
+		}
+	}()
 	for _, size := range l.sizes {
 		took := make([]time.Duration, len(stocks))
 		growing, growCtx := errgroup.WithContext(ctx)
@@ -74,9 +82,6 @@ func scale(ctx context.Context, l *lab) error {
 			results[i] = append(results[i], figures)
 			l.out.printf("  %s grew to %d links in %.0f s, and was measured in %.0f s.", s.engine, size, took[i].Seconds(), time.Since(began).Seconds())
 		}
-	}
-	for i, s := range stocks {
-		l.out.growth(s.engine, l.sizes, results[i])
 	}
 	return nil
 }
