@@ -6,8 +6,9 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
 	"strings"
+
+	"github.com/alecthomas/kong"
 
 	"atajo/internal/app"
 	"atajo/internal/auth"
@@ -34,7 +35,7 @@ func (importCommand) Help() string {
 		"It never changes a link, so it is safe to run again.\n\nExamples:\n\n  atajo import links.csv --dry-run\n  atajo import links.xlsx --date-order day-first"
 }
 
-func (cmd *importCommand) Run(ctx context.Context, c console) error {
+func (cmd *importCommand) Run(ctx context.Context, c console, command *kong.Context) error {
 	file, size, err := openSeekable(cmd.File)
 	if err != nil {
 		return err
@@ -45,7 +46,7 @@ func (cmd *importCommand) Run(ctx context.Context, c console) error {
 	options := transfer.Options{
 		DryRun: cmd.DryRun, KeepDomains: cmd.KeepDomains, Owner: cmd.Owner,
 		DateOrder: cmd.DateOrder, TimeZone: cmd.TimeZone, Encoding: cmd.Encoding, Separator: cmd.Separator,
-		Label:      flagFor,
+		Reword:     func(warning error) error { return nameFlag(warning, command.Flags()) },
 		OnProgress: func(p transfer.Progress) { status.show("%s: %.0f%%, %d rows", p.Stage, 100*p.Done, p.Rows) },
 		OnNote:     cmd.notePrinter(status),
 	}
@@ -101,11 +102,6 @@ func count(n int, thing string) string {
 		return "1 " + thing
 	}
 	return fmt.Sprintf("%d %ss", n, thing)
-}
-
-// flagFor turns "dateOrder" into "--date-order".
-func flagFor(option string) string {
-	return "--" + strings.ToLower(regexp.MustCompile(`[A-Z]`).ReplaceAllString(option, "-$0"))
 }
 
 // seekable is a file that can be read twice.

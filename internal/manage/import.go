@@ -31,6 +31,7 @@ type Importer struct {
 	caller auth.Caller
 	begun  time.Time
 	close  func() error
+	inUse  bool // there were links before, which a setting in the file may affect
 
 	owner          auth.User
 	ownerOverrides bool
@@ -57,8 +58,12 @@ func (m *Manager) BeginImport(ctx context.Context, c auth.Caller, o ImportOption
 	} else if err != nil {
 		return nil, err
 	}
+	links, err := m.store.Links(ctx, store.LinkQuery{Limit: 1})
+	if err != nil {
+		return nil, err
+	}
 	im := &Importer{
-		m: m, caller: c, begun: stored(time.Now()), close: func() error { return nil },
+		m: m, caller: c, inUse: len(links) > 0, begun: stored(time.Now()), close: func() error { return nil },
 		owner: owner, ownerOverrides: o.Owner != "", users: map[string]auth.User{}, domains: map[string]int64{},
 	}
 	if o.DryRun {

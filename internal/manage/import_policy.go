@@ -68,10 +68,12 @@ func (im *Importer) AddDomain(ctx context.Context, d link.Domain) (warning strin
 	case unknown != nil:
 		_, err = im.m.CreateDomain(ctx, im.caller, d.Name, f)
 	case *f.RootURL != has.RootURL || *f.NotFoundURL != has.NotFoundURL:
-		_, err = im.m.EditDomain(ctx, im.caller, d.Name, f)
+		if _, err = im.m.EditDomain(ctx, im.caller, d.Name, f); err == nil && im.inUse {
+			warning = fmt.Sprintf("the domain %s now has the file's rootUrl or notFoundUrl, where it had none", has.Name)
+		}
 	}
 	if (d.RootURL != "" && d.RootURL != *f.RootURL) || (d.NotFoundURL != "" && d.NotFoundURL != *f.NotFoundURL) {
-		warning = fmt.Sprintf("the domain %s has other URLs here, and keeps them", has.Name)
+		warning = fmt.Sprintf("the domain %s keeps the URLs that it has here, and takes only those that it lacks", has.Name)
 	}
 	return warning, err
 }
@@ -93,7 +95,11 @@ func (im *Importer) AddSuspension(ctx context.Context, name string) (warning str
 }
 
 // AddBlock blocks a host.
-func (im *Importer) AddBlock(ctx context.Context, host string) error {
-	_, err := im.m.BlockHost(ctx, im.caller, host)
-	return err
+func (im *Importer) AddBlock(ctx context.Context, host string) (warning string, err error) {
+	before := im.m.policy()
+	blocked, err := im.m.BlockHost(ctx, im.caller, host)
+	if err == nil && im.inUse && !before.Blocked[blocked.Host] {
+		warning = fmt.Sprintf("%s is now blocked, which also stops the links to it that were here", blocked.Host)
+	}
+	return warning, err
 }

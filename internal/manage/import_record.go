@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
@@ -104,7 +105,12 @@ func (im *Importer) fill(l *link.Link, r *Record) error {
 // later copy of the same file would have higher, and is never 0.
 func markOf(l *link.Link, r *Record) int64 {
 	o := l.Opts()
-	sum := sha256.Sum256(fmt.Appendf(nil, "%d %q %q %q %q %d %d %d %d %t", l.Owner, l.DomainName, l.URL, l.Title,
-		slices.Sorted(slices.Values(l.Tags)), r.CreatedAt.Unix(), l.ExpiresAt.Unix(), o.StartsAt.Unix(), o.MaxClicks, l.Disabled))
+	text := fmt.Appendf(nil, "%d %q %q %q %q %d %d %d %d %t", l.Owner, l.DomainName, l.URL, l.Title,
+		slices.Sorted(slices.Values(l.Tags)), r.CreatedAt.Unix(), l.ExpiresAt.Unix(), o.StartsAt.Unix(), o.MaxClicks, l.Disabled)
+	if l.Locked || o.ExpiredURL != "" || o.PasswordHash != "" || o.ForwardQuery || o.Branches() {
+		choices, _ := json.Marshal([]any{o.Rules, o.Split}) // in their stored form; strings and numbers cannot fail
+		text = fmt.Appendf(text, " %t %q %q %t %s", l.Locked, o.ExpiredURL, o.PasswordHash, o.ForwardQuery, choices)
+	}
+	sum := sha256.Sum256(text)
 	return int64(binary.BigEndian.Uint64(sum[:])) | 1
 }

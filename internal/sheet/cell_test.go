@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"atajo/internal/link"
 )
 
 func TestDatesAreReadInEverySpelling(t *testing.T) {
@@ -58,7 +60,7 @@ func FuzzCell(f *testing.F) {
 		if n, ok := ParseCount(cell); ok && n < 0 {
 			t.Errorf("the count is %d", n)
 		}
-		if parsed, ok := (Calendar{Zone: time.UTC}).ParseTime(cell); ok && !parsed.IsZero() && !inRange(parsed) {
+		if parsed, ok := (Calendar{Zone: time.UTC}).ParseTime(cell); ok && !parsed.IsZero() && !link.TimeInRange(parsed) {
 			t.Errorf("the time is %v", parsed)
 		}
 	})

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"atajo/internal/link"
 	"unicode"
 )
 
@@ -54,10 +56,10 @@ func Orders(cell string) (dayFirst, monthFirst bool) {
 // stands for none, 0 included, gives the zero time.
 func (c Calendar) ParseTime(cell string) (t time.Time, ok bool) {
 	if t, err := time.Parse(time.RFC3339, cell); err == nil {
-		return t, t.IsZero() || inRange(t)
+		return t, t.IsZero() || link.TimeInRange(t)
 	}
 	if t, err := time.ParseInLocation(time.DateTime, cell, c.Zone); err == nil {
-		return t, inRange(t)
+		return t, link.TimeInRange(t)
 	}
 	text := strings.Join(strings.Fields(Word(cell)), " ")
 	if IsNothing(text) || strings.Trim(text, "0-:. ") == "" {
@@ -73,10 +75,8 @@ func (c Calendar) ParseTime(cell string) (t time.Time, ok bool) {
 	} else {
 		t, ok = c.fromWords(text)
 	}
-	return t, ok && inRange(t)
+	return t, ok && link.TimeInRange(t)
 }
-
-func inRange(t time.Time) bool { return t.UTC().Year() >= 1970 && t.UTC().Year() <= 9999 }
 
 // fromNumber tells the units apart by size, which works for any date after 1973.
 func (c Calendar) fromNumber(n float64) (time.Time, bool) {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"regexp"
+	"slices"
 	"unicode/utf8"
 
 	"atajo/internal/link"
@@ -70,10 +71,9 @@ func (w *jsonWalker) sequence(closing byte, depth int) error {
 		case depth == 0 && (c != '[' || w.perLine):
 			err = w.failLine(link.Invalid("", "the line is not a JSON object"))
 		case c == '[':
-			w.skip(1)
-			err = w.sequence(']', depth+1)
+			err = w.list(closing == ']', depth)
 		default:
-			err = w.scalar(closing == ']')
+			err = w.scalar(closing == ']', depth)
 		}
 		if err != nil {
 			return err
@@ -120,6 +120,23 @@ func (w *jsonWalker) object(listed bool, depth int) error {
 	return w.sequence('}', depth+1)
 }
 
+// list steps into a list, unless it is a row without names, of which only the URL could be kept.
+func (w *jsonWalker) list(listed bool, depth int) error {
+	if listed {
+		raw, err := w.peekValue(false)
+		if err != nil {
+			return err
+		}
+		var cells []any
+		isURL := func(cell any) bool { return IsURL(cellOf(cell)) }
+		if json.Unmarshal(raw, &cells) == nil && slices.ContainsFunc(cells, isURL) && len(slices.DeleteFunc(cells, isURL)) > 0 {
+			return w.emit(Row{Line: w.line, Err: link.Invalid("", `the row is a list; write it as an object, such as {"code": "faq", "url": "https://example.com/"}`)}, len(raw))
+		}
+	}
+	w.skip(1)
+	return w.sequence(']', depth+1)
+}
+
 func decodeObject(raw []byte) (members map[string]any, err error) {
 	if !utf8.Valid(raw) { // the decoder would silently alter it
 		return nil, errors.New("it is not valid UTF-8")
@@ -132,8 +149,8 @@ func decodeObject(raw []byte) (members map[string]any, err error) {
 	return members, err
 }
 
-// scalar skips a value, unless it is a URL in a list.
-func (w *jsonWalker) scalar(listed bool) error {
+// scalar skips a value, unless it is a URL in a list, or any text in a list that is the whole document.
+func (w *jsonWalker) scalar(listed bool, depth int) error {
 	raw, err := w.peekValue(false)
 	switch {
 	case err != nil:
@@ -143,7 +160,7 @@ func (w *jsonWalker) scalar(listed bool) error {
 	case !json.Valid(raw):
 		return w.broken("a value is not JSON")
 	}
-	if w.member = ""; json.Unmarshal(raw, &w.member) == nil && listed && looksLikeAddress(w.member) {
+	if w.member = ""; json.Unmarshal(raw, &w.member) == nil && listed && (looksLikeAddress(w.member) || (depth == 1 && w.member != "")) {
 		row, _ := w.shapes.row(map[string]any{"url": w.member})
 		row.Line = w.line
 		return w.emit(row, len(raw))

@@ -46,15 +46,32 @@ func (s *shapes) row(members map[string]any) (row Row, usable bool) {
 		s.known[key] = found
 	}
 	row.Header = found.header
-	return row, found.usable && !hasList(members)
+	return row, found.usable && !s.hasList(members)
 }
 
-// hasList reports whether an object has a list under a name that APIs give their rows.
-func hasList(members map[string]any) bool {
-	return slices.ContainsFunc([]string{"data", "items", "links", "records", "results", "rows", "urls"}, func(name string) bool {
-		_, isList := members[name].([]any)
-		return isList
-	})
+// hasList reports whether an object has a list under a name that APIs give their
+// rows. One that is empty or only holds references does not count in what is
+// clearly a row without it.
+func (s *shapes) hasList(members map[string]any) (has bool) {
+	var others []string
+	for name, value := range members {
+		list, isList := value.([]any)
+		switch {
+		case !isList || !slices.Contains([]string{"data", "items", "links", "records", "results", "rows", "urls"}, name):
+			others = append(others, name)
+		case slices.ContainsFunc(list, func(item any) bool { return !isReference(item) }):
+			return true
+		default:
+			has = true
+		}
+	}
+	return has && s.score(others) < 2
+}
+
+// isReference is true of the likes of {"rel": "self", "href": "..."}.
+func isReference(item any) bool {
+	members, _ := item.(map[string]any)
+	return members["rel"] != nil && members["href"] != nil
 }
 
 func cellOf(value any) string {
@@ -77,7 +94,7 @@ func (s *shapes) wrapsRows(members map[string]any, depth int) bool {
 			return true
 		}
 	}
-	return hasList(members)
+	return s.hasList(members)
 }
 
 func (s *shapes) holdsRows(value any, depth int) bool {

@@ -54,7 +54,7 @@ func (w *jsonWalker) peekValue(endWithLine bool) ([]byte, error) {
 // valueLength returns the length of the value that text starts with, or 0 if it
 // does not end there. It checks nothing but the brackets and quotes.
 func valueLength(text []byte) int {
-	if text[0] != '{' && text[0] != '"' {
+	if text[0] != '{' && text[0] != '[' && text[0] != '"' {
 		return bytes.IndexAny(text[1:], " \t\r\n,:]}") + 1
 	}
 	depth, inString := 0, false

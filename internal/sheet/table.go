@@ -121,12 +121,13 @@ func firstRows(source rowSource) (rows []Row, err error) {
 // findHeader returns the index of the first row with the best score, or -1.
 func findHeader(rows []Row, score func([]string) int) (at, best int) {
 	at = -1
+	urls := 0
 	for i, row := range rows {
 		if slices.ContainsFunc(row.Cells, IsURL) {
-			if at >= 0 && best > 1 {
+			if urls++; at >= 0 && best > 1 {
 				break
 			}
-		} else if s := score(row.Cells); s > best {
+		} else if s := score(row.Cells); s > best && (s > 1 || urls < 2) { // not a lone word amid a list
 			at, best = i, s
 		}
 	}

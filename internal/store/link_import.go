@@ -24,6 +24,7 @@ type Arrival struct {
 	Raced bool       // a link that was created meanwhile has the code
 
 	// Revived says that the link took the place of one that its owner had deleted.
+	// If that was an alias in another case, the link has become an alias.
 	Revived bool
 }
 

@@ -76,6 +76,10 @@ func (s *survey) admit(arrivals []*Arrival) (admitted []*Arrival, replaced []lin
 			continue
 		}
 		for _, key := range yielding {
+			// Under its own spelling the link would leave the alias's others free for anybody.
+			if s.byKey[key].Kind == link.Alias && key != a.Link.Key() {
+				a.Link.Kind = link.Alias
+			}
 			delete(s.byKey, key)
 		}
 		a.Revived = len(yielding) > 0
@@ -93,7 +97,7 @@ func (s *survey) rival(l *link.Link) (rival *link.Link, yielding []link.Key) {
 	for _, key := range spellings(l) {
 		switch other := s.byKey[key]; {
 		case other == nil, key.Code != l.Code && l.Kind != link.Alias && other.Kind != link.Alias:
-		case other.Deleted && !l.Deleted && other.Owner != 0 && other.Owner == l.Owner:
+		case other.Deleted && !l.Deleted && (l.Kind != link.Generated || key == l.Key()) && other.Owner != 0 && other.Owner == l.Owner:
 			yielding = append(yielding, key)
 		default:
 			return other, nil

@@ -43,23 +43,30 @@ func (c *cells) at(column int) string {
 	return sheet.Trim(c.exact(column))
 }
 
-// text returns a field from the best of its columns, or "" if it has none. A
-// restriction comes from the first column that has one.
+// text returns a field from the best of its columns, or "" if it has none.
 func (c *cells) text(f field) string {
 	text, _ := c.find(f)
 	return text
 }
 
 func (c *cells) find(f field) (text string, column int) {
-	for _, column = range c.columns[f] {
-		if text = c.at(column); text != "" || (f != fieldExpires && f != fieldStarts && f != fieldMaxClicks) {
-			break
+	for i, next := range c.columns[f] {
+		if i == 0 || (text == "" && c.standsIn(f, next)) {
+			text, column = c.at(next), next
 		}
 	}
 	return text, column
 }
 
-func (c *cells) name(column int) string { return sheet.Trim(c.Names[column]) }
+// checkTarget refuses a row with two targets that have an equal claim.
+func (c *cells) checkTarget() {
+	if columns := c.columns[fieldTarget]; len(columns) > 1 {
+		a, b := columns[0], columns[1]
+		if c.keys[a] == c.keys[b] && c.at(b) != "" && c.at(a) != c.at(b) {
+			c.err = cmp.Or(c.err, link.Invalid("", `both %.80q and %.80q may hold the target; name that one "target", and one with the old links "short url"`, c.name(a), c.name(b)))
+		}
+	}
+}
 
 func (c *cells) refuse(column int, wanted string) {
 	c.err = cmp.Or(c.err, link.Invalid("", "%.80s: %.80q is not %s", c.name(column), c.at(column), wanted))

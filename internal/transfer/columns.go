@@ -2,14 +2,11 @@ package transfer
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
-
-	"atajo/internal/sheet"
 )
 
 // field is what a column means.
@@ -114,81 +111,41 @@ var (
 		return known
 	})
 	remark      = regexp.MustCompile(`\(.*\)|\[.*\]`)
-	restricting = regexp.MustCompile(`passw|expir|limit|valid|disab|restrict`)
+	restricting = regexp.MustCompile(`expir|limit|valid|restrict`)
 )
 
-// columnKey drops all that varies between spellings of a name: "Long URL (required)" is "longurl".
+// meaningOf errs on the side of caution with an unknown name that hints at a restriction.
+func meaningOf(key string) (m meaning, understood bool) {
+	switch m, known := vocabulary()[key]; {
+	case known:
+		return m, true
+	case strings.Contains(key, "passw"):
+		return meaning{field: fieldPassword}, true
+	case strings.Contains(key, "disab"):
+		return meaning{field: fieldDisabling}, true
+	}
+	return meaning{field: fieldRouting}, restricting.MatchString(key)
+}
+
+// columnKey drops all that varies between spellings of a name. A remark counts only
+// if it completes a known one: "URL (required)" is "url", and "URL (short)" is "shorturl".
 func columnKey(name string) string {
 	const longest = 200
-	name = remark.ReplaceAllString(norm.NFKD.String(name[:min(len(name), longest)]), "")
+	name = norm.NFKD.String(name[:min(len(name), longest)])
+	key, aside := squeezed(remark.ReplaceAllString(name, "")), squeezed(remark.FindString(name))
+	for _, whole := range [...]string{aside + key, key + aside} {
+		if _, known := vocabulary()[whole]; known && key != "" {
+			return whole
+		}
+	}
+	return key
+}
+
+func squeezed(name string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsLetter(r) || unicode.IsDigit(r) {
 			return unicode.ToLower(r)
 		}
 		return -1
 	}, name)
-}
-
-// layout says which columns of a table hold each field, the best first.
-type layout struct {
-	*sheet.Header
-	columns [fieldCount][]int
-	unknown []string
-}
-
-func newLayout(header *sheet.Header) *layout {
-	l := &layout{Header: header}
-	keys, known := make([]string, len(header.Names)), vocabulary()
-	for i, name := range header.Names {
-		keys[i] = columnKey(name)
-		if m, ok := known[keys[i]]; ok {
-			l.columns[m.field] = append(l.columns[m.field], i)
-		} else if restricting.MatchString(keys[i]) {
-			l.columns[fieldRouting] = append(l.columns[fieldRouting], i)
-		} else if keys[i] != "" {
-			l.unknown = append(l.unknown, sheet.Trim(name))
-		}
-	}
-	for _, columns := range l.columns {
-		slices.SortStableFunc(columns, func(a, b int) int { return known[keys[a]].rank - known[keys[b]].rank })
-	}
-
-	// Some names mean one thing alone, and another beside a clearer name.
-	move := func(from, to field, names ...string) {
-		if at := slices.IndexFunc(l.columns[from], func(i int) bool { return slices.Contains(names, keys[i]) }); at > 0 || (at == 0 && from != fieldTarget) {
-			l.columns[to] = append(l.columns[to], l.columns[from][at])
-			l.columns[from] = slices.Delete(l.columns[from], at, at+1)
-		}
-	}
-	if !l.has(fieldTarget) {
-		move(fieldCode, fieldTarget, "address")
-	}
-	move(fieldTarget, fieldShortURL, "link")
-	if !l.has(fieldCode) && !l.has(fieldShortURL) {
-		move(fieldTarget, fieldShortURL, "url")
-	}
-	if !l.has(fieldCode) && !l.has(fieldShortURL) { // {"faq": {"url": ...}}
-		move(fieldIrrelevant, fieldCode, columnKey(sheet.MemberColumn))
-	}
-	if l.has(fieldShortURL) { // as of a campaign
-		move(fieldCode, fieldIrrelevant, "source")
-	}
-	return l
-}
-
-func (l *layout) has(f field) bool { return len(l.columns[f]) > 0 }
-
-// own reports whether Atajo wrote the table.
-func (l *layout) own() bool { return l.has(fieldVersion) }
-
-// scoreHeader is a sheet.Options.Score.
-func scoreHeader(names []string) (score int) {
-	l := newLayout(&sheet.Header{Names: names})
-	if !l.has(fieldTarget) {
-		return 0
-	}
-	for _, columns := range l.columns {
-		score += len(columns)
-	}
-	return score
 }

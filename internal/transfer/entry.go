@@ -77,6 +77,7 @@ func (r *reader) readShared(c *cells) *manage.Record {
 
 // readForeign reads a row that Atajo did not write.
 func (r *reader) readForeign(c *cells, e *entry) {
+	c.checkTarget()
 	record := r.readShared(c)
 	record.Title = e.cleanTitle(record.Title)
 	for _, tag := range c.list(fieldTags, "|,;\n") {

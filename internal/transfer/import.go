@@ -37,7 +37,7 @@ func Import(ctx context.Context, m *manage.Manager, c auth.Caller, file io.Reade
 			_ = importer.Close()
 		}
 	}
-	return r.Report, o.labelled(err)
+	return r.Report, err
 }
 
 // run is one import.

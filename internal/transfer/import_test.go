@@ -100,6 +100,9 @@ func TestRestrictionsAreKeptOrTheLinkIsDisabledWithAWarning(t *testing.T) {
 	}{
 		{"Password", "hunter2", link.StatusDisabled, "password"},
 		{"Password", "FALSE", link.StatusActive, ""},
+		{"Link password", "hunter2", link.StatusDisabled, "password"},
+		{"passwordEnabled", "false", link.StatusActive, ""},
+		{"Disabled by admin", "yes", link.StatusDisabled, "Disabled by admin"},
 		{"Archived", "true", link.StatusDisabled, "Archived"},
 		{"banned,archived", "1,0", link.StatusDisabled, "banned"},
 		{"Is active", "no", link.StatusDisabled, "Is active"},
@@ -135,12 +138,11 @@ func TestDayAndMonthAreSettledByTheWholeColumn(t *testing.T) {
 		{"03.04.2024,", ",", transfer.Options{}, "2024-04-03 00:00"},
 		{"04/04/2024,", ",", transfer.Options{}, "2024-04-04 00:00"},
 		{"03/04/2024 1:30 PM,", ",", transfer.Options{DateOrder: "month-first", TimeZone: "America/New_York"}, "2024-03-04 18:30"},
-		{"03/04/2024,", "05/06/2024,", transfer.Options{}, `--dateOrder: the date "03/04/2024" on line 2 is ambiguous`},
-		{"25/04/2024,", "04/25/2024,", transfer.Options{}, "--dateOrder: the dates disagree"},
-		{",", ",", transfer.Options{TimeZone: "Mars"}, `--timeZone: "Mars"`},
+		{"03/04/2024,", "05/06/2024,", transfer.Options{}, `dateOrder: the date "03/04/2024" on line 2 is ambiguous`},
+		{"25/04/2024,", "04/25/2024,", transfer.Options{}, "dateOrder: the dates disagree"},
+		{",", ",", transfer.Options{TimeZone: "Mars"}, `timeZone: "Mars"`},
 	} {
 		s := newSite(t)
-		c.options.Label = func(option string) string { return "--" + option }
 		if _, err := s.try(header+"a,https://example.com/,"+c.first+"\nb,https://example.com/,"+c.last, c.options); err != nil {
 			says(t, err.Error(), c.want)
 			equal(t, "links after a refusal", s.dump(), "")
@@ -165,6 +167,11 @@ func TestColumnsAreFoundInEveryShape(t *testing.T) {
 		"Destination (required),URL\nhttps://example.com/a,s.example/007?utm=x",
 		"slug,link\n\"=\"\"007\"\"\",https://example.com/a",
 		"007\thttps://example.com/a",
+		"URL (short),URL (long)\nhttps://s.example/007,https://example.com/a",
+		"Link [original],Link [short]\nhttps://example.com/a,https://s.example/007",
+		"code,alias,url\n,007,https://example.com/a",
+		`[{"code": "007", "url": "https://example.com/a", "links": []}]`,
+		`[{"code": "007", "url": "https://example.com/a", "links": [{"rel": "self", "href": "https://api.example/1"}]}]`,
 		`{"shortUrls": {"data": [{"shortCode": "007", "longUrl": "https://example.com/a", "meta": {"validUntil": null}}], "pagination": {}}}`,
 		`{"links": {"link_1": {"shorturl": "https://s.example/007", "url": "https://example.com/a"}}, "stats": {"total_links": "1"}}`,
 		`[{"type": "header"}, {"type": "table", "data": [{"keyword": "007", "url": "https://example.com/a"}]}]`,
@@ -175,6 +182,58 @@ func TestColumnsAreFoundInEveryShape(t *testing.T) {
 		equal(t, file, counts(s.add(file)), [3]int{1, 0, 0})
 		equal(t, file, s.lines()["007"]["url"], any("https://example.com/a"))
 	}
+}
+
+func TestWhatCannotComeInIsNamed(t *testing.T) {
+	for file, want := range map[string]string{
+		"url,title,notes,owner,colour,code\nhttps://example.com/,a,b,ana,red,x": "[colour notes owner]",
+		"code,alias,url\na,b,https://example.com/":                              "[alias]",
+		"code,URL (old),URL (new)\na,https://a.example/,https://b.example/":     "may hold the target",
+		"Atajo,URL\nfaq,https://example.com/":                                   `name it "code"`,
+		`[["faq", "https://example.com/"]]`:                                     "the row is a list",
+		`["https://example.com/", "faq"]`:                                       `"faq" must begin with`,
+		"https://a.example/\nhttps://b.example/\nLinks\nhttps://c.example/":     "Created:3 Unchanged:0 Failed:1",
+	} {
+		report, err := newSite(t).try(file, transfer.Options{})
+		says(t, fmt.Sprintf("%+v %v", report, err), want)
+	}
+}
+
+func TestRowsWithoutACodeStayApartIfAnyOptionDiffers(t *testing.T) {
+	const file = `url,expired url,forward query,locked,split
+https://example.com/,,,,
+https://example.com/,https://example.com/over,,,
+https://example.com/,,true,,
+https://example.com/,,,true,
+https://example.com/,,,,"[{""url"": ""https://example.com/b"", ""weight"": 1}]"
+`
+	s := newSite(t)
+	equal(t, "the first run", counts(s.add(file)), [3]int{5, 0, 0})
+	equal(t, "the second", counts(s.add(file)), [3]int{0, 5, 0})
+}
+
+func TestRevivedAliasKeepsAllItsSpellings(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, db *store.Store) {
+		s := siteOn(t, db)
+		s.alias(s.member("ana"), "Promo", "", manage.Fields{})
+		s.remove("", "promo")
+		equal(t, "counts", counts(s.addWith("code,url\nPromo,https://example.com/back", transfer.Options{Owner: "ana"})), [3]int{1, 0, 0})
+		equal(t, "in another case", s.link("PROMO").URL, "https://example.com/back")
+		_, err := s.CreateLink(t.Context(), s.member("bob"), manage.NewLink{Alias: new("promo"), Fields: manage.Fields{URL: new("https://example.com/")}})
+		equal(t, "another user takes it", link.CauseOf(err), link.CauseConflict)
+	})
+}
+
+func TestSettingsThatAffectExistingLinksAreWarnedOf(t *testing.T) {
+	const file = `{"atajo": 1, "type": "blockedHost", "host": "example.com"}
+{"atajo": 1, "type": "domain", "rootUrl": "https://example.org/"}
+`
+	s := newSite(t)
+	s.alias(s.admin, "sale", "", manage.Fields{})
+	for _, dry := range []bool{true, false} {
+		says(t, fmt.Sprint(s.addWith(file, transfer.Options{DryRun: dry}).Warnings), "example.com is now blocked", "go.example now has")
+	}
+	equal(t, "warnings of a second run", len(s.add(file).Warnings), 0)
 }
 
 func TestOnlyAnAdminImportsAndOnlyForAUserWhoExists(t *testing.T) {

@@ -1,8 +1,6 @@
 package transfer
 
 import (
-	"errors"
-	"slices"
 	"strings"
 	"time"
 
@@ -24,9 +22,8 @@ type Options struct {
 	Encoding  string
 	Separator string
 
-	// Label returns what the user calls an option, given its name in the API,
-	// such as "dateOrder". Messages use it. Nil leaves the name as it is.
-	Label func(option string) string
+	// Reword may make a warning name an option as the user does, and not as the API does.
+	Reword func(warning error) error
 
 	// OnProgress and OnNote may be nil. OnNote hears of every error and warning,
 	// also those for which the report has no room.
@@ -67,13 +64,4 @@ func (o Options) calendar() (c sheet.Calendar, err error) {
 		return c, link.Invalid("timeZone", "%.80q is not a time zone; use a name such as Europe/Madrid, or an offset such as +01:00", o.TimeZone)
 	}
 	return c, nil
-}
-
-// labelled makes a refusal that is about an option name it as the user does.
-func (o Options) labelled(err error) error {
-	refusal, ok := errors.AsType[*link.Error](err)
-	if !ok || o.Label == nil || !slices.Contains([]string{"owner", "dateOrder", "timeZone", "encoding", "separator"}, refusal.Field) {
-		return err
-	}
-	return link.Invalid(o.Label(refusal.Field), "%s", refusal.Message)
 }

@@ -94,7 +94,7 @@ func (r *reader) readOwn(c *cells, e *entry) {
 		e.setting = func(ctx context.Context, im *manage.Importer) (string, error) { return im.AddSuspension(ctx, user) }
 	case typeBlock:
 		host := c.text(fieldHost)
-		e.setting = func(ctx context.Context, im *manage.Importer) (string, error) { return "", im.AddBlock(ctx, host) }
+		e.setting = func(ctx context.Context, im *manage.Importer) (string, error) { return im.AddBlock(ctx, host) }
 	case typeFailure:
 		e.err = link.Invalid("", "the export failed here, so the file is incomplete; export again")
 	default:

@@ -23,7 +23,7 @@ type Report struct {
 	OmittedWarnings int    `json:"omittedWarnings,omitempty"`
 
 	DeletedCodes   int      `json:"deletedCodes,omitempty" doc:"Codes of deleted links that are now reserved."`
-	IgnoredColumns []string `json:"ignoredColumns,omitempty" doc:"Columns whose meaning is unknown."`
+	IgnoredColumns []string `json:"ignoredColumns,omitempty" doc:"Columns that were not understood, or gave way to a better one."`
 	DryRun         bool     `json:"dryRun,omitempty"`
 }
 
@@ -91,7 +91,10 @@ func (r *run) warn(at place, warning error) {
 	if len(r.Warnings) == MaxNotes {
 		r.OmittedWarnings++
 	}
-	r.keep(&r.Warnings, at.note(r.options.labelled(warning).Error()), false)
+	if r.options.Reword != nil {
+		warning = r.options.Reword(warning)
+	}
+	r.keep(&r.Warnings, at.note(warning.Error()), false)
 }
 
 func (r *run) keep(notes *[]Note, note Note, failed bool) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"atajo/internal/link"
@@ -26,6 +25,7 @@ type reader struct {
 
 	rows     int
 	hasCodes bool
+	unknown  []string
 	ignored  []string
 }
 
@@ -68,13 +68,18 @@ func (r *reader) cellsOf(row sheet.Row) cells {
 		l = newLayout(row.Header)
 		r.layouts[row.Header] = l
 		r.hasCodes = r.hasCodes || l.has(fieldCode) || l.has(fieldShortURL) || l.has(fieldCustomURLs)
-		for _, name := range l.unknown {
-			if len(r.ignored) < maxIgnored && !slices.Contains(r.ignored, name) {
-				r.ignored = append(r.ignored, name)
-			}
-		}
+		r.unknown, r.ignored = remember(r.unknown, l.unknown), remember(r.ignored, l.ignored())
 	}
 	return cells{layout: l, row: row.Cells}
+}
+
+func remember(names, more []string) []string {
+	for _, name := range more {
+		if len(names) < maxIgnored && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // survey learns from a row of the first pass.
@@ -83,8 +88,12 @@ func (r *reader) survey(row sheet.Row) error {
 		return nil
 	}
 	c := r.cellsOf(row)
-	if r.rows++; c.own() {
-		if version, _ := strconv.Atoi(c.text(fieldVersion)); version > formatVersion {
+	r.rows++
+	if text, column := c.find(fieldVersion); text != "" {
+		switch version, ok := sheet.ParseCount(text); {
+		case !ok || version < 1:
+			return link.Invalid("", `line %d: the column %.80q holds no version of Atajo's format; if it holds the codes, name it "code"`, row.Line, c.name(column))
+		case version > formatVersion:
 			return link.Invalid("", "line %d: the file is in format %d, and this version of Atajo knows %d; upgrade Atajo", row.Line, version, formatVersion)
 		}
 	}
@@ -134,9 +143,9 @@ func (r *reader) conclude() (doubts []doubt, err error) {
 				column.either)
 		}
 	}
-	if r.rows > 0 && !r.hasCodes && len(r.ignored) > 0 {
+	if r.rows > 0 && !r.hasCodes && len(r.unknown) > 0 {
 		doubts = append(doubts, doubt{place{line: 1},
-			fmt.Errorf(`each link gets a new code; if one of the columns %.200q holds the old codes, name it "code"`, strings.Join(r.ignored, ", "))})
+			fmt.Errorf(`each link gets a new code; if one of the columns %.200q holds the old codes, name it "code"`, strings.Join(r.unknown, ", "))})
 	}
 	return doubts, nil
 }
