@@ -75,6 +75,15 @@ func TestCommandsMakeListAndChangeLinks(t *testing.T) {
 	})
 }
 
+func TestEmptyVariableChangesNothing(t *testing.T) {
+	t.Parallel()
+	n := start(t)
+	n.admin.create(object{"alias": "sale", "password": "secret", "maxClicks": 5})
+	empty := []string{"ATAJO_LINK_PASSWORD=", "ATAJO_MAX_CLICKS="}
+	spawnProgram(t, program(), empty, append([]string{"links", "edit", "sale", "--title", "New"}, n.storage.flags()...)...).succeeds()
+	n.admin.expectFields("sale", object{"title": "New", "hasPassword": true, "maxClicks": 5})
+}
+
 func TestCommandShowsStatistics(t *testing.T) {
 	t.Parallel()
 	withAndWithoutServer(t, func(t *testing.T, n *node, serve func()) {
@@ -176,6 +185,8 @@ func TestCommandsExitHonestlyAndNameTheFlagAtFault(t *testing.T) {
 			"shorten shop.example --expires soon": "--expires",
 			"shorten shop.example --max-clicks 0": "--max-clicks",
 			"shorten shop.example --rules {":      "--rules",
+			"shorten shop.example --rules {}":     "expected an array",
+			"shorten shop.example --password=":    "--password: is empty",
 			"links edit sale":                     "nothing to change",
 			"links list --sort name":              "--sort",
 			"stats --interval year":               "--interval",

@@ -136,6 +136,9 @@ func TestEditFormChangesOnlyWhatWasChanged(t *testing.T) {
 	form.press("Save", typed{"title": "New"}).at("/-/links/sale")
 	equal(t, "the link", n.admin.fields("sale"), want)
 	n.visitor().unlock("sale", "secret").is(303)
+
+	s.open("/-/links/sale/edit").press("Save", typed{"tags": "first, with, a comma, last"}).at("/-/links/sale")
+	n.admin.expectFields("sale", object{"tags": []string{"first", "with, a comma", "last"}})
 }
 
 func TestSettingsManageKeysUsersDomainsAndBlocks(t *testing.T) {

@@ -45,6 +45,8 @@ func TestOneCodeDiffersOnEachDomain(t *testing.T) {
 	equal(t, "the links of sho.example", p.ana.codes("domain=sho.example"), []string{"sale"})
 	equal(t, "the links of an unknown domain", p.ana.codes("domain=unknown.example"), nil)
 	p.ana.get("/api/links/sale?domain=unknown.example").isProblem(404)
+	p.ana.delete("/api/links/sale?Domain=go.example").isProblem(422, "Domain", "takes domain")
+	p.ana.delete("/api/links/sale?domain=go.example;").isProblem(400)
 	p.ana.patch("/api/links/sale?domain=go.example", object{"disabled": true}).is(200)
 	p.ana.delete("/api/links/sale?domain=" + books).is(204)
 	p.visit("sale").leadsTo(target)

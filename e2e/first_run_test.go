@@ -102,6 +102,7 @@ func TestBadFlagStopsTheStartWithOneLineThatNamesIt(t *testing.T) {
 	} {
 		n.launch(flag, value).failsSaying(flag)
 	}
+	n.launch("--listen=").failsSaying("--listen", "empty")
 	n.env = []string{"ATAJO_CACHE_SIZE=lots"}
 	n.launch().failsSaying("ATAJO_CACHE_SIZE")
 
@@ -123,7 +124,7 @@ func TestProgramExplainsItself(t *testing.T) {
 	t.Parallel()
 	contains(t, "the help", run(t).succeeds(), "serve", "users", "keys")
 	contains(t, "the help of serve", run(t, "serve", "--help").succeeds(), "--base-url", "ATAJO_BASE_URL")
-	contains(t, "the version", run(t, "version").succeeds(), "atajo ")
+	contains(t, "the version", run(t, "version").succeeds(), "atajo "+printed[struct{ Version string }](run(t, "version", "--json")).Version+" (")
 	run(t, "sevre").failsSaying("serve")
 }
 

@@ -37,9 +37,9 @@ func TestShlinkListsFilterSortAndPage(t *testing.T) {
 	n.admin.create(object{"alias": "theirs", "tags": []string{"x"}})
 	ana.delete(linkPath(ana.create(nil).Code)).is(204)
 	ana.batch( // in one batch, their order of age is that of their IDs
-		object{"alias": "b", "url": "https://c.example/", "title": "apple", "tags": []string{"x", "y"}, "maxClicks": 1},
-		object{"alias": "c", "url": "https://a.example/", "title": "Cherry", "tags": []string{"y"}},
-		object{"alias": "a", "url": "https://b.example/", "title": "Banana", "domain": "go.example"},
+		object{"alias": "b", "url": "https://c.example/", "title": "árbol", "tags": []string{"x", "y"}, "maxClicks": 1},
+		object{"alias": "c", "url": "https://a.example/", "title": "Ñame", "tags": []string{"y"}},
+		object{"alias": "a", "url": "https://b.example/", "title": "Éclair", "domain": "go.example"},
 	)
 	created := ana.edit("c", object{"expiresAt": "2001-01-01T00:00:00Z"}).CreatedAt
 	n.visitor().with("User-Agent", linuxFirefox).get("/b").is(302)
@@ -55,7 +55,7 @@ func TestShlinkListsFilterSortAndPage(t *testing.T) {
 	for query, want := range map[string]string{
 		"": "acb", "orderBy=dateCreated-ASC": "bca", "orderBy=shortCode-ASC": "abc", "orderBy=longUrl-DESC": "bac",
 		"orderBy=title-ASC": "bac", "orderBy=visits-DESC": "bac", "orderBy=visits-ASC": "cab",
-		"searchTerm=CHERRY": "c", "searchTerm=b.example": "a", "searchTerm=%25": "",
+		"searchTerm=%C3%B1AME": "c", "searchTerm=b.example": "a", "searchTerm=%25": "",
 		"tags[]=x&tags[]=y": "cb", "tags[0]=x&tags[1]=y&tagsMode=all": "b", "tags[]=none": "",
 		"excludeTags[]=x&excludeTags[]=y": "a", "excludeTags[]=x&excludeTags[]=y&excludeTagsMode=all": "ac",
 		"domain=DEFAULT": "cb", "domain=go.example": "a", "domain=other.example": "",

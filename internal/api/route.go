@@ -1,8 +1,11 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"net/http"
+	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -10,6 +13,8 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"atajo/internal/auth"
+	"atajo/internal/door"
+	"atajo/internal/link"
 	"atajo/internal/manage"
 )
 
@@ -59,6 +64,7 @@ func add[I, O any](a *API, op operation, handle func(context.Context, auth.Calle
 		spec.Responses = map[string]*huma.Response{"200": {Content: op.content}}
 	}
 
+	var parameters []string // of the query, once huma has found them
 	serve := func(ctx context.Context, input *I) (*O, error) {
 		r := ctx.Value(requestKey{}).(*http.Request)
 		c, err := a.caller(ctx, r)
@@ -67,6 +73,11 @@ func add[I, O any](a *API, op operation, handle func(context.Context, auth.Calle
 		}
 		if c.Anonymous() && (!op.creates || a.Manager.MayCreate(c) != nil) {
 			return nil, manage.Require(c, auth.ScopeRead)
+		}
+		if method != http.MethodGet {
+			if err := checkQuery(r, parameters); err != nil {
+				return nil, err
+			}
 		}
 		if input, ok := any(input).(withBody); ok {
 			if err := input.read(r); err != nil {
@@ -83,17 +94,36 @@ func add[I, O any](a *API, op operation, handle func(context.Context, auth.Calle
 		return output, nil
 	})
 
+	description := a.huma.OpenAPI()
+	item := description.Paths[path]
+	slot := map[string]**huma.Operation{
+		http.MethodGet: &item.Get, http.MethodPost: &item.Post, http.MethodPatch: &item.Patch, http.MethodDelete: &item.Delete,
+	}[method]
+	for _, parameter := range (*slot).Parameters {
+		if parameter.In == "query" {
+			parameters = append(parameters, parameter.Name)
+		}
+	}
 	if input, ok := any(new(I)).(withBody); ok {
 		// Described on a copy, or huma would read the body as well.
-		description := a.huma.OpenAPI()
-		item := description.Paths[path]
-		slot := &item.Post
-		if method == http.MethodPatch {
-			slot = &item.Patch
-		}
 		*slot = new(**slot)
 		(*slot).RequestBody = input.describe(description.Components.Schemas)
 	}
+}
+
+// checkQuery refuses what huma would ignore. With a misspelled domain, a delete
+// would hit another link, and with a misspelled dryRun an import would be real.
+func checkQuery(r *http.Request, known []string) error {
+	query, err := url.ParseQuery(r.URL.RawQuery)
+	if err != nil {
+		return door.Reject(http.StatusBadRequest, "the query cannot be read; percent-encode each value, and join them with &")
+	}
+	for name := range query {
+		if !slices.Contains(known, name) {
+			return link.Invalid(name[:min(len(name), 80)], "is not a parameter of this route, which takes %s", cmp.Or(strings.Join(known, ", "), "none"))
+		}
+	}
+	return nil
 }
 
 // PageParams are the query parameters of every list.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"io"
 	"net/http"
-	"slices"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -63,14 +62,8 @@ type importInput struct {
 	fileBody
 }
 
-// read refuses unknown parameters, since a misspelled dryRun would import for real.
+// read refuses a bare dryRun, which would import for real.
 func (in *importInput) read(r *http.Request) error {
-	const known = "dryRun, keepDomains, owner, dateOrder, timeZone, encoding, separator"
-	for name := range r.URL.Query() {
-		if !slices.Contains(strings.Split(known, ", "), name) {
-			return link.Invalid(name[:min(len(name), 80)], "is not a parameter of an import; those are %s", known)
-		}
-	}
 	if r.URL.Query().Has("dryRun") && r.URL.Query().Get("dryRun") == "" {
 		return link.Invalid("dryRun", "has no value; write dryRun=true")
 	}

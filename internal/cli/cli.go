@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/alecthomas/kong"
@@ -45,6 +47,20 @@ type console struct {
 	out, log io.Writer
 }
 
+// skipEmptyVariables takes an empty variable for unset. As a value it would
+// override a default, or clear a field in every edit.
+func skipEmptyVariables(parser *kong.Kong) error {
+	return kong.Visit(parser.Model, func(node kong.Visitable, next kong.Next) error {
+		if flag, ok := node.(*kong.Flag); ok {
+			flag.Tag.Envs = slices.DeleteFunc(slices.Clone(flag.Tag.Envs), func(name string) bool {
+				value, set := os.LookupEnv(name)
+				return set && value == ""
+			})
+		}
+		return next(nil)
+	})
+}
+
 // Main runs one command, and returns its exit code.
 func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	helped := false
@@ -52,6 +68,7 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		kong.Name("atajo"),
 		kong.Description("Atajo is a self-hosted URL shortener. Start with: atajo serve"),
 		kong.DefaultEnvars("ATAJO"),
+		kong.PostBuild(skipEmptyVariables),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
 		kong.Writers(stdout, stderr),
 		kong.Exit(func(int) { helped = true }),

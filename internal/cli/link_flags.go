@@ -56,7 +56,7 @@ func (m *moment) UnmarshalText(text []byte) error {
 		return nil
 	}
 	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
-		if t, err := time.ParseInLocation(layout, strings.Replace(string(text), " ", "T", 1), time.Local); err == nil && t.Year() >= 1970 && t.Year() < 9999 {
+		if t, err := time.ParseInLocation(layout, strings.Replace(string(text), " ", "T", 1), time.Local); err == nil && link.TimeInRange(t) {
 			*m = moment(t)
 			return nil
 		}

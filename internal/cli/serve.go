@@ -50,6 +50,8 @@ type serveCommand struct {
 // Validate is called by the parser.
 func (s *serveCommand) Validate() error {
 	switch {
+	case s.Listen == "":
+		return fmt.Errorf("--listen: is empty; write it as 127.0.0.1:8080, or :8080 for all interfaces")
 	case s.AdminKey != "" && len(s.AdminKey) < auth.MinSecretLength:
 		return fmt.Errorf("--admin-key: has %d characters, and needs %d or more", len(s.AdminKey), auth.MinSecretLength)
 	case s.AdminKey != strings.TrimSpace(s.AdminKey):

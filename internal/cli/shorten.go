@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"atajo/internal/api"
@@ -25,6 +26,9 @@ func (shortenCommand) Help() string {
 }
 
 func (cmd *shortenCommand) Run(ctx context.Context, c console) error {
+	if cmd.Password != nil && *cmd.Password == "" {
+		return usageError{errors.New("--password: is empty; leave it out for a link without one")}
+	}
 	return cmd.with(ctx, c, func(s session) (err error) {
 		if s.caller.User, err = s.Manager.User(ctx, s.caller, cmd.Owner); err != nil {
 			return fmt.Errorf("--owner: %w", err)

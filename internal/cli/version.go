@@ -6,11 +6,12 @@ import (
 	"runtime/debug"
 )
 
-type versionCommand struct{}
+type versionCommand struct{ jsonFlag }
 
-func (versionCommand) Run(c console) error {
-	_, err := fmt.Fprintf(c.out, "atajo %s (commit %s, %s, %s/%s)\n", version(), commit(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
-	return err
+func (cmd *versionCommand) Run(c console) error {
+	platform := runtime.GOOS + "/" + runtime.GOARCH
+	return cmd.printer(c).report(map[string]string{"version": version(), "commit": commit(), "go": runtime.Version(), "platform": platform},
+		"atajo %s (commit %s, %s, %s)", version(), commit(), runtime.Version(), platform)
 }
 
 // version returns the tag or commit that Go stamped into the build.

@@ -78,8 +78,10 @@ func (f *form) Input(name, label string, with ...string) input {
 func (f *form) text(name string) string { return strings.TrimSpace(f.Get(name)) }
 
 // list returns the values of an input that has commas between them.
-func (f *form) list(name string) (values []string) {
-	for value := range strings.SplitSeq(f.Get(name), ",") {
+func (f *form) list(name string) []string { return splitList(f.Get(name)) }
+
+func splitList(text string) (values []string) {
+	for value := range strings.SplitSeq(text, ",") {
 		if value = strings.TrimSpace(value); value != "" {
 			values = append(values, value)
 		}

@@ -84,7 +84,7 @@ func (c *call) editLink() error {
 	}
 	// Compared with the link as it is now, an old form would undo later edits.
 	was, _ := url.ParseQuery(c.Form.Get("was"))
-	fields, err := c.Form.changes(&form{Values: was}, zoneNamed(c.Form.Get("zone")))
+	fields, err := c.Form.changes(&form{Values: was}, l.Tags, zoneNamed(c.Form.Get("zone")))
 	if err == nil {
 		_, err = c.Manager.EditLink(c.ctx, c.caller, c.ref(), fields)
 	}

@@ -40,8 +40,8 @@ func formOf(l *link.Link, zone *time.Location) *form {
 }
 
 // changes returns the fields in which f differs from before. So an edit leaves
-// alone what a form cannot show exactly, such as the seconds of a time.
-func (f *form) changes(before *form, zone *time.Location) (fields manage.Fields, err error) {
+// alone what a form cannot show exactly, such as the seconds of a time. The link has those tags now.
+func (f *form) changes(before *form, tags []string, zone *time.Location) (fields manage.Fields, err error) {
 	changed := func(name string) bool { return f.text(name) != before.text(name) }
 	if target := f.target(); target != before.Get("url") {
 		fields.URL = &target
@@ -50,7 +50,7 @@ func (f *form) changes(before *form, zone *time.Location) (fields manage.Fields,
 		fields.Title = new(f.text("title"))
 	}
 	if changed("tags") {
-		fields.Tags = new(f.list("tags"))
+		fields.Tags = new(rejoin(f.list("tags"), tags))
 	}
 	if changed("expiredUrl") {
 		fields.ExpiredURL = new(link.WithScheme(f.text("expiredUrl")))
@@ -85,12 +85,25 @@ func (f *form) changes(before *form, zone *time.Location) (fields manage.Fields,
 	return fields, nil
 }
 
+// rejoin makes whole again those of the tags that were split at their commas.
+func rejoin(parts, tags []string) []string {
+	for _, tag := range tags {
+		pieces := splitList(tag)
+		for i := 0; len(pieces) > 1 && i+len(pieces) <= len(parts); i++ {
+			if slices.Equal(parts[i:i+len(pieces)], pieces) {
+				parts = slices.Replace(parts, i, i+len(pieces), tag)
+			}
+		}
+	}
+	return parts
+}
+
 func (f *form) time(name string, zone *time.Location) (*time.Time, error) {
 	if f.text(name) == "" {
 		return &time.Time{}, nil
 	}
 	for _, layout := range []string{localTime, localTime + ":05", time.DateOnly} {
-		if t, err := time.ParseInLocation(layout, strings.Replace(f.text(name), " ", "T", 1), zone); err == nil && t.Year() >= 1970 && t.Year() < 9999 {
+		if t, err := time.ParseInLocation(layout, strings.Replace(f.text(name), " ", "T", 1), zone); err == nil && link.TimeInRange(t) {
 			return &t, nil
 		}
 	}

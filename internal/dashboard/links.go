@@ -56,7 +56,7 @@ func (c *call) createLink() error {
 	if c.Form.Has("more") {
 		return c.showLinks()
 	}
-	fields, err := c.Form.changes(&form{}, zoneNamed(c.Form.Get("zone")))
+	fields, err := c.Form.changes(&form{}, nil, zoneNamed(c.Form.Get("zone")))
 	if err != nil {
 		return c.refuse(err, c.showLinks)
 	}

@@ -47,7 +47,7 @@ func Decode(data []byte, into any) error {
 	}
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		if mismatch.Field == "" {
-			return link.Invalid("", "expected a JSON object, not %s", mismatch.Value)
+			return link.Invalid("", "expected %s in JSON, not %.80s", nameOf(mismatch.Type), mismatch.Value)
 		}
 		// The path holds the Go names of embedded structs too.
 		field := mismatch.Field[strings.LastIndexByte(mismatch.Field, '.')+1:]

@@ -55,7 +55,7 @@ func TimeChange(field string, o Optional[string], parse func(string) (time.Time,
 	if err != nil {
 		return nil, link.Invalid(field, "%.80q is not an RFC 3339 time; write it as 2027-03-01T12:00:00Z", *o.Value)
 	}
-	if year := t.UTC().Year(); year < 1970 || year > 9999 {
+	if !link.TimeInRange(t) {
 		return nil, link.Invalid(field, "must lie between the years 1970 and 9999; send null for none")
 	}
 	return &t, nil
