@@ -16,6 +16,8 @@ const (
 	sessionTimeout = 6 * time.Second
 	retryPause     = time.Second
 	recordPatience = 30 * time.Second
+	// idlePatience without a batch means that none is waiting.
+	idlePatience = 5 * time.Second
 	// deliveryBytes bounds one call of the sink, and so one transaction.
 	deliveryBytes = 2 << 20
 )
@@ -32,7 +34,7 @@ type Consumer struct {
 // NewConsumer returns a Consumer that gives each batch to sink at least once.
 func NewConsumer(config Config, group string, sink func(context.Context, [][]byte) error, metrics prometheus.Registerer) *Consumer {
 	return &Consumer{config: config, group: group, sink: sink, lag: promauto.With(metrics).NewGauge(prometheus.GaugeOpts{
-		Name: "atajo_kafka_delay_seconds", Help: "How long the last batch that this process took from Kafka had waited there.",
+		Name: "atajo_kafka_delay_seconds", Help: "How long the last batch that this process took from Kafka had waited there; 0 while none comes.",
 	})}
 }
 
@@ -72,7 +74,9 @@ func (c *Consumer) consume(ctx context.Context) error {
 	}()
 
 	for {
+		caughtUp := time.AfterFunc(idlePatience, func() { c.lag.Set(0) })
 		fetches := client.PollRecords(ctx, 1000)
+		caughtUp.Stop()
 		for records := fetches.Records(); len(records) > 0 && ctx.Err() == nil; {
 			records = records[c.record(ctx, client, records):]
 		}

@@ -149,6 +149,9 @@ func (r *Resolver) SpendClick(ctx context.Context, route *link.Route) (bool, err
 	}
 	granted, last, err := r.config.Store.SpendClick(ctx, route)
 	if r.spending.note(err); last {
+		// Visits take turns to poll, and a poll that fails serves none of the others.
+		ctx, cancel := context.WithTimeout(ctx, primaryPatience)
+		defer cancel()
 		_ = r.Changed(ctx) // failing that, the next poll tells
 	}
 	return granted, err

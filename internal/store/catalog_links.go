@@ -81,7 +81,7 @@ func (s *Store) LinksIn(ctx context.Context, sel Selection, window Window) ([]*l
 	case ByURL:
 		key = `l.url`
 	case ByTitle:
-		key = `LOWER(l.title)`
+		key = `CASE l.title WHEN '' THEN '' ELSE l.words END` // which begin with the title, folded alike for both engines
 	case ByClicks:
 		from, key = `links l LEFT JOIN link_totals t ON t.link_id = l.id`, `COALESCE(t.clicks, 0)`
 	case ByChance:

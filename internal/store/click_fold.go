@@ -11,9 +11,12 @@ import (
 	"atajo/internal/click"
 )
 
-// foldRows bounds one folding transaction. Recording adds about one row a
-// second to a shard.
-const foldRows = 256
+// These bound one folding transaction. Recording adds about one row a second to
+// a shard, and large ones while it catches up on a backlog.
+const (
+	foldRows  = 256
+	foldBytes = 2 << 20
+)
 
 // PendingShards returns the shards that have tallies to fold.
 func (s *Store) PendingShards(ctx context.Context) ([]int, error) {
@@ -40,14 +43,14 @@ func (s *Store) Fold(ctx context.Context, shard int) (more bool, err error) {
 		if ours, err := s.holdShard(ctx, tx, shard); !ours {
 			return err
 		}
-		runs, err := collect(ctx, tx, scanValue[[]byte], `
-			DELETE FROM pending_tallies
-			WHERE id IN (SELECT id FROM pending_tallies WHERE shard = $1 ORDER BY id LIMIT $2)
-			RETURNING entries`, shard, foldRows)
+		var last int64
+		if last, more, err = foldUntil(ctx, tx, shard); err != nil {
+			return err
+		}
+		runs, err := collect(ctx, tx, scanValue[[]byte], `DELETE FROM pending_tallies WHERE shard = $1 AND id <= $2 RETURNING entries`, shard, last)
 		if err != nil {
 			return err
 		}
-		more = len(runs) == foldRows
 
 		var entries []click.Entry
 		for _, run := range runs {
@@ -67,6 +70,21 @@ func (s *Store) Fold(ctx context.Context, shard int) (more bool, err error) {
 		return renewSummaries(ctx, tx, changed)
 	})
 	return more, step("fold clicks", err)
+}
+
+// foldUntil returns the last pending row for one transaction, and whether that is full.
+func foldUntil(ctx context.Context, tx transaction, shard int) (last int64, full bool, err error) {
+	rows, bytes := 0, 0
+	err = each(ctx, tx, func(row scanner) error {
+		if bytes >= foldBytes {
+			return nil
+		}
+		var length int
+		err := row.Scan(&last, &length)
+		rows, bytes = rows+1, bytes+length
+		return err
+	}, `SELECT id, length(entries) FROM pending_tallies WHERE shard = $1 ORDER BY id LIMIT $2 + 0`, shard, foldRows)
+	return last, rows == foldRows || bytes >= foldBytes, err
 }
 
 // holdShard reports whether the transaction now has the rows of a shard to itself.

@@ -1,6 +1,7 @@
 package store_test
 
 import (
+	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -112,6 +113,29 @@ func TestReadDuringFoldsShowsEachClickOnce(t *testing.T) {
 		if shards, err := s.PendingShards(t.Context()); len(shards) > 0 || err != nil {
 			t.Errorf("PendingShards = %d, %v; want none", shards, err)
 		}
+	})
+}
+
+func TestBacklogIsFoldedInSmallTransactions(t *testing.T) {
+	const batches = 10
+	storetest.Each(t, func(t *testing.T, s *store.Store) {
+		l := storetest.Create(t, s, owned(addUser(t, s, "ana", auth.RoleMember), link.Alias, "sale"))
+		var visits []click.Click
+		for i := range 400 { // about 85 KB for each subject
+			visits = append(visits, click.Click{Route: &l.Route, At: noon.Unix() + int64(i%4)*click.HourSeconds, Referrer: fmt.Sprintf("%0200d.example", i)})
+		}
+		for range batches {
+			var delivery []*click.Batch
+			for range 4 {
+				delivery = append(delivery, storetest.Batches(t, noon, visits)...)
+			}
+			record(t, s, delivery...)
+		}
+		if more, err := s.Fold(t.Context(), click.OfLink(l.ID).Shard()); !more || err != nil {
+			t.Errorf("Fold = %t, %v; want it to leave some of %d large rows", more, err, batches)
+		}
+		storetest.FoldAll(t, s)
+		wantClicks(t, s, l, 4*batches*int64(len(visits)))
 	})
 }
 

@@ -27,7 +27,7 @@ func step(name string, err error) error {
 		return err
 	case errors.Is(err, context.DeadlineExceeded), errors.Is(err, context.Canceled), errors.Is(err, sql.ErrTxDone):
 		return fmt.Errorf("%s: %w: %w", name, link.Unavailable("the database did not answer in time"), err)
-	case postgresCode(err) == "23503":
+	case postgresCode(err) == "23503", sqliteCode(err) == sqlite3.SQLITE_CONSTRAINT_FOREIGNKEY:
 		return link.Conflict("", "a user was deleted or given a link meanwhile; try again")
 	case sqliteOutage(err), postgresOutage(err):
 		return fmt.Errorf("%s: %w: %w", name, link.Unavailable("the database is not available"), err)
@@ -36,12 +36,15 @@ func step(name string, err error) error {
 	}
 }
 
-func sqliteOutage(err error) bool {
-	e, ok := errors.AsType[*sqlite.Error](err)
-	if !ok {
-		return false
+func sqliteCode(err error) int {
+	if e, ok := errors.AsType[*sqlite.Error](err); ok {
+		return e.Code()
 	}
-	switch e.Code() & 0xff { // the primary result code
+	return 0
+}
+
+func sqliteOutage(err error) bool {
+	switch sqliteCode(err) & 0xff { // the primary result code
 	case sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR,
 		sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_INTERRUPT:
 		return true

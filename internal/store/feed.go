@@ -102,7 +102,7 @@ func (s *Store) readFeed(ctx context.Context, changes string, args ...any) (link
 	return feed, step("read change feed", err)
 }
 
-// EndEpoch makes every node drop its caches, and moves the ID counter far
+// EndEpoch makes every node drop its caches, and moves the ID counters far
 // ahead. It does nothing if the given epoch has already ended.
 func (s *Store) EndEpoch(ctx context.Context, epoch string) error {
 	return step("start a new epoch", s.change(ctx, func(tx *changeTx) error {
@@ -115,8 +115,11 @@ func (s *Store) EndEpoch(ctx context.Context, epoch string) error {
 			return err
 		}
 		now := time.Now()
-		if _, err := tx.ExecContext(ctx, s.dialect.skipIDs, idsToSkip(now.Sub(time.UnixMilli(since)))); err != nil {
-			return err
+		// Clicks that are still on their way may name users whom a restore has forgotten too.
+		for _, skip := range []string{s.dialect.skipIDs, s.dialect.skipUsers} {
+			if _, err := tx.ExecContext(ctx, skip, idsToSkip(now.Sub(time.UnixMilli(since)))); err != nil {
+				return err
+			}
 		}
 		_, err = tx.ExecContext(ctx, `UPDATE feed_head SET epoch = $1, epoch_at = $2`, randomHex(epochBytes), now.UnixMilli())
 		return err

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"atajo/internal/auth"
 	"atajo/internal/link"
 	"atajo/internal/store"
 	"atajo/internal/store/storetest"
@@ -122,7 +123,7 @@ func TestEpochEndsOnceAndSkipsIDs(t *testing.T) {
 			check(t, err)
 			return first
 		}
-		old, before := head(t, s).Epoch, reserve()
+		old, before, ana := head(t, s).Epoch, reserve(), addUser(t, s, "ana", auth.RoleMember)
 		together(8, func(int) {
 			if err := s.EndEpoch(t.Context(), old); err != nil {
 				t.Error(err)
@@ -134,6 +135,9 @@ func TestEpochEndsOnceAndSkipsIDs(t *testing.T) {
 		}
 		if skipped := reserve() - before; skipped < 100_000_000 || skipped >= 200_000_000 {
 			t.Errorf("%d IDs were skipped; want one jump of a hundred million", skipped)
+		}
+		if after := addUser(t, s, "bob", auth.RoleMember); after.ID-ana.ID < 100_000_000 {
+			t.Errorf("user %d follows user %d; want a jump", after.ID, ana.ID)
 		}
 		check(t, s.EndEpoch(t.Context(), old))
 		if head(t, s).Epoch != fresh {

@@ -41,6 +41,7 @@ func postgresDialect() dialect {
 		pipelines:  true,
 		reserveIDs: `SELECT nextval('link_ids')`,
 		skipIDs:    `SELECT setval('link_ids', nextval('link_ids') + $1)`,
+		skipUsers:  `SELECT setval(name, nextval(name) + $1) FROM pg_get_serial_sequence('users', 'id') AS name`,
 		lockFeed:   `SELECT FROM feed_head WHERE id = 1 FOR UPDATE`,
 		lockShard:  fmt.Sprintf(`SELECT pg_try_advisory_xact_lock(%d, $1)`, lockClassShard),
 		addTotals: `INSERT INTO link_totals (link_id, clicks, bots)
@@ -139,7 +140,8 @@ func (p Postgres) pool(config *pgx.ConnConfig, name string, size int) *sql.DB {
 		_, err := conn.Exec(ctx, settings)
 		return err
 	})), size)
-	db.SetConnMaxIdleTime(5 * time.Minute)
+	// A busy connection would otherwise stay for good with a server that a failover has demoted.
+	db.SetConnMaxLifetime(time.Minute)
 	return db
 }
 

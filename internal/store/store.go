@@ -60,6 +60,7 @@ type dialect struct {
 
 	reserveIDs   string // returns the first ID of a fresh block
 	skipIDs      string // $1: how many IDs never to issue
+	skipUsers    string // the same for users
 	lockFeed     string // waits for other changes to end; empty if transactions take turns anyway
 	lockShard    string // $1: a shard; returns whether this transaction has it to itself
 	addTotals    string // $1: a JSON object of clicks<<32 + bots by link ID, in order of ID

@@ -1,0 +1,69 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"atajo/internal/auth"
+	"atajo/internal/link"
+)
+
+// CreateFirstAdmin makes the admin user with the given key, if there is no user
+// yet or AwaitFirstAdmin made the first. It reports whether it did.
+func (s *Store) CreateFirstAdmin(ctx context.Context, hash []byte) (created bool, err error) {
+	err = s.change(ctx, func(tx *changeTx) error {
+		done, err := scanValue[bool](tx.QueryRowContext(ctx,
+			`SELECT EXISTS (SELECT 1 FROM users) AND NOT EXISTS (SELECT 1 FROM settings WHERE name = $1)`, settingKeyAwaited))
+		if err != nil || done {
+			return err
+		}
+		created = true
+		return grantAdminKey(ctx, tx, "first start", hash, false)
+	})
+	return created, step("create the admin", err)
+}
+
+// AwaitFirstAdmin makes the admin user if there is no user yet, so that links
+// can have an owner before the first start. That start still makes the key.
+func (s *Store) AwaitFirstAdmin(ctx context.Context) error {
+	return step("create the admin", s.change(ctx, func(tx *changeTx) error {
+		first, err := affected(ctx, tx,
+			`INSERT INTO settings (name, value) SELECT $1, '' WHERE NOT EXISTS (SELECT 1 FROM users)`, settingKeyAwaited)
+		if first > 0 {
+			_, err = insertUser(ctx, tx, auth.AdminName, auth.RoleAdmin)
+		}
+		return err
+	}))
+}
+
+// ConfigureAdminKey gives the admin user the key, in place of the one that an
+// earlier call gave. The user is made, or made an admin again, if need be.
+func (s *Store) ConfigureAdminKey(ctx context.Context, hash []byte) error {
+	return step("set the admin key", s.change(ctx, func(tx *changeTx) error {
+		if _, err := tx.ExecContext(ctx, `DELETE FROM api_keys WHERE configured AND hash <> $1`, hash); err != nil {
+			return err
+		}
+		return grantAdminKey(ctx, tx, "--admin-key", hash, true)
+	}))
+}
+
+func grantAdminKey(ctx context.Context, tx *changeTx, name string, hash []byte, configured bool) error {
+	admin, err := findUser(ctx, tx, auth.AdminName)
+	if link.CauseOf(err) == link.CauseNotFound {
+		admin, err = insertUser(ctx, tx, auth.AdminName, auth.RoleAdmin)
+	}
+	if err != nil {
+		return err
+	}
+	if _, err := tx.ExecContext(ctx, `DELETE FROM settings WHERE name = $1`, settingKeyAwaited); err != nil {
+		return err
+	}
+	if _, err := tx.ExecContext(ctx, `UPDATE users SET role = $2 WHERE id = $1`, admin.ID, auth.RoleAdmin); err != nil {
+		return err
+	}
+	_, err = tx.ExecContext(ctx, `
+		INSERT INTO api_keys (user_id, name, scope, hash, configured, created_at) VALUES ($1, $2, $3, $4, $5, $6)
+		ON CONFLICT (hash) DO UPDATE SET user_id = excluded.user_id, scope = excluded.scope, configured = excluded.configured`,
+		admin.ID, name, auth.ScopeAdmin, hash, configured, time.Now().UnixMilli())
+	return err
+}
