@@ -127,8 +127,11 @@ func TestBackupOfARunningServerRestoresAsDocumented(t *testing.T) {
 		issued[decode[link](r.is(201)).Code] = true
 	}
 
-	must(t, os.Rename(n.storage.data, n.storage.data+".old"))
-	must(t, os.Mkdir(n.storage.data, 0o700))
+	old, err := filepath.Glob(filepath.Join(n.storage.data, "atajo.db*"))
+	must(t, err)
+	for _, file := range old {
+		must(t, os.Remove(file))
+	}
 	must(t, os.Rename(backup, filepath.Join(n.storage.data, "atajo.db")))
 	n.cli("cache", "flush").succeeds()
 	n.start()

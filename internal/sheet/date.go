@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"atajo/internal/link"
-	"unicode"
 )
 
 // Order says which comes first in a date such as 03/04/2024.
