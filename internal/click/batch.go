@@ -56,6 +56,9 @@ func (e Entry) Append(run []byte) []byte {
 	return appendBytes(run, batchTally, e.Tally)
 }
 
+// Size returns how many bytes Append adds.
+func (e Entry) Size() int { return protowire.SizeTag(batchTally) + protowire.SizeBytes(len(e.Tally)) }
+
 func appendBatchHeader(b []byte, installation string, sealedAt time.Time) []byte {
 	id := newBatchID(sealedAt)
 	b = appendInt(b, batchVersion, formatVersion)
@@ -71,10 +74,13 @@ func DecodeBatch(data []byte) (*Batch, error) {
 		batch   Batch
 		version int64
 		id      []byte
+		tallies int
 	)
 	r := reader{rest: data}
 	for r.next() {
 		switch r.field {
+		case batchTally:
+			tallies++
 		case batchVersion:
 			version = r.value
 		case batchID:
@@ -96,7 +102,7 @@ func DecodeBatch(data []byte) (*Batch, error) {
 	batch.ID = BatchID(id)
 
 	var err error
-	if batch.Entries, err = DecodeEntries(nil, data); err != nil {
+	if batch.Entries, err = DecodeEntries(make([]Entry, 0, tallies), data); err != nil {
 		return nil, err
 	}
 	for _, entry := range batch.Entries {

@@ -42,12 +42,19 @@ func OfOwner(id int64) Subject { return Subject(-id) }
 // Link returns the ID of the link that s names, if it names one.
 func (s Subject) Link() (int64, bool) { return int64(s), s > 0 }
 
+const (
+	shards     = 256 // of links, and as many of users
+	neighbours = 64
+
+	// Shards is more than the highest shard.
+	Shards = 2*shards + 1
+)
+
 // Shard returns the share of the pending tallies that holds s. Links with
 // neighbouring IDs share a shard, so folding one touches few database pages.
 // Users have shards of their own, so an overview never reads links' tallies.
 // Shard numbers are stored: the rule cannot change without a migration.
 func (s Subject) Shard() int {
-	const shards, neighbours = 256, 64
 	switch {
 	case s > 0:
 		return int(s / neighbours % shards)

@@ -2,6 +2,7 @@ package click
 
 import (
 	"cmp"
+	"encoding/binary"
 	"iter"
 	"slices"
 	"time"
@@ -17,29 +18,32 @@ import (
 type Sealer struct {
 	installation string
 
-	names  nameTable
-	clicks []chained
-	heaps  []heap
-	heapAt map[heapKey]int
+	names   nameTable
+	clicks  []terse
+	grouped []terse // the same, heap by heap
+	heaps   []heap
+	heapOf  map[*link.Route]int32 // the newest of each
 
 	summer summer
 	batch  []byte
 }
 
-// heap is the clicks of one link in one hour.
+// heap is clicks of one link in one hour. A link may have several, since each
+// load of it makes another Route.
 type heap struct {
-	heapKey
-	owner  int64
 	route  *link.Route
-	clicks int64
-	last   int32 // the start of a chain through Sealer.clicks
+	hour   int64
+	clicks int32
+	number int32 // in order of making
+
+	// These are set by group.
+	link, owner int64
+	first       int32 // in Sealer.grouped
 }
 
-type heapKey struct{ hour, link int64 }
-
-// chained is a Click in little room.
-type chained struct {
-	before  int32 // the previous click of its heap, or -1
+// terse is a Click in little room.
+type terse struct {
+	heap    int32
 	visitor Mark
 	names   [Links]nameID
 	quarter uint8 // of the hour
@@ -48,22 +52,23 @@ type chained struct {
 
 // NewSealer returns a Sealer whose batches belong to the given installation.
 func NewSealer(installation string) *Sealer {
-	s := &Sealer{installation: installation, heapAt: map[heapKey]int{}}
+	s := &Sealer{installation: installation, heapOf: map[*link.Route]int32{}}
 	s.names.reset()
 	return s
 }
 
-// Add takes a click, and keeps no reference to its strings.
+// Add takes a click, and keeps no reference to its strings. It does not read the
+// route, which has left the processor's cache since the visit.
 func (s *Sealer) Add(c Click) {
-	key := heapKey{hour: Floor(c.At, HourSeconds), link: c.Route.ID}
-	i, ok := s.heapAt[key]
-	if !ok {
-		i, s.heapAt[key] = len(s.heaps), len(s.heaps)
-		s.heaps = append(s.heaps, heap{heapKey: key, owner: c.Route.Owner, route: c.Route, last: -1})
+	hour := Floor(c.At, HourSeconds)
+	i, ok := s.heapOf[c.Route]
+	if !ok || s.heaps[i].hour != hour {
+		i = int32(len(s.heaps))
+		s.heapOf[c.Route], s.heaps = i, append(s.heaps, heap{route: c.Route, hour: hour, number: i})
 	}
-	h := &s.heaps[i]
+	s.heaps[i].clicks++
 
-	kept := chained{before: h.last, visitor: c.Visitor, quarter: uint8((c.At - key.hour) / QuarterSeconds), bot: c.Bot != ""}
+	kept := terse{heap: i, visitor: c.Visitor, quarter: uint8((c.At - hour) / QuarterSeconds), bot: c.Bot != ""}
 	if kept.bot {
 		kept.names[BotNames] = s.names.id(BotNames, c.Bot)
 	} else {
@@ -74,8 +79,6 @@ func (s *Sealer) Add(c Click) {
 			kept.names[Targets] = s.names.id(Targets, TargetName(c.Target))
 		}
 	}
-	h.last = int32(len(s.clicks))
-	h.clicks++
 	s.clicks = append(s.clicks, kept)
 }
 
@@ -85,31 +88,34 @@ func (s *Sealer) Add(c Click) {
 func (s *Sealer) Seal(now time.Time) [][]byte {
 	defer s.reset()
 	pacer := pace.New()
-	// This makes the heaps of each subject in each hour adjacent.
-	slices.SortFunc(s.heaps, func(a, b heap) int {
-		return cmp.Or(cmp.Compare(a.hour, b.hour), cmp.Compare(a.owner, b.owner), cmp.Compare(a.link, b.link))
-	})
+	s.group(pacer)
 
 	var batches [][]byte
-	emit := func(subject Subject, heaps []heap) {
-		pacer.Step()
-		tally := s.summer.sum(s, subject, heaps)
-		if len(s.batch)+protowire.SizeTag(batchTally)+protowire.SizeBytes(len(tally)) > MaxBatchBytes {
+	emit := func(subject Subject, details []byte) {
+		var room [1 + binary.MaxVarintLen64]byte
+		head := appendInt(room[:0], tallySubject, int64(protowire.EncodeZigZag(int64(subject))))
+		size := len(head) + len(details)
+		if len(s.batch)+protowire.SizeTag(batchTally)+protowire.SizeBytes(size) > MaxBatchBytes {
 			batches, s.batch = append(batches, slices.Clone(s.batch)), s.batch[:0]
 		}
 		if len(s.batch) == 0 {
 			s.batch = appendBatchHeader(s.batch, s.installation, now)
 		}
-		s.batch = appendBytes(s.batch, batchTally, tally)
+		s.batch = protowire.AppendVarint(protowire.AppendTag(s.batch, batchTally, protowire.BytesType), uint64(size))
+		s.batch = append(append(s.batch, head...), details...)
 	}
 	for inHour := range runs(s.heaps, func(h *heap) int64 { return h.hour }) {
-		emit(Everything, inHour)
+		details := s.summer.sumLinks(s, inHour, pacer)
+		emit(Everything, details)
 		for ofOwner := range runs(inHour, func(h *heap) int64 { return h.owner }) {
 			if owner := ofOwner[0].owner; owner != 0 {
-				emit(OfOwner(owner), ofOwner)
+				if len(ofOwner) < len(inHour) {
+					details = s.summer.sumLinks(s, ofOwner, pacer)
+				}
+				emit(OfOwner(owner), details)
 			}
 			for i := range ofOwner {
-				emit(OfLink(ofOwner[i].link), ofOwner[i:i+1])
+				emit(OfLink(ofOwner[i].link), s.summer.sumLink(s, ofOwner[i:i+1], pacer))
 			}
 		}
 	}
@@ -119,9 +125,48 @@ func (s *Sealer) Seal(now time.Time) [][]byte {
 	return batches
 }
 
+// group leaves one heap for each link and hour, in an order that makes the clicks
+// of each subject in each hour one stretch of s.grouped.
+func (s *Sealer) group(pacer *pace.Pacer) {
+	for i := range s.heaps {
+		h := &s.heaps[i]
+		h.link, h.owner = h.route.ID, h.route.Owner
+	}
+	pacer.Step()
+	slices.SortFunc(s.heaps, compareHeaps)
+	pacer.Step()
+
+	next := make([]int32, len(s.heaps)) // the place of each heap's next click, by number
+	merged, place := s.heaps[:0], int32(0)
+	for _, h := range s.heaps {
+		h.first, next[h.number], place = place, place, place+h.clicks
+		if last := len(merged) - 1; last >= 0 && compareHeaps(merged[last], h) == 0 {
+			merged[last].clicks += h.clicks
+		} else {
+			merged = append(merged, h)
+		}
+	}
+	clear(s.heaps[len(merged):])
+	s.heaps, s.grouped = merged, slices.Grow(s.grouped[:0], len(s.clicks))[:len(s.clicks)]
+	for _, c := range s.clicks {
+		s.grouped[next[c.heap]] = c
+		next[c.heap]++
+	}
+}
+
+func compareHeaps(a, b heap) int {
+	switch {
+	case a.hour != b.hour:
+		return cmp.Compare(a.hour, b.hour)
+	case a.owner != b.owner:
+		return cmp.Compare(a.owner, b.owner)
+	}
+	return cmp.Compare(a.link, b.link)
+}
+
 func (s *Sealer) reset() {
 	clear(s.heaps)
-	clear(s.heapAt)
+	clear(s.heapOf)
 	s.heaps, s.clicks, s.batch = s.heaps[:0], s.clicks[:0], s.batch[:0]
 	s.names.reset()
 }

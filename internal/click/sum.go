@@ -4,11 +4,11 @@ import (
 	"slices"
 	"strconv"
 
-	"google.golang.org/protobuf/encoding/protowire"
+	"atajo/internal/pace"
 )
 
 // summer encodes the tallies of a Sealer. It counts names in an array, and not
-// in a Tally, because it goes over every click three times.
+// in a Tally, because it goes over every click up to three times.
 type summer struct {
 	clicks   []int64         // by nameID; all zero between sums
 	seen     [Links][]nameID // the IDs that are not zero in clicks
@@ -17,27 +17,31 @@ type summer struct {
 	tally    []byte
 }
 
-// sum returns the tally of some heaps of one hour, valid until the next call.
-func (m *summer) sum(s *Sealer, subject Subject, heaps []heap) []byte {
-	b := appendInt(m.tally[:0], tallySubject, int64(protowire.EncodeZigZag(int64(subject))))
-	_, isLink := subject.Link()
-	if isLink {
-		route := heaps[0].route
-		b = appendString(b, tallyCode, route.Code)
-		b = appendInt(b, tallyDomain, route.Domain)
-		b = appendInt(b, tallyOwner, route.Owner)
-	} else {
-		b = m.appendTopLinks(b, heaps)
-	}
+// sumLink returns the tally of one heap, without its subject, valid until the next sum.
+func (m *summer) sumLink(s *Sealer, one []heap, pacer *pace.Pacer) []byte {
+	route := one[0].route
+	b := appendString(m.tally[:0], tallyCode, route.Code)
+	b = appendInt(b, tallyDomain, route.Domain)
+	b = appendInt(b, tallyOwner, route.Owner)
+	return m.sum(b, s, one, true, pacer)
+}
 
+// sumLinks is sumLink for adjacent heaps of one hour, as an owner or Everything.
+func (m *summer) sumLinks(s *Sealer, heaps []heap, pacer *pace.Pacer) []byte {
+	return m.sum(m.appendTopLinks(m.tally[:0], heaps), s, heaps, false, pacer)
+}
+
+func (m *summer) sum(b []byte, s *Sealer, heaps []heap, isLink bool, pacer *pace.Pacer) []byte {
 	if missing := len(s.names.names) - len(m.clicks); missing > 0 {
 		m.clicks = append(m.clicks, make([]int64, missing)...)
 	}
 	var quarters [HourSeconds / QuarterSeconds]Quarter
-	for i := range heaps {
-		for at := heaps[i].last; at >= 0; at = s.clicks[at].before {
-			m.count(&s.clicks[at], &quarters[s.clicks[at].quarter])
+	last := &heaps[len(heaps)-1]
+	for at := heaps[0].first; at < last.first+last.clicks; at++ {
+		if at%256 == 0 {
+			pacer.Step()
 		}
+		m.count(&s.grouped[at], &quarters[s.grouped[at].quarter])
 	}
 
 	for i, q := range quarters {
@@ -61,7 +65,7 @@ func (m *summer) sum(s *Sealer, subject Subject, heaps []heap) []byte {
 	return m.tally
 }
 
-func (m *summer) count(c *chained, q *Quarter) {
+func (m *summer) count(c *terse, q *Quarter) {
 	q.Clicks++
 	if c.bot {
 		q.Bots++
@@ -82,9 +86,9 @@ func (m *summer) count(c *chained, q *Quarter) {
 // appendTopLinks finds the least count that makes the list, so that it need not
 // name every link.
 func (m *summer) appendTopLinks(b []byte, heaps []heap) []byte {
-	var least int64
+	var least int32
 	if len(heaps) > MaxNames {
-		clicks := make([]int64, len(heaps))
+		clicks := make([]int32, len(heaps))
 		for i := range heaps {
 			clicks[i] = heaps[i].clicks
 		}
@@ -94,7 +98,7 @@ func (m *summer) appendTopLinks(b []byte, heaps []heap) []byte {
 	m.counts = m.counts[:0]
 	for i := range heaps {
 		if h := &heaps[i]; h.clicks > least || (h.clicks == least && len(m.counts) < MaxNames) {
-			m.counts = append(m.counts, Count{Name: strconv.FormatInt(h.link, 10), Clicks: h.clicks})
+			m.counts = append(m.counts, Count{Name: strconv.FormatInt(h.link, 10), Clicks: int64(h.clicks)})
 		}
 	}
 	return appendTop(b, Links, m.counts)

@@ -1,4 +1,8 @@
-// Package pace keeps background work from delaying requests on a busy core.
+// Package pace keeps work that can wait from delaying requests on a busy core.
+//
+// Go's scheduler has no priorities. It lets a goroutine run for 10 to 20 ms, and
+// until then looks at the network only if nothing else is runnable. So such work
+// runs in short stints, and after each gives way until no request is waiting.
 package pace
 
 import (
@@ -6,32 +10,56 @@ import (
 	"time"
 )
 
-// stint is how long background work runs before requests get a turn. Left to
-// itself, Go's scheduler would let it run for 10 to 20 ms.
-const stint = 1500 * time.Microsecond
+const (
+	stint = time.Millisecond
+	// However busy the core, a pause is at most this many times as long as the work before it.
+	mostRest, leastRest = 8, 0.5
+	// rushAfter is the time in which a Pacer from New goes from the one to the other.
+	rushAfter = 400 * time.Millisecond
+)
 
-// Pacer serves one goroutine. A nil Pacer never pauses.
+// Needed reports whether requests have few other cores to run on.
+func Needed() bool { return runtime.GOMAXPROCS(0) <= 2 }
+
+// Pacer serves one job of one goroutine. A nil Pacer never pauses.
 type Pacer struct {
-	since time.Time
+	begun time.Time // zero if it never rushes
+	since time.Time // the end of the last pause
 }
 
-// New returns a Pacer, or nil if requests have other cores to run on.
+// New returns a Pacer for work that must keep up with the requests, such as their
+// clicks. The longer the job takes, the less it gives way.
 func New() *Pacer {
-	if runtime.GOMAXPROCS(0) > 2 {
+	p := NewPatient()
+	if p != nil {
+		p.begun = p.since
+	}
+	return p
+}
+
+// NewPatient returns a Pacer for work that may be left a ninth of the core.
+func NewPatient() *Pacer {
+	if !Needed() {
 		return nil
 	}
 	return &Pacer{since: time.Now()}
 }
 
-// Step is to be called often during long work. After each stint it lets the
-// requests that have arrived go first.
+// Step is to be called often during long work. It pauses after each stint.
 func (p *Pacer) Step() {
-	if p == nil || time.Since(p.since) < stint {
+	if p == nil {
 		return
 	}
-	// The scheduler polls the network only when nothing is runnable, so
-	// yielding alone would let no new request in.
-	time.Sleep(20 * time.Microsecond)
-	runtime.Gosched()
-	p.since = time.Now()
+	// Beyond a few stints, the time has probably gone on waiting for a server or a disk.
+	if worked := time.Since(p.since); worked >= stint {
+		GiveWay(time.Duration(p.rest() * float64(min(worked, 4*stint))))
+		p.since = time.Now()
+	}
+}
+
+func (p *Pacer) rest() float64 {
+	if p.begun.IsZero() {
+		return mostRest
+	}
+	return max(leastRest, mostRest*(1-float64(time.Since(p.begun))/float64(rushAfter)))
 }

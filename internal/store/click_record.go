@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"strconv"
 	"time"
@@ -23,39 +22,25 @@ func (s *Store) RecordBatches(ctx context.Context, batches []*click.Batch) (clic
 	batches = slices.SortedFunc(slices.Values(batches), func(a, b *click.Batch) int { return bytes.Compare(a.ID[:], b.ID[:]) })
 
 	err = s.inBackground(ctx, func(tx transaction) error {
-		var ids, pending [][]any
+		var ids [][]any
 		for _, batch := range batches {
 			ids = append(ids, []any{batch.ID[:]})
 		}
-		fresh, err := tx.execEach(ctx, `INSERT INTO click_batches (id) VALUES ($1) ON CONFLICT DO NOTHING`, ids)
+		inserted, err := tx.execEach(ctx, `INSERT INTO click_batches (id) VALUES ($1) ON CONFLICT DO NOTHING`, ids)
 		if err != nil {
 			return err
 		}
-
-		var totals []total
-		shards := map[int][]byte{}
+		var fresh []*click.Batch
 		for i, batch := range batches {
-			if fresh[i] == 0 {
-				continue
-			}
-			tx.pacer.Step()
-			for _, entry := range batch.Entries {
-				shard := entry.Subject.Shard()
-				shards[shard] = entry.Append(shards[shard])
-				if id, isLink := entry.Subject.Link(); isLink {
-					totals = append(totals, total{link: id, clicks: entry.Clicks, bots: entry.Bots})
-					clicks += entry.Clicks
-				}
+			if inserted[i] > 0 {
+				fresh, clicks = append(fresh, batch), clicks+batch.Clicks()
 			}
 		}
-		for _, shard := range slices.Sorted(maps.Keys(shards)) {
-			pending = append(pending, []any{shard, time.Now().UnixMilli(), shards[shard]})
-		}
-		if _, err := tx.execEach(ctx, `INSERT INTO pending_tallies (shard, recorded_at, entries) VALUES ($1, $2, $3)`, pending); err != nil {
+		if _, err := tx.execEach(ctx, `INSERT INTO pending_tallies (shard, recorded_at, entries) VALUES ($1, $2, $3)`, pendingArgs(fresh)); err != nil {
 			return err
 		}
 		// Last, because other recorders wait for these rows.
-		_, err = tx.execEach(ctx, s.dialect.addTotals, totalsArgs(totals))
+		_, err = tx.execEach(ctx, s.dialect.addTotals, totalsArgs(fresh))
 		return err
 	})
 	if err != nil {
@@ -64,13 +49,51 @@ func (s *Store) RecordBatches(ctx context.Context, batches []*click.Batch) (clic
 	return clicks, nil
 }
 
+// pendingArgs returns a row for each shard that the batches have entries for.
+func pendingArgs(batches []*click.Batch) (args [][]any) {
+	var (
+		sizes [click.Shards]int
+		runs  [click.Shards][]byte
+	)
+	for _, batch := range batches {
+		for _, entry := range batch.Entries {
+			sizes[entry.Subject.Shard()] += entry.Size()
+		}
+	}
+	for _, batch := range batches {
+		for _, entry := range batch.Entries {
+			shard := entry.Subject.Shard()
+			if runs[shard] == nil {
+				runs[shard] = make([]byte, 0, sizes[shard])
+			}
+			runs[shard] = entry.Append(runs[shard])
+		}
+	}
+	now := time.Now().UnixMilli()
+	for shard, run := range runs {
+		if run != nil {
+			args = append(args, []any{shard, now, run})
+		}
+	}
+	return args
+}
+
 type total struct{ link, clicks, bots int64 }
 
 // totalsArgs sums the clicks of each link into arguments for addTotals, in
 // parts that are each quick to run. Two numbers share one, because arrays in
 // JSON cost several times as much to read.
-func totalsArgs(totals []total) (args [][]any) {
+func totalsArgs(batches []*click.Batch) (args [][]any) {
 	const partBytes = 4000
+	var totals []total
+	for _, batch := range batches {
+		totals = slices.Grow(totals, len(batch.Entries))
+		for _, entry := range batch.Entries {
+			if id, isLink := entry.Subject.Link(); isLink {
+				totals = append(totals, total{link: id, clicks: entry.Clicks, bots: entry.Bots})
+			}
+		}
+	}
 	slices.SortFunc(totals, func(a, b total) int { return cmp.Compare(a.link, b.link) })
 	var b []byte
 	for len(totals) > 0 {

@@ -23,8 +23,7 @@ var (
 )
 
 // A scan reads any number of links in short statements. Between them it holds
-// no connection and no snapshot, lets requests go first, and minds its deadline,
-// none of which SQLite does within a statement.
+// no connection and no snapshot, lets requests go first, and minds its deadline.
 type scan struct {
 	db      querier
 	dialect *dialect
@@ -45,7 +44,7 @@ func (s *Store) scanning(ctx context.Context, do func(context.Context, *scan) er
 		ctx, cancel = context.WithTimeout(ctx, time.Until(deadline)*4/5)
 		defer cancel()
 	}
-	sc := &scan{db: s.lists, dialect: &s.dialect, pacer: pace.New(), turns: s.scanTurns}
+	sc := &scan{db: s.lists, dialect: &s.dialect, pacer: pace.NewPatient(), turns: s.scanTurns}
 	defer func() {
 		if sc.hasTurn {
 			<-sc.turns

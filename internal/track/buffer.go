@@ -11,8 +11,12 @@ import (
 	"atajo/internal/visitor"
 )
 
-// bufferBytes holds several seconds of the highest load that one core serves.
-const bufferBytes = 64 << 20
+const (
+	// bufferBytes holds several seconds of the highest load that one core serves.
+	bufferBytes = 64 << 20
+	// ripeBytes in a shard are worth draining, and still lie in the processor's cache.
+	ripeBytes = 128 << 10
+)
 
 // Visit is a redirected request, as it arrived.
 type Visit struct {
@@ -28,7 +32,8 @@ type Visit struct {
 // buffer collects visits from many goroutines for one that drains them.
 type buffer struct {
 	shards []shard
-	limit  int // of each shard, in bytes
+	limit  int           // of each shard, in bytes
+	ripe   chan struct{} // signals that a shard has ripeBytes
 }
 
 type shard struct {
@@ -44,6 +49,8 @@ type page struct {
 	text   []byte
 }
 
+func (p *page) bytes() int { return len(p.visits)*int(unsafe.Sizeof(packed{})) + len(p.text) }
+
 type packed struct {
 	route                    *link.Route
 	target                   string
@@ -54,7 +61,7 @@ type packed struct {
 
 func newBuffer(bytes int) *buffer {
 	n := min(runtime.GOMAXPROCS(0), 16)
-	return &buffer{shards: make([]shard, n), limit: bytes / n}
+	return &buffer{shards: make([]shard, n), limit: bytes / n, ripe: make(chan struct{}, 1)}
 }
 
 // add reports whether there was room. It allocates only while the load grows.
@@ -68,11 +75,18 @@ func (b *buffer) add(v *Visit) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	p := &s.page
-	if len(p.visits)*int(unsafe.Sizeof(packed{}))+len(p.text) >= b.limit {
+	before := p.bytes()
+	if before >= b.limit {
 		return false
 	}
 	p.visits = append(p.visits, packed{v.Route, v.Target, v.At, v.Client, uint16(len(agent)), uint16(len(referrer)), uint16(len(country))})
 	p.text = append(append(append(p.text, agent...), referrer...), country...)
+	if before < ripeBytes && p.bytes() >= ripeBytes {
+		select {
+		case b.ripe <- struct{}{}:
+		default:
+		}
+	}
 	return true
 }
 

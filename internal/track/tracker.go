@@ -23,9 +23,7 @@ import (
 )
 
 const (
-	// The buffer is drained in small steps, which keeps it and each pause short.
-	drainInterval = 100 * time.Millisecond
-	sealInterval  = time.Second
+	sealInterval = time.Second
 	// maxHeldBytes bounds the batches that wait in memory while the spool is full.
 	maxHeldBytes = 32 << 20
 	// stopPatience is how long a stopping node goes on shipping. The rest waits
@@ -91,18 +89,16 @@ func (t *Tracker) Run(ctx context.Context) error {
 	var shipper sync.WaitGroup
 	shipper.Go(func() { t.keepShipping(ctx, sealed) })
 
-	ticker := time.NewTicker(drainInterval)
+	ticker := time.NewTicker(sealInterval)
 	defer ticker.Stop()
-	for sealAt := time.Now().Add(sealInterval); ctx.Err() == nil; {
+	for ctx.Err() == nil {
 		select {
+		case <-t.buffer.ripe:
+			t.drain()
+			continue
 		case <-ticker.C:
 		case <-ctx.Done():
 		}
-		if time.Until(sealAt) > drainInterval/2 {
-			t.drain()
-			continue
-		}
-		sealAt = time.Now().Add(sealInterval)
 		t.seal()
 		select {
 		case sealed <- struct{}{}:
@@ -120,10 +116,12 @@ func (t *Tracker) Run(ctx context.Context) error {
 
 // drain is where addresses, user agents and referrers end: only their classes go on.
 func (t *Tracker) drain() {
-	pacer := pace.New()
+	pacer, visits := pace.New(), 0
 	t.buffer.drain(func(v *Visit) {
 		t.sealer.Add(t.classifier.classify(v))
-		pacer.Step()
+		if visits++; visits%32 == 0 { // reading the clock costs a tenth of a visit
+			pacer.Step()
+		}
 	})
 }
 

@@ -2,6 +2,7 @@ package visitor
 
 import (
 	"hash/maphash"
+	"sync"
 	"sync/atomic"
 
 	"github.com/medama-io/go-useragent"
@@ -45,9 +46,13 @@ type answer struct {
 	agent Agent
 }
 
+// parser is shared, because it never changes, and its trie takes the garbage
+// collector as long as 25,000 cached links do.
+var parser = sync.OnceValue(useragent.NewParser)
+
 // NewAgents returns a classifier with an empty memo.
 func NewAgents() *Agents {
-	return &Agents{parser: useragent.NewParser(), bots: newBotRules(), seed: maphash.MakeSeed()}
+	return &Agents{parser: parser(), bots: newBotRules(), seed: maphash.MakeSeed()}
 }
 
 // Classify tells who sent userAgent, which may hold any bytes. Neither Agents
