@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 	"time"
 
-	_ "modernc.org/sqlite" // the driver that Atajo uses
+	"modernc.org/sqlite" // the driver that Atajo uses
 )
 
 // A bareTable is the yardstick for creates: the least table that can hold
@@ -32,6 +32,7 @@ func (l *lab) openBareTable(ctx context.Context, links []link) (*bareTable, erro
 		Path:     filepath.Join(dir, "bare.db"),
 		RawQuery: "_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)",
 	}
+	_, _ = sqlite.Fdatasync(true) // as in Atajo
 	db, err := sql.Open("sqlite", dsn.String())
 	if err != nil {
 		return nil, err

@@ -98,6 +98,7 @@ func (s *Store) LinksIn(ctx context.Context, sel Selection, window Window) ([]*l
 
 func (s *Store) selecting(sel Selection) *where {
 	w := &where{}
+	w.paced(s.dialect, `l.id`)
 	w.add(`NOT l.deleted`)
 	if sel.Owner != 0 {
 		w.add(`l.owner_id = %s`, sel.Owner)

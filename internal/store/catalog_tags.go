@@ -69,6 +69,7 @@ func (s *Store) TagTotals(ctx context.Context, owner int64, tags []string) (map[
 
 func (s *Store) selectingTags(sel TagSelection) *where {
 	w := &where{}
+	w.paced(s.dialect, `g.link_id`)
 	if sel.Owner != 0 {
 		w.add(`g.owner_id = %s`, sel.Owner)
 	}

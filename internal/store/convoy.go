@@ -6,17 +6,14 @@ import (
 	"runtime"
 	"sync"
 	"time"
+
+	"atajo/internal/pace"
 )
 
 const (
 	// A group closes once it has this many items, which bounds a transaction.
 	maxGroupItems = 1000
 	groupTimeout  = 10 * time.Second
-
-	// After a trip with a crowd of calls, the next waits in steps while more arrive.
-	crowd      = 8
-	lingerStep = 100 * time.Microsecond
-	maxLinger  = 5 * time.Millisecond
 )
 
 // convoy lets concurrent calls share one trip to the database. Those that
@@ -24,7 +21,7 @@ const (
 // and no call gets an answer that is older than itself.
 type convoy[T any] struct {
 	patience time.Duration // of a group; 0 for groupTimeout
-	lingers  bool          // a trip costs so much that a fuller one is worth a wait
+	commits  bool          // a trip costs so much that a fuller one is worth a wait
 
 	mu   sync.Mutex
 	last *group[T] // the newest group, which may still be open
@@ -32,8 +29,7 @@ type convoy[T any] struct {
 
 type group[T any] struct {
 	items  []T
-	joined int  // calls; guarded by convoy.mu
-	closed bool // likewise
+	closed bool // guarded by convoy.mu
 	done   chan struct{}
 	err    error
 }
@@ -45,7 +41,7 @@ func (c *convoy[T]) join(ctx context.Context, items []T, trip func(context.Conte
 	c.mu.Lock()
 	previous := c.last
 	if g := previous; g != nil && !g.closed && len(g.items) < maxGroupItems {
-		g.items, g.joined = append(g.items, items...), g.joined+1
+		g.items = append(g.items, items...)
 		c.mu.Unlock()
 		<-g.done
 		return g.err
@@ -64,8 +60,8 @@ func (c *convoy[T]) join(ctx context.Context, items []T, trip func(context.Conte
 	// A quick trip leaves others no time to arrive, above all on one core. So
 	// let the requests that are already runnable get here first.
 	runtime.Gosched()
-	if c.lingers && previous != nil && previous.joined >= crowd {
-		c.linger(g)
+	if c.commits {
+		pace.GiveWay(commitDelay)
 	}
 	c.mu.Lock()
 	items, g.items, g.closed = g.items, nil, true
@@ -73,17 +69,4 @@ func (c *convoy[T]) join(ctx context.Context, items []T, trip func(context.Conte
 
 	g.err = trip(ctx, items)
 	return g.err
-}
-
-func (c *convoy[T]) linger(g *group[T]) {
-	for before, until := -1, time.Now().Add(maxLinger); time.Now().Before(until); {
-		c.mu.Lock()
-		size := len(g.items)
-		c.mu.Unlock()
-		if size == before || size >= maxGroupItems {
-			return
-		}
-		before = size
-		time.Sleep(lingerStep)
-	}
 }

@@ -12,6 +12,9 @@ import (
 	"strings"
 
 	"github.com/pressly/goose/v3"
+	"modernc.org/sqlite"
+
+	"atajo/internal/pace"
 )
 
 func sqliteDialect() dialect {
@@ -28,6 +31,7 @@ func sqliteDialect() dialect {
 		byReuseHash:  "INDEXED BY links_by_reuse_hash",
 		amongTexts:   `IN (SELECT value FROM json_each($1))`,
 		amongNumbers: `IN (SELECT value FROM json_each($1))`,
+		pausing:      "(%s & 127 <> 0 OR pause())",
 		likeNoCase:   "LIKE",
 		joinLink:     " CROSS JOIN links l ON l.id = %s",
 		seekID:       " COLLATE BINARY", // a rowid has no collation of its own
@@ -56,8 +60,11 @@ func OpenSQLite(ctx context.Context, path string, mode Mode) (*Store, error) {
 		return nil, err
 	}
 
+	// As durable as fsync, without a write for the time stamps. Where it is missing, fsync stays.
+	_, _ = sqlite.Fdatasync(true)
+
 	writing := sqliteName(path, "immediate", "journal_mode(WAL)", "synchronous(FULL)", "foreign_keys(ON)",
-		"cache_size(-16000)", "wal_autocheckpoint(4000)", "journal_size_limit(67108864)")
+		"cache_size(-8000)", "wal_autocheckpoint(4000)", "journal_size_limit(67108864)")
 	reading := sqliteName(path, "deferred", "query_only(ON)")
 	readers := min(max(4, runtime.GOMAXPROCS(0)), 16)
 	// SQLite admits one writer, so all writes queue for one connection.
@@ -71,6 +78,9 @@ func OpenSQLite(ctx context.Context, path string, mode Mode) (*Store, error) {
 		writes:  writer,
 		clicks:  writer,
 	}}
+	if pace.Needed() {
+		s.checkpoints = &checkpointer{}
+	}
 	if err := s.setUp(ctx); err != nil {
 		_ = s.Close()
 		return nil, fmt.Errorf("open %s: %w", path, err)

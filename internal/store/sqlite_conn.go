@@ -5,6 +5,8 @@ import (
 	"database/sql/driver"
 
 	"modernc.org/sqlite"
+
+	"atajo/internal/pace"
 )
 
 // maxKeptStatements is well above the number of statements in common use.
@@ -23,7 +25,13 @@ type sqliteConnector struct {
 func (sqliteConnector) Driver() driver.Driver { return &sqlite.Driver{} }
 
 func (c sqliteConnector) Connect(context.Context) (driver.Conn, error) {
-	conn, err := c.Driver().Open(c.name)
+	// pause() is true, and lets a long statement give way to requests.
+	own, pacer := &sqlite.Driver{}, pace.NewPatient()
+	own.MustRegisterScalarFunction("pause", 0, func(*sqlite.FunctionContext, []driver.Value) (driver.Value, error) {
+		pacer.Step()
+		return true, nil
+	})
+	conn, err := own.Open(c.name)
 	if err != nil {
 		return nil, err
 	}

@@ -18,7 +18,8 @@ type Store struct {
 	installation Installation
 	rehearses    *Store // nil unless Rehearsal made this one
 
-	scanTurns chan struct{} // holds a value for each long scan that is running
+	checkpoints *checkpointer // nil unless there is a need
+	scanTurns   chan struct{} // holds a value for each long scan that is running
 
 	creates   convoy[*Draft]
 	spends    convoy[*spend]
@@ -67,6 +68,7 @@ type dialect struct {
 	byReuseHash  string // makes a query on links use that index
 	amongTexts   string // follows a column; $1: a JSON array of the values that it may have
 	amongNumbers string // the same for a column of integers
+	pausing      string // %s: an ID; a true condition that paces a long statement; empty if that runs on a server
 	likeNoCase   string // the operator that matches ASCII without regard to case
 	joinLink     string // %s: an ID; joins its link as l, which the planner must not read first
 	seekID       string // follows the ID in a comparison of rows, so that an index seeks by it too
@@ -88,7 +90,7 @@ const (
 
 // setUp brings the schema up to date, and loads the Installation.
 func (s *Store) setUp(ctx context.Context) error {
-	s.creates.lingers, s.spends.patience = true, spendPatience
+	s.creates.commits, s.spends.patience = true, spendPatience
 	if err := s.migrate(ctx); err != nil {
 		return err
 	}

@@ -3,12 +3,16 @@ package store
 import (
 	"context"
 	"database/sql"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
 
 	"atajo/internal/pace"
 )
+
+// commitDelay is how long a step that cannot pause waits for the requests before it.
+const commitDelay = 10 * time.Millisecond
 
 // transaction adds to sql.Tx the means to run one statement many times without
 // waiting for the network each time.
@@ -34,13 +38,18 @@ func (s *Store) transact(ctx context.Context, db *sql.DB, do func(transaction) e
 	if err := do(transaction{Tx: tx, conn: conn, dialect: &s.dialect}); err != nil {
 		return err
 	}
-	return step("commit", tx.Commit())
+	if err := tx.Commit(); err != nil {
+		return step("commit", err)
+	}
+	s.checkpoints.keepUp(ctx, conn)
+	return nil
 }
 
 // inBackground is transact for work that no request waits for.
 func (s *Store) inBackground(ctx context.Context, do func(transaction) error) error {
 	return s.transact(ctx, s.clicks, func(tx transaction) error {
 		tx.pacer = pace.New()
+		defer pace.GiveWay(commitDelay)
 		return do(tx)
 	})
 }

@@ -31,6 +31,14 @@ func (w *where) add(condition string, args ...any) {
 	w.conditions = append(w.conditions, fmt.Sprintf(condition, placeholders...))
 }
 
+// paced lets a statement that goes through many IDs give way to requests. It must
+// come first, or it would see only the rows that the other conditions leave.
+func (w *where) paced(d dialect, id string) {
+	if d.pausing != "" {
+		w.add(fmt.Sprintf(d.pausing, id))
+	}
+}
+
 // onDomain keeps the links of one domain, unless it is nil.
 func (w *where) onDomain(domain *int64) {
 	if domain != nil && *domain == link.DefaultDomain {
