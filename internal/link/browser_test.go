@@ -52,6 +52,19 @@ func TestTargetsAgreeWithTheWebPlatformTests(t *testing.T) {
 	}
 }
 
+func TestUsualNameIsOneThatTheParserKeeps(t *testing.T) {
+	label := rapid.SampledFrom([]string{"", "a", "shop", "xn--", "xn--bcher-kva", "0", "0x", "0xf", "09", "-", "a-", "1e3", "x1", "A", "_", "a:80"})
+	rapid.Check(t, func(t *rapid.T) {
+		name := strings.Join(rapid.SliceOfN(label, 1, 4).Draw(t, "labels"), ".")
+		if !isUsualName(name) {
+			return
+		}
+		if parsed, err := parseAsBrowser("https://" + name + "/"); err != nil || parsed.Host() != name {
+			t.Fatalf("%q is parsed as %v, %v", name, parsed, err)
+		}
+	})
+}
+
 func TestBrowserTailMatchesTheLibrary(t *testing.T) {
 	part := rapid.SampledFrom([]string{"/", "/.", "/..", `\`, ".", "%2e", "/%2E", "%", "?", "#", "A", "é", " ^'\"`{|<"})
 	rapid.Check(t, func(t *rapid.T) {

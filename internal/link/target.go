@@ -44,6 +44,14 @@ func ParseTarget(field, raw string) (Target, error) {
 		return Target{}, Invalid(field, "has a host of %d bytes; check that a / follows the host", len(authority))
 	}
 
+	if isUsualName(rest[:end]) && isRFC3986(raw) {
+		target := Target{URL: raw, Host: authority, Port: 443}
+		if scheme == "http://" {
+			target.Port = 80
+		}
+		return target, nil
+	}
+
 	// Nothing after the authority can make a URL invalid, so the parser, which
 	// is slow, sees only the first few bytes. The slash keeps it from trimming
 	// a space off the authority.
@@ -101,6 +109,15 @@ func findAuthority(rest string) (authority string, end int) {
 		authority = authority[:i]
 	}
 	return authority, start + len(authority)
+}
+
+// isUsualName is true of the likes of "shop.example", which a browser takes as
+// they are. The last label begins with a letter, so this is no IPv4 address.
+func isUsualName(authority string) bool {
+	last := authority[strings.LastIndexByte(authority, '.')+1:]
+	return last != "" && last[0] >= 'a' && !strings.ContainsFunc(authority, func(r rune) bool {
+		return (r < 'a' || r > 'z') && (r < '0' || r > '9') && r != '-' && r != '.'
+	})
 }
 
 // startsWithHost reports whether authority is host, in any case and with or

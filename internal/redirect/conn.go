@@ -24,7 +24,7 @@ func (a acceptor) Accept() (net.Conn, error) {
 	for {
 		switch conn, err := a.Listener.Accept(); {
 		case err == nil:
-			return &thriftyConn{Conn: conn}, nil
+			return &thriftyConn{Conn: direct(conn)}, nil
 		case errors.Is(err, net.ErrClosed):
 			return nil, err
 		}
