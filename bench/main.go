@@ -29,6 +29,7 @@ func extraSections() []section {
 		{"cold", "A cold start at a fixed rate", coldStart},
 		{"sparse", "Uniform visits to many more links than the cache holds, at a fixed rate", sparse},
 		{"footprint", "The room that links and clicks take", footprint},
+		{"profile", "The profile by which the compiler optimises Atajo", writeProfile},
 		{"scale", "Costs as the links grow", scale},
 	}
 }

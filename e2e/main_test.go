@@ -43,8 +43,9 @@ func buildAndRun(m *testing.M) error {
 	return nil
 }
 
+// build leaves out the profile, with which every package would be compiled once more.
 func build(path string, race bool) error {
-	command := exec.Command("go", "build", "-buildvcs=false", "-race="+strconv.FormatBool(race), "-o", path, "atajo/cmd/atajo")
+	command := exec.Command("go", "build", "-buildvcs=false", "-pgo=off", "-race="+strconv.FormatBool(race), "-o", path, "atajo/cmd/atajo")
 	if output, err := command.CombinedOutput(); err != nil {
 		return fmt.Errorf("build atajo: %w\n%s", err, output)
 	}
