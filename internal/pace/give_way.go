@@ -7,14 +7,14 @@ import (
 	"time"
 )
 
-// quiet is about the time of one request. A round that is over sooner had none.
-const quiet = 30 * time.Microsecond
+// quiet is less than any request takes. A round that is over sooner had none.
+const quiet = 8 * time.Microsecond
 
-// GiveWay returns once no request is waiting for the core, or after about patience.
-// It suits the moment before a step that cannot pause, such as a commit.
-func GiveWay(patience time.Duration) {
+// GiveWay returns once no request is waiting for the core, or after about patience,
+// and reports whether any was. It suits the moment before a step that cannot pause.
+func GiveWay(patience time.Duration) (met bool) {
 	if !Needed() {
-		return
+		return false
 	}
 	r, w, err := os.Pipe()
 	if err == nil {
@@ -25,15 +25,17 @@ func GiveWay(patience time.Duration) {
 	if err != nil { // out of files, or on Windows, where the scheduler polls no pipes
 		time.Sleep(quiet)
 		runtime.Gosched()
-		return
+		return false
 	}
 	for awaitPoll(r, w) == nil {
 		begun := time.Now()
 		runtime.Gosched() // behind the connections that the same poll has woken
 		if time.Since(begun) < quiet {
-			return
+			break
 		}
+		met = true
 	}
+	return met
 }
 
 // awaitPoll returns when the scheduler next looks at the network, since only then

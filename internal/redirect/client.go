@@ -8,7 +8,14 @@ import (
 )
 
 func peer(ctx *fasthttp.RequestCtx) netip.Addr {
-	if tcp, ok := ctx.RemoteAddr().(*net.TCPAddr); ok {
+	if conn, ok := ctx.Conn().(*thriftyConn); ok {
+		return conn.peer
+	}
+	return addressOf(ctx.RemoteAddr())
+}
+
+func addressOf(addr net.Addr) netip.Addr {
+	if tcp, ok := addr.(*net.TCPAddr); ok {
 		return tcp.AddrPort().Addr().Unmap().WithZone("")
 	}
 	return netip.Addr{}

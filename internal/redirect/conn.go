@@ -3,6 +3,7 @@ package redirect
 import (
 	"errors"
 	"net"
+	"net/netip"
 	"runtime"
 	"time"
 )
@@ -24,7 +25,7 @@ func (a acceptor) Accept() (net.Conn, error) {
 	for {
 		switch conn, err := a.Listener.Accept(); {
 		case err == nil:
-			return &thriftyConn{Conn: direct(conn)}, nil
+			return &thriftyConn{Conn: direct(conn), peer: addressOf(conn.RemoteAddr())}, nil
 		case errors.Is(err, net.ErrClosed):
 			return nil, err
 		}
@@ -32,10 +33,11 @@ func (a acceptor) Accept() (net.Conn, error) {
 	}
 }
 
-// thriftyConn spares a busy connection two costs of each request. Apart from
+// thriftyConn spares a busy connection some costs of each request. Apart from
 // Close, it serves one goroutine.
 type thriftyConn struct {
 	net.Conn
+	peer             netip.Addr
 	reading, writing deadline
 	answered         bool // the last call was Write
 	yields           int

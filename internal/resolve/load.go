@@ -29,7 +29,11 @@ func (r *Resolver) get(ctx context.Context, key link.Key) (*link.Route, error) {
 	route, err := c.found.Get(ctx, slotOf(key), otter.LoaderFunc[slot, *link.Route](
 		func(ctx context.Context, _ slot) (*link.Route, error) {
 			// Others wait for this load, so it must outlive the caller who began it.
-			return r.load(context.WithoutCancel(ctx), c, key)
+			route, err := r.load(context.WithoutCancel(ctx), c, key)
+			if err != nil {
+				return nil, err
+			}
+			return route.Compact(), nil
 		}))
 	if errors.Is(err, otter.ErrNotFound) {
 		return nil, link.ErrNotFound

@@ -6,8 +6,6 @@ import (
 	"runtime"
 	"sync"
 	"time"
-
-	"atajo/internal/pace"
 )
 
 const (
@@ -21,7 +19,7 @@ const (
 // and no call gets an answer that is older than itself.
 type convoy[T any] struct {
 	patience time.Duration // of a group; 0 for groupTimeout
-	commits  bool          // a trip costs so much that a fuller one is worth a wait
+	spacing  *spacing      // nil unless a fuller trip is worth a wait; belongs to whoever makes the next
 
 	mu   sync.Mutex
 	last *group[T] // the newest group, which may still be open
@@ -60,8 +58,12 @@ func (c *convoy[T]) join(ctx context.Context, items []T, trip func(context.Conte
 	// A quick trip leaves others no time to arrive, above all on one core. So
 	// let the requests that are already runnable get here first.
 	runtime.Gosched()
-	if c.commits {
-		pace.GiveWay(commitDelay)
+	if c.spacing != nil {
+		c.spacing.wait(func() int {
+			c.mu.Lock()
+			defer c.mu.Unlock()
+			return len(g.items)
+		})
 	}
 	c.mu.Lock()
 	items, g.items, g.closed = g.items, nil, true

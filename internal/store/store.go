@@ -90,7 +90,7 @@ const (
 
 // setUp brings the schema up to date, and loads the Installation.
 func (s *Store) setUp(ctx context.Context) error {
-	s.creates.commits, s.spends.patience = true, spendPatience
+	s.creates.spacing, s.spends.patience = &spacing{}, spendPatience
 	if err := s.migrate(ctx); err != nil {
 		return err
 	}

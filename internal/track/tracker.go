@@ -143,7 +143,7 @@ func (t *Tracker) seal() {
 // spoolHeld writes files no larger than a full batch. As one file, a backlog
 // might not fit even an empty spool, and would be shipped in one transaction.
 func (t *Tracker) spoolHeld() error {
-	for len(t.held) > 0 {
+	for pacer := pace.New(); len(t.held) > 0; pacer.Step() {
 		n := max(1, fitting(t.held, click.MaxBatchBytes))
 		if err := t.config.Spool.Append(t.held[:n]); err != nil {
 			return err
