@@ -35,6 +35,7 @@ func (l *lab) alternate(length time.Duration, sides ...side) ([]series, error) {
 			t.length, t.warmUp = l.warmUp, true
 		}
 		for i, side := range sides {
+			stolenSince := watchHost()
 			s, err := side.play(t)
 			if err != nil {
 				return nil, fmt.Errorf("round %d: %w", round, err)
@@ -44,7 +45,11 @@ func (l *lab) alternate(length time.Duration, sides ...side) ([]series, error) {
 				continue
 			}
 			results[i].rounds = append(results[i].rounds, s)
-			l.out.printf("  round %d  %-*s %v", round, width, side.name, s)
+			warning := ""
+			if stolen := stolenSince(); stolen >= disturbed {
+				warning = fmt.Sprintf("  (the host kept %.0f%% of the time from this machine)", stolen)
+			}
+			l.out.printf("  round %d  %-*s %v%s", round, width, side.name, s, warning)
 		}
 	}
 	return results, nil

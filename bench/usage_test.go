@@ -28,3 +28,9 @@ VmHWM:	   2048 kB
 		t.Error("a missing series was read as a number")
 	}
 }
+
+func TestStolenTimeIsReadWithoutGuests(t *testing.T) {
+	if stolen, all := parseStolen("cpu  50 1 20 100 2 0 7 20 9 9\ncpu0 1 1 1 1 1 1 1 1 1 1\n"); stolen != 20 || all != 200 {
+		t.Errorf("got %v of %v, want 20 of 200", stolen, all)
+	}
+}
