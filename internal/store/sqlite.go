@@ -68,7 +68,7 @@ func OpenSQLite(ctx context.Context, path string, mode Mode) (*Store, error) {
 	reading := sqliteName(path, "deferred", "query_only(ON)")
 	readers := min(max(4, runtime.GOMAXPROCS(0)), 16)
 	// SQLite admits one writer, so all writes queue for one connection.
-	writer := newPool(sqliteConnector{name: writing, brief: true}, 1)
+	writer := newPool(sqliteConnector{name: writing, brief: true, writes: true}, 1)
 	s := &Store{dialect: sqliteDialect(), scanTurns: make(chan struct{}, readers/4), pools: pools{
 		lookups: newPool(sqliteConnector{name: reading, brief: true}, readers),
 		feed:    newPool(sqliteConnector{name: reading, brief: true}, 1),
@@ -94,7 +94,7 @@ func sqliteName(path, lock string, pragmas ...string) string {
 		Path:   "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
 		RawQuery: url.Values{
 			"_txlock": {lock},
-			"_pragma": append([]string{"busy_timeout(10000)"}, pragmas...),
+			"_pragma": append([]string{fmt.Sprintf("busy_timeout(%d)", lockPatience.Milliseconds())}, pragmas...),
 		}.Encode(),
 	}
 	return name.String()

@@ -3,14 +3,20 @@ package store
 import (
 	"context"
 	"database/sql/driver"
+	"fmt"
+	"time"
 
 	"modernc.org/sqlite"
 
 	"atajo/internal/pace"
 )
 
-// maxKeptStatements is well above the number of statements in common use.
-const maxKeptStatements = 256
+const (
+	// maxKeptStatements is well above the number of statements in common use.
+	maxKeptStatements = 256
+	// lockPatience is the longest wait for a lock that another process holds.
+	lockPatience = 10 * time.Second
+)
 
 // sqliteConnector opens connections that keep their prepared statements, as
 // PostgreSQL's driver does by itself. Parsing costs SQLite more than running
@@ -20,6 +26,8 @@ type sqliteConnector struct {
 	// brief says that every statement is short, and so runs to its end.
 	// Watching a context costs more than such a statement does.
 	brief bool
+	// writes says that statements may have to wait for the lock.
+	writes bool
 }
 
 func (sqliteConnector) Driver() driver.Driver { return &sqlite.Driver{} }
@@ -35,12 +43,15 @@ func (c sqliteConnector) Connect(context.Context) (driver.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &keepingConn{sqliteConn: conn.(sqliteConn), brief: c.brief, kept: map[string]sqliteStmt{}}, nil
+	return &keepingConn{
+		sqliteConn: conn.(sqliteConn), brief: c.brief, writes: c.writes, patience: lockPatience, kept: map[string]sqliteStmt{},
+	}, nil
 }
 
 type sqliteConn interface {
 	driver.Conn
 	driver.ConnBeginTx
+	driver.ExecerContext
 	driver.SessionResetter
 	driver.Validator
 }
@@ -54,13 +65,44 @@ type sqliteStmt interface {
 // keepingConn must not run a query while rows of the same query are open.
 type keepingConn struct {
 	sqliteConn
-	brief bool
-	kept  map[string]sqliteStmt
+	brief, writes bool
+	patience      time.Duration // SQLite's busy_timeout
+	kept          map[string]sqliteStmt
+}
+
+// heedDeadline makes a wait for the lock end with ctx, to the second. Nothing
+// else cuts that wait short.
+func (c *keepingConn) heedDeadline(ctx context.Context) error {
+	if !c.writes {
+		return nil
+	}
+	patience := lockPatience
+	if deadline, ok := ctx.Deadline(); ok {
+		patience = min(patience, time.Until(deadline).Truncate(time.Second)+time.Second)
+	}
+	if patience == c.patience {
+		return nil
+	}
+	_, err := c.sqliteConn.ExecContext(context.Background(), fmt.Sprintf(`PRAGMA busy_timeout = %d`, patience.Milliseconds()), nil)
+	if err == nil {
+		c.patience = patience
+	}
+	return err
+}
+
+func (c *keepingConn) BeginTx(ctx context.Context, opts driver.TxOptions) (driver.Tx, error) {
+	if err := c.heedDeadline(ctx); err != nil {
+		return nil, err
+	}
+	return c.sqliteConn.BeginTx(ctx, opts)
 }
 
 // statement returns driver.ErrSkip when there is no room to keep the
 // statement, and database/sql then prepares it for a single use.
-func (c *keepingConn) statement(query string) (sqliteStmt, error) {
+func (c *keepingConn) statement(ctx context.Context, query string) (sqliteStmt, error) {
+	if err := c.heedDeadline(ctx); err != nil {
+		return nil, err
+	}
 	if stmt, ok := c.kept[query]; ok {
 		return stmt, nil
 	}
@@ -83,7 +125,7 @@ func (c *keepingConn) watched(ctx context.Context) context.Context {
 }
 
 func (c *keepingConn) ExecContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
-	stmt, err := c.statement(query)
+	stmt, err := c.statement(ctx, query)
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +133,7 @@ func (c *keepingConn) ExecContext(ctx context.Context, query string, args []driv
 }
 
 func (c *keepingConn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
-	stmt, err := c.statement(query)
+	stmt, err := c.statement(ctx, query)
 	if err != nil {
 		return nil, err
 	}

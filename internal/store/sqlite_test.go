@@ -1,6 +1,7 @@
 package store_test
 
 import (
+	"database/sql"
 	"errors"
 	"os"
 	"path/filepath"
@@ -8,6 +9,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 
 	"atajo/internal/link"
 	"atajo/internal/store"
@@ -32,6 +34,28 @@ func TestSQLiteCreatesNothingUnlessAllowed(t *testing.T) {
 	if files, err := os.ReadDir(dir); len(files) > 0 || err != nil {
 		t.Errorf("the folder holds %v, %v", files, err)
 	}
+}
+
+func TestVisitGivesUpOnALockThatACreateWaitsFor(t *testing.T) {
+	t.Parallel()
+	path := filepath.Join(t.TempDir(), "atajo.db")
+	s := storetest.OpenFile(t, path)
+	limited := storetest.NewLink(link.Alias, "ticket")
+	limited.SetOptions(link.Options{MaxClicks: 5})
+	storetest.Create(t, s, limited)
+
+	other, err := sql.Open("sqlite", path+"?_txlock=immediate")
+	check(t, err)
+	defer other.Close()
+	lock, err := other.BeginTx(t.Context(), nil)
+	check(t, err)
+	// Well after a visit's patience, and well before that of other writes.
+	time.AfterFunc(7*time.Second, func() { _ = lock.Rollback() })
+
+	if granted, _, err := s.SpendClick(t.Context(), &limited.Route); granted || link.CauseOf(err) != link.CauseUnavailable {
+		t.Errorf("SpendClick: %t, %v; want the database to be unavailable", granted, err)
+	}
+	storetest.Create(t, s, storetest.NewLink(link.Alias, "sale"))
 }
 
 func TestSQLiteKeepsPrivateFilesAtAnOddPath(t *testing.T) {
