@@ -91,6 +91,7 @@ func TestCommandShowsStatistics(t *testing.T) {
 			"https://sho.example/old", "Clicks 2 People 1 Bots 1 Visitors 1", "█", "Referrers 1 news.example", "Browsers 1 Firefox")
 		contains(t, "all statistics", squeeze(n.cli("stats", "--interval", "hour").succeeds()), "Links 2 https://sho.example/old", "hours to a column")
 		contains(t, "the CSV", n.cli("stats", "--csv").succeeds(), "section,name,clicks", "referrers,news.example,1")
+		n.cli("stats", "--csv", "--json").failsSaying("--csv and --json")
 		contains(t, "a range without clicks", n.cli("stats", "--from", "2020-01-01", "--to", "2020-01-31").succeeds(), "2020-01-01 to 2020-01-31", "Clicks 0")
 		contains(t, "the QR code", n.cli("qr", "old").succeeds(), "█▀▀▀▀▀█", "https://sho.example/old")
 

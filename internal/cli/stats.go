@@ -34,6 +34,9 @@ func (cmd *statsCommand) Run(ctx context.Context, c console) error {
 	if cmd.Code == "" && cmd.Domain != "" {
 		return usageError{errors.New("--domain: needs a link's code; without one, the statistics cover every domain")}
 	}
+	if cmd.CSV && cmd.JSON {
+		return usageError{errors.New("--csv and --json: choose one")}
+	}
 	return cmd.with(ctx, c, func(s session) error {
 		subject, report, err := cmd.read(ctx, s)
 		if err != nil {
