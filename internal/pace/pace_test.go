@@ -24,27 +24,28 @@ func TestRequestThatHasArrivedGoesFirst(t *testing.T) {
 	}
 	defer r.Close()
 	defer w.Close()
-	var served atomic.Int64
+	served := make(chan struct{}, 1)
 	go func() {
 		for {
 			if _, err := io.ReadFull(r, make([]byte, 1)); err != nil {
 				return
 			}
-			served.Add(1)
+			served <- struct{}{}
 		}
 	}()
 	// Without GiveWay none would. Not all do, since the scheduler promises no order.
 	const requests = 200
 	first := 0
-	for sent := int64(1); sent <= requests; sent++ {
+	for range requests {
 		if _, err := w.Write([]byte{0}); err != nil {
 			t.Fatal(err)
 		}
-		if GiveWay(time.Hour); served.Load() == sent {
+		if GiveWay(time.Hour); len(served) > 0 {
 			first++
 		}
+		<-served // or else one pause of the reader's thread would spoil many rounds
 	}
-	if first < requests*3/4 {
+	if first < requests*9/10 {
 		t.Errorf("%d of %d requests went first", first, requests)
 	}
 }
