@@ -43,6 +43,10 @@ func TestMetricsCountWhatHappenedAndNameNoLink(t *testing.T) {
 		n.visit("needle").is(302)
 	}
 	n.visit("needle2").is(404)
+	n.admin.get("/rest/v3/short-urls").is(200)
+	n.admin.get("/rest/needle").is(404)
+	n.admin.yourls("action=version").is(200)
+	n.admin.yourls("action=needle").is(400)
 	eventually(t, "the clicks are recorded and shipped", func() bool {
 		return n.metric("atajo_clicks_recorded_total") == 3 && n.metric("atajo_spool_bytes") == 0
 	})
@@ -55,7 +59,11 @@ func TestMetricsCountWhatHappenedAndNameNoLink(t *testing.T) {
 		`atajo_lookups_total{tier="database"}`:  2,
 		`atajo_clicks_dropped_total`:            0,
 
-		`atajo_api_duration_seconds_count{operation="createLink",status="201"}`: 1,
+		`atajo_api_duration_seconds_count{operation="createLink",status="201"}`:             1,
+		`atajo_api_duration_seconds_count{operation="shlink GET /short-urls",status="200"}`: 1,
+		`atajo_api_duration_seconds_count{operation="shlink unknown route",status="404"}`:   1,
+		`atajo_api_duration_seconds_count{operation="yourls version",status="200"}`:         1,
+		`atajo_api_duration_seconds_count{operation="yourls unknown action",status="400"}`:  1,
 	} {
 		equal(t, name, n.metric(name), want)
 	}

@@ -9,8 +9,6 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
-	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"atajo/internal/auth"
 	"atajo/internal/door"
@@ -28,24 +26,19 @@ type Config struct {
 	Stats   *stats.Reader
 	Version string
 	Log     *slog.Logger
-	Metrics prometheus.Registerer
+	Latency *door.Latency
 }
 
 // API is the handler of all paths under /api/.
 type API struct {
 	Config
-	mux     *http.ServeMux
-	huma    huma.API
-	latency *prometheus.HistogramVec
+	mux  *http.ServeMux
+	huma huma.API
 }
 
 // New returns the API with all its routes.
 func New(config Config) *API {
 	a := &API{Config: config, mux: http.NewServeMux()}
-	a.latency = promauto.With(config.Metrics).NewHistogramVec(prometheus.HistogramOpts{
-		Name: "atajo_api_duration_seconds",
-		Help: "Time to serve a call of the JSON API, by operation and status.",
-	}, []string{"operation", "status"})
 
 	spec := huma.DefaultConfig("Atajo", config.Version)
 	spec.Info.Description = "Create and manage short links, and read their statistics."

@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -57,7 +56,7 @@ func add[I, O any](a *API, op operation, handle func(context.Context, auth.Calle
 		Middlewares: huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {
 			begun := time.Now()
 			next(ctx)
-			a.latency.WithLabelValues(op.id, strconv.Itoa(ctx.Status())).Observe(time.Since(begun).Seconds())
+			a.Latency.Observe(op.id, ctx.Status(), begun)
 		}},
 	}
 	if op.content != nil {

@@ -7,6 +7,7 @@ import (
 
 	"atajo/internal/api"
 	"atajo/internal/dashboard"
+	"atajo/internal/door"
 	"atajo/internal/manage"
 	"atajo/internal/shlink"
 	"atajo/internal/stats"
@@ -23,17 +24,17 @@ type product struct {
 
 // newProduct opens every door onto the same parts.
 func (p *process) newProduct(c Config, manager *manage.Manager) *product {
-	reader, catalog := stats.NewReader(p.db), manage.NewCatalog(manager)
+	reader, catalog, latency := stats.NewReader(p.db), manage.NewCatalog(manager), door.NewLatency(p.metrics)
 	doors := &product{
-		api:       api.New(api.Config{Manager: manager, Stats: reader, Version: c.Version, Log: p.Log, Metrics: p.metrics}),
+		api:       api.New(api.Config{Manager: manager, Stats: reader, Version: c.Version, Log: p.Log, Latency: latency}),
 		dashboard: dashboard.New(dashboard.Config{Manager: manager, Stats: reader, Log: p.Log}),
 	}
 	doors.Handle("/api", doors.api)
 	doors.Handle("/api/", doors.api)
 	doors.Handle("/{$}", doors.dashboard)
 	doors.Handle("/-/", doors.dashboard)
-	doors.Handle("/rest/", shlink.New(shlink.Config{Manager: manager, Catalog: catalog, Stats: reader, CodeLength: c.CodeLength, Log: p.Log}))
-	doors.Handle("/yourls-api.php", yourls.New(yourls.Config{Manager: manager, Catalog: catalog, Log: p.Log}))
+	doors.Handle("/rest/", shlink.New(shlink.Config{Manager: manager, Catalog: catalog, Stats: reader, CodeLength: c.CodeLength, Log: p.Log, Latency: latency}))
+	doors.Handle("/yourls-api.php", yourls.New(yourls.Config{Manager: manager, Catalog: catalog, Log: p.Log, Latency: latency}))
 	doors.Handle("GET /-/healthy", text(http.StatusOK, "healthy\n"))
 	doors.HandleFunc("GET /-/ready", doors.ready)
 	doors.Handle("GET /robots.txt", text(http.StatusOK, "User-agent: *\nDisallow: /-/\nDisallow: /api/\nDisallow: /rest/\n"))

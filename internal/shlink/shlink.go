@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"atajo/internal/auth"
 	"atajo/internal/door"
@@ -23,6 +24,7 @@ type Config struct {
 	Stats      *stats.Reader
 	CodeLength int
 	Log        *slog.Logger
+	Latency    *door.Latency
 }
 
 // API is the handler of all paths under /rest/.
@@ -108,16 +110,18 @@ func (a *API) add(route string, who access, handle handler) {
 }
 
 func (a *API) endpoint(name string, who access, handle handler) http.HandlerFunc {
+	operation := "shlink " + name
 	return func(w http.ResponseWriter, r *http.Request) {
+		begun := time.Now()
 		var body any
 		c, err := a.admit(r, who)
 		if err == nil {
 			body, err = handle(c)
 		}
 		if err != nil {
-			body = problemOf(err, door.Refuse(a.Log, w.Header(), "shlink "+name, err))
+			body = problemOf(err, door.Refuse(a.Log, w.Header(), operation, err))
 		}
-		write(w, body)
+		a.Latency.Observe(operation, write(w, body), begun)
 	}
 }
 
@@ -149,20 +153,21 @@ type document interface {
 }
 
 // write sends nil as 204, a string as text, and anything else as JSON.
-func write(w http.ResponseWriter, body any) {
+func write(w http.ResponseWriter, body any) (status int) {
 	status, mediaType := http.StatusOK, "application/json"
 	switch body := body.(type) {
 	case nil:
 		w.WriteHeader(http.StatusNoContent)
-		return
+		return http.StatusNoContent
 	case string:
 		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
 		_, _ = w.Write([]byte(body))
-		return
+		return status
 	case document:
 		status, mediaType = body.head()
 	}
 	w.Header().Set("Content-Type", mediaType)
 	w.WriteHeader(status)
 	_ = json.NewEncoder(w).Encode(body)
+	return status
 }

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net/http"
 	"strconv"
+	"time"
 
 	"atajo/internal/auth"
 	"atajo/internal/door"
@@ -19,6 +20,7 @@ type Config struct {
 	Manager *manage.Manager
 	Catalog *manage.Catalog
 	Log     *slog.Logger
+	Latency *door.Latency
 }
 
 // API is the handler of /yourls-api.php.
@@ -42,6 +44,7 @@ func New(config Config) *API {
 func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) { door.Serve(w, r, a.serve) }
 
 func (a *API) serve(w http.ResponseWriter, r *http.Request) {
+	begun := time.Now()
 	p, err := readParams(r)
 	f, formatErr := formatOf(p)
 	if r.Method != http.MethodGet && r.Method != http.MethodPost { // a HEAD must create nothing
@@ -52,14 +55,15 @@ func (a *API) serve(w http.ResponseWriter, r *http.Request) {
 	if err = cmp.Or(err, formatErr); err == nil {
 		reply, err = a.act(r, p)
 	}
+	name := p["action"]
+	if a.actions[name] == nil {
+		name = "unknown action" // the caller's own words stay out of the log and the metrics
+	}
 	if err != nil {
-		name := p["action"]
-		if a.actions[name] == nil {
-			name = "unknown action" // the caller's own words stay out of the log
-		}
 		reply = failure(name, door.Refuse(a.Log, w.Header(), "yourls "+name, err))
 	}
 	f.write(w, reply)
+	a.Latency.Observe("yourls "+name, cmp.Or(reply.status, http.StatusOK), begun)
 }
 
 // act checks the key before the action, since clients test a key by sending nothing else.
