@@ -29,14 +29,12 @@ const (
 func Import(ctx context.Context, m *manage.Manager, c auth.Caller, file io.ReaderAt, size int64, o Options) (Report, error) {
 	r := &run{options: o, Report: Report{DryRun: o.DryRun, Errors: []Note{}, Warnings: []Note{}}}
 	importer, err := m.BeginImport(ctx, c, manage.ImportOptions{Owner: o.Owner, DryRun: o.DryRun})
-	if err == nil {
-		r.importer = importer
-		if err = r.do(ctx, file, size); err == nil {
-			err = importer.Close()
-		} else {
-			_ = importer.Close()
-		}
+	if err != nil {
+		return r.Report, err
 	}
+	defer importer.Close() // a temporary file that stays is no reason to lose the report
+	r.importer = importer
+	err = r.do(ctx, file, size)
 	return r.Report, err
 }
 
