@@ -108,7 +108,9 @@ func readFile(t *testing.T, path string) string {
 
 func TestNginxPassesAllThatAtajoTakes(t *testing.T) {
 	t.Parallel()
-	direct := start(t)
+	direct := newNode(newStorage(t))
+	direct.program = fastProgram(t) // under the race detector, reading the batch uses up much of a request's deadline
+	direct.start()
 	proxy := startNginx(t, direct.address)
 	n := proxy.before(direct)
 
