@@ -25,18 +25,16 @@ type bulk interface {
 	finish(ctx context.Context) error
 }
 
-// openBulk also takes that many more link IDs.
-func (s *stock) openBulk(ctx context.Context, ids int) (bulk, error) {
+func (s *stock) openBulk(ctx context.Context) (bulk, error) {
 	if s.databaseURL == "" {
-		return openSQLiteBulk(ctx, s.file(), ids)
+		return openSQLiteBulk(ctx, s.file())
 	}
 	conn, err := pgx.Connect(ctx, s.databaseURL)
 	if err != nil {
 		return nil, err
 	}
 	// The role skips the check of foreign keys.
-	if _, err = conn.Exec(ctx, fmt.Sprintf(`SELECT setval('link_ids', nextval('link_ids') + %d);
-		SET session_replication_role = replica; SET synchronous_commit = off`, ids)); err != nil {
+	if _, err = conn.Exec(ctx, `SET session_replication_role = replica; SET synchronous_commit = off`); err != nil {
 		return nil, errors.Join(err, conn.Close(ctx))
 	}
 	return postgresBulk{conn}, nil
@@ -86,7 +84,7 @@ type sqliteBulk struct {
 	output strings.Builder
 }
 
-func openSQLiteBulk(ctx context.Context, file string, ids int) (bulk, error) {
+func openSQLiteBulk(ctx context.Context, file string) (bulk, error) {
 	b := &sqliteBulk{cmd: exec.CommandContext(ctx, "sqlite3", "-bail", "-init", os.DevNull, file)}
 	b.cmd.Stderr = &b.output
 	input, err := b.cmd.StdinPipe()
@@ -94,7 +92,7 @@ func openSQLiteBulk(ctx context.Context, file string, ids int) (bulk, error) {
 		return nil, err
 	}
 	b.input, b.sql = input, bufio.NewWriterSize(input, 1<<16)
-	fmt.Fprintf(b.sql, "PRAGMA journal_mode = OFF; PRAGMA cache_size = -1000000; BEGIN; UPDATE link_counter SET next_id = next_id + %d;\n", ids)
+	fmt.Fprintln(b.sql, "PRAGMA journal_mode = OFF; PRAGMA cache_size = -1000000; BEGIN;")
 	return b, b.cmd.Start()
 }
 

@@ -102,12 +102,12 @@ func (s *stock) grow(ctx context.Context, size, sampleSize int) (err error) {
 		return err
 	}
 	encoder, encoderErr := code.New(db.Installation().CodeKey, 7)
-	firstID, idErr := db.ReserveIDs(ctx)
+	firstID, idErr := db.ReserveIDs(ctx, 0) // the start of a run of IDs, as a server would have
 	if err := errors.Join(encoderErr, idErr, db.Close()); err != nil {
 		return err
 	}
 	added := size - s.size
-	bulk, err := s.openBulk(ctx, added)
+	bulk, err := s.openBulk(ctx)
 	if err != nil {
 		return err
 	}

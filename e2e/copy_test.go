@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"path/filepath"
 	"slices"
 	"testing"
 
@@ -37,10 +38,11 @@ func TestCopyMovesAnInstallationToPostgreSQL(t *testing.T) {
 	rows := printed[struct{ Rows map[string]int }](command).Rows
 	equal(t, "links and users copied", []int{rows["links"], rows["users"]}, []int{len(links) + 2, 2})
 	contains(t, "the progress", command.stderr.String(), "links", "203 of 203 rows")
-	n.cli("copy", "--to", database).failsSaying("already holds data")
+	n.cli("copy", "--to", database).failsSaying("already belongs", "PostgreSQL")
 
+	key := n.admin.key
 	n.start("--database", database)
-	equal(t, "a new admin key", n.greeting(`Admin key: (\S+)`), "")
+	equal(t, "the admin key", n.admin.key, key)
 	for _, path := range views {
 		equal(t, path, n.admin.get(path).is(200).body, before[path])
 	}
@@ -67,8 +69,11 @@ func TestCopyMovesAnInstallationToPostgreSQL(t *testing.T) {
 	ana.awaitClicks(fresh[len(fresh)-1].Code, 1)
 
 	// The source is whole, and has nothing of what came later.
-	n.restart()
-	equal(t, "the links in SQLite", n.admin.get(views[0]).is(200).body, before[views[0]])
+	back := newNode(storageOn(t, ""), n.flags...)
+	back.cli("restore", filepath.Join(n.storage.data, "atajo.db")).succeeds()
+	back.cli("copy", "--to", database).failsSaying("already holds data")
+	back.start()
+	equal(t, "the links in SQLite", back.as(key).get(views[0]).is(200).body, before[views[0]])
 }
 
 func TestCopyCarriesDomainsBlocksLimitsAndOptions(t *testing.T) {

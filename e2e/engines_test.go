@@ -34,6 +34,8 @@ func TestOnPostgreSQL(t *testing.T) {
 		TestCommandLineManagesUsersAndKeysOfARunningServer,
 		TestLostAdminKeyIsReplacedFromTheCommandLine,
 		TestLastAdminAndOwnersOfLinksStay,
+		TestRestartUndoesNoRevocationOrDemotion,
+		TestStartWithoutFlagsKeepsTheSavedBaseURLAndCodeLength,
 
 		TestVisitRedirectsUncachedAndOnlyGetIsAClick,
 		TestNearMissesFindTheLink,

@@ -119,7 +119,7 @@ func (b tab) text(selector string) string {
 // signInFirst sets the admin's password, and waits until the server knows the viewer's zone.
 func (b tab) signInFirst(n *node) {
 	b.t.Helper()
-	b.open(n.greeting(`(\S+/-/set-password/\S+)`))
+	b.open(n.secret(`(\S+/-/set-password/\S+)`))
 	b.leave(fill("#password", userPassword+"\r"))
 	b.await(`location.pathname === "/-/" && document.documentElement.dataset.zone === Intl.DateTimeFormat().resolvedOptions().timeZone`)
 }

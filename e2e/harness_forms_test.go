@@ -41,7 +41,7 @@ func (s surfer) sending(name, value string) surfer {
 }
 
 // passwordPath returns the path of the one-time link in the greeting, or "".
-func (n *node) passwordPath() string { return n.greeting(`(/-/set-password/\S+)`) }
+func (n *node) passwordPath() string { return n.secret(`(/-/set-password/\S+)`) }
 
 // firstAdmin sets the admin's password at the link in the greeting.
 func (n *node) firstAdmin() surfer {

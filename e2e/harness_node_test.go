@@ -2,6 +2,8 @@ package e2e
 
 import (
 	"net/http"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -20,7 +22,7 @@ type node struct {
 
 	address, opsAddress string
 	http                *http.Client
-	admin               client // has the key that the first start printed
+	admin               client // has the key that the first start made
 }
 
 // start starts a server on a new installation.
@@ -56,13 +58,13 @@ func (n *node) start(flags ...string) {
 // awaitGreeting waits until the latest process serves, and leads the clients to it.
 func (n *node) awaitGreeting() {
 	n.t.Helper()
-	eventually(n.t, "the server greets", func() bool { return n.exited() || n.greeting(`(curl) `) != "" })
+	eventually(n.t, "the server greets", func() bool { return n.exited() || n.greeting(`(curl |"serving".*\n)`) != "" })
 	if n.exited() {
 		n.t.Fatal("the server did not start")
 	}
-	n.address = n.greeting(`listening on (\S+)\)`)
-	n.opsAddress = n.greeting(`http://(\S+)/metrics`)
-	if key := n.greeting(`Admin key: (\S+)`); key != "" {
+	n.address = n.greeting(`(?:listening on |"listen":")([^\s")]+)`)
+	n.opsAddress = n.greeting(`http://([^\s"]+)/metrics`)
+	if key := n.secret(`Admin key: (\S+)`); key != "" {
 		n.admin = n.as(key)
 	}
 	n.http = &http.Client{
@@ -73,9 +75,19 @@ func (n *node) awaitGreeting() {
 	n.t.Cleanup(n.http.CloseIdleConnections)
 }
 
-// greeting returns the pattern's group in what the server printed, or "".
+// greeting returns the pattern's group in what the server printed or logged, or "".
 func (n *node) greeting(pattern string) string {
-	if match := regexp.MustCompile(pattern).FindStringSubmatch(n.stdout.String()); match != nil {
+	return firstGroup(pattern, n.stdout.String()+n.stderr.String())
+}
+
+// secret returns the pattern's group in the file of the first start, or "".
+func (n *node) secret(pattern string) string {
+	content, _ := os.ReadFile(filepath.Join(n.storage.data, "first-start.txt")) // there may be none
+	return firstGroup(pattern, string(content))
+}
+
+func firstGroup(pattern, text string) string {
+	if match := regexp.MustCompile(pattern).FindStringSubmatch(text); match != nil {
 		return match[1]
 	}
 	return ""

@@ -35,6 +35,16 @@ func TestStoppingServerIsUnreadyButStillServes(t *testing.T) {
 	})
 }
 
+func TestHangUpStopsTheServerCleanly(t *testing.T) {
+	t.Parallel()
+	n := start(t)
+	code := n.admin.create(nil).Code
+	n.visit(code).is(302)
+	n.signal(syscall.SIGHUP)
+	n.succeeds()
+	equal(t, "the clicks", printed[link](n.cli("links", "show", code, "--json")).Clicks, 1)
+}
+
 func TestMetricsCountWhatHappenedAndNameNoLink(t *testing.T) {
 	t.Parallel()
 	n := start(t)

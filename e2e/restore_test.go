@@ -2,11 +2,30 @@ package e2e
 
 import (
 	"os"
+	"path/filepath"
 	"slices"
 	"testing"
+
+	"atajo/internal/servicetest"
 )
 
-func TestRestoredSQLiteFolderIssuesNoCodeTwiceAfterAFlush(t *testing.T) {
+// issuedCodes fails the test when a code is issued a second time.
+type issuedCodes struct {
+	t     *testing.T
+	codes []string
+}
+
+func (issued *issuedCodes) add(links []link) {
+	issued.t.Helper()
+	for _, l := range links {
+		if slices.Contains(issued.codes, l.Code) {
+			issued.t.Fatalf("the code %s was issued twice", l.Code)
+		}
+		issued.codes = append(issued.codes, l.Code)
+	}
+}
+
+func TestRestoredSQLiteFolderIssuesNoCodeTwice(t *testing.T) {
 	t.Parallel()
 	n := start(t)
 	kept := n.admin.createMany(5)
@@ -14,23 +33,162 @@ func TestRestoredSQLiteFolderIssuesNoCodeTwiceAfterAFlush(t *testing.T) {
 	backup := t.TempDir()
 	must(t, os.CopyFS(backup, os.DirFS(n.storage.data)))
 
-	var issued []string
+	issued := issuedCodes{t: t}
 	for range 3 { // the same backup may be restored more than once
 		n.start()
 		n.visitAll(kept)
-		for _, code := range issued {
+		for _, code := range issued.codes {
 			n.visit(code).is(404)
 		}
-		for _, l := range n.admin.createMany(20) {
-			if slices.Contains(issued, l.Code) {
-				t.Fatalf("the code %s was issued twice", l.Code)
-			}
-			issued = append(issued, l.Code)
-		}
+		issued.add(n.admin.createMany(20))
 		n.stop()
 
 		must(t, os.RemoveAll(n.storage.data))
 		must(t, os.CopyFS(n.storage.data, os.DirFS(backup)))
-		n.cli("cache", "flush").succeeds()
 	}
+}
+
+// A server that starts from a copy of its own files cannot be told from one that
+// restarts, and no node is running to see the change feed go back.
+func TestRedisServesNothingThatARestoreHasLost(t *testing.T) {
+	t.Parallel()
+	redis := servicetest.OwnRedis(t, servicetest.RedisOptions{})
+	n := start(t, patientRedis(redis.URL)...)
+	awaitRedis(true, n)
+	kept, edited := n.admin.createMany(3), n.admin.create(nil)
+	backup := filepath.Join(t.TempDir(), "atajo.db")
+	n.cli("backup", backup).succeeds()
+
+	lost := n.admin.createMany(20) // from the block of IDs that the backup knows
+	n.admin.edit(edited.Code, object{"url": elsewhere})
+	n.visit(edited.Code).leadsTo(elsewhere)
+	last := n.admin.createMany(1)
+	awaitShared(t, slices.Concat(kept, lost, last), redis)
+	n.kill()
+
+	for _, suffix := range []string{"-wal", "-shm"} {
+		must(t, os.Remove(filepath.Join(n.storage.data, "atajo.db"+suffix)))
+	}
+	must(t, os.Rename(backup, filepath.Join(n.storage.data, "atajo.db")))
+	n.start()
+	expectFromRedis(n, kept)
+	for range 5 { // so that the feed passes the numbers of the lost changes
+		n.admin.edit(kept[0].Code, object{"title": "Again"})
+	}
+	n.visit(edited.Code).leadsTo(target)
+	for _, l := range lost {
+		n.visit(l.Code).is(404)
+	}
+}
+
+func TestPostgreSQLRestoreNeedsNoCommand(t *testing.T) {
+	t.Parallel()
+	for name, stopNodes := range map[string]bool{"while the nodes run": false, "while the nodes are down": true} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			database := servicetest.OwnPostgres(t).URL
+			nodes := newCluster(t, database, patientRedis(servicetest.Redis(t))...).startTogether(2)
+			kept := nodes[0].admin.createMany(3)
+			dump := filepath.Join(t.TempDir(), "dump")
+			must(t, servicetest.Dump(t.Context(), database, dump))
+
+			issued := issuedCodes{t: t}
+			for range 2 {
+				lost := nodes[0].admin.createMany(20)
+				issued.add(lost)
+				for _, n := range nodes {
+					n.visitAll(lost)
+					if stopNodes {
+						n.kill()
+					}
+				}
+				must(t, servicetest.Restore(t.Context(), database, dump))
+				for _, n := range nodes {
+					if stopNodes {
+						n.start()
+					}
+					for _, l := range lost {
+						eventually(t, "a lost link is gone", func() bool { return n.visit(l.Code).status == 404 })
+					}
+					n.visitAll(kept)
+				}
+				for _, n := range nodes {
+					eventually(t, "writes work", func() bool {
+						return n.admin.patch(linkPath(kept[0].Code), object{"title": "Back"}).status == 200
+					})
+				}
+			}
+			issued.add(nodes[0].admin.createMany(20))
+		})
+	}
+}
+
+func TestNewUserGetsNoClicksOfOneWhomARestoreHasLost(t *testing.T) {
+	t.Parallel()
+	n := start(t)
+	kept := n.admin.create(nil)
+	backup := filepath.Join(t.TempDir(), "backup.db")
+	n.cli("backup", backup).succeeds()
+	lost := n.member("ana").create(nil)
+	release := n.storage.blockWrites()
+	n.visit(lost.Code).is(302)
+	eventually(t, "the click is spooled", func() bool { return n.metric("atajo_spool_bytes") > 0 })
+	n.kill()
+	release()
+
+	n.cli("restore", backup).succeeds()
+	n.start()
+	ben := n.member("ben")
+	n.visit(kept.Code).is(302)
+	n.admin.awaitClicks(kept.Code, 1)
+	equal(t, "the new user's clicks", ben.allClicks(), 0)
+}
+
+func TestRestoreAfterACrashKeepsWhatWasThere(t *testing.T) {
+	t.Parallel()
+	n := start(t)
+	kept := n.admin.createMany(50)
+	backup := filepath.Join(t.TempDir(), "backup.db")
+	n.cli("backup", backup).succeeds()
+	later := n.admin.createMany(500)
+	n.cli("restore", backup).failsSaying("stop", n.storage.data)
+	n.kill() // which leaves the later links in the write-ahead log
+
+	previous := printed[struct{ Previous string }](n.cli("restore", backup, "--json")).Previous
+	n.start()
+	n.visitAll(kept)
+	equal(t, "the links", len(n.admin.codes("limit=1000")), len(kept))
+	n.stop()
+
+	n.cli("restore", previous).succeeds()
+	n.start()
+	equal(t, "the links after going back", len(n.admin.codes("limit=1000")), len(kept)+len(later))
+}
+
+func TestRestoreRefusesWhatIsNoBackupAndChangesNothing(t *testing.T) {
+	t.Parallel()
+	n := start(t)
+	links := n.admin.createMany(500)
+	folder := t.TempDir()
+	backup := filepath.Join(folder, "backup.db")
+	n.cli("backup", backup).succeeds()
+	n.stop()
+	whole, err := os.ReadFile(backup)
+	must(t, err)
+
+	for name, content := range map[string][]byte{"empty": nil, "text": []byte("code,url\n"), "cut": whole[:len(whole)/2]} {
+		path := filepath.Join(folder, name)
+		must(t, os.WriteFile(path, content, 0o600))
+		n.cli("restore", path).failsSaying(path, "backup")
+	}
+	n.cli("restore", filepath.Join(folder, "missing")).failsSaying("missing")
+	n.cli("restore", folder).failsSaying("folder")
+	n.cli("restore", filepath.Join(n.storage.data, "atajo.db")).failsSaying("the database itself")
+	n.start()
+	n.visitAll(links[:3])
+
+	fresh := newNode(storageOn(t, ""))
+	fresh.cli("restore", backup).succeeds()
+	fresh.start()
+	fresh.visitAll(links[:3])
 }

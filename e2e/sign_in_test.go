@@ -10,7 +10,7 @@ import (
 
 const nextPassword = "another long password"
 
-func TestOneTimeLinkWorksOnceAndIsPrintedUntilThereIsAPassword(t *testing.T) {
+func TestOneTimeLinkWorksOnceAndIsOfferedUntilThereIsAPassword(t *testing.T) {
 	t.Parallel()
 	const hint = "The admin has no password yet"
 	n := start(t)
@@ -29,7 +29,7 @@ func TestOneTimeLinkWorksOnceAndIsPrintedUntilThereIsAPassword(t *testing.T) {
 	}
 
 	n.restart()
-	equal(t, "the link in the greeting", n.passwordPath(), "")
+	n.visitor().get(n.passwordPath()).is(404) // no new one was made
 	contains(t, "the greeting", n.greeting(`Dashboard: (\S+)`), "/-/")
 	equal(t, "the sign-in outlasts a restart", s.signedIn(), true)
 	equal(t, "notices on the form", n.surfer().open("/-/sign-in").text(".notice"), "")

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 
 	"atajo/internal/store"
 )
@@ -17,29 +16,37 @@ func Backup(ctx context.Context, s Storage, path string, replace bool) error {
 	if s.Database != "" {
 		return errors.New("this command copies SQLite only; back up PostgreSQL with: pg_dump --format=custom --file=FILE URL")
 	}
-	source := filepath.Join(s.Data, databaseFile)
-	if _, err := os.Stat(source); errors.Is(err, fs.ErrNotExist) {
+	if _, err := s.folderIdentity(); err != nil {
+		return err
+	}
+	source := s.folder().path(databaseFile)
+	if !s.folder().has(databaseFile) {
 		return fmt.Errorf("%w at %s; check --data", store.ErrNoDatabase, source)
 	}
 	if err := mayWriteBackup(source, path, replace); err != nil {
 		return err
 	}
-
-	partial, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".partial-")
-	if err != nil {
-		return fmt.Errorf("cannot write to the folder of %s: %w", path, errors.Unwrap(err))
-	}
-	defer os.Remove(partial.Name())
-	defer partial.Close()
-	if err := store.BackUpSQLite(ctx, source, partial.Name()); err != nil {
-		return err
-	}
-	// Asked again, because the copy may have taken long.
-	if err := errors.Join(partial.Sync(), partial.Close(), mayWriteBackup(source, path, replace)); err != nil {
-		return err
-	}
-	return os.Rename(partial.Name(), path)
+	return writeAtomically(path, func(temporary string) error {
+		if err := store.BackUpSQLite(ctx, source, temporary); err != nil {
+			return err
+		}
+		// Asked again, because the copy may have taken long.
+		return mayWriteBackup(source, path, replace)
+	})
 }
+
+// isDatabaseFile reports whether file is the SQLite database at path, or one of its side files.
+func isDatabaseFile(file fs.FileInfo, path string) bool {
+	for _, suffix := range sqliteSuffixes() {
+		if live, err := os.Stat(path + suffix); err == nil && os.SameFile(live, file) {
+			return true
+		}
+	}
+	return false
+}
+
+// sqliteSuffixes returns what follows a database's name in the names of its files.
+func sqliteSuffixes() []string { return []string{"", "-wal", "-shm", "-journal"} }
 
 func mayWriteBackup(source, path string, replace bool) error {
 	existing, err := os.Stat(path)
@@ -48,12 +55,9 @@ func mayWriteBackup(source, path string, replace bool) error {
 	} else if err != nil {
 		return err
 	}
-	for _, suffix := range []string{"", "-wal", "-shm"} {
-		if live, err := os.Stat(source + suffix); err == nil && os.SameFile(live, existing) {
-			return fmt.Errorf("%s is the database itself; choose another file", path)
-		}
-	}
 	switch {
+	case isDatabaseFile(existing, source):
+		return fmt.Errorf("%s is the database itself; choose another file", path)
 	case !existing.Mode().IsRegular():
 		return fmt.Errorf("%s is a folder or a device; name a file", path)
 	case !replace:

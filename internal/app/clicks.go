@@ -1,11 +1,9 @@
 package app
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"net"
-	"path/filepath"
 
 	"atajo/internal/kafka"
 	"atajo/internal/spool"
@@ -18,7 +16,7 @@ import (
 func Work(ctx context.Context, config Process, announce func(ops net.Addr)) error {
 	return config.run(ctx, store.MustExist, func(p *process) error {
 		// A worker only sets batches aside, so it can share a server's folder.
-		aside, err := spool.Open(filepath.Join(p.Data, spoolFolder), 0)
+		aside, err := spool.Open(p.folder().path(spoolFolder), 0)
 		if err != nil {
 			return err
 		}
@@ -26,7 +24,9 @@ func Work(ctx context.Context, config Process, announce func(ops net.Addr)) erro
 		if err != nil {
 			return err
 		}
-		p.startConsumer(topic, p.startRecorder(aside))
+		if err := p.startConsumer(ctx, topic, p.startRecorder(aside)); err != nil {
+			return err
+		}
 		announce(p.opsAddress)
 		p.parts.wait()
 		return nil
@@ -34,8 +34,8 @@ func Work(ctx context.Context, config Process, announce func(ops net.Addr)) erro
 }
 
 // startTracker starts a server's part of the click pipeline.
-func (p *process) startTracker(spoolBytes int64, consume bool, countries track.Locator) (*track.Tracker, error) {
-	clicks, err := spool.Open(filepath.Join(p.Data, spoolFolder), spoolBytes)
+func (p *process) startTracker(ctx context.Context, spoolBytes int64, consume bool, countries track.Locator) (*track.Tracker, error) {
+	clicks, err := spool.Open(p.folder().path(spoolFolder), spoolBytes)
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +48,9 @@ func (p *process) startTracker(spoolBytes int64, consume bool, countries track.L
 			return nil, err
 		}
 		if consume {
-			p.startConsumer(topic, p.startRecorder(clicks))
+			if err := p.startConsumer(ctx, topic, p.startRecorder(clicks)); err != nil {
+				return nil, err
+			}
 		}
 		producer := kafka.NewProducer(topic)
 		p.parts.atStop(func() error { producer.Close(); return nil })
@@ -71,14 +73,36 @@ func (p *process) startRecorder(aside *spool.Spool) *track.Recorder {
 	return track.NewRecorder(p.db, aside, p.Log, p.metrics)
 }
 
-func (p *process) startConsumer(topic kafka.Config, recorder *track.Recorder) {
-	group := cmp.Or(p.Kafka.Group, "atajo-"+p.db.Installation().ID)
+func (p *process) startConsumer(ctx context.Context, topic kafka.Config, recorder *track.Recorder) error {
+	group, err := p.consumerGroup(ctx)
+	if err != nil {
+		return err
+	}
 	p.parts.start(kafka.NewConsumer(topic, group, recorder.Deliver, p.metrics).Run)
+	return nil
+}
+
+// consumerGroup returns a group that no other copy of the database uses. Two
+// that shared one would each get only a part of the clicks.
+func (p *process) consumerGroup(ctx context.Context) (string, error) {
+	if p.Kafka.Group == "" {
+		return "atajo-" + p.instance, nil
+	}
+	ours, err := p.db.ClaimConsumerGroup(ctx, p.Kafka.Group, p.instance)
+	if ours || err != nil {
+		return p.Kafka.Group, err
+	}
+	group := p.Kafka.Group + "-" + p.instance
+	p.Log.Info("--kafka-group belongs to the database that this one was copied or restored from", "group", group)
+	return group, nil
 }
 
 func (p *process) topic() (kafka.Config, error) {
 	k := p.Kafka
-	config := kafka.Config{Brokers: k.Brokers, Topic: k.Topic, TLS: k.TLS, SASL: k.SASL, User: k.User, Password: k.Password, Log: p.Log}
+	config := kafka.Config{
+		Brokers: k.Brokers, Topic: k.Topic, TLS: k.TLS, SASL: k.SASL, User: k.User, Password: k.Password,
+		Instance: p.instance, IgnoreInstance: p.db.IsOtherCopy, Log: p.Log,
+	}
 	if err := config.Check(); err != nil {
 		return config, fmt.Errorf("--kafka: %w", err)
 	}

@@ -14,7 +14,7 @@ import (
 
 // Storage says where an installation is kept.
 type Storage struct {
-	Data     string // this node's folder
+	Data     string // this node's folder; empty for a command on PostgreSQL that was given none
 	Database string // a PostgreSQL URL; empty for SQLite in Data
 
 	Partitions        int // of a new PostgreSQL database
@@ -51,7 +51,7 @@ type Redis struct {
 type Config struct {
 	Process
 	Listen   string
-	BaseURL  link.BaseURL // zero for localhost and the port of Listen
+	BaseURL  link.BaseURL // zero for the saved one, or else localhost and the port of Listen
 	AdminKey string       // empty to make one on the first start
 
 	Replica string // a PostgreSQL URL; empty for none
@@ -64,12 +64,15 @@ type Config struct {
 
 	GeoIP, CountryHeader string // empty for none
 
-	CodeLength     int
+	CodeLength     int // 0 for the saved one
 	MaxConnections int
 	CacheBytes     uint64
 	SpoolBytes     int64
 	MaxStaleness   time.Duration
 	ShutdownDelay  time.Duration
+
+	// ShowSecrets says that a person reads what Serve announces, and no log does.
+	ShowSecrets bool
 
 	Version string
 }

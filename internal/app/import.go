@@ -13,15 +13,21 @@ import (
 // Importing says how to open an installation for an import.
 type Importing struct {
 	Storage
-	BaseURL link.BaseURL // zero for the one that the server saved
-	DryRun  bool
+	// MayCreate says that the user named the place, so a database may be made there.
+	MayCreate bool
+	BaseURL   link.BaseURL // zero for the one that the server saved
+	DryRun    bool
 }
 
-// With lends do the installation, which it creates if there is none. A dry run
-// then gets a temporary one instead.
+// With calls do with the installation. If there is none, it creates one, and
+// for a dry run a temporary one.
 func (i Importing) With(ctx context.Context, do func(*Direct) error) error {
 	db, err := i.open(ctx, store.MustExist)
 	isNew := errors.Is(err, store.ErrNoDatabase)
+	if isNew && !i.MayCreate && !i.DryRun {
+		return fmt.Errorf("%w in %s; name the installation with --data or --database, which also makes a new one",
+			store.ErrNoDatabase, i.Data)
+	}
 	if isNew && i.DryRun {
 		folder, err := os.MkdirTemp("", "atajo-dry-run-")
 		if err != nil {
@@ -51,11 +57,21 @@ func (i Importing) With(ctx context.Context, do func(*Direct) error) error {
 	return do(direct)
 }
 
+// create makes a database, and ties the data folder to it if there is one.
 func (s Storage) create(ctx context.Context) (*store.Store, error) {
-	if s.Database == "" {
-		if err := os.MkdirAll(s.Data, 0o700); err != nil {
-			return nil, fmt.Errorf("--data: %w", err)
-		}
+	if s.Data == "" {
+		return s.open(ctx, store.MayCreate)
 	}
-	return s.open(ctx, store.MayCreate)
+	if err := s.folder().create(); err != nil {
+		return nil, err
+	}
+	db, err := s.open(ctx, store.MayCreate)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.folder().saveIdentity(folderIdentity{Engine: s.engine(), Installation: db.Installation().ID}); err != nil {
+		_ = db.Close()
+		return nil, err
+	}
+	return db, nil
 }

@@ -1,9 +1,12 @@
 package app
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"net"
+	"path/filepath"
 
 	"github.com/prometheus/client_golang/prometheus"
 
@@ -17,6 +20,7 @@ type process struct {
 	metrics    *prometheus.Registry
 	opsAddress net.Addr // nil for none
 	db         *store.Store
+	instance   string // the ID of this copy of the database
 }
 
 // run opens the private port and the database, and calls do. Then it stops the
@@ -32,5 +36,40 @@ func (c Process) run(ctx context.Context, mode store.Mode, do func(*process) err
 		return err
 	}
 	p.parts.atStop(p.db.Close)
+	if err := p.identify(ctx); err != nil {
+		return err
+	}
 	return do(p)
+}
+
+// identify finds out which instance the database is, and ties the data folder to it.
+func (p *process) identify(ctx context.Context) error {
+	folder := p.folder()
+	saved, err := folder.identity()
+	if err != nil {
+		return err
+	}
+	identity := folderIdentity{Engine: p.engine(), Installation: p.db.Installation().ID}
+	if identity.Engine == engineSQLite {
+		identity.Nonce = cmp.Or(saved.Nonce, rand.Text())
+	}
+	path, err := filepath.Abs(p.Data)
+	if err != nil {
+		return err
+	}
+	if p.instance, err = p.db.RegisterInstance(ctx, identity.Nonce+" "+path, saved.Instance); err != nil {
+		return err
+	}
+	identity.Instance = p.instance
+	if identity == saved {
+		return nil
+	}
+	if err := folder.create(); err != nil {
+		return err
+	}
+	// A full disk must not keep a node from serving.
+	if err := folder.saveIdentity(identity); err != nil {
+		p.Log.Warn("could not note in the data folder which installation it belongs to", "error", err)
+	}
+	return nil
 }

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net"
@@ -18,11 +19,13 @@ import (
 
 // Started describes a server that has begun to serve.
 type Started struct {
-	Address      net.Addr
-	OpsAddress   net.Addr // nil for none
-	BaseURL      link.BaseURL
-	PasswordLink string // set until an admin has a password
-	AdminKey     string // set only by the start that made it
+	Address    net.Addr
+	OpsAddress net.Addr // nil for none
+	BaseURL    link.BaseURL
+	// Secrets is set only with Config.ShowSecrets. Otherwise SecretsFile names
+	// the file that holds them, if there are any.
+	Secrets     Secrets
+	SecretsFile string
 }
 
 // LocalURL returns a URL that reaches the server from its own machine, even
@@ -39,7 +42,7 @@ func (s Started) LocalURL() string {
 // stop, it goes unready, drains requests, seals and ships the last clicks, and
 // closes the database.
 func Serve(ctx context.Context, config Config, announce func(Started)) error {
-	claim, err := config.claim()
+	claim, err := config.folder().claim()
 	if err != nil {
 		return err
 	}
@@ -50,17 +53,35 @@ func Serve(ctx context.Context, config Config, announce func(Started)) error {
 		return err
 	}
 	defer listener.Close()
-	if config.BaseURL == (link.BaseURL{}) {
-		local := link.Target{Host: "localhost", Port: listener.Addr().(*net.TCPAddr).Port}
-		config.BaseURL = link.BaseURL{Scheme: "http", Domain: local.Domain()}
-	}
 	return config.run(ctx, store.MayCreate, func(p *process) error {
-		return p.serve(ctx, config, listener, announce)
+		site, err := config.completeSite(ctx, p.db, listener.Addr().(*net.TCPAddr).Port)
+		if err != nil {
+			return err
+		}
+		return p.serve(ctx, config, site, listener, announce)
 	})
 }
 
+// completeSite fills the base URL and the code length that c leaves unset with
+// those of the last start. It returns what to save for the next.
+func (c *Config) completeSite(ctx context.Context, db *store.Store, port int) (store.Site, error) {
+	saved, err := db.Site(ctx)
+	if err != nil {
+		return saved, err
+	}
+	c.CodeLength = cmp.Or(c.CodeLength, saved.CodeLength)
+	given := c.BaseURL != link.BaseURL{}
+	if !given && saved.BaseURLGiven {
+		c.BaseURL, err = savedBaseURL(saved)
+	} else if !given {
+		local := link.Target{Host: "localhost", Port: port}
+		c.BaseURL = link.BaseURL{Scheme: "http", Domain: local.Domain()}
+	}
+	return store.Site{BaseURL: c.BaseURL.String(), BaseURLGiven: given || saved.BaseURLGiven, CodeLength: c.CodeLength}, err
+}
+
 // serve starts each part after those that it needs.
-func (p *process) serve(ctx context.Context, c Config, listener net.Listener, announce func(Started)) error {
+func (p *process) serve(ctx context.Context, c Config, site store.Site, listener net.Listener, announce func(Started)) error {
 	resolving := resolve.Config{Store: p.db, CacheBytes: c.CacheBytes, MaxStaleness: c.MaxStaleness, Log: p.Log, Metrics: p.metrics}
 	managing := manage.Config{
 		Store: p.db, BaseURL: c.BaseURL, CodeLength: c.CodeLength,
@@ -77,7 +98,7 @@ func (p *process) serve(ctx context.Context, c Config, listener net.Listener, an
 	if c.Redis.URL != "" {
 		shared, err := redis.Open(ctx, redis.Config{
 			URL: c.Redis.URL, RootCAs: c.Redis.RootCAs, Patience: c.Redis.Patience,
-			Installation: p.db.Installation().ID, Log: p.Log, Metrics: p.metrics,
+			Instance: p.instance, Log: p.Log, Metrics: p.metrics,
 		})
 		if err != nil {
 			return fmt.Errorf("--redis: %w", err)
@@ -96,7 +117,7 @@ func (p *process) serve(ctx context.Context, c Config, listener net.Listener, an
 		countries = file
 	}
 
-	tracker, err := p.startTracker(c.SpoolBytes, c.Consume, countries)
+	tracker, err := p.startTracker(ctx, c.SpoolBytes, c.Consume, countries)
 	if err != nil {
 		return err
 	}
@@ -108,17 +129,13 @@ func (p *process) serve(ctx context.Context, c Config, listener net.Listener, an
 	if err != nil {
 		return err
 	}
-	if err := p.db.SaveSite(ctx, store.Site{BaseURL: c.BaseURL.String(), CodeLength: c.CodeLength}); err != nil {
+	if err := p.db.SaveSite(ctx, site); err != nil {
 		return err
 	}
 	// Last of all that can fail, or a key could be made and never shown.
-	adminKey, err := manager.SetUpAdmin(ctx, c.AdminKey)
-	if err != nil {
+	started := Started{Address: listener.Addr(), OpsAddress: p.opsAddress, BaseURL: c.BaseURL}
+	if err := p.setUpAdmin(ctx, c, manager, &started); err != nil {
 		return err
-	}
-	passwordLink, err := manager.FirstPasswordLink(ctx)
-	if err != nil {
-		p.Log.Warn(`could not make a link for the admin's password; run "atajo users reset-password"`, "error", err)
 	}
 
 	product := p.newProduct(c, manager)
@@ -128,7 +145,7 @@ func (p *process) serve(ctx context.Context, c Config, listener net.Listener, an
 		Log: p.Log, Metrics: p.metrics,
 	})
 	p.parts.start(func(ctx context.Context) error { return server.Run(ctx, listener) })
-	announce(Started{Address: listener.Addr(), OpsAddress: p.opsAddress, BaseURL: c.BaseURL, AdminKey: adminKey, PasswordLink: passwordLink})
+	announce(started)
 
 	p.parts.wait()
 	p.Log.Info("stopping")

@@ -4,11 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"os"
-	"path/filepath"
-
-	"github.com/gofrs/flock"
 
 	"atajo/internal/link"
 	"atajo/internal/manage"
@@ -16,40 +11,88 @@ import (
 	"atajo/internal/store"
 )
 
-// What the data folder holds.
-const (
-	databaseFile = "atajo.db"
-	lockFile     = "lock"
-	spoolFolder  = "spool"
-)
+func (s Storage) folder() dataFolder { return dataFolder(s.Data) }
 
-// claim makes the data folder if need be, and keeps other servers out of it
-// until the result is closed or the process ends.
-func (s Storage) claim() (io.Closer, error) {
-	if err := os.MkdirAll(s.Data, 0o700); err != nil {
-		return nil, fmt.Errorf("--data: %w", err)
+func (s Storage) engine() string {
+	if s.Database == "" {
+		return engineSQLite
 	}
-	lock := flock.New(filepath.Join(s.Data, lockFile))
-	locked, err := lock.TryLock()
-	if err != nil {
-		return nil, fmt.Errorf("--data: %w", err)
-	}
-	if !locked {
-		return nil, fmt.Errorf("another Atajo server is using the folder %s; stop it, or give this one its own --data", s.Data)
-	}
-	return lock, nil
+	return enginePostgres
 }
 
-func (s Storage) open(ctx context.Context, mode store.Mode) (db *store.Store, err error) {
-	if s.Database == "" {
-		db, err = store.OpenSQLite(ctx, filepath.Join(s.Data, databaseFile), mode)
-	} else {
-		db, err = store.OpenPostgres(ctx, store.Postgres{URL: s.Database, Partitions: s.Partitions, LookupConnections: s.LookupConnections}, mode)
+// folderIdentity returns what the data folder knows, unless the folder belongs
+// to another engine than the one that s names.
+func (s Storage) folderIdentity() (folderIdentity, error) {
+	if s.Data == "" {
+		return folderIdentity{}, nil
 	}
-	if errors.Is(err, store.ErrNoDatabase) {
+	folder := s.folder()
+	identity, err := folder.identity()
+	if err != nil {
+		return identity, err
+	}
+	// A folder that has no identity yet tells its engine by what it holds.
+	servedPostgres := identity.Engine == "" && folder.has(spoolFolder) && !folder.has(databaseFile)
+	switch {
+	case s.engine() == engineSQLite && (identity.Engine == enginePostgres || servedPostgres):
+		return identity, fmt.Errorf("the folder %s belongs to an installation in PostgreSQL; "+
+			"set --database or ATAJO_DATABASE to its URL, or use another --data for SQLite", folder)
+	case s.engine() == enginePostgres && identity.Engine == engineSQLite:
+		return identity, s.errHoldsSQLite()
+	}
+	return identity, nil
+}
+
+func (s Storage) errHoldsSQLite() error {
+	return fmt.Errorf("the folder %s holds an installation in SQLite; "+
+		`leave out --database, move it to PostgreSQL with "atajo copy", or use another --data`, s.Data)
+}
+
+// open opens the database, unless the data folder belongs to another. It creates
+// one only beside a folder that belongs to none.
+func (s Storage) open(ctx context.Context, mode store.Mode) (*store.Store, error) {
+	identity, err := s.folderIdentity()
+	if err != nil {
+		return nil, err
+	}
+	otherDatabaseInFolder := s.Data != "" && s.engine() == enginePostgres && s.folder().has(databaseFile)
+	if identity.Engine != "" || otherDatabaseInFolder {
+		mode = store.MustExist
+	}
+
+	db, err := s.connect(ctx, mode)
+	switch missing := errors.Is(err, store.ErrNoDatabase); {
+	case missing && identity.Engine != "":
+		return nil, fmt.Errorf("%s, yet the folder %s belongs to an installation; "+
+			"check --database, restore a backup, or start anew with an empty --data", err.Error(), s.Data)
+	case missing && otherDatabaseInFolder:
+		return nil, s.errHoldsSQLite()
+	case missing:
 		return nil, fmt.Errorf(`%w; check --data and --database, or run "atajo serve" to make one`, err)
+	case err != nil:
+		return nil, err
 	}
-	return db, err
+	if identity.Engine != "" && identity.Installation != db.Installation().ID {
+		_ = db.Close()
+		return nil, s.errOtherInstallation()
+	}
+	return db, nil
+}
+
+func (s Storage) errOtherInstallation() error {
+	mend := "check --database, or use another --data"
+	if s.engine() == engineSQLite {
+		mend = `move that file out of the folder, and put it in place with "atajo restore"`
+	}
+	return fmt.Errorf("the folder %s belongs to another installation than the database does; %s", s.Data, mend)
+}
+
+func (s Storage) connect(ctx context.Context, mode store.Mode) (*store.Store, error) {
+	if s.engine() == engineSQLite {
+		return store.OpenSQLite(ctx, s.folder().path(databaseFile), mode)
+	}
+	postgres := store.Postgres{URL: s.Database, Partitions: s.Partitions, LookupConnections: s.LookupConnections}
+	return store.OpenPostgres(ctx, postgres, mode)
 }
 
 // Direct is a command's access to an installation, with or without a running server.
@@ -80,10 +123,17 @@ func newDirect(ctx context.Context, db *store.Store, base link.BaseURL) (*Direct
 		return nil, err
 	}
 	if base == (link.BaseURL{}) {
-		if err := base.UnmarshalText([]byte(site.BaseURL)); err != nil {
-			return nil, fmt.Errorf("read the saved base URL: %w", err)
+		if base, err = savedBaseURL(site); err != nil {
+			return nil, err
 		}
 	}
 	manager, err := manage.New(ctx, manage.Config{Store: db, BaseURL: base, CodeLength: site.CodeLength})
 	return &Direct{Store: db, Manager: manager, Stats: stats.NewReader(db)}, err
+}
+
+func savedBaseURL(site store.Site) (base link.BaseURL, err error) {
+	if err := base.UnmarshalText([]byte(site.BaseURL)); err != nil {
+		return base, fmt.Errorf("read the saved base URL: %w", err)
+	}
+	return base, nil
 }

@@ -13,7 +13,7 @@ type backupCommand struct {
 }
 
 func (backupCommand) Help() string {
-	return "The server may keep running. To restore: stop it, put the file into an empty data folder as atajo.db, and run atajo cache flush."
+	return "The server may keep running. To put the file back, use atajo restore."
 }
 
 func (cmd *backupCommand) Run(ctx context.Context, c console) error {

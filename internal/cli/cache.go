@@ -4,7 +4,7 @@ import "context"
 
 type cacheCommand struct {
 	directFlags
-	Flush cacheFlush `cmd:"" help:"Make every node drop its caches, Redis included, and move the code counter far ahead. Required after a restore."`
+	Flush cacheFlush `cmd:"" help:"Make every node drop its caches, Redis included. For use after editing the database by hand."`
 }
 
 type cacheFlush struct{}
@@ -18,6 +18,6 @@ func (cacheFlush) Run(ctx context.Context, c console, parent *cacheCommand) erro
 		if err := s.Store.EndEpoch(ctx, feed.Epoch); err != nil {
 			return err
 		}
-		return s.report(map[string]any{"flushed": true}, "Flushed: running nodes drop their caches, and no earlier code is issued again.")
+		return s.report(map[string]any{"flushed": true}, "Flushed: running nodes drop their caches.")
 	})
 }

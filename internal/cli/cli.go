@@ -6,9 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"os"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/alecthomas/kong"
@@ -33,8 +33,10 @@ type commands struct {
 	Import  importCommand  `cmd:"" help:"Add the links of a file, such as another shortener's export."`
 	Export  exportCommand  `cmd:"" help:"Print all links, as JSON Lines or CSV."`
 	Backup  backupCommand  `cmd:"" help:"Copy a SQLite installation to a file."`
+	Restore restoreCommand `cmd:"" help:"Put a SQLite backup in place."`
 	Worker  workerCommand  `cmd:"" help:"Only record the clicks in Kafka."`
 	Copy    copyCommand    `cmd:"" help:"Move a SQLite installation to PostgreSQL."`
+	Fork    forkCommand    `cmd:"" help:"Give a copy of a database an identity of its own."`
 	Cache   cacheCommand   `cmd:"" help:"Manage the caches."`
 	Version versionCommand `cmd:"" help:"Print the version."`
 }
@@ -45,20 +47,6 @@ type usageError struct{ error }
 // console is where a command writes: results to out, and all else to log.
 type console struct {
 	out, log io.Writer
-}
-
-// skipEmptyVariables takes an empty variable for unset. As a value it would
-// override a default, or clear a field in every edit.
-func skipEmptyVariables(parser *kong.Kong) error {
-	return kong.Visit(parser.Model, func(node kong.Visitable, next kong.Next) error {
-		if flag, ok := node.(*kong.Flag); ok {
-			flag.Tag.Envs = slices.DeleteFunc(slices.Clone(flag.Tag.Envs), func(name string) bool {
-				value, set := os.LookupEnv(name)
-				return set && value == ""
-			})
-		}
-		return next(nil)
-	})
 }
 
 // Main runs one command, and returns its exit code.
@@ -85,16 +73,42 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	}
 	exit := exitUsage
 	if err == nil {
+		err = checkVariables(command, os.Environ())
+	}
+	if err == nil {
 		exit, err = exitFailed, nameFlag(command.Run(), command.Flags())
 	}
 	if _, mistake := errors.AsType[usageError](err); mistake {
 		exit = exitUsage
 	}
-	if err != nil {
-		// The parser repeats the value of a bad variable, which may be a secret.
-		message := regexp.MustCompile(`(?s)(\(from envar \w+)=.*`).ReplaceAllString(err.Error(), "$1)")
-		fmt.Fprintln(stderr, "atajo:", strings.Join(strings.Fields(message), " "))
-		return exit
+	if err == nil {
+		return 0
 	}
-	return 0
+
+	// The parser repeats the value of a bad variable, which may be a secret.
+	message := regexp.MustCompile(`(?s)(\(from envar \w+)=.*`).ReplaceAllString(err.Error(), "$1)")
+	message = strings.Join(strings.Fields(message), " ")
+	if asksForJSONLog(args) {
+		slog.New(slog.NewJSONHandler(stderr, nil)).Error(message)
+	} else {
+		fmt.Fprintln(stderr, "atajo:", message)
+	}
+	return exit
+}
+
+// asksForJSONLog reads --log-format without the parser, whose own errors must
+// have that format too.
+func asksForJSONLog(args []string) bool {
+	if args[0] != "serve" && args[0] != "worker" {
+		return false
+	}
+	format := os.Getenv("ATAJO_LOG_FORMAT")
+	for i, arg := range args {
+		if value, ok := strings.CutPrefix(arg, "--log-format="); ok {
+			format = value
+		} else if arg == "--log-format" && i+1 < len(args) {
+			format = args[i+1]
+		}
+	}
+	return format == "json"
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"log/slog"
 	"math"
@@ -15,9 +16,13 @@ import (
 	"atajo/internal/link"
 )
 
+const defaultDataFolder = "./atajo-data"
+
 type dataFlag struct {
-	Data string `default:"./atajo-data" help:"This node's folder: the SQLite database and the click spool."`
+	Data string `placeholder:"DIR" help:"This node's folder: the SQLite database and the click spool. ./atajo-data unless set."`
 }
+
+func (f dataFlag) folder() string { return cmp.Or(f.Data, defaultDataFolder) }
 
 // storageFlags find an installation.
 type storageFlags struct {
@@ -25,8 +30,13 @@ type storageFlags struct {
 	Database postgresURL `placeholder:"URL" help:"A postgres:// URL; SQLite in --data unless set."`
 }
 
+// storage is for a command that needs no folder beside PostgreSQL, so that the
+// default one, which may belong to anything, has no say.
 func (f storageFlags) storage() app.Storage {
-	return app.Storage{Data: f.Data, Database: string(f.Database)}
+	if f.Database != "" {
+		return app.Storage{Data: f.Data, Database: string(f.Database)}
+	}
+	return app.Storage{Data: f.folder()}
 }
 
 // processFlags belong to the commands that keep running.
@@ -41,14 +51,22 @@ type processFlags struct {
 
 func (f processFlags) process(c console) (app.Process, error) {
 	kafka, err := f.kafka()
-	return app.Process{Storage: f.storage(), Kafka: kafka, Retention: time.Duration(f.StatsRetention), OpsListen: string(f.OpsListen), Log: f.logger(c)}, err
+	return app.Process{
+		Storage:   app.Storage{Data: f.folder(), Database: string(f.Database)},
+		Kafka:     kafka,
+		Retention: time.Duration(f.StatsRetention),
+		OpsListen: string(f.OpsListen),
+		Log:       f.logger(c),
+	}, err
 }
+
+func (f processFlags) logsJSON() bool { return f.LogFormat == "json" }
 
 func (f processFlags) logger(c console) *slog.Logger {
 	var level slog.Level
 	_ = level.UnmarshalText([]byte(f.LogLevel)) // the parser has checked it
 	options := &slog.HandlerOptions{Level: level}
-	if f.LogFormat == "json" {
+	if f.logsJSON() {
 		return slog.New(slog.NewJSONHandler(c.log, options))
 	}
 	return slog.New(slog.NewTextHandler(c.log, options))

@@ -51,7 +51,13 @@ func (cmd *importCommand) Run(ctx context.Context, c console, command *kong.Cont
 		OnNote:     cmd.notePrinter(status),
 	}
 	var report transfer.Report
-	err = app.Importing{Storage: cmd.storage(), BaseURL: link.BaseURL(cmd.BaseURL), DryRun: cmd.DryRun}.With(ctx, func(d *app.Direct) (err error) {
+	importing := app.Importing{
+		Storage:   cmd.storage(),
+		MayCreate: cmd.Data != "" || cmd.Database != "",
+		BaseURL:   link.BaseURL(cmd.BaseURL),
+		DryRun:    cmd.DryRun,
+	}
+	err = importing.With(ctx, func(d *app.Direct) (err error) {
 		report, err = transfer.Import(ctx, d.Manager, auth.Operator(auth.User{}), file, size, options)
 		return err
 	})

@@ -15,12 +15,13 @@ import (
 type keysCommand struct {
 	directFlags
 	List   keysList   `cmd:"" default:"1" help:"List keys, without their secrets."`
-	Create keysCreate `cmd:"" aliases:"add" help:"Create a key and print it, once. With no flags, this replaces a lost admin key."`
+	Create keysCreate `cmd:"" aliases:"add" help:"Create a key and print it, once. With no flags, it is one more admin key."`
 	Delete keysDelete `cmd:"" aliases:"revoke,remove" help:"Revoke a key at once."`
 }
 
 func (keysCommand) Help() string {
-	return "Examples:\n\n  atajo keys create\n  atajo keys create --user marketing --scope create --name newsletter\n  atajo keys revoke 3"
+	return "A new key leaves the others working. If one is lost, create another and revoke the lost one.\n\n" +
+		"Examples:\n\n  atajo keys create\n  atajo keys create --user marketing --scope create --name newsletter\n  atajo keys revoke 3"
 }
 
 type keysList struct {

@@ -1,10 +1,8 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"runtime"
 	"strings"
 	"time"
@@ -19,10 +17,10 @@ import (
 
 type serveCommand struct {
 	Listen  address `default:"127.0.0.1:8080" help:"The one public port."`
-	BaseURL baseURL `name:"base-url" placeholder:"URL" help:"The default domain; http://localhost:PORT unless set. Changing it keeps every link."`
+	BaseURL baseURL `name:"base-url" placeholder:"URL" help:"The default domain. Unset, it stays as it last was, and at first is http://localhost:PORT. Changing it keeps every link."`
 	processFlags
-	AdminKey   string `placeholder:"KEY" help:"The admin user's key, 24 characters or more. Without it, the first start makes one."`
-	CodeLength int    `default:"7" help:"The length of generated codes, 7 to 10."`
+	AdminKey   string `placeholder:"KEY" help:"The admin user's key, 24 characters or more, applied whenever it changes. Without it, the first start makes one."`
+	CodeLength *int   `placeholder:"N" help:"The length of generated codes, 7 to 10. Unset, it stays as it last was, and at first is 7."`
 
 	Anonymous          bool            `group:"Limits" help:"Let anyone create plain links."`
 	RateLimit          ratelimit.Rate  `group:"Limits" default:"3000/m" help:"New links per user, or off. N/m allows a burst of N."`
@@ -56,7 +54,7 @@ func (s *serveCommand) Validate() error {
 		return fmt.Errorf("--admin-key: has %d characters, and needs %d or more", len(s.AdminKey), auth.MinSecretLength)
 	case s.AdminKey != strings.TrimSpace(s.AdminKey):
 		return fmt.Errorf("--admin-key: begins or ends with white space, which no request could send")
-	case s.CodeLength < code.MinLength || s.CodeLength > code.MaxLength:
+	case s.CodeLength != nil && (*s.CodeLength < code.MinLength || *s.CodeLength > code.MaxLength):
 		return fmt.Errorf("--code-length: must be from %d to %d", code.MinLength, code.MaxLength)
 	case s.Database == "" && s.Replica != "":
 		return fmt.Errorf("--replica: needs --database, since only PostgreSQL has standbys")
@@ -92,6 +90,10 @@ func (s *serveCommand) Run(ctx context.Context, c console) error {
 		return err
 	}
 	process.Partitions, process.LookupConnections = int(s.Partitions), s.LookupConnections
+	codeLength := 0
+	if s.CodeLength != nil {
+		codeLength = *s.CodeLength
+	}
 	return app.Serve(ctx, app.Config{
 		Process:        process,
 		Replica:        string(s.Replica),
@@ -107,31 +109,22 @@ func (s *serveCommand) Run(ctx context.Context, c console) error {
 		AnonymousRate:  s.AnonymousRateLimit,
 		NotFoundRate:   s.NotFoundLimit,
 		Proxies:        s.TrustedProxies,
-		CodeLength:     s.CodeLength,
+		CodeLength:     codeLength,
 		MaxConnections: s.MaxConnections,
 		CacheBytes:     uint64(s.CacheSize),
 		SpoolBytes:     int64(s.SpoolSize),
 		MaxStaleness:   s.MaxStaleness,
 		ShutdownDelay:  s.ShutdownDelay,
+		ShowSecrets:    !s.logsJSON() && isPrivateTerminal(c.out),
 		Version:        version(),
-	}, func(started app.Started) { greet(c.out, started) })
-}
-
-// greet is the only place that shows a key, and it is not the log.
-func greet(w io.Writer, s app.Started) {
-	var b strings.Builder
-	fmt.Fprintf(&b, "Atajo is serving %s (listening on %s).\n", s.BaseURL, s.Address)
-	showOps(&b, s.OpsAddress)
-	b.WriteString("\n")
-	if s.AdminKey != "" {
-		fmt.Fprintf(&b, "Admin key: %s\nIt is shown only now. To make another, run \"atajo keys create\" on the same database.\n\n", s.AdminKey)
-	}
-	if s.PasswordLink != "" {
-		fmt.Fprintf(&b, "To use the dashboard, set the admin's password at this one-time link:\n\n  %s\n\n", s.PasswordLink)
-	} else {
-		fmt.Fprintf(&b, "Dashboard: %s/-/\n\n", s.BaseURL)
-	}
-	fmt.Fprintf(&b, "Shorten a URL:\n\n  curl %s/api/links -H \"Authorization: Bearer %s\" -H 'Content-Type: application/json' -d '{\"url\": \"https://go.dev/doc/\"}'\n\n",
-		s.LocalURL(), cmp.Or(s.AdminKey, "$ATAJO_ADMIN_KEY"))
-	_, _ = io.WriteString(w, b.String())
+	}, func(started app.Started) {
+		if s.logsJSON() {
+			logStart(process.Log, started)
+		} else {
+			greet(c.out, started)
+		}
+		if started.SecretsFile != "" {
+			process.Log.Info("the admin's secrets are in a file", "path", started.SecretsFile)
+		}
+	})
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 
 	"atajo/internal/app"
@@ -23,13 +22,11 @@ func (w *workerCommand) Run(ctx context.Context, c console) error {
 		return errors.New("--kafka: is required, since a worker does nothing but consume it")
 	}
 	return app.Work(ctx, process, func(ops net.Addr) {
+		if w.logsJSON() {
+			process.Log.Info("recording clicks", "topic", process.Kafka.Topic, opsAttribute(ops))
+			return
+		}
 		fmt.Fprintf(c.out, "Atajo is recording the clicks in the topic %s.\n", process.Kafka.Topic)
 		showOps(c.out, ops)
 	})
-}
-
-func showOps(w io.Writer, ops net.Addr) {
-	if ops != nil {
-		fmt.Fprintf(w, "Metrics: http://%s/metrics\n", ops)
-	}
 }

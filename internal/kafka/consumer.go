@@ -94,17 +94,16 @@ func (c *Consumer) consume(ctx context.Context) error {
 // are committed only afterwards. If the process ends or their partition moves
 // before that, they come again and the ledger drops them.
 func (c *Consumer) record(ctx context.Context, client *kgo.Client, records []*kgo.Record) int {
-	var batches [][]byte
-	for size := 0; len(batches) < len(records) && size < deliveryBytes; {
-		value := records[len(batches)].Value
-		batches, size = append(batches, value), size+len(value)
+	count := 0
+	for size := 0; count < len(records) && size < deliveryBytes; count++ {
+		size += len(records[count].Value)
 	}
-	records = records[:len(batches)]
+	records = records[:count]
 	c.lag.Set(time.Since(records[0].Timestamp).Seconds())
 
 	recording, cancel := context.WithTimeout(ctx, recordPatience)
 	defer cancel()
-	if err := c.sink(recording, batches); err != nil {
+	if err := c.deliver(recording, records); err != nil {
 		c.pauseAfter(ctx, err)
 		return 0
 	}
@@ -114,6 +113,36 @@ func (c *Consumer) record(ctx context.Context, client *kgo.Client, records []*kg
 	}
 	client.MarkCommitRecords(records...)
 	return len(records)
+}
+
+// deliver gives the sink the batches that are meant for this copy of the database.
+func (c *Consumer) deliver(ctx context.Context, records []*kgo.Record) error {
+	var batches [][]byte
+	ignored := map[string]bool{c.config.Instance: false}
+	for _, record := range records {
+		instance := instanceOf(record)
+		if _, asked := ignored[instance]; !asked && c.config.IgnoreInstance != nil {
+			ignore, err := c.config.IgnoreInstance(ctx, instance)
+			if err != nil {
+				return err
+			}
+			ignored[instance] = ignore
+		}
+		if !ignored[instance] {
+			batches = append(batches, record.Value)
+		}
+	}
+	return c.sink(ctx, batches)
+}
+
+// instanceOf returns "" for a record that names no instance.
+func instanceOf(record *kgo.Record) string {
+	for _, header := range record.Headers {
+		if header.Key == instanceHeader {
+			return string(header.Value)
+		}
+	}
+	return ""
 }
 
 // pauseAfter waits before the next try, and logs the first failure of a series.

@@ -11,17 +11,15 @@ import (
 	"net"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
-	"github.com/twmb/franz-go/pkg/kmsg"
 	"github.com/twmb/franz-go/pkg/sasl/plain"
 	"github.com/twmb/franz-go/pkg/sasl/scram"
 )
 
 const (
-	// topicPartitions bounds the useful number of consumers of a topic that we create.
-	topicPartitions = 6
 	requestPatience = 5 * time.Second
+	// instanceHeader holds Config.Instance in each message.
+	instanceHeader = "atajo-instance"
 )
 
 // Config says how to reach the topic.
@@ -32,6 +30,12 @@ type Config struct {
 
 	SASL           string // plain, scram-sha-256, scram-sha-512, or empty for none
 	User, Password string
+
+	// Instance names the copy of the database that produced batches are for.
+	Instance string
+	// IgnoreInstance reports whether a consumer must pass over the batches of
+	// another instance. It may be nil.
+	IgnoreInstance func(ctx context.Context, instance string) (bool, error)
 
 	Log *slog.Logger
 }
@@ -102,33 +106,4 @@ func (f firstFailure) explain() error {
 	default:
 		return errors.New("no broker answered; " + advice)
 	}
-}
-
-// ensureTopic looks first, because many accounts may use a topic but not create one.
-func (c Config) ensureTopic(ctx context.Context, client *kgo.Client) error {
-	look := kmsg.NewPtrMetadataRequest()
-	look.Topics = []kmsg.MetadataRequestTopic{{Topic: &c.Topic}}
-	found, err := look.RequestWith(ctx, client)
-	if err != nil {
-		return err
-	}
-	if len(found.Topics) == 1 {
-		if err := kerr.ErrorForCode(found.Topics[0].ErrorCode); !errors.Is(err, kerr.UnknownTopicOrPartition) {
-			return err
-		}
-	}
-
-	const brokersDefault = -1
-	create := kmsg.NewPtrCreateTopicsRequest()
-	create.Topics = []kmsg.CreateTopicsRequestTopic{{Topic: c.Topic, NumPartitions: topicPartitions, ReplicationFactor: brokersDefault}}
-	created, err := create.RequestWith(ctx, client)
-	if err != nil {
-		return err
-	}
-	for _, topic := range created.Topics {
-		if err := kerr.ErrorForCode(topic.ErrorCode); err != nil && !errors.Is(err, kerr.TopicAlreadyExists) {
-			return fmt.Errorf("it is missing, and must be created by hand: %w", err)
-		}
-	}
-	return nil
 }

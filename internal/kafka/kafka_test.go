@@ -196,3 +196,27 @@ func TestTLSWithAClientCertificate(t *testing.T) {
 		})
 	}
 }
+
+func TestNewTopicHasUpToThreeReplicas(t *testing.T) {
+	t.Parallel()
+	for brokers, want := range map[int]struct {
+		replicas int16
+		inSync   string
+	}{1: {1, "1"}, 2: {2, "1"}, 3: {3, "2"}, 5: {3, "2"}} {
+		c := newCluster(t, kfake.NumBrokers(brokers))
+		asked := make(chan kmsg.CreateTopicsRequestTopic, 1)
+		c.ControlKey(kmsg.CreateTopics.Int16(), func(request kmsg.Request) (kmsg.Response, error, bool) {
+			asked <- request.(*kmsg.CreateTopicsRequest).Topics[0]
+			return nil, nil, false
+		})
+		must(t, send(t, c.config, "batch"))
+		created, configs := <-asked, map[string]string{}
+		for _, config := range created.Configs {
+			configs[config.Name] = *config.Value
+		}
+		if created.ReplicationFactor != want.replicas || configs["min.insync.replicas"] != want.inSync ||
+			configs["retention.ms"] != "1209600000" {
+			t.Errorf("%d brokers: %d replicas and %v; want %+v and 14 days", brokers, created.ReplicationFactor, configs, want)
+		}
+	}
+}

@@ -35,8 +35,9 @@ func (p *Producer) Deliver(ctx context.Context, batches [][]byte) (err error) {
 	}
 
 	outcomes := make(chan error, len(batches))
+	headers := []kgo.RecordHeader{{Key: instanceHeader, Value: []byte(p.config.Instance)}}
 	for _, batch := range batches {
-		p.client.Produce(ctx, &kgo.Record{Value: batch}, func(_ *kgo.Record, err error) { outcomes <- err })
+		p.client.Produce(ctx, &kgo.Record{Value: batch, Headers: headers}, func(_ *kgo.Record, err error) { outcomes <- err })
 	}
 	for range batches {
 		select {

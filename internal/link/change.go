@@ -16,3 +16,10 @@ type Feed struct {
 	PolicyVersion int64
 	Changes       []Change // in order
 }
+
+// Version names a state of the database by the newest change that it has.
+type Version struct {
+	Epoch string
+	Seq   int64
+	Nonce int64
+}

@@ -120,12 +120,10 @@ func (r *Route) Status(now time.Time) Status {
 	}
 }
 
-// Stamped is the answer to a look-up, with the position that the change feed
-// had in the same snapshot of the database.
+// Stamped is the answer to a look-up, with the version of the database that gave it.
 type Stamped struct {
 	Route *Route // nil if no link has the key
-	Stamp int64
-	Epoch string
+	Version
 }
 
 // Link is a short link as its owner sees it.

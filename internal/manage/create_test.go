@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -88,11 +89,14 @@ func TestExhaustedSpaceIsAnErrorUntilCodesGetLonger(t *testing.T) {
 	const space = 62 * 62 * 62 * 62 * 62 * 62 * 62
 	path := filepath.Join(t.TempDir(), "atajo.db")
 	s := storetest.OpenFile(t, path)
-	storetest.Exec(t, path, fmt.Sprintf(`UPDATE link_counter SET next_id = %d`, int64(space-1)))
+	storetest.Exec(t, path, fmt.Sprintf(`UPDATE link_counter SET next_id = %d`, int64(space-2*store.IDBlock)))
 	m, ana := newManager(s, code.MinLength), newMember(t, s)
 
-	if _, err := m.CreateLink(t.Context(), ana, generated()); err != nil {
-		t.Errorf("the last code: %v", err)
+	const lastBlock = space - space%store.IDBlock - store.IDBlock
+	for _, result := range must(m.CreateLinks(t.Context(), ana, slices.Repeat([]manage.NewLink{generated()}, store.IDBlock))) {
+		if result.Err != nil || result.Link.ID < lastBlock {
+			t.Fatalf("a link of the last block: %+v", result)
+		}
 	}
 	l, err := m.CreateLink(t.Context(), ana, generated())
 	if link.CauseOf(err) != link.CauseUnavailable || !strings.Contains(err.Error(), "--code-length") {

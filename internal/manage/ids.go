@@ -10,9 +10,9 @@ import (
 // idBlocks hands out link IDs, and asks the database only once for each block.
 // The rest of a block is lost when the process ends.
 type idBlocks struct {
-	store     *store.Store
-	turn      chan struct{} // a lock whose waiters can give up; guards the rest
-	next, end int64
+	store            *store.Store
+	turn             chan struct{} // a lock whose waiters can give up; guards the rest
+	first, next, end int64         // of the current block
 }
 
 func newIDBlocks(s *store.Store) *idBlocks {
@@ -27,11 +27,11 @@ func (b *idBlocks) take(ctx context.Context) (int64, error) {
 		return 0, link.Unavailable("the database did not answer in time")
 	}
 	if b.next == b.end {
-		first, err := b.store.ReserveIDs(ctx)
+		first, err := b.store.ReserveIDs(ctx, b.first)
 		if err != nil {
 			return 0, err
 		}
-		b.next, b.end = first, first+store.IDBlock
+		b.first, b.next, b.end = first, first, first+store.IDBlock
 	}
 	b.next++
 	return b.next - 1, nil

@@ -36,18 +36,21 @@ func (m *Manager) admit(ctx context.Context, h store.Holder) (auth.Caller, error
 	return h.Caller, nil
 }
 
-// SetUpAdmin makes sure that somebody can get in. Given a secret, it makes that
-// the admin user's key. Otherwise, on a database without users, it makes a key
-// and returns its secret.
-func (m *Manager) SetUpAdmin(ctx context.Context, secret string) (made string, err error) {
-	if secret != "" {
-		return "", m.store.ConfigureAdminKey(ctx, auth.HashSecret(secret))
-	}
-	made = auth.NewSecret()
-	if created, err := m.store.CreateFirstAdmin(ctx, auth.HashSecret(made)); err != nil || !created {
+// ConfigureAdminKey makes a secret the admin user's key, unless it was that
+// before. It reports whether the key works; one that was revoked stays revoked.
+func (m *Manager) ConfigureAdminKey(ctx context.Context, secret string) (works bool, err error) {
+	return m.store.ConfigureAdminKey(ctx, auth.HashSecret(secret))
+}
+
+// CreateFirstAdmin makes the admin user and returns the secret of their key,
+// if the database has no user yet. Otherwise it returns "".
+func (m *Manager) CreateFirstAdmin(ctx context.Context) (string, error) {
+	secret := auth.NewSecret()
+	created, err := m.store.CreateFirstAdmin(ctx, auth.HashSecret(secret))
+	if err != nil || !created {
 		return "", err
 	}
-	return made, nil
+	return secret, nil
 }
 
 // NewKey asks for a key.

@@ -27,7 +27,7 @@ func withBucket(t *testing.T, use func(key string) error) {
 
 func TestNodesShareOneBucket(t *testing.T) {
 	first := run(t, Config{})
-	nodes := []*Client{first, run(t, Config{Installation: first.config.Installation})}
+	nodes := []*Client{first, run(t, Config{Instance: first.config.Instance})}
 	withBucket(t, func(key string) error {
 		waits, errs := make([]time.Duration, 24), make([]error, 24)
 		var takers sync.WaitGroup

@@ -13,9 +13,9 @@ import (
 )
 
 const (
-	// valueFormat is part of each key. It must change whenever link.Route does,
+	// valueFormat is part of each key. It must change whenever link.Stamped does,
 	// so that nodes of different versions never read each other's values.
-	valueFormat = "2"
+	valueFormat = "3"
 
 	maxLife = 24 * time.Hour
 	// lifeJitter keeps links that were stored together from expiring together.
@@ -82,7 +82,7 @@ func (c *Client) read(ctx context.Context, gets []*get) {
 }
 
 // Put stores a value soon, unless Redis is down or the queue is full. It may
-// overwrite a newer value; the stamp tells readers so.
+// overwrite a newer value; its version tells readers so.
 func (c *Client) Put(value link.Stamped) {
 	if !c.down.Load() {
 		offer(c.puts, value)

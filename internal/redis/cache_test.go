@@ -51,6 +51,7 @@ func TestValueFormatChangesWithTheRoute(t *testing.T) {
 			`Split []{URL string json:"url"; Weight int64 json:"weight"} json:"split,omitempty"}; ` +
 			`Kind uint8; Disabled bool; Locked bool; Deleted bool}; Stamp int64; Epoch string}`,
 	}
+	formats["3"] = strings.Replace(formats["2"], "Stamp int64; Epoch string", "Version {Epoch string; Seq int64; Nonce int64}", 1)
 	if got := shape(reflect.TypeFor[link.Stamped]()); got != formats[valueFormat] {
 		t.Errorf("values are not of format %s; give valueFormat a new number, and list that here with\n%s", valueFormat, got)
 	}
@@ -75,7 +76,7 @@ func TestEveryFieldComesBack(t *testing.T) {
 			}
 		}
 	}
-	store(t, run(t, Config{}), link.Stamped{Route: &route, Stamp: 1<<62 + 1, Epoch: epoch})
+	store(t, run(t, Config{}), link.Stamped{Route: &route, Version: link.Version{Epoch: epoch, Seq: 1<<62 + 1, Nonce: 1<<62 + 3}})
 }
 
 func TestValueLivesADayOrUntilItsLinkExpires(t *testing.T) {

@@ -34,10 +34,10 @@ type Config struct {
 	RootCAs *x509.CertPool // nil for the system's
 	// Patience is how long a visit waits for the cache.
 	Patience time.Duration
-	// Installation keeps apart the installations that share one Redis.
-	Installation string
-	Log          *slog.Logger
-	Metrics      prometheus.Registerer
+	// Instance keeps apart the databases that share one Redis.
+	Instance string
+	Log      *slog.Logger
+	Metrics  prometheus.Registerer
 }
 
 // Client is safe for concurrent use. It does its work in Run.
@@ -63,7 +63,7 @@ func Open(ctx context.Context, config Config) (*Client, error) {
 		return nil, err
 	}
 	c := &Client{
-		config: config, redis: client, prefix: "atajo:" + config.Installation + ":",
+		config: config, redis: client, prefix: "atajo:" + config.Instance + ":",
 		gets: make(chan *get, maxQueued), puts: make(chan link.Stamped, maxQueued),
 		announce: make(chan struct{}, 1), announcements: make(chan struct{}, 1),
 	}

@@ -41,8 +41,8 @@ func run(t *testing.T, config Config) *Client {
 	if config.URL == "" {
 		config.URL = servicetest.Redis(t)
 	}
-	if config.Installation == "" {
-		config.Installation = rand.Text()
+	if config.Instance == "" {
+		config.Instance = rand.Text()
 	}
 	if config.Log == nil {
 		config.Log = slog.New(slog.DiscardHandler)
@@ -61,7 +61,7 @@ func run(t *testing.T, config Config) *Client {
 }
 
 func stamped(code string) link.Stamped {
-	return link.Stamped{Route: &link.Route{ID: 1, Kind: link.Generated, Code: code, URL: "https://example.com/"}, Stamp: 1, Epoch: epoch}
+	return link.Stamped{Route: &link.Route{ID: 1, Kind: link.Generated, Code: code, URL: "https://example.com/"}, Version: link.Version{Epoch: epoch, Seq: 1}}
 }
 
 // store returns once Get gives the value back, just as it was.
@@ -159,7 +159,7 @@ func TestClientDoesWithoutRedisAndComesBack(t *testing.T) {
 	server := servicetest.OwnRedis(t, servicetest.RedisOptions{})
 	must(t, server.Kill())
 	c := run(t, Config{URL: server.URL})
-	listener := run(t, Config{URL: server.URL, Installation: c.config.Installation})
+	listener := run(t, Config{URL: server.URL, Instance: c.config.Instance})
 	value := stamped("abcdefg")
 
 	for range 2 {
@@ -200,7 +200,7 @@ func awaitAnnouncement(t *testing.T, from, to *Client) {
 
 func TestAnnouncementReachesItsOwnInstallationOnly(t *testing.T) {
 	first, stranger := run(t, Config{}), run(t, Config{})
-	second := run(t, Config{Installation: first.config.Installation})
+	second := run(t, Config{Instance: first.config.Instance})
 	eventually(t, "the stranger listens", func() bool {
 		return stranger.redis.PubSubNumSub(t.Context(), stranger.channel()).Val()[stranger.channel()] > 0
 	})

@@ -26,8 +26,10 @@ const (
 type caches struct {
 	epoch   string
 	found   *otter.Cache[slot, *link.Route]
-	missing *otter.Cache[link.Key, int64] // the stamp of each "not found"
+	missing *otter.Cache[link.Key, int64] // the Seq at which each was "not found"
 	changed *changeLog
+
+	unconfirmed unconfirmed
 }
 
 // slot is a link.Key that holds a generated code in itself. Comparing it then
@@ -75,9 +77,29 @@ func (c *caches) apply(change link.Change) {
 	c.found.Invalidate(slotOf(change.Key))
 }
 
-// current reports whether a second-hand value is a link that has seen every
-// change to key that this node has. So a late write to the shared cache, or a
-// replica that lags, costs one database read and never revives a link.
+// current reports whether a second-hand value is a link from this database's own
+// history that has seen every change to key that this node has. So a late write
+// to the shared cache, a replica that lags, or a value from before a restore
+// costs one database read and never revives a link.
 func (c *caches) current(key link.Key, value link.Stamped) bool {
-	return value.Route != nil && value.Epoch == c.epoch && c.changed.admits(key, value.Stamp)
+	return c.has(key, value, versionKnown)
+}
+
+// ahead reports whether a second-hand value is a link that is newer than this
+// node's last poll.
+func (c *caches) ahead(key link.Key, value link.Stamped) bool {
+	return c.has(key, value, versionAhead)
+}
+
+func (c *caches) has(key link.Key, value link.Stamped, state versionState) bool {
+	return value.Route != nil && value.Epoch == c.epoch &&
+		c.changed.stateOf(value.Version) == state && c.changed.admits(key, value.Seq)
+}
+
+// watch is for a value that is about to be cached. It has the next polls check
+// the value's version, unless that is known already.
+func (c *caches) watch(version link.Version) {
+	if version.Epoch == c.epoch && c.changed.stateOf(version) != versionKnown {
+		c.unconfirmed.add(version, time.Now())
+	}
 }

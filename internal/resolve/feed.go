@@ -103,10 +103,15 @@ func (r *Resolver) poll(ctx context.Context) error {
 				return err
 			}
 		}
-		if len(feed.Changes) < pollPage {
-			f.heardAt.Store(askedAt.UnixNano())
-			return nil
+		if len(feed.Changes) == pollPage {
+			continue
 		}
+		if c.unconfirmed.anyLost(c.changed, askedAt) {
+			r.config.Log.Warn("the database has lost links that this node cached; starting a new epoch")
+			return r.endEpoch(ctx, c.epoch)
+		}
+		f.heardAt.Store(askedAt.UnixNano())
+		return nil
 	}
 }
 

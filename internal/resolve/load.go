@@ -42,7 +42,7 @@ func (r *Resolver) get(ctx context.Context, key link.Key) (*link.Route, error) {
 }
 
 func (r *Resolver) load(ctx context.Context, c *caches, key link.Key) (*link.Route, error) {
-	if stamp, ok := c.missing.GetIfPresent(key); ok && c.changed.admits(key, stamp) {
+	if seq, ok := c.missing.GetIfPresent(key); ok && c.changed.admits(key, seq) {
 		r.metrics.negative.Inc()
 		return nil, otter.ErrNotFound
 	}
@@ -51,14 +51,31 @@ func (r *Resolver) load(ctx context.Context, c *caches, key link.Key) (*link.Rou
 	}
 	found, err := r.askDatabases(ctx, c, key)
 	if err != nil {
-		return nil, err
+		return r.askSharedInOutage(c, key, err)
 	}
 	if found.Route == nil {
-		c.missing.Set(key, found.Stamp)
+		c.missing.Set(key, found.Seq)
 		return nil, otter.ErrNotFound
 	}
+	c.watch(found.Version)
 	r.share(found)
 	return found.Route, nil
+}
+
+// askSharedInOutage takes a value that is newer than this node's last poll, and
+// otherwise returns databaseErr. While a database answers, such a value is not
+// used, since it may be left over from before a restore.
+func (r *Resolver) askSharedInOutage(c *caches, key link.Key, databaseErr error) (*link.Route, error) {
+	if r.config.Shared == nil {
+		return nil, databaseErr
+	}
+	value := r.config.Shared.Get(c.epoch, key)[0]
+	if !c.ahead(key, value) {
+		return nil, databaseErr
+	}
+	c.watch(value.Version)
+	r.metrics.shared.Inc()
+	return value.Route, nil
 }
 
 // askShared returns neither a route nor an error if the shared cache cannot tell.
@@ -88,13 +105,15 @@ func (r *Resolver) askDatabases(ctx context.Context, c *caches, key link.Key) (l
 	if r.replica == nil {
 		return r.askPrimary(ctx, key)
 	}
+	// The order matters: a poll may turn a value that is ahead into a current one.
+	usable := func(value link.Stamped) bool { return c.ahead(key, value) || c.current(key, value) }
 	found, err := r.replica.ask(ctx, key)
-	if err != nil || !c.current(key, found) {
+	if err != nil || !usable(found) {
 		truth, primaryErr := r.askPrimary(ctx, key)
 		if primaryErr == nil || err == nil {
 			return truth, primaryErr
 		}
-		if found, err = r.lastResort.ask(ctx, key); err != nil || !c.current(key, found) {
+		if found, err = r.lastResort.ask(ctx, key); err != nil || !usable(found) {
 			return link.Stamped{}, primaryErr
 		}
 	}

@@ -157,8 +157,17 @@ func (r *Resolver) SpendClick(ctx context.Context, route *link.Route) (bool, err
 	return granted, err
 }
 
-// Created offers a new link to the shared cache.
-func (r *Resolver) Created(value link.Stamped) { r.share(value) }
+// Created offers a new link to the shared cache. Nodes believe it only once
+// they have polled its version, so Created wakes them if that is new.
+func (r *Resolver) Created(value link.Stamped) {
+	if r.config.Shared == nil {
+		return
+	}
+	r.config.Shared.Put(value)
+	if r.caches.Load().changed.stateOf(value.Version) == versionAhead {
+		r.config.Shared.Announce()
+	}
+}
 
 // Changed is for a node that has committed a change. It wakes the other nodes,
 // and returns once this one has caught up.

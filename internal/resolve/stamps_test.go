@@ -3,6 +3,7 @@ package resolve
 import (
 	"context"
 	"crypto/rand"
+	"fmt"
 	"log/slog"
 	"path/filepath"
 	"reflect"
@@ -32,7 +33,7 @@ type promptRedis struct {
 }
 
 func (r promptRedis) Get(epoch string, keys ...link.Key) (values []link.Stamped) {
-	witness := link.Stamped{Route: &link.Route{Domain: -1, ExpiresAt: time.Now().Add(time.Minute)}, Epoch: epoch}
+	witness := link.Stamped{Route: &link.Route{Domain: -1, ExpiresAt: time.Now().Add(time.Minute)}, Version: link.Version{Epoch: epoch}}
 	eventually(r.t, "Redis answers", func() bool {
 		r.Client.Put(witness)
 		values = r.Client.Get(epoch, slices.Concat(keys, []link.Key{witness.Route.Key()})...)
@@ -54,7 +55,7 @@ func (r promptRedis) Put(value link.Stamped) {
 func newRedisNode(t *testing.T, s *store.Store) *node {
 	t.Helper()
 	client, err := redis.Open(t.Context(), redis.Config{
-		URL: servicetest.Redis(t), Patience: time.Minute, Installation: s.Installation().ID,
+		URL: servicetest.Redis(t), Patience: time.Minute, Instance: s.Installation().ID,
 		Log: slog.New(slog.DiscardHandler), Metrics: prometheus.NewRegistry(),
 	})
 	must(t, err)
@@ -294,4 +295,50 @@ func TestLaggingReplicaIsBelievedOnlyWhereNothingChanged(t *testing.T) {
 	n.catchUp()
 	n.want(link.StatusActive, "flushed")
 	n.wantReads(3)
+}
+
+// restoreTo takes a SQLite database back to an earlier change, without the links.
+func restoreTo(t *testing.T, path string, seq int64) {
+	t.Helper()
+	storetest.Exec(t, path, fmt.Sprintf(`DELETE FROM links; DELETE FROM changes WHERE seq > %d; UPDATE feed_head SET seq = %[1]d`, seq))
+}
+
+func TestLostLinkInRedisIsRefusedThoughNoNodeSawTheRestore(t *testing.T) {
+	for name, laterChanges := range map[string]int{"behind the value": 0, "level again": 1, "ahead again": 2} {
+		t.Run(name, func(t *testing.T) {
+			path := filepath.Join(t.TempDir(), "atajo.db")
+			before := newRedisNode(t, storetest.OpenFile(t, path))
+			lost := before.add(link.Generated, "lost000")
+			before.want(link.StatusActive, lost.Code)
+
+			restoreTo(t, path, 0)
+			for i := range laterChanges {
+				before.add(link.Alias, fmt.Sprint("later", i))
+			}
+			after := newRedisNode(t, before.store)
+			after.wantActiveInRedis(after.epoch(), lost.Key())
+			after.want(unknown, lost.Code)
+		})
+	}
+}
+
+func TestLinkThatIsLostBetweenTwoPollsLeavesTheLocalCache(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "atajo.db")
+	n := newNode(t, storetest.OpenFile(t, path))
+	n.add(link.Generated, "lost000")
+	n.want(link.StatusActive, "lost000")
+	restoreTo(t, path, 0)
+	eventually(t, "the link is gone", func() bool {
+		n.catchUp()
+		return n.status("lost000") == unknown
+	})
+}
+
+func TestRedisValueThatIsAheadOfTheNodeServesInAnOutage(t *testing.T) {
+	s := storetest.Open(t)
+	behind, writer := newRedisNode(t, s), newRedisNode(t, s)
+	writer.add(link.Generated, "fresh00")
+	writer.want(link.StatusActive, "fresh00")
+	must(t, s.Close())
+	behind.want(link.StatusActive, "fresh00")
 }

@@ -28,7 +28,8 @@ type move struct {
 	source, target rawSQL
 
 	sale        *link.Link // has 7 clicks, of which 4 are pending
-	deletedUser auth.User  // the newest, as is the key
+	idBlock     int64
+	deletedUser auth.User // the newest, as is the key
 	deletedKey  auth.Key
 }
 
@@ -46,9 +47,14 @@ func newMove(t *testing.T, partitions int) *move {
 func (m *move) fill(s *store.Store) {
 	t, ctx := m.t, m.t.Context()
 	check(t, s.SaveSite(ctx, store.Site{BaseURL: "https://go.example.com", CodeLength: 9}))
-	check(t, s.ConfigureAdminKey(ctx, []byte("\x00\xffadmin")))
+	_, err := s.ConfigureAdminKey(ctx, []byte("\x00\xffadmin"))
+	check(t, err)
+	instance, err := s.RegisterInstance(ctx, "folder", "")
+	check(t, err)
+	_, err = s.ClaimConsumerGroup(ctx, "group", instance)
+	check(t, err)
 	ana := addUser(t, s, "Ana", auth.RoleMember)
-	_, err := s.CreateKey(ctx, ana, "laptop", auth.ScopeWrite, []byte("ana"))
+	_, err = s.CreateKey(ctx, ana, "laptop", auth.ScopeWrite, []byte("ana"))
 	check(t, err)
 	check(t, s.IssuePass(ctx, store.Credentials{User: ana}, store.Pass{Hash: []byte("pass"), Purpose: store.SignedIn, ExpiresAt: noon}))
 	m.deletedUser = addUser(t, s, "gone", auth.RoleMember)
@@ -56,7 +62,7 @@ func (m *move) fill(s *store.Store) {
 	check(t, err)
 	check(t, s.DeleteUser(ctx, "gone"))
 
-	_, err = s.ReserveIDs(ctx)
+	m.idBlock, err = s.ReserveIDs(ctx, 0)
 	check(t, err)
 	m.sale = owned(ana, link.Alias, "Café/🎉")
 	m.sale.Title, m.sale.Tags, m.sale.ExpiresAt = "A \\N, a \"quote\"\tand a tab", []string{"año", "print"}, noon
@@ -139,10 +145,8 @@ func TestCountersGoOnAfterACopyAlsoBehindDeletedRows(t *testing.T) {
 	check(t, m.copy(t.Context(), ignoreProgress))
 	to := storetest.OpenPostgres(t, m.postgres)
 
-	want, err := m.from.ReserveIDs(t.Context())
-	check(t, err)
-	if got, err := to.ReserveIDs(t.Context()); got != want || err != nil {
-		t.Errorf("the next block of IDs begins at %d, %v; want %d", got, err, want)
+	if got, err := to.ReserveIDs(t.Context(), m.idBlock-store.IDBlock); got == m.idBlock || err != nil {
+		t.Errorf("the target reserves the block %d, %v; want another than the source's", got, err)
 	}
 	user := addUser(t, to, "new", auth.RoleMember)
 	key, err := to.CreateKey(t.Context(), user, "", auth.ScopeRead, []byte("new"))
@@ -155,6 +159,9 @@ func TestCountersGoOnAfterACopyAlsoBehindDeletedRows(t *testing.T) {
 	for _, counter := range m.target.rows(`SELECT table_name, column_name FROM information_schema.columns
 		WHERE pg_get_serial_sequence(table_schema || '.' || table_name, column_name) IS NOT NULL AND table_schema = current_schema()`) {
 		table, column, _ := strings.Cut(counter, " ")
+		if table == "users" { // their IDs come from the clock
+			continue
+		}
 		behind := m.target.rows(fmt.Sprintf(`SELECT %s FROM %s WHERE %[1]s >= (SELECT nextval(pg_get_serial_sequence('%[2]s', '%[1]s')))`, column, table))
 		if len(behind) > 0 {
 			t.Errorf("the counter of %s would issue %s again", table, behind)

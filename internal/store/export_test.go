@@ -5,6 +5,9 @@ import (
 	"database/sql"
 	"errors"
 	"strings"
+	"time"
+
+	"atajo/internal/ratelimit"
 )
 
 // FreeEntries is how much a scan reads without a turn.
@@ -76,4 +79,9 @@ func (e *explainer) QueryContext(ctx context.Context, query string, args ...any)
 func (e *explainer) QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row {
 	e.explain(ctx, query, args)
 	return e.querier.QueryRowContext(ctx, query, args...)
+}
+
+// LimitMarkers lets creates add only so many more markers to the change feed.
+func (s *Store) LimitMarkers(n int) {
+	s.markers = ratelimit.NewBuckets(ratelimit.Rate{N: n, Per: 24 * time.Hour}, 1)
 }

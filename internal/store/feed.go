@@ -13,6 +13,13 @@ import (
 const (
 	epochBytes   = 8
 	insertChange = `INSERT INTO changes (seq, nonce, domain_id, key, changed_at) VALUES ($1, $2, $3, $4, $5)`
+	// versionColumns are the fields of a link.Version, from feed_head as h.
+	versionColumns = `h.epoch, h.seq, COALESCE((SELECT nonce FROM changes WHERE seq = h.seq), 0)`
+
+	// A process may add markerBurst markers to the feed at once, and then one in
+	// each markerInterval. More would push real changes out of the nodes' memory.
+	markerBurst    = 2000
+	markerInterval = 5 * time.Second
 )
 
 func newNonce() int64 { return rand.Int64() }
@@ -25,6 +32,21 @@ type changeTx struct {
 
 // touch notes that caches must forget key.
 func (tx *changeTx) touch(key link.Key) { tx.keys = append(tx.keys, key) }
+
+// addMarker adds a change that names no link. New links need no change, since
+// no cache holds them yet. But a change is how nodes tell that a restore has
+// lost a commit, and that they must no longer serve its links from their caches.
+func (tx *changeTx) addMarker() { tx.touch(link.Key{}) }
+
+// tryMarker is addMarker for a transaction that must not wait for the feed's
+// lock. If another holds that, its change serves as the marker.
+func (tx *changeTx) tryMarker(ctx context.Context) error {
+	rows, err := collect(ctx, tx, scanValue[int], tx.dialect.tryLockFeed)
+	if len(rows) > 0 {
+		tx.addMarker()
+	}
+	return err
+}
 
 // change runs do in a transaction that no other change runs beside, so do may
 // read and then write, and no two changes deadlock. The keys that do touches
@@ -45,26 +67,29 @@ func (s *Store) change(ctx context.Context, do func(*changeTx) error) error {
 	})
 }
 
-// publish adds the touched keys to the feed, and returns its head. It numbers
-// them from the head's row, not from a sequence. That row stays locked until
-// the commit, so numbers become visible in order and a poller cannot skip one.
-func (tx *changeTx) publish(ctx context.Context) (feed link.Feed, err error) {
+// publish adds the touched keys to the feed, and returns the version that the
+// database has with them. It numbers them from the head's row, not from a
+// sequence. That row stays locked until the commit, so numbers become visible
+// in order and a poller cannot skip one.
+func (tx *changeTx) publish(ctx context.Context) (version link.Version, err error) {
 	if len(tx.keys) == 0 {
-		err = tx.QueryRowContext(ctx, `SELECT seq, epoch FROM feed_head WHERE id = 1`).Scan(&feed.Head, &feed.Epoch)
-		return feed, err
+		row := tx.QueryRowContext(ctx, `SELECT `+versionColumns+` FROM feed_head h WHERE h.id = 1`)
+		err = row.Scan(&version.Epoch, &version.Seq, &version.Nonce)
+		return version, err
 	}
-	if err := tx.QueryRowContext(ctx, `UPDATE feed_head SET seq = seq + $1 WHERE id = 1 RETURNING seq, epoch`,
-		len(tx.keys)).Scan(&feed.Head, &feed.Epoch); err != nil {
-		return feed, err
+	row := tx.QueryRowContext(ctx, `UPDATE feed_head SET seq = seq + $1 WHERE id = 1 RETURNING epoch, seq`, len(tx.keys))
+	if err := row.Scan(&version.Epoch, &version.Seq); err != nil {
+		return version, err
 	}
-	first, now := feed.Head-int64(len(tx.keys))+1, time.Now().UnixMilli()
+	first, now := version.Seq-int64(len(tx.keys))+1, time.Now().UnixMilli()
 	rows := make([][]any, len(tx.keys))
 	for i, key := range tx.keys {
-		rows[i] = []any{first + int64(i), newNonce(), key.Domain, key.Code, now}
+		version.Nonce = newNonce()
+		rows[i] = []any{first + int64(i), version.Nonce, key.Domain, key.Code, now}
 	}
 	tx.keys = nil
 	_, err = tx.execEach(ctx, insertChange, rows)
-	return feed, err
+	return version, err
 }
 
 // Changes returns the head of the feed, and at most limit changes from the one
@@ -102,26 +127,10 @@ func (s *Store) readFeed(ctx context.Context, changes string, args ...any) (link
 	return feed, step("read change feed", err)
 }
 
-// EndEpoch makes every node drop its caches, and moves the ID counters far
-// ahead. It does nothing if the given epoch has already ended.
+// EndEpoch makes every node drop its caches. It does nothing if the given epoch
+// has already ended.
 func (s *Store) EndEpoch(ctx context.Context, epoch string) error {
-	return step("start a new epoch", s.change(ctx, func(tx *changeTx) error {
-		var (
-			current string
-			since   int64
-		)
-		err := tx.QueryRowContext(ctx, `SELECT epoch, epoch_at FROM feed_head`).Scan(&current, &since)
-		if err != nil || current != epoch {
-			return err
-		}
-		now := time.Now()
-		// Clicks that are still on their way may name users whom a restore has forgotten too.
-		for _, skip := range []string{s.dialect.skipIDs, s.dialect.skipUsers} {
-			if _, err := tx.ExecContext(ctx, skip, idsToSkip(now.Sub(time.UnixMilli(since)))); err != nil {
-				return err
-			}
-		}
-		_, err = tx.ExecContext(ctx, `UPDATE feed_head SET epoch = $1, epoch_at = $2`, randomHex(epochBytes), now.UnixMilli())
-		return err
-	}))
+	_, err := s.writes.ExecContext(ctx, `UPDATE feed_head SET epoch = $1, epoch_at = $2 WHERE id = 1 AND epoch = $3`,
+		randomHex(epochBytes), time.Now().UnixMilli(), epoch)
+	return step("start a new epoch", err)
 }

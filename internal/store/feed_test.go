@@ -8,7 +8,6 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"atajo/internal/auth"
 	"atajo/internal/link"
 	"atajo/internal/store"
 	"atajo/internal/store/storetest"
@@ -35,12 +34,12 @@ func TestFeedNamesTheStoredKeyOfEachChange(t *testing.T) {
 		check(t, err)
 		var got []string
 		for _, change := range feed.Changes {
-			got = append(got, change.Key.Code)
+			got = append(got, change.Key.Code) // a new link that is no alias has a marker, which names none
 		}
-		if want := []string{"sale", "sale", "AbCdEfG", "AbCdEfG", "abcdefg"}; !slices.Equal(got, want) {
+		if want := []string{"", "", "sale", "sale", "AbCdEfG", "AbCdEfG", "abcdefg"}; !slices.Equal(got, want) {
 			t.Fatalf("changed keys = %q; want %q", got, want)
 		}
-		if recent, err := s.RecentChanges(t.Context(), 2); err != nil || !slices.Equal(recent.Changes, feed.Changes[3:]) {
+		if recent, err := s.RecentChanges(t.Context(), 2); err != nil || !slices.Equal(recent.Changes, feed.Changes[5:]) {
 			t.Errorf("RecentChanges = %+v, %v; want the last two in order", recent, err)
 		}
 		if beyond, err := s.Changes(t.Context(), feed.Head+1, 100); err != nil || beyond.Head != feed.Head || len(beyond.Changes) > 0 {
@@ -109,21 +108,28 @@ func TestStampIsExactlyAsOldAsTheRow(t *testing.T) {
 		for !edited.Load() {
 			found, err := s.Route(t.Context(), l.Key())
 			check(t, err)
-			if found.Route.URL != fmt.Sprint(found.Stamp-start.Head) || found.Epoch != start.Epoch {
+			if found.Route.URL != fmt.Sprint(found.Seq-start.Head) || found.Epoch != start.Epoch {
 				t.Fatalf("edit %s came with %+v, and the edits began at %+v", found.Route.URL, found, start)
 			}
 		}
 	})
 }
 
-func TestEpochEndsOnceAndSkipsIDs(t *testing.T) {
+func TestCreatesAddMarkersAtABoundedRate(t *testing.T) {
+	s := storetest.Open(t)
+	s.LimitMarkers(3)
+	start := head(t, s).Head
+	for i := range 10 {
+		storetest.Create(t, s, storetest.NewLink(link.Generated, fmt.Sprint("code", i)))
+	}
+	if markers := head(t, s).Head - start; markers != 3 {
+		t.Errorf("the feed has %d markers; want 3", markers)
+	}
+}
+
+func TestEpochEndsOnce(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, s *store.Store) {
-		reserve := func() int64 {
-			first, err := s.ReserveIDs(t.Context())
-			check(t, err)
-			return first
-		}
-		old, before, ana := head(t, s).Epoch, reserve(), addUser(t, s, "ana", auth.RoleMember)
+		old := head(t, s).Epoch
 		together(8, func(int) {
 			if err := s.EndEpoch(t.Context(), old); err != nil {
 				t.Error(err)
@@ -132,12 +138,6 @@ func TestEpochEndsOnceAndSkipsIDs(t *testing.T) {
 		fresh := head(t, s).Epoch
 		if fresh == old {
 			t.Error("the epoch did not end")
-		}
-		if skipped := reserve() - before; skipped < 100_000_000 || skipped >= 200_000_000 {
-			t.Errorf("%d IDs were skipped; want one jump of a hundred million", skipped)
-		}
-		if after := addUser(t, s, "bob", auth.RoleMember); after.ID-ana.ID < 100_000_000 {
-			t.Errorf("user %d follows user %d; want a jump", after.ID, ana.ID)
 		}
 		check(t, s.EndEpoch(t.Context(), old))
 		if head(t, s).Epoch != fresh {

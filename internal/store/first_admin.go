@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"encoding/hex"
 	"time"
 
 	"atajo/internal/auth"
@@ -38,13 +39,28 @@ func (s *Store) AwaitFirstAdmin(ctx context.Context) error {
 
 // ConfigureAdminKey gives the admin user the key, in place of the one that an
 // earlier call gave. The user is made, or made an admin again, if need be.
-func (s *Store) ConfigureAdminKey(ctx context.Context, hash []byte) error {
-	return step("set the admin key", s.change(ctx, func(tx *changeTx) error {
+//
+// With the same key as the last call it changes nothing, so that a restart
+// undoes no revocation or demotion. It reports whether the key exists.
+func (s *Store) ConfigureAdminKey(ctx context.Context, hash []byte) (exists bool, err error) {
+	err = s.change(ctx, func(tx *changeTx) error {
+		settings, err := readSettings(ctx, tx)
+		if err != nil {
+			return err
+		}
+		if settings[settingAdminKeyHash] == hex.EncodeToString(hash) {
+			return tx.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM api_keys WHERE hash = $1)`, hash).Scan(&exists)
+		}
+		exists = true
+		if err := saveSetting(ctx, tx, settingAdminKeyHash, hex.EncodeToString(hash)); err != nil {
+			return err
+		}
 		if _, err := tx.ExecContext(ctx, `DELETE FROM api_keys WHERE configured AND hash <> $1`, hash); err != nil {
 			return err
 		}
 		return grantAdminKey(ctx, tx, "--admin-key", hash, true)
-	}))
+	})
+	return exists, step("set the admin key", err)
 }
 
 func grantAdminKey(ctx context.Context, tx *changeTx, name string, hash []byte, configured bool) error {

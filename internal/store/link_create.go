@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"slices"
+	"time"
 
 	"atajo/internal/link"
 )
@@ -34,15 +35,19 @@ func (s *Store) insertDrafts(ctx context.Context, drafts []*Draft) error {
 		if err != nil {
 			return err
 		}
+		if len(stored) > 0 && len(tx.keys) == 0 && s.markers.Take("", 1, time.Now()) == 0 {
+			if err := tx.tryMarker(ctx); err != nil {
+				return err
+			}
+		}
 		// Read before the commit, so that any edit gets a higher number.
-		head, err := tx.publish(ctx)
+		version, err := tx.publish(ctx)
 		for _, d := range stored {
-			d.Stored = link.Stamped{Route: new(d.Link.Route), Stamp: head.Head, Epoch: head.Epoch}
+			d.Stored = link.Stamped{Route: new(d.Link.Route), Version: version}
 		}
 		return err
 	}
-	// Usual creates tell the feed nothing and depend on no other row, so nodes
-	// need not take turns for them.
+	// Usual creates depend on no other row, so nodes need not take turns for them.
 	if slices.ContainsFunc(drafts, func(d *Draft) bool {
 		return d.Link.Kind != link.Generated || d.Reuse || d.Link.Domain != link.DefaultDomain
 	}) {

@@ -43,50 +43,75 @@ func (r longerRow) Scan(dest ...any) error { return r.scanner.Scan(append(dest, 
 // ones. It reads page by page, so a slow visitor holds no connection, and a link
 // that is created meanwhile may be missed.
 //
-// Aliases come last. An alias may be added beside a code that folds to it, but
-// not the other way round, so only this order is sure to import again.
+// Live links come oldest first, and aliases last. An alias may be added beside
+// a code that folds to it, but not the other way round, so only this order is
+// sure to import again.
 func (s *Store) EachLink(ctx context.Context, owner int64, visit func(*link.Link) error) error {
-	for _, kinds := range []string{`l.kind <> %s`, `l.kind = %s`} {
-		for last, full := (*link.Link)(nil), true; full; {
-			page, err := s.exportPage(ctx, kinds, owner, last)
-			if err != nil {
-				return step("read links", err)
-			}
-			for _, last = range page {
-				if err := visit(last); err != nil {
-					return err
-				}
-			}
-			full = len(page) == exportPageSize
+	for _, aliases := range []bool{false, true} {
+		if err := s.eachLinkOf(ctx, exportGroup{owner: owner, aliases: aliases}, visit); err != nil {
+			return err
+		}
+		if owner != 0 {
+			continue
+		}
+		if err := s.eachLinkOf(ctx, exportGroup{aliases: aliases, deleted: true}, visit); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-func (s *Store) exportPage(ctx context.Context, kinds string, owner int64, last *link.Link) ([]*link.Link, error) {
+// exportGroup selects links that one index can give in order.
+type exportGroup struct {
+	owner            int64 // 0 for all
+	aliases, deleted bool
+}
+
+func (s *Store) eachLinkOf(ctx context.Context, group exportGroup, visit func(*link.Link) error) error {
+	var last *link.Link
+	for {
+		page, err := s.exportPage(ctx, group, last)
+		if err != nil {
+			return step("read links", err)
+		}
+		for _, last = range page {
+			if err := visit(last); err != nil {
+				return err
+			}
+		}
+		if len(page) < exportPageSize {
+			return nil
+		}
+	}
+}
+
+// exportPage returns the links that follow last, which is nil for the first page.
+func (s *Store) exportPage(ctx context.Context, group exportGroup, last *link.Link) ([]*link.Link, error) {
 	ctx, cancel := context.WithTimeout(ctx, exportPatience)
 	defer cancel()
 	var w where
-	w.add(kinds, int64(link.Alias))
-	order := continueAfter(&w, owner, last)
+	if group.aliases {
+		w.add(`l.kind = %s`, int64(link.Alias))
+	} else {
+		w.add(`l.kind <> %s`, int64(link.Alias))
+	}
+	order := `l.created_at, l.id`
+	switch {
+	case group.deleted:
+		order = `l.id`
+		w.add(`l.deleted`)
+	case group.owner != 0: // a deleted link has no owner
+		w.add(`l.owner_id = %s`, group.owner)
+	default:
+		w.add(`NOT l.deleted`)
+	}
+	if last != nil && group.deleted {
+		w.add(`l.id > %s`, last.ID)
+	} else if last != nil {
+		w.bound(&s.dialect, `l.created_at`, `l.id`, `>`, &Position{Rank: last.CreatedAt.UnixMilli(), ID: last.ID})
+	}
 	return collect(ctx, s.reads, func(row scanner) (*link.Link, error) {
 		l, _, err := scanKept(row)
 		return l, err
 	}, fmt.Sprintf(`%s WHERE %s ORDER BY %s LIMIT %d`, selectKept, &w, order, exportPageSize), w.args...)
-}
-
-// continueAfter selects the links behind last, which may be nil, and returns an
-// order that an index has.
-func continueAfter(w *where, owner int64, last *link.Link) (order string) {
-	if owner == 0 {
-		if last != nil {
-			w.add(`l.id > %s`, last.ID)
-		}
-		return `l.id`
-	}
-	w.add(`l.owner_id = %s`, owner)
-	if last != nil {
-		w.add(`(l.created_at, l.id) > (%s, %s)`, last.CreatedAt.UnixMilli(), last.ID)
-	}
-	return `l.created_at, l.id`
 }

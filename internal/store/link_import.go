@@ -49,6 +49,9 @@ func (s *Store) ImportLinks(ctx context.Context, arrivals []*Arrival) error {
 			return err
 		}
 		admitted, replaced := known.admit(arrivals)
+		if len(admitted) > 0 {
+			tx.addMarker()
+		}
 		for _, key := range replaced {
 			tx.touch(key)
 		}

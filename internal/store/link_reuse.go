@@ -30,7 +30,7 @@ func findTwin(ctx context.Context, tx *changeTx, l *link.Link) (*link.Link, erro
 	}
 	// Left to itself, SQLite would go through all links of the owner.
 	twin, err := scanLink(tx.QueryRowContext(ctx, `SELECT `+linkColumns+` FROM links l `+tx.dialect.byReuseHash+` `+linkJoins+
-		` WHERE `+w.String()+` ORDER BY l.id LIMIT 1`, w.args...))
+		` WHERE `+w.String()+` ORDER BY l.created_at, l.id LIMIT 1`, w.args...))
 	if errors.Is(err, sql.ErrNoRows) {
 		return nil, nil
 	}

@@ -14,7 +14,9 @@ import (
 func TestReuseHashNeverChanges(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "atajo.db")
 	s := storetest.OpenFile(t, path)
-	ana := addUser(t, s, "ana", auth.RoleMember)
+	addUser(t, s, "ana", auth.RoleMember)
+	storetest.Exec(t, path, `UPDATE users SET id = 1`)
+	ana := auth.User{ID: 1, Name: "ana"}
 	abroad, disabled := owned(ana, link.Alias, "abroad"), owned(ana, link.Alias, "disabled")
 	abroad.Domain, disabled.Disabled = 1, true
 	check(t, s.SaveDomain(t.Context(), func(*link.Policy) (link.Domain, error) { return link.Domain{Name: "go.example"}, nil }))

@@ -26,9 +26,9 @@ func findRoute(ctx context.Context, q querier, key link.Key) (link.Stamped, erro
 	)
 	// One statement, so that the stamp is exactly as old as the row.
 	err := q.QueryRowContext(ctx, `
-		SELECT `+routeColumns+`, h.seq, h.epoch
+		SELECT `+routeColumns+`, `+versionColumns+`
 		FROM feed_head h LEFT JOIN links l ON l.domain_id = $1 AND l.key = $2 WHERE h.id = 1`,
-		key.Domain, key.Code).Scan(append(row.fields(), &found.Stamp, &found.Epoch)...)
+		key.Domain, key.Code).Scan(append(row.fields(), &found.Epoch, &found.Seq, &found.Nonce)...)
 	if err != nil {
 		return link.Stamped{}, step("look up link", err)
 	}

@@ -36,14 +36,16 @@ const (
 
 func postgresDialect() dialect {
 	return dialect{
-		goose:      goose.DialectPostgres,
-		migrations: "migrations/postgres",
-		pipelines:  true,
-		reserveIDs: `SELECT nextval('link_ids')`,
-		skipIDs:    `SELECT setval('link_ids', nextval('link_ids') + $1)`,
-		skipUsers:  `SELECT setval(name, nextval(name) + $1) FROM pg_get_serial_sequence('users', 'id') AS name`,
-		lockFeed:   `SELECT FROM feed_head WHERE id = 1 FOR UPDATE`,
-		lockShard:  fmt.Sprintf(`SELECT pg_try_advisory_xact_lock(%d, $1)`, lockClassShard),
+		goose:         goose.DialectPostgres,
+		migrations:    "migrations/postgres",
+		pipelines:     true,
+		readIDCounter: `SELECT last_value + 1000 FROM link_ids`,
+		// A standby has the same three values, so a failover changes nothing.
+		readLocation: `SELECT concat_ws(' ', system_identifier, d.oid, 'settings'::regclass::oid)
+			FROM pg_control_system(), pg_database d WHERE d.datname = current_database()`,
+		lockFeed:    `SELECT FROM feed_head WHERE id = 1 FOR UPDATE`,
+		tryLockFeed: `SELECT 1 FROM feed_head WHERE id = 1 FOR UPDATE SKIP LOCKED`,
+		lockShard:   fmt.Sprintf(`SELECT pg_try_advisory_xact_lock(%d, $1)`, lockClassShard),
 		addTotals: `INSERT INTO link_totals (link_id, clicks, bots)
 			SELECT key::bigint, value::bigint >> 32, value::bigint & 4294967295 FROM json_each_text($1::json)
 			ON CONFLICT (link_id) DO UPDATE SET clicks = link_totals.clicks + excluded.clicks, bots = link_totals.bots + excluded.bots`,

@@ -18,6 +18,9 @@ const (
 	settingBaseURL      = "base_url"
 	settingCodeLength   = "code_length"
 	settingKeyAwaited   = "admin_key_awaited" // present from an import into a new database until the first start
+	settingBaseURLGiven = "base_url_given"    // "true" once a server has run with --base-url
+	settingAdminKeyHash = "admin_key_hash"    // of the last --admin-key that was applied
+	settingFork         = "fork"              // present once "atajo fork" has run
 )
 
 // Installation holds what is drawn at random on the first start and never changes.
@@ -30,10 +33,12 @@ type Installation struct {
 // Installation returns the identity and secrets of this database.
 func (s *Store) Installation() Installation { return s.installation }
 
-// Site holds the server's settings that the other commands need too.
+// Site holds the server's settings that later starts and the other commands need too.
 type Site struct {
-	BaseURL    string
-	CodeLength int
+	BaseURL string
+	// BaseURLGiven is false while BaseURL only follows the port of the last start.
+	BaseURLGiven bool
+	CodeLength   int
 }
 
 // Site returns what SaveSite stored last, or the defaults.
@@ -42,17 +47,27 @@ func (s *Store) Site(ctx context.Context) (Site, error) {
 	if err != nil {
 		return Site{}, err
 	}
-	length, err := strconv.Atoi(settings[settingCodeLength])
-	return Site{BaseURL: settings[settingBaseURL], CodeLength: length}, step("read code length", err)
+	site := Site{BaseURL: settings[settingBaseURL], BaseURLGiven: settings[settingBaseURLGiven] == "true"}
+	site.CodeLength, err = strconv.Atoi(settings[settingCodeLength])
+	return site, step("read code length", err)
 }
 
 // SaveSite stores the settings that the server runs with.
 func (s *Store) SaveSite(ctx context.Context, site Site) error {
 	_, err := s.writes.ExecContext(ctx, `
-		INSERT INTO settings (name, value) VALUES ($1, $2), ($3, $4)
+		INSERT INTO settings (name, value) VALUES ($1, $2), ($3, $4), ($5, $6)
 		ON CONFLICT (name) DO UPDATE SET value = excluded.value`,
-		settingBaseURL, site.BaseURL, settingCodeLength, strconv.Itoa(site.CodeLength))
+		settingBaseURL, site.BaseURL,
+		settingBaseURLGiven, strconv.FormatBool(site.BaseURLGiven),
+		settingCodeLength, strconv.Itoa(site.CodeLength))
 	return step("save settings", err)
+}
+
+func saveSetting(ctx context.Context, q querier, name, value string) error {
+	_, err := q.ExecContext(ctx,
+		`INSERT INTO settings (name, value) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET value = excluded.value`,
+		name, value)
+	return err
 }
 
 // install loads the Installation, and first makes it if the database is new.

@@ -19,12 +19,11 @@ import (
 
 func sqliteDialect() dialect {
 	return dialect{
-		goose:      goose.DialectSQLite3,
-		migrations: "migrations/sqlite",
-		reserveIDs: fmt.Sprintf(`UPDATE link_counter SET next_id = next_id + %d RETURNING next_id - %[1]d`, IDBlock),
-		skipIDs:    `UPDATE link_counter SET next_id = next_id + $1`,
-		skipUsers:  `UPDATE sqlite_sequence SET seq = seq + $1 WHERE name = 'users'`,
-		lockShard:  `SELECT $1 IS NOT NULL`,
+		goose:         goose.DialectSQLite3,
+		migrations:    "migrations/sqlite",
+		readIDCounter: `SELECT next_id FROM link_counter`,
+		tryLockFeed:   `SELECT 1`,
+		lockShard:     `SELECT $1 IS NOT NULL`,
 		addTotals: `INSERT INTO link_totals (link_id, clicks, bots)
 			SELECT CAST(key AS INTEGER), value >> 32, value & 4294967295 FROM json_each($1) WHERE TRUE
 			ON CONFLICT (link_id) DO UPDATE SET clicks = clicks + excluded.clicks, bots = bots + excluded.bots`,

@@ -9,6 +9,8 @@ import (
 	"errors"
 
 	"github.com/pressly/goose/v3"
+
+	"atajo/internal/ratelimit"
 )
 
 // Store is an open database. It is safe for concurrent use.
@@ -20,6 +22,8 @@ type Store struct {
 
 	checkpoints *checkpointer // nil unless there is a need
 	scanTurns   chan struct{} // holds a value for each long scan that is running
+
+	markers *ratelimit.Buckets // limits the markers that creates add to the change feed
 
 	creates   convoy[*Draft]
 	spends    convoy[*spend]
@@ -59,19 +63,19 @@ type dialect struct {
 	migrations string // the folder
 	pipelines  bool   // the driver is pgx
 
-	reserveIDs   string // returns the first ID of a fresh block
-	skipIDs      string // $1: how many IDs never to issue
-	skipUsers    string // the same for users
-	lockFeed     string // waits for other changes to end; empty if transactions take turns anyway
-	lockShard    string // $1: a shard; returns whether this transaction has it to itself
-	addTotals    string // $1: a JSON object of clicks<<32 + bots by link ID, in order of ID
-	byReuseHash  string // makes a query on links use that index
-	amongTexts   string // follows a column; $1: a JSON array of the values that it may have
-	amongNumbers string // the same for a column of integers
-	pausing      string // %s: an ID; a true condition that paces a long statement; empty if that runs on a server
-	likeNoCase   string // the operator that matches ASCII without regard to case
-	joinLink     string // %s: an ID; joins its link as l, which the planner must not read first
-	seekID       string // follows the ID in a comparison of rows, so that an index seeks by it too
+	readIDCounter string // returns a link ID above all that were reserved before there were id_blocks
+	readLocation  string // returns text that differs in a copy of the database; empty if there is none
+	lockFeed      string // waits for other changes to end; empty if transactions take turns anyway
+	tryLockFeed   string // returns a row unless another transaction has the feed's lock
+	lockShard     string // $1: a shard; returns whether this transaction has it to itself
+	addTotals     string // $1: a JSON object of clicks<<32 + bots by link ID, in order of ID
+	byReuseHash   string // makes a query on links use that index
+	amongTexts    string // follows a column; $1: a JSON array of the values that it may have
+	amongNumbers  string // the same for a column of integers
+	pausing       string // %s: an ID; a true condition that paces a long statement; empty if that runs on a server
+	likeNoCase    string // the operator that matches ASCII without regard to case
+	joinLink      string // %s: an ID; joins its link as l, which the planner must not read first
+	seekID        string // follows the ID in a comparison of rows, so that an index seeks by it too
 
 	stride int // index entries for each statement of a long scan
 }
@@ -91,6 +95,7 @@ const (
 // setUp brings the schema up to date, and loads the Installation.
 func (s *Store) setUp(ctx context.Context) error {
 	s.creates.spacing, s.spends.patience = &spacing{}, spendPatience
+	s.markers = ratelimit.NewBuckets(ratelimit.Rate{N: markerBurst, Per: markerBurst * markerInterval}, 1)
 	if err := s.migrate(ctx); err != nil {
 		return err
 	}

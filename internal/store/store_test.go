@@ -65,7 +65,7 @@ func TestIDBlocksNeverOverlap(t *testing.T) {
 		firsts := make([]int64, 50)
 		together(len(firsts), func(i int) {
 			var err error
-			if firsts[i], err = s.ReserveIDs(t.Context()); err != nil {
+			if firsts[i], err = s.ReserveIDs(t.Context(), int64(i%5)*store.IDBlock); err != nil {
 				t.Error(err)
 			}
 		})
@@ -76,6 +76,24 @@ func TestIDBlocksNeverOverlap(t *testing.T) {
 				t.Fatalf("a block starts at %d, and the first free ID is %d", first, free)
 			}
 			free = first + store.IDBlock
+		}
+	})
+}
+
+func TestIDBlocksRunOnUntilTheyMeetATakenOne(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, s *store.Store) {
+		reserve := func(previous int64) int64 {
+			first, err := s.ReserveIDs(t.Context(), previous)
+			check(t, err)
+			return first
+		}
+		first := reserve(0)
+		second := reserve(first)
+		if second != first+store.IDBlock {
+			t.Errorf("block %d follows block %d; want the next one", second, first)
+		}
+		if other := reserve(first); other == first || other == second {
+			t.Errorf("block %d was reserved twice", other)
 		}
 	})
 }

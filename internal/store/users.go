@@ -44,15 +44,27 @@ func (s *Store) Users(ctx context.Context, after int64, limit int) ([]auth.User,
 }
 
 // CreateUser adds a user, unless the name is taken in any case.
-func (s *Store) CreateUser(ctx context.Context, name string, role auth.Role) (auth.User, error) {
-	return insertUser(ctx, s.writes, name, role)
+func (s *Store) CreateUser(ctx context.Context, name string, role auth.Role) (u auth.User, err error) {
+	err = s.change(ctx, func(tx *changeTx) error {
+		u, err = insertUser(ctx, tx, name, role)
+		return err
+	})
+	return u, err
 }
 
-func insertUser(ctx context.Context, q querier, name string, role auth.Role) (auth.User, error) {
-	u, err := scanUser(q.QueryRowContext(ctx, `
-		INSERT INTO users (name, name_key, role, created_at) VALUES ($1, $2, $3, $4)
+// insertUser takes the ID from the clock. A counter would go back with a
+// restore, and clicks that are still on their way to a lost user would then
+// count for the next new one.
+func insertUser(ctx context.Context, tx *changeTx, name string, role auth.Role) (auth.User, error) {
+	highest, err := scanValue[int64](tx.QueryRowContext(ctx, `SELECT COALESCE(MAX(id), 0) FROM users`))
+	if err != nil {
+		return auth.User{}, step("create user", err)
+	}
+	now := time.Now()
+	u, err := scanUser(tx.QueryRowContext(ctx, `
+		INSERT INTO users (id, name, name_key, role, created_at) VALUES ($1, $2, $3, $4, $5)
 		ON CONFLICT DO NOTHING RETURNING id, name, role, suspended, FALSE, created_at`,
-		name, link.Fold(name), role, time.Now().UnixMilli()))
+		max(now.UnixMicro(), highest+1), name, link.Fold(name), role, now.UnixMilli()))
 	if errors.Is(err, sql.ErrNoRows) {
 		return u, link.Conflict("name", "there is already a user named %q; choose another name", name)
 	}

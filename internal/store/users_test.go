@@ -66,7 +66,9 @@ func TestConfiguredAdminKeyReplacesOnlyTheOneBefore(t *testing.T) {
 		_, err := s.CreateFirstAdmin(t.Context(), auth.HashSecret("printed"))
 		check(t, err)
 		for _, secret := range []string{"old", "new", "new"} {
-			check(t, s.ConfigureAdminKey(t.Context(), auth.HashSecret(secret)))
+			if exists, err := s.ConfigureAdminKey(t.Context(), auth.HashSecret(secret)); !exists || err != nil {
+				t.Fatalf("the %s key exists: %t, %v", secret, exists, err)
+			}
 		}
 		for secret, want := range map[string]bool{"printed": true, "old": false, "new": true} {
 			if caller, err := s.KeyHolder(t.Context(), auth.HashSecret(secret)); caller.Admin() != want {

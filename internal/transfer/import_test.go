@@ -86,7 +86,7 @@ first,https://example.com/1,
 		equal(t, "counts", counts(report), [3]int{manage.ImportBatch + 5, 3, 5})
 		equal(t, "failed lines", linesOf(report.Errors), []int{2, 5, 6, 8, manage.ImportBatch + 12})
 		equal(t, "warned lines", linesOf(report.Warnings), []int{4})
-		equal(t, "changes, of which the revived code is one", must(db.RecentChanges(t.Context(), 1)).Head-head, 1)
+		equal(t, "changes: the revived code, and a marker for each batch", must(db.RecentChanges(t.Context(), 1)).Head-head, 3)
 		equal(t, "the alias", s.link("SALE").URL, "https://example.com/Sale")
 	})
 }

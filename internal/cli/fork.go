@@ -1,0 +1,23 @@
+package cli
+
+import "context"
+
+type forkCommand struct {
+	directFlags
+}
+
+func (forkCommand) Help() string {
+	return "Run it on the copy, before a server starts there. A copy from a dump is told from its original anyway, " +
+		"but one from a disk snapshot or a promoted standby looks like a failover. " +
+		"Do not run it after a real failover or restore: the clicks that wait in Kafka would not be counted."
+}
+
+func (cmd *forkCommand) Run(ctx context.Context, c console) error {
+	return cmd.with(ctx, c, func(s session) error {
+		if err := s.Store.Fork(ctx); err != nil {
+			return err
+		}
+		return s.report(map[string]any{"forked": true},
+			"Forked: this database has its own cache keys, consumer group and clicks. Restart any server that runs on it.")
+	})
+}

@@ -1,0 +1,29 @@
+package cli
+
+import (
+	"context"
+
+	"atajo/internal/app"
+)
+
+type restoreCommand struct {
+	directFlags
+	File string `arg:"" help:"A file from atajo backup."`
+}
+
+func (restoreCommand) Help() string {
+	return "Stop the server first, and run this as the user that it runs as. " +
+		"The database that was in --data moves into a subfolder, from which it can be restored in turn."
+}
+
+func (cmd *restoreCommand) Run(ctx context.Context, c console) error {
+	previous, err := app.Restore(ctx, cmd.storage(), cmd.File)
+	if err != nil {
+		return err
+	}
+	if previous == "" {
+		return cmd.printer(c).report(map[string]any{"file": cmd.File, "previous": nil}, "Restored %s.", cmd.File)
+	}
+	return cmd.printer(c).report(map[string]any{"file": cmd.File, "previous": previous},
+		"Restored %s. The database that was there is now %s.", cmd.File, previous)
+}
