@@ -8,10 +8,7 @@ import (
 	"reflect"
 	"testing"
 
-	batches "atajo/internal/click"
 	"atajo/internal/servicetest"
-	"atajo/internal/spool"
-	"atajo/internal/store/storetest"
 )
 
 // Each folder in testdata/formats holds what one release stored, and is never
@@ -46,26 +43,24 @@ func TestReleasedPostgreSQLDatabasesOpenWhole(t *testing.T) {
 	})
 }
 
-// A server would set these batches aside for their age. Kafka's messages have the same bytes.
+// Kafka's messages have the same bytes.
 func TestReleasedSpoolsCountTheirClicks(t *testing.T) {
 	eachFormat(t, func(t *testing.T, dir string) {
 		s := storageOn(t, "")
 		must(t, os.CopyFS(s.data, os.DirFS(filepath.Join(dir, "data"))))
-		files, err := spool.Open(s.spool(), 1<<20)
-		must(t, err)
-		parcel, err := files.Oldest(1 << 20)
-		must(t, err)
-
-		db, counted := storetest.OpenFile(t, filepath.Join(s.data, "atajo.db")), int64(0)
-		for _, record := range parcel.Records {
-			batch, err := batches.DecodeBatch(record)
-			must(t, err)
-			clicks, err := db.RecordBatches(t.Context(), []*batches.Batch{batch})
-			must(t, err)
-			counted += clicks
-		}
-		equal(t, "torn files, and clicks", []int64{int64(parcel.Torn), counted}, []int64{0, spooledClicks})
+		before := totalClicks(s)
+		n := newNode(s)
+		n.start()
+		awaitEmptySpools(n)
+		equal(t, "the clicks that were added", totalClicks(s)-before, spooledClicks)
+		equal(t, "damaged files", n.metric("atajo_spool_damaged_files_total"), 0)
 	})
+}
+
+func totalClicks(s storage) (clicks int) {
+	s.t.Helper()
+	must(s.t, s.open().QueryRow(`SELECT SUM(clicks) FROM link_totals`).Scan(&clicks))
+	return clicks
 }
 
 func TestReleasedExportsImportWhole(t *testing.T) {

@@ -36,6 +36,7 @@ func (c Process) run(ctx context.Context, mode store.Mode, do func(*process) err
 		return err
 	}
 	p.parts.atStop(p.db.Close)
+	p.parts.start(p.db.RunErasure)
 	if err := p.identify(ctx); err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"google.golang.org/protobuf/encoding/protowire"
@@ -38,8 +39,11 @@ func newBatchID(sealedAt time.Time) BatchID {
 type Batch struct {
 	ID           BatchID
 	Installation string
-	SealedAt     time.Time
-	Entries      []Entry
+	// Producer is a random number for each run of a node, whose batches have
+	// rising IDs. It is 0 in format 1.
+	Producer int64
+	SealedAt time.Time
+	Entries  []Entry
 }
 
 // Entry is the tally of one subject within one hour, still encoded.
@@ -59,11 +63,12 @@ func (e Entry) Append(run []byte) []byte {
 // Size returns how many bytes Append adds.
 func (e Entry) Size() int { return protowire.SizeTag(batchTally) + protowire.SizeBytes(len(e.Tally)) }
 
-func appendBatchHeader(b []byte, installation string, sealedAt time.Time) []byte {
+func appendBatchHeader(b []byte, installation string, producer int64, sealedAt time.Time) []byte {
 	id := newBatchID(sealedAt)
 	b = appendInt(b, batchVersion, formatVersion)
 	b = appendBytes(b, batchID, id[:])
 	b = appendString(b, batchInstallation, installation)
+	b = appendInt(b, batchProducer, producer)
 	return appendInt(b, batchSealedAt, sealedAt.UnixMilli())
 }
 
@@ -87,6 +92,8 @@ func DecodeBatch(data []byte) (*Batch, error) {
 			id = r.bytes
 		case batchInstallation:
 			batch.Installation = string(r.bytes)
+		case batchProducer:
+			batch.Producer = r.value
 		case batchSealedAt:
 			batch.SealedAt = time.UnixMilli(r.value)
 		}
@@ -158,20 +165,27 @@ func decodeEntry(tally []byte) (Entry, error) {
 
 // checkDetails checks the fields that decodeEntry skips.
 func (e Entry) checkDetails() (err error) {
-	var named [Dimensions]int64
+	var named [Dimensions + 1]int64 // the last is for links
 	for r := (reader{rest: e.Tally}); err == nil && r.next(); {
 		switch d, isCount := dimensionOf(r.field); {
 		case r.field == tallyMarks:
 			err = checkMarks(r.bytes)
 		case r.field == tallySketch:
 			_, err = decodeSketch(r.bytes)
+		case r.field == tallyUnlisted && (r.value < 0 || r.value > e.Clicks):
+			err = errMalformed
+		case r.field == tallyLinks:
+			var count LinkCount
+			count, err = decodeLinkCount(r.bytes)
+			named[Dimensions] += count.Least
 		case isCount:
 			var clicks int64
 			_, clicks, err = decodeCount(r.bytes)
-			if named[d] += clicks; named[d] > e.Clicks {
-				err = errors.New("a breakdown has more clicks than its tally")
-			}
+			named[d] += clicks
 		}
+	}
+	if err == nil && slices.Max(named[:]) > e.Clicks {
+		return errors.New("a breakdown has more clicks than its tally")
 	}
 	return err
 }

@@ -24,7 +24,6 @@ const (
 	Devices
 	BotNames // of bots
 	Targets  // of people, where a link has rules or a split; only in a link's own tally
-	Links    // of all clicks, by decimal ID; not in a link's own tally
 
 	Dimensions // their number
 )

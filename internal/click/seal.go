@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"encoding/binary"
 	"iter"
+	"math"
+	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -17,6 +19,7 @@ import (
 // memory from one round to the next, so it serves one goroutine.
 type Sealer struct {
 	installation string
+	producer     int64
 
 	names   nameTable
 	clicks  []terse
@@ -45,14 +48,14 @@ type heap struct {
 type terse struct {
 	heap    int32
 	visitor Mark
-	names   [Links]nameID
+	names   [Dimensions]nameID
 	quarter uint8 // of the hour
 	bot     bool
 }
 
 // NewSealer returns a Sealer whose batches belong to the given installation.
 func NewSealer(installation string) *Sealer {
-	s := &Sealer{installation: installation, heapOf: map[*link.Route]int32{}}
+	s := &Sealer{installation: installation, producer: 1 + rand.Int64N(math.MaxInt64), heapOf: map[*link.Route]int32{}}
 	s.names.reset()
 	return s
 }
@@ -99,7 +102,7 @@ func (s *Sealer) Seal(now time.Time) [][]byte {
 			batches, s.batch = append(batches, slices.Clone(s.batch)), s.batch[:0]
 		}
 		if len(s.batch) == 0 {
-			s.batch = appendBatchHeader(s.batch, s.installation, now)
+			s.batch = appendBatchHeader(s.batch, s.installation, s.producer, now)
 		}
 		s.batch = protowire.AppendVarint(protowire.AppendTag(s.batch, batchTally, protowire.BytesType), uint64(size))
 		s.batch = append(append(s.batch, head...), details...)

@@ -2,7 +2,6 @@ package click
 
 import (
 	"slices"
-	"strconv"
 
 	"atajo/internal/pace"
 )
@@ -10,10 +9,11 @@ import (
 // summer encodes the tallies of a Sealer. It counts names in an array, and not
 // in a Tally, because it goes over every click up to three times.
 type summer struct {
-	clicks   []int64         // by nameID; all zero between sums
-	seen     [Links][]nameID // the IDs that are not zero in clicks
+	clicks   []int64              // by nameID; all zero between sums
+	seen     [Dimensions][]nameID // the IDs that are not zero in clicks
 	visitors visitors
 	counts   []Count
+	links    []LinkCount
 	tally    []byte
 }
 
@@ -84,22 +84,22 @@ func (m *summer) count(c *terse, q *Quarter) {
 }
 
 // appendTopLinks finds the least count that makes the list, so that it need not
-// name every link.
+// sort every link.
 func (m *summer) appendTopLinks(b []byte, heaps []heap) []byte {
-	var least int32
-	if len(heaps) > MaxNames {
+	var unlisted int32
+	if len(heaps) > MaxLinks {
 		clicks := make([]int32, len(heaps))
 		for i := range heaps {
 			clicks[i] = heaps[i].clicks
 		}
 		slices.Sort(clicks)
-		least = clicks[len(clicks)-MaxNames]
+		unlisted = clicks[len(clicks)-MaxLinks-1]
 	}
-	m.counts = m.counts[:0]
+	m.links = m.links[:0]
 	for i := range heaps {
-		if h := &heaps[i]; h.clicks > least || (h.clicks == least && len(m.counts) < MaxNames) {
-			m.counts = append(m.counts, Count{Name: strconv.FormatInt(h.link, 10), Clicks: int64(h.clicks)})
+		if h := &heaps[i]; h.clicks > unlisted {
+			m.links = append(m.links, LinkCount{ID: h.link, Least: int64(h.clicks), Most: int64(h.clicks)})
 		}
 	}
-	return appendTop(b, Links, m.counts)
+	return appendLinks(b, m.links, int64(unlisted))
 }

@@ -54,6 +54,7 @@ type Tally struct {
 
 	breakdowns [Dimensions]breakdown
 	visitors   visitors
+	links      topLinks
 }
 
 // Add merges an encoded tally into t. After an error t holds only part of it.
@@ -63,7 +64,8 @@ func (t *Tally) Add(encoded []byte) error { return t.AddBetween(encoded, 0, math
 // to to. If that leaves out some of them, it cannot tell which: the rest count
 // under no name, and all the tally's visitors count.
 func (t *Tally) AddBetween(encoded []byte, from, to int64) error {
-	var inside, outside bool
+	var inside int64
+	var outside bool
 	r := reader{rest: encoded}
 	for r.next() {
 		if r.field != tallyQuarter {
@@ -77,13 +79,14 @@ func (t *Tally) AddBetween(encoded []byte, from, to int64) error {
 			outside = true
 			continue
 		}
-		inside = true
+		inside += q.Clicks
 		t.addQuarter(q)
 	}
-	if r.err != nil || !inside {
+	if r.err != nil || inside == 0 {
 		return r.err
 	}
 
+	listsLinks := false
 	for r = (reader{rest: encoded}); r.next(); {
 		var err error
 		switch d, isCount := dimensionOf(r.field); {
@@ -91,6 +94,8 @@ func (t *Tally) AddBetween(encoded []byte, from, to int64) error {
 			err = t.visitors.addMarks(r.bytes)
 		case r.field == tallySketch:
 			err = t.visitors.addSketch(r.bytes)
+		case r.field == tallyLinks || r.field == tallyUnlisted:
+			listsLinks = true
 		case isCount && !outside:
 			err = t.breakdowns[d].add(r.bytes)
 		}
@@ -98,7 +103,28 @@ func (t *Tally) AddBetween(encoded []byte, from, to int64) error {
 			return err
 		}
 	}
+	if listsLinks {
+		return t.links.merge(encoded, inside, !outside)
+	}
 	return nil
+}
+
+// CountBetween returns the clicks of an encoded tally from the Unix time from up to to.
+func CountBetween(encoded []byte, from, to int64) (clicks int64, err error) {
+	r := reader{rest: encoded}
+	for r.next() {
+		if r.field != tallyQuarter {
+			continue
+		}
+		q, err := decodeQuarter(r.bytes)
+		if err != nil {
+			return 0, err
+		}
+		if from <= q.Start && q.Start < to {
+			clicks += q.Clicks
+		}
+	}
+	return clicks, r.err
 }
 
 func (t *Tally) addQuarter(q Quarter) {
@@ -127,6 +153,11 @@ func (t *Tally) Top(d Dimension, n int) []Count {
 	return top
 }
 
+// Links returns the most clicked links of an owner or of Everything, highest
+// bound first. It lists every link that has over 1/MaxLinks of the clicks in
+// the tallies that were added.
+func (t *Tally) Links() []LinkCount { return t.links.counts() }
+
 // Visitors estimates the number of distinct people.
 func (t *Tally) Visitors() int64 { return t.visitors.count() }
 
@@ -141,6 +172,7 @@ func (t *Tally) Append(b []byte) []byte {
 		}
 		b = appendTop(b, d, t.breakdowns[d].counts)
 	}
+	b = appendLinks(b, t.links.counts(), t.links.unlisted)
 	return t.visitors.append(b)
 }
 
@@ -150,5 +182,6 @@ func (t *Tally) Reset() {
 	for d := range t.breakdowns {
 		t.breakdowns[d].reset()
 	}
+	t.links.reset()
 	t.visitors.reset()
 }

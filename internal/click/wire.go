@@ -17,18 +17,22 @@ const (
 	batchInstallation protowire.Number = 3
 	batchSealedAt     protowire.Number = 4
 	batchTally        protowire.Number = 5
+	batchProducer     protowire.Number = 6
 
-	tallySubject protowire.Number = 1
-	tallyCode    protowire.Number = 2
-	tallyDomain  protowire.Number = 3
-	tallyOwner   protowire.Number = 4
-	tallyQuarter protowire.Number = 5
-	tallyMarks   protowire.Number = 6
-	tallySketch  protowire.Number = 7
-	tallyCounts  protowire.Number = 8 // and on, one for each Dimension
+	tallySubject  protowire.Number = 1
+	tallyCode     protowire.Number = 2
+	tallyDomain   protowire.Number = 3
+	tallyOwner    protowire.Number = 4
+	tallyQuarter  protowire.Number = 5
+	tallyMarks    protowire.Number = 6
+	tallySketch   protowire.Number = 7
+	tallyCounts   protowire.Number = 8 // and on, one for each Dimension
+	tallyLinks    protowire.Number = 15
+	tallyUnlisted protowire.Number = 16
 
 	countName   protowire.Number = 1
 	countClicks protowire.Number = 2
+	countMissed protowire.Number = 3
 
 	quarterStart  protowire.Number = 1
 	quarterClicks protowire.Number = 2

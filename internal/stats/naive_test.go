@@ -27,7 +27,6 @@ type world struct {
 
 	delayed, delivered []parcel
 	counted            []visit
-	mergedBefore       time.Time
 }
 
 const worldSpan = 9 * 24 * time.Hour
@@ -59,7 +58,6 @@ func TestReportsMatchANaiveCount(t *testing.T) {
 				}
 				storetest.FoldAll(t, s)
 				storetest.SummarizeAll(t, s, w.first.Add(worldSpan))
-				w.merge(w.first.Add(worldSpan / 2))
 				for range 30 {
 					w.checkRandomQuery()
 				}
@@ -95,7 +93,7 @@ func (w *world) step() {
 		_, err := w.store.Fold(w.t.Context(), pick(w, click.Everything, click.OfOwner(1), click.OfLink(1)).Shard())
 		check(w.t, err)
 	case 3:
-		w.merge(w.someTime())
+		storetest.SummarizeAll(w.t, w.store, w.someTime())
 	case 4, 5:
 		storetest.SummarizeAll(w.t, w.store, w.first.Add(worldSpan))
 	}
@@ -137,26 +135,6 @@ func (w *world) deliver() {
 	check(w.t, err)
 }
 
-func (w *world) merge(before time.Time) {
-	for more := true; more; {
-		var err error
-		more, err = w.store.MergeDays(w.t.Context(), before)
-		check(w.t, err)
-	}
-	if before.After(w.mergedBefore) {
-		w.mergedBefore = before
-	}
-}
-
-// rowAround returns the range of the widest row that may hold t.
-func (w *world) rowAround(t time.Time) (from, to time.Time) {
-	span := time.Hour
-	if t.Before(w.mergedBefore) {
-		span = 24 * time.Hour
-	}
-	return t.Truncate(span), t.Add(span - 1).Truncate(span)
-}
-
 func (w *world) checkRandomQuery() {
 	from := w.someTime().Add(-worldSpan / 3).Truncate(pick(w, quarter, time.Hour, 24*time.Hour))
 	to := from.Add(24*time.Hour + w.someTime().Sub(w.first)).Truncate(pick(w, quarter, 24*time.Hour))
@@ -174,9 +152,7 @@ func (w *world) checkRandomQuery() {
 
 	visits := w.between(subject, from, to)
 	checkSeries(report, q, visits, fail)
-	wideFrom, _ := w.rowAround(from)
-	_, wideTo := w.rowAround(to)
-	wide := w.between(subject, wideFrom, wideTo)
+	wide := w.between(subject, from.Truncate(time.Hour), to.Add(time.Hour-1).Truncate(time.Hour))
 	checkBreakdowns(report, visits, len(wide) == len(visits), fail)
 	// Where the range cuts no row the two are the same.
 	if least, most := distinctPeople(visits), distinctPeople(wide); float64(report.Visitors) < math.Floor(0.95*least) || float64(report.Visitors) > 1.05*most {

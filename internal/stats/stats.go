@@ -5,9 +5,7 @@ package stats
 import (
 	"cmp"
 	"context"
-	"errors"
 	"sort"
-	"strconv"
 	"time"
 
 	"atajo/internal/click"
@@ -21,9 +19,6 @@ const (
 	Unknown = "(unknown)"
 	Other   = "(other)"
 )
-
-// topLinks is the length of Report.Links.
-const topLinks = 10
 
 // Report is the statistics of one range of time.
 type Report struct {
@@ -48,12 +43,6 @@ type Report struct {
 type Bucket struct {
 	Start        time.Time
 	Clicks, Bots int64
-}
-
-// TopLink is one of the most clicked links.
-type TopLink struct {
-	*link.Link
-	InRange int64 // its clicks, as far as the capped lists saw them
 }
 
 // Reader reads statistics. It is safe for concurrent use.
@@ -92,20 +81,8 @@ func (r *Reader) Overview(ctx context.Context, owner int64, q Query) (*Report, e
 	if err != nil {
 		return nil, err
 	}
-	for _, count := range sum.Top(click.Links, click.MaxNames) {
-		id, _ := strconv.ParseInt(count.Name, 10, 64)
-		l, err := r.store.LinkByID(ctx, id)
-		if errors.Is(err, link.ErrNotFound) || (err == nil && owner != 0 && l.Owner != owner) {
-			continue
-		}
-		if err != nil {
-			return nil, err
-		}
-		if report.Links = append(report.Links, TopLink{Link: l, InRange: count.Clicks}); len(report.Links) == topLinks {
-			break
-		}
-	}
-	return report, nil
+	report.Links, err = r.topLinks(ctx, owner, report, sum.Links())
+	return report, err
 }
 
 func (r *Reader) read(ctx context.Context, subject click.Subject, q Query) (*Report, *click.Tally, error) {

@@ -11,6 +11,8 @@ import (
 // from the Unix time from up to to, whether it is folded or still pending. A
 // fold that runs meanwhile makes no tally appear twice or not at all. The bytes
 // are valid only during the call.
+//
+// A row covers an hour. Format 1 merged old rows into one for each UTC day.
 func (s *Store) Tallies(ctx context.Context, subject click.Subject, from, to int64, visit func(tally []byte) error) error {
 	var entries []click.Entry
 	// One statement, so that both tables are read from one snapshot.

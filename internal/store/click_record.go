@@ -11,30 +11,27 @@ import (
 	"atajo/internal/click"
 )
 
-// LedgerMemory is how long the ledger of batches is sure to know a batch. An
-// older batch must not be recorded, because it may have been recorded before.
-const LedgerMemory = 14 * 24 * time.Hour
+// Recorded is the outcome of RecordBatches.
+type Recorded struct {
+	Clicks int64 // of links, in the batches that were new
+	// TooOld are not counted, because the ledger no longer knows whether they were.
+	TooOld []*click.Batch
+}
 
 // RecordBatches counts the clicks of each batch that the ledger does not list,
-// and lists it, in one transaction. It returns how many link clicks were new.
-func (s *Store) RecordBatches(ctx context.Context, batches []*click.Batch) (clicks int64, err error) {
+// and lists it, in one transaction.
+func (s *Store) RecordBatches(ctx context.Context, batches []*click.Batch) (recorded Recorded, err error) {
 	// Batches, and then totals, are locked in order, so recorders never deadlock.
 	batches = slices.SortedFunc(slices.Values(batches), func(a, b *click.Batch) int { return bytes.Compare(a.ID[:], b.ID[:]) })
 
 	err = s.inBackground(ctx, func(tx transaction) error {
-		var ids [][]any
-		for _, batch := range batches {
-			ids = append(ids, []any{batch.ID[:]})
-		}
-		inserted, err := tx.execEach(ctx, `INSERT INTO click_batches (id) VALUES ($1) ON CONFLICT DO NOTHING`, ids)
+		fresh, tooOld, err := enterInLedger(ctx, tx, batches)
 		if err != nil {
 			return err
 		}
-		var fresh []*click.Batch
-		for i, batch := range batches {
-			if inserted[i] > 0 {
-				fresh, clicks = append(fresh, batch), clicks+batch.Clicks()
-			}
+		recorded.TooOld = tooOld
+		for _, batch := range fresh {
+			recorded.Clicks += batch.Clicks()
 		}
 		if _, err := tx.execEach(ctx, `INSERT INTO pending_tallies (shard, recorded_at, entries) VALUES ($1, $2, $3)`, pendingArgs(fresh)); err != nil {
 			return err
@@ -44,9 +41,9 @@ func (s *Store) RecordBatches(ctx context.Context, batches []*click.Batch) (clic
 		return err
 	})
 	if err != nil {
-		return 0, step("record clicks", err)
+		return Recorded{}, step("record clicks", err)
 	}
-	return clicks, nil
+	return recorded, nil
 }
 
 // pendingArgs returns a row for each shard that the batches have entries for.

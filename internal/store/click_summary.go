@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"atajo/internal/click"
@@ -66,7 +65,7 @@ func renewSummaries(ctx context.Context, tx transaction, changed []tallyPart) er
 // ended by the given time. It reports whether there may be more.
 func (s *Store) SummarizeDays(ctx context.Context, before time.Time) (more bool, err error) {
 	err = s.inBackground(ctx, func(tx transaction) error {
-		days, full, err := s.holdDays(ctx, tx, requestSpan, before, summaryDays)
+		days, full, err := s.holdRequestedDays(ctx, tx, before)
 		if err != nil {
 			return err
 		}
@@ -94,21 +93,18 @@ func (s *Store) SummarizeDays(ctx context.Context, before time.Time) (more bool,
 	return more, step("summarize days", err)
 }
 
-// holdDays finds the oldest rows of a span in days that ended by the given time,
-// and returns those of their days whose shards it could hold.
-func (s *Store) holdDays(ctx context.Context, tx transaction, span int64, before time.Time, limit int) (days []tallyRow, more bool, err error) {
+// holdRequestedDays finds the oldest requests for days that ended by the given
+// time, and returns those of their days whose shards it could hold.
+func (s *Store) holdRequestedDays(ctx context.Context, tx transaction, before time.Time) (days []tallyRow, more bool, err error) {
 	rows, err := collect(ctx, tx, func(row scanner) (found tallyRow, err error) {
 		err = row.Scan(&found.subject, &found.start)
 		return found.day(click.DaySeconds), err
 	}, `SELECT subject, start FROM tallies WHERE span = $1 AND start < $2 ORDER BY start, subject LIMIT $3`,
-		span, click.Floor(before.Unix(), click.DaySeconds), limit)
+		requestSpan, click.Floor(before.Unix(), click.DaySeconds), summaryDays)
 	if err != nil {
 		return nil, false, err
 	}
 	for _, day := range rows {
-		if slices.Contains(days, day) {
-			continue
-		}
 		held, err := s.holdShard(ctx, tx, day.subject.Shard())
 		if err != nil {
 			return nil, false, err
@@ -117,5 +113,5 @@ func (s *Store) holdDays(ctx context.Context, tx transaction, span int64, before
 			days = append(days, day)
 		}
 	}
-	return days, len(rows) == limit && len(days) > 0, nil
+	return days, len(rows) == summaryDays && len(days) > 0, nil
 }

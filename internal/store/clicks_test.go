@@ -25,11 +25,11 @@ func batchOf(t *testing.T, l *link.Link, at time.Time, clicks int) *click.Batch 
 
 func record(t *testing.T, s *store.Store, batches ...*click.Batch) int64 {
 	t.Helper()
-	clicks, err := s.RecordBatches(t.Context(), batches)
+	recorded, err := s.RecordBatches(t.Context(), batches)
 	if err != nil {
 		t.Error(err)
 	}
-	return clicks
+	return recorded.Clicks
 }
 
 // tallied returns a subject's clicks in the given number of hours from noon.

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"atajo/internal/auth"
+	"atajo/internal/click"
 	"atajo/internal/link"
 	"atajo/internal/servicetest"
 	"atajo/internal/store"
@@ -53,6 +54,8 @@ func (m *move) fill(s *store.Store) {
 	check(t, err)
 	_, err = s.ClaimConsumerGroup(ctx, "group", instance)
 	check(t, err)
+	record(t, s, storetest.Batches(t, time.Now(), []click.Click{{Route: &link.Route{ID: 1}, At: 0}})...)
+	pruneAll(t, s.PruneLedger, time.Now().Add(time.Minute))
 	ana := addUser(t, s, "Ana", auth.RoleMember)
 	_, err = s.CreateKey(ctx, ana, "laptop", auth.ScopeWrite, []byte("ana"))
 	check(t, err)

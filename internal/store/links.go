@@ -6,6 +6,7 @@ import (
 	"errors"
 	"time"
 
+	"atajo/internal/click"
 	"atajo/internal/link"
 )
 
@@ -103,30 +104,45 @@ func rewriteLink(ctx context.Context, tx *changeTx, l *link.Link) error {
 // DeleteLink finds a link as Link does, and deletes it unless allow returns an
 // error. The code stays reserved for the link's owner, unless the link is locked.
 func (s *Store) DeleteLink(ctx context.Context, domain int64, code string, allow func(*link.Link) error) error {
-	return s.change(ctx, func(tx *changeTx) error {
-		l, err := findLink(ctx, tx, domain, code)
-		if err != nil {
+	var l *link.Link
+	err := s.change(ctx, func(tx *changeTx) (err error) {
+		if l, err = findLink(ctx, tx, domain, code); err != nil {
 			return err
 		}
 		if err := allow(l); err != nil {
 			return err
 		}
-		key := l.Key()
-		tx.touch(key)
-		if _, err := tx.ExecContext(ctx, `
-			UPDATE links SET deleted = TRUE, former_owner_id = CASE WHEN NOT locked THEN owner_id END, owner_id = NULL,
-				url = '', options = '', title = '', tags = '', words = '', expires_at = NULL, reuse_hash = NULL
-			WHERE domain_id = $1 AND key = $2`, key.Domain, key.Code); err != nil {
-			return step("delete link", err)
-		}
-		// A node that has yet to hear of this must not take the limit for lifted.
-		if _, err := tx.ExecContext(ctx, `UPDATE link_limits SET allowed = 0 WHERE link_id = $1`, l.ID); err != nil {
-			return step("delete link", err)
-		}
-		if _, err := tx.ExecContext(ctx, `INSERT INTO deleted_links (deleted_at, link_id) VALUES ($1, $2)`,
-			time.Now().UnixMilli(), l.ID); err != nil {
-			return step("delete link", err)
-		}
-		return deleteTags(ctx, tx, l)
+		return step("delete link", emptyLink(ctx, tx, l))
 	})
+	if err != nil {
+		return err
+	}
+	if l.Opts().Branches() {
+		_ = s.deleteTallies(ctx, click.OfLink(l.ID)) // they name its targets; failing this, the pruner removes them
+	}
+	s.logErasure.request()
+	return nil
+}
+
+// emptyLink leaves only the row that keeps a link's code reserved.
+func emptyLink(ctx context.Context, tx *changeTx, l *link.Link) error {
+	key := l.Key()
+	tx.touch(key)
+	if _, err := tx.ExecContext(ctx, `
+		UPDATE links SET deleted = TRUE, former_owner_id = CASE WHEN NOT locked THEN owner_id END, owner_id = NULL,
+			url = '', options = '', title = '', tags = '', words = '', expires_at = NULL, reuse_hash = NULL
+		WHERE domain_id = $1 AND key = $2`, key.Domain, key.Code); err != nil {
+		return err
+	}
+	// A node that has yet to hear of this must not take the limit for lifted.
+	if _, err := tx.ExecContext(ctx, `UPDATE link_limits SET allowed = 0 WHERE link_id = $1`, l.ID); err != nil {
+		return err
+	}
+	// The second entry has the pruner come back for clicks that were held up on their way.
+	now := time.Now()
+	if _, err := tx.ExecContext(ctx, `INSERT INTO deleted_links (deleted_at, link_id) VALUES ($2, $1), ($3, $1)`,
+		l.ID, now.UnixMilli(), now.Add(LedgerMemory).UnixMilli()); err != nil {
+		return err
+	}
+	return deleteTags(ctx, tx, l)
 }

@@ -10,19 +10,7 @@ import (
 // Each method in this file does a bounded step of its work on what is older
 // than before, and reports whether there may be more.
 
-const (
-	pruneRows = 1000
-	// mergeDays is how many days of subjects one transaction merges.
-	mergeDays = 64
-)
-
-// PruneLedger forgets batches. No batch that old may be recorded afterwards.
-func (s *Store) PruneLedger(ctx context.Context, before time.Time) (more bool, err error) {
-	first := click.FirstBatchID(before)
-	n, err := affected(ctx, s.clicks,
-		`DELETE FROM click_batches WHERE id IN (SELECT id FROM click_batches WHERE id < $1 ORDER BY id LIMIT $2)`, first[:], pruneRows)
-	return n == pruneRows, step("prune ledger", err)
-}
+const pruneRows = 1000
 
 // PruneChanges cuts the old end off the feed, and leaves no gap. It keeps the
 // newest of the old changes, which is the cursor of a node that has seen no other.
@@ -52,6 +40,7 @@ func (s *Store) PruneTallies(ctx context.Context, before time.Time) (more bool, 
 // PruneDeletedLinks removes the totals and tallies of deleted links.
 func (s *Store) PruneDeletedLinks(ctx context.Context, before time.Time) (more bool, err error) {
 	const links = 16 // each may have thousands of rows
+	pruned := 0
 	err = s.inBackground(ctx, func(tx transaction) error {
 		ids, err := collect(ctx, tx, func(row scanner) ([]any, error) {
 			id, err := scanValue[int64](row)
@@ -62,7 +51,7 @@ func (s *Store) PruneDeletedLinks(ctx context.Context, before time.Time) (more b
 		if err != nil {
 			return err
 		}
-		more = len(ids) == links
+		pruned = len(ids)
 		if _, err := tx.execEach(ctx, `DELETE FROM tallies WHERE subject = $1`, ids); err != nil {
 			return err
 		}
@@ -72,39 +61,19 @@ func (s *Store) PruneDeletedLinks(ctx context.Context, before time.Time) (more b
 		_, err = tx.execEach(ctx, `DELETE FROM link_totals WHERE link_id = $1`, ids)
 		return err
 	})
-	return more, step("prune deleted links", err)
+	if pruned > 0 {
+		s.logErasure.request()
+	}
+	return pruned == links, step("prune deleted links", err)
 }
 
-// MergeDays merges the hourly rows of whole UTC days into one row for each
-// subject and day, which keeps the quarter-hour counts. A reader sees either.
-func (s *Store) MergeDays(ctx context.Context, before time.Time) (more bool, err error) {
-	err = s.inBackground(ctx, func(tx transaction) error {
-		days, full, err := s.holdDays(ctx, tx, click.HourSeconds, before, mergeDays)
-		if err != nil {
+// deleteTallies removes the rows of a subject, with its clicks that are still pending.
+func (s *Store) deleteTallies(ctx context.Context, subject click.Subject) (err error) {
+	for more := true; more; {
+		if more, err = s.Fold(ctx, subject.Shard()); err != nil {
 			return err
 		}
-		more = full
-		var hours, copies [][]any
-		for _, day := range days {
-			hours = append(hours, []any{int64(day.subject), day.start, day.start + day.span, click.HourSeconds})
-			copies = append(copies, day.day(summarySpan).args(), day.day(requestSpan).args())
-		}
-		if _, err := tx.execEach(ctx, deleteTally, copies); err != nil {
-			return err
-		}
-
-		var parts []tallyPart
-		if err := tx.queryEach(ctx,
-			`DELETE FROM tallies WHERE subject = $1 AND start >= $2 AND start < $3 AND span = $4 RETURNING tally`,
-			hours, func(i int, row scanner) error {
-				tally, err := scanValue[[]byte](row)
-				parts = append(parts, tallyPart{row: days[i], tally: tally})
-				return err
-			}); err != nil {
-			return err
-		}
-		_, err = addToRows(ctx, tx, parts)
-		return err
-	})
-	return more, step("merge days", err)
+	}
+	_, err = s.clicks.ExecContext(ctx, `DELETE FROM tallies WHERE subject = $1`, int64(subject))
+	return err
 }

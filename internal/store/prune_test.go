@@ -3,6 +3,7 @@ package store_test
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -45,19 +46,34 @@ func rowsOf(t *testing.T, s *store.Store, subject click.Subject) (rows int) {
 	return rows
 }
 
-func TestLedgerForgetsOnlyOldBatches(t *testing.T) {
-	const old = 1100 // more than one step
+func TestOldBatchCountsOnceWhateverTheLedgerHasDropped(t *testing.T) {
+	const early = 1100 // more than one step
+	longAgo := time.Now().Add(-3 * store.LedgerMemory)
 	storetest.Each(t, func(t *testing.T, s *store.Store) {
 		l := storetest.NewLink(link.Alias, "sale")
-		batches := []*click.Batch{batchOf(t, l, noon, 5000)}
-		for range old {
-			batches = append(batches, batchOf(t, l, noon.Add(-time.Millisecond), 1))
+		sealed := func(producer int64, second int) *click.Batch {
+			at := longAgo.Add(time.Duration(second) * time.Second)
+			batch := storetest.Batches(t, at, []click.Click{{Route: &l.Route, At: at.Unix()}})[0]
+			batch.Producer = producer
+			return batch
 		}
-		record(t, s, batches...)
-		pruneAll(t, s.PruneLedger, noon)
-		if forgotten := record(t, s, batches...); forgotten != old {
-			t.Errorf("%d clicks were new again; want %d", forgotten, old)
+		want := func(what string, clicks int64, tooOld int, batches ...*click.Batch) {
+			t.Helper()
+			recorded, err := s.RecordBatches(t.Context(), batches)
+			if err != nil || recorded.Clicks != clicks || len(recorded.TooOld) != tooOld {
+				t.Errorf("%s: %d clicks, %d too old, %v; want %d and %d", what, recorded.Clicks, len(recorded.TooOld), err, clicks, tooOld)
+			}
 		}
+		counted := []*click.Batch{sealed(2, 5000)}
+		for second := range early {
+			counted = append(counted, sealed(1, second))
+		}
+		want("at first", early+1, 0, counted...)
+		pruneAll(t, s.PruneLedger, time.Now().Add(-store.LedgerMemory))
+		want("while they are listed, since they came late", 0, 0, counted...)
+		pruneAll(t, s.PruneLedger, time.Now().Add(time.Minute))
+		want("once they are dropped", 0, early+1, counted...)
+		want("batches that had waited", 2, 0, sealed(1, early), sealed(3, 0))
 	})
 }
 
@@ -91,11 +107,10 @@ func TestRetentionRemovesWholeOldRowsAndKeepsTheTotal(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, s *store.Store) {
 		l := storetest.Create(t, s, storetest.NewLink(link.Alias, "sale"))
 		recordHours(t, s, l, hours)
-		pruneAll(t, s.MergeDays, noon.Add(36*time.Hour))
 		for _, test := range []struct {
 			before time.Duration
 			left   int64
-		}{{11 * time.Hour, hours}, {35 * time.Hour, 48}, {38*time.Hour - time.Second, 23}, {hours * time.Hour, 0}} {
+		}{{time.Hour - time.Second, hours}, {35 * time.Hour, 25}, {38*time.Hour - time.Second, 23}, {hours * time.Hour, 0}} {
 			pruneAll(t, s.PruneTallies, noon.Add(test.before))
 			if got := tallied(t, s, click.OfLink(l.ID), hours); got != test.left {
 				t.Errorf("%d clicks are left after %v; want %d", got, test.before, test.left)
@@ -127,26 +142,19 @@ func TestOnlyLinksDeletedLongAgoLoseTheirRows(t *testing.T) {
 	})
 }
 
-func TestReadDuringMergesAndFoldsShowsEachClickOnce(t *testing.T) {
-	const days, hours = 10, 10*24 - 12
+func TestReadDuringCompetingFoldsShowsEachClickOnce(t *testing.T) {
+	const hours = 10 * 24
 	storetest.Each(t, func(t *testing.T, s *store.Store) {
 		l := storetest.Create(t, s, owned(addUser(t, s, "ana", auth.RoleMember), link.Alias, "sale"))
 		recordHours(t, s, l, hours)
 		record(t, s, batchOf(t, l, noon, 1)) // late
-		end := noon.Add(hours * time.Hour)
 
 		var done atomic.Bool
 		var working sync.WaitGroup
 		defer working.Wait()
 		working.Go(func() {
-			together(3, func(i int) {
-				if i == 0 {
-					storetest.FoldAll(t, s)
-				}
-				pruneAll(t, s.MergeDays, end)
-			})
+			together(3, func(int) { storetest.FoldAll(t, s) })
 			storetest.FoldAll(t, s) // what was skipped because another held its shard
-			pruneAll(t, s.MergeDays, end)
 			done.Store(true)
 		})
 		for last := false; !last; {
@@ -156,9 +164,27 @@ func TestReadDuringMergesAndFoldsShowsEachClickOnce(t *testing.T) {
 			}
 		}
 		for _, subject := range []click.Subject{click.OfLink(l.ID), click.OfOwner(l.Owner), click.Everything} {
-			if rows := rowsOf(t, s, subject); rows != days {
-				t.Errorf("subject %d has %d rows; want %d", subject, rows, days)
+			if rows := rowsOf(t, s, subject); rows != hours {
+				t.Errorf("subject %d has %d rows; want %d", subject, rows, hours)
 			}
 		}
 	})
+}
+
+func TestDayRowOfFormatOneIsReadAndPruned(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "atajo.db")
+	s := storetest.OpenFile(t, path)
+	l := storetest.Create(t, s, storetest.NewLink(link.Alias, "sale"))
+	recordHours(t, s, l, 1)
+	storetest.Exec(t, path, `UPDATE tallies SET start = start - start % 86400, span = 86400`)
+	recordHours(t, s, l, 2)
+	for _, test := range []struct {
+		before time.Duration
+		left   int64
+	}{{0, 3}, {11 * time.Hour, 1}, {12 * time.Hour, 0}} {
+		pruneAll(t, s.PruneTallies, noon.Add(test.before))
+		if got := tallied(t, s, click.OfLink(l.ID), 2); got != test.left {
+			t.Errorf("%d clicks are left after %v; want %d", got, test.before, test.left)
+		}
+	}
 }

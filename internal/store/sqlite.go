@@ -63,7 +63,7 @@ func OpenSQLite(ctx context.Context, path string, mode Mode) (*Store, error) {
 	_, _ = sqlite.Fdatasync(true)
 
 	writing := sqliteName(path, "immediate", "journal_mode(WAL)", "synchronous(FULL)", "foreign_keys(ON)",
-		"cache_size(-8000)", "wal_autocheckpoint(4000)", "journal_size_limit(67108864)")
+		"cache_size(-8000)", "wal_autocheckpoint(4000)", "journal_size_limit(67108864)", "secure_delete(ON)")
 	reading := sqliteName(path, "deferred", "query_only(ON)")
 	readers := min(max(4, runtime.GOMAXPROCS(0)), 16)
 	// SQLite admits one writer, so all writes queue for one connection.
@@ -77,6 +77,7 @@ func OpenSQLite(ctx context.Context, path string, mode Mode) (*Store, error) {
 		writes:  writer,
 		clicks:  writer,
 	}}
+	s.logErasure = &logErasure{writer: writer}
 	if pace.Needed() {
 		s.checkpoints = &checkpointer{}
 	}

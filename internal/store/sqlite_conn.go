@@ -16,7 +16,12 @@ const (
 	maxKeptStatements = 256
 	// lockPatience is the longest wait for a lock that another process holds.
 	lockPatience = 10 * time.Second
+	// briefLockWait is enough for a look-up to end.
+	briefLockWait = 10 * time.Millisecond
 )
+
+// noLockWait is the key of a context whose statement waits only for briefLockWait.
+type noLockWait struct{}
 
 // sqliteConnector opens connections that keep their prepared statements, as
 // PostgreSQL's driver does by itself. Parsing costs SQLite more than running
@@ -79,6 +84,9 @@ func (c *keepingConn) heedDeadline(ctx context.Context) error {
 	patience := lockPatience
 	if deadline, ok := ctx.Deadline(); ok {
 		patience = min(patience, time.Until(deadline).Truncate(time.Second)+time.Second)
+	}
+	if ctx.Value(noLockWait{}) != nil {
+		patience = briefLockWait
 	}
 	if patience == c.patience {
 		return nil

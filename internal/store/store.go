@@ -21,6 +21,7 @@ type Store struct {
 	rehearses    *Store // nil unless Rehearsal made this one
 
 	checkpoints *checkpointer // nil unless there is a need
+	logErasure  *logErasure   // nil unless the engine is SQLite
 	scanTurns   chan struct{} // holds a value for each long scan that is running
 
 	markers *ratelimit.Buckets // limits the markers that creates add to the change feed
@@ -103,7 +104,10 @@ func (s *Store) setUp(ctx context.Context) error {
 }
 
 // Close closes all connections.
-func (s *Store) Close() error { return s.close() }
+func (s *Store) Close() error {
+	s.logErasure.try(context.Background())
+	return s.close()
+}
 
 // querier is a pool or a transaction.
 type querier interface {

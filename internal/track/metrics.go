@@ -8,7 +8,7 @@ import (
 )
 
 type trackerMetrics struct {
-	dropped, torn prometheus.Counter
+	dropped, torn, spoolErrors prometheus.Counter
 }
 
 func newTrackerMetrics(registerer prometheus.Registerer, s *spool.Spool) *trackerMetrics {
@@ -21,6 +21,10 @@ func newTrackerMetrics(registerer prometheus.Registerer, s *spool.Spool) *tracke
 		dropped: factory.NewCounter(prometheus.CounterOpts{
 			Name: "atajo_clicks_dropped_total",
 			Help: "Clicks that were lost because the buffer or the spool was full.",
+		}),
+		spoolErrors: factory.NewCounter(prometheus.CounterOpts{
+			Name: "atajo_spool_errors_total",
+			Help: "Writes that the spool refused, because it or its disk is full or broken.",
 		}),
 		torn: factory.NewCounter(prometheus.CounterOpts{
 			Name: "atajo_spool_damaged_files_total",

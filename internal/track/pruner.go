@@ -12,11 +12,10 @@ import (
 const (
 	day = 24 * time.Hour
 
-	// hourlyLife is how long breakdowns stay exact to the hour. The extra day
-	// keeps the default range of 30 days within hourly rows.
-	hourlyLife = 31 * day
 	// summaryDelay lets the last clicks of a day be folded before it is summarized.
 	summaryDelay = 10 * time.Minute
+	// deletedLinkDelay lets the last clicks of a deleted link be folded before its rows go.
+	deletedLinkDelay = 5 * time.Minute
 	// ledgerLife leaves a margin for clocks that disagree.
 	ledgerLife = store.LedgerMemory + day
 	// changeLife is longer than any value lives in Redis.
@@ -56,12 +55,10 @@ func (p *Pruner) round(ctx context.Context, now time.Time) error {
 	}
 	olderThan(ledgerLife, p.store.PruneLedger)
 	olderThan(changeLife, p.store.PruneChanges)
-	// Until the ledger's limit, a late batch could bring a deleted link's rows back.
-	olderThan(ledgerLife, p.store.PruneDeletedLinks)
+	olderThan(deletedLinkDelay, p.store.PruneDeletedLinks)
 	if p.retention > 0 {
 		olderThan(p.retention, p.store.PruneTallies)
 	}
-	olderThan(hourlyLife, p.store.MergeDays)
 	olderThan(summaryDelay, p.store.SummarizeDays)
 	return errors.Join(errs...)
 }

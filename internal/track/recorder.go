@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 
@@ -32,22 +31,26 @@ func NewRecorder(s *store.Store, aside *spool.Spool, log *slog.Logger, metrics p
 // so that it blocks nothing.
 func (r *Recorder) Deliver(ctx context.Context, encoded [][]byte) error {
 	var batches []*click.Batch
-	refused := map[int]error{}
+	indexes, refused := map[*click.Batch]int{}, map[int]error{}
 	pacer := pace.New()
 	for i, data := range encoded {
 		pacer.Step()
-		if batch, err := r.admit(data); err != nil {
+		batch, err := r.decode(data)
+		if err != nil {
 			refused[i] = err
-		} else {
-			batches = append(batches, batch)
+			continue
 		}
+		batches, indexes[batch] = append(batches, batch), i
 	}
 	if len(batches) > 0 {
-		clicks, err := r.store.RecordBatches(ctx, batches)
+		recorded, err := r.store.RecordBatches(ctx, batches)
 		if err != nil {
 			return err
 		}
-		r.metrics.recorded.Add(float64(clicks))
+		r.metrics.recorded.Add(float64(recorded.Clicks))
+		for _, batch := range recorded.TooOld {
+			refused[indexes[batch]] = errors.New("later batches of its node were counted over 14 days ago, and so it may have been")
+		}
 	}
 	// Only now, or each retry during an outage would set them aside again.
 	for i, reason := range refused {
@@ -57,15 +60,13 @@ func (r *Recorder) Deliver(ctx context.Context, encoded [][]byte) error {
 	return nil
 }
 
-func (r *Recorder) admit(data []byte) (*click.Batch, error) {
+func (r *Recorder) decode(data []byte) (*click.Batch, error) {
 	batch, err := click.DecodeBatch(data)
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("it cannot be decoded: %w", err)
 	case batch.Installation != r.store.Installation().ID:
 		return nil, errors.New("it belongs to another installation")
-	case time.Since(batch.SealedAt) > store.LedgerMemory:
-		return nil, errors.New("it is too old to tell whether it was counted")
 	}
 	return batch, nil
 }

@@ -2,6 +2,7 @@ package track
 
 import (
 	"context"
+	"errors"
 	"time"
 )
 
@@ -11,11 +12,13 @@ const (
 	shipPatience = 15 * time.Second
 )
 
-// keepShipping empties the spool at once, and again at each signal.
+// keepShipping empties the spool and the backlog at once, and again at each signal.
 func (t *Tracker) keepShipping(ctx context.Context, sealed <-chan struct{}) {
 	shipping := trouble{log: t.config.Log, task: "shipping clicks"}
 	for {
-		if err := t.ship(ctx); ctx.Err() == nil {
+		spoolErr := t.ship(ctx)
+		err := errors.Join(spoolErr, t.shipBacklog(ctx)) // also when the disk has failed
+		if ctx.Err() == nil {
 			shipping.note(err)
 		}
 		select {
@@ -44,6 +47,20 @@ func (t *Tracker) ship(ctx context.Context) error {
 		if err := t.config.Spool.Remove(parcel); err != nil {
 			return err
 		}
+	}
+}
+
+// shipBacklog sends what the spool has refused straight to the sink.
+func (t *Tracker) shipBacklog(ctx context.Context) error {
+	for {
+		batches := t.backlog.oldest(parcelBytes)
+		if len(batches) == 0 {
+			return nil
+		}
+		if err := t.deliver(ctx, batches); err != nil {
+			return err
+		}
+		t.backlog.remove(batches)
 	}
 }
 

@@ -10,7 +10,6 @@ package track
 import (
 	"context"
 	"log/slog"
-	"slices"
 	"sync"
 	"time"
 
@@ -24,8 +23,6 @@ import (
 
 const (
 	sealInterval = time.Second
-	// maxHeldBytes bounds the batches that wait in memory while the spool is full.
-	maxHeldBytes = 32 << 20
 	// stopPatience is how long a stopping node goes on shipping. The rest waits
 	// in the spool for the next start.
 	stopPatience = 5 * time.Second
@@ -53,11 +50,11 @@ type Tracker struct {
 	config  Config
 	metrics *trackerMetrics
 	buffer  *buffer
+	backlog backlog
 
 	// These belong to the goroutine that seals.
 	sealer     *click.Sealer
 	classifier *classifier
-	held       [][]byte
 	spooling   trouble
 }
 
@@ -125,50 +122,38 @@ func (t *Tracker) drain() {
 	})
 }
 
-// seal moves the buffer to the spool. What the spool refuses is held for the
-// next try, as far as it fits.
+// seal moves the buffer to the spool. What the spool refuses joins the backlog,
+// as far as it fits.
 func (t *Tracker) seal() {
 	t.drain()
-	t.held = append(t.held, t.sealer.Seal(time.Now())...)
-	if len(t.held) == 0 {
-		return
-	}
-
-	t.spooling.note(t.spoolHeld())
-	n := fitting(t.held, maxHeldBytes)
-	t.drop(t.held[n:])
-	t.held = slices.Delete(t.held, n, len(t.held))
+	t.backlog.add(t.sealer.Seal(time.Now()))
+	t.spoolBacklog()
+	t.drop(t.backlog.trim(maxBacklogBytes))
 }
 
-// spoolHeld writes files no larger than a full batch. As one file, a backlog
+// spoolBacklog writes files no larger than a full batch. As one file, a backlog
 // might not fit even an empty spool, and would be shipped in one transaction.
-func (t *Tracker) spoolHeld() error {
-	for pacer := pace.New(); len(t.held) > 0; pacer.Step() {
-		n := max(1, fitting(t.held, click.MaxBatchBytes))
-		if err := t.config.Spool.Append(t.held[:n]); err != nil {
-			return err
+func (t *Tracker) spoolBacklog() {
+	for pacer := pace.New(); ; pacer.Step() {
+		batches := t.backlog.oldest(click.MaxBatchBytes)
+		if len(batches) == 0 {
+			return
 		}
-		t.held = slices.Delete(t.held, 0, n)
+		err := t.config.Spool.Append(batches)
+		t.spooling.note(err)
+		if err != nil {
+			t.metrics.spoolErrors.Inc()
+			return
+		}
+		t.backlog.remove(batches)
 	}
-	return nil
 }
 
-// fitting returns how many of the first batches fit in the given bytes.
-func fitting(batches [][]byte, bytes int) int {
-	for i, batch := range batches {
-		if bytes -= len(batch); bytes < 0 {
-			return i
-		}
-	}
-	return len(batches)
-}
-
+// finish ships the backlog first, since only the spool outlives the process.
 func (t *Tracker) finish(ctx context.Context) {
-	if len(t.held) > 0 {
-		if err := t.config.Sink.Deliver(ctx, t.held); err != nil {
-			t.config.Log.Error("clicks are lost: they could be neither spooled nor shipped", "error", err)
-			t.drop(t.held)
-		}
+	if err := t.shipBacklog(ctx); err != nil {
+		t.config.Log.Error("clicks are lost: they could be neither spooled nor shipped", "error", err)
+		t.drop(t.backlog.trim(0))
 	}
 	if err := t.ship(ctx); err != nil {
 		t.config.Log.Warn("clicks stay in the spool until the next start", "error", err)

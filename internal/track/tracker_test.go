@@ -271,12 +271,12 @@ func TestFullSpoolHoldsBoundedMemoryAndCountsTheRest(t *testing.T) {
 	r.sealBulk(clicks)
 
 	size, held := 0, int64(0)
-	for _, data := range r.held {
+	for _, data := range r.backlog.batches {
 		batch, err := click.DecodeBatch(data)
 		r.check(err)
 		size, held = size+len(data), held+batch.Clicks()
 	}
-	if size > maxHeldBytes || held == 0 || held+r.dropped() != clicks {
+	if size > maxBacklogBytes || held == 0 || held+r.dropped() != clicks {
 		t.Errorf("%d clicks are held in %d bytes, and %d of %d are dropped", held, size, r.dropped(), clicks)
 	}
 }
@@ -291,8 +291,8 @@ func TestBacklogLargerThanTheSpoolDrainsOnceTheSinkIsBack(t *testing.T) {
 		r.check(r.ship(t.Context()))
 		r.seal()
 	}
-	if recorded := r.counter("atajo_clicks_recorded_total"); recorded != 2*seconds || len(r.held) > 0 {
-		t.Errorf("%d of %d clicks are recorded, and %d batches are still held", recorded, 2*seconds, len(r.held))
+	if recorded := r.counter("atajo_clicks_recorded_total"); recorded != 2*seconds || len(r.backlog.batches) > 0 {
+		t.Errorf("%d of %d clicks are recorded, and %d batches are still held", recorded, 2*seconds, len(r.backlog.batches))
 	}
 }
 
@@ -327,11 +327,15 @@ func TestTornSpoolFileLosesOnlyItsTail(t *testing.T) {
 
 func TestUnusableBatchesAreSetAsideOnceAndBlockNothing(t *testing.T) {
 	r := newRig(t, roomy)
+	forgotten := r.batch(r.config.Installation.ID, time.Now().Add(-2*store.LedgerMemory), 4)
+	r.check(r.config.Sink.Deliver(t.Context(), [][]byte{forgotten}))
+	_, err := r.store.PruneLedger(t.Context(), time.Now().Add(time.Minute))
+	r.check(err)
 	r.check(r.config.Spool.Append([][]byte{
 		[]byte("not a batch"),
 		r.goodBatch(1),
 		r.batch("another installation", time.Now(), 2),
-		r.batch(r.config.Installation.ID, time.Now().Add(-store.LedgerMemory-time.Minute), 4),
+		forgotten,
 		r.goodBatch(8),
 	}))
 	ended, cancel := context.WithCancel(t.Context())
@@ -341,8 +345,30 @@ func TestUnusableBatchesAreSetAsideOnceAndBlockNothing(t *testing.T) {
 	}
 
 	r.check(r.ship(t.Context()))
-	r.wantSettled(1+8, 0)
+	r.wantSettled(4+1+8, 0)
 	if counted, kept := r.counter("atajo_click_batches_set_aside_total"), len(r.files("aside")); counted != 3 || kept != 3 {
 		t.Errorf("%d batches are counted as set aside, and %d are kept; want 3", counted, kept)
 	}
+}
+
+func TestClicksThatWaitedInTheSpoolForWeeksCount(t *testing.T) {
+	r := newRig(t, roomy)
+	r.check(r.config.Spool.Append([][]byte{r.batch(r.config.Installation.ID, time.Now().Add(-40*day), 4)}))
+	r.run()()
+	r.wantSettled(4, 0)
+}
+
+func TestRunningTrackerShipsPastAFullSpool(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, 0)
+	stop := r.run()
+	for _, total := range []int64{7, 14} {
+		r.click(7)
+		eventually(t, "the clicks are stored", func() bool { return r.stored() == total })
+	}
+	if r.counter("atajo_spool_errors_total") == 0 {
+		t.Error("no metric tells that the spool fails")
+	}
+	stop()
+	r.wantSettled(14, 0)
 }

@@ -97,9 +97,9 @@ func TestPrunerAgesStatisticsOnSchedule(t *testing.T) {
 		{Route: &r.link.Route, At: today.Unix()}, {Route: &r.link.Route, At: today.Unix() + click.HourSeconds}, {Route: &gone.Route, At: today.Unix()},
 	})
 	record := func() int64 {
-		fresh, err := r.store.RecordBatches(t.Context(), batches)
+		recorded, err := r.store.RecordBatches(t.Context(), batches)
 		r.check(err)
-		return fresh
+		return recorded.Clicks
 	}
 	record()
 	storetest.FoldAll(t, r.store)
@@ -108,7 +108,7 @@ func TestPrunerAgesStatisticsOnSchedule(t *testing.T) {
 	for _, test := range []struct {
 		age, retention time.Duration
 		rows, goneRows int
-	}{{14 * day, 0, 2, 1}, {30 * day, 0, 2, 0}, {33 * day, 40 * day, 1, 0}, {4000 * day, 0, 1, 0}, {42 * day, 40 * day, 0, 0}} {
+	}{{0, 0, 2, 1}, {time.Hour, 0, 2, 0}, {14 * day, 0, 2, 0}, {33 * day, 40 * day, 2, 0}, {4000 * day, 0, 2, 0}, {42 * day, 40 * day, 0, 0}} {
 		r.check(NewPruner(r.store, test.retention, r.config.Log).round(t.Context(), time.Now().Add(test.age)))
 		goneRows := 0
 		r.check(r.store.Tallies(t.Context(), click.OfLink(gone.ID), 0, 1<<40, func([]byte) error { goneRows++; return nil }))
