@@ -14,7 +14,7 @@ func withAndWithoutServer(t *testing.T, test func(t *testing.T, n *node, serve f
 	for name, stopped := range map[string]bool{"running": false, "stopped": true} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			n := start(t, "--base-url", "https://sho.example", "--code-length", "9")
+			n := start(t, append(withCountries(), "--base-url", "https://sho.example", "--code-length", "9")...)
 			n.admin.create(object{"alias": "old", "title": "Winter"})
 			n.visitor().with("User-Agent", linuxFirefox).with("Referer", "https://news.example/").get("/old").is(302)
 			n.visit("old").is(302)

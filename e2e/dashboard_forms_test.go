@@ -22,7 +22,7 @@ func (c client) expectFields(code string, want object) {
 
 func TestFormSetsEveryOptionAndClearsItAgain(t *testing.T) {
 	t.Parallel()
-	n := start(t)
+	n := start(t, withCountries()...)
 	s := n.firstAdmin().sending("Cookie", "atajo_zone=Asia%2FTokyo")
 	p := s.open("/-/").press("Add a rule", typed{
 		"url": " shop.example/sale?utm_source=old&a=1#top ", "utm_source": "news letter", "utm_medium": "a&b",

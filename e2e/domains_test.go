@@ -32,7 +32,7 @@ func TestOneCodeDiffersOnEachDomain(t *testing.T) {
 
 	p.settle()
 	for host, want := range map[string]string{
-		"sho.example": target, "unknown.example": target, "www.go.example": target, "[::1]:80": target, "xn--bcher-kva.example": target,
+		"sho.example": target, "unknown.example": target, "www.go.example": elsewhere, "[::1]:80": target, "xn--bcher-kva.example": target,
 		"go.example": elsewhere, "GO.Example.": elsewhere, "go.example:8080": elsewhere, books: third,
 	} {
 		p.far.at(host).get("/sale").leadsTo(want)
@@ -117,7 +117,7 @@ func TestDomainIsDeletedOnlyWithoutLinksAndKeepsItsCodes(t *testing.T) {
 	admin.delete("/api/domains/go.example").isProblem(404)
 	p.far.admin.post("/api/links", sale).isProblem(422, "domain")
 	p.settle()
-	p.far.at("go.example").get("/" + p.marker).leadsTo(target)
+	p.far.at("go.example").get("/" + p.marker).is(404)
 
 	equal(t, "the domain added again", decode[domain](admin.post("/api/domains", object{"name": "go.example"}).is(201)), domain{Name: "go.example"})
 	p.near.member("ben").post("/api/links", sale).isProblem(409)
@@ -137,4 +137,27 @@ func TestNewDomainTakesLinksOnAnotherNodeAtOnce(t *testing.T) {
 		far.get(linkPath(l.Code) + "?domain=" + l.Domain).is(200)
 		far.delete("/api/domains/" + add("delete")).is(204)
 	}
+}
+
+func TestSubdomainsAndDeletedDomainsNeverReachTheDefaultDomainsLinks(t *testing.T) {
+	t.Parallel()
+	p := startPair(t)
+	admin := p.near.admin
+	admin.patch("/api/domains/sho.example", object{"notFoundUrl": third, "rootUrl": third}).is(200)
+	admin.post("/api/domains", object{"name": "brand.example"}).is(201)
+	admin.create(object{"alias": "jobs"})
+	p.ana.create(object{"alias": "jobs", "domain": "brand.example", "url": elsewhere})
+	p.settle()
+	p.far.at("www.brand.example").get("/jobs").leadsTo(elsewhere)
+	for _, path := range []string{"/jobs", "/jobs+", "/"} {
+		p.far.at("shop.brand.example").get(path).is(404)
+	}
+
+	p.ana.delete("/api/links/jobs?domain=brand.example").is(204)
+	admin.delete("/api/domains/brand.example").is(204)
+	p.settle()
+	for _, host := range []string{"brand.example", "www.brand.example", "shop.brand.example:8080"} {
+		p.far.at(host).get("/jobs").is(404)
+	}
+	p.far.at("www.sho.example").get("/jobs").leadsTo(target)
 }

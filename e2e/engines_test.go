@@ -57,11 +57,15 @@ func TestOnPostgreSQL(t *testing.T) {
 		TestPreviewsSpendNothingAndOtherClientsSpendOne,
 		TestOnlyTheRightPasswordOpensALinkAndIsAClick,
 		TestPasswordAttemptsAreLimitedForEachLinkAndAddress,
+		TestDoubleClickOnThePasswordPageIsOneClick,
+		TestFormThatWasRefusedOrIsOldRepeatsNothing,
+		TestCountryRuleNeedsASourceOfCountries,
 		TestNoPublicRouteShowsTheTargetOfAClosedLink,
 
 		TestOneCodeDiffersOnEachDomain,
 		TestEachDomainHasItsRootAndNotFoundURL,
 		TestDomainIsDeletedOnlyWithoutLinksAndKeepsItsCodes,
+		TestSubdomainsAndDeletedDomainsNeverReachTheDefaultDomainsLinks,
 		TestBlockStopsLinksInEveryFieldUntilItIsLifted,
 		TestSuspensionStopsAUsersKeysAndLinksUntilItEnds,
 		TestLockedLinkIsOutOfItsOwnersHands,
@@ -80,6 +84,8 @@ func TestOnPostgreSQL(t *testing.T) {
 		TestShlinkListsFilterSortAndPage,
 		TestShlinkCountsVisitsAndTellsBotsApart,
 		TestShlinkFindsALinkOnlyIfItMatches,
+		TestShlinkFindsImportedLinks,
+		TestShlinkCallsAtOnceFindOneLink,
 		TestYOURLSStatsRankTheCallersLinks,
 	} {
 		_, name, _ := strings.Cut(runtime.FuncForPC(reflect.ValueOf(test).Pointer()).Name(), ".Test")

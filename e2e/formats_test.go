@@ -94,6 +94,9 @@ func expectKept(t *testing.T, s storage, dir string) {
 	expectKeptVisits(n)
 	n.surfer().signIn("admin", userPassword).at("/-/")
 	equal(t, "the reused link", decode[link](n.admin.post("/api/links", object{"url": target, "reuse": true}).is(200)).Code, "Café/🎉")
+	links := len(n.admin.codes(""))
+	n.admin.shorten(object{"findIfExists": true, "validUntil": "2999-01-01T00:00:00Z"})
+	equal(t, "the links, after one with an expiry was to be found", len(n.admin.codes("")), links)
 	n.visit(n.admin.create(nil).Code).leadsTo(target)
 }
 

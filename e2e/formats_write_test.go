@@ -34,7 +34,6 @@ func TestKeepWhatThisVersionStores(t *testing.T) {
 	n.admin = n.as(keptKey)
 	fillToKeep(n)
 
-	// Whole UTC days give the same answer once their hours are merged.
 	days := "?from=" + time.Now().UTC().AddDate(0, 0, -1).Format(time.DateOnly) + "&to=" + time.Now().UTC().Format(time.DateOnly)
 	answers := map[string]any{}
 	for _, path := range []string{
@@ -50,7 +49,9 @@ func TestKeepWhatThisVersionStores(t *testing.T) {
 
 	n.cli("backup", filepath.Join(dir, "data/atajo.db")).succeeds()
 	database := servicetest.Postgres(t)
-	n.cli("copy", "--to", database).succeeds()
+	moved := newNode(storageOn(t, ""))
+	moved.cli("restore", filepath.Join(dir, "data/atajo.db")).succeeds()
+	moved.cli("copy", "--to", database).succeeds()
 	must(t, servicetest.Dump(t.Context(), database, filepath.Join(dir, "postgres.dump")))
 
 	n.start()
@@ -59,6 +60,8 @@ func TestKeepWhatThisVersionStores(t *testing.T) {
 		n.visit("ruled").is(302)
 	}
 	n.stop()
+	identity := readFile(t, filepath.Join(n.storage.data, "installation.json"))
+	must(t, os.WriteFile(filepath.Join(dir, "data/installation.json"), []byte(identity), 0o600))
 	must(t, os.CopyFS(filepath.Join(dir, "data/spool"), os.DirFS(n.storage.spool())))
 }
 

@@ -23,7 +23,7 @@ type pair struct {
 func startPair(t *testing.T, flags ...string) pair {
 	t.Helper()
 	s := newStorage(t)
-	c := newCluster(t, s.database, slices.Concat([]string{"--trusted-proxies", "127.0.0.1", "--country-header", "X-Country"}, flags)...)
+	c := newCluster(t, s.database, slices.Concat(withCountries(), flags)...)
 	var p pair
 	if s.database == "" {
 		p.near = c.start()
@@ -101,6 +101,11 @@ func (r reply) opens(target string) {
 
 func inHours(hours time.Duration) string {
 	return time.Now().Add(hours * time.Hour).UTC().Format(time.RFC3339)
+}
+
+// withCountries returns the flags for a node that takes rules by country.
+func withCountries() []string {
+	return []string{"--trusted-proxies", "127.0.0.1", "--country-header", "X-Country"}
 }
 
 // rule returns a rule with one condition.

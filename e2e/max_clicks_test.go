@@ -28,10 +28,14 @@ func TestPreviewsSpendNothingAndOtherClientsSpendOne(t *testing.T) {
 	p.visit(code + "+").is(200)
 	p.far.visitor().do("HEAD", "/"+code, nil).is(200)
 	p.far.visitor().post("/"+code, "").is(405)
-	for _, agent := range []string{slackPreview, "WhatsApp/2.23.20.0", "facebookexternalhit/1.1", "Barracuda Sentinel (EE)"} {
+	for _, agent := range []string{
+		slackPreview, "WhatsApp/2.23.20.0", "facebookexternalhit/1.1", "Barracuda Sentinel (EE)",
+		"", "Cisco Secure Email Gateway", "Mozilla/5.0 (compatible; Googlebot/2.1; +http://www.google.com/bot.html)",
+		"Mozilla/5.0 AppleWebKit/537.36 (KHTML, like Gecko; compatible; GPTBot/1.2; +https://openai.com/gptbot)",
+	} {
 		p.far.visitor().with("User-Agent", agent).get("/" + code).is(200)
 	}
-	for i, agent := range []string{"curl/8.5.0", "", windowsChrome} {
+	for i, agent := range []string{"curl/8.5.0", "python-requests/2.32.3", windowsChrome} {
 		equal(t, "clicksLeft", p.ana.field(code, "clicksLeft"), any(float64(3-i)))
 		p.node(i).visitor().with("User-Agent", agent).get("/" + code).leadsTo(target)
 	}
@@ -63,4 +67,21 @@ func TestLimitedLinkIs503WhilePostgreSQLIsAway(t *testing.T) {
 	r.leadsTo(target)
 	eventually(t, "the link is used up", func() bool { r = n.visit(limited); return r.status != 503 })
 	r.leadsTo(elsewhere)
+}
+
+func TestPrefetchIsDeclinedAndIsNoClick(t *testing.T) {
+	t.Parallel()
+	n := start(t)
+	browser := n.visitor().with("User-Agent", windowsChrome)
+	for _, code := range []string{n.admin.create(nil).Code, n.admin.create(object{"maxClicks": 1}).Code} {
+		for _, header := range [][2]string{
+			{"Sec-Purpose", "prefetch"}, {"Sec-Purpose", "prefetch;prerender"}, {"Purpose", "prefetch"}, {"X-Moz", "prefetch"},
+		} {
+			declined := browser.with(header[0], header[1]).get("/" + code).is(403)
+			equal(t, "Cache-Control", declined.header.Get("Cache-Control"), "no-store")
+		}
+		n.raw("GET /"+code, "sec-purpose: prefetch").is(403)
+		browser.get("/" + code).leadsTo(target)
+		n.admin.awaitClicks(code, 1)
+	}
 }

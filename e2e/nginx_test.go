@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"syscall"
 	"testing"
 
 	"atajo/internal/servicetest"
@@ -34,6 +35,7 @@ const nginxMain = `
 type nginx struct {
 	plain, secure string // addresses
 	certificate   []byte
+	process       *process
 }
 
 func startNginx(t *testing.T, upstreams ...string) nginx {
@@ -73,6 +75,7 @@ func startNginx(t *testing.T, upstreams ...string) nginx {
 		_, err := os.Stat(filepath.Join(dir, "nginx.pid")) // written once the ports are open
 		return err == nil
 	})
+	proxy.process = p
 	return proxy
 }
 
@@ -184,4 +187,35 @@ func TestNginxPassesOverANodeThatHasStopped(t *testing.T) {
 	nodes[1].stop()
 	steady.awaitMore(20)
 	steady.stopExpecting(302)
+}
+
+func TestNginxTakesNoPasswordOverPlainHTTP(t *testing.T) {
+	t.Parallel()
+	direct := start(t, "--base-url", "https://go.example.com")
+	locked, open := direct.admin.create(object{"password": "secret"}).Code, direct.admin.create(nil).Code
+	proxy := startNginx(t, direct.address)
+	plain := proxy.before(direct).at("go.example.com:80")
+	roots := x509.NewCertPool()
+	roots.AppendCertsFromPEM(proxy.certificate)
+	secure := direct.connecting(&http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}})
+
+	for _, path := range []string{"/-/sign-in?back=%2F-%2F", direct.passwordPath(), "/" + locked} {
+		for _, method := range []string{"GET", "POST"} {
+			equal(t, method+" "+path, plain.do(method, path, nil).is(308).header.Get("Location"), "https://go.example.com"+path)
+		}
+		page, err := secure.send("GET", "https://"+proxy.secure+path, nil, nil)
+		must(t, err)
+		contains(t, path, page.is(200).body, `type="password"`)
+	}
+	plain.get("/" + open).leadsTo(target)
+	plain.get("/-/ready").is(200)
+}
+
+func TestNginxLogsNoAddressOrKey(t *testing.T) {
+	t.Parallel()
+	proxy := startNginx(t, reserveAddress(t)) // where nothing listens
+	proxy.before(start(t)).visitor().get("/yourls-api.php?signature=a-secret-key").is(502)
+	must(t, proxy.process.cmd.Process.Signal(syscall.SIGQUIT))
+	proxy.process.exitCode()
+	equal(t, "the log", firstGroup(`(.*(?:a-secret-key|client: ).*)`, proxy.process.stderr.String()), "")
 }

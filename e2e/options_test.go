@@ -79,7 +79,7 @@ func TestEachOptionIsSetEditedAndCleared(t *testing.T) {
 
 func TestOptionsAreTakenUpToTheirLimits(t *testing.T) {
 	t.Parallel()
-	n := start(t)
+	n := start(t, withCountries()...)
 	code := n.admin.create(nil).Code
 	for field, c := range map[string]struct {
 		limit int

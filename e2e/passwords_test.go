@@ -3,8 +3,12 @@ package e2e
 import (
 	"bytes"
 	"compress/gzip"
+	"crypto/rand"
 	"fmt"
+	"html"
 	"io"
+	"net/url"
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -117,4 +121,70 @@ func TestBatchTakesTwentyPasswords(t *testing.T) {
 		t.Fatalf("the last results are %+v", results[19:])
 	}
 	contains(t, "the refusal", results[20].Error.Detail, "20 links with a password")
+}
+
+// filledForm returns the body that a browser would post from a password page.
+func filledForm(page reply, password string) string {
+	values := url.Values{"password": {password}}
+	for _, input := range regexp.MustCompile(`type="hidden" name="(\w+)" value="([^"]*)"`).FindAllStringSubmatch(page.body, -1) {
+		values.Set(input[1], html.UnescapeString(input[2]))
+	}
+	return values.Encode()
+}
+
+func (n *node) formSender() client {
+	return n.visitor().with("Content-Type", "application/x-www-form-urlencoded").with("User-Agent", linuxFirefox)
+}
+
+func TestDoubleClickOnThePasswordPageIsOneClick(t *testing.T) {
+	t.Parallel()
+	p := startPair(t)
+	limited := p.ana.create(object{"password": "secret", "maxClicks": 2}).Code
+	for _, code := range []string{p.ana.create(object{"password": "secret"}).Code, limited} {
+		for range 2 {
+			form := filledForm(p.near.visit(code).is(200), "secret")
+			for _, r := range atOnce(t, 2, func(i int) (reply, error) { return p.node(i).formSender().try("POST", "/"+code, form) }) {
+				r.opens(target)
+			}
+			p.settle()
+			p.far.formSender().post("/"+code, form).opens(target) // a slow second click
+			p.far.formSender().post("/"+code, strings.Replace(form, "secret", "wrong", 1)).is(403)
+		}
+		p.ana.awaitClicks(code, 2)
+	}
+
+	p.far.visit(limited).is(404)
+	p.far.formSender().post("/"+limited, "password=secret&form="+rand.Text()).is(404)
+}
+
+func TestFormThatWasRefusedOrIsOldRepeatsNothing(t *testing.T) {
+	t.Parallel()
+	n := start(t)
+	code := n.admin.create(object{"password": "secret", "maxClicks": 1}).Code
+	first, late := filledForm(n.visit(code), "secret"), filledForm(n.visit(code), "secret")
+	n.formSender().post("/"+code, first).opens(target)
+	for range 2 {
+		n.formSender().post("/"+code, late).is(404)
+	}
+	n.storage.exec(`UPDATE submitted_forms SET submitted_at = submitted_at - 61000`)
+	n.formSender().post("/"+code, first).is(404)
+}
+
+func TestPasswordPageKeepsTheReferrer(t *testing.T) {
+	t.Parallel()
+	n := start(t)
+	code := n.admin.create(object{"password": "secret"}).Code
+	for _, referrer := range []string{"https://news.example.org/private/path", "", `"><script>`} {
+		page := n.visitor().with("Referer", referrer).get("/" + code).is(200)
+		equal(t, "what the page shows of the referrer", firstGroup(`(private|script)`, page.body), "")
+		again := n.formSender().post("/"+code, filledForm(page, "wrong")).is(403)
+		n.formSender().with("Referer", "http://"+n.address+"/"+code).post("/"+code, filledForm(again, "secret")).opens(target)
+	}
+	n.admin.awaitClicks(code, 3)
+	type count struct {
+		Name   string
+		Clicks int
+	}
+	equal(t, "the referrers", decode[struct{ Referrers []count }](n.admin.get(linkPath(code)+"/stats")).Referrers,
+		[]count{{"(direct)", 1}, {"(unknown)", 1}, {"news.example.org", 1}})
 }

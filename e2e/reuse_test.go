@@ -25,7 +25,7 @@ func TestConcurrentReuseGivesOneLink(t *testing.T) {
 
 func TestReuseTakesOnlyAPlainLinkForAPlainRequest(t *testing.T) {
 	t.Parallel()
-	n := start(t)
+	n := start(t, withCountries()...)
 	ana := n.member("ana")
 	n.admin.post("/api/domains", object{"name": "go.example"}).is(201)
 	reuse := func(c client, url string, more object) reply {
@@ -59,4 +59,23 @@ func TestReuseTakesOnlyAPlainLinkForAPlainRequest(t *testing.T) {
 	equal(t, "the link that is plain again", decode[link](reuse(ana, elsewhere, nil).is(200)).Code, code)
 	ana.delete(linkPath(code)).is(204)
 	reuse(ana, elsewhere, nil).is(201)
+}
+
+func TestCreateKeyReadsNothingThroughReuse(t *testing.T) {
+	t.Parallel()
+	n := start(t)
+	l := n.admin.create(object{"title": "Hidden title", "tags": []string{"hidden-tag"}})
+	n.visit(l.Code).is(302)
+	n.admin.awaitClicks(l.Code, 1)
+
+	creator, request := n.as(n.admin.newKey("admin", "create").Key), object{"url": target, "reuse": true}
+	for _, r := range []reply{
+		creator.post("/api/links", request).is(200),
+		creator.post("/api/links/batch", object{"links": []object{request}}).is(200),
+		creator.post(shortURLs, object{"longUrl": target, "findIfExists": true}).is(200),
+	} {
+		contains(t, r.request, r.body, l.Code)
+		equal(t, r.request+": what it tells", firstGroup(`((?i)hidden|"(?:clicks|total|bots)":1)`, r.body), "")
+	}
+	equal(t, "the title for a key that may read", decode[link](n.admin.post("/api/links", request)).Title, "Hidden title")
 }

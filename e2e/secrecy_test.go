@@ -98,7 +98,7 @@ func TestNoPublicRouteShowsTheTargetOfAClosedLink(t *testing.T) {
 
 func TestPreviewShowsEveryTargetAndIsNoClick(t *testing.T) {
 	t.Parallel()
-	n := start(t)
+	n := start(t, withCountries()...)
 	n.admin.create(object{"alias": "docs/Café", "url": target + "?a=1&b='", "rules": []object{rule("country", "DE", elsewhere)}})
 	for _, path := range []string{"docs/Caf%C3%A9+", "DOCS/caf%C3%A9%2B", "docs/caf%C3%A9+)."} {
 		contains(t, "the preview", n.visit(path).is(200).body, target+"?a=1&amp;b=&#39;", elsewhere, `href="/docs/Caf%C3%A9"`)

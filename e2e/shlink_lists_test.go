@@ -11,7 +11,7 @@ func TestShlinkFindsALinkOnlyIfItMatches(t *testing.T) {
 	ana, ben := n.member("ana"), n.member("ben")
 	seen := map[string]bool{}
 	for _, fields := range []object{
-		{}, {"forwardQuery": true}, {"tags": []string{"a"}}, {"tags": []string{"a", "b"}}, {"maxVisits": 3}, {"maxVisits": 4},
+		{}, {"forwardQuery": false}, {"tags": []string{"a"}}, {"tags": []string{"a", "b"}}, {"maxVisits": 3}, {"maxVisits": 4},
 		{"validSince": "2998-01-01T00:00:00+01:00"}, {"validUntil": "2999-01-01"}, {"customSlug": "mine", "forwardQuery": true},
 	} {
 		fields["findIfExists"] = true
@@ -108,4 +108,39 @@ func TestShlinkCountsVisitsAndTellsBotsApart(t *testing.T) {
 	both := tagInfo{"both", 2, visitsSummary{4, 1, 3}}
 	equal(t, "ana's tags", tags(ana, "shortUrlsCount-ASC"), []tagInfo{{"one", 1, visitsSummary{3, 1, 2}}, both})
 	equal(t, "all tags", tags(n.admin, "visits-DESC"), []tagInfo{{"one", 2, visitsSummary{5, 1, 4}}, both})
+}
+
+func TestShlinkLinksForwardTheQueryUnlessToldNotTo(t *testing.T) {
+	t.Parallel()
+	n := start(t)
+	fetched := decode[shortURL](n.visitor().get(shortURLs + "/shorten?apiKey=" + n.admin.key + "&longUrl=" + target).is(200))
+	for _, l := range []shortURL{n.admin.shorten(object{}), n.admin.shorten(object{"forwardQuery": nil}), fetched} {
+		n.visit(l.ShortCode + "?a=1").leadsTo(target + "?a=1")
+	}
+	n.visit(n.admin.shorten(object{"forwardQuery": false}).ShortCode + "?a=1").leadsTo(target)
+}
+
+func TestShlinkFindsImportedLinks(t *testing.T) {
+	t.Parallel()
+	n := start(t)
+	n.admin.post("/api/import", `{"shortUrls": {"data": [
+		{"shortCode": "AbC12", "longUrl": "https://a.example/", "forwardQuery": true, "tags": ["x"]},
+		{"shortCode": "dEf34", "longUrl": "https://b.example/", "forwardQuery": false}]}}`).is(200)
+	for code, url := range map[string]string{"AbC12": "https://a.example/", "dEf34": "https://b.example/"} {
+		for _, fields := range []object{{}, {"customSlug": code}} {
+			fields["longUrl"], fields["findIfExists"] = url, true
+			equal(t, "the link to "+url, decode[shortURL](n.admin.post(shortURLs, fields).is(200)).ShortCode, code)
+		}
+	}
+}
+
+func TestShlinkCallsAtOnceFindOneLink(t *testing.T) {
+	t.Parallel()
+	p := startPair(t)
+	request := object{"longUrl": target, "findIfExists": true, "tags": []string{"a"}, "maxVisits": 5}
+	codes := map[string]bool{}
+	for _, r := range atOnce(t, 16, func(i int) (reply, error) { return p.node(i).as(p.ana.key).try("POST", shortURLs, request) }) {
+		codes[decode[shortURL](r.is(200)).ShortCode] = true
+	}
+	equal(t, "the links", len(codes), 1)
 }

@@ -66,7 +66,7 @@ func TestShlinkOptionsBecomeAtajosOwn(t *testing.T) {
 		"customSlug": "", "domain": "", "title": nil, "tags": []string{}, "maxVisits": nil, "validSince": nil, "shortCodeLength": 5,
 		"crawlable": false, "validateUrl": false, "findIfExists": false, "deviceLongUrls": object{"ios": nil},
 	})
-	n.visit(untouched.ShortCode + "?a=1").leadsTo(target)
+	n.visit(untouched.ShortCode + "?a=1").leadsTo(target + "?a=1")
 
 	asText := n.visitor().get("/rest/v1/short-urls/shorten?format=txt&apiKey=" + n.admin.key + "&longUrl=" + url.QueryEscape(target)).is(200).body
 	n.visit(asText[strings.LastIndexByte(asText, '/')+1:]).leadsTo(target)

@@ -141,3 +141,11 @@ func TestBackupOfARunningServerRestoresAsDocumented(t *testing.T) {
 		equal(t, l.Code+" was issued before", issued[l.Code], false)
 	}
 }
+
+func TestCodeThatWasJustMissedWorksOnceItIsImported(t *testing.T) {
+	t.Parallel()
+	n := start(t)
+	n.visit("Old").is(404)
+	n.admin.post("/api/import", "code,url\nOld,"+target).is(200)
+	n.visit("Old").leadsTo(target)
+}

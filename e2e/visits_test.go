@@ -174,13 +174,3 @@ func TestNotFoundBudgetBelongsToTheAddressThatTheProxySaw(t *testing.T) {
 		from("192.168.1.1").get("/guess").is(404)
 	}
 }
-
-func TestForwardedForIsIgnoredWithoutATrustedProxy(t *testing.T) {
-	t.Parallel()
-	n := start(t, "--not-found-limit", "1/h", "--anonymous", "--anonymous-rate-limit", "1/h")
-	for range 3 {
-		n.visitor().with("X-Forwarded-For", "203.0.113.7").get("/guess").is(404)
-	}
-	n.visitor().with("X-Forwarded-For", "203.0.113.7").create(nil)
-	n.visitor().with("X-Forwarded-For", "203.0.113.8").post("/api/links", object{"url": target}).isProblem(429)
-}

@@ -3,6 +3,7 @@ package api
 import (
 	"cmp"
 	"context"
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -73,10 +74,8 @@ func add[I, O any](a *API, op operation, handle func(context.Context, auth.Calle
 		if c.Anonymous() && (!op.creates || a.Manager.MayCreate(c) != nil) {
 			return nil, manage.Require(c, auth.ScopeRead)
 		}
-		if method != http.MethodGet {
-			if err := checkQuery(r, parameters); err != nil {
-				return nil, err
-			}
+		if err := checkQuery(r, parameters); err != nil {
+			return nil, err
 		}
 		if input, ok := any(input).(withBody); ok {
 			if err := input.read(r); err != nil {
@@ -111,15 +110,18 @@ func add[I, O any](a *API, op operation, handle func(context.Context, auth.Calle
 }
 
 // checkQuery refuses what huma would ignore. With a misspelled domain, a delete
-// would hit another link, and with a misspelled dryRun an import would be real.
+// would hit another link, and with a misspelled filter a list would hold everything.
 func checkQuery(r *http.Request, known []string) error {
 	query, err := url.ParseQuery(r.URL.RawQuery)
 	if err != nil {
 		return door.Reject(http.StatusBadRequest, "the query cannot be read; percent-encode each value, and join them with &")
 	}
-	for name := range query {
+	for _, name := range slices.Sorted(maps.Keys(query)) {
 		if !slices.Contains(known, name) {
 			return link.Invalid(name[:min(len(name), 80)], "is not a parameter of this route, which takes %s", cmp.Or(strings.Join(known, ", "), "none"))
+		}
+		if len(query[name]) > 1 {
+			return link.Invalid(name, "is given %d times; this route takes one value", len(query[name]))
 		}
 	}
 	return nil

@@ -77,14 +77,19 @@ func (c *Config) completeSite(ctx context.Context, db *store.Store, port int) (s
 		local := link.Target{Host: "localhost", Port: port}
 		c.BaseURL = link.BaseURL{Scheme: "http", Domain: local.Domain()}
 	}
-	return store.Site{BaseURL: c.BaseURL.String(), BaseURLGiven: given || saved.BaseURLGiven, CodeLength: c.CodeLength}, err
+	return store.Site{
+		BaseURL:      c.BaseURL.String(),
+		BaseURLGiven: given || saved.BaseURLGiven,
+		CodeLength:   c.CodeLength,
+		NoCountries:  c.GeoIP == "" && c.CountryHeader == "",
+	}, err
 }
 
 // serve starts each part after those that it needs.
 func (p *process) serve(ctx context.Context, c Config, site store.Site, listener net.Listener, announce func(Started)) error {
 	resolving := resolve.Config{Store: p.db, CacheBytes: c.CacheBytes, MaxStaleness: c.MaxStaleness, Log: p.Log, Metrics: p.metrics}
 	managing := manage.Config{
-		Store: p.db, BaseURL: c.BaseURL, CodeLength: c.CodeLength,
+		Store: p.db, BaseURL: c.BaseURL, CodeLength: c.CodeLength, NoCountries: site.NoCountries,
 		Anonymous: c.Anonymous, UserRate: c.UserRate, AnonymousRate: c.AnonymousRate,
 	}
 	if c.Replica != "" {
@@ -140,7 +145,8 @@ func (p *process) serve(ctx context.Context, c Config, site store.Site, listener
 
 	product := p.newProduct(c, manager)
 	server := redirect.NewServer(redirect.Config{
-		Resolver: managing.Resolver, Manager: manager, Countries: countries, Tracker: tracker, Product: product, PublicHome: c.Anonymous,
+		Resolver: managing.Resolver, Manager: manager, Countries: countries, Tracker: tracker, Product: product,
+		DefaultHost: c.BaseURL.Host(), PublicHome: c.Anonymous,
 		Proxies: c.Proxies, CountryHeader: c.CountryHeader, NotFoundRate: c.NotFoundRate, MaxConnections: c.MaxConnections,
 		Log: p.Log, Metrics: p.metrics,
 	})

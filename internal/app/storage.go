@@ -127,7 +127,9 @@ func newDirect(ctx context.Context, db *store.Store, base link.BaseURL) (*Direct
 			return nil, err
 		}
 	}
-	manager, err := manage.New(ctx, manage.Config{Store: db, BaseURL: base, CodeLength: site.CodeLength})
+	manager, err := manage.New(ctx, manage.Config{
+		Store: db, BaseURL: base, CodeLength: site.CodeLength, NoCountries: site.NoCountries,
+	})
 	return &Direct{Store: db, Manager: manager, Stats: stats.NewReader(db)}, err
 }
 

@@ -5,8 +5,9 @@ package auth
 import (
 	"crypto/rand"
 	"crypto/sha256"
-	"net/netip"
 	"time"
+
+	"atajo/internal/visitor"
 )
 
 // Role is the most that a user's keys may do.
@@ -97,9 +98,9 @@ func HashSecret(secret string) []byte {
 
 // Caller is whoever asks for something. The zero Caller is anonymous.
 type Caller struct {
-	User    User
-	Scope   Scope
-	Address netip.Addr
+	User   User
+	Scope  Scope
+	Origin visitor.Origin
 }
 
 // NewCaller returns the holder of a key with the given scope. A key never does

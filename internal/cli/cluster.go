@@ -65,7 +65,7 @@ func (f redisFlags) redis() app.Redis {
 type kafkaFlags struct {
 	Kafka         []string    `group:"Kafka" placeholder:"HOST:PORT" help:"Brokers, comma-separated."`
 	KafkaTopic    string      `group:"Kafka" default:"link-clicks" help:"The topic of clicks. It is created if it is missing."`
-	KafkaGroup    string      `group:"Kafka" placeholder:"NAME" help:"The consumer group; atajo- and the installation's ID unless set."`
+	KafkaGroup    string      `group:"Kafka" placeholder:"NAME" help:"The consumer group; atajo- and an ID of this copy of the database, unless set."`
 	KafkaTLS      bool        `group:"Kafka" name:"kafka-tls" help:"Connect with TLS."`
 	KafkaCA       authorities `group:"Kafka" name:"kafka-ca" placeholder:"FILE" help:"The authorities to trust, instead of the system's. Implies TLS."`
 	KafkaCert     string      `group:"Kafka" placeholder:"FILE" help:"A PEM file with a client certificate and its key. Implies TLS."`

@@ -27,7 +27,7 @@ type serveCommand struct {
 	AnonymousRateLimit ratelimit.Rate  `group:"Limits" default:"10/m" help:"New links per address for callers without a key, or off."`
 	NotFoundLimit      ratelimit.Rate  `group:"Limits" default:"300/m" help:"Visits to unknown codes per public address, or off."`
 	MaxConnections     int             `group:"Limits" default:"16384" help:"Open connections. Beyond three quarters of them, none is kept alive."`
-	TrustedProxies     visitor.Proxies `group:"Limits" placeholder:"CIDR,..." help:"Networks whose X-Forwarded-For and country header are believed."`
+	TrustedProxies     visitor.Proxies `group:"Limits" placeholder:"CIDR,..." help:"The only networks whose X-Forwarded-For and country header are believed. Unset, X-Forwarded-For is believed from loopback and private addresses."`
 
 	GeoIP         string `group:"Statistics" name:"geoip" placeholder:"FILE" help:"An .mmdb file of countries, from MaxMind or DB-IP. A replaced file is picked up."`
 	CountryHeader string `group:"Statistics" placeholder:"NAME" help:"The header in which a trusted proxy gives the country, such as CF-IPCountry."`

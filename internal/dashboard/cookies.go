@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
+	"strings"
 	"time"
 
 	"atajo/internal/auth"
@@ -31,13 +32,29 @@ func (c *call) cookie(name string) string {
 // setCookie removes the cookie if life is negative. Its path keeps it away from
 // short links and the API.
 func (c *call) setCookie(name, value string, life time.Duration) {
+	http.SetCookie(c.w, &http.Cookie{
+		Name: name, Value: url.PathEscape(value), Path: "/-/", MaxAge: int(life.Seconds()),
+		HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: c.secureCookies(),
+	})
+}
+
+// secureCookies reports whether cookies are for HTTPS only. They are wherever
+// the base URL is, except for a browser on the server's own machine.
+func (c *call) secureCookies() bool {
 	host := (&url.URL{Host: c.r.Host}).Hostname()
 	addr, _ := netip.ParseAddr(host)
 	direct := (host == "localhost" || addr.IsLoopback()) && c.r.Header.Get("X-Forwarded-For") == ""
-	http.SetCookie(c.w, &http.Cookie{
-		Name: name, Value: url.PathEscape(value), Path: "/-/", MaxAge: int(life.Seconds()),
-		HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: c.Manager.BaseURL().Scheme == "https" && !direct,
-	})
+	return c.Manager.BaseURL().Scheme == "https" && !direct
+}
+
+// checkCookieWillStay refuses a sign-in from a plain HTTP page, whose browser
+// would drop the cookie without a word.
+func (c *call) checkCookieWillStay() error {
+	if c.secureCookies() && strings.HasPrefix(c.r.Header.Get("Origin"), "http://") {
+		return link.Forbidden("this page was opened without HTTPS, where no sign-in can last; use %s%s",
+			c.Manager.BaseURL(), c.r.URL.EscapedPath())
+	}
+	return nil
 }
 
 func (c *call) leaveNotice(notice string) {
@@ -55,7 +72,7 @@ func (c *call) takeNotice() string {
 
 func (c *call) identify() (err error) {
 	c.caller, err = c.Manager.SignedIn(c.ctx, c.cookie(signInCookie))
-	c.caller.Address = door.Address(c.r)
+	c.caller.Origin = door.Origin(c.r)
 	return err
 }
 

@@ -27,7 +27,10 @@ func (c *call) showSignIn() error {
 }
 
 func (c *call) signIn() error {
-	secret, err := c.Manager.SignIn(c.ctx, c.Form.Get("name"), c.Form.Get("password"), c.caller.Address)
+	if err := c.checkCookieWillStay(); err != nil {
+		return err
+	}
+	secret, err := c.Manager.SignIn(c.ctx, c.Form.Get("name"), c.Form.Get("password"), c.caller.Origin)
 	if err != nil {
 		return c.refuse(err, c.showSignIn)
 	}
@@ -56,6 +59,9 @@ func (c *call) showSetPassword() error {
 }
 
 func (c *call) setPassword() error {
+	if err := c.checkCookieWillStay(); err != nil {
+		return err
+	}
 	secret, err := c.Manager.UsePasswordLink(c.ctx, c.r.PathValue("secret"), c.Form.Get("password"))
 	if err != nil {
 		return c.refuse(err, c.showSetPassword)

@@ -5,12 +5,12 @@ package door
 import (
 	"context"
 	"net/http"
-	"net/netip"
 	"strings"
 	"time"
 
 	"atajo/internal/auth"
 	"atajo/internal/manage"
+	"atajo/internal/visitor"
 )
 
 // Patience is the deadline of each request.
@@ -34,16 +34,23 @@ func Secret(r *http.Request) string {
 	return r.Header.Get("X-Api-Key")
 }
 
-// Address returns the client's address, as found through the trusted proxies.
-func Address(r *http.Request) netip.Addr {
-	client, _ := netip.ParseAddrPort(r.RemoteAddr)
-	return client.Addr()
+type originKey struct{}
+
+// WithOrigin returns a context from which Origin can read where its request comes from.
+func WithOrigin(ctx context.Context, origin visitor.Origin) context.Context {
+	return context.WithValue(ctx, originKey{}, origin)
+}
+
+// Origin returns where a request comes from, as found through the proxies.
+func Origin(r *http.Request) visitor.Origin {
+	origin, _ := r.Context().Value(originKey{}).(visitor.Origin)
+	return origin
 }
 
 // Caller returns the holder of a secret that came with a request, or the
 // anonymous caller if it is empty.
 func Caller(ctx context.Context, m *manage.Manager, r *http.Request, secret string) (auth.Caller, error) {
 	c, err := m.Authenticate(ctx, strings.TrimSpace(secret))
-	c.Address = Address(r)
+	c.Origin = Origin(r)
 	return c, err
 }

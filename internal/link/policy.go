@@ -1,6 +1,8 @@
 package link
 
 import (
+	"bytes"
+	"cmp"
 	"strings"
 	"time"
 )
@@ -21,6 +23,7 @@ type Policy struct {
 	Version   int64 // rises with each change
 	Default   *Domain
 	Domains   map[string]*Domain // the others, by name
+	Deleted   map[string]bool    // the names of domains that were deleted
 	Blocked   map[string]bool    // hosts, in the form of Target.Host
 	Suspended map[int64]bool     // user IDs
 }
@@ -28,22 +31,52 @@ type Policy struct {
 // maxHostBytes has room for any name in DNS, and a port.
 const maxHostBytes = 264
 
-// DomainOf returns the domain that a Host header names, or the default domain.
-func (p *Policy) DomainOf(host string) *Domain {
-	if len(p.Domains) == 0 || len(host) > maxHostBytes {
+// DomainOf returns the domain whose codes a Host header asks for. defaultHost is
+// the host of the base URL, without a port.
+//
+// A domain also answers under "www.". Its other subdomains and deleted domains
+// get nil, since their visitors must not reach the default domain's links of the
+// same code. Any other host gets the default domain.
+func (p *Policy) DomainOf(host, defaultHost string) *Domain {
+	if len(p.Domains)+len(p.Deleted) == 0 || len(host) > maxHostBytes {
 		return p.Default
 	}
 	name, port := splitPort(host)
 	var room [maxHostBytes]byte
-	lower := appendLower(room[:0], strings.TrimSuffix(name, "."))
-	if d := p.Domains[string(append(lower, port...))]; d != nil {
-		return d
+	whole := append(appendLower(room[:0], strings.TrimSuffix(name, ".")), port...)
+
+	// The host itself, and then each of its parents.
+	for start := 0; ; {
+		withPort, bare := whole[start:], whole[start:len(whole)-len(port)]
+		d := cmp.Or(p.Domains[string(withPort)], p.Domains[string(bare)]) // a proxy may use any port
+		switch {
+		case d != nil && (start == 0 || string(whole[:start]) == "www."):
+			return d
+		case d != nil:
+			return nil
+		case string(bare) == defaultHost:
+			return p.Default
+		case p.Deleted[string(withPort)] || p.Deleted[string(bare)]:
+			return nil
+		}
+		dot := bytes.IndexByte(bare, '.')
+		if dot < 0 {
+			return p.Default
+		}
+		start += dot + 1
 	}
-	// A proxy or a test may reach a domain on any port.
-	if d := p.Domains[string(lower)]; d != nil {
-		return d
-	}
-	return p.Default
+}
+
+// Registered returns the registered domain that answers under a name, or nil.
+func (p *Policy) Registered(name string) *Domain {
+	host, _ := splitPort(name)
+	return cmp.Or(p.Domains[name], p.Domains[host])
+}
+
+// Host returns the host of a base URL, without its port.
+func (b BaseURL) Host() string {
+	host, _ := splitPort(b.Domain)
+	return host
 }
 
 // splitPort leaves the colon with the port.

@@ -6,13 +6,26 @@ import (
 	"time"
 )
 
-func TestHostNamesItsDomainOrTheDefault(t *testing.T) {
-	p := Policy{Default: &Domain{}, Domains: map[string]*Domain{"go.example": {ID: 1}, "go.example:8443": {ID: 2}, "[::1]": {ID: 3}}}
+func TestHostNamesItsDomainTheDefaultOrNone(t *testing.T) {
+	const none = -1
+	p := Policy{
+		Default: &Domain{},
+		Domains: map[string]*Domain{"go.example": {ID: 1}, "go.example:8443": {ID: 2}, "[::1]": {ID: 3}, "eu.go.example": {ID: 4}},
+		Deleted: map[string]bool{"old.example": true, "old.go.example": true, "base.go.example": true},
+	}
 	for host, want := range map[string]int64{
 		"go.example": 1, "GO.Example.": 1, "go.example:80": 1, "go.example:8443": 2, "go.example.:8443": 2, "[::1]": 3, "[::1]:80": 3,
-		"": 0, ":": 0, "www.go.example": 0, "example": 0, strings.Repeat("a", 1000): 0,
+		"www.go.example": 1, "WWW.go.example:8443": 2, "eu.go.example": 4, "www.eu.go.example": 4,
+		"a.go.example": none, "www.www.go.example": none, "a.eu.go.example:80": none, ".go.example": none,
+		"old.example": none, "OLD.example:80": none, "www.old.example": none, "old.go.example": none,
+		"base.go.example": 0, "base.go.example:80": 0, "www.base.go.example": 0,
+		"": 0, ":": 0, ".": 0, "example": 0, "notgo.example": 0, "10.0.0.1:8080": 0, strings.Repeat("a", 1000): 0,
 	} {
-		if got := p.DomainOf(host).ID; got != want {
+		got := int64(none)
+		if d := p.DomainOf(host, "base.go.example"); d != nil {
+			got = d.ID
+		}
+		if got != want {
 			t.Errorf("%.40q is the domain %d; want %d", host, got, want)
 		}
 	}

@@ -27,6 +27,7 @@ type NewLink struct {
 	// Reuse returns the caller's plain link to the same target instead, if there
 	// is one and the request is for a plain link too.
 	Reuse bool
+	Find  *Find // may be nil
 }
 
 // Result is the outcome for one link of a batch: the link, or why there is none.
@@ -36,6 +37,7 @@ type Result struct {
 	Err    error
 
 	reuse bool
+	find  *Find
 }
 
 // CreateLink returns the new link once it is durable.
@@ -85,7 +87,8 @@ func (m *Manager) CreateLinks(ctx context.Context, c auth.Caller, requests []New
 			}
 		}
 		if r.Link, r.Err = m.draft(ctx, c, request, createdAt); r.Err == nil {
-			r.reuse, valid = request.Reuse, append(valid, r)
+			r.reuse, r.find = request.Reuse, request.Find
+			valid = append(valid, r)
 		}
 	}
 	if err := m.spend(ctx, c, len(valid)); err != nil {
@@ -139,8 +142,12 @@ func (m *Manager) draft(ctx context.Context, c auth.Caller, request NewLink, cre
 	if request.Private {
 		l.Code = code.Random(link.PrivateLength)
 	}
-	if c.Anonymous() && (l.Code != "" || len(l.Tags) > 0 || l.Options != nil || l.Domain != link.DefaultDomain || request.Reuse) {
+	reuses := request.Reuse || request.Find != nil
+	if c.Anonymous() && (l.Code != "" || len(l.Tags) > 0 || l.Options != nil || l.Domain != link.DefaultDomain || reuses) {
 		return nil, needsKey
+	}
+	if err := m.checkEffect(request.Fields, &link.Link{}, l); err != nil {
+		return nil, err
 	}
 	return l, nil
 }
@@ -165,6 +172,9 @@ func (m *Manager) insert(ctx context.Context, c auth.Caller, pending []*Result) 
 			return nil, err
 		}
 		drafts[i] = &store.Draft{Link: r.Link, Admin: c.Admin(), Reuse: r.reuse}
+		if r.find != nil {
+			drafts[i].Accepts = func(l *link.Link) bool { return r.find.accepts(l, r.Link) }
+		}
 	}
 	if err := m.store.CreateLinks(ctx, drafts); err != nil {
 		return nil, err
@@ -176,7 +186,7 @@ func (m *Manager) insert(ctx context.Context, c auth.Caller, pending []*Result) 
 		case drafts[i].NoDomain:
 			*r = Result{Err: link.Invalid("domain", "%s has just been deleted", r.Link.DomainName)}
 		case drafts[i].Twin != nil:
-			*r = Result{Link: drafts[i].Twin, Reused: true}
+			*r = Result{Link: reusedAs(c, drafts[i].Twin), Reused: true}
 		case !drafts[i].Taken:
 			newAlias = newAlias || isAlias
 			if m.config.Resolver != nil {

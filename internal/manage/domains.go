@@ -80,7 +80,7 @@ func (m *Manager) CreateDomain(ctx context.Context, c auth.Caller, name string, 
 			}
 		}
 		p.Domains[d.Name] = &d // so that its own targets cannot lead to it
-		if p.DomainOf(m.config.BaseURL.Domain) != p.Default {
+		if p.Registered(m.config.BaseURL.Domain) != nil {
 			return d, link.Conflict("name", "%s answers on every port, so it would hide the default domain, %s; give it a port", d.Name, m.config.BaseURL.Domain)
 		}
 		return d, nil

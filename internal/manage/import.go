@@ -145,17 +145,14 @@ func (im *Importer) insert(ctx context.Context, pending []pendingRecord) (retry 
 		return nil, err
 	}
 
-	revived := false
 	for _, p := range pending {
 		if p.Raced || (p.Mark != 0 && p.Rival != nil) {
 			*p.Arrival = store.Arrival{Link: p.Link, Mark: p.Mark}
 			retry = append(retry, p)
 		} else if outcome := outcomeOf(p.Arrival); !p.LookOnly || (p.Rival != nil && outcome.Err == nil) {
-			*p.outcome, revived = outcome, revived || p.Revived
+			*p.outcome = outcome
 		}
 	}
-	if revived { // the deleted link may be cached
-		im.m.changed(ctx)
-	}
+	im.m.changed(ctx) // a code's 404 may be cached
 	return retry, nil
 }

@@ -40,7 +40,11 @@ func (m *Manager) EditLink(ctx context.Context, c auth.Caller, ref Ref, fields F
 		if err := cmp.Or(mayChange(c, l), mayLock(c, fields)); err != nil {
 			return err
 		}
-		return m.apply(fields, l)
+		before := *l
+		if err := m.apply(fields, l); err != nil {
+			return err
+		}
+		return m.checkEffect(fields, &before, l)
 	})
 	if err != nil {
 		return nil, err

@@ -25,6 +25,9 @@ type Config struct {
 	BaseURL    link.BaseURL
 	CodeLength int
 
+	// NoCountries says that no visitor's country is known, so that no rule can go by it.
+	NoCountries bool
+
 	// Resolver, if there is one, learns of each change before its call returns.
 	Resolver *resolve.Resolver
 
@@ -45,7 +48,8 @@ type Manager struct {
 
 	ownPolicy atomic.Pointer[link.Policy] // unless there is a Resolver
 
-	userLimit, anonymousLimit, guessLimit       *limit
+	userLimit                                   *limit
+	anonymousLimit, guessLimit                  addressLimit
 	ownerHashing, signInHashing, visitorHashing *hashing
 	proven                                      *otter.Cache[[sha256.Size]byte, struct{}] // hashes of passwords that were right
 }
@@ -62,8 +66,8 @@ func New(ctx context.Context, config Config) (*Manager, error) {
 		encoder:        encoder,
 		ids:            newIDBlocks(config.Store),
 		userLimit:      newLimit(config.UserRate),
-		anonymousLimit: newLimit(config.AnonymousRate),
-		guessLimit:     newLimit(ratelimit.Rate{N: guessesPerMinute, Per: time.Minute}),
+		anonymousLimit: newAddressLimit(config.AnonymousRate),
+		guessLimit:     newAddressLimit(ratelimit.Rate{N: guessesPerMinute, Per: time.Minute}),
 		ownerHashing:   newHashing(2),
 		signInHashing:  newHashing(4),
 		visitorHashing: newHashing(4),
@@ -72,7 +76,7 @@ func New(ctx context.Context, config Config) (*Manager, error) {
 	if err := m.refreshPolicy(ctx); err != nil {
 		return nil, err
 	}
-	if d := m.policy().DomainOf(config.BaseURL.Domain); d.ID != link.DefaultDomain {
+	if d := m.policy().Registered(config.BaseURL.Domain); d != nil {
 		return nil, fmt.Errorf("--base-url: %s is a registered domain, with codes of its own; delete that domain first, or use another", d.Name)
 	}
 	return m, nil

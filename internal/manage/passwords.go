@@ -89,7 +89,7 @@ func (m *Manager) UsePasswordLink(ctx context.Context, secret, password string) 
 
 // ChangePassword ends all of the caller's sign-ins, and returns a new one.
 func (m *Manager) ChangePassword(ctx context.Context, c auth.Caller, current, password string) (signIn string, err error) {
-	if _, right, err := m.checkPassword(ctx, c.User.Name, current, c.Address); err != nil {
+	if _, right, err := m.checkPassword(ctx, c.User.Name, current, c.Origin); err != nil {
 		return "", err
 	} else if !right {
 		return "", link.Invalid("current", "is not your present password")

@@ -3,22 +3,21 @@ package manage
 import (
 	"cmp"
 	"context"
-	"net/netip"
 	"strings"
 	"time"
 
 	"atajo/internal/auth"
 	"atajo/internal/link"
-	"atajo/internal/ratelimit"
 	"atajo/internal/store"
+	"atajo/internal/visitor"
 )
 
 // SignInLife is how long a sign-in lasts.
 const SignInLife = 30 * 24 * time.Hour
 
 // SignIn returns the secret of a new sign-in, which every node accepts.
-func (m *Manager) SignIn(ctx context.Context, name, password string, client netip.Addr) (secret string, err error) {
-	user, right, err := m.checkPassword(ctx, strings.TrimSpace(name), password, client)
+func (m *Manager) SignIn(ctx context.Context, name, password string, from visitor.Origin) (secret string, err error) {
+	user, right, err := m.checkPassword(ctx, strings.TrimSpace(name), password, from)
 	if err != nil {
 		return "", err
 	}
@@ -32,15 +31,17 @@ func (m *Manager) SignIn(ctx context.Context, name, password string, client neti
 }
 
 // checkPassword takes as long for an unknown name as for a known one.
-func (m *Manager) checkPassword(ctx context.Context, name, password string, client netip.Addr) (user store.Credentials, right bool, err error) {
+func (m *Manager) checkPassword(ctx context.Context, name, password string, from visitor.Origin) (user store.Credentials, right bool, err error) {
 	if checkUserName(name) != nil {
 		name = ""
 	}
 	if user, err = m.store.Credentials(ctx, name); err != nil {
 		return user, false, err
 	}
-	key := "sign-in:" + ratelimit.AddressKey(client) + ":" + link.Fold(name)
-	right, err = m.guess(ctx, m.signInHashing, key, cmp.Or(user.PasswordHash, auth.NoPassword), password)
+	attempt := passwordAttempt{
+		subject: "sign-in:" + link.Fold(name), from: from, hash: cmp.Or(user.PasswordHash, auth.NoPassword), password: password,
+	}
+	right, err = m.guess(ctx, m.signInHashing, attempt)
 	return user, right, err
 }
 

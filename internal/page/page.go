@@ -52,9 +52,18 @@ func (v *Visitor) Notice(title, text string) string {
 	return v.render("notice", map[string]string{"Title": title, "Text": text})
 }
 
-// Password returns the form for a link's password, with the reason for which
-// the last try failed, if any.
-func (v *Visitor) Password(refusal string) string { return v.render("password", Sentence(refusal)) }
+// PasswordForm asks for a link's password.
+type PasswordForm struct {
+	ID       string // tells a second submit of this form from another visit
+	Referrer string // the host that the visitor came from
+	Refusal  string // why the last try failed, if one did
+}
+
+// Password returns the page for a form.
+func (v *Visitor) Password(form PasswordForm) string {
+	form.Refusal = Sentence(form.Refusal)
+	return v.render("password", form)
+}
 
 // Preview says where a link leads.
 type Preview struct {

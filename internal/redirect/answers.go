@@ -13,7 +13,7 @@ import (
 // pages has the pages that never vary ready to send.
 type pages struct {
 	*page.Visitor
-	notFound, slowDown, unavailable, fault, method, password, limited string
+	notFound, slowDown, unavailable, fault, method, limited, prefetch string
 }
 
 func newPages() *pages {
@@ -27,7 +27,7 @@ func newPages() *pages {
 		fault:       v.Notice("Something went wrong", "Try again shortly."),
 		method:      v.Notice("Method not allowed", "A short link answers GET and HEAD."),
 		limited:     v.Notice("Open this link in a browser", "It works a limited number of times, so it has no preview."),
-		password:    v.Password(""),
+		prefetch:    v.Notice("Load this page again", "A short link opens when it is clicked, and not ahead of time."),
 	}
 }
 

@@ -4,15 +4,16 @@ import (
 	"bytes"
 	"io"
 	"net/http"
-	"net/netip"
 	"net/url"
+
+	"atajo/internal/door"
 
 	"github.com/valyala/fasthttp"
 )
 
-// Product serves the paths that link.Reserved names. Its requests have the
-// client's address, as found through the trusted proxies, in RemoteAddr. Their
-// context never ends, and their body is valid only until ServeHTTP returns. It
+// Product serves the paths that link.Reserved names. The context of its
+// requests never ends, and has what door.Origin returns. Their
+// body is valid only until ServeHTTP returns. It
 // is also an io.ReaderAt.
 //
 // An answer is sent when ServeHTTP returns. But once the answer to a GET has been
@@ -33,9 +34,12 @@ func (h *handler) serveProduct(ctx *fasthttp.RequestCtx) {
 		writeProblem(ctx, http.StatusBadRequest, `the path is not a valid URL; write a "%" in it as "%25"`)
 		return
 	}
+	if isDashboard(r.URL.Path) && upgradeToHTTPS(ctx) {
+		return
+	}
 	body := ctx.Request.Body()
 	r.Body, r.ContentLength = heldBody{bytes.NewReader(body)}, int64(len(body))
-	r.RemoteAddr = netip.AddrPortFrom(h.client(ctx), 0).String()
+	r = r.WithContext(door.WithOrigin(r.Context(), h.origin(ctx)))
 
 	w := &response{ctx: ctx, header: http.Header{}}
 	if ctx.IsGet() || ctx.IsHead() {

@@ -4,6 +4,8 @@ import (
 	"net"
 	"net/netip"
 
+	"atajo/internal/visitor"
+
 	"github.com/valyala/fasthttp"
 )
 
@@ -23,13 +25,17 @@ func addressOf(addr net.Addr) netip.Addr {
 
 func (h *handler) client(ctx *fasthttp.RequestCtx) netip.Addr {
 	addr := peer(ctx)
-	if !h.Proxies.Trusts(addr) {
+	if !h.Proxies.Believes(addr) {
 		return addr
 	}
 	return h.Proxies.Client(addr, ctx.Request.Header.PeekAll(fasthttp.HeaderXForwardedFor))
 }
 
-// country returns what a trusted proxy says of the client's country, unchecked.
+func (h *handler) origin(ctx *fasthttp.RequestCtx) visitor.Origin {
+	return h.Proxies.Origin(peer(ctx), h.client(ctx))
+}
+
+// country returns what a named proxy says of the client's country, unchecked.
 func (h *handler) country(ctx *fasthttp.RequestCtx) string {
 	if h.CountryHeader == "" || !h.Proxies.Trusts(peer(ctx)) {
 		return ""

@@ -32,6 +32,8 @@ type Config struct {
 	Tracker   *track.Tracker
 	Countries track.Locator // may be nil
 	Product   Product
+	// DefaultHost is the host of the base URL, without a port.
+	DefaultHost string
 	// PublicHome gives "/" to Product, instead of sending visitors on to "/-/".
 	PublicHome bool
 	Proxies    visitor.Proxies
@@ -76,10 +78,13 @@ func (h *handler) serve(ctx *fasthttp.RequestCtx) {
 		return
 	}
 	policy := h.Resolver.Policy()
-	at := site{policy.DomainOf(view(ctx.Host())), policy}
+	at := site{policy.DomainOf(view(ctx.Host()), h.DefaultHost), policy}
 	switch {
 	case !ctx.IsGet() && !ctx.IsHead() && (!ctx.IsPost() || path == ""):
 		h.pages.refuseMethod(ctx)
+	case at.Domain == nil:
+		h.pages.show(ctx, fasthttp.StatusNotFound, h.pages.notFound)
+		h.metrics.observe(fasthttp.StatusNotFound, time.Since(ctx.Time()))
 	case path != "":
 		h.visit(ctx, at, path)
 		h.metrics.observe(ctx.Response.StatusCode(), time.Since(ctx.Time()))
@@ -122,6 +127,10 @@ func (h *handler) logPanic(cause any) bool {
 // visit does no I/O and allocates nothing if the link is cached, unless it has
 // a password or a limit.
 func (h *handler) visit(ctx *fasthttp.RequestCtx, at site, code string) {
+	if isPrefetch(&ctx.Request.Header) {
+		h.pages.show(ctx, fasthttp.StatusForbidden, h.pages.prefetch)
+		return
+	}
 	if strings.Contains(code, "%") {
 		buffer := h.scratch.Get().(*[]byte)
 		defer h.scratch.Put(buffer)
@@ -137,6 +146,7 @@ func (h *handler) visit(ctx *fasthttp.RequestCtx, at site, code string) {
 		}
 	}
 	switch status := at.policy.Status(route, now); {
+	case status == link.StatusExhausted && h.repeatLastClick(ctx, route):
 	case status != link.StatusActive:
 		h.pages.turnAway(ctx, at, route, status)
 	case route.Options != nil:

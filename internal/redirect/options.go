@@ -2,7 +2,6 @@ package redirect
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/valyala/fasthttp"
@@ -15,23 +14,26 @@ import (
 
 // follow answers a visit to an active link that has options.
 func (h *handler) follow(ctx *fasthttp.RequestCtx, at site, route *link.Route) {
-	o := route.Options
+	limited := route.Options.MaxClicks > 0
 	switch {
-	case o.PasswordHash != "":
-		if !h.unlock(ctx, route) {
-			return
-		}
+	case route.Options.PasswordHash != "":
+		h.openWithPassword(ctx, at, route)
 	case ctx.IsPost():
 		h.pages.refuseMethod(ctx)
-		return
-	case o.MaxClicks > 0 && (ctx.IsHead() || h.agents.Classify(view(ctx.UserAgent())).Preview):
+	case limited && (ctx.IsHead() || h.agents.Classify(view(ctx.UserAgent())).Unasked):
 		h.pages.show(ctx, fasthttp.StatusOK, h.pages.limited)
-		return
+	case ctx.IsHead():
+		h.sendToTarget(ctx, route)
+	case !limited || h.spend(ctx, at, route):
+		visit := h.sendToTarget(ctx, route)
+		h.Tracker.Add(&visit)
 	}
-	if o.MaxClicks > 0 && !h.spend(ctx, at, route) {
-		return
-	}
+}
 
+// sendToTarget redirects to the target that a link's options pick, and returns
+// the visit for the caller to count.
+func (h *handler) sendToTarget(ctx *fasthttp.RequestCtx, route *link.Route) track.Visit {
+	o := route.Options
 	visit, target := h.visitOf(ctx, route), route.URL
 	if o.Branches() {
 		who := h.describe(ctx, &visit)
@@ -44,9 +46,8 @@ func (h *handler) follow(ctx *fasthttp.RequestCtx, at site, route *link.Route) {
 		*buffer = link.AppendWithQuery((*buffer)[:0], target, query)
 		target = view(*buffer)
 	}
-	if sendTo(ctx, target); !ctx.IsHead() {
-		h.Tracker.Add(&visit)
-	}
+	sendTo(ctx, target)
+	return visit
 }
 
 func (h *handler) describe(ctx *fasthttp.RequestCtx, v *track.Visit) link.Visitor {
@@ -57,36 +58,6 @@ func (h *handler) describe(ctx *fasthttp.RequestCtx, v *track.Visit) link.Visito
 		who.Language = visitor.Language(view(ctx.Request.Header.Peek(fasthttp.HeaderAcceptLanguage)))
 	}
 	return who
-}
-
-// unlock reports whether the request has the link's password. If not, it has answered.
-func (h *handler) unlock(ctx *fasthttp.RequestCtx, route *link.Route) bool {
-	if !ctx.IsPost() {
-		h.pages.show(ctx, fasthttp.StatusOK, h.pages.password)
-		return false
-	}
-	err := h.Manager.Unlock(context.Background(), route, h.client(ctx), postedPassword(ctx))
-	refusal, refused := errors.AsType[*link.Error](err)
-	switch {
-	case err == nil:
-		return true
-	case !refused:
-		h.pages.cannotTell(ctx)
-	case refusal.Cause == link.CauseLimited:
-		h.pages.askToRetry(ctx, fasthttp.StatusTooManyRequests, h.pages.Password(refusal.Message), refusal.RetryAfter)
-	default:
-		h.pages.show(ctx, fasthttp.StatusForbidden, h.pages.Password(refusal.Message))
-	}
-	return false
-}
-
-// postedPassword does not look in the query, which logs and forwardQuery would pass on.
-func postedPassword(ctx *fasthttp.RequestCtx) string {
-	const maxFormBytes = 16 << 10 // a compressed form could otherwise unpack to any size
-	if form, err := ctx.MultipartFormWithLimit(maxFormBytes); err == nil && len(form.Value["password"]) > 0 {
-		return form.Value["password"][0]
-	}
-	return string(ctx.PostArgs().Peek("password"))
 }
 
 // spend reports whether the visit got one of the link's clicks. If not, it has answered.

@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	// missingLife is short because generated and imported links are created
+	// missingLife is short because under load, generated links are created
 	// without a change that would end a "not found".
 	missingLife = 2 * time.Second
 	// missingShare is the part of the cache's bytes that "not found" may take.
@@ -75,6 +75,12 @@ func (c *caches) apply(change link.Change) {
 	c.changed.record(change)
 	// This also discards the result of a load that is running.
 	c.found.Invalidate(slotOf(change.Key))
+}
+
+// stillMissing reports whether a key that was not found after change seq can have
+// no link yet. A marker in the feed stands for new links of any code.
+func (c *caches) stillMissing(key link.Key, seq int64) bool {
+	return c.changed.admits(key, seq) && c.changed.admits(link.Key{}, seq)
 }
 
 // current reports whether a second-hand value is a link from this database's own

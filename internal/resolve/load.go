@@ -42,7 +42,7 @@ func (r *Resolver) get(ctx context.Context, key link.Key) (*link.Route, error) {
 }
 
 func (r *Resolver) load(ctx context.Context, c *caches, key link.Key) (*link.Route, error) {
-	if seq, ok := c.missing.GetIfPresent(key); ok && c.changed.admits(key, seq) {
+	if seq, ok := c.missing.GetIfPresent(key); ok && c.stillMissing(key, seq) {
 		r.metrics.negative.Inc()
 		return nil, otter.ErrNotFound
 	}

@@ -141,22 +141,6 @@ func (r *Resolver) match(ctx context.Context, domain int64, code string) (*link.
 // Policy returns the domains, blocked hosts and suspended users, as of the last poll.
 func (r *Resolver) Policy() *link.Policy { return r.policy.Load() }
 
-// SpendClick takes one of the clicks of a link that has MaxClicks, and reports
-// whether one was left. Only the primary database can tell.
-func (r *Resolver) SpendClick(ctx context.Context, route *link.Route) (bool, error) {
-	if !r.spending.admit(primaryPatience) {
-		return false, link.Unavailable("the database is not available")
-	}
-	granted, last, err := r.config.Store.SpendClick(ctx, route)
-	if r.spending.note(err); last {
-		// Visits take turns to poll, and a poll that fails serves none of the others.
-		ctx, cancel := context.WithTimeout(ctx, primaryPatience)
-		defer cancel()
-		_ = r.Changed(ctx) // failing that, the next poll tells
-	}
-	return granted, err
-}
-
 // Created offers a new link to the shared cache. Nodes believe it only once
 // they have polled its version, so Created wakes them if that is new.
 func (r *Resolver) Created(value link.Stamped) {

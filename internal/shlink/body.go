@@ -70,6 +70,9 @@ type creation struct {
 
 func (c creation) request(codeLength int) (manage.NewLink, error) {
 	fields, err := c.fields()
+	if c.ForwardQuery.Value == nil { // null is the default here, and not "off"
+		fields.ForwardQuery = nil
+	}
 	request := manage.NewLink{Fields: fields, Domain: domainName(c.Domain)}
 	switch length := c.ShortCodeLength.text; {
 	case c.CustomSlug != "":

@@ -76,15 +76,23 @@ func (a *API) createShortURL(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	create := a.Manager.CreateLink
 	if body.FindIfExists {
-		create = a.Catalog.FindOrCreate
+		request.Find = &manage.Find{AnyForwardQuery: request.ForwardQuery == nil}
 	}
-	l, err := create(c.Context(), c.caller, request)
+	l, err := a.create(c, request)
 	if link.CauseOf(err) == link.CauseConflict && request.Alias != nil {
 		err = &kindError{err, "non-unique-slug", subject{CustomSlug: *request.Alias, Domain: request.Domain}}
 	}
 	return a.showOne(l, err)
+}
+
+// create makes a link that forwards the query unless the request says not to, as
+// Shlink does. Callers without a key can make only plain links.
+func (a *API) create(c *call, request manage.NewLink) (*link.Link, error) {
+	if request.ForwardQuery == nil && !c.caller.Anonymous() {
+		request.ForwardQuery = new(true)
+	}
+	return a.Manager.CreateLink(c.Context(), c.caller, request)
 }
 
 // shorten is for clients that can only fetch a URL.
@@ -92,7 +100,7 @@ func (a *API) shorten(c *call) (any, error) {
 	if c.Method != http.MethodGet { // a HEAD must create nothing
 		return noRoute(c)
 	}
-	l, err := a.Manager.CreateLink(c.Context(), c.caller, manage.NewLink{
+	l, err := a.create(c, manage.NewLink{
 		Fields: manage.Fields{URL: door.OrNull(c.query.Get("longUrl"))}, Domain: domainName(c.query.Get("domain")),
 	})
 	asText := strings.HasPrefix(strings.ToLower(c.Header.Get("Accept")), "text/plain")

@@ -14,7 +14,6 @@ import (
 type Selection struct {
 	Owner         int64
 	Domain        *int64
-	URL           string // the whole target
 	Search        string // as in LinkQuery
 	With, Without TagSet
 	From, To      time.Time // of creation; both are included
@@ -105,9 +104,6 @@ func (s *Store) selecting(sel Selection) *where {
 	}
 	w.onDomain(sel.Domain)
 	w.search(s.dialect, sel.Search)
-	if sel.URL != "" {
-		w.add(`l.url = %s`, sel.URL)
-	}
 	// Wanted tags lead to their links, while each link is probed for unwanted ones.
 	if len(sel.With.Names) > 0 {
 		w.add(w.tagged(sel.With, `l.id IN (SELECT link_id FROM link_tags WHERE tag IN (%s))`))

@@ -76,6 +76,8 @@ func (m *move) fill(s *store.Store) {
 	storetest.Create(t, s, owned(ana, link.Alias, "deleted"))
 	deleteLink(t, s, "deleted")
 	editLink(t, s, "AbCdEfG", func(l *link.Link) { l.Options = &link.Options{MaxClicks: 5, ForwardQuery: true} })
+	_, err = s.SubmitForm(ctx, &m.sale.Route, "a form")
+	check(t, err)
 	_, err = s.BlockHost(ctx, "blocked.example")
 	check(t, err)
 

@@ -15,12 +15,18 @@ type Draft struct {
 	Admin bool
 	// Reuse asks for the owner's plain link to the same target, if there is one.
 	Reuse bool
+	// Accepts, if it is set, asks for any link of the owner's to the same target that it accepts.
+	Accepts func(*link.Link) bool
 
 	// CreateLinks sets one of these.
 	Stored   link.Stamped
 	Taken    bool
 	Twin     *link.Link // stands in for Link, which is not stored
 	NoDomain bool       // the link's domain has been deleted
+}
+
+func (d *Draft) wantsTwin() bool {
+	return d.Link.Owner != 0 && (d.Accepts != nil || d.Reuse && d.Link.Plain())
 }
 
 // CreateLinks durably stores each draft whose code is free, in order. Calls
@@ -49,7 +55,7 @@ func (s *Store) insertDrafts(ctx context.Context, drafts []*Draft) error {
 	}
 	// Usual creates depend on no other row, so nodes need not take turns for them.
 	if slices.ContainsFunc(drafts, func(d *Draft) bool {
-		return d.Link.Kind != link.Generated || d.Reuse || d.Link.Domain != link.DefaultDomain
+		return d.Link.Kind != link.Generated || d.wantsTwin() || d.Link.Domain != link.DefaultDomain
 	}) {
 		return s.change(ctx, insert)
 	}
@@ -57,7 +63,7 @@ func (s *Store) insertDrafts(ctx context.Context, drafts []*Draft) error {
 }
 
 // insertInOrder inserts many drafts at once, but all that come before one with
-// Reuse first, since they may be its twin.
+// a wish for a twin first, since they may be its twin.
 func insertInOrder(ctx context.Context, tx *changeTx, drafts []*Draft) (stored []*Draft, err error) {
 	var run []*Draft
 	flush := func() error {
@@ -76,11 +82,11 @@ func insertInOrder(ctx context.Context, tx *changeTx, drafts []*Draft) (stored [
 				return nil, err
 			}
 		}
-		if d.Reuse && reuseHash(d.Link) != nil {
+		if d.wantsTwin() {
 			if err := flush(); err != nil {
 				return nil, err
 			}
-			if d.Twin, err = findTwin(ctx, tx, d.Link); err != nil {
+			if d.Twin, err = findTwin(ctx, tx, d); err != nil {
 				return nil, err
 			}
 		}

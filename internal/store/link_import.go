@@ -31,8 +31,8 @@ type Arrival struct {
 // ImportLinks durably stores each arrival whose code is free, in order and in
 // one transaction. Other changes wait for that, so pass about a thousand at most.
 //
-// A new code joins no change feed, where a million would push out every real
-// change. A node that has just missed the code goes on missing it for a moment.
+// One marker in the change feed stands for all new codes, since a million would
+// push out every real change.
 func (s *Store) ImportLinks(ctx context.Context, arrivals []*Arrival) error {
 	known := newSurvey(arrivals)
 	if s.rehearses != nil {
@@ -129,7 +129,7 @@ func insertArrivals(ctx context.Context, tx *changeTx, arrivals []*Arrival) erro
 // DomainForDeletedCodes returns the ID of the named domain. One that was never
 // added gets the row of a deleted domain, which only keeps its codes reserved.
 func (s *Store) DomainForDeletedCodes(ctx context.Context, name string) (id int64, err error) {
-	err = s.change(ctx, func(tx *changeTx) error {
+	err = s.changePolicy(ctx, func(tx *changeTx) error {
 		id, err = scanValue[int64](tx.QueryRowContext(ctx, `
 			INSERT INTO domains (id, name, root_url, not_found_url, retired) VALUES ((SELECT MAX(id) + 1 FROM domains), $1, '', '', TRUE)
 			ON CONFLICT (name) DO UPDATE SET name = excluded.name RETURNING id`, name))

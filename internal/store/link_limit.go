@@ -47,32 +47,44 @@ func (s *Store) spendAll(ctx context.Context, visits []*spend) error {
 
 // spendSome returns how many of n clicks it could spend, and whether that used the link up.
 func (s *Store) spendSome(ctx context.Context, route *link.Route, n int64) (granted int64, usedUp bool, err error) {
-	if plenty, err := affected(ctx, s.writes,
-		`UPDATE link_limits SET spent = spent + $2 WHERE link_id = $1 AND spent + $2 < allowed`, route.ID, n); plenty > 0 || err != nil {
+	spent, err := spendIfPlenty(ctx, s.writes, route, n)
+	if spent || err != nil {
 		return n, false, err
 	}
-	// The last click changes the link, so that all nodes learn to stop asking.
 	err = s.change(ctx, func(tx *changeTx) error {
-		left, err := scanValue[int64](tx.QueryRowContext(ctx,
-			`UPDATE link_limits SET spent = spent WHERE link_id = $1 RETURNING allowed - spent`, route.ID)) // locks the row
-		if errors.Is(err, sql.ErrNoRows) { // the limit has just been lifted
-			granted = n
-			return nil
-		}
-		if granted = max(0, min(n, left)); granted == 0 || err != nil {
-			return err
-		}
-		if _, err := tx.ExecContext(ctx, `UPDATE link_limits SET spent = spent + $2 WHERE link_id = $1`, route.ID, granted); err != nil {
-			return err
-		}
-		l, err := findLink(ctx, tx, route.Domain, route.Code)
-		if err != nil {
-			return err
-		}
-		usedUp = granted == left
-		return rewriteLink(ctx, tx, l)
+		granted, usedUp, err = spendLast(ctx, tx, route, n)
+		return err
 	})
 	return granted, usedUp, err
+}
+
+// spendIfPlenty spends n clicks if more than that are left, and reports whether it did.
+func spendIfPlenty(ctx context.Context, q querier, route *link.Route, n int64) (bool, error) {
+	updated, err := affected(ctx, q,
+		`UPDATE link_limits SET spent = spent + $2 WHERE link_id = $1 AND spent + $2 < allowed`, route.ID, n)
+	return updated > 0, err
+}
+
+// spendLast is spendSome for what may be a link's last clicks. The last one
+// changes the link, so that all nodes learn to stop asking.
+func spendLast(ctx context.Context, tx *changeTx, route *link.Route, n int64) (granted int64, usedUp bool, err error) {
+	left, err := scanValue[int64](tx.QueryRowContext(ctx,
+		`UPDATE link_limits SET spent = spent WHERE link_id = $1 RETURNING allowed - spent`, route.ID)) // locks the row
+	if errors.Is(err, sql.ErrNoRows) { // the limit has just been lifted
+		return n, false, nil
+	}
+	granted = min(n, left)
+	if granted <= 0 || err != nil {
+		return 0, false, err
+	}
+	if _, err := tx.ExecContext(ctx, `UPDATE link_limits SET spent = spent + $2 WHERE link_id = $1`, route.ID, granted); err != nil {
+		return 0, false, err
+	}
+	l, err := findLink(ctx, tx, route.Domain, route.Code)
+	if err != nil {
+		return 0, false, err
+	}
+	return granted, granted == left, rewriteLink(ctx, tx, l)
 }
 
 // setLimit stores a link's MaxClicks, and sets its Spent and UsedUp to match.

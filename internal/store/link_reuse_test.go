@@ -24,7 +24,7 @@ func TestReuseHashNeverChanges(t *testing.T) {
 		storetest.Create(t, s, l)
 	}
 	got := openRaw(t, "sqlite", path).rows(`SELECT code || ' ' || reuse_hash FROM links WHERE reuse_hash IS NOT NULL`)
-	if want := []string{"abroad 3867972854184721332", "plain 8844581569591312821"}; !slices.Equal(got, want) {
+	if want := []string{"abroad 3867972854184721332", "disabled -8032345579848764117", "plain 8844581569591312821"}; !slices.Equal(got, want) {
 		t.Errorf("the hashes are %q; want %q", got, want)
 	}
 }

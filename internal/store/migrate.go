@@ -20,7 +20,8 @@ func (s *Store) migrate(ctx context.Context) error {
 		return err
 	}
 	provider, err := goose.NewProvider(s.dialect.goose, s.writes, files,
-		goose.WithTableName("schema_versions"), goose.WithDisableGlobalRegistry(true))
+		goose.WithTableName("schema_versions"), goose.WithDisableGlobalRegistry(true),
+		goose.WithGoMigrations(goose.NewGoMigration(7, &goose.GoFunc{RunTx: hashLinksWithOptions}, nil)))
 	if err != nil {
 		return err
 	}

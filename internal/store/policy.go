@@ -15,7 +15,9 @@ func (s *Store) Policy(ctx context.Context) (*link.Policy, error) {
 }
 
 func readPolicy(ctx context.Context, q querier) (*link.Policy, error) {
-	p := &link.Policy{Domains: map[string]*link.Domain{}, Blocked: map[string]bool{}, Suspended: map[int64]bool{}}
+	p := &link.Policy{
+		Domains: map[string]*link.Domain{}, Deleted: map[string]bool{}, Blocked: map[string]bool{}, Suspended: map[int64]bool{},
+	}
 	// One statement, so that the version is exactly as old as the rest.
 	err := each(ctx, q, func(row scanner) error {
 		var (
@@ -26,6 +28,8 @@ func readPolicy(ctx context.Context, q querier) (*link.Policy, error) {
 		switch {
 		case kind == "version":
 			p.Version = d.ID
+		case kind == "deleted":
+			p.Deleted[d.Name] = true
 		case kind == "blocked":
 			p.Blocked[d.Name] = true
 		case kind == "suspended":
@@ -37,6 +41,7 @@ func readPolicy(ctx context.Context, q querier) (*link.Policy, error) {
 		}
 		return err
 	}, `SELECT 'domain', id, name, root_url, not_found_url FROM domains WHERE NOT retired
+		UNION ALL SELECT 'deleted', id, name, '', '' FROM domains WHERE retired
 		UNION ALL SELECT 'version', policy_version, '', '', '' FROM feed_head
 		UNION ALL SELECT 'blocked', 0, host, '', '' FROM blocked_hosts
 		UNION ALL SELECT 'suspended', id, '', '', '' FROM users WHERE suspended`)

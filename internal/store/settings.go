@@ -17,6 +17,7 @@ const (
 	settingVisitorKey   = "visitor_key"
 	settingBaseURL      = "base_url"
 	settingCodeLength   = "code_length"
+	settingNoCountries  = "no_countries"
 	settingKeyAwaited   = "admin_key_awaited" // present from an import into a new database until the first start
 	settingBaseURLGiven = "base_url_given"    // "true" once a server has run with --base-url
 	settingAdminKeyHash = "admin_key_hash"    // of the last --admin-key that was applied
@@ -39,6 +40,8 @@ type Site struct {
 	// BaseURLGiven is false while BaseURL only follows the port of the last start.
 	BaseURLGiven bool
 	CodeLength   int
+	// NoCountries says that the server had no source of visitors' countries.
+	NoCountries bool
 }
 
 // Site returns what SaveSite stored last, or the defaults.
@@ -47,7 +50,11 @@ func (s *Store) Site(ctx context.Context) (Site, error) {
 	if err != nil {
 		return Site{}, err
 	}
-	site := Site{BaseURL: settings[settingBaseURL], BaseURLGiven: settings[settingBaseURLGiven] == "true"}
+	site := Site{
+		BaseURL:      settings[settingBaseURL],
+		BaseURLGiven: settings[settingBaseURLGiven] == "true",
+		NoCountries:  settings[settingNoCountries] == "true",
+	}
 	site.CodeLength, err = strconv.Atoi(settings[settingCodeLength])
 	return site, step("read code length", err)
 }
@@ -55,10 +62,11 @@ func (s *Store) Site(ctx context.Context) (Site, error) {
 // SaveSite stores the settings that the server runs with.
 func (s *Store) SaveSite(ctx context.Context, site Site) error {
 	_, err := s.writes.ExecContext(ctx, `
-		INSERT INTO settings (name, value) VALUES ($1, $2), ($3, $4), ($5, $6)
+		INSERT INTO settings (name, value) VALUES ($1, $2), ($3, $4), ($5, $6), ($7, $8)
 		ON CONFLICT (name) DO UPDATE SET value = excluded.value`,
 		settingBaseURL, site.BaseURL,
 		settingBaseURLGiven, strconv.FormatBool(site.BaseURLGiven),
+		settingNoCountries, strconv.FormatBool(site.NoCountries),
 		settingCodeLength, strconv.Itoa(site.CodeLength))
 	return step("save settings", err)
 }

@@ -54,6 +54,7 @@ func (p *Pruner) round(ctx context.Context, now time.Time) error {
 		errs = append(errs, paced(ctx, 0, func(ctx context.Context) (bool, error) { return step(ctx, now.Add(-age)) }))
 	}
 	olderThan(ledgerLife, p.store.PruneLedger)
+	olderThan(0, p.store.PruneForms)
 	olderThan(changeLife, p.store.PruneChanges)
 	olderThan(deletedLinkDelay, p.store.PruneDeletedLinks)
 	if p.retention > 0 {

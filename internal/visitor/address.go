@@ -10,7 +10,7 @@ import (
 	"unsafe"
 )
 
-// Proxies are the networks whose forwarding headers are believed.
+// Proxies are the networks that the operator has named as proxies.
 type Proxies []netip.Prefix
 
 // UnmarshalText reads CIDRs or single addresses, separated by commas.
@@ -32,19 +32,36 @@ func (p *Proxies) UnmarshalText(text []byte) error {
 	return nil
 }
 
-// Trusts reports whether addr is one of the proxies.
+// Trusts reports whether addr is one of the named proxies.
 func (p Proxies) Trusts(addr netip.Addr) bool {
 	return slices.ContainsFunc(p, func(network netip.Prefix) bool { return network.Contains(addr) })
 }
 
-// Client returns the rightmost address that is not a trusted proxy, in the
-// chain of X-Forwarded-For headers followed by peer. Whatever stands further
-// left is the client's own claim. An entry that is no address ends the chain.
+// Origin is where a request comes from.
+type Origin struct {
+	Client netip.Addr
+	// UnnamedProxy is the peer on whose word alone Client rests, if the operator
+	// has not named it. Such a peer may itself be the client, and forge any address.
+	UnnamedProxy netip.Addr
+}
+
+// Believes reports whether the X-Forwarded-For of addr counts. If no proxies are
+// named, that of every loopback and private address does.
+func (p Proxies) Believes(addr netip.Addr) bool {
+	if len(p) == 0 {
+		return addr.IsValid() && Internal(addr)
+	}
+	return p.Trusts(addr)
+}
+
+// Client returns the rightmost address that is not a proxy, in the chain of
+// X-Forwarded-For headers followed by peer. Whatever stands further left is the
+// client's own claim. An entry that is no address ends the chain.
 func (p Proxies) Client(peer netip.Addr, forwardedFor [][]byte) netip.Addr {
 	client := peer
 	for _, header := range slices.Backward(forwardedFor) {
 		for len(header) > 0 {
-			if !p.Trusts(client) {
+			if !p.Believes(client) {
 				return client
 			}
 			comma := bytes.LastIndexByte(header, ',')
@@ -56,6 +73,14 @@ func (p Proxies) Client(peer netip.Addr, forwardedFor [][]byte) netip.Addr {
 		}
 	}
 	return client
+}
+
+// Origin returns the origin of a request from peer, for which Client found client.
+func (p Proxies) Origin(peer, client netip.Addr) Origin {
+	if client == peer || p.Trusts(peer) {
+		return Origin{Client: client}
+	}
+	return Origin{Client: client, UnnamedProxy: peer}
 }
 
 // parseHop also takes an address with a port, as some balancers write it.

@@ -44,6 +44,22 @@ func TestClientIsTheRightmostUntrustedAddress(t *testing.T) {
 	}
 }
 
+func TestWithoutNamedProxiesEveryInternalPeerIsBelieved(t *testing.T) {
+	for _, test := range []struct{ peer, header, want string }{
+		{"127.0.0.1", "198.51.100.1, 192.0.2.1", "{192.0.2.1 127.0.0.1}"},
+		{"172.17.0.1", "192.0.2.1, 10.0.0.2", "{192.0.2.1 172.17.0.1}"},
+		{"10.0.0.1", "10.1.2.3", "{10.1.2.3 10.0.0.1}"},
+		{"10.0.0.1", "", "{10.0.0.1 invalid IP}"},
+		{"192.0.2.1", "198.51.100.1", "{192.0.2.1 invalid IP}"},
+	} {
+		var none Proxies
+		peer := netip.MustParseAddr(test.peer)
+		if got := none.Origin(peer, none.Client(peer, [][]byte{[]byte(test.header)})); fmt.Sprint(got) != test.want {
+			t.Errorf("%+v: the origin is %v", test, got)
+		}
+	}
+}
+
 func TestProxiesAreNetworksOrAddresses(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                     "[]",

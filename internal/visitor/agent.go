@@ -22,9 +22,10 @@ type Agent struct {
 	// Bot is a program's name, without its version, and "" for a person. It is
 	// "(unknown)", or at most 32 ASCII letters, digits, '-' and '_'.
 	Bot string
-	// Preview marks a link preview, a mail scanner or an Office program, which must
-	// not spend a one-time link. Crawlers, scripts and an empty agent are not previews.
-	Preview bool
+	// Unasked marks a request that must not spend a one-time link, because the
+	// link's reader is still to come: that of a preview, a scanner, a crawler, an
+	// empty agent or an Office program. People, curl and HTTP libraries are asked.
+	Unasked bool
 	// Browser, System and Device come from closed lists. They are "" when
 	// unknown, and for bots.
 	Browser, System, Device string
@@ -77,6 +78,6 @@ func (a *Agents) classify(userAgent string) Agent {
 		return bot
 	}
 	person := describePerson(a.parser.Parse(userAgent), lower)
-	person.Preview = opensForPerson(lower)
+	person.Unasked = opensForPerson(lower)
 	return person
 }

@@ -83,18 +83,18 @@ func TestPeopleAreDescribed(t *testing.T) {
 func TestProgramsAreNamed(t *testing.T) {
 	tests := []struct {
 		agent, name string
-		preview     bool
+		unasked     bool
 	}{
-		{"", unknown, false},
-		{" \x00\xff\xfe", unknown, false},
-		{"Mozilla/5.0", unknown, false},
-		{strings.Repeat("a", 5000), unknown, false},
-		{"203.0.113.9", unknown, false},
-		{"2001:db8::1", unknown, false},
-		{"fe80::1", unknown, false},
-		{"https://example.org/secret", unknown, false},
-		{"ana@example.org", unknown, false},
-		{"=cmd()", unknown, false},
+		{"", unknown, true},
+		{" \x00\xff\xfe", unknown, true},
+		{"Mozilla/5.0", unknown, true},
+		{strings.Repeat("a", 5000), unknown, true},
+		{"203.0.113.9", unknown, true},
+		{"2001:db8::1", unknown, true},
+		{"fe80::1", unknown, true},
+		{"https://example.org/secret", unknown, true},
+		{"ana@example.org", unknown, true},
+		{"=cmd()", unknown, true},
 		{"curl/8.5.0", "curl", false},
 		{"curl/8.5.0\x00\xff", "curl", false},
 		{"python-requests/2.32.3", "python-requests", false},
@@ -103,14 +103,27 @@ func TestProgramsAreNamed(t *testing.T) {
 		{"axios/1.7.2", "axios", false},
 		{"Java/21.0.3", "Java", false},
 		{"libwww-perl/6.72", "libwww-perl", false},
-		{"Mozilla/5.0" + webKit + "compatible; ChatGPT-User/1.0; +https://openai.com/bot", "ChatGPT-User", false},
+		{"Mozilla/5.0" + webKit + "compatible; ChatGPT-User/1.0; +https://openai.com/bot", "ChatGPT-User", true},
 		{"node", "node", false},
-		{"Tidybot-2.1", "Tidybot", false},
+		{"node-fetch/1.0 (+https://github.com/bitinn/node-fetch)", "node-fetch", false},
+		{"Dalvik/2.1.0 (Linux; U; Android 14; Pixel 8 Build/AP2A.240805.005)", "Dalvik", false},
+		{"Python/3.12 aiohttp/3.9.5", "Python", false},
+		{"Apache-HttpClient/4.5.14 (Java/17.0.11)", "Apache-HttpClient", false},
+		{"GuzzleHttp/7", "GuzzleHttp", false},
+		{"Faraday v2.9.0", "Faraday", false},
+		{"Mozilla/4.0 (compatible; Win32; WinHttp.WinHttpRequest.5)", "WinHttp", false},
+		{"OurShop/3.1", "OurShop", false},
+		{"curl/8.5.0 LinkChecker/2", "curl", true},
+		{"Scrapy/2.11.2 (+https://scrapy.org)", "Scrapy", true},
+		{"Cisco Secure Email Gateway", "Cisco", true},
+		{"Cisco-Secure-Email/15.0", "Cisco-Secure-Email", true},
+		{windows + chrome + " Cisco/1.0", "Cisco", true},
+		{"Tidybot-2.1", "Tidybot", true},
 		{"Mozilla/5.0 (Windows NT; Windows NT 10.0; en-US) WindowsPowerShell/5.1.19041", "PowerShell", false},
-		{android + chromeMobile + " (compatible; Googlebot/2.1; +http://www.google.com/bot.html)", "Googlebot", false},
-		{"Mozilla/5.0 AppleWebKit/537.36 (KHTML, like Gecko; compatible; GPTBot/1.2; +https://openai.com/gptbot)", "GPTBot", false},
-		{windows + "HeadlessChrome/126.0.0.0 Safari/537.36", "HeadlessChrome", false},
-		{windows + chrome + " Novelty/1.0 (+https://example.org)", "Novelty", false},
+		{android + chromeMobile + " (compatible; Googlebot/2.1; +http://www.google.com/bot.html)", "Googlebot", true},
+		{"Mozilla/5.0 AppleWebKit/537.36 (KHTML, like Gecko; compatible; GPTBot/1.2; +https://openai.com/gptbot)", "GPTBot", true},
+		{windows + "HeadlessChrome/126.0.0.0 Safari/537.36", "HeadlessChrome", true},
+		{windows + chrome + " Novelty/1.0 (+https://example.org)", "Novelty", true},
 		{"WhatsApp/2.23.20.0 A", "WhatsApp", true},
 		{"Slackbot-LinkExpanding 1.0 (+https://api.slack.com/robots)", "Slackbot", true},
 		{"TelegramBot (like TwitterBot)", "TelegramBot", true},
@@ -127,7 +140,7 @@ func TestProgramsAreNamed(t *testing.T) {
 	}
 	agents := NewAgents()
 	for _, test := range tests {
-		want := Agent{Bot: test.name, Preview: test.preview}
+		want := Agent{Bot: test.name, Unasked: test.unasked}
 		if got := agents.Classify(test.agent); got != want {
 			t.Errorf("Classify(%.200q) = %+v, want %+v", test.agent, got, want)
 		}
@@ -187,7 +200,7 @@ var safeName = regexp.MustCompile(`^(\(unknown\)|[A-Za-z0-9][\w-]{0,31})$`)
 
 func checkContract(t *testing.T, agent string, got Agent) {
 	t.Helper()
-	person := got.Bot == "" && (!got.Preview || strings.Contains(strings.ToLower(agent), "office"))
+	person := got.Bot == "" && (!got.Unasked || opensForPerson(lowerASCII(agent[:min(len(agent), MaxAgentBytes)])))
 	bot := safeName.MatchString(got.Bot) && got.Browser+got.System+got.Device == ""
 	if !person && !bot {
 		t.Errorf("Classify(%q) = %+v, which is neither a person nor a safely named bot", agent, got)
@@ -217,8 +230,33 @@ func BenchmarkClassify(b *testing.B) {
 }
 
 func TestClickInOfficeIsAPersonsButSpendsNothing(t *testing.T) {
-	got := NewAgents().Classify("Microsoft Office/16.0 (Windows NT 10.0; Microsoft Word 16.0.17029; Pro)")
-	if want := (Agent{Preview: true, System: "Windows", Device: "desktop"}); got != want {
-		t.Errorf("got %+v, want %+v", got, want)
+	agents := NewAgents()
+	for agent, system := range map[string]string{
+		"Microsoft Office/16.0 (Windows NT 10.0; Microsoft Word 16.0.17029; Pro)":    "Windows",
+		"Microsoft Office OneNote/16.0 (Windows NT 10.0)":                            "Windows",
+		"Microsoft Office Word/16.88.811 (Mac OS/14.6; Desktop; en-US; NonAppStore)": "macOS",
+		"Mozilla/5.0 (Macintosh; Intel Mac OS X) Word/14.0.0":                        "macOS",
+		"Mozilla/5.0 (Macintosh; Intel Mac OS X) Excel/14.20.0":                      "macOS",
+		"Microsoft Office Excel 2014":                                                "",
+		"Microsoft Office OneNote 2013":                                              "",
+	} {
+		if got := agents.Classify(agent); got.Bot != "" || !got.Unasked || got.System != system {
+			t.Errorf("Classify(%q) = %+v; want a person on %q who spends nothing", agent, got, system)
+		}
+	}
+}
+
+func TestIPadThatAsksForDesktopPagesIsATablet(t *testing.T) {
+	const platform = "Mozilla/5.0 (Macintosh; Intel Mac OS X 10_15_7) AppleWebKit/605.1.15 (KHTML, like Gecko) "
+	agents := NewAgents()
+	for rest, browser := range map[string]string{
+		"CriOS/131 Version/11.1.1 Safari/605.1.15": "Chrome",
+		"FxiOS/133.0 Safari/605.1.15":              "Firefox",
+		"EdgiOS/131 Version/17.0 Safari/605.1.15":  "Edge",
+		"Version/17.6 Mobile/15E148 Safari/604.1":  "Safari",
+	} {
+		if got, want := agents.Classify(platform+rest), (Agent{Browser: browser, System: "iOS", Device: "tablet"}); got != want {
+			t.Errorf("%s: got %+v, want %+v", rest, got, want)
+		}
 	}
 }

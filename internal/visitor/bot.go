@@ -12,9 +12,9 @@ const maxBotNameBytes = 32
 // is not shaped like a browser's. Mere unknown words prove nothing, because
 // every app adds its own to its in-app browser.
 type botRules struct {
-	known map[string]Agent // by token, in lower case
-	terms map[string]term  // by whole word
-	stems [26][]stem       // by first letter
+	known map[string]knownName // by token, in lower case
+	terms map[string]term      // by whole word
+	stems [26][]stem           // by first letter
 }
 
 // A term is what a word suggests. A greater one is stronger evidence.
@@ -23,9 +23,16 @@ type term uint8
 const (
 	termNone    term = iota
 	termBrowser      // every browser says it, so it names nothing
-	termProgram      // only programs say it
+	termProgram      // only programs say it, HTTP libraries among them
+	termCrawler      // only programs that find their own links say it
 	termPreview      // only previews and mail scanners say it
 )
+
+// knownName is a well-known program, and what kind it is.
+type knownName struct {
+	name string
+	kind term
+}
 
 // A stem is a term that counts inside a longer word too.
 type stem struct {
@@ -34,15 +41,18 @@ type stem struct {
 }
 
 func newBotRules() *botRules {
-	r := &botRules{known: map[string]Agent{}, terms: map[string]term{}}
-	r.addNames(previewNames, true)
-	r.addNames(programNames, false)
-	for term, words := range map[term]string{termBrowser: browserWords, termProgram: programWords} {
+	r := &botRules{known: map[string]knownName{}, terms: map[string]term{}}
+	r.addNames(previewNames, termPreview)
+	r.addNames(crawlerNames, termCrawler)
+	r.addNames(clientNames, termProgram)
+	for term, words := range map[term]string{
+		termBrowser: browserWords, termProgram: programWords, termCrawler: crawlerWords, termPreview: previewWords,
+	} {
 		for word := range strings.FieldsSeq(words) {
 			r.terms[word] = term
 		}
 	}
-	for term, stems := range map[term]string{termProgram: programStems, termPreview: previewStems} {
+	for term, stems := range map[term]string{termProgram: programStems, termCrawler: crawlerStems, termPreview: previewStems} {
 		for text := range strings.FieldsSeq(stems) {
 			r.stems[text[0]-'a'] = append(r.stems[text[0]-'a'], stem{text, term})
 		}
@@ -50,10 +60,10 @@ func newBotRules() *botRules {
 	return r
 }
 
-func (r *botRules) addNames(list string, preview bool) {
+func (r *botRules) addNames(list string, kind term) {
 	for entry := range strings.FieldsSeq(list) {
 		token, name, _ := strings.Cut(entry, "=")
-		r.known[strings.ToLower(token)] = Agent{Bot: cmp.Or(name, token), Preview: preview}
+		r.known[strings.ToLower(token)] = knownName{name: cmp.Or(name, token), kind: kind}
 	}
 }
 
@@ -62,34 +72,64 @@ func (r *botRules) addNames(list string, preview bool) {
 func (r *botRules) match(agent, lower string) (bot Agent, ok bool) {
 	e := r.gather(agent, lower)
 	switch {
-	case e.known.Bot == "facebookexternalhit" && strings.Contains(lower, "twitterbot"):
-		return Agent{Bot: "iMessage", Preview: true}, true // It poses as both at once.
+	case e.known.name == "facebookexternalhit" && strings.Contains(lower, "twitterbot"):
+		return Agent{Bot: "iMessage", Unasked: true}, true // It poses as both at once.
 	case opensForPerson(lower):
 		return Agent{}, false
 	case strings.HasPrefix(lower, "microsoft office"): // its discovery of what a server can do
-		return Agent{Bot: "MSOffice", Preview: true}, true
-	case e.known.Bot == "WhatsApp" && strings.HasPrefix(lower, "mozilla/") && strings.Contains(lower, "webkit/"):
+		return Agent{Bot: "MSOffice", Unasked: true}, true
+	case e.known.name == "WhatsApp" && strings.HasPrefix(lower, "mozilla/") && strings.Contains(lower, "webkit/"):
 		return Agent{}, false // The app's own browser has the same name as its preview.
-	case e.known.Bot == "" && (e.strongest < termProgram && browserShaped(lower) || inApp(lower)):
+	case e.known.name == "" && (e.strongest < termProgram && browserShaped(lower) || inApp(lower)):
 		return Agent{}, false
 	}
-	name := cmp.Or(e.known.Bot, e.telling, e.unusual, unknown)
-	return Agent{Bot: strings.Clone(name), Preview: e.known.Preview || e.strongest == termPreview}, true
+	name := cmp.Or(e.known.name, e.telling, e.unusual, unknown)
+	return Agent{Bot: strings.Clone(name), Unasked: !e.isHTTPClient(lower)}, true
+}
+
+// isHTTPClient reports whether a program is one that people point at a link, such
+// as curl or a script's library. Those give a name and a version. They neither
+// pose as a browser nor say who runs them, as crawlers and scanners do.
+func (e evidence) isHTTPClient(agent string) bool {
+	switch {
+	case max(e.strongest, e.known.kind) >= termCrawler:
+		return false
+	case e.known.kind == termProgram:
+		return true
+	}
+	first, _, _ := strings.Cut(agent, " ")
+	nameAndVersion := e.unusual != "" && strings.Contains(first, "/") && !strings.Contains(agent, "mozilla/")
+	return !e.hasContact && (nameAndVersion || e.strongest == termProgram && !strings.Contains(agent, "mozilla/"))
 }
 
 // opensForPerson reports whether agent is that of an Office program in which
 // somebody has clicked. It follows the link itself before it hands the browser
 // a URL, so its request is the person's click, but must not spend a one-time link.
 func opensForPerson(agent string) bool {
-	return strings.HasPrefix(agent, "microsoft office/") || strings.Contains(agent, "(compatible; ms-office")
+	if strings.HasPrefix(agent, "microsoft office/") || strings.Contains(agent, "(compatible; ms-office") {
+		return true
+	}
+	// On a Mac the program's name follows a browser's platform, and elsewhere the maker's name.
+	if strings.HasPrefix(agent, "mozilla/5.0 (macintosh") {
+		_, agent, _ = strings.Cut(agent, ") ")
+	}
+	program := strings.TrimPrefix(strings.TrimPrefix(agent, "microsoft "), "office ")
+	switch program[:span(program, isLetter)] {
+	case "word", "excel", "powerpoint", "onenote", "visio":
+		return true
+	case "outlook":
+		return program != agent || strings.HasPrefix(program, "outlook/")
+	}
+	return false
 }
 
 // evidence is what the fields of one agent say. Its names alias that agent.
 type evidence struct {
-	strongest term
-	known     Agent  // the first well-known name, previews before others
-	telling   string // the first name with a program's stem in it
-	unusual   string // the first name that browsers do not use
+	strongest  term
+	hasContact bool      // it gives a way to reach its owner
+	known      knownName // the first well-known name of the strongest kind
+	telling    string    // the first name with a program's stem in it
+	unusual    string    // the first name that browsers do not use
 }
 
 func (r *botRules) gather(agent, lower string) (e evidence) {
@@ -102,12 +142,12 @@ func (r *botRules) gather(agent, lower string) (e evidence) {
 			continue
 		}
 		if isContact(field) {
-			e.strongest = max(e.strongest, termProgram)
+			e.strongest, e.hasContact = max(e.strongest, termProgram), true
 			if containsAny(field, ":", "@", "www.") {
 				continue
 			}
 		}
-		if known, ok := r.known[token]; ok && (e.known.Bot == "" || known.Preview && !e.known.Preview) {
+		if known, ok := r.known[token]; ok && known.kind > e.known.kind {
 			e.known = known
 		}
 		term := r.weigh(field)
@@ -119,7 +159,7 @@ func (r *botRules) gather(agent, lower string) (e evidence) {
 			}
 			intrudes := start < reserved && len(token) > 3 && isLetter(token[len(token)-1])
 			if intrudes || isFleetName(token) {
-				term = max(term, termProgram)
+				term = max(term, termCrawler)
 			}
 		}
 		e.strongest = max(e.strongest, term)
@@ -161,7 +201,7 @@ func (r *botRules) weighWord(word string) term {
 		return strongest
 	}
 	if strings.HasSuffix(word, "bot") {
-		strongest = termProgram // Inside a word, these letters are mostly chance.
+		strongest = termCrawler // Inside a word, these letters are mostly chance.
 	}
 	for ; len(word) > 2; word = word[1:] {
 		for _, stem := range r.stems[word[0]-'a'] {

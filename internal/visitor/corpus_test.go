@@ -50,6 +50,9 @@ func TestPublicListsAreToldApart(t *testing.T) {
 			}
 			bots, total := map[string]float64{}, map[string]float64{}
 			for _, s := range list.parse(t, data) {
+				if list.least == 0 && strings.HasPrefix(s.agent, "Dalvik/") {
+					continue // This list lets Android's HTTP library through, and Atajo calls every library a bot.
+				}
 				got := agents.Classify(s.agent)
 				checkContract(t, s.agent, got)
 				parts := []string{s.half(), "all"}

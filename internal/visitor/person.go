@@ -57,19 +57,25 @@ func systemName(parsed agents.OS, lower string) string {
 		return "Windows"
 	case strings.Contains(lower, "android"):
 		return "Android"
-	case containsAny(lower, "iphone", "ipad"):
+	case containsAny(lower, "iphone", "ipad") || isIPadPosingAsMac(lower):
 		return "iOS"
-	case parsed == agents.OSMacOS:
+	case parsed == agents.OSMacOS || strings.Contains(lower, "(mac os/"):
 		return "macOS"
 	}
 	return string(parsed)
+}
+
+// isIPadPosingAsMac reports whether a Mac's agent has a word that only iOS apps
+// use. An iPad asks for desktop pages by default.
+func isIPadPosingAsMac(lower string) bool {
+	return strings.Contains(lower, "(macintosh") && containsAny(lower, " crios/", " fxios/", " edgios/", " opios/", " gsa/", " mobile/")
 }
 
 func deviceName(parsed agents.Device, system, lower string) string {
 	switch {
 	case parsed == agents.DeviceTV || containsAny(lower, " tv", "-tv", "smarttv", "hbbtv", "; aft", "bravia", "crkey"):
 		return ""
-	case system == "iOS" && strings.Contains(lower, "ipad"):
+	case system == "iOS" && (strings.Contains(lower, "ipad") || isIPadPosingAsMac(lower)):
 		return "tablet"
 	case system == "Android" && containsAny(lower, "safari/", "firefox/") && !strings.Contains(lower, "mobile"):
 		return "tablet" // Android's browsers say "Mobile" on phones alone.

@@ -111,6 +111,9 @@ func appShaped(agent string) bool {
 	if !containsAny(agent, "/", " ") {
 		return false // An app gives at least its version or its system.
 	}
+	if strings.HasPrefix(agent, "dalvik/") {
+		return false // Android's HTTP library, in an app that gives no name of its own.
+	}
 	if containsAny(agent, ", mozilla/", "unknown version") {
 		return false // A proxy that lists itself first, or a system's daemon.
 	}

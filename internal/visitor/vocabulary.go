@@ -11,16 +11,22 @@ const previewNames = `
 	Proofpoint Mimecast Barracuda SafeLinks MessageLabs IronPort Forcepoint FireEye Avanan Google-Safety
 `
 
-// programNames are the crawlers and tools that no general rule catches, or
-// whose name it would get wrong.
-const programNames = `
+// crawlerNames are the crawlers, monitors and scanners that no general rule
+// catches, or whose name it would get wrong.
+const crawlerNames = `
 	Googlebot Googlebot-Image=Googlebot Googlebot-News=Googlebot Googlebot-Video=Googlebot
 	Googlebot-Mobile=Googlebot GoogleOther googleweblight bingbot=Bingbot Slurp
 	HeadlessChrome PhantomJS SlimerJS Puppeteer Playwright Selenium Cypress jsdom Splash wkhtmltopdf wkhtmltoimage
 	Chrome-Lighthouse=Lighthouse Lighthouse GTmetrix PTST=WebPageTest
 	Site24x7 ThousandEyes NewRelicPinger WordPress HTTrack StatusCake Datadog Dynatrace Catchpoint DejaClick=AlertSite
-	curl Wget HTTPie PowerShell WindowsPowerShell=PowerShell
 	Nikto Nmap Nessus OpenVAS sqlmap zgrab Acunetix
+`
+
+// clientNames are the tools and HTTP libraries that give no version, give an
+// address, or are shaped like a browser or an app.
+const clientNames = `
+	curl Wget HTTPie PowerShell WindowsPowerShell=PowerShell node node-fetch undici got Bun Deno Dart Ruby Faraday
+	Typhoeus Alamofire WinHttp RestSharp Insomnia PostmanRuntime
 `
 
 // browserWords are in everyday agents, or look like a program's and are not.
@@ -32,16 +38,30 @@ const browserWords = `
 
 // programWords are too short or too common to count inside a longer word.
 const programWords = `
-	bots api perl php ruby feed feeds test tester testing seo ping probe audit
-	http script service server research survey proxy reader agent
+	api perl php ruby test tester testing http script service server proxy agent
 `
 
-// programStems say what a program does.
+// crawlerWords are such words that no HTTP library uses.
+const crawlerWords = `
+	bots feed feeds seo ping probe audit research survey reader
+`
+
+// previewWords name the makers of mail and web filters.
+const previewWords = `
+	cisco talos opendns zscaler sophos symantec trendmicro fortimail fortiguard paloalto
+`
+
+// programStems say that a program makes requests.
 const programStems = `
-	robot crawl spider scrap fetch scan check monitor valid verif index archiv analy inspect extract
-	harvest collect download headless synthetic uptime screenshot thumbnail snapshot render
-	parser python httpclient favicon sitemap optimiz insights metrics
-	observ finder devtools httpagent automat pingdom benchmark webhook pagespeed rss classif transcod
+	fetch download python httpclient httpagent automat benchmark webhook
+`
+
+// crawlerStems say what a program does with the links that it finds.
+const crawlerStems = `
+	robot crawl spider scrap fetcher scan check monitor valid verif index archiv analy inspect extract
+	harvest collect headless synthetic uptime screenshot thumbnail snapshot render
+	parser favicon sitemap optimiz insights metrics
+	observ finder devtools pingdom pagespeed rss classif transcod
 `
 
 // previewStems say that a program draws a card for a link, or screens mail.
