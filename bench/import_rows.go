@@ -69,9 +69,13 @@ func (l *lab) insertBare(ctx context.Context, data string, n int) (func(*importS
 		}
 		defer db.Close()
 		db.SetMaxOpenConns(1)
-		id := int64(1) << 32 // above the server's own
+		var owner int64
+		if err := db.QueryRowContext(ctx, `SELECT id FROM users WHERE name = 'admin'`).Scan(&owner); err != nil {
+			return err
+		}
+		id := int64(1) << 50 // above any that the server issues
 		for batch := range slices.Chunk(rows, manage.ImportBatch) {
-			if err := errors.Join(ctx.Err(), insertBatch(db, batch, id)); err != nil {
+			if err := errors.Join(ctx.Err(), insertBatch(db, batch, owner, id)); err != nil {
 				return fmt.Errorf("bare inserts: %w", err)
 			}
 			id += int64(len(batch))
@@ -81,7 +85,7 @@ func (l *lab) insertBare(ctx context.Context, data string, n int) (func(*importS
 }
 
 // insertBatch takes no context, as watching one would slow the yardstick.
-func insertBatch(db *sql.DB, rows []importRow, firstID int64) error {
+func insertBatch(db *sql.DB, rows []importRow, owner, firstID int64) error {
 	tx, err := db.Begin()
 	if err != nil {
 		return err
@@ -89,7 +93,7 @@ func insertBatch(db *sql.DB, rows []importRow, firstID int64) error {
 	defer func() { _ = tx.Rollback() }()
 	links, err := tx.Prepare(`
 		INSERT INTO links (id, domain_id, key, code, kind, owner_id, created_at, reuse_hash, disabled, locked, title, tags, words, url, options)
-		VALUES (?, 0, ?, ?, 3, 1, ?, ?, FALSE, FALSE, ?, '', ?, ?, '')`)
+		VALUES (?, 0, ?, ?, 3, ?, ?, ?, FALSE, FALSE, ?, '', ?, ?, '')`)
 	if err != nil {
 		return err
 	}
@@ -101,7 +105,9 @@ func insertBatch(db *sql.DB, rows []importRow, firstID int64) error {
 	defer totals.Close()
 	for i, r := range rows {
 		id, words := firstID+int64(i), strings.ToLower(r.title+"\n\n"+r.code)
-		if _, err := links.Exec(id, r.code, r.code, r.created.UnixMilli(), int64(xxhash.Sum64String("1 0 "+r.url)), r.title, words, r.url); err != nil {
+		reuseHash := int64(xxhash.Sum64String("1 0 " + r.url))
+		_, err := links.Exec(id, r.code, r.code, owner, r.created.UnixMilli(), reuseHash, r.title, words, r.url)
+		if err != nil {
 			return err
 		}
 		if _, err := totals.Exec(id, r.clicks, r.clicks); err != nil {
