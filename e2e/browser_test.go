@@ -75,7 +75,7 @@ func TestBrowserGoesFromTheFirstStartToSigningOut(t *testing.T) {
 
 func TestBrowserTakesTimesInTheViewersZoneAndAddsRows(t *testing.T) {
 	t.Parallel()
-	b, n := openTab(t, "America/St_Johns"), start(t)
+	b, n := openTab(t, "America/St_Johns"), start(t, "--country-header", "CF-IPCountry", "--trusted-proxies", "127.0.0.1")
 	b.signInFirst(n)
 	b.do(fill("#url", "shop.example/sale"), clickOn("More options"), fill("#alias", "sale"),
 		fill("#expiresAt", "07012099"+kb.ArrowRight+"0930P"),
@@ -93,7 +93,7 @@ func TestBrowserTakesTimesInTheViewersZoneAndAddsRows(t *testing.T) {
 func TestBrowserShowsMarkupAsTextOnEveryPage(t *testing.T) {
 	t.Parallel()
 	markup := func(place string) string { return `'"></title></select><img id=injected src=/` + place + `>&amp;` }
-	b, n := openTab(t, "UTC"), start(t)
+	b, n := openTab(t, "UTC"), start(t, "--country-header", "CF-IPCountry", "--trusted-proxies", "127.0.0.1")
 	member := n.member(markup("user"))
 	n.admin.post("/api/keys", object{"name": markup("key"), "scope": "read"}).is(201)
 	l := member.create(object{
