@@ -72,6 +72,7 @@ func TestOnPostgreSQL(t *testing.T) {
 
 		TestImportedLinksRedirectAndExportAgain,
 		TestImportAfterKillAddsOnlyWhatIsMissing,
+		TestDashboardTrialIsCorrectedAndImportedWithoutASecondUpload,
 
 		TestClicksShowInTheTotalAndInEverySeries,
 		TestStatisticsWidenGoodRangesAndRefuseBadOnes,

@@ -64,7 +64,7 @@ func add[I, O any](a *API, op operation, handle func(context.Context, auth.Calle
 		spec.Responses = map[string]*huma.Response{"200": {Content: op.content}}
 	}
 
-	var parameters []string // of the query, once huma has found them
+	var parameters []*huma.Param // of the query, once huma has found them
 	serve := func(ctx context.Context, input *I) (*O, error) {
 		r := ctx.Value(requestKey{}).(*http.Request)
 		c, err := a.caller(ctx, r)
@@ -99,7 +99,7 @@ func add[I, O any](a *API, op operation, handle func(context.Context, auth.Calle
 	}[method]
 	for _, parameter := range (*slot).Parameters {
 		if parameter.In == "query" {
-			parameters = append(parameters, parameter.Name)
+			parameters = append(parameters, parameter)
 		}
 	}
 	if input, ok := any(new(I)).(withBody); ok {
@@ -111,7 +111,14 @@ func add[I, O any](a *API, op operation, handle func(context.Context, auth.Calle
 
 // checkQuery refuses what huma would ignore. With a misspelled domain, a delete
 // would hit another link, and with a misspelled filter a list would hold everything.
-func checkQuery(r *http.Request, known []string) error {
+func checkQuery(r *http.Request, parameters []*huma.Param) error {
+	var known, repeatable []string
+	for _, parameter := range parameters {
+		known = append(known, parameter.Name)
+		if parameter.Schema.Type == huma.TypeArray && parameter.Explode != nil && *parameter.Explode {
+			repeatable = append(repeatable, parameter.Name)
+		}
+	}
 	query, err := url.ParseQuery(r.URL.RawQuery)
 	if err != nil {
 		return door.Reject(http.StatusBadRequest, "the query cannot be read; percent-encode each value, and join them with &")
@@ -120,7 +127,7 @@ func checkQuery(r *http.Request, known []string) error {
 		if !slices.Contains(known, name) {
 			return link.Invalid(name[:min(len(name), 80)], "is not a parameter of this route, which takes %s", cmp.Or(strings.Join(known, ", "), "none"))
 		}
-		if len(query[name]) > 1 {
+		if len(query[name]) > 1 && !slices.Contains(repeatable, name) {
 			return link.Invalid(name, "is given %d times; this route takes one value", len(query[name]))
 		}
 	}

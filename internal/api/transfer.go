@@ -32,7 +32,8 @@ type fileBody struct {
 
 func (*fileBody) describe(huma.Registry) *huma.RequestBody {
 	return &huma.RequestBody{
-		Required: true, Description: "The file itself, of 64 MiB at most: CSV, .xlsx, JSON, JSON Lines or a list of URLs.",
+		Required: true, Description: "The file itself, of 64 MiB at most: CSV, .xlsx, JSON, JSON Lines, " +
+			"a YOURLS dump, _redirects or a list of URLs. Several pages of JSON may follow each other.",
 		Content: map[string]*huma.MediaType{"application/octet-stream": {Schema: &huma.Schema{Type: huma.TypeString, Format: "binary"}}},
 	}
 }
@@ -55,28 +56,44 @@ type importInput struct {
 	DryRun      bool   `query:"dryRun" doc:"Report what would happen, and change nothing."`
 	KeepDomains bool   `query:"keepDomains" doc:"Put links on the domains that the file names, and add those."`
 	Owner       string `query:"owner" doc:"The user who gets the links; the caller unless set."`
-	DateOrder   string `query:"dateOrder" doc:"day-first or month-first, for dates such as 03/04/2024 if the file does not settle it."`
-	TimeZone    string `query:"timeZone" doc:"The IANA name of the zone of times that have none; UTC unless set."`
-	Encoding    string `query:"encoding" doc:"For a file that is not in UTF-8, UTF-16 or Windows-1252."`
-	Separator   string `query:"separator" doc:"comma, semicolon, tab, pipe or none, if the file does not settle it."`
+	AnyCase     bool   `query:"anyCase" doc:"Whether codes match in any case; as at the source unless set."`
+	StripPrefix string `query:"stripPrefix" doc:"A sub-path to drop from the codes, such as /s."`
+	AddHTTPS    bool   `query:"addHttps" doc:"Add https:// to targets without a scheme."`
+
+	Columns   []string `query:"column,explode" doc:"FIELD=NAME or FIELD=NUMBER, such as code=Slug. May be repeated."`
+	DateOrder string   `query:"dateOrder" doc:"day-first or month-first, for dates such as 03/04/2024."`
+	TimeZone  string   `query:"timeZone" doc:"The IANA name of the zone of times that have none; UTC unless set."`
+	Encoding  string   `query:"encoding" doc:"For a file that is not in UTF-8, and has no byte-order mark."`
+	Separator string   `query:"separator" doc:"comma, semicolon, tab, pipe or none, if the file does not settle it."`
+
+	hasAnyCase bool
 	fileBody
 }
 
-// read refuses a bare dryRun, which would import for real.
+// read refuses a switch without a value, which huma takes for false: a bare dryRun would import for real.
 func (in *importInput) read(r *http.Request) error {
-	if r.URL.Query().Has("dryRun") && r.URL.Query().Get("dryRun") == "" {
-		return link.Invalid("dryRun", "has no value; write dryRun=true")
+	query := r.URL.Query()
+	for _, name := range []string{"dryRun", "keepDomains", "anyCase", "addHttps"} {
+		if query.Has(name) && query.Get(name) == "" {
+			return link.Invalid(name, "has no value; write %s=true", name)
+		}
 	}
+	in.hasAnyCase = query.Has("anyCase")
 	return in.fileBody.read(r)
 }
 
 func (a *API) importLinks(ctx context.Context, c auth.Caller, in *importInput) (*reply[transfer.Report], error) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), transfer.UploadPatience)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), transfer.UploadTimeout)
 	defer cancel()
-	return replyWith(transfer.Import(ctx, a.Manager, c, in.file, in.size, transfer.Options{
+	options := transfer.Options{
 		DryRun: in.DryRun, KeepDomains: in.KeepDomains, Owner: in.Owner,
+		StripPrefix: in.StripPrefix, AddHTTPS: in.AddHTTPS, Columns: in.Columns,
 		DateOrder: in.DateOrder, TimeZone: in.TimeZone, Encoding: in.Encoding, Separator: in.Separator,
-	}))
+	}
+	if in.hasAnyCase {
+		options.AnyCase = &in.AnyCase
+	}
+	return replyWith(transfer.Import(ctx, a.Manager, c, []transfer.File{{Content: in.file, Size: in.size}}, options))
 }
 
 type exportInput struct {

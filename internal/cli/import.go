@@ -18,33 +18,48 @@ import (
 
 type importCommand struct {
 	directFlags
-	File        string  `arg:"" help:"CSV, .xlsx, JSON, JSON Lines or a list of URLs; - for standard input."`
-	DryRun      bool    `help:"Report what would happen, and change nothing."`
-	KeepDomains bool    `help:"Put links on the domains that the file names, and add those."`
-	Owner       string  `placeholder:"USER" help:"Who gets the links; admin unless set, or the users that Atajo's own export names."`
-	BaseURL     baseURL `placeholder:"URL" help:"The default domain, if no server has run with it yet."`
+	Files       []string `arg:"" name:"file" help:"CSV, .xlsx, JSON, a YOURLS dump, _redirects or a list of URLs; - for standard input."`
+	DryRun      bool     `help:"Report what would happen, and change nothing."`
+	KeepDomains bool     `help:"Put links on the domains that the file names, and add those."`
+	Owner       string   `placeholder:"USER" help:"Who gets the links; admin unless set, or the users that Atajo's own export names."`
+	AnyCase     *bool    `negatable:"" help:"Make the codes match in any case; as at the source unless set."`
+	StripPrefix string   `placeholder:"PATH" help:"A sub-path to drop from the codes, such as /s."`
+	AddHTTPS    bool     `name:"add-https" help:"Add https:// to targets without a scheme."`
+	BaseURL     baseURL  `placeholder:"URL" help:"The default domain, if no server has run with it yet."`
 
-	DateOrder string `group:"Where the file leaves it open" placeholder:"ORDER" help:"day-first or month-first, for dates such as 03/04/2024."`
-	TimeZone  string `group:"Where the file leaves it open" placeholder:"ZONE" help:"The zone of times that have none, such as Europe/Madrid; UTC unless set."`
-	Encoding  string `group:"Where the file leaves it open" placeholder:"NAME" help:"For a file that is not in UTF-8, UTF-16 or Windows-1252."`
-	Separator string `group:"Where the file leaves it open" placeholder:"NAME" help:"comma, semicolon, tab, pipe or none."`
+	Column    []string `group:"Where the file leaves it open" sep:"none" placeholder:"FIELD=NAME" help:"What a column holds, by its name or number, as in code=Slug. May be repeated."`
+	DateOrder string   `group:"Where the file leaves it open" placeholder:"ORDER" help:"day-first or month-first, for dates such as 03/04/2024."`
+	TimeZone  string   `group:"Where the file leaves it open" placeholder:"ZONE" help:"The zone of times that have none, such as Europe/Madrid; UTC unless set."`
+	Encoding  string   `group:"Where the file leaves it open" placeholder:"NAME" help:"For a file that is not in UTF-8, such as windows-1252."`
+	Separator string   `group:"Where the file leaves it open" placeholder:"NAME" help:"comma, semicolon, tab, pipe or none."`
 }
 
 func (importCommand) Help() string {
-	return "Reads the exports of Bitly, Shlink, YOURLS, Kutt, Dub, Rebrandly, Short.io, Chhoto and Atajo, and plain spreadsheets. " +
-		"It never changes a link, so it is safe to run again.\n\nExamples:\n\n  atajo import links.csv --dry-run\n  atajo import links.xlsx --date-order day-first"
+	return `Reads the exports of Bitly, Shlink, YOURLS, Kutt, Dub, Rebrandly, Short.io, Chhoto, golink and Atajo, ` +
+		`and plain spreadsheets. It never changes a link, so it is safe to run again.
+
+Examples:
+
+  atajo import links.csv --dry-run
+  atajo import links.xlsx --column code=Slug --date-order day-first
+  atajo import page-*.json`
 }
 
 func (cmd *importCommand) Run(ctx context.Context, c console, command *kong.Context) error {
-	file, size, err := openSeekable(cmd.File)
-	if err != nil {
-		return err
+	var files []transfer.File
+	for _, path := range cmd.Files {
+		file, size, err := openSeekable(path)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		files = append(files, transfer.File{Name: path, Content: file, Size: size})
 	}
-	defer file.Close()
 
 	status := newStatusLine(c.log)
 	options := transfer.Options{
 		DryRun: cmd.DryRun, KeepDomains: cmd.KeepDomains, Owner: cmd.Owner,
+		AnyCase: cmd.AnyCase, StripPrefix: cmd.StripPrefix, AddHTTPS: cmd.AddHTTPS, Columns: cmd.Column,
 		DateOrder: cmd.DateOrder, TimeZone: cmd.TimeZone, Encoding: cmd.Encoding, Separator: cmd.Separator,
 		Reword:     func(warning error) error { return nameFlag(warning, command.Flags()) },
 		OnProgress: func(p transfer.Progress) { status.show("%s: %.0f%%, %d rows", p.Stage, 100*p.Done, p.Rows) },
@@ -57,8 +72,8 @@ func (cmd *importCommand) Run(ctx context.Context, c console, command *kong.Cont
 		BaseURL:   link.BaseURL(cmd.BaseURL),
 		DryRun:    cmd.DryRun,
 	}
-	err = importing.With(ctx, func(d *app.Direct) (err error) {
-		report, err = transfer.Import(ctx, d.Manager, auth.Operator(auth.User{}), file, size, options)
+	err := importing.With(ctx, func(d *app.Direct) (err error) {
+		report, err = transfer.Import(ctx, d.Manager, auth.Operator(auth.User{}), files, options)
 		return err
 	})
 	status.clear()
@@ -68,10 +83,25 @@ func (cmd *importCommand) Run(ctx context.Context, c console, command *kong.Cont
 	case err != nil:
 		return err
 	}
-	if err := cmd.printer(c).report(report, "%s", summary(report)); err != nil || report.Failed == 0 {
+	if err := cmd.printer(c).report(report, "%s", summary(report)); err != nil {
 		return err
 	}
-	return fmt.Errorf("%s failed; mend the file and import it again, which adds only what is missing", count(report.Failed, "row"))
+	return shortfall(report)
+}
+
+// shortfall returns nil if every link has come in.
+func shortfall(r transfer.Report) error {
+	const again = "import it again, which adds only what is missing"
+	switch {
+	case r.WithoutScheme > 0:
+		return fmt.Errorf("%s failed, %d for a target without a scheme; use --add-https or mend the file, and %s",
+			count(r.Failed, "row"), r.WithoutScheme, again)
+	case r.Failed > 0:
+		return fmt.Errorf("%s failed; mend the file and %s", count(r.Failed, "row"), again)
+	case r.Incomplete:
+		return errors.New("some pages of links are missing; import all the pages in one run")
+	}
+	return nil
 }
 
 // notePrinter prints errors and warnings as they arise. With --json it prints
@@ -79,13 +109,18 @@ func (cmd *importCommand) Run(ctx context.Context, c console, command *kong.Cont
 func (cmd *importCommand) notePrinter(status *statusLine) func(transfer.Note, bool) {
 	seen := map[bool]int{}
 	return func(note transfer.Note, failed bool) {
-		if seen[failed]++; cmd.JSON && seen[failed] <= transfer.MaxNotes {
+		seen[failed]++
+		if cmd.JSON && seen[failed] <= transfer.MaxNotes {
 			return
 		}
 		if !failed {
 			note.Message = "warning: " + note.Message
 		}
-		status.println(fmt.Sprintf("line %d: %s", note.Line, note.Message))
+		text := fmt.Sprintf("line %d: %s", note.Line, note.Message)
+		if note.File != "" {
+			text = note.File + ", " + text
+		}
+		status.println(text)
 	}
 }
 
@@ -97,10 +132,22 @@ func summary(r transfer.Report) string {
 	if r.DeletedCodes > 0 {
 		text += fmt.Sprintf(" Reserved %s.", count(r.DeletedCodes, "deleted code"))
 	}
-	if len(r.IgnoredColumns) > 0 {
-		text += fmt.Sprintf(" Ignored columns: %.500q.", strings.Join(r.IgnoredColumns, ", "))
+	text += listed("Added users", r.AddedUsers) + listed("Added domains", r.AddedDomains)
+	text += listed("Ignored columns", r.IgnoredColumns)
+	if r.DryRun && len(r.Columns) > 0 {
+		text += "\n\nRead as " + r.Source + ":\n" + columns(r.Columns, "COLUMN\tFIELD\tEXAMPLE", func(c transfer.Column) string {
+			return fmt.Sprintf("%q\t%s\t%q", c.Label(), c.Field, c.Example)
+		})
 	}
 	return text
+}
+
+// listed returns a sentence with the names, or "" if there are none.
+func listed(what string, names []string) string {
+	if len(names) == 0 {
+		return ""
+	}
+	return fmt.Sprintf(" %s: %.500q.", what, strings.Join(names, ", "))
 }
 
 func count(n int, thing string) string {

@@ -11,6 +11,7 @@ import (
 
 	"atajo/internal/auth"
 	"atajo/internal/door"
+	"atajo/internal/manage"
 	"atajo/internal/page"
 )
 
@@ -26,8 +27,8 @@ type call struct {
 	status int
 
 	// Form is what was sent with a POST, or else in the query.
-	Form   *form
-	upload []byte
+	Form    *form
+	uploads []manage.UploadedFile
 }
 
 func newCall(d *Dashboard, w http.ResponseWriter, r *http.Request) *call {
@@ -36,7 +37,7 @@ func newCall(d *Dashboard, w http.ResponseWriter, r *http.Request) *call {
 		_ = r.ParseForm() // what cannot be read is missed later, by name
 		c.Form.Values = r.PostForm
 		if r.URL.Path == transferPath {
-			c.Form.Values, c.upload = readUpload(r)
+			c.Form.Values, c.uploads = readUpload(r)
 		}
 	}
 	c.zone = zoneNamed(c.cookie(zoneCookie))

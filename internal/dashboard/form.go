@@ -54,6 +54,9 @@ func (f *form) Uses(prefixes ...string) bool {
 	return false
 }
 
+// Holds reports whether one of the inputs with a name has the value.
+func (f *form) Holds(name, value string) bool { return slices.Contains(f.Values[name], value) }
+
 // input is what the template of that name needs.
 type input struct {
 	Name, Label, Value, Problem string

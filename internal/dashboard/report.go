@@ -7,6 +7,7 @@ import (
 
 	"atajo/internal/click"
 	"atajo/internal/link"
+	"atajo/internal/sheet"
 	"atajo/internal/stats"
 )
 
@@ -77,6 +78,7 @@ func (c *call) showReport(name string, d data, file string, read func(stats.Quer
 		return err
 	case c.Form.Get("format") == "csv":
 		var b bytes.Buffer
+		b.WriteString(sheet.ByteOrderMark)
 		if err := report.WriteCSV(&b, c.Manager.ShortURL); err != nil {
 			return err
 		}

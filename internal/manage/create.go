@@ -127,7 +127,7 @@ func (m *Manager) draft(ctx context.Context, c auth.Caller, request NewLink, cre
 	if err := cmp.Or(mayLock(c, request.Fields), m.place(l, request.Domain), m.hashPassword(ctx, &request.OptionFields)); err != nil {
 		return nil, err
 	}
-	if err := m.apply(request.Fields, l); err != nil {
+	if err := m.apply(m.policy(), request.Fields, l); err != nil {
 		return nil, err
 	}
 	if l.Status(createdAt) == link.StatusExpired {

@@ -31,9 +31,9 @@ type Fields struct {
 }
 
 // apply checks the fields and sets them on l. After an error l is half changed.
-func (m *Manager) apply(f Fields, l *link.Link) (err error) {
+func (m *Manager) apply(p *link.Policy, f Fields, l *link.Link) (err error) {
 	if f.URL != nil {
-		if l.URL, err = m.target(m.policy(), "url", *f.URL); err != nil {
+		if l.URL, err = m.target(p, "url", *f.URL); err != nil {
 			return err
 		}
 	}
@@ -56,7 +56,7 @@ func (m *Manager) apply(f Fields, l *link.Link) (err error) {
 	if l.Locked && f.Locked == nil && f.Disabled != nil && !l.Disabled {
 		return link.Invalid("disabled", "the link is locked, which disables it; unlock it too")
 	}
-	if err := m.applyOptions(f.OptionFields, l); err != nil {
+	if err := m.applyOptions(p, f.OptionFields, l); err != nil {
 		return err
 	}
 	if start := l.Opts().StartsAt; !start.IsZero() && !l.ExpiresAt.IsZero() && !start.Before(l.ExpiresAt) {

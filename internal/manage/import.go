@@ -37,6 +37,8 @@ type Importer struct {
 	ownerOverrides bool
 	users          map[string]auth.User // by their name in the file
 	domains        map[string]int64     // likewise; only those for deleted codes
+
+	addedUsers, addedDomains []string
 }
 
 // Outcome is what became of a record.
@@ -94,6 +96,9 @@ func (im *Importer) rehearse(ctx context.Context) error {
 // Close removes what a dry run has written.
 func (im *Importer) Close() error { return im.close() }
 
+// Added returns the names of the users and the domains that the import has added.
+func (im *Importer) Added() (users, domains []string) { return im.addedUsers, im.addedDomains }
+
 // Add returns an outcome for each record, in order. It never changes a live
 // link. After an error some of the records may be stored.
 func (im *Importer) Add(ctx context.Context, records []*Record) ([]Outcome, error) {
@@ -105,7 +110,7 @@ func (im *Importer) Add(ctx context.Context, records []*Record) ([]Outcome, erro
 			return nil, err
 		}
 		if outcomes[i].Err = err; arrival != nil {
-			pending = append(pending, pendingRecord{arrival, &outcomes[i]})
+			pending = append(pending, pendingRecord{arrival, r, &outcomes[i]})
 		}
 	}
 	for len(pending) > 0 {
@@ -125,6 +130,7 @@ func IsRefusal(err error) bool {
 
 type pendingRecord struct {
 	*store.Arrival
+	record  *Record
 	outcome *Outcome
 }
 
@@ -149,7 +155,7 @@ func (im *Importer) insert(ctx context.Context, pending []pendingRecord) (retry 
 		if p.Raced || (p.Mark != 0 && p.Rival != nil) {
 			*p.Arrival = store.Arrival{Link: p.Link, Mark: p.Mark}
 			retry = append(retry, p)
-		} else if outcome := outcomeOf(p.Arrival); !p.LookOnly || (p.Rival != nil && outcome.Err == nil) {
+		} else if outcome := im.outcomeOf(p.Arrival, p.record); !p.LookOnly || (p.Rival != nil && outcome.Err == nil) {
 			*p.outcome = outcome
 		}
 	}

@@ -12,11 +12,11 @@ import (
 
 // outcomeOf explains what the store did with an arrival. A link that has the
 // same code and target is the same link.
-func outcomeOf(a *store.Arrival) Outcome {
+func (im *Importer) outcomeOf(a *store.Arrival, r *Record) Outcome {
 	l, rival := a.Link, a.Rival
 	switch {
 	case a.Twin != nil:
-		return unchanged(l, a.Twin)
+		return im.unchanged(l, a.Twin)
 	case a.Revived:
 		return Outcome{Created: true, Warning: fmt.Sprintf("%q had been deleted here, and is a link again", l.Code)}
 	case rival == nil:
@@ -27,14 +27,14 @@ func outcomeOf(a *store.Arrival) Outcome {
 		return Outcome{Err: link.Conflict("code", "%q was deleted here, and stays reserved for its former owner; choose another", rival.Code)}
 	case l.Deleted:
 		return Outcome{Err: link.Conflict("code", "%q is deleted in the file, but a link here; delete it if it should be gone", rival.Code)}
-	case rival.URL == l.URL:
-		return unchanged(l, rival)
+	case rival.URL == l.URL || rival.URL == r.targetInFile(l):
+		return im.unchanged(l, rival)
 	}
 	return Outcome{Err: link.Conflict("code", "%q is taken, and leads to %.200s; choose another, or edit that link", rival.Code, rival.URL)}
 }
 
 // unchanged warns of all that the file says of a link and the stored one lacks.
-func unchanged(l, stored *link.Link) Outcome {
+func (im *Importer) unchanged(l, stored *link.Link) Outcome {
 	var differences []string
 	note := func(name string, differs bool) {
 		if differs {
@@ -45,7 +45,9 @@ func unchanged(l, stored *link.Link) Outcome {
 	note("tags", slices.ContainsFunc(l.Tags, func(tag string) bool { return !slices.Contains(stored.Tags, tag) }))
 	note("click total", l.Clicks > stored.Clicks)
 	note("expiry", !l.ExpiresAt.IsZero() && !l.ExpiresAt.Equal(stored.ExpiresAt))
-	note("disabled state", (l.Disabled || l.Locked) && !stored.Disabled && !stored.Locked)
+	status := im.m.Status(stored)
+	isStopped := stored.Disabled || stored.Locked || status == link.StatusBlocked || status == link.StatusSuspended
+	note("disabled state", (l.Disabled || l.Locked) && !isStopped)
 	if l.Options != nil {
 		o, has := l.Opts(), stored.Opts()
 		o.UsedUp = has.UsedUp

@@ -26,11 +26,53 @@ func (im *Importer) settle(ctx context.Context, l *link.Link, r *Record) error {
 		}
 		return err
 	}
-	if _, err := im.m.CreateDomain(ctx, im.caller, name, DomainFields{}); err != nil && link.CauseOf(err) != link.CauseConflict {
+	if err := im.createDomain(ctx, name, DomainFields{}); err != nil && link.CauseOf(err) != link.CauseConflict {
 		return err
 	}
-	// Checked again, since a target may lead to the new domain.
-	return cmp.Or(im.m.refreshPolicy(ctx), im.m.place(l, name), im.fill(l, r))
+	if err := im.m.refreshPolicy(ctx); err != nil {
+		return err
+	}
+	if err := im.m.place(l, name); err != nil {
+		return err
+	}
+	return im.fill(l, r) // again, since a target may lead to the new domain
+}
+
+func (im *Importer) createDomain(ctx context.Context, name string, f DomainFields) error {
+	d, err := im.m.CreateDomain(ctx, im.caller, name, f)
+	if err == nil {
+		im.addedDomains = append(im.addedDomains, d.Name)
+	}
+	return err
+}
+
+// DomainServing returns the name of the domain whose codes a visit to a host finds,
+// which is empty for the default domain.
+func (im *Importer) DomainServing(host string) (string, error) {
+	policy := im.m.policy()
+	if len(policy.Domains)+len(policy.Deleted) == 0 {
+		return "", nil
+	}
+	if parsed, err := link.ParseHost("", host); err == nil {
+		host = parsed.Domain()
+	}
+	switch d := policy.DomainOf(host, im.m.config.BaseURL.Host()); {
+	case d == nil:
+		return "", link.Invalid("domain", "%.253s was deleted here, or is under another domain, so it finds no links; "+
+			"add it, or use --keep-domains", host)
+	case d.ID == link.DefaultDomain:
+		return "", nil
+	default:
+		return d.Name, nil
+	}
+}
+
+// Domains returns the names of the installation's domains.
+func (im *Importer) Domains() (names []string) {
+	for _, d := range im.m.allDomains(im.m.policy()) {
+		names = append(names, d.Name)
+	}
+	return names
 }
 
 // own gives a link to its owner.
@@ -52,6 +94,9 @@ func (im *Importer) user(ctx context.Context, name string) (auth.User, error) {
 	u, err := im.m.User(ctx, im.caller, name)
 	if link.CauseOf(err) == link.CauseNotFound {
 		u, err = im.m.CreateUser(ctx, im.caller, name, auth.RoleMember)
+		if err == nil {
+			im.addedUsers = append(im.addedUsers, u.Name)
+		}
 	}
 	if err == nil {
 		im.users[name] = u
@@ -66,7 +111,7 @@ func (im *Importer) AddDomain(ctx context.Context, d link.Domain) (warning strin
 	f := DomainFields{RootURL: new(cmp.Or(has.RootURL, d.RootURL)), NotFoundURL: new(cmp.Or(has.NotFoundURL, d.NotFoundURL))}
 	switch {
 	case unknown != nil:
-		_, err = im.m.CreateDomain(ctx, im.caller, d.Name, f)
+		err = im.createDomain(ctx, d.Name, f)
 	case *f.RootURL != has.RootURL || *f.NotFoundURL != has.NotFoundURL:
 		if _, err = im.m.EditDomain(ctx, im.caller, d.Name, f); err == nil && im.inUse {
 			warning = fmt.Sprintf("the domain %s now has the file's rootUrl or notFoundUrl, where it had none", has.Name)

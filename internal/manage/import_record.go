@@ -22,6 +22,12 @@ type Record struct {
 	Domain  string    // empty for the default domain; added if it is unknown
 	Owner   *string   // nil if the file does not say, and empty for nobody; added if unknown
 	Deleted bool      // only the code is kept
+	// Exported says that an installation had the link. Its target may then be on a
+	// domain that was registered after it.
+	Exported bool
+	// URLInFile is set if the file has a short URL in place of the final one. A stored
+	// link that leads to either is the same link.
+	URLInFile string
 
 	URL, Title           string
 	Tags                 []string
@@ -64,11 +70,21 @@ func (im *Importer) arrival(ctx context.Context, r *Record) (*store.Arrival, err
 	return &store.Arrival{Link: l}, nil
 }
 
+// checkCode allows any code that a visit could reach, since another product's rules are not ours.
 func checkCode(l *link.Link) error {
-	if l.Kind == link.Alias {
-		return link.CheckAlias(l.Code)
+	if l.Kind == link.Alias && link.Reserved(link.Fold(l.Code)) {
+		return link.CheckImported(link.Fold(l.Code))
 	}
 	return link.CheckImported(l.Code)
+}
+
+// targetInFile returns the stored form of the target that the file gives.
+func (r *Record) targetInFile(l *link.Link) string {
+	if r.URLInFile == "" {
+		return l.URL
+	}
+	target, _ := link.ParseTarget("", r.URLInFile) // a path is no link's target
+	return cmp.Or(target.URL, l.URL)
 }
 
 // fill sets all but the link's code, domain and owner, through the checks of an edit.
@@ -84,7 +100,11 @@ func (im *Importer) fill(l *link.Link, r *Record) error {
 	case r.Clicks < 0 || r.Clicks > MaxMaxClicks || r.Spent < 0 || r.Spent > MaxMaxClicks:
 		return link.Invalid("clicks", "must be from 0 to %d", int64(MaxMaxClicks))
 	}
-	if err := im.m.apply(Fields{
+	policy := *im.m.policy()
+	if r.Exported {
+		policy.Domains = nil
+	}
+	if err := im.m.apply(&policy, Fields{
 		URL: &r.URL, Title: &r.Title, Tags: &r.Tags, ExpiresAt: &r.ExpiresAt, Disabled: &r.Disabled, Locked: &r.Locked,
 		OptionFields: OptionFields{
 			StartsAt: &o.StartsAt, MaxClicks: &o.MaxClicks, ExpiredURL: &o.ExpiredURL, ForwardQuery: &o.ForwardQuery,
@@ -105,7 +125,7 @@ func (im *Importer) fill(l *link.Link, r *Record) error {
 // later copy of the same file would have higher, and is never 0.
 func markOf(l *link.Link, r *Record) int64 {
 	o := l.Opts()
-	text := fmt.Appendf(nil, "%d %q %q %q %q %d %d %d %d %t", l.Owner, l.DomainName, l.URL, l.Title,
+	text := fmt.Appendf(nil, "%d %q %q %q %q %d %d %d %d %t", l.Owner, l.DomainName, r.targetInFile(l), l.Title,
 		slices.Sorted(slices.Values(l.Tags)), r.CreatedAt.Unix(), l.ExpiresAt.Unix(), o.StartsAt.Unix(), o.MaxClicks, l.Disabled)
 	if l.Locked || o.ExpiredURL != "" || o.PasswordHash != "" || o.ForwardQuery || o.Branches() {
 		choices, _ := json.Marshal([]any{o.Rules, o.Split}) // in their stored form; strings and numbers cannot fail

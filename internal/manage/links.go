@@ -41,7 +41,7 @@ func (m *Manager) EditLink(ctx context.Context, c auth.Caller, ref Ref, fields F
 			return err
 		}
 		before := *l
-		if err := m.apply(fields, l); err != nil {
+		if err := m.apply(m.policy(), fields, l); err != nil {
 			return err
 		}
 		return m.checkEffect(fields, &before, l)

@@ -37,7 +37,7 @@ func (m *Manager) hashPassword(ctx context.Context, f *OptionFields) (err error)
 	return err
 }
 
-func (m *Manager) applyOptions(f OptionFields, l *link.Link) (err error) {
+func (m *Manager) applyOptions(p *link.Policy, f OptionFields, l *link.Link) (err error) {
 	o := l.Opts()
 	set(&o.ForwardQuery, f.ForwardQuery)
 	set(&o.PasswordHash, f.passwordHash)
@@ -48,17 +48,17 @@ func (m *Manager) applyOptions(f OptionFields, l *link.Link) (err error) {
 		return RefuseMaxClicks()
 	}
 	if f.ExpiredURL != nil {
-		if o.ExpiredURL, err = m.optionalTarget(m.policy(), "expiredUrl", *f.ExpiredURL); err != nil {
+		if o.ExpiredURL, err = m.optionalTarget(p, "expiredUrl", *f.ExpiredURL); err != nil {
 			return err
 		}
 	}
 	if f.Rules != nil {
-		if o.Rules, err = m.cleanRules(*f.Rules); err != nil {
+		if o.Rules, err = m.cleanRules(p, *f.Rules); err != nil {
 			return err
 		}
 	}
 	if f.Split != nil {
-		if o.Split, err = m.cleanSplit(*f.Split); err != nil {
+		if o.Split, err = m.cleanSplit(p, *f.Split); err != nil {
 			return err
 		}
 	}

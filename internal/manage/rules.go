@@ -21,7 +21,7 @@ const (
 )
 
 // cleanRules returns rules with each value spelled as a visitor's will be.
-func (m *Manager) cleanRules(raw []link.Rule) ([]link.Rule, error) {
+func (m *Manager) cleanRules(p *link.Policy, raw []link.Rule) ([]link.Rule, error) {
 	if len(raw) > MaxRules {
 		return nil, link.Invalid("rules", "there are %d; a link takes at most %d", len(raw), MaxRules)
 	}
@@ -40,7 +40,7 @@ func (m *Manager) cleanRules(raw []link.Rule) ([]link.Rule, error) {
 		if err != nil {
 			return nil, err
 		}
-		if rules[i].URL, err = m.target(m.policy(), field+".url", rules[i].URL); err != nil {
+		if rules[i].URL, err = m.target(p, field+".url", rules[i].URL); err != nil {
 			return nil, err
 		}
 	}
@@ -93,7 +93,7 @@ func oneOf(names []string) func(string) string {
 	}
 }
 
-func (m *Manager) cleanSplit(raw []link.Side) (sides []link.Side, err error) {
+func (m *Manager) cleanSplit(p *link.Policy, raw []link.Side) (sides []link.Side, err error) {
 	if len(raw) > MaxSides {
 		return nil, link.Invalid("split", "has %d targets; a split takes at most %d", len(raw), MaxSides)
 	}
@@ -103,7 +103,7 @@ func (m *Manager) cleanSplit(raw []link.Side) (sides []link.Side, err error) {
 		if side.Weight < 1 || side.Weight > MaxWeight {
 			return nil, link.Invalid(field+".weight", "must be a whole number from 1 to %d", MaxWeight)
 		}
-		if sides[i].URL, err = m.target(m.policy(), field+".url", side.URL); err != nil {
+		if sides[i].URL, err = m.target(p, field+".url", side.URL); err != nil {
 			return nil, err
 		}
 	}

@@ -16,10 +16,64 @@ func Trim(cell string) string {
 	return strings.TrimFunc(cell, func(r rune) bool { return unicode.IsSpace(r) || r == 0 || r == '\uFEFF' || r == '\u200B' })
 }
 
+func isBlank(cell string) bool { return Trim(cell) == "" }
+
+var (
+	bareHost    = regexp.MustCompile(`^(?:[\pL\pN-]+\.)+\pL{2,}(?::\d+)?$`)
+	otherScheme = regexp.MustCompile(`^[a-z][a-z0-9+.-]*:[^\s:]`)
+)
+
+// IsURL reports whether a cell begins with http:// or https://.
+func IsURL(cell string) bool {
+	scheme, _, found := strings.Cut(Trim(cell), "://")
+	return found && (strings.EqualFold(scheme, "https") || strings.EqualFold(scheme, "http"))
+}
+
+// HasHost is IsURL, but also takes a URL without its scheme, such as "bit.ly/abc".
+func HasHost(cell string) bool {
+	host, _, hasPath := strings.Cut(Trim(cell), "/")
+	return IsURL(cell) || ((hasPath || strings.HasPrefix(host, "www.")) && bareHost.MatchString(host))
+}
+
+// LacksScheme reports whether a cell begins with a host name, as a URL without its scheme does.
+func LacksScheme(cell string) bool {
+	if IsURL(cell) {
+		return false
+	}
+	end := strings.IndexAny(cell+"/", "/?#")
+	return bareHost.MatchString(cell[:end])
+}
+
+// IsHTTPStatus reports whether a cell is a status that a redirect rule may have.
+func IsHTTPStatus(cell string) bool {
+	switch strings.TrimSuffix(cell, "!") {
+	case "200", "301", "302", "303", "304", "307", "308", "401", "403", "404", "410", "451":
+		return true
+	}
+	return false
+}
+
+// NoResult is the text of a workbook's cell whose formula has no stored result.
+const NoResult = "#NO RESULT!"
+
+// IsError reports whether a cell is one of a spreadsheet's error values, in
+// English or as Excel writes it to CSV in another language.
+func IsError(cell string) bool {
+	switch cell {
+	case NoResult, "#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!", "#CALC!", "#ERROR!",
+		"#NV", "#N/D", "#N/B", "#BEZUG!", "#WERT!", "#¡REF!", "#¡VALOR!", "#¿NOMBRE?", "#VALEUR!", "#NOM?":
+		return true
+	}
+	return false
+}
+
 // Word returns a cell in the form in which keywords are compared.
 func Word(cell string) string {
 	return strings.TrimSuffix(strings.ToLower(norm.NFKC.String(Trim(cell))), ".")
 }
+
+// ByteOrderMark at the start of a CSV file makes Excel read it as UTF-8.
+const ByteOrderMark = "\uFEFF"
 
 // AsText keeps a spreadsheet from running a cell as a formula. FromText undoes it.
 func AsText(cell string) string {
@@ -29,8 +83,12 @@ func AsText(cell string) string {
 	return cell
 }
 
-// FromText removes the apostrophe that keeps a cell from being a formula.
+// FromText removes the apostrophe that keeps a cell from being a formula, and the
+// formula that keeps the zeros of a cell such as ="007".
 func FromText(cell string) string {
+	if inner, ok := strings.CutPrefix(cell, `="`); ok && strings.Index(inner, `"`) == len(inner)-1 {
+		return strings.TrimSuffix(inner, `"`)
+	}
 	if rest, ok := strings.CutPrefix(cell, "'"); ok && needsGuard(rest) {
 		return rest
 	}

@@ -26,7 +26,7 @@ func TestDatesAreReadInEverySpelling(t *testing.T) {
 	} {
 		for _, cell := range cells {
 			got := "refused"
-			if parsed, ok := calendar.ParseTime(cell); ok {
+			if parsed, _, ok := calendar.ParseTime(cell); ok {
 				got = parsed.UTC().Format(time.DateTime)
 			}
 			if got != want {
@@ -60,7 +60,7 @@ func FuzzCell(f *testing.F) {
 		if n, ok := ParseCount(cell); ok && n < 0 {
 			t.Errorf("the count is %d", n)
 		}
-		if parsed, ok := (Calendar{Zone: time.UTC}).ParseTime(cell); ok && !parsed.IsZero() && !link.TimeInRange(parsed) {
+		if parsed, _, ok := (Calendar{Zone: time.UTC}).ParseTime(cell); ok && !parsed.IsZero() && !link.TimeInRange(parsed) {
 			t.Errorf("the time is %v", parsed)
 		}
 	})

@@ -1,189 +1,300 @@
 package sheet
 
 import (
-	"bufio"
-	"bytes"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"io"
+	"maps"
 	"regexp"
 	"slices"
-	"unicode/utf8"
+	"strconv"
+	"strings"
 
 	"atajo/internal/link"
 )
 
-// maxWrappers bounds how deep in a document the rows may lie.
-const maxWrappers = 8
+// KeyColumn is the column that holds the keys of a JSON object whose values are the records.
+const KeyColumn = "member name"
 
-// MemberColumn holds the name under which a row stands in a JSON object.
-const MemberColumn = "member name"
+const jsonOpening = `\s*(?:\{\s*["'}]|\[\s*[\[\]{"])`
 
 var (
-	// jsonLines matches a first line that starts an object and no list, and a second that starts another.
-	jsonLines     = regexp.MustCompile(`^\s*\{(?:[^\r\n]*[^\[\s])?[ \t]*[\r\n]\s*\{`)
-	listOfObjects = regexp.MustCompile(`\[\s*\{`)
+	jsonStart       = regexp.MustCompile(`^` + jsonOpening)
+	jsonAfterRemark = regexp.MustCompile("^(?:\\s*(?:```|//|/\\*|#).*\n)+" + jsonOpening)
 )
 
-// errStopped unwinds a walk whose consumer wants no more.
-var errStopped = errors.New("stopped")
-
-// jsonWalker finds the rows of a document of any size. It decodes an object that
-// fits in a row, and steps through whatever wraps such objects.
-type jsonWalker struct {
-	r       *bufio.Reader
-	line    int
-	afterCR bool
-	perLine bool   // each line is a document, so a broken one fails alone
-	member  string // the name of the member that comes next
-	shapes  shapes
-	yield   func(Row) bool
+// Page is one page of an API's answer.
+type Page struct {
+	ID      [sha256.Size]byte // a hash of its first record, the same if the page is given twice
+	Records int
+	Total   int  // the records of all pages, or 0 if the answer does not say
+	HasNext bool // the answer names a next page
 }
 
-func readJSON(r io.Reader, sample []byte, score func([]string) int, yield func(Row) bool) error {
-	w := &jsonWalker{r: bufio.NewReaderSize(r, MaxRowBytes), line: 1, perLine: jsonLines.Match(sample), shapes: shapes{score: score}, yield: yield}
-	err := w.sequence(0, 0)
-	if errors.Is(err, errStopped) {
+// jsonRows streams the records of a file that holds one JSON document or several.
+type jsonRows struct {
+	*File
+	text    *textReader
+	decoder *json.Decoder
+	visit   func(Row) error
+
+	table   *Table
+	columns map[string]int // indexes into table.Columns
+	page    Page
+}
+
+// jsonReader decides from the sample where the records are, once for the whole file.
+func (f *File) jsonReader(sample string) func(*textReader, func(Row) error) error {
+	path := f.options.findRecords(sample)
+	return func(text *textReader, visit func(Row) error) error {
+		f.Pages = nil
+		r := &jsonRows{
+			File: f, text: text, decoder: json.NewDecoder(text), visit: visit,
+			table: &Table{}, columns: map[string]int{},
+		}
+		r.decoder.UseNumber()
+		return r.explain(r.readDocuments(path))
+	}
+}
+
+func (r *jsonRows) readDocuments(path []step) error {
+	if err := r.readElements(path); err != nil {
+		return err
+	}
+	_, err := r.decoder.Token() // finds a stray bracket
+	if errors.Is(err, io.EOF) {
 		return nil
 	}
 	return err
 }
 
-// sequence walks values until the closing bracket, which is 0 for the whole file.
-func (w *jsonWalker) sequence(closing byte, depth int) error {
-	if depth > maxWrappers {
-		return w.broken("it is nested too deeply")
+func (r *jsonRows) explain(err error) error {
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return link.Invalid("", "line %d: the JSON ends too early; export it again", r.text.lineAt(r.text.offset))
 	}
-	for {
-		c, err := w.nextValue()
-		switch {
-		case errors.Is(err, io.EOF) && closing == 0:
-			return nil
-		case errors.Is(err, io.EOF):
-			return w.broken("it ends too early; export it again")
-		case err != nil:
-			return err
-		case c == closing && closing != 0:
-			w.skip(1)
-			return nil
-		case c == '{':
-			err = w.object(closing != '}', depth)
-		case depth == 0 && (c != '[' || w.perLine):
-			err = w.failLine(link.Invalid("", "the line is not a JSON object"))
-		case c == '[':
-			err = w.list(closing == ']', depth)
-		default:
-			err = w.scalar(closing == ']', depth)
-		}
-		if err != nil {
-			return err
-		}
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		rest, _ := io.ReadAll(r.decoder.Buffered()) // from memory
+		offset := r.decoder.InputOffset() + int64(len(rest)-len(strings.TrimLeft(string(rest), ", \t\n")))
+		return link.Invalid("", "line %d: the JSON is broken in the value that starts here: %v", r.text.lineAt(offset), syntax)
 	}
+	return err
 }
 
-// object yields an object as a row, or else steps into it. Only one that is
-// listed is a row even without a target; the rest of a wrapper is of no interest.
-func (w *jsonWalker) object(listed bool, depth int) error {
-	alone := w.perLine && depth == 0
-	raw, err := w.peekValue(alone)
+func (r *jsonRows) line() int { return r.text.lineAt(r.decoder.InputOffset()) }
+
+// readElements reads the rest of an array, or the documents of the file. Each
+// element is a record, or else a page with records at the end of path.
+func (r *jsonRows) readElements(path []step) error {
+	for r.decoder.More() {
+		if err := r.readValue(path); err != nil {
+			return err
+		}
+		if len(path) > 0 && r.page.Records > 0 && (r.page.Total > 0 || path[0].kind == namedMember) {
+			r.Pages = append(r.Pages, r.page)
+		}
+		if len(path) > 0 {
+			r.page = Page{}
+		}
+	}
+	return nil
+}
+
+// readValue follows path through the next value, and reads the records at its end.
+func (r *jsonRows) readValue(path []step) error {
+	if len(path) == 0 {
+		return r.readRecord(nil)
+	}
+	opening, err := r.decoder.Token()
+	switch {
+	case err != nil || opening == nil:
+		return err
+	case opening == json.Delim('[') && path[0].kind == everyElement:
+		err = r.readElements(path[1:])
+	case opening == json.Delim('{') && path[0].kind != everyElement:
+		err = r.readMembers(path)
+	default:
+		return link.Invalid("", "line %d: the JSON has another shape here than at its start; split the file", r.line())
+	}
 	if err != nil {
 		return err
 	}
-	if raw == nil && alone {
-		return w.failLine(rowTooLong())
-	}
-	members, err := decodeObject(raw)
-	switch {
-	case raw == nil:
-	case err != nil && !alone && depth == 0 && listOfObjects.Match(raw): // so that only its broken rows fail
-	case err != nil:
-		line := w.line
-		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-			line += bytes.Count(raw[:syntax.Offset], []byte("\n"))
-		}
-		return w.emit(Row{Line: line, Err: link.Invalid("", "the JSON is broken: %v", err)}, len(raw))
-	default:
-		if !listed {
-			members[MemberColumn] = w.member
-		}
-		row, usable := w.shapes.row(members)
-		if row.Line = w.line; !usable && w.shapes.wrapsRows(members, depth) {
-			break
-		}
-		if usable || listed {
-			return w.emit(row, len(raw))
-		}
-		w.skip(len(raw))
-		return nil
-	}
-	w.skip(1)
-	return w.sequence('}', depth+1)
+	_, err = r.decoder.Token() // the closing bracket
+	return err
 }
 
-// list steps into a list, unless it is a row without names, of which only the URL could be kept.
-func (w *jsonWalker) list(listed bool, depth int) error {
-	if listed {
-		raw, err := w.peekValue(false)
+func (r *jsonRows) readMembers(path []step) error {
+	found, skipped := path[0].kind == everyMember, noURL
+	for r.decoder.More() {
+		token, err := r.decoder.Token()
 		if err != nil {
 			return err
 		}
-		var cells []any
-		isURL := func(cell any) bool { return IsURL(cellOf(cell)) }
-		if json.Unmarshal(raw, &cells) == nil && slices.ContainsFunc(cells, isURL) && len(slices.DeleteFunc(cells, isURL)) > 0 {
-			return w.emit(Row{Line: w.line, Err: link.Invalid("", `the row is a list; write it as an object, such as {"code": "faq", "url": "https://example.com/"}`)}, len(raw))
+		name, _ := token.(string)
+		line, content := r.line(), noURL
+		switch {
+		case path[0].kind == everyMember && name != "$schema":
+			err = r.readRecord(&name)
+		case path[0].kind == namedMember && name == path[0].name:
+			found = true
+			err = r.readValue(path[1:])
+		default:
+			content, err = r.skipValue(name)
+		}
+		if err == nil && content == someRecords {
+			err = r.failAt(line, "%.80q holds URLs too, but only %.80q is read; move them to a file of their own",
+				name, path[0].name)
+		}
+		if err != nil {
+			return err
+		}
+		skipped = max(skipped, content)
+	}
+	if !found && skipped == someURL {
+		return r.failAt(r.line(), "the object has no %.80q", path[0].name)
+	}
+	return nil
+}
+
+func (r *jsonRows) failAt(line int, format string, args ...any) error {
+	return r.visit(Row{Table: r.table, Line: line, Err: link.Invalid("", format, args...)})
+}
+
+// skippedContent says whether links may be lost with a value that is not read.
+type skippedContent uint8
+
+const (
+	noURL skippedContent = iota
+	someURL
+	someRecords // URLs in a list, or under names for URLs
+)
+
+// skipValue passes over a member of a wrapper, and notes what that says about paging.
+func (r *jsonRows) skipValue(name string) (content skippedContent, err error) {
+	for depth, arrays := 0, 0; ; {
+		token, err := r.decoder.Token()
+		if err != nil {
+			return 0, err
+		}
+		r.line() // a long list is no long row
+		text, _ := token.(string)
+		switch {
+		case token == json.Delim('['):
+			depth, arrays = depth+1, arrays+1
+		case token == json.Delim(']'):
+			depth, arrays = depth-1, arrays-1
+		case token == json.Delim('{'):
+			depth++
+		case token == json.Delim('}'):
+			depth--
+		case arrays == 0 && r.page.note(name, token), !IsURL(text):
+		case arrays > 0 || (depth > 1 && r.options.KindOf(name) == URLName):
+			content = someRecords
+		default:
+			content = max(content, someURL)
+		}
+		name = text // perhaps that of the next token
+		if depth == 0 {
+			return content, nil
 		}
 	}
-	w.skip(1)
-	return w.sequence(']', depth+1)
 }
 
-func decodeObject(raw []byte) (members map[string]any, err error) {
-	if !utf8.Valid(raw) { // the decoder would silently alter it
-		return nil, errors.New("it is not valid UTF-8")
+// note reports whether a member of a wrapper is about paging.
+func (p *Page) note(name string, value json.Token) bool {
+	switch strings.ToLower(strings.ReplaceAll(name, "_", "")) {
+	case "total", "totalitems", "totallinks", "totalcount", "totalresults", "count":
+		text, _ := value.(string)
+		if number, ok := value.(json.Number); ok {
+			text = number.String()
+		}
+		total, _ := strconv.Atoi(text)
+		p.Total = max(p.Total, total)
+	case "next", "nextpage", "nextpagetoken", "nextpageurl", "nextcursor", "hasmore":
+		p.HasNext = p.HasNext || (value != nil && value != "" && value != false && value != json.Number("0"))
+	case "prev", "previous", "first", "last", "self":
+	default:
+		return false
 	}
-	decoder := json.NewDecoder(bytes.NewReader(raw))
-	decoder.UseNumber()
-	if err = decoder.Decode(&members); errors.Is(err, io.ErrUnexpectedEOF) {
-		err = errors.New("it ends too early")
-	}
-	return members, err
+	return true
 }
 
-// scalar skips a value, unless it is a URL in a list, or any text in a list that is the whole document.
-func (w *jsonWalker) scalar(listed bool, depth int) error {
-	raw, err := w.peekValue(false)
+// readRecord turns the next value into a row. key is nil in an array.
+func (r *jsonRows) readRecord(key *string) error {
+	r.line() // the limit on a row's size counts from here
+	var raw json.RawMessage
+	if err := r.decoder.Decode(&raw); err != nil {
+		return err
+	}
+	row := Row{Table: r.table, Line: r.text.lineAt(r.decoder.InputOffset() - int64(len(raw)))}
+	if r.page.Records == 0 {
+		r.page.ID = sha256.Sum256(raw)
+	}
+	r.page.Records++
+
+	row.Cells = make([]string, len(r.table.Columns))
+	if key != nil {
+		r.setCell(&row, KeyColumn, KeyColumn, *key)
+	}
+	switch raw[0] {
+	case '{':
+		r.setMembers(&row, "", raw)
+	case '[':
+		var elements []json.RawMessage
+		_ = json.Unmarshal(raw, &elements) // Decode has checked it
+		for i, element := range elements {
+			r.setCell(&row, "\x00"+strconv.Itoa(i), "", cellOf(element))
+		}
+	default:
+		r.setCell(&row, "url", "url", cellOf(raw))
+	}
+	if len(r.table.Columns) > MaxColumns {
+		return tooManyColumns(row.Line)
+	}
+	return r.visit(row)
+}
+
+// setMembers gives each member of an object a cell. Those of a nested object get
+// their own, such as "meta.title", if the caller knows that name.
+func (r *jsonRows) setMembers(row *Row, prefix string, object json.RawMessage) (found bool) {
+	var members map[string]json.RawMessage
+	_ = json.Unmarshal(object, &members) // Decode has checked it
+	for _, name := range slices.Sorted(maps.Keys(members)) {
+		value := members[name]
+		name = prefix + name
+		_, isColumn := r.columns[name]
+		switch {
+		case prefix == "" && value[0] == '{' && r.setMembers(row, name+".", value):
+		case prefix == "" || isColumn || r.options.KindOf(name) != UnknownName:
+			r.setCell(row, name, name, cellOf(value))
+			found = true
+		}
+	}
+	return found
+}
+
+func (r *jsonRows) setCell(row *Row, id, name, text string) {
+	column, known := r.columns[id]
+	if !known {
+		column = len(r.table.Columns)
+		r.columns[id] = column
+		r.table.Columns = append(r.table.Columns, name)
+		row.Cells = append(row.Cells, "")
+	}
+	row.Cells[column] = text
+}
+
+// cellOf returns a string without its quotes, "" for null, and any other value as JSON.
+func cellOf(value json.RawMessage) string {
 	switch {
-	case err != nil:
-		return err
-	case raw == nil:
-		return link.Invalid("", "line %d: a value is longer than %d MiB", w.line, MaxRowBytes>>20)
-	case !json.Valid(raw):
-		return w.broken("a value is not JSON")
+	case value[0] == 'n':
+		return ""
+	case value[0] != '"':
+		return string(value)
+	case !slices.Contains(value, '\\'):
+		return string(value[1 : len(value)-1])
 	}
-	if w.member = ""; json.Unmarshal(raw, &w.member) == nil && listed && (looksLikeAddress(w.member) || (depth == 1 && w.member != "")) {
-		row, _ := w.shapes.row(map[string]any{"url": w.member})
-		row.Line = w.line
-		return w.emit(row, len(raw))
-	}
-	w.skip(len(raw))
-	return nil
-}
-
-func (w *jsonWalker) emit(row Row, length int) error {
-	if w.skip(length); !w.yield(row) {
-		return errStopped
-	}
-	return nil
-}
-
-func (w *jsonWalker) failLine(cause error) error {
-	row := Row{Line: w.line, Err: cause}
-	if err := w.skipLine(); err != nil {
-		return err
-	}
-	return w.emit(row, 0)
-}
-
-func (w *jsonWalker) broken(why string) error {
-	return link.Invalid("", "line %d: the JSON is broken: %s", w.line, why)
+	var text string
+	_ = json.Unmarshal(value, &text) // Decode has checked it
+	return text
 }

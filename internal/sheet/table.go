@@ -9,106 +9,115 @@ import (
 	"atajo/internal/link"
 )
 
-const (
-	// headerRows is how many rows with content are searched for the header.
-	headerRows = 100
-	// maxColumns is as many as a spreadsheet has.
-	maxColumns = 16384
-)
+// headerSearchRows is how many rows with content are searched for the header.
+const headerSearchRows = 100
 
-// rowSource returns rows without a header, and then io.EOF.
-type rowSource func() (Row, error)
+// nextRow returns the rows of a text or a worksheet one by one, and then io.EOF.
+type nextRow func() (Row, error)
 
-// noTable refuses a file or a sheet in which no column holds targets.
-type noTable struct{ error }
-
-func (e noTable) Unwrap() error { return e.error }
-
-// readTable finds the header, and yields the rows below it.
-func readTable(source rowSource, header Header, score func([]string) int, yield func(Row) bool) error {
-	rows, err := firstRows(source)
+// readTable finds the header, if there is one, and visits the rows below it.
+func (o Options) readTable(table *Table, next nextRow, visit func(Row) error) error {
+	rows, err := firstRows(next)
 	if err != nil {
 		return err
 	}
-	at, _ := findHeader(rows, score)
-	start := at + 1
-	if at >= 0 {
-		header.Names = rows[at].Cells
-	} else if start, err = guessHeader(rows, &header); err != nil {
-		return err
+	headerAt, _ := o.findHeader(rows)
+	start := headerAt + 1
+	if headerAt < 0 {
+		headerAt, start = findData(rows)
+	}
+	body := tableBody{table: table, hasHeader: headerAt >= 0, visit: visit}
+	if body.hasHeader {
+		table.Columns = slices.Clone(rows[headerAt].Cells)
 	}
 
 	for i, row := range rows {
-		switch row.Header = &header; {
-		case i >= start || row.Err != nil:
-			row = underHeader(row)
-		case header.Guessed || slices.ContainsFunc(row.Cells, IsURL):
-			row.Warning = link.Invalid("", "skipped as a title: %.80q", strings.Join(content(row), " "))
-		default:
-			continue
+		switch {
+		case i >= start:
+			err = body.add(row)
+		case !body.hasHeader || slices.ContainsFunc(row.Cells, IsURL):
+			title := link.Invalid("", "skipped as a title: %.80q", strings.Join(filled(row.Cells), " "))
+			err = visit(Row{Table: table, Line: row.Line, Warning: title})
 		}
-		if !repeatsHeader(row) && !yield(row) {
-			return nil
-		}
-	}
-	for {
-		row, err := nextWithContent(source)
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		if row.Header = &header; err != nil || (!repeatsHeader(row) && !yield(underHeader(row))) {
+		if err != nil {
 			return err
 		}
 	}
-}
-
-// underHeader fails a row that spills over, since its cells may all have moved.
-func underHeader(row Row) Row {
-	width := len(row.Header.Names)
-	if row.Err != nil || (row.Header.fixedCells && !row.Header.Guessed) || len(row.Cells) <= width || len(content(Row{Cells: row.Cells[width:]})) == 0 {
-		return row
+	for err == nil {
+		var row Row
+		row, err = nextWithContent(next)
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err == nil {
+			err = body.add(row)
+		}
 	}
-	if row.Header.Guessed {
-		row.Err = link.Invalid("", "the row has more than a target, a code and a title; add a header that names the columns")
-	} else {
-		row.Err = link.Invalid("", "the row has %d cells, and the header %d; put quotes around a value that holds the separator", len(row.Cells), width)
+	return err
+}
+
+// tableBody checks the rows below a header.
+type tableBody struct {
+	table     *Table
+	hasHeader bool
+	visit     func(Row) error
+}
+
+func (b tableBody) add(row Row) error {
+	row.Table = b.table
+	width := len(b.table.Columns)
+	sameText := func(x, y string) bool { return Trim(x) == Trim(y) }
+	switch isText := row.Values == nil; {
+	case b.hasHeader && slices.EqualFunc(row.Cells, b.table.Columns, sameText): // where files were joined
+		return nil
+	case len(row.Cells) <= width:
+	case !b.hasHeader || !isText:
+		b.table.Columns = append(b.table.Columns, make([]string, len(row.Cells)-width)...)
+	case len(filled(row.Cells[width:])) > 0: // all its cells may have moved
+		row.Err = link.Invalid("", "the row has %d cells, and the header %d; "+
+			"put quotes around a value that holds the separator", len(row.Cells), width)
+	default:
+		row.Cells = row.Cells[:width]
 	}
-	return row
+	return b.visit(row)
 }
 
-// repeatsHeader is true where files were joined.
-func repeatsHeader(row Row) bool {
-	return !row.Header.Guessed && slices.EqualFunc(row.Cells, row.Header.Names, func(a, b string) bool { return Trim(a) == Trim(b) })
-}
+func filled(cells []string) []string { return slices.DeleteFunc(slices.Clone(cells), isBlank) }
 
-func content(row Row) []string { return slices.DeleteFunc(slices.Clone(row.Cells), isBlank) }
-
-// nextWithContent skips empty rows, Excel's hint, comments and code fences.
-func nextWithContent(source rowSource) (Row, error) {
+// nextWithContent skips empty rows, comments, code fences and Excel's hint of the separator.
+func nextWithContent(next nextRow) (Row, error) {
 	for {
-		row, err := source()
+		row, err := next()
 		if err != nil || row.Err != nil {
 			return row, err
+		}
+		if len(row.Cells) > MaxColumns {
+			if len(filled(row.Cells[MaxColumns:])) > 0 {
+				return row, tooManyColumns(row.Line)
+			}
+			row.Cells = row.Cells[:MaxColumns]
 		}
 		first := slices.IndexFunc(row.Cells, func(cell string) bool { return !isBlank(cell) })
 		if first < 0 {
 			continue
 		}
 		cell := row.Cells[first]
-		remark := strings.HasPrefix(cell, "```") || strings.HasPrefix(cell, "# ") || (row.Line == 1 && strings.HasPrefix(cell, "sep="))
-		if !remark || len(content(row)) > 1 {
+		isHint := row.Line == 1 && strings.HasPrefix(cell, "sep=")
+		isRemark := isHint || strings.HasPrefix(cell, "# ") || strings.HasPrefix(cell, "```")
+		if !isRemark || len(filled(row.Cells)) > 1 {
 			return row, nil
 		}
 	}
 }
 
-func firstRows(source rowSource) (rows []Row, err error) {
-	for size := 0; len(rows) < headerRows && size < MaxRowBytes; {
-		row, err := nextWithContent(source)
+func firstRows(next nextRow) (rows []Row, err error) {
+	for size := 0; len(rows) < headerSearchRows && size < MaxRowBytes; {
+		row, err := nextWithContent(next)
 		if errors.Is(err, io.EOF) {
 			break
-		} else if err != nil {
-			return nil, err
+		}
+		if err != nil {
+			return rows, err
 		}
 		for _, cell := range row.Cells {
 			size += len(cell)
@@ -118,61 +127,40 @@ func firstRows(source rowSource) (rows []Row, err error) {
 	return rows, nil
 }
 
-// findHeader returns the index of the first row with the best score, or -1.
-func findHeader(rows []Row, score func([]string) int) (at, best int) {
+// findHeader returns the index of the row with the most known names, or -1. A title
+// row may hold a URL, but a header does not come after several rows that do.
+func (o Options) findHeader(rows []Row) (at, best int) {
 	at = -1
-	urls := 0
+	rowsWithURLs := 0
 	for i, row := range rows {
-		if slices.ContainsFunc(row.Cells, IsURL) {
-			if urls++; at >= 0 && best > 1 {
-				break
+		if !slices.ContainsFunc(row.Cells, HasHost) {
+			score := o.score(row.Cells)
+			if score > best && (score > 1 || rowsWithURLs == 0) {
+				at, best = i, score
 			}
-		} else if s := score(row.Cells); s > best && (s > 1 || urls < 2) { // not a lone word amid a list
-			at, best = i, s
+			continue
+		}
+		rowsWithURLs++
+		if best > 1 || rowsWithURLs > 2 {
+			break
 		}
 	}
 	return at, best
 }
 
-// guessHeader names the columns of a table that has no header, and returns the
-// index of its first row.
-func guessHeader(rows []Row, header *Header) (start int, err error) {
-	const mend = `add a header that names the columns, such as "code,url,title"`
-	first := slices.IndexFunc(rows, func(row Row) bool { return slices.ContainsFunc(row.Cells, IsURL) })
-	if first < 0 {
-		for _, row := range rows {
-			if row.Err != nil {
-				return 0, link.Invalid("", "line %d: %s", row.Line, row.Err)
-			}
-		}
-		return 0, noTable{link.Invalid("", "no column of targets was found, and no URL that begins with http:// or https://; %s", mend)}
+// findData is for a table in which no row has known names. It returns the index of
+// a header of unknown names, or -1, and that of the first row of data.
+func findData(rows []Row) (headerAt, start int) {
+	start = slices.IndexFunc(rows, func(row Row) bool {
+		return row.Err != nil || slices.ContainsFunc(row.Cells, func(cell string) bool {
+			return HasHost(cell) || otherScheme.MatchString(cell) || bareHost.MatchString(cell)
+		})
+	})
+	if start <= 0 {
+		return -1, 0
 	}
-	cells := rows[first].Cells
-	indent := slices.IndexFunc(cells, func(cell string) bool { return !isBlank(cell) })
-	target := slices.IndexFunc(cells, IsURL)
-	header.Guessed, header.Names = true, append(make([]string, indent), "url", "code", "title")
-	switch {
-	case target > indent+1 || slices.ContainsFunc(cells[target+1:min(len(cells), indent+2)], IsURL):
-		return 0, noTable{link.Invalid("", "line %d: cannot tell which column holds the targets; %s", rows[first].Line, mend)}
-	case target > indent:
-		header.Names[indent], header.Names[target] = "code", "url"
+	if len(filled(rows[start-1].Cells)) > 1 {
+		return start - 1, start
 	}
-
-	// What comes before may be a title, a header of unknown names, or bad rows.
-	for ; start < first; start++ {
-		row := rows[start]
-		if row.Err != nil || (target < len(row.Cells) && looksLikeAddress(row.Cells[target])) {
-			break
-		}
-		if names := content(row); start == first-1 && len(names) > 1 && len(names) >= len(content(rows[first])) {
-			return 0, noTable{link.Invalid("", `line %d: none of the columns %.200q is known to hold the targets; name that one "url", and the one with the codes "code"`,
-				row.Line, strings.Join(names, ", "))}
-		}
-	}
-	return start, nil
-}
-
-func looksLikeAddress(cell string) bool {
-	cell = Trim(cell)
-	return strings.Contains(cell, "://") || (strings.ContainsAny(strings.TrimRight(cell, ".:"), ".:") && !strings.Contains(cell, " "))
+	return -1, start
 }

@@ -1,148 +1,120 @@
 package sheet
 
 import (
-	"bufio"
-	"bytes"
 	"errors"
 	"io"
-	"regexp"
-	"unicode/utf8"
+	"strings"
 
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/encoding/unicode/utf32"
+	"golang.org/x/text/transform"
 
 	"atajo/internal/link"
 )
 
-// sampleBytes is how much of a file decides its format and its separator.
-const sampleBytes = 128 << 10
+// sampleBytes is how much of a text file decides its format and its layout.
+const sampleBytes = 1 << 20
 
-// jsonStart allows for what comes along when JSON is copied from a page.
-var jsonStart = regexp.MustCompile("^(?:\\s*(?://|```)[^\r\n]*[\r\n])*\\s*(?:\\{\\s*[\"'}]|\\[\\s*[\\[\\]{\"])")
-
-// openText returns the reader of a file that is not a workbook.
-func openText(source *meter, head []byte, o Options) (func(func(Row) bool) error, error) {
-	enc, mark, err := findEncoding(source, head, o.Encoding)
+// openText prepares to read a file that is not a workbook.
+func (f *File) openText() error {
+	named, err := namedEncoding(f.options.Encoding)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	text := func() io.Reader {
-		raw := io.NewSectionReader(source, int64(mark), source.size-int64(mark))
-		if enc == nil {
-			return raw
-		}
-		return enc.NewDecoder().Reader(bufio.NewReaderSize(raw, sampleBytes))
+	open := func() *textReader {
+		decoder := transform.Chain(unicode.BOMOverride(named.NewDecoder()), encoding.UTF8Validator)
+		return &textReader{source: transform.NewReader(f.source.fromStart(), decoder)}
 	}
-	sample, err := io.ReadAll(io.LimitReader(text(), sampleBytes))
+	head, err := io.ReadAll(io.LimitReader(open(), sampleBytes))
+	sample := string(head)
+	if strings.Contains(sample[:min(len(sample), 8)], "\x00") {
+		return link.Invalid("encoding", `the file is in UTF-32, or in UTF-16 without a byte-order mark, or is no text; `+
+			`save it as "CSV UTF-8", or set this to utf-16le or utf-16be`)
+	}
+	if err != nil {
+		return err
+	}
+
+	var read func(*textReader, func(Row) error) error
 	switch {
+	case len(sample) < sampleBytes && isBlank(sample):
+		return link.Invalid("", "the file is empty")
+	case jsonStart.MatchString(sample):
+		f.Format, read = JSON, f.jsonReader(sample)
+	case jsonAfterRemark.MatchString(sample):
+		return link.Invalid("", "line 1: the JSON has a comment or a code fence before it; remove that")
+	case isSQL(sample):
+		f.Format, read = SQL, readSQL
+	case f.options.Separator == "" && isRedirects(sample):
+		f.Format, read = Redirects, readRedirects
+	default:
+		f.Format = Separated
+		read, err = f.options.separatedReader(sample)
+	}
+	f.eachRow = func(visit func(Row) error) error { return read(open(), visit) }
+	return err
+}
+
+// namedEncoding leaves UTF-8 undecoded, since its decoder would replace bad bytes.
+func namedEncoding(label string) (encoding.Encoding, error) {
+	named, err := htmlindex.Get(label)
+	switch {
+	case label == "" || named == unicode.UTF8:
+		return encoding.Nop, nil
 	case err != nil:
-		return nil, err
-	case len(sample) < sampleBytes && isBlank(string(sample)):
-		return nil, link.Invalid("", "the file is empty")
-	case jsonStart.Match(sample):
-		return func(yield func(Row) bool) error { return readJSON(text(), sample, o.Score, yield) }, nil
+		return nil, link.Invalid("encoding", "%.40q is not an encoding; use a name such as windows-1252 or shift_jis", label)
 	}
-
-	separator, doubt, err := findSeparator(string(sample), o)
-	return func(yield func(Row) bool) error {
-		if doubt != nil && !yield(Row{Line: 1, Warning: doubt}) {
-			return nil
-		}
-		return readTable(newSplitter(text(), separator).next, Header{}, o.Score, yield)
-	}, err
+	return named, nil
 }
 
-// findEncoding returns nil for UTF-8, whose bad bytes must reach the checks
-// unaltered, and the length of the byte-order mark.
-func findEncoding(source *meter, head []byte, label string) (enc encoding.Encoding, mark int, err error) {
-	little, big := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
-	for _, known := range []struct {
-		mark string
-		enc  encoding.Encoding
-	}{
-		{"\xef\xbb\xbf", nil},
-		{"\xff\xfe\x00\x00", utf32.UTF32(utf32.LittleEndian, utf32.IgnoreBOM)},
-		{"\x00\x00\xfe\xff", utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM)},
-		{"\xff\xfe", little},
-		{"\xfe\xff", big},
-	} {
-		if bytes.HasPrefix(head, []byte(known.mark)) {
-			return known.enc, len(known.mark), nil
-		}
-	}
-	if label != "" {
-		if enc, err = htmlindex.Get(label); err != nil {
-			return nil, 0, link.Invalid("encoding", "%.40q is not an encoding; use a name such as utf-8, windows-1251 or shift_jis", label)
-		}
-		if enc == unicode.UTF8 {
-			enc = nil
-		}
-		return enc, 0, nil
-	}
+// textReader turns CR and CRLF into LF, maps offsets to line numbers, and fails
+// once it is read more than MaxRowBytes past the last offset given to lineAt.
+type textReader struct {
+	source  io.Reader
+	afterCR bool
 
-	// Addresses are ASCII, so in UTF-16 every other byte of them is zero.
-	var zeros [2]int
-	for i, b := range head {
-		if b == 0 {
-			zeros[i%2]++
-		}
-	}
-	switch many := len(head) / 8; {
-	case zeros[1] > many && zeros[1] > 4*zeros[0]:
-		return little, 0, nil
-	case zeros[0] > many && zeros[0] > 4*zeros[1]:
-		return big, 0, nil
-	}
-	enc, err = findByteEncoding(source.section())
-	return enc, 0, err
+	offset      int64   // bytes returned so far
+	consumed    int64   // the last offset given to lineAt
+	linesBefore int     // line ends before consumed
+	lineEnds    []int64 // the offsets of those after it
 }
 
-// findByteEncoding tells UTF-8 from Windows-1252 by the runs of bytes outside
-// ASCII, the first of which may be anywhere in the file.
-func findByteEncoding(r io.Reader) (encoding.Encoding, error) {
-	const enough = 1000
-	var (
-		valid, short, long int // runs
-		run                []byte
-	)
-	endRun := func() {
-		switch {
-		case utf8.Valid(run):
-			valid++
-		case len(run) <= 2:
-			short++
-		default:
-			long++
+func (t *textReader) Read(buffer []byte) (int, error) {
+	const readAhead = 64 << 10
+	if t.offset-t.consumed > MaxRowBytes {
+		return 0, link.Invalid("", "line %d: a row is longer than %d MiB; check the file's quotes and line ends",
+			t.linesBefore+1, MaxRowBytes>>20)
+	}
+	n, err := t.source.Read(buffer[:min(len(buffer), readAhead)])
+	kept := 0
+	for _, b := range buffer[:n] {
+		endsCRLF := t.afterCR && b == '\n'
+		t.afterCR = b == '\r'
+		if endsCRLF {
+			continue
 		}
-		run = run[:0]
-	}
-	buffer := make([]byte, sampleBytes)
-	for valid+short+long < enough && len(run) < MaxRowBytes {
-		n, err := r.Read(buffer)
-		for _, b := range buffer[:n] {
-			if b >= utf8.RuneSelf {
-				run = append(run, b)
-			} else if len(run) > 0 {
-				endRun()
-			}
+		if b == '\r' || b == '\n' {
+			b = '\n'
+			t.lineEnds = append(t.lineEnds, t.offset+int64(kept))
 		}
-		if errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return nil, err
-		}
+		buffer[kept] = b
+		kept++
 	}
-	if len(run) > 0 {
-		endRun()
+	t.offset += int64(kept)
+	if errors.Is(err, encoding.ErrInvalidUTF8) {
+		err = link.Invalid("encoding", `line %d is not valid UTF-8; save the file as "CSV UTF-8", `+
+			`or name its encoding, as in --encoding windows-1252`, t.linesBefore+len(t.lineEnds)+1)
 	}
-	switch {
-	case valid >= short+long: // each row with a bad byte then fails alone
-		return nil, nil
-	case long > short: // Western words have few accented letters in a row
-		return nil, link.Invalid("encoding", "the file is not in UTF-8, UTF-16 or Windows-1252; name its encoding, such as windows-1251 or shift_jis, or save it as UTF-8")
+	return kept, err
+}
+
+// lineAt returns the number of the line that holds an offset. Offsets must not decrease.
+func (t *textReader) lineAt(offset int64) int {
+	t.consumed = offset
+	for len(t.lineEnds) > 0 && t.lineEnds[0] < offset {
+		t.lineEnds = t.lineEnds[1:]
+		t.linesBefore++
 	}
-	return charmap.Windows1252, nil
+	return t.linesBefore + 1
 }

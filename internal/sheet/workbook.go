@@ -1,194 +1,141 @@
 package sheet
 
 import (
-	"archive/zip"
-	"encoding/xml"
 	"errors"
-	"fmt"
 	"io"
-	"path"
-	"strings"
+
+	"github.com/xuri/excelize/v2"
 
 	"atajo/internal/link"
 )
 
-// MaxWorkbookBytes bounds what the parts of a workbook unpack to, together.
-const MaxWorkbookBytes = 256 << 20
-
-// workbook is an .xlsx file. Its sheets are streamed, and only the strings that
-// they share are held in memory.
+// workbook is an .xlsx file.
 type workbook struct {
-	parts     map[string]*zip.File // by lower-case path
-	sheets    []worksheet
-	strings   sharedStrings
-	since1904 bool
+	*excelize.File
+	options Options
+	scan    *workbookScan
 }
 
-type worksheet struct {
-	name, path string
-	hidden     bool
-}
-
-func openWorkbook(source *meter, o Options) (func(func(Row) bool) error, error) {
-	archive, err := zip.NewReader(source, source.size)
+func (f *File) openWorkbook() error {
+	if f.options.Encoding != "" {
+		return link.Invalid("encoding", "a workbook names its own encoding; leave this out")
+	}
+	if f.options.Separator != "" {
+		return link.Invalid("separator", "a workbook has none; leave this out")
+	}
+	scan, err := scanWorkbook(f.source, f.source.size)
 	if err != nil {
-		return nil, damaged(err)
+		return err
 	}
-	w := &workbook{parts: map[string]*zip.File{}}
-	// The sizes are only claimed, but archive/zip reads no part beyond its claim.
-	room := uint64(MaxWorkbookBytes)
-	for _, part := range archive.File {
-		if part.UncompressedSize64 > room {
-			return nil, link.Invalid("", "the workbook unpacks to more than %d MiB; save it as CSV, which has no limit", MaxWorkbookBytes>>20)
-		}
-		room -= part.UncompressedSize64
-		w.parts[strings.ToLower(strings.TrimPrefix(part.Name, "/"))] = part
+	// Worksheets and strings over this size go to temporary files, not to memory.
+	file, err := excelize.OpenReader(&scan.reduced, excelize.Options{UnzipXMLSizeLimit: 4 << 20})
+	if err != nil {
+		return damaged(err)
 	}
-	if w.parts["xl/workbook.xml"] == nil {
-		return nil, link.Invalid("", "the file is a ZIP archive but no .xlsx workbook; unpack it, or save it as .xlsx or CSV")
-	}
-	if err := w.readIndex(); err != nil {
-		return nil, damaged(err)
-	}
-	return func(yield func(Row) bool) error { return w.readSheets(o.Score, yield) }, nil
+	book := &workbook{File: file, options: f.options, scan: scan}
+	f.Format, f.eachRow, f.close = Workbook, book.eachRow, file.Close
+	return nil
 }
 
 func damaged(err error) error {
-	if err == nil || link.CauseOf(err) != 0 {
+	if link.CauseOf(err) != 0 {
 		return err
 	}
-	return link.Invalid("", "the workbook is damaged (%.200v); save it again", err)
+	return link.Invalid("", "the file is a damaged workbook, or another kind of archive (%.200v); "+
+		"save it again as .xlsx or CSV", err)
 }
 
-// readIndex finds the sheets, and loads the shared strings.
-func (w *workbook) readIndex() error {
-	var book struct {
-		Properties struct {
-			Date1904 bool `xml:"date1904,attr"`
-		} `xml:"workbookPr"`
-		Sheets []struct {
-			Name  string `xml:"name,attr"`
-			State string `xml:"state,attr"`
-			ID    string `xml:"id,attr"`
-		} `xml:"sheets>sheet"`
+func (b *workbook) eachRow(visit func(Row) error) error {
+	properties, err := b.GetWorkbookProps()
+	if err != nil {
+		return damaged(err)
 	}
-	var relations struct {
-		All []struct {
-			ID     string `xml:"Id,attr"`
-			Type   string `xml:"Type,attr"`
-			Target string `xml:"Target,attr"`
-		} `xml:"Relationship"`
-	}
-	for name, into := range map[string]any{"xl/workbook.xml": &book, "xl/_rels/workbook.xml.rels": &relations} {
-		if err := w.readPart(name, func(p *xmlPart) error { return p.Decode(into) }); err != nil {
+	names := b.GetSheetList()
+	for _, name := range names {
+		table := &Table{Since1904: properties.Date1904 != nil && *properties.Date1904}
+		if len(names) > 1 {
+			table.Sheet = name
+		}
+		visible, _ := b.GetSheetVisible(name) // reading the sheet fails too, if the name is bad
+		notes := b.scan.worksheet(name)
+		switch {
+		case notes == nil: // a chart
+		case !visible:
+			err = visit(Row{Table: table, Line: 1, Warning: link.Invalid("", "skipped, because the sheet is hidden")})
+		default:
+			err = b.readSheet(name, table, notes, visit)
+		}
+		if err != nil {
 			return err
 		}
 	}
-	w.since1904 = book.Properties.Date1904
-
-	paths, shared := map[string]string{}, "xl/sharedstrings.xml"
-	for _, r := range relations.All {
-		target, absolute := strings.CutPrefix(strings.ToLower(r.Target), "/")
-		if !absolute {
-			target = path.Join("xl", target)
-		}
-		if paths[r.ID] = target; strings.HasSuffix(r.Type, "/sharedStrings") {
-			shared = target
-		}
-	}
-	for _, s := range book.Sheets {
-		if target, ok := paths[s.ID]; ok {
-			w.sheets = append(w.sheets, worksheet{name: s.Name, path: target, hidden: s.State != "" && s.State != "visible"})
-			delete(paths, s.ID)
-		}
-	}
-	if w.parts[shared] == nil {
-		return nil
-	}
-	return w.readPart(shared, w.strings.load)
+	return nil
 }
 
-// readSheets reads each visible sheet that holds a table, and warns of the rest.
-func (w *workbook) readSheets(score func([]string) int, yield func(Row) bool) error {
-	var (
-		refusal     error
-		found, done bool
-	)
-	for _, s := range w.sheets {
-		header := Header{Since1904: w.since1904, fixedCells: true}
-		if len(w.sheets) > 1 {
-			header.Sheet = s.name
-		}
-		var err error = noTable{link.Invalid("", "it is hidden")}
-		rows := &sheetReader{strings: &w.strings}
-		if !s.hidden {
-			err = w.readPart(s.path, func(p *xmlPart) error {
-				rows.part = p
-				return readTable(rows.next, header, score, func(row Row) bool { done = !yield(row); return !done })
-			})
-		}
-		skipped, isSkipped := errors.AsType[noTable](err)
-		switch {
-		case done:
-			return nil
-		case !isSkipped && err != nil:
-			return damaged(err)
-		case !isSkipped:
-			found = true
-		case rows.line > 0 || s.hidden:
-			if refusal = skipped; !yield(Row{Line: 1, Warning: link.Invalid("", "the sheet %q was skipped: %s", s.name, skipped)}) {
-				return nil
-			}
-		}
-	}
-	if found {
-		return nil
-	}
-	if refusal == nil {
-		refusal = link.Invalid("", "the file is empty")
-	}
-	return refusal
-}
-
-// xmlPart decodes a part, and fails if a row's worth of it is read without a renew.
-type xmlPart struct {
-	*xml.Decoder
-	source io.Reader
-	room   int
-}
-
-func (w *workbook) readPart(name string, read func(*xmlPart) error) error {
-	if w.parts[name] == nil {
-		return fmt.Errorf("it lacks %s", name)
-	}
-	source, err := w.parts[name].Open()
+// readSheet reads a worksheet with two iterators, since each gives a row once:
+// either as it is shown, or as it is stored.
+func (b *workbook) readSheet(name string, table *Table, notes *worksheetNotes, visit func(Row) error) error {
+	shown, err := b.Rows(name)
 	if err != nil {
-		return err
+		return damaged(err)
 	}
-	defer source.Close()
-	p := &xmlPart{source: source, room: MaxRowBytes}
-	p.Decoder = xml.NewDecoder(p)
-	return read(p)
+	defer shown.Close()
+	stored, err := b.Rows(name)
+	if err != nil {
+		return damaged(err)
+	}
+	defer stored.Close()
+
+	line, merged := 0, map[int]mergedCell{}
+	next := func() (Row, error) {
+		if !shown.Next() || !stored.Next() {
+			if err := errors.Join(shown.Error(), stored.Error()); err != nil {
+				return Row{}, damaged(err)
+			}
+			return Row{}, io.EOF
+		}
+		line++
+		cells, shownErr := shown.Columns()
+		values, storedErr := stored.Columns(excelize.Options{RawCellValue: true})
+		if err := errors.Join(shownErr, storedErr); err != nil {
+			return Row{}, damaged(err)
+		}
+		row := Row{Line: line, Cells: cells, Values: append([]string{}, values...)}
+		for _, column := range notes.uncalculated[line] {
+			row.set(column, NoResult, NoResult)
+		}
+		fillMerged(&row, notes.merges[line], merged)
+		return row, nil
+	}
+	return b.options.readTable(table, next, visit)
 }
 
-func (p *xmlPart) renew() { p.room = MaxRowBytes }
-
-func (p *xmlPart) Read(buffer []byte) (int, error) {
-	if p.room <= 0 {
-		return 0, link.Invalid("", "the workbook has a row that is longer than %d MiB", MaxRowBytes>>20)
-	}
-	n, err := p.source.Read(buffer)
-	p.room -= n
-	return n, err
+// mergedCell is the content of a cell that covers several rows.
+type mergedCell struct {
+	lastRow     int
+	text, value string
 }
 
-// find consumes all up to and including the next start of the named element.
-func (p *xmlPart) find(name string) (xml.StartElement, error) {
-	for {
-		p.renew()
-		token, err := p.Token()
-		if start, ok := token.(xml.StartElement); err != nil || (ok && start.Name.Local == name) {
-			return start, err
+// fillMerged copies merged cells down into a row that has content of its own.
+// open holds those that began above, by column, and gains those that begin here.
+func fillMerged(row *Row, beginning []merge, open map[int]mergedCell) {
+	for _, m := range beginning {
+		open[m.column] = mergedCell{lastRow: m.lastRow, text: row.Cell(m.column), value: row.Value(m.column)}
+	}
+	if len(row.Cells) == 0 {
+		return
+	}
+	for column, cell := range open {
+		if cell.lastRow < row.Line {
+			delete(open, column)
+		} else {
+			row.set(column, cell.text, cell.value)
 		}
 	}
+}
+
+func (r *Row) set(column int, text, value string) {
+	r.Cells = append(r.Cells, make([]string, max(0, column+1-len(r.Cells)))...)
+	r.Values = append(r.Values, make([]string, max(0, column+1-len(r.Values)))...)
+	r.Cells[column], r.Values[column] = text, value
 }

@@ -55,6 +55,7 @@ func (p *Pruner) round(ctx context.Context, now time.Time) error {
 	}
 	olderThan(ledgerLife, p.store.PruneLedger)
 	olderThan(0, p.store.PruneForms)
+	olderThan(store.UploadLifetime, p.store.PruneUploads)
 	olderThan(changeLife, p.store.PruneChanges)
 	olderThan(deletedLinkDelay, p.store.PruneDeletedLinks)
 	if p.retention > 0 {

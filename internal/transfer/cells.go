@@ -1,131 +1,169 @@
 package transfer
 
 import (
-	"cmp"
 	"encoding/json"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"atajo/internal/link"
 	"atajo/internal/sheet"
 )
 
-// cells reads the fields of one row, and remembers the first that is unreadable.
+// cells reads the fields of one row, and remembers the first error.
 type cells struct {
-	*layout
-	row []string
-	err error
+	*table
+	row  *sheet.Row
+	zone *time.Location
+	err  error
 }
 
-// exact returns a cell as it was before a spreadsheet's guards were put on it.
-func (c *cells) exact(column int) string {
-	if column >= len(c.row) {
-		return ""
+func (c *cells) fail(err error) {
+	if c.err == nil {
+		c.err = err
 	}
-	cell := c.row[column]
-	if c.Literal || cell == "" {
-		return cell
-	}
-	if inner, ok := strings.CutPrefix(cell, `="`); ok && strings.Index(inner, `"`) == len(inner)-1 { // ="007" keeps its zeros
-		return strings.TrimSuffix(inner, `"`)
-	}
-	if !c.own() {
-		cell = sheet.Trim(cell)
-	}
-	return sheet.FromText(cell)
 }
 
-// at returns a cell without the white space that is no part of it.
-func (c *cells) at(column int) string {
-	if c.own() {
-		return c.exact(column)
-	}
-	return sheet.Trim(c.exact(column))
+func (c *cells) refuse(column *column, wanted string) {
+	c.fail(link.Invalid("", "%s: %.80q is not %s", column.label(), c.at(column), wanted))
 }
 
-// text returns a field from the best of its columns, or "" if it has none.
-func (c *cells) text(f field) string {
-	text, _ := c.find(f)
+// at returns a cell as the user sees it.
+func (c *cells) at(column *column) string {
+	text := c.clean(c.row.Cell(column.index))
+	mayBeError := c.format == sheet.Workbook || (c.format == sheet.Separated && !c.own())
+	switch {
+	case mayBeError && text == sheet.NoResult:
+		c.fail(link.Invalid("", "%s: the formula has no stored result; open the workbook in a spreadsheet, and save it",
+			column.label()))
+	case mayBeError && sheet.IsError(text):
+		c.fail(link.Invalid("", "%s: the cell holds the error %s; mend or empty it", column.label(), text))
+	}
 	return text
 }
 
-func (c *cells) find(f field) (text string, column int) {
-	for i, next := range c.columns[f] {
-		if i == 0 || (text == "" && c.standsIn(f, next)) {
-			text, column = c.at(next), next
+// value returns a number or a date in full, even if a workbook shows it shortened.
+func (c *cells) value(column *column) string {
+	if text := c.at(column); c.row.Values == nil {
+		return text
+	}
+	return c.clean(c.row.Value(column.index))
+}
+
+// find returns the first of a field's columns whose cell is not empty, or nil.
+func (c *cells) find(field Field) *column {
+	for _, column := range c.fields[field] {
+		if c.at(column) != "" {
+			return column
 		}
 	}
-	return text, column
+	return nil
 }
 
-// checkTarget refuses a row with two targets that have an equal claim.
-func (c *cells) checkTarget() {
-	if columns := c.columns[fieldTarget]; len(columns) > 1 {
-		a, b := columns[0], columns[1]
-		if c.keys[a] == c.keys[b] && c.at(b) != "" && c.at(a) != c.at(b) {
-			c.err = cmp.Or(c.err, link.Invalid("", `both %.80q and %.80q may hold the target; name that one "target", and one with the old links "short url"`, c.name(a), c.name(b)))
-		}
+func (c *cells) text(field Field) string {
+	if column := c.find(field); column != nil {
+		return c.at(column)
+	}
+	return ""
+}
+
+// checkCharacters refuses text that an earlier program could not decode.
+func (c *cells) checkCharacters(field, text string) {
+	if strings.Contains(text, string(utf8.RuneError)) {
+		c.fail(link.Invalid(field, "%.80q has lost a character to a wrong encoding; export the file again as UTF-8", text))
 	}
 }
 
-func (c *cells) refuse(column int, wanted string) {
-	c.err = cmp.Or(c.err, link.Invalid("", "%.80s: %.80q is not %s", c.name(column), c.at(column), wanted))
-}
-
-// count returns 0 for none.
-func (c *cells) count(f field) int64 {
-	text, column := c.find(f)
+// countAt returns given = false for a cell that stands for no number.
+func (c *cells) countAt(column *column) (n int64, given bool) {
+	text := c.value(column)
 	if text == "" {
-		return 0
+		return 0, false
 	}
-	n, ok := sheet.ParseCount(text)
-	if !ok && !sheet.IsNothing(text) {
+	n, given = sheet.ParseCount(text)
+	if !given && !sheet.IsNothing(text) {
 		c.refuse(column, "a whole number; write it as 1204, or leave it empty")
 	}
-	return n
+	return n, given
 }
 
-func (c *cells) flag(f field) bool {
-	text, column := c.find(f)
-	if text == "" {
+// least returns the lowest number in a field's columns.
+func (c *cells) least(field Field) (least int64, given bool) {
+	for _, column := range c.fields[field] {
+		if n, ok := c.countAt(column); ok && (!given || n < least) {
+			least, given = n, true
+		}
+	}
+	return least, given
+}
+
+func (c *cells) flag(field Field) bool {
+	column := c.find(field)
+	if column == nil {
 		return false
 	}
-	value, ok := sheet.ParseBool(text)
+	value, ok := sheet.ParseBool(c.at(column))
 	if !ok {
 		c.refuse(column, "true or false")
 	}
 	return value
 }
 
-func (c *cells) time(f field, calendar sheet.Calendar) time.Time {
-	text, column := c.find(f)
-	if text == "" {
-		return time.Time{}
+// time returns the best of the dates in a field's columns, or the zero time.
+func (c *cells) time(field Field, isBetter func(a, b time.Time) bool) (best time.Time) {
+	for _, column := range c.fields[field] {
+		text := c.value(column)
+		if text == "" {
+			continue
+		}
+		calendar := sheet.Calendar{
+			Order: column.dateOrder, Zone: c.zone, Workbook: c.format == sheet.Workbook, Since1904: c.since1904,
+		}
+		t, hasClock, ok := calendar.ParseTime(text)
+		if !ok {
+			c.refuse(column, "a date since 1970 in a known form; write it as 2024-03-25 14:30:00 or 2024-03-25T14:30:00+01:00")
+		}
+		if t.IsZero() {
+			continue
+		}
+		if field == fieldExpires && column.includesLastDay && !hasClock && link.TimeInRange(t.AddDate(0, 0, 1)) {
+			t = t.AddDate(0, 0, 1)
+		}
+		if best.IsZero() || isBetter(t, best) {
+			best = t
+		}
 	}
-	t, ok := calendar.ParseTime(text)
-	if !ok {
-		c.refuse(column, "a date since 1970 in a known form; write it as 2024-03-25 14:30:00 or 2024-03-25T14:30:00+01:00")
-	}
-	return t
+	return best
 }
 
 // decode refuses unknown members, since ignoring one could drop a condition.
-func (c *cells) decode(f field, into any) {
-	text, column := c.find(f)
-	if text == "" {
+func (c *cells) decode(field Field, into any) {
+	column := c.find(field)
+	if column == nil {
 		return
 	}
-	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder := json.NewDecoder(strings.NewReader(c.at(column)))
 	decoder.DisallowUnknownFields()
 	if decoder.Decode(into) != nil || decoder.More() {
 		c.refuse(column, "a JSON list in the form of Atajo's API")
 	}
 }
 
-// list reads a JSON array of strings or of objects with a name, or else splits
+// findSet returns the first of a field's columns whose cell holds anything but a way to say no.
+func (c *cells) findSet(field Field) *column {
+	for _, column := range c.fields[field] {
+		text := c.at(column)
+		value, known := sheet.ParseBool(text)
+		if value || (!known && text != "[]" && text != "{}") {
+			return column
+		}
+	}
+	return nil
+}
+
+// splitList reads a JSON array of strings or of objects with a name, or else splits
 // at the first of the separators that occurs.
-func (c *cells) list(f field, separators string) (items []string) {
-	text := c.text(f)
+func splitList(text, separators string) (items []string) {
 	var values []any
 	if strings.HasPrefix(text, "[") && json.Unmarshal([]byte(text), &values) == nil {
 		for _, value := range values {
@@ -138,21 +176,12 @@ func (c *cells) list(f field, separators string) (items []string) {
 		}
 		return items
 	}
-	separator := separators[:1]
-	if at := strings.IndexFunc(separators, func(r rune) bool { return strings.ContainsRune(text, r) }); at >= 0 {
-		separator = separators[at : at+1]
-	}
-	for item := range strings.SplitSeq(text, separator) {
+	at := strings.IndexFunc(separators, func(r rune) bool { return strings.ContainsRune(text, r) })
+	at = max(at, 0)
+	for item := range strings.SplitSeq(text, separators[at:at+1]) {
 		if item = sheet.Trim(item); item != "" {
 			items = append(items, item)
 		}
 	}
 	return items
-}
-
-// isSet reports whether a cell holds anything but a way to say no.
-func (c *cells) isSet(column int) bool {
-	text := c.at(column)
-	value, known := sheet.ParseBool(text)
-	return value || (!known && text != "[]" && text != "{}")
 }

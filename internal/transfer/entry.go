@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -21,99 +22,157 @@ import (
 type entry struct {
 	place
 	records []*manage.Record
+	hosts   []string // where the file says that each record was visited; may be empty
 	setting func(context.Context, *manage.Importer) (warning string, err error)
 
-	changes []string // how the links differ from the row; told if one is created
-	warning error
-	err     error
+	changes     []string // how the links differ from the row; told if one is created
+	lacksScheme bool
+	hasPrefix   bool // Options.StripPrefix was removed from a code
+	warning     error
+	err         error
 }
 
-func (r *reader) read(row sheet.Row) entry {
-	e := entry{place: placeOf(row), warning: row.Warning, err: row.Err}
+func (e *entry) change(format string, args ...any) {
+	e.changes = append(e.changes, fmt.Sprintf(format, args...))
+}
+
+// read turns a row into an entry. It changes nothing, so a row can be read in several passes.
+func (r *run) read(t *table, row sheet.Row) entry {
+	e := entry{place: t.at(row.Line), warning: row.Warning, err: row.Err}
 	if e.err != nil || e.warning != nil {
 		return e
 	}
-	c := r.cellsOf(row)
+	c := &cells{table: t, row: &row, zone: r.calendar.Zone}
 	switch {
-	case c.own():
-		r.readOwn(&c, &e)
+	case t.own():
+		r.readOwn(c, &e)
 	case c.text(fieldTarget) != "":
-		r.readForeign(&c, &e)
-	case isTotal(row):
+		r.readForeign(c, &e)
+	case t.isSpreadsheet() && slices.ContainsFunc(row.Cells, isTotalLabel):
 		e.warning = errors.New("skipped as a row of totals")
-	case c.Literal && slices.Contains([]string{"header", "database"}, c.text(fieldType)): // phpMyAdmin's preamble
 	default:
-		e.err = link.Invalid("url", "is missing; give the address that the link leads to")
+		c.fail(link.Invalid("url", "is missing; give the address that the link leads to"))
 	}
 	if c.err != nil {
-		e.records, e.err = nil, c.err
+		e.records, e.setting, e.warning, e.err = nil, nil, nil, c.err
 	}
 	return e
 }
 
-func isTotal(row sheet.Row) bool {
-	return !row.Header.Literal && slices.ContainsFunc(row.Cells, func(cell string) bool {
-		return slices.Contains([]string{"total", "totals", "grand total", "sum"}, strings.TrimSuffix(sheet.Word(cell), ":"))
-	})
+func isTotalLabel(cell string) bool {
+	return slices.Contains([]string{"total", "totals", "grand total", "sum"}, strings.TrimSuffix(sheet.Word(cell), ":"))
 }
 
-// readShared reads the fields that mean the same in every file.
-func (r *reader) readShared(c *cells) *manage.Record {
-	date := func(f field) time.Time {
-		return c.time(f, sheet.Calendar{Order: r.dates[f].order, Zone: r.calendar.Zone, Since1904: c.Since1904})
-	}
+// readCommon reads the fields that mean the same in every file.
+func readCommon(c *cells) *manage.Record {
 	record := &manage.Record{
-		URL: c.text(fieldTarget), Title: c.text(fieldTitle), Clicks: c.count(fieldClicks),
-		CreatedAt: date(fieldCreated), ExpiresAt: date(fieldExpires), Locked: c.flag(fieldLocked),
+		URL:       c.text(fieldTarget),
+		Title:     c.text(fieldTitle),
+		CreatedAt: c.time(fieldCreated, time.Time.Before),
+		ExpiresAt: c.time(fieldExpires, time.Time.Before),
+		Locked:    c.flag(fieldLocked),
 		Options: link.Options{
-			StartsAt: date(fieldStarts), MaxClicks: c.count(fieldMaxClicks),
-			ExpiredURL: c.text(fieldExpiredURL), ForwardQuery: c.flag(fieldForwardQuery),
+			StartsAt:     c.time(fieldStarts, time.Time.After),
+			ExpiredURL:   c.text(fieldExpiredURL),
+			ForwardQuery: c.flag(fieldForwardQuery),
 		},
 	}
+	record.Clicks, _ = c.least(fieldClicks)
 	c.decode(fieldRules, &record.Options.Rules)
 	c.decode(fieldSplit, &record.Options.Split)
 	return record
 }
 
 // readForeign reads a row that Atajo did not write.
-func (r *reader) readForeign(c *cells, e *entry) {
-	c.checkTarget()
-	record := r.readShared(c)
+func (r *run) readForeign(c *cells, e *entry) {
+	addresses := c.addresses()
+	if addresses[0].code == rootCode && addresses[0].forwardsPath {
+		e.warning = errors.New("skipped, as /* is a fallback and no link; to keep it, set the domain's notFoundUrl")
+		return
+	}
+	record := readCommon(c)
+	r.cleanTarget(c, e, record, addresses[0])
 	record.Title = e.cleanTitle(record.Title)
-	for _, tag := range c.list(fieldTags, "|,;\n") {
+	for _, tag := range splitList(c.text(fieldTags), "|,;\n") {
 		record.Tags = append(record.Tags, norm.NFC.String(tag))
 	}
-	if record.Spent = record.Clicks; c.text(fieldClicksLeft) != "" {
-		record.Spent = max(0, record.Options.MaxClicks-c.count(fieldClicksLeft))
-	}
-	if reason := c.reasonToDisable(record); reason != "" {
-		e.disable(record, reason)
-	}
-	e.keepShut(c, record)
-	for _, column := range c.columns[fieldRouting] {
-		if c.isSet(column) {
-			e.changes = append(e.changes, fmt.Sprintf("%.80q does not carry over; check the link's options", c.name(column)))
-		}
+	readRestrictions(c, e, record)
+	if addresses[0].code != "" && c.source.forwardsQuery && c.find(fieldForwardQuery) == nil {
+		record.Options.ForwardQuery = true
 	}
 
 	// The total goes to the first address, and a limit of clicks is not doubled.
-	addresses := c.addresses()
 	for i, address := range addresses {
-		twin := *record
-		if twin.Code = address.code; r.keepDomains {
-			twin.Domain = address.domain
-		}
-		if !norm.NFC.IsNormalString(twin.Code) {
-			e.changes = append(e.changes, fmt.Sprintf("the code %.80q keeps its accents as separate characters, so typing it may not find it", twin.Code))
-		}
+		copied := *record
+		r.setAddress(c, e, &copied, address)
 		if i > 0 {
-			twin.Clicks, twin.Spent = 0, twin.Options.MaxClicks
+			copied.Clicks, copied.Spent = 0, copied.Options.MaxClicks
 		}
-		if i > 0 && twin.Options.MaxClicks > 0 {
-			e.changes = append(e.changes, fmt.Sprintf("the clicks that are left go to %.80q, so %.80q has none", addresses[0].code, twin.Code))
+		if i > 0 && copied.Options.MaxClicks > 0 {
+			e.change("the clicks that are left go to %.80q, so %.80q has none", addresses[0].code, copied.Code)
 		}
-		e.records = append(e.records, &twin)
+		e.records, e.hosts = append(e.records, &copied), append(e.hosts, address.host)
 	}
+}
+
+var (
+	splat      = regexp.MustCompile(`:splat\b|\*$|\$1\b`)
+	golinkPath = regexp.MustCompile(`\{\{ *(?:if|with) \.Path *\}\}.*?\{\{ *(?:else *\}\}(.*?)\{\{ *)?end *\}\}|\{\{[\w ]*\.Path *\}\}`)
+)
+
+// cleanTarget removes the place where the source put a forwarded path, and adds a scheme if asked to.
+func (r *run) cleanTarget(c *cells, e *entry, record *manage.Record, a address) {
+	c.checkCharacters("url", record.URL)
+	if c.splitsTarget() {
+		c.fail(link.Invalid("url", "may go on in the next cell; put quotes around it, or add a header"))
+	}
+	if a.forwardsPath {
+		record.URL = splat.ReplaceAllString(record.URL, "")
+		e.change("only /%.80s comes in, and not the paths below it", a.code)
+	}
+	if c.source.name == sourceGolink && strings.Contains(record.URL, "{{") {
+		record.URL = golinkPath.ReplaceAllString(record.URL, "$1")
+		e.change("the link comes in without its template, and forwards no path")
+		if strings.Contains(record.URL, "{{") {
+			c.fail(link.Invalid("url", "is a template that needs more than the path; give the link a plain target"))
+		}
+	}
+	e.lacksScheme = sheet.LacksScheme(record.URL) && !r.options.AddHTTPS
+	if r.options.AddHTTPS && sheet.LacksScheme(record.URL) {
+		record.URL = "https://" + record.URL
+	}
+}
+
+// setAddress gives a record its code and domain.
+func (r *run) setAddress(c *cells, e *entry, record *manage.Record, a address) {
+	record.Code = r.stripPrefix(a.code)
+	e.hasPrefix = e.hasPrefix || record.Code != a.code
+	if !norm.NFC.IsNormalString(record.Code) && !r.anyCase(c.table) {
+		e.change("the code %.80q keeps its accents as separate characters, so typing it may not find it", record.Code)
+	}
+	if r.anyCase(c.table) {
+		record.Kind = link.Alias
+	}
+	record.Domain = a.host
+	if !r.options.KeepDomains && a.host != "" {
+		var err error
+		record.Domain, err = r.importer.DomainServing(a.host)
+		c.fail(err)
+	}
+}
+
+func (r *run) stripPrefix(code string) string {
+	if r.prefix == "" {
+		return code
+	}
+	return strings.TrimPrefix(code, r.prefix)
+}
+
+func (r *run) anyCase(t *table) bool {
+	if r.options.AnyCase != nil {
+		return *r.options.AnyCase
+	}
+	return t.source.anyCase
 }
 
 // cleanTitle makes a title fit, since that is no reason to break a link.
@@ -121,49 +180,14 @@ func (e *entry) cleanTitle(title string) string {
 	if !utf8.ValidString(title) {
 		return title // manage refuses it
 	}
-	if title = norm.NFC.String(title); strings.ContainsFunc(title, unicode.IsControl) {
+	title = norm.NFC.String(title)
+	if strings.ContainsFunc(title, unicode.IsControl) {
 		title = strings.Join(strings.FieldsFunc(title, unicode.IsControl), " ")
-		e.changes = append(e.changes, "line breaks and other control characters in the title became spaces")
+		e.change("line breaks and other control characters in the title became spaces")
 	}
 	if utf8.RuneCountInString(title) > manage.MaxTitleLength {
 		title = string([]rune(title)[:manage.MaxTitleLength])
-		e.changes = append(e.changes, fmt.Sprintf("the title was cut to %d characters", manage.MaxTitleLength))
+		e.change("the title was cut to %d characters", manage.MaxTitleLength)
 	}
 	return title
-}
-
-// reasonToDisable returns "" for a link that is in use. In doubt, it is not.
-func (c *cells) reasonToDisable(record *manage.Record) string {
-	for _, column := range c.columns[fieldDisabling] {
-		if c.isSet(column) {
-			return fmt.Sprintf("%.80q is set", c.name(column))
-		}
-	}
-	for _, column := range c.columns[fieldEnabling] {
-		if on, _ := sheet.ParseBool(c.at(column)); !on && c.at(column) != "" {
-			return fmt.Sprintf("%.80q is %.40q", c.name(column), c.at(column))
-		}
-	}
-	status := sheet.Word(c.text(fieldStatus))
-	switch on, _ := sheet.ParseBool(status); {
-	case on, slices.Contains([]string{"", "active", "enabled", "live", "ok", "published", "public", "200", "301", "302", "307", "308"}, status):
-	case status == "expired" && !record.ExpiresAt.IsZero() && record.ExpiresAt.Before(time.Now()):
-	case status == "scheduled" && !record.Options.StartsAt.IsZero():
-	case status == "exhausted" && record.Options.MaxClicks > 0 && record.Spent >= record.Options.MaxClicks:
-	default:
-		return fmt.Sprintf("its status is %.40q", c.text(fieldStatus))
-	}
-	return ""
-}
-
-// keepShut disables a link whose password cannot come along.
-func (e *entry) keepShut(c *cells, record *manage.Record) {
-	had := slices.ContainsFunc(c.columns[fieldPassword], c.isSet) || c.text(fieldPasswordHash) != ""
-	if had && record.Options.PasswordHash == "" {
-		e.disable(record, "it had a password, which does not carry over; set one, and then enable the link")
-	}
-}
-
-func (e *entry) disable(record *manage.Record, reason string) {
-	record.Disabled, e.changes = true, append(e.changes, "the link comes in disabled, because "+reason)
 }

@@ -96,7 +96,11 @@ func writeLines(ctx context.Context, m *manage.Manager, c auth.Caller, complete 
 		if l.Deleted && !complete {
 			return nil
 		}
-		return write(lineOf(m, l))
+		line := lineOf(m, l)
+		if status := m.Status(l); !complete && (status == link.StatusBlocked || status == link.StatusSuspended) {
+			line.Status, line.Locked = status, true
+		}
+		return write(line)
 	}); err != nil {
 		return err
 	}

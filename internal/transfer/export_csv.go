@@ -14,7 +14,7 @@ import (
 
 const (
 	csvHeader = "code,shortUrl,url,title,tags,clicks,createdAt,expiresAt,disabled,domain,owner,kind," +
-		"locked,startsAt,maxClicks,spentClicks,expiredUrl,hasPassword,forwardQuery,rules,split,type,atajo\n"
+		"locked,startsAt,maxClicks,spentClicks,expiredUrl,hasPassword,forwardQuery,rules,split,type,atajo,status\n"
 	tagSeparator = "|"
 )
 
@@ -29,7 +29,7 @@ func csvRows(w *bufio.Writer) func(ownLine) error {
 			strconv.FormatBool(l.Disabled), l.Domain, l.Owner, l.Kind,
 			strconv.FormatBool(l.Locked), timeCell(l.StartsAt), countCell(l.MaxClicks), countCell(l.SpentClicks), l.ExpiredURL,
 			strconv.FormatBool(l.HasPassword), strconv.FormatBool(l.ForwardQuery), listCell(l.Rules), listCell(l.Split),
-			l.Type, strconv.Itoa(formatVersion),
+			l.Type, strconv.Itoa(formatVersion), string(l.Status),
 		}
 		for i, cell := range row {
 			row[i] = sheet.AsText(cell)

@@ -61,14 +61,19 @@ func TestAdminsExportImportsAgainWithEveryField(t *testing.T) {
 		from.alias(from.member("bob"), "spam", "", manage.Fields{URL: new("https://spam.example/")})
 		must(from.BlockHost(ctx, from.admin, "spam.example"))
 		must(from.EditUser(ctx, from.admin, "bob", manage.UserFields{Suspended: new(true)}))
+		from.alias(ana, "early", "", manage.Fields{URL: new("https://later.example/page")})
+		must(from.CreateDomain(ctx, from.admin, "later.example", manage.DomainFields{}))
 
 		to, file := siteOn(t, db), from.dump()
 		dry, report := to.addWith(file, transfer.Options{DryRun: true}), to.add(file)
-		equal(t, "the report", report, transfer.Report{Created: 9, DeletedCodes: 2, Errors: []transfer.Note{}, Warnings: []transfer.Note{}})
+		equal(t, "counts", []any{counts(report), report.DeletedCodes, len(report.Warnings)}, []any{[3]int{10, 0, 0}, 2, 0})
+		equal(t, "added users", report.AddedUsers, []string{"bob", "ana"})
+		equal(t, "added domains", report.AddedDomains, []string{"brand.example", "later.example"})
 		equal(t, "the dry run", counts(dry), counts(report))
 		equal(t, "the links", allLinks(to), allLinks(from))
 		equal(t, "the export", to.dump(), file)
-		equal(t, "a second run", to.add(file), transfer.Report{Unchanged: 9, Errors: []transfer.Note{}, Warnings: []transfer.Note{}})
+		again := to.add(file)
+		equal(t, "a second run", []any{counts(again), len(again.Warnings)}, []any{[3]int{0, 10, 0}, 0})
 
 		_, err := to.CreateLink(ctx, to.member("eve"), manage.NewLink{Alias: new("old"), Fields: manage.Fields{URL: new("https://example.com/")}})
 		equal(t, "another user takes a deleted code", link.CauseOf(err), link.CauseConflict)
@@ -88,6 +93,20 @@ func TestCSVKeepsFormulasAsTextAndImportsAgainUnchanged(t *testing.T) {
 	}
 	equal(t, "counts", counts(to.add(file)), [3]int{7, 0, 0})
 	equal(t, "the links", allLinks(to), slices.DeleteFunc(allLinks(from), func(l link.Link) bool { return l.Deleted }))
+}
+
+func TestExportWithoutBlocksAndSuspensionsRevivesNoLink(t *testing.T) {
+	ctx, from, to := t.Context(), newSite(t), newSite(t)
+	from.alias(from.admin, "spam", "", manage.Fields{URL: new("https://spam.example/")})
+	from.alias(from.member("bob"), "bobs", "", manage.Fields{})
+	must(from.BlockHost(ctx, from.admin, "spam.example"))
+	must(from.EditUser(ctx, from.admin, "bob", manage.UserFields{Suspended: new(true)}))
+
+	file := from.export(from.admin, transfer.CSV)
+	says(t, fmt.Sprint(to.add(file).Warnings), "blocked", "suspended")
+	equal(t, "locked", []bool{to.link("spam").Locked, to.link("bobs").Locked}, []bool{true, true})
+	back := from.add(file)
+	equal(t, "where it came from", []any{counts(back), len(back.Warnings)}, []any{[3]int{0, 2, 0}, 0})
 }
 
 func TestMembersExportHasOnlyTheirLinksAndNoHash(t *testing.T) {
@@ -138,7 +157,7 @@ func TestOwnLinesPassEveryCheck(t *testing.T) {
 		`"rules": [{"if": {"country": ["DE"]}, "url": "https://go.example/loop"}]`,
 		`"rules": [{"if": {"country": ["DE"], "city": ["Bonn"]}, "url": "https://example.com/"}]`,
 		`"split": [{"url": "https://example.com/", "weight": 0}]`,
-		`"kind": "alias", "code": "two words"`,
+		`"kind": "alias", "code": "API/x"`,
 		`"kind": "other"`,
 		`"domain": "not a host"`,
 		`"type": "domain", "domain": "x.example", "rootUrl": "ftp://example.com/"`,

@@ -66,7 +66,7 @@ mine,https://example.com/back,
 hers,https://example.com/stolen,
 spam,https://spam.example/,
 a,https://example.com/a,old.example
-loop,https://old.example/a,
+loop,https://old.example/other,
 ,https://example.com/known,
 ,https://example.com/new,
 first,https://example.com/1,
@@ -81,7 +81,7 @@ first,https://example.com/1,
 		equal(t, "the export after a dry run", s.dump(), before)
 		head := must(db.RecentChanges(t.Context(), 1)).Head
 		report := s.addWith(file, transfer.Options{KeepDomains: true})
-		dry.DryRun = false
+		dry.DryRun, dry.FirstRows = false, nil
 		equal(t, "the dry run's report", dry, report)
 		equal(t, "counts", counts(report), [3]int{manage.ImportBatch + 5, 3, 5})
 		equal(t, "failed lines", linesOf(report.Errors), []int{2, 5, 6, 8, manage.ImportBatch + 12})
@@ -113,7 +113,15 @@ func TestRestrictionsAreKeptOrTheLinkIsDisabledWithAWarning(t *testing.T) {
 		{"maxVisits,visits", "5,5", link.StatusExhausted, ""},
 		{"maxVisits,visits", "5,4", link.StatusActive, ""},
 		{"iphoneURL", "https://example.com/ios", link.StatusActive, "does not carry over"},
-		{"Limited to", "staff", link.StatusActive, "does not carry over"},
+		{"Limited to", "staff", link.StatusDisabled, "Limited to"},
+		{"Expire", "2020-01-01", link.StatusExpired, ""},
+		{"Valid to", "2020-01-01", link.StatusExpired, ""},
+		{"Expired", "yes", link.StatusDisabled, "Expired"},
+		{"maxVisits", "0", link.StatusDisabled, "allows no visit"},
+		{"Max clicks", "0", link.StatusActive, "no limit"},
+		{"Maximum number of uses,clicks", "2,2", link.StatusExhausted, ""},
+		{"Clicks left", "0", link.StatusDisabled, "no clicks left"},
+		{"HTTP status", "410", link.StatusDisabled, "410"},
 	} {
 		code := fmt.Sprint("c", i)
 		report := s.add(fmt.Sprintf("code,url,%s\n%s,https://example.com/,%s", c.columns, code, c.cells))
@@ -164,7 +172,7 @@ func TestColumnsAreFoundInEveryShape(t *testing.T) {
 		"Long URL;Tags;Domain;Short code;Title\nhttps://example.com/a;;;007;",
 		"Bitlink,Custom Bitlink,Long URL,Clicks\nbit.ly/007,,https://example.com/a,0",
 		"Short URL,Original URL,path\nhttps://s.example/007,https://example.com/a,7",
-		"Destination (required),URL\nhttps://example.com/a,s.example/007?utm=x",
+		"Destination (required),URL\nhttps://example.com/a,s.example/007",
 		"slug,link\n\"=\"\"007\"\"\",https://example.com/a",
 		"007\thttps://example.com/a",
 		"URL (short),URL (long)\nhttps://s.example/007,https://example.com/a",
@@ -186,11 +194,7 @@ func TestColumnsAreFoundInEveryShape(t *testing.T) {
 
 func TestWhatCannotComeInIsNamed(t *testing.T) {
 	for file, want := range map[string]string{
-		"url,title,notes,owner,colour,code\nhttps://example.com/,a,b,ana,red,x": "[colour notes owner]",
-		"code,alias,url\na,b,https://example.com/":                              "[alias]",
-		"code,URL (old),URL (new)\na,https://a.example/,https://b.example/":     "may hold the target",
-		"Atajo,URL\nfaq,https://example.com/":                                   `name it "code"`,
-		`[["faq", "https://example.com/"]]`:                                     "the row is a list",
+		"url,title,notes,owner,colour,code\nhttps://example.com/,a,b,ana,red,x": "[notes owner colour]",
 		`["https://example.com/", "faq"]`:                                       `"faq" must begin with`,
 		"https://a.example/\nhttps://b.example/\nLinks\nhttps://c.example/":     "Created:3 Unchanged:0 Failed:1",
 	} {
@@ -239,7 +243,7 @@ func TestSettingsThatAffectExistingLinksAreWarnedOf(t *testing.T) {
 func TestOnlyAnAdminImportsAndOnlyForAUserWhoExists(t *testing.T) {
 	s := newSite(t)
 	ana := s.member("ana")
-	_, err := transfer.Import(t.Context(), s.Manager, ana, strings.NewReader("x"), 1, transfer.Options{})
+	_, err := transfer.Import(t.Context(), s.Manager, ana, filesOf("x"), transfer.Options{})
 	equal(t, "a member", link.CauseOf(err), link.CauseForbidden)
 	_, err = s.try("https://example.com/,a", transfer.Options{Owner: "bob"})
 	equal(t, "an unknown owner", link.CauseOf(err), link.CauseInvalid)

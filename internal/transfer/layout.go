@@ -1,98 +1,262 @@
 package transfer
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
+	"atajo/internal/link"
 	"atajo/internal/sheet"
 )
 
-// layout says which columns of a table hold each field, the best first.
-type layout struct {
-	*sheet.Header
-	keys    []string
-	columns [fieldCount][]int
-	unknown []string
-}
+// assignFields decides what each column means, from the user's choices, the names
+// and the cells. If two readings stay possible it returns an error that asks for a
+// choice; the columns then show the likelier reading.
+func (t *table) assignFields(choices []*choice) error {
+	t.source = t.recogniseSource()
+	for _, c := range t.columns {
+		t.correctByCells(c)
+	}
+	applyChoices(t, choices)
 
-func newLayout(header *sheet.Header) *layout {
-	l := &layout{Header: header, keys: make([]string, len(header.Names))}
-	for i, name := range header.Names {
-		l.keys[i] = columnKey(name)
-		if m, ok := meaningOf(l.keys[i]); ok {
-			l.columns[m.field] = append(l.columns[m.field], i)
-		} else if l.keys[i] != "" {
-			l.unknown = append(l.unknown, l.name(i))
+	var err error
+	switch {
+	case t.own():
+		err = t.checkVersion()
+	case t.hasHeader():
+		err = t.assignByNames()
+	default:
+		err = t.assignByPosition()
+	}
+
+	t.fields = map[Field][]*column{}
+	for _, c := range t.columns {
+		if t.fields[c.field] == nil {
+			t.fields[c.field] = t.with(c.field)
 		}
 	}
-	for _, columns := range l.columns {
-		slices.SortStableFunc(columns, func(a, b int) int { return l.rank(a) - l.rank(b) })
-	}
-
-	// Some names mean one thing alone, and another beside a clearer name.
-	move := func(from, to field, key string) {
-		if at := slices.IndexFunc(l.columns[from], func(i int) bool { return l.keys[i] == key }); at > 0 || (at == 0 && from != fieldTarget) {
-			l.columns[to] = append(l.columns[to], l.columns[from][at])
-			l.columns[from] = slices.Delete(l.columns[from], at, at+1)
+	// A link has one of each of these. All columns of any other field count.
+	for _, field := range []Field{fieldTarget, fieldDomain, fieldTitle, fieldTags, fieldClicks, fieldCreated} {
+		if columns := t.fields[field]; len(columns) > 1 && (field != fieldTarget || t.format != sheet.JSON) {
+			setField(columns[1:], fieldUnknown)
+			t.fields[field] = columns[:1]
 		}
 	}
-	if !l.has(fieldTarget) {
-		move(fieldCode, fieldTarget, "address")
-	}
-	move(fieldTarget, fieldShortURL, "link")
-	if !l.has(fieldCode) && !l.has(fieldShortURL) {
-		move(fieldTarget, fieldShortURL, "url")
-	}
-	if !l.has(fieldCode) && !l.has(fieldShortURL) { // {"faq": {"url": ...}}
-		move(fieldIrrelevant, fieldCode, columnKey(sheet.MemberColumn))
-	}
-	if l.has(fieldShortURL) { // as of a campaign
-		move(fieldCode, fieldIrrelevant, "source")
-	}
-	return l
+	return err
 }
 
-func (l *layout) has(f field) bool { return len(l.columns[f]) > 0 }
-
-func (l *layout) name(column int) string { return sheet.Trim(l.Names[column]) }
-
-func (l *layout) rank(column int) int { return vocabulary()[l.keys[column]].rank }
-
-// own reports whether Atajo wrote the table.
-func (l *layout) own() bool { return l.has(fieldVersion) }
-
-// standsIn reports whether a column is read where the better ones of its field are empty.
-func (l *layout) standsIn(f field, column int) bool {
-	switch f {
-	case fieldExpires, fieldStarts, fieldMaxClicks:
-		return true
-	case fieldCode: // the later names may mean something else
-		return l.rank(column) < vocabulary()["key"].rank
+func setField(columns []*column, field Field) {
+	for _, c := range columns {
+		c.field = field
 	}
-	return false
 }
 
-// ignored names the columns that do not come in, or not in every row.
-func (l *layout) ignored() []string {
-	names := slices.Clone(l.unknown)
-	for f, columns := range l.columns[:fieldDisabling] {
-		if read := l.own() || field(f) < fieldVersion || field(f) == fieldPasswordHash; read && len(columns) > 0 {
-			columns = columns[1:]
+// ask refuses a file, and says which choice would settle it.
+func ask(problem string, field Field, columns ...*column) error {
+	var options []string
+	for _, c := range columns {
+		options = append(options, columnOption(field, c))
+	}
+	return link.Invalid("column", "%s; say so with %s", problem, strings.Join(options, " or "))
+}
+
+func columnOption(field Field, c *column) string {
+	option := fmt.Sprintf("%s=%s", field, c.label())
+	if strings.Contains(option, " ") {
+		option = `"` + option + `"`
+	}
+	return "--column " + option
+}
+
+// correctByCells overrules a name that the cells contradict.
+func (t *table) correctByCells(c *column) {
+	switch {
+	case t.own():
+	case slices.Contains(ownFields(), c.field):
+		c.field = fieldUnknown
+	case (c.field == fieldCode || c.field == fieldShortURL) && c.count(isList) > 0:
+		c.field = fieldCustomURLs
+	case c.field == fieldCode && c.holdsURLs():
+		c.field, c.vague = fieldShortURL, true
+	case c.field == fieldExpires && c.all(sheet.IsURL):
+		c.field = fieldExpiredURL
+	case c.field == fieldExpires && c.all(isBool) && c.count(isTrue) > 0:
+		c.field = fieldDisabled
+	}
+}
+
+func (t *table) checkVersion() error {
+	if version := t.with(fieldVersion); len(version) > 0 && version[0].largest > formatVersion {
+		return link.Invalid("", "the file is in format %d, and this version of Atajo knows %d; upgrade Atajo",
+			version[0].largest, formatVersion)
+	}
+	return nil
+}
+
+func (t *table) assignByNames() error {
+	if err := t.findTarget(); err != nil {
+		return err
+	}
+	if err := t.dropFalseAddresses(); err != nil {
+		return err
+	}
+	if len(t.with(fieldCode, fieldShortURL, fieldCustomURLs)) == 0 {
+		return t.checkForUnnamedCodes()
+	}
+	return t.checkAddressesAgree()
+}
+
+// findTarget settles which column holds the targets, and what other columns with
+// such names are.
+func (t *table) findTarget() error {
+	named := t.with(fieldTarget)
+	if len(named) > 0 && named[0].chosen {
+		return nil
+	}
+	targets := where(named, func(c *column) bool { return c.count(sheet.HasHost) > 0 })
+	if len(targets) == 0 {
+		return t.findUnnamedTarget(named)
+	}
+	t.demoteTargets(where(named, func(c *column) bool { return !slices.Contains(targets, c) }))
+
+	best := targets[0]
+	for _, other := range targets[1:] {
+		hasAddress := slices.ContainsFunc(t.addressColumns(), func(c *column) bool { return c.filled > 0 })
+		shared, same := compare(best, other, func(a, b string) bool { return a == b })
+		switch {
+		case same == shared: // a copy, or what some JSON records call the target
+		case other.vague && other.key != best.key && other.holdsShortURLs() && (!hasAddress || other.key == "link"):
+			other.field = fieldShortURL
+		case !hasAddress || other.rank == best.rank:
+			return ask(fmt.Sprintf("both %v and %v may hold the targets, and the other the old links", best, other),
+				fieldTarget, best, other)
+		default:
+			other.field = fieldUnknown
 		}
-		for _, column := range columns {
-			names = append(names, l.name(column))
-		}
 	}
-	return names
+	return nil
 }
 
-// scoreHeader is a sheet.Options.Score.
-func scoreHeader(names []string) (score int) {
-	l := newLayout(&sheet.Header{Names: names})
-	if !l.has(fieldTarget) {
-		return 0
+// demoteTargets is for columns that are named as targets and hold no URLs, while
+// another column does. One named "link" may hold the codes.
+func (t *table) demoteTargets(columns []*column) {
+	for _, c := range columns {
+		c.field = fieldUnknown
+		if c.vague && c.holdsCodes() {
+			c.field = fieldCode
+		}
 	}
-	for _, columns := range l.columns {
-		score += len(columns)
+}
+
+// findUnnamedTarget takes the one column of URLs that can be nothing else.
+func (t *table) findUnnamedTarget(named []*column) error {
+	if len(named) > 0 && !named[0].vague { // its rows fail, each with its reason
+		return nil
 	}
-	return score
+	urls := where(t.columns, (*column).holdsURLs)
+	candidates := where(urls, func(c *column) bool {
+		const aside = "image img logo icon favicon thumbnail photo avatar preview qr referrer referer"
+		return c.field == fieldUnknown && !wordsOf(c.name).has(aside)
+	})
+	if len(candidates) == 0 { // such as "address", or "source URL" beside "short URL"
+		candidates = where(urls, func(c *column) bool { return c.field == fieldShortURL && c.vague && !c.chosen })
+	}
+	switch {
+	case len(candidates) == 1:
+		t.demoteTargets(named)
+		candidates[0].field = fieldTarget
+		return nil
+	case len(named) > 0:
+		return nil
+	case len(urls) > 0:
+		return ask("no name says which column holds the targets", fieldTarget, urls[:min(len(urls), 3)]...)
+	}
+	return errNoTargets()
+}
+
+func errNoTargets() error {
+	return link.Invalid("column", `there is no column of targets; name it "url", or use --column target=NAME`)
+}
+
+// dropFalseAddresses takes back the columns that are named as codes, and are none.
+func (t *table) dropFalseAddresses() error {
+	for _, c := range t.addressColumns() {
+		others := where(t.addressColumns(), func(other *column) bool { return other != c && other.filled > 0 })
+		switch {
+		case c.chosen:
+		case c.key == "code" && c.all(sheet.IsHTTPStatus) && len(others) > 0:
+			c.field = fieldStatus
+		case c.key == "code" && c.all(sheet.IsHTTPStatus):
+			return link.Invalid("column", "%v holds HTTP statuses, and no other column is named as the codes; "+
+				"use --column code=NAME to name that one, or %s if there is none", c, columnOption(fieldStatus, c))
+		case len(others) == 0 && c.field == fieldCode && c.vague && c.key != "link" && c.filled > 0 && !c.mostly(isPath):
+			// "source" and "from" hold codes beside "target" or "to", but beside "url" may be a remark.
+			if !c.holdsCodes() || t.with(fieldTarget)[0].vague {
+				c.field = fieldUnknown
+			}
+		case len(others) == 0:
+		case c.name == sheet.KeyColumn && (c.holdsCounter() || len(t.with(fieldShortURL)) > 0):
+			c.field = fieldIgnore
+		case c.vague && c.key != "link" && !c.mostly(isPath): // such as a campaign's source
+			c.field = fieldUnknown
+		}
+	}
+	return nil
+}
+
+// checkAddressesAgree asks which of two columns has the codes, if most of their
+// rows differ. Beside a chosen column, such another is ignored.
+func (t *table) checkAddressesAgree() error {
+	columns := t.addressColumns()
+	for i, a := range columns {
+		for _, b := range columns[i+1:] {
+			shared, same := compare(a, b, func(x, y string) bool {
+				first, _ := parseAddress(x, a.field)
+				second, _ := parseAddress(y, b.field)
+				_, agree := first.merge(second)
+				return first.code == second.code || (agree && !a.chosen)
+			})
+			switch {
+			case a.chosen && !b.chosen && same < shared:
+				b.field = fieldUnknown
+			case a.field != fieldUnknown && b.field != fieldUnknown && 2*same < shared:
+				return ask(fmt.Sprintf("%v and %v differ, and either may hold the codes", a, b), fieldCode, a, b)
+			}
+		}
+	}
+	return nil
+}
+
+// compare counts the sampled rows in which both columns have a cell, and those of
+// them in which the cells match.
+func compare(a, b *column, match func(x, y string) bool) (shared, same int) {
+	for _, x := range a.samples {
+		at, found := slices.BinarySearchFunc(b.samples, x.row, func(s sample, row int) int { return s.row - row })
+		if !found {
+			continue
+		}
+		shared++
+		if match(x.text, b.samples[at].text) {
+			same++
+		}
+	}
+	return shared, same
+}
+
+// checkForUnnamedCodes keeps links from getting new codes while a column may hold their old ones.
+func (t *table) checkForUnnamedCodes() error {
+	for _, c := range t.columns {
+		isOpen := c.field == fieldUnknown || (c.field == fieldTitle && strings.HasSuffix(c.key, "name"))
+		isFigure := c.all(isNumber) && (c.key != "id" || c.holdsCounter())
+		isAddress := c.holdsCodes() || (c.holdsShortURLs() && wordsOf(c.name).has("short old link url") && c.filled > 1)
+		if isOpen && !c.chosen && !isFigure && isAddress && 2*c.filled >= t.rows {
+			other := fieldIgnore
+			if c.field == fieldTitle {
+				other = fieldTitle
+			}
+			return link.Invalid("column", "%v may hold the codes, such as %v; use %s, or %s to give the links new codes",
+				c, c.samples[0], columnOption(fieldCode, c), columnOption(other, c))
+		}
+	}
+	return nil
 }

@@ -16,9 +16,15 @@ type Options struct {
 	KeepDomains bool
 	Owner       string // gets every link; see manage.ImportOptions
 
+	// AnyCase makes codes match in any case, or in their own. If nil, they match as at the source.
+	AnyCase     *bool
+	StripPrefix string // a sub-path to drop from the codes
+	AddHTTPS    bool   // to targets without a scheme
+
 	// These settle what a file leaves open.
-	DateOrder string // day-first or month-first
-	TimeZone  string // an IANA name or an offset, for times without one; empty for UTC
+	Columns   []string // each is FIELD=NAME or FIELD=NUMBER
+	DateOrder string   // day-first or month-first
+	TimeZone  string   // an IANA name or an offset, for times without one; empty for UTC
 	Encoding  string
 	Separator string
 
@@ -60,8 +66,12 @@ func (o Options) calendar() (c sheet.Calendar, err error) {
 	if offset, err := time.Parse("-07:00", o.TimeZone); err == nil {
 		_, seconds := offset.Zone()
 		c.Zone = time.FixedZone("", seconds)
-	} else if c.Zone, err = time.LoadLocation(o.TimeZone); err != nil || o.TimeZone == "Local" {
-		return c, link.Invalid("timeZone", "%.80q is not a time zone; use a name such as Europe/Madrid, or an offset such as +01:00", o.TimeZone)
+		return c, nil
+	}
+	c.Zone, err = time.LoadLocation(o.TimeZone)
+	if err != nil || o.TimeZone == "Local" {
+		return c, link.Invalid("timeZone", "%.80q is not a time zone; use a name such as Europe/Madrid, "+
+			"or an offset such as +01:00", o.TimeZone)
 	}
 	return c, nil
 }

@@ -1,7 +1,6 @@
 package transfer
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -23,7 +22,7 @@ const (
 	typeFailure    = "failure" // ends an export that could not be finished
 )
 
-// ownLine is a line of an export. columns.go knows each of these names.
+// ownLine is a line of an export. columnNames has each of these names.
 type ownLine struct {
 	Version int    `json:"atajo"`
 	Type    string `json:"type,omitempty"`
@@ -41,6 +40,9 @@ type ownLine struct {
 	Disabled  bool      `json:"disabled,omitempty"`
 	Locked    bool      `json:"locked,omitempty"`
 	Clicks    int64     `json:"clicks,omitempty"`
+	// Status is set if a block or a suspension stops the link, and the export holds
+	// neither. Locked is then set too, so that no import revives the link.
+	Status link.Status `json:"status,omitempty"`
 
 	StartsAt     time.Time   `json:"startsAt,omitzero"`
 	MaxClicks    int64       `json:"maxClicks,omitempty"`
@@ -75,14 +77,15 @@ func lineOf(m *manage.Manager, l *link.Link) ownLine {
 	line.ExpiresAt, line.Disabled, line.Clicks = l.ExpiresAt, l.Disabled, l.Clicks
 	line.StartsAt, line.MaxClicks, line.SpentClicks, line.ExpiredURL = o.StartsAt, o.MaxClicks, l.Spent, o.ExpiredURL
 	line.ForwardQuery, line.Rules, line.Split = o.ForwardQuery, o.Rules, o.Split
-	if line.HasPassword = o.PasswordHash != ""; o.PasswordHash != manage.HiddenHash {
+	line.HasPassword = o.PasswordHash != ""
+	if o.PasswordHash != manage.HiddenHash {
 		line.PasswordHash = o.PasswordHash
 	}
 	return line
 }
 
 // readOwn reads a row that Atajo wrote, and alters nothing in it.
-func (r *reader) readOwn(c *cells, e *entry) {
+func (r *run) readOwn(c *cells, e *entry) {
 	switch kind := c.text(fieldType); kind {
 	case "", typeDeleted:
 		e.records = []*manage.Record{r.readOwnLink(c, e, kind == typeDeleted)}
@@ -102,25 +105,40 @@ func (r *reader) readOwn(c *cells, e *entry) {
 	}
 }
 
-func (r *reader) readOwnLink(c *cells, e *entry, deleted bool) *manage.Record {
-	record := r.readShared(c)
-	record.Code, record.Domain, record.Deleted = c.text(fieldCode), c.text(fieldDomain), deleted
-	record.Tags, record.Spent = c.list(fieldTags, tagSeparator), c.count(fieldSpent)
+func (r *run) readOwnLink(c *cells, e *entry, deleted bool) *manage.Record {
+	record := readCommon(c)
+	record.Exported, record.Deleted = true, deleted
+	record.Code, record.Domain = c.text(fieldCode), c.text(fieldDomain)
+	record.Tags = splitList(c.text(fieldTags), tagSeparator)
+	record.Spent, _ = c.least(fieldSpent)
+	record.Options.MaxClicks, _ = c.least(fieldMaxClicks)
 	record.Options.PasswordHash = c.text(fieldPasswordHash)
-	record.Disabled = slices.ContainsFunc(c.columns[fieldDisabling], c.isSet)
-	e.keepShut(c, record)
-
-	name, column := c.find(fieldKind)
-	kind := slices.Index(kindNames(), name)
-	if kind < 0 {
-		c.refuse(column, "generated, alias or imported")
+	record.Disabled = c.findSet(fieldDisabled) != nil
+	disableIfPasswordIsLost(c, e, record)
+	if status := c.text(fieldStatus); status != "" && record.Locked {
+		e.change("the link comes in locked, because its status was %.40q", status)
 	}
+
+	kind := slices.Index(kindNames(), c.text(fieldKind))
+	if kind < 0 {
+		c.refuse(c.find(fieldKind), "generated, alias or imported")
+	}
+	record.Kind = link.Kind(max(0, kind))
 	// A row without a kind was added by hand, and so has no owner only by omission.
-	if record.Kind = link.Kind(max(0, kind)); cmp.Or(name, c.text(fieldOwner)) != "" {
+	if record.Kind != 0 || c.text(fieldOwner) != "" {
 		record.Owner = new(c.text(fieldOwner))
 	}
-	if short := parseShortURL(c.text(fieldShortURL)).code; !c.Literal && mangled(record.Code, short) {
-		record.Code = short
+	if r.options.AnyCase != nil && *r.options.AnyCase {
+		record.Kind = link.Alias
+	} else if r.options.AnyCase != nil && record.Kind == link.Alias {
+		record.Kind = link.Imported
 	}
+
+	short, _ := parseAddress(c.text(fieldShortURL), fieldShortURL)
+	if c.isSpreadsheet() && isRewrittenNumber(record.Code, short.code) {
+		record.Code = short.code
+	}
+	code := r.stripPrefix(record.Code)
+	e.hasPrefix, record.Code = code != record.Code, code
 	return record
 }

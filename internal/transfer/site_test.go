@@ -53,8 +53,12 @@ func siteOn(t *testing.T, s *store.Store) *site {
 	return &site{Manager: m, t: t, store: s, admin: auth.Operator(must(s.CreateUser(t.Context(), auth.AdminName, auth.RoleAdmin)))}
 }
 
+func filesOf(content string) []transfer.File {
+	return []transfer.File{{Content: strings.NewReader(content), Size: int64(len(content))}}
+}
+
 func (s *site) try(file string, o transfer.Options) (transfer.Report, error) {
-	return transfer.Import(s.t.Context(), s.Manager, s.admin, strings.NewReader(file), int64(len(file)), o)
+	return transfer.Import(s.t.Context(), s.Manager, s.admin, filesOf(file), o)
 }
 
 func (s *site) add(file string) transfer.Report { return s.addWith(file, transfer.Options{}) }

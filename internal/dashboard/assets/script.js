@@ -112,7 +112,8 @@ function enableForms() {
   // The server could only cut off a file that is too large.
   on("change", "[data-max-bytes]", (element) => {
     const input = /** @type {HTMLInputElement} */ (element);
-    const tooLarge = (input.files?.[0]?.size ?? 0) > Number(input.dataset.maxBytes);
+    const size = [...(input.files ?? [])].reduce((sum, file) => sum + file.size, 0);
+    const tooLarge = size > Number(input.dataset.maxBytes);
     input.setCustomValidity(tooLarge ? "This file is too large to upload. Use the command “atajo import”." : "");
   });
 
