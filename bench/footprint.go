@@ -12,9 +12,9 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"atajo/internal/click"
-	"atajo/internal/servicetest"
-	"atajo/internal/store"
+	"atajo/internal/core/click"
+	"atajo/internal/storage/sqldb"
+	"atajo/internal/testutil/servers"
 )
 
 // footprint measures the room that links take in Redis, and that one turn's clicks
@@ -50,7 +50,7 @@ func footprint(ctx context.Context, l *lab) error {
 	if err != nil {
 		return err
 	}
-	postgresURL, err := servicetest.CreateDatabase(ctx, c.postgres.URL)
+	postgresURL, err := servers.CreateDatabase(ctx, c.postgres.URL)
 	if err != nil {
 		return err
 	}
@@ -77,7 +77,7 @@ func footprint(ctx context.Context, l *lab) error {
 	return nil
 }
 
-func redisBytesPerKey(ctx context.Context, r *servicetest.RedisServer) (float64, error) {
+func redisBytesPerKey(ctx context.Context, r *servers.RedisServer) (float64, error) {
 	memory, memoryErr := r.Do(ctx, "INFO", "memory")
 	keys, keysErr := r.Do(ctx, "DBSIZE")
 	info := strings.ReplaceAll(fmt.Sprint(memory, "\nkeys:", keys), ":", " ")
@@ -160,7 +160,7 @@ func (s *stock) foldedBytes(ctx context.Context, batches []*click.Batch) (int64,
 	return bytes, err
 }
 
-func recordAndFold(ctx context.Context, db *store.Store, batches []*click.Batch) error {
+func recordAndFold(ctx context.Context, db *sqldb.Store, batches []*click.Batch) error {
 	if _, err := db.RecordBatches(ctx, batches); err != nil {
 		return err
 	}

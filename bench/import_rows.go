@@ -16,7 +16,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"atajo/internal/manage"
+	"atajo/internal/service/manage"
 )
 
 // An importRow is a link as another shortener exports it.

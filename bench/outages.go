@@ -5,7 +5,7 @@ package main
 import (
 	"context"
 
-	"atajo/internal/servicetest"
+	"atajo/internal/testutil/servers"
 )
 
 // maxHungP99Ratio is the target for p99 during a hang, against the healthy p99.
@@ -74,7 +74,7 @@ func outages(ctx context.Context, l *lab) error {
 
 // hung returns a side in whose turns a service hangs, from just before the first
 // request to the last. It sits out the warm-up, which the node's healthy side plays.
-func (l *lab) hung(ctx context.Context, name string, n *node, ld load, service *servicetest.Server) side {
+func (l *lab) hung(ctx context.Context, name string, n *node, ld load, service *servers.Server) side {
 	return side{name, func(t turn) (sample, error) {
 		if t.warmUp {
 			return sample{}, nil

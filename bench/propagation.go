@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"atajo/internal/servicetest"
+	"atajo/internal/testutil/servers"
 )
 
 // The targets for the p99 from a disable's acknowledgement to a 404.
@@ -42,7 +42,7 @@ func propagation(ctx context.Context, l *lab) error {
 	if err != nil {
 		return err
 	}
-	database, err := servicetest.CreateDatabase(ctx, s.postgres.URL)
+	database, err := servers.CreateDatabase(ctx, s.postgres.URL)
 	if err != nil {
 		return err
 	}

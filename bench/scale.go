@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"atajo/internal/servicetest"
+	"atajo/internal/testutil/servers"
 )
 
 // The targets for scale.
@@ -34,10 +34,10 @@ type figure struct {
 // scale grows one database on each engine through the sizes, and at each has a
 // new server answer one request at a time.
 func scale(ctx context.Context, l *lab) error {
-	var postgres *servicetest.PostgresServer
+	var postgres *servers.PostgresServer
 	// Its buffers and log are those of a small production server. They make growing quicker too.
 	if err := onCores(append([]int{l.loadCore}, l.spareCores...), func() (err error) {
-		postgres, err = servicetest.StartPostgres(ctx, "fsync=on", "shared_buffers=2GB", "max_wal_size=16GB", "checkpoint_timeout=1h", "wal_buffers=64MB")
+		postgres, err = servers.StartPostgres(ctx, "fsync=on", "shared_buffers=2GB", "max_wal_size=16GB", "checkpoint_timeout=1h", "wal_buffers=64MB")
 		return err
 	}); err != nil {
 		return err

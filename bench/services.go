@@ -7,14 +7,14 @@ import (
 	"errors"
 	"fmt"
 
-	"atajo/internal/servicetest"
+	"atajo/internal/testutil/servers"
 )
 
 // services are the servers that the cluster's sections share.
 type services struct {
-	postgres *servicetest.PostgresServer
-	redis    *servicetest.RedisServer
-	kafka    *servicetest.Server
+	postgres *servers.PostgresServer
+	redis    *servers.RedisServer
+	kafka    *servers.Server
 	where    string // their cores, in words
 }
 
@@ -36,13 +36,13 @@ func (l *lab) sharedServices(ctx context.Context) (*services, error) {
 }
 
 func (s *services) start(ctx context.Context) (err error) {
-	if s.postgres, err = servicetest.StartPostgres(ctx, "fsync=on"); err != nil {
+	if s.postgres, err = servers.StartPostgres(ctx, "fsync=on"); err != nil {
 		return err
 	}
-	if s.redis, err = servicetest.StartRedis(ctx, servicetest.RedisOptions{}); err != nil {
+	if s.redis, err = servers.StartRedis(ctx, servers.RedisOptions{}); err != nil {
 		return err
 	}
-	s.kafka, err = servicetest.StartKafka(ctx)
+	s.kafka, err = servers.StartKafka(ctx)
 	return err
 }
 

@@ -12,10 +12,10 @@ import (
 	"strings"
 	"time"
 
-	"atajo/internal/auth"
-	"atajo/internal/code"
-	product "atajo/internal/link"
-	"atajo/internal/store"
+	"atajo/internal/core/auth"
+	"atajo/internal/core/code"
+	product "atajo/internal/core/link"
+	"atajo/internal/storage/sqldb"
 )
 
 // The make-up of a stock. A share is the chance of each link.
@@ -43,7 +43,7 @@ type stock struct {
 	size   int
 	totals int64          // clicks
 	sample []link         // spread evenly over the links of the last growth
-	early  store.Position // of a link near the end of the list
+	early  sqldb.Position // of a link near the end of the list
 }
 
 // newStock returns an installation with members and no links.
@@ -75,11 +75,11 @@ func (l *lab) newStock(ctx context.Context, databaseURL string) (s *stock, err e
 
 func (s *stock) file() string { return filepath.Join(s.data, "atajo.db") }
 
-func (s *stock) open(ctx context.Context) (*store.Store, error) {
+func (s *stock) open(ctx context.Context) (*sqldb.Store, error) {
 	if s.databaseURL == "" {
-		return store.OpenSQLite(ctx, s.file(), store.MayCreate)
+		return sqldb.OpenSQLite(ctx, s.file(), sqldb.MayCreate)
 	}
-	return store.OpenPostgres(ctx, store.Postgres{URL: s.databaseURL}, store.MayCreate)
+	return sqldb.OpenPostgres(ctx, sqldb.Postgres{URL: s.databaseURL}, sqldb.MayCreate)
 }
 
 // serve starts a server, which must be gone again before the next growth.
@@ -139,7 +139,7 @@ func (s *stock) grow(ctx context.Context, size, sampleSize int) (err error) {
 				s.sample = append(s.sample, link{Code: key, URL: url})
 			}
 			if s.size == 0 && i == added/10 {
-				s.early = store.Position{Rank: now, ID: id}
+				s.early = sqldb.Position{Rank: now, ID: id}
 			}
 		}
 		if err := errors.Join(

@@ -14,7 +14,7 @@ import (
 	"sync"
 	"time"
 
-	"atajo/internal/store"
+	"atajo/internal/storage/sqldb"
 )
 
 const (
@@ -109,7 +109,7 @@ func (s *survey) scan(label string, call func() error) {
 	f := figure{label: label + ", ms"}
 	if waits := s.repeat(label, 1, func(int) error {
 		err := call()
-		if err != nil && strings.Contains(err.Error(), strings.Split(store.ErrScanTooLong.Error(), ";")[0]) {
+		if err != nil && strings.Contains(err.Error(), strings.Split(sqldb.ErrScanTooLong.Error(), ";")[0]) {
 			f.note, err = "deadline", nil
 		}
 		return err

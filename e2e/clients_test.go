@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"atajo/internal/servicetest"
+	"atajo/internal/testutil/servers"
 )
 
 // Each script makes its own checks, and prints the code of a link that it made.
@@ -16,7 +16,7 @@ func TestOtherShortenersRealClientsWork(t *testing.T) {
 	for runner, script := range map[string]string{"with-shlink-sdk": "shlink_sdk.mjs", "with-yourls-clients": "yourls_clients.py"} {
 		t.Run(script, func(t *testing.T) {
 			t.Parallel()
-			program := servicetest.Program(t, runner)
+			program := servers.Program(t, runner)
 			path, err := filepath.Abs(filepath.Join("testdata", script))
 			must(t, err)
 			_, err = os.Stat(path) // so that "go test" reuses no result after the script has changed

@@ -8,19 +8,19 @@ import (
 	"testing"
 	"time"
 
-	"atajo/internal/servicetest"
+	"atajo/internal/testutil/servers"
 )
 
 func TestConcurrentCreatesAreDistinctAndRedirectAtOnceOnEveryNode(t *testing.T) {
 	t.Parallel()
 	t.Run("with Redis", func(t *testing.T) {
 		t.Parallel()
-		createConcurrently(t, newCluster(t, servicetest.Postgres(t), "--redis", servicetest.Redis(t)).startTogether(3))
+		createConcurrently(t, newCluster(t, servers.Postgres(t), "--redis", servers.Redis(t)).startTogether(3))
 	})
 	t.Run("with a replica that lags", func(t *testing.T) {
 		t.Parallel()
-		primary := servicetest.OwnPostgres(t)
-		standby := servicetest.OwnStandby(t, primary, 2*time.Second)
+		primary := servers.OwnPostgres(t)
+		standby := servers.OwnStandby(t, primary, 2*time.Second)
 		nodes := newCluster(t, primary.URL, "--replica", standby.URL).startTogether(3)
 		// From then on the replica says "not found", rather than failing.
 		awaitReplicated(t, standby, `SELECT count(*) > 0 FROM feed_head`)
@@ -29,7 +29,7 @@ func TestConcurrentCreatesAreDistinctAndRedirectAtOnceOnEveryNode(t *testing.T) 
 }
 
 // awaitReplicated waits until a query returns true on a standby.
-func awaitReplicated(t *testing.T, standby *servicetest.PostgresServer, query string) {
+func awaitReplicated(t *testing.T, standby *servers.PostgresServer, query string) {
 	t.Helper()
 	db := storageOn(t, standby.URL).open()
 	eventually(t, "the replica has caught up", func() (holds bool) { return db.QueryRow(query).Scan(&holds) == nil && holds })
@@ -93,9 +93,9 @@ func TestChangesOnOneNodeReachTheOthers(t *testing.T) {
 	t.Parallel()
 	for name, redisFlags := range map[string]func(*testing.T) []string{
 		"without Redis": func(*testing.T) []string { return nil },
-		"with Pub/Sub":  func(t *testing.T) []string { return patientRedis(servicetest.Redis(t)) },
+		"with Pub/Sub":  func(t *testing.T) []string { return patientRedis(servers.Redis(t)) },
 		"with a Redis that forbids Pub/Sub": func(t *testing.T) []string {
-			redis := servicetest.OwnRedis(t, servicetest.RedisOptions{})
+			redis := servers.OwnRedis(t, servers.RedisOptions{})
 			_, err := redis.Do(t.Context(), "ACL", "SETUSER", "default", "-@pubsub")
 			must(t, err)
 			return patientRedis(redis.URL)
@@ -103,7 +103,7 @@ func TestChangesOnOneNodeReachTheOthers(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			nodes := newCluster(t, servicetest.Postgres(t), redisFlags(t)...).startTogether(3)
+			nodes := newCluster(t, servers.Postgres(t), redisFlags(t)...).startTogether(3)
 			steady := startVisits(nodes[0].admin.createMany(5), nodes...)
 			everywhere := func(status int) {
 				t.Helper()
@@ -141,12 +141,12 @@ func TestChangesOnOneNodeReachTheOthers(t *testing.T) {
 
 func TestLaggingReplicaRevivesNothing(t *testing.T) {
 	t.Parallel()
-	primary := servicetest.OwnPostgres(t)
+	primary := servers.OwnPostgres(t)
 	c := newCluster(t, primary.URL)
 	writer := c.start()
 	links := writer.admin.createMany(500)
 	disabled, edited, deleted, untouched := links[0], links[1], links[2], links[3:]
-	standby := servicetest.OwnStandby(t, primary, time.Hour)
+	standby := servers.OwnStandby(t, primary, time.Hour)
 	running := c.start("--replica", standby.URL)
 	steady := startVisits(untouched[len(untouched)-5:], running)
 
@@ -170,8 +170,8 @@ func TestLaggingReplicaRevivesNothing(t *testing.T) {
 
 func TestColdNodeFillsFromRedis(t *testing.T) {
 	t.Parallel()
-	redis := servicetest.OwnRedis(t, servicetest.RedisOptions{Password: "a-password", TLS: true})
-	c := newCluster(t, servicetest.Postgres(t), append(patientRedis(redis.URL), "--redis-ca", redis.CAFile)...)
+	redis := servers.OwnRedis(t, servers.RedisOptions{Password: "a-password", TLS: true})
+	c := newCluster(t, servers.Postgres(t), append(patientRedis(redis.URL), "--redis-ca", redis.CAFile)...)
 	writer := c.start()
 	links, others := writer.admin.createMany(50), writer.admin.createMany(10)
 	for _, alias := range []string{"plain", "Mixed-Case", "UPPER", "Docs/Setup"} {
@@ -203,8 +203,8 @@ func expectFromRedis(n *node, links []link) {
 
 func TestRateLimitSpansTheNodesAndFallsBackToEach(t *testing.T) {
 	t.Parallel()
-	redis := servicetest.OwnRedis(t, servicetest.RedisOptions{})
-	nodes := newCluster(t, servicetest.Postgres(t), append(patientRedis(redis.URL), "--rate-limit", "4/h")...).startTogether(2)
+	redis := servers.OwnRedis(t, servers.RedisOptions{})
+	nodes := newCluster(t, servers.Postgres(t), append(patientRedis(redis.URL), "--rate-limit", "4/h")...).startTogether(2)
 	awaitRedis(true, nodes...)
 	steady := startVisits(nodes[0].admin.createMany(2), nodes...)
 	// allowed has a new user try more links than all the nodes together could allow.
@@ -232,9 +232,9 @@ func TestRateLimitSpansTheNodesAndFallsBackToEach(t *testing.T) {
 
 func TestTwoInstallationsShareOneRedis(t *testing.T) {
 	t.Parallel()
-	redis := servicetest.OwnRedis(t, servicetest.RedisOptions{})
+	redis := servers.OwnRedis(t, servers.RedisOptions{})
 	flags := append(patientRedis(redis.URL), "--rate-limit", "1/h")
-	clusters := []cluster{newCluster(t, servicetest.Postgres(t), flags...), newCluster(t, servicetest.Postgres(t), flags...)}
+	clusters := []cluster{newCluster(t, servers.Postgres(t), flags...), newCluster(t, servers.Postgres(t), flags...)}
 	var links []link
 	for i, c := range clusters { // the same user, alias and stamp, and a whole allowance each
 		links = append(links, c.start().admin.create(object{"alias": "sale", "url": fmt.Sprint(target, i)}))

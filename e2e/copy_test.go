@@ -5,12 +5,12 @@ import (
 	"slices"
 	"testing"
 
-	"atajo/internal/servicetest"
+	"atajo/internal/testutil/servers"
 )
 
 func TestCopyMovesAnInstallationToPostgreSQL(t *testing.T) {
 	t.Parallel()
-	database := servicetest.Postgres(t)
+	database := servers.Postgres(t)
 	n := start(t, "--base-url", "https://sho.example")
 	ana := n.member("ana")
 	links := append(ana.createMany(200), ana.create(object{"alias": "Sale", "title": "Año nuevo", "tags": []string{"print"}}))
@@ -78,7 +78,7 @@ func TestCopyMovesAnInstallationToPostgreSQL(t *testing.T) {
 
 func TestCopyCarriesDomainsBlocksLimitsAndOptions(t *testing.T) {
 	t.Parallel()
-	database := servicetest.Postgres(t)
+	database := servers.Postgres(t)
 	n := start(t, "--base-url", "https://sho.example")
 	n.admin.post("/api/domains", object{"name": "go.example", "notFoundUrl": third}).is(201)
 	n.admin.patch("/api/domains/sho.example", object{"rootUrl": elsewhere}).is(200)
@@ -128,7 +128,7 @@ func TestCopyCarriesDomainsBlocksLimitsAndOptions(t *testing.T) {
 
 func TestClicksLeftInTheSpoolFollowACopy(t *testing.T) {
 	t.Parallel()
-	database := servicetest.Postgres(t)
+	database := servers.Postgres(t)
 	n := start(t)
 	code := n.admin.create(nil).Code
 	release := n.storage.blockWrites()
@@ -144,7 +144,7 @@ func TestClicksLeftInTheSpoolFollowACopy(t *testing.T) {
 
 func TestCopyWithoutASourceLeavesTheTargetEmpty(t *testing.T) {
 	t.Parallel()
-	database := servicetest.Postgres(t)
+	database := servers.Postgres(t)
 	newNode(storageOn(t, "")).cli("copy", "--to", database).failsSaying("no Atajo database", "--data")
 	newNode(storageOn(t, database)).cli("users", "list").failsSaying("no Atajo database")
 }

@@ -8,12 +8,12 @@ import (
 	"slices"
 	"testing"
 
-	"atajo/internal/servicetest"
+	"atajo/internal/testutil/servers"
 )
 
 func TestFolderThatWasCopiedToPostgreSQLRefusesItsOldFile(t *testing.T) {
 	t.Parallel()
-	database := servicetest.Postgres(t)
+	database := servers.Postgres(t)
 	n := start(t)
 	code := n.admin.create(nil).Code
 	n.stop()
@@ -34,8 +34,8 @@ func TestFolderThatWasCopiedToPostgreSQLRefusesItsOldFile(t *testing.T) {
 
 func TestFolderRefusesADatabaseThatIsNotItsOwn(t *testing.T) {
 	t.Parallel()
-	empty, other := servicetest.Postgres(t), newCluster(t, servicetest.Postgres(t)).start()
-	onPostgres, onSQLite := newCluster(t, servicetest.Postgres(t)).start(), start(t)
+	empty, other := servers.Postgres(t), newCluster(t, servers.Postgres(t)).start()
+	onPostgres, onSQLite := newCluster(t, servers.Postgres(t)).start(), start(t)
 	onPostgres.stop()
 	onSQLite.stop()
 

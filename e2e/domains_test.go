@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"atajo/internal/servicetest"
+	"atajo/internal/testutil/servers"
 )
 
 type domain struct {
@@ -126,7 +126,7 @@ func TestDomainIsDeletedOnlyWithoutLinksAndKeepsItsCodes(t *testing.T) {
 
 func TestNewDomainTakesLinksOnAnotherNodeAtOnce(t *testing.T) {
 	t.Parallel()
-	nodes := newCluster(t, servicetest.Postgres(t)).startTogether(2)
+	nodes := newCluster(t, servers.Postgres(t)).startTogether(2)
 	near, far := nodes[0].admin, nodes[1].admin
 	for i := range 5 {
 		add := func(prefix string) string {

@@ -8,7 +8,7 @@ import (
 	"reflect"
 	"testing"
 
-	"atajo/internal/servicetest"
+	"atajo/internal/testutil/servers"
 )
 
 // Each folder in testdata/formats holds what one release stored, and is never
@@ -37,8 +37,8 @@ func TestReleasedSQLiteDatabasesOpenWhole(t *testing.T) {
 
 func TestReleasedPostgreSQLDatabasesOpenWhole(t *testing.T) {
 	eachFormat(t, func(t *testing.T, dir string) {
-		s := storageOn(t, servicetest.Postgres(t))
-		must(t, servicetest.Restore(t.Context(), s.database, filepath.Join(dir, "postgres.dump")))
+		s := storageOn(t, servers.Postgres(t))
+		must(t, servers.Restore(t.Context(), s.database, filepath.Join(dir, "postgres.dump")))
 		expectKept(t, s, dir)
 	})
 }

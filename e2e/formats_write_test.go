@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"atajo/internal/servicetest"
-	"atajo/internal/store/storetest"
+	"atajo/internal/testutil/dbtest"
+	"atajo/internal/testutil/servers"
 )
 
 var newFormat = flag.String("format", "", "a name under which to keep what this version stores, in testdata/formats")
@@ -48,11 +48,11 @@ func TestKeepWhatThisVersionStores(t *testing.T) {
 	n.stop()
 
 	n.cli("backup", filepath.Join(dir, "data/atajo.db")).succeeds()
-	database := servicetest.Postgres(t)
+	database := servers.Postgres(t)
 	moved := newNode(storageOn(t, ""))
 	moved.cli("restore", filepath.Join(dir, "data/atajo.db")).succeeds()
 	moved.cli("copy", "--to", database).succeeds()
-	must(t, servicetest.Dump(t.Context(), database, filepath.Join(dir, "postgres.dump")))
+	must(t, servers.Dump(t.Context(), database, filepath.Join(dir, "postgres.dump")))
 
 	n.start()
 	defer n.storage.blockWrites()()
@@ -93,7 +93,7 @@ func fillToKeep(n *node) {
 	person.get("/ruled").is(302)
 	n.visit("limited").is(302)
 	n.admin.awaitClicks("limited", 1)
-	storetest.FoldAll(n.t, storetest.OpenFile(n.t, filepath.Join(n.storage.data, "atajo.db")))
+	dbtest.FoldAll(n.t, dbtest.OpenFile(n.t, filepath.Join(n.storage.data, "atajo.db")))
 	n.visit("ruled").is(302)
 	n.admin.awaitClicks("ruled", 2)
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 
-	"atajo/internal/servicetest"
+	"atajo/internal/testutil/servers"
 )
 
 type step = chromedp.Action[chromedp.Void]
@@ -27,7 +27,7 @@ type tab struct {
 func openTab(t *testing.T, zone string) tab {
 	t.Helper()
 	ctx, stop := chromedp.NewExecAllocator(context.Background(), append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(servicetest.Program(t, "chromium")),
+		chromedp.ExecPath(servers.Program(t, "chromium")),
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0),
 		chromedp.Flag("no-proxy-server", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1"),

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"atajo/internal/servicetest"
+	"atajo/internal/testutil/servers"
 )
 
 // clusterKey is the admin's key in every cluster.
@@ -80,7 +80,7 @@ func (n *node) awaitStatus(code string, status int) {
 }
 
 // redisKeys returns the keys on the servers that match a pattern.
-func redisKeys(t *testing.T, pattern string, servers ...*servicetest.RedisServer) (keys []any) {
+func redisKeys(t *testing.T, pattern string, servers ...*servers.RedisServer) (keys []any) {
 	t.Helper()
 	for _, server := range servers {
 		found, err := server.Do(t.Context(), "KEYS", pattern)
@@ -92,7 +92,7 @@ func redisKeys(t *testing.T, pattern string, servers ...*servicetest.RedisServer
 
 // awaitShared waits until the servers between them hold each of the links,
 // whose codes must be generated or in ASCII.
-func awaitShared(t *testing.T, links []link, servers ...*servicetest.RedisServer) {
+func awaitShared(t *testing.T, links []link, servers ...*servers.RedisServer) {
 	t.Helper()
 	eventually(t, "Redis holds the links", func() bool {
 		held := map[string]bool{}

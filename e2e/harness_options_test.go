@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"atajo/internal/servicetest"
+	"atajo/internal/testutil/servers"
 )
 
 // pair is an installation that is changed on the near node and visited on the
@@ -29,7 +29,7 @@ func startPair(t *testing.T, flags ...string) pair {
 		p.near = c.start()
 		p.far = p.near
 	} else {
-		nodes := c.startTogether(2, patientRedis(servicetest.Redis(t))...)
+		nodes := c.startTogether(2, patientRedis(servers.Redis(t))...)
 		awaitRedis(true, nodes...)
 		p.near, p.far = nodes[0], nodes[1]
 	}

@@ -9,7 +9,7 @@ import (
 	_ "github.com/jackc/pgx/v5/stdlib"
 	_ "modernc.org/sqlite"
 
-	"atajo/internal/servicetest"
+	"atajo/internal/testutil/servers"
 )
 
 // storage is where a node keeps its installation. No other file knows the engine.
@@ -24,7 +24,7 @@ type storage struct {
 func newStorage(t *testing.T) storage {
 	t.Helper()
 	if strings.HasPrefix(t.Name(), "TestOnPostgreSQL/") {
-		return storageOn(t, servicetest.Postgres(t))
+		return storageOn(t, servers.Postgres(t))
 	}
 	return storageOn(t, "")
 }

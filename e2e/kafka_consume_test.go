@@ -10,7 +10,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"atajo/internal/servicetest"
+	"atajo/internal/testutil/servers"
 )
 
 // watchLedger lists in "offered" each batch that a committed transaction was
@@ -27,8 +27,8 @@ const watchLedger = `
 
 func TestWorkerKilledBetweenItsTransactionAndItsOffsetCommit(t *testing.T) {
 	t.Parallel()
-	topic := newClickTopic(t, servicetest.Kafka(t))
-	c := newCluster(t, servicetest.Postgres(t), append(topic.flags(), "--no-consume")...)
+	topic := newClickTopic(t, servers.Kafka(t))
+	c := newCluster(t, servers.Postgres(t), append(topic.flags(), "--no-consume")...)
 	nodes := c.startTogether(2)
 	admin, db := nodes[0].admin, nodes[0].storage.open()
 	count := func(query string, args ...any) (n int) {
@@ -76,8 +76,8 @@ func TestWorkerKilledBetweenItsTransactionAndItsOffsetCommit(t *testing.T) {
 
 func TestRubbishAndForeignBatchesAreSetAsideAndBlockNothing(t *testing.T) {
 	t.Parallel()
-	topic := newClickTopic(t, servicetest.Kafka(t))
-	n := newCluster(t, servicetest.Postgres(t), topic.flags()...).start()
+	topic := newClickTopic(t, servers.Kafka(t))
+	n := newCluster(t, servers.Postgres(t), topic.flags()...).start()
 	links := n.admin.createMany(3)
 
 	// Its links have the same IDs as ours.
@@ -112,7 +112,7 @@ func TestRubbishAndForeignBatchesAreSetAsideAndBlockNothing(t *testing.T) {
 
 func TestSQLiteWithKafkaAndRedis(t *testing.T) {
 	t.Parallel()
-	topic, redis := newClickTopic(t, servicetest.Kafka(t)), servicetest.OwnRedis(t, servicetest.RedisOptions{})
+	topic, redis := newClickTopic(t, servers.Kafka(t)), servers.OwnRedis(t, servers.RedisOptions{})
 	n := start(t, slices.Concat(topic.flags(), patientRedis(redis.URL))...)
 	links, edited := n.admin.createMany(5), n.admin.createMany(1)
 	awaitShared(t, slices.Concat(links, edited), redis)

@@ -5,15 +5,15 @@ import (
 	"path/filepath"
 	"testing"
 
-	"atajo/internal/servicetest"
+	"atajo/internal/testutil/servers"
 )
 
 // One test has all the outages, because a broker is slow to start.
 func TestClicksCountExactlyThroughKafkaKilledHungAndRestarted(t *testing.T) {
 	t.Parallel()
-	broker := servicetest.OwnKafka(t)
+	broker := servers.OwnKafka(t)
 	topic := newClickTopic(t, broker.Addr)
-	c := newCluster(t, servicetest.Postgres(t), topic.flags()...)
+	c := newCluster(t, servers.Postgres(t), topic.flags()...)
 	nodes := c.startTogether(2)
 	admin := nodes[0].admin
 	links := admin.createMany(10)
@@ -61,8 +61,8 @@ func TestClicksCountExactlyThroughKafkaKilledHungAndRestarted(t *testing.T) {
 
 func TestBatchesThatAreSentAgainCountOnce(t *testing.T) {
 	t.Parallel()
-	topic := newClickTopic(t, servicetest.Kafka(t))
-	nowhere, err := servicetest.ReservePort()
+	topic := newClickTopic(t, servers.Kafka(t))
+	nowhere, err := servers.ReservePort()
 	must(t, err)
 	defer nowhere.Release()
 	n := start(t, "--kafka", nowhere.Addr())

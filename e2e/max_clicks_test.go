@@ -4,7 +4,7 @@ import (
 	"context"
 	"testing"
 
-	"atajo/internal/servicetest"
+	"atajo/internal/testutil/servers"
 )
 
 const slackPreview = "Slackbot-LinkExpanding 1.0 (+https://api.slack.com/robots)"
@@ -49,7 +49,7 @@ func TestPreviewsSpendNothingAndOtherClientsSpendOne(t *testing.T) {
 
 func TestLimitedLinkIs503WhilePostgreSQLIsAway(t *testing.T) {
 	t.Parallel()
-	primary := servicetest.OwnPostgres(t)
+	primary := servers.OwnPostgres(t)
 	n := newCluster(t, primary.URL).start()
 	limited, other := n.admin.create(object{"maxClicks": 2, "expiredUrl": elsewhere}).Code, n.admin.create(object{"password": "secret"}).Code
 	n.visit(limited).leadsTo(target)

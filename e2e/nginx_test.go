@@ -15,7 +15,7 @@ import (
 	"syscall"
 	"testing"
 
-	"atajo/internal/servicetest"
+	"atajo/internal/testutil/servers"
 )
 
 // nginxMain stands in for the system's nginx.conf. It has no master, so that
@@ -40,10 +40,10 @@ type nginx struct {
 
 func startNginx(t *testing.T, upstreams ...string) nginx {
 	t.Helper()
-	path, dir := servicetest.Program(t, "nginx"), t.TempDir()
+	path, dir := servers.Program(t, "nginx"), t.TempDir()
 	proxy := nginx{plain: reserveAddress(t), secure: reserveAddress(t)}
 	certificateFile := filepath.Join(dir, "fullchain.pem")
-	must(t, servicetest.WriteCertificate(certificateFile, filepath.Join(dir, "privkey.pem")))
+	must(t, servers.WriteCertificate(certificateFile, filepath.Join(dir, "privkey.pem")))
 	proxy.certificate = []byte(readFile(t, certificateFile))
 
 	edited := func(name string, oldAndNew ...string) string {
@@ -96,7 +96,7 @@ func (n *node) connecting(transport *http.Transport) *node {
 
 func reserveAddress(t *testing.T) string {
 	t.Helper()
-	port, err := servicetest.ReservePort()
+	port, err := servers.ReservePort()
 	must(t, err)
 	t.Cleanup(port.Release)
 	return port.Addr()
@@ -180,7 +180,7 @@ func TestNginxTellsTheClientsAddressAndNotItsClaim(t *testing.T) {
 
 func TestNginxPassesOverANodeThatHasStopped(t *testing.T) {
 	t.Parallel()
-	nodes := newCluster(t, servicetest.Postgres(t)).startTogether(2)
+	nodes := newCluster(t, servers.Postgres(t)).startTogether(2)
 	n := startNginx(t, nodes[0].address, nodes[1].address).before(nodes[0])
 	steady := startVisits(n.admin.createMany(5), n)
 	eventually(t, "both nodes get visits", func() bool { return nodes[0].lookups("local") > 0 && nodes[1].lookups("local") > 0 })

@@ -9,25 +9,25 @@ import (
 	"sync"
 	"testing"
 
-	"atajo/internal/servicetest"
+	"atajo/internal/testutil/servers"
 )
 
 func TestRedirectsOutlivePostgreSQL(t *testing.T) {
 	t.Parallel()
 	t.Run("stopped", func(t *testing.T) {
 		t.Parallel()
-		primary := servicetest.OwnPostgres(t)
+		primary := servers.OwnPostgres(t)
 		outlivePostgres(t, primary, primary.Stop, func() error { return primary.Start(context.Background()) })
 	})
 	t.Run("hung", func(t *testing.T) {
 		t.Parallel()
-		primary := servicetest.OwnPostgres(t)
+		primary := servers.OwnPostgres(t)
 		outlivePostgres(t, primary, primary.Hang, primary.Resume)
 	})
 }
 
-func outlivePostgres(t *testing.T, primary *servicetest.PostgresServer, fail, mend func() error) {
-	standby, redis := servicetest.OwnStandby(t, primary, 0), servicetest.OwnRedis(t, servicetest.RedisOptions{})
+func outlivePostgres(t *testing.T, primary *servers.PostgresServer, fail, mend func() error) {
+	standby, redis := servers.OwnStandby(t, primary, 0), servers.OwnRedis(t, servers.RedisOptions{})
 	c := newCluster(t, primary.URL)
 	alone, withReplica, withRedis := c.start(), c.start("--replica", standby.URL), c.start(patientRedis(redis.URL)...)
 	nodes := []*node{alone, withReplica, withRedis}
@@ -88,8 +88,8 @@ func (n *node) awaitDatabase() {
 
 func TestSlowReplicaIsAwaitedWhileThePrimaryIsDown(t *testing.T) {
 	t.Parallel()
-	primary := servicetest.OwnPostgres(t)
-	standby := servicetest.OwnStandby(t, primary, 0)
+	primary := servers.OwnPostgres(t)
+	standby := servers.OwnStandby(t, primary, 0)
 	n := newCluster(t, primary.URL, "--replica", standby.URL).start()
 	l := n.admin.create(nil)
 	awaitReplicated(t, standby, `SELECT count(*) = 1 FROM links`)
@@ -104,7 +104,7 @@ func TestSlowReplicaIsAwaitedWhileThePrimaryIsDown(t *testing.T) {
 
 func TestNodeStopsWhilePostgreSQLHangsAndKeepsItsClicks(t *testing.T) {
 	t.Parallel()
-	primary := servicetest.OwnPostgres(t)
+	primary := servers.OwnPostgres(t)
 	n := newCluster(t, primary.URL).start()
 	links := n.admin.createMany(1)
 	n.visitAll(links)
@@ -121,8 +121,8 @@ func TestNodeStopsWhilePostgreSQLHangsAndKeepsItsClicks(t *testing.T) {
 
 func TestCachesAreBelievedOnlyUntilMaxStaleness(t *testing.T) {
 	t.Parallel()
-	primary := servicetest.OwnPostgres(t)
-	c := newCluster(t, primary.URL, "--redis", servicetest.Redis(t), "--replica", servicetest.OwnStandby(t, primary, 0).URL)
+	primary := servers.OwnPostgres(t)
+	c := newCluster(t, primary.URL, "--redis", servers.Redis(t), "--replica", servers.OwnStandby(t, primary, 0).URL)
 	strict, lenient := c.start("--max-staleness", "1s"), c.start()
 	links := strict.admin.createMany(1)
 	strict.visitAll(links)
@@ -144,13 +144,13 @@ func TestCachesAreBelievedOnlyUntilMaxStaleness(t *testing.T) {
 
 func TestRestoreAndFlushIssueNoCodeTwiceAndReviveNothing(t *testing.T) {
 	t.Parallel()
-	database, redis := servicetest.Postgres(t), servicetest.OwnRedis(t, servicetest.RedisOptions{})
+	database, redis := servers.Postgres(t), servers.OwnRedis(t, servers.RedisOptions{})
 	c := newCluster(t, database, patientRedis(redis.URL)...)
 	survivor := c.start()
 	kept := survivor.admin.createMany(5)
 	paused := survivor.admin.create(object{"alias": "paused", "disabled": true})
 	backup := filepath.Join(t.TempDir(), "backup")
-	must(t, servicetest.Dump(t.Context(), database, backup))
+	must(t, servers.Dump(t.Context(), database, backup))
 	survivor.visitAll(kept)
 	steady := startVisits(kept, survivor)
 
@@ -179,7 +179,7 @@ func TestRestoreAndFlushIssueNoCodeTwiceAndReviveNothing(t *testing.T) {
 		awaitShared(t, lost, redis)
 		newcomer.stop()
 
-		must(t, servicetest.Restore(t.Context(), database, backup))
+		must(t, servers.Restore(t.Context(), database, backup))
 		survivor.cli("cache", "flush").succeeds()
 		eventually(t, "the survivor drops its caches", func() bool { return survivor.visit(lost[0].Code).status == 404 })
 		survivor.awaitDatabase()

@@ -15,7 +15,7 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"atajo/internal/servicetest"
+	"atajo/internal/testutil/servers"
 )
 
 // scan returns what an independent decoder reads in a PNG.
@@ -23,7 +23,7 @@ func scan(t *testing.T, picture string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "code.png")
 	must(t, os.WriteFile(path, []byte(picture), 0o600))
-	text, err := exec.Command(servicetest.Program(t, "zbarimg"), "--quiet", "--raw", "-Sdisable", "-Sqrcode.enable", path).Output()
+	text, err := exec.Command(servers.Program(t, "zbarimg"), "--quiet", "--raw", "-Sdisable", "-Sqrcode.enable", path).Output()
 	must(t, err)
 	return strings.TrimSpace(string(text))
 }

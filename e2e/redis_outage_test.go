@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"atajo/internal/servicetest"
+	"atajo/internal/testutil/servers"
 )
 
 // redisPair is two nodes under traffic, part of which is for links that they
@@ -19,7 +19,7 @@ type redisPair struct {
 
 func startRedisPair(t *testing.T, url string) redisPair {
 	t.Helper()
-	p := redisPair{cluster: newCluster(t, servicetest.Postgres(t)), url: url}
+	p := redisPair{cluster: newCluster(t, servers.Postgres(t)), url: url}
 	p.patient, p.hasty = p.coldNode(), p.cluster.start("--redis", url)
 	p.await(true)
 	p.steady = startVisits(p.patient.admin.createMany(500), p.patient, p.hasty)
@@ -45,7 +45,7 @@ func (p redisPair) expectService() {
 }
 
 // share makes links, and waits until the servers hold them.
-func (p redisPair) share(count int, servers ...*servicetest.RedisServer) []link {
+func (p redisPair) share(count int, servers ...*servers.RedisServer) []link {
 	p.cluster.t.Helper()
 	links := p.patient.admin.createMany(count)
 	awaitShared(p.cluster.t, links, servers...)
@@ -75,7 +75,7 @@ func (p redisPair) expectNoRevival(disabled, untouched []link) {
 
 func TestRedisKilledHungAndBackWithOldData(t *testing.T) {
 	t.Parallel()
-	redis := servicetest.OwnRedis(t, servicetest.RedisOptions{})
+	redis := servers.OwnRedis(t, servers.RedisOptions{})
 	p := startRedisPair(t, redis.URL)
 	old := p.share(10, redis)
 	must(t, redis.Save(t.Context()))
@@ -104,7 +104,7 @@ func TestRedisKilledHungAndBackWithOldData(t *testing.T) {
 
 func TestRedisClusterLosesAMasterAndThenAll(t *testing.T) {
 	t.Parallel()
-	redis := servicetest.OwnRedisCluster(t)
+	redis := servers.OwnRedisCluster(t)
 	p := startRedisPair(t, redis.URL+"&cluster=true")
 	old := p.share(30, redis.Nodes...)
 	for _, server := range redis.Nodes {
@@ -126,7 +126,7 @@ func TestRedisClusterLosesAMasterAndThenAll(t *testing.T) {
 }
 
 // awaitSharing waits until new links of each node reach the servers again.
-func (p redisPair) awaitSharing(servers ...*servicetest.RedisServer) {
+func (p redisPair) awaitSharing(servers ...*servers.RedisServer) {
 	t := p.cluster.t
 	t.Helper()
 	for _, n := range []*node{p.patient, p.hasty} {
@@ -140,7 +140,7 @@ func (p redisPair) awaitSharing(servers ...*servicetest.RedisServer) {
 
 func TestRedisSentinelFailover(t *testing.T) {
 	t.Parallel()
-	redis := servicetest.OwnRedisSentinel(t)
+	redis := servers.OwnRedisSentinel(t)
 	p := startRedisPair(t, redis.URL)
 	old := p.share(10, redis.Master)
 	awaitShared(t, old, redis.Replica)
@@ -157,8 +157,8 @@ func TestRedisSentinelFailover(t *testing.T) {
 
 func TestNodeStartsWithoutRedisAndUsesItLater(t *testing.T) {
 	t.Parallel()
-	redis := servicetest.OwnRedis(t, servicetest.RedisOptions{})
-	c := newCluster(t, servicetest.Postgres(t), patientRedis(redis.URL)...)
+	redis := servers.OwnRedis(t, servers.RedisOptions{})
+	c := newCluster(t, servers.Postgres(t), patientRedis(redis.URL)...)
 	must(t, redis.Hang())
 	whileHung := c.start("--redis-patience", "10ms")
 	must(t, redis.Kill())

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"atajo/internal/servicetest"
+	"atajo/internal/testutil/servers"
 )
 
 // issuedCodes fails the test when a code is issued a second time.
@@ -52,7 +52,7 @@ func TestRestoredSQLiteFolderIssuesNoCodeTwice(t *testing.T) {
 // restarts, and no node is running to see the change feed go back.
 func TestRedisServesNothingThatARestoreHasLost(t *testing.T) {
 	t.Parallel()
-	redis := servicetest.OwnRedis(t, servicetest.RedisOptions{})
+	redis := servers.OwnRedis(t, servers.RedisOptions{})
 	n := start(t, patientRedis(redis.URL)...)
 	awaitRedis(true, n)
 	kept, edited := n.admin.createMany(3), n.admin.create(nil)
@@ -86,11 +86,11 @@ func TestPostgreSQLRestoreNeedsNoCommand(t *testing.T) {
 	for name, stopNodes := range map[string]bool{"while the nodes run": false, "while the nodes are down": true} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			database := servicetest.OwnPostgres(t).URL
-			nodes := newCluster(t, database, patientRedis(servicetest.Redis(t))...).startTogether(2)
+			database := servers.OwnPostgres(t).URL
+			nodes := newCluster(t, database, patientRedis(servers.Redis(t))...).startTogether(2)
 			kept := nodes[0].admin.createMany(3)
 			dump := filepath.Join(t.TempDir(), "dump")
-			must(t, servicetest.Dump(t.Context(), database, dump))
+			must(t, servers.Dump(t.Context(), database, dump))
 
 			issued := issuedCodes{t: t}
 			for range 2 {
@@ -102,7 +102,7 @@ func TestPostgreSQLRestoreNeedsNoCommand(t *testing.T) {
 						n.kill()
 					}
 				}
-				must(t, servicetest.Restore(t.Context(), database, dump))
+				must(t, servers.Restore(t.Context(), database, dump))
 				for _, n := range nodes {
 					if stopNodes {
 						n.start()

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"atajo/internal/servicetest"
+	"atajo/internal/testutil/servers"
 )
 
 func TestScanOfRandomCodesLeavesMemoryBoundedAndRedisUnpolluted(t *testing.T) {
@@ -19,8 +19,8 @@ func TestScanOfRandomCodesLeavesMemoryBoundedAndRedisUnpolluted(t *testing.T) {
 		// A leak of 16 bytes for each code of the larger scan would exceed this.
 		maxGrowth = 12 << 20
 	)
-	redis := servicetest.OwnRedis(t, servicetest.RedisOptions{})
-	n := newNode(storageOn(t, servicetest.Postgres(t)), append(patientRedis(redis.URL),
+	redis := servers.OwnRedis(t, servers.RedisOptions{})
+	n := newNode(storageOn(t, servers.Postgres(t)), append(patientRedis(redis.URL),
 		"--rate-limit", "off", "--trusted-proxies", "127.0.0.1", "--not-found-limit", "300/h", "--cache-size", "1MiB")...)
 	n.program = fastProgram(t)
 	n.start()

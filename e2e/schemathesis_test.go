@@ -9,12 +9,12 @@ import (
 	"path/filepath"
 	"testing"
 
-	"atajo/internal/servicetest"
+	"atajo/internal/testutil/servers"
 )
 
 func TestAPIKeepsToItsDescription(t *testing.T) {
 	t.Run("SQLite", func(t *testing.T) { runSchemathesis(t, "") })
-	t.Run("PostgreSQL", func(t *testing.T) { runSchemathesis(t, servicetest.Postgres(t)) })
+	t.Run("PostgreSQL", func(t *testing.T) { runSchemathesis(t, servers.Postgres(t)) })
 }
 
 func runSchemathesis(t *testing.T, database string) {
@@ -31,7 +31,7 @@ func runSchemathesis(t *testing.T, database string) {
 	must(t, err)
 	site := "http://" + n.address
 	args := []string{"--config-file", config, "run", site + "/api/openapi.json", "--url", site, "--header", "Authorization: Bearer " + clusterKey}
-	command := exec.CommandContext(t.Context(), servicetest.Program(t, "schemathesis"), append(args, flag.Args()...)...)
+	command := exec.CommandContext(t.Context(), servers.Program(t, "schemathesis"), append(args, flag.Args()...)...)
 	command.Dir, command.Stdout, command.Stderr = t.TempDir(), os.Stdout, os.Stderr
 	must(t, command.Run())
 	// Had it locked itself out, it would have tested only refusals from then on.

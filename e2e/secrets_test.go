@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"atajo/internal/servicetest"
+	"atajo/internal/testutil/servers"
 )
 
 func TestSecretsGoToAPrivateFileAndNotToTheOutput(t *testing.T) {
@@ -40,7 +40,7 @@ func TestSecretsGoToATerminalAndNotToAFile(t *testing.T) {
 	s := storageOn(t, "")
 	// script runs its command on a terminal. The server gets a hang-up once script is killed.
 	serve := "exec " + program() + " serve --listen 127.0.0.1:0 --shutdown-delay 0s --data " + s.data
-	terminal := spawnProgram(t, servicetest.Program(t, "script"), []string{"SHELL=/bin/sh"}, "--quiet", "--command", serve, os.DevNull)
+	terminal := spawnProgram(t, servers.Program(t, "script"), []string{"SHELL=/bin/sh"}, "--quiet", "--command", serve, os.DevNull)
 	eventually(t, "the server greets", func() bool { return strings.Contains(terminal.stdout.String(), "go.dev") })
 	key := firstGroup(`Admin key: (\S+)`, terminal.stdout.String())
 	contains(t, "the greeting", terminal.stdout.String(), "Bearer "+key+`"`, "/-/set-password/")

@@ -5,7 +5,7 @@ import (
 	"net/url"
 	"testing"
 
-	"atajo/internal/servicetest"
+	"atajo/internal/testutil/servers"
 )
 
 const nextPassword = "another long password"
@@ -108,7 +108,7 @@ func TestSignInCookieIsHiddenAndSecureBehindHTTPS(t *testing.T) {
 
 func TestSignInsHoldOnEveryNodeUntilTheyEnd(t *testing.T) {
 	t.Parallel()
-	nodes := newCluster(t, servicetest.Postgres(t)).startTogether(2)
+	nodes := newCluster(t, servers.Postgres(t)).startTogether(2)
 	near, far := nodes[0], nodes[1]
 	admin := far.surfer().choosePassword(near.passwordPath())
 	far.surfer().open(far.passwordPath()).has(404)

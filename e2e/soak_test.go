@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"atajo/internal/servicetest"
+	"atajo/internal/testutil/servers"
 )
 
 var (
@@ -21,8 +21,8 @@ var (
 )
 
 func TestSoakLosesNoLinkAndCountsNoClickTwice(t *testing.T) {
-	primary, redis, broker := servicetest.OwnPostgres(t), servicetest.OwnRedis(t, servicetest.RedisOptions{}), servicetest.OwnKafka(t)
-	standby, topic := servicetest.OwnStandby(t, primary, 0), newClickTopic(t, broker.Addr)
+	primary, redis, broker := servers.OwnPostgres(t), servers.OwnRedis(t, servers.RedisOptions{}), servers.OwnKafka(t)
+	standby, topic := servers.OwnStandby(t, primary, 0), newClickTopic(t, broker.Addr)
 	// The cache is small, so that Redis and the replica stay in use.
 	c := newCluster(t, primary.URL, append(topic.flags(), "--replica", standby.URL, "--redis", redis.URL, "--cache-size", "1MiB")...)
 	load := &soakLoad{t: t}
@@ -32,7 +32,7 @@ func TestSoakLosesNoLinkAndCountsNoClickTwice(t *testing.T) {
 	}
 	var nodes []*node
 	for i := range 3 {
-		port, err := servicetest.ReservePort()
+		port, err := servers.ReservePort()
 		must(t, err)
 		t.Cleanup(port.Release)
 		nodes = append(nodes, c.start("--listen", port.Addr()))
@@ -75,7 +75,7 @@ type part struct {
 	hang, resume func() error
 }
 
-func serverPart(name string, s *servicetest.Server) part {
+func serverPart(name string, s *servers.Server) part {
 	return part{name, s.Kill, func() error { return s.Start(context.Background()) }, s.Hang, s.Resume}
 }
 

@@ -7,36 +7,36 @@ import (
 	"slices"
 	"testing"
 
-	"atajo/internal/servicetest"
+	"atajo/internal/testutil/servers"
 )
 
 // logicalCopy returns a new database with the content of the given one.
 func logicalCopy(t *testing.T, database string) string {
 	t.Helper()
-	dump, copied := filepath.Join(t.TempDir(), "dump"), servicetest.Postgres(t)
-	must(t, servicetest.Dump(t.Context(), database, dump))
-	must(t, servicetest.Restore(t.Context(), copied, dump))
+	dump, copied := filepath.Join(t.TempDir(), "dump"), servers.Postgres(t)
+	must(t, servers.Dump(t.Context(), database, dump))
+	must(t, servers.Restore(t.Context(), copied, dump))
 	return copied
 }
 
 // promotedCopy returns the URL of a standby that has become a primary.
-func promotedCopy(t *testing.T, primary *servicetest.PostgresServer) string {
+func promotedCopy(t *testing.T, primary *servers.PostgresServer) string {
 	t.Helper()
-	standby := servicetest.OwnStandby(t, primary, 0)
+	standby := servers.OwnStandby(t, primary, 0)
 	storageOn(t, standby.URL).exec(`SELECT pg_promote()`)
 	return standby.URL
 }
 
 func TestStagingCopyLeavesProductionAlone(t *testing.T) {
 	t.Parallel()
-	dumped := func(t *testing.T, primary *servicetest.PostgresServer) string { return logicalCopy(t, primary.URL) }
-	forked := func(t *testing.T, primary *servicetest.PostgresServer) string {
+	dumped := func(t *testing.T, primary *servers.PostgresServer) string { return logicalCopy(t, primary.URL) }
+	forked := func(t *testing.T, primary *servers.PostgresServer) string {
 		url := promotedCopy(t, primary)
 		run(t, "fork", "--database", url).succeeds()
 		return url
 	}
 	for name, test := range map[string]struct {
-		copy  func(*testing.T, *servicetest.PostgresServer) string
+		copy  func(*testing.T, *servers.PostgresServer) string
 		flags []string
 	}{
 		"from a dump":                     {dumped, nil},
@@ -45,8 +45,8 @@ func TestStagingCopyLeavesProductionAlone(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			primary, redis := servicetest.OwnPostgres(t), servicetest.OwnRedis(t, servicetest.RedisOptions{})
-			topic := newClickTopic(t, servicetest.Kafka(t))
+			primary, redis := servers.OwnPostgres(t), servers.OwnRedis(t, servers.RedisOptions{})
+			topic := newClickTopic(t, servers.Kafka(t))
 			flags := slices.Concat(patientRedis(redis.URL), []string{"--kafka", topic.broker, "--kafka-topic", topic.name}, test.flags)
 			production := newCluster(t, primary.URL, flags...)
 			first := production.start()
@@ -81,7 +81,7 @@ func TestStagingCopyLeavesProductionAlone(t *testing.T) {
 
 func TestSQLiteCopyInAnotherFolderSharesNoCacheKey(t *testing.T) {
 	t.Parallel()
-	redis := servicetest.OwnRedis(t, servicetest.RedisOptions{})
+	redis := servers.OwnRedis(t, servers.RedisOptions{})
 	production := start(t, patientRedis(redis.URL)...)
 	l := production.admin.create(nil)
 	awaitShared(t, []link{l}, redis)
@@ -99,7 +99,7 @@ func TestSQLiteCopyInAnotherFolderSharesNoCacheKey(t *testing.T) {
 
 func TestClicksInKafkaSurviveRestoresAndAFailover(t *testing.T) {
 	t.Parallel()
-	primary, topic := servicetest.OwnPostgres(t), newClickTopic(t, servicetest.Kafka(t))
+	primary, topic := servers.OwnPostgres(t), newClickTopic(t, servers.Kafka(t))
 	n := newCluster(t, primary.URL, topic.flags()...).start()
 	code, clicks := n.admin.create(nil).Code, 0
 	click := func() {

@@ -7,7 +7,7 @@ import (
 	"io/fs"
 	"os"
 
-	"atajo/internal/store"
+	"atajo/internal/storage/sqldb"
 )
 
 // Backup writes a snapshot of a SQLite installation to a file that only its owner
@@ -21,13 +21,13 @@ func Backup(ctx context.Context, s Storage, path string, replace bool) error {
 	}
 	source := s.folder().path(databaseFile)
 	if !s.folder().has(databaseFile) {
-		return fmt.Errorf("%w at %s; check --data", store.ErrNoDatabase, source)
+		return fmt.Errorf("%w at %s; check --data", sqldb.ErrNoDatabase, source)
 	}
 	if err := mayWriteBackup(source, path, replace); err != nil {
 		return err
 	}
 	return writeAtomically(path, func(temporary string) error {
-		if err := store.BackUpSQLite(ctx, source, temporary); err != nil {
+		if err := sqldb.BackUpSQLite(ctx, source, temporary); err != nil {
 			return err
 		}
 		// Asked again, because the copy may have taken long.

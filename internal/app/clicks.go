@@ -5,16 +5,16 @@ import (
 	"fmt"
 	"net"
 
-	"atajo/internal/kafka"
-	"atajo/internal/spool"
-	"atajo/internal/store"
-	"atajo/internal/track"
+	"atajo/internal/clicks/ingest"
+	"atajo/internal/storage/kafka"
+	"atajo/internal/storage/spool"
+	"atajo/internal/storage/sqldb"
 )
 
 // Work records the clicks in Kafka until ctx ends. Once it has begun, it calls
 // announce with the address of its private port, which may be nil.
 func Work(ctx context.Context, config Process, announce func(ops net.Addr)) error {
-	return config.run(ctx, store.MustExist, func(p *process) error {
+	return config.run(ctx, sqldb.MustExist, func(p *process) error {
 		// A worker only sets batches aside, so it can share a server's folder.
 		aside, err := spool.Open(p.folder().path(spoolFolder), 0)
 		if err != nil {
@@ -34,12 +34,12 @@ func Work(ctx context.Context, config Process, announce func(ops net.Addr)) erro
 }
 
 // startTracker starts a server's part of the click pipeline.
-func (p *process) startTracker(ctx context.Context, spoolBytes int64, consume bool, countries track.Locator) (*track.Tracker, error) {
+func (p *process) startTracker(ctx context.Context, spoolBytes int64, consume bool, countries ingest.Locator) (*ingest.Tracker, error) {
 	clicks, err := spool.Open(p.folder().path(spoolFolder), spoolBytes)
 	if err != nil {
 		return nil, err
 	}
-	var sink track.Sink
+	var sink ingest.Sink
 	if len(p.Kafka.Brokers) == 0 {
 		sink = p.startRecorder(clicks)
 	} else {
@@ -56,7 +56,7 @@ func (p *process) startTracker(ctx context.Context, spoolBytes int64, consume bo
 		p.parts.atStop(func() error { producer.Close(); return nil })
 		sink = producer
 	}
-	tracker, err := track.New(track.Config{
+	tracker, err := ingest.New(ingest.Config{
 		Installation: p.db.Installation(), Countries: countries, Spool: clicks, Sink: sink, Log: p.Log, Metrics: p.metrics,
 	})
 	if err != nil {
@@ -67,13 +67,13 @@ func (p *process) startTracker(ctx context.Context, spoolBytes int64, consume bo
 }
 
 // startRecorder also starts folding and pruning: whoever records clicks helps with those.
-func (p *process) startRecorder(aside *spool.Spool) *track.Recorder {
-	p.parts.start(track.NewFolder(p.db, p.Log).Run)
-	p.parts.start(track.NewPruner(p.db, p.Retention, p.Log).Run)
-	return track.NewRecorder(p.db, aside, p.Log, p.metrics)
+func (p *process) startRecorder(aside *spool.Spool) *ingest.Recorder {
+	p.parts.start(ingest.NewFolder(p.db, p.Log).Run)
+	p.parts.start(ingest.NewPruner(p.db, p.Retention, p.Log).Run)
+	return ingest.NewRecorder(p.db, aside, p.Log, p.metrics)
 }
 
-func (p *process) startConsumer(ctx context.Context, topic kafka.Config, recorder *track.Recorder) error {
+func (p *process) startConsumer(ctx context.Context, topic kafka.Config, recorder *ingest.Recorder) error {
 	group, err := p.consumerGroup(ctx)
 	if err != nil {
 		return err

@@ -7,9 +7,9 @@ import (
 	"log/slog"
 	"time"
 
-	"atajo/internal/link"
-	"atajo/internal/ratelimit"
-	"atajo/internal/visitor"
+	"atajo/internal/core/link"
+	"atajo/internal/core/visitor"
+	"atajo/internal/lib/ratelimit"
 )
 
 // Storage says where an installation is kept.

@@ -5,13 +5,13 @@ import (
 	"errors"
 	"fmt"
 
-	"atajo/internal/store"
+	"atajo/internal/storage/sqldb"
 )
 
 // Copy moves the SQLite installation in a data folder to a new PostgreSQL
 // database. The SQLite file stays, but the folder then belongs to PostgreSQL, so
 // that nothing goes on using the file by mistake.
-func Copy(ctx context.Context, data string, to store.Postgres, progress func(store.CopyProgress)) error {
+func Copy(ctx context.Context, data string, to sqldb.Postgres, progress func(sqldb.CopyProgress)) error {
 	folder := dataFolder(data)
 	identity, err := folder.identity()
 	if err != nil {
@@ -20,7 +20,7 @@ func Copy(ctx context.Context, data string, to store.Postgres, progress func(sto
 	if identity.Engine == enginePostgres {
 		return fmt.Errorf("the folder %s already belongs to an installation in PostgreSQL; copy that with pg_dump", folder)
 	}
-	source, err := Storage{Data: data}.open(ctx, store.MustExist)
+	source, err := Storage{Data: data}.open(ctx, sqldb.MustExist)
 	if err != nil {
 		return err
 	}
@@ -33,12 +33,12 @@ func Copy(ctx context.Context, data string, to store.Postgres, progress func(sto
 	}
 	defer claim.Close()
 
-	target, err := store.OpenPostgres(ctx, to, store.MayCreate)
+	target, err := sqldb.OpenPostgres(ctx, to, sqldb.MayCreate)
 	if err != nil {
 		return err
 	}
 	defer target.Close()
-	if err := store.Copy(ctx, source, target, progress); err != nil {
+	if err := sqldb.Copy(ctx, source, target, progress); err != nil {
 		return err
 	}
 	moved := folderIdentity{Engine: enginePostgres, Installation: source.Installation().ID, Instance: identity.Instance}

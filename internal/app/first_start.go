@@ -9,7 +9,7 @@ import (
 	"regexp"
 	"strings"
 
-	"atajo/internal/manage"
+	"atajo/internal/service/manage"
 )
 
 // Secrets let the operator into a new installation. They must reach no log.

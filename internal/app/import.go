@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"os"
 
-	"atajo/internal/link"
-	"atajo/internal/store"
+	"atajo/internal/core/link"
+	"atajo/internal/storage/sqldb"
 )
 
 // Importing says how to open an installation for an import.
@@ -22,11 +22,11 @@ type Importing struct {
 // With calls do with the installation. If there is none, it creates one, and
 // for a dry run a temporary one.
 func (i Importing) With(ctx context.Context, do func(*Direct) error) error {
-	db, err := i.open(ctx, store.MustExist)
-	isNew := errors.Is(err, store.ErrNoDatabase)
+	db, err := i.open(ctx, sqldb.MustExist)
+	isNew := errors.Is(err, sqldb.ErrNoDatabase)
 	if isNew && !i.MayCreate && !i.DryRun {
 		return fmt.Errorf("%w in %s; name the installation with --data or --database, which also makes a new one",
-			store.ErrNoDatabase, i.Data)
+			sqldb.ErrNoDatabase, i.Data)
 	}
 	if isNew && i.DryRun {
 		folder, err := os.MkdirTemp("", "atajo-dry-run-")
@@ -58,14 +58,14 @@ func (i Importing) With(ctx context.Context, do func(*Direct) error) error {
 }
 
 // create makes a database, and ties the data folder to it if there is one.
-func (s Storage) create(ctx context.Context) (*store.Store, error) {
+func (s Storage) create(ctx context.Context) (*sqldb.Store, error) {
 	if s.Data == "" {
-		return s.open(ctx, store.MayCreate)
+		return s.open(ctx, sqldb.MayCreate)
 	}
 	if err := s.folder().create(); err != nil {
 		return nil, err
 	}
-	db, err := s.open(ctx, store.MayCreate)
+	db, err := s.open(ctx, sqldb.MayCreate)
 	if err != nil {
 		return nil, err
 	}

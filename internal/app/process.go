@@ -10,7 +10,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"atajo/internal/store"
+	"atajo/internal/storage/sqldb"
 )
 
 // process is what a server and a worker both have.
@@ -19,13 +19,13 @@ type process struct {
 	parts      *parts
 	metrics    *prometheus.Registry
 	opsAddress net.Addr // nil for none
-	db         *store.Store
+	db         *sqldb.Store
 	instance   string // the ID of this copy of the database
 }
 
 // run opens the private port and the database, and calls do. Then it stops the
 // parts that do started, and closes the rest.
-func (c Process) run(ctx context.Context, mode store.Mode, do func(*process) error) (err error) {
+func (c Process) run(ctx context.Context, mode sqldb.Mode, do func(*process) error) (err error) {
 	p := &process{Process: c, parts: newParts(ctx), metrics: newRegistry()}
 	defer func() { err = errors.Join(err, p.parts.stop()) }()
 

@@ -5,13 +5,13 @@ import (
 	"net/http"
 	"sync/atomic"
 
-	"atajo/internal/api"
-	"atajo/internal/dashboard"
-	"atajo/internal/door"
-	"atajo/internal/manage"
-	"atajo/internal/shlink"
-	"atajo/internal/stats"
-	"atajo/internal/yourls"
+	"atajo/internal/http/api"
+	"atajo/internal/http/compat/shlink"
+	"atajo/internal/http/compat/yourls"
+	"atajo/internal/http/dashboard"
+	"atajo/internal/http/httpx"
+	"atajo/internal/service/manage"
+	"atajo/internal/service/stats"
 )
 
 // product routes the paths that are not short links.
@@ -24,7 +24,7 @@ type product struct {
 
 // newProduct opens every door onto the same parts.
 func (p *process) newProduct(c Config, manager *manage.Manager) *product {
-	reader, catalog, latency := stats.NewReader(p.db), manage.NewCatalog(manager), door.NewLatency(p.metrics)
+	reader, catalog, latency := stats.NewReader(p.db), manage.NewCatalog(manager), httpx.NewLatency(p.metrics)
 	doors := &product{
 		api:       api.New(api.Config{Manager: manager, Stats: reader, Version: c.Version, Log: p.Log, Latency: latency}),
 		dashboard: dashboard.New(dashboard.Config{Manager: manager, Stats: reader, Log: p.Log}),

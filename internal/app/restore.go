@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"atajo/internal/store"
+	"atajo/internal/storage/sqldb"
 )
 
 // Restore makes a backup the SQLite database of a data folder. It moves the
@@ -62,7 +62,7 @@ func checkBackup(ctx context.Context, backup, database string) error {
 	case isDatabaseFile(file, database):
 		return fmt.Errorf("%s is the database itself; name a backup", backup)
 	}
-	if err := store.CheckSQLite(ctx, backup); err != nil {
+	if err := sqldb.CheckSQLite(ctx, backup); err != nil {
 		return fmt.Errorf(`%s is not a whole file from "atajo backup": %w`, backup, err)
 	}
 	return nil
@@ -70,10 +70,10 @@ func checkBackup(ctx context.Context, backup, database string) error {
 
 // copyAndMigrate returns the ID of the backup's installation.
 func copyAndMigrate(ctx context.Context, backup, into string) (string, error) {
-	if err := store.BackUpSQLite(ctx, backup, into); err != nil {
+	if err := sqldb.BackUpSQLite(ctx, backup, into); err != nil {
 		return "", err
 	}
-	db, err := store.OpenSQLite(ctx, into, store.MustExist)
+	db, err := sqldb.OpenSQLite(ctx, into, sqldb.MustExist)
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", backup, errors.Unwrap(err))
 	}

@@ -7,14 +7,14 @@ import (
 	"net"
 	"time"
 
-	"atajo/internal/geoip"
-	"atajo/internal/link"
-	"atajo/internal/manage"
-	"atajo/internal/redirect"
-	"atajo/internal/redis"
+	"atajo/internal/clicks/ingest"
+	"atajo/internal/core/link"
+	"atajo/internal/http/redirect"
 	"atajo/internal/resolve"
-	"atajo/internal/store"
-	"atajo/internal/track"
+	"atajo/internal/service/manage"
+	"atajo/internal/storage/geoip"
+	"atajo/internal/storage/redis"
+	"atajo/internal/storage/sqldb"
 )
 
 // Started describes a server that has begun to serve.
@@ -53,7 +53,7 @@ func Serve(ctx context.Context, config Config, announce func(Started)) error {
 		return err
 	}
 	defer listener.Close()
-	return config.run(ctx, store.MayCreate, func(p *process) error {
+	return config.run(ctx, sqldb.MayCreate, func(p *process) error {
 		site, err := config.completeSite(ctx, p.db, listener.Addr().(*net.TCPAddr).Port)
 		if err != nil {
 			return err
@@ -64,7 +64,7 @@ func Serve(ctx context.Context, config Config, announce func(Started)) error {
 
 // completeSite fills the base URL and the code length that c leaves unset with
 // those of the last start. It returns what to save for the next.
-func (c *Config) completeSite(ctx context.Context, db *store.Store, port int) (store.Site, error) {
+func (c *Config) completeSite(ctx context.Context, db *sqldb.Store, port int) (sqldb.Site, error) {
 	saved, err := db.Site(ctx)
 	if err != nil {
 		return saved, err
@@ -77,7 +77,7 @@ func (c *Config) completeSite(ctx context.Context, db *store.Store, port int) (s
 		local := link.Target{Host: "localhost", Port: port}
 		c.BaseURL = link.BaseURL{Scheme: "http", Domain: local.Domain()}
 	}
-	return store.Site{
+	return sqldb.Site{
 		BaseURL:      c.BaseURL.String(),
 		BaseURLGiven: given || saved.BaseURLGiven,
 		CodeLength:   c.CodeLength,
@@ -86,14 +86,14 @@ func (c *Config) completeSite(ctx context.Context, db *store.Store, port int) (s
 }
 
 // serve starts each part after those that it needs.
-func (p *process) serve(ctx context.Context, c Config, site store.Site, listener net.Listener, announce func(Started)) error {
+func (p *process) serve(ctx context.Context, c Config, site sqldb.Site, listener net.Listener, announce func(Started)) error {
 	resolving := resolve.Config{Store: p.db, CacheBytes: c.CacheBytes, MaxStaleness: c.MaxStaleness, Log: p.Log, Metrics: p.metrics}
 	managing := manage.Config{
 		Store: p.db, BaseURL: c.BaseURL, CodeLength: c.CodeLength, NoCountries: site.NoCountries,
 		Anonymous: c.Anonymous, UserRate: c.UserRate, AnonymousRate: c.AnonymousRate,
 	}
 	if c.Replica != "" {
-		replica, err := store.OpenReplica(store.Postgres{URL: c.Replica, LookupConnections: c.LookupConnections})
+		replica, err := sqldb.OpenReplica(sqldb.Postgres{URL: c.Replica, LookupConnections: c.LookupConnections})
 		if err != nil {
 			return fmt.Errorf("--replica: %w", err)
 		}
@@ -112,7 +112,7 @@ func (p *process) serve(ctx context.Context, c Config, site store.Site, listener
 		resolving.Shared, managing.Buckets = shared, shared
 	}
 
-	var countries track.Locator
+	var countries ingest.Locator
 	if c.GeoIP != "" {
 		file, err := geoip.Open(c.GeoIP, p.Log)
 		if err != nil {

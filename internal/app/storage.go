@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 
-	"atajo/internal/link"
-	"atajo/internal/manage"
-	"atajo/internal/stats"
-	"atajo/internal/store"
+	"atajo/internal/core/link"
+	"atajo/internal/service/manage"
+	"atajo/internal/service/stats"
+	"atajo/internal/storage/sqldb"
 )
 
 func (s Storage) folder() dataFolder { return dataFolder(s.Data) }
@@ -50,18 +50,18 @@ func (s Storage) errHoldsSQLite() error {
 
 // open opens the database, unless the data folder belongs to another. It creates
 // one only beside a folder that belongs to none.
-func (s Storage) open(ctx context.Context, mode store.Mode) (*store.Store, error) {
+func (s Storage) open(ctx context.Context, mode sqldb.Mode) (*sqldb.Store, error) {
 	identity, err := s.folderIdentity()
 	if err != nil {
 		return nil, err
 	}
 	otherDatabaseInFolder := s.Data != "" && s.engine() == enginePostgres && s.folder().has(databaseFile)
 	if identity.Engine != "" || otherDatabaseInFolder {
-		mode = store.MustExist
+		mode = sqldb.MustExist
 	}
 
 	db, err := s.connect(ctx, mode)
-	switch missing := errors.Is(err, store.ErrNoDatabase); {
+	switch missing := errors.Is(err, sqldb.ErrNoDatabase); {
 	case missing && identity.Engine != "":
 		return nil, fmt.Errorf("%s, yet the folder %s belongs to an installation; "+
 			"check --database, restore a backup, or start anew with an empty --data", err.Error(), s.Data)
@@ -87,17 +87,17 @@ func (s Storage) errOtherInstallation() error {
 	return fmt.Errorf("the folder %s belongs to another installation than the database does; %s", s.Data, mend)
 }
 
-func (s Storage) connect(ctx context.Context, mode store.Mode) (*store.Store, error) {
+func (s Storage) connect(ctx context.Context, mode sqldb.Mode) (*sqldb.Store, error) {
 	if s.engine() == engineSQLite {
-		return store.OpenSQLite(ctx, s.folder().path(databaseFile), mode)
+		return sqldb.OpenSQLite(ctx, s.folder().path(databaseFile), mode)
 	}
-	postgres := store.Postgres{URL: s.Database, Partitions: s.Partitions, LookupConnections: s.LookupConnections}
-	return store.OpenPostgres(ctx, postgres, mode)
+	postgres := sqldb.Postgres{URL: s.Database, Partitions: s.Partitions, LookupConnections: s.LookupConnections}
+	return sqldb.OpenPostgres(ctx, postgres, mode)
 }
 
 // Direct is a command's access to an installation, with or without a running server.
 type Direct struct {
-	Store   *store.Store
+	Store   *sqldb.Store
 	Manager *manage.Manager
 	Stats   *stats.Reader
 }
@@ -105,7 +105,7 @@ type Direct struct {
 // Open opens an installation that exists, with the settings that its server
 // saved and no rate limit. Close its Store when done.
 func Open(ctx context.Context, storage Storage) (*Direct, error) {
-	db, err := storage.open(ctx, store.MustExist)
+	db, err := storage.open(ctx, sqldb.MustExist)
 	if err != nil {
 		return nil, err
 	}
@@ -117,7 +117,7 @@ func Open(ctx context.Context, storage Storage) (*Direct, error) {
 }
 
 // newDirect takes the saved base URL for a zero one.
-func newDirect(ctx context.Context, db *store.Store, base link.BaseURL) (*Direct, error) {
+func newDirect(ctx context.Context, db *sqldb.Store, base link.BaseURL) (*Direct, error) {
 	site, err := db.Site(ctx)
 	if err != nil {
 		return nil, err
@@ -133,7 +133,7 @@ func newDirect(ctx context.Context, db *store.Store, base link.BaseURL) (*Direct
 	return &Direct{Store: db, Manager: manager, Stats: stats.NewReader(db)}, err
 }
 
-func savedBaseURL(site store.Site) (base link.BaseURL, err error) {
+func savedBaseURL(site sqldb.Site) (base link.BaseURL, err error) {
 	if err := base.UnmarshalText([]byte(site.BaseURL)); err != nil {
 		return base, fmt.Errorf("read the saved base URL: %w", err)
 	}

@@ -9,9 +9,9 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"atajo/internal/api"
-	"atajo/internal/manage"
-	"atajo/internal/store"
+	"atajo/internal/http/api"
+	"atajo/internal/service/manage"
+	"atajo/internal/storage/sqldb"
 )
 
 type blockCommand struct {
@@ -47,7 +47,7 @@ type blockList struct{}
 
 func (blockList) Run(ctx context.Context, c console, parent *blockCommand) error {
 	return parent.with(ctx, c, func(s session) error {
-		hosts, err := all(api.ShowBlockedHost, func(p manage.Paging) (manage.Page[store.BlockedHost], error) {
+		hosts, err := all(api.ShowBlockedHost, func(p manage.Paging) (manage.Page[sqldb.BlockedHost], error) {
 			return s.Manager.BlockedHosts(ctx, s.caller, p)
 		})
 		if err != nil {

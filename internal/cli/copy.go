@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"atajo/internal/app"
-	"atajo/internal/store"
+	"atajo/internal/storage/sqldb"
 )
 
 type copyCommand struct {
@@ -25,7 +25,7 @@ func (cmd *copyCommand) Run(ctx context.Context, c console) error {
 		return errors.New("--to: is empty")
 	}
 	rows := map[string]int64{}
-	err := app.Copy(ctx, cmd.folder(), store.Postgres{URL: string(cmd.To), Partitions: int(cmd.Partitions)}, func(p store.CopyProgress) {
+	err := app.Copy(ctx, cmd.folder(), sqldb.Postgres{URL: string(cmd.To), Partitions: int(cmd.Partitions)}, func(p sqldb.CopyProgress) {
 		rows[p.Table] = p.Done
 		fmt.Fprintf(c.log, "%-16s %d of %d rows\n", p.Table, p.Done, p.Total)
 	})

@@ -13,8 +13,8 @@ import (
 	"github.com/mattn/go-isatty"
 
 	"atajo/internal/app"
-	"atajo/internal/auth"
-	"atajo/internal/manage"
+	"atajo/internal/core/auth"
+	"atajo/internal/service/manage"
 )
 
 type jsonFlag struct {

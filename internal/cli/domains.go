@@ -6,9 +6,9 @@ import (
 	"errors"
 	"fmt"
 
-	"atajo/internal/api"
-	"atajo/internal/link"
-	"atajo/internal/manage"
+	"atajo/internal/core/link"
+	"atajo/internal/http/api"
+	"atajo/internal/service/manage"
 )
 
 type domainsCommand struct {

@@ -3,7 +3,7 @@ package cli
 import (
 	"context"
 
-	"atajo/internal/transfer"
+	"atajo/internal/service/transfer"
 )
 
 type exportCommand struct {

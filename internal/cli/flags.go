@@ -13,7 +13,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"atajo/internal/app"
-	"atajo/internal/link"
+	"atajo/internal/core/link"
 )
 
 const defaultDataFolder = "./atajo-data"

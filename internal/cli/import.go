@@ -11,9 +11,9 @@ import (
 	"github.com/alecthomas/kong"
 
 	"atajo/internal/app"
-	"atajo/internal/auth"
-	"atajo/internal/link"
-	"atajo/internal/transfer"
+	"atajo/internal/core/auth"
+	"atajo/internal/core/link"
+	"atajo/internal/service/transfer"
 )
 
 type importCommand struct {

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"time"
 
-	"atajo/internal/api"
-	"atajo/internal/auth"
-	"atajo/internal/link"
-	"atajo/internal/manage"
+	"atajo/internal/core/auth"
+	"atajo/internal/core/errs"
+	"atajo/internal/http/api"
+	"atajo/internal/service/manage"
 )
 
 type keysCommand struct {
@@ -51,7 +51,7 @@ type keysCreate struct {
 func (cmd *keysCreate) Run(ctx context.Context, c console, parent *keysCommand) error {
 	return parent.with(ctx, c, func(s session) error {
 		user, err := s.Manager.User(ctx, s.caller, cmd.User)
-		if link.CauseOf(err) == link.CauseNotFound {
+		if errs.CauseOf(err) == errs.CauseNotFound {
 			return fmt.Errorf("%w; name one with --user, from: atajo users list", err)
 		} else if err != nil {
 			return err

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"atajo/internal/door"
-	"atajo/internal/link"
-	"atajo/internal/manage"
+	"atajo/internal/core/link"
+	"atajo/internal/http/httpx"
+	"atajo/internal/service/manage"
 )
 
 // linkFlags are what both shorten and edit set.
@@ -83,7 +83,7 @@ func (l *jsonList[T]) UnmarshalText(text []byte) error {
 	if len(text) == 0 {
 		return nil
 	}
-	if err := door.Decode(text, &l.items); err != nil {
+	if err := httpx.Decode(text, &l.items); err != nil {
 		return fmt.Errorf("not a JSON list as the API takes it: %w", err)
 	}
 	return nil

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"atajo/internal/api"
-	"atajo/internal/link"
-	"atajo/internal/manage"
+	"atajo/internal/core/link"
+	"atajo/internal/http/api"
+	"atajo/internal/service/manage"
 )
 
 type linksCommand struct {

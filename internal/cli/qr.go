@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"atajo/internal/qr"
+	"atajo/internal/lib/qr"
 )
 
 type qrCommand struct {

@@ -6,15 +6,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/alecthomas/kong"
+	"atajo/internal/core/errs"
 
-	"atajo/internal/link"
+	"github.com/alecthomas/kong"
 )
 
 // nameFlag rewords the refusal of one of the API's fields, such as expiresAt or
 // rules[0].url, so that it names the command's flag for that field, if it has one.
 func nameFlag(err error, flags []*kong.Flag) error {
-	refusal, ok := errors.AsType[*link.Error](err)
+	refusal, ok := errors.AsType[*errs.Error](err)
 	if !ok || refusal.Field == "" {
 		return err
 	}

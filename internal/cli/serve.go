@@ -8,11 +8,11 @@ import (
 	"time"
 
 	"atajo/internal/app"
-	"atajo/internal/auth"
-	"atajo/internal/code"
-	"atajo/internal/link"
-	"atajo/internal/ratelimit"
-	"atajo/internal/visitor"
+	"atajo/internal/core/auth"
+	"atajo/internal/core/code"
+	"atajo/internal/core/link"
+	"atajo/internal/core/visitor"
+	"atajo/internal/lib/ratelimit"
 )
 
 type serveCommand struct {

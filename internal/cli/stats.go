@@ -10,9 +10,9 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
-	"atajo/internal/api"
-	"atajo/internal/click"
-	"atajo/internal/stats"
+	"atajo/internal/core/click"
+	"atajo/internal/http/api"
+	"atajo/internal/service/stats"
 )
 
 type statsCommand struct {

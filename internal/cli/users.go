@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"time"
 
-	"atajo/internal/api"
-	"atajo/internal/auth"
-	"atajo/internal/manage"
+	"atajo/internal/core/auth"
+	"atajo/internal/http/api"
+	"atajo/internal/service/manage"
 )
 
 type usersCommand struct {

@@ -5,7 +5,7 @@ import (
 
 	"github.com/maypok86/otter/v2"
 
-	"atajo/internal/link"
+	"atajo/internal/core/link"
 )
 
 const (

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"atajo/internal/link"
-	"atajo/internal/store/storetest"
+	"atajo/internal/core/link"
+	"atajo/internal/testutil/dbtest"
 )
 
 func liveHeap() int64 {
@@ -46,7 +46,7 @@ func TestCachesStayWithinTheirBytesOnTheHeap(t *testing.T) {
 }
 
 func TestScanOfUnknownCodesEvictsNoLink(t *testing.T) {
-	n := newNode(t, storetest.Open(t))
+	n := newNode(t, dbtest.Open(t))
 	n.add(link.Generated, "abcdefg")
 	n.want(link.StatusActive, "abcdefg")
 	for i := range 600 {

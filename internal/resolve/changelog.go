@@ -4,7 +4,7 @@ import (
 	"hash/maphash"
 	"sync"
 
-	"atajo/internal/link"
+	"atajo/internal/core/link"
 )
 
 // changeLog remembers the newest changes, which tells whether a value that

@@ -5,7 +5,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"atajo/internal/link"
+	"atajo/internal/core/link"
 )
 
 func TestChangeLogAgreesWithTheWholeHistory(t *testing.T) {

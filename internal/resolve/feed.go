@@ -5,7 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"atajo/internal/link"
+	"atajo/internal/core/link"
 )
 
 const (

@@ -8,8 +8,9 @@ import (
 	"testing"
 	"time"
 
-	"atajo/internal/link"
-	"atajo/internal/store/storetest"
+	"atajo/internal/core/errs"
+	"atajo/internal/core/link"
+	"atajo/internal/testutil/dbtest"
 )
 
 func (n *node) epoch() string {
@@ -26,7 +27,7 @@ func (n *node) epoch() string {
 func warmNode(t *testing.T) (n *node, path string) {
 	t.Helper()
 	path = filepath.Join(t.TempDir(), "atajo.db")
-	n = newNode(t, storetest.OpenFile(t, path))
+	n = newNode(t, dbtest.OpenFile(t, path))
 	n.add(link.Alias, "sale")
 	n.catchUp()
 	n.want(link.StatusActive, "sale")
@@ -44,12 +45,12 @@ func TestRunFollowsAnotherProcess(t *testing.T) {
 			t.Error(err)
 		}
 	})
-	newNode(t, storetest.OpenFile(t, path)).disable("sale")
+	newNode(t, dbtest.OpenFile(t, path)).disable("sale")
 	eventually(t, "the link is disabled", func() bool { return n.status("sale") == link.StatusDisabled })
 }
 
 func TestEachConcurrentWriterSeesItsOwnChange(t *testing.T) {
-	n := newNode(t, storetest.Open(t))
+	n := newNode(t, dbtest.Open(t))
 	var codes []string
 	for i := range 30 {
 		codes = append(codes, n.add(link.Alias, fmt.Sprint("alias", i)).Code)
@@ -77,7 +78,7 @@ func TestChangeToAnotherLinkKeepsTheCache(t *testing.T) {
 
 func TestCatchUpReadsBeyondOnePage(t *testing.T) {
 	n, path := warmNode(t)
-	storetest.Exec(t, path, fmt.Sprintf(`
+	dbtest.Exec(t, path, fmt.Sprintf(`
 		WITH RECURSIVE numbers (n) AS (SELECT 2 UNION ALL SELECT n + 1 FROM numbers WHERE n <= %d)
 		INSERT INTO changes (seq, nonce, domain_id, key, changed_at) SELECT n, n, 0, 'other', 0 FROM numbers;
 		UPDATE feed_head SET seq = (SELECT MAX(seq) FROM changes)`, pollPage))
@@ -91,7 +92,7 @@ func TestFeedThatWentBackwardsStartsANewEpoch(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			n, path := warmNode(t)
 			old := n.epoch()
-			storetest.Exec(t, path, `DELETE FROM links; DELETE FROM changes WHERE seq > 0; UPDATE feed_head SET seq = 0`)
+			dbtest.Exec(t, path, `DELETE FROM links; DELETE FROM changes WHERE seq > 0; UPDATE feed_head SET seq = 0`)
 			for i := range laterChanges {
 				n.add(link.Alias, fmt.Sprint("later", i))
 			}
@@ -113,7 +114,7 @@ func TestPrunedFeedDropsTheCachesAndKeepsTheEpoch(t *testing.T) {
 	old := n.epoch()
 	n.disable("sale")
 	n.add(link.Alias, "other")
-	storetest.Exec(t, path, `DELETE FROM changes WHERE seq < (SELECT seq FROM feed_head)`)
+	dbtest.Exec(t, path, `DELETE FROM changes WHERE seq < (SELECT seq FROM feed_head)`)
 	n.catchUp()
 	n.want(link.StatusDisabled, "sale")
 	if n.epoch() != old {
@@ -125,7 +126,7 @@ func TestNewEpochDiscardsEntriesAndRunningLoads(t *testing.T) {
 	n, path := warmNode(t)
 	n.add(link.Generated, "loading")
 	n.duringLoad("loading", func() {
-		storetest.Exec(t, path, `UPDATE links SET disabled = TRUE`)
+		dbtest.Exec(t, path, `UPDATE links SET disabled = TRUE`)
 		if err := n.store.EndEpoch(t.Context(), n.epoch()); err != nil {
 			t.Fatal(err)
 		}
@@ -161,7 +162,7 @@ func TestOutageIsServedFromCacheUntilMaxStaleness(t *testing.T) {
 	if n.CatchUp(t.Context()) == nil {
 		t.Error("caught up without a database")
 	}
-	if route, err := n.visit("sale"); err == nil || link.CauseOf(err) == link.CauseNotFound {
+	if route, err := n.visit("sale"); err == nil || errs.CauseOf(err) == errs.CauseNotFound {
 		t.Errorf("visit = %+v, %v; want no answer", route, err)
 	}
 }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/maypok86/otter/v2"
 
-	"atajo/internal/link"
+	"atajo/internal/core/link"
 )
 
 // get returns the link stored under key. Concurrent calls for one key share

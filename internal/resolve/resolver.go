@@ -14,8 +14,8 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"atajo/internal/link"
-	"atajo/internal/store"
+	"atajo/internal/core/link"
+	"atajo/internal/storage/sqldb"
 )
 
 // Shared is a cache that all nodes use, and a way to wake each other. Nothing
@@ -33,8 +33,8 @@ type Shared interface {
 
 // Config is what a Resolver needs.
 type Config struct {
-	Store      *store.Store
-	Replica    *store.Replica // may be nil
+	Store      *sqldb.Store
+	Replica    *sqldb.Replica // may be nil
 	Shared     Shared         // may be nil
 	CacheBytes uint64
 	// MaxStaleness is how long the caches are believed while the change feed

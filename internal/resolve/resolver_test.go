@@ -13,20 +13,21 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"atajo/internal/link"
-	"atajo/internal/store"
-	"atajo/internal/store/storetest"
+	"atajo/internal/core/errs"
+	"atajo/internal/core/link"
+	"atajo/internal/storage/sqldb"
+	"atajo/internal/testutil/dbtest"
 )
 
 // node is a Resolver that polls only when a test says so.
 type node struct {
 	*Resolver
 	t     *testing.T
-	store *store.Store
+	store *sqldb.Store
 	reads atomic.Int64
 }
 
-func newNode(t *testing.T, s *store.Store) *node {
+func newNode(t *testing.T, s *sqldb.Store) *node {
 	t.Helper()
 	r, err := New(t.Context(), Config{
 		Store: s, CacheBytes: 1 << 20, MaxStaleness: time.Hour,
@@ -46,7 +47,7 @@ func newNode(t *testing.T, s *store.Store) *node {
 
 func (n *node) add(kind link.Kind, code string) *link.Link {
 	n.t.Helper()
-	return storetest.Create(n.t, n.store, storetest.NewLink(kind, code))
+	return dbtest.Create(n.t, n.store, dbtest.NewLink(kind, code))
 }
 
 func (n *node) disable(code string) {
@@ -144,7 +145,7 @@ func eventually(t *testing.T, what string, holds func() bool) {
 }
 
 func TestNearMisses(t *testing.T) {
-	n := newNode(t, storetest.Open(t))
+	n := newNode(t, dbtest.Open(t))
 	n.add(link.Generated, "abcdefg")
 	n.add(link.Generated, "MiXeD00")
 	n.add(link.Alias, "mixed00")
@@ -167,7 +168,7 @@ func TestNearMisses(t *testing.T) {
 }
 
 func TestCachedAliasDoesNotTakeAColdCodesVisits(t *testing.T) {
-	n := newNode(t, storetest.Open(t))
+	n := newNode(t, dbtest.Open(t))
 	n.add(link.Generated, "MiXeD00")
 	n.add(link.Alias, "mixed00")
 	n.want(link.StatusActive, "mixed00")
@@ -177,13 +178,13 @@ func TestCachedAliasDoesNotTakeAColdCodesVisits(t *testing.T) {
 }
 
 func TestImpossibleCodesCostNoRead(t *testing.T) {
-	n := newNode(t, storetest.Open(t))
+	n := newNode(t, dbtest.Open(t))
 	n.want(unknown, "", "a\x00b", "\xff", strings.Repeat("a", 5000))
 	n.wantReads(0)
 }
 
 func TestNearMissLeavesNoneOfItsTextInTheCaches(t *testing.T) {
-	n := newNode(t, storetest.Open(t))
+	n := newNode(t, dbtest.Open(t))
 	n.add(link.Alias, "too-long-to-fit-a-slot")
 	tail := strings.Repeat(".", 16<<10)
 	known, absent := "too-long-to-fit-a-slot"+tail, "other"+tail
@@ -204,7 +205,7 @@ func TestNearMissLeavesNoneOfItsTextInTheCaches(t *testing.T) {
 }
 
 func TestConcurrentVisitsToAColdCodeShareOneRead(t *testing.T) {
-	n := newNode(t, storetest.Open(t))
+	n := newNode(t, dbtest.Open(t))
 	n.add(link.Generated, "AbCdEfG")
 	held, release := n.holdNextLoad()
 	var begun, visits sync.WaitGroup
@@ -223,7 +224,7 @@ func TestConcurrentVisitsToAColdCodeShareOneRead(t *testing.T) {
 }
 
 func TestLoadOutlivesTheVisitThatBeganIt(t *testing.T) {
-	n := newNode(t, storetest.Open(t))
+	n := newNode(t, dbtest.Open(t))
 	n.add(link.Alias, "sale")
 	held, release := n.holdNextLoad()
 	ctx, cancel := context.WithCancel(t.Context())
@@ -239,7 +240,7 @@ func TestLoadOutlivesTheVisitThatBeganIt(t *testing.T) {
 }
 
 func TestDisabledLinkStaysDisabledAfterSlowCacheFill(t *testing.T) {
-	n := newNode(t, storetest.Open(t))
+	n := newNode(t, dbtest.Open(t))
 	n.add(link.Alias, "sale")
 	n.catchUp()
 	n.duringLoad("sale", func() {
@@ -250,7 +251,7 @@ func TestDisabledLinkStaysDisabledAfterSlowCacheFill(t *testing.T) {
 }
 
 func TestVisitAfterAChangeDoesNotJoinAnOlderLoad(t *testing.T) {
-	n := newNode(t, storetest.Open(t))
+	n := newNode(t, dbtest.Open(t))
 	n.add(link.Alias, "sale")
 	n.catchUp()
 	n.duringLoad("sale", func() {
@@ -266,7 +267,7 @@ func TestVisitAfterAChangeDoesNotJoinAnOlderLoad(t *testing.T) {
 }
 
 func TestDisableStopsEverySpelling(t *testing.T) {
-	n := newNode(t, storetest.Open(t))
+	n := newNode(t, dbtest.Open(t))
 	n.add(link.Alias, "Sale")
 	spellings := []string{"Sale", "sale", "SALE", "Sale/", "sALE)."}
 	n.want(link.StatusActive, spellings...)
@@ -276,7 +277,7 @@ func TestDisableStopsEverySpelling(t *testing.T) {
 }
 
 func TestCachedNotFoundEndsWhenTheAliasIsCreated(t *testing.T) {
-	n := newNode(t, storetest.Open(t))
+	n := newNode(t, dbtest.Open(t))
 	spellings := []string{"Sale", "sale", "SALE."}
 	n.want(unknown, spellings...)
 	n.add(link.Alias, "Sale")
@@ -285,7 +286,7 @@ func TestCachedNotFoundEndsWhenTheAliasIsCreated(t *testing.T) {
 }
 
 func TestSlowNotFoundDoesNotHideANewAlias(t *testing.T) {
-	n := newNode(t, storetest.Open(t))
+	n := newNode(t, dbtest.Open(t))
 	n.duringLoad("sale", func() {
 		n.add(link.Alias, "sale")
 		n.catchUp()
@@ -295,7 +296,7 @@ func TestSlowNotFoundDoesNotHideANewAlias(t *testing.T) {
 
 func TestNotFoundIsCachedButNotForLong(t *testing.T) {
 	t.Parallel()
-	n := newNode(t, storetest.Open(t))
+	n := newNode(t, dbtest.Open(t))
 	begun := time.Now()
 	n.want(unknown, "abcdefg", "abcdefg")
 	if time.Since(begun) < missingLife {
@@ -307,8 +308,8 @@ func TestNotFoundIsCachedButNotForLong(t *testing.T) {
 
 func TestErrorIsNeitherCachedNorNotFound(t *testing.T) {
 	// A visit to "SALE." takes four look-ups, and any of them may fail.
-	s := storetest.Open(t)
-	storetest.Create(t, s, storetest.NewLink(link.Alias, "sale"))
+	s := dbtest.Open(t)
+	dbtest.Create(t, s, dbtest.NewLink(link.Alias, "sale"))
 	for _, failing := range []string{"SALE.", "sale.", "SALE", "sale"} {
 		n := newNode(t, s)
 		lookUp := n.primary.lookUp
@@ -320,7 +321,7 @@ func TestErrorIsNeitherCachedNorNotFound(t *testing.T) {
 			}
 			return lookUp(ctx, key)
 		}
-		if route, err := n.visit("SALE."); link.CauseOf(err) != link.CauseUnavailable || errors.Is(err, link.ErrNotFound) {
+		if route, err := n.visit("SALE."); errs.CauseOf(err) != errs.CauseUnavailable || errors.Is(err, link.ErrNotFound) {
 			t.Errorf("with %q failing: %+v, %v; want unavailable", failing, route, err)
 		}
 		n.primary.lookUp = lookUp
@@ -329,14 +330,14 @@ func TestErrorIsNeitherCachedNorNotFound(t *testing.T) {
 }
 
 func TestLoadsBeyondTheCapAreRefused(t *testing.T) {
-	n := newNode(t, storetest.Open(t))
+	n := newNode(t, dbtest.Open(t))
 	n.primary = newTier(n.primary.lookUp, 1, time.Minute)
 	for _, code := range []string{"warm", "slow", "cold"} {
 		n.add(link.Alias, code)
 	}
 	n.want(link.StatusActive, "warm")
 	n.duringLoad("slow", func() {
-		if _, err := n.visit("cold"); link.CauseOf(err) != link.CauseUnavailable {
+		if _, err := n.visit("cold"); errs.CauseOf(err) != errs.CauseUnavailable {
 			t.Errorf("a load beyond the cap: %v; want unavailable", err)
 		}
 		n.want(link.StatusActive, "warm")
@@ -345,7 +346,7 @@ func TestLoadsBeyondTheCapAreRefused(t *testing.T) {
 }
 
 func TestHungLoadEndsAtItsDeadline(t *testing.T) {
-	n := newNode(t, storetest.Open(t))
+	n := newNode(t, dbtest.Open(t))
 	n.primary = newTier(func(ctx context.Context, key link.Key) (link.Stamped, error) {
 		<-ctx.Done()
 		return n.store.Route(ctx, key)

@@ -4,7 +4,8 @@ import (
 	"context"
 	"time"
 
-	"atajo/internal/link"
+	"atajo/internal/core/errs"
+	"atajo/internal/core/link"
 )
 
 // unlimitedFormTimeout is how long a visitor waits for the database where that
@@ -15,7 +16,7 @@ const unlimitedFormTimeout = 250 * time.Millisecond
 // whether one was left. Only the primary database can tell.
 func (r *Resolver) SpendClick(ctx context.Context, route *link.Route) (bool, error) {
 	if !r.spending.admit(primaryPatience) {
-		return false, link.Unavailable("the database is not available")
+		return false, errs.Unavailable("the database is not available")
 	}
 	granted, last, err := r.config.Store.SpendClick(ctx, route)
 	r.spending.note(err)
@@ -37,7 +38,7 @@ func (r *Resolver) SubmitForm(ctx context.Context, route *link.Route, formID str
 		granted, err = r.SpendClick(ctx, route)
 		return granted, false, err
 	case !r.spending.admit(primaryPatience):
-		return false, false, link.Unavailable("the database is not available")
+		return false, false, errs.Unavailable("the database is not available")
 	}
 	submitting, cancel := context.WithTimeout(ctx, primaryPatience)
 	defer cancel()

@@ -16,11 +16,11 @@ import (
 	"github.com/maypok86/otter/v2"
 	"github.com/prometheus/client_golang/prometheus"
 
-	"atajo/internal/link"
-	"atajo/internal/redis"
-	"atajo/internal/servicetest"
-	"atajo/internal/store"
-	"atajo/internal/store/storetest"
+	"atajo/internal/core/link"
+	"atajo/internal/storage/redis"
+	"atajo/internal/storage/sqldb"
+	"atajo/internal/testutil/dbtest"
+	"atajo/internal/testutil/servers"
 )
 
 var saleKey = link.Key{Domain: link.DefaultDomain, Code: "sale"}
@@ -52,10 +52,10 @@ func (r promptRedis) Put(value link.Stamped) {
 }
 
 // newRedisNode returns a node that shares Redis with the others on its store.
-func newRedisNode(t *testing.T, s *store.Store) *node {
+func newRedisNode(t *testing.T, s *sqldb.Store) *node {
 	t.Helper()
 	client, err := redis.Open(t.Context(), redis.Config{
-		URL: servicetest.Redis(t), Patience: time.Minute, Instance: s.Installation().ID,
+		URL: servers.Redis(t), Patience: time.Minute, Instance: s.Installation().ID,
 		Log: slog.New(slog.DiscardHandler), Metrics: prometheus.NewRegistry(),
 	})
 	must(t, err)
@@ -84,7 +84,7 @@ func must(t *testing.T, err error) {
 }
 
 func TestColdNodeFillsFromRedisAlsoAfterEditsToOtherLinks(t *testing.T) {
-	s := storetest.Open(t)
+	s := dbtest.Open(t)
 	first := newRedisNode(t, s)
 	first.add(link.Alias, "Sale")
 	first.add(link.Generated, "AbCdEfG")
@@ -98,7 +98,7 @@ func TestColdNodeFillsFromRedisAlsoAfterEditsToOtherLinks(t *testing.T) {
 }
 
 func TestNotFoundStaysOutOfRedis(t *testing.T) {
-	s := storetest.Open(t)
+	s := dbtest.Open(t)
 	first, second := newRedisNode(t, s), newRedisNode(t, s)
 	first.want(unknown, "abcdefg")
 	first.add(link.Generated, "abcdefg") // no change tells of it
@@ -106,7 +106,7 @@ func TestNotFoundStaysOutOfRedis(t *testing.T) {
 }
 
 func TestOldValueInRedisCostsOneReadAndIsReplaced(t *testing.T) {
-	s := storetest.Open(t)
+	s := dbtest.Open(t)
 	n := newRedisNode(t, s)
 	n.add(link.Alias, "Sale")
 	n.want(link.StatusActive, "sale")
@@ -123,7 +123,7 @@ func TestOldValueInRedisCostsOneReadAndIsReplaced(t *testing.T) {
 }
 
 func TestLateWriteToRedisRevivesNoLink(t *testing.T) {
-	s := storetest.Open(t)
+	s := dbtest.Open(t)
 	slow, other := newRedisNode(t, s), newRedisNode(t, s)
 	slow.add(link.Alias, "sale")
 	slow.duringLoad("sale", func() {
@@ -136,9 +136,9 @@ func TestLateWriteToRedisRevivesNoLink(t *testing.T) {
 }
 
 func TestLateWriteThroughRevivesNoLink(t *testing.T) {
-	n := newRedisNode(t, storetest.Open(t))
-	kept, edited := storetest.NewLink(link.Generated, "kept000"), storetest.NewLink(link.Generated, "edited0")
-	drafts := []*store.Draft{{Link: kept}, {Link: edited}}
+	n := newRedisNode(t, dbtest.Open(t))
+	kept, edited := dbtest.NewLink(link.Generated, "kept000"), dbtest.NewLink(link.Generated, "edited0")
+	drafts := []*sqldb.Draft{{Link: kept}, {Link: edited}}
 	must(t, n.store.CreateLinks(t.Context(), drafts))
 	n.disable(edited.Code)
 	n.catchUp()
@@ -154,8 +154,8 @@ func TestLateWriteThroughRevivesNoLink(t *testing.T) {
 // The edit commits while the look-up waits for the feed's head. Had it read the
 // row already, it would give the old row a stamp that every node accepts.
 func TestStampIsNoNewerThanItsRow(t *testing.T) {
-	url := servicetest.Postgres(t)
-	s := storetest.OpenPostgres(t, store.Postgres{URL: url})
+	url := servers.Postgres(t)
+	s := dbtest.OpenPostgres(t, sqldb.Postgres{URL: url})
 	loading, other := newRedisNode(t, s), newRedisNode(t, s)
 	loading.add(link.Alias, "sale")
 
@@ -185,7 +185,7 @@ func TestStampIsNoNewerThanItsRow(t *testing.T) {
 
 // A load can begin at the very moment that the local entry goes.
 func TestRedisIsDistrustedBeforeTheLocalEntryGoes(t *testing.T) {
-	n := newRedisNode(t, storetest.Open(t))
+	n := newRedisNode(t, dbtest.Open(t))
 	n.add(link.Alias, "sale")
 	n.catchUp()
 	c, removals := n.caches.Load(), 0
@@ -209,7 +209,7 @@ func TestRedisIsDistrustedBeforeTheLocalEntryGoes(t *testing.T) {
 }
 
 func TestChangeDiscardsARunningLoadAndItsWriteToRedis(t *testing.T) {
-	n := newRedisNode(t, storetest.Open(t))
+	n := newRedisNode(t, dbtest.Open(t))
 	n.add(link.Alias, "sale")
 	n.catchUp()
 	n.duringLoad("sale", func() {
@@ -223,7 +223,7 @@ func TestChangeDiscardsARunningLoadAndItsWriteToRedis(t *testing.T) {
 func TestValueOlderThanTheNodesMemoryIsRefused(t *testing.T) {
 	for name, forget := range map[string]func(n *node, path string) *node{
 		"pruned before its start": func(n *node, path string) *node {
-			storetest.Exec(n.t, path, `DELETE FROM changes WHERE seq < (SELECT seq FROM feed_head)`)
+			dbtest.Exec(n.t, path, `DELETE FROM changes WHERE seq < (SELECT seq FROM feed_head)`)
 			return newRedisNode(n.t, n.store)
 		},
 		"pushed out by later changes": func(n *node, _ string) *node {
@@ -234,7 +234,7 @@ func TestValueOlderThanTheNodesMemoryIsRefused(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			path := filepath.Join(t.TempDir(), "atajo.db")
-			n := newRedisNode(t, storetest.OpenFile(t, path))
+			n := newRedisNode(t, dbtest.OpenFile(t, path))
 			n.add(link.Alias, "sale")
 			n.catchUp()
 			n.want(link.StatusActive, "sale")
@@ -251,7 +251,7 @@ func TestValueOlderThanTheNodesMemoryIsRefused(t *testing.T) {
 // After a restore the stamps in Redis are higher than any that the feed has.
 func TestRedisOfAnEndedEpochIsNotBelieved(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "atajo.db")
-	n := newRedisNode(t, storetest.OpenFile(t, path))
+	n := newRedisNode(t, dbtest.OpenFile(t, path))
 	n.add(link.Alias, "sale")
 	n.add(link.Alias, "loading")
 	n.catchUp()
@@ -259,7 +259,7 @@ func TestRedisOfAnEndedEpochIsNotBelieved(t *testing.T) {
 	old := n.epoch()
 
 	n.duringLoad("loading", func() {
-		storetest.Exec(t, path, `DELETE FROM links; DELETE FROM changes WHERE seq > 0; UPDATE feed_head SET seq = 0`)
+		dbtest.Exec(t, path, `DELETE FROM links; DELETE FROM changes WHERE seq > 0; UPDATE feed_head SET seq = 0`)
 		n.catchUp()
 	})
 	n.wantActiveInRedis(old, saleKey)
@@ -269,12 +269,12 @@ func TestRedisOfAnEndedEpochIsNotBelieved(t *testing.T) {
 
 func TestLaggingReplicaIsBelievedOnlyWhereNothingChanged(t *testing.T) {
 	t.Parallel()
-	primary := servicetest.OwnPostgres(t)
-	n := newNode(t, storetest.OpenPostgres(t, store.Postgres{URL: primary.URL}))
+	primary := servers.OwnPostgres(t)
+	n := newNode(t, dbtest.OpenPostgres(t, sqldb.Postgres{URL: primary.URL}))
 	for _, code := range []string{"kept", "sale", "flushed"} {
 		n.add(link.Alias, code)
 	}
-	replica, err := store.OpenReplica(store.Postgres{URL: servicetest.OwnStandby(t, primary, time.Hour).URL})
+	replica, err := sqldb.OpenReplica(sqldb.Postgres{URL: servers.OwnStandby(t, primary, time.Hour).URL})
 	must(t, err)
 	defer replica.Close()
 	n.replica = newTier(replica.Route, replicaLoads, time.Minute)
@@ -300,14 +300,14 @@ func TestLaggingReplicaIsBelievedOnlyWhereNothingChanged(t *testing.T) {
 // restoreTo takes a SQLite database back to an earlier change, without the links.
 func restoreTo(t *testing.T, path string, seq int64) {
 	t.Helper()
-	storetest.Exec(t, path, fmt.Sprintf(`DELETE FROM links; DELETE FROM changes WHERE seq > %d; UPDATE feed_head SET seq = %[1]d`, seq))
+	dbtest.Exec(t, path, fmt.Sprintf(`DELETE FROM links; DELETE FROM changes WHERE seq > %d; UPDATE feed_head SET seq = %[1]d`, seq))
 }
 
 func TestLostLinkInRedisIsRefusedThoughNoNodeSawTheRestore(t *testing.T) {
 	for name, laterChanges := range map[string]int{"behind the value": 0, "level again": 1, "ahead again": 2} {
 		t.Run(name, func(t *testing.T) {
 			path := filepath.Join(t.TempDir(), "atajo.db")
-			before := newRedisNode(t, storetest.OpenFile(t, path))
+			before := newRedisNode(t, dbtest.OpenFile(t, path))
 			lost := before.add(link.Generated, "lost000")
 			before.want(link.StatusActive, lost.Code)
 
@@ -324,7 +324,7 @@ func TestLostLinkInRedisIsRefusedThoughNoNodeSawTheRestore(t *testing.T) {
 
 func TestLinkThatIsLostBetweenTwoPollsLeavesTheLocalCache(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "atajo.db")
-	n := newNode(t, storetest.OpenFile(t, path))
+	n := newNode(t, dbtest.OpenFile(t, path))
 	n.add(link.Generated, "lost000")
 	n.want(link.StatusActive, "lost000")
 	restoreTo(t, path, 0)
@@ -335,7 +335,7 @@ func TestLinkThatIsLostBetweenTwoPollsLeavesTheLocalCache(t *testing.T) {
 }
 
 func TestRedisValueThatIsAheadOfTheNodeServesInAnOutage(t *testing.T) {
-	s := storetest.Open(t)
+	s := dbtest.Open(t)
 	behind, writer := newRedisNode(t, s), newRedisNode(t, s)
 	writer.add(link.Generated, "fresh00")
 	writer.want(link.StatusActive, "fresh00")

@@ -5,7 +5,8 @@ import (
 	"log/slog"
 	"time"
 
-	"atajo/internal/link"
+	"atajo/internal/core/errs"
+	"atajo/internal/core/link"
 )
 
 const (
@@ -36,10 +37,10 @@ func (t *tier) ask(ctx context.Context, key link.Key) (link.Stamped, error) {
 	case t.slots <- struct{}{}:
 		defer func() { <-t.slots }()
 	default:
-		return link.Stamped{}, link.Unavailable("too many look-ups are waiting")
+		return link.Stamped{}, errs.Unavailable("too many look-ups are waiting")
 	}
 	if !t.breaker.admit(t.patience) {
-		return link.Stamped{}, link.Unavailable("the database is not available")
+		return link.Stamped{}, errs.Unavailable("the database is not available")
 	}
 	ctx, cancel := context.WithTimeout(ctx, t.patience)
 	defer cancel()

@@ -4,7 +4,7 @@ import (
 	"sync"
 	"time"
 
-	"atajo/internal/link"
+	"atajo/internal/core/link"
 )
 
 // confirmTimeout is how long a version may stay ahead of the change feed. A

@@ -60,7 +60,7 @@ discard_set() {
 }
 
 # free_ports COUNT prints the first of that many unused ports in a row. They lie
-# below those of internal/servicetest, and those of outgoing connections.
+# below those of internal/testutil/servers, and those of outgoing connections.
 free_ports() {
 	local first port
 	while true; do

@@ -1,0 +1,30 @@
+package api
+
+import (
+	"context"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"atajo/internal/core/auth"
+	"atajo/internal/lib/qr"
+)
+
+func (a *API) addQRRoute() {
+	add(a, operation{id: "getLinkQR", route: "GET /api/links/{code}/qr", summary: "Draw a link's QR code",
+		content: map[string]*huma.MediaType{"image/png": {}, "image/svg+xml": {}}}, a.getLinkQR)
+}
+
+type qrInput struct {
+	LinkParams
+	Format string `query:"format" enum:"png,svg" default:"png"`
+	Size   int    `query:"size" minimum:"64" maximum:"2048" default:"512" doc:"Width and height in pixels."`
+}
+
+func (a *API) getLinkQR(ctx context.Context, c auth.Caller, in *qrInput) (*download, error) {
+	l, err := a.Manager.Link(ctx, c, in.ref())
+	if err != nil {
+		return nil, err
+	}
+	image, contentType, err := qr.Image(a.Manager.ShortURL(l), in.Format, in.Size)
+	return &download{Type: contentType, Body: image}, err
+}

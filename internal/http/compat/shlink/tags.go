@@ -1,0 +1,51 @@
+package shlink
+
+import (
+	"cmp"
+
+	"atajo/internal/service/manage"
+	"atajo/internal/storage/sqldb"
+)
+
+func (a *API) listTags(c *call) (any, error) {
+	found, paging, err := a.findTags(c, map[string]sqldb.SortKey{"tag": sqldb.ByName})
+	if err != nil {
+		return nil, err
+	}
+	return object{"tags": pageOf(paging, namesOf(found.Items), found.Total)}, nil
+}
+
+func namesOf(tags []sqldb.Tag) []string {
+	names := make([]string, len(tags))
+	for i, tag := range tags {
+		names[i] = tag.Name
+	}
+	return names
+}
+
+type tagInfo struct {
+	Tag            string        `json:"tag"`
+	ShortURLsCount int64         `json:"shortUrlsCount"`
+	VisitsSummary  visitsSummary `json:"visitsSummary"`
+}
+
+func (a *API) tagStats(c *call) (any, error) {
+	found, paging, err := a.findTags(c, map[string]sqldb.SortKey{"tag": sqldb.ByName, "shortUrlsCount": sqldb.ByLinks, "visits": sqldb.ByClicks})
+	if err != nil {
+		return nil, err
+	}
+	totals, err := a.Catalog.TagTotals(c.Context(), c.caller, namesOf(found.Items))
+	infos := make([]tagInfo, len(found.Items))
+	for i, tag := range found.Items {
+		sum := totals[tag.Name]
+		infos[i] = tagInfo{Tag: tag.Name, ShortURLsCount: tag.Links, VisitsSummary: summaryOf(sum.Clicks, sum.Bots)}
+	}
+	return object{"tags": pageOf(paging, infos, found.Total)}, err
+}
+
+func (a *API) findTags(c *call, orders map[string]sqldb.SortKey) (found manage.Numbered[sqldb.Tag], p paging, err error) {
+	if p, err = pagingOf(c.query, allItems, manage.MaxTagWindow, "tag-ASC", orders); err == nil {
+		found, err = a.Catalog.Tags(c.Context(), c.caller, c.query.Get("searchTerm"), p.Window)
+	}
+	return found, p, cmp.Or(err, p.covers(found.Total))
+}

@@ -1,0 +1,140 @@
+package sqldb_test
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"atajo/internal/core/auth"
+	"atajo/internal/core/link"
+	"atajo/internal/storage/sqldb"
+	"atajo/internal/testutil/dbtest"
+)
+
+// wantListed follows a query through pages of two links.
+func wantListed(t *testing.T, s *sqldb.Store, q sqldb.LinkQuery, want ...string) {
+	t.Helper()
+	var got []string
+	for q.Limit = 2; len(got) <= len(want); {
+		page, err := s.Links(t.Context(), q)
+		check(t, err)
+		if len(page) == 0 {
+			break
+		}
+		for _, l := range page {
+			got = append(got, l.Code)
+			q.After = new(q.PositionOf(l))
+		}
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("%+v lists %q; want %q", q, got, want)
+	}
+}
+
+func TestPagingPassesEqualRanksOnce(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, s *sqldb.Store) {
+		users := []auth.User{addUser(t, s, "ana", auth.RoleMember), addUser(t, s, "ben", auth.RoleMember)}
+		var links []*link.Link
+		for i, age := range []time.Duration{0, 1, 1, 1, 1, 1, 2} {
+			l := owned(users[i%2], link.Alias, fmt.Sprint(i))
+			l.CreatedAt, l.Tags = noon.Add(-age*time.Millisecond), []string{"all"}
+			links = append(links, dbtest.Create(t, s, l))
+		}
+		record(t, s, batchOf(t, links[2], noon, 5), batchOf(t, links[1], noon, 3), batchOf(t, links[4], noon, 3))
+
+		for _, tag := range []string{"", "all"} {
+			wantListed(t, s, sqldb.LinkQuery{Tag: tag}, "0", "5", "4", "3", "2", "1", "6")
+			wantListed(t, s, sqldb.LinkQuery{Tag: tag, Owner: users[1].ID}, "5", "3", "1")
+			wantListed(t, s, sqldb.LinkQuery{Tag: tag, ByClicks: true}, "2", "4", "1", "6", "5", "3", "0")
+		}
+	})
+}
+
+func TestListByStatus(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, s *sqldb.Store) {
+		add := func(code string, expiresAt time.Time, disabled bool) {
+			l := dbtest.NewLink(link.Alias, code)
+			l.CreatedAt, l.ExpiresAt, l.Disabled = noon, expiresAt, disabled
+			dbtest.Create(t, s, l)
+		}
+		add("forever", time.Time{}, false)
+		add("soon", noon.Add(time.Millisecond), false)
+		add("now", noon, false)
+		add("off", noon, true)
+		add("gone", time.Time{}, false)
+		deleteLink(t, s, "gone")
+
+		wantListed(t, s, sqldb.LinkQuery{Now: noon, Status: link.StatusActive}, "soon", "forever")
+		wantListed(t, s, sqldb.LinkQuery{Now: noon, Status: link.StatusExpired}, "now")
+		wantListed(t, s, sqldb.LinkQuery{Now: noon, Status: link.StatusDisabled}, "off")
+	})
+}
+
+func TestSearchIsLiteralAndIgnoresCase(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, s *sqldb.Store) {
+		add := func(kind link.Kind, code, title, path string, tags ...string) {
+			l := dbtest.NewLink(kind, code)
+			l.Title, l.URL, l.Tags = title, l.URL+path, tags
+			dbtest.Create(t, s, l)
+		}
+		add(link.Alias, "percent", "50% off", "")
+		add(link.Alias, "under_score", "", "")
+		add(link.Alias, "backslash", `C:\dir's`, "")
+		add(link.Alias, "decoy", "50 is off, underXscore", "")
+		add(link.Alias, "title", "Große ÉCOLE", "")
+		add(link.Alias, "tag", "", "", "Привет")
+		add(link.Alias, "Árbol", "", "")
+		add(link.Alias, "target", "", "Menu/caf%C3%A9%20noir")
+		add(link.Generated, "AbCdEfG", "", "")
+		add(link.Imported, "Ñandú", "", "")
+
+		for _, test := range []struct{ search, want string }{
+			{"50% off", "percent"},
+			{"_", "under_score"},
+			{`\`, "backslash"},
+			{"'", "backslash"},
+			{"école", "title"},
+			{"GROSSE", "title"},
+			{"ПРИВ", "tag"},
+			{"ÁRBOL", "Árbol"},
+			{"mENU/", "target"},
+			{"café noir", "target"},
+			{"CAFÉ", "target"},
+			{"aBcDeF", "AbCdEfG"},
+			{"Ñandú", "Ñandú"},
+			{"ñANDÚ", "Ñandú"},
+		} {
+			t.Run(test.search, func(t *testing.T) { wantListed(t, s, sqldb.LinkQuery{Search: test.search}, test.want) })
+		}
+	})
+}
+
+func TestTagsFollowEditsAndDeletes(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, s *sqldb.Store) {
+		ana, ben := addUser(t, s, "ana", auth.RoleMember), addUser(t, s, "ben", auth.RoleMember)
+		add := func(owner auth.User, code string, tags ...string) {
+			l := owned(owner, link.Alias, code)
+			l.CreatedAt, l.Tags = noon, tags
+			dbtest.Create(t, s, l)
+		}
+		add(ana, "edited", "both", "old")
+		add(ana, "deleted", "both", "gone")
+		add(ana, "kept", "both", "red")
+		add(ben, "other", "both")
+		editLink(t, s, "edited", func(l *link.Link) { l.Tags = []string{"new", "both"} })
+		deleteLink(t, s, "deleted")
+
+		for after, want := range map[string][]sqldb.Tag{
+			"":    {{Name: "both", Links: 2}, {Name: "new", Links: 1}},
+			"new": {{Name: "red", Links: 1}},
+		} {
+			if got, err := s.Tags(t.Context(), ana.ID, after, 2); err != nil || !slices.Equal(got, want) {
+				t.Errorf("Tags after %q = %v, %v; want %v", after, got, err, want)
+			}
+		}
+		wantListed(t, s, sqldb.LinkQuery{Tag: "both", Owner: ana.ID}, "kept", "edited")
+		wantListed(t, s, sqldb.LinkQuery{Tag: "old"})
+		wantListed(t, s, sqldb.LinkQuery{Search: "old"})
+	})
+}
