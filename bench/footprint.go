@@ -160,14 +160,14 @@ func (s *stock) foldedBytes(ctx context.Context, batches []*click.Batch) (int64,
 	return bytes, err
 }
 
-func recordAndFold(ctx context.Context, db *sqldb.Store, batches []*click.Batch) error {
-	if _, err := db.RecordBatches(ctx, batches); err != nil {
+func recordAndFold(ctx context.Context, db *sqldb.DB, batches []*click.Batch) error {
+	if _, err := db.Clicks.Record(ctx, batches); err != nil {
 		return err
 	}
-	shards, err := db.PendingShards(ctx)
+	shards, err := db.Rollups.PendingShards(ctx)
 	for _, shard := range shards {
 		for more := true; more && err == nil; {
-			more, err = db.Fold(ctx, shard)
+			more, err = db.Rollups.RollUp(ctx, shard)
 		}
 	}
 	return err

@@ -64,7 +64,7 @@ func (l *lab) newStock(ctx context.Context, databaseURL string) (s *stock, err e
 	}
 	defer db.Close()
 	for i := range stockMembers {
-		member, err := db.CreateUser(ctx, fmt.Sprint("member-", i), auth.RoleMember)
+		member, err := db.Users.Create(ctx, fmt.Sprint("member-", i), auth.RoleMember)
 		if err != nil {
 			return nil, err
 		}
@@ -75,7 +75,7 @@ func (l *lab) newStock(ctx context.Context, databaseURL string) (s *stock, err e
 
 func (s *stock) file() string { return filepath.Join(s.data, "atajo.db") }
 
-func (s *stock) open(ctx context.Context) (*sqldb.Store, error) {
+func (s *stock) open(ctx context.Context) (*sqldb.DB, error) {
 	if s.databaseURL == "" {
 		return sqldb.OpenSQLite(ctx, s.file(), sqldb.MayCreate)
 	}
@@ -102,7 +102,7 @@ func (s *stock) grow(ctx context.Context, size, sampleSize int) (err error) {
 		return err
 	}
 	encoder, encoderErr := code.New(db.Installation().CodeKey, 7)
-	firstID, idErr := db.ReserveIDs(ctx, 0) // the start of a run of IDs, as a server would have
+	firstID, idErr := db.Links.ReserveIDs(ctx, 0) // the start of a run of IDs, as a server would have
 	if err := errors.Join(encoderErr, idErr, db.Close()); err != nil {
 		return err
 	}

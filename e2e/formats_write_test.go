@@ -93,7 +93,7 @@ func fillToKeep(n *node) {
 	person.get("/ruled").is(302)
 	n.visit("limited").is(302)
 	n.admin.awaitClicks("limited", 1)
-	dbtest.FoldAll(n.t, dbtest.OpenFile(n.t, filepath.Join(n.storage.data, "atajo.db")))
+	dbtest.RollUpAll(n.t, dbtest.OpenFile(n.t, filepath.Join(n.storage.data, "atajo.db")))
 	n.visit("ruled").is(302)
 	n.admin.awaitClicks("ruled", 2)
 }

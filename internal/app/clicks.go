@@ -6,6 +6,7 @@ import (
 	"net"
 
 	"atajo/internal/clicks/ingest"
+	"atajo/internal/clicks/rollup"
 	"atajo/internal/storage/kafka"
 	"atajo/internal/storage/spool"
 	"atajo/internal/storage/sqldb"
@@ -68,8 +69,8 @@ func (p *process) startTracker(ctx context.Context, spoolBytes int64, consume bo
 
 // startRecorder also starts folding and pruning: whoever records clicks helps with those.
 func (p *process) startRecorder(aside *spool.Spool) *ingest.Recorder {
-	p.parts.start(ingest.NewFolder(p.db, p.Log).Run)
-	p.parts.start(ingest.NewPruner(p.db, p.Retention, p.Log).Run)
+	p.parts.start(rollup.NewWorker(p.db, p.Log).Run)
+	p.parts.start(rollup.NewPruner(p.db, p.Retention, p.Log).Run)
 	return ingest.NewRecorder(p.db, aside, p.Log, p.metrics)
 }
 
@@ -88,7 +89,7 @@ func (p *process) consumerGroup(ctx context.Context) (string, error) {
 	if p.Kafka.Group == "" {
 		return "atajo-" + p.instance, nil
 	}
-	ours, err := p.db.ClaimConsumerGroup(ctx, p.Kafka.Group, p.instance)
+	ours, err := p.db.Instances.ClaimConsumerGroup(ctx, p.Kafka.Group, p.instance)
 	if ours || err != nil {
 		return p.Kafka.Group, err
 	}
@@ -101,7 +102,7 @@ func (p *process) topic() (kafka.Config, error) {
 	k := p.Kafka
 	config := kafka.Config{
 		Brokers: k.Brokers, Topic: k.Topic, TLS: k.TLS, SASL: k.SASL, User: k.User, Password: k.Password,
-		Instance: p.instance, IgnoreInstance: p.db.IsOtherCopy, Log: p.Log,
+		Instance: p.instance, IgnoreInstance: p.db.Instances.IsOtherCopy, Log: p.Log,
 	}
 	if err := config.Check(); err != nil {
 		return config, fmt.Errorf("--kafka: %w", err)

@@ -46,7 +46,7 @@ func (i Importing) With(ctx context.Context, do func(*Direct) error) error {
 
 	// Also in a database that an earlier run had only just created.
 	if isNew || !i.DryRun {
-		if err := db.AwaitFirstAdmin(ctx); err != nil {
+		if err := db.Users.AwaitFirstAdmin(ctx); err != nil {
 			return err
 		}
 	}
@@ -58,7 +58,7 @@ func (i Importing) With(ctx context.Context, do func(*Direct) error) error {
 }
 
 // create makes a database, and ties the data folder to it if there is one.
-func (s Storage) create(ctx context.Context) (*sqldb.Store, error) {
+func (s Storage) create(ctx context.Context) (*sqldb.DB, error) {
 	if s.Data == "" {
 		return s.open(ctx, sqldb.MayCreate)
 	}

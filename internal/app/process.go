@@ -19,7 +19,7 @@ type process struct {
 	parts      *parts
 	metrics    *prometheus.Registry
 	opsAddress net.Addr // nil for none
-	db         *sqldb.Store
+	db         *sqldb.DB
 	instance   string // the ID of this copy of the database
 }
 
@@ -58,7 +58,7 @@ func (p *process) identify(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if p.instance, err = p.db.RegisterInstance(ctx, identity.Nonce+" "+path, saved.Instance); err != nil {
+	if p.instance, err = p.db.Instances.Register(ctx, identity.Nonce+" "+path, saved.Instance); err != nil {
 		return err
 	}
 	identity.Instance = p.instance

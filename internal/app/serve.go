@@ -64,8 +64,8 @@ func Serve(ctx context.Context, config Config, announce func(Started)) error {
 
 // completeSite fills the base URL and the code length that c leaves unset with
 // those of the last start. It returns what to save for the next.
-func (c *Config) completeSite(ctx context.Context, db *sqldb.Store, port int) (sqldb.Site, error) {
-	saved, err := db.Site(ctx)
+func (c *Config) completeSite(ctx context.Context, db *sqldb.DB, port int) (sqldb.Site, error) {
+	saved, err := db.Settings.Site(ctx)
 	if err != nil {
 		return saved, err
 	}
@@ -102,7 +102,7 @@ func (p *process) serve(ctx context.Context, c Config, site sqldb.Site, listener
 	}
 	if c.Redis.URL != "" {
 		shared, err := redis.Open(ctx, redis.Config{
-			URL: c.Redis.URL, RootCAs: c.Redis.RootCAs, Patience: c.Redis.Patience,
+			URL: c.Redis.URL, RootCAs: c.Redis.RootCAs, Timeout: c.Redis.Patience,
 			Instance: p.instance, Log: p.Log, Metrics: p.metrics,
 		})
 		if err != nil {
@@ -134,7 +134,7 @@ func (p *process) serve(ctx context.Context, c Config, site sqldb.Site, listener
 	if err != nil {
 		return err
 	}
-	if err := p.db.SaveSite(ctx, site); err != nil {
+	if err := p.db.Settings.SaveSite(ctx, site); err != nil {
 		return err
 	}
 	// Last of all that can fail, or a key could be made and never shown.
@@ -145,7 +145,7 @@ func (p *process) serve(ctx context.Context, c Config, site sqldb.Site, listener
 
 	product := p.newProduct(c, manager)
 	server := redirect.NewServer(redirect.Config{
-		Resolver: managing.Resolver, Manager: manager, Countries: countries, Tracker: tracker, Product: product,
+		Resolver: managing.Resolver, Manager: manager, Countries: countries, Tracker: tracker, App: product,
 		DefaultHost: c.BaseURL.Host(), PublicHome: c.Anonymous,
 		Proxies: c.Proxies, CountryHeader: c.CountryHeader, NotFoundRate: c.NotFoundRate, MaxConnections: c.MaxConnections,
 		Log: p.Log, Metrics: p.metrics,

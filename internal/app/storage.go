@@ -50,7 +50,7 @@ func (s Storage) errHoldsSQLite() error {
 
 // open opens the database, unless the data folder belongs to another. It creates
 // one only beside a folder that belongs to none.
-func (s Storage) open(ctx context.Context, mode sqldb.Mode) (*sqldb.Store, error) {
+func (s Storage) open(ctx context.Context, mode sqldb.Mode) (*sqldb.DB, error) {
 	identity, err := s.folderIdentity()
 	if err != nil {
 		return nil, err
@@ -87,7 +87,7 @@ func (s Storage) errOtherInstallation() error {
 	return fmt.Errorf("the folder %s belongs to another installation than the database does; %s", s.Data, mend)
 }
 
-func (s Storage) connect(ctx context.Context, mode sqldb.Mode) (*sqldb.Store, error) {
+func (s Storage) connect(ctx context.Context, mode sqldb.Mode) (*sqldb.DB, error) {
 	if s.engine() == engineSQLite {
 		return sqldb.OpenSQLite(ctx, s.folder().path(databaseFile), mode)
 	}
@@ -97,7 +97,7 @@ func (s Storage) connect(ctx context.Context, mode sqldb.Mode) (*sqldb.Store, er
 
 // Direct is a command's access to an installation, with or without a running server.
 type Direct struct {
-	Store   *sqldb.Store
+	Store   *sqldb.DB
 	Manager *manage.Manager
 	Stats   *stats.Reader
 }
@@ -117,8 +117,8 @@ func Open(ctx context.Context, storage Storage) (*Direct, error) {
 }
 
 // newDirect takes the saved base URL for a zero one.
-func newDirect(ctx context.Context, db *sqldb.Store, base link.BaseURL) (*Direct, error) {
-	site, err := db.Site(ctx)
+func newDirect(ctx context.Context, db *sqldb.DB, base link.BaseURL) (*Direct, error) {
+	site, err := db.Settings.Site(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -39,7 +39,7 @@ type directFlags struct {
 type session struct {
 	*app.Direct
 	printer
-	caller auth.Caller
+	caller auth.Principal
 }
 
 // with opens the installation for the length of do.

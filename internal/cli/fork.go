@@ -14,7 +14,7 @@ func (forkCommand) Help() string {
 
 func (cmd *forkCommand) Run(ctx context.Context, c console) error {
 	return cmd.with(ctx, c, func(s session) error {
-		if err := s.Store.Fork(ctx); err != nil {
+		if err := s.Store.Instances.Fork(ctx); err != nil {
 			return err
 		}
 		return s.report(map[string]any{"forked": true},

@@ -51,7 +51,7 @@ type keysCreate struct {
 func (cmd *keysCreate) Run(ctx context.Context, c console, parent *keysCommand) error {
 	return parent.with(ctx, c, func(s session) error {
 		user, err := s.Manager.User(ctx, s.caller, cmd.User)
-		if errs.CauseOf(err) == errs.CauseNotFound {
+		if errs.KindOf(err) == errs.KindNotFound {
 			return fmt.Errorf("%w; name one with --user, from: atajo users list", err)
 		} else if err != nil {
 			return err

@@ -18,13 +18,13 @@ type linkFlags struct {
 	Tags    *[]string `aliases:"tag" placeholder:"TAG" help:"Tags, comma-separated."`
 	Expires *moment   `field:"expiresAt" placeholder:"WHEN" help:"A span such as 7d or 12h, a date, a time, or never."`
 
-	Starts       *moment              `group:"Options" field:"startsAt" placeholder:"WHEN" help:"The link is 404 before this; written as for --expires."`
-	MaxClicks    *clickLimit          `group:"Options" placeholder:"N" help:"Let exactly this many visits through, or none for no limit."`
-	ExpiredURL   *string              `group:"Options" name:"expired-url" placeholder:"URL" help:"Where an expired or used-up link leads."`
-	Password     *string              `group:"Options" env:"ATAJO_LINK_PASSWORD" help:"Visitors must type this."`
-	ForwardQuery *bool                `group:"Options" negatable:"" help:"Add a visit's query to the target's."`
-	Rules        *jsonList[link.Rule] `group:"Options" placeholder:"JSON" help:"As in the API: [{\"if\": {\"country\": [\"DE\"]}, \"url\": \"...\"}]"`
-	Split        *jsonList[link.Side] `group:"Options" placeholder:"JSON" help:"As in the API: [{\"url\": \"...\", \"weight\": 70}, ...]"`
+	Starts       *moment                 `group:"Options" field:"startsAt" placeholder:"WHEN" help:"The link is 404 before this; written as for --expires."`
+	MaxClicks    *clickLimit             `group:"Options" placeholder:"N" help:"Let exactly this many visits through, or none for no limit."`
+	ExpiredURL   *string                 `group:"Options" name:"expired-url" placeholder:"URL" help:"Where an expired or used-up link leads."`
+	Password     *string                 `group:"Options" env:"ATAJO_LINK_PASSWORD" help:"Visitors must type this."`
+	ForwardQuery *bool                   `group:"Options" negatable:"" help:"Add a visit's query to the target's."`
+	Rules        *jsonList[link.Rule]    `group:"Options" placeholder:"JSON" help:"As in the API: [{\"if\": {\"country\": [\"DE\"]}, \"url\": \"...\"}]"`
+	Split        *jsonList[link.Variant] `group:"Options" placeholder:"JSON" help:"As in the API: [{\"url\": \"...\", \"weight\": 70}, ...]"`
 }
 
 func (f linkFlags) fields() manage.Fields {

@@ -87,17 +87,17 @@ func (c *caches) stillMissing(key link.Key, seq int64) bool {
 // history that has seen every change to key that this node has. So a late write
 // to the shared cache, a replica that lags, or a value from before a restore
 // costs one database read and never revives a link.
-func (c *caches) current(key link.Key, value link.Stamped) bool {
+func (c *caches) current(key link.Key, value link.VersionedRoute) bool {
 	return c.has(key, value, versionKnown)
 }
 
 // ahead reports whether a second-hand value is a link that is newer than this
 // node's last poll.
-func (c *caches) ahead(key link.Key, value link.Stamped) bool {
+func (c *caches) ahead(key link.Key, value link.VersionedRoute) bool {
 	return c.has(key, value, versionAhead)
 }
 
-func (c *caches) has(key link.Key, value link.Stamped, state versionState) bool {
+func (c *caches) has(key link.Key, value link.VersionedRoute, state versionState) bool {
 	return value.Route != nil && value.Epoch == c.epoch &&
 		c.changed.stateOf(value.Version) == state && c.changed.admits(key, value.Seq)
 }

@@ -118,7 +118,7 @@ func (r *Resolver) poll(ctx context.Context) error {
 func (r *Resolver) endEpoch(ctx context.Context, epoch string) error {
 	ending, cancel := context.WithTimeout(ctx, pollPatience)
 	defer cancel()
-	if err := r.config.Store.EndEpoch(ending, epoch); err != nil {
+	if err := r.config.Store.Feed.EndEpoch(ending, epoch); err != nil {
 		return err
 	}
 	return r.restart(ctx)
@@ -129,7 +129,7 @@ func (r *Resolver) restart(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, historyPatience)
 	defer cancel()
 	askedAt := time.Now()
-	feed, err := r.config.Store.RecentChanges(ctx, historySize)
+	feed, err := r.config.Store.Feed.RecentChanges(ctx, historySize)
 	if err != nil {
 		return err
 	}
@@ -149,7 +149,7 @@ func (r *Resolver) restart(ctx context.Context) error {
 func (r *Resolver) readFeed(ctx context.Context, from int64) (link.Feed, error) {
 	ctx, cancel := context.WithTimeout(ctx, pollPatience)
 	defer cancel()
-	return r.config.Store.Changes(ctx, from, pollPage)
+	return r.config.Store.Feed.Changes(ctx, from, pollPage)
 }
 
 func (r *Resolver) readPolicy(ctx context.Context) error {

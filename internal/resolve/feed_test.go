@@ -15,7 +15,7 @@ import (
 
 func (n *node) epoch() string {
 	n.t.Helper()
-	feed, err := n.store.RecentChanges(n.t.Context(), 1)
+	feed, err := n.store.Feed.RecentChanges(n.t.Context(), 1)
 	if err != nil {
 		n.t.Fatal(err)
 	}
@@ -127,7 +127,7 @@ func TestNewEpochDiscardsEntriesAndRunningLoads(t *testing.T) {
 	n.add(link.Generated, "loading")
 	n.duringLoad("loading", func() {
 		dbtest.Exec(t, path, `UPDATE links SET disabled = TRUE`)
-		if err := n.store.EndEpoch(t.Context(), n.epoch()); err != nil {
+		if err := n.store.Feed.EndEpoch(t.Context(), n.epoch()); err != nil {
 			t.Fatal(err)
 		}
 		n.catchUp()
@@ -162,7 +162,7 @@ func TestOutageIsServedFromCacheUntilMaxStaleness(t *testing.T) {
 	if n.CatchUp(t.Context()) == nil {
 		t.Error("caught up without a database")
 	}
-	if route, err := n.visit("sale"); err == nil || errs.CauseOf(err) == errs.CauseNotFound {
+	if route, err := n.visit("sale"); err == nil || errs.KindOf(err) == errs.KindNotFound {
 		t.Errorf("visit = %+v, %v; want no answer", route, err)
 	}
 }

@@ -101,12 +101,12 @@ func (r *Resolver) askShared(c *caches, key link.Key) (*link.Route, error) {
 
 // askDatabases takes "not found" only from the primary: the link may be newer
 // than the replica.
-func (r *Resolver) askDatabases(ctx context.Context, c *caches, key link.Key) (link.Stamped, error) {
+func (r *Resolver) askDatabases(ctx context.Context, c *caches, key link.Key) (link.VersionedRoute, error) {
 	if r.replica == nil {
 		return r.askPrimary(ctx, key)
 	}
 	// The order matters: a poll may turn a value that is ahead into a current one.
-	usable := func(value link.Stamped) bool { return c.ahead(key, value) || c.current(key, value) }
+	usable := func(value link.VersionedRoute) bool { return c.ahead(key, value) || c.current(key, value) }
 	found, err := r.replica.ask(ctx, key)
 	if err != nil || !usable(found) {
 		truth, primaryErr := r.askPrimary(ctx, key)
@@ -114,20 +114,20 @@ func (r *Resolver) askDatabases(ctx context.Context, c *caches, key link.Key) (l
 			return truth, primaryErr
 		}
 		if found, err = r.lastResort.ask(ctx, key); err != nil || !usable(found) {
-			return link.Stamped{}, primaryErr
+			return link.VersionedRoute{}, primaryErr
 		}
 	}
 	r.metrics.replica.Inc()
 	return found, nil
 }
 
-func (r *Resolver) share(value link.Stamped) {
+func (r *Resolver) share(value link.VersionedRoute) {
 	if r.config.Shared != nil {
 		r.config.Shared.Put(value)
 	}
 }
 
-func (r *Resolver) askPrimary(ctx context.Context, key link.Key) (link.Stamped, error) {
+func (r *Resolver) askPrimary(ctx context.Context, key link.Key) (link.VersionedRoute, error) {
 	found, err := r.primary.ask(ctx, key)
 	if err == nil {
 		r.metrics.database.Inc()

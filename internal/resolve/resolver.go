@@ -18,14 +18,14 @@ import (
 	"atajo/internal/storage/sqldb"
 )
 
-// Shared is a cache that all nodes use, and a way to wake each other. Nothing
+// SharedCache is a cache that all nodes use, and a way to wake each other. Nothing
 // that it says is believed unchecked, and none of its methods waits for long.
-type Shared interface {
+type SharedCache interface {
 	// Get returns a value for each key. Its Route is nil if the cache has none,
 	// or cannot tell in time.
-	Get(epoch string, keys ...link.Key) []link.Stamped
+	Get(epoch string, keys ...link.Key) []link.VersionedRoute
 	// Put stores a value some time later, or never.
-	Put(link.Stamped)
+	Put(link.VersionedRoute)
 	// Announce makes the Announcements of every node signal, with luck.
 	Announce()
 	Announcements() <-chan struct{}
@@ -33,9 +33,9 @@ type Shared interface {
 
 // Config is what a Resolver needs.
 type Config struct {
-	Store      *sqldb.Store
+	Store      *sqldb.DB
 	Replica    *sqldb.Replica // may be nil
-	Shared     Shared         // may be nil
+	Shared     SharedCache    // may be nil
 	CacheBytes uint64
 	// MaxStaleness is how long the caches are believed while the change feed
 	// is out of reach.
@@ -66,7 +66,7 @@ func New(ctx context.Context, config Config) (*Resolver, error) {
 	r := &Resolver{config: config}
 	r.scratch.New = func() any { return new([]byte) }
 	r.metrics = newMetrics(config.Metrics, r)
-	r.primary = newTier(config.Store.Route, primaryLoads, primaryPatience)
+	r.primary = newTier(config.Store.Links.Route, primaryLoads, primaryPatience)
 	r.primary.breaker.log = config.Log.With("database", "primary")
 	r.spending.log = config.Log.With("database", "primary", "for", "click limits")
 	if config.Replica != nil {
@@ -110,7 +110,7 @@ func (r *Resolver) Cached(domain int64, code string, now time.Time) *link.Route 
 // has no entry that could go stale.
 func (r *Resolver) Resolve(ctx context.Context, domain int64, code string) (*link.Route, error) {
 	route, err := r.match(ctx, domain, code)
-	if trimmed := link.TrimVisit(code); trimmed != code && errors.Is(err, link.ErrNotFound) {
+	if trimmed := link.TrimPunctuation(code); trimmed != code && errors.Is(err, link.ErrNotFound) {
 		// As a cache key, a substring would keep the whole visit in memory, unweighed.
 		return r.match(ctx, domain, strings.Clone(trimmed))
 	}
@@ -143,7 +143,7 @@ func (r *Resolver) Policy() *link.Policy { return r.policy.Load() }
 
 // Created offers a new link to the shared cache. Nodes believe it only once
 // they have polled its version, so Created wakes them if that is new.
-func (r *Resolver) Created(value link.Stamped) {
+func (r *Resolver) Created(value link.VersionedRoute) {
 	if r.config.Shared == nil {
 		return
 	}

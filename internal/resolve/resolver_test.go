@@ -23,11 +23,11 @@ import (
 type node struct {
 	*Resolver
 	t     *testing.T
-	store *sqldb.Store
+	store *sqldb.DB
 	reads atomic.Int64
 }
 
-func newNode(t *testing.T, s *sqldb.Store) *node {
+func newNode(t *testing.T, s *sqldb.DB) *node {
 	t.Helper()
 	r, err := New(t.Context(), Config{
 		Store: s, CacheBytes: 1 << 20, MaxStaleness: time.Hour,
@@ -38,9 +38,9 @@ func newNode(t *testing.T, s *sqldb.Store) *node {
 	}
 	n := &node{Resolver: r, t: t, store: s}
 	r.primary.patience = time.Minute
-	r.primary.lookUp = func(ctx context.Context, key link.Key) (link.Stamped, error) {
+	r.primary.lookUp = func(ctx context.Context, key link.Key) (link.VersionedRoute, error) {
 		n.reads.Add(1)
-		return s.Route(ctx, key)
+		return s.Links.Route(ctx, key)
 	}
 	return n
 }
@@ -52,7 +52,7 @@ func (n *node) add(kind link.Kind, code string) *link.Link {
 
 func (n *node) disable(code string) {
 	n.t.Helper()
-	if _, err := n.store.UpdateLink(n.t.Context(), link.DefaultDomain, code, func(l *link.Link) error {
+	if _, err := n.store.Links.Update(n.t.Context(), link.DefaultDomain, code, func(l *link.Link) error {
 		l.Disabled = true
 		return nil
 	}); err != nil {
@@ -109,7 +109,7 @@ func (n *node) wantReads(want int64) {
 func (n *node) holdNextLoad() (held <-chan struct{}, release func()) {
 	var taken atomic.Bool
 	reached, released, lookUp := make(chan struct{}), make(chan struct{}), n.primary.lookUp
-	n.primary.lookUp = func(ctx context.Context, key link.Key) (link.Stamped, error) {
+	n.primary.lookUp = func(ctx context.Context, key link.Key) (link.VersionedRoute, error) {
 		found, err := lookUp(ctx, key)
 		if !taken.Swap(true) {
 			close(reached)
@@ -313,7 +313,7 @@ func TestErrorIsNeitherCachedNorNotFound(t *testing.T) {
 	for _, failing := range []string{"SALE.", "sale.", "SALE", "sale"} {
 		n := newNode(t, s)
 		lookUp := n.primary.lookUp
-		n.primary.lookUp = func(ctx context.Context, key link.Key) (link.Stamped, error) {
+		n.primary.lookUp = func(ctx context.Context, key link.Key) (link.VersionedRoute, error) {
 			if key.Code == failing {
 				ended, cancel := context.WithCancel(ctx)
 				cancel()
@@ -321,7 +321,7 @@ func TestErrorIsNeitherCachedNorNotFound(t *testing.T) {
 			}
 			return lookUp(ctx, key)
 		}
-		if route, err := n.visit("SALE."); errs.CauseOf(err) != errs.CauseUnavailable || errors.Is(err, link.ErrNotFound) {
+		if route, err := n.visit("SALE."); errs.KindOf(err) != errs.KindUnavailable || errors.Is(err, link.ErrNotFound) {
 			t.Errorf("with %q failing: %+v, %v; want unavailable", failing, route, err)
 		}
 		n.primary.lookUp = lookUp
@@ -337,7 +337,7 @@ func TestLoadsBeyondTheCapAreRefused(t *testing.T) {
 	}
 	n.want(link.StatusActive, "warm")
 	n.duringLoad("slow", func() {
-		if _, err := n.visit("cold"); errs.CauseOf(err) != errs.CauseUnavailable {
+		if _, err := n.visit("cold"); errs.KindOf(err) != errs.KindUnavailable {
 			t.Errorf("a load beyond the cap: %v; want unavailable", err)
 		}
 		n.want(link.StatusActive, "warm")
@@ -347,9 +347,9 @@ func TestLoadsBeyondTheCapAreRefused(t *testing.T) {
 
 func TestHungLoadEndsAtItsDeadline(t *testing.T) {
 	n := newNode(t, dbtest.Open(t))
-	n.primary = newTier(func(ctx context.Context, key link.Key) (link.Stamped, error) {
+	n.primary = newTier(func(ctx context.Context, key link.Key) (link.VersionedRoute, error) {
 		<-ctx.Done()
-		return n.store.Route(ctx, key)
+		return n.store.Links.Route(ctx, key)
 	}, 1, time.Millisecond)
 	if _, err := n.visit("sale"); !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("visit: %v; want the deadline's error", err)

@@ -18,7 +18,7 @@ func (r *Resolver) SpendClick(ctx context.Context, route *link.Route) (bool, err
 	if !r.spending.admit(primaryPatience) {
 		return false, errs.Unavailable("the database is not available")
 	}
-	granted, last, err := r.config.Store.SpendClick(ctx, route)
+	granted, last, err := r.config.Store.ClickLimits.Spend(ctx, route)
 	r.spending.note(err)
 	if last {
 		r.announceUsedUp(ctx)
@@ -42,7 +42,7 @@ func (r *Resolver) SubmitForm(ctx context.Context, route *link.Route, formID str
 	}
 	submitting, cancel := context.WithTimeout(ctx, primaryPatience)
 	defer cancel()
-	result, err := r.config.Store.SubmitForm(submitting, route, formID)
+	result, err := r.config.Store.ClickLimits.SubmitForm(submitting, route, formID)
 	r.spending.note(err)
 	if result.UsedUp {
 		r.announceUsedUp(ctx)
@@ -55,7 +55,7 @@ func (r *Resolver) SubmitForm(ctx context.Context, route *link.Route, formID str
 func (r *Resolver) repeatsUnlimited(ctx context.Context, route *link.Route, formID string) bool {
 	ctx, cancel := context.WithTimeout(ctx, unlimitedFormTimeout)
 	defer cancel()
-	result, err := r.config.Store.SubmitForm(ctx, route, formID)
+	result, err := r.config.Store.ClickLimits.SubmitForm(ctx, route, formID)
 	return err == nil && result.Repeated
 }
 
@@ -63,7 +63,7 @@ func (r *Resolver) repeatsUnlimited(ctx context.Context, route *link.Route, form
 func (r *Resolver) WasSubmitted(ctx context.Context, route *link.Route, formID string) bool {
 	ctx, cancel := context.WithTimeout(ctx, primaryPatience)
 	defer cancel()
-	found, err := r.config.Store.WasSubmitted(ctx, route, formID)
+	found, err := r.config.Store.ClickLimits.WasSubmitted(ctx, route, formID)
 	return err == nil && found
 }
 

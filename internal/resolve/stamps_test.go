@@ -32,8 +32,8 @@ type promptRedis struct {
 	t *testing.T
 }
 
-func (r promptRedis) Get(epoch string, keys ...link.Key) (values []link.Stamped) {
-	witness := link.Stamped{Route: &link.Route{Domain: -1, ExpiresAt: time.Now().Add(time.Minute)}, Version: link.Version{Epoch: epoch}}
+func (r promptRedis) Get(epoch string, keys ...link.Key) (values []link.VersionedRoute) {
+	witness := link.VersionedRoute{Route: &link.Route{Domain: -1, ExpiresAt: time.Now().Add(time.Minute)}, Version: link.Version{Epoch: epoch}}
 	eventually(r.t, "Redis answers", func() bool {
 		r.Client.Put(witness)
 		values = r.Client.Get(epoch, slices.Concat(keys, []link.Key{witness.Route.Key()})...)
@@ -42,7 +42,7 @@ func (r promptRedis) Get(epoch string, keys ...link.Key) (values []link.Stamped)
 	return values[:len(keys)]
 }
 
-func (r promptRedis) Put(value link.Stamped) {
+func (r promptRedis) Put(value link.VersionedRoute) {
 	eventually(r.t, "Redis has the value", func() bool {
 		r.Client.Put(value)
 		// Writes keep their order, so once a new witness is there, none is still queued.
@@ -52,10 +52,10 @@ func (r promptRedis) Put(value link.Stamped) {
 }
 
 // newRedisNode returns a node that shares Redis with the others on its store.
-func newRedisNode(t *testing.T, s *sqldb.Store) *node {
+func newRedisNode(t *testing.T, s *sqldb.DB) *node {
 	t.Helper()
 	client, err := redis.Open(t.Context(), redis.Config{
-		URL: servers.Redis(t), Patience: time.Minute, Instance: s.Installation().ID,
+		URL: servers.Redis(t), Timeout: time.Minute, Instance: s.Installation().ID,
 		Log: slog.New(slog.DiscardHandler), Metrics: prometheus.NewRegistry(),
 	})
 	must(t, err)
@@ -138,8 +138,8 @@ func TestLateWriteToRedisRevivesNoLink(t *testing.T) {
 func TestLateWriteThroughRevivesNoLink(t *testing.T) {
 	n := newRedisNode(t, dbtest.Open(t))
 	kept, edited := dbtest.NewLink(link.Generated, "kept000"), dbtest.NewLink(link.Generated, "edited0")
-	drafts := []*sqldb.Draft{{Link: kept}, {Link: edited}}
-	must(t, n.store.CreateLinks(t.Context(), drafts))
+	drafts := []*sqldb.LinkInsert{{Link: kept}, {Link: edited}}
+	must(t, n.store.Links.Create(t.Context(), drafts))
 	n.disable(edited.Code)
 	n.catchUp()
 	for _, draft := range drafts {
@@ -291,7 +291,7 @@ func TestLaggingReplicaIsBelievedOnlyWhereNothingChanged(t *testing.T) {
 	n.want(link.StatusActive, "newcode")
 	n.wantReads(2)
 
-	must(t, n.store.EndEpoch(t.Context(), n.epoch()))
+	must(t, n.store.Feed.EndEpoch(t.Context(), n.epoch()))
 	n.catchUp()
 	n.want(link.StatusActive, "flushed")
 	n.wantReads(3)

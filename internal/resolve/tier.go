@@ -22,25 +22,25 @@ const (
 
 // tier is a place to look for links, with a cap on loads and a deadline of its own.
 type tier struct {
-	lookUp   func(context.Context, link.Key) (link.Stamped, error)
+	lookUp   func(context.Context, link.Key) (link.VersionedRoute, error)
 	slots    chan struct{}
 	patience time.Duration
 	breaker  breaker
 }
 
-func newTier(lookUp func(context.Context, link.Key) (link.Stamped, error), loads int, patience time.Duration) *tier {
+func newTier(lookUp func(context.Context, link.Key) (link.VersionedRoute, error), loads int, patience time.Duration) *tier {
 	return &tier{lookUp: lookUp, slots: make(chan struct{}, loads), patience: patience, breaker: breaker{log: slog.New(slog.DiscardHandler)}}
 }
 
-func (t *tier) ask(ctx context.Context, key link.Key) (link.Stamped, error) {
+func (t *tier) ask(ctx context.Context, key link.Key) (link.VersionedRoute, error) {
 	select {
 	case t.slots <- struct{}{}:
 		defer func() { <-t.slots }()
 	default:
-		return link.Stamped{}, errs.Unavailable("too many look-ups are waiting")
+		return link.VersionedRoute{}, errs.Unavailable("too many look-ups are waiting")
 	}
 	if !t.breaker.admit(t.patience) {
-		return link.Stamped{}, errs.Unavailable("the database is not available")
+		return link.VersionedRoute{}, errs.Unavailable("the database is not available")
 	}
 	ctx, cancel := context.WithTimeout(ctx, t.patience)
 	defer cancel()

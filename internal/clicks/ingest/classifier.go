@@ -26,17 +26,17 @@ func (v *Visit) Locate(countries Locator) string {
 
 // classifier turns visits into clicks. It serves one goroutine.
 type classifier struct {
-	agents    *visitor.Agents
-	marker    *click.Marker
+	agents    *visitor.AgentParser
+	marker    *click.VisitorHasher
 	countries Locator
 }
 
 func newClassifier(visitorKey []byte, countries Locator) (*classifier, error) {
-	marker, err := click.NewMarker(visitorKey)
+	marker, err := click.NewVisitorHasher(visitorKey)
 	if err != nil {
 		return nil, fmt.Errorf("use the visitor key: %w", err)
 	}
-	return &classifier{agents: visitor.NewAgents(), marker: marker, countries: countries}, nil
+	return &classifier{agents: visitor.NewAgentParser(), marker: marker, countries: countries}, nil
 }
 
 // classify returns a click that may share memory with v.
@@ -46,7 +46,7 @@ func (c *classifier) classify(v *Visit) click.Click {
 		return click.Click{Route: v.Route, At: v.At, Bot: agent.Bot}
 	}
 	return click.Click{
-		Route: v.Route, At: v.At, Visitor: c.marker.Mark(v.Client, v.UserAgent),
+		Route: v.Route, At: v.At, Visitor: c.marker.Hash(v.Client, v.UserAgent),
 		Referrer: visitor.ReferrerHost(v.Referrer), Country: v.Locate(c.countries),
 		Browser: agent.Browser, System: agent.System, Device: agent.Device, Target: v.Target,
 	}

@@ -16,14 +16,14 @@ import (
 
 // Recorder is the Sink that counts batches in the database, each of them once.
 type Recorder struct {
-	store   *sqldb.Store
+	store   *sqldb.DB
 	spool   *spool.Spool
 	log     *slog.Logger
 	metrics *recorderMetrics
 }
 
 // NewRecorder returns a Recorder that sets unusable batches aside in the spool's folder.
-func NewRecorder(s *sqldb.Store, aside *spool.Spool, log *slog.Logger, metrics prometheus.Registerer) *Recorder {
+func NewRecorder(s *sqldb.DB, aside *spool.Spool, log *slog.Logger, metrics prometheus.Registerer) *Recorder {
 	return &Recorder{store: s, spool: aside, log: log, metrics: newRecorderMetrics(metrics)}
 }
 
@@ -43,7 +43,7 @@ func (r *Recorder) Deliver(ctx context.Context, encoded [][]byte) error {
 		batches, indexes[batch] = append(batches, batch), i
 	}
 	if len(batches) > 0 {
-		recorded, err := r.store.RecordBatches(ctx, batches)
+		recorded, err := r.store.Clicks.Record(ctx, batches)
 		if err != nil {
 			return err
 		}
@@ -55,7 +55,7 @@ func (r *Recorder) Deliver(ctx context.Context, encoded [][]byte) error {
 	// Only now, or each retry during an outage would set them aside again.
 	for i, reason := range refused {
 		r.metrics.setAside.Inc()
-		r.log.Warn("a click batch is set aside", "reason", errors.Join(reason, r.spool.SetAside(encoded[i])))
+		r.log.Warn("a click batch is set aside", "reason", errors.Join(reason, r.spool.DeadLetter(encoded[i])))
 	}
 	return nil
 }

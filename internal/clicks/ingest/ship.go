@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"time"
+
+	"atajo/internal/lib/logutil"
 )
 
 const (
@@ -14,12 +16,12 @@ const (
 
 // keepShipping empties the spool and the backlog at once, and again at each signal.
 func (t *Tracker) keepShipping(ctx context.Context, sealed <-chan struct{}) {
-	shipping := trouble{log: t.config.Log, task: "shipping clicks"}
+	shipping := logutil.NewRetryLog(t.config.Log, "shipping clicks")
 	for {
 		spoolErr := t.ship(ctx)
 		err := errors.Join(spoolErr, t.shipBacklog(ctx)) // also when the disk has failed
 		if ctx.Err() == nil {
-			shipping.note(err)
+			shipping.Record(err)
 		}
 		select {
 		case <-sealed:
@@ -40,9 +42,9 @@ func (t *Tracker) ship(ctx context.Context) error {
 		if err := t.deliver(ctx, parcel.Records); err != nil {
 			return err
 		}
-		if parcel.Torn > 0 {
-			t.config.Log.Warn("spool files were damaged; their intact batches are counted", "files", parcel.Torn)
-			t.metrics.torn.Add(float64(parcel.Torn))
+		if parcel.Damaged > 0 {
+			t.config.Log.Warn("spool files were damaged; their intact batches are counted", "files", parcel.Damaged)
+			t.metrics.torn.Add(float64(parcel.Damaged))
 		}
 		if err := t.config.Spool.Remove(parcel); err != nil {
 			return err

@@ -16,6 +16,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"atajo/internal/core/click"
+	"atajo/internal/lib/logutil"
 	"atajo/internal/lib/pace"
 	"atajo/internal/storage/spool"
 	"atajo/internal/storage/sqldb"
@@ -53,9 +54,9 @@ type Tracker struct {
 	backlog backlog
 
 	// These belong to the goroutine that seals.
-	sealer     *click.Sealer
+	sealer     *click.Batcher
 	classifier *classifier
-	spooling   trouble
+	spooling   *logutil.RetryLog
 }
 
 // New returns a Tracker, which holds its clicks in memory until Run.
@@ -65,9 +66,9 @@ func New(config Config) (*Tracker, error) {
 		config:     config,
 		metrics:    newTrackerMetrics(config.Metrics, config.Spool),
 		buffer:     newBuffer(bufferBytes),
-		sealer:     click.NewSealer(config.Installation.ID),
+		sealer:     click.NewBatcher(config.Installation.ID),
 		classifier: classifier,
-		spooling:   trouble{log: config.Log, task: "spooling clicks"},
+		spooling:   logutil.NewRetryLog(config.Log, "spooling clicks"),
 	}, err
 }
 
@@ -126,7 +127,7 @@ func (t *Tracker) drain() {
 // as far as it fits.
 func (t *Tracker) seal() {
 	t.drain()
-	t.backlog.add(t.sealer.Seal(time.Now()))
+	t.backlog.add(t.sealer.Flush(time.Now()))
 	t.spoolBacklog()
 	t.drop(t.backlog.trim(maxBacklogBytes))
 }
@@ -140,7 +141,7 @@ func (t *Tracker) spoolBacklog() {
 			return
 		}
 		err := t.config.Spool.Append(batches)
-		t.spooling.note(err)
+		t.spooling.Record(err)
 		if err != nil {
 			t.metrics.spoolErrors.Inc()
 			return

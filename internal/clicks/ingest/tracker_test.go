@@ -28,7 +28,7 @@ const roomy = 64 << 20
 type rig struct {
 	*Tracker
 	t        *testing.T
-	store    *sqldb.Store
+	store    *sqldb.DB
 	link     *link.Link
 	dir      string
 	registry *prometheus.Registry
@@ -84,7 +84,7 @@ func (r *rig) click(n int) {
 
 func (r *rig) batch(installation string, sealedAt time.Time, clicks int) []byte {
 	visits := slices.Repeat([]click.Click{{Route: &r.link.Route, At: sealedAt.Unix()}}, clicks)
-	return dbtest.Seal(installation, sealedAt, visits)[0]
+	return dbtest.EncodeBatches(installation, sealedAt, visits)[0]
 }
 
 func (r *rig) goodBatch(clicks int) []byte {
@@ -93,7 +93,7 @@ func (r *rig) goodBatch(clicks int) []byte {
 
 func (r *rig) stored() int64 {
 	r.t.Helper()
-	l, err := r.store.Link(r.t.Context(), r.link.Domain, r.link.Code)
+	l, err := r.store.Links.Find(r.t.Context(), r.link.Domain, r.link.Code)
 	r.check(err)
 	return l.Clicks
 }
@@ -327,9 +327,9 @@ func TestTornSpoolFileLosesOnlyItsTail(t *testing.T) {
 
 func TestUnusableBatchesAreSetAsideOnceAndBlockNothing(t *testing.T) {
 	r := newRig(t, roomy)
-	forgotten := r.batch(r.config.Installation.ID, time.Now().Add(-2*sqldb.LedgerMemory), 4)
+	forgotten := r.batch(r.config.Installation.ID, time.Now().Add(-2*sqldb.LedgerRetention), 4)
 	r.check(r.config.Sink.Deliver(t.Context(), [][]byte{forgotten}))
-	_, err := r.store.PruneLedger(t.Context(), time.Now().Add(time.Minute))
+	_, err := r.store.Clicks.PruneLedger(t.Context(), time.Now().Add(time.Minute))
 	r.check(err)
 	r.check(r.config.Spool.Append([][]byte{
 		[]byte("not a batch"),
@@ -372,3 +372,5 @@ func TestRunningTrackerShipsPastAFullSpool(t *testing.T) {
 	stop()
 	r.wantSettled(14, 0)
 }
+
+const day = 24 * time.Hour

@@ -10,17 +10,16 @@ import (
 	"time"
 
 	"atajo/internal/core/click"
-	"atajo/internal/core/link"
 	"atajo/internal/testutil/dbtest"
 )
 
 const firefox = "Mozilla/5.0 (X11; Linux x86_64; rv:130.0) Gecko/20100101 Firefox/130.0"
 
 // rows returns the sum of the link's rows, their number and their size.
-func (r *rig) rows() (sum *click.Tally, count, bytes int) {
+func (r *rig) rows() (sum *click.Aggregate, count, bytes int) {
 	r.t.Helper()
-	sum = new(click.Tally)
-	r.check(r.store.Tallies(r.t.Context(), click.OfLink(r.link.ID), 0, 1<<40, func(tally []byte) error {
+	sum = new(click.Aggregate)
+	r.check(r.store.Rollups.Aggregates(r.t.Context(), click.OfLink(r.link.ID), 0, 1<<40, func(tally []byte) error {
 		count, bytes = count+1, bytes+len(tally)
 		return sum.Add(tally)
 	}))
@@ -50,7 +49,7 @@ func TestFloodOfDistinctHeadersGrowsNeitherMemoryNorRows(t *testing.T) {
 		}
 		r.seal()
 		r.check(r.ship(t.Context()))
-		dbtest.FoldAll(t, r.store)
+		dbtest.RollUpAll(t, r.store)
 		if round == rounds/3 { // the memo of agents is nearly full
 			early = liveBytes()
 		}
@@ -80,46 +79,11 @@ func TestOddHeadersSpoilNoBatch(t *testing.T) {
 	add(firefox, "https://good.example/page", "es")
 	r.run()()
 	r.wantSettled(int64(2*len(odd)+1), 0)
-	dbtest.FoldAll(t, r.store)
+	dbtest.RollUpAll(t, r.store)
 	sum, _, _ := r.rows()
 	for d, name := range map[click.Dimension]string{click.Referrers: "good.example", click.Countries: "ES"} {
 		if top := sum.Top(d, click.MaxNames); !slices.Contains(top, click.Count{Name: name, Clicks: 1}) {
 			t.Errorf("%+v lacks %s", top, name)
 		}
-	}
-}
-
-func TestPrunerAgesStatisticsOnSchedule(t *testing.T) {
-	r := newRig(t, roomy)
-	today := time.Now().Truncate(day)
-	gone := dbtest.Create(t, r.store, dbtest.NewLink(link.Alias, "gone"))
-	batches := dbtest.Batches(t, time.Now(), []click.Click{
-		{Route: &r.link.Route, At: today.Unix()}, {Route: &r.link.Route, At: today.Unix() + click.HourSeconds}, {Route: &gone.Route, At: today.Unix()},
-	})
-	record := func() int64 {
-		recorded, err := r.store.RecordBatches(t.Context(), batches)
-		r.check(err)
-		return recorded.Clicks
-	}
-	record()
-	dbtest.FoldAll(t, r.store)
-	r.check(r.store.DeleteLink(t.Context(), gone.Domain, gone.Code, func(*link.Link) error { return nil }))
-
-	for _, test := range []struct {
-		age, retention time.Duration
-		rows, goneRows int
-	}{{0, 0, 2, 1}, {time.Hour, 0, 2, 0}, {14 * day, 0, 2, 0}, {33 * day, 40 * day, 2, 0}, {4000 * day, 0, 2, 0}, {42 * day, 40 * day, 0, 0}} {
-		r.check(NewPruner(r.store, test.retention, r.config.Log).round(t.Context(), time.Now().Add(test.age)))
-		goneRows := 0
-		r.check(r.store.Tallies(t.Context(), click.OfLink(gone.ID), 0, 1<<40, func([]byte) error { goneRows++; return nil }))
-		if _, rows, _ := r.rows(); rows != test.rows || goneRows != test.goneRows {
-			t.Errorf("%+v: the link has %d rows, and the deleted one %d", test, rows, goneRows)
-		}
-		if test.age == 14*day && record() != 0 {
-			t.Error("the ledger forgot a batch that a recorder would still admit")
-		}
-	}
-	if record() == 0 {
-		t.Error("the ledger never forgets")
 	}
 }

@@ -86,8 +86,8 @@ func NewSecret() string {
 	return "atajo_" + rand.Text()
 }
 
-// NewPass returns the secret for a sign-in or a one-time link.
-func NewPass() string { return rand.Text() }
+// NewToken returns the secret for a sign-in or a one-time link.
+func NewToken() string { return rand.Text() }
 
 // HashSecret returns the form in which a secret is stored. A fast hash is
 // enough, because secrets are too long to guess.
@@ -96,35 +96,35 @@ func HashSecret(secret string) []byte {
 	return sum[:]
 }
 
-// Caller is whoever asks for something. The zero Caller is anonymous.
-type Caller struct {
+// Principal is whoever asks for something. The zero Caller is anonymous.
+type Principal struct {
 	User   User
 	Scope  Scope
 	Origin visitor.Origin
 }
 
-// NewCaller returns the holder of a key with the given scope. A key never does
+// NewPrincipal returns the holder of a key with the given scope. A key never does
 // more than its user's present role allows.
-func NewCaller(user User, scope Scope) Caller {
+func NewPrincipal(user User, scope Scope) Principal {
 	if limit := user.Role.Scope(); scope.Includes(limit) {
 		scope = limit
 	}
-	return Caller{User: user, Scope: scope}
+	return Principal{User: user, Scope: scope}
 }
 
 // Operator returns a caller with direct access to the database, as on the
 // command line, who acts as the given user.
-func Operator(user User) Caller {
-	return Caller{User: user, Scope: ScopeAdmin}
+func Operator(user User) Principal {
+	return Principal{User: user, Scope: ScopeAdmin}
 }
 
 // Anonymous reports whether the caller showed no credentials.
-func (c Caller) Anonymous() bool { return c.Scope == "" }
+func (c Principal) Anonymous() bool { return c.Scope == "" }
 
 // Admin reports whether the caller may do everything, for every user.
-func (c Caller) Admin() bool { return c.Scope == ScopeAdmin }
+func (c Principal) Admin() bool { return c.Scope == ScopeAdmin }
 
 // Controls reports whether the things of the given user are the caller's to see.
-func (c Caller) Controls(userID int64) bool {
+func (c Principal) Controls(userID int64) bool {
 	return c.Admin() || (userID != 0 && userID == c.User.ID)
 }

@@ -35,7 +35,7 @@ func TestKeyNeverDoesMoreThanItsUsersRole(t *testing.T) {
 		{RoleMember, ScopeAdmin, ScopeWrite},
 		{RoleMember, ScopeCreate, ScopeCreate},
 	} {
-		if got := NewCaller(User{Role: test.role}, test.key).Scope; got != test.want {
+		if got := NewPrincipal(User{Role: test.role}, test.key).Scope; got != test.want {
 			t.Errorf("%s with a key for %s has the scope %s; want %s", test.role, test.key, got, test.want)
 		}
 	}
@@ -45,13 +45,13 @@ func TestControls(t *testing.T) {
 	admin := User{ID: 1, Role: RoleAdmin}
 	for _, test := range []struct {
 		name   string
-		caller Caller
+		caller Principal
 		want   []bool // for nobody's things, user 1's and user 2's
 	}{
-		{"anonymous", Caller{}, []bool{false, false, false}},
-		{"member", NewCaller(User{ID: 2, Role: RoleMember}, ScopeWrite), []bool{false, false, true}},
-		{"admin with a lesser key", NewCaller(admin, ScopeWrite), []bool{false, true, false}},
-		{"admin", NewCaller(admin, ScopeAdmin), []bool{true, true, true}},
+		{"anonymous", Principal{}, []bool{false, false, false}},
+		{"member", NewPrincipal(User{ID: 2, Role: RoleMember}, ScopeWrite), []bool{false, false, true}},
+		{"admin with a lesser key", NewPrincipal(admin, ScopeWrite), []bool{false, true, false}},
+		{"admin", NewPrincipal(admin, ScopeAdmin), []bool{true, true, true}},
 	} {
 		for owner, want := range test.want {
 			if got := test.caller.Controls(int64(owner)); got != want {

@@ -42,26 +42,28 @@ type Batch struct {
 	// Producer is a random number for each run of a node, whose batches have
 	// rising IDs. It is 0 in format 1.
 	Producer int64
-	SealedAt time.Time
+	ClosedAt time.Time
 	Entries  []Entry
 }
 
 // Entry is the tally of one subject within one hour, still encoded.
 type Entry struct {
-	Subject Subject
-	Hour    int64 // Unix seconds
-	Clicks  int64
-	Bots    int64
-	Tally   []byte
+	Subject   Subject
+	Hour      int64 // Unix seconds
+	Clicks    int64
+	Bots      int64
+	Aggregate []byte
 }
 
 // Append adds e to a run of entries that DecodeEntries can read.
 func (e Entry) Append(run []byte) []byte {
-	return appendBytes(run, batchTally, e.Tally)
+	return appendBytes(run, batchTally, e.Aggregate)
 }
 
 // Size returns how many bytes Append adds.
-func (e Entry) Size() int { return protowire.SizeTag(batchTally) + protowire.SizeBytes(len(e.Tally)) }
+func (e Entry) Size() int {
+	return protowire.SizeTag(batchTally) + protowire.SizeBytes(len(e.Aggregate))
+}
 
 func appendBatchHeader(b []byte, installation string, producer int64, sealedAt time.Time) []byte {
 	id := newBatchID(sealedAt)
@@ -95,7 +97,7 @@ func DecodeBatch(data []byte) (*Batch, error) {
 		case batchProducer:
 			batch.Producer = r.value
 		case batchSealedAt:
-			batch.SealedAt = time.UnixMilli(r.value)
+			batch.ClosedAt = time.UnixMilli(r.value)
 		}
 	}
 	switch {
@@ -137,7 +139,7 @@ func DecodeEntries(entries []Entry, run []byte) ([]Entry, error) {
 }
 
 func decodeEntry(tally []byte) (Entry, error) {
-	entry := Entry{Tally: tally}
+	entry := Entry{Aggregate: tally}
 	r := reader{rest: tally}
 	for r.next() {
 		switch r.field {
@@ -166,7 +168,7 @@ func decodeEntry(tally []byte) (Entry, error) {
 // checkDetails checks the fields that decodeEntry skips.
 func (e Entry) checkDetails() (err error) {
 	var named [Dimensions + 1]int64 // the last is for links
-	for r := (reader{rest: e.Tally}); err == nil && r.next(); {
+	for r := (reader{rest: e.Aggregate}); err == nil && r.next(); {
 		switch d, isCount := dimensionOf(r.field); {
 		case r.field == tallyMarks:
 			err = checkMarks(r.bytes)
@@ -177,7 +179,7 @@ func (e Entry) checkDetails() (err error) {
 		case r.field == tallyLinks:
 			var count LinkCount
 			count, err = decodeLinkCount(r.bytes)
-			named[Dimensions] += count.Least
+			named[Dimensions] += count.Min
 		case isCount:
 			var clicks int64
 			_, clicks, err = decodeCount(r.bytes)

@@ -46,8 +46,8 @@ func countNaively(clicks []Click) map[cell]int64 {
 func countEntries(t failer, counts map[cell]int64, entries []Entry) {
 	t.Helper()
 	for _, entry := range entries {
-		var tally Tally
-		if err := tally.Add(entry.Tally); err != nil {
+		var tally Aggregate
+		if err := tally.Add(entry.Aggregate); err != nil {
 			t.Fatalf("entry %+v: %v", entry, err)
 		}
 		rest := entry.Clicks
@@ -64,15 +64,15 @@ func countEntries(t failer, counts map[cell]int64, entries []Entry) {
 	}
 }
 
-func seal(sealer *Sealer, clicks []Click, now time.Time) [][]byte {
+func seal(sealer *Batcher, clicks []Click, now time.Time) [][]byte {
 	for _, c := range clicks {
 		sealer.Add(c)
 	}
-	return sealer.Seal(now)
+	return sealer.Flush(now)
 }
 
 // wantRoundTrip seals clicks, and returns the number of batches.
-func wantRoundTrip(t failer, sealer *Sealer, clicks []Click) int {
+func wantRoundTrip(t failer, sealer *Batcher, clicks []Click) int {
 	t.Helper()
 	now := time.UnixMilli(noon*1000 + 123)
 	counts, ids, total := map[cell]int64{}, map[BatchID]bool{}, int64(0)
@@ -81,8 +81,8 @@ func wantRoundTrip(t failer, sealer *Sealer, clicks []Click) int {
 		if err != nil || len(data) > MaxBatchBytes {
 			t.Fatalf("a batch of %d bytes: %v", len(data), err)
 		}
-		if batch.Installation != "here" || !batch.SealedAt.Equal(now) || ids[batch.ID] || len(batch.Entries) == 0 {
-			t.Fatalf("batch %x of %q, sealed at %v, has %d entries", batch.ID, batch.Installation, batch.SealedAt, len(batch.Entries))
+		if batch.Installation != "here" || !batch.ClosedAt.Equal(now) || ids[batch.ID] || len(batch.Entries) == 0 {
+			t.Fatalf("batch %x of %q, sealed at %v, has %d entries", batch.ID, batch.Installation, batch.ClosedAt, len(batch.Entries))
 		}
 		ids[batch.ID] = true
 		total += batch.Clicks()
@@ -103,7 +103,7 @@ func TestSealedClicksDecodeToTheSameCounts(t *testing.T) {
 		}
 	})
 	rapid.Check(t, func(t *rapid.T) {
-		sealer := NewSealer("here")
+		sealer := NewBatcher("here")
 		for range 3 { // a Sealer reuses its memory
 			wantRoundTrip(t, sealer, rapid.SliceOfN(clickOf, 0, 100).Draw(t, "clicks"))
 		}
@@ -115,7 +115,7 @@ func TestManyLinksAreSplitIntoBatchesThatFit(t *testing.T) {
 	for i := range clicks {
 		clicks[i] = Click{Route: &link.Route{ID: int64(i + 1), Owner: int64(i % 7), Code: strings.Repeat("🙂", 1+i%255)}, At: noon}
 	}
-	if n := wantRoundTrip(t, NewSealer("here"), clicks); n != 3 {
+	if n := wantRoundTrip(t, NewBatcher("here"), clicks); n != 3 {
 		t.Errorf("%d batches; want 3", n)
 	}
 }
@@ -152,7 +152,7 @@ func TestGoldenBatchStillDecodes(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if string(batch.ID[:]) != "0123456789abcdef" || batch.Installation != "here" || batch.SealedAt.Unix() != noon+1000 {
+		if string(batch.ID[:]) != "0123456789abcdef" || batch.Installation != "here" || batch.ClosedAt.Unix() != noon+1000 {
 			t.Errorf("batch = %+v", batch)
 		}
 		counts := map[cell]int64{}
@@ -171,7 +171,7 @@ func TestGoldenBatchStillDecodes(t *testing.T) {
 func TestImpossibleBatchesAreRefused(t *testing.T) {
 	golden := goldenBatch(t)
 	with := func(quarters ...Quarter) []byte {
-		return Entry{Tally: (&Tally{Quarters: quarters}).Append(nil)}.Append(slices.Clone(golden))
+		return Entry{Aggregate: (&Aggregate{Quarters: quarters}).Append(nil)}.Append(slices.Clone(golden))
 	}
 	for name, data := range map[string][]byte{
 		"empty":                 nil,

@@ -13,25 +13,25 @@ import (
 )
 
 // linkTally seals clicks of the link with the ID 1, and returns its tally.
-func linkTally(t *testing.T, sealer *Sealer) (sum *Tally, bytes int) {
+func linkTally(t *testing.T, sealer *Batcher) (sum *Aggregate, bytes int) {
 	t.Helper()
-	sum = new(Tally)
-	for _, data := range sealer.Seal(time.Unix(noon, 0)) {
+	sum = new(Aggregate)
+	for _, data := range sealer.Flush(time.Unix(noon, 0)) {
 		batch, err := DecodeBatch(data)
 		if err != nil {
 			t.Fatal(err)
 		}
 		for _, entry := range batch.Entries {
 			if entry.Subject == OfLink(1) {
-				mustAdd(t, sum, entry.Tally)
-				bytes += len(entry.Tally)
+				mustAdd(t, sum, entry.Aggregate)
+				bytes += len(entry.Aggregate)
 			}
 		}
 	}
 	return sum, bytes
 }
 
-func mustAdd(t *testing.T, sum *Tally, encoded []byte) {
+func mustAdd(t *testing.T, sum *Aggregate, encoded []byte) {
 	t.Helper()
 	if err := sum.Add(encoded); err != nil {
 		t.Fatal(err)
@@ -40,10 +40,10 @@ func mustAdd(t *testing.T, sum *Tally, encoded []byte) {
 
 func TestFloodOfNamesBoundsTheSealerAndKeepsTheCommonName(t *testing.T) {
 	const flood = 70_000 // more than a nameID can number
-	sealer, route := NewSealer("here"), &link.Route{ID: 1}
+	sealer, route := NewBatcher("here"), &link.Route{ID: 1}
 	for i := range flood {
 		sealer.Add(Click{Route: route, At: noon, Referrer: "common.example"})
-		sealer.Add(Click{Route: route, At: noon, Referrer: fmt.Sprint(i, ".example"), Visitor: Mark(i << 15)})
+		sealer.Add(Click{Route: route, At: noon, Referrer: fmt.Sprint(i, ".example"), Visitor: VisitorHash(i << 15)})
 		sealer.Add(Click{Route: route, At: noon, Bot: fmt.Sprint("bot", i)})
 	}
 	if names := len(sealer.names.names); names > 3*maxRoundNames {
@@ -60,7 +60,7 @@ func TestFloodOfNamesBoundsTheSealerAndKeepsTheCommonName(t *testing.T) {
 
 func TestMergingAFloodOfNamesTakesBoundedRoom(t *testing.T) {
 	const parts = 3 * maxMergedNames / MaxNames
-	var sum Tally
+	var sum Aggregate
 	for part := range parts {
 		encoded := Count{"common.example", 2}.append(Quarter{Start: noon, Clicks: 2 * MaxNames}.append(nil), Referrers)
 		for i := range MaxNames - 1 {
@@ -71,7 +71,7 @@ func TestMergingAFloodOfNamesTakesBoundedRoom(t *testing.T) {
 			t.Fatalf("%d names are held", held)
 		}
 	}
-	var stored Tally
+	var stored Aggregate
 	mustAdd(t, &stored, sum.Append(nil))
 	if top := stored.Top(Referrers, math.MaxInt); len(top) != MaxNames || top[0] != (Count{"common.example", 2 * int64(parts)}) {
 		t.Errorf("%d referrers are stored, led by %+v", len(top), top[0])
@@ -79,7 +79,7 @@ func TestMergingAFloodOfNamesTakesBoundedRoom(t *testing.T) {
 }
 
 func TestNamesThatReadersRefuseSpoilNoBatch(t *testing.T) {
-	sealer := NewSealer("here")
+	sealer := NewBatcher("here")
 	for _, name := range []string{strings.Repeat("x", maxNameBytes+1), "\xff\xfe", "good"} {
 		sealer.Add(Click{Route: &link.Route{ID: 1}, At: noon, Referrer: name})
 	}
@@ -89,9 +89,9 @@ func TestNamesThatReadersRefuseSpoilNoBatch(t *testing.T) {
 	}
 }
 
-func newMarker(t *testing.T, key string) *Marker {
+func newMarker(t *testing.T, key string) *VisitorHasher {
 	t.Helper()
-	marker, err := NewMarker([]byte(key))
+	marker, err := NewVisitorHasher([]byte(key))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -99,12 +99,12 @@ func newMarker(t *testing.T, key string) *Marker {
 }
 
 func TestVisitorsAreCountedWithinFivePercentAtEverySize(t *testing.T) {
-	marker, sealer, route := newMarker(t, "a key of 16 byte"), NewSealer("here"), &link.Route{ID: 1}
-	var sum Tally
+	marker, sealer, route := newMarker(t, "a key of 16 byte"), NewBatcher("here"), &link.Route{ID: 1}
+	var sum Aggregate
 	// Each round brings back all earlier people, and some new ones.
 	for _, people := range []int{1, 20, 900, 1024, 1100, 2000, 5000, 10_000, 20_000, 200_000} {
 		for i := range people {
-			sealer.Add(Click{Route: route, At: noon, Visitor: marker.Mark(netip.AddrFrom4([4]byte{10, byte(i >> 16), byte(i >> 8), byte(i)}), "agent")})
+			sealer.Add(Click{Route: route, At: noon, Visitor: marker.Hash(netip.AddrFrom4([4]byte{10, byte(i >> 16), byte(i >> 8), byte(i)}), "agent")})
 		}
 		round, _ := linkTally(t, sealer)
 		mustAdd(t, &sum, round.Append(nil))
@@ -116,13 +116,13 @@ func TestVisitorsAreCountedWithinFivePercentAtEverySize(t *testing.T) {
 
 func TestMarksTellPeopleApartByAddressAgentAndKey(t *testing.T) {
 	marker := newMarker(t, "a key of 16 byte")
-	mark := func(addr, agent string) Mark { return marker.Mark(netip.MustParseAddr(addr), agent) }
+	mark := func(addr, agent string) VisitorHash { return marker.Hash(netip.MustParseAddr(addr), agent) }
 	if mark("2001:db8::1", "a") != mark("2001:db8::2", "a") {
 		t.Error("two addresses of one /64 are two people")
 	}
-	marks := []Mark{
+	marks := []VisitorHash{
 		mark("192.0.2.1", "a"), mark("192.0.2.2", "a"), mark("192.0.2.1", "b"), mark("2001:db8::1", "a"), mark("2001:db8:0:1::1", "a"),
-		newMarker(t, "another such key").Mark(netip.MustParseAddr("192.0.2.1"), "a"),
+		newMarker(t, "another such key").Hash(netip.MustParseAddr("192.0.2.1"), "a"),
 	}
 	if distinct := slices.Compact(slices.Sorted(slices.Values(marks))); len(distinct) != len(marks) {
 		t.Errorf("marks = %x", marks)

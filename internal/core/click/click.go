@@ -21,7 +21,7 @@ type Click struct {
 	// only then do the other fields count.
 	Bot string
 
-	Visitor                                    Mark
+	Visitor                                    VisitorHash
 	Referrer, Country, Browser, System, Device string
 	Target                                     string // empty unless the link has rules or a split
 }

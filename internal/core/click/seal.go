@@ -15,9 +15,9 @@ import (
 	"atajo/internal/lib/pace"
 )
 
-// Sealer collects clicks, and sums them into encoded batches. It reuses its
+// Batcher collects clicks, and sums them into encoded batches. It reuses its
 // memory from one round to the next, so it serves one goroutine.
-type Sealer struct {
+type Batcher struct {
 	installation string
 	producer     int64
 
@@ -47,22 +47,22 @@ type heap struct {
 // terse is a Click in little room.
 type terse struct {
 	heap    int32
-	visitor Mark
+	visitor VisitorHash
 	names   [Dimensions]nameID
 	quarter uint8 // of the hour
 	bot     bool
 }
 
-// NewSealer returns a Sealer whose batches belong to the given installation.
-func NewSealer(installation string) *Sealer {
-	s := &Sealer{installation: installation, producer: 1 + rand.Int64N(math.MaxInt64), heapOf: map[*link.Route]int32{}}
+// NewBatcher returns a Sealer whose batches belong to the given installation.
+func NewBatcher(installation string) *Batcher {
+	s := &Batcher{installation: installation, producer: 1 + rand.Int64N(math.MaxInt64), heapOf: map[*link.Route]int32{}}
 	s.names.reset()
 	return s
 }
 
 // Add takes a click, and keeps no reference to its strings. It does not read the
 // route, which has left the processor's cache since the visit.
-func (s *Sealer) Add(c Click) {
+func (s *Batcher) Add(c Click) {
 	hour := Floor(c.At, HourSeconds)
 	i, ok := s.heapOf[c.Route]
 	if !ok || s.heaps[i].hour != hour {
@@ -85,10 +85,10 @@ func (s *Sealer) Add(c Click) {
 	s.clicks = append(s.clicks, kept)
 }
 
-// Seal returns the clicks since the last call, as batches of at most
+// Flush returns the clicks since the last call, as batches of at most
 // MaxBatchBytes. They count every click three times over: for its link, for the
 // link's owner, and for Everything.
-func (s *Sealer) Seal(now time.Time) [][]byte {
+func (s *Batcher) Flush(now time.Time) [][]byte {
 	defer s.reset()
 	pacer := pace.New()
 	s.group(pacer)
@@ -130,7 +130,7 @@ func (s *Sealer) Seal(now time.Time) [][]byte {
 
 // group leaves one heap for each link and hour, in an order that makes the clicks
 // of each subject in each hour one stretch of s.grouped.
-func (s *Sealer) group(pacer *pace.Pacer) {
+func (s *Batcher) group(pacer *pace.Pacer) {
 	for i := range s.heaps {
 		h := &s.heaps[i]
 		h.link, h.owner = h.route.ID, h.route.Owner
@@ -167,7 +167,7 @@ func compareHeaps(a, b heap) int {
 	return cmp.Compare(a.link, b.link)
 }
 
-func (s *Sealer) reset() {
+func (s *Batcher) reset() {
 	clear(s.heaps)
 	clear(s.heapOf)
 	s.heaps, s.clicks, s.batch = s.heaps[:0], s.clicks[:0], s.batch[:0]

@@ -18,7 +18,7 @@ type summer struct {
 }
 
 // sumLink returns the tally of one heap, without its subject, valid until the next sum.
-func (m *summer) sumLink(s *Sealer, one []heap, pacer *pace.Pacer) []byte {
+func (m *summer) sumLink(s *Batcher, one []heap, pacer *pace.Pacer) []byte {
 	route := one[0].route
 	b := appendString(m.tally[:0], tallyCode, route.Code)
 	b = appendInt(b, tallyDomain, route.Domain)
@@ -27,11 +27,11 @@ func (m *summer) sumLink(s *Sealer, one []heap, pacer *pace.Pacer) []byte {
 }
 
 // sumLinks is sumLink for adjacent heaps of one hour, as an owner or Everything.
-func (m *summer) sumLinks(s *Sealer, heaps []heap, pacer *pace.Pacer) []byte {
+func (m *summer) sumLinks(s *Batcher, heaps []heap, pacer *pace.Pacer) []byte {
 	return m.sum(m.appendTopLinks(m.tally[:0], heaps), s, heaps, false, pacer)
 }
 
-func (m *summer) sum(b []byte, s *Sealer, heaps []heap, isLink bool, pacer *pace.Pacer) []byte {
+func (m *summer) sum(b []byte, s *Batcher, heaps []heap, isLink bool, pacer *pace.Pacer) []byte {
 	if missing := len(s.names.names) - len(m.clicks); missing > 0 {
 		m.clicks = append(m.clicks, make([]int64, missing)...)
 	}
@@ -98,7 +98,7 @@ func (m *summer) appendTopLinks(b []byte, heaps []heap) []byte {
 	m.links = m.links[:0]
 	for i := range heaps {
 		if h := &heaps[i]; h.clicks > unlisted {
-			m.links = append(m.links, LinkCount{ID: h.link, Least: int64(h.clicks), Most: int64(h.clicks)})
+			m.links = append(m.links, LinkCount{ID: h.link, Min: int64(h.clicks), Max: int64(h.clicks)})
 		}
 	}
 	return appendLinks(b, m.links, int64(unlisted))

@@ -48,8 +48,8 @@ func decodeQuarter(data []byte) (Quarter, error) {
 	return q, nil
 }
 
-// Tally is the sum of some clicks. The zero value is the sum of none.
-type Tally struct {
+// Aggregate is the sum of some clicks. The zero value is the sum of none.
+type Aggregate struct {
 	Quarters []Quarter // in order of time, without the empty ones
 
 	breakdowns [Dimensions]breakdown
@@ -58,12 +58,12 @@ type Tally struct {
 }
 
 // Add merges an encoded tally into t. After an error t holds only part of it.
-func (t *Tally) Add(encoded []byte) error { return t.AddBetween(encoded, 0, math.MaxInt64) }
+func (t *Aggregate) Add(encoded []byte) error { return t.AddBetween(encoded, 0, math.MaxInt64) }
 
 // AddBetween merges the clicks of an encoded tally from the Unix time from up
 // to to. If that leaves out some of them, it cannot tell which: the rest count
 // under no name, and all the tally's visitors count.
-func (t *Tally) AddBetween(encoded []byte, from, to int64) error {
+func (t *Aggregate) AddBetween(encoded []byte, from, to int64) error {
 	var inside int64
 	var outside bool
 	r := reader{rest: encoded}
@@ -127,7 +127,7 @@ func CountBetween(encoded []byte, from, to int64) (clicks int64, err error) {
 	return clicks, r.err
 }
 
-func (t *Tally) addQuarter(q Quarter) {
+func (t *Aggregate) addQuarter(q Quarter) {
 	i, found := slices.BinarySearchFunc(t.Quarters, q.Start, func(have Quarter, start int64) int {
 		return cmp.Compare(have.Start, start)
 	})
@@ -140,7 +140,7 @@ func (t *Tally) addQuarter(q Quarter) {
 }
 
 // Top returns the n highest counts of a dimension, highest first.
-func (t *Tally) Top(d Dimension, n int) []Count {
+func (t *Aggregate) Top(d Dimension, n int) []Count {
 	var top []Count
 	for _, c := range t.breakdowns[d].counts {
 		// Of thousands of names, most need only this one comparison.
@@ -156,13 +156,13 @@ func (t *Tally) Top(d Dimension, n int) []Count {
 // Links returns the most clicked links of an owner or of Everything, highest
 // bound first. It lists every link that has over 1/MaxLinks of the clicks in
 // the tallies that were added.
-func (t *Tally) Links() []LinkCount { return t.links.counts() }
+func (t *Aggregate) Links() []LinkCount { return t.links.counts() }
 
 // Visitors estimates the number of distinct people.
-func (t *Tally) Visitors() int64 { return t.visitors.count() }
+func (t *Aggregate) Visitors() int64 { return t.visitors.count() }
 
 // Append appends the encoded tally to b, with MaxNames of each dimension.
-func (t *Tally) Append(b []byte) []byte {
+func (t *Aggregate) Append(b []byte) []byte {
 	for _, q := range t.Quarters {
 		b = q.append(b)
 	}
@@ -177,7 +177,7 @@ func (t *Tally) Append(b []byte) []byte {
 }
 
 // Reset empties t, and keeps its memory for the next use.
-func (t *Tally) Reset() {
+func (t *Aggregate) Reset() {
 	t.Quarters = t.Quarters[:0]
 	for d := range t.breakdowns {
 		t.breakdowns[d].reset()

@@ -7,8 +7,8 @@ import (
 )
 
 func TestTalliesMergeInOrderOfTime(t *testing.T) {
-	var sum Tally
-	for _, part := range []Tally{
+	var sum Aggregate
+	for _, part := range []Aggregate{
 		{Quarters: []Quarter{{Start: 900, Clicks: 2, Bots: 1}, {Start: 7200, Clicks: 1}}},
 		{Quarters: []Quarter{{Start: 0, Clicks: 5}, {Start: 900, Clicks: 3, Bots: 3}}},
 		{},
@@ -41,11 +41,11 @@ func FuzzTally(f *testing.F) {
 		f.Fatal(err)
 	}
 	for _, entry := range golden.Entries {
-		f.Add(entry.Tally)
+		f.Add(entry.Aggregate)
 	}
-	crowd := Tally{Quarters: []Quarter{{Start: noon, Clicks: 5000}}}
+	crowd := Aggregate{Quarters: []Quarter{{Start: noon, Clicks: 5000}}}
 	for i := range uint32(2 * maxMarks) {
-		crowd.visitors.add(Mark(i * 2654435761))
+		crowd.visitors.add(VisitorHash(i * 2654435761))
 	}
 	f.Add(crowd.Append(nil))
 	f.Fuzz(func(t *testing.T, data []byte) {
@@ -53,7 +53,7 @@ func FuzzTally(f *testing.F) {
 		if err != nil || entry.checkDetails() != nil {
 			return
 		}
-		var once, twice, row Tally
+		var once, twice, row Aggregate
 		if err := errors.Join(once.Add(data), twice.Add(data), twice.Add(data), row.Add(twice.Append(nil))); err != nil {
 			t.Fatal(err)
 		}

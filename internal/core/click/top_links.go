@@ -13,8 +13,8 @@ const MaxLinks = 2000
 
 // LinkCount bounds the clicks of one link in a tally.
 type LinkCount struct {
-	ID          int64
-	Least, Most int64 // equal if the count is exact
+	ID       int64
+	Min, Max int64 // equal if the count is exact
 }
 
 // topLinks is a Misra-Gries summary of clicks by link. However its tallies were
@@ -50,9 +50,9 @@ func (t *topLinks) merge(encoded []byte, clicks int64, all bool) error {
 	for _, count := range t.part {
 		l := t.listed[count.ID]
 		if all {
-			l.seen += count.Least
+			l.seen += count.Min
 		}
-		l.lead += max(min(count.Most, clicks)-unlisted, 0)
+		l.lead += max(min(count.Max, clicks)-unlisted, 0)
 		t.listed[count.ID] = l
 	}
 	if len(t.listed) > 5*MaxLinks {
@@ -67,14 +67,14 @@ func (t *topLinks) trim() {
 		return
 	}
 	counts := t.counts()
-	t.replace(counts[:MaxLinks], counts[MaxLinks].Most)
+	t.replace(counts[:MaxLinks], counts[MaxLinks].Max)
 }
 
 func (t *topLinks) replace(counts []LinkCount, unlisted int64) {
 	clear(t.listed)
 	t.unlisted = unlisted
 	for _, count := range counts {
-		t.listed[count.ID] = listedLink{seen: count.Least, lead: count.Most - unlisted}
+		t.listed[count.ID] = listedLink{seen: count.Min, lead: count.Max - unlisted}
 	}
 }
 
@@ -82,17 +82,17 @@ func (t *topLinks) replace(counts []LinkCount, unlisted int64) {
 func (t *topLinks) counts() []LinkCount {
 	counts := make([]LinkCount, 0, len(t.listed))
 	for id, l := range t.listed {
-		counts = append(counts, LinkCount{ID: id, Least: l.seen, Most: t.unlisted + l.lead})
+		counts = append(counts, LinkCount{ID: id, Min: l.seen, Max: t.unlisted + l.lead})
 	}
 	slices.SortFunc(counts, highestBoundFirst)
 	return counts
 }
 
 func highestBoundFirst(a, b LinkCount) int {
-	if a.Most != b.Most {
-		return cmp.Compare(b.Most, a.Most)
+	if a.Max != b.Max {
+		return cmp.Compare(b.Max, a.Max)
 	}
-	return cmp.Or(cmp.Compare(b.Least, a.Least), cmp.Compare(a.ID, b.ID))
+	return cmp.Or(cmp.Compare(b.Min, a.Min), cmp.Compare(a.ID, b.ID))
 }
 
 func (t *topLinks) reset() { t.replace(nil, 0) }
@@ -101,13 +101,13 @@ func (t *topLinks) reset() { t.replace(nil, 0) }
 // there are more. unlisted bounds the links that counts lacks.
 func appendLinks(b []byte, counts []LinkCount, unlisted int64) []byte {
 	if len(counts) > MaxLinks {
-		counts, unlisted = counts[:MaxLinks], counts[MaxLinks].Most
+		counts, unlisted = counts[:MaxLinks], counts[MaxLinks].Max
 	}
 	for _, count := range counts {
 		var digits, room [64]byte
 		entry := appendBytes(room[:0], countName, strconv.AppendInt(digits[:0], count.ID, 10))
-		entry = appendInt(entry, countClicks, count.Least)
-		entry = appendInt(entry, countMissed, count.Most-count.Least)
+		entry = appendInt(entry, countClicks, count.Min)
+		entry = appendInt(entry, countMissed, count.Max-count.Min)
 		b = appendBytes(b, tallyLinks, entry)
 	}
 	if len(counts) > 0 || unlisted > 0 { // also a zero, which tells this list from one of format 1
@@ -139,9 +139,9 @@ func decodeLinks(counts []LinkCount, tally []byte) (_ []LinkCount, unlisted int6
 	// Format 1 cut its lists at MaxNames, and kept no bounds. The lowest count
 	// of a full list is the best guess at what any link may have lost.
 	if !bounded && len(counts) >= MaxNames {
-		unlisted = slices.MaxFunc(counts, highestBoundFirst).Least
+		unlisted = slices.MaxFunc(counts, highestBoundFirst).Min
 		for i := range counts {
-			counts[i].Most += unlisted
+			counts[i].Max += unlisted
 		}
 	}
 	return counts, unlisted, r.err
@@ -155,14 +155,14 @@ func decodeLinkCount(data []byte) (count LinkCount, err error) {
 		case countName:
 			count.ID, err = strconv.ParseInt(string(r.bytes), 10, 64)
 		case countClicks:
-			count.Least = r.value
+			count.Min = r.value
 		case countMissed:
 			missed = r.value
 		}
 	}
-	if r.err != nil || err != nil || min(count.Least, missed) < 0 || max(count.Least, missed) > maxCount {
+	if r.err != nil || err != nil || min(count.Min, missed) < 0 || max(count.Min, missed) > maxCount {
 		return count, errMalformed
 	}
-	count.Most = count.Least + missed
+	count.Max = count.Min + missed
 	return count, nil
 }

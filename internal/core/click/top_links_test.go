@@ -26,7 +26,7 @@ func TestLinkBoundsHoldHoweverTalliesAreMerged(t *testing.T) {
 		}
 		encoded := new(summer).appendTopLinks(Quarter{Start: noon, Clicks: clicks}.append(nil), heaps)
 
-		var sum Tally
+		var sum Aggregate
 		row := &rows[random.IntN(len(rows))]
 		for _, tally := range [][]byte{*row, encoded} {
 			if err := sum.Add(tally); err != nil {
@@ -36,7 +36,7 @@ func TestLinkBoundsHoldHoweverTalliesAreMerged(t *testing.T) {
 		*row = sum.Append(nil)
 	}
 
-	var sum Tally
+	var sum Aggregate
 	for _, row := range rows {
 		if err := sum.Add(row); err != nil {
 			t.Fatal(err)
@@ -46,7 +46,7 @@ func TestLinkBoundsHoldHoweverTalliesAreMerged(t *testing.T) {
 		t.Errorf("an unlisted link may have %d of %d clicks", sum.links.unlisted, total)
 	}
 	for _, count := range sum.Links() {
-		if clicks := truth[count.ID]; clicks < count.Least || clicks > count.Most {
+		if clicks := truth[count.ID]; clicks < count.Min || clicks > count.Max {
 			t.Fatalf("a link with %d clicks has the bounds %+v", clicks, count)
 		}
 		delete(truth, count.ID)
@@ -64,11 +64,11 @@ func TestFullListOfFormatOneIsNotTakenForExact(t *testing.T) {
 		for i := range links {
 			encoded = appendBytes(encoded, tallyLinks, appendInt(appendString(nil, countName, strconv.Itoa(i+1)), countClicks, 5))
 		}
-		var sum Tally
+		var sum Aggregate
 		if err := sum.Add(encoded); err != nil {
 			t.Fatal(err)
 		}
-		if first := sum.Links()[0]; first.Least != 5 || (first.Most == 5) != exact {
+		if first := sum.Links()[0]; first.Min != 5 || (first.Max == 5) != exact {
 			t.Errorf("of %d links, the first has the bounds %+v", links, first)
 		}
 	}

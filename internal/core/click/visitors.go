@@ -20,26 +20,26 @@ const (
 	maxMarks = 1024
 )
 
-// Mark stands for a visitor: the first bits of a keyed hash of their address
+// VisitorHash stands for a visitor: the first bits of a keyed hash of their address
 // and user agent. It holds only what a sparse HyperLogLog does, so even with
 // the key and the agent it fits about a thousand IPv4 addresses.
-type Mark uint32
+type VisitorHash uint32
 
-// Marker makes the marks of one installation. It serves one goroutine.
-type Marker struct {
+// VisitorHasher makes the marks of one installation. It serves one goroutine.
+type VisitorHasher struct {
 	cipher cipher.Block
 	block  [aes.BlockSize]byte
 }
 
-// NewMarker takes an AES key.
-func NewMarker(key []byte) (*Marker, error) {
+// NewVisitorHasher takes an AES key.
+func NewVisitorHasher(key []byte) (*VisitorHasher, error) {
 	block, err := aes.NewCipher(key)
-	return &Marker{cipher: block}, err
+	return &VisitorHasher{cipher: block}, err
 }
 
-// Mark must never change, or visitors would count twice across the change.
+// Hash must never change, or visitors would count twice across the change.
 // Only the network of an IPv6 address counts, since devices rotate the rest.
-func (m *Marker) Mark(addr netip.Addr, userAgent string) Mark {
+func (m *VisitorHasher) Hash(addr netip.Addr, userAgent string) VisitorHash {
 	m.block = addr.As16()
 	if addr.Is4() {
 		copy(m.block[:8], m.block[8:])
@@ -50,17 +50,17 @@ func (m *Marker) Mark(addr netip.Addr, userAgent string) Mark {
 
 	// A sketch needs the register, and the place of the first 1 behind it.
 	kept := min(32, max(markBits, sketchPrecision+bits.LeadingZeros32(hash<<sketchPrecision)+1))
-	return Mark(hash >> (32 - kept) << (32 - kept))
+	return VisitorHash(hash >> (32 - kept) << (32 - kept))
 }
 
 // visitors counts distinct marks: one by one while they are few, and then in a sketch.
 type visitors struct {
-	marks  []Mark // unless there is a sketch; may hold repeats
+	marks  []VisitorHash // unless there is a sketch; may hold repeats
 	sketch *hyperloglog.Sketch
 	merged []byte // the encoded union of the sketches that were added
 }
 
-func (v *visitors) add(mark Mark) {
+func (v *visitors) add(mark VisitorHash) {
 	if v.sketch != nil {
 		v.sketch.InsertHash(uint64(mark)<<32 | 1<<31)
 		return
@@ -95,7 +95,7 @@ func checkMarks(packed []byte) error {
 
 func (v *visitors) addMarks(packed []byte) error {
 	for mark := range slices.Chunk(packed[:len(packed)&^3], 4) {
-		v.add(Mark(binary.LittleEndian.Uint32(mark)))
+		v.add(VisitorHash(binary.LittleEndian.Uint32(mark)))
 	}
 	return checkMarks(packed)
 }

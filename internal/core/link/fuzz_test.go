@@ -71,7 +71,7 @@ func FuzzCheckAlias(f *testing.F) {
 		if CheckAlias(alias) != nil {
 			return
 		}
-		if Fold(key) != key || Reserved(key) || Reserved(alias) || TrimVisit(alias) != alias {
+		if Fold(key) != key || Reserved(key) || Reserved(alias) || TrimPunctuation(alias) != alias {
 			t.Errorf("the key %+q is unstable, reserved or trimmed", key)
 		}
 		const site = "https://sho.example/"

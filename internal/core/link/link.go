@@ -122,8 +122,8 @@ func (r *Route) Status(now time.Time) Status {
 	}
 }
 
-// Stamped is the answer to a look-up, with the version of the database that gave it.
-type Stamped struct {
+// VersionedRoute is the answer to a look-up, with the version of the database that gave it.
+type VersionedRoute struct {
 	Route *Route // nil if no link has the key
 	Version
 }

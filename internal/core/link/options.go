@@ -17,7 +17,7 @@ type Options struct {
 	PasswordHash string    `json:"passwordHash,omitzero"`
 	ForwardQuery bool      `json:"forwardQuery,omitzero"`
 	Rules        []Rule    `json:"rules,omitempty"`
-	Split        []Side    `json:"split,omitempty"`
+	Split        []Variant `json:"split,omitempty"`
 }
 
 // Opts returns a copy of the link's options, which is zero for a plain link.
@@ -31,16 +31,16 @@ func (r *Route) Opts() Options {
 // SetOptions replaces the link's options. With none set, the link is plain again.
 func (r *Route) SetOptions(o Options) {
 	r.Options = &o
-	if o.StartsAt.IsZero() && o.MaxClicks == 0 && o.ExpiredURL == "" && o.PasswordHash == "" && !o.ForwardQuery && !o.Branches() {
+	if o.StartsAt.IsZero() && o.MaxClicks == 0 && o.ExpiredURL == "" && o.PasswordHash == "" && !o.ForwardQuery && !o.HasRulesOrSplit() {
 		r.Options = nil
 	}
 }
 
-// Branches reports whether the target depends on the visitor.
-func (o Options) Branches() bool { return len(o.Rules)+len(o.Split) > 0 }
+// HasRulesOrSplit reports whether the target depends on the visitor.
+func (o Options) HasRulesOrSplit() bool { return len(o.Rules)+len(o.Split) > 0 }
 
-// Guarded reports whether only those who get through may learn the target.
-func (o Options) Guarded() bool { return o.MaxClicks > 0 || o.PasswordHash != "" }
+// HasAccessControl reports whether only those who get through may learn the target.
+func (o Options) HasAccessControl() bool { return o.MaxClicks > 0 || o.PasswordHash != "" }
 
 func (o *Options) size() int {
 	const header = int(unsafe.Sizeof(""))

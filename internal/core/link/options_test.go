@@ -29,13 +29,13 @@ func TestQueryIsSplicedBeforeTheFragmentUnparsed(t *testing.T) {
 func TestRouteIsPlainAgainOnceEachOptionIsCleared(t *testing.T) {
 	for _, o := range []Options{
 		{StartsAt: time.Unix(1, 0)}, {MaxClicks: 1}, {ExpiredURL: "u"}, {PasswordHash: "h"}, {ForwardQuery: true},
-		{Rules: []Rule{{}}}, {Split: []Side{{}}},
+		{Rules: []Rule{{}}}, {Split: []Variant{{}}},
 	} {
 		var r Route
 		if r.SetOptions(o); r.Plain() {
 			t.Errorf("%+v is plain", o)
 		}
-		if r.SetOptions(Options{Rules: []Rule{}, Split: []Side{}}); !r.Plain() {
+		if r.SetOptions(Options{Rules: []Rule{}, Split: []Variant{}}); !r.Plain() {
 			t.Errorf("%+v was not cleared", o)
 		}
 	}
@@ -66,17 +66,17 @@ func TestFirstRuleWhoseConditionsAllHoldWins(t *testing.T) {
 func TestSplitSharesTheLotsByWeight(t *testing.T) {
 	const lots = 10_000
 	for _, weights := range [][3]int64{{70, 20, 10}, {1, 1, 1}, {1_000_000, 1_000_000, 1000}} {
-		r := Route{URL: "own", Options: &Options{Split: []Side{{"a", weights[0]}, {"b", weights[1]}, {"c", weights[2]}}}}
+		r := Route{URL: "own", Options: &Options{Split: []Variant{{"a", weights[0]}, {"b", weights[1]}, {"c", weights[2]}}}}
 		got := map[string]float64{}
 		for i := range uint64(lots) {
-			got[r.TargetFor(&Visitor{Lot: math.MaxUint64 / lots * i})]++
+			got[r.TargetFor(&Visitor{SplitHash: math.MaxUint64 / lots * i})]++
 		}
 		for _, side := range r.Options.Split {
 			if want := lots * float64(side.Weight) / float64(weights[0]+weights[1]+weights[2]); math.Abs(got[side.URL]-want) > 1 {
 				t.Errorf("%v: %s got %v lots; want %v", weights, side.URL, got[side.URL], want)
 			}
 		}
-		if last := r.TargetFor(&Visitor{Lot: math.MaxUint64}); last != "c" {
+		if last := r.TargetFor(&Visitor{SplitHash: math.MaxUint64}); last != "c" {
 			t.Errorf("%v: the last lot goes to %q", weights, last)
 		}
 	}

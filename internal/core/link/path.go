@@ -16,9 +16,9 @@ func Reserved(path string) bool {
 	return false
 }
 
-// TrimVisit drops the trailing slashes and sentence punctuation that a short
+// TrimPunctuation drops the trailing slashes and sentence punctuation that a short
 // URL picks up from the text around it.
-func TrimVisit(code string) string {
+func TrimPunctuation(code string) string {
 	return strings.TrimRight(code, "/.,;:!)]")
 }
 

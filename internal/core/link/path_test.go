@@ -24,7 +24,7 @@ func TestTrimVisitDropsOnlyTrailingPunctuation(t *testing.T) {
 	for code, want := range map[string]string{
 		"sale": "sale", "sale/": "sale", "sale/.,;:!)]": "sale", ".a.b/c).": ".a.b/c", "é!": "é", "a-_~": "a-_~", "...": "",
 	} {
-		if got := TrimVisit(code); got != want {
+		if got := TrimPunctuation(code); got != want {
 			t.Errorf("TrimVisit(%q) = %q, want %q", code, got, want)
 		}
 	}
@@ -51,7 +51,7 @@ func TestAcceptedAliasSurvivesTheTripThroughABrowser(t *testing.T) {
 			return
 		}
 		visit, err := url.Parse(href("https://s.example/" + EscapeCode(alias)))
-		if err != nil || visit.Path != "/"+alias || TrimVisit(alias) != alias || Reserved(alias) {
+		if err != nil || visit.Path != "/"+alias || TrimPunctuation(alias) != alias || Reserved(alias) {
 			t.Fatalf("the visit is to %v, %v", visit, err)
 		}
 	})

@@ -53,8 +53,8 @@ func TestStatusGivesTheWeightiestReason(t *testing.T) {
 		want  Status
 	}{
 		{Route{URL: spam, Owner: 7, Disabled: true}, StatusBlocked},
-		{Route{Options: &Options{Rules: []Rule{{URL: spam}, {}}, Split: []Side{{}}}}, StatusBlocked},
-		{Route{Options: &Options{Split: []Side{{}, {URL: spam}}}}, StatusBlocked},
+		{Route{Options: &Options{Rules: []Rule{{URL: spam}, {}}, Split: []Variant{{}}}}, StatusBlocked},
+		{Route{Options: &Options{Split: []Variant{{}, {URL: spam}}}}, StatusBlocked},
 		{Route{ExpiresAt: now, Options: &Options{ExpiredURL: spam}}, StatusBlocked},
 		{Route{Owner: 7, ExpiresAt: now}, StatusSuspended},
 		{Route{Locked: true, ExpiresAt: now}, StatusDisabled},

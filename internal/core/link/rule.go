@@ -19,8 +19,8 @@ type Conditions struct {
 	System   []string `json:"system,omitempty"`
 }
 
-// Side is one target of a split.
-type Side struct {
+// Variant is one target of a split.
+type Variant struct {
 	URL    string `json:"url"`
 	Weight int64  `json:"weight"`
 }
@@ -28,8 +28,8 @@ type Side struct {
 // Visitor is what rules and splits go by. An empty field is unknown.
 type Visitor struct {
 	Country, Language, Device, System string
-	// Lot is evenly spread, and the same at each visit of one visitor to one link.
-	Lot uint64
+	// SplitHash is evenly spread, and the same at each visit of one visitor to one link.
+	SplitHash uint64
 }
 
 func (c *Conditions) hold(v *Visitor) bool {
@@ -59,7 +59,7 @@ func (r *Route) TargetFor(v *Visitor) string {
 		total += side.Weight
 	}
 	// The lot is a place between 0 and 1, so a small change of weights moves few visitors.
-	place := int64((v.Lot >> 32) * uint64(total) >> 32)
+	place := int64((v.SplitHash >> 32) * uint64(total) >> 32)
 	for _, side := range r.Options.Split {
 		if place -= side.Weight; place < 0 {
 			return side.URL

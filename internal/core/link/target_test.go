@@ -28,7 +28,7 @@ func readJSON(t *testing.T, path string, into any) {
 func wantRefusal(t *testing.T, err error, field, hint string) {
 	t.Helper()
 	refusal, ok := errors.AsType[*errs.Error](err)
-	if !ok || refusal.Cause != errs.CauseInvalid || refusal.Field != field {
+	if !ok || refusal.Kind != errs.KindInvalid || refusal.Field != field {
 		t.Fatalf("got error %v, want a refusal of %q", err, field)
 	}
 	if !strings.Contains(refusal.Message, hint) || utf8.RuneCountInString(refusal.Message) > 200 {

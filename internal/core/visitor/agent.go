@@ -22,18 +22,18 @@ type Agent struct {
 	// Bot is a program's name, without its version, and "" for a person. It is
 	// "(unknown)", or at most 32 ASCII letters, digits, '-' and '_'.
 	Bot string
-	// Unasked marks a request that must not spend a one-time link, because the
+	// Automatic marks a request that must not spend a one-time link, because the
 	// link's reader is still to come: that of a preview, a scanner, a crawler, an
 	// empty agent or an Office program. People, curl and HTTP libraries are asked.
-	Unasked bool
+	Automatic bool
 	// Browser, System and Device come from closed lists. They are "" when
 	// unknown, and for bots.
 	Browser, System, Device string
 }
 
-// Agents classifies User-Agent headers and remembers recent answers in bounded
+// AgentParser classifies User-Agent headers and remembers recent answers in bounded
 // memory. It is safe for concurrent use.
-type Agents struct {
+type AgentParser struct {
 	parser *useragent.Parser
 	bots   *botRules
 	seed   maphash.Seed
@@ -51,14 +51,14 @@ type answer struct {
 // collector as long as 25,000 cached links do.
 var parser = sync.OnceValue(useragent.NewParser)
 
-// NewAgents returns a classifier with an empty memo.
-func NewAgents() *Agents {
-	return &Agents{parser: parser(), bots: newBotRules(), seed: maphash.MakeSeed()}
+// NewAgentParser returns a classifier with an empty memo.
+func NewAgentParser() *AgentParser {
+	return &AgentParser{parser: parser(), bots: newBotRules(), seed: maphash.MakeSeed()}
 }
 
 // Classify tells who sent userAgent, which may hold any bytes. Neither Agents
 // nor the result keeps its memory, so it may alias a buffer that is reused.
-func (a *Agents) Classify(userAgent string) Agent {
+func (a *AgentParser) Classify(userAgent string) Agent {
 	userAgent = userAgent[:min(len(userAgent), MaxAgentBytes)]
 	hash := maphash.String(a.seed, userAgent)
 	set := &a.memo[hash%memoSets]
@@ -72,12 +72,12 @@ func (a *Agents) Classify(userAgent string) Agent {
 	return agent
 }
 
-func (a *Agents) classify(userAgent string) Agent {
+func (a *AgentParser) classify(userAgent string) Agent {
 	lower := lowerASCII(userAgent)
 	if bot, ok := a.bots.match(userAgent, lower); ok {
 		return bot
 	}
 	person := describePerson(a.parser.Parse(userAgent), lower)
-	person.Unasked = opensForPerson(lower)
+	person.Automatic = opensForPerson(lower)
 	return person
 }

@@ -71,7 +71,7 @@ func TestPeopleAreDescribed(t *testing.T) {
 		{"Mozilla/5.0 (Linux; Android 9; AFTMM Build/PS7233)" + webKit + chromeMobile, "Chrome", "Android", ""},
 		{"Mozilla/5.0 (Windows NT 10.0; Win64; x64; Xbox; Xbox One)" + webKit + chrome + " Edge/44.18363.8131", "Edge", "Windows", ""},
 	}
-	agents := NewAgents()
+	agents := NewAgentParser()
 	for _, test := range tests {
 		want := Agent{Browser: test.browser, System: test.system, Device: test.device}
 		if got := agents.Classify(test.agent); got != want {
@@ -138,9 +138,9 @@ func TestProgramsAreNamed(t *testing.T) {
 		{"Microsoft Office Existence Discovery", "MSOffice", true},
 		{windows + chrome + " AcmeLinkPreview/3", "AcmeLinkPreview", true},
 	}
-	agents := NewAgents()
+	agents := NewAgentParser()
 	for _, test := range tests {
-		want := Agent{Bot: test.name, Unasked: test.unasked}
+		want := Agent{Bot: test.name, Automatic: test.unasked}
 		if got := agents.Classify(test.agent); got != want {
 			t.Errorf("Classify(%.200q) = %+v, want %+v", test.agent, got, want)
 		}
@@ -148,7 +148,7 @@ func TestProgramsAreNamed(t *testing.T) {
 }
 
 func TestAnAnswerOutlivesTheCallersBuffer(t *testing.T) {
-	agents := NewAgents()
+	agents := NewAgentParser()
 	buffer := []byte("Firstbot/1.0")
 	header := unsafe.String(&buffer[0], len(buffer))
 	first := agents.Classify(header)
@@ -160,7 +160,7 @@ func TestAnAnswerOutlivesTheCallersBuffer(t *testing.T) {
 }
 
 func TestAnswersStayRightWhileTheMemoOverflows(t *testing.T) {
-	agents := NewAgents()
+	agents := NewAgentParser()
 	var wg sync.WaitGroup
 	for range 3 {
 		wg.Go(func() {
@@ -177,7 +177,7 @@ func TestAnswersStayRightWhileTheMemoOverflows(t *testing.T) {
 }
 
 func TestEverydayHeadersAllocateNothing(t *testing.T) {
-	agents := NewAgents()
+	agents := NewAgentParser()
 	allocations := testing.AllocsPerRun(100, func() {
 		agents.Classify(windows + chrome)
 		ReferrerHost("https://news.example.org/item?id=1")
@@ -192,7 +192,7 @@ func FuzzClassify(f *testing.F) {
 	for _, seed := range []string{android + chromeMobile, "a-v1.2 (b@c.d; +http://e)", "İ\xff\x00bot/"} {
 		f.Add(seed)
 	}
-	agents := NewAgents()
+	agents := NewAgentParser()
 	f.Fuzz(func(t *testing.T, agent string) { checkContract(t, agent, agents.Classify(agent)) })
 }
 
@@ -200,7 +200,7 @@ var safeName = regexp.MustCompile(`^(\(unknown\)|[A-Za-z0-9][\w-]{0,31})$`)
 
 func checkContract(t *testing.T, agent string, got Agent) {
 	t.Helper()
-	person := got.Bot == "" && (!got.Unasked || opensForPerson(lowerASCII(agent[:min(len(agent), MaxAgentBytes)])))
+	person := got.Bot == "" && (!got.Automatic || opensForPerson(lowerASCII(agent[:min(len(agent), MaxAgentBytes)])))
 	bot := safeName.MatchString(got.Bot) && got.Browser+got.System+got.Device == ""
 	if !person && !bot {
 		t.Errorf("Classify(%q) = %+v, which is neither a person nor a safely named bot", agent, got)
@@ -208,7 +208,7 @@ func checkContract(t *testing.T, agent string, got Agent) {
 }
 
 func BenchmarkClassify(b *testing.B) {
-	agents := NewAgents()
+	agents := NewAgentParser()
 	b.Run("hit", func(b *testing.B) {
 		for b.Loop() {
 			agents.Classify(windows + chrome)
@@ -230,7 +230,7 @@ func BenchmarkClassify(b *testing.B) {
 }
 
 func TestClickInOfficeIsAPersonsButSpendsNothing(t *testing.T) {
-	agents := NewAgents()
+	agents := NewAgentParser()
 	for agent, system := range map[string]string{
 		"Microsoft Office/16.0 (Windows NT 10.0; Microsoft Word 16.0.17029; Pro)":    "Windows",
 		"Microsoft Office OneNote/16.0 (Windows NT 10.0)":                            "Windows",
@@ -240,7 +240,7 @@ func TestClickInOfficeIsAPersonsButSpendsNothing(t *testing.T) {
 		"Microsoft Office Excel 2014":                                                "",
 		"Microsoft Office OneNote 2013":                                              "",
 	} {
-		if got := agents.Classify(agent); got.Bot != "" || !got.Unasked || got.System != system {
+		if got := agents.Classify(agent); got.Bot != "" || !got.Automatic || got.System != system {
 			t.Errorf("Classify(%q) = %+v; want a person on %q who spends nothing", agent, got, system)
 		}
 	}
@@ -248,7 +248,7 @@ func TestClickInOfficeIsAPersonsButSpendsNothing(t *testing.T) {
 
 func TestIPadThatAsksForDesktopPagesIsATablet(t *testing.T) {
 	const platform = "Mozilla/5.0 (Macintosh; Intel Mac OS X 10_15_7) AppleWebKit/605.1.15 (KHTML, like Gecko) "
-	agents := NewAgents()
+	agents := NewAgentParser()
 	for rest, browser := range map[string]string{
 		"CriOS/131 Version/11.1.1 Safari/605.1.15": "Chrome",
 		"FxiOS/133.0 Safari/605.1.15":              "Firefox",

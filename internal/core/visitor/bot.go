@@ -73,18 +73,18 @@ func (r *botRules) match(agent, lower string) (bot Agent, ok bool) {
 	e := r.gather(agent, lower)
 	switch {
 	case e.known.name == "facebookexternalhit" && strings.Contains(lower, "twitterbot"):
-		return Agent{Bot: "iMessage", Unasked: true}, true // It poses as both at once.
+		return Agent{Bot: "iMessage", Automatic: true}, true // It poses as both at once.
 	case opensForPerson(lower):
 		return Agent{}, false
 	case strings.HasPrefix(lower, "microsoft office"): // its discovery of what a server can do
-		return Agent{Bot: "MSOffice", Unasked: true}, true
+		return Agent{Bot: "MSOffice", Automatic: true}, true
 	case e.known.name == "WhatsApp" && strings.HasPrefix(lower, "mozilla/") && strings.Contains(lower, "webkit/"):
 		return Agent{}, false // The app's own browser has the same name as its preview.
 	case e.known.name == "" && (e.strongest < termProgram && browserShaped(lower) || inApp(lower)):
 		return Agent{}, false
 	}
 	name := cmp.Or(e.known.name, e.telling, e.unusual, unknown)
-	return Agent{Bot: strings.Clone(name), Unasked: !e.isHTTPClient(lower)}, true
+	return Agent{Bot: strings.Clone(name), Automatic: !e.isHTTPClient(lower)}, true
 }
 
 // isHTTPClient reports whether a program is one that people point at a link, such

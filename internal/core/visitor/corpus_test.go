@@ -41,7 +41,7 @@ func TestPublicListsAreToldApart(t *testing.T) {
 		{"isbot-crawlers.yml", parseYAMLList, 95, 100},
 		{"crawler-user-agents.json", parseJSONList, 95, 100},
 	}
-	agents := NewAgents()
+	agents := NewAgentParser()
 	for _, list := range lists {
 		t.Run(list.file, func(t *testing.T) {
 			data, err := os.ReadFile(filepath.Join(corpora, "user-agents", list.file))

@@ -7,10 +7,10 @@ import (
 	"github.com/cespare/xxhash/v2"
 )
 
-// Lot draws a visitor's number for a link. It is the same on every node and must
+// SplitHash draws a visitor's number for a link. It is the same on every node and must
 // never change, or visitors would change sides in a split. Only the network of
 // an IPv6 address counts, since devices rotate the rest.
-func Lot(linkID int64, addr netip.Addr, userAgent string) uint64 {
+func SplitHash(linkID int64, addr netip.Addr, userAgent string) uint64 {
 	var input [32]byte
 	*(*[16]byte)(input[:]) = addr.As16()
 	if addr.Is6() {

@@ -20,7 +20,7 @@ func TestLotsNeverChange(t *testing.T) {
 		{1, "2001:db8::ffff:2", "Mozilla/5.0", 0x3fda4f74359f0bd2},
 		{1, "2001:db8:0:1::1", "Mozilla/5.0", 0xfb323fa9de2978a2},
 	} {
-		if got := Lot(c.link, netip.MustParseAddr(c.address), c.agent); got != c.want {
+		if got := SplitHash(c.link, netip.MustParseAddr(c.address), c.agent); got != c.want {
 			t.Errorf("%+v draws %#x", c, got)
 		}
 	}
@@ -29,7 +29,7 @@ func TestLotsNeverChange(t *testing.T) {
 func TestLotsOfNeighboursSpreadEvenly(t *testing.T) {
 	var quarters [4]int
 	for i, addr := 0, netip.MustParseAddr("10.0.0.0"); i < 8000; i, addr = i+1, addr.Next() {
-		quarters[Lot(1, addr, "Mozilla/5.0")>>62]++
+		quarters[SplitHash(1, addr, "Mozilla/5.0")>>62]++
 	}
 	for _, count := range quarters {
 		if count < 1850 || count > 2150 {

@@ -89,7 +89,7 @@ func (a *API) BodyLimit(head *http.Request) int {
 	default:
 		return 0
 	}
-	ctx, cancel := context.WithTimeout(head.Context(), httpx.Patience)
+	ctx, cancel := context.WithTimeout(head.Context(), httpx.RequestTimeout)
 	defer cancel()
 	if c, err := a.caller(ctx, head); err != nil || manage.Require(c, scope) != nil {
 		return 0
@@ -97,8 +97,8 @@ func (a *API) BodyLimit(head *http.Request) int {
 	return limit
 }
 
-func (a *API) caller(ctx context.Context, r *http.Request) (auth.Caller, error) {
-	return httpx.Caller(ctx, a.Manager, r, httpx.Secret(r))
+func (a *API) caller(ctx context.Context, r *http.Request) (auth.Principal, error) {
+	return httpx.Authenticate(ctx, a.Manager, r, httpx.APIKey(r))
 }
 
 // noRoute tells a wrong method from a wrong path.

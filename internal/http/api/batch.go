@@ -43,7 +43,7 @@ type batchResults struct {
 	Results []batchResult `json:"results" nullable:"false" doc:"A link or an error for each one sent, in order."`
 }
 
-func (a *API) createLinks(ctx context.Context, c auth.Caller, in *jsonBody[batch]) (*reply[batchResults], error) {
+func (a *API) createLinks(ctx context.Context, c auth.Principal, in *jsonBody[batch]) (*reply[batchResults], error) {
 	items := in.body.Links
 	if items == nil {
 		return nil, errs.Invalid("links", `is required; send {"links": [{"url": "https://..."}]}`)

@@ -28,12 +28,12 @@ type newBlock struct {
 	Host string `json:"host" example:"spam.example"`
 }
 
-func (a *API) blockHost(ctx context.Context, c auth.Caller, in *jsonBody[newBlock]) (*reply[BlockedHost], error) {
+func (a *API) blockHost(ctx context.Context, c auth.Principal, in *jsonBody[newBlock]) (*reply[BlockedHost], error) {
 	b, err := a.Manager.BlockHost(ctx, c, in.body.Host)
 	return replyWith(ShowBlockedHost(b), err)
 }
 
-func (a *API) listBlockedHosts(ctx context.Context, c auth.Caller, in *PageParams) (*reply[List[BlockedHost]], error) {
+func (a *API) listBlockedHosts(ctx context.Context, c auth.Principal, in *PageParams) (*reply[List[BlockedHost]], error) {
 	page, err := a.Manager.BlockedHosts(ctx, c, in.paging())
 	return replyWith(ListOf(page, ShowBlockedHost), err)
 }
@@ -42,6 +42,6 @@ type blockParams struct {
 	Host string `path:"host"`
 }
 
-func (a *API) unblockHost(ctx context.Context, c auth.Caller, in *blockParams) (*struct{}, error) {
+func (a *API) unblockHost(ctx context.Context, c auth.Principal, in *blockParams) (*struct{}, error) {
 	return nil, a.Manager.UnblockHost(ctx, c, in.Host)
 }

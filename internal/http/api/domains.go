@@ -46,12 +46,12 @@ type newDomain struct {
 	DomainFields
 }
 
-func (a *API) createDomain(ctx context.Context, c auth.Caller, in *jsonBody[newDomain]) (*reply[Domain], error) {
+func (a *API) createDomain(ctx context.Context, c auth.Principal, in *jsonBody[newDomain]) (*reply[Domain], error) {
 	d, err := a.Manager.CreateDomain(ctx, c, in.body.Name, in.body.change())
 	return replyWith(ShowDomain(d), err)
 }
 
-func (a *API) listDomains(_ context.Context, c auth.Caller, in *PageParams) (*reply[List[Domain]], error) {
+func (a *API) listDomains(_ context.Context, c auth.Principal, in *PageParams) (*reply[List[Domain]], error) {
 	page, err := a.Manager.Domains(c, in.paging())
 	return replyWith(ListOf(page, ShowDomain), err)
 }
@@ -61,7 +61,7 @@ type DomainParams struct {
 	Name string `path:"name"`
 }
 
-func (a *API) getDomain(_ context.Context, c auth.Caller, in *DomainParams) (*reply[Domain], error) {
+func (a *API) getDomain(_ context.Context, c auth.Principal, in *DomainParams) (*reply[Domain], error) {
 	d, err := a.Manager.FindDomain(c, in.Name)
 	return replyWith(ShowDomain(d), err)
 }
@@ -71,11 +71,11 @@ type editDomainInput struct {
 	jsonBody[DomainFields]
 }
 
-func (a *API) editDomain(ctx context.Context, c auth.Caller, in *editDomainInput) (*reply[Domain], error) {
+func (a *API) editDomain(ctx context.Context, c auth.Principal, in *editDomainInput) (*reply[Domain], error) {
 	d, err := a.Manager.EditDomain(ctx, c, in.Name, in.body.change())
 	return replyWith(ShowDomain(d), err)
 }
 
-func (a *API) deleteDomain(ctx context.Context, c auth.Caller, in *DomainParams) (*struct{}, error) {
+func (a *API) deleteDomain(ctx context.Context, c auth.Principal, in *DomainParams) (*struct{}, error) {
 	return nil, a.Manager.DeleteDomain(ctx, c, in.Name)
 }

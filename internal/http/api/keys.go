@@ -36,7 +36,7 @@ type newKey struct {
 	Scope auth.Scope `json:"scope,omitempty" enum:"create,read,write,admin" default:"write"`
 }
 
-func (a *API) createKey(ctx context.Context, c auth.Caller, in *jsonBody[newKey]) (*reply[Key], error) {
+func (a *API) createKey(ctx context.Context, c auth.Principal, in *jsonBody[newKey]) (*reply[Key], error) {
 	key, secret, err := a.Manager.CreateKey(ctx, c, manage.NewKey(in.body))
 	shown := ShowKey(key)
 	shown.Secret = secret
@@ -48,7 +48,7 @@ type listKeysInput struct {
 	PageParams
 }
 
-func (a *API) listKeys(ctx context.Context, c auth.Caller, in *listKeysInput) (*reply[List[Key]], error) {
+func (a *API) listKeys(ctx context.Context, c auth.Principal, in *listKeysInput) (*reply[List[Key]], error) {
 	page, err := a.Manager.Keys(ctx, c, in.User, in.paging())
 	return replyWith(ListOf(page, ShowKey), err)
 }
@@ -57,6 +57,6 @@ type keyParams struct {
 	ID int64 `path:"id"`
 }
 
-func (a *API) deleteKey(ctx context.Context, c auth.Caller, in *keyParams) (*struct{}, error) {
+func (a *API) deleteKey(ctx context.Context, c auth.Principal, in *keyParams) (*struct{}, error) {
 	return nil, a.Manager.DeleteKey(ctx, c, in.ID)
 }

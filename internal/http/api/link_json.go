@@ -27,16 +27,16 @@ type Link struct {
 
 	ImportedClicks int64 `json:"importedClicks" doc:"The total that an import brought. It has no dates, so it is in no statistics."`
 
-	StartsAt     *time.Time  `json:"startsAt"`
-	MaxClicks    *int64      `json:"maxClicks"`
-	ClicksLeft   *int64      `json:"clicksLeft" doc:"Of maxClicks."`
-	ExpiredURL   *string     `json:"expiredUrl"`
-	HasPassword  bool        `json:"hasPassword"`
-	Private      bool        `json:"private"`
-	ForwardQuery bool        `json:"forwardQuery"`
-	Rules        []link.Rule `json:"rules" nullable:"false"`
-	Split        []link.Side `json:"split" nullable:"false"`
-	Locked       bool        `json:"locked"`
+	StartsAt     *time.Time     `json:"startsAt"`
+	MaxClicks    *int64         `json:"maxClicks"`
+	ClicksLeft   *int64         `json:"clicksLeft" doc:"Of maxClicks."`
+	ExpiredURL   *string        `json:"expiredUrl"`
+	HasPassword  bool           `json:"hasPassword"`
+	Private      bool           `json:"private"`
+	ForwardQuery bool           `json:"forwardQuery"`
+	Rules        []link.Rule    `json:"rules" nullable:"false"`
+	Split        []link.Variant `json:"split" nullable:"false"`
+	Locked       bool           `json:"locked"`
 }
 
 func (a *API) showLink(l *link.Link) Link { return ShowLink(l, a.Manager) }
@@ -67,7 +67,7 @@ func ShowLink(l *link.Link, m *manage.Manager) Link {
 		Private:      l.Private(),
 		ForwardQuery: o.ForwardQuery,
 		Rules:        append([]link.Rule{}, o.Rules...),
-		Split:        append([]link.Side{}, o.Split...),
+		Split:        append([]link.Variant{}, o.Split...),
 		Locked:       l.Locked,
 	}
 	if o.MaxClicks > 0 {
@@ -83,14 +83,14 @@ type LinkFields struct {
 	ExpiresAt optional[string]   `json:"expiresAt,omitempty" format:"date-time" doc:"The link is 404 from this time on."`
 	Disabled  optional[bool]     `json:"disabled,omitempty"`
 
-	StartsAt     optional[string]      `json:"startsAt,omitempty" format:"date-time" doc:"The link is 404 before this time."`
-	MaxClicks    optional[int64]       `json:"maxClicks,omitempty" minimum:"1" doc:"Exactly this many visits get through."`
-	ExpiredURL   optional[string]      `json:"expiredUrl,omitempty" doc:"Where an expired or used-up link leads instead of 404."`
-	Password     optional[string]      `json:"password,omitempty" minLength:"1" maxLength:"256" doc:"Visitors must type it. It cannot be read back."`
-	ForwardQuery optional[bool]        `json:"forwardQuery,omitempty" doc:"Add the visit's query to the target's."`
-	Rules        optional[[]link.Rule] `json:"rules,omitempty" maxItems:"50" doc:"The first rule whose conditions all hold gives the target."`
-	Split        optional[[]link.Side] `json:"split,omitempty" maxItems:"20" doc:"Weighted targets, for when no rule holds. A visitor keeps their side."`
-	Locked       optional[bool]        `json:"locked,omitempty" doc:"For admins: disables the link, and keeps its owner from changing it."`
+	StartsAt     optional[string]         `json:"startsAt,omitempty" format:"date-time" doc:"The link is 404 before this time."`
+	MaxClicks    optional[int64]          `json:"maxClicks,omitempty" minimum:"1" doc:"Exactly this many visits get through."`
+	ExpiredURL   optional[string]         `json:"expiredUrl,omitempty" doc:"Where an expired or used-up link leads instead of 404."`
+	Password     optional[string]         `json:"password,omitempty" minLength:"1" maxLength:"256" doc:"Visitors must type it. It cannot be read back."`
+	ForwardQuery optional[bool]           `json:"forwardQuery,omitempty" doc:"Add the visit's query to the target's."`
+	Rules        optional[[]link.Rule]    `json:"rules,omitempty" maxItems:"50" doc:"The first rule whose conditions all hold gives the target."`
+	Split        optional[[]link.Variant] `json:"split,omitempty" maxItems:"20" doc:"Weighted targets, for when no rule holds. A visitor keeps their side."`
+	Locked       optional[bool]           `json:"locked,omitempty" doc:"For admins: disables the link, and keeps its owner from changing it."`
 }
 
 func (f LinkFields) with(url *string) (manage.Fields, error) {

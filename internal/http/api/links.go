@@ -36,7 +36,7 @@ type created struct {
 	Body   Link
 }
 
-func (a *API) createLink(ctx context.Context, c auth.Caller, in *jsonBody[newLink]) (*created, error) {
+func (a *API) createLink(ctx context.Context, c auth.Principal, in *jsonBody[newLink]) (*created, error) {
 	request, err := in.body.request()
 	if err != nil {
 		return nil, err
@@ -65,14 +65,14 @@ type listLinksInput struct {
 	PageParams
 }
 
-func (a *API) listLinks(ctx context.Context, c auth.Caller, in *listLinksInput) (*reply[List[Link]], error) {
+func (a *API) listLinks(ctx context.Context, c auth.Principal, in *listLinksInput) (*reply[List[Link]], error) {
 	page, err := a.Manager.Links(ctx, c, manage.Filter{
 		Search: in.Search, Tag: in.Tag, Domain: in.Domain, Owner: in.Owner, Status: in.Status, Sort: in.Sort,
 	}, in.paging())
 	return replyWith(ListOf(page, a.showLink), err)
 }
 
-func (a *API) getLink(ctx context.Context, c auth.Caller, in *LinkParams) (*reply[Link], error) {
+func (a *API) getLink(ctx context.Context, c auth.Principal, in *LinkParams) (*reply[Link], error) {
 	l, err := a.Manager.Link(ctx, c, in.ref())
 	if err != nil {
 		return nil, err
@@ -85,7 +85,7 @@ type editLinkInput struct {
 	jsonBody[linkChange]
 }
 
-func (a *API) editLink(ctx context.Context, c auth.Caller, in *editLinkInput) (*reply[Link], error) {
+func (a *API) editLink(ctx context.Context, c auth.Principal, in *editLinkInput) (*reply[Link], error) {
 	fields, err := in.body.with(in.body.URL.Change())
 	if err != nil {
 		return nil, err
@@ -97,7 +97,7 @@ func (a *API) editLink(ctx context.Context, c auth.Caller, in *editLinkInput) (*
 	return &reply[Link]{a.showLink(l)}, nil
 }
 
-func (a *API) deleteLink(ctx context.Context, c auth.Caller, in *LinkParams) (*struct{}, error) {
+func (a *API) deleteLink(ctx context.Context, c auth.Principal, in *LinkParams) (*struct{}, error) {
 	return nil, a.Manager.DeleteLink(ctx, c, in.ref())
 }
 
@@ -106,7 +106,7 @@ type tag struct {
 	Links int64  `json:"links" doc:"How many links bear it."`
 }
 
-func (a *API) listTags(ctx context.Context, c auth.Caller, in *PageParams) (*reply[List[tag]], error) {
+func (a *API) listTags(ctx context.Context, c auth.Principal, in *PageParams) (*reply[List[tag]], error) {
 	page, err := a.Manager.Tags(ctx, c, in.paging())
 	return replyWith(ListOf(page, func(t sqldb.Tag) tag { return tag(t) }), err)
 }

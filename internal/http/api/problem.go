@@ -12,7 +12,7 @@ import (
 
 // problemOf turns any error into an RFC 9457 problem that is safe to show.
 func problemOf(err error) *huma.ErrorModel {
-	refusal := httpx.RefusalOf(err)
+	refusal := httpx.ToHTTPError(err)
 	problem := newProblem(refusal.Status, refusal.Error())
 	if refusal.Field != "" {
 		problem.Errors = []*huma.ErrorDetail{{Location: refusal.Field, Message: refusal.Message}}
@@ -23,7 +23,7 @@ func problemOf(err error) *huma.ErrorModel {
 // refuse returns the answer to a failed call, and logs it if the fault is ours.
 func (a *API) refuse(operation string, err error) error {
 	header := http.Header{}
-	if httpx.Refuse(a.Log, header, operation, err).Status == http.StatusUnauthorized {
+	if httpx.HandleError(a.Log, header, operation, err).Status == http.StatusUnauthorized {
 		header.Set("WWW-Authenticate", "Bearer")
 	}
 	return huma.ErrorWithHeaders(problemOf(err), header)

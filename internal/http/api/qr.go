@@ -20,7 +20,7 @@ type qrInput struct {
 	Size   int    `query:"size" minimum:"64" maximum:"2048" default:"512" doc:"Width and height in pixels."`
 }
 
-func (a *API) getLinkQR(ctx context.Context, c auth.Caller, in *qrInput) (*download, error) {
+func (a *API) getLinkQR(ctx context.Context, c auth.Principal, in *qrInput) (*download, error) {
 	l, err := a.Manager.Link(ctx, c, in.ref())
 	if err != nil {
 		return nil, err

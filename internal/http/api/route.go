@@ -48,7 +48,7 @@ func replyWith[T any](body T, err error) (*reply[T], error) {
 
 // add registers a route. Its handler gets the caller, and an input with the
 // parameters and the jsonBody filled in, and may return any error from manage.
-func add[I, O any](a *API, op operation, handle func(context.Context, auth.Caller, *I) (*O, error)) {
+func add[I, O any](a *API, op operation, handle func(context.Context, auth.Principal, *I) (*O, error)) {
 	method, path, _ := strings.Cut(op.route, " ")
 	collection, _, _ := strings.Cut(strings.TrimPrefix(path, "/api/"), "/")
 	spec := huma.Operation{
@@ -121,7 +121,7 @@ func checkQuery(r *http.Request, parameters []*huma.Param) error {
 	}
 	query, err := url.ParseQuery(r.URL.RawQuery)
 	if err != nil {
-		return httpx.Reject(http.StatusBadRequest, "the query cannot be read; percent-encode each value, and join them with &")
+		return httpx.NewError(http.StatusBadRequest, "the query cannot be read; percent-encode each value, and join them with &")
 	}
 	for _, name := range slices.Sorted(maps.Keys(query)) {
 		if !slices.Contains(known, name) {

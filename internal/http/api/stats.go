@@ -42,7 +42,7 @@ type linkStatsInput struct {
 	StatsParams
 }
 
-func (a *API) getLinkStats(ctx context.Context, c auth.Caller, in *linkStatsInput) (*download, error) {
+func (a *API) getLinkStats(ctx context.Context, c auth.Principal, in *linkStatsInput) (*download, error) {
 	l, err := a.Manager.Link(ctx, c, in.ref())
 	if err != nil {
 		return nil, err
@@ -59,7 +59,7 @@ type statsInput struct {
 	StatsParams
 }
 
-func (a *API) getStats(ctx context.Context, c auth.Caller, in *statsInput) (*download, error) {
+func (a *API) getStats(ctx context.Context, c auth.Principal, in *statsInput) (*download, error) {
 	owner, err := a.Manager.OverviewOwner(ctx, c, in.Owner)
 	if err != nil {
 		return nil, err

@@ -41,7 +41,7 @@ func (*fileBody) describe(huma.Registry) *huma.RequestBody {
 // read makes no copy of a body that is in memory already.
 func (b *fileBody) read(r *http.Request) error {
 	if strings.HasPrefix(r.Header.Get("Content-Type"), "multipart/") {
-		return httpx.Reject(http.StatusBadRequest, "the body is a form; send the file itself, as curl --data-binary @FILE does")
+		return httpx.NewError(http.StatusBadRequest, "the body is a form; send the file itself, as curl --data-binary @FILE does")
 	}
 	if file, ok := r.Body.(io.ReaderAt); ok {
 		b.file, b.size = file, r.ContentLength
@@ -82,7 +82,7 @@ func (in *importInput) read(r *http.Request) error {
 	return in.fileBody.read(r)
 }
 
-func (a *API) importLinks(ctx context.Context, c auth.Caller, in *importInput) (*reply[transfer.Report], error) {
+func (a *API) importLinks(ctx context.Context, c auth.Principal, in *importInput) (*reply[transfer.Report], error) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), transfer.UploadTimeout)
 	defer cancel()
 	options := transfer.Options{
@@ -100,7 +100,7 @@ type exportInput struct {
 	Format transfer.Format `query:"format" default:"jsonl" enum:"jsonl,csv"`
 }
 
-func (a *API) exportLinks(ctx context.Context, c auth.Caller, in *exportInput) (*huma.StreamResponse, error) {
+func (a *API) exportLinks(ctx context.Context, c auth.Principal, in *exportInput) (*huma.StreamResponse, error) {
 	if err := transfer.CheckExport(c, in.Format); err != nil {
 		return nil, err
 	}

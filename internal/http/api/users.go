@@ -36,7 +36,7 @@ type caller struct {
 	Scope auth.Scope `json:"scope" enum:"create,read,write,admin" doc:"Of the key that was sent."`
 }
 
-func getCaller(_ context.Context, c auth.Caller, _ *struct{}) (*reply[caller], error) {
+func getCaller(_ context.Context, c auth.Principal, _ *struct{}) (*reply[caller], error) {
 	return &reply[caller]{caller{User: ShowUser(c.User), Scope: c.Scope}}, nil
 }
 
@@ -45,12 +45,12 @@ type newUser struct {
 	Role auth.Role `json:"role,omitempty" enum:"member,admin" default:"member"`
 }
 
-func (a *API) createUser(ctx context.Context, c auth.Caller, in *jsonBody[newUser]) (*reply[User], error) {
+func (a *API) createUser(ctx context.Context, c auth.Principal, in *jsonBody[newUser]) (*reply[User], error) {
 	u, err := a.Manager.CreateUser(ctx, c, in.body.Name, in.body.Role)
 	return replyWith(ShowUser(u), err)
 }
 
-func (a *API) listUsers(ctx context.Context, c auth.Caller, in *PageParams) (*reply[List[User]], error) {
+func (a *API) listUsers(ctx context.Context, c auth.Principal, in *PageParams) (*reply[List[User]], error) {
 	page, err := a.Manager.Users(ctx, c, in.paging())
 	return replyWith(ListOf(page, ShowUser), err)
 }
@@ -60,7 +60,7 @@ type UserParams struct {
 	Name string `path:"name"`
 }
 
-func (a *API) getUser(ctx context.Context, c auth.Caller, in *UserParams) (*reply[User], error) {
+func (a *API) getUser(ctx context.Context, c auth.Principal, in *UserParams) (*reply[User], error) {
 	u, err := a.Manager.User(ctx, c, in.Name)
 	return replyWith(ShowUser(u), err)
 }
@@ -75,11 +75,11 @@ type editUserInput struct {
 	jsonBody[userChange]
 }
 
-func (a *API) editUser(ctx context.Context, c auth.Caller, in *editUserInput) (*reply[User], error) {
+func (a *API) editUser(ctx context.Context, c auth.Principal, in *editUserInput) (*reply[User], error) {
 	u, err := a.Manager.EditUser(ctx, c, in.Name, manage.UserFields(in.body))
 	return replyWith(ShowUser(u), err)
 }
 
-func (a *API) deleteUser(ctx context.Context, c auth.Caller, in *UserParams) (*struct{}, error) {
+func (a *API) deleteUser(ctx context.Context, c auth.Principal, in *UserParams) (*struct{}, error) {
 	return nil, a.Manager.DeleteUser(ctx, c, in.Name)
 }

@@ -22,7 +22,7 @@ type call struct {
 	w   http.ResponseWriter
 	r   *http.Request
 
-	caller auth.Caller
+	caller auth.Principal
 	zone   *time.Location // the viewer's
 	status int
 
@@ -84,8 +84,8 @@ func (c *call) offerAs(name string) {
 }
 
 // explain sets the status for an error, and returns what is safe to say of it.
-func (c *call) explain(err error) *httpx.Refusal {
-	refusal := httpx.Refuse(c.Log, c.w.Header(), c.r.Pattern, err)
+func (c *call) explain(err error) *httpx.HTTPError {
+	refusal := httpx.HandleError(c.Log, c.w.Header(), c.r.Pattern, err)
 	if c.status = refusal.Status; c.status == http.StatusUnauthorized {
 		c.status = http.StatusForbidden // a form is no HTTP authentication
 	}

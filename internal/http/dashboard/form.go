@@ -17,7 +17,7 @@ type form struct {
 	problem string
 }
 
-func (f *form) fail(refusal *httpx.Refusal) {
+func (f *form) fail(refusal *httpx.HTTPError) {
 	f.faulty, f.problem = refusal.Field, refusal.Message
 	if strings.HasSuffix(f.faulty, ".if") { // all of a rule's conditions
 		f.faulty += ".country"

@@ -75,7 +75,7 @@ func ruleRows(rules []link.Rule) (rows [][]string) {
 	return rows
 }
 
-func sideRows(sides []link.Side) (rows [][]string) {
+func sideRows(sides []link.Variant) (rows [][]string) {
 	for _, s := range sides {
 		rows = append(rows, []string{s.URL, strconv.FormatInt(s.Weight, 10)})
 	}
@@ -93,10 +93,10 @@ func (f *form) rules(n int) (rules []link.Rule) {
 	return rules
 }
 
-func (f *form) sides(n int) (sides []link.Side) {
+func (f *form) sides(n int) (sides []link.Variant) {
 	for i := range n {
 		weight, _ := strconv.ParseInt(f.text(cell("split", i, "weight")), 10, 64) // manage refuses a 0
-		sides = append(sides, link.Side{URL: link.WithScheme(f.text(cell("split", i, "url"))), Weight: weight})
+		sides = append(sides, link.Variant{URL: link.WithScheme(f.text(cell("split", i, "url"))), Weight: weight})
 	}
 	return sides
 }

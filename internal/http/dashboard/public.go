@@ -8,7 +8,7 @@ import (
 )
 
 // anonymous returns the caller of the public form, who is nobody even if signed in.
-func (c *call) anonymous() auth.Caller { return auth.Caller{Origin: c.caller.Origin} }
+func (c *call) anonymous() auth.Principal { return auth.Principal{Origin: c.caller.Origin} }
 
 func (c *call) showPublic() error {
 	if c.Manager.MayCreate(c.anonymous()) != nil {

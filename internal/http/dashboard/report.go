@@ -72,7 +72,7 @@ func (c *call) showReport(name string, d data, file string, read func(stats.Quer
 	d["Presets"], d["Range"] = presets(), key
 	report, err := read(q)
 	switch {
-	case errs.CauseOf(err) == errs.CauseInvalid:
+	case errs.KindOf(err) == errs.KindInvalid:
 		return c.refuse(err, func() error { return c.show(name, d) })
 	case err != nil:
 		return err

@@ -29,7 +29,7 @@ func (d *Dashboard) BodyLimit(head *http.Request) int {
 	if head.Method != http.MethodPost || head.URL.Path != transferPath {
 		return 0
 	}
-	ctx, cancel := context.WithTimeout(head.Context(), httpx.Patience)
+	ctx, cancel := context.WithTimeout(head.Context(), httpx.RequestTimeout)
 	defer cancel()
 	if c := (&call{Dashboard: d, ctx: ctx, r: head}); c.identify() != nil || !c.Admin() {
 		return 0

@@ -14,68 +14,68 @@ import (
 // outageWait is how long a caller is asked to wait after a 503.
 const outageWait = 5 * time.Second
 
-// Refusal is an error in the terms of HTTP. All of it is safe to show.
-type Refusal struct {
+// HTTPError is an error in the terms of HTTP. All of it is safe to show.
+type HTTPError struct {
 	Status     int
 	Field      string // the input at fault; may be empty
 	Message    string
 	RetryAfter time.Duration // set with 429 and 503
 }
 
-func (r *Refusal) Error() string {
+func (r *HTTPError) Error() string {
 	if r.Field == "" {
 		return r.Message
 	}
 	return r.Field + ": " + r.Message
 }
 
-// Reject returns a refusal that has no errs.Cause, such as that of a body which
+// NewError returns a refusal that has no errs.Cause, such as that of a body which
 // cannot be read.
-func Reject(status int, format string, args ...any) error {
-	return &Refusal{Status: status, Message: fmt.Sprintf(format, args...)}
+func NewError(status int, format string, args ...any) error {
+	return &HTTPError{Status: status, Message: fmt.Sprintf(format, args...)}
 }
 
-// RefusalOf returns what a caller may learn of an error. Of a fault that is
+// ToHTTPError returns what a caller may learn of an error. Of a fault that is
 // only that there was one.
-func RefusalOf(err error) Refusal {
-	if r, ok := errors.AsType[*Refusal](err); ok {
+func ToHTTPError(err error) HTTPError {
+	if r, ok := errors.AsType[*HTTPError](err); ok {
 		return *r
 	}
 	e, ok := errors.AsType[*errs.Error](err)
 	if !ok {
-		return Refusal{Status: http.StatusInternalServerError, Message: "something went wrong; the server's log has the cause"}
+		return HTTPError{Status: http.StatusInternalServerError, Message: "something went wrong; the server's log has the cause"}
 	}
-	r := Refusal{Status: statusOf(e.Cause), Field: e.Field, Message: e.Message, RetryAfter: e.RetryAfter}
+	r := HTTPError{Status: statusOf(e.Kind), Field: e.Field, Message: e.Message, RetryAfter: e.RetryAfter}
 	if r.Status == http.StatusServiceUnavailable {
 		r.RetryAfter = outageWait
 	}
 	return r
 }
 
-func statusOf(cause errs.Cause) int {
+func statusOf(cause errs.Kind) int {
 	switch cause {
-	case errs.CauseInvalid:
+	case errs.KindInvalid:
 		return http.StatusUnprocessableEntity
-	case errs.CauseUnauthenticated:
+	case errs.KindUnauthenticated:
 		return http.StatusUnauthorized
-	case errs.CauseForbidden:
+	case errs.KindForbidden:
 		return http.StatusForbidden
-	case errs.CauseNotFound:
+	case errs.KindNotFound:
 		return http.StatusNotFound
-	case errs.CauseConflict:
+	case errs.KindConflict:
 		return http.StatusConflict
-	case errs.CauseLimited:
+	case errs.KindRateLimited:
 		return http.StatusTooManyRequests
 	default:
 		return http.StatusServiceUnavailable
 	}
 }
 
-// Refuse is RefusalOf for the error that ends a request. It also sets
+// HandleError is RefusalOf for the error that ends a request. It also sets
 // Retry-After, and logs the error if the fault is ours. The operation is logged
 // too, so it must not come from the request, whose URL may hold a key.
-func Refuse(log *slog.Logger, header http.Header, operation string, err error) Refusal {
-	r := RefusalOf(err)
+func HandleError(log *slog.Logger, header http.Header, operation string, err error) HTTPError {
+	r := ToHTTPError(err)
 	if r.RetryAfter > 0 {
 		header.Set("Retry-After", strconv.Itoa(int((r.RetryAfter+time.Second-1)/time.Second)))
 	}

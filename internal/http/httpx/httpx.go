@@ -13,21 +13,21 @@ import (
 	"atajo/internal/service/manage"
 )
 
-// Patience is the deadline of each request.
-const Patience = 10 * time.Second
+// RequestTimeout is the deadline of each request.
+const RequestTimeout = 10 * time.Second
 
 // Serve passes a request on to next with a deadline, which it has not had so
 // far. Unless next says otherwise, the answer is neither cached nor sniffed.
 func Serve(w http.ResponseWriter, r *http.Request, next http.HandlerFunc) {
-	ctx, cancel := context.WithTimeout(r.Context(), Patience)
+	ctx, cancel := context.WithTimeout(r.Context(), RequestTimeout)
 	defer cancel()
 	w.Header().Set("Cache-Control", "no-store")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	next(w, r.WithContext(ctx))
 }
 
-// Secret returns the API key in a request's headers, or "".
-func Secret(r *http.Request) string {
+// APIKey returns the API key in a request's headers, or "".
+func APIKey(r *http.Request) string {
 	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
 		return token
 	}
@@ -47,9 +47,9 @@ func Origin(r *http.Request) visitor.Origin {
 	return origin
 }
 
-// Caller returns the holder of a secret that came with a request, or the
+// Authenticate returns the holder of a secret that came with a request, or the
 // anonymous caller if it is empty.
-func Caller(ctx context.Context, m *manage.Manager, r *http.Request, secret string) (auth.Caller, error) {
+func Authenticate(ctx context.Context, m *manage.Manager, r *http.Request, secret string) (auth.Principal, error) {
 	c, err := m.Authenticate(ctx, strings.TrimSpace(secret))
 	c.Origin = Origin(r)
 	return c, err

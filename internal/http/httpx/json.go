@@ -24,9 +24,9 @@ func ReadJSON(r *http.Request, into any) error {
 	data = bytes.TrimPrefix(data, []byte("\uFEFF"))
 	switch {
 	case len(bytes.TrimSpace(data)) == 0:
-		return Reject(http.StatusBadRequest, "the body is empty; send a JSON object")
+		return NewError(http.StatusBadRequest, "the body is empty; send a JSON object")
 	case !utf8.Valid(data): // the decoder would silently alter it
-		return Reject(http.StatusBadRequest, "the body is not valid UTF-8; convert it")
+		return NewError(http.StatusBadRequest, "the body is not valid UTF-8; convert it")
 	}
 	if err := checkShape(data); err != nil {
 		return err
@@ -41,7 +41,7 @@ func Decode(data []byte, into any) error {
 	err := decoder.Decode(into)
 	if err == nil {
 		if len(bytes.TrimSpace(data[decoder.InputOffset():])) > 0 {
-			return Reject(http.StatusBadRequest, "the body goes on after its JSON value; send one object")
+			return NewError(http.StatusBadRequest, "the body goes on after its JSON value; send one object")
 		}
 		return nil
 	}
@@ -57,7 +57,7 @@ func Decode(data []byte, into any) error {
 		name, _ = strconv.Unquote(name)
 		return errs.Invalid(name[:min(len(name), 80)], "is not a field that can be set here; remove it, or check its spelling")
 	}
-	return Reject(http.StatusBadRequest, "the body is not JSON: %s", err)
+	return NewError(http.StatusBadRequest, "the body is not JSON: %s", err)
 }
 
 func nameOf(t reflect.Type) string {

@@ -11,7 +11,7 @@ import (
 func ParseQuery(text string) (url.Values, error) {
 	values, err := url.ParseQuery(strings.ReplaceAll(text, ";", "%3B"))
 	if err != nil {
-		return values, Reject(http.StatusBadRequest, `the parameters cannot be read; percent-encode each value, and write a "%%" as "%%25"`)
+		return values, NewError(http.StatusBadRequest, `the parameters cannot be read; percent-encode each value, and write a "%%" as "%%25"`)
 	}
 	return values, nil
 }

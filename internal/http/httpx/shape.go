@@ -32,7 +32,7 @@ func checkShape(data []byte) error {
 			}
 		case c == '{' || c == '[':
 			if depth++; depth > maxDepth {
-				return Reject(http.StatusBadRequest, "the body is nested more than %d deep", maxDepth)
+				return NewError(http.StatusBadRequest, "the body is nested more than %d deep", maxDepth)
 			}
 			if commas[depth] = 0; c == '{' {
 				objects++

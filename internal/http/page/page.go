@@ -56,12 +56,12 @@ func (v *Visitor) Notice(title, text string) string {
 type PasswordForm struct {
 	ID       string // tells a second submit of this form from another visit
 	Referrer string // the host that the visitor came from
-	Refusal  string // why the last try failed, if one did
+	Error    string // why the last try failed, if one did
 }
 
 // Password returns the page for a form.
 func (v *Visitor) Password(form PasswordForm) string {
-	form.Refusal = Sentence(form.Refusal)
+	form.Error = Sentence(form.Error)
 	return v.render("password", form)
 }
 

@@ -46,7 +46,7 @@ func (l *limits) leave(header *fasthttp.RequestHeader) int {
 	if err != nil {
 		return 0
 	}
-	return l.Product.BodyLimit(r)
+	return l.App.BodyLimit(r)
 }
 
 // receive reads the body into memory. If it returns false, it has answered.

@@ -11,14 +11,14 @@ import (
 	"github.com/valyala/fasthttp"
 )
 
-// Product serves the paths that link.Reserved names. The context of its
+// AppHandler serves the paths that link.Reserved names. The context of its
 // requests never ends, and has what httpx.Origin returns. Their
 // body is valid only until ServeHTTP returns. It
 // is also an io.ReaderAt.
 //
 // An answer is sent when ServeHTTP returns. But once the answer to a GET has been
 // flushed, each write is sent at once, and panic(http.ErrAbortHandler) cuts it short.
-type Product interface {
+type AppHandler interface {
 	http.Handler
 
 	// BodyLimit returns how many bytes of body a request may have, given its
@@ -46,7 +46,7 @@ func (h *handler) serveProduct(ctx *fasthttp.RequestCtx) {
 		h.serveStreaming(w, r)
 		return
 	}
-	h.Product.ServeHTTP(w, r)
+	h.App.ServeHTTP(w, r)
 	w.WriteHeader(http.StatusOK)
 }
 

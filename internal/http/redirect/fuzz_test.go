@@ -36,11 +36,11 @@ func FuzzVisit(f *testing.F) {
 		if len(path) > 1000 || link.Reserved(path) || path == "" || strings.ContainsFunc(path, func(r rune) bool { return r <= ' ' || r == 0x7f || r == '?' || r == '#' }) {
 			return
 		}
-		code := link.TrimVisit(string(appendUnescaped(nil, path)))
+		code := link.TrimPunctuation(string(appendUnescaped(nil, path)))
 		want, location := 404, ""
 		if link.Fold(code) == link.Fold(alias) {
 			want, location = 302, target
-		} else if previewed, ok := strings.CutSuffix(code, "+"); ok && link.Fold(link.TrimVisit(previewed)) == link.Fold(alias) {
+		} else if previewed, ok := strings.CutSuffix(code, "+"); ok && link.Fold(link.TrimPunctuation(previewed)) == link.Fold(alias) {
 			want = 200
 		}
 		got := get(t, s, "127.0.0.1", "/"+path)

@@ -31,7 +31,7 @@ type Config struct {
 	Manager   *manage.Manager
 	Tracker   *ingest.Tracker
 	Countries ingest.Locator // may be nil
-	Product   Product
+	App       AppHandler
 	// DefaultHost is the host of the base URL, without a port.
 	DefaultHost string
 	// PublicHome gives "/" to Product, instead of sending visitors on to "/-/".
@@ -51,7 +51,7 @@ type handler struct {
 	Config
 	metrics *metrics
 	pages   *pages
-	agents  *visitor.Agents
+	agents  *visitor.AgentParser
 	budget  *ratelimit.Buckets
 	scratch sync.Pool // of *[]byte, for a path or a target, without allocating
 }
@@ -60,7 +60,7 @@ func newHandler(config Config) *handler {
 	h := &handler{
 		Config:  config,
 		pages:   newPages(),
-		agents:  visitor.NewAgents(),
+		agents:  visitor.NewAgentParser(),
 		metrics: newMetrics(config.Metrics),
 		budget:  ratelimit.NewBuckets(config.NotFoundRate, budgetKeys),
 	}
@@ -184,7 +184,7 @@ func (h *handler) load(ctx *fasthttp.RequestCtx, at site, code string) *link.Rou
 
 	route, err := h.Resolver.Resolve(context.Background(), at.ID, code)
 	// Second, because an imported code may end in "+" itself.
-	code, previewed := strings.CutSuffix(link.TrimVisit(code), "+")
+	code, previewed := strings.CutSuffix(link.TrimPunctuation(code), "+")
 	if previewed = previewed && errors.Is(err, link.ErrNotFound); previewed {
 		route, err = h.Resolver.Resolve(context.Background(), at.ID, code)
 	}

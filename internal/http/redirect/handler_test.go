@@ -45,7 +45,7 @@ func newServer(t testing.TB, links ...*link.Link) (server *Server, logged *bytes
 	return newServerOn(t, dbtest.Open(t), links...)
 }
 
-func newServerOn(t testing.TB, s *sqldb.Store, links ...*link.Link) (server *Server, logged *bytes.Buffer) {
+func newServerOn(t testing.TB, s *sqldb.DB, links ...*link.Link) (server *Server, logged *bytes.Buffer) {
 	t.Helper()
 	for _, l := range links {
 		dbtest.Create(t, s, l)
@@ -65,7 +65,7 @@ func newServerOn(t testing.TB, s *sqldb.Store, links ...*link.Link) (server *Ser
 		t.Fatal(err)
 	}
 	return NewServer(Config{
-		Resolver: resolver, Tracker: tracker, Product: panicking{}, MaxConnections: 100,
+		Resolver: resolver, Tracker: tracker, App: panicking{}, MaxConnections: 100,
 		NotFoundRate: ratelimit.Rate{N: 2, Per: time.Hour}, Log: log, Metrics: metrics,
 	}), logged
 }
@@ -116,11 +116,11 @@ func TestCachedRedirectAllocatesNothing(t *testing.T) {
 	for name, domain := range map[string]int64{"other.example": link.DefaultDomain, "go.example": 1} {
 		t.Run("with blocks, a suspension and the domain "+name, func(t *testing.T) {
 			s, ctx := dbtest.Open(t), t.Context()
-			domainErr := s.SaveDomain(ctx, func(*link.Policy) (link.Domain, error) { return link.Domain{Name: name}, nil })
-			_, blockErr := s.BlockHost(ctx, "spam.example")
-			_, adminErr := s.CreateUser(ctx, "admin", auth.RoleAdmin)
-			_, userErr := s.CreateUser(ctx, "ana", auth.RoleMember)
-			_, suspendErr := s.UpdateUser(ctx, "ana", func(u *auth.User) { u.Suspended = true })
+			domainErr := s.Domains.Save(ctx, func(*link.Policy) (link.Domain, error) { return link.Domain{Name: name}, nil })
+			_, blockErr := s.Blocks.Add(ctx, "spam.example")
+			_, adminErr := s.Users.Create(ctx, "admin", auth.RoleAdmin)
+			_, userErr := s.Users.Create(ctx, "ana", auth.RoleMember)
+			_, suspendErr := s.Users.Update(ctx, "ana", func(u *auth.User) { u.Suspended = true })
 			if err := errors.Join(domainErr, blockErr, adminErr, userErr, suspendErr); err != nil {
 				t.Fatal(err)
 			}
@@ -129,13 +129,13 @@ func TestCachedRedirectAllocatesNothing(t *testing.T) {
 	}
 }
 
-func wantNoAllocations(t *testing.T, db *sqldb.Store, domain int64) {
+func wantNoAllocations(t *testing.T, db *sqldb.DB, domain int64) {
 	t.Helper()
 	ruled := dbtest.NewLink(link.Alias, "ruled")
 	ruled.SetOptions(link.Options{
 		ForwardQuery: true,
 		Rules:        []link.Rule{{If: link.Conditions{Language: []string{"de"}}, URL: ruled.URL + "de"}},
-		Split:        []link.Side{{URL: ruled.URL + "a", Weight: 1}, {URL: ruled.URL + "b", Weight: 1}},
+		Split:        []link.Variant{{URL: ruled.URL + "a", Weight: 1}, {URL: ruled.URL + "b", Weight: 1}},
 	})
 	links := []*link.Link{
 		dbtest.NewLink(link.Generated, "AbCdEfG"), dbtest.NewLink(link.Alias, "Spring/Sale"), dbtest.NewLink(link.Alias, "café"), ruled,

@@ -20,7 +20,7 @@ func (h *handler) follow(ctx *fasthttp.RequestCtx, at site, route *link.Route) {
 		h.openWithPassword(ctx, at, route)
 	case ctx.IsPost():
 		h.pages.refuseMethod(ctx)
-	case limited && (ctx.IsHead() || h.agents.Classify(view(ctx.UserAgent())).Unasked):
+	case limited && (ctx.IsHead() || h.agents.Classify(view(ctx.UserAgent())).Automatic):
 		h.pages.show(ctx, fasthttp.StatusOK, h.pages.limited)
 	case ctx.IsHead():
 		h.sendToTarget(ctx, route)
@@ -35,7 +35,7 @@ func (h *handler) follow(ctx *fasthttp.RequestCtx, at site, route *link.Route) {
 func (h *handler) sendToTarget(ctx *fasthttp.RequestCtx, route *link.Route) ingest.Visit {
 	o := route.Options
 	visit, target := h.visitOf(ctx, route), route.URL
-	if o.Branches() {
+	if o.HasRulesOrSplit() {
 		who := h.describe(ctx, &visit)
 		target = route.TargetFor(&who)
 		visit.Target = target
@@ -51,7 +51,7 @@ func (h *handler) sendToTarget(ctx *fasthttp.RequestCtx, route *link.Route) inge
 }
 
 func (h *handler) describe(ctx *fasthttp.RequestCtx, v *ingest.Visit) link.Visitor {
-	who := link.Visitor{Lot: visitor.Lot(v.Route.ID, v.Client, v.UserAgent)}
+	who := link.Visitor{SplitHash: visitor.SplitHash(v.Route.ID, v.Client, v.UserAgent)}
 	if len(v.Route.Options.Rules) > 0 {
 		agent := h.agents.Classify(v.UserAgent)
 		who.Device, who.System, who.Country = agent.Device, agent.System, v.Locate(h.Countries)
@@ -80,7 +80,7 @@ func (h *handler) preview(ctx *fasthttp.RequestCtx, at site, route *link.Route) 
 		return
 	case o.PasswordHash != "":
 		p.Secret = "Only those who know its password can see that."
-	case o.Guarded():
+	case o.HasAccessControl():
 		p.Secret = "It works a limited number of times, so only a visit can tell."
 	default:
 		targets := slices.Collect(route.Targets())

@@ -75,8 +75,8 @@ func (h *handler) checkPassword(ctx *fasthttp.RequestCtx, route *link.Route, for
 		h.pages.cannotTell(ctx)
 		return false
 	}
-	form.ID, form.Refusal = rand.Text(), refusal.Message
-	if refusal.Cause == errs.CauseLimited {
+	form.ID, form.Error = rand.Text(), refusal.Message
+	if refusal.Kind == errs.KindRateLimited {
 		h.pages.askToRetry(ctx, fasthttp.StatusTooManyRequests, h.pages.Password(form), refusal.RetryAfter)
 	} else {
 		h.pages.show(ctx, fasthttp.StatusForbidden, h.pages.Password(form))

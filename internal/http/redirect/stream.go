@@ -33,7 +33,7 @@ func (h *handler) serveStreaming(w *response, r *http.Request) {
 			}
 		}()
 		w.send = yield
-		h.Product.ServeHTTP(w, r)
+		h.App.ServeHTTP(w, r)
 	})
 	switch first, flushed := s.next(); {
 	case flushed:

@@ -10,9 +10,9 @@ import (
 // quiet is less than any request takes. A round that is over sooner had none.
 const quiet = 8 * time.Microsecond
 
-// GiveWay returns once no request is waiting for the core, or after about patience,
+// Yield returns once no request is waiting for the core, or after about patience,
 // and reports whether any was. It suits the moment before a step that cannot pause.
-func GiveWay(patience time.Duration) (met bool) {
+func Yield(patience time.Duration) (met bool) {
 	if !Needed() {
 		return false
 	}

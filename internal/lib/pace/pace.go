@@ -30,15 +30,15 @@ type Pacer struct {
 // New returns a Pacer for work that must keep up with the requests, such as their
 // clicks. The longer the job takes, the less it gives way.
 func New() *Pacer {
-	p := NewPatient()
+	p := NewLowPriority()
 	if p != nil {
 		p.begun = p.since
 	}
 	return p
 }
 
-// NewPatient returns a Pacer for work that may be left a ninth of the core.
-func NewPatient() *Pacer {
+// NewLowPriority returns a Pacer for work that may be left a ninth of the core.
+func NewLowPriority() *Pacer {
 	if !Needed() {
 		return nil
 	}
@@ -52,7 +52,7 @@ func (p *Pacer) Step() {
 	}
 	// Beyond a few stints, the time has probably gone on waiting for a server or a disk.
 	if worked := time.Since(p.since); worked >= stint {
-		GiveWay(time.Duration(p.rest() * float64(min(worked, 4*stint))))
+		Yield(time.Duration(p.rest() * float64(min(worked, 4*stint))))
 		p.since = time.Now()
 	}
 }

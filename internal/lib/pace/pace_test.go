@@ -40,7 +40,7 @@ func TestRequestThatHasArrivedGoesFirst(t *testing.T) {
 		if _, err := w.Write([]byte{0}); err != nil {
 			t.Fatal(err)
 		}
-		if GiveWay(time.Hour); len(served) > 0 {
+		if Yield(time.Hour); len(served) > 0 {
 			first++
 		}
 		<-served // or else one pause of the reader's thread would spoil many rounds
@@ -59,7 +59,7 @@ func TestWorkGoesOnThoughTheCoreIsNeverFree(t *testing.T) {
 			runtime.Gosched()
 		}
 	}()
-	p := NewPatient()
+	p := NewLowPriority()
 	p.since = p.since.Add(-time.Hour)
 	if p.Step(); time.Since(p.since) >= time.Hour {
 		t.Error("the pacer did not pause")
@@ -71,7 +71,7 @@ func TestLongJobGivesWayLessUnlessItIsPatient(t *testing.T) {
 	fresh, old := New(), New()
 	old.begun = old.begun.Add(-rushAfter)
 	fresh.begun = fresh.begun.Add(time.Hour) // however slow the test
-	if fresh.rest() < mostRest || old.rest() != leastRest || NewPatient().rest() != mostRest {
-		t.Errorf("the rests are %v when fresh, %v when old and %v when patient", fresh.rest(), old.rest(), NewPatient().rest())
+	if fresh.rest() < mostRest || old.rest() != leastRest || NewLowPriority().rest() != mostRest {
+		t.Errorf("the rests are %v when fresh, %v when old and %v when patient", fresh.rest(), old.rest(), NewLowPriority().rest())
 	}
 }

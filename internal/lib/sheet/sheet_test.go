@@ -102,7 +102,7 @@ func TestUnreadableFilesAreRefusedWithTheCause(t *testing.T) {
 		"cut off":                         "INSERT INTO url VALUES ('a','http://a/'",
 		"old .xls":                        "\xd0\xcf\x11\xe0",
 	} {
-		if _, err := read(file, Options{}); errs.CauseOf(err) != errs.CauseInvalid || !strings.Contains(err.Error(), cause) {
+		if _, err := read(file, Options{}); errs.KindOf(err) != errs.KindInvalid || !strings.Contains(err.Error(), cause) {
 			t.Errorf("got %.200v, want a refusal with %q", err, cause)
 		}
 	}

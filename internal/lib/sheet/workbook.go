@@ -38,7 +38,7 @@ func (f *File) openWorkbook() error {
 }
 
 func damaged(err error) error {
-	if errs.CauseOf(err) != 0 {
+	if errs.KindOf(err) != 0 {
 		return err
 	}
 	return errs.Invalid("", "the file is a damaged workbook, or another kind of archive (%.200v); "+

@@ -80,7 +80,7 @@ func TestWorkbooksThatSwellAreRefusedInLittleMemory(t *testing.T) {
 		runtime.ReadMemStats(&before)
 		_, err := read(file, Options{})
 		runtime.ReadMemStats(&after)
-		if errs.CauseOf(err) != errs.CauseInvalid || !strings.Contains(err.Error(), cause) {
+		if errs.KindOf(err) != errs.KindInvalid || !strings.Contains(err.Error(), cause) {
 			t.Errorf("got %.200v, want a refusal with %q", err, cause)
 		}
 		if allocated := (after.TotalAlloc - before.TotalAlloc) >> 20; allocated > 100 {
@@ -92,7 +92,7 @@ func TestWorkbooksThatSwellAreRefusedInLittleMemory(t *testing.T) {
 func FuzzWorksheet(f *testing.F) {
 	f.Add(`<row r="3"><c r="B3" t="s"><v>1</v></c><c><v>4.5E4</v></c></row>`)
 	f.Fuzz(func(t *testing.T, rows string) {
-		if _, err := read(workbookOf(rows, "", 0), Options{}); err != nil && errs.CauseOf(err) != errs.CauseInvalid {
+		if _, err := read(workbookOf(rows, "", 0), Options{}); err != nil && errs.KindOf(err) != errs.KindInvalid {
 			t.Errorf("not a refusal: %v", err)
 		}
 	})

@@ -21,7 +21,7 @@ type Selection struct {
 }
 
 // Links returns a window of the selected links.
-func (k *Catalog) Links(ctx context.Context, c auth.Caller, s Selection, w sqldb.Window) (page Numbered[*link.Link], err error) {
+func (k *Catalog) Links(ctx context.Context, c auth.Principal, s Selection, w sqldb.Window) (page Numbered[*link.Link], err error) {
 	owner, err := k.m.OverviewOwner(ctx, c, "")
 	if err != nil {
 		return page, err
@@ -43,8 +43,8 @@ func (k *Catalog) Links(ctx context.Context, c auth.Caller, s Selection, w sqldb
 	}
 
 	err = k.scan(ctx, func(ctx context.Context) (err error) {
-		if page.Total, err = k.m.store.CountLinks(ctx, sel); err == nil && w.Limit > 0 && int64(w.Offset) < page.Total {
-			page.Items, err = k.m.store.LinksIn(ctx, sel, w)
+		if page.Total, err = k.m.store.Links.Count(ctx, sel); err == nil && w.Limit > 0 && int64(w.Offset) < page.Total {
+			page.Items, err = k.m.store.Links.ListWindow(ctx, sel, w)
 		}
 		return err
 	})
@@ -57,13 +57,13 @@ func checkTagSet(set sqldb.TagSet) error {
 }
 
 // Clicks returns the sum of the totals of all links that the caller may see.
-func (k *Catalog) Clicks(ctx context.Context, c auth.Caller) (sum int64, err error) {
+func (k *Catalog) Clicks(ctx context.Context, c auth.Principal) (sum int64, err error) {
 	owner, err := k.m.OverviewOwner(ctx, c, "")
 	if err != nil {
 		return 0, err
 	}
 	err = k.scan(ctx, func(ctx context.Context) (err error) {
-		sum, err = k.m.store.SumClicks(ctx, sqldb.Selection{Owner: owner})
+		sum, err = k.m.store.Links.SumClicks(ctx, sqldb.Selection{Owner: owner})
 		return err
 	})
 	return sum, err

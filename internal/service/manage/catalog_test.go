@@ -14,7 +14,7 @@ func TestScansTakeTurnsAndEndWithAClearError(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		k, begun := NewCatalog(nil), time.Now()
 		wantRefusal := func(err error, part string, after time.Duration) {
-			if errs.CauseOf(err) != errs.CauseUnavailable || !strings.Contains(err.Error(), part) || time.Since(begun) != after {
+			if errs.KindOf(err) != errs.KindUnavailable || !strings.Contains(err.Error(), part) || time.Since(begun) != after {
 				t.Errorf("got %v after %s; want %q after %s", err, time.Since(begun), part, after)
 			}
 		}

@@ -42,7 +42,7 @@ type Result struct {
 }
 
 // CreateLink returns the new link once it is durable.
-func (m *Manager) CreateLink(ctx context.Context, c auth.Caller, request NewLink) (*link.Link, error) {
+func (m *Manager) CreateLink(ctx context.Context, c auth.Principal, request NewLink) (*link.Link, error) {
 	results, err := m.CreateLinks(ctx, c, []NewLink{request})
 	if err != nil {
 		return nil, err
@@ -51,7 +51,7 @@ func (m *Manager) CreateLink(ctx context.Context, c auth.Caller, request NewLink
 }
 
 // MayCreate refuses a caller who can create no link at all.
-func (m *Manager) MayCreate(c auth.Caller) error {
+func (m *Manager) MayCreate(c auth.Principal) error {
 	if c.Anonymous() && m.config.Anonymous {
 		return nil
 	}
@@ -68,7 +68,7 @@ func CheckBatchSize(n int) error {
 
 // CreateLinks returns a result for each request, in order. A refused link does
 // not stop the others, but the rate limit admits all or none.
-func (m *Manager) CreateLinks(ctx context.Context, c auth.Caller, requests []NewLink) ([]Result, error) {
+func (m *Manager) CreateLinks(ctx context.Context, c auth.Principal, requests []NewLink) ([]Result, error) {
 	if err := m.MayCreate(c); err != nil {
 		return nil, err
 	}
@@ -114,7 +114,7 @@ func (m *Manager) CreateLinks(ctx context.Context, c auth.Caller, requests []New
 }
 
 // draft checks a request, and returns its link without an ID.
-func (m *Manager) draft(ctx context.Context, c auth.Caller, request NewLink, createdAt time.Time) (*link.Link, error) {
+func (m *Manager) draft(ctx context.Context, c auth.Principal, request NewLink, createdAt time.Time) (*link.Link, error) {
 	l := &link.Link{Route: link.Route{Kind: link.Generated, Owner: c.User.ID}, OwnerName: c.User.Name, CreatedAt: createdAt}
 	needsKey := errs.Forbidden("without an API key a link takes only url, title and expiresAt")
 	switch {
@@ -166,28 +166,28 @@ func (m *Manager) place(l *link.Link, domain string) error {
 }
 
 // insert gives the links IDs and stores them. It returns those to try again.
-func (m *Manager) insert(ctx context.Context, c auth.Caller, pending []*Result) (retry []*Result, err error) {
-	drafts := make([]*sqldb.Draft, len(pending))
+func (m *Manager) insert(ctx context.Context, c auth.Principal, pending []*Result) (retry []*Result, err error) {
+	drafts := make([]*sqldb.LinkInsert, len(pending))
 	for i, r := range pending {
 		if err := m.identify(ctx, r.Link); err != nil {
 			return nil, err
 		}
-		drafts[i] = &sqldb.Draft{Link: r.Link, Admin: c.Admin(), Reuse: r.reuse}
+		drafts[i] = &sqldb.LinkInsert{Link: r.Link, ReplaceAnyDeleted: c.Admin(), Reuse: r.reuse}
 		if r.find != nil {
 			drafts[i].Accepts = func(l *link.Link) bool { return r.find.accepts(l, r.Link) }
 		}
 	}
-	if err := m.store.CreateLinks(ctx, drafts); err != nil {
+	if err := m.store.Links.Create(ctx, drafts); err != nil {
 		return nil, err
 	}
 
 	newAlias := false
 	for i, r := range pending {
 		switch isAlias := r.Link.Kind == link.Alias; {
-		case drafts[i].NoDomain:
+		case drafts[i].DomainDeleted:
 			*r = Result{Err: errs.Invalid("domain", "%s has just been deleted", r.Link.DomainName)}
-		case drafts[i].Twin != nil:
-			*r = Result{Link: reusedAs(c, drafts[i].Twin), Reused: true}
+		case drafts[i].Reused != nil:
+			*r = Result{Link: reusedAs(c, drafts[i].Reused), Reused: true}
 		case !drafts[i].Taken:
 			newAlias = newAlias || isAlias
 			if m.config.Resolver != nil {

@@ -25,14 +25,14 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func newManager(s *sqldb.Store, codeLength int) *manage.Manager {
+func newManager(s *sqldb.DB, codeLength int) *manage.Manager {
 	return must(manage.New(context.Background(), manage.Config{
 		Store: s, BaseURL: link.BaseURL{Scheme: "https", Domain: "go.example"}, CodeLength: codeLength,
 	}))
 }
 
-func newMember(t *testing.T, s *sqldb.Store) auth.Caller {
-	return auth.NewCaller(must(s.CreateUser(t.Context(), "ana", auth.RoleMember)), auth.ScopeWrite)
+func newMember(t *testing.T, s *sqldb.DB) auth.Principal {
+	return auth.NewPrincipal(must(s.Users.Create(t.Context(), "ana", auth.RoleMember)), auth.ScopeWrite)
 }
 
 func generated() manage.NewLink {
@@ -45,7 +45,7 @@ func aliased(alias string) manage.NewLink {
 	return request
 }
 
-func codeOf(s *sqldb.Store, id int64) string {
+func codeOf(s *sqldb.DB, id int64) string {
 	return must(must(code.New(s.Installation().CodeKey, code.MinLength)).Encode(id))
 }
 
@@ -60,7 +60,7 @@ func TestTakenGeneratedCodeMovesToTheNextID(t *testing.T) {
 	if l.ID != last+3 || l.Code != codeOf(s, last+3) {
 		t.Errorf("got ID %d and code %s; want %d and %s", l.ID, l.Code, last+3, codeOf(s, last+3))
 	}
-	if stored := must(s.Link(t.Context(), l.Domain, l.Code)); stored.ID != l.ID {
+	if stored := must(s.Links.Find(t.Context(), l.Domain, l.Code)); stored.ID != l.ID {
 		t.Errorf("the code leads to link %d; want %d", stored.ID, l.ID)
 	}
 }
@@ -76,11 +76,11 @@ func TestBatchKeepsItsOrderThroughRefusalsAndRetries(t *testing.T) {
 		requests[i].Title = new(fmt.Sprint(i))
 	}
 	results := must(m.CreateLinks(t.Context(), ana, requests))
-	for i, want := range []errs.Cause{0, 0, errs.CauseInvalid, errs.CauseConflict, 0} {
+	for i, want := range []errs.Kind{0, 0, errs.KindInvalid, errs.KindConflict, 0} {
 		result := results[i]
-		if errs.CauseOf(result.Err) != want || (result.Link != nil) != (want == 0) {
+		if errs.KindOf(result.Err) != want || (result.Link != nil) != (want == 0) {
 			t.Errorf("result %d = %+v; want cause %d", i, result, want)
-		} else if want == 0 && must(s.Link(t.Context(), link.DefaultDomain, result.Link.Code)).Title != fmt.Sprint(i) {
+		} else if want == 0 && must(s.Links.Find(t.Context(), link.DefaultDomain, result.Link.Code)).Title != fmt.Sprint(i) {
 			t.Errorf("result %d names another request's link", i)
 		}
 	}
@@ -100,7 +100,7 @@ func TestExhaustedSpaceIsAnErrorUntilCodesGetLonger(t *testing.T) {
 		}
 	}
 	l, err := m.CreateLink(t.Context(), ana, generated())
-	if errs.CauseOf(err) != errs.CauseUnavailable || !strings.Contains(err.Error(), "--code-length") {
+	if errs.KindOf(err) != errs.KindUnavailable || !strings.Contains(err.Error(), "--code-length") {
 		t.Errorf("beyond the last code: %+v, %v; want an error that names --code-length", l, err)
 	}
 	if _, err := m.CreateLink(t.Context(), ana, aliased("sale")); err != nil {

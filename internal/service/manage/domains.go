@@ -19,7 +19,7 @@ type DomainFields struct {
 }
 
 // Domains lists the domains, oldest first, and so the default one first of all.
-func (m *Manager) Domains(c auth.Caller, p Paging) (Page[link.Domain], error) {
+func (m *Manager) Domains(c auth.Principal, p Paging) (Page[link.Domain], error) {
 	if err := Require(c, auth.ScopeRead); err != nil {
 		return Page[link.Domain]{}, err
 	}
@@ -40,7 +40,7 @@ func (m *Manager) allDomains(p *link.Policy) []link.Domain {
 }
 
 // FindDomain returns a domain by name.
-func (m *Manager) FindDomain(c auth.Caller, name string) (link.Domain, error) {
+func (m *Manager) FindDomain(c auth.Principal, name string) (link.Domain, error) {
 	if err := Require(c, auth.ScopeRead); err != nil {
 		return link.Domain{}, err
 	}
@@ -65,7 +65,7 @@ func (m *Manager) domainIn(p *link.Policy, name string) (link.Domain, error) {
 }
 
 // CreateDomain registers a domain.
-func (m *Manager) CreateDomain(ctx context.Context, c auth.Caller, name string, f DomainFields) (link.Domain, error) {
+func (m *Manager) CreateDomain(ctx context.Context, c auth.Principal, name string, f DomainFields) (link.Domain, error) {
 	return m.saveDomain(ctx, c, f, func(p *link.Policy) (link.Domain, error) {
 		host, err := link.ParseHost("name", name)
 		if err != nil {
@@ -94,15 +94,15 @@ func leadsTo(target, domain string) bool {
 }
 
 // EditDomain changes a domain, which may be the default one.
-func (m *Manager) EditDomain(ctx context.Context, c auth.Caller, name string, f DomainFields) (link.Domain, error) {
+func (m *Manager) EditDomain(ctx context.Context, c auth.Principal, name string, f DomainFields) (link.Domain, error) {
 	return m.saveDomain(ctx, c, f, func(p *link.Policy) (link.Domain, error) { return m.domainIn(p, name) })
 }
 
-func (m *Manager) saveDomain(ctx context.Context, c auth.Caller, f DomainFields, pick func(*link.Policy) (link.Domain, error)) (d link.Domain, err error) {
+func (m *Manager) saveDomain(ctx context.Context, c auth.Principal, f DomainFields, pick func(*link.Policy) (link.Domain, error)) (d link.Domain, err error) {
 	if err := Require(c, auth.ScopeAdmin); err != nil {
 		return d, err
 	}
-	err = m.store.SaveDomain(ctx, func(p *link.Policy) (_ link.Domain, err error) {
+	err = m.store.Domains.Save(ctx, func(p *link.Policy) (_ link.Domain, err error) {
 		if d, err = pick(p); err == nil && f.RootURL != nil {
 			d.RootURL, err = m.optionalTarget(p, "rootUrl", *f.RootURL)
 		}
@@ -119,7 +119,7 @@ func (m *Manager) saveDomain(ctx context.Context, c auth.Caller, f DomainFields,
 }
 
 // DeleteDomain deletes a domain that has no links.
-func (m *Manager) DeleteDomain(ctx context.Context, c auth.Caller, name string) error {
+func (m *Manager) DeleteDomain(ctx context.Context, c auth.Principal, name string) error {
 	if err := Require(c, auth.ScopeAdmin); err != nil {
 		return err
 	}
@@ -130,7 +130,7 @@ func (m *Manager) DeleteDomain(ctx context.Context, c auth.Caller, name string) 
 	if d.ID == link.DefaultDomain {
 		return errs.Conflict("", "%s is the default domain; change --base-url instead", d.Name)
 	}
-	return m.policyChanged(ctx, m.store.DeleteDomain(ctx, d))
+	return m.policyChanged(ctx, m.store.Domains.Delete(ctx, d))
 }
 
 // Domain returns the name of a link's domain.

@@ -12,14 +12,14 @@ import (
 // EachLink visits the links that the caller may export, in an order that imports
 // again. An admin gets all, and the deleted ones with their former owners.
 // Anybody else gets their own, with HiddenHash in place of a password's hash.
-func (m *Manager) EachLink(ctx context.Context, c auth.Caller, visit func(*link.Link) error) error {
+func (m *Manager) EachLink(ctx context.Context, c auth.Principal, visit func(*link.Link) error) error {
 	if err := Require(c, auth.ScopeRead); err != nil {
 		return err
 	}
 	if c.Admin() {
-		return m.store.EachLink(ctx, 0, visit)
+		return m.store.Links.Each(ctx, 0, visit)
 	}
-	return m.store.EachLink(ctx, c.User.ID, func(l *link.Link) error {
+	return m.store.Links.Each(ctx, c.User.ID, func(l *link.Link) error {
 		if l.Opts().PasswordHash != "" {
 			l.Options.PasswordHash = HiddenHash
 		}
@@ -38,7 +38,7 @@ type Surroundings struct {
 }
 
 // Surroundings are for admins only.
-func (m *Manager) Surroundings(ctx context.Context, c auth.Caller) (Surroundings, error) {
+func (m *Manager) Surroundings(ctx context.Context, c auth.Principal) (Surroundings, error) {
 	if err := Require(c, auth.ScopeAdmin); err != nil {
 		return Surroundings{}, err
 	}
@@ -46,7 +46,7 @@ func (m *Manager) Surroundings(ctx context.Context, c auth.Caller) (Surroundings
 	s := Surroundings{Domains: m.allDomains(p), Blocked: slices.Sorted(maps.Keys(p.Blocked))}
 	s.Domains[0].Name = ""
 	for _, id := range slices.Sorted(maps.Keys(p.Suspended)) {
-		users, err := m.store.Users(ctx, id-1, 1)
+		users, err := m.store.Users.List(ctx, id-1, 1)
 		if err != nil {
 			return Surroundings{}, err
 		}

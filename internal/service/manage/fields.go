@@ -70,7 +70,7 @@ func (m *Manager) apply(p *link.Policy, f Fields, l *link.Link) (err error) {
 }
 
 // mayLock refuses a lock to all but admins. Others may send false, which changes nothing for them.
-func mayLock(c auth.Caller, f Fields) error {
+func mayLock(c auth.Principal, f Fields) error {
 	if f.Locked != nil && *f.Locked && !c.Admin() {
 		return errs.Forbidden("only an admin can lock a link")
 	}

@@ -28,7 +28,7 @@ func newHashing(share int) *hashing {
 
 // do runs hash in its turn, unless that is too far off.
 func (h *hashing) do(ctx context.Context, hash func()) error {
-	busy := errs.Limited(hashPatience, "too many passwords are being checked; try again in a moment")
+	busy := errs.RateLimited(hashPatience, "too many passwords are being checked; try again in a moment")
 	select {
 	case h.queue <- struct{}{}:
 		defer func() { <-h.queue }()

@@ -21,7 +21,7 @@ func TestHashingTakesItsShareAndTurnsTheRestAway(t *testing.T) {
 		for range callers {
 			all.Go(func() {
 				err := h.do(t.Context(), func() { hashed.Add(1); time.Sleep(cost) })
-				if err != nil && errs.CauseOf(err) != errs.CauseLimited {
+				if err != nil && errs.KindOf(err) != errs.KindRateLimited {
 					t.Error(err)
 				}
 				if err != nil && time.Since(begun) == 0 {

@@ -28,7 +28,7 @@ type ImportOptions struct {
 // for concurrent use.
 type Importer struct {
 	m      *Manager // of a rehearsal, in a dry run
-	caller auth.Caller
+	caller auth.Principal
 	begun  time.Time
 	close  func() error
 	inUse  bool // there were links before, which a setting in the file may affect
@@ -49,18 +49,18 @@ type Outcome struct {
 }
 
 // BeginImport returns an Importer for an admin. Close it when done.
-func (m *Manager) BeginImport(ctx context.Context, c auth.Caller, o ImportOptions) (*Importer, error) {
+func (m *Manager) BeginImport(ctx context.Context, c auth.Principal, o ImportOptions) (*Importer, error) {
 	if err := Require(c, auth.ScopeAdmin); err != nil {
 		return nil, err
 	}
 	name := cmp.Or(o.Owner, c.User.Name, auth.AdminName)
 	owner, err := m.User(ctx, c, name)
-	if errs.CauseOf(err) == errs.CauseNotFound {
+	if errs.KindOf(err) == errs.KindNotFound {
 		return nil, errs.Invalid("owner", "there is no user named %.80q; name another, or create the user first", name)
 	} else if err != nil {
 		return nil, err
 	}
-	links, err := m.store.Links(ctx, sqldb.LinkQuery{Limit: 1})
+	links, err := m.store.Links.List(ctx, sqldb.LinkQuery{Limit: 1})
 	if err != nil {
 		return nil, err
 	}
@@ -84,7 +84,7 @@ func (im *Importer) rehearse(ctx context.Context) error {
 		return err
 	}
 	im.close = func() error { return os.RemoveAll(folder) }
-	stage, err := im.m.store.Rehearsal(ctx, folder)
+	stage, err := im.m.store.OpenDryRun(ctx, folder)
 	if err != nil {
 		return err
 	}
@@ -124,21 +124,21 @@ func (im *Importer) Add(ctx context.Context, records []*Record) ([]Outcome, erro
 
 // IsRefusal tells an error that is about one record from one that ends an import.
 func IsRefusal(err error) bool {
-	cause := errs.CauseOf(err)
-	return cause == errs.CauseInvalid || cause == errs.CauseConflict
+	cause := errs.KindOf(err)
+	return cause == errs.KindInvalid || cause == errs.KindConflict
 }
 
 type pendingRecord struct {
-	*sqldb.Arrival
+	*sqldb.LinkImport
 	record  *Record
 	outcome *Outcome
 }
 
 // insert gives the links IDs and stores them. It returns those to try again.
 func (im *Importer) insert(ctx context.Context, pending []pendingRecord) (retry []pendingRecord, err error) {
-	arrivals := make([]*sqldb.Arrival, len(pending))
+	arrivals := make([]*sqldb.LinkImport, len(pending))
 	for i, p := range pending {
-		if arrivals[i] = p.Arrival; p.Mark != 0 {
+		if arrivals[i] = p.LinkImport; p.RowHash != 0 {
 			err = im.m.identify(ctx, p.Link)
 		} else {
 			p.Link.ID, err = im.m.ids.take(ctx)
@@ -147,15 +147,15 @@ func (im *Importer) insert(ctx context.Context, pending []pendingRecord) (retry 
 			return nil, err
 		}
 	}
-	if err := im.m.store.ImportLinks(ctx, arrivals); err != nil {
+	if err := im.m.store.Links.Import(ctx, arrivals); err != nil {
 		return nil, err
 	}
 
 	for _, p := range pending {
-		if p.Raced || (p.Mark != 0 && p.Rival != nil) {
-			*p.Arrival = sqldb.Arrival{Link: p.Link, Mark: p.Mark}
+		if p.Raced || (p.RowHash != 0 && p.Conflict != nil) {
+			*p.LinkImport = sqldb.LinkImport{Link: p.Link, RowHash: p.RowHash}
 			retry = append(retry, p)
-		} else if outcome := im.outcomeOf(p.Arrival, p.record); !p.LookOnly || (p.Rival != nil && outcome.Err == nil) {
+		} else if outcome := im.outcomeOf(p.LinkImport, p.record); !p.CheckOnly || (p.Conflict != nil && outcome.Err == nil) {
 			*p.outcome = outcome
 		}
 	}

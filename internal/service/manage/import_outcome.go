@@ -13,11 +13,11 @@ import (
 
 // outcomeOf explains what the store did with an arrival. A link that has the
 // same code and target is the same link.
-func (im *Importer) outcomeOf(a *sqldb.Arrival, r *Record) Outcome {
-	l, rival := a.Link, a.Rival
+func (im *Importer) outcomeOf(a *sqldb.LinkImport, r *Record) Outcome {
+	l, rival := a.Link, a.Conflict
 	switch {
-	case a.Twin != nil:
-		return im.unchanged(l, a.Twin)
+	case a.SameRow != nil:
+		return im.unchanged(l, a.SameRow)
 	case a.Revived:
 		return Outcome{Created: true, Warning: fmt.Sprintf("%q had been deleted here, and is a link again", l.Code)}
 	case rival == nil:

@@ -22,12 +22,12 @@ func (im *Importer) settle(ctx context.Context, l *link.Link, r *Record) error {
 	name := host.Domain()
 	if r.Deleted { // its domain may have been deleted too, and must not come back
 		if l.Domain = im.domains[name]; l.Domain == 0 {
-			l.Domain, err = im.m.store.DomainForDeletedCodes(ctx, name)
+			l.Domain, err = im.m.store.Domains.IDForDeletedCodes(ctx, name)
 			im.domains[name] = l.Domain
 		}
 		return err
 	}
-	if err := im.createDomain(ctx, name, DomainFields{}); err != nil && errs.CauseOf(err) != errs.CauseConflict {
+	if err := im.createDomain(ctx, name, DomainFields{}); err != nil && errs.KindOf(err) != errs.KindConflict {
 		return err
 	}
 	if err := im.m.refreshPolicy(ctx); err != nil {
@@ -93,7 +93,7 @@ func (im *Importer) user(ctx context.Context, name string) (auth.User, error) {
 		return u, nil
 	}
 	u, err := im.m.User(ctx, im.caller, name)
-	if errs.CauseOf(err) == errs.CauseNotFound {
+	if errs.KindOf(err) == errs.KindNotFound {
 		u, err = im.m.CreateUser(ctx, im.caller, name, auth.RoleMember)
 		if err == nil {
 			im.addedUsers = append(im.addedUsers, u.Name)
@@ -130,7 +130,7 @@ func (im *Importer) AddSuspension(ctx context.Context, name string) (warning str
 		return fmt.Sprintf("%.80q is suspended in the file, but their links go to %q and will work", name, im.owner.Name), nil
 	}
 	u, err := im.m.User(ctx, im.caller, name)
-	if errs.CauseOf(err) == errs.CauseNotFound {
+	if errs.KindOf(err) == errs.KindNotFound {
 		if _, err = im.user(ctx, name); err == nil {
 			_, err = im.m.EditUser(ctx, im.caller, name, UserFields{Suspended: new(true)})
 		}

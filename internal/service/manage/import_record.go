@@ -41,7 +41,7 @@ type Record struct {
 // arrival checks a record, and adds its domain and owner if it passes. A refused
 // record may still get an arrival, which only looks: a link that is here already
 // is no failure, even if its target has been blocked since.
-func (im *Importer) arrival(ctx context.Context, r *Record) (*sqldb.Arrival, error) {
+func (im *Importer) arrival(ctx context.Context, r *Record) (*sqldb.LinkImport, error) {
 	l := &link.Link{
 		Route:     link.Route{Code: r.Code, Kind: cmp.Or(r.Kind, link.Imported), Deleted: r.Deleted},
 		CreatedAt: stored(cmp.Or(r.CreatedAt, im.begun)),
@@ -57,7 +57,7 @@ func (im *Importer) arrival(ctx context.Context, r *Record) (*sqldb.Arrival, err
 			return nil, err
 		}
 		l.URL = r.URL
-		return &sqldb.Arrival{Link: l, LookOnly: true}, err
+		return &sqldb.LinkImport{Link: l, CheckOnly: true}, err
 	}
 	if err := im.settle(ctx, l, r); err != nil {
 		return nil, err
@@ -66,9 +66,9 @@ func (im *Importer) arrival(ctx context.Context, r *Record) (*sqldb.Arrival, err
 		return nil, err
 	}
 	if r.Code == "" {
-		return &sqldb.Arrival{Link: l, Mark: markOf(l, r)}, nil
+		return &sqldb.LinkImport{Link: l, RowHash: markOf(l, r)}, nil
 	}
-	return &sqldb.Arrival{Link: l}, nil
+	return &sqldb.LinkImport{Link: l}, nil
 }
 
 // checkCode allows any code that a visit could reach, since another product's rules are not ours.
@@ -128,7 +128,7 @@ func markOf(l *link.Link, r *Record) int64 {
 	o := l.Opts()
 	text := fmt.Appendf(nil, "%d %q %q %q %q %d %d %d %d %t", l.Owner, l.DomainName, r.targetInFile(l), l.Title,
 		slices.Sorted(slices.Values(l.Tags)), r.CreatedAt.Unix(), l.ExpiresAt.Unix(), o.StartsAt.Unix(), o.MaxClicks, l.Disabled)
-	if l.Locked || o.ExpiredURL != "" || o.PasswordHash != "" || o.ForwardQuery || o.Branches() {
+	if l.Locked || o.ExpiredURL != "" || o.PasswordHash != "" || o.ForwardQuery || o.HasRulesOrSplit() {
 		choices, _ := json.Marshal([]any{o.Rules, o.Split}) // in their stored form; strings and numbers cannot fail
 		text = fmt.Appendf(text, " %t %q %q %t %s", l.Locked, o.ExpiredURL, o.PasswordHash, o.ForwardQuery, choices)
 	}

@@ -62,7 +62,7 @@ func (l addressLimit) bucketsOf(subject string, from visitor.Origin) []bucket {
 }
 
 // spend charges the caller for n new links, or for none.
-func (m *Manager) spend(ctx context.Context, c auth.Caller, n int) error {
+func (m *Manager) spend(ctx context.Context, c auth.Principal, n int) error {
 	buckets := []bucket{{m.userLimit, "user:" + strconv.FormatInt(c.User.ID, 10)}}
 	if c.Anonymous() {
 		buckets = m.anonymousLimit.bucketsOf("create", c.Origin)
@@ -72,11 +72,11 @@ func (m *Manager) spend(ctx context.Context, c auth.Caller, n int) error {
 		return nil
 	}
 	if n > rate.N {
-		return errs.Limited(rate.Per, "%d links are more than the limit of %s allows at once; send at most %d", n, rate, rate.N)
+		return errs.RateLimited(rate.Per, "%d links are more than the limit of %s allows at once; send at most %d", n, rate, rate.N)
 	}
 	for _, b := range buckets {
 		if wait := m.take(ctx, b, n); wait > 0 {
-			return errs.Limited(wait, "the limit on new links, %s, is reached; try again in %s", b.rate, wholeSeconds(wait))
+			return errs.RateLimited(wait, "the limit on new links, %s, is reached; try again in %s", b.rate, wholeSeconds(wait))
 		}
 	}
 	return nil

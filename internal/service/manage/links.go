@@ -16,12 +16,12 @@ type Ref struct {
 }
 
 // Link returns a link. Another user's link is link.ErrNotFound.
-func (m *Manager) Link(ctx context.Context, c auth.Caller, ref Ref) (*link.Link, error) {
+func (m *Manager) Link(ctx context.Context, c auth.Principal, ref Ref) (*link.Link, error) {
 	domain, err := m.locate(c, auth.ScopeRead, ref)
 	if err != nil {
 		return nil, err
 	}
-	l, err := m.store.Link(ctx, domain, ref.Code)
+	l, err := m.store.Links.Find(ctx, domain, ref.Code)
 	if err == nil && !c.Controls(l.Owner) {
 		return nil, link.ErrNotFound
 	}
@@ -29,7 +29,7 @@ func (m *Manager) Link(ctx context.Context, c auth.Caller, ref Ref) (*link.Link,
 }
 
 // EditLink changes all the given fields, or none.
-func (m *Manager) EditLink(ctx context.Context, c auth.Caller, ref Ref, fields Fields) (*link.Link, error) {
+func (m *Manager) EditLink(ctx context.Context, c auth.Principal, ref Ref, fields Fields) (*link.Link, error) {
 	domain, err := m.locate(c, auth.ScopeWrite, ref)
 	if err != nil {
 		return nil, err
@@ -37,7 +37,7 @@ func (m *Manager) EditLink(ctx context.Context, c auth.Caller, ref Ref, fields F
 	if err := m.hashPassword(ctx, &fields.OptionFields); err != nil {
 		return nil, err
 	}
-	l, err := m.store.UpdateLink(ctx, domain, ref.Code, func(l *link.Link) error {
+	l, err := m.store.Links.Update(ctx, domain, ref.Code, func(l *link.Link) error {
 		if err := cmp.Or(mayChange(c, l), mayLock(c, fields)); err != nil {
 			return err
 		}
@@ -55,19 +55,19 @@ func (m *Manager) EditLink(ctx context.Context, c auth.Caller, ref Ref, fields F
 }
 
 // DeleteLink deletes a link. Only its owner or an admin can use the code again.
-func (m *Manager) DeleteLink(ctx context.Context, c auth.Caller, ref Ref) error {
+func (m *Manager) DeleteLink(ctx context.Context, c auth.Principal, ref Ref) error {
 	domain, err := m.locate(c, auth.ScopeWrite, ref)
 	if err != nil {
 		return err
 	}
-	if err := m.store.DeleteLink(ctx, domain, ref.Code, func(l *link.Link) error { return mayChange(c, l) }); err != nil {
+	if err := m.store.Links.Delete(ctx, domain, ref.Code, func(l *link.Link) error { return mayChange(c, l) }); err != nil {
 		return err
 	}
 	m.changed(ctx)
 	return nil
 }
 
-func mayChange(c auth.Caller, l *link.Link) error {
+func mayChange(c auth.Principal, l *link.Link) error {
 	if !c.Controls(l.Owner) {
 		return link.ErrNotFound
 	}
@@ -78,7 +78,7 @@ func mayChange(c auth.Caller, l *link.Link) error {
 }
 
 // locate checks the caller's scope, and returns the ID of the link's domain.
-func (m *Manager) locate(c auth.Caller, scope auth.Scope, ref Ref) (int64, error) {
+func (m *Manager) locate(c auth.Principal, scope auth.Scope, ref Ref) (int64, error) {
 	if err := Require(c, scope); err != nil {
 		return 0, err
 	}

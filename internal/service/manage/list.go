@@ -26,7 +26,7 @@ type Filter struct {
 }
 
 // Links lists the links that the caller may see and the filter selects.
-func (m *Manager) Links(ctx context.Context, c auth.Caller, f Filter, p Paging) (Page[*link.Link], error) {
+func (m *Manager) Links(ctx context.Context, c auth.Principal, f Filter, p Paging) (Page[*link.Link], error) {
 	if err := Require(c, auth.ScopeRead); err != nil {
 		return Page[*link.Link]{}, err
 	}
@@ -46,7 +46,7 @@ func (m *Manager) Links(ctx context.Context, c auth.Caller, f Filter, p Paging) 
 				q.Domain = &domain.ID
 			}
 			q.Owner, q.After, q.Limit = owner, after, limit
-			return m.store.Links(ctx, q)
+			return m.store.Links.List(ctx, q)
 		})
 }
 
@@ -73,7 +73,7 @@ func (m *Manager) query(f Filter) (sqldb.LinkQuery, error) {
 
 // visibleUser returns the ID of the user whose things a list should show, or 0
 // for everybody's. If the caller may see none of the named user's, visible is false.
-func (m *Manager) visibleUser(ctx context.Context, c auth.Caller, name string) (id int64, visible bool, err error) {
+func (m *Manager) visibleUser(ctx context.Context, c auth.Principal, name string) (id int64, visible bool, err error) {
 	switch {
 	case !c.Admin():
 		return c.User.ID, name == "" || link.Fold(name) == link.Fold(c.User.Name), nil
@@ -81,7 +81,7 @@ func (m *Manager) visibleUser(ctx context.Context, c auth.Caller, name string) (
 		return 0, true, nil
 	}
 	user, err := m.User(ctx, c, name)
-	if errs.CauseOf(err) == errs.CauseNotFound {
+	if errs.KindOf(err) == errs.KindNotFound {
 		return 0, false, nil
 	}
 	return user.ID, err == nil, err
@@ -89,7 +89,7 @@ func (m *Manager) visibleUser(ctx context.Context, c auth.Caller, name string) (
 
 // OverviewOwner returns the ID of the user whose statistics the caller gets on
 // asking for the named one's, or 0 for everybody's. The name may be empty.
-func (m *Manager) OverviewOwner(ctx context.Context, c auth.Caller, name string) (int64, error) {
+func (m *Manager) OverviewOwner(ctx context.Context, c auth.Principal, name string) (int64, error) {
 	if err := Require(c, auth.ScopeRead); err != nil {
 		return 0, err
 	}
@@ -101,7 +101,7 @@ func (m *Manager) OverviewOwner(ctx context.Context, c auth.Caller, name string)
 }
 
 // Tags lists the caller's own tags by name.
-func (m *Manager) Tags(ctx context.Context, c auth.Caller, p Paging) (Page[sqldb.Tag], error) {
+func (m *Manager) Tags(ctx context.Context, c auth.Principal, p Paging) (Page[sqldb.Tag], error) {
 	if err := Require(c, auth.ScopeRead); err != nil {
 		return Page[sqldb.Tag]{}, err
 	}
@@ -110,15 +110,15 @@ func (m *Manager) Tags(ctx context.Context, c auth.Caller, p Paging) (Page[sqldb
 			if err := checkText("cursor", after, MaxTagLength); err != nil {
 				return nil, err
 			}
-			return m.store.Tags(ctx, c.User.ID, after, limit)
+			return m.store.Tags.List(ctx, c.User.ID, after, limit)
 		})
 }
 
 // TagNames returns the first of the caller's own tags, at a cost that does not
 // grow with their links.
-func (m *Manager) TagNames(ctx context.Context, c auth.Caller, limit int) ([]string, error) {
+func (m *Manager) TagNames(ctx context.Context, c auth.Principal, limit int) ([]string, error) {
 	if err := Require(c, auth.ScopeRead); err != nil {
 		return nil, err
 	}
-	return m.store.TagNames(ctx, c.User.ID, "", limit)
+	return m.store.Tags.Names(ctx, c.User.ID, "", limit)
 }

@@ -22,7 +22,7 @@ import (
 
 // Config is what a Manager needs.
 type Config struct {
-	Store      *sqldb.Store
+	Store      *sqldb.DB
 	BaseURL    link.BaseURL
 	CodeLength int
 
@@ -43,7 +43,7 @@ type Config struct {
 // Manager is safe for concurrent use.
 type Manager struct {
 	config  Config
-	store   *sqldb.Store
+	store   *sqldb.DB
 	encoder *code.Encoder
 	ids     *idBlocks
 
@@ -95,7 +95,7 @@ func (m *Manager) changed(ctx context.Context) {
 }
 
 // Require refuses a caller whose key does not include the scope.
-func Require(c auth.Caller, scope auth.Scope) error {
+func Require(c auth.Principal, scope auth.Scope) error {
 	switch {
 	case c.Anonymous():
 		return errs.Unauthenticated(`send an API key, as "Authorization: Bearer KEY" or "X-Api-Key: KEY"`)

@@ -22,7 +22,7 @@ type OptionFields struct {
 	Password     *string
 	ForwardQuery *bool
 	Rules        *[]link.Rule
-	Split        *[]link.Side
+	Split        *[]link.Variant
 
 	passwordHash *string // set by hashPassword, or by an import
 }

@@ -21,14 +21,14 @@ const (
 
 // AwaitsPassword reports whether no admin can sign in yet.
 func (m *Manager) AwaitsPassword(ctx context.Context) (bool, error) {
-	_, found, err := m.store.AdminWithoutPassword(ctx)
+	_, found, err := m.store.Users.AdminWithoutPassword(ctx)
 	return found, err
 }
 
 // FirstPasswordLink returns a one-time URL that sets the admin's password, or ""
 // if an admin has one. Earlier such URLs stay valid, since nodes start together.
 func (m *Manager) FirstPasswordLink(ctx context.Context) (string, error) {
-	admin, found, err := m.store.AdminWithoutPassword(ctx)
+	admin, found, err := m.store.Users.AdminWithoutPassword(ctx)
 	if !found {
 		return "", err
 	}
@@ -36,7 +36,7 @@ func (m *Manager) FirstPasswordLink(ctx context.Context) (string, error) {
 }
 
 func (m *Manager) passwordLink(ctx context.Context, user auth.User) (string, error) {
-	secret, err := m.issuePass(ctx, sqldb.Credentials{User: user}, sqldb.SetPassword, passwordLinkLife)
+	secret, err := m.issuePass(ctx, sqldb.Credentials{User: user}, sqldb.PurposePasswordReset, passwordLinkLife)
 	if err != nil {
 		return "", err
 	}
@@ -45,10 +45,10 @@ func (m *Manager) passwordLink(ctx context.Context, user auth.User) (string, err
 
 // ResetPassword removes a user's password and signs them out. It returns a
 // one-time URL at which they set a new one within three days.
-func (m *Manager) ResetPassword(ctx context.Context, c auth.Caller, name string) (string, error) {
+func (m *Manager) ResetPassword(ctx context.Context, c auth.Principal, name string) (string, error) {
 	user, err := m.User(ctx, c, name)
 	if err == nil {
-		err = m.store.SavePassword(ctx, sqldb.Credentials{User: user}, nil)
+		err = m.store.Users.SavePassword(ctx, sqldb.Credentials{User: user}, nil)
 	}
 	if err != nil {
 		return "", err
@@ -57,7 +57,7 @@ func (m *Manager) ResetPassword(ctx context.Context, c auth.Caller, name string)
 }
 
 // SetPassword gives a user a password, and signs them out.
-func (m *Manager) SetPassword(ctx context.Context, c auth.Caller, name, password string) error {
+func (m *Manager) SetPassword(ctx context.Context, c auth.Principal, name, password string) error {
 	user, err := m.User(ctx, c, name)
 	if err == nil {
 		_, err = m.savePassword(ctx, user, password, nil)
@@ -67,7 +67,7 @@ func (m *Manager) SetPassword(ctx context.Context, c auth.Caller, name, password
 
 // PasswordLinkUser returns whose password the secret of a one-time URL sets.
 func (m *Manager) PasswordLinkUser(ctx context.Context, secret string) (auth.User, error) {
-	holder, err := m.store.PassHolder(ctx, auth.HashSecret(secret), sqldb.SetPassword)
+	holder, err := m.store.Tokens.Identify(ctx, auth.HashSecret(secret), sqldb.PurposePasswordReset)
 	if err != nil {
 		return auth.User{}, err
 	}
@@ -88,7 +88,7 @@ func (m *Manager) UsePasswordLink(ctx context.Context, secret, password string) 
 }
 
 // ChangePassword ends all of the caller's sign-ins, and returns a new one.
-func (m *Manager) ChangePassword(ctx context.Context, c auth.Caller, current, password string) (signIn string, err error) {
+func (m *Manager) ChangePassword(ctx context.Context, c auth.Principal, current, password string) (signIn string, err error) {
 	if _, right, err := m.checkPassword(ctx, c.User.Name, current, c.Origin); err != nil {
 		return "", err
 	} else if !right {
@@ -102,7 +102,7 @@ func (m *Manager) renew(ctx context.Context, user auth.User, password string, pa
 	if err != nil {
 		return "", err
 	}
-	return m.issuePass(ctx, saved, sqldb.SignedIn, SignInLife)
+	return m.issuePass(ctx, saved, sqldb.PurposeSession, SignInLife)
 }
 
 func (m *Manager) savePassword(ctx context.Context, user auth.User, password string, pass []byte) (saved sqldb.Credentials, err error) {
@@ -113,5 +113,5 @@ func (m *Manager) savePassword(ctx context.Context, user auth.User, password str
 	if saved.PasswordHash, err = m.hash(ctx, password); err != nil {
 		return saved, err
 	}
-	return saved, m.store.SavePassword(ctx, saved, pass)
+	return saved, m.store.Users.SavePassword(ctx, saved, pass)
 }

@@ -31,7 +31,7 @@ func (f Find) accepts(l, wanted *link.Link) bool {
 // reusedAs returns what a caller may learn of an existing link that stands in for
 // a new one. A key that cannot read links learns where it is, and nothing of what
 // others have written on it or how it has done.
-func reusedAs(c auth.Caller, l *link.Link) *link.Link {
+func reusedAs(c auth.Principal, l *link.Link) *link.Link {
 	if c.Scope.Includes(auth.ScopeRead) {
 		return l
 	}

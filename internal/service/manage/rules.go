@@ -94,7 +94,7 @@ func oneOf(names []string) func(string) string {
 	}
 }
 
-func (m *Manager) cleanSplit(p *link.Policy, raw []link.Side) (sides []link.Side, err error) {
+func (m *Manager) cleanSplit(p *link.Policy, raw []link.Variant) (sides []link.Variant, err error) {
 	if len(raw) > MaxSides {
 		return nil, errs.Invalid("split", "has %d targets; a split takes at most %d", len(raw), MaxSides)
 	}

@@ -25,10 +25,10 @@ func (m *Manager) SignIn(ctx context.Context, name, password string, from visito
 	if !right {
 		return "", errs.Unauthenticated("the name or the password is wrong")
 	}
-	if _, err := m.admit(ctx, sqldb.Holder{Caller: auth.Caller{User: user.User}}); err != nil {
+	if _, err := m.admit(ctx, sqldb.Identity{Principal: auth.Principal{User: user.User}}); err != nil {
 		return "", err
 	}
-	return m.issuePass(ctx, user, sqldb.SignedIn, SignInLife)
+	return m.issuePass(ctx, user, sqldb.PurposeSession, SignInLife)
 }
 
 // checkPassword takes as long for an unknown name as for a known one.
@@ -36,7 +36,7 @@ func (m *Manager) checkPassword(ctx context.Context, name, password string, from
 	if checkUserName(name) != nil {
 		name = ""
 	}
-	if user, err = m.store.Credentials(ctx, name); err != nil {
+	if user, err = m.store.Users.Credentials(ctx, name); err != nil {
 		return user, false, err
 	}
 	attempt := passwordAttempt{
@@ -46,24 +46,24 @@ func (m *Manager) checkPassword(ctx context.Context, name, password string, from
 	return user, right, err
 }
 
-func (m *Manager) issuePass(ctx context.Context, user sqldb.Credentials, purpose sqldb.Purpose, life time.Duration) (string, error) {
-	secret := auth.NewPass()
-	return secret, m.store.IssuePass(ctx, user, sqldb.Pass{Hash: auth.HashSecret(secret), Purpose: purpose, ExpiresAt: time.Now().Add(life)})
+func (m *Manager) issuePass(ctx context.Context, user sqldb.Credentials, purpose sqldb.TokenPurpose, life time.Duration) (string, error) {
+	secret := auth.NewToken()
+	return secret, m.store.Tokens.Create(ctx, user, sqldb.Token{Hash: auth.HashSecret(secret), Purpose: purpose, ExpiresAt: time.Now().Add(life)})
 }
 
 // SignedIn returns the holder of a sign-in, or the anonymous caller if it has ended.
-func (m *Manager) SignedIn(ctx context.Context, secret string) (auth.Caller, error) {
+func (m *Manager) SignedIn(ctx context.Context, secret string) (auth.Principal, error) {
 	if secret == "" {
-		return auth.Caller{}, nil
+		return auth.Principal{}, nil
 	}
-	holder, err := m.store.PassHolder(ctx, auth.HashSecret(secret), sqldb.SignedIn)
+	holder, err := m.store.Tokens.Identify(ctx, auth.HashSecret(secret), sqldb.PurposeSession)
 	if err != nil || holder.User.Suspended {
-		return auth.Caller{}, err
+		return auth.Principal{}, err
 	}
 	return m.admit(ctx, holder)
 }
 
 // SignOut ends a sign-in on every node.
 func (m *Manager) SignOut(ctx context.Context, secret string) error {
-	return m.store.EndPass(ctx, auth.HashSecret(secret))
+	return m.store.Tokens.Delete(ctx, auth.HashSecret(secret))
 }

@@ -42,7 +42,7 @@ type passwordAttempt struct {
 // gets through.
 func (m *Manager) guess(ctx context.Context, hashing *hashing, attempt passwordAttempt) (right bool, err error) {
 	tooMany := func(wait time.Duration) error {
-		return errs.Limited(wait, "there were too many wrong passwords; try again in %s", wholeSeconds(wait))
+		return errs.RateLimited(wait, "there were too many wrong passwords; try again in %s", wholeSeconds(wait))
 	}
 	buckets := m.guessLimit.bucketsOf(attempt.subject, attempt.from)
 	for _, b := range buckets {

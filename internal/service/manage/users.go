@@ -20,33 +20,35 @@ type UserFields struct {
 }
 
 // User returns a user by name, in any case.
-func (m *Manager) User(ctx context.Context, c auth.Caller, name string) (auth.User, error) {
+func (m *Manager) User(ctx context.Context, c auth.Principal, name string) (auth.User, error) {
 	if err := adminOver(c, name); err != nil {
 		return auth.User{}, err
 	}
-	return m.store.User(ctx, name)
+	return m.store.Users.Find(ctx, name)
 }
 
 // Users lists all users, oldest first.
-func (m *Manager) Users(ctx context.Context, c auth.Caller, p Paging) (Page[auth.User], error) {
+func (m *Manager) Users(ctx context.Context, c auth.Principal, p Paging) (Page[auth.User], error) {
 	if err := Require(c, auth.ScopeAdmin); err != nil {
 		return Page[auth.User]{}, err
 	}
 	return paginate("users", p, func(u auth.User) int64 { return u.ID },
-		func(after int64, limit int) ([]auth.User, error) { return m.store.Users(ctx, after, limit) })
+		func(after int64, limit int) ([]auth.User, error) {
+			return m.store.Users.List(ctx, after, limit)
+		})
 }
 
 // CreateUser adds a user, who is a member unless role says otherwise.
-func (m *Manager) CreateUser(ctx context.Context, c auth.Caller, name string, role auth.Role) (auth.User, error) {
+func (m *Manager) CreateUser(ctx context.Context, c auth.Principal, name string, role auth.Role) (auth.User, error) {
 	role = cmp.Or(role, auth.RoleMember)
 	if err := cmp.Or(Require(c, auth.ScopeAdmin), checkUserName(name), checkRole(role)); err != nil {
 		return auth.User{}, err
 	}
-	return m.store.CreateUser(ctx, name, role)
+	return m.store.Users.Create(ctx, name, role)
 }
 
 // EditUser changes a user. The keys of a former admin drop to the write scope.
-func (m *Manager) EditUser(ctx context.Context, c auth.Caller, name string, f UserFields) (auth.User, error) {
+func (m *Manager) EditUser(ctx context.Context, c auth.Principal, name string, f UserFields) (auth.User, error) {
 	if err := adminOver(c, name); err != nil {
 		return auth.User{}, err
 	}
@@ -55,7 +57,7 @@ func (m *Manager) EditUser(ctx context.Context, c auth.Caller, name string, f Us
 			return auth.User{}, err
 		}
 	}
-	u, err := m.store.UpdateUser(ctx, name, func(u *auth.User) {
+	u, err := m.store.Users.Update(ctx, name, func(u *auth.User) {
 		set(&u.Role, f.Role)
 		set(&u.Suspended, f.Suspended)
 	})
@@ -63,15 +65,15 @@ func (m *Manager) EditUser(ctx context.Context, c auth.Caller, name string, f Us
 }
 
 // DeleteUser deletes a user who owns no links and is not the last admin.
-func (m *Manager) DeleteUser(ctx context.Context, c auth.Caller, name string) error {
+func (m *Manager) DeleteUser(ctx context.Context, c auth.Principal, name string) error {
 	if err := adminOver(c, name); err != nil {
 		return err
 	}
-	return m.store.DeleteUser(ctx, name)
+	return m.store.Users.Delete(ctx, name)
 }
 
 // adminOver requires an admin, and a name that a user could have.
-func adminOver(c auth.Caller, name string) error {
+func adminOver(c auth.Principal, name string) error {
 	if err := Require(c, auth.ScopeAdmin); err != nil {
 		return err
 	}

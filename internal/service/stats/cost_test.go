@@ -37,7 +37,7 @@ func newAudience(referrers, countries int) *audience {
 func (a *audience) click(l *link.Link, at int64) click.Click {
 	name := func(d click.Dimension) string { return a.names[d][a.ranks[d].Uint64()] }
 	return click.Click{
-		Route: &l.Route, At: at, Visitor: click.Mark(a.random.Uint32()),
+		Route: &l.Route, At: at, Visitor: click.VisitorHash(a.random.Uint32()),
 		Referrer: name(click.Referrers), Country: name(click.Countries),
 		Browser: name(click.Browsers), System: name(click.Systems), Device: name(click.Devices),
 	}
@@ -46,7 +46,7 @@ func (a *audience) click(l *link.Link, at int64) click.Click {
 // fillMonth spreads clicks evenly over 30 days and over the links, through the
 // real sealing, recording, folding and summarizing. It returns the query for
 // those days, which begins and ends at noon.
-func fillMonth(b *testing.B, s *sqldb.Store, a *audience, links []*link.Link, total int64) Query {
+func fillMonth(b *testing.B, s *sqldb.DB, a *audience, links []*link.Link, total int64) Query {
 	b.Helper()
 	const seconds = monthHours * click.HourSeconds
 	from := now.Truncate(time.Hour).Add(-seconds * time.Second)
@@ -55,7 +55,7 @@ func fillMonth(b *testing.B, s *sqldb.Store, a *audience, links []*link.Link, to
 		clicks = append(clicks, a.click(links[i%int64(len(links))], from.Unix()+i*seconds/total))
 		if len(clicks) == 100_000 || i == total-1 {
 			dbtest.Record(b, s, clicks)
-			dbtest.FoldAll(b, s)
+			dbtest.RollUpAll(b, s)
 			clicks = clicks[:0]
 		}
 	}
@@ -97,11 +97,11 @@ func compare(b *testing.B, contenders []contender) {
 	}
 }
 
-func onEachEngine(b *testing.B, run func(b *testing.B, open func(testing.TB) *sqldb.Store)) {
+func onEachEngine(b *testing.B, run func(b *testing.B, open func(testing.TB) *sqldb.DB)) {
 	b.Helper()
 	b.Run("sqlite", func(b *testing.B) { run(b, dbtest.Open) })
 	b.Run("postgres", func(b *testing.B) {
-		run(b, func(tb testing.TB) *sqldb.Store {
+		run(b, func(tb testing.TB) *sqldb.DB {
 			return dbtest.OpenPostgres(tb, sqldb.Postgres{URL: servers.Postgres(tb)})
 		})
 	})
@@ -110,7 +110,7 @@ func onEachEngine(b *testing.B, run func(b *testing.B, open func(testing.TB) *sq
 // The two links have the same hours and the same audience. With a wide one,
 // each hour of the busy link also has far more names than one of the quiet link.
 func BenchmarkLinkByClicks(b *testing.B) {
-	onEachEngine(b, func(b *testing.B, open func(testing.TB) *sqldb.Store) {
+	onEachEngine(b, func(b *testing.B, open func(testing.TB) *sqldb.DB) {
 		for _, size := range []struct{ referrers, countries int }{{10, 10}, {100, 50}} {
 			b.Run(fmt.Sprintf("referrers=%d,countries=%d", size.referrers, size.countries), func(b *testing.B) {
 				s := open(b)
@@ -131,17 +131,17 @@ func BenchmarkLinkByClicks(b *testing.B) {
 // Each installation has the same number of clicks, and each link has some.
 func BenchmarkOverviewByLinks(b *testing.B) {
 	const clicks = 100_000
-	onEachEngine(b, func(b *testing.B, open func(testing.TB) *sqldb.Store) {
+	onEachEngine(b, func(b *testing.B, open func(testing.TB) *sqldb.DB) {
 		var contenders []contender
 		for _, count := range []int{100, 1000, 10_000, 100_000} {
 			s := open(b)
-			links, drafts := make([]*link.Link, count), make([]*sqldb.Draft, count)
+			links, drafts := make([]*link.Link, count), make([]*sqldb.LinkInsert, count)
 			for i := range links {
 				links[i] = dbtest.NewLink(link.Generated, fmt.Sprintf("%07d", i))
-				drafts[i] = &sqldb.Draft{Link: links[i]}
+				drafts[i] = &sqldb.LinkInsert{Link: links[i]}
 			}
 			for some := range slices.Chunk(drafts, 1000) {
-				check(b, s.CreateLinks(b.Context(), some))
+				check(b, s.Links.Create(b.Context(), some))
 			}
 			month := fillMonth(b, s, newAudience(10, 10), links, clicks)
 			contenders = append(contenders, contender{fmt.Sprint(count), clicks, func() (*Report, error) {

@@ -19,9 +19,9 @@ import (
 // world feeds a store with random clicks, and keeps them to count them naively.
 type world struct {
 	t      *testing.T
-	store  *sqldb.Store
+	store  *sqldb.DB
 	random *rand.Rand
-	marker *click.Marker
+	marker *click.VisitorHasher
 	links  []*link.Link
 	first  time.Time // the clicks fall in the worldSpan after it
 
@@ -47,7 +47,7 @@ func TestReportsMatchANaiveCount(t *testing.T) {
 	for seed, first := range []string{"2027-03-27T00:00:00Z", "2027-10-30T00:00:00Z"} {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
-			dbtest.Each(t, func(t *testing.T, s *sqldb.Store) {
+			dbtest.Each(t, func(t *testing.T, s *sqldb.DB) {
 				w := newWorld(t, s, uint64(seed), first)
 				for range 40 {
 					w.step()
@@ -56,7 +56,7 @@ func TestReportsMatchANaiveCount(t *testing.T) {
 				for len(w.delayed) > 0 {
 					w.deliver()
 				}
-				dbtest.FoldAll(t, s)
+				dbtest.RollUpAll(t, s)
 				dbtest.SummarizeAll(t, s, w.first.Add(worldSpan))
 				for range 30 {
 					w.checkRandomQuery()
@@ -66,12 +66,12 @@ func TestReportsMatchANaiveCount(t *testing.T) {
 	}
 }
 
-func newWorld(t *testing.T, s *sqldb.Store, seed uint64, first string) *world {
+func newWorld(t *testing.T, s *sqldb.DB, seed uint64, first string) *world {
 	w := &world{t: t, store: s, random: rand.New(rand.NewPCG(seed, 4))}
 	var err error
 	w.first, err = time.Parse(time.RFC3339, first)
 	check(t, err)
-	w.marker, err = click.NewMarker([]byte("a key of 16 byte"))
+	w.marker, err = click.NewVisitorHasher([]byte("a key of 16 byte"))
 	check(t, err)
 	for i, id := range []int64{1, 2, 64, 1 << 40} { // the first two share a shard
 		w.links = append(w.links, &link.Link{Route: link.Route{ID: id, Owner: int64(i % 3), Code: fmt.Sprint(id)}})
@@ -88,9 +88,9 @@ func (w *world) someTime() time.Time {
 func (w *world) step() {
 	switch w.seal(); w.random.IntN(8) {
 	case 0:
-		dbtest.FoldAll(w.t, w.store)
+		dbtest.RollUpAll(w.t, w.store)
 	case 1, 2:
-		_, err := w.store.Fold(w.t.Context(), pick(w, click.Everything, click.OfOwner(1), click.OfLink(1)).Shard())
+		_, err := w.store.Rollups.RollUp(w.t.Context(), pick(w, click.Everything, click.OfOwner(1), click.OfLink(1)).Shard())
 		check(w.t, err)
 	case 3:
 		dbtest.SummarizeAll(w.t, w.store, w.someTime())
@@ -116,7 +116,7 @@ func (w *world) seal() {
 		c := click.Click{
 			Route: &pick(w, w.links...).Route, At: around.Unix() + w.random.Int64N(int64(spread/time.Second)),
 			Bot:      pick(w, "", "", "", "", "curl", "Googlebot"),
-			Visitor:  w.marker.Mark(netip.AddrFrom4([4]byte{10, 0, byte(person >> 8), byte(person)}), "an agent"),
+			Visitor:  w.marker.Hash(netip.AddrFrom4([4]byte{10, 0, byte(person >> 8), byte(person)}), "an agent"),
 			Referrer: pick(w, "", "a.example", fmt.Sprintf("%d.example", w.random.IntN(500))), Country: pick(w, "", "ES", "NP"),
 			Browser: pick(w, "", "Chrome", "Safari"), System: pick(w, "", "iOS", "Linux"), Device: pick(w, "", "mobile", "tablet"),
 		}
@@ -131,7 +131,7 @@ func (w *world) deliver() {
 	i := w.random.IntN(len(w.delayed))
 	p := w.delayed[i]
 	w.delayed, w.delivered, w.counted = slices.Delete(w.delayed, i, i+1), append(w.delivered, p), append(w.counted, p.visits...)
-	_, err := w.store.RecordBatches(w.t.Context(), slices.Concat(p.batches, pick(w, w.delivered...).batches))
+	_, err := w.store.Clicks.Record(w.t.Context(), slices.Concat(p.batches, pick(w, w.delivered...).batches))
 	check(w.t, err)
 }
 

@@ -100,7 +100,7 @@ func TestBadQueryNamesItsField(t *testing.T) {
 		{To: "9999-12-31"}:                     "to",
 	} {
 		_, err := query.period(now)
-		if e, ok := errors.AsType[*errs.Error](err); !ok || e.Cause != errs.CauseInvalid || e.Field != want {
+		if e, ok := errors.AsType[*errs.Error](err); !ok || e.Kind != errs.KindInvalid || e.Field != want {
 			t.Errorf("%+v: %v; want %s to be invalid", query, err, want)
 		}
 	}

@@ -47,16 +47,16 @@ type Bucket struct {
 
 // Reader reads statistics. It is safe for concurrent use.
 type Reader struct {
-	store *sqldb.Store
+	store *sqldb.DB
 }
 
 // NewReader returns a Reader of the given store.
-func NewReader(s *sqldb.Store) *Reader { return &Reader{store: s} }
+func NewReader(s *sqldb.DB) *Reader { return &Reader{store: s} }
 
 // OfLink returns the statistics of a link that the caller was allowed to read.
 func (r *Reader) OfLink(ctx context.Context, l *link.Link, q Query) (*Report, error) {
 	report, sum, err := r.read(ctx, click.OfLink(l.ID), q)
-	if err != nil || (!l.Opts().Branches() && len(sum.Top(click.Targets, 1)) == 0) {
+	if err != nil || (!l.Opts().HasRulesOrSplit() && len(sum.Top(click.Targets, 1)) == 0) {
 		return report, err
 	}
 	whole := map[string]string{}
@@ -85,14 +85,14 @@ func (r *Reader) Overview(ctx context.Context, owner int64, q Query) (*Report, e
 	return report, err
 }
 
-func (r *Reader) read(ctx context.Context, subject click.Subject, q Query) (*Report, *click.Tally, error) {
+func (r *Reader) read(ctx context.Context, subject click.Subject, q Query) (*Report, *click.Aggregate, error) {
 	p, err := q.period(time.Now())
 	if err != nil {
 		return nil, nil, err
 	}
-	var sum click.Tally
+	var sum click.Aggregate
 	from, to := p.from.Unix(), p.to.Unix()
-	if err := r.store.Tallies(ctx, subject, from, to, func(tally []byte) error { return sum.AddBetween(tally, from, to) }); err != nil {
+	if err := r.store.Rollups.Aggregates(ctx, subject, from, to, func(tally []byte) error { return sum.AddBetween(tally, from, to) }); err != nil {
 		return nil, nil, err
 	}
 
@@ -118,7 +118,7 @@ func (r *Reader) read(ctx context.Context, subject click.Subject, q Query) (*Rep
 }
 
 // breakdown returns the top of a dimension, and then what that leaves of total as Other.
-func breakdown(sum *click.Tally, d click.Dimension, total int64, unnamed string) []click.Count {
+func breakdown(sum *click.Aggregate, d click.Dimension, total int64, unnamed string) []click.Count {
 	counts := sum.Top(d, click.MaxNames)
 	for i := range counts {
 		counts[i].Name = cmp.Or(counts[i].Name, unnamed)

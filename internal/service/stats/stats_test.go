@@ -42,7 +42,7 @@ func TestSeriesSplitsAnHourBetweenDays(t *testing.T) {
 		if want := []int64{6, 8, 0, 16}; !slices.Equal(series, want) || report.Clicks != 30 {
 			t.Errorf("%s: %d clicks in the series %d; want 30 in %d", state, report.Clicks, series, want)
 		}
-		if _, err := s.Fold(t.Context(), click.OfLink(l.ID).Shard()); err != nil {
+		if _, err := s.Rollups.RollUp(t.Context(), click.OfLink(l.ID).Shard()); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -32,22 +32,22 @@ func (r *Reader) topLinks(ctx context.Context, owner int64, report *Report, cand
 	smallRecounts := 0
 	for _, candidate := range candidates {
 		full := len(top) == topLinkCount
-		if full && (candidate.Most <= top[topLinkCount-1].InRange || smallRecounts >= maxSmallRecounts) {
+		if full && (candidate.Max <= top[topLinkCount-1].InRange || smallRecounts >= maxSmallRecounts) {
 			break
 		}
-		l, err := r.store.LinkByID(ctx, candidate.ID)
+		l, err := r.store.Links.FindByID(ctx, candidate.ID)
 		if errors.Is(err, link.ErrNotFound) || (err == nil && owner != 0 && l.Owner != owner) {
 			continue
 		}
 		if err != nil {
 			return nil, err
 		}
-		clicks := candidate.Least
-		if candidate.Least < candidate.Most {
+		clicks := candidate.Min
+		if candidate.Min < candidate.Max {
 			if clicks, err = r.clicksOf(ctx, l, report); err != nil {
 				return nil, err
 			}
-			if candidate.Most*certainShare < report.Clicks {
+			if candidate.Max*certainShare < report.Clicks {
 				smallRecounts++
 			}
 		}
@@ -63,7 +63,7 @@ func (r *Reader) topLinks(ctx context.Context, owner int64, report *Report, cand
 // clicksOf counts the clicks of a link in the report's range.
 func (r *Reader) clicksOf(ctx context.Context, l *link.Link, report *Report) (clicks int64, err error) {
 	from, to := report.From.Unix(), report.To.Unix()
-	err = r.store.Tallies(ctx, click.OfLink(l.ID), from, to, func(tally []byte) error {
+	err = r.store.Rollups.Aggregates(ctx, click.OfLink(l.ID), from, to, func(tally []byte) error {
 		inTally, err := click.CountBetween(tally, from, to)
 		clicks += inTally
 		return err

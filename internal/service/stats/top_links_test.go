@@ -18,19 +18,19 @@ import (
 // campaign is links of one installation, and every click that they got.
 type campaign struct {
 	t      *testing.T
-	store  *sqldb.Store
+	store  *sqldb.DB
 	links  []*link.Link
 	clicks []click.Click
 }
 
-func newCampaign(t *testing.T, s *sqldb.Store, links int) *campaign {
+func newCampaign(t *testing.T, s *sqldb.DB, links int) *campaign {
 	c := &campaign{t: t, store: s}
-	var drafts []*sqldb.Draft
+	var drafts []*sqldb.LinkInsert
 	for i := range links {
 		c.links = append(c.links, dbtest.NewLink(link.Generated, fmt.Sprint("code", i)))
-		drafts = append(drafts, &sqldb.Draft{Link: c.links[i]})
+		drafts = append(drafts, &sqldb.LinkInsert{Link: c.links[i]})
 	}
-	check(t, s.CreateLinks(t.Context(), drafts))
+	check(t, s.Links.Create(t.Context(), drafts))
 	return c
 }
 
@@ -77,14 +77,14 @@ func numbers(from, to int) (all []int) {
 
 func TestLinkThatGainsSlowlyReachesTheTop(t *testing.T) {
 	hour := time.Date(2027, 3, 1, 12, 0, 0, 0, time.UTC)
-	dbtest.Each(t, func(t *testing.T, s *sqldb.Store) {
+	dbtest.Each(t, func(t *testing.T, s *sqldb.DB) {
 		c := newCampaign(t, s, 121)
 		c.record(hour, slices.Repeat(numbers(1, 121), 15)...)
 		for minute := range time.Duration(5) {
-			dbtest.FoldAll(t, s)
+			dbtest.RollUpAll(t, s)
 			c.record(hour.Add(minute*time.Minute), slices.Repeat([]int{0}, 8)...)
 		}
-		dbtest.FoldAll(t, s)
+		dbtest.RollUpAll(t, s)
 		c.wantTrueTopTen(hour, hour.Add(time.Hour))
 	})
 }
@@ -104,11 +104,11 @@ func TestTopLinksAreTrueAmongMoreLinksThanATallyLists(t *testing.T) {
 		}
 		c.record(day.Add(batch*quarter), clicks...)
 		if random.IntN(4) == 0 {
-			dbtest.FoldAll(t, s)
+			dbtest.RollUpAll(t, s)
 		}
 	}
 	c.wantTrueTopTen(day, day.Add(24*time.Hour))
-	dbtest.FoldAll(t, s)
+	dbtest.RollUpAll(t, s)
 	c.wantTrueTopTen(day.Add(2*quarter), day.Add(13*quarter))
 	dbtest.SummarizeAll(t, s, day.Add(24*time.Hour))
 	c.wantTrueTopTen(day, day.Add(24*time.Hour))

@@ -118,7 +118,7 @@ func (r *run) keepIfWanted(e entry) {
 
 func isRestricted(r *manage.Record) bool {
 	o := r.Options
-	return r.Disabled || r.Locked || !r.ExpiresAt.IsZero() || !o.StartsAt.IsZero() || o.MaxClicks > 0 || o.Branches()
+	return r.Disabled || r.Locked || !r.ExpiresAt.IsZero() || !o.StartsAt.IsZero() || o.MaxClicks > 0 || o.HasRulesOrSplit()
 }
 
 func (ch *chains) find(a address) (chainLink, bool) {

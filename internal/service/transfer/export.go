@@ -34,7 +34,7 @@ func (f Format) Disposition() string { return `attachment; filename="atajo-links
 
 // CheckExport returns the refusal that Export would, for a door that must answer
 // before it begins to stream.
-func CheckExport(c auth.Caller, format Format) error {
+func CheckExport(c auth.Principal, format Format) error {
 	if format != JSONLines && format != CSV {
 		return errs.Invalid("format", "%.40q is not a format; use jsonl or csv", format)
 	}
@@ -43,7 +43,7 @@ func CheckExport(c auth.Caller, format Format) error {
 
 // Export streams the links that the caller may see. If it fails midway, it ends
 // the file with a line that says so, which an import reports as an error.
-func Export(ctx context.Context, m *manage.Manager, c auth.Caller, w io.Writer, format Format) error {
+func Export(ctx context.Context, m *manage.Manager, c auth.Principal, w io.Writer, format Format) error {
 	if err := CheckExport(c, format); err != nil {
 		return err
 	}
@@ -62,7 +62,7 @@ func Export(ctx context.Context, m *manage.Manager, c auth.Caller, w io.Writer, 
 
 // writeLines writes the live links, and if complete is set all else that decides
 // how a visit is answered.
-func writeLines(ctx context.Context, m *manage.Manager, c auth.Caller, complete bool, write func(ownLine) error) error {
+func writeLines(ctx context.Context, m *manage.Manager, c auth.Principal, complete bool, write func(ownLine) error) error {
 	var before, after []ownLine
 	if complete {
 		s, err := m.Surroundings(ctx, c)

@@ -19,7 +19,7 @@ import (
 )
 
 // populate makes links with every field, and returns the member who owns some.
-func populate(s *site) auth.Caller {
+func populate(s *site) auth.Principal {
 	ctx, ana := s.t.Context(), s.member("ana")
 	must(s.CreateDomain(ctx, s.admin, "brand.example", manage.DomainFields{RootURL: new("https://example.com/"), NotFoundURL: new("https://example.com/404")}))
 	must(s.EditDomain(ctx, s.admin, "", manage.DomainFields{RootURL: new("https://example.com/home")}))
@@ -30,9 +30,9 @@ func populate(s *site) auth.Caller {
 	limited := s.alias(ana, "Menú", "brand.example", manage.Fields{ExpiresAt: new(time.Now().Add(time.Hour)), OptionFields: manage.OptionFields{
 		StartsAt: new(time.Now().Add(-time.Hour)), MaxClicks: new(int64(1)), ExpiredURL: new("https://example.com/over"), ForwardQuery: new(true),
 		Rules: &[]link.Rule{{If: link.Conditions{Country: []string{"DE"}}, URL: "https://example.com/de?a=1&b=2"}},
-		Split: &[]link.Side{{URL: "https://example.com/a", Weight: 7}, {URL: "https://example.com/b", Weight: 3}},
+		Split: &[]link.Variant{{URL: "https://example.com/a", Weight: 7}, {URL: "https://example.com/b", Weight: 3}},
 	}})
-	_, _, err := s.store.SpendClick(ctx, &limited.Route)
+	_, _, err := s.store.ClickLimits.Spend(ctx, &limited.Route)
 	must(0, err)
 	must(s.CreateLink(ctx, ana, manage.NewLink{Private: true, Fields: manage.Fields{URL: new("https://example.com/private")}}))
 	dbtest.Create(s.t, s.store, dbtest.NewLink(link.Generated, "nobody1"))
@@ -50,7 +50,7 @@ func allLinks(s *site) (links []link.Link) {
 }
 
 func TestAdminsExportImportsAgainWithEveryField(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, db *sqldb.Store) {
+	dbtest.Each(t, func(t *testing.T, db *sqldb.DB) {
 		ctx, from := t.Context(), newSite(t)
 		ana := populate(from)
 		must(from.CreateDomain(ctx, from.admin, "gone.example", manage.DomainFields{}))
@@ -77,8 +77,8 @@ func TestAdminsExportImportsAgainWithEveryField(t *testing.T) {
 		equal(t, "a second run", []any{counts(again), len(again.Warnings)}, []any{[3]int{0, 10, 0}, 0})
 
 		_, err := to.CreateLink(ctx, to.member("eve"), manage.NewLink{Alias: new("old"), Fields: manage.Fields{URL: new("https://example.com/")}})
-		equal(t, "another user takes a deleted code", errs.CauseOf(err), errs.CauseConflict)
-		to.alias(auth.NewCaller(must(to.User(ctx, to.admin, "ana")), auth.ScopeWrite), "old", "", manage.Fields{})
+		equal(t, "another user takes a deleted code", errs.KindOf(err), errs.KindConflict)
+		to.alias(auth.NewPrincipal(must(to.User(ctx, to.admin, "ana")), auth.ScopeWrite), "old", "", manage.Fields{})
 	})
 }
 
@@ -124,7 +124,7 @@ func TestMembersExportHasOnlyTheirLinksAndNoHash(t *testing.T) {
 }
 
 func TestExportPagesThroughLinksOfOneInstant(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, db *sqldb.Store) {
+	dbtest.Each(t, func(t *testing.T, db *sqldb.DB) {
 		const links = 1001
 		s, file := siteOn(t, db), ""
 		ana := s.member("ana")

@@ -20,7 +20,7 @@ func FuzzImport(f *testing.F) {
 	f.Add("INSERT INTO `url` VALUES ('a','https://example.com/','t','2020-01-01 00:00:00','',1);")
 	f.Fuzz(func(t *testing.T, file string) {
 		report, err := newSite(t).try(file, transfer.Options{KeepDomains: true})
-		if err != nil && (errs.CauseOf(err) != errs.CauseInvalid || report.Created > 0) {
+		if err != nil && (errs.KindOf(err) != errs.KindInvalid || report.Created > 0) {
 			t.Fatalf("not a refusal before writing: %v", err)
 		}
 		for _, note := range report.Errors {

@@ -37,7 +37,7 @@ type File struct {
 //
 // A row that is refused is in the report, and stops nothing. After any other error
 // the report tells what was done, and a second run adds only what is missing.
-func Import(ctx context.Context, m *manage.Manager, c auth.Caller, files []File, o Options) (Report, error) {
+func Import(ctx context.Context, m *manage.Manager, c auth.Principal, files []File, o Options) (Report, error) {
 	r := &run{
 		Report:        Report{DryRun: o.DryRun, Errors: []Note{}, Warnings: []Note{}, Columns: []Column{}},
 		options:       o,

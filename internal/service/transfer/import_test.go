@@ -50,7 +50,7 @@ func TestOtherProductsFilesComeInAndOnlyOnce(t *testing.T) {
 }
 
 func TestDryRunReportsWhatARealRunDoesAndChangesNothing(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, db *sqldb.Store) {
+	dbtest.Each(t, func(t *testing.T, db *sqldb.DB) {
 		s := siteOn(t, db)
 		s.alias(s.admin, "Sale", "", manage.Fields{})
 		s.alias(s.admin, "mine", "", manage.Fields{})
@@ -80,14 +80,14 @@ first,https://example.com/1,
 		before := s.dump()
 		dry := s.addWith(file, transfer.Options{DryRun: true, KeepDomains: true})
 		equal(t, "the export after a dry run", s.dump(), before)
-		head := must(db.RecentChanges(t.Context(), 1)).Head
+		head := must(db.Feed.RecentChanges(t.Context(), 1)).Head
 		report := s.addWith(file, transfer.Options{KeepDomains: true})
 		dry.DryRun, dry.FirstRows = false, nil
 		equal(t, "the dry run's report", dry, report)
 		equal(t, "counts", counts(report), [3]int{manage.ImportBatch + 5, 3, 5})
 		equal(t, "failed lines", linesOf(report.Errors), []int{2, 5, 6, 8, manage.ImportBatch + 12})
 		equal(t, "warned lines", linesOf(report.Warnings), []int{4})
-		equal(t, "changes: the revived code, and a marker for each batch", must(db.RecentChanges(t.Context(), 1)).Head-head, 3)
+		equal(t, "changes: the revived code, and a marker for each batch", must(db.Feed.RecentChanges(t.Context(), 1)).Head-head, 3)
 		equal(t, "the alias", s.link("SALE").URL, "https://example.com/Sale")
 	})
 }
@@ -218,14 +218,14 @@ https://example.com/,,,,"[{""url"": ""https://example.com/b"", ""weight"": 1}]"
 }
 
 func TestRevivedAliasKeepsAllItsSpellings(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, db *sqldb.Store) {
+	dbtest.Each(t, func(t *testing.T, db *sqldb.DB) {
 		s := siteOn(t, db)
 		s.alias(s.member("ana"), "Promo", "", manage.Fields{})
 		s.remove("", "promo")
 		equal(t, "counts", counts(s.addWith("code,url\nPromo,https://example.com/back", transfer.Options{Owner: "ana"})), [3]int{1, 0, 0})
 		equal(t, "in another case", s.link("PROMO").URL, "https://example.com/back")
 		_, err := s.CreateLink(t.Context(), s.member("bob"), manage.NewLink{Alias: new("promo"), Fields: manage.Fields{URL: new("https://example.com/")}})
-		equal(t, "another user takes it", errs.CauseOf(err), errs.CauseConflict)
+		equal(t, "another user takes it", errs.KindOf(err), errs.KindConflict)
 	})
 }
 
@@ -245,9 +245,9 @@ func TestOnlyAnAdminImportsAndOnlyForAUserWhoExists(t *testing.T) {
 	s := newSite(t)
 	ana := s.member("ana")
 	_, err := transfer.Import(t.Context(), s.Manager, ana, filesOf("x"), transfer.Options{})
-	equal(t, "a member", errs.CauseOf(err), errs.CauseForbidden)
+	equal(t, "a member", errs.KindOf(err), errs.KindForbidden)
 	_, err = s.try("https://example.com/,a", transfer.Options{Owner: "bob"})
-	equal(t, "an unknown owner", errs.CauseOf(err), errs.CauseInvalid)
+	equal(t, "an unknown owner", errs.KindOf(err), errs.KindInvalid)
 	s.addWith("https://example.com/,a", transfer.Options{Owner: "ANA"})
 	equal(t, "the owner", s.link("a").OwnerName, "ana")
 }

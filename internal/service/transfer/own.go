@@ -45,15 +45,15 @@ type ownLine struct {
 	// neither. Locked is then set too, so that no import revives the link.
 	Status link.Status `json:"status,omitempty"`
 
-	StartsAt     time.Time   `json:"startsAt,omitzero"`
-	MaxClicks    int64       `json:"maxClicks,omitempty"`
-	SpentClicks  int64       `json:"spentClicks,omitempty"`
-	ExpiredURL   string      `json:"expiredUrl,omitempty"`
-	HasPassword  bool        `json:"hasPassword,omitempty"`
-	PasswordHash string      `json:"passwordHash,omitempty"`
-	ForwardQuery bool        `json:"forwardQuery,omitempty"`
-	Rules        []link.Rule `json:"rules,omitempty"`
-	Split        []link.Side `json:"split,omitempty"`
+	StartsAt     time.Time      `json:"startsAt,omitzero"`
+	MaxClicks    int64          `json:"maxClicks,omitempty"`
+	SpentClicks  int64          `json:"spentClicks,omitempty"`
+	ExpiredURL   string         `json:"expiredUrl,omitempty"`
+	HasPassword  bool           `json:"hasPassword,omitempty"`
+	PasswordHash string         `json:"passwordHash,omitempty"`
+	ForwardQuery bool           `json:"forwardQuery,omitempty"`
+	Rules        []link.Rule    `json:"rules,omitempty"`
+	Split        []link.Variant `json:"split,omitempty"`
 
 	RootURL     string `json:"rootUrl,omitempty"`
 	NotFoundURL string `json:"notFoundUrl,omitempty"`

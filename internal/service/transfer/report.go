@@ -96,7 +96,7 @@ func (p place) note(message string) Note {
 // explain adds the file and the worksheet to a refusal.
 func (p place) explain(err error) error {
 	refusal, ok := errors.AsType[*errs.Error](err)
-	if !ok || refusal.Cause != errs.CauseInvalid {
+	if !ok || refusal.Kind != errs.KindInvalid {
 		return err
 	}
 	message := p.note(refusal.Message).Message

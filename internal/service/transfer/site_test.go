@@ -42,15 +42,15 @@ func says(t *testing.T, got string, parts ...string) {
 type site struct {
 	*manage.Manager
 	t     *testing.T
-	store *sqldb.Store
-	admin auth.Caller
+	store *sqldb.DB
+	admin auth.Principal
 }
 
 func newSite(t *testing.T) *site { return siteOn(t, dbtest.Open(t)) }
 
-func siteOn(t *testing.T, s *sqldb.Store) *site {
+func siteOn(t *testing.T, s *sqldb.DB) *site {
 	m := must(manage.New(t.Context(), manage.Config{Store: s, BaseURL: link.BaseURL{Scheme: "https", Domain: "go.example"}, CodeLength: code.MinLength}))
-	return &site{Manager: m, t: t, store: s, admin: auth.Operator(must(s.CreateUser(t.Context(), auth.AdminName, auth.RoleAdmin)))}
+	return &site{Manager: m, t: t, store: s, admin: auth.Operator(must(s.Users.Create(t.Context(), auth.AdminName, auth.RoleAdmin)))}
 }
 
 func filesOf(content string) []transfer.File {
@@ -72,7 +72,7 @@ func (s *site) addWith(file string, o transfer.Options) transfer.Report {
 	return report
 }
 
-func (s *site) export(c auth.Caller, format transfer.Format) string {
+func (s *site) export(c auth.Principal, format transfer.Format) string {
 	s.t.Helper()
 	var b strings.Builder
 	if err := transfer.Export(s.t.Context(), s.Manager, c, &b, format); err != nil {
@@ -107,11 +107,11 @@ func (s *site) link(code string) *link.Link {
 	return l
 }
 
-func (s *site) member(name string) auth.Caller {
-	return auth.NewCaller(must(s.CreateUser(s.t.Context(), s.admin, name, auth.RoleMember)), auth.ScopeWrite)
+func (s *site) member(name string) auth.Principal {
+	return auth.NewPrincipal(must(s.CreateUser(s.t.Context(), s.admin, name, auth.RoleMember)), auth.ScopeWrite)
 }
 
-func (s *site) alias(c auth.Caller, alias, domain string, f manage.Fields) *link.Link {
+func (s *site) alias(c auth.Principal, alias, domain string, f manage.Fields) *link.Link {
 	if f.URL == nil {
 		f.URL = new("https://example.com/" + alias)
 	}

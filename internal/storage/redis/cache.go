@@ -36,8 +36,8 @@ type get struct {
 
 // Get returns a value for each key. Its Route is nil if the cache has none, or
 // does not answer within Config.Patience.
-func (c *Client) Get(epoch string, keys ...link.Key) []link.Stamped {
-	values := make([]link.Stamped, len(keys))
+func (c *Client) Get(epoch string, keys ...link.Key) []link.VersionedRoute {
+	values := make([]link.VersionedRoute, len(keys))
 	if c.down.Load() {
 		return values
 	}
@@ -49,13 +49,13 @@ func (c *Client) Get(epoch string, keys ...link.Key) []link.Stamped {
 		return values
 	}
 
-	timer := time.NewTimer(c.config.Patience)
+	timer := time.NewTimer(c.config.Timeout)
 	defer timer.Stop()
 	select {
 	case answer := <-g.answer:
 		for i, text := range answer {
 			if text == "" || json.Unmarshal([]byte(text), &values[i]) != nil {
-				values[i] = link.Stamped{}
+				values[i] = link.VersionedRoute{}
 			}
 		}
 	case <-timer.C:
@@ -83,13 +83,13 @@ func (c *Client) read(ctx context.Context, gets []*get) {
 
 // Put stores a value soon, unless Redis is down or the queue is full. It may
 // overwrite a newer value; its version tells readers so.
-func (c *Client) Put(value link.Stamped) {
+func (c *Client) Put(value link.VersionedRoute) {
 	if !c.down.Load() {
 		offer(c.puts, value)
 	}
 }
 
-func (c *Client) write(ctx context.Context, values []link.Stamped) {
+func (c *Client) write(ctx context.Context, values []link.VersionedRoute) {
 	c.pipelined(ctx, func(pipe goredis.Pipeliner) {
 		for _, value := range values {
 			life := maxLife - rand.N(lifeJitter)

@@ -52,7 +52,7 @@ func TestValueFormatChangesWithTheRoute(t *testing.T) {
 			`Kind uint8; Disabled bool; Locked bool; Deleted bool}; Stamp int64; Epoch string}`,
 	}
 	formats["3"] = strings.Replace(formats["2"], "Stamp int64; Epoch string", "Version {Epoch string; Seq int64; Nonce int64}", 1)
-	if got := shape(reflect.TypeFor[link.Stamped]()); got != formats[valueFormat] {
+	if got := shape(reflect.TypeFor[link.VersionedRoute]()); got != formats[valueFormat] {
 		t.Errorf("values are not of format %s; give valueFormat a new number, and list that here with\n%s", valueFormat, got)
 	}
 }
@@ -66,7 +66,7 @@ func TestEveryFieldComesBack(t *testing.T) {
 			StartsAt: time.Now().UTC().Truncate(time.Millisecond), MaxClicks: 5, UsedUp: true,
 			ExpiredURL: "https://example.com/over", PasswordHash: "hash", ForwardQuery: true,
 			Rules: []link.Rule{{If: link.Conditions{Country: []string{"DE"}}, URL: "https://example.com/de"}},
-			Split: []link.Side{{URL: "https://example.com/b", Weight: 70}},
+			Split: []link.Variant{{URL: "https://example.com/b", Weight: 70}},
 		},
 	}
 	for _, part := range []any{route, *route.Options} {
@@ -76,7 +76,7 @@ func TestEveryFieldComesBack(t *testing.T) {
 			}
 		}
 	}
-	store(t, run(t, Config{}), link.Stamped{Route: &route, Version: link.Version{Epoch: epoch, Seq: 1<<62 + 1, Nonce: 1<<62 + 3}})
+	store(t, run(t, Config{}), link.VersionedRoute{Route: &route, Version: link.Version{Epoch: epoch, Seq: 1<<62 + 1, Nonce: 1<<62 + 3}})
 }
 
 func TestValueLivesADayOrUntilItsLinkExpires(t *testing.T) {
@@ -120,7 +120,7 @@ func TestInstallationsEpochsAndDomainsKeepApart(t *testing.T) {
 	c, value := run(t, Config{}), stamped("abcdefg")
 	store(t, c, value)
 	key := value.Route.Key()
-	for other, got := range map[string][]link.Stamped{
+	for other, got := range map[string][]link.VersionedRoute{
 		"installation": run(t, Config{}).Get(epoch, key),
 		"epoch":        c.Get("later", key),
 		"domain":       c.Get(epoch, link.Key{Domain: 1, Code: key.Code}),

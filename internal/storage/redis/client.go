@@ -32,8 +32,8 @@ const (
 type Config struct {
 	URL     string
 	RootCAs *x509.CertPool // nil for the system's
-	// Patience is how long a visit waits for the cache.
-	Patience time.Duration
+	// Timeout is how long a visit waits for the cache.
+	Timeout time.Duration
 	// Instance keeps apart the databases that share one Redis.
 	Instance string
 	Log      *slog.Logger
@@ -51,7 +51,7 @@ type Client struct {
 	late prometheus.Counter
 
 	gets          chan *get
-	puts          chan link.Stamped
+	puts          chan link.VersionedRoute
 	announce      chan struct{}
 	announcements chan struct{}
 }
@@ -64,7 +64,7 @@ func Open(ctx context.Context, config Config) (*Client, error) {
 	}
 	c := &Client{
 		config: config, redis: client, prefix: "atajo:" + config.Instance + ":",
-		gets: make(chan *get, maxQueued), puts: make(chan link.Stamped, maxQueued),
+		gets: make(chan *get, maxQueued), puts: make(chan link.VersionedRoute, maxQueued),
 		announce: make(chan struct{}, 1), announcements: make(chan struct{}, 1),
 	}
 	factory := promauto.With(config.Metrics)
@@ -108,7 +108,7 @@ func (c *Client) Run(ctx context.Context) error {
 }
 
 // patience returns the usual deadline, unless even a visit may wait longer.
-func (c *Client) patience(usual time.Duration) time.Duration { return max(usual, c.config.Patience) }
+func (c *Client) patience(usual time.Duration) time.Duration { return max(usual, c.config.Timeout) }
 
 // probe reads a key rather than pinging, so that it meets what look-ups meet:
 // a missing password, a cluster's redirection, a server that is still loading.

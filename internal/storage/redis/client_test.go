@@ -47,7 +47,7 @@ func run(t *testing.T, config Config) *Client {
 	if config.Log == nil {
 		config.Log = slog.New(slog.DiscardHandler)
 	}
-	config.Patience, config.Metrics = 30*time.Second, prometheus.NewRegistry()
+	config.Timeout, config.Metrics = 30*time.Second, prometheus.NewRegistry()
 	c, err := Open(t.Context(), config)
 	must(t, err)
 	var running sync.WaitGroup
@@ -60,12 +60,12 @@ func run(t *testing.T, config Config) *Client {
 	return c
 }
 
-func stamped(code string) link.Stamped {
-	return link.Stamped{Route: &link.Route{ID: 1, Kind: link.Generated, Code: code, URL: "https://example.com/"}, Version: link.Version{Epoch: epoch, Seq: 1}}
+func stamped(code string) link.VersionedRoute {
+	return link.VersionedRoute{Route: &link.Route{ID: 1, Kind: link.Generated, Code: code, URL: "https://example.com/"}, Version: link.Version{Epoch: epoch, Seq: 1}}
 }
 
 // store returns once Get gives the value back, just as it was.
-func store(t *testing.T, c *Client, value link.Stamped) {
+func store(t *testing.T, c *Client, value link.VersionedRoute) {
 	t.Helper()
 	eventually(t, "Redis has "+value.Route.Code, func() bool {
 		c.Put(value)

@@ -31,17 +31,17 @@ type Spool struct {
 	maxAsideBytes int64
 }
 
-// Parcel is the content of some of the oldest files.
-type Parcel struct {
+// Batch is the content of some of the oldest files.
+type Batch struct {
 	Records [][]byte
-	Torn    int // files that were damaged, or set aside for their unknown format
+	Damaged int // files that were damaged, or set aside for their unknown format
 
 	files []file
 }
 
 // Empty reports whether the spool had no files. A parcel of damaged files may
 // have no records, yet is not empty and must be removed.
-func (p Parcel) Empty() bool { return len(p.files) == 0 && p.Torn == 0 }
+func (p Batch) Empty() bool { return len(p.files) == 0 && p.Damaged == 0 }
 
 // Open returns the spool in dir, which it creates if need be. Files from an
 // earlier run come out first, even if they exceed maxBytes. Files that are not
@@ -80,8 +80,8 @@ func (s *Spool) Append(records [][]byte) error {
 // A damaged file yields the records before the damage. A file in an unknown
 // format, such as a later version's, is set aside. One that has vanished is
 // skipped.
-func (s *Spool) Oldest(maxBytes int) (Parcel, error) {
-	var p Parcel
+func (s *Spool) Oldest(maxBytes int) (Batch, error) {
+	var p Batch
 	room := int64(maxBytes)
 	for {
 		next, ok := s.queue.at(len(p.files))
@@ -91,7 +91,7 @@ func (s *Spool) Oldest(maxBytes int) (Parcel, error) {
 		kept, err := s.read(next, &p)
 		switch {
 		case err != nil && p.Empty():
-			return Parcel{}, fmt.Errorf("read spool: %w", err)
+			return Batch{}, fmt.Errorf("read spool: %w", err)
 		case err != nil:
 			return p, nil // the error recurs once the file is the oldest
 		case kept:
@@ -102,7 +102,7 @@ func (s *Spool) Oldest(maxBytes int) (Parcel, error) {
 }
 
 // read adds a file's content to p, and reports whether the file is still queued.
-func (s *Spool) read(f file, p *Parcel) (kept bool, err error) {
+func (s *Spool) read(f file, p *Batch) (kept bool, err error) {
 	data, err := os.ReadFile(f.path)
 	if errors.Is(err, fs.ErrNotExist) {
 		s.queue.forget(f)
@@ -116,18 +116,18 @@ func (s *Spool) read(f file, p *Parcel) (kept bool, err error) {
 		if err := s.queue.move(f, s.aside); err != nil {
 			return false, err
 		}
-		p.Torn++
+		p.Damaged++
 		return false, s.aside.trim(s.maxAsideBytes)
 	}
 	if err != nil {
-		p.Torn++
+		p.Damaged++
 	}
 	p.Records = append(p.Records, records...)
 	return true, nil
 }
 
 // Remove deletes the files that p was read from. It is safe to repeat.
-func (s *Spool) Remove(p Parcel) error {
+func (s *Spool) Remove(p Batch) error {
 	for _, f := range p.files {
 		if err := s.queue.remove(f); err != nil {
 			return fmt.Errorf("remove from spool: %w", err)
@@ -139,10 +139,10 @@ func (s *Spool) Remove(p Parcel) error {
 // Size returns the bytes in the queued files, without touching the disk.
 func (s *Spool) Size() int64 { return s.queue.size.Load() }
 
-// SetAside keeps a record that cannot be delivered, as a file in the folder
+// DeadLetter keeps a record that cannot be delivered, as a file in the folder
 // "aside". To retry it, an operator moves the file up into the spool while that
 // is not open. The folder drops its oldest files to stay within 64 MiB.
-func (s *Spool) SetAside(record []byte) error {
+func (s *Spool) DeadLetter(record []byte) error {
 	if err := s.aside.write(encode([][]byte{record})); err != nil {
 		return fmt.Errorf("set record aside: %w", err)
 	}

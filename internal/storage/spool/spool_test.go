@@ -57,8 +57,8 @@ func wantDrain(t rapid.TB, s *Spool, want [][]byte, wantTorn int) {
 	t.Helper()
 	p, err := s.Oldest(plenty)
 	must(t, err)
-	if p.Empty() != (len(want)+wantTorn == 0) || p.Torn != wantTorn || !slices.EqualFunc(p.Records, want, bytes.Equal) {
-		t.Fatalf("got %q with %d torn (empty: %v), want %q with %d", p.Records, p.Torn, p.Empty(), want, wantTorn)
+	if p.Empty() != (len(want)+wantTorn == 0) || p.Damaged != wantTorn || !slices.EqualFunc(p.Records, want, bytes.Equal) {
+		t.Fatalf("got %q with %d torn (empty: %v), want %q with %d", p.Records, p.Damaged, p.Empty(), want, wantTorn)
 	}
 	must(t, s.Remove(p))
 	if p, err = s.Oldest(plenty); err != nil || !p.Empty() || s.Size() != 0 {
@@ -194,7 +194,7 @@ func TestUnknownFormatIsSetAsideUnchanged(t *testing.T) {
 func TestSetAsideRecordCanBeMovedBack(t *testing.T) {
 	dir := t.TempDir()
 	s := open(t, dir, plenty, "queued")
-	must(t, s.SetAside([]byte("retried")))
+	must(t, s.DeadLetter([]byte("retried")))
 	for _, path := range filesIn(t, filepath.Join(dir, asideDir)) {
 		must(t, os.Rename(path, filepath.Join(dir, filepath.Base(path))))
 	}
@@ -210,7 +210,7 @@ func TestSetAsideDropsTheOldestAtItsOwnCap(t *testing.T) {
 	for _, record := range records("a", "b", "c") {
 		s := open(t, dir, 0)
 		s.maxAsideBytes = 2 * int64(len(encode(records("a"))))
-		must(t, s.SetAside(record))
+		must(t, s.DeadLetter(record))
 		wantDrain(t, s, nil, 0)
 	}
 	wantDrain(t, open(t, filepath.Join(dir, asideDir), plenty), records("b", "c"), 0)
@@ -240,7 +240,7 @@ func TestProducerAndConsumerWorkSideBySide(t *testing.T) {
 	wg.Go(func() {
 		defer close(appended)
 		for i := range count {
-			if err := errors.Join(s.Append(records(strconv.Itoa(i))), s.SetAside(nil)); err != nil {
+			if err := errors.Join(s.Append(records(strconv.Itoa(i))), s.DeadLetter(nil)); err != nil {
 				t.Error(err)
 			}
 			appended <- struct{}{}
@@ -249,7 +249,7 @@ func TestProducerAndConsumerWorkSideBySide(t *testing.T) {
 	for i := range count {
 		<-appended
 		p, err := s.Oldest(0)
-		must(t, errors.Join(err, s.Remove(p), s.SetAside(nil)))
+		must(t, errors.Join(err, s.Remove(p), s.DeadLetter(nil)))
 		if !slices.EqualFunc(p.Records, records(strconv.Itoa(i)), bytes.Equal) {
 			t.Fatalf("got %q, want %d", p.Records, i)
 		}

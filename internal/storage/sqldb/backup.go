@@ -17,7 +17,7 @@ func BackUpSQLite(ctx context.Context, path, into string) error {
 	}
 	return withSQLiteFile(path, func(db querier) error {
 		_, err := db.ExecContext(ctx, `VACUUM INTO $1`, into)
-		return step("copy the database", err)
+		return wrap("copy the database", err)
 	})
 }
 

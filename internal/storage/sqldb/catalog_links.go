@@ -56,23 +56,23 @@ func (w Window) order(key, tie string) string {
 	return key + `, ` + tie
 }
 
-// CountLinks returns the number of selected links.
-func (s *Store) CountLinks(ctx context.Context, sel Selection) (int64, error) {
+// Count returns the number of selected links.
+func (s *LinkStore) Count(ctx context.Context, sel Selection) (int64, error) {
 	w := s.selecting(sel)
 	count, err := scanValue[int64](s.reads.QueryRowContext(ctx, `SELECT COUNT(*) FROM links l WHERE `+w.String(), w.args...))
-	return count, step("count links", err)
+	return count, wrap("count links", err)
 }
 
 // SumClicks returns the sum of the selected links' totals.
-func (s *Store) SumClicks(ctx context.Context, sel Selection) (int64, error) {
+func (s *LinkStore) SumClicks(ctx context.Context, sel Selection) (int64, error) {
 	w := s.selecting(sel)
 	sum, err := scanValue[int64](s.reads.QueryRowContext(ctx, `SELECT CAST(COALESCE(SUM(t.clicks), 0) AS BIGINT)
 		FROM links l JOIN link_totals t ON t.link_id = l.id WHERE `+w.String(), w.args...))
-	return sum, step("sum clicks", err)
+	return sum, wrap("sum clicks", err)
 }
 
-// LinksIn returns a window of the selected links.
-func (s *Store) LinksIn(ctx context.Context, sel Selection, window Window) ([]*link.Link, error) {
+// ListWindow returns a window of the selected links.
+func (s *LinkStore) ListWindow(ctx context.Context, sel Selection, window Window) ([]*link.Link, error) {
 	from, key := `links l`, `l.created_at`
 	switch window.By {
 	case ByName:
@@ -92,10 +92,10 @@ func (s *Store) LinksIn(ctx context.Context, sel Selection, window Window) ([]*l
 		WHERE l.id IN (SELECT l.id FROM %s WHERE %s ORDER BY %[5]s LIMIT %s OFFSET %s) ORDER BY %[5]s`,
 		linkColumns, linkJoins, from, w, window.order(key, `l.id`), w.bind(window.Limit), w.bind(window.Offset))
 	links, err := collect(ctx, s.reads, scanLink, query, w.args...)
-	return links, step("list links", err)
+	return links, wrap("list links", err)
 }
 
-func (s *Store) selecting(sel Selection) *where {
+func (s *LinkStore) selecting(sel Selection) *where {
 	w := &where{}
 	w.paced(s.dialect, `l.id`)
 	w.add(`NOT l.deleted`)

@@ -12,16 +12,16 @@ type TagSelection struct {
 	Search string // part of the name; ASCII letters match in any case
 }
 
-// CountTags returns the number of selected tags.
-func (s *Store) CountTags(ctx context.Context, sel TagSelection) (int64, error) {
+// Count returns the number of selected tags.
+func (s *TagStore) Count(ctx context.Context, sel TagSelection) (int64, error) {
 	w := s.selectingTags(sel)
 	count, err := scanValue[int64](s.reads.QueryRowContext(ctx,
 		`SELECT COUNT(*) FROM (SELECT 1 FROM link_tags g WHERE `+w.String()+` GROUP BY g.tag) AS tags`, w.args...))
-	return count, step("count tags", err)
+	return count, wrap("count tags", err)
 }
 
-// TagsIn returns a window of the selected tags.
-func (s *Store) TagsIn(ctx context.Context, sel TagSelection, window Window) ([]Tag, error) {
+// ListWindow returns a window of the selected tags.
+func (s *TagStore) ListWindow(ctx context.Context, sel TagSelection, window Window) ([]Tag, error) {
 	from, key := `link_tags g`, `g.tag`
 	switch window.By {
 	case ByLinks:
@@ -36,7 +36,7 @@ func (s *Store) TagsIn(ctx context.Context, sel TagSelection, window Window) ([]
 		err = row.Scan(&t.Name, &t.Links)
 		return t, err
 	}, query, w.args...)
-	return tags, step("list tags", err)
+	return tags, wrap("list tags", err)
 }
 
 // Totals are the clicks of some links.
@@ -45,9 +45,9 @@ type Totals struct {
 	Bots   int64 // the part of Clicks that programs made
 }
 
-// TagTotals returns for each tag the totals of the owner's links that bear it.
+// Totals returns for each tag the totals of the owner's links that bear it.
 // An owner of 0 is everybody.
-func (s *Store) TagTotals(ctx context.Context, owner int64, tags []string) (map[string]Totals, error) {
+func (s *TagStore) Totals(ctx context.Context, owner int64, tags []string) (map[string]Totals, error) {
 	totals := map[string]Totals{}
 	if len(tags) == 0 {
 		return totals, nil
@@ -64,10 +64,10 @@ func (s *Store) TagTotals(ctx context.Context, owner int64, tags []string) (map[
 		return err
 	}, `SELECT g.tag, CAST(SUM(t.clicks) AS BIGINT), CAST(SUM(t.bots) AS BIGINT)
 		FROM link_tags g JOIN link_totals t ON t.link_id = g.link_id WHERE `+w.String()+` GROUP BY g.tag`, w.args...)
-	return totals, step("read the totals of tags", err)
+	return totals, wrap("read the totals of tags", err)
 }
 
-func (s *Store) selectingTags(sel TagSelection) *where {
+func (s *TagStore) selectingTags(sel TagSelection) *where {
 	w := &where{}
 	w.paced(s.dialect, `g.link_id`)
 	if sel.Owner != 0 {

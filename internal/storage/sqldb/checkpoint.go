@@ -25,7 +25,7 @@ func (c *checkpointer) keepUp(ctx context.Context, writer *sql.Conn) {
 	if c == nil || time.Now().Before(c.next) {
 		return
 	}
-	pace.GiveWay(commitDelay)
+	pace.Yield(commitDelay)
 	begun := time.Now()
 	_, _ = writer.ExecContext(ctx, `PRAGMA wal_checkpoint(PASSIVE)`) // what fails stays safe in the log
 	c.next = time.Now().Add(max(checkpointInterval, checkpointRest*time.Since(begun)))

@@ -14,8 +14,8 @@ import (
 // newest ID of each producer. A producer delivers its batches in order, so one
 // that follows that ID is new, however long it has waited in a spool.
 
-// LedgerMemory is how long the ledger is sure to list a batch by itself.
-const LedgerMemory = 14 * 24 * time.Hour
+// LedgerRetention is how long the ledger is sure to list a batch by itself.
+const LedgerRetention = 14 * 24 * time.Hour
 
 // enterInLedger lists the batches, and sorts out those that it had listed. fresh
 // were never counted. tooOld may have been, before the ledger dropped them.
@@ -36,7 +36,7 @@ func enterInLedger(ctx context.Context, tx transaction, batches []*click.Batch) 
 		}
 		// Asked after the insert, so that a pruner cannot slip in between.
 		pruned := false
-		if now.Sub(batch.SealedAt) > LedgerMemory {
+		if now.Sub(batch.ClosedAt) > LedgerRetention {
 			row := tx.QueryRowContext(ctx,
 				`SELECT EXISTS (SELECT 1 FROM pruned_batches WHERE producer = $1 AND newest_id >= $2)`, batch.Producer, batch.ID[:])
 			if err := row.Scan(&pruned); err != nil {
@@ -55,7 +55,7 @@ func enterInLedger(ctx context.Context, tx transaction, batches []*click.Batch) 
 // PruneLedger drops some batches that were both sealed and recorded before the
 // given time, and reports whether there may be more. A batch that came late so
 // stays while its neighbours, which Kafka may have reordered, are on their way.
-func (s *Store) PruneLedger(ctx context.Context, before time.Time) (more bool, err error) {
+func (s *ClickStore) PruneLedger(ctx context.Context, before time.Time) (more bool, err error) {
 	first := click.FirstBatchID(before)
 	err = s.inBackground(ctx, func(tx transaction) error {
 		newest, dropped := map[int64][]byte{}, 0
@@ -88,5 +88,5 @@ func (s *Store) PruneLedger(ctx context.Context, before time.Time) (more bool, e
 			WHERE pruned_batches.newest_id < excluded.newest_id`, rows)
 		return err
 	})
-	return more, step("prune ledger", err)
+	return more, wrap("prune ledger", err)
 }

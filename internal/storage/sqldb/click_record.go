@@ -11,6 +11,11 @@ import (
 	"atajo/internal/core/click"
 )
 
+// ClickStore records batches of clicks, each exactly once.
+type ClickStore struct {
+	*engine
+}
+
 // Recorded is the outcome of RecordBatches.
 type Recorded struct {
 	Clicks int64 // of links, in the batches that were new
@@ -18,9 +23,9 @@ type Recorded struct {
 	TooOld []*click.Batch
 }
 
-// RecordBatches counts the clicks of each batch that the ledger does not list,
+// Record counts the clicks of each batch that the ledger does not list,
 // and lists it, in one transaction.
-func (s *Store) RecordBatches(ctx context.Context, batches []*click.Batch) (recorded Recorded, err error) {
+func (s *ClickStore) Record(ctx context.Context, batches []*click.Batch) (recorded Recorded, err error) {
 	// Batches, and then totals, are locked in order, so recorders never deadlock.
 	batches = slices.SortedFunc(slices.Values(batches), func(a, b *click.Batch) int { return bytes.Compare(a.ID[:], b.ID[:]) })
 
@@ -41,7 +46,7 @@ func (s *Store) RecordBatches(ctx context.Context, batches []*click.Batch) (reco
 		return err
 	})
 	if err != nil {
-		return Recorded{}, step("record clicks", err)
+		return Recorded{}, wrap("record clicks", err)
 	}
 	return recorded, nil
 }

@@ -23,9 +23,9 @@ func batchOf(t *testing.T, l *link.Link, at time.Time, clicks int) *click.Batch 
 	return dbtest.Batches(t, at, visits)[0]
 }
 
-func record(t *testing.T, s *sqldb.Store, batches ...*click.Batch) int64 {
+func record(t *testing.T, s *sqldb.DB, batches ...*click.Batch) int64 {
 	t.Helper()
-	recorded, err := s.RecordBatches(t.Context(), batches)
+	recorded, err := s.Clicks.Record(t.Context(), batches)
 	if err != nil {
 		t.Error(err)
 	}
@@ -33,19 +33,19 @@ func record(t *testing.T, s *sqldb.Store, batches ...*click.Batch) int64 {
 }
 
 // tallied returns a subject's clicks in the given number of hours from noon.
-func tallied(t *testing.T, s *sqldb.Store, subject click.Subject, hours int64) (clicks int64) {
+func tallied(t *testing.T, s *sqldb.DB, subject click.Subject, hours int64) (clicks int64) {
 	t.Helper()
-	var sum click.Tally
-	check(t, s.Tallies(t.Context(), subject, noon.Unix(), noon.Unix()+hours*click.HourSeconds, sum.Add))
+	var sum click.Aggregate
+	check(t, s.Rollups.Aggregates(t.Context(), subject, noon.Unix(), noon.Unix()+hours*click.HourSeconds, sum.Add))
 	for _, quarter := range sum.Quarters {
 		clicks += quarter.Clicks
 	}
 	return clicks
 }
 
-func wantClicks(t *testing.T, s *sqldb.Store, l *link.Link, want int64) {
+func wantClicks(t *testing.T, s *sqldb.DB, l *link.Link, want int64) {
 	t.Helper()
-	if got, err := s.Link(t.Context(), l.Domain, l.Code); err != nil || got.Clicks != want {
+	if got, err := s.Links.Find(t.Context(), l.Domain, l.Code); err != nil || got.Clicks != want {
 		t.Errorf("Link = %+v, %v; want %d clicks", got, err, want)
 	}
 	for _, subject := range []click.Subject{click.OfLink(l.ID), click.OfOwner(l.Owner), click.Everything} {
@@ -56,12 +56,12 @@ func wantClicks(t *testing.T, s *sqldb.Store, l *link.Link, want int64) {
 }
 
 func TestBatchRecordedTwiceCountsOnce(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, s *sqldb.Store) {
+	dbtest.Each(t, func(t *testing.T, s *sqldb.DB) {
 		l := dbtest.Create(t, s, owned(addUser(t, s, "ana", auth.RoleMember), link.Alias, "sale"))
 		first, second := batchOf(t, l, noon, 3), batchOf(t, l, noon, 4)
 
 		fresh := []int64{record(t, s, first, first), record(t, s, first)}
-		dbtest.FoldAll(t, s)
+		dbtest.RollUpAll(t, s)
 		fresh = append(fresh, record(t, s, second, first))
 		if want := []int64{3, 0, 4}; !slices.Equal(fresh, want) {
 			t.Errorf("new clicks = %d; want %d", fresh, want)
@@ -72,7 +72,7 @@ func TestBatchRecordedTwiceCountsOnce(t *testing.T) {
 
 func TestBatchRecordedConcurrentlyCountsOnce(t *testing.T) {
 	const n = 8
-	dbtest.Each(t, func(t *testing.T, s *sqldb.Store) {
+	dbtest.Each(t, func(t *testing.T, s *sqldb.DB) {
 		l := dbtest.Create(t, s, owned(addUser(t, s, "ana", auth.RoleMember), link.Alias, "sale"))
 		var batches []*click.Batch
 		for range n {
@@ -89,7 +89,7 @@ func TestBatchRecordedConcurrentlyCountsOnce(t *testing.T) {
 
 func TestReadDuringFoldsShowsEachClickOnce(t *testing.T) {
 	const rounds, perRound = 15, 4
-	dbtest.Each(t, func(t *testing.T, s *sqldb.Store) {
+	dbtest.Each(t, func(t *testing.T, s *sqldb.DB) {
 		l := dbtest.Create(t, s, owned(addUser(t, s, "ana", auth.RoleMember), link.Alias, "sale"))
 		var folding sync.WaitGroup
 		defer folding.Wait()
@@ -99,7 +99,7 @@ func TestReadDuringFoldsShowsEachClickOnce(t *testing.T) {
 			}
 			var folded atomic.Bool
 			folding.Go(func() {
-				together(2, func(int) { dbtest.FoldAll(t, s) })
+				together(2, func(int) { dbtest.RollUpAll(t, s) })
 				folded.Store(true)
 			})
 			for last := false; !last; {
@@ -110,7 +110,7 @@ func TestReadDuringFoldsShowsEachClickOnce(t *testing.T) {
 			}
 		}
 		wantClicks(t, s, l, rounds*perRound)
-		if shards, err := s.PendingShards(t.Context()); len(shards) > 0 || err != nil {
+		if shards, err := s.Rollups.PendingShards(t.Context()); len(shards) > 0 || err != nil {
 			t.Errorf("PendingShards = %d, %v; want none", shards, err)
 		}
 	})
@@ -118,7 +118,7 @@ func TestReadDuringFoldsShowsEachClickOnce(t *testing.T) {
 
 func TestBacklogIsFoldedInSmallTransactions(t *testing.T) {
 	const batches = 10
-	dbtest.Each(t, func(t *testing.T, s *sqldb.Store) {
+	dbtest.Each(t, func(t *testing.T, s *sqldb.DB) {
 		l := dbtest.Create(t, s, owned(addUser(t, s, "ana", auth.RoleMember), link.Alias, "sale"))
 		var visits []click.Click
 		for i := range 400 { // about 85 KB for each subject
@@ -131,23 +131,23 @@ func TestBacklogIsFoldedInSmallTransactions(t *testing.T) {
 			}
 			record(t, s, delivery...)
 		}
-		if more, err := s.Fold(t.Context(), click.OfLink(l.ID).Shard()); !more || err != nil {
+		if more, err := s.Rollups.RollUp(t.Context(), click.OfLink(l.ID).Shard()); !more || err != nil {
 			t.Errorf("Fold = %t, %v; want it to leave some of %d large rows", more, err, batches)
 		}
-		dbtest.FoldAll(t, s)
+		dbtest.RollUpAll(t, s)
 		wantClicks(t, s, l, 4*batches*int64(len(visits)))
 	})
 }
 
 func TestTalliesKeepToTheirSubjectAndRange(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, s *sqldb.Store) {
+	dbtest.Each(t, func(t *testing.T, s *sqldb.DB) {
 		l, neighbour := dbtest.NewLink(link.Alias, "a"), dbtest.NewLink(link.Alias, "b")
 		l.ID, neighbour.ID = 1, 2 // one shard
 		record(t, s, batchOf(t, l, noon.Add(-time.Second), 1), batchOf(t, l, noon, 2),
 			batchOf(t, l, noon.Add(time.Hour-time.Second), 4), batchOf(t, l, noon.Add(time.Hour), 8), batchOf(t, neighbour, noon, 16))
 
 		pending := tallied(t, s, click.OfLink(l.ID), 1)
-		dbtest.FoldAll(t, s)
+		dbtest.RollUpAll(t, s)
 		if folded := tallied(t, s, click.OfLink(l.ID), 1); pending != 6 || folded != 6 {
 			t.Errorf("the hour has %d clicks while pending and %d when folded; want 6", pending, folded)
 		}

@@ -23,7 +23,7 @@ const progressRows = 50_000
 // Copy moves all of a SQLite installation into an unused PostgreSQL database,
 // in one transaction, so a failure leaves the target as it was. It copies
 // whatever tables the source has, so none can be forgotten.
-func Copy(ctx context.Context, from, to *Store, progress func(CopyProgress)) error {
+func Copy(ctx context.Context, from, to *DB, progress func(CopyProgress)) error {
 	return from.transact(ctx, from.reads, func(source transaction) error {
 		// In order of creation, which puts a table after those that it refers to.
 		// SQLite keeps tables of its own, and tools such as Litestream begin theirs with _.
@@ -33,7 +33,7 @@ func Copy(ctx context.Context, from, to *Store, progress func(CopyProgress)) err
 				AND name NOT GLOB 'sqlite_*' AND name NOT GLOB '_*'
 			ORDER BY rowid`)
 		if err != nil {
-			return step("list tables", err)
+			return wrap("list tables", err)
 		}
 		return to.transact(ctx, to.writes, func(target transaction) error {
 			if err := emptyTarget(ctx, target, tables); err != nil {
@@ -41,10 +41,10 @@ func Copy(ctx context.Context, from, to *Store, progress func(CopyProgress)) err
 			}
 			for _, table := range tables {
 				if err := copyTable(ctx, source, target, table, progress); err != nil {
-					return step("copy "+table, err)
+					return wrap("copy "+table, err)
 				}
 			}
-			return step("copy counters", copyCounters(ctx, source, target))
+			return wrap("copy counters", copyCounters(ctx, source, target))
 		})
 	})
 }
@@ -54,7 +54,7 @@ func Copy(ctx context.Context, from, to *Store, progress func(CopyProgress)) err
 func emptyTarget(ctx context.Context, target transaction, tables []string) error {
 	all := strings.Join(tables, ", ")
 	if _, err := target.ExecContext(ctx, `SET LOCAL idle_in_transaction_session_timeout = 0; LOCK `+all+` IN EXCLUSIVE MODE`); err != nil {
-		return step("lock the target", err)
+		return wrap("lock the target", err)
 	}
 	for _, table := range tables {
 		if slices.Contains([]string{"settings", "feed_head", "changes"}, table) {
@@ -66,14 +66,14 @@ func emptyTarget(ctx context.Context, target transaction, tables []string) error
 		}
 		used, err := scanValue[bool](target.QueryRowContext(ctx, `SELECT EXISTS (SELECT FROM `+added+`)`))
 		if err != nil {
-			return step("inspect the target", err)
+			return wrap("inspect the target", err)
 		}
 		if used {
 			return fmt.Errorf("the target already holds data (in %s); copy to a new, empty database", table)
 		}
 	}
 	_, err := target.ExecContext(ctx, `TRUNCATE `+all)
-	return step("empty the target", err)
+	return wrap("empty the target", err)
 }
 
 func copyTable(ctx context.Context, source, target transaction, table string, progress func(CopyProgress)) error {

@@ -25,7 +25,7 @@ type move struct {
 	t              *testing.T
 	path           string
 	postgres       sqldb.Postgres
-	from           *sqldb.Store
+	from           *sqldb.DB
 	source, target rawSQL
 
 	sale        *link.Link // has 7 clicks, of which 4 are pending
@@ -45,27 +45,28 @@ func newMove(t *testing.T, partitions int) *move {
 }
 
 // fill must grow with the schema.
-func (m *move) fill(s *sqldb.Store) {
+func (m *move) fill(s *sqldb.DB) {
 	t, ctx := m.t, m.t.Context()
-	check(t, s.SaveSite(ctx, sqldb.Site{BaseURL: "https://go.example.com", CodeLength: 9}))
-	_, err := s.ConfigureAdminKey(ctx, []byte("\x00\xffadmin"))
+	check(t, s.Settings.SaveSite(ctx, sqldb.Site{BaseURL: "https://go.example.com", CodeLength: 9}))
+	_, err := s.Keys.ConfigureAdminKey(ctx, []byte("\x00\xffadmin"))
 	check(t, err)
-	instance, err := s.RegisterInstance(ctx, "folder", "")
+	instance, err := s.Instances.Register(ctx, "folder", "")
 	check(t, err)
-	_, err = s.ClaimConsumerGroup(ctx, "group", instance)
+	_, err = s.Instances.ClaimConsumerGroup(ctx, "group", instance)
 	check(t, err)
 	record(t, s, dbtest.Batches(t, time.Now(), []click.Click{{Route: &link.Route{ID: 1}, At: 0}})...)
-	pruneAll(t, s.PruneLedger, time.Now().Add(time.Minute))
+	pruneAll(t, s.Clicks.PruneLedger, time.Now().Add(time.Minute))
 	ana := addUser(t, s, "Ana", auth.RoleMember)
-	_, err = s.CreateKey(ctx, ana, "laptop", auth.ScopeWrite, []byte("ana"))
+	_, err = s.Keys.Create(ctx, ana, "laptop", auth.ScopeWrite, []byte("ana"))
 	check(t, err)
-	check(t, s.IssuePass(ctx, sqldb.Credentials{User: ana}, sqldb.Pass{Hash: []byte("pass"), Purpose: sqldb.SignedIn, ExpiresAt: noon}))
+	check(t, s.Tokens.Create(ctx, sqldb.Credentials{User: ana}, sqldb.Token{Hash: []byte("pass"), Purpose: sqldb.PurposeSession, ExpiresAt: noon}))
+	check(t, s.Uploads.Save(ctx, ana.ID, "upload", []sqldb.UploadedFile{{Name: "links.csv", Content: []byte("\x00\xff")}}))
 	m.deletedUser = addUser(t, s, "gone", auth.RoleMember)
-	m.deletedKey, err = s.CreateKey(ctx, m.deletedUser, "", auth.ScopeRead, []byte("gone"))
+	m.deletedKey, err = s.Keys.Create(ctx, m.deletedUser, "", auth.ScopeRead, []byte("gone"))
 	check(t, err)
-	check(t, s.DeleteUser(ctx, "gone"))
+	check(t, s.Users.Delete(ctx, "gone"))
 
-	m.idBlock, err = s.ReserveIDs(ctx, 0)
+	m.idBlock, err = s.Links.ReserveIDs(ctx, 0)
 	check(t, err)
 	m.sale = owned(ana, link.Alias, "Café/🎉")
 	m.sale.Title, m.sale.Tags, m.sale.ExpiresAt = "A \\N, a \"quote\"\tand a tab", []string{"año", "print"}, noon
@@ -76,13 +77,13 @@ func (m *move) fill(s *sqldb.Store) {
 	dbtest.Create(t, s, owned(ana, link.Alias, "deleted"))
 	deleteLink(t, s, "deleted")
 	editLink(t, s, "AbCdEfG", func(l *link.Link) { l.Options = &link.Options{MaxClicks: 5, ForwardQuery: true} })
-	_, err = s.SubmitForm(ctx, &m.sale.Route, "a form")
+	_, err = s.ClickLimits.SubmitForm(ctx, &m.sale.Route, "a form")
 	check(t, err)
-	_, err = s.BlockHost(ctx, "blocked.example")
+	_, err = s.Blocks.Add(ctx, "blocked.example")
 	check(t, err)
 
 	record(t, s, batchOf(t, m.sale, noon, 3))
-	dbtest.FoldAll(t, s)
+	dbtest.RollUpAll(t, s)
 	record(t, s, batchOf(t, m.sale, noon, 4))
 }
 
@@ -139,7 +140,7 @@ func TestCopyMovesEveryRowOfEveryTable(t *testing.T) {
 				t.Error("the installation's ID or code key has changed")
 			}
 			record(t, to, batchOf(t, m.sale, noon.Add(time.Minute), 1))
-			dbtest.FoldAll(t, to)
+			dbtest.RollUpAll(t, to)
 			wantClicks(t, to, m.sale, 8)
 		})
 	}
@@ -150,11 +151,11 @@ func TestCountersGoOnAfterACopyAlsoBehindDeletedRows(t *testing.T) {
 	check(t, m.copy(t.Context(), ignoreProgress))
 	to := dbtest.OpenPostgres(t, m.postgres)
 
-	if got, err := to.ReserveIDs(t.Context(), m.idBlock-sqldb.IDBlock); got == m.idBlock || err != nil {
+	if got, err := to.Links.ReserveIDs(t.Context(), m.idBlock-sqldb.IDBlock); got == m.idBlock || err != nil {
 		t.Errorf("the target reserves the block %d, %v; want another than the source's", got, err)
 	}
 	user := addUser(t, to, "new", auth.RoleMember)
-	key, err := to.CreateKey(t.Context(), user, "", auth.ScopeRead, []byte("new"))
+	key, err := to.Keys.Create(t.Context(), user, "", auth.ScopeRead, []byte("new"))
 	check(t, err)
 	if user.ID <= m.deletedUser.ID || key.ID <= m.deletedKey.ID {
 		t.Errorf("a new user and key have the IDs %d and %d, after %d and %d were used", user.ID, key.ID, m.deletedUser.ID, m.deletedKey.ID)
@@ -175,10 +176,10 @@ func TestCountersGoOnAfterACopyAlsoBehindDeletedRows(t *testing.T) {
 }
 
 func TestCopyRefusesAUsedTargetAndLeavesItAlone(t *testing.T) {
-	for name, use := range map[string]func(*move, *sqldb.Store){
-		"a user":          func(m *move, s *sqldb.Store) { addUser(m.t, s, "bea", auth.RoleAdmin) },
-		"a link":          func(m *move, s *sqldb.Store) { dbtest.Create(m.t, s, dbtest.NewLink(link.Generated, "other00")) },
-		"an earlier copy": func(m *move, _ *sqldb.Store) { check(m.t, m.copy(m.t.Context(), ignoreProgress)) },
+	for name, use := range map[string]func(*move, *sqldb.DB){
+		"a user":          func(m *move, s *sqldb.DB) { addUser(m.t, s, "bea", auth.RoleAdmin) },
+		"a link":          func(m *move, s *sqldb.DB) { dbtest.Create(m.t, s, dbtest.NewLink(link.Generated, "other00")) },
+		"an earlier copy": func(m *move, _ *sqldb.DB) { check(m.t, m.copy(m.t.Context(), ignoreProgress)) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			m := newMove(t, 0)

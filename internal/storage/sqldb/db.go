@@ -9,26 +9,59 @@ import (
 	"errors"
 
 	"github.com/pressly/goose/v3"
-
-	"atajo/internal/lib/ratelimit"
 )
 
-// Store is an open database. It is safe for concurrent use.
-type Store struct {
+// DB is an open database. Its queries are grouped in a store for each subject.
+// It is safe for concurrent use.
+type DB struct {
+	*engine
+
+	Links       *LinkStore
+	Tags        *TagStore
+	ClickLimits *ClickLimitStore
+	Clicks      *ClickStore
+	Rollups     *RollupStore
+	Feed        *FeedStore
+	Users       *UserStore
+	Keys        *KeyStore
+	Tokens      *TokenStore
+	Domains     *DomainStore
+	Blocks      *BlockStore
+	Settings    *SettingStore
+	Instances   *InstanceStore
+	Uploads     *UploadStore
+}
+
+func newDB(e *engine) *DB {
+	rollups := &RollupStore{engine: e}
+	return &DB{
+		engine:      e,
+		Links:       newLinkStore(e, rollups),
+		Tags:        &TagStore{engine: e},
+		ClickLimits: newClickLimitStore(e),
+		Clicks:      &ClickStore{engine: e},
+		Rollups:     rollups,
+		Feed:        &FeedStore{engine: e},
+		Users:       &UserStore{engine: e},
+		Keys:        &KeyStore{engine: e},
+		Tokens:      &TokenStore{engine: e},
+		Domains:     &DomainStore{engine: e},
+		Blocks:      &BlockStore{engine: e},
+		Settings:    &SettingStore{engine: e},
+		Instances:   &InstanceStore{engine: e},
+		Uploads:     &UploadStore{engine: e},
+	}
+}
+
+// engine is what all stores share: the connections to SQLite or PostgreSQL, and its dialect of SQL.
+type engine struct {
 	dialect dialect
 	pools
 	installation Installation
-	rehearses    *Store // nil unless Rehearsal made this one
 
 	checkpoints *checkpointer // nil unless there is a need
 	logErasure  *logErasure   // nil unless the engine is SQLite
 	scanTurns   chan struct{} // holds a value for each long scan that is running
-
-	markers *ratelimit.Buckets // limits the markers that creates add to the change feed
-
-	creates   convoy[*Draft]
-	spends    convoy[*spend]
-	keyChecks [8]convoy[*keyCheck] // by hash, so that one busy key holds up few others
 }
 
 // pools keeps each kind of work from starving the others of connections.
@@ -94,9 +127,7 @@ const (
 )
 
 // setUp brings the schema up to date, and loads the Installation.
-func (s *Store) setUp(ctx context.Context) error {
-	s.creates.spacing, s.spends.patience = &spacing{}, spendPatience
-	s.markers = ratelimit.NewBuckets(ratelimit.Rate{N: markerBurst, Per: markerBurst * markerInterval}, 1)
+func (s *DB) setUp(ctx context.Context) error {
 	if err := s.migrate(ctx); err != nil {
 		return err
 	}
@@ -104,7 +135,7 @@ func (s *Store) setUp(ctx context.Context) error {
 }
 
 // Close closes all connections.
-func (s *Store) Close() error {
+func (s *DB) Close() error {
 	s.logErasure.try(context.Background())
 	return s.close()
 }

@@ -32,9 +32,9 @@ func check(t *testing.T, err error) {
 	}
 }
 
-func addUser(t *testing.T, s *sqldb.Store, name string, role auth.Role) auth.User {
+func addUser(t *testing.T, s *sqldb.DB, name string, role auth.Role) auth.User {
 	t.Helper()
-	user, err := s.CreateUser(t.Context(), name, role)
+	user, err := s.Users.Create(t.Context(), name, role)
 	check(t, err)
 	return user
 }
@@ -45,14 +45,14 @@ func owned(owner auth.User, kind link.Kind, code string) *link.Link {
 	return l
 }
 
-func deleteLink(t *testing.T, s *sqldb.Store, code string) {
+func deleteLink(t *testing.T, s *sqldb.DB, code string) {
 	t.Helper()
-	check(t, s.DeleteLink(t.Context(), link.DefaultDomain, code, func(*link.Link) error { return nil }))
+	check(t, s.Links.Delete(t.Context(), link.DefaultDomain, code, func(*link.Link) error { return nil }))
 }
 
-func editLink(t *testing.T, s *sqldb.Store, code string, edit func(*link.Link)) {
+func editLink(t *testing.T, s *sqldb.DB, code string, edit func(*link.Link)) {
 	t.Helper()
-	if _, err := s.UpdateLink(t.Context(), link.DefaultDomain, code, func(l *link.Link) error {
+	if _, err := s.Links.Update(t.Context(), link.DefaultDomain, code, func(l *link.Link) error {
 		edit(l)
 		return nil
 	}); err != nil {
@@ -61,11 +61,11 @@ func editLink(t *testing.T, s *sqldb.Store, code string, edit func(*link.Link)) 
 }
 
 func TestIDBlocksNeverOverlap(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, s *sqldb.Store) {
+	dbtest.Each(t, func(t *testing.T, s *sqldb.DB) {
 		firsts := make([]int64, 50)
 		together(len(firsts), func(i int) {
 			var err error
-			if firsts[i], err = s.ReserveIDs(t.Context(), int64(i%5)*sqldb.IDBlock); err != nil {
+			if firsts[i], err = s.Links.ReserveIDs(t.Context(), int64(i%5)*sqldb.IDBlock); err != nil {
 				t.Error(err)
 			}
 		})
@@ -81,9 +81,9 @@ func TestIDBlocksNeverOverlap(t *testing.T) {
 }
 
 func TestIDBlocksRunOnUntilTheyMeetATakenOne(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, s *sqldb.Store) {
+	dbtest.Each(t, func(t *testing.T, s *sqldb.DB) {
 		reserve := func(previous int64) int64 {
-			first, err := s.ReserveIDs(t.Context(), previous)
+			first, err := s.Links.ReserveIDs(t.Context(), previous)
 			check(t, err)
 			return first
 		}
@@ -99,10 +99,10 @@ func TestIDBlocksRunOnUntilTheyMeetATakenOne(t *testing.T) {
 }
 
 func TestSiteIsReadAsSaved(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, s *sqldb.Store) {
+	dbtest.Each(t, func(t *testing.T, s *sqldb.DB) {
 		want := sqldb.Site{BaseURL: "https://go.example.com", CodeLength: 9}
-		check(t, s.SaveSite(t.Context(), want))
-		if got, err := s.Site(t.Context()); got != want || err != nil {
+		check(t, s.Settings.SaveSite(t.Context(), want))
+		if got, err := s.Settings.Site(t.Context()); got != want || err != nil {
 			t.Errorf("Site = %+v, %v; want %+v", got, err, want)
 		}
 	})

@@ -17,13 +17,13 @@ import (
 	sqlite3 "modernc.org/sqlite/lib"
 )
 
-// step names the step in which err arose, if it did. An error that may pass by
+// wrap names the step in which err arose, if it did. An error that may pass by
 // itself gets errs.CauseUnavailable, so that callers can tell it from a bug.
-func step(name string, err error) error {
+func wrap(name string, err error) error {
 	switch {
 	case err == nil:
 		return nil
-	case errs.CauseOf(err) != 0:
+	case errs.KindOf(err) != 0:
 		return err
 	case errors.Is(err, context.DeadlineExceeded), errors.Is(err, context.Canceled), errors.Is(err, sql.ErrTxDone):
 		return fmt.Errorf("%s: %w: %w", name, errs.Unavailable("the database did not answer in time"), err)

@@ -14,7 +14,7 @@ import (
 const FreeEntries = freeEntries
 
 // TakeScanTurns leaves no turn for a long scan until release is called.
-func (s *Store) TakeScanTurns() (release func()) {
+func (s *DB) TakeScanTurns() (release func()) {
 	for range cap(s.scanTurns) {
 		s.scanTurns <- struct{}{}
 	}
@@ -26,16 +26,16 @@ func (s *Store) TakeScanTurns() (release func()) {
 }
 
 // ShortenStrides makes a scan of a few links take many statements.
-func (s *Store) ShortenStrides(entries int) { s.dialect.stride = entries }
+func (s *DB) ShortenStrides(entries int) { s.dialect.stride = entries }
 
 // Analyze gives the planner statistics.
-func (s *Store) Analyze(ctx context.Context) error {
+func (s *DB) Analyze(ctx context.Context) error {
 	_, err := s.writes.ExecContext(ctx, `ANALYZE`)
 	return err
 }
 
 // ExplainLinks returns the plans of all statements that Links runs.
-func (s *Store) ExplainLinks(ctx context.Context, q LinkQuery) ([]string, error) {
+func (s *DB) ExplainLinks(ctx context.Context, q LinkQuery) ([]string, error) {
 	e := &explainer{querier: s.lists, postgres: s.dialect.pipelines}
 	err := s.scanning(ctx, func(ctx context.Context, sc *scan) error {
 		sc.db = e
@@ -46,7 +46,7 @@ func (s *Store) ExplainLinks(ctx context.Context, q LinkQuery) ([]string, error)
 }
 
 // ExplainTagNames is ExplainLinks for TagNames.
-func (s *Store) ExplainTagNames(ctx context.Context, owner int64) ([]string, error) {
+func (s *DB) ExplainTagNames(ctx context.Context, owner int64) ([]string, error) {
 	e := &explainer{querier: s.lists, postgres: s.dialect.pipelines}
 	_, err := tagNames(ctx, e, owner, "", 100)
 	return e.plans, errors.Join(err, e.err)
@@ -82,6 +82,6 @@ func (e *explainer) QueryRowContext(ctx context.Context, query string, args ...a
 }
 
 // LimitMarkers lets creates add only so many more markers to the change feed.
-func (s *Store) LimitMarkers(n int) {
-	s.markers = ratelimit.NewBuckets(ratelimit.Rate{N: n, Per: 24 * time.Hour}, 1)
+func (s *DB) LimitMarkers(n int) {
+	s.Links.markers = ratelimit.NewBuckets(ratelimit.Rate{N: n, Per: 24 * time.Hour}, 1)
 }

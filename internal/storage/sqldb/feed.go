@@ -10,6 +10,11 @@ import (
 	"atajo/internal/core/link"
 )
 
+// FeedStore reads the change feed, from which nodes learn what their caches must forget.
+type FeedStore struct {
+	*engine
+}
+
 const (
 	epochBytes   = 8
 	insertChange = `INSERT INTO changes (seq, nonce, domain_id, key, changed_at) VALUES ($1, $2, $3, $4, $5)`
@@ -51,19 +56,19 @@ func (tx *changeTx) tryMarker(ctx context.Context) error {
 // change runs do in a transaction that no other change runs beside, so do may
 // read and then write, and no two changes deadlock. The keys that do touches
 // join the feed in the same commit.
-func (s *Store) change(ctx context.Context, do func(*changeTx) error) error {
+func (s *engine) change(ctx context.Context, do func(*changeTx) error) error {
 	return s.transact(ctx, s.writes, func(plain transaction) error {
 		tx := &changeTx{transaction: plain}
 		if s.dialect.lockFeed != "" {
 			if _, err := tx.ExecContext(ctx, s.dialect.lockFeed); err != nil {
-				return step("wait for other changes", err)
+				return wrap("wait for other changes", err)
 			}
 		}
 		if err := do(tx); err != nil || len(tx.keys) == 0 {
 			return err
 		}
 		_, err := tx.publish(ctx)
-		return step("write change feed", err)
+		return wrap("write change feed", err)
 	})
 }
 
@@ -94,13 +99,13 @@ func (tx *changeTx) publish(ctx context.Context) (version link.Version, err erro
 
 // Changes returns the head of the feed, and at most limit changes from the one
 // numbered from onwards.
-func (s *Store) Changes(ctx context.Context, from int64, limit int) (link.Feed, error) {
+func (s *FeedStore) Changes(ctx context.Context, from int64, limit int) (link.Feed, error) {
 	return s.readFeed(ctx, `SELECT * FROM changes WHERE seq >= $1 ORDER BY seq LIMIT $2`, from, limit)
 }
 
 // RecentChanges returns the head of the feed, and the newest changes: at most
 // limit, and at least one.
-func (s *Store) RecentChanges(ctx context.Context, limit int) (link.Feed, error) {
+func (s *FeedStore) RecentChanges(ctx context.Context, limit int) (link.Feed, error) {
 	feed, err := s.readFeed(ctx, `SELECT * FROM changes ORDER BY seq DESC LIMIT $1`, limit)
 	if err == nil && len(feed.Changes) == 0 {
 		err = errors.New("the changes table is empty; restore it together with the rest of the database")
@@ -108,7 +113,7 @@ func (s *Store) RecentChanges(ctx context.Context, limit int) (link.Feed, error)
 	return feed, err
 }
 
-func (s *Store) readFeed(ctx context.Context, changes string, args ...any) (link.Feed, error) {
+func (s *FeedStore) readFeed(ctx context.Context, changes string, args ...any) (link.Feed, error) {
 	var feed link.Feed
 	err := each(ctx, s.feed, func(row scanner) error {
 		var (
@@ -124,13 +129,13 @@ func (s *Store) readFeed(ctx context.Context, changes string, args ...any) (link
 		return err
 	}, `SELECT h.seq, h.epoch, h.policy_version, c.seq, c.nonce, c.domain_id, c.key
 		FROM feed_head h LEFT JOIN (`+changes+`) c ON TRUE WHERE h.id = 1 ORDER BY c.seq`, args...)
-	return feed, step("read change feed", err)
+	return feed, wrap("read change feed", err)
 }
 
 // EndEpoch makes every node drop its caches. It does nothing if the given epoch
 // has already ended.
-func (s *Store) EndEpoch(ctx context.Context, epoch string) error {
+func (s *FeedStore) EndEpoch(ctx context.Context, epoch string) error {
 	_, err := s.writes.ExecContext(ctx, `UPDATE feed_head SET epoch = $1, epoch_at = $2 WHERE id = 1 AND epoch = $3`,
 		randomHex(epochBytes), time.Now().UnixMilli(), epoch)
-	return step("start a new epoch", err)
+	return wrap("start a new epoch", err)
 }

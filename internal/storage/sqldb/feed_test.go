@@ -13,24 +13,24 @@ import (
 	"atajo/internal/testutil/dbtest"
 )
 
-func head(t *testing.T, s *sqldb.Store) link.Feed {
+func head(t *testing.T, s *sqldb.DB) link.Feed {
 	t.Helper()
-	feed, err := s.RecentChanges(t.Context(), 1)
+	feed, err := s.Feed.RecentChanges(t.Context(), 1)
 	check(t, err)
 	return feed
 }
 
 func TestFeedNamesTheStoredKeyOfEachChange(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, s *sqldb.Store) {
+	dbtest.Each(t, func(t *testing.T, s *sqldb.DB) {
 		start := head(t, s).Head
 		dbtest.Create(t, s, dbtest.NewLink(link.Generated, "AbCdEfG"))
 		dbtest.Create(t, s, dbtest.NewLink(link.Imported, "Old"))
 		dbtest.Create(t, s, dbtest.NewLink(link.Alias, "Sale"))
 		editLink(t, s, "SALE", func(l *link.Link) { l.Disabled = true })
 		deleteLink(t, s, "AbCdEfG")
-		check(t, s.CreateLinks(t.Context(), []*sqldb.Draft{{Link: dbtest.NewLink(link.Alias, "AbCdEfG"), Admin: true}}))
+		check(t, s.Links.Create(t.Context(), []*sqldb.LinkInsert{{Link: dbtest.NewLink(link.Alias, "AbCdEfG"), ReplaceAnyDeleted: true}}))
 
-		feed, err := s.Changes(t.Context(), start+1, 100)
+		feed, err := s.Feed.Changes(t.Context(), start+1, 100)
 		check(t, err)
 		var got []string
 		for _, change := range feed.Changes {
@@ -39,10 +39,10 @@ func TestFeedNamesTheStoredKeyOfEachChange(t *testing.T) {
 		if want := []string{"", "", "sale", "sale", "AbCdEfG", "AbCdEfG", "abcdefg"}; !slices.Equal(got, want) {
 			t.Fatalf("changed keys = %q; want %q", got, want)
 		}
-		if recent, err := s.RecentChanges(t.Context(), 2); err != nil || !slices.Equal(recent.Changes, feed.Changes[5:]) {
+		if recent, err := s.Feed.RecentChanges(t.Context(), 2); err != nil || !slices.Equal(recent.Changes, feed.Changes[5:]) {
 			t.Errorf("RecentChanges = %+v, %v; want the last two in order", recent, err)
 		}
-		if beyond, err := s.Changes(t.Context(), feed.Head+1, 100); err != nil || beyond.Head != feed.Head || len(beyond.Changes) > 0 {
+		if beyond, err := s.Feed.Changes(t.Context(), feed.Head+1, 100); err != nil || beyond.Head != feed.Head || len(beyond.Changes) > 0 {
 			t.Errorf("Changes beyond the head = %+v, %v; want only the head", beyond, err)
 		}
 	})
@@ -50,7 +50,7 @@ func TestFeedNamesTheStoredKeyOfEachChange(t *testing.T) {
 
 func TestPollerSeesNoGapAmongConcurrentChanges(t *testing.T) {
 	const writers = 20
-	dbtest.Each(t, func(t *testing.T, s *sqldb.Store) {
+	dbtest.Each(t, func(t *testing.T, s *sqldb.DB) {
 		start := head(t, s).Head
 		var (
 			writing sync.WaitGroup
@@ -61,7 +61,7 @@ func TestPollerSeesNoGapAmongConcurrentChanges(t *testing.T) {
 			defer written.Store(true)
 			together(writers, func(i int) {
 				code := fmt.Sprint("alias", i)
-				if err := s.CreateLinks(t.Context(), []*sqldb.Draft{{Link: dbtest.NewLink(link.Alias, code)}}); err != nil {
+				if err := s.Links.Create(t.Context(), []*sqldb.LinkInsert{{Link: dbtest.NewLink(link.Alias, code)}}); err != nil {
 					t.Error(err)
 				}
 				editLink(t, s, code, func(l *link.Link) { l.Disabled = true })
@@ -71,7 +71,7 @@ func TestPollerSeesNoGapAmongConcurrentChanges(t *testing.T) {
 		cursor := start
 		for last := false; !last; {
 			last = written.Load()
-			feed, err := s.Changes(t.Context(), cursor+1, 1000)
+			feed, err := s.Feed.Changes(t.Context(), cursor+1, 1000)
 			check(t, err)
 			for _, change := range feed.Changes {
 				if cursor++; change.Seq != cursor {
@@ -89,7 +89,7 @@ func TestPollerSeesNoGapAmongConcurrentChanges(t *testing.T) {
 }
 
 func TestStampIsExactlyAsOldAsTheRow(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, s *sqldb.Store) {
+	dbtest.Each(t, func(t *testing.T, s *sqldb.DB) {
 		l := dbtest.NewLink(link.Alias, "sale")
 		l.URL = "0" // the number of edits so far
 		dbtest.Create(t, s, l)
@@ -106,7 +106,7 @@ func TestStampIsExactlyAsOldAsTheRow(t *testing.T) {
 			}
 		})
 		for !edited.Load() {
-			found, err := s.Route(t.Context(), l.Key())
+			found, err := s.Links.Route(t.Context(), l.Key())
 			check(t, err)
 			if found.Route.URL != fmt.Sprint(found.Seq-start.Head) || found.Epoch != start.Epoch {
 				t.Fatalf("edit %s came with %+v, and the edits began at %+v", found.Route.URL, found, start)
@@ -128,10 +128,10 @@ func TestCreatesAddMarkersAtABoundedRate(t *testing.T) {
 }
 
 func TestEpochEndsOnce(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, s *sqldb.Store) {
+	dbtest.Each(t, func(t *testing.T, s *sqldb.DB) {
 		old := head(t, s).Epoch
 		together(8, func(int) {
-			if err := s.EndEpoch(t.Context(), old); err != nil {
+			if err := s.Feed.EndEpoch(t.Context(), old); err != nil {
 				t.Error(err)
 			}
 		})
@@ -139,7 +139,7 @@ func TestEpochEndsOnce(t *testing.T) {
 		if fresh == old {
 			t.Error("the epoch did not end")
 		}
-		check(t, s.EndEpoch(t.Context(), old))
+		check(t, s.Feed.EndEpoch(t.Context(), old))
 		if head(t, s).Epoch != fresh {
 			t.Error("ending the old epoch again ended the new one")
 		}

@@ -11,7 +11,7 @@ import (
 
 // CreateFirstAdmin makes the admin user with the given key, if there is no user
 // yet or AwaitFirstAdmin made the first. It reports whether it did.
-func (s *Store) CreateFirstAdmin(ctx context.Context, hash []byte) (created bool, err error) {
+func (s *UserStore) CreateFirstAdmin(ctx context.Context, hash []byte) (created bool, err error) {
 	err = s.change(ctx, func(tx *changeTx) error {
 		done, err := scanValue[bool](tx.QueryRowContext(ctx,
 			`SELECT EXISTS (SELECT 1 FROM users) AND NOT EXISTS (SELECT 1 FROM settings WHERE name = $1)`, settingKeyAwaited))
@@ -21,13 +21,13 @@ func (s *Store) CreateFirstAdmin(ctx context.Context, hash []byte) (created bool
 		created = true
 		return grantAdminKey(ctx, tx, "first start", hash, false)
 	})
-	return created, step("create the admin", err)
+	return created, wrap("create the admin", err)
 }
 
 // AwaitFirstAdmin makes the admin user if there is no user yet, so that links
 // can have an owner before the first start. That start still makes the key.
-func (s *Store) AwaitFirstAdmin(ctx context.Context) error {
-	return step("create the admin", s.change(ctx, func(tx *changeTx) error {
+func (s *UserStore) AwaitFirstAdmin(ctx context.Context) error {
+	return wrap("create the admin", s.change(ctx, func(tx *changeTx) error {
 		first, err := affected(ctx, tx,
 			`INSERT INTO settings (name, value) SELECT $1, '' WHERE NOT EXISTS (SELECT 1 FROM users)`, settingKeyAwaited)
 		if first > 0 {
@@ -42,7 +42,7 @@ func (s *Store) AwaitFirstAdmin(ctx context.Context) error {
 //
 // With the same key as the last call it changes nothing, so that a restart
 // undoes no revocation or demotion. It reports whether the key exists.
-func (s *Store) ConfigureAdminKey(ctx context.Context, hash []byte) (exists bool, err error) {
+func (s *KeyStore) ConfigureAdminKey(ctx context.Context, hash []byte) (exists bool, err error) {
 	err = s.change(ctx, func(tx *changeTx) error {
 		settings, err := readSettings(ctx, tx)
 		if err != nil {
@@ -60,12 +60,12 @@ func (s *Store) ConfigureAdminKey(ctx context.Context, hash []byte) (exists bool
 		}
 		return grantAdminKey(ctx, tx, "--admin-key", hash, true)
 	})
-	return exists, step("set the admin key", err)
+	return exists, wrap("set the admin key", err)
 }
 
 func grantAdminKey(ctx context.Context, tx *changeTx, name string, hash []byte, configured bool) error {
 	admin, err := findUser(ctx, tx, auth.AdminName)
-	if errs.CauseOf(err) == errs.CauseNotFound {
+	if errs.KindOf(err) == errs.KindNotFound {
 		admin, err = insertUser(ctx, tx, auth.AdminName, auth.RoleAdmin)
 	}
 	if err != nil {

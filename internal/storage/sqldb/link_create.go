@@ -8,34 +8,34 @@ import (
 	"atajo/internal/core/link"
 )
 
-// Draft is a link to create.
-type Draft struct {
+// LinkInsert is a link to create.
+type LinkInsert struct {
 	Link *link.Link
-	// Admin lets an alias replace any deleted link, and not only its owner's.
-	Admin bool
+	// ReplaceAnyDeleted lets an alias replace any deleted link, and not only its owner's.
+	ReplaceAnyDeleted bool
 	// Reuse asks for the owner's plain link to the same target, if there is one.
 	Reuse bool
 	// Accepts, if it is set, asks for any link of the owner's to the same target that it accepts.
 	Accepts func(*link.Link) bool
 
 	// CreateLinks sets one of these.
-	Stored   link.Stamped
-	Taken    bool
-	Twin     *link.Link // stands in for Link, which is not stored
-	NoDomain bool       // the link's domain has been deleted
+	Stored        link.VersionedRoute
+	Taken         bool
+	Reused        *link.Link // stands in for Link, which is not stored
+	DomainDeleted bool       // the link's domain has been deleted
 }
 
-func (d *Draft) wantsTwin() bool {
+func (d *LinkInsert) wantsTwin() bool {
 	return d.Link.Owner != 0 && (d.Accepts != nil || d.Reuse && d.Link.Plain())
 }
 
-// CreateLinks durably stores each draft whose code is free, in order. Calls
+// Create durably stores each draft whose code is free, in order. Calls
 // that overlap share a commit, and so share a failure.
-func (s *Store) CreateLinks(ctx context.Context, drafts []*Draft) error {
-	return step("create links", s.creates.join(ctx, drafts, s.insertDrafts))
+func (s *LinkStore) Create(ctx context.Context, drafts []*LinkInsert) error {
+	return wrap("create links", s.creates.submit(ctx, drafts, s.insertDrafts))
 }
 
-func (s *Store) insertDrafts(ctx context.Context, drafts []*Draft) error {
+func (s *LinkStore) insertDrafts(ctx context.Context, drafts []*LinkInsert) error {
 	insert := func(tx *changeTx) error {
 		stored, err := insertInOrder(ctx, tx, drafts)
 		if err != nil {
@@ -49,12 +49,12 @@ func (s *Store) insertDrafts(ctx context.Context, drafts []*Draft) error {
 		// Read before the commit, so that any edit gets a higher number.
 		version, err := tx.publish(ctx)
 		for _, d := range stored {
-			d.Stored = link.Stamped{Route: new(d.Link.Route), Version: version}
+			d.Stored = link.VersionedRoute{Route: new(d.Link.Route), Version: version}
 		}
 		return err
 	}
 	// Usual creates depend on no other row, so nodes need not take turns for them.
-	if slices.ContainsFunc(drafts, func(d *Draft) bool {
+	if slices.ContainsFunc(drafts, func(d *LinkInsert) bool {
 		return d.Link.Kind != link.Generated || d.wantsTwin() || d.Link.Domain != link.DefaultDomain
 	}) {
 		return s.change(ctx, insert)
@@ -64,13 +64,13 @@ func (s *Store) insertDrafts(ctx context.Context, drafts []*Draft) error {
 
 // insertInOrder inserts many drafts at once, but all that come before one with
 // a wish for a twin first, since they may be its twin.
-func insertInOrder(ctx context.Context, tx *changeTx, drafts []*Draft) (stored []*Draft, err error) {
-	var run []*Draft
+func insertInOrder(ctx context.Context, tx *changeTx, drafts []*LinkInsert) (stored []*LinkInsert, err error) {
+	var run []*LinkInsert
 	flush := func() error {
 		if err := clearWay(ctx, tx, run); err != nil {
 			return err
 		}
-		inserted, err := insertRows(ctx, tx, slices.DeleteFunc(run, func(d *Draft) bool { return d.Taken }))
+		inserted, err := insertRows(ctx, tx, slices.DeleteFunc(run, func(d *LinkInsert) bool { return d.Taken }))
 		stored, run = append(stored, inserted...), nil
 		return err
 	}
@@ -86,11 +86,11 @@ func insertInOrder(ctx context.Context, tx *changeTx, drafts []*Draft) (stored [
 			if err := flush(); err != nil {
 				return nil, err
 			}
-			if d.Twin, err = findTwin(ctx, tx, d); err != nil {
+			if d.Reused, err = findTwin(ctx, tx, d); err != nil {
 				return nil, err
 			}
 		}
-		if d.NoDomain = !domains[d.Link.Domain]; !d.NoDomain && d.Twin == nil {
+		if d.DomainDeleted = !domains[d.Link.Domain]; !d.DomainDeleted && d.Reused == nil {
 			run = append(run, d)
 		}
 	}
@@ -100,7 +100,7 @@ func insertInOrder(ctx context.Context, tx *changeTx, drafts []*Draft) (stored [
 
 // insertRows leaves it to the unique key to decide who gets a code, and returns
 // the drafts that got theirs.
-func insertRows(ctx context.Context, tx *changeTx, drafts []*Draft) (stored []*Draft, err error) {
+func insertRows(ctx context.Context, tx *changeTx, drafts []*LinkInsert) (stored []*LinkInsert, err error) {
 	rows := make([][]any, len(drafts))
 	for i, d := range drafts {
 		l := d.Link

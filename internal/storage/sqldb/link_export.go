@@ -39,14 +39,14 @@ type longerRow struct {
 
 func (r longerRow) Scan(dest ...any) error { return r.scanner.Scan(append(dest, r.more...)...) }
 
-// EachLink visits the links of one owner, or with 0 all links and all deleted
+// Each visits the links of one owner, or with 0 all links and all deleted
 // ones. It reads page by page, so a slow visitor holds no connection, and a link
 // that is created meanwhile may be missed.
 //
 // Live links come oldest first, and aliases last. An alias may be added beside
 // a code that folds to it, but not the other way round, so only this order is
 // sure to import again.
-func (s *Store) EachLink(ctx context.Context, owner int64, visit func(*link.Link) error) error {
+func (s *LinkStore) Each(ctx context.Context, owner int64, visit func(*link.Link) error) error {
 	for _, aliases := range []bool{false, true} {
 		if err := s.eachLinkOf(ctx, exportGroup{owner: owner, aliases: aliases}, visit); err != nil {
 			return err
@@ -67,12 +67,12 @@ type exportGroup struct {
 	aliases, deleted bool
 }
 
-func (s *Store) eachLinkOf(ctx context.Context, group exportGroup, visit func(*link.Link) error) error {
+func (s *LinkStore) eachLinkOf(ctx context.Context, group exportGroup, visit func(*link.Link) error) error {
 	var last *link.Link
 	for {
 		page, err := s.exportPage(ctx, group, last)
 		if err != nil {
-			return step("read links", err)
+			return wrap("read links", err)
 		}
 		for _, last = range page {
 			if err := visit(last); err != nil {
@@ -86,7 +86,7 @@ func (s *Store) eachLinkOf(ctx context.Context, group exportGroup, visit func(*l
 }
 
 // exportPage returns the links that follow last, which is nil for the first page.
-func (s *Store) exportPage(ctx context.Context, group exportGroup, last *link.Link) ([]*link.Link, error) {
+func (s *LinkStore) exportPage(ctx context.Context, group exportGroup, last *link.Link) ([]*link.Link, error) {
 	ctx, cancel := context.WithTimeout(ctx, exportPatience)
 	defer cancel()
 	var w where

@@ -9,39 +9,39 @@ import (
 	"atajo/internal/lib/pace"
 )
 
-// Arrival is a link that an import brings. The Owner of a deleted one is the
+// LinkImport is a link that an import brings. The Owner of a deleted one is the
 // user for whom its code stays reserved.
-type Arrival struct {
+type LinkImport struct {
 	Link *link.Link
-	// Mark stands for the row of a file that gave the link no code, or is 0. It
+	// RowHash stands for the row of a file that gave the link no code, or is 0. It
 	// is stored, so that a later run can tell that the row is done.
-	Mark int64
-	// LookOnly asks only whether the link has a Rival.
-	LookOnly bool
+	RowHash int64
+	// CheckOnly asks only whether the link has a Rival.
+	CheckOnly bool
 
 	// ImportLinks sets at most one of these. With none, the link is stored.
-	Twin  *link.Link // has the same Mark
-	Rival *link.Link // has the code, or an alias that would be shadowed
-	Raced bool       // a link that was created meanwhile has the code
+	SameRow  *link.Link // has the same Mark
+	Conflict *link.Link // has the code, or an alias that would be shadowed
+	Raced    bool       // a link that was created meanwhile has the code
 
 	// Revived says that the link took the place of one that its owner had deleted.
 	// If that was an alias in another case, the link has become an alias.
 	Revived bool
 }
 
-// ImportLinks durably stores each arrival whose code is free, in order and in
+// Import durably stores each arrival whose code is free, in order and in
 // one transaction. Other changes wait for that, so pass about a thousand at most.
 //
 // One marker in the change feed stands for all new codes, since a million would
 // push out every real change.
-func (s *Store) ImportLinks(ctx context.Context, arrivals []*Arrival) error {
+func (s *LinkStore) Import(ctx context.Context, arrivals []*LinkImport) error {
 	known := newSurvey(arrivals)
-	if s.rehearses != nil {
-		if err := known.read(ctx, s.rehearses.reads, &s.rehearses.dialect); err != nil {
-			return step("import links", err)
+	if s.dryRunOf != nil {
+		if err := known.read(ctx, s.dryRunOf.reads, &s.dryRunOf.dialect); err != nil {
+			return wrap("import links", err)
 		}
 	}
-	return step("import links", s.change(ctx, func(tx *changeTx) error {
+	return wrap("import links", s.change(ctx, func(tx *changeTx) error {
 		tx.pacer = pace.New()
 		if err := requireDomains(ctx, tx, arrivals); err != nil {
 			return err
@@ -64,7 +64,7 @@ func (s *Store) ImportLinks(ctx context.Context, arrivals []*Arrival) error {
 }
 
 // requireDomains fails if the domain of a live link has been deleted.
-func requireDomains(ctx context.Context, tx *changeTx, arrivals []*Arrival) error {
+func requireDomains(ctx context.Context, tx *changeTx, arrivals []*LinkImport) error {
 	checked := []int64{link.DefaultDomain}
 	for _, a := range arrivals {
 		if a.Link.Deleted || slices.Contains(checked, a.Link.Domain) {
@@ -82,7 +82,7 @@ func requireDomains(ctx context.Context, tx *changeTx, arrivals []*Arrival) erro
 	return nil
 }
 
-func insertArrivals(ctx context.Context, tx *changeTx, arrivals []*Arrival) error {
+func insertArrivals(ctx context.Context, tx *changeTx, arrivals []*LinkImport) error {
 	rows := make([][]any, len(arrivals))
 	for i, a := range arrivals {
 		l := a.Link
@@ -91,7 +91,7 @@ func insertArrivals(ctx context.Context, tx *changeTx, arrivals []*Arrival) erro
 			owner, formerOwner = formerOwner, owner
 		}
 		rows[i] = append(editableValues(l), l.ID, l.Domain, l.Key().Code, l.Code, int64(l.Kind), nullID(owner), l.CreatedAt.UnixMilli(),
-			nullID(formerOwner), l.Deleted, nullID(a.Mark))
+			nullID(formerOwner), l.Deleted, nullID(a.RowHash))
 	}
 	inserted, err := tx.execEach(ctx, `
 		INSERT INTO links (`+editableColumns+`, id, domain_id, key, code, kind, owner_id, created_at, former_owner_id, deleted, import_mark)
@@ -127,14 +127,14 @@ func insertArrivals(ctx context.Context, tx *changeTx, arrivals []*Arrival) erro
 	return insertTags(ctx, tx, links...)
 }
 
-// DomainForDeletedCodes returns the ID of the named domain. One that was never
+// IDForDeletedCodes returns the ID of the named domain. One that was never
 // added gets the row of a deleted domain, which only keeps its codes reserved.
-func (s *Store) DomainForDeletedCodes(ctx context.Context, name string) (id int64, err error) {
+func (s *DomainStore) IDForDeletedCodes(ctx context.Context, name string) (id int64, err error) {
 	err = s.changePolicy(ctx, func(tx *changeTx) error {
 		id, err = scanValue[int64](tx.QueryRowContext(ctx, `
 			INSERT INTO domains (id, name, root_url, not_found_url, retired) VALUES ((SELECT MAX(id) + 1 FROM domains), $1, '', '', TRUE)
 			ON CONFLICT (name) DO UPDATE SET name = excluded.name RETURNING id`, name))
 		return err
 	})
-	return id, step("save domain", err)
+	return id, wrap("save domain", err)
 }

@@ -43,10 +43,10 @@ func (q LinkQuery) PositionOf(l *link.Link) Position {
 	return Position{Rank: l.CreatedAt.UnixMilli(), ID: l.ID}
 }
 
-// Links returns a page of links. Newest first, by owner, tag or domain, a page is
+// List returns a page of links. Newest first, by owner, tag or domain, a page is
 // a range of an index and costs the same at any depth and size. A search, a status
 // and the order by clicks take a scan, which may end in ErrScanTooLong or ErrScansBusy.
-func (s *Store) Links(ctx context.Context, q LinkQuery) (links []*link.Link, err error) {
+func (s *LinkStore) List(ctx context.Context, q LinkQuery) (links []*link.Link, err error) {
 	q.Policy = cmp.Or(q.Policy, &link.Policy{})
 	if (q.Status == link.StatusBlocked && len(q.Policy.Blocked) == 0) || (q.Status == link.StatusSuspended && len(q.Policy.Suspended) == 0) {
 		return nil, nil
@@ -55,7 +55,7 @@ func (s *Store) Links(ctx context.Context, q LinkQuery) (links []*link.Link, err
 		links, err = sc.links(ctx, q)
 		return err
 	})
-	return links, step("list links", err)
+	return links, wrap("list links", err)
 }
 
 func (sc *scan) links(ctx context.Context, q LinkQuery) ([]*link.Link, error) {

@@ -13,11 +13,11 @@ import (
 )
 
 // wantListed follows a query through pages of two links.
-func wantListed(t *testing.T, s *sqldb.Store, q sqldb.LinkQuery, want ...string) {
+func wantListed(t *testing.T, s *sqldb.DB, q sqldb.LinkQuery, want ...string) {
 	t.Helper()
 	var got []string
 	for q.Limit = 2; len(got) <= len(want); {
-		page, err := s.Links(t.Context(), q)
+		page, err := s.Links.List(t.Context(), q)
 		check(t, err)
 		if len(page) == 0 {
 			break
@@ -33,7 +33,7 @@ func wantListed(t *testing.T, s *sqldb.Store, q sqldb.LinkQuery, want ...string)
 }
 
 func TestPagingPassesEqualRanksOnce(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, s *sqldb.Store) {
+	dbtest.Each(t, func(t *testing.T, s *sqldb.DB) {
 		users := []auth.User{addUser(t, s, "ana", auth.RoleMember), addUser(t, s, "ben", auth.RoleMember)}
 		var links []*link.Link
 		for i, age := range []time.Duration{0, 1, 1, 1, 1, 1, 2} {
@@ -52,7 +52,7 @@ func TestPagingPassesEqualRanksOnce(t *testing.T) {
 }
 
 func TestListByStatus(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, s *sqldb.Store) {
+	dbtest.Each(t, func(t *testing.T, s *sqldb.DB) {
 		add := func(code string, expiresAt time.Time, disabled bool) {
 			l := dbtest.NewLink(link.Alias, code)
 			l.CreatedAt, l.ExpiresAt, l.Disabled = noon, expiresAt, disabled
@@ -72,7 +72,7 @@ func TestListByStatus(t *testing.T) {
 }
 
 func TestSearchIsLiteralAndIgnoresCase(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, s *sqldb.Store) {
+	dbtest.Each(t, func(t *testing.T, s *sqldb.DB) {
 		add := func(kind link.Kind, code, title, path string, tags ...string) {
 			l := dbtest.NewLink(kind, code)
 			l.Title, l.URL, l.Tags = title, l.URL+path, tags
@@ -111,7 +111,7 @@ func TestSearchIsLiteralAndIgnoresCase(t *testing.T) {
 }
 
 func TestTagsFollowEditsAndDeletes(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, s *sqldb.Store) {
+	dbtest.Each(t, func(t *testing.T, s *sqldb.DB) {
 		ana, ben := addUser(t, s, "ana", auth.RoleMember), addUser(t, s, "ben", auth.RoleMember)
 		add := func(owner auth.User, code string, tags ...string) {
 			l := owned(owner, link.Alias, code)
@@ -129,7 +129,7 @@ func TestTagsFollowEditsAndDeletes(t *testing.T) {
 			"":    {{Name: "both", Links: 2}, {Name: "new", Links: 1}},
 			"new": {{Name: "red", Links: 1}},
 		} {
-			if got, err := s.Tags(t.Context(), ana.ID, after, 2); err != nil || !slices.Equal(got, want) {
+			if got, err := s.Tags.List(t.Context(), ana.ID, after, 2); err != nil || !slices.Equal(got, want) {
 				t.Errorf("Tags after %q = %v, %v; want %v", after, got, err, want)
 			}
 		}

@@ -36,7 +36,7 @@ func targetHash(owner, domain int64, url string, plain bool) int64 {
 
 // findTwin returns the oldest link that can stand in for a draft, or nil. The
 // twin of an alias must have that alias.
-func findTwin(ctx context.Context, tx *changeTx, d *Draft) (*link.Link, error) {
+func findTwin(ctx context.Context, tx *changeTx, d *LinkInsert) (*link.Link, error) {
 	l := d.Link
 	if l.Kind == link.Alias {
 		return findAliasTwin(ctx, tx, d)
@@ -60,7 +60,7 @@ func findTwin(ctx context.Context, tx *changeTx, d *Draft) (*link.Link, error) {
 	return nil, err
 }
 
-func findAliasTwin(ctx context.Context, tx *changeTx, d *Draft) (*link.Link, error) {
+func findAliasTwin(ctx context.Context, tx *changeTx, d *LinkInsert) (*link.Link, error) {
 	l, err := findLink(ctx, tx, d.Link.Domain, d.Link.Code)
 	if errors.Is(err, link.ErrNotFound) {
 		return nil, nil
@@ -71,7 +71,7 @@ func findAliasTwin(ctx context.Context, tx *changeTx, d *Draft) (*link.Link, err
 	return l, nil
 }
 
-func (d *Draft) accepts(l *link.Link) bool {
+func (d *LinkInsert) accepts(l *link.Link) bool {
 	if d.Accepts == nil {
 		return l.Plain()
 	}

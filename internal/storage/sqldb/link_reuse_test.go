@@ -19,7 +19,7 @@ func TestReuseHashNeverChanges(t *testing.T) {
 	ana := auth.User{ID: 1, Name: "ana"}
 	abroad, disabled := owned(ana, link.Alias, "abroad"), owned(ana, link.Alias, "disabled")
 	abroad.Domain, disabled.Disabled = 1, true
-	check(t, s.SaveDomain(t.Context(), func(*link.Policy) (link.Domain, error) { return link.Domain{Name: "go.example"}, nil }))
+	check(t, s.Domains.Save(t.Context(), func(*link.Policy) (link.Domain, error) { return link.Domain{Name: "go.example"}, nil }))
 	for _, l := range []*link.Link{owned(ana, link.Alias, "plain"), abroad, disabled, dbtest.NewLink(link.Alias, "anonymous")} {
 		dbtest.Create(t, s, l)
 	}

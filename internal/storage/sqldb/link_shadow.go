@@ -15,8 +15,8 @@ type occupant struct {
 	formerOwner sql.NullInt64
 }
 
-func (o occupant) yieldsTo(d *Draft) bool {
-	return o.deleted && (d.Admin || (o.formerOwner.Valid && o.formerOwner.Int64 == d.Link.Owner))
+func (o occupant) yieldsTo(d *LinkInsert) bool {
+	return o.deleted && (d.ReplaceAnyDeleted || (o.formerOwner.Valid && o.formerOwner.Int64 == d.Link.Owner))
 }
 
 // rivals returns the keys whose rows could stand in the way of a link, without
@@ -32,7 +32,7 @@ func rivals(l *link.Link) []link.Key {
 // clearWay marks as taken each draft that would shadow a link, or be shadowed:
 // an alias that is spelled like another code, and another code that folds to an
 // alias. It removes the deleted links that aliases may replace.
-func clearWay(ctx context.Context, tx *changeTx, drafts []*Draft) error {
+func clearWay(ctx context.Context, tx *changeTx, drafts []*LinkInsert) error {
 	var keys []link.Key
 	for _, d := range drafts {
 		keys = append(keys, rivals(d.Link)...)

@@ -18,14 +18,14 @@ type survey struct {
 	byMark map[int64]*link.Link
 }
 
-func newSurvey(arrivals []*Arrival) *survey {
+func newSurvey(arrivals []*LinkImport) *survey {
 	s := &survey{codes: map[int64][]string{}, byKey: make(map[link.Key]*link.Link, len(arrivals)), byMark: map[int64]*link.Link{}}
 	for _, a := range arrivals {
 		for _, key := range spellings(a.Link) {
 			s.codes[key.Domain] = append(s.codes[key.Domain], key.Code)
 		}
-		if a.Mark != 0 {
-			s.marks = append(s.marks, a.Mark)
+		if a.RowHash != 0 {
+			s.marks = append(s.marks, a.RowHash)
 		}
 	}
 	return s
@@ -66,13 +66,13 @@ func jsonArray[T string | int64](values []T) string {
 
 // admit returns the arrivals to insert and the deleted links that they replace,
 // and tells each of the others why it stays out.
-func (s *survey) admit(arrivals []*Arrival) (admitted []*Arrival, replaced []link.Key) {
+func (s *survey) admit(arrivals []*LinkImport) (admitted []*LinkImport, replaced []link.Key) {
 	for _, a := range arrivals {
-		if a.Twin = s.byMark[a.Mark]; a.Twin != nil {
+		if a.SameRow = s.byMark[a.RowHash]; a.SameRow != nil {
 			continue
 		}
 		var yielding []link.Key
-		if a.Rival, yielding = s.rival(a.Link); a.Rival != nil || a.LookOnly {
+		if a.Conflict, yielding = s.rival(a.Link); a.Conflict != nil || a.CheckOnly {
 			continue
 		}
 		for _, key := range yielding {
@@ -84,8 +84,8 @@ func (s *survey) admit(arrivals []*Arrival) (admitted []*Arrival, replaced []lin
 		}
 		a.Revived = len(yielding) > 0
 		admitted, replaced = append(admitted, a), append(replaced, yielding...)
-		if s.byKey[a.Link.Key()] = a.Link; a.Mark != 0 {
-			s.byMark[a.Mark] = a.Link
+		if s.byKey[a.Link.Key()] = a.Link; a.RowHash != 0 {
+			s.byMark[a.RowHash] = a.Link
 		}
 	}
 	return admitted, replaced

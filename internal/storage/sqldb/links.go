@@ -8,21 +8,43 @@ import (
 
 	"atajo/internal/core/click"
 	"atajo/internal/core/link"
+	"atajo/internal/lib/ratelimit"
 )
 
+// LinkStore reads and writes links.
+type LinkStore struct {
+	*engine
+	rollups *RollupStore
+	creates batcher[*LinkInsert]
+	markers *ratelimit.Buckets // limits the markers that creates add to the change feed
+
+	// dryRunOf is the real database, if this one is the temporary database of a dry run.
+	dryRunOf *engine
+}
+
+func newLinkStore(e *engine, rollups *RollupStore) *LinkStore {
+	markerRate := ratelimit.Rate{N: markerBurst, Per: markerBurst * markerInterval}
+	return &LinkStore{
+		engine:  e,
+		rollups: rollups,
+		creates: batcher[*LinkInsert]{spacing: &spacing{}},
+		markers: ratelimit.NewBuckets(markerRate, 1),
+	}
+}
+
 // Route looks up a key for a visit. It also finds deleted links.
-func (s *Store) Route(ctx context.Context, key link.Key) (link.Stamped, error) {
+func (s *LinkStore) Route(ctx context.Context, key link.Key) (link.VersionedRoute, error) {
 	return findRoute(ctx, s.lookups, key)
 }
 
 // Route is Store.Route, as of whatever the standby has replayed.
-func (r *Replica) Route(ctx context.Context, key link.Key) (link.Stamped, error) {
+func (r *Replica) Route(ctx context.Context, key link.Key) (link.VersionedRoute, error) {
 	return findRoute(ctx, r.lookups, key)
 }
 
-func findRoute(ctx context.Context, q querier, key link.Key) (link.Stamped, error) {
+func findRoute(ctx context.Context, q querier, key link.Key) (link.VersionedRoute, error) {
 	var (
-		found link.Stamped
+		found link.VersionedRoute
 		row   routeRow
 	)
 	// One statement, so that the stamp is exactly as old as the row.
@@ -31,18 +53,18 @@ func findRoute(ctx context.Context, q querier, key link.Key) (link.Stamped, erro
 		FROM feed_head h LEFT JOIN links l ON l.domain_id = $1 AND l.key = $2 WHERE h.id = 1`,
 		key.Domain, key.Code).Scan(append(row.fields(), &found.Epoch, &found.Seq, &found.Nonce)...)
 	if err != nil {
-		return link.Stamped{}, step("look up link", err)
+		return link.VersionedRoute{}, wrap("look up link", err)
 	}
 	if row.id.Valid {
 		found.Route = new(link.Route)
 		*found.Route, err = row.route()
 	}
-	return found, step("look up link", err)
+	return found, wrap("look up link", err)
 }
 
-// Link returns the link that has the given code, or the alias that has it in
+// Find returns the link that has the given code, or the alias that has it in
 // another case. If there is none, or it is deleted, the error is link.ErrNotFound.
-func (s *Store) Link(ctx context.Context, domain int64, code string) (*link.Link, error) {
+func (s *LinkStore) Find(ctx context.Context, domain int64, code string) (*link.Link, error) {
 	return findLink(ctx, s.reads, domain, code)
 }
 
@@ -55,21 +77,21 @@ func findLink(ctx context.Context, q querier, domain int64, code string) (*link.
 	if errors.Is(err, sql.ErrNoRows) || (err == nil && l.Deleted) {
 		return nil, link.ErrNotFound
 	}
-	return l, step("read link", err)
+	return l, wrap("read link", err)
 }
 
-// LinkByID returns the link with the given ID, or link.ErrNotFound.
-func (s *Store) LinkByID(ctx context.Context, id int64) (*link.Link, error) {
+// FindByID returns the link with the given ID, or link.ErrNotFound.
+func (s *LinkStore) FindByID(ctx context.Context, id int64) (*link.Link, error) {
 	l, err := scanLink(s.reads.QueryRowContext(ctx, `SELECT `+linkColumns+` FROM links l `+linkJoins+` WHERE l.id = $1 AND NOT l.deleted`, id))
 	if errors.Is(err, sql.ErrNoRows) {
 		return nil, link.ErrNotFound
 	}
-	return l, step("read link", err)
+	return l, wrap("read link", err)
 }
 
-// UpdateLink finds a link as Link does, lets edit change it, and stores the
+// Update finds a link as Link does, lets edit change it, and stores the
 // result. An error from edit is returned as it is, and nothing changes.
-func (s *Store) UpdateLink(ctx context.Context, domain int64, code string, edit func(*link.Link) error) (*link.Link, error) {
+func (s *LinkStore) Update(ctx context.Context, domain int64, code string, edit func(*link.Link) error) (*link.Link, error) {
 	var l *link.Link
 	err := s.change(ctx, func(tx *changeTx) (err error) {
 		if l, err = findLink(ctx, tx, domain, code); err != nil {
@@ -98,12 +120,12 @@ func rewriteLink(ctx context.Context, tx *changeTx, l *link.Link) error {
 	tx.touch(key)
 	_, err := tx.ExecContext(ctx, `UPDATE links SET (`+editableColumns+`) = ($1, $2, $3, $4, $5, $6, $7, $8, $9)
 		WHERE domain_id = $10 AND key = $11`, append(editableValues(l), key.Domain, key.Code)...)
-	return step("update link", err)
+	return wrap("update link", err)
 }
 
-// DeleteLink finds a link as Link does, and deletes it unless allow returns an
+// Delete finds a link as Link does, and deletes it unless allow returns an
 // error. The code stays reserved for the link's owner, unless the link is locked.
-func (s *Store) DeleteLink(ctx context.Context, domain int64, code string, allow func(*link.Link) error) error {
+func (s *LinkStore) Delete(ctx context.Context, domain int64, code string, allow func(*link.Link) error) error {
 	var l *link.Link
 	err := s.change(ctx, func(tx *changeTx) (err error) {
 		if l, err = findLink(ctx, tx, domain, code); err != nil {
@@ -112,13 +134,13 @@ func (s *Store) DeleteLink(ctx context.Context, domain int64, code string, allow
 		if err := allow(l); err != nil {
 			return err
 		}
-		return step("delete link", emptyLink(ctx, tx, l))
+		return wrap("delete link", emptyLink(ctx, tx, l))
 	})
 	if err != nil {
 		return err
 	}
-	if l.Opts().Branches() {
-		_ = s.deleteTallies(ctx, click.OfLink(l.ID)) // they name its targets; failing this, the pruner removes them
+	if l.Opts().HasRulesOrSplit() {
+		_ = s.rollups.deleteTallies(ctx, click.OfLink(l.ID)) // they name its targets; failing this, the pruner removes them
 	}
 	s.logErasure.request()
 	return nil
@@ -141,7 +163,7 @@ func emptyLink(ctx context.Context, tx *changeTx, l *link.Link) error {
 	// The second entry has the pruner come back for clicks that were held up on their way.
 	now := time.Now()
 	if _, err := tx.ExecContext(ctx, `INSERT INTO deleted_links (deleted_at, link_id) VALUES ($2, $1), ($3, $1)`,
-		l.ID, now.UnixMilli(), now.Add(LedgerMemory).UnixMilli()); err != nil {
+		l.ID, now.UnixMilli(), now.Add(LedgerRetention).UnixMilli()); err != nil {
 		return err
 	}
 	return deleteTags(ctx, tx, l)

@@ -14,7 +14,7 @@ import (
 //go:embed migrations
 var migrations embed.FS
 
-func (s *Store) migrate(ctx context.Context) error {
+func (s *DB) migrate(ctx context.Context) error {
 	files, err := fs.Sub(migrations, s.dialect.migrations)
 	if err != nil {
 		return err
@@ -28,11 +28,11 @@ func (s *Store) migrate(ctx context.Context) error {
 	have, want, err := provider.GetVersions(ctx)
 	switch {
 	case err != nil:
-		return step("read schema version", err)
+		return wrap("read schema version", err)
 	case have > want:
 		return fmt.Errorf("the database is from a newer version of Atajo (schema %d, and this version knows %d); upgrade Atajo", have, want)
 	case have < want:
 		_, err = provider.Up(ctx)
 	}
-	return step("migrate", err)
+	return wrap("migrate", err)
 }

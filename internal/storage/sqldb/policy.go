@@ -9,9 +9,19 @@ import (
 	"atajo/internal/core/link"
 )
 
+// DomainStore writes domains. They are read as part of the policy.
+type DomainStore struct {
+	*engine
+}
+
+// BlockStore reads and writes blocked hosts.
+type BlockStore struct {
+	*engine
+}
+
 // Policy returns the domains, blocked hosts and suspended users. The default
 // domain has no name here.
-func (s *Store) Policy(ctx context.Context) (*link.Policy, error) {
+func (s *DB) Policy(ctx context.Context) (*link.Policy, error) {
 	return readPolicy(ctx, s.feed)
 }
 
@@ -46,23 +56,23 @@ func readPolicy(ctx context.Context, q querier) (*link.Policy, error) {
 		UNION ALL SELECT 'version', policy_version, '', '', '' FROM feed_head
 		UNION ALL SELECT 'blocked', 0, host, '', '' FROM blocked_hosts
 		UNION ALL SELECT 'suspended', id, '', '', '' FROM users WHERE suspended`)
-	return p, step("read domains and blocks", err)
+	return p, wrap("read domains and blocks", err)
 }
 
 // changePolicy is change for what Policy returns. It makes every node read that again.
-func (s *Store) changePolicy(ctx context.Context, do func(*changeTx) error) error {
+func (s *engine) changePolicy(ctx context.Context, do func(*changeTx) error) error {
 	return s.change(ctx, func(tx *changeTx) error {
 		if err := do(tx); err != nil {
 			return err
 		}
 		_, err := tx.ExecContext(ctx, `UPDATE feed_head SET policy_version = policy_version + 1`)
-		return step("write change feed", err)
+		return wrap("write change feed", err)
 	})
 }
 
-// SaveDomain stores the domain that decide returns, given the present policy.
+// Save stores the domain that decide returns, given the present policy.
 // A domain with a name is added unless it is there, and one without is the default.
-func (s *Store) SaveDomain(ctx context.Context, decide func(*link.Policy) (link.Domain, error)) error {
+func (s *DomainStore) Save(ctx context.Context, decide func(*link.Policy) (link.Domain, error)) error {
 	return s.changePolicy(ctx, func(tx *changeTx) error {
 		policy, err := readPolicy(ctx, tx)
 		if err != nil {
@@ -76,14 +86,14 @@ func (s *Store) SaveDomain(ctx context.Context, decide func(*link.Policy) (link.
 			INSERT INTO domains (id, name, root_url, not_found_url, retired) VALUES ((SELECT MAX(id) + 1 FROM domains), $1, $2, $3, FALSE)
 			ON CONFLICT (name) DO UPDATE SET root_url = excluded.root_url, not_found_url = excluded.not_found_url, retired = FALSE`,
 			d.Name, d.RootURL, d.NotFoundURL)
-		return step("save domain", err)
+		return wrap("save domain", err)
 	})
 }
 
-// DeleteDomain deletes a domain that has no links. Its deleted codes stay
+// Delete deletes a domain that has no links. Its deleted codes stay
 // reserved, in case it is added again.
-func (s *Store) DeleteDomain(ctx context.Context, d link.Domain) error {
-	return step("delete domain", s.changePolicy(ctx, func(tx *changeTx) error {
+func (s *DomainStore) Delete(ctx context.Context, d link.Domain) error {
+	return wrap("delete domain", s.changePolicy(ctx, func(tx *changeTx) error {
 		used, err := scanValue[bool](tx.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM links WHERE domain_id <> 0 AND domain_id = $1 AND NOT deleted)`, d.ID))
 		if err != nil {
 			return err
@@ -102,10 +112,10 @@ type BlockedHost struct {
 	CreatedAt time.Time
 }
 
-// BlockedHosts returns the blocked hosts that sort after the given one, in order.
-func (s *Store) BlockedHosts(ctx context.Context, after string, limit int) ([]BlockedHost, error) {
+// List returns the blocked hosts that sort after the given one, in order.
+func (s *BlockStore) List(ctx context.Context, after string, limit int) ([]BlockedHost, error) {
 	hosts, err := collect(ctx, s.reads, scanBlockedHost, `SELECT host, created_at FROM blocked_hosts WHERE host > $1 ORDER BY host LIMIT $2`, after, limit)
-	return hosts, step("list blocked hosts", err)
+	return hosts, wrap("list blocked hosts", err)
 }
 
 func scanBlockedHost(row scanner) (b BlockedHost, err error) {
@@ -115,20 +125,20 @@ func scanBlockedHost(row scanner) (b BlockedHost, err error) {
 	return b, err
 }
 
-// BlockHost blocks a host, unless it is blocked already.
-func (s *Store) BlockHost(ctx context.Context, host string) (b BlockedHost, err error) {
+// Add blocks a host, unless it is blocked already.
+func (s *BlockStore) Add(ctx context.Context, host string) (b BlockedHost, err error) {
 	err = s.changePolicy(ctx, func(tx *changeTx) error {
 		b, err = scanBlockedHost(tx.QueryRowContext(ctx, `
 			INSERT INTO blocked_hosts (host, created_at) VALUES ($1, $2)
 			ON CONFLICT (host) DO UPDATE SET host = excluded.host RETURNING host, created_at`, host, time.Now().UnixMilli()))
 		return err
 	})
-	return b, step("block host", err)
+	return b, wrap("block host", err)
 }
 
-// UnblockHost lifts a block.
-func (s *Store) UnblockHost(ctx context.Context, host string) error {
-	return step("unblock host", s.changePolicy(ctx, func(tx *changeTx) error {
+// Remove lifts a block.
+func (s *BlockStore) Remove(ctx context.Context, host string) error {
+	return wrap("unblock host", s.changePolicy(ctx, func(tx *changeTx) error {
 		n, err := affected(ctx, tx, `DELETE FROM blocked_hosts WHERE host = $1`, host)
 		if err == nil && n == 0 {
 			return errs.NotFound("%s is not on the list of blocked hosts", host)

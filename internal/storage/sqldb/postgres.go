@@ -58,7 +58,7 @@ func postgresDialect() dialect {
 }
 
 // OpenPostgres opens a database, which any number of nodes may do at once.
-func OpenPostgres(ctx context.Context, p Postgres, mode Mode) (*Store, error) {
+func OpenPostgres(ctx context.Context, p Postgres, mode Mode) (*DB, error) {
 	config, err := p.parse()
 	if err != nil {
 		return nil, err
@@ -72,7 +72,7 @@ func OpenPostgres(ctx context.Context, p Postgres, mode Mode) (*Store, error) {
 		writes:  p.pool(config, "writes", 3),
 		clicks:  p.pool(config, "clicks", 2),
 	}
-	s := &Store{dialect: postgresDialect(), scanTurns: make(chan struct{}, 2), pools: pools}
+	s := newDB(&engine{dialect: postgresDialect(), scanTurns: make(chan struct{}, 2), pools: pools})
 	if err := s.setUpPostgres(ctx, p, mode); err != nil {
 		_ = pools.close()
 		return nil, fmt.Errorf("open the database %q on %s:%d: %w", config.Database, config.Host, config.Port, err)
@@ -81,7 +81,7 @@ func OpenPostgres(ctx context.Context, p Postgres, mode Mode) (*Store, error) {
 }
 
 // setUpPostgres holds a lock, so that nodes that start together take turns.
-func (s *Store) setUpPostgres(ctx context.Context, p Postgres, mode Mode) error {
+func (s *DB) setUpPostgres(ctx context.Context, p Postgres, mode Mode) error {
 	conn, err := s.clicks.Conn(ctx)
 	if err != nil {
 		return innermost(err)

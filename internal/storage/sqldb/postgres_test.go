@@ -129,11 +129,11 @@ func TestOpeningWhatMustExistCreatesNothing(t *testing.T) {
 func TestPartitionsShareTheLinksAndAreFixedAtTheFirstStart(t *testing.T) {
 	url := servers.Postgres(t)
 	s := dbtest.OpenPostgres(t, sqldb.Postgres{URL: url, Partitions: 4})
-	var drafts []*sqldb.Draft
+	var drafts []*sqldb.LinkInsert
 	for i := range 100 {
-		drafts = append(drafts, &sqldb.Draft{Link: dbtest.NewLink(link.Generated, fmt.Sprintf("%07d", i))})
+		drafts = append(drafts, &sqldb.LinkInsert{Link: dbtest.NewLink(link.Generated, fmt.Sprintf("%07d", i))})
 	}
-	check(t, s.CreateLinks(t.Context(), drafts))
+	check(t, s.Links.Create(t.Context(), drafts))
 	if used := openRaw(t, "pgx", url).rows(`SELECT DISTINCT tableoid::regclass::text FROM links`); len(used) != 4 {
 		t.Errorf("the links are in %q; want 4 partitions", used)
 	}
@@ -144,7 +144,7 @@ func TestPartitionsShareTheLinksAndAreFixedAtTheFirstStart(t *testing.T) {
 	}
 	for _, partitions := range []int{0, 4} {
 		again := dbtest.OpenPostgres(t, sqldb.Postgres{URL: url, Partitions: partitions})
-		if _, err := again.Link(t.Context(), link.DefaultDomain, "0000042"); err != nil {
+		if _, err := again.Links.Find(t.Context(), link.DefaultDomain, "0000042"); err != nil {
 			t.Errorf("opened with %d partitions: %v", partitions, err)
 		}
 	}

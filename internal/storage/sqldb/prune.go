@@ -12,25 +12,25 @@ import (
 
 const pruneRows = 1000
 
-// PruneChanges cuts the old end off the feed, and leaves no gap. It keeps the
+// Prune cuts the old end off the feed, and leaves no gap. It keeps the
 // newest of the old changes, which is the cursor of a node that has seen no other.
-func (s *Store) PruneChanges(ctx context.Context, before time.Time) (more bool, err error) {
+func (s *FeedStore) Prune(ctx context.Context, before time.Time) (more bool, err error) {
 	n, err := affected(ctx, s.clicks, `
 		DELETE FROM changes WHERE seq < (
 			SELECT MAX(seq) FROM (SELECT seq, changed_at FROM changes ORDER BY seq LIMIT $2) oldest WHERE changed_at < $1)`,
 		before.UnixMilli(), pruneRows+1)
-	return n == pruneRows, step("prune change feed", err)
+	return n == pruneRows, wrap("prune change feed", err)
 }
 
-// PruneTallies removes statistics. The totals of links stay.
-func (s *Store) PruneTallies(ctx context.Context, before time.Time) (more bool, err error) {
+// Prune removes statistics. The totals of links stay.
+func (s *RollupStore) Prune(ctx context.Context, before time.Time) (more bool, err error) {
 	for _, span := range []int64{summarySpan, click.HourSeconds, click.DaySeconds} {
 		n, err := affected(ctx, s.clicks, `
 			DELETE FROM tallies WHERE (subject, start, span) IN (
 				SELECT subject, start, span FROM tallies WHERE span = $1 AND start <= $2 LIMIT $3)`,
 			span, before.Unix()-max(span, click.HourSeconds), pruneRows) // a summary goes with its first hour
 		if err != nil {
-			return false, step("prune statistics", err)
+			return false, wrap("prune statistics", err)
 		}
 		more = more || n == pruneRows
 	}
@@ -38,7 +38,7 @@ func (s *Store) PruneTallies(ctx context.Context, before time.Time) (more bool, 
 }
 
 // PruneDeletedLinks removes the totals and tallies of deleted links.
-func (s *Store) PruneDeletedLinks(ctx context.Context, before time.Time) (more bool, err error) {
+func (s *RollupStore) PruneDeletedLinks(ctx context.Context, before time.Time) (more bool, err error) {
 	const links = 16 // each may have thousands of rows
 	pruned := 0
 	err = s.inBackground(ctx, func(tx transaction) error {
@@ -64,13 +64,13 @@ func (s *Store) PruneDeletedLinks(ctx context.Context, before time.Time) (more b
 	if pruned > 0 {
 		s.logErasure.request()
 	}
-	return pruned == links, step("prune deleted links", err)
+	return pruned == links, wrap("prune deleted links", err)
 }
 
 // deleteTallies removes the rows of a subject, with its clicks that are still pending.
-func (s *Store) deleteTallies(ctx context.Context, subject click.Subject) (err error) {
+func (s *RollupStore) deleteTallies(ctx context.Context, subject click.Subject) (err error) {
 	for more := true; more; {
-		if more, err = s.Fold(ctx, subject.Shard()); err != nil {
+		if more, err = s.RollUp(ctx, subject.Shard()); err != nil {
 			return err
 		}
 	}

@@ -37,14 +37,14 @@ type scan struct {
 
 // scanning gives do four fifths of the time that ctx has left, so that the caller
 // can still say what happened.
-func (s *Store) scanning(ctx context.Context, do func(context.Context, *scan) error) error {
+func (s *engine) scanning(ctx context.Context, do func(context.Context, *scan) error) error {
 	began := time.Now()
 	if deadline, ok := ctx.Deadline(); ok {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, time.Until(deadline)*4/5)
 		defer cancel()
 	}
-	sc := &scan{db: s.lists, dialect: &s.dialect, pacer: pace.NewPatient(), turns: s.scanTurns}
+	sc := &scan{db: s.lists, dialect: &s.dialect, pacer: pace.NewLowPriority(), turns: s.scanTurns}
 	defer func() {
 		if sc.hasTurn {
 			<-sc.turns

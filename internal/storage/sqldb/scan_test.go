@@ -27,12 +27,12 @@ type crowd struct {
 	major, rare int64
 }
 
-func addCrowd(t *testing.T, s *sqldb.Store) crowd {
+func addCrowd(t *testing.T, s *sqldb.DB) crowd {
 	t.Helper()
 	major, rare := addUser(t, s, "major", auth.RoleMember), addUser(t, s, "rare", auth.RoleMember)
 	c := crowd{major: major.ID, rare: rare.ID}
 	var (
-		drafts  []*sqldb.Draft
+		drafts  []*sqldb.LinkInsert
 		batches []*click.Batch
 	)
 	for i := range 3 * sqldb.FreeEntries {
@@ -48,9 +48,9 @@ func addCrowd(t *testing.T, s *sqldb.Store) crowd {
 			l.Clicks = int64(1 + i*7%5)
 			batches = append(batches, batchOf(t, l, noon, int(l.Clicks)))
 		}
-		drafts, c.links = append(drafts, &sqldb.Draft{Link: l}), append(c.links, l)
+		drafts, c.links = append(drafts, &sqldb.LinkInsert{Link: l}), append(c.links, l)
 	}
-	check(t, s.CreateLinks(t.Context(), drafts))
+	check(t, s.Links.Create(t.Context(), drafts))
 	record(t, s, batches...)
 	slices.Reverse(c.links)
 	return c
@@ -72,7 +72,7 @@ func (c crowd) selected(q sqldb.LinkQuery) (codes []string) {
 }
 
 func TestScansMissNoLinkBetweenStretches(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, s *sqldb.Store) {
+	dbtest.Each(t, func(t *testing.T, s *sqldb.DB) {
 		c := addCrowd(t, s)
 		s.ShortenStrides(250)
 		deleteLink(t, s, c.links[1].Code)
@@ -86,7 +86,7 @@ func TestScansMissNoLinkBetweenStretches(t *testing.T) {
 				var got []string
 				want := c.selected(q)
 				for q.After, q.Limit = nil, len(want)/3+1; len(got) <= len(want); {
-					page, err := s.Links(t.Context(), q)
+					page, err := s.Links.List(t.Context(), q)
 					check(t, err)
 					for _, l := range page {
 						got, q.After = append(got, l.Code), new(q.PositionOf(l))
@@ -101,9 +101,9 @@ func TestScansMissNoLinkBetweenStretches(t *testing.T) {
 			}
 		}
 
-		tags, err := s.Tags(t.Context(), c.major, "", 10)
+		tags, err := s.Tags.List(t.Context(), c.major, "", 10)
 		check(t, err)
-		names, err := s.TagNames(t.Context(), c.major, "all", 2)
+		names, err := s.Tags.Names(t.Context(), c.major, "all", 2)
 		if err != nil || len(tags) != 4 || !slices.Equal(names, []string{"t0", "t1"}) {
 			t.Errorf("the tags are %v, and the two behind the first %q, %v", tags, names, err)
 		}
@@ -136,7 +136,7 @@ func wantSeeks(t *testing.T, plans []string, err error, seek string, mostRows in
 }
 
 func TestListsReadOnlyTheirOwnRangeOfAnIndex(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, s *sqldb.Store) {
+	dbtest.Each(t, func(t *testing.T, s *sqldb.DB) {
 		const page, byID = 5, `\(created_at,(rowid|link_id)\)<`
 		c := addCrowd(t, s)
 		s.ShortenStrides(sqldb.FreeEntries)
@@ -180,7 +180,7 @@ func TestListsReadOnlyTheirOwnRangeOfAnIndex(t *testing.T) {
 }
 
 func TestWaitingScansHoldUpNothingElse(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, s *sqldb.Store) {
+	dbtest.Each(t, func(t *testing.T, s *sqldb.DB) {
 		c := addCrowd(t, s)
 		long := sqldb.LinkQuery{Search: "nowhere", Limit: 5}
 		release := s.TakeScanTurns()
@@ -188,23 +188,23 @@ func TestWaitingScansHoldUpNothingElse(t *testing.T) {
 		ended := make(chan error, scans)
 		for range scans {
 			go func() {
-				_, err := s.Links(t.Context(), long)
+				_, err := s.Links.List(t.Context(), long)
 				ended <- err
 			}()
 		}
 
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
-		if _, err := s.Links(ctx, long); !errors.Is(err, sqldb.ErrScansBusy) {
+		if _, err := s.Links.List(ctx, long); !errors.Is(err, sqldb.ErrScansBusy) {
 			t.Errorf("a scan without a turn ends with %v", err)
 		}
 		for _, q := range []sqldb.LinkQuery{{}, {Search: "needle"}, {Status: link.StatusActive}, {Owner: c.rare, ByClicks: true}} {
 			q.Limit = 5
-			if page, err := s.Links(t.Context(), q); err != nil || len(page) != q.Limit {
+			if page, err := s.Links.List(t.Context(), q); err != nil || len(page) != q.Limit {
 				t.Errorf("%+v lists %d links, %v", q, len(page), err)
 			}
 		}
-		if found, err := s.Route(t.Context(), c.links[0].Key()); err != nil || found.Route == nil {
+		if found, err := s.Links.Route(t.Context(), c.links[0].Key()); err != nil || found.Route == nil {
 			t.Errorf("a look-up finds %+v, %v", found, err)
 		}
 		if len(ended) > 0 {
@@ -218,19 +218,19 @@ func TestWaitingScansHoldUpNothingElse(t *testing.T) {
 }
 
 func TestScanThatOutlastsItsDeadlineSaysWhatToDo(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, s *sqldb.Store) {
+	dbtest.Each(t, func(t *testing.T, s *sqldb.DB) {
 		addCrowd(t, s)
 		s.ShortenStrides(1)
 		q := sqldb.LinkQuery{Search: "nowhere", Limit: 5}
 		// Whatever the machine's speed, some deadline falls between the first stretch and the last.
 		for patience := time.Millisecond; ; patience += patience / 2 {
 			ctx, cancel := context.WithTimeout(t.Context(), patience)
-			_, err := s.Links(ctx, q)
+			_, err := s.Links.List(ctx, q)
 			cancel()
 			if errors.Is(err, sqldb.ErrScanTooLong) {
 				break
 			}
-			if errs.CauseOf(err) != errs.CauseUnavailable {
+			if errs.KindOf(err) != errs.KindUnavailable {
 				t.Fatalf("no deadline cut the scan short; after %v it ends with %v", patience, err)
 			}
 		}

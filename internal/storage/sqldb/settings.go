@@ -10,6 +10,11 @@ import (
 	"atajo/internal/core/code"
 )
 
+// SettingStore reads and writes the settings that outlive a start of the server.
+type SettingStore struct {
+	*engine
+}
+
 // Names in the settings table.
 const (
 	settingInstallation = "installation"
@@ -32,7 +37,7 @@ type Installation struct {
 }
 
 // Installation returns the identity and secrets of this database.
-func (s *Store) Installation() Installation { return s.installation }
+func (s *DB) Installation() Installation { return s.installation }
 
 // Site holds the server's settings that later starts and the other commands need too.
 type Site struct {
@@ -45,7 +50,7 @@ type Site struct {
 }
 
 // Site returns what SaveSite stored last, or the defaults.
-func (s *Store) Site(ctx context.Context) (Site, error) {
+func (s *SettingStore) Site(ctx context.Context) (Site, error) {
 	settings, err := readSettings(ctx, s.reads)
 	if err != nil {
 		return Site{}, err
@@ -56,11 +61,11 @@ func (s *Store) Site(ctx context.Context) (Site, error) {
 		NoCountries:  settings[settingNoCountries] == "true",
 	}
 	site.CodeLength, err = strconv.Atoi(settings[settingCodeLength])
-	return site, step("read code length", err)
+	return site, wrap("read code length", err)
 }
 
 // SaveSite stores the settings that the server runs with.
-func (s *Store) SaveSite(ctx context.Context, site Site) error {
+func (s *SettingStore) SaveSite(ctx context.Context, site Site) error {
 	_, err := s.writes.ExecContext(ctx, `
 		INSERT INTO settings (name, value) VALUES ($1, $2), ($3, $4), ($5, $6), ($7, $8)
 		ON CONFLICT (name) DO UPDATE SET value = excluded.value`,
@@ -68,7 +73,7 @@ func (s *Store) SaveSite(ctx context.Context, site Site) error {
 		settingBaseURLGiven, strconv.FormatBool(site.BaseURLGiven),
 		settingNoCountries, strconv.FormatBool(site.NoCountries),
 		settingCodeLength, strconv.Itoa(site.CodeLength))
-	return step("save settings", err)
+	return wrap("save settings", err)
 }
 
 func saveSetting(ctx context.Context, q querier, name, value string) error {
@@ -79,11 +84,11 @@ func saveSetting(ctx context.Context, q querier, name, value string) error {
 }
 
 // install loads the Installation, and first makes it if the database is new.
-func (s *Store) install(ctx context.Context) error {
+func (s *DB) install(ctx context.Context) error {
 	settings, err := readSettings(ctx, s.reads)
 	if err == nil && len(settings) == 0 {
 		if err = s.transact(ctx, s.writes, func(tx transaction) error { return seed(ctx, tx) }); err != nil {
-			return step("set up database", err)
+			return wrap("set up database", err)
 		}
 		settings, err = readSettings(ctx, s.reads)
 	}
@@ -94,7 +99,7 @@ func (s *Store) install(ctx context.Context) error {
 	if s.installation.CodeKey, err = hex.DecodeString(settings[settingCodeKey]); err == nil {
 		s.installation.VisitorKey, err = hex.DecodeString(settings[settingVisitorKey])
 	}
-	return step("read the installation's keys", err)
+	return wrap("read the installation's keys", err)
 }
 
 // seed writes the rows of a new installation. Of several nodes that start
@@ -135,7 +140,7 @@ func readSettings(ctx context.Context, q querier) (map[string]string, error) {
 		settings[name] = value
 		return err
 	}, `SELECT name, value FROM settings`)
-	return settings, step("read settings", err)
+	return settings, wrap("read settings", err)
 }
 
 func randomHex(bytes int) string {

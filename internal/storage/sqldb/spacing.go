@@ -22,7 +22,7 @@ func (s *spacing) wait(size func() int) {
 		time.Sleep(rest)
 	}
 	before, met := size(), 0.0
-	if pace.GiveWay(commitDelay) && size() == before {
+	if pace.Yield(commitDelay) && size() == before {
 		met = 1
 	}
 	s.contention, s.last = s.contention+(met-s.contention)/16, time.Now()

@@ -40,7 +40,7 @@ func sqliteDialect() dialect {
 
 // OpenSQLite opens the database in the given file. Several processes may have
 // it open at once.
-func OpenSQLite(ctx context.Context, path string, mode Mode) (*Store, error) {
+func OpenSQLite(ctx context.Context, path string, mode Mode) (*DB, error) {
 	path, err := filepath.Abs(path)
 	if err != nil {
 		return nil, err
@@ -68,7 +68,7 @@ func OpenSQLite(ctx context.Context, path string, mode Mode) (*Store, error) {
 	readers := min(max(4, runtime.GOMAXPROCS(0)), 16)
 	// SQLite admits one writer, so all writes queue for one connection.
 	writer := newPool(sqliteConnector{name: writing, brief: true, writes: true}, 1)
-	s := &Store{dialect: sqliteDialect(), scanTurns: make(chan struct{}, readers/4), pools: pools{
+	s := newDB(&engine{dialect: sqliteDialect(), scanTurns: make(chan struct{}, readers/4), pools: pools{
 		lookups: newPool(sqliteConnector{name: reading, brief: true}, readers),
 		feed:    newPool(sqliteConnector{name: reading, brief: true}, 1),
 		keys:    newPool(sqliteConnector{name: reading, brief: true}, 2),
@@ -76,7 +76,7 @@ func OpenSQLite(ctx context.Context, path string, mode Mode) (*Store, error) {
 		lists:   newPool(sqliteConnector{name: reading, brief: true}, readers),
 		writes:  writer,
 		clicks:  writer,
-	}}
+	}})
 	s.logErasure = &logErasure{writer: writer}
 	if pace.Needed() {
 		s.checkpoints = &checkpointer{}

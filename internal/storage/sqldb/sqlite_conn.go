@@ -39,7 +39,7 @@ func (sqliteConnector) Driver() driver.Driver { return &sqlite.Driver{} }
 
 func (c sqliteConnector) Connect(context.Context) (driver.Conn, error) {
 	// pause() is true, and lets a long statement give way to requests.
-	own, pacer := &sqlite.Driver{}, pace.NewPatient()
+	own, pacer := &sqlite.Driver{}, pace.NewLowPriority()
 	own.MustRegisterScalarFunction("pause", 0, func(*sqlite.FunctionContext, []driver.Value) (driver.Value, error) {
 		pacer.Step()
 		return true, nil

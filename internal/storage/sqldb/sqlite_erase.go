@@ -40,7 +40,7 @@ func (e *logErasure) try(ctx context.Context) {
 
 // RunErasure erases deleted links from SQLite's files within seconds, until ctx
 // ends. Without it, Close does.
-func (s *Store) RunErasure(ctx context.Context) error {
+func (s *DB) RunErasure(ctx context.Context) error {
 	ticker := time.NewTicker(erasureInterval)
 	defer ticker.Stop()
 	for {

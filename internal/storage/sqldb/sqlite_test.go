@@ -53,7 +53,7 @@ func TestVisitGivesUpOnALockThatACreateWaitsFor(t *testing.T) {
 	// Well after a visit's patience, and well before that of other writes.
 	time.AfterFunc(7*time.Second, func() { _ = lock.Rollback() })
 
-	if granted, _, err := s.SpendClick(t.Context(), &limited.Route); granted || errs.CauseOf(err) != errs.CauseUnavailable {
+	if granted, _, err := s.ClickLimits.Spend(t.Context(), &limited.Route); granted || errs.KindOf(err) != errs.KindUnavailable {
 		t.Errorf("SpendClick: %t, %v; want the database to be unavailable", granted, err)
 	}
 	dbtest.Create(t, s, dbtest.NewLink(link.Alias, "sale"))

@@ -9,17 +9,22 @@ import (
 	"atajo/internal/core/link"
 )
 
+// TagStore lists and counts the tags of links.
+type TagStore struct {
+	*engine
+}
+
 // Tag is a tag and the number of links that bear it.
 type Tag struct {
 	Name  string
 	Links int64
 }
 
-// TagNames returns a user's tags that sort after the given name, in order. It
+// Names returns a user's tags that sort after the given name, in order. It
 // jumps from one name to the next, so its cost does not grow with the links.
-func (s *Store) TagNames(ctx context.Context, owner int64, after string, limit int) ([]string, error) {
+func (s *TagStore) Names(ctx context.Context, owner int64, after string, limit int) ([]string, error) {
 	names, err := tagNames(ctx, s.lists, owner, after, limit)
-	return names, step("list tags", err)
+	return names, wrap("list tags", err)
 }
 
 func tagNames(ctx context.Context, q querier, owner int64, after string, limit int) ([]string, error) {
@@ -33,8 +38,8 @@ func tagNames(ctx context.Context, q querier, owner int64, after string, limit i
 		SELECT tag FROM names WHERE tag IS NOT NULL ORDER BY place`, `$2`, `names.tag`), owner, after, limit)
 }
 
-// Tags is TagNames with counts, which take a scan.
-func (s *Store) Tags(ctx context.Context, owner int64, after string, limit int) (tags []Tag, err error) {
+// List is TagNames with counts, which take a scan.
+func (s *TagStore) List(ctx context.Context, owner int64, after string, limit int) (tags []Tag, err error) {
 	err = s.scanning(ctx, func(ctx context.Context, sc *scan) error {
 		names, err := tagNames(ctx, sc.db, owner, after, limit)
 		if err != nil {
@@ -52,7 +57,7 @@ func (s *Store) Tags(ctx context.Context, owner int64, after string, limit int) 
 	if errors.Is(err, ErrScanTooLong) {
 		return nil, errs.Unavailable("these tags have too many links to count in time; ask for fewer with limit")
 	}
-	return tags, step("list tags", err)
+	return tags, wrap("list tags", err)
 }
 
 func (sc *scan) count(ctx context.Context, ix index) (entries int, err error) {
@@ -80,7 +85,7 @@ func insertTags(ctx context.Context, tx *changeTx, links ...*link.Link) error {
 		}
 	}
 	_, err := tx.execEach(ctx, `INSERT INTO link_tags (tag, created_at, link_id, owner_id) VALUES ($1, $2, $3, $4)`, rows)
-	return step("add tags", err)
+	return wrap("add tags", err)
 }
 
 func deleteTags(ctx context.Context, tx *changeTx, l *link.Link) error {
@@ -89,5 +94,5 @@ func deleteTags(ctx context.Context, tx *changeTx, l *link.Link) error {
 		rows = append(rows, []any{tag, l.CreatedAt.UnixMilli(), l.ID})
 	}
 	_, err := tx.execEach(ctx, `DELETE FROM link_tags WHERE tag = $1 AND created_at = $2 AND link_id = $3`, rows)
-	return step("remove tags", err)
+	return wrap("remove tags", err)
 }

@@ -24,32 +24,32 @@ type transaction struct {
 }
 
 // transact commits what do did, unless it fails.
-func (s *Store) transact(ctx context.Context, db *sql.DB, do func(transaction) error) error {
+func (s *engine) transact(ctx context.Context, db *sql.DB, do func(transaction) error) error {
 	conn, err := db.Conn(ctx)
 	if err != nil {
-		return step("connect", err)
+		return wrap("connect", err)
 	}
 	defer conn.Close()
 	tx, err := conn.BeginTx(ctx, nil)
 	if err != nil {
-		return step("begin transaction", err)
+		return wrap("begin transaction", err)
 	}
 	defer func() { _ = tx.Rollback() }()
 	if err := do(transaction{Tx: tx, conn: conn, dialect: &s.dialect}); err != nil {
 		return err
 	}
 	if err := tx.Commit(); err != nil {
-		return step("commit", err)
+		return wrap("commit", err)
 	}
 	s.checkpoints.keepUp(ctx, conn)
 	return nil
 }
 
 // inBackground is transact for work that no request waits for.
-func (s *Store) inBackground(ctx context.Context, do func(transaction) error) error {
+func (s *engine) inBackground(ctx context.Context, do func(transaction) error) error {
 	return s.transact(ctx, s.clicks, func(tx transaction) error {
 		tx.pacer = pace.New()
-		defer pace.GiveWay(commitDelay)
+		defer pace.Yield(commitDelay)
 		return do(tx)
 	})
 }

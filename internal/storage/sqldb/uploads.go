@@ -6,6 +6,11 @@ import (
 	"time"
 )
 
+// UploadStore keeps uploaded files between the dry run of an import and the real one.
+type UploadStore struct {
+	*engine
+}
+
 // UploadLifetime is how long an upload waits to be imported.
 const UploadLifetime = time.Hour
 
@@ -18,9 +23,9 @@ type UploadedFile struct {
 	Content []byte
 }
 
-// SaveUpload stores files under an ID. It takes many transactions, so the ID must not
+// Save stores files under an ID. It takes many transactions, so the ID must not
 // be used until it returns.
-func (s *Store) SaveUpload(ctx context.Context, user int64, id string, files []UploadedFile) error {
+func (s *UploadStore) Save(ctx context.Context, user int64, id string, files []UploadedFile) error {
 	now, position := time.Now().UnixMilli(), 0
 	for number, file := range files {
 		chunks := slices.Collect(slices.Chunk(file.Content, uploadChunkBytes))
@@ -32,7 +37,7 @@ func (s *Store) SaveUpload(ctx context.Context, user int64, id string, files []U
 				INSERT INTO upload_chunks (user_id, upload_id, position, file_number, file_name, uploaded_at, content)
 				VALUES ($1, $2, $3, $4, $5, $6, $7)`, user, id, position, number, file.Name, now, chunk)
 			if err != nil {
-				return step("save upload", err)
+				return wrap("save upload", err)
 			}
 			position++
 		}
@@ -40,8 +45,8 @@ func (s *Store) SaveUpload(ctx context.Context, user int64, id string, files []U
 	return nil
 }
 
-// Upload returns the files of an upload, or none if it is older than since or is being deleted.
-func (s *Store) Upload(ctx context.Context, user int64, id string, since time.Time) ([]UploadedFile, error) {
+// Find returns the files of an upload, or none if it is older than since or is being deleted.
+func (s *UploadStore) Find(ctx context.Context, user int64, id string, since time.Time) ([]UploadedFile, error) {
 	var files []UploadedFile
 	next, isWhole := 0, true
 	err := each(ctx, s.reads, func(row scanner) error {
@@ -63,13 +68,13 @@ func (s *Store) Upload(ctx context.Context, user int64, id string, since time.Ti
 	}, `SELECT position, file_number, file_name, content FROM upload_chunks
 		WHERE user_id = $1 AND upload_id = $2 AND uploaded_at >= $3 ORDER BY position`, user, id, since.UnixMilli())
 	if err != nil || !isWhole {
-		return nil, step("read upload", err)
+		return nil, wrap("read upload", err)
 	}
 	return files, nil
 }
 
-// DeleteUploads removes all of a user's uploads.
-func (s *Store) DeleteUploads(ctx context.Context, user int64) error {
+// Delete removes all of a user's uploads.
+func (s *UploadStore) Delete(ctx context.Context, user int64) error {
 	for {
 		more, err := s.deleteFirstChunk(ctx, `user_id = $1`, user)
 		if !more || err != nil {
@@ -78,13 +83,13 @@ func (s *Store) DeleteUploads(ctx context.Context, user int64) error {
 	}
 }
 
-// PruneUploads removes a part of the uploads from before a time, and reports whether there may be more.
-func (s *Store) PruneUploads(ctx context.Context, before time.Time) (more bool, err error) {
+// Prune removes a part of the uploads from before a time, and reports whether there may be more.
+func (s *UploadStore) Prune(ctx context.Context, before time.Time) (more bool, err error) {
 	return s.deleteFirstChunk(ctx, `uploaded_at < $1`, before.UnixMilli())
 }
 
 // deleteFirstChunk goes from the start of an upload, so that Upload can tell that a part is missing.
-func (s *Store) deleteFirstChunk(ctx context.Context, condition string, value int64) (found bool, err error) {
+func (s *UploadStore) deleteFirstChunk(ctx context.Context, condition string, value int64) (found bool, err error) {
 	n, err := affected(ctx, s.writes, `
 		DELETE FROM upload_chunks WHERE (user_id, upload_id, position) IN (
 			SELECT user_id, upload_id, position FROM upload_chunks WHERE `+condition+`
@@ -92,5 +97,5 @@ func (s *Store) deleteFirstChunk(ctx context.Context, condition string, value in
 	if n > 0 {
 		s.logErasure.request()
 	}
-	return n > 0, step("delete upload", err)
+	return n > 0, wrap("delete upload", err)
 }

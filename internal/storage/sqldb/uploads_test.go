@@ -11,16 +11,16 @@ import (
 )
 
 func TestUploadComesBackWholeToItsUserOrNotAtAll(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, s *sqldb.Store) {
+	dbtest.Each(t, func(t *testing.T, s *sqldb.DB) {
 		ctx, before := t.Context(), time.Now().Add(-time.Minute)
 		files := []sqldb.UploadedFile{
 			{Name: "large.csv", Content: bytes.Repeat([]byte("\x00\xff,"), 1<<20)},
 			{Name: "empty.csv"},
 			{Name: "large.csv", Content: []byte("a")},
 		}
-		check(t, s.SaveUpload(ctx, 1, "id", files))
+		check(t, s.Uploads.Save(ctx, 1, "id", files))
 		found := func(user int64, since time.Time) []sqldb.UploadedFile {
-			got, err := s.Upload(ctx, user, "id", since)
+			got, err := s.Uploads.Find(ctx, user, "id", since)
 			check(t, err)
 			return got
 		}
@@ -32,13 +32,13 @@ func TestUploadComesBackWholeToItsUserOrNotAtAll(t *testing.T) {
 			t.Error("another user's upload, or one that is too old, was found")
 		}
 
-		_, err := s.PruneUploads(ctx, time.Now().Add(time.Minute))
+		_, err := s.Uploads.Prune(ctx, time.Now().Add(time.Minute))
 		check(t, err)
 		if found(1, before) != nil {
 			t.Error("an upload that is being pruned was found")
 		}
-		check(t, s.DeleteUploads(ctx, 1))
-		if more, err := s.PruneUploads(ctx, time.Now().Add(time.Minute)); more || err != nil {
+		check(t, s.Uploads.Delete(ctx, 1))
+		if more, err := s.Uploads.Prune(ctx, time.Now().Add(time.Minute)); more || err != nil {
 			t.Errorf("after the delete there is more: %t, %v", more, err)
 		}
 	})

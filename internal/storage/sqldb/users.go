@@ -11,6 +11,11 @@ import (
 	"atajo/internal/core/link"
 )
 
+// UserStore reads and writes users.
+type UserStore struct {
+	*engine
+}
+
 const userColumns = `u.id, u.name, u.role, u.suspended, u.password_hash <> '', u.created_at`
 
 // scanUser reads userColumns, and then any further columns into more.
@@ -24,8 +29,8 @@ func scanUser(row scanner, more ...any) (auth.User, error) {
 	return u, err
 }
 
-// User returns the user who has the given name, in any case.
-func (s *Store) User(ctx context.Context, name string) (auth.User, error) {
+// Find returns the user who has the given name, in any case.
+func (s *UserStore) Find(ctx context.Context, name string) (auth.User, error) {
 	return findUser(ctx, s.reads, name)
 }
 
@@ -34,18 +39,18 @@ func findUser(ctx context.Context, q querier, name string) (auth.User, error) {
 	if errors.Is(err, sql.ErrNoRows) {
 		return u, errs.NotFound("there is no user named %.80q", name)
 	}
-	return u, step("read user", err)
+	return u, wrap("read user", err)
 }
 
-// Users returns the users whose IDs follow after, oldest first.
-func (s *Store) Users(ctx context.Context, after int64, limit int) ([]auth.User, error) {
+// List returns the users whose IDs follow after, oldest first.
+func (s *UserStore) List(ctx context.Context, after int64, limit int) ([]auth.User, error) {
 	users, err := collect(ctx, s.reads, func(row scanner) (auth.User, error) { return scanUser(row) },
 		`SELECT `+userColumns+` FROM users u WHERE u.id > $1 ORDER BY u.id LIMIT $2`, after, limit)
-	return users, step("list users", err)
+	return users, wrap("list users", err)
 }
 
-// CreateUser adds a user, unless the name is taken in any case.
-func (s *Store) CreateUser(ctx context.Context, name string, role auth.Role) (u auth.User, err error) {
+// Create adds a user, unless the name is taken in any case.
+func (s *UserStore) Create(ctx context.Context, name string, role auth.Role) (u auth.User, err error) {
 	err = s.change(ctx, func(tx *changeTx) error {
 		u, err = insertUser(ctx, tx, name, role)
 		return err
@@ -59,7 +64,7 @@ func (s *Store) CreateUser(ctx context.Context, name string, role auth.Role) (u 
 func insertUser(ctx context.Context, tx *changeTx, name string, role auth.Role) (auth.User, error) {
 	highest, err := scanValue[int64](tx.QueryRowContext(ctx, `SELECT COALESCE(MAX(id), 0) FROM users`))
 	if err != nil {
-		return auth.User{}, step("create user", err)
+		return auth.User{}, wrap("create user", err)
 	}
 	now := time.Now()
 	u, err := scanUser(tx.QueryRowContext(ctx, `
@@ -69,23 +74,23 @@ func insertUser(ctx context.Context, tx *changeTx, name string, role auth.Role) 
 	if errors.Is(err, sql.ErrNoRows) {
 		return u, errs.Conflict("name", "there is already a user named %q; choose another name", name)
 	}
-	return u, step("create user", err)
+	return u, wrap("create user", err)
 }
 
-// UpdateUser lets edit change a user, and stores the result unless it would
+// Update lets edit change a user, and stores the result unless it would
 // leave no admin. A suspension ends the user's passes.
-func (s *Store) UpdateUser(ctx context.Context, name string, edit func(*auth.User)) (u auth.User, err error) {
+func (s *UserStore) Update(ctx context.Context, name string, edit func(*auth.User)) (u auth.User, err error) {
 	err = s.changePolicy(ctx, func(tx *changeTx) error {
 		if u, err = findUser(ctx, tx, name); err != nil {
 			return err
 		}
 		edit(&u)
 		if _, err := tx.ExecContext(ctx, `UPDATE users SET role = $2, suspended = $3 WHERE id = $1`, u.ID, u.Role, u.Suspended); err != nil {
-			return step("update user", err)
+			return wrap("update user", err)
 		}
 		if u.Suspended { // or whoever took over the account would be back when the suspension ends
 			if err := endPasses(ctx, tx, u.ID); err != nil {
-				return step("end passes", err)
+				return wrap("end passes", err)
 			}
 		}
 		return requireAdminRemains(ctx, tx, u)
@@ -93,8 +98,8 @@ func (s *Store) UpdateUser(ctx context.Context, name string, edit func(*auth.Use
 	return u, err
 }
 
-// DeleteUser deletes a user and their keys, unless they own links or are the last admin.
-func (s *Store) DeleteUser(ctx context.Context, name string) error {
+// Delete deletes a user and their keys, unless they own links or are the last admin.
+func (s *UserStore) Delete(ctx context.Context, name string) error {
 	return s.change(ctx, func(tx *changeTx) error {
 		u, err := findUser(ctx, tx, name)
 		if err != nil {
@@ -102,13 +107,13 @@ func (s *Store) DeleteUser(ctx context.Context, name string) error {
 		}
 		owns, err := scanValue[bool](tx.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM links WHERE owner_id = $1)`, u.ID))
 		if err != nil {
-			return step("look for user's links", err)
+			return wrap("look for user's links", err)
 		}
 		if owns {
 			return errs.Conflict("", "%q still owns links; delete those first", u.Name)
 		}
 		if _, err := tx.ExecContext(ctx, `DELETE FROM users WHERE id = $1`, u.ID); err != nil {
-			return step("delete user", err)
+			return wrap("delete user", err)
 		}
 		return requireAdminRemains(ctx, tx, u)
 	})
@@ -119,5 +124,5 @@ func requireAdminRemains(ctx context.Context, tx *changeTx, changed auth.User) e
 	if err == nil && !remains {
 		return errs.Conflict("", "%q is the last admin; make another user an admin first", changed.Name)
 	}
-	return step("count admins", err)
+	return wrap("count admins", err)
 }

@@ -14,7 +14,7 @@ import (
 
 func TestLastAdminSurvivesARace(t *testing.T) {
 	const admins = 10
-	dbtest.Each(t, func(t *testing.T, s *sqldb.Store) {
+	dbtest.Each(t, func(t *testing.T, s *sqldb.DB) {
 		for i := range admins {
 			addUser(t, s, fmt.Sprint("admin", i), auth.RoleAdmin)
 		}
@@ -22,18 +22,18 @@ func TestLastAdminSurvivesARace(t *testing.T) {
 		together(admins, func(i int) {
 			var err error
 			if name := fmt.Sprint("admin", i); i%2 == 0 {
-				err = s.DeleteUser(t.Context(), name)
+				err = s.Users.Delete(t.Context(), name)
 			} else {
-				_, err = s.UpdateUser(t.Context(), name, func(u *auth.User) { u.Role = auth.RoleMember })
+				_, err = s.Users.Update(t.Context(), name, func(u *auth.User) { u.Role = auth.RoleMember })
 			}
-			if errs.CauseOf(err) == errs.CauseConflict {
+			if errs.KindOf(err) == errs.KindConflict {
 				refused.Add(1)
 			} else if err != nil {
 				t.Error(err)
 			}
 		})
 
-		users, err := s.Users(t.Context(), 0, admins)
+		users, err := s.Users.List(t.Context(), 0, admins)
 		check(t, err)
 		left := 0
 		for _, user := range users {
@@ -48,31 +48,31 @@ func TestLastAdminSurvivesARace(t *testing.T) {
 }
 
 func TestOneOfManyStartsMakesTheFirstAdmin(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, s *sqldb.Store) {
+	dbtest.Each(t, func(t *testing.T, s *sqldb.DB) {
 		together(8, func(i int) {
 			hash := auth.HashSecret(fmt.Sprint(i))
-			created, err := s.CreateFirstAdmin(t.Context(), hash)
-			if caller, _ := s.KeyHolder(t.Context(), hash); err != nil || caller.Admin() != created {
+			created, err := s.Users.CreateFirstAdmin(t.Context(), hash)
+			if caller, _ := s.Keys.Identify(t.Context(), hash); err != nil || caller.Admin() != created {
 				t.Errorf("created = %t, %v; the key's holder is %+v", created, err, caller)
 			}
 		})
-		if keys, err := s.Keys(t.Context(), 0, 0, 10); err != nil || len(keys) != 1 {
+		if keys, err := s.Keys.List(t.Context(), 0, 0, 10); err != nil || len(keys) != 1 {
 			t.Errorf("Keys = %+v, %v; want one", keys, err)
 		}
 	})
 }
 
 func TestConfiguredAdminKeyReplacesOnlyTheOneBefore(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, s *sqldb.Store) {
-		_, err := s.CreateFirstAdmin(t.Context(), auth.HashSecret("printed"))
+	dbtest.Each(t, func(t *testing.T, s *sqldb.DB) {
+		_, err := s.Users.CreateFirstAdmin(t.Context(), auth.HashSecret("printed"))
 		check(t, err)
 		for _, secret := range []string{"old", "new", "new"} {
-			if exists, err := s.ConfigureAdminKey(t.Context(), auth.HashSecret(secret)); !exists || err != nil {
+			if exists, err := s.Keys.ConfigureAdminKey(t.Context(), auth.HashSecret(secret)); !exists || err != nil {
 				t.Fatalf("the %s key exists: %t, %v", secret, exists, err)
 			}
 		}
 		for secret, want := range map[string]bool{"printed": true, "old": false, "new": true} {
-			if caller, err := s.KeyHolder(t.Context(), auth.HashSecret(secret)); caller.Admin() != want {
+			if caller, err := s.Keys.Identify(t.Context(), auth.HashSecret(secret)); caller.Admin() != want {
 				t.Errorf("the %s key's holder is %+v, %v", secret, caller, err)
 			}
 		}
@@ -80,32 +80,32 @@ func TestConfiguredAdminKeyReplacesOnlyTheOneBefore(t *testing.T) {
 }
 
 func TestUserNameIsTakenInAnyCase(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, s *sqldb.Store) {
+	dbtest.Each(t, func(t *testing.T, s *sqldb.DB) {
 		addUser(t, s, "Iñigo", auth.RoleMember)
-		if _, err := s.CreateUser(t.Context(), "IÑIGO", auth.RoleMember); errs.CauseOf(err) != errs.CauseConflict {
+		if _, err := s.Users.Create(t.Context(), "IÑIGO", auth.RoleMember); errs.KindOf(err) != errs.KindConflict {
 			t.Errorf("CreateUser: %v; want a conflict", err)
 		}
 	})
 }
 
 func TestDeletedUserLeavesNothingToANamesake(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, s *sqldb.Store) {
+	dbtest.Each(t, func(t *testing.T, s *sqldb.DB) {
 		addUser(t, s, "admin", auth.RoleAdmin)
 		ana, hash := addUser(t, s, "ana", auth.RoleMember), auth.HashSecret("ana's")
-		_, err := s.CreateKey(t.Context(), ana, "", auth.ScopeWrite, hash)
+		_, err := s.Keys.Create(t.Context(), ana, "", auth.ScopeWrite, hash)
 		check(t, err)
 		dbtest.Create(t, s, owned(ana, link.Alias, "sale"))
-		if err := s.DeleteUser(t.Context(), "ana"); errs.CauseOf(err) != errs.CauseConflict {
+		if err := s.Users.Delete(t.Context(), "ana"); errs.KindOf(err) != errs.KindConflict {
 			t.Fatalf("deleting the owner of a link: %v; want a conflict", err)
 		}
 		deleteLink(t, s, "sale")
-		check(t, s.DeleteUser(t.Context(), "ana"))
+		check(t, s.Users.Delete(t.Context(), "ana"))
 
-		draft := &sqldb.Draft{Link: owned(addUser(t, s, "ana", auth.RoleMember), link.Alias, "sale")}
-		if err := s.CreateLinks(t.Context(), []*sqldb.Draft{draft}); err != nil || !draft.Taken {
+		draft := &sqldb.LinkInsert{Link: owned(addUser(t, s, "ana", auth.RoleMember), link.Alias, "sale")}
+		if err := s.Links.Create(t.Context(), []*sqldb.LinkInsert{draft}); err != nil || !draft.Taken {
 			t.Errorf("the old code: taken = %t, %v", draft.Taken, err)
 		}
-		if _, err := s.KeyHolder(t.Context(), hash); errs.CauseOf(err) != errs.CauseUnauthenticated {
+		if _, err := s.Keys.Identify(t.Context(), hash); errs.KindOf(err) != errs.KindUnauthenticated {
 			t.Errorf("the old key: %v; want unauthenticated", err)
 		}
 	})

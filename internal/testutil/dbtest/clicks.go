@@ -8,19 +8,19 @@ import (
 	"atajo/internal/storage/sqldb" //nolint:depguard // only tests import this package
 )
 
-// Seal returns clicks as encoded batches.
-func Seal(installation string, sealedAt time.Time, clicks []click.Click) [][]byte {
-	sealer := click.NewSealer(installation)
+// EncodeBatches returns clicks as encoded batches.
+func EncodeBatches(installation string, sealedAt time.Time, clicks []click.Click) [][]byte {
+	sealer := click.NewBatcher(installation)
 	for _, c := range clicks {
 		sealer.Add(c)
 	}
-	return sealer.Seal(sealedAt)
+	return sealer.Flush(sealedAt)
 }
 
 // Batches returns clicks as batches that are ready to be recorded.
 func Batches(t testing.TB, sealedAt time.Time, clicks []click.Click) (batches []*click.Batch) {
 	t.Helper()
-	for _, data := range Seal("test", sealedAt, clicks) {
+	for _, data := range EncodeBatches("test", sealedAt, clicks) {
 		batch, err := click.DecodeBatch(data)
 		if err != nil {
 			t.Fatal(err)
@@ -31,31 +31,31 @@ func Batches(t testing.TB, sealedAt time.Time, clicks []click.Click) (batches []
 }
 
 // Record stores clicks, which are then pending.
-func Record(t testing.TB, s *sqldb.Store, clicks []click.Click) {
+func Record(t testing.TB, s *sqldb.DB, clicks []click.Click) {
 	t.Helper()
-	if _, err := s.RecordBatches(t.Context(), Batches(t, time.Now(), clicks)); err != nil {
+	if _, err := s.Clicks.Record(t.Context(), Batches(t, time.Now(), clicks)); err != nil {
 		t.Fatal(err)
 	}
 }
 
 // SummarizeAll makes the summaries of the days that ended by the given time.
-func SummarizeAll(t testing.TB, s *sqldb.Store, before time.Time) {
+func SummarizeAll(t testing.TB, s *sqldb.DB, before time.Time) {
 	t.Helper()
 	for more := true; more; {
 		var err error
-		if more, err = s.SummarizeDays(t.Context(), before); err != nil {
+		if more, err = s.Rollups.SummarizeDays(t.Context(), before); err != nil {
 			t.Fatal(err)
 		}
 	}
 }
 
-// FoldAll folds the pending clicks. Any goroutine may call it.
-func FoldAll(t testing.TB, s *sqldb.Store) {
+// RollUpAll folds the pending clicks. Any goroutine may call it.
+func RollUpAll(t testing.TB, s *sqldb.DB) {
 	t.Helper()
-	shards, err := s.PendingShards(t.Context())
+	shards, err := s.Rollups.PendingShards(t.Context())
 	for _, shard := range shards {
 		for more := true; more && err == nil; {
-			more, err = s.Fold(t.Context(), shard)
+			more, err = s.Rollups.RollUp(t.Context(), shard)
 		}
 	}
 	if err != nil {

@@ -14,13 +14,13 @@ import (
 )
 
 // Open returns a fresh SQLite store, which closes with the test.
-func Open(t testing.TB) *sqldb.Store {
+func Open(t testing.TB) *sqldb.DB {
 	t.Helper()
 	return OpenFile(t, filepath.Join(t.TempDir(), "atajo.db"))
 }
 
 // Each runs test as a subtest on a fresh store of each engine.
-func Each(t *testing.T, test func(t *testing.T, s *sqldb.Store)) {
+func Each(t *testing.T, test func(t *testing.T, s *sqldb.DB)) {
 	t.Helper()
 	t.Run("sqlite", func(t *testing.T) { test(t, Open(t)) })
 	t.Run("postgres", func(t *testing.T) { test(t, OpenPostgres(t, sqldb.Postgres{URL: servers.Postgres(t)})) })
@@ -30,20 +30,20 @@ func Each(t *testing.T, test func(t *testing.T, s *sqldb.Store)) {
 }
 
 // OpenPostgres returns a PostgreSQL store, which closes with the test.
-func OpenPostgres(t testing.TB, p sqldb.Postgres) *sqldb.Store {
+func OpenPostgres(t testing.TB, p sqldb.Postgres) *sqldb.DB {
 	t.Helper()
 	s, err := sqldb.OpenPostgres(t.Context(), p, sqldb.MayCreate)
 	return closing(t, s, err)
 }
 
 // OpenFile is Open for a test that needs the file again.
-func OpenFile(t testing.TB, path string) *sqldb.Store {
+func OpenFile(t testing.TB, path string) *sqldb.DB {
 	t.Helper()
 	s, err := sqldb.OpenSQLite(t.Context(), path, sqldb.MayCreate)
 	return closing(t, s, err)
 }
 
-func closing(t testing.TB, s *sqldb.Store, err error) *sqldb.Store {
+func closing(t testing.TB, s *sqldb.DB, err error) *sqldb.DB {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
@@ -81,10 +81,10 @@ func NewLink(kind link.Kind, code string) *link.Link {
 }
 
 // Create stores and returns a link whose code must be free.
-func Create(t testing.TB, s *sqldb.Store, l *link.Link) *link.Link {
+func Create(t testing.TB, s *sqldb.DB, l *link.Link) *link.Link {
 	t.Helper()
-	draft := &sqldb.Draft{Link: l}
-	if err := s.CreateLinks(t.Context(), []*sqldb.Draft{draft}); err != nil || draft.Taken {
+	draft := &sqldb.LinkInsert{Link: l}
+	if err := s.Links.Create(t.Context(), []*sqldb.LinkInsert{draft}); err != nil || draft.Taken {
 		t.Fatalf("create %q: taken = %t, error = %v", l.Code, draft.Taken, err)
 	}
 	return l

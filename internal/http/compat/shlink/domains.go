@@ -69,7 +69,7 @@ func (a *API) editRedirects(c *call) (any, error) {
 	d, err := a.Manager.EditDomain(c.Context(), c.caller, domainName(body.Domain), manage.DomainFields{
 		RootURL: body.BaseURL.Change(), NotFoundURL: cmp.Or(body.InvalidShortURL.Change(), body.Regular404.Change()),
 	})
-	if errs.CauseOf(err) == errs.CauseNotFound {
+	if errs.KindOf(err) == errs.KindNotFound {
 		err = &kindError{err, "domain-not-found", subject{Domain: body.Domain}}
 	}
 	return redirectsOf(d), err

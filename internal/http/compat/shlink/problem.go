@@ -42,7 +42,7 @@ func (e *kindError) Unwrap() error { return e.error }
 
 func ofKind(kind string, err error) error { return &kindError{error: err, kind: kind} }
 
-func problemOf(err error, refusal httpx.Refusal) problem {
+func problemOf(err error, refusal httpx.HTTPError) problem {
 	refusal.Field = fieldName(refusal.Field)
 	p := problem{Type: "about:blank", Status: refusal.Status, Detail: refusal.Error()}
 	switch refusal.Status {

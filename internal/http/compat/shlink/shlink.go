@@ -94,7 +94,7 @@ const (
 // call is a request whose caller is known.
 type call struct {
 	*http.Request
-	caller auth.Caller
+	caller auth.Principal
 	query  url.Values
 }
 
@@ -119,7 +119,7 @@ func (a *API) endpoint(name string, who access, handle handler) http.HandlerFunc
 			body, err = handle(c)
 		}
 		if err != nil {
-			body = problemOf(err, httpx.Refuse(a.Log, w.Header(), operation, err))
+			body = problemOf(err, httpx.HandleError(a.Log, w.Header(), operation, err))
 		}
 		a.Latency.Observe(operation, write(w, body), begun)
 	}
@@ -130,15 +130,15 @@ func (a *API) admit(r *http.Request, who access) (c *call, err error) {
 	if c.query, err = httpx.ParseQuery(r.URL.RawQuery); err != nil || who == anybody {
 		return c, err
 	}
-	secret := httpx.Secret(r)
+	secret := httpx.APIKey(r)
 	if who == creatorsByQuery && c.query.Has("apiKey") {
 		secret = c.query.Get("apiKey")
 	}
-	if c.caller, err = httpx.Caller(r.Context(), a.Manager, r, secret); err != nil {
+	if c.caller, err = httpx.Authenticate(r.Context(), a.Manager, r, secret); err != nil {
 		return c, err
 	}
 	if c.caller.Anonymous() && (who == keyHolders || a.Manager.MayCreate(c.caller) != nil) {
-		return c, ofKind("missing-authentication", httpx.Reject(http.StatusUnauthorized,
+		return c, ofKind("missing-authentication", httpx.NewError(http.StatusUnauthorized,
 			`send an Atajo API key as "X-Api-Key: KEY", or to /short-urls/shorten as apiKey`))
 	}
 	return c, nil

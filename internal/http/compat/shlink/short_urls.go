@@ -54,7 +54,7 @@ func (a *API) show(links ...*link.Link) []shortURL {
 			Title:            httpx.OrNull(l.Title),
 			Crawlable:        true, // robots.txt shuts out no short link
 			ForwardQuery:     o.ForwardQuery,
-			HasRedirectRules: o.Branches(),
+			HasRedirectRules: o.HasRulesOrSplit(),
 		}
 	}
 	return shown
@@ -81,7 +81,7 @@ func (a *API) createShortURL(c *call) (any, error) {
 		request.Find = &manage.Find{AnyForwardQuery: request.ForwardQuery == nil}
 	}
 	l, err := a.create(c, request)
-	if errs.CauseOf(err) == errs.CauseConflict && request.Alias != nil {
+	if errs.KindOf(err) == errs.KindConflict && request.Alias != nil {
 		err = &kindError{err, "non-unique-slug", subject{CustomSlug: *request.Alias, Domain: request.Domain}}
 	}
 	return a.showOne(l, err)
@@ -128,7 +128,7 @@ func onLink(handle func(*call, manage.Ref) (any, error)) handler {
 		}
 		ref := manage.Ref{Domain: domainName(c.query.Get("domain")), Code: c.PathValue("code")}
 		body, err := handle(c, ref)
-		if errs.CauseOf(err) == errs.CauseNotFound {
+		if errs.KindOf(err) == errs.KindNotFound {
 			err = &kindError{err, "short-url-not-found", subject{ShortCode: ref.Code, Domain: ref.Domain}}
 		}
 		return body, err

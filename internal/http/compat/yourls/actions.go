@@ -28,11 +28,11 @@ func success(simple string, fs ...field) answer {
 	return answer{simple: simple, fields: append(fs, field{"message", "success"}, field{"statusCode", "200"})}
 }
 
-func tellVersion(context.Context, auth.Caller, params) (answer, error) {
+func tellVersion(context.Context, auth.Principal, params) (answer, error) {
 	return answer{simple: version, fields: fields{{"version", version}}}, nil
 }
 
-func (a *API) shorten(ctx context.Context, c auth.Caller, p params) (answer, error) {
+func (a *API) shorten(ctx context.Context, c auth.Principal, p params) (answer, error) {
 	l, err := a.Manager.CreateLink(ctx, c, manage.NewLink{
 		Fields: manage.Fields{URL: httpx.OrNull(p["url"]), Title: httpx.OrNull(p["title"])},
 		Alias:  httpx.OrNull(p["keyword"]),
@@ -48,7 +48,7 @@ func (a *API) shorten(ctx context.Context, c auth.Caller, p params) (answer, err
 	), nil
 }
 
-func (a *API) expand(ctx context.Context, c auth.Caller, p params) (answer, error) {
+func (a *API) expand(ctx context.Context, c auth.Principal, p params) (answer, error) {
 	l, err := a.Manager.Link(ctx, c, a.refOf(p["shorturl"]))
 	if err != nil {
 		return answer{}, err
@@ -56,7 +56,7 @@ func (a *API) expand(ctx context.Context, c auth.Caller, p params) (answer, erro
 	return success(l.URL, field{"keyword", l.Code}, field{"shorturl", a.Manager.ShortURL(l)}, field{"longurl", l.URL}, field{"title", l.Title}), nil
 }
 
-func (a *API) linkStats(ctx context.Context, c auth.Caller, p params) (answer, error) {
+func (a *API) linkStats(ctx context.Context, c auth.Principal, p params) (answer, error) {
 	l, err := a.Manager.Link(ctx, c, a.refOf(p["shorturl"]))
 	if err != nil {
 		return answer{}, err
@@ -80,13 +80,13 @@ func (a *API) show(l *link.Link) fields {
 	}
 }
 
-func (a *API) totals(ctx context.Context, c auth.Caller, _ params) (answer, error) {
+func (a *API) totals(ctx context.Context, c auth.Principal, _ params) (answer, error) {
 	_, totals, err := a.survey(ctx, c, sqldb.Window{})
 	return success(noSimpleForm, field{"db-stats", totals}), err
 }
 
 // stats lists no links unless it is given a limit.
-func (a *API) stats(ctx context.Context, c auth.Caller, p params) (answer, error) {
+func (a *API) stats(ctx context.Context, c auth.Principal, p params) (answer, error) {
 	window, err := windowOf(p)
 	if err != nil {
 		return answer{}, err
@@ -99,7 +99,7 @@ func (a *API) stats(ctx context.Context, c auth.Caller, p params) (answer, error
 }
 
 // survey returns a window of the links that the caller may see, and the totals of them all.
-func (a *API) survey(ctx context.Context, c auth.Caller, window sqldb.Window) (links, totals fields, err error) {
+func (a *API) survey(ctx context.Context, c auth.Principal, window sqldb.Window) (links, totals fields, err error) {
 	found, err := a.Catalog.Links(ctx, c, manage.Selection{}, window)
 	if err != nil {
 		return nil, nil, err

@@ -63,7 +63,7 @@ func formatOf(p params) (format, error) {
 	}
 	f := format{name: name, callback: cmp.Or(p["callback"], p["jsonp"])}
 	if name == "jsonp" && !isFunctionName(f.callback) {
-		return format{name: "json"}, httpx.Reject(http.StatusBadRequest, "callback must name a function, such as done or app.done")
+		return format{name: "json"}, httpx.NewError(http.StatusBadRequest, "callback must name a function, such as done or app.done")
 	}
 	return f, nil
 }

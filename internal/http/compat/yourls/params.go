@@ -35,7 +35,7 @@ func (p params) add(values url.Values) {
 }
 
 func readForm(r *http.Request) (url.Values, error) {
-	unreadable := httpx.Reject(http.StatusBadRequest, "the body is not a form; send application/x-www-form-urlencoded or multipart/form-data")
+	unreadable := httpx.NewError(http.StatusBadRequest, "the body is not a form; send application/x-www-form-urlencoded or multipart/form-data")
 	switch mediaType, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); mediaType {
 	case "application/x-www-form-urlencoded", "":
 		body, err := io.ReadAll(r.Body)

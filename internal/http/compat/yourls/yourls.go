@@ -30,7 +30,7 @@ type API struct {
 }
 
 // action answers a known caller. It may return any error from manage.
-type action func(context.Context, auth.Caller, params) (answer, error)
+type action func(context.Context, auth.Principal, params) (answer, error)
 
 // New returns the API with all its actions.
 func New(config Config) *API {
@@ -49,7 +49,7 @@ func (a *API) serve(w http.ResponseWriter, r *http.Request) {
 	f, formatErr := formatOf(p)
 	if r.Method != http.MethodGet && r.Method != http.MethodPost { // a HEAD must create nothing
 		w.Header().Set("Allow", "GET, POST")
-		err = httpx.Reject(http.StatusMethodNotAllowed, "this API takes GET and POST")
+		err = httpx.NewError(http.StatusMethodNotAllowed, "this API takes GET and POST")
 	}
 	var reply answer
 	if err = cmp.Or(err, formatErr); err == nil {
@@ -60,7 +60,7 @@ func (a *API) serve(w http.ResponseWriter, r *http.Request) {
 		name = "unknown action" // the caller's own words stay out of the log and the metrics
 	}
 	if err != nil {
-		reply = failure(name, httpx.Refuse(a.Log, w.Header(), "yourls "+name, err))
+		reply = failure(name, httpx.HandleError(a.Log, w.Header(), "yourls "+name, err))
 	}
 	f.write(w, reply)
 	a.Latency.Observe("yourls "+name, cmp.Or(reply.status, http.StatusOK), begun)
@@ -74,30 +74,30 @@ func (a *API) act(r *http.Request, p params) (answer, error) {
 	}
 	run := a.actions[p["action"]]
 	if run == nil {
-		return answer{}, httpx.Reject(http.StatusBadRequest, "action must be shorturl, expand, url-stats, stats, db-stats or version")
+		return answer{}, httpx.NewError(http.StatusBadRequest, "action must be shorturl, expand, url-stats, stats, db-stats or version")
 	}
 	return run(r.Context(), c, p)
 }
 
-func (a *API) caller(r *http.Request, p params) (auth.Caller, error) {
+func (a *API) caller(r *http.Request, p params) (auth.Principal, error) {
 	const mend = "send an Atajo API key as signature"
-	secret := cmp.Or(p["signature"], httpx.Secret(r))
+	secret := cmp.Or(p["signature"], httpx.APIKey(r))
 	switch {
 	case p["signature"] != "" && p["timestamp"] != "":
-		return auth.Caller{}, httpx.Reject(http.StatusUnauthorized, "Atajo keeps only a hash of each key, so it cannot check a timed signature; %s, without a timestamp", mend)
+		return auth.Principal{}, httpx.NewError(http.StatusUnauthorized, "Atajo keeps only a hash of each key, so it cannot check a timed signature; %s, without a timestamp", mend)
 	case secret == "" && p["username"]+p["password"] != "":
-		return auth.Caller{}, httpx.Reject(http.StatusUnauthorized, "Atajo takes no username and password here; %s", mend)
+		return auth.Principal{}, httpx.NewError(http.StatusUnauthorized, "Atajo takes no username and password here; %s", mend)
 	}
-	c, err := httpx.Caller(r.Context(), a.Manager, r, secret)
+	c, err := httpx.Authenticate(r.Context(), a.Manager, r, secret)
 	if err == nil && c.Anonymous() && (p["action"] != "shorturl" || a.Manager.MayCreate(c) != nil) {
-		err = httpx.Reject(http.StatusUnauthorized, mend)
+		err = httpx.NewError(http.StatusUnauthorized, mend)
 	}
 	return c, err
 }
 
 // failure returns a refusal in YOURLS's form. Clients look for different fields
 // of it, so it has them all.
-func failure(action string, r httpx.Refusal) answer {
+func failure(action string, r httpx.HTTPError) answer {
 	status, code, message := r.Status, "error:request", r.Error()
 	switch {
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:

@@ -11,20 +11,25 @@ import (
 	"atajo/internal/core/link"
 )
 
-// Purpose says what a Pass is for. The values are stored.
-type Purpose string
+// TokenStore reads and writes the tokens of sessions and password resets.
+type TokenStore struct {
+	*engine
+}
+
+// TokenPurpose says what a Pass is for. The values are stored.
+type TokenPurpose string
 
 // The purposes of a Pass.
 const (
-	SignedIn    Purpose = "signed in"
-	SetPassword Purpose = "set password"
+	PurposeSession       TokenPurpose = "signed in"
+	PurposePasswordReset TokenPurpose = "set password"
 )
 
-// Pass is a secret that a browser holds for a while. All of a user's passes end
+// Token is a secret that a browser holds for a while. All of a user's passes end
 // when their password changes, or they are suspended.
-type Pass struct {
+type Token struct {
 	Hash      []byte
-	Purpose   Purpose
+	Purpose   TokenPurpose
 	ExpiresAt time.Time
 }
 
@@ -35,28 +40,28 @@ type Credentials struct {
 }
 
 // Credentials returns those of the user with the given name, or zero ones.
-func (s *Store) Credentials(ctx context.Context, name string) (c Credentials, err error) {
+func (s *UserStore) Credentials(ctx context.Context, name string) (c Credentials, err error) {
 	c.User, err = scanUser(s.keys.QueryRowContext(ctx,
 		`SELECT `+userColumns+`, u.password_hash FROM users u WHERE u.name_key = $1`, link.Fold(name)), &c.PasswordHash)
 	if errors.Is(err, sql.ErrNoRows) {
 		return Credentials{}, nil
 	}
-	return c, step("read user", err)
+	return c, wrap("read user", err)
 }
 
 // AdminWithoutPassword returns the oldest admin, if no admin can sign in.
-func (s *Store) AdminWithoutPassword(ctx context.Context) (u auth.User, found bool, err error) {
+func (s *UserStore) AdminWithoutPassword(ctx context.Context) (u auth.User, found bool, err error) {
 	u, err = scanUser(s.keys.QueryRowContext(ctx, `SELECT `+userColumns+` FROM users u
 		WHERE u.role = $1 AND NOT u.suspended ORDER BY u.password_hash = '', u.id LIMIT 1`, auth.RoleAdmin))
 	if errors.Is(err, sql.ErrNoRows) {
 		return u, false, nil
 	}
-	return u, err == nil && !u.HasPassword, step("read admins", err)
+	return u, err == nil && !u.HasPassword, wrap("read admins", err)
 }
 
-// IssuePass stores a pass, unless the user's password has changed since c was read.
-func (s *Store) IssuePass(ctx context.Context, c Credentials, p Pass) error {
-	return step("issue pass", s.change(ctx, func(tx *changeTx) error {
+// Create stores a pass, unless the user's password has changed since c was read.
+func (s *TokenStore) Create(ctx context.Context, c Credentials, p Token) error {
+	return wrap("issue pass", s.change(ctx, func(tx *changeTx) error {
 		if _, err := tx.ExecContext(ctx, `DELETE FROM passes WHERE user_id = $1 AND expires_at < $2`, c.ID, time.Now().UnixMilli()); err != nil {
 			return err
 		}
@@ -67,35 +72,35 @@ func (s *Store) IssuePass(ctx context.Context, c Credentials, p Pass) error {
 	}))
 }
 
-// PassHolder returns who holds a valid pass, or an anonymous Holder.
-func (s *Store) PassHolder(ctx context.Context, hash []byte, purpose Purpose) (Holder, error) {
+// Identify returns who holds a valid pass, or an anonymous Holder.
+func (s *TokenStore) Identify(ctx context.Context, hash []byte, purpose TokenPurpose) (Identity, error) {
 	return passHolder(ctx, s.keys, hash, purpose)
 }
 
-func passHolder(ctx context.Context, q querier, hash []byte, purpose Purpose) (h Holder, err error) {
+func passHolder(ctx context.Context, q querier, hash []byte, purpose TokenPurpose) (h Identity, err error) {
 	user, err := scanUser(q.QueryRowContext(ctx, `
 		SELECT `+userColumns+`, (SELECT policy_version FROM feed_head WHERE id = 1)
 		FROM passes p JOIN users u ON u.id = p.user_id WHERE p.hash = $1 AND p.purpose = $2 AND p.expires_at > $3`,
 		hash, purpose, time.Now().UnixMilli()), &h.PolicyVersion)
 	if errors.Is(err, sql.ErrNoRows) {
-		return Holder{}, nil
+		return Identity{}, nil
 	}
-	h.Caller = auth.NewCaller(user, user.Role.Scope())
-	return h, step("read pass", err)
+	h.Principal = auth.NewPrincipal(user, user.Role.Scope())
+	return h, wrap("read pass", err)
 }
 
-// EndPass deletes a pass.
-func (s *Store) EndPass(ctx context.Context, hash []byte) error {
+// Delete deletes a pass.
+func (s *TokenStore) Delete(ctx context.Context, hash []byte) error {
 	_, err := s.writes.ExecContext(ctx, `DELETE FROM passes WHERE hash = $1`, hash)
-	return step("end pass", err)
+	return wrap("end pass", err)
 }
 
 // SavePassword stores a user's new password, and ends their passes. If a hash
 // of a SetPassword pass is given, that pass must still be valid.
-func (s *Store) SavePassword(ctx context.Context, c Credentials, pass []byte) error {
-	return step("set password", s.change(ctx, func(tx *changeTx) error {
+func (s *UserStore) SavePassword(ctx context.Context, c Credentials, pass []byte) error {
+	return wrap("set password", s.change(ctx, func(tx *changeTx) error {
 		if pass != nil {
-			if h, err := passHolder(ctx, tx, pass, SetPassword); err != nil {
+			if h, err := passHolder(ctx, tx, pass, PurposePasswordReset); err != nil {
 				return err
 			} else if h.Anonymous() {
 				return errs.NotFound("this link has just been used")

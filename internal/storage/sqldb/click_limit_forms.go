@@ -23,7 +23,7 @@ type Submission struct {
 
 // SubmitForm notes that a password form has opened a link. Unless the form has
 // just done so before, it also spends a click if the link has a limit.
-func (s *Store) SubmitForm(ctx context.Context, route *link.Route, formID string) (Submission, error) {
+func (s *ClickLimitStore) SubmitForm(ctx context.Context, route *link.Route, formID string) (Submission, error) {
 	result := Submission{Granted: true}
 	err := s.transact(ctx, s.writes, func(tx transaction) (err error) {
 		result.Repeated, err = noteForm(ctx, tx, route, formID)
@@ -39,10 +39,10 @@ func (s *Store) SubmitForm(ctx context.Context, route *link.Route, formID string
 	if errors.Is(err, errTooFewClicks) {
 		result, err = s.submitLastForm(ctx, route, formID)
 	}
-	return result, step("submit password form", err)
+	return result, wrap("submit password form", err)
 }
 
-func (s *Store) submitLastForm(ctx context.Context, route *link.Route, formID string) (Submission, error) {
+func (s *ClickLimitStore) submitLastForm(ctx context.Context, route *link.Route, formID string) (Submission, error) {
 	result := Submission{Granted: true}
 	err := s.change(ctx, func(tx *changeTx) (err error) {
 		result.Repeated, err = noteForm(ctx, tx, route, formID)
@@ -74,19 +74,19 @@ func noteForm(ctx context.Context, tx querier, route *link.Route, formID string)
 }
 
 // WasSubmitted reports whether a password form has just opened a link.
-func (s *Store) WasSubmitted(ctx context.Context, route *link.Route, formID string) (bool, error) {
+func (s *ClickLimitStore) WasSubmitted(ctx context.Context, route *link.Route, formID string) (bool, error) {
 	found, err := scanValue[bool](s.lookups.QueryRowContext(ctx,
 		`SELECT EXISTS (SELECT 1 FROM submitted_forms WHERE link_id = $1 AND form_id = $2 AND submitted_at >= $3)`,
 		route.ID, []byte(formID), time.Now().Add(-repeatWindow).UnixMilli()))
-	return found, step("read submitted forms", err)
+	return found, wrap("read submitted forms", err)
 }
 
 // PruneForms forgets some of the forms that could no longer be repeated at the
 // given time, and reports whether there may be more.
-func (s *Store) PruneForms(ctx context.Context, before time.Time) (more bool, err error) {
+func (s *ClickLimitStore) PruneForms(ctx context.Context, before time.Time) (more bool, err error) {
 	n, err := affected(ctx, s.clicks, `
 		DELETE FROM submitted_forms WHERE (link_id, form_id) IN (
 			SELECT link_id, form_id FROM submitted_forms WHERE submitted_at < $1 LIMIT $2)`,
 		before.Add(-repeatWindow).UnixMilli(), pruneRows)
-	return n == pruneRows, step("prune submitted forms", err)
+	return n == pruneRows, wrap("prune submitted forms", err)
 }

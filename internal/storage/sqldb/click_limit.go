@@ -9,6 +9,16 @@ import (
 	"atajo/internal/core/link"
 )
 
+// ClickLimitStore counts visits against the maxClicks of links.
+type ClickLimitStore struct {
+	*engine
+	spends batcher[*spend]
+}
+
+func newClickLimitStore(e *engine) *ClickLimitStore {
+	return &ClickLimitStore{engine: e, spends: batcher[*spend]{timeout: spendPatience}}
+}
+
 // spendPatience is short, because a visitor waits.
 const spendPatience = 2 * time.Second
 
@@ -19,18 +29,18 @@ type spend struct {
 	err           error
 }
 
-// SpendClick takes one of the clicks that a limited link has left, and reports
+// Spend takes one of the clicks that a limited link has left, and reports
 // whether there was one, and whether it was the last. However many nodes ask, no
 // more are granted than the limit. After an error the click may be spent.
-func (s *Store) SpendClick(ctx context.Context, route *link.Route) (granted, last bool, err error) {
+func (s *ClickLimitStore) Spend(ctx context.Context, route *link.Route) (granted, last bool, err error) {
 	visit := &spend{route: route}
-	if err := s.spends.join(ctx, []*spend{visit}, s.spendAll); err != nil {
-		return false, false, step("spend a click", err)
+	if err := s.spends.submit(ctx, []*spend{visit}, s.spendAll); err != nil {
+		return false, false, wrap("spend a click", err)
 	}
-	return visit.granted, visit.last, step("spend a click", visit.err)
+	return visit.granted, visit.last, wrap("spend a click", visit.err)
 }
 
-func (s *Store) spendAll(ctx context.Context, visits []*spend) error {
+func (s *ClickLimitStore) spendAll(ctx context.Context, visits []*spend) error {
 	byLink := map[int64][]*spend{}
 	for _, v := range visits {
 		byLink[v.route.ID] = append(byLink[v.route.ID], v)
@@ -46,7 +56,7 @@ func (s *Store) spendAll(ctx context.Context, visits []*spend) error {
 }
 
 // spendSome returns how many of n clicks it could spend, and whether that used the link up.
-func (s *Store) spendSome(ctx context.Context, route *link.Route, n int64) (granted int64, usedUp bool, err error) {
+func (s *ClickLimitStore) spendSome(ctx context.Context, route *link.Route, n int64) (granted int64, usedUp bool, err error) {
 	spent, err := spendIfPlenty(ctx, s.writes, route, n)
 	if spent || err != nil {
 		return n, false, err
@@ -101,5 +111,5 @@ func setLimit(ctx context.Context, tx *changeTx, l *link.Link) (err error) {
 	}
 	o.UsedUp = o.MaxClicks > 0 && l.Spent >= o.MaxClicks
 	l.SetOptions(o)
-	return step("set click limit", err)
+	return wrap("set click limit", err)
 }

@@ -23,7 +23,7 @@ const (
 // of lost links again. So each caller starts at a random block among 3.5
 // billion, and continues with the blocks that follow it. The table's primary
 // key keeps the blocks of all callers apart.
-func (s *Store) ReserveIDs(ctx context.Context, previous int64) (int64, error) {
+func (s *LinkStore) ReserveIDs(ctx context.Context, previous int64) (int64, error) {
 	next := previous + IDBlock
 	if previous != 0 && next+IDBlock <= shortCodeIDs {
 		reserved, err := s.reserveBlock(ctx, next)
@@ -35,10 +35,10 @@ func (s *Store) ReserveIDs(ctx context.Context, previous int64) (int64, error) {
 }
 
 // reserveRandomBlock turns to IDs that need longer codes only when it finds no other.
-func (s *Store) reserveRandomBlock(ctx context.Context) (int64, error) {
+func (s *LinkStore) reserveRandomBlock(ctx context.Context) (int64, error) {
 	counter, err := scanValue[int64](s.writes.QueryRowContext(ctx, s.dialect.readIDCounter))
 	if err != nil {
-		return 0, step("read ID counter", err)
+		return 0, wrap("read ID counter", err)
 	}
 	lowest := counter/IDBlock + 1
 	for end := int64(shortCodeIDs / IDBlock); ; end *= 2 {
@@ -56,7 +56,7 @@ func (s *Store) reserveRandomBlock(ctx context.Context) (int64, error) {
 	}
 }
 
-func (s *Store) reserveBlock(ctx context.Context, first int64) (reserved bool, err error) {
+func (s *LinkStore) reserveBlock(ctx context.Context, first int64) (reserved bool, err error) {
 	inserted, err := affected(ctx, s.writes, `INSERT INTO id_blocks (first_id) VALUES ($1) ON CONFLICT DO NOTHING`, first)
-	return inserted > 0, step("reserve ID block", err)
+	return inserted > 0, wrap("reserve ID block", err)
 }

@@ -63,7 +63,7 @@ func renewSummaries(ctx context.Context, tx transaction, changed []tallyPart) er
 
 // SummarizeDays makes some of the summaries that were asked for, of days that
 // ended by the given time. It reports whether there may be more.
-func (s *Store) SummarizeDays(ctx context.Context, before time.Time) (more bool, err error) {
+func (s *RollupStore) SummarizeDays(ctx context.Context, before time.Time) (more bool, err error) {
 	err = s.inBackground(ctx, func(tx transaction) error {
 		days, full, err := s.holdRequestedDays(ctx, tx, before)
 		if err != nil {
@@ -90,12 +90,12 @@ func (s *Store) SummarizeDays(ctx context.Context, before time.Time) (more bool,
 		_, err = addToRows(ctx, tx, parts)
 		return err
 	})
-	return more, step("summarize days", err)
+	return more, wrap("summarize days", err)
 }
 
 // holdRequestedDays finds the oldest requests for days that ended by the given
 // time, and returns those of their days whose shards it could hold.
-func (s *Store) holdRequestedDays(ctx context.Context, tx transaction, before time.Time) (days []tallyRow, more bool, err error) {
+func (s *RollupStore) holdRequestedDays(ctx context.Context, tx transaction, before time.Time) (days []tallyRow, more bool, err error) {
 	rows, err := collect(ctx, tx, func(row scanner) (found tallyRow, err error) {
 		err = row.Scan(&found.subject, &found.start)
 		return found.day(click.DaySeconds), err

@@ -12,12 +12,12 @@ import (
 
 func TestSummaryStandsInForABusyDayAndIsNeverStale(t *testing.T) {
 	const hours, crowd = 12, 400 // from noon to midnight
-	dbtest.Each(t, func(t *testing.T, s *sqldb.Store) {
+	dbtest.Each(t, func(t *testing.T, s *sqldb.DB) {
 		l, midnight := dbtest.NewLink(link.Alias, "sale"), noon.Add(hours*time.Hour)
 		want := func(state string, rows int, clicks int64) {
 			t.Helper()
-			var sum click.Tally
-			check(t, s.Tallies(t.Context(), click.OfLink(l.ID), 0, midnight.Unix(), sum.Add))
+			var sum click.Aggregate
+			check(t, s.Rollups.Aggregates(t.Context(), click.OfLink(l.ID), 0, midnight.Unix(), sum.Add))
 			for _, quarter := range sum.Quarters {
 				clicks -= quarter.Clicks
 			}
@@ -30,11 +30,11 @@ func TestSummaryStandsInForABusyDayAndIsNeverStale(t *testing.T) {
 		want("quiet", hours, hours)
 
 		var clicks []click.Click
-		for i := range click.Mark(crowd) {
+		for i := range click.VisitorHash(crowd) {
 			clicks = append(clicks, click.Click{Route: &l.Route, At: noon.Unix(), Visitor: i << 20})
 		}
 		dbtest.Record(t, s, clicks)
-		dbtest.FoldAll(t, s)
+		dbtest.RollUpAll(t, s)
 		dbtest.SummarizeAll(t, s, midnight.Add(-time.Second))
 		want("not over", hours, hours+crowd)
 		dbtest.SummarizeAll(t, s, midnight)
@@ -45,12 +45,12 @@ func TestSummaryStandsInForABusyDayAndIsNeverStale(t *testing.T) {
 
 		record(t, s, batchOf(t, l, noon.Add(time.Hour), 1))
 		want("late and pending", 2, hours+crowd+1)
-		dbtest.FoldAll(t, s)
+		dbtest.RollUpAll(t, s)
 		want("late and folded", hours, hours+crowd+1)
 		dbtest.SummarizeAll(t, s, midnight)
 		want("summarized again", 1, hours+crowd+1)
 
-		pruneAll(t, s.PruneTallies, noon.Add(2*time.Hour))
+		pruneAll(t, s.Rollups.Prune, noon.Add(2*time.Hour))
 		want("partly pruned", hours-2, hours-2)
 	})
 }

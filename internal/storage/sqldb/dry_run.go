@@ -7,15 +7,15 @@ import (
 	"strings"
 )
 
-// Rehearsal returns a new SQLite store in the given folder, on which an import
+// OpenDryRun returns a new SQLite store in the given folder, on which an import
 // has the outcome that it would have on s, and leaves s as it is. It has a copy
 // of the users, domains and blocks, and its ImportLinks also sees the links of s.
-func (s *Store) Rehearsal(ctx context.Context, folder string) (*Store, error) {
-	stage, err := OpenSQLite(ctx, filepath.Join(folder, "rehearsal.db"), MayCreate)
+func (s *DB) OpenDryRun(ctx context.Context, folder string) (*DB, error) {
+	stage, err := OpenSQLite(ctx, filepath.Join(folder, "dry-run.db"), MayCreate)
 	if err != nil {
 		return nil, err
 	}
-	stage.rehearses = s
+	stage.Links.dryRunOf = s.engine
 	err = stage.transact(ctx, stage.writes, func(tx transaction) error {
 		for table, columns := range map[string][]string{
 			"users":         {"id", "name", "name_key", "role", "suspended", "created_at"},
@@ -23,7 +23,7 @@ func (s *Store) Rehearsal(ctx context.Context, folder string) (*Store, error) {
 			"blocked_hosts": {"host", "created_at"},
 		} {
 			if err := copyColumns(ctx, s.reads, tx, table, columns); err != nil {
-				return step("copy "+table, err)
+				return wrap("copy "+table, err)
 			}
 		}
 		return nil

@@ -1,4 +1,4 @@
-package ingest
+package rollup
 
 import (
 	"context"
@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"time"
 
+	"atajo/internal/lib/logutil"
 	"atajo/internal/storage/sqldb"
 )
 
@@ -17,7 +18,7 @@ const (
 	// deletedLinkDelay lets the last clicks of a deleted link be folded before its rows go.
 	deletedLinkDelay = 5 * time.Minute
 	// ledgerLife leaves a margin for clocks that disagree.
-	ledgerLife = sqldb.LedgerMemory + day
+	ledgerLife = sqldb.LedgerRetention + day
 	// changeLife is longer than any value lives in Redis.
 	changeLife = 2 * day
 
@@ -27,22 +28,22 @@ const (
 
 // Pruner keeps the database from growing with time alone.
 type Pruner struct {
-	store     *sqldb.Store
+	store     *sqldb.DB
 	retention time.Duration
-	pruning   trouble
+	pruning   *logutil.RetryLog
 }
 
 // NewPruner returns a Pruner that removes statistics older than retention,
 // unless that is 0. Any number of them may work on one database.
-func NewPruner(s *sqldb.Store, retention time.Duration, log *slog.Logger) *Pruner {
-	return &Pruner{store: s, retention: retention, pruning: trouble{log: log, task: "pruning"}}
+func NewPruner(s *sqldb.DB, retention time.Duration, log *slog.Logger) *Pruner {
+	return &Pruner{store: s, retention: retention, pruning: logutil.NewRetryLog(log, "pruning")}
 }
 
 // Run prunes until ctx ends.
 func (p *Pruner) Run(ctx context.Context) error {
 	for wait := pruneFirst; sleep(ctx, wait); wait = pruneInterval {
 		if err := p.round(ctx, time.Now()); ctx.Err() == nil {
-			p.pruning.note(err)
+			p.pruning.Record(err)
 		}
 	}
 	return nil
@@ -53,14 +54,14 @@ func (p *Pruner) round(ctx context.Context, now time.Time) error {
 	olderThan := func(age time.Duration, step func(context.Context, time.Time) (bool, error)) {
 		errs = append(errs, paced(ctx, 0, func(ctx context.Context) (bool, error) { return step(ctx, now.Add(-age)) }))
 	}
-	olderThan(ledgerLife, p.store.PruneLedger)
-	olderThan(0, p.store.PruneForms)
-	olderThan(sqldb.UploadLifetime, p.store.PruneUploads)
-	olderThan(changeLife, p.store.PruneChanges)
-	olderThan(deletedLinkDelay, p.store.PruneDeletedLinks)
+	olderThan(ledgerLife, p.store.Clicks.PruneLedger)
+	olderThan(0, p.store.ClickLimits.PruneForms)
+	olderThan(sqldb.UploadLifetime, p.store.Uploads.Prune)
+	olderThan(changeLife, p.store.Feed.Prune)
+	olderThan(deletedLinkDelay, p.store.Rollups.PruneDeletedLinks)
 	if p.retention > 0 {
-		olderThan(p.retention, p.store.PruneTallies)
+		olderThan(p.retention, p.store.Rollups.Prune)
 	}
-	olderThan(summaryDelay, p.store.SummarizeDays)
+	olderThan(summaryDelay, p.store.Rollups.SummarizeDays)
 	return errors.Join(errs...)
 }

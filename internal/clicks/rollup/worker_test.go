@@ -1,21 +1,26 @@
-package ingest
+package rollup
 
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"atajo/internal/core/click"
+	"atajo/internal/core/link"
+	"atajo/internal/testutil/dbtest"
 )
 
 func TestFolderEmptiesAPendingShard(t *testing.T) {
-	r := newRig(t, roomy)
-	r.click(3)
-	r.run()()
+	db := dbtest.Open(t)
+	l := dbtest.Create(t, db, dbtest.NewLink(link.Alias, "sale"))
+	dbtest.Record(t, db, []click.Click{{Route: &l.Route, At: time.Now().Unix()}})
 	pending := func() int {
-		shards, err := r.store.PendingShards(t.Context())
-		r.check(err)
+		shards, err := db.Rollups.PendingShards(t.Context())
+		check(t, err)
 		return len(shards)
 	}
 	before := pending()
@@ -24,10 +29,16 @@ func TestFolderEmptiesAPendingShard(t *testing.T) {
 	var folding sync.WaitGroup
 	defer folding.Wait()
 	defer cancel()
-	folder := NewFolder(r.store, r.config.Log)
+	folder := NewWorker(db, slog.New(slog.DiscardHandler))
 	folder.ripeness = 0
 	folding.Go(func() { _ = folder.round(ctx) })
-	eventually(t, "a shard is folded", func() bool { return pending() < before })
+	deadline := time.Now().Add(10 * time.Second)
+	for pending() >= before {
+		if time.Now().After(deadline) {
+			t.Fatal("no shard was rolled up")
+		}
+		time.Sleep(10 * time.Millisecond)
+	}
 }
 
 func TestPacedWorkRests(t *testing.T) {
@@ -39,7 +50,7 @@ func TestPacedWorkRests(t *testing.T) {
 	}{
 		{"in proportion to its steps", 3, nil, 0, 3 * (1 + restFactor) * time.Second},
 		{"for the rest of its time", 1, nil, time.Minute, time.Minute},
-		{"after a failure too", 3, errSinkDown, time.Minute, time.Minute},
+		{"after a failure too", 3, errors.New("the database is down"), time.Minute, time.Minute},
 	}
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {

@@ -14,12 +14,12 @@ const (
 	groupTimeout  = 10 * time.Second
 )
 
-// convoy lets concurrent calls share one trip to the database. Those that
+// batcher lets concurrent calls share one trip to the database. Those that
 // arrive during a trip form the next group, so a lone call waits for nobody,
 // and no call gets an answer that is older than itself.
-type convoy[T any] struct {
-	patience time.Duration // of a group; 0 for groupTimeout
-	spacing  *spacing      // nil unless a fuller trip is worth a wait; belongs to whoever makes the next
+type batcher[T any] struct {
+	timeout time.Duration // of a group; 0 for groupTimeout
+	spacing *spacing      // nil unless a fuller trip is worth a wait; belongs to whoever makes the next
 
 	mu   sync.Mutex
 	last *group[T] // the newest group, which may still be open
@@ -32,10 +32,10 @@ type group[T any] struct {
 	err    error
 }
 
-// join adds items to the open group, and returns once the group's trip is over.
+// submit adds items to the open group, and returns once the group's trip is over.
 // The caller that opens a group makes the trip for all, so cancelling ctx does
 // not end the wait; the convoy's patience does.
-func (c *convoy[T]) join(ctx context.Context, items []T, trip func(context.Context, []T) error) error {
+func (c *batcher[T]) submit(ctx context.Context, items []T, trip func(context.Context, []T) error) error {
 	c.mu.Lock()
 	previous := c.last
 	if g := previous; g != nil && !g.closed && len(g.items) < maxGroupItems {
@@ -50,7 +50,7 @@ func (c *convoy[T]) join(ctx context.Context, items []T, trip func(context.Conte
 	c.mu.Unlock()
 	defer close(g.done)
 
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cmp.Or(c.patience, groupTimeout))
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cmp.Or(c.timeout, groupTimeout))
 	defer cancel()
 	if previous != nil {
 		<-previous.done

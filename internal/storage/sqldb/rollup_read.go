@@ -7,16 +7,16 @@ import (
 	"atajo/internal/core/click"
 )
 
-// Tallies calls visit with each encoded tally of a subject that may have clicks
+// Aggregates calls visit with each encoded tally of a subject that may have clicks
 // from the Unix time from up to to, whether it is folded or still pending. A
 // fold that runs meanwhile makes no tally appear twice or not at all. The bytes
 // are valid only during the call.
 //
 // A row covers an hour. Format 1 merged old rows into one for each UTC day.
-func (s *Store) Tallies(ctx context.Context, subject click.Subject, from, to int64, visit func(tally []byte) error) error {
+func (s *RollupStore) Aggregates(ctx context.Context, subject click.Subject, from, to int64, visit func(tally []byte) error) error {
 	var entries []click.Entry
 	// One statement, so that both tables are read from one snapshot.
-	return step("read clicks", each(ctx, s.reads, func(row scanner) (err error) {
+	return wrap("read clicks", each(ctx, s.reads, func(row scanner) (err error) {
 		var (
 			pending bool
 			data    sql.RawBytes
@@ -32,7 +32,7 @@ func (s *Store) Tallies(ctx context.Context, subject click.Subject, from, to int
 		}
 		for _, entry := range entries {
 			if entry.Subject == subject && entry.Hour+click.HourSeconds > from && entry.Hour < to {
-				if err := visit(entry.Tally); err != nil {
+				if err := visit(entry.Aggregate); err != nil {
 					return err
 				}
 			}

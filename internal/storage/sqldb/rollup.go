@@ -11,6 +11,11 @@ import (
 	"atajo/internal/core/click"
 )
 
+// RollupStore adds recorded clicks up into hourly and daily rows, and reads those rows.
+type RollupStore struct {
+	*engine
+}
+
 // These bound one folding transaction. Recording adds about one row a second to
 // a shard, and large ones while it catches up on a backlog.
 const (
@@ -19,26 +24,26 @@ const (
 )
 
 // PendingShards returns the shards that have tallies to fold.
-func (s *Store) PendingShards(ctx context.Context) ([]int, error) {
+func (s *RollupStore) PendingShards(ctx context.Context) ([]int, error) {
 	shards, err := collect(ctx, s.clicks, scanValue[int], `SELECT DISTINCT shard FROM pending_tallies ORDER BY shard`)
-	return shards, step("list pending shards", err)
+	return shards, wrap("list pending shards", err)
 }
 
 // PendingSince returns when the oldest pending tallies of a shard were
 // recorded, or the present if there are none.
-func (s *Store) PendingSince(ctx context.Context, shard int) (time.Time, error) {
+func (s *RollupStore) PendingSince(ctx context.Context, shard int) (time.Time, error) {
 	millis, err := scanValue[int64](s.clicks.QueryRowContext(ctx,
 		`SELECT recorded_at FROM pending_tallies WHERE shard = $1 ORDER BY id LIMIT 1`, shard))
 	if errors.Is(err, sql.ErrNoRows) {
 		return time.Now(), nil
 	}
-	return time.UnixMilli(millis), step("inspect pending shard", err)
+	return time.UnixMilli(millis), wrap("inspect pending shard", err)
 }
 
-// Fold moves the oldest pending tallies of a shard into the hourly rows, in one
+// RollUp moves the oldest pending tallies of a shard into the hourly rows, in one
 // transaction. It reports whether the shard may have more. It does nothing while
 // another node folds that shard.
-func (s *Store) Fold(ctx context.Context, shard int) (more bool, err error) {
+func (s *RollupStore) RollUp(ctx context.Context, shard int) (more bool, err error) {
 	err = s.inBackground(ctx, func(tx transaction) error {
 		if ours, err := s.holdShard(ctx, tx, shard); !ours {
 			return err
@@ -61,7 +66,7 @@ func (s *Store) Fold(ctx context.Context, shard int) (more bool, err error) {
 		}
 		parts := make([]tallyPart, len(entries))
 		for i, entry := range entries {
-			parts[i] = tallyPart{tallyRow{entry.Subject, entry.Hour, click.HourSeconds}, entry.Tally}
+			parts[i] = tallyPart{tallyRow{entry.Subject, entry.Hour, click.HourSeconds}, entry.Aggregate}
 		}
 		changed, err := addToRows(ctx, tx, parts)
 		if err != nil {
@@ -69,7 +74,7 @@ func (s *Store) Fold(ctx context.Context, shard int) (more bool, err error) {
 		}
 		return renewSummaries(ctx, tx, changed)
 	})
-	return more, step("fold clicks", err)
+	return more, wrap("fold clicks", err)
 }
 
 // foldUntil returns the last pending row for one transaction, and whether that is full.
@@ -88,7 +93,7 @@ func foldUntil(ctx context.Context, tx transaction, shard int) (last int64, full
 }
 
 // holdShard reports whether the transaction now has the rows of a shard to itself.
-func (s *Store) holdShard(ctx context.Context, tx transaction, shard int) (bool, error) {
+func (s *RollupStore) holdShard(ctx context.Context, tx transaction, shard int) (bool, error) {
 	return scanValue[bool](tx.QueryRowContext(ctx, s.dialect.lockShard, shard))
 }
 
@@ -126,7 +131,7 @@ func addToRows(ctx context.Context, tx transaction, parts []tallyPart) (changed 
 		return nil, err
 	}
 
-	var sum click.Tally
+	var sum click.Aggregate
 	for i := range rows {
 		tx.pacer.Step()
 		sum.Reset()

@@ -1,10 +1,13 @@
-package ingest
+// Package rollup runs the background work on recorded clicks: it adds them up into hourly
+// rows, and deletes what has passed its retention.
+package rollup
 
 import (
 	"context"
 	"log/slog"
 	"time"
 
+	"atajo/internal/lib/logutil"
 	"atajo/internal/storage/sqldb"
 )
 
@@ -21,44 +24,44 @@ const (
 	stepPatience = 30 * time.Second
 )
 
-// Folder folds recorded tallies into hourly rows. Statistics are whole without
+// Worker folds recorded tallies into hourly rows. Statistics are whole without
 // it, but their cost would grow with every click.
-type Folder struct {
-	store    *sqldb.Store
+type Worker struct {
+	store    *sqldb.DB
 	ripeness time.Duration
-	folding  trouble
+	folding  *logutil.RetryLog
 }
 
-// NewFolder returns a Folder. Any number of them may work on one database.
-func NewFolder(s *sqldb.Store, log *slog.Logger) *Folder {
-	return &Folder{store: s, ripeness: foldRipeness, folding: trouble{log: log, task: "folding clicks"}}
+// NewWorker returns a Folder. Any number of them may work on one database.
+func NewWorker(s *sqldb.DB, log *slog.Logger) *Worker {
+	return &Worker{store: s, ripeness: foldRipeness, folding: logutil.NewRetryLog(log, "folding clicks")}
 }
 
 // Run folds until ctx ends.
-func (f *Folder) Run(ctx context.Context) error {
+func (f *Worker) Run(ctx context.Context) error {
 	for sleep(ctx, foldIdle) {
 		if err := f.round(ctx); ctx.Err() == nil {
-			f.folding.note(err)
+			f.folding.Record(err)
 		}
 	}
 	return nil
 }
 
 // round tries every shard, so that one that fails holds up no other.
-func (f *Folder) round(ctx context.Context) (failure error) {
+func (f *Worker) round(ctx context.Context) (failure error) {
 	var shards []int
 	if err := paced(ctx, 0, func(ctx context.Context) (_ bool, err error) {
-		shards, err = f.store.PendingShards(ctx)
+		shards, err = f.store.Rollups.PendingShards(ctx)
 		return false, err
 	}); err != nil {
 		return err
 	}
 	for _, shard := range shards {
 		err := paced(ctx, foldRound/time.Duration(len(shards)), func(ctx context.Context) (bool, error) {
-			if since, err := f.store.PendingSince(ctx, shard); err != nil || time.Since(since) < f.ripeness {
+			if since, err := f.store.Rollups.PendingSince(ctx, shard); err != nil || time.Since(since) < f.ripeness {
 				return false, err
 			}
-			return f.store.Fold(ctx, shard)
+			return f.store.Rollups.RollUp(ctx, shard)
 		})
 		if err != nil {
 			failure = err
