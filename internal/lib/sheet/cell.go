@@ -67,25 +67,25 @@ func IsError(cell string) bool {
 	return false
 }
 
-// Word returns a cell in the form in which keywords are compared.
-func Word(cell string) string {
+// Keyword returns a cell in the form in which keywords are compared.
+func Keyword(cell string) string {
 	return strings.TrimSuffix(strings.ToLower(norm.NFKC.String(Trim(cell))), ".")
 }
 
 // ByteOrderMark at the start of a CSV file makes Excel read it as UTF-8.
 const ByteOrderMark = "\uFEFF"
 
-// AsText keeps a spreadsheet from running a cell as a formula. FromText undoes it.
-func AsText(cell string) string {
+// EscapeFormula keeps a spreadsheet from running a cell as a formula. UnescapeFormula undoes it.
+func EscapeFormula(cell string) string {
 	if needsGuard(cell) {
 		return "'" + cell
 	}
 	return cell
 }
 
-// FromText removes the apostrophe that keeps a cell from being a formula, and the
+// UnescapeFormula removes the apostrophe that keeps a cell from being a formula, and the
 // formula that keeps the zeros of a cell such as ="007".
-func FromText(cell string) string {
+func UnescapeFormula(cell string) string {
 	if inner, ok := strings.CutPrefix(cell, `="`); ok && strings.Index(inner, `"`) == len(inner)-1 {
 		return strings.TrimSuffix(inner, `"`)
 	}
@@ -100,9 +100,9 @@ func needsGuard(cell string) bool {
 	return strings.IndexAny(strings.TrimLeft(cell, "'"), "=+-@ \t\r\n") == 0
 }
 
-// IsNothing reports whether a cell in a column of numbers or dates stands for no value.
-func IsNothing(cell string) bool {
-	switch Word(cell) {
+// IsNull reports whether a cell in a column of numbers or dates stands for no value.
+func IsNull(cell string) bool {
+	switch Keyword(cell) {
 	case "", "-", "--", "–", "—", "n/a", "na", "null", "nil", `\n`, "none", "never", "no", "false", "unlimited":
 		return true
 	}
@@ -111,13 +111,13 @@ func IsNothing(cell string) bool {
 
 // ParseBool reads the usual spellings of yes and no. An empty cell is no.
 func ParseBool(cell string) (value, ok bool) {
-	switch Word(cell) {
+	switch Keyword(cell) {
 	case "true", "t", "yes", "y", "1", "1.0", "on", "x", "✓", "✔", "wahr", "ja", "vrai", "oui", "verdadero", "verdadeiro", "vero", "sí", "si", "sim":
 		return true, true
 	case "f", "n", "0", "0.0", "off", "falsch", "nein", "faux", "non", "falso", "não":
 		return false, true
 	}
-	return false, IsNothing(cell)
+	return false, IsNull(cell)
 }
 
 var (
@@ -132,7 +132,7 @@ func ParseCount(cell string) (int64, bool) {
 	if n, err := strconv.ParseInt(cell, 10, 64); err == nil {
 		return n, n >= 0
 	}
-	text := strings.TrimPrefix(Word(cell), "+")
+	text := strings.TrimPrefix(Keyword(cell), "+")
 	if grouped := groupedCount.FindStringSubmatch(text); grouped != nil {
 		text = strings.Join(strings.FieldsFunc(grouped[1], func(r rune) bool { return !unicode.IsDigit(r) }), "")
 	}

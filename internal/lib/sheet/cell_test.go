@@ -4,12 +4,12 @@ import (
 	"strings"
 	"testing"
 	"time"
-
-	"atajo/internal/core/link"
 )
 
+func inRange(t time.Time) bool { return t.UTC().Year() >= 1970 && t.UTC().Year() <= 9999 }
+
 func TestDatesAreReadInEverySpelling(t *testing.T) {
-	calendar := Calendar{Order: DayFirst, Zone: time.UTC}
+	calendar := DateParser{Order: DayFirst, Zone: time.UTC, InRange: inRange}
 	for want, cells := range map[string][]string{
 		"2024-03-25 00:00:00": {
 			"2024-03-25", "2024/3/25", "20240325", "25.03.2024", "25/3/24", "25-Mar-24", "25. 03. 2024", "March 25th, 2024", "45376",
@@ -54,13 +54,13 @@ func FuzzCell(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, cell string) {
-		if text := AsText(cell); FromText(text) != cell || strings.IndexAny(text, "=+-@\t\r") == 0 {
-			t.Errorf("as text it is %q, which comes back as %q", text, FromText(text))
+		if text := EscapeFormula(cell); UnescapeFormula(text) != cell || strings.IndexAny(text, "=+-@\t\r") == 0 {
+			t.Errorf("as text it is %q, which comes back as %q", text, UnescapeFormula(text))
 		}
 		if n, ok := ParseCount(cell); ok && n < 0 {
 			t.Errorf("the count is %d", n)
 		}
-		if parsed, _, ok := (Calendar{Zone: time.UTC}).ParseTime(cell); ok && !parsed.IsZero() && !link.TimeInRange(parsed) {
+		if parsed, _, ok := (DateParser{Zone: time.UTC, InRange: inRange}).ParseTime(cell); ok && !parsed.IsZero() && !inRange(parsed) {
 			t.Errorf("the time is %v", parsed)
 		}
 	})

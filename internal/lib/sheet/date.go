@@ -8,8 +8,6 @@ import (
 	"time"
 
 	"golang.org/x/text/unicode/norm"
-
-	"atajo/internal/core/link"
 )
 
 // Order says which comes first in a date such as 03/04/2024.
@@ -21,13 +19,17 @@ const (
 	MonthFirst
 )
 
-// Calendar says what a date does not say of itself.
-type Calendar struct {
+// DateParser says what a date does not say of itself.
+type DateParser struct {
 	Order     Order // 0 if it is unknown
 	Zone      *time.Location
 	Workbook  bool // any small number is a serial date
 	Since1904 bool
+	// InRange reports whether the caller accepts a time. If it is nil, every time is accepted.
+	InRange func(time.Time) bool
 }
+
+func (c DateParser) inRange(t time.Time) bool { return c.InRange == nil || c.InRange(t) }
 
 var (
 	yearLast = regexp.MustCompile(`^(\d{1,2}) ?[-/.] ?(\d{1,2}) ?[-/.] ?(?:\d\d|\d{4})(?:\D|$)`)
@@ -36,9 +38,9 @@ var (
 	clockStart = regexp.MustCompile(`[T _]\d{1,2}:\d\d`)
 )
 
-// Orders reports how a date that begins with its day and month could be read.
+// PossibleOrders reports how a date that begins with its day and month could be read.
 // For any other cell, and where the order makes no difference, both are false.
-func Orders(cell string) (dayFirst, monthFirst bool) {
+func PossibleOrders(cell string) (dayFirst, monthFirst bool) {
 	if len(cell) < 6 || !strings.ContainsAny(cell[1:4], "-/.") { // the usual case, quickly
 		return false, false
 	}
@@ -57,28 +59,28 @@ func Orders(cell string) (dayFirst, monthFirst bool) {
 // ParseTime reads a date with or without a time of day: in ISO 8601, in numbers, with
 // an English month, or as a Unix time or a spreadsheet's serial number. A cell that
 // stands for no date, 0 included, gives the zero time.
-func (c Calendar) ParseTime(cell string) (t time.Time, hasClock, ok bool) {
+func (c DateParser) ParseTime(cell string) (t time.Time, hasClock, ok bool) {
 	for _, layout := range []string{
 		time.RFC3339, time.DateTime, "20060102T150405Z0700", "20060102150405", time.ANSIC, time.RubyDate,
 	} {
-		if t, err := time.ParseInLocation(layout, cell, c.Zone); err == nil && (t.IsZero() || link.TimeInRange(t)) {
+		if t, err := time.ParseInLocation(layout, cell, c.Zone); err == nil && (t.IsZero() || c.inRange(t)) {
 			return t, true, true
 		}
 	}
-	if IsNothing(cell) || strings.Trim(cell, "0-:. ") == "" {
+	if IsNull(cell) || strings.Trim(cell, "0-:. ") == "" {
 		return time.Time{}, false, true
 	}
-	number, isNumber := parseDecimal(Word(cell))
+	number, isNumber := parseDecimal(Keyword(cell))
 	if isCompactDate := number >= 1970_01_01 && number < 1e8; isNumber && !isCompactDate {
 		t, hasClock, ok = c.fromNumber(number)
 	} else {
 		t, hasClock, ok = c.fromText(cell)
 	}
-	return t, hasClock, ok && link.TimeInRange(t)
+	return t, hasClock, ok && c.inRange(t)
 }
 
 // fromNumber tells the units apart by size, which works for any date after 1973.
-func (c Calendar) fromNumber(n float64) (t time.Time, hasClock, ok bool) {
+func (c DateParser) fromNumber(n float64) (t time.Time, hasClock, ok bool) {
 	const (
 		serialOf2100, serialOf10000 = 73051, 2958466
 		secondsPerDay               = 86400
@@ -104,7 +106,7 @@ func (c Calendar) fromNumber(n float64) (t time.Time, hasClock, ok bool) {
 
 // fromText evens out case and punctuation, and tries the layouts. The name of a zone
 // other than UTC matches none, since names such as IST are ambiguous.
-func (c Calendar) fromText(cell string) (t time.Time, hasClock, ok bool) {
+func (c DateParser) fromText(cell string) (t time.Time, hasClock, ok bool) {
 	text := strings.Join(strings.Fields(strings.ToUpper(norm.NFKC.String(cell))), " ")
 	text = dateFiller.ReplaceAllString(text, "$1 ")
 	date, clock := text, ""
@@ -137,7 +139,7 @@ func (c Calendar) fromText(cell string) (t time.Time, hasClock, ok bool) {
 	return time.Time{}, false, false
 }
 
-func (c Calendar) withClock(day time.Time, clock string) (time.Time, bool) {
+func (c DateParser) withClock(day time.Time, clock string) (time.Time, bool) {
 	clock = strings.ReplaceAll(clock, " ", "")
 	for _, utc := range []string{"UTC", "GMT"} {
 		if before, after, found := strings.Cut(clock, utc); found && !strings.ContainsAny(clock, "+-") {

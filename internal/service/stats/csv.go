@@ -24,7 +24,7 @@ func (r *Report) WriteCSV(w io.Writer, shortURL func(*link.Link) string) error {
 	}
 	section := func(name string, counts []click.Count) {
 		for _, c := range counts {
-			rows = append(rows, []string{name, sheet.AsText(c.Name), number(c.Clicks), "", ""})
+			rows = append(rows, []string{name, sheet.EscapeFormula(c.Name), number(c.Clicks), "", ""})
 		}
 	}
 	section("referrers", r.Referrers)

@@ -82,7 +82,7 @@ func (c *cells) countAt(column *column) (n int64, given bool) {
 		return 0, false
 	}
 	n, given = sheet.ParseCount(text)
-	if !given && !sheet.IsNothing(text) {
+	if !given && !sheet.IsNull(text) {
 		c.refuse(column, "a whole number; write it as 1204, or leave it empty")
 	}
 	return n, given
@@ -117,8 +117,9 @@ func (c *cells) time(field Field, isBetter func(a, b time.Time) bool) (best time
 		if text == "" {
 			continue
 		}
-		calendar := sheet.Calendar{
+		calendar := sheet.DateParser{
 			Order: column.dateOrder, Zone: c.zone, Workbook: c.format == sheet.Workbook, Since1904: c.since1904,
+			InRange: link.TimeInRange,
 		}
 		t, hasClock, ok := calendar.ParseTime(text)
 		if !ok {

@@ -13,7 +13,7 @@ type dateSamples struct{ dayFirst, monthFirst, either sample }
 
 func (d *dateSamples) observe(cell sample) {
 	var first *sample
-	switch dayFirst, monthFirst := sheet.Orders(cell.text); {
+	switch dayFirst, monthFirst := sheet.PossibleOrders(cell.text); {
 	case dayFirst && monthFirst:
 		first = &d.either
 	case dayFirst:

@@ -61,7 +61,7 @@ func (r *run) read(t *table, row sheet.Row) entry {
 }
 
 func isTotalLabel(cell string) bool {
-	return slices.Contains([]string{"total", "totals", "grand total", "sum"}, strings.TrimSuffix(sheet.Word(cell), ":"))
+	return slices.Contains([]string{"total", "totals", "grand total", "sum"}, strings.TrimSuffix(sheet.Keyword(cell), ":"))
 }
 
 // readCommon reads the fields that mean the same in every file.

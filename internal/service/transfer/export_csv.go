@@ -32,7 +32,7 @@ func csvRows(w *bufio.Writer) func(ownLine) error {
 			l.Type, strconv.Itoa(formatVersion), string(l.Status),
 		}
 		for i, cell := range row {
-			row[i] = sheet.AsText(cell)
+			row[i] = sheet.EscapeFormula(cell)
 		}
 		return rows.Write(row) // straight into w, which csv takes for its own buffer
 	}

@@ -60,7 +60,7 @@ func Import(ctx context.Context, m *manage.Manager, c auth.Principal, files []Fi
 type run struct {
 	Report
 	options       Options
-	calendar      sheet.Calendar // as the options give it
+	calendar      sheet.DateParser // as the options give it
 	prefix        string         // Options.StripPrefix, as a code would begin with it
 	defaultDomain string
 	importer      *manage.Importer

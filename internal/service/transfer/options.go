@@ -53,7 +53,7 @@ type Progress struct {
 	Done  float64 // from 0 to 1
 }
 
-func (o Options) calendar() (c sheet.Calendar, err error) {
+func (o Options) calendar() (c sheet.DateParser, err error) {
 	switch strings.ToLower(o.DateOrder) {
 	case "":
 	case "day-first", "dmy":

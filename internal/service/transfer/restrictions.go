@@ -68,7 +68,7 @@ func reasonToDisable(c *cells, record *manage.Record) string {
 		}
 	}
 	for _, column := range c.fields[fieldStatus] {
-		if text := c.at(column); text != "" && !isInUse(sheet.Word(text), record) {
+		if text := c.at(column); text != "" && !isInUse(sheet.Keyword(text), record) {
 			return fmt.Sprintf("its status is %.40q", text)
 		}
 	}

@@ -57,7 +57,7 @@ func (t *table) clean(cell string) string {
 	if !t.isSpreadsheet() {
 		return cell
 	}
-	cell = sheet.FromText(cell)
+	cell = sheet.UnescapeFormula(cell)
 	if !t.own() {
 		cell = sheet.Trim(cell)
 	}
