@@ -127,7 +127,7 @@ func (t *Tracker) drain() {
 // as far as it fits.
 func (t *Tracker) seal() {
 	t.drain()
-	t.backlog.add(t.sealer.Flush(time.Now()))
+	t.backlog.add(t.sealer.Flush(time.Now(), pace.New().Step))
 	t.spoolBacklog()
 	t.drop(t.backlog.trim(maxBacklogBytes))
 }

@@ -68,7 +68,7 @@ func seal(sealer *Batcher, clicks []Click, now time.Time) [][]byte {
 	for _, c := range clicks {
 		sealer.Add(c)
 	}
-	return sealer.Flush(now)
+	return sealer.Flush(now, func() {})
 }
 
 // wantRoundTrip seals clicks, and returns the number of batches.

@@ -16,7 +16,7 @@ import (
 func linkTally(t *testing.T, sealer *Batcher) (sum *Aggregate, bytes int) {
 	t.Helper()
 	sum = new(Aggregate)
-	for _, data := range sealer.Flush(time.Unix(noon, 0)) {
+	for _, data := range sealer.Flush(time.Unix(noon, 0), func() {}) {
 		batch, err := DecodeBatch(data)
 		if err != nil {
 			t.Fatal(err)

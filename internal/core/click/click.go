@@ -46,8 +46,8 @@ const (
 	shards     = 256 // of links, and as many of users
 	neighbours = 64
 
-	// Shards is more than the highest shard.
-	Shards = 2*shards + 1
+	// NumShards is more than the highest shard.
+	NumShards = 2*shards + 1
 )
 
 // Shard returns the share of the pending tallies that holds s. Links with

@@ -12,7 +12,6 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"atajo/internal/core/link"
-	"atajo/internal/lib/pace"
 )
 
 // Batcher collects clicks, and sums them into encoded batches. It reuses its
@@ -88,10 +87,9 @@ func (s *Batcher) Add(c Click) {
 // Flush returns the clicks since the last call, as batches of at most
 // MaxBatchBytes. They count every click three times over: for its link, for the
 // link's owner, and for Everything.
-func (s *Batcher) Flush(now time.Time) [][]byte {
+func (s *Batcher) Flush(now time.Time, yield func()) [][]byte {
 	defer s.reset()
-	pacer := pace.New()
-	s.group(pacer)
+	s.group(yield)
 
 	var batches [][]byte
 	emit := func(subject Subject, details []byte) {
@@ -108,17 +106,17 @@ func (s *Batcher) Flush(now time.Time) [][]byte {
 		s.batch = append(append(s.batch, head...), details...)
 	}
 	for inHour := range runs(s.heaps, func(h *heap) int64 { return h.hour }) {
-		details := s.summer.sumLinks(s, inHour, pacer)
+		details := s.summer.sumLinks(s, inHour, yield)
 		emit(Everything, details)
 		for ofOwner := range runs(inHour, func(h *heap) int64 { return h.owner }) {
 			if owner := ofOwner[0].owner; owner != 0 {
 				if len(ofOwner) < len(inHour) {
-					details = s.summer.sumLinks(s, ofOwner, pacer)
+					details = s.summer.sumLinks(s, ofOwner, yield)
 				}
 				emit(OfOwner(owner), details)
 			}
 			for i := range ofOwner {
-				emit(OfLink(ofOwner[i].link), s.summer.sumLink(s, ofOwner[i:i+1], pacer))
+				emit(OfLink(ofOwner[i].link), s.summer.sumLink(s, ofOwner[i:i+1], yield))
 			}
 		}
 	}
@@ -130,14 +128,14 @@ func (s *Batcher) Flush(now time.Time) [][]byte {
 
 // group leaves one heap for each link and hour, in an order that makes the clicks
 // of each subject in each hour one stretch of s.grouped.
-func (s *Batcher) group(pacer *pace.Pacer) {
+func (s *Batcher) group(yield func()) {
 	for i := range s.heaps {
 		h := &s.heaps[i]
 		h.link, h.owner = h.route.ID, h.route.Owner
 	}
-	pacer.Step()
+	yield()
 	slices.SortFunc(s.heaps, compareHeaps)
-	pacer.Step()
+	yield()
 
 	next := make([]int32, len(s.heaps)) // the place of each heap's next click, by number
 	merged, place := s.heaps[:0], int32(0)

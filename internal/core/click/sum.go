@@ -2,8 +2,6 @@ package click
 
 import (
 	"slices"
-
-	"atajo/internal/lib/pace"
 )
 
 // summer encodes the tallies of a Sealer. It counts names in an array, and not
@@ -18,20 +16,20 @@ type summer struct {
 }
 
 // sumLink returns the tally of one heap, without its subject, valid until the next sum.
-func (m *summer) sumLink(s *Batcher, one []heap, pacer *pace.Pacer) []byte {
+func (m *summer) sumLink(s *Batcher, one []heap, yield func()) []byte {
 	route := one[0].route
 	b := appendString(m.tally[:0], tallyCode, route.Code)
 	b = appendInt(b, tallyDomain, route.Domain)
 	b = appendInt(b, tallyOwner, route.Owner)
-	return m.sum(b, s, one, true, pacer)
+	return m.sum(b, s, one, true, yield)
 }
 
 // sumLinks is sumLink for adjacent heaps of one hour, as an owner or Everything.
-func (m *summer) sumLinks(s *Batcher, heaps []heap, pacer *pace.Pacer) []byte {
-	return m.sum(m.appendTopLinks(m.tally[:0], heaps), s, heaps, false, pacer)
+func (m *summer) sumLinks(s *Batcher, heaps []heap, yield func()) []byte {
+	return m.sum(m.appendTopLinks(m.tally[:0], heaps), s, heaps, false, yield)
 }
 
-func (m *summer) sum(b []byte, s *Batcher, heaps []heap, isLink bool, pacer *pace.Pacer) []byte {
+func (m *summer) sum(b []byte, s *Batcher, heaps []heap, isLink bool, yield func()) []byte {
 	if missing := len(s.names.names) - len(m.clicks); missing > 0 {
 		m.clicks = append(m.clicks, make([]int64, missing)...)
 	}
@@ -39,7 +37,7 @@ func (m *summer) sum(b []byte, s *Batcher, heaps []heap, isLink bool, pacer *pac
 	last := &heaps[len(heaps)-1]
 	for at := heaps[0].first; at < last.first+last.clicks; at++ {
 		if at%256 == 0 {
-			pacer.Step()
+			yield()
 		}
 		m.count(&s.grouped[at], &quarters[s.grouped[at].quarter])
 	}

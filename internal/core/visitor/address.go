@@ -45,11 +45,11 @@ type Origin struct {
 	UnnamedProxy netip.Addr
 }
 
-// Believes reports whether the X-Forwarded-For of addr counts. If no proxies are
+// AcceptsForwardedFor reports whether the X-Forwarded-For of addr counts. If no proxies are
 // named, that of every loopback and private address does.
-func (p Proxies) Believes(addr netip.Addr) bool {
+func (p Proxies) AcceptsForwardedFor(addr netip.Addr) bool {
 	if len(p) == 0 {
-		return addr.IsValid() && Internal(addr)
+		return addr.IsValid() && IsInternal(addr)
 	}
 	return p.Trusts(addr)
 }
@@ -61,7 +61,7 @@ func (p Proxies) Client(peer netip.Addr, forwardedFor [][]byte) netip.Addr {
 	client := peer
 	for _, header := range slices.Backward(forwardedFor) {
 		for len(header) > 0 {
-			if !p.Believes(client) {
+			if !p.AcceptsForwardedFor(client) {
 				return client
 			}
 			comma := bytes.LastIndexByte(header, ',')
@@ -97,9 +97,9 @@ func parseHop(entry []byte) (netip.Addr, bool) {
 	return addr.Unmap().WithZone(""), true
 }
 
-// Internal reports whether addr is not on the public internet. Such an address
+// IsInternal reports whether addr is not on the public internet. Such an address
 // is usually a proxy with many people behind it.
-func Internal(addr netip.Addr) bool {
+func IsInternal(addr netip.Addr) bool {
 	carrierGrade := netip.PrefixFrom(netip.AddrFrom4([4]byte{100, 64, 0, 0}), 10)
 	return !addr.IsGlobalUnicast() || addr.IsPrivate() || carrierGrade.Contains(addr)
 }

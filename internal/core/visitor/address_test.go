@@ -86,8 +86,8 @@ func TestInternal(t *testing.T) {
 		"100.64.0.1": true, "fd00::1": true, "fe80::1": true,
 		"192.0.2.1": false, "172.32.0.1": false, "100.128.0.1": false, "2001:db8::1": false,
 	} {
-		if got := Internal(netip.MustParseAddr(text)); got != want {
-			t.Errorf("Internal(%s) = %t", text, got)
+		if got := IsInternal(netip.MustParseAddr(text)); got != want {
+			t.Errorf("IsInternal(%s) = %t", text, got)
 		}
 	}
 }

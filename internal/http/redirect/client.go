@@ -25,7 +25,7 @@ func addressOf(addr net.Addr) netip.Addr {
 
 func (h *handler) client(ctx *fasthttp.RequestCtx) netip.Addr {
 	addr := peer(ctx)
-	if !h.Proxies.Believes(addr) {
+	if !h.Proxies.AcceptsForwardedFor(addr) {
 		return addr
 	}
 	return h.Proxies.Client(addr, ctx.Request.Header.PeekAll(fasthttp.HeaderXForwardedFor))

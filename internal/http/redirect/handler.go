@@ -174,7 +174,7 @@ func (h *handler) visitOf(ctx *fasthttp.RequestCtx, route *link.Route) ingest.Vi
 func (h *handler) load(ctx *fasthttp.RequestCtx, at site, code string) *link.Route {
 	// Caching "not found" does not stop a scan of random codes; the budget does.
 	client := h.client(ctx)
-	budgeted := !visitor.Internal(client)
+	budgeted := !visitor.IsInternal(client)
 	if budgeted {
 		if wait := h.budget.Wait(ratelimit.AddressKey(client), ctx.Time()); wait > 0 {
 			h.pages.askToRetry(ctx, fasthttp.StatusTooManyRequests, h.pages.slowDown, wait)

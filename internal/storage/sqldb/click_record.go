@@ -54,8 +54,8 @@ func (s *ClickStore) Record(ctx context.Context, batches []*click.Batch) (record
 // pendingArgs returns a row for each shard that the batches have entries for.
 func pendingArgs(batches []*click.Batch) (args [][]any) {
 	var (
-		sizes [click.Shards]int
-		runs  [click.Shards][]byte
+		sizes [click.NumShards]int
+		runs  [click.NumShards][]byte
 	)
 	for _, batch := range batches {
 		for _, entry := range batch.Entries {

@@ -14,7 +14,7 @@ func EncodeBatches(installation string, sealedAt time.Time, clicks []click.Click
 	for _, c := range clicks {
 		sealer.Add(c)
 	}
-	return sealer.Flush(sealedAt)
+	return sealer.Flush(sealedAt, func() {})
 }
 
 // Batches returns clicks as batches that are ready to be recorded.
