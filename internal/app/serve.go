@@ -10,6 +10,7 @@ import (
 	"atajo/internal/clicks/ingest"
 	"atajo/internal/core/link"
 	"atajo/internal/http/redirect"
+	"atajo/internal/http/server"
 	"atajo/internal/resolve"
 	"atajo/internal/service/manage"
 	"atajo/internal/storage/geoip"
@@ -144,13 +145,14 @@ func (p *process) serve(ctx context.Context, c Config, site sqldb.Site, listener
 	}
 
 	product := p.newProduct(c, manager)
-	server := redirect.NewServer(redirect.Config{
-		Resolver: managing.Resolver, Manager: manager, Countries: countries, Tracker: tracker, App: product,
+	redirects := redirect.NewHandler(redirect.Config{
+		Resolver: managing.Resolver, Manager: manager, Countries: countries, Tracker: tracker,
 		DefaultHost: c.BaseURL.Host(), PublicHome: c.Anonymous,
-		Proxies: c.Proxies, CountryHeader: c.CountryHeader, NotFoundRate: c.NotFoundRate, MaxConnections: c.MaxConnections,
-		Log: p.Log, Metrics: p.metrics,
+		Proxies: c.Proxies, CountryHeader: c.CountryHeader, NotFoundRate: c.NotFoundRate,
+		Metrics: p.metrics,
 	})
-	p.parts.start(func(ctx context.Context) error { return server.Run(ctx, listener) })
+	public := server.New(server.Config{Redirects: redirects, App: product, MaxConnections: c.MaxConnections, Log: p.Log})
+	p.parts.start(func(ctx context.Context) error { return public.Run(ctx, listener) })
 	announce(started)
 
 	p.parts.wait()

@@ -1,44 +1,34 @@
 package redirect
 
 import (
-	"net"
 	"net/netip"
 
-	"atajo/internal/core/visitor"
-
 	"github.com/valyala/fasthttp"
+
+	"atajo/internal/core/visitor"
 )
 
-func peer(ctx *fasthttp.RequestCtx) netip.Addr {
-	if conn, ok := ctx.Conn().(*thriftyConn); ok {
-		return conn.peer
+// clientAddr returns the address of the client that sent a request. That is peer,
+// unless peer is a proxy whose X-Forwarded-For header is accepted.
+func (h *Handler) clientAddr(ctx *fasthttp.RequestCtx, peer netip.Addr) netip.Addr {
+	if !h.config.Proxies.AcceptsForwardedFor(peer) {
+		return peer
 	}
-	return addressOf(ctx.RemoteAddr())
+	return h.config.Proxies.Client(peer, ctx.Request.Header.PeekAll(fasthttp.HeaderXForwardedFor))
 }
 
-func addressOf(addr net.Addr) netip.Addr {
-	if tcp, ok := addr.(*net.TCPAddr); ok {
-		return tcp.AddrPort().Addr().Unmap().WithZone("")
-	}
-	return netip.Addr{}
+// Origin returns where a request that arrived from peer comes from. The server
+// uses it for the app handler's requests, so that all handlers agree on who the
+// client is.
+func (h *Handler) Origin(ctx *fasthttp.RequestCtx, peer netip.Addr) visitor.Origin {
+	return h.config.Proxies.Origin(peer, h.clientAddr(ctx, peer))
 }
 
-func (h *handler) client(ctx *fasthttp.RequestCtx) netip.Addr {
-	addr := peer(ctx)
-	if !h.Proxies.AcceptsForwardedFor(addr) {
-		return addr
-	}
-	return h.Proxies.Client(addr, ctx.Request.Header.PeekAll(fasthttp.HeaderXForwardedFor))
-}
-
-func (h *handler) origin(ctx *fasthttp.RequestCtx) visitor.Origin {
-	return h.Proxies.Origin(peer(ctx), h.client(ctx))
-}
-
-// country returns what a named proxy says of the client's country, unchecked.
-func (h *handler) country(ctx *fasthttp.RequestCtx) string {
-	if h.CountryHeader == "" || !h.Proxies.Trusts(peer(ctx)) {
+// countryFromProxy returns the value of Config.CountryHeader, without validating
+// it. It returns "" unless the peer is one of the configured proxies.
+func (h *Handler) countryFromProxy(r *request) string {
+	if h.config.CountryHeader == "" || !h.config.Proxies.Trusts(r.peer) {
 		return ""
 	}
-	return view(ctx.Request.Header.Peek(h.CountryHeader))
+	return unsafeString(r.ctx.Request.Header.Peek(h.config.CountryHeader))
 }

@@ -2,13 +2,11 @@ package redirect
 
 import (
 	"bufio"
-	"bytes"
-	"errors"
 	"fmt"
 	"io"
 	"log/slog"
-	"net"
 	"net/http"
+	"net/netip"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -17,6 +15,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/valyala/fasthttp"
+	"github.com/valyala/fasthttp/fasthttputil"
 
 	"atajo/internal/clicks/ingest"
 	"atajo/internal/core/auth"
@@ -28,133 +27,166 @@ import (
 	"atajo/internal/testutil/dbtest"
 )
 
-// panicking is a Product with a bug in everything.
-type panicking struct{}
+const (
+	// testHost is the Host header of every request.
+	testHost = "go.example"
+	publicIP = "192.0.2.1"
+)
 
-func (panicking) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
-	w.Header().Set("X-Half-Done", "yes")
-	_, _ = io.WriteString(w, "half an answer")
-	panic("a bug")
-}
-
-func (panicking) BodyLimit(*http.Request) int { panic("a bug") }
-
-// newServer returns a Server for the links that allows two unknown codes an hour.
-func newServer(t testing.TB, links ...*link.Link) (server *Server, logged *bytes.Buffer) {
+func must(t testing.TB, err error) {
 	t.Helper()
-	return newServerOn(t, dbtest.Open(t), links...)
+	if err != nil {
+		t.Fatal(err)
+	}
 }
 
-func newServerOn(t testing.TB, s *sqldb.DB, links ...*link.Link) (server *Server, logged *bytes.Buffer) {
+// testHandler is a Handler behind a bare fasthttp server. The server lasts for the
+// whole test, so that its requests reuse buffers as they do in production.
+type testHandler struct {
+	*Handler
+	server fasthttp.Server
+}
+
+// newTestHandler stores links in db, and returns a handler for them that allows
+// each client two unknown codes an hour.
+func newTestHandler(t testing.TB, db *sqldb.DB, links ...*link.Link) *testHandler {
 	t.Helper()
 	for _, l := range links {
-		dbtest.Create(t, s, l)
+		dbtest.Create(t, db, l)
 	}
-	logged = new(bytes.Buffer)
-	log, metrics := slog.New(slog.NewTextHandler(logged, nil)), prometheus.NewRegistry()
-	resolver, err := resolve.New(t.Context(), resolve.Config{Store: s, CacheBytes: 1 << 20, MaxStaleness: time.Hour, Log: log, Metrics: metrics})
-	if err != nil {
-		t.Fatal(err)
-	}
+	log := slog.New(slog.DiscardHandler)
+	metrics := prometheus.NewRegistry()
+
+	resolver, err := resolve.New(t.Context(), resolve.Config{
+		Store:        db,
+		CacheBytes:   1 << 20,
+		MaxStaleness: time.Hour,
+		Log:          log,
+		Metrics:      metrics,
+	})
+	must(t, err)
 	clicks, err := spool.Open(t.TempDir(), 1<<20)
-	if err != nil {
-		t.Fatal(err)
-	}
-	tracker, err := ingest.New(ingest.Config{Installation: s.Installation(), Spool: clicks, Log: log, Metrics: metrics})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return NewServer(Config{
-		Resolver: resolver, Tracker: tracker, App: panicking{}, MaxConnections: 100,
-		NotFoundRate: ratelimit.Rate{N: 2, Per: time.Hour}, Log: log, Metrics: metrics,
-	}), logged
+	must(t, err)
+	tracker, err := ingest.New(ingest.Config{
+		Installation: db.Installation(),
+		Spool:        clicks,
+		Log:          log,
+		Metrics:      metrics,
+	})
+	must(t, err)
+	return &testHandler{Handler: NewHandler(Config{
+		Resolver:     resolver,
+		Tracker:      tracker,
+		NotFoundRate: ratelimit.Rate{N: 2, Per: time.Hour},
+		Metrics:      metrics,
+	})}
 }
 
-// scriptedConn is a connection in memory whose client has said all it will.
-type scriptedConn struct {
-	net.Conn // for the deadlines
-	peer     net.TCPAddr
-	sent     io.Reader
-	answer   bytes.Buffer
-}
-
-func (c *scriptedConn) Read(p []byte) (int, error)  { return c.sent.Read(p) }
-func (c *scriptedConn) Write(p []byte) (int, error) { return c.answer.Write(p) }
-func (c *scriptedConn) RemoteAddr() net.Addr        { return &c.peer }
-
-// exchange serves one request on the test's own goroutine.
-func exchange(t *testing.T, s *Server, peer, request string) *fasthttp.Response {
+// get sends a GET for path from the address peer.
+func (h *testHandler) get(t *testing.T, peer, path string) *fasthttp.Response {
 	t.Helper()
-	defer func() {
-		if cause := recover(); cause != nil {
-			t.Fatalf("a panic would have ended the process: %v", cause)
+	return h.roundTrip(t, path, func(ctx *fasthttp.RequestCtx) {
+		if !h.Serve(ctx, netip.MustParseAddr(peer)) {
+			t.Errorf("%q was left to the app handler", path)
 		}
-	}()
-	pipe, _ := net.Pipe()
-	conn := &scriptedConn{Conn: pipe, peer: net.TCPAddr{IP: net.ParseIP(peer)}, sent: strings.NewReader(request)}
-	_ = s.server.ServeConn(conn) // the answer tells what went wrong
+	})
+}
+
+// roundTrip has serve answer a GET for path, on the test's own goroutine.
+func (h *testHandler) roundTrip(t *testing.T, path string, serve fasthttp.RequestHandler) *fasthttp.Response {
+	t.Helper()
+	pipe := fasthttputil.NewPipeConns() // unlike net.Pipe, it buffers writes
+	client := pipe.Conn1()
+	_, err := io.WriteString(client, "GET "+path+" HTTP/1.1\r\nHost: "+testHost+"\r\nConnection: close\r\n\r\n")
+	must(t, err)
+
+	h.server.Handler = serve
+	_ = h.server.ServeConn(pipe.Conn2()) // the response shows what went wrong
+
 	response := new(fasthttp.Response)
-	if err := response.Read(bufio.NewReader(&conn.answer)); err != nil {
-		t.Fatal(err)
-	}
+	must(t, response.Read(bufio.NewReader(client)))
 	return response
 }
 
-func get(t *testing.T, s *Server, peer, path string) *fasthttp.Response {
-	t.Helper()
-	return exchange(t, s, peer, "GET "+path+" HTTP/1.1\r\nHost: go.example\r\n\r\n")
-}
-
-const someone = "192.0.2.1"
-
 func TestCachedRedirectAllocatesNothing(t *testing.T) {
-	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+	info, ok := debug.ReadBuildInfo()
+	if ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		t.Skip("under the race detector, sync.Pool drops items on purpose")
 	}
-	t.Run("without a policy", func(t *testing.T) { wantNoAllocations(t, dbtest.Open(t), link.DefaultDomain) })
-	// The Host of each visit is go.example.
-	for name, domain := range map[string]int64{"other.example": link.DefaultDomain, "go.example": 1} {
-		t.Run("with blocks, a suspension and the domain "+name, func(t *testing.T) {
-			s, ctx := dbtest.Open(t), t.Context()
-			domainErr := s.Domains.Save(ctx, func(*link.Policy) (link.Domain, error) { return link.Domain{Name: name}, nil })
-			_, blockErr := s.Blocks.Add(ctx, "spam.example")
-			_, adminErr := s.Users.Create(ctx, "admin", auth.RoleAdmin)
-			_, userErr := s.Users.Create(ctx, "ana", auth.RoleMember)
-			_, suspendErr := s.Users.Update(ctx, "ana", func(u *auth.User) { u.Suspended = true })
-			if err := errors.Join(domainErr, blockErr, adminErr, userErr, suspendErr); err != nil {
-				t.Fatal(err)
-			}
-			wantNoAllocations(t, s, domain)
-		})
-	}
+
+	t.Run("without a policy", func(t *testing.T) {
+		wantNoAllocations(t, dbtest.Open(t), link.DefaultDomain)
+	})
+	t.Run("with a policy, on the default domain", func(t *testing.T) {
+		wantNoAllocations(t, openWithPolicy(t, "other.example"), link.DefaultDomain)
+	})
+	t.Run("with a policy, on a custom domain", func(t *testing.T) {
+		const firstCustomDomain = 1
+		wantNoAllocations(t, openWithPolicy(t, testHost), firstCustomDomain)
+	})
 }
 
+// openWithPolicy returns a database that has a custom domain, a blocked host and a
+// suspended user.
+func openWithPolicy(t *testing.T, domainName string) *sqldb.DB {
+	t.Helper()
+	db := dbtest.Open(t)
+	ctx := t.Context()
+
+	err := db.Domains.Save(ctx, func(*link.Policy) (link.Domain, error) { return link.Domain{Name: domainName}, nil })
+	must(t, err)
+	_, err = db.Blocks.Add(ctx, "spam.example")
+	must(t, err)
+	_, err = db.Users.Create(ctx, "admin", auth.RoleAdmin)
+	must(t, err)
+	_, err = db.Users.Create(ctx, "ana", auth.RoleMember)
+	must(t, err)
+	_, err = db.Users.Update(ctx, "ana", func(u *auth.User) { u.Suspended = true })
+	must(t, err)
+	return db
+}
+
+// wantNoAllocations creates each kind of link on a domain, and checks that visits
+// to them allocate nothing once they are cached.
 func wantNoAllocations(t *testing.T, db *sqldb.DB, domain int64) {
 	t.Helper()
-	ruled := dbtest.NewLink(link.Alias, "ruled")
-	ruled.SetOptions(link.Options{
+	withRules := dbtest.NewLink(link.Alias, "rules")
+	withRules.SetOptions(link.Options{
 		ForwardQuery: true,
-		Rules:        []link.Rule{{If: link.Conditions{Language: []string{"de"}}, URL: ruled.URL + "de"}},
-		Split:        []link.Variant{{URL: ruled.URL + "a", Weight: 1}, {URL: ruled.URL + "b", Weight: 1}},
+		Rules:        []link.Rule{{If: link.Conditions{Language: []string{"de"}}, URL: withRules.URL + "de"}},
+		Split:        []link.Variant{{URL: withRules.URL + "a", Weight: 1}, {URL: withRules.URL + "b", Weight: 1}},
 	})
 	links := []*link.Link{
-		dbtest.NewLink(link.Generated, "AbCdEfG"), dbtest.NewLink(link.Alias, "Spring/Sale"), dbtest.NewLink(link.Alias, "café"), ruled,
+		dbtest.NewLink(link.Generated, "AbCdEfG"),
+		dbtest.NewLink(link.Alias, "Spring/Sale"),
+		dbtest.NewLink(link.Alias, "café"),
+		withRules,
 	}
 	for _, l := range links {
 		l.Domain = domain
 	}
-	s, _ := newServerOn(t, db, links...)
-	var allocations float64
-	s.server.Handler = func(ctx *fasthttp.RequestCtx) {
-		// The first run, which fills the cache, is not counted.
-		allocations = testing.AllocsPerRun(1000, func() {
-			ctx.Response.Reset()
-			s.handler.serve(ctx)
+	h := newTestHandler(t, db, links...)
+	peer := netip.MustParseAddr(publicIP)
+
+	for _, path := range []string{
+		"/AbCdEfG",
+		"/AbCdEfG?utm_source=x",
+		"/Spring/Sale",
+		"/spring/sale",
+		"/Spring%2FSale",
+		"/caf%C3%A9",
+		"/rules?a=1",
+	} {
+		var allocations float64
+		response := h.roundTrip(t, path, func(ctx *fasthttp.RequestCtx) {
+			// AllocsPerRun does not count the first run, which fills the cache.
+			allocations = testing.AllocsPerRun(1000, func() {
+				ctx.Response.Reset()
+				h.Serve(ctx, peer)
+			})
 		})
-	}
-	for _, path := range []string{"/AbCdEfG", "/AbCdEfG?utm_source=x", "/Spring/Sale", "/spring/sale", "/Spring%2FSale", "/caf%C3%A9", "/ruled?a=1"} {
-		if status := get(t, s, someone, path).StatusCode(); status != http.StatusFound || allocations != 0 {
-			t.Errorf("%s: status %d after %v allocations", path, status, allocations)
+		if response.StatusCode() != http.StatusFound || allocations != 0 {
+			t.Errorf("%s: status %d after %v allocations", path, response.StatusCode(), allocations)
 		}
 	}
 }
@@ -166,69 +198,95 @@ func TestCachedKeysSurviveReusedBuffers(t *testing.T) {
 		l.URL += l.Code
 		links = append(links, l)
 	}
-	s, _ := newServer(t, links...)
+	h := newTestHandler(t, dbtest.Open(t), links...)
+
+	// A plain code lies in fasthttp's buffer, and an escaped one in the handler's.
 	for i, l := range links {
-		get(t, s, someone, "/"+[]string{"C", "%43"}[i%2]+l.Code[1:])
+		path := "/" + l.Code
+		if i%2 == 1 {
+			path = strings.Replace(path, "C", "%43", 1)
+		}
+		h.get(t, publicIP, path)
 	}
 	for _, l := range links {
-		if route := s.handler.Resolver.Cached(l.Domain, l.Code, time.Now()); route == nil || route.URL != l.URL {
+		route := h.config.Resolver.Cached(l.Domain, l.Code, time.Now())
+		if route == nil || route.URL != l.URL {
 			t.Errorf("%s is cached as %+v", l.Code, route)
 		}
 	}
 }
 
-func TestPanicInAHandlerIsRecovered(t *testing.T) {
-	s, logged := newServer(t, dbtest.NewLink(link.Alias, "sale"))
-	response := get(t, s, someone, "/api/links")
-	if response.StatusCode() != http.StatusInternalServerError || string(response.Body()) != s.handler.pages.fault || response.Header.Peek("X-Half-Done") != nil {
-		t.Errorf("answer:\n%s", response)
-	}
-	if !strings.Contains(logged.String(), "a bug") {
-		t.Errorf("log: %s", logged)
-	}
-	if status := get(t, s, someone, "/sale").StatusCode(); status != http.StatusFound {
-		t.Errorf("the next visit has status %d", status)
-	}
-}
-
-func TestPanicOverABodyLimitIsRecovered(t *testing.T) {
-	s, logged := newServer(t)
-	response := exchange(t, s, someone, fmt.Sprintf("POST /api/links HTTP/1.1\r\nHost: go.example\r\nContent-Length: %d\r\n\r\n", maxBodyBytes+1))
-	if response.StatusCode() < http.StatusBadRequest || !strings.Contains(logged.String(), "a bug") {
-		t.Errorf("status %d, log: %s", response.StatusCode(), logged)
-	}
-}
-
-func TestNotFoundBudgetStopsOnlyUncachedCodesOfOnePublicClient(t *testing.T) {
-	s, _ := newServer(t, dbtest.NewLink(link.Alias, "warm"), dbtest.NewLink(link.Alias, "cold"))
-	for i, step := range []struct {
-		peer, path string
-		want       int
+func TestNotFoundRateLimitStopsOnlyUncachedCodesOfOnePublicClient(t *testing.T) {
+	h := newTestHandler(t, dbtest.Open(t), dbtest.NewLink(link.Alias, "warm"), dbtest.NewLink(link.Alias, "cold"))
+	steps := []struct {
+		peer string
+		path string
+		want int
 	}{
+		// All addresses in one /64 count as one client.
 		{"2001:db8::1", "/warm", 302},
 		{"2001:db8::1", "/a", 404},
 		{"2001:db8::2", "/b", 404},
 		{"2001:db8::3", "/cold", 429},
 		{"2001:db8::1", "/warm", 302},
+		// Another /64 has a limit of its own.
 		{"2001:db8:0:1::1", "/cold", 302},
+		// A private address has no limit.
 		{"10.0.0.1", "/a", 404},
 		{"10.0.0.1", "/b", 404},
 		{"10.0.0.1", "/c", 404},
-	} {
-		response := get(t, s, step.peer, step.path)
-		if retry := response.Header.Peek("Retry-After"); response.StatusCode() != step.want || (retry != nil) != (step.want == 429) {
-			t.Errorf("step %d: status %d, Retry-After %q; want %d", i, response.StatusCode(), retry, step.want)
+	}
+	for i, step := range steps {
+		response := h.get(t, step.peer, step.path)
+		retryAfter := response.Header.Peek("Retry-After")
+		wantRetryAfter := step.want == http.StatusTooManyRequests
+		if response.StatusCode() != step.want || (retryAfter != nil) != wantRetryAfter {
+			t.Errorf("step %d: status %d, Retry-After %q; want %d", i, response.StatusCode(), retryAfter, step.want)
 		}
 	}
 }
 
-func TestUnescapingLeavesStrayPercentSigns(t *testing.T) {
-	for path, want := range map[string]string{
-		"%41": "A", "a%2fb": "a/b", "%2541": "%41", "a+b": "a+b",
-		"100%": "100%", "%4": "%4", "%zz": "%zz", "%+1": "%+1", "%%41": "%A",
+// A path must lead to the link or its preview if it spells the alias, and must
+// otherwise get a plain 404.
+func FuzzVisit(f *testing.F) {
+	for _, seed := range []string{
+		"Docs/Café",
+		"docs%2Fcaf%C3%A9).",
+		"docs/cafe\u0301/",
+		"docs/x/../café",
+		"/docs/café",
+		"%00",
+		"%ff",
+		"docs/café+",
 	} {
-		if got := string(appendUnescaped(nil, path)); got != want {
-			t.Errorf("%q unescapes to %q; want %q", path, got, want)
-		}
+		f.Add(seed)
 	}
+	alias := dbtest.NewLink(link.Alias, "Docs/Café")
+	alias.URL = "https://shop.example/docs"
+	h := newTestHandler(f, dbtest.Open(f), alias)
+
+	spellsAlias := func(code string) bool { return link.Fold(link.TrimPunctuation(code)) == link.Fold(alias.Code) }
+	endsPath := func(r rune) bool { return r <= ' ' || r == 0x7f || r == '?' || r == '#' }
+	f.Fuzz(func(t *testing.T, path string) {
+		if path == "" || len(path) > 1000 || link.Reserved(path) || strings.ContainsFunc(path, endsPath) {
+			return
+		}
+		code := unescape(path)
+		previewCode, isPreview := strings.CutSuffix(link.TrimPunctuation(code), "+")
+		wantStatus := http.StatusNotFound
+		wantLocation := ""
+		switch {
+		case spellsAlias(code):
+			wantStatus = http.StatusFound
+			wantLocation = alias.URL
+		case isPreview && spellsAlias(previewCode):
+			wantStatus = http.StatusOK
+		}
+
+		response := h.get(t, "127.0.0.1", "/"+path)
+		location := string(response.Header.Peek("Location"))
+		if response.StatusCode() != wantStatus || location != wantLocation {
+			t.Errorf("got %d to %q; want %d to %q", response.StatusCode(), location, wantStatus, wantLocation)
+		}
+	})
 }

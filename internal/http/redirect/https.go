@@ -6,28 +6,31 @@ import (
 	"github.com/valyala/fasthttp"
 )
 
-// headerRequireHTTPS is set by a proxy that serves the same names over HTTP and
-// HTTPS. X-Forwarded-Proto alone does not say that: behind a balancer that ends
-// TLS it may read "http" on every request, and a redirect would then loop.
+// headerRequireHTTPS is set by a proxy that serves the same hosts over both HTTP
+// and HTTPS. X-Forwarded-Proto alone is not enough to go by: behind a load balancer
+// that terminates TLS it may be "http" on every request, and a redirect would loop.
 const headerRequireHTTPS = "X-Require-Https"
 
-// upgradeToHTTPS is for pages that take a password. It reports whether it has
-// sent a request that came unencrypted to the same URL with HTTPS.
-func upgradeToHTTPS(ctx *fasthttp.RequestCtx) bool {
+// UpgradeToHTTPS redirects a request to the same URL with HTTPS, if the proxy says
+// that it came unencrypted and that HTTPS is available. It reports whether it has
+// redirected. It is meant for pages that ask for a password.
+func UpgradeToHTTPS(ctx *fasthttp.RequestCtx) bool {
 	header := &ctx.Request.Header
-	if len(header.Peek(headerRequireHTTPS)) == 0 || view(header.Peek(fasthttp.HeaderXForwardedProto)) != "http" {
+	if len(header.Peek(headerRequireHTTPS)) == 0 {
 		return false
 	}
-	host := string(ctx.Host())
-	if colon := strings.LastIndexByte(host, ':'); colon > strings.LastIndexByte(host, ']') {
-		host = host[:colon]
+	if unsafeString(header.Peek(fasthttp.HeaderXForwardedProto)) != "http" {
+		return false
 	}
-	sendTo(ctx, "https://"+host+string(header.RequestURI()))
+	redirectTo(ctx, "https://"+withoutPort(string(ctx.Host()))+string(header.RequestURI()))
 	ctx.SetStatusCode(fasthttp.StatusPermanentRedirect)
 	return true
 }
 
-// isDashboard leaves out the health checks, which balancers call over plain HTTP.
-func isDashboard(path string) bool {
-	return strings.HasPrefix(path, "/-/") && path != "/-/healthy" && path != "/-/ready"
+// withoutPort removes the port from host, and keeps the brackets of an IPv6 address.
+func withoutPort(host string) string {
+	if colon := strings.LastIndexByte(host, ':'); colon > strings.LastIndexByte(host, ']') {
+		return host[:colon]
+	}
+	return host
 }

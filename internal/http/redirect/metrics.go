@@ -10,9 +10,9 @@ import (
 )
 
 type metrics struct {
-	byStatus *prometheus.CounterVec
-	found    prometheus.Counter // of byStatus, looked up once for the hot path
-	latency  prometheus.Histogram
+	byStatus   *prometheus.CounterVec
+	redirected prometheus.Counter // byStatus for 302, looked up once to keep the hot path fast
+	latency    prometheus.Histogram
 }
 
 func newMetrics(registerer prometheus.Registerer) *metrics {
@@ -21,12 +21,13 @@ func newMetrics(registerer prometheus.Registerer) *metrics {
 		Name: "atajo_redirects_total",
 		Help: "Visits to short links, by the status of the answer.",
 	}, []string{"status"})
+	// These series exist from the start, so that a rate can see their first increase.
 	for _, status := range []string{"404", "429", "503"} {
 		byStatus.WithLabelValues(status)
 	}
 	return &metrics{
-		byStatus: byStatus,
-		found:    byStatus.WithLabelValues("302"),
+		byStatus:   byStatus,
+		redirected: byStatus.WithLabelValues("302"),
 		latency: factory.NewHistogram(prometheus.HistogramOpts{
 			Name:    "atajo_redirect_duration_seconds",
 			Help:    "Time from reading a visit to having its answer.",
@@ -35,10 +36,11 @@ func newMetrics(registerer prometheus.Registerer) *metrics {
 	}
 }
 
-func (m *metrics) observe(status int, took time.Duration) {
-	m.latency.Observe(took.Seconds())
+// observe records one answered visit.
+func (m *metrics) observe(status int, elapsed time.Duration) {
+	m.latency.Observe(elapsed.Seconds())
 	if status == fasthttp.StatusFound {
-		m.found.Inc()
+		m.redirected.Inc()
 	} else {
 		m.byStatus.WithLabelValues(strconv.Itoa(status)).Inc()
 	}

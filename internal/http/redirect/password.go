@@ -13,96 +13,120 @@ import (
 	"atajo/internal/http/page"
 )
 
-// formIDLength is the length of the text that rand.Text returns.
-const formIDLength = 26
+const (
+	// formIDLength is the length of the text that rand.Text returns.
+	formIDLength = 26
 
-// openWithPassword answers a visit to an active link that has a password.
-func (h *handler) openWithPassword(ctx *fasthttp.RequestCtx, at site, route *link.Route) {
-	if upgradeToHTTPS(ctx) {
+	// maxFormBytes limits a multipart form. A compressed one could otherwise
+	// expand to any size.
+	maxFormBytes = 16 << 10
+)
+
+// serveWithPassword answers a visit to an active link that has a password. A GET
+// shows the password form, and a POST with the right password is redirected.
+//
+// Each form has a random ID, so that submitting it twice, as a double-click does,
+// counts as one click.
+func (h *Handler) serveWithPassword(r *request, route *link.Route) {
+	ctx := r.ctx
+	if UpgradeToHTTPS(ctx) {
 		return
 	}
 	if !ctx.IsPost() {
-		form := page.PasswordForm{ID: rand.Text(), Referrer: visitor.ReferrerHost(view(ctx.Referer()))}
-		h.pages.show(ctx, fasthttp.StatusOK, h.pages.Password(form))
+		form := page.PasswordForm{ID: rand.Text(), Referrer: visitor.ReferrerHost(unsafeString(ctx.Referer()))}
+		h.showPage(ctx, fasthttp.StatusOK, h.pages.Password(form))
 		return
 	}
-	form, password := postedForm(ctx)
-	if !h.checkPassword(ctx, route, form, password) {
+	form, password := parsePasswordForm(ctx)
+	if !h.checkPassword(r, route, form, password) {
 		return
 	}
 
-	granted, repeated, err := h.Resolver.SubmitForm(context.Background(), route, form.ID)
+	granted, repeated, err := h.config.Resolver.SubmitForm(context.Background(), route, form.ID)
 	switch {
 	case err != nil:
-		h.pages.cannotTell(ctx)
+		h.unavailable(ctx)
 	case !granted:
-		h.pages.turnAway(ctx, at, route, link.StatusExhausted)
+		h.rejectInactive(r, route, link.StatusExhausted)
 	case repeated:
-		h.sendToTarget(ctx, route)
+		h.redirectToTarget(r, route)
 	default:
-		visit := h.sendToTarget(ctx, route)
-		if form.ID != "" { // the header names the form's own page, if anything
+		visit := h.redirectToTarget(r, route)
+		if form.ID != "" {
+			// The Referer header of this request can only name the form's own page.
+			// The form carries the referrer of the visit that led to it.
 			visit.Referrer = referrerURL(form.Referrer)
 		}
-		h.Tracker.Add(&visit)
+		h.config.Tracker.Add(&visit)
 	}
 }
 
-// repeatLastClick answers the second half of a double-click whose first half has
-// used the link up. It reports whether the request was that.
-func (h *handler) repeatLastClick(ctx *fasthttp.RequestCtx, route *link.Route) bool {
-	if !ctx.IsPost() || route.Opts().PasswordHash == "" {
+// serveResubmittedForm handles a double-click on a password form whose first
+// submission has taken the link's last click. The browser shows the response to
+// the second, so that must redirect too. It returns false, without answering, if
+// the request is anything else.
+func (h *Handler) serveResubmittedForm(r *request, route *link.Route) (handled bool) {
+	if !r.ctx.IsPost() || route.Opts().PasswordHash == "" {
 		return false
 	}
-	form, password := postedForm(ctx)
-	if form.ID == "" || !h.Resolver.WasSubmitted(context.Background(), route, form.ID) {
+	form, password := parsePasswordForm(r.ctx)
+	if form.ID == "" || !h.config.Resolver.WasSubmitted(context.Background(), route, form.ID) {
 		return false
 	}
-	if h.checkPassword(ctx, route, form, password) {
-		h.sendToTarget(ctx, route)
+	if h.checkPassword(r, route, form, password) {
+		h.redirectToTarget(r, route)
 	}
 	return true
 }
 
-// checkPassword reports whether password is the link's. If not, it has answered.
-func (h *handler) checkPassword(ctx *fasthttp.RequestCtx, route *link.Route, form page.PasswordForm, password string) bool {
-	err := h.Manager.Unlock(context.Background(), route, h.origin(ctx), password)
+// checkPassword reports whether password is the link's. If it returns false, it
+// has answered the request, usually with a new form that shows the error.
+func (h *Handler) checkPassword(r *request, route *link.Route, form page.PasswordForm, password string) bool {
+	err := h.config.Manager.Unlock(context.Background(), route, h.Origin(r.ctx, r.peer), password)
 	if err == nil {
 		return true
 	}
-	refusal, refused := errors.AsType[*errs.Error](err)
-	if !refused {
-		h.pages.cannotTell(ctx)
+	userErr, ok := errors.AsType[*errs.Error](err)
+	if !ok {
+		h.unavailable(r.ctx)
 		return false
 	}
-	form.ID, form.Error = rand.Text(), refusal.Message
-	if refusal.Kind == errs.KindRateLimited {
-		h.pages.askToRetry(ctx, fasthttp.StatusTooManyRequests, h.pages.Password(form), refusal.RetryAfter)
+
+	form.ID = rand.Text()
+	form.Error = userErr.Message
+	html := h.pages.Password(form)
+	if userErr.Kind == errs.KindRateLimited {
+		h.showRetryPage(r.ctx, fasthttp.StatusTooManyRequests, html, userErr.RetryAfter)
 	} else {
-		h.pages.show(ctx, fasthttp.StatusForbidden, h.pages.Password(form))
+		h.showPage(r.ctx, fasthttp.StatusForbidden, html)
 	}
 	return false
 }
 
-// postedForm does not look in the query, which logs and forwardQuery would pass
-// on. The form has no ID if a script sent only the password.
-func postedForm(ctx *fasthttp.RequestCtx) (form page.PasswordForm, password string) {
-	const maxFormBytes = 16 << 10 // a compressed form could otherwise unpack to any size
+// parsePasswordForm reads a multipart or URL-encoded form from the request's body.
+// It ignores the query string, because a password there would end up in logs and
+// be passed on by forwardQuery. The form has no ID if a script sent only the
+// password.
+func parsePasswordForm(ctx *fasthttp.RequestCtx) (form page.PasswordForm, password string) {
 	multipart, err := ctx.MultipartFormWithLimit(maxFormBytes)
-	value := func(name string) string {
-		if err == nil && len(multipart.Value[name]) > 0 {
+	isMultipart := err == nil
+	field := func(name string) string {
+		if isMultipart && len(multipart.Value[name]) > 0 {
 			return multipart.Value[name][0]
 		}
 		return string(ctx.PostArgs().Peek(name))
 	}
-	if id := value("form"); len(id) == formIDLength {
+
+	if id := field("form"); len(id) == formIDLength {
 		form.ID = id
 	}
-	form.Referrer = visitor.ReferrerHost(referrerURL(value("referrer")))
-	return form, value("password")
+	// The client can send anything here, so it is cleaned like a Referer header.
+	form.Referrer = visitor.ReferrerHost(referrerURL(field("referrer")))
+	return form, field("password")
 }
 
-// referrerURL undoes visitor.ReferrerHost, as far as statistics can tell.
+// referrerURL returns a URL for which visitor.ReferrerHost returns host. The host
+// is all that the statistics keep of a referrer.
 func referrerURL(host string) string {
 	if host == "" {
 		return ""

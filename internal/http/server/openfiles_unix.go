@@ -1,6 +1,6 @@
 //go:build unix
 
-package redirect
+package server
 
 import (
 	"math"
@@ -9,9 +9,9 @@ import (
 
 // maxOpenFiles returns how many files and connections the process may have open.
 func maxOpenFiles() int {
-	var files syscall.Rlimit
-	if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &files); err != nil {
+	var limit syscall.Rlimit
+	if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit); err != nil {
 		return math.MaxInt32
 	}
-	return int(min(files.Cur, math.MaxInt32))
+	return int(min(limit.Cur, math.MaxInt32))
 }

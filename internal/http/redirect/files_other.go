@@ -1,7 +1,0 @@
-//go:build !unix
-
-package redirect
-
-import "math"
-
-func maxOpenFiles() int { return math.MaxInt32 }

@@ -1,0 +1,47 @@
+package redirect
+
+import (
+	"slices"
+
+	"github.com/valyala/fasthttp"
+
+	"atajo/internal/core/link"
+	"atajo/internal/http/page"
+)
+
+// servePreview shows where a link leads, instead of redirecting. A link with a
+// password or a click limit keeps its targets hidden.
+func (h *Handler) servePreview(r *request, route *link.Route) {
+	if r.policy.Status(route, r.ctx.Time()) != link.StatusActive {
+		h.notFound(r)
+		return
+	}
+
+	preview := page.Preview{Path: "/" + link.EscapeCode(route.Code)}
+	options := route.Opts()
+	switch {
+	case options.PasswordHash != "":
+		preview.Secret = "Only those who know its password can see that."
+	case options.HasAccessControl():
+		preview.Secret = "It works a limited number of times, so only a visit can tell."
+	default:
+		preview.Targets = reachableTargets(route)
+	}
+	h.showPage(r.ctx, fasthttp.StatusOK, h.pages.Preview(preview))
+}
+
+// reachableTargets returns each URL to which an active link can redirect, once.
+func reachableTargets(route *link.Route) []string {
+	targets := slices.Collect(route.Targets())
+	if len(route.Opts().Split) > 0 {
+		// The first target is the link's own URL, which a split sends nobody to.
+		targets = targets[1:]
+	}
+	var distinct []string
+	for _, target := range targets {
+		if !slices.Contains(distinct, target) {
+			distinct = append(distinct, target)
+		}
+	}
+	return distinct
+}

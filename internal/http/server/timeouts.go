@@ -1,0 +1,41 @@
+package server
+
+import "time"
+
+// These are all the timeouts of the public port. Those for looking up a link
+// are in timeouts.go of the packages resolve and redis.
+const (
+	// readTimeout is how long a client may take to send a request.
+	readTimeout = 10 * time.Second
+
+	// largeBodyReadTimeout replaces readTimeout for a body that is charged to
+	// the large-body budget.
+	largeBodyReadTimeout = 2 * time.Minute
+
+	// writeTimeout is how long a client may take to read a response. For a
+	// streamed response it starts again with each chunk.
+	writeTimeout = time.Minute
+
+	// overBudgetWriteTimeout replaces writeTimeout for a response that does not
+	// fit in the response budget, but must be sent because its request cannot
+	// safely be repeated.
+	overBudgetWriteTimeout = 2 * time.Second
+
+	// idleTimeout is how long a connection may wait for its next request. It is
+	// longer than that of common load balancers, so that they close first and
+	// never send a request on a connection that is closing.
+	idleTimeout = 2 * time.Minute
+
+	// discardTimeout is how long the server goes on reading the body of a
+	// rejected request. It stops sooner if nothing arrives for discardIdleTimeout.
+	discardTimeout     = readTimeout
+	discardIdleTimeout = 200 * time.Millisecond
+
+	// shutdownTimeout is how long running requests may take to finish once the
+	// server is stopping.
+	shutdownTimeout = 10 * time.Second
+
+	// timeoutTolerance is how much too early or too late a read or write may
+	// time out. See lazyDeadline.
+	timeoutTolerance = 50 * time.Millisecond
+)
