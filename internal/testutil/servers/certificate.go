@@ -9,13 +9,13 @@ import (
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/pem"
-	"errors"
 	"net"
 	"os"
 	"time"
 )
 
-// WriteCertificate makes a self-signed certificate for loopback, in PEM files.
+// WriteCertificate creates a self-signed certificate for localhost and
+// 127.0.0.1 that is valid for a day, and writes it and its key as PEM files.
 func WriteCertificate(certificateFile, keyFile string) error {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
@@ -36,7 +36,10 @@ func WriteCertificate(certificateFile, keyFile string) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(writePEM(certificateFile, "CERTIFICATE", certificateDER), writePEM(keyFile, "PRIVATE KEY", keyDER))
+	if err := writePEM(certificateFile, "CERTIFICATE", certificateDER); err != nil {
+		return err
+	}
+	return writePEM(keyFile, "PRIVATE KEY", keyDER)
 }
 
 func writePEM(file, kind string, der []byte) error {

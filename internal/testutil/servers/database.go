@@ -13,28 +13,28 @@ import (
 	"github.com/jackc/pgx/v5" //nolint:depguard // it makes and drops whole databases, for tests only
 )
 
-// CreateDatabase makes an empty database on the server of a superuser's URL,
-// and returns the new one's URL.
+// CreateDatabase creates an empty database with a random name and returns its
+// URL. serverURL must hold the credentials of a superuser.
 func CreateDatabase(ctx context.Context, serverURL string) (string, error) {
 	u, err := url.Parse(serverURL)
 	if err != nil {
 		return "", err
 	}
 	name := "test_" + strings.ToLower(rand.Text())
-	if err := administer(ctx, serverURL, "CREATE DATABASE "+name); err != nil {
+	if err := execAsAdmin(ctx, serverURL, "CREATE DATABASE "+name); err != nil {
 		return "", err
 	}
 	u.Path = "/" + name
 	return u.String(), nil
 }
 
-// DropDatabase removes a database, and cuts off its clients.
+// DropDatabase drops a database if it exists, and disconnects its clients.
 func DropDatabase(ctx context.Context, databaseURL string) error {
 	name, err := quotedName(databaseURL)
 	if err != nil {
 		return err
 	}
-	return administer(ctx, databaseURL, "DROP DATABASE IF EXISTS "+name+" WITH (FORCE)")
+	return execAsAdmin(ctx, databaseURL, "DROP DATABASE IF EXISTS "+name+" WITH (FORCE)")
 }
 
 // Dump backs a database up to a file, with pg_dump.
@@ -42,8 +42,9 @@ func Dump(ctx context.Context, databaseURL, file string) error {
 	return runClient(ctx, "pg_dump", "--format=custom", "--dbname", databaseURL, "--file", file)
 }
 
-// Restore replaces a database with what [Dump] saved. Its clients are cut off,
-// and none sees it half restored.
+// Restore replaces a database with a file that [Dump] wrote. It restores into a
+// new database and then renames that one, so clients are disconnected but never
+// see a partial restore.
 func Restore(ctx context.Context, databaseURL, file string) error {
 	restored, err := CreateDatabase(ctx, databaseURL)
 	if err != nil {
@@ -56,15 +57,18 @@ func Restore(ctx context.Context, databaseURL, file string) error {
 }
 
 func replaceDatabase(ctx context.Context, oldURL, newURL string) error {
-	oldName, oldErr := quotedName(oldURL)
-	newName, newErr := quotedName(newURL)
-	if err := errors.Join(oldErr, newErr); err != nil {
+	oldName, err := quotedName(oldURL)
+	if err != nil {
+		return err
+	}
+	newName, err := quotedName(newURL)
+	if err != nil {
 		return err
 	}
 	if err := DropDatabase(ctx, oldURL); err != nil {
 		return err
 	}
-	return administer(ctx, oldURL, "ALTER DATABASE "+newName+" RENAME TO "+oldName)
+	return execAsAdmin(ctx, oldURL, "ALTER DATABASE "+newName+" RENAME TO "+oldName)
 }
 
 func quotedName(databaseURL string) (string, error) {
@@ -75,8 +79,9 @@ func quotedName(databaseURL string) (string, error) {
 	return pgx.Identifier{config.Database}.Sanitize(), nil
 }
 
-// administer runs a statement on a URL's server, from outside its database.
-func administer(ctx context.Context, databaseURL, statement string) error {
+// execAsAdmin runs a statement on the server that databaseURL names. It connects
+// to the "postgres" database, because a session cannot drop or rename its own.
+func execAsAdmin(ctx context.Context, databaseURL, statement string) error {
 	config, err := pgx.ParseConfig(databaseURL)
 	if err != nil {
 		return err
@@ -93,6 +98,7 @@ func administer(ctx context.Context, databaseURL, statement string) error {
 	return nil
 }
 
+// runClient runs one of PostgreSQL's client programs, such as pg_dump.
 func runClient(ctx context.Context, args ...string) error {
 	script, err := findScript()
 	if err != nil {

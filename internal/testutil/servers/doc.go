@@ -1,14 +1,17 @@
 // Package servers gives tests and benchmarks real PostgreSQL, Redis and
 // Kafka servers, on Unix.
 //
-// [Postgres], [Redis] and [Kafka] return the servers that "scripts/services up"
-// started, which all tests share. A test that kills or hangs a server gets its
-// own, from a function named Own..., and a program gets one from Start....
+// [Postgres], [Redis] and [Kafka] return the shared servers that
+// "scripts/services up" started. A test that needs to kill or hang a server
+// starts a dedicated one with [OwnPostgres], [OwnRedis], [OwnKafka] or another
+// Own function. Programs that are not tests use the matching Start function,
+// such as [StartPostgres], and must close the server themselves.
 //
-// A function that takes a [testing.TB] skips the test unless the shared servers
-// are up, so that a plain "go test" needs nothing and installs nothing. With
-// CI=true it fails the test instead.
+// The functions that return a server to a [testing.TB] skip the test unless the
+// shared servers are up, so a plain "go test" needs nothing and installs
+// nothing. With CI=true they fail the test instead.
 //
-// How each server is installed and started is known only to scripts/services,
-// which is found from the working directory.
+// This package does not know how to install or start a server. It delegates
+// both to scripts/services, which it looks for in the working directory and its
+// parents.
 package servers

@@ -8,8 +8,8 @@ import (
 	"strings"
 )
 
-// A group is several servers that make one service. Each method does to all of
-// them, in order, what the same method of [Server] does to one.
+// A group is several servers that form one service. Each method calls the
+// [Server] method of the same name on every member, in order, and joins the errors.
 type group []*Server
 
 func (g group) Start(ctx context.Context) error {

@@ -9,8 +9,9 @@ import (
 	"os/exec"
 )
 
-// A guard is a process that kills a server and removes its folder when a pipe
-// from this program closes. So it also cleans up after a panic or a kill -9.
+// A guard is a helper process that kills a server and removes its directory when
+// the guard's standard input closes. This program holds the other end of that
+// pipe, so the cleanup also happens after a panic or a kill -9.
 type guard struct {
 	cmd  *exec.Cmd
 	pipe io.WriteCloser
@@ -25,18 +26,22 @@ func startGuard(s script, dir string) (*guard, error) {
 	if err := cmd.Start(); err != nil {
 		return nil, fmt.Errorf("start guard: %w", err)
 	}
-	return &guard{cmd, pipe}, nil
+	return &guard{cmd: cmd, pipe: pipe}, nil
 }
 
-// watch names the server's process. Should the guard be gone, close says so.
+// watch tells the guard which process to kill. It ignores a write error, because
+// close reports a guard that has died.
 func (g *guard) watch(pid int) { _, _ = fmt.Fprintln(g.pipe, pid) }
 
-// forget says that the process has ended, since its ID may pass to a stranger.
+// forget tells the guard that the process has exited, so that it does not kill
+// an unrelated process that reuses the ID.
 func (g *guard) forget() { _, _ = fmt.Fprintln(g.pipe) }
 
-// close returns when the server and its folder are gone.
+// close triggers the cleanup and waits until the server and its directory are gone.
 func (g *guard) close() error {
-	if err := errors.Join(g.pipe.Close(), g.cmd.Wait()); err != nil {
+	closeErr := g.pipe.Close()
+	waitErr := g.cmd.Wait()
+	if err := errors.Join(closeErr, waitErr); err != nil {
 		return fmt.Errorf("close guard: %w", err)
 	}
 	return nil

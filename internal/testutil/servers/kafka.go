@@ -8,10 +8,10 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
-// StartKafka starts a single broker, which creates no topic unasked. A property
-// such as "num.partitions=4" overrides a default.
+// StartKafka starts a single broker that does not create topics automatically.
+// A property such as "num.partitions=4" overrides a default.
 func StartKafka(ctx context.Context, properties ...string) (*Server, error) {
-	s, err := newServer("kafka", 2)
+	s, err := newServer("kafka", 2) // The second port is for the controller.
 	if err != nil {
 		return nil, err
 	}

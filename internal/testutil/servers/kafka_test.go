@@ -24,12 +24,12 @@ func TestSharedKafkaAnswers(t *testing.T) {
 func TestKafkaKeepsItsRecordsThroughOutages(t *testing.T) {
 	t.Parallel()
 	s := OwnKafka(t, "auto.create.topics.enable=true")
-	ctx, cancel := context.WithTimeout(t.Context(), 2*patience)
+	ctx, cancel := context.WithTimeout(t.Context(), 2*waitTimeout)
 	defer cancel()
 
 	producer := kafkaClient(t, s.Addr, kgo.AllowAutoTopicCreation())
 	must(t, producer.ProduceSync(ctx, &kgo.Record{Topic: "topic", Value: []byte("kept")}).FirstErr())
-	putThroughOutages(t, s, s.ping)
+	expectRecovery(t, s, s.ping)
 
 	fetches := kafkaClient(t, s.Addr, kgo.ConsumerGroup("group"), kgo.ConsumeTopics("topic")).PollFetches(ctx)
 	must(t, fetches.Err())

@@ -9,33 +9,40 @@ import (
 	"strconv"
 )
 
-// Linux gives outgoing connections ports from 32768 up, and other systems from
-// higher still. None can take one of these while its server is down.
+// Reserved ports lie below the ephemeral range, which starts at 32768 on Linux
+// and higher on other systems. An outgoing connection therefore cannot take a
+// server's port while the server is down.
 const (
 	firstPort = 20000
 	portCount = 12000
 )
 
-// A Port is a TCP port on loopback that is kept for one server, across restarts.
+// reserveAttempts is how many random ports ReservePort tries.
+const reserveAttempts = 100
+
+// A Port is a loopback TCP port that stays reserved for one server across restarts.
 type Port struct {
-	// The UDP port of the same number is the lock. It does not hinder the
-	// server, other programs see it, and it ends with this one.
+	// lock holds the UDP port of the same number. That leaves the TCP port free
+	// for the server, is visible to other processes, and is released by the
+	// kernel when this process exits.
 	lock net.PacketConn
 }
 
 // ReservePort returns a free port that no other caller, in any process, gets
 // until it is released.
 func ReservePort() (Port, error) {
-	var err error
-	for range 100 {
-		var p Port
-		if p, err = reserve(firstPort + rand.IntN(portCount)); err == nil {
-			return p, nil
+	var lastErr error
+	for range reserveAttempts {
+		port, err := reserve(firstPort + rand.IntN(portCount))
+		if err == nil {
+			return port, nil
 		}
+		lastErr = err
 	}
-	return Port{}, fmt.Errorf("reserve a port: %w", err)
+	return Port{}, fmt.Errorf("reserve a port: %w", lastErr)
 }
 
+// reserve locks one port, and checks that nothing listens on it.
 func reserve(number int) (Port, error) {
 	addr := net.JoinHostPort("127.0.0.1", strconv.Itoa(number))
 	lock, err := net.ListenPacket("udp", addr)
@@ -48,7 +55,7 @@ func reserve(number int) (Port, error) {
 		return Port{}, err
 	}
 	listener.Close()
-	return Port{lock}, nil
+	return Port{lock: lock}, nil
 }
 
 // Addr returns the host and port.

@@ -14,14 +14,15 @@ import (
 // A PostgresServer is a primary or a standby.
 type PostgresServer struct {
 	*Server
-	// URL names a database, at first empty, for a superuser.
+	// URL connects as a superuser to a database that is initially empty.
 	URL string
 
 	password string
 }
 
 // StartPostgres starts a primary. A setting such as "fsync=on" overrides a
-// default. Without fsync commits are fast, and still survive Kill.
+// default. By default fsync is off, which makes commits fast. They still survive
+// Kill, because the kernel keeps the written pages.
 func StartPostgres(ctx context.Context, settings ...string) (*PostgresServer, error) {
 	var args []string
 	for _, setting := range settings {
@@ -31,17 +32,17 @@ func StartPostgres(ctx context.Context, settings ...string) (*PostgresServer, er
 	if err != nil {
 		return nil, err
 	}
-	if err := administer(ctx, p.URL, "CREATE DATABASE atajo"); err != nil {
+	if err := execAsAdmin(ctx, p.URL, "CREATE DATABASE atajo"); err != nil {
 		return nil, errors.Join(err, p.Close())
 	}
 	return p, nil
 }
 
-// StartStandby starts a streaming standby. It begins with all that the primary
-// holds, and shows each later commit only after the delay.
+// StartStandby starts a streaming standby from a copy of the primary's current
+// data. It applies each later commit only after the given delay.
 func StartStandby(ctx context.Context, primary *PostgresServer, delay time.Duration) (*PostgresServer, error) {
-	return startPostgres(ctx, "standby", primary.password,
-		primary.ports[0].number(), fmt.Sprintf("--recovery_min_apply_delay=%dms", delay.Milliseconds()))
+	applyDelay := fmt.Sprintf("--recovery_min_apply_delay=%dms", delay.Milliseconds())
+	return startPostgres(ctx, "standby", primary.password, primary.ports[0].number(), applyDelay)
 }
 
 func startPostgres(ctx context.Context, kind, password string, args ...string) (*PostgresServer, error) {
@@ -52,8 +53,8 @@ func startPostgres(ctx context.Context, kind, password string, args ...string) (
 	url := fmt.Sprintf("postgres://postgres:%s@%s/atajo?sslmode=disable", password, s.Addr)
 	s.args = args
 	s.env = []string{"PGPASSWORD=" + password}
-	s.stopSignal = syscall.SIGINT // after SIGTERM it would wait for its clients
-	s.ping = func(ctx context.Context) error { return administer(ctx, url, "SELECT 1") }
+	s.stopSignal = syscall.SIGINT // On SIGTERM, PostgreSQL would wait for its clients to disconnect.
+	s.ping = func(ctx context.Context) error { return execAsAdmin(ctx, url, "SELECT 1") }
 	if err := s.startOrClose(ctx); err != nil {
 		return nil, err
 	}

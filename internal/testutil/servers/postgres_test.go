@@ -50,7 +50,8 @@ func TestEachSharedDatabaseIsEmpty(t *testing.T) {
 }
 
 func TestRestoreBringsBackTheDump(t *testing.T) {
-	url, file := Postgres(t), filepath.Join(t.TempDir(), "dump")
+	url := Postgres(t)
+	file := filepath.Join(t.TempDir(), "dump")
 	execute(t, url, createNumber)
 	must(t, Dump(t.Context(), url, file))
 	execute(t, url, "UPDATE number SET n = 2")
@@ -62,7 +63,7 @@ func TestPostgresKeepsItsDataThroughOutages(t *testing.T) {
 	t.Parallel()
 	s := OwnPostgres(t)
 	execute(t, s.URL, createNumber)
-	putThroughOutages(t, s, func(ctx context.Context) error { return hasNumber(ctx, s.URL, 1) })
+	expectRecovery(t, s, func(ctx context.Context) error { return hasNumber(ctx, s.URL, 1) })
 }
 
 func TestHangReachesOpenPostgresConnections(t *testing.T) {
@@ -70,7 +71,7 @@ func TestHangReachesOpenPostgresConnections(t *testing.T) {
 	s := OwnPostgres(t)
 	conn := connect(t, s.URL)
 	must(t, s.Hang())
-	if conn.Ping(briefly(t)) == nil {
+	if conn.Ping(shortContext(t)) == nil {
 		t.Error("the connection still answers")
 	}
 }
@@ -81,7 +82,7 @@ func TestStandbyLagsByItsDelay(t *testing.T) {
 	primary := OwnPostgres(t)
 	execute(t, primary.URL, createNumber)
 	standby := OwnStandby(t, primary, delay)
-	putThroughOutages(t, standby, func(ctx context.Context) error { return hasNumber(ctx, standby.URL, 1) })
+	expectRecovery(t, standby, func(ctx context.Context) error { return hasNumber(ctx, standby.URL, 1) })
 
 	began := time.Now()
 	execute(t, primary.URL, "UPDATE number SET n = 2")

@@ -14,28 +14,28 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
-// RedisOptions are the choices for a Redis server. The zero value is a plain one.
+// RedisOptions configures a Redis server. The zero value means no password and no TLS.
 type RedisOptions struct {
 	Password string
-	// TLS adds a port for TLS, and makes the server's URL name that one.
+	// TLS adds a TLS port, and makes the server's URL point to it.
 	TLS bool
 	// Args are further arguments to redis-server, such as "--maxmemory", "8mb".
 	Args []string
 }
 
-// A RedisServer is one Redis process. It saves only when told to, so it starts
-// again with what it held at the last Save, or else empty.
+// A RedisServer is one Redis process. It never saves on its own, so after a
+// restart it holds the data of the last Save, or nothing.
 type RedisServer struct {
 	*Server
 	// URL includes the password.
 	URL string
-	// CAFile is, with TLS, the PEM certificate that clients must trust.
+	// CAFile is the PEM certificate that clients must trust. It is empty without TLS.
 	CAFile string
 
 	password string
 }
 
-// StartRedis starts a server that stands alone.
+// StartRedis starts a standalone server.
 func StartRedis(ctx context.Context, options RedisOptions) (*RedisServer, error) {
 	r, err := newRedis("redis", 2)
 	if err != nil {
@@ -48,14 +48,16 @@ func StartRedis(ctx context.Context, options RedisOptions) (*RedisServer, error)
 		u.User = url.UserPassword("", options.Password)
 	}
 	if options.TLS {
-		port, keyFile := r.ports[1], filepath.Join(r.dir, "key.pem")
+		port := r.ports[1]
+		keyFile := filepath.Join(r.dir, "key.pem")
 		r.CAFile = filepath.Join(r.dir, "certificate.pem")
 		if err := WriteCertificate(r.CAFile, keyFile); err != nil {
 			return nil, errors.Join(err, r.Close())
 		}
 		r.args = append(r.args, "--tls-port", port.number(), "--tls-auth-clients", "no",
 			"--tls-cert-file", r.CAFile, "--tls-key-file", keyFile)
-		u.Scheme, u.Host = "rediss", port.Addr()
+		u.Scheme = "rediss"
+		u.Host = port.Addr()
 	}
 	r.URL = u.String()
 	r.args = append(r.args, options.Args...)
@@ -82,9 +84,10 @@ func (r *RedisServer) Save(ctx context.Context) error {
 	return err
 }
 
-// Do sends one command to this very server, on a connection of its own.
+// Do sends one command to this server on a new connection. It does not retry or
+// follow cluster redirects.
 func (r *RedisServer) Do(ctx context.Context, command ...any) (any, error) {
-	// go-redis would repeat a refused dial, and log it.
+	// The connection is dialed here because go-redis would retry a refused dial and log it.
 	conn, err := new(net.Dialer).DialContext(ctx, "tcp", r.Addr)
 	if err != nil {
 		return nil, err
@@ -101,13 +104,17 @@ func (r *RedisServer) Do(ctx context.Context, command ...any) (any, error) {
 	return client.Do(ctx, command...).Result()
 }
 
-// replyHas returns a check that a command's reply, as fmt prints it, has a text.
+// replyHas returns a check that sends a command, and fails unless the reply, as
+// formatted by fmt.Sprint, contains text.
 func (r *RedisServer) replyHas(text string, command ...any) func(context.Context) error {
 	return func(ctx context.Context) error {
 		reply, err := r.Do(ctx, command...)
-		if err == nil && !strings.Contains(fmt.Sprint(reply), text) {
+		if err != nil {
+			return err
+		}
+		if !strings.Contains(fmt.Sprint(reply), text) {
 			return fmt.Errorf("the reply of %s to %v lacks %q: %v", r, command, text, reply)
 		}
-		return err
+		return nil
 	}
 }

@@ -18,12 +18,12 @@ const (
 // replicas. Its methods act on all three.
 type RedisCluster struct {
 	group
-	// URL names every node, as go-redis's ParseClusterURL reads it.
+	// URL lists every node, in the format of go-redis's ParseClusterURL.
 	URL   string
 	Nodes []*RedisServer
 }
 
-// StartRedisCluster returns when every slot is served. It needs Redis 7.
+// StartRedisCluster starts a cluster and waits until every slot is served. It needs Redis 7.
 func StartRedisCluster(ctx context.Context) (*RedisCluster, error) {
 	c := &RedisCluster{}
 	if err := c.form(ctx); err != nil {
@@ -37,7 +37,7 @@ func StartRedisCluster(ctx context.Context) (*RedisCluster, error) {
 	return c, nil
 }
 
-// Start runs the nodes that are down, and returns when every slot is served.
+// Start restarts the nodes that are down, and waits until every slot is served.
 func (c *RedisCluster) Start(ctx context.Context) error {
 	if err := c.group.Start(ctx); err != nil {
 		return err
@@ -59,25 +59,32 @@ func (c *RedisCluster) form(ctx context.Context) error {
 	return c.Start(ctx)
 }
 
-// addNode starts a master, gives it the next slots, and has it meet the others.
+// addNode starts a master, assigns it the next range of slots, and introduces it
+// to the existing nodes.
 func (c *RedisCluster) addNode(ctx context.Context) error {
 	node, err := newRedis("redis", 2)
 	if err != nil {
 		return err
 	}
-	others, i := c.Nodes, len(c.Nodes)
-	c.Nodes, c.group = append(c.Nodes, node), append(c.group, node.Server)
+	others := c.Nodes
+	index := len(others)
+	c.Nodes = append(c.Nodes, node)
+	c.group = append(c.group, node.Server)
 	node.args = []string{"--cluster-enabled", "yes", "--cluster-port", node.ports[1].number()}
 	if err := node.Start(ctx); err != nil {
 		return err
 	}
 
+	firstSlot := clusterSlots * index / clusterMasters
+	lastSlot := clusterSlots*(index+1)/clusterMasters - 1
 	commands := [][]any{
-		{"CLUSTER", "SET-CONFIG-EPOCH", i + 1},
-		{"CLUSTER", "ADDSLOTSRANGE", clusterSlots * i / clusterMasters, clusterSlots*(i+1)/clusterMasters - 1},
+		{"CLUSTER", "SET-CONFIG-EPOCH", index + 1},
+		{"CLUSTER", "ADDSLOTSRANGE", firstSlot, lastSlot},
 	}
 	for _, other := range others {
-		commands = append(commands, []any{"CLUSTER", "MEET", "127.0.0.1", other.ports[0].number(), other.ports[1].number()})
+		clientPort := other.ports[0].number()
+		busPort := other.ports[1].number()
+		commands = append(commands, []any{"CLUSTER", "MEET", "127.0.0.1", clientPort, busPort})
 	}
 	for _, command := range commands {
 		if _, err := node.Do(ctx, command...); err != nil {

@@ -15,13 +15,14 @@ const SentinelMasterName = "atajo"
 // replica when the master has been silent for a second. Its methods act on all three.
 type RedisSentinel struct {
 	group
-	// URL names the Sentinel and the master, as go-redis's ParseFailoverURL reads it.
+	// URL names the Sentinel and the master, in the format of go-redis's ParseFailoverURL.
 	URL string
-	// Master and Replica are named for the roles that they take at every start.
+	// Master and Replica are named for the roles that they start in. A failover
+	// does not swap the fields.
 	Master, Replica, Sentinel *RedisServer
 }
 
-// StartRedisSentinel returns when a failover would succeed.
+// StartRedisSentinel starts the three servers and waits until a failover would succeed.
 func StartRedisSentinel(ctx context.Context) (*RedisSentinel, error) {
 	s := &RedisSentinel{}
 	if err := s.form(ctx); err != nil {
@@ -31,29 +32,40 @@ func StartRedisSentinel(ctx context.Context) (*RedisSentinel, error) {
 	return s, nil
 }
 
-// AwaitFailover returns when the Sentinel sends its clients to Replica.
+// AwaitFailover waits until the Sentinel reports Replica as the master.
 func (s *RedisSentinel) AwaitFailover(ctx context.Context) error {
-	return s.Sentinel.await(ctx, s.Sentinel.replyHas(s.Replica.ports[0].number(), "SENTINEL", "GET-MASTER-ADDR-BY-NAME", SentinelMasterName))
+	replicaPort := s.Replica.ports[0].number()
+	promoted := s.Sentinel.replyHas(replicaPort, "SENTINEL", "GET-MASTER-ADDR-BY-NAME", SentinelMasterName)
+	return s.Sentinel.await(ctx, promoted)
 }
 
-func (s *RedisSentinel) form(ctx context.Context) (err error) {
-	if s.Master, err = s.add(ctx, "redis"); err != nil {
+func (s *RedisSentinel) form(ctx context.Context) error {
+	var err error
+	s.Master, err = s.add(ctx, "redis")
+	if err != nil {
 		return err
 	}
 	masterPort := s.Master.ports[0].number()
-	if s.Replica, err = s.add(ctx, "redis", "--replicaof", "127.0.0.1", masterPort); err != nil {
+	s.Replica, err = s.add(ctx, "redis", "--replicaof", "127.0.0.1", masterPort)
+	if err != nil {
 		return err
 	}
-	// A Sentinel that misses the replica at its start looks again only after 10 s.
-	if err := s.Replica.await(ctx, s.Replica.replyHas("master_link_status:up", "INFO", "replication")); err != nil {
+	// Wait for replication before starting the Sentinel. If it does not find the
+	// replica at its start, it looks again only after 10 seconds.
+	replicating := s.Replica.replyHas("master_link_status:up", "INFO", "replication")
+	if err := s.Replica.await(ctx, replicating); err != nil {
 		return err
 	}
-	if s.Sentinel, err = s.add(ctx, "sentinel", SentinelMasterName, masterPort); err != nil {
+	s.Sentinel, err = s.add(ctx, "sentinel", SentinelMasterName, masterPort)
+	if err != nil {
 		return err
 	}
-	return s.Sentinel.await(ctx, s.Sentinel.replyHas("master-link-status ok", "SENTINEL", "REPLICAS", SentinelMasterName))
+	knowsReplica := s.Sentinel.replyHas("master-link-status ok", "SENTINEL", "REPLICAS", SentinelMasterName)
+	return s.Sentinel.await(ctx, knowsReplica)
 }
 
+// add starts one more server. It joins the group first, so that Close cleans it
+// up even if it fails to start.
 func (s *RedisSentinel) add(ctx context.Context, kind string, args ...string) (*RedisServer, error) {
 	r, err := newRedis(kind, 1)
 	if err != nil {

@@ -26,7 +26,7 @@ func TestRedisComesBackWithItsLastDump(t *testing.T) {
 	must(t, s.replyHas("OK", "SET", "key", "old")(t.Context()))
 	must(t, s.Save(t.Context()))
 	must(t, s.replyHas("OK", "SET", "key", "new")(t.Context()))
-	putThroughOutages(t, s, s.ping)
+	expectRecovery(t, s, s.ping)
 	must(t, s.replyHas("old", "GET", "key")(t.Context()))
 }
 
@@ -52,7 +52,7 @@ func TestRedisURLCarriesPasswordAndTLS(t *testing.T) {
 func TestRedisClusterSpreadsKeysAndFormsAgain(t *testing.T) {
 	t.Parallel()
 	c := OwnRedisCluster(t)
-	putThroughOutages(t, c, func(ctx context.Context) error {
+	expectRecovery(t, c, func(ctx context.Context) error {
 		return c.Nodes[0].replyHas("cluster_known_nodes:3", "CLUSTER", "INFO")(ctx)
 	})
 

@@ -15,6 +15,7 @@ import (
 // A script is the path of scripts/services.
 type script string
 
+// findScript looks for scripts/services in the working directory and its parents.
 func findScript() (script, error) {
 	dir, err := os.Getwd()
 	if err != nil {
@@ -33,7 +34,7 @@ func findScript() (script, error) {
 	}
 }
 
-// run runs one of the script's commands to its end.
+// run runs one of the script's commands and waits for it. It needs at least two arguments.
 func (s script) run(ctx context.Context, args ...string) error {
 	if output, err := exec.CommandContext(ctx, string(s), args...).CombinedOutput(); err != nil {
 		return fmt.Errorf("scripts/services %s %s: %w\n%s", args[0], args[1], err, output)
@@ -41,8 +42,8 @@ func (s script) run(ctx context.Context, args ...string) error {
 	return nil
 }
 
-// background returns a command that Ctrl-C does not reach, so that it is ended
-// in good order or not at all.
+// background returns a command that runs in its own session, so that Ctrl-C in
+// the terminal does not reach it and it is only ever shut down deliberately.
 func (s script) background(args ...string) *exec.Cmd {
 	cmd := exec.Command(string(s), args...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}

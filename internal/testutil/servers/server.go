@@ -14,43 +14,56 @@ import (
 	"time"
 )
 
-// patience bounds every wait for a server. It ends a test that hangs.
-const patience = 2 * time.Minute
+const (
+	// waitTimeout bounds every wait for a server, so that a test fails instead of hanging.
+	waitTimeout = 2 * time.Minute
+	// checkTimeout bounds one attempt of a readiness check.
+	checkTimeout = 5 * time.Second
+	// pollInterval is the pause between two attempts.
+	pollInterval = 25 * time.Millisecond
+	// logTailLines is how much of the log LogTail returns.
+	logTailLines = 15
+)
 
-// A Server is one server, with a port and data that last until Close. Its
-// methods are for one goroutine at a time.
+// A Server is one server process that can be stopped, killed, hung and started
+// again. It keeps its ports and data until Close. Its methods are not safe for
+// concurrent use.
 type Server struct {
 	// Addr is the host and port that clients connect to.
 	Addr string
 
-	kind   string // as "scripts/services run" knows it
+	kind   string // The first argument of "scripts/services run", such as "redis".
 	script script
 	dir    string
-	ports  []Port // the first is that of Addr
-	guard  *guard // nil once closed
+	ports  []Port // The first is the port in Addr.
+	guard  *guard // It is nil after Close.
 
-	// Each kind sets these before the first start.
-	args       []string // those that follow DIR and PORT
+	// The constructor of each kind of server sets these before the first start.
+	args       []string // The arguments that follow "scripts/services run KIND DIR PORT".
 	env        []string
 	stopSignal syscall.Signal
 	ping       func(context.Context) error
 
+	// These belong to the latest start.
 	process *os.Process
 	exited  chan struct{}
 }
 
-// newServer returns a server that has not started, with that many ports.
+// newServer creates a server's directory and guard and reserves the given number
+// of ports. It does not start the server.
 func newServer(kind string, ports int) (*Server, error) {
 	script, err := findScript()
 	if err != nil {
 		return nil, err
 	}
 	s := &Server{kind: kind, script: script, stopSignal: syscall.SIGTERM}
-	// Not t.TempDir, whose parent is closed to the user that PostgreSQL runs as.
-	if s.dir, err = os.MkdirTemp("", "atajo-"+kind+"-"); err != nil {
+	// t.TempDir would not do: the user that PostgreSQL runs as cannot enter its parent.
+	s.dir, err = os.MkdirTemp("", "atajo-"+kind+"-")
+	if err != nil {
 		return nil, err
 	}
-	if s.guard, err = startGuard(script, s.dir); err != nil {
+	s.guard, err = startGuard(script, s.dir)
+	if err != nil {
 		return nil, errors.Join(err, os.Remove(s.dir))
 	}
 	for range ports {
@@ -64,8 +77,8 @@ func newServer(kind string, ports int) (*Server, error) {
 	return s, nil
 }
 
-// Start runs the server again, on the same port and data, and returns when it
-// answers. If it runs already, Start only waits for that.
+// Start restarts the server with the same ports and data, and waits until it
+// answers. If the server is already running, Start only waits.
 func (s *Server) Start(ctx context.Context) error {
 	if s.guard == nil {
 		return fmt.Errorf("start %s: it is closed", s)
@@ -81,18 +94,20 @@ func (s *Server) Start(ctx context.Context) error {
 	return nil
 }
 
-// Stop shuts the server down cleanly, also if it hangs, and waits for its end.
+// Stop shuts the server down cleanly, even if it is hung, and waits for it to exit.
 func (s *Server) Stop() error {
 	if !s.running() {
 		return nil
 	}
-	if err := errors.Join(s.Resume(), s.process.Signal(s.stopSignal)); err != nil {
+	resumeErr := s.Resume()
+	signalErr := s.process.Signal(s.stopSignal)
+	if err := errors.Join(resumeErr, signalErr); err != nil {
 		return fmt.Errorf("stop %s: %w", s, err)
 	}
 	return s.awaitExit()
 }
 
-// Kill ends all the server's processes with SIGKILL, and waits for their end.
+// Kill sends SIGKILL to all of the server's processes, and waits for it to exit.
 func (s *Server) Kill() error {
 	if !s.running() {
 		return nil
@@ -110,7 +125,7 @@ func (s *Server) Hang() error { return s.signal("STOP") }
 // Resume undoes Hang.
 func (s *Server) Resume() error { return s.signal("CONT") }
 
-// Close kills the server and removes its data. It may be called again.
+// Close kills the server, removes its data and releases its ports. Further calls do nothing.
 func (s *Server) Close() error {
 	if s.guard == nil {
 		return nil
@@ -126,7 +141,7 @@ func (s *Server) Close() error {
 	return err
 }
 
-// PID returns the ID of the server's first process, as of the latest Start.
+// PID returns the ID of the server's main process, as of the latest Start.
 func (s *Server) PID() int { return s.process.Pid }
 
 // LogTail returns the last lines that the server wrote, under a heading.
@@ -136,14 +151,15 @@ func (s *Server) LogTail() string {
 		return err.Error()
 	}
 	lines := strings.Split(strings.TrimSpace(string(log)), "\n")
-	return fmt.Sprintf("The log of %s ends:\n%s", s, strings.Join(lines[max(0, len(lines)-15):], "\n"))
+	tail := lines[max(0, len(lines)-logTailLines):]
+	return fmt.Sprintf("The log of %s ends:\n%s", s, strings.Join(tail, "\n"))
 }
 
 func (s *Server) String() string { return s.kind + " at " + s.Addr }
 
 func (s *Server) logPath() string { return filepath.Join(s.dir, "output.log") }
 
-// startOrClose is the first start, after which a failure leaves nothing behind.
+// startOrClose starts a new server, and closes it if that fails so that nothing is left behind.
 func (s *Server) startOrClose(ctx context.Context) error {
 	if err := s.Start(ctx); err != nil {
 		return errors.Join(err, s.Close())
@@ -151,6 +167,7 @@ func (s *Server) startOrClose(ctx context.Context) error {
 	return nil
 }
 
+// launch starts the process without waiting for it to answer.
 func (s *Server) launch() error {
 	log, err := os.OpenFile(s.logPath(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
@@ -160,19 +177,22 @@ func (s *Server) launch() error {
 
 	cmd := s.script.background(append([]string{"run", s.kind, s.dir, s.ports[0].number()}, s.args...)...)
 	cmd.Env = append(os.Environ(), s.env...)
-	cmd.Stdout, cmd.Stderr = log, log
+	cmd.Stdout = log
+	cmd.Stderr = log
 	if err := cmd.Start(); err != nil {
 		return err
 	}
 
-	guard, exited := s.guard, make(chan struct{})
+	guard := s.guard
+	exited := make(chan struct{})
 	guard.watch(cmd.Process.Pid)
 	go func() {
 		defer close(exited)
-		_ = cmd.Wait() // the log explains an exit that nobody asked for
+		_ = cmd.Wait() // The server's log explains an unexpected exit.
 		guard.forget()
 	}()
-	s.process, s.exited = cmd.Process, exited
+	s.process = cmd.Process
+	s.exited = exited
 	return nil
 }
 
@@ -192,12 +212,13 @@ func (s *Server) signal(name string) error {
 	return s.script.run(context.Background(), "signal", name, strconv.Itoa(s.PID()))
 }
 
-// await repeats a check until it passes. It gives up if the server exits.
+// await repeats a check until it passes. It gives up if the server exits, ctx is
+// done or waitTimeout passes.
 func (s *Server) await(ctx context.Context, check func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, waitTimeout)
 	defer cancel()
 	for {
-		attempt, cancel := context.WithTimeout(ctx, 5*time.Second)
+		attempt, cancel := context.WithTimeout(ctx, checkTimeout)
 		err := check(attempt)
 		cancel()
 		if err == nil {
@@ -208,7 +229,7 @@ func (s *Server) await(ctx context.Context, check func(context.Context) error) e
 			return errors.New("it exited")
 		case <-ctx.Done():
 			return errors.Join(ctx.Err(), err)
-		case <-time.After(25 * time.Millisecond):
+		case <-time.After(pollInterval):
 		}
 	}
 }
@@ -217,7 +238,7 @@ func (s *Server) awaitExit() error {
 	select {
 	case <-s.exited:
 		return nil
-	case <-time.After(patience):
+	case <-time.After(waitTimeout):
 		return fmt.Errorf("%s does not exit\n%s", s, s.LogTail())
 	}
 }

@@ -26,38 +26,47 @@ func must(t *testing.T, err error) {
 
 func eventually(t *testing.T, what string, holds func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(25 * time.Millisecond) {
+	deadline := time.Now().Add(waitTimeout)
+	for !holds() {
 		if time.Now().After(deadline) {
 			t.Fatalf("gave up waiting until %s", what)
 		}
+		time.Sleep(pollInterval)
 	}
 }
 
-// briefly is for a request that is expected to get no answer.
-func briefly(t *testing.T) context.Context {
+// shortContext returns a context for a request that is expected to time out.
+func shortContext(t *testing.T) context.Context {
 	ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
 	t.Cleanup(cancel)
 	return ctx
 }
 
-// putThroughOutages expects a service to pass its check after each kind of
-// outage, and to fail it during each.
-func putThroughOutages(t *testing.T, s interface {
+// restartable is a server or a group of servers.
+type restartable interface {
 	Start(context.Context) error
 	Stop() error
 	Kill() error
 	Hang() error
 	Resume() error
-}, check func(context.Context) error,
-) {
+}
+
+// expectRecovery hangs, kills and stops a service in turn. It expects check to
+// fail during each outage and to pass after it.
+func expectRecovery(t *testing.T, s restartable, check func(context.Context) error) {
 	t.Helper()
 	start := func() error { return s.Start(t.Context()) }
-	for _, outage := range []struct {
+	outages := []struct {
 		name       string
 		begin, end func() error
-	}{{"hung", s.Hang, s.Resume}, {"killed", s.Kill, start}, {"stopped", s.Stop, start}} {
+	}{
+		{"hung", s.Hang, s.Resume},
+		{"killed", s.Kill, start},
+		{"stopped", s.Stop, start},
+	}
+	for _, outage := range outages {
 		must(t, outage.begin())
-		if check(briefly(t)) == nil {
+		if check(shortContext(t)) == nil {
 			t.Fatalf("it answers while %s", outage.name)
 		}
 		must(t, outage.end())
@@ -68,16 +77,18 @@ func putThroughOutages(t *testing.T, s interface {
 }
 
 func TestServerThatCannotStartShowsItsLog(t *testing.T) {
-	require(t, redisVariable)
+	requireEnv(t, redisVariable)
 	_, err := StartRedis(t.Context(), RedisOptions{Args: []string{"--no-such-option", "1"}})
 	if err == nil || !strings.Contains(err.Error(), "no-such-option") {
 		t.Errorf("got %v, want an error that names the option", err)
 	}
 }
 
+// The test runs itself as a child process, which starts a server, hangs it and
+// prints where it is. The parent then kills the child.
 func TestHungServerDoesNotOutliveAKilledTest(t *testing.T) {
-	const victimVariable = "SERVICETEST_VICTIM"
-	if os.Getenv(victimVariable) != "" {
+	const childVariable = "SERVERS_TEST_CHILD"
+	if os.Getenv(childVariable) != "" {
 		s := OwnPostgres(t)
 		must(t, s.Hang())
 		fmt.Println(s.Addr, s.dir)
@@ -85,21 +96,21 @@ func TestHungServerDoesNotOutliveAKilledTest(t *testing.T) {
 		return
 	}
 
-	require(t, postgresVariable)
-	victim := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
-	victim.Env = append(os.Environ(), victimVariable+"=1")
-	_, err := victim.StdinPipe() // it waits on this
+	requireEnv(t, postgresVariable)
+	child := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
+	child.Env = append(os.Environ(), childVariable+"=1")
+	_, err := child.StdinPipe() // The child blocks on reading this pipe until it is killed.
 	must(t, err)
-	output, err := victim.StdoutPipe()
+	output, err := child.StdoutPipe()
 	must(t, err)
-	must(t, victim.Start())
+	must(t, child.Start())
 	line, _ := bufio.NewReader(output).ReadString('\n')
-	must(t, victim.Process.Kill())
-	_ = victim.Wait()
+	must(t, child.Process.Kill())
+	_ = child.Wait()
 
 	addr, dir, _ := strings.Cut(strings.TrimSpace(line), " ")
 	if !strings.HasPrefix(addr, "127.0.0.1:") {
-		t.Fatalf("the victim started no server: %s", line)
+		t.Fatalf("the child started no server: %s", line)
 	}
 	eventually(t, "the data is gone", func() bool {
 		_, err := os.Stat(dir)
