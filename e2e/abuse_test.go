@@ -5,118 +5,130 @@ import "testing"
 func TestBlockStopsLinksInEveryFieldUntilItIsLifted(t *testing.T) {
 	t.Parallel()
 	p := startPair(t)
-	admin := p.near.admin
-	var stopped, spared []string
+	admin := p.writer.admin
+	var blocked, unaffected []string
 	for _, fields := range inEachTargetField("https://spam.example/x") {
-		stopped = append(stopped, p.ana.create(fields).Code)
+		blocked = append(blocked, p.ana.create(fields).Code)
 	}
+	// Each of these is another way to write one of the hosts that are blocked below.
 	spellings := []string{
-		"http://SPAM.Example", "https://a.b.spam.example./x", "https://spam.example:8443?x", "https://spam.example.:1#x",
-		"https://ｓｐａｍ。example/", "https://%73pam.example/", `https:///spam.example\x`, "http://0xC0000201/", "http://[2001:DB8:0::1]:81/",
+		"http://SPAM.Example", "https://a.b.spam.example./x", "https://spam.example:8443?x",
+		"https://spam.example.:1#x", "https://ｓｐａｍ。example/", "https://%73pam.example/",
+		`https:///spam.example\x`, "http://0xC0000201/", "http://[2001:DB8:0::1]:81/",
 	}
 	for _, url := range spellings {
-		stopped = append(stopped, p.ana.create(object{"url": url}).Code)
+		blocked = append(blocked, p.ana.create(object{"url": url}).Code)
 	}
-	for _, url := range []string{"https://notspam.example", "https://spam.example.org", "https://example/spam.example", "https://a.example?.spam.example"} {
-		spared = append(spared, p.ana.create(object{"url": url}).Code)
+	lookalikes := []string{
+		"https://notspam.example", "https://spam.example.org", "https://example/spam.example",
+		"https://a.example?.spam.example",
 	}
-	expect := func(codes []string, status int) {
+	for _, url := range lookalikes {
+		unaffected = append(unaffected, p.ana.create(object{"url": url}).Code)
+	}
+	expectOnBothNodes := func(codes []string, status int) {
 		t.Helper()
 		for _, code := range codes {
-			p.near.visit(code).is(status)
-			p.far.awaitStatus(code, status)
+			p.writer.visit(code).expect(status)
+			p.reader.awaitStatus(code, status)
 		}
 	}
-	expect(stopped, 302)
+	expectOnBothNodes(blocked, 302)
 
 	hosts := []string{"*.Spam.Example.", "192.0.2.1:8080", "[2001:db8::1]"}
 	for _, host := range append(hosts, "https://spam.example/") {
-		admin.post("/api/blocked-hosts", object{"host": host}).is(201)
+		admin.post("/api/blocked-hosts", object{"host": host}).expect(201)
 	}
-	equal(t, "the list", decode[page[struct{ Host string }]](admin.get("/api/blocked-hosts").is(200)).Items,
-		[]struct{ Host string }{{"192.0.2.1"}, {"[2001:db8::1]"}, {"spam.example"}})
-	expect(stopped, 404)
-	expect(spared, 302)
-	equal(t, "the status", p.ana.link(stopped[0]).Status, "blocked")
+	type entry struct{ Host string }
+	list := decode[listPage[entry]](admin.get("/api/blocked-hosts").expect(200)).Items
+	equal(t, "the list", list, []entry{{"192.0.2.1"}, {"[2001:db8::1]"}, {"spam.example"}})
+	expectOnBothNodes(blocked, 404)
+	expectOnBothNodes(unaffected, 302)
+	equal(t, "the status", p.ana.getLink(blocked[0]).Status, "blocked")
 	for _, url := range spellings {
 		for field, fields := range inEachTargetField(url) {
-			p.far.as(p.ana.key).isRefused(spared[0], fields, field+":", "blocked")
+			p.reader.withKey(p.ana.key).expectInvalid(unaffected[0], fields, field+":", "blocked")
 		}
 	}
-	mended := stopped[len(stopped)-1]
-	p.ana.edit(mended, object{"url": target})
-	p.visit(mended).leadsTo(target)
+	retargeted := blocked[len(blocked)-1]
+	p.ana.edit(retargeted, object{"url": target})
+	p.syncAndVisit(retargeted).expectRedirect(target)
 
 	for _, host := range hosts {
-		admin.delete("/api/blocked-hosts/" + host).is(204)
+		admin.delete("/api/blocked-hosts/" + host).expect(204)
 	}
-	admin.delete("/api/blocked-hosts/spam.example").isProblem(404)
-	expect(stopped, 302)
+	admin.delete("/api/blocked-hosts/spam.example").expectProblem(404)
+	expectOnBothNodes(blocked, 302)
 	for _, host := range []string{"", "spam.example/page", "sp*m.example"} {
-		admin.post("/api/blocked-hosts", object{"host": host}).isProblem(422, "host")
+		admin.post("/api/blocked-hosts", object{"host": host}).expectProblem(422, "host")
 	}
 }
 
-func TestBlockHoldsForADomainsURLs(t *testing.T) {
+func TestBlockAppliesToRootAndNotFoundURLs(t *testing.T) {
 	t.Parallel()
-	n := start(t, "--base-url", "https://sho.example")
-	n.admin.patch("/api/domains/sho.example", object{"rootUrl": elsewhere, "notFoundUrl": elsewhere}).is(200)
-	n.admin.post("/api/blocked-hosts", object{"host": "other.example"}).is(201)
-	n.visit("").leadsTo("/-/")
-	n.visit("unknown").is(404)
+	n := startNode(t, "--base-url", "https://sho.example")
+	n.admin.patch("/api/domains/sho.example", object{"rootUrl": otherTarget, "notFoundUrl": otherTarget}).expect(200)
+	n.admin.post("/api/blocked-hosts", object{"host": "other.example"}).expect(201)
+	n.visit("").expectRedirect("/-/")
+	n.visit("unknown").expect(404)
 	for _, field := range []string{"rootUrl", "notFoundUrl"} {
-		n.admin.post("/api/domains", object{"name": "go.example", field: elsewhere}).isProblem(422, field, "blocked")
+		n.admin.post("/api/domains", object{"name": "go.example", field: otherTarget}).
+			expectProblem(422, field, "blocked")
 	}
 }
 
 func TestSuspensionStopsAUsersKeysAndLinksUntilItEnds(t *testing.T) {
 	t.Parallel()
 	p := startPair(t)
-	admin, farAna := p.near.admin, p.far.as(p.ana.key)
-	code, expired := farAna.create(nil).Code, p.ana.create(object{"expiredUrl": elsewhere}).Code
-	p.ana.edit(expired, object{"expiresAt": inHours(-1)})
-	p.far.visit(code).leadsTo(target)
+	admin := p.writer.admin
+	anaOnReader := p.reader.withKey(p.ana.key)
+	code := anaOnReader.create(nil).Code
+	expired := p.ana.create(object{"expiredUrl": otherTarget}).Code
+	p.ana.edit(expired, object{"expiresAt": hoursFromNow(-1)})
+	p.reader.visit(code).expectRedirect(target)
 
-	equal(t, "suspended", decode[object](admin.patch("/api/users/ana", object{"suspended": true}).is(200))["suspended"], true)
-	farAna.get("/api/me").isProblem(403, "suspended")
-	p.ana.post("/api/links", object{"url": target}).isProblem(403, "suspended")
-	p.near.visit(code).is(404)
-	p.near.visit(expired).is(404)
-	p.far.awaitStatus(code, 404)
-	p.far.visit(p.marker).leadsTo(target)
-	admin.patch("/api/users/admin", object{"suspended": true}).isProblem(409, "last admin")
+	suspended := decode[object](admin.patch("/api/users/ana", object{"suspended": true}).expect(200))
+	equal(t, "suspended", suspended["suspended"], true)
+	anaOnReader.get("/api/me").expectProblem(403, "suspended")
+	p.ana.post("/api/links", object{"url": target}).expectProblem(403, "suspended")
+	p.writer.visit(code).expect(404)
+	p.writer.visit(expired).expect(404)
+	p.reader.awaitStatus(code, 404)
+	p.reader.visit(p.syncCode).expectRedirect(target)
+	admin.patch("/api/users/admin", object{"suspended": true}).expectProblem(409, "last admin")
 
-	admin.patch("/api/users/ana", object{"suspended": false}).is(200)
-	farAna.get("/api/me").is(200)
-	p.far.awaitStatus(code, 302)
+	admin.patch("/api/users/ana", object{"suspended": false}).expect(200)
+	anaOnReader.get("/api/me").expect(200)
+	p.reader.awaitStatus(code, 302)
 }
 
-func TestLockedLinkIsOutOfItsOwnersHands(t *testing.T) {
+func TestOwnerCannotChangeALockedLink(t *testing.T) {
 	t.Parallel()
 	p := startPair(t)
-	admin, again := p.near.admin, object{"url": target, "alias": "offer"}
-	code := p.ana.create(again).Code
-	p.visit(code).leadsTo(target)
-	p.ana.patch(linkPath(code), object{"locked": true}).isProblem(403, "admin")
-	p.ana.post("/api/links", object{"url": target, "locked": true}).isProblem(403, "admin")
+	admin := p.writer.admin
+	offer := object{"url": target, "alias": "offer"}
+	code := p.ana.create(offer).Code
+	p.syncAndVisit(code).expectRedirect(target)
+	p.ana.patch(linkPath(code), object{"locked": true}).expectProblem(403, "admin")
+	p.ana.post("/api/links", object{"url": target, "locked": true}).expectProblem(403, "admin")
 
 	l := admin.edit(code, object{"locked": true})
 	equal(t, "disabled, and the status", []any{l.Disabled, l.Status}, []any{true, "disabled"})
-	p.visit(code).is(404)
-	equal(t, "locked", p.ana.field(code, "locked"), true)
+	p.syncAndVisit(code).expect(404)
+	equal(t, "locked", p.ana.linkField(code, "locked"), true)
 	for _, fields := range []object{{"locked": false}, {"locked": nil}, {"disabled": false}, {"title": "Mine"}} {
-		p.ana.patch(linkPath(code), fields).isProblem(403, "locked")
+		p.ana.patch(linkPath(code), fields).expectProblem(403, "locked")
 	}
-	p.ana.delete(linkPath(code)).isProblem(403, "locked")
-	p.ana.post("/api/links", object{"url": target, "alias": "offer", "reuse": true}).isProblem(409)
-	admin.patch(linkPath(code), object{"disabled": false}).isProblem(422, "unlock")
+	p.ana.delete(linkPath(code)).expectProblem(403, "locked")
+	p.ana.post("/api/links", object{"url": target, "alias": "offer", "reuse": true}).expectProblem(409)
+	admin.patch(linkPath(code), object{"disabled": false}).expectProblem(422, "unlock")
 
 	admin.edit(code, object{"locked": false})
-	p.visit(code).leadsTo(target)
+	p.syncAndVisit(code).expectRedirect(target)
 	p.ana.edit(code, object{"title": "Mine"})
 
 	admin.edit(code, object{"locked": true})
-	admin.delete(linkPath(code)).is(204)
-	p.ana.post("/api/links", again).isProblem(409)
-	admin.create(again)
+	admin.delete(linkPath(code)).expect(204)
+	p.ana.post("/api/links", offer).expectProblem(409)
+	admin.create(offer)
 }

@@ -9,24 +9,28 @@ import (
 	"atajo/internal/testutil/servers"
 )
 
-// Each script makes its own checks, and prints the code of a link that it made.
-// scripts/clients.sh installs the programs that run them.
-func TestOtherShortenersRealClientsWork(t *testing.T) {
+// Each script in testdata makes its own checks, and prints the code of a link that
+// it created. scripts/clients.sh installs the programs that run the scripts.
+func TestRealShlinkAndYOURLSClientsWork(t *testing.T) {
 	t.Parallel()
-	for runner, script := range map[string]string{"with-shlink-sdk": "shlink_sdk.mjs", "with-yourls-clients": "yourls_clients.py"} {
+	for runner, script := range map[string]string{
+		"with-shlink-sdk":     "shlink_sdk.mjs",
+		"with-yourls-clients": "yourls_clients.py",
+	} {
 		t.Run(script, func(t *testing.T) {
 			t.Parallel()
 			program := servers.Program(t, runner)
 			path, err := filepath.Abs(filepath.Join("testdata", script))
 			must(t, err)
-			_, err = os.Stat(path) // so that "go test" reuses no result after the script has changed
+			// Reading the script's metadata keeps "go test" from reusing a result after it has changed.
+			_, err = os.Stat(path)
 			must(t, err)
 
-			n := start(t)
-			n.admin.post("/api/domains", object{"name": "go.example"}).is(201)
+			n := startNode(t)
+			n.admin.post("/api/domains", object{"name": "go.example"}).expect(201)
 			env := []string{"SERVER=http://" + n.address, "KEY=" + n.admin.key, "no_proxy=127.0.0.1"}
-			code := strings.TrimSpace(spawnProgram(t, program, env, path).succeeds())
-			n.visit(code).leadsTo("https://shop.example/sale?a=1&b=2")
+			code := strings.TrimSpace(startProcess(t, program, env, path).expectSuccess())
+			n.visit(code).expectRedirect("https://shop.example/sale?a=1&b=2")
 		})
 	}
 }

@@ -8,13 +8,13 @@ import (
 	"testing"
 )
 
-// upload sends the import form, as a browser does.
-func (s surfer) upload(file string, input typed) reply {
-	t := s.node.t
+// upload submits the import form as multipart data. The browser must have no cookie but its session's.
+func (b htmlBrowser) upload(file string, input formInput) response {
+	t := b.node.t
 	t.Helper()
 	var body strings.Builder
 	form := multipart.NewWriter(&body)
-	must(t, form.WriteField("token", s.token()))
+	must(t, form.WriteField("token", b.csrfToken()))
 	for name, value := range input {
 		must(t, form.WriteField(name, value))
 	}
@@ -24,49 +24,57 @@ func (s surfer) upload(file string, input typed) reply {
 	must(t, err)
 	must(t, form.Close())
 
-	cookie := s.jar.Cookies(&url.URL{Scheme: "http", Host: s.node.address, Path: "/-/"})[0]
-	return s.with("Cookie", cookie.String()).with("Content-Type", form.FormDataContentType()).post("/-/transfer", body.String())
+	cookie := b.jar.Cookies(&url.URL{Scheme: "http", Host: b.node.address, Path: "/-/"})[0]
+	c := b.client.with("Cookie", cookie.String()).with("Content-Type", form.FormDataContentType())
+	return c.post("/-/transfer", body.String())
 }
 
 func TestDashboardImportsForAdminsAndExports(t *testing.T) {
 	t.Parallel()
-	n := start(t)
-	s := n.firstAdmin()
-	member := s.invite("ana")
-	s.open("/-/") // uses up the notice, which leaves one cookie
+	n := startNode(t)
+	browser := n.setUpAdmin()
+	member := browser.invite("ana")
+	// Showing the pending notice deletes its cookie, as upload requires.
+	browser.open("/-/")
 	member.open("/-/")
 	const file = "code,url,created\nsale," + target + ",03/04/2024\nbad,<b>nowhere</b>,\n"
-	dayFirst := typed{"dateOrder": "day-first"}
+	dayFirst := formInput{"dateOrder": "day-first"}
 
-	member.upload(file, dayFirst).is(403)
-	contains(t, "the refusal", s.upload(file, typed{"dateOrder": ""}).is(422).body, `id="dateOrder-note" class="error"`)
-	contains(t, "the trial", s.upload(file, typed{"dateOrder": "day-first", "dryRun": ""}).is(200).body, "nothing was changed")
-	equal(t, "the links so far", len(n.admin.codes("")), 0)
+	member.upload(file, dayFirst).expect(403)
+	errorPage := browser.upload(file, formInput{"dateOrder": ""}).expect(422)
+	contains(t, "the error", errorPage.body, `id="dateOrder-note" class="error"`)
+	dryRun := browser.upload(file, formInput{"dateOrder": "day-first", "dryRun": ""}).expect(200)
+	contains(t, "the dry run", dryRun.body, "nothing was changed")
+	equal(t, "the links so far", len(n.admin.listCodes("")), 0)
 
-	large := file + strings.Repeat("\n", 1<<20) // more than others may send
-	contains(t, "the report", s.upload(large, dayFirst).is(200).body, "Imported", "Line 3", "&lt;b&gt;nowhere")
-	n.visit("sale").leadsTo(target)
-	contains(t, "the export", s.ask("GET", "/-/export?format=csv", nil).is(200).body, "\uFEFFcode,", "sale,", "2024-04-03")
+	large := file + strings.Repeat("\n", 1<<20) // This exceeds the body limit of other requests.
+	contains(t, "the report", browser.upload(large, dayFirst).expect(200).body,
+		"Imported", "Line 3", "&lt;b&gt;nowhere")
+	n.visit("sale").expectRedirect(target)
+	contains(t, "the export",
+		browser.request("GET", "/-/export?format=csv", nil).expect(200).body, "\uFEFFcode,", "sale,", "2024-04-03")
 }
 
-func TestDashboardTrialIsCorrectedAndImportedWithoutASecondUpload(t *testing.T) {
+func TestDashboardDryRunIsCorrectedAndImportedWithoutASecondUpload(t *testing.T) {
 	t.Parallel()
-	n := start(t)
-	s := n.firstAdmin()
-	s.open("/-/")
+	n := startNode(t)
+	browser := n.setUpAdmin()
+	browser.open("/-/")
 	const file = "Skr\xf3t,url\n\xb3\xf3d\x9f,example.com/a\n" // "Skrót" and "łódź" in Windows-1250
-	refusal := s.upload(file, typed{"dryRun": "", "encoding": ""}).is(422).body
-	contains(t, "the refusal", refusal, `id="encoding-note" class="error"`, "not valid UTF-8")
+	errorPage := browser.upload(file, formInput{"dryRun": "", "encoding": ""}).expect(422).body
+	contains(t, "the error", errorPage, `id="encoding-note" class="error"`, "not valid UTF-8")
 
-	form := url.Values{"token": {s.token()}, "upload": {firstGroup(`name="upload" value="(\w+)"`, refusal)}, "dryRun": {""}}
+	uploadID := firstGroup(`name="upload" value="(\w+)"`, errorPage)
+	form := url.Values{"token": {browser.csrfToken()}, "upload": {uploadID}, "dryRun": {""}}
 	form.Set("encoding", "windows-1250")
-	s.load("POST", "/-/transfer", form).has(422).says("Skrót", "may hold the codes")
+	browser.load("POST", "/-/transfer", form).expect(422).expectText("Skrót", "may hold the codes")
 	form["column"] = []string{"code=Skrót", ""}
-	trial := s.load("POST", "/-/transfer", form).ok().says("nothing was changed", "łódź", "Automatic: target", "Add https://")
-	equal(t, "the choice", trial.value("column"), "code=Skrót")
-	equal(t, "the links so far", len(n.admin.codes("")), 0)
+	dryRun := browser.load("POST", "/-/transfer", form).expectOK().
+		expectText("nothing was changed", "łódź", "Automatic: target", "Add https://")
+	equal(t, "the choice", dryRun.inputValue("column"), "code=Skrót")
+	equal(t, "the links so far", len(n.admin.listCodes("")), 0)
 
-	trial.press("Import now", typed{"addHttps": "on"}).ok().says("Imported")
-	n.visit(url.PathEscape("łódź")).leadsTo("https://example.com/a")
-	s.load("POST", "/-/transfer", form).has(422).says("choose the file again")
+	dryRun.submit("Import now", formInput{"addHttps": "on"}).expectOK().expectText("Imported")
+	n.visit(url.PathEscape("łódź")).expectRedirect("https://example.com/a")
+	browser.load("POST", "/-/transfer", form).expect(422).expectText("choose the file again")
 }

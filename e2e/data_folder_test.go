@@ -14,10 +14,10 @@ import (
 func TestFolderThatWasCopiedToPostgreSQLRefusesItsOldFile(t *testing.T) {
 	t.Parallel()
 	database := servers.Postgres(t)
-	n := start(t)
+	n := startNode(t)
 	code := n.admin.create(nil).Code
 	n.stop()
-	n.cli("copy", "--to", database).succeeds()
+	n.cli("copy", "--to", database).expectSuccess()
 
 	file := filepath.Join(t.TempDir(), "file")
 	must(t, os.WriteFile(file, []byte(target), 0o600))
@@ -25,78 +25,85 @@ func TestFolderThatWasCopiedToPostgreSQLRefusesItsOldFile(t *testing.T) {
 		{"links", "disable", code}, {"backup", file, "--force"}, {"import", file}, {"import", file, "--dry-run"},
 		{"export"}, {"cache", "flush"}, {"fork"}, {"worker", "--kafka", "127.0.0.1:1"},
 	} {
-		n.cli(command...).failsSaying(n.storage.data, "PostgreSQL", "--database")
+		n.cli(command...).expectFailure(n.storage.dataDir, "PostgreSQL", "--database")
 	}
-	n.launch().failsSaying(n.storage.data, "PostgreSQL", "--database")
+	n.launch().expectFailure(n.storage.dataDir, "PostgreSQL", "--database")
 	n.start("--database", database)
-	n.visit(code).leadsTo(target)
+	n.visit(code).expectRedirect(target)
 }
 
 func TestFolderRefusesADatabaseThatIsNotItsOwn(t *testing.T) {
 	t.Parallel()
-	empty, other := servers.Postgres(t), newCluster(t, servers.Postgres(t)).start()
-	onPostgres, onSQLite := newCluster(t, servers.Postgres(t)).start(), start(t)
+	empty := servers.Postgres(t)
+	other := newCluster(t, servers.Postgres(t)).start()
+	onPostgres := newCluster(t, servers.Postgres(t)).start()
+	onSQLite := startNode(t)
 	onPostgres.stop()
 	onSQLite.stop()
 
-	onPostgres.launch("--database", empty).failsSaying("no Atajo database", "belongs to an installation")
-	onPostgres.launch("--database", other.storage.database).failsSaying("another installation", "--database")
-	onSQLite.launch("--database", empty).failsSaying("SQLite", "atajo copy")
-	onSQLite.cli("users", "list", "--database", other.storage.database).failsSaying("SQLite")
-	forgotten := newNode(storage{t: t, data: onPostgres.storage.data})
-	forgotten.launch().failsSaying("PostgreSQL", "ATAJO_DATABASE")
+	onPostgres.launch("--database", empty).expectFailure("no Atajo database", "belongs to an installation")
+	onPostgres.launch("--database", other.storage.database).expectFailure("another installation", "--database")
+	onSQLite.launch("--database", empty).expectFailure("SQLite", "atajo copy")
+	onSQLite.cli("users", "list", "--database", other.storage.database).expectFailure("SQLite")
+	forgotten := newNode(storage{t: t, dataDir: onPostgres.storage.dataDir})
+	forgotten.launch().expectFailure("PostgreSQL", "ATAJO_DATABASE")
 
-	// The folders of the first release have no such file.
+	// The checks must also hold for a folder of the first release, which has no installation.json.
 	for _, n := range []*node{onPostgres, onSQLite} {
-		must(t, os.Remove(filepath.Join(n.storage.data, "installation.json")))
+		must(t, os.Remove(filepath.Join(n.storage.dataDir, "installation.json")))
 	}
-	forgotten.launch().failsSaying("PostgreSQL", "ATAJO_DATABASE")
-	onSQLite.launch("--database", empty).failsSaying("SQLite", "atajo copy")
-	run(t, "users", "list", "--database", empty).failsSaying("no Atajo database")
+	forgotten.launch().expectFailure("PostgreSQL", "ATAJO_DATABASE")
+	onSQLite.launch("--database", empty).expectFailure("SQLite", "atajo copy")
+	runCommand(t, "users", "list", "--database", empty).expectFailure("no Atajo database")
 	onPostgres.start()
 	onSQLite.start()
 	onSQLite.stop()
 
-	must(t, os.Remove(filepath.Join(onSQLite.storage.data, "atajo.db")))
-	onSQLite.launch().failsSaying("no Atajo database", "restore")
+	must(t, os.Remove(onSQLite.storage.sqliteFile()))
+	onSQLite.launch().expectFailure("no Atajo database", "restore")
 }
 
 func TestMisspelledVariableMakesNoInstallation(t *testing.T) {
 	t.Parallel()
-	n := newNode(storageOn(t, ""))
+	n := newNode(newStorageOn(t, ""))
 	n.env = []string{"ATAJO_DATABASE_URL=postgres://atajo:secret@127.0.0.1:1/atajo"}
-	n.launch().failsSaying("ATAJO_DATABASE_URL", "ATAJO_DATABASE ")
-	if _, err := os.Stat(n.storage.data); !errors.Is(err, fs.ErrNotExist) {
+	n.launch().expectFailure("ATAJO_DATABASE_URL", "ATAJO_DATABASE ")
+	if _, err := os.Stat(n.storage.dataDir); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("the refused start touched the data folder: %v", err)
 	}
-	n.env = []string{"ATAJO_PORT=tcp://10.0.0.1:80", "ATAJO_REDIS_SERVICE_HOST=10.0.0.2", "ATAJO_TEST_REDIS=redis://cache"}
+	// Variables that Kubernetes or the tests themselves set are not taken for misspellings.
+	n.env = []string{
+		"ATAJO_PORT=tcp://10.0.0.1:80",
+		"ATAJO_REDIS_SERVICE_HOST=10.0.0.2",
+		"ATAJO_TEST_REDIS=redis://cache",
+	}
 	n.start()
 }
 
-func TestImportMakesADatabaseOnlyWhereItIsTold(t *testing.T) {
+func TestImportWithoutDataFlagCreatesNoDatabase(t *testing.T) {
 	t.Parallel()
 	file := filepath.Join(t.TempDir(), "links.txt")
 	must(t, os.WriteFile(file, []byte(target), 0o600))
-	refused := run(t, "import", file)
-	refused.failsSaying("no Atajo database", "--data")
+	refused := runCommand(t, "import", file)
+	refused.expectFailure("no Atajo database", "--data")
 	left, err := os.ReadDir(refused.cmd.Dir)
 	must(t, err)
 	equal(t, "the files that it left", len(left), 0)
-	run(t, "import", file, "--dry-run").succeeds()
+	runCommand(t, "import", file, "--dry-run").expectSuccess()
 }
 
 func TestStartWithoutFlagsKeepsTheSavedBaseURLAndCodeLength(t *testing.T) {
 	t.Parallel()
 	n := newNode(newStorage(t))
 	n.start()
-	n.restart() // on another port, which a base URL that nobody gave follows
+	n.restart() // The port changes. No base URL was given, so it follows the port.
 	l := n.admin.create(nil)
 	equal(t, "the short URL", l.ShortURL, "http://localhost:"+firstGroup(`:(\d+)$`, n.address)+"/"+l.Code)
 
 	for _, base := range []string{"https://sho.example", "http://localhost:9000"} {
 		n.restart("--base-url", base, "--code-length", "9")
 		n.restart()
-		for _, l := range []link{n.admin.create(nil), printed[link](n.cli("shorten", target, "--json"))} {
+		for _, l := range []link{n.admin.create(nil), jsonOutput[link](n.cli("shorten", target, "--json"))} {
 			equal(t, "the short URL", l.ShortURL, base+"/"+l.Code)
 			equal(t, "the code's length", len(l.Code), 9)
 		}
@@ -105,7 +112,7 @@ func TestStartWithoutFlagsKeepsTheSavedBaseURLAndCodeLength(t *testing.T) {
 
 func TestBackupRemovesWhatAKilledOneLeft(t *testing.T) {
 	t.Parallel()
-	n := start(t)
+	n := startNode(t)
 	n.stop()
 	folder := t.TempDir()
 	names := func() (names []string) {
@@ -117,19 +124,20 @@ func TestBackupRemovesWhatAKilledOneLeft(t *testing.T) {
 		return names
 	}
 
-	// An exclusive lock keeps a backup waiting with its file begun.
-	db := n.storage.open()
+	// An exclusive lock on the database makes the backup wait after it has created its temporary file.
+	db := n.storage.openDB()
 	_, err := db.Exec(`PRAGMA locking_mode = EXCLUSIVE; UPDATE feed_head SET epoch_at = 1`)
 	must(t, err)
-	killed := spawn(t, slices.Concat([]string{"backup", filepath.Join(folder, "monday.db")}, n.storage.flags())...)
+	args := slices.Concat([]string{"backup", filepath.Join(folder, "monday.db")}, n.storage.flags())
+	killed := startCommand(t, args...)
 	eventually(t, "the backup has begun", func() bool {
 		begun, err := filepath.Glob(filepath.Join(folder, "*", "file"))
 		return err == nil && len(begun) > 0
 	})
 	must(t, killed.cmd.Process.Kill())
-	killed.exitCode()
+	killed.wait()
 	must(t, db.Close())
 
-	n.cli("backup", filepath.Join(folder, "tuesday.db")).succeeds()
+	n.cli("backup", filepath.Join(folder, "tuesday.db")).expectSuccess()
 	equal(t, "the files", names(), []string{"tuesday.db"})
 }

@@ -5,9 +5,9 @@ import (
 	"testing"
 )
 
-func TestErrorsAreProblemsThatNameTheFieldAndTheMend(t *testing.T) {
+func TestErrorsAreProblemsThatNameTheFieldAndTheFix(t *testing.T) {
 	t.Parallel()
-	n := start(t)
+	n := startNode(t)
 	const url = `"url": "` + target + `"`
 	for _, c := range []struct {
 		request string
@@ -48,24 +48,25 @@ func TestErrorsAreProblemsThatNameTheFieldAndTheMend(t *testing.T) {
 		{"DELETE /api/keys/first", nil, 422, "id"},
 	} {
 		method, path, _ := strings.Cut(c.request, " ")
-		n.admin.do(method, path, c.body).isProblem(c.status, c.detail)
+		n.admin.do(method, path, c.body).expectProblem(c.status, c.detail)
 	}
 
-	n.admin.with("Content-Type", "multipart/form-data").post("/api/import", target).isProblem(400, "form")
-	n.raw("GET /api/links/50%").isProblem(400)
-	equal(t, "WWW-Authenticate", n.visitor().get("/api/me").isProblem(401, "Authorization").header.Get("WWW-Authenticate"), "Bearer")
-	n.member("ana").get("/api/users").isProblem(403, "admin", "write")
-	equal(t, "Allow", n.admin.delete("/api/links").isProblem(405).header.Get("Allow"), "GET, POST")
+	n.admin.with("Content-Type", "multipart/form-data").post("/api/import", target).expectProblem(400, "form")
+	n.rawRequest("GET /api/links/50%").expectProblem(400)
+	anonymous := n.visitor().get("/api/me").expectProblem(401, "Authorization")
+	equal(t, "WWW-Authenticate", anonymous.header.Get("WWW-Authenticate"), "Bearer")
+	n.newMember("ana").get("/api/users").expectProblem(403, "admin", "write")
+	equal(t, "Allow", n.admin.delete("/api/links").expectProblem(405).header.Get("Allow"), "GET, POST")
 }
 
 func TestOversizedBodyIsRefusedWhetherOrNotItIsSent(t *testing.T) {
 	t.Parallel()
-	n := start(t)
+	n := startNode(t)
 	for range 4 {
-		n.admin.post("/api/links", strings.Repeat("a", 8<<20)).isProblem(413)
+		n.admin.post("/api/links", strings.Repeat("a", 8<<20)).expectProblem(413)
 	}
 	key := "X-Api-Key: " + n.admin.key
-	n.raw("POST /api/links", key, "Content-Length: 2000000").isProblem(413)
-	n.raw("POST /api/links/batch", key, "Content-Length: 100000000").isProblem(413)
-	n.raw("POST /api/links/batch", "Content-Length: 2000000").isProblem(413)
+	n.rawRequest("POST /api/links", key, "Content-Length: 2000000").expectProblem(413)
+	n.rawRequest("POST /api/links/batch", key, "Content-Length: 100000000").expectProblem(413)
+	n.rawRequest("POST /api/links/batch", "Content-Length: 2000000").expectProblem(413)
 }

@@ -12,21 +12,22 @@ import (
 	"testing"
 )
 
-const chosenKey = "a-key-that-the-operator-chose"
-
 func TestFirstRunKeepsItsFolderPrivate(t *testing.T) {
 	t.Parallel()
-	n := start(t)
+	n := startNode(t)
 	n.admin.create(nil)
-	must(t, filepath.Walk(n.storage.data, func(path string, info fs.FileInfo, err error) error {
-		if err == nil && info.Mode().Perm()&0o077 != 0 {
+	must(t, filepath.Walk(n.storage.dataDir, func(path string, info fs.FileInfo, err error) error {
+		if err != nil {
+			return err
+		}
+		if info.Mode().Perm()&0o077 != 0 {
 			t.Errorf("%s has the mode %v", path, info.Mode())
 		}
-		return err
+		return nil
 	}))
 
 	n.restart()
-	equal(t, "the caller", decode[user](n.admin.get("/api/me").is(200)), user{"admin", "admin"})
+	equal(t, "the user", decode[user](n.admin.get("/api/me").expect(200)), user{"admin", "admin"})
 }
 
 func TestPrintedCurlLineWorksWhenPasted(t *testing.T) {
@@ -34,29 +35,25 @@ func TestPrintedCurlLineWorksWhenPasted(t *testing.T) {
 	if _, err := exec.LookPath("curl"); err != nil {
 		t.Skip("curl is not installed")
 	}
-	n := start(t)
-	paste := func(env ...string) {
-		t.Helper()
-		sh := exec.Command("sh", "-c", n.greeting(`(curl .*)`))
-		sh.Env = environment(append(env, "no_proxy=*")...)
-		output, err := sh.Output()
-		must(t, err)
-		var l link
-		must(t, json.Unmarshal(output, &l))
-		visit, err := n.send("GET", l.ShortURL, nil, nil)
-		if err != nil {
-			t.Fatalf("visit the short URL of %s: %v", output, err)
-		}
-		visit.leadsTo(l.URL)
+	n := startNode(t)
+	sh := exec.Command("sh", "-c", n.findInOutput(`(curl .*)`))
+	sh.Env = environment("ATAJO_ADMIN_KEY="+n.admin.key, "no_proxy=*")
+	output, err := sh.Output()
+	must(t, err)
+	var l link
+	must(t, json.Unmarshal(output, &l))
+	visit, err := n.send("GET", l.ShortURL, nil, nil)
+	if err != nil {
+		t.Fatalf("visit the short URL of %s: %v", output, err)
 	}
-	paste("ATAJO_ADMIN_KEY=" + n.admin.key)
+	visit.expectRedirect(l.URL)
 }
 
 func TestSecondServerOnAFolderIsRefused(t *testing.T) {
 	t.Parallel()
-	n := start(t)
-	n.launch().failsSaying("another Atajo server", n.storage.data)
-	n.visit(n.admin.create(nil).Code).leadsTo(target)
+	n := startNode(t)
+	n.launch().expectFailure("another Atajo server", n.storage.dataDir)
+	n.visit(n.admin.create(nil).Code).expectRedirect(target)
 }
 
 func TestBusyPortStopsTheStartWithoutLosingTheKey(t *testing.T) {
@@ -67,19 +64,19 @@ func TestBusyPortStopsTheStartWithoutLosingTheKey(t *testing.T) {
 
 	n := newNode(newStorage(t))
 	for _, flag := range []string{"--listen", "--ops-listen"} {
-		n.launch(flag, busy.Addr().String()).failsSaying(busy.Addr().String(), flag)
+		n.launch(flag, busy.Addr().String()).expectFailure(busy.Addr().String(), flag)
 	}
 	n.start()
-	n.admin.get("/api/me").is(200)
+	n.admin.get("/api/me").expect(200)
 }
 
 func TestDatabaseFromANewerVersionIsRefused(t *testing.T) {
 	t.Parallel()
-	n := start(t)
+	n := startNode(t)
 	n.stop()
 	n.storage.exec(`INSERT INTO schema_versions (version_id, is_applied) VALUES (9999, TRUE)`)
-	n.launch().failsSaying("newer version", "upgrade")
-	n.cli("users", "list").failsSaying("newer version", "upgrade")
+	n.launch().expectFailure("newer version", "upgrade")
+	n.cli("users", "list").expectFailure("newer version", "upgrade")
 }
 
 func TestBadFlagStopsTheStartWithOneLineThatNamesIt(t *testing.T) {
@@ -97,13 +94,13 @@ func TestBadFlagStopsTheStartWithOneLineThatNamesIt(t *testing.T) {
 		"--log-format":      "xml",
 		"--no-such-flag":    "1",
 	} {
-		n.launch(flag, value).failsSaying(flag)
+		n.launch(flag, value).expectFailure(flag)
 	}
-	n.launch("--listen=").failsSaying("--listen", "empty")
+	n.launch("--listen=").expectFailure("--listen", "empty")
 	n.env = []string{"ATAJO_CACHE_SIZE=lots"}
-	n.launch().failsSaying("ATAJO_CACHE_SIZE")
+	n.launch().expectFailure("ATAJO_CACHE_SIZE")
 
-	if _, err := os.Stat(n.storage.data); !errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.Stat(n.storage.dataDir); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("a refused start touched the data folder: %v", err)
 	}
 }
@@ -111,27 +108,33 @@ func TestBadFlagStopsTheStartWithOneLineThatNamesIt(t *testing.T) {
 func TestCommandsDoNotCreateAnInstallation(t *testing.T) {
 	t.Parallel()
 	n := newNode(newStorage(t))
-	n.cli("keys", "create").failsSaying("no Atajo database", "atajo serve")
-	if _, err := os.Stat(n.storage.data); !errors.Is(err, fs.ErrNotExist) {
+	n.cli("keys", "create").expectFailure("no Atajo database", "atajo serve")
+	if _, err := os.Stat(n.storage.dataDir); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("the command touched the data folder: %v", err)
 	}
 }
 
-func TestProgramExplainsItself(t *testing.T) {
+func TestProgramPrintsHelpAndVersion(t *testing.T) {
 	t.Parallel()
-	contains(t, "the help", run(t).succeeds(), "serve", "users", "keys")
-	contains(t, "the help of serve", run(t, "serve", "--help").succeeds(), "--base-url", "ATAJO_BASE_URL")
-	contains(t, "the version", run(t, "version").succeeds(), "atajo "+printed[struct{ Version string }](run(t, "version", "--json")).Version+" (")
-	run(t, "sevre").failsSaying("serve")
+	contains(t, "the help", runCommand(t).expectSuccess(), "serve", "users", "keys")
+	contains(t, "the help of serve", runCommand(t, "serve", "--help").expectSuccess(), "--base-url", "ATAJO_BASE_URL")
+	version := jsonOutput[struct{ Version string }](runCommand(t, "version", "--json")).Version
+	contains(t, "the version", runCommand(t, "version").expectSuccess(), "atajo "+version+" (")
+	runCommand(t, "sevre").expectFailure("serve")
 }
 
-func TestEnvironmentSetsFlagsAndYieldsToThem(t *testing.T) {
+func TestFlagsOverrideEnvironmentVariables(t *testing.T) {
 	t.Parallel()
 	n := newNode(newStorage(t), "--code-length", "9")
-	n.env = []string{"ATAJO_BASE_URL=https://sho.example", "ATAJO_ADMIN_KEY=" + chosenKey, "ATAJO_CODE_LENGTH=8", "ATAJO_ANONYMOUS=true"}
+	n.env = []string{
+		"ATAJO_BASE_URL=https://sho.example",
+		"ATAJO_ADMIN_KEY=" + chosenKey,
+		"ATAJO_CODE_LENGTH=8",
+		"ATAJO_ANONYMOUS=true",
+	}
 	n.start()
 
-	l := n.as(chosenKey).create(nil)
+	l := n.withKey(chosenKey).create(nil)
 	equal(t, "the short URL", l.ShortURL, "https://sho.example/"+l.Code)
 	equal(t, "the code's length", len(l.Code), 9)
 	n.visitor().create(nil)
@@ -140,46 +143,46 @@ func TestEnvironmentSetsFlagsAndYieldsToThem(t *testing.T) {
 func TestNewAdminKeyFlagReplacesTheOldOne(t *testing.T) {
 	t.Parallel()
 	const nextKey = "the-key-that-came-after-it"
-	n := start(t, "--admin-key", chosenKey)
-	equal(t, "the key in the greeting", n.greeting(`(Admin key|`+chosenKey+`)`), "")
-	l := n.as(chosenKey).create(nil)
+	n := startNode(t, "--admin-key", chosenKey)
+	equal(t, "the key in the start-up banner", n.findInOutput(`(Admin key|`+chosenKey+`)`), "")
+	l := n.withKey(chosenKey).create(nil)
 
 	n.restart("--admin-key", nextKey)
-	n.as(chosenKey).get("/api/me").isProblem(401)
-	equal(t, "the link's owner", n.as(nextKey).link(l.Code).Owner, "admin")
+	n.withKey(chosenKey).get("/api/me").expectProblem(401)
+	equal(t, "the link's owner", n.withKey(nextKey).getLink(l.Code).Owner, "admin")
 }
 
 func TestChangingTheBaseURLAndCodeLengthKeepsEveryLink(t *testing.T) {
 	t.Parallel()
-	n := start(t, "--base-url", "https://old.example")
+	n := startNode(t, "--base-url", "https://old.example")
 	links := []link{n.admin.create(nil), n.admin.create(object{"alias": "Sale"})}
 
 	n.restart("--base-url", "https://new.example/", "--code-length", "10")
 	for _, l := range links {
-		equal(t, "the short URL", n.admin.link(l.Code).ShortURL, "https://new.example/"+l.Code)
-		n.visit(l.Code).leadsTo(target)
+		equal(t, "the short URL", n.admin.getLink(l.Code).ShortURL, "https://new.example/"+l.Code)
+		n.visit(l.Code).expectRedirect(target)
 	}
 }
 
 func TestNoKeyReachesTheLogOrTheDisk(t *testing.T) {
 	t.Parallel()
-	n := start(t, "--log-level", "debug", "--log-format", "json")
-	keys := []string{n.admin.key, n.member("ana").key, "atajo_A_KEY_THAT_NOBODY_HOLDS_HERE"}
+	n := startNode(t, "--log-level", "debug", "--log-format", "json")
+	keys := []string{n.admin.key, n.newMember("ana").key, "atajo_A_KEY_THAT_NOBODY_HOLDS_HERE"}
 	for _, key := range keys {
-		n.as(key).post("/api/links", "{")
+		n.withKey(key).post("/api/links", "{")
 		n.visitor().with("X-Api-Key", key).get("/api/links?key=" + key)
-		n.raw("GET /api/me", "Authorization Bearer "+key).is(400)
-		n.raw("POST /api/links", "X-Api-Key: "+key, "Content-Length: many").is(400)
-		n.raw("GET /%zz\x01?key="+key, "X-Api-Key: "+key).is(400)
+		n.rawRequest("GET /api/me", "Authorization Bearer "+key).expect(400)
+		n.rawRequest("POST /api/links", "X-Api-Key: "+key, "Content-Length: many").expect(400)
+		n.rawRequest("GET /%zz\x01?key="+key, "X-Api-Key: "+key).expect(400)
 	}
 	n.stop()
-	must(t, os.Remove(filepath.Join(n.storage.data, "first-start.txt")))
+	must(t, os.Remove(filepath.Join(n.storage.dataDir, "first-start.txt")))
 
 	places := map[string]string{"the log": n.stdout.String() + n.stderr.String()}
 	for line := range strings.Lines(places["the log"]) {
 		equal(t, "is JSON: "+line, json.Valid([]byte(line)), true)
 	}
-	must(t, filepath.WalkDir(n.storage.data, func(path string, entry fs.DirEntry, err error) error {
+	must(t, filepath.WalkDir(n.storage.dataDir, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}

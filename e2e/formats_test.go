@@ -11,8 +11,9 @@ import (
 	"atajo/internal/testutil/servers"
 )
 
-// Each folder in testdata/formats holds what one release stored, and is never
-// changed. formats_write_test.go adds one.
+// eachFormat runs a subtest for each folder in testdata/formats. A folder holds
+// samples of what one release stored, and is never changed.
+// TestKeepWhatThisVersionStores adds a new one.
 func eachFormat(t *testing.T, test func(t *testing.T, dir string)) {
 	t.Parallel()
 	pattern, err := filepath.Abs("testdata/formats/*")
@@ -26,28 +27,28 @@ func eachFormat(t *testing.T, test func(t *testing.T, dir string)) {
 	}
 }
 
-func TestReleasedSQLiteDatabasesOpenWhole(t *testing.T) {
+func TestReleasedSQLiteDatabasesOpenIntact(t *testing.T) {
 	eachFormat(t, func(t *testing.T, dir string) {
-		s := storageOn(t, "")
-		must(t, os.CopyFS(s.data, os.DirFS(filepath.Join(dir, "data"))))
-		must(t, os.RemoveAll(s.spool()))
-		expectKept(t, s, dir)
+		s := newStorageOn(t, "")
+		must(t, os.CopyFS(s.dataDir, os.DirFS(filepath.Join(dir, "data"))))
+		must(t, os.RemoveAll(s.spoolDir()))
+		expectSampleIntact(t, s, dir)
 	})
 }
 
-func TestReleasedPostgreSQLDatabasesOpenWhole(t *testing.T) {
+func TestReleasedPostgreSQLDatabasesOpenIntact(t *testing.T) {
 	eachFormat(t, func(t *testing.T, dir string) {
-		s := storageOn(t, servers.Postgres(t))
+		s := newStorageOn(t, servers.Postgres(t))
 		must(t, servers.Restore(t.Context(), s.database, filepath.Join(dir, "postgres.dump")))
-		expectKept(t, s, dir)
+		expectSampleIntact(t, s, dir)
 	})
 }
 
-// Kafka's messages have the same bytes.
+// This also covers Kafka, whose messages have the same format as the batches in a spool.
 func TestReleasedSpoolsCountTheirClicks(t *testing.T) {
 	eachFormat(t, func(t *testing.T, dir string) {
-		s := storageOn(t, "")
-		must(t, os.CopyFS(s.data, os.DirFS(filepath.Join(dir, "data"))))
+		s := newStorageOn(t, "")
+		must(t, os.CopyFS(s.dataDir, os.DirFS(filepath.Join(dir, "data"))))
 		before := totalClicks(s)
 		n := newNode(s)
 		n.start()
@@ -57,69 +58,78 @@ func TestReleasedSpoolsCountTheirClicks(t *testing.T) {
 	})
 }
 
+// totalClicks returns the sum of all links' totals, straight from the database.
 func totalClicks(s storage) (clicks int) {
 	s.t.Helper()
-	must(s.t, s.open().QueryRow(`SELECT SUM(clicks) FROM link_totals`).Scan(&clicks))
+	must(s.t, s.openDB().QueryRow(`SELECT SUM(clicks) FROM link_totals`).Scan(&clicks))
 	return clicks
 }
 
-func TestReleasedExportsImportWhole(t *testing.T) {
+func TestReleasedExportsImportIntact(t *testing.T) {
 	eachFormat(t, func(t *testing.T, dir string) {
-		n := start(t, "--base-url", keptBaseURL)
-		n.cli("import", filepath.Join(dir, "export.jsonl")).succeeds()
-		want := keptAnswers(t, dir)["/api/links"]
-		for _, l := range want.(map[string]any)["items"].([]any) {
-			l.(map[string]any)["importedClicks"] = l.(map[string]any)["clicks"]
+		n := startNode(t, "--base-url", sampleBaseURL)
+		n.cli("import", filepath.Join(dir, "export.jsonl")).expectSuccess()
+		want := sampleResponses(t, dir)["/api/links"]
+		// An import turns the exported totals into imported clicks.
+		for _, item := range want.(object)["items"].([]any) {
+			l := item.(object)
+			l["importedClicks"] = l["clicks"]
 		}
-		expectWithin(t, "the links", want, decode[any](n.admin.get("/api/links").is(200)))
-		expectKeptVisits(n)
-		n.member("bea").post("/api/links", object{"url": target, "alias": "deleted"}).is(409)
+		expectJSONSubset(t, "the links", want, decode[any](n.admin.get("/api/links").expect(200)))
+		expectSampleRedirects(n)
+		n.newMember("bea").post("/api/links", object{"url": target, "alias": "deleted"}).expect(409)
 	})
 }
 
-func keptAnswers(t *testing.T, dir string) (answers map[string]any) {
+// sampleResponses returns the API's responses at the time of the sample, by path.
+func sampleResponses(t *testing.T, dir string) (answers map[string]any) {
 	text, err := os.ReadFile(filepath.Join(dir, "answers.json"))
 	must(t, err)
 	must(t, json.Unmarshal(text, &answers))
 	return answers
 }
 
-func expectKept(t *testing.T, s storage, dir string) {
-	n := newNode(s, "--base-url", keptBaseURL)
+// expectSampleIntact starts a node on a sample database, and expects it to behave
+// as it did when the sample was taken.
+func expectSampleIntact(t *testing.T, s storage, dir string) {
+	n := newNode(s, "--base-url", sampleBaseURL)
 	n.start()
-	n.admin = n.as(keptKey)
-	for path, want := range keptAnswers(t, dir) {
-		expectWithin(t, path, want, decode[any](n.admin.get(path).is(200)))
+	n.admin = n.withKey(sampleAdminKey)
+	for path, want := range sampleResponses(t, dir) {
+		expectJSONSubset(t, path, want, decode[any](n.admin.get(path).expect(200)))
 	}
-	expectKeptVisits(n)
-	n.surfer().signIn("admin", userPassword).at("/-/")
-	equal(t, "the reused link", decode[link](n.admin.post("/api/links", object{"url": target, "reuse": true}).is(200)).Code, "Café/🎉")
-	links := len(n.admin.codes(""))
-	n.admin.shorten(object{"findIfExists": true, "validUntil": "2999-01-01T00:00:00Z"})
-	equal(t, "the links, after one with an expiry was to be found", len(n.admin.codes("")), links)
-	n.visit(n.admin.create(nil).Code).leadsTo(target)
+	expectSampleRedirects(n)
+	n.newBrowser().signIn("admin", userPassword).expectPath("/-/")
+	reused := decode[link](n.admin.post("/api/links", object{"url": target, "reuse": true}).expect(200))
+	equal(t, "the reused link", reused.Code, "Café/🎉")
+	links := len(n.admin.listCodes(""))
+	n.admin.shlinkCreate(object{"findIfExists": true, "validUntil": "2999-01-01T00:00:00Z"})
+	equal(t, "the links after findIfExists matched one with an expiry", len(n.admin.listCodes("")), links)
+	n.visit(n.admin.create(nil).Code).expectRedirect(target)
 }
 
-func expectKeptVisits(n *node) {
-	n.visit("CAFÉ/🎉").leadsTo(target)
-	n.at("go.example").get("/abroad").leadsTo(target)
-	n.visitor().with("Accept-Language", "de").get("/ruled").leadsTo(elsewhere)
-	n.visitor().unlock("secret?a=1", "secret").opens(target + "?a=1")
-	n.visit("limited").leadsTo(target)
-	n.visit("limited").leadsTo(elsewhere)
+// expectSampleRedirects visits the links that createSampleData created.
+func expectSampleRedirects(n *node) {
+	n.visit("CAFÉ/🎉").expectRedirect(target)
+	n.visitorAt("go.example").get("/abroad").expectRedirect(target)
+	n.visitor().with("Accept-Language", "de").get("/ruled").expectRedirect(otherTarget)
+	n.visitor().unlock("secret?a=1", "secret").expectSeeOther(target + "?a=1")
+	n.visit("limited").expectRedirect(target)
+	n.visit("limited").expectRedirect(otherTarget)
 	for _, code := range []string{"blocked", "locked", "suspended", "deleted"} {
-		n.visit(code).is(404)
+		n.visit(code).expect(404)
 	}
 }
 
-// expectWithin compares JSON values, and lets got have further fields.
-func expectWithin(t *testing.T, path string, want, got any) {
+// expectJSONSubset compares decoded JSON values. Objects in got may have extra
+// fields, which later releases are free to add.
+func expectJSONSubset(t *testing.T, path string, want, got any) {
 	t.Helper()
 	switch want := want.(type) {
 	case map[string]any:
 		fields, _ := got.(map[string]any)
 		for name, value := range want {
-			expectWithin(t, path+" "+name, value, fields[name])
+			expectJSONSubset(t, path+" "+name, value, fields[name])
 		}
 	case []any:
 		items, _ := got.([]any)
@@ -127,7 +137,7 @@ func expectWithin(t *testing.T, path string, want, got any) {
 			t.Fatalf("%s has %d items, want %d", path, len(items), len(want))
 		}
 		for i, item := range want {
-			expectWithin(t, fmt.Sprint(path, " ", i), item, items[i])
+			expectJSONSubset(t, fmt.Sprint(path, " ", i), item, items[i])
 		}
 	default:
 		if !reflect.DeepEqual(got, want) {

@@ -12,88 +12,99 @@ import (
 	"atajo/internal/testutil/servers"
 )
 
-var newFormat = flag.String("format", "", "a name under which to keep what this version stores, in testdata/formats")
+var newFormat = flag.String("format", "", "write samples of the stored formats to testdata/formats/`NAME`")
 
-// What every kept installation has in common.
+// These are the same in every sample.
 const (
-	keptBaseURL   = "https://sho.example"
-	keptKey       = "the-admin-key-of-the-test-data"
-	spooledClicks = 3
+	sampleBaseURL  = "https://sho.example"
+	sampleAdminKey = "the-admin-key-of-the-test-data"
+	spooledClicks  = 3
 )
 
+// TestKeepWhatThisVersionStores is a tool rather than a test. With -format, it
+// writes a new folder of samples for formats_test.go.
 func TestKeepWhatThisVersionStores(t *testing.T) {
 	if *newFormat == "" {
 		t.Skip("a tool for releases; see docs/development.md")
 	}
 	dir, err := filepath.Abs(filepath.Join("testdata/formats", *newFormat))
 	must(t, err)
-	must(t, os.Mkdir(dir, 0o755)) // never over an earlier one
+	must(t, os.Mkdir(dir, 0o755)) // This fails if the folder exists, so no sample is overwritten.
 	must(t, os.Mkdir(filepath.Join(dir, "data"), 0o755))
 
-	n := start(t, "--base-url", keptBaseURL, "--admin-key", keptKey)
-	n.admin = n.as(keptKey)
-	fillToKeep(n)
+	n := startNode(t, "--base-url", sampleBaseURL, "--admin-key", sampleAdminKey)
+	n.admin = n.withKey(sampleAdminKey)
+	createSampleData(n)
 
-	days := "?from=" + time.Now().UTC().AddDate(0, 0, -1).Format(time.DateOnly) + "&to=" + time.Now().UTC().Format(time.DateOnly)
+	today := time.Now().UTC()
+	days := "?from=" + today.AddDate(0, 0, -1).Format(time.DateOnly) + "&to=" + today.Format(time.DateOnly)
 	answers := map[string]any{}
 	for _, path := range []string{
-		"/api/links", "/api/tags", "/api/users", "/api/keys", "/api/domains", "/api/blocked-hosts", "/api/stats" + days, "/api/links/ruled/stats" + days,
+		"/api/links", "/api/tags", "/api/users", "/api/keys", "/api/domains", "/api/blocked-hosts",
+		"/api/stats" + days, "/api/links/ruled/stats" + days,
 	} {
-		answers[path] = decode[any](n.admin.get(path).is(200))
+		answers[path] = decode[any](n.admin.get(path).expect(200))
 	}
 	text, err := json.MarshalIndent(answers, "", " ")
 	must(t, err)
 	must(t, os.WriteFile(filepath.Join(dir, "answers.json"), text, 0o644))
-	must(t, os.WriteFile(filepath.Join(dir, "export.jsonl"), []byte(n.cli("export").succeeds()), 0o644))
+	must(t, os.WriteFile(filepath.Join(dir, "export.jsonl"), []byte(n.cli("export").expectSuccess()), 0o644))
 	n.stop()
 
-	n.cli("backup", filepath.Join(dir, "data/atajo.db")).succeeds()
+	n.cli("backup", filepath.Join(dir, "data/atajo.db")).expectSuccess()
 	database := servers.Postgres(t)
-	moved := newNode(storageOn(t, ""))
-	moved.cli("restore", filepath.Join(dir, "data/atajo.db")).succeeds()
-	moved.cli("copy", "--to", database).succeeds()
+	moved := newNode(newStorageOn(t, ""))
+	moved.cli("restore", filepath.Join(dir, "data/atajo.db")).expectSuccess()
+	moved.cli("copy", "--to", database).expectSuccess()
 	must(t, servers.Dump(t.Context(), database, filepath.Join(dir, "postgres.dump")))
 
+	// With writes blocked, these clicks are still in the spool when the node stops.
 	n.start()
-	defer n.storage.blockWrites()()
+	release := n.storage.blockWrites()
+	defer release()
 	for range spooledClicks {
-		n.visit("ruled").is(302)
+		n.visit("ruled").expect(302)
 	}
 	n.stop()
-	identity := readFile(t, filepath.Join(n.storage.data, "installation.json"))
+	identity := readFile(t, filepath.Join(n.storage.dataDir, "installation.json"))
 	must(t, os.WriteFile(filepath.Join(dir, "data/installation.json"), []byte(identity), 0o600))
-	must(t, os.CopyFS(filepath.Join(dir, "data/spool"), os.DirFS(n.storage.spool())))
+	must(t, os.CopyFS(filepath.Join(dir, "data/spool"), os.DirFS(n.storage.spoolDir())))
 }
 
-// fillToKeep gives every table a row, and leaves clicks both folded and pending.
-func fillToKeep(n *node) {
-	n.surfer().choosePassword(n.passwordPath())
-	n.admin.post("/api/domains", object{"name": "go.example", "notFoundUrl": third}).is(201)
+// createSampleData gives every table a row. It leaves some clicks rolled up and others pending.
+func createSampleData(n *node) {
+	n.newBrowser().setPassword(n.setPasswordPath())
+	n.admin.post("/api/domains", object{"name": "go.example", "notFoundUrl": thirdTarget}).expect(201)
 	for _, fields := range []object{
 		{"alias": "Café/🎉", "title": "Año nuevo", "tags": []string{"print", "año"}},
 		{"expiresAt": "2999-01-01T00:00:00Z"},
 		{"private": true, "disabled": true},
 		{"alias": "abroad", "domain": "go.example"},
-		{"alias": "limited", "maxClicks": 2, "expiredUrl": elsewhere},
-		{"alias": "secret", "password": "secret", "startsAt": inHours(-1), "forwardQuery": true},
-		{"alias": "ruled", "rules": []object{rule("language", "de", elsewhere)}, "split": []object{side(third, 1)}},
+		{"alias": "limited", "maxClicks": 2, "expiredUrl": otherTarget},
+		{"alias": "secret", "password": "secret", "startsAt": hoursFromNow(-1), "forwardQuery": true},
+		{
+			"alias": "ruled",
+			"rules": []object{rule("language", "de", otherTarget)},
+			"split": []object{variant(thirdTarget, 1)},
+		},
 		{"alias": "blocked", "url": "https://spam.example"},
 		{"alias": "locked", "locked": true},
 		{"alias": "deleted"},
 	} {
 		n.admin.create(fields)
 	}
-	n.admin.delete(linkPath("deleted")).is(204)
-	n.admin.post("/api/import", "code,url,clicks\nOld,https://example.com/old,40\n").is(200)
-	n.member("ben").create(object{"alias": "suspended"})
-	n.admin.patch("/api/users/ben", object{"suspended": true}).is(200)
-	n.admin.post("/api/blocked-hosts", object{"host": "spam.example"}).is(201)
+	n.admin.delete(linkPath("deleted")).expect(204)
+	n.admin.post("/api/import", "code,url,clicks\nOld,https://example.com/old,40\n").expect(200)
+	n.newMember("ben").create(object{"alias": "suspended"})
+	n.admin.patch("/api/users/ben", object{"suspended": true}).expect(200)
+	n.admin.post("/api/blocked-hosts", object{"host": "spam.example"}).expect(201)
 
-	person := n.visitor().with("User-Agent", "Mozilla/5.0 (X11; Linux x86_64; rv:140.0) Gecko/20100101 Firefox/140.0").with("Referer", "https://news.example/")
-	person.get("/ruled").is(302)
-	n.visit("limited").is(302)
+	const firefox = "Mozilla/5.0 (X11; Linux x86_64; rv:140.0) Gecko/20100101 Firefox/140.0"
+	person := n.visitor().with("User-Agent", firefox).with("Referer", "https://news.example/")
+	person.get("/ruled").expect(302)
+	n.visit("limited").expect(302)
 	n.admin.awaitClicks("limited", 1)
-	dbtest.RollUpAll(n.t, dbtest.OpenFile(n.t, filepath.Join(n.storage.data, "atajo.db")))
-	n.visit("ruled").is(302)
+	dbtest.RollUpAll(n.t, dbtest.OpenFile(n.t, n.storage.sqliteFile()))
+	n.visit("ruled").expect(302)
 	n.admin.awaitClicks("ruled", 2)
 }

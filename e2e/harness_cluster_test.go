@@ -3,103 +3,115 @@ package e2e
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"testing"
 
 	"atajo/internal/testutil/servers"
 )
 
-// clusterKey is the admin's key in every cluster.
-const clusterKey = "the-admin-key-of-every-cluster"
+// clusterAdminKey is the admin's API key in every cluster.
+const clusterAdminKey = "the-admin-key-of-every-cluster"
 
-// cluster is an installation in PostgreSQL, on which any number of nodes can start.
+// cluster is an installation in PostgreSQL on which any number of nodes can be started.
 type cluster struct {
 	t        *testing.T
-	database string
-	flags    []string // of every node
+	database string   // A PostgreSQL URL. If it is empty, each node gets its own SQLite database.
+	flags    []string // The flags that every node gets.
 }
 
-// newCluster starts no node yet. Its users may create links without limit,
-// unless the flags say otherwise.
+// newCluster returns a cluster that has no nodes yet. Its base URL is
+// https://sho.example and its rate limit is off, unless the flags override them.
 func newCluster(t *testing.T, database string, flags ...string) cluster {
-	common := []string{"--admin-key", clusterKey, "--base-url", "https://sho.example", "--rate-limit", "off"}
-	return cluster{t: t, database: database, flags: slices.Concat(common, flags)}
+	defaults := []string{"--admin-key", clusterAdminKey, "--base-url", "https://sho.example", "--rate-limit", "off"}
+	return cluster{t: t, database: database, flags: slices.Concat(defaults, flags)}
 }
 
-// start starts one more node, which has a folder of its own and keeps the flags
-// through restarts.
+// start starts one more node, with its own data folder. The node keeps the extra
+// flags when it restarts.
 func (c cluster) start(flags ...string) *node {
 	c.t.Helper()
-	return c.startTogether(1, flags...)[0]
+	return c.startNodes(1, flags...)[0]
 }
 
-// startTogether launches all the nodes before it waits for any.
-func (c cluster) startTogether(count int, flags ...string) []*node {
+// startNodes starts several nodes at the same time: it launches all of them before
+// it waits for the first.
+func (c cluster) startNodes(count int, flags ...string) []*node {
 	c.t.Helper()
 	nodes := make([]*node, count)
 	for i := range nodes {
-		n := newNode(storageOn(c.t, c.database), slices.Concat(c.flags, flags)...)
-		n.admin, n.process = n.as(clusterKey), n.launch()
+		n := newNode(newStorageOn(c.t, c.database), slices.Concat(c.flags, flags)...)
+		n.admin = n.withKey(clusterAdminKey)
+		n.process = n.launch()
 		nodes[i] = n
 	}
 	for _, n := range nodes {
-		n.awaitGreeting()
+		n.awaitServing()
 	}
 	return nodes
 }
 
-// patientRedis returns the flags for a node that must not pass Redis over just
-// because the machine is busy.
-func patientRedis(url string) []string { return []string{"--redis", url, "--redis-patience", "3s"} }
-
-// lookups returns how many look-ups a tier has answered.
-func (n *node) lookups(tier string) int {
-	n.t.Helper()
-	return int(n.metric(`atajo_lookups_total{tier="` + tier + `"}`))
-}
-
-// awaitRedis waits until each node uses Redis, or does without.
-func awaitRedis(up bool, nodes ...*node) {
-	for _, n := range nodes {
-		n.t.Helper()
-		eventually(n.t, fmt.Sprint("the use of Redis is ", up), func() bool { return (n.metric("atajo_redis_up") == 1) == up })
-	}
-}
-
-// awaitStatus waits until a visit gets the status, which is 302 or 404. Until
-// then it must get the other.
+// awaitStatus waits until a change made elsewhere has reached the node, so that a
+// visit gets the given status. That must be 302 or 404, and any response other
+// than those two fails the test.
 func (n *node) awaitStatus(code string, status int) {
 	n.t.Helper()
 	eventually(n.t, fmt.Sprintf("%s answers %d", code, status), func() bool {
 		r := n.visit(code)
 		if r.status != 404 {
-			r.is(302)
+			r.expect(302)
 		}
 		return r.status == status
 	})
 }
 
-// redisKeys returns the keys on the servers that match a pattern.
-func redisKeys(t *testing.T, pattern string, servers ...*servers.RedisServer) (keys []any) {
-	t.Helper()
-	for _, server := range servers {
-		found, err := server.Do(t.Context(), "KEYS", pattern)
-		must(t, err)
-		keys = append(keys, found.([]any)...)
-	}
-	return keys
+// nodePair lets one test cover both a single server and a cluster. Tests make
+// changes on writer and observe them on reader. Under TestOnPostgreSQL these are
+// two nodes that share PostgreSQL and Redis. On SQLite they are the same node.
+type nodePair struct {
+	writer   *node
+	reader   *node
+	ana      client // A user with the member role, who sends requests to writer.
+	syncCode string // The code of a link of the admin's that sync edits.
 }
 
-// awaitShared waits until the servers between them hold each of the links,
-// whose codes must be generated or in ASCII.
-func awaitShared(t *testing.T, links []link, servers ...*servers.RedisServer) {
+// startPair starts a pair whose default domain is sho.example. Its visitors can
+// choose their address and country: see countryFlags.
+func startPair(t *testing.T, flags ...string) nodePair {
 	t.Helper()
-	eventually(t, "Redis holds the links", func() bool {
-		held := map[string]bool{}
-		for _, key := range redisKeys(t, "*", servers...) {
-			name := key.(string)
-			held[name[strings.LastIndexByte(name, ':')+1:]] = true
-		}
-		return !slices.ContainsFunc(links, func(l link) bool { return !held[l.Code] && !held[strings.ToLower(l.Code)] })
-	})
+	database := newStorage(t).database
+	c := newCluster(t, database, slices.Concat(countryFlags(), flags)...)
+	var p nodePair
+	if database == "" {
+		p.writer = c.start()
+		p.reader = p.writer
+	} else {
+		nodes := c.startNodes(2, redisFlags(servers.Redis(t))...)
+		awaitRedis(true, nodes...)
+		p.writer = nodes[0]
+		p.reader = nodes[1]
+	}
+	p.ana = p.writer.newMember("ana")
+	p.syncCode = p.writer.admin.create(nil).Code
+	return p
+}
+
+// alternate returns writer for even turns and reader for odd ones.
+func (p nodePair) alternate(turn int) *node {
+	if turn%2 == 0 {
+		return p.writer
+	}
+	return p.reader
+}
+
+// sync makes reader catch up with all earlier changes. It edits a link on that
+// node, because a node reads the change feed after each write of its own.
+func (p nodePair) sync() {
+	p.reader.t.Helper()
+	p.reader.admin.edit(p.syncCode, object{"title": "Marker"})
+}
+
+// syncAndVisit visits a code on reader, after that has caught up with all earlier changes.
+func (p nodePair) syncAndVisit(code string) response {
+	p.reader.t.Helper()
+	p.sync()
+	return p.reader.visit(code)
 }

@@ -12,33 +12,54 @@ import (
 	"time"
 )
 
+// crashReport matches what the Go runtime prints for a data race or a crash.
 var crashReport = regexp.MustCompile(`WARNING: DATA RACE|panic|fatal error:`)
 
-// process is one run of the program. It ends with its test at the latest, and
-// fails the test if it reported a race or a panic.
+// process is one run of a program. It is killed when its test ends, and fails the
+// test if it has reported a data race or a panic.
 type process struct {
-	t              *testing.T
-	cmd            *exec.Cmd
-	stdout, stderr transcript
-	done           chan struct{}
+	t      *testing.T
+	cmd    *exec.Cmd
+	stdout syncBuffer
+	stderr syncBuffer
+	done   chan struct{} // It is closed when the process has exited.
 }
 
-func spawn(t *testing.T, args ...string) *process {
+// runCommand runs atajo and waits for it to exit, with any exit code.
+func runCommand(t *testing.T, args ...string) *process {
 	t.Helper()
-	return spawnProgram(t, program(), nil, args...)
+	p := startCommand(t, args...)
+	p.wait()
+	return p
 }
 
-func spawnProgram(t *testing.T, path string, env []string, args ...string) *process {
+// startCommand starts atajo without waiting for it.
+func startCommand(t *testing.T, args ...string) *process {
 	t.Helper()
-	p := &process{t: t, cmd: exec.CommandContext(t.Context(), path, args...), done: make(chan struct{})}
-	p.cmd.Dir, p.cmd.Env = t.TempDir(), environment(env...)
-	p.cmd.Stdout, p.cmd.Stderr = &p.stdout, &p.stderr
+	return startProcess(t, atajoBinary(), nil, args...)
+}
+
+// startProcess starts any program in an empty working directory, without waiting
+// for it. The entries of env are added to its environment.
+func startProcess(t *testing.T, path string, env []string, args ...string) *process {
+	t.Helper()
+	p := &process{
+		t:    t,
+		cmd:  exec.CommandContext(t.Context(), path, args...),
+		done: make(chan struct{}),
+	}
+	p.cmd.Dir = t.TempDir()
+	p.cmd.Env = environment(env...)
+	p.cmd.Stdout = &p.stdout
+	p.cmd.Stderr = &p.stderr
 	must(t, p.cmd.Start())
 	go func() {
-		_ = p.cmd.Wait() // exitCode has the outcome
+		_ = p.cmd.Wait() // The wait method reports the exit code.
 		close(p.done)
 	}()
+
 	t.Cleanup(func() {
+		// The test's context is canceled before cleanups run, which kills the process.
 		<-p.done
 		log := p.stderr.String()
 		if crashReport.MatchString(log) {
@@ -51,19 +72,12 @@ func spawnProgram(t *testing.T, path string, env []string, args ...string) *proc
 	return p
 }
 
-// environment is the tester's own, without any settings for Atajo.
+// environment returns the test's environment with the extra entries. It removes
+// the ATAJO_ variables, so that a developer's own settings do not affect a test.
 func environment(extra ...string) []string {
 	env := slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "ATAJO_") })
 	// By default the race detector sleeps for a second at each exit.
 	return slices.Concat(env, []string{"GORACE=atexit_sleep_ms=0"}, extra)
-}
-
-// run runs a command to its end.
-func run(t *testing.T, args ...string) *process {
-	t.Helper()
-	p := spawn(t, args...)
-	p.exitCode()
-	return p
 }
 
 func (p *process) exited() bool {
@@ -75,57 +89,62 @@ func (p *process) exited() bool {
 	}
 }
 
-// exitCode waits for the end.
-func (p *process) exitCode() int {
+// wait waits for the process to exit and returns its exit code. It may be called repeatedly.
+func (p *process) wait() int {
 	p.t.Helper()
 	select {
 	case <-p.done:
-	case <-time.After(patience):
-		p.t.Fatalf("%v did not end", p.cmd.Args[1:])
+	case <-time.After(waitTimeout):
+		p.t.Fatalf("%v did not exit", p.cmd.Args[1:])
 	}
 	return p.cmd.ProcessState.ExitCode()
 }
 
-// succeeds returns what the command printed, trimmed.
-func (p *process) succeeds() string {
+// expectSuccess waits for the exit code 0, and returns the standard output without
+// leading or trailing white space.
+func (p *process) expectSuccess() string {
 	p.t.Helper()
-	if code := p.exitCode(); code != 0 {
-		p.t.Fatalf("%v ended with the code %d", p.cmd.Args[1:], code)
+	if code := p.wait(); code != 0 {
+		p.t.Fatalf("%v exited with the code %d", p.cmd.Args[1:], code)
 	}
 	return strings.TrimSpace(p.stdout.String())
 }
 
-// failsSaying expects a failure that is explained in one line with the given parts.
-func (p *process) failsSaying(parts ...string) {
+// expectFailure waits for an exit code other than 0. It expects nothing on standard
+// output, and one line on standard error that contains each of the parts.
+func (p *process) expectFailure(parts ...string) {
 	p.t.Helper()
-	code, line := p.exitCode(), p.stderr.String()
-	if code == 0 || strings.Count(line, "\n") != 1 || p.stdout.String() != "" {
-		p.t.Errorf("%v: want a failure and one line, got the code %d and:\n%s%s", p.cmd.Args[1:], code, p.stdout.String(), line)
+	code := p.wait()
+	stdout := p.stdout.String()
+	stderr := p.stderr.String()
+	if code == 0 || strings.Count(stderr, "\n") != 1 || stdout != "" {
+		p.t.Errorf("%v: want a failure and one line, got the code %d and:\n%s%s", p.cmd.Args[1:], code, stdout, stderr)
 	}
-	contains(p.t, "the error", line, parts...)
+	contains(p.t, "the error", stderr, parts...)
 }
 
-// printed returns the output of a command that ran with --json.
-func printed[T any](p *process) (value T) {
+// jsonOutput expects a command that was run with --json to succeed, and decodes its output.
+func jsonOutput[T any](p *process) T {
 	p.t.Helper()
-	must(p.t, json.Unmarshal([]byte(p.succeeds()), &value))
+	var value T
+	must(p.t, json.Unmarshal([]byte(p.expectSuccess()), &value))
 	return value
 }
 
-// transcript is output that can be read while it is written.
-type transcript struct {
+// syncBuffer collects a process's output, and may be read while it is being written.
+type syncBuffer struct {
 	mu   sync.Mutex
 	text strings.Builder
 }
 
-func (t *transcript) Write(p []byte) (int, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.text.Write(p)
+func (b *syncBuffer) Write(data []byte) (int, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.text.Write(data)
 }
 
-func (t *transcript) String() string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.text.String()
+func (b *syncBuffer) String() string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.text.String()
 }

@@ -2,4 +2,5 @@
 
 package e2e
 
+// raceDetector reports whether the tests were built with -race.
 const raceDetector = true

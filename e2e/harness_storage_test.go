@@ -12,43 +12,56 @@ import (
 	"atajo/internal/testutil/servers"
 )
 
-// storage is where a node keeps its installation. No other file knows the engine.
+// storage is a node's data folder and database. Its methods work on both SQLite
+// and PostgreSQL, so a test that uses them runs on either.
 type storage struct {
 	t        *testing.T
-	data     string // the node's folder, which its first start makes
-	database string // a PostgreSQL URL; empty for SQLite in data
+	dataDir  string // It does not exist until the node's first start.
+	database string // A PostgreSQL URL, or "" for a SQLite file in dataDir.
 }
 
-// newStorage returns room for a new installation: in PostgreSQL for the
-// subtests of TestOnPostgreSQL, and else in SQLite.
+// newStorage returns empty storage for a new installation. It uses PostgreSQL in
+// the subtests of TestOnPostgreSQL, and SQLite everywhere else.
 func newStorage(t *testing.T) storage {
 	t.Helper()
 	if strings.HasPrefix(t.Name(), "TestOnPostgreSQL/") {
-		return storageOn(t, servers.Postgres(t))
+		return newStorageOn(t, servers.Postgres(t))
 	}
-	return storageOn(t, "")
+	return newStorageOn(t, "")
 }
 
-// storageOn returns a new folder beside a database that other nodes may share.
-func storageOn(t *testing.T, database string) storage {
-	return storage{t: t, data: filepath.Join(t.TempDir(), "data"), database: database}
+// newStorageOn returns storage with a new data folder and the given PostgreSQL
+// database, which other nodes may share. An empty URL selects SQLite.
+func newStorageOn(t *testing.T, database string) storage {
+	return storage{t: t, dataDir: filepath.Join(t.TempDir(), "data"), database: database}
 }
 
-// flags lead a server or a command to the installation.
+// flags returns the flags that point a server or a command at the storage.
 func (s storage) flags() []string {
 	if s.database == "" {
-		return []string{"--data", s.data}
+		return []string{"--data", s.dataDir}
 	}
-	return []string{"--data", s.data, "--database", s.database}
+	return []string{"--data", s.dataDir, "--database", s.database}
 }
 
-func (s storage) spool() string { return filepath.Join(s.data, "spool") }
+// spoolDir returns the folder in which clicks wait until they are stored or sent to Kafka.
+func (s storage) spoolDir() string {
+	return filepath.Join(s.dataDir, "spool")
+}
 
-func (s storage) open() *sql.DB {
+// sqliteFile returns the path of the database, if it is SQLite.
+func (s storage) sqliteFile() string {
+	return filepath.Join(s.dataDir, "atajo.db")
+}
+
+// openDB connects to the database directly, until the test ends.
+func (s storage) openDB() *sql.DB {
 	s.t.Helper()
-	driver, source := "pgx", s.database
+	driver := "pgx"
+	source := s.database
 	if s.database == "" {
-		driver, source = "sqlite", filepath.Join(s.data, "atajo.db")+"?_txlock=immediate&_pragma=busy_timeout(30000)"
+		driver = "sqlite"
+		source = s.sqliteFile() + "?_txlock=immediate&_pragma=busy_timeout(30000)"
 	}
 	db, err := sql.Open(driver, source)
 	must(s.t, err)
@@ -56,21 +69,24 @@ func (s storage) open() *sql.DB {
 	return db
 }
 
-// exec changes the database behind Atajo's back.
+// exec runs a SQL statement directly. Running nodes are not told of the change.
 func (s storage) exec(statement string) {
 	s.t.Helper()
-	_, err := s.open().Exec(statement)
+	_, err := s.openDB().Exec(statement)
 	must(s.t, err)
 }
 
-// blockWrites makes every write wait until release is called. Reads go on.
+// blockWrites makes every write to the database wait until release is called.
+// Reads are not affected.
 func (s storage) blockWrites() (release func()) {
 	s.t.Helper()
-	tx, err := s.open().BeginTx(s.t.Context(), nil)
+	// On SQLite, beginning the transaction takes the write lock, because of _txlock=immediate.
+	tx, err := s.openDB().BeginTx(s.t.Context(), nil)
 	must(s.t, err)
 	if s.database != "" {
+		const listTables = `SELECT string_agg(tablename, ', ') FROM pg_tables WHERE schemaname = current_schema()`
 		var tables string
-		must(s.t, tx.QueryRow(`SELECT string_agg(tablename, ', ') FROM pg_tables WHERE schemaname = current_schema()`).Scan(&tables))
+		must(s.t, tx.QueryRow(listTables).Scan(&tables))
 		_, err = tx.Exec(`LOCK ` + tables + ` IN EXCLUSIVE MODE`)
 		must(s.t, err)
 	}

@@ -1,6 +1,3 @@
-// Package e2e tests the real program from outside, as its users meet it: as a
-// process, over HTTP and on the command line. The files named harness_* hold
-// the tools, and every other file holds one topic.
 package e2e
 
 import (
@@ -14,8 +11,8 @@ import (
 	"testing"
 )
 
-// program returns the path of the binary under test. TestMain sets it.
-var program func() string
+// atajoBinary returns the path of the binary under test. TestMain sets it.
+var atajoBinary func() string
 
 func TestMain(m *testing.M) {
 	if err := buildAndRun(m); err != nil {
@@ -24,6 +21,7 @@ func TestMain(m *testing.M) {
 	}
 }
 
+// buildAndRun builds the binary, with the race detector if the tests have it, and runs the tests.
 func buildAndRun(m *testing.M) error {
 	dir, err := os.MkdirTemp("", "atajo-e2e-")
 	if err != nil {
@@ -35,36 +33,40 @@ func buildAndRun(m *testing.M) error {
 	if err := build(path, raceDetector); err != nil {
 		return err
 	}
-	program = sync.OnceValue(func() string {
+	atajoBinary = sync.OnceValue(func() string {
 		dependOnSources()
 		return path
 	})
-	m.Run()
+	m.Run() // The testing package exits with this result after TestMain returns.
 	return nil
 }
 
-// build leaves out the profile, with which every package would be compiled once more.
+// build compiles Atajo to path. It turns profile-guided optimization off, because
+// that would compile every package a second time.
 func build(path string, race bool) error {
-	command := exec.Command("go", "build", "-buildvcs=false", "-pgo=off", "-race="+strconv.FormatBool(race), "-o", path, "atajo/cmd/atajo")
+	raceFlag := "-race=" + strconv.FormatBool(race)
+	command := exec.Command("go", "build", "-buildvcs=false", "-pgo=off", raceFlag, "-o", path, "atajo/cmd/atajo")
 	if output, err := command.CombinedOutput(); err != nil {
 		return fmt.Errorf("build atajo: %w\n%s", err, output)
 	}
 	return nil
 }
 
-// fastProgram returns the path of a binary without the race detector.
-func fastProgram(t *testing.T) string {
+// nonRaceBinary returns the path of a binary without the race detector, for tests
+// that depend on the server's speed or measure its memory.
+func nonRaceBinary(t *testing.T) string {
 	t.Helper()
 	if !raceDetector {
-		return program()
+		return atajoBinary()
 	}
 	path := filepath.Join(t.TempDir(), "atajo")
 	must(t, build(path, false))
 	return path
 }
 
-// dependOnSources keeps "go test" from reusing a result after the program has
-// changed. It watches only the files that are opened while tests run.
+// dependOnSources walks the program's source tree, so that "go test" does not
+// reuse a cached result after the program has changed. The cache tracks only files
+// that are accessed during m.Run, so this must be called from a test.
 func dependOnSources() {
 	for _, root := range []string{"../cmd", "../internal", "../go.mod"} {
 		_ = filepath.WalkDir(root, func(string, fs.DirEntry, error) error { return nil })

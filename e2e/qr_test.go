@@ -18,23 +18,29 @@ import (
 	"atajo/internal/testutil/servers"
 )
 
-// scan returns what an independent decoder reads in a PNG.
-func scan(t *testing.T, picture string) string {
+// decodeQR returns the text that zbarimg, an independent decoder, reads from a PNG.
+func decodeQR(t *testing.T, picture string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "code.png")
 	must(t, os.WriteFile(path, []byte(picture), 0o600))
-	text, err := exec.Command(servers.Program(t, "zbarimg"), "--quiet", "--raw", "-Sdisable", "-Sqrcode.enable", path).Output()
+	zbarimg := servers.Program(t, "zbarimg")
+	text, err := exec.Command(zbarimg, "--quiet", "--raw", "-Sdisable", "-Sqrcode.enable", path).Output()
 	must(t, err)
 	return strings.TrimSpace(string(text))
 }
 
-// paintText returns a PNG of block characters, as a light terminal shows them.
-func paintText(t *testing.T, text string) string {
-	const module = 4
+// renderText draws block characters as a terminal with a light background would,
+// and returns a PNG. Each character is two modules of the QR code, one above the other.
+func renderText(t *testing.T, text string) string {
+	const module = 4 // The size of a module in pixels.
 	lines := strings.Split(strings.TrimSuffix(text, "\n"), "\n")
 	picture := image.NewGray(image.Rect(0, 0, len([]rune(lines[0]))*module, len(lines)*2*module))
 	for y := range picture.Rect.Dy() {
-		line, ink := []rune(lines[y/module/2]), []string{"▀█", "▄█"}[y/module%2]
+		line := []rune(lines[y/module/2])
+		ink := "▀█" // The characters whose upper half is dark.
+		if y/module%2 == 1 {
+			ink = "▄█"
+		}
 		for x := range picture.Rect.Dx() {
 			if !strings.ContainsRune(ink, line[x/module]) {
 				picture.Set(x, y, color.White)
@@ -46,68 +52,71 @@ func paintText(t *testing.T, text string) string {
 	return b.String()
 }
 
-// paintSVG returns a PNG of an SVG on a dark page.
-func (b tab) paintSVG(svg string) string {
-	b.t.Helper()
-	b.open("data:text/html," + url.PathEscape(`<body bgcolor=black><img src="data:image/svg+xml;base64,`+base64.StdEncoding.EncodeToString([]byte(svg))+`">`))
-	return string(within(b, chromedp.CaptureScreenshot()))
+// renderSVG shows an SVG on a black page, and returns a screenshot as a PNG.
+func (tab browserTab) renderSVG(svg string) string {
+	tab.t.Helper()
+	source := "data:image/svg+xml;base64," + base64.StdEncoding.EncodeToString([]byte(svg))
+	tab.open("data:text/html," + url.PathEscape(`<body bgcolor=black><img src="`+source+`">`))
+	return string(runInTab(tab, chromedp.CaptureScreenshot()))
 }
 
-// qrLinks returns a link with a short URL, and one with about the longest.
+// qrLinks creates one link with a generated code, and one whose short URL is about as long as possible.
 func qrLinks(n *node) []link {
 	return []link{n.admin.create(nil), n.admin.create(object{"alias": "Café/" + strings.Repeat("日本🎉", 41)})}
 }
 
 func TestQRCodesAsPNGAndTextDecodeToTheShortURL(t *testing.T) {
 	t.Parallel()
-	n := start(t)
-	s := n.firstAdmin()
+	n := startNode(t)
+	browser := n.setUpAdmin()
 	for _, l := range qrLinks(n) {
 		file := filepath.Join(t.TempDir(), "code.PNG")
-		n.cli("qr", l.Code, "-o", file).succeeds()
+		n.cli("qr", l.Code, "-o", file).expectSuccess()
 		text, _, _ := strings.Cut(n.cli("qr", l.Code).stdout.String(), l.ShortURL)
 		for source, picture := range map[string]string{
-			"the API":         n.admin.get(linkPath(l.Code) + "/qr").is(200).body,
-			"the link's page": s.open("/-/links/" + url.PathEscape(l.Code)).follow("PNG").ok().body,
-			"the list":        s.open("/-/").row(l.Code).follow("Save the QR code").ok().body,
+			"the API":         n.admin.get(linkPath(l.Code) + "/qr").expect(200).body,
+			"the link's page": browser.open("/-/links/" + url.PathEscape(l.Code)).follow("PNG").expectOK().body,
+			"the list":        browser.open("/-/").row(l.Code).follow("Save the QR code").expectOK().body,
 			"a file":          readFile(t, file),
 			"standard output": n.cli("qr", l.ShortURL, "--format", "png", "--size", "777").stdout.String(),
-			"the terminal":    paintText(t, text),
+			"the terminal":    renderText(t, text),
 		} {
-			equal(t, "the code from "+source, scan(t, picture), l.ShortURL)
+			equal(t, "the code from "+source, decodeQR(t, picture), l.ShortURL)
 		}
-		equal(t, "the text in JSON", printed[struct{ Text string }](n.cli("qr", l.Code, "--json")).Text, text)
+		equal(t, "the text in JSON", jsonOutput[struct{ Text string }](n.cli("qr", l.Code, "--json")).Text, text)
 	}
 }
 
 func TestQRCodesAsSVGDecodeToTheShortURL(t *testing.T) {
 	t.Parallel()
-	b, n := openTab(t, "UTC"), start(t)
-	s := n.firstAdmin()
+	tab := openTab(t, "UTC")
+	n := startNode(t)
+	browser := n.setUpAdmin()
 	for _, l := range qrLinks(n) {
 		for source, svg := range map[string]string{
-			"the API":         n.admin.get(linkPath(l.Code) + "/qr?format=svg&size=800").is(200).body,
-			"the link's page": s.open("/-/links/" + url.PathEscape(l.Code)).follow("SVG").ok().body,
-			"the command":     n.cli("qr", l.Code, "--format", "svg").succeeds(),
+			"the API":         n.admin.get(linkPath(l.Code) + "/qr?format=svg&size=800").expect(200).body,
+			"the link's page": browser.open("/-/links/" + url.PathEscape(l.Code)).follow("SVG").expectOK().body,
+			"the command":     n.cli("qr", l.Code, "--format", "svg").expectSuccess(),
 		} {
-			equal(t, "the code from "+source, scan(t, b.paintSVG(svg)), l.ShortURL)
+			equal(t, "the code from "+source, decodeQR(t, tab.renderSVG(svg)), l.ShortURL)
 		}
 	}
 }
 
 func TestQRCodeHasTheSizeThatWasAskedFor(t *testing.T) {
 	t.Parallel()
-	n := start(t)
+	n := startNode(t)
 	links := qrLinks(n)
-	short, long := linkPath(links[0].Code)+"/qr", linkPath(links[1].Code)+"/qr"
-	r := n.admin.get(short + "?size=333").is(200)
+	short := linkPath(links[0].Code) + "/qr"
+	long := linkPath(links[1].Code) + "/qr"
+	r := n.admin.get(short + "?size=333").expect(200)
 	equal(t, "the type", r.header.Get("Content-Type"), "image/png")
 	picture, err := png.DecodeConfig(strings.NewReader(r.body))
 	must(t, err)
 	equal(t, "the size", []int{picture.Width, picture.Height}, []int{333, 333})
 
-	n.admin.get(short+"?size=100000").isProblem(422, "size")
-	n.admin.get(short+"?format=gif").isProblem(422, "format")
-	n.admin.get(long+"?size=64").isProblem(422, "size", "or more")
-	n.member("ana").get(short).isProblem(404)
+	n.admin.get(short+"?size=100000").expectProblem(422, "size")
+	n.admin.get(short+"?format=gif").expectProblem(422, "format")
+	n.admin.get(long+"?size=64").expectProblem(422, "size", "or more")
+	n.newMember("ana").get(short).expectProblem(404)
 }

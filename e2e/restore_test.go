@@ -9,7 +9,7 @@ import (
 	"atajo/internal/testutil/servers"
 )
 
-// issuedCodes fails the test when a code is issued a second time.
+// issuedCodes collects codes, and fails the test when one is added a second time.
 type issuedCodes struct {
 	t     *testing.T
 	codes []string
@@ -27,57 +27,59 @@ func (issued *issuedCodes) add(links []link) {
 
 func TestRestoredSQLiteFolderIssuesNoCodeTwice(t *testing.T) {
 	t.Parallel()
-	n := start(t)
+	n := startNode(t)
 	kept := n.admin.createMany(5)
 	n.stop()
 	backup := t.TempDir()
-	must(t, os.CopyFS(backup, os.DirFS(n.storage.data)))
+	must(t, os.CopyFS(backup, os.DirFS(n.storage.dataDir)))
 
 	issued := issuedCodes{t: t}
-	for range 3 { // the same backup may be restored more than once
+	for range 3 { // The same backup may be restored more than once.
 		n.start()
 		n.visitAll(kept)
 		for _, code := range issued.codes {
-			n.visit(code).is(404)
+			n.visit(code).expect(404)
 		}
 		issued.add(n.admin.createMany(20))
 		n.stop()
 
-		must(t, os.RemoveAll(n.storage.data))
-		must(t, os.CopyFS(n.storage.data, os.DirFS(backup)))
+		must(t, os.RemoveAll(n.storage.dataDir))
+		must(t, os.CopyFS(n.storage.dataDir, os.DirFS(backup)))
 	}
 }
 
-// A server that starts from a copy of its own files cannot be told from one that
-// restarts, and no node is running to see the change feed go back.
+// This is the hardest restore to detect. A start from a copy of the node's own files
+// looks like a restart, and no node is running to see the change feed go backwards.
 func TestRedisServesNothingThatARestoreHasLost(t *testing.T) {
 	t.Parallel()
 	redis := servers.OwnRedis(t, servers.RedisOptions{})
-	n := start(t, patientRedis(redis.URL)...)
+	n := startNode(t, redisFlags(redis.URL)...)
 	awaitRedis(true, n)
-	kept, edited := n.admin.createMany(3), n.admin.create(nil)
+	kept := n.admin.createMany(3)
+	edited := n.admin.create(nil)
 	backup := filepath.Join(t.TempDir(), "atajo.db")
-	n.cli("backup", backup).succeeds()
+	n.cli("backup", backup).expectSuccess()
 
-	lost := n.admin.createMany(20) // from the block of IDs that the backup knows
-	n.admin.edit(edited.Code, object{"url": elsewhere})
-	n.visit(edited.Code).leadsTo(elsewhere)
+	lost := n.admin.createMany(20) // Their IDs come from a block that was reserved before the backup.
+	n.admin.edit(edited.Code, object{"url": otherTarget})
+	n.visit(edited.Code).expectRedirect(otherTarget)
 	last := n.admin.createMany(1)
-	awaitShared(t, slices.Concat(kept, lost, last), redis)
+	awaitInRedis(t, slices.Concat(kept, lost, last), redis)
 	n.kill()
 
 	for _, suffix := range []string{"-wal", "-shm"} {
-		must(t, os.Remove(filepath.Join(n.storage.data, "atajo.db"+suffix)))
+		must(t, os.Remove(filepath.Join(n.storage.dataDir, "atajo.db"+suffix)))
 	}
-	must(t, os.Rename(backup, filepath.Join(n.storage.data, "atajo.db")))
+	must(t, os.Rename(backup, n.storage.sqliteFile()))
 	n.start()
 	expectFromRedis(n, kept)
-	for range 5 { // so that the feed passes the numbers of the lost changes
+	// These edits advance the change feed past the sequence numbers of the lost changes.
+	for range 5 {
 		n.admin.edit(kept[0].Code, object{"title": "Again"})
 	}
-	n.visit(edited.Code).leadsTo(target)
+	n.visit(edited.Code).expectRedirect(target)
 	for _, l := range lost {
-		n.visit(l.Code).is(404)
+		n.visit(l.Code).expect(404)
 	}
 }
 
@@ -87,7 +89,7 @@ func TestPostgreSQLRestoreNeedsNoCommand(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			database := servers.OwnPostgres(t).URL
-			nodes := newCluster(t, database, patientRedis(servers.Redis(t))...).startTogether(2)
+			nodes := newCluster(t, database, redisFlags(servers.Redis(t))...).startNodes(2)
 			kept := nodes[0].admin.createMany(3)
 			dump := filepath.Join(t.TempDir(), "dump")
 			must(t, servers.Dump(t.Context(), database, dump))
@@ -125,70 +127,74 @@ func TestPostgreSQLRestoreNeedsNoCommand(t *testing.T) {
 
 func TestNewUserGetsNoClicksOfOneWhomARestoreHasLost(t *testing.T) {
 	t.Parallel()
-	n := start(t)
+	n := startNode(t)
 	kept := n.admin.create(nil)
 	backup := filepath.Join(t.TempDir(), "backup.db")
-	n.cli("backup", backup).succeeds()
-	lost := n.member("ana").create(nil)
+	n.cli("backup", backup).expectSuccess()
+	lost := n.newMember("ana").create(nil)
 	release := n.storage.blockWrites()
-	n.visit(lost.Code).is(302)
+	n.visit(lost.Code).expect(302)
 	eventually(t, "the click is spooled", func() bool { return n.metric("atajo_spool_bytes") > 0 })
 	n.kill()
 	release()
 
-	n.cli("restore", backup).succeeds()
+	n.cli("restore", backup).expectSuccess()
 	n.start()
-	ben := n.member("ben")
-	n.visit(kept.Code).is(302)
+	ben := n.newMember("ben")
+	n.visit(kept.Code).expect(302)
 	n.admin.awaitClicks(kept.Code, 1)
 	equal(t, "the new user's clicks", ben.allClicks(), 0)
 }
 
-func TestRestoreAfterACrashKeepsWhatWasThere(t *testing.T) {
+func TestRestoreAfterACrashKeepsThePreviousDatabase(t *testing.T) {
 	t.Parallel()
-	n := start(t)
+	n := startNode(t)
 	kept := n.admin.createMany(50)
 	backup := filepath.Join(t.TempDir(), "backup.db")
-	n.cli("backup", backup).succeeds()
+	n.cli("backup", backup).expectSuccess()
 	later := n.admin.createMany(500)
-	n.cli("restore", backup).failsSaying("stop", n.storage.data)
-	n.kill() // which leaves the later links in the write-ahead log
+	n.cli("restore", backup).expectFailure("stop", n.storage.dataDir)
+	n.kill() // This leaves the later links in the write-ahead log.
 
-	previous := printed[struct{ Previous string }](n.cli("restore", backup, "--json")).Previous
+	previous := jsonOutput[struct{ Previous string }](n.cli("restore", backup, "--json")).Previous
 	n.start()
 	n.visitAll(kept)
-	equal(t, "the links", len(n.admin.codes("limit=1000")), len(kept))
+	equal(t, "the links", len(n.admin.listCodes("limit=1000")), len(kept))
 	n.stop()
 
-	n.cli("restore", previous).succeeds()
+	n.cli("restore", previous).expectSuccess()
 	n.start()
-	equal(t, "the links after going back", len(n.admin.codes("limit=1000")), len(kept)+len(later))
+	equal(t, "the links after going back", len(n.admin.listCodes("limit=1000")), len(kept)+len(later))
 }
 
-func TestRestoreRefusesWhatIsNoBackupAndChangesNothing(t *testing.T) {
+func TestRestoreRejectsAnInvalidBackupAndChangesNothing(t *testing.T) {
 	t.Parallel()
-	n := start(t)
+	n := startNode(t)
 	links := n.admin.createMany(500)
 	folder := t.TempDir()
 	backup := filepath.Join(folder, "backup.db")
-	n.cli("backup", backup).succeeds()
+	n.cli("backup", backup).expectSuccess()
 	n.stop()
 	whole, err := os.ReadFile(backup)
 	must(t, err)
 
-	for name, content := range map[string][]byte{"empty": nil, "text": []byte("code,url\n"), "cut": whole[:len(whole)/2]} {
+	for name, content := range map[string][]byte{
+		"empty": nil,
+		"text":  []byte("code,url\n"),
+		"cut":   whole[:len(whole)/2],
+	} {
 		path := filepath.Join(folder, name)
 		must(t, os.WriteFile(path, content, 0o600))
-		n.cli("restore", path).failsSaying(path, "backup")
+		n.cli("restore", path).expectFailure(path, "backup")
 	}
-	n.cli("restore", filepath.Join(folder, "missing")).failsSaying("missing")
-	n.cli("restore", folder).failsSaying("folder")
-	n.cli("restore", filepath.Join(n.storage.data, "atajo.db")).failsSaying("the database itself")
+	n.cli("restore", filepath.Join(folder, "missing")).expectFailure("missing")
+	n.cli("restore", folder).expectFailure("folder")
+	n.cli("restore", n.storage.sqliteFile()).expectFailure("the database itself")
 	n.start()
 	n.visitAll(links[:3])
 
-	fresh := newNode(storageOn(t, ""))
-	fresh.cli("restore", backup).succeeds()
+	fresh := newNode(newStorageOn(t, ""))
+	fresh.cli("restore", backup).expectSuccess()
 	fresh.start()
 	fresh.visitAll(links[:3])
 }

@@ -8,7 +8,7 @@ import (
 	"testing"
 )
 
-// route is a call that succeeds with the given status for the given scopes.
+// route is an API request that succeeds with the given status for keys of the given scopes.
 type route struct {
 	pattern string
 	body    any
@@ -16,9 +16,13 @@ type route struct {
 	scopes  string
 }
 
-// routes is the whole API, in an order in which all calls can succeed.
+// routes returns every route of the API, in an order in which all requests can succeed.
 func routes() []route {
-	const creators, readers, writers = "create write admin", "read write admin", "write admin"
+	const (
+		creators = "create write admin"
+		readers  = "read write admin"
+		writers  = "write admin"
+	)
 	return []route{
 		{"GET /api/me", nil, 200, "create read write admin"},
 		{"POST /api/links", object{"url": target}, 201, creators},
@@ -54,26 +58,28 @@ func routes() []route {
 
 func TestEachScopeOpensItsRoutesAndNoOthers(t *testing.T) {
 	t.Parallel()
-	n := start(t)
-	n.admin.post("/api/domains", object{"name": "old.example"}).is(201)
+	n := startNode(t)
+	n.admin.post("/api/domains", object{"name": "old.example"}).expect(201)
 	for _, scope := range []string{"none", "wrong", "create", "read", "write", "admin"} {
-		caller, refusal := n.visitor(), 401
+		c := n.visitor()
+		deniedStatus := 401
 		if scope == "wrong" {
-			caller = n.as(n.admin.key + "x")
+			c = n.withKey(n.admin.key + "x")
 		} else if scope != "none" {
-			caller, refusal = n.as(n.admin.newKey("admin", scope).Key), 403
+			c = n.withKey(n.admin.newKey("admin", scope).Key)
+			deniedStatus = 403
 		}
 		fill := strings.NewReplacer(
 			"{code}", n.admin.create(nil).Code, "{id}", fmt.Sprint(n.admin.newKey("admin", "read").ID),
 			"domains/{name}", "domains/old.example", "{name}", "ana", "{host}", "spam.example")
 		for _, route := range routes() {
 			method, path, _ := strings.Cut(fill.Replace(route.pattern), " ")
-			r := caller.do(method, path, route.body)
+			r := c.do(method, path, route.body)
 			r.request += " with the scope " + scope
 			if strings.Contains(route.scopes, scope) {
-				r.is(route.status)
+				r.expect(route.status)
 			} else {
-				r.isProblem(refusal)
+				r.expectProblem(deniedStatus)
 			}
 		}
 	}
@@ -81,8 +87,8 @@ func TestEachScopeOpensItsRoutesAndNoOthers(t *testing.T) {
 
 func TestOpenAPIDescribesEveryRoute(t *testing.T) {
 	t.Parallel()
-	n := start(t)
-	r := n.visitor().get("/api/openapi.json").is(200)
+	n := startNode(t)
+	r := n.visitor().get("/api/openapi.json").expect(200)
 	spec := decode[struct {
 		OpenAPI string
 		Paths   map[string]map[string]struct {

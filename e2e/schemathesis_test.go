@@ -19,21 +19,33 @@ func TestAPIKeepsToItsDescription(t *testing.T) {
 
 func runSchemathesis(t *testing.T, database string) {
 	n := newCluster(t, database).start()
-	// Made-up requests seldom name a thing that exists, so there are some to list and follow.
-	n.member("ana").createMany(3)
+	// Generated requests seldom name an object that exists, so create some for schemathesis to list and follow.
+	n.newMember("ana").createMany(3)
 	n.admin.create(object{
-		"alias": "options", "tags": []string{"sale"}, "maxClicks": 5, "expiresAt": inHours(1), "expiredUrl": target,
-		"rules": []object{rule("country", "DE", target)}, "split": []object{side(target, 1), side(target+"/b", 1)},
+		"alias":      "options",
+		"tags":       []string{"sale"},
+		"maxClicks":  5,
+		"expiresAt":  hoursFromNow(1),
+		"expiredUrl": target,
+		"rules":      []object{rule("country", "DE", target)},
+		"split":      []object{variant(target, 1), variant(target+"/b", 1)},
 	})
-	n.visit("options").is(302)
+	n.visit("options").expect(302)
 
 	config, err := filepath.Abs("testdata/schemathesis.toml")
 	must(t, err)
 	site := "http://" + n.address
-	args := []string{"--config-file", config, "run", site + "/api/openapi.json", "--url", site, "--header", "Authorization: Bearer " + clusterKey}
+	args := []string{
+		"--config-file", config,
+		"run", site + "/api/openapi.json",
+		"--url", site,
+		"--header", "Authorization: Bearer " + clusterAdminKey,
+	}
 	command := exec.CommandContext(t.Context(), servers.Program(t, "schemathesis"), append(args, flag.Args()...)...)
-	command.Dir, command.Stdout, command.Stderr = t.TempDir(), os.Stdout, os.Stderr
+	command.Dir = t.TempDir()
+	command.Stdout = os.Stdout
+	command.Stderr = os.Stderr
 	must(t, command.Run())
-	// Had it locked itself out, it would have tested only refusals from then on.
-	n.admin.get("/api/users").is(200)
+	// The key must still work. If schemathesis had revoked it, the rest of the run would have tested only errors.
+	n.admin.get("/api/users").expect(200)
 }

@@ -3,153 +3,170 @@ package e2e
 import (
 	"net/http"
 	"net/url"
+	"strings"
 	"testing"
 
 	"atajo/internal/testutil/servers"
 )
 
-const nextPassword = "another long password"
-
 func TestOneTimeLinkWorksOnceAndIsOfferedUntilThereIsAPassword(t *testing.T) {
 	t.Parallel()
 	const hint = "The admin has no password yet"
-	n := start(t)
-	earlier := n.passwordPath()
-	n.surfer().open("/").at("/-/sign-in").says(hint)
-	n.surfer().signIn("admin", "").has(403)
+	n := startNode(t)
+	earlier := n.setPasswordPath()
+	n.newBrowser().open("/").expectPath("/-/sign-in").expectText(hint)
+	n.newBrowser().signIn("admin", "").expect(403)
 	n.restart()
 
-	s, path := n.surfer(), n.passwordPath()
-	s.open(path + "x").has(404)
-	form := s.open(path).press("Save and sign in", typed{"password": "short"}).refuses(422, "password", "10 or more")
-	form.press("Save and sign in", typed{"password": userPassword}).at("/-/")
+	browser := n.newBrowser()
+	path := n.setPasswordPath()
+	browser.open(path + "x").expect(404)
+	form := browser.open(path).submit("Save and sign in", formInput{"password": "short"}).
+		expectFieldError(422, "password", "10 or more")
+	form.submit("Save and sign in", formInput{"password": userPassword}).expectPath("/-/")
 	for _, used := range []string{path, earlier} {
-		n.surfer().open(used).has(404).says("has been used")
-		n.surfer().load("POST", used, url.Values{"password": {nextPassword}}).has(404)
+		n.newBrowser().open(used).expect(404).expectText("has been used")
+		n.newBrowser().load("POST", used, url.Values{"password": {nextPassword}}).expect(404)
 	}
 
 	n.restart()
-	n.visitor().get(n.passwordPath()).is(404) // no new one was made
-	contains(t, "the greeting", n.greeting(`Dashboard: (\S+)`), "/-/")
-	equal(t, "the sign-in outlasts a restart", s.signedIn(), true)
-	equal(t, "notices on the form", n.surfer().open("/-/sign-in").text(".notice"), "")
-	n.surfer().signIn(" ADMIN ", userPassword).at("/-/")
+	n.visitor().get(n.setPasswordPath()).expect(404) // The restart issued no new link.
+	contains(t, "the start-up banner", n.findInOutput(`Dashboard: (\S+)`), "/-/")
+	equal(t, "the sign-in outlasts a restart", browser.signedIn(), true)
+	equal(t, "notices on the form", n.newBrowser().open("/-/sign-in").text(".notice"), "")
+	n.newBrowser().signIn(" ADMIN ", userPassword).expectPath("/-/")
 }
 
 func TestOneOfManyRacingUsesOfAOneTimeLinkWins(t *testing.T) {
 	t.Parallel()
-	n := start(t)
-	replies := atOnce(t, 3, func(int) (reply, error) { return n.visitor().tryPassword(n.passwordPath()[1:], userPassword) })
-	equal(t, "the answers", countStatuses(replies), map[int]int{303: 1, 404: 2})
+	n := startNode(t)
+	// The set-password form has the same field as a link's password form.
+	path := strings.TrimPrefix(n.setPasswordPath(), "/")
+	responses := concurrently(t, 3, func(int) (response, error) { return n.visitor().tryPassword(path, userPassword) })
+	equal(t, "the answers", countStatuses(responses), map[int]int{303: 1, 404: 2})
 }
 
-func TestSignInsAndOneTimeLinksExpire(t *testing.T) {
+func TestSessionsAndOneTimeLinksExpire(t *testing.T) {
 	t.Parallel()
-	n := start(t)
-	admin := n.firstAdmin()
-	invitation := admin.open("/-/users").press("Add the user", typed{"name": "ana"}).text(".copyable code")
-	n.surfer().open(invitation).ok()
+	n := startNode(t)
+	admin := n.setUpAdmin()
+	invitation := admin.open("/-/users").submit("Add the user", formInput{"name": "ana"}).text(".copyable code")
+	n.newBrowser().open(invitation).expectOK()
 	n.storage.exec(`UPDATE passes SET expires_at = 1000`)
 	equal(t, "signed in", admin.signedIn(), false)
-	n.surfer().open(invitation).has(404)
+	n.newBrowser().open(invitation).expect(404)
 }
 
 func TestSignInAttemptsAreLimitedForEachNameAndAddress(t *testing.T) {
 	t.Parallel()
-	n := start(t, "--trusted-proxies", "127.0.0.1")
-	n.firstAdmin()
-	guesser := n.surfer().sending("X-Forwarded-For", "203.0.113.1")
-	unknown := guesser.signIn("nobody", userPassword).has(403).text("[role=alert]")
+	n := startNode(t, "--trusted-proxies", "127.0.0.1")
+	n.setUpAdmin()
+	guesser := n.newBrowser().with("X-Forwarded-For", "203.0.113.1")
+	unknown := guesser.signIn("nobody", userPassword).expect(403).text("[role=alert]")
 
-	guesses, p := 0, guesser.signIn("admin", "a guess")
-	for ; p.status == 403 && guesses < 100; p = guesser.signIn([]string{"admin", "ADMIN"}[guesses%2], "a guess") {
+	spellings := []string{"admin", "ADMIN"}
+	guesses := 0
+	page := guesser.signIn("admin", "a guess")
+	for page.status == 403 && guesses < 100 {
 		guesses++
-		equal(t, "a wrong password beside an unknown name", p.text("[role=alert]"), unknown)
+		equal(t, "a wrong password beside an unknown name", page.text("[role=alert]"), unknown)
+		page = guesser.signIn(spellings[guesses%2], "a guess")
 	}
-	p.has(429).says("too many wrong passwords").asksToRetry()
+	page.expect(429).expectText("too many wrong passwords").expectRetryAfter()
 	if guesses < 10 {
 		t.Errorf("only %d guesses were checked", guesses)
 	}
-	equal(t, "the password in the form", p.value("password"), "")
-	n.surfer().sending("X-Forwarded-For", "203.0.113.2").signIn("admin", userPassword).at("/-/")
+	equal(t, "the password in the form", page.inputValue("password"), "")
+	n.newBrowser().with("X-Forwarded-For", "203.0.113.2").signIn("admin", userPassword).expectPath("/-/")
 }
 
 func TestSignInReturnsOnlyToAPageOfTheDashboard(t *testing.T) {
 	t.Parallel()
-	n := start(t)
-	n.firstAdmin()
-	s := n.surfer()
-	p := s.open("/-/overview?range=7d").at("/-/sign-in").press("Sign in", typed{"name": "admin", "password": "a slip"}).has(403)
-	equal(t, "the page after signing in", p.press("Sign in", typed{"password": userPassword}).ok().address.String(), "/-/overview?range=7d")
+	n := startNode(t)
+	n.setUpAdmin()
+	browser := n.newBrowser()
+	page := browser.open("/-/overview?range=7d").expectPath("/-/sign-in").
+		submit("Sign in", formInput{"name": "admin", "password": "a slip"}).expect(403)
+	page = page.submit("Sign in", formInput{"password": userPassword}).expectOK()
+	equal(t, "the page after signing in", page.url.String(), "/-/overview?range=7d")
 
 	for _, back := range []string{
-		elsewhere, "//other.example/-/", `/\other.example`, "/sale", "-/", "javascript:alert(1)", "/-/\r\nSet-Cookie: a=b",
-		"/-/../sale", "/-/%2e%2E/sale", `/-/..\sale`, "/-/.\t./sale", "/-/..#",
+		otherTarget, "//other.example/-/", `/\other.example`, "/sale", "-/", "javascript:alert(1)",
+		"/-/\r\nSet-Cookie: a=b", "/-/../sale", "/-/%2e%2E/sale", `/-/..\sale`, "/-/.\t./sale", "/-/..#",
 	} {
-		s.ask("GET", "/-/sign-in?back="+url.QueryEscape(back), nil).opens("/-/")
-		n.surfer().ask("POST", "/-/sign-in", url.Values{"name": {"admin"}, "password": {userPassword}, "back": {back}}).opens("/-/")
+		browser.request("GET", "/-/sign-in?back="+url.QueryEscape(back), nil).expectSeeOther("/-/")
+		form := url.Values{"name": {"admin"}, "password": {userPassword}, "back": {back}}
+		n.newBrowser().request("POST", "/-/sign-in", form).expectSeeOther("/-/")
 	}
 }
 
-func TestSignInCookieIsHiddenAndSecureBehindHTTPS(t *testing.T) {
+func TestSessionCookieIsHTTPOnlyAndSecureBehindHTTPS(t *testing.T) {
 	t.Parallel()
-	n := start(t, "--base-url", "https://sho.example")
-	n.firstAdmin()
+	n := startNode(t, "--base-url", "https://sho.example")
+	n.setUpAdmin()
 	for host, secure := range map[string]bool{"sho.example": true, n.address: false} {
-		r := n.surfer().sending("Host", host).ask("POST", "/-/sign-in", url.Values{"name": {"admin"}, "password": {userPassword}})
-		cookie, err := http.ParseSetCookie(r.is(303).header.Get("Set-Cookie"))
+		r := n.newBrowser().with("Host", host).
+			request("POST", "/-/sign-in", url.Values{"name": {"admin"}, "password": {userPassword}})
+		cookie, err := http.ParseSetCookie(r.expect(303).header.Get("Set-Cookie"))
 		must(t, err)
-		equal(t, "the cookie at "+host, []any{cookie.Path, cookie.HttpOnly, cookie.SameSite, cookie.Secure}, []any{"/-/", true, http.SameSiteLaxMode, secure})
-		n.visitor().with("Cookie", cookie.Name+"="+cookie.Value).get("/api/me").isProblem(401)
-		n.as(cookie.Value).get("/api/me").isProblem(401)
-		n.surfer().open("/-/set-password/" + cookie.Value).has(404)
+		equal(t, "the cookie at "+host, []any{cookie.Path, cookie.HttpOnly, cookie.SameSite, cookie.Secure},
+			[]any{"/-/", true, http.SameSiteLaxMode, secure})
+		n.visitor().with("Cookie", cookie.Name+"="+cookie.Value).get("/api/me").expectProblem(401)
+		n.withKey(cookie.Value).get("/api/me").expectProblem(401)
+		n.newBrowser().open("/-/set-password/" + cookie.Value).expect(404)
 	}
 }
 
-func TestSignInsHoldOnEveryNodeUntilTheyEnd(t *testing.T) {
+func TestSessionsAreValidOnEveryNodeUntilTheyEnd(t *testing.T) {
 	t.Parallel()
-	nodes := newCluster(t, servers.Postgres(t)).startTogether(2)
-	near, far := nodes[0], nodes[1]
-	admin := far.surfer().choosePassword(near.passwordPath())
-	far.surfer().open(far.passwordPath()).has(404)
-	laptop := admin.invite("ana").on(near)
+	nodes := newCluster(t, servers.Postgres(t)).startNodes(2)
+	nodeA := nodes[0]
+	nodeB := nodes[1]
+	admin := nodeB.newBrowser().setPassword(nodeA.setPasswordPath())
+	nodeB.newBrowser().open(nodeB.setPasswordPath()).expect(404)
+	laptop := admin.invite("ana").onNode(nodeA)
 
-	// A form that one node has shown is good on the other.
+	// A form that one node rendered can be submitted to the other.
 	form := laptop.open("/-/")
-	form.by = laptop.on(far)
-	form.press("Shorten", typed{"url": target}).at("/-/")
+	form.browser = laptop.onNode(nodeB)
+	form.submit("Shorten", formInput{"url": target}).expectPath("/-/")
 
-	ends := func(password, what string, end func(phone surfer)) {
+	// expectSessionEnds signs ana in on a second device, and expects end to sign that out on every node.
+	expectSessionEnds := func(password, what string, end func(phone htmlBrowser)) {
 		t.Helper()
-		phone := near.surfer()
-		phone.signIn("ana", password).at("/-/")
-		equal(t, "signed in on the other node", phone.on(far).signedIn(), true)
+		phone := nodeA.newBrowser()
+		phone.signIn("ana", password).expectPath("/-/")
+		equal(t, "signed in on the other node", phone.onNode(nodeB).signedIn(), true)
 		end(phone)
 		for _, n := range nodes {
-			equal(t, "signed in after "+what, phone.on(n).signedIn(), false)
+			equal(t, "signed in after "+what, phone.onNode(n).signedIn(), false)
 		}
 	}
-	ends(userPassword, "signing out", func(phone surfer) {
-		place := &url.URL{Scheme: "http", Host: near.address, Path: "/-/"}
+	expectSessionEnds(userPassword, "signing out", func(phone htmlBrowser) {
+		// Put the cookie back afterwards, to show that the server has ended the session.
+		place := &url.URL{Scheme: "http", Host: nodeA.address, Path: "/-/"}
 		kept := phone.jar.Cookies(place)
-		phone.open("/-/").press("Sign out", nil).at("/-/sign-in")
+		phone.open("/-/").submit("Sign out", nil).expectPath("/-/sign-in")
 		kept[0].Path = "/-/"
 		phone.jar.SetCookies(place, kept)
 	})
-	ends(userPassword, "a change of password", func(surfer) {
-		p := laptop.open("/-/password").press("Change it", typed{"current": "a slip", "password": nextPassword}).refuses(422, "current")
-		p.press("Change it", typed{"current": userPassword, "password": nextPassword}).at("/-/password")
-		far.surfer().signIn("ana", userPassword).has(403)
+	expectSessionEnds(userPassword, "a change of password", func(htmlBrowser) {
+		page := laptop.open("/-/password").
+			submit("Change it", formInput{"current": "a slip", "password": nextPassword}).
+			expectFieldError(422, "current")
+		page.submit("Change it", formInput{"current": userPassword, "password": nextPassword}).expectPath("/-/password")
+		nodeB.newBrowser().signIn("ana", userPassword).expect(403)
 	})
-	ends(nextPassword, "a suspension that has ended", func(phone surfer) {
-		users := admin.open("/-/users").row("ana").press("Suspend, with their links", nil)
+	expectSessionEnds(nextPassword, "a suspension that has ended", func(phone htmlBrowser) {
+		users := admin.open("/-/users").row("ana").submit("Suspend, with their links", nil)
 		equal(t, "signed in while suspended", phone.signedIn(), false)
-		near.surfer().signIn("ana", nextPassword).has(403).says("suspended")
-		users.row("ana").press("End the suspension", nil).at("/-/users")
+		nodeA.newBrowser().signIn("ana", nextPassword).expect(403).expectText("suspended")
+		users.row("ana").submit("End the suspension", nil).expectPath("/-/users")
 	})
-	ends(nextPassword, "a reset", func(surfer) {
-		oneTime := admin.open("/-/users").row("ana").press("Reset the password…", nil).press("Reset the password", nil).text(".copyable code")
-		near.surfer().signIn("ana", nextPassword).has(403)
-		near.surfer().choosePassword(oneTime)
+	expectSessionEnds(nextPassword, "a reset", func(htmlBrowser) {
+		oneTime := admin.open("/-/users").row("ana").submit("Reset the password…", nil).
+			submit("Reset the password", nil).text(".copyable code")
+		nodeA.newBrowser().signIn("ana", nextPassword).expect(403)
+		nodeA.newBrowser().setPassword(oneTime)
 	})
 }

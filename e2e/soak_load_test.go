@@ -18,191 +18,230 @@ import (
 	"time"
 )
 
-// killLoses is how far back kill -9 may lose clicks: a second until they are
-// sealed, and another for a busy machine to sync them.
-const killLoses = 2 * time.Second
+// killLossWindow is how old a click may be and still be lost to kill -9: one second
+// until its batch is closed, and another for a busy machine to sync it to disk.
+const killLossWindow = 2 * time.Second
 
-// soakLoad creates, edits and visits links on every node, and remembers what was promised.
+// soakLoad creates, edits and visits links on every node. It records what the nodes
+// acknowledged, so that the test can compare that with the database afterwards.
 type soakLoad struct {
 	t       *testing.T
 	workers sync.WaitGroup
 
 	mu        sync.Mutex
-	links     []*promise
+	links     []*trackedLink
 	redirects []nodeEvent
 	kills     []nodeEvent
-	answers   map[string]int // by request and status
+	responses map[string]int // The number of responses for each method and status.
 }
 
-// promise is an acknowledged link. Its targets are its stem and a version.
-type promise struct {
-	code, stem string
-	// A link is not edited while these differ, as an edit without an answer may commit at any time.
-	acknowledged, sent int
-	unanswered         int // visits that may have counted
+// trackedLink is a link whose create was acknowledged. Its target is targetPrefix
+// followed by a version number, which each edit increments.
+type trackedLink struct {
+	code         string
+	targetPrefix string
+	// These are the latest versions that were acknowledged and sent. The link is not
+	// edited again while they differ, because an edit without a response may still commit.
+	acknowledged int
+	sent         int
+	// unanswered counts visits that got no response, but may have been counted as clicks.
+	unanswered int
 }
 
+// nodeEvent is a period of time on one node: a redirect, or the loss window before a kill.
 type nodeEvent struct {
 	node       int
-	begun, end time.Time
-	link       *promise // of a redirect
+	start, end time.Time
+	link       *trackedLink // It is set only for a redirect.
 }
 
-// version returns which of the link's targets the URL is, or -1.
-func (p *promise) version(url string) int {
-	rest, ours := strings.CutPrefix(url, p.stem)
-	if version, err := strconv.Atoi(rest); ours && err == nil && version <= p.sent {
-		return version
+// overlaps reports whether two events were on the same node at the same time.
+func (e nodeEvent) overlaps(other nodeEvent) bool {
+	return e.node == other.node && e.end.After(other.start) && e.start.Before(other.end)
+}
+
+// version returns the version of a target, or -1 if the link was never given that target.
+func (tracked *trackedLink) version(url string) int {
+	suffix, ok := strings.CutPrefix(url, tracked.targetPrefix)
+	if !ok {
+		return -1
 	}
-	return -1
+	version, err := strconv.Atoi(suffix)
+	if err != nil || version > tracked.sent {
+		return -1
+	}
+	return version
 }
 
-// start needs nodes that keep their ports through restarts.
+// start runs the load until ctx is done. The nodes must keep their ports across restarts.
 func (l *soakLoad) start(ctx context.Context, seed uint64, nodes []*node) {
-	l.answers = map[string]int{}
+	l.responses = map[string]int{}
 	var streams uint64
 	every := func(pause time.Duration, request func(*rand.Rand)) {
 		streams++
 		random := rand.New(rand.NewPCG(seed, streams))
 		l.workers.Go(func() {
-			for ; ctx.Err() == nil; time.Sleep(pause) {
+			for ctx.Err() == nil {
 				request(random)
+				time.Sleep(pause)
 			}
 		})
 	}
 	for i, n := range nodes {
-		thisRun, impatient := *n, *n.http
-		// Given a used connection, net/http would repeat a GET that gets no answer.
-		impatient.Timeout, impatient.Transport = 5*time.Second, &http.Transport{DisableKeepAlives: true}
-		thisRun.http = &impatient
-		every(200*time.Millisecond, func(r *rand.Rand) { l.create(thisRun.as(clusterKey), r) })
-		every(300*time.Millisecond, func(r *rand.Rand) { l.edit(thisRun.as(clusterKey), r) })
+		httpClient := *n.http
+		httpClient.Timeout = 5 * time.Second
+		// On a reused connection, net/http would retry a GET that gets no response.
+		httpClient.Transport = &http.Transport{DisableKeepAlives: true}
+		snapshot := *n
+		snapshot.http = &httpClient
+		every(200*time.Millisecond, func(r *rand.Rand) { l.create(snapshot.withKey(clusterAdminKey), r) })
+		every(300*time.Millisecond, func(r *rand.Rand) { l.edit(snapshot.withKey(clusterAdminKey), r) })
 		for range 2 {
-			every(30*time.Millisecond, func(r *rand.Rand) { l.visit(i, thisRun.visitor(), r) })
+			every(30*time.Millisecond, func(r *rand.Rand) { l.visit(i, snapshot.visitor(), r) })
 		}
 	}
 	l.t.Cleanup(l.workers.Wait)
 }
 
-// ask is called with the lock held, and lets go of it while it waits.
-func (l *soakLoad) ask(c client, method, path string, body any, success int) (reply, error) {
+// request sends a request, and fails the test for any status but success or 503. The
+// caller must hold l.mu, which request releases while it waits.
+func (l *soakLoad) request(c client, method, path string, body any, success int) (response, error) {
 	l.mu.Unlock()
 	r, err := c.try(method, path, body)
 	l.mu.Lock()
 	if err != nil {
-		r.status = noAnswer
+		r.status = noResponse
 	} else if r.status != success && r.status != 503 {
 		l.t.Errorf("%s: got %d: %.200s", r.request, r.status, r.body)
 	}
-	l.answers[fmt.Sprint(method, " ", r.status)]++
+	l.responses[fmt.Sprint(method, " ", r.status)]++
 	return r, err
 }
 
-// pick returns an early, a new or any link, so that some are hot and some are cold.
-func (l *soakLoad) pick(random *rand.Rand) *promise {
+// pick returns one of the 20 oldest links, one of the 20 newest or any link, so that
+// some links are hot and others cold. It returns nil if there are none yet.
+func (l *soakLoad) pick(random *rand.Rand) *trackedLink {
 	if len(l.links) == 0 {
 		return nil
 	}
-	few := random.IntN(min(len(l.links), 20))
-	return l.links[[]int{few, len(l.links) - 1 - few, random.IntN(len(l.links))}[random.IntN(3)]]
+	offset := random.IntN(min(len(l.links), 20))
+	candidates := []int{offset, len(l.links) - 1 - offset, random.IntN(len(l.links))}
+	return l.links[candidates[random.IntN(len(candidates))]]
 }
 
 func (l *soakLoad) create(c client, random *rand.Rand) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	name := fmt.Sprintf("Soak-%x", random.Uint64())
-	p := &promise{stem: target + "/" + name + "/"}
-	body := object{"url": p.stem + "0"}
+	tracked := &trackedLink{targetPrefix: target + "/" + name + "/"}
+	body := object{"url": tracked.targetPrefix + "0"}
 	if random.IntN(4) == 0 {
 		body["alias"] = name
 	}
-	var made link
-	if r, _ := l.ask(c, "POST", "/api/links", body, 201); r.status == 201 {
-		equal(l.t, "decoding a new link", json.Unmarshal([]byte(r.body), &made), nil)
-		p.code, l.links = made.Code, append(l.links, p)
+	r, _ := l.request(c, "POST", "/api/links", body, 201) // A failure leaves the status at noResponse.
+	if r.status != 201 {
+		return
 	}
+	var created link
+	equal(l.t, "decoding a new link", json.Unmarshal([]byte(r.body), &created), nil)
+	tracked.code = created.Code
+	l.links = append(l.links, tracked)
 }
 
 func (l *soakLoad) edit(c client, random *rand.Rand) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	p := l.pick(random)
-	if p == nil || p.sent != p.acknowledged {
+	tracked := l.pick(random)
+	if tracked == nil || tracked.sent != tracked.acknowledged {
 		return
 	}
-	p.sent++
-	if r, err := l.ask(c, "PATCH", linkPath(p.code), object{"url": fmt.Sprint(p.stem, p.sent)}, 200); r.status == 200 {
-		p.acknowledged++
+	tracked.sent++
+	body := object{"url": fmt.Sprint(tracked.targetPrefix, tracked.sent)}
+	r, err := l.request(c, "PATCH", linkPath(tracked.code), body, 200)
+	if r.status == 200 {
+		tracked.acknowledged++
 	} else if errors.Is(err, syscall.ECONNREFUSED) {
-		p.sent--
+		tracked.sent-- // The edit never reached a node.
 	}
 }
 
 func (l *soakLoad) visit(node int, c client, random *rand.Rand) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	p, begun := l.pick(random), time.Now()
-	if p == nil {
+	tracked := l.pick(random)
+	begun := time.Now()
+	if tracked == nil {
 		return
 	}
-	switch r, err := l.ask(c, "GET", "/"+p.code, nil, 302); {
+	r, err := l.request(c, "GET", "/"+tracked.code, nil, 302)
+	switch {
 	case r.status == 302:
-		l.redirects = append(l.redirects, nodeEvent{node, begun, time.Now(), p})
-		if url := r.header.Get("Location"); p.version(url) < 0 {
-			l.t.Errorf("%s led to %s, which was never its target", p.code, url)
+		l.redirects = append(l.redirects, nodeEvent{node: node, start: begun, end: time.Now(), link: tracked})
+		if url := r.header.Get("Location"); tracked.version(url) < 0 {
+			l.t.Errorf("%s led to %s, which was never its target", tracked.code, url)
 		}
 	case err != nil && !errors.Is(err, syscall.ECONNREFUSED):
-		p.unanswered++
+		tracked.unanswered++
 	}
 }
 
-// noteKill is called once a node has died.
-func (l *soakLoad) noteKill(node int) {
+// recordKill records that a node has just been killed.
+func (l *soakLoad) recordKill(node int) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.kills = append(l.kills, nodeEvent{node: node, begun: time.Now().Add(-killLoses), end: time.Now()})
+	l.kills = append(l.kills, nodeEvent{node: node, start: time.Now().Add(-killLossWindow), end: time.Now()})
 }
 
 // expectLinks expects every acknowledged link and edit in the database, and on every node.
 func (l *soakLoad) expectLinks(stored []link, nodes []*node) {
 	byCode := linksByCode(stored)
-	for _, p := range l.links {
-		url := byCode[p.code].URL
-		if p.version(url) < p.acknowledged {
-			l.t.Fatalf("%s is stored with the target %q, but %s%d was acknowledged", p.code, url, p.stem, p.acknowledged)
+	for _, tracked := range l.links {
+		url := byCode[tracked.code].URL
+		if tracked.version(url) < tracked.acknowledged {
+			l.t.Fatalf("%s is stored with the target %q, but %s%d was acknowledged",
+				tracked.code, url, tracked.targetPrefix, tracked.acknowledged)
 		}
 		for _, n := range nodes {
-			eventually(l.t, p.code+" leads to "+url, func() bool { return n.visitor().do("HEAD", "/"+p.code, nil).header.Get("Location") == url })
+			eventually(l.t, tracked.code+" leads to "+url, func() bool {
+				return n.visitor().do("HEAD", "/"+tracked.code, nil).header.Get("Location") == url
+			})
 		}
 	}
 	l.t.Logf("all %d acknowledged links are stored, and all nodes have their last targets", len(l.links))
 }
 
-// expectClicks bounds each link's total. It may lack the redirects just before
-// a kill, and hold the visits that got no answer.
+// expectClicks checks that each link's total is within bounds. It may lack the
+// redirects just before a kill, and may include the visits that got no response.
 func (l *soakLoad) expectClicks(stored []link, inStatistics int) {
-	redirects, atRisk := map[*promise]int{}, map[*promise]int{}
+	redirects := map[*trackedLink]int{}
+	atRisk := map[*trackedLink]int{}
 	for _, r := range l.redirects {
 		redirects[r.link]++
-		if slices.ContainsFunc(l.kills, func(k nodeEvent) bool { return k.node == r.node && r.end.After(k.begun) && r.begun.Before(k.end) }) {
+		if slices.ContainsFunc(l.kills, r.overlaps) {
 			atRisk[r.link]++
 		}
 	}
 	var counted, lost, mayLose, extra, mayAdd int
 	byCode := linksByCode(stored)
-	for _, p := range l.links {
-		got, least, most := byCode[p.code].Clicks, redirects[p]-atRisk[p], redirects[p]+p.unanswered
+	for _, tracked := range l.links {
+		got := byCode[tracked.code].Clicks
+		least := redirects[tracked] - atRisk[tracked]
+		most := redirects[tracked] + tracked.unanswered
 		if got < least || got > most {
-			l.t.Errorf("%s has %d clicks, want %d to %d", p.code, got, least, most)
+			l.t.Errorf("%s has %d clicks, want %d to %d", tracked.code, got, least, most)
 		}
-		counted, lost, extra = counted+got, lost+max(0, redirects[p]-got), extra+max(0, got-redirects[p])
-		mayLose, mayAdd = mayLose+atRisk[p], mayAdd+p.unanswered
+		counted += got
+		lost += max(0, redirects[tracked]-got)
+		extra += max(0, got-redirects[tracked])
+		mayLose += atRisk[tracked]
+		mayAdd += tracked.unanswered
 	}
 	equal(l.t, "the clicks in the statistics", inStatistics, counted)
 	if counted == 0 {
 		l.t.Error("no click was counted")
 	}
-	l.t.Logf("%d redirects, %d clicks: %d lost of the %d just before %d kills, and %d more from %d visits without an answer",
+	l.t.Logf("%d redirects, %d clicks: %d lost of the %d just before %d kills, "+
+		"and %d more from %d visits without an answer",
 		len(l.redirects), counted, lost, mayLose, len(l.kills), extra, mayAdd)
 }
 

@@ -21,116 +21,146 @@ var (
 )
 
 func TestSoakLosesNoLinkAndCountsNoClickTwice(t *testing.T) {
-	primary, redis, broker := servers.OwnPostgres(t), servers.OwnRedis(t, servers.RedisOptions{}), servers.OwnKafka(t)
-	standby, topic := servers.OwnStandby(t, primary, 0), newClickTopic(t, broker.Addr)
+	primary := servers.OwnPostgres(t)
+	redis := servers.OwnRedis(t, servers.RedisOptions{})
+	broker := servers.OwnKafka(t)
+	standby := servers.OwnStandby(t, primary, 0)
+	topic := newClickTopic(t, broker.Addr)
 	// The cache is small, so that Redis and the replica stay in use.
-	c := newCluster(t, primary.URL, append(topic.flags(), "--replica", standby.URL, "--redis", redis.URL, "--cache-size", "1MiB")...)
+	flags := append(topic.flags(), "--replica", standby.URL, "--redis", redis.URL, "--cache-size", "1MiB")
+	c := newCluster(t, primary.URL, flags...)
 	load := &soakLoad{t: t}
-	parts := []part{
-		serverPart("the primary", primary.Server), serverPart("the replica", standby.Server),
-		serverPart("Redis", redis.Server), serverPart("Kafka", broker),
+	components := []component{
+		serverComponent("the primary", primary.Server), serverComponent("the replica", standby.Server),
+		serverComponent("Redis", redis.Server), serverComponent("Kafka", broker),
 	}
+	survivorIndex := len(components)
 	var nodes []*node
 	for i := range 3 {
 		port, err := servers.ReservePort()
 		must(t, err)
 		t.Cleanup(port.Release)
 		nodes = append(nodes, c.start("--listen", port.Addr()))
-		parts = append(parts, nodePart(i, nodes[i], load))
+		components = append(components, nodeComponent(i, nodes[i], load))
 	}
+	// The first node is never killed, so that its use of resources can be compared over time.
 	survivor := nodes[0]
-	parts[len(parts)-len(nodes)].kill = nil
+	components[survivorIndex].kill = nil
 
 	ctx, stopLoad := context.WithCancel(t.Context())
 	load.start(ctx, *soakSeed, nodes)
 	var usage []map[string]float64
-	random, faults := rand.New(rand.NewPCG(*soakSeed, 0)), map[string]int{}
+	random := rand.New(rand.NewPCG(*soakSeed, 0))
+	faults := map[string]int{}
 	for end := time.Now().Add(*soakLength); time.Now().Before(end) && !t.Failed(); {
-		breakAndMend(t, random, parts, faults)
-		usage = append(usage, survivor.usage())
+		injectFaults(t, random, components, faults)
+		usage = append(usage, survivor.metricsAfterGC())
 	}
 	stopLoad()
 	load.workers.Wait()
 	t.Logf("seed %d, faults: %v", *soakSeed, faults)
-	t.Logf("answers (%d is none): %v", noAnswer, load.answers)
+	t.Logf("answers (%d is none): %v", noResponse, load.responses)
 
-	expectFlat(t, usage)
+	expectNoGrowth(t, usage)
 	for _, n := range nodes {
 		n.awaitDatabase()
 	}
-	load.expectLinks(survivor.admin.list("limit=1000"), nodes)
+	load.expectLinks(survivor.admin.listLinks("limit=1000"), nodes)
 	for _, n := range nodes {
 		equal(t, "the dropped clicks", n.metric("atajo_clicks_dropped_total"), 0)
-		n.restart() // which seals its last clicks
+		n.restart() // A clean stop closes the last batch of clicks.
 	}
 	awaitEmptySpools(nodes...)
 	topic.awaitConsumed()
-	load.expectClicks(survivor.admin.list("limit=1000"), survivor.admin.allClicks())
+	load.expectClicks(survivor.admin.listLinks("limit=1000"), survivor.admin.allClicks())
 }
 
-// part is something that can fail.
-type part struct {
-	name         string
-	kill, start  func() error // kill is nil for a part that must live throughout
-	hang, resume func() error
+// component is a server or a node that the test can kill or hang.
+type component struct {
+	name   string
+	kill   func() error // It is nil for a component that must never be killed.
+	start  func() error
+	hang   func() error
+	resume func() error
 }
 
-func serverPart(name string, s *servers.Server) part {
-	return part{name, s.Kill, func() error { return s.Start(context.Background()) }, s.Hang, s.Resume}
+func serverComponent(name string, s *servers.Server) component {
+	return component{
+		name:   name,
+		kill:   s.Kill,
+		start:  func() error { return s.Start(context.Background()) },
+		hang:   s.Hang,
+		resume: s.Resume,
+	}
 }
 
-func nodePart(i int, n *node, load *soakLoad) part {
-	return part{
-		name:   fmt.Sprint("node ", i),
-		kill:   func() error { n.kill(); load.noteKill(i); return nil },
-		start:  func() error { n.start(); return nil },
+func nodeComponent(i int, n *node, load *soakLoad) component {
+	return component{
+		name: fmt.Sprint("node ", i),
+		kill: func() error {
+			n.kill()
+			load.recordKill(i)
+			return nil
+		},
+		start: func() error {
+			n.start()
+			return nil
+		},
 		hang:   func() error { return n.cmd.Process.Signal(syscall.SIGSTOP) },
 		resume: func() error { return n.cmd.Process.Signal(syscall.SIGCONT) },
 	}
 }
 
-// breakAndMend makes up to three parts fail together. It mends them in their
-// order, since a node starts only with the primary.
-func breakAndMend(t *testing.T, random *rand.Rand, parts []part, faults map[string]int) {
-	chosen := random.Perm(len(parts))[:1+random.IntN(3)]
+// injectFaults kills or hangs up to three components at once, and repairs them after
+// a random time. It repairs them in the order of the list, because a node cannot start
+// while the primary is down. It counts each fault in faults.
+func injectFaults(t *testing.T, random *rand.Rand, components []component, faults map[string]int) {
+	chosen := random.Perm(len(components))[:1+random.IntN(3)]
 	slices.Sort(chosen)
-	var mends []func() error
+	var repairs []func() error
 	for _, i := range chosen {
-		p := parts[i]
-		fault, fail, mend := p.name+" hung", p.hang, p.resume
-		if random.IntN(2) == 0 && p.kill != nil {
-			fault, fail, mend = p.name+" killed", p.kill, p.start
+		c := components[i]
+		fault := c.name + " hung"
+		fail := c.hang
+		repair := c.resume
+		if random.IntN(2) == 0 && c.kill != nil {
+			fault = c.name + " killed"
+			fail = c.kill
+			repair = c.start
 		}
 		t.Log(time.Now().Format(time.TimeOnly), fault)
 		must(t, fail())
 		faults[fault]++
-		mends = append(mends, mend)
+		repairs = append(repairs, repair)
 	}
-	// The longest outlast the deadline of an API call.
+	// The longest faults outlast the timeout of an API call.
 	time.Sleep(time.Duration(500+random.IntN(12_000)) * time.Millisecond)
-	for _, mend := range mends {
-		must(t, mend())
+	for _, repair := range repairs {
+		must(t, repair())
 	}
-	time.Sleep(killLoses + time.Duration(random.IntN(3000))*time.Millisecond)
+	time.Sleep(killLossWindow + time.Duration(random.IntN(3000))*time.Millisecond)
 }
 
-// usage returns the metrics just after a garbage collection.
-func (n *node) usage() map[string]float64 {
+// metricsAfterGC runs the node's garbage collector, and returns its metrics.
+func (n *node) metricsAfterGC() map[string]float64 {
 	_, err := n.send("GET", "http://"+n.opsAddress+"/debug/pprof/heap?gc=1", nil, nil)
 	must(n.t, err)
 	return n.metrics()
 }
 
-// expectFlat compares the medians of the second quarter of the samples, when
-// pools have filled, and of the last.
-func expectFlat(t *testing.T, samples []map[string]float64) {
+// expectNoGrowth looks for leaks. It compares the median of the last quarter of the
+// samples with that of the second quarter, by which time the pools have filled.
+func expectNoGrowth(t *testing.T, samples []map[string]float64) {
 	quarter := len(samples) / 4
 	if quarter == 0 {
 		t.Errorf("%d rounds of faults are too few to show growth", len(samples))
 		return
 	}
 	for name, slack := range map[string]float64{
-		"go_goroutines": 10, "process_open_fds": 10, "go_memstats_heap_alloc_bytes": 2 << 20, "process_resident_memory_bytes": 16 << 20,
+		"go_goroutines":                 10,
+		"process_open_fds":              10,
+		"go_memstats_heap_alloc_bytes":  2 << 20,
+		"process_resident_memory_bytes": 16 << 20,
 	} {
 		median := func(samples []map[string]float64) float64 {
 			values := make([]float64, len(samples))
@@ -140,7 +170,8 @@ func expectFlat(t *testing.T, samples []map[string]float64) {
 			slices.Sort(values)
 			return values[len(values)/2]
 		}
-		early, late := median(samples[quarter:2*quarter]), median(samples[len(samples)-quarter:])
+		early := median(samples[quarter : 2*quarter])
+		late := median(samples[len(samples)-quarter:])
 		t.Logf("%s: %.0f early, %.0f late", name, early, late)
 		if late > 1.1*early+slack {
 			t.Errorf("%s grows", name)

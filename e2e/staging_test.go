@@ -10,10 +10,11 @@ import (
 	"atajo/internal/testutil/servers"
 )
 
-// logicalCopy returns a new database with the content of the given one.
+// logicalCopy dumps a database and restores it into a new one, whose URL it returns.
 func logicalCopy(t *testing.T, database string) string {
 	t.Helper()
-	dump, copied := filepath.Join(t.TempDir(), "dump"), servers.Postgres(t)
+	dump := filepath.Join(t.TempDir(), "dump")
+	copied := servers.Postgres(t)
 	must(t, servers.Dump(t.Context(), database, dump))
 	must(t, servers.Restore(t.Context(), copied, dump))
 	return copied
@@ -23,7 +24,7 @@ func logicalCopy(t *testing.T, database string) string {
 func promotedCopy(t *testing.T, primary *servers.PostgresServer) string {
 	t.Helper()
 	standby := servers.OwnStandby(t, primary, 0)
-	storageOn(t, standby.URL).exec(`SELECT pg_promote()`)
+	newStorageOn(t, standby.URL).exec(`SELECT pg_promote()`)
 	return standby.URL
 }
 
@@ -32,7 +33,7 @@ func TestStagingCopyLeavesProductionAlone(t *testing.T) {
 	dumped := func(t *testing.T, primary *servers.PostgresServer) string { return logicalCopy(t, primary.URL) }
 	forked := func(t *testing.T, primary *servers.PostgresServer) string {
 		url := promotedCopy(t, primary)
-		run(t, "fork", "--database", url).succeeds()
+		runCommand(t, "fork", "--database", url).expectSuccess()
 		return url
 	}
 	for name, test := range map[string]struct {
@@ -45,9 +46,12 @@ func TestStagingCopyLeavesProductionAlone(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			primary, redis := servers.OwnPostgres(t), servers.OwnRedis(t, servers.RedisOptions{})
+			primary := servers.OwnPostgres(t)
+			redis := servers.OwnRedis(t, servers.RedisOptions{})
 			topic := newClickTopic(t, servers.Kafka(t))
-			flags := slices.Concat(patientRedis(redis.URL), []string{"--kafka", topic.broker, "--kafka-topic", topic.name}, test.flags)
+			// The topic's own flags would also set the group, which only some of the cases do.
+			kafkaFlags := []string{"--kafka", topic.broker, "--kafka-topic", topic.name}
+			flags := slices.Concat(redisFlags(redis.URL), kafkaFlags, test.flags)
 			production := newCluster(t, primary.URL, flags...)
 			first := production.start()
 			links := first.admin.createMany(20)
@@ -55,17 +59,22 @@ func TestStagingCopyLeavesProductionAlone(t *testing.T) {
 			staging := newCluster(t, test.copy(t, primary), flags...).start()
 			awaitRedis(true, first, staging)
 			for _, l := range links {
-				staging.admin.edit(l.Code, object{"url": elsewhere})
-				staging.visit(l.Code).leadsTo(elsewhere)
+				staging.admin.edit(l.Code, object{"url": otherTarget})
+				staging.visit(l.Code).expectRedirect(otherTarget)
 			}
-			eventually(t, "Redis holds a link once for each", func() bool { return len(redisKeys(t, "*:"+links[19].Code, redis)) == 2 })
+			eventually(t, "Redis holds a link once for each", func() bool {
+				return len(redisKeys(t, "*:"+links[19].Code, redis)) == 2
+			})
 			channels, err := redis.Do(t.Context(), "PUBSUB", "CHANNELS")
 			must(t, err)
 			equal(t, "the channels", len(channels.([]any)), 2)
-			eventually(t, "staging counts its own clicks", func() bool { return staging.admin.allClicks() == len(links) })
+			eventually(t, "staging counts its own clicks", func() bool {
+				return staging.admin.allClicks() == len(links)
+			})
 
-			// Enough batches to reach every partition.
-			cold, visits := production.start(), 0
+			// Send enough batches to reach every partition.
+			cold := production.start()
+			visits := 0
 			for range 8 {
 				before, _ := topic.offsets()
 				cold.visitAll(links)
@@ -74,7 +83,7 @@ func TestStagingCopyLeavesProductionAlone(t *testing.T) {
 			}
 			eventually(t, "production counts its clicks", func() bool { return first.admin.allClicks() >= visits })
 			equal(t, "production's clicks", first.admin.allClicks(), visits)
-			equal(t, "batches that production set aside", first.metric("atajo_click_batches_set_aside_total"), 0)
+			equal(t, "batches that production dead-lettered", first.metric("atajo_click_batches_set_aside_total"), 0)
 		})
 	}
 }
@@ -82,29 +91,33 @@ func TestStagingCopyLeavesProductionAlone(t *testing.T) {
 func TestSQLiteCopyInAnotherFolderSharesNoCacheKey(t *testing.T) {
 	t.Parallel()
 	redis := servers.OwnRedis(t, servers.RedisOptions{})
-	production := start(t, patientRedis(redis.URL)...)
+	production := startNode(t, redisFlags(redis.URL)...)
 	l := production.admin.create(nil)
-	awaitShared(t, []link{l}, redis)
+	awaitInRedis(t, []link{l}, redis)
 	production.stop()
 
-	staging := newNode(storageOn(t, ""), production.flags...)
-	must(t, os.CopyFS(staging.storage.data, os.DirFS(production.storage.data)))
+	staging := newNode(newStorageOn(t, ""), production.flags...)
+	must(t, os.CopyFS(staging.storage.dataDir, os.DirFS(production.storage.dataDir)))
 	staging.start()
-	staging.admin.edit(l.Code, object{"url": elsewhere})
-	staging.visit(l.Code).leadsTo(elsewhere)
-	eventually(t, "Redis holds the link once for each", func() bool { return len(redisKeys(t, "*:"+l.Code, redis)) == 2 })
+	staging.admin.edit(l.Code, object{"url": otherTarget})
+	staging.visit(l.Code).expectRedirect(otherTarget)
+	eventually(t, "Redis holds the link once for each", func() bool {
+		return len(redisKeys(t, "*:"+l.Code, redis)) == 2
+	})
 	production.start()
 	expectFromRedis(production, []link{l})
 }
 
 func TestClicksInKafkaSurviveRestoresAndAFailover(t *testing.T) {
 	t.Parallel()
-	primary, topic := servers.OwnPostgres(t), newClickTopic(t, servers.Kafka(t))
+	primary := servers.OwnPostgres(t)
+	topic := newClickTopic(t, servers.Kafka(t))
 	n := newCluster(t, primary.URL, topic.flags()...).start()
-	code, clicks := n.admin.create(nil).Code, 0
+	code := n.admin.create(nil).Code
+	clicks := 0
 	click := func() {
 		before, _ := topic.offsets()
-		n.visit(code).is(302)
+		n.visit(code).expect(302)
 		clicks++
 		topic.awaitMessages(before + 1)
 	}
@@ -118,9 +131,10 @@ func TestClicksInKafkaSurviveRestoresAndAFailover(t *testing.T) {
 	n.storage.database = promotedCopy(t, primary)
 	n.start()
 	n.admin.awaitClicks(code, clicks)
-	topic.awaitConsumed() // by the same group
+	topic.awaitConsumed() // This shows that the promoted database uses the same consumer group.
 
-	for _, restored := range copies { // neither has more than the first click
+	// Each copy has only the first click, so the node must read the others from Kafka again.
+	for _, restored := range copies {
 		click()
 		n.stop()
 		n.storage.database = restored

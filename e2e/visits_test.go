@@ -7,10 +7,11 @@ import (
 	"time"
 )
 
-// mixedCaseLink returns a generated code that has letters of both cases.
-func mixedCaseLink(c client) string {
+// createMixedCaseCode creates links until one has a code with letters of both cases, and returns that code.
+func createMixedCaseCode(c client) string {
 	for {
-		if code := c.create(nil).Code; code != strings.ToLower(code) && code != strings.ToUpper(code) {
+		code := c.create(nil).Code
+		if code != strings.ToLower(code) && code != strings.ToUpper(code) {
 			return code
 		}
 	}
@@ -18,69 +19,71 @@ func mixedCaseLink(c client) string {
 
 func TestVisitRedirectsUncachedAndOnlyGetIsAClick(t *testing.T) {
 	t.Parallel()
-	n := start(t)
+	n := startNode(t)
 	code := n.admin.create(nil).Code
 	for _, method := range []string{"HEAD", "HEAD", "GET"} {
 		r := n.visitor().do(method, "/"+code, nil)
-		r.leadsTo(target)
+		r.expectRedirect(target)
 		equal(t, "Cache-Control", r.header.Get("Cache-Control"), "no-store")
 		equal(t, "Set-Cookie", r.header.Get("Set-Cookie"), "")
 	}
-	equal(t, "Allow", n.visitor().post("/"+code, nil).is(405).header.Get("Allow"), "GET, HEAD")
+	equal(t, "Allow", n.visitor().post("/"+code, nil).expect(405).header.Get("Allow"), "GET, HEAD")
 	n.restart()
-	equal(t, "clicks", n.admin.link(code).Clicks, 1)
+	equal(t, "clicks", n.admin.getLink(code).Clicks, 1)
 }
 
 func TestNearMissesFindTheLink(t *testing.T) {
 	t.Parallel()
-	n := start(t)
+	n := startNode(t)
 	n.admin.create(object{"alias": "Docs/Setup"})
-	generated := mixedCaseLink(n.admin)
+	generated := createMixedCaseCode(n.admin)
 	for _, code := range []string{generated, "Docs/Setup", "docs/setup", "DOCS%2FSETUP"} {
-		for _, tail := range []string{"", "/", ".", ",", ";", ":", "!", ")", "]", ").", "%29", "?utm_source=mail", "/?a=/b"} {
-			n.visit(code + tail).leadsTo(target)
+		for _, tail := range []string{
+			"", "/", ".", ",", ";", ":", "!", ")", "]", ").", "%29", "?utm_source=mail", "/?a=/b",
+		} {
+			n.visit(code + tail).expectRedirect(target)
 		}
 		for _, tail := range []string{"x", "/x", "-", "_"} {
-			n.visit(code + tail).is(404)
+			n.visit(code + tail).expect(404)
 		}
 	}
-	n.visit("Docs").is(404)
-	n.visit(strings.ToLower(generated)).is(404)
-	n.visit(strings.ToUpper(generated)).is(404)
+	n.visit("Docs").expect(404)
+	n.visit(strings.ToLower(generated)).expect(404)
+	n.visit(strings.ToUpper(generated)).expect(404)
 }
 
 func TestExactCodeWinsOverAnAliasEvenWhenDeleted(t *testing.T) {
 	t.Parallel()
-	n := start(t)
-	code := mixedCaseLink(n.admin)
+	n := startNode(t)
+	code := createMixedCaseCode(n.admin)
 	alias := n.admin.create(object{"alias": strings.ToLower(code), "url": target + "/alias"})
-	n.visit(alias.Code).leadsTo(alias.URL)
-	n.visit(strings.ToUpper(code)).leadsTo(alias.URL)
-	n.visit(code).leadsTo(target)
+	n.visit(alias.Code).expectRedirect(alias.URL)
+	n.visit(strings.ToUpper(code)).expectRedirect(alias.URL)
+	n.visit(code).expectRedirect(target)
 
-	n.admin.delete(linkPath(code)).is(204)
-	n.visit(code).is(404)
-	n.visit(code + ".").is(404)
-	n.admin.delete(linkPath(code)).isProblem(404)
-	n.visit(alias.Code).leadsTo(alias.URL)
+	n.admin.delete(linkPath(code)).expect(204)
+	n.visit(code).expect(404)
+	n.visit(code + ".").expect(404)
+	n.admin.delete(linkPath(code)).expectProblem(404)
+	n.visit(alias.Code).expectRedirect(alias.URL)
 }
 
 func TestOneNotFoundPageServesEveryReason(t *testing.T) {
 	t.Parallel()
-	n := start(t)
+	n := startNode(t)
 	for _, alias := range []string{"expired", "disabled", "deleted"} {
-		n.visit(n.admin.create(object{"alias": alias}).Code).is(302)
+		n.visit(n.admin.create(object{"alias": alias}).Code).expect(302)
 	}
 	n.admin.edit("expired", object{"expiresAt": "2020-01-01T00:00:00Z"})
 	n.admin.edit("disabled", object{"disabled": true})
-	n.admin.delete(linkPath("deleted")).is(204)
+	n.admin.delete(linkPath("deleted")).expect(204)
 
-	unknown := n.visit("unknown").is(404)
+	unknown := n.visit("unknown").expect(404)
 	unknown.header.Del("Date")
 	contains(t, "Content-Type", unknown.header.Get("Content-Type"), "text/html")
 	equal(t, "Cache-Control", unknown.header.Get("Cache-Control"), "no-store")
 	for _, code := range []string{"expired", "disabled", "deleted"} {
-		r := n.visit(code).is(404)
+		r := n.visit(code).expect(404)
 		r.header.Del("Date")
 		equal(t, "the page for "+code, r.body, unknown.body)
 		equal(t, "the headers for "+code, r.header, unknown.header)
@@ -89,30 +92,34 @@ func TestOneNotFoundPageServesEveryReason(t *testing.T) {
 
 func TestLinkExpiresOnTimeFromAWarmCache(t *testing.T) {
 	t.Parallel()
-	n := start(t)
+	n := startNode(t)
 	code := n.admin.create(nil).Code
 	expiry := *n.admin.edit(code, object{"expiresAt": time.Now().Add(1500 * time.Millisecond)}).ExpiresAt
 	eventually(t, "the link expires", func() bool {
 		sent := time.Now()
 		r := n.visit(code)
-		if r.status == 302 && sent.After(expiry) || r.status != 302 && time.Now().Before(expiry) {
+		expiredLate := r.status == 302 && sent.After(expiry)
+		expiredEarly := r.status != 302 && time.Now().Before(expiry)
+		if expiredLate || expiredEarly {
 			t.Fatalf("got %d, %v after the expiry", r.status, sent.Sub(expiry))
 		}
 		return r.status == 404
 	})
-	equal(t, "the status", n.admin.link(code).Status, "expired")
+	equal(t, "the status", n.admin.getLink(code).Status, "expired")
 
 	n.admin.edit(code, object{"expiresAt": nil})
-	n.visit(code).leadsTo(target)
+	n.visit(code).expectRedirect(target)
 }
 
 func TestChangesReachEverySpellingAtOnce(t *testing.T) {
 	t.Parallel()
-	n := start(t)
+	n := startNode(t)
 	expect := func(status int) {
 		t.Helper()
-		for _, spelling := range []string{"Caf%C3%A9", "caf%c3%a9", "CAF%C3%89", "cafe%CC%81", "Caf%C3%A9/", "CAF%C3%89)."} {
-			n.visit(spelling).is(status)
+		for _, spelling := range []string{
+			"Caf%C3%A9", "caf%c3%a9", "CAF%C3%89", "cafe%CC%81", "Caf%C3%A9/", "CAF%C3%89).",
+		} {
+			n.visit(spelling).expect(status)
 		}
 	}
 	expect(404)
@@ -122,55 +129,63 @@ func TestChangesReachEverySpellingAtOnce(t *testing.T) {
 	expect(404)
 	n.admin.edit("Café", object{"disabled": false})
 	expect(302)
-	n.admin.delete(linkPath("Café")).is(204)
+	n.admin.delete(linkPath("Café")).expect(204)
 	expect(404)
 }
 
 func TestSixteenKiBOfHeadersWork(t *testing.T) {
 	t.Parallel()
-	n := start(t)
+	n := startNode(t)
 	code := n.admin.create(nil).Code
 	cookie := strings.Repeat("c", 16<<10)
-	n.visitor().with("Cookie", cookie).get("/" + code).leadsTo(target)
-	n.admin.with("Cookie", cookie).get("/api/me").is(200)
-	n.raw("GET /"+code, "Cookie: "+cookie+cookie).is(431)
+	n.visitor().with("Cookie", cookie).get("/" + code).expectRedirect(target)
+	n.admin.with("Cookie", cookie).get("/api/me").expect(200)
+	n.rawRequest("GET /"+code, "Cookie: "+cookie+cookie).expect(431)
 }
 
 func TestOddPathsAreNeverAServerError(t *testing.T) {
 	t.Parallel()
-	n := start(t)
+	n := startNode(t)
+	prefixes := []string{
+		"/", "/-/", "/api/", "/api/links/", "/api/users/", "/api/links?q=", "/api/links?tag=", "/api/links?owner=",
+		"/api/links?cursor=",
+	}
 	for _, odd := range []string{
-		"/", "//x", ".", "..", "../..", "a/../b", "%", "%2", "%zz", "%00", "%0d%0a", "%ff%fe", "\xff", "%ED%A0%80", "%2F", "%2e%2e",
-		"%25", "%20", "?", "#", ";", "*", "'", "\\", "{code}", strings.Repeat("a", 8000), strings.Repeat("%CC%81", 1000),
+		"/", "//x", ".", "..", "../..", "a/../b", "%", "%2", "%zz", "%00", "%0d%0a", "%ff%fe", "\xff",
+		"%ED%A0%80", "%2F", "%2e%2e", "%25", "%20", "?", "#", ";", "*", "'", "\\", "{code}",
+		strings.Repeat("a", 8000), strings.Repeat("%CC%81", 1000),
 	} {
-		for _, prefix := range []string{"/", "/-/", "/api/", "/api/links/", "/api/users/", "/api/links?q=", "/api/links?tag=", "/api/links?owner=", "/api/links?cursor="} {
-			if r := n.raw("GET "+prefix+odd, "X-Api-Key: "+n.admin.key); r.status >= 500 {
+		for _, prefix := range prefixes {
+			if r := n.rawRequest("GET "+prefix+odd, "X-Api-Key: "+n.admin.key); r.status >= 500 {
 				t.Errorf("%q: got %d: %s", r.request, r.status, r.body)
 			}
 		}
 	}
-	n.raw("OPTIONS *").is(405)
+	n.rawRequest("OPTIONS *").expect(405)
 }
 
-func TestNotFoundBudgetBelongsToTheAddressThatTheProxySaw(t *testing.T) {
+func TestNotFoundLimitAppliesToTheAddressThatTheProxySaw(t *testing.T) {
 	t.Parallel()
-	n := start(t, "--trusted-proxies", "127.0.0.1/32,10.0.0.0/8", "--not-found-limit", "3/h")
-	from := func(chain string) client { return n.visitor().with("X-Forwarded-For", chain) }
-	warm, cold := n.admin.create(nil).Code, n.admin.create(nil).Code
-	n.visit(warm).is(302)
+	n := startNode(t, "--trusted-proxies", "127.0.0.1/32,10.0.0.0/8", "--not-found-limit", "3/h")
+	from := n.visitorFrom
+	warm := n.admin.create(nil).Code
+	cold := n.admin.create(nil).Code
+	n.visit(warm).expect(302)
 
 	for i := range 3 {
-		from(fmt.Sprintf("198.51.100.%d, 203.0.113.7, 10.0.0.%[1]d", i)).get(fmt.Sprint("/guess", i)).is(404)
-		from(fmt.Sprint("2001:db8::", i+1)).get(fmt.Sprint("/guess", i)).is(404)
+		from(fmt.Sprintf("198.51.100.%d, 203.0.113.7, 10.0.0.%[1]d", i)).get(fmt.Sprint("/guess", i)).expect(404)
+		from(fmt.Sprint("2001:db8::", i+1)).get(fmt.Sprint("/guess", i)).expect(404)
 	}
-	for _, spent := range []string{"203.0.113.7", "192.0.2.1, 203.0.113.7", "127.0.0.1, 203.0.113.7", "2001:db8::ffff"} {
-		from(spent).get("/guess").is(429).asksToRetry()
-		from(spent).get("/" + cold).is(429)
-		from(spent).get("/" + warm).leadsTo(target)
+	for _, spent := range []string{
+		"203.0.113.7", "192.0.2.1, 203.0.113.7", "127.0.0.1, 203.0.113.7", "2001:db8::ffff",
+	} {
+		from(spent).get("/guess").expect(429).expectRetryAfter()
+		from(spent).get("/" + cold).expect(429)
+		from(spent).get("/" + warm).expectRedirect(target)
 	}
-	from("203.0.113.7, 203.0.113.8").get("/guess").is(404)
-	from("2001:db8:0:1::1").get("/guess").is(404)
+	from("203.0.113.7, 203.0.113.8").get("/guess").expect(404)
+	from("2001:db8:0:1::1").get("/guess").expect(404)
 	for range 5 {
-		from("192.168.1.1").get("/guess").is(404)
+		from("192.168.1.1").get("/guess").expect(404)
 	}
 }

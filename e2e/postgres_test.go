@@ -7,8 +7,9 @@ import (
 	"testing"
 )
 
-// TestOnPostgreSQL repeats the tests whose outcome depends on the database.
-// By themselves they run on SQLite; see newStorage.
+// TestOnPostgreSQL runs the tests whose outcome depends on the database a second
+// time, on PostgreSQL. On their own they use SQLite. newStorage tells the two apart
+// by the name of the running test, so this test must keep its name.
 func TestOnPostgreSQL(t *testing.T) {
 	t.Parallel()
 	for _, test := range []func(*testing.T){
@@ -33,7 +34,7 @@ func TestOnPostgreSQL(t *testing.T) {
 		TestRevocationAndDemotionTakeEffectAtOnce,
 		TestCommandLineManagesUsersAndKeysOfARunningServer,
 		TestLostAdminKeyIsReplacedFromTheCommandLine,
-		TestLastAdminAndOwnersOfLinksStay,
+		TestLastAdminAndOwnersOfLinksCannotBeDeleted,
 		TestRestartUndoesNoRevocationOrDemotion,
 		TestStartWithoutFlagsKeepsTheSavedBaseURLAndCodeLength,
 
@@ -46,19 +47,19 @@ func TestOnPostgreSQL(t *testing.T) {
 		TestOddPathsAreNeverAServerError,
 
 		TestEachOptionIsSetEditedAndCleared,
-		TestOptionsAreTakenUpToTheirLimits,
-		TestPrivateLinkHasALongCodeInOneCase,
-		TestStatusFiltersPagePastOtherLinks,
-		TestFirstRuleThatHoldsGivesTheTarget,
-		TestSplitKeepsEachVisitorsSideAndCountsByTarget,
+		TestOptionsAreAcceptedUpToTheirLimits,
+		TestPrivateLinkHasALongCaseSensitiveCode,
+		TestStatusFiltersWorkAcrossPages,
+		TestFirstMatchingRuleGivesTheTarget,
+		TestSplitKeepsEachVisitorsVariantAndCountsByTarget,
 		TestConcurrentReuseGivesOneLink,
 		TestReuseTakesOnlyAPlainLinkForAPlainRequest,
-		TestTenOfAThousandConcurrentVisitsGetThrough,
-		TestPreviewsSpendNothingAndOtherClientsSpendOne,
+		TestClickLimitHoldsUnderConcurrentVisits,
+		TestPreviewsDoNotCountAgainstTheClickLimit,
 		TestOnlyTheRightPasswordOpensALinkAndIsAClick,
 		TestPasswordAttemptsAreLimitedForEachLinkAndAddress,
 		TestDoubleClickOnThePasswordPageIsOneClick,
-		TestFormThatWasRefusedOrIsOldRepeatsNothing,
+		TestRejectedOrOldPasswordFormCannotBeReplayed,
 		TestCountryRuleNeedsASourceOfCountries,
 		TestNoPublicRouteShowsTheTargetOfAClosedLink,
 
@@ -68,16 +69,16 @@ func TestOnPostgreSQL(t *testing.T) {
 		TestSubdomainsAndDeletedDomainsNeverReachTheDefaultDomainsLinks,
 		TestBlockStopsLinksInEveryFieldUntilItIsLifted,
 		TestSuspensionStopsAUsersKeysAndLinksUntilItEnds,
-		TestLockedLinkIsOutOfItsOwnersHands,
+		TestOwnerCannotChangeALockedLink,
 
 		TestImportedLinksRedirectAndExportAgain,
 		TestImportAfterKillAddsOnlyWhatIsMissing,
-		TestDashboardTrialIsCorrectedAndImportedWithoutASecondUpload,
+		TestDashboardDryRunIsCorrectedAndImportedWithoutASecondUpload,
 
 		TestClicksShowInTheTotalAndInEverySeries,
 		TestStatisticsWidenGoodRangesAndRefuseBadOnes,
 		TestStatisticsBreakPeopleDownAndKeepBotsApart,
-		TestOverviewCoversWhatTheCallerMaySee,
+		TestOverviewCoversWhatThePrincipalMaySee,
 		TestOddHeadersAreCountedLikeAnyOther,
 		TestCleanStopUnderTrafficLosesNoClick,
 		TestSpooledClicksSurviveKillAndCountOnce,
@@ -86,10 +87,11 @@ func TestOnPostgreSQL(t *testing.T) {
 		TestShlinkCountsVisitsAndTellsBotsApart,
 		TestShlinkFindsALinkOnlyIfItMatches,
 		TestShlinkFindsImportedLinks,
-		TestShlinkCallsAtOnceFindOneLink,
-		TestYOURLSStatsRankTheCallersLinks,
+		TestShlinkConcurrentCallsFindOneLink,
+		TestYOURLSStatsRankTheUsersLinks,
 	} {
-		_, name, _ := strings.Cut(runtime.FuncForPC(reflect.ValueOf(test).Pointer()).Name(), ".Test")
+		funcName := runtime.FuncForPC(reflect.ValueOf(test).Pointer()).Name()
+		_, name, _ := strings.Cut(funcName, ".Test")
 		t.Run(name, test)
 	}
 }
