@@ -9,103 +9,123 @@ import (
 )
 
 const (
-	// missingLife is short because under load, generated links are created
-	// without a change that would end a "not found".
-	missingLife = 2 * time.Second
-	// missingShare is the part of the cache's bytes that "not found" may take.
-	missingShare = 16
+	// notFoundTTL is how long "not found" is cached. It is short because, under
+	// load, generated links are created without a row in the change feed that
+	// would invalidate the entry.
+	notFoundTTL = 2 * time.Second
 
-	// entryOverhead is what the cache itself spends on an entry: its node and
-	// its part of the hash table and of the frequency sketch.
-	entryOverhead = 160
+	// notFoundDivisor gives "not found" entries a sixteenth of Config.CacheBytes.
+	notFoundDivisor = 16
+
+	// entryOverheadBytes is what the cache itself needs for an entry: its node,
+	// and its share of the hash table and of the frequency sketch.
+	entryOverheadBytes = 160
 )
 
-// caches holds all that a node believes about links. It is replaced as a whole
-// and never cleared, because a load that is running could refill a cleared
-// cache with an old value.
+// caches holds everything that a node knows about links in one epoch. It is
+// replaced as a whole and never cleared, because a load that is still running
+// could put an outdated value into a cleared cache.
 type caches struct {
-	epoch   string
-	found   *otter.Cache[slot, *link.Route]
-	missing *otter.Cache[link.Key, int64] // the Seq at which each was "not found"
-	changed *changeLog
-
-	unconfirmed unconfirmed
+	epoch  string
+	routes *otter.Cache[inlineKey, *link.Route]
+	// notFound maps each key that has no link to the Seq of the version in which
+	// it had none. It is a cache of its own so that a scan of unknown codes
+	// cannot evict links.
+	notFound    *otter.Cache[link.Key, int64]
+	changes     *changeLog
+	unconfirmed unconfirmedVersions
 }
 
-// slot is a link.Key that holds a generated code in itself. Comparing it then
-// follows no pointer, and the visits of many links wait mostly for memory.
-type slot struct {
-	domain int64
-	short  [15]byte
-	length uint8
-	long   string // empty if the code fits in short
-}
-
-func slotOf(key link.Key) slot {
-	s := slot{domain: key.Domain}
-	if len(key.Code) > len(s.short) {
-		s.long = key.Code
-	} else {
-		s.length = uint8(copy(s.short[:], key.Code))
-	}
-	return s
-}
-
-func newCaches(bytes uint64, epoch string, changed *changeLog) *caches {
+func newCaches(maxBytes uint64, epoch string, changes *changeLog) *caches {
+	notFoundBytes := maxBytes / notFoundDivisor
 	return &caches{
 		epoch:   epoch,
-		changed: changed,
-		found: otter.Must(&otter.Options[slot, *link.Route]{
-			MaximumWeight: bytes - bytes/missingShare,
-			Weigher: func(key slot, route *link.Route) uint32 {
-				return uint32(entryOverhead + len(key.long) + route.Size())
+		changes: changes,
+		routes: otter.Must(&otter.Options[inlineKey, *link.Route]{
+			MaximumWeight: maxBytes - notFoundBytes,
+			Weigher: func(key inlineKey, route *link.Route) uint32 {
+				return uint32(entryOverheadBytes + len(key.longCode) + route.Size())
 			},
 		}),
-		missing: otter.Must(&otter.Options[link.Key, int64]{
-			MaximumWeight:    bytes / missingShare,
-			Weigher:          func(key link.Key, _ int64) uint32 { return uint32(entryOverhead + len(key.Code)) },
-			ExpiryCalculator: otter.ExpiryWriting[link.Key, int64](missingLife),
+		notFound: otter.Must(&otter.Options[link.Key, int64]{
+			MaximumWeight: notFoundBytes,
+			Weigher: func(key link.Key, _ int64) uint32 {
+				return uint32(entryOverheadBytes + len(key.Code))
+			},
+			ExpiryCalculator: otter.ExpiryWriting[link.Key, int64](notFoundTTL),
 		}),
 	}
 }
 
+// inlineKey is a link.Key that stores a short code, such as any generated one, in
+// the struct itself. Comparing two keys then follows no pointer. That matters
+// because visits spread over many links spend most of their time waiting for memory.
+type inlineKey struct {
+	domain      int64
+	shortCode   [15]byte
+	shortLength uint8
+	longCode    string // empty if the code fits in shortCode
+}
+
+func newInlineKey(key link.Key) inlineKey {
+	k := inlineKey{domain: key.Domain}
+	if len(key.Code) > len(k.shortCode) {
+		k.longCode = key.Code
+	} else {
+		k.shortLength = uint8(copy(k.shortCode[:], key.Code))
+	}
+	return k
+}
+
+// apply invalidates what is cached for the key of a change.
 func (c *caches) apply(change link.Change) {
-	// Record before invalidating: a load that starts in between must already
-	// reject older values.
-	c.changed.record(change)
+	// The change is recorded first, so that a load which starts as soon as the
+	// entry is gone already rejects older values.
+	c.changes.record(change)
 	// This also discards the result of a load that is running.
-	c.found.Invalidate(slotOf(change.Key))
+	c.routes.Invalidate(newInlineKey(change.Key))
 }
 
-// stillMissing reports whether a key that was not found after change seq can have
-// no link yet. A marker in the feed stands for new links of any code.
-func (c *caches) stillMissing(key link.Key, seq int64) bool {
-	return c.changed.admits(key, seq) && c.changed.admits(link.Key{}, seq)
+// isKnownNotFound reports whether key is cached as "not found", and no later
+// change can have created a link for it.
+func (c *caches) isKnownNotFound(key link.Key) bool {
+	seq, ok := c.notFound.GetIfPresent(key)
+	if !ok {
+		return false
+	}
+	// A change with the zero key is a marker, which stands for new links of any code.
+	var marker link.Key
+	return c.changes.unchangedSince(key, seq) && c.changes.unchangedSince(marker, seq)
 }
 
-// current reports whether a second-hand value is a link from this database's own
-// history that has seen every change to key that this node has. So a late write
-// to the shared cache, a replica that lags, or a value from before a restore
-// costs one database read and never revives a link.
-func (c *caches) current(key link.Key, value link.VersionedRoute) bool {
-	return c.has(key, value, versionKnown)
+// isCurrent reports whether a value from the shared cache or the replica is a link
+// whose version is in this database's history, and which includes every change to
+// key that this node has seen. Thanks to this check, a late write to the shared
+// cache, a lagging replica, or a value from before a restore costs one read of the
+// primary, and never brings an old link back.
+func (c *caches) isCurrent(key link.Key, value link.VersionedRoute) bool {
+	return c.isUnchangedLink(key, value, versionKnown)
 }
 
-// ahead reports whether a second-hand value is a link that is newer than this
-// node's last poll.
-func (c *caches) ahead(key link.Key, value link.VersionedRoute) bool {
-	return c.has(key, value, versionAhead)
+// isAhead reports whether a value from the shared cache or the replica is a link
+// whose version is newer than this node's last poll.
+func (c *caches) isAhead(key link.Key, value link.VersionedRoute) bool {
+	return c.isUnchangedLink(key, value, versionAhead)
 }
 
-func (c *caches) has(key link.Key, value link.VersionedRoute, state versionState) bool {
-	return value.Route != nil && value.Epoch == c.epoch &&
-		c.changed.stateOf(value.Version) == state && c.changed.admits(key, value.Seq)
+// isUnchangedLink reports whether value is a link of this epoch, whose version is
+// in the given state, and whose key has not changed since that version.
+func (c *caches) isUnchangedLink(key link.Key, value link.VersionedRoute, state versionState) bool {
+	return value.Route != nil &&
+		value.Epoch == c.epoch &&
+		c.changes.stateOf(value.Version) == state &&
+		c.changes.unchangedSince(key, value.Seq)
 }
 
-// watch is for a value that is about to be cached. It has the next polls check
-// the value's version, unless that is known already.
-func (c *caches) watch(version link.Version) {
-	if version.Epoch == c.epoch && c.changed.stateOf(version) != versionKnown {
+// confirmLater is called with the version of a link that is about to be cached.
+// Unless the change log already has the version, the next polls look out for it.
+func (c *caches) confirmLater(version link.Version) {
+	if version.Epoch == c.epoch && c.changes.stateOf(version) != versionKnown {
 		c.unconfirmed.add(version, time.Now())
 	}
 }

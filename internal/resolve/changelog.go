@@ -7,17 +7,20 @@ import (
 	"atajo/internal/core/link"
 )
 
-// changeLog remembers the newest changes, which tells whether a value that
-// another node read is current. It holds hashes of keys: a collision costs one
-// needless database read.
+// changeLog holds the newest rows of the change feed, from which a node can tell
+// whether a value that was read elsewhere is up to date. It stores hashes of keys
+// in place of the keys. A collision costs only one needless database read.
 type changeLog struct {
 	seed maphash.Seed
 
-	mu      sync.RWMutex
-	changed map[uint64]int64 // the newest change of each key
-	recent  []loggedChange   // a ring of the changes after floor
-	floor   int64            // the newest change that is forgotten
-	head    int64            // the newest change that is recorded
+	mu sync.RWMutex
+	// The log has the changes with floor < Seq <= head.
+	floor int64
+	head  int64
+	// ring holds each change at the index Seq % len(ring).
+	ring []loggedChange
+	// lastChange maps the hash of a key to the Seq of its newest change in ring.
+	lastChange map[uint64]int64
 }
 
 type loggedChange struct {
@@ -25,57 +28,61 @@ type loggedChange struct {
 	nonce   int64
 }
 
-// newChangeLog returns a log that holds size changes, and knows nothing of
-// those up to floor.
+// newChangeLog returns an empty log with room for size changes. The first change
+// that it is given must have the Seq floor+1.
 func newChangeLog(size int, floor int64) *changeLog {
 	return &changeLog{
-		seed:    maphash.MakeSeed(),
-		changed: map[uint64]int64{},
-		recent:  make([]loggedChange, size),
-		floor:   floor,
-		head:    floor,
+		seed:       maphash.MakeSeed(),
+		floor:      floor,
+		head:       floor,
+		ring:       make([]loggedChange, size),
+		lastChange: map[uint64]int64{},
 	}
 }
 
-// record must be given every change after the floor, in order.
+// record adds a change, and evicts the oldest if the log is full. It must be given
+// every change, in order.
 func (l *changeLog) record(change link.Change) {
-	hash, size := maphash.Comparable(l.seed, change.Key), int64(len(l.recent))
+	keyHash := maphash.Comparable(l.seed, change.Key)
+	size := int64(len(l.ring))
 
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	slot := &l.recent[change.Seq%size]
-	if forgotten := change.Seq - size; forgotten > l.floor {
-		l.floor = forgotten
-		if l.changed[slot.keyHash] == forgotten {
-			delete(l.changed, slot.keyHash)
+	entry := &l.ring[change.Seq%size]
+	if evictedSeq := change.Seq - size; evictedSeq > l.floor {
+		l.floor = evictedSeq
+		if l.lastChange[entry.keyHash] == evictedSeq {
+			delete(l.lastChange, entry.keyHash)
 		}
 	}
-	*slot = loggedChange{keyHash: hash, nonce: change.Nonce}
-	l.changed[hash] = change.Seq
+	*entry = loggedChange{keyHash: keyHash, nonce: change.Nonce}
+	l.lastChange[keyHash] = change.Seq
 	l.head = change.Seq
 }
 
-// admits reports whether a value that was read after change seq has seen every
-// change to key that this node has.
-func (l *changeLog) admits(key link.Key, seq int64) bool {
-	hash := maphash.Comparable(l.seed, key)
+// unchangedSince reports whether this node has seen no change to key after the
+// change seq. It returns false if the log does not reach back far enough to tell.
+func (l *changeLog) unchangedSince(key link.Key, seq int64) bool {
+	keyHash := maphash.Comparable(l.seed, key)
 
 	l.mu.RLock()
 	defer l.mu.RUnlock()
-	return seq >= max(l.floor, l.changed[hash])
+	return seq >= l.floor && seq >= l.lastChange[keyHash]
 }
 
-// versionState is what a node knows of a version of the database.
+// versionState is what a node knows about a version of the database.
 type versionState int
 
 const (
-	// versionTooOld precedes the changes that the node remembers.
+	// versionTooOld precedes the changes in the log.
 	versionTooOld versionState = iota
 	// versionKnown is part of the database's history.
 	versionKnown
-	// versionLost was undone by a restore, or comes from a copy of the database.
+	// versionLost was undone by a restore, or comes from a copy of the database:
+	// the log has another change with the same Seq.
 	versionLost
-	// versionAhead follows the node's last poll, so it may turn out known or lost.
+	// versionAhead is newer than the node's last poll. It may turn out to be
+	// either known or lost.
 	versionAhead
 )
 
@@ -87,7 +94,7 @@ func (l *changeLog) stateOf(version link.Version) versionState {
 		return versionTooOld
 	case version.Seq > l.head:
 		return versionAhead
-	case l.recent[version.Seq%int64(len(l.recent))].nonce == version.Nonce:
+	case l.ring[version.Seq%int64(len(l.ring))].nonce == version.Nonce:
 		return versionKnown
 	default:
 		return versionLost

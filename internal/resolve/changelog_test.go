@@ -13,23 +13,27 @@ func TestChangeLogAgreesWithTheWholeHistory(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		size := rapid.IntRange(1, 8).Draw(t, "size")
 		start := rapid.Int64Range(-1, 20).Draw(t, "floor")
-		log, head, changed := newChangeLog(size, start), start, map[link.Key]int64{}
+		log := newChangeLog(size, start)
 
-		for _, key := range rapid.SliceOfN(rapid.SampledFrom(keys), 1, 40).Draw(t, "changes") {
+		// The model is the Seq of each key's last change, and it forgets nothing.
+		head := start
+		lastChange := map[link.Key]int64{}
+		for _, changedKey := range rapid.SliceOfN(rapid.SampledFrom(keys), 1, 40).Draw(t, "changes") {
 			head++
-			log.record(link.Change{Seq: head, Key: key})
-			changed[key] = head
+			log.record(link.Change{Seq: head, Key: changedKey})
+			lastChange[changedKey] = head
 
 			floor := max(start, head-int64(size))
 			for _, key := range keys {
-				for stamp := range head + 2 {
-					if want := stamp >= floor && stamp >= changed[key]; log.admits(key, stamp) != want {
-						t.Fatalf("at change %d, admits(%v, %d) = %t", head, key, stamp, !want)
+				for seq := range head + 2 {
+					want := seq >= floor && seq >= lastChange[key]
+					if got := log.unchangedSince(key, seq); got != want {
+						t.Fatalf("at change %d, unchangedSince(%v, %d) = %t", head, key, seq, got)
 					}
 				}
 			}
-			if len(log.changed) > size {
-				t.Fatalf("the log holds %d keys", len(log.changed))
+			if len(log.lastChange) > size {
+				t.Fatalf("the log holds %d keys", len(log.lastChange))
 			}
 		}
 	})

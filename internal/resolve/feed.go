@@ -10,25 +10,31 @@ import (
 
 const (
 	pollInterval = 100 * time.Millisecond
-	pollPatience = 2 * time.Second
-	pollPage     = 5000
 
-	// historySize is how many changes a node remembers.
-	historySize     = 200_000
-	historyPatience = 20 * time.Second
+	// feedPageSize is how many changes one query of a poll reads.
+	feedPageSize = 5000
+
+	// changeLogSize is how many changes a node remembers.
+	changeLogSize = 200_000
 )
 
-// follower is a node's place in the change feed.
-type follower struct {
-	heardAt atomic.Int64 // Unix nanoseconds: the caches were true at this time
-	begun   atomic.Int64 // polls so far
+// feedState is a node's position in the change feed.
+type feedState struct {
+	// syncedAt is when the last successful poll asked the database, in Unix
+	// nanoseconds. The caches reflect every change that was committed before then.
+	syncedAt atomic.Int64
+	// pollsStarted counts the polls, and so gives each one its number.
+	pollsStarted atomic.Int64
 
-	turn   chan struct{} // held during a poll; guards the fields below
-	cursor link.Change   // the last change that was applied
-	ended  int64         // the number of the last poll that succeeded
+	// lock is held during a poll, and guards the fields below. It is a channel so
+	// that waiting for it can end with a context.
+	lock         chan struct{}
+	cursor       link.Change // the last change that was applied
+	lastGoodPoll int64       // the number of the last poll that succeeded
 }
 
-// Run follows the change feed until ctx ends.
+// Run follows the change feed until ctx ends. It polls at a fixed interval, and
+// also whenever a node announces a change.
 func (r *Resolver) Run(ctx context.Context) error {
 	ticker := time.NewTicker(pollInterval)
 	defer ticker.Stop()
@@ -36,128 +42,154 @@ func (r *Resolver) Run(ctx context.Context) error {
 	if r.config.Shared != nil {
 		announcements = r.config.Shared.Announcements()
 	}
-	for failing := false; ; {
+
+	wasFailing := false
+	for {
 		select {
 		case <-ctx.Done():
 			return nil
 		case <-ticker.C:
 		case <-announcements:
 		}
+
 		err := r.CatchUp(ctx)
-		if err != nil && !failing && ctx.Err() == nil {
+		failing := err != nil
+		if failing && !wasFailing && ctx.Err() == nil {
 			r.config.Log.Warn("the change feed is out of reach; serving from caches", "error", err)
-		} else if err == nil && failing {
+		} else if wasFailing && !failing {
 			r.config.Log.Info("the change feed is back")
 		}
-		failing = err != nil
+		wasFailing = failing
 	}
 }
 
 // CatchUp returns once this node has applied every change that was committed
 // before the call. Concurrent calls share polls.
 func (r *Resolver) CatchUp(ctx context.Context) error {
-	f := &r.feed
-	before := f.begun.Load()
+	startedBeforeCall := r.feed.pollsStarted.Load()
 	select {
-	case f.turn <- struct{}{}:
-		defer func() { <-f.turn }()
+	case r.feed.lock <- struct{}{}:
+		defer func() { <-r.feed.lock }()
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	if f.ended > before {
+	if r.feed.lastGoodPoll > startedBeforeCall {
+		// Another caller's poll began after this call did, so it has seen enough.
 		return nil
 	}
-	poll := f.begun.Add(1)
+
+	number := r.feed.pollsStarted.Add(1)
 	if err := r.poll(ctx); err != nil {
 		return err
 	}
-	f.ended = poll
+	r.feed.lastGoodPoll = number
 	return nil
 }
 
+// poll applies all changes after the cursor, a page at a time. If the feed does
+// not continue from the cursor, it replaces the caches instead. The caller must
+// hold r.feed.lock.
 func (r *Resolver) poll(ctx context.Context) error {
-	f, c := &r.feed, r.caches.Load()
+	c := r.caches.Load()
 	for {
-		askedAt := time.Now()
-		// The page starts with the cursor's own row, to see that it is still there.
-		feed, err := r.readFeed(ctx, f.cursor.Seq)
-		switch {
-		case err != nil:
+		polledAt := time.Now()
+		page, err := r.readPage(ctx)
+		if err != nil {
 			return err
-		case feed.Epoch != c.epoch:
+		}
+
+		switch {
+		case page.Epoch != c.epoch:
 			r.config.Log.Info("a new epoch has begun; dropping the caches")
-			return r.restart(ctx)
-		case len(feed.Changes) > 0 && feed.Changes[0].Seq > f.cursor.Seq:
+			return r.resetCaches(ctx)
+		case len(page.Changes) > 0 && page.Changes[0].Seq > r.feed.cursor.Seq:
 			r.config.Log.Warn("changes were pruned before this node saw them; dropping the caches")
-			return r.restart(ctx)
-		case len(feed.Changes) == 0 || feed.Changes[0] != f.cursor:
+			return r.resetCaches(ctx)
+		case len(page.Changes) == 0 || page.Changes[0] != r.feed.cursor:
 			r.config.Log.Warn("the database went back in time; starting a new epoch")
-			return r.endEpoch(ctx, c.epoch)
+			return r.startNewEpoch(ctx, c.epoch)
 		}
-		for _, change := range feed.Changes[1:] {
-			c.apply(change)
-			f.cursor = change
+
+		if err := r.applyPage(ctx, c, page); err != nil {
+			return err
 		}
-		if feed.PolicyVersion != r.Policy().Version {
-			if err := r.readPolicy(ctx); err != nil {
-				return err
-			}
-		}
-		if len(feed.Changes) == pollPage {
+		if len(page.Changes) == feedPageSize {
 			continue
 		}
-		if c.unconfirmed.anyLost(c.changed, askedAt) {
+
+		if anyLost := c.unconfirmed.reconcile(c.changes, polledAt); anyLost {
 			r.config.Log.Warn("the database has lost links that this node cached; starting a new epoch")
-			return r.endEpoch(ctx, c.epoch)
+			return r.startNewEpoch(ctx, c.epoch)
 		}
-		f.heardAt.Store(askedAt.UnixNano())
+		r.feed.syncedAt.Store(polledAt.UnixNano())
 		return nil
 	}
 }
 
-func (r *Resolver) endEpoch(ctx context.Context, epoch string) error {
-	ending, cancel := context.WithTimeout(ctx, pollPatience)
+// readPage reads the next page of the feed. The page begins with the cursor's own
+// row, so that the caller can check that the row is still there.
+func (r *Resolver) readPage(ctx context.Context) (link.Feed, error) {
+	ctx, cancel := context.WithTimeout(ctx, pollTimeout)
 	defer cancel()
-	if err := r.config.Store.Feed.EndEpoch(ending, epoch); err != nil {
-		return err
-	}
-	return r.restart(ctx)
+	return r.config.Store.Feed.Changes(ctx, r.feed.cursor.Seq, feedPageSize)
 }
 
-// restart replaces the caches with empty ones that start at the feed's head.
-func (r *Resolver) restart(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, historyPatience)
+// applyPage applies the changes that follow the cursor's row, and reloads the
+// policy if that has changed.
+func (r *Resolver) applyPage(ctx context.Context, c *caches, page link.Feed) error {
+	for _, change := range page.Changes[1:] {
+		c.apply(change)
+		r.feed.cursor = change
+	}
+	if page.PolicyVersion != r.Policy().Version {
+		return r.readPolicy(ctx)
+	}
+	return nil
+}
+
+// startNewEpoch ends oldEpoch in the database, which makes every node drop its
+// caches and stop using the shared cache's old entries.
+func (r *Resolver) startNewEpoch(ctx context.Context, oldEpoch string) error {
+	endCtx, cancel := context.WithTimeout(ctx, pollTimeout)
 	defer cancel()
-	askedAt := time.Now()
-	feed, err := r.config.Store.Feed.RecentChanges(ctx, historySize)
+	if err := r.config.Store.Feed.EndEpoch(endCtx, oldEpoch); err != nil {
+		return err
+	}
+	return r.resetCaches(ctx)
+}
+
+// resetCaches replaces the caches with empty ones, reloads the change log and the
+// policy, and moves the cursor to the head of the feed.
+func (r *Resolver) resetCaches(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, reloadTimeout)
+	defer cancel()
+	polledAt := time.Now()
+	recent, err := r.config.Store.Feed.RecentChanges(ctx, changeLogSize)
 	if err != nil {
 		return err
 	}
 	if err := r.readPolicy(ctx); err != nil {
 		return err
 	}
-	changed := newChangeLog(historySize, feed.Changes[0].Seq-1)
-	for _, change := range feed.Changes {
-		changed.record(change)
+
+	changes := newChangeLog(changeLogSize, recent.Changes[0].Seq-1)
+	for _, change := range recent.Changes {
+		changes.record(change)
 	}
-	r.caches.Store(newCaches(r.config.CacheBytes, feed.Epoch, changed))
-	r.feed.cursor = feed.Changes[len(feed.Changes)-1]
-	r.feed.heardAt.Store(askedAt.UnixNano())
+	r.caches.Store(newCaches(r.config.CacheBytes, recent.Epoch, changes))
+	r.feed.cursor = recent.Changes[len(recent.Changes)-1]
+	r.feed.syncedAt.Store(polledAt.UnixNano())
 	return nil
 }
 
-func (r *Resolver) readFeed(ctx context.Context, from int64) (link.Feed, error) {
-	ctx, cancel := context.WithTimeout(ctx, pollPatience)
-	defer cancel()
-	return r.config.Store.Feed.Changes(ctx, from, pollPage)
-}
-
+// readPolicy replaces the node's policy with the database's.
 func (r *Resolver) readPolicy(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, historyPatience)
+	ctx, cancel := context.WithTimeout(ctx, reloadTimeout)
 	defer cancel()
 	policy, err := r.config.Store.Policy(ctx)
-	if err == nil {
-		r.policy.Store(policy)
+	if err != nil {
+		return err
 	}
-	return err
+	r.policy.Store(policy)
+	return nil
 }

@@ -10,127 +10,168 @@ import (
 	"atajo/internal/core/link"
 )
 
-// get returns the link stored under key. Concurrent calls for one key share
-// one load.
+// get returns the link with exactly this key, or link.ErrNotFound. It loads and
+// caches a link that is not cached, and concurrent calls for one key share that load.
 func (r *Resolver) get(ctx context.Context, key link.Key) (*link.Route, error) {
-	if r.stale(time.Now()) {
-		found, err := r.askPrimary(ctx, key)
-		if err == nil && found.Route == nil {
-			err = link.ErrNotFound
-		}
-		return found.Route, err
+	if r.cachesAreStale(time.Now()) {
+		return r.getBypassingCaches(ctx, key)
 	}
 
 	c := r.caches.Load()
-	if route, ok := c.found.GetIfPresent(slotOf(key)); ok {
-		r.metrics.local.Inc()
+	cacheKey := newInlineKey(key)
+	if route, ok := c.routes.GetIfPresent(cacheKey); ok {
+		r.metrics.localLookups.Inc()
 		return route, nil
 	}
-	route, err := c.found.Get(ctx, slotOf(key), otter.LoaderFunc[slot, *link.Route](
-		func(ctx context.Context, _ slot) (*link.Route, error) {
-			// Others wait for this load, so it must outlive the caller who began it.
-			route, err := r.load(context.WithoutCancel(ctx), c, key)
-			if err != nil {
-				return nil, err
-			}
-			return route.Compact(), nil
-		}))
+	loader := func(ctx context.Context, _ inlineKey) (*link.Route, error) {
+		// Other callers may be waiting for this load, so it must not end with the
+		// context of the one that started it.
+		route, err := r.load(context.WithoutCancel(ctx), c, key)
+		if err != nil {
+			return nil, err
+		}
+		return route.Compact(), nil
+	}
+	route, err := c.routes.Get(ctx, cacheKey, otter.LoaderFunc[inlineKey, *link.Route](loader))
 	if errors.Is(err, otter.ErrNotFound) {
 		return nil, link.ErrNotFound
 	}
 	return route, err
 }
 
-func (r *Resolver) load(ctx context.Context, c *caches, key link.Key) (*link.Route, error) {
-	if seq, ok := c.missing.GetIfPresent(key); ok && c.stillMissing(key, seq) {
-		r.metrics.negative.Inc()
-		return nil, otter.ErrNotFound
-	}
-	if route, err := r.askShared(c, key); route != nil || err != nil {
-		return route, err
-	}
-	found, err := r.askDatabases(ctx, c, key)
+// getBypassingCaches asks only the primary. Without the change feed, no other tier
+// can be checked.
+func (r *Resolver) getBypassingCaches(ctx context.Context, key link.Key) (*link.Route, error) {
+	value, err := r.loadFromPrimary(ctx, key)
 	if err != nil {
-		return r.askSharedInOutage(c, key, err)
+		return nil, err
 	}
-	if found.Route == nil {
-		c.missing.Set(key, found.Seq)
-		return nil, otter.ErrNotFound
+	if value.Route == nil {
+		return nil, link.ErrNotFound
 	}
-	c.watch(found.Version)
-	r.share(found)
-	return found.Route, nil
-}
-
-// askSharedInOutage takes a value that is newer than this node's last poll, and
-// otherwise returns databaseErr. While a database answers, such a value is not
-// used, since it may be left over from before a restore.
-func (r *Resolver) askSharedInOutage(c *caches, key link.Key, databaseErr error) (*link.Route, error) {
-	if r.config.Shared == nil {
-		return nil, databaseErr
-	}
-	value := r.config.Shared.Get(c.epoch, key)[0]
-	if !c.ahead(key, value) {
-		return nil, databaseErr
-	}
-	c.watch(value.Version)
-	r.metrics.shared.Inc()
 	return value.Route, nil
 }
 
-// askShared returns neither a route nor an error if the shared cache cannot tell.
-func (r *Resolver) askShared(c *caches, key link.Key) (*link.Route, error) {
-	if r.config.Shared == nil {
-		return nil, nil
-	}
-	keys := []link.Key{key}
-	if folded := link.Fold(key.Code); folded != key.Code {
-		keys = append(keys, link.Key{Domain: key.Domain, Code: folded})
-	}
-	values := r.config.Shared.Get(c.epoch, keys...)
-	if c.current(key, values[0]) {
-		r.metrics.shared.Inc()
-		return values[0].Route, nil
-	}
-	// An alias with this very spelling rules out a link at the exact key.
-	if len(keys) > 1 && c.current(keys[1], values[1]) && values[1].Route.Code == key.Code {
+// load finds a link that is not in c.routes, by trying each tier in turn. As a
+// loader for otter, it returns otter.ErrNotFound if there is no such link.
+func (r *Resolver) load(ctx context.Context, c *caches, key link.Key) (*link.Route, error) {
+	if c.isKnownNotFound(key) {
+		r.metrics.negativeLookups.Inc()
 		return nil, otter.ErrNotFound
 	}
-	return nil, nil
-}
 
-// askDatabases takes "not found" only from the primary: the link may be newer
-// than the replica.
-func (r *Resolver) askDatabases(ctx context.Context, c *caches, key link.Key) (link.VersionedRoute, error) {
-	if r.replica == nil {
-		return r.askPrimary(ctx, key)
+	route, absent := r.loadFromShared(c, key)
+	if route != nil {
+		return route, nil
 	}
-	// The order matters: a poll may turn a value that is ahead into a current one.
-	usable := func(value link.VersionedRoute) bool { return c.ahead(key, value) || c.current(key, value) }
-	found, err := r.replica.ask(ctx, key)
-	if err != nil || !usable(found) {
-		truth, primaryErr := r.askPrimary(ctx, key)
-		if primaryErr == nil || err == nil {
-			return truth, primaryErr
-		}
-		if found, err = r.lastResort.ask(ctx, key); err != nil || !usable(found) {
-			return link.VersionedRoute{}, primaryErr
-		}
+	if absent {
+		return nil, otter.ErrNotFound
 	}
-	r.metrics.replica.Inc()
-	return found, nil
-}
 
-func (r *Resolver) share(value link.VersionedRoute) {
+	value, err := r.loadFromDatabases(ctx, c, key)
+	if err != nil {
+		if route := r.loadFromSharedInOutage(c, key); route != nil {
+			return route, nil
+		}
+		return nil, err
+	}
+	if value.Route == nil {
+		c.notFound.Set(key, value.Seq)
+		return nil, otter.ErrNotFound
+	}
+	c.confirmLater(value.Version)
 	if r.config.Shared != nil {
 		r.config.Shared.Put(value)
 	}
+	return value.Route, nil
 }
 
-func (r *Resolver) askPrimary(ctx context.Context, key link.Key) (link.VersionedRoute, error) {
-	found, err := r.primary.ask(ctx, key)
-	if err == nil {
-		r.metrics.database.Inc()
+// loadFromShared returns the link for key if the shared cache has a current value.
+// Otherwise absent reports whether the shared cache proves that no link has the key.
+func (r *Resolver) loadFromShared(c *caches, key link.Key) (route *link.Route, absent bool) {
+	if r.config.Shared == nil {
+		return nil, false
 	}
-	return found, err
+	keys := []link.Key{key}
+	aliasKey := link.Key{Domain: key.Domain, Code: link.Fold(key.Code)}
+	if aliasKey != key {
+		keys = append(keys, aliasKey)
+	}
+
+	values := r.config.Shared.Get(c.epoch, keys...)
+	if c.isCurrent(key, values[0]) {
+		r.metrics.sharedLookups.Inc()
+		return values[0].Route, false
+	}
+	if aliasKey == key {
+		return nil, false
+	}
+	// If an alias has exactly this spelling, no link can have the spelling as its
+	// key. Knowing that saves a database read on the way to the alias.
+	alias := values[1]
+	return nil, c.isCurrent(aliasKey, alias) && alias.Route.Code == key.Code
+}
+
+// loadFromSharedInOutage returns the link for key if the shared cache has a value
+// that is newer than this node's last poll, and otherwise nil. Such a value is used
+// only when no database answers, because it may be left over from before a restore.
+func (r *Resolver) loadFromSharedInOutage(c *caches, key link.Key) *link.Route {
+	if r.config.Shared == nil {
+		return nil
+	}
+	value := r.config.Shared.Get(c.epoch, key)[0]
+	if !c.isAhead(key, value) {
+		return nil
+	}
+	c.confirmLater(value.Version)
+	r.metrics.sharedLookups.Inc()
+	return value.Route
+}
+
+// loadFromDatabases tries the replica and then the primary. If both fail, it gives
+// the replica a second chance with a longer timeout. It accepts "not found" only
+// from the primary, because a new link may not have reached the replica yet.
+func (r *Resolver) loadFromDatabases(ctx context.Context, c *caches, key link.Key) (link.VersionedRoute, error) {
+	if r.replica == nil {
+		return r.loadFromPrimary(ctx, key)
+	}
+	value, replicaErr := r.replica.lookUp(ctx, key)
+	if replicaErr == nil && r.acceptFromReplica(c, key, value) {
+		return value, nil
+	}
+
+	value, primaryErr := r.loadFromPrimary(ctx, key)
+	if primaryErr == nil {
+		return value, nil
+	}
+
+	// A replica that answered with an unusable value is not asked again.
+	if replicaErr != nil {
+		value, err := r.slowReplica.lookUp(ctx, key)
+		if err == nil && r.acceptFromReplica(c, key, value) {
+			return value, nil
+		}
+	}
+	return link.VersionedRoute{}, primaryErr
+}
+
+// acceptFromReplica reports whether a value from the replica can be used, and if
+// so counts the look-up.
+func (r *Resolver) acceptFromReplica(c *caches, key link.Key, value link.VersionedRoute) bool {
+	// A concurrent poll can turn a value that is ahead into a current one. In the
+	// opposite order, both checks could therefore fail for a good value.
+	if !c.isAhead(key, value) && !c.isCurrent(key, value) {
+		return false
+	}
+	r.metrics.replicaLookups.Inc()
+	return true
+}
+
+func (r *Resolver) loadFromPrimary(ctx context.Context, key link.Key) (link.VersionedRoute, error) {
+	value, err := r.primary.lookUp(ctx, key)
+	if err != nil {
+		return link.VersionedRoute{}, err
+	}
+	r.metrics.primaryLookups.Inc()
+	return value, nil
 }

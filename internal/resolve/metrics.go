@@ -7,33 +7,41 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 )
 
-// metrics counts the look-ups that each tier answered.
+// metrics counts look-ups by the tier that answered them.
 type metrics struct {
-	local, negative, shared, replica, database prometheus.Counter
+	localLookups    prometheus.Counter
+	negativeLookups prometheus.Counter // answered by the local cache of "not found"
+	sharedLookups   prometheus.Counter
+	replicaLookups  prometheus.Counter
+	primaryLookups  prometheus.Counter
 }
 
+// newMetrics registers the counters, and gauges that read the state of r.
 func newMetrics(registerer prometheus.Registerer, r *Resolver) *metrics {
 	factory := promauto.With(registerer)
 	factory.NewGaugeFunc(prometheus.GaugeOpts{
 		Name: "atajo_feed_age_seconds",
 		Help: "Time since this node last caught up with the change feed.",
-	}, func() float64 { return time.Since(time.Unix(0, r.feed.heardAt.Load())).Seconds() })
+	}, func() float64 {
+		return time.Since(time.Unix(0, r.feed.syncedAt.Load())).Seconds()
+	})
 	factory.NewGaugeFunc(prometheus.GaugeOpts{
 		Name: "atajo_cache_bytes",
 		Help: "Estimated size of the local caches.",
 	}, func() float64 {
 		c := r.caches.Load()
-		return float64(c.found.WeightedSize() + c.missing.WeightedSize())
+		return float64(c.routes.WeightedSize() + c.notFound.WeightedSize())
 	})
-	answers := factory.NewCounterVec(prometheus.CounterOpts{
+
+	lookups := factory.NewCounterVec(prometheus.CounterOpts{
 		Name: "atajo_lookups_total",
 		Help: "Look-ups of a code, by the tier that answered.",
 	}, []string{"tier"})
 	return &metrics{
-		local:    answers.WithLabelValues("local"),
-		negative: answers.WithLabelValues("negative"),
-		shared:   answers.WithLabelValues("redis"),
-		replica:  answers.WithLabelValues("replica"),
-		database: answers.WithLabelValues("database"),
+		localLookups:    lookups.WithLabelValues("local"),
+		negativeLookups: lookups.WithLabelValues("negative"),
+		sharedLookups:   lookups.WithLabelValues("redis"),
+		replicaLookups:  lookups.WithLabelValues("replica"),
+		primaryLookups:  lookups.WithLabelValues("database"),
 	}
 }

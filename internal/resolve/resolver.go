@@ -1,5 +1,22 @@
-// Package resolve turns the code of a visit into a link. It keeps the local
-// caches, and follows the change feed to keep them true.
+// Package resolve finds the link for the code of a visit. It owns a node's local
+// caches, and follows the database's change feed to keep them correct.
+//
+// A look-up tries these tiers in order (load.go): the local caches (caches.go),
+// the cache that all nodes share, the replica, and the primary database. The
+// shared cache and the replica are optional. Each database is a source
+// (source.go), with a limit on concurrent look-ups and a circuit breaker.
+//
+// Only the primary is trusted outright. Every link is read together with the
+// database's version, and a value from another tier is accepted only if the
+// node's log of recent changes (changelog.go) shows that it is up to date.
+//
+// Cached links never expire. Instead, Run polls the change feed (feed.go) and
+// removes each link that has changed. If the feed shows that the database has
+// lost commits, as after a restore, the node starts a new epoch, which makes all
+// nodes drop their caches.
+//
+// The package also spends the clicks of links that have a click limit
+// (clicklimit.go). All of its timeouts are in timeouts.go.
 package resolve
 
 import (
@@ -18,27 +35,31 @@ import (
 	"atajo/internal/storage/sqldb"
 )
 
-// SharedCache is a cache that all nodes use, and a way to wake each other. Nothing
-// that it says is believed unchecked, and none of its methods waits for long.
+// SharedCache is a cache that all nodes use, and a way for them to wake each
+// other. The Resolver checks every value that it returns. None of its methods may
+// block for long.
 type SharedCache interface {
-	// Get returns a value for each key. Its Route is nil if the cache has none,
-	// or cannot tell in time.
+	// Get returns one value for each key. A value's Route is nil if the cache
+	// does not have the key, or does not answer in time.
 	Get(epoch string, keys ...link.Key) []link.VersionedRoute
-	// Put stores a value some time later, or never.
+	// Put stores a value in the background. It may drop the value.
 	Put(link.VersionedRoute)
-	// Announce makes the Announcements of every node signal, with luck.
+	// Announce tells all nodes that the change feed has new rows. The message
+	// may be lost.
 	Announce()
+	// Announcements returns a channel that signals after any node has called Announce.
 	Announcements() <-chan struct{}
 }
 
-// Config is what a Resolver needs.
+// Config holds the dependencies and settings of a Resolver.
 type Config struct {
-	Store      *sqldb.DB
-	Replica    *sqldb.Replica // may be nil
-	Shared     SharedCache    // may be nil
+	Store   *sqldb.DB
+	Replica *sqldb.Replica // may be nil
+	Shared  SharedCache    // may be nil
+	// CacheBytes is the limit on the memory of the local caches.
 	CacheBytes uint64
-	// MaxStaleness is how long the caches are believed while the change feed
-	// is out of reach.
+	// MaxStaleness is how long the caches stay in use while the change feed
+	// cannot be read.
 	MaxStaleness time.Duration
 	Log          *slog.Logger
 	Metrics      prometheus.Registerer
@@ -48,113 +69,140 @@ type Config struct {
 type Resolver struct {
 	config  Config
 	metrics *metrics
-	primary *tier
-	replica *tier // nil if there is none
-	// lastResort is the replica again, with more patience, for when it was too
-	// slow and the primary has failed.
-	lastResort *tier
-	spending   breaker
-	feed       follower
 
-	caches  atomic.Pointer[caches]
-	policy  atomic.Pointer[link.Policy]
-	scratch sync.Pool // of *[]byte, for folding a code without allocating
+	primary *source
+	replica *source // nil if there is no replica
+	// slowReplica is the same replica with a longer timeout. It is tried when
+	// both replica and primary have failed.
+	slowReplica *source
+
+	clickLimitBreaker breaker
+	feed              feedState
+
+	caches atomic.Pointer[caches]
+	policy atomic.Pointer[link.Policy]
+
+	// buffers holds *[]byte in which to case-fold a code without allocating.
+	buffers sync.Pool
 }
 
-// New returns a Resolver that has caught up with the change feed. Run keeps it so.
+// New returns a Resolver that has caught up with the change feed. The caller must
+// call Run to keep it up to date.
 func New(ctx context.Context, config Config) (*Resolver, error) {
-	r := &Resolver{config: config}
-	r.scratch.New = func() any { return new([]byte) }
-	r.metrics = newMetrics(config.Metrics, r)
-	r.primary = newTier(config.Store.Links.Route, primaryLoads, primaryPatience)
-	r.primary.breaker.log = config.Log.With("database", "primary")
-	r.spending.log = config.Log.With("database", "primary", "for", "click limits")
-	if config.Replica != nil {
-		r.replica = newTier(config.Replica.Route, replicaLoads, replicaPatience)
-		r.replica.breaker.log = config.Log.With("database", "replica")
-		r.lastResort = newTier(config.Replica.Route, replicaLoads, primaryPatience)
+	primaryLog := config.Log.With("database", "primary")
+	r := &Resolver{
+		config:            config,
+		primary:           newSource(config.Store.Links.Route, maxPrimaryLookups, primaryTimeout, primaryLog),
+		clickLimitBreaker: breaker{log: primaryLog.With("for", "click limits")},
+		feed:              feedState{lock: make(chan struct{}, 1)},
+		buffers:           sync.Pool{New: func() any { return new([]byte) }},
 	}
-	r.feed.turn = make(chan struct{}, 1)
-	return r, r.restart(ctx)
+	if config.Replica != nil {
+		replicaLog := config.Log.With("database", "replica")
+		r.replica = newSource(config.Replica.Route, maxReplicaLookups, replicaTimeout, replicaLog)
+		// Whatever makes slowReplica fail is already logged for replica.
+		noLog := slog.New(slog.DiscardHandler)
+		r.slowReplica = newSource(config.Replica.Route, maxReplicaLookups, slowReplicaTimeout, noLog)
+	}
+	r.metrics = newMetrics(config.Metrics, r)
+	return r, r.resetCaches(ctx)
 }
 
-// Cached returns the link for a code if the local cache is sure of it, and
-// otherwise nil. It does no I/O and keeps no reference to code.
+// Cached returns the link for a code if the local cache alone can tell which link
+// that is, and otherwise nil. It does no I/O, allocates nothing, and keeps no
+// reference to code.
 func (r *Resolver) Cached(domain int64, code string, now time.Time) *link.Route {
-	if r.stale(now) {
+	if r.cachesAreStale(now) {
 		return nil
 	}
-	found := r.caches.Load().found
-	route, ok := found.GetIfPresent(slotOf(link.Key{Domain: domain, Code: code}))
+	routes := r.caches.Load().routes
+	route, ok := routes.GetIfPresent(newInlineKey(link.Key{Domain: domain, Code: code}))
 	if !ok {
-		// No code can be spelled like an alias, so an alias that is visited in
-		// its own spelling needs no look-up of the exact key.
-		buffer := r.scratch.Get().(*[]byte)
+		// An alias is cached under its case-folded code. No other link can have the
+		// alias's exact spelling, so a visit in that spelling can use the entry. Any
+		// other spelling might be the code of a link that is not cached.
+		buffer := r.buffers.Get().(*[]byte)
 		*buffer = link.AppendFold((*buffer)[:0], code)
-		route, ok = found.GetIfPresent(slotOf(link.Key{Domain: domain, Code: unsafe.String(unsafe.SliceData(*buffer), len(*buffer))}))
-		r.scratch.Put(buffer)
+		folded := unsafe.String(unsafe.SliceData(*buffer), len(*buffer))
+		route, ok = routes.GetIfPresent(newInlineKey(link.Key{Domain: domain, Code: folded}))
+		r.buffers.Put(buffer)
 		if !ok || route.Code != code {
 			return nil
 		}
 	}
-	r.metrics.local.Inc()
+	r.metrics.localLookups.Inc()
 	return route
 }
 
 // Resolve returns the link for a code, whatever its status, or link.ErrNotFound.
 // Any other error means that the answer is unknown, so the caller must not
-// reply 404.
+// respond with 404.
 //
-// It tries the exact code, then an alias in another case, then both without
-// trailing punctuation. Each try is cached under its own key, so a near miss
-// has no entry that could go stale.
+// It tries the exact code, then an alias in another case, and then both without
+// trailing punctuation. Each attempt is cached under the key that it looked up,
+// so a misspelling never has an entry for the link that a change would miss.
 func (r *Resolver) Resolve(ctx context.Context, domain int64, code string) (*link.Route, error) {
-	route, err := r.match(ctx, domain, code)
+	route, err := r.resolveExactOrAlias(ctx, domain, code)
 	if trimmed := link.TrimPunctuation(code); trimmed != code && errors.Is(err, link.ErrNotFound) {
-		// As a cache key, a substring would keep the whole visit in memory, unweighed.
-		return r.match(ctx, domain, strings.Clone(trimmed))
+		// Without the clone, the cache key would keep all of code in memory, and the
+		// cache would count only the trimmed part.
+		return r.resolveExactOrAlias(ctx, domain, strings.Clone(trimmed))
 	}
 	return route, err
 }
 
-func (r *Resolver) match(ctx context.Context, domain int64, code string) (*link.Route, error) {
+// resolveExactOrAlias returns the link with exactly this code, or else an alias
+// that differs from it only in case.
+func (r *Resolver) resolveExactOrAlias(ctx context.Context, domain int64, code string) (*link.Route, error) {
 	if !link.Storable(code) {
 		return nil, link.ErrNotFound
 	}
 	route, exactErr := r.get(ctx, link.Key{Domain: domain, Code: code})
-	folded := link.Fold(code)
-	if exactErr == nil || folded == code {
-		return route, exactErr
+	if exactErr == nil {
+		return route, nil
 	}
+	folded := link.Fold(code)
+	if folded == code {
+		return nil, exactErr
+	}
+
 	route, err := r.get(ctx, link.Key{Domain: domain, Code: folded})
 	switch {
-	case err == nil && route.Code == code: // no other link can be spelled so
+	case err == nil && route.Code == code:
+		// No other link can have this spelling, so it does not matter whether the
+		// first look-up failed.
 		return route, nil
 	case !errors.Is(exactErr, link.ErrNotFound):
+		// There may be a link with the exact code, which would take precedence.
 		return nil, exactErr
-	case err == nil && route.Kind != link.Alias:
+	case err != nil:
+		return nil, err
+	case route.Kind != link.Alias:
+		// Other kinds of code are case-sensitive.
 		return nil, link.ErrNotFound
+	default:
+		return route, nil
 	}
-	return route, err
 }
 
-// Policy returns the domains, blocked hosts and suspended users, as of the last poll.
+// Policy returns the domains, blocked hosts and suspended users, as of the last
+// poll of the change feed.
 func (r *Resolver) Policy() *link.Policy { return r.policy.Load() }
 
-// Created offers a new link to the shared cache. Nodes believe it only once
-// they have polled its version, so Created wakes them if that is new.
+// Created puts a new link in the shared cache. Nodes accept it only once they have
+// seen its version in the change feed, so Created wakes them if the version is new.
 func (r *Resolver) Created(value link.VersionedRoute) {
 	if r.config.Shared == nil {
 		return
 	}
 	r.config.Shared.Put(value)
-	if r.caches.Load().changed.stateOf(value.Version) == versionAhead {
+	if r.caches.Load().changes.stateOf(value.Version) == versionAhead {
 		r.config.Shared.Announce()
 	}
 }
 
-// Changed is for a node that has committed a change. It wakes the other nodes,
-// and returns once this one has caught up.
+// Changed must be called after this node has committed a change. It wakes the
+// other nodes, and returns once this one has applied the change to its caches.
 func (r *Resolver) Changed(ctx context.Context) error {
 	if r.config.Shared != nil {
 		r.config.Shared.Announce()
@@ -162,6 +210,8 @@ func (r *Resolver) Changed(ctx context.Context) error {
 	return r.CatchUp(ctx)
 }
 
-func (r *Resolver) stale(now time.Time) bool {
-	return now.UnixNano()-r.feed.heardAt.Load() > int64(r.config.MaxStaleness)
+// cachesAreStale reports whether the last successful poll is more than
+// Config.MaxStaleness ago.
+func (r *Resolver) cachesAreStale(now time.Time) bool {
+	return now.UnixNano()-r.feed.syncedAt.Load() > int64(r.config.MaxStaleness)
 }

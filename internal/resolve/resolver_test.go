@@ -3,256 +3,141 @@ package resolve
 import (
 	"context"
 	"errors"
-	"log/slog"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 	"unsafe"
 
-	"github.com/prometheus/client_golang/prometheus"
-
 	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
-	"atajo/internal/storage/sqldb"
 	"atajo/internal/testutil/dbtest"
 )
 
-// node is a Resolver that polls only when a test says so.
-type node struct {
-	*Resolver
-	t     *testing.T
-	store *sqldb.DB
-	reads atomic.Int64
-}
+func TestCodeIsFoundDespiteTrailingPunctuationOrAnAliasInAnotherCase(t *testing.T) {
+	n := newTestNode(t, dbtest.Open(t))
+	n.create(link.Generated, "abcdefg")
+	n.create(link.Generated, "MiXeD00")
+	n.create(link.Alias, "mixed00")
+	n.create(link.Alias, "Caf\u00e9")
+	n.create(link.Imported, "abcdefg!")
 
-func newNode(t *testing.T, s *sqldb.DB) *node {
-	t.Helper()
-	r, err := New(t.Context(), Config{
-		Store: s, CacheBytes: 1 << 20, MaxStaleness: time.Hour,
-		Log: slog.New(slog.DiscardHandler), Metrics: prometheus.NewRegistry(),
-	})
-	if err != nil {
-		t.Fatal(err)
-	}
-	n := &node{Resolver: r, t: t, store: s}
-	r.primary.patience = time.Minute
-	r.primary.lookUp = func(ctx context.Context, key link.Key) (link.VersionedRoute, error) {
-		n.reads.Add(1)
-		return s.Links.Route(ctx, key)
-	}
-	return n
-}
-
-func (n *node) add(kind link.Kind, code string) *link.Link {
-	n.t.Helper()
-	return dbtest.Create(n.t, n.store, dbtest.NewLink(kind, code))
-}
-
-func (n *node) disable(code string) {
-	n.t.Helper()
-	if _, err := n.store.Links.Update(n.t.Context(), link.DefaultDomain, code, func(l *link.Link) error {
-		l.Disabled = true
-		return nil
-	}); err != nil {
-		n.t.Error(err)
-	}
-}
-
-func (n *node) catchUp() {
-	n.t.Helper()
-	if err := n.CatchUp(n.t.Context()); err != nil {
-		n.t.Error(err)
-	}
-}
-
-// visit asks as the redirect handler does.
-func (n *node) visit(code string) (*link.Route, error) {
-	if route := n.Cached(link.DefaultDomain, code, time.Now()); route != nil {
-		return route, nil
-	}
-	return n.Resolve(n.t.Context(), link.DefaultDomain, code)
-}
-
-const unknown link.Status = "unknown"
-
-func (n *node) status(code string) link.Status {
-	route, err := n.visit(code)
-	switch {
-	case errors.Is(err, link.ErrNotFound):
-		return unknown
-	case err != nil:
-		return link.Status(err.Error())
-	default:
-		return route.Status(time.Now())
-	}
-}
-
-func (n *node) want(status link.Status, codes ...string) {
-	n.t.Helper()
-	for _, code := range codes {
-		if got := n.status(code); got != status {
-			n.t.Errorf("%.40q is %s; want %s", code, got, status)
-		}
-	}
-}
-
-func (n *node) wantReads(want int64) {
-	n.t.Helper()
-	if got := n.reads.Load(); got != want {
-		n.t.Errorf("%d database reads; want %d", got, want)
-	}
-}
-
-// holdNextLoad makes the next look-up wait, once it has read the database.
-func (n *node) holdNextLoad() (held <-chan struct{}, release func()) {
-	var taken atomic.Bool
-	reached, released, lookUp := make(chan struct{}), make(chan struct{}), n.primary.lookUp
-	n.primary.lookUp = func(ctx context.Context, key link.Key) (link.VersionedRoute, error) {
-		found, err := lookUp(ctx, key)
-		if !taken.Swap(true) {
-			close(reached)
-			<-released
-		}
-		return found, errors.Join(err, ctx.Err())
-	}
-	return reached, func() { close(released) }
-}
-
-// duringLoad calls do while a visit to code has read the database and has not
-// yet stored the answer.
-func (n *node) duringLoad(code string, do func()) {
-	held, release := n.holdNextLoad()
-	var visit sync.WaitGroup
-	defer visit.Wait()
-	defer release()
-	visit.Go(func() { n.status(code) })
-	<-held
-	do()
-}
-
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	poll := time.Tick(5 * time.Millisecond)
-	for deadline := time.After(30 * time.Second); !holds(); {
-		select {
-		case <-poll:
-		case <-deadline:
-			t.Fatalf("gave up waiting until %s", what)
-		}
-	}
-}
-
-func TestNearMisses(t *testing.T) {
-	n := newNode(t, dbtest.Open(t))
-	n.add(link.Generated, "abcdefg")
-	n.add(link.Generated, "MiXeD00")
-	n.add(link.Alias, "mixed00")
-	n.add(link.Alias, "Caf\u00e9")
-	n.add(link.Imported, "abcdefg!")
-
+	// This maps a visited code to the code of its link, or to "" for "not found".
 	tests := map[string]string{
-		"abcdefg": "abcdefg", "abcdefg).": "abcdefg", "abcdefg/": "abcdefg", "abcdefg!": "abcdefg!", "ABCDEFG": "",
-		"MiXeD00": "MiXeD00", "MiXeD00,": "MiXeD00", "MIXED00": "mixed00", "mixed00": "mixed00",
-		"Caf\u00e9": "Caf\u00e9", "CAFE\u0301.": "Caf\u00e9", "cafe": "",
+		"abcdefg":     "abcdefg",
+		"abcdefg).":   "abcdefg",
+		"abcdefg/":    "abcdefg",
+		"abcdefg!":    "abcdefg!",
+		"ABCDEFG":     "",
+		"MiXeD00":     "MiXeD00",
+		"MiXeD00,":    "MiXeD00",
+		"MIXED00":     "mixed00",
+		"mixed00":     "mixed00",
+		"Caf\u00e9":   "Caf\u00e9",
+		"CAFE\u0301.": "Caf\u00e9",
+		"cafe":        "",
 	}
 	for _, cache := range []string{"cold", "warm"} {
 		for code, want := range tests {
 			route, err := n.visit(code)
-			if want == "" && !errors.Is(err, link.ErrNotFound) || want != "" && (err != nil || route.Code != want) {
+			if want == "" {
+				if !errors.Is(err, link.ErrNotFound) {
+					t.Errorf("%s: %q leads to %+v, %v; want not found", cache, code, route, err)
+				}
+			} else if err != nil || route.Code != want {
 				t.Errorf("%s: %q leads to %+v, %v; want %q", cache, code, route, err, want)
 			}
 		}
 	}
 }
 
-func TestCachedAliasDoesNotTakeAColdCodesVisits(t *testing.T) {
-	n := newNode(t, dbtest.Open(t))
-	n.add(link.Generated, "MiXeD00")
-	n.add(link.Alias, "mixed00")
-	n.want(link.StatusActive, "mixed00")
+func TestCachedAliasDoesNotHideAnUncachedCodeInAnotherCase(t *testing.T) {
+	n := newTestNode(t, dbtest.Open(t))
+	n.create(link.Generated, "MiXeD00")
+	n.create(link.Alias, "mixed00")
+	n.wantStatus(link.StatusActive, "mixed00")
 	if route := n.Cached(link.DefaultDomain, "MiXeD00", time.Now()); route != nil {
-		t.Errorf("Cached = %+v", route)
+		t.Errorf("Cached = %+v; want nil", route)
 	}
 }
 
 func TestImpossibleCodesCostNoRead(t *testing.T) {
-	n := newNode(t, dbtest.Open(t))
-	n.want(unknown, "", "a\x00b", "\xff", strings.Repeat("a", 5000))
-	n.wantReads(0)
+	n := newTestNode(t, dbtest.Open(t))
+	n.wantStatus(statusNotFound, "", "a\x00b", "\xff", strings.Repeat("a", 5000))
+	n.wantPrimaryReads(0)
 }
 
-func TestNearMissLeavesNoneOfItsTextInTheCaches(t *testing.T) {
-	n := newNode(t, dbtest.Open(t))
-	n.add(link.Alias, "too-long-to-fit-a-slot")
+func TestCacheKeysDoNotRetainTrimmedPunctuation(t *testing.T) {
+	n := newTestNode(t, dbtest.Open(t))
+	n.create(link.Alias, "too-long-to-be-inlined")
 	tail := strings.Repeat(".", 16<<10)
-	known, absent := "too-long-to-fit-a-slot"+tail, "other"+tail
-	n.want(link.StatusActive, known)
-	n.want(unknown, absent)
+	known := "too-long-to-be-inlined" + tail
+	absent := "other" + tail
+	n.wantStatus(link.StatusActive, known)
+	n.wantStatus(statusNotFound, absent)
 
 	c := n.caches.Load()
-	for key := range c.found.Keys() {
-		if unsafe.StringData(key.long) == unsafe.StringData(known) {
-			t.Error("a found link keeps the whole visit in memory")
+	for key := range c.routes.Keys() {
+		if unsafe.StringData(key.longCode) == unsafe.StringData(known) {
+			t.Error("a found link keeps the untrimmed code in memory")
 		}
 	}
-	for key := range c.missing.Keys() {
+	for key := range c.notFound.Keys() {
 		if unsafe.StringData(key.Code) == unsafe.StringData(absent) {
-			t.Error(`a "not found" keeps the whole visit in memory`)
+			t.Error(`a "not found" keeps the untrimmed code in memory`)
 		}
 	}
 }
 
 func TestConcurrentVisitsToAColdCodeShareOneRead(t *testing.T) {
-	n := newNode(t, dbtest.Open(t))
-	n.add(link.Generated, "AbCdEfG")
-	held, release := n.holdNextLoad()
-	var begun, visits sync.WaitGroup
+	n := newTestNode(t, dbtest.Open(t))
+	n.create(link.Generated, "AbCdEfG")
+	paused, resume := n.pauseNextLoad()
+	var started, visits sync.WaitGroup
 	for range 5000 {
-		begun.Add(1)
+		started.Add(1)
 		visits.Go(func() {
-			begun.Done()
-			n.want(link.StatusActive, "AbCdEfG")
+			started.Done()
+			n.wantStatus(link.StatusActive, "AbCdEfG")
 		})
 	}
-	begun.Wait()
-	<-held
-	release()
+	started.Wait()
+	<-paused
+	resume()
 	visits.Wait()
-	n.wantReads(1)
+	n.wantPrimaryReads(1)
 }
 
-func TestLoadOutlivesTheVisitThatBeganIt(t *testing.T) {
-	n := newNode(t, dbtest.Open(t))
-	n.add(link.Alias, "sale")
-	held, release := n.holdNextLoad()
+func TestLoadContinuesAfterItsFirstVisitIsCanceled(t *testing.T) {
+	n := newTestNode(t, dbtest.Open(t))
+	n.create(link.Alias, "sale")
+	paused, resume := n.pauseNextLoad()
 	ctx, cancel := context.WithCancel(t.Context())
 	var visit sync.WaitGroup
 	visit.Go(func() { _, _ = n.Resolve(ctx, link.DefaultDomain, "sale") })
-	<-held
+	<-paused
 	cancel()
-	release()
+	resume()
 	visit.Wait()
 
-	n.want(link.StatusActive, "sale")
-	n.wantReads(1)
+	n.wantStatus(link.StatusActive, "sale")
+	n.wantPrimaryReads(1)
 }
 
 func TestDisabledLinkStaysDisabledAfterSlowCacheFill(t *testing.T) {
-	n := newNode(t, dbtest.Open(t))
-	n.add(link.Alias, "sale")
+	n := newTestNode(t, dbtest.Open(t))
+	n.create(link.Alias, "sale")
 	n.catchUp()
 	n.duringLoad("sale", func() {
 		n.disable("sale")
 		n.catchUp()
 	})
-	n.want(link.StatusDisabled, "sale")
+	n.wantStatus(link.StatusDisabled, "sale")
 }
 
 func TestVisitAfterAChangeDoesNotJoinAnOlderLoad(t *testing.T) {
-	n := newNode(t, dbtest.Open(t))
-	n.add(link.Alias, "sale")
+	n := newTestNode(t, dbtest.Open(t))
+	n.create(link.Alias, "sale")
 	n.catchUp()
 	n.duringLoad("sale", func() {
 		n.disable("sale")
@@ -263,95 +148,97 @@ func TestVisitAfterAChangeDoesNotJoinAnOlderLoad(t *testing.T) {
 			t.Errorf("Resolve = %+v, %v; want the disabled link", route, err)
 		}
 	})
-	n.want(link.StatusDisabled, "sale")
+	n.wantStatus(link.StatusDisabled, "sale")
 }
 
-func TestDisableStopsEverySpelling(t *testing.T) {
-	n := newNode(t, dbtest.Open(t))
-	n.add(link.Alias, "Sale")
+func TestDisablingALinkAffectsEverySpelling(t *testing.T) {
+	n := newTestNode(t, dbtest.Open(t))
+	n.create(link.Alias, "Sale")
 	spellings := []string{"Sale", "sale", "SALE", "Sale/", "sALE)."}
-	n.want(link.StatusActive, spellings...)
+	n.wantStatus(link.StatusActive, spellings...)
 	n.disable("sale")
 	n.catchUp()
-	n.want(link.StatusDisabled, spellings...)
+	n.wantStatus(link.StatusDisabled, spellings...)
 }
 
 func TestCachedNotFoundEndsWhenTheAliasIsCreated(t *testing.T) {
-	n := newNode(t, dbtest.Open(t))
+	n := newTestNode(t, dbtest.Open(t))
 	spellings := []string{"Sale", "sale", "SALE."}
-	n.want(unknown, spellings...)
-	n.add(link.Alias, "Sale")
+	n.wantStatus(statusNotFound, spellings...)
+	n.create(link.Alias, "Sale")
 	n.catchUp()
-	n.want(link.StatusActive, spellings...)
+	n.wantStatus(link.StatusActive, spellings...)
 }
 
 func TestSlowNotFoundDoesNotHideANewAlias(t *testing.T) {
-	n := newNode(t, dbtest.Open(t))
+	n := newTestNode(t, dbtest.Open(t))
 	n.duringLoad("sale", func() {
-		n.add(link.Alias, "sale")
+		n.create(link.Alias, "sale")
 		n.catchUp()
 	})
-	n.want(link.StatusActive, "sale")
+	n.wantStatus(link.StatusActive, "sale")
 }
 
 func TestNotFoundIsCachedButNotForLong(t *testing.T) {
 	t.Parallel()
-	n := newNode(t, dbtest.Open(t))
-	begun := time.Now()
-	n.want(unknown, "abcdefg", "abcdefg")
-	if time.Since(begun) < missingLife {
-		n.wantReads(1)
+	n := newTestNode(t, dbtest.Open(t))
+	start := time.Now()
+	n.wantStatus(statusNotFound, "abcdefg", "abcdefg")
+	if time.Since(start) < notFoundTTL {
+		n.wantPrimaryReads(1)
 	}
-	n.add(link.Generated, "abcdefg") // no change tells of it
+	n.create(link.Generated, "abcdefg") // a generated link has no change of its own in the feed
 	eventually(t, "the link is found", func() bool { return n.status("abcdefg") == link.StatusActive })
 }
 
 func TestErrorIsNeitherCachedNorNotFound(t *testing.T) {
 	// A visit to "SALE." takes four look-ups, and any of them may fail.
-	s := dbtest.Open(t)
-	dbtest.Create(t, s, dbtest.NewLink(link.Alias, "sale"))
+	db := dbtest.Open(t)
+	dbtest.Create(t, db, dbtest.NewLink(link.Alias, "sale"))
 	for _, failing := range []string{"SALE.", "sale.", "SALE", "sale"} {
-		n := newNode(t, s)
-		lookUp := n.primary.lookUp
-		n.primary.lookUp = func(ctx context.Context, key link.Key) (link.VersionedRoute, error) {
+		n := newTestNode(t, db)
+		query := n.primary.query
+		n.primary.query = func(ctx context.Context, key link.Key) (link.VersionedRoute, error) {
 			if key.Code == failing {
-				ended, cancel := context.WithCancel(ctx)
+				canceled, cancel := context.WithCancel(ctx)
 				cancel()
-				ctx = ended
+				ctx = canceled
 			}
-			return lookUp(ctx, key)
+			return query(ctx, key)
 		}
-		if route, err := n.visit("SALE."); errs.KindOf(err) != errs.KindUnavailable || errors.Is(err, link.ErrNotFound) {
+		route, err := n.visit("SALE.")
+		if errs.KindOf(err) != errs.KindUnavailable || errors.Is(err, link.ErrNotFound) {
 			t.Errorf("with %q failing: %+v, %v; want unavailable", failing, route, err)
 		}
-		n.primary.lookUp = lookUp
-		n.want(link.StatusActive, "SALE.")
+		n.primary.query = query
+		n.wantStatus(link.StatusActive, "SALE.")
 	}
 }
 
-func TestLoadsBeyondTheCapAreRefused(t *testing.T) {
-	n := newNode(t, dbtest.Open(t))
-	n.primary = newTier(n.primary.lookUp, 1, time.Minute)
+func TestLookupsBeyondTheConcurrencyLimitAreRejected(t *testing.T) {
+	n := newTestNode(t, dbtest.Open(t))
+	n.primary = newSource(n.primary.query, 1, time.Minute, n.config.Log)
 	for _, code := range []string{"warm", "slow", "cold"} {
-		n.add(link.Alias, code)
+		n.create(link.Alias, code)
 	}
-	n.want(link.StatusActive, "warm")
+	n.wantStatus(link.StatusActive, "warm")
 	n.duringLoad("slow", func() {
 		if _, err := n.visit("cold"); errs.KindOf(err) != errs.KindUnavailable {
-			t.Errorf("a load beyond the cap: %v; want unavailable", err)
+			t.Errorf("a load beyond the limit: %v; want unavailable", err)
 		}
-		n.want(link.StatusActive, "warm")
+		n.wantStatus(link.StatusActive, "warm")
 	})
-	n.want(link.StatusActive, "cold")
+	n.wantStatus(link.StatusActive, "cold")
 }
 
-func TestHungLoadEndsAtItsDeadline(t *testing.T) {
-	n := newNode(t, dbtest.Open(t))
-	n.primary = newTier(func(ctx context.Context, key link.Key) (link.VersionedRoute, error) {
+func TestHungLookupTimesOut(t *testing.T) {
+	n := newTestNode(t, dbtest.Open(t))
+	hang := func(ctx context.Context, key link.Key) (link.VersionedRoute, error) {
 		<-ctx.Done()
-		return n.store.Links.Route(ctx, key)
-	}, 1, time.Millisecond)
+		return n.db.Links.Route(ctx, key)
+	}
+	n.primary = newSource(hang, 1, time.Millisecond, n.config.Log)
 	if _, err := n.visit("sale"); !errors.Is(err, context.DeadlineExceeded) {
-		t.Errorf("visit: %v; want the deadline's error", err)
+		t.Errorf("visit: %v; want a timeout", err)
 	}
 }

@@ -7,43 +7,42 @@ import (
 	"atajo/internal/core/link"
 )
 
-// confirmTimeout is how long a version may stay ahead of the change feed. A
-// synchronous standby can show a commit a moment before the primary does.
-const confirmTimeout = 500 * time.Millisecond
-
-// unconfirmed holds the versions of cached links that the change feed has yet
-// to show. If it never does, the database lost them between two polls.
-type unconfirmed struct {
-	mu    sync.Mutex
-	since map[link.Version]time.Time
+// unconfirmedVersions holds the versions of cached links that have not yet
+// appeared in the change feed. If one never does, the database has lost that
+// commit between two polls, which the feed alone would not reveal. The zero value
+// is ready to use.
+type unconfirmedVersions struct {
+	mu        sync.Mutex
+	firstSeen map[link.Version]time.Time
 }
 
-func (u *unconfirmed) add(version link.Version, now time.Time) {
+func (u *unconfirmedVersions) add(version link.Version, now time.Time) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	if u.since == nil {
-		u.since = map[link.Version]time.Time{}
+	if u.firstSeen == nil {
+		u.firstSeen = map[link.Version]time.Time{}
 	}
-	if _, listed := u.since[version]; !listed {
-		u.since[version] = now
+	if _, ok := u.firstSeen[version]; !ok {
+		u.firstSeen[version] = now
 	}
 }
 
-// anyLost forgets the versions that log confirms, and reports whether one is
-// lost. log must have all changes that were committed before polledAt.
-func (u *unconfirmed) anyLost(log *changeLog, polledAt time.Time) bool {
+// reconcile removes the versions that the change log has caught up with, and
+// reports whether the database has lost any. changes must include every change
+// that was committed before polledAt.
+func (u *unconfirmedVersions) reconcile(changes *changeLog, polledAt time.Time) (anyLost bool) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	for version, since := range u.since {
-		switch log.stateOf(version) {
+	for version, firstSeen := range u.firstSeen {
+		switch changes.stateOf(version) {
 		case versionLost:
 			return true
 		case versionAhead:
-			if polledAt.Sub(since) > confirmTimeout {
+			if polledAt.Sub(firstSeen) > confirmTimeout {
 				return true
 			}
-		default:
-			delete(u.since, version)
+		case versionKnown, versionTooOld:
+			delete(u.firstSeen, version)
 		}
 	}
 	return false

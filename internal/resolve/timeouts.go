@@ -1,0 +1,38 @@
+package resolve
+
+import "time"
+
+// These are all the timeouts of the package. Those for Redis are in package
+// redis, and those for HTTP in package server.
+const (
+	// primaryTimeout is how long a visit waits for the primary database.
+	primaryTimeout = 2 * time.Second
+
+	// replicaTimeout is how long a visit waits for the replica. It is short
+	// because the primary can be asked next.
+	replicaTimeout = 250 * time.Millisecond
+
+	// slowReplicaTimeout is for a second attempt on the replica, after the
+	// primary has failed too.
+	slowReplicaTimeout = primaryTimeout
+
+	// duplicateCheckTimeout is how long a password form waits for the database
+	// if its link has no click limit. The only purpose of that query is to keep a
+	// double-click from counting twice.
+	duplicateCheckTimeout = 250 * time.Millisecond
+
+	// breakerOpenTimeout is how long after the last failure an open circuit
+	// breaker lets a trial call through.
+	breakerOpenTimeout = 100 * time.Millisecond
+
+	// pollTimeout is for reading one page of the change feed, or ending an epoch.
+	pollTimeout = 2 * time.Second
+
+	// reloadTimeout is for reading the whole change log, or the whole policy.
+	reloadTimeout = 20 * time.Second
+
+	// confirmTimeout is how long the version of a cached link may stay ahead of
+	// the change feed before it counts as lost. It is not zero because a
+	// synchronous standby can show a commit a moment before the primary does.
+	confirmTimeout = 500 * time.Millisecond
+)
