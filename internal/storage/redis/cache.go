@@ -13,110 +13,135 @@ import (
 )
 
 const (
-	// valueFormat is part of each key. It must change whenever link.Stamped does,
-	// so that nodes of different versions never read each other's values.
+	// valueFormat is part of each key. It must change whenever the fields of
+	// link.VersionedRoute do, so that nodes of different releases never read each
+	// other's values.
 	valueFormat = "3"
 
-	maxLife = 24 * time.Hour
-	// lifeJitter keeps links that were stored together from expiring together.
-	lifeJitter = maxLife / 10
-
-	readers = 2
+	maxTTL = 24 * time.Hour
+	// maxTTLJitter is the most by which a TTL is shortened at random, so that links
+	// which were stored together do not expire together.
+	maxTTLJitter = maxTTL / 10
 )
 
+// cacheKey returns "atajo:INSTANCE:EPOCH:FORMAT:DOMAIN:CODE". The value under that
+// key is a link.VersionedRoute in JSON.
 func (c *Client) cacheKey(epoch string, key link.Key) string {
-	return c.prefix + epoch + ":" + valueFormat + ":" + strconv.FormatInt(key.Domain, 10) + ":" + key.Code
+	return c.keyPrefix + epoch + ":" + valueFormat + ":" + strconv.FormatInt(key.Domain, 10) + ":" + key.Code
 }
 
-// get is a look-up on its way to a reader.
-type get struct {
-	keys   []string
-	answer chan []string // has room for its one answer; empty for a miss
+// getRequest is a call of Get that is waiting for readBatch.
+type getRequest struct {
+	keys []string
+	// reply receives the JSON for each key, with "" for a miss, or no elements at
+	// all if Redis is down. It is buffered, because Get may have stopped waiting.
+	reply chan []string
 }
 
-// Get returns a value for each key. Its Route is nil if the cache has none, or
-// does not answer within Config.Patience.
+// Get returns one value for each key. A value's Route is nil if Redis does not have
+// the key, or does not answer within Config.Timeout.
 func (c *Client) Get(epoch string, keys ...link.Key) []link.VersionedRoute {
 	values := make([]link.VersionedRoute, len(keys))
 	if c.down.Load() {
 		return values
 	}
-	g := &get{answer: make(chan []string, 1)}
+	request := &getRequest{reply: make(chan []string, 1)}
 	for _, key := range keys {
-		g.keys = append(g.keys, c.cacheKey(epoch, key))
+		request.keys = append(request.keys, c.cacheKey(epoch, key))
 	}
-	if !offer(c.gets, g) {
+	if !trySend(c.getQueue, request) {
 		return values
 	}
 
 	timer := time.NewTimer(c.config.Timeout)
 	defer timer.Stop()
 	select {
-	case answer := <-g.answer:
-		for i, text := range answer {
-			if text == "" || json.Unmarshal([]byte(text), &values[i]) != nil {
-				values[i] = link.VersionedRoute{}
+	case reply := <-request.reply:
+		for i, encoded := range reply {
+			if encoded == "" {
+				continue
+			}
+			if err := json.Unmarshal([]byte(encoded), &values[i]); err != nil {
+				values[i] = link.VersionedRoute{} // a damaged value counts as a miss
 			}
 		}
 	case <-timer.C:
-		c.late.Inc()
+		c.getTimeouts.Inc()
 	}
 	return values
 }
 
-func (c *Client) read(ctx context.Context, gets []*get) {
-	results := c.pipelined(ctx, func(pipe goredis.Pipeliner) {
-		for _, g := range gets {
-			for _, key := range g.keys {
+// readBatch reads the keys of all requests in one pipeline, and replies to each.
+func (c *Client) readBatch(ctx context.Context, requests []*getRequest) {
+	results := c.runPipeline(ctx, func(pipe goredis.Pipeliner) {
+		for _, request := range requests {
+			for _, key := range request.keys {
 				pipe.Get(ctx, key)
 			}
 		}
 	})
-	for _, g := range gets {
-		var answer []string
-		for range min(len(g.keys), len(results)) {
-			answer, results = append(answer, results[0].(*goredis.StringCmd).Val()), results[1:]
+	for _, request := range requests {
+		count := min(len(request.keys), len(results)) // there are no results while Redis is down
+		var reply []string
+		for _, result := range results[:count] {
+			reply = append(reply, result.(*goredis.StringCmd).Val())
 		}
-		g.answer <- answer
+		results = results[count:]
+		request.reply <- reply
 	}
 }
 
-// Put stores a value soon, unless Redis is down or the queue is full. It may
-// overwrite a newer value; its version tells readers so.
+// Put stores a value in the background, unless Redis is down or the queue is full.
+// It may overwrite a newer value. Readers can tell that from the version.
 func (c *Client) Put(value link.VersionedRoute) {
 	if !c.down.Load() {
-		offer(c.puts, value)
+		trySend(c.putQueue, value)
 	}
 }
 
-func (c *Client) write(ctx context.Context, values []link.VersionedRoute) {
-	c.pipelined(ctx, func(pipe goredis.Pipeliner) {
+// writeBatch stores values in one pipeline.
+func (c *Client) writeBatch(ctx context.Context, values []link.VersionedRoute) {
+	c.runPipeline(ctx, func(pipe goredis.Pipeliner) {
 		for _, value := range values {
-			life := maxLife - rand.N(lifeJitter)
-			if expiresAt := value.Route.ExpiresAt; !expiresAt.IsZero() {
-				life = min(life, time.Until(expiresAt))
+			ttl := ttlFor(value.Route)
+			if ttl < time.Millisecond {
+				continue // the link has expired, and go-redis takes a TTL of 0 or less for "never"
 			}
-			if text, err := json.Marshal(value); err == nil && life >= time.Millisecond {
-				pipe.Set(ctx, c.cacheKey(value.Epoch, value.Route.Key()), text, life)
+			encoded, err := json.Marshal(value)
+			if err != nil {
+				continue
 			}
+			pipe.Set(ctx, c.cacheKey(value.Epoch, value.Route.Key()), encoded, ttl)
 		}
 	})
 }
 
-// pipelined runs the commands that queue adds, and returns them. While Redis is
-// down it returns none.
-func (c *Client) pipelined(ctx context.Context, queue func(goredis.Pipeliner)) []goredis.Cmder {
+// ttlFor returns how long to keep a link: about maxTTL, but not beyond its expiry.
+func ttlFor(route *link.Route) time.Duration {
+	ttl := maxTTL - rand.N(maxTTLJitter)
+	if route.ExpiresAt.IsZero() {
+		return ttl
+	}
+	return min(ttl, time.Until(route.ExpiresAt))
+}
+
+// runPipeline sends the commands that addCommands adds, and returns them with their
+// results. A failure opens the circuit breaker. While that is open, runPipeline
+// sends nothing and returns nil.
+func (c *Client) runPipeline(ctx context.Context, addCommands func(goredis.Pipeliner)) []goredis.Cmder {
 	if c.down.Load() {
 		return nil
 	}
 	pipe := c.redis.Pipeline()
-	queue(pipe)
-	running, cancel := context.WithTimeout(ctx, c.patience(commandPatience))
+	addCommands(pipe)
+
+	execCtx, cancel := c.withTimeout(ctx, commandTimeout)
 	defer cancel()
-	commands, _ := pipe.Exec(running)
+	commands, _ := pipe.Exec(execCtx) // each command has its own error
 	for _, command := range commands {
-		// A full Redis refuses writes, and still serves what it has.
-		if err := command.Err(); !goredis.IsOOMError(err) && !c.check(ctx, err) {
+		// A Redis that is out of memory rejects writes, but still serves what it has.
+		if err := command.Err(); isFailure(err) && !goredis.IsOOMError(err) {
+			c.openBreaker(ctx, err)
 			break
 		}
 	}

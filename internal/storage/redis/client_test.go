@@ -17,7 +17,7 @@ import (
 	"atajo/internal/testutil/servers"
 )
 
-const epoch = "epoch"
+const testEpoch = "epoch"
 
 func must(t *testing.T, err error) {
 	t.Helper()
@@ -26,17 +26,21 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func eventually(t *testing.T, what string, holds func() bool) {
+// eventually waits until condition returns true.
+func eventually(t *testing.T, description string, condition func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(10 * time.Millisecond) {
+	deadline := time.Now().Add(time.Minute)
+	for !condition() {
 		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting until %s", what)
+			t.Fatalf("gave up waiting until %s", description)
 		}
+		time.Sleep(10 * time.Millisecond)
 	}
 }
 
-// run returns a running Client. It fills in what config leaves out.
-func run(t *testing.T, config Config) *Client {
+// startClient returns a Client that runs until the test ends. By default it uses
+// the shared test server, with an instance of its own.
+func startClient(t *testing.T, config Config) *Client {
 	t.Helper()
 	if config.URL == "" {
 		config.URL = servers.Redis(t)
@@ -47,7 +51,8 @@ func run(t *testing.T, config Config) *Client {
 	if config.Log == nil {
 		config.Log = slog.New(slog.DiscardHandler)
 	}
-	config.Timeout, config.Metrics = 30*time.Second, prometheus.NewRegistry()
+	config.Timeout = 30 * time.Second
+	config.Metrics = prometheus.NewRegistry()
 	c, err := Open(t.Context(), config)
 	must(t, err)
 	var running sync.WaitGroup
@@ -60,12 +65,16 @@ func run(t *testing.T, config Config) *Client {
 	return c
 }
 
-func stamped(code string) link.VersionedRoute {
-	return link.VersionedRoute{Route: &link.Route{ID: 1, Kind: link.Generated, Code: code, URL: "https://example.com/"}, Version: link.Version{Epoch: epoch, Seq: 1}}
+// newValue returns a plain link with a version in testEpoch.
+func newValue(code string) link.VersionedRoute {
+	return link.VersionedRoute{
+		Route:   &link.Route{ID: 1, Kind: link.Generated, Code: code, URL: "https://example.com/"},
+		Version: link.Version{Epoch: testEpoch, Seq: 1},
+	}
 }
 
-// store returns once Get gives the value back, just as it was.
-func store(t *testing.T, c *Client, value link.VersionedRoute) {
+// putAndWait stores a value, and waits until Get returns it unchanged.
+func putAndWait(t *testing.T, c *Client, value link.VersionedRoute) {
 	t.Helper()
 	eventually(t, "Redis has "+value.Route.Code, func() bool {
 		c.Put(value)
@@ -73,25 +82,25 @@ func store(t *testing.T, c *Client, value link.VersionedRoute) {
 	})
 }
 
-// transcript is a log that can be read while it is written.
-type transcript struct {
+// logBuffer collects a log, and can be read while the log is being written.
+type logBuffer struct {
 	mu   sync.Mutex
 	text strings.Builder
 }
 
-func (l *transcript) Write(p []byte) (int, error) {
+func (l *logBuffer) Write(p []byte) (int, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.text.Write(p)
 }
 
-func (l *transcript) has(part string) bool {
+func (l *logBuffer) contains(part string) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return strings.Contains(l.text.String(), part)
 }
 
-func TestPasswordAndTLS(t *testing.T) {
+func TestClientNeedsTheRightPasswordAndCertificate(t *testing.T) {
 	t.Parallel()
 	const password = "open-sesame"
 	server := servers.OwnRedis(t, servers.RedisOptions{Password: password, TLS: true})
@@ -99,7 +108,7 @@ func TestPasswordAndTLS(t *testing.T) {
 	must(t, err)
 	roots := x509.NewCertPool()
 	roots.AppendCertsFromPEM(pem)
-	store(t, run(t, Config{URL: server.URL, RootCAs: roots}), stamped("abcdefg"))
+	putAndWait(t, startClient(t, Config{URL: server.URL, RootCAs: roots}), newValue("abcdefg"))
 
 	for name, config := range map[string]Config{
 		"a wrong password":      {URL: strings.Replace(server.URL, password, password+"-not", 1), RootCAs: roots},
@@ -107,18 +116,19 @@ func TestPasswordAndTLS(t *testing.T) {
 		"an untrusted server":   {URL: server.URL, RootCAs: x509.NewCertPool()},
 		"plain text to its TLS": {URL: strings.Replace(server.URL, "rediss:", "redis:", 1)},
 	} {
-		var log transcript
+		var log logBuffer
 		config.Log = slog.New(slog.NewTextHandler(&log, nil))
-		if c := run(t, config); !c.down.Load() || !log.has("Redis is out of reach") {
+		c := startClient(t, config)
+		if !c.down.Load() || !log.contains("Redis is out of reach") {
 			t.Errorf("with %s, the node does not say that it goes on without Redis", name)
 		}
-		if log.has(password) {
+		if log.contains(password) {
 			t.Errorf("with %s, the log has the password", name)
 		}
 	}
 }
 
-func TestBadURLIsRefusedWithoutRepeatingItsPassword(t *testing.T) {
+func TestInvalidURLIsRejectedWithoutRevealingItsPassword(t *testing.T) {
 	for _, url := range []string{
 		":sesame@redis.invalid:6379",
 		"http://:sesame@redis.invalid",
@@ -136,7 +146,7 @@ func TestBadURLIsRefusedWithoutRepeatingItsPassword(t *testing.T) {
 		"redis://:?sesame=1@redis.invalid",
 		"redis://:#sesame@redis.invalid",
 	} {
-		client, err := connect(url, nil)
+		client, err := newRedisClient(url, nil)
 		if err == nil {
 			_ = client.Close()
 			t.Errorf("%s is accepted", url)
@@ -147,40 +157,39 @@ func TestBadURLIsRefusedWithoutRepeatingItsPassword(t *testing.T) {
 }
 
 func TestSentinelURLTakesAPasswordWithAnAtSign(t *testing.T) {
-	client, err := connect("redis://redis.invalid?master_name=m&password=open@sesame", nil)
-	if err != nil {
-		t.Fatal(err)
-	}
+	client, err := newRedisClient("redis://redis.invalid?master_name=m&password=open@sesame", nil)
+	must(t, err)
 	_ = client.Close()
 }
 
-func TestClientDoesWithoutRedisAndComesBack(t *testing.T) {
+func TestClientSurvivesAnOutageAndReconnects(t *testing.T) {
 	t.Parallel()
 	server := servers.OwnRedis(t, servers.RedisOptions{})
 	must(t, server.Kill())
-	c := run(t, Config{URL: server.URL})
-	listener := run(t, Config{URL: server.URL, Instance: c.config.Instance})
-	value := stamped("abcdefg")
+	c := startClient(t, Config{URL: server.URL})
+	listener := startClient(t, Config{URL: server.URL, Instance: c.config.Instance})
+	value := newValue("abcdefg")
 
 	for range 2 {
 		eventually(t, "the breaker is open", c.down.Load)
 		c.Put(value)
-		if got := c.Get(epoch, value.Route.Key()); len(got) != 1 || got[0].Route != nil {
+		if got := c.Get(testEpoch, value.Route.Key()); len(got) != 1 || got[0].Route != nil {
 			t.Errorf("Get = %+v; want a miss", got)
 		}
 		if _, err := c.Take(t.Context(), "ana", tenADay, 1); err == nil {
 			t.Error("Take gives no error, so the node's own limit would not apply")
 		}
-		heard(listener)
+		takeAnnouncement(listener) // discards any that is left from the previous round
 
 		must(t, server.Start(t.Context()))
-		store(t, c, value)
+		putAndWait(t, c, value)
 		awaitAnnouncement(t, c, listener)
 		must(t, server.Kill())
 	}
 }
 
-func heard(c *Client) bool {
+// takeAnnouncement consumes a pending announcement, and reports whether there was one.
+func takeAnnouncement(c *Client) bool {
 	select {
 	case <-c.Announcements():
 		return true
@@ -189,24 +198,27 @@ func heard(c *Client) bool {
 	}
 }
 
-// awaitAnnouncement repeats it, since one that precedes the subscription is lost.
+// awaitAnnouncement announces on from until to receives it. It has to repeat the
+// announcement, because one that is sent before to has subscribed is lost.
 func awaitAnnouncement(t *testing.T, from, to *Client) {
 	t.Helper()
 	eventually(t, "an announcement arrives", func() bool {
 		from.Announce()
-		return heard(to)
+		return takeAnnouncement(to)
 	})
 }
 
-func TestAnnouncementReachesItsOwnInstallationOnly(t *testing.T) {
-	first, stranger := run(t, Config{}), run(t, Config{})
-	second := run(t, Config{Instance: first.config.Instance})
-	eventually(t, "the stranger listens", func() bool {
-		return stranger.redis.PubSubNumSub(t.Context(), stranger.channel()).Val()[stranger.channel()] > 0
+func TestAnnouncementReachesOnlyItsOwnInstance(t *testing.T) {
+	first := startClient(t, Config{})
+	otherInstance := startClient(t, Config{})
+	second := startClient(t, Config{Instance: first.config.Instance})
+	eventually(t, "the other instance has subscribed", func() bool {
+		channel := otherInstance.pubSubChannel()
+		return otherInstance.redis.PubSubNumSub(t.Context(), channel).Val()[channel] > 0
 	})
 	awaitAnnouncement(t, first, second)
 	awaitAnnouncement(t, first, first)
-	if heard(stranger) {
-		t.Error("another installation was woken")
+	if takeAnnouncement(otherInstance) {
+		t.Error("another instance received the announcement")
 	}
 }

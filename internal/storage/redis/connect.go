@@ -11,74 +11,116 @@ import (
 	"github.com/redis/go-redis/v9/logging"
 )
 
-// poolSize is enough because look-ups and fills share pipelines.
-const poolSize = 16
+// These settings apply to every kind of Redis.
+const (
+	// poolSize can be small because reads and writes share pipelines.
+	poolSize = 16
+	// noRetries is go-redis's value for never repeating a command. After a failure
+	// it is better to ask the database.
+	noRetries = -1
+	// dialAttempts is 1 for the same reason.
+	dialAttempts = 1
+)
 
-// connect returns a client for the kind of Redis that the URL's options name:
-// master_name for Sentinel, cluster=true for a cluster, and else one server.
-// It never retries a command, since the database is the second try.
-func connect(rawURL string, roots *x509.CertPool) (goredis.UniversalClient, error) {
-	logging.Disable() // it would write past our logger, at every failed dial
+// newRedisClient returns a client for the kind of Redis that the URL's query names:
+// Sentinel for master_name=NAME, a cluster for cluster=true, and otherwise a single
+// server. The URL may contain a password, so no error quotes it.
+func newRedisClient(rawURL string, rootCAs *x509.CertPool) (goredis.UniversalClient, error) {
+	// go-redis would log every failed dial, and not through the node's logger.
+	logging.Disable()
 
 	u, err := url.Parse(rawURL)
-	if err != nil || (u.Scheme != "redis" && u.Scheme != "rediss") { // the URL may hold a password
+	if err != nil || (u.Scheme != "redis" && u.Scheme != "rediss") {
 		return nil, errors.New("not a Redis URL; write it as redis://:PASSWORD@HOST:6379, or rediss:// for TLS")
 	}
-	if cutsPassword(u) {
+	if hasUnescapedPassword(u) {
 		return nil, errors.New("the URL has an @ after its host; in a password, write / ? # as %2F %3F %23")
 	}
+
+	// go-redis does not know the option "cluster", and would reject it.
 	query := u.Query()
-	cluster := query.Get("cluster") == "true"
+	isCluster := query.Get("cluster") == "true"
 	query.Del("cluster")
 	u.RawQuery = query.Encode()
 
-	secure := func(config *tls.Config) {
-		if config != nil {
-			config.RootCAs = roots
-			if cluster || query.Has("master_name") {
-				config.ServerName = "" // each server has its own
-			}
-		}
-	}
 	switch {
 	case query.Has("master_name"):
-		o, err := goredis.ParseFailoverURL(u.String())
-		if err != nil {
-			return nil, optionError(err)
-		}
-		secure(o.TLSConfig)
-		o.ContextTimeoutEnabled, o.MaxRetries, o.DialerRetries, o.PoolSize = true, -1, 1, poolSize
-		return goredis.NewFailoverClient(o), nil
-	case cluster:
-		o, err := goredis.ParseClusterURL(u.String())
-		if err != nil {
-			return nil, optionError(err)
-		}
-		secure(o.TLSConfig)
-		o.ContextTimeoutEnabled, o.MaxRetries, o.DialerRetries, o.PoolSize = true, -1, 1, poolSize
-		return goredis.NewClusterClient(o), nil
+		return newSentinelClient(u.String(), rootCAs)
+	case isCluster:
+		return newClusterClient(u.String(), rootCAs)
 	default:
-		o, err := goredis.ParseURL(u.String())
-		if err != nil {
-			return nil, optionError(err)
-		}
-		secure(o.TLSConfig)
-		o.ContextTimeoutEnabled, o.MaxRetries, o.DialerRetries, o.PoolSize = true, -1, 1, poolSize
-		return goredis.NewClient(o), nil
+		return newSingleServerClient(u.String(), rootCAs)
 	}
 }
 
-// cutsPassword reports whether a / ? or # ended the host within a password,
-// whose rest would then show in errors as a path or an option.
-func cutsPassword(u *url.URL) bool {
+func newSingleServerClient(rawURL string, rootCAs *x509.CertPool) (goredis.UniversalClient, error) {
+	options, err := goredis.ParseURL(rawURL)
+	if err != nil {
+		return nil, trimErrorPrefix(err)
+	}
+	if options.TLSConfig != nil {
+		options.TLSConfig.RootCAs = rootCAs
+	}
+	options.ContextTimeoutEnabled = true
+	options.MaxRetries = noRetries
+	options.DialerRetries = dialAttempts
+	options.PoolSize = poolSize
+	return goredis.NewClient(options), nil
+}
+
+func newSentinelClient(rawURL string, rootCAs *x509.CertPool) (goredis.UniversalClient, error) {
+	options, err := goredis.ParseFailoverURL(rawURL)
+	if err != nil {
+		return nil, trimErrorPrefix(err)
+	}
+	configureMultiServerTLS(options.TLSConfig, rootCAs)
+	options.ContextTimeoutEnabled = true
+	options.MaxRetries = noRetries
+	options.DialerRetries = dialAttempts
+	options.PoolSize = poolSize
+	return goredis.NewFailoverClient(options), nil
+}
+
+func newClusterClient(rawURL string, rootCAs *x509.CertPool) (goredis.UniversalClient, error) {
+	options, err := goredis.ParseClusterURL(rawURL)
+	if err != nil {
+		return nil, trimErrorPrefix(err)
+	}
+	configureMultiServerTLS(options.TLSConfig, rootCAs)
+	options.ContextTimeoutEnabled = true
+	options.MaxRetries = noRetries
+	options.DialerRetries = dialAttempts
+	options.PoolSize = poolSize
+	return goredis.NewClusterClient(options), nil
+}
+
+// configureMultiServerTLS has each server verified under its own name, and not
+// under the host in the URL. config is nil if the URL does not ask for TLS.
+func configureMultiServerTLS(config *tls.Config, rootCAs *x509.CertPool) {
+	if config == nil {
+		return
+	}
+	config.RootCAs = rootCAs
+	config.ServerName = ""
+}
+
+// hasUnescapedPassword reports whether the URL seems to have a password with an
+// unescaped "/", "?" or "#". Such a character ends the host early, and the rest of
+// the password would then appear in error messages as a path or an option. The sign
+// of it is an "@" after the host, other than in the options for credentials.
+func hasUnescapedPassword(u *url.URL) bool {
 	for option := range strings.SplitSeq(u.RawQuery, "&") {
-		if name, _, _ := strings.Cut(option, "="); name != "password" && name != "username" && strings.Contains(option, "@") {
+		name, _, _ := strings.Cut(option, "=")
+		isCredential := name == "password" || name == "username"
+		if !isCredential && strings.Contains(option, "@") {
 			return true
 		}
 	}
 	return strings.Contains(u.Path+u.Fragment, "@")
 }
 
-func optionError(err error) error {
+// trimErrorPrefix removes go-redis's "redis: " from an error, because the caller
+// already names the flag --redis.
+func trimErrorPrefix(err error) error {
 	return errors.New(strings.TrimPrefix(err.Error(), "redis: "))
 }

@@ -6,12 +6,14 @@ import (
 )
 
 const (
-	maxQueued = 16384
-	maxBatch  = 256
+	// queueSize is how many reads, and how many writes, may be waiting.
+	queueSize = 16384
+	// maxBatchSize is how many of them share one pipeline.
+	maxBatchSize = 256
 )
 
-// offer reports whether the queue had room.
-func offer[T any](queue chan<- T, item T) bool {
+// trySend adds item to queue without blocking, and reports whether there was room.
+func trySend[T any](queue chan<- T, item T) bool {
 	select {
 	case queue <- item:
 		return true
@@ -20,9 +22,11 @@ func offer[T any](queue chan<- T, item T) bool {
 	}
 }
 
-// inBatches hands over whatever has queued up while handle was busy, so that
-// under load many commands share one round trip.
-func inBatches[T any](ctx context.Context, queue <-chan T, handle func(context.Context, []T)) {
+// consumeInBatches passes the items of queue to handle until ctx ends. Each batch
+// is whatever was queued while the last one was being handled, so a lone item is
+// not delayed, and under load many commands share one round trip. handle must not
+// keep the slice.
+func consumeInBatches[T any](ctx context.Context, queue <-chan T, handle func(context.Context, []T)) {
 	var batch []T
 	for {
 		select {
@@ -31,16 +35,22 @@ func inBatches[T any](ctx context.Context, queue <-chan T, handle func(context.C
 		case <-ctx.Done():
 			return
 		}
-		runtime.Gosched() // requests that are already runnable can join
-		for more := true; more && len(batch) < maxBatch; {
-			select {
-			case item := <-queue:
-				batch = append(batch, item)
-			default:
-				more = false
-			}
-		}
+		runtime.Gosched() // lets requests that are already runnable join the batch
+		batch = fillBatch(batch, queue)
 		handle(ctx, batch)
-		clear(batch)
+		clear(batch) // lets the items be garbage-collected
 	}
+}
+
+// fillBatch appends waiting items to batch, until it is full or queue is empty.
+func fillBatch[T any](batch []T, queue <-chan T) []T {
+	for len(batch) < maxBatchSize {
+		select {
+		case item := <-queue:
+			batch = append(batch, item)
+		default:
+			return batch
+		}
+	}
+	return batch
 }

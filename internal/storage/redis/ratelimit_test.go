@@ -12,9 +12,10 @@ import (
 
 var tenADay = ratelimit.Rate{N: 10, Per: 24 * time.Hour}
 
-// withBucket calls use with a full bucket. A Take that timed out may have taken
-// its tokens all the same, so after an error it begins again with another.
-func withBucket(t *testing.T, use func(key string) error) {
+// withFullBucket calls use with the key of a full bucket. If use returns an error, it
+// starts again with a new key, because a Take that timed out may still have taken
+// its tokens.
+func withFullBucket(t *testing.T, use func(key string) error) {
 	t.Helper()
 	eventually(t, "Redis answers every Take", func() bool {
 		err := use(rand.Text())
@@ -26,10 +27,12 @@ func withBucket(t *testing.T, use func(key string) error) {
 }
 
 func TestNodesShareOneBucket(t *testing.T) {
-	first := run(t, Config{})
-	nodes := []*Client{first, run(t, Config{Instance: first.config.Instance})}
-	withBucket(t, func(key string) error {
-		waits, errs := make([]time.Duration, 24), make([]error, 24)
+	first := startClient(t, Config{})
+	nodes := []*Client{first, startClient(t, Config{Instance: first.config.Instance})}
+	withFullBucket(t, func(key string) error {
+		const calls = 24
+		waits := make([]time.Duration, calls)
+		errs := make([]error, calls)
 		var takers sync.WaitGroup
 		for i := range waits {
 			takers.Go(func() { waits[i], errs[i] = nodes[i%2].Take(t.Context(), key, tenADay, 1) })
@@ -51,11 +54,12 @@ func TestNodesShareOneBucket(t *testing.T) {
 	})
 }
 
-func TestTakeIsAllOrNothingAndTellsTheWait(t *testing.T) {
-	c, stranger := run(t, Config{}), run(t, Config{})
-	token := tenADay.Per / time.Duration(tenADay.N)
-	withBucket(t, func(key string) error {
-		begun := time.Now()
+func TestTakeIsAllOrNothingAndReturnsTheWait(t *testing.T) {
+	c := startClient(t, Config{})
+	otherInstance := startClient(t, Config{})
+	perToken := tenADay.Per / time.Duration(tenADay.N)
+	withFullBucket(t, func(key string) error {
+		start := time.Now()
 		for i, step := range []struct {
 			client *Client
 			key    string
@@ -63,17 +67,17 @@ func TestTakeIsAllOrNothingAndTellsTheWait(t *testing.T) {
 			wait   time.Duration
 		}{
 			{c, key, 7, 0},
-			{c, key, 5, 2 * token},
+			{c, key, 5, 2 * perToken},
 			{c, key, 3, 0},
-			{c, key, 1, token},
+			{c, key, 1, perToken},
 			{c, key + "-other", 10, 0},
-			{stranger, key, 10, 0},
+			{otherInstance, key, 10, 0},
 		} {
 			wait, err := step.client.Take(t.Context(), step.key, tenADay, step.n)
 			if err != nil {
 				return err
 			}
-			if wait > step.wait || wait < step.wait-time.Since(begun)-time.Second {
+			if wait > step.wait || wait < step.wait-time.Since(start)-time.Second {
 				t.Errorf("step %d: the wait for %d tokens is %v; want %v", i, step.n, wait, step.wait)
 			}
 		}
@@ -82,7 +86,8 @@ func TestTakeIsAllOrNothingAndTellsTheWait(t *testing.T) {
 }
 
 func TestBucketRefillsAndThenLeavesNoKey(t *testing.T) {
-	c, rate := run(t, Config{}), ratelimit.Rate{N: 1, Per: 200 * time.Millisecond}
+	c := startClient(t, Config{})
+	rate := ratelimit.Rate{N: 1, Per: 200 * time.Millisecond}
 	for range 2 {
 		eventually(t, "there is a token", func() bool {
 			wait, err := c.Take(t.Context(), "ana", rate, 1)
@@ -90,7 +95,7 @@ func TestBucketRefillsAndThenLeavesNoKey(t *testing.T) {
 		})
 	}
 	eventually(t, "the key is gone", func() bool {
-		keys, err := c.redis.Keys(t.Context(), c.prefix+"*").Result()
+		keys, err := c.redis.Keys(t.Context(), c.keyPrefix+"*").Result()
 		return len(keys) == 0 && err == nil
 	})
 }
