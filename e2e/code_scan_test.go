@@ -28,8 +28,10 @@ func TestScanOfRandomCodesLeavesMemoryBoundedAndRedisUnpolluted(t *testing.T) {
 	n.binary = nonRaceBinary(t)
 	n.start()
 	links := n.admin.createMany(20)
-	n.visitAll(links)
+	// New links reach Redis in the background. Waiting for that makes the first visit
+	// to each link exactly one Redis lookup, so any further one shows an eviction.
 	awaitInRedis(t, links, redis)
+	n.visitAll(links)
 	traffic := startVisits(links, n)
 	heap := n.liveHeap()
 	expectNothingRetained := func() {
