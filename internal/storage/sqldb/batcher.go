@@ -4,71 +4,101 @@ import (
 	"cmp"
 	"context"
 	"runtime"
+	"slices"
 	"sync"
 	"time"
 )
 
 const (
-	// A group closes once it has this many items, which bounds a transaction.
-	maxGroupItems = 1000
-	groupTimeout  = 10 * time.Second
+	// maxBatchItems bounds the size of a transaction: a batch that has this many items accepts no more calls.
+	maxBatchItems = 1000
+	// defaultFlushTimeout bounds the wait for earlier batches and the flush together.
+	defaultFlushTimeout = 10 * time.Second
 )
 
-// batcher lets concurrent calls share one trip to the database. Those that
-// arrive during a trip form the next group, so a lone call waits for nobody,
-// and no call gets an answer that is older than itself.
+// batcher combines concurrent calls into batches, and flushes one batch at a time to the database.
+//
+// Calls that arrive during a flush form the next batch. So a lone call is flushed at once, and no call gets its answer
+// from a flush that started before the call did. There is no background goroutine: the first caller of each batch
+// flushes it. The zero value is ready to use.
 type batcher[T any] struct {
-	timeout time.Duration // of a group; 0 for groupTimeout
-	spacing *spacing      // nil unless a fuller trip is worth a wait; belongs to whoever makes the next
+	// timeout replaces defaultFlushTimeout unless it is 0.
+	timeout time.Duration
+	// spacer may delay a flush so that the batch can grow. It is optional. Only the caller that is next to flush uses
+	// it, so it needs no lock.
+	spacer *flushSpacer
 
-	mu   sync.Mutex
-	last *group[T] // the newest group, which may still be open
+	mu     sync.Mutex
+	newest *pendingBatch[T] // may still be open
 }
 
-type group[T any] struct {
-	items  []T
-	closed bool // guarded by convoy.mu
-	done   chan struct{}
-	err    error
+// pendingBatch holds the items of the calls that share one flush.
+type pendingBatch[T any] struct {
+	items  []T  // guarded by batcher.mu
+	closed bool // guarded by batcher.mu
+
+	done chan struct{} // closed when the flush has ended
+	err  error         // the result of the flush; valid once done is closed
 }
 
-// submit adds items to the open group, and returns once the group's trip is over.
-// The caller that opens a group makes the trip for all, so cancelling ctx does
-// not end the wait; the convoy's patience does.
-func (c *batcher[T]) submit(ctx context.Context, items []T, trip func(context.Context, []T) error) error {
-	c.mu.Lock()
-	previous := c.last
-	if g := previous; g != nil && !g.closed && len(g.items) < maxGroupItems {
-		g.items = append(g.items, items...)
-		c.mu.Unlock()
-		<-g.done
-		return g.err
+// submit adds items to a batch, waits until that batch has been flushed, and returns the error of the flush. All calls
+// on one batcher must pass the same flush function.
+//
+// Cancelling ctx does not end the wait, because the flush serves other callers too. Only the batcher's timeout does.
+func (b *batcher[T]) submit(ctx context.Context, items []T, flush func(context.Context, []T) error) error {
+	batch, previous, isFirst := b.join(items)
+	if !isFirst {
+		<-batch.done
+		return batch.err
 	}
-	// The error stands if trip panics.
-	g := &group[T]{items: append([]T(nil), items...), done: make(chan struct{}), err: context.Canceled}
-	c.last = g
-	c.mu.Unlock()
-	defer close(g.done)
+	defer close(batch.done)
 
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cmp.Or(c.timeout, groupTimeout))
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cmp.Or(b.timeout, defaultFlushTimeout))
 	defer cancel()
 	if previous != nil {
 		<-previous.done
 	}
-	// A quick trip leaves others no time to arrive, above all on one core. So
-	// let the requests that are already runnable get here first.
+	// A quick flush leaves other callers no time to arrive, especially on one core. Yielding lets the requests that are
+	// already runnable join this batch.
 	runtime.Gosched()
-	if c.spacing != nil {
-		c.spacing.wait(func() int {
-			c.mu.Lock()
-			defer c.mu.Unlock()
-			return len(g.items)
-		})
+	if b.spacer != nil {
+		b.spacer.wait(func() int { return b.size(batch) })
 	}
-	c.mu.Lock()
-	items, g.items, g.closed = g.items, nil, true
-	c.mu.Unlock()
 
-	g.err = trip(ctx, items)
-	return g.err
+	batch.err = flush(ctx, b.closeBatch(batch))
+	return batch.err
+}
+
+// join adds items to the open batch, or starts a new batch with them. In the second case isFirst is true, and the
+// caller must flush the batch after previous, which is nil if there has been no batch yet.
+func (b *batcher[T]) join(items []T) (batch, previous *pendingBatch[T], isFirst bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	newest := b.newest
+	if newest != nil && !newest.closed && len(newest.items) < maxBatchItems {
+		newest.items = append(newest.items, items...)
+		return newest, nil, false
+	}
+	b.newest = &pendingBatch[T]{
+		items: slices.Clone(items),
+		done:  make(chan struct{}),
+		err:   context.Canceled, // The other callers get this error if the flush panics.
+	}
+	return b.newest, newest, true
+}
+
+func (b *batcher[T]) size(batch *pendingBatch[T]) int {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return len(batch.items)
+}
+
+// closeBatch stops further calls from joining a batch, and takes its items.
+func (b *batcher[T]) closeBatch(batch *pendingBatch[T]) []T {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	items := batch.items
+	batch.items = nil
+	batch.closed = true
+	return items
 }

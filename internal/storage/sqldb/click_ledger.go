@@ -10,38 +10,39 @@ import (
 	"atajo/internal/core/click"
 )
 
-// The ledger lists the batches that were counted. Of old ones it keeps only the
-// newest ID of each producer. A producer delivers its batches in order, so one
-// that follows that ID is new, however long it has waited in a spool.
+// The ledger is the click_batches table. It lists the IDs of the batches that have been counted, so that a batch that
+// is delivered twice counts once.
+//
+// When old entries are pruned, the pruned_batches table keeps the newest pruned ID of each producer. A producer
+// delivers its batches in order of ID, so a batch with a higher ID is new, however long it has waited in a spool.
 
-// LedgerRetention is how long the ledger is sure to list a batch by itself.
+// LedgerRetention is the minimum time for which the ledger keeps the ID of a batch.
 const LedgerRetention = 14 * 24 * time.Hour
 
-// enterInLedger lists the batches, and sorts out those that it had listed. fresh
-// were never counted. tooOld may have been, before the ledger dropped them.
-func enterInLedger(ctx context.Context, tx transaction, batches []*click.Batch) (fresh, tooOld []*click.Batch, err error) {
+// addToLedger adds batches to the ledger. It returns as fresh those that have never been counted, and as tooOld those
+// that may have been counted before their entries were pruned. Batches that the ledger already lists are in neither.
+func addToLedger(
+	ctx context.Context, tx transaction, batches []*click.Batch,
+) (fresh, tooOld []*click.Batch, err error) {
 	now := time.Now()
-	var rows [][]any
-	for _, batch := range batches {
-		rows = append(rows, []any{batch.ID[:], batch.Producer, now.UnixMilli()})
+	argSets := make([][]any, len(batches))
+	for i, batch := range batches {
+		argSets[i] = []any{batch.ID[:], batch.Producer, now.UnixMilli()}
 	}
 	inserted, err := tx.execEach(ctx,
-		`INSERT INTO click_batches (id, producer, recorded_at) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, rows)
+		`INSERT INTO click_batches (id, producer, recorded_at) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, argSets)
 	if err != nil {
 		return nil, nil, err
 	}
+
 	for i, batch := range batches {
 		if inserted[i] == 0 {
 			continue
 		}
-		// Asked after the insert, so that a pruner cannot slip in between.
-		pruned := false
-		if now.Sub(batch.ClosedAt) > LedgerRetention {
-			row := tx.QueryRowContext(ctx,
-				`SELECT EXISTS (SELECT 1 FROM pruned_batches WHERE producer = $1 AND newest_id >= $2)`, batch.Producer, batch.ID[:])
-			if err := row.Scan(&pruned); err != nil {
-				return nil, nil, err
-			}
+		// This check must follow the insert. In the other order, the batch's entry could be pruned between the two.
+		pruned, err := mayHaveBeenPruned(ctx, tx, batch, now)
+		if err != nil {
+			return nil, nil, err
 		}
 		if pruned {
 			tooOld = append(tooOld, batch)
@@ -52,41 +53,69 @@ func enterInLedger(ctx context.Context, tx transaction, batches []*click.Batch) 
 	return fresh, tooOld, nil
 }
 
-// PruneLedger drops some batches that were both sealed and recorded before the
-// given time, and reports whether there may be more. A batch that came late so
-// stays while its neighbours, which Kafka may have reordered, are on their way.
+// mayHaveBeenPruned reports whether an entry for the batch could have been pruned from the ledger.
+func mayHaveBeenPruned(ctx context.Context, tx transaction, batch *click.Batch, now time.Time) (bool, error) {
+	if now.Sub(batch.ClosedAt) <= LedgerRetention {
+		return false, nil
+	}
+	return scanValue[bool](tx.QueryRowContext(ctx,
+		`SELECT EXISTS (SELECT 1 FROM pruned_batches WHERE producer = $1 AND newest_id >= $2)`,
+		batch.Producer, batch.ID[:]))
+}
+
+// PruneLedger deletes some entries of batches that were both closed and recorded before the given time, and reports
+// whether there may be more.
+//
+// An old batch that was recorded only recently keeps its entry. Kafka may have reordered it with earlier batches of its
+// producer, and pruning it while those are still on their way would make them count as too old.
 func (s *ClickStore) PruneLedger(ctx context.Context, before time.Time) (more bool, err error) {
-	first := click.FirstBatchID(before)
-	err = s.inBackground(ctx, func(tx transaction) error {
-		newest, dropped := map[int64][]byte{}, 0
-		err := each(ctx, tx, func(row scanner) error {
-			var (
-				producer int64
-				id       []byte
-			)
-			err := row.Scan(&producer, &id)
-			if bytes.Compare(id, newest[producer]) > 0 {
-				newest[producer] = id
-			}
-			dropped++
-			return err
-		}, `DELETE FROM click_batches WHERE id IN (
-				SELECT id FROM click_batches WHERE id < $1 AND recorded_at < $2 ORDER BY id LIMIT $3)
-			RETURNING producer, id`, first[:], before.UnixMilli(), pruneRows)
+	err = s.transactInBackground(ctx, func(tx transaction) error {
+		newestIDs, deleted, err := deleteLedgerEntries(ctx, tx, before)
 		if err != nil {
 			return err
 		}
-		more = dropped == pruneRows
+		more = deleted == maxPruneRows
 
-		var rows [][]any
-		for _, producer := range slices.Sorted(maps.Keys(newest)) { // in order, so that pruners never deadlock
-			rows = append(rows, []any{producer, newest[producer]})
+		// The rows are locked in order of producer, so that two nodes that prune at once cannot deadlock.
+		var argSets [][]any
+		for _, producer := range slices.Sorted(maps.Keys(newestIDs)) {
+			argSets = append(argSets, []any{producer, newestIDs[producer]})
 		}
 		_, err = tx.execEach(ctx, `
 			INSERT INTO pruned_batches (producer, newest_id) VALUES ($1, $2)
 			ON CONFLICT (producer) DO UPDATE SET newest_id = excluded.newest_id
-			WHERE pruned_batches.newest_id < excluded.newest_id`, rows)
+			WHERE pruned_batches.newest_id < excluded.newest_id`, argSets)
 		return err
 	})
 	return more, wrap("prune ledger", err)
+}
+
+// deleteLedgerEntries deletes up to maxPruneRows old entries. It returns the newest deleted batch ID of each producer,
+// and the number of deleted entries.
+func deleteLedgerEntries(
+	ctx context.Context, tx transaction, before time.Time,
+) (newestIDs map[int64][]byte, deleted int, err error) {
+	newestIDs = map[int64][]byte{}
+	noteEntry := func(row scanner) error {
+		var (
+			producer int64
+			id       []byte
+		)
+		if err := row.Scan(&producer, &id); err != nil {
+			return err
+		}
+		if bytes.Compare(id, newestIDs[producer]) > 0 {
+			newestIDs[producer] = id
+		}
+		deleted++
+		return nil
+	}
+	// A batch's ID begins with the time at which the batch was closed.
+	firstKeptID := click.FirstBatchID(before)
+	err = each(ctx, tx, noteEntry, `
+		DELETE FROM click_batches WHERE id IN (
+			SELECT id FROM click_batches WHERE id < $1 AND recorded_at < $2 ORDER BY id LIMIT $3)
+		RETURNING producer, id`,
+		firstKeptID[:], before.UnixMilli(), maxPruneRows)
+	return newestIDs, deleted, err
 }

@@ -8,85 +8,119 @@ import (
 	"atajo/internal/core/link"
 )
 
-// repeatWindow is how long a second submit of a password form is the same visit.
-const repeatWindow = time.Minute
+// formRepeatWindow is the time within which a second submission of the same password form, such as a double-click,
+// counts as the same visit.
+const formRepeatWindow = time.Minute
 
-// errTooFewClicks rolls back a transaction that could not spend a click.
-var errTooFewClicks = errors.New("the link has too few clicks left")
+// errClickNotSpent rolls back a transaction that has recorded a form but could not spend a click for it.
+var errClickNotSpent = errors.New("the link has too few clicks left")
 
 // Submission is the outcome of SubmitForm.
 type Submission struct {
-	Granted  bool // the visitor may pass
-	Repeated bool // the form had already opened the link, so this is no new click
-	UsedUp   bool // it took the link's last click
+	// Granted is true if the visitor may be redirected.
+	Granted bool
+	// Repeated is true if the same form had just been submitted, so that this is not a new click.
+	Repeated bool
+	// UsedUp is true if this submission took the link's last click.
+	UsedUp bool
 }
 
-// SubmitForm notes that a password form has opened a link. Unless the form has
-// just done so before, it also spends a click if the link has a limit.
+// SubmitForm records that a visitor has submitted a link's password form with the right password. If the link has a
+// click limit it also spends a click, unless the submission is a repeat.
 func (s *ClickLimitStore) SubmitForm(ctx context.Context, route *link.Route, formID string) (Submission, error) {
-	result := Submission{Granted: true}
-	err := s.transact(ctx, s.writes, func(tx transaction) (err error) {
-		result.Repeated, err = noteForm(ctx, tx, route, formID)
-		if result.Repeated || err != nil || route.Opts().MaxClicks == 0 {
-			return err
-		}
-		spent, err := spendIfPlenty(ctx, tx, route, 1)
-		if err == nil && !spent {
-			return errTooFewClicks
-		}
-		return err
-	})
-	if errors.Is(err, errTooFewClicks) {
-		result, err = s.submitLastForm(ctx, route, formID)
+	result, err := s.submitFormUnlessLast(ctx, route, formID)
+	if errors.Is(err, errClickNotSpent) {
+		result, err = s.submitFormForLastClick(ctx, route, formID)
 	}
 	return result, wrap("submit password form", err)
 }
 
-func (s *ClickLimitStore) submitLastForm(ctx context.Context, route *link.Route, formID string) (Submission, error) {
+// submitFormUnlessLast is the fast path of SubmitForm, which does not need the feed's lock. It returns errClickNotSpent
+// unless the link would have a click left afterwards.
+func (s *ClickLimitStore) submitFormUnlessLast(
+	ctx context.Context, route *link.Route, formID string,
+) (Submission, error) {
 	result := Submission{Granted: true}
-	err := s.change(ctx, func(tx *changeTx) (err error) {
-		result.Repeated, err = noteForm(ctx, tx, route, formID)
-		if result.Repeated || err != nil {
+	err := s.transact(ctx, s.writes, func(tx transaction) error {
+		repeated, err := recordForm(ctx, tx, route, formID)
+		if err != nil {
 			return err
 		}
+		result.Repeated = repeated
+		if repeated || route.Opts().MaxClicks == 0 {
+			return nil
+		}
+		spent, err := spendUnlessLast(ctx, tx, route, 1)
+		if err != nil {
+			return err
+		}
+		if !spent {
+			return errClickNotSpent
+		}
+		return nil
+	})
+	return result, err
+}
+
+// submitFormForLastClick is the slow path of SubmitForm, for a link that has at most one click left.
+func (s *ClickLimitStore) submitFormForLastClick(
+	ctx context.Context, route *link.Route, formID string,
+) (Submission, error) {
+	result := Submission{Granted: true}
+	err := s.withFeedLock(ctx, func(tx *changeTx) error {
+		repeated, err := recordForm(ctx, tx, route, formID)
+		if err != nil {
+			return err
+		}
+		result.Repeated = repeated
+		if repeated {
+			return nil
+		}
 		granted, usedUp, err := spendLast(ctx, tx, route, 1)
-		if err == nil && granted == 0 {
-			return errTooFewClicks
+		if err != nil {
+			return err
+		}
+		if granted == 0 {
+			return errClickNotSpent
 		}
 		result.UsedUp = usedUp
-		return err
+		return nil
 	})
-	if errors.Is(err, errTooFewClicks) {
-		return Submission{}, nil
+	if errors.Is(err, errClickNotSpent) {
+		return Submission{Granted: false}, nil
 	}
 	return result, err
 }
 
-// noteForm waits for any other transaction that notes the same form.
-func noteForm(ctx context.Context, tx querier, route *link.Route, formID string) (repeated bool, err error) {
+// recordForm records a submission, unless it repeats one within formRepeatWindow. If another transaction is recording
+// the same form, recordForm waits for it to end.
+func recordForm(ctx context.Context, tx querier, route *link.Route, formID string) (repeated bool, err error) {
 	now := time.Now()
-	written, err := affected(ctx, tx, `
+	written, err := rowsAffected(ctx, tx, `
 		INSERT INTO submitted_forms (link_id, form_id, submitted_at) VALUES ($1, $2, $3)
 		ON CONFLICT (link_id, form_id) DO UPDATE SET submitted_at = excluded.submitted_at
 		WHERE submitted_forms.submitted_at < $4`,
-		route.ID, []byte(formID), now.UnixMilli(), now.Add(-repeatWindow).UnixMilli())
-	return written == 0 && err == nil, err
+		route.ID, []byte(formID), now.UnixMilli(), now.Add(-formRepeatWindow).UnixMilli())
+	if err != nil {
+		return false, err
+	}
+	return written == 0, nil
 }
 
-// WasSubmitted reports whether a password form has just opened a link.
+// WasSubmitted reports whether SubmitForm granted this form so recently that another submission would be a repeat.
 func (s *ClickLimitStore) WasSubmitted(ctx context.Context, route *link.Route, formID string) (bool, error) {
 	found, err := scanValue[bool](s.lookups.QueryRowContext(ctx,
 		`SELECT EXISTS (SELECT 1 FROM submitted_forms WHERE link_id = $1 AND form_id = $2 AND submitted_at >= $3)`,
-		route.ID, []byte(formID), time.Now().Add(-repeatWindow).UnixMilli()))
+		route.ID, []byte(formID), time.Now().Add(-formRepeatWindow).UnixMilli()))
 	return found, wrap("read submitted forms", err)
 }
 
-// PruneForms forgets some of the forms that could no longer be repeated at the
-// given time, and reports whether there may be more.
+// PruneForms deletes some of the submissions whose window for repeats ended before the given time, and reports whether
+// there may be more.
 func (s *ClickLimitStore) PruneForms(ctx context.Context, before time.Time) (more bool, err error) {
-	n, err := affected(ctx, s.clicks, `
+	deleted, err := rowsAffected(ctx, s.clicks, `
 		DELETE FROM submitted_forms WHERE (link_id, form_id) IN (
 			SELECT link_id, form_id FROM submitted_forms WHERE submitted_at < $1 LIMIT $2)`,
-		before.Add(-repeatWindow).UnixMilli(), pruneRows)
-	return n == pruneRows, wrap("prune submitted forms", err)
+		before.Add(-formRepeatWindow).UnixMilli(), maxPruneRows)
+	return deleted == maxPruneRows, wrap("prune submitted forms", err)
 }

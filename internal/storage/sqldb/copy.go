@@ -11,60 +11,71 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
-// CopyProgress says how far the copy of a table has got. When Done equals
-// Total, the table is copied and counted again.
+// copyProgressRows is how many rows are copied between two reports of progress.
+const copyProgressRows = 50_000
+
+// CopyProgress says how many rows of a table have been copied. Done equals Total only once the whole table has been
+// copied and its rows have been counted in the target.
 type CopyProgress struct {
 	Table       string
 	Done, Total int64
 }
 
-const progressRows = 50_000
-
-// Copy moves all of a SQLite installation into an unused PostgreSQL database,
-// in one transaction, so a failure leaves the target as it was. It copies
-// whatever tables the source has, so none can be forgotten.
+// Copy copies a whole SQLite installation into an unused PostgreSQL database. It uses one transaction, so a failure
+// leaves the target as it was. It reads the list of tables from the source, so that no new table can be forgotten.
 func Copy(ctx context.Context, from, to *DB, progress func(CopyProgress)) error {
 	return from.transact(ctx, from.reads, func(source transaction) error {
-		// In order of creation, which puts a table after those that it refers to.
-		// SQLite keeps tables of its own, and tools such as Litestream begin theirs with _.
-		tables, err := collect(ctx, source, scanValue[string], `
-			SELECT name FROM sqlite_schema
-			WHERE type = 'table' AND name NOT IN ('schema_versions', 'link_counter')
-				AND name NOT GLOB 'sqlite_*' AND name NOT GLOB '_*'
-			ORDER BY rowid`)
+		tables, err := listSQLiteTables(ctx, source)
 		if err != nil {
 			return wrap("list tables", err)
 		}
 		return to.transact(ctx, to.writes, func(target transaction) error {
-			if err := emptyTarget(ctx, target, tables); err != nil {
-				return err
-			}
-			for _, table := range tables {
-				if err := copyTable(ctx, source, target, table, progress); err != nil {
-					return wrap("copy "+table, err)
-				}
-			}
-			return wrap("copy counters", copyCounters(ctx, source, target))
+			c := copier{source: source, target: target, progress: progress}
+			return c.copyAll(ctx, tables)
 		})
 	})
 }
 
-// emptyTarget removes the rows that opening a new database writes, and refuses
-// a database that has any other.
-func emptyTarget(ctx context.Context, target transaction, tables []string) error {
-	all := strings.Join(tables, ", ")
-	if _, err := target.ExecContext(ctx, `SET LOCAL idle_in_transaction_session_timeout = 0; LOCK `+all+` IN EXCLUSIVE MODE`); err != nil {
+// listSQLiteTables returns the tables to copy in order of creation, which puts each table after those that it refers
+// to. It leaves out SQLite's own tables, and those of tools such as Litestream, whose names begin with an underscore.
+func listSQLiteTables(ctx context.Context, q querier) ([]string, error) {
+	return collect(ctx, q, scanValue[string], `
+		SELECT name FROM sqlite_schema
+		WHERE type = 'table' AND name NOT IN ('schema_versions', 'link_counter')
+			AND name NOT GLOB 'sqlite_*' AND name NOT GLOB '_*'
+		ORDER BY rowid`)
+}
+
+// copier holds the state of one call of Copy.
+type copier struct {
+	source   transaction // on SQLite
+	target   transaction // on PostgreSQL
+	progress func(CopyProgress)
+}
+
+func (c copier) copyAll(ctx context.Context, tables []string) error {
+	if err := c.emptyTarget(ctx, tables); err != nil {
+		return err
+	}
+	for _, table := range tables {
+		if err := c.copyTable(ctx, table); err != nil {
+			return wrap("copy "+table, err)
+		}
+	}
+	return wrap("copy counters", c.copyCounters(ctx))
+}
+
+// emptyTarget locks the target's tables, and removes the rows that every new database starts with. It fails if the
+// target has any other row.
+func (c copier) emptyTarget(ctx context.Context, tables []string) error {
+	tableList := strings.Join(tables, ", ")
+	_, err := c.target.ExecContext(ctx,
+		`SET LOCAL idle_in_transaction_session_timeout = 0; LOCK `+tableList+` IN EXCLUSIVE MODE`)
+	if err != nil {
 		return wrap("lock the target", err)
 	}
 	for _, table := range tables {
-		if slices.Contains([]string{"settings", "feed_head", "changes"}, table) {
-			continue
-		}
-		added := table
-		if table == "domains" {
-			added += ` WHERE id <> 0`
-		}
-		used, err := scanValue[bool](target.QueryRowContext(ctx, `SELECT EXISTS (SELECT FROM `+added+`)`))
+		used, err := c.targetHasData(ctx, table)
 		if err != nil {
 			return wrap("inspect the target", err)
 		}
@@ -72,22 +83,55 @@ func emptyTarget(ctx context.Context, target transaction, tables []string) error
 			return fmt.Errorf("the target already holds data (in %s); copy to a new, empty database", table)
 		}
 	}
-	_, err := target.ExecContext(ctx, `TRUNCATE `+all)
+	_, err = c.target.ExecContext(ctx, `TRUNCATE `+tableList)
 	return wrap("empty the target", err)
 }
 
-func copyTable(ctx context.Context, source, target transaction, table string, progress func(CopyProgress)) error {
-	count := `SELECT count(*) FROM ` + table
-	total, err := scanValue[int64](source.QueryRowContext(ctx, count))
+// targetHasData reports whether a table of the target has rows besides those that seedInstallation writes.
+func (c copier) targetHasData(ctx context.Context, table string) (bool, error) {
+	filter := ""
+	switch table {
+	case "settings", "feed_head", "changes":
+		return false, nil
+	case "domains":
+		filter = ` WHERE id <> 0`
+	}
+	return scanValue[bool](c.target.QueryRowContext(ctx, `SELECT EXISTS (SELECT FROM `+table+filter+`)`))
+}
+
+// copyTable copies one table, checks its number of rows, and gathers statistics for the query planner.
+func (c copier) copyTable(ctx context.Context, table string) error {
+	countRows := `SELECT count(*) FROM ` + table
+	total, err := scanValue[int64](c.source.QueryRowContext(ctx, countRows))
 	if err != nil {
 		return err
 	}
-	flags, err := collect(ctx, target, scanValue[string],
+	if err := c.copyRows(ctx, table, total); err != nil {
+		return err
+	}
+
+	copied, err := scanValue[int64](c.target.QueryRowContext(ctx, countRows))
+	if err != nil {
+		return err
+	}
+	if copied != total {
+		return fmt.Errorf("the target has %d rows, and the source %d", copied, total)
+	}
+	c.progress(CopyProgress{Table: table, Done: total, Total: total})
+
+	_, err = c.target.ExecContext(ctx, `ANALYZE `+table)
+	return err
+}
+
+// copyRows streams the rows of a table to the target with PostgreSQL's COPY.
+func (c copier) copyRows(ctx context.Context, table string, total int64) error {
+	boolColumns, err := collect(ctx, c.target, scanValue[string],
 		`SELECT attname FROM pg_attribute WHERE attrelid = $1::text::regclass AND atttypid = 'boolean'::regtype`, table)
 	if err != nil {
 		return err
 	}
-	rows, err := source.QueryContext(ctx, `SELECT * FROM `+table) //nolint:rowserrcheck,sqlclosecheck // both are done below
+	//nolint:rowserrcheck,sqlclosecheck // The linters do not follow rows into nextRow.
+	rows, err := c.source.QueryContext(ctx, `SELECT * FROM `+table)
 	if err != nil {
 		return err
 	}
@@ -98,66 +142,64 @@ func copyTable(ctx context.Context, source, target transaction, table string, pr
 	}
 
 	var done int64
-	if err := target.native(func(conn *pgx.Conn) error {
-		_, err := conn.CopyFrom(ctx, pgx.Identifier{table}, columns, pgx.CopyFromFunc(func() ([]any, error) {
-			if !rows.Next() {
-				return nil, rows.Err()
-			}
-			if done++; done%progressRows == 0 && done < total {
-				progress(CopyProgress{Table: table, Done: done, Total: total})
-			}
-			return convertRow(rows, columns, flags)
-		}))
-		return err
-	}); err != nil {
-		return err
+	nextRow := func() ([]any, error) {
+		if !rows.Next() {
+			return nil, rows.Err()
+		}
+		done++
+		if done%copyProgressRows == 0 && done < total {
+			c.progress(CopyProgress{Table: table, Done: done, Total: total})
+		}
+		return scanForPostgres(rows, columns, boolColumns)
 	}
-
-	copied, err := scanValue[int64](target.QueryRowContext(ctx, count))
-	if err != nil {
+	return c.target.withPgxConn(func(conn *pgx.Conn) error {
+		_, err := conn.CopyFrom(ctx, pgx.Identifier{table}, columns, pgx.CopyFromFunc(nextRow))
 		return err
-	}
-	if copied != total {
-		return fmt.Errorf("the target has %d rows, and the source %d", copied, total)
-	}
-	progress(CopyProgress{Table: table, Done: total, Total: total})
-	_, err = target.ExecContext(ctx, `ANALYZE `+table)
-	return err
+	})
 }
 
-// convertRow turns the numbers in the columns named by flags into booleans.
-func convertRow(rows *sql.Rows, columns, flags []string) ([]any, error) {
-	values, fields := make([]any, len(columns)), make([]any, len(columns))
+// scanForPostgres reads a row from SQLite, which stores booleans as integers, and converts the values of boolColumns.
+func scanForPostgres(row scanner, columns, boolColumns []string) ([]any, error) {
+	values := make([]any, len(columns))
+	pointers := make([]any, len(columns))
 	for i := range values {
-		fields[i] = &values[i]
+		pointers[i] = &values[i]
 	}
-	err := rows.Scan(fields...)
+	if err := row.Scan(pointers...); err != nil {
+		return nil, err
+	}
 	for i, column := range columns {
-		if number, ok := values[i].(int64); ok && slices.Contains(flags, column) {
+		if number, ok := values[i].(int64); ok && slices.Contains(boolColumns, column) {
 			values[i] = number != 0
 		}
 	}
-	return values, err
+	return values, nil
 }
 
-// copyCounters makes the target go on where the source stopped, also behind
-// rows that were deleted.
-func copyCounters(ctx context.Context, source, target transaction) error {
-	return each(ctx, source, func(row scanner) error {
+// copyCounters sets each sequence of the target to continue where the source's counter stopped, so that not even the ID
+// of a deleted row is issued again. In both statements, an empty table name stands for the counter of link IDs.
+func (c copier) copyCounters(ctx context.Context) error {
+	setSequence := func(row scanner) error {
 		var (
-			table string
-			next  int64
+			table  string
+			nextID int64
 		)
-		if err := row.Scan(&table, &next); err != nil {
+		if err := row.Scan(&table, &nextID); err != nil {
 			return err
 		}
-		set, err := scanValue[sql.NullInt64](target.QueryRowContext(ctx, `
-			SELECT setval(CASE $1 WHEN '' THEN 'link_ids' ELSE pg_get_serial_sequence($1, 'id') END, $2, FALSE)`, table, next))
-		if err == nil && !set.Valid {
-			err = errors.New("the target has no counter for " + table)
+		result, err := scanValue[sql.NullInt64](c.target.QueryRowContext(ctx,
+			`SELECT setval(CASE $1 WHEN '' THEN 'link_ids' ELSE pg_get_serial_sequence($1, 'id') END, $2, FALSE)`,
+			table, nextID))
+		if err != nil {
+			return err
 		}
-		return err
-	}, `SELECT '', next_id FROM link_counter
+		if !result.Valid {
+			return errors.New("the target has no counter for " + table)
+		}
+		return nil
+	}
+	return each(ctx, c.source, setSequence, `
+		SELECT '', next_id FROM link_counter
 		UNION ALL SELECT name, seq + 1 FROM sqlite_sequence WHERE name <> 'schema_versions' AND name NOT GLOB '_*'
 		UNION ALL SELECT 'pending_tallies', COALESCE(MAX(id), 0) + 1 FROM pending_tallies`)
 }

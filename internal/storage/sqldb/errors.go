@@ -8,43 +8,59 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"slices"
-
-	"atajo/internal/core/errs"
 
 	"github.com/jackc/pgx/v5/pgconn"
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
+
+	"atajo/internal/core/errs"
 )
 
-// wrap names the step in which err arose, if it did. An error that may pass by
-// itself gets errs.CauseUnavailable, so that callers can tell it from a bug.
-func wrap(name string, err error) error {
+const (
+	// pgForeignKeyViolation is a PostgreSQL error code (SQLSTATE).
+	pgForeignKeyViolation = "23503"
+	// sqlitePrimaryCodeMask reduces an extended result code of SQLite to its primary result code.
+	sqlitePrimaryCodeMask = 0xff
+)
+
+// wrap prefixes err with the name of the step that failed, and returns nil for nil. An error that already has a kind is
+// returned unchanged. A timeout or an outage gets errs.KindUnavailable, so that callers can tell it from a bug.
+func wrap(step string, err error) error {
 	switch {
 	case err == nil:
 		return nil
 	case errs.KindOf(err) != 0:
 		return err
-	case errors.Is(err, context.DeadlineExceeded), errors.Is(err, context.Canceled), errors.Is(err, sql.ErrTxDone):
-		return fmt.Errorf("%s: %w: %w", name, errs.Unavailable("the database did not answer in time"), err)
-	case postgresCode(err) == "23503", sqliteCode(err) == sqlite3.SQLITE_CONSTRAINT_FOREIGNKEY:
+	case isTimeout(err):
+		return fmt.Errorf("%s: %w: %w", step, errs.Unavailable("the database did not answer in time"), err)
+	case isForeignKeyViolation(err): // Every foreign key in the schema refers to a user.
 		return errs.Conflict("", "a user was deleted or given a link meanwhile; try again")
-	case sqliteOutage(err), postgresOutage(err):
-		return fmt.Errorf("%s: %w: %w", name, errs.Unavailable("the database is not available"), err)
+	case isSQLiteOutage(err), isPostgresOutage(err):
+		return fmt.Errorf("%s: %w: %w", step, errs.Unavailable("the database is not available"), err)
 	default:
-		return fmt.Errorf("%s: %w", name, err)
+		return fmt.Errorf("%s: %w", step, err)
 	}
 }
 
+// isTimeout reports whether err was caused by the end of a context, which also rolls back its transaction.
+func isTimeout(err error) bool {
+	return errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled) || errors.Is(err, sql.ErrTxDone)
+}
+
+func isForeignKeyViolation(err error) bool {
+	return postgresCode(err) == pgForeignKeyViolation || sqliteCode(err) == sqlite3.SQLITE_CONSTRAINT_FOREIGNKEY
+}
+
+// sqliteCode returns the extended result code of err, or 0 if it is not an error from SQLite.
 func sqliteCode(err error) int {
-	if e, ok := errors.AsType[*sqlite.Error](err); ok {
-		return e.Code()
+	if sqliteErr, ok := errors.AsType[*sqlite.Error](err); ok {
+		return sqliteErr.Code()
 	}
 	return 0
 }
 
-func sqliteOutage(err error) bool {
-	switch sqliteCode(err) & 0xff { // the primary result code
+func isSQLiteOutage(err error) bool {
+	switch sqliteCode(err) & sqlitePrimaryCodeMask {
 	case sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR,
 		sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_INTERRUPT:
 		return true
@@ -53,36 +69,58 @@ func sqliteOutage(err error) bool {
 	}
 }
 
+// postgresCode returns the SQLSTATE of err, or "" if it is not an error from a PostgreSQL server.
 func postgresCode(err error) string {
-	if e, ok := errors.AsType[*pgconn.PgError](err); ok {
-		return e.Code
+	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok {
+		return pgErr.Code
 	}
 	return ""
 }
 
-func postgresOutage(err error) bool {
+func isPostgresOutage(err error) bool {
 	if _, ok := errors.AsType[*pgconn.ConnectError](err); ok {
 		return true
 	}
-	if code := postgresCode(err); code != "" {
-		// The classes: connection, transaction state (such as read-only, after
-		// a failover), rollback, resources, operator's action, and system.
-		return slices.Contains([]string{"08", "25", "40", "53", "57", "58"}, code[:2])
+	code := postgresCode(err)
+	if code == "" {
+		return isLostConnection(err)
 	}
-	_, network := errors.AsType[net.Error](err)
-	return network || pgconn.SafeToRetry(err) || errors.Is(err, driver.ErrBadConn) || errors.Is(err, sql.ErrConnDone) ||
-		errors.Is(err, pgconn.ErrConnClosed) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+	// The first two characters of a SQLSTATE are its class.
+	switch code[:2] {
+	case "08", // connection exception
+		"25", // invalid transaction state, such as read-only after a failover
+		"40", // transaction rollback
+		"53", // insufficient resources
+		"57", // operator intervention
+		"58": // system error
+		return true
+	default:
+		return false
+	}
 }
 
-// innermost returns the last of the causes of a failure to connect. The driver
-// lists one for each address and TLS mode that it tried.
-func innermost(err error) error {
+func isLostConnection(err error) bool {
+	if _, ok := errors.AsType[net.Error](err); ok {
+		return true
+	}
+	return pgconn.SafeToRetry(err) ||
+		errors.Is(err, driver.ErrBadConn) ||
+		errors.Is(err, sql.ErrConnDone) ||
+		errors.Is(err, pgconn.ErrConnClosed) ||
+		errors.Is(err, io.EOF) ||
+		errors.Is(err, io.ErrUnexpectedEOF)
+}
+
+// lastConnectError reduces a failure to connect to the cause of its last attempt. The driver reports one cause for each
+// address and TLS mode that it tried.
+func lastConnectError(err error) error {
 	for {
-		switch e := err.(type) { //nolint:errorlint // walks the tree by itself
+		switch wrapper := err.(type) { //nolint:errorlint // This loop does the unwrapping itself.
 		case interface{ Unwrap() []error }:
-			err = e.Unwrap()[len(e.Unwrap())-1]
+			causes := wrapper.Unwrap()
+			err = causes[len(causes)-1]
 		case *pgconn.ConnectError:
-			err = e.Unwrap()
+			err = wrapper.Unwrap()
 		default:
 			return err
 		}

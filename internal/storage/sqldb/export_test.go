@@ -83,5 +83,5 @@ func (e *explainer) QueryRowContext(ctx context.Context, query string, args ...a
 
 // LimitMarkers lets creates add only so many more markers to the change feed.
 func (s *DB) LimitMarkers(n int) {
-	s.Links.markers = ratelimit.NewBuckets(ratelimit.Rate{N: n, Per: 24 * time.Hour}, 1)
+	s.Links.markerLimit = ratelimit.NewBuckets(ratelimit.Rate{N: n, Per: 24 * time.Hour}, 1)
 }

@@ -10,98 +10,132 @@ import (
 	"atajo/internal/core/errs"
 )
 
-// KeyStore reads and writes API keys.
+// keyCheckBatchers is the number of batchers for KeyStore.Identify. A key's hash selects one of them, so that a busy
+// key delays few others.
+const keyCheckBatchers = 8
+
+// KeyStore reads and writes API keys. Only the hash of a key's secret is stored.
 type KeyStore struct {
 	*engine
-	keyChecks [8]batcher[*keyCheck] // chosen by the key's hash, so that one busy key delays few others
+	checks [keyCheckBatchers]batcher[*keyCheck]
 }
 
-const selectKeys = `SELECT k.id, k.user_id, u.name, k.name, k.scope, k.created_at FROM api_keys k JOIN users u ON u.id = k.user_id`
-
-func scanKey(row scanner) (auth.Key, error) {
-	var (
-		k         auth.Key
-		createdAt sql.NullInt64
-	)
-	err := row.Scan(&k.ID, &k.UserID, &k.UserName, &k.Name, &k.Scope, &createdAt)
-	k.CreatedAt = timeFrom(createdAt)
-	return k, err
-}
-
-// Identity is who stands behind a secret.
+// Identity is the principal that an API key or a token authenticates.
 type Identity struct {
 	auth.Principal
-	// PolicyVersion comes along, so that a node can tell for free that its policy is behind.
+	// PolicyVersion is the current version of DB.Policy. It is read in the same query, so a node can tell at no extra
+	// cost that its copy of the policy is out of date.
 	PolicyVersion int64
 }
 
-// Identify returns the caller that a hashed secret stands for. It reads the
-// database each time, so a revoked key stops at once on every node.
+// keyCheck is one call of Identify, together with its result.
+type keyCheck struct {
+	hash     []byte
+	identity Identity // anonymous if there is no such key
+}
+
+// Identify authenticates the API key with the given hash. If there is no such key, the error has
+// errs.KindUnauthenticated. Nothing is cached, so a revoked key stops working at once on every node.
 func (s *KeyStore) Identify(ctx context.Context, hash []byte) (Identity, error) {
 	check := &keyCheck{hash: hash}
-	if err := s.keyChecks[int(hash[0])%len(s.keyChecks)].submit(ctx, []*keyCheck{check}, s.checkKeys); err != nil {
+	checks := &s.checks[hash[0]%keyCheckBatchers]
+	if err := checks.submit(ctx, []*keyCheck{check}, s.flushChecks); err != nil {
 		return Identity{}, wrap("read key", err)
 	}
-	if check.holder.Anonymous() {
+	if check.identity.Anonymous() {
 		return Identity{}, errs.Unauthenticated("this API key is unknown or revoked; check that it was copied whole")
 	}
-	return check.holder, nil
+	return check.identity, nil
 }
 
-type keyCheck struct {
-	hash   []byte
-	holder Identity // anonymous if there is no such key
-}
-
-// checkKeys reads each distinct key once.
-func (s *KeyStore) checkKeys(ctx context.Context, checks []*keyCheck) error {
-	holders := map[string]Identity{}
+// flushChecks serves one batch of concurrent calls of Identify, with one query for each distinct key.
+func (s *KeyStore) flushChecks(ctx context.Context, checks []*keyCheck) error {
+	byHash := map[string]Identity{}
 	for _, check := range checks {
-		var known bool
-		if check.holder, known = holders[string(check.hash)]; known {
+		if identity, ok := byHash[string(check.hash)]; ok {
+			check.identity = identity
 			continue
 		}
-		var scope auth.Scope
-		user, err := scanUser(s.keys.QueryRowContext(ctx, `
-			SELECT `+userColumns+`, k.scope, (SELECT policy_version FROM feed_head WHERE id = 1)
-			FROM api_keys k JOIN users u ON u.id = k.user_id WHERE k.hash = $1`, check.hash), &scope, &check.holder.PolicyVersion)
-		if err == nil {
-			check.holder.Principal = auth.NewPrincipal(user, scope)
-		} else if !errors.Is(err, sql.ErrNoRows) {
+		if err := s.readIdentity(ctx, check); err != nil {
 			return err
 		}
-		holders[string(check.hash)] = check.holder
+		byHash[string(check.hash)] = check.identity
 	}
 	return nil
 }
 
-// List returns the keys whose IDs follow after, oldest first: those of one
-// user, or of all if user is 0.
+// readIdentity sets the identity of a check, or leaves it anonymous if there is no such key.
+func (s *KeyStore) readIdentity(ctx context.Context, check *keyCheck) error {
+	row := s.auth.QueryRowContext(ctx, `
+		SELECT `+userColumns+`, k.scope, (SELECT policy_version FROM feed_head WHERE id = 1)
+		FROM api_keys k JOIN users u ON u.id = k.user_id WHERE k.hash = $1`, check.hash)
+	var scope auth.Scope
+	user, err := scanUserAnd(row, &scope, &check.identity.PolicyVersion)
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	check.identity.Principal = auth.NewPrincipal(user, scope)
+	return nil
+}
+
+// selectKeys is the start of a query whose rows scanKey reads.
+const selectKeys = `
+	SELECT k.id, k.user_id, u.name, k.name, k.scope, k.created_at FROM api_keys k JOIN users u ON u.id = k.user_id`
+
+func scanKey(row scanner) (auth.Key, error) {
+	var (
+		key       auth.Key
+		createdAt sql.NullInt64
+	)
+	err := row.Scan(&key.ID, &key.UserID, &key.UserName, &key.Name, &key.Scope, &createdAt)
+	key.CreatedAt = timeFromMillis(createdAt)
+	return key, err
+}
+
+// List returns up to limit keys with IDs above after, oldest first. It lists the keys of one user, or those of all
+// users if user is 0.
 func (s *KeyStore) List(ctx context.Context, user, after int64, limit int) ([]auth.Key, error) {
 	keys, err := collect(ctx, s.reads, scanKey,
-		selectKeys+` WHERE CAST($1 AS BIGINT) IN (0, k.user_id) AND k.id > $2 ORDER BY k.id LIMIT $3`, user, after, limit)
+		selectKeys+` WHERE CAST($1 AS BIGINT) IN (0, k.user_id) AND k.id > $2 ORDER BY k.id LIMIT $3`,
+		user, after, limit)
 	return keys, wrap("list keys", err)
 }
 
-// Create stores a key for a user.
-func (s *KeyStore) Create(ctx context.Context, user auth.User, name string, scope auth.Scope, hash []byte) (auth.Key, error) {
-	k := auth.Key{UserID: user.ID, UserName: user.Name, Name: name, Scope: scope, CreatedAt: time.Now().UTC().Truncate(time.Millisecond)}
+// Find returns the key with the given ID, and whether there is one.
+func (s *KeyStore) Find(ctx context.Context, id int64) (auth.Key, bool, error) {
+	key, err := scanKey(s.reads.QueryRowContext(ctx, selectKeys+` WHERE k.id = $1`, id))
+	if errors.Is(err, sql.ErrNoRows) {
+		return auth.Key{}, false, nil
+	}
+	if err != nil {
+		return auth.Key{}, false, wrap("read key", err)
+	}
+	return key, true, nil
+}
+
+// Create stores a new key for a user, given the hash of its secret.
+func (s *KeyStore) Create(
+	ctx context.Context, user auth.User, name string, scope auth.Scope, hash []byte,
+) (auth.Key, error) {
+	key := auth.Key{
+		UserID:    user.ID,
+		UserName:  user.Name,
+		Name:      name,
+		Scope:     scope,
+		CreatedAt: time.Now().UTC().Truncate(time.Millisecond),
+	}
 	err := s.writes.QueryRowContext(ctx, `
 		INSERT INTO api_keys (user_id, name, scope, hash, configured, created_at) VALUES ($1, $2, $3, $4, FALSE, $5)
-		RETURNING id`, user.ID, name, scope, hash, k.CreatedAt.UnixMilli()).Scan(&k.ID)
-	return k, wrap("create key", err)
+		RETURNING id`,
+		user.ID, name, scope, hash, key.CreatedAt.UnixMilli(),
+	).Scan(&key.ID)
+	return key, wrap("create key", err)
 }
 
-// Find returns the key with the given ID, if there is one.
-func (s *KeyStore) Find(ctx context.Context, id int64) (auth.Key, bool, error) {
-	k, err := scanKey(s.reads.QueryRowContext(ctx, selectKeys+` WHERE k.id = $1`, id))
-	if errors.Is(err, sql.ErrNoRows) {
-		return k, false, nil
-	}
-	return k, err == nil, wrap("read key", err)
-}
-
-// Delete revokes a key.
+// Delete revokes a key. It is not an error if the key does not exist.
 func (s *KeyStore) Delete(ctx context.Context, id int64) error {
 	_, err := s.writes.ExecContext(ctx, `DELETE FROM api_keys WHERE id = $1`, id)
 	return wrap("delete key", err)

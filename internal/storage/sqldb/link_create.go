@@ -2,129 +2,223 @@ package sqldb
 
 import (
 	"context"
+	"database/sql"
 	"slices"
 	"time"
 
 	"atajo/internal/core/link"
 )
 
-// LinkInsert is a link to create.
+// LinkInsert is a request to create one link, together with its outcome.
 type LinkInsert struct {
 	Link *link.Link
-	// ReplaceAnyDeleted lets an alias replace any deleted link, and not only its owner's.
+	// ReplaceAnyDeleted lets an alias replace any deleted link, and not only one that is reserved for its owner.
 	ReplaceAnyDeleted bool
-	// Reuse asks for the owner's plain link to the same target, if there is one.
+	// Reuse asks for the owner's existing plain link to the same target in place of a new one. It has no effect unless
+	// Link is plain too.
 	Reuse bool
-	// Accepts, if it is set, asks for any link of the owner's to the same target that it accepts.
+	// Accepts, if it is set, asks for an existing link in place of a new one, as Reuse does. It is called with the
+	// owner's links to the same target, plain or not, and the oldest for which it returns true is reused.
 	Accepts func(*link.Link) bool
 
-	// CreateLinks sets one of these.
-	Stored        link.VersionedRoute
-	Taken         bool
-	Reused        *link.Link // stands in for Link, which is not stored
-	DomainDeleted bool       // the link's domain has been deleted
+	// LinkStore.Create sets exactly one of the remaining fields.
+
+	// Stored is the route of the new link, ready to be cached.
+	Stored link.VersionedRoute
+	// Taken is true if the code conflicts with another link.
+	Taken bool
+	// Reused is the existing link that was chosen in place of Link.
+	Reused *link.Link
+	// DomainDeleted is true if the link's domain has been deleted.
+	DomainDeleted bool
 }
 
-func (d *LinkInsert) wantsTwin() bool {
-	return d.Link.Owner != 0 && (d.Accepts != nil || d.Reuse && d.Link.Plain())
+// needsFeedLock reports whether the insert depends on rows that another node could be changing. The usual one, of a
+// generated code on the default domain, does not, so nodes can run those in parallel.
+func (ins *LinkInsert) needsFeedLock() bool {
+	return ins.Link.Kind != link.Generated || ins.wantsReuse() || ins.Link.Domain != link.DefaultDomain
 }
 
-// Create durably stores each draft whose code is free, in order. Calls
-// that overlap share a commit, and so share a failure.
-func (s *LinkStore) Create(ctx context.Context, drafts []*LinkInsert) error {
-	return wrap("create links", s.creates.submit(ctx, drafts, s.insertDrafts))
+// Create durably stores each link whose code is free, in order, and sets the outcome of every insert. Concurrent calls
+// share one transaction, so an error in one of them fails them all.
+func (s *LinkStore) Create(ctx context.Context, inserts []*LinkInsert) error {
+	return wrap("create links", s.creates.submit(ctx, inserts, s.flushCreates))
 }
 
-func (s *LinkStore) insertDrafts(ctx context.Context, drafts []*LinkInsert) error {
-	insert := func(tx *changeTx) error {
-		stored, err := insertInOrder(ctx, tx, drafts)
-		if err != nil {
-			return err
-		}
-		if len(stored) > 0 && len(tx.keys) == 0 && s.markers.Take("", 1, time.Now()) == 0 {
-			if err := tx.tryMarker(ctx); err != nil {
-				return err
-			}
-		}
-		// Read before the commit, so that any edit gets a higher number.
-		version, err := tx.publish(ctx)
-		for _, d := range stored {
-			d.Stored = link.VersionedRoute{Route: new(d.Link.Route), Version: version}
-		}
+// flushCreates stores one batch of concurrent calls of Create.
+func (s *LinkStore) flushCreates(ctx context.Context, inserts []*LinkInsert) error {
+	if slices.ContainsFunc(inserts, (*LinkInsert).needsFeedLock) {
+		return s.withFeedLock(ctx, func(tx *changeTx) error {
+			return s.createAndPublish(ctx, tx, inserts)
+		})
+	}
+	return s.transact(ctx, s.writes, func(tx transaction) error {
+		return s.createAndPublish(ctx, &changeTx{transaction: tx}, inserts)
+	})
+}
+
+// createAndPublish stores the links, writes to the change feed, and sets Stored on the inserts that succeeded.
+func (s *LinkStore) createAndPublish(ctx context.Context, tx *changeTx, inserts []*LinkInsert) error {
+	stored, err := createOrReuse(ctx, tx, inserts)
+	if err != nil {
 		return err
 	}
-	// Usual creates depend on no other row, so nodes need not take turns for them.
-	if slices.ContainsFunc(drafts, func(d *LinkInsert) bool {
-		return d.Link.Kind != link.Generated || d.wantsTwin() || d.Link.Domain != link.DefaultDomain
-	}) {
-		return s.change(ctx, insert)
-	}
-	return s.transact(ctx, s.writes, func(tx transaction) error { return insert(&changeTx{transaction: tx}) })
-}
 
-// insertInOrder inserts many drafts at once, but all that come before one with
-// a wish for a twin first, since they may be its twin.
-func insertInOrder(ctx context.Context, tx *changeTx, drafts []*LinkInsert) (stored []*LinkInsert, err error) {
-	var run []*LinkInsert
-	flush := func() error {
-		if err := clearWay(ctx, tx, run); err != nil {
+	needsMarker := len(stored) > 0 && len(tx.invalidated) == 0
+	if needsMarker && s.markerLimit.Take("", 1, time.Now()) == 0 {
+		if err := tx.tryAddMarker(ctx); err != nil {
 			return err
 		}
-		inserted, err := insertRows(ctx, tx, slices.DeleteFunc(run, func(d *LinkInsert) bool { return d.Taken }))
-		stored, run = append(stored, inserted...), nil
+	}
+
+	// The version is read before the commit, so that every edit of the new links gets a higher one.
+	version, err := tx.publish(ctx)
+	if err != nil {
 		return err
 	}
-	domains := map[int64]bool{link.DefaultDomain: true}
-	for _, d := range drafts {
-		if !domains[d.Link.Domain] {
-			if domains[d.Link.Domain], err = scanValue[bool](tx.QueryRowContext(ctx,
-				`SELECT EXISTS (SELECT 1 FROM domains WHERE id = $1 AND NOT retired)`, d.Link.Domain)); err != nil {
-				return nil, err
-			}
-		}
-		if d.wantsTwin() {
-			if err := flush(); err != nil {
-				return nil, err
-			}
-			if d.Reused, err = findTwin(ctx, tx, d); err != nil {
-				return nil, err
-			}
-		}
-		if d.DomainDeleted = !domains[d.Link.Domain]; !d.DomainDeleted && d.Reused == nil {
-			run = append(run, d)
-		}
+	for _, ins := range stored {
+		ins.Stored = link.VersionedRoute{Route: new(ins.Link.Route), Version: version}
 	}
-	err = flush()
-	return stored, err
+	return nil
 }
 
-// insertRows leaves it to the unique key to decide who gets a code, and returns
-// the drafts that got theirs.
-func insertRows(ctx context.Context, tx *changeTx, drafts []*LinkInsert) (stored []*LinkInsert, err error) {
-	rows := make([][]any, len(drafts))
-	for i, d := range drafts {
-		l := d.Link
-		rows[i] = append(editableValues(l), l.ID, l.Domain, l.Key().Code, l.Code, int64(l.Kind), nullID(l.Owner), l.CreatedAt.UnixMilli())
+// createOrReuse handles the inserts in order, and returns those whose links it stored.
+//
+// It queues links in order to store many at once. But an insert that asks for reuse may match an earlier link of the
+// same batch, so the queue is stored before each of those.
+func createOrReuse(ctx context.Context, tx *changeTx, inserts []*LinkInsert) ([]*LinkInsert, error) {
+	var stored, queue []*LinkInsert
+	storeQueue := func() error {
+		inserted, err := insertIfCodeFree(ctx, tx, queue)
+		stored = append(stored, inserted...)
+		queue = nil
+		return err
 	}
-	inserted, err := tx.execEach(ctx, `
-		INSERT INTO links (`+editableColumns+`, id, domain_id, key, code, kind, owner_id, created_at)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)
-		ON CONFLICT DO NOTHING`, rows)
+
+	domainExists := map[int64]bool{link.DefaultDomain: true}
+	for _, ins := range inserts {
+		domain := ins.Link.Domain
+		if !domainExists[domain] {
+			exists, err := isActiveDomain(ctx, tx, domain)
+			if err != nil {
+				return nil, err
+			}
+			domainExists[domain] = exists
+		}
+		ins.DomainDeleted = !domainExists[domain]
+
+		if ins.wantsReuse() {
+			if err := storeQueue(); err != nil {
+				return nil, err
+			}
+			reusable, err := findReusable(ctx, tx, ins)
+			if err != nil {
+				return nil, err
+			}
+			ins.Reused = reusable
+		}
+
+		if !ins.DomainDeleted && ins.Reused == nil {
+			queue = append(queue, ins)
+		}
+	}
+	if err := storeQueue(); err != nil {
+		return nil, err
+	}
+	return stored, nil
+}
+
+// insertIfCodeFree applies the rule in link_conflict.go. It returns the inserts whose links it stored, and sets Taken
+// on the others.
+func insertIfCodeFree(ctx context.Context, tx *changeTx, inserts []*LinkInsert) ([]*LinkInsert, error) {
+	codes, err := readCodeTable(ctx, tx, inserts)
 	if err != nil {
 		return nil, err
 	}
 
-	var links []*link.Link
-	for i, d := range drafts {
-		if d.Taken = inserted[i] == 0; d.Taken {
+	var allReplaced []link.Key
+	for _, ins := range inserts {
+		conflict, replaced := codes.check(codeClaim{link: ins.Link, replaceAnyDeleted: ins.ReplaceAnyDeleted})
+		ins.Taken = conflict != nil
+		if !ins.Taken {
+			codes.add(ins.Link, replaced)
+			allReplaced = append(allReplaced, replaced...)
+		}
+	}
+	if err := deleteReplacedLinks(ctx, tx, allReplaced); err != nil {
+		return nil, err
+	}
+
+	accepted := slices.DeleteFunc(inserts, func(ins *LinkInsert) bool { return ins.Taken })
+	return insertNewLinks(ctx, tx, accepted)
+}
+
+// readCodeTable reads the existing links that may collide with the inserts.
+//
+// It saves one lookup for each link that is not an alias. Such a link never replaces another, and its exact code is its
+// key, so the unique index reports a conflict there when the row is inserted.
+func readCodeTable(ctx context.Context, tx *changeTx, inserts []*LinkInsert) (codeTable, error) {
+	var keys []link.Key
+	for _, ins := range inserts {
+		exact, folded := collisionKeys(ins.Link)
+		keys = append(keys, folded)
+		if ins.Link.Kind == link.Alias && exact != folded {
+			keys = append(keys, exact)
+		}
+	}
+
+	codes := codeTable{}
+	const query = `SELECT kind, deleted, former_owner_id FROM links WHERE domain_id = $1 AND key = $2`
+	err := tx.queryEach(ctx, query, keyArgs(keys), func(i int, row scanner) error {
+		var (
+			existing    link.Link
+			formerOwner sql.NullInt64
+		)
+		if err := row.Scan(&existing.Kind, &existing.Deleted, &formerOwner); err != nil {
+			return err
+		}
+		existing.Owner = formerOwner.Int64
+		codes[keys[i]] = &existing
+		return nil
+	})
+	return codes, err
+}
+
+// insertNewLinks inserts links with their click limits and tags. It returns the inserts that succeeded, and sets Taken
+// on those that the unique index rejected.
+func insertNewLinks(ctx context.Context, tx *changeTx, inserts []*LinkInsert) ([]*LinkInsert, error) {
+	argSets := make([][]any, len(inserts))
+	for i, ins := range inserts {
+		l := ins.Link
+		argSets[i] = append(editableValues(l),
+			l.ID, l.Domain, l.Key().Code, l.Code, int64(l.Kind), nullIfZero(l.Owner), l.CreatedAt.UnixMilli())
+	}
+	inserted, err := tx.execEach(ctx, `
+		INSERT INTO links (`+editableColumns+`, id, domain_id, key, code, kind, owner_id, created_at)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)
+		ON CONFLICT DO NOTHING`, argSets)
+	if err != nil {
+		return nil, err
+	}
+
+	var (
+		stored []*LinkInsert
+		links  []*link.Link
+	)
+	for i, ins := range inserts {
+		ins.Taken = inserted[i] == 0
+		if ins.Taken {
 			continue
 		}
-		stored, links = append(stored, d), append(links, d.Link)
-		if d.Link.Kind == link.Alias { // its "not found" may be cached
-			tx.touch(d.Link.Key())
+		l := ins.Link
+		stored = append(stored, ins)
+		links = append(links, l)
+		// Somebody may have visited the alias before it existed, so "not found" may be cached for it.
+		if l.Kind == link.Alias {
+			tx.invalidate(l.Key())
 		}
-		if d.Link.Opts().MaxClicks > 0 {
-			if err := setLimit(ctx, tx, d.Link); err != nil {
+		if l.Opts().MaxClicks > 0 {
+			if err := saveClickLimit(ctx, tx, l); err != nil {
 				return nil, err
 			}
 		}

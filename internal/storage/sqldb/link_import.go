@@ -9,132 +9,223 @@ import (
 	"atajo/internal/lib/pace"
 )
 
-// LinkImport is a link that an import brings. The Owner of a deleted one is the
-// user for whom its code stays reserved.
+// LinkImport is a request to import one link, together with its outcome.
 type LinkImport struct {
+	// Link may be deleted. Its Owner is then the user for whom its code stays reserved.
 	Link *link.Link
-	// RowHash stands for the row of a file that gave the link no code, or is 0. It
-	// is stored, so that a later run can tell that the row is done.
+	// RowHash identifies the row of the imported file if that row had no code, and is otherwise 0. It is stored with
+	// the link, so that a later import of the same file can recognize the row.
 	RowHash int64
-	// CheckOnly asks only whether the link has a Rival.
+	// CheckOnly asks only whether the link has a Conflict. The link is never stored.
 	CheckOnly bool
 
-	// ImportLinks sets at most one of these. With none, the link is stored.
-	SameRow  *link.Link // has the same Mark
-	Conflict *link.Link // has the code, or an alias that would be shadowed
-	Raced    bool       // a link that was created meanwhile has the code
+	// LinkStore.Import sets at most one of the next three fields. If it sets none, it has stored the link, unless
+	// CheckOnly is true.
 
-	// Revived says that the link took the place of one that its owner had deleted.
-	// If that was an alias in another case, the link has become an alias.
+	// SameRow is the existing link that has the same RowHash.
+	SameRow *link.Link
+	// Conflict is the existing link, which may be deleted, that keeps Link from having its code.
+	Conflict *link.Link
+	// Raced is true if a concurrent create took the code after Import had checked it.
+	Raced bool
+
+	// Revived is true if the link replaced one that its owner had deleted. If that was an alias in another letter case,
+	// Import has made Link an alias.
 	Revived bool
 }
 
-// Import durably stores each arrival whose code is free, in order and in
-// one transaction. Other changes wait for that, so pass about a thousand at most.
+// Import durably stores each link whose code is free, in order and in one transaction, and sets the outcome of every
+// import. The transaction holds the feed's lock, which blocks other changes, so pass at most about a thousand links.
 //
-// One marker in the change feed stands for all new codes, since a million would
-// push out every real change.
-func (s *LinkStore) Import(ctx context.Context, arrivals []*LinkImport) error {
-	known := newSurvey(arrivals)
-	if s.dryRunOf != nil {
-		if err := known.read(ctx, s.dryRunOf.reads, &s.dryRunOf.dialect); err != nil {
+// It adds one marker to the change feed for all new codes together. A change for each of a million codes would push
+// every real change out of the nodes' memory.
+func (s *LinkStore) Import(ctx context.Context, imports []*LinkImport) error {
+	checker := newImportChecker(imports)
+	// A dry run must see the links of the real database as well as those that it has stored itself.
+	if realDB := s.dryRunOf; realDB != nil {
+		if err := checker.readExisting(ctx, realDB.reads, &realDB.dialect); err != nil {
 			return wrap("import links", err)
 		}
 	}
-	return wrap("import links", s.change(ctx, func(tx *changeTx) error {
+
+	err := s.withFeedLock(ctx, func(tx *changeTx) error {
 		tx.pacer = pace.New()
-		if err := requireDomains(ctx, tx, arrivals); err != nil {
+		if err := checkImportDomains(ctx, tx, imports); err != nil {
 			return err
 		}
-		if err := known.read(ctx, tx, tx.dialect); err != nil {
+		if err := checker.readExisting(ctx, tx, tx.dialect); err != nil {
 			return err
 		}
-		admitted, replaced := known.admit(arrivals)
-		if len(admitted) > 0 {
+		accepted, replaced := checker.accept(imports)
+		if len(accepted) > 0 {
 			tx.addMarker()
 		}
-		for _, key := range replaced {
-			tx.touch(key)
-		}
-		if _, err := tx.execEach(ctx, `DELETE FROM links WHERE domain_id = $1 AND key = $2`, keyArgs(replaced)); err != nil {
+		if err := deleteReplacedLinks(ctx, tx, replaced); err != nil {
 			return err
 		}
-		return insertArrivals(ctx, tx, admitted)
-	}))
+		return insertImportedLinks(ctx, tx, accepted)
+	})
+	return wrap("import links", err)
 }
 
-// requireDomains fails if the domain of a live link has been deleted.
-func requireDomains(ctx context.Context, tx *changeTx, arrivals []*LinkImport) error {
+// checkImportDomains fails if a link is on a domain that has been deleted, unless the link is deleted too.
+func checkImportDomains(ctx context.Context, tx *changeTx, imports []*LinkImport) error {
 	checked := []int64{link.DefaultDomain}
-	for _, a := range arrivals {
-		if a.Link.Deleted || slices.Contains(checked, a.Link.Domain) {
+	for _, imp := range imports {
+		l := imp.Link
+		if l.Deleted || slices.Contains(checked, l.Domain) {
 			continue
 		}
-		checked = append(checked, a.Link.Domain)
-		retired, err := scanValue[bool](tx.QueryRowContext(ctx, `SELECT retired FROM domains WHERE id = $1`, a.Link.Domain))
+		checked = append(checked, l.Domain)
+		deleted, err := scanValue[bool](tx.QueryRowContext(ctx, `SELECT retired FROM domains WHERE id = $1`, l.Domain))
 		if err != nil {
 			return err
 		}
-		if retired {
-			return errs.Conflict("", "the domain %s was deleted during the import; run it again", a.Link.DomainName)
+		if deleted {
+			return errs.Conflict("", "the domain %s was deleted during the import; run it again", l.DomainName)
 		}
 	}
 	return nil
 }
 
-func insertArrivals(ctx context.Context, tx *changeTx, arrivals []*LinkImport) error {
-	rows := make([][]any, len(arrivals))
-	for i, a := range arrivals {
-		l := a.Link
-		owner, formerOwner := l.Owner, int64(0)
-		if l.Deleted {
-			owner, formerOwner = formerOwner, owner
+// importChecker decides which links of an import to store. It reads the existing links that matter with one query for
+// each domain and one for the row hashes, and then decides in memory.
+type importChecker struct {
+	// These are the values to look for.
+	keysByDomain map[int64][]string
+	rowHashes    []int64
+
+	// These hold the links that were found, and those that have been accepted so far.
+	codes     codeTable
+	byRowHash map[int64]*link.Link
+}
+
+func newImportChecker(imports []*LinkImport) *importChecker {
+	c := &importChecker{
+		keysByDomain: map[int64][]string{},
+		codes:        make(codeTable, len(imports)),
+		byRowHash:    map[int64]*link.Link{},
+	}
+	for _, imp := range imports {
+		domain := imp.Link.Domain
+		exact, folded := collisionKeys(imp.Link)
+		c.keysByDomain[domain] = append(c.keysByDomain[domain], exact.Code)
+		if folded != exact {
+			c.keysByDomain[domain] = append(c.keysByDomain[domain], folded.Code)
 		}
-		rows[i] = append(editableValues(l), l.ID, l.Domain, l.Key().Code, l.Code, int64(l.Kind), nullID(owner), l.CreatedAt.UnixMilli(),
-			nullID(formerOwner), l.Deleted, nullID(a.RowHash))
+		if imp.RowHash != 0 {
+			c.rowHashes = append(c.rowHashes, imp.RowHash)
+		}
+	}
+	return c
+}
+
+// readExisting adds the relevant links of one database. They take the place of any links with the same key or row hash
+// from an earlier call.
+func (c *importChecker) readExisting(ctx context.Context, q querier, d *dialect) error {
+	addLink := func(row scanner) error {
+		l, rowHash, err := scanKept(row)
+		if err != nil {
+			return err
+		}
+		c.codes[l.Key()] = l
+		if rowHash != 0 && !l.Deleted {
+			c.byRowHash[rowHash] = l
+		}
+		return nil
+	}
+
+	byKeys := selectKept + ` WHERE l.key ` + d.inTextArray + ` AND l.domain_id = $2`
+	for domain, keys := range c.keysByDomain {
+		if err := each(ctx, q, addLink, byKeys, jsonArray(keys), domain); err != nil {
+			return err
+		}
+	}
+	if len(c.rowHashes) == 0 {
+		return nil
+	}
+	byRowHashes := selectKept + ` WHERE l.import_mark ` + d.inIntegerArray + ` AND l.import_mark IS NOT NULL`
+	return each(ctx, q, addLink, byRowHashes, jsonArray(c.rowHashes))
+}
+
+// accept applies the rule in link_conflict.go. It returns the imports to store and the keys of the deleted links that
+// they replace, and sets SameRow or Conflict on the imports that it rejects.
+func (c *importChecker) accept(imports []*LinkImport) (accepted []*LinkImport, allReplaced []link.Key) {
+	for _, imp := range imports {
+		imp.SameRow = c.byRowHash[imp.RowHash]
+		if imp.SameRow != nil {
+			continue
+		}
+		conflict, replaced := c.codes.check(codeClaim{link: imp.Link, isImport: true})
+		imp.Conflict = conflict
+		if conflict != nil || imp.CheckOnly {
+			continue
+		}
+
+		imp.Revived = len(replaced) > 0
+		c.codes.add(imp.Link, replaced)
+		if imp.RowHash != 0 {
+			c.byRowHash[imp.RowHash] = imp.Link
+		}
+		accepted = append(accepted, imp)
+		allReplaced = append(allReplaced, replaced...)
+	}
+	return accepted, allReplaced
+}
+
+// insertImportedLinks inserts links with their click totals, click limits and tags. It sets Raced on the imports that
+// the unique index rejects, which can happen because generated codes are created without the feed's lock.
+func insertImportedLinks(ctx context.Context, tx *changeTx, imports []*LinkImport) error {
+	argSets := make([][]any, len(imports))
+	for i, imp := range imports {
+		l := imp.Link
+		var owner, formerOwner int64
+		if l.Deleted {
+			formerOwner = l.Owner
+		} else {
+			owner = l.Owner
+		}
+		argSets[i] = append(editableValues(l),
+			l.ID, l.Domain, l.Key().Code, l.Code, int64(l.Kind), nullIfZero(owner), l.CreatedAt.UnixMilli(),
+			nullIfZero(formerOwner), l.Deleted, nullIfZero(imp.RowHash))
 	}
 	inserted, err := tx.execEach(ctx, `
-		INSERT INTO links (`+editableColumns+`, id, domain_id, key, code, kind, owner_id, created_at, former_owner_id, deleted, import_mark)
+		INSERT INTO links (`+editableColumns+`, id, domain_id, key, code, kind, owner_id, created_at,
+			former_owner_id, deleted, import_mark)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19)
-		ON CONFLICT DO NOTHING`, rows)
+		ON CONFLICT DO NOTHING`, argSets)
 	if err != nil {
 		return err
 	}
 
-	var (
-		links          []*link.Link
-		totals, limits [][]any
-	)
-	for i, a := range arrivals {
-		if a.Raced = inserted[i] == 0; a.Raced {
-			continue
+	var stored []*link.Link
+	for i, imp := range imports {
+		imp.Raced = inserted[i] == 0
+		if !imp.Raced {
+			stored = append(stored, imp.Link)
 		}
-		l := a.Link
-		links = append(links, l)
+	}
+	if err := insertImportedCounts(ctx, tx, stored); err != nil {
+		return err
+	}
+	return insertTags(ctx, tx, stored...)
+}
+
+// insertImportedCounts stores the click totals and the click limits that imported links bring with them.
+func insertImportedCounts(ctx context.Context, tx *changeTx, links []*link.Link) error {
+	var totals, limits [][]any
+	for _, l := range links {
 		if l.ImportedClicks > 0 {
 			totals = append(totals, []any{l.ID, l.ImportedClicks})
 		}
-		if allowed := l.Opts().MaxClicks; allowed > 0 {
-			limits = append(limits, []any{l.ID, allowed, l.Spent})
+		if maxClicks := l.Opts().MaxClicks; maxClicks > 0 {
+			limits = append(limits, []any{l.ID, maxClicks, l.Spent})
 		}
 	}
-	if _, err := tx.execEach(ctx, `INSERT INTO link_totals (link_id, clicks, imported) VALUES ($1, $2, $2)`, totals); err != nil {
+	_, err := tx.execEach(ctx, `INSERT INTO link_totals (link_id, clicks, imported) VALUES ($1, $2, $2)`, totals)
+	if err != nil {
 		return err
 	}
-	if _, err := tx.execEach(ctx, `INSERT INTO link_limits (link_id, allowed, spent) VALUES ($1, $2, $3)`, limits); err != nil {
-		return err
-	}
-	return insertTags(ctx, tx, links...)
-}
-
-// IDForDeletedCodes returns the ID of the named domain. One that was never
-// added gets the row of a deleted domain, which only keeps its codes reserved.
-func (s *DomainStore) IDForDeletedCodes(ctx context.Context, name string) (id int64, err error) {
-	err = s.changePolicy(ctx, func(tx *changeTx) error {
-		id, err = scanValue[int64](tx.QueryRowContext(ctx, `
-			INSERT INTO domains (id, name, root_url, not_found_url, retired) VALUES ((SELECT MAX(id) + 1 FROM domains), $1, '', '', TRUE)
-			ON CONFLICT (name) DO UPDATE SET name = excluded.name RETURNING id`, name))
-		return err
-	})
-	return id, wrap("save domain", err)
+	_, err = tx.execEach(ctx, `INSERT INTO link_limits (link_id, allowed, spent) VALUES ($1, $2, $3)`, limits)
+	return err
 }

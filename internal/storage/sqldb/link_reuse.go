@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 
 	"github.com/cespare/xxhash/v2"
@@ -13,10 +12,82 @@ import (
 	"atajo/internal/core/link"
 )
 
-// maxTwinCandidates is how many links to one target Draft.Accepts is shown.
-const maxTwinCandidates = 1000
+// maxReuseCandidates bounds how many links LinkInsert.Accepts is called with. If the owner has more links to the
+// target, only the newest are considered.
+const maxReuseCandidates = 1000
 
-// reuseHash returns the value of a link's reuse_hash column.
+// wantsReuse reports whether an existing link should be looked for before a new one is stored.
+func (ins *LinkInsert) wantsReuse() bool {
+	if ins.Link.Owner == 0 {
+		return false
+	}
+	return ins.Accepts != nil || (ins.Reuse && ins.Link.Plain())
+}
+
+// canReuse reports whether a link with the same owner and target may be returned in place of the new one.
+func (ins *LinkInsert) canReuse(existing *link.Link) bool {
+	if ins.Accepts == nil {
+		return existing.Plain()
+	}
+	return ins.Accepts(existing)
+}
+
+// findReusable returns the oldest link that can be reused for an insert, or nil if there is none.
+func findReusable(ctx context.Context, tx *changeTx, ins *LinkInsert) (*link.Link, error) {
+	if ins.Link.Kind == link.Alias {
+		return findReusableAlias(ctx, tx, ins)
+	}
+	candidates, err := readReuseCandidates(ctx, tx, ins)
+	if err != nil {
+		return nil, err
+	}
+	for _, candidate := range candidates {
+		if ins.canReuse(candidate) {
+			return candidate, nil
+		}
+	}
+	return nil, nil
+}
+
+// findReusableAlias is findReusable for an alias, for which only the link that already has that code can be reused.
+func findReusableAlias(ctx context.Context, tx *changeTx, ins *LinkInsert) (*link.Link, error) {
+	existing, err := findLink(ctx, tx, ins.Link.Domain, ins.Link.Code)
+	if errors.Is(err, link.ErrNotFound) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	if existing.Owner == ins.Link.Owner && existing.URL == ins.Link.URL && ins.canReuse(existing) {
+		return existing, nil
+	}
+	return nil, nil
+}
+
+// readReuseCandidates returns links with the same owner, domain and target as the new one, oldest first. Without
+// Accepts, the oldest plain link is the only candidate.
+func readReuseCandidates(ctx context.Context, tx *changeTx, ins *LinkInsert) ([]*link.Link, error) {
+	l := ins.Link
+	plainHash := targetHash(l.Owner, l.Domain, l.URL, true)
+	args := []any{l.Owner, l.Domain, l.URL, plainHash}
+	selection := `l.reuse_hash = $4 ORDER BY l.created_at, l.id LIMIT 1`
+	if ins.Accepts != nil {
+		args = append(args, targetHash(l.Owner, l.Domain, l.URL, false))
+		selection = fmt.Sprintf(
+			`l.reuse_hash IN ($4, $5) ORDER BY l.created_at DESC, l.id DESC LIMIT %d`, maxReuseCandidates)
+	}
+
+	// Without the index hint, SQLite would read all links of the owner.
+	query := `
+		SELECT ` + linkColumns + ` FROM (
+			SELECT * FROM links l ` + tx.dialect.reuseIndexHint + `
+			WHERE l.owner_id = $1 AND l.domain_id = $2 AND l.url = $3 AND ` + selection + `
+		) l ` + linkJoins + `
+		ORDER BY l.created_at, l.id`
+	return collect(ctx, tx, scanLink, query, args...)
+}
+
+// reuseHash returns the value of a link's reuse_hash column, which is NULL for a link that can never be reused.
 func reuseHash(l *link.Link) any {
 	if l.Owner == 0 || l.Deleted {
 		return nil
@@ -24,8 +95,9 @@ func reuseHash(l *link.Link) any {
 	return targetHash(l.Owner, l.Domain, l.URL, l.Plain())
 }
 
-// targetHash is stored, and so must never change. Plain links have a hash of
-// their own, so that Draft.Reuse finds no other.
+// targetHash hashes what two links must have in common for one to be reused for the other. The result is stored, so the
+// function must never change. Plain links hash differently from the rest, so that the index leads LinkInsert.Reuse to
+// plain links only.
 func targetHash(owner, domain int64, url string, plain bool) int64 {
 	text := strconv.FormatInt(owner, 10) + " " + strconv.FormatInt(domain, 10) + " " + url
 	if !plain {
@@ -34,63 +106,28 @@ func targetHash(owner, domain int64, url string, plain bool) int64 {
 	return int64(xxhash.Sum64String(text))
 }
 
-// findTwin returns the oldest link that can stand in for a draft, or nil. The
-// twin of an alias must have that alias.
-func findTwin(ctx context.Context, tx *changeTx, d *LinkInsert) (*link.Link, error) {
-	l := d.Link
-	if l.Kind == link.Alias {
-		return findAliasTwin(ctx, tx, d)
-	}
-	var w where
-	w.add(`l.owner_id = %s AND l.domain_id = %s AND l.url = %s`, l.Owner, l.Domain, l.URL)
-	plain, order, limit := targetHash(l.Owner, l.Domain, l.URL, true), `l.created_at, l.id`, 1
-	if d.Accepts == nil {
-		w.add(`l.reuse_hash = %s`, plain)
-	} else {
-		w.add(`l.reuse_hash IN (%s, %s)`, plain, targetHash(l.Owner, l.Domain, l.URL, false))
-		order, limit = `l.created_at DESC, l.id DESC`, maxTwinCandidates
-	}
-	// Left to itself, SQLite would go through all links of the owner.
-	candidates, err := collect(ctx, tx, scanLink, fmt.Sprintf(
-		`SELECT %s FROM (SELECT * FROM links l %s WHERE %s ORDER BY %s LIMIT %d) l %s ORDER BY l.created_at, l.id`,
-		linkColumns, tx.dialect.byReuseHash, &w, order, limit, linkJoins), w.args...)
-	if at := slices.IndexFunc(candidates, d.accepts); at >= 0 && err == nil {
-		return candidates[at], nil
-	}
-	return nil, err
-}
-
-func findAliasTwin(ctx context.Context, tx *changeTx, d *LinkInsert) (*link.Link, error) {
-	l, err := findLink(ctx, tx, d.Link.Domain, d.Link.Code)
-	if errors.Is(err, link.ErrNotFound) {
-		return nil, nil
-	}
-	if err != nil || l.Owner != d.Link.Owner || l.URL != d.Link.URL || !d.accepts(l) {
-		return nil, err
-	}
-	return l, nil
-}
-
-func (d *LinkInsert) accepts(l *link.Link) bool {
-	if d.Accepts == nil {
-		return l.Plain()
-	}
-	return d.Accepts(l)
-}
-
-// hashLinksWithOptions is a migration. Format 1 gave a reuse_hash to plain links only.
-func hashLinksWithOptions(ctx context.Context, tx *sql.Tx) error {
+// backfillReuseHashes is a schema migration. In data format 1 only plain links have a reuse_hash, and this gives one to
+// every other link that has an owner.
+func backfillReuseHashes(ctx context.Context, tx *sql.Tx) error {
 	const pageSize = 5000
-	for after := int64(0); ; {
-		updates, err := collect(ctx, tx, func(row scanner) ([]any, error) {
-			var (
-				owner, domain int64
-				key, url      string
-			)
-			err := row.Scan(&after, &owner, &domain, &key, &url)
-			return []any{targetHash(owner, domain, url, false), domain, key}, err
-		}, `SELECT id, owner_id, domain_id, key, url FROM links
-			WHERE id > $1 AND reuse_hash IS NULL AND owner_id + 0 IS NOT NULL ORDER BY id LIMIT $2`, after, pageSize)
+	var lastID int64
+	scanUpdateArgs := func(row scanner) ([]any, error) {
+		var (
+			owner, domain int64
+			key, url      string
+		)
+		if err := row.Scan(&lastID, &owner, &domain, &key, &url); err != nil {
+			return nil, err
+		}
+		return []any{targetHash(owner, domain, url, false), domain, key}, nil
+	}
+
+	for {
+		// The "+ 0" keeps the planner from using the index on owner_id.
+		updates, err := collect(ctx, tx, scanUpdateArgs, `
+			SELECT id, owner_id, domain_id, key, url FROM links
+			WHERE id > $1 AND reuse_hash IS NULL AND owner_id + 0 IS NOT NULL ORDER BY id LIMIT $2`,
+			lastID, pageSize)
 		if err != nil {
 			return err
 		}

@@ -4,112 +4,121 @@ import (
 	"database/sql"
 	"encoding/json"
 	"strings"
-	"time"
 
 	"atajo/internal/core/link"
 )
 
 const (
-	routeColumns = `l.id, l.domain_id, l.owner_id, l.code, l.url, l.options, l.expires_at, l.kind, l.disabled, l.locked, l.deleted`
-	linkColumns  = routeColumns + `, d.name, u.name, l.title, l.tags, l.created_at, t.clicks, t.bots, t.imported, m.spent`
-	linkJoins    = `LEFT JOIN domains d ON d.id = l.domain_id LEFT JOIN users u ON u.id = l.owner_id
+	// routeColumns are the columns of a link.Route, from the links table as l. A routeRow receives them.
+	routeColumns = `l.id, l.domain_id, l.owner_id, l.code, l.url, l.options, l.expires_at, l.kind,
+		l.disabled, l.locked, l.deleted`
+	// linkColumns are the columns of a link.Link, from the links table as l and linkJoins. scanLink reads them.
+	linkColumns = routeColumns + `, d.name, u.name, l.title, l.tags, l.created_at,
+		t.clicks, t.bots, t.imported, m.spent`
+	// linkJoins adds the other tables that linkColumns refers to.
+	linkJoins = `LEFT JOIN domains d ON d.id = l.domain_id LEFT JOIN users u ON u.id = l.owner_id
 		LEFT JOIN link_totals t ON t.link_id = l.id LEFT JOIN link_limits m ON m.link_id = l.id`
+	// editableColumns are the columns that an edit writes, in the order of editableValues.
+	editableColumns = `url, options, title, tags, words, expires_at, reuse_hash, disabled, locked`
+
+	// tagSeparator separates the tags in the tags column.
+	tagSeparator = "\n"
 )
 
-// routeRow receives routeColumns, which are all NULL where an outer join
-// finds no link.
+// routeRow receives routeColumns. Every field is nullable, because all columns are NULL when an outer join finds no
+// link.
 type routeRow struct {
 	id, domain, owner, expiresAt, kind sql.NullInt64
 	code, url, options                 sql.NullString
 	disabled, locked, deleted          sql.NullBool
 }
 
+// fields returns the destinations for Scan, in the order of routeColumns.
 func (r *routeRow) fields() []any {
-	return []any{&r.id, &r.domain, &r.owner, &r.code, &r.url, &r.options, &r.expiresAt, &r.kind, &r.disabled, &r.locked, &r.deleted}
+	return []any{
+		&r.id, &r.domain, &r.owner, &r.code, &r.url, &r.options, &r.expiresAt, &r.kind,
+		&r.disabled, &r.locked, &r.deleted,
+	}
 }
 
-func (r *routeRow) route() (route link.Route, err error) {
-	route = link.Route{
+// route converts the scanned columns. It fails if the stored options are not valid JSON.
+func (r *routeRow) route() (link.Route, error) {
+	route := link.Route{
 		ID:        r.id.Int64,
 		Domain:    r.domain.Int64,
 		Owner:     r.owner.Int64,
 		Code:      r.code.String,
 		URL:       r.url.String,
-		ExpiresAt: timeFrom(r.expiresAt),
+		ExpiresAt: timeFromMillis(r.expiresAt),
 		Kind:      link.Kind(r.kind.Int64),
 		Disabled:  r.disabled.Bool,
 		Locked:    r.locked.Bool,
 		Deleted:   r.deleted.Bool,
 	}
 	if r.options.String != "" {
-		var o link.Options
-		err = json.Unmarshal([]byte(r.options.String), &o)
-		route.Options = &o
+		var options link.Options
+		if err := json.Unmarshal([]byte(r.options.String), &options); err != nil {
+			return link.Route{}, err
+		}
+		route.Options = &options
 	}
-	return route, err
+	return route, nil
 }
 
-// scanLink reads linkColumns.
+// scanLink reads a row of linkColumns.
 func scanLink(row scanner) (*link.Link, error) {
 	var (
 		r                                        routeRow
-		domain, owner                            sql.NullString
+		domainName, ownerName                    sql.NullString
 		title, tags                              string
 		createdAt, clicks, bots, imported, spent sql.NullInt64
 	)
-	if err := row.Scan(append(r.fields(), &domain, &owner, &title, &tags, &createdAt, &clicks, &bots, &imported, &spent)...); err != nil {
+	fields := append(r.fields(), &domainName, &ownerName, &title, &tags, &createdAt, &clicks, &bots, &imported, &spent)
+	if err := row.Scan(fields...); err != nil {
 		return nil, err
 	}
 	route, err := r.route()
+	if err != nil {
+		return nil, err
+	}
 	l := &link.Link{
-		Route: route, DomainName: domain.String, OwnerName: owner.String, Title: title,
-		CreatedAt: timeFrom(createdAt), Clicks: clicks.Int64, Bots: bots.Int64, ImportedClicks: imported.Int64, Spent: spent.Int64,
+		Route:          route,
+		DomainName:     domainName.String,
+		OwnerName:      ownerName.String,
+		Title:          title,
+		CreatedAt:      timeFromMillis(createdAt),
+		Clicks:         clicks.Int64,
+		Bots:           bots.Int64,
+		ImportedClicks: imported.Int64,
+		Spent:          spent.Int64,
 	}
 	if tags != "" {
-		l.Tags = strings.Split(tags, "\n")
+		l.Tags = strings.Split(tags, tagSeparator)
 	}
-	return l, err
+	return l, nil
 }
 
-// editableColumns are the columns that an edit writes, in the order of editableValues.
-const editableColumns = `url, options, title, tags, words, expires_at, reuse_hash, disabled, locked`
-
+// editableValues returns the arguments for editableColumns.
 func editableValues(l *link.Link) []any {
 	var options []byte
 	if l.Options != nil {
-		options, _ = json.Marshal(l.Options) // fails only for a year beyond 9999
+		options, _ = json.Marshal(l.Options) // Marshal fails only for a year beyond 9999.
 	}
-	return []any{l.URL, string(options), l.Title, joinTags(l), searchWords(l), nullTime(l.ExpiresAt), reuseHash(l), l.Disabled, l.Locked}
+	return []any{
+		l.URL, string(options), l.Title, joinTags(l), searchWords(l), millisOrNull(l.ExpiresAt), reuseHash(l),
+		l.Disabled, l.Locked,
+	}
 }
 
-func joinTags(l *link.Link) string { return strings.Join(l.Tags, "\n") }
+func joinTags(l *link.Link) string { return strings.Join(l.Tags, tagSeparator) }
 
-// searchWords folds case here, because the engines do so reliably only for ASCII.
+// searchWords returns the value of the words column, which is the case-folded text that a search looks through. The
+// folding is done here because the databases fold only ASCII reliably.
 func searchWords(l *link.Link) string {
 	words := l.Title + "\n" + joinTags(l)
-	if l.Kind == link.Imported { // the key of an alias is folded, and a generated one is ASCII
+	// A search finds other codes in the key column, because an alias's key is folded and generated codes are ASCII.
+	if l.Kind == link.Imported {
 		words += "\n" + l.Code
 	}
 	return link.Fold(strings.TrimSpace(words))
-}
-
-func timeFrom(millis sql.NullInt64) time.Time {
-	if !millis.Valid {
-		return time.Time{}
-	}
-	return time.UnixMilli(millis.Int64).UTC()
-}
-
-func nullTime(t time.Time) any {
-	if t.IsZero() {
-		return nil
-	}
-	return t.UnixMilli()
-}
-
-func nullID(id int64) any {
-	if id == 0 {
-		return nil
-	}
-	return id
 }

@@ -12,58 +12,61 @@ import (
 )
 
 // LinkStore reads and writes links.
+//
+// A deleted link keeps its row, emptied of everything but its code, so that the code is not given to another user.
 type LinkStore struct {
 	*engine
-	rollups *RollupStore
-	creates batcher[*LinkInsert]
-	markers *ratelimit.Buckets // limits the markers that creates add to the change feed
+	rollups     *RollupStore
+	creates     batcher[*LinkInsert]
+	markerLimit *ratelimit.Buckets // limits the markers that Create adds to the change feed
 
-	// dryRunOf is the real database, if this one is the temporary database of a dry run.
+	// dryRunOf is the real database if this store belongs to the temporary database of a dry run, and otherwise nil.
 	dryRunOf *engine
 }
 
 func newLinkStore(e *engine, rollups *RollupStore) *LinkStore {
 	markerRate := ratelimit.Rate{N: markerBurst, Per: markerBurst * markerInterval}
 	return &LinkStore{
-		engine:  e,
-		rollups: rollups,
-		creates: batcher[*LinkInsert]{spacing: &spacing{}},
-		markers: ratelimit.NewBuckets(markerRate, 1),
+		engine:      e,
+		rollups:     rollups,
+		creates:     batcher[*LinkInsert]{spacer: &flushSpacer{}},
+		markerLimit: ratelimit.NewBuckets(markerRate, 1),
 	}
 }
 
-// Route looks up a key for a visit. It also finds deleted links.
+// Route looks up the link with exactly the given key, for a redirect. It also finds deleted links. If there is no link,
+// the result has a version but a nil Route.
 func (s *LinkStore) Route(ctx context.Context, key link.Key) (link.VersionedRoute, error) {
 	return findRoute(ctx, s.lookups, key)
 }
 
-// Route is Store.Route, as of whatever the standby has replayed.
-func (r *Replica) Route(ctx context.Context, key link.Key) (link.VersionedRoute, error) {
-	return findRoute(ctx, r.lookups, key)
-}
-
+// findRoute reads the link and the database's version in one statement, so that both come from the same snapshot.
 func findRoute(ctx context.Context, q querier, key link.Key) (link.VersionedRoute, error) {
 	var (
 		found link.VersionedRoute
 		row   routeRow
 	)
-	// One statement, so that the stamp is exactly as old as the row.
 	err := q.QueryRowContext(ctx, `
 		SELECT `+routeColumns+`, `+versionColumns+`
 		FROM feed_head h LEFT JOIN links l ON l.domain_id = $1 AND l.key = $2 WHERE h.id = 1`,
-		key.Domain, key.Code).Scan(append(row.fields(), &found.Epoch, &found.Seq, &found.Nonce)...)
+		key.Domain, key.Code,
+	).Scan(append(row.fields(), &found.Epoch, &found.Seq, &found.Nonce)...)
 	if err != nil {
 		return link.VersionedRoute{}, wrap("look up link", err)
 	}
-	if row.id.Valid {
-		found.Route = new(link.Route)
-		*found.Route, err = row.route()
+	if !row.id.Valid {
+		return found, nil
 	}
-	return found, wrap("look up link", err)
+	route, err := row.route()
+	if err != nil {
+		return link.VersionedRoute{}, wrap("look up link", err)
+	}
+	found.Route = &route
+	return found, nil
 }
 
-// Find returns the link that has the given code, or the alias that has it in
-// another case. If there is none, or it is deleted, the error is link.ErrNotFound.
+// Find returns the link that has the given code, or else the alias that has it in another letter case. If there is no
+// such link, or it is deleted, the error is link.ErrNotFound.
 func (s *LinkStore) Find(ctx context.Context, domain int64, code string) (*link.Link, error) {
 	return findLink(ctx, s.reads, domain, code)
 }
@@ -74,27 +77,37 @@ func findLink(ctx context.Context, q querier, domain int64, code string) (*link.
 		WHERE l.domain_id = $1 AND l.key IN ($2, $3) AND (l.key = $2 OR l.kind = $4)
 		ORDER BY l.key = $2 DESC LIMIT 1`,
 		domain, code, link.Fold(code), int64(link.Alias)))
-	if errors.Is(err, sql.ErrNoRows) || (err == nil && l.Deleted) {
+	switch {
+	case errors.Is(err, sql.ErrNoRows):
 		return nil, link.ErrNotFound
+	case err != nil:
+		return nil, wrap("read link", err)
+	case l.Deleted:
+		return nil, link.ErrNotFound
+	default:
+		return l, nil
 	}
-	return l, wrap("read link", err)
 }
 
-// FindByID returns the link with the given ID, or link.ErrNotFound.
+// FindByID returns the link with the given ID. If there is none, or it is deleted, the error is link.ErrNotFound.
 func (s *LinkStore) FindByID(ctx context.Context, id int64) (*link.Link, error) {
-	l, err := scanLink(s.reads.QueryRowContext(ctx, `SELECT `+linkColumns+` FROM links l `+linkJoins+` WHERE l.id = $1 AND NOT l.deleted`, id))
+	l, err := scanLink(s.reads.QueryRowContext(ctx,
+		`SELECT `+linkColumns+` FROM links l `+linkJoins+` WHERE l.id = $1 AND NOT l.deleted`, id))
 	if errors.Is(err, sql.ErrNoRows) {
 		return nil, link.ErrNotFound
 	}
 	return l, wrap("read link", err)
 }
 
-// Update finds a link as Link does, lets edit change it, and stores the
-// result. An error from edit is returned as it is, and nothing changes.
-func (s *LinkStore) Update(ctx context.Context, domain int64, code string, edit func(*link.Link) error) (*link.Link, error) {
+// Update finds a link as Find does, lets edit change it, and stores and returns the result. If edit returns an error,
+// nothing changes and Update returns that error.
+func (s *LinkStore) Update(
+	ctx context.Context, domain int64, code string, edit func(*link.Link) error,
+) (*link.Link, error) {
 	var l *link.Link
-	err := s.change(ctx, func(tx *changeTx) (err error) {
-		if l, err = findLink(ctx, tx, domain, code); err != nil {
+	err := s.withFeedLock(ctx, func(tx *changeTx) (err error) {
+		l, err = findLink(ctx, tx, domain, code)
+		if err != nil {
 			return err
 		}
 		if err := deleteTags(ctx, tx, l); err != nil {
@@ -103,7 +116,7 @@ func (s *LinkStore) Update(ctx context.Context, domain int64, code string, edit 
 		if err := edit(l); err != nil {
 			return err
 		}
-		if err := rewriteLink(ctx, tx, l); err != nil {
+		if err := saveEditedLink(ctx, tx, l); err != nil {
 			return err
 		}
 		return insertTags(ctx, tx, l)
@@ -111,59 +124,71 @@ func (s *LinkStore) Update(ctx context.Context, domain int64, code string, edit 
 	return l, err
 }
 
-// rewriteLink stores all that an edit can change, apart from the index of tags.
-func rewriteLink(ctx context.Context, tx *changeTx, l *link.Link) error {
-	if err := setLimit(ctx, tx, l); err != nil {
+// saveEditedLink stores everything that an edit can change, except for the link's rows in link_tags.
+func saveEditedLink(ctx context.Context, tx *changeTx, l *link.Link) error {
+	if err := saveClickLimit(ctx, tx, l); err != nil {
 		return err
 	}
 	key := l.Key()
-	tx.touch(key)
-	_, err := tx.ExecContext(ctx, `UPDATE links SET (`+editableColumns+`) = ($1, $2, $3, $4, $5, $6, $7, $8, $9)
-		WHERE domain_id = $10 AND key = $11`, append(editableValues(l), key.Domain, key.Code)...)
+	tx.invalidate(key)
+	_, err := tx.ExecContext(ctx, `
+		UPDATE links SET (`+editableColumns+`) = ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+		WHERE domain_id = $10 AND key = $11`,
+		append(editableValues(l), key.Domain, key.Code)...)
 	return wrap("update link", err)
 }
 
-// Delete finds a link as Link does, and deletes it unless allow returns an
-// error. The code stays reserved for the link's owner, unless the link is locked.
+// Delete finds a link as Find does, and deletes it. If allow returns an error, nothing changes and Delete returns that
+// error. The code stays reserved, and the link's owner may use it again unless the link was locked.
 func (s *LinkStore) Delete(ctx context.Context, domain int64, code string, allow func(*link.Link) error) error {
 	var l *link.Link
-	err := s.change(ctx, func(tx *changeTx) (err error) {
-		if l, err = findLink(ctx, tx, domain, code); err != nil {
+	err := s.withFeedLock(ctx, func(tx *changeTx) (err error) {
+		l, err = findLink(ctx, tx, domain, code)
+		if err != nil {
 			return err
 		}
 		if err := allow(l); err != nil {
 			return err
 		}
-		return wrap("delete link", emptyLink(ctx, tx, l))
+		return wrap("delete link", markDeleted(ctx, tx, l))
 	})
 	if err != nil {
 		return err
 	}
+
+	// The rollups of a link with rules or a split contain its targets, so they are deleted at once. If that fails,
+	// PruneDeletedLinks removes them later, as it does for all other links.
 	if l.Opts().HasRulesOrSplit() {
-		_ = s.rollups.deleteTallies(ctx, click.OfLink(l.ID)) // they name its targets; failing this, the pruner removes them
+		_ = s.rollups.deleteSubject(ctx, click.OfLink(l.ID))
 	}
-	s.logErasure.request()
+	s.eraser.request()
 	return nil
 }
 
-// emptyLink leaves only the row that keeps a link's code reserved.
-func emptyLink(ctx context.Context, tx *changeTx, l *link.Link) error {
+// markDeleted empties a link's row, removes its tags, and schedules the removal of its statistics.
+func markDeleted(ctx context.Context, tx *changeTx, l *link.Link) error {
 	key := l.Key()
-	tx.touch(key)
-	if _, err := tx.ExecContext(ctx, `
+	tx.invalidate(key)
+	_, err := tx.ExecContext(ctx, `
 		UPDATE links SET deleted = TRUE, former_owner_id = CASE WHEN NOT locked THEN owner_id END, owner_id = NULL,
 			url = '', options = '', title = '', tags = '', words = '', expires_at = NULL, reuse_hash = NULL
-		WHERE domain_id = $1 AND key = $2`, key.Domain, key.Code); err != nil {
+		WHERE domain_id = $1 AND key = $2`,
+		key.Domain, key.Code)
+	if err != nil {
 		return err
 	}
-	// A node that has yet to hear of this must not take the limit for lifted.
+
+	// The click limit is set to zero and not deleted. A node that still has the link in its cache would take a missing
+	// row to mean that the limit has been removed, and would allow every visit.
 	if _, err := tx.ExecContext(ctx, `UPDATE link_limits SET allowed = 0 WHERE link_id = $1`, l.ID); err != nil {
 		return err
 	}
-	// The second entry has the pruner come back for clicks that were held up on their way.
+
+	// The link is queued for pruning twice. The second time removes clicks that were delivered after the first.
 	now := time.Now()
-	if _, err := tx.ExecContext(ctx, `INSERT INTO deleted_links (deleted_at, link_id) VALUES ($2, $1), ($3, $1)`,
-		l.ID, now.UnixMilli(), now.Add(LedgerRetention).UnixMilli()); err != nil {
+	_, err = tx.ExecContext(ctx, `INSERT INTO deleted_links (deleted_at, link_id) VALUES ($2, $1), ($3, $1)`,
+		l.ID, now.UnixMilli(), now.Add(LedgerRetention).UnixMilli())
+	if err != nil {
 		return err
 	}
 	return deleteTags(ctx, tx, l)

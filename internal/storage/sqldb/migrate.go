@@ -9,30 +9,43 @@ import (
 	"github.com/pressly/goose/v3"
 )
 
-// A released migration is never edited: a change to the schema is a new file.
+// migrations has a folder of SQL files for each dialect. A released migration is never edited: a change to the schema
+// is a new file.
 //
 //go:embed migrations
 var migrations embed.FS
 
-func (s *DB) migrate(ctx context.Context) error {
-	files, err := fs.Sub(migrations, s.dialect.migrations)
+// reuseHashMigration is the schema version of the migration that is written in Go, and so has no file.
+const reuseHashMigration = 7
+
+// migrate applies the migrations that the database lacks. It rejects a schema that is newer than this program's.
+func (db *DB) migrate(ctx context.Context) error {
+	files, err := fs.Sub(migrations, db.dialect.migrationsDir)
 	if err != nil {
 		return err
 	}
-	provider, err := goose.NewProvider(s.dialect.goose, s.writes, files,
-		goose.WithTableName("schema_versions"), goose.WithDisableGlobalRegistry(true),
-		goose.WithGoMigrations(goose.NewGoMigration(7, &goose.GoFunc{RunTx: hashLinksWithOptions}, nil)))
+	backfill := goose.NewGoMigration(reuseHashMigration, &goose.GoFunc{RunTx: backfillReuseHashes}, nil)
+	provider, err := goose.NewProvider(db.dialect.goose, db.writes, files,
+		goose.WithTableName("schema_versions"),
+		goose.WithDisableGlobalRegistry(true),
+		goose.WithGoMigrations(backfill),
+	)
 	if err != nil {
 		return err
 	}
-	have, want, err := provider.GetVersions(ctx)
-	switch {
-	case err != nil:
+
+	current, latest, err := provider.GetVersions(ctx)
+	if err != nil {
 		return wrap("read schema version", err)
-	case have > want:
-		return fmt.Errorf("the database is from a newer version of Atajo (schema %d, and this version knows %d); upgrade Atajo", have, want)
-	case have < want:
-		_, err = provider.Up(ctx)
 	}
+	if current > latest {
+		return fmt.Errorf(
+			"the database is from a newer version of Atajo (schema %d, and this version knows %d); upgrade Atajo",
+			current, latest)
+	}
+	if current == latest {
+		return nil
+	}
+	_, err = provider.Up(ctx)
 	return wrap("migrate", err)
 }

@@ -7,111 +7,150 @@ import (
 	"atajo/internal/core/click"
 )
 
-// A summary is a copy of the sum of a subject's rows of one past UTC day. A
-// query that covers the whole day reads it in place of those rows. Only days
-// with a large row get one, since small rows are as quick to read.
+// A summary is the sum of a subject's rollups for one past UTC day. A query that covers the whole day reads the summary
+// in place of those rollups, which are kept too. Only a day with a large rollup gets a summary, because small rollups
+// are just as quick to read.
 //
-// A summary is never out of date: whoever adds to its day removes it, while
-// holding the shard, and asks for a new one.
+// RollUp requests a summary, and SummarizeDays writes it once the day has ended. A summary is never out of date: a
+// transaction that adds clicks to its day deletes it, while holding the shard's lock, and requests a new one.
+
+// Summaries and the requests for them are rows of the tallies table, marked by these values in the span column.
 const (
-	// These stand in the span column. A request's tally means nothing.
-	summarySpan = -click.DaySeconds
-	requestSpan = 0
-
-	largeRowBytes = 1024
-	// summaryDays is how many summaries one transaction makes.
-	summaryDays = 16
-
-	deleteTally = `DELETE FROM tallies WHERE subject = $1 AND start = $2 AND span = $3`
+	summarySpan        = -click.DaySeconds
+	summaryRequestSpan = 0
 )
 
-// day names the row of the given span that starts with r's UTC day.
-func (r tallyRow) day(span int64) tallyRow {
-	return tallyRow{r.subject, click.Floor(r.start, click.DaySeconds), span}
+const (
+	// minBytesToSummarize is the size from which an hourly rollup makes its day worth a summary.
+	minBytesToSummarize = 1024
+	// maxSummariesPerCall bounds the transaction of SummarizeDays.
+	maxSummariesPerCall = 16
+
+	deleteRollup = `DELETE FROM tallies WHERE subject = $1 AND start = $2 AND span = $3`
+)
+
+// dayKey returns the key with the given span that has k's subject and starts at the beginning of k's UTC day.
+func (k rollupKey) dayKey(span int64) rollupKey {
+	return rollupKey{subject: k.subject, start: click.Floor(k.start, click.DaySeconds), span: span}
 }
 
-// renewSummaries follows a change to some hourly rows, which are in order. The
-// caller must hold their shard.
-func renewSummaries(ctx context.Context, tx transaction, changed []tallyPart) error {
-	// As a rule only today changes, which has no summaries to remove.
-	newest, err := scanValue[int64](tx.QueryRowContext(ctx, `SELECT COALESCE(MAX(start), -1) FROM tallies WHERE span = $1`, summarySpan))
+// summaryRequestArgs returns the row that requests a summary of k's day. Its tally is a placeholder that is never read.
+func (k rollupKey) summaryRequestArgs() []any {
+	return k.dayKey(summaryRequestSpan).args([]byte{0})
+}
+
+// invalidateSummaries deletes the summaries that updated hourly rollups have made stale. It requests a new summary for
+// each of those, and for the day of each large rollup. The rollups must be sorted by key, and the caller must hold the
+// lock of their shard.
+func invalidateSummaries(ctx context.Context, tx transaction, updated []keyedAggregate) error {
+	// Usually only today's rollups change, and today is later than every summary. This query then saves all deletes.
+	lastSummarizedDay, err := scanValue[int64](tx.QueryRowContext(ctx,
+		`SELECT COALESCE(MAX(start), -1) FROM tallies WHERE span = $1`, summarySpan))
 	if err != nil {
 		return err
 	}
-	var stale []tallyRow
-	var staleArgs, requests [][]any
-	for _, part := range changed {
-		if summary := part.row.day(summarySpan); summary.start <= newest && (len(stale) == 0 || stale[len(stale)-1] != summary) {
-			stale, staleArgs = append(stale, summary), append(staleArgs, summary.args())
+
+	var (
+		stale                   []rollupKey
+		deleteArgs, requestArgs [][]any
+	)
+	for _, rollup := range updated {
+		summary := rollup.key.dayKey(summarySpan)
+		alreadyListed := len(stale) > 0 && stale[len(stale)-1] == summary
+		if summary.start <= lastSummarizedDay && !alreadyListed {
+			stale = append(stale, summary)
+			deleteArgs = append(deleteArgs, summary.args())
 		}
-		if len(part.tally) >= largeRowBytes {
-			requests = append(requests, part.row.day(requestSpan).args([]byte{0}))
+		if len(rollup.aggregate) >= minBytesToSummarize {
+			requestArgs = append(requestArgs, rollup.key.summaryRequestArgs())
 		}
 	}
-	removed, err := tx.execEach(ctx, deleteTally, staleArgs)
+
+	deleted, err := tx.execEach(ctx, deleteRollup, deleteArgs)
 	if err != nil {
 		return err
 	}
 	for i, summary := range stale {
-		if removed[i] > 0 {
-			requests = append(requests, summary.day(requestSpan).args([]byte{0}))
+		if deleted[i] > 0 {
+			requestArgs = append(requestArgs, summary.summaryRequestArgs())
 		}
 	}
-	_, err = tx.execEach(ctx, `INSERT INTO tallies (subject, start, span, tally) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`, requests)
+	_, err = tx.execEach(ctx,
+		`INSERT INTO tallies (subject, start, span, tally) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`, requestArgs)
 	return err
 }
 
-// SummarizeDays makes some of the summaries that were asked for, of days that
-// ended by the given time. It reports whether there may be more.
+// SummarizeDays writes some of the requested summaries of days that had ended by the given time, and reports whether
+// there may be more.
 func (s *RollupStore) SummarizeDays(ctx context.Context, before time.Time) (more bool, err error) {
-	err = s.inBackground(ctx, func(tx transaction) error {
-		days, full, err := s.holdRequestedDays(ctx, tx, before)
+	err = s.transactInBackground(ctx, func(tx transaction) error {
+		requested, err := readRequestedDays(ctx, tx, before)
 		if err != nil {
 			return err
 		}
-		more = full
-		var requests, ranges [][]any
-		for _, day := range days {
-			requests = append(requests, day.day(requestSpan).args(), day.day(summarySpan).args())
-			ranges = append(ranges, []any{int64(day.subject), day.start, day.start + day.span})
-		}
-		if _, err := tx.execEach(ctx, deleteTally, requests); err != nil {
+		days, err := lockDays(ctx, tx, requested)
+		if err != nil {
 			return err
 		}
-		var parts []tallyPart
-		if err := tx.queryEach(ctx, `SELECT tally FROM tallies WHERE subject = $1 AND start >= $2 AND start < $3 AND span > 0`,
-			ranges, func(i int, row scanner) error {
-				tally, err := scanValue[[]byte](row)
-				parts = append(parts, tallyPart{row: days[i].day(summarySpan), tally: tally})
-				return err
-			}); err != nil {
-			return err
-		}
-		_, err = addToRows(ctx, tx, parts)
-		return err
+		// If other nodes hold all the locks, another call would only find the same requests.
+		more = len(requested) == maxSummariesPerCall && len(days) > 0
+		return writeSummaries(ctx, tx, days)
 	})
 	return more, wrap("summarize days", err)
 }
 
-// holdRequestedDays finds the oldest requests for days that ended by the given
-// time, and returns those of their days whose shards it could hold.
-func (s *RollupStore) holdRequestedDays(ctx context.Context, tx transaction, before time.Time) (days []tallyRow, more bool, err error) {
-	rows, err := collect(ctx, tx, func(row scanner) (found tallyRow, err error) {
-		err = row.Scan(&found.subject, &found.start)
-		return found.day(click.DaySeconds), err
-	}, `SELECT subject, start FROM tallies WHERE span = $1 AND start < $2 ORDER BY start, subject LIMIT $3`,
-		requestSpan, click.Floor(before.Unix(), click.DaySeconds), summaryDays)
-	if err != nil {
-		return nil, false, err
+// readRequestedDays returns the oldest days for which a summary is requested, among those that had ended by the given
+// time.
+func readRequestedDays(ctx context.Context, tx transaction, before time.Time) ([]rollupKey, error) {
+	scanDay := func(row scanner) (rollupKey, error) {
+		var request rollupKey
+		err := row.Scan(&request.subject, &request.start)
+		return request.dayKey(click.DaySeconds), err
 	}
-	for _, day := range rows {
-		held, err := s.holdShard(ctx, tx, day.subject.Shard())
+	return collect(ctx, tx, scanDay,
+		`SELECT subject, start FROM tallies WHERE span = $1 AND start < $2 ORDER BY start, subject LIMIT $3`,
+		summaryRequestSpan, click.Floor(before.Unix(), click.DaySeconds), maxSummariesPerCall)
+}
+
+// lockDays tries to lock the shard of each day, and returns the days for which it could.
+func lockDays(ctx context.Context, tx transaction, days []rollupKey) ([]rollupKey, error) {
+	var lockedDays []rollupKey
+	for _, day := range days {
+		locked, err := tryLockShard(ctx, tx, day.subject.Shard())
 		if err != nil {
-			return nil, false, err
+			return nil, err
 		}
-		if held {
-			days = append(days, day)
+		if locked {
+			lockedDays = append(lockedDays, day)
 		}
 	}
-	return days, len(rows) == summaryDays && len(days) > 0, nil
+	return lockedDays, nil
+}
+
+// writeSummaries replaces the request for each day, and any summary that the day has, with a new summary.
+func writeSummaries(ctx context.Context, tx transaction, days []rollupKey) error {
+	var deleteArgs, dayRanges [][]any
+	for _, day := range days {
+		deleteArgs = append(deleteArgs, day.dayKey(summaryRequestSpan).args(), day.dayKey(summarySpan).args())
+		dayRanges = append(dayRanges, []any{int64(day.subject), day.start, day.start + day.span})
+	}
+	if _, err := tx.execEach(ctx, deleteRollup, deleteArgs); err != nil {
+		return err
+	}
+
+	var additions []keyedAggregate
+	const query = `SELECT tally FROM tallies WHERE subject = $1 AND start >= $2 AND start < $3 AND span > 0`
+	err := tx.queryEach(ctx, query, dayRanges, func(i int, row scanner) error {
+		aggregate, err := scanValue[[]byte](row)
+		if err != nil {
+			return err
+		}
+		additions = append(additions, keyedAggregate{key: days[i].dayKey(summarySpan), aggregate: aggregate})
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	_, err = addToRollups(ctx, tx, additions)
+	return err
 }

@@ -7,43 +7,67 @@ import (
 	"atajo/internal/core/click"
 )
 
-// Aggregates calls visit with each encoded tally of a subject that may have clicks
-// from the Unix time from up to to, whether it is folded or still pending. A
-// fold that runs meanwhile makes no tally appear twice or not at all. The bytes
-// are valid only during the call.
+// selectAggregates returns the data of a subject in a range of time, as rows of (is pending, data). It is one statement
+// so that both tables are read from the same snapshot. It returns:
 //
-// A row covers an hour. Format 1 merged old rows into one for each UTC day.
-func (s *RollupStore) Aggregates(ctx context.Context, subject click.Subject, from, to int64, visit func(tally []byte) error) error {
-	var entries []click.Entry
-	// One statement, so that both tables are read from one snapshot.
-	return wrap("read clicks", each(ctx, s.reads, func(row scanner) (err error) {
-		var (
-			pending bool
-			data    sql.RawBytes
-		)
-		if err := row.Scan(&pending, &data); err != nil {
-			return err
-		}
-		if !pending {
-			return visit(data)
-		}
-		if entries, err = click.DecodeEntries(entries[:0], data); err != nil {
+//   - the summary of each day that lies wholly inside the range and has one,
+//   - the rollups that overlap the range on all other days, and
+//   - all pending rows of the subject's shard, which the caller must filter.
+//
+// A rollup covers an hour, except that data format 1 merged old rollups into one for each UTC day. That is why the
+// search starts at the beginning of a day.
+//
+// The arguments are the subject ($1), the beginning of the range's first day ($2), the end of the range ($3), its start
+// ($4), the subject's shard ($5), summarySpan ($6), and the latest start of a day that ends inside the range ($7).
+const selectAggregates = `
+	WITH summaries AS (
+		SELECT start FROM tallies WHERE subject = $1 AND start >= $4 AND start <= $7 AND span = $6)
+	SELECT FALSE, tally FROM tallies WHERE subject = $1 AND start >= $2 AND start < $3 AND (
+		span = $6 AND start >= $4 AND start <= $7 OR
+		span > 0 AND start + span > $4 AND start - start % 86400 NOT IN (SELECT start FROM summaries))
+	UNION ALL
+	SELECT TRUE, entries FROM pending_tallies WHERE shard = $5`
+
+// Aggregates calls visit with each encoded click.Aggregate of a subject that may have clicks in the range [from, to),
+// given in Unix seconds. That includes clicks that are still pending. Each click is seen exactly once, even if RollUp
+// runs at the same time. The bytes are valid only during the call of visit.
+func (s *RollupStore) Aggregates(
+	ctx context.Context, subject click.Subject, from, to int64, visit func(aggregate []byte) error,
+) error {
+	var entries []click.Entry // reused for each pending row
+	visitPending := func(data []byte) (err error) {
+		entries, err = click.DecodeEntries(entries[:0], data)
+		if err != nil {
 			return err
 		}
 		for _, entry := range entries {
-			if entry.Subject == subject && entry.Hour+click.HourSeconds > from && entry.Hour < to {
-				if err := visit(entry.Aggregate); err != nil {
-					return err
-				}
+			overlapsRange := entry.Hour+click.HourSeconds > from && entry.Hour < to
+			if entry.Subject != subject || !overlapsRange {
+				continue
+			}
+			if err := visit(entry.Aggregate); err != nil {
+				return err
 			}
 		}
 		return nil
-	}, `WITH summaries AS (
-			SELECT start FROM tallies WHERE subject = $1 AND start >= $4 AND start <= $7 AND span = $6)
-		SELECT FALSE, tally FROM tallies WHERE subject = $1 AND start >= $2 AND start < $3 AND (
-			span = $6 AND start >= $4 AND start <= $7 OR
-			span > 0 AND start + span > $4 AND start - start % 86400 NOT IN (SELECT start FROM summaries))
-		UNION ALL
-		SELECT TRUE, entries FROM pending_tallies WHERE shard = $5`,
-		int64(subject), click.Floor(from, click.DaySeconds), to, from, subject.Shard(), summarySpan, to-click.DaySeconds))
+	}
+	visitRow := func(row scanner) error {
+		var (
+			isPending bool
+			data      sql.RawBytes
+		)
+		if err := row.Scan(&isPending, &data); err != nil {
+			return err
+		}
+		if isPending {
+			return visitPending(data)
+		}
+		return visit(data)
+	}
+
+	firstDay := click.Floor(from, click.DaySeconds)
+	lastWholeDay := to - click.DaySeconds
+	err := each(ctx, s.reads, visitRow, selectAggregates,
+		int64(subject), firstDay, to, from, subject.Shard(), summarySpan, lastWholeDay)
+	return wrap("read clicks", err)
 }

@@ -17,85 +17,129 @@ import (
 	"atajo/internal/lib/pace"
 )
 
+const (
+	// Each of the larger read pools has one connection for each core, within these bounds.
+	minSQLiteReaders = 4
+	maxSQLiteReaders = 16
+	// sqliteReadersPerScan sets how many long scans may run at once: one for this many connections of a read pool.
+	sqliteReadersPerScan = 4
+)
+
 func sqliteDialect() dialect {
 	return dialect{
 		goose:         goose.DialectSQLite3,
-		migrations:    "migrations/sqlite",
+		migrationsDir: "migrations/sqlite",
+
 		readIDCounter: `SELECT next_id FROM link_counter`,
-		tryLockFeed:   `SELECT 1`,
-		lockShard:     `SELECT $1 IS NOT NULL`,
-		addTotals: `INSERT INTO link_totals (link_id, clicks, bots)
+		// A write transaction has the whole database to itself, so it always gets these locks.
+		tryLockFeed:  `SELECT 1`,
+		tryLockShard: `SELECT $1 IS NOT NULL`,
+		addTotals: `
+			INSERT INTO link_totals (link_id, clicks, bots)
 			SELECT CAST(key AS INTEGER), value >> 32, value & 4294967295 FROM json_each($1) WHERE TRUE
 			ON CONFLICT (link_id) DO UPDATE SET clicks = clicks + excluded.clicks, bots = bots + excluded.bots`,
-		byReuseHash:  "INDEXED BY links_by_reuse_hash",
-		amongTexts:   `IN (SELECT value FROM json_each($1))`,
-		amongNumbers: `IN (SELECT value FROM json_each($1))`,
-		pausing:      "(%s & 127 <> 0 OR pause())",
-		likeNoCase:   "LIKE",
-		joinLink:     " CROSS JOIN links l ON l.id = %s",
-		seekID:       " COLLATE BINARY", // a rowid has no collation of its own
-		stride:       1000,              // a millisecond or two, on a core that serves redirects
+
+		reuseIndexHint: "INDEXED BY links_by_reuse_hash",
+		inTextArray:    `IN (SELECT value FROM json_each($1))`,
+		inIntegerArray: `IN (SELECT value FROM json_each($1))`,
+		pausing:        "(%s & 127 <> 0 OR pause())", // This calls pause for one ID in 128.
+		likeNoCase:     "LIKE",
+		joinLink:       " CROSS JOIN links l ON l.id = %s",
+		seekID:         " COLLATE BINARY", // A rowid has no collation of its own.
+
+		// This many entries take a millisecond or two, on a core that also serves redirects.
+		stride: 1000,
 	}
 }
 
-// OpenSQLite opens the database in the given file. Several processes may have
-// it open at once.
+// OpenSQLite opens the database in the given file, and migrates it. Several processes may have it open at once.
 func OpenSQLite(ctx context.Context, path string, mode Mode) (*DB, error) {
 	path, err := filepath.Abs(path)
 	if err != nil {
 		return nil, err
 	}
-	// Made here so that it is private. SQLite gives its side files the same mode.
-	if _, err = os.Stat(path); errors.Is(err, fs.ErrNotExist) {
-		if mode == MustExist {
-			return nil, fmt.Errorf("%w at %s", ErrNoDatabase, path)
-		}
-		var file *os.File
-		if file, err = os.OpenFile(path, os.O_CREATE, 0o600); err == nil {
-			err = file.Close()
-		}
-	}
-	if err != nil {
+	if err := ensureSQLiteFile(path, mode); err != nil {
 		return nil, err
 	}
 
-	// As durable as fsync, without a write for the time stamps. Where it is missing, fsync stays.
+	// fdatasync is as durable as fsync, and saves the write of the file's timestamps. On a system that lacks it, this
+	// call fails and SQLite keeps using fsync.
 	_, _ = sqlite.Fdatasync(true)
 
-	writing := sqliteName(path, "immediate", "journal_mode(WAL)", "synchronous(FULL)", "foreign_keys(ON)",
-		"cache_size(-8000)", "wal_autocheckpoint(4000)", "journal_size_limit(67108864)", "secure_delete(ON)")
-	reading := sqliteName(path, "deferred", "query_only(ON)")
-	readers := min(max(4, runtime.GOMAXPROCS(0)), 16)
-	// SQLite admits one writer, so all writes queue for one connection.
-	writer := newPool(sqliteConnector{name: writing, brief: true, writes: true}, 1)
-	s := newDB(&engine{dialect: sqliteDialect(), scanTurns: make(chan struct{}, readers/4), pools: pools{
-		lookups: newPool(sqliteConnector{name: reading, brief: true}, readers),
-		feed:    newPool(sqliteConnector{name: reading, brief: true}, 1),
-		keys:    newPool(sqliteConnector{name: reading, brief: true}, 2),
-		reads:   newPool(sqliteConnector{name: reading}, readers),
-		lists:   newPool(sqliteConnector{name: reading, brief: true}, readers),
-		writes:  writer,
-		clicks:  writer,
-	}})
-	s.logErasure = &logErasure{writer: writer}
-	if pace.Needed() {
-		s.checkpoints = &checkpointer{}
-	}
-	if err := s.setUp(ctx); err != nil {
-		_ = s.Close()
+	db := newDB(newSQLiteEngine(path))
+	if err := db.setUp(ctx); err != nil {
+		_ = db.Close()
 		return nil, fmt.Errorf("open %s: %w", path, err)
 	}
-	return s, nil
+	return db, nil
 }
 
-func sqliteName(path, lock string, pragmas ...string) string {
-	name := url.URL{
-		Scheme: "file",
-		Path:   "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
-		RawQuery: url.Values{
-			"_txlock": {lock},
-			"_pragma": append([]string{fmt.Sprintf("busy_timeout(%d)", lockPatience.Milliseconds())}, pragmas...),
-		}.Encode(),
+// ensureSQLiteFile creates a missing database file, if the mode allows that. SQLite could create it too, but not
+// readable by its owner only. SQLite gives its log and shared-memory files the permissions of this file.
+func ensureSQLiteFile(path string, mode Mode) error {
+	_, err := os.Stat(path)
+	if !errors.Is(err, fs.ErrNotExist) {
+		return err
 	}
-	return name.String()
+	if mode == MustExist {
+		return fmt.Errorf("%w at %s", ErrNoDatabase, path)
+	}
+	file, err := os.OpenFile(path, os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	return file.Close()
+}
+
+func newSQLiteEngine(path string) *engine {
+	writeDSN := sqliteDSN(path, "immediate",
+		"journal_mode(WAL)",
+		"synchronous(FULL)",
+		"foreign_keys(ON)",
+		"cache_size(-8000)",            // 8,000 KiB
+		"wal_autocheckpoint(4000)",     // pages
+		"journal_size_limit(67108864)", // 64 MiB
+		"secure_delete(ON)",
+	)
+	// SQLite allows one writer at a time, so all writes queue for one connection.
+	writer := newPool(sqliteConnector{dsn: writeDSN, shortStatements: true, writes: true}, 1)
+
+	readDSN := sqliteDSN(path, "deferred", "query_only(ON)")
+	shortReader := sqliteConnector{dsn: readDSN, shortStatements: true}
+	readers := min(max(minSQLiteReaders, runtime.GOMAXPROCS(0)), maxSQLiteReaders)
+
+	e := &engine{
+		pools: pools{
+			lookups: newPool(shortReader, readers),
+			feed:    newPool(shortReader, 1),
+			auth:    newPool(shortReader, 2),
+			reads:   newPool(sqliteConnector{dsn: readDSN}, readers),
+			lists:   newPool(shortReader, readers),
+			writes:  writer,
+			clicks:  writer,
+		},
+		dialect:   sqliteDialect(),
+		eraser:    &eraser{writer: writer},
+		scanTurns: make(chan struct{}, readers/sqliteReadersPerScan),
+	}
+	if pace.Needed() {
+		e.checkpointer = &checkpointer{}
+	}
+	return e
+}
+
+// sqliteDSN returns the driver's connection string for the file at an absolute path. txLock says when a transaction
+// takes the write lock: "immediate" at its start, or "deferred" at its first write.
+func sqliteDSN(path, txLock string, pragmas ...string) string {
+	busyTimeout := fmt.Sprintf("busy_timeout(%d)", defaultBusyTimeout.Milliseconds())
+	options := url.Values{
+		"_txlock": {txLock},
+		"_pragma": append([]string{busyTimeout}, pragmas...),
+	}
+	dsn := url.URL{
+		Scheme:   "file",
+		Path:     "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), // A Windows path has no leading slash.
+		RawQuery: options.Encode(),
+	}
+	return dsn.String()
 }

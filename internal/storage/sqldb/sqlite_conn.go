@@ -12,47 +12,62 @@ import (
 )
 
 const (
-	// maxKeptStatements is well above the number of statements in common use.
-	maxKeptStatements = 256
-	// lockPatience is the longest wait for a lock that another process holds.
-	lockPatience = 10 * time.Second
-	// briefLockWait is enough for a look-up to end.
-	briefLockWait = 10 * time.Millisecond
+	// maxCachedStatements bounds the prepared statements of one connection. Far fewer than this are in common use.
+	maxCachedStatements = 256
+	// defaultBusyTimeout is the longest wait for a lock that another process holds.
+	defaultBusyTimeout = 10 * time.Second
+	// shortBusyTimeout is just long enough for a redirect's lookup to release its lock.
+	shortBusyTimeout = 10 * time.Millisecond
 )
 
-// noLockWait is the key of a context whose statement waits only for briefLockWait.
-type noLockWait struct{}
+type shortBusyTimeoutKey struct{}
 
-// sqliteConnector opens connections that keep their prepared statements, as
-// PostgreSQL's driver does by itself. Parsing costs SQLite more than running
-// most of our statements.
+// withShortBusyTimeout returns a context whose statements on the write connection wait only shortBusyTimeout for locks.
+func withShortBusyTimeout(ctx context.Context) context.Context {
+	return context.WithValue(ctx, shortBusyTimeoutKey{}, true)
+}
+
+// sqliteConnector opens connections that cache their prepared statements, as PostgreSQL's driver does by itself. For
+// most statements in this package, SQLite takes longer to parse them than to run them.
 type sqliteConnector struct {
-	name string
-	// brief says that every statement is short, and so runs to its end.
-	// Watching a context costs more than such a statement does.
-	brief bool
-	// writes says that statements may have to wait for the lock.
+	dsn string
+	// shortStatements promises that every statement is quick. Such a statement is not interrupted when its context
+	// ends, because watching the context would cost more than the statement does.
+	shortStatements bool
+	// writes is true if statements may have to wait for the write lock.
 	writes bool
 }
 
+// Driver implements driver.Connector.
 func (sqliteConnector) Driver() driver.Driver { return &sqlite.Driver{} }
 
+// Connect implements driver.Connector.
+//
+// The connection has the SQL function pause(), which yields the CPU to requests and returns true. Functions are
+// registered on a driver, so each connection gets a driver of its own in order to have its own pacer.
 func (c sqliteConnector) Connect(context.Context) (driver.Conn, error) {
-	// pause() is true, and lets a long statement give way to requests.
-	own, pacer := &sqlite.Driver{}, pace.NewLowPriority()
-	own.MustRegisterScalarFunction("pause", 0, func(*sqlite.FunctionContext, []driver.Value) (driver.Value, error) {
+	pacer := pace.NewLowPriority()
+	pause := func(*sqlite.FunctionContext, []driver.Value) (driver.Value, error) {
 		pacer.Step()
 		return true, nil
-	})
-	conn, err := own.Open(c.name)
+	}
+	connDriver := &sqlite.Driver{}
+	connDriver.MustRegisterScalarFunction("pause", 0, pause)
+
+	conn, err := connDriver.Open(c.dsn)
 	if err != nil {
 		return nil, err
 	}
-	return &keepingConn{
-		sqliteConn: conn.(sqliteConn), brief: c.brief, writes: c.writes, patience: lockPatience, kept: map[string]sqliteStmt{},
+	return &cachingConn{
+		sqliteConn:      conn.(sqliteConn),
+		shortStatements: c.shortStatements,
+		writes:          c.writes,
+		busyTimeout:     defaultBusyTimeout,
+		statements:      map[string]sqliteStmt{},
 	}, nil
 }
 
+// sqliteConn lists the interfaces of the driver's connection that cachingConn uses or passes on to database/sql.
 type sqliteConn interface {
 	driver.Conn
 	driver.ConnBeginTx
@@ -61,96 +76,113 @@ type sqliteConn interface {
 	driver.Validator
 }
 
+// sqliteStmt lists the interfaces of the driver's prepared statement that cachingConn uses.
 type sqliteStmt interface {
 	driver.Stmt
 	driver.StmtExecContext
 	driver.StmtQueryContext
 }
 
-// keepingConn must not run a query while rows of the same query are open.
-type keepingConn struct {
+// cachingConn is a SQLite connection that prepares each statement once. Because all runs of a query share one prepared
+// statement, a query must not be run again while rows from it are still open on the same connection.
+type cachingConn struct {
 	sqliteConn
-	brief, writes bool
-	patience      time.Duration // SQLite's busy_timeout
-	kept          map[string]sqliteStmt
+	shortStatements bool // as in sqliteConnector
+	writes          bool // as in sqliteConnector
+
+	busyTimeout time.Duration         // the current value of the busy_timeout pragma
+	statements  map[string]sqliteStmt // by their SQL
 }
 
-// heedDeadline makes a wait for the lock end with ctx, to the second. Nothing
-// else cuts that wait short.
-func (c *keepingConn) heedDeadline(ctx context.Context) error {
-	if !c.writes {
-		return nil
-	}
-	patience := lockPatience
-	if deadline, ok := ctx.Deadline(); ok {
-		patience = min(patience, time.Until(deadline).Truncate(time.Second)+time.Second)
-	}
-	if ctx.Value(noLockWait{}) != nil {
-		patience = briefLockWait
-	}
-	if patience == c.patience {
-		return nil
-	}
-	_, err := c.sqliteConn.ExecContext(context.Background(), fmt.Sprintf(`PRAGMA busy_timeout = %d`, patience.Milliseconds()), nil)
-	if err == nil {
-		c.patience = patience
-	}
-	return err
-}
-
-func (c *keepingConn) BeginTx(ctx context.Context, opts driver.TxOptions) (driver.Tx, error) {
-	if err := c.heedDeadline(ctx); err != nil {
+// BeginTx implements driver.ConnBeginTx.
+func (c *cachingConn) BeginTx(ctx context.Context, opts driver.TxOptions) (driver.Tx, error) {
+	if err := c.setBusyTimeout(ctx); err != nil {
 		return nil, err
 	}
 	return c.sqliteConn.BeginTx(ctx, opts)
 }
 
-// statement returns driver.ErrSkip when there is no room to keep the
-// statement, and database/sql then prepares it for a single use.
-func (c *keepingConn) statement(ctx context.Context, query string) (sqliteStmt, error) {
-	if err := c.heedDeadline(ctx); err != nil {
-		return nil, err
-	}
-	if stmt, ok := c.kept[query]; ok {
-		return stmt, nil
-	}
-	if len(c.kept) == maxKeptStatements {
-		return nil, driver.ErrSkip
-	}
-	stmt, err := c.Prepare(query)
+// ExecContext implements driver.ExecerContext.
+func (c *cachingConn) ExecContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
+	stmt, err := c.prepareCached(ctx, query)
 	if err != nil {
 		return nil, err
 	}
-	c.kept[query] = stmt.(sqliteStmt)
-	return c.kept[query], nil
+	return stmt.ExecContext(c.statementContext(ctx), args)
 }
 
-func (c *keepingConn) watched(ctx context.Context) context.Context {
-	if c.brief {
+// QueryContext implements driver.QueryerContext.
+func (c *cachingConn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
+	stmt, err := c.prepareCached(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	return stmt.QueryContext(c.statementContext(ctx), args)
+}
+
+// Close implements driver.Conn.
+func (c *cachingConn) Close() error {
+	for _, stmt := range c.statements {
+		_ = stmt.Close() // Its error only repeats that of the statement's last run.
+	}
+	return c.sqliteConn.Close()
+}
+
+// prepareCached returns the prepared statement for a query, ready to run under ctx. When the cache is full it returns
+// driver.ErrSkip, which makes database/sql prepare the statement for a single use.
+func (c *cachingConn) prepareCached(ctx context.Context, query string) (sqliteStmt, error) {
+	if err := c.setBusyTimeout(ctx); err != nil {
+		return nil, err
+	}
+	if stmt, ok := c.statements[query]; ok {
+		return stmt, nil
+	}
+	if len(c.statements) == maxCachedStatements {
+		return nil, driver.ErrSkip
+	}
+	prepared, err := c.Prepare(query)
+	if err != nil {
+		return nil, err
+	}
+	stmt := prepared.(sqliteStmt)
+	c.statements[query] = stmt
+	return stmt, nil
+}
+
+// statementContext returns the context that the driver should watch while it runs a statement.
+func (c *cachingConn) statementContext(ctx context.Context) context.Context {
+	if c.shortStatements {
 		return context.Background()
 	}
 	return ctx
 }
 
-func (c *keepingConn) ExecContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
-	stmt, err := c.statement(ctx, query)
-	if err != nil {
-		return nil, err
+// setBusyTimeout makes a wait for the write lock end at the deadline of ctx. The busy_timeout pragma is the only way to
+// cut that wait short.
+func (c *cachingConn) setBusyTimeout(ctx context.Context) error {
+	if !c.writes {
+		return nil
 	}
-	return stmt.ExecContext(c.watched(ctx), args)
+	timeout := busyTimeoutFor(ctx)
+	if timeout == c.busyTimeout {
+		return nil
+	}
+	pragma := fmt.Sprintf(`PRAGMA busy_timeout = %d`, timeout.Milliseconds())
+	if _, err := c.sqliteConn.ExecContext(context.Background(), pragma, nil); err != nil {
+		return err
+	}
+	c.busyTimeout = timeout
+	return nil
 }
 
-func (c *keepingConn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
-	stmt, err := c.statement(ctx, query)
-	if err != nil {
-		return nil, err
+// busyTimeoutFor returns how long a statement under ctx may wait for a lock. The time until a deadline is rounded up to
+// whole seconds, so that the pragma seldom has to change.
+func busyTimeoutFor(ctx context.Context) time.Duration {
+	if ctx.Value(shortBusyTimeoutKey{}) != nil {
+		return shortBusyTimeout
 	}
-	return stmt.QueryContext(c.watched(ctx), args)
-}
-
-func (c *keepingConn) Close() error {
-	for _, stmt := range c.kept {
-		_ = stmt.Close() // only repeats the error of its last run
+	if deadline, ok := ctx.Deadline(); ok {
+		return min(defaultBusyTimeout, time.Until(deadline).Truncate(time.Second)+time.Second)
 	}
-	return c.sqliteConn.Close()
+	return defaultBusyTimeout
 }

@@ -7,46 +7,50 @@ import (
 	"time"
 )
 
+// erasureInterval is how often RunErasure checks for deleted data to erase.
 const erasureInterval = time.Second
 
-// logErasure gets deleted data out of SQLite's files. secure_delete writes zeros
-// over it, but the old pages stay in the database until a checkpoint, and in the
-// write-ahead log until that is cut back. A nil logErasure does nothing.
-type logErasure struct {
-	writer *sql.DB
-	due    atomic.Bool
+// eraser removes deleted data from SQLite's files.
+//
+// The secure_delete pragma overwrites deleted data with zeros, but the old pages stay in the database file until a
+// checkpoint, and in the write-ahead log until the log is truncated. The eraser does both. A nil eraser does nothing.
+type eraser struct {
+	writer    *sql.DB
+	requested atomic.Bool
 }
 
-// request is to be called after a commit that removed what nobody may read again.
-func (e *logErasure) request() {
+// request schedules an erasure. Call it after a commit that deleted data which must not be recoverable.
+func (e *eraser) request() {
 	if e != nil {
-		e.due.Store(true)
+		e.requested.Store(true)
 	}
 }
 
-// try empties the log if that is due. While a reader such as a backup still
-// needs the log, it gives up at once, so that writes are not held up.
-func (e *logErasure) try(ctx context.Context) {
-	if e == nil || !e.due.Swap(false) {
+// eraseIfRequested checkpoints and truncates the log. If a reader such as a backup still needs the log, it gives up
+// almost at once, so that writes are not blocked, and the request stays pending.
+func (e *eraser) eraseIfRequested(ctx context.Context) {
+	if e == nil || !e.requested.Swap(false) {
 		return
 	}
-	var busy bool
-	ctx = context.WithValue(ctx, noLockWait{}, true)
-	err := e.writer.QueryRowContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`).Scan(&busy, new(int), new(int))
-	if busy || err != nil {
+	var (
+		busy                        bool
+		logPages, checkpointedPages int
+	)
+	row := e.writer.QueryRowContext(withShortBusyTimeout(ctx), `PRAGMA wal_checkpoint(TRUNCATE)`)
+	if err := row.Scan(&busy, &logPages, &checkpointedPages); err != nil || busy {
 		e.request()
 	}
 }
 
-// RunErasure erases deleted links from SQLite's files within seconds, until ctx
-// ends. Without it, Close does.
-func (s *DB) RunErasure(ctx context.Context) error {
+// RunErasure erases deleted links and uploads from SQLite's files within seconds of their deletion, until ctx ends. If
+// it is not running, Close erases them. On PostgreSQL it does nothing but wait.
+func (db *DB) RunErasure(ctx context.Context) error {
 	ticker := time.NewTicker(erasureInterval)
 	defer ticker.Stop()
 	for {
 		select {
 		case <-ticker.C:
-			s.logErasure.try(ctx)
+			db.eraser.eraseIfRequested(ctx)
 		case <-ctx.Done():
 			return nil
 		}

@@ -11,73 +11,84 @@ import (
 	"atajo/internal/lib/pace"
 )
 
-// commitDelay is how long a step that cannot pause waits for the requests before it.
-const commitDelay = 10 * time.Millisecond
+// maxCommitDelay is the longest that a commit or a checkpoint is delayed for the sake of waiting requests. Neither can
+// yield the CPU once it has started, so they yield beforehand.
+const maxCommitDelay = 10 * time.Millisecond
 
-// transaction adds to sql.Tx the means to run one statement many times without
-// waiting for the network each time.
+// pgInTransaction is the status byte of a PostgreSQL connection that is inside a transaction that has not failed.
+const pgInTransaction = 'T'
+
+// transaction is a sql.Tx that can also run one statement many times without a network round trip for each.
 type transaction struct {
 	*sql.Tx
 	conn    *sql.Conn
 	dialect *dialect
-	pacer   *pace.Pacer // nil unless the work is in the background
+	pacer   *pace.Pacer // nil unless the work should yield the CPU to requests
 }
 
-// transact commits what do did, unless it fails.
-func (s *engine) transact(ctx context.Context, db *sql.DB, do func(transaction) error) error {
-	conn, err := db.Conn(ctx)
+// transact runs do in a transaction on the given pool. It commits if do returns nil, and otherwise rolls back and
+// returns that error unchanged.
+func (e *engine) transact(ctx context.Context, pool *sql.DB, do func(transaction) error) error {
+	conn, err := pool.Conn(ctx)
 	if err != nil {
 		return wrap("connect", err)
 	}
 	defer conn.Close()
+
 	tx, err := conn.BeginTx(ctx, nil)
 	if err != nil {
 		return wrap("begin transaction", err)
 	}
 	defer func() { _ = tx.Rollback() }()
-	if err := do(transaction{Tx: tx, conn: conn, dialect: &s.dialect}); err != nil {
+
+	if err := do(transaction{Tx: tx, conn: conn, dialect: &e.dialect}); err != nil {
 		return err
 	}
 	if err := tx.Commit(); err != nil {
 		return wrap("commit", err)
 	}
-	s.checkpoints.keepUp(ctx, conn)
+	e.checkpointer.afterCommit(ctx, conn)
 	return nil
 }
 
-// inBackground is transact for work that no request waits for.
-func (s *engine) inBackground(ctx context.Context, do func(transaction) error) error {
-	return s.transact(ctx, s.clicks, func(tx transaction) error {
+// transactInBackground is transact for work that no request waits for. It yields the CPU to requests between
+// statements and before the commit.
+func (e *engine) transactInBackground(ctx context.Context, do func(transaction) error) error {
+	return e.transact(ctx, e.clicks, func(tx transaction) error {
 		tx.pacer = pace.New()
-		defer pace.Yield(commitDelay)
+		defer pace.Yield(maxCommitDelay)
 		return do(tx)
 	})
 }
 
-// execEach runs a statement with each set of arguments, in order, and returns
-// how many rows each run changed.
+// execEach runs a statement once for each set of arguments, in order, and returns how many rows each run changed.
 func (tx transaction) execEach(ctx context.Context, query string, argSets [][]any) ([]int64, error) {
 	changed := make([]int64, len(argSets))
 	if tx.dialect.pipelines {
-		return changed, tx.pipeline(ctx, query, argSets, func(i int, results pgx.BatchResults) error {
+		err := tx.pipeline(ctx, query, argSets, func(i int, results pgx.BatchResults) error {
 			tag, err := results.Exec()
 			changed[i] = tag.RowsAffected()
 			return err
 		})
+		return changed, err
 	}
+
 	for i, args := range argSets {
 		tx.pacer.Step()
-		var err error
-		if changed[i], err = affected(ctx, tx, query, args...); err != nil {
+		n, err := rowsAffected(ctx, tx, query, args...)
+		if err != nil {
 			return nil, err
 		}
+		changed[i] = n
 	}
 	return changed, nil
 }
 
-// queryEach runs a query with each set of arguments, and visits every row
-// together with the index of its set.
-func (tx transaction) queryEach(ctx context.Context, query string, argSets [][]any, visit func(int, scanner) error) error {
+// queryEach runs a query once for each set of arguments, in order. It calls visit for every row, with the index of the
+// set that produced the row.
+func (tx transaction) queryEach(
+	ctx context.Context, query string, argSets [][]any, visit func(i int, row scanner) error,
+) error {
 	if tx.dialect.pipelines {
 		return tx.pipeline(ctx, query, argSets, func(i int, results pgx.BatchResults) error {
 			rows, err := results.Query()
@@ -93,17 +104,21 @@ func (tx transaction) queryEach(ctx context.Context, query string, argSets [][]a
 			return rows.Err()
 		})
 	}
+
 	for i, args := range argSets {
 		tx.pacer.Step()
-		if err := each(ctx, tx, func(row scanner) error { return visit(i, row) }, query, args...); err != nil {
+		visitRow := func(row scanner) error { return visit(i, row) }
+		if err := each(ctx, tx, visitRow, query, args...); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// pipeline sends all runs to PostgreSQL at once, and then reads each result.
-func (tx transaction) pipeline(ctx context.Context, query string, argSets [][]any, read func(int, pgx.BatchResults) error) error {
+// pipeline sends all runs of a statement to PostgreSQL in one round trip, and then calls readResult once for each run.
+func (tx transaction) pipeline(
+	ctx context.Context, query string, argSets [][]any, readResult func(i int, results pgx.BatchResults) error,
+) error {
 	if len(argSets) == 0 {
 		return nil
 	}
@@ -111,10 +126,10 @@ func (tx transaction) pipeline(ctx context.Context, query string, argSets [][]an
 	for _, args := range argSets {
 		batch.Queue(query, args...)
 	}
-	return tx.native(func(conn *pgx.Conn) error {
+	return tx.withPgxConn(func(conn *pgx.Conn) error {
 		results := conn.SendBatch(ctx, &batch)
 		for i := range argSets {
-			if err := read(i, results); err != nil {
+			if err := readResult(i, results); err != nil {
 				_ = results.Close()
 				return err
 			}
@@ -123,15 +138,15 @@ func (tx transaction) pipeline(ctx context.Context, query string, argSets [][]an
 	})
 }
 
-// native lends out the PostgreSQL connection that runs the transaction.
-func (tx transaction) native(use func(*pgx.Conn) error) error {
-	return tx.conn.Raw(func(conn any) error {
-		pg := conn.(*stdlib.Conn).Conn()
-		// An ended context rolls back from another goroutine, after which
-		// statements would commit one by one.
-		if pg.PgConn().TxStatus() != 'T' {
+// withPgxConn calls use with the driver's own connection for a PostgreSQL transaction.
+func (tx transaction) withPgxConn(use func(*pgx.Conn) error) error {
+	return tx.conn.Raw(func(driverConn any) error {
+		conn := driverConn.(*stdlib.Conn).Conn()
+		// When the context ends, database/sql rolls the transaction back from another goroutine. Statements that were
+		// sent after that would each be committed on their own.
+		if conn.PgConn().TxStatus() != pgInTransaction {
 			return sql.ErrTxDone
 		}
-		return use(pg)
+		return use(conn)
 	})
 }

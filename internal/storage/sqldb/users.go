@@ -11,118 +11,140 @@ import (
 	"atajo/internal/core/link"
 )
 
-// UserStore reads and writes users.
+// UserStore reads and writes users and their passwords. A user's name matches in any letter case.
 type UserStore struct {
 	*engine
 }
 
+// userColumns are the columns of an auth.User, from the users table as u.
 const userColumns = `u.id, u.name, u.role, u.suspended, u.password_hash <> '', u.created_at`
 
-// scanUser reads userColumns, and then any further columns into more.
-func scanUser(row scanner, more ...any) (auth.User, error) {
-	var (
-		u         auth.User
-		createdAt sql.NullInt64
-	)
-	err := row.Scan(append([]any{&u.ID, &u.Name, &u.Role, &u.Suspended, &u.HasPassword, &createdAt}, more...)...)
-	u.CreatedAt = timeFrom(createdAt)
-	return u, err
+// scanUser reads a row of userColumns.
+func scanUser(row scanner) (auth.User, error) {
+	return scanUserAnd(row)
 }
 
-// Find returns the user who has the given name, in any case.
+// scanUserAnd reads a row that starts with userColumns, and scans its remaining columns into others.
+func scanUserAnd(row scanner, others ...any) (auth.User, error) {
+	var (
+		user      auth.User
+		createdAt sql.NullInt64
+	)
+	fields := []any{&user.ID, &user.Name, &user.Role, &user.Suspended, &user.HasPassword, &createdAt}
+	err := row.Scan(append(fields, others...)...)
+	user.CreatedAt = timeFromMillis(createdAt)
+	return user, err
+}
+
+// Find returns the user with the given name. If there is none, the error has errs.KindNotFound.
 func (s *UserStore) Find(ctx context.Context, name string) (auth.User, error) {
 	return findUser(ctx, s.reads, name)
 }
 
 func findUser(ctx context.Context, q querier, name string) (auth.User, error) {
-	u, err := scanUser(q.QueryRowContext(ctx, `SELECT `+userColumns+` FROM users u WHERE u.name_key = $1`, link.Fold(name)))
+	user, err := scanUser(q.QueryRowContext(ctx,
+		`SELECT `+userColumns+` FROM users u WHERE u.name_key = $1`, link.Fold(name)))
 	if errors.Is(err, sql.ErrNoRows) {
-		return u, errs.NotFound("there is no user named %.80q", name)
+		return auth.User{}, errs.NotFound("there is no user named %.80q", name)
 	}
-	return u, wrap("read user", err)
+	return user, wrap("read user", err)
 }
 
-// List returns the users whose IDs follow after, oldest first.
+// List returns up to limit users with IDs above after, oldest first.
 func (s *UserStore) List(ctx context.Context, after int64, limit int) ([]auth.User, error) {
-	users, err := collect(ctx, s.reads, func(row scanner) (auth.User, error) { return scanUser(row) },
+	users, err := collect(ctx, s.reads, scanUser,
 		`SELECT `+userColumns+` FROM users u WHERE u.id > $1 ORDER BY u.id LIMIT $2`, after, limit)
 	return users, wrap("list users", err)
 }
 
-// Create adds a user, unless the name is taken in any case.
-func (s *UserStore) Create(ctx context.Context, name string, role auth.Role) (u auth.User, err error) {
-	err = s.change(ctx, func(tx *changeTx) error {
-		u, err = insertUser(ctx, tx, name, role)
+// Create adds a user. It fails with a conflict if the name is taken.
+func (s *UserStore) Create(ctx context.Context, name string, role auth.Role) (auth.User, error) {
+	var user auth.User
+	err := s.withFeedLock(ctx, func(tx *changeTx) (err error) {
+		user, err = insertUser(ctx, tx, name, role)
 		return err
 	})
-	return u, err
+	return user, err
 }
 
-// insertUser takes the ID from the clock. A counter would go back with a
-// restore, and clicks that are still on their way to a lost user would then
-// count for the next new one.
+// insertUser adds a user whose ID comes from the clock. A counter would go back when a backup is restored. Clicks that
+// were still on their way for a user whom the restore has lost would then count for the next new user.
 func insertUser(ctx context.Context, tx *changeTx, name string, role auth.Role) (auth.User, error) {
-	highest, err := scanValue[int64](tx.QueryRowContext(ctx, `SELECT COALESCE(MAX(id), 0) FROM users`))
+	highestID, err := scanValue[int64](tx.QueryRowContext(ctx, `SELECT COALESCE(MAX(id), 0) FROM users`))
 	if err != nil {
 		return auth.User{}, wrap("create user", err)
 	}
 	now := time.Now()
-	u, err := scanUser(tx.QueryRowContext(ctx, `
+	id := max(now.UnixMicro(), highestID+1)
+
+	user, err := scanUser(tx.QueryRowContext(ctx, `
 		INSERT INTO users (id, name, name_key, role, created_at) VALUES ($1, $2, $3, $4, $5)
 		ON CONFLICT DO NOTHING RETURNING id, name, role, suspended, FALSE, created_at`,
-		max(now.UnixMicro(), highest+1), name, link.Fold(name), role, now.UnixMilli()))
+		id, name, link.Fold(name), role, now.UnixMilli()))
 	if errors.Is(err, sql.ErrNoRows) {
-		return u, errs.Conflict("name", "there is already a user named %q; choose another name", name)
+		return auth.User{}, errs.Conflict("name", "there is already a user named %q; choose another name", name)
 	}
-	return u, wrap("create user", err)
+	return user, wrap("create user", err)
 }
 
-// Update lets edit change a user, and stores the result unless it would
-// leave no admin. A suspension ends the user's passes.
-func (s *UserStore) Update(ctx context.Context, name string, edit func(*auth.User)) (u auth.User, err error) {
-	err = s.changePolicy(ctx, func(tx *changeTx) error {
-		if u, err = findUser(ctx, tx, name); err != nil {
-			return err
-		}
-		edit(&u)
-		if _, err := tx.ExecContext(ctx, `UPDATE users SET role = $2, suspended = $3 WHERE id = $1`, u.ID, u.Role, u.Suspended); err != nil {
-			return wrap("update user", err)
-		}
-		if u.Suspended { // or whoever took over the account would be back when the suspension ends
-			if err := endPasses(ctx, tx, u.ID); err != nil {
-				return wrap("end passes", err)
-			}
-		}
-		return requireAdminRemains(ctx, tx, u)
-	})
-	return u, err
-}
-
-// Delete deletes a user and their keys, unless they own links or are the last admin.
-func (s *UserStore) Delete(ctx context.Context, name string) error {
-	return s.change(ctx, func(tx *changeTx) error {
-		u, err := findUser(ctx, tx, name)
+// Update lets edit change a user's role and suspension, and stores and returns the result. It fails with a conflict if
+// no active admin would remain. Suspending a user deletes their tokens.
+func (s *UserStore) Update(ctx context.Context, name string, edit func(*auth.User)) (auth.User, error) {
+	var user auth.User
+	err := s.changePolicy(ctx, func(tx *changeTx) (err error) {
+		user, err = findUser(ctx, tx, name)
 		if err != nil {
 			return err
 		}
-		owns, err := scanValue[bool](tx.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM links WHERE owner_id = $1)`, u.ID))
+		edit(&user)
+		_, err = tx.ExecContext(ctx, `UPDATE users SET role = $2, suspended = $3 WHERE id = $1`,
+			user.ID, user.Role, user.Suspended)
+		if err != nil {
+			return wrap("update user", err)
+		}
+		// If the sessions were kept, somebody who had taken over the account would be back when the suspension ends.
+		if user.Suspended {
+			if err := deleteUserTokens(ctx, tx, user.ID); err != nil {
+				return wrap("delete tokens", err)
+			}
+		}
+		return requireAdminRemains(ctx, tx, user)
+	})
+	return user, err
+}
+
+// Delete deletes a user with their keys and tokens. It fails with a conflict if the user owns links or is the last
+// active admin.
+func (s *UserStore) Delete(ctx context.Context, name string) error {
+	return s.withFeedLock(ctx, func(tx *changeTx) error {
+		user, err := findUser(ctx, tx, name)
+		if err != nil {
+			return err
+		}
+		ownsLinks, err := scanValue[bool](tx.QueryRowContext(ctx,
+			`SELECT EXISTS (SELECT 1 FROM links WHERE owner_id = $1)`, user.ID))
 		if err != nil {
 			return wrap("look for user's links", err)
 		}
-		if owns {
-			return errs.Conflict("", "%q still owns links; delete those first", u.Name)
+		if ownsLinks {
+			return errs.Conflict("", "%q still owns links; delete those first", user.Name)
 		}
-		if _, err := tx.ExecContext(ctx, `DELETE FROM users WHERE id = $1`, u.ID); err != nil {
+		if _, err := tx.ExecContext(ctx, `DELETE FROM users WHERE id = $1`, user.ID); err != nil {
 			return wrap("delete user", err)
 		}
-		return requireAdminRemains(ctx, tx, u)
+		return requireAdminRemains(ctx, tx, user)
 	})
 }
 
+// requireAdminRemains fails with a conflict if the transaction's change to a user has left no active admin.
 func requireAdminRemains(ctx context.Context, tx *changeTx, changed auth.User) error {
-	remains, err := scanValue[bool](tx.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM users WHERE role = $1 AND NOT suspended)`, auth.RoleAdmin))
-	if err == nil && !remains {
+	remains, err := scanValue[bool](tx.QueryRowContext(ctx,
+		`SELECT EXISTS (SELECT 1 FROM users WHERE role = $1 AND NOT suspended)`, auth.RoleAdmin))
+	if err != nil {
+		return wrap("count admins", err)
+	}
+	if !remains {
 		return errs.Conflict("", "%q is the last admin; make another user an admin first", changed.Name)
 	}
-	return wrap("count admins", err)
+	return nil
 }

@@ -1,0 +1,65 @@
+package sqldb
+
+import (
+	"context"
+	"database/sql"
+	"time"
+
+	"atajo/internal/core/errs"
+)
+
+// BlockStore reads and writes the list of blocked hosts, which is also part of DB.Policy.
+type BlockStore struct {
+	*engine
+}
+
+// BlockedHost is a host to which no link may lead.
+type BlockedHost struct {
+	Host      string
+	CreatedAt time.Time
+}
+
+func scanBlockedHost(row scanner) (BlockedHost, error) {
+	var (
+		host      string
+		createdAt sql.NullInt64
+	)
+	err := row.Scan(&host, &createdAt)
+	return BlockedHost{Host: host, CreatedAt: timeFromMillis(createdAt)}, err
+}
+
+// List returns up to limit blocked hosts in order of name, starting with the first that sorts after the given one.
+func (s *BlockStore) List(ctx context.Context, after string, limit int) ([]BlockedHost, error) {
+	hosts, err := collect(ctx, s.reads, scanBlockedHost,
+		`SELECT host, created_at FROM blocked_hosts WHERE host > $1 ORDER BY host LIMIT $2`, after, limit)
+	return hosts, wrap("list blocked hosts", err)
+}
+
+// Add blocks a host. If the host is already blocked, it returns the existing entry.
+func (s *BlockStore) Add(ctx context.Context, host string) (BlockedHost, error) {
+	var blocked BlockedHost
+	err := s.changePolicy(ctx, func(tx *changeTx) (err error) {
+		// The update changes nothing, but makes RETURNING report an existing row.
+		blocked, err = scanBlockedHost(tx.QueryRowContext(ctx, `
+			INSERT INTO blocked_hosts (host, created_at) VALUES ($1, $2)
+			ON CONFLICT (host) DO UPDATE SET host = excluded.host RETURNING host, created_at`,
+			host, time.Now().UnixMilli()))
+		return err
+	})
+	return blocked, wrap("block host", err)
+}
+
+// Remove unblocks a host. If the host is not blocked, the error has errs.KindNotFound.
+func (s *BlockStore) Remove(ctx context.Context, host string) error {
+	err := s.changePolicy(ctx, func(tx *changeTx) error {
+		deleted, err := rowsAffected(ctx, tx, `DELETE FROM blocked_hosts WHERE host = $1`, host)
+		if err != nil {
+			return err
+		}
+		if deleted == 0 {
+			return errs.NotFound("%s is not on the list of blocked hosts", host)
+		}
+		return nil
+	})
+	return wrap("unblock host", err)
+}

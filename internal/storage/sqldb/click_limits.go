@@ -1,0 +1,149 @@
+package sqldb
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"time"
+
+	"atajo/internal/core/link"
+)
+
+// spendTimeout is shorter than the timeout of other writes, because a visitor is waiting for the redirect.
+const spendTimeout = 2 * time.Second
+
+// ClickLimitStore enforces the maxClicks option. Each link that has the option has a row in link_limits, with the
+// number of clicks that are allowed and the number that have been spent.
+type ClickLimitStore struct {
+	*engine
+	spends batcher[*spendRequest]
+}
+
+func newClickLimitStore(e *engine) *ClickLimitStore {
+	return &ClickLimitStore{engine: e, spends: batcher[*spendRequest]{timeout: spendTimeout}}
+}
+
+// spendRequest is one call of Spend, together with its results.
+type spendRequest struct {
+	route *link.Route
+
+	granted bool
+	usedUp  bool
+	err     error
+}
+
+// Spend takes one of the clicks that a link has left. It reports whether there was one, and whether the link has none
+// left as a result. However many nodes ask, no more clicks are granted than the limit allows. After an error the click
+// may have been spent all the same.
+func (s *ClickLimitStore) Spend(ctx context.Context, route *link.Route) (granted, usedUp bool, err error) {
+	request := &spendRequest{route: route}
+	if err := s.spends.submit(ctx, []*spendRequest{request}, s.flushSpends); err != nil {
+		return false, false, wrap("spend a click", err)
+	}
+	return request.granted, request.usedUp, wrap("spend a click", request.err)
+}
+
+// flushSpends serves one batch of concurrent calls of Spend, with one update for each link. An error fails only the
+// requests for that link.
+func (s *ClickLimitStore) flushSpends(ctx context.Context, requests []*spendRequest) error {
+	byLink := map[int64][]*spendRequest{}
+	for _, request := range requests {
+		byLink[request.route.ID] = append(byLink[request.route.ID], request)
+	}
+	for _, sameLink := range byLink {
+		granted, usedUp, err := s.spendUpTo(ctx, sameLink[0].route, int64(len(sameLink)))
+		for i, request := range sameLink {
+			if err != nil {
+				request.err = err
+				continue
+			}
+			request.granted = int64(i) < granted
+			request.usedUp = request.granted && usedUp
+		}
+	}
+	return nil
+}
+
+// spendUpTo spends as many of n clicks as the link has left. It returns that number, and whether it took the last one.
+func (s *ClickLimitStore) spendUpTo(
+	ctx context.Context, route *link.Route, n int64,
+) (granted int64, usedUp bool, err error) {
+	spent, err := spendUnlessLast(ctx, s.writes, route, n)
+	if err != nil {
+		return 0, false, err
+	}
+	if spent {
+		return n, false, nil
+	}
+	err = s.withFeedLock(ctx, func(tx *changeTx) (err error) {
+		granted, usedUp, err = spendLast(ctx, tx, route, n)
+		return err
+	})
+	return granted, usedUp, err
+}
+
+// spendUnlessLast is the fast path, which does not need the feed's lock. It spends n clicks if at least one is left
+// afterwards, and reports whether it did.
+func spendUnlessLast(ctx context.Context, q querier, route *link.Route, n int64) (bool, error) {
+	updated, err := rowsAffected(ctx, q,
+		`UPDATE link_limits SET spent = spent + $2 WHERE link_id = $1 AND spent + $2 < allowed`, route.ID, n)
+	return updated > 0, err
+}
+
+// spendLast is the slow path of spendUpTo, for what may be a link's last clicks. It also stores the link as used up, so
+// that all nodes learn from the change feed to stop asking.
+func spendLast(ctx context.Context, tx *changeTx, route *link.Route, n int64) (granted int64, usedUp bool, err error) {
+	// The update changes nothing, but locks the row against the fast path.
+	left, err := scanValue[int64](tx.QueryRowContext(ctx,
+		`UPDATE link_limits SET spent = spent WHERE link_id = $1 RETURNING allowed - spent`, route.ID))
+	if errors.Is(err, sql.ErrNoRows) {
+		// The limit has been removed since the route was read.
+		return n, false, nil
+	}
+	if err != nil {
+		return 0, false, err
+	}
+	if left <= 0 {
+		return 0, false, nil
+	}
+
+	granted = min(n, left)
+	_, err = tx.ExecContext(ctx, `UPDATE link_limits SET spent = spent + $2 WHERE link_id = $1`, route.ID, granted)
+	if err != nil {
+		return 0, false, err
+	}
+	l, err := findLink(ctx, tx, route.Domain, route.Code)
+	if err != nil {
+		return 0, false, err
+	}
+	if err := saveEditedLink(ctx, tx, l); err != nil {
+		return 0, false, err
+	}
+	return granted, granted == left, nil
+}
+
+// saveClickLimit stores a link's MaxClicks option, and updates the link's Spent and UsedUp from the database. Clicks
+// count against a limit from when it is first set. The count survives a change of the limit, but not its removal.
+func saveClickLimit(ctx context.Context, tx *changeTx, l *link.Link) error {
+	options := l.Opts()
+	var (
+		spent int64
+		err   error
+	)
+	if options.MaxClicks == 0 {
+		_, err = tx.ExecContext(ctx, `DELETE FROM link_limits WHERE link_id = $1`, l.ID)
+	} else {
+		spent, err = scanValue[int64](tx.QueryRowContext(ctx, `
+			INSERT INTO link_limits (link_id, allowed, spent) VALUES ($1, $2, $3)
+			ON CONFLICT (link_id) DO UPDATE SET allowed = excluded.allowed RETURNING spent`,
+			l.ID, options.MaxClicks, l.Spent))
+	}
+	if err != nil {
+		return wrap("set click limit", err)
+	}
+
+	l.Spent = spent
+	options.UsedUp = options.MaxClicks > 0 && spent >= options.MaxClicks
+	l.SetOptions(options)
+	return nil
+}

@@ -1,0 +1,148 @@
+package sqldb
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"slices"
+	"strconv"
+	"time"
+
+	"atajo/internal/core/click"
+)
+
+// totalsChunkBytes is about how much JSON one run of dialect.addTotals gets, which keeps each run quick.
+const totalsChunkBytes = 4000
+
+// ClickStore records batches of clicks, each exactly once.
+type ClickStore struct {
+	*engine
+}
+
+// Recorded is the outcome of ClickStore.Record.
+type Recorded struct {
+	// Clicks is the number of clicks on links in the batches that were new.
+	Clicks int64
+	// TooOld holds the batches that were skipped because the ledger cannot tell any more whether they were counted.
+	TooOld []*click.Batch
+}
+
+// Record counts each batch that has not been counted before. In one transaction it adds the batch to the ledger, queues
+// its entries for RollupStore.RollUp, and adds its clicks to the totals of the links.
+func (s *ClickStore) Record(ctx context.Context, batches []*click.Batch) (Recorded, error) {
+	// Ledger entries and then totals are each locked in order of ID, so that concurrent calls cannot deadlock.
+	batches = slices.SortedFunc(slices.Values(batches), func(a, b *click.Batch) int {
+		return bytes.Compare(a.ID[:], b.ID[:])
+	})
+
+	var recorded Recorded
+	err := s.transactInBackground(ctx, func(tx transaction) error {
+		fresh, tooOld, err := addToLedger(ctx, tx, batches)
+		if err != nil {
+			return err
+		}
+		recorded.TooOld = tooOld
+		for _, batch := range fresh {
+			recorded.Clicks += batch.Clicks()
+		}
+
+		_, err = tx.execEach(ctx,
+			`INSERT INTO pending_tallies (shard, recorded_at, entries) VALUES ($1, $2, $3)`, pendingArgs(fresh))
+		if err != nil {
+			return err
+		}
+		// The totals come last in order to hold their locks briefly, since other nodes may be waiting for those rows.
+		_, err = tx.execEach(ctx, s.dialect.addTotals, totalsArgs(sumByLink(fresh)))
+		return err
+	})
+	if err != nil {
+		return Recorded{}, wrap("record clicks", err)
+	}
+	return recorded, nil
+}
+
+// pendingArgs groups the entries of the batches by shard, and returns the arguments for one row of pending_tallies for
+// each shard that has any.
+func pendingArgs(batches []*click.Batch) [][]any {
+	var sizes [click.NumShards]int
+	for _, batch := range batches {
+		for _, entry := range batch.Entries {
+			sizes[entry.Subject.Shard()] += entry.Size()
+		}
+	}
+
+	var encoded [click.NumShards][]byte
+	for _, batch := range batches {
+		for _, entry := range batch.Entries {
+			shard := entry.Subject.Shard()
+			if encoded[shard] == nil {
+				encoded[shard] = make([]byte, 0, sizes[shard])
+			}
+			encoded[shard] = entry.Append(encoded[shard])
+		}
+	}
+
+	now := time.Now().UnixMilli()
+	var argSets [][]any
+	for shard, entries := range encoded {
+		if entries != nil {
+			argSets = append(argSets, []any{shard, now, entries})
+		}
+	}
+	return argSets
+}
+
+// totalIncrement is an amount to add to the totals of one link.
+type totalIncrement struct {
+	linkID, clicks, bots int64
+}
+
+// sumByLink returns one increment for each link that has clicks in the batches, in order of link ID.
+func sumByLink(batches []*click.Batch) []totalIncrement {
+	var increments []totalIncrement
+	for _, batch := range batches {
+		increments = slices.Grow(increments, len(batch.Entries))
+		for _, entry := range batch.Entries {
+			if id, isLink := entry.Subject.Link(); isLink {
+				increments = append(increments, totalIncrement{linkID: id, clicks: entry.Clicks, bots: entry.Bots})
+			}
+		}
+	}
+	slices.SortFunc(increments, func(a, b totalIncrement) int { return cmp.Compare(a.linkID, b.linkID) })
+
+	sums := increments[:0] // Neighbours are merged in place.
+	for _, increment := range increments {
+		last := len(sums) - 1
+		if last >= 0 && sums[last].linkID == increment.linkID {
+			sums[last].clicks += increment.clicks
+			sums[last].bots += increment.bots
+		} else {
+			sums = append(sums, increment)
+		}
+	}
+	return sums
+}
+
+// totalsArgs encodes increments as the arguments for one or more runs of dialect.addTotals. Clicks and bots are packed
+// into one number, because a JSON array takes the database several times as long to read.
+func totalsArgs(increments []totalIncrement) [][]any {
+	var (
+		argSets [][]any
+		members []byte // the members of the current JSON object, without its braces
+	)
+	for i, increment := range increments {
+		if len(members) > 0 {
+			members = append(members, ',')
+		}
+		members = append(members, '"')
+		members = strconv.AppendInt(members, increment.linkID, 10)
+		members = append(members, `":`...)
+		members = strconv.AppendInt(members, increment.clicks<<32+increment.bots, 10)
+
+		if len(members) >= totalsChunkBytes || i == len(increments)-1 {
+			argSets = append(argSets, []any{"{" + string(members) + "}"})
+			members = members[:0]
+		}
+	}
+	return argSets
+}

@@ -1,0 +1,51 @@
+package sqldb
+
+import "github.com/pressly/goose/v3"
+
+// dialect holds the SQL that differs between SQLite and PostgreSQL. All other statements run unchanged on both.
+type dialect struct {
+	goose         goose.Dialect
+	migrationsDir string
+	// pipelines is true if the driver is pgx, which can send many statements in one round trip.
+	pipelines bool
+
+	// The following fields are whole statements.
+
+	// readIDCounter returns a link ID above all those that the schema's ID counter reserved. Only installations that
+	// are older than the id_blocks table have taken IDs from that counter.
+	readIDCounter string
+	// readLocation returns text that differs between a database and its copies. It is empty if the database cannot
+	// tell where it is.
+	readLocation string
+	// lockFeed waits for the change feed's lock. It is empty if the database runs one write transaction at a time.
+	lockFeed string
+	// tryLockFeed takes the change feed's lock and returns a row, or returns none if another transaction has the lock.
+	tryLockFeed string
+	// tryLockShard takes the lock of rollup shard $1 until the transaction ends, and returns whether it got the lock.
+	tryLockShard string
+	// addTotals adds to the click totals of links. $1 is a JSON object that maps link IDs, in ascending order, to
+	// clicks<<32 + bots.
+	addTotals string
+
+	// The following fields are fragments of statements.
+
+	// reuseIndexHint follows the links table in a FROM clause, and makes the query use the index on reuse_hash.
+	reuseIndexHint string
+	// inTextArray follows a text column, and requires its value to be in the JSON array $1.
+	inTextArray string
+	// inIntegerArray is inTextArray for an integer column.
+	inIntegerArray string
+	// pausing is a condition that is always true, and makes a long statement yield the CPU to requests. Its %s is an
+	// ID column. It is empty if statements run on a database server.
+	pausing string
+	// likeNoCase is the LIKE operator that ignores the case of ASCII letters.
+	likeNoCase string
+	// joinLink joins the links table as l on the ID column %s, in a way that keeps the planner from reading it first.
+	joinLink string
+	// seekID follows the ID in a row comparison such as (created_at, id) < ($1, $2), so that the index seeks by the ID
+	// as well as by the first column.
+	seekID string
+
+	// stride is how many index entries each statement of a long scan reads.
+	stride int
+}

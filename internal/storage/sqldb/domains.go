@@ -1,0 +1,77 @@
+package sqldb
+
+import (
+	"context"
+
+	"atajo/internal/core/errs"
+	"atajo/internal/core/link"
+)
+
+// DomainStore writes domains. They are read through DB.Policy.
+//
+// A deleted domain keeps its row, marked as retired. So the codes of its deleted links are still reserved if the domain
+// is added again.
+type DomainStore struct {
+	*engine
+}
+
+// Save calls decide with the current policy, and adds or updates the domain that it returns. The domain is identified
+// by its name, and an empty name means the default domain. If decide returns an error, Save returns that error.
+func (s *DomainStore) Save(ctx context.Context, decide func(*link.Policy) (link.Domain, error)) error {
+	return s.changePolicy(ctx, func(tx *changeTx) error {
+		policy, err := readPolicy(ctx, tx)
+		if err != nil {
+			return err
+		}
+		domain, err := decide(policy)
+		if err != nil {
+			return err
+		}
+		_, err = tx.ExecContext(ctx, `
+			INSERT INTO domains (id, name, root_url, not_found_url, retired)
+			VALUES ((SELECT MAX(id) + 1 FROM domains), $1, $2, $3, FALSE)
+			ON CONFLICT (name) DO UPDATE
+			SET root_url = excluded.root_url, not_found_url = excluded.not_found_url, retired = FALSE`,
+			domain.Name, domain.RootURL, domain.NotFoundURL)
+		return wrap("save domain", err)
+	})
+}
+
+// Delete deletes a domain. It fails with a conflict if the domain still has links.
+func (s *DomainStore) Delete(ctx context.Context, domain link.Domain) error {
+	err := s.changePolicy(ctx, func(tx *changeTx) error {
+		// The condition "domain_id <> 0" lets the query use the partial index links_by_domain.
+		hasLinks, err := scanValue[bool](tx.QueryRowContext(ctx,
+			`SELECT EXISTS (SELECT 1 FROM links WHERE domain_id <> 0 AND domain_id = $1 AND NOT deleted)`, domain.ID))
+		if err != nil {
+			return err
+		}
+		if hasLinks {
+			return errs.Conflict("", "%s still has links; delete those first", domain.Name)
+		}
+		_, err = tx.ExecContext(ctx,
+			`UPDATE domains SET retired = TRUE, root_url = '', not_found_url = '' WHERE id = $1`, domain.ID)
+		return err
+	})
+	return wrap("delete domain", err)
+}
+
+// IDForDeletedCodes returns the ID under which an import should store the deleted links of the named domain. An unknown
+// domain is added as a deleted one, which serves nothing and only keeps those codes reserved.
+func (s *DomainStore) IDForDeletedCodes(ctx context.Context, name string) (int64, error) {
+	var id int64
+	err := s.changePolicy(ctx, func(tx *changeTx) error {
+		// The update changes nothing, but makes RETURNING report an existing row.
+		return tx.QueryRowContext(ctx, `
+			INSERT INTO domains (id, name, root_url, not_found_url, retired)
+			VALUES ((SELECT MAX(id) + 1 FROM domains), $1, '', '', TRUE)
+			ON CONFLICT (name) DO UPDATE SET name = excluded.name RETURNING id`, name).Scan(&id)
+	})
+	return id, wrap("save domain", err)
+}
+
+// isActiveDomain reports whether a domain exists and has not been deleted.
+func isActiveDomain(ctx context.Context, q querier, id int64) (bool, error) {
+	return scanValue[bool](q.QueryRowContext(ctx,
+		`SELECT EXISTS (SELECT 1 FROM domains WHERE id = $1 AND NOT retired)`, id))
+}

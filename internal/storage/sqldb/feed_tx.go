@@ -1,0 +1,109 @@
+package sqldb
+
+import (
+	"context"
+	"math/rand/v2"
+	"time"
+
+	"atajo/internal/core/link"
+)
+
+const (
+	insertChange = `INSERT INTO changes (seq, nonce, domain_id, key, changed_at) VALUES ($1, $2, $3, $4, $5)`
+	// versionColumns are the fields of a link.Version, from the feed_head table as h.
+	versionColumns = `h.epoch, h.seq, COALESCE((SELECT nonce FROM changes WHERE seq = h.seq), 0)`
+)
+
+// The creates of one process may add markerBurst markers to the feed at once, and then one in each markerInterval.
+// Nodes remember a limited number of changes, and more markers would push real changes out of that memory.
+const (
+	markerBurst    = 2000
+	markerInterval = 5 * time.Second
+)
+
+// newNonce returns the random part of a change. After a restore, numbers of changes are issued a second time, and the
+// nonce tells the two changes with one number apart.
+func newNonce() int64 { return rand.Int64() }
+
+// changeTx is a transaction that adds the keys of the links that it changes to the change feed.
+type changeTx struct {
+	transaction
+	invalidated []link.Key // not yet written to the feed
+}
+
+// withFeedLock runs do in a transaction that holds the change feed's lock. Only one such transaction runs at a time on
+// all nodes, so do may safely write based on what it has read, and two of them cannot deadlock. The keys that do
+// invalidates are added to the feed in the same commit.
+func (e *engine) withFeedLock(ctx context.Context, do func(*changeTx) error) error {
+	return e.transact(ctx, e.writes, func(plainTx transaction) error {
+		tx := &changeTx{transaction: plainTx}
+		if e.dialect.lockFeed != "" {
+			if _, err := tx.ExecContext(ctx, e.dialect.lockFeed); err != nil {
+				return wrap("wait for other changes", err)
+			}
+		}
+		if err := do(tx); err != nil {
+			return err
+		}
+		if len(tx.invalidated) == 0 {
+			return nil
+		}
+		_, err := tx.publish(ctx)
+		return wrap("write change feed", err)
+	})
+}
+
+// invalidate notes that all nodes must drop key from their caches when the transaction has committed.
+func (tx *changeTx) invalidate(key link.Key) {
+	tx.invalidated = append(tx.invalidated, key)
+}
+
+// addMarker adds a marker to the feed, which is a change that names no link.
+//
+// A new link needs no invalidation, because no cache holds it yet. But a missing change is how nodes detect that a
+// restore has lost a commit, and that they must stop serving that commit's links from their caches.
+func (tx *changeTx) addMarker() {
+	tx.invalidate(link.Key{})
+}
+
+// tryAddMarker is addMarker for a transaction that must not wait for the feed's lock. If another transaction holds the
+// lock, it adds nothing, and that transaction's change serves as the marker.
+func (tx *changeTx) tryAddMarker(ctx context.Context) error {
+	rows, err := collect(ctx, tx, scanValue[int], tx.dialect.tryLockFeed)
+	if err != nil {
+		return err
+	}
+	if len(rows) > 0 {
+		tx.addMarker()
+	}
+	return nil
+}
+
+// publish writes the invalidated keys to the feed, and returns the database's version including those changes.
+//
+// The changes are numbered from the feed_head row and not from a sequence. That row stays locked until the commit, so
+// the numbers become visible in order, and a poller cannot skip one.
+func (tx *changeTx) publish(ctx context.Context) (link.Version, error) {
+	var version link.Version
+	keys := tx.invalidated
+	if len(keys) == 0 {
+		row := tx.QueryRowContext(ctx, `SELECT `+versionColumns+` FROM feed_head h WHERE h.id = 1`)
+		err := row.Scan(&version.Epoch, &version.Seq, &version.Nonce)
+		return version, err
+	}
+
+	row := tx.QueryRowContext(ctx, `UPDATE feed_head SET seq = seq + $1 WHERE id = 1 RETURNING epoch, seq`, len(keys))
+	if err := row.Scan(&version.Epoch, &version.Seq); err != nil {
+		return link.Version{}, err
+	}
+	firstSeq := version.Seq - int64(len(keys)) + 1
+	now := time.Now().UnixMilli()
+	argSets := make([][]any, len(keys))
+	for i, key := range keys {
+		version.Nonce = newNonce() // The version ends up with the nonce of the last change.
+		argSets[i] = []any{firstSeq + int64(i), version.Nonce, key.Domain, key.Code, now}
+	}
+	tx.invalidated = nil
+	_, err := tx.execEach(ctx, insertChange, argSets)
+	return version, err
+}

@@ -1,0 +1,39 @@
+package sqldb
+
+import (
+	"context"
+
+	"atajo/internal/core/auth"
+)
+
+// CreateFirstAdmin creates the admin user with an API key that has the given hash, and reports whether it did. It does
+// nothing if the database already has users, unless AwaitFirstAdmin created the first of them and the key is still due.
+func (s *UserStore) CreateFirstAdmin(ctx context.Context, keyHash []byte) (created bool, err error) {
+	err = s.withFeedLock(ctx, func(tx *changeTx) error {
+		alreadyDone, err := scanValue[bool](tx.QueryRowContext(ctx,
+			`SELECT EXISTS (SELECT 1 FROM users) AND NOT EXISTS (SELECT 1 FROM settings WHERE name = $1)`,
+			settingAdminKeyPending))
+		if err != nil || alreadyDone {
+			return err
+		}
+		created = true
+		return grantAdminKey(ctx, tx, adminKey{name: "first start", hash: keyHash})
+	})
+	return created, wrap("create the admin", err)
+}
+
+// AwaitFirstAdmin creates the admin user without a key, if the database has no users yet. It does not block. It lets
+// imported links have an owner before the server's first start, at which CreateFirstAdmin still adds the key.
+func (s *UserStore) AwaitFirstAdmin(ctx context.Context) error {
+	err := s.withFeedLock(ctx, func(tx *changeTx) error {
+		inserted, err := rowsAffected(ctx, tx,
+			`INSERT INTO settings (name, value) SELECT $1, '' WHERE NOT EXISTS (SELECT 1 FROM users)`,
+			settingAdminKeyPending)
+		if err != nil || inserted == 0 {
+			return err
+		}
+		_, err = insertUser(ctx, tx, auth.AdminName, auth.RoleAdmin)
+		return err
+	})
+	return wrap("create the admin", err)
+}
