@@ -3,36 +3,61 @@ package click
 import (
 	"bytes"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/axiomhq/hyperloglog"
 )
 
-func TestEncodedSketchesMergeAsTheLibraryMergesThem(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
-	var sketches [2]*hyperloglog.Sketch
-	var encoded [2][]byte
-	for i := range sketches {
-		sketches[i], _ = hyperloglog.NewSketch(sketchPrecision, false)
-		for range 5000 { // with registers of every height
-			sketches[i].InsertHash(random.Uint64()<<52 | random.Uint64()>>(12+random.IntN(53)))
-		}
-		encoded[i], _ = sketches[i].MarshalBinary()
+// randomSketch returns a sketch whose registers cover the whole range of values.
+func randomSketch(random *rand.Rand) *hyperloglog.Sketch {
+	sketch := newSketch()
+	for range 5000 {
+		register := random.Uint64() << (64 - sketchPrecision)
+		leadingZeros := random.IntN(maxRegister)
+		sketch.InsertHash(register | random.Uint64()>>(sketchPrecision+leadingZeros))
 	}
-	if err := sketches[0].Merge(sketches[1]); err != nil {
+	return sketch
+}
+
+func encodeSketch(t *testing.T, sketch *hyperloglog.Sketch) []byte {
+	t.Helper()
+	encoded, err := sketch.MarshalBinary()
+	if err != nil {
 		t.Fatal(err)
 	}
-	want, _ := sketches[0].MarshalBinary()
-	if err := mergeSketch(encoded[0], encoded[1]); err != nil || !bytes.Equal(encoded[0], want) {
-		t.Errorf("the sketches differ; error = %v", err)
-	}
+	return encoded
+}
 
-	for register := range 256 {
-		encoded[1][sketchBytes-1-register%8] = byte(register)
-		_, refusal := decodeSketch(encoded[1])
-		if err := mergeSketch(encoded[0], encoded[1]); (err == nil) != (refusal == nil) {
-			t.Errorf("a register of %d: %v; the library says %v", register, err, refusal)
+func TestEncodedSketchesMergeAsTheLibraryMergesThem(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	dst := randomSketch(random)
+	src := randomSketch(random)
+
+	got := encodeSketch(t, dst)
+	if err := mergeEncodedSketch(got, encodeSketch(t, src)); err != nil {
+		t.Fatal(err)
+	}
+	if err := dst.Merge(src); err != nil {
+		t.Fatal(err)
+	}
+	if !bytes.Equal(got, encodeSketch(t, dst)) {
+		t.Error("the merged sketch differs from the library's")
+	}
+}
+
+func TestMergeRejectsTheRegistersThatTheLibraryRejects(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	dst := encodeSketch(t, randomSketch(random))
+	valid := encodeSketch(t, randomSketch(random))
+
+	for value := range 256 {
+		src := slices.Clone(valid)
+		src[sketchBytes-1-value%8] = byte(value) // The position varies over all bytes of a uint64.
+		_, libraryErr := decodeSketch(src)
+		err := mergeEncodedSketch(dst, src)
+		if (err == nil) != (libraryErr == nil) {
+			t.Errorf("a register of %d gives the error %v; the library gives %v", value, err, libraryErr)
 		}
-		encoded[1][sketchBytes-1-register%8] = 0
 	}
 }

@@ -6,96 +6,140 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 )
 
-// Batches and tallies are Protocol Buffers messages, described in
-// docs/click-batch.proto. They are read and written field by field, because
-// generated structs would cost several allocations for every click.
+// These are the field numbers of the messages in docs/click-batch.proto. The
+// messages are read and written field by field, because generated structs would
+// cost several allocations for every click.
 //
-// Field numbers are stored: add new ones, and never reuse one.
+// Field numbers are stored. New ones may be added, but none may be reused.
 const (
-	batchVersion      protowire.Number = 1
-	batchID           protowire.Number = 2
-	batchInstallation protowire.Number = 3
-	batchSealedAt     protowire.Number = 4
-	batchTally        protowire.Number = 5
-	batchProducer     protowire.Number = 6
+	fieldBatchVersion      protowire.Number = 1
+	fieldBatchID           protowire.Number = 2
+	fieldBatchInstallation protowire.Number = 3
+	fieldBatchClosedAt     protowire.Number = 4 // sealed_at in the schema
+	fieldBatchAggregate    protowire.Number = 5
+	fieldBatchProducer     protowire.Number = 6
 
-	tallySubject  protowire.Number = 1
-	tallyCode     protowire.Number = 2
-	tallyDomain   protowire.Number = 3
-	tallyOwner    protowire.Number = 4
-	tallyQuarter  protowire.Number = 5
-	tallyMarks    protowire.Number = 6
-	tallySketch   protowire.Number = 7
-	tallyCounts   protowire.Number = 8 // and on, one for each Dimension
-	tallyLinks    protowire.Number = 15
-	tallyUnlisted protowire.Number = 16
+	// The schema's name for an aggregate is Tally.
+	fieldAggregateSubject       protowire.Number = 1
+	fieldAggregateCode          protowire.Number = 2
+	fieldAggregateDomain        protowire.Number = 3
+	fieldAggregateOwner         protowire.Number = 4
+	fieldAggregateQuarter       protowire.Number = 5
+	fieldAggregateVisitorHashes protowire.Number = 6
+	fieldAggregateVisitorSketch protowire.Number = 7
+	fieldAggregateFirstCount    protowire.Number = 8 // Fields 8 to 14 hold the counts of one Dimension each.
+	fieldAggregateLink          protowire.Number = 15
+	fieldAggregateUnlistedMax   protowire.Number = 16
 
-	countName   protowire.Number = 1
-	countClicks protowire.Number = 2
-	countMissed protowire.Number = 3
+	fieldCountName   protowire.Number = 1
+	fieldCountClicks protowire.Number = 2
+	fieldCountMissed protowire.Number = 3
 
-	quarterStart  protowire.Number = 1
-	quarterClicks protowire.Number = 2
-	quarterBots   protowire.Number = 3
+	fieldQuarterStart  protowire.Number = 1
+	fieldQuarterClicks protowire.Number = 2
+	fieldQuarterBots   protowire.Number = 3
 )
+
+const (
+	// A field's tag is its number, followed by its wire type in the low bits.
+	wireTypeBits = 3
+	wireTypeMask = 1<<wireTypeBits - 1
+
+	// oneByteVarintLimit is the lowest value that needs a second byte as a varint.
+	oneByteVarintLimit = 0x80
+
+	// maxIntFieldBytes is the size of the longest varint with a one-byte tag.
+	maxIntFieldBytes = 11
+)
+
+// maxCount is the highest count that the decoders accept. It is far above any
+// real count, and low enough that sums of counts do not overflow.
+const maxCount = 1 << 40
 
 var errMalformed = errors.New("malformed message")
 
-// reader steps through the fields of a message, in the manner of bufio.Scanner.
-type reader struct {
-	rest []byte
-	at   int // in rest; moving it needs no write barrier, as cutting rest does
-	err  error
+// fieldReader iterates over the fields of a message in the manner of
+// bufio.Scanner: call next until it returns false, and then check err.
+type fieldReader struct {
+	data []byte
+	// pos is the offset in data of the next field. Advancing an offset is cheaper
+	// than reslicing data, because storing a slice needs a write barrier.
+	pos int
+	err error
 
+	// These describe the current field.
 	field protowire.Number
-	value int64  // of a varint field
-	bytes []byte // of a length-delimited field; part of the message
+	value int64  // the value of a varint field
+	bytes []byte // the value of a length-delimited field, which aliases the message
 }
 
-func (r *reader) next() bool {
-	// Nearly every field has a tag of one byte, and a value or a length of one more.
-	if b := r.rest[r.at:]; len(b) >= 2 && b[0]|b[1] < 0x80 && b[0] >= 1<<3 {
-		field, small := protowire.Number(b[0]>>3), int(b[1])
-		switch kind := protowire.Type(b[0] & 7); {
-		case kind == protowire.VarintType:
-			r.field, r.value, r.bytes, r.at = field, int64(small), nil, r.at+2
-			return true
-		case kind == protowire.BytesType && 2+small <= len(b):
-			r.field, r.value, r.bytes, r.at = field, 0, b[2:2+small], r.at+2+small
-			return true
-		}
+// next advances to the next field, and reports whether there is one.
+func (r *fieldReader) next() bool {
+	// Nearly every field has a one-byte tag, followed by a one-byte value or length.
+	b := r.data[r.pos:]
+	if len(b) < 2 || b[0]|b[1] >= oneByteVarintLimit || b[0]>>wireTypeBits == 0 {
+		return r.nextSlow()
 	}
-	return r.nextOfAnySize()
-}
-
-func (r *reader) nextOfAnySize() bool {
-	if r.rest, r.at = r.rest[r.at:], 0; len(r.rest) == 0 {
-		return false
+	wireType := protowire.Type(b[0] & wireTypeMask)
+	n := int(b[1])
+	switch {
+	case wireType == protowire.VarintType:
+		r.value = int64(n)
+		r.bytes = nil
+		r.pos += 2
+	case wireType == protowire.BytesType && 2+n <= len(b):
+		r.value = 0
+		r.bytes = b[2 : 2+n]
+		r.pos += 2 + n
+	default:
+		return r.nextSlow()
 	}
-	field, kind, n := protowire.ConsumeTag(r.rest)
-	if n > 0 {
-		r.rest = r.rest[n:]
-		r.field, r.value, r.bytes = field, 0, nil
-		switch kind {
-		case protowire.VarintType:
-			var v uint64
-			v, n = protowire.ConsumeVarint(r.rest)
-			r.value = int64(v)
-		case protowire.BytesType:
-			r.bytes, n = protowire.ConsumeBytes(r.rest)
-		default:
-			n = protowire.ConsumeFieldValue(field, kind, r.rest)
-		}
-	}
-	if n < 0 {
-		r.rest, r.err = nil, errMalformed
-		return false
-	}
-	r.rest = r.rest[n:]
+	r.field = protowire.Number(b[0] >> wireTypeBits)
 	return true
 }
 
-// appendInt leaves out a zero, which is what a missing field reads as.
+// nextSlow is next for a field of any size and wire type.
+func (r *fieldReader) nextSlow() bool {
+	b := r.data[r.pos:]
+	if len(b) == 0 {
+		return false
+	}
+	field, wireType, tagLen := protowire.ConsumeTag(b)
+	if tagLen < 0 {
+		return r.fail()
+	}
+	b = b[tagLen:]
+	r.field = field
+	r.value = 0
+	r.bytes = nil
+
+	var valueLen int
+	switch wireType {
+	case protowire.VarintType:
+		var value uint64
+		value, valueLen = protowire.ConsumeVarint(b)
+		r.value = int64(value)
+	case protowire.BytesType:
+		r.bytes, valueLen = protowire.ConsumeBytes(b)
+	default:
+		valueLen = protowire.ConsumeFieldValue(field, wireType, b)
+	}
+	if valueLen < 0 {
+		return r.fail()
+	}
+	r.pos += tagLen + valueLen
+	return true
+}
+
+// fail ends the iteration with an error. It returns false for next to pass on.
+func (r *fieldReader) fail() bool {
+	r.pos = len(r.data)
+	r.err = errMalformed
+	return false
+}
+
+// appendInt appends a varint field unless v is zero, which is the value that a
+// missing field has.
 func appendInt(b []byte, field protowire.Number, v int64) []byte {
 	if v == 0 {
 		return b
@@ -109,4 +153,10 @@ func appendBytes(b []byte, field protowire.Number, v []byte) []byte {
 
 func appendString(b []byte, field protowire.Number, v string) []byte {
 	return protowire.AppendString(protowire.AppendTag(b, field, protowire.BytesType), v)
+}
+
+// appendLengthPrefix starts a length-delimited field. The caller must append
+// exactly size bytes after it.
+func appendLengthPrefix(b []byte, field protowire.Number, size int) []byte {
+	return protowire.AppendVarint(protowire.AppendTag(b, field, protowire.BytesType), uint64(size))
 }

@@ -1,0 +1,124 @@
+package click
+
+import (
+	"errors"
+	"slices"
+
+	"google.golang.org/protobuf/encoding/protowire"
+)
+
+// Entry is the encoded aggregate of one subject within one hour, together with
+// the few values from it that are needed to store it.
+type Entry struct {
+	Subject   Subject
+	Hour      int64 // the start of the hour, in Unix seconds
+	Clicks    int64
+	Bots      int64  // how many of Clicks were made by bots
+	Aggregate []byte // the input for Aggregate.Add
+}
+
+// Append appends e to a list of encoded entries that DecodeEntries can read.
+func (e Entry) Append(list []byte) []byte {
+	return appendBytes(list, fieldBatchAggregate, e.Aggregate)
+}
+
+// Size returns how many bytes Append adds.
+func (e Entry) Size() int {
+	return protowire.SizeTag(fieldBatchAggregate) + protowire.SizeBytes(len(e.Aggregate))
+}
+
+// DecodeEntries appends the entries in data to entries. data is either a list
+// that Entry.Append built, or a whole batch. The new entries alias data.
+func DecodeEntries(entries []Entry, data []byte) ([]Entry, error) {
+	r := fieldReader{data: data}
+	for r.next() {
+		if r.field != fieldBatchAggregate {
+			continue
+		}
+		entry, err := decodeEntry(r.bytes)
+		if err != nil {
+			return nil, err
+		}
+		entries = append(entries, entry)
+	}
+	return entries, r.err
+}
+
+// decodeEntry reads and validates only the subject and the quarter-hour counts
+// of an encoded aggregate. validateDetails covers the other fields.
+func decodeEntry(aggregate []byte) (Entry, error) {
+	entry := Entry{Aggregate: aggregate}
+	r := fieldReader{data: aggregate}
+	for r.next() {
+		switch r.field {
+		case fieldAggregateSubject:
+			entry.Subject = Subject(protowire.DecodeZigZag(uint64(r.value)))
+		case fieldAggregateQuarter:
+			q, err := decodeQuarter(r.bytes)
+			if err != nil {
+				return Entry{}, err
+			}
+			hour := Floor(q.Start, HourSeconds)
+			if entry.Clicks > 0 && hour != entry.Hour {
+				return Entry{}, errors.New("an aggregate spans two hours")
+			}
+			entry.Hour = hour
+			entry.Clicks += q.Clicks
+			entry.Bots += q.Bots
+		}
+	}
+	if r.err != nil {
+		return Entry{}, r.err
+	}
+	if entry.Clicks == 0 {
+		return Entry{}, errors.New("an aggregate has no clicks")
+	}
+	return entry, nil
+}
+
+// validateDetails validates the fields that decodeEntry skips: the visitors, the
+// top links and the breakdowns. It relies on decodeEntry to have checked that
+// the message is well formed.
+func (e Entry) validateDetails() error {
+	var (
+		linkClicks      int64
+		dimensionClicks [numDimensions]int64
+	)
+	r := fieldReader{data: e.Aggregate}
+	for r.next() {
+		switch r.field {
+		case fieldAggregateVisitorHashes:
+			if err := validateVisitorHashes(r.bytes); err != nil {
+				return err
+			}
+		case fieldAggregateVisitorSketch:
+			if _, err := decodeSketch(r.bytes); err != nil {
+				return err
+			}
+		case fieldAggregateUnlistedMax:
+			if r.value < 0 || r.value > e.Clicks {
+				return errMalformed
+			}
+		case fieldAggregateLink:
+			count, err := decodeLinkCount(r.bytes)
+			if err != nil {
+				return err
+			}
+			linkClicks += count.Min
+		default:
+			d, ok := dimensionOfField(r.field)
+			if !ok {
+				continue
+			}
+			_, clicks, err := decodeCount(r.bytes)
+			if err != nil {
+				return err
+			}
+			dimensionClicks[d] += clicks
+		}
+	}
+	if max(linkClicks, slices.Max(dimensionClicks[:])) > e.Clicks {
+		return errors.New("a breakdown has more clicks than its aggregate")
+	}
+	return nil
+}
