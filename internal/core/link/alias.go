@@ -8,20 +8,25 @@ import (
 	"atajo/internal/core/errs"
 )
 
-// MaxAliasLength bounds an alias, in code points as typed.
+// MaxAliasLength is the length limit of an alias. It counts the code points of
+// the alias as the user typed it, before any normalization.
 const MaxAliasLength = 128
+
+// aliasPunctuation is the punctuation that an alias may have, apart from "/".
+const aliasPunctuation = "-_.~"
 
 const (
 	zeroWidthNonJoiner = '\u200C'
 	zeroWidthJoiner    = '\u200D'
 )
 
-// CheckAlias returns an Invalid error for the field "alias" unless a user may
-// choose alias as a code. An alias that passes is visible, and reaches the
-// server unchanged when a browser requests it.
+// CheckAlias returns nil if a user may choose alias as a code, and otherwise an
+// Invalid error for the field "alias". A valid alias has no hidden characters,
+// and reaches the server unchanged when a browser requests it.
 func CheckAlias(alias string) error {
 	const field = "alias"
-	switch length := utf8.RuneCountInString(alias); {
+	length := utf8.RuneCountInString(alias)
+	switch {
 	case length == 0:
 		return errs.Invalid(field, "is empty; give at least one character, or leave it out for a generated code")
 	case length > MaxAliasLength:
@@ -36,7 +41,7 @@ func CheckAlias(alias string) error {
 		if strings.HasSuffix(segment, ".") {
 			return errs.Invalid(field, "has a dot at its end or before a /; remove it")
 		}
-		if r, found := findStray(segment); found {
+		if r, found := firstInvalidRune(segment); found {
 			return errs.Invalid(field, "cannot hold %#U there; use letters, digits, emoji and - _ . ~ /", r)
 		}
 	}
@@ -46,66 +51,78 @@ func CheckAlias(alias string) error {
 	return nil
 }
 
-// findStray returns the first rune of segment that an alias cannot hold, or
-// cannot hold in that place.
-func findStray(segment string) (stray rune, found bool) {
-	for rest := []rune(segment); len(rest) > 0; {
-		n := max(emojiLen(rest), letterLen(rest))
-		if n == 0 && !strings.ContainsRune("-_.~", rest[0]) {
-			return rest[0], true
+// firstInvalidRune returns the first rune of a path segment that is not part of
+// a letter, a digit, an emoji or aliasPunctuation. Whether a rune is valid can
+// depend on its neighbours: a combining accent, for one, must follow a letter.
+func firstInvalidRune(segment string) (invalid rune, found bool) {
+	runes := []rune(segment)
+	for len(runes) > 0 {
+		n := max(emojiLen(runes), letterLen(runes))
+		if n == 0 {
+			if !strings.ContainsRune(aliasPunctuation, runes[0]) {
+				return runes[0], true
+			}
+			n = 1
 		}
-		rest = rest[max(n, 1):]
+		runes = runes[n:]
 	}
 	return 0, false
 }
 
-// letterLen returns the length of the letter or digit that s starts with,
-// including the marks and joiners that belong to it, or 0 if there is none.
+// letterLen returns the number of runes in the letter or digit at the start of s,
+// including the combining marks and joiners that belong to it. It returns 0 if s
+// starts with something else. s must not be empty.
 func letterLen(s []rune) int {
 	if !isLetterOrDigit(s[0]) {
 		return 0
 	}
 	n := 1
-	for n < len(s) && extendsLetter(s[0], s[n-1], s[n], at(s, n+1)) {
+	for n < len(s) && extendsLetter(s[0], s[n-1], s[n], runeAt(s, n+1)) {
 		n++
 	}
 	return n
 }
 
-// extendsLetter reports whether r, between prev and next, belongs to the letter
-// base. Invisible runes count only in scripts that are spelled with them:
-// elsewhere they would make different aliases look the same.
+// extendsLetter reports whether r, which stands between prev and next, belongs to
+// the letter base. Invisible runes are accepted only in scripts whose spelling
+// needs them. Elsewhere they would make different aliases look the same.
 func extendsLetter(base, prev, r, next rune) bool {
 	switch {
 	case r == zeroWidthJoiner || r == zeroWidthNonJoiner:
-		// Persian puts a joiner between letters; Indic scripts put it before
-		// or after a virama, which may end the word.
-		return usesJoiners(base) && (isMark(prev) || prev == base && (isLetterOrDigit(next) || isMark(next)))
+		// Persian puts a joiner between two letters. Indic scripts put it before or
+		// after a virama, which is a combining mark and may end the word.
+		if !scriptUsesJoiners(base) {
+			return false
+		}
+		return isCombiningMark(prev) || prev == base && (isLetterOrDigit(next) || isCombiningMark(next))
 	case unicode.Is(unicode.Variation_Selector, r):
 		return prev == base && unicode.In(base, unicode.Han, unicode.Mongolian)
 	default:
-		return isMark(r)
+		return isCombiningMark(r)
 	}
 }
 
 func isLetterOrDigit(r rune) bool {
-	// Some scripts' numerals, such as Ethiopic's, are not decimal digits. The
-	// Common script's are fractions, superscripts and the like.
+	// The numerals of some scripts, such as Ethiopic, are not decimal digits, so
+	// other numbers are accepted too. Those of the Common script are not, because
+	// they are fractions, superscripts and the like.
 	isNumeral := unicode.IsDigit(r) || unicode.IsNumber(r) && !unicode.Is(unicode.Common, r)
 	return (unicode.IsLetter(r) || isNumeral) && !isInvisible(r)
 }
 
-func isMark(r rune) bool {
+func isCombiningMark(r rune) bool {
 	return unicode.In(r, unicode.Mn, unicode.Mc) && !isInvisible(r)
 }
 
-// isInvisible picks out the letters and marks that draw nothing, such as the
-// Hangul fillers.
+// isInvisible reports whether r is one of the letters and marks that draw
+// nothing, such as the Hangul fillers.
 func isInvisible(r rune) bool {
 	return unicode.In(r, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector)
 }
 
-func usesJoiners(r rune) bool {
+// scriptUsesJoiners reports whether r belongs to a script in which zero-width
+// joiners and non-joiners are part of ordinary spelling.
+func scriptUsesJoiners(r rune) bool {
 	return unicode.In(r,
 		unicode.Arabic, unicode.Syriac, unicode.Nko, unicode.Mongolian,
 		unicode.Devanagari, unicode.Bengali, unicode.Gurmukhi, unicode.Gujarati, unicode.Oriya,
@@ -113,8 +130,8 @@ func usesJoiners(r rune) bool {
 		unicode.Myanmar, unicode.Khmer)
 }
 
-// at returns s[i], or 0 past the end.
-func at(s []rune, i int) rune {
+// runeAt returns s[i], or 0 if i is past the end.
+func runeAt(s []rune, i int) rune {
 	if i < len(s) {
 		return s[i]
 	}

@@ -2,41 +2,53 @@ package link
 
 import "unsafe"
 
-// Compact returns the route for a cache to keep. Unless the target is long, that
-// is a copy which is one object with its code and its target. A visit to a rare
-// link mostly waits for memory, and then does so once less.
+// Compact returns an equal route whose memory layout suits a cache. The result is
+// a copy that shares one allocation with its Code and URL. If those are too long
+// for that, the result is r itself.
+//
+// A visit to a rarely used link spends most of its time on CPU cache misses.
+// Having the strings next to the struct saves one of them.
 func (r *Route) Compact() *Route {
-	// With a Route, each length fills one of the allocator's size classes.
-	switch length := len(r.Code) + len(r.URL); {
+	// Together with a Route, each of these arrays fills one of the allocator's
+	// size classes.
+	length := len(r.Code) + len(r.URL)
+	switch {
 	case length <= 64:
-		return withText[[64]byte](r)
+		return copyWithInlineStrings[[64]byte](r)
 	case length <= 96:
-		return withText[[96]byte](r)
+		return copyWithInlineStrings[[96]byte](r)
 	case length <= 128:
-		return withText[[128]byte](r)
+		return copyWithInlineStrings[[128]byte](r)
 	case length <= 160:
-		return withText[[160]byte](r)
+		return copyWithInlineStrings[[160]byte](r)
 	case length <= 192:
-		return withText[[192]byte](r)
+		return copyWithInlineStrings[[192]byte](r)
 	case length <= 224:
-		return withText[[224]byte](r)
+		return copyWithInlineStrings[[224]byte](r)
 	case length <= 256:
-		return withText[[256]byte](r)
+		return copyWithInlineStrings[[256]byte](r)
 	case length <= 288:
-		return withText[[288]byte](r)
+		return copyWithInlineStrings[[288]byte](r)
 	}
 	return r
 }
 
-// withText takes an array of bytes that has room for the code and the target.
-func withText[Text any](r *Route) *Route {
-	whole := &struct {
-		Route
-		text Text
-	}{Route: *r}
-	room := unsafe.Slice((*byte)(unsafe.Pointer(&whole.text)), unsafe.Sizeof(whole.text))
-	copy(room[copy(room, r.Code):], r.URL)
-	text := unsafe.String(&room[0], len(room))
-	whole.Code, whole.URL = text[:len(r.Code)], text[len(r.Code):][:len(r.URL)]
-	return &whole.Route
+// copyWithInlineStrings allocates a copy of r with a Buffer behind it, and points
+// the copy's Code and URL into that buffer. Buffer must be a byte array with room
+// for both. It is a type parameter because Go has no generic array lengths.
+func copyWithInlineStrings[Buffer any](r *Route) *Route {
+	combined := &struct {
+		route  Route
+		buffer Buffer
+	}{route: *r}
+
+	buffer := unsafe.Slice((*byte)(unsafe.Pointer(&combined.buffer)), unsafe.Sizeof(combined.buffer))
+	codeEnd := copy(buffer, r.Code)
+	urlEnd := codeEnd + copy(buffer[codeEnd:], r.URL)
+
+	// The buffer is never written again, so strings may point into it.
+	text := unsafe.String(&buffer[0], len(buffer))
+	combined.route.Code = text[:codeEnd]
+	combined.route.URL = text[codeEnd:urlEnd]
+	return &combined.route
 }

@@ -2,22 +2,26 @@ package link
 
 import "slices"
 
+// These are the special runes in emoji sequences, as Unicode UTS #51 defines them.
 const (
-	textStyle  = '\uFE0E'
-	emojiStyle = '\uFE0F'
-	keycap     = '\u20E3'
-	blackFlag  = '\U0001F3F4'
-	tagOffset  = '\U000E0000' // a tag is an ASCII character plus this
-	cancelTag  = '\U000E007F'
+	textPresentation  = '\uFE0E' // asks for the preceding rune to be drawn as text
+	emojiPresentation = '\uFE0F' // asks for the preceding rune to be drawn as a picture
+	combiningKeycap   = '\u20E3'
+	blackFlag         = '\U0001F3F4'
+	tagOffset         = '\U000E0000' // A tag rune is an ASCII character plus this.
+	cancelTag         = '\U000E007F'
 )
 
-// emojiLen returns the length of the emoji sequence (Unicode UTS #51) that s
-// starts with, or 0 if there is none. It checks the sequence's shape, not that
-// a font has a picture for it, so future emoji pass too.
+// emojiLen returns the number of runes in the emoji sequence at the start of s,
+// or 0 if there is none. A sequence is one or more elements with zero-width
+// joiners between them.
+//
+// Only the structure of the sequence is checked, and not whether Unicode has
+// assigned it a picture, so that future emoji are accepted too.
 func emojiLen(s []rune) int {
-	n := elementLen(s)
-	for n > 0 && at(s, n) == zeroWidthJoiner {
-		next := elementLen(s[n+1:])
+	n := emojiElementLen(s)
+	for n > 0 && runeAt(s, n) == zeroWidthJoiner {
+		next := emojiElementLen(s[n+1:])
 		if next == 0 {
 			break
 		}
@@ -26,18 +30,20 @@ func emojiLen(s []rune) int {
 	return n
 }
 
-// elementLen is emojiLen for a sequence without joiners. Skin tones and the two
-// halves of a country's flag are visible alone, and so are elements of their own.
-func elementLen(s []rune) int {
-	base, n := at(s, 0), 1
-	if at(s, 1) == emojiStyle || at(s, 1) == textStyle {
+// emojiElementLen is emojiLen for a sequence without joiners. A skin tone, and
+// each of the two runes of a country's flag, is visible even when it stands
+// alone, and so counts as an element of its own.
+func emojiElementLen(s []rune) int {
+	base := runeAt(s, 0)
+	n := 1
+	if runeAt(s, 1) == emojiPresentation || runeAt(s, 1) == textPresentation {
 		n++
 	}
 	switch {
-	case '0' <= base && base <= '9' && at(s, n) == keycap:
+	case '0' <= base && base <= '9' && runeAt(s, n) == combiningKeycap:
 		return n + 1
 	case base == blackFlag:
-		return n + regionLen(s[n:])
+		return n + subdivisionTagsLen(s[n:])
 	case isPictograph(base), isSkinTone(base), isRegionalIndicator(base):
 		return n
 	default:
@@ -45,15 +51,20 @@ func elementLen(s []rune) int {
 	}
 }
 
-// regionLen returns the length of the tags that s starts with, if they spell a
-// region such as "gbsct" and end in the cancel tag. Otherwise it returns 0.
-func regionLen(s []rune) int {
-	const minRegion, maxRegion = 3, 7
+// subdivisionTagsLen returns the number of tag runes at the start of s, if they
+// spell the code of a country's subdivision and end with the cancel tag. Such
+// tags turn a black flag into a region's flag: "gbsct" gives that of Scotland. It
+// returns 0 for anything else.
+func subdivisionTagsLen(s []rune) int {
+	const (
+		minCodeLength = 3
+		maxCodeLength = 7
+	)
 	for n, r := range s {
-		if r == cancelTag && minRegion <= n && n <= maxRegion {
+		if r == cancelTag && minCodeLength <= n && n <= maxCodeLength {
 			return n + 1
 		}
-		if c := r - tagOffset; (c < 'a' || c > 'z') && (c < '0' || c > '9') {
+		if !isLowerAlphanumeric(r - tagOffset) {
 			break
 		}
 	}
@@ -65,13 +76,14 @@ func isSkinTone(r rune) bool { return 0x1F3FB <= r && r <= 0x1F3FF }
 func isRegionalIndicator(r rune) bool { return 0x1F1E6 <= r && r <= 0x1F1FF }
 
 func isPictograph(r rune) bool {
+	// At an odd index, r falls between the first and the last rune of a range.
 	i, isBound := slices.BinarySearch(pictographBounds[:], r)
 	return isBound || i%2 == 1
 }
 
-// pictographBounds holds the first and last rune of each range that has the
-// Extended_Pictographic property, which package unicode lacks. The ranges are
-// those of Unicode 14, and include the blocks set aside for later emoji.
+// pictographBounds holds the first and the last rune of each range that has the
+// Extended_Pictographic property, for which package unicode has no table. The
+// ranges are those of Unicode 14, and include the blocks reserved for later emoji.
 var pictographBounds = [...]rune{
 	0x00A9, 0x00A9, 0x00AE, 0x00AE, 0x203C, 0x203C, 0x2049, 0x2049, 0x2122, 0x2122,
 	0x2139, 0x2139, 0x2194, 0x2199, 0x21A9, 0x21AA, 0x231A, 0x231B, 0x2328, 0x2328,

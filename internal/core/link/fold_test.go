@@ -38,8 +38,9 @@ func TestEveryCasedLetterFoldsLikeItsOtherCases(t *testing.T) {
 			continue
 		}
 		key := Fold(string(r))
-		if Fold(string(other)) != key || Fold(key) != key {
-			t.Errorf("%U folds to %+q, %U to %+q, and the key to %+q", r, key, other, Fold(string(other)), Fold(key))
+		otherKey := Fold(string(other))
+		if otherKey != key || Fold(key) != key {
+			t.Errorf("%U folds to %+q, %U to %+q, and the key to %+q", r, key, other, otherKey, Fold(key))
 		}
 	}
 }
@@ -49,7 +50,12 @@ func TestFoldIsIdempotentAndIgnoresNormalForm(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		code := rapid.StringOf(runes).Draw(t, "code")
 		key := Fold(code)
-		for _, same := range []string{Fold(key), Fold(norm.NFD.String(code)), Fold(norm.NFC.String(code)), norm.NFC.String(key)} {
+		for _, same := range []string{
+			Fold(key),
+			Fold(norm.NFD.String(code)),
+			Fold(norm.NFC.String(code)),
+			norm.NFC.String(key),
+		} {
 			if same != key {
 				t.Fatalf("got both %+q and %+q", key, same)
 			}

@@ -6,16 +6,18 @@ import (
 	"testing"
 )
 
-func printable(s string) bool {
-	return !strings.ContainsFunc(s, func(r rune) bool { return r <= ' ' || r > '~' })
-}
-
-// A stored target must be safe in a header, lead where the given one does,
-// survive an export and import, and not slip past a block of its host.
+// A stored target must be safe in a header, lead to the same place as the input,
+// stay the same when it is exported and imported, and be blocked if its host is.
 func FuzzParseTarget(f *testing.F) {
 	for _, seed := range []string{
-		"https://shop.example/a%2Fb?q=1#top", " HTTP://Bücher.example:80/a/../ü b?'#`", `http:///\0x7f.1./`,
-		"https://[2001:db8::1]:8443", "https://ana:secret@shop.example", "https://shop%2Eexample./", "shop.example", "http://0../",
+		"https://shop.example/a%2Fb?q=1#top",
+		" HTTP://Bücher.example:80/a/../ü b?'#`",
+		`http:///\0x7f.1./`,
+		"https://[2001:db8::1]:8443",
+		"https://ana:secret@shop.example",
+		"https://shop%2Eexample./",
+		"shop.example",
+		"http://0../",
 	} {
 		f.Add(seed)
 	}
@@ -24,26 +26,36 @@ func FuzzParseTarget(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if !printable(got.URL) || len(got.URL) > MaxTargetBytes {
+		if !isPrintableASCII(got.URL) || len(got.URL) > MaxTargetBytes {
 			t.Errorf("%+q is not fit for a header", got.URL)
 		}
-		if stored, given := href(got.URL), href(strings.TrimSpace(raw)); stored != given || stored == "" {
+		stored := browserURL(got.URL)
+		given := browserURL(strings.TrimSpace(raw))
+		if stored != given || stored == "" {
 			t.Errorf("a browser goes to %q, and not to %q", stored, given)
 		}
 		if again, err := ParseTarget("url", got.URL); again != got {
 			t.Errorf("%+v is read again as %+v, %v", got, again, err)
 		}
-		// Less its dots, a name such as "0.." is read as an address, which is another host.
+
+		// Without its trailing dots, a name such as "0.." parses as an IP address. That
+		// is a different host, so blocking it need not block the target.
 		host, err := ParseHost("host", got.Host)
-		if err == nil && host.Host == strings.TrimRight(got.Host, ".") && !(&Policy{Blocked: map[string]bool{host.Host: true}}).Blocks(got.URL) {
+		if err != nil || host.Host != strings.TrimRight(got.Host, ".") {
+			return
+		}
+		policy := Policy{Blocked: map[string]bool{host.Host: true}}
+		if !policy.Blocks(got.URL) {
 			t.Errorf("a block of %q misses %q", host.Host, got.URL)
 		}
 	})
 }
 
-// A host must be found again under the name that it is shown with.
+// The domain name that is shown for a host must parse back to the same domain.
 func FuzzParseHost(f *testing.F) {
-	for _, seed := range []string{"Go.Example.com.", "https://bücher.example:8080/", "[2001:db8::1]:1", "0300.2.1", "*.example", ""} {
+	for _, seed := range []string{
+		"Go.Example.com.", "https://bücher.example:8080/", "[2001:db8::1]:1", "0300.2.1", "*.example", "",
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, raw string) {
@@ -51,16 +63,22 @@ func FuzzParseHost(f *testing.F) {
 		if err != nil {
 			return
 		}
-		again, err := ParseHost("host", got.Domain())
-		if err != nil || again.Domain() != got.Domain() || !printable(got.Domain()) || strings.ContainsAny(got.Domain(), `/\?#@*`) {
-			t.Errorf("the domain %+q is read again as %+q, %v", got.Domain(), again.Domain(), err)
+		domain := got.Domain()
+		if !isPrintableASCII(domain) || strings.ContainsAny(domain, `/\?#@*`) {
+			t.Errorf("the domain %+q has characters that a host must not have", domain)
+		}
+		again, err := ParseHost("host", domain)
+		if err != nil || again.Domain() != domain {
+			t.Errorf("the domain %+q is read again as %+q, %v", domain, again.Domain(), err)
 		}
 	})
 }
 
-// An accepted alias must reach the server as it is, and have one key.
+// An accepted alias must reach the server unchanged, and have a stable key.
 func FuzzCheckAlias(f *testing.F) {
-	for _, seed := range []string{"Docs/Set-up_1.0~", "Straße", "ᾼͅ", "👩🏽\u200d💻", "ＡＰＩ", "a/../b", "क्\u200dष", "\xff"} {
+	for _, seed := range []string{
+		"Docs/Set-up_1.0~", "Straße", "ᾼͅ", "👩🏽\u200d💻", "ＡＰＩ", "a/../b", "क्\u200dष", "\xff",
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, alias string) {
@@ -76,14 +94,22 @@ func FuzzCheckAlias(f *testing.F) {
 		}
 		const site = "https://sho.example/"
 		for _, typed := range []string{alias, EscapeCode(alias)} {
-			if arrived, err := url.PathUnescape(strings.TrimPrefix(href(site+typed), site)); arrived != alias {
+			path := strings.TrimPrefix(browserURL(site+typed), site)
+			if arrived, err := url.PathUnescape(path); arrived != alias {
 				t.Errorf("%+q arrives as %+q, %v", typed, arrived, err)
 			}
 		}
 	})
 }
 
-// A visitor's query may add to the target's query, and change nothing else.
+// splitURL cuts a URL at its first "#", and what precedes that at its first "?".
+func splitURL(u string) (beforeQuery, query, fragment string) {
+	beforeFragment, fragment, _ := strings.Cut(u, "#")
+	beforeQuery, query, _ = strings.Cut(beforeFragment, "?")
+	return beforeQuery, query, fragment
+}
+
+// A visitor's query may add to the target's query, but must change nothing else.
 func FuzzAppendWithQuery(f *testing.F) {
 	f.Add("", "a=1")
 	f.Add("/p?x=1&#top?", "y=2#z\r\nSet-Cookie: ü")
@@ -93,27 +119,32 @@ func FuzzAppendWithQuery(f *testing.F) {
 		if err != nil {
 			return
 		}
-		split := func(u string) (path, query, fragment string) {
-			u, fragment, _ = strings.Cut(u, "#")
-			path, query, _ = strings.Cut(u, "?")
-			return path, query, fragment
-		}
 		got := string(AppendWithQuery(nil, target.URL, query))
-		path, both, fragment := split(got)
-		wantPath, own, wantFragment := split(target.URL)
-		added, kept := strings.CutPrefix(both, own)
-		if !printable(got) || path != wantPath || fragment != wantFragment || !kept || query == "" && got != target.URL {
+		if query == "" && got != target.URL {
+			t.Fatalf("an empty query changed %q to %+q", target.URL, got)
+		}
+
+		gotStart, gotQuery, gotFragment := splitURL(got)
+		wantStart, ownQuery, wantFragment := splitURL(target.URL)
+		added, keepsOwnQuery := strings.CutPrefix(gotQuery, ownQuery)
+		if !isPrintableASCII(got) || gotStart != wantStart || gotFragment != wantFragment || !keepsOwnQuery {
 			t.Fatalf("%q became %+q", target.URL, got)
 		}
-		if query != "" && own != "" && !strings.HasSuffix(own, "&") {
-			if added, kept = strings.CutPrefix(added, "&"); !kept {
-				t.Fatalf("%q runs on the target's last value", got)
+
+		needsSeparator := query != "" && ownQuery != "" && !strings.HasSuffix(ownQuery, "&")
+		if needsSeparator {
+			if !strings.HasPrefix(added, "&") {
+				t.Fatalf("%q has no & between the two queries", got)
 			}
+			added = added[1:]
 		}
-		if want, err := url.PathUnescape(query); err == nil {
-			if decoded, _ := url.PathUnescape(added); decoded != want {
-				t.Errorf("the query arrives as %+q", added)
-			}
+
+		want, err := url.PathUnescape(query)
+		if err != nil {
+			return // A query with a malformed escape has no decoded form to compare.
+		}
+		if decoded, _ := url.PathUnescape(added); decoded != want {
+			t.Errorf("the query arrives as %+q", added)
 		}
 	})
 }

@@ -2,25 +2,69 @@ package link
 
 import (
 	"iter"
-	"strings"
 	"time"
 	"unsafe"
 )
 
-// Options make a link more than a plain redirect. They are stored as JSON under
-// these names, and like a Route they must not be changed once they are shared.
+// Options are the settings that make a link more than a plain redirect. They are
+// stored as JSON under the names in the tags. Like a Route, they must not be
+// modified once they are shared.
 type Options struct {
-	StartsAt     time.Time `json:"startsAt,omitzero"`
-	MaxClicks    int64     `json:"maxClicks,omitzero"`
-	UsedUp       bool      `json:"usedUp,omitzero"` // the store keeps this in step with its count
-	ExpiredURL   string    `json:"expiredUrl,omitzero"`
-	PasswordHash string    `json:"passwordHash,omitzero"`
-	ForwardQuery bool      `json:"forwardQuery,omitzero"`
-	Rules        []Rule    `json:"rules,omitempty"`
-	Split        []Variant `json:"split,omitempty"`
+	// StartsAt is the time before which the link does not redirect.
+	StartsAt time.Time `json:"startsAt,omitzero"`
+	// MaxClicks is how often the link may be followed, or 0 for no limit.
+	MaxClicks int64 `json:"maxClicks,omitzero"`
+	// UsedUp is true once MaxClicks has been reached. The store sets it from its
+	// count of the clicks.
+	UsedUp bool `json:"usedUp,omitzero"`
+	// ExpiredURL is where visits go once the link is expired or used up.
+	ExpiredURL string `json:"expiredUrl,omitzero"`
+	// PasswordHash is the hash of the password that a visitor must enter.
+	PasswordHash string `json:"passwordHash,omitzero"`
+	// ForwardQuery adds the query string of a visit to the target.
+	ForwardQuery bool `json:"forwardQuery,omitzero"`
+	// Rules and Split choose a target for each visitor. See Route.TargetFor.
+	Rules []Rule    `json:"rules,omitempty"`
+	Split []Variant `json:"split,omitempty"`
 }
 
-// Opts returns a copy of the link's options, which is zero for a plain link.
+// HasRulesOrSplit reports whether the target depends on the visitor.
+func (o Options) HasRulesOrSplit() bool { return len(o.Rules)+len(o.Split) > 0 }
+
+// HasAccessControl reports whether the link has a click limit or a password. The
+// target of such a link may be revealed only to visitors who pass those checks.
+func (o Options) HasAccessControl() bool { return o.MaxClicks > 0 || o.PasswordHash != "" }
+
+// isEmpty reports whether no option is set. It ignores UsedUp, which has no
+// meaning without MaxClicks.
+func (o *Options) isEmpty() bool {
+	return o.StartsAt.IsZero() &&
+		o.MaxClicks == 0 &&
+		o.ExpiredURL == "" &&
+		o.PasswordHash == "" &&
+		!o.ForwardQuery &&
+		!o.HasRulesOrSplit()
+}
+
+// size estimates how many bytes of memory the options take.
+func (o *Options) size() int {
+	// The values of conditions are short, so each is taken to need a string header
+	// and as much again for its text.
+	const bytesPerValue = 2 * int(unsafe.Sizeof(""))
+
+	size := int(unsafe.Sizeof(*o)) + len(o.ExpiredURL) + len(o.PasswordHash)
+	for _, rule := range o.Rules {
+		values := len(rule.If.Country) + len(rule.If.Language) + len(rule.If.Device) + len(rule.If.System)
+		size += int(unsafe.Sizeof(rule)) + len(rule.URL) + bytesPerValue*values
+	}
+	for _, variant := range o.Split {
+		size += int(unsafe.Sizeof(variant)) + len(variant.URL)
+	}
+	return size
+}
+
+// Opts returns a shallow copy of the link's options, or the zero Options if it
+// has none. It saves callers from checking r.Options for nil.
 func (r *Route) Opts() Options {
 	if r.Options == nil {
 		return Options{}
@@ -28,70 +72,32 @@ func (r *Route) Opts() Options {
 	return *r.Options
 }
 
-// SetOptions replaces the link's options. With none set, the link is plain again.
+// SetOptions replaces the link's options. If o has no option set, r.Options
+// becomes nil.
 func (r *Route) SetOptions(o Options) {
-	r.Options = &o
-	if o.StartsAt.IsZero() && o.MaxClicks == 0 && o.ExpiredURL == "" && o.PasswordHash == "" && !o.ForwardQuery && !o.HasRulesOrSplit() {
+	if o.isEmpty() {
 		r.Options = nil
+		return
 	}
+	r.Options = &o
 }
 
-// HasRulesOrSplit reports whether the target depends on the visitor.
-func (o Options) HasRulesOrSplit() bool { return len(o.Rules)+len(o.Split) > 0 }
-
-// HasAccessControl reports whether only those who get through may learn the target.
-func (o Options) HasAccessControl() bool { return o.MaxClicks > 0 || o.PasswordHash != "" }
-
-func (o *Options) size() int {
-	const header = int(unsafe.Sizeof(""))
-	size := int(unsafe.Sizeof(*o)) + len(o.ExpiredURL) + len(o.PasswordHash)
-	for _, rule := range o.Rules {
-		values := len(rule.If.Country) + len(rule.If.Language) + len(rule.If.Device) + len(rule.If.System)
-		size += int(unsafe.Sizeof(rule)) + len(rule.URL) + 2*header*values
-	}
-	for _, side := range o.Split {
-		size += int(unsafe.Sizeof(side)) + len(side.URL)
-	}
-	return size
-}
-
-// Targets yields the link's URL, and then those of its rules and its split. One may come twice.
+// Targets yields the link's URL, and then the URLs of its rules and its split.
+// The same URL may occur more than once. Options.ExpiredURL is not included.
 func (r *Route) Targets() iter.Seq[string] {
 	return func(yield func(string) bool) {
-		more := yield(r.URL)
-		if r.Options == nil {
+		if !yield(r.URL) || r.Options == nil {
 			return
 		}
 		for _, rule := range r.Options.Rules {
-			more = more && yield(rule.URL)
+			if !yield(rule.URL) {
+				return
+			}
 		}
-		for _, side := range r.Options.Split {
-			more = more && yield(side.URL)
-		}
-	}
-}
-
-// AppendWithQuery appends a target with a visit's query spliced in before its
-// fragment. Neither is parsed, so order, repeats and escapes stay as they were.
-func AppendWithQuery(dst []byte, target, query string) []byte {
-	end := strings.IndexByte(target, '#')
-	if end < 0 {
-		end = len(target)
-	}
-	dst = append(dst, target[:end]...)
-	switch mark := strings.IndexByte(target[:end], '?'); {
-	case query == "":
-	case mark < 0:
-		dst = append(dst, '?')
-	case mark < end-1 && target[end-1] != '&':
-		dst = append(dst, '&')
-	}
-	for i := range len(query) {
-		if c := query[i]; c <= ' ' || c > '~' || c == '#' { // no browser sends these bare
-			dst = appendEscaped(dst, c)
-		} else {
-			dst = append(dst, c)
+		for _, variant := range r.Options.Split {
+			if !yield(variant.URL) {
+				return
+			}
 		}
 	}
-	return append(dst, target[end:]...)
 }

@@ -2,46 +2,51 @@ package link
 
 import "strings"
 
-// Reserved reports whether a path, given without its leading slash, is one of
-// the product's own. The list is closed: a new entry would break stored links.
+// Reserved reports whether the service needs a path for itself, so that it cannot
+// be a link's code. path has no leading slash. Nothing may be added to this list,
+// because a stored link could already have that code.
 func Reserved(path string) bool {
 	switch path {
 	case "robots.txt", "favicon.ico", "yourls-api.php":
 		return true
 	}
-	switch first, _, _ := strings.Cut(path, "/"); first {
+	firstSegment, _, _ := strings.Cut(path, "/")
+	switch firstSegment {
 	case "api", "rest", "-", ".well-known":
 		return true
 	}
 	return false
 }
 
-// TrimPunctuation drops the trailing slashes and sentence punctuation that a short
-// URL picks up from the text around it.
+// TrimPunctuation removes the trailing slashes and sentence punctuation that a
+// short URL picks up from the text around it.
 func TrimPunctuation(code string) string {
 	return strings.TrimRight(code, "/.,;:!)]")
 }
 
-// EscapeCode returns code as it stands in the path of a short URL. Slashes are
-// kept, and percent-decoding the result gives code back.
+// EscapeCode percent-encodes a code for use as the path of a short URL. Decoding
+// the result gives the code back.
+//
+// It escapes only what RFC 3986 requires, so that short URLs stay short. Package
+// net/url would also escape "!", "'", "(", ")" and "*", and PathEscape "/" too.
 func EscapeCode(code string) string {
 	b := make([]byte, 0, len(code))
 	for i := range len(code) {
 		if c := code[i]; isPathByte(c) {
 			b = append(b, c)
 		} else {
-			b = appendEscaped(b, c)
+			b = appendPercentEncoded(b, c)
 		}
 	}
 	return string(b)
 }
 
-func appendEscaped(b []byte, c byte) []byte {
+func appendPercentEncoded(b []byte, c byte) []byte {
 	const hex = "0123456789ABCDEF"
 	return append(b, '%', hex[c>>4], hex[c&0xF])
 }
 
-// isPathByte reports whether RFC 3986 lets c stand for itself in a path.
+// isPathByte reports whether RFC 3986 allows c unescaped in a path.
 func isPathByte(c byte) bool {
 	return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' ||
 		strings.IndexByte("/-._~!$&'()*+,;=:@", c) >= 0

@@ -7,9 +7,12 @@ import (
 	"pgregory.net/rapid"
 )
 
-func TestOnlyTheClosedListIsReserved(t *testing.T) {
+func TestOnlyTheServicesOwnPathsAreReserved(t *testing.T) {
 	for want, paths := range map[bool][]string{
-		true:  {"api", "api/", "api/links", "rest/v3", "-", "-/ready", ".well-known/x", "robots.txt", "favicon.ico", "yourls-api.php"},
+		true: {
+			"api", "api/", "api/links", "rest/v3", "-", "-/ready", ".well-known/x",
+			"robots.txt", "favicon.ico", "yourls-api.php",
+		},
 		false: {"", "API", "apis", "a/api", "--", "admin", "health", "robots.txt/x", "Robots.txt"},
 	} {
 		for _, path := range paths {
@@ -20,12 +23,18 @@ func TestOnlyTheClosedListIsReserved(t *testing.T) {
 	}
 }
 
-func TestTrimVisitDropsOnlyTrailingPunctuation(t *testing.T) {
+func TestTrimPunctuationDropsOnlyTrailingPunctuation(t *testing.T) {
 	for code, want := range map[string]string{
-		"sale": "sale", "sale/": "sale", "sale/.,;:!)]": "sale", ".a.b/c).": ".a.b/c", "é!": "é", "a-_~": "a-_~", "...": "",
+		"sale":         "sale",
+		"sale/":        "sale",
+		"sale/.,;:!)]": "sale",
+		".a.b/c).":     ".a.b/c",
+		"é!":           "é",
+		"a-_~":         "a-_~",
+		"...":          "",
 	} {
 		if got := TrimPunctuation(code); got != want {
-			t.Errorf("TrimVisit(%q) = %q, want %q", code, got, want)
+			t.Errorf("TrimPunctuation(%q) = %q, want %q", code, got, want)
 		}
 	}
 }
@@ -43,14 +52,14 @@ func TestEscapeCodeEncodesOnlyWhatAPathCannotHold(t *testing.T) {
 	}
 }
 
-func TestAcceptedAliasSurvivesTheTripThroughABrowser(t *testing.T) {
+func TestAcceptedAliasReachesTheServerUnchanged(t *testing.T) {
 	runes := rapid.RuneFrom([]rune("aZ09é語🎉-_.~/\u0301"))
 	rapid.Check(t, func(t *rapid.T) {
 		alias := rapid.StringOfN(runes, 1, 8, -1).Draw(t, "alias")
 		if CheckAlias(alias) != nil {
 			return
 		}
-		visit, err := url.Parse(href("https://s.example/" + EscapeCode(alias)))
+		visit, err := url.Parse(browserURL("https://s.example/" + EscapeCode(alias)))
 		if err != nil || visit.Path != "/"+alias || TrimPunctuation(alias) != alias || Reserved(alias) {
 			t.Fatalf("the visit is to %v, %v", visit, err)
 		}

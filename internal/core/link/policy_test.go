@@ -6,48 +6,81 @@ import (
 	"time"
 )
 
-func TestHostNamesItsDomainTheDefaultOrNone(t *testing.T) {
-	const none = -1
+func TestHostSelectsItsDomainOrTheDefaultOrNone(t *testing.T) {
+	const (
+		defaultHost = "base.go.example"
+		noDomain    = -1
+	)
 	p := Policy{
-		Default: &Domain{},
-		Domains: map[string]*Domain{"go.example": {ID: 1}, "go.example:8443": {ID: 2}, "[::1]": {ID: 3}, "eu.go.example": {ID: 4}},
-		Deleted: map[string]bool{"old.example": true, "old.go.example": true, "base.go.example": true},
+		Default: &Domain{ID: DefaultDomain},
+		Domains: map[string]*Domain{
+			"go.example":      {ID: 1},
+			"go.example:8443": {ID: 2},
+			"[::1]":           {ID: 3},
+			"eu.go.example":   {ID: 4},
+		},
+		Deleted: map[string]bool{"old.example": true, "old.go.example": true, defaultHost: true},
 	}
-	for host, want := range map[string]int64{
-		"go.example": 1, "GO.Example.": 1, "go.example:80": 1, "go.example:8443": 2, "go.example.:8443": 2, "[::1]": 3, "[::1]:80": 3,
-		"www.go.example": 1, "WWW.go.example:8443": 2, "eu.go.example": 4, "www.eu.go.example": 4,
-		"a.go.example": none, "www.www.go.example": none, "a.eu.go.example:80": none, ".go.example": none,
-		"old.example": none, "OLD.example:80": none, "www.old.example": none, "old.go.example": none,
-		"base.go.example": 0, "base.go.example:80": 0, "www.base.go.example": 0,
-		"": 0, ":": 0, ".": 0, "example": 0, "notgo.example": 0, "10.0.0.1:8080": 0, strings.Repeat("a", 1000): 0,
-	} {
-		got := int64(none)
-		if d := p.DomainOf(host, "base.go.example"); d != nil {
-			got = d.ID
-		}
-		if got != want {
-			t.Errorf("%.40q is the domain %d; want %d", host, got, want)
+	hostsByDomain := map[int64][]string{
+		1: {"go.example", "GO.Example.", "go.example:80", "www.go.example"},
+		2: {"go.example:8443", "go.example.:8443", "WWW.go.example:8443"},
+		3: {"[::1]", "[::1]:80"},
+		4: {"eu.go.example", "www.eu.go.example"},
+		noDomain: {
+			// Subdomains of registered domains:
+			"a.go.example", "www.www.go.example", "a.eu.go.example:80", ".go.example",
+			// Deleted domains:
+			"old.example", "OLD.example:80", "www.old.example", "old.go.example",
+		},
+		DefaultDomain: {
+			// The default host, although it is a subdomain of a registered domain and was deleted:
+			"base.go.example", "base.go.example:80", "www.base.go.example",
+			// Unknown hosts:
+			"", ":", ".", "example", "notgo.example", "10.0.0.1:8080", strings.Repeat("a", 1000),
+		},
+	}
+	for want, hosts := range hostsByDomain {
+		for _, host := range hosts {
+			got := int64(noDomain)
+			if d := p.DomainOf(host, defaultHost); d != nil {
+				got = d.ID
+			}
+			if got != want {
+				t.Errorf("%.40q selects the domain %d; want %d", host, got, want)
+			}
 		}
 	}
 }
 
-func TestBlockCoversSubdomainsAndNoLookalikes(t *testing.T) {
+func TestBlockCoversSubdomainsButNoLookalikes(t *testing.T) {
 	p := Policy{Blocked: map[string]bool{"spam.example": true, "[::1]": true}}
-	for target, want := range map[string]bool{
-		"https://spam.example": true, "HTTP://A.b.SPAM.example.:81/x": true, "https://spam.example..#x": true, "http://[::1]:81": true,
-		"https://" + strings.Repeat("a.", 200) + "spam.example": true,
-
-		"": false, "https://notspam.example": false, "https://spam.example.org": false, "https://a.example/.spam.example": false,
+	for _, target := range []string{
+		"https://spam.example",
+		"HTTP://A.b.SPAM.example.:81/x",
+		"https://spam.example..#x",
+		"http://[::1]:81",
+		"https://" + strings.Repeat("a.", 200) + "spam.example",
 	} {
-		if got := p.Blocks(target); got != want {
-			t.Errorf("Blocks(%.60q) = %t", target, got)
+		if !p.Blocks(target) {
+			t.Errorf("%.60q is not blocked", target)
+		}
+	}
+	for _, target := range []string{
+		"",
+		"https://notspam.example",
+		"https://spam.example.org",
+		"https://a.example/.spam.example",
+	} {
+		if p.Blocks(target) {
+			t.Errorf("%q is blocked", target)
 		}
 	}
 }
 
-func TestStatusGivesTheWeightiestReason(t *testing.T) {
+func TestStatusIsTheReasonWithTheHighestPrecedence(t *testing.T) {
 	const spam = "https://spam.example"
-	p, now := Policy{Blocked: map[string]bool{"spam.example": true}, Suspended: map[int64]bool{7: true}}, time.Unix(1000, 0)
+	p := Policy{Blocked: map[string]bool{"spam.example": true}, Suspended: map[int64]bool{7: true}}
+	now := time.Unix(1000, 0)
 	for i, c := range []struct {
 		route Route
 		want  Status

@@ -5,13 +5,14 @@ import (
 	"strings"
 )
 
-// Rule sends some visitors to a target of their own.
+// Rule sends the visitors who match its conditions to a target of their own.
 type Rule struct {
 	If  Conditions `json:"if"`
 	URL string     `json:"url"`
 }
 
-// Conditions hold if each list that is not empty has the visitor's value.
+// Conditions select visitors. A visitor matches if each list is either empty or
+// contains the visitor's value.
 type Conditions struct {
 	Country  []string `json:"country,omitempty"`
 	Language []string `json:"language,omitempty"`
@@ -19,51 +20,90 @@ type Conditions struct {
 	System   []string `json:"system,omitempty"`
 }
 
-// Variant is one target of a split.
+// Variant is one target of a split. Its share of the visitors is its Weight
+// divided by the sum of all weights.
 type Variant struct {
 	URL    string `json:"url"`
 	Weight int64  `json:"weight"`
 }
 
-// Visitor is what rules and splits go by. An empty field is unknown.
+// Visitor holds the properties of a visitor that rules and splits depend on. An
+// empty string means that the property is unknown.
 type Visitor struct {
-	Country, Language, Device, System string
-	// SplitHash is evenly spread, and the same at each visit of one visitor to one link.
+	Country  string
+	Language string
+	Device   string
+	System   string
+	// SplitHash selects the variant of a split. It is uniformly distributed, and
+	// the same each time one visitor follows one link.
 	SplitHash uint64
 }
 
-func (c *Conditions) hold(v *Visitor) bool {
-	among := func(values []string, value string) bool { return len(values) == 0 || slices.Contains(values, value) }
-	return among(c.Country, v.Country) && among(c.Device, v.Device) && among(c.System, v.System) &&
-		(len(c.Language) == 0 || slices.ContainsFunc(c.Language, func(tag string) bool { return covers(tag, v.Language) }))
-}
-
-// covers reports whether language is tag, or a variant of it: "de" covers "de-CH".
-func covers(tag, language string) bool {
-	return hasPrefixFold(language, tag) && (len(language) == len(tag) || strings.HasPrefix(language[len(tag):], "-"))
-}
-
-// TargetFor returns the URL of the first rule that holds, or else the visitor's
-// side of the split, or else the link's own URL.
+// TargetFor returns the URL to which a visitor is sent. That is the URL of the
+// first rule that matches, or else the visitor's variant if the link has a split,
+// or else the link's own URL.
 func (r *Route) TargetFor(v *Visitor) string {
 	if r.Options == nil {
 		return r.URL
 	}
 	for i := range r.Options.Rules {
-		if rule := &r.Options.Rules[i]; rule.If.hold(v) {
+		rule := &r.Options.Rules[i]
+		if rule.If.match(v) {
 			return rule.URL
 		}
 	}
-	var total int64
-	for _, side := range r.Options.Split {
-		total += side.Weight
-	}
-	// The lot is a place between 0 and 1, so a small change of weights moves few visitors.
-	place := int64((v.SplitHash >> 32) * uint64(total) >> 32)
-	for _, side := range r.Options.Split {
-		if place -= side.Weight; place < 0 {
-			return side.URL
-		}
+	if url, ok := pickVariant(r.Options.Split, v.SplitHash); ok {
+		return url
 	}
 	return r.URL
+}
+
+func (c *Conditions) match(v *Visitor) bool {
+	return emptyOrContains(c.Country, v.Country) &&
+		emptyOrContains(c.Device, v.Device) &&
+		emptyOrContains(c.System, v.System) &&
+		c.matchLanguage(v.Language)
+}
+
+func emptyOrContains(values []string, value string) bool {
+	return len(values) == 0 || slices.Contains(values, value)
+}
+
+func (c *Conditions) matchLanguage(language string) bool {
+	if len(c.Language) == 0 {
+		return true
+	}
+	return slices.ContainsFunc(c.Language, func(tag string) bool { return isWithinLanguage(language, tag) })
+}
+
+// isWithinLanguage reports whether language equals tag or is a more specific form
+// of it, without regard to case. For example, "de-CH" is within "de".
+func isWithinLanguage(language, tag string) bool {
+	if !hasPrefixFold(language, tag) {
+		return false
+	}
+	subtags := language[len(tag):]
+	return subtags == "" || strings.HasPrefix(subtags, "-")
+}
+
+// pickVariant returns the URL of the variant that splitHash selects, or false if
+// the split is empty.
+//
+// The hash is read as a fraction between 0 and 1, and the variants divide that
+// interval by weight. A small change of the weights therefore moves only a few
+// visitors to another variant, whereas a hash modulo the total would move most.
+func pickVariant(split []Variant, splitHash uint64) (url string, ok bool) {
+	var totalWeight int64
+	for _, variant := range split {
+		totalWeight += variant.Weight
+	}
+	fraction := splitHash >> 32 // in units of 1/2^32
+	position := int64(fraction * uint64(totalWeight) >> 32)
+	for _, variant := range split {
+		if position < variant.Weight {
+			return variant.URL, true
+		}
+		position -= variant.Weight
+	}
+	return "", false
 }

@@ -9,72 +9,100 @@ import (
 	"atajo/internal/core/errs"
 )
 
-// MaxTargetBytes bounds a target, both as given and as stored.
+// MaxTargetBytes is the length limit of a target, both as given and as stored.
 const MaxTargetBytes = 32768
 
-// maxAuthorityBytes has room for any name that DNS can hold, however it is
-// spelled. The bound matters because punycode takes quadratic time.
+// maxAuthorityBytes is the length limit of a target's host and port. It has room
+// for any DNS name, however that is spelled or escaped. There is a limit because
+// conversion to punycode takes quadratic time.
 const maxAuthorityBytes = 4096
 
-// Target is a URL that a link may lead to.
+const (
+	httpPort  = 80
+	httpsPort = 443
+)
+
+// authorityTerminators are the characters that end the host and port of an http
+// or https URL. Browsers treat a backslash as a slash.
+const authorityTerminators = `/\?#`
+
+// Target is a validated URL that a link may redirect to.
 type Target struct {
-	URL  string // as stored and sent in Location; always printable ASCII
-	Host string // lower case, punycode, IPv6 in brackets, less one trailing dot
-	Port int    // 80 or 443 if the URL names none
+	// URL is what is stored, and sent in the Location header. It is always
+	// printable ASCII.
+	URL string
+	// Host is in lower case and in punycode, with one trailing dot removed. An IPv6
+	// address is in brackets.
+	Host string
+	// Port is the port in the URL, or else the default port of its scheme.
+	Port int
+}
+
+// Domain returns the host, followed by the port unless that is 80 or 443. Those
+// two count as the same domain, because a site on one of them usually answers on
+// the other as well.
+func (t Target) Domain() string {
+	if t.Port == httpPort || t.Port == httpsPort {
+		return t.Host
+	}
+	return t.Host + ":" + strconv.Itoa(t.Port)
 }
 
 // ParseTarget checks that raw is an http or https URL that a browser accepts.
-// A refusal is an Invalid error for the given field.
+// Any error is an Invalid error for the given field.
 //
-// A URL made of RFC 3986 characters, whose host a browser would not rewrite, is
-// kept byte for byte, because servers tell apart spellings that parsers treat
-// as equal. Any other takes the browser's form.
+// If the URL has only characters that RFC 3986 allows, and a browser would not
+// rewrite its host, it is kept byte for byte. That matters because servers can
+// tell apart spellings that parsers treat as equal. Any other URL is converted to
+// the form that a browser would request.
 func ParseTarget(field, raw string) (Target, error) {
 	raw = strings.TrimSpace(raw)
 	if err := checkTargetText(field, raw); err != nil {
 		return Target{}, err
 	}
-	scheme, rest, ok := cutScheme(raw)
+	scheme, afterScheme, ok := cutScheme(raw)
 	if !ok {
-		return Target{}, refuseScheme(field, raw)
+		return Target{}, schemeError(field, raw)
 	}
-	authority, end := findAuthority(rest)
-	switch {
-	case strings.Contains(authority, "@"):
-		return Target{}, errs.Invalid(field, "has a user name or password before the host, which can disguise it; remove everything from // to @")
-	case len(authority) > maxAuthorityBytes:
-		return Target{}, errs.Invalid(field, "has a host of %d bytes; check that a / follows the host", len(authority))
+	authority, authorityEnd := findAuthority(afterScheme)
+	if err := checkAuthority(field, authority); err != nil {
+		return Target{}, err
 	}
+	// Unlike authority, rawAuthority includes any extra slashes after the "//".
+	rawAuthority := afterScheme[:authorityEnd]
+	tail := afterScheme[authorityEnd:]
 
-	if isUsualName(rest[:end]) && isRFC3986(raw) {
-		target := Target{URL: raw, Host: authority, Port: 443}
+	// Most URLs do not need the WHATWG parser, which is slow.
+	if isSimpleHostName(rawAuthority) && hasOnlyRFC3986Bytes(raw) {
+		target := Target{URL: raw, Host: authority, Port: httpsPort}
 		if scheme == "http://" {
-			target.Port = 80
+			target.Port = httpPort
 		}
 		return target, nil
 	}
 
-	// Nothing after the authority can make a URL invalid, so the parser, which
-	// is slow, sees only the first few bytes. The slash keeps it from trimming
-	// a space off the authority.
-	origin, err := parseAsBrowser(scheme + rest[:end] + "/")
+	// Nothing in the tail can make a URL invalid, so the parser does not have to
+	// see it. The slash stops the parser from trimming a space off the authority.
+	origin, err := parseWHATWG(scheme + rawAuthority + "/")
 	if err != nil {
-		return Target{}, refuseAuthority(field, authority, err)
+		return Target{}, authorityError(field, authority, err)
 	}
 	host := origin.Hostname()
 	target := Target{URL: raw, Host: strings.TrimSuffix(host, "."), Port: effectivePort(origin)}
-	if isRFC3986(raw) && startsWithHost(rest[:end], host) {
+	if hasOnlyRFC3986Bytes(raw) && authorityHasHost(rawAuthority, host) {
 		return target, nil
 	}
 
-	target.URL = origin.Protocol() + "//" + origin.Host() + browserTail(rest[end:])
+	target.URL = origin.Protocol() + "//" + origin.Host() + normalizeTail(tail)
 	if len(target.URL) > MaxTargetBytes {
-		return Target{}, errs.Invalid(field, "is %d bytes long once percent-encoded; shorten it to %d", len(target.URL), MaxTargetBytes)
+		return Target{}, errs.Invalid(field,
+			"is %d bytes long once percent-encoded; shorten it to %d", len(target.URL), MaxTargetBytes)
 	}
 	return target, nil
 }
 
-// checkTargetText refuses what the URL parser would silently drop or replace.
+// checkTargetText rejects text that is empty or too long, and the characters that
+// the URL parser would silently drop or replace.
 func checkTargetText(field, raw string) error {
 	switch {
 	case raw == "":
@@ -92,89 +120,57 @@ func checkTargetText(field, raw string) error {
 	return nil
 }
 
-// cutScheme splits raw after a leading "http://" or "https://" in any case.
-func cutScheme(raw string) (scheme, rest string, ok bool) {
-	for _, scheme := range [...]string{"https://", "http://"} {
-		if hasPrefixFold(raw, scheme) {
-			return scheme, raw[len(scheme):], true
-		}
+// checkAuthority rejects the authorities that a browser accepts but a target may
+// not have.
+func checkAuthority(field, authority string) error {
+	if strings.Contains(authority, "@") {
+		return errs.Invalid(field,
+			"has a user name or password before the host, which can disguise it; remove everything from // to @")
 	}
-	return "", raw, false
+	if len(authority) > maxAuthorityBytes {
+		return errs.Invalid(field, "has a host of %d bytes; check that a / follows the host", len(authority))
+	}
+	return nil
 }
 
-// findAuthority returns the authority in what follows a URL's "//", and the
-// offset of its end. Like a browser, it skips surplus slashes.
-func findAuthority(rest string) (authority string, end int) {
-	authority = strings.TrimLeft(rest, `/\`)
-	start := len(rest) - len(authority)
-	if i := strings.IndexAny(authority, `/\?#`); i >= 0 {
+// findAuthority takes what follows the "//" of a URL. It returns the authority,
+// which is the userinfo, host and port, and the offset at which that ends. Like a
+// browser, it skips any extra slashes before the authority.
+func findAuthority(afterScheme string) (authority string, end int) {
+	authority = strings.TrimLeft(afterScheme, `/\`)
+	start := len(afterScheme) - len(authority)
+	if i := strings.IndexAny(authority, authorityTerminators); i >= 0 {
 		authority = authority[:i]
 	}
 	return authority, start + len(authority)
 }
 
-// isUsualName is true of the likes of "shop.example", which a browser takes as
-// they are. The last label begins with a letter, so this is no IPv4 address.
-func isUsualName(authority string) bool {
-	last := authority[strings.LastIndexByte(authority, '.')+1:]
-	return last != "" && last[0] >= 'a' && !strings.ContainsFunc(authority, func(r rune) bool {
-		return (r < 'a' || r > 'z') && (r < '0' || r > '9') && r != '-' && r != '.'
-	})
+// isSimpleHostName reports whether authority is a lower-case ASCII name without
+// a port, such as "shop.example". A browser uses such a name unchanged. Its last
+// label must begin with a letter, which rules out every form of IPv4 address.
+func isSimpleHostName(authority string) bool {
+	for _, r := range authority {
+		if !isLowerAlphanumeric(r) && r != '-' && r != '.' {
+			return false
+		}
+	}
+	lastLabel := authority[strings.LastIndexByte(authority, '.')+1:]
+	return lastLabel != "" && 'a' <= lastLabel[0] && lastLabel[0] <= 'z'
 }
 
-// startsWithHost reports whether authority is host, in any case and with or
+// authorityHasHost reports whether authority is host, in any case and with or
 // without a port.
-func startsWithHost(authority, host string) bool {
+func authorityHasHost(authority, host string) bool {
 	return hasPrefixFold(authority, host) && (len(authority) == len(host) || authority[len(host)] == ':')
 }
 
-func hasPrefixFold(s, prefix string) bool {
-	return len(s) >= len(prefix) && strings.EqualFold(s[:len(prefix)], prefix)
-}
-
-func isRFC3986(s string) bool {
+// hasOnlyRFC3986Bytes reports whether RFC 3986 allows every byte of s somewhere in
+// a URL. It does not check that they are in the right places.
+func hasOnlyRFC3986Bytes(s string) bool {
 	for i := range len(s) {
-		if c := s[i]; !isPathByte(c) && strings.IndexByte("?#[]%", c) < 0 {
+		if !isPathByte(s[i]) && strings.IndexByte("?#[]%", s[i]) < 0 {
 			return false
 		}
 	}
 	return true
-}
-
-// WithScheme puts https:// before what people type for a URL, such as
-// "example.com/page". It returns anything else as it is.
-func WithScheme(raw string) string {
-	authority, _ := findAuthority(raw)
-	host, port, hasPort := strings.Cut(authority, ":")
-	_, portErr := strconv.ParseUint(port, 10, 16)
-	looksLikeHost := (strings.Contains(host, ".") || host == "localhost") && !strings.Contains(authority, "@")
-	if looksLikeHost && strings.HasPrefix(raw, host) && (!hasPort || portErr == nil) {
-		return "https://" + raw
-	}
-	return raw
-}
-
-// refuseScheme explains a target that begins with neither http:// nor https://.
-func refuseScheme(field, raw string) error {
-	switch authority, _ := findAuthority(raw); {
-	case strings.Contains(authority, "@"):
-		// What comes before the @ may be a password, so it is not echoed.
-		return errs.Invalid(field, "must begin with http:// or https://")
-	case WithScheme(raw) != raw:
-		return errs.Invalid(field, "has no scheme; did you mean %q?", excerpt(WithScheme(raw)))
-	default:
-		return errs.Invalid(field, "%q must begin with http:// or https://", excerpt(raw))
-	}
-}
-
-// excerpt shortens input that a message echoes.
-func excerpt(s string) string {
-	const maxRunes = 80
-	runes := 0
-	for i := range s {
-		if runes++; runes > maxRunes {
-			return s[:i] + "…"
-		}
-	}
-	return s
 }

@@ -1,40 +1,11 @@
 package link
 
 import (
-	"encoding/json"
-	"errors"
-	"os"
 	"strings"
 	"testing"
-	"unicode/utf8"
-
-	"atajo/internal/core/errs"
 
 	"pgregory.net/rapid"
 )
-
-func readJSON(t *testing.T, path string, into any) {
-	t.Helper()
-	data, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	if err := json.Unmarshal(data, into); err != nil {
-		t.Fatalf("%s: %v", path, err)
-	}
-}
-
-// wantRefusal checks that err refuses field with a short message that holds hint.
-func wantRefusal(t *testing.T, err error, field, hint string) {
-	t.Helper()
-	refusal, ok := errors.AsType[*errs.Error](err)
-	if !ok || refusal.Kind != errs.KindInvalid || refusal.Field != field {
-		t.Fatalf("got error %v, want a refusal of %q", err, field)
-	}
-	if !strings.Contains(refusal.Message, hint) || utf8.RuneCountInString(refusal.Message) > 200 {
-		t.Errorf("got message %q, want a short one that holds %q", refusal.Message, hint)
-	}
-}
 
 func TestEverydayTargetsKeepTheirMeaning(t *testing.T) {
 	var cases []struct {
@@ -46,8 +17,10 @@ func TestEverydayTargetsKeepTheirMeaning(t *testing.T) {
 		t.Run(c.Why, func(t *testing.T) {
 			got, err := ParseTarget("url", c.URL)
 			if c.Location == nil {
-				wantRefusal(t, err, "url", "")
-			} else if err != nil || got.URL != *c.Location {
+				checkInvalid(t, err, "url", "")
+				return
+			}
+			if err != nil || got.URL != *c.Location {
 				t.Errorf("got %q, %v; want %q", got.URL, err, *c.Location)
 			}
 		})
@@ -92,7 +65,7 @@ func TestTargetHasTheBrowsersHostAndPort(t *testing.T) {
 	}
 }
 
-func TestRefusedTargetNamesTheCause(t *testing.T) {
+func TestErrorForAnInvalidTargetNamesTheCause(t *testing.T) {
 	long := strings.Repeat("a", 1000)
 	for _, c := range []struct{ raw, hint string }{
 		{" ", "is empty"},
@@ -125,7 +98,7 @@ func TestRefusedTargetNamesTheCause(t *testing.T) {
 	} {
 		t.Run(excerpt(c.raw), func(t *testing.T) {
 			_, err := ParseTarget("expiredUrl", c.raw)
-			wantRefusal(t, err, "expiredUrl", c.hint)
+			checkInvalid(t, err, "expiredUrl", c.hint)
 		})
 	}
 }
@@ -137,39 +110,35 @@ func TestTargetLengthIsBoundedAsGivenAndAsStored(t *testing.T) {
 		t.Errorf("the longest target came back with %d bytes, %v", len(got.URL), err)
 	}
 	_, err := ParseTarget("url", longest+"a")
-	wantRefusal(t, err, "url", "32769 bytes")
+	checkInvalid(t, err, "url", "32769 bytes")
 	_, err = ParseTarget("url", longest[:MaxTargetBytes-2]+"é")
-	wantRefusal(t, err, "url", "once percent-encoded")
+	checkInvalid(t, err, "url", "once percent-encoded")
 }
 
 func TestStoredTargetIsPrintableStableAndLeadsWhereTheInputDid(t *testing.T) {
-	hostPart := rapid.SampledFrom([]string{"a", "B", "example", ".", "-", "_", "xn--", "ü", "。", "%41", "0x7", "1", ":8", "/", `\`, "[::1]", "{"})
+	hostPart := rapid.SampledFrom([]string{
+		"a", "B", "example", ".", "-", "_", "xn--", "ü", "。", "%41", "0x7", "1", ":8", "/", `\`, "[::1]", "{",
+	})
 	tail := rapid.StringOf(rapid.OneOf(rapid.RuneFrom([]rune(`/\?#%.2e ^'"@[é`)), rapid.Rune()))
 	rapid.Check(t, func(t *rapid.T) {
-		raw := "https://" + strings.Join(rapid.SliceOfN(hostPart, 1, 4).Draw(t, "host"), "") + "/" + tail.Draw(t, "tail")
+		host := strings.Join(rapid.SliceOfN(hostPart, 1, 4).Draw(t, "host"), "")
+		raw := "https://" + host + "/" + tail.Draw(t, "tail")
 		got, err := ParseTarget("url", raw)
 		if err != nil {
 			return
 		}
-		if strings.ContainsFunc(got.URL, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		if !isPrintableASCII(got.URL) {
 			t.Fatalf("%q is not printable ASCII", got.URL)
 		}
 		if again, err := ParseTarget("url", got.URL); err != nil || again != got {
 			t.Fatalf("%+v parsed again is %+v, %v", got, again, err)
 		}
-		if before, after := href(strings.TrimSpace(raw)), href(got.URL); before != after {
+		before := browserURL(strings.TrimSpace(raw))
+		after := browserURL(got.URL)
+		if before != after {
 			t.Fatalf("a browser opens %q for the input and %q for the stored form", before, after)
 		}
 	})
-}
-
-// href returns what a browser makes of raw, or "" if it refuses it.
-func href(raw string) string {
-	u, err := parseAsBrowser(raw)
-	if err != nil {
-		return ""
-	}
-	return u.Href(false)
 }
 
 func BenchmarkParseTarget(b *testing.B) {

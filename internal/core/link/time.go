@@ -2,6 +2,15 @@ package link
 
 import "time"
 
-// TimeInRange reports whether a link can carry t. Options are stored as JSON,
-// whose times end with the year 9999.
-func TimeInRange(t time.Time) bool { return t.UTC().Year() >= 1970 && t.UTC().Year() <= 9999 }
+const (
+	minYear = 1970
+	// maxYear is the last year that time.Time can encode as JSON, which is how
+	// Options are stored.
+	maxYear = 9999
+)
+
+// TimeInRange reports whether t can be stored as one of a link's times.
+func TimeInRange(t time.Time) bool {
+	year := t.UTC().Year()
+	return minYear <= year && year <= maxYear
+}

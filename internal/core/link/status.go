@@ -1,0 +1,51 @@
+package link
+
+import "time"
+
+// Status says whether a link redirects and, if it does not, why.
+type Status string
+
+// These are the statuses of a link.
+const (
+	StatusActive    Status = "active"
+	StatusScheduled Status = "scheduled" // Its start time has not come yet.
+	StatusExpired   Status = "expired"
+	StatusExhausted Status = "exhausted" // It has reached its click limit.
+	StatusDisabled  Status = "disabled"
+	StatusBlocked   Status = "blocked"   // One of its targets is on a blocked host.
+	StatusSuspended Status = "suspended" // Its owner is suspended.
+	StatusDeleted   Status = "deleted"
+)
+
+// Statuses returns the statuses that a user can see on a link, which are all
+// except StatusDeleted.
+func Statuses() []Status {
+	return []Status{
+		StatusActive,
+		StatusScheduled,
+		StatusExpired,
+		StatusExhausted,
+		StatusDisabled,
+		StatusBlocked,
+		StatusSuspended,
+	}
+}
+
+// Status returns the link's status at the given time, judging by its own fields
+// only. Policy.Status also takes blocked hosts and suspended users into account.
+func (r *Route) Status(now time.Time) Status {
+	switch {
+	case r.Deleted:
+		return StatusDeleted
+	case r.Disabled || r.Locked:
+		return StatusDisabled
+	case !r.ExpiresAt.IsZero() && !now.Before(r.ExpiresAt):
+		return StatusExpired
+	case r.Options != nil && r.Options.UsedUp:
+		return StatusExhausted
+	case r.Options != nil && now.Before(r.Options.StartsAt):
+		return StatusScheduled
+	default:
+		return StatusActive
+	}
+}
