@@ -1,4 +1,3 @@
-// Package visitor works out who is behind a request, from its address and headers.
 package visitor
 
 import (
@@ -10,43 +9,52 @@ import (
 	"unsafe"
 )
 
-// Proxies are the networks that the operator has named as proxies.
+// Proxies are the networks that the operator has configured as trusted reverse
+// proxies.
 type Proxies []netip.Prefix
 
-// UnmarshalText reads CIDRs or single addresses, separated by commas.
+// UnmarshalText appends the entries of a list that is separated by commas or
+// spaces. Each entry is a network in CIDR notation or a single address.
 func (p *Proxies) UnmarshalText(text []byte) error {
-	for entry := range strings.FieldsFuncSeq(string(text), func(r rune) bool { return r == ',' || r == ' ' }) {
-		prefix, err := netip.ParsePrefix(entry)
-		if addr, addrErr := netip.ParseAddr(entry); addrErr == nil {
-			prefix, err = addr.Unmap().Prefix(addr.Unmap().BitLen())
-		}
+	isSeparator := func(r rune) bool { return r == ',' || r == ' ' }
+	for entry := range strings.FieldsFuncSeq(string(text), isSeparator) {
+		network, err := parseNetwork(entry)
 		if err != nil {
 			return fmt.Errorf("%q is not a network; write it as 10.0.0.0/8", entry)
 		}
-		// Addresses are compared unmapped, so ::ffff:10.0.0.0/104 would match none.
-		if bits := prefix.Bits() - 96; prefix.Addr().Is4In6() && bits >= 0 {
-			prefix = netip.PrefixFrom(prefix.Addr().Unmap(), bits)
-		}
-		*p = append(*p, prefix)
+		*p = append(*p, network)
 	}
 	return nil
 }
 
-// Trusts reports whether addr is one of the named proxies.
+// parseNetwork parses a CIDR prefix or a single address. It converts an
+// IPv4-mapped IPv6 network such as ::ffff:10.0.0.0/104 to plain IPv4. Client
+// addresses are converted likewise, so the mapped form would match none of them.
+func parseNetwork(text string) (netip.Prefix, error) {
+	if addr, err := netip.ParseAddr(text); err == nil {
+		addr = addr.Unmap()
+		return addr.Prefix(addr.BitLen())
+	}
+	prefix, err := netip.ParsePrefix(text)
+	if err != nil {
+		return netip.Prefix{}, err
+	}
+	const mappingBits = 96 // the length of the ::ffff: prefix
+	if prefix.Addr().Is4In6() && prefix.Bits() >= mappingBits {
+		return netip.PrefixFrom(prefix.Addr().Unmap(), prefix.Bits()-mappingBits), nil
+	}
+	return prefix, nil
+}
+
+// Trusts reports whether addr is in one of the configured networks.
 func (p Proxies) Trusts(addr netip.Addr) bool {
 	return slices.ContainsFunc(p, func(network netip.Prefix) bool { return network.Contains(addr) })
 }
 
-// Origin is where a request comes from.
-type Origin struct {
-	Client netip.Addr
-	// UnnamedProxy is the peer on whose word alone Client rests, if the operator
-	// has not named it. Such a peer may itself be the client, and forge any address.
-	UnnamedProxy netip.Addr
-}
-
-// AcceptsForwardedFor reports whether the X-Forwarded-For of addr counts. If no proxies are
-// named, that of every loopback and private address does.
+// AcceptsForwardedFor reports whether an X-Forwarded-For entry that was added by
+// addr is used. If proxies are configured, only theirs are. Otherwise those of
+// every internal address are, so that a proxy on the same machine or network
+// works without configuration.
 func (p Proxies) AcceptsForwardedFor(addr netip.Addr) bool {
 	if len(p) == 0 {
 		return addr.IsValid() && IsInternal(addr)
@@ -54,9 +62,14 @@ func (p Proxies) AcceptsForwardedFor(addr netip.Addr) bool {
 	return p.Trusts(addr)
 }
 
-// Client returns the rightmost address that is not a proxy, in the chain of
-// X-Forwarded-For headers followed by peer. Whatever stands further left is the
-// client's own claim. An entry that is no address ends the chain.
+// Client returns the address of the client that made a request. peer is the
+// remote address of the connection, and forwardedFor holds the values of the
+// request's X-Forwarded-For headers in order.
+//
+// Each proxy appends the address from which it got the request. Client therefore
+// starts at peer, walks the entries from right to left, and stops at the first
+// address that is not a proxy. Anything further left was written by the client
+// and may be forged. It also stops before an entry that is not an address.
 func (p Proxies) Client(peer netip.Addr, forwardedFor [][]byte) netip.Addr {
 	client := peer
 	for _, header := range slices.Backward(forwardedFor) {
@@ -64,27 +77,24 @@ func (p Proxies) Client(peer netip.Addr, forwardedFor [][]byte) netip.Addr {
 			if !p.AcceptsForwardedFor(client) {
 				return client
 			}
-			comma := bytes.LastIndexByte(header, ',')
-			hop, ok := parseHop(bytes.TrimSpace(header[comma+1:]))
+			lastComma := bytes.LastIndexByte(header, ',')
+			addr, ok := parseForwardedAddr(bytes.TrimSpace(header[lastComma+1:]))
 			if !ok {
 				return client
 			}
-			client, header = hop, header[:max(comma, 0)]
+			client = addr
+			header = header[:max(lastComma, 0)]
 		}
 	}
 	return client
 }
 
-// Origin returns the origin of a request from peer, for which Client found client.
-func (p Proxies) Origin(peer, client netip.Addr) Origin {
-	if client == peer || p.Trusts(peer) {
-		return Origin{Client: client}
-	}
-	return Origin{Client: client, UnnamedProxy: peer}
-}
-
-// parseHop also takes an address with a port, as some balancers write it.
-func parseHop(entry []byte) (netip.Addr, bool) {
+// parseForwardedAddr parses one entry of X-Forwarded-For. It also accepts brackets
+// and a port, which some load balancers write. The result has no zone, and is not
+// an IPv4-mapped IPv6 address.
+func parseForwardedAddr(entry []byte) (netip.Addr, bool) {
+	// Sharing memory with entry saves an allocation. It is safe because the zone,
+	// which is the only text that an Addr keeps, is removed from the result.
 	text := unsafe.String(unsafe.SliceData(entry), len(entry))
 	addr, err := netip.ParseAddr(strings.TrimSuffix(strings.TrimPrefix(text, "["), "]"))
 	if err != nil {
@@ -97,9 +107,28 @@ func parseHop(entry []byte) (netip.Addr, bool) {
 	return addr.Unmap().WithZone(""), true
 }
 
-// IsInternal reports whether addr is not on the public internet. Such an address
-// is usually a proxy with many people behind it.
+// Origin says where a request comes from, and whether that is certain.
+type Origin struct {
+	Client netip.Addr
+	// UnnamedProxy is the address of the peer, if Client was taken from that peer's
+	// X-Forwarded-For header although the operator has not configured it as a proxy.
+	// Such a peer may really be the client, and can then forge any Client. In all
+	// other cases UnnamedProxy is the zero Addr.
+	UnnamedProxy netip.Addr
+}
+
+// Origin returns the origin of a request from peer. client is the result of
+// Proxies.Client for that request.
+func (p Proxies) Origin(peer, client netip.Addr) Origin {
+	if client == peer || p.Trusts(peer) {
+		return Origin{Client: client}
+	}
+	return Origin{Client: client, UnnamedProxy: peer}
+}
+
+// IsInternal reports whether addr is outside the public internet. A request from
+// such an address usually comes through a proxy that has many people behind it.
 func IsInternal(addr netip.Addr) bool {
-	carrierGrade := netip.PrefixFrom(netip.AddrFrom4([4]byte{100, 64, 0, 0}), 10)
-	return !addr.IsGlobalUnicast() || addr.IsPrivate() || carrierGrade.Contains(addr)
+	carrierGradeNAT := netip.PrefixFrom(netip.AddrFrom4([4]byte{100, 64, 0, 0}), 10) // RFC 6598
+	return !addr.IsGlobalUnicast() || addr.IsPrivate() || carrierGradeNAT.Contains(addr)
 }

@@ -21,7 +21,7 @@ func TestClientIsTheRightmostUntrustedAddress(t *testing.T) {
 		{"untrusted peer", "192.0.2.1", []string{"198.51.100.1"}, "192.0.2.1"},
 		{"one proxy", "10.0.0.1", []string{"192.0.2.1"}, "192.0.2.1"},
 		{"two proxies", "10.0.0.1", []string{"192.0.2.1,\t10.0.0.2 "}, "192.0.2.1"},
-		{"client's own claim", "10.0.0.1", []string{"198.51.100.1, 10.0.0.9, 192.0.2.1"}, "192.0.2.1"},
+		{"forged by the client", "10.0.0.1", []string{"198.51.100.1, 10.0.0.9, 192.0.2.1"}, "192.0.2.1"},
 		{"several headers", "10.0.0.1", []string{"198.51.100.1", "192.0.2.1, 10.0.0.3", "10.0.0.2"}, "192.0.2.1"},
 		{"only proxies", "10.0.0.1", []string{"10.0.0.3, 10.0.0.2"}, "10.0.0.3"},
 		{"nonsense from the client", "10.0.0.1", []string{"nonsense,, 192.0.2.1"}, "192.0.2.1"},
@@ -44,18 +44,24 @@ func TestClientIsTheRightmostUntrustedAddress(t *testing.T) {
 	}
 }
 
-func TestWithoutNamedProxiesEveryInternalPeerIsBelieved(t *testing.T) {
-	for _, test := range []struct{ peer, header, want string }{
-		{"127.0.0.1", "198.51.100.1, 192.0.2.1", "{192.0.2.1 127.0.0.1}"},
-		{"172.17.0.1", "192.0.2.1, 10.0.0.2", "{192.0.2.1 172.17.0.1}"},
-		{"10.0.0.1", "10.1.2.3", "{10.1.2.3 10.0.0.1}"},
-		{"10.0.0.1", "", "{10.0.0.1 invalid IP}"},
-		{"192.0.2.1", "198.51.100.1", "{192.0.2.1 invalid IP}"},
-	} {
-		var none Proxies
-		peer := netip.MustParseAddr(test.peer)
-		if got := none.Origin(peer, none.Client(peer, [][]byte{[]byte(test.header)})); fmt.Sprint(got) != test.want {
-			t.Errorf("%+v: the origin is %v", test, got)
+func TestWithoutConfiguredProxiesEveryInternalPeerMayForward(t *testing.T) {
+	addr := netip.MustParseAddr
+	tests := []struct {
+		peer, header string
+		want         Origin
+	}{
+		{"127.0.0.1", "198.51.100.1, 192.0.2.1", Origin{Client: addr("192.0.2.1"), UnnamedProxy: addr("127.0.0.1")}},
+		{"172.17.0.1", "192.0.2.1, 10.0.0.2", Origin{Client: addr("192.0.2.1"), UnnamedProxy: addr("172.17.0.1")}},
+		{"10.0.0.1", "10.1.2.3", Origin{Client: addr("10.1.2.3"), UnnamedProxy: addr("10.0.0.1")}},
+		{"10.0.0.1", "", Origin{Client: addr("10.0.0.1")}},
+		{"192.0.2.1", "198.51.100.1", Origin{Client: addr("192.0.2.1")}},
+	}
+	var proxies Proxies
+	for _, test := range tests {
+		peer := addr(test.peer)
+		client := proxies.Client(peer, [][]byte{[]byte(test.header)})
+		if got := proxies.Origin(peer, client); got != test.want {
+			t.Errorf("peer %s with header %q: origin = %v; want %v", test.peer, test.header, got, test.want)
 		}
 	}
 }
@@ -69,7 +75,8 @@ func TestProxiesAreNetworksOrAddresses(t *testing.T) {
 		"::ffff:10.0.0.0/104":  "[10.0.0.0/8]",
 	} {
 		var proxies Proxies
-		if err := proxies.UnmarshalText([]byte(text)); err != nil || fmt.Sprint(proxies) != want {
+		err := proxies.UnmarshalText([]byte(text))
+		if err != nil || fmt.Sprint(proxies) != want {
 			t.Errorf("%q reads as %v, %v; want %s", text, proxies, err, want)
 		}
 	}
@@ -80,7 +87,7 @@ func TestProxiesAreNetworksOrAddresses(t *testing.T) {
 	}
 }
 
-func TestInternal(t *testing.T) {
+func TestOnlyAddressesOutsideThePublicInternetAreInternal(t *testing.T) {
 	for text, want := range map[string]bool{
 		"127.0.0.1": true, "::1": true, "10.1.2.3": true, "172.31.0.1": true, "192.168.0.1": true,
 		"100.64.0.1": true, "fd00::1": true, "fe80::1": true,

@@ -8,76 +8,101 @@ import (
 	"github.com/medama-io/go-useragent"
 )
 
-// MaxAgentBytes is how much of a User-Agent header is looked at.
+// MaxAgentBytes is how much of a User-Agent header is read.
 const MaxAgentBytes = 512
 
-// unknown names what is there but cannot, or must not, be named.
-const unknown = "(unknown)"
+// unknownName stands for a bot or a referrer whose name is missing, or is not
+// safe to store because it could be an address or a secret.
+const unknownName = "(unknown)"
 
-// memoSets bounds the memo to twice as many agents: about 2 MB when full.
-const memoSets = 1 << 13
+// cacheSets is the number of sets in an AgentParser's cache. Each holds two
+// entries, and a full cache takes about 2 MB.
+const cacheSets = 1 << 13
 
 // Agent is what a User-Agent header says about a visitor.
 type Agent struct {
-	// Bot is a program's name, without its version, and "" for a person. It is
-	// "(unknown)", or at most 32 ASCII letters, digits, '-' and '_'.
+	// Bot is empty for a person. For a program it is the name without a version:
+	// either "(unknown)", or at most 32 ASCII letters, digits, '-' and '_'.
 	Bot string
-	// Automatic marks a request that must not spend a one-time link, because the
-	// link's reader is still to come: that of a preview, a scanner, a crawler, an
-	// empty agent or an Office program. People, curl and HTTP libraries are asked.
+
+	// Automatic is true if the link's intended reader is probably still to come, so
+	// that this request must not use up a click of a link with a click limit. That
+	// holds for link previews, scanners, crawlers, an empty header and Microsoft
+	// Office. It is false for browsers, and for tools such as curl and HTTP
+	// libraries, which fetch a link because somebody told them to.
 	Automatic bool
-	// Browser, System and Device come from closed lists. They are "" when
-	// unknown, and for bots.
-	Browser, System, Device string
+
+	// Browser, System and Device each have one of a fixed set of values. They are
+	// empty if unknown, and for bots.
+	Browser string
+	System  string
+	Device  string
 }
 
-// AgentParser classifies User-Agent headers and remembers recent answers in bounded
+// AgentParser classifies User-Agent headers, and caches recent results in bounded
 // memory. It is safe for concurrent use.
+//
+// A botDetector first decides whether the header is a bot's. If it is not,
+// describePerson takes the browser, system and device from the go-useragent
+// library, and corrects them where the library is known to be wrong.
 type AgentParser struct {
-	parser *useragent.Parser
-	bots   *botRules
-	seed   maphash.Seed
-	memo   [memoSets][2]atomic.Pointer[answer]
+	library *useragent.Parser
+	bots    *botDetector
+
+	// cache is two-way set-associative: a header's hash selects a set, which holds
+	// the two entries that were added to it last. A hit takes no lock and writes
+	// nothing, unlike in a general-purpose cache that tracks the use of its entries.
+	cache [cacheSets][2]atomic.Pointer[cachedAgent]
+	seed  maphash.Seed
 }
 
-// An answer is filed under the header's hash alone. The seed is secret, so
-// nobody can aim for a collision, and chance gives one in 2^50 misses.
-type answer struct {
+// cachedAgent is identified by the hash of its header alone, so the header does
+// not have to be stored. The seed is secret, so nobody can construct a collision,
+// and one happens by chance in about one of 2^50 misses.
+type cachedAgent struct {
 	hash  uint64
 	agent Agent
 }
 
-// parser is shared, because it never changes, and its trie takes the garbage
-// collector as long as 25,000 cached links do.
-var parser = sync.OnceValue(useragent.NewParser)
+// sharedLibraryParser returns the one library parser that all AgentParsers use. It
+// is immutable, and is shared because each copy of its trie costs the garbage
+// collector as much time as 25,000 cached links.
+var sharedLibraryParser = sync.OnceValue(useragent.NewParser)
 
-// NewAgentParser returns a classifier with an empty memo.
+// NewAgentParser returns an AgentParser with an empty cache.
 func NewAgentParser() *AgentParser {
-	return &AgentParser{parser: parser(), bots: newBotRules(), seed: maphash.MakeSeed()}
+	return &AgentParser{
+		library: sharedLibraryParser(),
+		bots:    newBotDetector(),
+		seed:    maphash.MakeSeed(),
+	}
 }
 
-// Classify tells who sent userAgent, which may hold any bytes. Neither Agents
-// nor the result keeps its memory, so it may alias a buffer that is reused.
-func (a *AgentParser) Classify(userAgent string) Agent {
+// Classify returns what a User-Agent header says about its sender. userAgent may
+// hold any bytes. Neither the parser nor the result keeps a reference to it, so
+// it may alias a buffer that the caller reuses.
+func (p *AgentParser) Classify(userAgent string) Agent {
 	userAgent = userAgent[:min(len(userAgent), MaxAgentBytes)]
-	hash := maphash.String(a.seed, userAgent)
-	set := &a.memo[hash%memoSets]
+	hash := maphash.String(p.seed, userAgent)
+	set := &p.cache[hash%cacheSets]
 	for i := range set {
-		if known := set[i].Load(); known != nil && known.hash == hash {
-			return known.agent
+		if cached := set[i].Load(); cached != nil && cached.hash == hash {
+			return cached.agent
 		}
 	}
-	agent := a.classify(userAgent)
-	set[1].Store(set[0].Swap(&answer{hash, agent}))
+
+	agent := p.classifyUncached(userAgent)
+	previous := set[0].Swap(&cachedAgent{hash: hash, agent: agent})
+	set[1].Store(previous)
 	return agent
 }
 
-func (a *AgentParser) classify(userAgent string) Agent {
+func (p *AgentParser) classifyUncached(userAgent string) Agent {
 	lower := lowerASCII(userAgent)
-	if bot, ok := a.bots.match(userAgent, lower); ok {
+	if bot, ok := p.bots.detect(userAgent, lower); ok {
 		return bot
 	}
-	person := describePerson(a.parser.Parse(userAgent), lower)
-	person.Automatic = opensForPerson(lower)
+	person := describePerson(p.library.Parse(userAgent), lower)
+	person.Automatic = isOfficeClick(lower)
 	return person
 }

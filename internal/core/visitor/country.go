@@ -2,11 +2,11 @@ package visitor
 
 import "strings"
 
-// CountryCode returns the two letters of a CDN's country header in upper case.
-// It returns "" for anything else, and for the codes that CDNs send when they
-// do not know. The result may alias header.
+// CountryCode returns the two-letter code in the country header of a CDN, in upper
+// case. It returns "" if the header is not two letters, or is one of the codes
+// that CDNs send for an unknown country. The result may alias header.
 func CountryCode(header string) string {
-	if len(header) != 2 || !all(header, isLetter) {
+	if len(header) != 2 || !allBytes(header, isLetter) {
 		return ""
 	}
 	code := strings.ToUpper(header)

@@ -2,14 +2,20 @@ package visitor
 
 import "testing"
 
-func TestLanguageIsTheMostPreferred(t *testing.T) {
+func TestLanguageIsTheFirstTagWithTheHighestWeight(t *testing.T) {
 	for header, want := range map[string]string{
-		"": "", "*": "", "de;q=0": "", "de;q=much": "", ",;,": "",
+		"":                                "",
+		"*":                               "",
+		"de;q=0":                          "",
+		"de;q=much":                       "",
+		",;,":                             "",
 		"de-CH":                           "de-CH",
 		"de,en":                           "de",
 		"en-US,en;q=0.9,de;q=0.8":         "en-US",
 		"en;q=0.5, de ; q=0.7 , fr;q=0.7": "de",
 		"*, fr;q=0.1":                     "fr",
+		"de,zz;q=0.1":                     "de", // An unknown tag does not spoil the header.
+		"iw,en;q=0.5":                     "iw", // A deprecated tag is not rewritten.
 	} {
 		if got := Language(header); got != want {
 			t.Errorf("Language(%q) = %q; want %q", header, got, want)

@@ -2,10 +2,11 @@ package visitor
 
 import "strings"
 
-// MaxReferrerBytes is enough of a Referer header to hold a scheme, the longest
-// host name and a port.
+// MaxReferrerBytes is how much of a Referer header a caller needs to keep for
+// ReferrerHost. It has room for a scheme, the longest host name and a port.
 const MaxReferrerBytes = 300
 
+// These are the length limits of DNS.
 const (
 	maxHostBytes  = 253
 	maxLabelBytes = 63
@@ -13,46 +14,51 @@ const (
 
 // ReferrerHost returns the host of a Referer header in lower case, without
 // userinfo, port or trailing dot. It returns "" for an empty header, and
-// "(unknown)" for one without a plausible ASCII host name. An IP address is not
-// a name, so none is ever returned. The result may alias referrer.
+// "(unknown)" for one that has no plausible ASCII host name. It never returns an
+// IP address. The result may alias referrer.
+//
+// url.Parse does not suit this job. It allocates, and it rejects a URL for a bad
+// escape in its path, which truncation to MaxReferrerBytes can cause.
 func ReferrerHost(referrer string) string {
 	if referrer == "" {
 		return ""
 	}
-	scheme, host, ok := strings.Cut(referrer, "://")
+	scheme, authority, ok := strings.Cut(referrer, "://")
 	if !ok || !isScheme(scheme) {
-		return unknown
+		return unknownName
 	}
-	if end := strings.IndexAny(host, `/\?#`); end >= 0 {
-		host = host[:end]
+	if end := strings.IndexAny(authority, `/\?#`); end >= 0 {
+		authority = authority[:end]
 	} else if len(referrer) >= MaxReferrerBytes {
-		return unknown // Cut short, so what looks like a host may be userinfo.
+		// The header was truncated within its authority, so what looks like a host
+		// could be a user name and password.
+		return unknownName
 	}
-	host = host[strings.LastIndexByte(host, '@')+1:]
-	host, port, _ := strings.Cut(host, ":")
+	hostAndPort := authority[strings.LastIndexByte(authority, '@')+1:]
+	host, port, _ := strings.Cut(hostAndPort, ":")
 	host = strings.TrimSuffix(host, ".")
-	if !all(port, isDigit) || !isHostName(host) {
-		return unknown
+	if !allBytes(port, isDigit) || !isHostName(host) {
+		return unknownName
 	}
 	return strings.ToLower(host)
 }
 
 func isScheme(s string) bool {
-	return s != "" && all(s, func(c byte) bool { return isWordByte(c) || c == '+' || c == '.' })
+	return s != "" && allBytes(s, func(c byte) bool { return isWordByte(c) || c == '+' || c == '.' })
 }
 
-// isHostName wants the last label to begin with a letter, which rules out
-// every spelling of an IPv4 address.
+// isHostName reports whether host is a plausible DNS name in ASCII. Its last
+// label must begin with a letter, which rules out every form of IPv4 address.
 func isHostName(host string) bool {
 	if len(host) > maxHostBytes {
 		return false
 	}
 	for {
-		label, rest, more := strings.Cut(host, ".")
-		if label == "" || len(label) > maxLabelBytes || label[0] == '-' || !all(label, isWordByte) {
+		label, rest, hasMore := strings.Cut(host, ".")
+		if label == "" || len(label) > maxLabelBytes || label[0] == '-' || !allBytes(label, isWordByte) {
 			return false
 		}
-		if !more {
+		if !hasMore {
 			return isLetter(label[0])
 		}
 		host = rest
