@@ -1,5 +1,9 @@
-// Package code turns link IDs into short codes that never collide and that
-// reveal nothing about one another.
+// Package code generates the short codes of links, in base62.
+//
+// An [Encoder] turns a link's ID into a code by a keyed permutation. Distinct IDs
+// always give distinct codes, so a new code needs no check against the others,
+// and without the key one code reveals nothing about the next. [Random] makes
+// codes that do not derive from an ID, for links that must be impossible to guess.
 package code
 
 import (
@@ -9,12 +13,12 @@ import (
 )
 
 const (
-	// KeySize is the length of a key in bytes.
+	// KeySize is the length of an Encoder's key in bytes.
 	KeySize = 32
 
-	// MinLength is the least number of characters in a code.
+	// MinLength is the length of the shortest codes that an Encoder can make.
 	MinLength = 7
-	// MaxLength is the most.
+	// MaxLength is the length of the longest codes that an Encoder can make.
 	MaxLength = 10
 )
 
@@ -33,8 +37,8 @@ type Encoder struct {
 	perm   permutation
 }
 
-// New returns the Encoder for a secret key and a code length. The same two
-// always give the same codes.
+// New returns the Encoder for a secret key and a code length. The same key and
+// length always give the same codes.
 func New(key []byte, length int) (*Encoder, error) {
 	if len(key) != KeySize {
 		return nil, fmt.Errorf("code key has %d bytes, not %d", len(key), KeySize)
@@ -46,11 +50,12 @@ func New(key []byte, length int) (*Encoder, error) {
 	if err != nil {
 		return nil, fmt.Errorf("load code key: %w", err)
 	}
-	size := uint64(1)
+	numCodes := uint64(1)
 	for range length {
-		size *= base
+		numCodes *= base
 	}
-	return &Encoder{length: length, perm: newPermutation(block, size, byte(length))}, nil
+	// With the length as the tweak, codes of different lengths are unrelated.
+	return &Encoder{length: length, perm: newPermutation(block, numCodes, byte(length))}, nil
 }
 
 // Encode returns the code for id, or ErrExhausted if id is 62^length or more.

@@ -30,15 +30,16 @@ func encode(t rapid.TB, e *Encoder, id int64) string {
 	return code
 }
 
-// number reads a code as base62.
-func number(code string) (n uint64) {
+// parseBase62 returns the number that a code spells.
+func parseBase62(code string) uint64 {
+	var n uint64
 	for _, c := range code {
 		n = n*base + uint64(strings.IndexRune(alphabet, c))
 	}
 	return n
 }
 
-// A change to these codes would make new IDs collide with stored links.
+// If these codes changed, new IDs could get the codes of stored links.
 func TestCodesNeverChange(t *testing.T) {
 	for length, want := range map[int][3]string{
 		7:  {"cuVeM9d", "PKyz3dY", "ZkxCsms"},
@@ -47,45 +48,50 @@ func TestCodesNeverChange(t *testing.T) {
 		10: {"qCiS4KuINi", "9hKDiJ6tKE", "e45UqbbaYJ"},
 	} {
 		e := newEncoder(t, testKey, length)
-		if got := [3]string{encode(t, e, 0), encode(t, e, 1), encode(t, e, 6e9)}; got != want {
+		got := [3]string{encode(t, e, 0), encode(t, e, 1), encode(t, e, 6e9)}
+		if got != want {
 			t.Errorf("length %d: got %q, want %q", length, got, want)
 		}
 	}
 }
 
-func TestEveryCodeLeadsBackToItsID(t *testing.T) {
+func TestEveryCodeDecodesToItsID(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		key := rapid.SliceOfN(rapid.Byte(), KeySize, KeySize).Draw(t, "key")
 		length := rapid.IntRange(MinLength, MaxLength).Draw(t, "length")
 		e := newEncoder(t, string(key), length)
 		id := rapid.Uint64Max(e.perm.size-1).Draw(t, "id")
 		code := encode(t, e, int64(id))
-		if len(code) != length || e.perm.invert(number(code)) != id {
-			t.Fatalf("ID %d has code %q, which leads to %d", id, code, e.perm.invert(number(code)))
+		decoded := e.perm.invert(parseBase62(code))
+		if len(code) != length || decoded != id {
+			t.Fatalf("ID %d has the code %q, which decodes to %d", id, code, decoded)
 		}
 	})
 }
 
 func TestConsecutiveCodesShowNoPattern(t *testing.T) {
 	e := newEncoder(t, testKey, MinLength)
-	steps := make(map[uint64]bool)
+	seenSteps := make(map[uint64]bool)
 	for id := range int64(10_000) {
-		step := (number(encode(t, e, id+1)) + e.perm.size - number(encode(t, e, id))) % e.perm.size
-		if steps[step] {
+		current := parseBase62(encode(t, e, id))
+		next := parseBase62(encode(t, e, id+1))
+		step := (next + e.perm.size - current) % e.perm.size
+		if seenSteps[step] {
 			t.Fatalf("the step after ID %d has been seen before", id)
 		}
-		steps[step] = true
+		seenSteps[step] = true
 	}
 }
 
 func TestCodesDependOnTheKey(t *testing.T) {
-	a, b := newEncoder(t, testKey, MinLength), newEncoder(t, testKey[:KeySize-1]+"!", MinLength)
+	a := newEncoder(t, testKey, MinLength)
+	b := newEncoder(t, testKey[:KeySize-1]+"!", MinLength)
 	if code := encode(t, a, 1); code == encode(t, b, 1) {
 		t.Errorf("both keys give %q", code)
 	}
 }
 
-func TestIDsOutsideTheSpaceAreRefused(t *testing.T) {
+func TestIDsOutsideTheRangeAreRejected(t *testing.T) {
 	for length, size := range map[int]int64{7: 3_521_614_606_208, 10: 839_299_365_868_340_224} {
 		e := newEncoder(t, testKey, length)
 		encode(t, e, size-1)
@@ -100,9 +106,13 @@ func TestIDsOutsideTheSpaceAreRefused(t *testing.T) {
 	}
 }
 
-func TestNewRefusesBadKeysAndLengths(t *testing.T) {
+func TestNewRejectsInvalidKeysAndLengths(t *testing.T) {
 	for _, c := range []struct{ keySize, length int }{
-		{0, MinLength}, {16, MinLength}, {KeySize + 1, MinLength}, {KeySize, MinLength - 1}, {KeySize, MaxLength + 1},
+		{0, MinLength},
+		{16, MinLength},
+		{KeySize + 1, MinLength},
+		{KeySize, MinLength - 1},
+		{KeySize, MaxLength + 1},
 	} {
 		if _, err := New(make([]byte, c.keySize), c.length); err == nil {
 			t.Errorf("New accepted %+v", c)
@@ -110,7 +120,7 @@ func TestNewRefusesBadKeysAndLengths(t *testing.T) {
 	}
 }
 
-func TestEncoderCanBeShared(t *testing.T) {
+func TestEncoderIsSafeForConcurrentUse(t *testing.T) {
 	e := newEncoder(t, testKey, MinLength)
 	want := encode(t, e, 42)
 	var wg sync.WaitGroup

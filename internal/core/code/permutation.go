@@ -7,55 +7,76 @@ import (
 	"math/bits"
 )
 
-// rounds is the number that NIST's FF1 uses. It is even, so halves of unequal
-// width end where they began.
-const rounds = 10
+// feistelRounds is the number of rounds that NIST's FF1 uses. It must be even,
+// because the halves swap places in each round and may differ in width.
+const feistelRounds = 10
 
-// permutation is a keyed shuffle of [0, size): a Feistel network over the
-// fewest bits that hold the range, with AES as its round function.
+// permutation is a keyed, pseudorandom permutation of the integers in [0, size).
+// It is a Feistel network over the fewest bits that can hold the range, with AES
+// as its round function.
+//
+// Its output must never change, or new IDs would get the codes of stored links.
+// That also rules out replacing it with a library for format-preserving encryption.
 type permutation struct {
-	block               cipher.Block
-	size                uint64
-	leftBits, rightBits int
-	tweak               byte // makes permutations that share a key independent
+	block     cipher.Block
+	size      uint64
+	leftBits  int  // the width of the input's high half
+	rightBits int  // the width of the input's low half
+	tweak     byte // makes permutations that share a key independent
 }
 
 func newPermutation(block cipher.Block, size uint64, tweak byte) permutation {
 	width := bits.Len64(size - 1)
-	return permutation{block: block, size: size, leftBits: width / 2, rightBits: width - width/2, tweak: tweak}
+	return permutation{
+		block:     block,
+		size:      size,
+		leftBits:  width / 2,
+		rightBits: width - width/2,
+		tweak:     tweak,
+	}
 }
 
-// apply returns the image of x, which must be below size.
+// apply returns the value that x maps to. x must be less than p.size.
 //
-// A result outside the range is enciphered again. That walk follows a cycle
-// that holds x, so it ends; over half of the network's values are in range, so
-// it averages under two steps.
+// The network permutes a range whose size is a power of two, so its result may
+// be too large. Such a result is encrypted again until it fits, which is known as
+// cycle walking. The loop ends because it follows a cycle that contains x. It
+// averages under two steps, because over half of the network's values fit.
 func (p *permutation) apply(x uint64) uint64 {
 	var scratch [aes.BlockSize]byte
 	for {
-		if x = p.encipher(&scratch, x); x < p.size {
+		x = p.encrypt(&scratch, x)
+		if x < p.size {
 			return x
 		}
 	}
 }
 
-func (p *permutation) encipher(scratch *[aes.BlockSize]byte, x uint64) uint64 {
-	leftBits, rightBits := p.leftBits, p.rightBits
-	left, right := x>>rightBits, lowBits(x, rightBits)
-	for round := range byte(rounds) {
-		left, right = right, lowBits(left^p.mix(scratch, round, right), leftBits)
+// encrypt passes x through the Feistel network once.
+func (p *permutation) encrypt(scratch *[aes.BlockSize]byte, x uint64) uint64 {
+	leftBits := p.leftBits
+	rightBits := p.rightBits
+	left := x >> rightBits
+	right := lowBits(x, rightBits)
+	for round := range byte(feistelRounds) {
+		mixed := lowBits(left^p.roundFunction(scratch, round, right), leftBits)
+		left = right
+		right = mixed
 		leftBits, rightBits = rightBits, leftBits
 	}
 	return left<<rightBits | right
 }
 
-// mix is the round function. Its caller lends the block because one passed to
-// a cipher.Block escapes to the heap.
-func (p *permutation) mix(scratch *[aes.BlockSize]byte, round byte, half uint64) uint64 {
+// roundFunction returns 64 pseudorandom bits for one half in one round.
+//
+// An array that is passed to a cipher.Block escapes to the heap. The caller
+// provides scratch, so that all rounds share one allocation.
+func (p *permutation) roundFunction(scratch *[aes.BlockSize]byte, round byte, half uint64) uint64 {
 	*scratch = [aes.BlockSize]byte{p.tweak, round}
 	binary.BigEndian.PutUint64(scratch[8:], half)
 	p.block.Encrypt(scratch[:], scratch[:])
 	return binary.BigEndian.Uint64(scratch[:])
 }
 
+// lowBits returns the lowest n bits of x.
 func lowBits(x uint64, n int) uint64 { return x & (1<<n - 1) }

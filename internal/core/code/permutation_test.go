@@ -5,23 +5,33 @@ import (
 	"testing"
 )
 
-// invert undoes apply.
+// invert is the inverse of apply. Only tests need it.
 func (p *permutation) invert(x uint64) uint64 {
-	var scratch [aes.BlockSize]byte
 	for {
-		leftBits, rightBits := p.leftBits, p.rightBits
-		left, right := x>>rightBits, lowBits(x, rightBits)
-		for round := rounds - 1; round >= 0; round-- {
-			left, right = lowBits(right^p.mix(&scratch, byte(round), left), rightBits), left
-			leftBits, rightBits = rightBits, leftBits
-		}
-		if x = left<<rightBits | right; x < p.size {
+		x = p.decrypt(x)
+		if x < p.size {
 			return x
 		}
 	}
 }
 
-func TestSmallSpacesAreShuffledOneToOne(t *testing.T) {
+// decrypt is the inverse of encrypt.
+func (p *permutation) decrypt(x uint64) uint64 {
+	var scratch [aes.BlockSize]byte
+	leftBits := p.leftBits
+	rightBits := p.rightBits
+	left := x >> rightBits
+	right := lowBits(x, rightBits)
+	for round := feistelRounds - 1; round >= 0; round-- {
+		unmixed := lowBits(right^p.roundFunction(&scratch, byte(round), left), rightBits)
+		right = left
+		left = unmixed
+		leftBits, rightBits = rightBits, leftBits
+	}
+	return left<<rightBits | right
+}
+
+func TestSmallRangesArePermutedOneToOne(t *testing.T) {
 	block := newEncoder(t, testKey, MinLength).perm.block
 	for _, size := range []uint64{1, 2, 3, 5, 8, 62, 127, 128, 129, 2048, 62 * 62, 4097, 20_000, 62 * 62 * 62} {
 		p := newPermutation(block, size, 0)
@@ -29,17 +39,18 @@ func TestSmallSpacesAreShuffledOneToOne(t *testing.T) {
 		for x := range size {
 			y := p.apply(x)
 			if y >= size || seen[y] || p.invert(y) != x {
-				t.Fatalf("size %d: %d goes to %d, which is out of range, taken or does not lead back", size, x, y)
+				t.Fatalf("size %d: %d maps to %d, which is out of range, taken or does not map back", size, x, y)
 			}
 			seen[y] = true
 		}
 	}
 }
 
-func TestTweakChangesTheShuffle(t *testing.T) {
+func TestTweakChangesThePermutation(t *testing.T) {
 	block := newEncoder(t, testKey, MinLength).perm.block
-	a, b := newPermutation(block, 1<<40, 7), newPermutation(block, 1<<40, 8)
+	a := newPermutation(block, 1<<40, 7)
+	b := newPermutation(block, 1<<40, 8)
 	if a.apply(1) == b.apply(1) {
-		t.Error("both tweaks give the same image")
+		t.Error("both tweaks give the same result")
 	}
 }

@@ -1,4 +1,9 @@
 // Package errs defines the errors whose message may be shown to a user.
+//
+// Code that rejects a request returns an [Error], made by one of the constructors
+// here. Each front end, such as the API or the command line, turns its [Kind]
+// into a status or an exit code, and shows its message. Any other error is an
+// internal one: it belongs in the log, and its text must not reach the user.
 package errs
 
 import (
@@ -7,11 +12,11 @@ import (
 	"time"
 )
 
-// Kind sorts errors by what the caller can do about them. Each door turns a
-// Cause into its own status or exit code.
+// Kind classifies an Error by what the user can do about it.
 type Kind uint8
 
-// The causes of an Error.
+// These are the kinds of Error. Each is described at its constructor. The zero
+// Kind stands for an error that is not an Error.
 const (
 	KindInvalid Kind = iota + 1
 	KindUnauthenticated
@@ -22,15 +27,20 @@ const (
 	KindUnavailable
 )
 
-// Error is a refusal whose message is safe to show to the caller. Any other
-// error is a fault, and belongs in the log.
+// Error is an error whose message is safe to show to the user.
 type Error struct {
-	Kind       Kind
-	Field      string // the input at fault, in the JSON API's spelling; may be empty
-	Message    string
-	RetryAfter time.Duration // set with CauseLimited
+	Kind Kind
+	// Field is the input that caused the error, spelled as in the JSON API. It is
+	// empty if the error is not about one input.
+	Field string
+	// Message says what is wrong and how to fix it. If Field is set, Message is
+	// worded to follow the field's name, as in "is too long".
+	Message string
+	// RetryAfter is how long the user should wait. It is set with KindRateLimited.
+	RetryAfter time.Duration
 }
 
+// Error returns the message, preceded by the field if there is one.
 func (e *Error) Error() string {
 	if e.Field == "" {
 		return e.Message
@@ -38,7 +48,8 @@ func (e *Error) Error() string {
 	return e.Field + ": " + e.Message
 }
 
-// KindOf returns the Cause of the Error that err wraps, or 0 for a fault.
+// KindOf returns the Kind of the Error that err is or wraps. It returns 0 if err
+// is nil or an internal error.
 func KindOf(err error) Kind {
 	if e, ok := errors.AsType[*Error](err); ok {
 		return e.Kind
@@ -46,37 +57,39 @@ func KindOf(err error) Kind {
 	return 0
 }
 
-// Invalid refuses the value of a field.
+// Invalid returns an Error for a field whose value is not acceptable.
 func Invalid(field, format string, args ...any) error {
 	return &Error{Kind: KindInvalid, Field: field, Message: fmt.Sprintf(format, args...)}
 }
 
-// Unauthenticated refuses a caller who has not shown who they are.
+// Unauthenticated returns an Error for a request without valid credentials.
 func Unauthenticated(format string, args ...any) error {
 	return &Error{Kind: KindUnauthenticated, Message: fmt.Sprintf(format, args...)}
 }
 
-// Forbidden refuses an action that the caller has no right to take.
+// Forbidden returns an Error for an action that the user has no permission to take.
 func Forbidden(format string, args ...any) error {
 	return &Error{Kind: KindForbidden, Message: fmt.Sprintf(format, args...)}
 }
 
-// NotFound says that a thing does not exist, or is not the caller's to see.
+// NotFound returns an Error for something that does not exist, or that the user
+// is not allowed to see.
 func NotFound(format string, args ...any) error {
 	return &Error{Kind: KindNotFound, Message: fmt.Sprintf(format, args...)}
 }
 
-// Conflict refuses a change that clashes with what is stored.
+// Conflict returns an Error for a change that conflicts with stored data.
 func Conflict(field, format string, args ...any) error {
 	return &Error{Kind: KindConflict, Field: field, Message: fmt.Sprintf(format, args...)}
 }
 
-// RateLimited asks the caller to come back after a wait.
+// RateLimited returns an Error that asks the user to try again after a wait.
 func RateLimited(wait time.Duration, format string, args ...any) error {
 	return &Error{Kind: KindRateLimited, RetryAfter: wait, Message: fmt.Sprintf(format, args...)}
 }
 
-// Unavailable says why a sound request cannot be served at present.
+// Unavailable returns an Error for a valid request that cannot be served at the
+// moment.
 func Unavailable(format string, args ...any) error {
 	return &Error{Kind: KindUnavailable, Message: fmt.Sprintf(format, args...)}
 }
