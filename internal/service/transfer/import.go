@@ -61,7 +61,7 @@ type run struct {
 	Report
 	options       Options
 	calendar      sheet.DateParser // as the options give it
-	prefix        string         // Options.StripPrefix, as a code would begin with it
+	prefix        string           // Options.StripPrefix, as a code would begin with it
 	defaultDomain string
 	importer      *manage.Importer
 
