@@ -5,12 +5,13 @@ import (
 	"sync"
 )
 
-// maxBacklogBytes bounds the batches that wait in memory while the spool takes none.
+// maxBacklogBytes limits the batches that wait in memory while the spool rejects writes.
 const maxBacklogBytes = 32 << 20
 
-// backlog holds the batches that are not in the spool yet, oldest first. One
-// goroutine tries to spool them while another sends them straight to the sink.
-// Both may succeed with the same batch, which then still counts once.
+// backlog holds the encoded batches that are not in the spool yet, oldest first.
+//
+// The flushing goroutine tries to append them to the spool, while the shipping goroutine delivers them straight
+// to the sink. Both may succeed with the same batch. That is harmless, because the Recorder ignores duplicates.
 type backlog struct {
 	mu      sync.Mutex
 	batches [][]byte
@@ -22,19 +23,24 @@ func (b *backlog) add(batches [][]byte) {
 	b.batches = append(b.batches, batches...)
 }
 
-// oldest returns the first batches that fit in maxBytes, and at least one if there is any.
+// oldest returns the oldest batches that fit in maxBytes, without removing them. Unless the backlog is empty, it
+// returns at least one batch, however large.
 func (b *backlog) oldest(maxBytes int) [][]byte {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	n := min(max(1, fitting(b.batches, maxBytes)), len(b.batches))
+	if len(b.batches) == 0 {
+		return nil
+	}
+	n := max(1, countFitting(b.batches, maxBytes))
 	return slices.Clone(b.batches[:n])
 }
 
-// remove takes out those batches from oldest that are still there.
-func (b *backlog) remove(done [][]byte) {
+// remove removes batches that oldest returned. It skips those that the other goroutine has already removed.
+func (b *backlog) remove(batches [][]byte) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	for _, batch := range done {
+	for _, batch := range batches {
+		// A batch is identified by the address of its first byte.
 		if len(b.batches) > 0 && &b.batches[0][0] == &batch[0] {
 			b.batches[0] = nil
 			b.batches = b.batches[1:]
@@ -42,21 +48,22 @@ func (b *backlog) remove(done [][]byte) {
 	}
 }
 
-// trim takes out and returns the newest batches that do not fit in maxBytes.
-func (b *backlog) trim(maxBytes int) (excess [][]byte) {
+// trim removes the newest batches until the rest fit in maxBytes, and returns the removed ones.
+func (b *backlog) trim(maxBytes int) [][]byte {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	n := fitting(b.batches, maxBytes)
-	excess = slices.Clone(b.batches[n:])
+	n := countFitting(b.batches, maxBytes)
+	excess := slices.Clone(b.batches[n:])
 	b.batches = slices.Delete(b.batches, n, len(b.batches))
 	return excess
 }
 
-// fitting returns how many of the first batches fit in the given bytes.
-func fitting(batches [][]byte, bytes int) int {
+// countFitting returns how many batches, from the first on, fit in maxBytes together.
+func countFitting(batches [][]byte, maxBytes int) int {
+	size := 0
 	for i, batch := range batches {
-		bytes -= len(batch)
-		if bytes < 0 {
+		size += len(batch)
+		if size > maxBytes {
 			return i
 		}
 	}

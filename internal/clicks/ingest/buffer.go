@@ -12,107 +12,150 @@ import (
 )
 
 const (
-	// bufferBytes holds several seconds of the highest load that one core serves.
-	bufferBytes = 64 << 20
-	// ripeBytes in a shard are worth draining, and still lie in the processor's cache.
-	ripeBytes = 128 << 10
+	// maxBufferBytes is enough for several seconds of the highest load that one core can serve.
+	maxBufferBytes = 64 << 20
+	// drainThresholdBytes is the size at which a shard is drained ahead of the next flush. That much is worth the
+	// cost of a drain, and is still small enough to be in the CPU's cache.
+	drainThresholdBytes = 128 << 10
+	// maxCountryBytes is one more than the length of a country code, so that a longer value is still seen to be
+	// invalid after it is truncated.
+	maxCountryBytes = 3
+
+	maxShards      = 16
+	cacheLineBytes = 64
 )
 
-// Visit is a redirected request, as it arrived.
-type Visit struct {
-	Route  *link.Route
-	At     int64 // Unix seconds
-	Client netip.Addr
-	Target string // one of Route's, if it has a choice
-
-	UserAgent, Referrer string
-	Country             string // from a trusted proxy
-}
-
-// buffer collects visits from many goroutines for one that drains them.
+// buffer is a bounded queue of visits that many goroutines add to and one goroutine drains. It is sharded to
+// reduce lock contention, so it does not keep visits in order.
 type buffer struct {
-	shards []shard
-	limit  int           // of each shard, in bytes
-	ripe   chan struct{} // signals that a shard has ripeBytes
+	shards        []shard
+	maxShardBytes int
+	// overThreshold receives a signal when a shard grows to drainThresholdBytes.
+	overThreshold chan struct{}
 }
 
+// shard is double-buffered: drain swaps the two pages, and reads the full one without holding the lock.
 type shard struct {
-	mu    sync.Mutex
-	page  page
-	spare page     // belongs to the goroutine that drains
-	_     [64]byte // keeps shards off each other's cache lines
+	mu     sync.Mutex
+	active page                 // guarded by mu
+	spare  page                 // used only by the draining goroutine
+	_      [cacheLineBytes]byte // prevents false sharing between shards
 }
 
-// page holds visits, and their strings end to end.
+// page stores visits without an allocation for each.
 type page struct {
-	visits []packed
-	text   []byte
+	visits []packedVisit
+	// headers holds the user agent, the referrer and the country of each visit, concatenated in that order.
+	headers []byte
 }
 
-func (p *page) bytes() int { return len(p.visits)*int(unsafe.Sizeof(packed{})) + len(p.text) }
-
-type packed struct {
-	route                    *link.Route
-	target                   string
-	at                       int64
-	client                   netip.Addr
-	agent, referrer, country uint16 // lengths
+// packedVisit is a Visit with its headers replaced by their lengths in page.headers.
+type packedVisit struct {
+	route       *link.Route
+	target      string
+	at          int64
+	client      netip.Addr
+	agentLen    uint16
+	referrerLen uint16
+	countryLen  uint16
 }
 
-func newBuffer(bytes int) *buffer {
-	n := min(runtime.GOMAXPROCS(0), 16)
-	return &buffer{shards: make([]shard, n), limit: bytes / n, ripe: make(chan struct{}, 1)}
+const packedVisitBytes = int(unsafe.Sizeof(packedVisit{}))
+
+// size returns the bytes that the page's visits take.
+func (p *page) size() int { return len(p.visits)*packedVisitBytes + len(p.headers) }
+
+func newBuffer(maxBytes int) *buffer {
+	shards := min(runtime.GOMAXPROCS(0), maxShards)
+	return &buffer{
+		shards:        make([]shard, shards),
+		maxShardBytes: maxBytes / shards,
+		overThreshold: make(chan struct{}, 1),
+	}
 }
 
-// add reports whether there was room. It allocates only while the load grows.
+// add copies a visit into a random shard, and reports whether that shard had room. It truncates long headers.
+// Pages are reused, so add allocates only while the load is growing.
 func (b *buffer) add(v *Visit) bool {
-	const countryBytes = 3 // enough to tell a code from a longer value
-	agent := v.UserAgent[:min(len(v.UserAgent), visitor.MaxAgentBytes)]
-	referrer := v.Referrer[:min(len(v.Referrer), visitor.MaxReferrerBytes)]
-	country := v.Country[:min(len(v.Country), countryBytes)]
+	agent := truncate(v.UserAgent, visitor.MaxAgentBytes)
+	referrer := truncate(v.Referrer, visitor.MaxReferrerBytes)
+	country := truncate(v.Country, maxCountryBytes)
 
 	s := &b.shards[rand.IntN(len(b.shards))]
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	p := &s.page
-	before := p.bytes()
-	if before >= b.limit {
+
+	p := &s.active
+	sizeBefore := p.size()
+	if sizeBefore >= b.maxShardBytes {
 		return false
 	}
-	p.visits = append(p.visits, packed{v.Route, v.Target, v.At, v.Client, uint16(len(agent)), uint16(len(referrer)), uint16(len(country))})
-	p.text = append(append(append(p.text, agent...), referrer...), country...)
-	if before < ripeBytes && p.bytes() >= ripeBytes {
-		select {
-		case b.ripe <- struct{}{}:
-		default:
-		}
+	p.visits = append(p.visits, packedVisit{
+		route:       v.Route,
+		target:      v.Target,
+		at:          v.At,
+		client:      v.Client,
+		agentLen:    uint16(len(agent)),
+		referrerLen: uint16(len(referrer)),
+		countryLen:  uint16(len(country)),
+	})
+	p.headers = append(p.headers, agent...)
+	p.headers = append(p.headers, referrer...)
+	p.headers = append(p.headers, country...)
+
+	if sizeBefore < drainThresholdBytes && p.size() >= drainThresholdBytes {
+		notify(b.overThreshold)
 	}
 	return true
 }
 
-// drain empties the buffer. Each visit is valid only during its call of take.
-func (b *buffer) drain(take func(*Visit)) {
+// drain empties the buffer, and calls fn for each visit. The visit and its headers are valid only during that
+// call, because their memory is reused.
+func (b *buffer) drain(fn func(*Visit)) {
 	var v Visit
 	for i := range b.shards {
 		s := &b.shards[i]
 		s.mu.Lock()
-		full := s.page
-		s.page = s.spare
+		full := s.active
+		s.active = s.spare
 		s.mu.Unlock()
 
-		text := unsafe.String(unsafe.SliceData(full.text), len(full.text))
-		for _, p := range full.visits {
-			v.Route, v.Target, v.At, v.Client = p.route, p.target, p.at, p.client
-			v.UserAgent, text = text[:p.agent], text[p.agent:]
-			v.Referrer, text = text[:p.referrer], text[p.referrer:]
-			v.Country, text = text[:p.country], text[p.country:]
-			take(&v)
+		headers := unsafe.String(unsafe.SliceData(full.headers), len(full.headers))
+		for _, packed := range full.visits {
+			v.Route = packed.route
+			v.Target = packed.target
+			v.At = packed.at
+			v.Client = packed.client
+			v.UserAgent, headers = cutAt(headers, packed.agentLen)
+			v.Referrer, headers = cutAt(headers, packed.referrerLen)
+			v.Country, headers = cutAt(headers, packed.countryLen)
+			fn(&v)
 		}
+		s.spare = b.recycle(full)
+	}
+}
 
-		clear(full.visits)
-		s.spare = page{visits: full.visits[:0], text: full.text[:0]}
-		if cap(full.text) > b.limit/8 && len(full.text) < cap(full.text)/8 { // a past burst
-			s.spare = page{}
-		}
+// recycle returns an empty page that reuses the memory of a drained one. If that page is large and was mostly
+// unused, it grew during a burst that has ended, and its memory is released instead.
+func (b *buffer) recycle(drained page) page {
+	clear(drained.visits) // Stale pointers would keep routes from being garbage collected.
+
+	isLarge := cap(drained.headers) > b.maxShardBytes/8
+	isMostlyUnused := len(drained.headers) < cap(drained.headers)/8
+	if isLarge && isMostlyUnused {
+		return page{}
+	}
+	return page{visits: drained.visits[:0], headers: drained.headers[:0]}
+}
+
+func truncate(s string, maxBytes int) string { return s[:min(len(s), maxBytes)] }
+
+func cutAt(s string, n uint16) (head, rest string) { return s[:n], s[n:] }
+
+// notify sends a signal on a channel with a capacity of one, unless a signal is already pending.
+func notify(signal chan<- struct{}) {
+	select {
+	case signal <- struct{}{}:
+	default:
 	}
 }

@@ -2,52 +2,44 @@ package ingest
 
 import (
 	"fmt"
-	"net/netip"
 
 	"atajo/internal/core/click"
 	"atajo/internal/core/visitor"
 )
 
-// Locator knows where addresses are.
-type Locator interface {
-	// Country returns an ISO 3166 alpha-2 code, or "" if it cannot tell.
-	Country(netip.Addr) string
-}
-
-// Locate returns the visitor's country, or "". A proxy's word comes before
-// that of countries, which may be nil.
-func (v *Visit) Locate(countries Locator) string {
-	country := visitor.CountryCode(v.Country)
-	if country == "" && countries != nil {
-		return countries.Country(v.Client)
-	}
-	return country
-}
-
-// classifier turns visits into clicks. It serves one goroutine.
+// classifier turns visits into clicks. It is not safe for concurrent use.
 type classifier struct {
 	agents    *visitor.AgentParser
-	marker    *click.VisitorHasher
-	countries Locator
+	hasher    *click.VisitorHasher
+	countries Locator // may be nil
 }
 
 func newClassifier(visitorKey []byte, countries Locator) (*classifier, error) {
-	marker, err := click.NewVisitorHasher(visitorKey)
+	hasher, err := click.NewVisitorHasher(visitorKey)
 	if err != nil {
 		return nil, fmt.Errorf("use the visitor key: %w", err)
 	}
-	return &classifier{agents: visitor.NewAgentParser(), marker: marker, countries: countries}, nil
+	return &classifier{agents: visitor.NewAgentParser(), hasher: hasher, countries: countries}, nil
 }
 
-// classify returns a click that may share memory with v.
+// classify returns the click for a visit. The click's strings may share memory with v.
+//
+// The IP address and the raw headers go no further than this function. A click holds only what is derived from
+// them, such as the browser, the referrer's host and the visitor hash.
 func (c *classifier) classify(v *Visit) click.Click {
 	agent := c.agents.Classify(v.UserAgent)
 	if agent.Bot != "" {
 		return click.Click{Route: v.Route, At: v.At, Bot: agent.Bot}
 	}
 	return click.Click{
-		Route: v.Route, At: v.At, Visitor: c.marker.Hash(v.Client, v.UserAgent),
-		Referrer: visitor.ReferrerHost(v.Referrer), Country: v.Locate(c.countries),
-		Browser: agent.Browser, System: agent.System, Device: agent.Device, Target: v.Target,
+		Route:    v.Route,
+		At:       v.At,
+		Visitor:  c.hasher.Hash(v.Client, v.UserAgent),
+		Referrer: visitor.ReferrerHost(v.Referrer),
+		Country:  v.Locate(c.countries),
+		Browser:  agent.Browser,
+		System:   agent.System,
+		Device:   agent.Device,
+		Target:   v.Target,
 	}
 }

@@ -8,7 +8,9 @@ import (
 )
 
 type trackerMetrics struct {
-	dropped, torn, spoolErrors prometheus.Counter
+	droppedClicks prometheus.Counter
+	spoolErrors   prometheus.Counter
+	damagedFiles  prometheus.Counter
 }
 
 func newTrackerMetrics(registerer prometheus.Registerer, s *spool.Spool) *trackerMetrics {
@@ -18,7 +20,7 @@ func newTrackerMetrics(registerer prometheus.Registerer, s *spool.Spool) *tracke
 		Help: "Size of the clicks that wait on disk to be shipped.",
 	}, func() float64 { return float64(s.Size()) })
 	return &trackerMetrics{
-		dropped: factory.NewCounter(prometheus.CounterOpts{
+		droppedClicks: factory.NewCounter(prometheus.CounterOpts{
 			Name: "atajo_clicks_dropped_total",
 			Help: "Clicks that were lost because the buffer or the spool was full.",
 		}),
@@ -26,7 +28,7 @@ func newTrackerMetrics(registerer prometheus.Registerer, s *spool.Spool) *tracke
 			Name: "atajo_spool_errors_total",
 			Help: "Writes that the spool refused, because it or its disk is full or broken.",
 		}),
-		torn: factory.NewCounter(prometheus.CounterOpts{
+		damagedFiles: factory.NewCounter(prometheus.CounterOpts{
 			Name: "atajo_spool_damaged_files_total",
 			Help: "Spool files that could not be read to their end.",
 		}),
@@ -34,17 +36,18 @@ func newTrackerMetrics(registerer prometheus.Registerer, s *spool.Spool) *tracke
 }
 
 type recorderMetrics struct {
-	recorded, setAside prometheus.Counter
+	recordedClicks prometheus.Counter
+	deadLetters    prometheus.Counter
 }
 
 func newRecorderMetrics(registerer prometheus.Registerer) *recorderMetrics {
 	factory := promauto.With(registerer)
 	return &recorderMetrics{
-		recorded: factory.NewCounter(prometheus.CounterOpts{
+		recordedClicks: factory.NewCounter(prometheus.CounterOpts{
 			Name: "atajo_clicks_recorded_total",
 			Help: "Clicks that this process counted in the database.",
 		}),
-		setAside: factory.NewCounter(prometheus.CounterOpts{
+		deadLetters: factory.NewCounter(prometheus.CounterOpts{
 			Name: "atajo_click_batches_set_aside_total",
 			Help: "Batches that were unreadable, too old, or from another installation.",
 		}),

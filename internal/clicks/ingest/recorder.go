@@ -14,59 +14,80 @@ import (
 	"atajo/internal/storage/sqldb"
 )
 
-// Recorder is the Sink that counts batches in the database, each of them once.
+// These errors are reasons for dead-lettering a batch. They appear only in the log.
+var (
+	errOtherInstallation = errors.New("it belongs to another installation")
+	errTooOld            = errors.New(
+		"later batches of its node were counted over 14 days ago, and so it may have been")
+)
+
+// Recorder is the Sink that writes batches to the database. A batch that is delivered twice counts once, because
+// the database keeps a ledger of the batch IDs that it has recorded.
 type Recorder struct {
-	store   *sqldb.DB
-	spool   *spool.Spool
+	db      *sqldb.DB
+	spool   *spool.Spool // used only for dead letters
 	log     *slog.Logger
 	metrics *recorderMetrics
 }
 
-// NewRecorder returns a Recorder that sets unusable batches aside in the spool's folder.
-func NewRecorder(s *sqldb.DB, aside *spool.Spool, log *slog.Logger, metrics prometheus.Registerer) *Recorder {
-	return &Recorder{store: s, spool: aside, log: log, metrics: newRecorderMetrics(metrics)}
+// NewRecorder returns a Recorder that keeps unusable batches in the dead-letter directory of the given spool.
+func NewRecorder(db *sqldb.DB, deadLetters *spool.Spool, log *slog.Logger, metrics prometheus.Registerer) *Recorder {
+	return &Recorder{db: db, spool: deadLetters, log: log, metrics: newRecorderMetrics(metrics)}
 }
 
-// Deliver records the batches. One that can never be recorded is set aside,
-// so that it blocks nothing.
+// Deliver records the encoded batches in one transaction. A batch that can never be recorded is not an error: it
+// is dead-lettered, so that it does not block the batches behind it.
 func (r *Recorder) Deliver(ctx context.Context, encoded [][]byte) error {
 	var batches []*click.Batch
-	indexes, refused := map[*click.Batch]int{}, map[int]error{}
+	indexOf := map[*click.Batch]int{} // where each batch is in encoded
+	rejected := map[int]error{}       // why a batch cannot be recorded, by its index in encoded
+
 	pacer := pace.New()
 	for i, data := range encoded {
 		pacer.Step()
 		batch, err := r.decode(data)
 		if err != nil {
-			refused[i] = err
+			rejected[i] = err
 			continue
 		}
-		batches, indexes[batch] = append(batches, batch), i
+		batches = append(batches, batch)
+		indexOf[batch] = i
 	}
+
 	if len(batches) > 0 {
-		recorded, err := r.store.Clicks.Record(ctx, batches)
+		recorded, err := r.db.Clicks.Record(ctx, batches)
 		if err != nil {
 			return err
 		}
-		r.metrics.recorded.Add(float64(recorded.Clicks))
+		r.metrics.recordedClicks.Add(float64(recorded.Clicks))
 		for _, batch := range recorded.TooOld {
-			refused[indexes[batch]] = errors.New("later batches of its node were counted over 14 days ago, and so it may have been")
+			rejected[indexOf[batch]] = errTooOld
 		}
 	}
-	// Only now, or each retry during an outage would set them aside again.
-	for i, reason := range refused {
-		r.metrics.setAside.Inc()
-		r.log.Warn("a click batch is set aside", "reason", errors.Join(reason, r.spool.DeadLetter(encoded[i])))
+
+	// Dead-lettering comes last, when the delivery can no longer fail. Otherwise every retry during a database
+	// outage would store the same batches again.
+	for i, reason := range rejected {
+		r.deadLetter(encoded[i], reason)
 	}
 	return nil
 }
 
+// decode decodes a batch, and checks that it belongs to this installation.
 func (r *Recorder) decode(data []byte) (*click.Batch, error) {
 	batch, err := click.DecodeBatch(data)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, fmt.Errorf("it cannot be decoded: %w", err)
-	case batch.Installation != r.store.Installation().ID:
-		return nil, errors.New("it belongs to another installation")
+	}
+	if batch.Installation != r.db.Installation().ID {
+		return nil, errOtherInstallation
 	}
 	return batch, nil
+}
+
+// deadLetter saves a batch for an operator to inspect. A failure to save it is only logged.
+func (r *Recorder) deadLetter(data []byte, reason error) {
+	r.metrics.deadLetters.Inc()
+	saveErr := r.spool.DeadLetter(data)
+	r.log.Warn("a click batch is set aside", "reason", errors.Join(reason, saveErr))
 }

@@ -13,55 +13,74 @@ import (
 const (
 	day = 24 * time.Hour
 
-	// summaryDelay lets the last clicks of a day be folded before it is summarized.
+	// summaryDelay gives the last clicks of a day time to be rolled up before the day is summarized.
 	summaryDelay = 10 * time.Minute
-	// deletedLinkDelay lets the last clicks of a deleted link be folded before its rows go.
+	// deletedLinkDelay gives the last clicks on a deleted link time to be rolled up before its rollups are deleted.
 	deletedLinkDelay = 5 * time.Minute
-	// ledgerLife leaves a margin for clocks that disagree.
-	ledgerLife = sqldb.LedgerRetention + day
-	// changeLife is longer than any value lives in Redis.
-	changeLife = 2 * day
+	// ledgerMaxAge is how long the ID of a recorded batch is kept. The extra day allows for clock skew among nodes.
+	ledgerMaxAge = sqldb.LedgerRetention + day
+	// changeMaxAge is how long an entry of the change feed is kept. It is longer than any value lives in Redis,
+	// because cached values are validated against the feed.
+	changeMaxAge = 2 * day
 
-	pruneFirst    = 10 * time.Second
-	pruneInterval = 10 * time.Minute
+	firstPruneDelay = 10 * time.Second
+	pruneInterval   = 10 * time.Minute
 )
 
-// Pruner keeps the database from growing with time alone.
+// Pruner deletes expired rows, so that the database does not grow merely because time passes. It also builds the
+// summaries of past days.
 type Pruner struct {
-	store     *sqldb.DB
+	db        *sqldb.DB
 	retention time.Duration
-	pruning   *logutil.RetryLog
+	retryLog  *logutil.RetryLog
 }
 
-// NewPruner returns a Pruner that removes statistics older than retention,
-// unless that is 0. Any number of them may work on one database.
-func NewPruner(s *sqldb.DB, retention time.Duration, log *slog.Logger) *Pruner {
-	return &Pruner{store: s, retention: retention, pruning: logutil.NewRetryLog(log, "pruning")}
+// NewPruner returns a Pruner that deletes statistics older than retention. A retention of 0 keeps them forever.
+// Any number of Pruners may run against one database.
+func NewPruner(db *sqldb.DB, retention time.Duration, log *slog.Logger) *Pruner {
+	return &Pruner{db: db, retention: retention, retryLog: logutil.NewRetryLog(log, "pruning")}
 }
 
-// Run prunes until ctx ends.
+// Run prunes until ctx ends. Failures are logged and retried, so it always returns nil.
 func (p *Pruner) Run(ctx context.Context) error {
-	for wait := pruneFirst; sleep(ctx, wait); wait = pruneInterval {
-		if err := p.round(ctx, time.Now()); ctx.Err() == nil {
-			p.pruning.Record(err)
+	for wait := firstPruneDelay; sleep(ctx, wait); wait = pruneInterval {
+		err := p.prune(ctx, time.Now())
+		if ctx.Err() == nil {
+			p.retryLog.Record(err)
 		}
 	}
 	return nil
 }
 
-func (p *Pruner) round(ctx context.Context, now time.Time) error {
-	var errs []error
-	olderThan := func(age time.Duration, step func(context.Context, time.Time) (bool, error)) {
-		errs = append(errs, paced(ctx, 0, func(ctx context.Context) (bool, error) { return step(ctx, now.Add(-age)) }))
+// pruneTask is a job on the rows that are older than minAge.
+type pruneTask struct {
+	minAge time.Duration
+	// step handles some of the rows from before the cutoff, and reports whether there may be more.
+	step func(ctx context.Context, cutoff time.Time) (more bool, err error)
+}
+
+// tasks returns the Pruner's jobs in the order in which they run.
+func (p *Pruner) tasks() []pruneTask {
+	tasks := []pruneTask{
+		{minAge: ledgerMaxAge, step: p.db.Clicks.PruneLedger},
+		{minAge: 0, step: p.db.ClickLimits.PruneForms},
+		{minAge: sqldb.UploadLifetime, step: p.db.Uploads.Prune},
+		{minAge: changeMaxAge, step: p.db.Feed.Prune},
+		{minAge: deletedLinkDelay, step: p.db.Rollups.PruneDeletedLinks},
 	}
-	olderThan(ledgerLife, p.store.Clicks.PruneLedger)
-	olderThan(0, p.store.ClickLimits.PruneForms)
-	olderThan(sqldb.UploadLifetime, p.store.Uploads.Prune)
-	olderThan(changeLife, p.store.Feed.Prune)
-	olderThan(deletedLinkDelay, p.store.Rollups.PruneDeletedLinks)
 	if p.retention > 0 {
-		olderThan(p.retention, p.store.Rollups.Prune)
+		tasks = append(tasks, pruneTask{minAge: p.retention, step: p.db.Rollups.Prune})
 	}
-	olderThan(summaryDelay, p.store.Rollups.SummarizeDays)
+	return append(tasks, pruneTask{minAge: summaryDelay, step: p.db.Rollups.SummarizeDays})
+}
+
+// prune runs every task to completion, even if an earlier one has failed, and returns all their errors.
+func (p *Pruner) prune(ctx context.Context, now time.Time) error {
+	var errs []error
+	for _, task := range p.tasks() {
+		cutoff := now.Add(-task.minAge)
+		err := runThrottled(ctx, 0, func(ctx context.Context) (bool, error) { return task.step(ctx, cutoff) })
+		errs = append(errs, err)
+	}
 	return errors.Join(errs...)
 }

@@ -11,55 +11,73 @@ import (
 	"atajo/internal/testutil/dbtest"
 )
 
-func check(t *testing.T, err error) {
+func must(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
 }
 
-func countRows(t *testing.T, db *sqldb.DB, l *link.Link) int {
+func countRollups(t *testing.T, db *sqldb.DB, l *link.Link) int {
 	t.Helper()
+	const endOfTime = 1 << 40 // in Unix seconds
 	rows := 0
-	check(t, db.Rollups.Aggregates(t.Context(), click.OfLink(l.ID), 0, 1<<40, func([]byte) error {
+	must(t, db.Rollups.Aggregates(t.Context(), click.OfLink(l.ID), 0, endOfTime, func([]byte) error {
 		rows++
 		return nil
 	}))
 	return rows
 }
 
-func TestPrunerAgesStatisticsOnSchedule(t *testing.T) {
+func TestPrunerDeletesRowsOnlyOnceTheyExpire(t *testing.T) {
 	db := dbtest.Open(t)
-	kept := dbtest.Create(t, db, dbtest.NewLink(link.Alias, "kept"))
-	today := time.Now().Truncate(day)
-	gone := dbtest.Create(t, db, dbtest.NewLink(link.Alias, "gone"))
+	live := dbtest.Create(t, db, dbtest.NewLink(link.Alias, "live"))
+	deleted := dbtest.Create(t, db, dbtest.NewLink(link.Alias, "deleted"))
+	midnight := time.Now().Truncate(day).Unix()
 	batches := dbtest.Batches(t, time.Now(), []click.Click{
-		{Route: &kept.Route, At: today.Unix()}, {Route: &kept.Route, At: today.Unix() + click.HourSeconds}, {Route: &gone.Route, At: today.Unix()},
+		{Route: &live.Route, At: midnight},
+		{Route: &live.Route, At: midnight + click.HourSeconds},
+		{Route: &deleted.Route, At: midnight},
 	})
+	// record returns how many clicks were counted, which is 0 while the ledger lists the batches.
 	record := func() int64 {
 		recorded, err := db.Clicks.Record(t.Context(), batches)
-		check(t, err)
+		must(t, err)
 		return recorded.Clicks
 	}
 	record()
 	dbtest.RollUpAll(t, db)
-	check(t, db.Links.Delete(t.Context(), gone.Domain, gone.Code, func(*link.Link) error { return nil }))
+	must(t, db.Links.Delete(t.Context(), deleted.Domain, deleted.Code, func(*link.Link) error { return nil }))
 
-	for _, test := range []struct {
-		age, retention time.Duration
-		rows, goneRows int
-	}{{0, 0, 2, 1}, {time.Hour, 0, 2, 0}, {14 * day, 0, 2, 0}, {33 * day, 40 * day, 2, 0}, {4000 * day, 0, 2, 0}, {42 * day, 40 * day, 0, 0}} {
-		check(t, NewPruner(db, test.retention, slog.New(slog.DiscardHandler)).round(t.Context(), time.Now().Add(test.age)))
-		rows := countRows(t, db, kept)
-		goneRows := countRows(t, db, gone)
-		if rows != test.rows || goneRows != test.goneRows {
-			t.Errorf("%+v: the link has %d rows, and the deleted one %d", test, rows, goneRows)
+	// The steps share the database, so their order matters.
+	steps := []struct {
+		elapsed      time.Duration
+		retention    time.Duration
+		liveRows     int
+		deletedRows  int
+		checksLedger bool
+	}{
+		{elapsed: 0, liveRows: 2, deletedRows: 1},
+		{elapsed: time.Hour, liveRows: 2},
+		{elapsed: 14 * day, liveRows: 2, checksLedger: true},
+		{elapsed: 33 * day, retention: 40 * day, liveRows: 2},
+		{elapsed: 4000 * day, liveRows: 2},
+		{elapsed: 42 * day, retention: 40 * day, liveRows: 0},
+	}
+	for _, step := range steps {
+		pruner := NewPruner(db, step.retention, slog.New(slog.DiscardHandler))
+		must(t, pruner.prune(t.Context(), time.Now().Add(step.elapsed)))
+
+		liveRows := countRollups(t, db, live)
+		deletedRows := countRollups(t, db, deleted)
+		if liveRows != step.liveRows || deletedRows != step.deletedRows {
+			t.Errorf("%+v: the live link has %d rows, and the deleted one %d", step, liveRows, deletedRows)
 		}
-		if test.age == 14*day && record() != 0 {
-			t.Error("the ledger forgot a batch that a recorder would still admit")
+		if step.checksLedger && record() != 0 {
+			t.Error("the ledger dropped a batch that a recorder would still accept")
 		}
 	}
 	if record() == 0 {
-		t.Error("the ledger never forgets")
+		t.Error("the ledger was never pruned")
 	}
 }

@@ -1,5 +1,3 @@
-// Package rollup runs the background work on recorded clicks: it adds them up into hourly
-// rows, and deletes what has passed its retention.
 package rollup
 
 import (
@@ -12,92 +10,81 @@ import (
 )
 
 const (
-	// foldRound is the time over which the folding of all shards is spread.
-	// Rewriting a link's row once a minute costs a tenth of doing so each second.
-	foldRound = time.Minute
-	// foldRipeness keeps many nodes from folding a shard many times as often.
-	foldRipeness = 20 * time.Second
-	foldIdle     = 5 * time.Second
-	// After each step the Folder rests this many times as long as the step
-	// took, which bounds its share of a core and of SQLite's one writer.
-	restFactor   = 9
-	stepPatience = 30 * time.Second
+	// passDuration is the time over which one pass through the pending shards is spread. Rewriting a link's rollup
+	// once a minute costs a tenth as much as rewriting it every second.
+	passDuration = time.Minute
+	// passDelay is the wait before each pass.
+	passDelay = 5 * time.Second
+	// defaultMinPendingAge is how old a shard's oldest pending row must be before the shard is rolled up. Without
+	// it, each additional node would make every shard be rolled up more often.
+	defaultMinPendingAge = 20 * time.Second
 )
 
-// Worker folds recorded tallies into hourly rows. Statistics are whole without
-// it, but their cost would grow with every click.
+// Worker merges pending click details into the hourly rollups. Statistics are complete without it, because queries
+// also read the pending table, but they would get slower with every click.
 type Worker struct {
-	store    *sqldb.DB
-	ripeness time.Duration
-	folding  *logutil.RetryLog
+	db            *sqldb.DB
+	minPendingAge time.Duration
+	retryLog      *logutil.RetryLog
 }
 
-// NewWorker returns a Folder. Any number of them may work on one database.
-func NewWorker(s *sqldb.DB, log *slog.Logger) *Worker {
-	return &Worker{store: s, ripeness: foldRipeness, folding: logutil.NewRetryLog(log, "folding clicks")}
+// NewWorker returns a Worker. Any number of Workers may run against one database.
+func NewWorker(db *sqldb.DB, log *slog.Logger) *Worker {
+	return &Worker{
+		db:            db,
+		minPendingAge: defaultMinPendingAge,
+		retryLog:      logutil.NewRetryLog(log, "rolling up clicks"),
+	}
 }
 
-// Run folds until ctx ends.
-func (f *Worker) Run(ctx context.Context) error {
-	for sleep(ctx, foldIdle) {
-		if err := f.round(ctx); ctx.Err() == nil {
-			f.folding.Record(err)
+// Run rolls up clicks until ctx ends. Failures are logged and retried, so it always returns nil.
+func (w *Worker) Run(ctx context.Context) error {
+	for sleep(ctx, passDelay) {
+		err := w.rollUpPending(ctx)
+		if ctx.Err() == nil {
+			w.retryLog.Record(err)
 		}
 	}
 	return nil
 }
 
-// round tries every shard, so that one that fails holds up no other.
-func (f *Worker) round(ctx context.Context) (failure error) {
-	var shards []int
-	if err := paced(ctx, 0, func(ctx context.Context) (_ bool, err error) {
-		shards, err = f.store.Rollups.PendingShards(ctx)
-		return false, err
-	}); err != nil {
+// rollUpPending makes one pass through the shards that have pending rows. It continues after a shard fails, so
+// that one shard cannot block the others, and returns the last error.
+func (w *Worker) rollUpPending(ctx context.Context) error {
+	shards, err := w.pendingShards(ctx)
+	if err != nil {
 		return err
 	}
+	var lastErr error
 	for _, shard := range shards {
-		err := paced(ctx, foldRound/time.Duration(len(shards)), func(ctx context.Context) (bool, error) {
-			if since, err := f.store.Rollups.PendingSince(ctx, shard); err != nil || time.Since(since) < f.ripeness {
-				return false, err
-			}
-			return f.store.Rollups.RollUp(ctx, shard)
-		})
-		if err != nil {
-			failure = err
+		timePerShard := passDuration / time.Duration(len(shards))
+		if err := w.rollUpShard(ctx, shard, timePerShard); err != nil {
+			lastErr = err
 		}
 	}
-	return failure
+	return lastErr
 }
 
-// paced repeats step, with rests, while it has more to do. In all it takes at
-// least the given time, unless ctx ends.
-func paced(ctx context.Context, atLeast time.Duration, step func(context.Context) (more bool, err error)) error {
-	until := time.Now().Add(atLeast)
-	for {
-		begun := time.Now()
-		stepCtx, cancel := context.WithTimeout(ctx, stepPatience)
-		more, err := step(stepCtx)
-		cancel()
-		if err != nil {
-			sleep(ctx, time.Until(until))
-			return err
-		}
-		rest := restFactor * time.Since(begun)
-		if !more {
-			sleep(ctx, max(rest, time.Until(until)))
-			return nil
-		}
-		sleep(ctx, rest)
-	}
+// pendingShards lists the shards that have pending rows. The query is throttled like the rest of the job.
+func (w *Worker) pendingShards(ctx context.Context) ([]int, error) {
+	var shards []int
+	err := runThrottled(ctx, 0, func(ctx context.Context) (more bool, err error) {
+		shards, err = w.db.Rollups.PendingShards(ctx)
+		return false, err
+	})
+	return shards, err
 }
 
-// sleep reports whether ctx outlasted the wait.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
+// rollUpShard rolls up a shard for as long as its oldest pending row is old enough. It takes at least minDuration.
+func (w *Worker) rollUpShard(ctx context.Context, shard int, minDuration time.Duration) error {
+	return runThrottled(ctx, minDuration, func(ctx context.Context) (bool, error) {
+		oldest, err := w.db.Rollups.PendingSince(ctx, shard)
+		if err != nil {
+			return false, err
+		}
+		if time.Since(oldest) < w.minPendingAge {
+			return false, nil
+		}
+		return w.db.Rollups.RollUp(ctx, shard)
+	})
 }

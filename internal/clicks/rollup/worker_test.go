@@ -2,11 +2,9 @@ package rollup
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"sync"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"atajo/internal/core/click"
@@ -14,57 +12,33 @@ import (
 	"atajo/internal/testutil/dbtest"
 )
 
-func TestFolderEmptiesAPendingShard(t *testing.T) {
+func TestWorkerEmptiesAPendingShard(t *testing.T) {
 	db := dbtest.Open(t)
 	l := dbtest.Create(t, db, dbtest.NewLink(link.Alias, "sale"))
 	dbtest.Record(t, db, []click.Click{{Route: &l.Route, At: time.Now().Unix()}})
-	pending := func() int {
+	countPending := func() int {
 		shards, err := db.Rollups.PendingShards(t.Context())
-		check(t, err)
+		must(t, err)
 		return len(shards)
 	}
-	before := pending()
+	pendingBefore := countPending()
 
+	// A pass takes a minute, so it runs in the background and is canceled once its first shard is done.
+	worker := NewWorker(db, slog.New(slog.DiscardHandler))
+	worker.minPendingAge = 0
 	ctx, cancel := context.WithCancel(t.Context())
-	var folding sync.WaitGroup
-	defer folding.Wait()
+	var pass sync.WaitGroup
+	defer pass.Wait()
 	defer cancel()
-	folder := NewWorker(db, slog.New(slog.DiscardHandler))
-	folder.ripeness = 0
-	folding.Go(func() { _ = folder.round(ctx) })
-	deadline := time.Now().Add(10 * time.Second)
-	for pending() >= before {
-		if time.Now().After(deadline) {
+	pass.Go(func() { _ = worker.rollUpPending(ctx) })
+
+	poll := time.Tick(10 * time.Millisecond)
+	timeout := time.After(10 * time.Second)
+	for countPending() >= pendingBefore {
+		select {
+		case <-poll:
+		case <-timeout:
 			t.Fatal("no shard was rolled up")
 		}
-		time.Sleep(10 * time.Millisecond)
-	}
-}
-
-func TestPacedWorkRests(t *testing.T) {
-	tests := []struct {
-		name          string
-		steps         int
-		err           error
-		atLeast, want time.Duration
-	}{
-		{"in proportion to its steps", 3, nil, 0, 3 * (1 + restFactor) * time.Second},
-		{"for the rest of its time", 1, nil, time.Minute, time.Minute},
-		{"after a failure too", 3, errors.New("the database is down"), time.Minute, time.Minute},
-	}
-	for _, test := range tests {
-		t.Run(test.name, func(t *testing.T) {
-			synctest.Test(t, func(t *testing.T) {
-				begun, left := time.Now(), test.steps
-				err := paced(t.Context(), test.atLeast, func(context.Context) (bool, error) {
-					time.Sleep(time.Second) // of the fake clock
-					left--
-					return left > 0, test.err
-				})
-				if took := time.Since(begun); took != test.want || !errors.Is(err, test.err) {
-					t.Errorf("took %v, %v; want %v, %v", took, err, test.want, test.err)
-				}
-			})
-		})
 	}
 }

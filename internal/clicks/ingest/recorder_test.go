@@ -1,0 +1,43 @@
+package ingest
+
+import (
+	"context"
+	"testing"
+	"time"
+
+	"atajo/internal/storage/sqldb"
+)
+
+func TestUnusableBatchesAreDeadLetteredOnceAndBlockNothing(t *testing.T) {
+	f := newFixture(t, largeSpool)
+
+	// This batch is recorded and then pruned from the ledger, so a second delivery of it is rejected as too old.
+	pruned := f.encodeBatch(f.config.Installation.ID, time.Now().Add(-2*sqldb.LedgerRetention), 4)
+	must(t, f.config.Sink.Deliver(t.Context(), [][]byte{pruned}))
+	_, err := f.db.Clicks.PruneLedger(t.Context(), time.Now().Add(time.Minute))
+	must(t, err)
+
+	must(t, f.config.Spool.Append([][]byte{
+		[]byte("not a batch"),
+		f.validBatch(1),
+		f.encodeBatch("another installation", time.Now(), 2),
+		pruned,
+		f.validBatch(8),
+	}))
+
+	// The first attempt fails, and so must dead-letter nothing.
+	canceled, cancel := context.WithCancel(t.Context())
+	cancel()
+	if f.shipSpool(canceled) == nil {
+		t.Fatal("shipped without reaching the database")
+	}
+
+	must(t, f.shipSpool(t.Context()))
+	f.wantTotals(4+1+8, 0)
+	if got := f.counter("atajo_click_batches_set_aside_total"); got != 3 {
+		t.Errorf("the metric counts %d dead letters; want 3", got)
+	}
+	if got := len(f.spoolFiles("aside")); got != 3 {
+		t.Errorf("the spool keeps %d dead letters; want 3", got)
+	}
+}

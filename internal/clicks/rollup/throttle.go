@@ -1,0 +1,49 @@
+package rollup
+
+import (
+	"context"
+	"time"
+)
+
+const (
+	// pauseFactor is how many times as long as a step the pause after it is. It limits a job to a tenth of a core,
+	// and to a tenth of the time of SQLite's only writer.
+	pauseFactor = 9
+	stepTimeout = 30 * time.Second
+)
+
+// stepFunc does a bounded part of a job, and reports whether there may be more to do.
+type stepFunc func(ctx context.Context) (more bool, err error)
+
+// runThrottled calls step until it fails or has no more to do, and pauses after each successful call. Unless ctx
+// ends, it does not return before minDuration has passed, even after a failure.
+func runThrottled(ctx context.Context, minDuration time.Duration, step stepFunc) error {
+	earliestEnd := time.Now().Add(minDuration)
+	for {
+		start := time.Now()
+		stepCtx, cancel := context.WithTimeout(ctx, stepTimeout)
+		more, err := step(stepCtx)
+		cancel()
+		if err != nil {
+			sleep(ctx, time.Until(earliestEnd))
+			return err
+		}
+
+		pause := pauseFactor * time.Since(start)
+		if !more {
+			sleep(ctx, max(pause, time.Until(earliestEnd)))
+			return nil
+		}
+		sleep(ctx, pause)
+	}
+}
+
+// sleep waits for d and returns true, or returns false as soon as ctx ends.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
