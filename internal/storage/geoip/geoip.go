@@ -1,5 +1,7 @@
-// Package geoip finds an address's country in a MaxMind or DB-IP file, and
-// follows that file as it is replaced.
+// Package geoip finds the country of an IP address in an .mmdb file from MaxMind or DB-IP.
+//
+// A [DB] answers from an immutable snapshot of the file in memory. [DB.Run] watches the file and swaps in a new
+// snapshot when it changes, so an operator can update the data without a restart.
 package geoip
 
 import (
@@ -12,18 +14,22 @@ import (
 	"time"
 )
 
-const checkEvery = time.Second
+// pollInterval is how often Run checks whether the file has changed.
+const pollInterval = time.Second
 
-// DB answers from the last good version of an .mmdb file. It is safe for
-// concurrent use.
+// DB looks addresses up in the last valid version of an .mmdb file. Country is safe for concurrent use.
 type DB struct {
-	path  string
-	log   *slog.Logger
-	table atomic.Pointer[table]
+	path     string
+	log      *slog.Logger
+	snapshot atomic.Pointer[snapshot]
 
-	// Only Run uses these once Open has returned.
-	tried   os.FileInfo // the version last read, good or bad
-	failing bool        // a failure was logged, and nothing has loaded since
+	// After Open has returned, only Run uses the fields below.
+
+	// lastRead describes the version of the file that was last read, whether or not it was valid. It is nil if the
+	// file could not be read, so that every poll tries again.
+	lastRead os.FileInfo
+	// failing is true if a failure has been logged and no reload has succeeded since.
+	failing bool
 }
 
 // Open reads the country or city database at path into memory.
@@ -35,72 +41,78 @@ func Open(path string, log *slog.Logger) (*DB, error) {
 	return db, nil
 }
 
-// Country returns the ISO 3166 alpha-2 code of the country that addr is in, or
-// "" if the database does not say.
+// Country returns the ISO 3166 alpha-2 code of the country that addr is in, or "" if the database has none for it.
 func (db *DB) Country(addr netip.Addr) string {
-	return db.table.Load().country(addr)
+	return db.snapshot.Load().country(addr)
 }
 
-// Run reloads the file whenever it has changed, and returns nil when ctx ends.
-// While the file is missing or broken, the old data stays in use and one
-// warning is logged.
+// Run reloads the file whenever it changes, and returns nil when ctx ends. While the file is missing or invalid,
+// the old data stays in use, and one warning is logged.
 func (db *DB) Run(ctx context.Context) error {
-	ticker := time.NewTicker(checkEvery)
+	ticker := time.NewTicker(pollInterval)
 	defer ticker.Stop()
 	for {
 		select {
 		case <-ctx.Done():
 			return nil
 		case <-ticker.C:
-			db.refresh()
+			db.reloadIfChanged()
 		}
 	}
 }
 
-func (db *DB) refresh() {
-	if db.unchanged() {
+func (db *DB) reloadIfChanged() {
+	if !db.fileChanged() {
 		return
 	}
-	err := db.load()
-	switch {
-	case err == nil:
-		db.log.Info("reloaded the GeoIP database", "path", db.path)
-	case !db.failing:
-		db.log.Warn("keeping the old GeoIP data", "error", err)
+	if err := db.load(); err != nil {
+		if !db.failing {
+			db.log.Warn("keeping the old GeoIP data", "error", err)
+		}
+		db.failing = true
+		return
 	}
-	db.failing = err != nil
+	db.log.Info("reloaded the GeoIP database", "path", db.path)
+	db.failing = false
 }
 
-// load copies the file instead of mapping it: a mapped file that is overwritten
-// in place kills the process at the next look-up.
+// load reads the file and, if it is valid, makes it the current snapshot.
+//
+// It copies the file into memory instead of using mmap. If a mapped file is overwritten in place, the next lookup
+// crashes the process.
 func (db *DB) load() error {
-	db.tried = nil // A file that cannot be read is tried again at each check.
-	version, err := os.Stat(db.path)
+	db.lastRead = nil
+	info, err := os.Stat(db.path)
 	if err != nil {
 		return err
 	}
-	if !version.Mode().IsRegular() {
+	if !info.Mode().IsRegular() {
 		return fmt.Errorf("%s is not a file", db.path)
 	}
 	data, err := os.ReadFile(db.path)
 	if err != nil {
 		return err
 	}
-	db.tried = version
-	if !db.unchanged() {
+	db.lastRead = info
+	if db.fileChanged() {
 		return fmt.Errorf("%s is still being written", db.path)
 	}
-	table, err := newTable(data)
+
+	loaded, err := newSnapshot(data)
 	if err != nil {
 		return fmt.Errorf("%s: %w", db.path, err)
 	}
-	db.table.Store(table)
+	db.snapshot.Store(loaded)
 	return nil
 }
 
-// unchanged reports whether the path still leads to the version last read.
-func (db *DB) unchanged() bool {
-	now, err := os.Stat(db.path)
-	return err == nil && os.SameFile(now, db.tried) &&
-		now.Size() == db.tried.Size() && now.ModTime().Equal(db.tried.ModTime())
+// fileChanged reports whether the path leads to anything other than the version that was last read.
+func (db *DB) fileChanged() bool {
+	info, err := os.Stat(db.path)
+	if err != nil || db.lastRead == nil {
+		return true
+	}
+	return !os.SameFile(info, db.lastRead) ||
+		info.Size() != db.lastRead.Size() ||
+		!info.ModTime().Equal(db.lastRead.ModTime())
 }

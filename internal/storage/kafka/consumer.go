@@ -8,120 +8,159 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"atajo/internal/lib/logutil"
 )
 
 const (
-	// sessionTimeout is how long a dead consumer keeps its partitions: the
-	// least that brokers allow by default. Losing them by mistake costs little.
+	// sessionTimeout is how long a dead consumer keeps its partitions. It is the lowest value that brokers allow by
+	// default, because it costs little if a live consumer loses its partitions by mistake.
 	sessionTimeout = 6 * time.Second
-	retryPause     = time.Second
-	recordPatience = 30 * time.Second
-	// idlePatience without a batch means that none is waiting.
-	idlePatience = 5 * time.Second
-	// deliveryBytes bounds one call of the sink, and so one transaction.
-	deliveryBytes = 2 << 20
+	// leaveGroupTimeout is how long a closing client may take to commit its offsets and hand over its partitions.
+	leaveGroupTimeout = time.Second
+	// idleTimeout is how long a poll must return nothing before the consumer is taken to have caught up.
+	idleTimeout = 5 * time.Second
+	sinkTimeout = 30 * time.Second
+	retryDelay  = time.Second
+
+	maxPollRecords = 1000
+	// maxDeliveryBytes limits one call of the sink, and therefore one database transaction. The message that
+	// reaches the limit is still included.
+	maxDeliveryBytes = 2 << 20
 )
 
-// Consumer reads the topic as a member of a group.
+// SinkFunc stores batches durably. It must tolerate a batch that it has already received.
+type SinkFunc func(ctx context.Context, batches [][]byte) error
+
+// Consumer reads the topic as a member of a consumer group, and passes the batches to a sink.
 type Consumer struct {
-	config Config
-	group  string
-	sink   func(context.Context, [][]byte) error
-	lag    prometheus.Gauge
-	failed bool // and said so
+	config   Config
+	group    string
+	sink     SinkFunc
+	delay    prometheus.Gauge
+	retryLog *logutil.RetryLog
 }
 
-// NewConsumer returns a Consumer that gives each batch to sink at least once.
-func NewConsumer(config Config, group string, sink func(context.Context, [][]byte) error, metrics prometheus.Registerer) *Consumer {
-	return &Consumer{config: config, group: group, sink: sink, lag: promauto.With(metrics).NewGauge(prometheus.GaugeOpts{
-		Name: "atajo_kafka_delay_seconds", Help: "How long the last batch that this process took from Kafka had waited there; 0 while none comes.",
-	})}
+// NewConsumer returns a Consumer that passes each batch to sink at least once.
+func NewConsumer(config Config, group string, sink SinkFunc, metrics prometheus.Registerer) *Consumer {
+	delay := promauto.With(metrics).NewGauge(prometheus.GaugeOpts{
+		Name: "atajo_kafka_delay_seconds",
+		Help: "How long the last batch that this process took from Kafka had waited there; 0 while none comes.",
+	})
+	return &Consumer{
+		config:   config,
+		group:    group,
+		sink:     sink,
+		delay:    delay,
+		retryLog: logutil.NewRetryLog(config.Log, "consuming clicks"),
+	}
 }
 
-// Run consumes until ctx ends, and outlasts every failure.
+// Run consumes until ctx ends. Failures are logged and retried, so it always returns nil.
 func (c *Consumer) Run(ctx context.Context) error {
 	for ctx.Err() == nil {
-		c.pauseAfter(ctx, c.consume(ctx))
+		err := c.runClient(ctx)
+		c.backOff(ctx, err)
 	}
 	return nil
 }
 
-// consume returns at an error that a new client may mend.
-func (c *Consumer) consume(ctx context.Context) error {
-	// The client outlives ctx by a moment, to hand its partitions over.
-	alive, end := context.WithCancel(context.WithoutCancel(ctx))
-	defer end()
-	client, err := c.config.connect(ctx,
-		kgo.WithContext(alive),
-		kgo.ConsumeTopics(c.config.Topic),
-		kgo.ConsumerGroup(c.group),
-		kgo.ConsumeResetOffset(kgo.NewOffset().AtStart()),
-		// Only what record has marked is committed, and a failed commit is repeated.
-		kgo.AutoCommitMarks(),
-		kgo.AutoCommitInterval(time.Second),
-		kgo.SessionTimeout(sessionTimeout),
-		kgo.HeartbeatInterval(time.Second),
-		kgo.RebalanceTimeout(2*sessionTimeout),
-		kgo.FetchMaxBytes(4*deliveryBytes),
-		kgo.FetchMaxWait(time.Second),
-	)
+// runClient connects a new client and consumes with it, until ctx ends or an error calls for another client. It
+// never returns nil.
+func (c *Consumer) runClient(ctx context.Context) error {
+	// The client has a context of its own, so that it can still leave the group after ctx has ended.
+	clientCtx, cancelClient := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancelClient()
+	client, err := c.config.connect(ctx, c.clientOptions(clientCtx)...)
 	if err != nil {
 		return err
 	}
 	defer func() {
-		defer time.AfterFunc(retryPause, end).Stop()
+		timeout := time.AfterFunc(leaveGroupTimeout, cancelClient)
+		defer timeout.Stop()
 		client.Close()
 	}()
 
 	for {
-		caughtUp := time.AfterFunc(idlePatience, func() { c.lag.Set(0) })
-		fetches := client.PollRecords(ctx, 1000)
-		caughtUp.Stop()
-		for records := fetches.Records(); len(records) > 0 && ctx.Err() == nil; {
-			records = records[c.record(ctx, client, records):]
+		fetches := c.poll(ctx, client)
+		c.process(ctx, client, fetches.Records())
+		if ctx.Err() != nil {
+			return ctx.Err()
 		}
-		// The client rejoins a group by itself.
-		if err := errors.Join(ctx.Err(), fetches.Err()); err != nil {
-			if _, session := errors.AsType[*kgo.ErrGroupSession](err); !session || ctx.Err() != nil {
+		if err := fetches.Err(); err != nil {
+			// After losing its group session, the client rejoins the group by itself.
+			if _, isSessionErr := errors.AsType[*kgo.ErrGroupSession](err); !isSessionErr {
 				return err
 			}
-			c.pauseAfter(ctx, err)
+			c.backOff(ctx, err)
 		}
 	}
 }
 
-// record delivers the first few records, and returns how many. Their offsets
-// are committed only afterwards. If the process ends or their partition moves
-// before that, they come again and the ledger drops them.
-func (c *Consumer) record(ctx context.Context, client *kgo.Client, records []*kgo.Record) int {
-	count := 0
-	for size := 0; count < len(records) && size < deliveryBytes; count++ {
-		size += len(records[count].Value)
+func (c *Consumer) clientOptions(clientCtx context.Context) []kgo.Opt {
+	return []kgo.Opt{
+		kgo.WithContext(clientCtx),
+		kgo.ConsumeTopics(c.config.Topic),
+		kgo.ConsumerGroup(c.group),
+		kgo.ConsumeResetOffset(kgo.NewOffset().AtStart()),
+		// The client commits only the offsets that process has marked, and retries a commit that fails.
+		kgo.AutoCommitMarks(),
+		kgo.AutoCommitInterval(time.Second),
+		kgo.SessionTimeout(sessionTimeout),
+		kgo.HeartbeatInterval(time.Second),
+		kgo.RebalanceTimeout(2 * sessionTimeout),
+		kgo.FetchMaxBytes(4 * maxDeliveryBytes),
+		kgo.FetchMaxWait(time.Second),
 	}
-	records = records[:count]
-	c.lag.Set(time.Since(records[0].Timestamp).Seconds())
-
-	recording, cancel := context.WithTimeout(ctx, recordPatience)
-	defer cancel()
-	if err := c.deliver(recording, records); err != nil {
-		c.pauseAfter(ctx, err)
-		return 0
-	}
-	if c.failed {
-		c.failed = false
-		c.config.Log.Info("consuming clicks works again")
-	}
-	client.MarkCommitRecords(records...)
-	return len(records)
 }
 
-// deliver gives the sink the batches that are meant for this copy of the database.
+// poll waits for records or an error. If neither comes within idleTimeout, it resets the delay metric.
+func (c *Consumer) poll(ctx context.Context, client *kgo.Client) kgo.Fetches {
+	idle := time.AfterFunc(idleTimeout, func() { c.delay.Set(0) })
+	defer idle.Stop()
+	return client.PollRecords(ctx, maxPollRecords)
+}
+
+// process delivers the records in chunks, and retries each chunk until it succeeds or ctx ends.
+//
+// Offsets are marked for commit only after their chunk is delivered. If the process exits or the partition moves
+// before the commit, the records are consumed again, and the database ignores them as duplicates.
+func (c *Consumer) process(ctx context.Context, client *kgo.Client, records []*kgo.Record) {
+	for len(records) > 0 && ctx.Err() == nil {
+		chunk := firstChunk(records)
+		c.delay.Set(time.Since(chunk[0].Timestamp).Seconds())
+		if err := c.deliver(ctx, chunk); err != nil {
+			c.backOff(ctx, err)
+			continue
+		}
+		c.retryLog.Record(nil)
+		client.MarkCommitRecords(chunk...)
+		records = records[len(chunk):]
+	}
+}
+
+// firstChunk returns the records up to and including the one that reaches maxDeliveryBytes.
+func firstChunk(records []*kgo.Record) []*kgo.Record {
+	size := 0
+	for i, record := range records {
+		size += len(record.Value)
+		if size >= maxDeliveryBytes {
+			return records[:i+1]
+		}
+	}
+	return records
+}
+
+// deliver calls the sink with the batches in the records, except those that belong to an ignored instance.
 func (c *Consumer) deliver(ctx context.Context, records []*kgo.Record) error {
+	ctx, cancel := context.WithTimeout(ctx, sinkTimeout)
+	defer cancel()
+
 	var batches [][]byte
-	ignored := map[string]bool{c.config.Instance: false}
+	ignored := map[string]bool{c.config.Instance: false} // caches the results of IgnoreInstance
 	for _, record := range records {
 		instance := instanceOf(record)
-		if _, asked := ignored[instance]; !asked && c.config.IgnoreInstance != nil {
+		if _, cached := ignored[instance]; !cached && c.config.IgnoreInstance != nil {
 			ignore, err := c.config.IgnoreInstance(ctx, instance)
 			if err != nil {
 				return err
@@ -135,7 +174,7 @@ func (c *Consumer) deliver(ctx context.Context, records []*kgo.Record) error {
 	return c.sink(ctx, batches)
 }
 
-// instanceOf returns "" for a record that names no instance.
+// instanceOf returns the instance that produced a record, or "" if the record has no such header.
 func instanceOf(record *kgo.Record) string {
 	for _, header := range record.Headers {
 		if header.Key == instanceHeader {
@@ -145,14 +184,14 @@ func instanceOf(record *kgo.Record) string {
 	return ""
 }
 
-// pauseAfter waits before the next try, and logs the first failure of a series.
-func (c *Consumer) pauseAfter(ctx context.Context, err error) {
-	if !c.failed && ctx.Err() == nil {
-		c.failed = true
-		c.config.Log.Warn("consuming clicks fails; retrying", "error", err)
+// backOff reports a failure and waits before the next attempt. It does neither once ctx has ended.
+func (c *Consumer) backOff(ctx context.Context, err error) {
+	if ctx.Err() != nil {
+		return
 	}
+	c.retryLog.Record(err)
 	select {
-	case <-time.After(retryPause):
+	case <-time.After(retryDelay):
 	case <-ctx.Done():
 	}
 }

@@ -1,14 +1,15 @@
-// Package kafka is the pipe that carries click batches from nodes to whoever
-// records them. It delivers each batch at least once.
+// Package kafka carries click batches through a Kafka topic, from the nodes that serve redirects to the processes
+// that record clicks.
+//
+// A [Producer] sends each batch as one message. A [Consumer] passes the messages to a sink, and commits their
+// offsets only afterwards. Delivery is therefore at least once, and the sink must ignore duplicates. Both ends
+// create the topic if it is missing, and replace their client after an error that it cannot recover from.
 package kafka
 
 import (
 	"context"
 	"crypto/tls"
-	"errors"
-	"fmt"
 	"log/slog"
-	"net"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -17,36 +18,45 @@ import (
 )
 
 const (
-	requestPatience = 5 * time.Second
-	// instanceHeader holds Config.Instance in each message.
+	requestTimeout = 5 * time.Second
+	// metadataMinAge is the shortest time between two refreshes of a client's view of the cluster.
+	metadataMinAge = 250 * time.Millisecond
+	// instanceHeader is the key of the message header that holds the producer's Config.Instance.
 	instanceHeader = "atajo-instance"
 )
 
-// Config says how to reach the topic.
+// Config holds the settings that a Producer and a Consumer share.
 type Config struct {
 	Brokers []string
 	Topic   string
-	TLS     *tls.Config // nil for none
+	TLS     *tls.Config // nil for plaintext connections
 
-	SASL           string // plain, scram-sha-256, scram-sha-512, or empty for none
-	User, Password string
+	// SASL is the mechanism: "plain", "scram-sha-256", "scram-sha-512", or empty for no authentication.
+	SASL     string
+	User     string
+	Password string
 
-	// Instance names the copy of the database that produced batches are for.
+	// Instance identifies this copy of the database. A Producer puts it in every message, because copies of one
+	// database, such as production and staging, may share a topic.
 	Instance string
-	// IgnoreInstance reports whether a consumer must pass over the batches of
-	// another instance. It may be nil.
+	// IgnoreInstance reports whether a Consumer must skip the messages of another instance. If it is nil, no
+	// message is skipped.
 	IgnoreInstance func(ctx context.Context, instance string) (bool, error)
 
 	Log *slog.Logger
 }
 
-func (c Config) options(more ...kgo.Opt) []kgo.Opt {
+// Check returns an error if the Config can never work, such as for a malformed address. It contacts no broker.
+func (c Config) Check() error { return kgo.ValidateOpts(c.clientOptions()...) }
+
+// clientOptions returns the options that every client needs, followed by extra.
+func (c Config) clientOptions(extra ...kgo.Opt) []kgo.Opt {
 	options := []kgo.Opt{
 		kgo.SeedBrokers(c.Brokers...),
 		kgo.ClientID("atajo"),
-		kgo.DialTimeout(requestPatience),
-		kgo.RequestTimeoutOverhead(requestPatience),
-		kgo.MetadataMinAge(250 * time.Millisecond),
+		kgo.DialTimeout(requestTimeout),
+		kgo.RequestTimeoutOverhead(requestTimeout),
+		kgo.MetadataMinAge(metadataMinAge),
 	}
 	if c.TLS != nil {
 		options = append(options, kgo.DialTLSConfig(c.TLS))
@@ -59,51 +69,5 @@ func (c Config) options(more ...kgo.Opt) []kgo.Opt {
 	case "scram-sha-512":
 		options = append(options, kgo.SASL(scram.Auth{User: c.User, Pass: c.Password}.AsSha512Mechanism()))
 	}
-	return append(options, more...)
-}
-
-// Check refuses a Config that could never work. It contacts no broker.
-func (c Config) Check() error { return kgo.ValidateOpts(c.options()...) }
-
-// connect returns a client once the topic exists.
-func (c Config) connect(ctx context.Context, more ...kgo.Opt) (*kgo.Client, error) {
-	failure := make(firstFailure, 1)
-	admin, err := kgo.NewClient(c.options(kgo.WithHooks(failure))...)
-	if err != nil {
-		return nil, err
-	}
-	defer admin.Close()
-	ctx, cancel := context.WithTimeout(ctx, requestPatience)
-	defer cancel()
-	// A hung broker's greeting is awaited without regard to ctx.
-	defer context.AfterFunc(ctx, admin.Close)()
-	if err := c.ensureTopic(ctx, admin); err != nil {
-		if ctx.Err() != nil { // err only says that the client was closed
-			err = failure.explain()
-		}
-		return nil, fmt.Errorf("topic %s: %w", c.Topic, err)
-	}
-	return kgo.NewClient(c.options(more...)...)
-}
-
-// firstFailure keeps the first error of a connection, which the client's retries would hide.
-type firstFailure chan error
-
-func (f firstFailure) OnBrokerConnect(_ kgo.BrokerMetadata, _ time.Duration, _ net.Conn, err error) {
-	if err != nil {
-		select {
-		case f <- err:
-		default:
-		}
-	}
-}
-
-func (f firstFailure) explain() error {
-	const advice = "check that Kafka runs, and the TLS and SASL settings"
-	select {
-	case err := <-f:
-		return fmt.Errorf("no broker answered (%w); %s", err, advice)
-	default:
-		return errors.New("no broker answered; " + advice)
-	}
+	return append(options, extra...)
 }

@@ -7,81 +7,104 @@ import (
 	"hash/crc32"
 )
 
-// A file is a header and one frame for each record. Numbers are big-endian.
+// A spool file is a header followed by one frame for each record. Numbers are big-endian.
 //
 //	header  "ATAJOSPL", version (1 byte), number of records (4 bytes)
 //	frame   checksum (4 bytes), length (4 bytes), record
 //
-// The number of records reveals a file that was cut between two frames. The
-// checksum is the CRC-32C of the length and the record, so that the zeros a
-// crash can leave behind do not read as empty records.
+// The number of records reveals a file that was truncated exactly between two frames. The checksum is the CRC-32C
+// of the length and the record. It covers the length so that the zeros that a crash can leave in a file do not
+// read as empty records.
 const (
 	magic     = "ATAJOSPL"
 	version   = "\x01"
 	signature = magic + version
 
-	headerSize      = len(signature) + 4
-	frameHeaderSize = 8
+	countSize    = 4
+	checksumSize = 4
+	lengthSize   = 4
+
+	headerSize      = len(signature) + countSize
+	frameHeaderSize = checksumSize + lengthSize
 )
 
 var (
-	errTorn          = errors.New("file is cut short or corrupt")
+	errDamaged       = errors.New("file is cut short or corrupt")
 	errUnknownFormat = errors.New("file has an unknown format")
 )
 
+// encode returns the content of a spool file that holds the records.
 func encode(records [][]byte) []byte {
 	size := headerSize
 	for _, record := range records {
 		size += frameHeaderSize + len(record)
 	}
-	data := append(make([]byte, 0, size), signature...)
+	data := make([]byte, 0, size)
+	data = append(data, signature...)
 	data = binary.BigEndian.AppendUint32(data, uint32(len(records)))
 	for _, record := range records {
-		start := len(data)
-		data = append(data, 0, 0, 0, 0)
-		data = binary.BigEndian.AppendUint32(data, uint32(len(record)))
-		data = append(data, record...)
-		binary.BigEndian.PutUint32(data[start:], checksum(data[start+4:]))
+		data = appendFrame(data, record)
 	}
 	return data
 }
 
-// decode returns a file's records, which share data's memory. With errTorn it
-// returns those before the damage.
+func appendFrame(data, record []byte) []byte {
+	start := len(data)
+	data = binary.BigEndian.AppendUint32(data, 0) // The checksum is filled in below.
+	data = binary.BigEndian.AppendUint32(data, uint32(len(record)))
+	data = append(data, record...)
+
+	frame := data[start:]
+	binary.BigEndian.PutUint32(frame, checksum(frame[checksumSize:]))
+	return data
+}
+
+// decode returns the records in a spool file. They share memory with data. If the error is errDamaged, the records
+// are those that precede the damage.
 func decode(data []byte) ([][]byte, error) {
-	if !bytes.HasPrefix(data, []byte(signature[:min(len(data), len(signature))])) {
+	// A file that ends inside the signature is damaged, not of an unknown format.
+	signatureStart := signature[:min(len(data), len(signature))]
+	if !bytes.HasPrefix(data, []byte(signatureStart)) {
 		return nil, errUnknownFormat
 	}
 	if len(data) < headerSize {
-		return nil, errTorn
+		return nil, errDamaged
 	}
+
 	var records [][]byte
 	for rest := data[headerSize:]; len(rest) > 0; {
 		record, ok := readFrame(rest)
 		if !ok {
-			return records, errTorn
+			return records, errDamaged
 		}
 		records = append(records, record)
 		rest = rest[frameHeaderSize+len(record):]
 	}
-	if uint32(len(records)) != binary.BigEndian.Uint32(data[len(signature):]) {
-		return records, errTorn
+	count := binary.BigEndian.Uint32(data[len(signature):])
+	if uint32(len(records)) != count {
+		return records, errDamaged
 	}
 	return records, nil
 }
 
-// readFrame returns the record that data starts with, if it is whole and sound.
+// readFrame returns the record in the frame at the start of data. ok is false if the frame is incomplete or its
+// checksum does not match.
 func readFrame(data []byte) (record []byte, ok bool) {
 	if len(data) < frameHeaderSize {
 		return nil, false
 	}
-	end := frameHeaderSize + int64(binary.BigEndian.Uint32(data[4:]))
-	if end > int64(len(data)) || checksum(data[4:end]) != binary.BigEndian.Uint32(data) {
+	length := binary.BigEndian.Uint32(data[checksumSize:])
+	end := frameHeaderSize + int64(length)
+	if end > int64(len(data)) {
+		return nil, false
+	}
+	if checksum(data[checksumSize:end]) != binary.BigEndian.Uint32(data) {
 		return nil, false
 	}
 	return data[frameHeaderSize:end:end], true
 }
 
 func checksum(data []byte) uint32 {
-	return crc32.Checksum(data, crc32.MakeTable(crc32.Castagnoli)) // the table is built once
+	// MakeTable builds the Castagnoli table once, and returns the same table afterwards.
+	return crc32.Checksum(data, crc32.MakeTable(crc32.Castagnoli))
 }

@@ -1,8 +1,10 @@
-// Package spool keeps opaque records on disk, first in, first out, until they
-// have been delivered.
+// Package spool is a first-in, first-out queue on disk, which keeps opaque records until they have been delivered.
 //
-// Delivery is at least once: a record that Append accepted comes out of Oldest
-// until Remove deletes it, and may do so again after a power cut.
+// Each call of [Spool.Append] writes one checksummed file, and syncs it. The consumer reads files with
+// [Spool.Oldest], and deletes them with [Spool.Remove] once it has delivered their records. Delivery is at least
+// once: Oldest keeps returning a record until it is removed, and may return it again after a power failure.
+//
+// Records that can never be delivered go to a dead-letter subdirectory, where an operator can inspect them.
 package spool
 
 import (
@@ -14,52 +16,60 @@ import (
 )
 
 const (
-	asideDir      = "aside"
-	maxAsideBytes = 64 << 20
+	// deadLetterDir is the name of the subdirectory for dead letters. Operators know it from the documentation.
+	deadLetterDir             = "aside"
+	defaultMaxDeadLetterBytes = 64 << 20
 )
 
-// ErrFull means that the records would take the spool over its cap.
+// ErrFull is returned by Append when the records would take the spool over its size limit.
 var ErrFull = errors.New("spool is full")
 
-// Spool is a size-capped queue in a directory that no other Spool has open. One
-// goroutine may call Append while one other calls Oldest and Remove. Any may
-// call Size and SetAside.
+// Spool is a queue of limited size in a directory that no other Spool may use as its queue.
+//
+// One goroutine may call Append while one other goroutine calls Oldest and Remove. Any goroutine may call Size and
+// DeadLetter.
 type Spool struct {
-	queue         *folder
-	aside         *folder
-	maxBytes      int64
-	maxAsideBytes int64
+	queue              *directory
+	deadLetters        *directory
+	maxBytes           int64
+	maxDeadLetterBytes int64
 }
 
-// Batch is the content of some of the oldest files.
+// Batch is the result of one call of Oldest: the records of one or more whole files.
 type Batch struct {
 	Records [][]byte
-	Damaged int // files that were damaged, or set aside for their unknown format
+	// Damaged counts the files that were truncated or corrupt, and those that were dead-lettered because their
+	// format is unknown.
+	Damaged int
 
 	files []file
 }
 
-// Empty reports whether the spool had no files. A parcel of damaged files may
-// have no records, yet is not empty and must be removed.
-func (p Batch) Empty() bool { return len(p.files) == 0 && p.Damaged == 0 }
+// Empty reports whether the spool had no files. A Batch of damaged files may have no records, but it is not empty
+// and must still be passed to Remove.
+func (b Batch) Empty() bool { return len(b.files) == 0 && b.Damaged == 0 }
 
-// Open returns the spool in dir, which it creates if need be. Files from an
-// earlier run come out first, even if they exceed maxBytes. Files that are not
-// named like a spool's are left alone.
+// Open returns the spool in dir, and creates that directory if it is missing. Files from an earlier run are read
+// first, and are kept even if they exceed maxBytes. Files that are not named like spool files are ignored.
 func Open(dir string, maxBytes int64) (*Spool, error) {
-	queue, err := openFolder(dir)
+	queue, err := openDirectory(dir)
 	if err != nil {
 		return nil, fmt.Errorf("open spool: %w", err)
 	}
-	aside, err := openFolder(filepath.Join(dir, asideDir))
+	deadLetters, err := openDirectory(filepath.Join(dir, deadLetterDir))
 	if err != nil {
 		return nil, fmt.Errorf("open spool: %w", err)
 	}
-	return &Spool{queue: queue, aside: aside, maxBytes: maxBytes, maxAsideBytes: maxAsideBytes}, nil
+	return &Spool{
+		queue:              queue,
+		deadLetters:        deadLetters,
+		maxBytes:           maxBytes,
+		maxDeadLetterBytes: defaultMaxDeadLetterBytes,
+	}, nil
 }
 
-// Append stores the records as one file, and returns once it is on disk. After
-// an error, such as ErrFull, none of them is stored.
+// Append stores the records as one file, and returns once that file is durable. If it returns an error, such as
+// ErrFull, none of the records is stored.
 func (s *Spool) Append(records [][]byte) error {
 	if len(records) == 0 {
 		return nil
@@ -74,61 +84,68 @@ func (s *Spool) Append(records [][]byte) error {
 	return nil
 }
 
-// Oldest reads the oldest files that fit in maxBytes, and at least one if there
-// is any. They stay in the spool until Remove.
+// Oldest reads the oldest files that fit in maxBytes. Unless the spool is empty, it reads at least one file,
+// however large. The files stay in the spool until the Batch is passed to Remove.
 //
-// A damaged file yields the records before the damage. A file in an unknown
-// format, such as a later version's, is set aside. One that has vanished is
-// skipped.
+// A damaged file contributes the records that precede the damage. A file in an unknown format, such as one that a
+// later version wrote, is moved to the dead-letter directory. A file that has disappeared is skipped.
 func (s *Spool) Oldest(maxBytes int) (Batch, error) {
-	var p Batch
-	room := int64(maxBytes)
+	var batch Batch
+	bytesLeft := int64(maxBytes)
 	for {
-		next, ok := s.queue.at(len(p.files))
-		if !ok || len(p.files) > 0 && next.size > room {
-			return p, nil
+		next, ok := s.queue.fileAt(len(batch.files))
+		if !ok {
+			return batch, nil
 		}
-		kept, err := s.read(next, &p)
-		switch {
-		case err != nil && p.Empty():
-			return Batch{}, fmt.Errorf("read spool: %w", err)
-		case err != nil:
-			return p, nil // the error recurs once the file is the oldest
-		case kept:
-			p.files = append(p.files, next)
-			room -= next.size
+		if len(batch.files) > 0 && next.size > bytesLeft {
+			return batch, nil
+		}
+
+		stillQueued, err := s.readInto(&batch, next)
+		if err != nil {
+			if batch.Empty() {
+				return Batch{}, fmt.Errorf("read spool: %w", err)
+			}
+			// What was read can be delivered first. A later call reports the error, once this file is the oldest.
+			return batch, nil
+		}
+		if stillQueued {
+			batch.files = append(batch.files, next)
+			bytesLeft -= next.size
 		}
 	}
 }
 
-// read adds a file's content to p, and reports whether the file is still queued.
-func (s *Spool) read(f file, p *Batch) (kept bool, err error) {
+// readInto adds the records of a file to batch. stillQueued is false if the file has left the queue instead,
+// because it had disappeared or was dead-lettered.
+func (s *Spool) readInto(batch *Batch, f file) (stillQueued bool, err error) {
 	data, err := os.ReadFile(f.path)
 	if errors.Is(err, fs.ErrNotExist) {
-		s.queue.forget(f)
+		s.queue.removeFromIndex(f)
 		return false, nil
 	}
 	if err != nil {
 		return false, err
 	}
+
 	records, err := decode(data)
 	if errors.Is(err, errUnknownFormat) {
-		if err := s.queue.move(f, s.aside); err != nil {
+		if err := s.queue.move(f, s.deadLetters); err != nil {
 			return false, err
 		}
-		p.Damaged++
-		return false, s.aside.trim(s.maxAsideBytes)
+		batch.Damaged++
+		return false, s.deadLetters.trim(s.maxDeadLetterBytes)
 	}
 	if err != nil {
-		p.Damaged++
+		batch.Damaged++
 	}
-	p.Records = append(p.Records, records...)
+	batch.Records = append(batch.Records, records...)
 	return true, nil
 }
 
-// Remove deletes the files that p was read from. It is safe to repeat.
-func (s *Spool) Remove(p Batch) error {
-	for _, f := range p.files {
+// Remove deletes the files that batch was read from. It is idempotent.
+func (s *Spool) Remove(batch Batch) error {
+	for _, f := range batch.files {
 		if err := s.queue.remove(f); err != nil {
 			return fmt.Errorf("remove from spool: %w", err)
 		}
@@ -136,17 +153,18 @@ func (s *Spool) Remove(p Batch) error {
 	return nil
 }
 
-// Size returns the bytes in the queued files, without touching the disk.
+// Size returns the total bytes of the queued files, not counting dead letters. It does not access the disk.
 func (s *Spool) Size() int64 { return s.queue.size.Load() }
 
-// DeadLetter keeps a record that cannot be delivered, as a file in the folder
-// "aside". To retry it, an operator moves the file up into the spool while that
-// is not open. The folder drops its oldest files to stay within 64 MiB.
+// DeadLetter saves a record that cannot be delivered as a spool file in the subdirectory "aside". The oldest files
+// there are deleted to keep the subdirectory within 64 MiB.
+//
+// To retry the record, an operator moves its file up into the spool's directory while the spool is not open.
 func (s *Spool) DeadLetter(record []byte) error {
-	if err := s.aside.write(encode([][]byte{record})); err != nil {
+	if err := s.deadLetters.write(encode([][]byte{record})); err != nil {
 		return fmt.Errorf("set record aside: %w", err)
 	}
-	if err := s.aside.trim(s.maxAsideBytes); err != nil {
+	if err := s.deadLetters.trim(s.maxDeadLetterBytes); err != nil {
 		return fmt.Errorf("drop old set-aside records: %w", err)
 	}
 	return nil

@@ -17,7 +17,8 @@ import (
 	"pgregory.net/rapid"
 )
 
-const plenty = 1 << 30
+// noLimit is a number of bytes that no test reaches.
+const noLimit = 1 << 30
 
 func must(t rapid.TB, err error) {
 	t.Helper()
@@ -34,8 +35,10 @@ func records(texts ...string) [][]byte {
 	return all
 }
 
-// open returns the spool in dir, with one more file for each text.
-func open(t rapid.TB, dir string, maxBytes int64, texts ...string) *Spool {
+func equalRecords(a, b [][]byte) bool { return slices.EqualFunc(a, b, bytes.Equal) }
+
+// openWith opens the spool in dir, and appends one file for each text.
+func openWith(t rapid.TB, dir string, maxBytes int64, texts ...string) *Spool {
 	t.Helper()
 	s, err := Open(dir, maxBytes)
 	must(t, err)
@@ -45,24 +48,38 @@ func open(t rapid.TB, dir string, maxBytes int64, texts ...string) *Spool {
 	return s
 }
 
-func filesIn(t *testing.T, dir string) []string {
+// spoolFiles returns the paths of the spool files in dir, oldest first.
+func spoolFiles(t *testing.T, dir string) []string {
 	t.Helper()
 	paths, err := filepath.Glob(filepath.Join(dir, "*.spool"))
 	must(t, err)
 	return paths
 }
 
-// wantDrain takes everything out of s, and checks what it was.
-func wantDrain(t rapid.TB, s *Spool, want [][]byte, wantTorn int) {
+// writeFirstFile puts a file with a spool file's name and any content into dir.
+func writeFirstFile(t *testing.T, dir string, content []byte) {
 	t.Helper()
-	p, err := s.Oldest(plenty)
+	must(t, os.WriteFile(filepath.Join(dir, fmt.Sprintf(fileNameFormat, 1, 0)), content, 0o600))
+}
+
+// wantDrain empties the spool, and checks its records and the number of damaged files.
+func wantDrain(t rapid.TB, s *Spool, want [][]byte, wantDamaged int) {
+	t.Helper()
+	batch, err := s.Oldest(noLimit)
 	must(t, err)
-	if p.Empty() != (len(want)+wantTorn == 0) || p.Damaged != wantTorn || !slices.EqualFunc(p.Records, want, bytes.Equal) {
-		t.Fatalf("got %q with %d torn (empty: %v), want %q with %d", p.Records, p.Damaged, p.Empty(), want, wantTorn)
+	if batch.Damaged != wantDamaged || !equalRecords(batch.Records, want) {
+		t.Fatalf("got %q with %d damaged files, want %q with %d", batch.Records, batch.Damaged, want, wantDamaged)
 	}
-	must(t, s.Remove(p))
-	if p, err = s.Oldest(plenty); err != nil || !p.Empty() || s.Size() != 0 {
-		t.Fatalf("a drained spool has %d bytes and gives %+v, %v", s.Size(), p, err)
+	wantEmpty := len(want) == 0 && wantDamaged == 0
+	if batch.Empty() != wantEmpty {
+		t.Fatalf("Empty() = %t, want %t", batch.Empty(), wantEmpty)
+	}
+
+	must(t, s.Remove(batch))
+	batch, err = s.Oldest(noLimit)
+	must(t, err)
+	if !batch.Empty() || s.Size() != 0 {
+		t.Fatalf("a drained spool has %d bytes and returns %+v", s.Size(), batch)
 	}
 }
 
@@ -71,24 +88,24 @@ func TestRecordsComeOutInOrderAcrossRestarts(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		dir, err := os.MkdirTemp(root, "")
 		must(t, err)
-		s := open(t, dir, plenty)
+		s := openWith(t, dir, noLimit)
 		var queued [][]byte
 		for range rapid.IntRange(1, 8).Draw(t, "steps") {
 			switch rapid.SampledFrom([]string{"append", "append", "deliver", "restart"}).Draw(t, "step") {
 			case "append":
-				batch := rapid.SliceOfN(rapid.SliceOf(rapid.Byte()), 0, 3).Draw(t, "batch")
-				must(t, s.Append(batch))
-				queued = append(queued, batch...)
+				added := rapid.SliceOfN(rapid.SliceOf(rapid.Byte()), 0, 3).Draw(t, "records")
+				must(t, s.Append(added))
+				queued = append(queued, added...)
 			case "deliver":
-				p, err := s.Oldest(rapid.IntRange(0, 100).Draw(t, "maxBytes"))
+				batch, err := s.Oldest(rapid.IntRange(0, 100).Draw(t, "maxBytes"))
 				must(t, err)
-				if !slices.EqualFunc(p.Records, queued[:len(p.Records)], bytes.Equal) {
-					t.Fatalf("got %q, want the start of %q", p.Records, queued)
+				if !equalRecords(batch.Records, queued[:len(batch.Records)]) {
+					t.Fatalf("got %q, want the start of %q", batch.Records, queued)
 				}
-				must(t, s.Remove(p))
-				queued = queued[len(p.Records):]
+				must(t, s.Remove(batch))
+				queued = queued[len(batch.Records):]
 			case "restart":
-				s = open(t, dir, plenty)
+				s = openWith(t, dir, noLimit)
 			}
 		}
 		wantDrain(t, s, queued, 0)
@@ -96,55 +113,62 @@ func TestRecordsComeOutInOrderAcrossRestarts(t *testing.T) {
 }
 
 func TestOldestReadsWholeFilesAndAtLeastOne(t *testing.T) {
-	s := open(t, t.TempDir(), plenty, "a", "b", "c")
-	size := len(encode(records("a")))
-	for maxBytes, want := range map[int]int{0: 1, 2*size - 1: 1, 2 * size: 2, plenty: 3} {
-		if p, err := s.Oldest(maxBytes); err != nil || len(p.Records) != want {
-			t.Errorf("Oldest(%d) = %q, %v; want %d records", maxBytes, p.Records, err, want)
+	s := openWith(t, t.TempDir(), noLimit, "a", "b", "c")
+	fileSize := len(encode(records("a")))
+	for maxBytes, want := range map[int]int{0: 1, 2*fileSize - 1: 1, 2 * fileSize: 2, noLimit: 3} {
+		if batch, err := s.Oldest(maxBytes); err != nil || len(batch.Records) != want {
+			t.Errorf("Oldest(%d) = %q, %v; want %d records", maxBytes, batch.Records, err, want)
 		}
 	}
 }
 
-func TestTruncationLosesOnlyTheTornTail(t *testing.T) {
-	dir, all := t.TempDir(), records("first", "", "third")
+func TestTruncatedFileLosesOnlyItsIncompleteRecords(t *testing.T) {
+	dir := t.TempDir()
+	all := records("first", "", "third")
 	data := encode(all)
 	for length := range data {
-		must(t, os.WriteFile(filepath.Join(dir, fmt.Sprintf(nameFormat, 1, 0)), data[:length], 0o600))
-		s := open(t, dir, plenty, "next file")
-		wantDrain(t, s, slices.Concat(wholeWithin(all, length), records("next file")), 1)
+		writeFirstFile(t, dir, data[:length])
+		s := openWith(t, dir, noLimit, "next file")
+		wantDrain(t, s, slices.Concat(recordsWithin(all, length), records("next file")), 1)
 	}
 }
 
-func TestCapHoldsUntilFilesAreRemoved(t *testing.T) {
-	dir, maxBytes := t.TempDir(), 2*int64(len(encode(records("a"))))
-	open(t, dir, maxBytes, "a", "b")
-	s := open(t, dir, maxBytes)
+func TestFullSpoolRejectsRecordsUntilFilesAreRemoved(t *testing.T) {
+	dir := t.TempDir()
+	maxBytes := 2 * int64(len(encode(records("a"))))
+	openWith(t, dir, maxBytes, "a", "b")
+	s := openWith(t, dir, maxBytes)
 	if err := s.Append(records("c")); !errors.Is(err, ErrFull) || s.Size() != maxBytes {
 		t.Fatalf("got %v at %d bytes, want ErrFull at %d", err, s.Size(), maxBytes)
 	}
-	p, err := s.Oldest(0)
+
+	batch, err := s.Oldest(0)
 	must(t, err)
-	must(t, s.Remove(p))
-	must(t, s.Remove(p))
+	must(t, s.Remove(batch))
+	must(t, s.Remove(batch)) // Remove is idempotent.
 	must(t, s.Append(records("d")))
 	wantDrain(t, s, records("b", "d"), 0)
 }
 
 func TestFailedWriteLeavesNothingBehind(t *testing.T) {
 	dir := t.TempDir()
-	s := open(t, dir, plenty)
+	s := openWith(t, dir, noLimit)
 	s.queue.syncFile = func(*os.File) error { return syscall.ENOSPC }
-	if err := s.Append(records("lost")); !errors.Is(err, syscall.ENOSPC) || len(filesIn(t, dir)) != 0 {
-		t.Fatalf("got %v and files %q", err, filesIn(t, dir))
+	if err := s.Append(records("lost")); !errors.Is(err, syscall.ENOSPC) {
+		t.Fatalf("got %v, want %v", err, syscall.ENOSPC)
+	}
+	if files := spoolFiles(t, dir); len(files) != 0 {
+		t.Fatalf("the failed write left %q", files)
 	}
 	wantDrain(t, s, nil, 0)
 }
 
-func TestVanishedFilesBlockNothing(t *testing.T) {
+func TestDeletedFilesAndDirectoryBlockNothing(t *testing.T) {
 	dir := t.TempDir()
-	s := open(t, dir, plenty, "a", "b", "c", "d")
-	files := filesIn(t, dir)
-	must(t, errors.Join(os.Remove(files[0]), os.Remove(files[2])))
+	s := openWith(t, dir, noLimit, "a", "b", "c", "d")
+	files := spoolFiles(t, dir)
+	must(t, os.Remove(files[0]))
+	must(t, os.Remove(files[2]))
 	wantDrain(t, s, records("b", "d"), 0)
 
 	must(t, os.RemoveAll(dir))
@@ -154,66 +178,80 @@ func TestVanishedFilesBlockNothing(t *testing.T) {
 
 func TestUnreadableFileIsReportedAndKept(t *testing.T) {
 	dir := t.TempDir()
-	s := open(t, dir, plenty, "a", "b")
-	second, hidden := filesIn(t, dir)[1], filepath.Join(dir, "hidden")
-	must(t, errors.Join(os.Rename(second, hidden), os.Mkdir(second, 0o700)))
-	p, err := s.Oldest(plenty)
+	s := openWith(t, dir, noLimit, "a", "b")
+
+	// A directory in the second file's place makes reading fail, even for root.
+	second := spoolFiles(t, dir)[1]
+	backup := filepath.Join(dir, "backup")
+	must(t, os.Rename(second, backup))
+	must(t, os.Mkdir(second, 0o700))
+
+	batch, err := s.Oldest(noLimit)
 	must(t, err)
-	must(t, s.Remove(p))
-	if _, err := s.Oldest(plenty); err == nil || len(p.Records) != 1 {
-		t.Fatalf("got %q and then %v, want one record and then an error", p.Records, err)
+	must(t, s.Remove(batch))
+	if _, err := s.Oldest(noLimit); err == nil || len(batch.Records) != 1 {
+		t.Fatalf("got %q and then %v, want one record and then an error", batch.Records, err)
 	}
-	must(t, errors.Join(os.Remove(second), os.Rename(hidden, second)))
+
+	must(t, os.Remove(second))
+	must(t, os.Rename(backup, second))
 	wantDrain(t, s, records("b"), 0)
 }
 
-func TestForeignFilesAreLeftAlone(t *testing.T) {
+func TestFilesWithOtherNamesAreIgnored(t *testing.T) {
 	dir := t.TempDir()
-	names := []string{"notes.txt", "1-2.spool", fmt.Sprintf(nameFormat, 1, 2) + ".bak"}
+	names := []string{"notes.txt", "1-2.spool", fmt.Sprintf(fileNameFormat, 1, 2) + ".bak"}
 	for _, name := range names {
 		must(t, os.WriteFile(filepath.Join(dir, name), encode(records("foreign")), 0o600))
 	}
-	wantDrain(t, open(t, dir, plenty, "a"), records("a"), 0)
+	wantDrain(t, openWith(t, dir, noLimit, "a"), records("a"), 0)
 	for _, name := range names {
-		must(t, os.Remove(filepath.Join(dir, name)))
+		if _, err := os.Stat(filepath.Join(dir, name)); err != nil {
+			t.Errorf("%s was not left in place: %v", name, err)
+		}
 	}
 }
 
-func TestUnknownFormatIsSetAsideUnchanged(t *testing.T) {
+func TestFileOfUnknownFormatIsDeadLetteredUnchanged(t *testing.T) {
 	for _, content := range []string{magic + "\x02 from a later version", "no magic"} {
 		dir := t.TempDir()
-		must(t, os.WriteFile(filepath.Join(dir, fmt.Sprintf(nameFormat, 1, 0)), []byte(content), 0o600))
-		wantDrain(t, open(t, dir, plenty, "a"), records("a"), 1)
-		kept, err := os.ReadFile(filesIn(t, filepath.Join(dir, asideDir))[0])
+		writeFirstFile(t, dir, []byte(content))
+		wantDrain(t, openWith(t, dir, noLimit, "a"), records("a"), 1)
+
+		deadLetters := spoolFiles(t, filepath.Join(dir, deadLetterDir))
+		kept, err := os.ReadFile(deadLetters[0])
 		if err != nil || string(kept) != content {
 			t.Errorf("kept %q, %v; want %q", kept, err, content)
 		}
 	}
 }
 
-func TestSetAsideRecordCanBeMovedBack(t *testing.T) {
+func TestDeadLetterCanBeMovedBackIntoTheQueue(t *testing.T) {
 	dir := t.TempDir()
-	s := open(t, dir, plenty, "queued")
+	s := openWith(t, dir, noLimit, "queued")
 	must(t, s.DeadLetter([]byte("retried")))
-	for _, path := range filesIn(t, filepath.Join(dir, asideDir)) {
+	for _, path := range spoolFiles(t, filepath.Join(dir, deadLetterDir)) {
 		must(t, os.Rename(path, filepath.Join(dir, filepath.Base(path))))
 	}
-	p, err := open(t, dir, plenty).Oldest(plenty)
-	slices.SortFunc(p.Records, bytes.Compare)
-	if err != nil || !slices.EqualFunc(p.Records, records("queued", "retried"), bytes.Equal) {
-		t.Errorf("got %q, %v", p.Records, err)
+
+	batch, err := openWith(t, dir, noLimit).Oldest(noLimit)
+	must(t, err)
+	slices.SortFunc(batch.Records, bytes.Compare)
+	if want := records("queued", "retried"); !equalRecords(batch.Records, want) {
+		t.Errorf("got %q, want %q", batch.Records, want)
 	}
 }
 
-func TestSetAsideDropsTheOldestAtItsOwnCap(t *testing.T) {
+func TestOldestDeadLettersAreDeletedAtTheirOwnLimit(t *testing.T) {
 	dir := t.TempDir()
 	for _, record := range records("a", "b", "c") {
-		s := open(t, dir, 0)
-		s.maxAsideBytes = 2 * int64(len(encode(records("a"))))
+		s := openWith(t, dir, 0)
+		s.maxDeadLetterBytes = 2 * int64(len(encode(records("a"))))
 		must(t, s.DeadLetter(record))
 		wantDrain(t, s, nil, 0)
 	}
-	wantDrain(t, open(t, filepath.Join(dir, asideDir), plenty), records("b", "c"), 0)
+	deadLetters := openWith(t, filepath.Join(dir, deadLetterDir), noLimit)
+	wantDrain(t, deadLetters, records("b", "c"), 0)
 }
 
 func TestOnlyTheOwnerCanReadTheSpool(t *testing.T) {
@@ -221,8 +259,12 @@ func TestOnlyTheOwnerCanReadTheSpool(t *testing.T) {
 		t.Skip("Windows has no permission bits")
 	}
 	dir := filepath.Join(t.TempDir(), "spool")
-	open(t, dir, plenty, "a")
-	for path, want := range map[string]fs.FileMode{dir: 0o700, filepath.Join(dir, asideDir): 0o700, filesIn(t, dir)[0]: 0o600} {
+	openWith(t, dir, noLimit, "a")
+	for path, want := range map[string]fs.FileMode{
+		dir:                               0o700,
+		filepath.Join(dir, deadLetterDir): 0o700,
+		spoolFiles(t, dir)[0]:             0o600,
+	} {
 		info, err := os.Stat(path)
 		must(t, err)
 		if got := info.Mode().Perm(); got != want {
@@ -231,27 +273,33 @@ func TestOnlyTheOwnerCanReadTheSpool(t *testing.T) {
 	}
 }
 
-func TestProducerAndConsumerWorkSideBySide(t *testing.T) {
+func TestProducerAndConsumerCanRunConcurrently(t *testing.T) {
 	const count = 50
-	s := open(t, t.TempDir(), plenty)
+	s := openWith(t, t.TempDir(), noLimit)
 	appended := make(chan struct{}, count)
-	var wg sync.WaitGroup
-	defer wg.Wait()
-	wg.Go(func() {
+	var producer sync.WaitGroup
+	defer producer.Wait()
+	producer.Go(func() {
 		defer close(appended)
 		for i := range count {
-			if err := errors.Join(s.Append(records(strconv.Itoa(i))), s.DeadLetter(nil)); err != nil {
+			if err := s.Append(records(strconv.Itoa(i))); err != nil {
+				t.Error(err)
+			}
+			if err := s.DeadLetter(nil); err != nil {
 				t.Error(err)
 			}
 			appended <- struct{}{}
 		}
 	})
+
 	for i := range count {
 		<-appended
-		p, err := s.Oldest(0)
-		must(t, errors.Join(err, s.Remove(p), s.DeadLetter(nil)))
-		if !slices.EqualFunc(p.Records, records(strconv.Itoa(i)), bytes.Equal) {
-			t.Fatalf("got %q, want %d", p.Records, i)
+		batch, err := s.Oldest(0)
+		must(t, err)
+		must(t, s.Remove(batch))
+		must(t, s.DeadLetter(nil))
+		if !equalRecords(batch.Records, records(strconv.Itoa(i))) {
+			t.Fatalf("got %q, want %d", batch.Records, i)
 		}
 	}
 	wantDrain(t, s, nil, 0)
