@@ -11,13 +11,15 @@ import (
 	"time"
 )
 
-func oneCore(t *testing.T) {
-	before := runtime.GOMAXPROCS(1)
-	t.Cleanup(func() { runtime.GOMAXPROCS(before) })
+func useOneCore(t *testing.T) {
+	previous := runtime.GOMAXPROCS(1)
+	t.Cleanup(func() { runtime.GOMAXPROCS(previous) })
 }
 
-func TestRequestThatHasArrivedGoesFirst(t *testing.T) {
-	oneCore(t)
+func TestYieldLetsAWaitingRequestRunFirst(t *testing.T) {
+	useOneCore(t)
+
+	// Each byte in the pipe stands for a request, and the goroutine for the server.
 	r, w, err := os.Pipe()
 	if err != nil {
 		t.Fatal(err)
@@ -33,45 +35,60 @@ func TestRequestThatHasArrivedGoesFirst(t *testing.T) {
 			served <- struct{}{}
 		}
 	}()
-	// Without GiveWay none would. Not all do, since the scheduler promises no order.
+
 	const requests = 200
-	first := 0
+	servedFirst := 0
 	for range requests {
 		if _, err := w.Write([]byte{0}); err != nil {
 			t.Fatal(err)
 		}
-		if Yield(time.Hour); len(served) > 0 {
-			first++
+		Yield(time.Hour)
+		if len(served) > 0 {
+			servedFirst++
 		}
-		<-served // or else one pause of the reader's thread would spoil many rounds
+		// Waiting here keeps one stall of the server's thread from affecting the following requests.
+		<-served
 	}
-	if first < requests*9/10 {
-		t.Errorf("%d of %d requests went first", first, requests)
+	// Without Yield, no request would run first. With it a few still do not, as the scheduler guarantees no order.
+	if servedFirst < requests*9/10 {
+		t.Errorf("%d of %d requests ran first", servedFirst, requests)
 	}
 }
 
-func TestWorkGoesOnThoughTheCoreIsNeverFree(t *testing.T) {
-	oneCore(t)
-	var over atomic.Bool
-	defer over.Store(true)
+func TestStepReturnsEvenIfTheCoreIsNeverIdle(t *testing.T) {
+	useOneCore(t)
+	var done atomic.Bool
+	defer done.Store(true)
 	go func() {
-		for !over.Load() {
+		for !done.Load() {
 			runtime.Gosched()
 		}
 	}()
+
 	p := NewLowPriority()
-	p.since = p.since.Add(-time.Hour)
-	if p.Step(); time.Since(p.since) >= time.Hour {
+	p.sliceStart = p.sliceStart.Add(-time.Hour)
+	p.Step()
+	if time.Since(p.sliceStart) >= time.Hour {
 		t.Error("the pacer did not pause")
 	}
 }
 
-func TestLongJobGivesWayLessUnlessItIsPatient(t *testing.T) {
-	oneCore(t)
-	fresh, old := New(), New()
-	old.begun = old.begun.Add(-rushAfter)
-	fresh.begun = fresh.begun.Add(time.Hour) // however slow the test
-	if fresh.rest() < mostRest || old.rest() != leastRest || NewLowPriority().rest() != mostRest {
-		t.Errorf("the rests are %v when fresh, %v when old and %v when patient", fresh.rest(), old.rest(), NewLowPriority().rest())
+func TestLongJobYieldsLessUnlessItHasLowPriority(t *testing.T) {
+	useOneCore(t)
+
+	newJob := New()
+	newJob.rampStart = newJob.rampStart.Add(time.Hour) // It stays new however slowly the test runs.
+	if got := newJob.pauseRatio(); got < maxPauseRatio {
+		t.Errorf("a new job has the pause ratio %v; want at least %v", got, maxPauseRatio)
+	}
+
+	longJob := New()
+	longJob.rampStart = longJob.rampStart.Add(-rampDuration)
+	if got := longJob.pauseRatio(); got != minPauseRatio {
+		t.Errorf("a long job has the pause ratio %v; want %v", got, minPauseRatio)
+	}
+
+	if got := NewLowPriority().pauseRatio(); got != maxPauseRatio {
+		t.Errorf("a job of low priority has the pause ratio %v; want %v", got, maxPauseRatio)
 	}
 }

@@ -1,120 +1,79 @@
-// Package qr draws a short URL as a QR code.
+// Package qr draws a URL as a QR code: a PNG or SVG image with [Image], or text for a terminal with [Code.Text].
+//
+// The encoding is done by github.com/boombuler/barcode. This package adds the quiet zone and the rendering. As in
+// the QR standard, a module is one of the small dark or light squares that make up a code.
 package qr
 
 import (
-	"bytes"
-	"cmp"
-	"fmt"
 	"image"
 	"image/color"
-	"image/png"
-	"strings"
-
-	"atajo/internal/core/errs"
 
 	"github.com/boombuler/barcode"
 	"github.com/boombuler/barcode/qr"
+
+	"atajo/internal/core/errs"
 )
 
-// Sizes of an image, in pixels.
+// These are the limits and the default for the width and height of an image, in pixels.
 const (
 	MinSize     = 64
 	DefaultSize = 512
 	MaxSize     = 2048
 )
 
-// margin is the light border that readers need, in modules.
-const margin = 4
+// quietZone is the width, in modules, of the light border that scanners need around a code.
+const quietZone = 4
 
-// Code is a square of dark and light modules.
+// Code is a QR code: a square of dark and light modules.
 type Code struct {
 	symbol barcode.Barcode
-	side   int // with the margins
+	width  int // in modules, including the quiet zone on both sides
 }
 
-// New returns the code for a URL.
+// New encodes a URL with medium error correction. It returns an errs.Invalid error if the URL is too long.
 func New(url string) (Code, error) {
 	symbol, err := qr.Encode(url, qr.M, qr.Auto)
 	if err != nil {
 		return Code{}, errs.Invalid("code", "makes a short URL of %d bytes, which is too long for a QR code", len(url))
 	}
-	return Code{symbol: symbol, side: symbol.Bounds().Dx() + 2*margin}, nil
+	return Code{symbol: symbol, width: symbol.Bounds().Dx() + 2*quietZone}, nil
 }
 
-func (c Code) dark(x, y int) bool {
-	at := image.Pt(x-margin, y-margin)
-	return at.In(c.symbol.Bounds()) && color.GrayModel.Convert(c.symbol.At(at.X, at.Y)) == color.Gray{}
-}
-
-// Image returns a URL's code as "png", the default, or "svg". A size of 0 is DefaultSize.
+// Image returns the QR code of a URL as an image of size by size pixels. The format is "png" or "svg", and an empty
+// one means "png". A size of 0 means DefaultSize. Unusable arguments give an errs.Invalid error.
 func Image(url, format string, size int) (data []byte, contentType string, err error) {
-	if size = cmp.Or(size, DefaultSize); size < MinSize || size > MaxSize {
+	if size == 0 {
+		size = DefaultSize
+	}
+	if size < MinSize || size > MaxSize {
 		return nil, "", errs.Invalid("size", "must be from %d to %d pixels", MinSize, MaxSize)
 	}
-	c, err := New(url)
-	switch {
-	case err != nil:
+	code, err := New(url)
+	if err != nil {
 		return nil, "", err
-	case format == "svg":
-		return c.svg(size), "image/svg+xml", nil
-	case format != "" && format != "png":
+	}
+
+	switch format {
+	case "svg":
+		return code.svg(size), "image/svg+xml", nil
+	case "png", "":
+		if size < code.width { // Each module needs at least one pixel.
+			return nil, "", errs.Invalid("size", "must be %d or more for a short URL of this length", code.width)
+		}
+		data, err = code.png(size)
+		return data, "image/png", err
+	default:
 		return nil, "", errs.Invalid("format", "%.20q is not a format; use png or svg", format)
-	case size < c.side:
-		return nil, "", errs.Invalid("size", "must be %d or more for a short URL of this length", c.side)
 	}
-	data, err = c.png(size)
-	return data, "image/png", err
 }
 
-// png gives each module a whole number of pixels, and the rest to the margin.
-func (c Code) png(size int) ([]byte, error) {
-	picture := image.NewPaletted(image.Rect(0, 0, size, size), color.Palette{color.White, color.Black})
-	scale, rest := size/c.side, size%c.side/2
-	ink := bytes.Repeat([]byte{1}, scale)
-	for y := range c.side {
-		for x := range c.side {
-			for line := 0; line < scale && c.dark(x, y); line++ {
-				copy(picture.Pix[picture.PixOffset(rest+x*scale, rest+y*scale+line):], ink)
-			}
-		}
+// isDark reports whether a module is dark. The coordinates include the quiet zone, and everything beyond the code
+// is light.
+func (c Code) isDark(x, y int) bool {
+	at := image.Pt(x-quietZone, y-quietZone)
+	if !at.In(c.symbol.Bounds()) {
+		return false
 	}
-	var b bytes.Buffer
-	err := png.Encode(&b, picture)
-	return b.Bytes(), err
-}
-
-func (c Code) svg(size int) []byte {
-	b := fmt.Appendf(nil, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%[1]d" viewBox="0 0 %[2]d %[2]d" shape-rendering="crispEdges">`+
-		`<rect width="%[2]d" height="%[2]d" fill="#fff"/><path fill="#000" d="`, size, c.side)
-	for y := range c.side {
-		for x := 0; x < c.side; x++ {
-			start := x
-			for c.dark(x, y) {
-				x++
-			}
-			if x > start {
-				b = fmt.Appendf(b, "M%d %dh%dv1h-%[3]dz", start, y, x-start)
-			}
-		}
-	}
-	return append(b, "\"/></svg>\n"...)
-}
-
-// Text draws the code in block characters, two modules to each. With colours it
-// is black on white in any terminal; without, it suits a light background.
-func (c Code) Text(colours bool) string {
-	blocks := map[[2]bool]string{{false, false}: " ", {true, false}: "▀", {false, true}: "▄", {true, true}: "█"}
-	start, end := "", "\n"
-	if colours {
-		start, end = "\x1b[38;5;16;48;5;231m", "\x1b[0m\n"
-	}
-	var b strings.Builder
-	for y := 0; y < c.side; y += 2 {
-		b.WriteString(start)
-		for x := range c.side {
-			b.WriteString(blocks[[2]bool{c.dark(x, y), c.dark(x, y+1)}])
-		}
-		b.WriteString(end)
-	}
-	return b.String()
+	black := color.Gray{Y: 0}
+	return color.GrayModel.Convert(c.symbol.At(at.X, at.Y)) == black
 }

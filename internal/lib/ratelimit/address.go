@@ -2,12 +2,16 @@ package ratelimit
 
 import "net/netip"
 
-// AddressKey returns the key under which a client address is limited. An IPv4
-// address has its own, also when mapped into IPv6. An IPv6 address shares the
-// key of its /64, since one subscriber can use any address in it.
+// ipv6SubscriberBits is the length of the IPv6 prefix that a provider gives to one subscriber.
+const ipv6SubscriberBits = 64
+
+// AddressKey returns the key under which a client's address is rate limited. Each IPv4 address has its own key,
+// which is the same when the address is mapped into IPv6. All IPv6 addresses in a /64 share a key, because one
+// subscriber can use any of them.
 func AddressKey(addr netip.Addr) string {
-	if addr = addr.Unmap(); !addr.Is6() {
+	addr = addr.Unmap()
+	if !addr.Is6() {
 		return addr.String()
 	}
-	return netip.PrefixFrom(addr, 64).Masked().String()
+	return netip.PrefixFrom(addr, ipv6SubscriberBits).Masked().String()
 }

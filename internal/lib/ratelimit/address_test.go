@@ -5,7 +5,7 @@ import (
 	"testing"
 )
 
-func TestAddressKeyNamesOneSubscriber(t *testing.T) {
+func TestAddressKeyIsTheIPv4AddressOrTheIPv6Prefix(t *testing.T) {
 	for addr, want := range map[string]string{
 		"192.0.2.1":            "192.0.2.1",
 		"::ffff:192.0.2.1":     "192.0.2.1",

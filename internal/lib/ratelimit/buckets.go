@@ -11,120 +11,125 @@ import (
 )
 
 const (
-	maxShards    = 256
-	minShardKeys = 256
+	maxShards       = 256
+	minKeysPerShard = 256
 
-	// maxBurst leaves room to add a bucket's refill time to the clock.
+	// maxBurst limits the size of a bucket, so that adding its refill time to the clock cannot overflow.
 	maxBurst = math.MaxInt64 / 4
 )
 
-// Buckets holds a token bucket for each key. A bucket starts full, with the
-// rate's N tokens, and refills evenly. Buckets is safe for concurrent use.
+// Buckets holds a token bucket for each key. A bucket starts full, with the rate's N tokens, and refills at an even
+// pace. Buckets is safe for concurrent use.
 //
-// A bucket is stored as the time at which it will be full again (the generic
-// cell rate algorithm), under a seeded 64-bit hash of its key. So a key costs
-// the same whatever its length, and the caller's string is never kept.
+// It uses the generic cell rate algorithm (GCRA): the only state of a bucket is the time at which it will be full
+// again. That time is stored under a seeded 64-bit hash of the key, so a key takes the same memory whatever its
+// length, and the caller's string is never retained.
 type Buckets struct {
-	burst    int64
-	interval time.Duration // the time in which one token comes back
-	origin   time.Time     // times are offsets from this, on the monotonic clock
+	burst    int64         // the tokens in a full bucket
+	interval time.Duration // the time that it takes to refill one token
+	origin   time.Time     // shards store times as offsets from this one, on the monotonic clock
 	seed     maphash.Seed
-	shards   []shard // none if the rate is off
+	shards   []shard // empty if the rate is off
 }
 
+// shard holds some of the buckets under a lock of its own. Its times are offsets from Buckets.origin.
 type shard struct {
-	mu      sync.Mutex
+	mu sync.Mutex
+	// fullAt maps the hash of a key to the time at which its bucket will be full. A missing bucket is full.
 	fullAt  map[uint64]time.Duration
 	maxKeys int
-
-	// latest keeps time from running backwards when callers reach the lock in
-	// another order than they read the clock.
-	latest time.Duration
+	// now is the latest time that Take has been given. It keeps time from running backwards when callers acquire
+	// the lock in a different order than they read the clock.
+	now time.Duration
 }
 
-// NewBuckets returns buckets that remember at most maxKeys keys, and at least
-// one. Beyond that the fullest are forgotten, so a flood of new keys does not
-// refill a drained bucket.
+// NewBuckets returns Buckets that store at most maxKeys keys, or one key if maxKeys is less than that. At the limit
+// the fullest buckets are evicted, so a client cannot refill its empty bucket by sending a flood of new keys.
 func NewBuckets(rate Rate, maxKeys int) *Buckets {
 	if rate.Off() {
 		return &Buckets{}
 	}
-	burst := min(int64(rate.N), maxBurst)
-	shards := make([]shard, min(max(maxKeys/minShardKeys, 1), maxShards))
+	shardCount := min(max(maxKeys/minKeysPerShard, 1), maxShards)
+	shards := make([]shard, shardCount)
 	for i := range shards {
 		shards[i] = shard{
 			fullAt:  make(map[uint64]time.Duration),
-			maxKeys: max(maxKeys/len(shards), 1),
-			latest:  math.MinInt64,
+			maxKeys: max(maxKeys/shardCount, 1),
+			now:     math.MinInt64,
 		}
 	}
+	burst := min(int64(rate.N), maxBurst)
 	return &Buckets{
 		burst:    burst,
-		interval: max(rate.Per/time.Duration(burst), 1),
+		interval: max(rate.Per/time.Duration(burst), time.Nanosecond),
 		origin:   time.Now(),
 		seed:     maphash.MakeSeed(),
 		shards:   shards,
 	}
 }
 
-// Take spends n of key's tokens and returns 0, or spends none and returns how
-// long it will be until n are there. n must not exceed the rate's N.
+// Take removes n tokens from the key's bucket and returns 0. If the bucket has fewer, Take removes none and returns
+// how long it will be until it has n. n must not exceed the rate's N.
 func (b *Buckets) Take(key string, n int, now time.Time) (wait time.Duration) {
 	if len(b.shards) == 0 || n <= 0 {
 		return 0
 	}
-	s, hash := b.locate(key)
+	s, hash := b.shardOf(key)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 
-	s.latest = max(s.latest, now.Sub(b.origin))
-	refill := s.refillTime(hash, s.latest) + b.cost(int64(n))
-	if wait = refill - b.cost(b.burst); wait > 0 {
+	s.now = max(s.now, now.Sub(b.origin))
+	// The tokens are available if, without them, the bucket would be full again no later than an empty one would.
+	untilFull := s.timeUntilFull(hash, s.now) + b.timeToRefill(int64(n))
+	wait = untilFull - b.timeToRefill(b.burst)
+	if wait > 0 {
 		return wait
 	}
-	if _, known := s.fullAt[hash]; !known && len(s.fullAt) >= s.maxKeys {
-		s.makeRoom()
+	if _, stored := s.fullAt[hash]; !stored && len(s.fullAt) >= s.maxKeys {
+		s.evict()
 	}
-	s.fullAt[hash] = s.latest + refill
+	s.fullAt[hash] = s.now + untilFull
 	return 0
 }
 
-// Wait returns how long it will be until key has a token, or 0 if it has one.
-// It spends nothing and stores nothing.
+// Wait returns how long it will be until the key's bucket has a token, or 0 if it has one. It does not block,
+// takes no token and stores nothing.
 func (b *Buckets) Wait(key string, now time.Time) time.Duration {
 	if len(b.shards) == 0 {
 		return 0
 	}
-	s, hash := b.locate(key)
+	s, hash := b.shardOf(key)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 
-	refill := s.refillTime(hash, max(s.latest, now.Sub(b.origin)))
-	return max(refill+b.cost(1)-b.cost(b.burst), 0)
+	latest := max(s.now, now.Sub(b.origin))
+	untilFull := s.timeUntilFull(hash, latest) + b.timeToRefill(1)
+	return max(untilFull-b.timeToRefill(b.burst), 0)
 }
 
-func (b *Buckets) locate(key string) (*shard, uint64) {
+// shardOf returns the shard that holds a key's bucket, and the hash under which it does.
+func (b *Buckets) shardOf(key string) (*shard, uint64) {
 	hash := maphash.String(b.seed, key)
 	return &b.shards[hash%uint64(len(b.shards))], hash
 }
 
-// cost returns the time in which n tokens come back.
-func (b *Buckets) cost(n int64) time.Duration {
+// timeToRefill returns the time that it takes to refill n tokens.
+func (b *Buckets) timeToRefill(n int64) time.Duration {
 	return time.Duration(min(n, maxBurst)) * b.interval
 }
 
-// refillTime returns how long after now a bucket will be full.
-func (s *shard) refillTime(hash uint64, now time.Duration) time.Duration {
-	if fullAt, known := s.fullAt[hash]; known && fullAt > now {
+// timeUntilFull returns how long after now a bucket will be full, or 0 if it is full.
+func (s *shard) timeUntilFull(hash uint64, now time.Duration) time.Duration {
+	if fullAt, stored := s.fullAt[hash]; stored && fullAt > now {
 		return fullAt - now
 	}
 	return 0
 }
 
-// makeRoom forgets every full bucket, and then the fullest of the others until
-// an eighth of the shard is free, which spreads its cost over many new keys.
-func (s *shard) makeRoom() {
-	maps.DeleteFunc(s.fullAt, func(_ uint64, fullAt time.Duration) bool { return fullAt <= s.latest })
+// evict deletes every full bucket, and then the fullest of the others until an eighth of the shard is free. Freeing
+// that much at once amortizes the cost of the sort over many new keys.
+func (s *shard) evict() {
+	maps.DeleteFunc(s.fullAt, func(_ uint64, fullAt time.Duration) bool { return fullAt <= s.now })
 	keep := s.maxKeys - max(s.maxKeys/8, 1)
 	if len(s.fullAt) <= keep {
 		return

@@ -1,5 +1,7 @@
-// Package ratelimit describes rates, and enforces them in memory with one token
-// bucket for each key.
+// Package ratelimit enforces rate limits with token buckets.
+//
+// A [Rate] is a limit such as "3000/m", in the form that flags take. [Buckets] enforces a Rate in bounded memory,
+// with one bucket for each key. [AddressKey] turns a client's IP address into such a key.
 package ratelimit
 
 import (
@@ -11,8 +13,8 @@ import (
 
 const day = 24 * time.Hour
 
-// Rate allows N events in each period, all at once if need be. The zero Rate is
-// off: it allows everything.
+// Rate allows N events in each period of length Per. All N may happen at once, as a burst. The zero Rate is off,
+// which means that it allows everything.
 type Rate struct {
 	N   int
 	Per time.Duration
@@ -21,22 +23,22 @@ type Rate struct {
 // Off reports whether the rate sets no limit.
 func (r Rate) Off() bool { return r.N <= 0 || r.Per <= 0 }
 
-// String returns the rate as UnmarshalText reads it, such as "3000/m" or "off".
-// A period that has no letter is written as a duration.
+// String returns the rate in the form that UnmarshalText parses, such as "3000/m" or "off". A period that is not
+// exactly one unit is written as a duration, as in "5/10s", which UnmarshalText does not accept.
 func (r Rate) String() string {
 	if r.Off() {
 		return "off"
 	}
 	for _, unit := range [...]string{"s", "m", "h", "d"} {
-		if period(unit) == r.Per {
+		if unitDuration(unit) == r.Per {
 			return fmt.Sprintf("%d/%s", r.N, unit)
 		}
 	}
 	return fmt.Sprintf("%d/%s", r.N, r.Per)
 }
 
-// UnmarshalText reads "off", or a count of at least 1 followed by "/s", "/m",
-// "/h" or "/d". An error leaves r as it was.
+// UnmarshalText parses "off", or a count of at least 1 followed by "/s", "/m", "/h" or "/d". If it returns an
+// error, r is unchanged.
 func (r *Rate) UnmarshalText(text []byte) error {
 	if string(text) == "off" {
 		*r = Rate{}
@@ -44,15 +46,16 @@ func (r *Rate) UnmarshalText(text []byte) error {
 	}
 	count, unit, _ := strings.Cut(string(text), "/")
 	n, err := strconv.Atoi(count)
-	if err != nil || n < 1 || period(unit) == 0 {
+	per := unitDuration(unit)
+	if err != nil || n < 1 || per == 0 {
 		return fmt.Errorf("%.40q is not a rate; write N/s, N/m, N/h or N/d with a whole N of 1 or more, or off", text)
 	}
-	*r = Rate{N: n, Per: period(unit)}
+	*r = Rate{N: n, Per: per}
 	return nil
 }
 
-// period returns the length of a unit, or 0 for an unknown one.
-func period(unit string) time.Duration {
+// unitDuration returns the length of a unit, or 0 if the unit is unknown.
+func unitDuration(unit string) time.Duration {
 	switch unit {
 	case "s":
 		return time.Second
