@@ -10,152 +10,220 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// Order says which comes first in a date such as 03/04/2024.
+// Order says whether the day or the month comes first in a date such as 03/04/2024.
 type Order uint8
 
-// The orders of day and month.
+// These are the orders of day and month. The zero Order means that the order is unknown.
 const (
 	DayFirst Order = 1 + iota
 	MonthFirst
 )
 
-// DateParser says what a date does not say of itself.
+// DateParser parses the dates in cells. Its fields supply what the text of a date leaves open.
 type DateParser struct {
-	Order     Order // 0 if it is unknown
-	Zone      *time.Location
-	Workbook  bool // any small number is a serial date
+	// Order is the order of day and month in a date that ends with its year. If it is 0, such a date is parsed only
+	// if its day and month are equal.
+	Order Order
+	// Zone is the time zone of a date that has no offset. It is required.
+	Zone *time.Location
+	// Workbook allows serial dates up to the year 9999. Otherwise they end with 2099, since a larger number in a
+	// text file is unlikely to be one.
+	Workbook bool
+	// Since1904 makes serial dates count from 1904. See Table.Since1904.
 	Since1904 bool
 	// InRange reports whether the caller accepts a time. If it is nil, every time is accepted.
 	InRange func(time.Time) bool
 }
 
-func (c DateParser) inRange(t time.Time) bool { return c.InRange == nil || c.InRange(t) }
-
 var (
-	yearLast = regexp.MustCompile(`^(\d{1,2}) ?[-/.] ?(\d{1,2}) ?[-/.] ?(?:\d\d|\d{4})(?:\D|$)`)
-	// dateFiller matches a weekday, a remark in brackets, and the words around a date's parts.
-	dateFiller = regexp.MustCompile(`^(?:MON|TUE|WED|THU|FRI|SAT|SUN)[A-Z]*|\(.*\)$| (?:AT|OF|-) |(\d)(?:ST|ND|RD|TH)\b`)
+	// yearLastDate matches the start of a numeric date that ends with its year, and captures its first two numbers.
+	yearLastDate = regexp.MustCompile(`^(\d{1,2}) ?[-/.] ?(\d{1,2}) ?[-/.] ?(?:\d\d|\d{4})(?:\D|$)`)
+	// dateFiller matches the parts of an upper-case date that are ignored.
+	dateFiller = regexp.MustCompile(
+		`^(?:MON|TUE|WED|THU|FRI|SAT|SUN)[A-Z]*` + // a weekday
+			`|\(.*\)$` + // a final remark in parentheses, such as the name of a time zone
+			`| (?:AT|OF|-) ` + // a word between two parts
+			`|(\d)(?:ST|ND|RD|TH)\b`) // an ordinal suffix, whose digit is captured so that it can be kept
+	// clockStart matches the start of a time of day, with the character that separates it from the date.
 	clockStart = regexp.MustCompile(`[T _]\d{1,2}:\d\d`)
 )
 
-// PossibleOrders reports how a date that begins with its day and month could be read.
-// For any other cell, and where the order makes no difference, both are false.
+// PossibleOrders reports in which orders a date that begins with its day and month is valid. Both results are false
+// if the cell is no such date, or if the order makes no difference.
 func PossibleOrders(cell string) (dayFirst, monthFirst bool) {
-	if len(cell) < 6 || !strings.ContainsAny(cell[1:4], "-/.") { // the usual case, quickly
+	const maxDay, maxMonth = 31, 12
+	// Most cells are not such dates, and this check rules them out faster than the regular expression.
+	if len(cell) < len("1/2/24") || !strings.ContainsAny(cell[1:4], "-/.") {
 		return false, false
 	}
-	match := yearLast.FindStringSubmatch(cell)
+	match := yearLastDate.FindStringSubmatch(cell)
 	if match == nil {
 		return false, false
 	}
-	first, _ := strconv.Atoi(match[1])
+	first, _ := strconv.Atoi(match[1]) // The pattern allows only digits.
 	second, _ := strconv.Atoi(match[2])
-	if first == second || min(first, second) < 1 || max(first, second) > 31 {
+	if first == second || min(first, second) < 1 || max(first, second) > maxDay {
 		return false, false
 	}
-	return second <= 12, first <= 12
+	return second <= maxMonth, first <= maxMonth
 }
 
-// ParseTime reads a date with or without a time of day: in ISO 8601, in numbers, with
-// an English month, or as a Unix time or a spreadsheet's serial number. A cell that
-// stands for no date, 0 included, gives the zero time.
-func (c DateParser) ParseTime(cell string) (t time.Time, hasClock, ok bool) {
-	for _, layout := range []string{
-		time.RFC3339, time.DateTime, "20060102T150405Z0700", "20060102150405", time.ANSIC, time.RubyDate,
-	} {
-		if t, err := time.ParseInLocation(layout, cell, c.Zone); err == nil && (t.IsZero() || c.inRange(t)) {
-			return t, true, true
-		}
+// ParseTime parses a date in ISO 8601, in numbers, with the English name of a month, as a Unix time, or as a
+// spreadsheet's serial number. hasClock reports whether the cell also gave a time of day.
+//
+// A cell that means "no date", such as "never", "0" or "0000-00-00", gives the zero time with ok set to true. Any
+// other time must pass InRange.
+func (p DateParser) ParseTime(cell string) (t time.Time, hasClock, ok bool) {
+	if t, ok := p.parseTimestamp(cell); ok {
+		return t, true, true
 	}
 	if IsNull(cell) || strings.Trim(cell, "0-:. ") == "" {
 		return time.Time{}, false, true
 	}
+
 	number, isNumber := parseDecimal(Keyword(cell))
-	if isCompactDate := number >= 1970_01_01 && number < 1e8; isNumber && !isCompactDate {
-		t, hasClock, ok = c.fromNumber(number)
+	isYYYYMMDD := number >= 1970_01_01 && number < minUnixSeconds
+	if isNumber && !isYYYYMMDD {
+		t, hasClock, ok = p.parseNumber(number)
 	} else {
-		t, hasClock, ok = c.fromText(cell)
+		t, hasClock, ok = p.parseText(cell)
 	}
-	return t, hasClock, ok && c.inRange(t)
+	return t, hasClock, ok && p.inRange(t)
 }
 
-// fromNumber tells the units apart by size, which works for any date after 1973.
-func (c DateParser) fromNumber(n float64) (t time.Time, hasClock, ok bool) {
-	const (
-		serialOf2100, serialOf10000 = 73051, 2958466
-		secondsPerDay               = 86400
-	)
-	switch {
-	case n < serialOf2100, c.Workbook && n < serialOf10000:
-		year, month, day := 1899, time.December, 30
-		if c.Since1904 {
-			year, month, day = 1904, time.January, 1
+func (p DateParser) inRange(t time.Time) bool { return p.InRange == nil || p.InRange(t) }
+
+// parseTimestamp tries the exact layouts in which programs write a date with a time.
+func (p DateParser) parseTimestamp(cell string) (time.Time, bool) {
+	layouts := []string{
+		time.RFC3339, time.DateTime, "20060102T150405Z0700", "20060102150405", time.ANSIC, time.RubyDate,
+	}
+	for _, layout := range layouts {
+		t, err := time.ParseInLocation(layout, cell, p.Zone)
+		if err == nil && (t.IsZero() || p.inRange(t)) {
+			return t, true
 		}
-		days, fraction := math.Modf(n)
-		seconds := int(math.Round(fraction * secondsPerDay))
-		return time.Date(year, month, day+int(days), 0, 0, seconds, 0, c.Zone), fraction > 0, true
-	case n < 1e8:
-		return time.Time{}, false, false
-	case n < 1e11:
-		return time.UnixMilli(int64(math.Round(n * 1000))), true, true
-	case n < 1e14:
-		return time.UnixMilli(int64(n)), true, true
 	}
-	return time.UnixMicro(int64(n)), true, n < 1e17
+	return time.Time{}, false
 }
 
-// fromText evens out case and punctuation, and tries the layouts. The name of a zone
-// other than UTC matches none, since names such as IST are ambiguous.
-func (c DateParser) fromText(cell string) (t time.Time, hasClock, ok bool) {
-	text := strings.Join(strings.Fields(strings.ToUpper(norm.NFKC.String(cell))), " ")
-	text = dateFiller.ReplaceAllString(text, "$1 ")
-	date, clock := text, ""
-	if at := clockStart.FindStringIndex(text); at != nil {
-		date, clock = text[:at[0]], text[at[0]+1:]
-	}
-	parts := strings.FieldsFunc(date, func(r rune) bool { return strings.ContainsRune(" ,./-年月日년월일", r) })
-	date = strings.Replace(strings.Join(parts, " "), "SEPT ", "SEP ", 1)
+// The size of a number shows its unit. These bounds work for any date after 1973.
+const (
+	serialOfYear2100  = 73051
+	serialOfYear10000 = 2958466
 
-	dateLayouts := []string{
-		"2006 1 2", "20060102", "2 Jan 2006", "2 January 2006", "Jan 2 2006", "January 2 2006", "2006 Jan 2",
-		"2 Jan 06", "2 January 06", "Jan 2 06",
-	}
+	minUnixSeconds = 1e8
+	minUnixMillis  = 1e11
+	minUnixMicros  = 1e14
+	minUnixNanos   = 1e17 // Nanoseconds are not supported.
+)
+
+// parseNumber interprets a number as a serial date or a Unix time.
+func (p DateParser) parseNumber(n float64) (t time.Time, hasClock, ok bool) {
 	switch {
-	case c.Order == MonthFirst:
-		dateLayouts = append(dateLayouts, "1 2 2006", "1 2 06")
-	case c.Order == DayFirst, len(parts) == 3 && strings.TrimLeft(parts[0], "0") == strings.TrimLeft(parts[1], "0"):
-		dateLayouts = append(dateLayouts, "2 1 2006", "2 1 06")
+	case n < serialOfYear2100 || (p.Workbook && n < serialOfYear10000):
+		t, hasClock = p.serialDate(n)
+		return t, hasClock, true
+	case n < minUnixSeconds:
+		return time.Time{}, false, false
+	case n < minUnixMillis:
+		return time.UnixMilli(int64(math.Round(n * 1000))), true, true
+	case n < minUnixMicros:
+		return time.UnixMilli(int64(n)), true, true
+	default:
+		return time.UnixMicro(int64(n)), true, n < minUnixNanos
 	}
-	for _, layout := range dateLayouts {
-		day, err := time.ParseInLocation(layout, date, c.Zone)
-		if err == nil && clock == "" {
+}
+
+// serialDate converts a spreadsheet's serial date, which is a number of days with the time of day as its fraction.
+func (p DateParser) serialDate(serial float64) (t time.Time, hasClock bool) {
+	const secondsPerDay = 24 * 60 * 60
+	epoch := time.Date(1899, time.December, 30, 0, 0, 0, 0, time.UTC)
+	if p.Since1904 {
+		epoch = time.Date(1904, time.January, 1, 0, 0, 0, 0, time.UTC)
+	}
+	days, fraction := math.Modf(serial)
+	seconds := int(math.Round(fraction * secondsPerDay))
+	// time.Date carries the excess days and seconds over on the wall clock, whatever daylight saving time does.
+	return time.Date(epoch.Year(), epoch.Month(), epoch.Day()+int(days), 0, 0, seconds, 0, p.Zone), fraction > 0
+}
+
+// parseText parses a date as a person might write it. It rejects the name of any time zone but UTC and GMT, because
+// names such as IST are ambiguous.
+func (p DateParser) parseText(cell string) (t time.Time, hasClock, ok bool) {
+	dateParts, clock := splitDate(cell)
+	date := strings.Replace(strings.Join(dateParts, " "), "SEPT ", "SEP ", 1)
+	for _, layout := range p.dateLayouts(dateParts) {
+		day, err := time.ParseInLocation(layout, date, p.Zone)
+		if err != nil {
+			continue
+		}
+		if clock == "" {
 			return day, false, true
 		}
-		if err == nil {
-			t, ok = c.withClock(day, clock)
-			return t, true, ok
-		}
+		t, ok = p.addClock(day, clock)
+		return t, true, ok
 	}
 	return time.Time{}, false, false
 }
 
-func (c DateParser) withClock(day time.Time, clock string) (time.Time, bool) {
-	clock = strings.ReplaceAll(clock, " ", "")
-	for _, utc := range []string{"UTC", "GMT"} {
-		if before, after, found := strings.Cut(clock, utc); found && !strings.ContainsAny(clock, "+-") {
-			clock = before + "Z" + after
-		}
-		clock = strings.Replace(clock, utc, "", 1) // beside an offset
+// splitDate converts a cell to upper case, and splits it into the parts of its date, without punctuation or filler
+// words, and its time of day, which may be empty.
+func splitDate(cell string) (dateParts []string, clock string) {
+	date := strings.ToUpper(norm.NFKC.String(cell))
+	date = strings.Join(strings.Fields(date), " ")
+	date = dateFiller.ReplaceAllString(date, "$1 ")
+	if match := clockStart.FindStringIndex(date); match != nil {
+		clock = date[match[0]+1:]
+		date = date[:match[0]]
 	}
-	clock = strings.Replace(strings.TrimSuffix(clock, "."), ".M", "M", 1)
+	// Chinese, Japanese and Korean dates have the words for year, month and day after the numbers.
+	isDelimiter := func(r rune) bool { return strings.ContainsRune(" ,./-年月日년월일", r) }
+	return strings.FieldsFunc(date, isDelimiter), clock
+}
 
-	text := day.Format(time.DateOnly) + " " + clock
-	for _, layout := range []string{"15:04:05", "15:04", "3:04:05PM", "3:04PM"} {
-		for _, zone := range []string{"", "Z0700", "Z07:00", "Z07"} {
-			if t, err := time.ParseInLocation(time.DateOnly+" "+layout+zone, text, c.Zone); err == nil {
+// dateLayouts returns the layouts to try on the parts of a date, once they are joined by spaces.
+func (p DateParser) dateLayouts(parts []string) []string {
+	layouts := []string{
+		"2006 1 2", "20060102", "2 Jan 2006", "2 January 2006", "Jan 2 2006", "January 2 2006", "2006 Jan 2",
+		"2 Jan 06", "2 January 06", "Jan 2 06",
+	}
+	dayEqualsMonth := len(parts) == 3 && strings.TrimLeft(parts[0], "0") == strings.TrimLeft(parts[1], "0")
+	switch {
+	case p.Order == MonthFirst:
+		return append(layouts, "1 2 2006", "1 2 06")
+	case p.Order == DayFirst || dayEqualsMonth:
+		return append(layouts, "2 1 2006", "2 1 06")
+	default:
+		return layouts
+	}
+}
+
+// addClock returns the time at which a day reaches a time of day, which may end with an offset from UTC.
+func (p DateParser) addClock(day time.Time, clock string) (time.Time, bool) {
+	text := day.Format(time.DateOnly) + " " + normalizeClock(clock)
+	for _, clockLayout := range []string{"15:04:05", "15:04", "3:04:05PM", "3:04PM"} {
+		for _, zoneLayout := range []string{"", "Z0700", "Z07:00", "Z07"} {
+			layout := time.DateOnly + " " + clockLayout + zoneLayout
+			if t, err := time.ParseInLocation(layout, text, p.Zone); err == nil {
 				return t, true
 			}
 		}
 	}
 	return time.Time{}, false
+}
+
+// normalizeClock removes the spaces from an upper-case time of day, and turns "P.M." into "PM". "UTC" or "GMT"
+// becomes "Z", or is removed if there is also a numeric offset.
+func normalizeClock(clock string) string {
+	clock = strings.ReplaceAll(clock, " ", "")
+	hasOffset := strings.ContainsAny(clock, "+-")
+	for _, name := range []string{"UTC", "GMT"} {
+		if !hasOffset {
+			clock = strings.Replace(clock, name, "Z", 1)
+		}
+		clock = strings.Replace(clock, name, "", 1)
+	}
+	clock = strings.TrimSuffix(clock, ".")
+	return strings.Replace(clock, ".M", "M", 1)
 }

@@ -1,300 +1,235 @@
 package sheet
 
 import (
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"io"
-	"maps"
 	"regexp"
-	"slices"
-	"strconv"
 	"strings"
 
 	"atajo/internal/core/errs"
 )
 
-// KeyColumn is the column that holds the keys of a JSON object whose values are the records.
-const KeyColumn = "member name"
+// A JSON file is read in two stages. First json_path.go examines a sample to find the path from a document to its
+// records. Then jsonReader streams the whole file along that path, and json_record.go turns each record into a row.
+// The objects that the path passes through are called wrappers, as in {"total": 2, "links": [...]}.
 
+// jsonOpening matches the start of an object, or of an array of objects, arrays or strings.
 const jsonOpening = `\s*(?:\{\s*["'}]|\[\s*[\[\]{"])`
 
 var (
-	jsonStart       = regexp.MustCompile(`^` + jsonOpening)
-	jsonAfterRemark = regexp.MustCompile("^(?:\\s*(?:```|//|/\\*|#).*\n)+" + jsonOpening)
+	jsonStart = regexp.MustCompile(`^` + jsonOpening)
+	// jsonAfterComment matches JSON that is preceded by lines of comments or by a Markdown code fence.
+	jsonAfterComment = regexp.MustCompile("^(?:\\s*(?:```|//|/\\*|#).*\n)+" + jsonOpening)
 )
 
-// Page is one page of an API's answer.
-type Page struct {
-	ID      [sha256.Size]byte // a hash of its first record, the same if the page is given twice
-	Records int
-	Total   int  // the records of all pages, or 0 if the answer does not say
-	HasNext bool // the answer names a next page
-}
-
-// jsonRows streams the records of a file that holds one JSON document or several.
-type jsonRows struct {
-	*File
+// jsonReader streams the records of a file that holds one JSON document or several.
+type jsonReader struct {
+	file    *File
 	text    *textReader
 	decoder *json.Decoder
-	visit   func(Row) error
+	visit   visitFunc
 
 	table   *Table
-	columns map[string]int // indexes into table.Columns
-	page    Page
+	columns map[string]int // indexes into table.Columns, by the IDs that setCell is given
+	page    Page           // the page that is being read
 }
 
-// jsonReader decides from the sample where the records are, once for the whole file.
-func (f *File) jsonReader(sample string) func(*textReader, func(Row) error) error {
+// prepareJSON finds the records in the sample, and returns the function that reads the file. All documents in the
+// file must have their records at the same path.
+func (f *File) prepareJSON(sample string) readTextFunc {
 	path := f.options.findRecords(sample)
-	return func(text *textReader, visit func(Row) error) error {
+	return func(text *textReader, visit visitFunc) error {
 		f.Pages = nil
-		r := &jsonRows{
-			File: f, text: text, decoder: json.NewDecoder(text), visit: visit,
-			table: &Table{}, columns: map[string]int{},
+		r := &jsonReader{
+			file:    f,
+			text:    text,
+			decoder: json.NewDecoder(text),
+			visit:   visit,
+			table:   &Table{},
+			columns: map[string]int{},
 		}
 		r.decoder.UseNumber()
-		return r.explain(r.readDocuments(path))
+		return r.translateError(r.readDocuments(path))
 	}
 }
 
-func (r *jsonRows) readDocuments(path []step) error {
+func (r *jsonReader) readDocuments(path []pathStep) error {
 	if err := r.readElements(path); err != nil {
 		return err
 	}
-	_, err := r.decoder.Token() // finds a stray bracket
+	// readElements stops at the end of the file, but also at a stray closing bracket, which Token reports.
+	_, err := r.decoder.Token()
 	if errors.Is(err, io.EOF) {
 		return nil
 	}
 	return err
 }
 
-func (r *jsonRows) explain(err error) error {
+// translateError turns an error of the decoder into a message for the user, and returns any other error unchanged.
+func (r *jsonReader) translateError(err error) error {
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return errs.Invalid("", "line %d: the JSON ends too early; export it again", r.text.lineAt(r.text.offset))
+		lastLine := r.text.advanceTo(r.text.offset)
+		return errs.Invalid("", "line %d: the JSON ends too early; export it again", lastLine)
 	}
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		rest, _ := io.ReadAll(r.decoder.Buffered()) // from memory
-		offset := r.decoder.InputOffset() + int64(len(rest)-len(strings.TrimLeft(string(rest), ", \t\n")))
-		return errs.Invalid("", "line %d: the JSON is broken in the value that starts here: %v", r.text.lineAt(offset), syntax)
+	if syntaxErr, ok := errors.AsType[*json.SyntaxError](err); ok {
+		// The decoder is at the end of the last valid token. The broken value starts after the following comma and
+		// white space.
+		unread, _ := io.ReadAll(r.decoder.Buffered()) // Reading from memory cannot fail.
+		gap := len(unread) - len(strings.TrimLeft(string(unread), ", \t\n"))
+		line := r.text.advanceTo(r.decoder.InputOffset() + int64(gap))
+		return errs.Invalid("", "line %d: the JSON is broken in the value that starts here: %v", line, syntaxErr)
 	}
 	return err
 }
 
-func (r *jsonRows) line() int { return r.text.lineAt(r.decoder.InputOffset()) }
+// advance reports the decoder's position to the textReader, which restarts the limit on a row's size. It returns the
+// number of the current line.
+func (r *jsonReader) advance() (line int) { return r.text.advanceTo(r.decoder.InputOffset()) }
 
-// readElements reads the rest of an array, or the documents of the file. Each
-// element is a record, or else a page with records at the end of path.
-func (r *jsonRows) readElements(path []step) error {
+// readElements reads the remaining elements of an array, or the documents of the file. If path is empty, each is a
+// record. Otherwise each may be a page of an API response, with its records at the end of path.
+func (r *jsonReader) readElements(path []pathStep) error {
 	for r.decoder.More() {
 		if err := r.readValue(path); err != nil {
 			return err
 		}
-		if len(path) > 0 && r.page.Records > 0 && (r.page.Total > 0 || path[0].kind == namedMember) {
-			r.Pages = append(r.Pages, r.page)
-		}
 		if len(path) > 0 {
-			r.page = Page{}
+			r.endPage(path[0])
 		}
 	}
 	return nil
 }
 
+// endPage adds the value just read to File.Pages if it looks like a page: it had records, and either stated a total
+// or was a wrapper.
+func (r *jsonReader) endPage(first pathStep) {
+	if r.page.Records > 0 && (r.page.Total > 0 || first.kind == namedMember) {
+		r.file.Pages = append(r.file.Pages, r.page)
+	}
+	r.page = Page{}
+}
+
 // readValue follows path through the next value, and reads the records at its end.
-func (r *jsonRows) readValue(path []step) error {
+func (r *jsonReader) readValue(path []pathStep) error {
 	if len(path) == 0 {
 		return r.readRecord(nil)
 	}
 	opening, err := r.decoder.Token()
-	switch {
-	case err != nil || opening == nil:
+	if err != nil {
 		return err
+	}
+	switch {
+	case opening == nil: // A null has no records.
+		return nil
 	case opening == json.Delim('[') && path[0].kind == everyElement:
 		err = r.readElements(path[1:])
 	case opening == json.Delim('{') && path[0].kind != everyElement:
 		err = r.readMembers(path)
 	default:
-		return errs.Invalid("", "line %d: the JSON has another shape here than at its start; split the file", r.line())
+		return errs.Invalid("", "line %d: the JSON has another shape here than at its start; split the file",
+			r.advance())
 	}
 	if err != nil {
 		return err
 	}
-	_, err = r.decoder.Token() // the closing bracket
+	_, err = r.decoder.Token() // This consumes the closing bracket.
 	return err
 }
 
-func (r *jsonRows) readMembers(path []step) error {
-	found, skipped := path[0].kind == everyMember, noURL
+// readMembers reads the remaining members of an object. It follows those that the first step of path selects and
+// skips the others, but reports a failed row wherever skipping may lose data.
+func (r *jsonReader) readMembers(path []pathStep) error {
+	step := path[0]
+	followedPath := step.kind == everyMember
+	mostSkipped := noURLs
 	for r.decoder.More() {
 		token, err := r.decoder.Token()
 		if err != nil {
 			return err
 		}
 		name, _ := token.(string)
-		line, content := r.line(), noURL
+		line := r.advance()
+
 		switch {
-		case path[0].kind == everyMember && name != "$schema":
+		case step.kind == everyMember && name != "$schema":
 			err = r.readRecord(&name)
-		case path[0].kind == namedMember && name == path[0].name:
-			found = true
+		case step.kind == namedMember && name == step.name:
+			followedPath = true
 			err = r.readValue(path[1:])
 		default:
-			content, err = r.skipValue(name)
-		}
-		if err == nil && content == someRecords {
-			err = r.failAt(line, "%.80q holds URLs too, but only %.80q is read; move them to a file of their own",
-				name, path[0].name)
+			var skipped skippedContent
+			skipped, err = r.skipValue(name)
+			mostSkipped = max(mostSkipped, skipped)
+			if skipped == likelyRecords {
+				err = r.visitError(line, "%.80q holds URLs too, but only %.80q is read; "+
+					"move them to a file of their own", name, step.name)
+			}
 		}
 		if err != nil {
 			return err
 		}
-		skipped = max(skipped, content)
 	}
-	if !found && skipped == someURL {
-		return r.failAt(r.line(), "the object has no %.80q", path[0].name)
+	// An object with likelyRecords has been reported above.
+	if !followedPath && mostSkipped == strayURLs {
+		return r.visitError(r.advance(), "the object has no %.80q", step.name)
 	}
 	return nil
 }
 
-func (r *jsonRows) failAt(line int, format string, args ...any) error {
+// visitError reports a problem as a row that cannot be read, so that reading continues.
+func (r *jsonReader) visitError(line int, format string, args ...any) error {
 	return r.visit(Row{Table: r.table, Line: line, Err: errs.Invalid("", format, args...)})
 }
 
-// skippedContent says whether links may be lost with a value that is not read.
+// skippedContent says how likely it is that records are lost with a value that is not read.
 type skippedContent uint8
 
 const (
-	noURL skippedContent = iota
-	someURL
-	someRecords // URLs in a list, or under names for URLs
+	noURLs        skippedContent = iota
+	strayURLs                    // URLs that may be only metadata
+	likelyRecords                // URLs in an array, or under a URLName in a nested object
 )
 
-// skipValue passes over a member of a wrapper, and notes what that says about paging.
-func (r *jsonRows) skipValue(name string) (content skippedContent, err error) {
-	for depth, arrays := 0, 0; ; {
+// skipValue consumes the value of a wrapper's member, and records any pagination fields in it. With an error, it
+// returns noURLs.
+func (r *jsonReader) skipValue(name string) (skippedContent, error) {
+	content := noURLs
+	depth := 0      // how many arrays and objects are open
+	arrayDepth := 0 // how many of those are arrays
+	for {
 		token, err := r.decoder.Token()
 		if err != nil {
-			return 0, err
+			return noURLs, err
 		}
-		r.line() // a long list is no long row
+		r.advance() // A skipped value is never held in memory, so it may be larger than a row.
+
 		text, _ := token.(string)
-		switch {
-		case token == json.Delim('['):
-			depth, arrays = depth+1, arrays+1
-		case token == json.Delim(']'):
-			depth, arrays = depth-1, arrays-1
-		case token == json.Delim('{'):
+		switch token {
+		case json.Delim('['):
 			depth++
-		case token == json.Delim('}'):
+			arrayDepth++
+		case json.Delim(']'):
 			depth--
-		case arrays == 0 && r.page.note(name, token), !IsURL(text):
-		case arrays > 0 || (depth > 1 && r.options.KindOf(name) == URLName):
-			content = someRecords
+			arrayDepth--
+		case json.Delim('{'):
+			depth++
+		case json.Delim('}'):
+			depth--
 		default:
-			content = max(content, someURL)
+			isPagination := arrayDepth == 0 && r.page.recordField(name, token)
+			if isPagination || !IsURL(text) {
+				break
+			}
+			content = max(content, strayURLs)
+			if arrayDepth > 0 || (depth > 1 && r.file.options.KindOf(name) == URLName) {
+				content = likelyRecords
+			}
 		}
-		name = text // perhaps that of the next token
 		if depth == 0 {
 			return content, nil
 		}
+		// The decoder does not tell names from string values, so any string may be the name of the next token.
+		name = text
 	}
-}
-
-// note reports whether a member of a wrapper is about paging.
-func (p *Page) note(name string, value json.Token) bool {
-	switch strings.ToLower(strings.ReplaceAll(name, "_", "")) {
-	case "total", "totalitems", "totallinks", "totalcount", "totalresults", "count":
-		text, _ := value.(string)
-		if number, ok := value.(json.Number); ok {
-			text = number.String()
-		}
-		total, _ := strconv.Atoi(text)
-		p.Total = max(p.Total, total)
-	case "next", "nextpage", "nextpagetoken", "nextpageurl", "nextcursor", "hasmore":
-		p.HasNext = p.HasNext || (value != nil && value != "" && value != false && value != json.Number("0"))
-	case "prev", "previous", "first", "last", "self":
-	default:
-		return false
-	}
-	return true
-}
-
-// readRecord turns the next value into a row. key is nil in an array.
-func (r *jsonRows) readRecord(key *string) error {
-	r.line() // the limit on a row's size counts from here
-	var raw json.RawMessage
-	if err := r.decoder.Decode(&raw); err != nil {
-		return err
-	}
-	row := Row{Table: r.table, Line: r.text.lineAt(r.decoder.InputOffset() - int64(len(raw)))}
-	if r.page.Records == 0 {
-		r.page.ID = sha256.Sum256(raw)
-	}
-	r.page.Records++
-
-	row.Cells = make([]string, len(r.table.Columns))
-	if key != nil {
-		r.setCell(&row, KeyColumn, KeyColumn, *key)
-	}
-	switch raw[0] {
-	case '{':
-		r.setMembers(&row, "", raw)
-	case '[':
-		var elements []json.RawMessage
-		_ = json.Unmarshal(raw, &elements) // Decode has checked it
-		for i, element := range elements {
-			r.setCell(&row, "\x00"+strconv.Itoa(i), "", cellOf(element))
-		}
-	default:
-		r.setCell(&row, "url", "url", cellOf(raw))
-	}
-	if len(r.table.Columns) > MaxColumns {
-		return tooManyColumns(row.Line)
-	}
-	return r.visit(row)
-}
-
-// setMembers gives each member of an object a cell. Those of a nested object get
-// their own, such as "meta.title", if the caller knows that name.
-func (r *jsonRows) setMembers(row *Row, prefix string, object json.RawMessage) (found bool) {
-	var members map[string]json.RawMessage
-	_ = json.Unmarshal(object, &members) // Decode has checked it
-	for _, name := range slices.Sorted(maps.Keys(members)) {
-		value := members[name]
-		name = prefix + name
-		_, isColumn := r.columns[name]
-		switch {
-		case prefix == "" && value[0] == '{' && r.setMembers(row, name+".", value):
-		case prefix == "" || isColumn || r.options.KindOf(name) != UnknownName:
-			r.setCell(row, name, name, cellOf(value))
-			found = true
-		}
-	}
-	return found
-}
-
-func (r *jsonRows) setCell(row *Row, id, name, text string) {
-	column, known := r.columns[id]
-	if !known {
-		column = len(r.table.Columns)
-		r.columns[id] = column
-		r.table.Columns = append(r.table.Columns, name)
-		row.Cells = append(row.Cells, "")
-	}
-	row.Cells[column] = text
-}
-
-// cellOf returns a string without its quotes, "" for null, and any other value as JSON.
-func cellOf(value json.RawMessage) string {
-	switch {
-	case value[0] == 'n':
-		return ""
-	case value[0] != '"':
-		return string(value)
-	case !slices.Contains(value, '\\'):
-		return string(value[1 : len(value)-1])
-	}
-	var text string
-	_ = json.Unmarshal(value, &text) // Decode has checked it
-	return text
 }

@@ -7,150 +7,230 @@ import (
 	"strings"
 )
 
-// step is one step on the path from a JSON document to its records.
-type step struct {
+// pathStep is one step on the path from a JSON document to its records.
+type pathStep struct {
 	kind stepKind
-	name string // of a namedMember
+	name string // set only for a namedMember
 }
 
 type stepKind uint8
 
 const (
-	namedMember stepKind = iota
-	everyElement
-	everyMember
+	namedMember  stepKind = iota // descend into one member of an object
+	everyElement                 // descend into each element of an array
+	everyMember                  // read each member of an object as a record; this is always the last step
 )
 
-// candidate is a place where the records may be.
+// candidate is a place in a JSON value where the records may be.
 type candidate struct {
-	path  []step // empty if the value itself is a record
-	score int    // 0 if there are none; higher the more of their names are known
+	// path leads from the value to the records. It is empty if the value itself is a record.
+	path []pathStep
+	// score is 0 if there are no records. It is higher the more the records look like a table with known columns.
+	score int
 }
+
+// These are the scores of records that have no column names to score.
+const (
+	loneURLScore = 1 // a URL alone
+	cellsScore   = 2 // a URL with other values: an array of cells, or a key and its URL
+)
 
 func (c candidate) isRecord() bool { return c.score > 0 && len(c.path) == 0 }
 
-func (c candidate) under(s step) candidate {
-	return candidate{append([]step{s}, c.path...), c.score}
+// via returns the candidate as it is seen from the parent value, which reaches it by the step.
+func (c candidate) via(step pathStep) candidate {
+	return candidate{path: append([]pathStep{step}, c.path...), score: c.score}
 }
 
-// findRecords returns the path from each document of a file to its records.
-func (o Options) findRecords(sample string) []step {
+// findRecords returns the path from each document of a file to its records, judging by the file's sample.
+func (o Options) findRecords(sample string) []pathStep {
+	documents := decodeSample(sample)
+	best := o.search(documents[0], true)
+	if len(documents) > 1 {
+		best = o.searchElements(documents)
+	}
+	if _, isArray := documents[0].([]any); isArray && best.score == 0 {
+		return []pathStep{{kind: everyElement}}
+	}
+	return best.path
+}
+
+// decodeSample returns the first documents of a sample that matches jsonStart. The last one may be incomplete.
+func decodeSample(sample string) []any {
 	decoder := json.NewDecoder(strings.NewReader(sample))
 	var documents []any
-	for ok := true; ok && decoder.More() && len(documents) < headerSearchRows; {
-		var document any
-		document, ok = decodePartly(decoder, 0)
+	for decoder.More() && len(documents) < sampleRows {
+		document, complete := decodePartial(decoder, 0)
 		documents = append(documents, document)
+		if !complete {
+			break
+		}
 	}
-	found := o.locate(documents[0], true)
-	if len(documents) > 1 {
-		found = o.locateAmong(documents)
-	}
-	if _, isArray := documents[0].([]any); isArray && found.score == 0 {
-		return []step{{kind: everyElement}}
-	}
-	return found.path
+	return documents
 }
 
-// decodePartly decodes the next value as far as the sample goes. ok is false if
-// the value is cut off, broken or nested too deeply.
-func decodePartly(decoder *json.Decoder, depth int) (value any, ok bool) {
+// decodePartial decodes as much of the next value as it can, unlike Decoder.Decode, which returns nothing of a value
+// that the end of the sample cuts off. It keeps only the first sampleRows elements of an array. complete is false if
+// the value is cut off, invalid or nested too deeply.
+func decodePartial(decoder *json.Decoder, depth int) (value any, complete bool) {
 	const maxDepth = 32
 	token, err := decoder.Token()
-	if _, isContainer := token.(json.Delim); !isContainer || depth == maxDepth {
-		return token, err == nil && !isContainer
+	if _, isDelimiter := token.(json.Delim); !isDelimiter {
+		return token, err == nil
 	}
-	isObject := token == json.Delim('{')
-	object, array := map[string]any{}, []any{}
-	for ok = true; ok && decoder.More(); {
-		var name json.Token
-		if isObject {
-			name, _ = decoder.Token() // an error comes again with the value
+	if depth == maxDepth {
+		return token, false
+	}
+
+	if token == json.Delim('{') {
+		value, complete = decodePartialMembers(decoder, depth+1)
+	} else {
+		value, complete = decodePartialElements(decoder, depth+1)
+	}
+	_, err = decoder.Token() // This consumes the closing bracket.
+	return value, complete && err == nil
+}
+
+func decodePartialMembers(decoder *json.Decoder, depth int) (object map[string]any, complete bool) {
+	object = map[string]any{}
+	for decoder.More() {
+		token, _ := decoder.Token() // After an error, decoding the value fails too.
+		value, complete := decodePartial(decoder, depth)
+		if name, ok := token.(string); ok {
+			object[name] = value
 		}
-		value, ok = decodePartly(decoder, depth+1)
-		if text, isName := name.(string); isName {
-			object[text] = value
-		} else if len(array) < headerSearchRows {
+		if !complete {
+			return object, false
+		}
+	}
+	return object, true
+}
+
+func decodePartialElements(decoder *json.Decoder, depth int) (array []any, complete bool) {
+	for decoder.More() {
+		value, complete := decodePartial(decoder, depth)
+		if len(array) < sampleRows {
 			array = append(array, value)
 		}
+		if !complete {
+			return array, false
+		}
 	}
-	_, err = decoder.Token()
-	if isObject {
-		return object, ok && err == nil
-	}
-	return array, ok && err == nil
+	return array, true
 }
 
-// locate finds the records in a value. mayBePairs allows an object such as
-// {"wiki": "https://..."} to be read as codes with their targets.
-func (o Options) locate(value any, mayBePairs bool) candidate {
+// search returns the most likely place of the records in a value. allowPairs lets an object such as
+// {"wiki": "https://..."} be read as keys and their URLs, with one record in each member.
+func (o Options) search(value any, allowPairs bool) candidate {
 	switch value := value.(type) {
 	case []any:
-		return o.locateAmong(value).under(step{kind: everyElement})
+		return o.searchElements(value).via(pathStep{kind: everyElement})
 	case map[string]any:
-		return o.locateInObject(value, mayBePairs)
+		return o.searchObject(value, allowPairs)
+	default:
+		return candidate{}
 	}
-	return candidate{}
 }
 
-// locateAmong searches the elements of an array. If one is a record then all are,
-// whatever lists they hold.
-func (o Options) locateAmong(elements []any) (best candidate) {
+// searchElements returns the best candidate among the elements of an array. If any element is itself a record, all
+// are taken as records, whatever arrays they hold.
+func (o Options) searchElements(elements []any) candidate {
+	var best candidate
 	for _, element := range elements {
-		found := o.locate(element, false)
-		cells, _ := element.([]any)
-		object, _ := element.(map[string]any)
-		switch {
-		case isURLValue(element), !found.isRecord() && o.hasNamedURL(object):
-			found = candidate{score: 1}
-		case slices.ContainsFunc(cells, isURLValue) && len(filterURLs(cells)) < max(3, len(cells)):
-			found = candidate{score: 2}
-		}
-		if found.isRecord() != best.isRecord() {
-			if found.isRecord() {
-				best = found
-			}
-		} else if found.score > best.score {
+		found := o.searchElement(element)
+		isFirstRecord := found.isRecord() && !best.isRecord()
+		isBetterOfSameKind := found.isRecord() == best.isRecord() && found.score > best.score
+		if isFirstRecord || isBetterOfSameKind {
 			best = found
 		}
 	}
 	return best
 }
 
-func (o Options) locateInObject(object map[string]any, mayBePairs bool) candidate {
-	var records, unnamedURLs, recordScore int
+// searchElement is like search, but accepts more kinds of value as a record, since an array is where records are
+// expected.
+func (o Options) searchElement(element any) candidate {
+	if isURLValue(element) {
+		return candidate{score: loneURLScore}
+	}
+	if array, ok := element.([]any); ok && isArrayOfCells(array) {
+		return candidate{score: cellsScore}
+	}
+	found := o.search(element, false)
+	if object, ok := element.(map[string]any); ok && !found.isRecord() && o.hasNamedURL(object) {
+		return candidate{score: loneURLScore}
+	}
+	return found
+}
+
+// isArrayOfCells reports whether an array looks like one row. It must hold a URL, but if it holds three or more and
+// nothing else, it is a list of records.
+func isArrayOfCells(array []any) bool {
+	const minListLength = 3
+	urls := 0
+	for _, value := range array {
+		if isURLValue(value) {
+			urls++
+		}
+	}
+	isListOfURLs := urls >= minListLength && urls == len(array)
+	return urls > 0 && !isListOfURLs
+}
+
+// searchObject decides whether an object is a map of records, a wrapper around records, a map from keys to URLs, or
+// a single record.
+func (o Options) searchObject(object map[string]any, allowPairs bool) candidate {
+	var (
+		records         int // members that look like records
+		bestRecordScore int
+		unnamedURLs     int // members that are URLs, but not under a URLName
+	)
 	for name, value := range object {
-		if member, _ := value.(map[string]any); o.recordScore(member) > 0 {
+		member, _ := value.(map[string]any)
+		if score := o.recordScore(member); score > 0 {
 			records++
-			recordScore = max(recordScore, o.recordScore(member))
+			bestRecordScore = max(bestRecordScore, score)
 		}
 		if isURLValue(value) && o.KindOf(name) != URLName {
 			unnamedURLs++
 		}
 	}
-	var inner candidate
-	for _, name := range slices.Sorted(maps.Keys(object)) {
-		found := o.locate(object[name], records == 1)
-		winsTie := found.score == inner.score && o.KindOf(name) == URLName // such as "links"
-		if len(found.path) > 0 && found.score > 0 && (found.score > inner.score || winsTie) {
-			inner = found.under(step{name: name})
-		}
-	}
+	// If only one member looks like a record, it may really be a map from keys to URLs.
+	nested := o.searchMembers(object, records == 1)
+	ownScore := o.recordScore(object)
 
-	own := o.recordScore(object)
-	keyed := []step{{kind: everyMember}}
+	isMostlyRecords := 2*records > len(object)
+	isMostlyPairs := unnamedURLs > 0 && 2*(unnamedURLs+records) >= len(object)
 	switch {
-	case 2*records > len(object) && (records > 1 || inner.score == 0):
-		return candidate{keyed, recordScore}
-	case inner.score > 0 && inner.score >= own:
-		return inner
-	case mayBePairs && unnamedURLs > 0 && 2*(unnamedURLs+records) >= len(object) && !o.hasRecordNames(object):
-		return candidate{keyed, 2}
+	case isMostlyRecords && (records > 1 || nested.score == 0):
+		return candidate{path: []pathStep{{kind: everyMember}}, score: bestRecordScore}
+	case nested.score > 0 && nested.score >= ownScore:
+		return nested
+	case allowPairs && isMostlyPairs && !o.hasRecordNames(object):
+		return candidate{path: []pathStep{{kind: everyMember}}, score: cellsScore}
+	default:
+		return candidate{score: ownScore}
 	}
-	return candidate{score: own}
 }
 
-// hasNamedURL reports whether an object has a URL under a name for URLs.
+// searchMembers returns the best collection of records inside one member of an object. A tie goes to a member with a
+// URLName, such as "links".
+func (o Options) searchMembers(object map[string]any, allowPairs bool) candidate {
+	var best candidate
+	for _, name := range slices.Sorted(maps.Keys(object)) {
+		found := o.search(object[name], allowPairs)
+		if found.score == 0 || found.isRecord() {
+			continue
+		}
+		winsTie := found.score == best.score && o.KindOf(name) == URLName
+		if found.score > best.score || winsTie {
+			best = found.via(pathStep{kind: namedMember, name: name})
+		}
+	}
+	return best
+}
+
+// hasNamedURL reports whether an object has a URL under a URLName.
 func (o Options) hasNamedURL(object map[string]any) bool {
 	for name, value := range object {
 		if isURLValue(value) && o.KindOf(name) == URLName {
@@ -160,7 +240,7 @@ func (o Options) hasNamedURL(object map[string]any) bool {
 	return false
 }
 
-// hasRecordNames reports whether an object has a named URL, and another known member that is no URL.
+// hasRecordNames reports whether an object has both a URL under a URLName, and a known member that is not a URL.
 func (o Options) hasRecordNames(object map[string]any) bool {
 	for name, value := range object {
 		if !isURLValue(value) && o.KindOf(name) != UnknownName {
@@ -170,37 +250,37 @@ func (o Options) hasRecordNames(object map[string]any) bool {
 	return false
 }
 
-// recordScore is 0 for an object without a URL, and otherwise rises with its known names.
+// recordScore returns how much an object looks like a record. It is 0 if the object has no URL, and otherwise rises
+// with the number of known names. Arrays do not count. The members of a nested object count under names such as
+// "meta.title", if those are known.
 func (o Options) recordScore(object map[string]any) int {
 	var names []string
 	hasURL := false
-	note := func(name string, value any) {
-		_, isText := value.(string)
-		hasURL = hasURL || isURLValue(value) || (isText && o.KindOf(name) == URLName)
+	addField := func(name string, value any) {
 		names = append(names, name)
+		_, isString := value.(string)
+		hasURL = hasURL || isURLValue(value) || (isString && o.KindOf(name) == URLName)
 	}
 	for name, value := range object {
-		if _, isList := value.([]any); !isList {
-			note(name, value)
+		if _, isArray := value.([]any); !isArray {
+			addField(name, value)
 		}
 		nested, _ := value.(map[string]any)
-		for inner, value := range nested {
-			if len(object) < MaxColumns && o.KindOf(name+"."+inner) != UnknownName {
-				note(name+"."+inner, value)
+		for nestedName, nestedValue := range nested {
+			// An object with more members than a row can have is not a record, so they are not worth looking up.
+			if len(object) < MaxColumns && o.KindOf(name+"."+nestedName) != UnknownName {
+				addField(name+"."+nestedName, nestedValue)
 			}
 		}
 	}
 	if !hasURL {
 		return 0
 	}
-	return 1 + o.score(names)
+	return loneURLScore + o.headerScore(names)
 }
 
+// isURLValue reports whether a JSON value is a string that HasHost.
 func isURLValue(value any) bool {
 	text, _ := value.(string)
 	return HasHost(text)
-}
-
-func filterURLs(values []any) []any {
-	return slices.DeleteFunc(slices.Clone(values), func(value any) bool { return !isURLValue(value) })
 }

@@ -8,103 +8,151 @@ import (
 	"atajo/internal/core/errs"
 )
 
-// noSeparator makes each line one cell.
+// noSeparator is the separator of a file in which each line is one cell.
 const noSeparator rune = 0
 
 type separator struct {
-	name string
+	name string // as in Options.Separator
 	char rune
 }
 
-// separators are in order of preference. None comes first, so that the commas in a
-// lone column of URLs split nothing.
+// separators returns the supported separators in order of preference. "none" comes first, so that commas inside
+// URLs do not split a file of one column.
 func separators() []separator {
 	return []separator{{"none", noSeparator}, {"tab", '\t'}, {"comma", ','}, {"semicolon", ';'}, {"pipe", '|'}}
 }
 
 var (
+	// excelHint matches a first line such as "sep=;", which tells Excel the separator, and captures the separator.
 	excelHint = regexp.MustCompile(`^(?i)"?sep=([,;|\t])`)
+	// plainCode matches a word that could be the code of a short URL.
 	plainCode = regexp.MustCompile(`^[\pL\pN][\pL\pN\pM_-]*$`)
 )
 
-// findSeparator returns the separator that gives the best header or, without a
-// header, the one that the rows show. A doubt is a warning for the user.
-func (o Options) findSeparator(sample string) (sep rune, doubt, err error) {
+// findSeparator returns the separator that the options or the file name, or else detects it from the sample. The
+// warning is for the user, and is set if the separator is only a likely guess.
+func (o Options) findSeparator(sample string) (sep rune, warning, err error) {
 	if o.Separator != "" {
-		for _, s := range separators() {
-			if strings.EqualFold(o.Separator, s.name) || o.Separator == string(s.char) {
-				return s.char, nil, nil
-			}
-		}
-		return 0, nil, errs.Invalid("separator", "%.40q is not a separator; use comma, semicolon, tab, pipe or none",
-			o.Separator)
+		sep, err = parseSeparator(o.Separator)
+		return sep, nil, err
 	}
-	if hint := excelHint.FindStringSubmatch(sample); hint != nil {
-		return rune(hint[1][0]), nil, nil
+	if match := excelHint.FindStringSubmatch(sample); match != nil {
+		return rune(match[1][0]), nil, nil
 	}
 
-	var (
-		bestScore int
-		best      separator
-		bestVotes votes
-	)
+	best := o.bestSeparator(sample)
+	votes := best.votes
+	hasMajority := 2*(votes.certain+votes.possible) > votes.linesWithURLs
+	switch {
+	case best.headerScore > 0 || best.char == noSeparator:
+		return best.char, nil, nil
+	case votes.certain > 0 && hasMajority:
+		return best.char, nil, nil
+	case votes.possible == votes.linesWithURLs:
+		warning = errs.Invalid("separator",
+			"what follows a %s was read as the link's code; if it is part of the URL, set this to none", best.name)
+		return best.char, warning, nil
+	default:
+		return 0, nil, errs.Invalid("separator", "line %d: the %s may be part of the URL, or come before a code; "+
+			"set this to none or to %[2]s", votes.firstLineInFavor, best.name)
+	}
+}
+
+// parseSeparator accepts the name of a separator, or the character itself.
+func parseSeparator(option string) (rune, error) {
 	for _, s := range separators() {
-		// An error comes again when the file is read, if this separator wins.
-		rows, _ := firstRows(splitRows(&textReader{source: strings.NewReader(sample)}, s.char))
-		_, score := o.findHeader(rows)
-		v := countVotes(rows, s.char)
-		if score > bestScore || (score == bestScore && score <= 1 && v.weight() > bestVotes.weight()) {
-			bestScore, best, bestVotes = score, s, v
+		if strings.EqualFold(option, s.name) || option == string(s.char) {
+			return s.char, nil
 		}
 	}
-	switch v := bestVotes; {
-	case bestScore > 0 || best.char == noSeparator:
-		return best.char, nil, nil
-	case v.sure > 0 && 2*(v.sure+v.possible) > v.lines:
-		return best.char, nil, nil
-	case v.possible == v.lines:
-		return best.char, errs.Invalid("separator",
-			"what follows a %s was read as the link's code; if it is part of the URL, set this to none", best.name), nil
+	return 0, errs.Invalid("separator", "%.40q is not a separator; use comma, semicolon, tab, pipe or none", option)
+}
+
+// separatorTrial is the result of parsing the sample with one separator.
+type separatorTrial struct {
+	separator
+	headerScore int
+	votes       votes
+}
+
+// bestSeparator tries every separator on the sample, and returns the one that gives the best header. If there is no
+// header with several known names, the votes of the rows break a tie.
+func (o Options) bestSeparator(sample string) separatorTrial {
+	var best separatorTrial
+	for _, s := range separators() {
+		// An error is ignored here. If this separator wins, it occurs again when the file is read.
+		rows, _ := readFirstRows(splitRows(&textReader{source: strings.NewReader(sample)}, s.char))
+		_, score := o.findHeader(rows)
+		trial := separatorTrial{separator: s, headerScore: score, votes: countVotes(rows, s.char)}
+
+		isWeakTie := score == best.headerScore && score <= 1
+		if score > best.headerScore || (isWeakTie && trial.votes.weight() > best.votes.weight()) {
+			best = trial
+		}
 	}
-	return 0, nil, errs.Invalid("separator", "line %d: the %s may be part of the URL, or come before a code; "+
-		"set this to none or to %[2]s", bestVotes.firstLine, best.name)
+	return best
 }
 
-// votes count the lines that speak for a separator in a file without a header,
-// where "https://a.example/x,y" may be one URL, or a URL and its code.
+// votes counts the evidence for a separator in a file without a header. There, a line such as
+// "https://a.example/x,y" may be either one URL, or a URL and its code.
 type votes struct {
-	lines                   int // that hold a URL
-	sure, possible, against int
-	firstLine               int // the first that is sure or possible
+	linesWithURLs    int
+	certain          int // lines that make sense only if the character is a separator
+	possible         int // lines that make sense either way
+	against          int // lines in which the character is probably part of the URL
+	firstLineInFavor int // the number of the first line that is certain or possible
 }
 
-func countVotes(rows []Row, sep rune) (v votes) {
+func countVotes(rows []Row, sep rune) votes {
+	var v votes
 	for _, row := range rows {
 		if !slices.ContainsFunc(row.Cells, HasHost) {
 			continue
 		}
-		v.lines++
+		v.linesWithURLs++
 		if len(row.Cells) == 1 {
 			continue
 		}
-		first, second := Trim(row.Cell(0)), Trim(row.Cell(1))
-		inQuery := strings.ContainsAny(first, "?#")
-		isNumber := strings.Trim(second, "0123456789") == ""
-		hasSpace := strings.Contains(Trim(strings.Join(row.Cells[1:], "")), " ")
 		switch {
-		case sep == '\t', !IsURL(first), second == "", hasSpace, IsURL(second) && !inQuery:
-			v.sure++
-		case !plainCode.MatchString(second), isNumber && (inQuery || len(row.Cells) > 3):
+		case sep == '\t' || cannotBeOneURL(row):
+			v.certain++
+		case looksLikeOneURL(row):
 			v.against++
 		default:
 			v.possible++
 		}
-		if v.firstLine == 0 && v.sure+v.possible > 0 {
-			v.firstLine = row.Line
+		if v.firstLineInFavor == 0 && v.certain+v.possible > 0 {
+			v.firstLineInFavor = row.Line
 		}
 	}
 	return v
 }
 
 // weight is positive if the separator is more likely than none.
-func (v votes) weight() int { return 4*v.sure + v.possible - v.against }
+func (v votes) weight() int {
+	const certainWeight = 4
+	return certainWeight*v.certain + v.possible - v.against
+}
+
+// cannotBeOneURL reports whether the cells of a row are implausible as the pieces of a single URL.
+func cannotBeOneURL(row Row) bool {
+	first := Trim(row.Cell(0))
+	second := Trim(row.Cell(1))
+	restHasSpace := strings.Contains(Trim(strings.Join(row.Cells[1:], "")), " ")
+	isSecondURL := IsURL(second) && !hasQueryOrFragment(first) // A query can hold a list of URLs.
+	return !IsURL(first) || second == "" || restHasSpace || isSecondURL
+}
+
+// looksLikeOneURL reports whether the second cell of a row is more likely the rest of a URL than a code. A number
+// is, if it continues a query or a long list, as map coordinates do.
+func looksLikeOneURL(row Row) bool {
+	first := Trim(row.Cell(0))
+	second := Trim(row.Cell(1))
+	if !plainCode.MatchString(second) {
+		return true
+	}
+	isNumber := strings.Trim(second, "0123456789") == ""
+	return isNumber && (hasQueryOrFragment(first) || len(row.Cells) > 3)
+}
+
+func hasQueryOrFragment(url string) bool { return strings.ContainsAny(url, "?#") }

@@ -1,9 +1,12 @@
-// Package sheet reads tables from files: separated text, Excel workbooks, JSON,
-// YOURLS's SQL dumps and _redirects files. It also parses the dates and numbers in
-// their cells. What the columns mean is for the caller to decide.
+// Package sheet reads tables from files as people and other programs save them: CSV and other separated text, Excel
+// workbooks, JSON, SQL dumps of YOURLS, and _redirects files. What the columns mean is for the caller to decide.
 //
-// An error that is the file's fault is a errs.Invalid, whose field names the
-// option that would mend it, if there is one.
+// [Open] detects a file's format from its content, and [File.EachRow] streams its rows in bounded memory. Each
+// format has a reader of its own. Those of separated text and workbooks share the search for a header (table.go),
+// and those of all text formats share the decoding and the line numbers (text.go). Cells are returned as text, which
+// [DateParser], [ParseCount] and [ParseBool] can then parse.
+//
+// An error that is the file's fault is an errs.Invalid error. If an option would fix it, its field names the option.
 package sheet
 
 import (
@@ -13,9 +16,9 @@ import (
 	"atajo/internal/core/errs"
 )
 
-// These limits bound the memory that reading takes.
+// These limits bound the memory that reading a file takes.
 const (
-	// MaxRowBytes has room for a link with the most and the longest targets.
+	// MaxRowBytes is large enough for a row that holds many URLs of the greatest length.
 	MaxRowBytes = 4 << 20
 	MaxColumns  = 1000
 )
@@ -23,7 +26,7 @@ const (
 // Format is a kind of file.
 type Format string
 
-// The formats that Open recognises.
+// These are the formats that Open detects.
 const (
 	Separated Format = "csv"
 	Workbook  Format = "xlsx"
@@ -32,106 +35,90 @@ const (
 	Redirects Format = "_redirects"
 )
 
-// NameKind says how much the caller knows about a column's name.
+// These are the first bytes of the binary files that Open either reads or rejects with advice.
+const (
+	zipMagic    = "PK\x03\x04"       // .xlsx
+	oleMagic    = "\xd0\xcf\x11\xe0" // .xls, and .xlsx with a password
+	gzipMagic   = "\x1f\x8b"
+	sqliteMagic = "SQLite format 3\x00"
+
+	maxMagicBytes = len(sqliteMagic)
+)
+
+// NameKind is what the caller knows about the name of a column.
 type NameKind uint8
 
-// The kinds of name.
+// These are the kinds of column name.
 const (
 	UnknownName NameKind = iota
 	KnownName
 	URLName // a known name of a column that holds URLs
 )
 
-// Options say what a file cannot always tell.
+// Options supply what cannot always be detected from a file.
 type Options struct {
-	Encoding  string // a label of the WHATWG Encoding Standard; empty for UTF-8
-	Separator string // comma, semicolon, tab, pipe or none; empty to detect it
-	// KindOf tells a header from a title row, and a JSON record from its wrapper.
+	// Encoding is a label of the WHATWG Encoding Standard, or empty for UTF-8.
+	Encoding string
+	// Separator is "comma", "semicolon", "tab", "pipe" or "none", or empty to detect it.
+	Separator string
+	// KindOf classifies a column name, and is required. Known names are what distinguishes a header from a title
+	// row, and a JSON record from the object that wraps it.
 	KindOf func(name string) NameKind
 }
 
-// score counts the known names. It is 0 unless they could be a table's header.
-func (o Options) score(names []string) int {
-	known, hasURLs := 0, false
+// headerScore returns how many of the names are known, as a measure of how much they look like a header. It returns
+// 0 if only one is known and it is not a URLName, since that may be a coincidence.
+func (o Options) headerScore(names []string) int {
+	known := 0
+	hasURLName := false
 	for _, name := range names {
 		kind := o.KindOf(name)
 		if kind != UnknownName {
 			known++
 		}
-		hasURLs = hasURLs || kind == URLName
+		if kind == URLName {
+			hasURLName = true
+		}
 	}
-	if known < 2 && !hasURLs {
+	if known < 2 && !hasURLName {
 		return 0
 	}
 	return known
 }
 
-// Table describes the rows of a text file, or those of one worksheet.
-type Table struct {
-	Sheet string // empty unless the workbook has several
-	// Columns are the names in the header, and empty strings if there is none. The
-	// list grows when a row brings a new column.
-	Columns   []string
-	Since1904 bool // serial dates count from 1904, as in old Mac workbooks
-}
-
-// Row is a row with some content.
-type Row struct {
-	Table *Table
-	Line  int      // where it starts, from 1
-	Cells []string // as a user sees them; there may be fewer than columns
-	// Values are a workbook's cells without their number formats, and otherwise nil.
-	Values []string
-
-	Err     error // this row cannot be read, but the others can
-	Warning error // this is no row, only something that the user should know
-}
-
-// Cell returns the text of a cell, or "" past the end of the row.
-func (r *Row) Cell(column int) string {
-	if column >= len(r.Cells) {
-		return ""
-	}
-	return r.Cells[column]
-}
-
-// Value is Cell for dates and numbers, which a workbook may show shortened.
-func (r *Row) Value(column int) string {
-	if column >= len(r.Values) || r.Values[column] == "" {
-		return r.Cell(column)
-	}
-	return r.Values[column]
-}
-
 // File is an open file whose format is known.
 type File struct {
 	Format Format
-	// Pages describes the pages of an API's answer that EachRow last found.
+	// Pages describes the pages of a paginated API response in a JSON file. Each call of EachRow sets it anew.
 	Pages []Page
 
 	source  *progressReader
 	options Options
-	eachRow func(visit func(Row) error) error
+	eachRow func(visit visitFunc) error
 	close   func() error
 }
 
-// Open recognises the format of a file by its content.
+// Open detects the format of a file from its content. The caller must close the File.
 func Open(r io.ReaderAt, size int64, o Options) (*File, error) {
-	f := &File{source: &progressReader{ReaderAt: r, size: size}, options: o, close: func() error { return nil }}
-	head, err := io.ReadAll(io.LimitReader(f.source.fromStart(), 16))
+	f := &File{
+		source:  &progressReader{ReaderAt: r, size: size},
+		options: o,
+		close:   func() error { return nil },
+	}
+	head, err := io.ReadAll(io.LimitReader(f.source.fromStart(), int64(maxMagicBytes)))
 	if err != nil {
 		return nil, err
 	}
 	startsWith := func(magic string) bool { return bytes.HasPrefix(head, []byte(magic)) }
 	switch {
-	case startsWith("PK\x03\x04"):
+	case startsWith(zipMagic):
 		err = f.openWorkbook()
-	case startsWith("\xd0\xcf\x11\xe0"):
+	case startsWith(oleMagic):
 		err = errs.Invalid("", "the file is an old .xls workbook, or one with a password; "+
 			"save it as .xlsx or CSV, without a password")
-	case startsWith("\x1f\x8b"):
+	case startsWith(gzipMagic):
 		err = errs.Invalid("", "the file is compressed with gzip; unpack it first")
-	case startsWith("SQLite format 3\x00"):
+	case startsWith(sqliteMagic):
 		err = errs.Invalid("", "the file is a SQLite database; a backup is restored, not imported, "+
 			"and another product's links must be exported first")
 	default:
@@ -143,19 +130,21 @@ func Open(r io.ReaderAt, size int64, o Options) (*File, error) {
 	return f, nil
 }
 
-// EachRow reads the file from its start, and stops at the first error from visit.
+// EachRow reads the file from its start, and calls visit for each row. It stops at the first error from visit, and
+// returns that error. It may be called several times.
 func (f *File) EachRow(visit func(Row) error) error { return f.eachRow(visit) }
 
-// Progress returns about what share of the file EachRow has read.
+// Progress returns roughly what fraction of the file EachRow has read, from 0 to 1.
 func (f *File) Progress() float64 { return float64(f.source.offset) / float64(max(1, f.source.size)) }
 
-// Close removes the temporary files of a large workbook.
+// Close deletes the temporary files of a large workbook. It does not close the reader that Open was given.
 func (f *File) Close() error { return f.close() }
 
-// progressReader remembers where the last read ended.
+// progressReader is an io.ReaderAt that remembers where the last read ended.
 type progressReader struct {
 	io.ReaderAt
-	size, offset int64
+	size   int64
+	offset int64
 }
 
 func (p *progressReader) ReadAt(buffer []byte, offset int64) (int, error) {
@@ -165,8 +154,3 @@ func (p *progressReader) ReadAt(buffer []byte, offset int64) (int, error) {
 }
 
 func (p *progressReader) fromStart() io.Reader { return io.NewSectionReader(p, 0, p.size) }
-
-func tooManyColumns(line int) error {
-	return errs.Invalid("", "line %d: there are more than %d columns; remove those that the links do not need",
-		line, MaxColumns)
-}

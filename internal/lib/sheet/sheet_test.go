@@ -5,13 +5,14 @@ import (
 	"strings"
 	"testing"
 
-	"atajo/internal/core/errs"
-
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
+
+	"atajo/internal/core/errs"
 )
 
+// kindOf is the Options.KindOf of the tests.
 func kindOf(name string) NameKind {
 	switch Trim(name) {
 	case "url":
@@ -22,8 +23,9 @@ func kindOf(name string) NameKind {
 	return UnknownName
 }
 
-// read returns the rows as "line:cell|cell", with a space between them.
-func read(file string, o Options) (string, error) {
+// readRows returns the rows of a file as "line:cell|cell", separated by spaces. A row with an error or a warning has
+// the one cell "failed" or "warning".
+func readRows(file string, o Options) (string, error) {
 	o.KindOf = kindOf
 	f, err := Open(strings.NewReader(file), int64(len(file)), o)
 	if err != nil {
@@ -49,47 +51,139 @@ func encode(enc encoding.Encoding, text string) string {
 	return encoded
 }
 
-func TestFilesAsPeopleSaveThemGiveTheirRowsAndLines(t *testing.T) {
-	const clean, row = "url,title\nhttp://a/,Menú €\n", "2:http://a/|Menú €"
-	for name, c := range map[string]struct{ file, want string }{
-		"clean":              {clean, row},
-		"byte-order mark":    {"\uFEFF" + clean, row},
-		"UTF-16":             {encode(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), clean), row},
-		"line ends":          {"url;t\rhttp://a/;1\r\n\nhttp://b/;2", "2:http://a/|1 4:http://b/|2"},
-		"title rows":         {"Links, all of them\n\nurl\tt\nhttp://a/\t1,2", "4:http://a/|1,2"},
-		"Excel's hint":       {"sep=|\nurl|t\nhttp://a/|1", "3:http://a/|1"},
-		"joined files":       {"url,t\nhttp://a/,1\nurl,t\nhttp://b/,2", "2:http://a/|1 4:http://b/|2"},
-		"quotes":             {"url, t\n\"http://a/\", \"x\r\n\"\"y\"\"\"\nhttp://b/,2", "2:http://a/|x\n\"y\" 4:http://b/|2"},
-		"quote in a cell":    {"url,t\nhttp://b/,\"y\" z\nhttp://c/,3", `2:failed 3:http://c/|3`},
-		"spilled row":        {"url,t\nhttp://a/?x=1,2,t\nhttp://b/,2,,", "2:failed 3:http://b/|2"},
-		"one column":         {"url\nhttp://a/?x=1,2", "2:http://a/?x=1,2"},
-		"commas in a list":   {"http://a/@1.5,2.5,9z\nhttp://b/Paris,_Texas", "1:http://a/@1.5,2.5,9z 2:http://b/Paris,_Texas"},
-		"perhaps a code":     {"http://a/x,tv", "1:warning 1:http://a/x|tv"},
-		"JSON list":          {"[\n\"http://a/\",\n{\"url\": \"http://b/\", \"n\": 1e3},\n{}\n]", "2:http://a/ 3:http://b/|1e3 4:|"},
-		"JSON wrapper":       {"{\"url\": \"http://api/\", \"data\": [\n{\"url\": \"http://a/\"}]}", "2:http://a/"},
-		"JSON without a URL": {`{"tags": []}`, "1:[]"},
-		"JSON Lines":         {"{\"url\": \"http://a/\"}\r\n\r\n{\"url\": \"http://b/\"}", "1:http://a/ 3:http://b/"},
-		"JSON pairs":         {"{\"a\": \"http://a/\",\n\"url\": \"http://b/\"}", "1:a|http://a/ 2:url|http://b/"},
-		"redirects":          {"# old\n/a  http://a/ 301! # moved\n\n/b\thttp://b/", "2:/a|http://a/|301 4:/b|http://b/"},
-		"SQL": {
-			"INSERT INTO log VALUES ('x;');\nINSERT INTO `y_url` (`url`, keyword, title) VALUES\n" +
-				"('http://a/','a','It''s \\'(x)\\';\\n'),\n('http://b/', 0x62, NULL), ('http://c/', 'c', NOW());",
-			"3:a|http://a/|It's '(x)';\n||| 4:b|http://b/|||| 4:failed",
+// polishFile returns a CSV file in Windows-1250, which is not valid UTF-8.
+func polishFile() string { return encode(charmap.Windows1250, "url,t\nhttp://a/,łódź") }
+
+// wantInvalid checks that err is an errs.Invalid error whose message contains the cause.
+func wantInvalid(t *testing.T, err error, cause string) {
+	t.Helper()
+	if errs.KindOf(err) != errs.KindInvalid || !strings.Contains(err.Error(), cause) {
+		t.Errorf("got %.200v, want an errs.Invalid error with %q", err, cause)
+	}
+}
+
+func TestEachTextFormatGivesItsRowsAndLineNumbers(t *testing.T) {
+	const (
+		clean    = "url,title\nhttp://a/,Menú €\n"
+		cleanRow = "2:http://a/|Menú €"
+	)
+	tests := []struct{ name, file, want string }{
+		{
+			name: "clean",
+			file: clean,
+			want: cleanRow,
 		},
-	} {
-		if got, err := read(c.file, Options{}); got != c.want || err != nil {
-			t.Errorf("%s: got %.200q and %v, want %q", name, got, err, c.want)
+		{
+			name: "byte-order mark",
+			file: "\uFEFF" + clean,
+			want: cleanRow,
+		},
+		{
+			name: "UTF-16",
+			file: encode(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), clean),
+			want: cleanRow,
+		},
+		{
+			name: "line ends",
+			file: "url;t\rhttp://a/;1\r\n\nhttp://b/;2",
+			want: "2:http://a/|1 4:http://b/|2",
+		},
+		{
+			name: "title rows",
+			file: "Links, all of them\n\nurl\tt\nhttp://a/\t1,2",
+			want: "4:http://a/|1,2",
+		},
+		{
+			name: "Excel's hint",
+			file: "sep=|\nurl|t\nhttp://a/|1",
+			want: "3:http://a/|1",
+		},
+		{
+			name: "concatenated files",
+			file: "url,t\nhttp://a/,1\nurl,t\nhttp://b/,2",
+			want: "2:http://a/|1 4:http://b/|2",
+		},
+		{
+			name: "quotes",
+			file: "url, t\n\"http://a/\", \"x\r\n\"\"y\"\"\"\nhttp://b/,2",
+			want: "2:http://a/|x\n\"y\" 4:http://b/|2",
+		},
+		{
+			name: "quote in a cell",
+			file: "url,t\nhttp://b/,\"y\" z\nhttp://c/,3",
+			want: `2:failed 3:http://c/|3`,
+		},
+		{
+			name: "row wider than the header",
+			file: "url,t\nhttp://a/?x=1,2,t\nhttp://b/,2,,",
+			want: "2:failed 3:http://b/|2",
+		},
+		{
+			name: "one column",
+			file: "url\nhttp://a/?x=1,2",
+			want: "2:http://a/?x=1,2",
+		},
+		{
+			name: "commas in a list",
+			file: "http://a/@1.5,2.5,9z\nhttp://b/Paris,_Texas",
+			want: "1:http://a/@1.5,2.5,9z 2:http://b/Paris,_Texas",
+		},
+		{
+			name: "comma that may precede a code",
+			file: "http://a/x,tv",
+			want: "1:warning 1:http://a/x|tv",
+		},
+		{
+			name: "JSON list",
+			file: "[\n\"http://a/\",\n{\"url\": \"http://b/\", \"n\": 1e3},\n{}\n]",
+			want: "2:http://a/ 3:http://b/|1e3 4:|",
+		},
+		{
+			name: "JSON wrapper",
+			file: "{\"url\": \"http://api/\", \"data\": [\n{\"url\": \"http://a/\"}]}",
+			want: "2:http://a/",
+		},
+		{
+			name: "JSON without a URL",
+			file: `{"tags": []}`,
+			want: "1:[]",
+		},
+		{
+			name: "JSON Lines",
+			file: "{\"url\": \"http://a/\"}\r\n\r\n{\"url\": \"http://b/\"}",
+			want: "1:http://a/ 3:http://b/",
+		},
+		{
+			name: "JSON pairs",
+			file: "{\"a\": \"http://a/\",\n\"url\": \"http://b/\"}",
+			want: "1:a|http://a/ 2:url|http://b/",
+		},
+		{
+			name: "redirects",
+			file: "# old\n/a  http://a/ 301! # moved\n\n/b\thttp://b/",
+			want: "2:/a|http://a/|301 4:/b|http://b/",
+		},
+		{
+			name: "SQL",
+			file: "INSERT INTO log VALUES ('x;');\nINSERT INTO `y_url` (`url`, keyword, title) VALUES\n" +
+				"('http://a/','a','It''s \\'(x)\\';\\n'),\n('http://b/', 0x62, NULL), ('http://c/', 'c', NOW());",
+			want: "3:a|http://a/|It's '(x)';\n||| 4:b|http://b/|||| 4:failed",
+		},
+	}
+	for _, test := range tests {
+		if got, err := readRows(test.file, Options{}); got != test.want || err != nil {
+			t.Errorf("%s: got %.200q and %v, want %q", test.name, got, err, test.want)
 		}
 	}
 }
 
-func TestUnreadableFilesAreRefusedWithTheCause(t *testing.T) {
-	polish := encode(charmap.Windows1250, "url,t\nhttp://a/,łódź")
+func TestUnreadableFilesAreRejectedWithTheCause(t *testing.T) {
+	utf16WithoutBOM := unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
 	for cause, file := range map[string]string{
 		"is empty":                        " \n",
-		"line 2 is not valid UTF-8":       polish,
+		"line 2 is not valid UTF-8":       polishFile(),
 		"line 1048578 is not valid UTF-8": "url,t\n" + strings.Repeat("\n", sampleBytes) + "http://a/,\xfa",
-		"without a byte-order mark":       encode(unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), "url\nhttp://a/"),
+		"without a byte-order mark":       encode(utf16WithoutBOM, "url\nhttp://a/"),
 		"line 2: a quote is not closed":   "url,t\nhttp://a/,\"x\nhttp://b/,y\n",
 		"line 2: a quoted cell runs on":   "url,t\nhttp://a/,\"x\nhttp://b/,y\"\n",
 		"line 2: the comma may be part":   "http://a/\nhttp://b/Paris,Texas\nhttp://c/",
@@ -102,11 +196,14 @@ func TestUnreadableFilesAreRefusedWithTheCause(t *testing.T) {
 		"cut off":                         "INSERT INTO url VALUES ('a','http://a/'",
 		"old .xls":                        "\xd0\xcf\x11\xe0",
 	} {
-		if _, err := read(file, Options{}); errs.KindOf(err) != errs.KindInvalid || !strings.Contains(err.Error(), cause) {
-			t.Errorf("got %.200v, want a refusal with %q", err, cause)
-		}
+		_, err := readRows(file, Options{})
+		wantInvalid(t, err, cause)
 	}
-	if got, err := read(polish, Options{Encoding: "windows-1250"}); got != "2:http://a/|łódź" {
-		t.Errorf("with its encoding named: got %q and %v", got, err)
+}
+
+func TestFileInANamedEncodingIsDecoded(t *testing.T) {
+	const want = "2:http://a/|łódź"
+	if got, err := readRows(polishFile(), Options{Encoding: "windows-1250"}); got != want {
+		t.Errorf("got %q and %v, want %q", got, err, want)
 	}
 }

@@ -10,8 +10,10 @@ import (
 )
 
 var (
+	// sqlStart matches a comment, or a keyword with which dumps begin.
 	sqlStart = regexp.MustCompile(
 		`(?i)^\s*(?:--|/\*|#|(?:SET|USE|DROP|CREATE|INSERT|REPLACE|LOCK|START|BEGIN|PRAGMA)\b)`)
+	// sqlStatement matches the start of a statement that creates a table or adds rows to one.
 	sqlStatement = regexp.MustCompile(`(?im)(?:^|;)\s*(?:CREATE\s+TABLE|(?:INSERT|REPLACE)(?:\s+\w+)*?\s+INTO)\s`)
 	sqlNumber    = regexp.MustCompile(`^-?\d+(?:\.\d+)?$`)
 )
@@ -20,144 +22,194 @@ func isSQL(sample string) bool {
 	return sqlStart.MatchString(sample) && sqlStatement.MatchString(sample)
 }
 
-// sqlDump picks the rows of YOURLS's table of links out of a dump. It executes nothing.
-type sqlDump struct {
-	*sqlScanner
-	visit func(Row) error
-
-	table   *Table
-	created map[string][]string // the columns of each table whose name could be that table's
-	found   bool
+// yourlsColumns returns the columns of the "url" table of a standard YOURLS installation, in their order.
+func yourlsColumns() []string {
+	return []string{"keyword", "url", "title", "timestamp", "ip", "clicks"}
 }
 
-func readSQL(text *textReader, visit func(Row) error) error {
-	d := &sqlDump{
-		sqlScanner: newSQLScanner(text), visit: visit, created: map[string][]string{},
-		table: &Table{Columns: []string{"keyword", "url", "title", "timestamp", "ip", "clicks"}},
+// isYOURLSTableName reports whether a name could be that of the "url" table, to which YOURLS adds any prefix.
+func isYOURLSTableName(name string) bool { return strings.HasSuffix(name, "url") }
+
+func hasYOURLSColumns(columns []string) bool {
+	return slices.Contains(columns, "keyword") && slices.Contains(columns, "url")
+}
+
+// sqlReader extracts the rows of the YOURLS "url" table from a MySQL dump. It only parses, and executes nothing.
+type sqlReader struct {
+	*sqlScanner
+	visit visitFunc
+
+	table *Table
+	// createdColumns holds the columns from each CREATE TABLE statement whose table isYOURLSTableName.
+	createdColumns map[string][]string
+	foundTable     bool
+}
+
+func readSQL(text *textReader, visit visitFunc) error {
+	r := &sqlReader{
+		sqlScanner:     newSQLScanner(text),
+		visit:          visit,
+		table:          &Table{Columns: yourlsColumns()},
+		createdColumns: map[string][]string{},
 	}
-	for d.advance(); d.token.kind != endOfFile; d.advance() {
+	for r.advance(); r.token.kind != endOfFile; r.advance() {
 		switch {
-		case d.accept("CREATE") && d.accept("TABLE"):
-			d.readCreate()
-		case d.accept("INSERT") || d.accept("REPLACE"):
-			if err := d.readInsert(); err != nil {
+		case r.accept("CREATE") && r.accept("TABLE"):
+			r.readCreateTable()
+		case r.accept("INSERT") || r.accept("REPLACE"):
+			if err := r.readInsert(); err != nil {
 				return err
 			}
 		}
-		d.skipTo(";")
+		r.skipTo(";")
 	}
-	if d.err == nil && !d.found {
+	if r.err != nil {
+		return r.err
+	}
+	if !r.foundTable {
 		return errs.Invalid("", "the SQL dump has no table of YOURLS, with the columns keyword and url; "+
 			"export the links as CSV instead")
 	}
-	return d.err
+	return nil
 }
 
-// readTableName takes the last name before a bracket or a keyword, which passes
-// over IF NOT EXISTS, IGNORE, INTO and a schema. Any prefix may come before "url".
-func (d *sqlDump) readTableName() (name string, mayHoldLinks bool) {
-	for !d.atEnd() && !d.at("(") && !d.at("VALUES") && !d.at("VALUE") {
-		name = strings.ToLower(d.token.text)
-		d.advance()
+// readTableName returns the last token before a list of columns or values, in lower case. Taking the last one skips
+// IF NOT EXISTS, IGNORE, INTO and the name of a schema.
+func (r *sqlReader) readTableName() string {
+	name := ""
+	for !r.atEndOfStatement() && !r.at("(") && !r.at("VALUES") && !r.at("VALUE") {
+		name = strings.ToLower(r.token.text)
+		r.advance()
 	}
-	return name, strings.HasSuffix(name, "url")
+	return name
 }
 
-// readList reads a list in brackets, and returns the tokens of each item.
-func (d *sqlDump) readList() (items [][]sqlToken) {
-	const maxTokens = 16 // in an item; more are of no use
+// readList reads a comma-separated list, from its opening parenthesis to its closing one, and returns the tokens of
+// each item. To bound memory, it drops the items after MaxColumns and the tail of a long item, which no caller needs.
+func (r *sqlReader) readList() [][]sqlToken {
+	const maxTokensPerItem = 16
+	var items [][]sqlToken
 	var item []sqlToken
-	d.advance()
-	for depth := 1; depth > 0 && !d.atEnd(); d.advance() {
-		if d.at("(") {
+	r.advance()
+	for depth := 1; depth > 0 && !r.atEndOfStatement(); r.advance() {
+		if r.at("(") {
 			depth++
-		} else if d.at(")") {
+		} else if r.at(")") {
 			depth--
 		}
-		switch {
-		case len(items) == MaxColumns:
-		case depth == 0 || (depth == 1 && d.at(",")):
-			items, item = append(items, item), nil
-		case len(item) < maxTokens:
-			item = append(item, d.token)
+		if len(items) == MaxColumns {
+			continue
+		}
+		endsItem := depth == 0 || (depth == 1 && r.at(","))
+		if endsItem {
+			items = append(items, item)
+			item = nil
+		} else if len(item) < maxTokensPerItem {
+			item = append(item, r.token)
 		}
 	}
 	return items
 }
 
-func (d *sqlDump) readColumnNames() (names []string) {
-	for _, item := range d.readList() {
-		isKey := len(item) == 0 || item[0].kind == word &&
-			slices.Contains([]string{"PRIMARY", "KEY", "UNIQUE", "INDEX", "FULLTEXT", "CONSTRAINT"}, strings.ToUpper(item[0].text))
-		if !isKey {
+// readColumnNames reads a list of columns or of their definitions, and returns their names in lower case.
+func (r *sqlReader) readColumnNames() []string {
+	var names []string
+	for _, item := range r.readList() {
+		if len(item) > 0 && !startsConstraint(item[0]) {
 			names = append(names, strings.ToLower(item[0].text))
 		}
 	}
 	return names
 }
 
-func (d *sqlDump) readCreate() {
-	name, mayHoldLinks := d.readTableName()
-	if mayHoldLinks && d.at("(") {
-		d.created[name] = d.readColumnNames()
-		d.found = d.found || isYOURLS(d.created[name])
+// startsConstraint reports whether a token begins the definition of an index or a constraint, not of a column.
+func startsConstraint(token sqlToken) bool {
+	keywords := []string{"PRIMARY", "KEY", "UNIQUE", "INDEX", "FULLTEXT", "CONSTRAINT"}
+	return token.kind == bareToken && slices.Contains(keywords, strings.ToUpper(token.text))
+}
+
+func (r *sqlReader) readCreateTable() {
+	name := r.readTableName()
+	if !isYOURLSTableName(name) || !r.at("(") {
+		return
+	}
+	columns := r.readColumnNames()
+	r.createdColumns[name] = columns
+	if hasYOURLSColumns(columns) {
+		r.foundTable = true
 	}
 }
 
-func isYOURLS(columns []string) bool {
-	return slices.Contains(columns, "keyword") && slices.Contains(columns, "url")
-}
+// readInsert visits the rows of an INSERT or REPLACE statement, if it is for the YOURLS table.
+func (r *sqlReader) readInsert() error {
+	name := r.readTableName()
+	if !isYOURLSTableName(name) {
+		return nil
+	}
+	columns := r.readInsertColumns(name)
+	if !hasYOURLSColumns(columns) {
+		return nil
+	}
+	r.foundTable = true
 
-func (d *sqlDump) readInsert() error {
-	name, mayHoldLinks := d.readTableName()
-	columns, known := d.created[name]
-	switch {
-	case !mayHoldLinks:
-		return nil
-	case d.at("("):
-		columns = d.readColumnNames()
-	case !known:
-		columns = d.table.Columns[:6]
-	}
-	if !isYOURLS(columns) {
-		return nil
-	}
-	d.found = true
-	d.advance() // VALUES
-	for more := true; more; more = d.accept(",") {
-		line, opened := d.token.line, d.at("(")
-		values := d.readList()
-		if d.err != nil {
-			return d.err
-		}
-		if !opened || d.token.kind == endOfFile {
-			return errs.Invalid("", "line %d: the INSERT statement is cut off or has no VALUES; dump the table again", line)
-		}
-		if err := d.visit(d.rowOf(line, columns, values)); err != nil {
+	r.advance() // This skips the keyword VALUES.
+	for {
+		if err := r.readValues(columns); err != nil {
 			return err
 		}
+		if !r.accept(",") {
+			break
+		}
 	}
-	if !d.at(";") && !d.at("ON") {
-		return errs.Invalid("", "line %d: the INSERT statement is broken at %.40q", d.token.line, d.token.text)
+	if !r.at(";") && !r.at("ON") { // ON begins a clause such as ON DUPLICATE KEY UPDATE.
+		return errs.Invalid("", "line %d: the INSERT statement is broken at %.40q", r.token.line, r.token.text)
 	}
 	return nil
 }
 
-func (d *sqlDump) rowOf(line int, columns []string, values [][]sqlToken) Row {
-	row := Row{Table: d.table, Line: line}
+// readInsertColumns returns the columns that an INSERT statement fills: those that it lists, or else those that the
+// table was created with, or else the standard ones.
+func (r *sqlReader) readInsertColumns(table string) []string {
+	if r.at("(") {
+		return r.readColumnNames()
+	}
+	if columns, ok := r.createdColumns[table]; ok {
+		return columns
+	}
+	return yourlsColumns()
+}
+
+// readValues reads one list of values, and visits it as a row.
+func (r *sqlReader) readValues(columns []string) error {
+	line := r.token.line
+	isList := r.at("(")
+	values := r.readList()
+	if r.err != nil {
+		return r.err
+	}
+	if !isList || r.token.kind == endOfFile {
+		return errs.Invalid("", "line %d: the INSERT statement is cut off or has no VALUES; dump the table again", line)
+	}
+	return r.visit(r.newRow(line, columns, values))
+}
+
+// newRow arranges values in the order of the table's columns.
+func (r *sqlReader) newRow(line int, columns []string, values [][]sqlToken) Row {
+	row := Row{Table: r.table, Line: line}
 	if len(values) != len(columns) {
 		row.Err = errs.Invalid("", "the row has %d values, and the table %d columns", len(values), len(columns))
 		return row
 	}
-	for _, name := range columns { // a plugin may have added some
-		if !slices.Contains(d.table.Columns, name) && len(d.table.Columns) < MaxColumns {
-			d.table.Columns = append(d.table.Columns, name)
+	// A YOURLS plugin may have added columns to the standard ones.
+	for _, name := range columns {
+		if !slices.Contains(r.table.Columns, name) && len(r.table.Columns) < MaxColumns {
+			r.table.Columns = append(r.table.Columns, name)
 		}
 	}
-	row.Cells = make([]string, len(d.table.Columns))
+	row.Cells = make([]string, len(r.table.Columns))
 	for i, name := range columns {
-		text, ok := sqlLiteral(values[i])
-		column := slices.Index(d.table.Columns, name)
+		text, ok := parseSQLLiteral(values[i])
+		column := slices.Index(r.table.Columns, name)
 		if !ok || column < 0 {
 			row.Err = errs.Invalid("", "%.80s: the value is an expression, which is not run; write it out", name)
 			break
@@ -167,21 +219,23 @@ func (d *sqlDump) rowOf(line int, columns []string, values [][]sqlToken) Row {
 	return row
 }
 
-// sqlLiteral returns the text of a string, a number, hexadecimal bytes or NULL.
-func sqlLiteral(tokens []sqlToken) (text string, ok bool) {
-	if len(tokens) == 2 && (strings.HasPrefix(tokens[0].text, "_") || tokens[0].text == "N") { // as in _binary 'a'
+// parseSQLLiteral returns the text of a string, a number or hexadecimal bytes, and "" for NULL. ok is false for any
+// other expression.
+func parseSQLLiteral(tokens []sqlToken) (text string, ok bool) {
+	// A string may follow the name of its character set, as in _binary 'a' and N'a'.
+	if len(tokens) == 2 && (strings.HasPrefix(tokens[0].text, "_") || tokens[0].text == "N") {
 		tokens = tokens[1:]
 	}
 	if len(tokens) != 1 {
 		return "", false
 	}
 	token := tokens[0]
-	if token.kind == quoted || sqlNumber.MatchString(token.text) {
+	if token.kind == quotedToken || sqlNumber.MatchString(token.text) {
 		return token.text, true
 	}
 	if digits, isHex := strings.CutPrefix(token.text, "0x"); isHex {
-		bytes, err := hex.DecodeString(digits)
-		return string(bytes), err == nil
+		decoded, err := hex.DecodeString(digits)
+		return string(decoded), err == nil
 	}
 	return "", strings.EqualFold(token.text, "NULL")
 }

@@ -4,18 +4,23 @@ import (
 	"errors"
 	"io"
 
-	"atajo/internal/core/errs"
-
 	"github.com/xuri/excelize/v2"
+
+	"atajo/internal/core/errs"
 )
 
-// workbook is an .xlsx file.
+// maxInMemoryXMLBytes is the size above which excelize unpacks a worksheet, or the table of shared strings, to a
+// temporary file and not to memory.
+const maxInMemoryXMLBytes = 4 << 20
+
+// workbook reads an .xlsx file with excelize, and adds to its rows what the scan has found.
 type workbook struct {
-	*excelize.File
+	file    *excelize.File
 	options Options
 	scan    *workbookScan
 }
 
+// openWorkbook checks an .xlsx file, and prepares f to read it.
 func (f *File) openWorkbook() error {
 	if f.options.Encoding != "" {
 		return errs.Invalid("encoding", "a workbook names its own encoding; leave this out")
@@ -27,17 +32,19 @@ func (f *File) openWorkbook() error {
 	if err != nil {
 		return err
 	}
-	// Worksheets and strings over this size go to temporary files, not to memory.
-	file, err := excelize.OpenReader(&scan.reduced, excelize.Options{UnzipXMLSizeLimit: 4 << 20})
+	file, err := excelize.OpenReader(&scan.stripped, excelize.Options{UnzipXMLSizeLimit: maxInMemoryXMLBytes})
 	if err != nil {
-		return damaged(err)
+		return damagedWorkbookError(err)
 	}
-	book := &workbook{File: file, options: f.options, scan: scan}
-	f.Format, f.eachRow, f.close = Workbook, book.eachRow, file.Close
+	book := &workbook{file: file, options: f.options, scan: scan}
+	f.Format = Workbook
+	f.eachRow = book.eachRow
+	f.close = file.Close
 	return nil
 }
 
-func damaged(err error) error {
+// damagedWorkbookError turns an error in reading a workbook into a message for the user, unless it already is one.
+func damagedWorkbookError(err error) error {
 	if errs.KindOf(err) != 0 {
 		return err
 	}
@@ -45,97 +52,111 @@ func damaged(err error) error {
 		"save it again as .xlsx or CSV", err)
 }
 
-func (b *workbook) eachRow(visit func(Row) error) error {
-	properties, err := b.GetWorkbookProps()
+// eachRow visits the rows of every sheet, each as a table of its own.
+func (w *workbook) eachRow(visit visitFunc) error {
+	properties, err := w.file.GetWorkbookProps()
 	if err != nil {
-		return damaged(err)
+		return damagedWorkbookError(err)
 	}
-	names := b.GetSheetList()
+	names := w.file.GetSheetList()
 	for _, name := range names {
 		table := &Table{Since1904: properties.Date1904 != nil && *properties.Date1904}
 		if len(names) > 1 {
 			table.Sheet = name
 		}
-		visible, _ := b.GetSheetVisible(name) // reading the sheet fails too, if the name is bad
-		notes := b.scan.worksheet(name)
-		switch {
-		case notes == nil: // a chart
-		case !visible:
-			err = visit(Row{Table: table, Line: 1, Warning: errs.Invalid("", "skipped, because the sheet is hidden")})
-		default:
-			err = b.readSheet(name, table, notes, visit)
-		}
-		if err != nil {
+		if err := w.readSheet(name, table, visit); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// readSheet reads a worksheet with two iterators, since each gives a row once:
-// either as it is shown, or as it is stored.
-func (b *workbook) readSheet(name string, table *Table, notes *worksheetNotes, visit func(Row) error) error {
-	shown, err := b.Rows(name)
-	if err != nil {
-		return damaged(err)
+// readSheet visits the rows of one sheet. It skips a sheet that is a chart silently, and a hidden one with a warning.
+func (w *workbook) readSheet(name string, table *Table, visit visitFunc) error {
+	info := w.scan.worksheet(name)
+	if info == nil {
+		return nil
 	}
-	defer shown.Close()
-	stored, err := b.Rows(name)
-	if err != nil {
-		return damaged(err)
+	visible, _ := w.file.GetSheetVisible(name) // This fails only for an invalid name, which then counts as hidden.
+	if !visible {
+		return visit(Row{Table: table, Line: 1, Warning: errs.Invalid("", "skipped, because the sheet is hidden")})
 	}
-	defer stored.Close()
 
-	line, merged := 0, map[int]mergedCell{}
-	next := func() (Row, error) {
-		if !shown.Next() || !stored.Next() {
-			if err := errors.Join(shown.Error(), stored.Error()); err != nil {
-				return Row{}, damaged(err)
-			}
-			return Row{}, io.EOF
-		}
-		line++
-		cells, shownErr := shown.Columns()
-		values, storedErr := stored.Columns(excelize.Options{RawCellValue: true})
-		if err := errors.Join(shownErr, storedErr); err != nil {
-			return Row{}, damaged(err)
-		}
-		row := Row{Line: line, Cells: cells, Values: append([]string{}, values...)}
-		for _, column := range notes.uncalculated[line] {
-			row.set(column, NoResult, NoResult)
-		}
-		fillMerged(&row, notes.merges[line], merged)
-		return row, nil
+	formatted, err := w.file.Rows(name)
+	if err != nil {
+		return damagedWorkbookError(err)
 	}
-	return b.options.readTable(table, next, visit)
+	defer formatted.Close()
+	raw, err := w.file.Rows(name)
+	if err != nil {
+		return damagedWorkbookError(err)
+	}
+	defer raw.Close()
+
+	rows := &worksheetRows{formatted: formatted, raw: raw, info: info, openMerges: map[int]mergedCell{}}
+	return w.options.readTable(table, rows.next, visit)
 }
 
-// mergedCell is the content of a cell that covers several rows.
+// worksheetRows iterates over the rows of a worksheet. It needs two of excelize's iterators, because each can return
+// a row only once: either formatted as the user sees it, or raw as it is stored.
+type worksheetRows struct {
+	formatted *excelize.Rows
+	raw       *excelize.Rows
+	info      *worksheetInfo
+
+	line       int                // the number of the last row returned
+	openMerges map[int]mergedCell // the merged cells that began at or above that row, by column
+}
+
+// mergedCell is the content of a cell that spans several rows.
 type mergedCell struct {
-	lastRow     int
-	text, value string
+	lastRow int
+	text    string
+	value   string
 }
 
-// fillMerged copies merged cells down into a row that has content of its own.
-// open holds those that began above, by column, and gains those that begin here.
-func fillMerged(row *Row, beginning []merge, open map[int]mergedCell) {
-	for _, m := range beginning {
-		open[m.column] = mergedCell{lastRow: m.lastRow, text: row.Cell(m.column), value: row.Value(m.column)}
+// next is a nextRowFunc.
+func (w *worksheetRows) next() (Row, error) {
+	if !w.formatted.Next() || !w.raw.Next() {
+		if err := errors.Join(w.formatted.Error(), w.raw.Error()); err != nil {
+			return Row{}, damagedWorkbookError(err)
+		}
+		return Row{}, io.EOF
+	}
+	w.line++
+	cells, formattedErr := w.formatted.Columns()
+	values, rawErr := w.raw.Columns(excelize.Options{RawCellValue: true})
+	if err := errors.Join(formattedErr, rawErr); err != nil {
+		return Row{}, damagedWorkbookError(err)
+	}
+
+	// Values must not be nil even in an empty row, since it is what marks a row as a worksheet's.
+	row := Row{Line: w.line, Cells: cells, Values: append([]string{}, values...)}
+	for _, column := range w.info.uncalculated[w.line] {
+		row.set(column, NoResult, NoResult)
+	}
+	w.fillMergedCells(&row)
+	return row, nil
+}
+
+// fillMergedCells copies the content of merged cells, which is stored only in their first row, into a row that they
+// span. A row with no cells of its own stays empty.
+func (w *worksheetRows) fillMergedCells(row *Row) {
+	for _, merge := range w.info.merges[row.Line] {
+		w.openMerges[merge.column] = mergedCell{
+			lastRow: merge.lastRow,
+			text:    row.Cell(merge.column),
+			value:   row.Value(merge.column),
+		}
 	}
 	if len(row.Cells) == 0 {
 		return
 	}
-	for column, cell := range open {
+	for column, cell := range w.openMerges {
 		if cell.lastRow < row.Line {
-			delete(open, column)
+			delete(w.openMerges, column)
 		} else {
 			row.set(column, cell.text, cell.value)
 		}
 	}
-}
-
-func (r *Row) set(column int, text, value string) {
-	r.Cells = append(r.Cells, make([]string, max(0, column+1-len(r.Cells)))...)
-	r.Values = append(r.Values, make([]string, max(0, column+1-len(r.Values)))...)
-	r.Cells[column], r.Values[column] = text, value
 }

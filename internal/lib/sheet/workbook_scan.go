@@ -11,77 +11,121 @@ import (
 	"strconv"
 	"strings"
 
-	"atajo/internal/core/errs"
-
 	"github.com/xuri/excelize/v2"
+
+	"atajo/internal/core/errs"
 )
 
-// Limits on a workbook. excelize has none on nesting or on the number of elements.
+// MaxWorkbookBytes is the largest size that a workbook may unpack to.
+const MaxWorkbookBytes = 256 << 20
+
+// excelize limits neither the nesting nor the number of XML elements, so a small file could exhaust memory.
 const (
-	MaxWorkbookBytes = 256 << 20 // unpacked
-	maxXMLDepth      = 32
-	maxHeldElements  = 300_000 // those that stay in memory: all but rows and shared strings
+	maxXMLDepth = 32
+	// maxRetainedElements limits the elements that excelize keeps in memory. Those are all but the rows and the
+	// shared strings, which it streams.
+	maxRetainedElements = 300_000
 )
 
-// workbookScan is a pass over a workbook's XML before excelize sees it. It enforces
-// the limits, finds broken XML, and notes what excelize's row iterator leaves out.
+// These are the names of SpreadsheetML's elements and cell types that do not explain themselves.
+const (
+	sharedStringsElement = "sst"
+	sharedStringElement  = "si"
+	cellElement          = "c"
+	formulaElement       = "f"
+	valueElement         = "v"
+	inlineStringElement  = "is"
+
+	sharedStringType  = "s" // The cell's value is an index into the shared strings.
+	formulaStringType = "str"
+	inlineStringType  = "inlineStr"
+)
+
+// workbookScan is the result of a pass over a workbook's XML before excelize opens it. The pass enforces the limits,
+// rejects invalid XML, and collects what excelize's row iterator does not report.
+//
+// A workbook is a ZIP archive of files that are called parts.
 type workbookScan struct {
-	reduced bytes.Buffer // the archive without images, charts and other parts that hold no cells
+	// stripped is a copy of the archive without images, charts and the other parts that reading cells does not need.
+	stripped bytes.Buffer
 
-	sheetIDs   map[string]string // relationship IDs, by the name of the sheet
-	partNames  map[string]string // by relationship ID
-	worksheets map[string]*worksheetNotes
+	relationshipIDs map[string]string         // by the name of a sheet
+	partNames       map[string]string         // by relationship ID
+	worksheets      map[string]*worksheetInfo // by the name of a part
 
-	heldElements              int
-	sharedStrings, mostNeeded int
+	retainedElements    int
+	sharedStrings       int // how many the workbook has
+	sharedStringsNeeded int // one more than the highest index that a cell refers to
 }
 
-// worksheetNotes are indexed by row number. Columns count from 0.
-type worksheetNotes struct {
-	merges       map[int][]merge // by their first row
-	uncalculated map[int][]int   // the columns of formulas with no stored result
+// worksheetInfo holds what the scan has found in one worksheet. Rows are numbered from 1, and columns from 0.
+type worksheetInfo struct {
+	// merges holds the merged cells that span several rows, by their first row.
+	merges map[int][]verticalMerge
+	// uncalculated holds the columns of the formulas that have no stored result, by row.
+	uncalculated map[int][]int
 }
 
-type merge struct{ column, lastRow int }
+type verticalMerge struct {
+	column  int
+	lastRow int
+}
 
-func (s *workbookScan) worksheet(name string) *worksheetNotes {
-	return s.worksheets[s.partNames[s.sheetIDs[name]]]
+// worksheet returns what was found in the named sheet, or nil if that is not a worksheet, such as a chart.
+func (s *workbookScan) worksheet(name string) *worksheetInfo {
+	partName := s.partNames[s.relationshipIDs[name]]
+	return s.worksheets[partName]
 }
 
 func scanWorkbook(r io.ReaderAt, size int64) (*workbookScan, error) {
 	archive, err := zip.NewReader(r, size)
 	if err != nil {
-		return nil, damaged(err)
+		return nil, damagedWorkbookError(err)
 	}
-	unpacked := uint64(0)
-	for _, part := range archive.File {
-		unpacked += min(part.UncompressedSize64, MaxWorkbookBytes+1)
-	}
-	if unpacked > MaxWorkbookBytes {
-		return nil, errs.Invalid("", "the workbook unpacks to more than %d MiB; save it as CSV", MaxWorkbookBytes>>20)
+	if err := checkUnpackedSize(archive); err != nil {
+		return nil, err
 	}
 
-	s := &workbookScan{sheetIDs: map[string]string{}, partNames: map[string]string{}, worksheets: map[string]*worksheetNotes{}}
-	reduced := zip.NewWriter(&s.reduced)
+	s := &workbookScan{
+		relationshipIDs: map[string]string{},
+		partNames:       map[string]string{},
+		worksheets:      map[string]*worksheetInfo{},
+	}
+	stripped := zip.NewWriter(&s.stripped)
 	for _, part := range archive.File {
 		needed, err := s.scanPart(part)
-		if needed && err == nil {
-			err = reduced.Copy(part)
-		}
 		if err != nil {
-			return nil, damaged(err)
+			return nil, damagedWorkbookError(err)
+		}
+		if !needed {
+			continue
+		}
+		if err := stripped.Copy(part); err != nil {
+			return nil, damagedWorkbookError(err)
 		}
 	}
-	switch {
-	case len(s.worksheets) == 0:
-		return nil, damaged(errors.New("it has no worksheet"))
-	case s.mostNeeded > s.sharedStrings:
-		return nil, damaged(errors.New("the text of a cell is missing"))
+	if len(s.worksheets) == 0 {
+		return nil, damagedWorkbookError(errors.New("it has no worksheet"))
 	}
-	return s, reduced.Close()
+	if s.sharedStringsNeeded > s.sharedStrings {
+		return nil, damagedWorkbookError(errors.New("the text of a cell is missing"))
+	}
+	return s, stripped.Close()
 }
 
-// scanPart reads a part of the archive, if its root element says that it is needed.
+// checkUnpackedSize checks the sizes that the archive declares. archive/zip refuses to read past them.
+func checkUnpackedSize(archive *zip.Reader) error {
+	var total uint64
+	for _, part := range archive.File {
+		total += min(part.UncompressedSize64, MaxWorkbookBytes+1) // Capping each size prevents an overflow.
+	}
+	if total > MaxWorkbookBytes {
+		return errs.Invalid("", "the workbook unpacks to more than %d MiB; save it as CSV", MaxWorkbookBytes>>20)
+	}
+	return nil
+}
+
+// scanPart reports whether a part is needed for reading cells, and if so scans it.
 func (s *workbookScan) scanPart(part *zip.File) (needed bool, err error) {
 	if extension := path.Ext(part.Name); extension != ".xml" && extension != ".rels" {
 		return false, nil
@@ -94,127 +138,185 @@ func (s *workbookScan) scanPart(part *zip.File) (needed bool, err error) {
 
 	text := &textReader{source: content}
 	decoder := xml.NewDecoder(text)
-	p := partScan{workbookScan: s, name: path.Base(part.Name)}
+	root, ok := readRootElement(decoder)
+	if !ok || !isNeededRoot(root.Name.Local) {
+		return false, nil
+	}
+	scanner := partScanner{workbookScan: s, name: path.Base(part.Name)}
+	if err := scanner.startElement(root); err != nil {
+		return true, err
+	}
+	return true, scanner.scanRest(decoder, text)
+}
+
+// readRootElement returns the first element of a document, or false if there is none or the XML before it is invalid.
+func readRootElement(decoder *xml.Decoder) (xml.StartElement, bool) {
 	for {
 		token, err := decoder.Token()
-		if errors.Is(err, io.EOF) || (err != nil && !needed) {
-			return needed, nil
+		if err != nil {
+			return xml.StartElement{}, false
+		}
+		if element, ok := token.(xml.StartElement); ok {
+			return element, true
+		}
+	}
+}
+
+func isNeededRoot(name string) bool {
+	switch name {
+	case "Types", "Relationships", "workbook", "styleSheet", sharedStringsElement, "worksheet":
+		return true
+	}
+	return false
+}
+
+// partScanner follows the XML of one part, and adds what it finds to the workbookScan.
+type partScanner struct {
+	*workbookScan
+	name  string
+	stack []string       // the names of the open elements, starting with the root
+	info  *worksheetInfo // nil unless the part is a worksheet
+
+	// These fields describe the current cell. Its row and column are both numbered from 1.
+	row        int
+	column     int
+	cellType   string
+	hasFormula bool
+	hasResult  bool
+}
+
+// scanRest handles the tokens that follow the start of the root element. text is what the decoder reads from.
+func (p *partScanner) scanRest(decoder *xml.Decoder, text *textReader) error {
+	for {
+		token, err := decoder.Token()
+		if errors.Is(err, io.EOF) {
+			return nil
 		}
 		if err != nil {
-			return true, err
+			return err
 		}
 		switch token := token.(type) {
 		case xml.StartElement:
-			roots := []string{"Types", "Relationships", "workbook", "styleSheet", "sst", "worksheet"}
-			if !needed && !slices.Contains(roots, token.Name.Local) {
-				return false, nil
-			}
-			needed = true
-			if err := p.start(token); err != nil {
-				return true, err
+			if err := p.startElement(token); err != nil {
+				return err
 			}
 		case xml.CharData:
-			p.text(token)
+			p.charData(token)
 		case xml.EndElement:
-			if p.end() {
-				text.lineAt(text.offset) // the limit on a row's size starts again
+			p.endElement()
+			if !p.inStreamedElement() {
+				text.advanceTo(text.offset) // This restarts the limit on a row's size.
 			}
 		}
 	}
 }
 
-// partScan follows the elements of one part.
-type partScan struct {
-	*workbookScan
-	name  string
-	open  []string // the elements that have begun and not ended
-	notes *worksheetNotes
-
-	row, column           int // of the current cell, from 1
-	cellType              string
-	hasFormula, hasResult bool
+// inStreamedElement reports whether the current element is a row or a shared string, or is inside one.
+func (p *partScanner) inStreamedElement() bool {
+	inRow := len(p.stack) > 2 && p.stack[1] == "sheetData" && p.stack[2] == "row"
+	inSharedString := len(p.stack) > 1 && p.stack[1] == sharedStringElement
+	return inRow || inSharedString
 }
 
-// inRow reports whether the current element is a row or a shared string, or part of one.
-func (p *partScan) inRow() bool {
-	return (len(p.open) > 2 && p.open[1] == "sheetData" && p.open[2] == "row") || (len(p.open) > 1 && p.open[1] == "si")
-}
-
-func (p *partScan) start(element xml.StartElement) error {
-	attribute := func(name string) string {
-		i := slices.IndexFunc(element.Attr, func(a xml.Attr) bool { return a.Name.Local == name })
-		if i < 0 {
-			return ""
-		}
-		return element.Attr[i].Value
+func (p *partScanner) startElement(element xml.StartElement) error {
+	p.stack = append(p.stack, element.Name.Local)
+	if !p.inStreamedElement() {
+		p.retainedElements++
 	}
-	p.open = append(p.open, element.Name.Local)
-	if !p.inRow() {
-		p.heldElements++
-	}
-	if len(p.open) > maxXMLDepth || p.heldElements > maxHeldElements {
+	if len(p.stack) > maxXMLDepth || p.retainedElements > maxRetainedElements {
 		return errs.Invalid("", "the workbook's XML is nested too deeply, or has too many elements; save it as CSV")
 	}
 
 	switch element.Name.Local {
 	case "sheet":
-		p.sheetIDs[attribute("name")] = attribute("id")
+		p.relationshipIDs[attribute(element, "name")] = attribute(element, "id")
 	case "Relationship":
 		if strings.HasPrefix(p.name, "workbook") {
-			p.partNames[attribute("Id")] = path.Base(attribute("Target"))
+			p.partNames[attribute(element, "Id")] = path.Base(attribute(element, "Target"))
 		}
-	case "si":
+	case sharedStringElement:
 		p.sharedStrings++
 	case "worksheet":
-		p.notes = &worksheetNotes{merges: map[int][]merge{}, uncalculated: map[int][]int{}}
-		p.worksheets[p.name] = p.notes
+		p.info = &worksheetInfo{merges: map[int][]verticalMerge{}, uncalculated: map[int][]int{}}
+		p.worksheets[p.name] = p.info
 	case "row":
-		p.row, p.column = p.row+1, 0
-		if number, err := strconv.Atoi(attribute("r")); err == nil {
-			p.row = number
-		}
-	case "c":
-		p.column++
-		if column, _, err := excelize.CellNameToCoordinates(attribute("r")); err == nil {
-			p.column = column
-		}
-		p.cellType, p.hasFormula, p.hasResult = attribute("t"), false, false
-	case "f":
+		p.startRow(element)
+	case cellElement:
+		p.startCell(element)
+	case formulaElement:
 		p.hasFormula = true
-	case "v", "is":
-		p.hasResult = p.cellType == "str" || p.cellType == "inlineStr" // only text may be empty
+	case valueElement, inlineStringElement:
+		// An empty element is a result only if the result is a string. Otherwise charData must find a value in it.
+		p.hasResult = p.cellType == formulaStringType || p.cellType == inlineStringType
 	case "mergeCell":
-		p.noteMerge(attribute("ref"))
+		p.addMerge(attribute(element, "ref"))
 	}
 	return nil
 }
 
-func (p *partScan) noteMerge(area string) {
-	first, last, _ := strings.Cut(area, ":")
-	column, firstRow, firstErr := excelize.CellNameToCoordinates(first)
-	_, lastRow, lastErr := excelize.CellNameToCoordinates(last)
-	if p.notes != nil && firstErr == nil && lastErr == nil && lastRow > firstRow && column <= MaxColumns {
-		p.notes.merges[firstRow] = append(p.notes.merges[firstRow], merge{column - 1, lastRow})
+// startRow moves to a row. Its number is optional, and defaults to that of the next row.
+func (p *partScanner) startRow(element xml.StartElement) {
+	p.row++
+	if number, err := strconv.Atoi(attribute(element, "r")); err == nil {
+		p.row = number
+	}
+	p.column = 0
+}
+
+// startCell moves to a cell. Its reference, such as "B3", is optional, and defaults to that of the next cell.
+func (p *partScanner) startCell(element xml.StartElement) {
+	p.column++
+	if column, _, err := excelize.CellNameToCoordinates(attribute(element, "r")); err == nil {
+		p.column = column
+	}
+	p.cellType = attribute(element, "t")
+	p.hasFormula = false
+	p.hasResult = false
+}
+
+// addMerge records a range of merged cells, such as "B3:B4", if it is valid and spans several rows.
+func (p *partScanner) addMerge(cellRange string) {
+	first, last, _ := strings.Cut(cellRange, ":")
+	column, firstRow, err := excelize.CellNameToCoordinates(first)
+	if err != nil {
+		return
+	}
+	_, lastRow, err := excelize.CellNameToCoordinates(last)
+	if err != nil {
+		return
+	}
+	if p.info != nil && lastRow > firstRow && column <= MaxColumns {
+		merge := verticalMerge{column: column - 1, lastRow: lastRow}
+		p.info.merges[firstRow] = append(p.info.merges[firstRow], merge)
 	}
 }
 
-func (p *partScan) text(content []byte) {
-	if len(p.open) == 0 || p.open[len(p.open)-1] != "v" {
+func (p *partScanner) charData(content []byte) {
+	if len(p.stack) == 0 || p.stack[len(p.stack)-1] != valueElement {
 		return
 	}
 	p.hasResult = true
-	if p.cellType == "s" {
+	if p.cellType == sharedStringType {
 		index, _ := strconv.Atoi(string(bytes.TrimSpace(content)))
-		p.mostNeeded = max(p.mostNeeded, index+1)
+		p.sharedStringsNeeded = max(p.sharedStringsNeeded, index+1)
 	}
 }
 
-// end closes an element, and reports whether that leaves the scan outside any row.
-func (p *partScan) end() bool {
-	isCell := p.open[len(p.open)-1] == "c"
-	if isCell && p.hasFormula && !p.hasResult && p.notes != nil && p.column <= MaxColumns {
-		p.notes.uncalculated[p.row] = append(p.notes.uncalculated[p.row], p.column-1)
+func (p *partScanner) endElement() {
+	name := p.stack[len(p.stack)-1]
+	p.stack = p.stack[:len(p.stack)-1]
+
+	isUncalculated := name == cellElement && p.hasFormula && !p.hasResult
+	if isUncalculated && p.info != nil && p.column <= MaxColumns {
+		p.info.uncalculated[p.row] = append(p.info.uncalculated[p.row], p.column-1)
 	}
-	p.open = p.open[:len(p.open)-1]
-	return !p.inRow()
+}
+
+// attribute returns the value of an element's attribute in any namespace, or "" if there is none.
+func attribute(element xml.StartElement, name string) string {
+	i := slices.IndexFunc(element.Attr, func(a xml.Attr) bool { return a.Name.Local == name })
+	if i < 0 {
+		return ""
+	}
+	return element.Attr[i].Value
 }
