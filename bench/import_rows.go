@@ -14,9 +14,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cespare/xxhash/v2"
+	"atajo/internal/service/importer"
 
-	"atajo/internal/service/manage"
+	"github.com/cespare/xxhash/v2"
 )
 
 // An importRow is a link as another shortener exports it.
@@ -74,7 +74,7 @@ func (l *lab) insertBare(ctx context.Context, data string, n int) (func(*importS
 			return err
 		}
 		id := int64(1) << 50 // above any that the server issues
-		for batch := range slices.Chunk(rows, manage.ImportBatch) {
+		for batch := range slices.Chunk(rows, importer.BatchSize) {
 			if err := errors.Join(ctx.Err(), insertBatch(db, batch, owner, id)); err != nil {
 				return fmt.Errorf("bare inserts: %w", err)
 			}

@@ -9,7 +9,8 @@ import (
 	"regexp"
 	"strings"
 
-	"atajo/internal/service/manage"
+	"atajo/internal/service"
+	"atajo/internal/service/accounts"
 )
 
 // Secrets let the operator into a new installation. They must reach no log.
@@ -20,20 +21,20 @@ type Secrets struct {
 
 // setUpAdmin makes sure that somebody can get in. It puts the secrets for that
 // into started, or into a file whose path it puts there.
-func (p *process) setUpAdmin(ctx context.Context, c Config, manager *manage.Manager, started *Started) error {
-	adminKey, err := p.setUpAdminKey(ctx, c.AdminKey, manager)
+func (p *process) setUpAdmin(ctx context.Context, c Config, services *service.Services, started *Started) error {
+	adminKey, err := p.setUpAdminKey(ctx, c.AdminKey, services)
 	if err != nil {
 		return err
 	}
 	if c.ShowSecrets {
-		started.Secrets = Secrets{AdminKey: adminKey, PasswordLink: p.newPasswordLink(ctx, manager)}
+		started.Secrets = Secrets{AdminKey: adminKey, PasswordLink: p.newPasswordLink(ctx, services)}
 		return nil
 	}
 
 	saved := p.folder().readSecrets()
 	secrets := Secrets{AdminKey: cmp.Or(adminKey, saved.AdminKey), PasswordLink: saved.PasswordLink}
-	if !opensPasswordPage(ctx, manager, saved.PasswordLink) {
-		secrets.PasswordLink = p.newPasswordLink(ctx, manager)
+	if !opensPasswordPage(ctx, services, saved.PasswordLink) {
+		secrets.PasswordLink = p.newPasswordLink(ctx, services)
 	}
 	if adminKey == "" && secrets.PasswordLink == "" {
 		return nil
@@ -50,11 +51,11 @@ func (p *process) setUpAdmin(ctx context.Context, c Config, manager *manage.Mana
 }
 
 // setUpAdminKey returns the secret of a key that it made, or "".
-func (p *process) setUpAdminKey(ctx context.Context, configured string, manager *manage.Manager) (string, error) {
+func (p *process) setUpAdminKey(ctx context.Context, configured string, services *service.Services) (string, error) {
 	if configured == "" {
-		return manager.CreateFirstAdmin(ctx)
+		return services.Keys.CreateFirstAdmin(ctx)
 	}
-	works, err := manager.ConfigureAdminKey(ctx, configured)
+	works, err := services.Keys.ConfigureAdminKey(ctx, configured)
 	if err == nil && !works {
 		p.Log.Warn("the key in --admin-key was revoked, and stays so; set another value, or none")
 	}
@@ -62,8 +63,8 @@ func (p *process) setUpAdminKey(ctx context.Context, configured string, manager 
 }
 
 // newPasswordLink returns "" if an admin has a password.
-func (p *process) newPasswordLink(ctx context.Context, manager *manage.Manager) string {
-	url, err := manager.FirstPasswordLink(ctx)
+func (p *process) newPasswordLink(ctx context.Context, services *service.Services) string {
+	url, err := services.Passwords.FirstResetURL(ctx)
 	if err != nil {
 		p.Log.Warn(`could not make a link for the admin's password; run "atajo users reset-password"`, "error", err)
 	}
@@ -71,11 +72,11 @@ func (p *process) newPasswordLink(ctx context.Context, manager *manage.Manager) 
 }
 
 // opensPasswordPage reports whether a one-time link still works.
-func opensPasswordPage(ctx context.Context, manager *manage.Manager, url string) bool {
-	if !strings.HasPrefix(url, manager.BaseURL().String()+manage.PasswordPath) {
+func opensPasswordPage(ctx context.Context, services *service.Services, url string) bool {
+	if !strings.HasPrefix(url, services.Domains.BaseURL().String()+accounts.ResetPath) {
 		return false
 	}
-	_, err := manager.PasswordLinkUser(ctx, path.Base(url))
+	_, err := services.Passwords.ResetTokenUser(ctx, path.Base(url))
 	return err == nil
 }
 

@@ -10,8 +10,7 @@ import (
 	"atajo/internal/http/compat/yourls"
 	"atajo/internal/http/dashboard"
 	"atajo/internal/http/httpx"
-	"atajo/internal/service/manage"
-	"atajo/internal/service/stats"
+	"atajo/internal/service"
 )
 
 // product routes the paths that are not short links.
@@ -23,18 +22,18 @@ type product struct {
 }
 
 // newProduct opens every door onto the same parts.
-func (p *process) newProduct(c Config, manager *manage.Manager) *product {
-	reader, catalog, latency := stats.NewReader(p.db), manage.NewCatalog(manager), httpx.NewLatency(p.metrics)
+func (p *process) newProduct(c Config, services *service.Services) *product {
+	latency := httpx.NewLatency(p.metrics)
 	doors := &product{
-		api:       api.New(api.Config{Manager: manager, Stats: reader, Version: c.Version, Log: p.Log, Latency: latency}),
-		dashboard: dashboard.New(dashboard.Config{Manager: manager, Stats: reader, Log: p.Log}),
+		api:       api.New(api.Config{Services: services, Version: c.Version, Log: p.Log, Latency: latency}),
+		dashboard: dashboard.New(dashboard.Config{Services: services, Log: p.Log}),
 	}
 	doors.Handle("/api", doors.api)
 	doors.Handle("/api/", doors.api)
 	doors.Handle("/{$}", doors.dashboard)
 	doors.Handle("/-/", doors.dashboard)
-	doors.Handle("/rest/", shlink.New(shlink.Config{Manager: manager, Catalog: catalog, Stats: reader, CodeLength: c.CodeLength, Log: p.Log, Latency: latency}))
-	doors.Handle("/yourls-api.php", yourls.New(yourls.Config{Manager: manager, Catalog: catalog, Log: p.Log, Latency: latency}))
+	doors.Handle("/rest/", shlink.New(shlink.Config{Services: services, CodeLength: c.CodeLength, Log: p.Log, Latency: latency}))
+	doors.Handle("/yourls-api.php", yourls.New(yourls.Config{Services: services, Log: p.Log, Latency: latency}))
 	doors.Handle("GET /-/healthy", text(http.StatusOK, "healthy\n"))
 	doors.HandleFunc("GET /-/ready", doors.ready)
 	doors.Handle("GET /robots.txt", text(http.StatusOK, "User-agent: *\nDisallow: /-/\nDisallow: /api/\nDisallow: /rest/\n"))

@@ -12,7 +12,7 @@ import (
 	"atajo/internal/http/redirect"
 	"atajo/internal/http/server"
 	"atajo/internal/resolve"
-	"atajo/internal/service/manage"
+	"atajo/internal/service"
 	"atajo/internal/storage/geoip"
 	"atajo/internal/storage/redis"
 	"atajo/internal/storage/sqldb"
@@ -89,9 +89,9 @@ func (c *Config) completeSite(ctx context.Context, db *sqldb.DB, port int) (sqld
 // serve starts each part after those that it needs.
 func (p *process) serve(ctx context.Context, c Config, site sqldb.Site, listener net.Listener, announce func(Started)) error {
 	resolving := resolve.Config{Store: p.db, CacheBytes: c.CacheBytes, MaxStaleness: c.MaxStaleness, Log: p.Log, Metrics: p.metrics}
-	managing := manage.Config{
-		Store: p.db, BaseURL: c.BaseURL, CodeLength: c.CodeLength, NoCountries: site.NoCountries,
-		Anonymous: c.Anonymous, UserRate: c.UserRate, AnonymousRate: c.AnonymousRate,
+	serviceConfig := service.Config{
+		DB: p.db, BaseURL: c.BaseURL, CodeLength: c.CodeLength, NoCountries: site.NoCountries,
+		AllowAnonymous: c.Anonymous, UserRate: c.UserRate, AnonymousRate: c.AnonymousRate,
 	}
 	if c.Replica != "" {
 		replica, err := sqldb.OpenReplica(sqldb.Postgres{URL: c.Replica, LookupConnections: c.LookupConnections})
@@ -110,7 +110,7 @@ func (p *process) serve(ctx context.Context, c Config, site sqldb.Site, listener
 			return fmt.Errorf("--redis: %w", err)
 		}
 		p.parts.start(shared.Run)
-		resolving.Shared, managing.Buckets = shared, shared
+		resolving.Shared, serviceConfig.SharedBuckets = shared, shared
 	}
 
 	var countries ingest.Locator
@@ -127,11 +127,11 @@ func (p *process) serve(ctx context.Context, c Config, site sqldb.Site, listener
 	if err != nil {
 		return err
 	}
-	if managing.Resolver, err = resolve.New(ctx, resolving); err != nil {
+	if serviceConfig.Resolver, err = resolve.New(ctx, resolving); err != nil {
 		return err
 	}
-	p.parts.start(managing.Resolver.Run)
-	manager, err := manage.New(ctx, managing)
+	p.parts.start(serviceConfig.Resolver.Run)
+	services, err := service.New(ctx, serviceConfig)
 	if err != nil {
 		return err
 	}
@@ -140,13 +140,13 @@ func (p *process) serve(ctx context.Context, c Config, site sqldb.Site, listener
 	}
 	// Last of all that can fail, or a key could be made and never shown.
 	started := Started{Address: listener.Addr(), OpsAddress: p.opsAddress, BaseURL: c.BaseURL}
-	if err := p.setUpAdmin(ctx, c, manager, &started); err != nil {
+	if err := p.setUpAdmin(ctx, c, services, &started); err != nil {
 		return err
 	}
 
-	product := p.newProduct(c, manager)
+	product := p.newProduct(c, services)
 	redirects := redirect.NewHandler(redirect.Config{
-		Resolver: managing.Resolver, Manager: manager, Countries: countries, Tracker: tracker,
+		Resolver: serviceConfig.Resolver, Links: services.Links, Countries: countries, Tracker: tracker,
 		DefaultHost: c.BaseURL.Host(), PublicHome: c.Anonymous,
 		Proxies: c.Proxies, CountryHeader: c.CountryHeader, NotFoundRate: c.NotFoundRate,
 		Metrics: p.metrics,

@@ -6,8 +6,7 @@ import (
 	"fmt"
 
 	"atajo/internal/core/link"
-	"atajo/internal/service/manage"
-	"atajo/internal/service/stats"
+	"atajo/internal/service"
 	"atajo/internal/storage/sqldb"
 )
 
@@ -97,9 +96,8 @@ func (s Storage) connect(ctx context.Context, mode sqldb.Mode) (*sqldb.DB, error
 
 // Direct is a command's access to an installation, with or without a running server.
 type Direct struct {
-	Store   *sqldb.DB
-	Manager *manage.Manager
-	Stats   *stats.Reader
+	Store *sqldb.DB
+	*service.Services
 }
 
 // Open opens an installation that exists, with the settings that its server
@@ -127,10 +125,10 @@ func newDirect(ctx context.Context, db *sqldb.DB, base link.BaseURL) (*Direct, e
 			return nil, err
 		}
 	}
-	manager, err := manage.New(ctx, manage.Config{
-		Store: db, BaseURL: base, CodeLength: site.CodeLength, NoCountries: site.NoCountries,
+	services, err := service.New(ctx, service.Config{
+		DB: db, BaseURL: base, CodeLength: site.CodeLength, NoCountries: site.NoCountries,
 	})
-	return &Direct{Store: db, Manager: manager, Stats: stats.NewReader(db)}, err
+	return &Direct{Store: db, Services: services}, err
 }
 
 func savedBaseURL(site sqldb.Site) (base link.BaseURL, err error) {

@@ -9,8 +9,8 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"atajo/internal/core/paging"
 	"atajo/internal/http/api"
-	"atajo/internal/service/manage"
 	"atajo/internal/storage/sqldb"
 )
 
@@ -35,7 +35,7 @@ func (cmd *blockAdd) Run(ctx context.Context, c console, parent *blockCommand, p
 		return usageError{errors.New("expected add, list, remove, or a host such as spam.example")}
 	}
 	return parent.with(ctx, c, func(s session) error {
-		b, err := s.Manager.BlockHost(ctx, s.caller, cmd.Host)
+		b, err := s.Blocks.Add(ctx, s.caller, cmd.Host)
 		if err != nil {
 			return err
 		}
@@ -47,8 +47,8 @@ type blockList struct{}
 
 func (blockList) Run(ctx context.Context, c console, parent *blockCommand) error {
 	return parent.with(ctx, c, func(s session) error {
-		hosts, err := all(api.ShowBlockedHost, func(p manage.Paging) (manage.Page[sqldb.BlockedHost], error) {
-			return s.Manager.BlockedHosts(ctx, s.caller, p)
+		hosts, err := all(api.ShowBlockedHost, func(p paging.Request) (paging.Page[sqldb.BlockedHost], error) {
+			return s.Blocks.List(ctx, s.caller, p)
 		})
 		if err != nil {
 			return err
@@ -63,7 +63,7 @@ type blockRemove struct {
 
 func (cmd *blockRemove) Run(ctx context.Context, c console, parent *blockCommand) error {
 	return parent.with(ctx, c, func(s session) error {
-		if err := s.Manager.UnblockHost(ctx, s.caller, cmd.Host); err != nil {
+		if err := s.Blocks.Remove(ctx, s.caller, cmd.Host); err != nil {
 			return err
 		}
 		return s.report(map[string]any{"deleted": cmd.Host}, "Links to %s work again.", cmd.Host)

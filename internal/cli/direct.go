@@ -14,7 +14,7 @@ import (
 
 	"atajo/internal/app"
 	"atajo/internal/core/auth"
-	"atajo/internal/service/manage"
+	"atajo/internal/core/paging"
 )
 
 type jsonFlag struct {
@@ -95,15 +95,11 @@ func isTerminal(w io.Writer) bool {
 }
 
 // all returns every page of a list, in the form in which the API shows it.
-func all[S, T any](show func(S) T, fetch func(manage.Paging) (manage.Page[S], error)) ([]T, error) {
-	var items []T
-	for paging := (manage.Paging{Limit: manage.MaxPageSize}); ; {
-		page, err := fetch(paging)
-		for _, item := range page.Items {
-			items = append(items, show(item))
-		}
-		if paging.Cursor = page.Next; err != nil || page.Next == "" {
-			return items, err
-		}
+func all[S, T any](show func(S) T, fetch func(paging.Request) (paging.Page[S], error)) ([]T, error) {
+	items, err := paging.All(fetch)
+	var shown []T
+	for _, item := range items {
+		shown = append(shown, show(item))
 	}
+	return shown, err
 }

@@ -7,8 +7,9 @@ import (
 	"fmt"
 
 	"atajo/internal/core/link"
+	"atajo/internal/core/paging"
 	"atajo/internal/http/api"
-	"atajo/internal/service/manage"
+	"atajo/internal/service/domains"
 )
 
 type domainsCommand struct {
@@ -27,7 +28,7 @@ type domainsList struct{}
 
 func (domainsList) Run(ctx context.Context, c console, parent *domainsCommand) error {
 	return parent.with(ctx, c, func(s session) error {
-		domains, err := all(api.ShowDomain, func(p manage.Paging) (manage.Page[link.Domain], error) { return s.Manager.Domains(s.caller, p) })
+		domains, err := all(api.ShowDomain, func(p paging.Request) (paging.Page[link.Domain], error) { return s.Domains.List(s.caller, p) })
 		if err != nil {
 			return err
 		}
@@ -46,15 +47,15 @@ type domainArgs struct {
 	NotFoundURL *string `name:"not-found-url" placeholder:"URL" help:"Where a visit goes instead of 404."`
 }
 
-func (a domainArgs) fields() manage.DomainFields {
-	return manage.DomainFields{RootURL: a.RootURL, NotFoundURL: a.NotFoundURL}
+func (a domainArgs) fields() domains.Fields {
+	return domains.Fields{RootURL: a.RootURL, NotFoundURL: a.NotFoundURL}
 }
 
 type domainsAdd struct{ domainArgs }
 
 func (cmd *domainsAdd) Run(ctx context.Context, c console, parent *domainsCommand) error {
 	return parent.with(ctx, c, func(s session) error {
-		d, err := s.Manager.CreateDomain(ctx, s.caller, cmd.Name, cmd.fields())
+		d, err := s.Domains.Create(ctx, s.caller, cmd.Name, cmd.fields())
 		if err != nil {
 			return err
 		}
@@ -65,11 +66,11 @@ func (cmd *domainsAdd) Run(ctx context.Context, c console, parent *domainsComman
 type domainsEdit struct{ domainArgs }
 
 func (cmd *domainsEdit) Run(ctx context.Context, c console, parent *domainsCommand) error {
-	if cmd.fields() == (manage.DomainFields{}) {
+	if cmd.fields() == (domains.Fields{}) {
 		return usageError{errors.New("nothing to change; give --root-url or --not-found-url")}
 	}
 	return parent.with(ctx, c, func(s session) error {
-		d, err := s.Manager.EditDomain(ctx, s.caller, cmd.Name, cmd.fields())
+		d, err := s.Domains.Edit(ctx, s.caller, cmd.Name, cmd.fields())
 		if err != nil {
 			return err
 		}
@@ -83,7 +84,7 @@ type domainsDelete struct {
 
 func (cmd *domainsDelete) Run(ctx context.Context, c console, parent *domainsCommand) error {
 	return parent.with(ctx, c, func(s session) error {
-		if err := s.Manager.DeleteDomain(ctx, s.caller, cmd.Name); err != nil {
+		if err := s.Domains.Delete(ctx, s.caller, cmd.Name); err != nil {
 			return err
 		}
 		return s.report(map[string]any{"deleted": cmd.Name}, "Deleted %s.", cmd.Name)

@@ -16,5 +16,5 @@ func (exportCommand) Help() string {
 }
 
 func (cmd *exportCommand) Run(ctx context.Context, c console) error {
-	return cmd.with(ctx, c, func(s session) error { return transfer.Export(ctx, s.Manager, s.caller, s.out, cmd.Format) })
+	return cmd.with(ctx, c, func(s session) error { return s.Transfer.Export(ctx, s.caller, s.out, cmd.Format) })
 }

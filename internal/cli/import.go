@@ -73,7 +73,7 @@ func (cmd *importCommand) Run(ctx context.Context, c console, command *kong.Cont
 		DryRun:    cmd.DryRun,
 	}
 	err := importing.With(ctx, func(d *app.Direct) (err error) {
-		report, err = transfer.Import(ctx, d.Manager, auth.Operator(auth.User{}), files, options)
+		report, err = d.Transfer.Import(ctx, auth.Operator(auth.User{}), files, options)
 		return err
 	})
 	status.clear()

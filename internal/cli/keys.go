@@ -8,8 +8,9 @@ import (
 
 	"atajo/internal/core/auth"
 	"atajo/internal/core/errs"
+	"atajo/internal/core/paging"
 	"atajo/internal/http/api"
-	"atajo/internal/service/manage"
+	"atajo/internal/service/accounts"
 )
 
 type keysCommand struct {
@@ -30,8 +31,8 @@ type keysList struct {
 
 func (cmd *keysList) Run(ctx context.Context, c console, parent *keysCommand) error {
 	return parent.with(ctx, c, func(s session) error {
-		keys, err := all(api.ShowKey, func(p manage.Paging) (manage.Page[auth.Key], error) {
-			return s.Manager.Keys(ctx, s.caller, cmd.User, p)
+		keys, err := all(api.ShowKey, func(p paging.Request) (paging.Page[auth.Key], error) {
+			return s.Keys.List(ctx, s.caller, cmd.User, p)
 		})
 		if err != nil {
 			return err
@@ -50,13 +51,13 @@ type keysCreate struct {
 
 func (cmd *keysCreate) Run(ctx context.Context, c console, parent *keysCommand) error {
 	return parent.with(ctx, c, func(s session) error {
-		user, err := s.Manager.User(ctx, s.caller, cmd.User)
+		user, err := s.Users.Get(ctx, s.caller, cmd.User)
 		if errs.KindOf(err) == errs.KindNotFound {
 			return fmt.Errorf("%w; name one with --user, from: atajo users list", err)
 		} else if err != nil {
 			return err
 		}
-		key, secret, err := s.Manager.CreateKey(ctx, auth.Operator(user), manage.NewKey{
+		key, secret, err := s.Keys.Create(ctx, auth.Operator(user), accounts.KeyRequest{
 			Name: cmd.Name, Scope: cmp.Or(cmd.Scope, user.Role.Scope()),
 		})
 		if err != nil {
@@ -74,7 +75,7 @@ type keysDelete struct {
 
 func (cmd *keysDelete) Run(ctx context.Context, c console, parent *keysCommand) error {
 	return parent.with(ctx, c, func(s session) error {
-		if err := s.Manager.DeleteKey(ctx, s.caller, cmd.ID); err != nil {
+		if err := s.Keys.Revoke(ctx, s.caller, cmd.ID); err != nil {
 			return err
 		}
 		return s.report(map[string]any{"deleted": cmd.ID}, "Revoked the key %d.", cmd.ID)

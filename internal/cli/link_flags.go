@@ -9,7 +9,7 @@ import (
 
 	"atajo/internal/core/link"
 	"atajo/internal/http/httpx"
-	"atajo/internal/service/manage"
+	"atajo/internal/service/links"
 )
 
 // linkFlags are what both shorten and edit set.
@@ -27,10 +27,10 @@ type linkFlags struct {
 	Split        *jsonList[link.Variant] `group:"Options" placeholder:"JSON" help:"As in the API: [{\"url\": \"...\", \"weight\": 70}, ...]"`
 }
 
-func (f linkFlags) fields() manage.Fields {
-	fields := manage.Fields{
+func (f linkFlags) fields() links.Fields {
+	fields := links.Fields{
 		Title: f.Title, Tags: f.Tags, ExpiresAt: (*time.Time)(f.Expires),
-		OptionFields: manage.OptionFields{
+		OptionFields: links.OptionFields{
 			StartsAt: (*time.Time)(f.Starts), MaxClicks: (*int64)(f.MaxClicks), ExpiredURL: f.ExpiredURL,
 			Password: f.Password, ForwardQuery: f.ForwardQuery,
 		},
@@ -95,11 +95,11 @@ type linkArg struct {
 	Domain string `help:"The link's domain, if it is not the default one."`
 }
 
-func (a linkArg) ref(s session) manage.Ref {
-	if ref, ok := s.Manager.ParseShortURL(a.Code); ok {
+func (a linkArg) ref(s session) link.Ref {
+	if ref, ok := s.Domains.ParseShortURL(a.Code); ok {
 		return ref
 	}
-	return manage.Ref{Domain: a.Domain, Code: a.Code}
+	return link.Ref{Domain: a.Domain, Code: a.Code}
 }
 
 // explain names the link in an error that does not.

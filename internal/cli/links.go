@@ -8,8 +8,9 @@ import (
 	"time"
 
 	"atajo/internal/core/link"
+	"atajo/internal/core/paging"
 	"atajo/internal/http/api"
-	"atajo/internal/service/manage"
+	"atajo/internal/service/links"
 )
 
 type linksCommand struct {
@@ -39,13 +40,17 @@ type linksList struct {
 
 func (cmd *linksList) Run(ctx context.Context, c console, parent *linksCommand) error {
 	return parent.with(ctx, c, func(s session) error {
-		page, err := s.Manager.Links(ctx, s.caller, manage.Filter{
-			Search: cmd.Search, Tag: cmd.Tag, Domain: cmd.Domain, Owner: cmd.Owner, Status: cmd.Status, Sort: cmd.Sort,
-		}, manage.Paging{Limit: cmd.Limit, Cursor: cmd.Cursor})
+		page, err := s.Links.List(ctx, s.caller, links.ListRequest{
+			Filter: links.Filter{Search: cmd.Search, Domain: cmd.Domain, Owner: cmd.Owner},
+			Tag:    cmd.Tag,
+			Status: cmd.Status,
+			Sort:   cmd.Sort,
+			Page:   paging.Request{Limit: cmd.Limit, Cursor: cmd.Cursor},
+		})
 		if err != nil {
 			return err
 		}
-		list := api.ListOf(page, func(l *link.Link) api.Link { return api.ShowLink(l, s.Manager) })
+		list := api.ListOf(page, func(l *link.Link) api.Link { return api.ShowLink(l, s.Services) })
 		if page.Next != "" && !s.json {
 			defer fmt.Fprintln(c.log, "There are more; add --cursor", page.Next)
 		}
@@ -59,7 +64,7 @@ type linksShow struct{ linkArg }
 
 func (cmd *linksShow) Run(ctx context.Context, c console, parent *linksCommand) error {
 	return parent.with(ctx, c, func(s session) error {
-		l, err := s.Manager.Link(ctx, s.caller, cmd.ref(s))
+		l, err := s.Links.Get(ctx, s.caller, cmd.ref(s))
 		if err != nil {
 			return cmd.explain(err)
 		}
@@ -77,7 +82,7 @@ func (s session) showLink(l *link.Link) error {
 			lines = append(lines, fmt.Sprintf("%-14s %v", name, value))
 		}
 	}
-	shown, o := api.ShowLink(l, s.Manager), l.Opts()
+	shown, o := api.ShowLink(l, s.Services), l.Opts()
 	add(true, "Short URL", shown.ShortURL)
 	add(true, "Target", l.URL)
 	add(l.Title != "", "Title", l.Title)
@@ -115,11 +120,11 @@ func (cmd *linksEdit) Run(ctx context.Context, c console, parent *linksCommand) 
 	if fields.Locked = cmd.Locked; cmd.URL != nil {
 		fields.URL = new(link.WithScheme(*cmd.URL))
 	}
-	if fields == (manage.Fields{}) {
+	if fields == (links.Fields{}) {
 		return usageError{errors.New("nothing to change; see the flags with: atajo links edit --help")}
 	}
 	return parent.with(ctx, c, func(s session) error {
-		l, err := s.Manager.EditLink(ctx, s.caller, cmd.ref(s), fields)
+		l, err := s.Links.Edit(ctx, s.caller, cmd.ref(s), fields)
 		if err != nil {
 			return cmd.explain(err)
 		}
@@ -142,11 +147,11 @@ func (cmd *linksEnable) Run(ctx context.Context, c console, parent *linksCommand
 
 func (cmd *linksCommand) setDisabled(ctx context.Context, c console, arg linkArg, disabled bool) error {
 	return cmd.with(ctx, c, func(s session) error {
-		l, err := s.Manager.EditLink(ctx, s.caller, arg.ref(s), manage.Fields{Disabled: &disabled})
+		l, err := s.Links.Edit(ctx, s.caller, arg.ref(s), links.Fields{Disabled: &disabled})
 		if err != nil {
 			return arg.explain(err)
 		}
-		shown := api.ShowLink(l, s.Manager)
+		shown := api.ShowLink(l, s.Services)
 		return s.report(shown, "%s is now %s.", shown.ShortURL, shown.Status)
 	})
 }
@@ -156,7 +161,7 @@ type linksDelete struct{ linkArg }
 func (cmd *linksDelete) Run(ctx context.Context, c console, parent *linksCommand) error {
 	return parent.with(ctx, c, func(s session) error {
 		ref := cmd.ref(s)
-		if err := s.Manager.DeleteLink(ctx, s.caller, ref); err != nil {
+		if err := s.Links.Delete(ctx, s.caller, ref); err != nil {
 			return cmd.explain(err)
 		}
 		return s.report(map[string]any{"deleted": ref.Code}, "Deleted %q.", ref.Code)

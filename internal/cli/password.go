@@ -16,12 +16,12 @@ func (cmd *usersResetPassword) Run(ctx context.Context, c console, parent *users
 	return parent.with(ctx, c, func(s session) error {
 		if cmd.Stdin {
 			line, _ := bufio.NewReader(os.Stdin).ReadString('\n') // with none, the password is too short
-			if err := s.Manager.SetPassword(ctx, s.caller, cmd.Name, strings.TrimRight(line, "\r\n")); err != nil {
+			if err := s.Passwords.Set(ctx, s.caller, cmd.Name, strings.TrimRight(line, "\r\n")); err != nil {
 				return err
 			}
 			return s.report(map[string]any{"user": cmd.Name}, "%q has the new password, and is signed out.", cmd.Name)
 		}
-		url, err := s.Manager.ResetPassword(ctx, s.caller, cmd.Name)
+		url, err := s.Passwords.Reset(ctx, s.caller, cmd.Name)
 		if err != nil {
 			return err
 		}

@@ -32,11 +32,11 @@ func (cmd *qrCommand) Run(ctx context.Context, c console) error {
 		return usageError{errors.New("--json: an image is no JSON; write it to a file with --output")}
 	}
 	return cmd.with(ctx, c, func(s session) error {
-		l, err := s.Manager.Link(ctx, s.caller, cmd.ref(s))
+		l, err := s.Links.Get(ctx, s.caller, cmd.ref(s))
 		if err != nil {
 			return cmd.explain(err)
 		}
-		url := s.Manager.ShortURL(l)
+		url := s.Domains.ShortURL(l)
 		if format == "" {
 			code, err := qr.New(url)
 			if err != nil {

@@ -7,7 +7,7 @@ import (
 
 	"atajo/internal/core/link"
 	"atajo/internal/http/api"
-	"atajo/internal/service/manage"
+	"atajo/internal/service/links"
 )
 
 type shortenCommand struct {
@@ -30,15 +30,15 @@ func (cmd *shortenCommand) Run(ctx context.Context, c console) error {
 		return usageError{errors.New("--password: is empty; leave it out for a link without one")}
 	}
 	return cmd.with(ctx, c, func(s session) (err error) {
-		if s.caller.User, err = s.Manager.User(ctx, s.caller, cmd.Owner); err != nil {
+		if s.caller.User, err = s.Users.Get(ctx, s.caller, cmd.Owner); err != nil {
 			return fmt.Errorf("--owner: %w", err)
 		}
-		request := manage.NewLink{Fields: cmd.fields(), Alias: cmd.Alias, Domain: cmd.Domain, Private: cmd.Private, Reuse: cmd.Reuse}
+		request := links.CreateRequest{Fields: cmd.fields(), Alias: cmd.Alias, Domain: cmd.Domain, Private: cmd.Private, Reuse: cmd.Reuse}
 		request.URL = new(link.WithScheme(cmd.URL))
-		l, err := s.Manager.CreateLink(ctx, s.caller, request)
+		l, err := s.Links.Create(ctx, s.caller, request)
 		if err != nil {
 			return err
 		}
-		return s.report(api.ShowLink(l, s.Manager), "%s", s.Manager.ShortURL(l))
+		return s.report(api.ShowLink(l, s.Services), "%s", s.Domains.ShortURL(l))
 	})
 }

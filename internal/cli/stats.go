@@ -43,11 +43,11 @@ func (cmd *statsCommand) Run(ctx context.Context, c console) error {
 			return err
 		}
 		if cmd.CSV {
-			return report.WriteCSV(c.out, s.Manager.ShortURL)
+			return report.WriteCSV(c.out, s.Domains.ShortURL)
 		}
 		shown := api.ShowStatistics(report)
 		if cmd.Code == "" {
-			shown.Links = api.ShowTopLinks(report, s.Manager)
+			shown.Links = api.ShowTopLinks(report, s.Domains)
 		}
 		return s.report(shown, "%s\n%s", subject, describe(report, shown.Links))
 	})
@@ -56,16 +56,16 @@ func (cmd *statsCommand) Run(ctx context.Context, c console) error {
 func (cmd *statsCommand) read(ctx context.Context, s session) (subject string, report *stats.Report, err error) {
 	query := stats.Query{From: cmd.From, To: cmd.To, Interval: cmd.Interval, Zone: cmd.TZ}
 	if cmd.Code == "" {
-		report, err = s.Stats.Overview(ctx, 0, query)
+		report, err = s.Stats.Overview(ctx, s.caller, "", query)
 		return "All links", report, err
 	}
 	arg := linkArg{Code: cmd.Code, Domain: cmd.Domain}
-	l, err := s.Manager.Link(ctx, s.caller, arg.ref(s))
+	l, err := s.Links.Get(ctx, s.caller, arg.ref(s))
 	if err != nil {
 		return "", nil, arg.explain(err)
 	}
-	report, err = s.Stats.OfLink(ctx, l, query)
-	return s.Manager.ShortURL(l) + " → " + cut(l.URL, 80), report, err
+	report, err = s.Stats.OfLink(ctx, s.caller, l, query)
+	return s.Domains.ShortURL(l) + " → " + cut(l.URL, 80), report, err
 }
 
 func describe(r *stats.Report, top []api.TopLink) string {

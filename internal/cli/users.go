@@ -7,8 +7,9 @@ import (
 	"time"
 
 	"atajo/internal/core/auth"
+	"atajo/internal/core/paging"
 	"atajo/internal/http/api"
-	"atajo/internal/service/manage"
+	"atajo/internal/service/accounts"
 )
 
 type usersCommand struct {
@@ -28,8 +29,8 @@ type usersList struct{}
 
 func (usersList) Run(ctx context.Context, c console, parent *usersCommand) error {
 	return parent.with(ctx, c, func(s session) error {
-		users, err := all(api.ShowUser, func(p manage.Paging) (manage.Page[auth.User], error) {
-			return s.Manager.Users(ctx, s.caller, p)
+		users, err := all(api.ShowUser, func(p paging.Request) (paging.Page[auth.User], error) {
+			return s.Users.List(ctx, s.caller, p)
 		})
 		if err != nil {
 			return err
@@ -47,7 +48,7 @@ type usersCreate struct {
 
 func (cmd *usersCreate) Run(ctx context.Context, c console, parent *usersCommand) error {
 	return parent.with(ctx, c, func(s session) error {
-		u, err := s.Manager.CreateUser(ctx, s.caller, cmd.Name, cmd.Role)
+		u, err := s.Users.Create(ctx, s.caller, cmd.Name, cmd.Role)
 		if err != nil {
 			return err
 		}
@@ -78,7 +79,7 @@ func standing(u api.User) string {
 
 func (cmd *usersEdit) Run(ctx context.Context, c console, parent *usersCommand) error {
 	return parent.with(ctx, c, func(s session) error {
-		u, err := s.Manager.EditUser(ctx, s.caller, cmd.Name, manage.UserFields{Role: cmd.Role, Suspended: cmd.Suspended})
+		u, err := s.Users.Edit(ctx, s.caller, cmd.Name, accounts.UserFields{Role: cmd.Role, Suspended: cmd.Suspended})
 		if err != nil {
 			return err
 		}
@@ -92,7 +93,7 @@ type usersDelete struct {
 
 func (cmd *usersDelete) Run(ctx context.Context, c console, parent *usersCommand) error {
 	return parent.with(ctx, c, func(s session) error {
-		if err := s.Manager.DeleteUser(ctx, s.caller, cmd.Name); err != nil {
+		if err := s.Users.Delete(ctx, s.caller, cmd.Name); err != nil {
 			return err
 		}
 		return s.report(map[string]any{"deleted": cmd.Name}, "Deleted %q.", cmd.Name)

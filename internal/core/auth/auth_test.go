@@ -41,21 +41,20 @@ func TestKeyNeverDoesMoreThanItsUsersRole(t *testing.T) {
 	}
 }
 
-func TestControls(t *testing.T) {
-	admin := User{ID: 1, Role: RoleAdmin}
+func TestOwnersNeverTakeNobodyForEverybody(t *testing.T) {
 	for _, test := range []struct {
 		name   string
-		caller Principal
-		want   []bool // for nobody's things, user 1's and user 2's
+		owners Owners
+		want   []bool // for NoOwner, user 1 and user 2
 	}{
-		{"anonymous", Principal{}, []bool{false, false, false}},
-		{"member", NewPrincipal(User{ID: 2, Role: RoleMember}, ScopeWrite), []bool{false, false, true}},
-		{"admin with a lesser key", NewPrincipal(admin, ScopeWrite), []bool{false, true, false}},
-		{"admin", NewPrincipal(admin, ScopeAdmin), []bool{true, true, true}},
+		{"the zero value", Owners{}, []bool{false, false, false}},
+		{"owned by nobody", OwnedBy(NoOwner), []bool{false, false, false}},
+		{"one user", OwnedBy(2), []bool{false, false, true}},
+		{"all", AllOwners(), []bool{true, true, true}},
 	} {
 		for owner, want := range test.want {
-			if got := test.caller.Controls(int64(owner)); got != want {
-				t.Errorf("%s controls user %d = %t", test.name, owner, got)
+			if got := test.owners.Includes(int64(owner)); got != want {
+				t.Errorf("%s includes owner %d = %t", test.name, owner, got)
 			}
 		}
 	}

@@ -10,11 +10,11 @@ func FuzzPasswordHash(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, hash, password string) {
 		h, ok := parseHash(hash)
-		if ok && uint64(h.kibibytes)*uint64(h.passes) > 512<<10 {
+		if ok && uint64(h.memoryKiB)*uint64(h.iterations) > 512<<10 {
 			t.Fatalf("%+v would exhaust the server", h)
 		}
-		// To run the dear ones would leave no time for other inputs.
-		if (!ok || h.kibibytes <= 256) && PasswordMatches(hash, password) {
+		// To run the costly ones would leave no time for other inputs.
+		if (!ok || h.memoryKiB <= 256) && PasswordMatches(hash, password) {
 			t.Error("a made-up hash matches")
 		}
 	})

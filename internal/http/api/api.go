@@ -12,8 +12,8 @@ import (
 
 	"atajo/internal/core/auth"
 	"atajo/internal/http/httpx"
-	"atajo/internal/service/manage"
-	"atajo/internal/service/stats"
+	"atajo/internal/service"
+	"atajo/internal/service/authz"
 	"atajo/internal/service/transfer"
 )
 
@@ -22,8 +22,7 @@ const maxBatchBytes = 40 << 20
 
 // Config is what the API needs.
 type Config struct {
-	Manager *manage.Manager
-	Stats   *stats.Reader
+	*service.Services
 	Version string
 	Log     *slog.Logger
 	Latency *httpx.Latency
@@ -78,27 +77,27 @@ func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 // caller who has shown a key can make the server hold a large one.
 func (a *API) BodyLimit(head *http.Request) int {
 	var (
-		scope auth.Scope
-		limit int
+		action authz.Action
+		limit  int
 	)
 	switch head.Method + " " + head.URL.Path {
 	case "POST /api/links/batch":
-		scope, limit = auth.ScopeCreate, maxBatchBytes
+		action, limit = authz.CreateLinks, maxBatchBytes
 	case "POST /api/import":
-		scope, limit = auth.ScopeAdmin, transfer.MaxUploadBytes
+		action, limit = authz.ImportLinks, transfer.MaxUploadBytes
 	default:
 		return 0
 	}
 	ctx, cancel := context.WithTimeout(head.Context(), httpx.RequestTimeout)
 	defer cancel()
-	if c, err := a.caller(ctx, head); err != nil || manage.Require(c, scope) != nil {
+	if c, err := a.caller(ctx, head); err != nil || !authz.Can(c, action) {
 		return 0
 	}
 	return limit
 }
 
 func (a *API) caller(ctx context.Context, r *http.Request) (auth.Principal, error) {
-	return httpx.Authenticate(ctx, a.Manager, r, httpx.APIKey(r))
+	return httpx.Authenticate(ctx, a.Keys, r, httpx.APIKey(r))
 }
 
 // noRoute tells a wrong method from a wrong path.

@@ -10,7 +10,7 @@ import (
 	"atajo/internal/core/auth"
 	"atajo/internal/core/errs"
 	"atajo/internal/http/httpx"
-	"atajo/internal/service/manage"
+	"atajo/internal/service/links"
 )
 
 type batch struct {
@@ -25,10 +25,10 @@ func (batchItem) Schema(schemas huma.Registry) *huma.Schema {
 	return schemas.Schema(reflect.TypeFor[newLink](), true, "")
 }
 
-func (b batchItem) request() (manage.NewLink, error) {
+func (b batchItem) request() (links.CreateRequest, error) {
 	var n newLink
 	if err := httpx.Decode(b.RawMessage, &n); err != nil {
-		return manage.NewLink{}, err
+		return links.CreateRequest{}, err
 	}
 	return n.request()
 }
@@ -48,13 +48,13 @@ func (a *API) createLinks(ctx context.Context, c auth.Principal, in *jsonBody[ba
 	if items == nil {
 		return nil, errs.Invalid("links", `is required; send {"links": [{"url": "https://..."}]}`)
 	}
-	if err := manage.CheckBatchSize(len(items)); err != nil {
+	if err := links.CheckBatchSize(len(items)); err != nil {
 		return nil, err
 	}
 
 	results := make([]batchResult, len(items))
 	var (
-		requests []manage.NewLink
+		requests []links.CreateRequest
 		places   []int // of the requests in results
 	)
 	for i, item := range items {
@@ -64,7 +64,7 @@ func (a *API) createLinks(ctx context.Context, c auth.Principal, in *jsonBody[ba
 			requests, places = append(requests, request), append(places, i)
 		}
 	}
-	created, err := a.Manager.CreateLinks(ctx, c, requests)
+	created, err := a.Links.CreateBatch(ctx, c, requests)
 	for i, result := range created {
 		if result.Err != nil {
 			results[places[i]].Error = problemOf(result.Err)

@@ -29,12 +29,12 @@ type newBlock struct {
 }
 
 func (a *API) blockHost(ctx context.Context, c auth.Principal, in *jsonBody[newBlock]) (*reply[BlockedHost], error) {
-	b, err := a.Manager.BlockHost(ctx, c, in.body.Host)
+	b, err := a.Blocks.Add(ctx, c, in.body.Host)
 	return replyWith(ShowBlockedHost(b), err)
 }
 
 func (a *API) listBlockedHosts(ctx context.Context, c auth.Principal, in *PageParams) (*reply[List[BlockedHost]], error) {
-	page, err := a.Manager.BlockedHosts(ctx, c, in.paging())
+	page, err := a.Blocks.List(ctx, c, in.paging())
 	return replyWith(ListOf(page, ShowBlockedHost), err)
 }
 
@@ -43,5 +43,5 @@ type blockParams struct {
 }
 
 func (a *API) unblockHost(ctx context.Context, c auth.Principal, in *blockParams) (*struct{}, error) {
-	return nil, a.Manager.UnblockHost(ctx, c, in.Host)
+	return nil, a.Blocks.Remove(ctx, c, in.Host)
 }

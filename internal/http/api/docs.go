@@ -48,7 +48,7 @@ func (a *API) docs() http.HandlerFunc {
 		w.Header().Set("Content-Type", "text/html; charset=utf-8")
 		w.Header().Set("Content-Security-Policy", securityPolicy)
 		err := docs.Execute(w, map[string]any{
-			"Style": style, "Info": spec.Info, "Base": a.Manager.BaseURL(), "Tags": tags, "Groups": groups, "Schemas": spec.Components.Schemas.Map(),
+			"Style": style, "Info": spec.Info, "Base": a.Domains.BaseURL(), "Tags": tags, "Groups": groups, "Schemas": spec.Components.Schemas.Map(),
 		})
 		if err != nil {
 			a.Log.Error("the API's page failed", "error", err)

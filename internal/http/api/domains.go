@@ -7,7 +7,7 @@ import (
 	"atajo/internal/core/auth"
 	"atajo/internal/core/link"
 	"atajo/internal/http/httpx"
-	"atajo/internal/service/manage"
+	"atajo/internal/service/domains"
 )
 
 func (a *API) addDomainRoutes() {
@@ -37,8 +37,8 @@ type DomainFields struct {
 	NotFoundURL optional[string] `json:"notFoundUrl,omitempty" doc:"Where a visit goes instead of 404."`
 }
 
-func (f DomainFields) change() manage.DomainFields {
-	return manage.DomainFields{RootURL: f.RootURL.Change(), NotFoundURL: f.NotFoundURL.Change()}
+func (f DomainFields) change() domains.Fields {
+	return domains.Fields{RootURL: f.RootURL.Change(), NotFoundURL: f.NotFoundURL.Change()}
 }
 
 type newDomain struct {
@@ -47,12 +47,12 @@ type newDomain struct {
 }
 
 func (a *API) createDomain(ctx context.Context, c auth.Principal, in *jsonBody[newDomain]) (*reply[Domain], error) {
-	d, err := a.Manager.CreateDomain(ctx, c, in.body.Name, in.body.change())
+	d, err := a.Domains.Create(ctx, c, in.body.Name, in.body.change())
 	return replyWith(ShowDomain(d), err)
 }
 
 func (a *API) listDomains(_ context.Context, c auth.Principal, in *PageParams) (*reply[List[Domain]], error) {
-	page, err := a.Manager.Domains(c, in.paging())
+	page, err := a.Domains.List(c, in.paging())
 	return replyWith(ListOf(page, ShowDomain), err)
 }
 
@@ -62,7 +62,7 @@ type DomainParams struct {
 }
 
 func (a *API) getDomain(_ context.Context, c auth.Principal, in *DomainParams) (*reply[Domain], error) {
-	d, err := a.Manager.FindDomain(c, in.Name)
+	d, err := a.Domains.Get(c, in.Name)
 	return replyWith(ShowDomain(d), err)
 }
 
@@ -72,10 +72,10 @@ type editDomainInput struct {
 }
 
 func (a *API) editDomain(ctx context.Context, c auth.Principal, in *editDomainInput) (*reply[Domain], error) {
-	d, err := a.Manager.EditDomain(ctx, c, in.Name, in.body.change())
+	d, err := a.Domains.Edit(ctx, c, in.Name, in.body.change())
 	return replyWith(ShowDomain(d), err)
 }
 
 func (a *API) deleteDomain(ctx context.Context, c auth.Principal, in *DomainParams) (*struct{}, error) {
-	return nil, a.Manager.DeleteDomain(ctx, c, in.Name)
+	return nil, a.Domains.Delete(ctx, c, in.Name)
 }

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"atajo/internal/core/auth"
-	"atajo/internal/service/manage"
+	"atajo/internal/service/accounts"
 )
 
 func (a *API) addKeyRoutes() {
@@ -37,7 +37,7 @@ type newKey struct {
 }
 
 func (a *API) createKey(ctx context.Context, c auth.Principal, in *jsonBody[newKey]) (*reply[Key], error) {
-	key, secret, err := a.Manager.CreateKey(ctx, c, manage.NewKey(in.body))
+	key, secret, err := a.Keys.Create(ctx, c, accounts.KeyRequest(in.body))
 	shown := ShowKey(key)
 	shown.Secret = secret
 	return replyWith(shown, err)
@@ -49,7 +49,7 @@ type listKeysInput struct {
 }
 
 func (a *API) listKeys(ctx context.Context, c auth.Principal, in *listKeysInput) (*reply[List[Key]], error) {
-	page, err := a.Manager.Keys(ctx, c, in.User, in.paging())
+	page, err := a.Keys.List(ctx, c, in.User, in.paging())
 	return replyWith(ListOf(page, ShowKey), err)
 }
 
@@ -58,5 +58,5 @@ type keyParams struct {
 }
 
 func (a *API) deleteKey(ctx context.Context, c auth.Principal, in *keyParams) (*struct{}, error) {
-	return nil, a.Manager.DeleteKey(ctx, c, in.ID)
+	return nil, a.Keys.Revoke(ctx, c, in.ID)
 }

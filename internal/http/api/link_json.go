@@ -7,7 +7,8 @@ import (
 	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
 	"atajo/internal/http/httpx"
-	"atajo/internal/service/manage"
+	"atajo/internal/service"
+	"atajo/internal/service/links"
 )
 
 // Link is a link as the API shows it.
@@ -39,23 +40,23 @@ type Link struct {
 	Locked       bool           `json:"locked"`
 }
 
-func (a *API) showLink(l *link.Link) Link { return ShowLink(l, a.Manager) }
+func (a *API) showLink(l *link.Link) Link { return ShowLink(l, a.Services) }
 
 // ShowLink returns a link in the form of the API.
-func ShowLink(l *link.Link, m *manage.Manager) Link {
+func ShowLink(l *link.Link, s *service.Services) Link {
 	o := l.Opts()
 	shown := Link{
 		Code:      l.Code,
-		ShortURL:  m.ShortURL(l),
+		ShortURL:  s.Domains.ShortURL(l),
 		URL:       l.URL,
 		Title:     l.Title,
 		Tags:      append([]string{}, l.Tags...),
-		Domain:    m.Domain(l),
+		Domain:    s.Domains.NameOf(l),
 		Owner:     httpx.OrNull(l.OwnerName),
 		CreatedAt: l.CreatedAt,
 		ExpiresAt: httpx.OrNull(l.ExpiresAt),
 		Disabled:  l.Disabled || l.Locked,
-		Status:    m.Status(l),
+		Status:    s.Links.Status(l),
 		Clicks:    l.Clicks,
 
 		ImportedClicks: l.ImportedClicks,
@@ -93,19 +94,19 @@ type LinkFields struct {
 	Locked       optional[bool]           `json:"locked,omitempty" doc:"For admins: disables the link, and keeps its owner from changing it."`
 }
 
-func (f LinkFields) with(url *string) (manage.Fields, error) {
+func (f LinkFields) with(url *string) (links.Fields, error) {
 	// To manage these values mean "none", which would drop a restriction in silence.
 	if limit := f.MaxClicks.Value; limit != nil && *limit == 0 {
-		return manage.Fields{}, manage.RefuseMaxClicks()
+		return links.Fields{}, links.InvalidMaxClicks()
 	}
 	if password := f.Password.Value; password != nil && *password == "" {
-		return manage.Fields{}, errs.Invalid("password", "is empty; send null for a link without one")
+		return links.Fields{}, errs.Invalid("password", "is empty; send null for a link without one")
 	}
 	expiresAt, expiryErr := httpx.TimeChange("expiresAt", f.ExpiresAt.Optional, parseTime)
 	startsAt, startErr := httpx.TimeChange("startsAt", f.StartsAt.Optional, parseTime)
-	return manage.Fields{
+	return links.Fields{
 		URL: url, Title: f.Title.Change(), Tags: f.Tags.Change(), ExpiresAt: expiresAt, Disabled: f.Disabled.Change(), Locked: f.Locked.Change(),
-		OptionFields: manage.OptionFields{
+		OptionFields: links.OptionFields{
 			StartsAt: startsAt, MaxClicks: f.MaxClicks.Change(), ExpiredURL: f.ExpiredURL.Change(), Password: f.Password.Change(),
 			ForwardQuery: f.ForwardQuery.Change(), Rules: f.Rules.Change(), Split: f.Split.Change(),
 		},
@@ -121,9 +122,9 @@ type newLink struct {
 	LinkFields
 }
 
-func (n newLink) request() (manage.NewLink, error) {
+func (n newLink) request() (links.CreateRequest, error) {
 	fields, err := n.with(n.URL)
-	return manage.NewLink{Fields: fields, Alias: n.Alias.Value, Domain: n.Domain.OrZero(), Private: n.Private.OrZero(), Reuse: n.Reuse.OrZero()}, err
+	return links.CreateRequest{Fields: fields, Alias: n.Alias.Value, Domain: n.Domain.OrZero(), Private: n.Private.OrZero(), Reuse: n.Reuse.OrZero()}, err
 }
 
 type linkChange struct {

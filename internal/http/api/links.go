@@ -7,7 +7,8 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"atajo/internal/core/auth"
-	"atajo/internal/service/manage"
+	"atajo/internal/core/link"
+	"atajo/internal/service/links"
 	"atajo/internal/storage/sqldb"
 )
 
@@ -29,7 +30,7 @@ type LinkParams struct {
 	Domain string `query:"domain" doc:"The default domain, unless given."`
 }
 
-func (p LinkParams) ref() manage.Ref { return manage.Ref{Domain: p.Domain, Code: p.Code} }
+func (p LinkParams) ref() link.Ref { return link.Ref{Domain: p.Domain, Code: p.Code} }
 
 type created struct {
 	Status int
@@ -41,7 +42,7 @@ func (a *API) createLink(ctx context.Context, c auth.Principal, in *jsonBody[new
 	if err != nil {
 		return nil, err
 	}
-	results, err := a.Manager.CreateLinks(ctx, c, []manage.NewLink{request})
+	results, err := a.Links.CreateBatch(ctx, c, []links.CreateRequest{request})
 	if err != nil {
 		return nil, err
 	}
@@ -66,14 +67,18 @@ type listLinksInput struct {
 }
 
 func (a *API) listLinks(ctx context.Context, c auth.Principal, in *listLinksInput) (*reply[List[Link]], error) {
-	page, err := a.Manager.Links(ctx, c, manage.Filter{
-		Search: in.Search, Tag: in.Tag, Domain: in.Domain, Owner: in.Owner, Status: in.Status, Sort: in.Sort,
-	}, in.paging())
+	page, err := a.Links.List(ctx, c, links.ListRequest{
+		Filter: links.Filter{Search: in.Search, Domain: in.Domain, Owner: in.Owner},
+		Tag:    in.Tag,
+		Status: in.Status,
+		Sort:   in.Sort,
+		Page:   in.paging(),
+	})
 	return replyWith(ListOf(page, a.showLink), err)
 }
 
 func (a *API) getLink(ctx context.Context, c auth.Principal, in *LinkParams) (*reply[Link], error) {
-	l, err := a.Manager.Link(ctx, c, in.ref())
+	l, err := a.Links.Get(ctx, c, in.ref())
 	if err != nil {
 		return nil, err
 	}
@@ -90,7 +95,7 @@ func (a *API) editLink(ctx context.Context, c auth.Principal, in *editLinkInput)
 	if err != nil {
 		return nil, err
 	}
-	l, err := a.Manager.EditLink(ctx, c, in.ref(), fields)
+	l, err := a.Links.Edit(ctx, c, in.ref(), fields)
 	if err != nil {
 		return nil, err
 	}
@@ -98,7 +103,7 @@ func (a *API) editLink(ctx context.Context, c auth.Principal, in *editLinkInput)
 }
 
 func (a *API) deleteLink(ctx context.Context, c auth.Principal, in *LinkParams) (*struct{}, error) {
-	return nil, a.Manager.DeleteLink(ctx, c, in.ref())
+	return nil, a.Links.Delete(ctx, c, in.ref())
 }
 
 type tag struct {
@@ -107,6 +112,6 @@ type tag struct {
 }
 
 func (a *API) listTags(ctx context.Context, c auth.Principal, in *PageParams) (*reply[List[tag]], error) {
-	page, err := a.Manager.Tags(ctx, c, in.paging())
+	page, err := a.Tags.List(ctx, c, in.paging())
 	return replyWith(ListOf(page, func(t sqldb.Tag) tag { return tag(t) }), err)
 }

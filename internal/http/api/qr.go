@@ -21,10 +21,10 @@ type qrInput struct {
 }
 
 func (a *API) getLinkQR(ctx context.Context, c auth.Principal, in *qrInput) (*download, error) {
-	l, err := a.Manager.Link(ctx, c, in.ref())
+	l, err := a.Links.Get(ctx, c, in.ref())
 	if err != nil {
 		return nil, err
 	}
-	image, contentType, err := qr.Image(a.Manager.ShortURL(l), in.Format, in.Size)
+	image, contentType, err := qr.Image(a.Domains.ShortURL(l), in.Format, in.Size)
 	return &download{Type: contentType, Body: image}, err
 }

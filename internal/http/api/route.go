@@ -14,8 +14,9 @@ import (
 
 	"atajo/internal/core/auth"
 	"atajo/internal/core/errs"
+	"atajo/internal/core/paging"
 	"atajo/internal/http/httpx"
-	"atajo/internal/service/manage"
+	"atajo/internal/service/authz"
 )
 
 // operation describes a route.
@@ -47,7 +48,7 @@ func replyWith[T any](body T, err error) (*reply[T], error) {
 }
 
 // add registers a route. Its handler gets the caller, and an input with the
-// parameters and the jsonBody filled in, and may return any error from manage.
+// parameters and the jsonBody filled in, and may return any error from a service.
 func add[I, O any](a *API, op operation, handle func(context.Context, auth.Principal, *I) (*O, error)) {
 	method, path, _ := strings.Cut(op.route, " ")
 	collection, _, _ := strings.Cut(strings.TrimPrefix(path, "/api/"), "/")
@@ -71,8 +72,8 @@ func add[I, O any](a *API, op operation, handle func(context.Context, auth.Princ
 		if err != nil {
 			return nil, err
 		}
-		if c.Anonymous() && (!op.creates || a.Manager.MayCreate(c) != nil) {
-			return nil, manage.Require(c, auth.ScopeRead)
+		if c.Anonymous() && (!op.creates || a.Links.AuthorizeCreate(c) != nil) {
+			return nil, authz.RequireCredentials(c)
 		}
 		if err := checkQuery(r, parameters); err != nil {
 			return nil, err
@@ -140,7 +141,7 @@ type PageParams struct {
 	Cursor string `query:"cursor" doc:"The nextCursor of the page before."`
 }
 
-func (p PageParams) paging() manage.Paging { return manage.Paging{Limit: p.Limit, Cursor: p.Cursor} }
+func (p PageParams) paging() paging.Request { return paging.Request{Limit: p.Limit, Cursor: p.Cursor} }
 
 // List is one page of a list.
 type List[T any] struct {
@@ -149,7 +150,7 @@ type List[T any] struct {
 }
 
 // ListOf returns a page in the form of the API.
-func ListOf[S, T any](page manage.Page[S], show func(S) T) List[T] {
+func ListOf[S, T any](page paging.Page[S], show func(S) T) List[T] {
 	return List[T]{Items: showEach(page.Items, show), NextCursor: page.Next}
 }
 

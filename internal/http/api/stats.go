@@ -10,7 +10,7 @@ import (
 
 	"atajo/internal/core/auth"
 	"atajo/internal/core/click"
-	"atajo/internal/service/manage"
+	"atajo/internal/service/domains"
 	"atajo/internal/service/stats"
 )
 
@@ -43,11 +43,11 @@ type linkStatsInput struct {
 }
 
 func (a *API) getLinkStats(ctx context.Context, c auth.Principal, in *linkStatsInput) (*download, error) {
-	l, err := a.Manager.Link(ctx, c, in.ref())
+	l, err := a.Links.Get(ctx, c, in.ref())
 	if err != nil {
 		return nil, err
 	}
-	report, err := a.Stats.OfLink(ctx, l, in.query())
+	report, err := a.Stats.OfLink(ctx, c, l, in.query())
 	if err != nil {
 		return nil, err
 	}
@@ -60,16 +60,12 @@ type statsInput struct {
 }
 
 func (a *API) getStats(ctx context.Context, c auth.Principal, in *statsInput) (*download, error) {
-	owner, err := a.Manager.OverviewOwner(ctx, c, in.Owner)
-	if err != nil {
-		return nil, err
-	}
-	report, err := a.Stats.Overview(ctx, owner, in.query())
+	report, err := a.Stats.Overview(ctx, c, in.Owner, in.query())
 	if err != nil {
 		return nil, err
 	}
 	shown := ShowStatistics(report)
-	shown.Links = ShowTopLinks(report, a.Manager)
+	shown.Links = ShowTopLinks(report, a.Domains)
 	return a.render(report, in.Format, shown)
 }
 
@@ -78,7 +74,7 @@ func (a *API) render(report *stats.Report, format string, shown Statistics) (*do
 		return &download{Type: "application/json", Body: shown}, nil
 	}
 	var b bytes.Buffer
-	err := report.WriteCSV(&b, a.Manager.ShortURL)
+	err := report.WriteCSV(&b, a.Domains.ShortURL)
 	return &download{Type: "text/csv; charset=utf-8", Disposition: `attachment; filename="statistics.csv"`, Body: b.Bytes()}, err
 }
 
@@ -140,8 +136,8 @@ func ShowStatistics(r *stats.Report) Statistics {
 }
 
 // ShowTopLinks returns the links of an overview in the form of the API.
-func ShowTopLinks(r *stats.Report, m *manage.Manager) []TopLink {
+func ShowTopLinks(r *stats.Report, urls *domains.Service) []TopLink {
 	return showEach(r.Links, func(l stats.TopLink) TopLink {
-		return TopLink{Code: l.Code, Domain: m.Domain(l.Link), ShortURL: m.ShortURL(l.Link), URL: l.URL, Title: l.Title, Clicks: l.InRange}
+		return TopLink{Code: l.Code, Domain: urls.NameOf(l.Link), ShortURL: urls.ShortURL(l.Link), URL: l.URL, Title: l.Title, Clicks: l.InRange}
 	})
 }

@@ -93,7 +93,7 @@ func (a *API) importLinks(ctx context.Context, c auth.Principal, in *importInput
 	if in.hasAnyCase {
 		options.AnyCase = &in.AnyCase
 	}
-	return replyWith(transfer.Import(ctx, a.Manager, c, []transfer.File{{Content: in.file, Size: in.size}}, options))
+	return replyWith(a.Transfer.Import(ctx, c, []transfer.File{{Content: in.file, Size: in.size}}, options))
 }
 
 type exportInput struct {
@@ -108,7 +108,7 @@ func (a *API) exportLinks(ctx context.Context, c auth.Principal, in *exportInput
 		_, w := humago.Unwrap(reply)
 		httpx.Stream(a.Log, w, in.Format.ContentType(), in.Format.Disposition(), func() error {
 			reply.SetStatus(http.StatusOK) // for the metrics
-			return transfer.Export(context.WithoutCancel(ctx), a.Manager, c, w, in.Format)
+			return a.Transfer.Export(context.WithoutCancel(ctx), c, w, in.Format)
 		})
 	}}, nil
 }

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"atajo/internal/core/auth"
-	"atajo/internal/service/manage"
+	"atajo/internal/service/accounts"
 )
 
 func (a *API) addUserRoutes() {
@@ -46,12 +46,12 @@ type newUser struct {
 }
 
 func (a *API) createUser(ctx context.Context, c auth.Principal, in *jsonBody[newUser]) (*reply[User], error) {
-	u, err := a.Manager.CreateUser(ctx, c, in.body.Name, in.body.Role)
+	u, err := a.Users.Create(ctx, c, in.body.Name, in.body.Role)
 	return replyWith(ShowUser(u), err)
 }
 
 func (a *API) listUsers(ctx context.Context, c auth.Principal, in *PageParams) (*reply[List[User]], error) {
-	page, err := a.Manager.Users(ctx, c, in.paging())
+	page, err := a.Users.List(ctx, c, in.paging())
 	return replyWith(ListOf(page, ShowUser), err)
 }
 
@@ -61,7 +61,7 @@ type UserParams struct {
 }
 
 func (a *API) getUser(ctx context.Context, c auth.Principal, in *UserParams) (*reply[User], error) {
-	u, err := a.Manager.User(ctx, c, in.Name)
+	u, err := a.Users.Get(ctx, c, in.Name)
 	return replyWith(ShowUser(u), err)
 }
 
@@ -76,10 +76,10 @@ type editUserInput struct {
 }
 
 func (a *API) editUser(ctx context.Context, c auth.Principal, in *editUserInput) (*reply[User], error) {
-	u, err := a.Manager.EditUser(ctx, c, in.Name, manage.UserFields(in.body))
+	u, err := a.Users.Edit(ctx, c, in.Name, accounts.UserFields(in.body))
 	return replyWith(ShowUser(u), err)
 }
 
 func (a *API) deleteUser(ctx context.Context, c auth.Principal, in *UserParams) (*struct{}, error) {
-	return nil, a.Manager.DeleteUser(ctx, c, in.Name)
+	return nil, a.Users.Delete(ctx, c, in.Name)
 }

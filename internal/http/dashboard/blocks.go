@@ -1,11 +1,11 @@
 package dashboard
 
-import "atajo/internal/service/manage"
+import "atajo/internal/core/paging"
 
 const blocksPath = "/-/blocked-hosts"
 
 func (c *call) showBlocks() error {
-	hosts, err := c.Manager.BlockedHosts(c.ctx, c.caller, c.paging(manage.DefaultPageSize))
+	hosts, err := c.Blocks.List(c.ctx, c.caller, c.paging(paging.DefaultLimit))
 	if err != nil {
 		return err
 	}
@@ -13,7 +13,7 @@ func (c *call) showBlocks() error {
 }
 
 func (c *call) blockHost() error {
-	b, err := c.Manager.BlockHost(c.ctx, c.caller, c.Form.Get("host"))
+	b, err := c.Blocks.Add(c.ctx, c.caller, c.Form.Get("host"))
 	if err != nil {
 		return c.refuse(err, c.showBlocks)
 	}
@@ -22,5 +22,5 @@ func (c *call) blockHost() error {
 
 func (c *call) unblockHost() error {
 	host := c.r.PathValue("host")
-	return c.finish(c.Manager.UnblockHost(c.ctx, c.caller, host), blocksPath, "Links to "+host+" work again.")
+	return c.finish(c.Blocks.Remove(c.ctx, c.caller, host), blocksPath, "Links to "+host+" work again.")
 }

@@ -12,7 +12,7 @@ import (
 	"atajo/internal/core/auth"
 	"atajo/internal/http/httpx"
 	"atajo/internal/http/page"
-	"atajo/internal/service/manage"
+	"atajo/internal/service/transfer"
 )
 
 // call is one request, and what its answer needs. Templates see it too.
@@ -28,7 +28,7 @@ type call struct {
 
 	// Form is what was sent with a POST, or else in the query.
 	Form    *form
-	uploads []manage.UploadedFile
+	uploads []transfer.UploadedFile
 }
 
 func newCall(d *Dashboard, w http.ResponseWriter, r *http.Request) *call {

@@ -44,7 +44,7 @@ func (c *call) secureCookies() bool {
 	host := (&url.URL{Host: c.r.Host}).Hostname()
 	addr, _ := netip.ParseAddr(host)
 	direct := (host == "localhost" || addr.IsLoopback()) && c.r.Header.Get("X-Forwarded-For") == ""
-	return c.Manager.BaseURL().Scheme == "https" && !direct
+	return c.Domains.BaseURL().Scheme == "https" && !direct
 }
 
 // checkCookieWillStay refuses a sign-in from a plain HTTP page, whose browser
@@ -52,7 +52,7 @@ func (c *call) secureCookies() bool {
 func (c *call) checkCookieWillStay() error {
 	if c.secureCookies() && strings.HasPrefix(c.r.Header.Get("Origin"), "http://") {
 		return errs.Forbidden("this page was opened without HTTPS, where no sign-in can last; use %s%s",
-			c.Manager.BaseURL(), c.r.URL.EscapedPath())
+			c.Domains.BaseURL(), c.r.URL.EscapedPath())
 	}
 	return nil
 }
@@ -71,7 +71,7 @@ func (c *call) takeNotice() string {
 }
 
 func (c *call) identify() (err error) {
-	c.caller, err = c.Manager.SignedIn(c.ctx, c.cookie(signInCookie))
+	c.caller, err = c.Sessions.Authenticate(c.ctx, c.cookie(signInCookie))
 	c.caller.Origin = httpx.Origin(c.r)
 	return err
 }

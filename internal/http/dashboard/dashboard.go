@@ -8,8 +8,9 @@ import (
 
 	"atajo/internal/core/errs"
 	"atajo/internal/http/httpx"
-	"atajo/internal/service/manage"
-	"atajo/internal/service/stats"
+	"atajo/internal/service"
+	"atajo/internal/service/accounts"
+	"atajo/internal/service/authz"
 )
 
 const securityPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
@@ -17,9 +18,8 @@ const securityPolicy = "default-src 'none'; script-src 'self'; style-src 'self';
 
 // Config is what the dashboard needs.
 type Config struct {
-	Manager *manage.Manager
-	Stats   *stats.Reader
-	Log     *slog.Logger
+	*service.Services
+	Log *slog.Logger
 }
 
 // Dashboard is the handler of "/" and of the paths under /-/.
@@ -31,64 +31,55 @@ type Dashboard struct {
 	templates templates
 }
 
-// access is who may open a route.
-type access int
-
-const (
-	anybody access = iota
-	members
-	admins
-)
-
 // New returns the dashboard with all its routes.
 func New(config Config) *Dashboard {
 	d := &Dashboard{Config: config, mux: http.NewServeMux(), origins: http.NewCrossOriginProtection(), assets: loadAssets()}
 	d.templates = loadTemplates(d.functions())
 	d.mux.Handle("GET /-/assets/{name}", d.assets)
 
-	d.add("GET /{$}", anybody, (*call).showPublic)
-	d.add("GET /-/shorten", anybody, (*call).showPublic)
-	d.add("POST /-/shorten", anybody, (*call).shortenForAnybody)
-	d.add("GET /-/sign-in", anybody, (*call).showSignIn)
-	d.add("POST /-/sign-in", anybody, (*call).signIn)
-	d.add("GET "+manage.PasswordPath+"{secret}", anybody, (*call).showSetPassword)
-	d.add("POST "+manage.PasswordPath+"{secret}", anybody, (*call).setPassword)
-	d.add("POST /-/sign-out", members, (*call).signOut)
+	d.addPublic("GET /{$}", (*call).showPublic)
+	d.addPublic("GET /-/shorten", (*call).showPublic)
+	d.addPublic("POST /-/shorten", (*call).shortenForAnybody)
+	d.addPublic("GET /-/sign-in", (*call).showSignIn)
+	d.addPublic("POST /-/sign-in", (*call).signIn)
+	d.addPublic("GET "+accounts.ResetPath+"{secret}", (*call).showSetPassword)
+	d.addPublic("POST "+accounts.ResetPath+"{secret}", (*call).setPassword)
+	d.add("POST /-/sign-out", authz.ManageAccount, (*call).signOut)
 
-	d.add("GET /-/{$}", members, (*call).showLinks)
-	d.add("POST /-/{$}", members, (*call).createLink)
-	d.add("GET /-/links/{code}", members, (*call).showLink)
-	d.add("GET /-/links/{code}/qr", members, (*call).sendQR)
-	d.add("GET /-/links/{code}/edit", members, (*call).showEdit)
-	d.add("POST /-/links/{code}/edit", members, (*call).editLink)
-	d.add("POST /-/links/{code}/disable", members, (*call).disableLink)
-	d.add("POST /-/links/{code}/delete", members, (*call).deleteLink)
-	d.add("GET /-/overview", members, (*call).showOverview)
+	d.add("GET /-/{$}", authz.ReadLinks, (*call).showLinks)
+	d.add("POST /-/{$}", authz.CreateLinks, (*call).createLink)
+	d.add("GET /-/links/{code}", authz.ReadLinks, (*call).showLink)
+	d.add("GET /-/links/{code}/qr", authz.ReadLinks, (*call).sendQR)
+	d.add("GET /-/links/{code}/edit", authz.EditLinks, (*call).showEdit)
+	d.add("POST /-/links/{code}/edit", authz.EditLinks, (*call).editLink)
+	d.add("POST /-/links/{code}/disable", authz.EditLinks, (*call).disableLink)
+	d.add("POST /-/links/{code}/delete", authz.EditLinks, (*call).deleteLink)
+	d.add("GET /-/overview", authz.ReadStats, (*call).showOverview)
 
-	d.add("GET /-/keys", members, (*call).showKeys)
-	d.add("POST /-/keys", members, (*call).createKey)
-	d.add("POST /-/keys/{id}/revoke", members, (*call).revokeKey)
-	d.add("GET /-/password", members, (*call).showPassword)
-	d.add("POST /-/password", members, (*call).changePassword)
-	d.add("GET "+transferPath, members, (*call).showTransfer)
-	d.add("GET /-/export", members, (*call).exportLinks)
+	d.add("GET /-/keys", authz.ManageKeys, (*call).showKeys)
+	d.add("POST /-/keys", authz.ManageKeys, (*call).createKey)
+	d.add("POST /-/keys/{id}/revoke", authz.ManageKeys, (*call).revokeKey)
+	d.add("GET /-/password", authz.ManageAccount, (*call).showPassword)
+	d.add("POST /-/password", authz.ManageAccount, (*call).changePassword)
+	d.add("GET "+transferPath, authz.ExportLinks, (*call).showTransfer)
+	d.add("GET /-/export", authz.ExportLinks, (*call).exportLinks)
 
-	d.add("POST "+transferPath, admins, (*call).importLinks)
-	d.add("GET /-/users", admins, (*call).showUsers)
-	d.add("POST /-/users", admins, (*call).createUser)
-	d.add("POST /-/users/{name}/edit", admins, (*call).editUser)
-	d.add("POST /-/users/{name}/reset", admins, (*call).resetPassword)
-	d.add("POST /-/users/{name}/delete", admins, (*call).deleteUser)
-	d.add("GET /-/domains", admins, (*call).showDomains)
-	d.add("POST /-/domains", admins, (*call).createDomain)
-	d.add("GET /-/domains/{name}", admins, (*call).showDomain)
-	d.add("POST /-/domains/{name}", admins, (*call).editDomain)
-	d.add("POST /-/domains/{name}/delete", admins, (*call).deleteDomain)
-	d.add("GET /-/blocked-hosts", admins, (*call).showBlocks)
-	d.add("POST /-/blocked-hosts", admins, (*call).blockHost)
-	d.add("POST /-/blocked-hosts/{host}/delete", admins, (*call).unblockHost)
+	d.add("POST "+transferPath, authz.ImportLinks, (*call).importLinks)
+	d.add("GET /-/users", authz.ManageUsers, (*call).showUsers)
+	d.add("POST /-/users", authz.ManageUsers, (*call).createUser)
+	d.add("POST /-/users/{name}/edit", authz.ManageUsers, (*call).editUser)
+	d.add("POST /-/users/{name}/reset", authz.ManageUsers, (*call).resetPassword)
+	d.add("POST /-/users/{name}/delete", authz.ManageUsers, (*call).deleteUser)
+	d.add("GET /-/domains", authz.ManageDomains, (*call).showDomains)
+	d.add("POST /-/domains", authz.ManageDomains, (*call).createDomain)
+	d.add("GET /-/domains/{name}", authz.ManageDomains, (*call).showDomain)
+	d.add("POST /-/domains/{name}", authz.ManageDomains, (*call).editDomain)
+	d.add("POST /-/domains/{name}/delete", authz.ManageDomains, (*call).deleteDomain)
+	d.add("GET /-/blocked-hosts", authz.ManageBlocks, (*call).showBlocks)
+	d.add("POST /-/blocked-hosts", authz.ManageBlocks, (*call).blockHost)
+	d.add("POST /-/blocked-hosts/{host}/delete", authz.ManageBlocks, (*call).unblockHost)
 
-	d.add("/", anybody, func(*call) error { return errs.NotFound("there is no such page") })
+	d.addPublic("/", func(*call) error { return errs.NotFound("there is no such page") })
 	return d
 }
 
@@ -98,28 +89,42 @@ func (d *Dashboard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	httpx.Serve(w, r, d.mux.ServeHTTP)
 }
 
-// add registers a route. An error from its handler becomes a page.
-func (d *Dashboard) add(pattern string, who access, handle func(*call) error) {
-	d.mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
-		c := newCall(d, w, r)
-		if err := c.serve(who, handle); err != nil {
-			c.showError(err)
+// addPublic registers a route that needs no session.
+func (d *Dashboard) addPublic(pattern string, handle func(*call) error) {
+	d.handle(pattern, func(c *call) error {
+		if err := c.checkOrigin(false); err != nil {
+			return err
 		}
+		return handle(c)
 	})
 }
 
-func (c *call) serve(who access, handle func(*call) error) error {
-	if err := c.identify(); err != nil {
-		return err
-	}
-	if who != anybody && c.caller.Anonymous() {
-		return c.sendToSignIn()
-	}
-	if err := c.checkOrigin(who != anybody); err != nil {
-		return err
-	}
-	if who == admins && !c.Admin() {
-		return errs.Forbidden("this page is for admins")
-	}
-	return handle(c)
+// add registers a route for signed-in users who may do an action.
+func (d *Dashboard) add(pattern string, action authz.Action, handle func(*call) error) {
+	d.handle(pattern, func(c *call) error {
+		if c.caller.Anonymous() {
+			return c.sendToSignIn()
+		}
+		if err := c.checkOrigin(true); err != nil {
+			return err
+		}
+		if !c.Can(action) {
+			return errs.Forbidden("this page is for admins")
+		}
+		return handle(c)
+	})
+}
+
+// handle reads the session of each request before it calls serve, and turns an error into a page.
+func (d *Dashboard) handle(pattern string, serve func(*call) error) {
+	d.mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+		c := newCall(d, w, r)
+		err := c.identify()
+		if err == nil {
+			err = serve(c)
+		}
+		if err != nil {
+			c.showError(err)
+		}
+	})
 }

@@ -2,11 +2,12 @@ package dashboard
 
 import (
 	"atajo/internal/core/link"
-	"atajo/internal/service/manage"
+	"atajo/internal/core/paging"
+	"atajo/internal/service/domains"
 )
 
 func (c *call) showDomains() error {
-	domains, err := c.Manager.Domains(c.caller, c.paging(manage.DefaultPageSize))
+	domains, err := c.Domains.List(c.caller, c.paging(paging.DefaultLimit))
 	if err != nil {
 		return err
 	}
@@ -14,7 +15,7 @@ func (c *call) showDomains() error {
 }
 
 func (c *call) createDomain() error {
-	d, err := c.Manager.CreateDomain(c.ctx, c.caller, c.Form.text("name"), manage.DomainFields{})
+	d, err := c.Domains.Create(c.ctx, c.caller, c.Form.text("name"), domains.Fields{})
 	if err != nil {
 		return c.refuse(err, c.showDomains)
 	}
@@ -22,7 +23,7 @@ func (c *call) createDomain() error {
 }
 
 func (c *call) showDomain() error {
-	d, err := c.Manager.FindDomain(c.caller, c.r.PathValue("name"))
+	d, err := c.Domains.Get(c.caller, c.r.PathValue("name"))
 	if err != nil {
 		return err
 	}
@@ -34,7 +35,7 @@ func (c *call) showDomain() error {
 }
 
 func (c *call) editDomain() error {
-	d, err := c.Manager.EditDomain(c.ctx, c.caller, c.r.PathValue("name"), manage.DomainFields{
+	d, err := c.Domains.Edit(c.ctx, c.caller, c.r.PathValue("name"), domains.Fields{
 		RootURL: new(link.WithScheme(c.Form.text("rootUrl"))), NotFoundURL: new(link.WithScheme(c.Form.text("notFoundUrl"))),
 	})
 	if err != nil {
@@ -49,6 +50,6 @@ func (c *call) deleteDomain() error {
 		Title: "Delete " + name + "?", Button: "Delete the domain", Cancel: "/-/domains",
 		Text: "Visits to it then count as visits to the default domain. A domain that has links cannot be deleted.",
 	}, func() error {
-		return c.finish(c.Manager.DeleteDomain(c.ctx, c.caller, name), "/-/domains", "Deleted "+name+".")
+		return c.finish(c.Domains.Delete(c.ctx, c.caller, name), "/-/domains", "Deleted "+name+".")
 	})
 }

@@ -4,14 +4,15 @@ import (
 	"strconv"
 
 	"atajo/internal/core/auth"
-	"atajo/internal/service/manage"
+	"atajo/internal/core/paging"
+	"atajo/internal/service/accounts"
 )
 
 func (c *call) showKeys() error { return c.showKeysWith("") }
 
 // showKeysWith shows a new key's secret, which no redirect could carry safely.
 func (c *call) showKeysWith(secret string) error {
-	keys, err := c.Manager.Keys(c.ctx, c.caller, c.caller.User.Name, c.paging(manage.DefaultPageSize))
+	keys, err := c.Keys.List(c.ctx, c.caller, c.caller.User.Name, c.paging(paging.DefaultLimit))
 	if err != nil {
 		return err
 	}
@@ -19,7 +20,7 @@ func (c *call) showKeysWith(secret string) error {
 }
 
 func (c *call) createKey() error {
-	_, secret, err := c.Manager.CreateKey(c.ctx, c.caller, manage.NewKey{Name: c.Form.text("name"), Scope: auth.Scope(c.Form.Get("scope"))})
+	_, secret, err := c.Keys.Create(c.ctx, c.caller, accounts.KeyRequest{Name: c.Form.text("name"), Scope: auth.Scope(c.Form.Get("scope"))})
 	if err != nil {
 		return c.refuse(err, c.showKeys)
 	}
@@ -32,6 +33,6 @@ func (c *call) revokeKey() error {
 	return c.confirm(question{
 		Title: "Revoke this key?", Text: "Whatever uses it stops working at once.", Button: "Revoke the key", Cancel: "/-/keys",
 	}, func() error {
-		return c.finish(c.Manager.DeleteKey(c.ctx, c.caller, id), "/-/keys", "The key is revoked.")
+		return c.finish(c.Keys.Revoke(c.ctx, c.caller, id), "/-/keys", "The key is revoked.")
 	})
 }

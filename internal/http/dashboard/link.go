@@ -7,7 +7,7 @@ import (
 
 	"atajo/internal/core/link"
 	"atajo/internal/lib/qr"
-	"atajo/internal/service/manage"
+	"atajo/internal/service/links"
 	"atajo/internal/service/stats"
 )
 
@@ -25,29 +25,29 @@ func pathOf(l *link.Link, action string, query ...string) string {
 }
 
 // ref returns the link that the path names.
-func (c *call) ref() manage.Ref {
-	return manage.Ref{Domain: c.r.URL.Query().Get("domain"), Code: c.r.PathValue("code")}
+func (c *call) ref() link.Ref {
+	return link.Ref{Domain: c.r.URL.Query().Get("domain"), Code: c.r.PathValue("code")}
 }
 
 func (c *call) showLink() error {
-	l, err := c.Manager.Link(c.ctx, c.caller, c.ref())
+	l, err := c.Links.Get(c.ctx, c.caller, c.ref())
 	if err != nil {
 		return err
 	}
 	return c.showReport("link", data{"Link": l}, fileName(l)+"-statistics.csv", func(q stats.Query) (*stats.Report, error) {
-		return c.Stats.OfLink(c.ctx, l, q)
+		return c.Stats.OfLink(c.ctx, c.caller, l, q)
 	})
 }
 
 func fileName(l *link.Link) string { return strings.ReplaceAll(l.Code, "/", "-") }
 
 func (c *call) sendQR() error {
-	l, err := c.Manager.Link(c.ctx, c.caller, c.ref())
+	l, err := c.Links.Get(c.ctx, c.caller, c.ref())
 	if err != nil {
 		return err
 	}
 	size, _ := strconv.Atoi(c.Form.Get("size"))
-	image, contentType, err := qr.Image(c.Manager.ShortURL(l), c.Form.Get("format"), size)
+	image, contentType, err := qr.Image(c.Domains.ShortURL(l), c.Form.Get("format"), size)
 	if err != nil {
 		return err
 	}
@@ -58,7 +58,7 @@ func (c *call) sendQR() error {
 }
 
 func (c *call) showEdit() error {
-	l, err := c.Manager.Link(c.ctx, c.caller, c.ref())
+	l, err := c.Links.Get(c.ctx, c.caller, c.ref())
 	if err != nil {
 		return err
 	}
@@ -74,7 +74,7 @@ func (c *call) showEdit() error {
 }
 
 func (c *call) editLink() error {
-	l, err := c.Manager.Link(c.ctx, c.caller, c.ref())
+	l, err := c.Links.Get(c.ctx, c.caller, c.ref())
 	if err != nil {
 		return err
 	}
@@ -86,7 +86,7 @@ func (c *call) editLink() error {
 	was, _ := url.ParseQuery(c.Form.Get("was"))
 	fields, err := c.Form.changes(&form{Values: was}, l.Tags, zoneNamed(c.Form.Get("zone")))
 	if err == nil {
-		_, err = c.Manager.EditLink(c.ctx, c.caller, c.ref(), fields)
+		_, err = c.Links.Edit(c.ctx, c.caller, c.ref(), fields)
 	}
 	if err != nil {
 		return c.refuse(err, c.showEdit)
@@ -99,7 +99,7 @@ func (c *call) disableLink() error {
 	if c.Form.Has("enable") {
 		disabled, done = false, "Enabled "
 	}
-	l, err := c.Manager.EditLink(c.ctx, c.caller, c.ref(), manage.Fields{Disabled: &disabled})
+	l, err := c.Links.Edit(c.ctx, c.caller, c.ref(), links.Fields{Disabled: &disabled})
 	if err != nil {
 		return err
 	}
@@ -107,7 +107,7 @@ func (c *call) disableLink() error {
 }
 
 func (c *call) deleteLink() error {
-	l, err := c.Manager.Link(c.ctx, c.caller, c.ref())
+	l, err := c.Links.Get(c.ctx, c.caller, c.ref())
 	if err != nil {
 		return err
 	}
@@ -116,7 +116,7 @@ func (c *call) deleteLink() error {
 		Text:   "The link stops working, and its statistics are lost. To stop it and keep them, disable it instead.",
 		Button: "Delete the link", Cancel: c.back(pathOf(l, "")),
 	}, func() error {
-		if err := c.Manager.DeleteLink(c.ctx, c.caller, c.ref()); err != nil {
+		if err := c.Links.Delete(c.ctx, c.caller, c.ref()); err != nil {
 			return err
 		}
 		return c.goTo(c.back("/-/"), "Deleted "+c.name(l)+".")
@@ -124,4 +124,4 @@ func (c *call) deleteLink() error {
 }
 
 // name returns a short URL as people say it.
-func (d *Dashboard) name(l *link.Link) string { return d.Manager.Domain(l) + "/" + l.Code }
+func (d *Dashboard) name(l *link.Link) string { return d.Domains.NameOf(l) + "/" + l.Code }

@@ -9,7 +9,7 @@ import (
 
 	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
-	"atajo/internal/service/manage"
+	"atajo/internal/service/links"
 )
 
 // localTime is the layout of a datetime-local input.
@@ -42,7 +42,7 @@ func formOf(l *link.Link, zone *time.Location) *form {
 
 // changes returns the fields in which f differs from before. So an edit leaves
 // alone what a form cannot show exactly, such as the seconds of a time. The link has those tags now.
-func (f *form) changes(before *form, tags []string, zone *time.Location) (fields manage.Fields, err error) {
+func (f *form) changes(before *form, tags []string, zone *time.Location) (fields links.Fields, err error) {
 	changed := func(name string) bool { return f.text(name) != before.text(name) }
 	if target := f.target(); target != before.Get("url") {
 		fields.URL = &target
@@ -74,7 +74,7 @@ func (f *form) changes(before *form, tags []string, zone *time.Location) (fields
 	if changed("maxClicks") {
 		limit, _ := strconv.ParseInt(f.text("maxClicks"), 10, 64)
 		if fields.MaxClicks = &limit; limit == 0 && f.text("maxClicks") != "" {
-			return fields, manage.RefuseMaxClicks()
+			return fields, links.InvalidMaxClicks()
 		}
 	}
 	if rows := f.rows("rules"); !slices.EqualFunc(rows, before.rows("rules"), slices.Equal) {

@@ -1,10 +1,12 @@
 package dashboard
 
 import (
+	"cmp"
 	"net/url"
 
 	"atajo/internal/core/link"
-	"atajo/internal/service/manage"
+	"atajo/internal/core/paging"
+	"atajo/internal/service/links"
 )
 
 // linksPerPage is few enough to take in at a glance.
@@ -15,9 +17,12 @@ const tagsOffered = 100
 
 func (c *call) showLinks() error {
 	query := c.r.URL.Query()
-	filter := manage.Filter{
-		Search: query.Get("q"), Tag: query.Get("tag"), Domain: query.Get("domain"),
-		Owner: query.Get("owner"), Status: query.Get("status"), Sort: query.Get("sort"),
+	filter := links.ListRequest{
+		Filter: links.Filter{Search: query.Get("q"), Domain: query.Get("domain"), Owner: query.Get("owner")},
+		Tag:    query.Get("tag"),
+		Status: query.Get("status"),
+		Sort:   query.Get("sort"),
+		Page:   c.paging(linksPerPage),
 	}
 	d, err := c.linkFormData(nil)
 	if err != nil {
@@ -26,28 +31,28 @@ func (c *call) showLinks() error {
 	if !c.posted() {
 		c.Form = &form{Values: url.Values{}}
 	}
-	d["Filter"], d["Filtered"], d["Statuses"] = filter, filter != manage.Filter{Sort: filter.Sort}, link.Statuses()
+	d["Filter"], d["Filtered"], d["Statuses"] = filter, cmp.Or(filter.Search, filter.Domain, filter.Owner, filter.Tag, filter.Status) != "", link.Statuses()
 
 	// A search that takes too long must not take the rest of the page with it.
-	links, err := c.Manager.Links(c.ctx, c.caller, filter, c.paging(linksPerPage))
+	page, err := c.Links.List(c.ctx, c.caller, filter)
 	if err != nil {
 		d["ListProblem"] = c.explain(err).Error()
 	}
-	d["Links"], d["Pager"] = links.Items, c.pager(links.Next)
+	d["Links"], d["Pager"] = page.Items, c.pager(page.Next)
 	if code := query.Get("created"); code != "" {
-		d["Created"], _ = c.Manager.Link(c.ctx, c.caller, manage.Ref{Domain: query.Get("on"), Code: code}) // it may be gone again
+		d["Created"], _ = c.Links.Get(c.ctx, c.caller, link.Ref{Domain: query.Get("on"), Code: code}) // it may be gone again
 	}
 	return c.show("links", d)
 }
 
 // linkFormData returns what the form for a link needs. l is nil for a new one.
 func (c *call) linkFormData(l *link.Link) (data, error) {
-	all := manage.Paging{Limit: manage.MaxPageSize}
-	domains, err := c.Manager.Domains(c.caller, all)
+	all := paging.Request{Limit: paging.MaxLimit}
+	domains, err := c.Domains.List(c.caller, all)
 	if err != nil {
 		return nil, err
 	}
-	tags, err := c.Manager.TagNames(c.ctx, c.caller, tagsOffered)
+	tags, err := c.Tags.Names(c.ctx, c.caller, tagsOffered)
 	return data{"Link": l, "Domains": domains.Items, "Tags": tags}, err
 }
 
@@ -60,11 +65,11 @@ func (c *call) createLink() error {
 	if err != nil {
 		return c.refuse(err, c.showLinks)
 	}
-	request := manage.NewLink{Fields: fields, Domain: c.Form.Get("domain"), Private: c.Form.Has("private"), Reuse: c.Form.Has("reuse")}
+	request := links.CreateRequest{Fields: fields, Domain: c.Form.Get("domain"), Private: c.Form.Has("private"), Reuse: c.Form.Has("reuse")}
 	if alias := c.Form.text("alias"); alias != "" {
 		request.Alias = &alias
 	}
-	l, err := c.Manager.CreateLink(c.ctx, c.caller, request)
+	l, err := c.Links.Create(c.ctx, c.caller, request)
 	if err != nil {
 		return c.refuse(err, c.showLinks)
 	}

@@ -3,7 +3,7 @@ package dashboard
 import (
 	"slices"
 
-	"atajo/internal/service/manage"
+	"atajo/internal/core/paging"
 )
 
 // maxTrail bounds how many pages "Previous" remembers. Beyond that it leads to the first.
@@ -13,8 +13,8 @@ const maxTrail = 30
 // A cursor only leads forward, so the address holds those of the pages before.
 type pager struct{ Previous, Next string }
 
-func (c *call) paging(limit int) manage.Paging {
-	p := manage.Paging{Limit: limit}
+func (c *call) paging(limit int) paging.Request {
+	p := paging.Request{Limit: limit}
 	if trail := c.r.URL.Query()["after"]; len(trail) > 0 {
 		p.Cursor = trail[len(trail)-1]
 	}

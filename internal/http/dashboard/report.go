@@ -79,7 +79,7 @@ func (c *call) showReport(name string, d data, file string, read func(stats.Quer
 	case c.Form.Get("format") == "csv":
 		var b bytes.Buffer
 		b.WriteString(sheet.ByteOrderMark)
-		if err := report.WriteCSV(&b, c.Manager.ShortURL); err != nil {
+		if err := report.WriteCSV(&b, c.Domains.ShortURL); err != nil {
 			return err
 		}
 		return c.send("text/csv; charset=utf-8", file, b.Bytes())
@@ -91,12 +91,8 @@ func (c *call) showReport(name string, d data, file string, read func(stats.Quer
 }
 
 func (c *call) showOverview() error {
-	owner, err := c.Manager.OverviewOwner(c.ctx, c.caller, c.Form.Get("owner"))
-	if err != nil {
-		return err
-	}
 	return c.showReport("overview", data{}, "statistics.csv", func(q stats.Query) (*stats.Report, error) {
-		return c.Stats.Overview(c.ctx, owner, q)
+		return c.Stats.Overview(c.ctx, c.caller, c.Form.Get("owner"), q)
 	})
 }
 

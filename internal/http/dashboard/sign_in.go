@@ -4,7 +4,7 @@ import (
 	"net/url"
 	"time"
 
-	"atajo/internal/service/manage"
+	"atajo/internal/service/accounts"
 )
 
 func (c *call) sendToSignIn() error {
@@ -19,7 +19,7 @@ func (c *call) showSignIn() error {
 	if !c.posted() && !c.caller.Anonymous() {
 		return c.goTo(c.back("/-/"), "")
 	}
-	awaits, err := c.Manager.AwaitsPassword(c.ctx)
+	awaits, err := c.Passwords.AdminNeedsPassword(c.ctx)
 	if err != nil {
 		return err
 	}
@@ -30,7 +30,7 @@ func (c *call) signIn() error {
 	if err := c.checkCookieWillStay(); err != nil {
 		return err
 	}
-	secret, err := c.Manager.SignIn(c.ctx, c.Form.Get("name"), c.Form.Get("password"), c.caller.Origin)
+	secret, err := c.Sessions.SignIn(c.ctx, c.Form.Get("name"), c.Form.Get("password"), c.caller.Origin)
 	if err != nil {
 		return c.refuse(err, c.showSignIn)
 	}
@@ -38,12 +38,12 @@ func (c *call) signIn() error {
 }
 
 func (c *call) enter(secret, path, notice string) error {
-	c.setCookie(signInCookie, secret, manage.SignInLife)
+	c.setCookie(signInCookie, secret, accounts.SessionLifetime)
 	return c.goTo(path, notice)
 }
 
 func (c *call) signOut() error {
-	if err := c.Manager.SignOut(c.ctx, c.cookie(signInCookie)); err != nil {
+	if err := c.Sessions.SignOut(c.ctx, c.cookie(signInCookie)); err != nil {
 		return err
 	}
 	c.setCookie(signInCookie, "", -time.Second)
@@ -51,7 +51,7 @@ func (c *call) signOut() error {
 }
 
 func (c *call) showSetPassword() error {
-	user, err := c.Manager.PasswordLinkUser(c.ctx, c.r.PathValue("secret"))
+	user, err := c.Passwords.ResetTokenUser(c.ctx, c.r.PathValue("secret"))
 	if err != nil {
 		return err
 	}
@@ -62,7 +62,7 @@ func (c *call) setPassword() error {
 	if err := c.checkCookieWillStay(); err != nil {
 		return err
 	}
-	secret, err := c.Manager.UsePasswordLink(c.ctx, c.r.PathValue("secret"), c.Form.Get("password"))
+	secret, err := c.Passwords.CompleteReset(c.ctx, c.r.PathValue("secret"), c.Form.Get("password"))
 	if err != nil {
 		return c.refuse(err, c.showSetPassword)
 	}
@@ -72,7 +72,7 @@ func (c *call) setPassword() error {
 func (c *call) showPassword() error { return c.show("password", nil) }
 
 func (c *call) changePassword() error {
-	secret, err := c.Manager.ChangePassword(c.ctx, c.caller, c.Form.Get("current"), c.Form.Get("password"))
+	secret, err := c.Passwords.Change(c.ctx, c.caller, c.Form.Get("current"), c.Form.Get("password"))
 	if err != nil {
 		return c.refuse(err, c.showPassword)
 	}

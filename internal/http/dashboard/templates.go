@@ -14,7 +14,7 @@ import (
 	"atajo/internal/core/link"
 	"atajo/internal/core/visitor"
 	"atajo/internal/http/page"
-	"atajo/internal/service/manage"
+	"atajo/internal/service/accounts"
 )
 
 // templates has each page by the name of its file, together with all shared parts.
@@ -33,10 +33,10 @@ func loadTemplates(functions template.FuncMap) templates {
 func (d *Dashboard) functions() template.FuncMap {
 	return template.FuncMap{
 		"asset":    d.assets.path,
-		"shortURL": d.Manager.ShortURL,
-		"domain":   d.Manager.Domain,
-		"status":   d.Manager.Status,
-		"baseURL":  d.Manager.BaseURL,
+		"shortURL": d.Domains.ShortURL,
+		"domain":   d.Domains.NameOf,
+		"status":   d.Links.Status,
+		"baseURL":  d.Domains.BaseURL,
 		"name":     d.name,
 		"path":     pathOf,
 		"segment":  url.PathEscape,
@@ -53,7 +53,7 @@ func (d *Dashboard) functions() template.FuncMap {
 		"devices":  visitor.Devices,
 		"systems":  visitor.Systems,
 
-		"minPassword": func() int { return manage.MinUserPasswordLength },
+		"minPassword": func() int { return accounts.MinPasswordLength },
 	}
 }
 

@@ -13,7 +13,7 @@ import (
 	"atajo/internal/core/errs"
 	"atajo/internal/http/httpx"
 	"atajo/internal/lib/sheet"
-	"atajo/internal/service/manage"
+	"atajo/internal/service/authz"
 	"atajo/internal/service/transfer"
 )
 
@@ -31,7 +31,7 @@ func (d *Dashboard) BodyLimit(head *http.Request) int {
 	}
 	ctx, cancel := context.WithTimeout(head.Context(), httpx.RequestTimeout)
 	defer cancel()
-	if c := (&call{Dashboard: d, ctx: ctx, r: head}); c.identify() != nil || !c.Admin() {
+	if c := (&call{Dashboard: d, ctx: ctx, r: head}); c.identify() != nil || !c.Can(authz.ImportLinks) {
 		return 0
 	}
 	return transfer.MaxUploadBytes
@@ -39,7 +39,7 @@ func (d *Dashboard) BodyLimit(head *http.Request) int {
 
 // readUpload returns the inputs of a multipart form, and apart from them its files.
 // Unlike net/http it writes no temporary file.
-func readUpload(r *http.Request) (values url.Values, files []manage.UploadedFile) {
+func readUpload(r *http.Request) (values url.Values, files []transfer.UploadedFile) {
 	parts, err := r.MultipartReader()
 	if err != nil {
 		return r.PostForm, nil
@@ -64,7 +64,7 @@ func readUpload(r *http.Request) (values url.Values, files []manage.UploadedFile
 		name := strings.ToValidUTF8(strings.ReplaceAll(part.FileName(), "\x00", ""), "")
 		values.Add("file", name)
 		if name != "" {
-			files = append(files, manage.UploadedFile{Name: name, Content: contents.Bytes()[start:]})
+			files = append(files, transfer.UploadedFile{Name: name, Content: contents.Bytes()[start:]})
 		}
 	}
 }
@@ -93,7 +93,7 @@ func (c *call) importLinks() error {
 		})
 	}
 
-	report, err := transfer.Import(ctx, c.Manager, c.caller, inputs, c.importOptions())
+	report, err := c.Transfer.Import(ctx, c.caller, inputs, c.importOptions())
 	d := transferData()
 	d["Files"], d["Columns"] = strings.Join(names, ", "), report.Columns
 	if err != nil {
@@ -107,9 +107,9 @@ func (c *call) importLinks() error {
 	switch {
 	case isDone:
 		id, c.Form.Values = "", url.Values{}
-		err = c.Manager.DropUpload(ctx, c.caller)
+		err = c.Transfer.DeleteUpload(ctx, c.caller)
 	case id == "":
-		id, err = c.Manager.KeepUpload(ctx, c.caller, files)
+		id, err = c.Transfer.SaveUpload(ctx, c.caller, files)
 	default:
 		err = nil
 	}
@@ -122,7 +122,7 @@ func (c *call) importLinks() error {
 }
 
 // filesToImport returns an empty ID for files that came with this request.
-func (c *call) filesToImport(ctx context.Context) (files []manage.UploadedFile, id string, err error) {
+func (c *call) filesToImport(ctx context.Context) (files []transfer.UploadedFile, id string, err error) {
 	id = c.Form.Get("upload")
 	switch {
 	case len(c.uploads) > 0:
@@ -130,7 +130,7 @@ func (c *call) filesToImport(ctx context.Context) (files []manage.UploadedFile, 
 	case id == "":
 		return nil, "", errs.Invalid("file", "choose a file")
 	}
-	files, err = c.Manager.Upload(ctx, c.caller, id)
+	files, err = c.Transfer.GetUpload(ctx, c.caller, id)
 	return files, id, err
 }
 
@@ -158,7 +158,7 @@ func (c *call) exportLinks() error {
 		if format == transfer.CSV {
 			_, _ = io.WriteString(c.w, sheet.ByteOrderMark) // the export's writes fail too
 		}
-		return transfer.Export(context.WithoutCancel(c.ctx), c.Manager, c.caller, c.w, format)
+		return c.Transfer.Export(context.WithoutCancel(c.ctx), c.caller, c.w, format)
 	})
 	return nil
 }

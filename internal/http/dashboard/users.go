@@ -4,11 +4,12 @@ import (
 	"fmt"
 
 	"atajo/internal/core/auth"
-	"atajo/internal/service/manage"
+	"atajo/internal/core/paging"
+	"atajo/internal/service/accounts"
 )
 
 func (c *call) showUsers() error {
-	users, err := c.Manager.Users(c.ctx, c.caller, c.paging(manage.DefaultPageSize))
+	users, err := c.Users.List(c.ctx, c.caller, c.paging(paging.DefaultLimit))
 	if err != nil {
 		return err
 	}
@@ -16,7 +17,7 @@ func (c *call) showUsers() error {
 }
 
 func (c *call) createUser() error {
-	user, err := c.Manager.CreateUser(c.ctx, c.caller, c.Form.text("name"), auth.Role(c.Form.Get("role")))
+	user, err := c.Users.Create(c.ctx, c.caller, c.Form.text("name"), auth.Role(c.Form.Get("role")))
 	if err != nil {
 		return c.refuse(err, c.showUsers)
 	}
@@ -24,7 +25,7 @@ func (c *call) createUser() error {
 }
 
 func (c *call) showPasswordLink(name string) error {
-	url, err := c.Manager.ResetPassword(c.ctx, c.caller, name)
+	url, err := c.Passwords.Reset(c.ctx, c.caller, name)
 	if err != nil {
 		return err
 	}
@@ -40,14 +41,14 @@ func (c *call) resetPassword() error {
 }
 
 func (c *call) editUser() error {
-	var fields manage.UserFields
+	var fields accounts.UserFields
 	if c.Form.Has("role") {
 		fields.Role = new(auth.Role(c.Form.Get("role")))
 	}
 	if c.Form.Has("suspended") {
 		fields.Suspended = new(c.Form.Get("suspended") == "true")
 	}
-	user, err := c.Manager.EditUser(c.ctx, c.caller, c.r.PathValue("name"), fields)
+	user, err := c.Users.Edit(c.ctx, c.caller, c.r.PathValue("name"), fields)
 	return c.finish(err, "/-/users", "Changed "+user.Name+".")
 }
 
@@ -57,6 +58,6 @@ func (c *call) deleteUser() error {
 		Title: fmt.Sprintf("Delete %s?", name), Button: "Delete the user", Cancel: "/-/users",
 		Text: "Their keys stop working. A user who owns links cannot be deleted, but can be suspended.",
 	}, func() error {
-		return c.finish(c.Manager.DeleteUser(c.ctx, c.caller, name), "/-/users", "Deleted "+name+".")
+		return c.finish(c.Users.Delete(c.ctx, c.caller, name), "/-/users", "Deleted "+name+".")
 	})
 }

@@ -6,7 +6,9 @@ import (
 	"time"
 
 	"atajo/internal/core/auth"
-	"atajo/internal/service/manage"
+	"atajo/internal/core/link"
+	"atajo/internal/service/accounts"
+	"atajo/internal/service/authz"
 )
 
 // view is what a template gets.
@@ -24,8 +26,16 @@ func (c *call) User() *auth.User {
 	return &c.caller.User
 }
 
-// Admin reports whether an admin is signed in.
-func (c *call) Admin() bool { return c.caller.Admin() }
+// Can reports whether the user may do an action, so that a page offers only what will work.
+func (c *call) Can(action authz.Action) bool { return authz.Can(c.caller, action) }
+
+// CanChange reports whether the user may edit and delete a link.
+func (c *call) CanChange(l *link.Link) bool { return authz.AuthorizeLinkChange(c.caller, l) == nil }
+
+// CanCreateKey reports whether the user may create a key with the given scope.
+func (c *call) CanCreateKey(scope auth.Scope) bool {
+	return authz.AuthorizeNewKey(c.caller, scope) == nil
+}
 
 // Zone is the name of the zone in which times are shown.
 func (c *call) Zone() string { return c.zone.String() }
@@ -58,7 +68,7 @@ func (c *call) Section() string {
 		return "links"
 	case c.Under("/-/overview"):
 		return "overview"
-	case c.r.Pattern == "/" || c.Under("/-/shorten") || c.Under(manage.PasswordPath):
+	case c.r.Pattern == "/" || c.Under("/-/shorten") || c.Under(accounts.ResetPath):
 		return ""
 	}
 	return "settings"

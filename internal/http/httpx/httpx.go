@@ -10,7 +10,7 @@ import (
 
 	"atajo/internal/core/auth"
 	"atajo/internal/core/visitor"
-	"atajo/internal/service/manage"
+	"atajo/internal/service/accounts"
 )
 
 // RequestTimeout is the deadline of each request.
@@ -49,8 +49,8 @@ func Origin(r *http.Request) visitor.Origin {
 
 // Authenticate returns the holder of a secret that came with a request, or the
 // anonymous caller if it is empty.
-func Authenticate(ctx context.Context, m *manage.Manager, r *http.Request, secret string) (auth.Principal, error) {
-	c, err := m.Authenticate(ctx, strings.TrimSpace(secret))
+func Authenticate(ctx context.Context, keys *accounts.Keys, r *http.Request, secret string) (auth.Principal, error) {
+	c, err := keys.Authenticate(ctx, strings.TrimSpace(secret))
 	c.Origin = Origin(r)
 	return c, err
 }

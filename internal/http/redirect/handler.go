@@ -25,7 +25,7 @@ import (
 	"atajo/internal/core/visitor"
 	"atajo/internal/lib/ratelimit"
 	"atajo/internal/resolve"
-	"atajo/internal/service/manage"
+	"atajo/internal/service/links"
 )
 
 const (
@@ -39,7 +39,7 @@ const (
 // Config holds the dependencies and settings of a Handler.
 type Config struct {
 	Resolver  *resolve.Resolver
-	Manager   *manage.Manager
+	Links     *links.Service
 	Tracker   *ingest.Tracker
 	Countries ingest.Locator // may be nil
 	Metrics   prometheus.Registerer

@@ -119,7 +119,7 @@ func BenchmarkLinkByClicks(b *testing.B) {
 					l := dbtest.NewLink(link.Alias, fmt.Sprint(clicks))
 					month := fillMonth(b, s, newAudience(size.referrers, size.countries), []*link.Link{l}, clicks)
 					contenders = append(contenders, contender{l.Code, clicks, func() (*Report, error) {
-						return NewReader(s).OfLink(b.Context(), l, month)
+						return newService(s).OfLink(b.Context(), operator(), l, month)
 					}})
 				}
 				compare(b, contenders)
@@ -145,7 +145,7 @@ func BenchmarkOverviewByLinks(b *testing.B) {
 			}
 			month := fillMonth(b, s, newAudience(10, 10), links, clicks)
 			contenders = append(contenders, contender{fmt.Sprint(count), clicks, func() (*Report, error) {
-				return NewReader(s).Overview(b.Context(), 0, month)
+				return newService(s).Overview(b.Context(), operator(), "", month)
 			}})
 		}
 		compare(b, contenders)

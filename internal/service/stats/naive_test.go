@@ -143,7 +143,7 @@ func (w *world) checkRandomQuery() {
 		Zone: pick(w, "UTC", "Europe/Madrid", "America/New_York", "Asia/Kathmandu", "Australia/Lord_Howe", "Pacific/Chatham"),
 	}
 	subject := pick(w, click.Everything, click.OfOwner(1), click.OfLink(pick(w, w.links...).ID))
-	report, _, err := NewReader(w.store).read(w.t.Context(), subject, q)
+	report, _, err := newService(w.store).read(w.t.Context(), subject, q)
 	check(w.t, err)
 	fail := func(format string, args ...any) {
 		w.t.Helper()

@@ -8,8 +8,12 @@ import (
 	"sort"
 	"time"
 
+	"atajo/internal/core/auth"
 	"atajo/internal/core/click"
+	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
+	"atajo/internal/service/accounts"
+	"atajo/internal/service/authz"
 	"atajo/internal/storage/sqldb"
 )
 
@@ -45,16 +49,23 @@ type Bucket struct {
 	Clicks, Bots int64
 }
 
-// Reader reads statistics. It is safe for concurrent use.
-type Reader struct {
-	store *sqldb.DB
+// Service reads statistics. It is safe for concurrent use.
+type Service struct {
+	db    *sqldb.DB
+	users *accounts.Users
 }
 
-// NewReader returns a Reader of the given store.
-func NewReader(s *sqldb.DB) *Reader { return &Reader{store: s} }
+// New returns a Service.
+func New(db *sqldb.DB, users *accounts.Users) *Service { return &Service{db: db, users: users} }
 
-// OfLink returns the statistics of a link that the caller was allowed to read.
-func (r *Reader) OfLink(ctx context.Context, l *link.Link, q Query) (*Report, error) {
+// OfLink returns the statistics of a link.
+func (r *Service) OfLink(ctx context.Context, p auth.Principal, l *link.Link, q Query) (*Report, error) {
+	if err := authz.Authorize(p, authz.ReadStats); err != nil {
+		return nil, err
+	}
+	if err := authz.AuthorizeLink(p, l); err != nil {
+		return nil, err
+	}
 	report, sum, err := r.read(ctx, click.OfLink(l.ID), q)
 	if err != nil || (!l.Opts().HasRulesOrSplit() && len(sum.Top(click.Targets, 1)) == 0) {
 		return report, err
@@ -70,29 +81,39 @@ func (r *Reader) OfLink(ctx context.Context, l *link.Link, q Query) (*Report, er
 	return report, nil
 }
 
-// Overview returns the statistics of all links of one owner, or of everybody's
-// if owner is 0. Clicks on links that have since been deleted are included.
-func (r *Reader) Overview(ctx context.Context, owner int64, q Query) (*Report, error) {
+// Overview returns the statistics of all links of the named owner. An empty name means all links that the principal
+// may see. Clicks on links that have since been deleted are included.
+func (r *Service) Overview(ctx context.Context, p auth.Principal, ownerName string, q Query) (*Report, error) {
+	if err := authz.Authorize(p, authz.ReadStats); err != nil {
+		return nil, err
+	}
+	owners, err := r.users.OwnersNamed(ctx, p, ownerName)
+	if err != nil {
+		return nil, err
+	}
+	if owners.None() {
+		return nil, errs.NotFound("there is no user named %.80q", ownerName)
+	}
 	subject := click.Everything
-	if owner != 0 {
-		subject = click.OfOwner(owner)
+	if !owners.All() {
+		subject = click.OfOwner(owners.UserID())
 	}
 	report, sum, err := r.read(ctx, subject, q)
 	if err != nil {
 		return nil, err
 	}
-	report.Links, err = r.topLinks(ctx, owner, report, sum.Links())
+	report.Links, err = r.topLinks(ctx, owners, report, sum.Links())
 	return report, err
 }
 
-func (r *Reader) read(ctx context.Context, subject click.Subject, q Query) (*Report, *click.Aggregate, error) {
+func (r *Service) read(ctx context.Context, subject click.Subject, q Query) (*Report, *click.Aggregate, error) {
 	p, err := q.period(time.Now())
 	if err != nil {
 		return nil, nil, err
 	}
 	var sum click.Aggregate
 	from, to := p.from.Unix(), p.to.Unix()
-	if err := r.store.Rollups.Aggregates(ctx, subject, from, to, func(tally []byte) error { return sum.AddBetween(tally, from, to) }); err != nil {
+	if err := r.db.Rollups.Aggregates(ctx, subject, from, to, func(tally []byte) error { return sum.AddBetween(tally, from, to) }); err != nil {
 		return nil, nil, err
 	}
 

@@ -5,8 +5,11 @@ import (
 	"testing"
 	"time"
 
+	"atajo/internal/core/auth"
 	"atajo/internal/core/click"
 	"atajo/internal/core/link"
+	"atajo/internal/service/accounts"
+	"atajo/internal/storage/sqldb"
 	"atajo/internal/testutil/dbtest"
 )
 
@@ -31,7 +34,7 @@ func TestSeriesSplitsAnHourBetweenDays(t *testing.T) {
 	dbtest.Record(t, s, clicks)
 
 	for _, state := range []string{"pending", "folded"} {
-		report, err := NewReader(s).OfLink(t.Context(), l, Query{From: "2027-03-01", To: "2027-03-04", Zone: "Asia/Kathmandu"})
+		report, err := newService(s).OfLink(t.Context(), operator(), l, Query{From: "2027-03-01", To: "2027-03-04", Zone: "Asia/Kathmandu"})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -47,3 +50,8 @@ func TestSeriesSplitsAnHourBetweenDays(t *testing.T) {
 		}
 	}
 }
+
+// newService needs no caches, since it never changes a user.
+func newService(db *sqldb.DB) *Service { return New(db, accounts.NewUsers(db, nil)) }
+
+func operator() auth.Principal { return auth.Operator(auth.User{}) }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 
+	"atajo/internal/core/auth"
 	"atajo/internal/core/click"
 	"atajo/internal/core/link"
 )
@@ -27,7 +28,7 @@ type TopLink struct {
 
 // topLinks goes through the candidates, highest bound first, until none can make
 // the list. Where a candidate's bounds differ, the link's own tallies decide.
-func (r *Reader) topLinks(ctx context.Context, owner int64, report *Report, candidates []click.LinkCount) ([]TopLink, error) {
+func (r *Service) topLinks(ctx context.Context, owners auth.Owners, report *Report, candidates []click.LinkCount) ([]TopLink, error) {
 	var top []TopLink
 	smallRecounts := 0
 	for _, candidate := range candidates {
@@ -35,8 +36,8 @@ func (r *Reader) topLinks(ctx context.Context, owner int64, report *Report, cand
 		if full && (candidate.Max <= top[topLinkCount-1].InRange || smallRecounts >= maxSmallRecounts) {
 			break
 		}
-		l, err := r.store.Links.FindByID(ctx, candidate.ID)
-		if errors.Is(err, link.ErrNotFound) || (err == nil && owner != 0 && l.Owner != owner) {
+		l, err := r.db.Links.FindByID(ctx, candidate.ID)
+		if errors.Is(err, link.ErrNotFound) || (err == nil && !owners.Includes(l.Owner)) {
 			continue
 		}
 		if err != nil {
@@ -61,9 +62,9 @@ func (r *Reader) topLinks(ctx context.Context, owner int64, report *Report, cand
 }
 
 // clicksOf counts the clicks of a link in the report's range.
-func (r *Reader) clicksOf(ctx context.Context, l *link.Link, report *Report) (clicks int64, err error) {
+func (r *Service) clicksOf(ctx context.Context, l *link.Link, report *Report) (clicks int64, err error) {
 	from, to := report.From.Unix(), report.To.Unix()
-	err = r.store.Rollups.Aggregates(ctx, click.OfLink(l.ID), from, to, func(tally []byte) error {
+	err = r.db.Rollups.Aggregates(ctx, click.OfLink(l.ID), from, to, func(tally []byte) error {
 		inTally, err := click.CountBetween(tally, from, to)
 		clicks += inTally
 		return err

@@ -54,7 +54,7 @@ func (c *campaign) wantTrueTopTen(from, to time.Time) {
 		}
 	}
 	want := slices.SortedFunc(maps.Values(counts), func(a, b int64) int { return cmp.Compare(b, a) })
-	report, err := NewReader(c.store).Overview(c.t.Context(), 0, Query{From: from.Format(time.RFC3339), To: to.Format(time.RFC3339)})
+	report, err := newService(c.store).Overview(c.t.Context(), operator(), "", Query{From: from.Format(time.RFC3339), To: to.Format(time.RFC3339)})
 	check(c.t, err)
 	var got []int64
 	for _, l := range report.Links {

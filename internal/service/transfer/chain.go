@@ -3,7 +3,7 @@ package transfer
 import (
 	"atajo/internal/core/link"
 	"atajo/internal/lib/sheet"
-	"atajo/internal/service/manage"
+	"atajo/internal/service/importer"
 )
 
 // chains gives a link to another row's short URL that row's target, since Atajo
@@ -33,7 +33,7 @@ const (
 // visited, and whether any target may be on such a host.
 func (r *run) shortHosts() (isShort func(host string) bool, hasChains bool) {
 	hosts, incomplete := map[string]bool{"": true, goHost: true}, false
-	for _, domain := range r.importer.Domains() {
+	for _, domain := range r.importer.DomainNames() {
 		hosts[domain] = true
 	}
 	for _, t := range r.tables {
@@ -116,7 +116,7 @@ func (r *run) keepIfWanted(e entry) {
 	}
 }
 
-func isRestricted(r *manage.Record) bool {
+func isRestricted(r *importer.Record) bool {
 	o := r.Options
 	return r.Disabled || r.Locked || !r.ExpiresAt.IsZero() || !o.StartsAt.IsZero() || o.MaxClicks > 0 || o.HasRulesOrSplit()
 }

@@ -16,15 +16,16 @@ import (
 	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
 	"atajo/internal/lib/sheet"
-	"atajo/internal/service/manage"
+	"atajo/internal/service/importer"
+	"atajo/internal/service/links"
 )
 
 // entry is what one row asks for: links, a setting, or nothing.
 type entry struct {
 	place
-	records []*manage.Record
+	records []*importer.Record
 	hosts   []string // where the file says that each record was visited; may be empty
-	setting func(context.Context, *manage.Importer) (warning string, err error)
+	setting func(context.Context, *importer.Import) (warning string, err error)
 
 	changes     []string // how the links differ from the row; told if one is created
 	lacksScheme bool
@@ -65,8 +66,8 @@ func isTotalLabel(cell string) bool {
 }
 
 // readCommon reads the fields that mean the same in every file.
-func readCommon(c *cells) *manage.Record {
-	record := &manage.Record{
+func readCommon(c *cells) *importer.Record {
+	record := &importer.Record{
 		URL:       c.text(fieldTarget),
 		Title:     c.text(fieldTitle),
 		CreatedAt: c.time(fieldCreated, time.Time.Before),
@@ -122,7 +123,7 @@ var (
 )
 
 // cleanTarget removes the place where the source put a forwarded path, and adds a scheme if asked to.
-func (r *run) cleanTarget(c *cells, e *entry, record *manage.Record, a address) {
+func (r *run) cleanTarget(c *cells, e *entry, record *importer.Record, a address) {
 	c.checkCharacters("url", record.URL)
 	if c.splitsTarget() {
 		c.fail(errs.Invalid("url", "may go on in the next cell; put quotes around it, or add a header"))
@@ -145,7 +146,7 @@ func (r *run) cleanTarget(c *cells, e *entry, record *manage.Record, a address) 
 }
 
 // setAddress gives a record its code and domain.
-func (r *run) setAddress(c *cells, e *entry, record *manage.Record, a address) {
+func (r *run) setAddress(c *cells, e *entry, record *importer.Record, a address) {
 	record.Code = r.stripPrefix(a.code)
 	e.hasPrefix = e.hasPrefix || record.Code != a.code
 	if !norm.NFC.IsNormalString(record.Code) && !r.anyCase(c.table) {
@@ -186,9 +187,9 @@ func (e *entry) cleanTitle(title string) string {
 		title = strings.Join(strings.FieldsFunc(title, unicode.IsControl), " ")
 		e.change("line breaks and other control characters in the title became spaces")
 	}
-	if utf8.RuneCountInString(title) > manage.MaxTitleLength {
-		title = string([]rune(title)[:manage.MaxTitleLength])
-		e.change("the title was cut to %d characters", manage.MaxTitleLength)
+	if utf8.RuneCountInString(title) > links.MaxTitleLength {
+		title = string([]rune(title)[:links.MaxTitleLength])
+		e.change("the title was cut to %d characters", links.MaxTitleLength)
 	}
 	return title
 }

@@ -5,11 +5,14 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"maps"
+	"slices"
+	"time"
 
 	"atajo/internal/core/auth"
 	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
-	"atajo/internal/service/manage"
+	"atajo/internal/service/authz"
 )
 
 // Format is a form of export.
@@ -32,80 +35,121 @@ func (f Format) ContentType() string {
 // Disposition returns the Content-Disposition of a download.
 func (f Format) Disposition() string { return `attachment; filename="atajo-links.` + string(f) + `"` }
 
-// CheckExport returns the refusal that Export would, for a door that must answer
-// before it begins to stream.
-func CheckExport(c auth.Principal, format Format) error {
+// hiddenHash is exported in place of a password's hash that the principal may not see.
+const hiddenHash = "hidden"
+
+const exportBufferBytes = 64 << 10
+
+// CheckExport returns the error with which Export would fail at its start. It is for a handler, which must choose
+// a status before it begins to stream.
+func CheckExport(p auth.Principal, format Format) error {
 	if format != JSONLines && format != CSV {
 		return errs.Invalid("format", "%.40q is not a format; use jsonl or csv", format)
 	}
-	return manage.Require(c, auth.ScopeRead)
+	return authz.Authorize(p, authz.ExportLinks)
 }
 
-// Export streams the links that the caller may see. If it fails midway, it ends
-// the file with a line that says so, which an import reports as an error.
-func Export(ctx context.Context, m *manage.Manager, c auth.Principal, w io.Writer, format Format) error {
-	if err := CheckExport(c, format); err != nil {
+// Export streams the links that the principal may see, in an order that imports again. An admin's JSON Lines also
+// hold the domains, suspensions, blocks and deleted codes.
+//
+// If Export fails midway, it ends the file with a line that says so, which an import reports as an error.
+func (s *Service) Export(ctx context.Context, p auth.Principal, w io.Writer, format Format) error {
+	if err := CheckExport(p, format); err != nil {
 		return err
 	}
-	buffer := bufio.NewWriterSize(w, 64<<10)
-	write, complete := jsonLines(buffer), c.Admin()
+	buffer := bufio.NewWriterSize(w, exportBufferBytes)
+	write := jsonLines(buffer)
 	if format == CSV {
-		write, complete = csvRows(buffer), false
+		write = csvRows(buffer)
 	}
-	if err := writeLines(ctx, m, c, complete, write); err != nil {
-		_ = write(ownLine{Type: typeFailure}) // w may be what failed
+
+	var err error
+	if format == JSONLines && authz.Can(p, authz.ExportInstallation) {
+		err = s.exportInstallation(ctx, write)
+	} else {
+		err = s.exportLiveLinks(ctx, p, write)
+	}
+	if err != nil {
+		_ = write(ownLine{Type: typeFailure}) // w itself may be what failed
 		_ = buffer.Flush()
 		return err
 	}
 	return buffer.Flush()
 }
 
-// writeLines writes the live links, and if complete is set all else that decides
-// how a visit is answered.
-func writeLines(ctx context.Context, m *manage.Manager, c auth.Principal, complete bool, write func(ownLine) error) error {
-	var before, after []ownLine
-	if complete {
-		s, err := m.Surroundings(ctx, c)
+// exportLiveLinks writes links only. Such a file has no blocks or suspensions, so a link that one of those has
+// stopped is written as locked, or an import would make it work again.
+func (s *Service) exportLiveLinks(ctx context.Context, p auth.Principal, write func(ownLine) error) error {
+	return s.db.Links.Each(ctx, authz.VisibleOwners(p), func(l *link.Link) error {
+		if l.Deleted {
+			return nil
+		}
+		if l.Opts().PasswordHash != "" && !authz.Can(p, authz.ExportInstallation) {
+			l.Options.PasswordHash = hiddenHash
+		}
+		line := lineOf(l, s.domains.ShortURL(l))
+		status := s.caches.Policy().Status(&l.Route, time.Now())
+		if status == link.StatusBlocked || status == link.StatusSuspended {
+			line.Status = status
+			line.Locked = true
+		}
+		return write(line)
+	})
+}
+
+// exportInstallation writes everything that decides how a visit is answered.
+func (s *Service) exportInstallation(ctx context.Context, write func(ownLine) error) error {
+	policy := s.caches.Policy()
+	if err := s.exportDomains(write); err != nil {
+		return err
+	}
+	if err := s.exportSuspensions(ctx, policy, write); err != nil {
+		return err
+	}
+	writeLink := func(l *link.Link) error { return write(lineOf(l, s.domains.ShortURL(l))) }
+	if err := s.db.Links.Each(ctx, auth.AllOwners(), writeLink); err != nil {
+		return err
+	}
+	// Blocks come last, because an import cannot add a link to a host that is already blocked.
+	for _, host := range slices.Sorted(maps.Keys(policy.Blocked)) {
+		if err := write(ownLine{Type: typeBlock, Host: host}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// exportDomains writes the default domain without its name, and only if it has a setting.
+func (s *Service) exportDomains(write func(ownLine) error) error {
+	for _, d := range s.domains.All() {
+		if d.ID == link.DefaultDomain {
+			d.Name = ""
+		}
+		if d == (link.Domain{}) {
+			continue
+		}
+		line := ownLine{Type: typeDomain, Domain: d.Name, RootURL: d.RootURL, NotFoundURL: d.NotFoundURL}
+		if err := write(line); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Service) exportSuspensions(ctx context.Context, policy *link.Policy, write func(ownLine) error) error {
+	for _, id := range slices.Sorted(maps.Keys(policy.Suspended)) {
+		users, err := s.db.Users.List(ctx, id-1, 1)
 		if err != nil {
 			return err
 		}
-		for _, d := range s.Domains {
-			if d != (link.Domain{}) {
-				before = append(before, ownLine{Type: typeDomain, Domain: d.Name, RootURL: d.RootURL, NotFoundURL: d.NotFoundURL})
-			}
+		if len(users) == 0 || users[0].ID != id { // the user has been deleted
+			continue
 		}
-		for _, user := range s.Suspended {
-			before = append(before, ownLine{Type: typeSuspension, Owner: user})
-		}
-		for _, host := range s.Blocked { // last, since no link to a blocked host can be added
-			after = append(after, ownLine{Type: typeBlock, Host: host})
+		if err := write(ownLine{Type: typeSuspension, Owner: users[0].Name}); err != nil {
+			return err
 		}
 	}
-
-	writeAll := func(lines []ownLine) error {
-		for _, line := range lines {
-			if err := write(line); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
-	if err := writeAll(before); err != nil {
-		return err
-	}
-	if err := m.EachLink(ctx, c, func(l *link.Link) error {
-		if l.Deleted && !complete {
-			return nil
-		}
-		line := lineOf(m, l)
-		if status := m.Status(l); !complete && (status == link.StatusBlocked || status == link.StatusSuspended) {
-			line.Status, line.Locked = status, true
-		}
-		return write(line)
-	}); err != nil {
-		return err
-	}
-	return writeAll(after)
+	return nil
 }
 
 func jsonLines(w io.Writer) func(ownLine) error {

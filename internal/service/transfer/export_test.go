@@ -12,7 +12,9 @@ import (
 	"atajo/internal/core/auth"
 	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
-	"atajo/internal/service/manage"
+	"atajo/internal/service/accounts"
+	"atajo/internal/service/domains"
+	"atajo/internal/service/links"
 	"atajo/internal/service/transfer"
 	"atajo/internal/storage/sqldb"
 	"atajo/internal/testutil/dbtest"
@@ -21,27 +23,27 @@ import (
 // populate makes links with every field, and returns the member who owns some.
 func populate(s *site) auth.Principal {
 	ctx, ana := s.t.Context(), s.member("ana")
-	must(s.CreateDomain(ctx, s.admin, "brand.example", manage.DomainFields{RootURL: new("https://example.com/"), NotFoundURL: new("https://example.com/404")}))
-	must(s.EditDomain(ctx, s.admin, "", manage.DomainFields{RootURL: new("https://example.com/home")}))
+	must(s.Domains.Create(ctx, s.admin, "brand.example", domains.Fields{RootURL: new("https://example.com/"), NotFoundURL: new("https://example.com/404")}))
+	must(s.Domains.Edit(ctx, s.admin, "", domains.Fields{RootURL: new("https://example.com/home")}))
 	s.add("code,url,clicks\nFAQ,https://example.com/print,12\n50%2525,https://example.com/half,0")
-	s.alias(ana, "faq", "", manage.Fields{Title: new(` =1+1, "so" `), Tags: &[]string{"a|b", "c, d", "-e"}, Disabled: new(true)})
-	s.alias(s.admin, "-Locked", "", manage.Fields{Title: new("'@home"), Tags: &[]string{"+x", "y, z"}, Locked: new(true)})
-	s.alias(ana, "secret", "", manage.Fields{OptionFields: manage.OptionFields{Password: new("open sesame")}})
-	limited := s.alias(ana, "Menú", "brand.example", manage.Fields{ExpiresAt: new(time.Now().Add(time.Hour)), OptionFields: manage.OptionFields{
+	s.alias(ana, "faq", "", links.Fields{Title: new(` =1+1, "so" `), Tags: &[]string{"a|b", "c, d", "-e"}, Disabled: new(true)})
+	s.alias(s.admin, "-Locked", "", links.Fields{Title: new("'@home"), Tags: &[]string{"+x", "y, z"}, Locked: new(true)})
+	s.alias(ana, "secret", "", links.Fields{OptionFields: links.OptionFields{Password: new("open sesame")}})
+	limited := s.alias(ana, "Menú", "brand.example", links.Fields{ExpiresAt: new(time.Now().Add(time.Hour)), OptionFields: links.OptionFields{
 		StartsAt: new(time.Now().Add(-time.Hour)), MaxClicks: new(int64(1)), ExpiredURL: new("https://example.com/over"), ForwardQuery: new(true),
 		Rules: &[]link.Rule{{If: link.Conditions{Country: []string{"DE"}}, URL: "https://example.com/de?a=1&b=2"}},
 		Split: &[]link.Variant{{URL: "https://example.com/a", Weight: 7}, {URL: "https://example.com/b", Weight: 3}},
 	}})
 	_, _, err := s.store.ClickLimits.Spend(ctx, &limited.Route)
 	must(0, err)
-	must(s.CreateLink(ctx, ana, manage.NewLink{Private: true, Fields: manage.Fields{URL: new("https://example.com/private")}}))
+	must(s.Links.Create(ctx, ana, links.CreateRequest{Private: true, Fields: links.Fields{URL: new("https://example.com/private")}}))
 	dbtest.Create(s.t, s.store, dbtest.NewLink(link.Generated, "nobody1"))
 	return ana
 }
 
 // allLinks returns the stored links without the IDs that differ between installations.
 func allLinks(s *site) (links []link.Link) {
-	must(0, s.EachLink(s.t.Context(), s.admin, func(l *link.Link) error {
+	must(0, s.store.Links.Each(s.t.Context(), auth.AllOwners(), func(l *link.Link) error {
 		l.ID, l.Owner, l.Domain = 0, 0, 0
 		links = append(links, *l)
 		return nil
@@ -53,17 +55,17 @@ func TestAdminsExportImportsAgainWithEveryField(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, db *sqldb.DB) {
 		ctx, from := t.Context(), newSite(t)
 		ana := populate(from)
-		must(from.CreateDomain(ctx, from.admin, "gone.example", manage.DomainFields{}))
+		must(from.Domains.Create(ctx, from.admin, "gone.example", domains.Fields{}))
 		for _, domain := range []string{"", "gone.example"} {
-			from.alias(ana, "Old", domain, manage.Fields{})
+			from.alias(ana, "Old", domain, links.Fields{})
 			from.remove(domain, "old")
 		}
-		must(0, from.DeleteDomain(ctx, from.admin, "gone.example"))
-		from.alias(from.member("bob"), "spam", "", manage.Fields{URL: new("https://spam.example/")})
-		must(from.BlockHost(ctx, from.admin, "spam.example"))
-		must(from.EditUser(ctx, from.admin, "bob", manage.UserFields{Suspended: new(true)}))
-		from.alias(ana, "early", "", manage.Fields{URL: new("https://later.example/page")})
-		must(from.CreateDomain(ctx, from.admin, "later.example", manage.DomainFields{}))
+		must(0, from.Domains.Delete(ctx, from.admin, "gone.example"))
+		from.alias(from.member("bob"), "spam", "", links.Fields{URL: new("https://spam.example/")})
+		must(from.Blocks.Add(ctx, from.admin, "spam.example"))
+		must(from.Users.Edit(ctx, from.admin, "bob", accounts.UserFields{Suspended: new(true)}))
+		from.alias(ana, "early", "", links.Fields{URL: new("https://later.example/page")})
+		must(from.Domains.Create(ctx, from.admin, "later.example", domains.Fields{}))
 
 		to, file := siteOn(t, db), from.dump()
 		dry, report := to.addWith(file, transfer.Options{DryRun: true}), to.add(file)
@@ -76,9 +78,9 @@ func TestAdminsExportImportsAgainWithEveryField(t *testing.T) {
 		again := to.add(file)
 		equal(t, "a second run", []any{counts(again), len(again.Warnings)}, []any{[3]int{0, 10, 0}, 0})
 
-		_, err := to.CreateLink(ctx, to.member("eve"), manage.NewLink{Alias: new("old"), Fields: manage.Fields{URL: new("https://example.com/")}})
+		_, err := to.Links.Create(ctx, to.member("eve"), links.CreateRequest{Alias: new("old"), Fields: links.Fields{URL: new("https://example.com/")}})
 		equal(t, "another user takes a deleted code", errs.KindOf(err), errs.KindConflict)
-		to.alias(auth.NewPrincipal(must(to.User(ctx, to.admin, "ana")), auth.ScopeWrite), "old", "", manage.Fields{})
+		to.alias(auth.NewPrincipal(must(to.Users.Get(ctx, to.admin, "ana")), auth.ScopeWrite), "old", "", links.Fields{})
 	})
 }
 
@@ -98,10 +100,10 @@ func TestCSVKeepsFormulasAsTextAndImportsAgainUnchanged(t *testing.T) {
 
 func TestExportWithoutBlocksAndSuspensionsRevivesNoLink(t *testing.T) {
 	ctx, from, to := t.Context(), newSite(t), newSite(t)
-	from.alias(from.admin, "spam", "", manage.Fields{URL: new("https://spam.example/")})
-	from.alias(from.member("bob"), "bobs", "", manage.Fields{})
-	must(from.BlockHost(ctx, from.admin, "spam.example"))
-	must(from.EditUser(ctx, from.admin, "bob", manage.UserFields{Suspended: new(true)}))
+	from.alias(from.admin, "spam", "", links.Fields{URL: new("https://spam.example/")})
+	from.alias(from.member("bob"), "bobs", "", links.Fields{})
+	must(from.Blocks.Add(ctx, from.admin, "spam.example"))
+	must(from.Users.Edit(ctx, from.admin, "bob", accounts.UserFields{Suspended: new(true)}))
 
 	file := from.export(from.admin, transfer.CSV)
 	says(t, fmt.Sprint(to.add(file).Warnings), "blocked", "suspended")
@@ -119,7 +121,7 @@ func TestMembersExportHasOnlyTheirLinksAndNoHash(t *testing.T) {
 		report := to.add(file)
 		equal(t, "counts", counts(report), [3]int{4, 0, 0})
 		says(t, fmt.Sprint(report.Warnings), "password")
-		equal(t, "the status", to.Status(to.link("secret")), link.StatusDisabled)
+		equal(t, "the status", to.Links.Status(to.link("secret")), link.StatusDisabled)
 	}
 }
 
@@ -143,7 +145,7 @@ func TestExportThatFailsSaysSoInTheFile(t *testing.T) {
 	cancel()
 	for _, format := range []transfer.Format{transfer.JSONLines, transfer.CSV} {
 		var file strings.Builder
-		if transfer.Export(ended, s.Manager, s.admin, &file, format) == nil {
+		if s.Transfer.Export(ended, s.admin, &file, format) == nil {
 			t.Fatal("the export did not fail")
 		}
 		says(t, fmt.Sprint(s.add(file.String()).Errors), "incomplete")

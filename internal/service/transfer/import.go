@@ -1,7 +1,3 @@
-// Package transfer moves links into and out of an installation. An import takes the
-// exports of other shorteners, plain spreadsheets and Atajo's own files. It finds each
-// column by its name and its cells, and refuses a file that it could misread. The
-// rules for what may come in are manage's.
 package transfer
 
 import (
@@ -13,9 +9,8 @@ import (
 
 	"atajo/internal/core/auth"
 	"atajo/internal/core/errs"
-	"atajo/internal/core/link"
 	"atajo/internal/lib/sheet"
-	"atajo/internal/service/manage"
+	"atajo/internal/service/importer"
 )
 
 // Bounds on the files that a server holds in memory for Import.
@@ -37,22 +32,22 @@ type File struct {
 //
 // A row that is refused is in the report, and stops nothing. After any other error
 // the report tells what was done, and a second run adds only what is missing.
-func Import(ctx context.Context, m *manage.Manager, c auth.Principal, files []File, o Options) (Report, error) {
+func (s *Service) Import(ctx context.Context, p auth.Principal, files []File, o Options) (Report, error) {
 	r := &run{
 		Report:        Report{DryRun: o.DryRun, Errors: []Note{}, Warnings: []Note{}, Columns: []Column{}},
 		options:       o,
-		defaultDomain: m.Domain(&link.Link{}),
+		defaultDomain: s.domains.BaseURL().Domain,
 	}
-	importer, err := m.BeginImport(ctx, c, manage.ImportOptions{Owner: o.Owner, DryRun: o.DryRun})
+	im, err := s.importer.Begin(ctx, p, importer.Options{Owner: o.Owner, DryRun: o.DryRun})
 	if err != nil {
 		return r.Report, err
 	}
-	defer importer.Close() // a temporary file that stays is no reason to lose the report
-	r.importer = importer
+	defer im.Close() // a temporary file that stays is no reason to lose the report
+	r.importer = im
 	defer r.closeFiles()
 
 	err = r.importFiles(ctx, files)
-	r.AddedUsers, r.AddedDomains = importer.Added()
+	r.AddedUsers, r.AddedDomains = im.Added()
 	return r.Report, err
 }
 
@@ -63,7 +58,7 @@ type run struct {
 	calendar      sheet.DateParser // as the options give it
 	prefix        string           // Options.StripPrefix, as a code would begin with it
 	defaultDomain string
-	importer      *manage.Importer
+	importer      *importer.Import
 
 	inputs []*input
 	tables []*table
@@ -131,7 +126,7 @@ func (r *run) eachRow(ctx context.Context, stage Stage, visit func(*table, sheet
 	for i, in := range r.inputs {
 		err := in.EachRow(func(row sheet.Row) error {
 			rows++
-			if rows%manage.ImportBatch == 0 {
+			if rows%importer.BatchSize == 0 {
 				if ctx.Err() != nil {
 					return errors.Join(errs.Unavailable("the import was stopped; run it again to add the rest"), ctx.Err())
 				}
@@ -179,7 +174,7 @@ func (r *run) add(ctx context.Context, t *table, row sheet.Row) error {
 	for _, cell := range row.Cells {
 		r.batchBytes += len(cell)
 	}
-	if r.batchLinks < manage.ImportBatch && r.batchBytes < sheet.MaxRowBytes {
+	if r.batchLinks < importer.BatchSize && r.batchBytes < sheet.MaxRowBytes {
 		return nil
 	}
 	return r.flush(ctx)
@@ -191,7 +186,7 @@ func (r *run) applySetting(ctx context.Context, e *entry) error {
 		return err
 	}
 	warning, err := e.setting(ctx, r.importer)
-	if err != nil && !manage.IsRefusal(err) {
+	if err != nil && !importer.IsRecordError(err) {
 		return err
 	}
 	e.err = err
@@ -203,7 +198,7 @@ func (r *run) applySetting(ctx context.Context, e *entry) error {
 
 // flush stores the batch, and reports on its rows in order.
 func (r *run) flush(ctx context.Context) error {
-	records := make([]*manage.Record, 0, r.batchLinks)
+	records := make([]*importer.Record, 0, r.batchLinks)
 	for _, e := range r.batch {
 		records = append(records, e.records...)
 	}

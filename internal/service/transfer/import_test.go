@@ -10,7 +10,8 @@ import (
 
 	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
-	"atajo/internal/service/manage"
+	"atajo/internal/service/importer"
+	"atajo/internal/service/links"
 	"atajo/internal/service/transfer"
 	"atajo/internal/storage/sqldb"
 	"atajo/internal/testutil/dbtest"
@@ -52,12 +53,12 @@ func TestOtherProductsFilesComeInAndOnlyOnce(t *testing.T) {
 func TestDryRunReportsWhatARealRunDoesAndChangesNothing(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, db *sqldb.DB) {
 		s := siteOn(t, db)
-		s.alias(s.admin, "Sale", "", manage.Fields{})
-		s.alias(s.admin, "mine", "", manage.Fields{})
-		s.alias(s.member("ana"), "hers", "", manage.Fields{})
+		s.alias(s.admin, "Sale", "", links.Fields{})
+		s.alias(s.admin, "mine", "", links.Fields{})
+		s.alias(s.member("ana"), "hers", "", links.Fields{})
 		s.remove("", "mine")
 		s.remove("", "hers")
-		must(s.BlockHost(t.Context(), s.admin, "spam.example"))
+		must(s.Blocks.Add(t.Context(), s.admin, "spam.example"))
 		s.add("https://example.com/known")
 
 		file := `code,url,domain
@@ -72,7 +73,7 @@ loop,https://old.example/other,
 ,https://example.com/new,
 first,https://example.com/1,
 `
-		for i := range manage.ImportBatch { // so that the rest meets an earlier batch
+		for i := range importer.BatchSize { // so that the rest meets an earlier batch
 			file += fmt.Sprintf("filler%d,https://example.com/,\n", i)
 		}
 		file += "first,https://example.com/2,\nFirst,https://example.com/3,\n,https://example.com/new,\n"
@@ -84,8 +85,8 @@ first,https://example.com/1,
 		report := s.addWith(file, transfer.Options{KeepDomains: true})
 		dry.DryRun, dry.FirstRows = false, nil
 		equal(t, "the dry run's report", dry, report)
-		equal(t, "counts", counts(report), [3]int{manage.ImportBatch + 5, 3, 5})
-		equal(t, "failed lines", linesOf(report.Errors), []int{2, 5, 6, 8, manage.ImportBatch + 12})
+		equal(t, "counts", counts(report), [3]int{importer.BatchSize + 5, 3, 5})
+		equal(t, "failed lines", linesOf(report.Errors), []int{2, 5, 6, 8, importer.BatchSize + 12})
 		equal(t, "warned lines", linesOf(report.Warnings), []int{4})
 		equal(t, "changes: the revived code, and a marker for each batch", must(db.Feed.RecentChanges(t.Context(), 1)).Head-head, 3)
 		equal(t, "the alias", s.link("SALE").URL, "https://example.com/Sale")
@@ -126,7 +127,7 @@ func TestRestrictionsAreKeptOrTheLinkIsDisabledWithAWarning(t *testing.T) {
 	} {
 		code := fmt.Sprint("c", i)
 		report := s.add(fmt.Sprintf("code,url,%s\n%s,https://example.com/,%s", c.columns, code, c.cells))
-		equal(t, c.columns+" "+c.cells, s.Status(s.link(code)), c.status)
+		equal(t, c.columns+" "+c.cells, s.Links.Status(s.link(code)), c.status)
 		equal(t, c.columns+" warns", len(report.Warnings) > 0, c.warning != "")
 		says(t, fmt.Sprint(report.Warnings), c.warning)
 	}
@@ -220,11 +221,11 @@ https://example.com/,,,,"[{""url"": ""https://example.com/b"", ""weight"": 1}]"
 func TestRevivedAliasKeepsAllItsSpellings(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, db *sqldb.DB) {
 		s := siteOn(t, db)
-		s.alias(s.member("ana"), "Promo", "", manage.Fields{})
+		s.alias(s.member("ana"), "Promo", "", links.Fields{})
 		s.remove("", "promo")
 		equal(t, "counts", counts(s.addWith("code,url\nPromo,https://example.com/back", transfer.Options{Owner: "ana"})), [3]int{1, 0, 0})
 		equal(t, "in another case", s.link("PROMO").URL, "https://example.com/back")
-		_, err := s.CreateLink(t.Context(), s.member("bob"), manage.NewLink{Alias: new("promo"), Fields: manage.Fields{URL: new("https://example.com/")}})
+		_, err := s.Links.Create(t.Context(), s.member("bob"), links.CreateRequest{Alias: new("promo"), Fields: links.Fields{URL: new("https://example.com/")}})
 		equal(t, "another user takes it", errs.KindOf(err), errs.KindConflict)
 	})
 }
@@ -234,7 +235,7 @@ func TestSettingsThatAffectExistingLinksAreWarnedOf(t *testing.T) {
 {"atajo": 1, "type": "domain", "rootUrl": "https://example.org/"}
 `
 	s := newSite(t)
-	s.alias(s.admin, "sale", "", manage.Fields{})
+	s.alias(s.admin, "sale", "", links.Fields{})
 	for _, dry := range []bool{true, false} {
 		says(t, fmt.Sprint(s.addWith(file, transfer.Options{DryRun: dry}).Warnings), "example.com is now blocked", "go.example now has")
 	}
@@ -244,7 +245,7 @@ func TestSettingsThatAffectExistingLinksAreWarnedOf(t *testing.T) {
 func TestOnlyAnAdminImportsAndOnlyForAUserWhoExists(t *testing.T) {
 	s := newSite(t)
 	ana := s.member("ana")
-	_, err := transfer.Import(t.Context(), s.Manager, ana, filesOf("x"), transfer.Options{})
+	_, err := s.Transfer.Import(t.Context(), ana, filesOf("x"), transfer.Options{})
 	equal(t, "a member", errs.KindOf(err), errs.KindForbidden)
 	_, err = s.try("https://example.com/,a", transfer.Options{Owner: "bob"})
 	equal(t, "an unknown owner", errs.KindOf(err), errs.KindInvalid)

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"atajo/internal/core/link"
-	"atajo/internal/service/manage"
+	"atajo/internal/service/domains"
 	"atajo/internal/service/transfer"
 )
 
@@ -151,7 +151,7 @@ func TestLinkToAnotherRowGetsThatRowsTarget(t *testing.T) {
 
 func TestLinksGoToTheDomainThatTheirAddressReaches(t *testing.T) {
 	s := newSite(t)
-	must(s.CreateDomain(t.Context(), s.admin, "brand.example", manage.DomainFields{}))
+	must(s.Domains.Create(t.Context(), s.admin, "brand.example", domains.Fields{}))
 	file := "short url,url\n"
 	for _, short := range []string{"BRAND.example/a", "www.brand.example/b", "old.example/c", "eu.brand.example/d"} {
 		file += short + ",https://t.example/\n"

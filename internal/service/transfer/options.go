@@ -14,7 +14,7 @@ type Options struct {
 	// KeepDomains puts each link on the domain that the file names, which is
 	// added if need be. Atajo's own files keep theirs in any case.
 	KeepDomains bool
-	Owner       string // gets every link; see manage.ImportOptions
+	Owner       string // gets every link; see importer.Options
 
 	// AnyCase makes codes match in any case, or in their own. If nil, they match as at the source.
 	AnyCase     *bool

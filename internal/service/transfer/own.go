@@ -7,7 +7,7 @@ import (
 
 	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
-	"atajo/internal/service/manage"
+	"atajo/internal/service/importer"
 )
 
 // formatVersion is in every line of an export, so that any part of one imports.
@@ -65,7 +65,7 @@ func kindNames() []string {
 	return []string{link.Generated: "generated", link.Alias: "alias", link.Imported: "imported"}
 }
 
-func lineOf(m *manage.Manager, l *link.Link) ownLine {
+func lineOf(l *link.Link, shortURL string) ownLine {
 	o := l.Opts()
 	line := ownLine{
 		Code: l.Code, Kind: kindNames()[l.Kind], Domain: l.DomainName, Owner: l.OwnerName, CreatedAt: l.CreatedAt, Locked: l.Locked,
@@ -74,12 +74,12 @@ func lineOf(m *manage.Manager, l *link.Link) ownLine {
 		line.Type = typeDeleted
 		return line
 	}
-	line.ShortURL, line.URL, line.Title, line.Tags = m.ShortURL(l), l.URL, l.Title, l.Tags
+	line.ShortURL, line.URL, line.Title, line.Tags = shortURL, l.URL, l.Title, l.Tags
 	line.ExpiresAt, line.Disabled, line.Clicks = l.ExpiresAt, l.Disabled, l.Clicks
 	line.StartsAt, line.MaxClicks, line.SpentClicks, line.ExpiredURL = o.StartsAt, o.MaxClicks, l.Spent, o.ExpiredURL
 	line.ForwardQuery, line.Rules, line.Split = o.ForwardQuery, o.Rules, o.Split
 	line.HasPassword = o.PasswordHash != ""
-	if o.PasswordHash != manage.HiddenHash {
+	if o.PasswordHash != hiddenHash {
 		line.PasswordHash = o.PasswordHash
 	}
 	return line
@@ -89,16 +89,16 @@ func lineOf(m *manage.Manager, l *link.Link) ownLine {
 func (r *run) readOwn(c *cells, e *entry) {
 	switch kind := c.text(fieldType); kind {
 	case "", typeDeleted:
-		e.records = []*manage.Record{r.readOwnLink(c, e, kind == typeDeleted)}
+		e.records = []*importer.Record{r.readOwnLink(c, e, kind == typeDeleted)}
 	case typeDomain:
 		domain := link.Domain{Name: c.text(fieldDomain), RootURL: c.text(fieldRootURL), NotFoundURL: c.text(fieldNotFoundURL)}
-		e.setting = func(ctx context.Context, im *manage.Importer) (string, error) { return im.AddDomain(ctx, domain) }
+		e.setting = func(ctx context.Context, im *importer.Import) (string, error) { return im.AddDomain(ctx, domain) }
 	case typeSuspension:
 		user := c.text(fieldOwner)
-		e.setting = func(ctx context.Context, im *manage.Importer) (string, error) { return im.AddSuspension(ctx, user) }
+		e.setting = func(ctx context.Context, im *importer.Import) (string, error) { return im.AddSuspension(ctx, user) }
 	case typeBlock:
 		host := c.text(fieldHost)
-		e.setting = func(ctx context.Context, im *manage.Importer) (string, error) { return im.AddBlock(ctx, host) }
+		e.setting = func(ctx context.Context, im *importer.Import) (string, error) { return im.AddBlock(ctx, host) }
 	case typeFailure:
 		e.err = errs.Invalid("", "the export failed here, so the file is incomplete; export again")
 	default:
@@ -106,7 +106,7 @@ func (r *run) readOwn(c *cells, e *entry) {
 	}
 }
 
-func (r *run) readOwnLink(c *cells, e *entry, deleted bool) *manage.Record {
+func (r *run) readOwnLink(c *cells, e *entry, deleted bool) *importer.Record {
 	record := readCommon(c)
 	record.Exported, record.Deleted = true, deleted
 	record.Code, record.Domain = c.text(fieldCode), c.text(fieldDomain)

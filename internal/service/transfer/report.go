@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"atajo/internal/core/errs"
-	"atajo/internal/service/manage"
+	"atajo/internal/service/importer"
 )
 
 // MaxNotes bounds the errors that a Report keeps, and likewise its warnings.
@@ -145,7 +145,7 @@ func describeColumns(tables []*table) []Column {
 	return described
 }
 
-func (r *run) preview(line int, record *manage.Record) {
+func (r *run) preview(line int, record *importer.Record) {
 	if r.DryRun && len(r.FirstRows) < maxFirstRows && !record.Deleted {
 		r.FirstRows = append(r.FirstRows, Preview{
 			Line: line, Code: record.Code, Domain: record.Domain, URL: record.URL, Title: record.Title,
@@ -155,7 +155,7 @@ func (r *run) preview(line int, record *manage.Record) {
 }
 
 // account reports on one row, given the outcomes of its records.
-func (r *run) account(e entry, outcomes []manage.Outcome) {
+func (r *run) account(e entry, outcomes []importer.Outcome) {
 	var reasons []string
 	if e.err != nil {
 		reasons = append(reasons, e.err.Error())

@@ -7,12 +7,12 @@ import (
 
 	"atajo/internal/core/errs"
 	"atajo/internal/lib/sheet"
-	"atajo/internal/service/manage"
+	"atajo/internal/service/importer"
 )
 
 // readRestrictions reads what limits a foreign link. One that cannot carry over
 // disables the link, so that nothing opens that was closed.
-func readRestrictions(c *cells, e *entry, record *manage.Record) {
+func readRestrictions(c *cells, e *entry, record *importer.Record) {
 	if column := c.findSet(fieldRegex); column != nil {
 		c.fail(errs.Invalid("", "%v is set, and a link has one code, not a pattern; redirect it in a proxy", column))
 	}
@@ -29,7 +29,7 @@ func readRestrictions(c *cells, e *entry, record *manage.Record) {
 	}
 }
 
-func readClickLimit(c *cells, e *entry, record *manage.Record) {
+func readClickLimit(c *cells, e *entry, record *importer.Record) {
 	limit := &record.Options.MaxClicks
 	for _, column := range c.fields[fieldMaxClicks] {
 		n, given := c.countAt(column)
@@ -58,7 +58,7 @@ func readClickLimit(c *cells, e *entry, record *manage.Record) {
 }
 
 // reasonToDisable returns "" for a link that is in use. In doubt, it is not.
-func reasonToDisable(c *cells, record *manage.Record) string {
+func reasonToDisable(c *cells, record *importer.Record) string {
 	if column := c.findSet(fieldDisabled); column != nil {
 		return fmt.Sprintf("%v is set", column)
 	}
@@ -76,7 +76,7 @@ func reasonToDisable(c *cells, record *manage.Record) string {
 }
 
 // isInUse also takes a status that the record's own restrictions account for.
-func isInUse(status string, record *manage.Record) bool {
+func isInUse(status string, record *importer.Record) bool {
 	switch strings.TrimSuffix(status, "!") {
 	case "active", "enabled", "live", "ok", "published", "public", "permanent", "temporary",
 		"200", "301", "302", "303", "307", "308":
@@ -91,14 +91,14 @@ func isInUse(status string, record *manage.Record) bool {
 	return isTrue(status)
 }
 
-func disableIfPasswordIsLost(c *cells, e *entry, record *manage.Record) {
+func disableIfPasswordIsLost(c *cells, e *entry, record *importer.Record) {
 	had := c.findSet(fieldPassword) != nil || c.find(fieldPasswordHash) != nil
 	if had && record.Options.PasswordHash == "" {
 		e.disable(record, "it had a password, which does not carry over; set one, and then enable the link")
 	}
 }
 
-func (e *entry) disable(record *manage.Record, reason string) {
+func (e *entry) disable(record *importer.Record, reason string) {
 	record.Disabled = true
 	e.change("the link comes in disabled, because %s", reason)
 }

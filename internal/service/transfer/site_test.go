@@ -9,7 +9,8 @@ import (
 	"atajo/internal/core/auth"
 	"atajo/internal/core/code"
 	"atajo/internal/core/link"
-	"atajo/internal/service/manage"
+	"atajo/internal/service"
+	"atajo/internal/service/links"
 	"atajo/internal/service/transfer"
 	"atajo/internal/storage/sqldb"
 	"atajo/internal/testutil/dbtest"
@@ -40,7 +41,7 @@ func says(t *testing.T, got string, parts ...string) {
 
 // site is an installation with an admin.
 type site struct {
-	*manage.Manager
+	*service.Services
 	t     *testing.T
 	store *sqldb.DB
 	admin auth.Principal
@@ -49,8 +50,8 @@ type site struct {
 func newSite(t *testing.T) *site { return siteOn(t, dbtest.Open(t)) }
 
 func siteOn(t *testing.T, s *sqldb.DB) *site {
-	m := must(manage.New(t.Context(), manage.Config{Store: s, BaseURL: link.BaseURL{Scheme: "https", Domain: "go.example"}, CodeLength: code.MinLength}))
-	return &site{Manager: m, t: t, store: s, admin: auth.Operator(must(s.Users.Create(t.Context(), auth.AdminName, auth.RoleAdmin)))}
+	m := must(service.New(t.Context(), service.Config{DB: s, BaseURL: link.BaseURL{Scheme: "https", Domain: "go.example"}, CodeLength: code.MinLength}))
+	return &site{Services: m, t: t, store: s, admin: auth.Operator(must(s.Users.Create(t.Context(), auth.AdminName, auth.RoleAdmin)))}
 }
 
 func filesOf(content string) []transfer.File {
@@ -58,7 +59,7 @@ func filesOf(content string) []transfer.File {
 }
 
 func (s *site) try(file string, o transfer.Options) (transfer.Report, error) {
-	return transfer.Import(s.t.Context(), s.Manager, s.admin, filesOf(file), o)
+	return s.Transfer.Import(s.t.Context(), s.admin, filesOf(file), o)
 }
 
 func (s *site) add(file string) transfer.Report { return s.addWith(file, transfer.Options{}) }
@@ -75,7 +76,7 @@ func (s *site) addWith(file string, o transfer.Options) transfer.Report {
 func (s *site) export(c auth.Principal, format transfer.Format) string {
 	s.t.Helper()
 	var b strings.Builder
-	if err := transfer.Export(s.t.Context(), s.Manager, c, &b, format); err != nil {
+	if err := s.Transfer.Export(s.t.Context(), c, &b, format); err != nil {
 		s.t.Fatal(err)
 	}
 	return b.String()
@@ -100,7 +101,7 @@ func (s *site) lines() map[string]map[string]any {
 
 func (s *site) link(code string) *link.Link {
 	s.t.Helper()
-	l, err := s.Link(s.t.Context(), s.admin, manage.Ref{Code: code})
+	l, err := s.Links.Get(s.t.Context(), s.admin, link.Ref{Code: code})
 	if err != nil {
 		s.t.Fatalf("%s: %v", code, err)
 	}
@@ -108,19 +109,19 @@ func (s *site) link(code string) *link.Link {
 }
 
 func (s *site) member(name string) auth.Principal {
-	return auth.NewPrincipal(must(s.CreateUser(s.t.Context(), s.admin, name, auth.RoleMember)), auth.ScopeWrite)
+	return auth.NewPrincipal(must(s.Users.Create(s.t.Context(), s.admin, name, auth.RoleMember)), auth.ScopeWrite)
 }
 
-func (s *site) alias(c auth.Principal, alias, domain string, f manage.Fields) *link.Link {
+func (s *site) alias(c auth.Principal, alias, domain string, f links.Fields) *link.Link {
 	if f.URL == nil {
 		f.URL = new("https://example.com/" + alias)
 	}
-	return must(s.CreateLink(s.t.Context(), c, manage.NewLink{Alias: &alias, Domain: domain, Fields: f}))
+	return must(s.Links.Create(s.t.Context(), c, links.CreateRequest{Alias: &alias, Domain: domain, Fields: f}))
 }
 
 func (s *site) remove(domain, code string) {
 	s.t.Helper()
-	if err := s.DeleteLink(s.t.Context(), s.admin, manage.Ref{Domain: domain, Code: code}); err != nil {
+	if err := s.Links.Delete(s.t.Context(), s.admin, link.Ref{Domain: domain, Code: code}); err != nil {
 		s.t.Fatal(err)
 	}
 }

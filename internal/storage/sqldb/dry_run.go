@@ -7,43 +7,47 @@ import (
 	"strings"
 )
 
-// OpenDryRun returns a new SQLite store in the given folder, on which an import
-// has the outcome that it would have on s, and leaves s as it is. It has a copy
-// of the users, domains and blocks, and its ImportLinks also sees the links of s.
-func (s *DB) OpenDryRun(ctx context.Context, folder string) (*DB, error) {
-	stage, err := OpenSQLite(ctx, filepath.Join(folder, "dry-run.db"), MayCreate)
+// OpenDryRun creates a temporary SQLite database in the given folder. An import into it has the outcome that it would
+// have in db, and leaves db unchanged: it holds a copy of the users, domains and blocks, and its Links.Import also
+// looks for conflicts among the links of db.
+func (db *DB) OpenDryRun(ctx context.Context, folder string) (*DB, error) {
+	temporary, err := OpenSQLite(ctx, filepath.Join(folder, "dry-run.db"), MayCreate)
 	if err != nil {
 		return nil, err
 	}
-	stage.Links.dryRunOf = s.engine
-	err = stage.transact(ctx, stage.writes, func(tx transaction) error {
-		for table, columns := range map[string][]string{
-			"users":         {"id", "name", "name_key", "role", "suspended", "created_at"},
-			"domains":       {"id", "name", "root_url", "not_found_url", "retired"},
-			"blocked_hosts": {"host", "created_at"},
-		} {
-			if err := copyColumns(ctx, s.reads, tx, table, columns); err != nil {
+	temporary.Links.dryRunOf = db.engine
+
+	copied := map[string][]string{
+		"users":         {"id", "name", "name_key", "role", "suspended", "created_at"},
+		"domains":       {"id", "name", "root_url", "not_found_url", "retired"},
+		"blocked_hosts": {"host", "created_at"},
+	}
+	err = temporary.transact(ctx, temporary.writes, func(tx transaction) error {
+		for table, columns := range copied {
+			if err := copyColumns(ctx, db.reads, tx, table, columns); err != nil {
 				return wrap("copy "+table, err)
 			}
 		}
 		return nil
 	})
 	if err != nil {
-		_ = stage.Close()
+		_ = temporary.Close()
 		return nil, err
 	}
-	return stage, nil
+	return temporary, nil
 }
 
+// copyColumns copies some columns of every row of a table into a SQLite database.
 func copyColumns(ctx context.Context, from, toSQLite querier, table string, columns []string) error {
 	names := strings.Join(columns, ", ")
 	insert := fmt.Sprintf(`REPLACE INTO %s (%s) VALUES (?%s)`, table, names, strings.Repeat(", ?", len(columns)-1))
-	values, fields := make([]any, len(columns)), make([]any, len(columns))
+	values := make([]any, len(columns))
+	pointers := make([]any, len(columns))
 	for i := range values {
-		fields[i] = &values[i]
+		pointers[i] = &values[i]
 	}
 	return each(ctx, from, func(row scanner) error {
-		if err := row.Scan(fields...); err != nil {
+		if err := row.Scan(pointers...); err != nil {
 			return err
 		}
 		_, err := toSQLite.ExecContext(ctx, insert, values...)

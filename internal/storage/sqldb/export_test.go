@@ -11,7 +11,7 @@ import (
 )
 
 // FreeEntries is how much a scan reads without a turn.
-const FreeEntries = freeEntries
+const FreeEntries = firstChunkSize
 
 // TakeScanTurns leaves no turn for a long scan until release is called.
 func (s *DB) TakeScanTurns() (release func()) {
@@ -37,9 +37,9 @@ func (s *DB) Analyze(ctx context.Context) error {
 // ExplainLinks returns the plans of all statements that Links runs.
 func (s *DB) ExplainLinks(ctx context.Context, q LinkQuery) ([]string, error) {
 	e := &explainer{querier: s.lists, postgres: s.dialect.pipelines}
-	err := s.scanning(ctx, func(ctx context.Context, sc *scan) error {
+	err := s.runScan(ctx, func(ctx context.Context, sc *scan) error {
 		sc.db = e
-		_, err := sc.links(ctx, q)
+		_, err := sc.listLinks(ctx, q)
 		return err
 	})
 	return e.plans, errors.Join(err, e.err)

@@ -95,12 +95,13 @@ func scanKey(row scanner) (auth.Key, error) {
 	return key, err
 }
 
-// List returns up to limit keys with IDs above after, oldest first. It lists the keys of one user, or those of all
-// users if user is 0.
-func (s *KeyStore) List(ctx context.Context, user, after int64, limit int) ([]auth.Key, error) {
-	keys, err := collect(ctx, s.reads, scanKey,
-		selectKeys+` WHERE CAST($1 AS BIGINT) IN (0, k.user_id) AND k.id > $2 ORDER BY k.id LIMIT $3`,
-		user, after, limit)
+// List returns the owners' keys whose IDs follow after, oldest first.
+func (s *KeyStore) List(ctx context.Context, owners auth.Owners, after int64, limit int) ([]auth.Key, error) {
+	w := &where{}
+	w.addOwners(`k.user_id`, owners)
+	w.add(`k.id > %s`, after)
+	query := selectKeys + ` WHERE ` + w.String() + ` ORDER BY k.id LIMIT ` + w.bind(limit)
+	keys, err := collect(ctx, s.reads, scanKey, query, w.args...)
 	return keys, wrap("list keys", err)
 }
 

@@ -6,112 +6,126 @@ import (
 	"fmt"
 	"time"
 
+	"atajo/internal/core/auth"
 	"atajo/internal/core/link"
 )
 
 const (
 	exportPageSize = 500
-	// exportPatience is for one page, which may lie behind many links of another kind.
-	exportPatience = 5 * time.Minute
+	// exportPageTimeout is long because the links of one page may lie beyond many links of another kind.
+	exportPageTimeout = 5 * time.Minute
 )
 
-// selectKept reads deleted links too, with the user who may use their code again.
+// selectKept reads links, including deleted ones, with their import hash and their former owner.
 const selectKept = `SELECT ` + linkColumns + `, l.import_mark, f.id, f.name
 	FROM links l ` + linkJoins + ` LEFT JOIN users f ON f.id = l.former_owner_id`
 
-// scanKept reads selectKept. A deleted link gets its former owner as its owner.
-func scanKept(row scanner) (l *link.Link, mark int64, err error) {
+// scanKept reads a row of selectKept. The owner of a deleted link is set to its former owner, who may use its
+// code again.
+func scanKept(row scanner) (l *link.Link, rowHash int64, err error) {
 	var (
-		importMark, formerID sql.NullInt64
-		formerName           sql.NullString
+		hash            sql.NullInt64
+		formerOwnerID   sql.NullInt64
+		formerOwnerName sql.NullString
 	)
-	if l, err = scanLink(longerRow{row, []any{&importMark, &formerID, &formerName}}); err == nil && l.Deleted {
-		l.Owner, l.OwnerName = formerID.Int64, formerName.String
+	l, err = scanLink(longerRow{row, []any{&hash, &formerOwnerID, &formerOwnerName}})
+	if err != nil {
+		return nil, 0, err
 	}
-	return l, importMark.Int64, err
+	if l.Deleted {
+		l.Owner = formerOwnerID.Int64
+		l.OwnerName = formerOwnerName.String
+	}
+	return l, hash.Int64, nil
 }
 
-// longerRow has more columns than its reader knows of.
+// longerRow is a row with extra columns at its end, for a scan function that knows only the first ones.
 type longerRow struct {
 	scanner
-	more []any
+	extra []any // receive the extra columns
 }
 
-func (r longerRow) Scan(dest ...any) error { return r.scanner.Scan(append(dest, r.more...)...) }
+func (r longerRow) Scan(dest ...any) error { return r.scanner.Scan(append(dest, r.extra...)...) }
 
-// Each visits the links of one owner, or with 0 all links and all deleted
-// ones. It reads page by page, so a slow visitor holds no connection, and a link
-// that is created meanwhile may be missed.
+// Each visits the links of the given owners. For all owners it visits the deleted links too. It reads page by page,
+// so it holds no connection while visit runs, and it may miss a link that is created meanwhile.
 //
-// Live links come oldest first, and aliases last. An alias may be added beside
-// a code that folds to it, but not the other way round, so only this order is
-// sure to import again.
-func (s *LinkStore) Each(ctx context.Context, owner int64, visit func(*link.Link) error) error {
-	for _, aliases := range []bool{false, true} {
-		if err := s.eachLinkOf(ctx, exportGroup{owner: owner, aliases: aliases}, visit); err != nil {
-			return err
-		}
-		if owner != 0 {
+// Live links come oldest first, and aliases come after all other kinds. An alias may be added beside a code that
+// differs from it only in case, but not the other way round, so only this order is sure to import again.
+func (s *LinkStore) Each(ctx context.Context, owners auth.Owners, visit func(*link.Link) error) error {
+	groups := []exportGroup{
+		{owners: owners},
+		{owners: owners, deleted: true},
+		{owners: owners, aliases: true},
+		{owners: owners, aliases: true, deleted: true},
+	}
+	for _, group := range groups {
+		if group.deleted && !owners.All() {
 			continue
 		}
-		if err := s.eachLinkOf(ctx, exportGroup{aliases: aliases, deleted: true}, visit); err != nil {
+		if err := s.eachInGroup(ctx, group, visit); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// exportGroup selects links that one index can give in order.
+// exportGroup selects links that one index can return in order.
 type exportGroup struct {
-	owner            int64 // 0 for all
-	aliases, deleted bool
+	owners  auth.Owners
+	aliases bool // only aliases; otherwise all other kinds
+	deleted bool // only deleted links; otherwise only live ones
 }
 
-func (s *LinkStore) eachLinkOf(ctx context.Context, group exportGroup, visit func(*link.Link) error) error {
+func (s *LinkStore) eachInGroup(ctx context.Context, group exportGroup, visit func(*link.Link) error) error {
 	var last *link.Link
 	for {
 		page, err := s.exportPage(ctx, group, last)
 		if err != nil {
 			return wrap("read links", err)
 		}
-		for _, last = range page {
-			if err := visit(last); err != nil {
+		for _, l := range page {
+			if err := visit(l); err != nil {
 				return err
 			}
 		}
 		if len(page) < exportPageSize {
 			return nil
 		}
+		last = page[len(page)-1]
 	}
 }
 
 // exportPage returns the links that follow last, which is nil for the first page.
 func (s *LinkStore) exportPage(ctx context.Context, group exportGroup, last *link.Link) ([]*link.Link, error) {
-	ctx, cancel := context.WithTimeout(ctx, exportPatience)
+	ctx, cancel := context.WithTimeout(ctx, exportPageTimeout)
 	defer cancel()
-	var w where
+
+	w := &where{}
+	order := `l.id`
+	if group.deleted {
+		w.add(`l.deleted`)
+		if last != nil {
+			w.add(`l.id > %s`, last.ID)
+		}
+	} else {
+		index, _ := indexFor(LinkFilter{Owners: group.owners})
+		w = index.conditions.clone()
+		order = index.rank + `, ` + index.id
+		if last != nil {
+			w.addPosition(&s.dialect, index.rank, index.id, `>`, LinkQuery{}.PositionOf(last))
+		}
+	}
 	if group.aliases {
 		w.add(`l.kind = %s`, int64(link.Alias))
 	} else {
 		w.add(`l.kind <> %s`, int64(link.Alias))
 	}
-	order := `l.created_at, l.id`
-	switch {
-	case group.deleted:
-		order = `l.id`
-		w.add(`l.deleted`)
-	case group.owner != 0: // a deleted link has no owner
-		w.add(`l.owner_id = %s`, group.owner)
-	default:
-		w.add(`NOT l.deleted`)
-	}
-	if last != nil && group.deleted {
-		w.add(`l.id > %s`, last.ID)
-	} else if last != nil {
-		w.bound(&s.dialect, `l.created_at`, `l.id`, `>`, &Position{Rank: last.CreatedAt.UnixMilli(), ID: last.ID})
-	}
-	return collect(ctx, s.reads, func(row scanner) (*link.Link, error) {
+
+	scanRow := func(row scanner) (*link.Link, error) {
 		l, _, err := scanKept(row)
 		return l, err
-	}, fmt.Sprintf(`%s WHERE %s ORDER BY %s LIMIT %d`, selectKept, &w, order, exportPageSize), w.args...)
+	}
+	query := fmt.Sprintf(`%s WHERE %s ORDER BY %s LIMIT %d`, selectKept, w, order, exportPageSize)
+	return collect(ctx, s.reads, scanRow, query, w.args...)
 }

@@ -1,83 +1,87 @@
 package sqldb
 
 import (
-	"slices"
+	"fmt"
 
+	"atajo/internal/core/auth"
 	"atajo/internal/core/link"
 )
 
 const linksTable = `links l`
 
-// An index is a range of a database index that has one entry for each link of a list.
-type index struct {
-	table    string // with its alias
-	rank, id string // the columns of its order
-	clicks   string // the total of an entry's link
-	within   where
+// indexRange describes a range of a database index that has one entry for each link in a list. Lists choose the
+// index themselves, because a planner's guess can cost minutes among billions of links.
+type indexRange struct {
+	table      string // with its alias
+	rank       string // the first column of the index's order
+	id         string // the column with the link's ID, which breaks ties in rank
+	clicks     string // an expression for the click total of an entry's link
+	conditions where  // select the range
 }
 
-// indexFor returns the narrowest index that holds the links of q, newest first,
-// and whether it may hold others too.
-func indexFor(q LinkQuery) (ix index, sifted bool) {
-	sifted = q.Search != "" || q.Status != ""
-	ix = index{table: linksTable, rank: `l.created_at`, id: `l.id`, clicks: totalOf(`l.id`)}
-	switch {
-	case q.Tag != "":
-		ix = tagIndex(q.Owner, q.Tag)
-	case q.Owner != 0:
-		// A deleted link has no owner. Not saying "NOT deleted" rules out the index of all links.
-		ix.within.add(`l.owner_id = %s`, q.Owner)
-	case q.Domain != nil && *q.Domain != link.DefaultDomain:
-		ix.within.add(`NOT l.deleted`)
-		ix.within.onDomain(q.Domain)
-		return ix, sifted
-	default:
-		ix.within.add(`NOT l.deleted`)
+// indexFor returns the narrowest index range that holds all links of a filter, in order of creation. It also
+// returns the part of the filter that the range does not cover, and that must be checked on each link.
+func indexFor(f LinkFilter) (index indexRange, remaining LinkFilter) {
+	remaining = f
+	if len(f.WithTags.Names) == 1 {
+		remaining.WithTags = TagSet{}
+		return tagIndex(f.Owners, f.WithTags.Names[0]), remaining
 	}
-	return ix, sifted || q.Domain != nil
-}
 
-// tagIndex takes 0 for everybody's links.
-func tagIndex(owner int64, tag string) index {
-	ix := index{table: `link_tags g`, rank: `g.created_at`, id: `g.link_id`, clicks: totalOf(`g.link_id`)}
-	ix.within.add(`g.tag = %s`, tag)
-	if owner != 0 {
-		ix.within.add(`g.owner_id = %s`, owner)
+	index = indexRange{table: linksTable, rank: `l.created_at`, id: `l.id`, clicks: clickTotalOf(`l.id`)}
+	if !f.Owners.All() {
+		// A deleted link has no owner. Adding "NOT deleted" would let the planner pick the index of all links.
+		index.conditions.addOwners(`l.owner_id`, f.Owners)
+		return index, remaining
 	}
-	return ix
+	index.conditions.add(`NOT l.deleted`)
+	if f.Domain != nil && *f.Domain != link.DefaultDomain {
+		// The first condition repeats that of the partial index, which leaves out the default domain.
+		index.conditions.add(`l.domain_id <> 0 AND l.domain_id = %s`, *f.Domain)
+		remaining.Domain = nil
+	}
+	return index, remaining
 }
 
-// totalsIndex holds the links that have been clicked, by ID. An index by clicks
-// would make recording them dearer.
-func totalsIndex() index {
-	return index{table: `link_totals c`, rank: `c.link_id`, id: `c.link_id`, clicks: `c.clicks`}
+// tagIndex returns the range of the links that have a tag.
+func tagIndex(owners auth.Owners, tag string) indexRange {
+	index := indexRange{table: `link_tags g`, rank: `g.created_at`, id: `g.link_id`, clicks: clickTotalOf(`g.link_id`)}
+	index.conditions.add(`g.tag = %s`, tag)
+	index.conditions.addOwners(`g.owner_id`, owners)
+	return index
 }
 
-func totalOf(id string) string {
-	return `COALESCE((SELECT clicks FROM link_totals WHERE link_id = ` + id + `), 0)`
+// clickedIndex returns the range of everybody's links that have been clicked, in order of ID. There is no index by
+// number of clicks, because it would make recording them slower.
+func clickedIndex() indexRange {
+	return indexRange{table: `link_totals c`, rank: `c.link_id`, id: `c.link_id`, clicks: `c.clicks`}
 }
 
-// A stretch is the entries of an index behind after, down to and with last.
-// Nil leaves an end open.
-type stretch struct {
-	index
-	after, last *Position
+func clickTotalOf(idColumn string) string {
+	return `COALESCE((SELECT clicks FROM link_totals WHERE link_id = ` + idColumn + `), 0)`
 }
 
-func (st stretch) where(d *dialect) *where {
-	w := &where{conditions: slices.Clone(st.within.conditions), args: slices.Clone(st.within.args)}
-	w.bound(d, st.rank, st.id, `<`, st.after)
-	w.bound(d, st.rank, st.id, `>=`, st.last)
+// joinLinks returns the join that gives each entry its link under the alias l, and adds to w that the link is not
+// deleted. It does nothing for a range of the links table itself.
+func (index indexRange) joinLinks(d *dialect, w *where) string {
+	if index.table == linksTable {
+		return ""
+	}
+	w.add(`NOT l.deleted`)
+	return fmt.Sprintf(d.joinLink, index.id)
+}
+
+// chunk is the part of an index range that one statement reads. A nil position leaves that end open.
+type chunk struct {
+	indexRange
+	after *Position // the last entry of the previous chunk
+	last  *Position // the last entry of this chunk
+}
+
+// where returns the conditions that select the chunk's entries. Chunks run from the highest position down.
+func (c chunk) where(d *dialect) *where {
+	w := c.conditions.clone()
+	w.addPosition(d, c.rank, c.id, `<`, c.after)
+	w.addPosition(d, c.rank, c.id, `>=`, c.last)
 	return w
-}
-
-// bound compares the position that rank and id give with p, unless that is nil.
-func (w *where) bound(d *dialect, rank, id, operator string, p *Position) {
-	switch {
-	case p == nil:
-	case rank == id:
-		w.add(id+` `+operator+` %s`, p.ID)
-	default:
-		w.add(`(`+rank+`, `+id+`) `+operator+` (%s, %s`+d.seekID+`)`, p.Rank, p.ID)
-	}
 }

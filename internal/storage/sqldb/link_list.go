@@ -11,23 +11,22 @@ import (
 	"atajo/internal/core/link"
 )
 
-// LinkQuery selects a page of links. Zero fields select everything.
+// LinkQuery asks for one page of links, by cursor.
 type LinkQuery struct {
-	Owner    int64
-	Domain   *int64
-	Tag      string
-	Search   string // part of the code, target, title or a tag, in any case
-	Status   link.Status
-	Now      time.Time    // when Status holds
-	Policy   *link.Policy // under which it holds; nil for none
-	ByClicks bool         // most clicked first, instead of newest first
-	After    *Position
+	LinkFilter
+
+	Status link.Status  // empty for any
+	Now    time.Time    // the time at which Status is judged
+	Policy *link.Policy // the blocks and suspensions by which Status is judged; nil for none
+
+	ByClicks bool      // most clicked first, instead of newest first
+	After    *Position // the position of the last link on the previous page; nil for the first page
 	Limit    int
 }
 
 // Position is a link's place in the order of a LinkQuery.
 type Position struct {
-	Rank int64
+	Rank int64 // the time of creation in milliseconds, or the number of clicks
 	ID   int64
 }
 
@@ -35,79 +34,106 @@ func (p Position) compare(other Position) int {
 	return cmp.Or(cmp.Compare(p.Rank, other.Rank), cmp.Compare(p.ID, other.ID))
 }
 
-// PositionOf returns the value of After that continues q behind l.
-func (q LinkQuery) PositionOf(l *link.Link) Position {
+// PositionOf returns the value of After that continues the list after l.
+func (q LinkQuery) PositionOf(l *link.Link) *Position {
 	if q.ByClicks {
-		return Position{Rank: l.Clicks, ID: l.ID}
+		return &Position{Rank: l.Clicks, ID: l.ID}
 	}
-	return Position{Rank: l.CreatedAt.UnixMilli(), ID: l.ID}
+	return &Position{Rank: l.CreatedAt.UnixMilli(), ID: l.ID}
 }
 
-// List returns a page of links. Newest first, by owner, tag or domain, a page is
-// a range of an index and costs the same at any depth and size. A search, a status
-// and the order by clicks take a scan, which may end in ErrScanTooLong or ErrScansBusy.
-func (s *LinkStore) List(ctx context.Context, q LinkQuery) (links []*link.Link, err error) {
-	q.Policy = cmp.Or(q.Policy, &link.Policy{})
-	if (q.Status == link.StatusBlocked && len(q.Policy.Blocked) == 0) || (q.Status == link.StatusSuspended && len(q.Policy.Suspended) == 0) {
+// List returns a page of links.
+//
+// A page of the newest links of an owner, a tag or a domain is a range of an index, and costs the same at any depth
+// and in a database of any size. Any other filter, and the order by clicks, need a scan, which may end in
+// ErrScanTooLong or ErrScansBusy.
+func (s *LinkStore) List(ctx context.Context, q LinkQuery) ([]*link.Link, error) {
+	if q.Policy == nil {
+		q.Policy = &link.Policy{}
+	}
+	if q.Owners.None() || q.hasImpossibleStatus() {
 		return nil, nil
 	}
-	err = s.scanning(ctx, func(ctx context.Context, sc *scan) (err error) {
-		links, err = sc.links(ctx, q)
+	var links []*link.Link
+	err := s.runScan(ctx, func(ctx context.Context, sc *scan) (err error) {
+		links, err = sc.listLinks(ctx, q)
 		return err
 	})
 	return links, wrap("list links", err)
 }
 
-func (sc *scan) links(ctx context.Context, q LinkQuery) ([]*link.Link, error) {
-	ix, sifted := indexFor(q)
+// hasImpossibleStatus reports whether the policy alone shows that no link has the status, which saves a whole scan.
+func (q LinkQuery) hasImpossibleStatus() bool {
+	return (q.Status == link.StatusBlocked && len(q.Policy.Blocked) == 0) ||
+		(q.Status == link.StatusSuspended && len(q.Policy.Suspended) == 0)
+}
+
+// listLinks picks the cheapest way to answer a query.
+func (sc *scan) listLinks(ctx context.Context, q LinkQuery) ([]*link.Link, error) {
+	// Most links are never clicked, so it is shorter to go through the clicked ones, if they fill the page.
+	mayHaveClicks := q.After == nil || q.After.Rank > 0
+	if q.ByClicks && q.Owners.All() && q.selectsAll() && mayHaveClicks {
+		links, err := sc.mostClicked(ctx, q, clickedIndex())
+		if err != nil || (len(links) == q.Limit && links[q.Limit-1].Clicks > 0) {
+			return links, err
+		}
+	}
+
+	index, remaining := indexFor(q.LinkFilter)
+	q.LinkFilter = remaining
 	switch {
 	case q.ByClicks:
-		// Most links are never clicked, so the totals are the shorter way, if they fill the page.
-		if q.Owner == 0 && q.Tag == "" && q.Domain == nil && q.Search == "" && (q.After == nil || q.After.Rank > 0) {
-			links, err := sc.mostClicked(ctx, q, totalsIndex())
-			if err != nil || (len(links) == q.Limit && links[q.Limit-1].Clicks > 0) {
-				return links, err
-			}
-		}
-		return sc.mostClicked(ctx, q, ix)
-	case sifted:
-		return sc.newest(ctx, q, ix)
-	default:
-		return sc.candidates(ctx, q, stretch{index: ix}, nil)
+		return sc.mostClicked(ctx, q, index)
+	case q.Status != "" || !remaining.selectsAll():
+		return sc.newest(ctx, q, index)
+	default: // every entry of the range is in the list
+		return sc.queryChunk(ctx, q, chunk{indexRange: index}, nil)
 	}
 }
 
-// newest reads stretches until the page is full.
-func (sc *scan) newest(ctx context.Context, q LinkQuery, ix index) (links []*link.Link, err error) {
-	err = sc.walk(ctx, ix, q.After, func(st stretch) (bool, error) {
-		q.After, st.after = st.after, nil // one bound, so that the planner cannot pick the looser
-		found, err := sc.matches(ctx, q, st, nil)
-		links, q.Limit = append(links, found...), q.Limit-len(found)
+// newest reads chunks until the page is full.
+func (sc *scan) newest(ctx context.Context, q LinkQuery, index indexRange) ([]*link.Link, error) {
+	var links []*link.Link
+	err := sc.eachChunk(ctx, index, q.After, func(c chunk) (bool, error) {
+		// The query and the chunk both have a start. Only one is kept, so the planner cannot seek by the looser.
+		q.After = c.after
+		c.after = nil
+
+		found, err := sc.matchChunk(ctx, q, c, nil)
+		links = append(links, found...)
+		q.Limit -= len(found)
 		return q.Limit == 0, err
 	})
 	return links, err
 }
 
-// mostClicked reads every stretch, and of each only the links that beat the page so far.
-func (sc *scan) mostClicked(ctx context.Context, q LinkQuery, ix index) (links []*link.Link, err error) {
-	var toBeat *Position
-	err = sc.walk(ctx, ix, nil, func(st stretch) (bool, error) {
-		found, err := sc.matches(ctx, q, st, toBeat)
+// mostClicked reads every chunk. Once it has a full page, it fetches only links that rank above the page's last.
+func (sc *scan) mostClicked(ctx context.Context, q LinkQuery, index indexRange) ([]*link.Link, error) {
+	var (
+		links []*link.Link
+		above *Position
+	)
+	err := sc.eachChunk(ctx, index, nil, func(c chunk) (bool, error) {
+		found, err := sc.matchChunk(ctx, q, c, above)
 		links = append(links, found...)
-		slices.SortFunc(links, func(a, b *link.Link) int { return q.PositionOf(b).compare(q.PositionOf(a)) })
+		slices.SortFunc(links, func(a, b *link.Link) int { return q.PositionOf(b).compare(*q.PositionOf(a)) })
 		if len(links) >= q.Limit {
-			links, toBeat = links[:q.Limit], new(q.PositionOf(links[q.Limit-1]))
+			links = links[:q.Limit]
+			above = q.PositionOf(links[q.Limit-1])
 		}
 		return false, err
 	})
 	return links, err
 }
 
-// matches returns a page of one stretch. SQL narrows the links down, and the one
-// rule for a status decides.
-func (sc *scan) matches(ctx context.Context, q LinkQuery, st stretch, toBeat *Position) (links []*link.Link, err error) {
-	for wanted := q.Limit; ; q.Limit *= 4 {
-		candidates, err := sc.candidates(ctx, q, st, toBeat)
+// matchChunk returns up to q.Limit links of a chunk that match the whole query. SQL can only narrow a status down,
+// and link.Policy decides it, so the chunk is queried in growing batches until enough links have passed.
+func (sc *scan) matchChunk(ctx context.Context, q LinkQuery, c chunk, above *Position) ([]*link.Link, error) {
+	const batchGrowth = 4
+	var links []*link.Link
+	wanted := q.Limit
+	for {
+		candidates, err := sc.queryChunk(ctx, q, c, above)
 		if err != nil {
 			return nil, err
 		}
@@ -119,33 +145,44 @@ func (sc *scan) matches(ctx context.Context, q LinkQuery, st stretch, toBeat *Po
 		if len(links) >= wanted || len(candidates) < q.Limit {
 			return links[:min(len(links), wanted)], nil
 		}
-		q.After = new(q.PositionOf(candidates[len(candidates)-1]))
+		q.After = q.PositionOf(candidates[len(candidates)-1])
+		q.Limit *= batchGrowth
 	}
 }
 
-func (sc *scan) candidates(ctx context.Context, q LinkQuery, st stretch, toBeat *Position) ([]*link.Link, error) {
-	w, from, rank := st.where(sc.dialect), st.table, st.rank
+// queryChunk runs the one statement that returns the first q.Limit candidates of a chunk. If above is not nil, it
+// leaves out the links that do not rank above it.
+func (sc *scan) queryChunk(ctx context.Context, q LinkQuery, c chunk, above *Position) ([]*link.Link, error) {
+	w := c.where(sc.dialect)
+	from := c.table
+	rank := c.rank
 	if q.ByClicks {
-		// The inner order keeps PostgreSQL on the stretch's index, and SQLite ignores it.
-		_, alias, _ := strings.Cut(st.table, " ")
-		from = fmt.Sprintf(`(SELECT * FROM %s WHERE %s ORDER BY %s DESC, %s DESC) %s`, st.table, w, rank, st.id, alias)
-		w.conditions, rank = nil, st.clicks
+		// The chunk becomes a subquery. Its order keeps PostgreSQL on the chunk's index, and SQLite ignores it.
+		_, alias, _ := strings.Cut(c.table, " ")
+		from = fmt.Sprintf(`(SELECT * FROM %s WHERE %s ORDER BY %s DESC, %s DESC) %s`, c.table, w, rank, c.id, alias)
+		w.conditions = nil
+		rank = c.clicks
 	}
-	if st.table != linksTable {
-		from += fmt.Sprintf(sc.dialect.joinLink, st.id)
-		w.add(`NOT l.deleted`)
-	}
-	w.bound(sc.dialect, rank, st.id, `<`, q.After)
-	w.bound(sc.dialect, rank, st.id, `>`, toBeat)
-	if q.Domain != nil {
-		w.add(`l.domain_id + 0 = %s`, *q.Domain) // the sum keeps planners on the stretch's index
-	}
-	w.search(*sc.dialect, q.Search)
-	switch q.Status {
+	from += c.joinLinks(sc.dialect, w)
+	w.addPosition(sc.dialect, rank, c.id, `<`, q.After)
+	w.addPosition(sc.dialect, rank, c.id, `>`, above)
+	w.addFilter(sc.dialect, q.LinkFilter)
+	w.addStatusHint(q.Status, q.Now)
+
+	// Adding 0 to the limit keeps SQLite from planning the statement anew for each value.
+	limit := w.bind(q.Limit)
+	query := fmt.Sprintf(`SELECT %s FROM %s %s WHERE %s ORDER BY %s DESC, %s DESC LIMIT %s + 0`,
+		linkColumns, from, linkJoins, w, rank, c.id, limit)
+	return collect(ctx, sc.db, scanLink, query, w.args...)
+}
+
+// addStatusHint adds a condition that all links with the status meet. Some links with another status meet it too.
+func (w *where) addStatusHint(status link.Status, now time.Time) {
+	switch status {
 	case link.StatusActive:
-		w.add(`NOT l.disabled AND (l.expires_at IS NULL OR l.expires_at > %s)`, q.Now.UnixMilli())
+		w.add(`NOT l.disabled AND (l.expires_at IS NULL OR l.expires_at > %s)`, now.UnixMilli())
 	case link.StatusExpired:
-		w.add(`NOT l.disabled AND l.expires_at <= %s`, q.Now.UnixMilli())
+		w.add(`NOT l.disabled AND l.expires_at <= %s`, now.UnixMilli())
 	case link.StatusDisabled:
 		w.add(`(l.disabled OR l.locked)`)
 	case link.StatusScheduled, link.StatusExhausted:
@@ -153,9 +190,4 @@ func (sc *scan) candidates(ctx context.Context, q LinkQuery, st stretch, toBeat 
 	case link.StatusSuspended:
 		w.add(`EXISTS (SELECT 1 FROM users s WHERE s.id = l.owner_id + 0 AND s.suspended)`)
 	}
-
-	// The sum keeps SQLite from planning the statement anew for each limit.
-	query := fmt.Sprintf(`SELECT %s FROM %s %s WHERE %s ORDER BY %s DESC, %s DESC LIMIT %s + 0`,
-		linkColumns, from, linkJoins, w, rank, st.id, w.bind(q.Limit))
-	return collect(ctx, sc.db, scanLink, query, w.args...)
 }

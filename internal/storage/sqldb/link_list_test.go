@@ -12,19 +12,69 @@ import (
 	"atajo/internal/testutil/dbtest"
 )
 
+// query builds a sqldb.LinkQuery in one expression.
+type query struct{ sqldb.LinkQuery }
+
+func everybody() (q query) {
+	q.Owners = auth.AllOwners()
+	return q
+}
+
+func ownedBy(userID int64) (q query) {
+	q.Owners = auth.OwnedBy(userID)
+	return q
+}
+
+func (q query) tag(name string) query {
+	q.WithTags = sqldb.OneTag(name)
+	return q
+}
+
+func (q query) search(text string) query {
+	q.Search = text
+	return q
+}
+
+func (q query) domain(id int64) query {
+	q.Domain = &id
+	return q
+}
+
+// status judges the status at noon.
+func (q query) status(status link.Status) query {
+	q.Status = status
+	q.Now = noon
+	return q
+}
+
+func (q query) byClicks() query {
+	q.ByClicks = true
+	return q
+}
+
+func (q query) after(position *sqldb.Position) query {
+	q.After = position
+	return q
+}
+
+func (q query) limit(n int) query {
+	q.Limit = n
+	return q
+}
+
 // wantListed follows a query through pages of two links.
-func wantListed(t *testing.T, s *sqldb.DB, q sqldb.LinkQuery, want ...string) {
+func wantListed(t *testing.T, s *sqldb.DB, q query, want ...string) {
 	t.Helper()
 	var got []string
 	for q.Limit = 2; len(got) <= len(want); {
-		page, err := s.Links.List(t.Context(), q)
+		page, err := s.Links.List(t.Context(), q.LinkQuery)
 		check(t, err)
 		if len(page) == 0 {
 			break
 		}
 		for _, l := range page {
 			got = append(got, l.Code)
-			q.After = new(q.PositionOf(l))
+			q.After = q.PositionOf(l)
 		}
 	}
 	if !slices.Equal(got, want) {
@@ -44,9 +94,9 @@ func TestPagingPassesEqualRanksOnce(t *testing.T) {
 		record(t, s, batchOf(t, links[2], noon, 5), batchOf(t, links[1], noon, 3), batchOf(t, links[4], noon, 3))
 
 		for _, tag := range []string{"", "all"} {
-			wantListed(t, s, sqldb.LinkQuery{Tag: tag}, "0", "5", "4", "3", "2", "1", "6")
-			wantListed(t, s, sqldb.LinkQuery{Tag: tag, Owner: users[1].ID}, "5", "3", "1")
-			wantListed(t, s, sqldb.LinkQuery{Tag: tag, ByClicks: true}, "2", "4", "1", "6", "5", "3", "0")
+			wantListed(t, s, everybody().tag(tag), "0", "5", "4", "3", "2", "1", "6")
+			wantListed(t, s, ownedBy(users[1].ID).tag(tag), "5", "3", "1")
+			wantListed(t, s, everybody().tag(tag).byClicks(), "2", "4", "1", "6", "5", "3", "0")
 		}
 	})
 }
@@ -65,9 +115,9 @@ func TestListByStatus(t *testing.T) {
 		add("gone", time.Time{}, false)
 		deleteLink(t, s, "gone")
 
-		wantListed(t, s, sqldb.LinkQuery{Now: noon, Status: link.StatusActive}, "soon", "forever")
-		wantListed(t, s, sqldb.LinkQuery{Now: noon, Status: link.StatusExpired}, "now")
-		wantListed(t, s, sqldb.LinkQuery{Now: noon, Status: link.StatusDisabled}, "off")
+		wantListed(t, s, everybody().status(link.StatusActive), "soon", "forever")
+		wantListed(t, s, everybody().status(link.StatusExpired), "now")
+		wantListed(t, s, everybody().status(link.StatusDisabled), "off")
 	})
 }
 
@@ -105,7 +155,7 @@ func TestSearchIsLiteralAndIgnoresCase(t *testing.T) {
 			{"Ñandú", "Ñandú"},
 			{"ñANDÚ", "Ñandú"},
 		} {
-			t.Run(test.search, func(t *testing.T) { wantListed(t, s, sqldb.LinkQuery{Search: test.search}, test.want) })
+			t.Run(test.search, func(t *testing.T) { wantListed(t, s, everybody().search(test.search), test.want) })
 		}
 	})
 }
@@ -133,8 +183,8 @@ func TestTagsFollowEditsAndDeletes(t *testing.T) {
 				t.Errorf("Tags after %q = %v, %v; want %v", after, got, err, want)
 			}
 		}
-		wantListed(t, s, sqldb.LinkQuery{Tag: "both", Owner: ana.ID}, "kept", "edited")
-		wantListed(t, s, sqldb.LinkQuery{Tag: "old"})
-		wantListed(t, s, sqldb.LinkQuery{Search: "old"})
+		wantListed(t, s, ownedBy(ana.ID).tag("both"), "kept", "edited")
+		wantListed(t, s, everybody().tag("old"))
+		wantListed(t, s, everybody().search("old"))
 	})
 }

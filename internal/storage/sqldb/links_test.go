@@ -228,7 +228,7 @@ func TestRefusedChangeLeavesNoTrace(t *testing.T) {
 		if err := s.Links.Delete(t.Context(), link.DefaultDomain, "sale", refuse); !errors.Is(err, refusal) {
 			t.Errorf("DeleteLink: %v", err)
 		}
-		got, err := s.Links.List(t.Context(), sqldb.LinkQuery{Tag: "kept", Limit: 5})
+		got, err := s.Links.List(t.Context(), everybody().tag("kept").limit(5).LinkQuery)
 		if err != nil || !reflect.DeepEqual(got, []*link.Link{want}) {
 			t.Errorf("Links = %+v, %v; want the link as it was", got, err)
 		}

@@ -11,96 +11,183 @@ import (
 	"atajo/internal/lib/pace"
 )
 
-// freeEntries is how much a scan reads before it waits for a turn. So a page
-// that fills at once never queues behind long scans.
-const freeEntries = 500
+// firstChunkSize is how many index entries a scan may read before it needs a slot. A page that fills early
+// therefore never queues behind long scans.
+const firstChunkSize = 500
 
-// The ways in which a scan runs out of time.
+// windowTimeout is how long a query that cannot be cut into chunks may hold a slot.
+const windowTimeout = 5 * time.Second
+
+// The errors of a scan that runs out of time.
 var (
 	ErrScanTooLong = errs.Unavailable("there are too many links to go through in time; " +
 		`narrow the list by tag, owner or domain, or run "atajo links list", which has no deadline`)
 	ErrScansBusy = errs.Unavailable("other searches are keeping the server busy; try again in a moment")
 )
 
-// A scan reads any number of links in short statements. Between them it holds
-// no connection and no snapshot, lets requests go first, and minds its deadline.
+// scan is a read that may go through any number of links: a search, a count, or a list in an order that no index
+// has. A node has only a few slots for scans, which leaves the other cores and connections to other requests.
+//
+// Where it can, a scan reads an index in chunks of one short statement each. Between two chunks it holds no
+// connection and no snapshot, yields the CPU to requests, and checks its deadline.
 type scan struct {
 	db      querier
 	dialect *dialect
 	pacer   *pace.Pacer
-	turns   chan struct{}
+	slots   chan struct{} // holds a value for each slot that is taken
 
-	entries int // read so far
-	hasTurn bool
-	waited  time.Duration
+	entriesRead int
+	hasSlot     bool
+	slotWait    time.Duration // how long the scan waited for its slot
 }
 
-// scanning gives do four fifths of the time that ctx has left, so that the caller
-// can still say what happened.
-func (s *engine) scanning(ctx context.Context, do func(context.Context, *scan) error) error {
-	began := time.Now()
+func (e *engine) newScan(db querier) *scan {
+	return &scan{db: db, dialect: &e.dialect, pacer: pace.NewLowPriority(), slots: e.scanTurns}
+}
+
+// runScan runs a scan that reads in chunks. It allows the scan four fifths of the time that ctx has left, so that
+// the request can still be answered with ErrScanTooLong or ErrScansBusy.
+func (e *engine) runScan(ctx context.Context, read func(context.Context, *scan) error) error {
+	start := time.Now()
 	if deadline, ok := ctx.Deadline(); ok {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, time.Until(deadline)*4/5)
 		defer cancel()
 	}
-	sc := &scan{db: s.lists, dialect: &s.dialect, pacer: pace.NewLowPriority(), turns: s.scanTurns}
-	defer func() {
-		if sc.hasTurn {
-			<-sc.turns
-		}
-	}()
-	switch err := do(ctx, sc); {
-	case err == nil || sc.entries < freeEntries || !errors.Is(ctx.Err(), context.DeadlineExceeded):
+	sc := e.newScan(e.lists)
+	defer sc.releaseSlot()
+
+	err := read(ctx, sc)
+	timedOut := err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded)
+	if !timedOut || sc.entriesRead < firstChunkSize {
 		return err
-	case !sc.hasTurn || sc.waited > time.Since(began)/2:
+	}
+	if !sc.hasSlot || sc.slotWait > time.Since(start)/2 {
 		return ErrScansBusy
+	}
+	return ErrScanTooLong
+}
+
+// runWindowScan runs a scan whose statements cannot be cut into chunks, such as a sort by title with an offset.
+// It waits for a slot first, and then allows the scan windowTimeout.
+func (e *engine) runWindowScan(ctx context.Context, read func(context.Context, *scan) error) error {
+	busy := errs.Unavailable("other lists and counts are taking all the time there is; try again in a moment")
+	sc := e.newScan(e.reads)
+	defer sc.releaseSlot()
+	if err := sc.acquireSlot(ctx); err != nil {
+		return busy
+	}
+
+	deadline := time.Now().Add(windowTimeout)
+	limited, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
+	err := read(limited, sc)
+	switch {
+	case err == nil:
+		return nil
+	case !time.Now().Before(deadline):
+		tooLong := errs.Unavailable("the database could not go through these links in %s; "+
+			"narrow the request, or use /api/links, which pages through any number", windowTimeout)
+		return fmt.Errorf("%w: %w", tooLong, err)
+	case ctx.Err() != nil: // the request spent most of its time waiting for the slot
+		return fmt.Errorf("%w: %w", busy, err)
 	default:
-		return ErrScanTooLong
+		return err
 	}
 }
 
-// advance notes that so many more entries were read, and returns when the scan may go on.
+func (sc *scan) acquireSlot(ctx context.Context) error {
+	start := time.Now()
+	select {
+	case sc.slots <- struct{}{}:
+		sc.hasSlot = true
+		sc.slotWait = time.Since(start)
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (sc *scan) releaseSlot() {
+	if sc.hasSlot {
+		<-sc.slots
+	}
+}
+
+// chunkSize returns the number of index entries in the next chunk.
+func (sc *scan) chunkSize() int {
+	if sc.hasSlot {
+		return sc.dialect.stride
+	}
+	return firstChunkSize
+}
+
+// advance records that more entries were read, and returns when the scan may go on.
 func (sc *scan) advance(ctx context.Context, entries int) error {
-	if sc.entries += entries; sc.entries >= freeEntries && !sc.hasTurn {
-		began := time.Now()
-		select {
-		case sc.turns <- struct{}{}:
-			sc.hasTurn, sc.waited = true, time.Since(began)
-		case <-ctx.Done():
+	sc.entriesRead += entries
+	if sc.entriesRead >= firstChunkSize && !sc.hasSlot {
+		if err := sc.acquireSlot(ctx); err != nil {
+			return err
 		}
 	}
 	sc.pacer.Step()
 	return ctx.Err()
 }
 
-// walk visits the stretches of an index behind after, until visit has had enough.
-// Each has sc.stride() entries, but the last, whose end is open, has fewer.
-func (sc *scan) walk(ctx context.Context, ix index, after *Position, visit func(stretch) (enough bool, err error)) error {
+// eachChunk visits the chunks of an index range that follow a position, until visit is done. Each chunk has
+// chunkSize entries, except for the final one, which has fewer and an open end.
+func (sc *scan) eachChunk(
+	ctx context.Context, index indexRange, after *Position, visit func(chunk) (done bool, err error),
+) error {
 	for {
-		st := stretch{index: ix, after: after}
-		w := st.where(sc.dialect)
-		var last Position
-		switch err := sc.db.QueryRowContext(ctx, fmt.Sprintf(`SELECT %[1]s, %[2]s FROM %[3]s WHERE %[4]s ORDER BY %[1]s DESC, %[2]s DESC LIMIT 1 OFFSET %[5]d`,
-			ix.rank, ix.id, ix.table, w, sc.stride()-1), w.args...).Scan(&last.Rank, &last.ID); {
-		case err == nil:
-			st.last = &last
-		case !errors.Is(err, sql.ErrNoRows):
+		c, err := sc.nextChunk(ctx, index, after)
+		if err != nil {
 			return err
 		}
-		if enough, err := visit(st); enough || err != nil || st.last == nil {
+		done, err := visit(c)
+		if err != nil || done || c.last == nil {
 			return err
 		}
-		if err := sc.advance(ctx, sc.stride()); err != nil {
+		if err := sc.advance(ctx, sc.chunkSize()); err != nil {
 			return err
 		}
-		after = st.last
+		after = c.last
 	}
 }
 
-func (sc *scan) stride() int {
-	if sc.hasTurn {
-		return sc.dialect.stride
+// nextChunk finds where the chunk that follows a position ends. It reads only the index.
+func (sc *scan) nextChunk(ctx context.Context, index indexRange, after *Position) (chunk, error) {
+	c := chunk{indexRange: index, after: after}
+	w := c.where(sc.dialect)
+	query := fmt.Sprintf(
+		`SELECT %[1]s, %[2]s FROM %[3]s WHERE %[4]s ORDER BY %[1]s DESC, %[2]s DESC LIMIT 1 OFFSET %[5]d`,
+		index.rank, index.id, index.table, w, sc.chunkSize()-1)
+
+	var last Position
+	err := sc.db.QueryRowContext(ctx, query, w.args...).Scan(&last.Rank, &last.ID)
+	if errors.Is(err, sql.ErrNoRows) {
+		return c, nil
 	}
-	return freeEntries
+	c.last = &last
+	return c, err
+}
+
+// countEntries returns the number of entries in an index range.
+func (sc *scan) countEntries(ctx context.Context, index indexRange) (int, error) {
+	total := 0
+	err := sc.eachChunk(ctx, index, nil, func(c chunk) (bool, error) {
+		if c.last != nil {
+			total += sc.chunkSize()
+			return false, nil
+		}
+		w := c.where(sc.dialect)
+		query := `SELECT COUNT(*) FROM ` + index.table + ` WHERE ` + w.String()
+		rest, err := scanValue[int](sc.db.QueryRowContext(ctx, query, w.args...))
+		if err != nil {
+			return true, err
+		}
+		total += rest
+		return true, sc.advance(ctx, rest)
+	})
+	return total, err
 }

@@ -57,14 +57,15 @@ func addCrowd(t *testing.T, s *sqldb.DB) crowd {
 }
 
 // selected is what Links must list, worked out link by link.
-func (c crowd) selected(q sqldb.LinkQuery) (codes []string) {
+func (c crowd) selected(q query) (codes []string) {
 	links := slices.Clone(c.links)
 	if q.ByClicks {
 		slices.SortStableFunc(links, func(a, b *link.Link) int { return cmp.Compare(b.Clicks, a.Clicks) })
 	}
 	for _, l := range links {
-		if (q.Owner == 0 || l.Owner == q.Owner) && (q.Tag == "" || slices.Contains(l.Tags, q.Tag)) &&
-			strings.Contains(l.Title, q.Search) && (q.Status == "" || l.Disabled == (q.Status == link.StatusDisabled)) {
+		hasTag := len(q.WithTags.Names) == 0 || slices.Contains(l.Tags, q.WithTags.Names[0])
+		hasStatus := q.Status == "" || l.Disabled == (q.Status == link.StatusDisabled)
+		if q.Owners.Includes(l.Owner) && hasTag && hasStatus && strings.Contains(l.Title, q.Search) {
 			codes = append(codes, l.Code)
 		}
 	}
@@ -78,18 +79,25 @@ func TestScansMissNoLinkBetweenStretches(t *testing.T) {
 		deleteLink(t, s, c.links[1].Code)
 		c.links = slices.Delete(c.links, 1, 2)
 
-		for _, q := range []sqldb.LinkQuery{
-			{}, {Search: "needle"}, {Status: link.StatusDisabled}, {Status: link.StatusActive}, {Domain: new(link.DefaultDomain)},
-			{Owner: c.rare}, {Owner: c.major, Search: "needle"}, {Tag: "t1"}, {Tag: "all", Owner: c.major, Status: link.StatusDisabled},
+		for _, q := range []query{
+			everybody(),
+			everybody().search("needle"),
+			everybody().status(link.StatusDisabled),
+			everybody().status(link.StatusActive),
+			everybody().domain(link.DefaultDomain),
+			ownedBy(c.rare),
+			ownedBy(c.major).search("needle"),
+			everybody().tag("t1"),
+			ownedBy(c.major).tag("all").status(link.StatusDisabled),
 		} {
 			for _, q.ByClicks = range []bool{false, true} {
 				var got []string
 				want := c.selected(q)
 				for q.After, q.Limit = nil, len(want)/3+1; len(got) <= len(want); {
-					page, err := s.Links.List(t.Context(), q)
+					page, err := s.Links.List(t.Context(), q.LinkQuery)
 					check(t, err)
 					for _, l := range page {
-						got, q.After = append(got, l.Code), new(q.PositionOf(l))
+						got, q.After = append(got, l.Code), q.PositionOf(l)
 					}
 					if len(page) < q.Limit {
 						break
@@ -108,7 +116,7 @@ func TestScansMissNoLinkBetweenStretches(t *testing.T) {
 			t.Errorf("the tags are %v, and the two behind the first %q, %v", tags, names, err)
 		}
 		for _, tag := range tags {
-			if want := len(c.selected(sqldb.LinkQuery{Owner: c.major, Tag: tag.Name})); tag.Links != int64(want) {
+			if want := len(c.selected(ownedBy(c.major).tag(tag.Name))); tag.Links != int64(want) {
 				t.Errorf("%+v; want %d links", tag, want)
 			}
 		}
@@ -140,34 +148,34 @@ func TestListsReadOnlyTheirOwnRangeOfAnIndex(t *testing.T) {
 		const page, byID = 5, `\(created_at,(rowid|link_id)\)<`
 		c := addCrowd(t, s)
 		s.ShortenStrides(sqldb.FreeEntries)
-		deep := new(sqldb.LinkQuery{}.PositionOf(c.links[len(c.links)-20]))
+		deep := everybody().PositionOf(c.links[len(c.links)-20])
 		inspect := func() {
 			for _, test := range []struct {
-				q    sqldb.LinkQuery
+				q    query
 				seek string
 			}{
-				{sqldb.LinkQuery{After: deep}, `links_by_age \(` + byID},
-				{sqldb.LinkQuery{Owner: c.rare}, `^SEARCH l USING INDEX links_by_owner \(owner_id=\?\)(\nSEARCH.*)*$`},
-				{sqldb.LinkQuery{Owner: c.major, After: deep}, `links_by_owner \(owner_id=\? AND ` + byID},
-				{sqldb.LinkQuery{Domain: new(int64(7)), After: deep}, `links_by_domain \(domain_id=\? AND ` + byID},
-				{sqldb.LinkQuery{Tag: "all"}, `^SEARCH g USING PRIMARY KEY \(tag=\?\)(\nSEARCH.*)*$`},
-				{sqldb.LinkQuery{Tag: "all", After: deep}, `PRIMARY KEY \(tag=\? AND ` + byID},
-				{sqldb.LinkQuery{Tag: "all", Owner: c.rare, After: deep}, `link_tags_by_owner \(owner_id=\? AND tag=\? AND ` + byID},
-				{sqldb.LinkQuery{Tag: "all", Owner: c.rare}, `link_tags_by_owner \(owner_id=\? AND tag=\?\)`},
+				{everybody().after(deep), `links_by_age \(` + byID},
+				{ownedBy(c.rare), `^SEARCH l USING INDEX links_by_owner \(owner_id=\?\)(\nSEARCH.*)*$`},
+				{ownedBy(c.major).after(deep), `links_by_owner \(owner_id=\? AND ` + byID},
+				{everybody().domain(int64(7)).after(deep), `links_by_domain \(domain_id=\? AND ` + byID},
+				{everybody().tag("all"), `^SEARCH g USING PRIMARY KEY \(tag=\?\)(\nSEARCH.*)*$`},
+				{everybody().tag("all").after(deep), `PRIMARY KEY \(tag=\? AND ` + byID},
+				{ownedBy(c.rare).tag("all").after(deep), `link_tags_by_owner \(owner_id=\? AND tag=\? AND ` + byID},
+				{ownedBy(c.rare).tag("all"), `link_tags_by_owner \(owner_id=\? AND tag=\?\)`},
 			} {
 				test.q.Limit = page
-				plans, err := s.ExplainLinks(t.Context(), test.q)
+				plans, err := s.ExplainLinks(t.Context(), test.q.LinkQuery)
 				wantSeeks(t, plans, err, test.seek, page)
 			}
 			plans, err := s.ExplainTagNames(t.Context(), c.major)
 			wantSeeks(t, plans, err, `link_tags_by_owner \(owner_id=\? AND tag>\?\)`, page)
 
 			// The first statement of a scan has no bound yet.
-			plans, err = s.ExplainLinks(t.Context(), sqldb.LinkQuery{Search: "nowhere", Limit: page})
+			plans, err = s.ExplainLinks(t.Context(), everybody().search("nowhere").limit(page).LinkQuery)
 			wantSeeks(t, plans[1:], err, `links_by_age \(\(created_at,rowid\)`, sqldb.FreeEntries)
-			plans, err = s.ExplainLinks(t.Context(), sqldb.LinkQuery{ByClicks: true, Limit: page})
+			plans, err = s.ExplainLinks(t.Context(), everybody().byClicks().limit(page).LinkQuery)
 			wantSeeks(t, plans[1:], err, `^SEARCH c USING INTEGER PRIMARY KEY`, sqldb.FreeEntries)
-			plans, err = s.ExplainLinks(t.Context(), sqldb.LinkQuery{ByClicks: true, Owner: c.major, Limit: page})
+			plans, err = s.ExplainLinks(t.Context(), ownedBy(c.major).byClicks().limit(page).LinkQuery)
 			wantSeeks(t, plans[1:], err, `links_by_owner \(owner_id=\? AND \(created_at,rowid\)`, sqldb.FreeEntries)
 		}
 		inspect()
@@ -182,25 +190,30 @@ func TestListsReadOnlyTheirOwnRangeOfAnIndex(t *testing.T) {
 func TestWaitingScansHoldUpNothingElse(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, s *sqldb.DB) {
 		c := addCrowd(t, s)
-		long := sqldb.LinkQuery{Search: "nowhere", Limit: 5}
+		long := everybody().search("nowhere").limit(5)
 		release := s.TakeScanTurns()
 		const scans = 20 // more than any pool has connections
 		ended := make(chan error, scans)
 		for range scans {
 			go func() {
-				_, err := s.Links.List(t.Context(), long)
+				_, err := s.Links.List(t.Context(), long.LinkQuery)
 				ended <- err
 			}()
 		}
 
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
-		if _, err := s.Links.List(ctx, long); !errors.Is(err, sqldb.ErrScansBusy) {
+		if _, err := s.Links.List(ctx, long.LinkQuery); !errors.Is(err, sqldb.ErrScansBusy) {
 			t.Errorf("a scan without a turn ends with %v", err)
 		}
-		for _, q := range []sqldb.LinkQuery{{}, {Search: "needle"}, {Status: link.StatusActive}, {Owner: c.rare, ByClicks: true}} {
+		for _, q := range []query{
+			everybody(),
+			everybody().search("needle"),
+			everybody().status(link.StatusActive),
+			ownedBy(c.rare).byClicks(),
+		} {
 			q.Limit = 5
-			if page, err := s.Links.List(t.Context(), q); err != nil || len(page) != q.Limit {
+			if page, err := s.Links.List(t.Context(), q.LinkQuery); err != nil || len(page) != q.Limit {
 				t.Errorf("%+v lists %d links, %v", q, len(page), err)
 			}
 		}
@@ -221,11 +234,11 @@ func TestScanThatOutlastsItsDeadlineSaysWhatToDo(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, s *sqldb.DB) {
 		addCrowd(t, s)
 		s.ShortenStrides(1)
-		q := sqldb.LinkQuery{Search: "nowhere", Limit: 5}
+		q := everybody().search("nowhere").limit(5)
 		// Whatever the machine's speed, some deadline falls between the first stretch and the last.
 		for patience := time.Millisecond; ; patience += patience / 2 {
 			ctx, cancel := context.WithTimeout(t.Context(), patience)
-			_, err := s.Links.List(ctx, q)
+			_, err := s.Links.List(ctx, q.LinkQuery)
 			cancel()
 			if errors.Is(err, sqldb.ErrScanTooLong) {
 				break

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"atajo/internal/core/auth"
 	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
 )
@@ -14,39 +15,44 @@ type TagStore struct {
 	*engine
 }
 
-// Tag is a tag and the number of links that bear it.
+// Tag is a tag and the number of links that have it.
 type Tag struct {
 	Name  string
 	Links int64
 }
 
-// Names returns a user's tags that sort after the given name, in order. It
-// jumps from one name to the next, so its cost does not grow with the links.
-func (s *TagStore) Names(ctx context.Context, owner int64, after string, limit int) ([]string, error) {
-	names, err := tagNames(ctx, s.lists, owner, after, limit)
+// Names returns the names of a user's tags that sort after the given one, in order. It seeks from one name to the
+// next in the index, so its cost does not grow with the number of links.
+func (s *TagStore) Names(ctx context.Context, userID int64, after string, limit int) ([]string, error) {
+	names, err := tagNames(ctx, s.lists, userID, after, limit)
 	return names, wrap("list tags", err)
 }
 
-func tagNames(ctx context.Context, q querier, owner int64, after string, limit int) ([]string, error) {
-	// With a plain = the order would also be that of everybody's tags, which PostgreSQL may then sift.
-	const next = `(SELECT g.tag FROM link_tags g WHERE g.owner_id IN ($1, $1) AND g.tag > %s ORDER BY g.owner_id, g.tag LIMIT 1)`
-	return collect(ctx, q, scanValue[string], fmt.Sprintf(`
+func tagNames(ctx context.Context, q querier, userID int64, after string, limit int) ([]string, error) {
+	// With "owner_id = $1", PostgreSQL sees that the index of everybody's tags has the same order, and may read
+	// that one and filter it. The IN list keeps it on the index by owner.
+	const nextName = `(
+		SELECT g.tag FROM link_tags g WHERE g.owner_id IN ($1, $1) AND g.tag > %s ORDER BY g.owner_id, g.tag LIMIT 1)`
+	query := fmt.Sprintf(`
 		WITH RECURSIVE names (tag, place) AS (
-			SELECT `+next+`, 1
+			SELECT %s, 1
 			UNION ALL
-			SELECT `+next+`, place + 1 FROM names WHERE tag IS NOT NULL AND place < $3)
-		SELECT tag FROM names WHERE tag IS NOT NULL ORDER BY place`, `$2`, `names.tag`), owner, after, limit)
+			SELECT %s, place + 1 FROM names WHERE tag IS NOT NULL AND place < $3)
+		SELECT tag FROM names WHERE tag IS NOT NULL ORDER BY place`,
+		fmt.Sprintf(nextName, `$2`), fmt.Sprintf(nextName, `names.tag`))
+	return collect(ctx, q, scanValue[string], query, userID, after, limit)
 }
 
-// List is TagNames with counts, which take a scan.
-func (s *TagStore) List(ctx context.Context, owner int64, after string, limit int) (tags []Tag, err error) {
-	err = s.scanning(ctx, func(ctx context.Context, sc *scan) error {
-		names, err := tagNames(ctx, sc.db, owner, after, limit)
+// List returns the same tags as Names, with their numbers of links. Counting those takes a scan.
+func (s *TagStore) List(ctx context.Context, userID int64, after string, limit int) ([]Tag, error) {
+	var tags []Tag
+	err := s.runScan(ctx, func(ctx context.Context, sc *scan) error {
+		names, err := tagNames(ctx, sc.db, userID, after, limit)
 		if err != nil {
 			return err
 		}
 		for _, name := range names {
-			links, err := sc.count(ctx, tagIndex(owner, name))
+			links, err := sc.countEntries(ctx, tagIndex(auth.OwnedBy(userID), name))
 			if err != nil {
 				return err
 			}
@@ -60,23 +66,6 @@ func (s *TagStore) List(ctx context.Context, owner int64, after string, limit in
 	return tags, wrap("list tags", err)
 }
 
-func (sc *scan) count(ctx context.Context, ix index) (entries int, err error) {
-	err = sc.walk(ctx, ix, nil, func(st stretch) (bool, error) {
-		if st.last != nil {
-			entries += sc.stride()
-			return false, nil
-		}
-		w := st.where(sc.dialect)
-		rest, err := scanValue[int](sc.db.QueryRowContext(ctx, `SELECT COUNT(*) FROM `+ix.table+` WHERE `+w.String(), w.args...))
-		if err != nil {
-			return true, err
-		}
-		entries += rest
-		return true, sc.advance(ctx, rest)
-	})
-	return entries, err
-}
-
 func insertTags(ctx context.Context, tx *changeTx, links ...*link.Link) error {
 	var rows [][]any
 	for _, l := range links {
@@ -84,7 +73,8 @@ func insertTags(ctx context.Context, tx *changeTx, links ...*link.Link) error {
 			rows = append(rows, []any{tag, l.CreatedAt.UnixMilli(), l.ID, l.Owner})
 		}
 	}
-	_, err := tx.execEach(ctx, `INSERT INTO link_tags (tag, created_at, link_id, owner_id) VALUES ($1, $2, $3, $4)`, rows)
+	const insert = `INSERT INTO link_tags (tag, created_at, link_id, owner_id) VALUES ($1, $2, $3, $4)`
+	_, err := tx.execEach(ctx, insert, rows)
 	return wrap("add tags", err)
 }
 

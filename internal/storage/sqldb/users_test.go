@@ -52,11 +52,11 @@ func TestOneOfManyStartsMakesTheFirstAdmin(t *testing.T) {
 		together(8, func(i int) {
 			hash := auth.HashSecret(fmt.Sprint(i))
 			created, err := s.Users.CreateFirstAdmin(t.Context(), hash)
-			if caller, _ := s.Keys.Identify(t.Context(), hash); err != nil || caller.Admin() != created {
+			if caller, _ := s.Keys.Identify(t.Context(), hash); err != nil || (caller.Scope == auth.ScopeAdmin) != created {
 				t.Errorf("created = %t, %v; the key's holder is %+v", created, err, caller)
 			}
 		})
-		if keys, err := s.Keys.List(t.Context(), 0, 0, 10); err != nil || len(keys) != 1 {
+		if keys, err := s.Keys.List(t.Context(), auth.AllOwners(), 0, 10); err != nil || len(keys) != 1 {
 			t.Errorf("Keys = %+v, %v; want one", keys, err)
 		}
 	})
@@ -72,7 +72,7 @@ func TestConfiguredAdminKeyReplacesOnlyTheOneBefore(t *testing.T) {
 			}
 		}
 		for secret, want := range map[string]bool{"printed": true, "old": false, "new": true} {
-			if caller, err := s.Keys.Identify(t.Context(), auth.HashSecret(secret)); caller.Admin() != want {
+			if caller, err := s.Keys.Identify(t.Context(), auth.HashSecret(secret)); (caller.Scope == auth.ScopeAdmin) != want {
 				t.Errorf("the %s key's holder is %+v, %v", secret, caller, err)
 			}
 		}

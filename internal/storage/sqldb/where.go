@@ -1,28 +1,47 @@
 package sqldb
 
 import (
-	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
-	"atajo/internal/core/link"
+	"atajo/internal/core/auth"
 )
 
-// where collects the conditions of a query, and numbers their arguments.
+// where builds the WHERE clause of a query, and numbers its arguments.
 type where struct {
 	conditions []string
 	args       []any
 }
 
-func (w *where) String() string { return cmp.Or(strings.Join(w.conditions, ` AND `), `TRUE`) }
+func (w *where) String() string {
+	if len(w.conditions) == 0 {
+		return `TRUE`
+	}
+	return strings.Join(w.conditions, ` AND `)
+}
 
+func (w *where) clone() *where {
+	return &where{conditions: slices.Clone(w.conditions), args: slices.Clone(w.args)}
+}
+
+// bind adds an argument, and returns its placeholder.
 func (w *where) bind(arg any) string {
 	w.args = append(w.args, arg)
 	return "$" + strconv.Itoa(len(w.args))
 }
 
-// add takes a condition with a %s for each argument.
+// bindEach adds several arguments, and returns their placeholders.
+func bindEach[T any](w *where, args []T) []string {
+	placeholders := make([]string, len(args))
+	for i, arg := range args {
+		placeholders[i] = w.bind(arg)
+	}
+	return placeholders
+}
+
+// add adds a condition, which has a %s for each argument.
 func (w *where) add(condition string, args ...any) {
 	placeholders := make([]any, len(args))
 	for i, arg := range args {
@@ -31,52 +50,42 @@ func (w *where) add(condition string, args ...any) {
 	w.conditions = append(w.conditions, fmt.Sprintf(condition, placeholders...))
 }
 
-// paced lets a statement that goes through many IDs give way to requests. It must
-// come first, or it would see only the rows that the other conditions leave.
-func (w *where) paced(d dialect, id string) {
+// addOwners adds the condition that the user ID in a column is among the given owners.
+func (w *where) addOwners(column string, owners auth.Owners) {
+	switch {
+	case owners.All():
+	case owners.None():
+		w.add(`FALSE`)
+	default:
+		w.add(column+` = %s`, owners.UserID())
+	}
+}
+
+// addPosition compares a row's position, which is in the columns rank and id, with p. It does nothing if p is nil.
+func (w *where) addPosition(d *dialect, rank, id, operator string, p *Position) {
+	switch {
+	case p == nil:
+	case rank == id:
+		w.add(id+` `+operator+` %s`, p.ID)
+	default:
+		w.add(`(`+rank+`, `+id+`) `+operator+` (%s, %s`+d.seekID+`)`, p.Rank, p.ID)
+	}
+}
+
+// addYield makes a long SQLite statement yield the CPU to requests as it goes through the IDs in a column. The
+// condition is always true. It goes first, or it would see only the rows that pass the other conditions.
+func (w *where) addYield(d *dialect, idColumn string) {
 	if d.pausing != "" {
-		w.add(fmt.Sprintf(d.pausing, id))
+		w.conditions = slices.Insert(w.conditions, 0, fmt.Sprintf(d.pausing, idColumn))
 	}
 }
 
-// onDomain keeps the links of one domain, unless it is nil.
-func (w *where) onDomain(domain *int64) {
-	if domain != nil && *domain == link.DefaultDomain {
-		w.add(`l.domain_id + 0 = 0`) // the sum keeps planners off the index of codes
-	} else if domain != nil {
-		w.add(`l.domain_id <> 0 AND l.domain_id = %s`, *domain)
-	}
+// like returns a condition that matches a column against the likePattern that is bound to a placeholder.
+func like(column, operator, placeholder string) string {
+	return column + ` ` + operator + ` ` + placeholder + ` ESCAPE '\'`
 }
 
-// search keeps the links that hold text, unless it is empty.
-func (w *where) search(d dialect, text string) {
-	if text == "" {
-		return
-	}
-	like := ` ` + d.likeNoCase + ` `
-	anyOf := `l.key` + like + `%[1]s ESCAPE '\' OR l.words LIKE %[1]s ESCAPE '\' OR l.url` + like + `%[2]s ESCAPE '\'`
-	patterns := []any{containing(link.Fold(text)), containing(asInURL(text))}
-	// Targets are most of what a search reads, so read them twice only if that can find more.
-	if lower := asInURL(strings.ToLower(text)); !strings.EqualFold(lower, asInURL(text)) {
-		anyOf, patterns = anyOf+` OR l.url`+like+`%[3]s ESCAPE '\'`, append(patterns, containing(lower))
-	}
-	w.add(`(`+anyOf+`)`, patterns...)
-}
-
-// containing returns the LIKE pattern for values that hold text.
-func containing(text string) string {
+// likePattern returns the LIKE pattern for values that contain text.
+func likePattern(text string) string {
 	return "%" + strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`).Replace(text) + "%"
-}
-
-// asInURL percent-encodes the bytes that no stored target holds as they are.
-func asInURL(text string) string {
-	var b []byte
-	for _, c := range []byte(text) {
-		if c <= ' ' || c > '~' {
-			b = fmt.Appendf(b, "%%%02X", c)
-		} else {
-			b = append(b, c)
-		}
-	}
-	return string(b)
 }

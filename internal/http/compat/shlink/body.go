@@ -9,7 +9,7 @@ import (
 
 	"atajo/internal/core/errs"
 	"atajo/internal/http/httpx"
-	"atajo/internal/service/manage"
+	"atajo/internal/service/links"
 )
 
 // defaultCodeLength is Shlink's, which some clients send when their user chose none.
@@ -34,25 +34,25 @@ type edition struct {
 	DeviceLongURLs map[string]string `json:"deviceLongUrls"`
 }
 
-func (e edition) fields() (manage.Fields, error) {
+func (e edition) fields() (links.Fields, error) {
 	if e.ValidateURL {
-		return manage.Fields{}, errs.Invalid("validateUrl", "Atajo never contacts a target; leave this out")
+		return links.Fields{}, errs.Invalid("validateUrl", "Atajo never contacts a target; leave this out")
 	}
 	for _, target := range e.DeviceLongURLs {
 		if target != "" {
-			return manage.Fields{}, errs.Invalid("deviceLongUrls", "Atajo does this with rules; set them at /api/links/{code}")
+			return links.Fields{}, errs.Invalid("deviceLongUrls", "Atajo does this with rules; set them at /api/links/{code}")
 		}
 	}
 	startsAt, startErr := httpx.TimeChange("validSince", e.ValidSince, parseTime)
 	expiresAt, expiryErr := httpx.TimeChange("validUntil", e.ValidUntil, parseTime)
-	f := manage.Fields{
+	f := links.Fields{
 		URL: e.LongURL.Change(), Title: e.Title.Change(), Tags: e.Tags.Change(), ExpiresAt: expiresAt,
-		OptionFields: manage.OptionFields{StartsAt: startsAt, ForwardQuery: e.ForwardQuery.Change()},
+		OptionFields: links.OptionFields{StartsAt: startsAt, ForwardQuery: e.ForwardQuery.Change()},
 	}
 	if e.MaxVisits.sent {
 		limit, err := strconv.ParseInt(cmp.Or(e.MaxVisits.text, "0"), 10, 64)
 		if err != nil || (limit == 0 && e.MaxVisits.text != "") {
-			return f, manage.RefuseMaxClicks()
+			return f, links.InvalidMaxClicks()
 		}
 		f.MaxClicks = &limit
 	}
@@ -68,12 +68,12 @@ type creation struct {
 	FindIfExists    bool   `json:"findIfExists"`
 }
 
-func (c creation) request(codeLength int) (manage.NewLink, error) {
+func (c creation) request(codeLength int) (links.CreateRequest, error) {
 	fields, err := c.fields()
 	if c.ForwardQuery.Value == nil { // null is the default here, and not "off"
 		fields.ForwardQuery = nil
 	}
-	request := manage.NewLink{Fields: fields, Domain: domainName(c.Domain)}
+	request := links.CreateRequest{Fields: fields, Domain: domainName(c.Domain)}
 	switch length := c.ShortCodeLength.text; {
 	case c.CustomSlug != "":
 		request.Alias = new(c.PathPrefix + c.CustomSlug)

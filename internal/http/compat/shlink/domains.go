@@ -5,11 +5,12 @@ import (
 
 	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
+	"atajo/internal/core/paging"
 	"atajo/internal/http/httpx"
-	"atajo/internal/service/manage"
+	"atajo/internal/service/domains"
 )
 
-// domainName returns manage's name for a domain, which is empty for the default one.
+// domainName returns the services' name for a domain, which is empty for the default one.
 func domainName(name string) string {
 	if name == "DEFAULT" {
 		return ""
@@ -36,19 +37,17 @@ func redirectsOf(d link.Domain) redirects {
 
 // listDomains has no default redirects, since no domain inherits any.
 func (a *API) listDomains(c *call) (any, error) {
-	var domains []domain
-	for paging := (manage.Paging{Limit: manage.MaxPageSize}); ; {
-		found, err := a.Manager.Domains(c.caller, paging)
-		if err != nil {
-			return nil, err
-		}
-		for _, d := range found.Items {
-			domains = append(domains, domain{Domain: d.Name, IsDefault: d.ID == link.DefaultDomain, Redirects: redirectsOf(d)})
-		}
-		if paging.Cursor = found.Next; paging.Cursor == "" {
-			return object{"domains": object{"data": domains, "defaultRedirects": redirects{}}}, nil
-		}
+	all, err := paging.All(func(request paging.Request) (paging.Page[link.Domain], error) {
+		return a.Domains.List(c.caller, request)
+	})
+	if err != nil {
+		return nil, err
 	}
+	var shown []domain
+	for _, d := range all {
+		shown = append(shown, domain{Domain: d.Name, IsDefault: d.ID == link.DefaultDomain, Redirects: redirectsOf(d)})
+	}
+	return object{"domains": object{"data": shown, "defaultRedirects": redirects{}}}, nil
 }
 
 func (a *API) editRedirects(c *call) (any, error) {
@@ -66,7 +65,7 @@ func (a *API) editRedirects(c *call) (any, error) {
 	case body.Regular404.Sent && body.InvalidShortURL.Sent && body.Regular404.OrZero() != body.InvalidShortURL.OrZero():
 		return nil, errs.Invalid("regular404Redirect", "Atajo has one address for all that is not found; give the same as invalidShortUrlRedirect")
 	}
-	d, err := a.Manager.EditDomain(c.Context(), c.caller, domainName(body.Domain), manage.DomainFields{
+	d, err := a.Domains.Edit(c.Context(), c.caller, domainName(body.Domain), domains.Fields{
 		RootURL: body.BaseURL.Change(), NotFoundURL: cmp.Or(body.InvalidShortURL.Change(), body.Regular404.Change()),
 	})
 	if errs.KindOf(err) == errs.KindNotFound {

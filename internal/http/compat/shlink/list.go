@@ -7,42 +7,43 @@ import (
 	"time"
 
 	"atajo/internal/core/errs"
-	"atajo/internal/service/manage"
+	"atajo/internal/core/paging"
+	"atajo/internal/service/links"
 	"atajo/internal/storage/sqldb"
 )
 
 const shortURLsPerPage = 10
 
 func (a *API) listShortURLs(c *call) (any, error) {
-	selection, selectionErr := selectionOf(c.query)
-	paging, pagingErr := pagingOf(c.query, shortURLsPerPage, manage.MaxPageSize, "dateCreated-DESC", map[string]sqldb.SortKey{
-		"dateCreated": sqldb.ByAge, "shortCode": sqldb.ByName, "longUrl": sqldb.ByURL, "title": sqldb.ByTitle, "visits": sqldb.ByClicks,
+	selection, selectionErr := a.selectionOf(c.query)
+	pagination, pagingErr := pagingOf(c.query, shortURLsPerPage, paging.MaxLimit, "dateCreated-DESC", map[string]paging.SortKey{
+		"dateCreated": paging.ByAge, "shortCode": paging.ByName, "longUrl": paging.ByURL, "title": paging.ByTitle, "visits": paging.ByClicks,
 	})
 	if err := cmp.Or(selectionErr, pagingErr); err != nil {
 		return nil, err
 	}
-	found, err := a.Catalog.Links(c.Context(), c.caller, selection, paging.Window)
-	if err := cmp.Or(err, paging.covers(found.Total)); err != nil {
+	found, err := a.Links.Window(c.Context(), c.caller, selection, pagination.Window)
+	if err := cmp.Or(err, pagination.covers(found.Total)); err != nil {
 		return nil, err
 	}
-	return object{"shortUrls": pageOf(paging, a.show(found.Items...), found.Total)}, nil
+	return object{"shortUrls": pageOf(pagination, a.show(found.Items...), found.Total)}, nil
 }
 
-func selectionOf(query url.Values) (manage.Selection, error) {
-	s := manage.Selection{Search: query.Get("searchTerm")}
+func (a *API) selectionOf(query url.Values) (links.Filter, error) {
+	s := links.Filter{Search: query.Get("searchTerm")}
 	if query.Get("apiKeyName") != "" {
 		return s, errs.Invalid("apiKeyName", "Atajo's links belong to users, not to keys; use /api/links?owner=NAME")
 	}
 	if domain := query.Get("domain"); domain != "" {
-		s.Domain = new(domainName(domain))
+		s.Domain = cmp.Or(domainName(domain), a.Domains.BaseURL().Domain)
 	}
 	err := cmp.Or(
-		readTags(query, "tags", &s.With), readTags(query, "excludeTags", &s.Without),
-		readTime(query, "startDate", &s.From), readTime(query, "endDate", &s.To),
+		readTags(query, "tags", &s.WithTags), readTags(query, "excludeTags", &s.WithoutTags),
+		readTime(query, "startDate", &s.CreatedFrom), readTime(query, "endDate", &s.CreatedTo),
 		readFlag(query, "excludePastValidUntil", &s.Unexpired), readFlag(query, "excludeMaxVisitsReached", &s.NotUsedUp),
 	)
-	if !s.To.IsZero() && s.To.Nanosecond() == 0 { // dateCreated is shown in whole seconds
-		s.To = s.To.Add(time.Second - 1)
+	if !s.CreatedTo.IsZero() && s.CreatedTo.Nanosecond() == 0 { // dateCreated is shown in whole seconds
+		s.CreatedTo = s.CreatedTo.Add(time.Second - 1)
 	}
 	return s, err
 }

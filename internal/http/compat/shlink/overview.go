@@ -18,7 +18,7 @@ type health struct {
 func (h health) head() (int, string) { return h.status, "application/health+json" }
 
 func (a *API) health(c *call) (any, error) {
-	if a.Catalog.Ping(c.Context()) != nil {
+	if a.Ping(c.Context()) != nil {
 		return health{"fail", version, http.StatusServiceUnavailable}, nil
 	}
 	return health{"pass", version, http.StatusOK}, nil
@@ -36,11 +36,7 @@ func summaryOf(clicks, bots int64) visitsSummary {
 
 // visitsOverview has no orphan visits, like a Shlink that is set not to track them.
 func (a *API) visitsOverview(c *call) (any, error) {
-	owner, err := a.Manager.OverviewOwner(c.Context(), c.caller, "")
-	if err != nil {
-		return nil, err
-	}
-	report, err := a.Stats.Overview(c.Context(), owner, stats.Query{From: "1970-01-01", Interval: "month"})
+	report, err := a.Stats.Overview(c.Context(), c.caller, "", stats.Query{From: "1970-01-01", Interval: "month"})
 	if err != nil {
 		return nil, err
 	}

@@ -12,16 +12,14 @@ import (
 	"time"
 
 	"atajo/internal/core/auth"
+	"atajo/internal/core/link"
 	"atajo/internal/http/httpx"
-	"atajo/internal/service/manage"
-	"atajo/internal/service/stats"
+	"atajo/internal/service"
 )
 
 // Config is what the API needs.
 type Config struct {
-	Manager    *manage.Manager
-	Catalog    *manage.Catalog
-	Stats      *stats.Reader
+	*service.Services
 	CodeLength int
 	Log        *slog.Logger
 	Latency    *httpx.Latency
@@ -45,7 +43,7 @@ func New(config Config) *API {
 	a.add("GET /short-urls/{code...}", keyHolders, onLink(a.getShortURL))
 	a.add("PATCH /short-urls/{code...}", keyHolders, onLink(a.editShortURL))
 	a.add("DELETE /short-urls/{code...}", keyHolders, onLink(a.deleteShortURL))
-	a.add("POST /short-urls/{code...}", keyHolders, onLink(func(c *call, _ manage.Ref) (any, error) { return noRoute(c) }))
+	a.add("POST /short-urls/{code...}", keyHolders, onLink(func(c *call, _ link.Ref) (any, error) { return noRoute(c) }))
 
 	a.add("GET /tags", keyHolders, a.listTags)
 	a.add("GET /tags/stats", keyHolders, a.tagStats)
@@ -134,10 +132,10 @@ func (a *API) admit(r *http.Request, who access) (c *call, err error) {
 	if who == creatorsByQuery && c.query.Has("apiKey") {
 		secret = c.query.Get("apiKey")
 	}
-	if c.caller, err = httpx.Authenticate(r.Context(), a.Manager, r, secret); err != nil {
+	if c.caller, err = httpx.Authenticate(r.Context(), a.Keys, r, secret); err != nil {
 		return c, err
 	}
-	if c.caller.Anonymous() && (who == keyHolders || a.Manager.MayCreate(c.caller) != nil) {
+	if c.caller.Anonymous() && (who == keyHolders || a.Links.AuthorizeCreate(c.caller) != nil) {
 		return c, ofKind("missing-authentication", httpx.NewError(http.StatusUnauthorized,
 			`send an Atajo API key as "X-Api-Key: KEY", or to /short-urls/shorten as apiKey`))
 	}

@@ -8,7 +8,7 @@ import (
 	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
 	"atajo/internal/http/httpx"
-	"atajo/internal/service/manage"
+	"atajo/internal/service/links"
 )
 
 // shortURL is a link as Shlink shows it.
@@ -40,7 +40,7 @@ func (a *API) show(links ...*link.Link) []shortURL {
 		o := l.Opts()
 		shown[i] = shortURL{
 			ShortCode:     l.Code,
-			ShortURL:      a.Manager.ShortURL(l),
+			ShortURL:      a.Domains.ShortURL(l),
 			LongURL:       l.URL,
 			DateCreated:   l.CreatedAt.Truncate(time.Second),
 			VisitsSummary: summaryOf(l.Clicks, l.Bots),
@@ -78,7 +78,7 @@ func (a *API) createShortURL(c *call) (any, error) {
 		return nil, err
 	}
 	if body.FindIfExists {
-		request.Find = &manage.Find{AnyForwardQuery: request.ForwardQuery == nil}
+		request.FindExisting = &links.FindExisting{AnyForwardQuery: request.ForwardQuery == nil}
 	}
 	l, err := a.create(c, request)
 	if errs.KindOf(err) == errs.KindConflict && request.Alias != nil {
@@ -89,11 +89,11 @@ func (a *API) createShortURL(c *call) (any, error) {
 
 // create makes a link that forwards the query unless the request says not to, as
 // Shlink does. Callers without a key can make only plain links.
-func (a *API) create(c *call, request manage.NewLink) (*link.Link, error) {
+func (a *API) create(c *call, request links.CreateRequest) (*link.Link, error) {
 	if request.ForwardQuery == nil && !c.caller.Anonymous() {
 		request.ForwardQuery = new(true)
 	}
-	return a.Manager.CreateLink(c.Context(), c.caller, request)
+	return a.Links.Create(c.Context(), c.caller, request)
 }
 
 // shorten is for clients that can only fetch a URL.
@@ -101,15 +101,15 @@ func (a *API) shorten(c *call) (any, error) {
 	if c.Method != http.MethodGet { // a HEAD must create nothing
 		return noRoute(c)
 	}
-	l, err := a.create(c, manage.NewLink{
-		Fields: manage.Fields{URL: httpx.OrNull(c.query.Get("longUrl"))}, Domain: domainName(c.query.Get("domain")),
+	l, err := a.create(c, links.CreateRequest{
+		Fields: links.Fields{URL: httpx.OrNull(c.query.Get("longUrl"))}, Domain: domainName(c.query.Get("domain")),
 	})
 	asText := strings.HasPrefix(strings.ToLower(c.Header.Get("Accept")), "text/plain")
 	if c.query.Has("format") {
 		asText = strings.EqualFold(c.query.Get("format"), "txt")
 	}
 	if err == nil && asText {
-		return a.Manager.ShortURL(l), nil
+		return a.Domains.ShortURL(l), nil
 	}
 	return a.showOne(l, err)
 }
@@ -118,7 +118,7 @@ func (a *API) shorten(c *call) (any, error) {
 // slashes in a code bare, so only the end of the path tells those routes apart.
 // That end always wins: a request to delete the visits of "docs" must never
 // delete the link "docs/visits", which is reached as "docs%2Fvisits".
-func onLink(handle func(*call, manage.Ref) (any, error)) handler {
+func onLink(handle func(*call, link.Ref) (any, error)) handler {
 	return func(c *call) (any, error) {
 		switch _, path, _ := strings.Cut(c.URL.EscapedPath(), "/short-urls/"); {
 		case strings.HasSuffix(path, "/visits"):
@@ -126,7 +126,7 @@ func onLink(handle func(*call, manage.Ref) (any, error)) handler {
 		case strings.HasSuffix(path, "/redirect-rules"):
 			return noRedirectRules(c)
 		}
-		ref := manage.Ref{Domain: domainName(c.query.Get("domain")), Code: c.PathValue("code")}
+		ref := link.Ref{Domain: domainName(c.query.Get("domain")), Code: c.PathValue("code")}
 		body, err := handle(c, ref)
 		if errs.KindOf(err) == errs.KindNotFound {
 			err = &kindError{err, "short-url-not-found", subject{ShortCode: ref.Code, Domain: ref.Domain}}
@@ -135,12 +135,12 @@ func onLink(handle func(*call, manage.Ref) (any, error)) handler {
 	}
 }
 
-func (a *API) getShortURL(c *call, ref manage.Ref) (any, error) {
-	l, err := a.Manager.Link(c.Context(), c.caller, ref)
+func (a *API) getShortURL(c *call, ref link.Ref) (any, error) {
+	l, err := a.Links.Get(c.Context(), c.caller, ref)
 	return a.showOne(l, err)
 }
 
-func (a *API) editShortURL(c *call, ref manage.Ref) (any, error) {
+func (a *API) editShortURL(c *call, ref link.Ref) (any, error) {
 	var body edition
 	if err := httpx.ReadJSON(c.Request, &body); err != nil {
 		return nil, err
@@ -153,10 +153,10 @@ func (a *API) editShortURL(c *call, ref manage.Ref) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	l, err := a.Manager.EditLink(c.Context(), c.caller, ref, fields)
+	l, err := a.Links.Edit(c.Context(), c.caller, ref, fields)
 	return a.showOne(l, err)
 }
 
-func (a *API) deleteShortURL(c *call, ref manage.Ref) (any, error) {
-	return nil, a.Manager.DeleteLink(c.Context(), c.caller, ref)
+func (a *API) deleteShortURL(c *call, ref link.Ref) (any, error) {
+	return nil, a.Links.Delete(c.Context(), c.caller, ref)
 }

@@ -3,16 +3,17 @@ package shlink
 import (
 	"cmp"
 
-	"atajo/internal/service/manage"
+	"atajo/internal/core/paging"
+	"atajo/internal/service/tags"
 	"atajo/internal/storage/sqldb"
 )
 
 func (a *API) listTags(c *call) (any, error) {
-	found, paging, err := a.findTags(c, map[string]sqldb.SortKey{"tag": sqldb.ByName})
+	found, pagination, err := a.findTags(c, map[string]paging.SortKey{"tag": paging.ByName})
 	if err != nil {
 		return nil, err
 	}
-	return object{"tags": pageOf(paging, namesOf(found.Items), found.Total)}, nil
+	return object{"tags": pageOf(pagination, namesOf(found.Items), found.Total)}, nil
 }
 
 func namesOf(tags []sqldb.Tag) []string {
@@ -30,22 +31,22 @@ type tagInfo struct {
 }
 
 func (a *API) tagStats(c *call) (any, error) {
-	found, paging, err := a.findTags(c, map[string]sqldb.SortKey{"tag": sqldb.ByName, "shortUrlsCount": sqldb.ByLinks, "visits": sqldb.ByClicks})
+	found, pagination, err := a.findTags(c, map[string]paging.SortKey{"tag": paging.ByName, "shortUrlsCount": paging.ByLinks, "visits": paging.ByClicks})
 	if err != nil {
 		return nil, err
 	}
-	totals, err := a.Catalog.TagTotals(c.Context(), c.caller, namesOf(found.Items))
+	totals, err := a.Tags.Totals(c.Context(), c.caller, namesOf(found.Items))
 	infos := make([]tagInfo, len(found.Items))
 	for i, tag := range found.Items {
 		sum := totals[tag.Name]
 		infos[i] = tagInfo{Tag: tag.Name, ShortURLsCount: tag.Links, VisitsSummary: summaryOf(sum.Clicks, sum.Bots)}
 	}
-	return object{"tags": pageOf(paging, infos, found.Total)}, err
+	return object{"tags": pageOf(pagination, infos, found.Total)}, err
 }
 
-func (a *API) findTags(c *call, orders map[string]sqldb.SortKey) (found manage.Numbered[sqldb.Tag], p paging, err error) {
-	if p, err = pagingOf(c.query, allItems, manage.MaxTagWindow, "tag-ASC", orders); err == nil {
-		found, err = a.Catalog.Tags(c.Context(), c.caller, c.query.Get("searchTerm"), p.Window)
+func (a *API) findTags(c *call, orders map[string]paging.SortKey) (found paging.Counted[sqldb.Tag], p pageRequest, err error) {
+	if p, err = pagingOf(c.query, allItems, tags.MaxWindow, "tag-ASC", orders); err == nil {
+		found, err = a.Tags.Window(c.Context(), c.caller, c.query.Get("searchTerm"), p.Window)
 	}
 	return found, p, cmp.Or(err, p.covers(found.Total))
 }

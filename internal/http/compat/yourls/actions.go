@@ -10,9 +10,9 @@ import (
 	"atajo/internal/core/auth"
 	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
+	"atajo/internal/core/paging"
 	"atajo/internal/http/httpx"
-	"atajo/internal/service/manage"
-	"atajo/internal/storage/sqldb"
+	"atajo/internal/service/links"
 )
 
 const (
@@ -33,14 +33,14 @@ func tellVersion(context.Context, auth.Principal, params) (answer, error) {
 }
 
 func (a *API) shorten(ctx context.Context, c auth.Principal, p params) (answer, error) {
-	l, err := a.Manager.CreateLink(ctx, c, manage.NewLink{
-		Fields: manage.Fields{URL: httpx.OrNull(p["url"]), Title: httpx.OrNull(p["title"])},
+	l, err := a.Links.Create(ctx, c, links.CreateRequest{
+		Fields: links.Fields{URL: httpx.OrNull(p["url"]), Title: httpx.OrNull(p["title"])},
 		Alias:  httpx.OrNull(p["keyword"]),
 	})
 	if err != nil {
 		return answer{}, err
 	}
-	short := a.Manager.ShortURL(l)
+	short := a.Domains.ShortURL(l)
 	return success(short,
 		field{"status", "success"}, field{"code", ""}, field{"errorCode", ""},
 		field{"url", fields{{"keyword", l.Code}, {"url", l.URL}, {"title", l.Title}, {"date", l.CreatedAt.Format(time.DateTime)}, {"ip", noAddress}}},
@@ -49,15 +49,15 @@ func (a *API) shorten(ctx context.Context, c auth.Principal, p params) (answer, 
 }
 
 func (a *API) expand(ctx context.Context, c auth.Principal, p params) (answer, error) {
-	l, err := a.Manager.Link(ctx, c, a.refOf(p["shorturl"]))
+	l, err := a.Links.Get(ctx, c, a.refOf(p["shorturl"]))
 	if err != nil {
 		return answer{}, err
 	}
-	return success(l.URL, field{"keyword", l.Code}, field{"shorturl", a.Manager.ShortURL(l)}, field{"longurl", l.URL}, field{"title", l.Title}), nil
+	return success(l.URL, field{"keyword", l.Code}, field{"shorturl", a.Domains.ShortURL(l)}, field{"longurl", l.URL}, field{"title", l.Title}), nil
 }
 
 func (a *API) linkStats(ctx context.Context, c auth.Principal, p params) (answer, error) {
-	l, err := a.Manager.Link(ctx, c, a.refOf(p["shorturl"]))
+	l, err := a.Links.Get(ctx, c, a.refOf(p["shorturl"]))
 	if err != nil {
 		return answer{}, err
 	}
@@ -65,23 +65,23 @@ func (a *API) linkStats(ctx context.Context, c auth.Principal, p params) (answer
 }
 
 // refOf takes a keyword, or a whole short URL on any of the domains.
-func (a *API) refOf(short string) manage.Ref {
+func (a *API) refOf(short string) link.Ref {
 	short = strings.TrimSpace(short)
-	if ref, whole := a.Manager.ParseShortURL(short); whole {
+	if ref, whole := a.Domains.ParseShortURL(short); whole {
 		return ref
 	}
-	return manage.Ref{Code: short}
+	return link.Ref{Code: short}
 }
 
 func (a *API) show(l *link.Link) fields {
 	return fields{
-		{"shorturl", a.Manager.ShortURL(l)}, {"url", l.URL}, {"title", l.Title},
+		{"shorturl", a.Domains.ShortURL(l)}, {"url", l.URL}, {"title", l.Title},
 		{"timestamp", l.CreatedAt.Format(time.DateTime)}, {"ip", noAddress}, {"clicks", l.Clicks},
 	}
 }
 
 func (a *API) totals(ctx context.Context, c auth.Principal, _ params) (answer, error) {
-	_, totals, err := a.survey(ctx, c, sqldb.Window{})
+	_, totals, err := a.survey(ctx, c, paging.Window{})
 	return success(noSimpleForm, field{"db-stats", totals}), err
 }
 
@@ -99,28 +99,28 @@ func (a *API) stats(ctx context.Context, c auth.Principal, p params) (answer, er
 }
 
 // survey returns a window of the links that the caller may see, and the totals of them all.
-func (a *API) survey(ctx context.Context, c auth.Principal, window sqldb.Window) (links, totals fields, err error) {
-	found, err := a.Catalog.Links(ctx, c, manage.Selection{}, window)
+func (a *API) survey(ctx context.Context, c auth.Principal, window paging.Window) (shown, totals fields, err error) {
+	found, err := a.Links.Window(ctx, c, links.Filter{}, window)
 	if err != nil {
 		return nil, nil, err
 	}
 	for i, l := range found.Items {
-		links = append(links, field{"link_" + strconv.Itoa(i+1), a.show(l)})
+		shown = append(shown, field{"link_" + strconv.Itoa(i+1), a.show(l)})
 	}
-	clicks, err := a.Catalog.Clicks(ctx, c)
-	return links, fields{{"total_links", found.Total}, {"total_clicks", clicks}}, err
+	clicks, err := a.Links.SumClicks(ctx, c)
+	return shown, fields{{"total_links", found.Total}, {"total_clicks", clicks}}, err
 }
 
-func windowOf(p params) (w sqldb.Window, err error) {
+func windowOf(p params) (w paging.Window, err error) {
 	switch p["filter"] {
 	case "top", "":
-		w.By, w.Descending = sqldb.ByClicks, true
+		w.By, w.Descending = paging.ByClicks, true
 	case "bottom":
-		w.By = sqldb.ByClicks
+		w.By = paging.ByClicks
 	case "last":
-		w.By, w.Descending = sqldb.ByAge, true
+		w.By, w.Descending = paging.ByAge, true
 	case "rand", "random":
-		w.By = sqldb.ByChance
+		w.By = paging.ByRandom
 	default:
 		return w, errs.Invalid("filter", "%.80q is not a filter; use top, bottom, last or rand", p["filter"])
 	}

@@ -12,13 +12,12 @@ import (
 
 	"atajo/internal/core/auth"
 	"atajo/internal/http/httpx"
-	"atajo/internal/service/manage"
+	"atajo/internal/service"
 )
 
 // Config is what the API needs.
 type Config struct {
-	Manager *manage.Manager
-	Catalog *manage.Catalog
+	*service.Services
 	Log     *slog.Logger
 	Latency *httpx.Latency
 }
@@ -88,8 +87,8 @@ func (a *API) caller(r *http.Request, p params) (auth.Principal, error) {
 	case secret == "" && p["username"]+p["password"] != "":
 		return auth.Principal{}, httpx.NewError(http.StatusUnauthorized, "Atajo takes no username and password here; %s", mend)
 	}
-	c, err := httpx.Authenticate(r.Context(), a.Manager, r, secret)
-	if err == nil && c.Anonymous() && (p["action"] != "shorturl" || a.Manager.MayCreate(c) != nil) {
+	c, err := httpx.Authenticate(r.Context(), a.Keys, r, secret)
+	if err == nil && c.Anonymous() && (p["action"] != "shorturl" || a.Links.AuthorizeCreate(c) != nil) {
 		err = httpx.NewError(http.StatusUnauthorized, mend)
 	}
 	return c, err

@@ -1,0 +1,42 @@
+package paging
+
+import "atajo/internal/core/errs"
+
+// SortKey is what a Window is sorted by.
+type SortKey uint8
+
+// The sort keys. Links take all but ByLinks. Tags take ByName, ByClicks and ByLinks.
+const (
+	ByAge  SortKey = iota
+	ByName         // a link's code, or a tag's name
+	ByURL
+	ByTitle
+	ByClicks
+	ByLinks // the number of links that have a tag
+	ByRandom
+)
+
+// Window asks for part of a sorted list by its offset. Unlike a cursor, it costs more the deeper it lies.
+type Window struct {
+	By         SortKey
+	Descending bool
+	Offset     int
+	Limit      int
+}
+
+// Validate returns an error if the offset is negative, or the limit is not from 0 to maxLimit.
+func (w Window) Validate(maxLimit int) error {
+	if w.Limit < 0 || w.Limit > maxLimit {
+		return errs.Invalid("limit", "must be at most %d; ask for the rest in further pages", maxLimit)
+	}
+	if w.Offset < 0 {
+		return errs.Invalid("offset", "must not be negative")
+	}
+	return nil
+}
+
+// Counted holds the items in a Window, and the length of the whole list.
+type Counted[T any] struct {
+	Items []T
+	Total int64
+}

@@ -1,0 +1,105 @@
+package ratelimit
+
+import (
+	"context"
+	"math"
+	"net/netip"
+	"time"
+)
+
+// maxLimiterKeys is how many users or addresses a Limiter remembers on one node.
+const maxLimiterKeys = 100_000
+
+// SharedBuckets are token buckets that all nodes of a cluster draw from.
+type SharedBuckets interface {
+	// Take works like Buckets.Take. It returns an error quickly if the buckets cannot be reached.
+	Take(ctx context.Context, key string, rate Rate, n int) (wait time.Duration, err error)
+}
+
+// Limiter applies one rate to each key. It keeps buckets on this node, and may also use shared ones.
+type Limiter struct {
+	rate   Rate
+	local  *Buckets
+	shared SharedBuckets // may be nil
+}
+
+// NewLimiter returns a Limiter. If shared is nil, each node counts on its own.
+func NewLimiter(rate Rate, shared SharedBuckets) *Limiter {
+	return &Limiter{rate: rate, local: NewBuckets(rate, maxLimiterKeys), shared: shared}
+}
+
+// Bucket returns the bucket of one key. Limiters that share buckets must not use the same key.
+func (l *Limiter) Bucket(key string) Bucket { return Bucket{limiter: l, key: key} }
+
+// Bucket is the token bucket of one key in a Limiter. Its methods return 0 if the request is allowed, and otherwise
+// how long to wait.
+type Bucket struct {
+	limiter *Limiter
+	key     string
+}
+
+// Rate returns the rate at which the bucket fills.
+func (b Bucket) Rate() Rate { return b.limiter.rate }
+
+// Take takes n tokens from the shared bucket. If there is none, or it cannot be reached, it uses this node's.
+func (b Bucket) Take(ctx context.Context, n int) time.Duration {
+	if wait, ok := b.takeShared(ctx, n); ok {
+		return wait
+	}
+	return b.limiter.local.Take(b.key, n, time.Now())
+}
+
+// TakeLocalAndShared takes n tokens from this node's bucket, and then from the shared one if that can be reached.
+// It keeps this node's bucket current, so that PeekLocal is of use.
+func (b Bucket) TakeLocalAndShared(ctx context.Context, n int) time.Duration {
+	if wait := b.limiter.local.Take(b.key, n, time.Now()); wait > 0 {
+		return wait
+	}
+	wait, _ := b.takeShared(ctx, n)
+	return wait
+}
+
+// PeekLocal checks whether this node's bucket has a token, without taking it.
+func (b Bucket) PeekLocal() time.Duration {
+	return b.limiter.local.Wait(b.key, time.Now())
+}
+
+func (b Bucket) takeShared(ctx context.Context, n int) (wait time.Duration, ok bool) {
+	if b.limiter.shared == nil {
+		return 0, false
+	}
+	wait, err := b.limiter.shared.Take(ctx, b.key, b.limiter.rate, n)
+	return wait, err == nil
+}
+
+// proxyRateFactor is how many times one client's rate all the clients behind a proxy get together.
+const proxyRateFactor = 10
+
+// AddressLimiter applies a rate to each client address. A client address that was reported by a proxy which the
+// operator has not named could be forged, so each such proxy has a wider limit of its own.
+type AddressLimiter struct {
+	clients *Limiter
+	proxies *Limiter
+}
+
+// NewAddressLimiter returns an AddressLimiter with the given rate for each client. shared may be nil.
+func NewAddressLimiter(rate Rate, shared SharedBuckets) *AddressLimiter {
+	proxyRate := rate
+	proxyRate.N = min(rate.N, math.MaxInt/proxyRateFactor) * proxyRateFactor
+	return &AddressLimiter{clients: NewLimiter(rate, shared), proxies: NewLimiter(proxyRate, shared)}
+}
+
+// Buckets returns the buckets that must all allow a request for the given resource. unnamedProxy may be the zero
+// address. The client's bucket comes first, so that a client who is over its limit uses up none of the proxy's.
+func (l *AddressLimiter) Buckets(resource string, client, unnamedProxy netip.Addr) []Bucket {
+	buckets := []Bucket{l.clients.Bucket("address:" + AddressKey(client) + ":" + resource)}
+	if unnamedProxy.IsValid() {
+		buckets = append(buckets, l.proxies.Bucket("proxy:"+AddressKey(unnamedProxy)+":"+resource))
+	}
+	return buckets
+}
+
+// RoundUpToSeconds rounds a wait up to whole seconds, for a message that tells somebody when to try again.
+func RoundUpToSeconds(wait time.Duration) time.Duration {
+	return (wait + time.Second - 1).Truncate(time.Second)
+}

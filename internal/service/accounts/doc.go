@@ -1,0 +1,3 @@
+// Package accounts manages users and the ways in which they prove who they are. It has a service for each subject:
+// Users, API Keys, sign-in Sessions and Passwords.
+package accounts

@@ -1,0 +1,141 @@
+package accounts
+
+import (
+	"context"
+	"time"
+	"unicode/utf8"
+
+	"atajo/internal/core/auth"
+	"atajo/internal/core/errs"
+	"atajo/internal/core/link"
+	"atajo/internal/storage/sqldb"
+)
+
+const (
+	// MinPasswordLength is the shortest password of a user, in characters.
+	MinPasswordLength = 10
+	// ResetPath is the path of the page where a user sets their password. A reset token follows it.
+	ResetPath = "/-/set-password/"
+
+	resetTokenLifetime = 3 * 24 * time.Hour
+)
+
+// Passwords sets and resets users' passwords. A change of password ends all of the user's sessions.
+// Passwords is safe for concurrent use.
+type Passwords struct {
+	db       *sqldb.DB
+	users    *Users
+	sessions *Sessions
+	baseURL  link.BaseURL
+}
+
+// NewPasswords returns the service for users' passwords.
+func NewPasswords(db *sqldb.DB, users *Users, sessions *Sessions, baseURL link.BaseURL) *Passwords {
+	return &Passwords{db: db, users: users, sessions: sessions, baseURL: baseURL}
+}
+
+// AdminNeedsPassword reports whether no admin can sign in yet.
+func (s *Passwords) AdminNeedsPassword(ctx context.Context) (bool, error) {
+	_, found, err := s.db.Users.AdminWithoutPassword(ctx)
+	return found, err
+}
+
+// FirstResetURL returns a one-time URL that sets the first admin's password, or "" if an admin has one. Earlier
+// URLs stay valid, because several nodes may start together and each prints its own.
+func (s *Passwords) FirstResetURL(ctx context.Context) (string, error) {
+	admin, found, err := s.db.Users.AdminWithoutPassword(ctx)
+	if err != nil || !found {
+		return "", err
+	}
+	return s.newResetURL(ctx, admin)
+}
+
+// Reset removes a user's password. It returns a one-time URL at which they can set a new one within three days.
+func (s *Passwords) Reset(ctx context.Context, p auth.Principal, name string) (string, error) {
+	user, err := s.users.Get(ctx, p, name)
+	if err != nil {
+		return "", err
+	}
+	if err := s.db.Users.SavePassword(ctx, sqldb.Credentials{User: user}, nil); err != nil {
+		return "", err
+	}
+	return s.newResetURL(ctx, user)
+}
+
+// Set gives a user a password.
+func (s *Passwords) Set(ctx context.Context, p auth.Principal, name, password string) error {
+	user, err := s.users.Get(ctx, p, name)
+	if err != nil {
+		return err
+	}
+	_, err = s.save(ctx, user, password, nil)
+	return err
+}
+
+// ResetTokenUser returns the user whose password a reset token sets.
+func (s *Passwords) ResetTokenUser(ctx context.Context, token string) (auth.User, error) {
+	identity, err := s.db.Tokens.Identify(ctx, auth.HashSecret(token), sqldb.PurposePasswordReset)
+	if err != nil {
+		return auth.User{}, err
+	}
+	if identity.Anonymous() {
+		return auth.User{}, errs.NotFound("this link has been used, or is too old; " +
+			`sign in, or get a new one from an admin or with "atajo users reset-password NAME"`)
+	}
+	p, err := principalOf(ctx, s.sessions.caches, identity)
+	return p.User, err
+}
+
+// CompleteReset sets a password with a reset token, which is then used up. It returns the token of a new session.
+func (s *Passwords) CompleteReset(ctx context.Context, token, password string) (session string, err error) {
+	user, err := s.ResetTokenUser(ctx, token)
+	if err != nil {
+		return "", err
+	}
+	credentials, err := s.save(ctx, user, password, auth.HashSecret(token))
+	if err != nil {
+		return "", err
+	}
+	return s.sessions.start(ctx, credentials)
+}
+
+// Change sets the principal's own password, if they know the current one. It returns the token of a new session.
+func (s *Passwords) Change(ctx context.Context, p auth.Principal, current, password string) (string, error) {
+	_, correct, err := s.sessions.verifyPassword(ctx, p.User.Name, current, p.Origin)
+	if err != nil {
+		return "", err
+	}
+	if !correct {
+		return "", errs.Invalid("current", "is not your present password")
+	}
+	credentials, err := s.save(ctx, p.User, password, nil)
+	if err != nil {
+		return "", err
+	}
+	return s.sessions.start(ctx, credentials)
+}
+
+func (s *Passwords) newResetURL(ctx context.Context, user auth.User) (string, error) {
+	token, err := createToken(ctx, s.db, sqldb.Credentials{User: user}, sqldb.PurposePasswordReset, resetTokenLifetime)
+	if err != nil {
+		return "", err
+	}
+	return s.baseURL.String() + ResetPath + token, nil
+}
+
+// save checks, hashes and stores a password. If resetTokenHash is not nil, the save fails unless that token is still
+// valid in the same transaction.
+func (s *Passwords) save(
+	ctx context.Context, user auth.User, password string, resetTokenHash []byte,
+) (sqldb.Credentials, error) {
+	if length := utf8.RuneCountInString(password); length < MinPasswordLength {
+		return sqldb.Credentials{}, errs.Invalid("password",
+			"has %d characters, and needs %d or more", length, MinPasswordLength)
+	}
+	hash, err := s.sessions.hasher.Hash(ctx, password)
+	if err != nil {
+		return sqldb.Credentials{}, err
+	}
+	credentials := sqldb.Credentials{User: user, PasswordHash: hash}
+	return credentials, s.db.Users.SavePassword(ctx, credentials, resetTokenHash)
+}

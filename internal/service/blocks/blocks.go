@@ -1,0 +1,87 @@
+// Package blocks manages the hosts that no link may lead to.
+package blocks
+
+import (
+	"context"
+	"strings"
+
+	"atajo/internal/core/auth"
+	"atajo/internal/core/link"
+	"atajo/internal/core/paging"
+	"atajo/internal/core/validate"
+	"atajo/internal/service/authz"
+	"atajo/internal/service/caches"
+	"atajo/internal/storage/sqldb"
+)
+
+// maxCursorLength bounds the host name in a cursor, which comes from the client.
+const maxCursorLength = 1000
+
+// Service is safe for concurrent use.
+type Service struct {
+	db     *sqldb.DB
+	caches *caches.Caches
+}
+
+// New returns a Service.
+func New(db *sqldb.DB, caches *caches.Caches) *Service {
+	return &Service{db: db, caches: caches}
+}
+
+// List returns a page of the blocked hosts, by name.
+func (s *Service) List(
+	ctx context.Context, p auth.Principal, request paging.Request,
+) (paging.Page[sqldb.BlockedHost], error) {
+	if err := authz.Authorize(p, authz.ManageBlocks); err != nil {
+		return paging.Page[sqldb.BlockedHost]{}, err
+	}
+	list := paging.List[sqldb.BlockedHost, string]{
+		Name: "blocked",
+		Key:  func(b sqldb.BlockedHost) string { return b.Host },
+		Fetch: func(after string, limit int) ([]sqldb.BlockedHost, error) {
+			if err := validate.Line("cursor", after, maxCursorLength); err != nil {
+				return nil, err
+			}
+			return s.db.Blocks.List(ctx, after, limit)
+		},
+	}
+	return list.Page(request)
+}
+
+// Add blocks a host and its subdomains, on any port. Existing links to them stop working, and new ones are rejected.
+func (s *Service) Add(ctx context.Context, p auth.Principal, host string) (sqldb.BlockedHost, error) {
+	if err := authz.Authorize(p, authz.ManageBlocks); err != nil {
+		return sqldb.BlockedHost{}, err
+	}
+	host, err := parseHost(host)
+	if err != nil {
+		return sqldb.BlockedHost{}, err
+	}
+	blocked, err := s.db.Blocks.Add(ctx, host)
+	if err != nil {
+		return sqldb.BlockedHost{}, err
+	}
+	return blocked, s.caches.PolicyChanged(ctx)
+}
+
+// Remove ends a block, so that the links to the host work again.
+func (s *Service) Remove(ctx context.Context, p auth.Principal, host string) error {
+	if err := authz.Authorize(p, authz.ManageBlocks); err != nil {
+		return err
+	}
+	host, err := parseHost(host)
+	if err != nil {
+		return err
+	}
+	if err := s.db.Blocks.Remove(ctx, host); err != nil {
+		return err
+	}
+	return s.caches.PolicyChanged(ctx)
+}
+
+// parseHost returns the stored form of a host. It also accepts "*.example.com", since a block covers subdomains.
+func parseHost(text string) (string, error) {
+	text = strings.TrimPrefix(strings.TrimSpace(text), "*.")
+	parsed, err := link.ParseHost("host", text)
+	return parsed.Host, err
+}

@@ -1,0 +1,209 @@
+// Package domains manages the domains on which links are served. It also builds and parses short URLs, and checks
+// that a target does not lead back to one of the domains or to a blocked host.
+package domains
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"atajo/internal/core/auth"
+	"atajo/internal/core/errs"
+	"atajo/internal/core/link"
+	"atajo/internal/core/paging"
+	"atajo/internal/service/authz"
+	"atajo/internal/service/caches"
+	"atajo/internal/storage/sqldb"
+)
+
+// unsavedID is the ID of a domain that the database has yet to insert.
+const unsavedID = -1
+
+// Service is safe for concurrent use.
+type Service struct {
+	db      *sqldb.DB
+	caches  *caches.Caches
+	baseURL link.BaseURL // names the default domain, whose name is not stored
+}
+
+// New returns a Service. It fails if a registered domain would hide the default one.
+func New(db *sqldb.DB, caches *caches.Caches, baseURL link.BaseURL) (*Service, error) {
+	if d := caches.Policy().Registered(baseURL.Domain); d != nil {
+		return nil, fmt.Errorf("--base-url: %s is a registered domain, with codes of its own; "+
+			"delete that domain first, or use another", d.Name)
+	}
+	return &Service{db: db, caches: caches, baseURL: baseURL}, nil
+}
+
+// Fields are the parts of a domain that an admin sets. A nil field stays as it is, and an empty one is cleared.
+type Fields struct {
+	RootURL     *string
+	NotFoundURL *string
+}
+
+// List returns a page of the domains, oldest first. The default domain is the first of all.
+func (s *Service) List(p auth.Principal, request paging.Request) (paging.Page[link.Domain], error) {
+	if err := authz.Authorize(p, authz.ReadDomains); err != nil {
+		return paging.Page[link.Domain]{}, err
+	}
+	// The default domain has the ID 0, which is also the key of the first page. So a key is the next ID to return.
+	list := paging.List[link.Domain, int64]{
+		Name: "domains",
+		Key:  func(d link.Domain) int64 { return d.ID + 1 },
+		Fetch: func(firstID int64, _ int) ([]link.Domain, error) {
+			return slices.DeleteFunc(s.All(), func(d link.Domain) bool { return d.ID < firstID }), nil
+		},
+	}
+	return list.Page(request)
+}
+
+// Get returns a domain by name. An empty name means the default domain.
+func (s *Service) Get(p auth.Principal, name string) (link.Domain, error) {
+	if err := authz.Authorize(p, authz.ReadDomains); err != nil {
+		return link.Domain{}, err
+	}
+	return s.Lookup(name)
+}
+
+// Create registers a domain.
+func (s *Service) Create(ctx context.Context, p auth.Principal, name string, fields Fields) (link.Domain, error) {
+	if err := authz.Authorize(p, authz.ManageDomains); err != nil {
+		return link.Domain{}, err
+	}
+	return s.save(ctx, fields, func(policy *link.Policy) (link.Domain, error) { return s.addTo(policy, name) })
+}
+
+// Edit changes a domain, which may be the default one.
+func (s *Service) Edit(ctx context.Context, p auth.Principal, name string, fields Fields) (link.Domain, error) {
+	if err := authz.Authorize(p, authz.ManageDomains); err != nil {
+		return link.Domain{}, err
+	}
+	return s.save(ctx, fields, func(policy *link.Policy) (link.Domain, error) { return s.lookupIn(policy, name) })
+}
+
+// Delete deletes a domain that has no links.
+func (s *Service) Delete(ctx context.Context, p auth.Principal, name string) error {
+	if err := authz.Authorize(p, authz.ManageDomains); err != nil {
+		return err
+	}
+	d, err := s.Lookup(name)
+	if err != nil {
+		return err
+	}
+	if d.ID == link.DefaultDomain {
+		return errs.Conflict("", "%s is the default domain; change --base-url instead", d.Name)
+	}
+	if err := s.db.Domains.Delete(ctx, d); err != nil {
+		return err
+	}
+	return s.caches.PolicyChanged(ctx)
+}
+
+// save sets the fields on the domain that find returns, and stores it. All checks run on a policy that is read in
+// the same transaction, so two changes at once cannot form a loop of redirects.
+func (s *Service) save(
+	ctx context.Context, fields Fields, find func(*link.Policy) (link.Domain, error),
+) (link.Domain, error) {
+	var d link.Domain
+	err := s.db.Domains.Save(ctx, func(policy *link.Policy) (stored link.Domain, err error) {
+		d, err = find(policy)
+		if err != nil {
+			return stored, err
+		}
+		if err := s.apply(policy, fields, &d); err != nil {
+			return stored, err
+		}
+		stored = d
+		if d.ID == link.DefaultDomain {
+			stored.Name = ""
+		}
+		return stored, nil
+	})
+	if err != nil {
+		return link.Domain{}, err
+	}
+	return d, s.caches.PolicyChanged(ctx)
+}
+
+func (s *Service) apply(policy *link.Policy, fields Fields, d *link.Domain) (err error) {
+	if fields.RootURL != nil {
+		d.RootURL, err = s.CleanOptionalTarget(policy, "rootUrl", *fields.RootURL)
+		if err != nil {
+			return err
+		}
+	}
+	if fields.NotFoundURL != nil {
+		d.NotFoundURL, err = s.CleanOptionalTarget(policy, "notFoundUrl", *fields.NotFoundURL)
+	}
+	return err
+}
+
+// addTo checks the name of a new domain. It adds the domain to the policy, so that the domain's own URLs are then
+// rejected if they lead back to it.
+func (s *Service) addTo(policy *link.Policy, name string) (link.Domain, error) {
+	host, err := link.ParseHost("name", name)
+	if err != nil {
+		return link.Domain{}, err
+	}
+	d := link.Domain{ID: unsavedID, Name: host.Domain()}
+	for _, other := range s.allIn(policy) {
+		if other.Name == d.Name {
+			return d, errs.Conflict("name", "%s is a domain already; edit it instead", d.Name)
+		}
+		if leadsTo(other.RootURL, d.Name) || leadsTo(other.NotFoundURL, d.Name) {
+			return d, errs.Invalid("name",
+				"%s sends its root or unknown codes to %s, which could then loop; change that first",
+				other.Name, d.Name)
+		}
+	}
+	policy.Domains[d.Name] = &d
+	if policy.Registered(s.baseURL.Domain) != nil {
+		return d, errs.Conflict("name",
+			"%s answers on every port, so it would hide the default domain, %s; give it a port",
+			d.Name, s.baseURL.Domain)
+	}
+	return d, nil
+}
+
+func leadsTo(target, domain string) bool {
+	parsed, err := link.ParseTarget("", target)
+	return err == nil && parsed.Domain() == domain
+}
+
+// All returns every domain, oldest first. It checks no permission, and is for other services.
+func (s *Service) All() []link.Domain { return s.allIn(s.caches.Policy()) }
+
+func (s *Service) allIn(policy *link.Policy) []link.Domain {
+	all := []link.Domain{s.defaultIn(policy)}
+	for _, d := range policy.Domains {
+		all = append(all, *d)
+	}
+	slices.SortFunc(all, func(a, b link.Domain) int { return cmp.Compare(a.ID, b.ID) })
+	return all
+}
+
+// Lookup is Get without the check of permission, for other services.
+func (s *Service) Lookup(name string) (link.Domain, error) {
+	return s.lookupIn(s.caches.Policy(), name)
+}
+
+func (s *Service) lookupIn(policy *link.Policy, name string) (link.Domain, error) {
+	if name == "" || name == s.baseURL.Domain {
+		return s.defaultIn(policy), nil
+	}
+	host, _ := link.ParseHost("", name) // a malformed name matches no domain
+	if d := policy.Domains[host.Domain()]; d != nil {
+		return *d, nil
+	}
+	if host.Domain() == s.baseURL.Domain {
+		return s.defaultIn(policy), nil
+	}
+	return link.Domain{}, errs.NotFound("%.80q is not one of this service's domains", name)
+}
+
+func (s *Service) defaultIn(policy *link.Policy) link.Domain {
+	d := *policy.Default
+	d.Name = s.baseURL.Domain
+	return d
+}

@@ -1,0 +1,55 @@
+package domains
+
+import (
+	"cmp"
+	"net/url"
+
+	"atajo/internal/core/errs"
+	"atajo/internal/core/link"
+)
+
+// BaseURL returns the scheme and the name of the default domain.
+func (s *Service) BaseURL() link.BaseURL { return s.baseURL }
+
+// NameOf returns the name of the domain that a link is on.
+func (s *Service) NameOf(l *link.Link) string { return cmp.Or(l.DomainName, s.baseURL.Domain) }
+
+// ShortURL returns the address at which a link is visited. All domains have the scheme of the base URL.
+func (s *Service) ShortURL(l *link.Link) string {
+	return s.baseURL.Scheme + "://" + s.NameOf(l) + "/" + link.EscapeCode(l.Code)
+}
+
+// ParseShortURL returns the link that text refers to, if it is a URL on one of the domains.
+func (s *Service) ParseShortURL(text string) (ref link.Ref, ok bool) {
+	u, err := url.Parse(text)
+	if err != nil || u.Host == "" || len(u.Path) < 2 {
+		return link.Ref{}, false
+	}
+	_, err = s.Lookup(u.Host)
+	return link.Ref{Domain: u.Host, Code: u.Path[1:]}, err == nil
+}
+
+// CleanTarget checks a URL that visitors will be sent to, and returns the form in which it is stored. An error names
+// the given field.
+func (s *Service) CleanTarget(policy *link.Policy, field, raw string) (string, error) {
+	target, err := link.ParseTarget(field, raw)
+	if err != nil {
+		return "", err
+	}
+	if domain := target.Domain(); domain == s.baseURL.Domain || policy.Domains[domain] != nil {
+		return "", errs.Invalid(field,
+			"%s is this service's own domain, so the link could loop; use the final address", domain)
+	}
+	if policy.Blocks(target.URL) {
+		return "", errs.Invalid(field, "links to %.253s are blocked here; ask an admin", target.Host)
+	}
+	return target.URL, nil
+}
+
+// CleanOptionalTarget is CleanTarget for a field that may be empty.
+func (s *Service) CleanOptionalTarget(policy *link.Policy, field, raw string) (string, error) {
+	if raw == "" {
+		return "", nil
+	}
+	return s.CleanTarget(policy, field, raw)
+}

@@ -1,0 +1,82 @@
+package importer
+
+import (
+	"context"
+
+	"atajo/internal/storage/sqldb"
+)
+
+// pendingRecord is a record whose link is ready to be stored.
+type pendingRecord struct {
+	row     *sqldb.LinkImport
+	record  *Record
+	outcome *Outcome
+}
+
+// generatesCode reports whether the record has no code, and so is recognised by its row hash.
+func (p pendingRecord) generatesCode() bool { return p.row.RowHash != 0 }
+
+// Add stores a batch of records, and returns an outcome for each, in order. After an error, some of them may have
+// been stored.
+func (im *Import) Add(ctx context.Context, records []*Record) ([]Outcome, error) {
+	outcomes := make([]Outcome, len(records))
+	var pending []pendingRecord
+	for i, record := range records {
+		row, err := im.prepare(ctx, record)
+		if err != nil && !IsRecordError(err) {
+			return nil, err
+		}
+		outcomes[i].Err = err
+		if row != nil {
+			pending = append(pending, pendingRecord{row: row, record: record, outcome: &outcomes[i]})
+		}
+	}
+	for len(pending) > 0 {
+		retry, err := im.insert(ctx, pending)
+		if err != nil {
+			return nil, err
+		}
+		pending = retry
+	}
+	return outcomes, nil
+}
+
+// insert gives the links IDs, stores them, and fills in their outcomes. It returns those that must be tried again,
+// because their generated code was taken or another writer got in between.
+func (im *Import) insert(ctx context.Context, pending []pendingRecord) (retry []pendingRecord, err error) {
+	rows := make([]*sqldb.LinkImport, len(pending))
+	for i, p := range pending {
+		if err := im.assignID(ctx, p); err != nil {
+			return nil, err
+		}
+		rows[i] = p.row
+	}
+	if err := im.to.DB.Links.Import(ctx, rows); err != nil {
+		return nil, err
+	}
+
+	for _, p := range pending {
+		if p.row.Raced || (p.generatesCode() && p.row.Conflict != nil) {
+			*p.row = sqldb.LinkImport{Link: p.row.Link, RowHash: p.row.RowHash}
+			retry = append(retry, p)
+			continue
+		}
+		outcome := im.outcomeOf(p.row, p.record)
+		// A rejected record keeps its error, unless its link turns out to be here already.
+		isAlreadyHere := p.row.Conflict != nil && outcome.Err == nil
+		if !p.row.CheckOnly || isAlreadyHere {
+			*p.outcome = outcome
+		}
+	}
+	im.to.Caches.LinksChanged(ctx) // a 404 for any of the codes may be cached
+	return retry, nil
+}
+
+// assignID keeps the code of a record that has one, even if its kind is Generated, as in Atajo's own exports.
+func (im *Import) assignID(ctx context.Context, p pendingRecord) (err error) {
+	if p.generatesCode() {
+		return im.to.Allocator.Assign(ctx, p.row.Link)
+	}
+	p.row.Link.ID, err = im.to.Allocator.NextID(ctx)
+	return err
+}

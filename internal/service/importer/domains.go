@@ -1,0 +1,123 @@
+package importer
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"atajo/internal/core/errs"
+	"atajo/internal/core/link"
+	"atajo/internal/service/domains"
+)
+
+// setDomain puts a link on its record's domain, and adds that domain if it is new.
+func (im *Import) setDomain(ctx context.Context, l *link.Link, record *Record) error {
+	if im.to.Validator.SetDomain(l, record.Domain) == nil {
+		return nil
+	}
+	host, err := link.ParseHost("domain", record.Domain)
+	if err != nil {
+		return err
+	}
+	name := host.Domain()
+	if record.Deleted { // the domain may have been deleted too, and must not come back
+		l.Domain, err = im.deletedDomainID(ctx, name)
+		return err
+	}
+
+	// A conflict means that somebody else has just added the domain.
+	err = im.createDomain(ctx, name, domains.Fields{})
+	if err != nil && errs.KindOf(err) != errs.KindConflict {
+		return err
+	}
+	if err := im.to.Caches.RefreshPolicy(ctx); err != nil {
+		return err
+	}
+	if err := im.to.Validator.SetDomain(l, name); err != nil {
+		return err
+	}
+	return im.setFields(l, record) // checks the targets again, since one may lead to the new domain
+}
+
+// deletedDomainID returns the ID under which deleted codes of an unregistered domain are kept.
+func (im *Import) deletedDomainID(ctx context.Context, name string) (int64, error) {
+	if id, ok := im.deletedDomainIDs[name]; ok {
+		return id, nil
+	}
+	id, err := im.to.DB.Domains.IDForDeletedCodes(ctx, name)
+	if err != nil {
+		return 0, err
+	}
+	im.deletedDomainIDs[name] = id
+	return id, nil
+}
+
+func (im *Import) createDomain(ctx context.Context, name string, fields domains.Fields) error {
+	domain, err := im.to.Domains.Create(ctx, im.principal, name, fields)
+	if err != nil {
+		return err
+	}
+	im.addedDomains = append(im.addedDomains, domain.Name)
+	return nil
+}
+
+// AddDomain adds a domain from a file. An existing domain gets only the URLs that it lacks. An empty name means the
+// default domain.
+func (im *Import) AddDomain(ctx context.Context, d link.Domain) (warning string, err error) {
+	existing, err := im.to.Domains.Lookup(d.Name)
+	if err != nil {
+		return "", im.createDomain(ctx, d.Name, domains.Fields{RootURL: &d.RootURL, NotFoundURL: &d.NotFoundURL})
+	}
+
+	merged := existing
+	merged.RootURL = cmp.Or(existing.RootURL, d.RootURL)
+	merged.NotFoundURL = cmp.Or(existing.NotFoundURL, d.NotFoundURL)
+	if merged != existing {
+		fields := domains.Fields{RootURL: &merged.RootURL, NotFoundURL: &merged.NotFoundURL}
+		if _, err := im.to.Domains.Edit(ctx, im.principal, d.Name, fields); err != nil {
+			return "", err
+		}
+	}
+
+	rootIgnored := d.RootURL != "" && d.RootURL != merged.RootURL
+	notFoundIgnored := d.NotFoundURL != "" && d.NotFoundURL != merged.NotFoundURL
+	switch {
+	case rootIgnored || notFoundIgnored:
+		warning = "the domain %s keeps the URLs that it has here, and takes only those that it lacks"
+	case merged != existing && im.hadLinks:
+		warning = "the domain %s now has the file's rootUrl or notFoundUrl, where it had none"
+	default:
+		return "", nil
+	}
+	return fmt.Sprintf(warning, existing.Name), nil
+}
+
+// DomainServing returns the name of the domain whose links a visit to the host would find. For the default domain
+// it is empty.
+func (im *Import) DomainServing(host string) (string, error) {
+	policy := im.to.Caches.Policy()
+	if len(policy.Domains) == 0 && len(policy.Deleted) == 0 {
+		return "", nil
+	}
+	if parsed, err := link.ParseHost("", host); err == nil {
+		host = parsed.Domain()
+	}
+	domain := policy.DomainOf(host, im.to.Domains.BaseURL().Host())
+	if domain == nil {
+		return "", errs.Invalid("domain", "%.253s was deleted here, or is under another domain, so it finds no links; "+
+			"add it, or use --keep-domains", host)
+	}
+	if domain.ID == link.DefaultDomain {
+		return "", nil
+	}
+	return domain.Name, nil
+}
+
+// DomainNames returns the names of the installation's domains.
+func (im *Import) DomainNames() []string {
+	var names []string
+	for _, domain := range im.to.Domains.All() {
+		names = append(names, domain.Name)
+	}
+	return names
+}

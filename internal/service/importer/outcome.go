@@ -1,0 +1,90 @@
+package importer
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"atajo/internal/core/errs"
+	"atajo/internal/core/link"
+	"atajo/internal/storage/sqldb"
+)
+
+// Outcome is what became of a record. If Created is false and Err is nil, its link was here already.
+type Outcome struct {
+	Created bool
+	Warning string // may be empty
+	Err     error  // why the record was rejected
+}
+
+// outcomeOf explains what the database did with a row. An existing link with the same code and target counts as
+// the same link.
+func (im *Import) outcomeOf(row *sqldb.LinkImport, record *Record) Outcome {
+	l := row.Link
+	existing := row.Conflict
+	switch {
+	case row.SameRow != nil:
+		return im.unchanged(l, row.SameRow)
+	case row.Revived:
+		return Outcome{Created: true, Warning: fmt.Sprintf("%q had been deleted here, and is a link again", l.Code)}
+	case existing == nil:
+		return Outcome{Created: true}
+	case existing.Deleted && l.Deleted:
+		return Outcome{}
+	case existing.Deleted:
+		return conflict("%q was deleted here, and stays reserved for its former owner; choose another", existing.Code)
+	case l.Deleted:
+		return conflict("%q is deleted in the file, but a link here; delete it if it should be gone", existing.Code)
+	case existing.URL == l.URL || existing.URL == record.targetInFile(l):
+		return im.unchanged(l, existing)
+	default:
+		return conflict("%q is taken, and leads to %.200s; choose another, or edit that link",
+			existing.Code, existing.URL)
+	}
+}
+
+func conflict(format string, args ...any) Outcome {
+	return Outcome{Err: errs.Conflict("code", format, args...)}
+}
+
+// unchanged returns the outcome for a link that is here already. It warns of what the file has and that link lacks.
+func (im *Import) unchanged(l, existing *link.Link) Outcome {
+	var missing []string
+	if l.Title != "" && l.Title != existing.Title {
+		missing = append(missing, "title")
+	}
+	if slices.ContainsFunc(l.Tags, func(tag string) bool { return !slices.Contains(existing.Tags, tag) }) {
+		missing = append(missing, "tags")
+	}
+	if l.Clicks > existing.Clicks {
+		missing = append(missing, "click total")
+	}
+	if !l.ExpiresAt.IsZero() && !l.ExpiresAt.Equal(existing.ExpiresAt) {
+		missing = append(missing, "expiry")
+	}
+	if (l.Disabled || l.Locked) && !im.isStopped(existing) {
+		missing = append(missing, "disabled state")
+	}
+	if l.Options != nil && !sameOptions(l.Opts(), existing.Opts()) {
+		missing = append(missing, "options")
+	}
+	if len(missing) == 0 {
+		return Outcome{}
+	}
+	return Outcome{Warning: fmt.Sprintf("%q exists already and stays as it is, without this row's %s",
+		existing.Code, strings.Join(missing, ", "))}
+}
+
+// isStopped reports whether a user or an admin has stopped a link. A CSV export marks all such links as locked.
+func (im *Import) isStopped(l *link.Link) bool {
+	status := im.to.Caches.Policy().Status(&l.Route, time.Now())
+	return l.Disabled || l.Locked || status == link.StatusBlocked || status == link.StatusSuspended
+}
+
+// sameOptions ignores whether the click limit is reached, which is a result of visits and not a setting.
+func sameOptions(a, b link.Options) bool {
+	a.UsedUp = b.UsedUp
+	return reflect.DeepEqual(a, b)
+}

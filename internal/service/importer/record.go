@@ -1,0 +1,170 @@
+package importer
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"atajo/internal/core/auth"
+	"atajo/internal/core/errs"
+	"atajo/internal/core/link"
+	"atajo/internal/service/links"
+	"atajo/internal/storage/sqldb"
+)
+
+// Record is a link as a file describes it. Nothing in it is trusted.
+type Record struct {
+	Code    string    // empty to generate one
+	Kind    link.Kind // 0 for link.Imported
+	Domain  string    // empty for the default domain; an unknown one is added
+	Owner   *string   // nil if the file does not say, and empty for nobody; an unknown user is added
+	Deleted bool      // only the code is imported, to keep it reserved
+
+	// Exported says that the record comes from an Atajo export. Its target may then be on one of our own domains,
+	// which was registered after the link was made.
+	Exported bool
+	// URLInFile is set if the file has a short URL where URL has the final one. An existing link that leads to
+	// either counts as the same link.
+	URLInFile string
+
+	URL       string
+	Title     string
+	Tags      []string
+	CreatedAt time.Time
+	ExpiresAt time.Time
+	Disabled  bool
+	Locked    bool
+	Options   link.Options
+	Clicks    int64
+	Spent     int64 // the clicks that count against Options.MaxClicks
+}
+
+// prepare checks a record, adds its domain and owner if they are new, and returns the row to store.
+//
+// For a rejected record it may return both an error and a row that is marked CheckOnly. That row finds out whether
+// the link is here already, which is no failure, even if its target has been blocked since.
+func (im *Import) prepare(ctx context.Context, record *Record) (*sqldb.LinkImport, error) {
+	l := &link.Link{
+		Route:     link.Route{Code: record.Code, Kind: cmp.Or(record.Kind, link.Imported), Deleted: record.Deleted},
+		CreatedAt: links.StoredTime(cmp.Or(record.CreatedAt, im.startedAt)),
+	}
+	if record.Code == "" && !record.Deleted {
+		l.Kind = link.Generated
+	} else if err := validateCode(l); err != nil {
+		return nil, err
+	}
+
+	if err := im.setFields(l, record); err != nil {
+		if record.Code == "" || im.to.Validator.SetDomain(l, record.Domain) != nil {
+			return nil, err
+		}
+		l.URL = record.URL
+		return &sqldb.LinkImport{Link: l, CheckOnly: true}, err
+	}
+	if err := im.setDomain(ctx, l, record); err != nil {
+		return nil, err
+	}
+	if err := im.setOwner(ctx, l, record.Owner); err != nil {
+		return nil, err
+	}
+	if record.Code == "" {
+		return &sqldb.LinkImport{Link: l, RowHash: rowHash(l, record)}, nil
+	}
+	return &sqldb.LinkImport{Link: l}, nil
+}
+
+// validateCode allows any code that a visit could reach, since other shorteners have other rules for aliases.
+func validateCode(l *link.Link) error {
+	// An alias matches in any case, so it must not be a reserved path in any case.
+	if folded := link.Fold(l.Code); l.Kind == link.Alias && link.Reserved(folded) {
+		return link.CheckImported(folded)
+	}
+	return link.CheckImported(l.Code)
+}
+
+// setFields sets everything but the link's code, domain and owner, with the same checks as an edit.
+func (im *Import) setFields(l *link.Link, record *Record) error {
+	if record.Deleted {
+		l.Locked = record.Locked
+		return nil
+	}
+	if err := record.validate(); err != nil {
+		return err
+	}
+	policy := *im.to.Caches.Policy()
+	if record.Exported {
+		policy.Domains = nil
+	}
+	if err := im.to.Validator.Apply(&policy, record.fields(), &record.Options.PasswordHash, l); err != nil {
+		return err
+	}
+	l.Clicks = record.Clicks
+	l.ImportedClicks = record.Clicks
+	if limit := record.Options.MaxClicks; limit > 0 {
+		l.Spent = record.Spent
+		l.Options.UsedUp = record.Spent >= limit
+	}
+	return nil
+}
+
+// validate checks the parts of a record that an edit cannot set.
+func (r *Record) validate() error {
+	if hash := r.Options.PasswordHash; hash != "" && !auth.IsPasswordHash(hash) {
+		return errs.Invalid("passwordHash",
+			"is not an argon2id hash as Atajo exports them; remove it, and set a password afterwards")
+	}
+	if min(r.Clicks, r.Spent) < 0 || max(r.Clicks, r.Spent) > links.MaxClickLimit {
+		return errs.Invalid("clicks", "must be from 0 to %d", int64(links.MaxClickLimit))
+	}
+	return nil
+}
+
+func (r *Record) fields() links.Fields {
+	return links.Fields{
+		URL:       &r.URL,
+		Title:     &r.Title,
+		Tags:      &r.Tags,
+		ExpiresAt: &r.ExpiresAt,
+		Disabled:  &r.Disabled,
+		Locked:    &r.Locked,
+		OptionFields: links.OptionFields{
+			StartsAt:     &r.Options.StartsAt,
+			MaxClicks:    &r.Options.MaxClicks,
+			ExpiredURL:   &r.Options.ExpiredURL,
+			ForwardQuery: &r.Options.ForwardQuery,
+			Rules:        &r.Options.Rules,
+			Split:        &r.Options.Split,
+		},
+	}
+}
+
+// targetInFile returns the stored form of the target as the file gives it. l is the record's link.
+func (r *Record) targetInFile(l *link.Link) string {
+	if r.URLInFile == "" {
+		return l.URL
+	}
+	target, _ := link.ParseTarget("", r.URLInFile) // fails for a bare path, which no link has as its target
+	return cmp.Or(target.URL, l.URL)
+}
+
+// rowHash identifies a record that has no code, so that a second import of the file finds its link. The hash is
+// stored, so its value for a given record must never change. It leaves out the click total, which is higher in a
+// later copy of the same file. It is never 0.
+func rowHash(l *link.Link, record *Record) int64 {
+	o := l.Opts()
+	tags := slices.Sorted(slices.Values(l.Tags))
+	text := fmt.Appendf(nil, "%d %q %q %q %q %d %d %d %d %t",
+		l.Owner, l.DomainName, record.targetInFile(l), l.Title, tags,
+		record.CreatedAt.Unix(), l.ExpiresAt.Unix(), o.StartsAt.Unix(), o.MaxClicks, l.Disabled)
+	if l.Locked || o.ExpiredURL != "" || o.PasswordHash != "" || o.ForwardQuery || o.HasRulesOrSplit() {
+		rulesAndSplit, _ := json.Marshal([]any{o.Rules, o.Split}) // strings and numbers cannot fail
+		text = fmt.Appendf(text, " %t %q %q %t %s", l.Locked, o.ExpiredURL, o.PasswordHash, o.ForwardQuery, rulesAndSplit)
+	}
+	sum := sha256.Sum256(text)
+	return int64(binary.BigEndian.Uint64(sum[:])) | 1
+}

@@ -1,0 +1,162 @@
+// Package links creates, reads, edits, deletes and lists links. It holds the rules for what a link may contain, so
+// that the API, the dashboard, the command line and imports cannot disagree.
+package links
+
+import (
+	"context"
+	"time"
+
+	"atajo/internal/core/auth"
+	"atajo/internal/core/errs"
+	"atajo/internal/core/link"
+	"atajo/internal/core/visitor"
+	"atajo/internal/lib/ratelimit"
+	"atajo/internal/service/accounts"
+	"atajo/internal/service/authz"
+	"atajo/internal/service/caches"
+	"atajo/internal/service/domains"
+	"atajo/internal/service/passwords"
+	"atajo/internal/storage/sqldb"
+)
+
+// Config is what a Service needs.
+type Config struct {
+	DB        *sqldb.DB
+	Caches    *caches.Caches
+	Domains   *domains.Service
+	Users     *accounts.Users
+	Hasher    *passwords.Hasher
+	Validator *Validator
+	Allocator *Allocator
+
+	AllowAnonymous bool                      // anybody may create plain links
+	UserLimit      *ratelimit.Limiter        // on new links, for each user
+	AnonymousLimit *ratelimit.AddressLimiter // on new anonymous links, for each address
+}
+
+// Service is safe for concurrent use.
+type Service struct {
+	config Config
+}
+
+// New returns a Service.
+func New(config Config) *Service { return &Service{config: config} }
+
+// Get returns a link. A link that the principal may not see is link.ErrNotFound.
+func (s *Service) Get(ctx context.Context, p auth.Principal, ref link.Ref) (*link.Link, error) {
+	if err := authz.Authorize(p, authz.ReadLinks); err != nil {
+		return nil, err
+	}
+	domainID, err := s.domainOf(ref)
+	if err != nil {
+		return nil, err
+	}
+	l, err := s.config.DB.Links.Find(ctx, domainID, ref.Code)
+	if err != nil {
+		return nil, err
+	}
+	if err := authz.AuthorizeLink(p, l); err != nil {
+		return nil, err
+	}
+	return l, nil
+}
+
+// Edit changes all the given fields or, after an error, none.
+func (s *Service) Edit(ctx context.Context, p auth.Principal, ref link.Ref, fields Fields) (*link.Link, error) {
+	if err := authz.Authorize(p, authz.EditLinks); err != nil {
+		return nil, err
+	}
+	domainID, err := s.domainOf(ref)
+	if err != nil {
+		return nil, err
+	}
+	passwordHash, err := s.hashPassword(ctx, fields) // slow, so it is done before the transaction
+	if err != nil {
+		return nil, err
+	}
+
+	edited, err := s.config.DB.Links.Update(ctx, domainID, ref.Code, func(l *link.Link) error {
+		if err := authz.AuthorizeLinkChange(p, l); err != nil {
+			return err
+		}
+		if err := authorizeFields(p, fields); err != nil {
+			return err
+		}
+		before := *l
+		policy := s.config.Caches.Policy()
+		if err := s.config.Validator.Apply(policy, fields, passwordHash, l); err != nil {
+			return err
+		}
+		return s.config.Validator.rejectIneffective(policy, fields, &before, l)
+	})
+	if err != nil {
+		return nil, err
+	}
+	s.config.Caches.LinksChanged(ctx)
+	return edited, nil
+}
+
+// Delete deletes a link. Its code stays reserved: only its owner or an admin can use it again.
+func (s *Service) Delete(ctx context.Context, p auth.Principal, ref link.Ref) error {
+	if err := authz.Authorize(p, authz.EditLinks); err != nil {
+		return err
+	}
+	domainID, err := s.domainOf(ref)
+	if err != nil {
+		return err
+	}
+	authorize := func(l *link.Link) error { return authz.AuthorizeLinkChange(p, l) }
+	if err := s.config.DB.Links.Delete(ctx, domainID, ref.Code, authorize); err != nil {
+		return err
+	}
+	s.config.Caches.LinksChanged(ctx)
+	return nil
+}
+
+// Status returns whether a link redirects now, and if it does not, why.
+func (s *Service) Status(l *link.Link) link.Status {
+	return s.config.Caches.Policy().Status(&l.Route, time.Now())
+}
+
+// VerifyPassword checks the password that a visitor has entered for a link. A wrong one is a Forbidden error.
+func (s *Service) VerifyPassword(ctx context.Context, route *link.Route, from visitor.Origin, password string) error {
+	attempt := passwords.Attempt{Password: password, Hash: route.Opts().PasswordHash, From: from}
+	correct, err := s.config.Hasher.VerifyLink(ctx, route.ID, attempt)
+	if err != nil {
+		return err
+	}
+	if !correct {
+		return errs.Forbidden("that is not the password")
+	}
+	return nil
+}
+
+// domainOf returns the ID of a reference's domain. It also rejects a code that the database cannot be asked for.
+func (s *Service) domainOf(ref link.Ref) (int64, error) {
+	domain, err := s.config.Domains.Lookup(ref.Domain)
+	if err != nil {
+		return 0, err
+	}
+	if !link.Storable(ref.Code) {
+		return 0, link.ErrNotFound
+	}
+	return domain.ID, nil
+}
+
+// hashPassword returns the hash to pass to Validator.Apply: nil if the password stays, and "" if it is removed.
+func (s *Service) hashPassword(ctx context.Context, fields Fields) (*string, error) {
+	if !fields.setsPassword() {
+		return fields.Password, nil
+	}
+	hash, err := s.config.Hasher.Hash(ctx, *fields.Password)
+	return &hash, err
+}
+
+// authorizeFields rejects a lock from a principal who may not set one. Anybody may send false, which then changes
+// nothing, since they cannot edit a locked link.
+func authorizeFields(p auth.Principal, fields Fields) error {
+	if fields.Locked != nil && *fields.Locked {
+		return authz.AuthorizeLock(p)
+	}
+	return nil
+}

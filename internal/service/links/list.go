@@ -1,0 +1,160 @@
+package links
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"atajo/internal/core/auth"
+	"atajo/internal/core/errs"
+	"atajo/internal/core/link"
+	"atajo/internal/core/paging"
+	"atajo/internal/core/validate"
+	"atajo/internal/service/authz"
+	"atajo/internal/storage/sqldb"
+)
+
+// The orders of List.
+const (
+	SortByCreated = "created" // newest first
+	SortByClicks  = "clicks"  // most clicked first
+)
+
+// Filter selects among the links that a principal may see. An empty field selects all.
+type Filter struct {
+	Search      string // part of a code, target, title or tag; or a whole short URL
+	Owner       string // a user's name
+	Domain      string
+	WithTags    sqldb.TagSet
+	WithoutTags sqldb.TagSet
+	CreatedFrom time.Time // inclusive
+	CreatedTo   time.Time // inclusive
+	Unexpired   bool
+	NotUsedUp   bool // leaves out the links that have reached their click limit
+}
+
+// ListRequest asks for a page of links.
+type ListRequest struct {
+	Filter
+	Tag    string // a single tag, in place of Filter.WithTags
+	Status string // one of link.Statuses, or empty for any
+	Sort   string // SortByCreated if empty
+	Page   paging.Request
+}
+
+// List returns a page of the links that the principal may see and the request selects.
+func (s *Service) List(ctx context.Context, p auth.Principal, request ListRequest) (paging.Page[*link.Link], error) {
+	if err := authz.Authorize(p, authz.ReadLinks); err != nil {
+		return paging.Page[*link.Link]{}, err
+	}
+	request.Sort = cmp.Or(request.Sort, SortByCreated)
+	query, err := s.toQuery(ctx, p, request)
+	if err != nil {
+		return paging.Page[*link.Link]{}, err
+	}
+	list := paging.List[*link.Link, *sqldb.Position]{
+		Name: request.Sort,
+		Key:  query.PositionOf,
+		Fetch: func(after *sqldb.Position, limit int) ([]*link.Link, error) {
+			query.After = after
+			query.Limit = limit
+			return s.config.DB.Links.List(ctx, query)
+		},
+	}
+	return list.Page(request.Page)
+}
+
+// Window returns a window of the links that the principal may see and the filter selects, and their number. It may
+// read all of them, and is for the APIs that number their pages.
+func (s *Service) Window(
+	ctx context.Context, p auth.Principal, filter Filter, window paging.Window,
+) (paging.Counted[*link.Link], error) {
+	if err := authz.Authorize(p, authz.ReadLinks); err != nil {
+		return paging.Counted[*link.Link]{}, err
+	}
+	dbFilter, err := s.toDBFilter(ctx, p, filter)
+	if err != nil {
+		return paging.Counted[*link.Link]{}, err
+	}
+	if err := window.Validate(paging.MaxLimit); err != nil {
+		return paging.Counted[*link.Link]{}, err
+	}
+	return s.config.DB.Links.Window(ctx, dbFilter, window)
+}
+
+// SumClicks returns the sum of the click totals of all links that the principal may see.
+func (s *Service) SumClicks(ctx context.Context, p auth.Principal) (int64, error) {
+	if err := authz.Authorize(p, authz.ReadStats); err != nil {
+		return 0, err
+	}
+	return s.config.DB.Links.SumClicks(ctx, sqldb.LinkFilter{Owners: authz.VisibleOwners(p)})
+}
+
+// toQuery checks a request, and returns its query for the first page.
+func (s *Service) toQuery(ctx context.Context, p auth.Principal, request ListRequest) (sqldb.LinkQuery, error) {
+	status := link.Status(request.Status)
+	if status != "" && !slices.Contains(link.Statuses(), status) {
+		return sqldb.LinkQuery{}, errs.Invalid("status", "%.80q is not a status; use one of %s", status, link.Statuses())
+	}
+	if request.Sort != SortByCreated && request.Sort != SortByClicks {
+		return sqldb.LinkQuery{}, errs.Invalid("sort", "%.80q is not an order; use created or clicks", request.Sort)
+	}
+	if tag := strings.TrimSpace(request.Tag); tag != "" {
+		if err := validate.Line("tag", tag, MaxTagLength); err != nil {
+			return sqldb.LinkQuery{}, err
+		}
+		request.WithTags = sqldb.OneTag(tag)
+	}
+	filter, err := s.toDBFilter(ctx, p, request.Filter)
+	return sqldb.LinkQuery{
+		LinkFilter: filter,
+		Status:     status,
+		Now:        time.Now(),
+		Policy:     s.config.Caches.Policy(),
+		ByClicks:   request.Sort == SortByClicks,
+	}, err
+}
+
+// toDBFilter checks a filter, turns its names into IDs, and limits it to what the principal may see. An unknown
+// owner or domain is no error, and matches nothing.
+func (s *Service) toDBFilter(ctx context.Context, p auth.Principal, filter Filter) (sqldb.LinkFilter, error) {
+	search := strings.TrimSpace(filter.Search)
+	if ref, ok := s.config.Domains.ParseShortURL(search); ok {
+		search = ref.Code
+	}
+	if err := validate.Search(search); err != nil {
+		return sqldb.LinkFilter{}, err
+	}
+	for _, tags := range []sqldb.TagSet{filter.WithTags, filter.WithoutTags} {
+		if _, err := cleanTags(tags.Names); err != nil {
+			return sqldb.LinkFilter{}, err
+		}
+	}
+	owners, err := s.config.Users.OwnersNamed(ctx, p, filter.Owner)
+	if err != nil {
+		return sqldb.LinkFilter{}, err
+	}
+
+	dbFilter := sqldb.LinkFilter{
+		Owners:      owners,
+		Search:      search,
+		WithTags:    filter.WithTags,
+		WithoutTags: filter.WithoutTags,
+		CreatedFrom: filter.CreatedFrom,
+		CreatedTo:   filter.CreatedTo,
+		NotUsedUp:   filter.NotUsedUp,
+	}
+	if filter.Unexpired {
+		dbFilter.UnexpiredAt = time.Now()
+	}
+	if filter.Domain != "" {
+		domain, err := s.config.Domains.Lookup(filter.Domain)
+		if err != nil {
+			dbFilter.Owners = auth.Owners{}
+		}
+		dbFilter.Domain = &domain.ID
+	}
+	return dbFilter, nil
+}

@@ -1,0 +1,126 @@
+// Package service builds the service layer, which has a package for each subject. The API, the dashboard, the
+// command line and the compatibility APIs all go through these services, and hold no rules of their own.
+//
+// A method that takes an auth.Principal checks its permissions, with package authz.
+package service
+
+import (
+	"context"
+
+	"atajo/internal/core/link"
+	"atajo/internal/lib/ratelimit"
+	"atajo/internal/resolve"
+	"atajo/internal/service/accounts"
+	"atajo/internal/service/blocks"
+	"atajo/internal/service/caches"
+	"atajo/internal/service/domains"
+	"atajo/internal/service/importer"
+	"atajo/internal/service/links"
+	"atajo/internal/service/passwords"
+	"atajo/internal/service/stats"
+	"atajo/internal/service/tags"
+	"atajo/internal/service/transfer"
+	"atajo/internal/storage/sqldb"
+)
+
+// Config is what the services need. DB, BaseURL and CodeLength are required.
+type Config struct {
+	DB         *sqldb.DB
+	BaseURL    link.BaseURL
+	CodeLength int
+
+	// NoCountries says that the server cannot tell a visitor's country, so that a rule by country is rejected.
+	NoCountries bool
+	// Resolver, if not nil, learns of each change before the call that made it returns.
+	Resolver *resolve.Resolver
+	// SharedBuckets, if not nil, make the rate limits hold over all nodes together.
+	SharedBuckets ratelimit.SharedBuckets
+
+	AllowAnonymous bool           // anybody may create plain links
+	UserRate       ratelimit.Rate // of new links, for each user
+	AnonymousRate  ratelimit.Rate // of new anonymous links, for each address
+}
+
+// Services holds one of each service. All are safe for concurrent use.
+type Services struct {
+	Links     *links.Service
+	Tags      *tags.Service
+	Stats     *stats.Service
+	Domains   *domains.Service
+	Blocks    *blocks.Service
+	Users     *accounts.Users
+	Keys      *accounts.Keys
+	Sessions  *accounts.Sessions
+	Passwords *accounts.Passwords
+	Transfer  *transfer.Service
+
+	db *sqldb.DB
+}
+
+// New builds the services.
+func New(ctx context.Context, config Config) (*Services, error) {
+	base, err := newBase(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	newDryRunBase := func(ctx context.Context, db *sqldb.DB) (importer.Destination, error) {
+		return newBase(ctx, Config{DB: db, BaseURL: config.BaseURL, CodeLength: config.CodeLength})
+	}
+	db := config.DB
+	hasher := passwords.NewHasher(config.SharedBuckets)
+	sessions := accounts.NewSessions(db, base.Caches, hasher)
+
+	return &Services{
+		Links: links.New(links.Config{
+			DB:             db,
+			Caches:         base.Caches,
+			Domains:        base.Domains,
+			Users:          base.Users,
+			Hasher:         hasher,
+			Validator:      base.Validator,
+			Allocator:      base.Allocator,
+			AllowAnonymous: config.AllowAnonymous,
+			UserLimit:      ratelimit.NewLimiter(config.UserRate, config.SharedBuckets),
+			AnonymousLimit: ratelimit.NewAddressLimiter(config.AnonymousRate, config.SharedBuckets),
+		}),
+		Tags:      tags.New(db),
+		Stats:     stats.New(db, base.Users),
+		Domains:   base.Domains,
+		Blocks:    base.Blocks,
+		Users:     base.Users,
+		Keys:      accounts.NewKeys(db, base.Caches, base.Users),
+		Sessions:  sessions,
+		Passwords: accounts.NewPasswords(db, base.Users, sessions, config.BaseURL),
+		Transfer:  transfer.New(db, base.Caches, base.Domains, importer.New(base, newDryRunBase)),
+		db:        db,
+	}, nil
+}
+
+// newBase builds the services that the others rest on. These are also all that an import writes through, so a dry
+// run builds them a second time, on its temporary database.
+func newBase(ctx context.Context, config Config) (importer.Destination, error) {
+	allocator, err := links.NewAllocator(config.DB, config.CodeLength)
+	if err != nil {
+		return importer.Destination{}, err
+	}
+	nodeCaches, err := caches.New(ctx, config.DB, config.Resolver)
+	if err != nil {
+		return importer.Destination{}, err
+	}
+	domainService, err := domains.New(config.DB, nodeCaches, config.BaseURL)
+	if err != nil {
+		return importer.Destination{}, err
+	}
+	return importer.Destination{
+		DB:        config.DB,
+		Caches:    nodeCaches,
+		Users:     accounts.NewUsers(config.DB, nodeCaches),
+		Domains:   domainService,
+		Blocks:    blocks.New(config.DB, nodeCaches),
+		Validator: links.NewValidator(domainService, config.NoCountries),
+		Allocator: allocator,
+	}, nil
+}
+
+// Ping reports whether the database answers. It needs no permission.
+func (s *Services) Ping(ctx context.Context) error { return s.db.Ping(ctx) }

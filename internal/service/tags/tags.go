@@ -1,0 +1,74 @@
+// Package tags lists and counts the tags of links. Tags are set as a field of a link, in package links.
+package tags
+
+import (
+	"context"
+
+	"atajo/internal/core/auth"
+	"atajo/internal/core/paging"
+	"atajo/internal/core/validate"
+	"atajo/internal/service/authz"
+	"atajo/internal/service/links"
+	"atajo/internal/storage/sqldb"
+)
+
+// MaxWindow is the most tags that Window returns at once.
+const MaxWindow = 10_000
+
+// Service is safe for concurrent use.
+type Service struct {
+	db *sqldb.DB
+}
+
+// New returns a Service.
+func New(db *sqldb.DB) *Service { return &Service{db: db} }
+
+// List returns a page of the tags on the principal's own links, by name, with their numbers of links.
+func (s *Service) List(ctx context.Context, p auth.Principal, request paging.Request) (paging.Page[sqldb.Tag], error) {
+	if err := authz.Authorize(p, authz.ReadLinks); err != nil {
+		return paging.Page[sqldb.Tag]{}, err
+	}
+	list := paging.List[sqldb.Tag, string]{
+		Name: "tags",
+		Key:  func(tag sqldb.Tag) string { return tag.Name },
+		Fetch: func(after string, limit int) ([]sqldb.Tag, error) {
+			if err := validate.Line("cursor", after, links.MaxTagLength); err != nil {
+				return nil, err
+			}
+			return s.db.Tags.List(ctx, p.User.ID, after, limit)
+		},
+	}
+	return list.Page(request)
+}
+
+// Names returns the first names of the principal's own tags. Unlike List, its cost does not grow with the links.
+func (s *Service) Names(ctx context.Context, p auth.Principal, limit int) ([]string, error) {
+	if err := authz.Authorize(p, authz.ReadLinks); err != nil {
+		return nil, err
+	}
+	return s.db.Tags.Names(ctx, p.User.ID, "", limit)
+}
+
+// Window returns a window of the tags that contain the search text, among all links that the principal may see.
+func (s *Service) Window(
+	ctx context.Context, p auth.Principal, search string, window paging.Window,
+) (paging.Counted[sqldb.Tag], error) {
+	if err := authz.Authorize(p, authz.ReadLinks); err != nil {
+		return paging.Counted[sqldb.Tag]{}, err
+	}
+	if err := validate.Search(search); err != nil {
+		return paging.Counted[sqldb.Tag]{}, err
+	}
+	if err := window.Validate(MaxWindow); err != nil {
+		return paging.Counted[sqldb.Tag]{}, err
+	}
+	return s.db.Tags.Window(ctx, sqldb.TagFilter{Owners: authz.VisibleOwners(p), Search: search}, window)
+}
+
+// Totals returns the clicks for each of some names that Window has returned.
+func (s *Service) Totals(ctx context.Context, p auth.Principal, names []string) (map[string]sqldb.Totals, error) {
+	if err := authz.Authorize(p, authz.ReadStats); err != nil {
+		return nil, err
+	}
+	return s.db.Tags.Totals(ctx, authz.VisibleOwners(p), names)
+}

@@ -1,0 +1,106 @@
+package sqldb
+
+import (
+	"context"
+	"fmt"
+
+	"atajo/internal/core/link"
+	"atajo/internal/core/paging"
+)
+
+// Window counts the links that match a filter, and returns those in a window. It may read all of them, so it runs
+// as a scan, for windowTimeout at most.
+func (s *LinkStore) Window(
+	ctx context.Context, f LinkFilter, window paging.Window,
+) (result paging.Counted[*link.Link], err error) {
+	err = s.runWindowScan(ctx, func(ctx context.Context, sc *scan) (err error) {
+		result.Total, err = sc.countLinks(ctx, f)
+		if err != nil || window.Limit == 0 || int64(window.Offset) >= result.Total {
+			return err
+		}
+		result.Items, err = sc.linksInWindow(ctx, f, window)
+		return err
+	})
+	return result, wrap("list links", err)
+}
+
+// SumClicks returns the sum of the click totals of the links that match a filter. It runs as a scan, like Window.
+func (s *LinkStore) SumClicks(ctx context.Context, f LinkFilter) (sum int64, err error) {
+	err = s.runWindowScan(ctx, func(ctx context.Context, sc *scan) (err error) {
+		_, from, w := sc.selectAll(f)
+		query := fmt.Sprintf(`
+			SELECT CAST(COALESCE(SUM(t.clicks), 0) AS BIGINT)
+			FROM %s JOIN link_totals t ON t.link_id = l.id WHERE %s`, from, w)
+		sum, err = scanValue[int64](sc.db.QueryRowContext(ctx, query, w.args...))
+		return err
+	})
+	return sum, wrap("sum clicks", err)
+}
+
+// selectAll returns the FROM and WHERE clauses for all links that match a filter, and the index that they read.
+func (sc *scan) selectAll(f LinkFilter) (index indexRange, from string, w *where) {
+	index, remaining := indexFor(f)
+	w = index.conditions.clone()
+	from = index.table + index.joinLinks(sc.dialect, w)
+	w.addFilter(sc.dialect, remaining)
+	w.addYield(sc.dialect, index.id)
+	return index, from, w
+}
+
+func (sc *scan) countLinks(ctx context.Context, f LinkFilter) (int64, error) {
+	index, from, w := sc.selectAll(f)
+	if _, remaining := indexFor(f); remaining.selectsAll() {
+		// Each entry of the index counts, so its link need not be read.
+		from = index.table
+		w = index.conditions.clone()
+		w.addYield(sc.dialect, index.id)
+	}
+	query := fmt.Sprintf(`SELECT COUNT(*) FROM %s WHERE %s`, from, w)
+	return scanValue[int64](sc.db.QueryRowContext(ctx, query, w.args...))
+}
+
+func (sc *scan) linksInWindow(ctx context.Context, f LinkFilter, window paging.Window) ([]*link.Link, error) {
+	index, from, w := sc.selectAll(f)
+	order := orderBy(window, linkSortKey(window.By), `l.id`)
+	idOrder := order
+	switch window.By {
+	case paging.ByAge:
+		idOrder = orderBy(window, index.rank, index.id)
+	case paging.ByClicks:
+		from += ` LEFT JOIN link_totals t ON t.link_id = l.id`
+	}
+
+	// The subquery sorts and skips the links before the window as IDs, which is cheaper than as whole rows.
+	limit := w.bind(window.Limit)
+	offset := w.bind(window.Offset)
+	ids := fmt.Sprintf(`SELECT l.id FROM %s WHERE %s ORDER BY %s LIMIT %s OFFSET %s`, from, w, idOrder, limit, offset)
+	query := fmt.Sprintf(`SELECT %s FROM links l %s WHERE l.id IN (%s) ORDER BY %s`, linkColumns, linkJoins, ids, order)
+	return collect(ctx, sc.db, scanLink, query, w.args...)
+}
+
+// linkSortKey returns the expression that links are sorted by.
+func linkSortKey(by paging.SortKey) string {
+	switch by {
+	case paging.ByName:
+		return `l.key`
+	case paging.ByURL:
+		return `l.url`
+	case paging.ByTitle:
+		// The words column begins with the title in folded case, and so sorts alike on both engines.
+		return `CASE l.title WHEN '' THEN '' ELSE l.words END`
+	case paging.ByClicks:
+		return `COALESCE(t.clicks, 0)`
+	case paging.ByRandom:
+		return `RANDOM()`
+	default:
+		return `l.created_at`
+	}
+}
+
+// orderBy returns the ORDER BY list for a window.
+func orderBy(window paging.Window, key, tieBreaker string) string {
+	if window.Descending {
+		return key + ` DESC, ` + tieBreaker + ` DESC`
+	}
+	return key + `, ` + tieBreaker
+}

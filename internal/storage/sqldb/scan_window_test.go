@@ -1,0 +1,35 @@
+package sqldb
+
+import (
+	"context"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"atajo/internal/core/errs"
+)
+
+func TestWindowScansWaitForASlotAndTimeOutWithAClearError(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		e := &engine{scanTurns: make(chan struct{}, 1)}
+		start := time.Now()
+		wantUnavailable := func(err error, text string, after time.Duration) {
+			isExplained := errs.KindOf(err) == errs.KindUnavailable && strings.Contains(err.Error(), text)
+			if !isExplained || time.Since(start) != after {
+				t.Errorf("got %v after %s; want %q after %s", err, time.Since(start), text, after)
+			}
+		}
+		endless := func(ctx context.Context, _ *scan) error {
+			<-ctx.Done()
+			return ctx.Err()
+		}
+		go func() { wantUnavailable(e.runWindowScan(t.Context(), endless), "narrow the request", windowTimeout) }()
+		synctest.Wait()
+
+		short, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		wantUnavailable(e.runWindowScan(short, endless), "try again", time.Second)
+		wantUnavailable(e.runWindowScan(t.Context(), endless), "narrow the request", 2*windowTimeout)
+	})
+}

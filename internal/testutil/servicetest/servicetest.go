@@ -1,0 +1,100 @@
+// Package servicetest sets up the services on a real database, for the tests of services and handlers.
+package servicetest
+
+import (
+	"strings"
+	"testing"
+
+	"atajo/internal/core/auth"
+	"atajo/internal/core/code"
+	"atajo/internal/core/errs"
+	"atajo/internal/core/link"
+	"atajo/internal/service"
+	"atajo/internal/service/accounts"
+	"atajo/internal/service/links"
+	"atajo/internal/storage/sqldb"
+	"atajo/internal/testutil/dbtest"
+)
+
+// Domain is the name of the default domain. Its scheme is https.
+const Domain = "go.example"
+
+// Site is an installation with one user, the admin. Its methods fail the test on an error.
+type Site struct {
+	*service.Services
+	DB    *sqldb.DB
+	Admin auth.Principal
+
+	t testing.TB
+}
+
+// New returns a Site on a new SQLite database, with no rate limits. Each option may change the configuration.
+func New(t testing.TB, options ...func(*service.Config)) *Site {
+	t.Helper()
+	return On(t, dbtest.Open(t), options...)
+}
+
+// On returns a Site on the given database. Several sites on one database act as the nodes of a cluster.
+func On(t testing.TB, db *sqldb.DB, options ...func(*service.Config)) *Site {
+	t.Helper()
+	config := service.Config{
+		DB:         db,
+		BaseURL:    link.BaseURL{Scheme: "https", Domain: Domain},
+		CodeLength: code.MinLength,
+	}
+	for _, option := range options {
+		option(&config)
+	}
+	services, err := service.New(t.Context(), config)
+	Check(t, err)
+
+	admin, err := db.Users.Find(t.Context(), auth.AdminName)
+	if errs.KindOf(err) == errs.KindNotFound {
+		admin, err = db.Users.Create(t.Context(), auth.AdminName, auth.RoleAdmin)
+	}
+	Check(t, err)
+	return &Site{Services: services, DB: db, Admin: auth.NewPrincipal(admin, auth.ScopeAdmin), t: t}
+}
+
+// AddMember creates a member, and returns them as a principal with the write scope.
+func (s *Site) AddMember(name string) auth.Principal {
+	s.t.Helper()
+	user, err := s.Users.Create(s.t.Context(), s.Admin, name, auth.RoleMember)
+	Check(s.t, err)
+	return auth.NewPrincipal(user, auth.ScopeWrite)
+}
+
+// AddKey creates an API key for a principal's user, and returns its secret.
+func (s *Site) AddKey(p auth.Principal, scope auth.Scope) string {
+	s.t.Helper()
+	_, secret, err := s.Keys.Create(s.t.Context(), p, accounts.KeyRequest{Scope: scope})
+	Check(s.t, err)
+	return secret
+}
+
+// AddLink creates a link with an alias. Unless the fields give a target, it is https://example.com/ and the alias.
+func (s *Site) AddLink(p auth.Principal, alias string, fields links.Fields) *link.Link {
+	s.t.Helper()
+	if fields.URL == nil {
+		fields.URL = new("https://example.com/" + alias)
+	}
+	l, err := s.Links.Create(s.t.Context(), p, links.CreateRequest{Alias: &alias, Fields: fields})
+	Check(s.t, err)
+	return l
+}
+
+// Check ends the test if there is an error.
+func Check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// WantError fails the test unless err is of the given kind, and its message contains text.
+func WantError(t testing.TB, err error, kind errs.Kind, text string) {
+	t.Helper()
+	if err == nil || errs.KindOf(err) != kind || !strings.Contains(err.Error(), text) {
+		t.Errorf("got the error %v, of kind %v; want one of kind %v that contains %q", err, errs.KindOf(err), kind, text)
+	}
+}
