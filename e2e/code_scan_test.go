@@ -28,10 +28,12 @@ func TestScanOfRandomCodesLeavesMemoryBoundedAndRedisUnpolluted(t *testing.T) {
 	n.binary = nonRaceBinary(t)
 	n.start()
 	links := n.admin.createMany(20)
-	// New links reach Redis in the background. Waiting for that makes the first visit
-	// to each link exactly one Redis lookup, so any further one shows an eviction.
+	// The first visit to each link must be a Redis lookup, so that any further one shows
+	// an eviction. New links reach Redis in the background, and a node accepts them from
+	// there only once it has caught up with the change feed, which a restart ensures.
 	awaitInRedis(t, links, redis)
-	n.visitAll(links)
+	n.restart()
+	expectFromRedis(n, links)
 	traffic := startVisits(links, n)
 	heap := n.liveHeap()
 	expectNothingRetained := func() {
