@@ -19,188 +19,247 @@ import (
 	"atajo/internal/testutil/servers"
 )
 
-// move is a SQLite installation that has a row in every table, and a new
-// PostgreSQL database.
-type move struct {
-	t              *testing.T
-	path           string
-	postgres       sqldb.Postgres
-	from           *sqldb.DB
-	source, target rawSQL
+// copyFixture is a SQLite installation that has a row in every table, and a new PostgreSQL database to copy it to.
+type copyFixture struct {
+	t *testing.T
 
-	sale        *link.Link // has 7 clicks, of which 4 are pending
+	sourcePath   string
+	source       *sqldb.DB
+	targetConfig sqldb.Postgres
+
+	rawSource, rawTarget rawDB
+
+	// These are things in the source that the tests refer to.
+	clickedLink *link.Link // has 7 clicks, of which 4 are pending
 	idBlock     int64
-	deletedUser auth.User // the newest, as is the key
-	deletedKey  auth.Key
+	deletedUser auth.User // had the highest ID of all users
+	deletedKey  auth.Key  // had the highest ID of all keys
 }
 
-func newMove(t *testing.T, partitions int) *move {
+// newCopyFixture must write to every table. When the schema gains a table, add a row for it to a method below.
+func newCopyFixture(t *testing.T, partitions int) *copyFixture {
 	t.Helper()
-	m := &move{t: t, path: filepath.Join(t.TempDir(), "atajo.db")}
-	m.postgres = sqldb.Postgres{URL: servers.Postgres(t), Partitions: partitions}
-	m.from = dbtest.OpenFile(t, m.path)
-	m.source, m.target = openRaw(t, "sqlite", m.path), openRaw(t, "pgx", m.postgres.URL)
-	m.fill(m.from)
-	return m
+	f := &copyFixture{
+		t:            t,
+		sourcePath:   filepath.Join(t.TempDir(), "atajo.db"),
+		targetConfig: sqldb.Postgres{URL: servers.Postgres(t), Partitions: partitions},
+	}
+	f.source = dbtest.OpenFile(t, f.sourcePath)
+	f.rawSource = openRaw(t, "sqlite", f.sourcePath)
+	f.rawTarget = openRaw(t, "pgx", f.targetConfig.URL)
+
+	f.addSettings()
+	owner := f.addUsers()
+	f.addLinks(owner)
+	f.addClicks()
+	return f
 }
 
-// fill must grow with the schema.
-func (m *move) fill(s *sqldb.DB) {
-	t, ctx := m.t, m.t.Context()
-	check(t, s.Settings.SaveSite(ctx, sqldb.Site{BaseURL: "https://go.example.com", CodeLength: 9}))
-	_, err := s.Keys.ConfigureAdminKey(ctx, []byte("\x00\xffadmin"))
+func (f *copyFixture) addSettings() {
+	t := f.t
+	db := f.source
+	ctx := t.Context()
+	check(t, db.Settings.SaveSite(ctx, sqldb.Site{BaseURL: "https://go.example.com", CodeLength: 9}))
+	_, err := db.Keys.ConfigureAdminKey(ctx, []byte("\x00\xffadmin"))
 	check(t, err)
-	instance, err := s.Instances.Register(ctx, "folder", "")
+	instance, err := db.Instances.Register(ctx, "folder", "")
 	check(t, err)
-	_, err = s.Instances.ClaimConsumerGroup(ctx, "group", instance)
+	_, err = db.Instances.ClaimConsumerGroup(ctx, "group", instance)
 	check(t, err)
-	record(t, s, dbtest.Batches(t, time.Now(), []click.Click{{Route: &link.Route{ID: 1}, At: 0}})...)
-	pruneAll(t, s.Clicks.PruneLedger, time.Now().Add(time.Minute))
-	ana := addUser(t, s, "Ana", auth.RoleMember)
-	_, err = s.Keys.Create(ctx, ana, "laptop", auth.ScopeWrite, []byte("ana"))
+	_, err = db.Blocks.Add(ctx, "blocked.example")
 	check(t, err)
-	check(t, s.Tokens.Create(ctx, sqldb.Credentials{User: ana}, sqldb.Token{Hash: []byte("pass"), Purpose: sqldb.PurposeSession, ExpiresAt: noon}))
-	check(t, s.Uploads.Save(ctx, ana.ID, "upload", []sqldb.UploadedFile{{Name: "links.csv", Content: []byte("\x00\xff")}}))
-	m.deletedUser = addUser(t, s, "gone", auth.RoleMember)
-	m.deletedKey, err = s.Keys.Create(ctx, m.deletedUser, "", auth.ScopeRead, []byte("gone"))
-	check(t, err)
-	check(t, s.Users.Delete(ctx, "gone"))
-
-	m.idBlock, err = s.Links.ReserveIDs(ctx, 0)
-	check(t, err)
-	m.sale = owned(ana, link.Alias, "Café/🎉")
-	m.sale.Title, m.sale.Tags, m.sale.ExpiresAt = "A \\N, a \"quote\"\tand a tab", []string{"año", "print"}, noon
-	dbtest.Create(t, s, m.sale)
-	dbtest.Create(t, s, dbtest.NewLink(link.Generated, "AbCdEfG"))
-	dbtest.Create(t, s, owned(ana, link.Imported, "abcdefg"))
-	editLink(t, s, "abcdefg", func(l *link.Link) { l.Disabled = true })
-	dbtest.Create(t, s, owned(ana, link.Alias, "deleted"))
-	deleteLink(t, s, "deleted")
-	editLink(t, s, "AbCdEfG", func(l *link.Link) { l.Options = &link.Options{MaxClicks: 5, ForwardQuery: true} })
-	_, err = s.ClickLimits.SubmitForm(ctx, &m.sale.Route, "a form")
-	check(t, err)
-	_, err = s.Blocks.Add(ctx, "blocked.example")
-	check(t, err)
-
-	record(t, s, batchOf(t, m.sale, noon, 3))
-	dbtest.RollUpAll(t, s)
-	record(t, s, batchOf(t, m.sale, noon, 4))
 }
 
-// copy runs as the command does, on connections of its own.
-func (m *move) copy(ctx context.Context, progress func(sqldb.CopyProgress)) error {
-	m.t.Helper()
-	to, err := sqldb.OpenPostgres(m.t.Context(), m.postgres, sqldb.MayCreate)
-	check(m.t, err)
-	defer to.Close()
-	return sqldb.Copy(ctx, m.from, to, progress)
+// addUsers adds a user with a key, a session and an upload, and returns that user. It also adds and deletes another.
+func (f *copyFixture) addUsers() auth.User {
+	t := f.t
+	db := f.source
+	ctx := t.Context()
+	ana := addUser(t, db, "Ana", auth.RoleMember)
+	_, err := db.Keys.Create(ctx, ana, "laptop", auth.ScopeWrite, []byte("ana"))
+	check(t, err)
+	session := sqldb.Token{Hash: []byte("session"), Purpose: sqldb.PurposeSession, ExpiresAt: noon}
+	check(t, db.Tokens.Create(ctx, sqldb.Credentials{User: ana}, session))
+	files := []sqldb.UploadedFile{{Name: "links.csv", Content: []byte("\x00\xff")}}
+	check(t, db.Uploads.Save(ctx, ana.ID, "upload", files))
+
+	f.deletedUser = addUser(t, db, "gone", auth.RoleMember)
+	f.deletedKey, err = db.Keys.Create(ctx, f.deletedUser, "", auth.ScopeRead, []byte("gone"))
+	check(t, err)
+	check(t, db.Users.Delete(ctx, "gone"))
+	return ana
+}
+
+func (f *copyFixture) addLinks(owner auth.User) {
+	t := f.t
+	db := f.source
+	var err error
+	f.idBlock, err = db.Links.ReserveIDs(t.Context(), 0)
+	check(t, err)
+
+	f.clickedLink = owned(owner, link.Alias, "Café/🎉")
+	f.clickedLink.Title = "A \\N, a \"quote\"\tand a tab" // These have a meaning in the text format of COPY.
+	f.clickedLink.Tags = []string{"año", "print"}
+	f.clickedLink.ExpiresAt = noon
+	dbtest.Create(t, db, f.clickedLink)
+	_, err = db.ClickLimits.SubmitForm(t.Context(), &f.clickedLink.Route, "a form")
+	check(t, err)
+
+	dbtest.Create(t, db, dbtest.NewLink(link.Generated, "AbCdEfG"))
+	editLink(t, db, "AbCdEfG", func(l *link.Link) { l.Options = &link.Options{MaxClicks: 5, ForwardQuery: true} })
+	dbtest.Create(t, db, owned(owner, link.Imported, "abcdefg"))
+	editLink(t, db, "abcdefg", func(l *link.Link) { l.Disabled = true })
+	dbtest.Create(t, db, owned(owner, link.Alias, "deleted"))
+	deleteLink(t, db, "deleted")
+}
+
+func (f *copyFixture) addClicks() {
+	t := f.t
+	db := f.source
+	// A batch that is recorded and then pruned from the ledger leaves a row in pruned_batches.
+	dbtest.Record(t, db, []click.Click{{Route: &link.Route{ID: 1}, At: 0}})
+	pruneAll(t, db.Clicks.PruneLedger, time.Now().Add(time.Minute))
+
+	record(t, db, batchOf(t, f.clickedLink, noon, 3))
+	dbtest.RollUpAll(t, db)
+	record(t, db, batchOf(t, f.clickedLink, noon, 4))
+}
+
+// copy runs Copy as the command line does, on connections to the target that it opens and closes itself.
+func (f *copyFixture) copy(ctx context.Context, progress func(sqldb.CopyProgress)) error {
+	f.t.Helper()
+	target, err := sqldb.OpenPostgres(f.t.Context(), f.targetConfig, sqldb.MayCreate)
+	check(f.t, err)
+	defer target.Close()
+	return sqldb.Copy(ctx, f.source, target, progress)
 }
 
 func ignoreProgress(sqldb.CopyProgress) {}
 
-// contents returns the rows of each table that the target has.
-func (m *move) contents(of rawSQL) map[string][]string {
-	m.t.Helper()
-	tables := map[string][]string{}
-	for _, table := range m.target.rows(postgresTables) {
-		columns := m.source.rows(`SELECT name FROM pragma_table_info('` + table + `')`)
-		tables[table] = of.rows(`SELECT "` + strings.Join(columns, `", "`) + `" FROM ` + table)
+// contents returns the rows that db has in each of the target's tables, with the columns in the source's order.
+func (f *copyFixture) contents(db rawDB) map[string][]string {
+	f.t.Helper()
+	rowsByTable := map[string][]string{}
+	for _, table := range f.rawTarget.rows(postgresTables) {
+		columns := f.rawSource.rows(`SELECT name FROM pragma_table_info('` + table + `')`)
+		rowsByTable[table] = db.rows(`SELECT "` + strings.Join(columns, `", "`) + `" FROM ` + table)
 	}
-	return tables
+	return rowsByTable
 }
 
-func (m *move) wantInTarget(want map[string][]string) {
-	m.t.Helper()
-	for table, rows := range m.contents(m.target) {
+func (f *copyFixture) wantInTarget(want map[string][]string) {
+	f.t.Helper()
+	for table, rows := range f.contents(f.rawTarget) {
 		if !slices.Equal(rows, want[table]) {
-			m.t.Errorf("%s has\n%.2000s\nwant\n%.2000s", table, strings.Join(rows, "\n"), strings.Join(want[table], "\n"))
+			f.t.Errorf("%s has\n%.2000s\nwant\n%.2000s",
+				table, strings.Join(rows, "\n"), strings.Join(want[table], "\n"))
 		}
 	}
 }
 
-func TestCopyMovesEveryRowOfEveryTable(t *testing.T) {
+func TestCopyCopiesEveryRowOfEveryTable(t *testing.T) {
 	for _, partitions := range []int{0, 4} {
 		t.Run(fmt.Sprint(partitions, " partitions"), func(t *testing.T) {
-			m, reported := newMove(t, partitions), map[string]int64{}
-			check(t, m.copy(t.Context(), func(p sqldb.CopyProgress) { reported[p.Table] = p.Done }))
+			f := newCopyFixture(t, partitions)
+			reported := map[string]int64{}
+			check(t, f.copy(t.Context(), func(p sqldb.CopyProgress) { reported[p.Table] = p.Done }))
 
-			want := m.contents(m.source)
-			m.wantInTarget(want)
-			for _, table := range m.source.rows(sqliteTables) {
+			want := f.contents(f.rawSource)
+			f.wantInTarget(want)
+			for _, table := range f.rawSource.rows(sqliteTables) {
 				if len(want[table]) == 0 {
-					t.Errorf("%s proves nothing: add it to the PostgreSQL schema, and give it a row in move.fill", table)
+					t.Errorf("%s is not tested: add it to the PostgreSQL schema, and fill it in newCopyFixture", table)
 				}
 				if reported[table] != int64(len(want[table])) {
 					t.Errorf("%s: %d rows are reported; want %d", table, reported[table], len(want[table]))
 				}
 			}
 
-			to := dbtest.OpenPostgres(t, m.postgres)
-			if !reflect.DeepEqual(to.Installation(), m.from.Installation()) {
-				t.Error("the installation's ID or code key has changed")
+			target := dbtest.OpenPostgres(t, f.targetConfig)
+			if !reflect.DeepEqual(target.Installation(), f.source.Installation()) {
+				t.Error("the installation's ID or keys have changed")
 			}
-			record(t, to, batchOf(t, m.sale, noon.Add(time.Minute), 1))
-			dbtest.RollUpAll(t, to)
-			wantClicks(t, to, m.sale, 8)
+			record(t, target, batchOf(t, f.clickedLink, noon.Add(time.Minute), 1))
+			dbtest.RollUpAll(t, target)
+			wantClicks(t, target, f.clickedLink, 8)
 		})
 	}
 }
 
-func TestCountersGoOnAfterACopyAlsoBehindDeletedRows(t *testing.T) {
-	m := newMove(t, 0)
-	check(t, m.copy(t.Context(), ignoreProgress))
-	to := dbtest.OpenPostgres(t, m.postgres)
+func TestNoIDIsIssuedAgainAfterACopy(t *testing.T) {
+	f := newCopyFixture(t, 0)
+	check(t, f.copy(t.Context(), ignoreProgress))
+	target := dbtest.OpenPostgres(t, f.targetConfig)
 
-	if got, err := to.Links.ReserveIDs(t.Context(), m.idBlock-sqldb.IDBlock); got == m.idBlock || err != nil {
-		t.Errorf("the target reserves the block %d, %v; want another than the source's", got, err)
+	block, err := target.Links.ReserveIDs(t.Context(), f.idBlock-sqldb.IDBlock)
+	if err != nil || block == f.idBlock {
+		t.Errorf("the target reserves the block %d, %v; want another than the source's", block, err)
 	}
-	user := addUser(t, to, "new", auth.RoleMember)
-	key, err := to.Keys.Create(t.Context(), user, "", auth.ScopeRead, []byte("new"))
+
+	user := addUser(t, target, "new", auth.RoleMember)
+	if user.ID <= f.deletedUser.ID {
+		t.Errorf("a new user has the ID %d, and a deleted one had %d", user.ID, f.deletedUser.ID)
+	}
+	key, err := target.Keys.Create(t.Context(), user, "", auth.ScopeRead, []byte("new"))
 	check(t, err)
-	if user.ID <= m.deletedUser.ID || key.ID <= m.deletedKey.ID {
-		t.Errorf("a new user and key have the IDs %d and %d, after %d and %d were used", user.ID, key.ID, m.deletedUser.ID, m.deletedKey.ID)
+	if key.ID <= f.deletedKey.ID {
+		t.Errorf("a new key has the ID %d, and a deleted one had %d", key.ID, f.deletedKey.ID)
 	}
 
-	// And so for any counter that the schema has.
-	for _, counter := range m.target.rows(`SELECT table_name, column_name FROM information_schema.columns
-		WHERE pg_get_serial_sequence(table_schema || '.' || table_name, column_name) IS NOT NULL AND table_schema = current_schema()`) {
-		table, column, _ := strings.Cut(counter, " ")
-		if table == "users" { // their IDs come from the clock
-			continue
+	// Every sequence in the schema must be ahead of all values in its column.
+	serialColumns := f.rawTarget.rows(`
+		SELECT table_name, column_name FROM information_schema.columns
+		WHERE pg_get_serial_sequence(table_schema || '.' || table_name, column_name) IS NOT NULL
+			AND table_schema = current_schema()`)
+	for _, serialColumn := range serialColumns {
+		table, column, _ := strings.Cut(serialColumn, " ")
+		if table == "users" {
+			continue // The IDs of users come from the clock.
 		}
-		behind := m.target.rows(fmt.Sprintf(`SELECT %s FROM %s WHERE %[1]s >= (SELECT nextval(pg_get_serial_sequence('%[2]s', '%[1]s')))`, column, table))
-		if len(behind) > 0 {
-			t.Errorf("the counter of %s would issue %s again", table, behind)
+		reissued := f.rawTarget.rows(fmt.Sprintf(
+			`SELECT %[2]s FROM %[1]s WHERE %[2]s >= (SELECT nextval(pg_get_serial_sequence('%[1]s', '%[2]s')))`,
+			table, column))
+		if len(reissued) > 0 {
+			t.Errorf("the sequence of %s would issue %s again", table, reissued)
 		}
 	}
 }
 
-func TestCopyRefusesAUsedTargetAndLeavesItAlone(t *testing.T) {
-	for name, use := range map[string]func(*move, *sqldb.DB){
-		"a user":          func(m *move, s *sqldb.DB) { addUser(m.t, s, "bea", auth.RoleAdmin) },
-		"a link":          func(m *move, s *sqldb.DB) { dbtest.Create(m.t, s, dbtest.NewLink(link.Generated, "other00")) },
-		"an earlier copy": func(m *move, _ *sqldb.DB) { check(m.t, m.copy(m.t.Context(), ignoreProgress)) },
-	} {
+func TestCopyRejectsAUsedTargetAndLeavesItUnchanged(t *testing.T) {
+	waysToUseTarget := map[string]func(f *copyFixture, target *sqldb.DB){
+		"a user": func(f *copyFixture, target *sqldb.DB) {
+			addUser(f.t, target, "bea", auth.RoleAdmin)
+		},
+		"a link": func(f *copyFixture, target *sqldb.DB) {
+			dbtest.Create(f.t, target, dbtest.NewLink(link.Generated, "other00"))
+		},
+		"an earlier copy": func(f *copyFixture, _ *sqldb.DB) {
+			check(f.t, f.copy(f.t.Context(), ignoreProgress))
+		},
+	}
+	for name, useTarget := range waysToUseTarget {
 		t.Run(name, func(t *testing.T) {
-			m := newMove(t, 0)
-			use(m, dbtest.OpenPostgres(t, m.postgres))
-			before := m.contents(m.target)
-			if err := m.copy(t.Context(), ignoreProgress); err == nil || !strings.Contains(err.Error(), "already holds data") {
-				t.Errorf("Copy: %v; want a refusal", err)
+			f := newCopyFixture(t, 0)
+			useTarget(f, dbtest.OpenPostgres(t, f.targetConfig))
+			before := f.contents(f.rawTarget)
+
+			err := f.copy(t.Context(), ignoreProgress)
+			if err == nil || !strings.Contains(err.Error(), "already holds data") {
+				t.Errorf("Copy: %v; want an error about the target's data", err)
 			}
-			m.wantInTarget(before)
+			f.wantInTarget(before)
 		})
 	}
 }
 
 func TestFailedCopyLeavesTheTargetReusable(t *testing.T) {
-	m := newMove(t, 0)
-	dbtest.OpenPostgres(t, m.postgres)
-	unused := m.contents(m.target)
+	f := newCopyFixture(t, 0)
+	dbtest.OpenPostgres(t, f.targetConfig)
+	unused := f.contents(f.rawTarget)
 
 	for table := range unused {
 		ctx, cancel := context.WithCancel(t.Context())
-		err := m.copy(ctx, func(p sqldb.CopyProgress) {
+		err := f.copy(ctx, func(p sqldb.CopyProgress) {
 			if p.Table == table {
 				cancel()
 			}
@@ -209,40 +268,44 @@ func TestFailedCopyLeavesTheTargetReusable(t *testing.T) {
 		if err == nil {
 			t.Fatalf("a copy that was interrupted after %s succeeded", table)
 		}
-		m.wantInTarget(unused)
+		f.wantInTarget(unused)
 	}
 
-	dbtest.Exec(t, m.path, `UPDATE links SET title = char(0) WHERE code = 'AbCdEfG'`) // PostgreSQL's text cannot hold it
-	if err := m.copy(t.Context(), ignoreProgress); err == nil || !strings.Contains(err.Error(), "copy links") {
+	// PostgreSQL's text cannot hold a NUL character.
+	dbtest.Exec(t, f.sourcePath, `UPDATE links SET title = char(0) WHERE code = 'AbCdEfG'`)
+	err := f.copy(t.Context(), ignoreProgress)
+	if err == nil || !strings.Contains(err.Error(), "copy links") {
 		t.Fatalf("Copy: %v; want an error that names the table", err)
 	}
-	m.wantInTarget(unused)
+	f.wantInTarget(unused)
 
-	dbtest.Exec(t, m.path, `UPDATE links SET title = '' WHERE code = 'AbCdEfG'`)
-	check(t, m.copy(t.Context(), ignoreProgress))
-	m.wantInTarget(m.contents(m.source))
+	dbtest.Exec(t, f.sourcePath, `UPDATE links SET title = '' WHERE code = 'AbCdEfG'`)
+	check(t, f.copy(t.Context(), ignoreProgress))
+	f.wantInTarget(f.contents(f.rawSource))
 }
 
 func TestCopyLeavesOutTheTablesOfSQLiteAndItsTools(t *testing.T) {
-	m := newMove(t, 0)
-	dbtest.Exec(t, m.path, `ANALYZE; CREATE TABLE _litestream_seq (id INTEGER PRIMARY KEY, seq INTEGER)`)
-	check(t, m.copy(t.Context(), ignoreProgress))
-	m.wantInTarget(m.contents(m.source))
+	f := newCopyFixture(t, 0)
+	dbtest.Exec(t, f.sourcePath, `ANALYZE; CREATE TABLE _litestream_seq (id INTEGER PRIMARY KEY, seq INTEGER)`)
+	check(t, f.copy(t.Context(), ignoreProgress))
+	f.wantInTarget(f.contents(f.rawSource))
 }
 
 func TestCopyReportsProgressWithinALargeTable(t *testing.T) {
 	const rows = 60_000
-	m := newMove(t, 0)
-	dbtest.Exec(t, m.path, `DELETE FROM link_totals;
+	f := newCopyFixture(t, 0)
+	dbtest.Exec(t, f.sourcePath, `
+		DELETE FROM link_totals;
 		WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < `+strconv.Itoa(rows)+`)
 		INSERT INTO link_totals (link_id, clicks) SELECT n, n FROM numbers`)
-	var done []int64
-	check(t, m.copy(t.Context(), func(p sqldb.CopyProgress) {
+
+	var reports []int64
+	check(t, f.copy(t.Context(), func(p sqldb.CopyProgress) {
 		if p.Table == "link_totals" && p.Total == rows {
-			done = append(done, p.Done)
+			reports = append(reports, p.Done)
 		}
 	}))
-	if len(done) < 2 || done[0] >= rows || done[len(done)-1] != rows {
-		t.Errorf("the reports were at %d of %d rows", done, rows)
+	if len(reports) < 2 || reports[0] >= rows || reports[len(reports)-1] != rows {
+		t.Errorf("the reports were at %d of %d rows; want one on the way and one at the end", reports, rows)
 	}
 }

@@ -4,45 +4,49 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"sync"
-	"sync/atomic"
 	"testing"
+	"time"
 
 	"atajo/internal/core/link"
 	"atajo/internal/storage/sqldb"
 	"atajo/internal/testutil/dbtest"
 )
 
-func head(t *testing.T, s *sqldb.DB) link.Feed {
-	t.Helper()
-	feed, err := s.Feed.RecentChanges(t.Context(), 1)
-	check(t, err)
-	return feed
-}
-
 func TestFeedNamesTheStoredKeyOfEachChange(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, s *sqldb.DB) {
-		start := head(t, s).Head
-		dbtest.Create(t, s, dbtest.NewLink(link.Generated, "AbCdEfG"))
-		dbtest.Create(t, s, dbtest.NewLink(link.Imported, "Old"))
-		dbtest.Create(t, s, dbtest.NewLink(link.Alias, "Sale"))
-		editLink(t, s, "SALE", func(l *link.Link) { l.Disabled = true })
-		deleteLink(t, s, "AbCdEfG")
-		check(t, s.Links.Create(t.Context(), []*sqldb.LinkInsert{{Link: dbtest.NewLink(link.Alias, "AbCdEfG"), ReplaceAnyDeleted: true}}))
+	const marker = "" // A marker is a change that names no link.
+	dbtest.Each(t, func(t *testing.T, db *sqldb.DB) {
+		start := feedHead(t, db).Head
+		dbtest.Create(t, db, dbtest.NewLink(link.Generated, "AbCdEfG"))
+		dbtest.Create(t, db, dbtest.NewLink(link.Imported, "Old"))
+		dbtest.Create(t, db, dbtest.NewLink(link.Alias, "Sale"))
+		editLink(t, db, "SALE", func(l *link.Link) { l.Disabled = true })
+		deleteLink(t, db, "AbCdEfG")
+		replacement := &sqldb.LinkInsert{Link: dbtest.NewLink(link.Alias, "AbCdEfG"), ReplaceAnyDeleted: true}
+		check(t, db.Links.Create(t.Context(), []*sqldb.LinkInsert{replacement}))
+		want := []string{
+			marker, marker, // the two new links that are not aliases
+			"sale",               // the new alias
+			"sale",               // its edit
+			"AbCdEfG",            // the deletion
+			"AbCdEfG", "abcdefg", // the replaced link, and the alias that replaces it
+		}
 
-		feed, err := s.Feed.Changes(t.Context(), start+1, 100)
+		feed, err := db.Feed.Changes(t.Context(), start+1, 100)
 		check(t, err)
 		var got []string
 		for _, change := range feed.Changes {
-			got = append(got, change.Key.Code) // a new link that is no alias has a marker, which names none
+			got = append(got, change.Key.Code)
 		}
-		if want := []string{"", "", "sale", "sale", "AbCdEfG", "AbCdEfG", "abcdefg"}; !slices.Equal(got, want) {
+		if !slices.Equal(got, want) {
 			t.Fatalf("changed keys = %q; want %q", got, want)
 		}
-		if recent, err := s.Feed.RecentChanges(t.Context(), 2); err != nil || !slices.Equal(recent.Changes, feed.Changes[5:]) {
+
+		recent, err := db.Feed.RecentChanges(t.Context(), 2)
+		if err != nil || !slices.Equal(recent.Changes, feed.Changes[len(want)-2:]) {
 			t.Errorf("RecentChanges = %+v, %v; want the last two in order", recent, err)
 		}
-		if beyond, err := s.Feed.Changes(t.Context(), feed.Head+1, 100); err != nil || beyond.Head != feed.Head || len(beyond.Changes) > 0 {
+		beyond, err := db.Feed.Changes(t.Context(), feed.Head+1, 100)
+		if err != nil || beyond.Head != feed.Head || len(beyond.Changes) > 0 {
 			t.Errorf("Changes beyond the head = %+v, %v; want only the head", beyond, err)
 		}
 	})
@@ -50,98 +54,116 @@ func TestFeedNamesTheStoredKeyOfEachChange(t *testing.T) {
 
 func TestPollerSeesNoGapAmongConcurrentChanges(t *testing.T) {
 	const writers = 20
-	dbtest.Each(t, func(t *testing.T, s *sqldb.DB) {
-		start := head(t, s).Head
-		var (
-			writing sync.WaitGroup
-			written atomic.Bool
-		)
-		defer writing.Wait()
-		writing.Go(func() {
-			defer written.Store(true)
-			together(writers, func(i int) {
-				code := fmt.Sprint("alias", i)
-				if err := s.Links.Create(t.Context(), []*sqldb.LinkInsert{{Link: dbtest.NewLink(link.Alias, code)}}); err != nil {
-					t.Error(err)
-				}
-				editLink(t, s, code, func(l *link.Link) { l.Disabled = true })
-			})
-		})
+	dbtest.Each(t, func(t *testing.T, db *sqldb.DB) {
+		createAndEdit := func(i int) {
+			code := fmt.Sprint("alias", i)
+			insert := &sqldb.LinkInsert{Link: dbtest.NewLink(link.Alias, code)}
+			if err := db.Links.Create(t.Context(), []*sqldb.LinkInsert{insert}); err != nil {
+				t.Error(err)
+			}
+			editLink(t, db, code, func(l *link.Link) { l.Disabled = true })
+		}
 
+		start := feedHead(t, db).Head
 		cursor := start
-		for last := false; !last; {
-			last = written.Load()
-			feed, err := s.Feed.Changes(t.Context(), cursor+1, 1000)
+		poll := func() {
+			feed, err := db.Feed.Changes(t.Context(), cursor+1, 1000)
 			check(t, err)
 			for _, change := range feed.Changes {
-				if cursor++; change.Seq != cursor {
-					t.Fatalf("change %d stands where %d should", change.Seq, cursor)
+				cursor++
+				if change.Seq != cursor {
+					t.Fatalf("the next change is %d; want %d", change.Seq, cursor)
 				}
 			}
 			if cursor != feed.Head {
 				t.Fatalf("the changes end at %d, and the head is %d", cursor, feed.Head)
 			}
 		}
-		if cursor-start != 2*writers {
-			t.Errorf("saw %d changes; want %d", cursor-start, 2*writers)
+
+		readDuring(func() { concurrently(writers, createAndEdit) }, poll)
+		if got := cursor - start; got != 2*writers {
+			t.Errorf("saw %d changes; want %d", got, 2*writers)
 		}
 	})
 }
 
-func TestStampIsExactlyAsOldAsTheRow(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, s *sqldb.DB) {
+func TestRouteAndItsVersionComeFromOneSnapshot(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, db *sqldb.DB) {
+		// The link's URL is the number of edits so far, and each edit adds one change to the feed.
 		l := dbtest.NewLink(link.Alias, "sale")
-		l.URL = "0" // the number of edits so far
-		dbtest.Create(t, s, l)
-		start := head(t, s)
-		var (
-			editing sync.WaitGroup
-			edited  atomic.Bool
-		)
-		defer editing.Wait()
-		editing.Go(func() {
-			defer edited.Store(true)
+		l.URL = "0"
+		dbtest.Create(t, db, l)
+		start := feedHead(t, db)
+
+		edit := func() {
 			for i := range 50 {
-				editLink(t, s, "sale", func(l *link.Link) { l.URL = strconv.Itoa(i + 1) })
+				editLink(t, db, "sale", func(l *link.Link) { l.URL = strconv.Itoa(i + 1) })
 			}
-		})
-		for !edited.Load() {
-			found, err := s.Links.Route(t.Context(), l.Key())
+		}
+		readDuring(edit, func() {
+			found, err := db.Links.Route(t.Context(), l.Key())
 			check(t, err)
 			if found.Route.URL != fmt.Sprint(found.Seq-start.Head) || found.Epoch != start.Epoch {
 				t.Fatalf("edit %s came with %+v, and the edits began at %+v", found.Route.URL, found, start)
 			}
-		}
+		})
 	})
 }
 
 func TestCreatesAddMarkersAtABoundedRate(t *testing.T) {
-	s := dbtest.Open(t)
-	s.LimitMarkers(3)
-	start := head(t, s).Head
+	db := dbtest.Open(t)
+	db.LimitMarkers(3)
+	start := feedHead(t, db).Head
 	for i := range 10 {
-		dbtest.Create(t, s, dbtest.NewLink(link.Generated, fmt.Sprint("code", i)))
+		dbtest.Create(t, db, dbtest.NewLink(link.Generated, fmt.Sprint("code", i)))
 	}
-	if markers := head(t, s).Head - start; markers != 3 {
+	if markers := feedHead(t, db).Head - start; markers != 3 {
 		t.Errorf("the feed has %d markers; want 3", markers)
 	}
 }
 
-func TestEpochEndsOnce(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, s *sqldb.DB) {
-		old := head(t, s).Epoch
-		together(8, func(int) {
-			if err := s.Feed.EndEpoch(t.Context(), old); err != nil {
+func TestEpochEndsOnlyOnce(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, db *sqldb.DB) {
+		oldEpoch := feedHead(t, db).Epoch
+		concurrently(8, func(int) {
+			if err := db.Feed.EndEpoch(t.Context(), oldEpoch); err != nil {
 				t.Error(err)
 			}
 		})
-		fresh := head(t, s).Epoch
-		if fresh == old {
+		newEpoch := feedHead(t, db).Epoch
+		if newEpoch == oldEpoch {
 			t.Error("the epoch did not end")
 		}
-		check(t, s.Feed.EndEpoch(t.Context(), old))
-		if head(t, s).Epoch != fresh {
+
+		check(t, db.Feed.EndEpoch(t.Context(), oldEpoch))
+		if feedHead(t, db).Epoch != newEpoch {
 			t.Error("ending the old epoch again ended the new one")
+		}
+	})
+}
+
+func TestPruningTheFeedKeepsRecentChangesAndAlwaysTheNewest(t *testing.T) {
+	const aliases = 1100 // more changes than one call of Prune deletes
+	dbtest.Each(t, func(t *testing.T, db *sqldb.DB) {
+		inserts := make([]*sqldb.LinkInsert, aliases)
+		for i := range inserts {
+			inserts[i] = &sqldb.LinkInsert{Link: dbtest.NewLink(link.Alias, fmt.Sprint("a", i))}
+		}
+		check(t, db.Links.Create(t.Context(), inserts))
+		readChanges := func() []link.Change {
+			feed, err := db.Feed.Changes(t.Context(), 0, 10_000)
+			check(t, err)
+			return feed.Changes
+		}
+		all := readChanges()
+
+		pruneAll(t, db.Feed.Prune, time.Now().Add(-time.Hour))
+		if got := readChanges(); len(got) < aliases || !slices.Equal(got, all) {
+			t.Errorf("%d of %d recent changes are left", len(got), len(all))
+		}
+		pruneAll(t, db.Feed.Prune, time.Now().Add(time.Hour))
+		if got := readChanges(); !slices.Equal(got, all[len(all)-1:]) {
+			t.Errorf("%d changes are left; want only the newest", len(got))
 		}
 	})
 }

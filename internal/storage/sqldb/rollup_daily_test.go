@@ -10,47 +10,51 @@ import (
 	"atajo/internal/testutil/dbtest"
 )
 
-func TestSummaryStandsInForABusyDayAndIsNeverStale(t *testing.T) {
-	const hours, crowd = 12, 400 // from noon to midnight
-	dbtest.Each(t, func(t *testing.T, s *sqldb.DB) {
-		l, midnight := dbtest.NewLink(link.Alias, "sale"), noon.Add(hours*time.Hour)
-		want := func(state string, rows int, clicks int64) {
+func TestBusyDayIsReadFromASummaryThatIsNeverStale(t *testing.T) {
+	const (
+		hours    = 12  // from noon to midnight
+		visitors = 400 // enough to make a rollup large
+	)
+	midnight := noon.Add(hours * time.Hour)
+	dbtest.Each(t, func(t *testing.T, db *sqldb.DB) {
+		l := dbtest.NewLink(link.Alias, "sale")
+		subject := click.OfLink(l.ID)
+		wantRead := func(situation string, aggregates int, clicks int64) {
 			t.Helper()
-			var sum click.Aggregate
-			check(t, s.Rollups.Aggregates(t.Context(), click.OfLink(l.ID), 0, midnight.Unix(), sum.Add))
-			for _, quarter := range sum.Quarters {
-				clicks -= quarter.Clicks
-			}
-			if got := rowsOf(t, s, click.OfLink(l.ID)); got != rows || clicks != 0 {
-				t.Errorf("%s: %d rows are read, and %d clicks are missing; want %d and none", state, got, clicks, rows)
+			gotAggregates := countAggregates(t, db, subject)
+			gotClicks := clicksBetween(t, db, subject, 0, midnight.Unix())
+			if gotAggregates != aggregates || gotClicks != clicks {
+				t.Errorf("%s: read %d aggregates with %d clicks; want %d with %d",
+					situation, gotAggregates, gotClicks, aggregates, clicks)
 			}
 		}
-		recordHours(t, s, l, hours)
-		dbtest.SummarizeAll(t, s, midnight)
-		want("quiet", hours, hours)
+
+		addHourlyClicks(t, db, l, hours)
+		dbtest.SummarizeAll(t, db, midnight)
+		wantRead("a quiet day has no summary", hours, hours)
 
 		var clicks []click.Click
-		for i := range click.VisitorHash(crowd) {
+		for i := range click.VisitorHash(visitors) {
 			clicks = append(clicks, click.Click{Route: &l.Route, At: noon.Unix(), Visitor: i << 20})
 		}
-		dbtest.Record(t, s, clicks)
-		dbtest.RollUpAll(t, s)
-		dbtest.SummarizeAll(t, s, midnight.Add(-time.Second))
-		want("not over", hours, hours+crowd)
-		dbtest.SummarizeAll(t, s, midnight)
-		want("summarized", 1, hours+crowd)
-		if got := tallied(t, s, click.OfLink(l.ID), 2); got != crowd+2 {
-			t.Errorf("a part of the day has %d clicks; want %d", got, crowd+2)
+		dbtest.Record(t, db, clicks)
+		dbtest.RollUpAll(t, db)
+		dbtest.SummarizeAll(t, db, midnight.Add(-time.Second))
+		wantRead("a busy day has not ended", hours, hours+visitors)
+		dbtest.SummarizeAll(t, db, midnight)
+		wantRead("the busy day is summarized", 1, hours+visitors)
+		if got := clicksFromNoon(t, db, subject, 2); got != visitors+2 {
+			t.Errorf("a part of the day has %d clicks; want %d", got, visitors+2)
 		}
 
-		record(t, s, batchOf(t, l, noon.Add(time.Hour), 1))
-		want("late and pending", 2, hours+crowd+1)
-		dbtest.RollUpAll(t, s)
-		want("late and folded", hours, hours+crowd+1)
-		dbtest.SummarizeAll(t, s, midnight)
-		want("summarized again", 1, hours+crowd+1)
+		record(t, db, batchOf(t, l, noon.Add(time.Hour), 1))
+		wantRead("a late click is pending", 2, hours+visitors+1)
+		dbtest.RollUpAll(t, db)
+		wantRead("the late click is rolled up", hours, hours+visitors+1)
+		dbtest.SummarizeAll(t, db, midnight)
+		wantRead("the day is summarized again", 1, hours+visitors+1)
 
-		pruneAll(t, s.Rollups.Prune, noon.Add(2*time.Hour))
-		want("partly pruned", hours-2, hours-2)
+		pruneAll(t, db.Rollups.Prune, noon.Add(2*time.Hour))
+		wantRead("two hours are pruned", hours-2, hours-2)
 	})
 }

@@ -12,101 +12,111 @@ import (
 	"atajo/internal/testutil/dbtest"
 )
 
-func TestLastAdminSurvivesARace(t *testing.T) {
+func TestLastAdminSurvivesConcurrentDeletionsAndDemotions(t *testing.T) {
 	const admins = 10
-	dbtest.Each(t, func(t *testing.T, s *sqldb.DB) {
+	dbtest.Each(t, func(t *testing.T, db *sqldb.DB) {
 		for i := range admins {
-			addUser(t, s, fmt.Sprint("admin", i), auth.RoleAdmin)
+			addUser(t, db, fmt.Sprint("admin", i), auth.RoleAdmin)
 		}
-		var refused atomic.Int64
-		together(admins, func(i int) {
+		var conflicts atomic.Int64
+		concurrently(admins, func(i int) {
+			name := fmt.Sprint("admin", i)
 			var err error
-			if name := fmt.Sprint("admin", i); i%2 == 0 {
-				err = s.Users.Delete(t.Context(), name)
+			if i%2 == 0 {
+				err = db.Users.Delete(t.Context(), name)
 			} else {
-				_, err = s.Users.Update(t.Context(), name, func(u *auth.User) { u.Role = auth.RoleMember })
+				_, err = db.Users.Update(t.Context(), name, func(u *auth.User) { u.Role = auth.RoleMember })
 			}
 			if errs.KindOf(err) == errs.KindConflict {
-				refused.Add(1)
+				conflicts.Add(1)
 			} else if err != nil {
 				t.Error(err)
 			}
 		})
 
-		users, err := s.Users.List(t.Context(), 0, admins)
+		users, err := db.Users.List(t.Context(), 0, admins)
 		check(t, err)
-		left := 0
+		adminsLeft := 0
 		for _, user := range users {
 			if user.Role == auth.RoleAdmin {
-				left++
+				adminsLeft++
 			}
 		}
-		if left != 1 || refused.Load() != 1 {
-			t.Errorf("%d admins are left after %d refusals; want 1 and 1", left, refused.Load())
+		if adminsLeft != 1 || conflicts.Load() != 1 {
+			t.Errorf("%d admins are left after %d conflicts; want 1 and 1", adminsLeft, conflicts.Load())
 		}
 	})
 }
 
-func TestOneOfManyStartsMakesTheFirstAdmin(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, s *sqldb.DB) {
-		together(8, func(i int) {
+func TestOnlyOneOfManyConcurrentStartsCreatesTheFirstAdmin(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, db *sqldb.DB) {
+		concurrently(8, func(i int) {
 			hash := auth.HashSecret(fmt.Sprint(i))
-			created, err := s.Users.CreateFirstAdmin(t.Context(), hash)
-			if caller, _ := s.Keys.Identify(t.Context(), hash); err != nil || (caller.Scope == auth.ScopeAdmin) != created {
-				t.Errorf("created = %t, %v; the key's holder is %+v", created, err, caller)
+			created, err := db.Users.CreateFirstAdmin(t.Context(), hash)
+			identity, _ := db.Keys.Identify(t.Context(), hash) // This fails for the keys that were not created.
+			isAdmin := identity.Scope == auth.ScopeAdmin
+			if err != nil || isAdmin != created {
+				t.Errorf("CreateFirstAdmin = %t, %v; the key's identity is %+v", created, err, identity)
 			}
 		})
-		if keys, err := s.Keys.List(t.Context(), auth.AllOwners(), 0, 10); err != nil || len(keys) != 1 {
-			t.Errorf("Keys = %+v, %v; want one", keys, err)
+		keys, err := db.Keys.List(t.Context(), auth.AllOwners(), 0, 10)
+		if err != nil || len(keys) != 1 {
+			t.Errorf("List = %+v, %v; want one key", keys, err)
 		}
 	})
 }
 
-func TestConfiguredAdminKeyReplacesOnlyTheOneBefore(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, s *sqldb.DB) {
-		_, err := s.Users.CreateFirstAdmin(t.Context(), auth.HashSecret("printed"))
+func TestConfiguredAdminKeyReplacesOnlyThePreviousConfiguredKey(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, db *sqldb.DB) {
+		_, err := db.Users.CreateFirstAdmin(t.Context(), auth.HashSecret("printed"))
 		check(t, err)
 		for _, secret := range []string{"old", "new", "new"} {
-			if exists, err := s.Keys.ConfigureAdminKey(t.Context(), auth.HashSecret(secret)); !exists || err != nil {
-				t.Fatalf("the %s key exists: %t, %v", secret, exists, err)
+			exists, err := db.Keys.ConfigureAdminKey(t.Context(), auth.HashSecret(secret))
+			if err != nil || !exists {
+				t.Fatalf("ConfigureAdminKey(%q) = %t, %v; want the key to exist", secret, exists, err)
 			}
 		}
-		for secret, want := range map[string]bool{"printed": true, "old": false, "new": true} {
-			if caller, err := s.Keys.Identify(t.Context(), auth.HashSecret(secret)); (caller.Scope == auth.ScopeAdmin) != want {
-				t.Errorf("the %s key's holder is %+v, %v", secret, caller, err)
+		for secret, wantAdmin := range map[string]bool{"printed": true, "old": false, "new": true} {
+			identity, err := db.Keys.Identify(t.Context(), auth.HashSecret(secret))
+			isAdmin := identity.Scope == auth.ScopeAdmin
+			if isAdmin != wantAdmin {
+				t.Errorf("Identify(%q) = %+v, %v; want admin = %t", secret, identity, err, wantAdmin)
 			}
 		}
 	})
 }
 
 func TestUserNameIsTakenInAnyCase(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, s *sqldb.DB) {
-		addUser(t, s, "Iñigo", auth.RoleMember)
-		if _, err := s.Users.Create(t.Context(), "IÑIGO", auth.RoleMember); errs.KindOf(err) != errs.KindConflict {
-			t.Errorf("CreateUser: %v; want a conflict", err)
+	dbtest.Each(t, func(t *testing.T, db *sqldb.DB) {
+		addUser(t, db, "Iñigo", auth.RoleMember)
+		if _, err := db.Users.Create(t.Context(), "IÑIGO", auth.RoleMember); errs.KindOf(err) != errs.KindConflict {
+			t.Errorf("Create: %v; want a conflict", err)
 		}
 	})
 }
 
-func TestDeletedUserLeavesNothingToANamesake(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, s *sqldb.DB) {
-		addUser(t, s, "admin", auth.RoleAdmin)
-		ana, hash := addUser(t, s, "ana", auth.RoleMember), auth.HashSecret("ana's")
-		_, err := s.Keys.Create(t.Context(), ana, "", auth.ScopeWrite, hash)
+func TestNewUserInheritsNothingFromADeletedUserOfTheSameName(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, db *sqldb.DB) {
+		addUser(t, db, "admin", auth.RoleAdmin)
+		oldAna := addUser(t, db, "ana", auth.RoleMember)
+		keyHash := auth.HashSecret("ana's")
+		_, err := db.Keys.Create(t.Context(), oldAna, "", auth.ScopeWrite, keyHash)
 		check(t, err)
-		dbtest.Create(t, s, owned(ana, link.Alias, "sale"))
-		if err := s.Users.Delete(t.Context(), "ana"); errs.KindOf(err) != errs.KindConflict {
+		dbtest.Create(t, db, owned(oldAna, link.Alias, "sale"))
+		if err := db.Users.Delete(t.Context(), "ana"); errs.KindOf(err) != errs.KindConflict {
 			t.Fatalf("deleting the owner of a link: %v; want a conflict", err)
 		}
-		deleteLink(t, s, "sale")
-		check(t, s.Users.Delete(t.Context(), "ana"))
+		deleteLink(t, db, "sale")
+		check(t, db.Users.Delete(t.Context(), "ana"))
 
-		draft := &sqldb.LinkInsert{Link: owned(addUser(t, s, "ana", auth.RoleMember), link.Alias, "sale")}
-		if err := s.Links.Create(t.Context(), []*sqldb.LinkInsert{draft}); err != nil || !draft.Taken {
-			t.Errorf("the old code: taken = %t, %v", draft.Taken, err)
+		newAna := addUser(t, db, "ana", auth.RoleMember)
+		insert := &sqldb.LinkInsert{Link: owned(newAna, link.Alias, "sale")}
+		err = db.Links.Create(t.Context(), []*sqldb.LinkInsert{insert})
+		if err != nil || !insert.Taken {
+			t.Errorf("creating the old code: taken = %t, %v; want it to be taken", insert.Taken, err)
 		}
-		if _, err := s.Keys.Identify(t.Context(), hash); errs.KindOf(err) != errs.KindUnauthenticated {
-			t.Errorf("the old key: %v; want unauthenticated", err)
+		if _, err := db.Keys.Identify(t.Context(), keyHash); errs.KindOf(err) != errs.KindUnauthenticated {
+			t.Errorf("using the old key: %v; want unauthenticated", err)
 		}
 	})
 }

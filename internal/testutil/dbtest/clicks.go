@@ -8,20 +8,21 @@ import (
 	"atajo/internal/storage/sqldb" //nolint:depguard // only tests import this package
 )
 
-// EncodeBatches returns clicks as encoded batches.
-func EncodeBatches(installation string, sealedAt time.Time, clicks []click.Click) [][]byte {
-	sealer := click.NewBatcher(installation)
+// EncodeBatches returns clicks as encoded batches of an installation that were closed at the given time.
+func EncodeBatches(installation string, closedAt time.Time, clicks []click.Click) [][]byte {
+	batcher := click.NewBatcher(installation)
 	for _, c := range clicks {
-		sealer.Add(c)
+		batcher.Add(c)
 	}
-	return sealer.Flush(sealedAt, func() {})
+	return batcher.Flush(closedAt, func() {})
 }
 
-// Batches returns clicks as batches that are ready to be recorded.
-func Batches(t testing.TB, sealedAt time.Time, clicks []click.Click) (batches []*click.Batch) {
+// Batches returns clicks as decoded batches, ready for ClickStore.Record, that were closed at the given time.
+func Batches(t testing.TB, closedAt time.Time, clicks []click.Click) []*click.Batch {
 	t.Helper()
-	for _, data := range EncodeBatches("test", sealedAt, clicks) {
-		batch, err := click.DecodeBatch(data)
+	var batches []*click.Batch
+	for _, encoded := range EncodeBatches("test", closedAt, clicks) {
+		batch, err := click.DecodeBatch(encoded)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -30,35 +31,44 @@ func Batches(t testing.TB, sealedAt time.Time, clicks []click.Click) (batches []
 	return batches
 }
 
-// Record stores clicks, which are then pending.
-func Record(t testing.TB, s *sqldb.DB, clicks []click.Click) {
+// Record records clicks. They stay pending until they are rolled up, for example by RollUpAll.
+func Record(t testing.TB, db *sqldb.DB, clicks []click.Click) {
 	t.Helper()
-	if _, err := s.Clicks.Record(t.Context(), Batches(t, time.Now(), clicks)); err != nil {
+	if _, err := db.Clicks.Record(t.Context(), Batches(t, time.Now(), clicks)); err != nil {
 		t.Fatal(err)
 	}
 }
 
-// SummarizeAll makes the summaries of the days that ended by the given time.
-func SummarizeAll(t testing.TB, s *sqldb.DB, before time.Time) {
+// RollUpAll rolls up all pending clicks, except in shards that another transaction has locked. It reports failures with
+// t.Error, so it may be called from any goroutine.
+func RollUpAll(t testing.TB, db *sqldb.DB) {
 	t.Helper()
-	for more := true; more; {
-		var err error
-		if more, err = s.Rollups.SummarizeDays(t.Context(), before); err != nil {
-			t.Fatal(err)
+	shards, err := db.Rollups.PendingShards(t.Context())
+	if err != nil {
+		t.Error(err)
+		return
+	}
+	for _, shard := range shards {
+		for more := true; more; {
+			more, err = db.Rollups.RollUp(t.Context(), shard)
+			if err != nil {
+				t.Error(err)
+				return
+			}
 		}
 	}
 }
 
-// RollUpAll folds the pending clicks. Any goroutine may call it.
-func RollUpAll(t testing.TB, s *sqldb.DB) {
+// SummarizeAll writes all requested summaries of days that had ended by the given time.
+func SummarizeAll(t testing.TB, db *sqldb.DB, before time.Time) {
 	t.Helper()
-	shards, err := s.Rollups.PendingShards(t.Context())
-	for _, shard := range shards {
-		for more := true; more && err == nil; {
-			more, err = s.Rollups.RollUp(t.Context(), shard)
+	for {
+		more, err := db.Rollups.SummarizeDays(t.Context(), before)
+		if err != nil {
+			t.Fatal(err)
 		}
-	}
-	if err != nil {
-		t.Error(err)
+		if !more {
+			return
+		}
 	}
 }

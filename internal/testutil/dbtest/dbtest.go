@@ -1,62 +1,69 @@
-// Package dbtest gives tests real, empty databases.
+// Package dbtest gives tests real, empty databases, and fills them with links and clicks.
+//
+// Most tests call Open for a SQLite database, or Each to run on every database engine. A test that needs PostgreSQL is
+// skipped unless package servers has a server for it. Every database is closed when its test ends.
 package dbtest
 
 import (
 	"database/sql"
 	"path/filepath"
-	"sync/atomic"
 	"testing"
-	"time"
 
-	"atajo/internal/core/link"
 	"atajo/internal/storage/sqldb" //nolint:depguard // only tests import this package
 	"atajo/internal/testutil/servers"
 )
 
-// Open returns a fresh SQLite store, which closes with the test.
-func Open(t testing.TB) *sqldb.DB {
+// Each runs test as three subtests, each on a new database: SQLite, PostgreSQL, and PostgreSQL with partitioned links.
+func Each(t *testing.T, test func(t *testing.T, db *sqldb.DB)) {
 	t.Helper()
-	return OpenFile(t, filepath.Join(t.TempDir(), "atajo.db"))
-}
-
-// Each runs test as a subtest on a fresh store of each engine.
-func Each(t *testing.T, test func(t *testing.T, s *sqldb.DB)) {
-	t.Helper()
-	t.Run("sqlite", func(t *testing.T) { test(t, Open(t)) })
-	t.Run("postgres", func(t *testing.T) { test(t, OpenPostgres(t, sqldb.Postgres{URL: servers.Postgres(t)})) })
+	t.Run("sqlite", func(t *testing.T) {
+		test(t, Open(t))
+	})
+	t.Run("postgres", func(t *testing.T) {
+		test(t, OpenPostgres(t, sqldb.Postgres{URL: servers.Postgres(t)}))
+	})
 	t.Run("partitioned", func(t *testing.T) {
 		test(t, OpenPostgres(t, sqldb.Postgres{URL: servers.Postgres(t), Partitions: 4}))
 	})
 }
 
-// OpenPostgres returns a PostgreSQL store, which closes with the test.
-func OpenPostgres(t testing.TB, p sqldb.Postgres) *sqldb.DB {
+// Open returns a new SQLite database in a temporary folder.
+func Open(t testing.TB) *sqldb.DB {
 	t.Helper()
-	s, err := sqldb.OpenPostgres(t.Context(), p, sqldb.MayCreate)
-	return closing(t, s, err)
+	return OpenFile(t, filepath.Join(t.TempDir(), "atajo.db"))
 }
 
-// OpenFile is Open for a test that needs the file again.
+// OpenFile opens the SQLite database at path, and creates it if necessary.
 func OpenFile(t testing.TB, path string) *sqldb.DB {
 	t.Helper()
-	s, err := sqldb.OpenSQLite(t.Context(), path, sqldb.MayCreate)
-	return closing(t, s, err)
-}
-
-func closing(t testing.TB, s *sqldb.DB, err error) *sqldb.DB {
-	t.Helper()
+	db, err := sqldb.OpenSQLite(t.Context(), path, sqldb.MayCreate)
 	if err != nil {
 		t.Fatal(err)
 	}
+	closeAfterTest(t, db)
+	return db
+}
+
+// OpenPostgres opens a PostgreSQL database, and creates the installation in it if necessary.
+func OpenPostgres(t testing.TB, p sqldb.Postgres) *sqldb.DB {
+	t.Helper()
+	db, err := sqldb.OpenPostgres(t.Context(), p, sqldb.MayCreate)
+	if err != nil {
+		t.Fatal(err)
+	}
+	closeAfterTest(t, db)
+	return db
+}
+
+func closeAfterTest(t testing.TB, db *sqldb.DB) {
 	t.Cleanup(func() {
-		if err := s.Close(); err != nil {
+		if err := db.Close(); err != nil {
 			t.Error(err)
 		}
 	})
-	return s
 }
 
-// Exec runs SQL on a SQLite file behind the store's back, as a restore does.
+// Exec runs SQL directly on a SQLite file. The change bypasses package sqldb and its change feed, as a restore does.
 func Exec(t *testing.T, path, statements string) {
 	t.Helper()
 	db, err := sql.Open("sqlite", path)
@@ -67,25 +74,4 @@ func Exec(t *testing.T, path, statements string) {
 	if _, err := db.ExecContext(t.Context(), statements); err != nil {
 		t.Fatal(err)
 	}
-}
-
-var lastID atomic.Int64
-
-// NewLink returns an active link without an owner. Its ID is unique, and far
-// above those that a test's store reserves.
-func NewLink(kind link.Kind, code string) *link.Link {
-	return &link.Link{
-		Route:     link.Route{ID: 1<<50 + lastID.Add(1), Kind: kind, Code: code, URL: "https://example.com/"},
-		CreatedAt: time.Now().UTC().Truncate(time.Millisecond),
-	}
-}
-
-// Create stores and returns a link whose code must be free.
-func Create(t testing.TB, s *sqldb.DB, l *link.Link) *link.Link {
-	t.Helper()
-	draft := &sqldb.LinkInsert{Link: l}
-	if err := s.Links.Create(t.Context(), []*sqldb.LinkInsert{draft}); err != nil || draft.Taken {
-		t.Fatalf("create %q: taken = %t, error = %v", l.Code, draft.Taken, err)
-	}
-	return l
 }
