@@ -10,34 +10,42 @@ import (
 	"atajo/internal/lib/ratelimit"
 )
 
-// FreeEntries is how much a scan reads without a turn.
+// This file gives the tests in package sqldb_test access to internals.
+
+// FreeEntries is how many index entries a scan may read before it needs a slot.
 const FreeEntries = firstChunkSize
 
-// TakeScanTurns leaves no turn for a long scan until release is called.
-func (s *DB) TakeScanTurns() (release func()) {
-	for range cap(s.scanTurns) {
-		s.scanTurns <- struct{}{}
+// TakeScanTurns occupies all slots for long scans until release is called.
+func (db *DB) TakeScanTurns() (release func()) {
+	for range cap(db.scanTurns) {
+		db.scanTurns <- struct{}{}
 	}
 	return func() {
-		for range cap(s.scanTurns) {
-			<-s.scanTurns
+		for range cap(db.scanTurns) {
+			<-db.scanTurns
 		}
 	}
 }
 
-// ShortenStrides makes a scan of a few links take many statements.
-func (s *DB) ShortenStrides(entries int) { s.dialect.stride = entries }
+// ShortenStrides sets how many index entries each statement of a long scan reads, so that a scan of a few links takes
+// many statements.
+func (db *DB) ShortenStrides(entries int) { db.dialect.stride = entries }
 
-// Analyze gives the planner statistics.
-func (s *DB) Analyze(ctx context.Context) error {
-	_, err := s.writes.ExecContext(ctx, `ANALYZE`)
+// LimitMarkers lets LinkStore.Create add only n more markers to the change feed.
+func (db *DB) LimitMarkers(n int) {
+	db.Links.markerLimit = ratelimit.NewBuckets(ratelimit.Rate{N: n, Per: 24 * time.Hour}, 1)
+}
+
+// Analyze gathers statistics for the query planner.
+func (db *DB) Analyze(ctx context.Context) error {
+	_, err := db.writes.ExecContext(ctx, `ANALYZE`)
 	return err
 }
 
-// ExplainLinks returns the plans of all statements that Links runs.
-func (s *DB) ExplainLinks(ctx context.Context, q LinkQuery) ([]string, error) {
-	e := &explainer{querier: s.lists, postgres: s.dialect.pipelines}
-	err := s.runScan(ctx, func(ctx context.Context, sc *scan) error {
+// ExplainLinks returns the query plan of each statement that LinkStore.List runs for q.
+func (db *DB) ExplainLinks(ctx context.Context, q LinkQuery) ([]string, error) {
+	e := db.newExplainer()
+	err := db.runScan(ctx, func(ctx context.Context, sc *scan) error {
 		sc.db = e
 		_, err := sc.listLinks(ctx, q)
 		return err
@@ -45,43 +53,56 @@ func (s *DB) ExplainLinks(ctx context.Context, q LinkQuery) ([]string, error) {
 	return e.plans, errors.Join(err, e.err)
 }
 
-// ExplainTagNames is ExplainLinks for TagNames.
-func (s *DB) ExplainTagNames(ctx context.Context, owner int64) ([]string, error) {
-	e := &explainer{querier: s.lists, postgres: s.dialect.pipelines}
+// ExplainTagNames returns the query plan of each statement that TagStore.Names runs for an owner.
+func (db *DB) ExplainTagNames(ctx context.Context, owner int64) ([]string, error) {
+	e := db.newExplainer()
 	_, err := tagNames(ctx, e, owner, "", 100)
 	return e.plans, errors.Join(err, e.err)
 }
 
+// explainer is a querier that records the plan of each query before it runs the query.
 type explainer struct {
 	querier
-	postgres bool
-	plans    []string
-	err      error
+	isPostgres bool
+
+	plans []string
+	err   error // all errors from explaining
 }
 
-func (e *explainer) explain(ctx context.Context, query string, args []any) {
-	prefix, line := `EXPLAIN QUERY PLAN `, func(row scanner) (text string, err error) {
-		err = row.Scan(new(int), new(int), new(int), &text)
-		return text, err
-	}
-	if e.postgres {
-		prefix, line = `EXPLAIN (ANALYZE, COSTS OFF, TIMING OFF) `, scanValue[string]
-	}
-	lines, err := collect(ctx, e.querier, line, prefix+query, args...)
-	e.plans, e.err = append(e.plans, strings.Join(lines, "\n")), errors.Join(e.err, err)
+func (db *DB) newExplainer() *explainer {
+	return &explainer{querier: db.lists, isPostgres: db.dialect.pipelines}
 }
 
 func (e *explainer) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
-	e.explain(ctx, query, args)
+	e.recordPlan(ctx, query, args)
 	return e.querier.QueryContext(ctx, query, args...)
 }
 
 func (e *explainer) QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row {
-	e.explain(ctx, query, args)
+	e.recordPlan(ctx, query, args)
 	return e.querier.QueryRowContext(ctx, query, args...)
 }
 
-// LimitMarkers lets creates add only so many more markers to the change feed.
-func (s *DB) LimitMarkers(n int) {
-	s.Links.markerLimit = ratelimit.NewBuckets(ratelimit.Rate{N: n, Per: 24 * time.Hour}, 1)
+func (e *explainer) recordPlan(ctx context.Context, query string, args []any) {
+	var (
+		lines []string
+		err   error
+	)
+	if e.isPostgres {
+		const explain = `EXPLAIN (ANALYZE, COSTS OFF, TIMING OFF) `
+		lines, err = collect(ctx, e.querier, scanValue[string], explain+query, args...)
+	} else {
+		lines, err = collect(ctx, e.querier, scanSQLitePlanLine, `EXPLAIN QUERY PLAN `+query, args...)
+	}
+	e.plans = append(e.plans, strings.Join(lines, "\n"))
+	e.err = errors.Join(e.err, err)
+}
+
+func scanSQLitePlanLine(row scanner) (string, error) {
+	var (
+		id, parent, unused int
+		detail             string
+	)
+	err := row.Scan(&id, &parent, &unused, &detail)
+	return detail, err
 }

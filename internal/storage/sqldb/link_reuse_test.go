@@ -4,9 +4,11 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+	"time"
 
 	"atajo/internal/core/auth"
 	"atajo/internal/core/link"
+	"atajo/internal/storage/sqldb"
 	"atajo/internal/testutil/dbtest"
 )
 
@@ -39,4 +41,36 @@ func TestReuseHashNeverChanges(t *testing.T) {
 	if !slices.Equal(got, want) {
 		t.Errorf("the hashes are %q; want %q", got, want)
 	}
+}
+
+func TestCreateReusesTheOldestSuitableLink(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, db *sqldb.DB) {
+		ana := addUser(t, db, "ana", auth.RoleMember)
+		// All of these links have the same target.
+		addLink := func(code string, age time.Duration, disabled bool) *link.Link {
+			l := owned(ana, link.Generated, code)
+			l.CreatedAt = noon.Add(-age)
+			l.Disabled = disabled
+			return dbtest.Create(t, db, l)
+		}
+		disabled := addLink("disabled", 3*time.Hour, true)
+		oldestPlain := addLink("older", 2*time.Hour, false)
+		addLink("newer", time.Hour, false)
+
+		wantsPlain := &sqldb.LinkInsert{Link: owned(ana, link.Generated, "a"), Reuse: true}
+		wantsAny := &sqldb.LinkInsert{
+			Link:    owned(ana, link.Generated, "b"),
+			Accepts: func(*link.Link) bool { return true },
+		}
+		check(t, db.Links.Create(t.Context(), []*sqldb.LinkInsert{wantsPlain, wantsAny}))
+
+		if wantsPlain.Reused == nil || wantsPlain.Reused.ID != oldestPlain.ID {
+			t.Errorf("Reuse gives %+v; want the oldest plain link", wantsPlain.Reused)
+		}
+		if wantsAny.Reused == nil || wantsAny.Reused.ID != disabled.ID {
+			t.Errorf("Accepts gives %+v; want the oldest link", wantsAny.Reused)
+		}
+		wantNotFound(t, db, "a")
+		wantNotFound(t, db, "b")
+	})
 }
