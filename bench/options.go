@@ -10,87 +10,97 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"atajo/bench/harness"
+	"atajo/bench/scenarios"
 )
 
+// options holds the values of the command-line flags.
 type options struct {
-	sections    []string
-	rounds      int
-	turn        time.Duration
-	warmUp      time.Duration
-	links       int
-	sizes       []int
-	rate        int
-	rows        int
-	connections int
-	seed        uint64
-	dir         string
-	binary      string
+	selected  []string // the names of the scenarios to run
+	harness   harness.Config
+	scenarios scenarios.Config
 }
 
-// parseOptions exits on -h or on a flag that it cannot read.
+// parseOptions reads the flags. It exits the program after -h, or after a flag that it cannot parse.
 func parseOptions(args []string) options {
 	var o options
-	fs := flag.NewFlagSet("bench", flag.ExitOnError)
-	names := fs.String("sections", strings.Join(namesOf(defaultSections()), ","),
-		"the sections to run; there are also "+strings.Join(namesOf(extraSections()), ", "))
-	fs.IntVar(&o.rounds, "rounds", 3, "measured turns for each side; propagation makes 80 disables for each")
-	fs.DurationVar(&o.turn, "turn", 10*time.Second, "length of a turn, in whole seconds; creates, cold and sparse take half, rules and outages a third and tiers a fifth")
-	fs.DurationVar(&o.warmUp, "warm-up", 2*time.Second, "length of each side's first, unmeasured turn")
-	fs.IntVar(&o.links, "links", 100_000, "links to visit")
-	fs.IntVar(&o.rate, "rate", 0, "redirects a second at a fixed rate; 0 for the highest, up to 40000, that vegeta holds against nginx")
-	o.sizes = []int{100_000, 1_000_000, 10_000_000}
-	fs.Func("sizes", "the numbers of links for scale (default 100000,1000000,10000000)", func(list string) error {
-		o.sizes = nil
-		return json.Unmarshal([]byte("["+list+"]"), &o.sizes)
+	flags := flag.NewFlagSet("bench", flag.ExitOnError)
+	sections := flags.String("sections", strings.Join(namesOf(scenarios.Default()), ","),
+		"the sections to run; there are also "+strings.Join(namesOf(scenarios.Extra()), ", "))
+
+	flags.IntVar(&o.harness.Rounds, "rounds", 3, "measured turns for each side; propagation makes 80 disables for each")
+	flags.DurationVar(&o.harness.WarmUpLength, "warm-up", 2*time.Second, "length of each side's first, unmeasured turn")
+	flags.IntVar(&o.harness.Connections, "connections", 64, "concurrent connections")
+	flags.Uint64Var(&o.harness.Seed, "seed", 1, "seed of the targets and of the order of visits")
+	flags.StringVar(&o.harness.Dir, "dir", ".cache", "where to put the run's files; commits mean nothing on a RAM disk")
+	flags.StringVar(&o.harness.Binary, "atajo", "", "an atajo binary to measure, instead of building one")
+
+	flags.DurationVar(&o.scenarios.TurnLength, "turn", 10*time.Second,
+		"length of a turn, in whole seconds; "+
+			"creates, cold and sparse take half, rules and outages a third and tiers a fifth")
+	flags.IntVar(&o.scenarios.Links, "links", 100_000, "links to visit")
+	flags.IntVar(&o.scenarios.Rate, "rate", 0,
+		"redirects a second at a fixed rate; 0 for the highest, up to 40000, that vegeta holds against nginx")
+	flags.IntVar(&o.scenarios.ImportRows, "rows", 1_000_000,
+		"rows to import; memory is compared with that for a tenth of them")
+	o.scenarios.Sizes = []int{100_000, 1_000_000, 10_000_000}
+	flags.Func("sizes", "the numbers of links for scale (default 100000,1000000,10000000)", func(list string) error {
+		// A comma-separated list of integers is a JSON array without its brackets.
+		o.scenarios.Sizes = nil
+		return json.Unmarshal([]byte("["+list+"]"), &o.scenarios.Sizes)
 	})
-	fs.IntVar(&o.rows, "rows", 1_000_000, "rows to import; memory is compared with that for a tenth of them")
-	fs.IntVar(&o.connections, "connections", 64, "concurrent connections")
-	fs.Uint64Var(&o.seed, "seed", 1, "seed of the targets and of the order of visits")
-	fs.StringVar(&o.dir, "dir", ".cache", "where to put the run's files; commits mean nothing on a RAM disk")
-	fs.StringVar(&o.binary, "atajo", "", "an atajo binary to measure, instead of building one")
-	_ = fs.Parse(args)
-	o.sections = strings.Split(*names, ",")
+
+	_ = flags.Parse(args) // With flag.ExitOnError, Parse exits instead of returning an error.
+	o.selected = strings.Split(*sections, ",")
 	return o
 }
 
 func (o options) validate() error {
-	known := namesOf(sections())
-	for _, name := range o.sections {
+	known := namesOf(scenarios.All())
+	for _, name := range o.selected {
 		if !slices.Contains(known, name) {
 			return fmt.Errorf("there is no section %q; choose from %s", name, strings.Join(known, ", "))
 		}
 	}
-	if min(o.rounds, o.links, o.rows, o.connections) < 1 {
+	if min(o.harness.Rounds, o.scenarios.Links, o.scenarios.ImportRows, o.harness.Connections) < 1 {
 		return errors.New("-rounds, -links, -rows and -connections must be 1 or more")
 	}
-	if o.rate != 0 && o.rate < rateStep {
-		return fmt.Errorf("-rate must be 0, or %d or more", rateStep)
+	if o.scenarios.Rate != 0 && o.scenarios.Rate < scenarios.RateStep {
+		return fmt.Errorf("-rate must be 0, or %d or more", scenarios.RateStep)
 	}
-	for i, before := range append([]int{0}, o.sizes...)[:len(o.sizes)] {
-		if o.sizes[i]-before < minGrowth {
-			return fmt.Errorf("each of -sizes must add %d links or more", minGrowth)
-		}
+	if err := validateSizes(o.scenarios.Sizes); err != nil {
+		return err
 	}
-	if len(o.sizes) == 0 {
-		return errors.New("-sizes is empty")
-	}
-	if min(o.turn, o.warmUp) < time.Second || o.turn%time.Second != 0 || o.warmUp%time.Second != 0 {
+	if !isWholeSeconds(o.scenarios.TurnLength) || !isWholeSeconds(o.harness.WarmUpLength) {
 		return errors.New("-turn and -warm-up must be whole seconds, 1s or more")
 	}
 	return nil
 }
 
-// turnOver returns an n-th of a turn, in the whole seconds that wrk takes.
-func (o options) turnOver(n time.Duration) time.Duration {
-	return max(time.Second, (o.turn / n).Round(time.Second))
+func validateSizes(sizes []int) error {
+	if len(sizes) == 0 {
+		return errors.New("-sizes is empty")
+	}
+	previous := 0
+	for _, size := range sizes {
+		if size-previous < scenarios.MinSizeStep {
+			return fmt.Errorf("each of -sizes must add %d links or more", scenarios.MinSizeStep)
+		}
+		previous = size
+	}
+	return nil
 }
 
-func (o options) wants(s section) bool { return slices.Contains(o.sections, s.name) }
+// isWholeSeconds reports whether d is a positive whole number of seconds, which is what wrk accepts as a duration.
+func isWholeSeconds(d time.Duration) bool {
+	return d >= time.Second && d%time.Second == 0
+}
 
-func namesOf(sections []section) []string {
-	var names []string
-	for _, s := range sections {
-		names = append(names, s.name)
+func namesOf(list []scenarios.Scenario) []string {
+	names := make([]string, len(list))
+	for i, scenario := range list {
+		names[i] = scenario.Name
 	}
 	return names
 }
