@@ -59,12 +59,12 @@ type Services struct {
 
 // New builds the services.
 func New(ctx context.Context, config Config) (*Services, error) {
-	base, err := newBase(ctx, config)
+	base, err := NewImportDestination(ctx, config)
 	if err != nil {
 		return nil, err
 	}
-	newDryRunBase := func(ctx context.Context, db *sqldb.DB) (importer.Destination, error) {
-		return newBase(ctx, Config{DB: db, BaseURL: config.BaseURL, CodeLength: config.CodeLength})
+	newDryRunDestination := func(ctx context.Context, db *sqldb.DB) (importer.Destination, error) {
+		return NewImportDestination(ctx, Config{DB: db, BaseURL: config.BaseURL, CodeLength: config.CodeLength})
 	}
 	db := config.DB
 	hasher := passwords.NewHasher(config.SharedBuckets)
@@ -91,14 +91,14 @@ func New(ctx context.Context, config Config) (*Services, error) {
 		Keys:      accounts.NewKeys(db, base.Caches, base.Users),
 		Sessions:  sessions,
 		Passwords: accounts.NewPasswords(db, base.Users, sessions, config.BaseURL),
-		Transfer:  transfer.New(db, base.Caches, base.Domains, importer.New(base, newDryRunBase)),
+		Transfer:  transfer.New(db, base.Caches, base.Domains, importer.New(base, newDryRunDestination)),
 		db:        db,
 	}, nil
 }
 
-// newBase builds the services that the others rest on. These are also all that an import writes through, so a dry
-// run builds them a second time, on its temporary database.
-func newBase(ctx context.Context, config Config) (importer.Destination, error) {
+// NewImportDestination builds the services that an import writes through. New builds the other services on top of
+// them, and a dry run builds them a second time, on its temporary database.
+func NewImportDestination(ctx context.Context, config Config) (importer.Destination, error) {
 	allocator, err := links.NewAllocator(config.DB, config.CodeLength)
 	if err != nil {
 		return importer.Destination{}, err

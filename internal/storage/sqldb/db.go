@@ -46,7 +46,7 @@ type engine struct {
 
 	checkpointer *checkpointer // nil except for SQLite on a machine with few cores
 	eraser       *eraser       // nil except for SQLite
-	scanTurns    chan struct{} // a semaphore that limits how many long scans run at once
+	scanSlots    chan struct{} // a semaphore that limits how many long scans run at once
 }
 
 func newDB(e *engine) *DB {

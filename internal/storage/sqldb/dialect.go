@@ -35,9 +35,9 @@ type dialect struct {
 	inTextArray string
 	// inIntegerArray is inTextArray for an integer column.
 	inIntegerArray string
-	// pausing is a condition that is always true, and makes a long statement yield the CPU to requests. Its %s is an
+	// yieldCondition is a condition that is always true, and makes a long statement yield the CPU to requests. Its %s is an
 	// ID column. It is empty if statements run on a database server.
-	pausing string
+	yieldCondition string
 	// likeNoCase is the LIKE operator that ignores the case of ASCII letters.
 	likeNoCase string
 	// joinLink joins the links table as l on the ID column %s, in a way that keeps the planner from reading it first.
@@ -46,6 +46,6 @@ type dialect struct {
 	// as well as by the first column.
 	seekID string
 
-	// stride is how many index entries each statement of a long scan reads.
-	stride int
+	// chunkSize is how many index entries each statement of a long scan reads.
+	chunkSize int
 }

@@ -12,24 +12,24 @@ import (
 
 // This file gives the tests in package sqldb_test access to internals.
 
-// FreeEntries is how many index entries a scan may read before it needs a slot.
-const FreeEntries = firstChunkSize
+// FirstChunkSize is how many index entries a scan may read before it needs a slot.
+const FirstChunkSize = firstChunkSize
 
-// TakeScanTurns occupies all slots for long scans until release is called.
-func (db *DB) TakeScanTurns() (release func()) {
-	for range cap(db.scanTurns) {
-		db.scanTurns <- struct{}{}
+// TakeScanSlots occupies all slots for long scans until release is called.
+func (db *DB) TakeScanSlots() (release func()) {
+	for range cap(db.scanSlots) {
+		db.scanSlots <- struct{}{}
 	}
 	return func() {
-		for range cap(db.scanTurns) {
-			<-db.scanTurns
+		for range cap(db.scanSlots) {
+			<-db.scanSlots
 		}
 	}
 }
 
-// ShortenStrides sets how many index entries each statement of a long scan reads, so that a scan of a few links takes
+// SetChunkSize sets how many index entries each statement of a long scan reads, so that a scan of a few links takes
 // many statements.
-func (db *DB) ShortenStrides(entries int) { db.dialect.stride = entries }
+func (db *DB) SetChunkSize(entries int) { db.dialect.chunkSize = entries }
 
 // LimitMarkers lets LinkStore.Create add only n more markers to the change feed.
 func (db *DB) LimitMarkers(n int) {

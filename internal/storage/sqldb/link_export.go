@@ -16,13 +16,13 @@ const (
 	exportPageTimeout = 5 * time.Minute
 )
 
-// selectKept reads links, including deleted ones, with their import hash and their former owner.
-const selectKept = `SELECT ` + linkColumns + `, l.import_mark, f.id, f.name
+// selectWithDeleted reads links, including deleted ones, with their import hash and their former owner.
+const selectWithDeleted = `SELECT ` + linkColumns + `, l.import_mark, f.id, f.name
 	FROM links l ` + linkJoins + ` LEFT JOIN users f ON f.id = l.former_owner_id`
 
-// scanKept reads a row of selectKept. The owner of a deleted link is set to its former owner, who may use its
+// scanWithDeleted reads a row of selectWithDeleted. The owner of a deleted link is set to its former owner, who may use its
 // code again.
-func scanKept(row scanner) (l *link.Link, rowHash int64, err error) {
+func scanWithDeleted(row scanner) (l *link.Link, rowHash int64, err error) {
 	var (
 		hash            sql.NullInt64
 		formerOwnerID   sql.NullInt64
@@ -123,9 +123,9 @@ func (s *LinkStore) exportPage(ctx context.Context, group exportGroup, last *lin
 	}
 
 	scanRow := func(row scanner) (*link.Link, error) {
-		l, _, err := scanKept(row)
+		l, _, err := scanWithDeleted(row)
 		return l, err
 	}
-	query := fmt.Sprintf(`%s WHERE %s ORDER BY %s LIMIT %d`, selectKept, w, order, exportPageSize)
+	query := fmt.Sprintf(`%s WHERE %s ORDER BY %s LIMIT %d`, selectWithDeleted, w, order, exportPageSize)
 	return collect(ctx, s.reads, scanRow, query, w.args...)
 }

@@ -124,7 +124,7 @@ func newImportChecker(imports []*LinkImport) *importChecker {
 // from an earlier call.
 func (c *importChecker) readExisting(ctx context.Context, q querier, d *dialect) error {
 	addLink := func(row scanner) error {
-		l, rowHash, err := scanKept(row)
+		l, rowHash, err := scanWithDeleted(row)
 		if err != nil {
 			return err
 		}
@@ -135,7 +135,7 @@ func (c *importChecker) readExisting(ctx context.Context, q querier, d *dialect)
 		return nil
 	}
 
-	byKeys := selectKept + ` WHERE l.key ` + d.inTextArray + ` AND l.domain_id = $2`
+	byKeys := selectWithDeleted + ` WHERE l.key ` + d.inTextArray + ` AND l.domain_id = $2`
 	for domain, keys := range c.keysByDomain {
 		if err := each(ctx, q, addLink, byKeys, jsonArray(keys), domain); err != nil {
 			return err
@@ -144,7 +144,7 @@ func (c *importChecker) readExisting(ctx context.Context, q querier, d *dialect)
 	if len(c.rowHashes) == 0 {
 		return nil
 	}
-	byRowHashes := selectKept + ` WHERE l.import_mark ` + d.inIntegerArray + ` AND l.import_mark IS NOT NULL`
+	byRowHashes := selectWithDeleted + ` WHERE l.import_mark ` + d.inIntegerArray + ` AND l.import_mark IS NOT NULL`
 	return each(ctx, q, addLink, byRowHashes, jsonArray(c.rowHashes))
 }
 

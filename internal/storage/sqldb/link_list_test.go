@@ -63,11 +63,11 @@ func (q query) limit(n int) query {
 }
 
 // wantListed follows a query through pages of two links.
-func wantListed(t *testing.T, s *sqldb.DB, q query, want ...string) {
+func wantListed(t *testing.T, db *sqldb.DB, q query, want ...string) {
 	t.Helper()
 	var got []string
 	for q.Limit = 2; len(got) <= len(want); {
-		page, err := s.Links.List(t.Context(), q.LinkQuery)
+		page, err := db.Links.List(t.Context(), q.LinkQuery)
 		check(t, err)
 		if len(page) == 0 {
 			break
@@ -83,50 +83,55 @@ func wantListed(t *testing.T, s *sqldb.DB, q query, want ...string) {
 }
 
 func TestPagingPassesEqualRanksOnce(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, s *sqldb.DB) {
-		users := []auth.User{addUser(t, s, "ana", auth.RoleMember), addUser(t, s, "ben", auth.RoleMember)}
+	dbtest.Each(t, func(t *testing.T, db *sqldb.DB) {
+		users := []auth.User{addUser(t, db, "ana", auth.RoleMember), addUser(t, db, "ben", auth.RoleMember)}
 		var links []*link.Link
 		for i, age := range []time.Duration{0, 1, 1, 1, 1, 1, 2} {
 			l := owned(users[i%2], link.Alias, fmt.Sprint(i))
-			l.CreatedAt, l.Tags = noon.Add(-age*time.Millisecond), []string{"all"}
-			links = append(links, dbtest.Create(t, s, l))
+			l.CreatedAt = noon.Add(-age * time.Millisecond)
+			l.Tags = []string{"all"}
+			links = append(links, dbtest.Create(t, db, l))
 		}
-		record(t, s, batchOf(t, links[2], noon, 5), batchOf(t, links[1], noon, 3), batchOf(t, links[4], noon, 3))
+		record(t, db, batchOf(t, links[2], noon, 5), batchOf(t, links[1], noon, 3), batchOf(t, links[4], noon, 3))
 
 		for _, tag := range []string{"", "all"} {
-			wantListed(t, s, everybody().tag(tag), "0", "5", "4", "3", "2", "1", "6")
-			wantListed(t, s, ownedBy(users[1].ID).tag(tag), "5", "3", "1")
-			wantListed(t, s, everybody().tag(tag).byClicks(), "2", "4", "1", "6", "5", "3", "0")
+			wantListed(t, db, everybody().tag(tag), "0", "5", "4", "3", "2", "1", "6")
+			wantListed(t, db, ownedBy(users[1].ID).tag(tag), "5", "3", "1")
+			wantListed(t, db, everybody().tag(tag).byClicks(), "2", "4", "1", "6", "5", "3", "0")
 		}
 	})
 }
 
 func TestListByStatus(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, s *sqldb.DB) {
+	dbtest.Each(t, func(t *testing.T, db *sqldb.DB) {
 		add := func(code string, expiresAt time.Time, disabled bool) {
 			l := dbtest.NewLink(link.Alias, code)
-			l.CreatedAt, l.ExpiresAt, l.Disabled = noon, expiresAt, disabled
-			dbtest.Create(t, s, l)
+			l.CreatedAt = noon
+			l.ExpiresAt = expiresAt
+			l.Disabled = disabled
+			dbtest.Create(t, db, l)
 		}
 		add("forever", time.Time{}, false)
 		add("soon", noon.Add(time.Millisecond), false)
 		add("now", noon, false)
 		add("off", noon, true)
 		add("gone", time.Time{}, false)
-		deleteLink(t, s, "gone")
+		deleteLink(t, db, "gone")
 
-		wantListed(t, s, everybody().status(link.StatusActive), "soon", "forever")
-		wantListed(t, s, everybody().status(link.StatusExpired), "now")
-		wantListed(t, s, everybody().status(link.StatusDisabled), "off")
+		wantListed(t, db, everybody().status(link.StatusActive), "soon", "forever")
+		wantListed(t, db, everybody().status(link.StatusExpired), "now")
+		wantListed(t, db, everybody().status(link.StatusDisabled), "off")
 	})
 }
 
 func TestSearchIsLiteralAndIgnoresCase(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, s *sqldb.DB) {
+	dbtest.Each(t, func(t *testing.T, db *sqldb.DB) {
 		add := func(kind link.Kind, code, title, path string, tags ...string) {
 			l := dbtest.NewLink(kind, code)
-			l.Title, l.URL, l.Tags = title, l.URL+path, tags
-			dbtest.Create(t, s, l)
+			l.Title = title
+			l.URL = l.URL + path
+			l.Tags = tags
+			dbtest.Create(t, db, l)
 		}
 		add(link.Alias, "percent", "50% off", "")
 		add(link.Alias, "under_score", "", "")
@@ -155,36 +160,38 @@ func TestSearchIsLiteralAndIgnoresCase(t *testing.T) {
 			{"Ñandú", "Ñandú"},
 			{"ñANDÚ", "Ñandú"},
 		} {
-			t.Run(test.search, func(t *testing.T) { wantListed(t, s, everybody().search(test.search), test.want) })
+			t.Run(test.search, func(t *testing.T) { wantListed(t, db, everybody().search(test.search), test.want) })
 		}
 	})
 }
 
 func TestTagsFollowEditsAndDeletes(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, s *sqldb.DB) {
-		ana, ben := addUser(t, s, "ana", auth.RoleMember), addUser(t, s, "ben", auth.RoleMember)
+	dbtest.Each(t, func(t *testing.T, db *sqldb.DB) {
+		ana := addUser(t, db, "ana", auth.RoleMember)
+		ben := addUser(t, db, "ben", auth.RoleMember)
 		add := func(owner auth.User, code string, tags ...string) {
 			l := owned(owner, link.Alias, code)
-			l.CreatedAt, l.Tags = noon, tags
-			dbtest.Create(t, s, l)
+			l.CreatedAt = noon
+			l.Tags = tags
+			dbtest.Create(t, db, l)
 		}
 		add(ana, "edited", "both", "old")
 		add(ana, "deleted", "both", "gone")
 		add(ana, "kept", "both", "red")
 		add(ben, "other", "both")
-		editLink(t, s, "edited", func(l *link.Link) { l.Tags = []string{"new", "both"} })
-		deleteLink(t, s, "deleted")
+		editLink(t, db, "edited", func(l *link.Link) { l.Tags = []string{"new", "both"} })
+		deleteLink(t, db, "deleted")
 
 		for after, want := range map[string][]sqldb.Tag{
 			"":    {{Name: "both", Links: 2}, {Name: "new", Links: 1}},
 			"new": {{Name: "red", Links: 1}},
 		} {
-			if got, err := s.Tags.List(t.Context(), ana.ID, after, 2); err != nil || !slices.Equal(got, want) {
+			if got, err := db.Tags.List(t.Context(), ana.ID, after, 2); err != nil || !slices.Equal(got, want) {
 				t.Errorf("Tags after %q = %v, %v; want %v", after, got, err, want)
 			}
 		}
-		wantListed(t, s, ownedBy(ana.ID).tag("both"), "kept", "edited")
-		wantListed(t, s, everybody().tag("old"))
-		wantListed(t, s, everybody().search("old"))
+		wantListed(t, db, ownedBy(ana.ID).tag("both"), "kept", "edited")
+		wantListed(t, db, everybody().tag("old"))
+		wantListed(t, db, everybody().search("old"))
 	})
 }

@@ -69,7 +69,7 @@ func postgresDialect() dialect {
 		likeNoCase:     "ILIKE",
 		joinLink:       " CROSS JOIN LATERAL (SELECT * FROM links WHERE id = %s OFFSET 0) l",
 
-		stride: 10_000,
+		chunkSize: 10_000,
 	}
 }
 
@@ -90,7 +90,7 @@ func OpenPostgres(ctx context.Context, p Postgres, mode Mode) (*DB, error) {
 			clicks:  p.openPool(config, "clicks", 2),
 		},
 		dialect:   postgresDialect(),
-		scanTurns: make(chan struct{}, maxPostgresScans),
+		scanSlots: make(chan struct{}, maxPostgresScans),
 	})
 	if err := db.setUpPostgres(ctx, p, mode); err != nil {
 		_ = db.closePools()

@@ -42,7 +42,7 @@ type scan struct {
 }
 
 func (e *engine) newScan(db querier) *scan {
-	return &scan{db: db, dialect: &e.dialect, pacer: pace.NewLowPriority(), slots: e.scanTurns}
+	return &scan{db: db, dialect: &e.dialect, pacer: pace.NewLowPriority(), slots: e.scanSlots}
 }
 
 // runScan runs a scan that reads in chunks. It allows the scan four fifths of the time that ctx has left, so that
@@ -117,7 +117,7 @@ func (sc *scan) releaseSlot() {
 // chunkSize returns the number of index entries in the next chunk.
 func (sc *scan) chunkSize() int {
 	if sc.hasSlot {
-		return sc.dialect.stride
+		return sc.dialect.chunkSize
 	}
 	return firstChunkSize
 }

@@ -20,27 +20,31 @@ import (
 	"atajo/internal/testutil/dbtest"
 )
 
-// A crowd is more links than a scan reads without a turn. All are of one time, as
-// an import's are. One user has nearly all, and the other has the oldest few.
-type crowd struct {
-	links       []*link.Link // newest first
-	major, rare int64
+// manyLinks is a dataset with more links than a scan reads without a slot. All have the same time of creation, as
+// those of an import do.
+type manyLinks struct {
+	links     []*link.Link // newest first
+	mainOwner int64        // has nearly all
+	rareOwner int64        // has the oldest few
 }
 
-func addCrowd(t *testing.T, s *sqldb.DB) crowd {
+func addManyLinks(t *testing.T, db *sqldb.DB) manyLinks {
 	t.Helper()
-	major, rare := addUser(t, s, "major", auth.RoleMember), addUser(t, s, "rare", auth.RoleMember)
-	c := crowd{major: major.ID, rare: rare.ID}
+	mainOwner := addUser(t, db, "main", auth.RoleMember)
+	rareOwner := addUser(t, db, "rare", auth.RoleMember)
+	data := manyLinks{mainOwner: mainOwner.ID, rareOwner: rareOwner.ID}
 	var (
-		drafts  []*sqldb.LinkInsert
+		inserts []*sqldb.LinkInsert
 		batches []*click.Batch
 	)
-	for i := range 3 * sqldb.FreeEntries {
-		l := owned(major, link.Generated, fmt.Sprint("c", i))
+	for i := range 3 * sqldb.FirstChunkSize {
+		l := owned(mainOwner, link.Generated, fmt.Sprint("c", i))
 		if i < 30 {
-			l.Owner = rare.ID
+			l.Owner = rareOwner.ID
 		}
-		l.CreatedAt, l.Tags, l.Disabled = noon, []string{"all", fmt.Sprint("t", i%3)}, i%41 == 0
+		l.CreatedAt = noon
+		l.Tags = []string{"all", fmt.Sprint("t", i%3)}
+		l.Disabled = i%41 == 0
 		if i%50 == 7 {
 			l.Title = "needle"
 		}
@@ -48,17 +52,18 @@ func addCrowd(t *testing.T, s *sqldb.DB) crowd {
 			l.Clicks = int64(1 + i*7%5)
 			batches = append(batches, batchOf(t, l, noon, int(l.Clicks)))
 		}
-		drafts, c.links = append(drafts, &sqldb.LinkInsert{Link: l}), append(c.links, l)
+		inserts = append(inserts, &sqldb.LinkInsert{Link: l})
+		data.links = append(data.links, l)
 	}
-	check(t, s.Links.Create(t.Context(), drafts))
-	record(t, s, batches...)
-	slices.Reverse(c.links)
+	check(t, db.Links.Create(t.Context(), inserts))
+	record(t, db, batches...)
+	slices.Reverse(data.links)
 	return c
 }
 
-// selected is what Links must list, worked out link by link.
-func (c crowd) selected(q query) (codes []string) {
-	links := slices.Clone(c.links)
+// selected returns the codes that a query must list, worked out link by link.
+func (data manyLinks) selected(q query) (codes []string) {
+	links := slices.Clone(data.links)
 	if q.ByClicks {
 		slices.SortStableFunc(links, func(a, b *link.Link) int { return cmp.Compare(b.Clicks, a.Clicks) })
 	}
@@ -72,12 +77,12 @@ func (c crowd) selected(q query) (codes []string) {
 	return codes
 }
 
-func TestScansMissNoLinkBetweenStretches(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, s *sqldb.DB) {
-		c := addCrowd(t, s)
-		s.ShortenStrides(250)
-		deleteLink(t, s, c.links[1].Code)
-		c.links = slices.Delete(c.links, 1, 2)
+func TestScansMissNoLinkBetweenChunks(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, db *sqldb.DB) {
+		data := addManyLinks(t, db)
+		db.SetChunkSize(250)
+		deleteLink(t, db, data.links[1].Code)
+		data.links = slices.Delete(data.links, 1, 2)
 
 		for _, q := range []query{
 			everybody(),
@@ -85,19 +90,22 @@ func TestScansMissNoLinkBetweenStretches(t *testing.T) {
 			everybody().status(link.StatusDisabled),
 			everybody().status(link.StatusActive),
 			everybody().domain(link.DefaultDomain),
-			ownedBy(c.rare),
-			ownedBy(c.major).search("needle"),
+			ownedBy(data.rareOwner),
+			ownedBy(data.mainOwner).search("needle"),
 			everybody().tag("t1"),
-			ownedBy(c.major).tag("all").status(link.StatusDisabled),
+			ownedBy(data.mainOwner).tag("all").status(link.StatusDisabled),
 		} {
 			for _, q.ByClicks = range []bool{false, true} {
 				var got []string
-				want := c.selected(q)
-				for q.After, q.Limit = nil, len(want)/3+1; len(got) <= len(want); {
-					page, err := s.Links.List(t.Context(), q.LinkQuery)
+				want := data.selected(q)
+				q.After = nil
+				q.Limit = len(want)/3 + 1
+				for len(got) <= len(want) {
+					page, err := db.Links.List(t.Context(), q.LinkQuery)
 					check(t, err)
 					for _, l := range page {
-						got, q.After = append(got, l.Code), q.PositionOf(l)
+						got = append(got, l.Code)
+						q.After = q.PositionOf(l)
 					}
 					if len(page) < q.Limit {
 						break
@@ -109,22 +117,22 @@ func TestScansMissNoLinkBetweenStretches(t *testing.T) {
 			}
 		}
 
-		tags, err := s.Tags.List(t.Context(), c.major, "", 10)
+		tags, err := db.Tags.List(t.Context(), data.mainOwner, "", 10)
 		check(t, err)
-		names, err := s.Tags.Names(t.Context(), c.major, "all", 2)
+		names, err := db.Tags.Names(t.Context(), data.mainOwner, "all", 2)
 		if err != nil || len(tags) != 4 || !slices.Equal(names, []string{"t0", "t1"}) {
 			t.Errorf("the tags are %v, and the two behind the first %q, %v", tags, names, err)
 		}
 		for _, tag := range tags {
-			if want := len(c.selected(ownedBy(c.major).tag(tag.Name))); tag.Links != int64(want) {
+			if want := len(data.selected(ownedBy(data.mainOwner).tag(tag.Name))); tag.Links != int64(want) {
 				t.Errorf("%+v; want %d links", tag, want)
 			}
 		}
 	})
 }
 
-// wantSeeks requires that each plan reads an index from where it should begin.
-// SQLite's must name that seek. PostgreSQL's, which ran, must have met few rows.
+// wantSeeks checks that each plan seeks to the right place in an index. A SQLite plan must match the pattern seek.
+// A PostgreSQL plan comes from a real run, and must have read no more than mostRows in any step.
 func wantSeeks(t *testing.T, plans []string, err error, seek string, mostRows int) {
 	t.Helper()
 	check(t, err)
@@ -144,84 +152,88 @@ func wantSeeks(t *testing.T, plans []string, err error, seek string, mostRows in
 }
 
 func TestListsReadOnlyTheirOwnRangeOfAnIndex(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, s *sqldb.DB) {
-		const page, byID = 5, `\(created_at,(rowid|link_id)\)<`
-		c := addCrowd(t, s)
-		s.ShortenStrides(sqldb.FreeEntries)
-		deep := everybody().PositionOf(c.links[len(c.links)-20])
+	dbtest.Each(t, func(t *testing.T, db *sqldb.DB) {
+		const (
+			page          = 5
+			byID          = `\(created_at,(rowid|link_id)\)<`
+			byOwnerAndTag = `link_tags_by_owner \(owner_id=\? AND tag=\?`
+		)
+		data := addManyLinks(t, db)
+		db.SetChunkSize(sqldb.FirstChunkSize)
+		deep := everybody().PositionOf(data.links[len(data.links)-20])
 		inspect := func() {
 			for _, test := range []struct {
 				q    query
 				seek string
 			}{
 				{everybody().after(deep), `links_by_age \(` + byID},
-				{ownedBy(c.rare), `^SEARCH l USING INDEX links_by_owner \(owner_id=\?\)(\nSEARCH.*)*$`},
-				{ownedBy(c.major).after(deep), `links_by_owner \(owner_id=\? AND ` + byID},
-				{everybody().domain(int64(7)).after(deep), `links_by_domain \(domain_id=\? AND ` + byID},
+				{ownedBy(data.rareOwner), `^SEARCH l USING INDEX links_by_owner \(owner_id=\?\)(\nSEARCH.*)*$`},
+				{ownedBy(data.mainOwner).after(deep), `links_by_owner \(owner_id=\? AND ` + byID},
+				{everybody().domain(7).after(deep), `links_by_domain \(domain_id=\? AND ` + byID},
 				{everybody().tag("all"), `^SEARCH g USING PRIMARY KEY \(tag=\?\)(\nSEARCH.*)*$`},
 				{everybody().tag("all").after(deep), `PRIMARY KEY \(tag=\? AND ` + byID},
-				{ownedBy(c.rare).tag("all").after(deep), `link_tags_by_owner \(owner_id=\? AND tag=\? AND ` + byID},
-				{ownedBy(c.rare).tag("all"), `link_tags_by_owner \(owner_id=\? AND tag=\?\)`},
+				{ownedBy(data.rareOwner).tag("all").after(deep), byOwnerAndTag + ` AND ` + byID},
+				{ownedBy(data.rareOwner).tag("all"), byOwnerAndTag + `\)`},
 			} {
 				test.q.Limit = page
-				plans, err := s.ExplainLinks(t.Context(), test.q.LinkQuery)
+				plans, err := db.ExplainLinks(t.Context(), test.q.LinkQuery)
 				wantSeeks(t, plans, err, test.seek, page)
 			}
-			plans, err := s.ExplainTagNames(t.Context(), c.major)
+			plans, err := db.ExplainTagNames(t.Context(), data.mainOwner)
 			wantSeeks(t, plans, err, `link_tags_by_owner \(owner_id=\? AND tag>\?\)`, page)
 
 			// The first statement of a scan has no bound yet.
-			plans, err = s.ExplainLinks(t.Context(), everybody().search("nowhere").limit(page).LinkQuery)
-			wantSeeks(t, plans[1:], err, `links_by_age \(\(created_at,rowid\)`, sqldb.FreeEntries)
-			plans, err = s.ExplainLinks(t.Context(), everybody().byClicks().limit(page).LinkQuery)
-			wantSeeks(t, plans[1:], err, `^SEARCH c USING INTEGER PRIMARY KEY`, sqldb.FreeEntries)
-			plans, err = s.ExplainLinks(t.Context(), ownedBy(c.major).byClicks().limit(page).LinkQuery)
-			wantSeeks(t, plans[1:], err, `links_by_owner \(owner_id=\? AND \(created_at,rowid\)`, sqldb.FreeEntries)
+			plans, err = db.ExplainLinks(t.Context(), everybody().search("nowhere").limit(page).LinkQuery)
+			wantSeeks(t, plans[1:], err, `links_by_age \(\(created_at,rowid\)`, sqldb.FirstChunkSize)
+			plans, err = db.ExplainLinks(t.Context(), everybody().byClicks().limit(page).LinkQuery)
+			wantSeeks(t, plans[1:], err, `^SEARCH c USING INTEGER PRIMARY KEY`, sqldb.FirstChunkSize)
+			plans, err = db.ExplainLinks(t.Context(), ownedBy(data.mainOwner).byClicks().limit(page).LinkQuery)
+			wantSeeks(t, plans[1:], err, `links_by_owner \(owner_id=\? AND \(created_at,rowid\)`, sqldb.FirstChunkSize)
 		}
 		inspect()
 		if strings.HasSuffix(t.Name(), "sqlite") { // nothing ever gathers statistics there
 			return
 		}
-		check(t, s.Analyze(t.Context()))
+		check(t, db.Analyze(t.Context()))
 		inspect()
 	})
 }
 
 func TestWaitingScansHoldUpNothingElse(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, s *sqldb.DB) {
-		c := addCrowd(t, s)
+	dbtest.Each(t, func(t *testing.T, db *sqldb.DB) {
+		data := addManyLinks(t, db)
 		long := everybody().search("nowhere").limit(5)
-		release := s.TakeScanTurns()
+		release := db.TakeScanSlots()
 		const scans = 20 // more than any pool has connections
 		ended := make(chan error, scans)
 		for range scans {
 			go func() {
-				_, err := s.Links.List(t.Context(), long.LinkQuery)
+				_, err := db.Links.List(t.Context(), long.LinkQuery)
 				ended <- err
 			}()
 		}
 
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
-		if _, err := s.Links.List(ctx, long.LinkQuery); !errors.Is(err, sqldb.ErrScansBusy) {
-			t.Errorf("a scan without a turn ends with %v", err)
+		if _, err := db.Links.List(ctx, long.LinkQuery); !errors.Is(err, sqldb.ErrScansBusy) {
+			t.Errorf("a scan without a slot ends with %v", err)
 		}
 		for _, q := range []query{
 			everybody(),
 			everybody().search("needle"),
 			everybody().status(link.StatusActive),
-			ownedBy(c.rare).byClicks(),
+			ownedBy(data.rareOwner).byClicks(),
 		} {
 			q.Limit = 5
-			if page, err := s.Links.List(t.Context(), q.LinkQuery); err != nil || len(page) != q.Limit {
+			if page, err := db.Links.List(t.Context(), q.LinkQuery); err != nil || len(page) != q.Limit {
 				t.Errorf("%+v lists %d links, %v", q, len(page), err)
 			}
 		}
-		if found, err := s.Links.Route(t.Context(), c.links[0].Key()); err != nil || found.Route == nil {
+		if found, err := db.Links.Route(t.Context(), data.links[0].Key()); err != nil || found.Route == nil {
 			t.Errorf("a look-up finds %+v, %v", found, err)
 		}
 		if len(ended) > 0 {
-			t.Errorf("%d scans ran without a turn", len(ended))
+			t.Errorf("%d scans ran without a slot", len(ended))
 		}
 		release()
 		for range scans {
@@ -231,22 +243,23 @@ func TestWaitingScansHoldUpNothingElse(t *testing.T) {
 }
 
 func TestScanThatOutlastsItsDeadlineSaysWhatToDo(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, s *sqldb.DB) {
-		addCrowd(t, s)
-		s.ShortenStrides(1)
+	dbtest.Each(t, func(t *testing.T, db *sqldb.DB) {
+		addManyLinks(t, db)
+		db.SetChunkSize(1)
 		q := everybody().search("nowhere").limit(5)
-		// Whatever the machine's speed, some deadline falls between the first stretch and the last.
-		for patience := time.Millisecond; ; patience += patience / 2 {
-			ctx, cancel := context.WithTimeout(t.Context(), patience)
-			_, err := s.Links.List(ctx, q.LinkQuery)
+		// Whatever the machine's speed, some deadline falls between the first chunk and the last.
+		for timeout := time.Millisecond; ; timeout += timeout / 2 {
+			ctx, cancel := context.WithTimeout(t.Context(), timeout)
+			_, err := db.Links.List(ctx, q.LinkQuery)
 			cancel()
 			if errors.Is(err, sqldb.ErrScanTooLong) {
 				break
 			}
 			if errs.KindOf(err) != errs.KindUnavailable {
-				t.Fatalf("no deadline cut the scan short; after %v it ends with %v", patience, err)
+				t.Fatalf("no deadline cut the scan short; after %v it ends with %v", timeout, err)
 			}
 		}
-		s.TakeScanTurns()() // the scan has given its turn back
+		release := db.TakeScanSlots() // would block if the scan had kept its slot
+		release()
 	})
 }

@@ -12,7 +12,7 @@ import (
 
 func TestWindowScansWaitForASlotAndTimeOutWithAClearError(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		e := &engine{scanTurns: make(chan struct{}, 1)}
+		e := &engine{scanSlots: make(chan struct{}, 1)}
 		start := time.Now()
 		wantUnavailable := func(err error, text string, after time.Duration) {
 			isExplained := errs.KindOf(err) == errs.KindUnavailable && strings.Contains(err.Error(), text)

@@ -42,13 +42,13 @@ func sqliteDialect() dialect {
 		reuseIndexHint: "INDEXED BY links_by_reuse_hash",
 		inTextArray:    `IN (SELECT value FROM json_each($1))`,
 		inIntegerArray: `IN (SELECT value FROM json_each($1))`,
-		pausing:        "(%s & 127 <> 0 OR pause())", // This calls pause for one ID in 128.
+		yieldCondition: "(%s & 127 <> 0 OR pause())", // This calls pause for one ID in 128.
 		likeNoCase:     "LIKE",
 		joinLink:       " CROSS JOIN links l ON l.id = %s",
 		seekID:         " COLLATE BINARY", // A rowid has no collation of its own.
 
 		// This many entries take a millisecond or two, on a core that also serves redirects.
-		stride: 1000,
+		chunkSize: 1000,
 	}
 }
 
@@ -120,7 +120,7 @@ func newSQLiteEngine(path string) *engine {
 		},
 		dialect:   sqliteDialect(),
 		eraser:    &eraser{writer: writer},
-		scanTurns: make(chan struct{}, readers/sqliteReadersPerScan),
+		scanSlots: make(chan struct{}, readers/sqliteReadersPerScan),
 	}
 	if pace.Needed() {
 		e.checkpointer = &checkpointer{}

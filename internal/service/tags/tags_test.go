@@ -1,0 +1,50 @@
+package tags_test
+
+import (
+	"fmt"
+	"testing"
+
+	"atajo/internal/core/auth"
+	"atajo/internal/core/errs"
+	"atajo/internal/core/paging"
+	"atajo/internal/service/links"
+	"atajo/internal/storage/sqldb"
+	"atajo/internal/testutil/dbtest"
+	"atajo/internal/testutil/servicetest"
+)
+
+func TestListHasOnesOwnTagsAndWindowAllThatAreVisible(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, db *sqldb.DB) {
+		site := servicetest.On(t, db)
+		ana := site.AddMember("ana")
+		site.AddLink(ana, "one", links.Fields{Tags: &[]string{"red", "blue"}})
+		site.AddLink(ana, "two", links.Fields{Tags: &[]string{"red"}})
+		site.AddLink(site.Admin, "three", links.Fields{Tags: &[]string{"red", "green"}})
+
+		for _, test := range []struct {
+			who        auth.Principal
+			search     string
+			wantList   string
+			wantWindow string
+		}{
+			{ana, "", "[{blue 1} {red 2}]", "{[{red 2} {blue 1}] 2}"},
+			{site.Admin, "", "[{green 1} {red 1}]", "{[{red 3} {green 1}] 3}"},
+			{site.Admin, "LU", "[{green 1} {red 1}]", "{[{blue 1}] 1}"},
+		} {
+			page, err := site.Tags.List(t.Context(), test.who, paging.Request{})
+			servicetest.Check(t, err)
+			if got := fmt.Sprint(page.Items); got != test.wantList {
+				t.Errorf("%s lists %s; want %s", test.who.User.Name, got, test.wantList)
+			}
+			mostUsed := paging.Window{By: paging.ByLinks, Descending: true, Limit: 2}
+			window, err := site.Tags.Window(t.Context(), test.who, test.search, mostUsed)
+			servicetest.Check(t, err)
+			if got := fmt.Sprint(window); got != test.wantWindow {
+				t.Errorf("%s gets the window %s; want %s", test.who.User.Name, got, test.wantWindow)
+			}
+		}
+
+		_, err := site.Tags.Names(t.Context(), auth.NewPrincipal(ana.User, auth.ScopeCreate), 10)
+		servicetest.WantError(t, err, errs.KindForbidden, "read scope")
+	})
+}
