@@ -11,6 +11,7 @@ linters:
     - depguard
     - errorlint
     - gocritic
+    - lll
     - nolintlint
     - revive
     - rowserrcheck
@@ -25,64 +26,70 @@ linters:
       require-explanation: true
       require-specific: true
 
-    # The layers. A package imports only from the rows below its own, or one
-    # way within its row. Tests may import any layer.
-    #
-    #   start-up      cli -> app
-    #   doors         redirect, api, dashboard, shlink, yourls -> door
-    #   work          transfer -> manage -> resolve, track, stats
-    #   outside       store, redis, kafka, spool, geoip
-    #   plain values  link, code, click, visitor, auth, ratelimit, pace, page, sheet
-    #
-    # A file obeys every rule that matches it. "pkg" is a prefix unless it ends in $.
+    lll:
+      line-length: 120
+      tab-width: 4
+
+    # One rule for each layer in docs/architecture.md. It lists the packages of Atajo that the layer may import.
+    # A name is a prefix. Tests may import any layer.
     depguard:
       rules:
-        cli-is-the-top:
-          files: ["**/internal/**", "!**/internal/cli/**", "!$test"]
+        lib:
+          files: ["**/internal/lib/**", "!$test"]
+          list-mode: lax
+          allow: [atajo/internal/lib/, atajo/internal/core/errs]
+          deny: &others
+            - { pkg: atajo/, desc: "this layer may not import that one; see docs/architecture.md" }
+        core:
+          files: ["**/internal/core/**", "!$test"]
+          list-mode: lax
+          allow: [atajo/internal/core/]
+          deny: *others
+        storage:
+          files: ["**/internal/storage/**", "!$test"]
+          list-mode: lax
+          allow: [atajo/internal/core/, atajo/internal/lib/]
+          deny: *others
+        resolve-and-clicks:
+          files: ["**/internal/{resolve,clicks}/**", "!$test"]
+          list-mode: lax
+          allow:
+            - atajo/internal/core/
+            - atajo/internal/lib/
+            - atajo/internal/storage/spool
+            - atajo/internal/storage/sqldb
+          deny: *others
+        service:
+          files: ["**/internal/service/**", "!$test"]
+          list-mode: lax
+          allow:
+            - atajo/internal/core/
+            - atajo/internal/lib/
+            - atajo/internal/resolve
+            - atajo/internal/service
+            - atajo/internal/storage/sqldb
+          deny: *others
+        http:
+          files: ["**/internal/http/**", "!$test"]
+          list-mode: lax
+          allow:
+            - atajo/internal/clicks/
+            - atajo/internal/core/
+            - atajo/internal/http/
+            - atajo/internal/lib/
+            - atajo/internal/resolve
+            - atajo/internal/service
+            - atajo/internal/storage/sqldb
+          deny: *others
+        start-up:
+          files: ["**/internal/{app,cli}/**", "**/cmd/**", "!$test"]
           deny:
-            - { pkg: atajo/internal/cli$, desc: only cmd imports cli }
-        only-cli-starts-app:
-          files: ["**/internal/**", "!**/internal/{cli,app}/**", "!$test"]
+            - { pkg: atajo/internal/testutil, desc: only tests and the benchmark use testutil }
+
+        sql-only-in-sqldb:
+          files: ["**/{cmd,internal}/**", "!**/internal/{storage/sqldb,testutil}/**", "!$test"]
           deny:
-            - { pkg: atajo/internal/app$, desc: only cli imports app }
-        only-start-up-opens-doors:
-          files: ["**/internal/**", "!**/internal/{cli,app}/**", "!$test"]
-          deny:
-            - { pkg: atajo/internal/redirect$, desc: &door only cli and app import a door }
-            - { pkg: atajo/internal/api$, desc: *door }
-            - { pkg: atajo/internal/dashboard$, desc: *door }
-            - { pkg: atajo/internal/shlink$, desc: *door }
-            - { pkg: atajo/internal/yourls$, desc: *door }
-        work-is-used-from-above:
-          files: ["**/internal/**", "!**/internal/{cli,app,redirect,api,dashboard,shlink,yourls}/**", "!$test"]
-          deny:
-            - { pkg: atajo/internal/transfer$, desc: &work only start-up and the doors import this package }
-            - { pkg: atajo/internal/track$, desc: *work }
-            - { pkg: atajo/internal/stats$, desc: *work }
-            - { pkg: atajo/internal/door$, desc: *work }
-        transfer-to-manage:
-          files: ["**/internal/**", "!**/internal/{cli,app,redirect,api,dashboard,shlink,yourls,door,transfer}/**", "!$test"]
-          deny:
-            - { pkg: atajo/internal/manage$, desc: "only start-up, the doors and transfer import manage" }
-        manage-to-resolve:
-          files: ["**/internal/**", "!**/internal/{cli,app,redirect,api,dashboard,shlink,yourls,manage}/**", "!$test"]
-          deny:
-            - { pkg: atajo/internal/resolve$, desc: "only start-up, the doors and manage import resolve" }
-        outside-is-used-from-above:
-          files: ["**/internal/{store,redis,kafka,spool,geoip,link,code,click,visitor,auth,ratelimit,pace,page,sheet}/**", "!$test"]
-          deny:
-            - { pkg: atajo/internal/store$, desc: &outside only the rows above import this package }
-            - { pkg: atajo/internal/spool$, desc: *outside }
-            - { pkg: atajo/internal/geoip$, desc: *outside }
-        only-app-wires-optional-parts:
-          files: ["**/{cmd,internal}/**", "!**/internal/app/**", "!$test"]
-          deny:
-            - { pkg: atajo/internal/redis$, desc: &optional "declare an interface, and let app wire it" }
-            - { pkg: atajo/internal/kafka$, desc: *optional }
-        only-store-speaks-sql:
-          files: ["**/{cmd,internal}/**", "!**/internal/store/**", "!$test"]
-          deny:
-            - { pkg: database/sql, desc: &sql all SQL lives in store }
+            - { pkg: database/sql, desc: &sql all SQL lives in storage/sqldb }
             - { pkg: modernc.org/sqlite, desc: *sql }
             - { pkg: github.com/jackc/pgx, desc: *sql }
             - { pkg: github.com/pressly/goose, desc: *sql }

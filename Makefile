@@ -1,6 +1,6 @@
 # Each target gets the tools that it lacks: see scripts/need.sh.
 
-.PHONY: help build test lint bench cluster soak fuzz dist
+.PHONY: help build check test lint vuln bench cluster soak fuzz dist
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-7s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -8,11 +8,17 @@ help: ## List the targets
 build: ## Build ./atajo
 	CGO_ENABLED=0 go build -trimpath -o atajo ./cmd/atajo
 
+check: ## Lint, then run the quick tests, which need no server
+	@scripts/check
+
 test: ## Lint, then run every test under the race detector
 	@scripts/test
 
 lint: ## Run golangci-lint and shellcheck
 	@scripts/lint
+
+vuln: ## Look for known vulnerabilities in the dependencies (needs the internet)
+	@scripts/vuln
 
 bench: ## Measure Atajo beside nginx, in about 15 minutes (ARGS=-h lists the flags)
 	@scripts/bench $(ARGS)

@@ -61,7 +61,9 @@ func TestOwnersNeverTakeNobodyForEverybody(t *testing.T) {
 }
 
 func TestSecretsAreLongAndDistinct(t *testing.T) {
-	if a, b := NewSecret(), NewSecret(); a == b || len(a) < MinSecretLength {
+	a := NewSecret()
+	b := NewSecret()
+	if a == b || len(a) < MinSecretLength {
 		t.Errorf("secrets %q and %q", a, b)
 	}
 }

@@ -24,10 +24,12 @@ func TestHashIsReadUnlessItIsMalformedOrTooCostly(t *testing.T) {
 		t.Error("the reference hash does not match")
 	}
 	for _, change := range [][2]string{
-		{"argon2id", "argon2i"}, {"v=19", "v=16"}, {"m=256", "m=65537"}, {"t=2", "t=0"}, {"t=2", "t=9"}, {"p=1", "p=0"}, {"p=1", "p=5"},
+		{"argon2id", "argon2i"}, {"v=19", "v=16"}, {"m=256", "m=65537"}, {"t=2", "t=0"}, {"t=2", "t=9"},
+		{"p=1", "p=0"}, {"p=1", "p=5"},
 		{"$c29t", "c29t"}, {"c29t", "!!!!"}, {"nf65EOgLrQMR/uIPnA4rEsF5h7TKyQwu9U1bMCHGi/4", ""}, {hash, ""},
 	} {
-		if bad := strings.Replace(hash, change[0], change[1], 1); IsPasswordHash(bad) || PasswordMatches(bad, "password") {
+		bad := strings.Replace(hash, change[0], change[1], 1)
+		if IsPasswordHash(bad) || PasswordMatches(bad, "password") {
 			t.Errorf("%q is taken for a hash", bad)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"atajo/internal/core/auth"
 	"atajo/internal/core/link"
 )
 
@@ -132,7 +133,7 @@ func (b *Batcher) writeHour(hourGroups []group, now time.Time, yield func()) {
 	b.writer.write(Everything, body, now)
 
 	for ownerGroups := range runsOf(hourGroups, func(g *group) int64 { return g.ownerID }) {
-		if ownerID := ownerGroups[0].ownerID; ownerID != 0 {
+		if ownerID := ownerGroups[0].ownerID; ownerID != auth.NoOwner {
 			// If one owner has all clicks of the hour, body is still the aggregate of
 			// Everything, which is then the owner's aggregate too.
 			if len(ownerGroups) < len(hourGroups) {

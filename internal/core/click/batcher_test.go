@@ -10,6 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"atajo/internal/core/auth"
 	"atajo/internal/core/link"
 )
 
@@ -20,7 +21,7 @@ func countNaively(clicks []Click) map[subjectQuarter]int64 {
 		start := c.At - c.At%QuarterSeconds
 		counts[subjectQuarter{OfLink(c.Route.ID), start}]++
 		counts[subjectQuarter{Everything, start}]++
-		if c.Route.Owner != 0 {
+		if c.Route.Owner != auth.NoOwner {
 			counts[subjectQuarter{OfOwner(c.Route.Owner), start}]++
 		}
 	}

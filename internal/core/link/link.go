@@ -22,7 +22,7 @@ type Route struct {
 	// again starts with empty statistics.
 	ID        int64
 	Domain    int64
-	Owner     int64 // 0 for an anonymous or deleted link
+	Owner     int64 // a user's ID, or auth.NoOwner for an anonymous or deleted link
 	Code      string
 	URL       string
 	ExpiresAt time.Time // zero if the link never expires

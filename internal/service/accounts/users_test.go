@@ -62,7 +62,8 @@ func TestSuspensionStopsAUsersKeysAndLinksOnEveryNode(t *testing.T) {
 
 	_, err := site.Users.Edit(t.Context(), site.Admin, "ana", accounts.UserFields{Suspended: new(true)})
 	servicetest.Check(t, err)
-	servicetest.WantError(t, errorOf(otherNode.Keys.Authenticate(t.Context(), anasKey)), errs.KindForbidden, "suspended")
+	_, err = otherNode.Keys.Authenticate(t.Context(), anasKey)
+	servicetest.WantError(t, err, errs.KindForbidden, "suspended")
 	// Authenticating anybody brings a node's policy up to date.
 	servicetest.Check(t, errorOf(otherNode.Keys.Authenticate(t.Context(), adminKey)))
 	for _, node := range []*servicetest.Site{site, otherNode} {

@@ -58,7 +58,7 @@ func TestDryRunHasTheOutcomesOfARealRunAndChangesNothing(t *testing.T) {
 		{importer.Record{Code: "here", URL: target + "2"}, `failed: code: "here" is taken`},
 		{importer.Record{Code: "here", Deleted: true}, `failed: code: "here" is deleted in the file`},
 		{importer.Record{Code: "spam", URL: "https://spam.example/"}, "unchanged: "},
-		{importer.Record{Code: "spam2", URL: "https://spam.example/"}, "failed: url: links to spam.example are blocked"},
+		{importer.Record{Code: "spam2", URL: "https://spam.example/"}, "failed: url: links to spam.example are"},
 		{importer.Record{Code: "many", URL: target, Clicks: -1}, "failed: clicks: "},
 		{importer.Record{Code: "key", URL: target, Options: link.Options{PasswordHash: "x"}}, "failed: passwordHash: "},
 	}

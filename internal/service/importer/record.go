@@ -163,7 +163,8 @@ func rowHash(l *link.Link, record *Record) int64 {
 		record.CreatedAt.Unix(), l.ExpiresAt.Unix(), o.StartsAt.Unix(), o.MaxClicks, l.Disabled)
 	if l.Locked || o.ExpiredURL != "" || o.PasswordHash != "" || o.ForwardQuery || o.HasRulesOrSplit() {
 		rulesAndSplit, _ := json.Marshal([]any{o.Rules, o.Split}) // strings and numbers cannot fail
-		text = fmt.Appendf(text, " %t %q %q %t %s", l.Locked, o.ExpiredURL, o.PasswordHash, o.ForwardQuery, rulesAndSplit)
+		text = fmt.Appendf(text, " %t %q %q %t %s",
+			l.Locked, o.ExpiredURL, o.PasswordHash, o.ForwardQuery, rulesAndSplit)
 	}
 	sum := sha256.Sum256(text)
 	return int64(binary.BigEndian.Uint64(sum[:])) | 1

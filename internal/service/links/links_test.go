@@ -216,7 +216,8 @@ func TestWrongPasswordsAreLimitedForEachAddress(t *testing.T) {
 	servicetest.Check(t, guess("203.0.113.1", "sesame"))
 
 	removal := links.Fields{OptionFields: links.OptionFields{Password: new("")}}
-	if edited := must(site.Links.Edit(t.Context(), site.Admin, link.Ref{Code: "secret"}, removal)); edited.Options != nil {
+	edited := must(site.Links.Edit(t.Context(), site.Admin, link.Ref{Code: "secret"}, removal))
+	if edited.Options != nil {
 		t.Errorf("without its password the link has the options %+v", edited.Options)
 	}
 }

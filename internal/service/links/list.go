@@ -96,7 +96,8 @@ func (s *Service) SumClicks(ctx context.Context, p auth.Principal) (int64, error
 func (s *Service) toQuery(ctx context.Context, p auth.Principal, request ListRequest) (sqldb.LinkQuery, error) {
 	status := link.Status(request.Status)
 	if status != "" && !slices.Contains(link.Statuses(), status) {
-		return sqldb.LinkQuery{}, errs.Invalid("status", "%.80q is not a status; use one of %s", status, link.Statuses())
+		return sqldb.LinkQuery{}, errs.Invalid("status",
+			"%.80q is not a status; use one of %s", status, link.Statuses())
 	}
 	if request.Sort != SortByCreated && request.Sort != SortByClicks {
 		return sqldb.LinkQuery{}, errs.Invalid("sort", "%.80q is not an order; use created or clicks", request.Sort)

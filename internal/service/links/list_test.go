@@ -84,7 +84,8 @@ func TestPagesAndWindowsSelectTheSameLinks(t *testing.T) {
 					return site.Links.List(t.Context(), test.who, request)
 				}))
 				if got := sortedCodes(listed); got != test.want {
-					t.Errorf("%s lists %q by %s with %+v; want %q", test.who.User.Name, got, sort, test.filter, test.want)
+					t.Errorf("%s lists %q by %s with %+v; want %q",
+						test.who.User.Name, got, sort, test.filter, test.want)
 				}
 			}
 			for _, by := range []paging.SortKey{paging.ByAge, paging.ByTitle, paging.ByClicks} {

@@ -35,8 +35,8 @@ type dialect struct {
 	inTextArray string
 	// inIntegerArray is inTextArray for an integer column.
 	inIntegerArray string
-	// yieldCondition is a condition that is always true, and makes a long statement yield the CPU to requests. Its %s is an
-	// ID column. It is empty if statements run on a database server.
+	// yieldCondition is a condition that is always true, and makes a long statement yield the CPU to requests. Its %s
+	// is an ID column. It is empty if statements run on a database server.
 	yieldCondition string
 	// likeNoCase is the LIKE operator that ignores the case of ASCII letters.
 	likeNoCase string

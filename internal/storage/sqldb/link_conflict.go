@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"atajo/internal/core/auth"
 	"atajo/internal/core/link"
 )
 
@@ -39,7 +40,7 @@ func (c codeClaim) mayReplace(key link.Key, existing *link.Link) bool {
 	if !existing.Deleted || c.link.Deleted {
 		return false
 	}
-	reservedForOwner := existing.Owner != 0 && existing.Owner == c.link.Owner
+	reservedForOwner := existing.Owner != auth.NoOwner && existing.Owner == c.link.Owner
 	if !reservedForOwner && !c.replaceAnyDeleted {
 		return false
 	}

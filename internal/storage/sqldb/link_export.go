@@ -20,8 +20,8 @@ const (
 const selectWithDeleted = `SELECT ` + linkColumns + `, l.import_mark, f.id, f.name
 	FROM links l ` + linkJoins + ` LEFT JOIN users f ON f.id = l.former_owner_id`
 
-// scanWithDeleted reads a row of selectWithDeleted. The owner of a deleted link is set to its former owner, who may use its
-// code again.
+// scanWithDeleted reads a row of selectWithDeleted. The owner of a deleted link is set to its
+// former owner, who may use its code again.
 func scanWithDeleted(row scanner) (l *link.Link, rowHash int64, err error) {
 	var (
 		hash            sql.NullInt64

@@ -9,6 +9,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"atajo/internal/core/auth"
 	"atajo/internal/core/link"
 )
 
@@ -18,7 +19,7 @@ const maxReuseCandidates = 1000
 
 // wantsReuse reports whether an existing link should be looked for before a new one is stored.
 func (ins *LinkInsert) wantsReuse() bool {
-	if ins.Link.Owner == 0 {
+	if ins.Link.Owner == auth.NoOwner {
 		return false
 	}
 	return ins.Accepts != nil || (ins.Reuse && ins.Link.Plain())
@@ -89,7 +90,7 @@ func readReuseCandidates(ctx context.Context, tx *changeTx, ins *LinkInsert) ([]
 
 // reuseHash returns the value of a link's reuse_hash column, which is NULL for a link that can never be reused.
 func reuseHash(l *link.Link) any {
-	if l.Owner == 0 || l.Deleted {
+	if l.Owner == auth.NoOwner || l.Deleted {
 		return nil
 	}
 	return targetHash(l.Owner, l.Domain, l.URL, l.Plain())

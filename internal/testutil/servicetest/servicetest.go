@@ -95,6 +95,7 @@ func Check(t testing.TB, err error) {
 func WantError(t testing.TB, err error, kind errs.Kind, text string) {
 	t.Helper()
 	if err == nil || errs.KindOf(err) != kind || !strings.Contains(err.Error(), text) {
-		t.Errorf("got the error %v, of kind %v; want one of kind %v that contains %q", err, errs.KindOf(err), kind, text)
+		t.Errorf("got the error %v, of kind %v; want one of kind %v that contains %q",
+			err, errs.KindOf(err), kind, text)
 	}
 }
