@@ -78,14 +78,14 @@ func TestFieldsAreStoredInTheirNormalForm(t *testing.T) {
 	site := servicetest.New(t)
 	condition := link.Conditions{Country: []string{"de", " DE"}, Language: []string{"PT-br"}, Device: []string{"MOBILE"}}
 	site.AddLink(site.Admin, "sale", links.Fields{
-		URL:          new("HTTPS://Example.com"),
+		URL:          new("https://example.com/café"),
 		Tags:         &[]string{" red ", "blue", "red"},
 		OptionFields: requestWith(withRule(condition)).OptionFields,
 	})
 
 	l := must(site.Links.Get(t.Context(), site.Admin, link.Ref{Code: "SALE"}))
 	want := link.Conditions{Country: []string{"DE"}, Language: []string{"pt-BR"}, Device: []string{"mobile"}}
-	if l.URL != "https://example.com/" || !slices.Equal(l.Tags, []string{"red", "blue"}) {
+	if l.URL != "https://example.com/caf%C3%A9" || !slices.Equal(l.Tags, []string{"red", "blue"}) {
 		t.Errorf("the link has the target %s and the tags %q", l.URL, l.Tags)
 	}
 	if got := l.Opts().Rules[0].If; !reflect.DeepEqual(got, want) {

@@ -58,7 +58,7 @@ func addManyLinks(t *testing.T, db *sqldb.DB) manyLinks {
 	check(t, db.Links.Create(t.Context(), inserts))
 	record(t, db, batches...)
 	slices.Reverse(data.links)
-	return c
+	return data
 }
 
 // selected returns the codes that a query must list, worked out link by link.
