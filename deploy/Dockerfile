@@ -1,4 +1,4 @@
-# From the repository's root: docker build -f deploy/Dockerfile -t atajo .
+# Build from the repository's root: docker build -f deploy/Dockerfile -t atajo .
 
 FROM --platform=$BUILDPLATFORM golang:1.26 AS build
 WORKDIR /src
@@ -14,7 +14,7 @@ FROM scratch
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
 COPY --from=build /out/atajo /usr/local/bin/atajo
 COPY --from=build --chown=65532:65532 /out/data /data
-# SQLite's sorts and an import's dry run use temporary files, and the image has no /tmp.
+# TMPDIR is set because the image has no /tmp, and SQLite's sorts and an import's dry run need temporary files.
 ENV ATAJO_LISTEN=:8080 ATAJO_DATA=/data TMPDIR=/data
 USER 65532:65532
 VOLUME /data

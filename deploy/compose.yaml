@@ -12,21 +12,21 @@ x-node: &node
     ATAJO_DATABASE: postgres://atajo:${POSTGRES_PASSWORD:?set it to random letters and digits}@postgres/atajo?sslmode=disable
     ATAJO_REDIS: redis://redis:6379
     ATAJO_KAFKA: kafka:9092
-    # The private networks, from which Docker takes nginx's address.
+    # Docker assigns nginx an address from one of these private ranges.
     ATAJO_TRUSTED_PROXIES: 10.0.0.0/8,172.16.0.0/12,192.168.0.0/16
-  # A node starts without Redis and Kafka.
+  # A node needs PostgreSQL to start, but can start without Redis and Kafka.
   depends_on:
     postgres:
       condition: service_healthy
   read_only: true
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
-  # Time to drain requests and ship the last clicks.
+  # Allow time to finish running requests and deliver the last clicks.
   stop_grace_period: 30s
   restart: unless-stopped
 
 services:
-  # Each node has a volume of its own for its spool, so they cannot be replicas.
+  # Each node needs its own volume for its click spool, so the nodes cannot be replicas of one service.
   node1:
     <<: *node
     volumes: ["node1:/data"]
@@ -41,7 +41,7 @@ services:
     configs:
       - {source: listen, target: /etc/nginx/atajo/listen.conf}
       - {source: nodes, target: /etc/nginx/atajo/nodes.conf}
-    # nginx looks up the nodes' addresses only when it starts.
+    # nginx resolves the nodes' addresses only at startup, so it must restart when they do.
     depends_on:
       node1: {condition: service_started, restart: true}
       node2: {condition: service_started, restart: true}
@@ -55,7 +55,7 @@ services:
     volumes: ["postgres:/var/lib/postgresql/data"]
     shm_size: 256mb
     healthcheck:
-      # Over TCP, which is closed while the image sets up a new database.
+      # Check over TCP, because the image keeps that port closed while it initialises a new database.
       test: [CMD, pg_isready, --host, 127.0.0.1, --username, atajo]
       interval: 2s
       retries: 60

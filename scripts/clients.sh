@@ -1,9 +1,9 @@
 # shellcheck shell=bash disable=SC2154 # $cache comes from need.sh
-# Source this file after need.sh to get other shorteners' real clients, which
-# e2e/clients_test.go runs against Atajo.
+# Source this file after need.sh. It installs real Shlink and YOURLS client libraries, which e2e/clients_test.go runs
+# against Atajo.
 
-# need_clients puts two programs on PATH. Each runs the script that it is given,
-# with the clients ready to import.
+# need_clients puts with-shlink-sdk and with-yourls-clients on PATH. Each takes a script, and runs it where it can
+# import those client libraries.
 need_clients() {
 	need_shlink_sdk 3.2.1
 	need_yourls_clients 1.2.3 1.0.1
@@ -18,7 +18,7 @@ need_shlink_sdk() {
 		install_whole "$tree" npm install --no-package-lock --ignore-scripts --no-audit --no-fund \
 			"@shlinkio/shlink-js-sdk@$1" --prefix
 	fi
-	# A module that comes on the standard input imports from the working folder.
+	# Node.js resolves the imports of a module on standard input from the working directory.
 	write_runner with-shlink-sdk "$tree" "node --input-type=module"
 }
 
@@ -35,12 +35,13 @@ need_yourls_clients() {
 
 # pip_yourls_clients YOURLS_VERSION PYOURLS3_VERSION FOLDER
 pip_yourls_clients() {
-	# pyourls3 pins a urllib3 that today's Python cannot import, and works with the one that yourls brings.
+	# pyourls3 pins a version of urllib3 that current Python cannot import. It works with the version that yourls
+	# installs, so its own dependencies are skipped.
 	pip3 install --target "$3" "yourls==$1" && pip3 install --target "$3" --no-deps "pyourls3==$2"
 }
 
-# need_node PROGRAM DEBIAN_PACKAGE is need without unpacking: Debian's Node.js
-# looks for parts of itself under /usr/share.
+# need_node PROGRAM DEBIAN_PACKAGE is like need, but never unpacks the package into .cache. Debian's Node.js would not
+# work there, because it looks for some of its files under /usr/share.
 need_node() {
 	have "$1" || apt_install "$1" "$2" || conda_create "$1" nodejs || {
 		echo "$1 is missing. On Debian or Ubuntu: sudo apt-get install $2" >&2
@@ -48,8 +49,8 @@ need_node() {
 	}
 }
 
-# install_whole TREE COMMAND... adds a folder to the command's arguments, and
-# keeps it as TREE only if the command succeeds.
+# install_whole TREE COMMAND... installs into .cache/TREE atomically. It runs the command with a temporary folder as its
+# last argument, and renames that folder only if the command succeeds.
 install_whole() {
 	local partial=$cache/$1.partial
 	echo "Installing $1 into .cache." >&2
@@ -58,7 +59,8 @@ install_whole() {
 	quietly "${@:2}" "$partial" && mv "$partial" "$cache/$1"
 }
 
-# write_runner NAME TREE INTERPRETER
+# write_runner NAME TREE INTERPRETER puts a program called NAME on PATH. The program takes a script, and feeds it to
+# INTERPRETER with .cache/TREE as the working directory.
 write_runner() {
 	mkdir -p "$cache/bin"
 	cat >"$cache/bin/$1" <<-RUNNER

@@ -1,24 +1,24 @@
 # shellcheck shell=bash
-# Source this file to get the programs that a script needs.
+# Source this file to install the programs that a script needs.
 #
-# Each need function returns with its program on PATH. It uses one that is
-# installed, else gets it, else prints the command that would and fails.
-# Whatever is not installed system-wide lives in .cache/, which is safe to delete.
+# Each need function makes sure that its program is on PATH. If the program is missing, the function installs it. If
+# that fails, it prints the command to install it by hand, and returns an error. Anything that is not installed
+# system-wide goes in .cache/, which is safe to delete.
 
 cache=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)/.cache
 export PATH=$cache/bin:$PATH:/usr/sbin
 
 # need PROGRAM 'DEBIAN_PACKAGE...' [CONDA_PACKAGE]
 #
-# Installs with apt if that takes no password, and else does as need_daemon.
+# Installs the program system-wide with apt if that needs no password, and otherwise falls back to need_daemon.
 need() {
 	have "$1" || apt_install "$1" "$2" || need_daemon "$@"
 }
 
 # need_daemon PROGRAM 'DEBIAN_PACKAGE...' [CONDA_PACKAGE]
 #
-# Never installs system-wide, since Debian would start the daemon, now and at
-# every boot.
+# Installs the program into .cache. It never installs system-wide, because Debian would start the daemon immediately and
+# at every boot.
 need_daemon() {
 	have "$1" || apt_unpack "$1" "$2" || conda_create "$1" "${3:-}" || {
 		echo "$1 is missing. On Debian or Ubuntu: sudo apt-get install $2" >&2
@@ -28,10 +28,11 @@ need_daemon() {
 
 # need_go PROGRAM PACKAGE VERSION
 #
-# Accepts that version only, and leaves go.mod alone. Takes conda-forge's build
-# where there is one, which saves minutes.
+# Installs exactly that version of a Go program, without changing go.mod. It prefers conda-forge's build, which saves
+# minutes of compiling.
 need_go() {
-	if have "$1" && [[ $(go version -m "$(command -v "$1")" 2>&1; "$1" --version 2>&1) == *[v\ ]"${3#v}"[$' \t']* ]]; then
+	if have "$1" &&
+		[[ $(go version -m "$(command -v "$1")" 2>&1; "$1" --version 2>&1) == *[v\ ]"${3#v}"[$' \t']* ]]; then
 		return
 	fi
 	rm -f "$cache/bin/$1"
@@ -40,7 +41,7 @@ need_go() {
 	quietly env GOFLAGS= GOBIN="$cache/bin" CGO_ENABLED=0 go install "$2@$3"
 }
 
-# need_python PROGRAM VERSION gets the PyPI package of that name, in an environment of its own.
+# need_python PROGRAM VERSION installs the PyPI package of the same name, in its own virtual environment.
 need_python() {
 	local prefix=$cache/python/$1
 	if [[ $("$prefix/bin/$1" --version 2>&1) != *" $2" ]]; then
@@ -56,7 +57,7 @@ have() {
 	command -v "$1" >/dev/null
 }
 
-# quietly COMMAND... shows the end of the command's output, and only if it fails.
+# quietly COMMAND... runs a command and hides its output. If the command fails, it prints the last lines.
 quietly() {
 	local output
 	output=$("$@" 2>&1) || {
@@ -80,9 +81,8 @@ apt_install() {
 	quietly "${apt[@]}" install --no-install-recommends "${packages[@]}" && have "$1"
 }
 
-# apt_unpack PROGRAM 'PACKAGE...' unpacks the packages, and those of their
-# dependencies that the system lacks. It takes no privileges and runs none of
-# the packages' scripts.
+# apt_unpack PROGRAM 'PACKAGE...' unpacks the packages into .cache, along with any dependencies that the system lacks.
+# It needs no privileges, and does not run the packages' install scripts.
 apt_unpack() {
 	local tree=debian/${2%% *} program
 	have apt-get || return
@@ -94,8 +94,8 @@ apt_unpack() {
 	[[ $program ]] && write_launcher "$1" "$tree" "$program"
 }
 
-# apt_download 'PACKAGE...' leaves just their files in .cache/apt/archives. It
-# keeps package lists of its own, as only root may update the system's.
+# apt_download 'PACKAGE...' replaces the contents of .cache/apt/archives with the packages' .deb files. It keeps its own
+# package lists, because only root can update the system's.
 apt_download() {
 	local packages apt=(apt-get -y -o Debug::NoLocking=true -o APT::Sandbox::User="$(id -un)"
 		-o Dir::State::Lists="$cache/apt/lists" -o Dir::Cache="$cache/apt")
@@ -106,22 +106,22 @@ apt_download() {
 	quietly "${apt[@]}" install --download-only --reinstall --no-install-recommends "${packages[@]}"
 }
 
-# extract_debs DIR makes DIR whole or not at all.
+# extract_debs DIR extracts the downloaded packages into DIR, which it creates atomically.
 extract_debs() {
 	local deb partial=$1.partial
 	rm -rf "$partial"
 	mkdir -p "$partial"
 	for deb in "$cache"/apt/archives/*.deb; do
-		# The C library must stay the one that matches the system's loader.
+		# Skip the C library, because programs must use the one that matches the system's dynamic loader.
 		[[ $deb == */libc6_* ]] || dpkg-deb --extract "$deb" "$partial" || return
 	done
-	# This linker script names an archive by the path that it has when installed.
+	# libc.so is a linker script that refers to an archive by its installed path. Remove the directory from that path.
 	find "$partial" -name libc.so -type f -exec sed -i 's|/[^ ]*/libc_nonshared|libc_nonshared|' {} +
 	mv "$partial" "$1"
 }
 
-# write_launcher NAME TREE PROGRAM puts NAME on PATH. It runs PROGRAM with the
-# helpers, libraries and headers that were unpacked with it.
+# write_launcher NAME TREE PROGRAM puts a wrapper script called NAME on PATH. The wrapper runs PROGRAM with the tools,
+# libraries and headers that were unpacked into .cache/TREE.
 write_launcher() {
 	local arch
 	arch=$(uname -m)-linux-gnu

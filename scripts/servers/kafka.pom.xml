@@ -12,7 +12,7 @@
       <artifactId>kafka_2.13</artifactId>
       <version>4.3.2</version>
     </dependency>
-    <!-- Kafka brings no logger, and this one needs no configuration. -->
+    <!-- Kafka includes no logging backend. This one needs no configuration. -->
     <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-simple</artifactId>

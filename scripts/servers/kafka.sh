@@ -4,7 +4,7 @@
 
 kafka_pom=$(cd "${BASH_SOURCE[0]%/*}" && pwd)/kafka.pom.xml
 
-# need_kafka gets Java, and puts the broker in the folder $kafka_jars.
+# need_kafka installs Java, and downloads the broker's jars into the folder $kafka_jars.
 need_kafka() {
 	need java default-jre-headless openjdk || return
 	kafka_jars=$cache/kafka/$(cksum <"$kafka_pom" | cut -d ' ' -f 1)
@@ -19,8 +19,8 @@ need_kafka() {
 	mv "$kafka_jars.partial" "$kafka_jars"
 }
 
-# run_kafka DIR PORT CONTROLLER_PORT [KEY=VALUE...] becomes a broker, with the
-# data that DIR has from an earlier run. The properties override the defaults.
+# run_kafka DIR PORT CONTROLLER_PORT [KEY=VALUE...] replaces the shell with a broker, which keeps any data in DIR from
+# an earlier run. The KEY=VALUE properties override the defaults.
 run_kafka() {
 	need_kafka
 	mkdir -p "$1"
@@ -59,7 +59,7 @@ kafka_properties() {
 
 		group.initial.rebalance.delay.ms=0
 		group.min.session.timeout.ms=1000
-		# A killed broker cannot return until its old session has run out.
+		# A killed broker cannot rejoin until its old session has expired.
 		broker.session.timeout.ms=3000
 		broker.heartbeat.interval.ms=250
 	PROPERTIES

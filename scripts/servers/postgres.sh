@@ -2,7 +2,7 @@
 # shellcheck disable=SC2154 # need.sh sets cache
 # PostgreSQL. The superuser is postgres, and its password is $PGPASSWORD.
 
-# PostgreSQL refuses to run as root, so root runs it as nobody.
+# PostgreSQL refuses to run as root, so under root it runs as the user "nobody".
 as_owner=(env)
 if ((EUID == 0)); then
 	as_owner=(setpriv --reuid nobody --regid "$(id -g nobody)" --clear-groups)
@@ -10,12 +10,12 @@ fi
 
 need_postgres() {
 	local newest program
-	# Debian keeps these programs off PATH.
+	# Debian does not put PostgreSQL's server programs on PATH.
 	newest=$(printf '%s\n' /usr/lib/postgresql/*/bin/postgres | sort -V | tail -n 1)
 	if [[ -x $newest ]]; then
 		PATH=${newest%/*}:$PATH
 	elif ! "${as_owner[@]}" test -x "${cache%/*}"; then
-		# The checkout is closed to nobody, as one in root's home is.
+		# The user "nobody" cannot enter the checkout, as happens under root's home folder. Install somewhere else.
 		local cache=/var/cache/atajo-tests
 		PATH=$cache/bin:$PATH
 	fi
@@ -24,20 +24,20 @@ need_postgres() {
 	done
 }
 
-# run_postgres DIR PORT [ARG...] becomes a server, with the data that DIR has
-# from an earlier run. An argument such as --fsync=on overrides a default.
+# run_postgres DIR PORT [ARG...] replaces the shell with a server, which keeps any data in DIR from an earlier run.
+# Arguments such as --fsync=on override the defaults.
 run_postgres() {
 	enter_postgres "$1"
 	if [[ ! -d data ]]; then
 		"${as_owner[@]}" tee password <<<"${PGPASSWORD:?}" >/dev/null
-		# Tests open many connections, and SCRAM is slow by design.
+		# Use md5 authentication, because tests open many connections and SCRAM is slow by design.
 		"${as_owner[@]}" initdb --pgdata data --username postgres --pwfile password --auth md5 \
 			--encoding UTF8 --locale C --no-sync
 	fi
 	exec_postgres "${@:2}"
 }
 
-# run_standby DIR PORT PRIMARY_PORT [ARG...] becomes a streaming standby.
+# run_standby DIR PORT PRIMARY_PORT [ARG...] replaces the shell with a streaming standby.
 run_standby() {
 	enter_postgres "$1"
 	if [[ ! -d data ]]; then
@@ -47,7 +47,7 @@ run_standby() {
 	exec_postgres "$2" --wal_retrieve_retry_interval=100ms "${@:4}"
 }
 
-# postgres_client PROGRAM [ARG...] becomes pg_dump or the like, in the server's version.
+# postgres_client PROGRAM [ARG...] replaces the shell with a client such as pg_dump, of the same version as the server.
 postgres_client() {
 	need_postgres
 	exec "$@"
@@ -63,15 +63,15 @@ enter_postgres() {
 
 # exec_postgres PORT [ARG...]
 #
-# Without fsync, a commit still survives a kill of the server.
+# fsync is off. Commits still survive when the server process is killed.
 exec_postgres() {
 	exec "${as_owner[@]}" postgres -D "$PWD/data" --port="$1" --listen_addresses=127.0.0.1 \
 		--unix_socket_directories= --dynamic_shared_memory_type=mmap \
 		--max_connections=400 --wal_keep_size=256MB --fsync=off "${@:2}"
 }
 
-# free_postgres_memory DIR removes the System V segment that a killed server
-# leaves, of which a machine has only so many. Any other DIR is left alone.
+# free_postgres_memory DIR removes the System V shared memory segment that a killed server leaves behind, because a
+# machine has a limited number of them. It does nothing if DIR is not a PostgreSQL server's folder.
 free_postgres_memory() {
 	local key
 	[[ -f $1/data/postmaster.pid ]] || return 0

@@ -1,9 +1,8 @@
 # shellcheck shell=bash
-# Starts, signals and ends servers, always by process ID. A server is known by
-# DIR, the folder of its data.
+# Starts, signals and stops servers, always by process ID. Each server is identified by DIR, its data folder.
 
-# spawn DIR COMMAND... runs a server in the background, out of the terminal's
-# reach, and writes DIR.log and DIR.pid. Its command line must name DIR.
+# spawn DIR COMMAND... runs a server in the background, where signals from the terminal do not reach it, and writes
+# DIR.log and DIR.pid. The command line must contain DIR, so that pid_of can recognise the process.
 spawn() {
 	: >"$1.log"
 	set -m
@@ -15,17 +14,16 @@ spawn() {
 	echo $! >"$1.pid"
 }
 
-# pid_of DIR prints the ID of a spawned server, and fails if it has ended. The
-# ID may have passed to a stranger since, so the process must be this shell's
-# job or name DIR.
+# pid_of DIR prints the process ID of a spawned server, and fails if the server has exited. An unrelated process may
+# have reused the ID, so the process must be a child of this shell or have DIR in its command line.
 pid_of() {
 	local pid
 	[[ -s $1.pid ]] && pid=$(<"$1.pid") && kill -0 "$pid" 2>/dev/null || return
 	[[ $(ps -ww -o ppid= -o args= -p "$pid") =~ ^\ *$$\ |"$1" ]] && echo "$pid"
 }
 
-# await DIR COMMAND... waits until the command succeeds. If the spawned server
-# ends first, or takes two minutes, it shows the log and fails.
+# await DIR COMMAND... retries the command until it succeeds. If the spawned server exits first, or two minutes pass, it
+# prints the end of the log and fails.
 await() {
 	local deadline=$((SECONDS + 120))
 	until "${@:2}"; do
@@ -38,9 +36,8 @@ await() {
 	done
 }
 
-# signal_tree SIGNAL PID signals a process and all its descendants, and after
-# KILL waits until they are gone. A process group would not do, since each child
-# of PostgreSQL has its own.
+# signal_tree SIGNAL PID signals a process and all its descendants. After KILL, it waits until they are gone. Signalling
+# a process group would not work, because each child of PostgreSQL has its own group.
 signal_tree() {
 	local pids
 	read -ra pids <<<"$(freeze_tree "$2")"
@@ -51,8 +48,8 @@ signal_tree() {
 	done
 }
 
-# freeze_tree PID prints the IDs of a tree. It stops each process before it lists
-# the children, so that none is born unseen.
+# freeze_tree PID pauses a process and all its descendants, and prints their IDs. It pauses each process before listing
+# its children, so that it cannot miss a new child.
 freeze_tree() {
 	local child
 	kill -s STOP "$1" 2>/dev/null || return 0
@@ -62,7 +59,7 @@ freeze_tree() {
 	done
 }
 
-# discard DIR PID kills a server, unless PID is empty, and removes what it leaves.
+# discard DIR PID kills a server, unless PID is empty, and removes its data and shared memory.
 discard() {
 	if [[ $2 ]]; then
 		disown "$2" 2>/dev/null || true # or the shell would report the kill
@@ -72,9 +69,8 @@ discard() {
 	rm -rf "$1"
 }
 
-# guard DIR discards a server when standard input closes, as it does however the
-# writer ends. Each line of input gives the server's present ID, or is empty
-# while there is none.
+# guard DIR discards a server when standard input closes. That happens even if the process that writes to it crashes.
+# Each line of input is the server's current process ID, or is empty while the server is not running.
 guard() {
 	local line pid=
 	trap '' HUP INT TERM

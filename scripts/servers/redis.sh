@@ -1,20 +1,20 @@
 # shellcheck shell=bash
-# Redis, alone or in a cluster, and its Sentinel.
+# Redis, as a single server or a cluster node, and Redis Sentinel.
 
 need_redis() {
 	need_daemon redis-server redis-server redis-server
 }
 
-# run_redis DIR PORT [ARG...] becomes a server. It saves only when told to, and
-# starts with what it last saved. Arguments override the defaults.
+# run_redis DIR PORT [ARG...] replaces the shell with a server. The server saves only on request, and loads its last
+# save at startup. Arguments override the defaults.
 run_redis() {
 	enter_redis "$1"
 	exec redis-server --dir "$PWD" --bind 127.0.0.1 --port "$2" --set-proc-title no \
 		--save '' --repl-diskless-sync-delay 0 "${@:3}"
 }
 
-# run_sentinel DIR PORT NAME MASTER_PORT becomes a Sentinel that replaces a
-# silent master after a second, on its own vote.
+# run_sentinel DIR PORT NAME MASTER_PORT replaces the shell with a Sentinel. It has a quorum of one, and fails over when
+# the master has not responded for a second.
 run_sentinel() {
 	enter_redis "$1"
 	[[ -f sentinel.conf ]] || cat >sentinel.conf <<-CONF

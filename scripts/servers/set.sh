@@ -1,7 +1,6 @@
 # shellcheck shell=bash source-path=SCRIPTDIR
-# A set is one PostgreSQL, one Redis and one Kafka, running in the background.
-# Its folder holds each one's data, log and process ID, and their addresses in
-# the file env. Source need.sh first.
+# A set is one PostgreSQL, one Redis and one Kafka server, running in the background. Its folder holds the data, log and
+# process ID of each server, and a file named env with their addresses. Source need.sh first.
 
 source "${BASH_SOURCE[0]%/*}/process.sh"
 source "${BASH_SOURCE[0]%/*}/postgres.sh"
@@ -10,13 +9,13 @@ source "${BASH_SOURCE[0]%/*}/kafka.sh"
 
 kinds=(postgres redis kafka)
 
-# new_set prints an empty folder that PostgreSQL's user can pass through.
+# new_set creates an empty folder that PostgreSQL's user can traverse, and prints its path.
 new_set() {
 	local dir
 	dir=$(mktemp -d "${TMPDIR:-/tmp}/atajo-services.XXXXXX") && chmod 711 "$dir" && echo "$dir"
 }
 
-# start_set DIR returns when all three answer. If it fails, call discard_set.
+# start_set DIR starts the three servers, and waits until they are ready. If it fails, call discard_set.
 start_set() {
 	local dir=$1 port password
 	need_postgres
@@ -50,7 +49,7 @@ set_is_running() {
 	done
 }
 
-# discard_set DIR ends whatever still runs of a set, and removes its folder.
+# discard_set DIR kills any of the set's servers that are still running, and removes its folder.
 discard_set() {
 	local kind
 	for kind in "${kinds[@]}"; do
@@ -59,8 +58,8 @@ discard_set() {
 	rm -rf "$1"
 }
 
-# free_ports COUNT prints the first of that many unused ports in a row. They lie
-# below those of internal/testutil/servers, and those of outgoing connections.
+# free_ports COUNT finds that many consecutive unused ports, and prints the first. They are below the range that
+# internal/testutil/servers uses, and below the ephemeral ports of outgoing connections.
 free_ports() {
 	local first port
 	while true; do
