@@ -76,7 +76,11 @@ func TestInvalidFieldIsNamedInTheError(t *testing.T) {
 
 func TestFieldsAreStoredInTheirNormalForm(t *testing.T) {
 	site := servicetest.New(t)
-	condition := link.Conditions{Country: []string{"de", " DE"}, Language: []string{"PT-br"}, Device: []string{"MOBILE"}}
+	condition := link.Conditions{
+		Country:  []string{"de", " DE"},
+		Language: []string{"PT-br"},
+		Device:   []string{"MOBILE"},
+	}
 	site.AddLink(site.Admin, "sale", links.Fields{
 		URL:          new("https://example.com/café"),
 		Tags:         &[]string{" red ", "blue", "red"},

@@ -130,7 +130,7 @@ func (c copier) copyRows(ctx context.Context, table string, total int64) error {
 	if err != nil {
 		return err
 	}
-	//nolint:rowserrcheck,sqlclosecheck // The linters do not follow rows into nextRow.
+	//nolint:rowserrcheck // The linter does not follow rows into nextRow.
 	rows, err := c.source.QueryContext(ctx, `SELECT * FROM `+table)
 	if err != nil {
 		return err

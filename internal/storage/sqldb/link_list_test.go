@@ -129,7 +129,7 @@ func TestSearchIsLiteralAndIgnoresCase(t *testing.T) {
 		add := func(kind link.Kind, code, title, path string, tags ...string) {
 			l := dbtest.NewLink(kind, code)
 			l.Title = title
-			l.URL = l.URL + path
+			l.URL += path
 			l.Tags = tags
 			dbtest.Create(t, db, l)
 		}

@@ -202,7 +202,7 @@ func TestListsReadOnlyTheirOwnRangeOfAnIndex(t *testing.T) {
 func TestWaitingScansHoldUpNothingElse(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, db *sqldb.DB) {
 		data := addManyLinks(t, db)
-		long := everybody().search("nowhere").limit(5)
+		long := everybody().search("nowhere").limit(1)
 		release := db.TakeScanSlots()
 		const scans = 20 // more than any pool has connections
 		ended := make(chan error, scans)

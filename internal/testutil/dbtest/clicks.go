@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"atajo/internal/core/click"
-	"atajo/internal/storage/sqldb" //nolint:depguard // only tests import this package
+	"atajo/internal/storage/sqldb"
 )
 
 // EncodeBatches returns clicks as encoded batches of an installation that were closed at the given time.

@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"atajo/internal/storage/sqldb" //nolint:depguard // only tests import this package
+	"atajo/internal/storage/sqldb"
 	"atajo/internal/testutil/servers"
 )
 

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"atajo/internal/core/link"
-	"atajo/internal/storage/sqldb" //nolint:depguard // only tests import this package
+	"atajo/internal/storage/sqldb"
 )
 
 // linkIDBase is far above the IDs that LinkStore.ReserveIDs hands out in a test, so the two never collide.

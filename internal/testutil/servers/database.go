@@ -10,7 +10,7 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/jackc/pgx/v5" //nolint:depguard // it makes and drops whole databases, for tests only
+	"github.com/jackc/pgx/v5"
 )
 
 // CreateDatabase creates an empty database with a random name and returns its
