@@ -21,9 +21,9 @@ func (h *Handler) servePreview(r *request, route *link.Route) {
 	options := route.Opts()
 	switch {
 	case options.PasswordHash != "":
-		preview.Secret = "Only those who know its password can see that."
+		preview.HiddenReason = "Only those who know its password can see that."
 	case options.HasAccessControl():
-		preview.Secret = "It works a limited number of times, so only a visit can tell."
+		preview.HiddenReason = "It works a limited number of times, so only a visit can tell."
 	default:
 		preview.Targets = reachableTargets(route)
 	}

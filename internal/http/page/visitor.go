@@ -1,0 +1,75 @@
+package page
+
+import (
+	_ "embed"
+	"html/template"
+	"strings"
+)
+
+var (
+	//go:embed visitor.css
+	visitorStyle string
+	//go:embed visitor.html
+	visitorTemplates string
+)
+
+// Visitor renders the pages for the visitors of short links. Each page has its style inline, and loads nothing else.
+// A Visitor is safe for concurrent use.
+type Visitor struct {
+	// SecurityPolicy is the Content-Security-Policy header to send with the pages.
+	SecurityPolicy string
+
+	templates *template.Template
+}
+
+// NewVisitor parses the templates of the visitors' pages.
+func NewVisitor() *Visitor {
+	style, securityPolicy := Inline(visitorStyle)
+	funcs := template.FuncMap{"style": func() template.CSS { return style }}
+	return &Visitor{
+		SecurityPolicy: securityPolicy,
+		templates:      template.Must(template.New("").Funcs(funcs).Parse(visitorTemplates)),
+	}
+}
+
+type notice struct {
+	Title string
+	Text  string
+}
+
+// Notice returns a page that has only a heading and a paragraph, such as the one for an unknown code.
+func (v *Visitor) Notice(title, text string) string {
+	return v.render("notice", notice{Title: title, Text: text})
+}
+
+// PasswordForm is the data of the page that asks for a link's password.
+type PasswordForm struct {
+	ID       string // Identifies this copy of the form, so that submitting it twice counts as one visit.
+	Referrer string // The host that the visitor came from before the form.
+	Error    string // Why the previous attempt failed, if there was one.
+}
+
+// Password returns the page that asks for a link's password.
+func (v *Visitor) Password(form PasswordForm) string {
+	form.Error = Sentence(form.Error)
+	return v.render("password", form)
+}
+
+// Preview is the data of the page that shows where a link leads.
+type Preview struct {
+	Path    string   // The link's escaped path, which the "Continue" button opens.
+	Targets []string // Every URL that the link may redirect to.
+	// HiddenReason, if not empty, is shown in place of the targets.
+	HiddenReason string
+}
+
+// Preview returns the page that shows where a link leads.
+func (v *Visitor) Preview(p Preview) string { return v.render("preview", p) }
+
+func (v *Visitor) render(name string, data any) string {
+	var html strings.Builder
+	if err := v.templates.ExecuteTemplate(&html, name, data); err != nil {
+		panic(err) // Only a bug in a template can cause this.
+	}
+	return html.String()
+}
