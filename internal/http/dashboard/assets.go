@@ -6,42 +6,56 @@ import (
 	"encoding/hex"
 	"io/fs"
 	"net/http"
-	"path"
 
 	"atajo/internal/http/page"
 )
 
-//go:embed assets templates
-var files embed.FS
+//go:embed assets
+var assetFiles embed.FS
 
-// assets are the style sheet, the script and the icon, by name.
+// assetVersionBytes is how much of the hash of an asset's content makes up its version.
+const assetVersionBytes = 6
+
+// assets holds the style sheet, the script and the icon by name, and serves them under /-/assets/.
 type assets map[string]asset
 
 type asset struct {
-	contentType, version string
-	body                 []byte
+	contentType string
+	version     string // Changes with the body. It is part of the URL, so browsers can cache the asset for good.
+	body        []byte
 }
 
 func loadAssets() assets {
-	all := assets{}
-	// Each kind of file is served as one.
-	join := func(name, contentType, start string) {
-		body := []byte(start)
-		parts, _ := fs.Glob(files, "assets/*"+path.Ext(name))
-		for _, part := range parts {
-			text, _ := files.ReadFile(part) // it was just listed
-			body = append(body, text...)
-		}
-		sum := sha256.Sum256(body)
-		all[name] = asset{contentType: contentType, version: hex.EncodeToString(sum[:6]), body: body}
+	return assets{
+		"style.css": newAsset("text/css; charset=utf-8", page.BaseStyle()+concatFiles("assets/*.css")),
+		"script.js": newAsset("text/javascript; charset=utf-8", concatFiles("assets/*.js")),
+		"icon.svg":  newAsset("image/svg+xml", concatFiles("assets/icon.svg")),
 	}
-	join("style.css", "text/css; charset=utf-8", page.BaseStyle())
-	join("script.js", "text/javascript; charset=utf-8", "")
-	join("icon.svg", "image/svg+xml", "")
-	return all
 }
 
-func (a assets) path(name string) string { return "/-/assets/" + name + "?v=" + a[name].version }
+func newAsset(contentType, content string) asset {
+	body := []byte(content)
+	hash := sha256.Sum256(body)
+	return asset{
+		contentType: contentType,
+		version:     hex.EncodeToString(hash[:assetVersionBytes]),
+		body:        body,
+	}
+}
+
+// concatFiles joins the embedded files that match a pattern, in the order of their names.
+func concatFiles(pattern string) string {
+	var joined []byte
+	names, _ := fs.Glob(assetFiles, pattern) // Glob fails only for a malformed pattern.
+	for _, name := range names {
+		content, _ := assetFiles.ReadFile(name) // Reading an embedded file that exists cannot fail.
+		joined = append(joined, content...)
+	}
+	return string(joined)
+}
+
+// url returns the path and query of the current version of an asset.
+func (a assets) url(name string) string { return "/-/assets/" + name + "?v=" + a[name].version }
 
 func (a assets) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	file, ok := a[r.PathValue("name")]
@@ -49,7 +63,8 @@ func (a assets) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.NotFound(w, r)
 		return
 	}
-	// During an upgrade, a page of one version may ask a node of another.
+	// During a rolling upgrade, a page from one release may request its assets from a node that runs another. That
+	// response has the wrong content for its URL, and must not be cached.
 	if r.URL.Query().Get("v") == file.version {
 		w.Header().Set("Cache-Control", "public, max-age=31536000, immutable")
 	}

@@ -2,25 +2,26 @@ package dashboard
 
 import "atajo/internal/core/paging"
 
-const blocksPath = "/-/blocked-hosts"
-
-func (c *call) showBlocks() error {
-	hosts, err := c.Blocks.List(c.ctx, c.caller, c.paging(paging.DefaultLimit))
+func (d *Dashboard) showBlocks(r *request) error {
+	hosts, err := d.Blocks.List(r.ctx, r.principal, r.pageRequest(paging.DefaultLimit))
 	if err != nil {
 		return err
 	}
-	return c.show("blocks", data{"Hosts": hosts.Items, "Pager": c.pager(hosts.Next)})
+	return r.render("blocks", newListPage(r, hosts))
 }
 
-func (c *call) blockHost() error {
-	b, err := c.Blocks.Add(c.ctx, c.caller, c.Form.Get("host"))
+func (d *Dashboard) blockHost(r *request) error {
+	blocked, err := d.Blocks.Add(r.ctx, r.principal, r.form.Get("host"))
 	if err != nil {
-		return c.refuse(err, c.showBlocks)
+		return r.rejectForm(err, d.showBlocks)
 	}
-	return c.goTo(blocksPath, "Blocked "+b.Host+" and its subdomains.")
+	return r.redirect(blocksPath, "Blocked "+blocked.Host+" and its subdomains.")
 }
 
-func (c *call) unblockHost() error {
-	host := c.r.PathValue("host")
-	return c.finish(c.Blocks.Remove(c.ctx, c.caller, host), blocksPath, "Links to "+host+" work again.")
+func (d *Dashboard) unblockHost(r *request) error {
+	host := r.http.PathValue("host")
+	if err := d.Blocks.Remove(r.ctx, r.principal, host); err != nil {
+		return err
+	}
+	return r.redirect(blocksPath, "Links to "+host+" work again.")
 }

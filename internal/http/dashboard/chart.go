@@ -6,69 +6,101 @@ import (
 	"atajo/internal/service/stats"
 )
 
-// chart is a series as stacked columns. All places are percentages, so the
-// picture fits any width without stretching its text.
+const (
+	gridSteps   = 4    // The number of gaps between the horizontal grid lines.
+	maxTicks    = 8    // The most labels on the time axis.
+	barFraction = 0.72 // The part of a column's width that its bar fills.
+	maxBarWidth = 7    // In percent of the chart's width, so that a few columns do not become blocks.
+)
+
+// chart is the layout of an SVG chart of clicks over time. Each column has a bar for people, with one for bots on top.
+// All positions and sizes are percentages, measured from the top left, so the chart fits any width without
+// stretching its text.
 type chart struct {
-	Columns []column
-	Levels  []level // of the vertical axis, from the top
+	Columns   []column
+	GridLines []gridLine // From the top down.
 }
 
+// column is one interval of the chart.
 type column struct {
-	When         string
-	Tick         string // on the horizontal axis; empty for most
-	Minor        bool   // a narrow screen leaves the tick out
-	People, Bots int64
+	Label       string // The interval in full, for the tooltip.
+	Tick        string // The label on the time axis. Most columns have none.
+	IsMinorTick bool   // Narrow screens hide the tick.
+	People      int64
+	Bots        int64
 
-	X, Width, BarX, BarWidth, Middle         float64
-	PeopleY, PeopleHeight, BotsY, BotsHeight float64
+	X, Width, CenterX     float64 // The whole column, which reacts to the pointer.
+	BarX, BarWidth        float64
+	PeopleY, PeopleHeight float64
+	BotsY, BotsHeight     float64
 }
 
-type level struct {
-	Y     float64
-	Value int64
+type gridLine struct {
+	Y      float64
+	Clicks int64
 }
 
-func newChart(r *stats.Report) (c chart) {
-	const levels, ticks = 4, 8
-	var highest int64
-	for _, b := range r.Series {
-		highest = max(highest, b.Clicks)
+func newChart(report *stats.Report) chart {
+	var mostClicks int64
+	for _, bucket := range report.Series {
+		mostClicks = max(mostClicks, bucket.Clicks)
 	}
-	step := roundStep((highest + levels - 1) / levels)
-	for i := range int64(levels + 1) {
-		c.Levels = append(c.Levels, level{Y: percent(i, levels), Value: (levels - i) * step})
+	clicksPerStep := roundUpToNiceNumber((mostClicks + gridSteps - 1) / gridSteps)
+
+	var c chart
+	for i := range int64(gridSteps + 1) {
+		line := gridLine{Y: percentOf(i, gridSteps), Clicks: (gridSteps - i) * clicksPerStep}
+		c.GridLines = append(c.GridLines, line)
 	}
 
-	width, every := 100/float64(len(r.Series)), (len(r.Series)+ticks-1)/ticks
-	for i, b := range r.Series {
-		col := column{People: b.Clicks - b.Bots, Bots: b.Bots, X: float64(i) * width, Width: width, BarWidth: min(width*0.72, 7)}
-		col.Middle = col.X + width/2
-		col.BarX = col.Middle - col.BarWidth/2
-		col.PeopleHeight, col.BotsHeight = percent(col.People, levels*step), percent(col.Bots, levels*step)
-		col.PeopleY = 100 - col.PeopleHeight
-		col.BotsY = col.PeopleY - col.BotsHeight
-
-		var tick string
-		if col.When, tick = bucketNames(b.Start, r.Interval); i%every == every/2 {
-			col.Tick, col.Minor = tick, i/every%2 == 1
+	width := 100 / float64(len(report.Series))
+	columnsPerTick := (len(report.Series) + maxTicks - 1) / maxTicks
+	for i, bucket := range report.Series {
+		col := newColumn(bucket, float64(i)*width, width, gridSteps*clicksPerStep)
+		label, tick := intervalLabels(bucket.Start, report.Interval)
+		col.Label = label
+		// The middle column of each group gets the tick, and every second tick is minor.
+		if i%columnsPerTick == columnsPerTick/2 {
+			col.Tick = tick
+			col.IsMinorTick = (i/columnsPerTick)%2 == 1
 		}
 		c.Columns = append(c.Columns, col)
 	}
 	return c
 }
 
-// roundStep returns the first round number that is least or more.
-func roundStep(least int64) int64 {
-	for scale := int64(1); ; scale *= 10 {
+// newColumn lays out the bars of one interval. A bar of axisClicks would reach the top of the chart.
+func newColumn(bucket stats.Bucket, x, width float64, axisClicks int64) column {
+	col := column{
+		People:   bucket.Clicks - bucket.Bots,
+		Bots:     bucket.Bots,
+		X:        x,
+		Width:    width,
+		CenterX:  x + width/2,
+		BarWidth: min(width*barFraction, maxBarWidth),
+	}
+	col.BarX = col.CenterX - col.BarWidth/2
+	col.PeopleHeight = percentOf(col.People, axisClicks)
+	col.PeopleY = 100 - col.PeopleHeight
+	col.BotsHeight = percentOf(col.Bots, axisClicks)
+	col.BotsY = col.PeopleY - col.BotsHeight
+	return col
+}
+
+// roundUpToNiceNumber returns the smallest number that is at least n and reads well on an axis, such as 25 or 400.
+// The result is at least 1.
+func roundUpToNiceNumber(n int64) int64 {
+	for powerOfTen := int64(1); ; powerOfTen *= 10 {
 		for _, tenths := range []int64{10, 15, 20, 25, 30, 40, 50, 60, 80} {
-			if step := scale * tenths / 10; step >= least {
-				return step
+			if nice := powerOfTen * tenths / 10; nice >= n {
+				return nice
 			}
 		}
 	}
 }
 
-func bucketNames(start time.Time, interval string) (long, short string) {
+// intervalLabels names the interval that begins at start, in full and in short.
+func intervalLabels(start time.Time, interval string) (long, short string) {
 	switch interval {
 	case "hour":
 		return start.Format("Mon 2 Jan, 15:04"), start.Format("15:04")
@@ -76,6 +108,7 @@ func bucketNames(start time.Time, interval string) (long, short string) {
 		return start.Format("Week of 2 Jan 2006"), start.Format("2 Jan")
 	case "month":
 		return start.Format("January 2006"), start.Format("Jan ’06")
+	default:
+		return start.Format("Mon 2 Jan 2006"), start.Format("2 Jan")
 	}
-	return start.Format("Mon 2 Jan 2006"), start.Format("2 Jan")
 }

@@ -6,50 +6,64 @@ import (
 	"atajo/internal/service/domains"
 )
 
-func (c *call) showDomains() error {
-	domains, err := c.Domains.List(c.caller, c.paging(paging.DefaultLimit))
+// domainPage is the data of domain.html.
+type domainPage struct {
+	Domain link.Domain
+}
+
+func (d *Dashboard) showDomains(r *request) error {
+	found, err := d.Domains.List(r.principal, r.pageRequest(paging.DefaultLimit))
 	if err != nil {
 		return err
 	}
-	return c.show("domains", data{"Domains": domains.Items, "Pager": c.pager(domains.Next)})
+	return r.render("domains", newListPage(r, found))
 }
 
-func (c *call) createDomain() error {
-	d, err := c.Domains.Create(c.ctx, c.caller, c.Form.text("name"), domains.Fields{})
+func (d *Dashboard) createDomain(r *request) error {
+	domain, err := d.Domains.Create(r.ctx, r.principal, r.form.trimmed("name"), domains.Fields{})
 	if err != nil {
-		return c.refuse(err, c.showDomains)
+		return r.rejectForm(err, d.showDomains)
 	}
-	return c.goTo("/-/domains", "Added "+d.Name+". Point its DNS at this server.")
+	return r.redirect(domainsPath, "Added "+domain.Name+". Point its DNS at this server.")
 }
 
-func (c *call) showDomain() error {
-	d, err := c.Domains.Get(c.caller, c.r.PathValue("name"))
+func (d *Dashboard) showDomain(r *request) error {
+	domain, err := d.Domains.Get(r.principal, r.http.PathValue("name"))
 	if err != nil {
 		return err
 	}
-	if !c.posted() {
-		c.Form.Set("rootUrl", d.RootURL)
-		c.Form.Set("notFoundUrl", d.NotFoundURL)
+	if !r.isPost() {
+		r.form.Set("rootUrl", domain.RootURL)
+		r.form.Set("notFoundUrl", domain.NotFoundURL)
 	}
-	return c.show("domain", data{"Domain": d})
+	return r.render("domain", domainPage{Domain: domain})
 }
 
-func (c *call) editDomain() error {
-	d, err := c.Domains.Edit(c.ctx, c.caller, c.r.PathValue("name"), domains.Fields{
-		RootURL: new(link.WithScheme(c.Form.text("rootUrl"))), NotFoundURL: new(link.WithScheme(c.Form.text("notFoundUrl"))),
-	})
+func (d *Dashboard) editDomain(r *request) error {
+	fields := domains.Fields{
+		RootURL:     new(r.form.urlValue("rootUrl")),
+		NotFoundURL: new(r.form.urlValue("notFoundUrl")),
+	}
+	domain, err := d.Domains.Edit(r.ctx, r.principal, r.http.PathValue("name"), fields)
 	if err != nil {
-		return c.refuse(err, c.showDomain)
+		return r.rejectForm(err, d.showDomain)
 	}
-	return c.goTo("/-/domains", "Saved "+d.Name+".")
+	return r.redirect(domainsPath, "Saved "+domain.Name+".")
 }
 
-func (c *call) deleteDomain() error {
-	name := c.r.PathValue("name")
-	return c.confirm(question{
-		Title: "Delete " + name + "?", Button: "Delete the domain", Cancel: "/-/domains",
-		Text: "Visits to it then count as visits to the default domain. A domain that has links cannot be deleted.",
-	}, func() error {
-		return c.finish(c.Domains.Delete(c.ctx, c.caller, name), "/-/domains", "Deleted "+name+".")
-	})
+func (d *Dashboard) deleteDomain(r *request) error {
+	name := r.http.PathValue("name")
+	if !r.isConfirmed() {
+		return r.render("confirm", confirmPage{
+			Title: "Delete " + name + "?",
+			Text: "Visits to it then count as visits to the default domain. " +
+				"A domain that has links cannot be deleted.",
+			Button:     "Delete the domain",
+			CancelPath: domainsPath,
+		})
+	}
+	if err := d.Domains.Delete(r.ctx, r.principal, name); err != nil {
+		return err
+	}
+	return r.redirect(domainsPath, "Deleted "+name+".")
 }

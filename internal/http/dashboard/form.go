@@ -5,89 +5,95 @@ import (
 	"slices"
 	"strings"
 
+	"atajo/internal/core/link"
 	"atajo/internal/http/httpx"
 	"atajo/internal/http/page"
 )
 
-// form is what a form holds, and what is wrong with it. Its inputs are named as
-// the API's fields are, so a refusal finds its input by itself.
+// form holds the values of an HTML form, and at most one error. Inputs have the same names as the API's fields, so
+// the field that a service names in an error is the input beside which the error is shown.
+//
+// The exported methods are for templates.
 type form struct {
 	url.Values
-	faulty  string // the input at fault; empty for the whole form
-	problem string
+	errorInput   string // The input that has the error, or "" if the error is about the whole form.
+	errorMessage string // Empty if there is no error.
 }
 
-func (f *form) fail(refusal *httpx.HTTPError) {
-	f.faulty, f.problem = refusal.Field, refusal.Message
-	if strings.HasSuffix(f.faulty, ".if") { // all of a rule's conditions
-		f.faulty += ".country"
+func newForm() *form { return &form{Values: url.Values{}} }
+
+// setError attaches an error to the input that it names, or to the whole form if there is no such input.
+func (f *form) setError(err *httpx.HTTPError) {
+	name := err.Field
+	if strings.HasSuffix(name, ".if") {
+		// The error is about all the conditions of a rule. It is shown beside the first.
+		name += ".country"
 	}
-	if !f.Has(f.faulty) {
-		f.faulty, f.problem = "", refusal.Error()
+	if !f.Has(name) {
+		f.errorInput = ""
+		f.errorMessage = err.Error()
 		return
 	}
-	// Many messages go on from the name of their field.
-	if verb, _, _ := strings.Cut(f.problem, " "); slices.Contains([]string{"is", "has", "must", "cannot", "holds", "begins", "needs", "gives"}, verb) {
-		f.problem = "this " + f.problem
+	f.errorInput = name
+	f.errorMessage = withSubject(err.Message)
+}
+
+// withSubject completes a message that is written to follow the name of its field: "is required" becomes
+// "this is required".
+func withSubject(message string) string {
+	firstWord, _, _ := strings.Cut(message, " ")
+	switch firstWord {
+	case "is", "has", "must", "cannot", "holds", "begins", "needs", "gives":
+		return "this " + message
+	default:
+		return message
 	}
 }
 
-// Problem returns what is wrong with an input, or with the whole form if name is empty.
-func (f *form) Problem(name string) string {
-	if name != f.faulty {
+// HasError reports whether the form or one of its inputs has an error.
+func (f *form) HasError() bool { return f.errorMessage != "" }
+
+// ErrorFor returns the error of an input as a sentence, or "". An empty name stands for the whole form.
+func (f *form) ErrorFor(name string) string {
+	if name != f.errorInput {
 		return ""
 	}
-	return page.Sentence(f.problem)
+	return page.Sentence(f.errorMessage)
 }
 
-// Failed reports whether anything is wrong.
-func (f *form) Failed() bool { return f.problem != "" }
-
-// Uses reports whether an input whose name has one of the prefixes is filled in, or at fault.
+// Uses reports whether an input whose name begins with one of the prefixes is filled in or has the error. Templates
+// use it to open the collapsed section that holds such an input.
 func (f *form) Uses(prefixes ...string) bool {
 	for name := range f.Values {
-		matches := slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
-		if matches && (f.Get(name) != "" || name == f.faulty) {
-			return true
+		if f.Get(name) == "" && name != f.errorInput {
+			continue
+		}
+		for _, prefix := range prefixes {
+			if strings.HasPrefix(name, prefix) {
+				return true
+			}
 		}
 	}
 	return false
 }
 
-// Holds reports whether one of the inputs with a name has the value.
-func (f *form) Holds(name, value string) bool { return slices.Contains(f.Values[name], value) }
+// HasValue reports whether any of the inputs that share a name has the given value.
+func (f *form) HasValue(name, value string) bool { return slices.Contains(f.Values[name], value) }
 
-// input is what the template of that name needs.
-type input struct {
-	Name, Label, Value, Problem string
-	With                        map[string]string // type, hint, placeholder, list, autocomplete, required, autofocus
-}
+// trimmed returns the value of an input without the white space around it.
+func (f *form) trimmed(name string) string { return strings.TrimSpace(f.Get(name)) }
 
-// Input describes one input. with holds pairs of a setting and its value.
-func (f *form) Input(name, label string, with ...string) input {
-	in := input{Name: name, Label: label, Value: f.Get(name), Problem: f.Problem(name), With: map[string]string{}}
-	for pair := range slices.Chunk(with, 2) {
-		in.With[pair[0]] = pair[1]
-	}
-	if in.With["type"] == "password" {
-		in.Value = ""
-	}
-	if f.faulty != "" {
-		delete(in.With, "autofocus") // the input at fault gets it
-	}
-	return in
-}
+// urlValue returns the value of an input for a URL. Users may leave out the scheme, which is then added.
+func (f *form) urlValue(name string) string { return link.WithScheme(f.trimmed(name)) }
 
-func (f *form) text(name string) string { return strings.TrimSpace(f.Get(name)) }
-
-// list returns the values of an input that has commas between them.
-func (f *form) list(name string) []string { return splitList(f.Get(name)) }
-
-func splitList(text string) (values []string) {
-	for value := range strings.SplitSeq(text, ",") {
-		if value = strings.TrimSpace(value); value != "" {
-			values = append(values, value)
+// splitCommas returns the comma-separated items in text. It trims them, and drops the empty ones.
+func splitCommas(text string) []string {
+	var items []string
+	for item := range strings.SplitSeq(text, ",") {
+		item = strings.TrimSpace(item)
+		if item != "" {
+			items = append(items, item)
 		}
 	}
-	return values
+	return items
 }

@@ -8,31 +8,45 @@ import (
 	"atajo/internal/service/accounts"
 )
 
-func (c *call) showKeys() error { return c.showKeysWith("") }
+// keysPage is the data of keys.html, which lists the user's own API keys.
+type keysPage struct {
+	listPage[auth.Key]
+	NewSecret string // The secret of the key that was just created, or "".
+}
 
-// showKeysWith shows a new key's secret, which no redirect could carry safely.
-func (c *call) showKeysWith(secret string) error {
-	keys, err := c.Keys.List(c.ctx, c.caller, c.caller.User.Name, c.paging(paging.DefaultLimit))
+func (d *Dashboard) showKeys(r *request) error { return d.renderKeys(r, "") }
+
+func (d *Dashboard) renderKeys(r *request, newSecret string) error {
+	keys, err := d.Keys.List(r.ctx, r.principal, r.principal.User.Name, r.pageRequest(paging.DefaultLimit))
 	if err != nil {
 		return err
 	}
-	return c.show("keys", data{"Keys": keys.Items, "Pager": c.pager(keys.Next), "Secret": secret})
+	return r.render("keys", keysPage{listPage: newListPage(r, keys), NewSecret: newSecret})
 }
 
-func (c *call) createKey() error {
-	_, secret, err := c.Keys.Create(c.ctx, c.caller, accounts.KeyRequest{Name: c.Form.text("name"), Scope: auth.Scope(c.Form.Get("scope"))})
+// createKey answers with the page itself, because a redirect could not carry the key's secret safely.
+func (d *Dashboard) createKey(r *request) error {
+	key := accounts.KeyRequest{Name: r.form.trimmed("name"), Scope: auth.Scope(r.form.Get("scope"))}
+	_, secret, err := d.Keys.Create(r.ctx, r.principal, key)
 	if err != nil {
-		return c.refuse(err, c.showKeys)
+		return r.rejectForm(err, d.showKeys)
 	}
-	clear(c.Form.Values)
-	return c.showKeysWith(secret)
+	clear(r.form.Values)
+	return d.renderKeys(r, secret)
 }
 
-func (c *call) revokeKey() error {
-	id, _ := strconv.ParseInt(c.r.PathValue("id"), 10, 64) // no key has the ID 0
-	return c.confirm(question{
-		Title: "Revoke this key?", Text: "Whatever uses it stops working at once.", Button: "Revoke the key", Cancel: "/-/keys",
-	}, func() error {
-		return c.finish(c.Keys.Revoke(c.ctx, c.caller, id), "/-/keys", "The key is revoked.")
-	})
+func (d *Dashboard) revokeKey(r *request) error {
+	if !r.isConfirmed() {
+		return r.render("confirm", confirmPage{
+			Title:      "Revoke this key?",
+			Text:       "Whatever uses it stops working at once.",
+			Button:     "Revoke the key",
+			CancelPath: keysPath,
+		})
+	}
+	id, _ := strconv.ParseInt(r.http.PathValue("id"), 10, 64) // A malformed ID gives 0, which no key has.
+	if err := d.Keys.Revoke(r.ctx, r.principal, id); err != nil {
+		return err
+	}
+	return r.redirect(keysPath, "The key is revoked.")
 }

@@ -2,6 +2,7 @@ package dashboard
 
 import (
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -11,117 +12,139 @@ import (
 	"atajo/internal/service/stats"
 )
 
-// pathOf returns the path of a link's page, or with an action, of one below it.
-// query holds pairs of a name and a value.
-func pathOf(l *link.Link, action string, query ...string) string {
-	values := url.Values{}
+// linkPath returns the path and query of a link's page. If action is not empty, it returns those of a route below
+// that page, such as "edit". The remaining arguments alternate between the name of a query parameter and its value.
+func linkPath(l *link.Link, action string, namesAndValues ...string) string {
+	path := "/-/links/" + url.PathEscape(l.Code)
+	if action != "" {
+		path += "/" + action
+	}
+	query := url.Values{}
 	if l.DomainName != "" {
-		values.Set("domain", l.DomainName)
+		query.Set("domain", l.DomainName)
 	}
-	for i := 0; i+1 < len(query); i += 2 {
-		values.Set(query[i], query[i+1])
+	for pair := range slices.Chunk(namesAndValues, 2) {
+		query.Set(pair[0], pair[1])
 	}
-	return withQuery(strings.TrimSuffix("/-/links/"+url.PathEscape(l.Code)+"/"+action, "/"), values)
+	return withQuery(path, query)
 }
 
-// ref returns the link that the path names.
-func (c *call) ref() link.Ref {
-	return link.Ref{Domain: c.r.URL.Query().Get("domain"), Code: c.r.PathValue("code")}
+// linkRef returns the link that the request's URL names. It is the inverse of linkPath.
+func (r *request) linkRef() link.Ref {
+	return link.Ref{Domain: r.http.URL.Query().Get("domain"), Code: r.http.PathValue("code")}
 }
 
-func (c *call) showLink() error {
-	l, err := c.Links.Get(c.ctx, c.caller, c.ref())
+// linkName returns a link's short URL without its scheme, such as "go.example/sale".
+func (d *Dashboard) linkName(l *link.Link) string { return d.Domains.NameOf(l) + "/" + l.Code }
+
+// linkFileName returns a link's code in a form that can be part of a file name.
+func linkFileName(l *link.Link) string { return strings.ReplaceAll(l.Code, "/", "-") }
+
+func (d *Dashboard) showLink(r *request) error {
+	l, err := d.Links.Get(r.ctx, r.principal, r.linkRef())
 	if err != nil {
 		return err
 	}
-	return c.showReport("link", data{"Link": l}, fileName(l)+"-statistics.csv", func(q stats.Query) (*stats.Report, error) {
-		return c.Stats.OfLink(c.ctx, c.caller, l, q)
+	return d.serveReport(r, reportSource{
+		template: "link",
+		link:     l,
+		csvName:  linkFileName(l) + "-statistics.csv",
+		load: func(query stats.Query) (*stats.Report, error) {
+			return d.Stats.OfLink(r.ctx, r.principal, l, query)
+		},
 	})
 }
 
-func fileName(l *link.Link) string { return strings.ReplaceAll(l.Code, "/", "-") }
-
-func (c *call) sendQR() error {
-	l, err := c.Links.Get(c.ctx, c.caller, c.ref())
+func (d *Dashboard) sendQRCode(r *request) error {
+	l, err := d.Links.Get(r.ctx, r.principal, r.linkRef())
 	if err != nil {
 		return err
 	}
-	size, _ := strconv.Atoi(c.Form.Get("size"))
-	image, contentType, err := qr.Image(c.Domains.ShortURL(l), c.Form.Get("format"), size)
+	format := r.form.Get("format")
+	size, _ := strconv.Atoi(r.form.Get("size")) // A missing or malformed size is 0, which means the default.
+	image, contentType, err := qr.Image(d.Domains.ShortURL(l), format, size)
 	if err != nil {
 		return err
 	}
-	if c.Form.Has("save") {
-		return c.send(contentType, fileName(l)+"."+c.Form.Get("format"), image)
+	if r.form.Has("save") {
+		r.sendDownload(linkFileName(l)+"."+format, contentType, image)
+	} else {
+		r.send(contentType, image)
 	}
-	return c.send(contentType, "", image)
+	return nil
 }
 
-func (c *call) showEdit() error {
-	l, err := c.Links.Get(c.ctx, c.caller, c.ref())
+// originalValuesInput is the hidden input in which the edit form carries the values that it was first shown with,
+// encoded as a query. An edit saves only what differs from those. If it compared the form with the link's current
+// state instead, a form that had been left open would undo the edits made in the meantime.
+const originalValuesInput = "was"
+
+func (d *Dashboard) showEditLink(r *request) error {
+	l, err := d.Links.Get(r.ctx, r.principal, r.linkRef())
 	if err != nil {
 		return err
 	}
-	if !c.posted() {
-		c.Form = formOf(l, c.zone)
-		c.Form.Set("was", c.Form.Encode())
+	if !r.isPost() {
+		r.form = newLinkForm(l, r.zone)
+		r.form.Set(originalValuesInput, r.form.Encode())
 	}
-	d, err := c.linkFormData(l)
+	data, err := d.loadLinkFormData(r, l)
 	if err != nil {
 		return err
 	}
-	return c.show("edit", d)
+	return r.render("edit", data)
 }
 
-func (c *call) editLink() error {
-	l, err := c.Links.Get(c.ctx, c.caller, c.ref())
+func (d *Dashboard) editLink(r *request) error {
+	l, err := d.Links.Get(r.ctx, r.principal, r.linkRef())
 	if err != nil {
 		return err
 	}
-	c.Form.closeGaps()
-	if c.Form.Has("more") {
-		return c.showEdit()
+	r.form.dropBlankRows()
+	if r.form.asksForRow() {
+		return d.showEditLink(r)
 	}
-	// Compared with the link as it is now, an old form would undo later edits.
-	was, _ := url.ParseQuery(c.Form.Get("was"))
-	fields, err := c.Form.changes(&form{Values: was}, l.Tags, zoneNamed(c.Form.Get("zone")))
-	if err == nil {
-		_, err = c.Links.Edit(c.ctx, c.caller, c.ref(), fields)
-	}
+	original, _ := url.ParseQuery(r.form.Get(originalValuesInput)) // A malformed value counts as having been empty.
+	fields, err := changedFields(&form{Values: original}, r.form, l.Tags)
 	if err != nil {
-		return c.refuse(err, c.showEdit)
+		return r.rejectForm(err, d.showEditLink)
 	}
-	return c.goTo(pathOf(l, ""), "Saved.")
+	if _, err := d.Links.Edit(r.ctx, r.principal, r.linkRef(), fields); err != nil {
+		return r.rejectForm(err, d.showEditLink)
+	}
+	return r.redirect(linkPath(l, ""), "Saved.")
 }
 
-func (c *call) disableLink() error {
-	disabled, done := true, "Disabled "
-	if c.Form.Has("enable") {
-		disabled, done = false, "Enabled "
-	}
-	l, err := c.Links.Edit(c.ctx, c.caller, c.ref(), links.Fields{Disabled: &disabled})
+// setLinkDisabled disables a link, or enables it if the form has the input "enable".
+func (d *Dashboard) setLinkDisabled(r *request) error {
+	disabled := !r.form.Has("enable")
+	l, err := d.Links.Edit(r.ctx, r.principal, r.linkRef(), links.Fields{Disabled: &disabled})
 	if err != nil {
 		return err
 	}
-	return c.goTo(c.back(pathOf(l, "")), done+c.name(l)+".")
+	verb := "Enabled"
+	if disabled {
+		verb = "Disabled"
+	}
+	return r.redirect(r.returnPath(linkPath(l, "")), verb+" "+d.linkName(l)+".")
 }
 
-func (c *call) deleteLink() error {
-	l, err := c.Links.Get(c.ctx, c.caller, c.ref())
+func (d *Dashboard) deleteLink(r *request) error {
+	l, err := d.Links.Get(r.ctx, r.principal, r.linkRef())
 	if err != nil {
 		return err
 	}
-	return c.confirm(question{
-		Title:  "Delete " + c.name(l) + "?",
-		Text:   "The link stops working, and its statistics are lost. To stop it and keep them, disable it instead.",
-		Button: "Delete the link", Cancel: c.back(pathOf(l, "")),
-	}, func() error {
-		if err := c.Links.Delete(c.ctx, c.caller, c.ref()); err != nil {
-			return err
-		}
-		return c.goTo(c.back("/-/"), "Deleted "+c.name(l)+".")
-	})
+	if !r.isConfirmed() {
+		return r.render("confirm", confirmPage{
+			Title: "Delete " + d.linkName(l) + "?",
+			Text: "The link stops working, and its statistics are lost. " +
+				"To stop it and keep them, disable it instead.",
+			Button:     "Delete the link",
+			CancelPath: r.returnPath(linkPath(l, "")),
+		})
+	}
+	if err := d.Links.Delete(r.ctx, r.principal, r.linkRef()); err != nil {
+		return err
+	}
+	return r.redirect(r.returnPath(homePath), "Deleted "+d.linkName(l)+".")
 }
-
-// name returns a short URL as people say it.
-func (d *Dashboard) name(l *link.Link) string { return d.Domains.NameOf(l) + "/" + l.Code }

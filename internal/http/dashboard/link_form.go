@@ -9,122 +9,205 @@ import (
 
 	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
+	"atajo/internal/core/paging"
 	"atajo/internal/service/links"
 )
 
-// localTime is the layout of a datetime-local input.
-const localTime = "2006-01-02T15:04"
+const (
+	// dateTimeLayout is the format of an <input type="datetime-local">.
+	dateTimeLayout = "2006-01-02T15:04"
+	// maxSuggestedTags is how many tags the form and the list's filter suggest.
+	maxSuggestedTags = 100
+)
 
-// formOf returns a link's form as it is before anybody types.
-func formOf(l *link.Link, zone *time.Location) *form {
-	f, o := &form{Values: url.Values{}}, l.Opts()
-	for name, t := range map[string]time.Time{"expiresAt": l.ExpiresAt, "startsAt": o.StartsAt} {
-		if !t.IsZero() {
-			f.Set(name, t.In(zone).Format(localTime))
-		}
+// linkFormData is what the template "link-fields" needs. It is the data of edit.html, and part of that of links.html.
+type linkFormData struct {
+	Link    *link.Link // The link that is being edited, or nil for a new link.
+	Domains []link.Domain
+	Tags    []string
+}
+
+func (d *Dashboard) loadLinkFormData(r *request, l *link.Link) (linkFormData, error) {
+	domains, err := d.Domains.List(r.principal, paging.Request{Limit: paging.MaxLimit})
+	if err != nil {
+		return linkFormData{}, err
 	}
-	for name, on := range map[string]bool{"disabled": l.Disabled, "locked": l.Locked, "forwardQuery": o.ForwardQuery} {
-		if on {
-			f.Set(name, "on")
-		}
+	tags, err := d.Tags.Names(r.ctx, r.principal, maxSuggestedTags)
+	if err != nil {
+		return linkFormData{}, err
 	}
-	if o.MaxClicks > 0 {
-		f.Set("maxClicks", strconv.FormatInt(o.MaxClicks, 10))
-	}
+	return linkFormData{Link: l, Domains: domains.Items, Tags: tags}, nil
+}
+
+// newLinkForm returns the edit form of a link, filled in with its current values.
+func newLinkForm(l *link.Link, zone *time.Location) *form {
+	options := l.Opts()
+	f := newForm()
 	f.Set("url", l.URL)
 	f.Set("title", l.Title)
 	f.Set("tags", strings.Join(l.Tags, ", "))
-	f.Set("expiredUrl", o.ExpiredURL)
-	f.setRows("rules", ruleRows(o.Rules))
-	f.setRows("split", sideRows(o.Split))
+	f.Set("expiredUrl", options.ExpiredURL)
+	f.setTime("expiresAt", l.ExpiresAt.In(zone))
+	f.setTime("startsAt", options.StartsAt.In(zone))
+	f.setCheckbox("disabled", l.Disabled)
+	f.setCheckbox("locked", l.Locked)
+	f.setCheckbox("forwardQuery", options.ForwardQuery)
+	if options.MaxClicks > 0 {
+		f.Set("maxClicks", strconv.FormatInt(options.MaxClicks, 10))
+	}
+	f.setRules(options.Rules)
+	f.setSplit(options.Split)
 	return f
 }
 
-// changes returns the fields in which f differs from before. So an edit leaves
-// alone what a form cannot show exactly, such as the seconds of a time. The link has those tags now.
-func (f *form) changes(before *form, tags []string, zone *time.Location) (fields links.Fields, err error) {
-	changed := func(name string) bool { return f.text(name) != before.text(name) }
-	if target := f.target(); target != before.Get("url") {
+func (f *form) setTime(name string, t time.Time) {
+	if !t.IsZero() {
+		f.Set(name, t.Format(dateTimeLayout))
+	}
+}
+
+func (f *form) setCheckbox(name string, checked bool) {
+	if checked {
+		f.Set(name, "on")
+	}
+}
+
+// changedFields returns the fields of a link whose inputs differ between two states of its form. The other fields are
+// nil, so an edit preserves what a form cannot show exactly, such as the seconds of a time. For a new link, before is
+// an empty form. currentTags are the tags that the link has.
+func changedFields(before, after *form, currentTags []string) (links.Fields, error) {
+	changed := func(name string) bool { return after.trimmed(name) != before.trimmed(name) }
+
+	var fields links.Fields
+	if target := after.targetWithUTM(); target != before.Get("url") {
 		fields.URL = &target
 	}
 	if changed("title") {
-		fields.Title = new(f.text("title"))
+		fields.Title = new(after.trimmed("title"))
 	}
 	if changed("tags") {
-		fields.Tags = new(rejoin(f.list("tags"), tags))
+		fields.Tags = new(parseTags(after.Get("tags"), currentTags))
 	}
 	if changed("expiredUrl") {
-		fields.ExpiredURL = new(link.WithScheme(f.text("expiredUrl")))
+		fields.ExpiredURL = new(after.urlValue("expiredUrl"))
 	}
-	if f.Get("password") != "" || f.Has("removePassword") {
-		fields.Password = new(f.Get("password"))
+	if after.Get("password") != "" || after.Has("removePassword") {
+		fields.Password = new(after.Get("password"))
 	}
-	for name, field := range map[string]**bool{"disabled": &fields.Disabled, "locked": &fields.Locked, "forwardQuery": &fields.ForwardQuery} {
-		if changed(name) {
-			*field = new(f.Has(name))
+	if changed("disabled") {
+		fields.Disabled = new(after.Has("disabled"))
+	}
+	if changed("locked") {
+		fields.Locked = new(after.Has("locked"))
+	}
+	if changed("forwardQuery") {
+		fields.ForwardQuery = new(after.Has("forwardQuery"))
+	}
+	if !sameRows(before, after, rulesTable) {
+		fields.Rules = new(after.rules())
+	}
+	if !sameRows(before, after, splitTable) {
+		fields.Split = new(after.split())
+	}
+	if changed("expiresAt") {
+		expiresAt, err := after.parseTime("expiresAt")
+		if err != nil {
+			return links.Fields{}, err
 		}
+		fields.ExpiresAt = &expiresAt
 	}
-	for name, field := range map[string]**time.Time{"expiresAt": &fields.ExpiresAt, "startsAt": &fields.StartsAt} {
-		if changed(name) {
-			if *field, err = f.time(name, zone); err != nil {
-				return fields, err
-			}
+	if changed("startsAt") {
+		startsAt, err := after.parseTime("startsAt")
+		if err != nil {
+			return links.Fields{}, err
 		}
+		fields.StartsAt = &startsAt
 	}
 	if changed("maxClicks") {
-		limit, _ := strconv.ParseInt(f.text("maxClicks"), 10, 64)
-		if fields.MaxClicks = &limit; limit == 0 && f.text("maxClicks") != "" {
-			return fields, links.InvalidMaxClicks()
+		maxClicks, err := after.parseMaxClicks()
+		if err != nil {
+			return links.Fields{}, err
 		}
-	}
-	if rows := f.rows("rules"); !slices.EqualFunc(rows, before.rows("rules"), slices.Equal) {
-		fields.Rules = new(f.rules(len(rows)))
-	}
-	if rows := f.rows("split"); !slices.EqualFunc(rows, before.rows("split"), slices.Equal) {
-		fields.Split = new(f.sides(len(rows)))
+		fields.MaxClicks = &maxClicks
 	}
 	return fields, nil
 }
 
-// rejoin makes whole again those of the tags that were split at their commas.
-func rejoin(parts, tags []string) []string {
-	for _, tag := range tags {
-		pieces := splitList(tag)
-		for i := 0; len(pieces) > 1 && i+len(pieces) <= len(parts); i++ {
-			if slices.Equal(parts[i:i+len(pieces)], pieces) {
-				parts = slices.Replace(parts, i, i+len(pieces), tag)
+// parseTags splits a comma-separated list of tags. A tag that was set through the API may itself contain commas, so
+// consecutive items that spell one of currentTags are joined into that tag again.
+func parseTags(text string, currentTags []string) []string {
+	items := splitCommas(text)
+	for _, tag := range currentTags {
+		pieces := splitCommas(tag)
+		if len(pieces) < 2 {
+			continue
+		}
+		for i := 0; i+len(pieces) <= len(items); i++ {
+			if slices.Equal(items[i:i+len(pieces)], pieces) {
+				items = slices.Replace(items, i, i+len(pieces), tag)
 			}
 		}
 	}
-	return parts
+	return items
 }
 
-func (f *form) time(name string, zone *time.Location) (*time.Time, error) {
-	if f.text(name) == "" {
-		return &time.Time{}, nil
+// parseTime reads a date with an optional time. An empty input gives the zero time. The time is in the zone that the
+// form was shown in, which its hidden input "zone" names; the browser's zone cookie may have changed since.
+func (f *form) parseTime(name string) (time.Time, error) {
+	text := strings.Replace(f.trimmed(name), " ", "T", 1)
+	if text == "" {
+		return time.Time{}, nil
 	}
-	for _, layout := range []string{localTime, localTime + ":05", time.DateOnly} {
-		if t, err := time.ParseInLocation(layout, strings.Replace(f.text(name), " ", "T", 1), zone); err == nil && link.TimeInRange(t) {
-			return &t, nil
+	zone := loadZoneOrUTC(f.Get("zone"))
+	for _, layout := range []string{dateTimeLayout, dateTimeLayout + ":05", time.DateOnly} {
+		t, err := time.ParseInLocation(layout, text, zone)
+		if err == nil && link.TimeInRange(t) {
+			return t, nil
 		}
 	}
-	return nil, errs.Invalid(name, "is not a date and time; write it as 2027-03-01 12:00")
+	return time.Time{}, errs.Invalid(name, "is not a date and time; write it as 2027-03-01 12:00")
 }
 
-// target returns the URL with the campaign's parameters, which replace any of the same name.
-func (f *form) target() string {
-	target := link.WithScheme(f.text("url"))
+// parseMaxClicks reads the click limit. An empty input gives 0, which means no limit. The service checks the range.
+func (f *form) parseMaxClicks() (int64, error) {
+	text := f.trimmed("maxClicks")
+	if text == "" {
+		return 0, nil
+	}
+	limit, _ := strconv.ParseInt(text, 10, 64) // Text that is not a number gives 0.
+	if limit == 0 {
+		return 0, links.InvalidMaxClicks()
+	}
+	return limit, nil
+}
+
+// targetWithUTM returns the form's target URL with the UTM parameters from the campaign inputs.
+func (f *form) targetWithUTM() string {
+	target := f.urlValue("url")
+	if target == "" {
+		return ""
+	}
 	for _, name := range []string{"utm_source", "utm_medium", "utm_campaign", "utm_term", "utm_content"} {
-		value := f.text(name)
-		if value == "" || target == "" {
-			continue
-		}
-		rest, fragment, hasFragment := strings.Cut(target, "#")
-		base, query, _ := strings.Cut(rest, "?")
-		others := slices.DeleteFunc(strings.Split(query, "&"), func(p string) bool { return p == "" || strings.HasPrefix(p, name+"=") })
-		if target = base + "?" + strings.Join(append(others, name+"="+url.QueryEscape(value)), "&"); hasFragment {
-			target += "#" + fragment
+		if value := f.trimmed(name); value != "" {
+			target = setQueryParam(target, name, value)
 		}
 	}
 	return target
+}
+
+// setQueryParam appends a parameter to the query of a URL, and removes any others of that name. Unlike url.Values, it
+// keeps the order and the encoding of the remaining parameters.
+func setQueryParam(target, name, value string) string {
+	beforeFragment, fragment, hasFragment := strings.Cut(target, "#")
+	base, query, _ := strings.Cut(beforeFragment, "?")
+	params := slices.DeleteFunc(strings.Split(query, "&"), func(param string) bool {
+		return param == "" || strings.HasPrefix(param, name+"=")
+	})
+	params = append(params, name+"="+url.QueryEscape(value))
+
+	result := base + "?" + strings.Join(params, "&")
+	if hasFragment {
+		result += "#" + fragment
+	}
+	return result
 }

@@ -1,102 +1,141 @@
 package dashboard
 
 import (
-	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
 	"atajo/internal/core/link"
 )
 
-// columnsOf returns the inputs in each row of the "rules" or the "split". Row 2
-// of the split has "split[2].url", which is also what a refusal calls it.
-func columnsOf(table string) []string {
-	if table == "rules" {
+// table is a part of the link form that has any number of rows of inputs. An input is named after its table, row and
+// column, as in "split[2].url", which is also the field that a service names in an error.
+type table string
+
+const (
+	rulesTable table = "rules"
+	splitTable table = "split"
+)
+
+// columns returns the inputs of each row. Every table has the column "url".
+func (t table) columns() []string {
+	if t == rulesTable {
 		return []string{"if.country", "if.language", "if.device", "if.system", "url"}
 	}
 	return []string{"url", "weight"}
 }
 
-func cell(table string, row int, column string) string {
-	return fmt.Sprintf("%s[%d].%s", table, row, column)
+func (t table) inputName(index int, column string) string {
+	return fmt.Sprintf("%s[%d].%s", t, index, column)
 }
 
-// rows returns those that are not blank.
-func (f *form) rows(table string) (rows [][]string) {
-	for i := 0; f.Has(cell(table, i, "url")); i++ {
-		var row []string
-		for _, column := range columnsOf(table) {
-			row = append(row, f.text(cell(table, i, column)))
+// row holds the values of one row of a table, by column.
+type row map[string]string
+
+// rows returns the rows of a table that are not blank, with their values trimmed.
+func (f *form) rows(t table) []row {
+	var rows []row
+	for i := 0; f.Has(t.inputName(i, "url")); i++ {
+		values := row{}
+		isBlank := true
+		for _, column := range t.columns() {
+			values[column] = f.trimmed(t.inputName(i, column))
+			if values[column] != "" {
+				isBlank = false
+			}
 		}
-		if cmp.Or(row...) != "" {
-			rows = append(rows, row)
+		if !isBlank {
+			rows = append(rows, values)
 		}
 	}
 	return rows
 }
 
-func (f *form) setRows(table string, rows [][]string) {
+// setRows replaces all rows of a table.
+func (f *form) setRows(t table, rows []row) {
 	for name := range f.Values {
-		if strings.HasPrefix(name, table+"[") {
+		if strings.HasPrefix(name, string(t)+"[") {
 			f.Del(name)
 		}
 	}
-	for i, row := range rows {
-		for j, column := range columnsOf(table) {
-			f.Set(cell(table, i, column), row[j])
+	for i, values := range rows {
+		for column, value := range values {
+			f.Set(t.inputName(i, column), value)
 		}
 	}
 }
 
-// closeGaps drops blank rows, so that a refusal's row number is the form's.
-func (f *form) closeGaps() {
-	f.setRows("rules", f.rows("rules"))
-	f.setRows("split", f.rows("split"))
+func sameRows(a, b *form, t table) bool {
+	return slices.EqualFunc(a.rows(t), b.rows(t), maps.Equal)
 }
 
-// Rows returns the start of the input names in each row to show: those that are
-// filled in and a blank one, but no fewer than least.
-func (f *form) Rows(table string, least int) (prefixes []string) {
-	for i := range max(least, len(f.rows(table))+1) {
-		prefixes = append(prefixes, cell(table, i, ""))
+// dropBlankRows removes the blank rows of both tables and renumbers the rest. A service never sees blank rows, so
+// only then does the index in its error match the row in the form.
+func (f *form) dropBlankRows() {
+	f.setRows(rulesTable, f.rows(rulesTable))
+	f.setRows(splitTable, f.rows(splitTable))
+}
+
+// asksForRow reports whether the form was submitted with "Add a rule" or "Add a destination". Without JavaScript,
+// those buttons post the form only to have it shown again with another blank row.
+func (f *form) asksForRow() bool { return f.Has("more") }
+
+// RowPrefixes returns the start of the input names, such as "split[2].", of each row that the template should show.
+// Those are the rows that are filled in and one blank row, but at least minRows.
+func (f *form) RowPrefixes(t table, minRows int) []string {
+	prefixes := make([]string, max(minRows, len(f.rows(t))+1))
+	for i := range prefixes {
+		prefixes[i] = t.inputName(i, "")
 	}
 	return prefixes
 }
 
-func ruleRows(rules []link.Rule) (rows [][]string) {
-	for _, r := range rules {
-		var row []string
-		for _, values := range [][]string{r.If.Country, r.If.Language, r.If.Device, r.If.System, {r.URL}} {
-			row = append(row, strings.Join(values, ", "))
-		}
-		rows = append(rows, row)
-	}
-	return rows
-}
-
-func sideRows(sides []link.Variant) (rows [][]string) {
-	for _, s := range sides {
-		rows = append(rows, []string{s.URL, strconv.FormatInt(s.Weight, 10)})
-	}
-	return rows
-}
-
-func (f *form) rules(n int) (rules []link.Rule) {
-	for i := range n {
-		values := func(condition string) []string { return f.list(cell("rules", i, "if."+condition)) }
+func (f *form) rules() []link.Rule {
+	var rules []link.Rule
+	for _, values := range f.rows(rulesTable) {
 		rules = append(rules, link.Rule{
-			If:  link.Conditions{Country: values("country"), Language: values("language"), Device: values("device"), System: values("system")},
-			URL: link.WithScheme(f.text(cell("rules", i, "url"))),
+			If: link.Conditions{
+				Country:  splitCommas(values["if.country"]),
+				Language: splitCommas(values["if.language"]),
+				Device:   splitCommas(values["if.device"]),
+				System:   splitCommas(values["if.system"]),
+			},
+			URL: link.WithScheme(values["url"]),
 		})
 	}
 	return rules
 }
 
-func (f *form) sides(n int) (sides []link.Variant) {
-	for i := range n {
-		weight, _ := strconv.ParseInt(f.text(cell("split", i, "weight")), 10, 64) // manage refuses a 0
-		sides = append(sides, link.Variant{URL: link.WithScheme(f.text(cell("split", i, "url"))), Weight: weight})
+func (f *form) setRules(rules []link.Rule) {
+	var rows []row
+	for _, rule := range rules {
+		rows = append(rows, row{
+			"if.country":  strings.Join(rule.If.Country, ", "),
+			"if.language": strings.Join(rule.If.Language, ", "),
+			"if.device":   strings.Join(rule.If.Device, ", "),
+			"if.system":   strings.Join(rule.If.System, ", "),
+			"url":         rule.URL,
+		})
 	}
-	return sides
+	f.setRows(rulesTable, rows)
+}
+
+func (f *form) split() []link.Variant {
+	var variants []link.Variant
+	for _, values := range f.rows(splitTable) {
+		// Text that is not a number gives the weight 0, which the service rejects.
+		weight, _ := strconv.ParseInt(values["weight"], 10, 64)
+		variants = append(variants, link.Variant{URL: link.WithScheme(values["url"]), Weight: weight})
+	}
+	return variants
+}
+
+func (f *form) setSplit(variants []link.Variant) {
+	var rows []row
+	for _, variant := range variants {
+		rows = append(rows, row{"url": variant.URL, "weight": strconv.FormatInt(variant.Weight, 10)})
+	}
+	f.setRows(splitTable, rows)
 }

@@ -7,24 +7,33 @@ import (
 	"atajo/internal/service/links"
 )
 
-// anonymous returns the caller of the public form, who is nobody even if signed in.
-func (c *call) anonymous() auth.Principal { return auth.Principal{Origin: c.caller.Origin} }
-
-func (c *call) showPublic() error {
-	if c.Links.AuthorizeCreate(c.anonymous()) != nil {
-		return c.goTo("/-/", "")
-	}
-	return c.show("public", nil)
+// publicPage is the data of public.html, where anybody can shorten a URL if the server runs with --anonymous.
+type publicPage struct {
+	Created *link.Link // The link that was just created, or nil.
 }
 
-func (c *call) shortenForAnybody() error {
-	if c.Links.AuthorizeCreate(c.anonymous()) != nil {
+// anonymousPrincipal returns the principal of the public form, which is anonymous even if the user is signed in.
+func (r *request) anonymousPrincipal() auth.Principal {
+	return auth.Principal{Origin: r.principal.Origin}
+}
+
+func (d *Dashboard) showPublicForm(r *request) error {
+	if err := d.Links.AuthorizeCreate(r.anonymousPrincipal()); err != nil {
+		return r.redirect(homePath, "")
+	}
+	return r.render("public", publicPage{})
+}
+
+func (d *Dashboard) createAnonymousLink(r *request) error {
+	principal := r.anonymousPrincipal()
+	if err := d.Links.AuthorizeCreate(principal); err != nil {
 		return errs.Forbidden("only its users can make links here")
 	}
-	l, err := c.Links.Create(c.ctx, c.anonymous(), links.CreateRequest{Fields: links.Fields{URL: new(link.WithScheme(c.Form.text("url")))}})
+	fields := links.Fields{URL: new(r.form.urlValue("url"))}
+	created, err := d.Links.Create(r.ctx, principal, links.CreateRequest{Fields: fields})
 	if err != nil {
-		return c.refuse(err, c.showPublic)
+		return r.rejectForm(err, d.showPublicForm)
 	}
-	c.Form.Del("url")
-	return c.show("public", data{"Created": l})
+	r.form.Del("url")
+	return r.render("public", publicPage{Created: created})
 }

@@ -1,6 +1,7 @@
 package dashboard
 
 import (
+	"embed"
 	"fmt"
 	"html/template"
 	"io/fs"
@@ -17,55 +18,73 @@ import (
 	"atajo/internal/service/accounts"
 )
 
-// templates has each page by the name of its file, together with all shared parts.
+//go:embed templates
+var templateFiles embed.FS
+
+// templates holds each page under the name of its file, without ".html". Every page defines "title" and "main", so
+// each is a separate template set, with its own copy of the shared templates in templates/parts.
 type templates map[string]*template.Template
 
-func loadTemplates(functions template.FuncMap) templates {
-	parts := template.Must(template.New("").Funcs(functions).ParseFS(files, "templates/parts/*.html"))
-	pages, _ := fs.Glob(files, "templates/*.html")
-	all := templates{}
-	for _, file := range pages {
-		all[strings.TrimSuffix(path.Base(file), ".html")] = template.Must(template.Must(parts.Clone()).ParseFS(files, file))
+// loadTemplates parses the embedded templates, and panics if one is malformed.
+func loadTemplates(funcs template.FuncMap) templates {
+	shared := template.Must(template.New("").Funcs(funcs).ParseFS(templateFiles, "templates/parts/*.html"))
+	files, _ := fs.Glob(templateFiles, "templates/*.html") // Glob fails only for a malformed pattern.
+	pages := templates{}
+	for _, file := range files {
+		name := strings.TrimSuffix(path.Base(file), ".html")
+		set := template.Must(shared.Clone())
+		pages[name] = template.Must(set.ParseFS(templateFiles, file))
 	}
-	return all
+	return pages
 }
 
-func (d *Dashboard) functions() template.FuncMap {
+// templateFuncs returns the functions that templates may call. Those that depend on the request are methods of view.
+func (d *Dashboard) templateFuncs() template.FuncMap {
 	return template.FuncMap{
-		"asset":    d.assets.path,
-		"shortURL": d.Domains.ShortURL,
-		"domain":   d.Domains.NameOf,
-		"status":   d.Links.Status,
-		"baseURL":  d.Domains.BaseURL,
-		"name":     d.name,
-		"path":     pathOf,
-		"segment":  url.PathEscape,
-		"number":   humanize.Comma,
-		"count":    func(n int) string { return humanize.Comma(int64(n)) },
-		"brief":    brief,
-		"shorten":  shorten,
-		"sentence": page.Sentence,
-		"capital":  func(s any) string { return strings.TrimSuffix(page.Sentence(fmt.Sprint(s)), ".") },
-		"pc":       func(f float64) string { return strconv.FormatFloat(f, 'f', 2, 64) + "%" },
-		"bare":     func(url string) string { return strings.TrimPrefix(url, "https://") },
-		"left":     func(l *link.Link) int64 { return max(0, l.Opts().MaxClicks-l.Spent) },
-		"list":     func(items ...any) []any { return items },
-		"devices":  visitor.Devices,
-		"systems":  visitor.Systems,
+		// Links.
+		"shortURL":   d.Domains.ShortURL,
+		"domainName": d.Domains.NameOf,
+		"linkName":   d.linkName,
+		"linkPath":   linkPath,
+		"linkStatus": d.Links.Status,
+		"clicksLeft": func(l *link.Link) int64 { return max(0, l.Opts().MaxClicks-l.Spent) },
 
-		"minPassword": func() int { return accounts.MinPasswordLength },
+		// Numbers.
+		"formatInt64": humanize.Comma,
+		"formatInt":   func(n int) string { return humanize.Comma(int64(n)) },
+		"abbreviate":  abbreviate,
+		"percent":     func(f float64) string { return strconv.FormatFloat(f, 'f', 2, 64) + "%" },
+
+		// Text.
+		"truncate":   truncate,
+		"sentence":   page.Sentence,
+		"capitalize": func(s any) string { return strings.TrimSuffix(page.Sentence(fmt.Sprint(s)), ".") },
+		"trimHTTPS":  func(target string) string { return strings.TrimPrefix(target, "https://") },
+		"pathEscape": url.PathEscape,
+
+		// Values that are the same on every page.
+		"asset":             d.assets.url,
+		"baseURL":           d.Domains.BaseURL,
+		"devices":           visitor.Devices,
+		"systems":           visitor.Systems,
+		"minPasswordLength": func() int { return accounts.MinPasswordLength },
+
+		// list builds a slice, to range over or to pass several arguments to a template.
+		"list": func(items ...any) []any { return items },
 	}
 }
 
-// brief writes a number in about four characters.
-func brief(n int64) string {
+// abbreviate formats a number in about four characters, such as "1.5k".
+func abbreviate(n int64) string {
 	value, prefix := humanize.ComputeSI(float64(n))
 	return humanize.FtoaWithDigits(value, 1) + prefix
 }
 
-func shorten(maxRunes int, s string) string {
-	if runes := []rune(s); len(runes) > maxRunes {
-		return string(runes[:maxRunes]) + "…"
+// truncate cuts s to maxRunes characters, and appends an ellipsis if it was longer.
+func truncate(maxRunes int, s string) string {
+	runes := []rune(s)
+	if len(runes) <= maxRunes {
+		return s
 	}
-	return s
+	return string(runes[:maxRunes]) + "…"
 }

@@ -4,161 +4,155 @@ import (
 	"bytes"
 	"context"
 	"io"
-	"net/http"
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 
 	"atajo/internal/core/errs"
 	"atajo/internal/http/httpx"
 	"atajo/internal/lib/sheet"
-	"atajo/internal/service/authz"
 	"atajo/internal/service/transfer"
 )
 
-const (
-	transferPath = "/-/transfer"
-	// formBytes is room for the rest of the form beside the largest file.
-	formBytes = 64 << 10
-)
+// transferPage is the data of transfer.html, which imports and exports links.
+type transferPage struct {
+	MaxFileBytes int
+	Fields       []transfer.Field // What a column can be read as.
 
-// BodyLimit returns how large a body may be, or 0 for the usual limit. Only an
-// admin who is signed in can make the server hold a large one.
-func (d *Dashboard) BodyLimit(head *http.Request) int {
-	if head.Method != http.MethodPost || head.URL.Path != transferPath {
-		return 0
-	}
-	ctx, cancel := context.WithTimeout(head.Context(), httpx.RequestTimeout)
+	// The remaining fields are set after an import or a dry run.
+	FileNames string
+	Columns   []transfer.Column
+	Report    *transfer.Report // Nil if the import failed before it created any link.
+	UploadID  string           // Identifies the saved files for another attempt. Empty if none are saved.
+}
+
+func newTransferPage() transferPage {
+	return transferPage{MaxFileBytes: maxFileBytes, Fields: transfer.Fields()}
+}
+
+func (d *Dashboard) showTransfer(r *request) error { return r.render("transfer", newTransferPage()) }
+
+// upload is a set of files to import.
+type upload struct {
+	id    string // Empty until the files are saved in the database.
+	files []transfer.UploadedFile
+}
+
+// importLinks imports the files in the form, or those that an earlier request saved. The files stay saved for as long
+// as the user may want to try again with other options, so that they need not be uploaded twice.
+func (d *Dashboard) importLinks(r *request) error {
+	// An import may take longer than the usual request timeout.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(r.ctx), transfer.UploadTimeout)
 	defer cancel()
-	if c := (&call{Dashboard: d, ctx: ctx, r: head}); c.identify() != nil || !c.Can(authz.ImportLinks) {
-		return 0
-	}
-	return transfer.MaxUploadBytes
-}
-
-// readUpload returns the inputs of a multipart form, and apart from them its files.
-// Unlike net/http it writes no temporary file.
-func readUpload(r *http.Request) (values url.Values, files []transfer.UploadedFile) {
-	parts, err := r.MultipartReader()
+	up, err := d.findUpload(ctx, r)
 	if err != nil {
-		return r.PostForm, nil
+		return r.rejectForm(err, d.showTransfer)
 	}
-	values = url.Values{}
-	var contents bytes.Buffer // of all the files; it never has to grow again
-	contents.Grow(int(max(0, r.ContentLength)) + bytes.MinRead)
-	for {
-		part, err := parts.NextPart()
-		if err != nil {
-			return values, files
-		}
-		if part.FormName() != "file" {
-			text, _ := io.ReadAll(io.LimitReader(part, formBytes)) // NextPart fails too
-			values.Add(part.FormName(), string(text))
-			continue
-		}
-		start := contents.Len()
-		if _, err := contents.ReadFrom(part); err != nil {
-			return values, nil
-		}
-		name := strings.ToValidUTF8(strings.ReplaceAll(part.FileName(), "\x00", ""), "")
-		values.Add("file", name)
-		if name != "" {
-			files = append(files, transfer.UploadedFile{Name: name, Content: contents.Bytes()[start:]})
-		}
+
+	report, err := d.Transfer.Import(ctx, r.principal, up.readers(), importOptions(r.form))
+	failed := err != nil
+	if failed {
+		r.form.setError(r.recordError(err))
 	}
-}
+	data := newTransferPage()
+	data.FileNames = up.fileNames()
+	data.Columns = report.Columns
+	if !failed || report.Created > 0 {
+		data.Report = &report
+	}
 
-func transferData() data {
-	return data{"MaxBytes": transfer.MaxUploadBytes - formBytes, "Fields": transfer.Fields()}
-}
-
-func (c *call) showTransfer() error { return c.show("transfer", transferData()) }
-
-// importLinks imports the files in the form, or those that an earlier request has kept.
-// They are kept for as long as the user may want another go.
-func (c *call) importLinks() error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(c.ctx), transfer.UploadTimeout)
-	defer cancel()
-	files, id, err := c.filesToImport(ctx)
+	// Rows that lack a scheme can be imported by another attempt, with the option that adds one.
+	mayRetry := failed || report.DryRun || report.WithoutScheme > 0
+	if mayRetry {
+		data.UploadID, err = d.keepUpload(ctx, r, up)
+	} else {
+		r.form.Values = url.Values{}
+		err = d.Transfer.DeleteUpload(ctx, r.principal)
+	}
 	if err != nil {
-		return c.refuse(err, c.showTransfer)
+		// The user needs the report more than this error.
+		d.Log.Warn("an upload could not be kept or deleted", "error", err)
+		data.UploadID = ""
 	}
-	var names []string
-	var inputs []transfer.File
-	for _, file := range files {
-		names = append(names, file.Name)
-		inputs = append(inputs, transfer.File{
-			Name: file.Name, Content: bytes.NewReader(file.Content), Size: int64(len(file.Content)),
+	return r.render("transfer", data)
+}
+
+// findUpload returns the files that came with the request, or else the saved ones that the form names.
+func (d *Dashboard) findUpload(ctx context.Context, r *request) (upload, error) {
+	if len(r.uploads) > 0 {
+		return upload{files: r.uploads}, nil
+	}
+	id := r.form.Get("upload")
+	if id == "" {
+		return upload{}, errs.Invalid("file", "choose a file")
+	}
+	files, err := d.Transfer.GetUpload(ctx, r.principal, id)
+	return upload{id: id, files: files}, err
+}
+
+// keepUpload saves the files unless they are saved already, and returns their ID.
+func (d *Dashboard) keepUpload(ctx context.Context, r *request, up upload) (string, error) {
+	if up.id != "" {
+		return up.id, nil
+	}
+	return d.Transfer.SaveUpload(ctx, r.principal, up.files)
+}
+
+func (up upload) readers() []transfer.File {
+	var readers []transfer.File
+	for _, file := range up.files {
+		readers = append(readers, transfer.File{
+			Name:    file.Name,
+			Content: bytes.NewReader(file.Content),
+			Size:    int64(len(file.Content)),
 		})
 	}
-
-	report, err := c.Transfer.Import(ctx, c.caller, inputs, c.importOptions())
-	d := transferData()
-	d["Files"], d["Columns"] = strings.Join(names, ", "), report.Columns
-	if err != nil {
-		c.Form.fail(c.explain(err))
-	}
-	if err == nil || report.Created > 0 {
-		d["Report"] = report
-	}
-
-	isDone := err == nil && !report.DryRun && report.WithoutScheme == 0
-	switch {
-	case isDone:
-		id, c.Form.Values = "", url.Values{}
-		err = c.Transfer.DeleteUpload(ctx, c.caller)
-	case id == "":
-		id, err = c.Transfer.SaveUpload(ctx, c.caller, files)
-	default:
-		err = nil
-	}
-	if err != nil { // the report matters more
-		c.Log.Warn("an upload could not be kept or deleted", "error", err)
-		id = ""
-	}
-	d["Upload"] = id
-	return c.show("transfer", d)
+	return readers
 }
 
-// filesToImport returns an empty ID for files that came with this request.
-func (c *call) filesToImport(ctx context.Context) (files []transfer.UploadedFile, id string, err error) {
-	id = c.Form.Get("upload")
-	switch {
-	case len(c.uploads) > 0:
-		return c.uploads, "", nil
-	case id == "":
-		return nil, "", errs.Invalid("file", "choose a file")
+func (up upload) fileNames() string {
+	var names []string
+	for _, file := range up.files {
+		names = append(names, file.Name)
 	}
-	files, err = c.Transfer.GetUpload(ctx, c.caller, id)
-	return files, id, err
+	return strings.Join(names, ", ")
 }
 
-func (c *call) importOptions() transfer.Options {
-	f := c.Form
-	o := transfer.Options{
-		DryRun: f.Has("dryRun"), KeepDomains: f.Has("keepDomains"), Owner: f.text("owner"),
-		StripPrefix: f.text("stripPrefix"), AddHTTPS: f.Has("addHttps"),
-		Columns:   slices.DeleteFunc(slices.Clone(f.Values["column"]), func(choice string) bool { return choice == "" }),
-		DateOrder: f.Get("dateOrder"), TimeZone: f.text("timeZone"),
-		Encoding: f.text("encoding"), Separator: f.Get("separator"),
+func importOptions(f *form) transfer.Options {
+	options := transfer.Options{
+		DryRun:      f.Has("dryRun"),
+		KeepDomains: f.Has("keepDomains"),
+		Owner:       f.trimmed("owner"),
+		StripPrefix: f.trimmed("stripPrefix"),
+		AddHTTPS:    f.Has("addHttps"),
+		DateOrder:   f.Get("dateOrder"),
+		TimeZone:    f.trimmed("timeZone"),
+		Encoding:    f.trimmed("encoding"),
+		Separator:   f.Get("separator"),
+	}
+	for _, choice := range f.Values["column"] {
+		if choice != "" { // An empty choice leaves the column to automatic detection.
+			options.Columns = append(options.Columns, choice)
+		}
 	}
 	if anyCase, err := strconv.ParseBool(f.Get("anyCase")); err == nil {
-		o.AnyCase = &anyCase
+		options.AnyCase = &anyCase
 	}
-	return o
+	return options
 }
 
-func (c *call) exportLinks() error {
-	format := transfer.Format(c.Form.Get("format"))
-	if err := transfer.CheckExport(c.caller, format); err != nil {
+func (d *Dashboard) exportLinks(r *request) error {
+	format := transfer.Format(r.form.Get("format"))
+	if err := transfer.CheckExport(r.principal, format); err != nil {
 		return err
 	}
-	httpx.Stream(c.Log, c.w, format.ContentType(), format.Disposition(), func() error {
+	httpx.Stream(d.Log, r.w, format.ContentType(), format.Disposition(), func() error {
 		if format == transfer.CSV {
-			_, _ = io.WriteString(c.w, sheet.ByteOrderMark) // the export's writes fail too
+			// Excel needs the mark to recognise UTF-8. If this write fails, so do those of the export.
+			_, _ = io.WriteString(r.w, sheet.ByteOrderMark)
 		}
-		return c.Transfer.Export(context.WithoutCancel(c.ctx), c.caller, c.w, format)
+		// An export may take longer than the usual request timeout.
+		return d.Transfer.Export(context.WithoutCancel(r.ctx), r.principal, r.w, format)
 	})
 	return nil
 }

@@ -1,63 +1,83 @@
 package dashboard
 
 import (
-	"fmt"
-
 	"atajo/internal/core/auth"
 	"atajo/internal/core/paging"
 	"atajo/internal/service/accounts"
 )
 
-func (c *call) showUsers() error {
-	users, err := c.Users.List(c.ctx, c.caller, c.paging(paging.DefaultLimit))
+// passwordLinkPage is the data of password_link.html.
+type passwordLinkPage struct {
+	UserName string
+	URL      string // The one-time link at which the user sets a password.
+}
+
+func (d *Dashboard) showUsers(r *request) error {
+	users, err := d.Users.List(r.ctx, r.principal, r.pageRequest(paging.DefaultLimit))
 	if err != nil {
 		return err
 	}
-	return c.show("users", data{"Users": users.Items, "Pager": c.pager(users.Next)})
+	return r.render("users", newListPage(r, users))
 }
 
-func (c *call) createUser() error {
-	user, err := c.Users.Create(c.ctx, c.caller, c.Form.text("name"), auth.Role(c.Form.Get("role")))
+func (d *Dashboard) createUser(r *request) error {
+	user, err := d.Users.Create(r.ctx, r.principal, r.form.trimmed("name"), auth.Role(r.form.Get("role")))
 	if err != nil {
-		return c.refuse(err, c.showUsers)
+		return r.rejectForm(err, d.showUsers)
 	}
-	return c.showPasswordLink(user.Name)
+	return d.issuePasswordLink(r, user.Name)
 }
 
-func (c *call) showPasswordLink(name string) error {
-	url, err := c.Passwords.Reset(c.ctx, c.caller, name)
+func (d *Dashboard) resetUserPassword(r *request) error {
+	name := r.http.PathValue("name")
+	if !r.isConfirmed() {
+		return r.render("confirm", confirmPage{
+			Title: "Reset the password of " + name + "?",
+			Text: "They are signed out, and you get a one-time link at which they choose a new one. " +
+				"Their keys and links keep working.",
+			Button:     "Reset the password",
+			CancelPath: usersPath,
+		})
+	}
+	return d.issuePasswordLink(r, name)
+}
+
+// issuePasswordLink removes a user's password, and shows the one-time link at which they can set a new one.
+func (d *Dashboard) issuePasswordLink(r *request, userName string) error {
+	url, err := d.Passwords.Reset(r.ctx, r.principal, userName)
 	if err != nil {
 		return err
 	}
-	return c.show("password_link", data{"Name": name, "URL": url})
+	return r.render("password_link", passwordLinkPage{UserName: userName, URL: url})
 }
 
-func (c *call) resetPassword() error {
-	name := c.r.PathValue("name")
-	return c.confirm(question{
-		Title: fmt.Sprintf("Reset the password of %s?", name), Button: "Reset the password", Cancel: "/-/users",
-		Text: "They are signed out, and you get a one-time link at which they choose a new one. Their keys and links keep working.",
-	}, func() error { return c.showPasswordLink(name) })
-}
-
-func (c *call) editUser() error {
+func (d *Dashboard) editUser(r *request) error {
 	var fields accounts.UserFields
-	if c.Form.Has("role") {
-		fields.Role = new(auth.Role(c.Form.Get("role")))
+	if r.form.Has("role") {
+		fields.Role = new(auth.Role(r.form.Get("role")))
 	}
-	if c.Form.Has("suspended") {
-		fields.Suspended = new(c.Form.Get("suspended") == "true")
+	if r.form.Has("suspended") {
+		fields.Suspended = new(r.form.Get("suspended") == "true")
 	}
-	user, err := c.Users.Edit(c.ctx, c.caller, c.r.PathValue("name"), fields)
-	return c.finish(err, "/-/users", "Changed "+user.Name+".")
+	user, err := d.Users.Edit(r.ctx, r.principal, r.http.PathValue("name"), fields)
+	if err != nil {
+		return err
+	}
+	return r.redirect(usersPath, "Changed "+user.Name+".")
 }
 
-func (c *call) deleteUser() error {
-	name := c.r.PathValue("name")
-	return c.confirm(question{
-		Title: fmt.Sprintf("Delete %s?", name), Button: "Delete the user", Cancel: "/-/users",
-		Text: "Their keys stop working. A user who owns links cannot be deleted, but can be suspended.",
-	}, func() error {
-		return c.finish(c.Users.Delete(c.ctx, c.caller, name), "/-/users", "Deleted "+name+".")
-	})
+func (d *Dashboard) deleteUser(r *request) error {
+	name := r.http.PathValue("name")
+	if !r.isConfirmed() {
+		return r.render("confirm", confirmPage{
+			Title:      "Delete " + name + "?",
+			Text:       "Their keys stop working. A user who owns links cannot be deleted, but can be suspended.",
+			Button:     "Delete the user",
+			CancelPath: usersPath,
+		})
+	}
+	if err := d.Users.Delete(r.ctx, r.principal, name); err != nil {
+		return err
+	}
+	return r.redirect(usersPath, "Deleted "+name+".")
 }

@@ -1,7 +1,7 @@
 package dashboard
 
 import (
-	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -11,71 +11,83 @@ import (
 	"atajo/internal/service/authz"
 )
 
-// view is what a template gets.
+// view is the dot of a page's templates. Its exported fields and methods are all that they know of the request.
 type view struct {
-	*call
-	Notice string // of what the last request did
-	Data   data
+	request *request
+
+	Data  any    // The page's own struct, such as linksPage. It is nil for a page that needs none.
+	Form  *form  // The values and the error of the page's form.
+	Flash string // The flash message that the previous request left, if any.
 }
 
-// User is the user who is signed in, or nil.
-func (c *call) User() *auth.User {
-	if c.caller.Anonymous() {
+// User returns the user who is signed in, or nil.
+func (v view) User() *auth.User {
+	if v.request.principal.Anonymous() {
 		return nil
 	}
-	return &c.caller.User
+	return &v.request.principal.User
 }
 
-// Can reports whether the user may do an action, so that a page offers only what will work.
-func (c *call) Can(action authz.Action) bool { return authz.Can(c.caller, action) }
+// CSRFToken returns the token that the page's forms must submit.
+func (v view) CSRFToken() string { return v.request.csrfToken() }
+
+// Can reports whether the user may do an action, so that a page offers only what will work. Templates name the
+// action by its string, as in {{if .Can "importLinks"}}.
+func (v view) Can(action authz.Action) bool { return authz.Can(v.request.principal, action) }
 
 // CanChange reports whether the user may edit and delete a link.
-func (c *call) CanChange(l *link.Link) bool { return authz.AuthorizeLinkChange(c.caller, l) == nil }
+func (v view) CanChange(l *link.Link) bool {
+	return authz.AuthorizeLinkChange(v.request.principal, l) == nil
+}
 
 // CanCreateKey reports whether the user may create a key with the given scope.
-func (c *call) CanCreateKey(scope auth.Scope) bool {
-	return authz.AuthorizeNewKey(c.caller, scope) == nil
+func (v view) CanCreateKey(scope auth.Scope) bool {
+	return authz.AuthorizeNewKey(v.request.principal, scope) == nil
 }
 
-// Zone is the name of the zone in which times are shown.
-func (c *call) Zone() string { return c.zone.String() }
+// URL returns the path and query of this page.
+func (v view) URL() string { return v.request.http.URL.RequestURI() }
 
-// Here is the path and query of this page.
-func (c *call) Here() string { return c.r.URL.RequestURI() }
-
-// With is Here with some parameters changed. An empty value removes one.
-func (c *call) With(pairs ...string) string {
-	query := c.r.URL.Query()
-	for i := 0; i+1 < len(pairs); i += 2 {
-		if query.Set(pairs[i], pairs[i+1]); pairs[i+1] == "" {
-			query.Del(pairs[i])
+// URLWith returns URL with some query parameters changed. The arguments alternate between a name and its value. An
+// empty value removes the parameter.
+func (v view) URLWith(namesAndValues ...string) string {
+	query := v.request.http.URL.Query()
+	for pair := range slices.Chunk(namesAndValues, 2) {
+		name, value := pair[0], pair[1]
+		if value == "" {
+			query.Del(name)
+		} else {
+			query.Set(name, value)
 		}
 	}
-	return withQuery(c.r.URL.EscapedPath(), query)
+	return withQuery(v.request.http.URL.EscapedPath(), query)
 }
 
-func withQuery(path string, query url.Values) string {
-	return strings.TrimSuffix(path+"?"+query.Encode(), "?")
+// PathHasPrefix reports whether the path of this page begins with prefix.
+func (v view) PathHasPrefix(prefix string) bool {
+	return strings.HasPrefix(v.request.http.URL.Path, prefix)
 }
 
-// Under reports whether this page is at or below a path.
-func (c *call) Under(path string) bool { return strings.HasPrefix(c.r.URL.Path, path) }
-
-// Section names the entry of the main menu that this page belongs to.
-func (c *call) Section() string {
+// Section returns the entry of the main menu that this page belongs to, or "" if it belongs to none.
+func (v view) Section() string {
+	isNotFound := v.request.http.Pattern == "/"
 	switch {
-	case c.r.URL.Path == "/-/" || c.Under("/-/links/"):
+	case v.request.http.URL.Path == homePath || v.PathHasPrefix("/-/links/"):
 		return "links"
-	case c.Under("/-/overview"):
+	case v.PathHasPrefix("/-/overview"):
 		return "overview"
-	case c.r.Pattern == "/" || c.Under("/-/shorten") || c.Under(accounts.ResetPath):
+	case isNotFound || v.PathHasPrefix("/-/shorten") || v.PathHasPrefix(accounts.ResetPath):
 		return ""
+	default:
+		return "settings"
 	}
-	return "settings"
 }
 
-// Date writes a day in the viewer's zone.
-func (c *call) Date(t time.Time) string { return t.In(c.zone).Format("2 Jan 2006") }
+// Zone returns the name of the user's time zone.
+func (v view) Zone() string { return v.request.zone.String() }
 
-// Time writes a moment in the viewer's zone.
-func (c *call) Time(t time.Time) string { return t.In(c.zone).Format("2 Jan 2006, 15:04") }
+// Date formats the date of t in the user's time zone.
+func (v view) Date(t time.Time) string { return t.In(v.request.zone).Format("2 Jan 2006") }
+
+// Time formats the date and time of t in the user's time zone.
+func (v view) Time(t time.Time) string { return t.In(v.request.zone).Format("2 Jan 2006, 15:04") }

@@ -1,0 +1,227 @@
+package dashboard
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"testing"
+
+	"atajo/internal/core/auth"
+	"atajo/internal/core/click"
+	"atajo/internal/core/paging"
+	"atajo/internal/service/accounts"
+	"atajo/internal/service/links"
+	"atajo/internal/testutil/servicetest"
+)
+
+// secretWord is in the target and the tag of the admin's link, which members must never see.
+const secretWord = "hidden-target"
+
+// accessSite is a site on which the admin owns one of each kind of object, and ana and ben are members.
+type accessSite struct {
+	*site
+	admin browser
+	ana   browser
+
+	// These list every route that needs a session, such as "GET /-/users", by who may use it.
+	userRoutes  []string // Any user.
+	ownerRoutes []string // Only the owner of the link or key in the path, who is the admin.
+	adminRoutes []string // Only admins.
+}
+
+func newAccessSite(t *testing.T) accessSite {
+	t.Helper()
+	s := accessSite{site: newSite(t, allowAnonymous)}
+	s.admin = s.browserOf(s.Admin)
+	s.ana = s.browserOf(s.AddMember("ana"))
+	s.AddMember("ben")
+	s.addOtherDomain()
+	s.addBlock("spam.example")
+	fields := links.Fields{URL: new("https://" + secretWord + ".example"), Tags: &[]string{secretWord}}
+	s.addClicks(s.AddLink(s.Admin, "plan", fields), click.Click{})
+	key, _, err := s.Keys.Create(t.Context(), s.Admin, accounts.KeyRequest{Scope: auth.ScopeRead})
+	servicetest.Check(t, err)
+
+	s.userRoutes = []string{
+		"GET /-/",
+		"POST /-/",
+		"GET /-/overview",
+		"GET /-/keys",
+		"POST /-/keys",
+		"GET /-/password",
+		"POST /-/password",
+		"POST /-/sign-out",
+		"GET /-/transfer",
+		"GET /-/export?format=csv",
+	}
+	s.ownerRoutes = []string{
+		"GET /-/links/plan",
+		"GET /-/links/plan?format=csv",
+		"GET /-/links/plan/qr",
+		"GET /-/links/plan/edit",
+		"POST /-/links/plan/edit",
+		"POST /-/links/plan/disable",
+		"POST /-/links/plan/delete",
+		fmt.Sprintf("POST /-/keys/%d/revoke", key.ID),
+	}
+	s.adminRoutes = []string{
+		"POST /-/transfer",
+		"GET /-/users",
+		"POST /-/users",
+		"POST /-/users/ana/edit",
+		"POST /-/users/ben/reset",
+		"POST /-/users/ben/delete",
+		"GET /-/domains",
+		"POST /-/domains",
+		"GET /-/domains/" + otherDomain,
+		"POST /-/domains/" + otherDomain,
+		"POST /-/domains/" + otherDomain + "/delete",
+		"GET /-/blocked-hosts",
+		"POST /-/blocked-hosts",
+		"POST /-/blocked-hosts/spam.example/delete",
+	}
+	return s
+}
+
+func (s accessSite) allRoutes() []string { return slices.Concat(s.userRoutes, s.ownerRoutes, s.adminRoutes) }
+
+// snapshot returns everything that a form could change, as JSON.
+func (s accessSite) snapshot() string {
+	s.t.Helper()
+	ctx := s.t.Context()
+	users, err := s.Users.List(ctx, s.Admin, paging.Request{})
+	servicetest.Check(s.t, err)
+	keys, err := s.Keys.List(ctx, s.Admin, "", paging.Request{})
+	servicetest.Check(s.t, err)
+	domains, err := s.Domains.List(s.Admin, paging.Request{})
+	servicetest.Check(s.t, err)
+	blocks, err := s.Blocks.List(ctx, s.Admin, paging.Request{})
+	servicetest.Check(s.t, err)
+	encoded, err := json.Marshal([]any{s.allLinks(), users, keys, domains, blocks})
+	servicetest.Check(s.t, err)
+	return string(encoded)
+}
+
+// validForm returns values that the dashboard's forms accept.
+func validForm(csrfToken string) url.Values {
+	return url.Values{
+		"token":     {csrfToken},
+		"confirmed": {""},
+		"url":       {otherTarget},
+		"rootUrl":   {otherTarget},
+		"host":      {"other.example"},
+		"name":      {"new.example"},
+		"role":      {"admin"},
+		"scope":     {"read"},
+		"current":   {userPassword},
+		"password":  {nextPassword},
+	}
+}
+
+// call sends a request to a route such as "POST /-/users". A GET carries no form.
+func (b browser) call(route string, values url.Values) response {
+	b.site.t.Helper()
+	method, path, _ := strings.Cut(route, " ")
+	if method == "GET" {
+		return b.get(path)
+	}
+	return b.post(path, values)
+}
+
+func TestMemberReachesNoOtherUsersObjectAndNoAdminRoute(t *testing.T) {
+	s := newAccessSite(t)
+	before := s.snapshot()
+	values := validForm(s.ana.csrfToken())
+	for _, route := range s.ownerRoutes {
+		s.ana.call(route, values).expect(404)
+	}
+	for _, route := range s.adminRoutes {
+		s.ana.call(route, values).expect(403)
+	}
+	s.ana.post("/-/keys", url.Values{"token": values["token"], "scope": {"admin"}}).expect(403)
+	s.ana.post("/-/", url.Values{"token": values["token"], "url": {target}, "locked": {"on"}}).expect(403)
+	equal(t, "the installation", s.snapshot(), before)
+
+	// The same requests work for the admin, which shows that they were rejected for lack of permission.
+	values = validForm(s.admin.csrfToken())
+	for _, route := range slices.Concat(s.ownerRoutes, s.adminRoutes) {
+		r := s.admin.call(route, values)
+		if route == "POST /-/transfer" {
+			r.expect(422).expectText("choose a file")
+		} else if r.status != 200 && r.status != 303 {
+			t.Errorf("%s for the admin: got %d", route, r.status)
+		}
+	}
+}
+
+func TestListingsShowAMemberNoOtherUsersLink(t *testing.T) {
+	s := newAccessSite(t)
+	for _, path := range []string{
+		"/-/", "/-/?q=plan", "/-/?owner=admin", "/-/?created=plan", "/-/overview", "/-/overview?owner=admin",
+		"/-/export?format=csv",
+	} {
+		contains(t, "the admin's "+path, s.admin.open(path).body, secretWord)
+		if body := s.ana.open(path).body; strings.Contains(body, secretWord) || strings.Contains(body, "/plan") {
+			t.Errorf("%s shows a member the admin's link", path)
+		}
+	}
+	equal(t, "the admin's clicks", s.admin.open("/-/overview").text("#clicks"), "1")
+	equal(t, "the member's clicks", s.ana.open("/-/overview").text("#clicks"), "0")
+}
+
+func TestRoutesRedirectToSignInWithoutASession(t *testing.T) {
+	s := newAccessSite(t)
+	before := s.snapshot()
+	values := validForm(s.ana.csrfToken())
+	for _, route := range s.allRoutes() {
+		want := "/-/sign-in"
+		if path, isGet := strings.CutPrefix(route, "GET "); isGet && path != "/-/" {
+			want += "?back=" + url.QueryEscape(path)
+		}
+		s.newBrowser().call(route, values).expectRedirect(want)
+	}
+	equal(t, "the installation", s.snapshot(), before)
+}
+
+func TestFormsFromAnotherSiteOrWithoutTheirCSRFTokenAreRejected(t *testing.T) {
+	s := newAccessSite(t)
+	resetURL := s.resetURL("ben")
+	s.setPassword(s.AddMember("cat").User.Name)
+	before := s.snapshot()
+	valid := validForm(s.admin.csrfToken())
+	wrongToken := validForm(s.ana.csrfToken())
+	noToken := validForm("")
+	noToken.Del("token")
+	crossSite := []browser{
+		s.admin.withHeader("Sec-Fetch-Site", "cross-site"),
+		s.admin.withHeader("Sec-Fetch-Site", "same-site"),
+		s.admin.withHeader("Origin", "https://other.example"),
+		s.admin.withHeader("Origin", "null"),
+	}
+
+	for _, route := range s.allRoutes() {
+		path, isPost := strings.CutPrefix(route, "POST ")
+		if !isPost {
+			continue
+		}
+		for _, b := range crossSite {
+			b.post(path, valid).expect(403).expectText("from another site")
+		}
+		s.admin.post(path, noToken).expect(403).expectText("from an earlier sign-in")
+		s.admin.post(path, wrongToken).expect(403).expectText("from an earlier sign-in")
+		// The snapshot below shows that the same form changes nothing as a GET.
+		s.admin.get(path + "?" + valid.Encode())
+	}
+	for _, b := range crossSite {
+		b.post("/-/sign-in", url.Values{"name": {"cat"}, "password": {userPassword}}).expect(403)
+		b.post("/-/shorten", valid).expect(403)
+		b.post(resetURL, valid).expect(403)
+	}
+	equal(t, "the installation", s.snapshot(), before)
+
+	sameOrigin := s.admin.withHeader("Origin", "https://"+servicetest.Domain)
+	policy := sameOrigin.post("/-/", valid).expect(303).header.Get("Content-Security-Policy")
+	contains(t, "the policy", policy, "default-src 'none'", "script-src 'self';", "frame-ancestors 'none'")
+}

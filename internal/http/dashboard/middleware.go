@@ -1,0 +1,66 @@
+package dashboard
+
+import (
+	"net/http"
+	"net/url"
+
+	"atajo/internal/core/errs"
+	"atajo/internal/service/authz"
+)
+
+// handler serves one route. It either writes a response, or returns an error, which is shown as the error page.
+type handler func(*request) error
+
+// route registers a handler for signed-in users who are permitted an action. The middleware runs from left to right.
+func (d *Dashboard) route(pattern string, action authz.Action, h handler) {
+	d.mux.Handle(pattern, d.serve(requireSession(d.requireSameOrigin(requireCSRFToken(requirePermission(action, h))))))
+}
+
+// publicRoute registers a handler that needs no session. A CSRF token belongs to a session, so the route's forms are
+// protected by the origin check alone.
+func (d *Dashboard) publicRoute(pattern string, h handler) {
+	d.mux.Handle(pattern, d.serve(d.requireSameOrigin(h)))
+}
+
+// serve adapts a handler to net/http. It authenticates the session, if there is one, before it calls the handler.
+func (d *Dashboard) serve(next handler) http.HandlerFunc {
+	return func(w http.ResponseWriter, httpRequest *http.Request) {
+		r := newRequest(d, w, httpRequest)
+		var err error
+		r.principal, err = d.authenticateSession(r.ctx, httpRequest)
+		if err != nil {
+			r.renderError(err)
+			return
+		}
+		if err := next(r); err != nil {
+			r.renderError(err)
+		}
+	}
+}
+
+// requireSession is middleware that redirects an anonymous request to the sign-in page. After signing in, the user
+// returns to the page that they asked for, unless the request was a POST, which a redirect cannot repeat.
+func requireSession(next handler) handler {
+	return func(r *request) error {
+		if !r.principal.Anonymous() {
+			return next(r)
+		}
+		query := url.Values{}
+		wanted := r.http.URL.RequestURI()
+		if !r.isPost() && wanted != homePath {
+			query.Set("back", wanted)
+		}
+		return r.redirect(withQuery(signInPath, query), "")
+	}
+}
+
+// requirePermission is middleware that rejects a user who may not do an action. The services check permissions too;
+// this check keeps the user from seeing a form that they could not submit.
+func requirePermission(action authz.Action, next handler) handler {
+	return func(r *request) error {
+		if !authz.Can(r.principal, action) {
+			return errs.Forbidden("this page is for admins")
+		}
+		return next(r)
+	}
+}

@@ -1,0 +1,217 @@
+package dashboard
+
+import (
+	"io/fs"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"atajo/internal/core/auth"
+	"atajo/internal/service/authz"
+	"atajo/internal/service/links"
+	"atajo/internal/testutil/servicetest"
+)
+
+// pageCase says what one page offers to an admin and to a member.
+type pageCase struct {
+	template string
+	// path is the page to open. In it, USER stands for the user's name, and so for the alias of their own link.
+	path string
+	// button and entered are set if the page is the response to a form on that page.
+	button  string
+	entered inputs
+
+	// selector matches what is offered. admin and member list the texts of the matches, separated by "|".
+	selector string
+	admin    string
+	member   string
+}
+
+const (
+	// controls selects the links and buttons of a page, but for its tabs.
+	controls = "main a:not(.tabs a), main button"
+	// forbidden is what controls selects on the error page.
+	forbidden = "Go to your links"
+)
+
+func pageCases(resetURL string) []pageCase {
+	const (
+		tabs       = ".tabs a"
+		adminTabs  = "API keys|Password|Users|Domains|Blocked hosts|Import and export"
+		memberTabs = "API keys|Password|Export"
+	)
+	return []pageCase{
+		{
+			template: "links", path: "/-/?q=USER", selector: ".links .menu a, .links .menu button",
+			admin:  "Edit|Save the QR code|Disable|Delete…",
+			member: "Edit|Save the QR code|Disable|Delete…",
+		},
+		{template: "links", path: "/-/", selector: ".links .short bdi", admin: "locked|ana|admin", member: "locked|ana"},
+		{
+			template: "link", path: "/-/links/USER", selector: ".summary .actions > *:not(input)",
+			admin:  "Copy|Edit|Disable|Delete…",
+			member: "Copy|Edit|Disable|Delete…",
+		},
+		{
+			template: "link", path: "/-/links/locked", selector: ".summary .actions > *:not(input)",
+			admin:  "Copy|Edit|Delete…",
+			member: "Copy|An admin has locked this link.",
+		},
+		{
+			template: "edit", path: "/-/links/USER/edit", selector: ".checks label",
+			admin:  "Forward the query|Disabled|Locked",
+			member: "Forward the query|Disabled",
+		},
+		{
+			template: "confirm", path: "/-/links/USER", button: "Delete…", selector: controls,
+			admin:  "Delete the link|Cancel",
+			member: "Delete the link|Cancel",
+		},
+		{
+			template: "overview", path: "/-/overview", selector: "h1 + .hint",
+			admin:  "Everybody’s links.",
+			member: "All your links.",
+		},
+		{template: "keys", path: "/-/keys", selector: tabs, admin: adminTabs, member: memberTabs},
+		{
+			template: "keys", path: "/-/keys", selector: "#scope option",
+			admin:  "Only create links|Only read|Create, read and change|Do everything, for every user",
+			member: "Only create links|Only read|Create, read and change",
+		},
+		{template: "password", path: "/-/password", selector: controls, admin: "Change it", member: "Change it"},
+		{template: "transfer", path: "/-/transfer", selector: tabs, admin: adminTabs, member: memberTabs},
+		{
+			template: "transfer", path: "/-/transfer", selector: controls,
+			admin:  "Import|Try it without changes|JSON Lines|CSV",
+			member: "JSON Lines|CSV",
+		},
+		{
+			template: "users", path: "/-/users", selector: ".entries li:last-child :not(.menu) > button, .narrow a",
+			admin:  "Make an admin|Suspend, with their links|Reset the password…|Delete…",
+			member: forbidden,
+		},
+		{
+			template: "password_link", path: "/-/users", button: "Add the user", entered: inputs{"name": "cat"},
+			selector: controls,
+			admin:    "Copy|Back to the users",
+			member:   forbidden,
+		},
+		{template: "domains", path: "/-/domains", selector: controls, admin: "Add the domain|Edit|Edit", member: forbidden},
+		{
+			template: "domain", path: "/-/domains/" + otherDomain, selector: controls,
+			admin:  "Save|Cancel|Delete…",
+			member: forbidden,
+		},
+		{
+			template: "domain", path: "/-/domains/" + servicetest.Domain, selector: controls,
+			admin:  "Save|Cancel",
+			member: forbidden,
+		},
+		{template: "blocks", path: "/-/blocked-hosts", selector: controls, admin: "Block it|Unblock", member: forbidden},
+		{template: "public", path: "/", selector: controls, admin: "Shorten|Sign in", member: "Shorten|Sign in"},
+		{
+			template: "set_password", path: resetURL, selector: controls,
+			admin:  "Save and sign in",
+			member: "Save and sign in",
+		},
+		{template: "error", path: "/-/nothing", selector: "h1", admin: "Not Found", member: "Not Found"},
+	}
+}
+
+func TestEachPageOffersAdminsAndMembersWhatTheyMayDo(t *testing.T) {
+	s := newSite(t, allowAnonymous)
+	s.AddMember("ben")
+	ana := s.AddMember("ana")
+	s.AddLink(s.Admin, "admin", links.Fields{})
+	s.AddLink(ana, "ana", links.Fields{})
+	s.AddLink(ana, "locked", links.Fields{})
+	s.editLink("locked", links.Fields{Locked: new(true)})
+	s.addOtherDomain()
+	s.addBlock("spam.example")
+	cases := pageCases(s.resetURL("ben"))
+
+	for _, p := range []auth.Principal{s.Admin, ana} {
+		b := s.browserOf(p)
+		for _, c := range cases {
+			want := c.member
+			if p.User.Role == auth.RoleAdmin {
+				want = c.admin
+			}
+			page := b.get(strings.ReplaceAll(c.path, "USER", p.User.Name))
+			if want == forbidden {
+				page.expect(403)
+			} else if c.button != "" {
+				page = page.submit(c.button, c.entered)
+			}
+			what := c.path + " for " + p.User.Name
+			equal(t, what, strings.Join(page.texts(c.selector), "|"), want)
+			equal(t, "the menu of "+what, page.text(".top nav a, .top button"), "Links Overview Settings Sign out")
+		}
+		// A user who is signed in is not shown the sign-in page.
+		b.get("/-/sign-in").expectRedirect("/-/")
+	}
+	equal(t, "the sign-in page", s.newBrowser().get("/-/sign-in").texts(".top nav a, button"), []string{"Sign in"})
+
+	covered := map[string]bool{"sign_in": true}
+	for _, c := range cases {
+		covered[c.template] = true
+	}
+	equal(t, "the pages in the table", slices.Sorted(maps.Keys(covered)), slices.Sorted(maps.Keys(s.dashboard.templates)))
+}
+
+func TestEmptyListOffersAnImportOnlyToAdmins(t *testing.T) {
+	s := newSite(t)
+	equal(t, "for an admin", s.browserOf(s.Admin).get("/-/").text(".empty a"), "Import your links")
+	equal(t, "for a member", s.browserOf(s.AddMember("ana")).get("/-/").expectText("No links yet").text(".empty a"), "")
+}
+
+// A misspelled action is no error in a template: it would silently hide a control from everybody.
+func TestTemplatesNameOnlyActionsThatExist(t *testing.T) {
+	admin := auth.NewPrincipal(auth.User{ID: 1, Role: auth.RoleAdmin}, auth.ScopeAdmin)
+	pages, err := fs.Glob(templateFiles, "templates/*.html")
+	servicetest.Check(t, err)
+	parts, err := fs.Glob(templateFiles, "templates/parts/*.html")
+	servicetest.Check(t, err)
+
+	canCall := regexp.MustCompile(`\.Can\s+"([^"]*)"`)
+	calls := 0
+	for _, file := range slices.Concat(pages, parts) {
+		text, err := templateFiles.ReadFile(file)
+		servicetest.Check(t, err)
+		for _, match := range canCall.FindAllSubmatch(text, -1) {
+			calls++
+			if !authz.Can(admin, authz.Action(match[1])) {
+				t.Errorf("%s asks for the unknown action %q", file, match[1])
+			}
+		}
+	}
+	if calls == 0 {
+		t.Error("the pattern matches no call of .Can")
+	}
+}
+
+func TestInputRejectsAnInvalidOption(t *testing.T) {
+	for _, options := range [][]any{{"hnit", "A typo."}, {"required", "yes"}, {"hint"}} {
+		if _, err := newForm().Input("name", "Name", options...); err == nil {
+			t.Errorf("the options %v were accepted", options)
+		}
+	}
+}
+
+func TestAssetsAreCachedOnlyUnderTheirCurrentVersion(t *testing.T) {
+	b := newSite(t).newBrowser()
+	page := b.get("/-/sign-in")
+	for contentType, address := range map[string]string{
+		"text/css":        page.dom.Find("[rel=stylesheet]").AttrOr("href", ""),
+		"text/javascript": page.dom.Find("script").AttrOr("src", ""),
+		"image/svg+xml":   page.dom.Find("[rel=icon]").AttrOr("href", ""),
+	} {
+		current := b.get(address).expect(200)
+		contains(t, "the type of "+address, current.header.Get("Content-Type"), contentType)
+		contains(t, "the caching of "+address, current.header.Get("Cache-Control"), "immutable")
+		equal(t, "the caching of another version", b.get(address+"0").header.Get("Cache-Control"), "no-store")
+	}
+	b.get("/-/assets/other.css").expect(404)
+}

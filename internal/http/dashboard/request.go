@@ -1,0 +1,96 @@
+package dashboard
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"atajo/internal/core/auth"
+	"atajo/internal/service/transfer"
+)
+
+// zoneCookie holds the IANA name of the browser's time zone. script.js sets it.
+const zoneCookie = "atajo_zone"
+
+// request is one HTTP request to the dashboard, together with the means to answer it.
+type request struct {
+	dashboard *Dashboard
+	ctx       context.Context
+	http      *http.Request
+	w         http.ResponseWriter
+
+	principal auth.Principal // The user who is signed in, or the anonymous principal.
+	zone      *time.Location // The time zone in which pages show times.
+	status    int            // The status with which render answers.
+
+	// form starts as the body of a POST, or the query of any other request. Templates fill their inputs from it, so
+	// a handler sets values in it to prefill a form.
+	form *form
+	// uploads are the files that were posted with the import form.
+	uploads []transfer.UploadedFile
+}
+
+func newRequest(d *Dashboard, w http.ResponseWriter, httpRequest *http.Request) *request {
+	r := &request{
+		dashboard: d,
+		ctx:       httpRequest.Context(),
+		http:      httpRequest,
+		w:         w,
+		zone:      loadZoneOrUTC(readCookie(httpRequest, zoneCookie)),
+		status:    http.StatusOK,
+		form:      &form{Values: httpRequest.URL.Query()},
+	}
+	if r.isPost() {
+		// An input that cannot be parsed counts as missing, and the error for that names the input.
+		_ = httpRequest.ParseForm()
+		r.form.Values = httpRequest.PostForm
+	}
+	if isUpload(httpRequest) {
+		r.form.Values, r.uploads = readUpload(httpRequest)
+	}
+	return r
+}
+
+func (r *request) isPost() bool { return r.http.Method == http.MethodPost }
+
+// returnPath returns the page to go back to, which the form names in its "back" input. To prevent an open redirect,
+// it returns fallback unless that input is the path of a dashboard page.
+func (r *request) returnPath(fallback string) string {
+	path := r.form.Get("back")
+	if !isDashboardPath(path) {
+		return fallback
+	}
+	return path
+}
+
+// isDashboardPath reports whether a browser that follows path, which may have a query, stays within the dashboard.
+func isDashboardPath(path string) bool {
+	parsed, err := url.ParseRequestURI(path)
+	if err != nil || !strings.HasPrefix(path, homePath) || strings.ContainsAny(path, `\# `) {
+		return false
+	}
+	// A browser resolves "/-/../abc" to the short link "/abc", which may lead anywhere.
+	for segment := range strings.SplitSeq(parsed.EscapedPath(), "/") {
+		if name, _ := url.PathUnescape(segment); name == ".." {
+			return false
+		}
+	}
+	return true
+}
+
+// loadZoneOrUTC returns the time zone with an IANA name. For an unknown name it returns UTC, and also for "Local",
+// which would mean the server's own zone.
+func loadZoneOrUTC(name string) *time.Location {
+	zone, err := time.LoadLocation(name)
+	if err != nil || zone == time.Local {
+		return time.UTC
+	}
+	return zone
+}
+
+// withQuery joins a path and a query. It leaves out the "?" if the query is empty.
+func withQuery(path string, query url.Values) string {
+	return strings.TrimSuffix(path+"?"+query.Encode(), "?")
+}

@@ -1,0 +1,81 @@
+package dashboard
+
+import (
+	"testing"
+
+	"atajo/internal/core/auth"
+	"atajo/internal/core/errs"
+	"atajo/internal/core/link"
+	"atajo/internal/service/links"
+	"atajo/internal/testutil/servicetest"
+)
+
+func TestKeyIsShownOnceAndRevokedOnlyAfterConfirmation(t *testing.T) {
+	s := newSite(t)
+	b := s.browserOf(s.Admin)
+	secret := b.open("/-/keys").
+		submit("Make the key", inputs{"name": "Reports", "scope": "read"}).text(".copyable code")
+	keys := b.open("/-/keys")
+	equal(t, "the key on the next page", keys.text(".copyable"), "")
+
+	confirmation := keys.row("Reports").submit("Revoke…", nil)
+	holder, err := s.Keys.Authenticate(t.Context(), secret)
+	servicetest.Check(t, err)
+	equal(t, "the key's scope", holder.Scope, auth.ScopeRead)
+
+	confirmation.submit("Revoke the key", nil).expectPath("/-/keys")
+	_, err = s.Keys.Authenticate(t.Context(), secret)
+	servicetest.WantError(t, err, errs.KindUnauthenticated, "")
+}
+
+func TestAdminAddsChangesAndDeletesAUser(t *testing.T) {
+	const name = "a/b c" // This needs escaping in a path.
+	s := newSite(t)
+	b := s.browserOf(s.Admin)
+	users := b.open("/-/users").submit("Add the user", inputs{"name": "ADMIN", "role": "admin"}).
+		expectInputError(409, "name", "already")
+	users.row("admin").submit("Make a member", nil).expect(409).expectText("last admin")
+	users.submit("Add the user", inputs{"name": name}).expectText("Send this link to " + name)
+
+	users = b.open("/-/users").row(name).submit("Make a member", nil).expectPath("/-/users")
+	users = users.row(name).submit("Suspend, with their links", nil).expectPath("/-/users")
+	user, err := s.Users.Get(t.Context(), s.Admin, name)
+	servicetest.Check(t, err)
+	equal(t, "the user", []any{user.Name, user.Role, user.Suspended}, []any{name, auth.RoleMember, true})
+
+	users.row(name).submit("Reset the password…", nil).submit("Reset the password", nil).expectText("/-/set-password/")
+	users.row(name).submit("Delete…", nil).submit("Delete the user", nil).expectPath("/-/users")
+	_, err = s.Users.Get(t.Context(), s.Admin, name)
+	expectNotFound(t, err)
+}
+
+func TestAdminAddsChangesAndDeletesADomain(t *testing.T) {
+	s := newSite(t)
+	page := s.browserOf(s.Admin).open("/-/domains").
+		submit("Add the domain", inputs{"name": "go example"}).expectInputError(422, "name", "").
+		submit("Add the domain", inputs{"name": otherDomain})
+	page = page.row(otherDomain).follow("Edit").
+		submit("Save", inputs{"rootUrl": "other.example/page", "notFoundUrl": "nowhere"}).
+		expectInputError(422, "notFoundUrl", "").
+		submit("Save", inputs{"notFoundUrl": thirdTarget}).expectPath("/-/domains")
+	domain, err := s.Domains.Get(s.Admin, otherDomain)
+	servicetest.Check(t, err)
+	equal(t, "the domain's URLs", []string{domain.RootURL, domain.NotFoundURL}, []string{otherTarget, thirdTarget})
+
+	edit := page.row(otherDomain).follow("Edit")
+	equal(t, "the prefilled root URL", edit.value("rootUrl"), otherTarget)
+	edit.submit("Delete…", nil).submit("Delete the domain", nil).expectPath("/-/domains")
+	_, err = s.Domains.Get(s.Admin, otherDomain)
+	expectNotFound(t, err)
+}
+
+func TestAdminBlocksAndUnblocksAHost(t *testing.T) {
+	s := newSite(t)
+	l := s.AddLink(s.Admin, "sale", links.Fields{URL: new(target)})
+	page := s.browserOf(s.Admin).open("/-/blocked-hosts").expectText("Nothing is blocked").
+		submit("Block it", inputs{"host": "a b"}).expectInputError(422, "host", "").
+		submit("Block it", inputs{"host": "shop.example"})
+	equal(t, "the status during the block", s.Links.Status(l), link.StatusBlocked)
+	page.row("shop.example").submit("Unblock", nil).expectText("Nothing is blocked")
+	equal(t, "the status after the block", s.Links.Status(l), link.StatusActive)
+}

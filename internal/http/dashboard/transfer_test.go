@@ -1,0 +1,99 @@
+package dashboard
+
+import (
+	"bytes"
+	"io"
+	"mime/multipart"
+	"net/url"
+	"testing"
+
+	"atajo/internal/service/transfer"
+	"atajo/internal/storage/sqldb"
+	"atajo/internal/testutil/dbtest"
+	"atajo/internal/testutil/servicetest"
+)
+
+// upload submits the import form, with a file that has the given content.
+func (b browser) upload(content string, entered inputs) response {
+	t := b.site.t
+	t.Helper()
+	var body bytes.Buffer
+	parts := multipart.NewWriter(&body)
+	servicetest.Check(t, parts.WriteField("token", b.csrfToken()))
+	for name, value := range entered {
+		servicetest.Check(t, parts.WriteField(name, value))
+	}
+	file, err := parts.CreateFormFile("file", "links.csv")
+	servicetest.Check(t, err)
+	_, err = io.WriteString(file, content)
+	servicetest.Check(t, err)
+	servicetest.Check(t, parts.Close())
+
+	request := b.newRequest("POST", "/-/transfer", &body)
+	request.Header.Set("Content-Type", parts.FormDataContentType())
+	return b.do(request)
+}
+
+func TestAdminImportsAFileAndExportsItsLinks(t *testing.T) {
+	const file = "code,url,created\nsale," + target + ",03/04/2024\nbad,<b>nowhere</b>,\n"
+	s := newSite(t)
+	b := s.browserOf(s.Admin)
+	dayFirst := inputs{"dateOrder": "day-first"}
+
+	s.browserOf(s.AddMember("ana")).upload(file, dayFirst).expect(403)
+	rejected := b.upload(file, inputs{"dateOrder": ""}).expect(422)
+	equal(t, "the errors beside the date order", len(rejected.texts("#dateOrder-note.error")), 1)
+	b.upload(file, inputs{"dateOrder": "day-first", "dryRun": ""}).expect(200).expectText("nothing was changed")
+	equal(t, "the links so far", s.codes(), nil)
+
+	b.upload(file, dayFirst).expect(200).expectText("Imported links.csv", "Line 3", "<b>nowhere")
+	equal(t, "the imported target", s.link("sale").URL, target)
+	contains(t, "the export", b.get("/-/export?format=csv").expect(200).body, "\uFEFFcode,", "sale,", "2024-04-03")
+}
+
+func TestDryRunIsCorrectedAndImportedWithoutASecondUpload(t *testing.T) {
+	const file = "Skr\xf3t,url\n\xb3\xf3d\x9f,example.com/a\n" // "Skrót" and "łódź" in Windows-1250.
+	dbtest.Each(t, func(t *testing.T, db *sqldb.DB) {
+		s := newSiteOn(t, db)
+		b := s.browserOf(s.Admin)
+		rejected := b.upload(file, inputs{"dryRun": "", "encoding": ""}).expect(422)
+		contains(t, "the error", rejected.text("#encoding-note.error"), "not valid UTF-8")
+
+		values := url.Values{
+			"token":    {b.csrfToken()},
+			"upload":   {rejected.value("upload")},
+			"dryRun":   {""},
+			"encoding": {"windows-1250"},
+		}
+		b.post("/-/transfer", values).expect(422).expectText("Skrót", "may hold the codes")
+		values["column"] = []string{"code=Skrót", ""}
+		dryRun := b.post("/-/transfer", values).expect(200).
+			expectText("nothing was changed", "łódź", "Automatic: target", "Add https://")
+		equal(t, "the choice", dryRun.value("column"), "code=Skrót")
+		equal(t, "the links so far", s.codes(), nil)
+
+		dryRun.submit("Import now", inputs{"addHttps": "on"}).expect(200).expectText("Imported")
+		equal(t, "the imported target", s.link("łódź").URL, "https://example.com/a")
+		b.post("/-/transfer", values).expect(422).expectText("choose the file again")
+	})
+}
+
+func TestOnlyAnAdminsImportMayHaveALargeBody(t *testing.T) {
+	s := newSite(t)
+	admin := s.browserOf(s.Admin)
+	for _, c := range []struct {
+		who          string
+		browser      browser
+		method, path string
+		want         int
+	}{
+		{"an admin", admin, "POST", "/-/transfer", transfer.MaxUploadBytes},
+		{"an admin", admin, "GET", "/-/transfer", 0},
+		{"an admin", admin, "POST", "/-/", 0},
+		{"a member", s.browserOf(s.AddMember("ana")), "POST", "/-/transfer", 0},
+		{"an anonymous user", s.newBrowser(), "POST", "/-/transfer", 0},
+	} {
+		limit := s.dashboard.BodyLimit(c.browser.newRequest(c.method, c.path, nil))
+		equal(t, c.method+" "+c.path+" by "+c.who, limit, c.want)
+	}
+}
