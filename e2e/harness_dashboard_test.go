@@ -78,6 +78,18 @@ func (b htmlBrowser) signedIn() bool {
 	return b.open("/-/").expectOK().url.Path == "/-/"
 }
 
+// sessionCookie returns the cookie of a browser that is signed in.
+func (b htmlBrowser) sessionCookie() *http.Cookie {
+	b.node.t.Helper()
+	for _, cookie := range b.jar.Cookies(&url.URL{Scheme: "http", Host: b.node.address, Path: "/-/"}) {
+		if cookie.Name == "atajo_sign_in" {
+			return cookie
+		}
+	}
+	b.node.t.Fatal("the browser has no session cookie")
+	return nil
+}
+
 // csrfToken returns the token that the forms of the browser's session carry.
 func (b htmlBrowser) csrfToken() string {
 	b.node.t.Helper()

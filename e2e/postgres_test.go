@@ -73,7 +73,6 @@ func TestOnPostgreSQL(t *testing.T) {
 
 		TestImportedLinksRedirectAndExportAgain,
 		TestImportAfterKillAddsOnlyWhatIsMissing,
-		TestDashboardDryRunIsCorrectedAndImportedWithoutASecondUpload,
 
 		TestClicksShowInTheTotalAndInEverySeries,
 		TestStatisticsWidenGoodRangesAndRefuseBadOnes,

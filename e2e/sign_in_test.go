@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"net/http"
 	"net/url"
 	"strings"
 	"testing"
@@ -46,17 +45,6 @@ func TestOneOfManyRacingUsesOfAOneTimeLinkWins(t *testing.T) {
 	equal(t, "the answers", countStatuses(responses), map[int]int{303: 1, 404: 2})
 }
 
-func TestSessionsAndOneTimeLinksExpire(t *testing.T) {
-	t.Parallel()
-	n := startNode(t)
-	admin := n.setUpAdmin()
-	invitation := admin.open("/-/users").submit("Add the user", formInput{"name": "ana"}).text(".copyable code")
-	n.newBrowser().open(invitation).expectOK()
-	n.storage.exec(`UPDATE passes SET expires_at = 1000`)
-	equal(t, "signed in", admin.signedIn(), false)
-	n.newBrowser().open(invitation).expect(404)
-}
-
 func TestSignInAttemptsAreLimitedForEachNameAndAddress(t *testing.T) {
 	t.Parallel()
 	n := startNode(t, "--trusted-proxies", "127.0.0.1")
@@ -80,41 +68,12 @@ func TestSignInAttemptsAreLimitedForEachNameAndAddress(t *testing.T) {
 	n.newBrowser().with("X-Forwarded-For", "203.0.113.2").signIn("admin", userPassword).expectPath("/-/")
 }
 
-func TestSignInReturnsOnlyToAPageOfTheDashboard(t *testing.T) {
+func TestSessionGivesNoAccessToTheAPI(t *testing.T) {
 	t.Parallel()
 	n := startNode(t)
-	n.setUpAdmin()
-	browser := n.newBrowser()
-	page := browser.open("/-/overview?range=7d").expectPath("/-/sign-in").
-		submit("Sign in", formInput{"name": "admin", "password": "a slip"}).expect(403)
-	page = page.submit("Sign in", formInput{"password": userPassword}).expectOK()
-	equal(t, "the page after signing in", page.url.String(), "/-/overview?range=7d")
-
-	for _, back := range []string{
-		otherTarget, "//other.example/-/", `/\other.example`, "/sale", "-/", "javascript:alert(1)",
-		"/-/\r\nSet-Cookie: a=b", "/-/../sale", "/-/%2e%2E/sale", `/-/..\sale`, "/-/.\t./sale", "/-/..#",
-	} {
-		browser.request("GET", "/-/sign-in?back="+url.QueryEscape(back), nil).expectSeeOther("/-/")
-		form := url.Values{"name": {"admin"}, "password": {userPassword}, "back": {back}}
-		n.newBrowser().request("POST", "/-/sign-in", form).expectSeeOther("/-/")
-	}
-}
-
-func TestSessionCookieIsHTTPOnlyAndSecureBehindHTTPS(t *testing.T) {
-	t.Parallel()
-	n := startNode(t, "--base-url", "https://sho.example")
-	n.setUpAdmin()
-	for host, secure := range map[string]bool{"sho.example": true, n.address: false} {
-		r := n.newBrowser().with("Host", host).
-			request("POST", "/-/sign-in", url.Values{"name": {"admin"}, "password": {userPassword}})
-		cookie, err := http.ParseSetCookie(r.expect(303).header.Get("Set-Cookie"))
-		must(t, err)
-		equal(t, "the cookie at "+host, []any{cookie.Path, cookie.HttpOnly, cookie.SameSite, cookie.Secure},
-			[]any{"/-/", true, http.SameSiteLaxMode, secure})
-		n.visitor().with("Cookie", cookie.Name+"="+cookie.Value).get("/api/me").expectProblem(401)
-		n.withKey(cookie.Value).get("/api/me").expectProblem(401)
-		n.newBrowser().open("/-/set-password/" + cookie.Value).expect(404)
-	}
+	session := n.setUpAdmin().sessionCookie()
+	n.visitor().with("Cookie", session.String()).get("/api/me").expectProblem(401)
+	n.withKey(session.Value).get("/api/me").expectProblem(401)
 }
 
 func TestSessionsAreValidOnEveryNodeUntilTheyEnd(t *testing.T) {

@@ -85,7 +85,9 @@ func newAccessSite(t *testing.T) accessSite {
 	return s
 }
 
-func (s accessSite) allRoutes() []string { return slices.Concat(s.userRoutes, s.ownerRoutes, s.adminRoutes) }
+func (s accessSite) allRoutes() []string {
+	return slices.Concat(s.userRoutes, s.ownerRoutes, s.adminRoutes)
+}
 
 // snapshot returns everything that a form could change, as JSON.
 func (s accessSite) snapshot() string {

@@ -94,7 +94,11 @@ func TestFormSetsEveryOptionAndClearsItAgain(t *testing.T) {
 		HasPassword:  true,
 		ForwardQuery: true,
 		Rules:        []link.Rule{german, phones},
-		Split:        []link.Variant{{URL: otherTarget, Weight: 70}, {URL: thirdTarget, Weight: 30}, {URL: target, Weight: 1}},
+		Split: []link.Variant{
+			{URL: otherTarget, Weight: 70},
+			{URL: thirdTarget, Weight: 30},
+			{URL: target, Weight: 1},
+		},
 	})
 	equal(t, "the password matches", auth.PasswordMatches(created.Opts().PasswordHash, "secret"), true)
 	page.follow("go.example/docs/Café").expectText(

@@ -11,9 +11,14 @@ import (
 // handler serves one route. It either writes a response, or returns an error, which is shown as the error page.
 type handler func(*request) error
 
-// route registers a handler for signed-in users who are permitted an action. The middleware runs from left to right.
+// route registers a handler for signed-in users who are permitted an action. The middleware that is added last runs
+// first.
 func (d *Dashboard) route(pattern string, action authz.Action, h handler) {
-	d.mux.Handle(pattern, d.serve(requireSession(d.requireSameOrigin(requireCSRFToken(requirePermission(action, h))))))
+	h = requirePermission(action, h)
+	h = requireCSRFToken(h)
+	h = d.requireSameOrigin(h)
+	h = requireSession(h)
+	d.mux.Handle(pattern, d.serve(h))
 }
 
 // publicRoute registers a handler that needs no session. A CSRF token belongs to a session, so the route's forms are

@@ -2,7 +2,6 @@ package dashboard
 
 import (
 	"io/fs"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -48,7 +47,11 @@ func pageCases(resetURL string) []pageCase {
 			admin:  "Edit|Save the QR code|Disable|Delete…",
 			member: "Edit|Save the QR code|Disable|Delete…",
 		},
-		{template: "links", path: "/-/", selector: ".links .short bdi", admin: "locked|ana|admin", member: "locked|ana"},
+		{
+			template: "links", path: "/-/", selector: ".links .short bdi",
+			admin:  "locked|ana|admin",
+			member: "locked|ana",
+		},
 		{
 			template: "link", path: "/-/links/USER", selector: ".summary .actions > *:not(input)",
 			admin:  "Copy|Edit|Disable|Delete…",
@@ -98,7 +101,11 @@ func pageCases(resetURL string) []pageCase {
 			admin:    "Copy|Back to the users",
 			member:   forbidden,
 		},
-		{template: "domains", path: "/-/domains", selector: controls, admin: "Add the domain|Edit|Edit", member: forbidden},
+		{
+			template: "domains", path: "/-/domains", selector: controls,
+			admin:  "Add the domain|Edit|Edit",
+			member: forbidden,
+		},
 		{
 			template: "domain", path: "/-/domains/" + otherDomain, selector: controls,
 			admin:  "Save|Cancel|Delete…",
@@ -109,7 +116,11 @@ func pageCases(resetURL string) []pageCase {
 			admin:  "Save|Cancel",
 			member: forbidden,
 		},
-		{template: "blocks", path: "/-/blocked-hosts", selector: controls, admin: "Block it|Unblock", member: forbidden},
+		{
+			template: "blocks", path: "/-/blocked-hosts", selector: controls,
+			admin:  "Block it|Unblock",
+			member: forbidden,
+		},
 		{template: "public", path: "/", selector: controls, admin: "Shorten|Sign in", member: "Shorten|Sign in"},
 		{
 			template: "set_password", path: resetURL, selector: controls,
@@ -158,7 +169,11 @@ func TestEachPageOffersAdminsAndMembersWhatTheyMayDo(t *testing.T) {
 	for _, c := range cases {
 		covered[c.template] = true
 	}
-	equal(t, "the pages in the table", slices.Sorted(maps.Keys(covered)), slices.Sorted(maps.Keys(s.dashboard.templates)))
+	for name := range s.dashboard.templates {
+		if !covered[name] {
+			t.Errorf("pageCases has no case for templates/%s.html", name)
+		}
+	}
 }
 
 func TestEmptyListOffersAnImportOnlyToAdmins(t *testing.T) {

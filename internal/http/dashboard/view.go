@@ -53,7 +53,8 @@ func (v view) URL() string { return v.request.http.URL.RequestURI() }
 func (v view) URLWith(namesAndValues ...string) string {
 	query := v.request.http.URL.Query()
 	for pair := range slices.Chunk(namesAndValues, 2) {
-		name, value := pair[0], pair[1]
+		name := pair[0]
+		value := pair[1]
 		if value == "" {
 			query.Del(name)
 		} else {
