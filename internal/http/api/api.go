@@ -1,4 +1,14 @@
-// Package api is the JSON API under /api/. It translates, and holds no rules.
+// Package api serves the JSON API under /api/. It translates between HTTP and the services, which hold all rules and
+// make all permission decisions.
+//
+// Each resource has a file with its routes, JSON types and handlers. A route is declared with register, which
+// authenticates the request, checks its query, decodes its body and turns any error into an RFC 9457 problem. The huma
+// library routes requests, parses their parameters and generates the OpenAPI document from the Go types and their
+// struct tags. It does not decode or validate bodies: see jsonBody. The names of the JSON types are public, because
+// they name the schemas of that document: see schemaName.
+//
+// The Show functions and the types that they return are exported for the command line, whose --json output has the same
+// form. Types such as PageParams are exported only because huma ignores embedded structs that are not.
 package api
 
 import (
@@ -17,13 +27,13 @@ import (
 	"atajo/internal/service/transfer"
 )
 
-// maxBatchBytes holds a full batch of the longest targets.
+// maxBatchBytes is enough for a full batch of the longest targets.
 const maxBatchBytes = 40 << 20
 
-// Config is what the API needs.
+// Config is what the API needs. All fields are required.
 type Config struct {
 	*service.Services
-	Version string
+	Version string // of Atajo, for the OpenAPI document
 	Log     *slog.Logger
 	Latency *httpx.Latency
 }
@@ -37,81 +47,78 @@ type API struct {
 
 // New returns the API with all its routes.
 func New(config Config) *API {
-	a := &API{Config: config, mux: http.NewServeMux()}
+	mux := http.NewServeMux()
+	a := &API{Config: config, mux: mux, huma: humago.New(mux, humaConfig(config.Version))}
 
-	spec := huma.DefaultConfig("Atajo", config.Version)
-	spec.Info.Description = "Create and manage short links, and read their statistics."
-	spec.OpenAPIPath = "/api/openapi"
-	spec.DocsPath, spec.SchemasPath = "", "" // huma's page loads scripts from a CDN
-	spec.CreateHooks = nil                   // they add $schema to every body
-	spec.Transformers = []huma.Transformer{explainProblem}
-	spec.Components.SecuritySchemes = map[string]*huma.SecurityScheme{
-		"bearer": {Type: "http", Scheme: "bearer"},
-		"header": {Type: "apiKey", In: "header", Name: "X-Api-Key"},
-	}
-	spec.Security = []map[string][]string{{"bearer": {}}, {"header": {}}}
-	a.huma = humago.New(a.mux, spec)
-
-	a.addLinkRoutes()
-	a.addStatsRoutes()
-	a.addQRRoute()
-	a.addUserRoutes()
-	a.addKeyRoutes()
-	a.addDomainRoutes()
-	a.addBlockRoutes()
-	a.addTransferRoutes()
-	a.mux.Handle("GET /api/docs", a.docs())
-	a.mux.HandleFunc("/", a.noRoute)
+	a.registerLinkRoutes()
+	a.registerTagRoutes()
+	a.registerStatsRoutes()
+	a.registerQRRoutes()
+	a.registerUserRoutes()
+	a.registerKeyRoutes()
+	a.registerDomainRoutes()
+	a.registerBlockRoutes()
+	a.registerTransferRoutes()
+	mux.Handle("GET /api/docs", a.docsHandler()) // It lists the routes that are registered by now.
+	mux.HandleFunc("/", a.serveUnknownRoute)
 	return a
 }
 
+// requestKey is the context key of the *http.Request, which huma does not pass to its handlers.
 type requestKey struct{}
 
+// ServeHTTP implements http.Handler.
 func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	httpx.Serve(w, r, func(w http.ResponseWriter, r *http.Request) {
-		a.mux.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), requestKey{}, r)))
+		ctx := context.WithValue(r.Context(), requestKey{}, r)
+		a.mux.ServeHTTP(w, r.WithContext(ctx))
 	})
 }
 
-// BodyLimit returns how large a body may be, or 0 for the usual limit. Only a
-// caller who has shown a key can make the server hold a large one.
+// BodyLimit returns how many bytes of body a request may have, or 0 for the server's usual limit. The server calls it
+// before it reads the body. Only a batch or an import whose API key permits it gets a higher limit, so that anonymous
+// clients cannot make the server hold large bodies.
 func (a *API) BodyLimit(head *http.Request) int {
-	var (
-		action authz.Action
-		limit  int
-	)
 	switch head.Method + " " + head.URL.Path {
 	case "POST /api/links/batch":
-		action, limit = authz.CreateLinks, maxBatchBytes
+		if a.isPermitted(head, authz.CreateLinks) {
+			return maxBatchBytes
+		}
 	case "POST /api/import":
-		action, limit = authz.ImportLinks, transfer.MaxUploadBytes
-	default:
-		return 0
+		if a.isPermitted(head, authz.ImportLinks) {
+			return transfer.MaxUploadBytes
+		}
 	}
-	ctx, cancel := context.WithTimeout(head.Context(), httpx.RequestTimeout)
-	defer cancel()
-	if c, err := a.caller(ctx, head); err != nil || !authz.Can(c, action) {
-		return 0
-	}
-	return limit
+	return 0
 }
 
-func (a *API) caller(ctx context.Context, r *http.Request) (auth.Principal, error) {
+// isPermitted reports whether a request has a valid API key that permits the action.
+func (a *API) isPermitted(r *http.Request, action authz.Action) bool {
+	ctx, cancel := context.WithTimeout(r.Context(), httpx.RequestTimeout)
+	defer cancel()
+	p, err := a.authenticate(ctx, r)
+	return err == nil && authz.Can(p, action)
+}
+
+func (a *API) authenticate(ctx context.Context, r *http.Request) (auth.Principal, error) {
 	return httpx.Authenticate(ctx, a.Keys, r, httpx.APIKey(r))
 }
 
-// noRoute tells a wrong method from a wrong path.
-func (a *API) noRoute(w http.ResponseWriter, r *http.Request) {
+// serveUnknownRoute answers 405 if the path has a route for another method, and 404 otherwise.
+func (a *API) serveUnknownRoute(w http.ResponseWriter, r *http.Request) {
 	var allowed []string
 	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPatch, http.MethodDelete} {
-		if _, pattern := a.mux.Handler(&http.Request{Method: method, URL: r.URL}); pattern != "/" {
+		_, pattern := a.mux.Handler(&http.Request{Method: method, URL: r.URL})
+		if pattern != "/" {
 			allowed = append(allowed, method)
 		}
 	}
 	if len(allowed) == 0 {
-		writeProblem(w, http.StatusNotFound, `there is no such route; /api/openapi.json lists them, and a "/" in a code is written "%2F"`)
+		writeProblem(w, http.StatusNotFound,
+			`there is no such route; /api/openapi.json lists them, and a "/" in a code is written "%2F"`)
 		return
 	}
-	w.Header().Set("Allow", strings.Join(allowed, ", "))
-	writeProblem(w, http.StatusMethodNotAllowed, "this route takes "+strings.Join(allowed, ", "))
+	methods := strings.Join(allowed, ", ")
+	w.Header().Set("Allow", methods)
+	writeProblem(w, http.StatusMethodNotAllowed, "this route takes "+methods)
 }

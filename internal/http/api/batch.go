@@ -3,7 +3,6 @@ package api
 import (
 	"context"
 	"encoding/json"
-	"reflect"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -17,22 +16,24 @@ type batch struct {
 	Links []batchItem `json:"links" nullable:"false" maxItems:"1000"`
 }
 
-// batchItem is a newLink that is decoded later, so that a bad one fails alone.
+// batchItem is a newLink that has not been decoded yet. Each item is decoded separately, so that a malformed one does
+// not fail the whole batch.
 type batchItem struct{ json.RawMessage }
 
-// Schema describes the item as what it should be.
+// Schema implements huma.SchemaProvider. It describes the item as a newLink.
 func (batchItem) Schema(schemas huma.Registry) *huma.Schema {
-	return schemas.Schema(reflect.TypeFor[newLink](), true, "")
+	return schemaFor[newLink](schemas)
 }
 
-func (b batchItem) request() (links.CreateRequest, error) {
-	var n newLink
-	if err := httpx.Decode(b.RawMessage, &n); err != nil {
+func (b batchItem) createRequest() (links.CreateRequest, error) {
+	var body newLink
+	if err := httpx.Decode(b.RawMessage, &body); err != nil {
 		return links.CreateRequest{}, err
 	}
-	return n.request()
+	return body.createRequest()
 }
 
+// batchResult has either a link or an error.
 type batchResult struct {
 	Link   *Link            `json:"link,omitempty"`
 	Reused bool             `json:"reused,omitempty"`
@@ -43,7 +44,9 @@ type batchResults struct {
 	Results []batchResult `json:"results" nullable:"false" doc:"A link or an error for each one sent, in order."`
 }
 
-func (a *API) createLinks(ctx context.Context, c auth.Principal, in *jsonBody[batch]) (*reply[batchResults], error) {
+func (a *API) createLinks(
+	ctx context.Context, p auth.Principal, in *jsonBody[batch],
+) (*jsonResponse[batchResults], error) {
 	items := in.body.Links
 	if items == nil {
 		return nil, errs.Invalid("links", `is required; send {"links": [{"url": "https://..."}]}`)
@@ -53,25 +56,31 @@ func (a *API) createLinks(ctx context.Context, c auth.Principal, in *jsonBody[ba
 	}
 
 	results := make([]batchResult, len(items))
-	var (
-		requests []links.CreateRequest
-		places   []int // of the requests in results
-	)
+	var requests []links.CreateRequest
+	var resultIndexes []int // results[resultIndexes[i]] is the result of requests[i].
 	for i, item := range items {
-		if request, err := item.request(); err != nil {
+		request, err := item.createRequest()
+		if err != nil {
 			results[i].Error = problemOf(err)
-		} else {
-			requests, places = append(requests, request), append(places, i)
+			continue
 		}
+		requests = append(requests, request)
+		resultIndexes = append(resultIndexes, i)
 	}
-	created, err := a.Links.CreateBatch(ctx, c, requests)
+
+	created, err := a.Links.CreateBatch(ctx, p, requests)
+	if err != nil {
+		return nil, err
+	}
 	for i, result := range created {
-		if result.Err != nil {
-			results[places[i]].Error = problemOf(result.Err)
-		} else {
-			results[places[i]].Link = new(a.showLink(result.Link))
-			results[places[i]].Reused = result.Reused
-		}
+		results[resultIndexes[i]] = a.showBatchResult(result)
 	}
-	return replyWith(batchResults{results}, err)
+	return respond(batchResults{Results: results}, nil)
+}
+
+func (a *API) showBatchResult(result links.CreateResult) batchResult {
+	if result.Err != nil {
+		return batchResult{Error: problemOf(result.Err)}
+	}
+	return batchResult{Link: new(a.showLink(result.Link)), Reused: result.Reused}
 }

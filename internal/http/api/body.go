@@ -2,43 +2,41 @@ package api
 
 import (
 	"net/http"
-	"reflect"
-	"strings"
-	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
 	"atajo/internal/http/httpx"
 )
 
-// jsonBody gives an input a JSON body. huma only describes it. It is decoded
-// here, once, so that a link in a batch is checked just like one on its own and
-// every rule about values stays in manage.
+// bodyReader is a handler's input that has a request body. An input becomes one by embedding jsonBody or fileBody.
+type bodyReader interface {
+	// describeBody returns the body's entry in the OpenAPI document.
+	describeBody(huma.Registry) *huma.RequestBody
+	// readBody fills in the input from the request.
+	readBody(*http.Request) error
+}
+
+// jsonBody gives an input a JSON body of type T.
+//
+// huma only documents the body, so struct tags such as maxLength are not enforced here. Decoding it without huma parses
+// it only once, checks a link in a batch exactly like a single one, and leaves every rule about values to the services.
 type jsonBody[T any] struct{ body T }
 
-type withBody interface {
-	describe(huma.Registry) *huma.RequestBody
-	read(*http.Request) error
+func (*jsonBody[T]) describeBody(schemas huma.Registry) *huma.RequestBody {
+	return &huma.RequestBody{
+		Required: true,
+		Content:  map[string]*huma.MediaType{"application/json": {Schema: schemaFor[T](schemas)}},
+	}
 }
 
-func (*jsonBody[T]) describe(schemas huma.Registry) *huma.RequestBody {
-	return &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{
-		"application/json": {Schema: schemas.Schema(reflect.TypeFor[T](), true, "")},
-	}}
-}
+func (b *jsonBody[T]) readBody(r *http.Request) error { return httpx.ReadJSON(r, &b.body) }
 
-func (b *jsonBody[T]) read(r *http.Request) error { return httpx.ReadJSON(r, &b.body) }
-
-// optional is a httpx.Optional that huma can describe.
+// optional is an httpx.Optional that huma can document.
 type optional[T any] struct{ httpx.Optional[T] }
 
-// Schema describes the field as a T that may be null.
+// Schema implements huma.SchemaProvider. It describes the field as a T that may be null.
 func (optional[T]) Schema(schemas huma.Registry) *huma.Schema {
-	schema := *schemas.Schema(reflect.TypeFor[T](), true, "")
+	schema := *schemaFor[T](schemas)
 	schema.Nullable = true
 	return &schema
-}
-
-func parseTime(text string) (time.Time, error) {
-	return time.Parse(time.RFC3339, strings.ToUpper(text))
 }

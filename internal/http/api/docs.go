@@ -18,37 +18,34 @@ import (
 
 var (
 	//go:embed docs.html
-	docsPage string
+	docsHTML string
 	//go:embed docs.css
-	docsStyle string
+	docsCSS string
 )
 
-// docs returns the handler of a page that shows the OpenAPI description, and
-// loads nothing else.
-func (a *API) docs() http.HandlerFunc {
-	style, securityPolicy := page.Inline(docsStyle)
-	spec := a.huma.OpenAPI()
-	groups := map[string][]*huma.Operation{} // by tag
-	for _, route := range slices.Sorted(maps.Keys(spec.Paths)) {
-		item := spec.Paths[route]
-		for _, op := range []*huma.Operation{item.Post, item.Get, item.Patch, item.Delete} {
-			if op != nil {
-				groups[op.Tags[0]] = append(groups[op.Tags[0]], op)
-			}
-		}
-	}
-	tags := slices.SortedFunc(maps.Keys(groups), func(a, b string) int { // the largest group, that of links, first
-		return cmp.Or(len(groups[b])-len(groups[a]), cmp.Compare(a, b))
+// docsHandler returns the handler of /api/docs, which renders the OpenAPI document as one HTML page. The page loads no
+// scripts or other files.
+func (a *API) docsHandler() http.HandlerFunc {
+	style, securityPolicy := page.Inline(docsCSS)
+	document := a.huma.OpenAPI()
+	operations := operationsByTag(document)
+	// The tag with the most operations, which is that of links, comes first.
+	tags := slices.SortedFunc(maps.Keys(operations), func(a, b string) int {
+		return cmp.Or(cmp.Compare(len(operations[b]), len(operations[a])), cmp.Compare(a, b))
 	})
-	docs := template.Must(template.New("").Funcs(template.FuncMap{
-		"type": typeOf, "notes": notesOn, "has": slices.Contains[[]string],
-	}).Parse(docsPage))
+	functions := template.FuncMap{"type": typeOf, "notes": notesOn, "has": slices.Contains[[]string]}
+	docs := template.Must(template.New("").Funcs(functions).Parse(docsHTML))
 
 	return func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "text/html; charset=utf-8")
 		w.Header().Set("Content-Security-Policy", securityPolicy)
 		err := docs.Execute(w, map[string]any{
-			"Style": style, "Info": spec.Info, "Base": a.Domains.BaseURL(), "Tags": tags, "Groups": groups, "Schemas": spec.Components.Schemas.Map(),
+			"Style":      style,
+			"Info":       document.Info,
+			"Base":       a.Domains.BaseURL(),
+			"Tags":       tags,
+			"Operations": operations,
+			"Schemas":    document.Components.Schemas.Map(),
 		})
 		if err != nil {
 			a.Log.Error("the API's page failed", "error", err)
@@ -56,8 +53,27 @@ func (a *API) docs() http.HandlerFunc {
 	}
 }
 
-// schemaType is a schema's type in words, or the name of the schema that has it.
-type schemaType struct{ Prefix, Name, Ref string }
+// operationsByTag groups the operations of a document. Each group is sorted by path.
+func operationsByTag(document *huma.OpenAPI) map[string][]*huma.Operation {
+	byTag := map[string][]*huma.Operation{}
+	for _, routePath := range slices.Sorted(maps.Keys(document.Paths)) {
+		item := document.Paths[routePath]
+		for _, operation := range []*huma.Operation{item.Post, item.Get, item.Patch, item.Delete} {
+			if operation != nil {
+				tag := operation.Tags[0]
+				byTag[tag] = append(byTag[tag], operation)
+			}
+		}
+	}
+	return byTag
+}
+
+// schemaType is how the page shows the type of a value.
+type schemaType struct {
+	Prefix string // "array of ", or empty
+	Name   string // a built-in type, such as "string"
+	Ref    string // in place of Name, the name of a schema, to which the page links
+}
 
 func typeOf(s *huma.Schema) schemaType {
 	switch {
@@ -71,14 +87,18 @@ func typeOf(s *huma.Schema) schemaType {
 		return item
 	case s.Format == "date-time":
 		return schemaType{Name: "time"}
+	default:
+		return schemaType{Name: s.Type}
 	}
-	return schemaType{Name: s.Type}
 }
 
+// notesOn returns the description of a parameter or field, followed by a sentence for each constraint of its schema.
+// If the given description is empty, the schema's own is used.
 func notesOn(description string, s *huma.Schema) string {
 	notes := []string{cmp.Or(description, s.Description)}
 	if len(s.Enum) > 0 {
-		notes = append(notes, "One of: "+strings.ReplaceAll(strings.Trim(fmt.Sprint(s.Enum), "[]"), " ", ", ")+".")
+		values := showEach(s.Enum, func(value any) string { return fmt.Sprint(value) })
+		notes = append(notes, "One of: "+strings.Join(values, ", ")+".")
 	}
 	if s.Default != nil {
 		notes = append(notes, fmt.Sprintf("Default: %v.", s.Default))
@@ -86,8 +106,8 @@ func notesOn(description string, s *huma.Schema) string {
 	if s.Minimum != nil && s.Maximum != nil {
 		notes = append(notes, fmt.Sprintf("From %.0f to %.0f.", *s.Minimum, *s.Maximum))
 	}
-	if most := cmp.Or(s.MaxLength, s.MaxItems); most != nil {
-		notes = append(notes, fmt.Sprintf("At most %d long.", *most))
+	if maxLength := cmp.Or(s.MaxLength, s.MaxItems); maxLength != nil {
+		notes = append(notes, fmt.Sprintf("At most %d long.", *maxLength))
 	}
 	return strings.TrimSpace(strings.Join(notes, " "))
 }

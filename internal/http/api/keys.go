@@ -9,13 +9,27 @@ import (
 	"atajo/internal/service/accounts"
 )
 
-func (a *API) addKeyRoutes() {
-	add(a, operation{id: "createKey", route: "POST /api/keys", summary: "Create an API key", status: http.StatusCreated}, a.createKey)
-	add(a, operation{id: "listKeys", route: "GET /api/keys", summary: "List API keys"}, a.listKeys)
-	add(a, operation{id: "deleteKey", route: "DELETE /api/keys/{id}", summary: "Revoke an API key", status: http.StatusNoContent}, a.deleteKey)
+func (a *API) registerKeyRoutes() {
+	register(a, route{
+		id:      "createKey",
+		pattern: "POST /api/keys",
+		summary: "Create an API key",
+		status:  http.StatusCreated,
+	}, a.createKey)
+	register(a, route{
+		id:      "listKeys",
+		pattern: "GET /api/keys",
+		summary: "List API keys",
+	}, a.listKeys)
+	register(a, route{
+		id:      "deleteKey",
+		pattern: "DELETE /api/keys/{id}",
+		summary: "Revoke an API key",
+		status:  http.StatusNoContent,
+	}, a.deleteKey)
 }
 
-// Key is an API key as the API shows it.
+// Key is the JSON form of an API key.
 type Key struct {
 	ID        int64      `json:"id"`
 	User      string     `json:"user"`
@@ -25,7 +39,7 @@ type Key struct {
 	Secret    string     `json:"key,omitempty" doc:"Shown once, when the key is created."`
 }
 
-// ShowKey returns a key in the form of the API, without its secret.
+// ShowKey returns the JSON form of an API key, without its secret.
 func ShowKey(k auth.Key) Key {
 	return Key{ID: k.ID, User: k.UserName, Name: k.Name, Scope: k.Scope, CreatedAt: k.CreatedAt}
 }
@@ -36,11 +50,11 @@ type newKey struct {
 	Scope auth.Scope `json:"scope,omitempty" enum:"create,read,write,admin" default:"write"`
 }
 
-func (a *API) createKey(ctx context.Context, c auth.Principal, in *jsonBody[newKey]) (*reply[Key], error) {
-	key, secret, err := a.Keys.Create(ctx, c, accounts.KeyRequest(in.body))
+func (a *API) createKey(ctx context.Context, p auth.Principal, in *jsonBody[newKey]) (*jsonResponse[Key], error) {
+	key, secret, err := a.Keys.Create(ctx, p, accounts.KeyRequest(in.body))
 	shown := ShowKey(key)
 	shown.Secret = secret
-	return replyWith(shown, err)
+	return respond(shown, err)
 }
 
 type listKeysInput struct {
@@ -48,15 +62,15 @@ type listKeysInput struct {
 	PageParams
 }
 
-func (a *API) listKeys(ctx context.Context, c auth.Principal, in *listKeysInput) (*reply[List[Key]], error) {
-	page, err := a.Keys.List(ctx, c, in.User, in.paging())
-	return replyWith(ListOf(page, ShowKey), err)
+func (a *API) listKeys(ctx context.Context, p auth.Principal, in *listKeysInput) (*jsonResponse[List[Key]], error) {
+	page, err := a.Keys.List(ctx, p, in.User, in.pageRequest())
+	return respond(ListOf(page, ShowKey), err)
 }
 
 type keyParams struct {
 	ID int64 `path:"id"`
 }
 
-func (a *API) deleteKey(ctx context.Context, c auth.Principal, in *keyParams) (*struct{}, error) {
-	return nil, a.Keys.Revoke(ctx, c, in.ID)
+func (a *API) deleteKey(ctx context.Context, p auth.Principal, in *keyParams) (*noContent, error) {
+	return nil, a.Keys.Revoke(ctx, p, in.ID)
 }

@@ -1,7 +1,7 @@
 package api
 
 import (
-	"cmp"
+	"strings"
 	"time"
 
 	"atajo/internal/core/errs"
@@ -11,7 +11,9 @@ import (
 	"atajo/internal/service/links"
 )
 
-// Link is a link as the API shows it.
+// Link is the JSON form of a link.
+//
+//nolint:lll // A struct tag cannot be wrapped.
 type Link struct {
 	Code      string      `json:"code" example:"0bX3kQz"`
 	ShortURL  string      `json:"shortUrl" example:"http://localhost:8080/0bX3kQz"`
@@ -42,42 +44,45 @@ type Link struct {
 
 func (a *API) showLink(l *link.Link) Link { return ShowLink(l, a.Services) }
 
-// ShowLink returns a link in the form of the API.
-func ShowLink(l *link.Link, s *service.Services) Link {
-	o := l.Opts()
+// ShowLink returns the JSON form of a link. Its lists are never nil, so that JSON shows an empty one as [].
+func ShowLink(l *link.Link, services *service.Services) Link {
+	options := l.Opts()
 	shown := Link{
 		Code:      l.Code,
-		ShortURL:  s.Domains.ShortURL(l),
+		ShortURL:  services.Domains.ShortURL(l),
 		URL:       l.URL,
 		Title:     l.Title,
 		Tags:      append([]string{}, l.Tags...),
-		Domain:    s.Domains.NameOf(l),
+		Domain:    services.Domains.NameOf(l),
 		Owner:     httpx.OrNull(l.OwnerName),
 		CreatedAt: l.CreatedAt,
 		ExpiresAt: httpx.OrNull(l.ExpiresAt),
 		Disabled:  l.Disabled || l.Locked,
-		Status:    s.Links.Status(l),
+		Status:    services.Links.Status(l),
 		Clicks:    l.Clicks,
 
 		ImportedClicks: l.ImportedClicks,
 
-		StartsAt:     httpx.OrNull(o.StartsAt),
-		MaxClicks:    httpx.OrNull(o.MaxClicks),
-		ExpiredURL:   httpx.OrNull(o.ExpiredURL),
-		HasPassword:  o.PasswordHash != "",
+		StartsAt:     httpx.OrNull(options.StartsAt),
+		MaxClicks:    httpx.OrNull(options.MaxClicks),
+		ExpiredURL:   httpx.OrNull(options.ExpiredURL),
+		HasPassword:  options.PasswordHash != "",
 		Private:      l.Private(),
-		ForwardQuery: o.ForwardQuery,
-		Rules:        append([]link.Rule{}, o.Rules...),
-		Split:        append([]link.Variant{}, o.Split...),
+		ForwardQuery: options.ForwardQuery,
+		Rules:        append([]link.Rule{}, options.Rules...),
+		Split:        append([]link.Variant{}, options.Split...),
 		Locked:       l.Locked,
 	}
-	if o.MaxClicks > 0 {
-		shown.ClicksLeft = new(max(0, o.MaxClicks-l.Spent))
+	if options.MaxClicks > 0 {
+		shown.ClicksLeft = new(max(0, options.MaxClicks-l.Spent))
 	}
 	return shown
 }
 
-// LinkFields are what both a create and an edit may set, apart from the target.
+// LinkFields are the fields of a link that both a create and an edit may set. The target is not among them, because
+// only a create requires it.
+//
+//nolint:lll // A struct tag cannot be wrapped.
 type LinkFields struct {
 	Title     optional[string]   `json:"title,omitempty" maxLength:"1000"`
 	Tags      optional[[]string] `json:"tags,omitempty" maxItems:"50"`
@@ -94,25 +99,51 @@ type LinkFields struct {
 	Locked       optional[bool]           `json:"locked,omitempty" doc:"For admins: disables the link, and keeps its owner from changing it."`
 }
 
-func (f LinkFields) with(url *string) (links.Fields, error) {
-	// To manage these values mean "none", which would drop a restriction in silence.
+// serviceFields returns the fields and the given target, which is nil if none was sent, as the service takes them.
+func (f LinkFields) serviceFields(target *string) (links.Fields, error) {
+	// The service takes a limit of 0 and an empty password to mean none. Passing them on would silently drop a
+	// restriction that the client meant to set.
 	if limit := f.MaxClicks.Value; limit != nil && *limit == 0 {
 		return links.Fields{}, links.InvalidMaxClicks()
 	}
 	if password := f.Password.Value; password != nil && *password == "" {
 		return links.Fields{}, errs.Invalid("password", "is empty; send null for a link without one")
 	}
-	expiresAt, expiryErr := httpx.TimeChange("expiresAt", f.ExpiresAt.Optional, parseTime)
-	startsAt, startErr := httpx.TimeChange("startsAt", f.StartsAt.Optional, parseTime)
+	expiresAt, err := httpx.TimeChange("expiresAt", f.ExpiresAt.Optional, parseTime)
+	if err != nil {
+		return links.Fields{}, err
+	}
+	startsAt, err := httpx.TimeChange("startsAt", f.StartsAt.Optional, parseTime)
+	if err != nil {
+		return links.Fields{}, err
+	}
 	return links.Fields{
-		URL: url, Title: f.Title.Change(), Tags: f.Tags.Change(), ExpiresAt: expiresAt, Disabled: f.Disabled.Change(), Locked: f.Locked.Change(),
+		URL:       target,
+		Title:     f.Title.Change(),
+		Tags:      f.Tags.Change(),
+		ExpiresAt: expiresAt,
+		Disabled:  f.Disabled.Change(),
+		Locked:    f.Locked.Change(),
 		OptionFields: links.OptionFields{
-			StartsAt: startsAt, MaxClicks: f.MaxClicks.Change(), ExpiredURL: f.ExpiredURL.Change(), Password: f.Password.Change(),
-			ForwardQuery: f.ForwardQuery.Change(), Rules: f.Rules.Change(), Split: f.Split.Change(),
+			StartsAt:     startsAt,
+			MaxClicks:    f.MaxClicks.Change(),
+			ExpiredURL:   f.ExpiredURL.Change(),
+			Password:     f.Password.Change(),
+			ForwardQuery: f.ForwardQuery.Change(),
+			Rules:        f.Rules.Change(),
+			Split:        f.Split.Change(),
 		},
-	}, cmp.Or(expiryErr, startErr)
+	}, nil
 }
 
+// parseTime parses an RFC 3339 time. The RFC allows "t" and "z" in lower case, which time.Parse does not.
+func parseTime(text string) (time.Time, error) {
+	return time.Parse(time.RFC3339, strings.ToUpper(text))
+}
+
+// newLink is the body of a request to create a link.
+//
+//nolint:lll // A struct tag cannot be wrapped.
 type newLink struct {
 	URL     *string          `json:"url" nullable:"false" example:"https://shop.example/sale" doc:"The target: http or https, at most 32,768 bytes."`
 	Alias   optional[string] `json:"alias,omitempty" doc:"The code to use instead of a generated one."`
@@ -122,11 +153,21 @@ type newLink struct {
 	LinkFields
 }
 
-func (n newLink) request() (links.CreateRequest, error) {
-	fields, err := n.with(n.URL)
-	return links.CreateRequest{Fields: fields, Alias: n.Alias.Value, Domain: n.Domain.OrZero(), Private: n.Private.OrZero(), Reuse: n.Reuse.OrZero()}, err
+func (n newLink) createRequest() (links.CreateRequest, error) {
+	fields, err := n.serviceFields(n.URL)
+	if err != nil {
+		return links.CreateRequest{}, err
+	}
+	return links.CreateRequest{
+		Fields:  fields,
+		Alias:   n.Alias.Value,
+		Domain:  n.Domain.OrZero(),
+		Private: n.Private.OrZero(),
+		Reuse:   n.Reuse.OrZero(),
+	}, nil
 }
 
+// linkChange is the body of a request to edit a link.
 type linkChange struct {
 	URL optional[string] `json:"url,omitempty"`
 	LinkFields

@@ -9,22 +9,50 @@ import (
 	"atajo/internal/core/auth"
 	"atajo/internal/core/link"
 	"atajo/internal/service/links"
-	"atajo/internal/storage/sqldb"
 )
 
-func (a *API) addLinkRoutes() {
-	add(a, operation{id: "createLink", route: "POST /api/links", summary: "Create a link", status: http.StatusCreated, creates: true}, a.createLink)
-	answers := a.huma.OpenAPI().Paths["/api/links"].Post.Responses
-	answers["200"] = &huma.Response{Description: "The link that was reused", Content: answers["201"].Content}
-	add(a, operation{id: "createLinks", route: "POST /api/links/batch", summary: "Create up to 1,000 links", creates: true}, a.createLinks)
-	add(a, operation{id: "listLinks", route: "GET /api/links", summary: "List links"}, a.listLinks)
-	add(a, operation{id: "getLink", route: "GET /api/links/{code}", summary: "Read a link"}, a.getLink)
-	add(a, operation{id: "editLink", route: "PATCH /api/links/{code}", summary: "Edit a link: an absent field stays, and null clears"}, a.editLink)
-	add(a, operation{id: "deleteLink", route: "DELETE /api/links/{code}", summary: "Delete a link", status: http.StatusNoContent}, a.deleteLink)
-	add(a, operation{id: "listTags", route: "GET /api/tags", summary: "List the caller's tags"}, a.listTags)
+func (a *API) registerLinkRoutes() {
+	register(a, route{
+		id:           "createLink",
+		pattern:      "POST /api/links",
+		summary:      "Create a link",
+		status:       http.StatusCreated,
+		createsLinks: true,
+	}, a.createLink)
+	// huma documents only one status of success for each route.
+	responses := a.huma.OpenAPI().Paths["/api/links"].Post.Responses
+	responses["200"] = &huma.Response{Description: "The link that was reused", Content: responses["201"].Content}
+
+	register(a, route{
+		id:           "createLinks",
+		pattern:      "POST /api/links/batch",
+		summary:      "Create up to 1,000 links",
+		createsLinks: true,
+	}, a.createLinks)
+	register(a, route{
+		id:      "listLinks",
+		pattern: "GET /api/links",
+		summary: "List links",
+	}, a.listLinks)
+	register(a, route{
+		id:      "getLink",
+		pattern: "GET /api/links/{code}",
+		summary: "Read a link",
+	}, a.getLink)
+	register(a, route{
+		id:      "editLink",
+		pattern: "PATCH /api/links/{code}",
+		summary: "Edit a link: an absent field stays, and null clears",
+	}, a.editLink)
+	register(a, route{
+		id:      "deleteLink",
+		pattern: "DELETE /api/links/{code}",
+		summary: "Delete a link",
+		status:  http.StatusNoContent,
+	}, a.deleteLink)
 }
 
-// LinkParams name a link.
+// LinkParams are the parameters that identify a link.
 type LinkParams struct {
 	Code   string `path:"code" doc:"As one percent-encoded segment: docs%2Fsetup."`
 	Domain string `query:"domain" doc:"The default domain, unless given."`
@@ -32,28 +60,30 @@ type LinkParams struct {
 
 func (p LinkParams) ref() link.Ref { return link.Ref{Domain: p.Domain, Code: p.Code} }
 
-type created struct {
-	Status int
+type createLinkOutput struct {
+	Status int // 201 for a new link, and 200 for one that was reused
 	Body   Link
 }
 
-func (a *API) createLink(ctx context.Context, c auth.Principal, in *jsonBody[newLink]) (*created, error) {
-	request, err := in.body.request()
+func (a *API) createLink(ctx context.Context, p auth.Principal, in *jsonBody[newLink]) (*createLinkOutput, error) {
+	request, err := in.body.createRequest()
 	if err != nil {
 		return nil, err
 	}
-	results, err := a.Links.CreateBatch(ctx, c, []links.CreateRequest{request})
+	// Unlike Create, CreateBatch says whether the link was reused.
+	results, err := a.Links.CreateBatch(ctx, p, []links.CreateRequest{request})
 	if err != nil {
 		return nil, err
 	}
-	switch result := results[0]; {
-	case result.Err != nil:
+	result := results[0]
+	if result.Err != nil {
 		return nil, result.Err
-	case result.Reused:
-		return &created{http.StatusOK, a.showLink(result.Link)}, nil
-	default:
-		return &created{http.StatusCreated, a.showLink(result.Link)}, nil
 	}
+	status := http.StatusCreated
+	if result.Reused {
+		status = http.StatusOK
+	}
+	return &createLinkOutput{Status: status, Body: a.showLink(result.Link)}, nil
 }
 
 type listLinksInput struct {
@@ -66,23 +96,23 @@ type listLinksInput struct {
 	PageParams
 }
 
-func (a *API) listLinks(ctx context.Context, c auth.Principal, in *listLinksInput) (*reply[List[Link]], error) {
-	page, err := a.Links.List(ctx, c, links.ListRequest{
+func (a *API) listLinks(ctx context.Context, p auth.Principal, in *listLinksInput) (*jsonResponse[List[Link]], error) {
+	page, err := a.Links.List(ctx, p, links.ListRequest{
 		Filter: links.Filter{Search: in.Search, Domain: in.Domain, Owner: in.Owner},
 		Tag:    in.Tag,
 		Status: in.Status,
 		Sort:   in.Sort,
-		Page:   in.paging(),
+		Page:   in.pageRequest(),
 	})
-	return replyWith(ListOf(page, a.showLink), err)
+	return respond(ListOf(page, a.showLink), err)
 }
 
-func (a *API) getLink(ctx context.Context, c auth.Principal, in *LinkParams) (*reply[Link], error) {
-	l, err := a.Links.Get(ctx, c, in.ref())
+func (a *API) getLink(ctx context.Context, p auth.Principal, in *LinkParams) (*jsonResponse[Link], error) {
+	l, err := a.Links.Get(ctx, p, in.ref())
 	if err != nil {
 		return nil, err
 	}
-	return &reply[Link]{a.showLink(l)}, nil
+	return &jsonResponse[Link]{Body: a.showLink(l)}, nil
 }
 
 type editLinkInput struct {
@@ -90,28 +120,18 @@ type editLinkInput struct {
 	jsonBody[linkChange]
 }
 
-func (a *API) editLink(ctx context.Context, c auth.Principal, in *editLinkInput) (*reply[Link], error) {
-	fields, err := in.body.with(in.body.URL.Change())
+func (a *API) editLink(ctx context.Context, p auth.Principal, in *editLinkInput) (*jsonResponse[Link], error) {
+	fields, err := in.body.serviceFields(in.body.URL.Change())
 	if err != nil {
 		return nil, err
 	}
-	l, err := a.Links.Edit(ctx, c, in.ref(), fields)
+	l, err := a.Links.Edit(ctx, p, in.ref(), fields)
 	if err != nil {
 		return nil, err
 	}
-	return &reply[Link]{a.showLink(l)}, nil
+	return &jsonResponse[Link]{Body: a.showLink(l)}, nil
 }
 
-func (a *API) deleteLink(ctx context.Context, c auth.Principal, in *LinkParams) (*struct{}, error) {
-	return nil, a.Links.Delete(ctx, c, in.ref())
-}
-
-type tag struct {
-	Name  string `json:"name"`
-	Links int64  `json:"links" doc:"How many links bear it."`
-}
-
-func (a *API) listTags(ctx context.Context, c auth.Principal, in *PageParams) (*reply[List[tag]], error) {
-	page, err := a.Tags.List(ctx, c, in.paging())
-	return replyWith(ListOf(page, func(t sqldb.Tag) tag { return tag(t) }), err)
+func (a *API) deleteLink(ctx context.Context, p auth.Principal, in *LinkParams) (*noContent, error) {
+	return nil, a.Links.Delete(ctx, p, in.ref())
 }

@@ -10,45 +10,53 @@ import (
 	"atajo/internal/http/httpx"
 )
 
+// plainProblemType is the type that RFC 9457 gives a problem which means no more than its HTTP status.
+const plainProblemType = "about:blank"
+
+func newProblem(status int, detail string) *huma.ErrorModel {
+	return &huma.ErrorModel{Type: plainProblemType, Title: http.StatusText(status), Status: status, Detail: detail}
+}
+
 // problemOf turns any error into an RFC 9457 problem that is safe to show.
 func problemOf(err error) *huma.ErrorModel {
-	refusal := httpx.ToHTTPError(err)
-	problem := newProblem(refusal.Status, refusal.Error())
-	if refusal.Field != "" {
-		problem.Errors = []*huma.ErrorDetail{{Location: refusal.Field, Message: refusal.Message}}
+	httpErr := httpx.ToHTTPError(err)
+	problem := newProblem(httpErr.Status, httpErr.Error())
+	if httpErr.Field != "" {
+		problem.Errors = []*huma.ErrorDetail{{Location: httpErr.Field, Message: httpErr.Message}}
 	}
 	return problem
 }
 
-// refuse returns the answer to a failed call, and logs it if the fault is ours.
-func (a *API) refuse(operation string, err error) error {
+// handleError turns a handler's error into a problem with response headers, for huma to send. It logs the error if the
+// server is at fault.
+func (a *API) handleError(operation string, err error) error {
 	header := http.Header{}
-	if httpx.HandleError(a.Log, header, operation, err).Status == http.StatusUnauthorized {
+	httpErr := httpx.HandleError(a.Log, header, operation, err)
+	if httpErr.Status == http.StatusUnauthorized {
 		header.Set("WWW-Authenticate", "Bearer")
 	}
 	return huma.ErrorWithHeaders(problemOf(err), header)
 }
 
-// explainProblem gives huma's refusals of parameters the same form as ours.
-func explainProblem(_ huma.Context, _ string, body any) (any, error) {
+// rewordValidationProblem is a huma.Transformer. It gives the problem with which huma rejects a path or query parameter
+// the form that problemOf gives, and leaves any other response body alone.
+func rewordValidationProblem(_ huma.Context, _ string, body any) (any, error) {
 	problem, ok := body.(*huma.ErrorModel)
 	if !ok || problem.Detail != "validation failed" {
 		return body, nil
 	}
 	var details []string
 	for _, e := range problem.Errors {
-		_, e.Location, _ = strings.Cut(e.Location, ".")
+		_, e.Location, _ = strings.Cut(e.Location, ".") // "query.limit" becomes "limit".
 		e.Value = nil
 		details = append(details, e.Location+": "+e.Message)
 	}
-	problem.Type, problem.Detail = "about:blank", strings.Join(details, "; ")
+	problem.Type = plainProblemType
+	problem.Detail = strings.Join(details, "; ")
 	return problem, nil
 }
 
-func newProblem(status int, detail string) *huma.ErrorModel {
-	return &huma.ErrorModel{Type: "about:blank", Title: http.StatusText(status), Status: status, Detail: detail}
-}
-
+// writeProblem sends a problem for a request that does not go through huma.
 func writeProblem(w http.ResponseWriter, status int, detail string) {
 	w.Header().Set("Content-Type", "application/problem+json")
 	w.WriteHeader(status)

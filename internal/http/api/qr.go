@@ -9,9 +9,13 @@ import (
 	"atajo/internal/lib/qr"
 )
 
-func (a *API) addQRRoute() {
-	add(a, operation{id: "getLinkQR", route: "GET /api/links/{code}/qr", summary: "Draw a link's QR code",
-		content: map[string]*huma.MediaType{"image/png": {}, "image/svg+xml": {}}}, a.getLinkQR)
+func (a *API) registerQRRoutes() {
+	register(a, route{
+		id:      "getLinkQR",
+		pattern: "GET /api/links/{code}/qr",
+		summary: "Draw a link's QR code",
+		content: map[string]*huma.MediaType{"image/png": {}, "image/svg+xml": {}},
+	}, a.getLinkQR)
 }
 
 type qrInput struct {
@@ -20,11 +24,14 @@ type qrInput struct {
 	Size   int    `query:"size" minimum:"64" maximum:"2048" default:"512" doc:"Width and height in pixels."`
 }
 
-func (a *API) getLinkQR(ctx context.Context, c auth.Principal, in *qrInput) (*download, error) {
-	l, err := a.Links.Get(ctx, c, in.ref())
+func (a *API) getLinkQR(ctx context.Context, p auth.Principal, in *qrInput) (*download, error) {
+	l, err := a.Links.Get(ctx, p, in.ref())
 	if err != nil {
 		return nil, err
 	}
 	image, contentType, err := qr.Image(a.Domains.ShortURL(l), in.Format, in.Size)
-	return &download{Type: contentType, Body: image}, err
+	if err != nil {
+		return nil, err
+	}
+	return &download{ContentType: contentType, Body: image}, nil
 }

@@ -14,151 +14,158 @@ import (
 
 	"atajo/internal/core/auth"
 	"atajo/internal/core/errs"
-	"atajo/internal/core/paging"
 	"atajo/internal/http/httpx"
 	"atajo/internal/service/authz"
 )
 
-// operation describes a route.
-type operation struct {
-	id      string
-	route   string // the method and the path
+// route describes an operation of the API.
+type route struct {
+	id      string // the operationId, which also names the route in logs and metrics
+	pattern string // the method and the path, as for http.ServeMux
 	summary string
-	status  int                        // of success, if not 200
-	creates bool                       // --anonymous opens it to callers without a key
-	content map[string]*huma.MediaType // of a download
+	status  int // the status of a success, if it is not 200
+
+	// createsLinks opens the route to requests without an API key, if the server runs with --anonymous.
+	createsLinks bool
+	// content lists the media types of the response, for a handler that returns a download.
+	content map[string]*huma.MediaType
 }
 
-// reply is the output of a handler that returns a body and nothing else.
-type reply[T any] struct{ Body T }
+// handler serves a route for an authenticated principal. Its input I has the path and query parameters filled in, and
+// the body too if it is a bodyReader. It may return any error of a service.
+type handler[I, O any] func(context.Context, auth.Principal, *I) (*O, error)
 
-// download is the output of a handler that chooses its content type. A Body of
-// bytes is sent as it is.
-type download struct {
-	Type        string `header:"Content-Type"`
-	Disposition string `header:"Content-Disposition"`
-	Body        any
-}
+// register adds a route to the API and to its OpenAPI document.
+func register[I, O any](a *API, rt route, handle handler[I, O]) {
+	// huma finds the query parameters during Register, so this is filled in afterwards.
+	var query queryParameters
 
-func replyWith[T any](body T, err error) (*reply[T], error) {
-	if err != nil {
-		return nil, err
-	}
-	return &reply[T]{Body: body}, nil
-}
-
-// add registers a route. Its handler gets the caller, and an input with the
-// parameters and the jsonBody filled in, and may return any error from a service.
-func add[I, O any](a *API, op operation, handle func(context.Context, auth.Principal, *I) (*O, error)) {
-	method, path, _ := strings.Cut(op.route, " ")
-	collection, _, _ := strings.Cut(strings.TrimPrefix(path, "/api/"), "/")
-	spec := huma.Operation{
-		OperationID: op.id, Method: method, Path: path, Summary: op.summary, Tags: []string{collection},
-		DefaultStatus: op.status,
-		Middlewares: huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {
-			begun := time.Now()
-			next(ctx)
-			a.Latency.Observe(op.id, ctx.Status(), begun)
-		}},
-	}
-	if op.content != nil {
-		spec.Responses = map[string]*huma.Response{"200": {Content: op.content}}
-	}
-
-	var parameters []*huma.Param // of the query, once huma has found them
 	serve := func(ctx context.Context, input *I) (*O, error) {
 		r := ctx.Value(requestKey{}).(*http.Request)
-		c, err := a.caller(ctx, r)
+		p, err := a.requirePrincipal(ctx, r, rt)
 		if err != nil {
 			return nil, err
 		}
-		if c.Anonymous() && (!op.creates || a.Links.AuthorizeCreate(c) != nil) {
-			return nil, authz.RequireCredentials(c)
-		}
-		if err := checkQuery(r, parameters); err != nil {
+		if err := query.check(r.URL.RawQuery); err != nil {
 			return nil, err
 		}
-		if input, ok := any(input).(withBody); ok {
-			if err := input.read(r); err != nil {
+		if body, ok := any(input).(bodyReader); ok {
+			if err := body.readBody(r); err != nil {
 				return nil, err
 			}
 		}
-		return handle(ctx, c, input)
+		return handle(ctx, p, input)
 	}
-	huma.Register(a.huma, spec, func(ctx context.Context, input *I) (*O, error) {
+	operation := a.operationFor(rt)
+	huma.Register(a.huma, operation, func(ctx context.Context, input *I) (*O, error) {
 		output, err := serve(ctx, input)
 		if err != nil {
-			return nil, a.refuse(op.id, err)
+			return nil, a.handleError(rt.id, err)
 		}
 		return output, nil
 	})
 
-	description := a.huma.OpenAPI()
-	item := description.Paths[path]
-	slot := map[string]**huma.Operation{
-		http.MethodGet: &item.Get, http.MethodPost: &item.Post, http.MethodPatch: &item.Patch, http.MethodDelete: &item.Delete,
-	}[method]
-	for _, parameter := range (*slot).Parameters {
-		if parameter.In == "query" {
-			parameters = append(parameters, parameter)
-		}
-	}
-	if input, ok := any(new(I)).(withBody); ok {
-		// Described on a copy, or huma would read the body as well.
-		*slot = new(**slot)
-		(*slot).RequestBody = input.describe(description.Components.Schemas)
+	document := a.huma.OpenAPI()
+	documented := operationSlot(document.Paths[operation.Path], operation.Method)
+	query = queryParametersOf(*documented)
+	if body, ok := any(new(I)).(bodyReader); ok {
+		// huma serves requests from the same Operation that it puts in the document. If that had a RequestBody, huma
+		// would read the body too. So the document gets a copy.
+		withBody := **documented
+		withBody.RequestBody = body.describeBody(document.Components.Schemas)
+		*documented = &withBody
 	}
 }
 
-// checkQuery refuses what huma would ignore. With a misspelled domain, a delete
-// would hit another link, and with a misspelled filter a list would hold everything.
-func checkQuery(r *http.Request, parameters []*huma.Param) error {
-	var known, repeatable []string
-	for _, parameter := range parameters {
-		known = append(known, parameter.Name)
+// operationFor returns a route in the form that huma registers. Its tag is the first segment of its path after /api/.
+func (a *API) operationFor(rt route) huma.Operation {
+	method, path, _ := strings.Cut(rt.pattern, " ")
+	resource, _, _ := strings.Cut(strings.TrimPrefix(path, "/api/"), "/")
+	observeLatency := func(ctx huma.Context, next func(huma.Context)) {
+		start := time.Now()
+		next(ctx)
+		a.Latency.Observe(rt.id, ctx.Status(), start)
+	}
+	operation := huma.Operation{
+		OperationID:   rt.id,
+		Method:        method,
+		Path:          path,
+		Summary:       rt.summary,
+		Tags:          []string{resource},
+		DefaultStatus: rt.status,
+		Middlewares:   huma.Middlewares{observeLatency},
+	}
+	if rt.content != nil {
+		operation.Responses = map[string]*huma.Response{"200": {Content: rt.content}}
+	}
+	return operation
+}
+
+// operationSlot returns the field of a path item that holds the operation for a method.
+func operationSlot(item *huma.PathItem, method string) **huma.Operation {
+	switch method {
+	case http.MethodGet:
+		return &item.Get
+	case http.MethodPost:
+		return &item.Post
+	case http.MethodPatch:
+		return &item.Patch
+	case http.MethodDelete:
+		return &item.Delete
+	default:
+		panic("api: a route has the unsupported method " + method)
+	}
+}
+
+// requirePrincipal authenticates a request. It rejects one without an API key, unless the route creates links and the
+// server allows that to anybody.
+func (a *API) requirePrincipal(ctx context.Context, r *http.Request, rt route) (auth.Principal, error) {
+	p, err := a.authenticate(ctx, r)
+	if err != nil || !p.Anonymous() {
+		return p, err
+	}
+	if rt.createsLinks && a.Links.AuthorizeCreate(p) == nil {
+		return p, nil
+	}
+	return p, authz.RequireCredentials(p)
+}
+
+// queryParameters holds the names of the query parameters that a route takes.
+type queryParameters struct {
+	known      []string
+	repeatable []string // those that may be given more than once
+}
+
+func queryParametersOf(operation *huma.Operation) queryParameters {
+	var q queryParameters
+	for _, parameter := range operation.Parameters {
+		if parameter.In != "query" {
+			continue
+		}
+		q.known = append(q.known, parameter.Name)
 		if parameter.Schema.Type == huma.TypeArray && parameter.Explode != nil && *parameter.Explode {
-			repeatable = append(repeatable, parameter.Name)
+			q.repeatable = append(q.repeatable, parameter.Name)
 		}
 	}
-	query, err := url.ParseQuery(r.URL.RawQuery)
+	return q
+}
+
+// check rejects malformed, unknown and repeated parameters, which huma would ignore. If a misspelled "domain" were
+// ignored, a delete would hit another link. If a misspelled filter were, a list would hold everything.
+func (q queryParameters) check(rawQuery string) error {
+	query, err := url.ParseQuery(rawQuery)
 	if err != nil {
-		return httpx.NewError(http.StatusBadRequest, "the query cannot be read; percent-encode each value, and join them with &")
+		return httpx.NewError(http.StatusBadRequest,
+			"the query cannot be read; percent-encode each value, and join them with &")
 	}
 	for _, name := range slices.Sorted(maps.Keys(query)) {
-		if !slices.Contains(known, name) {
-			return errs.Invalid(name[:min(len(name), 80)], "is not a parameter of this route, which takes %s", cmp.Or(strings.Join(known, ", "), "none"))
+		if !slices.Contains(q.known, name) {
+			known := cmp.Or(strings.Join(q.known, ", "), "none")
+			return errs.Invalid(httpx.TruncateName(name), "is not a parameter of this route, which takes %s", known)
 		}
-		if len(query[name]) > 1 && !slices.Contains(repeatable, name) {
+		if len(query[name]) > 1 && !slices.Contains(q.repeatable, name) {
 			return errs.Invalid(name, "is given %d times; this route takes one value", len(query[name]))
 		}
 	}
 	return nil
-}
-
-// PageParams are the query parameters of every list.
-type PageParams struct {
-	Limit  int    `query:"limit" default:"50" minimum:"1" maximum:"1000"`
-	Cursor string `query:"cursor" doc:"The nextCursor of the page before."`
-}
-
-func (p PageParams) paging() paging.Request { return paging.Request{Limit: p.Limit, Cursor: p.Cursor} }
-
-// List is one page of a list.
-type List[T any] struct {
-	Items      []T    `json:"items" nullable:"false"`
-	NextCursor string `json:"nextCursor,omitempty" doc:"Absent on the last page."`
-}
-
-// ListOf returns a page in the form of the API.
-func ListOf[S, T any](page paging.Page[S], show func(S) T) List[T] {
-	return List[T]{Items: showEach(page.Items, show), NextCursor: page.Next}
-}
-
-// showEach never returns nil, which JSON would show as null.
-func showEach[S, T any](items []S, show func(S) T) []T {
-	shown := make([]T, len(items))
-	for i, item := range items {
-		shown[i] = show(item)
-	}
-	return shown
 }

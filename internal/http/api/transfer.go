@@ -16,40 +16,57 @@ import (
 	"atajo/internal/service/transfer"
 )
 
-func (a *API) addTransferRoutes() {
-	add(a, operation{id: "importLinks", route: "POST /api/import", summary: "Import a file of links"}, a.importLinks)
+func (a *API) registerTransferRoutes() {
+	register(a, route{
+		id:      "importLinks",
+		pattern: "POST /api/import",
+		summary: "Import a file of links",
+	}, a.importLinks)
+
 	text := &huma.MediaType{Schema: &huma.Schema{Type: huma.TypeString}}
-	add(a, operation{id: "exportLinks", route: "GET /api/export", summary: "Export links", content: map[string]*huma.MediaType{
-		transfer.JSONLines.ContentType(): text, "text/csv": text,
-	}}, a.exportLinks)
+	register(a, route{
+		id:      "exportLinks",
+		pattern: "GET /api/export",
+		summary: "Export links",
+		content: map[string]*huma.MediaType{transfer.JSONLines.ContentType(): text, "text/csv": text},
+	}, a.exportLinks)
 }
 
-// fileBody gives an input a body of any bytes.
+// fileBody gives an input a body that is a file to import.
 type fileBody struct {
 	file io.ReaderAt
 	size int64
 }
 
-func (*fileBody) describe(huma.Registry) *huma.RequestBody {
+func (*fileBody) describeBody(huma.Registry) *huma.RequestBody {
 	return &huma.RequestBody{
-		Required: true, Description: "The file itself, of 64 MiB at most: CSV, .xlsx, JSON, JSON Lines, " +
+		Required: true,
+		Description: "The file itself, of 64 MiB at most: CSV, .xlsx, JSON, JSON Lines, " +
 			"a YOURLS dump, _redirects or a list of URLs. Several pages of JSON may follow each other.",
-		Content: map[string]*huma.MediaType{"application/octet-stream": {Schema: &huma.Schema{Type: huma.TypeString, Format: "binary"}}},
+		Content: map[string]*huma.MediaType{
+			"application/octet-stream": {Schema: &huma.Schema{Type: huma.TypeString, Format: "binary"}},
+		},
 	}
 }
 
-// read makes no copy of a body that is in memory already.
-func (b *fileBody) read(r *http.Request) error {
+func (b *fileBody) readBody(r *http.Request) error {
 	if strings.HasPrefix(r.Header.Get("Content-Type"), "multipart/") {
-		return httpx.NewError(http.StatusBadRequest, "the body is a form; send the file itself, as curl --data-binary @FILE does")
+		return httpx.NewError(http.StatusBadRequest,
+			"the body is a form; send the file itself, as curl --data-binary @FILE does")
 	}
+	// Package server provides a body that is already in memory, and need not be copied.
 	if file, ok := r.Body.(io.ReaderAt); ok {
-		b.file, b.size = file, r.ContentLength
+		b.file = file
+		b.size = r.ContentLength
 		return nil
 	}
 	data, err := io.ReadAll(r.Body)
-	b.file, b.size = bytes.NewReader(data), int64(len(data))
-	return err
+	if err != nil {
+		return err
+	}
+	b.file = bytes.NewReader(data)
+	b.size = int64(len(data))
+	return nil
 }
 
 type importInput struct {
@@ -66,12 +83,14 @@ type importInput struct {
 	Encoding  string   `query:"encoding" doc:"For a file that is not in UTF-8, and has no byte-order mark."`
 	Separator string   `query:"separator" doc:"comma, semicolon, tab, pipe or none, if the file does not settle it."`
 
+	// hasAnyCase distinguishes anyCase=false from no anyCase, since huma allows no pointers as parameters.
 	hasAnyCase bool
 	fileBody
 }
 
-// read refuses a switch without a value, which huma takes for false: a bare dryRun would import for real.
-func (in *importInput) read(r *http.Request) error {
+// readBody also rejects a boolean parameter without a value. huma takes that for false, so a bare "?dryRun" would
+// import for real.
+func (in *importInput) readBody(r *http.Request) error {
 	query := r.URL.Query()
 	for _, name := range []string{"dryRun", "keepDomains", "anyCase", "addHttps"} {
 		if query.Has(name) && query.Get(name) == "" {
@@ -79,36 +98,55 @@ func (in *importInput) read(r *http.Request) error {
 		}
 	}
 	in.hasAnyCase = query.Has("anyCase")
-	return in.fileBody.read(r)
+	return in.fileBody.readBody(r)
 }
 
-func (a *API) importLinks(ctx context.Context, c auth.Principal, in *importInput) (*reply[transfer.Report], error) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), transfer.UploadTimeout)
-	defer cancel()
+func (in *importInput) options() transfer.Options {
 	options := transfer.Options{
-		DryRun: in.DryRun, KeepDomains: in.KeepDomains, Owner: in.Owner,
-		StripPrefix: in.StripPrefix, AddHTTPS: in.AddHTTPS, Columns: in.Columns,
-		DateOrder: in.DateOrder, TimeZone: in.TimeZone, Encoding: in.Encoding, Separator: in.Separator,
+		DryRun:      in.DryRun,
+		KeepDomains: in.KeepDomains,
+		Owner:       in.Owner,
+		StripPrefix: in.StripPrefix,
+		AddHTTPS:    in.AddHTTPS,
+		Columns:     in.Columns,
+		DateOrder:   in.DateOrder,
+		TimeZone:    in.TimeZone,
+		Encoding:    in.Encoding,
+		Separator:   in.Separator,
 	}
 	if in.hasAnyCase {
 		options.AnyCase = &in.AnyCase
 	}
-	return replyWith(a.Transfer.Import(ctx, c, []transfer.File{{Content: in.file, Size: in.size}}, options))
+	return options
+}
+
+func (a *API) importLinks(
+	ctx context.Context, p auth.Principal, in *importInput,
+) (*jsonResponse[transfer.Report], error) {
+	// An import may take longer than httpx.RequestTimeout, so it gets a timeout of its own.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), transfer.UploadTimeout)
+	defer cancel()
+	files := []transfer.File{{Content: in.file, Size: in.size}}
+	return respond(a.Transfer.Import(ctx, p, files, in.options()))
 }
 
 type exportInput struct {
 	Format transfer.Format `query:"format" default:"jsonl" enum:"jsonl,csv"`
 }
 
-func (a *API) exportLinks(ctx context.Context, c auth.Principal, in *exportInput) (*huma.StreamResponse, error) {
-	if err := transfer.CheckExport(c, in.Format); err != nil {
+func (a *API) exportLinks(ctx context.Context, p auth.Principal, in *exportInput) (*huma.StreamResponse, error) {
+	// Once the stream has begun, an error can no longer be sent as a problem.
+	if err := transfer.CheckExport(p, in.Format); err != nil {
 		return nil, err
 	}
-	return &huma.StreamResponse{Body: func(reply huma.Context) {
-		_, w := humago.Unwrap(reply)
+	stream := func(humaCtx huma.Context) {
+		_, w := humago.Unwrap(humaCtx)
 		httpx.Stream(a.Log, w, in.Format.ContentType(), in.Format.Disposition(), func() error {
-			reply.SetStatus(http.StatusOK) // for the metrics
-			return a.Transfer.Export(context.WithoutCancel(ctx), c, w, in.Format)
+			// Stream has sent the status without huma, from which the latency histogram reads it.
+			humaCtx.SetStatus(http.StatusOK)
+			// An export may take longer than httpx.RequestTimeout.
+			return a.Transfer.Export(context.WithoutCancel(ctx), p, w, in.Format)
 		})
-	}}, nil
+	}
+	return &huma.StreamResponse{Body: stream}, nil
 }

@@ -9,16 +9,42 @@ import (
 	"atajo/internal/service/accounts"
 )
 
-func (a *API) addUserRoutes() {
-	add(a, operation{id: "getCaller", route: "GET /api/me", summary: "Read the caller"}, getCaller)
-	add(a, operation{id: "createUser", route: "POST /api/users", summary: "Create a user", status: http.StatusCreated}, a.createUser)
-	add(a, operation{id: "listUsers", route: "GET /api/users", summary: "List users"}, a.listUsers)
-	add(a, operation{id: "getUser", route: "GET /api/users/{name}", summary: "Read a user"}, a.getUser)
-	add(a, operation{id: "editUser", route: "PATCH /api/users/{name}", summary: "Edit a user"}, a.editUser)
-	add(a, operation{id: "deleteUser", route: "DELETE /api/users/{name}", summary: "Delete a user who owns no links", status: http.StatusNoContent}, a.deleteUser)
+func (a *API) registerUserRoutes() {
+	register(a, route{
+		id:      "getCaller",
+		pattern: "GET /api/me",
+		summary: "Read the caller",
+	}, getCurrentUser)
+	register(a, route{
+		id:      "createUser",
+		pattern: "POST /api/users",
+		summary: "Create a user",
+		status:  http.StatusCreated,
+	}, a.createUser)
+	register(a, route{
+		id:      "listUsers",
+		pattern: "GET /api/users",
+		summary: "List users",
+	}, a.listUsers)
+	register(a, route{
+		id:      "getUser",
+		pattern: "GET /api/users/{name}",
+		summary: "Read a user",
+	}, a.getUser)
+	register(a, route{
+		id:      "editUser",
+		pattern: "PATCH /api/users/{name}",
+		summary: "Edit a user",
+	}, a.editUser)
+	register(a, route{
+		id:      "deleteUser",
+		pattern: "DELETE /api/users/{name}",
+		summary: "Delete a user who owns no links",
+		status:  http.StatusNoContent,
+	}, a.deleteUser)
 }
 
-// User is a user as the API shows it.
+// User is the JSON form of a user.
 type User struct {
 	Name      string    `json:"name"`
 	Role      auth.Role `json:"role" enum:"member,admin"`
@@ -26,18 +52,19 @@ type User struct {
 	CreatedAt time.Time `json:"createdAt"`
 }
 
-// ShowUser returns a user in the form of the API.
+// ShowUser returns the JSON form of a user.
 func ShowUser(u auth.User) User {
 	return User{Name: u.Name, Role: u.Role, Suspended: u.Suspended, CreatedAt: u.CreatedAt}
 }
 
-type caller struct {
+// currentUser is the JSON form of a request's principal.
+type currentUser struct {
 	User
 	Scope auth.Scope `json:"scope" enum:"create,read,write,admin" doc:"Of the key that was sent."`
 }
 
-func getCaller(_ context.Context, c auth.Principal, _ *struct{}) (*reply[caller], error) {
-	return &reply[caller]{caller{User: ShowUser(c.User), Scope: c.Scope}}, nil
+func getCurrentUser(_ context.Context, p auth.Principal, _ *struct{}) (*jsonResponse[currentUser], error) {
+	return &jsonResponse[currentUser]{Body: currentUser{User: ShowUser(p.User), Scope: p.Scope}}, nil
 }
 
 type newUser struct {
@@ -45,24 +72,24 @@ type newUser struct {
 	Role auth.Role `json:"role,omitempty" enum:"member,admin" default:"member"`
 }
 
-func (a *API) createUser(ctx context.Context, c auth.Principal, in *jsonBody[newUser]) (*reply[User], error) {
-	u, err := a.Users.Create(ctx, c, in.body.Name, in.body.Role)
-	return replyWith(ShowUser(u), err)
+func (a *API) createUser(ctx context.Context, p auth.Principal, in *jsonBody[newUser]) (*jsonResponse[User], error) {
+	u, err := a.Users.Create(ctx, p, in.body.Name, in.body.Role)
+	return respond(ShowUser(u), err)
 }
 
-func (a *API) listUsers(ctx context.Context, c auth.Principal, in *PageParams) (*reply[List[User]], error) {
-	page, err := a.Users.List(ctx, c, in.paging())
-	return replyWith(ListOf(page, ShowUser), err)
+func (a *API) listUsers(ctx context.Context, p auth.Principal, in *PageParams) (*jsonResponse[List[User]], error) {
+	page, err := a.Users.List(ctx, p, in.pageRequest())
+	return respond(ListOf(page, ShowUser), err)
 }
 
-// UserParams name a user.
+// UserParams are the parameters that identify a user.
 type UserParams struct {
 	Name string `path:"name"`
 }
 
-func (a *API) getUser(ctx context.Context, c auth.Principal, in *UserParams) (*reply[User], error) {
-	u, err := a.Users.Get(ctx, c, in.Name)
-	return replyWith(ShowUser(u), err)
+func (a *API) getUser(ctx context.Context, p auth.Principal, in *UserParams) (*jsonResponse[User], error) {
+	u, err := a.Users.Get(ctx, p, in.Name)
+	return respond(ShowUser(u), err)
 }
 
 type userChange struct {
@@ -75,11 +102,11 @@ type editUserInput struct {
 	jsonBody[userChange]
 }
 
-func (a *API) editUser(ctx context.Context, c auth.Principal, in *editUserInput) (*reply[User], error) {
-	u, err := a.Users.Edit(ctx, c, in.Name, accounts.UserFields(in.body))
-	return replyWith(ShowUser(u), err)
+func (a *API) editUser(ctx context.Context, p auth.Principal, in *editUserInput) (*jsonResponse[User], error) {
+	u, err := a.Users.Edit(ctx, p, in.Name, accounts.UserFields(in.body))
+	return respond(ShowUser(u), err)
 }
 
-func (a *API) deleteUser(ctx context.Context, c auth.Principal, in *UserParams) (*struct{}, error) {
-	return nil, a.Users.Delete(ctx, c, in.Name)
+func (a *API) deleteUser(ctx context.Context, p auth.Principal, in *UserParams) (*noContent, error) {
+	return nil, a.Users.Delete(ctx, p, in.Name)
 }

@@ -1,7 +1,6 @@
 package httpx
 
 import (
-	"bytes"
 	"encoding/json"
 	"reflect"
 	"time"
@@ -10,25 +9,26 @@ import (
 	"atajo/internal/core/link"
 )
 
-// Optional is a JSON field that may be absent, null or set.
+// Optional is a JSON field for which absent and null mean different things. In an edit, an absent field keeps its
+// value and null clears it.
 type Optional[T any] struct {
-	Sent  bool
-	Value *T // nil for null
+	Sent  bool // false if the field is absent
+	Value *T   // nil if the field is absent or null
 }
 
-// UnmarshalJSON is not called for an absent field.
+// UnmarshalJSON implements json.Unmarshaler. encoding/json calls it for null, but not for an absent field.
 func (o *Optional[T]) UnmarshalJSON(data []byte) error {
 	o.Sent = true
-	if kind := reflect.TypeFor[T]().Kind(); kind != reflect.Slice {
+	if reflect.TypeFor[T]().Kind() != reflect.Slice {
 		return json.Unmarshal(data, &o.Value)
 	}
-	// A misspelled condition must not be ignored either.
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.DisallowUnknownFields()
-	return decoder.Decode(&o.Value)
+	// A slice may hold structs, such as rules. DisallowUnknownFields does not carry over from the outer decoder, so a
+	// misspelled condition would otherwise be ignored.
+	return newStrictDecoder(data).Decode(&o.Value)
 }
 
-// Change returns the field as manage takes it: nil if absent, and zero if null.
+// Change returns the field as the services take a change: nil if it is absent, and a pointer to the zero T if it is
+// null.
 func (o Optional[T]) Change() *T {
 	if o.Sent && o.Value == nil {
 		return new(T)
@@ -36,15 +36,16 @@ func (o Optional[T]) Change() *T {
 	return o.Value
 }
 
-// OrZero returns the zero T for a field that is absent or null.
-func (o Optional[T]) OrZero() (value T) {
-	if o.Value != nil {
-		value = *o.Value
+// OrZero returns the field's value, or the zero T if it is absent or null.
+func (o Optional[T]) OrZero() T {
+	if o.Value == nil {
+		var zero T
+		return zero
 	}
-	return value
+	return *o.Value
 }
 
-// TimeChange is Change for a time, which parse reads.
+// TimeChange is like Optional.Change, for a time that is sent as a string. Its errors name the given field.
 func TimeChange(field string, o Optional[string], parse func(string) (time.Time, error)) (*time.Time, error) {
 	if !o.Sent {
 		return nil, nil
@@ -62,7 +63,7 @@ func TimeChange(field string, o Optional[string], parse func(string) (time.Time,
 	return &t, nil
 }
 
-// OrNull returns nil for a value that is not set.
+// OrNull returns a pointer to value, or nil, which JSON shows as null, if value is zero.
 func OrNull[T comparable](value T) *T {
 	var zero T
 	if value == zero {

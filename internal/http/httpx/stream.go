@@ -5,13 +5,14 @@ import (
 	"net/http"
 )
 
-// Stream sends a download while write makes it. If write fails, the connection
-// is cut, so that the client cannot take what it has for the whole.
+// Stream sends the header of a download, and then calls write, which writes the body to w. If write fails, Stream
+// aborts the response by panicking with http.ErrAbortHandler, so that the client cannot mistake a part for the whole.
 func Stream(log *slog.Logger, w http.ResponseWriter, contentType, disposition string, write func() error) {
 	w.Header().Set("Content-Type", contentType)
 	w.Header().Set("Content-Disposition", disposition)
 	w.WriteHeader(http.StatusOK)
-	_ = http.NewResponseController(w).Flush() // failing that, the answer is buffered
+	// Flushing starts the stream. If w cannot flush, the response is buffered instead, and is still correct.
+	_ = http.NewResponseController(w).Flush()
 	if err := write(); err != nil {
 		log.Warn("a download was cut short", "error", err)
 		panic(http.ErrAbortHandler)

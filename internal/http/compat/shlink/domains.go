@@ -10,7 +10,8 @@ import (
 	"atajo/internal/service/domains"
 )
 
-// domainName returns the services' name for a domain, which is empty for the default one.
+// domainName translates the name of a domain for the services. Shlink calls the default domain "DEFAULT", and they
+// call it "".
 func domainName(name string) string {
 	if name == "DEFAULT" {
 		return ""
@@ -24,7 +25,8 @@ type domain struct {
 	Redirects redirects `json:"redirects"`
 }
 
-// redirects shows notFoundUrl twice: to Atajo, every unknown path is an unknown code.
+// redirects says where a domain sends the visits that match no link. Shlink distinguishes an unknown code from any
+// other unknown path. To Atajo every path is a code, so both fields show the domain's NotFoundURL.
 type redirects struct {
 	BaseURL         *string `json:"baseUrlRedirect"`
 	Regular404      *string `json:"regular404Redirect"`
@@ -32,13 +34,17 @@ type redirects struct {
 }
 
 func redirectsOf(d link.Domain) redirects {
-	return redirects{BaseURL: httpx.OrNull(d.RootURL), Regular404: httpx.OrNull(d.NotFoundURL), InvalidShortURL: httpx.OrNull(d.NotFoundURL)}
+	return redirects{
+		BaseURL:         httpx.OrNull(d.RootURL),
+		Regular404:      httpx.OrNull(d.NotFoundURL),
+		InvalidShortURL: httpx.OrNull(d.NotFoundURL),
+	}
 }
 
-// listDomains has no default redirects, since no domain inherits any.
-func (a *API) listDomains(c *call) (any, error) {
-	all, err := paging.All(func(request paging.Request) (paging.Page[link.Domain], error) {
-		return a.Domains.List(c.caller, request)
+// listDomains returns all domains. The default redirects are always null, because Atajo's domains inherit none.
+func (a *API) listDomains(r *request) (any, error) {
+	all, err := paging.All(func(page paging.Request) (paging.Page[link.Domain], error) {
+		return a.Domains.List(r.principal, page)
 	})
 	if err != nil {
 		return nil, err
@@ -50,26 +56,36 @@ func (a *API) listDomains(c *call) (any, error) {
 	return object{"domains": object{"data": shown, "defaultRedirects": redirects{}}}, nil
 }
 
-func (a *API) editRedirects(c *call) (any, error) {
-	var body struct {
-		Domain          string                 `json:"domain"`
-		BaseURL         httpx.Optional[string] `json:"baseUrlRedirect"`
-		Regular404      httpx.Optional[string] `json:"regular404Redirect"`
-		InvalidShortURL httpx.Optional[string] `json:"invalidShortUrlRedirect"`
-	}
-	switch err := httpx.ReadJSON(c.Request, &body); {
-	case err != nil:
+type editRedirectsBody struct {
+	Domain          string                 `json:"domain"`
+	BaseURL         httpx.Optional[string] `json:"baseUrlRedirect"`
+	Regular404      httpx.Optional[string] `json:"regular404Redirect"`
+	InvalidShortURL httpx.Optional[string] `json:"invalidShortUrlRedirect"`
+}
+
+func (a *API) editRedirects(r *request) (any, error) {
+	var body editRedirectsBody
+	if err := httpx.ReadJSON(r.Request, &body); err != nil {
 		return nil, err
-	case body.Domain == "":
-		return nil, errs.Invalid("domain", "is required; name the domain whose redirects are to change")
-	case body.Regular404.Sent && body.InvalidShortURL.Sent && body.Regular404.OrZero() != body.InvalidShortURL.OrZero():
-		return nil, errs.Invalid("regular404Redirect", "Atajo has one address for all that is not found; give the same as invalidShortUrlRedirect")
 	}
-	d, err := a.Domains.Edit(c.Context(), c.caller, domainName(body.Domain), domains.Fields{
-		RootURL: body.BaseURL.Change(), NotFoundURL: cmp.Or(body.InvalidShortURL.Change(), body.Regular404.Change()),
+	if body.Domain == "" {
+		return nil, errs.Invalid("domain", "is required; name the domain whose redirects are to change")
+	}
+	bothSent := body.Regular404.Sent && body.InvalidShortURL.Sent
+	if bothSent && body.Regular404.OrZero() != body.InvalidShortURL.OrZero() {
+		return nil, errs.Invalid("regular404Redirect",
+			"Atajo has one address for all that is not found; give the same as invalidShortUrlRedirect")
+	}
+
+	d, err := a.Domains.Edit(r.Context(), r.principal, domainName(body.Domain), domains.Fields{
+		RootURL:     body.BaseURL.Change(),
+		NotFoundURL: cmp.Or(body.InvalidShortURL.Change(), body.Regular404.Change()),
 	})
 	if errs.KindOf(err) == errs.KindNotFound {
-		err = &kindError{err, "domain-not-found", subject{Domain: body.Domain}}
+		return nil, &typedError{name: "domain-not-found", subject: errorSubject{Domain: body.Domain}, err: err}
 	}
-	return redirectsOf(d), err
+	if err != nil {
+		return nil, err
+	}
+	return redirectsOf(d), nil
 }

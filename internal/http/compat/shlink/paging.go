@@ -12,46 +12,67 @@ import (
 	"atajo/internal/core/paging"
 )
 
-// allItems is the itemsPerPage that asks for the whole list.
+// allItems is the value of itemsPerPage that asks for the whole list.
 const allItems = -1
+
+// listOptions says how one list can be paged and sorted.
+type listOptions struct {
+	defaultPerPage int
+	maxPerPage     int
+	defaultOrder   string                    // a value of orderBy, such as "tag-ASC"
+	sortKeys       map[string]paging.SortKey // by the name that orderBy gives each
+}
 
 // pageRequest is a request for a numbered page.
 type pageRequest struct {
-	paging.Window
-	page int
-	all  bool
+	window   paging.Window
+	number   int  // counted from 1
+	wantsAll bool // itemsPerPage was allItems, and the window is as large as the list allows
 }
 
-// pagingOf reads page, itemsPerPage and orderBy, with the given defaults.
-func pagingOf(query url.Values, perPage, maxPerPage int, order string, keys map[string]paging.SortKey) (pageRequest, error) {
-	page, err := strconv.ParseInt(cmp.Or(query.Get("page"), "1"), 10, 32)
-	if err != nil || page < 1 {
+// parsePageRequest reads the query parameters page, itemsPerPage and orderBy.
+func parsePageRequest(query url.Values, options listOptions) (pageRequest, error) {
+	// A number of 32 bits cannot make the offset overflow.
+	number, err := strconv.ParseInt(cmp.Or(query.Get("page"), "1"), 10, 32)
+	if err != nil || number < 1 {
 		return pageRequest{}, errs.Invalid("page", "must be a whole number from 1")
 	}
-	perPage, err = strconv.Atoi(cmp.Or(query.Get("itemsPerPage"), strconv.Itoa(perPage)))
-	if err != nil || (perPage < 1 && perPage != allItems) || perPage > maxPerPage {
-		return pageRequest{}, errs.Invalid("itemsPerPage", "must be from 1 to %d, or %d for all", maxPerPage, allItems)
+	perPage, err := strconv.Atoi(cmp.Or(query.Get("itemsPerPage"), strconv.Itoa(options.defaultPerPage)))
+	wantsAll := perPage == allItems
+	if wantsAll {
+		perPage = options.maxPerPage
 	}
-	order = cmp.Or(query.Get("orderBy"), order)
-	field, direction, _ := strings.Cut(order, "-")
-	key, known := keys[field]
-	if !known || (direction != "ASC" && direction != "DESC" && direction != "") {
-		return pageRequest{}, errs.Invalid("orderBy", "Atajo cannot sort by %.80q; use one of %s, followed by -ASC or -DESC",
-			order, strings.Join(slices.Sorted(maps.Keys(keys)), ", "))
+	if err != nil || perPage < 1 || perPage > options.maxPerPage {
+		return pageRequest{}, errs.Invalid("itemsPerPage",
+			"must be from 1 to %d, or %d for all", options.maxPerPage, allItems)
 	}
-
-	p := pageRequest{Window: paging.Window{By: key, Descending: direction == "DESC", Limit: perPage}, page: int(page), all: perPage == allItems}
-	if p.all {
-		p.Limit = maxPerPage
+	window, err := parseOrder(cmp.Or(query.Get("orderBy"), options.defaultOrder), options.sortKeys)
+	if err != nil {
+		return pageRequest{}, err
 	}
-	p.Offset = (p.page - 1) * p.Limit
-	return p, nil
+	window.Limit = perPage
+	window.Offset = (int(number) - 1) * perPage
+	return pageRequest{window: window, number: int(number), wantsAll: wantsAll}, nil
 }
 
-// covers refuses to pass off part of a list as all of it.
-func (p pageRequest) covers(total int64) error {
-	if p.all && total > int64(p.Limit) {
-		return errs.Invalid("itemsPerPage", "there are %d items, and a page holds at most %d; ask for them page by page", total, p.Limit)
+// parseOrder returns a window that has only its order set, from a value of orderBy such as "title-DESC".
+func parseOrder(order string, sortKeys map[string]paging.SortKey) (paging.Window, error) {
+	field, direction, _ := strings.Cut(order, "-")
+	key, known := sortKeys[field]
+	if !known || (direction != "ASC" && direction != "DESC" && direction != "") {
+		fields := strings.Join(slices.Sorted(maps.Keys(sortKeys)), ", ")
+		return paging.Window{}, errs.Invalid("orderBy",
+			"Atajo cannot sort by %.80q; use one of %s, followed by -ASC or -DESC", order, fields)
+	}
+	return paging.Window{By: key, Descending: direction == "DESC"}, nil
+}
+
+// checkComplete returns an error if the client asked for all items and the list has more than one page holds. The
+// client would otherwise take a part of the list for the whole.
+func (p pageRequest) checkComplete(total int64) error {
+	if p.wantsAll && total > int64(p.window.Limit) {
+		return errs.Invalid("itemsPerPage",
+			"there are %d items, and a page holds at most %d; ask for them page by page", total, p.window.Limit)
 	}
 	return nil
 }
@@ -69,13 +90,20 @@ type pagination struct {
 	TotalItems         int64 `json:"totalItems"`
 }
 
-func pageOf[T any](p pageRequest, items []T, total int64) page[T] {
-	perPage := int64(p.Limit)
-	if p.all {
+// newPage returns the requested page, given its items and the length of the whole list.
+func newPage[T any](p pageRequest, items []T, total int64) page[T] {
+	perPage := int64(p.window.Limit)
+	if p.wantsAll {
 		perPage = max(1, total)
 	}
-	return page[T]{Data: items, Pagination: pagination{
-		CurrentPage: p.page, PagesCount: max(1, (total+perPage-1)/perPage),
-		ItemsPerPage: perPage, ItemsInCurrentPage: len(items), TotalItems: total,
-	}}
+	return page[T]{
+		Data: items,
+		Pagination: pagination{
+			CurrentPage:        p.number,
+			PagesCount:         max(1, (total+perPage-1)/perPage),
+			ItemsPerPage:       perPage,
+			ItemsInCurrentPage: len(items),
+			TotalItems:         total,
+		},
+	}
 }

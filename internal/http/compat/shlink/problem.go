@@ -1,72 +1,87 @@
 package shlink
 
 import (
-	"cmp"
 	"errors"
 	"net/http"
 
 	"atajo/internal/http/httpx"
 )
 
-// kindPrefix makes the name of a kind of error into the type that clients compare.
-const kindPrefix = "https://shlink.io/api/error/"
+// errorTypePrefix and the name of an error make the URL in a problem's type, by which clients recognize the error.
+const errorTypePrefix = "https://shlink.io/api/error/"
 
-// problem is an error in Shlink's form.
+// problem is an RFC 9457 problem with Shlink's extra fields.
 type problem struct {
 	Type   string `json:"type"`
 	Title  string `json:"title"`
 	Detail string `json:"detail"`
 	Status int    `json:"status"`
 
-	InvalidElements []string `json:"invalidElements,omitzero"`
-	subject
+	InvalidElements []string `json:"invalidElements,omitzero"` // the names of invalid fields and parameters
+	errorSubject
 }
 
-// subject names what an error is about.
-type subject struct {
+func (p problem) statusAndMediaType() (int, string) { return p.Status, "application/problem+json" }
+
+// errorSubject holds the fields of a problem that say which link or domain it is about.
+type errorSubject struct {
 	ShortCode  string `json:"shortCode,omitempty"`
 	CustomSlug string `json:"customSlug,omitempty"`
 	Domain     string `json:"domain,omitempty"`
 }
 
-func (p problem) head() (int, string) { return p.Status, "application/problem+json" }
-
-// kindError is an error for which Shlink has a name that its status does not imply.
-type kindError struct {
-	error
-	kind string
-	subject
+// typedError gives an error one of Shlink's error types, where the status alone does not imply it.
+type typedError struct {
+	name    string // the end of the type's URL, such as "domain-not-found"
+	subject errorSubject
+	err     error
 }
 
-func (e *kindError) Unwrap() error { return e.error }
+func (e *typedError) Error() string { return e.err.Error() }
 
-func ofKind(kind string, err error) error { return &kindError{error: err, kind: kind} }
+func (e *typedError) Unwrap() error { return e.err }
 
-func problemOf(err error, refusal httpx.HTTPError) problem {
-	refusal.Field = fieldName(refusal.Field)
-	p := problem{Type: "about:blank", Status: refusal.Status, Detail: refusal.Error()}
-	switch refusal.Status {
+// problemOf returns an error in Shlink's form. httpErr is the result of httpx.HandleError for it.
+func problemOf(err error, httpErr httpx.HTTPError) problem {
+	httpErr.Field = shlinkFieldName(httpErr.Field)
+	p := problem{Type: "about:blank", Status: httpErr.Status, Detail: httpErr.Error()}
+	switch httpErr.Status {
 	case http.StatusBadRequest, http.StatusUnprocessableEntity:
-		p.Type, p.Status, p.InvalidElements = kindPrefix+"invalid-data", http.StatusBadRequest, []string{}
-		if refusal.Field != "" {
-			p.InvalidElements = []string{refusal.Field}
+		p.Type = errorTypePrefix + "invalid-data"
+		p.Status = http.StatusBadRequest
+		p.InvalidElements = []string{}
+		if httpErr.Field != "" {
+			p.InvalidElements = []string{httpErr.Field}
 		}
 	case http.StatusUnauthorized:
-		p.Type = kindPrefix + "invalid-api-key"
-	case http.StatusConflict: // of a slug, which Shlink counts as a bad request
+		p.Type = errorTypePrefix + "invalid-api-key"
+	case http.StatusConflict:
+		// The conflict is a slug that is taken, for which Shlink answers 400.
 		p.Status = http.StatusBadRequest
 	}
-	if e, ok := errors.AsType[*kindError](err); ok {
-		p.Type, p.subject = kindPrefix+e.kind, e.subject
+	if typed, ok := errors.AsType[*typedError](err); ok {
+		p.Type = errorTypePrefix + typed.name
+		p.errorSubject = typed.subject
 	}
 	p.Title = http.StatusText(p.Status)
 	return p
 }
 
-// fieldName returns Shlink's name for one of Atajo's fields.
-func fieldName(field string) string {
-	return cmp.Or(map[string]string{
-		"url": "longUrl", "alias": "customSlug", "startsAt": "validSince", "expiresAt": "validUntil", "maxClicks": "maxVisits",
-		"q": "searchTerm", "limit": "itemsPerPage", "rootUrl": "baseUrlRedirect", "notFoundUrl": "invalidShortUrlRedirect",
-	}[field], field)
+// shlinkFieldName returns Shlink's name for a field that the error of a service names.
+func shlinkFieldName(field string) string {
+	renamed := map[string]string{
+		"url":         "longUrl",
+		"alias":       "customSlug",
+		"startsAt":    "validSince",
+		"expiresAt":   "validUntil",
+		"maxClicks":   "maxVisits",
+		"q":           "searchTerm",
+		"limit":       "itemsPerPage",
+		"rootUrl":     "baseUrlRedirect",
+		"notFoundUrl": "invalidShortUrlRedirect",
+	}
+	if name, ok := renamed[field]; ok {
+		return name
+	}
+	return field
 }

@@ -1,10 +1,14 @@
-// Package shlink speaks Shlink's REST API under /rest/, so that its clients work
-// with Atajo. It translates, and holds no rules. What Atajo lacks is refused by
-// name: nothing is made up, and no restriction is dropped.
+// Package shlink serves the REST API of Shlink, another URL shortener, under /rest/, so that Shlink's clients work with
+// Atajo. It translates between that API and the services, which hold all rules and make all permission decisions.
+//
+// A request for something that Atajo lacks gets an error that names it. The package never makes up an answer, and never
+// silently drops a restriction that a client asks for.
+//
+// New lists the routes. Each handler takes an authenticated request and returns a body, which writeResponse sends, or
+// an error, which problemOf puts in Shlink's form. Shlink calls a link a short URL, and a click a visit.
 package shlink
 
 import (
-	"encoding/json"
 	"log/slog"
 	"net/http"
 	"net/url"
@@ -17,10 +21,10 @@ import (
 	"atajo/internal/service"
 )
 
-// Config is what the API needs.
+// Config is what the API needs. All fields are required.
 type Config struct {
 	*service.Services
-	CodeLength int
+	CodeLength int // the length of generated codes
 	Log        *slog.Logger
 	Latency    *httpx.Latency
 }
@@ -34,37 +38,41 @@ type API struct {
 // New returns the API with all its routes.
 func New(config Config) *API {
 	a := &API{Config: config, mux: http.NewServeMux()}
-	a.add("GET /health", anybody, a.health)
-	a.add("GET /mercure-info", keyHolders, noMercure)
+	a.register("GET /health", authNone, a.getHealth)
+	a.register("GET /mercure-info", authKey, unsupportedMercure)
 
-	a.add("GET /short-urls", keyHolders, a.listShortURLs)
-	a.add("POST /short-urls", creators, a.createShortURL)
-	a.add("GET /short-urls/shorten", creatorsByQuery, a.shorten)
-	a.add("GET /short-urls/{code...}", keyHolders, onLink(a.getShortURL))
-	a.add("PATCH /short-urls/{code...}", keyHolders, onLink(a.editShortURL))
-	a.add("DELETE /short-urls/{code...}", keyHolders, onLink(a.deleteShortURL))
-	a.add("POST /short-urls/{code...}", keyHolders, onLink(func(c *call, _ link.Ref) (any, error) { return noRoute(c) }))
+	a.register("GET /short-urls", authKey, a.listShortURLs)
+	a.register("POST /short-urls", authCreate, a.createShortURL)
+	a.register("GET /short-urls/shorten", authCreateByQuery, a.shorten)
+	a.register("GET /short-urls/{code...}", authKey, withLinkRef(a.getShortURL))
+	a.register("PATCH /short-urls/{code...}", authKey, withLinkRef(a.editShortURL))
+	a.register("DELETE /short-urls/{code...}", authKey, withLinkRef(a.deleteShortURL))
+	// Shlink's only POST below a short URL is to its redirect rules, which withLinkRef answers.
+	a.register("POST /short-urls/{code...}", authKey, withLinkRef(func(r *request, _ link.Ref) (any, error) {
+		return unknownRoute(r)
+	}))
 
-	a.add("GET /tags", keyHolders, a.listTags)
-	a.add("GET /tags/stats", keyHolders, a.tagStats)
-	a.add("PUT /tags", keyHolders, noTagEdits)
-	a.add("DELETE /tags", keyHolders, noTagEdits)
+	a.register("GET /tags", authKey, a.listTags)
+	a.register("GET /tags/stats", authKey, a.listTagStats)
+	a.register("PUT /tags", authKey, unsupportedTagEdits)
+	a.register("DELETE /tags", authKey, unsupportedTagEdits)
 
-	a.add("GET /domains", keyHolders, a.listDomains)
-	a.add("PATCH /domains/redirects", keyHolders, a.editRedirects)
+	a.register("GET /domains", authKey, a.listDomains)
+	a.register("PATCH /domains/redirects", authKey, a.editRedirects)
 
-	a.add("GET /visits", keyHolders, a.visitsOverview)
-	for _, route := range []string{
-		"GET /visits/orphan", "DELETE /visits/orphan", "GET /visits/non-orphan", "GET /tags/{tag}/visits", "GET /domains/{domain}/visits",
-	} {
-		a.add(route, keyHolders, noSingleVisits)
-	}
-	a.mux.Handle("/", a.endpoint("unknown route", anybody, noRoute))
+	a.register("GET /visits", authKey, a.getVisitsOverview)
+	a.register("GET /visits/orphan", authKey, unsupportedSingleVisits)
+	a.register("DELETE /visits/orphan", authKey, unsupportedSingleVisits)
+	a.register("GET /visits/non-orphan", authKey, unsupportedSingleVisits)
+	a.register("GET /tags/{tag}/visits", authKey, unsupportedSingleVisits)
+	a.register("GET /domains/{domain}/visits", authKey, unsupportedSingleVisits)
+
+	a.mux.Handle("/", a.httpHandler("unknown route", authNone, unknownRoute))
 	return a
 }
 
-// ServeHTTP lets pages of any origin call. That is safe because a call acts only
-// on the key that it carries, and never on a cookie.
+// ServeHTTP implements http.Handler. It allows cross-origin requests from any page, because Shlink's web client runs in
+// a browser. That is safe because a request is authenticated only by the API key that it carries, never by a cookie.
 func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	header := w.Header()
 	header.Set("Access-Control-Allow-Origin", "*")
@@ -79,93 +87,82 @@ func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	httpx.Serve(w, r, a.mux.ServeHTTP)
 }
 
-// access says who gets as far as a route's handler. Scopes are left to manage.
-type access uint8
+// authMode says how a route authenticates its requests. The services check the scope of the key.
+type authMode uint8
 
 const (
-	anybody access = iota
-	keyHolders
-	creators        // also callers without a key, under --anonymous
-	creatorsByQuery // whose key may be in the query
+	// authNone ignores any API key.
+	authNone authMode = iota
+	// authKey requires an API key in a header.
+	authKey
+	// authCreate is like authKey, but also accepts a request without a key if the server runs with --anonymous.
+	authCreate
+	// authCreateByQuery is like authCreate, but also takes the key from the query parameter apiKey.
+	authCreateByQuery
 )
 
-// call is a request whose caller is known.
-type call struct {
+// request is an HTTP request that has been authenticated, and whose query has been parsed.
+type request struct {
 	*http.Request
-	caller auth.Principal
-	query  url.Values
+	principal auth.Principal
+	query     url.Values
 }
 
-// handler returns a body for write, or any error from manage.
-type handler func(*call) (any, error)
+// handler serves a route. It returns a body for writeResponse, or any error of a service.
+type handler func(*request) (any, error)
 
-// add registers a route under each version, all of which behave alike.
-func (a *API) add(route string, who access, handle handler) {
+// register adds a route, such as "GET /tags", under the prefix of each API version. All versions behave alike.
+func (a *API) register(route string, mode authMode, handle handler) {
 	method, path, _ := strings.Cut(route, " ")
 	for _, prefix := range []string{"/rest", "/rest/v1", "/rest/v2", "/rest/v3"} {
-		a.mux.Handle(method+" "+prefix+path, a.endpoint(route, who, handle))
+		a.mux.Handle(method+" "+prefix+path, a.httpHandler(route, mode, handle))
 	}
 }
 
-func (a *API) endpoint(name string, who access, handle handler) http.HandlerFunc {
+// httpHandler adapts a handler to net/http. The name identifies the route in logs and metrics.
+func (a *API) httpHandler(name string, mode authMode, handle handler) http.HandlerFunc {
 	operation := "shlink " + name
 	return func(w http.ResponseWriter, r *http.Request) {
-		begun := time.Now()
-		var body any
-		c, err := a.admit(r, who)
-		if err == nil {
-			body, err = handle(c)
-		}
+		start := time.Now()
+		body, err := a.serve(r, mode, handle)
 		if err != nil {
 			body = problemOf(err, httpx.HandleError(a.Log, w.Header(), operation, err))
 		}
-		a.Latency.Observe(operation, write(w, body), begun)
+		status := writeResponse(w, body)
+		a.Latency.Observe(operation, status, start)
 	}
 }
 
-func (a *API) admit(r *http.Request, who access) (c *call, err error) {
-	c = &call{Request: r}
-	if c.query, err = httpx.ParseQuery(r.URL.RawQuery); err != nil || who == anybody {
-		return c, err
+func (a *API) serve(r *http.Request, mode authMode, handle handler) (any, error) {
+	query, err := httpx.ParseQuery(r.URL.RawQuery)
+	if err != nil {
+		return nil, err
+	}
+	p, err := a.authenticate(r, query, mode)
+	if err != nil {
+		return nil, err
+	}
+	return handle(&request{Request: r, principal: p, query: query})
+}
+
+func (a *API) authenticate(r *http.Request, query url.Values, mode authMode) (auth.Principal, error) {
+	if mode == authNone {
+		return auth.Principal{}, nil
 	}
 	secret := httpx.APIKey(r)
-	if who == creatorsByQuery && c.query.Has("apiKey") {
-		secret = c.query.Get("apiKey")
+	if mode == authCreateByQuery && query.Has("apiKey") {
+		secret = query.Get("apiKey")
 	}
-	if c.caller, err = httpx.Authenticate(r.Context(), a.Keys, r, secret); err != nil {
-		return c, err
+	p, err := httpx.Authenticate(r.Context(), a.Keys, r, secret)
+	if err != nil || !p.Anonymous() {
+		return p, err
 	}
-	if c.caller.Anonymous() && (who == keyHolders || a.Links.AuthorizeCreate(c.caller) != nil) {
-		return c, ofKind("missing-authentication", httpx.NewError(http.StatusUnauthorized,
-			`send an Atajo API key as "X-Api-Key: KEY", or to /short-urls/shorten as apiKey`))
+	if mode != authKey && a.Links.AuthorizeCreate(p) == nil {
+		return p, nil
 	}
-	return c, nil
-}
-
-// object is a JSON object that only wraps other values.
-type object map[string]any
-
-// document is a body with a status and a media type of its own.
-type document interface {
-	head() (status int, mediaType string)
-}
-
-// write sends nil as 204, a string as text, and anything else as JSON.
-func write(w http.ResponseWriter, body any) (status int) {
-	status, mediaType := http.StatusOK, "application/json"
-	switch body := body.(type) {
-	case nil:
-		w.WriteHeader(http.StatusNoContent)
-		return http.StatusNoContent
-	case string:
-		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-		_, _ = w.Write([]byte(body))
-		return status
-	case document:
-		status, mediaType = body.head()
+	return p, &typedError{
+		name: "missing-authentication",
+		err: httpx.NewError(http.StatusUnauthorized,
+			`send an Atajo API key as "X-Api-Key: KEY", or to /short-urls/shorten as apiKey`),
 	}
-	w.Header().Set("Content-Type", mediaType)
-	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(body)
-	return status
 }

@@ -11,7 +11,7 @@ import (
 	"atajo/internal/service/links"
 )
 
-// shortURL is a link as Shlink shows it.
+// shortURL is a link in Shlink's JSON form.
 type shortURL struct {
 	ShortCode        string        `json:"shortCode"`
 	ShortURL         string        `json:"shortUrl"`
@@ -20,7 +20,7 @@ type shortURL struct {
 	VisitsSummary    visitsSummary `json:"visitsSummary"`
 	Tags             []string      `json:"tags"`
 	Meta             meta          `json:"meta"`
-	Domain           *string       `json:"domain"` // null for the default one
+	Domain           *string       `json:"domain"` // null for the default domain
 	Title            *string       `json:"title"`
 	Crawlable        bool          `json:"crawlable"`
 	ForwardQuery     bool          `json:"forwardQuery"`
@@ -33,130 +33,139 @@ type meta struct {
 	MaxVisits  *int64     `json:"maxVisits"`
 }
 
-// show gives times in whole seconds, as Shlink does: strict clients read no fraction.
-func (a *API) show(links ...*link.Link) []shortURL {
-	shown := make([]shortURL, len(links))
-	for i, l := range links {
-		o := l.Opts()
-		shown[i] = shortURL{
-			ShortCode:     l.Code,
-			ShortURL:      a.Domains.ShortURL(l),
-			LongURL:       l.URL,
-			DateCreated:   l.CreatedAt.Truncate(time.Second),
-			VisitsSummary: summaryOf(l.Clicks, l.Bots),
-			Tags:          append([]string{}, l.Tags...),
-			Meta: meta{
-				ValidSince: httpx.OrNull(o.StartsAt.Truncate(time.Second)),
-				ValidUntil: httpx.OrNull(l.ExpiresAt.Truncate(time.Second)),
-				MaxVisits:  httpx.OrNull(o.MaxClicks),
-			},
-			Domain:           httpx.OrNull(l.DomainName),
-			Title:            httpx.OrNull(l.Title),
-			Crawlable:        true, // robots.txt shuts out no short link
-			ForwardQuery:     o.ForwardQuery,
-			HasRedirectRules: o.HasRulesOrSplit(),
-		}
+// showLink returns a link in Shlink's form. Times are in whole seconds, as in Shlink, because strict clients cannot
+// parse a fraction.
+func (a *API) showLink(l *link.Link) shortURL {
+	options := l.Opts()
+	return shortURL{
+		ShortCode:     l.Code,
+		ShortURL:      a.Domains.ShortURL(l),
+		LongURL:       l.URL,
+		DateCreated:   l.CreatedAt.Truncate(time.Second),
+		VisitsSummary: summarizeVisits(l.Clicks, l.Bots),
+		Tags:          append([]string{}, l.Tags...),
+		Meta: meta{
+			ValidSince: httpx.OrNull(options.StartsAt.Truncate(time.Second)),
+			ValidUntil: httpx.OrNull(l.ExpiresAt.Truncate(time.Second)),
+			MaxVisits:  httpx.OrNull(options.MaxClicks),
+		},
+		Domain:           httpx.OrNull(l.DomainName),
+		Title:            httpx.OrNull(l.Title),
+		Crawlable:        true, // Atajo's robots.txt allows every short link.
+		ForwardQuery:     options.ForwardQuery,
+		HasRedirectRules: options.HasRulesOrSplit(),
 	}
-	return shown
 }
 
-// showOne takes the results of a call to manage.
-func (a *API) showOne(l *link.Link, err error) (any, error) {
+func (a *API) createShortURL(r *request) (any, error) {
+	var body createBody
+	if err := httpx.ReadJSON(r.Request, &body); err != nil {
+		return nil, err
+	}
+	create, err := body.createRequest(a.CodeLength)
 	if err != nil {
 		return nil, err
 	}
-	return a.show(l)[0], nil
-}
-
-func (a *API) createShortURL(c *call) (any, error) {
-	var body creation
-	if err := httpx.ReadJSON(c.Request, &body); err != nil {
-		return nil, err
+	l, err := a.createLink(r, create)
+	if errs.KindOf(err) == errs.KindConflict && create.Alias != nil {
+		subject := errorSubject{CustomSlug: *create.Alias, Domain: create.Domain}
+		return nil, &typedError{name: "non-unique-slug", subject: subject, err: err}
 	}
-	request, err := body.request(a.CodeLength)
 	if err != nil {
 		return nil, err
 	}
-	if body.FindIfExists {
-		request.FindExisting = &links.FindExisting{AnyForwardQuery: request.ForwardQuery == nil}
-	}
-	l, err := a.create(c, request)
-	if errs.KindOf(err) == errs.KindConflict && request.Alias != nil {
-		err = &kindError{err, "non-unique-slug", subject{CustomSlug: *request.Alias, Domain: request.Domain}}
-	}
-	return a.showOne(l, err)
+	return a.showLink(l), nil
 }
 
-// create makes a link that forwards the query unless the request says not to, as
-// Shlink does. Callers without a key can make only plain links.
-func (a *API) create(c *call, request links.CreateRequest) (*link.Link, error) {
-	if request.ForwardQuery == nil && !c.caller.Anonymous() {
-		request.ForwardQuery = new(true)
+// createLink creates a link that forwards the query of a visit unless the request says otherwise, which is Shlink's
+// default. That default does not apply to anonymous requests, because they may create only links without options.
+func (a *API) createLink(r *request, create links.CreateRequest) (*link.Link, error) {
+	if create.ForwardQuery == nil && !r.principal.Anonymous() {
+		create.ForwardQuery = new(true)
 	}
-	return a.Links.Create(c.Context(), c.caller, request)
+	return a.Links.Create(r.Context(), r.principal, create)
 }
 
-// shorten is for clients that can only fetch a URL.
-func (a *API) shorten(c *call) (any, error) {
-	if c.Method != http.MethodGet { // a HEAD must create nothing
-		return noRoute(c)
+// shorten creates a link from the query of a GET, for clients that can do no more than fetch a URL.
+func (a *API) shorten(r *request) (any, error) {
+	// A GET route also matches HEAD, which must create nothing.
+	if r.Method != http.MethodGet {
+		return unknownRoute(r)
 	}
-	l, err := a.create(c, links.CreateRequest{
-		Fields: links.Fields{URL: httpx.OrNull(c.query.Get("longUrl"))}, Domain: domainName(c.query.Get("domain")),
+	l, err := a.createLink(r, links.CreateRequest{
+		Fields: links.Fields{URL: httpx.OrNull(r.query.Get("longUrl"))},
+		Domain: domainName(r.query.Get("domain")),
 	})
-	asText := strings.HasPrefix(strings.ToLower(c.Header.Get("Accept")), "text/plain")
-	if c.query.Has("format") {
-		asText = strings.EqualFold(c.query.Get("format"), "txt")
+	if err != nil {
+		return nil, err
 	}
-	if err == nil && asText {
+	if wantsPlainText(r) {
 		return a.Domains.ShortURL(l), nil
 	}
-	return a.showOne(l, err)
+	return a.showLink(l), nil
 }
 
-// onLink makes a handler for the routes under one short URL. Clients leave the
-// slashes in a code bare, so only the end of the path tells those routes apart.
-// That end always wins: a request to delete the visits of "docs" must never
-// delete the link "docs/visits", which is reached as "docs%2Fvisits".
-func onLink(handle func(*call, link.Ref) (any, error)) handler {
-	return func(c *call) (any, error) {
-		switch _, path, _ := strings.Cut(c.URL.EscapedPath(), "/short-urls/"); {
-		case strings.HasSuffix(path, "/visits"):
-			return noSingleVisits(c)
-		case strings.HasSuffix(path, "/redirect-rules"):
-			return noRedirectRules(c)
+// wantsPlainText reports whether a request asks for text instead of JSON. The parameter format overrides Accept.
+func wantsPlainText(r *request) bool {
+	if r.query.Has("format") {
+		return strings.EqualFold(r.query.Get("format"), "txt")
+	}
+	return strings.HasPrefix(strings.ToLower(r.Header.Get("Accept")), "text/plain")
+}
+
+// withLinkRef returns a handler for the paths below /short-urls/, which passes handle the link that the path names.
+//
+// Clients do not escape the slashes in a code, so only the end of a path distinguishes a link from its visits or its
+// redirect rules. Such an ending always takes precedence, so that a request to delete the visits of "docs" never
+// deletes the link "docs/visits". That link is reached as "docs%2Fvisits".
+func withLinkRef(handle func(*request, link.Ref) (any, error)) handler {
+	return func(r *request) (any, error) {
+		_, escapedPath, _ := strings.Cut(r.URL.EscapedPath(), "/short-urls/")
+		if strings.HasSuffix(escapedPath, "/visits") {
+			return unsupportedSingleVisits(r)
 		}
-		ref := link.Ref{Domain: domainName(c.query.Get("domain")), Code: c.PathValue("code")}
-		body, err := handle(c, ref)
+		if strings.HasSuffix(escapedPath, "/redirect-rules") {
+			return unsupportedRedirectRules(r)
+		}
+		ref := link.Ref{Domain: domainName(r.query.Get("domain")), Code: r.PathValue("code")}
+		body, err := handle(r, ref)
 		if errs.KindOf(err) == errs.KindNotFound {
-			err = &kindError{err, "short-url-not-found", subject{ShortCode: ref.Code, Domain: ref.Domain}}
+			subject := errorSubject{ShortCode: ref.Code, Domain: ref.Domain}
+			return nil, &typedError{name: "short-url-not-found", subject: subject, err: err}
 		}
 		return body, err
 	}
 }
 
-func (a *API) getShortURL(c *call, ref link.Ref) (any, error) {
-	l, err := a.Links.Get(c.Context(), c.caller, ref)
-	return a.showOne(l, err)
-}
-
-func (a *API) editShortURL(c *call, ref link.Ref) (any, error) {
-	var body edition
-	if err := httpx.ReadJSON(c.Request, &body); err != nil {
-		return nil, err
-	}
-	// The web client repeats the link's domain in the body.
-	if body.Domain != "" && !strings.EqualFold(domainName(body.Domain), ref.Domain) {
-		return nil, errs.Invalid("domain", "a short URL cannot move to another domain; name its own in the query, as ?domain=")
-	}
-	fields, err := body.fields()
+func (a *API) getShortURL(r *request, ref link.Ref) (any, error) {
+	l, err := a.Links.Get(r.Context(), r.principal, ref)
 	if err != nil {
 		return nil, err
 	}
-	l, err := a.Links.Edit(c.Context(), c.caller, ref, fields)
-	return a.showOne(l, err)
+	return a.showLink(l), nil
 }
 
-func (a *API) deleteShortURL(c *call, ref link.Ref) (any, error) {
-	return nil, a.Links.Delete(c.Context(), c.caller, ref)
+func (a *API) editShortURL(r *request, ref link.Ref) (any, error) {
+	var body editBody
+	if err := httpx.ReadJSON(r.Request, &body); err != nil {
+		return nil, err
+	}
+	// Shlink's web client repeats the link's domain in the body, so only a different domain is an error.
+	if body.Domain != "" && !strings.EqualFold(domainName(body.Domain), ref.Domain) {
+		return nil, errs.Invalid("domain",
+			"a short URL cannot move to another domain; name its own in the query, as ?domain=")
+	}
+	fields, err := body.serviceFields()
+	if err != nil {
+		return nil, err
+	}
+	l, err := a.Links.Edit(r.Context(), r.principal, ref, fields)
+	if err != nil {
+		return nil, err
+	}
+	return a.showLink(l), nil
+}
+
+func (a *API) deleteShortURL(r *request, ref link.Ref) (any, error) {
+	return nil, a.Links.Delete(r.Context(), r.principal, ref)
 }

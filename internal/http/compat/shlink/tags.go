@@ -1,52 +1,75 @@
 package shlink
 
 import (
-	"cmp"
-
 	"atajo/internal/core/paging"
 	"atajo/internal/service/tags"
 	"atajo/internal/storage/sqldb"
 )
 
-func (a *API) listTags(c *call) (any, error) {
-	found, pagination, err := a.findTags(c, map[string]paging.SortKey{"tag": paging.ByName})
+func (a *API) listTags(r *request) (any, error) {
+	found, err := a.findTags(r, map[string]paging.SortKey{"tag": paging.ByName})
 	if err != nil {
 		return nil, err
 	}
-	return object{"tags": pageOf(pagination, namesOf(found.Items), found.Total)}, nil
+	return object{"tags": page[string]{Data: tagNames(found.Data), Pagination: found.Pagination}}, nil
 }
 
-func namesOf(tags []sqldb.Tag) []string {
-	names := make([]string, len(tags))
-	for i, tag := range tags {
-		names[i] = tag.Name
-	}
-	return names
-}
-
-type tagInfo struct {
+type tagStats struct {
 	Tag            string        `json:"tag"`
 	ShortURLsCount int64         `json:"shortUrlsCount"`
 	VisitsSummary  visitsSummary `json:"visitsSummary"`
 }
 
-func (a *API) tagStats(c *call) (any, error) {
-	found, pagination, err := a.findTags(c, map[string]paging.SortKey{"tag": paging.ByName, "shortUrlsCount": paging.ByLinks, "visits": paging.ByClicks})
+func (a *API) listTagStats(r *request) (any, error) {
+	found, err := a.findTags(r, map[string]paging.SortKey{
+		"tag":            paging.ByName,
+		"shortUrlsCount": paging.ByLinks,
+		"visits":         paging.ByClicks,
+	})
 	if err != nil {
 		return nil, err
 	}
-	totals, err := a.Tags.Totals(c.Context(), c.caller, namesOf(found.Items))
-	infos := make([]tagInfo, len(found.Items))
-	for i, tag := range found.Items {
-		sum := totals[tag.Name]
-		infos[i] = tagInfo{Tag: tag.Name, ShortURLsCount: tag.Links, VisitsSummary: summaryOf(sum.Clicks, sum.Bots)}
+	totals, err := a.Tags.Totals(r.Context(), r.principal, tagNames(found.Data))
+	if err != nil {
+		return nil, err
 	}
-	return object{"tags": pageOf(pagination, infos, found.Total)}, err
+	shown := make([]tagStats, len(found.Data))
+	for i, tag := range found.Data {
+		total := totals[tag.Name]
+		shown[i] = tagStats{
+			Tag:            tag.Name,
+			ShortURLsCount: tag.Links,
+			VisitsSummary:  summarizeVisits(total.Clicks, total.Bots),
+		}
+	}
+	return object{"tags": page[tagStats]{Data: shown, Pagination: found.Pagination}}, nil
 }
 
-func (a *API) findTags(c *call, orders map[string]paging.SortKey) (found paging.Counted[sqldb.Tag], p pageRequest, err error) {
-	if p, err = pagingOf(c.query, allItems, tags.MaxWindow, "tag-ASC", orders); err == nil {
-		found, err = a.Tags.Window(c.Context(), c.caller, c.query.Get("searchTerm"), p.Window)
+// findTags returns the page of tags that a request asks for. By default that is all of them, sorted by name.
+func (a *API) findTags(r *request, sortKeys map[string]paging.SortKey) (page[sqldb.Tag], error) {
+	requested, err := parsePageRequest(r.query, listOptions{
+		defaultPerPage: allItems,
+		maxPerPage:     tags.MaxWindow,
+		defaultOrder:   "tag-ASC",
+		sortKeys:       sortKeys,
+	})
+	if err != nil {
+		return page[sqldb.Tag]{}, err
 	}
-	return found, p, cmp.Or(err, p.covers(found.Total))
+	found, err := a.Tags.Window(r.Context(), r.principal, r.query.Get("searchTerm"), requested.window)
+	if err != nil {
+		return page[sqldb.Tag]{}, err
+	}
+	if err := requested.checkComplete(found.Total); err != nil {
+		return page[sqldb.Tag]{}, err
+	}
+	return newPage(requested, found.Items, found.Total), nil
+}
+
+func tagNames(found []sqldb.Tag) []string {
+	names := make([]string, len(found))
+	for i, tag := range found {
+		names[i] = tag.Name
+	}
+	return names
 }

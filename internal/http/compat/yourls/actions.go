@@ -1,8 +1,8 @@
 package yourls
 
 import (
-	"cmp"
 	"context"
+	"net/http"
 	"strconv"
 	"strings"
 	"time"
@@ -16,121 +16,156 @@ import (
 )
 
 const (
-	// version is that of the YOURLS whose API this is.
-	version = "1.10.0"
-	// noAddress stands for the creator's address, which clients expect and Atajo does not keep.
-	noAddress = ""
-	// noSimpleForm is the simple form of an answer that has none.
-	noSimpleForm = "statistics need format=json or format=xml"
+	// yourlsVersion is the version of YOURLS whose API this package serves.
+	yourlsVersion = "1.10.0"
+	// creatorIP is the value of a link's "ip". Clients expect the field, but Atajo does not keep the address
+	// from which a link was created.
+	creatorIP = ""
+	// simpleStatistics is what the actions that return statistics send in the format "simple", which cannot hold them.
+	simpleStatistics = "statistics need format=json or format=xml"
 )
 
-func success(simple string, fs ...field) answer {
-	return answer{simple: simple, fields: append(fs, field{"message", "success"}, field{"statusCode", "200"})}
+func version(context.Context, auth.Principal, params) (response, error) {
+	return response{status: http.StatusOK, fields: fields{{"version", yourlsVersion}}, simple: yourlsVersion}, nil
 }
 
-func tellVersion(context.Context, auth.Principal, params) (answer, error) {
-	return answer{simple: version, fields: fields{{"version", version}}}, nil
-}
-
-func (a *API) shorten(ctx context.Context, c auth.Principal, p params) (answer, error) {
-	l, err := a.Links.Create(ctx, c, links.CreateRequest{
-		Fields: links.Fields{URL: httpx.OrNull(p["url"]), Title: httpx.OrNull(p["title"])},
-		Alias:  httpx.OrNull(p["keyword"]),
+// shorten creates a link.
+func (a *API) shorten(ctx context.Context, p auth.Principal, in params) (response, error) {
+	l, err := a.Links.Create(ctx, p, links.CreateRequest{
+		Fields: links.Fields{URL: httpx.OrNull(in["url"]), Title: httpx.OrNull(in["title"])},
+		Alias:  httpx.OrNull(in["keyword"]),
 	})
 	if err != nil {
-		return answer{}, err
+		return response{}, err
 	}
-	short := a.Domains.ShortURL(l)
-	return success(short,
-		field{"status", "success"}, field{"code", ""}, field{"errorCode", ""},
-		field{"url", fields{{"keyword", l.Code}, {"url", l.URL}, {"title", l.Title}, {"date", l.CreatedAt.Format(time.DateTime)}, {"ip", noAddress}}},
-		field{"title", l.Title}, field{"shorturl", short},
-	), nil
+	shortURL := a.Domains.ShortURL(l)
+	return success(shortURL, fields{
+		{"status", "success"},
+		{"code", ""},
+		{"errorCode", ""},
+		{"url", fields{
+			{"keyword", l.Code},
+			{"url", l.URL},
+			{"title", l.Title},
+			{"date", l.CreatedAt.Format(time.DateTime)},
+			{"ip", creatorIP},
+		}},
+		{"title", l.Title},
+		{"shorturl", shortURL},
+	}), nil
 }
 
-func (a *API) expand(ctx context.Context, c auth.Principal, p params) (answer, error) {
-	l, err := a.Links.Get(ctx, c, a.refOf(p["shorturl"]))
+// expand returns the target of a link.
+func (a *API) expand(ctx context.Context, p auth.Principal, in params) (response, error) {
+	l, err := a.Links.Get(ctx, p, a.parseRef(in["shorturl"]))
 	if err != nil {
-		return answer{}, err
+		return response{}, err
 	}
-	return success(l.URL, field{"keyword", l.Code}, field{"shorturl", a.Domains.ShortURL(l)}, field{"longurl", l.URL}, field{"title", l.Title}), nil
+	return success(l.URL, fields{
+		{"keyword", l.Code},
+		{"shorturl", a.Domains.ShortURL(l)},
+		{"longurl", l.URL},
+		{"title", l.Title},
+	}), nil
 }
 
-func (a *API) linkStats(ctx context.Context, c auth.Principal, p params) (answer, error) {
-	l, err := a.Links.Get(ctx, c, a.refOf(p["shorturl"]))
+// urlStats returns a link with its total of clicks.
+func (a *API) urlStats(ctx context.Context, p auth.Principal, in params) (response, error) {
+	l, err := a.Links.Get(ctx, p, a.parseRef(in["shorturl"]))
 	if err != nil {
-		return answer{}, err
+		return response{}, err
 	}
-	return success(noSimpleForm, field{"link", a.show(l)}), nil
+	return success(simpleStatistics, fields{{"link", a.showLink(l)}}), nil
 }
 
-// refOf takes a keyword, or a whole short URL on any of the domains.
-func (a *API) refOf(short string) link.Ref {
-	short = strings.TrimSpace(short)
-	if ref, whole := a.Domains.ParseShortURL(short); whole {
+// parseRef parses the parameter "shorturl", which is a whole short URL on any domain, or a code on the default one.
+func (a *API) parseRef(text string) link.Ref {
+	text = strings.TrimSpace(text)
+	if ref, ok := a.Domains.ParseShortURL(text); ok {
 		return ref
 	}
-	return link.Ref{Code: short}
+	return link.Ref{Code: text}
 }
 
-func (a *API) show(l *link.Link) fields {
+func (a *API) showLink(l *link.Link) fields {
 	return fields{
-		{"shorturl", a.Domains.ShortURL(l)}, {"url", l.URL}, {"title", l.Title},
-		{"timestamp", l.CreatedAt.Format(time.DateTime)}, {"ip", noAddress}, {"clicks", l.Clicks},
+		{"shorturl", a.Domains.ShortURL(l)},
+		{"url", l.URL},
+		{"title", l.Title},
+		{"timestamp", l.CreatedAt.Format(time.DateTime)},
+		{"ip", creatorIP},
+		{"clicks", l.Clicks},
 	}
 }
 
-func (a *API) totals(ctx context.Context, c auth.Principal, _ params) (answer, error) {
-	_, totals, err := a.survey(ctx, c, paging.Window{})
-	return success(noSimpleForm, field{"db-stats", totals}), err
-}
-
-// stats lists no links unless it is given a limit.
-func (a *API) stats(ctx context.Context, c auth.Principal, p params) (answer, error) {
-	window, err := windowOf(p)
+// dbStats returns the totals of the links that the principal may see.
+func (a *API) dbStats(ctx context.Context, p auth.Principal, _ params) (response, error) {
+	_, totals, err := a.rankingAndTotals(ctx, p, paging.Window{})
 	if err != nil {
-		return answer{}, err
+		return response{}, err
 	}
-	links, totals, err := a.survey(ctx, c, window)
-	if len(links) == 0 {
-		return success(noSimpleForm, field{"stats", totals}), err
-	}
-	return success(noSimpleForm, field{"links", links}, field{"stats", totals}), err
+	return success(simpleStatistics, fields{{"db-stats", totals}}), nil
 }
 
-// survey returns a window of the links that the caller may see, and the totals of them all.
-func (a *API) survey(ctx context.Context, c auth.Principal, window paging.Window) (shown, totals fields, err error) {
-	found, err := a.Links.Window(ctx, c, links.Filter{}, window)
+// stats returns the same totals as dbStats. If the request has a limit, it also returns a ranking of that many links.
+func (a *API) stats(ctx context.Context, p auth.Principal, in params) (response, error) {
+	window, err := parseWindow(in)
+	if err != nil {
+		return response{}, err
+	}
+	ranking, totals, err := a.rankingAndTotals(ctx, p, window)
+	if err != nil {
+		return response{}, err
+	}
+	if len(ranking) == 0 {
+		return success(simpleStatistics, fields{{"stats", totals}}), nil
+	}
+	return success(simpleStatistics, fields{{"links", ranking}, {"stats", totals}}), nil
+}
+
+// rankingAndTotals returns a window of the links that the principal may see, as link_1, link_2 and so on. The totals
+// cover all those links, whatever the window.
+func (a *API) rankingAndTotals(
+	ctx context.Context, p auth.Principal, window paging.Window,
+) (ranking, totals fields, err error) {
+	found, err := a.Links.Window(ctx, p, links.Filter{}, window)
+	if err != nil {
+		return nil, nil, err
+	}
+	clicks, err := a.Links.SumClicks(ctx, p)
 	if err != nil {
 		return nil, nil, err
 	}
 	for i, l := range found.Items {
-		shown = append(shown, field{"link_" + strconv.Itoa(i+1), a.show(l)})
+		ranking = append(ranking, field{"link_" + strconv.Itoa(i+1), a.showLink(l)})
 	}
-	clicks, err := a.Links.SumClicks(ctx, c)
-	return shown, fields{{"total_links", found.Total}, {"total_clicks", clicks}}, err
+	return ranking, fields{{"total_links", found.Total}, {"total_clicks", clicks}}, nil
 }
 
-func windowOf(p params) (w paging.Window, err error) {
-	switch p["filter"] {
+// parseWindow reads the parameters "limit" and "start", and "filter", which despite its name chooses the order.
+func parseWindow(in params) (paging.Window, error) {
+	var window paging.Window
+	switch in["filter"] {
 	case "top", "":
-		w.By, w.Descending = paging.ByClicks, true
+		window = paging.Window{By: paging.ByClicks, Descending: true}
 	case "bottom":
-		w.By = paging.ByClicks
+		window = paging.Window{By: paging.ByClicks}
 	case "last":
-		w.By, w.Descending = paging.ByAge, true
+		window = paging.Window{By: paging.ByAge, Descending: true}
 	case "rand", "random":
-		w.By = paging.ByRandom
+		window = paging.Window{By: paging.ByRandom}
 	default:
-		return w, errs.Invalid("filter", "%.80q is not a filter; use top, bottom, last or rand", p["filter"])
+		return paging.Window{}, errs.Invalid("filter",
+			"%.80q is not a filter; use top, bottom, last or rand", in["filter"])
 	}
-	err = cmp.Or(readCount(p, "limit", &w.Limit), readCount(p, "start", &w.Offset))
-	return w, err
-}
-
-func readCount(p params, name string, into *int) (err error) {
-	if *into, err = strconv.Atoi(cmp.Or(p[name], "0")); err != nil || *into < 0 {
-		return errs.Invalid(name, "must be a whole number from 0")
+	var err error
+	window.Limit, err = in.nonNegativeInt("limit")
+	if err != nil {
+		return paging.Window{}, err
 	}
-	return nil
+	window.Offset, err = in.nonNegativeInt("start")
+	if err != nil {
+		return paging.Window{}, err
+	}
+	return window, nil
 }

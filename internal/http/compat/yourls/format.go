@@ -14,93 +14,72 @@ import (
 
 const maxCallbackLength = 128
 
-// answer is a reply that has no format yet.
-type answer struct {
-	status int // 0 for 200
-	fields fields
-	simple string // all that the simple format shows
+// format is the encoding in which a client wants its response.
+type format struct {
+	name     string
+	callback string // for JSONP, the name of the function to call
 }
 
-// fields is an object that keeps its order, on which clients rely for link_1,
-// link_2 and so on. A value is a string, a number or more fields.
-type fields []field
-
-type field struct {
-	name  string
-	value any
-}
-
-func (fs fields) MarshalJSON() ([]byte, error) {
-	members := make([]string, len(fs))
-	for i, f := range fs {
-		value, err := json.Marshal(f.value)
-		if err != nil {
-			return nil, err
-		}
-		members[i] = fmt.Sprintf("%q:%s", f.name, value)
-	}
-	return []byte("{" + strings.Join(members, ",") + "}"), nil
-}
-
-func (fs fields) MarshalXML(e *xml.Encoder, start xml.StartElement) error {
-	err := e.EncodeToken(start)
-	for _, f := range fs {
-		err = cmp.Or(err, e.EncodeElement(f.value, element(f.name)))
-	}
-	return cmp.Or(err, e.EncodeToken(start.End()))
-}
-
-func element(name string) xml.StartElement { return xml.StartElement{Name: xml.Name{Local: name}} }
-
-// format is how the caller wants its answer.
-type format struct{ name, callback string }
-
-// formatOf returns a format that is safe to write even with an error.
-func formatOf(p params) (format, error) {
-	name, given := p["format"]
+// formatOf returns the format that a request asks for, which is XML by default. If it returns an error, it also returns
+// a format in which that error can safely be sent.
+func formatOf(in params) (format, error) {
+	name, given := in["format"]
 	if !given {
 		name = "xml"
 	}
-	f := format{name: name, callback: cmp.Or(p["callback"], p["jsonp"])}
-	if name == "jsonp" && !isFunctionName(f.callback) {
-		return format{name: "json"}, httpx.NewError(http.StatusBadRequest, "callback must name a function, such as done or app.done")
+	callback := cmp.Or(in["callback"], in["jsonp"])
+	if name == "jsonp" && !isFunctionName(callback) {
+		return format{name: "json"}, httpx.NewError(http.StatusBadRequest,
+			"callback must name a function, such as done or app.done")
 	}
-	return f, nil
+	return format{name: name, callback: callback}, nil
 }
 
-// isFunctionName accepts only ASCII identifiers with dots between them, so that
-// a caller cannot make this origin serve a script of their own.
+// isFunctionName reports whether name consists of ASCII identifiers with dots between them. The callback is copied into
+// a script, so accepting anything more would let a client make this origin serve code of the client's choice.
 func isFunctionName(name string) bool {
-	const digits = "0123456789"
-	const characters = digits + "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_$"
+	if len(name) > maxCallbackLength {
+		return false
+	}
 	for part := range strings.SplitSeq(name, ".") {
-		if part == "" || strings.Contains(digits, part[:1]) || strings.Trim(part, characters) != "" {
+		if !isIdentifier(part) {
 			return false
 		}
 	}
-	return len(name) <= maxCallbackLength
+	return true
 }
 
-// write takes any name that it does not know, "JSON" too, for simple. Some clients rely on that.
-func (f format) write(w http.ResponseWriter, a answer) {
-	begin := func(mediaType string) {
+func isIdentifier(text string) bool {
+	for i, c := range text {
+		isLetter := ('a' <= c && c <= 'z') || ('A' <= c && c <= 'Z') || c == '_' || c == '$'
+		isLaterDigit := i > 0 && '0' <= c && c <= '9'
+		if !isLetter && !isLaterDigit {
+			return false
+		}
+	}
+	return text != ""
+}
+
+// write sends a response. Any unknown format means "simple", even "JSON" in upper case, and some clients rely on that.
+func (f format) write(w http.ResponseWriter, result response) {
+	writeHeader := func(mediaType string) {
 		w.Header().Set("Content-Type", mediaType+"; charset=utf-8")
-		w.WriteHeader(cmp.Or(a.status, http.StatusOK))
+		w.WriteHeader(result.status)
 	}
 	switch f.name {
 	case "xml":
-		begin("application/xml")
+		writeHeader("application/xml")
 		_, _ = io.WriteString(w, xml.Header)
-		_ = xml.NewEncoder(w).EncodeElement(a.fields, element("root"))
+		_ = xml.NewEncoder(w).EncodeElement(result.fields, xmlElement("root"))
 	case "json":
-		begin("application/json")
-		_ = json.NewEncoder(w).Encode(a.fields)
+		writeHeader("application/json")
+		_ = json.NewEncoder(w).Encode(result.fields)
 	case "jsonp":
-		begin("application/javascript")
-		body, _ := json.Marshal(a.fields) // strings and numbers cannot fail
+		writeHeader("application/javascript")
+		body, _ := json.Marshal(result.fields) // Encoding strings and numbers cannot fail.
 		_, _ = fmt.Fprintf(w, "%s(%s)", f.callback, body)
 	default:
-		begin("text/plain")
-		_, _ = io.WriteString(w, a.simple)
+		writeHeader("text/plain")
+		_, _ = io.WriteString(w, result.simple)
 	}
 }

@@ -1,42 +1,59 @@
 package yourls
 
 import (
+	"cmp"
 	"io"
 	"mime"
 	"net/http"
 	"net/url"
+	"strconv"
 
+	"atajo/internal/core/errs"
 	"atajo/internal/http/httpx"
 )
 
-// formMemory is more than a body can hold, so no part of a form goes to a file.
-const formMemory = 2 << 20
+// maxFormMemory exceeds the server's limit on a body, so that no part of a multipart form is written to a file.
+const maxFormMemory = 2 << 20
 
-// params are those of the query and of the body. As in PHP, the last value wins.
+// params holds the parameters of a request's query and of its body. As in PHP, the last value of a name wins, and the
+// body comes after the query.
 type params map[string]string
 
-// readParams returns what it could read even with an error, so that the
-// refusal can take the format that was asked for.
+// readParams returns the parameters of a request. If it returns an error, it also returns those that it could read, so
+// that the error can be sent in the format that they ask for.
 func readParams(r *http.Request) (params, error) {
-	p := params{}
+	in := params{}
 	query, err := httpx.ParseQuery(r.URL.RawQuery)
-	if p.add(query); err != nil || r.ContentLength == 0 {
-		return p, err
+	in.add(query)
+	if err != nil || r.ContentLength == 0 {
+		return in, err
 	}
 	form, err := readForm(r)
-	p.add(form)
-	return p, err
+	in.add(form)
+	return in, err
 }
 
-func (p params) add(values url.Values) {
+func (in params) add(values url.Values) {
 	for name, all := range values {
-		p[name] = all[len(all)-1]
+		in[name] = all[len(all)-1]
 	}
 }
 
+// nonNegativeInt returns the value of a numeric parameter, or 0 if it is absent or empty.
+func (in params) nonNegativeInt(name string) (int, error) {
+	n, err := strconv.Atoi(cmp.Or(in[name], "0"))
+	if err != nil || n < 0 {
+		return 0, errs.Invalid(name, "must be a whole number from 0")
+	}
+	return n, nil
+}
+
+// readForm parses the body of a request. A body without a Content-Type is taken to be URL-encoded.
 func readForm(r *http.Request) (url.Values, error) {
-	unreadable := httpx.NewError(http.StatusBadRequest, "the body is not a form; send application/x-www-form-urlencoded or multipart/form-data")
-	switch mediaType, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); mediaType {
+	errNotForm := httpx.NewError(http.StatusBadRequest,
+		"the body is not a form; send application/x-www-form-urlencoded or multipart/form-data")
+	mediaType, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type"))
+	switch mediaType {
 	case "application/x-www-form-urlencoded", "":
 		body, err := io.ReadAll(r.Body)
 		if err != nil {
@@ -46,14 +63,14 @@ func readForm(r *http.Request) (url.Values, error) {
 	case "multipart/form-data":
 		parts, err := r.MultipartReader()
 		if err != nil {
-			return nil, unreadable
+			return nil, errNotForm
 		}
-		form, err := parts.ReadForm(formMemory)
+		form, err := parts.ReadForm(maxFormMemory)
 		if err != nil {
-			return nil, unreadable
+			return nil, errNotForm
 		}
 		return form.Value, form.RemoveAll()
 	default:
-		return nil, unreadable
+		return nil, errNotForm
 	}
 }

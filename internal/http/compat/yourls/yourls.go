@@ -1,5 +1,9 @@
-// Package yourls speaks YOURLS's API at /yourls-api.php, so that its clients
-// work with Atajo. It translates, and holds no rules.
+// Package yourls serves the API of YOURLS, another URL shortener, at /yourls-api.php, so that its clients work with
+// Atajo. It translates between that API and the services, which hold all rules and make all permission decisions.
+//
+// The API has one URL, and takes params from the query and from a form in the body. The parameter "action" selects an
+// action, "signature" is the API key, and "format" selects the format in which the response is written. YOURLS calls
+// the code of a link its keyword.
 package yourls
 
 import (
@@ -7,7 +11,6 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
-	"strconv"
 	"time"
 
 	"atajo/internal/core/auth"
@@ -15,7 +18,10 @@ import (
 	"atajo/internal/service"
 )
 
-// Config is what the API needs.
+// shortenAction is the name of the action that creates a link.
+const shortenAction = "shorturl"
+
+// Config is what the API needs. All fields are required.
 type Config struct {
 	*service.Services
 	Log     *slog.Logger
@@ -28,99 +34,99 @@ type API struct {
 	actions map[string]action
 }
 
-// action answers a known caller. It may return any error from manage.
-type action func(context.Context, auth.Principal, params) (answer, error)
+// action serves a request that has been authenticated. It may return any error of a service.
+type action func(context.Context, auth.Principal, params) (response, error)
 
 // New returns the API with all its actions.
 func New(config Config) *API {
 	a := &API{Config: config}
 	a.actions = map[string]action{
-		"shorturl": a.shorten, "expand": a.expand, "url-stats": a.linkStats, "stats": a.stats, "db-stats": a.totals, "version": tellVersion,
+		shortenAction: a.shorten,
+		"expand":      a.expand,
+		"url-stats":   a.urlStats,
+		"stats":       a.stats,
+		"db-stats":    a.dbStats,
+		"version":     version,
 	}
 	return a
 }
 
+// ServeHTTP implements http.Handler.
 func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) { httpx.Serve(w, r, a.serve) }
 
 func (a *API) serve(w http.ResponseWriter, r *http.Request) {
-	begun := time.Now()
-	p, err := readParams(r)
-	f, formatErr := formatOf(p)
-	if r.Method != http.MethodGet && r.Method != http.MethodPost { // a HEAD must create nothing
+	start := time.Now()
+	// Both are read before any error is handled, so that the error is sent in the format that the client asked for.
+	in, paramsErr := readParams(r)
+	outputFormat, formatErr := formatOf(in)
+
+	var result response
+	var err error
+	switch {
+	case r.Method != http.MethodGet && r.Method != http.MethodPost: // In particular, a HEAD must create nothing.
 		w.Header().Set("Allow", "GET, POST")
 		err = httpx.NewError(http.StatusMethodNotAllowed, "this API takes GET and POST")
+	case paramsErr != nil:
+		err = paramsErr
+	case formatErr != nil:
+		err = formatErr
+	default:
+		result, err = a.runAction(r, in)
 	}
-	var reply answer
-	if err = cmp.Or(err, formatErr); err == nil {
-		reply, err = a.act(r, p)
-	}
-	name := p["action"]
-	if a.actions[name] == nil {
-		name = "unknown action" // the caller's own words stay out of the log and the metrics
-	}
+
+	operation := a.operationName(in["action"])
 	if err != nil {
-		reply = failure(name, httpx.HandleError(a.Log, w.Header(), "yourls "+name, err))
+		result = failure(in["action"], httpx.HandleError(a.Log, w.Header(), operation, err))
 	}
-	f.write(w, reply)
-	a.Latency.Observe("yourls "+name, cmp.Or(reply.status, http.StatusOK), begun)
+	outputFormat.write(w, result)
+	a.Latency.Observe(operation, result.status, start)
 }
 
-// act checks the key before the action, since clients test a key by sending nothing else.
-func (a *API) act(r *http.Request, p params) (answer, error) {
-	c, err := a.caller(r, p)
+// operationName returns the name of an action in logs and metrics, which never hold text that the client chose.
+func (a *API) operationName(actionName string) string {
+	if a.actions[actionName] == nil {
+		return "yourls unknown action"
+	}
+	return "yourls " + actionName
+}
+
+// runAction authenticates a request and runs its action. It checks the API key before the name of the action, because
+// clients test a key by sending it without an action.
+func (a *API) runAction(r *http.Request, in params) (response, error) {
+	p, err := a.authenticate(r, in)
 	if err != nil {
-		return answer{}, err
+		return response{}, err
 	}
-	run := a.actions[p["action"]]
-	if run == nil {
-		return answer{}, httpx.NewError(http.StatusBadRequest, "action must be shorturl, expand, url-stats, stats, db-stats or version")
+	run, ok := a.actions[in["action"]]
+	if !ok {
+		return response{}, httpx.NewError(http.StatusBadRequest,
+			"action must be shorturl, expand, url-stats, stats, db-stats or version")
 	}
-	return run(r.Context(), c, p)
+	return run(r.Context(), p, in)
 }
 
-func (a *API) caller(r *http.Request, p params) (auth.Principal, error) {
-	const mend = "send an Atajo API key as signature"
-	secret := cmp.Or(p["signature"], httpx.APIKey(r))
-	switch {
-	case p["signature"] != "" && p["timestamp"] != "":
-		return auth.Principal{}, httpx.NewError(http.StatusUnauthorized, "Atajo keeps only a hash of each key, so it cannot check a timed signature; %s, without a timestamp", mend)
-	case secret == "" && p["username"]+p["password"] != "":
-		return auth.Principal{}, httpx.NewError(http.StatusUnauthorized, "Atajo takes no username and password here; %s", mend)
+// authenticate returns the principal of the API key in the parameter "signature" or in a header. It rejects a request
+// without a key, unless that creates a link and the server runs with --anonymous. It also rejects the two other ways to
+// authenticate to YOURLS, which are a time-limited signature and a password.
+func (a *API) authenticate(r *http.Request, in params) (auth.Principal, error) {
+	const advice = "send an Atajo API key as signature"
+	if in["signature"] != "" && in["timestamp"] != "" {
+		return auth.Principal{}, httpx.NewError(http.StatusUnauthorized,
+			"Atajo keeps only a hash of each key, so it cannot check a timed signature; %s, without a timestamp",
+			advice)
 	}
-	c, err := httpx.Authenticate(r.Context(), a.Keys, r, secret)
-	if err == nil && c.Anonymous() && (p["action"] != "shorturl" || a.Links.AuthorizeCreate(c) != nil) {
-		err = httpx.NewError(http.StatusUnauthorized, mend)
-	}
-	return c, err
-}
-
-// failure returns a refusal in YOURLS's form. Clients look for different fields
-// of it, so it has them all.
-func failure(action string, r httpx.HTTPError) answer {
-	status, code, message := r.Status, "error:request", r.Error()
-	switch {
-	case status == http.StatusUnauthorized || status == http.StatusForbidden:
-		status, code = http.StatusForbidden, "error:auth"
-	case status == http.StatusNotFound: // clients compare this message
-		code, message = "error:notfound", "Error: short URL not found"
-	case status == http.StatusTooManyRequests:
-		code = "error:flood"
-	case status >= http.StatusInternalServerError:
-		code = "error:db"
-	case r.Field == "url":
-		code = "error:nourl"
-	case r.Field == "alias":
-		code, message = "error:keyword", "keyword: "+r.Message
-	}
-	if status == http.StatusUnprocessableEntity || status == http.StatusConflict {
-		status = http.StatusBadRequest
+	secret := cmp.Or(in["signature"], httpx.APIKey(r))
+	if secret == "" && (in["username"] != "" || in["password"] != "") {
+		return auth.Principal{}, httpx.NewError(http.StatusUnauthorized,
+			"Atajo takes no username and password here; %s", advice)
 	}
 
-	reply := answer{status: status, simple: message, fields: fields{
-		{"status", "fail"}, {"code", code}, {"message", message}, {"errorCode", strconv.Itoa(status)}, {"statusCode", strconv.Itoa(status)},
-	}}
-	if action == "shorturl" && status != http.StatusForbidden {
-		reply.simple = "" // as in YOURLS, whose clients take any text for the short URL
+	p, err := httpx.Authenticate(r.Context(), a.Keys, r, secret)
+	if err != nil || !p.Anonymous() {
+		return p, err
 	}
-	return reply
+	if in["action"] == shortenAction && a.Links.AuthorizeCreate(p) == nil {
+		return p, nil
+	}
+	return p, httpx.NewError(http.StatusUnauthorized, advice)
 }

@@ -1,0 +1,36 @@
+package shlink
+
+import (
+	"encoding/json"
+	"net/http"
+)
+
+// object is a JSON object. It is for the envelopes around Shlink's responses, which need no struct of their own.
+type object map[string]any
+
+// customResponse is a JSON body that chooses its status and media type.
+type customResponse interface {
+	statusAndMediaType() (int, string)
+}
+
+// writeResponse sends the body that a handler returned, and returns the status that it sent. A nil body gives 204, a
+// string is sent as plain text, and anything else as JSON.
+func writeResponse(w http.ResponseWriter, body any) int {
+	status := http.StatusOK
+	mediaType := "application/json"
+	switch body := body.(type) {
+	case nil:
+		w.WriteHeader(http.StatusNoContent)
+		return http.StatusNoContent
+	case string:
+		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+		_, _ = w.Write([]byte(body))
+		return http.StatusOK
+	case customResponse:
+		status, mediaType = body.statusAndMediaType()
+	}
+	w.Header().Set("Content-Type", mediaType)
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(body)
+	return status
+}

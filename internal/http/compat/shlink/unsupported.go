@@ -1,0 +1,41 @@
+package shlink
+
+import (
+	"net/http"
+
+	"atajo/internal/http/httpx"
+)
+
+// These handlers answer the routes of Shlink that Atajo has no counterpart to.
+
+// unsupportedMercure answers as a Shlink does that has no Mercure hub, the server through which it pushes updates.
+func unsupportedMercure(*request) (any, error) {
+	return nil, &typedError{
+		name: "mercure-not-configured",
+		err:  httpx.NewError(http.StatusNotImplemented, "Atajo sends no live updates; ask again for fresh figures"),
+	}
+}
+
+func unsupportedSingleVisits(*request) (any, error) {
+	return nil, httpx.NewError(http.StatusNotImplemented,
+		"Atajo keeps no single visits, only their sums; read those at /api/stats or /api/links/{code}/stats")
+}
+
+func unsupportedRedirectRules(*request) (any, error) {
+	return nil, httpx.NewError(http.StatusNotImplemented,
+		"Atajo's rules differ from Shlink's; read and set a link's rules at /api/links/{code}")
+}
+
+func unsupportedTagEdits(*request) (any, error) {
+	return nil, httpx.NewError(http.StatusNotImplemented,
+		"Atajo cannot rename or delete a tag as a whole; edit the tags of each short URL")
+}
+
+// unknownRoute answers a request for which Shlink has no route either.
+func unknownRoute(r *request) (any, error) {
+	return nil, &typedError{
+		name: "not-found",
+		err: httpx.NewError(http.StatusNotFound,
+			"Shlink's API has no %.20s route at this path; check the method and the path", r.Method),
+	}
+}

@@ -1,0 +1,42 @@
+package httpx
+
+import (
+	"context"
+	"net/http"
+	"strings"
+
+	"atajo/internal/core/auth"
+	"atajo/internal/core/visitor"
+	"atajo/internal/service/accounts"
+)
+
+// APIKey returns the bearer token of a request, or else its X-Api-Key header. It returns "" if there is neither.
+func APIKey(r *http.Request) string {
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if strings.EqualFold(scheme, "Bearer") {
+		return token
+	}
+	return r.Header.Get("X-Api-Key")
+}
+
+// Authenticate returns the principal whose API key has the given secret, or the anonymous principal if the secret is
+// empty. The principal's Origin, by which anonymous requests are rate-limited, is that of r.
+func Authenticate(ctx context.Context, keys *accounts.Keys, r *http.Request, secret string) (auth.Principal, error) {
+	p, err := keys.Authenticate(ctx, strings.TrimSpace(secret))
+	p.Origin = Origin(r)
+	return p, err
+}
+
+type originKey struct{}
+
+// WithOrigin returns a request context that carries the client's address, for Origin to return.
+func WithOrigin(ctx context.Context, origin visitor.Origin) context.Context {
+	return context.WithValue(ctx, originKey{}, origin)
+}
+
+// Origin returns the client's address, as the server determined it from the connection and the headers of proxies.
+// It is zero for a request whose context does not come from WithOrigin.
+func Origin(r *http.Request) visitor.Origin {
+	origin, _ := r.Context().Value(originKey{}).(visitor.Origin)
+	return origin
+}
