@@ -1,0 +1,122 @@
+package api_test
+
+import (
+	"fmt"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"atajo/internal/core/auth"
+	"atajo/internal/http/api"
+	"atajo/internal/service"
+	"atajo/internal/testutil/apitest"
+	"atajo/internal/testutil/servicetest"
+)
+
+// route is an API request that succeeds with the given status for keys of the given scopes.
+type route struct {
+	pattern string
+	body    any
+	status  int
+	scopes  string
+}
+
+// routes returns every route of the API, in an order in which all requests can succeed.
+func routes() []route {
+	const (
+		creators = "create write admin"
+		readers  = "read write admin"
+		writers  = "write admin"
+	)
+	return []route{
+		{"GET /api/me", nil, 200, "create read write admin"},
+		{"POST /api/links", object{"url": target}, 201, creators},
+		{"POST /api/links/batch", object{"links": []object{{"url": target}}}, 200, creators},
+		{"GET /api/links", nil, 200, readers},
+		{"GET /api/links/{code}", nil, 200, readers},
+		{"GET /api/links/{code}/stats", nil, 200, readers},
+		{"GET /api/links/{code}/qr", nil, 200, readers},
+		{"GET /api/stats", nil, 200, readers},
+		{"GET /api/tags", nil, 200, readers},
+		{"GET /api/export", nil, 200, readers},
+		{"POST /api/import", target, 200, "admin"},
+		{"PATCH /api/links/{code}", object{"title": "New"}, 200, writers},
+		{"DELETE /api/links/{code}", nil, 204, writers},
+		{"POST /api/keys", object{"scope": "read"}, 201, writers},
+		{"GET /api/keys", nil, 200, writers},
+		{"DELETE /api/keys/{id}", nil, 204, writers},
+		{"POST /api/users", object{"name": "ana"}, 201, "admin"},
+		{"GET /api/users", nil, 200, "admin"},
+		{"GET /api/users/{name}", nil, 200, "admin"},
+		{"PATCH /api/users/{name}", object{"role": "admin"}, 200, "admin"},
+		{"DELETE /api/users/{name}", nil, 204, "admin"},
+		{"POST /api/domains", object{"name": "new.example"}, 201, "admin"},
+		{"GET /api/domains", nil, 200, readers},
+		{"GET /api/domains/{name}", nil, 200, readers},
+		{"PATCH /api/domains/{name}", object{"rootUrl": target}, 200, "admin"},
+		{"DELETE /api/domains/{name}", nil, 204, "admin"},
+		{"POST /api/blocked-hosts", object{"host": "spam.example"}, 201, "admin"},
+		{"GET /api/blocked-hosts", nil, 200, "admin"},
+		{"DELETE /api/blocked-hosts/{host}", nil, 204, "admin"},
+	}
+}
+
+func TestEachScopeOpensItsRoutesAndNoOthers(t *testing.T) {
+	t.Parallel()
+	s := newServer(t, servicetest.New(t))
+	s.admin.Post("/api/domains", object{"name": "old.example"}).Expect(201)
+	for _, scope := range []string{"none", "wrong", "create", "read", "write", "admin"} {
+		c := s.anonymous
+		deniedStatus := 401
+		if scope == "wrong" {
+			c = s.withKey(s.admin.Key + "x")
+		} else if scope != "none" {
+			c = s.withKey(s.admin.newKey("admin", scope).Key)
+			deniedStatus = 403
+		}
+		fill := strings.NewReplacer(
+			"{code}", s.admin.create(nil).Code, "{id}", fmt.Sprint(s.admin.newKey("admin", "read").ID),
+			"domains/{name}", "domains/old.example", "{name}", "ana", "{host}", "spam.example")
+		for _, route := range routes() {
+			method, path, _ := strings.Cut(fill.Replace(route.pattern), " ")
+			r := c.Do(method, path, route.body)
+			r.Request += " with the scope " + scope
+			if strings.Contains(route.scopes, scope) {
+				r.Expect(route.status)
+			} else {
+				r.ExpectProblem(deniedStatus)
+			}
+		}
+	}
+}
+
+func TestAnonymousRequestsMayOnlyCreateLinks(t *testing.T) {
+	t.Parallel()
+	s := newServer(t, servicetest.New(t, func(c *service.Config) { c.AllowAnonymous = true }))
+	s.anonymous.Post("/api/links", object{"url": target}).Expect(201, `"owner":null`)
+	s.anonymous.Get("/api/links").ExpectProblem(401)
+	s.withKey("wrong").Post("/api/links", object{"url": target}).ExpectProblem(401)
+}
+
+func TestOnlyAPermittedBatchOrImportMayHaveALargeBody(t *testing.T) {
+	t.Parallel()
+	s := newServer(t, servicetest.New(t))
+	member := s.newMember("ana").Key
+	reader := s.AddKey(s.Admin, auth.ScopeRead)
+	for _, c := range []struct {
+		who, key, path string
+		limit          int
+	}{
+		{"a member", member, "/api/links/batch", 40 << 20},
+		{"a reader", reader, "/api/links/batch", 0},
+		{"no key", "", "/api/links/batch", 0},
+		{"a wrong key", "wrong", "/api/links/batch", 0},
+		{"an admin", s.admin.Key, "/api/import", 64 << 20},
+		{"a member", member, "/api/import", 0},
+		{"an admin", s.admin.Key, "/api/links", 0},
+	} {
+		head := httptest.NewRequest("POST", c.path, nil)
+		head.Header.Set("X-Api-Key", c.key)
+		apitest.Equal(t, c.path+" with "+c.who, s.admin.Handler.(*api.API).BodyLimit(head), c.limit)
+	}
+}
