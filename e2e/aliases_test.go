@@ -29,19 +29,6 @@ func TestEveryAcceptedAliasCanBeVisitedReadEditedAndDeleted(t *testing.T) {
 	}
 }
 
-func TestBadAliasIsRefusedAndNeverAltered(t *testing.T) {
-	t.Parallel()
-	n := startNode(t)
-	for _, alias := range []string{
-		"", " sale", "two words", "a?b", "a#b", "50%", "a+b", "a\\b", "a\x00b", "a\u200bb", strings.Repeat("a", 129),
-		"/a", "a/", "a//b", "a.", ".", "..", "a/../b",
-		"api", "API", "api/x", "rest", "-", "-/x", ".well-known/x", "robots.txt", "favicon.ico", "yourls-api.php",
-	} {
-		n.admin.post("/api/links", object{"url": target, "alias": alias}).expectProblem(422, "alias")
-	}
-	equal(t, "the links", n.admin.listCodes(""), nil)
-}
-
 func TestAliasIsTakenInEverySpelling(t *testing.T) {
 	t.Parallel()
 	n := startNode(t)

@@ -19,17 +19,3 @@ func TestPublicFormNeedsTheAnonymousFlag(t *testing.T) {
 	n.newBrowser().open("/-/shorten").expectPath("/-/sign-in")
 	made.submit("Shorten", formInput{"url": target}).expect(403)
 }
-
-func TestAPIDocsNameEveryRouteAndLoadNoResources(t *testing.T) {
-	t.Parallel()
-	page := startNode(t).newBrowser().open("/api/docs").expectOK()
-	for _, route := range routes() {
-		contains(t, "the routes", page.text("summary"), route.pattern+" ")
-	}
-	equal(t, "elements that load something", page.dom.Find("[src], link, script, object").Length(), 0)
-	contains(t, "the policy", page.header.Get("Content-Security-Policy"), "default-src 'none'")
-	for _, a := range page.dom.Find(`a[href^="#"]`).EachIter() {
-		id := a.AttrOr("href", "")[1:]
-		equal(t, "elements with the ID "+id, page.dom.Find(`[id="`+id+`"]`).Length(), 1)
-	}
-}

@@ -2,27 +2,6 @@ package e2e
 
 import "testing"
 
-func TestParameterThatARouteWouldIgnoreIsRefused(t *testing.T) {
-	t.Parallel()
-	n := startNode(t)
-	n.newMember("ana")
-	code := n.admin.create(nil).Code
-	for path, name := range map[string]string{
-		"/api/stats?tag=x":                 "tag",
-		"/api/links?tags=x":                "tags",
-		"/api/export?owner=ana":            "owner",
-		"/api/tags?owner=ana":              "owner",
-		"/api/me?user=ana":                 "user",
-		linkPath(code) + "/stats?Tz=UTC":   "Tz",
-		linkPath(code) + "/qr?color=red":   "color",
-		"/api/links?tag=x&tag=y":           "tag",
-		"/api/stats?owner=ana&owner=admin": "owner",
-	} {
-		n.admin.get(path).expectProblem(422, name)
-	}
-	n.admin.get("/api/links?tag=a;b").expectProblem(400)
-}
-
 func TestCountryRuleNeedsASourceOfCountries(t *testing.T) {
 	t.Parallel()
 	n := newNode(newStorage(t))

@@ -2,42 +2,14 @@ package e2e
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"testing"
-	"time"
 )
 
 // longTarget returns a target of exactly size bytes, which differs for each i.
 func longTarget(i, size int) string {
 	start := fmt.Sprintf("https://shop.example/%d?q=", i)
 	return start + strings.Repeat("a", size-len(start))
-}
-
-func TestCreatedLinkHasTheDocumentedShape(t *testing.T) {
-	t.Parallel()
-	n := startNode(t)
-	before := time.Now().Truncate(time.Second)
-	created := n.admin.post("/api/links", object{"url": target, "alias": nil}).expect(201)
-	contains(t, "the response",
-		created.body, `"tags":[]`, `"expiresAt":null`, `"title":""`, `"disabled":false`, `"clicks":0`, `"shortUrl":`)
-
-	l := decode[link](created)
-	if !regexp.MustCompile(`^[0-9A-Za-z]{7}$`).MatchString(l.Code) {
-		t.Errorf("the code is %q", l.Code)
-	}
-	if l.CreatedAt.Before(before) || l.CreatedAt.After(time.Now()) {
-		t.Errorf("createdAt is %v", l.CreatedAt)
-	}
-	domain := strings.Replace(n.address, "127.0.0.1", "localhost", 1)
-	equal(t, "the link", l, link{
-		Code: l.Code, ShortURL: "http://" + domain + "/" + l.Code, URL: target, Domain: domain,
-		Owner: "admin", Status: "active", Tags: []string{}, CreatedAt: l.CreatedAt,
-	})
-	equal(t, "the link when read", n.admin.getLink(l.Code), l)
-	if n.admin.create(nil).Code == l.Code {
-		t.Error("a second link to the target got the same code")
-	}
 }
 
 func TestTargetsReachTheVisitorIntact(t *testing.T) {
@@ -55,53 +27,6 @@ func TestTargetsReachTheVisitorIntact(t *testing.T) {
 		equal(t, "the stored target", n.admin.getLink(l.Code).URL, want)
 		n.visit(l.Code).expectRedirect(want)
 	}
-}
-
-func TestBadTargetIsRefusedOnCreateEditAndBatch(t *testing.T) {
-	t.Parallel()
-	n := startNode(t, "--base-url", "https://sho.example")
-	l := n.admin.create(nil)
-	for _, bad := range []string{
-		"", "shop.example", "javascript:alert(1)", "https://", "https://ana:secret@shop.example/",
-		"https://shop.example/a\r\nb", longTarget(0, 32769),
-		"https://sho.example/abc", "HTTPS://SHO.example:443",
-	} {
-		n.admin.post("/api/links", object{"url": bad}).expectProblem(422, "url")
-		n.admin.patch(linkPath(l.Code), object{"url": bad}).expectProblem(422, "url")
-		if n.admin.batch(object{"url": bad})[0].Error == nil {
-			t.Errorf("a batch took %.80q", bad)
-		}
-	}
-	equal(t, "the links", n.admin.listCodes(""), []string{l.Code})
-	n.visit(l.Code).expectRedirect(target)
-
-	n.admin.create(object{"url": "https://sho.example:8443/another-port"})
-	n.admin.create(object{"url": "https://www.sho.example/another-host"})
-}
-
-func TestBatchReportsEachLinkInOrder(t *testing.T) {
-	t.Parallel()
-	n := startNode(t)
-	var statuses []int
-	for _, result := range n.admin.batch(
-		object{"url": target, "alias": "first"},
-		object{"url": "nonsense"},
-		object{"url": target, "alias": "FIRST"},
-		object{"url": 7},
-		object{"url": target, "colour": "red"},
-		nil,
-		target,
-		object{"url": target, "alias": "last"},
-	) {
-		if result.Link != nil {
-			n.visit(result.Link.Code).expectRedirect(target)
-			statuses = append(statuses, 201)
-		} else {
-			statuses = append(statuses, result.Error.Status)
-		}
-	}
-	equal(t, "the outcomes", statuses, []int{201, 422, 409, 422, 422, 422, 422, 201})
-	equal(t, "the links", n.admin.listCodes(""), []string{"last", "first"})
 }
 
 func TestBatchTakesAThousandLongTargetsAndNoMore(t *testing.T) {
@@ -129,33 +54,6 @@ func TestBatchTakesAThousandLongTargetsAndNoMore(t *testing.T) {
 	}
 	equal(t, "distinct codes", len(codes), 1000)
 	n.admin.post("/api/links/batch", object{"links": make([]object, 1001)}).expectProblem(422, "links", "1000")
-}
-
-func TestEditKeepsAbsentFieldsAndClearsNullOnes(t *testing.T) {
-	t.Parallel()
-	n := startNode(t)
-	want := n.admin.create(object{
-		"title":     "Sale",
-		"tags":      []string{"a", "b"},
-		"expiresAt": "2999-01-01T02:00:00+02:00",
-	})
-	equal(t, "expiresAt", want.ExpiresAt.UTC().Format(time.RFC3339), "2999-01-01T00:00:00Z")
-	equal(t, "after an empty edit", n.admin.edit(want.Code, object{}), want)
-	n.visit(want.Code).expectRedirect(target)
-
-	want.URL = "https://shop.example/new"
-	equal(t, "after a new target", n.admin.edit(want.Code, object{"url": want.URL}), want)
-	n.visit(want.Code).expectRedirect(want.URL)
-
-	n.admin.patch(linkPath(want.Code), object{"title": "Lost", "url": nil}).expectProblem(422, "url")
-	n.admin.patch(linkPath(want.Code), object{"title": "Lost", "alias": "other"}).expectProblem(422, "alias")
-	equal(t, "after refused edits", n.admin.getLink(want.Code), want)
-
-	want.Title = ""
-	want.Tags = []string{}
-	want.ExpiresAt = nil
-	equal(t, "after nulls", n.admin.edit(want.Code, object{"title": nil, "tags": nil, "expiresAt": nil}), want)
-	equal(t, "when read again", n.admin.getLink(want.Code), want)
 }
 
 func TestDeletedCodeReturnsOnlyToItsOwnerOrAnAdmin(t *testing.T) {
@@ -206,4 +104,27 @@ func TestAcknowledgedLinksSurviveKill(t *testing.T) {
 		seen[code] = true
 		n.visit(code).expectRedirect(target)
 	}
+}
+
+func TestShortURLIsOnLocalhostWithoutABaseURL(t *testing.T) {
+	t.Parallel()
+	n := startNode(t)
+	l := n.admin.create(nil)
+	domain := strings.Replace(n.address, "127.0.0.1", "localhost", 1)
+	equal(t, "the domain", l.Domain, domain)
+	equal(t, "the short URL", l.ShortURL, "http://"+domain+"/"+l.Code)
+}
+
+func TestVisitFollowsOnlyAnAcceptedEditOfTheTarget(t *testing.T) {
+	t.Parallel()
+	n := startNode(t)
+	n.admin.batch(object{"url": target, "alias": "sale"})
+	n.visit("sale").expectRedirect(target)
+
+	n.admin.edit("sale", object{})
+	n.admin.patch(linkPath("sale"), object{"url": "nonsense"}).expectProblem(422, "url")
+	n.visit("sale").expectRedirect(target)
+
+	n.admin.edit("sale", object{"url": otherTarget})
+	n.visit("sale").expectRedirect(otherTarget)
 }

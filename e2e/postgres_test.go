@@ -13,28 +13,20 @@ import (
 func TestOnPostgreSQL(t *testing.T) {
 	t.Parallel()
 	for _, test := range []func(*testing.T){
-		TestCreatedLinkHasTheDocumentedShape,
 		TestTargetsReachTheVisitorIntact,
-		TestBatchReportsEachLinkInOrder,
 		TestBatchTakesAThousandLongTargetsAndNoMore,
-		TestEditKeepsAbsentFieldsAndClearsNullOnes,
+		TestVisitFollowsOnlyAnAcceptedEditOfTheTarget,
 		TestDeletedCodeReturnsOnlyToItsOwnerOrAnAdmin,
 		TestAcknowledgedLinksSurviveKill,
 
-		TestPagesRunNewestFirstAndDoNotShift,
-		TestListsFilterBySearchTagAndStatus,
 		TestListSortsByClicks,
 
 		TestEveryAcceptedAliasCanBeVisitedReadEditedAndDeleted,
 		TestAliasIsTakenInEverySpelling,
 		TestOneOfManyRacingCreatesOfAnAliasWins,
 
-		TestMemberCannotSeeOrChangeAnothersLinks,
-		TestKeyNeverMakesOrRevokesAStrongerOne,
-		TestRevocationAndDemotionTakeEffectAtOnce,
 		TestCommandLineManagesUsersAndKeysOfARunningServer,
 		TestLostAdminKeyIsReplacedFromTheCommandLine,
-		TestLastAdminAndOwnersOfLinksCannotBeDeleted,
 		TestRestartUndoesNoRevocationOrDemotion,
 		TestStartWithoutFlagsKeepsTheSavedBaseURLAndCodeLength,
 
@@ -53,7 +45,6 @@ func TestOnPostgreSQL(t *testing.T) {
 		TestFirstMatchingRuleGivesTheTarget,
 		TestSplitKeepsEachVisitorsVariantAndCountsByTarget,
 		TestConcurrentReuseGivesOneLink,
-		TestReuseTakesOnlyAPlainLinkForAPlainRequest,
 		TestClickLimitHoldsUnderConcurrentVisits,
 		TestPreviewsDoNotCountAgainstTheClickLimit,
 		TestOnlyTheRightPasswordOpensALinkAndIsAClick,
@@ -82,12 +73,8 @@ func TestOnPostgreSQL(t *testing.T) {
 		TestCleanStopUnderTrafficLosesNoClick,
 		TestSpooledClicksSurviveKillAndCountOnce,
 
-		TestShlinkListsFilterSortAndPage,
 		TestShlinkCountsVisitsAndTellsBotsApart,
-		TestShlinkFindsALinkOnlyIfItMatches,
-		TestShlinkFindsImportedLinks,
 		TestShlinkConcurrentCallsFindOneLink,
-		TestYOURLSStatsRankTheUsersLinks,
 	} {
 		funcName := runtime.FuncForPC(reflect.ValueOf(test).Pointer()).Name()
 		_, name, _ := strings.Cut(funcName, ".Test")

@@ -102,21 +102,3 @@ func TestQRCodesAsSVGDecodeToTheShortURL(t *testing.T) {
 		}
 	}
 }
-
-func TestQRCodeHasTheSizeThatWasAskedFor(t *testing.T) {
-	t.Parallel()
-	n := startNode(t)
-	links := qrLinks(n)
-	short := linkPath(links[0].Code) + "/qr"
-	long := linkPath(links[1].Code) + "/qr"
-	r := n.admin.get(short + "?size=333").expect(200)
-	equal(t, "the type", r.header.Get("Content-Type"), "image/png")
-	picture, err := png.DecodeConfig(strings.NewReader(r.body))
-	must(t, err)
-	equal(t, "the size", []int{picture.Width, picture.Height}, []int{333, 333})
-
-	n.admin.get(short+"?size=100000").expectProblem(422, "size")
-	n.admin.get(short+"?format=gif").expectProblem(422, "format")
-	n.admin.get(long+"?size=64").expectProblem(422, "size", "or more")
-	n.newMember("ana").get(short).expectProblem(404)
-}

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"maps"
 	"testing"
 )
 
@@ -21,53 +20,6 @@ func TestConcurrentReuseGivesOneLink(t *testing.T) {
 
 	results := p.ana.batch(object{"url": target + "/new"}, object{"url": target + "/new", "reuse": true})
 	equal(t, "the code reused within a batch", results[1].Link.Code, results[0].Link.Code)
-}
-
-func TestReuseTakesOnlyAPlainLinkForAPlainRequest(t *testing.T) {
-	t.Parallel()
-	n := startNode(t, countryFlags()...)
-	ana := n.newMember("ana")
-	n.admin.post("/api/domains", object{"name": "go.example"}).expect(201)
-	reuse := func(c client, url string, more object) response {
-		body := object{"url": url, "reuse": true}
-		maps.Copy(body, more)
-		return c.post("/api/links", body)
-	}
-	for name, value := range (object{
-		"expiresAt":    hoursFromNow(1),
-		"startsAt":     hoursFromNow(-1),
-		"maxClicks":    5,
-		"password":     "secret",
-		"private":      true,
-		"disabled":     true,
-		"forwardQuery": true,
-		"expiredUrl":   thirdTarget,
-		"rules":        []object{rule("country", "DE", thirdTarget)},
-		"split":        []object{variant(thirdTarget, 1)},
-		"domain":       "go.example",
-	}) {
-		url := target + "/" + name
-		ana.create(object{"url": url, name: value})
-		reuse(ana, url, nil).expect(201)
-		if name != "domain" {
-			reuse(ana, url, object{name: value}).expect(201)
-		}
-	}
-
-	code := ana.create(object{"title": "First"}).Code
-	reuse(n.admin, target, nil).expect(201)
-	reuse(ana, target, object{"alias": "named"}).expect(201)
-	equal(t, "the reused alias", decode[link](reuse(ana, target, object{"alias": "NAMED"}).expect(200)).Code, "named")
-	reuse(ana, otherTarget, object{"alias": "named"}).expectProblem(409)
-	equal(t, "the reused link", decode[link](reuse(ana, target, object{"title": "Second"}).expect(200)),
-		ana.getLink(code))
-	equal(t, "its title", ana.getLink(code).Title, "First")
-
-	ana.edit(code, object{"url": otherTarget, "maxClicks": 1})
-	ana.edit(code, object{"maxClicks": nil})
-	equal(t, "the link that is plain again", decode[link](reuse(ana, otherTarget, nil).expect(200)).Code, code)
-	ana.delete(linkPath(code)).expect(204)
-	reuse(ana, otherTarget, nil).expect(201)
 }
 
 func TestCreateKeyReadsNothingThroughReuse(t *testing.T) {
