@@ -1,4 +1,5 @@
-// Atajo is a self-hosted URL shortener for very high load.
+// Atajo is a self-hosted URL shortener for very high load. Run "atajo --help" for its commands, which package
+// internal/cli implements.
 package main
 
 import (
@@ -11,14 +12,22 @@ import (
 )
 
 func main() {
+	os.Exit(cli.Main(shutdownContext(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}
+
+// shutdownContext returns a context that ends at the first SIGINT, SIGTERM or SIGHUP, which starts a graceful shutdown.
+// After that, a further SIGINT or SIGTERM ends the process at once.
+func shutdownContext() context.Context {
 	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
-	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+	// nohup starts a program with SIGHUP ignored, and subscribing to the signal would undo that.
+	if !signal.Ignored(syscall.SIGHUP) {
 		signals = append(signals, syscall.SIGHUP)
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), signals...)
+	ctx, restoreDefaults := signal.NotifyContext(context.Background(), signals...)
 	context.AfterFunc(ctx, func() {
-		signal.Ignore(syscall.SIGHUP) // a terminal that closes may send it twice
-		stop()                        // any other second signal ends the process at once
+		// A terminal that closes may send SIGHUP twice, which must not cut the shutdown short.
+		signal.Ignore(syscall.SIGHUP)
+		restoreDefaults()
 	})
-	os.Exit(cli.Main(ctx, os.Args[1:], os.Stdout, os.Stderr))
+	return ctx
 }

@@ -11,80 +11,90 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// A file is built in a folder of its own beside its final place. The process
-// holds a lock in that folder, so a folder whose lock is free was left by a
-// process that was killed.
+// writeAtomically builds a file in a temporary folder next to its destination. The writing process holds a lock in that
+// folder, so a folder whose lock is free was left behind by a process that was killed.
 const (
-	partialInfix = ".partial-atajo-"
-	partialFile  = "file"
+	// tempFolderInfix is part of the name of every such folder.
+	tempFolderInfix = ".partial-atajo-"
+	// tempFileName is the name of the unfinished file within the folder.
+	tempFileName = "file"
+	// emptyTempFolderTimeout is the age at which a folder without that file counts as abandoned.
+	emptyTempFolderTimeout = time.Minute
 )
 
-// writeAtomically lets write fill an empty file that only its owner can read,
-// and then moves that file to path.
-func writeAtomically(path string, write func(temporary string) error) error {
+// writeAtomically creates or replaces the file at path, so that it appears complete or not at all. It calls write with
+// the path of an empty temporary file that only its owner can read, and renames that file to path if write succeeds.
+func writeAtomically(path string, write func(tempPath string) error) error {
 	parent := filepath.Dir(path)
-	removeAbandonedPartials(parent)
-	folder, err := os.MkdirTemp(parent, filepath.Base(path)+partialInfix)
+	removeAbandonedTempFolders(parent)
+
+	tempFolder, err := os.MkdirTemp(parent, filepath.Base(path)+tempFolderInfix)
 	if err != nil {
 		return fmt.Errorf("cannot write to the folder of %s: %w", path, withoutPath(err))
 	}
-	defer os.RemoveAll(folder)
-	lock := flock.New(filepath.Join(folder, lockFile))
-	defer lock.Close()
-	_ = lock.Lock() // where locks do not work, no other process can take this one either
+	defer os.RemoveAll(tempFolder)
 
-	temporary := filepath.Join(folder, partialFile)
-	if err := os.WriteFile(temporary, nil, 0o600); err != nil {
+	// If the file system does not support locks, no other process can acquire this one and remove the folder either.
+	lock := flock.New(filepath.Join(tempFolder, lockFile))
+	defer lock.Close()
+	_ = lock.Lock()
+
+	tempPath := filepath.Join(tempFolder, tempFileName)
+	if err := os.WriteFile(tempPath, nil, privateFileMode); err != nil {
 		return err
 	}
-	if err := write(temporary); err != nil {
+	if err := write(tempPath); err != nil {
 		return err
 	}
-	if err := syncPath(temporary, os.O_RDWR); err != nil {
+	if err := fsync(tempPath, os.O_RDWR); err != nil {
 		return err
 	}
-	if err := os.Rename(temporary, path); err != nil {
+	if err := os.Rename(tempPath, path); err != nil {
 		return err
 	}
-	_ = syncPath(parent, os.O_RDONLY) // not every system can sync a folder
+	_ = fsync(parent, os.O_RDONLY) // Not every system can sync a folder.
 	return nil
 }
 
-func syncPath(path string, mode int) error {
-	file, err := os.OpenFile(path, mode, 0)
+// fsync flushes a file or a folder to disk. openFlag is passed to os.OpenFile.
+func fsync(path string, openFlag int) error {
+	file, err := os.OpenFile(path, openFlag, 0)
 	if err != nil {
 		return err
 	}
 	return errors.Join(file.Sync(), file.Close())
 }
 
-// removeAbandonedPartials deletes what killed processes have left in a folder.
-func removeAbandonedPartials(parent string) {
-	entries, _ := os.ReadDir(parent) // a folder may allow writing and not listing
+// removeAbandonedTempFolders deletes the temporary folders that killed processes have left in parent. It ignores
+// errors, because parent may allow writing but not listing, and a folder in it may belong to another user.
+func removeAbandonedTempFolders(parent string) {
+	entries, _ := os.ReadDir(parent)
 	for _, entry := range entries {
-		if !entry.IsDir() || !strings.Contains(entry.Name(), partialInfix) {
+		if !entry.IsDir() || !strings.Contains(entry.Name(), tempFolderInfix) {
 			continue
 		}
-		folder := filepath.Join(parent, entry.Name())
-		if isAbandoned(folder) {
-			_ = os.RemoveAll(folder) // another user's stays
+		tempFolder := filepath.Join(parent, entry.Name())
+		if isAbandoned(tempFolder) {
+			_ = os.RemoveAll(tempFolder)
 		}
 	}
 }
 
-func isAbandoned(folder string) bool {
-	if _, err := os.Stat(filepath.Join(folder, partialFile)); err != nil {
-		// Its process may be about to take the lock.
-		info, err := os.Stat(folder)
-		return err == nil && time.Since(info.ModTime()) > time.Minute
+// isAbandoned reports whether the process that created a temporary folder is gone.
+func isAbandoned(tempFolder string) bool {
+	if _, err := os.Stat(filepath.Join(tempFolder, tempFileName)); err != nil {
+		// The file is created after the lock is acquired. Without the file, a free lock proves nothing, because the
+		// process may be about to acquire it.
+		info, err := os.Stat(tempFolder)
+		return err == nil && time.Since(info.ModTime()) > emptyTempFolderTimeout
 	}
-	lock := flock.New(filepath.Join(folder, lockFile))
+	lock := flock.New(filepath.Join(tempFolder, lockFile))
 	defer lock.Close()
-	free, _ := lock.TryLock()
-	return free
+	acquired, _ := lock.TryLock()
+	return acquired
 }
 
-// withoutPath returns the cause of a failed file operation.
+// withoutPath strips the operation and the path from a file error, for a message that names the file itself.
 func withoutPath(err error) error {
 	if pathErr, ok := errors.AsType[*os.PathError](err); ok {
 		return pathErr.Err

@@ -10,58 +10,63 @@ import (
 	"atajo/internal/storage/sqldb"
 )
 
-// Backup writes a snapshot of a SQLite installation to a file that only its owner
-// can read. The file appears whole or not at all, and replaces none unless told to.
-func Backup(ctx context.Context, s Storage, path string, replace bool) error {
-	if s.Database != "" {
-		return errors.New("this command copies SQLite only; back up PostgreSQL with: pg_dump --format=custom --file=FILE URL")
+// Backup writes a snapshot of a SQLite installation to path. A server may be running. The file appears complete or not
+// at all, and only its owner can read it. An existing file is an error unless overwrite is true.
+func Backup(ctx context.Context, storage Storage, path string, overwrite bool) error {
+	if storage.PostgresURL != "" {
+		return errors.New("this command copies SQLite only; " +
+			"back up PostgreSQL with: pg_dump --format=custom --file=FILE URL")
 	}
-	if _, err := s.folderIdentity(); err != nil {
+	if _, err := storage.checkEngine(); err != nil {
 		return err
 	}
-	source := s.folder().path(databaseFile)
-	if !s.folder().has(databaseFile) {
-		return fmt.Errorf("%w at %s; check --data", sqldb.ErrNoDatabase, source)
+	folder := storage.folder()
+	database := folder.path(databaseFile)
+	if !folder.has(databaseFile) {
+		return fmt.Errorf("%w at %s; check --data", sqldb.ErrNoDatabase, database)
 	}
-	if err := mayWriteBackup(source, path, replace); err != nil {
+	if err := checkBackupDestination(path, database, overwrite); err != nil {
 		return err
 	}
-	return writeAtomically(path, func(temporary string) error {
-		if err := sqldb.BackUpSQLite(ctx, source, temporary); err != nil {
+	return writeAtomically(path, func(tempPath string) error {
+		if err := sqldb.BackUpSQLite(ctx, database, tempPath); err != nil {
 			return err
 		}
-		// Asked again, because the copy may have taken long.
-		return mayWriteBackup(source, path, replace)
+		// The copy may have taken a long time, during which a file may have appeared at path.
+		return checkBackupDestination(path, database, overwrite)
 	})
 }
 
-// isDatabaseFile reports whether file is the SQLite database at path, or one of its side files.
-func isDatabaseFile(file fs.FileInfo, path string) bool {
-	for _, suffix := range sqliteSuffixes() {
-		if live, err := os.Stat(path + suffix); err == nil && os.SameFile(live, file) {
+// checkBackupDestination returns an error if a backup of database must not be written to path.
+func checkBackupDestination(path, database string, overwrite bool) error {
+	existing, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	case err != nil:
+		return err
+	case isPartOfDatabase(existing, database):
+		return fmt.Errorf("%s is the database itself; choose another file", path)
+	case !existing.Mode().IsRegular():
+		return fmt.Errorf("%s is a folder or a device; name a file", path)
+	case !overwrite:
+		return fmt.Errorf("%s exists; choose another name, or replace it with --force", path)
+	}
+	return nil
+}
+
+// isPartOfDatabase reports whether file is one of the files of the SQLite database at the given path, under any name.
+func isPartOfDatabase(file fs.FileInfo, database string) bool {
+	for _, path := range sqliteFiles(database) {
+		info, err := os.Stat(path)
+		if err == nil && os.SameFile(info, file) {
 			return true
 		}
 	}
 	return false
 }
 
-// sqliteSuffixes returns what follows a database's name in the names of its files.
-func sqliteSuffixes() []string { return []string{"", "-wal", "-shm", "-journal"} }
-
-func mayWriteBackup(source, path string, replace bool) error {
-	existing, err := os.Stat(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	switch {
-	case isDatabaseFile(existing, source):
-		return fmt.Errorf("%s is the database itself; choose another file", path)
-	case !existing.Mode().IsRegular():
-		return fmt.Errorf("%s is a folder or a device; name a file", path)
-	case !replace:
-		return fmt.Errorf("%s exists; choose another name, or replace it with --force", path)
-	}
-	return nil
+// sqliteFiles returns the path of a SQLite database, and those of the files that SQLite may keep next to it.
+func sqliteFiles(database string) []string {
+	return []string{database, database + "-wal", database + "-shm", database + "-journal"}
 }

@@ -3,109 +3,118 @@ package app
 import (
 	"context"
 	"fmt"
-	"net"
 
 	"atajo/internal/clicks/ingest"
 	"atajo/internal/clicks/rollup"
 	"atajo/internal/storage/kafka"
 	"atajo/internal/storage/spool"
-	"atajo/internal/storage/sqldb"
 )
 
-// Work records the clicks in Kafka until ctx ends. Once it has begun, it calls
-// announce with the address of its private port, which may be nil.
-func Work(ctx context.Context, config Process, announce func(ops net.Addr)) error {
-	return config.run(ctx, sqldb.MustExist, func(p *process) error {
-		// A worker only sets batches aside, so it can share a server's folder.
-		aside, err := spool.Open(p.folder().path(spoolFolder), 0)
-		if err != nil {
-			return err
-		}
-		topic, err := p.topic()
-		if err != nil {
-			return err
-		}
-		if err := p.startConsumer(ctx, topic, p.startRecorder(aside)); err != nil {
-			return err
-		}
-		announce(p.opsAddress)
-		p.parts.wait()
-		return nil
-	})
-}
-
-// startTracker starts a server's part of the click pipeline.
-func (p *process) startTracker(ctx context.Context, spoolBytes int64, consume bool, countries ingest.Locator) (*ingest.Tracker, error) {
-	clicks, err := spool.Open(p.folder().path(spoolFolder), spoolBytes)
+// startTracker starts a server's click pipeline, and returns the tracker to which redirects report their clicks.
+// countries may be nil.
+func (p *process) startTracker(
+	ctx context.Context, config ServerConfig, countries ingest.Locator,
+) (*ingest.Tracker, error) {
+	clickSpool, err := spool.Open(config.folder().path(spoolFolder), config.SpoolBytes)
 	if err != nil {
 		return nil, err
 	}
-	var sink ingest.Sink
-	if len(p.Kafka.Brokers) == 0 {
-		sink = p.startRecorder(clicks)
-	} else {
-		topic, err := p.topic()
-		if err != nil {
-			return nil, err
-		}
-		if consume {
-			if err := p.startConsumer(ctx, topic, p.startRecorder(clicks)); err != nil {
-				return nil, err
-			}
-		}
-		producer := kafka.NewProducer(topic)
-		p.parts.atStop(func() error { producer.Close(); return nil })
-		sink = producer
+	sink, err := p.startSink(ctx, clickSpool, config.Consume)
+	if err != nil {
+		return nil, err
 	}
 	tracker, err := ingest.New(ingest.Config{
-		Installation: p.db.Installation(), Countries: countries, Spool: clicks, Sink: sink, Log: p.Log, Metrics: p.metrics,
+		Installation: p.db.Installation(),
+		Countries:    countries,
+		Spool:        clickSpool,
+		Sink:         sink,
+		Log:          p.log,
+		Metrics:      p.metrics,
 	})
 	if err != nil {
 		return nil, err
 	}
-	p.parts.start(tracker.Run)
+	p.lifecycle.start(tracker.Run)
 	return tracker, nil
 }
 
-// startRecorder also starts folding and pruning: whoever records clicks helps with those.
-func (p *process) startRecorder(aside *spool.Spool) *ingest.Recorder {
-	p.parts.start(rollup.NewWorker(p.db, p.Log).Run)
-	p.parts.start(rollup.NewPruner(p.db, p.Retention, p.Log).Run)
-	return ingest.NewRecorder(p.db, aside, p.Log, p.metrics)
+// startSink returns the destination of a server's clicks, which is Kafka if it is configured, and otherwise the
+// database. With Kafka, consume also starts a consumer in this process.
+func (p *process) startSink(ctx context.Context, deadLetters *spool.Spool, consume bool) (ingest.Sink, error) {
+	if !p.config.Kafka.enabled() {
+		return p.startRecorder(deadLetters), nil
+	}
+	kafkaConfig, err := p.kafkaConfig()
+	if err != nil {
+		return nil, err
+	}
+	if consume {
+		if err := p.startConsumer(ctx, kafkaConfig, deadLetters); err != nil {
+			return nil, err
+		}
+	}
+	producer := kafka.NewProducer(kafkaConfig)
+	p.lifecycle.onStop(func() error {
+		producer.Close()
+		return nil
+	})
+	return producer, nil
 }
 
-func (p *process) startConsumer(ctx context.Context, topic kafka.Config, recorder *ingest.Recorder) error {
+// startRecorder returns a recorder, which writes clicks to the database. It also starts the rollup worker and the
+// pruner, because every process that records clicks takes a share of their work.
+func (p *process) startRecorder(deadLetters *spool.Spool) *ingest.Recorder {
+	p.lifecycle.start(rollup.NewWorker(p.db, p.log).Run)
+	p.lifecycle.start(rollup.NewPruner(p.db, p.config.StatsRetention, p.log).Run)
+	return ingest.NewRecorder(p.db, deadLetters, p.log, p.metrics)
+}
+
+// startConsumer starts to move clicks from Kafka to the database.
+func (p *process) startConsumer(ctx context.Context, kafkaConfig kafka.Config, deadLetters *spool.Spool) error {
+	recorder := p.startRecorder(deadLetters)
 	group, err := p.consumerGroup(ctx)
 	if err != nil {
 		return err
 	}
-	p.parts.start(kafka.NewConsumer(topic, group, recorder.Deliver, p.metrics).Run)
+	p.lifecycle.start(kafka.NewConsumer(kafkaConfig, group, recorder.Deliver, p.metrics).Run)
 	return nil
 }
 
-// consumerGroup returns a group that no other copy of the database uses. Two
-// that shared one would each get only a part of the clicks.
+// consumerGroup returns a consumer group that no other copy of the database uses. If two copies shared a group, each
+// would receive only a part of the clicks.
 func (p *process) consumerGroup(ctx context.Context) (string, error) {
-	if p.Kafka.Group == "" {
-		return "atajo-" + p.instance, nil
+	configured := p.config.Kafka.Group
+	if configured == "" {
+		return "atajo-" + p.instanceID, nil
 	}
-	ours, err := p.db.Instances.ClaimConsumerGroup(ctx, p.Kafka.Group, p.instance)
-	if ours || err != nil {
-		return p.Kafka.Group, err
+	claimed, err := p.db.Instances.ClaimConsumerGroup(ctx, configured, p.instanceID)
+	if err != nil {
+		return "", err
 	}
-	group := p.Kafka.Group + "-" + p.instance
-	p.Log.Info("--kafka-group belongs to the database that this one was copied or restored from", "group", group)
+	if claimed {
+		return configured, nil
+	}
+	group := configured + "-" + p.instanceID
+	p.log.Info("--kafka-group belongs to the database that this one was copied or restored from", "group", group)
 	return group, nil
 }
 
-func (p *process) topic() (kafka.Config, error) {
-	k := p.Kafka
+// kafkaConfig returns the validated configuration for a producer or a consumer.
+func (p *process) kafkaConfig() (kafka.Config, error) {
+	settings := p.config.Kafka
 	config := kafka.Config{
-		Brokers: k.Brokers, Topic: k.Topic, TLS: k.TLS, SASL: k.SASL, User: k.User, Password: k.Password,
-		Instance: p.instance, IgnoreInstance: p.db.Instances.IsOtherCopy, Log: p.Log,
+		Brokers:        settings.Brokers,
+		Topic:          settings.Topic,
+		TLS:            settings.TLS,
+		SASL:           settings.SASL,
+		User:           settings.User,
+		Password:       settings.Password,
+		Instance:       p.instanceID,
+		IgnoreInstance: p.db.Instances.IsOtherCopy,
+		Log:            p.log,
 	}
 	if err := config.Check(); err != nil {
-		return config, fmt.Errorf("--kafka: %w", err)
+		return kafka.Config{}, fmt.Errorf("--kafka: %w", err)
 	}
 	return config, nil
 }

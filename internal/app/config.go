@@ -1,4 +1,3 @@
-// Package app wires Atajo's parts together, and starts and stops them in order.
 package app
 
 import (
@@ -14,65 +13,96 @@ import (
 
 // Storage says where an installation is kept.
 type Storage struct {
-	Data     string // this node's folder; empty for a command on PostgreSQL that was given none
-	Database string // a PostgreSQL URL; empty for SQLite in Data
-
-	Partitions        int // of a new PostgreSQL database
+	// DataDir is this node's data folder. It may be empty for a short-lived command on PostgreSQL.
+	DataDir string
+	// PostgresURL selects PostgreSQL. If it is empty, the database is a SQLite file in DataDir.
+	PostgresURL string
+	// Partitions is the number of hash partitions for the links of a new PostgreSQL database, or 0 for none.
+	Partitions int
+	// LookupConnections is the size of the PostgreSQL connection pool for redirect lookups.
 	LookupConnections int
 }
 
-// Process is the settings that a server and a worker share.
-type Process struct {
+// ProcessConfig holds the settings that a server and a worker share.
+type ProcessConfig struct {
 	Storage
-	Kafka     Kafka
-	Retention time.Duration // of statistics; 0 for ever
-	OpsListen string        // empty for none
+	Kafka Kafka
+	// StatsRetention is how long statistics are kept. Zero keeps them forever.
+	StatsRetention time.Duration
+	// OpsListen is the address of the private port for metrics and profiles, or empty for none.
+	OpsListen string
 	Log       *slog.Logger
 }
 
-// Kafka says how to reach the topic of clicks. Without brokers there is none.
+// Kafka says how to reach the topic of clicks. Kafka is not used if Brokers is empty.
 type Kafka struct {
 	Brokers []string
 	Topic   string
-	Group   string      // empty for one of this installation's own
-	TLS     *tls.Config // nil for none
+	// Group is the consumer group. If it is empty, a name is derived from the ID of the database instance.
+	Group string
+	// TLS is nil for a plain connection.
+	TLS *tls.Config
 
-	SASL, User, Password string
+	// SASL names the authentication mechanism for User and Password, or is empty for none.
+	SASL     string
+	User     string
+	Password string
 }
 
-// Redis says how to reach the shared cache. Without a URL there is none.
+func (k Kafka) enabled() bool { return len(k.Brokers) > 0 }
+
+// Redis says how to reach the cache that nodes share. Redis is not used if URL is empty.
 type Redis struct {
-	URL      string
-	RootCAs  *x509.CertPool
-	Patience time.Duration
+	URL string
+	// RootCAs are the certificate authorities to trust, or nil for the system's.
+	RootCAs *x509.CertPool
+	// Timeout is how long a visit waits for Redis before it asks the database.
+	Timeout time.Duration
 }
 
-// Config is the checked settings of a server.
-type Config struct {
-	Process
-	Listen   string
-	BaseURL  link.BaseURL // zero for the saved one, or else localhost and the port of Listen
-	AdminKey string       // empty to make one on the first start
+// ServerConfig holds the settings of a server. The caller must have validated them.
+type ServerConfig struct {
+	ProcessConfig
 
-	Replica string // a PostgreSQL URL; empty for none
-	Redis   Redis
-	Consume bool // record the clicks in Kafka, if there is one
+	// Listen is the address of the public port.
+	Listen string
+	// BaseURL is the default domain. If it is zero, the server uses the one that an earlier start was given, or else
+	// localhost with the port that it listens on.
+	BaseURL link.BaseURL
+	// CodeLength is the length of generated codes. Zero keeps the length of the previous start.
+	CodeLength int
+	// AdminKey is the admin user's API key. If it is empty, the first start generates one.
+	AdminKey string
 
-	Anonymous                             bool
-	UserRate, AnonymousRate, NotFoundRate ratelimit.Rate
-	Proxies                               visitor.Proxies
+	// ReplicaURL is a PostgreSQL standby for redirect lookups, or empty for none.
+	ReplicaURL string
+	Redis      Redis
+	// Consume makes the server record the clicks in Kafka, as a worker does. It has no effect without Kafka.
+	Consume bool
 
-	GeoIP, CountryHeader string // empty for none
-
-	CodeLength     int // 0 for the saved one
+	AllowAnonymous bool           // Anybody may create plain links.
+	UserRate       ratelimit.Rate // The limit on new links for each user.
+	AnonymousRate  ratelimit.Rate // The limit on new anonymous links for each address.
+	NotFoundRate   ratelimit.Rate // The limit on visits to unknown codes for each address.
 	MaxConnections int
-	CacheBytes     uint64
-	SpoolBytes     int64
-	MaxStaleness   time.Duration
-	ShutdownDelay  time.Duration
+	TrustedProxies visitor.Proxies
 
-	// ShowSecrets says that a person reads what Serve announces, and no log does.
+	// GeoIPFile and CountryHeader are the two sources of a visitor's country. Either or both may be empty.
+	GeoIPFile     string
+	CountryHeader string
+
+	CacheBytes uint64
+	SpoolBytes int64
+	// MaxStaleness is how long the server may answer from its caches without reaching the database.
+	MaxStaleness time.Duration
+	// ShutdownDelay is how long the server reports that it is not ready before it closes the public port. This gives
+	// a load balancer time to stop sending requests.
+	ShutdownDelay time.Duration
+
+	// ShowSecrets puts the admin's secrets into ServerInfo, instead of a file in the data folder. Set it only if a
+	// person reads what is printed from ServerInfo, and no log records it.
 	ShowSecrets bool
 
+	// Version is the program's version, which the API reports.
 	Version string
 }

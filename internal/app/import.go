@@ -10,68 +10,69 @@ import (
 	"atajo/internal/storage/sqldb"
 )
 
-// Importing says how to open an installation for an import.
-type Importing struct {
+// ImportTarget is the installation into which links are imported. Unlike other commands, an import may run before the
+// server's first start, so the installation need not exist yet.
+type ImportTarget struct {
 	Storage
-	// MayCreate says that the user named the place, so a database may be made there.
+	// MayCreate allows a missing database to be created. Set it only if the user has named the storage explicitly.
 	MayCreate bool
-	BaseURL   link.BaseURL // zero for the one that the server saved
-	DryRun    bool
+	// BaseURL is the default domain. If it is zero, the one that the server saved is used.
+	BaseURL link.BaseURL
+	// DryRun makes a temporary installation stand in for a missing one, whatever MayCreate says.
+	DryRun bool
 }
 
-// With calls do with the installation. If there is none, it creates one, and
-// for a dry run a temporary one.
-func (i Importing) With(ctx context.Context, do func(*Direct) error) error {
-	db, err := i.open(ctx, sqldb.MustExist)
-	isNew := errors.Is(err, sqldb.ErrNoDatabase)
-	if isNew && !i.MayCreate && !i.DryRun {
-		return fmt.Errorf("%w in %s; name the installation with --data or --database, which also makes a new one",
-			sqldb.ErrNoDatabase, i.Data)
-	}
-	if isNew && i.DryRun {
-		folder, err := os.MkdirTemp("", "atajo-dry-run-")
-		if err != nil {
-			return err
-		}
-		defer os.RemoveAll(folder)
-		i.Storage = Storage{Data: folder}
-	}
-	if isNew {
-		db, err = i.create(ctx)
+// With opens or creates the installation, calls use with it, and closes it.
+func (t ImportTarget) With(ctx context.Context, use func(*Installation) error) error {
+	db, err := t.openDB(ctx, sqldb.MustExist)
+	if errors.Is(err, sqldb.ErrNoDatabase) {
+		return t.withNewDB(ctx, use)
 	}
 	if err != nil {
 		return err
 	}
-	defer db.Close() // all is committed by then
+	defer db.Close() // Everything is committed by then.
 
-	// Also in a database that an earlier run had only just created.
-	if isNew || !i.DryRun {
+	// An earlier import may have been interrupted after it created the database, but before it created the admin.
+	if !t.DryRun {
 		if err := db.Users.AwaitFirstAdmin(ctx); err != nil {
 			return err
 		}
 	}
-	direct, err := newDirect(ctx, db, i.BaseURL)
+	return t.withDB(ctx, db, use)
+}
+
+// withNewDB is With for an installation that does not exist.
+func (t ImportTarget) withNewDB(ctx context.Context, use func(*Installation) error) error {
+	storage := t.Storage
+	if t.DryRun {
+		tempDir, err := os.MkdirTemp("", "atajo-dry-run-")
+		if err != nil {
+			return err
+		}
+		defer os.RemoveAll(tempDir)
+		storage = Storage{DataDir: tempDir}
+	} else if !t.MayCreate {
+		return fmt.Errorf("%w in %s; name the installation with --data or --database, which also makes a new one",
+			sqldb.ErrNoDatabase, t.DataDir)
+	}
+
+	db, err := storage.createDB(ctx)
 	if err != nil {
 		return err
 	}
-	return do(direct)
+	defer db.Close() // Everything is committed by then.
+
+	if err := db.Users.AwaitFirstAdmin(ctx); err != nil {
+		return err
+	}
+	return t.withDB(ctx, db, use)
 }
 
-// create makes a database, and ties the data folder to it if there is one.
-func (s Storage) create(ctx context.Context) (*sqldb.DB, error) {
-	if s.Data == "" {
-		return s.open(ctx, sqldb.MayCreate)
-	}
-	if err := s.folder().create(); err != nil {
-		return nil, err
-	}
-	db, err := s.open(ctx, sqldb.MayCreate)
+func (t ImportTarget) withDB(ctx context.Context, db *sqldb.DB, use func(*Installation) error) error {
+	installation, err := newInstallation(ctx, db, t.BaseURL)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if err := s.folder().saveIdentity(folderIdentity{Engine: s.engine(), Installation: db.Installation().ID}); err != nil {
-		_ = db.Close()
-		return nil, err
-	}
-	return db, nil
+	return use(installation)
 }

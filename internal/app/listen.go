@@ -7,14 +7,16 @@ import (
 	"net"
 )
 
-// listen leaves out what would add to the cost of every new connection: TCP
-// keep-alive, since the idle timeout finds dead peers, and Multipath TCP.
-func listen(flag, address string) (net.Listener, error) {
+// listen opens a TCP port. flagName is the flag that set the address, for the error message.
+//
+// It turns off two defaults that add to the cost of every new connection. One is Multipath TCP. The other is TCP
+// keep-alive, which is not needed because the idle timeout closes the connections of dead peers.
+func listen(flagName, address string) (net.Listener, error) {
 	config := net.ListenConfig{KeepAlive: -1, Control: deferAccept}
 	config.SetMultipathTCP(false)
 	listener, err := config.Listen(context.Background(), "tcp", address)
-	if cause, ok := errors.AsType[*net.OpError](err); ok {
-		return nil, fmt.Errorf("cannot listen on %s: %w; choose another address with %s", address, cause.Err, flag)
+	if opErr, ok := errors.AsType[*net.OpError](err); ok {
+		return nil, fmt.Errorf("cannot listen on %s: %w; choose another address with %s", address, opErr.Err, flagName)
 	}
 	return listener, err
 }

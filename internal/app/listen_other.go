@@ -4,4 +4,5 @@ package app
 
 import "syscall"
 
+// deferAccept does nothing, because TCP_DEFER_ACCEPT exists only on Linux.
 func deferAccept(string, string, syscall.RawConn) error { return nil }

@@ -3,47 +3,59 @@ package app
 import (
 	"context"
 	"errors"
-	"net"
 	"net/http"
 	"net/http/pprof"
-	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 )
 
-func newRegistry() *prometheus.Registry {
+// newMetricsRegistry returns a registry with the standard metrics of the Go runtime and the process.
+func newMetricsRegistry() *prometheus.Registry {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(
+		collectors.NewGoCollector(),
+		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
+	)
 	return registry
 }
 
-// startOps serves metrics and profiles on a private port, if there is one,
-// and returns its address.
-func startOps(p *parts, address string, metrics prometheus.Gatherer) (net.Addr, error) {
-	if address == "" {
-		return nil, nil
+// startOpsServer serves metrics and profiles on the private port, if one is configured, and sets p.opsAddress.
+func (p *process) startOpsServer() error {
+	if p.config.OpsListen == "" {
+		return nil
 	}
-	listener, err := listen("--ops-listen", address)
+	listener, err := listen("--ops-listen", p.config.OpsListen)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	// pprof.Cmdline is left out, because the command line may hold secrets.
-	mux := http.NewServeMux()
-	mux.Handle("GET /metrics", promhttp.HandlerFor(metrics, promhttp.HandlerOpts{}))
-	mux.HandleFunc("/debug/pprof/", pprof.Index)
-	mux.HandleFunc("/debug/pprof/profile", pprof.Profile)
-	mux.HandleFunc("/debug/pprof/symbol", pprof.Symbol)
-	mux.HandleFunc("/debug/pprof/trace", pprof.Trace)
-	server := &http.Server{Handler: mux, ReadTimeout: 10 * time.Second, WriteTimeout: time.Minute, IdleTimeout: 2 * time.Minute}
+	p.opsAddress = listener.Addr()
 
-	p.start(func(ctx context.Context) error {
-		defer context.AfterFunc(ctx, func() { _ = server.Close() })()
+	server := &http.Server{
+		Handler:      newOpsHandler(p.metrics),
+		ReadTimeout:  opsReadTimeout,
+		WriteTimeout: opsWriteTimeout,
+		IdleTimeout:  opsIdleTimeout,
+	}
+	p.lifecycle.start(func(ctx context.Context) error {
+		cancelClose := context.AfterFunc(ctx, func() { _ = server.Close() })
+		defer cancelClose()
 		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 			return err
 		}
 		return nil
 	})
-	return listener.Addr(), nil
+	return nil
+}
+
+func newOpsHandler(metrics prometheus.Gatherer) http.Handler {
+	mux := http.NewServeMux()
+	mux.Handle("GET /metrics", promhttp.HandlerFor(metrics, promhttp.HandlerOpts{}))
+	// pprof.Cmdline is left out, because the command line may hold secrets.
+	mux.HandleFunc("/debug/pprof/", pprof.Index)
+	mux.HandleFunc("/debug/pprof/profile", pprof.Profile)
+	mux.HandleFunc("/debug/pprof/symbol", pprof.Symbol)
+	mux.HandleFunc("/debug/pprof/trace", pprof.Trace)
+	return mux
 }

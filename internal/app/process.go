@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"log/slog"
 	"net"
 	"path/filepath"
 
@@ -13,64 +14,81 @@ import (
 	"atajo/internal/storage/sqldb"
 )
 
-// process is what a server and a worker both have.
+// process holds the resources that both a server and a worker have while they run.
 type process struct {
-	Process
-	parts      *parts
-	metrics    *prometheus.Registry
-	opsAddress net.Addr // nil for none
-	db         *sqldb.DB
-	instance   string // the ID of this copy of the database
+	config    ProcessConfig
+	log       *slog.Logger
+	lifecycle *lifecycle
+	metrics   *prometheus.Registry
+	db        *sqldb.DB
+
+	// opsAddress is the address of the ops server, or nil if there is none.
+	opsAddress net.Addr
+	// instanceID identifies this copy of the database. It keeps the Redis keys and Kafka clicks of a staging copy or
+	// a restored backup apart from those of the original.
+	instanceID string
 }
 
-// run opens the private port and the database, and calls do. Then it stops the
-// parts that do started, and closes the rest.
-func (c Process) run(ctx context.Context, mode sqldb.Mode, do func(*process) error) (err error) {
-	p := &process{Process: c, parts: newParts(ctx), metrics: newRegistry()}
-	defer func() { err = errors.Join(err, p.parts.stop()) }()
+// runProcess starts the ops server, opens the database and calls run, which may start further components. When run
+// returns, runProcess stops all components and closes the database.
+func runProcess(ctx context.Context, config ProcessConfig, mode sqldb.Mode, run func(*process) error) (err error) {
+	p := &process{
+		config:    config,
+		log:       config.Log,
+		lifecycle: newLifecycle(ctx),
+		metrics:   newMetricsRegistry(),
+	}
+	defer func() { err = errors.Join(err, p.lifecycle.stop()) }()
 
-	if p.opsAddress, err = startOps(p.parts, c.OpsListen, p.metrics); err != nil {
+	if err := p.startOpsServer(); err != nil {
 		return err
 	}
-	if p.db, err = c.open(ctx, mode); err != nil {
-		return err
-	}
-	p.parts.atStop(p.db.Close)
-	p.parts.start(p.db.RunErasure)
-	if err := p.identify(ctx); err != nil {
-		return err
-	}
-	return do(p)
-}
-
-// identify finds out which instance the database is, and ties the data folder to it.
-func (p *process) identify(ctx context.Context) error {
-	folder := p.folder()
-	saved, err := folder.identity()
+	p.db, err = config.openDB(ctx, mode)
 	if err != nil {
 		return err
 	}
-	identity := folderIdentity{Engine: p.engine(), Installation: p.db.Installation().ID}
+	p.lifecycle.onStop(p.db.Close)
+	p.lifecycle.start(p.db.RunErasure)
+
+	if err := p.registerInstance(ctx); err != nil {
+		return err
+	}
+	return run(p)
+}
+
+// registerInstance sets p.instanceID, and records in the data folder that it belongs to this database.
+func (p *process) registerInstance(ctx context.Context) error {
+	folder := p.config.folder()
+	saved, err := folder.readIdentity()
+	if err != nil {
+		return err
+	}
+	identity := folderIdentity{Engine: p.config.engine(), Installation: p.db.Installation().ID}
 	if identity.Engine == engineSQLite {
 		identity.Nonce = cmp.Or(saved.Nonce, rand.Text())
 	}
-	path, err := filepath.Abs(p.Data)
+
+	// A SQLite database becomes a new instance when its folder is copied elsewhere, which changes the path, and when
+	// it is restored, which changes the nonce.
+	absolutePath, err := filepath.Abs(p.config.DataDir)
 	if err != nil {
 		return err
 	}
-	if p.instance, err = p.db.Instances.Register(ctx, identity.Nonce+" "+path, saved.Instance); err != nil {
+	p.instanceID, err = p.db.Instances.Register(ctx, identity.Nonce+" "+absolutePath, saved.Instance)
+	if err != nil {
 		return err
 	}
-	identity.Instance = p.instance
+	identity.Instance = p.instanceID
 	if identity == saved {
 		return nil
 	}
+
 	if err := folder.create(); err != nil {
 		return err
 	}
-	// A full disk must not keep a node from serving.
-	if err := folder.saveIdentity(identity); err != nil {
-		p.Log.Warn("could not note in the data folder which installation it belongs to", "error", err)
+	// A failure is only logged, because a full disk must not keep a node from serving.
+	if err := folder.writeIdentity(identity); err != nil {
+		p.log.Warn("could not note in the data folder which installation it belongs to", "error", err)
 	}
 	return nil
 }

@@ -12,46 +12,55 @@ import (
 	"atajo/internal/storage/sqldb"
 )
 
-// Restore makes a backup the SQLite database of a data folder. It moves the
-// database that was there into a new subfolder, and returns its new path, or ""
-// if there was none. A backup that cannot be used changes nothing.
-func Restore(ctx context.Context, s Storage, backup string) (previous string, err error) {
-	if s.Database != "" {
-		return "", errors.New("this command restores SQLite only; restore PostgreSQL with: pg_restore --no-owner --dbname=URL FILE")
+// Restore makes a copy of a backup the SQLite database of a data folder, on which no server may be running. It moves
+// the existing database into a new subfolder and returns its path there, or "" if there was no database. If the backup
+// is unusable, nothing changes.
+func Restore(ctx context.Context, storage Storage, backup string) (previous string, err error) {
+	if storage.PostgresURL != "" {
+		return "", errors.New("this command restores SQLite only; " +
+			"restore PostgreSQL with: pg_restore --no-owner --dbname=URL FILE")
 	}
-	folder := s.folder()
+	folder := storage.folder()
 	if err := checkBackup(ctx, backup, folder.path(databaseFile)); err != nil {
 		return "", err
 	}
-	identity, err := folder.identity()
+	identity, err := folder.readIdentity()
 	if err != nil {
 		return "", err
 	}
 	if identity.Engine == enginePostgres {
-		return "", fmt.Errorf("the folder %s belongs to an installation in PostgreSQL; restore into another --data", folder)
+		return "", fmt.Errorf("the folder %s belongs to an installation in PostgreSQL; "+
+			"restore into another --data", folder)
 	}
-	claim, err := folder.claim()
+	lock, err := folder.lock()
 	if errors.Is(err, errFolderInUse) {
 		return "", fmt.Errorf("a server is using the folder %s; stop it first", folder)
-	} else if err != nil {
+	}
+	if err != nil {
 		return "", err
 	}
-	defer claim.Close()
+	defer lock.Close()
 
-	err = writeAtomically(folder.path(databaseFile), func(temporary string) error {
-		installation, err := copyAndMigrate(ctx, backup, temporary)
+	err = writeAtomically(folder.path(databaseFile), func(tempPath string) error {
+		installationID, err := copyAndMigrate(ctx, backup, tempPath)
 		if err != nil {
 			return err
 		}
-		if previous, err = folder.moveDatabaseAside(); err != nil {
+		previous, err = folder.archiveDatabase()
+		if err != nil {
 			return err
 		}
-		// Without the old nonce, the restored database is a new instance.
-		return folder.saveIdentity(folderIdentity{Engine: engineSQLite, Installation: installation, Instance: identity.Instance})
+		// The nonce is left out, so that the next start registers the restored database as a new instance.
+		return folder.writeIdentity(folderIdentity{
+			Engine:       engineSQLite,
+			Installation: installationID,
+			Instance:     identity.Instance,
+		})
 	})
 	return previous, err
 }
 
+// checkBackup returns an error unless backup is an intact Atajo database, and not the one that it would replace.
 func checkBackup(ctx context.Context, backup, database string) error {
 	file, err := os.Stat(backup)
 	switch {
@@ -59,7 +68,7 @@ func checkBackup(ctx context.Context, backup, database string) error {
 		return fmt.Errorf("cannot read %s: %w", backup, withoutPath(err))
 	case !file.Mode().IsRegular():
 		return fmt.Errorf("%s is a folder or a device; name the backup's file", backup)
-	case isDatabaseFile(file, database):
+	case isPartOfDatabase(file, database):
 		return fmt.Errorf("%s is the database itself; name a backup", backup)
 	}
 	if err := sqldb.CheckSQLite(ctx, backup); err != nil {
@@ -68,35 +77,37 @@ func checkBackup(ctx context.Context, backup, database string) error {
 	return nil
 }
 
-// copyAndMigrate returns the ID of the backup's installation.
-func copyAndMigrate(ctx context.Context, backup, into string) (string, error) {
-	if err := sqldb.BackUpSQLite(ctx, backup, into); err != nil {
+// copyAndMigrate copies a backup to destination, migrates the copy to the current schema, and returns the ID of its
+// installation.
+func copyAndMigrate(ctx context.Context, backup, destination string) (string, error) {
+	if err := sqldb.BackUpSQLite(ctx, backup, destination); err != nil {
 		return "", err
 	}
-	db, err := sqldb.OpenSQLite(ctx, into, sqldb.MustExist)
+	db, err := sqldb.OpenSQLite(ctx, destination, sqldb.MustExist)
 	if err != nil {
+		// The error names the temporary copy, but the user knows only the backup.
 		return "", fmt.Errorf("%s: %w", backup, errors.Unwrap(err))
 	}
 	return db.Installation().ID, db.Close()
 }
 
-// moveDatabaseAside takes the write-ahead log along. Left behind, SQLite would
-// apply it to the restored database.
-func (f dataFolder) moveDatabaseAside() (path string, err error) {
-	aside, err := os.MkdirTemp(string(f), "before-restore-"+time.Now().UTC().Format("20060102-150405-"))
+// archiveDatabase moves the folder's SQLite database into a new subfolder. It returns the new path, or "" if there was
+// no database. The write-ahead log is moved in either case, because SQLite would apply it to the restored database.
+func (f dataFolder) archiveDatabase() (string, error) {
+	archive, err := os.MkdirTemp(string(f), "before-restore-"+time.Now().UTC().Format("20060102-150405-"))
 	if err != nil {
 		return "", err
 	}
+	newPath := ""
 	if f.has(databaseFile) {
-		path = filepath.Join(aside, databaseFile)
+		newPath = filepath.Join(archive, databaseFile)
 	}
-	for _, suffix := range sqliteSuffixes() {
-		name := databaseFile + suffix
-		err := os.Rename(f.path(name), filepath.Join(aside, name))
+	for _, name := range sqliteFiles(databaseFile) {
+		err := os.Rename(f.path(name), filepath.Join(archive, name))
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return "", err
 		}
 	}
-	_ = os.Remove(aside) // succeeds only if it is empty
-	return path, nil
+	_ = os.Remove(archive) // This succeeds only if there was nothing to move.
+	return newPath, nil
 }

@@ -1,7 +1,6 @@
 package app
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"net"
@@ -18,20 +17,23 @@ import (
 	"atajo/internal/storage/sqldb"
 )
 
-// Started describes a server that has begun to serve.
-type Started struct {
-	Address    net.Addr
-	OpsAddress net.Addr // nil for none
+// ServerInfo describes a server that has started.
+type ServerInfo struct {
+	// Address is the address of the public port.
+	Address net.Addr
+	// OpsAddress is the address of the ops server, or nil if there is none.
+	OpsAddress net.Addr
 	BaseURL    link.BaseURL
-	// Secrets is set only with Config.ShowSecrets. Otherwise SecretsFile names
-	// the file that holds them, if there are any.
-	Secrets     Secrets
+
+	// Secrets is set only with ServerConfig.ShowSecrets.
+	Secrets Secrets
+	// SecretsFile is the path of a file with secrets that the operator still needs. It is empty if there are none,
+	// and with ServerConfig.ShowSecrets.
 	SecretsFile string
 }
 
-// LocalURL returns a URL that reaches the server from its own machine, even
-// before the base URL leads there.
-func (s Started) LocalURL() string {
+// LocalURL returns a URL that reaches the server from its own machine, even if the base URL does not lead to it yet.
+func (s ServerInfo) LocalURL() string {
 	address := *s.Address.(*net.TCPAddr)
 	if address.IP.IsUnspecified() {
 		address.IP = net.IPv4(127, 0, 0, 1)
@@ -39,125 +41,181 @@ func (s Started) LocalURL() string {
 	return "http://" + address.String()
 }
 
-// Serve runs a server until ctx ends, and calls announce once it is ready. To
-// stop, it goes unready, drains requests, seals and ships the last clicks, and
-// closes the database.
-func Serve(ctx context.Context, config Config, announce func(Started)) error {
-	claim, err := config.folder().claim()
+// Serve runs a server until ctx ends or a component fails, and calls onReady once it accepts requests. It creates the
+// installation if there is none.
+//
+// To shut down, the server fails its readiness check, lets running requests finish, delivers the last clicks, and
+// closes the database. timeouts.go lists the timeout of each step.
+func Serve(ctx context.Context, config ServerConfig, onReady func(ServerInfo)) error {
+	lock, err := config.folder().lock()
 	if err != nil {
 		return err
 	}
-	defer claim.Close()
+	defer lock.Close()
 
 	listener, err := listen("--listen", config.Listen)
 	if err != nil {
 		return err
 	}
 	defer listener.Close()
-	return config.run(ctx, sqldb.MayCreate, func(p *process) error {
-		site, err := config.completeSite(ctx, p.db, listener.Addr().(*net.TCPAddr).Port)
-		if err != nil {
-			return err
-		}
-		return p.serve(ctx, config, site, listener, announce)
+
+	return runProcess(ctx, config.ProcessConfig, sqldb.MayCreate, func(p *process) error {
+		return p.serve(ctx, config, listener, onReady)
 	})
 }
 
-// completeSite fills the base URL and the code length that c leaves unset with
-// those of the last start. It returns what to save for the next.
-func (c *Config) completeSite(ctx context.Context, db *sqldb.DB, port int) (sqldb.Site, error) {
-	saved, err := db.Settings.Site(ctx)
-	if err != nil {
-		return saved, err
-	}
-	c.CodeLength = cmp.Or(c.CodeLength, saved.CodeLength)
-	given := c.BaseURL != link.BaseURL{}
-	if !given && saved.BaseURLGiven {
-		c.BaseURL, err = savedBaseURL(saved)
-	} else if !given {
-		local := link.Target{Host: "localhost", Port: port}
-		c.BaseURL = link.BaseURL{Scheme: "http", Domain: local.Domain()}
-	}
-	return sqldb.Site{
-		BaseURL:      c.BaseURL.String(),
-		BaseURLGiven: given || saved.BaseURLGiven,
-		CodeLength:   c.CodeLength,
-		NoCountries:  c.GeoIP == "" && c.CountryHeader == "",
-	}, err
-}
-
-// serve starts each part after those that it needs.
-func (p *process) serve(ctx context.Context, c Config, site sqldb.Site, listener net.Listener, announce func(Started)) error {
-	resolving := resolve.Config{Store: p.db, CacheBytes: c.CacheBytes, MaxStaleness: c.MaxStaleness, Log: p.Log, Metrics: p.metrics}
-	serviceConfig := service.Config{
-		DB: p.db, BaseURL: c.BaseURL, CodeLength: c.CodeLength, NoCountries: site.NoCountries,
-		AllowAnonymous: c.Anonymous, UserRate: c.UserRate, AnonymousRate: c.AnonymousRate,
-	}
-	if c.Replica != "" {
-		replica, err := sqldb.OpenReplica(sqldb.Postgres{URL: c.Replica, LookupConnections: c.LookupConnections})
-		if err != nil {
-			return fmt.Errorf("--replica: %w", err)
-		}
-		p.parts.atStop(replica.Close)
-		resolving.Replica = replica
-	}
-	if c.Redis.URL != "" {
-		shared, err := redis.Open(ctx, redis.Config{
-			URL: c.Redis.URL, RootCAs: c.Redis.RootCAs, Timeout: c.Redis.Patience,
-			Instance: p.instance, Log: p.Log, Metrics: p.metrics,
-		})
-		if err != nil {
-			return fmt.Errorf("--redis: %w", err)
-		}
-		p.parts.start(shared.Run)
-		resolving.Shared, serviceConfig.SharedBuckets = shared, shared
-	}
-
-	var countries ingest.Locator
-	if c.GeoIP != "" {
-		file, err := geoip.Open(c.GeoIP, p.Log)
-		if err != nil {
-			return fmt.Errorf("--geoip: %w", err)
-		}
-		p.parts.start(file.Run)
-		countries = file
-	}
-
-	tracker, err := p.startTracker(ctx, c.SpoolBytes, c.Consume, countries)
+// serve starts the components of a server, and returns when it is time to stop them.
+func (p *process) serve(
+	ctx context.Context, config ServerConfig, listener net.Listener, onReady func(ServerInfo),
+) error {
+	site, err := config.applySavedSite(ctx, p.db, listener.Addr().(*net.TCPAddr).Port)
 	if err != nil {
 		return err
 	}
-	if serviceConfig.Resolver, err = resolve.New(ctx, resolving); err != nil {
-		return err
-	}
-	p.parts.start(serviceConfig.Resolver.Run)
-	services, err := service.New(ctx, serviceConfig)
+	backend, err := p.startBackend(ctx, config, site)
 	if err != nil {
 		return err
 	}
 	if err := p.db.Settings.SaveSite(ctx, site); err != nil {
 		return err
 	}
-	// Last of all that can fail, or a key could be made and never shown.
-	started := Started{Address: listener.Addr(), OpsAddress: p.opsAddress, BaseURL: c.BaseURL}
-	if err := p.setUpAdmin(ctx, c, services, &started); err != nil {
+
+	// This must be the last step that can fail. Otherwise the admin key could be generated and never shown.
+	info := ServerInfo{Address: listener.Addr(), OpsAddress: p.opsAddress, BaseURL: config.BaseURL}
+	if err := p.setUpAdmin(ctx, config, backend.services, &info); err != nil {
 		return err
 	}
 
-	product := p.newProduct(c, services)
-	redirects := redirect.NewHandler(redirect.Config{
-		Resolver: serviceConfig.Resolver, Links: services.Links, Countries: countries, Tracker: tracker,
-		DefaultHost: c.BaseURL.Host(), PublicHome: c.Anonymous,
-		Proxies: c.Proxies, CountryHeader: c.CountryHeader, NotFoundRate: c.NotFoundRate,
-		Metrics: p.metrics,
+	handler := p.newAppHandler(config, backend.services)
+	publicServer := server.New(server.Config{
+		Redirects:      p.newRedirectHandler(config, backend),
+		App:            handler,
+		MaxConnections: config.MaxConnections,
+		Log:            p.log,
 	})
-	public := server.New(server.Config{Redirects: redirects, App: product, MaxConnections: c.MaxConnections, Log: p.Log})
-	p.parts.start(func(ctx context.Context) error { return public.Run(ctx, listener) })
-	announce(started)
+	p.lifecycle.start(func(ctx context.Context) error { return publicServer.Run(ctx, listener) })
+	onReady(info)
 
-	p.parts.wait()
-	p.Log.Info("stopping")
-	product.stopping.Store(true)
-	time.Sleep(c.ShutdownDelay)
+	p.lifecycle.wait()
+	p.log.Info("stopping")
+	handler.stopping.Store(true)
+	time.Sleep(config.ShutdownDelay)
 	return nil
+}
+
+// backend holds the components on which the HTTP handlers depend.
+type backend struct {
+	countries ingest.Locator // It is nil without a GeoIP file.
+	tracker   *ingest.Tracker
+	resolver  *resolve.Resolver
+	services  *service.Services
+}
+
+// startBackend starts each component of the backend after those that it depends on.
+func (p *process) startBackend(ctx context.Context, config ServerConfig, site sqldb.Site) (backend, error) {
+	resolverConfig := resolve.Config{
+		Store:        p.db,
+		CacheBytes:   config.CacheBytes,
+		MaxStaleness: config.MaxStaleness,
+		Log:          p.log,
+		Metrics:      p.metrics,
+	}
+	serviceConfig := service.Config{
+		DB:             p.db,
+		BaseURL:        config.BaseURL,
+		CodeLength:     config.CodeLength,
+		NoCountries:    site.NoCountries,
+		AllowAnonymous: config.AllowAnonymous,
+		UserRate:       config.UserRate,
+		AnonymousRate:  config.AnonymousRate,
+	}
+	if config.ReplicaURL != "" {
+		replica, err := p.openReplica(config.ReplicaURL)
+		if err != nil {
+			return backend{}, err
+		}
+		resolverConfig.Replica = replica
+	}
+	if config.Redis.URL != "" {
+		shared, err := p.startRedis(ctx, config.Redis)
+		if err != nil {
+			return backend{}, err
+		}
+		resolverConfig.Shared = shared
+		serviceConfig.SharedBuckets = shared
+	}
+
+	countries, err := p.startGeoIP(config.GeoIPFile)
+	if err != nil {
+		return backend{}, err
+	}
+	tracker, err := p.startTracker(ctx, config, countries)
+	if err != nil {
+		return backend{}, err
+	}
+	resolver, err := resolve.New(ctx, resolverConfig)
+	if err != nil {
+		return backend{}, err
+	}
+	p.lifecycle.start(resolver.Run)
+
+	serviceConfig.Resolver = resolver
+	services, err := service.New(ctx, serviceConfig)
+	if err != nil {
+		return backend{}, err
+	}
+	return backend{countries: countries, tracker: tracker, resolver: resolver, services: services}, nil
+}
+
+func (p *process) openReplica(url string) (*sqldb.Replica, error) {
+	replica, err := sqldb.OpenReplica(sqldb.Postgres{URL: url, LookupConnections: p.config.LookupConnections})
+	if err != nil {
+		return nil, fmt.Errorf("--replica: %w", err)
+	}
+	p.lifecycle.onStop(replica.Close)
+	return replica, nil
+}
+
+func (p *process) startRedis(ctx context.Context, settings Redis) (*redis.Client, error) {
+	client, err := redis.Open(ctx, redis.Config{
+		URL:      settings.URL,
+		RootCAs:  settings.RootCAs,
+		Timeout:  settings.Timeout,
+		Instance: p.instanceID,
+		Log:      p.log,
+		Metrics:  p.metrics,
+	})
+	if err != nil {
+		return nil, fmt.Errorf("--redis: %w", err)
+	}
+	p.lifecycle.start(client.Run)
+	return client, nil
+}
+
+// startGeoIP opens a GeoIP file and watches for its replacement. It returns nil if path is empty.
+func (p *process) startGeoIP(path string) (ingest.Locator, error) {
+	if path == "" {
+		return nil, nil
+	}
+	file, err := geoip.Open(path, p.log)
+	if err != nil {
+		return nil, fmt.Errorf("--geoip: %w", err)
+	}
+	p.lifecycle.start(file.Run)
+	return file, nil
+}
+
+func (p *process) newRedirectHandler(config ServerConfig, b backend) *redirect.Handler {
+	return redirect.NewHandler(redirect.Config{
+		Resolver:      b.resolver,
+		Links:         b.services.Links,
+		Countries:     b.countries,
+		Tracker:       b.tracker,
+		DefaultHost:   config.BaseURL.Host(),
+		PublicHome:    config.AllowAnonymous,
+		Proxies:       config.TrustedProxies,
+		CountryHeader: config.CountryHeader,
+		NotFoundRate:  config.NotFoundRate,
+		Metrics:       p.metrics,
+	})
 }

@@ -5,135 +5,126 @@ import (
 	"errors"
 	"fmt"
 
-	"atajo/internal/core/link"
-	"atajo/internal/service"
 	"atajo/internal/storage/sqldb"
 )
 
-func (s Storage) folder() dataFolder { return dataFolder(s.Data) }
+func (s Storage) folder() dataFolder { return dataFolder(s.DataDir) }
 
+// engine returns engineSQLite or enginePostgres.
 func (s Storage) engine() string {
-	if s.Database == "" {
+	if s.PostgresURL == "" {
 		return engineSQLite
 	}
 	return enginePostgres
 }
 
-// folderIdentity returns what the data folder knows, unless the folder belongs
-// to another engine than the one that s names.
-func (s Storage) folderIdentity() (folderIdentity, error) {
-	if s.Data == "" {
+// checkEngine returns an error if the data folder belongs to a different database engine than s selects. Otherwise it
+// returns the folder's identity, which is zero if the folder has none or s has no folder.
+func (s Storage) checkEngine() (folderIdentity, error) {
+	if s.DataDir == "" {
 		return folderIdentity{}, nil
 	}
 	folder := s.folder()
-	identity, err := folder.identity()
+	identity, err := folder.readIdentity()
 	if err != nil {
-		return identity, err
+		return folderIdentity{}, err
 	}
-	// A folder that has no identity yet tells its engine by what it holds.
-	servedPostgres := identity.Engine == "" && folder.has(spoolFolder) && !folder.has(databaseFile)
+
+	folderEngine := identity.Engine
+	if !identity.isSet() && folder.has(spoolFolder) && !folder.has(databaseFile) {
+		// A server has run here without leaving a SQLite file, so it must have used PostgreSQL.
+		folderEngine = enginePostgres
+	}
 	switch {
-	case s.engine() == engineSQLite && (identity.Engine == enginePostgres || servedPostgres):
-		return identity, fmt.Errorf("the folder %s belongs to an installation in PostgreSQL; "+
-			"set --database or ATAJO_DATABASE to its URL, or use another --data for SQLite", folder)
-	case s.engine() == enginePostgres && identity.Engine == engineSQLite:
-		return identity, s.errHoldsSQLite()
+	case s.engine() == engineSQLite && folderEngine == enginePostgres:
+		return folderIdentity{}, s.errFolderUsesPostgres()
+	case s.engine() == enginePostgres && folderEngine == engineSQLite:
+		return folderIdentity{}, s.errFolderUsesSQLite()
 	}
 	return identity, nil
 }
 
-func (s Storage) errHoldsSQLite() error {
-	return fmt.Errorf("the folder %s holds an installation in SQLite; "+
-		`leave out --database, move it to PostgreSQL with "atajo copy", or use another --data`, s.Data)
-}
-
-// open opens the database, unless the data folder belongs to another. It creates
-// one only beside a folder that belongs to none.
-func (s Storage) open(ctx context.Context, mode sqldb.Mode) (*sqldb.DB, error) {
-	identity, err := s.folderIdentity()
+// openDB opens the database, and returns an error if the data folder belongs to a different one. Even with
+// sqldb.MayCreate, it creates a database only if the folder does not belong to any.
+//
+// The error wraps sqldb.ErrNoDatabase only if the database is missing and it would be safe to create it.
+func (s Storage) openDB(ctx context.Context, mode sqldb.Mode) (*sqldb.DB, error) {
+	identity, err := s.checkEngine()
 	if err != nil {
 		return nil, err
 	}
-	otherDatabaseInFolder := s.Data != "" && s.engine() == enginePostgres && s.folder().has(databaseFile)
-	if identity.Engine != "" || otherDatabaseInFolder {
+	// A SQLite file in a folder that is used with PostgreSQL is harmless if "atajo copy" left it there. But if the
+	// PostgreSQL database is empty, the file is the real installation.
+	hasUnusedSQLiteFile := s.DataDir != "" && s.engine() == enginePostgres && s.folder().has(databaseFile)
+	if identity.isSet() || hasUnusedSQLiteFile {
 		mode = sqldb.MustExist
 	}
 
 	db, err := s.connect(ctx, mode)
-	switch missing := errors.Is(err, sqldb.ErrNoDatabase); {
-	case missing && identity.Engine != "":
+	missing := errors.Is(err, sqldb.ErrNoDatabase)
+	switch {
+	case missing && identity.isSet():
 		return nil, fmt.Errorf("%s, yet the folder %s belongs to an installation; "+
-			"check --database, restore a backup, or start anew with an empty --data", err.Error(), s.Data)
-	case missing && otherDatabaseInFolder:
-		return nil, s.errHoldsSQLite()
+			"check --database, restore a backup, or start anew with an empty --data", err.Error(), s.DataDir)
+	case missing && hasUnusedSQLiteFile:
+		return nil, s.errFolderUsesSQLite()
 	case missing:
 		return nil, fmt.Errorf(`%w; check --data and --database, or run "atajo serve" to make one`, err)
 	case err != nil:
 		return nil, err
 	}
-	if identity.Engine != "" && identity.Installation != db.Installation().ID {
+
+	if identity.isSet() && identity.Installation != db.Installation().ID {
 		_ = db.Close()
 		return nil, s.errOtherInstallation()
 	}
 	return db, nil
 }
 
-func (s Storage) errOtherInstallation() error {
-	mend := "check --database, or use another --data"
-	if s.engine() == engineSQLite {
-		mend = `move that file out of the folder, and put it in place with "atajo restore"`
+// createDB creates the database. If s has a data folder, it creates that too, and records there that it belongs to the
+// new database.
+func (s Storage) createDB(ctx context.Context) (*sqldb.DB, error) {
+	if s.DataDir == "" {
+		return s.openDB(ctx, sqldb.MayCreate)
 	}
-	return fmt.Errorf("the folder %s belongs to another installation than the database does; %s", s.Data, mend)
+	folder := s.folder()
+	if err := folder.create(); err != nil {
+		return nil, err
+	}
+	db, err := s.openDB(ctx, sqldb.MayCreate)
+	if err != nil {
+		return nil, err
+	}
+	if err := folder.writeIdentity(folderIdentity{Engine: s.engine(), Installation: db.Installation().ID}); err != nil {
+		_ = db.Close()
+		return nil, err
+	}
+	return db, nil
 }
 
+// connect opens the database without any check of the data folder.
 func (s Storage) connect(ctx context.Context, mode sqldb.Mode) (*sqldb.DB, error) {
 	if s.engine() == engineSQLite {
 		return sqldb.OpenSQLite(ctx, s.folder().path(databaseFile), mode)
 	}
-	postgres := sqldb.Postgres{URL: s.Database, Partitions: s.Partitions, LookupConnections: s.LookupConnections}
+	postgres := sqldb.Postgres{URL: s.PostgresURL, Partitions: s.Partitions, LookupConnections: s.LookupConnections}
 	return sqldb.OpenPostgres(ctx, postgres, mode)
 }
 
-// Direct is a command's access to an installation, with or without a running server.
-type Direct struct {
-	Store *sqldb.DB
-	*service.Services
+func (s Storage) errFolderUsesPostgres() error {
+	return fmt.Errorf("the folder %s belongs to an installation in PostgreSQL; "+
+		"set --database or ATAJO_DATABASE to its URL, or use another --data for SQLite", s.DataDir)
 }
 
-// Open opens an installation that exists, with the settings that its server
-// saved and no rate limit. Close its Store when done.
-func Open(ctx context.Context, storage Storage) (*Direct, error) {
-	db, err := storage.open(ctx, sqldb.MustExist)
-	if err != nil {
-		return nil, err
-	}
-	direct, err := newDirect(ctx, db, link.BaseURL{})
-	if err != nil {
-		_ = db.Close()
-	}
-	return direct, err
+func (s Storage) errFolderUsesSQLite() error {
+	return fmt.Errorf("the folder %s holds an installation in SQLite; "+
+		`leave out --database, move it to PostgreSQL with "atajo copy", or use another --data`, s.DataDir)
 }
 
-// newDirect takes the saved base URL for a zero one.
-func newDirect(ctx context.Context, db *sqldb.DB, base link.BaseURL) (*Direct, error) {
-	site, err := db.Settings.Site(ctx)
-	if err != nil {
-		return nil, err
+func (s Storage) errOtherInstallation() error {
+	advice := "check --database, or use another --data"
+	if s.engine() == engineSQLite {
+		advice = `move that file out of the folder, and put it in place with "atajo restore"`
 	}
-	if base == (link.BaseURL{}) {
-		if base, err = savedBaseURL(site); err != nil {
-			return nil, err
-		}
-	}
-	services, err := service.New(ctx, service.Config{
-		DB: db, BaseURL: base, CodeLength: site.CodeLength, NoCountries: site.NoCountries,
-	})
-	return &Direct{Store: db, Services: services}, err
-}
-
-func savedBaseURL(site sqldb.Site) (base link.BaseURL, err error) {
-	if err := base.UnmarshalText([]byte(site.BaseURL)); err != nil {
-		return base, fmt.Errorf("read the saved base URL: %w", err)
-	}
-	return base, nil
+	return fmt.Errorf("the folder %s belongs to another installation than the database does; %s", s.DataDir, advice)
 }

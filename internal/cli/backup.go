@@ -7,7 +7,7 @@ import (
 )
 
 type backupCommand struct {
-	directFlags
+	databaseFlags
 	File  string `arg:"" help:"The file to write."`
 	Force bool   `help:"Replace the file if it exists."`
 }
@@ -20,5 +20,5 @@ func (cmd *backupCommand) Run(ctx context.Context, c console) error {
 	if err := app.Backup(ctx, cmd.storage(), cmd.File, cmd.Force); err != nil {
 		return err
 	}
-	return cmd.printer(c).report(map[string]any{"file": cmd.File}, "Backed up to %s.", cmd.File)
+	return cmd.printer(c).printResult(jsonObject{"file": cmd.File}, "Backed up to %s.", cmd.File)
 }

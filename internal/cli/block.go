@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -15,14 +14,14 @@ import (
 )
 
 type blockCommand struct {
-	directFlags
-	Add    blockAdd    `cmd:"" default:"withargs" help:"Stop all links to a host and its subdomains, and refuse new ones."`
+	databaseFlags
+	Add    blockAdd    `cmd:"" default:"withargs" helpkey:"block add"`
 	List   blockList   `cmd:"" help:"List the blocked hosts."`
 	Remove blockRemove `cmd:"" aliases:"delete" help:"Lift a block."`
 }
 
 func (blockCommand) Help() string {
-	return "Examples:\n\n  atajo block add spam.example\n  atajo block list\n  atajo block remove spam.example"
+	return examples("atajo block add spam.example", "atajo block list", "atajo block remove spam.example")
 }
 
 type blockAdd struct {
@@ -30,31 +29,37 @@ type blockAdd struct {
 }
 
 func (cmd *blockAdd) Run(ctx context.Context, c console, parent *blockCommand, parsed *kong.Context) error {
-	// "atajo block HOST" is short for this command, and a mistyped command is no host.
-	if !strings.ContainsAny(cmd.Host, ".:") && !slices.Contains(parsed.Args, "add") {
-		return usageError{errors.New("expected add, list, remove, or a host such as spam.example")}
+	// "atajo block HOST" is short for "atajo block add HOST", so a mistyped subcommand such as "lst" arrives here as a
+	// host. The short form therefore accepts only what looks like a domain name or an IP address.
+	isShortForm := !slices.Contains(parsed.Args, "add")
+	if isShortForm && !strings.ContainsAny(cmd.Host, ".:") {
+		return newUsageError("expected add, list, remove, or a host such as spam.example")
 	}
-	return parent.with(ctx, c, func(s session) error {
-		b, err := s.Blocks.Add(ctx, s.caller, cmd.Host)
+	return parent.withInstallation(ctx, c, func(env commandEnv) error {
+		blocked, err := env.Blocks.Add(ctx, env.principal, cmd.Host)
 		if err != nil {
 			return err
 		}
-		return s.report(api.ShowBlockedHost(b), "Blocked %s and its subdomains.", b.Host)
+		return env.printResult(api.ShowBlockedHost(blocked), "Blocked %s and its subdomains.", blocked.Host)
 	})
 }
 
 type blockList struct{}
 
 func (blockList) Run(ctx context.Context, c console, parent *blockCommand) error {
-	return parent.with(ctx, c, func(s session) error {
-		hosts, err := all(api.ShowBlockedHost, func(p paging.Request) (paging.Page[sqldb.BlockedHost], error) {
-			return s.Blocks.List(ctx, s.caller, p)
+	return parent.withInstallation(ctx, c, func(env commandEnv) error {
+		hosts, err := paging.All(func(page paging.Request) (paging.Page[sqldb.BlockedHost], error) {
+			return env.Blocks.List(ctx, env.principal, page)
 		})
 		if err != nil {
 			return err
 		}
-		return table(s, hosts, "HOST\tSINCE", func(b api.BlockedHost) string { return b.Host + "\t" + b.CreatedAt.Format(time.DateOnly) })
+		return printList(env.printer, hosts, api.ShowBlockedHost, "HOST\tSINCE", blockedHostRow)
 	})
+}
+
+func blockedHostRow(blocked api.BlockedHost) string {
+	return blocked.Host + "\t" + blocked.CreatedAt.Format(time.DateOnly)
 }
 
 type blockRemove struct {
@@ -62,10 +67,10 @@ type blockRemove struct {
 }
 
 func (cmd *blockRemove) Run(ctx context.Context, c console, parent *blockCommand) error {
-	return parent.with(ctx, c, func(s session) error {
-		if err := s.Blocks.Remove(ctx, s.caller, cmd.Host); err != nil {
+	return parent.withInstallation(ctx, c, func(env commandEnv) error {
+		if err := env.Blocks.Remove(ctx, env.principal, cmd.Host); err != nil {
 			return err
 		}
-		return s.report(map[string]any{"deleted": cmd.Host}, "Links to %s work again.", cmd.Host)
+		return env.printResult(jsonObject{"deleted": cmd.Host}, "Links to %s work again.", cmd.Host)
 	})
 }

@@ -3,21 +3,22 @@ package cli
 import "context"
 
 type cacheCommand struct {
-	directFlags
-	Flush cacheFlush `cmd:"" help:"Make every node drop its caches, Redis included. For use after editing the database by hand."`
+	databaseFlags
+	Flush cacheFlush `cmd:"" helpkey:"cache flush"`
 }
 
 type cacheFlush struct{}
 
+// Run ends the current epoch of the change feed. Every node drops its caches when it sees a new epoch.
 func (cacheFlush) Run(ctx context.Context, c console, parent *cacheCommand) error {
-	return parent.with(ctx, c, func(s session) error {
-		feed, err := s.Store.Feed.RecentChanges(ctx, 1)
+	return parent.withInstallation(ctx, c, func(env commandEnv) error {
+		feed, err := env.DB.Feed.RecentChanges(ctx, 1)
 		if err != nil {
 			return err
 		}
-		if err := s.Store.Feed.EndEpoch(ctx, feed.Epoch); err != nil {
+		if err := env.DB.Feed.EndEpoch(ctx, feed.Epoch); err != nil {
 			return err
 		}
-		return s.report(map[string]any{"flushed": true}, "Flushed: running nodes drop their caches.")
+		return env.printResult(jsonObject{"flushed": true}, "Flushed: running nodes drop their caches.")
 	})
 }

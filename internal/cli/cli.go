@@ -1,25 +1,21 @@
-// Package cli is the command line: its commands, flags and output.
 package cli
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"io"
-	"log/slog"
 	"os"
-	"regexp"
-	"strings"
 
 	"github.com/alecthomas/kong"
 )
 
-// Exit codes.
+// The exit codes of the program.
 const (
-	exitFailed = 1
-	exitUsage  = 2
+	exitSuccess = 0
+	exitFailure = 1 // The command ran and failed.
+	exitUsage   = 2 // The command line or the environment is invalid.
 )
 
+// commands is the root of the command tree. --help lists the commands in this order.
 type commands struct {
 	Serve   serveCommand   `cmd:"" help:"Run the server."`
 	Shorten shortenCommand `cmd:"" help:"Make a short link, and print it."`
@@ -41,74 +37,53 @@ type commands struct {
 	Version versionCommand `cmd:"" help:"Print the version."`
 }
 
-// usageError is a mistake in the command line that the parser cannot see.
-type usageError struct{ error }
-
-// console is where a command writes: results to out, and all else to log.
+// console holds a command's standard streams. Only results go to stdout, so that it can be piped to another program.
+// Logs, progress, warnings and errors go to stderr.
 type console struct {
-	out, log io.Writer
+	stdin  io.Reader
+	stdout io.Writer
+	stderr io.Writer
 }
 
-// Main runs one command, and returns its exit code.
-func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
-	helped := false
+// Main runs the command that args names, and returns the exit code. args does not include the program's name. Ending
+// ctx shuts a server down gracefully, and interrupts any other command.
+func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	err := run(ctx, args, console{stdin: stdin, stdout: stdout, stderr: stderr})
+	if err != nil {
+		printError(stderr, err, wantsJSONLog(args))
+	}
+	return exitCode(err)
+}
+
+// run parses the command line and runs the selected command.
+func run(ctx context.Context, args []string, c console) error {
+	printedHelp := false
 	parser := kong.Must(&commands{},
 		kong.Name("atajo"),
 		kong.Description("Atajo is a self-hosted URL shortener. Start with: atajo serve"),
 		kong.DefaultEnvars("ATAJO"),
-		kong.PostBuild(skipEmptyVariables),
+		kong.PostBuild(ignoreEmptyEnvVars),
+		kong.PostBuild(resolveHelpKeys),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
-		kong.Writers(stdout, stderr),
-		kong.Exit(func(int) { helped = true }),
+		kong.Writers(c.stdout, c.stderr),
+		// Kong would call os.Exit after --help. With this it parses on instead, and may report a missing argument.
+		kong.Exit(func(int) { printedHelp = true }),
 		kong.BindTo(ctx, (*context.Context)(nil)),
-		kong.Bind(console{out: stdout, log: stderr}),
+		kong.Bind(c),
 	)
-	if len(args) == 0 {
-		args = []string{"--help"}
-	}
 
-	command, err := parser.Parse(args)
-	if helped {
-		return 0
+	parsed, err := parser.Parse(args)
+	if printedHelp {
+		return nil
 	}
-	exit := exitUsage
-	if err == nil {
-		err = checkVariables(command, os.Environ())
+	if err != nil {
+		return usageError{err}
 	}
-	if err == nil {
-		exit, err = exitFailed, nameFlag(command.Run(), command.Flags())
+	if err := rejectMisspelledEnvVars(parsed, os.Environ()); err != nil {
+		return usageError{err}
 	}
-	if _, mistake := errors.AsType[usageError](err); mistake {
-		exit = exitUsage
-	}
-	if err == nil {
-		return 0
-	}
-
-	// The parser repeats the value of a bad variable, which may be a secret.
-	message := regexp.MustCompile(`(?s)(\(from envar \w+)=.*`).ReplaceAllString(err.Error(), "$1)")
-	message = strings.Join(strings.Fields(message), " ")
-	if asksForJSONLog(args) {
-		slog.New(slog.NewJSONHandler(stderr, nil)).Error(message)
-	} else {
-		fmt.Fprintln(stderr, "atajo:", message)
-	}
-	return exit
-}
-
-// asksForJSONLog reads --log-format without the parser, whose own errors must
-// have that format too.
-func asksForJSONLog(args []string) bool {
-	if args[0] != "serve" && args[0] != "worker" {
-		return false
-	}
-	format := os.Getenv("ATAJO_LOG_FORMAT")
-	for i, arg := range args {
-		if value, ok := strings.CutPrefix(arg, "--log-format="); ok {
-			format = value
-		} else if arg == "--log-format" && i+1 < len(args) {
-			format = args[i+1]
-		}
-	}
-	return format == "json"
+	return withFlagName(parsed.Run(), parsed.Flags())
 }

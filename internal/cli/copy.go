@@ -12,8 +12,8 @@ import (
 type copyCommand struct {
 	dataFlag
 	jsonFlag
-	To         postgresURL `required:"" placeholder:"URL" help:"A new, empty PostgreSQL database."`
-	Partitions partitions  `placeholder:"N" help:"Split the links into N hash partitions."`
+	To         postgresURL    `required:"" placeholder:"URL" help:"A new, empty PostgreSQL database."`
+	Partitions partitionCount `placeholder:"N" help:"Split the links into N hash partitions."`
 }
 
 func (copyCommand) Help() string {
@@ -24,14 +24,16 @@ func (cmd *copyCommand) Run(ctx context.Context, c console) error {
 	if cmd.To == "" {
 		return errors.New("--to: is empty")
 	}
-	rows := map[string]int64{}
-	err := app.Copy(ctx, cmd.folder(), sqldb.Postgres{URL: string(cmd.To), Partitions: int(cmd.Partitions)}, func(p sqldb.CopyProgress) {
-		rows[p.Table] = p.Done
-		fmt.Fprintf(c.log, "%-16s %d of %d rows\n", p.Table, p.Done, p.Total)
-	})
-	if err != nil {
+	rowsByTable := map[string]int64{}
+	onProgress := func(progress sqldb.CopyProgress) {
+		rowsByTable[progress.Table] = progress.Done
+		fmt.Fprintf(c.stderr, "%-16s %d of %d rows\n", progress.Table, progress.Done, progress.Total)
+	}
+	target := sqldb.Postgres{URL: string(cmd.To), Partitions: int(cmd.Partitions)}
+	if err := app.Copy(ctx, cmd.dataDir(), target, onProgress); err != nil {
 		return err
 	}
-	return cmd.printer(c).report(map[string]any{"rows": rows},
-		"Copied %d tables, and their counts agree. Start the server with the same --data, and with --database.", len(rows))
+	return cmd.printer(c).printResult(jsonObject{"rows": rowsByTable},
+		"Copied %d tables, and their counts agree. Start the server with the same --data, and with --database.",
+		len(rowsByTable))
 }

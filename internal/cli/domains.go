@@ -1,9 +1,7 @@
 package cli
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 
 	"atajo/internal/core/link"
@@ -13,7 +11,7 @@ import (
 )
 
 type domainsCommand struct {
-	directFlags
+	databaseFlags
 	List   domainsList   `cmd:"" default:"1" help:"List the domains."`
 	Add    domainsAdd    `cmd:"" aliases:"create" help:"Add a domain."`
 	Edit   domainsEdit   `cmd:"" help:"Change a domain, or the default one. An empty value clears a field."`
@@ -21,26 +19,42 @@ type domainsCommand struct {
 }
 
 func (domainsCommand) Help() string {
-	return "Examples:\n\n  atajo domains add go.example.com --root-url https://example.com\n  atajo domains edit go.example.com --not-found-url https://example.com/404"
+	return examples(
+		"atajo domains add go.example.com --root-url https://example.com",
+		"atajo domains edit go.example.com --not-found-url https://example.com/404",
+	)
 }
 
 type domainsList struct{}
 
 func (domainsList) Run(ctx context.Context, c console, parent *domainsCommand) error {
-	return parent.with(ctx, c, func(s session) error {
-		domains, err := all(api.ShowDomain, func(p paging.Request) (paging.Page[link.Domain], error) { return s.Domains.List(s.caller, p) })
+	return parent.withInstallation(ctx, c, func(env commandEnv) error {
+		all, err := paging.All(func(page paging.Request) (paging.Page[link.Domain], error) {
+			return env.Domains.List(env.principal, page)
+		})
 		if err != nil {
 			return err
 		}
-		return table(s, domains, "NAME\tROOT\tNOT FOUND", func(d api.Domain) string {
-			if d.Default {
-				d.Name += " (default)"
-			}
-			return fmt.Sprintf("%s\t%s\t%s", d.Name, cut(*cmp.Or(d.RootURL, new("-")), 60), cut(*cmp.Or(d.NotFoundURL, new("-")), 60))
-		})
+		return printList(env.printer, all, api.ShowDomain, "NAME\tROOT\tNOT FOUND", domainRow)
 	})
 }
 
+func domainRow(domain api.Domain) string {
+	name := domain.Name
+	if domain.Default {
+		name += " (default)"
+	}
+	return fmt.Sprintf("%s\t%s\t%s", name, optionalURLCell(domain.RootURL), optionalURLCell(domain.NotFoundURL))
+}
+
+func optionalURLCell(url *string) string {
+	if url == nil {
+		return "-"
+	}
+	return truncate(*url, maxURLColumnWidth)
+}
+
+// domainArgs are the argument and flags that "domains add" and "domains edit" share. A flag that is not given is nil.
 type domainArgs struct {
 	Name        string  `arg:"" help:"The host name."`
 	RootURL     *string `name:"root-url" placeholder:"URL" help:"Where / leads, instead of the dashboard."`
@@ -54,12 +68,13 @@ func (a domainArgs) fields() domains.Fields {
 type domainsAdd struct{ domainArgs }
 
 func (cmd *domainsAdd) Run(ctx context.Context, c console, parent *domainsCommand) error {
-	return parent.with(ctx, c, func(s session) error {
-		d, err := s.Domains.Create(ctx, s.caller, cmd.Name, cmd.fields())
+	return parent.withInstallation(ctx, c, func(env commandEnv) error {
+		domain, err := env.Domains.Create(ctx, env.principal, cmd.Name, cmd.fields())
 		if err != nil {
 			return err
 		}
-		return s.report(api.ShowDomain(d), "Added %s. To use it: atajo shorten URL --domain %[1]s", d.Name)
+		return env.printResult(api.ShowDomain(domain),
+			"Added %[1]s. To use it: atajo shorten URL --domain %[1]s", domain.Name)
 	})
 }
 
@@ -67,14 +82,14 @@ type domainsEdit struct{ domainArgs }
 
 func (cmd *domainsEdit) Run(ctx context.Context, c console, parent *domainsCommand) error {
 	if cmd.fields() == (domains.Fields{}) {
-		return usageError{errors.New("nothing to change; give --root-url or --not-found-url")}
+		return newUsageError("nothing to change; give --root-url or --not-found-url")
 	}
-	return parent.with(ctx, c, func(s session) error {
-		d, err := s.Domains.Edit(ctx, s.caller, cmd.Name, cmd.fields())
+	return parent.withInstallation(ctx, c, func(env commandEnv) error {
+		domain, err := env.Domains.Edit(ctx, env.principal, cmd.Name, cmd.fields())
 		if err != nil {
 			return err
 		}
-		return s.report(api.ShowDomain(d), "Changed %s.", d.Name)
+		return env.printResult(api.ShowDomain(domain), "Changed %s.", domain.Name)
 	})
 }
 
@@ -83,10 +98,10 @@ type domainsDelete struct {
 }
 
 func (cmd *domainsDelete) Run(ctx context.Context, c console, parent *domainsCommand) error {
-	return parent.with(ctx, c, func(s session) error {
-		if err := s.Domains.Delete(ctx, s.caller, cmd.Name); err != nil {
+	return parent.withInstallation(ctx, c, func(env commandEnv) error {
+		if err := env.Domains.Delete(ctx, env.principal, cmd.Name); err != nil {
 			return err
 		}
-		return s.report(map[string]any{"deleted": cmd.Name}, "Deleted %s.", cmd.Name)
+		return env.printResult(jsonObject{"deleted": cmd.Name}, "Deleted %s.", cmd.Name)
 	})
 }

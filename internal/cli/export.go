@@ -7,14 +7,20 @@ import (
 )
 
 type exportCommand struct {
-	directFlags
+	databaseFlags
 	Format transfer.Format `default:"jsonl" enum:"jsonl,csv" help:"jsonl, which holds everything, or csv."`
 }
 
 func (exportCommand) Help() string {
-	return "Writes all links to standard output. JSON Lines holds password hashes, so keep the file private.\n\nExample:\n\n  atajo export > links.jsonl"
+	return `Writes all links to standard output. JSON Lines holds password hashes, so keep the file private.
+
+Example:
+
+  atajo export > links.jsonl`
 }
 
 func (cmd *exportCommand) Run(ctx context.Context, c console) error {
-	return cmd.with(ctx, c, func(s session) error { return s.Transfer.Export(ctx, s.caller, s.out, cmd.Format) })
+	return cmd.withInstallation(ctx, c, func(env commandEnv) error {
+		return env.Transfer.Export(ctx, env.principal, c.stdout, cmd.Format)
+	})
 }

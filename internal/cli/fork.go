@@ -3,7 +3,7 @@ package cli
 import "context"
 
 type forkCommand struct {
-	directFlags
+	databaseFlags
 }
 
 func (forkCommand) Help() string {
@@ -13,11 +13,12 @@ func (forkCommand) Help() string {
 }
 
 func (cmd *forkCommand) Run(ctx context.Context, c console) error {
-	return cmd.with(ctx, c, func(s session) error {
-		if err := s.Store.Instances.Fork(ctx); err != nil {
+	return cmd.withInstallation(ctx, c, func(env commandEnv) error {
+		if err := env.DB.Instances.Fork(ctx); err != nil {
 			return err
 		}
-		return s.report(map[string]any{"forked": true},
-			"Forked: this database has its own cache keys, consumer group and clicks. Restart any server that runs on it.")
+		return env.printResult(jsonObject{"forked": true},
+			"Forked: this database has its own cache keys, consumer group and clicks. "+
+				"Restart any server that runs on it.")
 	})
 }

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"strings"
 
 	"github.com/alecthomas/kong"
@@ -17,185 +15,181 @@ import (
 )
 
 type importCommand struct {
-	directFlags
-	Files       []string `arg:"" name:"file" help:"CSV, .xlsx, JSON, a YOURLS dump, _redirects or a list of URLs; - for standard input."`
+	databaseFlags
+	Files       []string `arg:"" name:"file" helpkey:"import <file>"`
 	DryRun      bool     `help:"Report what would happen, and change nothing."`
 	KeepDomains bool     `help:"Put links on the domains that the file names, and add those."`
-	Owner       string   `placeholder:"USER" help:"Who gets the links; admin unless set, or the users that Atajo's own export names."`
+	Owner       string   `placeholder:"USER" helpkey:"import --owner"`
 	AnyCase     *bool    `negatable:"" help:"Make the codes match in any case; as at the source unless set."`
 	StripPrefix string   `placeholder:"PATH" help:"A sub-path to drop from the codes, such as /s."`
 	AddHTTPS    bool     `name:"add-https" help:"Add https:// to targets without a scheme."`
-	BaseURL     baseURL  `placeholder:"URL" help:"The default domain, if no server has run with it yet."`
 
-	Column    []string `group:"Where the file leaves it open" sep:"none" placeholder:"FIELD=NAME" help:"What a column holds, by its name or number, as in code=Slug. May be repeated."`
-	DateOrder string   `group:"Where the file leaves it open" placeholder:"ORDER" help:"day-first or month-first, for dates such as 03/04/2024."`
-	TimeZone  string   `group:"Where the file leaves it open" placeholder:"ZONE" help:"The zone of times that have none, such as Europe/Madrid; UTC unless set."`
-	Encoding  string   `group:"Where the file leaves it open" placeholder:"NAME" help:"For a file that is not in UTF-8, such as windows-1252."`
-	Separator string   `group:"Where the file leaves it open" placeholder:"NAME" help:"comma, semicolon, tab, pipe or none."`
+	BaseURL optionalBaseURL `placeholder:"URL" help:"The default domain, if no server has run with it yet."`
+	Format  fileFormatFlags `embed:"" group:"Where the file leaves it open"`
+}
+
+// fileFormatFlags say how to read a file whose format cannot be detected with certainty.
+type fileFormatFlags struct {
+	Columns []string `name:"column" sep:"none" placeholder:"FIELD=NAME" helpkey:"import --column"`
+
+	DateOrder string `placeholder:"ORDER" help:"day-first or month-first, for dates such as 03/04/2024."`
+	TimeZone  string `placeholder:"ZONE" helpkey:"import --time-zone"`
+	Encoding  string `placeholder:"NAME" help:"For a file that is not in UTF-8, such as windows-1252."`
+	Separator string `placeholder:"NAME" help:"comma, semicolon, tab, pipe or none."`
 }
 
 func (importCommand) Help() string {
-	return `Reads the exports of Bitly, Shlink, YOURLS, Kutt, Dub, Rebrandly, Short.io, Chhoto, golink and Atajo, ` +
-		`and plain spreadsheets. It never changes a link, so it is safe to run again.
-
-Examples:
-
-  atajo import links.csv --dry-run
-  atajo import links.xlsx --column code=Slug --date-order day-first
-  atajo import page-*.json`
+	return "Reads the exports of Bitly, Shlink, YOURLS, Kutt, Dub, Rebrandly, Short.io, Chhoto, golink and Atajo, " +
+		"and plain spreadsheets. It never changes a link, so it is safe to run again.\n\n" +
+		examples(
+			"atajo import links.csv --dry-run",
+			"atajo import links.xlsx --column code=Slug --date-order day-first",
+			"atajo import page-*.json",
+		)
 }
 
-func (cmd *importCommand) Run(ctx context.Context, c console, command *kong.Context) error {
+func (cmd *importCommand) Run(ctx context.Context, c console, parsed *kong.Context) error {
 	var files []transfer.File
 	for _, path := range cmd.Files {
-		file, size, err := openSeekable(path)
+		content, size, err := openImportFile(path, c.stdin)
 		if err != nil {
 			return err
 		}
-		defer file.Close()
-		files = append(files, transfer.File{Name: path, Content: file, Size: size})
+		defer content.Close()
+		files = append(files, transfer.File{Name: path, Content: content, Size: size})
 	}
 
-	status := newStatusLine(c.log)
-	options := transfer.Options{
-		DryRun: cmd.DryRun, KeepDomains: cmd.KeepDomains, Owner: cmd.Owner,
-		AnyCase: cmd.AnyCase, StripPrefix: cmd.StripPrefix, AddHTTPS: cmd.AddHTTPS, Columns: cmd.Column,
-		DateOrder: cmd.DateOrder, TimeZone: cmd.TimeZone, Encoding: cmd.Encoding, Separator: cmd.Separator,
-		Reword:     func(warning error) error { return nameFlag(warning, command.Flags()) },
-		OnProgress: func(p transfer.Progress) { status.show("%s: %.0f%%, %d rows", p.Stage, 100*p.Done, p.Rows) },
-		OnNote:     cmd.notePrinter(status),
+	status := newStatusLine(c.stderr)
+	report, err := cmd.importFiles(ctx, files, cmd.options(status, parsed.Flags()))
+	status.clear()
+	if err != nil {
+		if report.Created > 0 && !cmd.DryRun {
+			return fmt.Errorf("stopped after %d links, and a second run adds the rest: %w", report.Created, err)
+		}
+		return err
 	}
-	var report transfer.Report
-	importing := app.Importing{
-		Storage:   cmd.storage(),
-		MayCreate: cmd.Data != "" || cmd.Database != "",
+	if err := cmd.printer(c).printResult(report, "%s", formatImportReport(report)); err != nil {
+		return err
+	}
+	return checkImportComplete(report)
+}
+
+// importFiles opens or creates the installation, and imports into it. With an error, the report says how far it got.
+func (cmd *importCommand) importFiles(
+	ctx context.Context, files []transfer.File, options transfer.Options,
+) (transfer.Report, error) {
+	target := app.ImportTarget{
+		Storage: cmd.storage(),
+		// Without either flag, a missing database more likely means that the user is in the wrong folder.
+		MayCreate: cmd.DataDir != "" || cmd.Database != "",
 		BaseURL:   link.BaseURL(cmd.BaseURL),
 		DryRun:    cmd.DryRun,
 	}
-	err := importing.With(ctx, func(d *app.Direct) (err error) {
-		report, err = d.Transfer.Import(ctx, auth.Operator(auth.User{}), files, options)
+	var report transfer.Report
+	err := target.With(ctx, func(installation *app.Installation) error {
+		var err error
+		report, err = installation.Transfer.Import(ctx, auth.Operator(auth.User{}), files, options)
 		return err
 	})
-	status.clear()
-	switch {
-	case err != nil && report.Created > 0 && !cmd.DryRun:
-		return fmt.Errorf("stopped after %d links, and a second run adds the rest: %w", report.Created, err)
-	case err != nil:
-		return err
-	}
-	if err := cmd.printer(c).report(report, "%s", summary(report)); err != nil {
-		return err
-	}
-	return shortfall(report)
+	return report, err
 }
 
-// shortfall returns nil if every link has come in.
-func shortfall(r transfer.Report) error {
-	const again = "import it again, which adds only what is missing"
+func (cmd *importCommand) options(status *statusLine, flags []*kong.Flag) transfer.Options {
+	return transfer.Options{
+		DryRun:      cmd.DryRun,
+		KeepDomains: cmd.KeepDomains,
+		Owner:       cmd.Owner,
+		AnyCase:     cmd.AnyCase,
+		StripPrefix: cmd.StripPrefix,
+		AddHTTPS:    cmd.AddHTTPS,
+		Columns:     cmd.Format.Columns,
+		DateOrder:   cmd.Format.DateOrder,
+		TimeZone:    cmd.Format.TimeZone,
+		Encoding:    cmd.Format.Encoding,
+		Separator:   cmd.Format.Separator,
+		Reword:      func(warning error) error { return withFlagName(warning, flags) },
+		OnNote:      cmd.notePrinter(status),
+		OnProgress: func(progress transfer.Progress) {
+			status.update("%s: %.0f%%, %d rows", progress.Stage, 100*progress.Done, progress.Rows)
+		},
+	}
+}
+
+// notePrinter returns a function that prints each error and warning as it arises. With --json, the report holds the
+// first transfer.MaxNotes of each kind, so only the later ones are printed.
+func (cmd *importCommand) notePrinter(status *statusLine) func(note transfer.Note, isError bool) {
+	var errorCount, warningCount int
+	return func(note transfer.Note, isError bool) {
+		count := &errorCount
+		message := note.Message
+		if !isError {
+			count = &warningCount
+			message = "warning: " + message
+		}
+		*count++
+		if cmd.JSON && *count <= transfer.MaxNotes {
+			return
+		}
+
+		line := fmt.Sprintf("line %d: %s", note.Line, message)
+		if note.File != "" {
+			line = note.File + ", " + line
+		}
+		status.println(line)
+	}
+}
+
+// checkImportComplete returns an error with advice if any link was left out, so that the command fails.
+func checkImportComplete(report transfer.Report) error {
+	const retryAdvice = "import it again, which adds only what is missing"
+	failedRows := pluralize(report.Failed, "row")
 	switch {
-	case r.WithoutScheme > 0:
+	case report.WithoutScheme > 0:
 		return fmt.Errorf("%s failed, %d for a target without a scheme; use --add-https or mend the file, and %s",
-			count(r.Failed, "row"), r.WithoutScheme, again)
-	case r.Failed > 0:
-		return fmt.Errorf("%s failed; mend the file and %s", count(r.Failed, "row"), again)
-	case r.Incomplete:
+			failedRows, report.WithoutScheme, retryAdvice)
+	case report.Failed > 0:
+		return fmt.Errorf("%s failed; mend the file and %s", failedRows, retryAdvice)
+	case report.Incomplete:
 		return errors.New("some pages of links are missing; import all the pages in one run")
 	}
 	return nil
 }
 
-// notePrinter prints errors and warnings as they arise. With --json it prints
-// only those for which the report has no room.
-func (cmd *importCommand) notePrinter(status *statusLine) func(transfer.Note, bool) {
-	seen := map[bool]int{}
-	return func(note transfer.Note, failed bool) {
-		seen[failed]++
-		if cmd.JSON && seen[failed] <= transfer.MaxNotes {
-			return
-		}
-		if !failed {
-			note.Message = "warning: " + note.Message
-		}
-		text := fmt.Sprintf("line %d: %s", note.Line, note.Message)
-		if note.File != "" {
-			text = note.File + ", " + text
-		}
-		status.println(text)
+func formatImportReport(report transfer.Report) string {
+	var b strings.Builder
+	if report.DryRun {
+		b.WriteString("Dry run, so nothing has changed: ")
+	}
+	fmt.Fprintf(&b, "%d created, %d unchanged, %d failed.", report.Created, report.Unchanged, report.Failed)
+	if report.DeletedCodes > 0 {
+		fmt.Fprintf(&b, " Reserved %s.", pluralize(report.DeletedCodes, "deleted code"))
+	}
+	writeNames(&b, "Added users", report.AddedUsers)
+	writeNames(&b, "Added domains", report.AddedDomains)
+	writeNames(&b, "Ignored columns", report.IgnoredColumns)
+	if report.DryRun && len(report.Columns) > 0 {
+		table := formatTable(report.Columns, "COLUMN\tFIELD\tEXAMPLE", importColumnRow)
+		fmt.Fprintf(&b, "\n\nRead as %s:\n%s", report.Source, table)
+	}
+	return b.String()
+}
+
+func importColumnRow(column transfer.Column) string {
+	return fmt.Sprintf("%q\t%s\t%q", column.Label(), column.Field, column.Example)
+}
+
+// writeNames appends a sentence that lists names, unless there are none. They come from the imported file, so the list
+// is quoted and its length is limited.
+func writeNames(b *strings.Builder, label string, names []string) {
+	if len(names) > 0 {
+		fmt.Fprintf(b, " %s: %.500q.", label, strings.Join(names, ", "))
 	}
 }
 
-func summary(r transfer.Report) string {
-	text := fmt.Sprintf("%d created, %d unchanged, %d failed.", r.Created, r.Unchanged, r.Failed)
-	if r.DryRun {
-		text = "Dry run, so nothing has changed: " + text
+// pluralize returns a count with its noun, such as "1 row" or "2 rows".
+func pluralize(count int, noun string) string {
+	if count == 1 {
+		return "1 " + noun
 	}
-	if r.DeletedCodes > 0 {
-		text += fmt.Sprintf(" Reserved %s.", count(r.DeletedCodes, "deleted code"))
-	}
-	text += listed("Added users", r.AddedUsers) + listed("Added domains", r.AddedDomains)
-	text += listed("Ignored columns", r.IgnoredColumns)
-	if r.DryRun && len(r.Columns) > 0 {
-		text += "\n\nRead as " + r.Source + ":\n" + columns(r.Columns, "COLUMN\tFIELD\tEXAMPLE", func(c transfer.Column) string {
-			return fmt.Sprintf("%q\t%s\t%q", c.Label(), c.Field, c.Example)
-		})
-	}
-	return text
-}
-
-// listed returns a sentence with the names, or "" if there are none.
-func listed(what string, names []string) string {
-	if len(names) == 0 {
-		return ""
-	}
-	return fmt.Sprintf(" %s: %.500q.", what, strings.Join(names, ", "))
-}
-
-func count(n int, thing string) string {
-	if n == 1 {
-		return "1 " + thing
-	}
-	return fmt.Sprintf("%d %ss", n, thing)
-}
-
-// seekable is a file that can be read twice.
-type seekable interface {
-	io.ReaderAt
-	io.Closer
-}
-
-// openSeekable copies standard input or a pipe to a temporary file.
-func openSeekable(path string) (seekable, int64, error) {
-	source := os.Stdin
-	if path != "-" {
-		var err error
-		if source, err = os.Open(path); err != nil {
-			return nil, 0, fmt.Errorf("cannot read %s: %w", path, errors.Unwrap(err))
-		}
-	}
-	info, err := source.Stat()
-	if err == nil && info.Mode().IsRegular() {
-		return source, info.Size(), nil
-	}
-	defer source.Close()
-	if err == nil && info.IsDir() {
-		return nil, 0, fmt.Errorf("%s is a folder; name a file in it", path)
-	}
-
-	spooled, err := os.CreateTemp("", "atajo-import-")
-	if err != nil {
-		return nil, 0, err
-	}
-	_ = os.Remove(spooled.Name()) // at once where the system allows it, so that not even kill -9 leaves it behind
-	size, err := io.Copy(spooled, source)
-	if err != nil {
-		return nil, 0, errors.Join(err, temporary{spooled}.Close())
-	}
-	return temporary{spooled}, size, nil
-}
-
-type temporary struct{ *os.File }
-
-func (t temporary) Close() error {
-	defer os.Remove(t.Name())
-	return t.File.Close()
+	return fmt.Sprintf("%d %ss", count, noun)
 }

@@ -14,15 +14,19 @@ import (
 )
 
 type keysCommand struct {
-	directFlags
+	databaseFlags
 	List   keysList   `cmd:"" default:"1" help:"List keys, without their secrets."`
-	Create keysCreate `cmd:"" aliases:"add" help:"Create a key and print it, once. With no flags, it is one more admin key."`
+	Create keysCreate `cmd:"" aliases:"add" helpkey:"keys create"`
 	Delete keysDelete `cmd:"" aliases:"revoke,remove" help:"Revoke a key at once."`
 }
 
 func (keysCommand) Help() string {
 	return "A new key leaves the others working. If one is lost, create another and revoke the lost one.\n\n" +
-		"Examples:\n\n  atajo keys create\n  atajo keys create --user marketing --scope create --name newsletter\n  atajo keys revoke 3"
+		examples(
+			"atajo keys create",
+			"atajo keys create --user marketing --scope create --name newsletter",
+			"atajo keys revoke 3",
+		)
 }
 
 type keysList struct {
@@ -30,17 +34,19 @@ type keysList struct {
 }
 
 func (cmd *keysList) Run(ctx context.Context, c console, parent *keysCommand) error {
-	return parent.with(ctx, c, func(s session) error {
-		keys, err := all(api.ShowKey, func(p paging.Request) (paging.Page[auth.Key], error) {
-			return s.Keys.List(ctx, s.caller, cmd.User, p)
+	return parent.withInstallation(ctx, c, func(env commandEnv) error {
+		keys, err := paging.All(func(page paging.Request) (paging.Page[auth.Key], error) {
+			return env.Keys.List(ctx, env.principal, cmd.User, page)
 		})
 		if err != nil {
 			return err
 		}
-		return table(s, keys, "ID\tUSER\tSCOPE\tCREATED\tNAME", func(k api.Key) string {
-			return fmt.Sprintf("%d\t%s\t%s\t%s\t%s", k.ID, k.User, k.Scope, k.CreatedAt.Format(time.DateOnly), k.Name)
-		})
+		return printList(env.printer, keys, api.ShowKey, "ID\tUSER\tSCOPE\tCREATED\tNAME", keyRow)
 	})
+}
+
+func keyRow(key api.Key) string {
+	return fmt.Sprintf("%d\t%s\t%s\t%s\t%s", key.ID, key.User, key.Scope, key.CreatedAt.Format(time.DateOnly), key.Name)
 }
 
 type keysCreate struct {
@@ -50,22 +56,22 @@ type keysCreate struct {
 }
 
 func (cmd *keysCreate) Run(ctx context.Context, c console, parent *keysCommand) error {
-	return parent.with(ctx, c, func(s session) error {
-		user, err := s.Users.Get(ctx, s.caller, cmd.User)
+	return parent.withInstallation(ctx, c, func(env commandEnv) error {
+		user, err := env.Users.Get(ctx, env.principal, cmd.User)
 		if errs.KindOf(err) == errs.KindNotFound {
 			return fmt.Errorf("%w; name one with --user, from: atajo users list", err)
-		} else if err != nil {
-			return err
 		}
-		key, secret, err := s.Keys.Create(ctx, auth.Operator(user), accounts.KeyRequest{
-			Name: cmd.Name, Scope: cmp.Or(cmd.Scope, user.Role.Scope()),
-		})
 		if err != nil {
 			return err
 		}
-		shown := api.ShowKey(key)
-		shown.Secret = secret
-		return s.report(shown, "%s", secret)
+		request := accounts.KeyRequest{Name: cmd.Name, Scope: cmp.Or(cmd.Scope, user.Role.Scope())}
+		key, secret, err := env.Keys.Create(ctx, auth.Operator(user), request)
+		if err != nil {
+			return err
+		}
+		apiKey := api.ShowKey(key)
+		apiKey.Secret = secret
+		return env.printResult(apiKey, "%s", secret)
 	})
 }
 
@@ -74,10 +80,10 @@ type keysDelete struct {
 }
 
 func (cmd *keysDelete) Run(ctx context.Context, c console, parent *keysCommand) error {
-	return parent.with(ctx, c, func(s session) error {
-		if err := s.Keys.Revoke(ctx, s.caller, cmd.ID); err != nil {
+	return parent.withInstallation(ctx, c, func(env commandEnv) error {
+		if err := env.Keys.Revoke(ctx, env.principal, cmd.ID); err != nil {
 			return err
 		}
-		return s.report(map[string]any{"deleted": cmd.ID}, "Revoked the key %d.", cmd.ID)
+		return env.printResult(jsonObject{"deleted": cmd.ID}, "Revoked the key %d.", cmd.ID)
 	})
 }

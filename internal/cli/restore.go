@@ -7,7 +7,7 @@ import (
 )
 
 type restoreCommand struct {
-	directFlags
+	databaseFlags
 	File string `arg:"" help:"A file from atajo backup."`
 }
 
@@ -21,9 +21,10 @@ func (cmd *restoreCommand) Run(ctx context.Context, c console) error {
 	if err != nil {
 		return err
 	}
+	p := cmd.printer(c)
 	if previous == "" {
-		return cmd.printer(c).report(map[string]any{"file": cmd.File, "previous": nil}, "Restored %s.", cmd.File)
+		return p.printResult(jsonObject{"file": cmd.File, "previous": nil}, "Restored %s.", cmd.File)
 	}
-	return cmd.printer(c).report(map[string]any{"file": cmd.File, "previous": previous},
+	return p.printResult(jsonObject{"file": cmd.File, "previous": previous},
 		"Restored %s. The database that was there is now %s.", cmd.File, previous)
 }

@@ -2,10 +2,13 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"runtime"
 	"strings"
 	"time"
+
+	"github.com/dustin/go-humanize"
 
 	"atajo/internal/app"
 	"atajo/internal/core/auth"
@@ -15,116 +18,153 @@ import (
 	"atajo/internal/lib/ratelimit"
 )
 
+// gcBallastBytes is the size of an allocation that a server holds only to make garbage collection less frequent. Go
+// collects whenever the heap has doubled, which for a small heap is many times a second. The ballast counts as live
+// heap, but takes no physical memory because it is never touched.
+const gcBallastBytes = 24 * humanize.MiByte
+
+// serveCommand declares its flags in the order in which --help lists them.
 type serveCommand struct {
-	Listen  address `default:"127.0.0.1:8080" help:"The one public port."`
-	BaseURL baseURL `name:"base-url" placeholder:"URL" help:"The default domain. Unset, it stays as it last was, and at first is http://localhost:PORT. Changing it keeps every link."`
+	Listen  listenAddress   `default:"127.0.0.1:8080" help:"The one public port."`
+	BaseURL optionalBaseURL `name:"base-url" placeholder:"URL" helpkey:"serve --base-url"`
 	processFlags
-	AdminKey   string `placeholder:"KEY" help:"The admin user's key, 24 characters or more, applied whenever it changes. Without it, the first start makes one."`
-	CodeLength *int   `placeholder:"N" help:"The length of generated codes, 7 to 10. Unset, it stays as it last was, and at first is 7."`
+	AdminKey   string `placeholder:"KEY" helpkey:"serve --admin-key"`
+	CodeLength *int   `placeholder:"N" helpkey:"serve --code-length"`
 
-	Anonymous          bool            `group:"Limits" help:"Let anyone create plain links."`
-	RateLimit          ratelimit.Rate  `group:"Limits" default:"3000/m" help:"New links per user, or off. N/m allows a burst of N."`
-	AnonymousRateLimit ratelimit.Rate  `group:"Limits" default:"10/m" help:"New links per address for callers without a key, or off."`
-	NotFoundLimit      ratelimit.Rate  `group:"Limits" default:"300/m" help:"Visits to unknown codes per public address, or off."`
-	MaxConnections     int             `group:"Limits" default:"16384" help:"Open connections. Beyond three quarters of them, none is kept alive."`
-	TrustedProxies     visitor.Proxies `group:"Limits" placeholder:"CIDR,..." help:"The only networks whose X-Forwarded-For and country header are believed. Unset, X-Forwarded-For is believed from loopback and private addresses."`
+	Limits    limitFlags     `embed:"" group:"Limits"`
+	Countries countryFlags   `embed:"" group:"Statistics"`
+	Operation operationFlags `embed:"" group:"Operation"`
+	Postgres  postgresFlags  `embed:"" group:"PostgreSQL"`
+	Redis     redisFlags     `embed:"" group:"Redis"`
 
-	GeoIP         string `group:"Statistics" name:"geoip" placeholder:"FILE" help:"An .mmdb file of countries, from MaxMind or DB-IP. A replaced file is picked up."`
-	CountryHeader string `group:"Statistics" placeholder:"NAME" help:"The header in which a trusted proxy gives the country, such as CF-IPCountry."`
-
-	CacheSize     byteSize      `group:"Operation" default:"128MiB" help:"The bound on the local cache."`
-	MaxStaleness  time.Duration `group:"Operation" default:"24h" help:"How long to serve from caches without reaching the database."`
-	SpoolSize     byteSize      `group:"Operation" default:"1GiB" help:"The bound on clicks that wait on disk."`
-	ShutdownDelay time.Duration `group:"Operation" default:"500ms" help:"How long /-/ready answers 503 before the port closes."`
-
-	Replica           postgresURL `group:"PostgreSQL" placeholder:"URL" help:"A standby for redirect look-ups."`
-	Partitions        partitions  `group:"PostgreSQL" placeholder:"N" help:"Split the links of a new database into N hash partitions."`
-	LookupConnections int         `group:"PostgreSQL" default:"8" help:"Connections for redirect look-ups, to the primary and to the replica each."`
-
-	redisFlags
-	Consume bool `group:"Kafka" default:"true" negatable:"" help:"Also record the clicks in Kafka. Turn it off where workers do that."`
+	Consume bool `group:"Kafka" default:"true" negatable:"" helpkey:"serve --consume"`
 }
 
-// Validate is called by the parser.
-func (s *serveCommand) Validate() error {
+type limitFlags struct {
+	Anonymous bool `help:"Let anyone create plain links."`
+
+	RateLimit          ratelimit.Rate `default:"3000/m" help:"New links per user, or off. N/m allows a burst of N."`
+	AnonymousRateLimit ratelimit.Rate `default:"10/m" help:"New links per address for callers without a key, or off."`
+	NotFoundLimit      ratelimit.Rate `default:"300/m" help:"Visits to unknown codes per public address, or off."`
+
+	MaxConnections int `default:"16384" help:"Open connections. Beyond three quarters of them, none is kept alive."`
+
+	TrustedProxies visitor.Proxies `placeholder:"CIDR,..." helpkey:"serve --trusted-proxies"`
+}
+
+type countryFlags struct {
+	GeoIPFile string `name:"geoip" placeholder:"FILE" helpkey:"serve --geoip"`
+	Header    string `name:"country-header" placeholder:"NAME" helpkey:"serve --country-header"`
+}
+
+type operationFlags struct {
+	CacheSize     byteSize      `default:"128MiB" help:"The bound on the local cache."`
+	MaxStaleness  time.Duration `default:"24h" help:"How long to serve from caches without reaching the database."`
+	SpoolSize     byteSize      `default:"1GiB" help:"The bound on clicks that wait on disk."`
+	ShutdownDelay time.Duration `default:"500ms" help:"How long /-/ready answers 503 before the port closes."`
+}
+
+type postgresFlags struct {
+	Replica           postgresURL    `placeholder:"URL" help:"A standby for redirect look-ups."`
+	Partitions        partitionCount `placeholder:"N" help:"Split the links of a new database into N hash partitions."`
+	LookupConnections int            `default:"8" helpkey:"serve --lookup-connections"`
+}
+
+type redisFlags struct {
+	URL     string        `name:"redis" placeholder:"URL" helpkey:"serve --redis"`
+	CA      caFile        `name:"redis-ca" placeholder:"FILE" helpkey:"serve --redis-ca"`
+	Timeout time.Duration `name:"redis-patience" default:"10ms" helpkey:"serve --redis-patience"`
+}
+
+// Validate checks the ranges and combinations of flags that their types do not check.
+func (cmd *serveCommand) Validate() error {
 	switch {
-	case s.Listen == "":
-		return fmt.Errorf("--listen: is empty; write it as 127.0.0.1:8080, or :8080 for all interfaces")
-	case s.AdminKey != "" && len(s.AdminKey) < auth.MinSecretLength:
-		return fmt.Errorf("--admin-key: has %d characters, and needs %d or more", len(s.AdminKey), auth.MinSecretLength)
-	case s.AdminKey != strings.TrimSpace(s.AdminKey):
-		return fmt.Errorf("--admin-key: begins or ends with white space, which no request could send")
-	case s.CodeLength != nil && (*s.CodeLength < code.MinLength || *s.CodeLength > code.MaxLength):
+	case cmd.Listen == "":
+		return errors.New("--listen: is empty; write it as 127.0.0.1:8080, or :8080 for all interfaces")
+	case cmd.AdminKey != "" && len(cmd.AdminKey) < auth.MinSecretLength:
+		return fmt.Errorf("--admin-key: has %d characters, and needs %d or more",
+			len(cmd.AdminKey), auth.MinSecretLength)
+	case cmd.AdminKey != strings.TrimSpace(cmd.AdminKey):
+		return errors.New("--admin-key: begins or ends with white space, which no request could send")
+	case cmd.CodeLength != nil && (*cmd.CodeLength < code.MinLength || *cmd.CodeLength > code.MaxLength):
 		return fmt.Errorf("--code-length: must be from %d to %d", code.MinLength, code.MaxLength)
-	case s.Database == "" && s.Replica != "":
-		return fmt.Errorf("--replica: needs --database, since only PostgreSQL has standbys")
-	case s.Database == "" && s.Partitions != 0:
-		return fmt.Errorf("--partitions: needs --database, since only PostgreSQL has partitions")
-	case s.CountryHeader != "" && len(s.TrustedProxies) == 0:
-		return fmt.Errorf("--country-header: needs --trusted-proxies, since any visitor could send that header")
-	case s.MaxConnections < 1:
-		return fmt.Errorf("--max-connections: must be 1 or more")
-	case s.LookupConnections < 1:
-		return fmt.Errorf("--lookup-connections: must be 1 or more")
-	case s.RedisPatience <= 0:
-		return fmt.Errorf("--redis-patience: must be more than 0")
-	case s.SpoolSize < 1<<20:
-		return fmt.Errorf("--spool-size: must be 1MiB or more")
-	case s.MaxStaleness < time.Second:
-		return fmt.Errorf("--max-staleness: must be 1s or more")
-	case s.ShutdownDelay < 0:
-		return fmt.Errorf("--shutdown-delay: must not be negative")
+	case cmd.Postgres.Replica != "" && cmd.Database == "":
+		return errors.New("--replica: needs --database, since only PostgreSQL has standbys")
+	case cmd.Postgres.Partitions != 0 && cmd.Database == "":
+		return errors.New("--partitions: needs --database, since only PostgreSQL has partitions")
+	case cmd.Countries.Header != "" && len(cmd.Limits.TrustedProxies) == 0:
+		return errors.New("--country-header: needs --trusted-proxies, since any visitor could send that header")
+	case cmd.Limits.MaxConnections < 1:
+		return errors.New("--max-connections: must be 1 or more")
+	case cmd.Postgres.LookupConnections < 1:
+		return errors.New("--lookup-connections: must be 1 or more")
+	case cmd.Redis.Timeout <= 0:
+		return errors.New("--redis-patience: must be more than 0")
+	case cmd.Operation.SpoolSize < humanize.MiByte:
+		return errors.New("--spool-size: must be 1MiB or more")
+	case cmd.Operation.MaxStaleness < time.Second:
+		return errors.New("--max-staleness: must be 1s or more")
+	case cmd.Operation.ShutdownDelay < 0:
+		return errors.New("--shutdown-delay: must not be negative")
 	}
 	return nil
 }
 
-func (s *serveCommand) Run(ctx context.Context, c console) error {
-	// Go collects garbage whenever the heap has doubled, which for a small heap
-	// is many times a second. This is never touched, so it takes no memory
-	// itself, and only gives garbage that much more room.
-	ballast := make([]byte, 24<<20)
+func (cmd *serveCommand) Run(ctx context.Context, c console) error {
+	ballast := make([]byte, gcBallastBytes)
 	defer runtime.KeepAlive(ballast)
 
-	process, err := s.process(c)
+	config, err := cmd.serverConfig(c)
 	if err != nil {
 		return err
 	}
-	process.Partitions, process.LookupConnections = int(s.Partitions), s.LookupConnections
-	codeLength := 0
-	if s.CodeLength != nil {
-		codeLength = *s.CodeLength
-	}
-	return app.Serve(ctx, app.Config{
-		Process:        process,
-		Replica:        string(s.Replica),
-		Redis:          s.redis(),
-		GeoIP:          s.GeoIP,
-		CountryHeader:  s.CountryHeader,
-		Consume:        s.Consume,
-		Listen:         string(s.Listen),
-		BaseURL:        link.BaseURL(s.BaseURL),
-		AdminKey:       s.AdminKey,
-		Anonymous:      s.Anonymous,
-		UserRate:       s.RateLimit,
-		AnonymousRate:  s.AnonymousRateLimit,
-		NotFoundRate:   s.NotFoundLimit,
-		Proxies:        s.TrustedProxies,
-		CodeLength:     codeLength,
-		MaxConnections: s.MaxConnections,
-		CacheBytes:     uint64(s.CacheSize),
-		SpoolBytes:     int64(s.SpoolSize),
-		MaxStaleness:   s.MaxStaleness,
-		ShutdownDelay:  s.ShutdownDelay,
-		ShowSecrets:    !s.logsJSON() && isPrivateTerminal(c.out),
-		Version:        version(),
-	}, func(started app.Started) {
-		if s.logsJSON() {
-			logStart(process.Log, started)
+	return app.Serve(ctx, config, func(server app.ServerInfo) {
+		if cmd.Log.isJSON() {
+			logServing(config.Log, server)
 		} else {
-			greet(c.out, started)
+			printBanner(c.stdout, server)
 		}
-		if started.SecretsFile != "" {
-			process.Log.Info("the admin's secrets are in a file", "path", started.SecretsFile)
+		if server.SecretsFile != "" {
+			config.Log.Info("the admin's secrets are in a file", "path", server.SecretsFile)
 		}
 	})
+}
+
+// serverConfig converts the flags for package app.
+func (cmd *serveCommand) serverConfig(c console) (app.ServerConfig, error) {
+	processConfig, err := cmd.processConfig(c)
+	if err != nil {
+		return app.ServerConfig{}, err
+	}
+	processConfig.Partitions = int(cmd.Postgres.Partitions)
+	processConfig.LookupConnections = cmd.Postgres.LookupConnections
+
+	codeLength := 0
+	if cmd.CodeLength != nil {
+		codeLength = *cmd.CodeLength
+	}
+	return app.ServerConfig{
+		ProcessConfig:  processConfig,
+		Listen:         string(cmd.Listen),
+		BaseURL:        link.BaseURL(cmd.BaseURL),
+		CodeLength:     codeLength,
+		AdminKey:       cmd.AdminKey,
+		ReplicaURL:     string(cmd.Postgres.Replica),
+		Redis:          app.Redis{URL: cmd.Redis.URL, RootCAs: cmd.Redis.CA.pool, Timeout: cmd.Redis.Timeout},
+		Consume:        cmd.Consume,
+		AllowAnonymous: cmd.Limits.Anonymous,
+		UserRate:       cmd.Limits.RateLimit,
+		AnonymousRate:  cmd.Limits.AnonymousRateLimit,
+		NotFoundRate:   cmd.Limits.NotFoundLimit,
+		MaxConnections: cmd.Limits.MaxConnections,
+		TrustedProxies: cmd.Limits.TrustedProxies,
+		GeoIPFile:      cmd.Countries.GeoIPFile,
+		CountryHeader:  cmd.Countries.Header,
+		CacheBytes:     uint64(cmd.Operation.CacheSize),
+		SpoolBytes:     int64(cmd.Operation.SpoolSize),
+		MaxStaleness:   cmd.Operation.MaxStaleness,
+		ShutdownDelay:  cmd.Operation.ShutdownDelay,
+		ShowSecrets:    !cmd.Log.isJSON() && isPrivateTerminal(c.stdout),
+		Version:        version(),
+	}, nil
 }

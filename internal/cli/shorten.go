@@ -2,11 +2,10 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
+	"atajo/internal/core/auth"
 	"atajo/internal/core/link"
-	"atajo/internal/http/api"
 	"atajo/internal/service/links"
 )
 
@@ -18,27 +17,41 @@ type shortenCommand struct {
 	linkFlags
 	Private bool `group:"Options" help:"Use a code that is too long to guess."`
 	Reuse   bool `group:"Options" help:"Print the owner's plain link to this URL, if there is one."`
-	directFlags
+	databaseFlags
 }
 
 func (shortenCommand) Help() string {
-	return "Examples:\n\n  atajo shorten https://shop.example/sale\n  atajo shorten shop.example/sale --alias sale --tags spring,mail --expires 7d"
+	return examples(
+		"atajo shorten https://shop.example/sale",
+		"atajo shorten shop.example/sale --alias sale --tags spring,mail --expires 7d",
+	)
 }
 
 func (cmd *shortenCommand) Run(ctx context.Context, c console) error {
-	if cmd.Password != nil && *cmd.Password == "" {
-		return usageError{errors.New("--password: is empty; leave it out for a link without one")}
+	if cmd.Options.Password != nil && *cmd.Options.Password == "" {
+		return newUsageError("--password: is empty; leave it out for a link without one")
 	}
-	return cmd.with(ctx, c, func(s session) (err error) {
-		if s.caller.User, err = s.Users.Get(ctx, s.caller, cmd.Owner); err != nil {
+	return cmd.withInstallation(ctx, c, func(env commandEnv) error {
+		owner, err := env.Users.Get(ctx, env.principal, cmd.Owner)
+		if err != nil {
 			return fmt.Errorf("--owner: %w", err)
 		}
-		request := links.CreateRequest{Fields: cmd.fields(), Alias: cmd.Alias, Domain: cmd.Domain, Private: cmd.Private, Reuse: cmd.Reuse}
-		request.URL = new(link.WithScheme(cmd.URL))
-		l, err := s.Links.Create(ctx, s.caller, request)
+		l, err := env.Links.Create(ctx, auth.Operator(owner), cmd.request())
 		if err != nil {
 			return err
 		}
-		return s.report(api.ShowLink(l, s.Services), "%s", s.Domains.ShortURL(l))
+		return env.printResult(env.toAPILink(l), "%s", env.Domains.ShortURL(l))
 	})
+}
+
+func (cmd *shortenCommand) request() links.CreateRequest {
+	fields := cmd.fields()
+	fields.URL = new(link.WithScheme(cmd.URL))
+	return links.CreateRequest{
+		Fields:  fields,
+		Alias:   cmd.Alias,
+		Domain:  cmd.Domain,
+		Private: cmd.Private,
+		Reuse:   cmd.Reuse,
+	}
 }

@@ -1,9 +1,12 @@
 package cli
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"strings"
 	"time"
 
 	"atajo/internal/core/auth"
@@ -13,32 +16,46 @@ import (
 )
 
 type usersCommand struct {
-	directFlags
+	databaseFlags
 	List          usersList          `cmd:"" default:"1" help:"List users."`
 	Create        usersCreate        `cmd:"" aliases:"add" help:"Create a user."`
 	Edit          usersEdit          `cmd:"" help:"Change a user."`
-	ResetPassword usersResetPassword `cmd:"" aliases:"password" help:"Print a one-time link at which a user chooses their dashboard password."`
+	ResetPassword usersResetPassword `cmd:"" aliases:"password" helpkey:"users reset-password"`
 	Delete        usersDelete        `cmd:"" aliases:"remove" help:"Delete a user who owns no links, and their keys."`
 }
 
 func (usersCommand) Help() string {
-	return "Examples:\n\n  atajo users create marketing\n  atajo users edit marketing --role admin\n  atajo users reset-password marketing"
+	return examples(
+		"atajo users create marketing",
+		"atajo users edit marketing --role admin",
+		"atajo users reset-password marketing",
+	)
 }
 
 type usersList struct{}
 
 func (usersList) Run(ctx context.Context, c console, parent *usersCommand) error {
-	return parent.with(ctx, c, func(s session) error {
-		users, err := all(api.ShowUser, func(p paging.Request) (paging.Page[auth.User], error) {
-			return s.Users.List(ctx, s.caller, p)
+	return parent.withInstallation(ctx, c, func(env commandEnv) error {
+		users, err := paging.All(func(page paging.Request) (paging.Page[auth.User], error) {
+			return env.Users.List(ctx, env.principal, page)
 		})
 		if err != nil {
 			return err
 		}
-		return table(s, users, "NAME\tROLE\tCREATED", func(u api.User) string {
-			return fmt.Sprintf("%s\t%s\t%s", u.Name, standing(u), u.CreatedAt.Format(time.DateOnly))
-		})
+		return printList(env.printer, users, api.ShowUser, "NAME\tROLE\tCREATED", userRow)
 	})
+}
+
+func userRow(user api.User) string {
+	return fmt.Sprintf("%s\t%s\t%s", user.Name, formatRole(user), user.CreatedAt.Format(time.DateOnly))
+}
+
+// formatRole returns a user's role, with a note if the user is suspended.
+func formatRole(user api.User) string {
+	if user.Suspended {
+		return string(user.Role) + " (suspended)"
+	}
+	return string(user.Role)
 }
 
 type usersCreate struct {
@@ -47,12 +64,15 @@ type usersCreate struct {
 }
 
 func (cmd *usersCreate) Run(ctx context.Context, c console, parent *usersCommand) error {
-	return parent.with(ctx, c, func(s session) error {
-		u, err := s.Users.Create(ctx, s.caller, cmd.Name, cmd.Role)
+	const message = "Created the %[1]s %[2]q.\n" +
+		"To give them a key: atajo keys create --user %[2]q\n" +
+		"To let them sign in: atajo users reset-password %[2]q"
+	return parent.withInstallation(ctx, c, func(env commandEnv) error {
+		user, err := env.Users.Create(ctx, env.principal, cmd.Name, cmd.Role)
 		if err != nil {
 			return err
 		}
-		return s.report(api.ShowUser(u), "Created the %s %[2]q.\nTo give them a key: atajo keys create --user %[2]q\nTo let them sign in: atajo users reset-password %[2]q", u.Role, u.Name)
+		return env.printResult(api.ShowUser(user), message, user.Role, user.Name)
 	})
 }
 
@@ -62,7 +82,6 @@ type usersEdit struct {
 	Suspended *bool      `negatable:"" help:"Stop the user's keys, sign-ins and links, or let them work again."`
 }
 
-// Validate is called by the parser.
 func (cmd *usersEdit) Validate() error {
 	if cmd.Role == nil && cmd.Suspended == nil {
 		return errors.New("nothing to change; give --role, --suspended or --no-suspended")
@@ -70,21 +89,46 @@ func (cmd *usersEdit) Validate() error {
 	return nil
 }
 
-func standing(u api.User) string {
-	if u.Suspended {
-		return string(u.Role) + " (suspended)"
-	}
-	return string(u.Role)
-}
-
 func (cmd *usersEdit) Run(ctx context.Context, c console, parent *usersCommand) error {
-	return parent.with(ctx, c, func(s session) error {
-		u, err := s.Users.Edit(ctx, s.caller, cmd.Name, accounts.UserFields{Role: cmd.Role, Suspended: cmd.Suspended})
+	return parent.withInstallation(ctx, c, func(env commandEnv) error {
+		fields := accounts.UserFields{Role: cmd.Role, Suspended: cmd.Suspended}
+		user, err := env.Users.Edit(ctx, env.principal, cmd.Name, fields)
 		if err != nil {
 			return err
 		}
-		return s.report(api.ShowUser(u), "%q now has the role %s.", u.Name, standing(api.ShowUser(u)))
+		apiUser := api.ShowUser(user)
+		return env.printResult(apiUser, "%q now has the role %s.", user.Name, formatRole(apiUser))
 	})
+}
+
+type usersResetPassword struct {
+	Name  string `arg:"" optional:"" default:"admin" help:"The user's name; admin unless given."`
+	Stdin bool   `help:"Read the new password from standard input instead."`
+}
+
+func (cmd *usersResetPassword) Run(ctx context.Context, c console, parent *usersCommand) error {
+	return parent.withInstallation(ctx, c, func(env commandEnv) error {
+		if cmd.Stdin {
+			return cmd.setPassword(ctx, env, c.stdin)
+		}
+		url, err := env.Passwords.Reset(ctx, env.principal, cmd.Name)
+		if err != nil {
+			return err
+		}
+		return env.printResult(jsonObject{"user": cmd.Name, "url": url},
+			"%q is signed out, and chooses a new password at this link. It works once, for three days.\n\n  %s",
+			cmd.Name, url)
+	})
+}
+
+// setPassword makes the first line of input the user's password.
+func (cmd *usersResetPassword) setPassword(ctx context.Context, env commandEnv, input io.Reader) error {
+	// The line need not end with a newline. If nothing can be read, the service rejects the password as too short.
+	line, _ := bufio.NewReader(input).ReadString('\n')
+	if err := env.Passwords.Set(ctx, env.principal, cmd.Name, strings.TrimRight(line, "\r\n")); err != nil {
+		return err
+	}
+	return env.printResult(jsonObject{"user": cmd.Name}, "%q has the new password, and is signed out.", cmd.Name)
 }
 
 type usersDelete struct {
@@ -92,10 +136,10 @@ type usersDelete struct {
 }
 
 func (cmd *usersDelete) Run(ctx context.Context, c console, parent *usersCommand) error {
-	return parent.with(ctx, c, func(s session) error {
-		if err := s.Users.Delete(ctx, s.caller, cmd.Name); err != nil {
+	return parent.withInstallation(ctx, c, func(env commandEnv) error {
+		if err := env.Users.Delete(ctx, env.principal, cmd.Name); err != nil {
 			return err
 		}
-		return s.report(map[string]any{"deleted": cmd.Name}, "Deleted %q.", cmd.Name)
+		return env.printResult(jsonObject{"deleted": cmd.Name}, "Deleted %q.", cmd.Name)
 	})
 }

@@ -13,20 +13,20 @@ type workerCommand struct {
 	processFlags
 }
 
-func (w *workerCommand) Run(ctx context.Context, c console) error {
-	process, err := w.process(c)
+func (cmd *workerCommand) Run(ctx context.Context, c console) error {
+	config, err := cmd.processConfig(c)
 	if err != nil {
 		return err
 	}
-	if len(process.Kafka.Brokers) == 0 {
+	if len(config.Kafka.Brokers) == 0 {
 		return errors.New("--kafka: is required, since a worker does nothing but consume it")
 	}
-	return app.Work(ctx, process, func(ops net.Addr) {
-		if w.logsJSON() {
-			process.Log.Info("recording clicks", "topic", process.Kafka.Topic, opsAttribute(ops))
+	return app.RunWorker(ctx, config, func(opsAddress net.Addr) {
+		if cmd.Log.isJSON() {
+			config.Log.Info("recording clicks", "topic", config.Kafka.Topic, metricsURLAttr(opsAddress))
 			return
 		}
-		fmt.Fprintf(c.out, "Atajo is recording the clicks in the topic %s.\n", process.Kafka.Topic)
-		showOps(c.out, ops)
+		fmt.Fprintf(c.stdout, "Atajo is recording the clicks in the topic %s.\n", config.Kafka.Topic)
+		printMetricsURL(c.stdout, opsAddress)
 	})
 }

@@ -1,0 +1,81 @@
+package app
+
+import (
+	"io"
+	"net/http"
+	"sync/atomic"
+
+	"atajo/internal/http/api"
+	"atajo/internal/http/compat/shlink"
+	"atajo/internal/http/compat/yourls"
+	"atajo/internal/http/dashboard"
+	"atajo/internal/http/httpx"
+	"atajo/internal/service"
+)
+
+const robotsTxt = "User-agent: *\nDisallow: /-/\nDisallow: /api/\nDisallow: /rest/\n"
+
+// appHandler serves every path of the public port that is not a short link: the API, the dashboard, the Shlink and
+// YOURLS compatibility APIs, and the health checks. It implements server.AppHandler.
+type appHandler struct {
+	http.ServeMux
+	api       *api.API
+	dashboard *dashboard.Dashboard
+
+	// stopping makes the readiness check fail. It is set when shutdown begins.
+	stopping atomic.Bool
+}
+
+// newAppHandler builds all handlers on the same services.
+func (p *process) newAppHandler(config ServerConfig, services *service.Services) *appHandler {
+	latency := httpx.NewLatency(p.metrics)
+	h := &appHandler{
+		api:       api.New(api.Config{Services: services, Version: config.Version, Log: p.log, Latency: latency}),
+		dashboard: dashboard.New(dashboard.Config{Services: services, Log: p.log}),
+	}
+	shlinkAPI := shlink.New(shlink.Config{
+		Services:   services,
+		CodeLength: config.CodeLength,
+		Log:        p.log,
+		Latency:    latency,
+	})
+	yourlsAPI := yourls.New(yourls.Config{Services: services, Log: p.log, Latency: latency})
+
+	h.Handle("/api", h.api)
+	h.Handle("/api/", h.api)
+	h.Handle("/{$}", h.dashboard)
+	h.Handle("/-/", h.dashboard)
+	h.Handle("/rest/", shlinkAPI)
+	h.Handle("/yourls-api.php", yourlsAPI)
+	h.Handle("GET /-/healthy", textHandler(http.StatusOK, "healthy\n"))
+	h.HandleFunc("GET /-/ready", h.serveReady)
+	h.Handle("GET /robots.txt", textHandler(http.StatusOK, robotsTxt))
+	h.Handle("GET /favicon.ico", textHandler(http.StatusNoContent, ""))
+	return h
+}
+
+// BodyLimit returns the size of body that the API or the dashboard allows a request whose body is not yet read.
+func (h *appHandler) BodyLimit(head *http.Request) int {
+	return max(h.api.BodyLimit(head), h.dashboard.BodyLimit(head))
+}
+
+// serveReady answers the readiness check. It deliberately ignores the database. Otherwise a database outage would make
+// the load balancer remove every node, although they can still serve redirects from their caches.
+func (h *appHandler) serveReady(w http.ResponseWriter, _ *http.Request) {
+	if h.stopping.Load() {
+		writeText(w, http.StatusServiceUnavailable, "stopping\n")
+		return
+	}
+	writeText(w, http.StatusOK, "ready\n")
+}
+
+// textHandler returns a handler that always gives the same plain-text response.
+func textHandler(status int, body string) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) { writeText(w, status, body) }
+}
+
+func writeText(w http.ResponseWriter, status int, body string) {
+	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	w.WriteHeader(status)
+	_, _ = io.WriteString(w, body)
+}

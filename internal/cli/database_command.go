@@ -1,0 +1,38 @@
+package cli
+
+import (
+	"context"
+	"errors"
+
+	"atajo/internal/app"
+	"atajo/internal/core/auth"
+)
+
+// databaseFlags are the flags of every command that works directly on the database, without a server.
+type databaseFlags struct {
+	storageFlags
+	jsonFlag
+}
+
+// commandEnv is what such a command works with: the services of the open installation, and a printer for its result.
+type commandEnv struct {
+	*app.Installation
+	printer
+
+	// principal has every permission, because whoever can open the database already has full control of it.
+	principal auth.Principal
+}
+
+// withInstallation opens the existing installation that the flags name, calls run, and closes the installation.
+func (f *databaseFlags) withInstallation(ctx context.Context, c console, run func(commandEnv) error) error {
+	installation, err := app.Open(ctx, f.storage())
+	if err != nil {
+		return err
+	}
+	err = run(commandEnv{
+		Installation: installation,
+		printer:      f.printer(c),
+		principal:    auth.Operator(auth.User{}),
+	})
+	return errors.Join(err, installation.Close())
+}

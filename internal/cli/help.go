@@ -1,0 +1,91 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/alecthomas/kong"
+)
+
+// longHelpTexts returns the help texts that are too long for a struct tag, which Go cannot continue on another line. A
+// flag, argument or command refers to one with a tag such as helpkey:"serve --base-url". A key is the command and the
+// flag, or only the flag if several commands share it.
+func longHelpTexts() map[string]string {
+	return map[string]string{
+		"--data":            "This node's folder: the SQLite database and the click spool. ./atajo-data unless set.",
+		"--ops-listen":      "A private port for /metrics and /debug/pprof.",
+		"--stats-retention": "How long to keep statistics, such as 400d. The totals of links stay.",
+
+		"--kafka-topic": "The topic of clicks. It is created if it is missing.",
+		"--kafka-group": "The consumer group; atajo- and an ID of this copy of the database, unless set.",
+		"--kafka-ca":    "The authorities to trust, instead of the system's. Implies TLS.",
+		"--kafka-cert":  "A PEM file with a client certificate and its key. Implies TLS.",
+		"--kafka-sasl":  "plain, scram-sha-256 or scram-sha-512.",
+
+		"--starts": "The link is 404 before this; written as for --expires.",
+		"--rules":  `As in the API: [{"if": {"country": ["DE"]}, "url": "..."}]`,
+		"--split":  `As in the API: [{"url": "...", "weight": 70}, ...]`,
+
+		"serve --base-url": "The default domain. Unset, it stays as it last was, and at first is " +
+			"http://localhost:PORT. Changing it keeps every link.",
+		"serve --admin-key": "The admin user's key, 24 characters or more, applied whenever it changes. " +
+			"Without it, the first start makes one.",
+		"serve --code-length": "The length of generated codes, 7 to 10. " +
+			"Unset, it stays as it last was, and at first is 7.",
+		"serve --trusted-proxies": "The only networks whose X-Forwarded-For and country header are believed. " +
+			"Unset, X-Forwarded-For is believed from loopback and private addresses.",
+		"serve --geoip":          "An .mmdb file of countries, from MaxMind or DB-IP. A replaced file is picked up.",
+		"serve --country-header": "The header in which a trusted proxy gives the country, such as CF-IPCountry.",
+
+		"serve --lookup-connections": "Connections for redirect look-ups, to the primary and to the replica each.",
+		"serve --redis": "A redis:// or rediss:// URL. " +
+			"Add ?cluster=true for a cluster, or ?master_name=NAME for Sentinel.",
+		"serve --redis-ca":       "The authorities to trust for rediss://, instead of the system's.",
+		"serve --redis-patience": "How long a visit waits for Redis before it asks the database.",
+		"serve --consume":        "Also record the clicks in Kafka. Turn it off where workers do that.",
+
+		"import <file>":      "CSV, .xlsx, JSON, a YOURLS dump, _redirects or a list of URLs; - for standard input.",
+		"import --owner":     "Who gets the links; admin unless set, or the users that Atajo's own export names.",
+		"import --column":    "What a column holds, by its name or number, as in code=Slug. May be repeated.",
+		"import --time-zone": "The zone of times that have none, such as Europe/Madrid; UTC unless set.",
+
+		"block add": "Stop all links to a host and its subdomains, and refuse new ones.",
+		"cache flush": "Make every node drop its caches, Redis included. " +
+			"For use after editing the database by hand.",
+		"keys create":          "Create a key and print it, once. With no flags, it is one more admin key.",
+		"qr --format":          "png or svg. Without --output, the image goes to standard output.",
+		"users reset-password": "Print a one-time link at which a user chooses their dashboard password.",
+	}
+}
+
+// resolveHelpKeys fills in the help of everything that has a helpkey tag. Kong's variables could do the same, but kong
+// expands every variable once for each flag, which would slow down the start of every command.
+func resolveHelpKeys(parser *kong.Kong) error {
+	texts := longHelpTexts()
+	resolve := func(tag *kong.Tag, help *string) error {
+		key := tag.Get("helpkey")
+		if key == "" {
+			return nil
+		}
+		text, ok := texts[key]
+		if !ok {
+			return fmt.Errorf("there is no help text with the key %q", key)
+		}
+		*help = text
+		return nil
+	}
+	return kong.Visit(parser.Model, func(node kong.Visitable, next kong.Next) error {
+		switch node := node.(type) {
+		case *kong.Node:
+			return next(resolve(node.Tag, &node.Help))
+		case *kong.Value:
+			return next(resolve(node.Tag, &node.Help))
+		}
+		return next(nil)
+	})
+}
+
+// examples formats command lines as the last section of a command's help.
+func examples(commandLines ...string) string {
+	return "Examples:\n\n  " + strings.Join(commandLines, "\n  ")
+}

@@ -1,0 +1,64 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"atajo/internal/core/link"
+	"atajo/internal/http/api"
+)
+
+func (env commandEnv) toAPILink(l *link.Link) api.Link { return api.ShowLink(l, env.Services) }
+
+// printLink prints everything about a link.
+func (env commandEnv) printLink(l *link.Link) error {
+	apiLink := env.toAPILink(l)
+	return env.printResult(apiLink, "%s", formatLink(l, apiLink))
+}
+
+// formatLink returns a line with a label and a value for each field of a link that is set.
+func formatLink(l *link.Link, apiLink api.Link) string {
+	var lines []string
+	add := func(label string, value any) {
+		lines = append(lines, fmt.Sprintf("%-14s %v", label, value))
+	}
+	addIf := func(isSet bool, label string, value any) {
+		if isSet {
+			add(label, value)
+		}
+	}
+
+	options := l.Opts()
+	add("Short URL", apiLink.ShortURL)
+	add("Target", l.URL)
+	addIf(l.Title != "", "Title", l.Title)
+	addIf(len(l.Tags) > 0, "Tags", strings.Join(l.Tags, ", "))
+	add("Status", apiLink.Status)
+	addIf(l.Locked, "Locked", "yes")
+	add("Clicks", l.Clicks)
+	addIf(l.Owner != 0, "Owner", l.OwnerName)
+	add("Created", formatLocalTime(l.CreatedAt))
+	addIf(!options.StartsAt.IsZero(), "Starts", formatLocalTime(options.StartsAt))
+	addIf(!l.ExpiresAt.IsZero(), "Expires", formatLocalTime(l.ExpiresAt))
+	addIf(options.MaxClicks > 0, "Click limit", fmt.Sprintf("%d, of which %d spent", options.MaxClicks, l.Spent))
+	addIf(options.ExpiredURL != "", "When expired", options.ExpiredURL)
+	addIf(apiLink.HasPassword, "Password", "yes")
+	addIf(options.ForwardQuery, "Forward query", "yes")
+	for _, rule := range options.Rules {
+		add("Rule", formatRule(rule))
+	}
+	for _, variant := range options.Split {
+		add("Split", fmt.Sprintf("%d to %s", variant.Weight, variant.URL))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// formatRule returns the conditions that a rule has and its target, such as "[DE AT] [mobile] to https://example.com".
+func formatRule(rule link.Rule) string {
+	conditions := fmt.Sprint(rule.If.Country, rule.If.Language, rule.If.Device, rule.If.System)
+	withoutEmptyLists := strings.ReplaceAll(conditions, "[]", "")
+	return collapseSpace(withoutEmptyLists) + " to " + rule.URL
+}
+
+func formatLocalTime(t time.Time) string { return t.Local().Format("2006-01-02 15:04 MST") }

@@ -1,0 +1,107 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+
+	"atajo/internal/core/click"
+	"atajo/internal/http/api"
+	"atajo/internal/service/stats"
+)
+
+// The layout of statistics as text. The widths are in characters, and suit a terminal of 80 columns.
+const (
+	maxRankingRows      = 5
+	maxRankingNameWidth = 68
+
+	maxChartWidth = 66
+	maxBarWidth   = 2
+	chartRows     = 5
+	// stepsPerRow is the number of heights that a block character can show.
+	stepsPerRow = 8
+)
+
+// formatStats returns a report as text: its period and totals, a chart, and a ranking for each dimension. topLinks is
+// empty for the report of a single link.
+func formatStats(report *stats.Report, topLinks []api.TopLink) string {
+	lastSecond := report.To.Add(-time.Second) // report.To is exclusive.
+	period := fmt.Sprintf("%s to %s, %s",
+		report.From.Format(time.DateOnly), lastSecond.Format(time.DateOnly), report.From.Location())
+	totals := fmt.Sprintf("Clicks %s   People %s   Bots %s   Visitors %s",
+		humanize.Comma(report.Clicks), humanize.Comma(report.Clicks-report.Bots),
+		humanize.Comma(report.Bots), humanize.Comma(report.Visitors))
+	if report.Clicks == 0 {
+		return period + "\n\n" + totals
+	}
+
+	var linkCounts []click.Count
+	for _, l := range topLinks {
+		linkCounts = append(linkCounts, click.Count{Name: l.ShortURL, Clicks: l.Clicks})
+	}
+	var b strings.Builder
+	b.WriteString(period + "\n\n" + totals + "\n\n" + formatChart(report))
+	writeRanking(&b, "Links", linkCounts)
+	writeRanking(&b, "Targets", report.Targets)
+	writeRanking(&b, "Referrers", report.Referrers)
+	writeRanking(&b, "Countries", report.Countries)
+	writeRanking(&b, "Browsers", report.Browsers)
+	writeRanking(&b, "Systems", report.Systems)
+	writeRanking(&b, "Devices", report.Devices)
+	writeRanking(&b, "Bots", report.BotNames)
+	return b.String()
+}
+
+// writeRanking appends a section with the first few counts, unless there are none.
+func writeRanking(b *strings.Builder, title string, counts []click.Count) {
+	if len(counts) == 0 {
+		return
+	}
+	b.WriteString("\n\n" + title)
+	for _, count := range counts[:min(maxRankingRows, len(counts))] {
+		fmt.Fprintf(b, "\n%10s  %s", humanize.Comma(count.Clicks), truncate(count.Name, maxRankingNameWidth))
+	}
+}
+
+// formatChart draws a report's series as a bar chart of block characters. If the series has too many buckets for the
+// chart's width, each bar sums several. The report must have at least one click.
+func formatChart(report *stats.Report) string {
+	bucketsPerBar := divideRoundingUp(len(report.Series), maxChartWidth)
+	bars := make([]int64, divideRoundingUp(len(report.Series), bucketsPerBar))
+	for i, bucket := range report.Series {
+		bars[i/bucketsPerBar] += bucket.Clicks
+	}
+	highest := slices.Max(bars)
+	barWidth := min(maxBarWidth, maxChartWidth/len(bars))
+
+	var b strings.Builder
+	axisLabel := humanize.Comma(highest)
+	for row := chartRows - 1; row >= 0; row-- {
+		line := fmt.Sprintf("%10s │", axisLabel)
+		for _, clicks := range bars {
+			line += strings.Repeat(barSegment(clicks, highest, row), barWidth)
+		}
+		b.WriteString(strings.TrimRight(line, " ") + "\n")
+		axisLabel = "" // Only the top row has a label.
+	}
+	fmt.Fprintf(&b, "%10s └%s\n", "0", strings.Repeat("─", barWidth*len(bars)))
+	fmt.Fprintf(&b, "%12s%d %s to a column", "", bucketsPerBar, english.PluralWord(bucketsPerBar, report.Interval, ""))
+	return b.String()
+}
+
+// barSegment returns the block character for one row of a bar. Row 0 is at the bottom, and a bar of highest clicks
+// fills all rows.
+func barSegment(clicks, highest int64, row int) string {
+	// The height is rounded up, so that even a single click is visible.
+	heightInSteps := int(divideRoundingUp(clicks*chartRows*stepsPerRow, highest))
+	stepsInRow := min(max(heightInSteps-row*stepsPerRow, 0), stepsPerRow)
+	return string([]rune(" ▁▂▃▄▅▆▇█")[stepsInRow])
+}
+
+func divideRoundingUp[T int | int64](dividend, divisor T) T {
+	return (dividend + divisor - 1) / divisor
+}
