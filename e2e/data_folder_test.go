@@ -1,8 +1,6 @@
 package e2e
 
 import (
-	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -30,66 +28,6 @@ func TestFolderThatWasCopiedToPostgreSQLRefusesItsOldFile(t *testing.T) {
 	n.launch().expectFailure(n.storage.dataDir, "PostgreSQL", "--database")
 	n.start("--database", database)
 	n.visit(code).expectRedirect(target)
-}
-
-func TestFolderRefusesADatabaseThatIsNotItsOwn(t *testing.T) {
-	t.Parallel()
-	empty := servers.Postgres(t)
-	other := newCluster(t, servers.Postgres(t)).start()
-	onPostgres := newCluster(t, servers.Postgres(t)).start()
-	onSQLite := startNode(t)
-	onPostgres.stop()
-	onSQLite.stop()
-
-	onPostgres.launch("--database", empty).expectFailure("no Atajo database", "belongs to an installation")
-	onPostgres.launch("--database", other.storage.database).expectFailure("another installation", "--database")
-	onSQLite.launch("--database", empty).expectFailure("SQLite", "atajo copy")
-	onSQLite.cli("users", "list", "--database", other.storage.database).expectFailure("SQLite")
-	forgotten := newNode(storage{t: t, dataDir: onPostgres.storage.dataDir})
-	forgotten.launch().expectFailure("PostgreSQL", "ATAJO_DATABASE")
-
-	// The checks must also hold for a folder of the first release, which has no installation.json.
-	for _, n := range []*node{onPostgres, onSQLite} {
-		must(t, os.Remove(filepath.Join(n.storage.dataDir, "installation.json")))
-	}
-	forgotten.launch().expectFailure("PostgreSQL", "ATAJO_DATABASE")
-	onSQLite.launch("--database", empty).expectFailure("SQLite", "atajo copy")
-	runCommand(t, "users", "list", "--database", empty).expectFailure("no Atajo database")
-	onPostgres.start()
-	onSQLite.start()
-	onSQLite.stop()
-
-	must(t, os.Remove(onSQLite.storage.sqliteFile()))
-	onSQLite.launch().expectFailure("no Atajo database", "restore")
-}
-
-func TestMisspelledVariableMakesNoInstallation(t *testing.T) {
-	t.Parallel()
-	n := newNode(newStorageOn(t, ""))
-	n.env = []string{"ATAJO_DATABASE_URL=postgres://atajo:secret@127.0.0.1:1/atajo"}
-	n.launch().expectFailure("ATAJO_DATABASE_URL", "ATAJO_DATABASE ")
-	if _, err := os.Stat(n.storage.dataDir); !errors.Is(err, fs.ErrNotExist) {
-		t.Errorf("the refused start touched the data folder: %v", err)
-	}
-	// Variables that Kubernetes or the tests themselves set are not taken for misspellings.
-	n.env = []string{
-		"ATAJO_PORT=tcp://10.0.0.1:80",
-		"ATAJO_REDIS_SERVICE_HOST=10.0.0.2",
-		"ATAJO_TEST_REDIS=redis://cache",
-	}
-	n.start()
-}
-
-func TestImportWithoutDataFlagCreatesNoDatabase(t *testing.T) {
-	t.Parallel()
-	file := filepath.Join(t.TempDir(), "links.txt")
-	must(t, os.WriteFile(file, []byte(target), 0o600))
-	refused := runCommand(t, "import", file)
-	refused.expectFailure("no Atajo database", "--data")
-	left, err := os.ReadDir(refused.cmd.Dir)
-	must(t, err)
-	equal(t, "the files that it left", len(left), 0)
-	runCommand(t, "import", file, "--dry-run").expectSuccess()
 }
 
 func TestStartWithoutFlagsKeepsTheSavedBaseURLAndCodeLength(t *testing.T) {

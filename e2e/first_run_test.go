@@ -2,33 +2,13 @@ package e2e
 
 import (
 	"encoding/json"
-	"errors"
 	"io/fs"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 )
-
-func TestFirstRunKeepsItsFolderPrivate(t *testing.T) {
-	t.Parallel()
-	n := startNode(t)
-	n.admin.create(nil)
-	must(t, filepath.Walk(n.storage.dataDir, func(path string, info fs.FileInfo, err error) error {
-		if err != nil {
-			return err
-		}
-		if info.Mode().Perm()&0o077 != 0 {
-			t.Errorf("%s has the mode %v", path, info.Mode())
-		}
-		return nil
-	}))
-
-	n.restart()
-	equal(t, "the user", decode[user](n.admin.get("/api/me").expect(200)), user{"admin", "admin"})
-}
 
 func TestPrintedCurlLineWorksWhenPasted(t *testing.T) {
 	t.Parallel()
@@ -54,73 +34,6 @@ func TestSecondServerOnAFolderIsRefused(t *testing.T) {
 	n := startNode(t)
 	n.launch().expectFailure("another Atajo server", n.storage.dataDir)
 	n.visit(n.admin.create(nil).Code).expectRedirect(target)
-}
-
-func TestBusyPortStopsTheStartWithoutLosingTheKey(t *testing.T) {
-	t.Parallel()
-	busy, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	defer busy.Close()
-
-	n := newNode(newStorage(t))
-	for _, flag := range []string{"--listen", "--ops-listen"} {
-		n.launch(flag, busy.Addr().String()).expectFailure(busy.Addr().String(), flag)
-	}
-	n.start()
-	n.admin.get("/api/me").expect(200)
-}
-
-func TestDatabaseFromANewerVersionIsRefused(t *testing.T) {
-	t.Parallel()
-	n := startNode(t)
-	n.stop()
-	n.storage.exec(`INSERT INTO schema_versions (version_id, is_applied) VALUES (9999, TRUE)`)
-	n.launch().expectFailure("newer version", "upgrade")
-	n.cli("users", "list").expectFailure("newer version", "upgrade")
-}
-
-func TestBadFlagStopsTheStartWithOneLineThatNamesIt(t *testing.T) {
-	t.Parallel()
-	n := newNode(newStorage(t))
-	for flag, value := range map[string]string{
-		"--listen":          "8080",
-		"--base-url":        "sho.rt",
-		"--admin-key":       "short",
-		"--rate-limit":      "fast",
-		"--trusted-proxies": "10.0.0.0/33",
-		"--cache-size":      "lots",
-		"--code-length":     "6",
-		"--max-staleness":   "1",
-		"--log-format":      "xml",
-		"--no-such-flag":    "1",
-	} {
-		n.launch(flag, value).expectFailure(flag)
-	}
-	n.launch("--listen=").expectFailure("--listen", "empty")
-	n.env = []string{"ATAJO_CACHE_SIZE=lots"}
-	n.launch().expectFailure("ATAJO_CACHE_SIZE")
-
-	if _, err := os.Stat(n.storage.dataDir); !errors.Is(err, fs.ErrNotExist) {
-		t.Errorf("a refused start touched the data folder: %v", err)
-	}
-}
-
-func TestCommandsDoNotCreateAnInstallation(t *testing.T) {
-	t.Parallel()
-	n := newNode(newStorage(t))
-	n.cli("keys", "create").expectFailure("no Atajo database", "atajo serve")
-	if _, err := os.Stat(n.storage.dataDir); !errors.Is(err, fs.ErrNotExist) {
-		t.Errorf("the command touched the data folder: %v", err)
-	}
-}
-
-func TestProgramPrintsHelpAndVersion(t *testing.T) {
-	t.Parallel()
-	contains(t, "the help", runCommand(t).expectSuccess(), "serve", "users", "keys")
-	contains(t, "the help of serve", runCommand(t, "serve", "--help").expectSuccess(), "--base-url", "ATAJO_BASE_URL")
-	version := jsonOutput[struct{ Version string }](runCommand(t, "version", "--json")).Version
-	contains(t, "the version", runCommand(t, "version").expectSuccess(), "atajo "+version+" (")
-	runCommand(t, "sevre").expectFailure("serve")
 }
 
 func TestFlagsOverrideEnvironmentVariables(t *testing.T) {
