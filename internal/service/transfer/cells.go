@@ -11,179 +11,228 @@ import (
 	"atajo/internal/lib/sheet"
 )
 
-// cells reads the fields of one row, and remembers the first error.
-type cells struct {
-	*table
-	row  *sheet.Row
-	zone *time.Location
-	err  error
+// rowReader parses the cells of one row by field. Its methods return no errors. Instead it keeps the first error in
+// err, so that the caller can read all fields and check once.
+type rowReader struct {
+	layout *tableLayout
+	row    *sheet.Row
+	zone   *time.Location // for times without an offset
+	err    error
 }
 
-func (c *cells) fail(err error) {
-	if c.err == nil {
-		c.err = err
+// fail keeps an error, unless there is an earlier one. A nil error has no effect.
+func (r *rowReader) fail(err error) {
+	if r.err == nil {
+		r.err = err
 	}
 }
 
-func (c *cells) refuse(column *column, wanted string) {
-	c.fail(errs.Invalid("", "%s: %.80q is not %s", column.label(), c.at(column), wanted))
+// rejectCell fails the row because a cell is not what was expected.
+func (r *rowReader) rejectCell(c *column, expected string) {
+	r.fail(errs.Invalid("", "%s: %.80q is not %s", c.label(), r.cell(c), expected))
 }
 
-// at returns a cell as the user sees it.
-func (c *cells) at(column *column) string {
-	text := c.clean(c.row.Cell(column.index))
-	mayBeError := c.format == sheet.Workbook || (c.format == sheet.Separated && !c.own())
+// cell returns the text that the user sees in a cell. It fails the row if that is a spreadsheet's error value.
+func (r *rowReader) cell(c *column) string {
+	t := r.layout
+	text := t.cleanCell(r.row.Cell(c.index))
+	mayBeError := t.format == sheet.Workbook || (t.format == sheet.Separated && !t.isNative())
 	switch {
 	case mayBeError && text == sheet.NoResult:
-		c.fail(errs.Invalid("", "%s: the formula has no stored result; open the workbook in a spreadsheet, and save it",
-			column.label()))
+		r.fail(errs.Invalid("",
+			"%s: the formula has no stored result; open the workbook in a spreadsheet, and save it", c.label()))
 	case mayBeError && sheet.IsError(text):
-		c.fail(errs.Invalid("", "%s: the cell holds the error %s; mend or empty it", column.label(), text))
+		r.fail(errs.Invalid("", "%s: the cell holds the error %s; mend or empty it", c.label(), text))
 	}
 	return text
 }
 
-// value returns a number or a date in full, even if a workbook shows it shortened.
-func (c *cells) value(column *column) string {
-	if text := c.at(column); c.row.Values == nil {
+// rawValue is like cell, but returns a number or a date in full, even if a workbook displays it rounded or shortened.
+func (r *rowReader) rawValue(c *column) string {
+	text := r.cell(c) // This also checks a workbook's cell for an error value.
+	if r.row.Values == nil {
 		return text
 	}
-	return c.clean(c.row.Value(column.index))
+	return r.layout.cleanCell(r.row.Value(c.index))
 }
 
-// find returns the first of a field's columns whose cell is not empty, or nil.
-func (c *cells) find(field Field) *column {
-	for _, column := range c.fields[field] {
-		if c.at(column) != "" {
-			return column
+// columns returns the columns of a field, the best first.
+func (r *rowReader) columns(field Field) []*column {
+	return r.layout.columnsByField[field]
+}
+
+// firstFilled returns the first of a field's columns whose cell is not empty, or nil.
+func (r *rowReader) firstFilled(field Field) *column {
+	for _, c := range r.columns(field) {
+		if r.cell(c) != "" {
+			return c
 		}
 	}
 	return nil
 }
 
-func (c *cells) text(field Field) string {
-	if column := c.find(field); column != nil {
-		return c.at(column)
+// firstTruthy returns the first of a field's columns whose cell holds anything but a way to say "no" or "none". It
+// returns nil if there is no such column.
+func (r *rowReader) firstTruthy(field Field) *column {
+	for _, c := range r.columns(field) {
+		text := r.cell(c)
+		value, isBool := sheet.ParseBool(text)
+		if value || (!isBool && text != "[]" && text != "{}") {
+			return c
+		}
+	}
+	return nil
+}
+
+// text returns the first of a field's cells that is not empty, or "".
+func (r *rowReader) text(field Field) string {
+	if c := r.firstFilled(field); c != nil {
+		return r.cell(c)
 	}
 	return ""
 }
 
-// checkCharacters refuses text that an earlier program could not decode.
-func (c *cells) checkCharacters(field, text string) {
+// checkEncoding fails the row if a text contains U+FFFD, which an earlier program has put in place of a character
+// that it could not decode. errorField names the text in the error.
+func (r *rowReader) checkEncoding(errorField, text string) {
 	if strings.Contains(text, string(utf8.RuneError)) {
-		c.fail(errs.Invalid(field, "%.80q has lost a character to a wrong encoding; export the file again as UTF-8", text))
+		r.fail(errs.Invalid(errorField,
+			"%.80q has lost a character to a wrong encoding; export the file again as UTF-8", text))
 	}
 }
 
-// countAt returns given = false for a cell that stands for no number.
-func (c *cells) countAt(column *column) (n int64, given bool) {
-	text := c.value(column)
+// count returns the whole number in a cell. ok is false if the cell is empty, holds a word such as "n/a", or is
+// invalid.
+func (r *rowReader) count(c *column) (n int64, ok bool) {
+	text := r.rawValue(c)
 	if text == "" {
 		return 0, false
 	}
-	n, given = sheet.ParseCount(text)
-	if !given && !sheet.IsNull(text) {
-		c.refuse(column, "a whole number; write it as 1204, or leave it empty")
+	n, ok = sheet.ParseCount(text)
+	if !ok && !sheet.IsNull(text) {
+		r.rejectCell(c, "a whole number; write it as 1204, or leave it empty")
 	}
-	return n, given
+	return n, ok
 }
 
-// least returns the lowest number in a field's columns.
-func (c *cells) least(field Field) (least int64, given bool) {
-	for _, column := range c.fields[field] {
-		if n, ok := c.countAt(column); ok && (!given || n < least) {
-			least, given = n, true
+// minCount returns the lowest number in a field's columns, and whether there is any.
+func (r *rowReader) minCount(field Field) (lowest int64, found bool) {
+	for _, c := range r.columns(field) {
+		n, ok := r.count(c)
+		if ok && (!found || n < lowest) {
+			lowest = n
+			found = true
 		}
 	}
-	return least, given
+	return lowest, found
 }
 
-func (c *cells) flag(field Field) bool {
-	column := c.find(field)
-	if column == nil {
+// boolean returns the value of a field that is true or false. An empty cell is false.
+func (r *rowReader) boolean(field Field) bool {
+	c := r.firstFilled(field)
+	if c == nil {
 		return false
 	}
-	value, ok := sheet.ParseBool(c.at(column))
+	value, ok := sheet.ParseBool(r.cell(c))
 	if !ok {
-		c.refuse(column, "true or false")
+		r.rejectCell(c, "true or false")
 	}
 	return value
 }
 
-// time returns the best of the dates in a field's columns, or the zero time.
-func (c *cells) time(field Field, isBetter func(a, b time.Time) bool) (best time.Time) {
-	for _, column := range c.fields[field] {
-		text := c.value(column)
-		if text == "" {
-			continue
-		}
-		calendar := sheet.DateParser{
-			Order: column.dateOrder, Zone: c.zone, Workbook: c.format == sheet.Workbook, Since1904: c.since1904,
-			InRange: link.TimeInRange,
-		}
-		t, hasClock, ok := calendar.ParseTime(text)
-		if !ok {
-			c.refuse(column, "a date since 1970 in a known form; write it as 2024-03-25 14:30:00 or 2024-03-25T14:30:00+01:00")
-		}
-		if t.IsZero() {
-			continue
-		}
-		if field == fieldExpires && column.includesLastDay && !hasClock && link.TimeInRange(t.AddDate(0, 0, 1)) {
-			t = t.AddDate(0, 0, 1)
-		}
-		if best.IsZero() || isBetter(t, best) {
+// earliestTime returns the earliest time in a field's columns, or the zero time if there is none.
+func (r *rowReader) earliestTime(field Field) time.Time { return r.pickTime(field, time.Time.Before) }
+
+// latestTime returns the latest time in a field's columns, or the zero time if there is none.
+func (r *rowReader) latestTime(field Field) time.Time { return r.pickTime(field, time.Time.After) }
+
+func (r *rowReader) pickTime(field Field, isBetter func(a, b time.Time) bool) time.Time {
+	var best time.Time
+	for _, c := range r.columns(field) {
+		t := r.parseTime(c)
+		if !t.IsZero() && (best.IsZero() || isBetter(t, best)) {
 			best = t
 		}
 	}
 	return best
 }
 
-// decode refuses unknown members, since ignoring one could drop a condition.
-func (c *cells) decode(field Field, into any) {
-	column := c.find(field)
-	if column == nil {
+// parseTime returns the time in a cell, or the zero time if it has none. An expiry date that names the last day on
+// which the link works becomes the start of the next day.
+func (r *rowReader) parseTime(c *column) time.Time {
+	text := r.rawValue(c)
+	if text == "" {
+		return time.Time{}
+	}
+	parser := sheet.DateParser{
+		Order:     c.dateOrder,
+		Zone:      r.zone,
+		Workbook:  r.layout.format == sheet.Workbook,
+		Since1904: r.layout.since1904,
+		InRange:   link.TimeInRange,
+	}
+	t, hasClock, ok := parser.ParseTime(text)
+	if !ok {
+		r.rejectCell(c,
+			"a date since 1970 in a known form; write it as 2024-03-25 14:30:00 or 2024-03-25T14:30:00+01:00")
+	}
+	if !t.IsZero() && !hasClock && c.field == fieldExpires && c.inclusiveEnd {
+		if nextDay := t.AddDate(0, 0, 1); link.TimeInRange(nextDay) {
+			return nextDay
+		}
+	}
+	return t
+}
+
+// decodeJSON decodes a field's cell into dest, unless it is empty. It rejects unknown properties, because ignoring
+// one could drop a condition from a rule.
+func (r *rowReader) decodeJSON(field Field, dest any) {
+	c := r.firstFilled(field)
+	if c == nil {
 		return
 	}
-	decoder := json.NewDecoder(strings.NewReader(c.at(column)))
+	decoder := json.NewDecoder(strings.NewReader(r.cell(c)))
 	decoder.DisallowUnknownFields()
-	if decoder.Decode(into) != nil || decoder.More() {
-		c.refuse(column, "a JSON list in the form of Atajo's API")
+	if err := decoder.Decode(dest); err != nil || decoder.More() {
+		r.rejectCell(c, "a JSON list in the form of Atajo's API")
 	}
 }
 
-// findSet returns the first of a field's columns whose cell holds anything but a way to say no.
-func (c *cells) findSet(field Field) *column {
-	for _, column := range c.fields[field] {
-		text := c.at(column)
-		value, known := sheet.ParseBool(text)
-		if value || (!known && text != "[]" && text != "{}") {
-			return column
-		}
-	}
-	return nil
-}
-
-// splitList reads a JSON array of strings or of objects with a name, or else splits
-// at the first of the separators that occurs.
-func splitList(text, separators string) (items []string) {
-	var values []any
-	if strings.HasPrefix(text, "[") && json.Unmarshal([]byte(text), &values) == nil {
-		for _, value := range values {
-			if object, ok := value.(map[string]any); ok {
-				value = object["name"]
-			}
-			if item, ok := value.(string); ok && item != "" {
-				items = append(items, item)
-			}
-		}
+// splitList returns the items of a cell that holds a list, without empty ones. The cell is either a JSON array, or
+// text with a separator. Each byte of separators is a candidate, and the first that occurs in the text is used.
+func splitList(text, separators string) []string {
+	if items, ok := parseJSONList(text); ok {
 		return items
 	}
-	at := strings.IndexFunc(separators, func(r rune) bool { return strings.ContainsRune(text, r) })
-	at = max(at, 0)
-	for item := range strings.SplitSeq(text, separators[at:at+1]) {
-		if item = sheet.Trim(item); item != "" {
+	i := strings.IndexFunc(separators, func(r rune) bool { return strings.ContainsRune(text, r) })
+	i = max(i, 0) // If none occurs, any of them leaves the text as one item.
+
+	var items []string
+	for item := range strings.SplitSeq(text, separators[i:i+1]) {
+		item = sheet.Trim(item)
+		if item != "" {
 			items = append(items, item)
 		}
 	}
 	return items
+}
+
+// parseJSONList parses a JSON array of strings, or of objects that have a "name". It skips any other elements.
+func parseJSONList(text string) (items []string, ok bool) {
+	if !strings.HasPrefix(text, "[") {
+		return nil, false
+	}
+	var values []any
+	if err := json.Unmarshal([]byte(text), &values); err != nil {
+		return nil, false
+	}
+	for _, value := range values {
+		if object, ok := value.(map[string]any); ok {
+			value = object["name"]
+		}
+		if item, ok := value.(string); ok && item != "" {
+			items = append(items, item)
+		}
+	}
+	return items, true
 }

@@ -15,10 +15,10 @@ import (
 	"atajo/internal/service/authz"
 )
 
-// Format is a form of export.
+// Format is the file format of an export.
 type Format string
 
-// The formats. Both import again, but only JSON Lines holds everything.
+// These are the formats of an export. Both can be imported, but only JSON Lines holds all data.
 const (
 	JSONLines Format = "jsonl"
 	CSV       Format = "csv"
@@ -35,10 +35,10 @@ func (f Format) ContentType() string {
 // Disposition returns the Content-Disposition of a download.
 func (f Format) Disposition() string { return `attachment; filename="atajo-links.` + string(f) + `"` }
 
-// hiddenHash is exported in place of a password's hash that the principal may not see.
-const hiddenHash = "hidden"
-
 const exportBufferBytes = 64 << 10
+
+// lineWriter writes one line of an export in some Format, and adds the format version to it.
+type lineWriter func(nativeLine) error
 
 // CheckExport returns the error with which Export would fail at its start. It is for a handler, which must choose
 // a status before it begins to stream.
@@ -49,8 +49,8 @@ func CheckExport(p auth.Principal, format Format) error {
 	return authz.Authorize(p, authz.ExportLinks)
 }
 
-// Export streams the links that the principal may see, in an order that imports again. An admin's JSON Lines also
-// hold the domains, suspensions, blocks and deleted codes.
+// Export streams the links that the principal may see. An admin's export in JSON Lines also holds the domains,
+// suspensions, blocks and deleted codes, in the order in which an import needs them.
 //
 // If Export fails midway, it ends the file with a line that says so, which an import reports as an error.
 func (s *Service) Export(ctx context.Context, p auth.Principal, w io.Writer, format Format) error {
@@ -58,9 +58,9 @@ func (s *Service) Export(ctx context.Context, p auth.Principal, w io.Writer, for
 		return err
 	}
 	buffer := bufio.NewWriterSize(w, exportBufferBytes)
-	write := jsonLines(buffer)
+	write := newJSONLinesWriter(buffer)
 	if format == CSV {
-		write = csvRows(buffer)
+		write = newCSVWriter(buffer)
 	}
 
 	var err error
@@ -70,7 +70,8 @@ func (s *Service) Export(ctx context.Context, p auth.Principal, w io.Writer, for
 		err = s.exportLiveLinks(ctx, p, write)
 	}
 	if err != nil {
-		_ = write(ownLine{Type: typeFailure}) // w itself may be what failed
+		// These errors are ignored, because it may be w itself that has failed.
+		_ = write(nativeLine{Type: typeFailure})
 		_ = buffer.Flush()
 		return err
 	}
@@ -79,15 +80,16 @@ func (s *Service) Export(ctx context.Context, p auth.Principal, w io.Writer, for
 
 // exportLiveLinks writes links only. Such a file has no blocks or suspensions, so a link that one of those has
 // stopped is written as locked, or an import would make it work again.
-func (s *Service) exportLiveLinks(ctx context.Context, p auth.Principal, write func(ownLine) error) error {
+func (s *Service) exportLiveLinks(ctx context.Context, p auth.Principal, write lineWriter) error {
+	maySeeHashes := authz.Can(p, authz.ExportInstallation)
 	return s.db.Links.Each(ctx, authz.VisibleOwners(p), func(l *link.Link) error {
 		if l.Deleted {
 			return nil
 		}
-		if l.Opts().PasswordHash != "" && !authz.Can(p, authz.ExportInstallation) {
-			l.Options.PasswordHash = hiddenHash
+		line := newLinkLine(l, s.domains.ShortURL(l))
+		if !maySeeHashes {
+			line.PasswordHash = ""
 		}
-		line := lineOf(l, s.domains.ShortURL(l))
 		status := s.caches.Policy().Status(&l.Route, time.Now())
 		if status == link.StatusBlocked || status == link.StatusSuspended {
 			line.Status = status
@@ -97,8 +99,9 @@ func (s *Service) exportLiveLinks(ctx context.Context, p auth.Principal, write f
 	})
 }
 
-// exportInstallation writes everything that decides how a visit is answered.
-func (s *Service) exportInstallation(ctx context.Context, write func(ownLine) error) error {
+// exportInstallation writes everything that affects the response to a visit: domains, suspensions, links, deleted
+// codes and blocks.
+func (s *Service) exportInstallation(ctx context.Context, write lineWriter) error {
 	policy := s.caches.Policy()
 	if err := s.exportDomains(write); err != nil {
 		return err
@@ -106,21 +109,21 @@ func (s *Service) exportInstallation(ctx context.Context, write func(ownLine) er
 	if err := s.exportSuspensions(ctx, policy, write); err != nil {
 		return err
 	}
-	writeLink := func(l *link.Link) error { return write(lineOf(l, s.domains.ShortURL(l))) }
+	writeLink := func(l *link.Link) error { return write(newLinkLine(l, s.domains.ShortURL(l))) }
 	if err := s.db.Links.Each(ctx, auth.AllOwners(), writeLink); err != nil {
 		return err
 	}
 	// Blocks come last, because an import cannot add a link to a host that is already blocked.
 	for _, host := range slices.Sorted(maps.Keys(policy.Blocked)) {
-		if err := write(ownLine{Type: typeBlock, Host: host}); err != nil {
+		if err := write(nativeLine{Type: typeBlock, Host: host}); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// exportDomains writes the default domain without its name, and only if it has a setting.
-func (s *Service) exportDomains(write func(ownLine) error) error {
+// exportDomains writes all domains. The default domain is written without its name, and only if it has a setting.
+func (s *Service) exportDomains(write lineWriter) error {
 	for _, d := range s.domains.All() {
 		if d.ID == link.DefaultDomain {
 			d.Name = ""
@@ -128,7 +131,7 @@ func (s *Service) exportDomains(write func(ownLine) error) error {
 		if d == (link.Domain{}) {
 			continue
 		}
-		line := ownLine{Type: typeDomain, Domain: d.Name, RootURL: d.RootURL, NotFoundURL: d.NotFoundURL}
+		line := nativeLine{Type: typeDomain, Domain: d.Name, RootURL: d.RootURL, NotFoundURL: d.NotFoundURL}
 		if err := write(line); err != nil {
 			return err
 		}
@@ -136,26 +139,26 @@ func (s *Service) exportDomains(write func(ownLine) error) error {
 	return nil
 }
 
-func (s *Service) exportSuspensions(ctx context.Context, policy *link.Policy, write func(ownLine) error) error {
+func (s *Service) exportSuspensions(ctx context.Context, policy *link.Policy, write lineWriter) error {
 	for _, id := range slices.Sorted(maps.Keys(policy.Suspended)) {
-		users, err := s.db.Users.List(ctx, id-1, 1)
+		users, err := s.db.Users.List(ctx, id-1, 1) // the first user whose ID is at least id
 		if err != nil {
 			return err
 		}
-		if len(users) == 0 || users[0].ID != id { // the user has been deleted
+		if len(users) == 0 || users[0].ID != id { // The user has been deleted.
 			continue
 		}
-		if err := write(ownLine{Type: typeSuspension, Owner: users[0].Name}); err != nil {
+		if err := write(nativeLine{Type: typeSuspension, Owner: users[0].Name}); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func jsonLines(w io.Writer) func(ownLine) error {
+func newJSONLinesWriter(w io.Writer) lineWriter {
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
-	return func(line ownLine) error {
+	return func(line nativeLine) error {
 		line.Version = formatVersion
 		return encoder.Encode(line)
 	}

@@ -12,58 +12,78 @@ import (
 	"atajo/internal/lib/sheet"
 )
 
-const (
-	csvHeader = "code,shortUrl,url,title,tags,clicks,createdAt,expiresAt,disabled,domain,owner,kind," +
-		"locked,startsAt,maxClicks,spentClicks,expiredUrl,hasPassword,forwardQuery,rules,split,type,atajo,status\n"
-	tagSeparator = "|"
-)
+// csvHeader names the cells that newCSVWriter writes, in the same order. There is no column for the password hash,
+// because people pass spreadsheets around.
+const csvHeader = "code,shortUrl,url,title,tags,clicks,createdAt,expiresAt,disabled,domain,owner,kind," +
+	"locked,startsAt,maxClicks,spentClicks,expiredUrl,hasPassword,forwardQuery,rules,split,type,atajo,status\n"
 
-// csvRows writes the header, and returns the writer of the rows. They hold no
-// password hash, since spreadsheets get passed around.
-func csvRows(w *bufio.Writer) func(ownLine) error {
-	_, _ = w.WriteString(csvHeader) // an error stays with w
-	rows := csv.NewWriter(w)
-	return func(l ownLine) error {
+// newCSVWriter writes the header to w, and returns a writer for the rows. The caller need only flush w, because
+// csv.NewWriter adopts a bufio.Writer as its own buffer.
+func newCSVWriter(w *bufio.Writer) lineWriter {
+	_, _ = w.WriteString(csvHeader) // A bufio.Writer returns an error again from every later call.
+	writer := csv.NewWriter(w)
+	return func(line nativeLine) error {
 		row := []string{
-			l.Code, l.ShortURL, l.URL, l.Title, tagsCell(l.Tags), strconv.FormatInt(l.Clicks, 10), timeCell(l.CreatedAt), timeCell(l.ExpiresAt),
-			strconv.FormatBool(l.Disabled), l.Domain, l.Owner, l.Kind,
-			strconv.FormatBool(l.Locked), timeCell(l.StartsAt), countCell(l.MaxClicks), countCell(l.SpentClicks), l.ExpiredURL,
-			strconv.FormatBool(l.HasPassword), strconv.FormatBool(l.ForwardQuery), listCell(l.Rules), listCell(l.Split),
-			l.Type, strconv.Itoa(formatVersion), string(l.Status),
+			line.Code,
+			line.ShortURL,
+			line.URL,
+			line.Title,
+			formatTags(line.Tags),
+			strconv.FormatInt(line.Clicks, 10),
+			formatOptionalTime(line.CreatedAt),
+			formatOptionalTime(line.ExpiresAt),
+			strconv.FormatBool(line.Disabled),
+			line.Domain,
+			line.Owner,
+			line.Kind,
+			strconv.FormatBool(line.Locked),
+			formatOptionalTime(line.StartsAt),
+			formatOptionalCount(line.MaxClicks),
+			formatOptionalCount(line.SpentClicks),
+			line.ExpiredURL,
+			strconv.FormatBool(line.HasPassword),
+			strconv.FormatBool(line.ForwardQuery),
+			formatJSONList(line.Rules),
+			formatJSONList(line.Split),
+			line.Type,
+			strconv.Itoa(formatVersion),
+			string(line.Status),
 		}
 		for i, cell := range row {
 			row[i] = sheet.EscapeFormula(cell)
 		}
-		return rows.Write(row) // straight into w, which csv takes for its own buffer
+		return writer.Write(row)
 	}
 }
 
-// tagsCell joins tags, unless they could then not be told apart.
-func tagsCell(tags []string) string {
-	if slices.ContainsFunc(tags, func(tag string) bool {
-		return strings.Contains(tag, tagSeparator) || strings.HasPrefix(tag, "[") || tag != sheet.Trim(tag)
-	}) {
-		return listCell(tags)
+// formatTags joins tags with nativeTagSeparator. If splitList could not restore them from that, it returns a JSON
+// array instead.
+func formatTags(tags []string) string {
+	needsJSON := func(tag string) bool {
+		return strings.Contains(tag, nativeTagSeparator) || strings.HasPrefix(tag, "[") || tag != sheet.Trim(tag)
 	}
-	return strings.Join(tags, tagSeparator)
+	if slices.ContainsFunc(tags, needsJSON) {
+		return formatJSONList(tags)
+	}
+	return strings.Join(tags, nativeTagSeparator)
 }
 
-func listCell[T any](items []T) string {
+func formatJSONList[T any](items []T) string {
 	if len(items) == 0 {
 		return ""
 	}
-	text, _ := json.Marshal(items) // they are plain values
+	text, _ := json.Marshal(items) // Tags, rules and variants hold only strings and numbers, so this cannot fail.
 	return string(text)
 }
 
-func timeCell(t time.Time) string {
+func formatOptionalTime(t time.Time) string {
 	if t.IsZero() {
 		return ""
 	}
 	return t.Format(time.RFC3339Nano)
 }
 
-func countCell(n int64) string {
+func formatOptionalCount(n int64) string {
 	if n == 0 {
 		return ""
 	}

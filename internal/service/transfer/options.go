@@ -8,70 +8,103 @@ import (
 	"atajo/internal/lib/sheet"
 )
 
-// Options steer an import. The zero value suits most files.
+// Options configure an import. The zero value suits most files.
 type Options struct {
+	// DryRun reports what the import would do, and changes nothing.
 	DryRun bool
-	// KeepDomains puts each link on the domain that the file names, which is
-	// added if need be. Atajo's own files keep theirs in any case.
+	// KeepDomains puts each link on the domain that the file names, and adds that domain if it is new. The links in
+	// a native file keep their domains even without it.
 	KeepDomains bool
-	Owner       string // gets every link; see importer.Options
+	// Owner is the name of the user who gets every link. See importer.Options.
+	Owner string
 
-	// AnyCase makes codes match in any case, or in their own. If nil, they match as at the source.
-	AnyCase     *bool
-	StripPrefix string // a sub-path to drop from the codes
-	AddHTTPS    bool   // to targets without a scheme
+	// AnyCase says whether the codes match case-insensitively. If it is nil, they match as they did in the product
+	// that wrote the file.
+	AnyCase *bool
+	// StripPrefix is a path to remove from the start of the codes.
+	StripPrefix string
+	// AddHTTPS adds "https://" to targets that have no scheme.
+	AddHTTPS bool
 
-	// These settle what a file leaves open.
-	Columns   []string // each is FIELD=NAME or FIELD=NUMBER
-	DateOrder string   // day-first or month-first
-	TimeZone  string   // an IANA name or an offset, for times without one; empty for UTC
+	// Columns overrides the detected fields of columns. Each item has the form FIELD=NAME or FIELD=NUMBER.
+	Columns []string
+	// DateOrder is "day-first" or "month-first". It applies to a column whose own dates do not show their order.
+	DateOrder string
+	// TimeZone is the zone of times that have no offset, as an IANA name or an offset. Empty means UTC.
+	TimeZone string
+	// Encoding and Separator are as in sheet.Options.
 	Encoding  string
 	Separator string
 
-	// Reword may make a warning name an option as the user does, and not as the API does.
+	// Reword, if not nil, rewrites each warning. Warnings name options as the API does, so a caller whose users know
+	// the options by other names can substitute those.
 	Reword func(warning error) error
-
-	// OnProgress and OnNote may be nil. OnNote hears of every error and warning,
-	// also those for which the report has no room.
+	// OnProgress, if not nil, is called at intervals during each pass over the files.
 	OnProgress func(Progress)
-	OnNote     func(note Note, failed bool)
+	// OnNote, if not nil, is called for every error and warning, including those that exceed MaxNotes. failed is
+	// true for an error.
+	OnNote func(note Note, failed bool)
 }
 
-// Stage is one pass over a file.
+// Stage says what a pass over the files is for.
 type Stage string
 
-// The stages of an import, in order.
+// These are the stages of an import, in order. Checking may take several passes.
 const (
 	Checking Stage = "Checking"
 	Adding   Stage = "Adding"
 )
 
-// Progress says how far a stage has got.
+// Progress says how far the current pass over the files has got.
 type Progress struct {
 	Stage Stage
 	Rows  int
 	Done  float64 // from 0 to 1
 }
 
-func (o Options) calendar() (c sheet.DateParser, err error) {
-	switch strings.ToLower(o.DateOrder) {
+// codePrefix returns StripPrefix as it appears at the start of a code, such as "go/", or "" if it is not set.
+func (o Options) codePrefix() string {
+	if o.StripPrefix == "" {
+		return ""
+	}
+	return strings.Trim(o.StripPrefix, "/") + "/"
+}
+
+// dateParser validates DateOrder and TimeZone, and returns a parser that has them.
+func (o Options) dateParser() (sheet.DateParser, error) {
+	order, err := parseDateOrder(o.DateOrder)
+	if err != nil {
+		return sheet.DateParser{}, err
+	}
+	zone, err := parseTimeZone(o.TimeZone)
+	if err != nil {
+		return sheet.DateParser{}, err
+	}
+	return sheet.DateParser{Order: order, Zone: zone}, nil
+}
+
+func parseDateOrder(name string) (sheet.Order, error) {
+	switch strings.ToLower(name) {
 	case "":
+		return unknownOrder, nil
 	case "day-first", "dmy":
-		c.Order = sheet.DayFirst
+		return sheet.DayFirst, nil
 	case "month-first", "mdy":
-		c.Order = sheet.MonthFirst
+		return sheet.MonthFirst, nil
 	default:
-		return c, errs.Invalid("dateOrder", "%.40q is not an order; use day-first or month-first", o.DateOrder)
+		return unknownOrder, errs.Invalid("dateOrder", "%.40q is not an order; use day-first or month-first", name)
 	}
-	if offset, err := time.Parse("-07:00", o.TimeZone); err == nil {
+}
+
+func parseTimeZone(name string) (*time.Location, error) {
+	if offset, err := time.Parse("-07:00", name); err == nil {
 		_, seconds := offset.Zone()
-		c.Zone = time.FixedZone("", seconds)
-		return c, nil
+		return time.FixedZone("", seconds), nil
 	}
-	c.Zone, err = time.LoadLocation(o.TimeZone)
-	if err != nil || o.TimeZone == "Local" {
-		return c, errs.Invalid("timeZone", "%.80q is not a time zone; use a name such as Europe/Madrid, "+
-			"or an offset such as +01:00", o.TimeZone)
+	zone, err := time.LoadLocation(name)
+	if err != nil || name == "Local" {
+		return nil, errs.Invalid("timeZone",
+			"%.80q is not a time zone; use a name such as Europe/Madrid, or an offset such as +01:00", name)
 	}
-	return c, nil
+	return zone, nil
 }

@@ -4,118 +4,97 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"atajo/internal/core/errs"
 	"atajo/internal/lib/sheet"
 )
 
-// plan reads the files without writing, and settles how each row will be read.
-// It finds every reason to refuse the import as a whole.
-func (r *run) plan(ctx context.Context) error {
-	choices, err := parseChoices(r.options.Columns)
-	if err != nil {
+// plan settles everything that depends on more than one row, and adds the warnings that concern a whole table or
+// file. It writes nothing, and is the last step that can reject the import as a whole.
+func (r *importRun) plan(ctx context.Context) error {
+	if err := r.resolveDateOrders(); err != nil {
 		return err
 	}
-	err = r.eachRow(ctx, Checking, func(t *table, row sheet.Row) error {
-		t.observe(row)
-		return nil
-	})
-	if err != nil {
+	if err := r.checkPrefixAndFindChains(ctx); err != nil {
 		return err
 	}
-
-	refusal := r.assignFields(choices)
-	r.describeTables()
-	if err := checkChoices(choices, r.tables); err != nil {
-		return err
+	for _, t := range r.tables {
+		r.warnAboutTable(t)
 	}
-	if refusal != nil {
-		return refusal
-	}
-	if err := r.settleDateOrders(); err != nil {
-		return err
-	}
-	if err := r.inspectRows(ctx); err != nil {
-		return err
-	}
-	r.warnOfTables()
-	r.checkPages()
+	r.warnAboutMissingPages()
 	return nil
 }
 
-// assignFields does so for every table, and returns the first refusal.
-func (r *run) assignFields(choices []*choice) (first error) {
-	hasURLs := func(t *table) bool {
-		return slices.ContainsFunc(t.columns, func(c *column) bool { return c.count(sheet.HasHost) > 0 })
-	}
-	for _, t := range r.tables {
-		err := t.assignFields(choices)
-		switch {
-		case err == nil || t.rows == 0:
-		case t.sheet != "" && !hasURLs(t) && slices.ContainsFunc(r.tables, hasURLs):
-			t.skipped = true
-		case first == nil:
-			first = t.explain(err)
-		}
-	}
-	return first
-}
-
-// inspectRows makes the passes that only some imports need: it checks that the prefix
-// to strip occurs, and finds the links that lead to other rows.
-func (r *run) inspectRows(ctx context.Context) error {
-	isShort, mayHaveChains := r.shortHosts()
-	if !mayHaveChains && r.prefix == "" {
+// checkPrefixAndFindChains makes the extra passes that only some imports need. The first checks that some code has
+// the prefix to strip, and notes the targets that may be links of this import. If there are any, a second pass
+// collects those links.
+func (r *importRun) checkPrefixAndFindChains(ctx context.Context) error {
+	shortHosts := r.collectShortHosts()
+	if r.codePrefix == "" && !r.mayHaveChains(shortHosts) {
 		return nil
 	}
-	r.chains = chains{wanted: newBloomFilter(wantedBytes), links: map[address]chainLink{}}
-	hasPrefix, hasChains := false, false
-	err := r.eachRow(ctx, Checking, func(t *table, row sheet.Row) error {
-		e := r.read(t, row)
-		hasPrefix = hasPrefix || e.hasPrefix
-		hasChains = r.wantTarget(e, isShort) || hasChains
+
+	r.chains = newRedirectChains()
+	foundPrefix := false
+	foundChain := false
+	err := r.eachRow(ctx, Checking, func(t *tableLayout, row sheet.Row) error {
+		parsed := r.readRow(t, row)
+		if parsed.hadPrefix {
+			foundPrefix = true
+		}
+		if r.noteChainTarget(parsed, shortHosts) {
+			foundChain = true
+		}
 		return nil
 	})
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case r.prefix != "" && !hasPrefix:
-		return errs.Invalid("stripPrefix", "no code begins with /%.80s; check it, or leave it out", r.prefix)
-	case !hasChains:
+	}
+	if r.codePrefix != "" && !foundPrefix {
+		return errs.Invalid("stripPrefix", "no code begins with /%.80s; check it, or leave it out", r.codePrefix)
+	}
+	if !foundChain {
 		return nil
 	}
-	return r.eachRow(ctx, Checking, func(t *table, row sheet.Row) error {
-		r.keepIfWanted(r.read(t, row))
+	return r.eachRow(ctx, Checking, func(t *tableLayout, row sheet.Row) error {
+		r.collectChainHops(r.readRow(t, row))
 		return nil
 	})
 }
 
-// warnOfTables gives the warnings that are about no single row.
-func (r *run) warnOfTables() {
-	for _, t := range r.tables {
-		unknown := where(t.with(fieldUnknown), func(c *column) bool { return c.filled > 0 && !c.chosen })
-		var labels []string
-		for _, c := range unknown {
-			labels = append(labels, c.label())
-			isHistory := wordsOf(c.name).hasPart("last creat updat modif edit click start complet")
-			if !t.skipped && c.name != "" && !isHistory && c.mostly(datePattern.MatchString) {
-				r.warn(t.at(c.samples[0].line), fmt.Errorf("the dates in %v are not read; if the links end then, use %s",
-					c, columnOption(fieldExpires, c)))
-			}
-		}
-		switch {
-		case t.skipped:
-			r.warn(t.at(1), errors.New("skipped, because the sheet has no links"))
-		case t.source.name == sourceGolink:
-			r.warn(t.at(1), errors.New("golink forwards what follows a link's code, and these links do not"))
-		case len(unknown) > 0 && len(t.with(fieldCode, fieldShortURL, fieldCustomURLs)) == 0:
-			r.warn(t.at(1), fmt.Errorf("each link gets a new code; if one of the columns %.200q holds the old codes, "+
-				"use --column code=NAME", strings.Join(labels, ", ")))
-		case len(unknown) > 0 && !t.hasHeader():
-			r.warn(t.at(1), fmt.Errorf("the columns %.200s have no names, and are not read; "+
-				"use --column FIELD=NUMBER for one that matters", strings.Join(labels, ", ")))
+// warnAboutTable warns about what the import leaves out of a table as a whole.
+func (r *importRun) warnAboutTable(t *tableLayout) {
+	start := t.location.atLine(1)
+	if t.skipped {
+		r.warn(start, errors.New("skipped, because the sheet has no links"))
+		return
+	}
+
+	unread := filterColumns(t.columnsFor(fieldUnknown), func(c *column) bool { return c.hasCells() && !c.overridden })
+	var labels []string
+	for _, c := range unread {
+		labels = append(labels, c.label())
+		if c.mayHoldExpiryDates() {
+			r.warn(t.location.atLine(c.samples[0].line), fmt.Errorf(
+				"the dates in %v are not read; if the links end then, use %s", c, columnFlag(fieldExpires, c)))
 		}
 	}
+
+	switch {
+	case t.source.name == sourceGolink:
+		r.warn(start, errors.New("golink forwards what follows a link's code, and these links do not"))
+	case len(unread) > 0 && !t.hasAddresses():
+		r.warn(start, fmt.Errorf("each link gets a new code; if one of the columns %.200q holds the old codes, "+
+			"use --column code=NAME", strings.Join(labels, ", ")))
+	case len(unread) > 0 && !t.hasHeader():
+		r.warn(start, fmt.Errorf("the columns %.200s have no names, and are not read; "+
+			"use --column FIELD=NUMBER for one that matters", strings.Join(labels, ", ")))
+	}
+}
+
+// mayHoldExpiryDates reports whether the column holds dates, under a name that does not suggest some other event.
+func (c *column) mayHoldExpiryDates() bool {
+	const otherEvents = "last creat updat modif edit click start complet"
+	return c.name != "" && !splitWords(c.name).hasSubstring(otherEvents) && c.mostly(looksLikeDate)
 }

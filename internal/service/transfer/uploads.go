@@ -17,11 +17,11 @@ import (
 type UploadedFile = sqldb.UploadedFile
 
 // SaveUpload stores files for an hour, in place of the principal's earlier ones, and returns their ID.
-func (s *Service) SaveUpload(ctx context.Context, p auth.Principal, files []UploadedFile) (id string, err error) {
+func (s *Service) SaveUpload(ctx context.Context, p auth.Principal, files []UploadedFile) (string, error) {
 	if err := s.DeleteUpload(ctx, p); err != nil {
 		return "", err
 	}
-	id = rand.Text()
+	id := rand.Text()
 	return id, s.db.Uploads.Save(ctx, p.User.ID, id, files)
 }
 
@@ -30,15 +30,19 @@ func (s *Service) GetUpload(ctx context.Context, p auth.Principal, id string) ([
 	if err := authz.Authorize(p, authz.ImportLinks); err != nil {
 		return nil, err
 	}
-	gone := errs.Invalid("", "the upload has been imported or replaced, or is over an hour old; choose the file again")
+	errExpired := errs.Invalid("",
+		"the upload has been imported or replaced, or is over an hour old; choose the file again")
 	if !link.Storable(id) {
-		return nil, gone
+		return nil, errExpired
 	}
 	files, err := s.db.Uploads.Find(ctx, p.User.ID, id, time.Now().Add(-sqldb.UploadLifetime))
-	if err == nil && len(files) == 0 {
-		return nil, gone
+	if err != nil {
+		return nil, err
 	}
-	return files, err
+	if len(files) == 0 {
+		return nil, errExpired
+	}
+	return files, nil
 }
 
 // DeleteUpload deletes the files that the principal has saved.

@@ -1,8 +1,3 @@
-// Package transfer moves links into and out of an installation.
-//
-// An import takes the exports of other shorteners, plain spreadsheets and Atajo's own files. It finds each column by
-// its name and its cells, and rejects a file that it could misread. It turns rows into records, and package importer
-// decides which of those may come in.
 package transfer
 
 import (

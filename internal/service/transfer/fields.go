@@ -1,0 +1,64 @@
+package transfer
+
+// Field is the meaning of a column: the part of a link, or of a setting, that its cells hold.
+type Field string
+
+const (
+	fieldTarget       Field = "target"
+	fieldCode         Field = "code"
+	fieldShortURL     Field = "shortUrl"
+	fieldCustomURLs   Field = "customUrls" // further short URLs that lead to the row's target
+	fieldDomain       Field = "domain"
+	fieldTitle        Field = "title"
+	fieldTags         Field = "tags"
+	fieldClicks       Field = "clicks"
+	fieldCreated      Field = "createdAt"
+	fieldExpires      Field = "expiresAt"
+	fieldStarts       Field = "startsAt"
+	fieldMaxClicks    Field = "maxClicks"
+	fieldClicksLeft   Field = "clicksLeft"
+	fieldExpiredURL   Field = "expiredUrl"
+	fieldForwardQuery Field = "forwardQuery"
+	fieldRules        Field = "rules"
+	fieldSplit        Field = "split"
+	fieldStatus       Field = "status" // a word such as "active", or an HTTP status
+	fieldLocked       Field = "locked"
+	fieldDisabled     Field = "disabled" // also any restriction that Atajo cannot represent
+	fieldEnabled      Field = "enabled"
+	fieldPassword     Field = "password"
+	fieldPasswordHash Field = "passwordHash"
+	fieldRegex        Field = "regex"   // a flag that says that the row's code is a pattern
+	fieldRouting      Field = "routing" // another product's targets by device or country, which are not imported
+	fieldIgnore       Field = "ignore"  // a column that is known not to matter
+	fieldUnknown      Field = ""        // a column that is not understood, which the report lists as ignored
+)
+
+// These fields are read only in native tables.
+const (
+	fieldVersion     Field = "atajo"
+	fieldType        Field = "type"
+	fieldKind        Field = "kind"
+	fieldOwner       Field = "owner"
+	fieldSpent       Field = "spentClicks"
+	fieldRootURL     Field = "rootUrl"
+	fieldNotFoundURL Field = "notFoundUrl"
+	fieldHost        Field = "host"
+)
+
+// Fields returns the fields to offer to a user who wants to override the meaning of a column.
+func Fields() []Field {
+	return []Field{
+		fieldTarget, fieldCode, fieldShortURL, fieldCustomURLs, fieldDomain, fieldTitle, fieldTags, fieldClicks,
+		fieldCreated, fieldExpires, fieldStarts, fieldMaxClicks, fieldExpiredURL, fieldForwardQuery, fieldStatus,
+		fieldDisabled, fieldEnabled, fieldPassword, fieldIgnore,
+	}
+}
+
+func (f Field) isNativeOnly() bool {
+	switch f {
+	case fieldVersion, fieldType, fieldKind, fieldOwner, fieldSpent, fieldRootURL, fieldNotFoundURL, fieldHost:
+		return true
+	default:
+		return false
+	}
+}
