@@ -1,6 +1,8 @@
 package stats
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -16,173 +18,229 @@ import (
 	"atajo/internal/testutil/dbtest"
 )
 
-// world feeds a store with random clicks, and keeps them to count them naively.
-type world struct {
-	t      *testing.T
-	store  *sqldb.DB
-	random *rand.Rand
-	marker *click.VisitorHasher
-	links  []*link.Link
-	first  time.Time // the clicks fall in the worldSpan after it
-
-	delayed, delivered []parcel
-	counted            []visit
-}
-
-const worldSpan = 9 * 24 * time.Hour
-
-// visit is a click, and who really made it.
-type visit struct {
-	click.Click
-	person int
-}
-
-type parcel struct {
-	batches []*click.Batch
-	visits  []visit
-}
-
+// TestReportsMatchANaiveCount records random clicks late, out of order and more than once, and rolls them up at
+// random moments. After each step, the report for a random query must agree with a count of the single clicks.
 func TestReportsMatchANaiveCount(t *testing.T) {
-	// Each span holds a change of clocks in some of the zones, and the start of a month.
-	for seed, first := range []string{"2027-03-27T00:00:00Z", "2027-10-30T00:00:00Z"} {
+	steps := 40
+	finalQueries := 30
+	if testing.Short() {
+		steps = 12
+		finalQueries = 10
+	}
+	// The days after each of these include the start of a month, and a clock change in some of the queries' zones.
+	starts := []time.Time{
+		time.Date(2027, 3, 27, 0, 0, 0, 0, time.UTC),
+		time.Date(2027, 10, 30, 0, 0, 0, 0, time.UTC),
+	}
+	for seed, start := range starts {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
-			dbtest.Each(t, func(t *testing.T, s *sqldb.DB) {
-				w := newWorld(t, s, uint64(seed), first)
-				for range 40 {
-					w.step()
-					w.checkRandomQuery()
+			dbtest.Each(t, func(t *testing.T, db *sqldb.DB) {
+				s := newSimulation(t, db, uint64(seed), start)
+				for range steps {
+					s.step()
+					s.checkRandomQuery()
 				}
-				for len(w.delayed) > 0 {
-					w.deliver()
+				for len(s.pending) > 0 {
+					s.deliver()
 				}
-				dbtest.RollUpAll(t, s)
-				dbtest.SummarizeAll(t, s, w.first.Add(worldSpan))
-				for range 30 {
-					w.checkRandomQuery()
+				dbtest.RollUpAll(t, db)
+				dbtest.SummarizeAll(t, db, start.Add(simulatedSpan))
+				for range finalQueries {
+					s.checkRandomQuery()
 				}
 			})
 		})
 	}
 }
 
-func newWorld(t *testing.T, s *sqldb.DB, seed uint64, first string) *world {
-	w := &world{t: t, store: s, random: rand.New(rand.NewPCG(seed, 4))}
-	var err error
-	w.first, err = time.Parse(time.RFC3339, first)
+// simulatedSpan is the length of time over which a simulation spreads its clicks.
+const simulatedSpan = 9 * 24 * time.Hour
+
+// simulation records random clicks in a database, and keeps them so that they can be counted naively.
+type simulation struct {
+	t      *testing.T
+	db     *sqldb.DB
+	random *rand.Rand
+	hasher *click.VisitorHasher
+	links  []*link.Link
+	start  time.Time
+
+	pending   []delivery // generated, but not yet in the database
+	delivered []delivery
+}
+
+// visit is a click, with the true identity of the person who made it.
+type visit struct {
+	click.Click
+	person int
+}
+
+// delivery is a group of visits that are recorded together, with the batches that encode them.
+type delivery struct {
+	visits  []visit
+	batches []*click.Batch
+}
+
+func newSimulation(t *testing.T, db *sqldb.DB, seed uint64, start time.Time) *simulation {
+	t.Helper()
+	hasher, err := click.NewVisitorHasher([]byte("a key of 16 byte"))
 	check(t, err)
-	w.marker, err = click.NewVisitorHasher([]byte("a key of 16 byte"))
-	check(t, err)
-	for i, id := range []int64{1, 2, 64, 1 << 40} { // the first two share a shard
-		w.links = append(w.links, &link.Link{Route: link.Route{ID: id, Owner: int64(i % 3), Code: fmt.Sprint(id)}})
+	s := &simulation{t: t, db: db, random: rand.New(rand.NewPCG(seed, 4)), hasher: hasher, start: start}
+	for i, id := range []int64{1, 2, 64, 1 << 40} { // The first two links share a shard.
+		s.links = append(s.links, &link.Link{Route: link.Route{ID: id, Owner: int64(i % 3), Code: fmt.Sprint(id)}})
 	}
-	return w
+	return s
 }
 
-func pick[T any](w *world, values ...T) T { return values[w.random.IntN(len(values))] }
+// pick returns one of the values at random.
+func pick[T any](s *simulation, values ...T) T { return values[s.random.IntN(len(values))] }
 
-func (w *world) someTime() time.Time {
-	return w.first.Add(time.Duration(w.random.Int64N(int64(worldSpan/time.Second))) * time.Second)
+// randomDuration returns a whole number of seconds that is less than limit.
+func (s *simulation) randomDuration(limit time.Duration) time.Duration {
+	return time.Duration(s.random.Int64N(int64(limit/time.Second))) * time.Second
 }
 
-func (w *world) step() {
-	switch w.seal(); w.random.IntN(8) {
+func (s *simulation) randomTime() time.Time { return s.start.Add(s.randomDuration(simulatedSpan)) }
+
+// step generates clicks, may run one of the background jobs, and then records some of the pending clicks.
+func (s *simulation) step() {
+	s.generateClicks()
+	switch s.random.IntN(8) {
 	case 0:
-		dbtest.RollUpAll(w.t, w.store)
+		dbtest.RollUpAll(s.t, s.db)
 	case 1, 2:
-		_, err := w.store.Rollups.RollUp(w.t.Context(), pick(w, click.Everything, click.OfOwner(1), click.OfLink(1)).Shard())
-		check(w.t, err)
+		subject := pick(s, click.Everything, click.OfOwner(1), click.OfLink(1))
+		_, err := s.db.Rollups.RollUp(s.t.Context(), subject.Shard())
+		check(s.t, err)
 	case 3:
-		dbtest.SummarizeAll(w.t, w.store, w.someTime())
+		dbtest.SummarizeAll(s.t, s.db, s.randomTime())
 	case 4, 5:
-		dbtest.SummarizeAll(w.t, w.store, w.first.Add(worldSpan))
+		dbtest.SummarizeAll(s.t, s.db, s.start.Add(simulatedSpan))
 	}
-	for len(w.delayed) > 0 && w.random.IntN(2) == 0 {
-		w.deliver()
+	for len(s.pending) > 0 && s.random.IntN(2) == 0 {
+		s.deliver()
 	}
 }
 
-// seal makes a few scattered clicks, or a burst that overflows the lists of
-// names and of visitors.
-func (w *world) seal() {
-	var p parcel
+// generateClicks adds a pending delivery. It has either a few scattered clicks, or a burst with more names and
+// visitors than an aggregate can list.
+func (s *simulation) generateClicks() {
+	count := 1 + s.random.IntN(40)
+	earliest := s.start
+	spread := simulatedSpan
+	if s.random.IntN(5) == 0 {
+		count = 3000
+		earliest = s.randomTime()
+		spread = pick(s, time.Minute, 3*time.Hour)
+	}
+
+	var visits []visit
 	var clicks []click.Click
-	count, around, spread := 1+w.random.IntN(40), w.first, worldSpan
-	if w.random.IntN(5) == 0 {
-		count, around, spread = 3000, w.someTime(), pick(w, time.Minute, 3*time.Hour)
-	}
 	for range count {
-		person := w.random.IntN(20_000)
-		c := click.Click{
-			Route: &pick(w, w.links...).Route, At: around.Unix() + w.random.Int64N(int64(spread/time.Second)),
-			Bot:      pick(w, "", "", "", "", "curl", "Googlebot"),
-			Visitor:  w.marker.Hash(netip.AddrFrom4([4]byte{10, 0, byte(person >> 8), byte(person)}), "an agent"),
-			Referrer: pick(w, "", "a.example", fmt.Sprintf("%d.example", w.random.IntN(500))), Country: pick(w, "", "ES", "NP"),
-			Browser: pick(w, "", "Chrome", "Safari"), System: pick(w, "", "iOS", "Linux"), Device: pick(w, "", "mobile", "tablet"),
-		}
-		clicks, p.visits = append(clicks, c), append(p.visits, visit{c, person})
+		v := s.randomVisit(earliest, spread)
+		visits = append(visits, v)
+		clicks = append(clicks, v.Click)
 	}
-	p.batches = dbtest.Batches(w.t, now, clicks)
-	w.delayed = append(w.delayed, p)
+	s.pending = append(s.pending, delivery{visits: visits, batches: dbtest.Batches(s.t, testNow, clicks)})
 }
 
-// deliver records any one of the delayed parcels, and repeats an earlier one.
-func (w *world) deliver() {
-	i := w.random.IntN(len(w.delayed))
-	p := w.delayed[i]
-	w.delayed, w.delivered, w.counted = slices.Delete(w.delayed, i, i+1), append(w.delivered, p), append(w.counted, p.visits...)
-	_, err := w.store.Clicks.Record(w.t.Context(), slices.Concat(p.batches, pick(w, w.delivered...).batches))
-	check(w.t, err)
+func (s *simulation) randomVisit(earliest time.Time, spread time.Duration) visit {
+	person := s.random.IntN(20_000)
+	address := netip.AddrFrom4([4]byte{10, 0, byte(person >> 8), byte(person)})
+	c := click.Click{
+		Route:    &pick(s, s.links...).Route,
+		At:       earliest.Add(s.randomDuration(spread)).Unix(),
+		Bot:      pick(s, "", "", "", "", "curl", "Googlebot"),
+		Visitor:  s.hasher.Hash(address, "an agent"),
+		Referrer: pick(s, "", "a.example", fmt.Sprintf("%d.example", s.random.IntN(500))),
+		Country:  pick(s, "", "ES", "NP"),
+		Browser:  pick(s, "", "Chrome", "Safari"),
+		System:   pick(s, "", "iOS", "Linux"),
+		Device:   pick(s, "", "mobile", "tablet"),
+	}
+	return visit{Click: c, person: person}
 }
 
-func (w *world) checkRandomQuery() {
-	from := w.someTime().Add(-worldSpan / 3).Truncate(pick(w, quarter, time.Hour, 24*time.Hour))
-	to := from.Add(24*time.Hour + w.someTime().Sub(w.first)).Truncate(pick(w, quarter, 24*time.Hour))
-	q := Query{
-		From: from.Format(time.RFC3339), To: to.Format(time.RFC3339), Interval: pick(w, "hour", "hour", "day", "day", "week", "month"),
-		Zone: pick(w, "UTC", "Europe/Madrid", "America/New_York", "Asia/Kathmandu", "Australia/Lord_Howe", "Pacific/Chatham"),
-	}
-	subject := pick(w, click.Everything, click.OfOwner(1), click.OfLink(pick(w, w.links...).ID))
-	report, _, err := newService(w.store).read(w.t.Context(), subject, q)
-	check(w.t, err)
-	fail := func(format string, args ...any) {
-		w.t.Helper()
-		w.t.Fatalf("subject %d, %+v: %s", subject, q, fmt.Sprintf(format, args...))
-	}
+// deliver records a random one of the pending deliveries, along with a duplicate that must not be counted again.
+func (s *simulation) deliver() {
+	i := s.random.IntN(len(s.pending))
+	next := s.pending[i]
+	s.pending = slices.Delete(s.pending, i, i+1)
+	s.delivered = append(s.delivered, next)
 
-	visits := w.between(subject, from, to)
-	checkSeries(report, q, visits, fail)
-	wide := w.between(subject, from.Truncate(time.Hour), to.Add(time.Hour-1).Truncate(time.Hour))
-	checkBreakdowns(report, visits, len(wide) == len(visits), fail)
-	// Where the range cuts no row the two are the same.
-	if least, most := distinctPeople(visits), distinctPeople(wide); float64(report.Visitors) < math.Floor(0.95*least) || float64(report.Visitors) > 1.05*most {
-		fail("%d visitors; want %v to %v, within 5%%", report.Visitors, least, most)
+	duplicate := pick(s, s.delivered...)
+	_, err := s.db.Clicks.Record(s.t.Context(), slices.Concat(next.batches, duplicate.batches))
+	check(s.t, err)
+}
+
+func (s *simulation) checkRandomQuery() {
+	const day = 24 * time.Hour
+	from := s.randomTime().Add(-simulatedSpan / 3).Truncate(pick(s, quarterHour, time.Hour, day))
+	to := from.Add(day + s.randomDuration(simulatedSpan)).Truncate(pick(s, quarterHour, day))
+	q := queryBetween(from, to)
+	q.Interval = pick(s, "hour", "hour", "day", "day", "week", "month")
+	q.Zone = pick(s,
+		"UTC", "Europe/Madrid", "America/New_York", "Asia/Kathmandu", "Australia/Lord_Howe", "Pacific/Chatham")
+	subject := pick(s, click.Everything, click.OfOwner(1), click.OfLink(pick(s, s.links...).ID))
+
+	report, _, err := newService(s.db).readReport(s.t.Context(), subject, q)
+	check(s.t, err)
+
+	// Names and visitors are stored by the hour. They are approximate if the range splits an hour that has clicks
+	// outside the range.
+	visits := s.visitsBetween(subject, from, to)
+	wholeHours := s.visitsBetween(subject, from.Truncate(time.Hour), to.Add(time.Hour-1).Truncate(time.Hour))
+	splitsAnHour := len(wholeHours) != len(visits)
+
+	err = errors.Join(
+		verifySeries(report, q, visits),
+		verifyBreakdowns(report, visits, splitsAnHour),
+		verifyVisitors(report, countPeople(visits), countPeople(wholeHours)),
+	)
+	if err != nil {
+		s.t.Fatalf("subject %d, %+v: %v", subject, q, err)
 	}
 }
 
-func (w *world) between(subject click.Subject, from, to time.Time) (visits []visit) {
-	for _, v := range w.counted {
-		ours := subject == click.Everything || subject == click.OfLink(v.Route.ID) || subject == click.OfOwner(v.Route.Owner)
-		if ours && from.Unix() <= v.At && v.At < to.Unix() {
-			visits = append(visits, v)
+// visitsBetween returns the recorded visits of a subject in a range.
+func (s *simulation) visitsBetween(subject click.Subject, from, to time.Time) []visit {
+	var visits []visit
+	for _, d := range s.delivered {
+		for _, v := range d.visits {
+			isOfSubject := subject == click.Everything ||
+				subject == click.OfLink(v.Route.ID) ||
+				subject == click.OfOwner(v.Route.Owner)
+			if isOfSubject && from.Unix() <= v.At && v.At < to.Unix() {
+				visits = append(visits, v)
+			}
 		}
 	}
 	return visits
 }
 
-func distinctPeople(visits []visit) float64 {
+func countPeople(visits []visit) int {
 	people := map[int]bool{}
 	for _, v := range visits {
 		if v.Bot == "" {
 			people[v.person] = true
 		}
 	}
-	return float64(len(people))
+	return len(people)
 }
 
-// label names the bucket of t by the wall clock alone.
-func label(t time.Time, q Query) string {
-	switch q.Interval {
+// verifyVisitors requires the estimate of visitors to be between two true counts, give or take 5%.
+func verifyVisitors(report *Report, lowest, highest int) error {
+	got := float64(report.Visitors)
+	if got < math.Floor(0.95*float64(lowest)) || got > 1.05*float64(highest) {
+		return fmt.Errorf("got %d visitors; want %d to %d, within 5%%", report.Visitors, lowest, highest)
+	}
+	return nil
+}
+
+// bucketLabel identifies the bucket that contains t by its local time alone, independently of the code under test.
+func bucketLabel(t time.Time, interval string) string {
+	switch interval {
 	case "month":
 		return t.Format("2006-01")
 	case "week":
@@ -190,57 +248,105 @@ func label(t time.Time, q Query) string {
 	case "day":
 		return t.Format(time.DateOnly)
 	}
-	for t.Minute() != 0 { // twice where the clocks changed within the hour
+	for t.Minute() != 0 { // This takes two rounds if the clocks changed within the hour.
 		t = t.Add(-time.Duration(t.Minute()) * time.Minute)
 	}
 	return t.Truncate(time.Minute).Format(time.RFC3339)
 }
 
-func checkSeries(report *Report, q Query, visits []visit, fail func(string, ...any)) {
-	type counts struct{ clicks, bots int64 }
-	zone, _ := time.LoadLocation(q.Zone)
-	got, want, total := map[string]counts{}, map[string]counts{}, counts{}
-	for t := report.From; t.Before(report.To); t = t.Add(quarter) {
-		want[label(t.In(zone), q)] = counts{}
+type clickCounts struct{ clicks, bots int64 }
+
+func (c clickCounts) plus(v visit) clickCounts {
+	c.clicks++
+	if v.Bot != "" {
+		c.bots++
 	}
-	for _, v := range visits {
-		name, bot := label(time.Unix(v.At, 0).In(zone), q), int64(min(1, len(v.Bot)))
-		want[name], total = counts{want[name].clicks + 1, want[name].bots + bot}, counts{total.clicks + 1, total.bots + bot}
-	}
-	for _, b := range report.Series {
-		got[label(b.Start, q)] = counts{b.Clicks, b.Bots}
-	}
-	if !maps.Equal(got, want) || len(got) != len(report.Series) || total != (counts{report.Clicks, report.Bots}) {
-		fail("%d clicks and %d bots in %v; want %v in %v", report.Clicks, report.Bots, got, total, want)
-	}
+	return c
 }
 
-// checkBreakdowns expects exact sums, and no count that is too high. Unless the
-// range cuts a row, only the many referrers may lose any clicks to Other.
-func checkBreakdowns(report *Report, visits []visit, uncut bool, fail func(string, ...any)) {
-	for d, got := range [][]click.Count{report.Referrers, report.Countries, report.Browsers, report.Systems, report.Devices, report.BotNames} {
-		d := click.Dimension(d)
-		want, rest := map[string]int64{}, int64(0)
-		for _, v := range visits {
-			if (v.Bot != "") == (d == click.BotNames) {
-				want[[...]string{v.Referrer, v.Country, v.Browser, v.System, v.Device, v.Bot}[d]]++
-				rest++
-			}
-		}
-		unnamed := Unknown
-		if d == click.Referrers {
-			unnamed = Direct
-		}
-		want[unnamed] = want[""]
-		for _, c := range got {
-			rest -= c.Clicks
-			mayLose := !uncut || d == click.Referrers
-			if c.Clicks < 1 || c.Name != Other && c.Clicks > want[c.Name] || !mayLose && c.Clicks != want[c.Name] {
-				fail("dimension %d has %+v; want %d", d, c, want[c.Name])
-			}
-		}
-		if rest != 0 || len(got) > click.MaxNames+1 {
-			fail("dimension %d has %d names, and misses its sum by %d", d, len(got), rest)
+// verifySeries requires exact totals, and exactly one bucket with exact counts for each interval in the range.
+func verifySeries(report *Report, q Query, visits []visit) error {
+	zone, err := time.LoadLocation(q.Zone)
+	if err != nil {
+		return err
+	}
+	want := map[string]clickCounts{}
+	for t := report.From; t.Before(report.To); t = t.Add(quarterHour) {
+		want[bucketLabel(t.In(zone), q.Interval)] = clickCounts{}
+	}
+	var wantTotal clickCounts
+	for _, v := range visits {
+		label := bucketLabel(time.Unix(v.At, 0).In(zone), q.Interval)
+		want[label] = want[label].plus(v)
+		wantTotal = wantTotal.plus(v)
+	}
+
+	got := map[string]clickCounts{}
+	for _, bucket := range report.Series {
+		got[bucketLabel(bucket.Start, q.Interval)] = clickCounts{clicks: bucket.Clicks, bots: bucket.Bots}
+	}
+	gotTotal := clickCounts{clicks: report.Clicks, bots: report.Bots}
+	if !maps.Equal(got, want) || len(got) != len(report.Series) || gotTotal != wantTotal {
+		return fmt.Errorf("got %+v in the series %v; want %+v in %v", gotTotal, got, wantTotal, want)
+	}
+	return nil
+}
+
+// verifyBreakdowns checks the breakdown of each dimension. Clicks may move to Other only if the range splits an hour,
+// or among the referrers, of which there are more than a breakdown lists.
+func verifyBreakdowns(report *Report, visits []visit, splitsAnHour bool) error {
+	for dimension, got := range map[click.Dimension][]click.Count{
+		click.Referrers: report.Referrers,
+		click.Countries: report.Countries,
+		click.Browsers:  report.Browsers,
+		click.Systems:   report.Systems,
+		click.Devices:   report.Devices,
+		click.BotNames:  report.BotNames,
+	} {
+		mustBeExact := !splitsAnHour && dimension != click.Referrers
+		if err := verifyBreakdown(got, countByName(visits, dimension), mustBeExact); err != nil {
+			return fmt.Errorf("dimension %d: %w", dimension, err)
 		}
 	}
+	return nil
+}
+
+// verifyBreakdown requires the exact sum, and no count that is too high.
+func verifyBreakdown(got []click.Count, want map[string]int64, mustBeExact bool) error {
+	var missing int64
+	for _, clicks := range want {
+		missing += clicks
+	}
+	for _, c := range got {
+		missing -= c.Clicks
+		isTooHigh := c.Name != Other && c.Clicks > want[c.Name]
+		if c.Clicks < 1 || isTooHigh || (mustBeExact && c.Clicks != want[c.Name]) {
+			return fmt.Errorf("got %+v; want %d clicks", c, want[c.Name])
+		}
+	}
+	if missing != 0 || len(got) > click.MaxNames+1 {
+		return fmt.Errorf("got %d names, whose sum lacks %d clicks", len(got), missing)
+	}
+	return nil
+}
+
+// countByName returns the true breakdown of a dimension. BotNames counts only bots, and the others only people.
+func countByName(visits []visit, dimension click.Dimension) map[string]int64 {
+	counts := map[string]int64{}
+	for _, v := range visits {
+		isBot := v.Bot != ""
+		if isBot != (dimension == click.BotNames) {
+			continue
+		}
+		names := [...]string{
+			click.Referrers: cmp.Or(v.Referrer, Direct),
+			click.Countries: v.Country,
+			click.Browsers:  v.Browser,
+			click.Systems:   v.System,
+			click.Devices:   v.Device,
+			click.BotNames:  v.Bot,
+		}
+		counts[cmp.Or(names[dimension], Unknown)]++
+	}
+	return counts
 }

@@ -12,62 +12,82 @@ import (
 )
 
 const (
-	// topLinkCount is the length of Report.Links.
-	topLinkCount = 10
-	// A link that may have one in certainShare of a range's clicks is always counted.
-	certainShare = 1000
-	// maxSmallRecounts is how many links below that share are counted as well.
-	maxSmallRecounts = 50
+	// maxTopLinks is the greatest length of Report.Links.
+	maxTopLinks = 10
+	// A link is minor if it certainly has less than one in minorLinkRatio of the clicks in the range. A link that is
+	// not minor is never missed.
+	minorLinkRatio = 1000
+	// maxMinorRecounts limits how many minor links are recounted once the list is full. It bounds the cost of a
+	// report in which the clicks are spread evenly over many links.
+	maxMinorRecounts = 50
 )
 
 // TopLink is one of the most clicked links.
 type TopLink struct {
 	*link.Link
-	InRange int64 // its clicks in the report's range
+	InRange int64 // the link's clicks in the report's range
 }
 
-// topLinks goes through the candidates, highest bound first, until none can make
-// the list. Where a candidate's bounds differ, the link's own tallies decide.
-func (r *Service) topLinks(ctx context.Context, owners auth.Owners, report *Report, candidates []click.LinkCount) ([]TopLink, error) {
+// topLinks returns the most clicked links of the given owners, with their exact counts, the highest first.
+//
+// An aggregate of many links keeps only a lower and an upper bound for each one's clicks. The candidates must be
+// sorted by their upper bounds, the highest first, so the search can stop at the first that cannot make the list. A
+// candidate whose bounds differ is recounted from the link's own rollups.
+func (s *Service) topLinks(
+	ctx context.Context, owners auth.Owners, report *Report, candidates []click.LinkCount,
+) ([]TopLink, error) {
 	var top []TopLink
-	smallRecounts := 0
+	minorRecounts := 0
 	for _, candidate := range candidates {
-		full := len(top) == topLinkCount
-		if full && (candidate.Max <= top[topLinkCount-1].InRange || smallRecounts >= maxSmallRecounts) {
+		isFull := len(top) == maxTopLinks
+		if isFull && (candidate.Max <= top[maxTopLinks-1].InRange || minorRecounts >= maxMinorRecounts) {
 			break
 		}
-		l, err := r.db.Links.FindByID(ctx, candidate.ID)
-		if errors.Is(err, link.ErrNotFound) || (err == nil && !owners.Includes(l.Owner)) {
+
+		l, err := s.db.Links.FindByID(ctx, candidate.ID)
+		if errors.Is(err, link.ErrNotFound) {
 			continue
 		}
 		if err != nil {
 			return nil, err
 		}
+		if !owners.Includes(l.Owner) {
+			continue
+		}
+
 		clicks := candidate.Min
 		if candidate.Min < candidate.Max {
-			if clicks, err = r.clicksOf(ctx, l, report); err != nil {
+			clicks, err = s.countClicks(ctx, l, report)
+			if err != nil {
 				return nil, err
 			}
-			if candidate.Max*certainShare < report.Clicks {
-				smallRecounts++
+			if candidate.Max*minorLinkRatio < report.Clicks {
+				minorRecounts++
 			}
 		}
 		if clicks > 0 {
-			top = append(top, TopLink{Link: l, InRange: clicks})
-			slices.SortStableFunc(top, func(a, b TopLink) int { return cmp.Compare(b.InRange, a.InRange) })
-			top = top[:min(len(top), topLinkCount)]
+			top = insertTopLink(top, TopLink{Link: l, InRange: clicks})
 		}
 	}
 	return top, nil
 }
 
-// clicksOf counts the clicks of a link in the report's range.
-func (r *Service) clicksOf(ctx context.Context, l *link.Link, report *Report) (clicks int64, err error) {
-	from, to := report.From.Unix(), report.To.Unix()
-	err = r.db.Rollups.Aggregates(ctx, click.OfLink(l.ID), from, to, func(tally []byte) error {
-		inTally, err := click.CountBetween(tally, from, to)
-		clicks += inTally
+// insertTopLink adds a link to a sorted list, after any with the same count, and cuts the list to maxTopLinks.
+func insertTopLink(top []TopLink, l TopLink) []TopLink {
+	top = append(top, l)
+	slices.SortStableFunc(top, func(a, b TopLink) int { return cmp.Compare(b.InRange, a.InRange) })
+	return top[:min(len(top), maxTopLinks)]
+}
+
+// countClicks returns the exact number of a link's clicks in the report's range.
+func (s *Service) countClicks(ctx context.Context, l *link.Link, report *Report) (int64, error) {
+	from := report.From.Unix()
+	to := report.To.Unix()
+	var total int64
+	err := s.db.Rollups.Aggregates(ctx, click.OfLink(l.ID), from, to, func(encoded []byte) error {
+		clicks, err := click.CountBetween(encoded, from, to)
+		total += clicks
 		return err
 	})
-	return clicks, err
+	return total, err
 }

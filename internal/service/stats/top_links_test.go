@@ -2,7 +2,6 @@ package stats
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"math/rand/v2"
 	"slices"
@@ -15,101 +14,104 @@ import (
 	"atajo/internal/testutil/dbtest"
 )
 
-// campaign is links of one installation, and every click that they got.
-type campaign struct {
+// clickLog records clicks in a database, and keeps them so that a test can count them one by one.
+type clickLog struct {
 	t      *testing.T
-	store  *sqldb.DB
-	links  []*link.Link
+	db     *sqldb.DB
 	clicks []click.Click
 }
 
-func newCampaign(t *testing.T, s *sqldb.DB, links int) *campaign {
-	c := &campaign{t: t, store: s}
-	var drafts []*sqldb.LinkInsert
-	for i := range links {
-		c.links = append(c.links, dbtest.NewLink(link.Generated, fmt.Sprint("code", i)))
-		drafts = append(drafts, &sqldb.LinkInsert{Link: c.links[i]})
-	}
-	check(t, s.Links.Create(t.Context(), drafts))
-	return c
-}
-
-// record stores one batch, with a click for each of the given indexes of links.
-func (c *campaign) record(at time.Time, indexes ...int) {
-	var clicks []click.Click
-	for _, i := range indexes {
-		clicks = append(clicks, click.Click{Route: &c.links[i].Route, At: at.Unix()})
-	}
-	dbtest.Record(c.t, c.store, clicks)
-	c.clicks = append(c.clicks, clicks...)
-}
-
-// wantTrueTopTen compares the overview of a range with a count of single clicks.
-func (c *campaign) wantTrueTopTen(from, to time.Time) {
+// record stores one batch, with a click for each item of links.
+func (c *clickLog) record(at time.Time, links []*link.Link) {
 	c.t.Helper()
-	counts := map[int64]int64{}
-	for _, one := range c.clicks {
-		if from.Unix() <= one.At && one.At < to.Unix() {
-			counts[one.Route.ID]++
+	var batch []click.Click
+	for _, l := range links {
+		batch = append(batch, click.Click{Route: &l.Route, At: at.Unix()})
+	}
+	dbtest.Record(c.t, c.db, batch)
+	c.clicks = append(c.clicks, batch...)
+}
+
+// wantExactTopTen compares the top links in the overview of a range with a count of the single clicks.
+func (c *clickLog) wantExactTopTen(from, to time.Time) {
+	c.t.Helper()
+	clicksByLink := map[int64]int64{}
+	for _, recorded := range c.clicks {
+		if from.Unix() <= recorded.At && recorded.At < to.Unix() {
+			clicksByLink[recorded.Route.ID]++
 		}
 	}
-	want := slices.SortedFunc(maps.Values(counts), func(a, b int64) int { return cmp.Compare(b, a) })
-	report, err := newService(c.store).Overview(c.t.Context(), operator(), "", Query{From: from.Format(time.RFC3339), To: to.Format(time.RFC3339)})
+	want := slices.SortedFunc(maps.Values(clicksByLink), func(a, b int64) int { return cmp.Compare(b, a) })
+	want = want[:min(len(want), 10)]
+
+	report, err := newService(c.db).Overview(c.t.Context(), operator(), "", queryBetween(from, to))
 	check(c.t, err)
 	var got []int64
 	for _, l := range report.Links {
 		got = append(got, l.InRange)
-		if l.InRange != counts[l.ID] {
-			c.t.Errorf("%s has %d clicks; want %d", l.Code, l.InRange, counts[l.ID])
+		if l.InRange != clicksByLink[l.ID] {
+			c.t.Errorf("%s has %d clicks; want %d", l.Code, l.InRange, clicksByLink[l.ID])
 		}
 	}
-	if want = want[:min(len(want), 10)]; !slices.Equal(got, want) {
+	if !slices.Equal(got, want) {
 		c.t.Errorf("from %v to %v, the top links have %d clicks; want %d", from, to, got, want)
 	}
 }
 
-func numbers(from, to int) (all []int) {
-	for i := from; i < to; i++ {
-		all = append(all, i)
-	}
-	return all
-}
-
+// In each batch the slow link gets fewer clicks than any of the other links has, but it has the most in the end.
 func TestLinkThatGainsSlowlyReachesTheTop(t *testing.T) {
 	hour := time.Date(2027, 3, 1, 12, 0, 0, 0, time.UTC)
-	dbtest.Each(t, func(t *testing.T, s *sqldb.DB) {
-		c := newCampaign(t, s, 121)
-		c.record(hour, slices.Repeat(numbers(1, 121), 15)...)
+	dbtest.Each(t, func(t *testing.T, db *sqldb.DB) {
+		links := createLinks(t, db, 121)
+		slowLink := links[:1]
+		otherLinks := links[1:]
+
+		log := &clickLog{t: t, db: db}
+		log.record(hour, slices.Repeat(otherLinks, 15))
 		for minute := range time.Duration(5) {
-			dbtest.RollUpAll(t, s)
-			c.record(hour.Add(minute*time.Minute), slices.Repeat([]int{0}, 8)...)
+			dbtest.RollUpAll(t, db)
+			log.record(hour.Add(minute*time.Minute), slices.Repeat(slowLink, 8))
 		}
-		dbtest.RollUpAll(t, s)
-		c.wantTrueTopTen(hour, hour.Add(time.Hour))
+		dbtest.RollUpAll(t, db)
+		log.wantExactTopTen(hour, hour.Add(time.Hour))
 	})
 }
 
-// Each batch has more links than a tally lists. The ten that gain the most in
-// all are among the least clicked of most batches.
-func TestTopLinksAreTrueAmongMoreLinksThanATallyLists(t *testing.T) {
-	const steady, links = 12, 3 * click.MaxLinks
+// Each batch has more links than an aggregate lists. The steady links get the most clicks in all, but are the least
+// clicked ones in three batches out of four.
+func TestTopLinksAreExactAmongMoreLinksThanAnAggregateLists(t *testing.T) {
+	const (
+		steadyCount   = 12
+		linksPerBatch = click.MaxLinks + 100
+	)
+	db := dbtest.Open(t)
+	links := createLinks(t, db, 3*click.MaxLinks)
+	steadyLinks := links[:steadyCount]
+	otherLinks := links[steadyCount:]
+
 	day := time.Date(2027, 3, 1, 0, 0, 0, 0, time.UTC)
-	s, random := dbtest.Open(t), rand.New(rand.NewPCG(1, 2))
-	c := newCampaign(t, s, links)
+	nextDay := day.Add(24 * time.Hour)
+	random := rand.New(rand.NewPCG(1, 2))
+	log := &clickLog{t: t, db: db}
 	for batch := range time.Duration(16) {
-		first := steady + random.IntN(links-steady-click.MaxLinks-100)
-		clicks := slices.Repeat(numbers(first, first+click.MaxLinks+100), 2)
-		for i := range steady {
-			clicks = append(clicks, slices.Repeat([]int{i}, []int{1, 1, 1, 30 + i}[batch%4])...)
+		first := random.IntN(len(otherLinks) - linksPerBatch)
+		clicked := slices.Repeat(otherLinks[first:first+linksPerBatch], 2)
+		for i, l := range steadyLinks {
+			clicks := 1
+			if batch%4 == 3 {
+				clicks = 30 + i
+			}
+			clicked = append(clicked, slices.Repeat([]*link.Link{l}, clicks)...)
 		}
-		c.record(day.Add(batch*quarter), clicks...)
+		log.record(day.Add(batch*quarterHour), clicked)
 		if random.IntN(4) == 0 {
-			dbtest.RollUpAll(t, s)
+			dbtest.RollUpAll(t, db)
 		}
 	}
-	c.wantTrueTopTen(day, day.Add(24*time.Hour))
-	dbtest.RollUpAll(t, s)
-	c.wantTrueTopTen(day.Add(2*quarter), day.Add(13*quarter))
-	dbtest.SummarizeAll(t, s, day.Add(24*time.Hour))
-	c.wantTrueTopTen(day, day.Add(24*time.Hour))
+
+	log.wantExactTopTen(day, nextDay)
+	dbtest.RollUpAll(t, db)
+	log.wantExactTopTen(day.Add(2*quarterHour), day.Add(13*quarterHour))
+	dbtest.SummarizeAll(t, db, nextDay)
+	log.wantExactTopTen(day, nextDay)
 }
