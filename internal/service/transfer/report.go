@@ -17,6 +17,8 @@ const (
 
 // Report is the outcome of an import. Created and Unchanged count links, but Failed counts rows, each of which may
 // hold several links.
+//
+//nolint:lll // A struct tag cannot be wrapped.
 type Report struct {
 	Created    int  `json:"created" doc:"Links that were added."`
 	Unchanged  int  `json:"unchanged" doc:"Links that were there already."`
@@ -29,7 +31,7 @@ type Report struct {
 
 	Source         string   `json:"source" doc:"The product that wrote the file, or else its format."`
 	Columns        []Column `json:"columns" nullable:"false" doc:"How each column was understood."`
-	IgnoredColumns []string `json:"ignoredColumns,omitempty" doc:"Columns that were not understood, or gave way to a better one."` //nolint:lll // A struct tag cannot be split.
+	IgnoredColumns []string `json:"ignoredColumns,omitempty" doc:"Columns that were not understood, or gave way to a better one."`
 	WithoutScheme  int      `json:"withoutScheme,omitempty" doc:"Failed rows whose target addHttps would mend."`
 
 	AddedUsers   []string `json:"addedUsers,omitempty"`
