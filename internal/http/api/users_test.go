@@ -61,7 +61,7 @@ func TestKeyNeverMakesOrRevokesAStrongerOne(t *testing.T) {
 }
 
 func TestRevocationAndDemotionTakeEffectAtOnce(t *testing.T) {
-	onEachEngine(t, func(t *testing.T, s *server) {
+	onEachEngine(t, func(_ *testing.T, s *server) {
 		s.admin.Post("/api/users", object{"name": "ana", "role": "admin"}).Expect(201)
 		revoked := s.admin.newKey("ana", "admin")
 		kept := s.withKey(s.admin.newKey("ana", "admin").Key)
@@ -82,7 +82,7 @@ func TestRevocationAndDemotionTakeEffectAtOnce(t *testing.T) {
 }
 
 func TestLastAdminAndOwnersOfLinksCannotBeDeleted(t *testing.T) {
-	onEachEngine(t, func(t *testing.T, s *server) {
+	onEachEngine(t, func(_ *testing.T, s *server) {
 		s.admin.Delete("/api/users/admin").ExpectProblem(409, "admin")
 		s.admin.Patch("/api/users/admin", object{"role": "member"}).ExpectProblem(409, "admin")
 

@@ -33,7 +33,7 @@ func (r *importRun) reportIgnoredColumns(t *tableLayout) {
 		}
 		ignored := r.report.IgnoredColumns
 		if len(ignored) < maxReportedColumns && !slices.Contains(ignored, c.label()) {
-			r.report.IgnoredColumns = append(ignored, c.label())
+			r.report.IgnoredColumns = append(r.report.IgnoredColumns, c.label())
 		}
 	}
 }
