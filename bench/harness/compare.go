@@ -11,7 +11,7 @@ import (
 // about the server. The report marks such a turn.
 const noisyStealPercent = 3
 
-// Turn is one variant's period on the server core.
+// Turn is one side's period on the server core.
 type Turn struct {
 	// Length is how long the load lasts.
 	Length time.Duration
@@ -21,40 +21,39 @@ type Turn struct {
 	WarmUp bool
 }
 
-// Variant is one of the things that a comparison measures, such as Atajo or nginx. The help for the
-// flags calls it a side.
-type Variant struct {
-	// Name labels the variant's turns in the report.
+// Side is one of the things that a comparison measures, such as Atajo or nginx.
+type Side struct {
+	// Name labels the side's turns in the report.
 	Name string
-	// Run plays one turn. The variant must use no CPU between calls.
+	// Run plays one turn. The side must use no CPU between calls.
 	Run func(Turn) (Sample, error)
 }
 
-// Compare runs the variants in rotation, first for a warm-up and then for each measured round, so that any drift in the
-// machine's speed affects them all alike. Within a round, every variant gets the same requests. Compare prints each
-// measured turn, and returns a series for each variant, in the order of the arguments.
-func (h *Harness) Compare(turnLength time.Duration, variants ...Variant) ([]Series, error) {
+// Compare runs the sides in rotation, first for a warm-up and then for each measured round, so that any drift in the
+// machine's speed affects them all alike. Within a round, every side gets the same requests. Compare prints each
+// measured turn, and returns a series for each side, in the order of the arguments.
+func (h *Harness) Compare(turnLength time.Duration, sides ...Side) ([]Series, error) {
 	nameWidth := 0
-	for _, variant := range variants {
-		nameWidth = max(nameWidth, len(variant.Name))
+	for _, side := range sides {
+		nameWidth = max(nameWidth, len(side.Name))
 	}
 
-	results := make([]Series, len(variants))
+	results := make([]Series, len(sides))
 	for round := range h.Rounds + 1 {
 		turn := Turn{Length: turnLength, Offset: float64(round) / float64(h.Rounds+1)}
 		if round == 0 {
 			turn = Turn{Length: h.WarmUpLength, WarmUp: true}
 		}
-		for i, variant := range variants {
+		for i, side := range sides {
 			ticksBefore := readMachineTicks()
-			sample, err := variant.Run(turn)
+			sample, err := side.Run(turn)
 			if err != nil {
 				return nil, fmt.Errorf("round %d: %w", round, err)
 			}
 			results[i].Add(turn, sample)
 			if !turn.WarmUp {
 				warning := stealWarning(ticksBefore)
-				h.Report.Printf("  round %d  %-*s %v%s", round, nameWidth, variant.Name, sample, warning)
+				h.Report.Printf("  round %d  %-*s %v%s", round, nameWidth, side.Name, sample, warning)
 			}
 		}
 	}
@@ -67,5 +66,5 @@ func stealWarning(since machineTicks) string {
 	if steal < noisyStealPercent {
 		return ""
 	}
-	return fmt.Sprintf("  (the host kept %.0f%% of the time from this machine)", steal)
+	return fmt.Sprintf("  (CPU steal: %.0f%%)", steal)
 }

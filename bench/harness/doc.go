@@ -7,7 +7,7 @@
 // in rotation, and collects a Sample from each turn. A Report prints the medians of the samples, and checks them
 // against their targets.
 //
-// Work that a server defers must not fall into another variant's turn. There are two ways to prevent that:
+// Work that a server defers must not fall into another side's turn. There are two ways to prevent that:
 //   - A standalone server is frozen with SIGSTOP between its turns, so its deferred work falls into its own next turn.
 //     RunWrk and RunStream do this.
 //   - A cluster's Node is never frozen, because a node that resumes to find its deadlines expired takes that for an

@@ -20,9 +20,9 @@ import (
 
 // Config holds the settings that apply to every measurement.
 type Config struct {
-	// Rounds is the number of measured turns that each variant gets.
+	// Rounds is the number of measured turns that each side gets.
 	Rounds int
-	// WarmUpLength is the length of each variant's first turn, which is not measured.
+	// WarmUpLength is the length of each side's first turn, which is not measured.
 	WarmUpLength time.Duration
 	// Connections is the number of connections that a load generator keeps open.
 	Connections int

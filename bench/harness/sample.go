@@ -56,7 +56,7 @@ func (s Sample) String() string {
 	return fmt.Sprintf("%7.0f/s  p99 %6.1f ms  CPU %5.1f µs each", s.Rate(), s.P99Millis(), s.CPUMicros())
 }
 
-// Series holds the samples of all the turns of one variant.
+// Series holds the samples of all the turns of one side.
 type Series struct {
 	warmUp Sample
 	rounds []Sample

@@ -67,12 +67,12 @@ func (r *Runner) clusterScript(c *cluster, popularity load.Distribution) (load.W
 	return r.NewWrkScript(load.SingleVisitorVisits(harness.SharedHost, c.links, order))
 }
 
-// nodeVariant returns a variant that replays the script to a node while all services are healthy.
-func (r *Runner) nodeVariant(
+// nodeSide returns a side that replays the script to a node while all services are healthy.
+func (r *Runner) nodeSide(
 	ctx context.Context, name string, node *harness.Node, script load.WrkScript,
-) harness.Variant {
+) harness.Side {
 	run := func(turn harness.Turn) (harness.Sample, error) {
 		return r.RunNode(ctx, node, script, turn, harness.Hooks{})
 	}
-	return harness.Variant{Name: name, Run: run}
+	return harness.Side{Name: name, Run: run}
 }

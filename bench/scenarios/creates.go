@@ -43,8 +43,8 @@ func runCreates(ctx context.Context, r *Runner) error {
 		return baseline.run(ctx, r.ServerCore, turn.Length)
 	}
 	results, err := r.Compare(r.shortTurn(2),
-		harness.Variant{Name: "Atajo", Run: runAtajo},
-		harness.Variant{Name: "SQLite", Run: runSQLite},
+		harness.Side{Name: "Atajo", Run: runAtajo},
+		harness.Side{Name: "SQLite", Run: runSQLite},
 	)
 	if err != nil {
 		return err

@@ -61,8 +61,8 @@ func (r *Runner) compareStreams(
 	runAtajo := func(turn harness.Turn) (harness.Sample, error) { return toAtajo(stream, turn) }
 	runNginx := func(turn harness.Turn) (harness.Sample, error) { return toNginx(stream, turn) }
 	results, err := r.Compare(turnLength,
-		harness.Variant{Name: "Atajo", Run: runAtajo},
-		harness.Variant{Name: "nginx", Run: runNginx},
+		harness.Side{Name: "Atajo", Run: runAtajo},
+		harness.Side{Name: "nginx", Run: runNginx},
 	)
 	if err != nil {
 		return harness.Series{}, harness.Series{}, err

@@ -40,9 +40,9 @@ func runOutages(ctx context.Context, r *Runner) error {
 	turnLength := r.shortTurn(3)
 	report.Printf("  Zipf visits, in turns of %v. A hang begins with its turn, so it includes detection.", turnLength)
 	results, err := r.Compare(turnLength,
-		r.nodeVariant(ctx, "healthy, with misses", partialNode, visits),
+		r.nodeSide(ctx, "healthy, with misses", partialNode, visits),
 		r.outageVariant(ctx, "Redis hung", partialNode, visits, c.Redis.Server),
-		r.nodeVariant(ctx, "healthy, all cached", c.warmNode, visits),
+		r.nodeSide(ctx, "healthy, all cached", c.warmNode, visits),
 		r.outageVariant(ctx, "Kafka hung", c.warmNode, visits, c.Kafka),
 		r.outageVariant(ctx, "PostgreSQL hung", c.warmNode, visits, c.Postgres.Server),
 	)
@@ -79,16 +79,16 @@ func runOutages(ctx context.Context, r *Runner) error {
 	return nil
 }
 
-// outageVariant returns a variant that replays the script to a node while a service hangs, from just before the first
-// request of each turn until after the last. It skips the warm-up, which the node gets from its healthy variant.
+// outageVariant returns a side that replays the script to a node while a service hangs, from just before the first
+// request of each turn until after the last. It skips the warm-up, which the node gets from its healthy side.
 func (r *Runner) outageVariant(
 	ctx context.Context, name string, node *harness.Node, script load.WrkScript, service *servers.Server,
-) harness.Variant {
+) harness.Side {
 	run := func(turn harness.Turn) (harness.Sample, error) {
 		if turn.WarmUp {
 			return harness.Sample{}, nil
 		}
 		return r.RunNode(ctx, node, script, turn, harness.Hooks{Start: service.Hang, Stop: service.Resume})
 	}
-	return harness.Variant{Name: name, Run: run}
+	return harness.Side{Name: name, Run: run}
 }

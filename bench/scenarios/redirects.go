@@ -64,8 +64,8 @@ func (r *Runner) compareRedirects(
 		return sample, errors.Join(err, s.nginx.TruncateAccessLog())
 	}
 	results, err := r.Compare(r.config.TurnLength,
-		harness.Variant{Name: "Atajo", Run: runAtajo},
-		harness.Variant{Name: "nginx", Run: runNginx},
+		harness.Side{Name: "Atajo", Run: runAtajo},
+		harness.Side{Name: "nginx", Run: runNginx},
 	)
 	if err != nil {
 		return err

@@ -50,12 +50,12 @@ func runRules(ctx context.Context, r *Runner) error {
 		return err
 	}
 
-	// Both variants use one server, so freezing it would not keep their deferred work apart. It is run as a node
+	// Both sides use one server, so freezing it would not keep their deferred work apart. It is run as a node
 	// instead, which records the clicks of each turn before the next begins.
 	node := &harness.Node{Atajo: atajo}
 	results, err := r.Compare(r.shortTurn(3),
-		r.nodeVariant(ctx, "rules", node, ruleVisits),
-		r.nodeVariant(ctx, "plain", node, plainVisits),
+		r.nodeSide(ctx, "rules", node, ruleVisits),
+		r.nodeSide(ctx, "plain", node, plainVisits),
 	)
 	if err != nil {
 		return err

@@ -39,9 +39,9 @@ func runTiers(ctx context.Context, r *Runner) error {
 	turnLength := r.shortTurn(5)
 	report.Printf("  Uniform visits, in turns of %v. Beyond the local tier, --cache-size is %s.", turnLength, cacheSize)
 	results, err := r.Compare(turnLength,
-		r.nodeVariant(ctx, "local", c.warmNode, visits),
-		r.nodeVariant(ctx, "Redis", redisNode, visits),
-		r.nodeVariant(ctx, "PostgreSQL", postgresNode, visits),
+		r.nodeSide(ctx, "local", c.warmNode, visits),
+		r.nodeSide(ctx, "Redis", redisNode, visits),
+		r.nodeSide(ctx, "PostgreSQL", postgresNode, visits),
 	)
 	if err != nil {
 		return err

@@ -23,7 +23,7 @@ type ImportTarget struct {
 }
 
 // With opens or creates the installation, calls use with it, and closes it.
-func (t ImportTarget) With(ctx context.Context, use func(*Installation) error) error {
+func (t ImportTarget) With(ctx context.Context, use func(*CommandServices) error) error {
 	db, err := t.openDB(ctx, sqldb.MustExist)
 	if errors.Is(err, sqldb.ErrNoDatabase) {
 		return t.withNewDB(ctx, use)
@@ -43,7 +43,7 @@ func (t ImportTarget) With(ctx context.Context, use func(*Installation) error) e
 }
 
 // withNewDB is With for an installation that does not exist.
-func (t ImportTarget) withNewDB(ctx context.Context, use func(*Installation) error) error {
+func (t ImportTarget) withNewDB(ctx context.Context, use func(*CommandServices) error) error {
 	storage := t.Storage
 	if t.DryRun {
 		tempDir, err := os.MkdirTemp("", "atajo-dry-run-")
@@ -69,8 +69,8 @@ func (t ImportTarget) withNewDB(ctx context.Context, use func(*Installation) err
 	return t.withDB(ctx, db, use)
 }
 
-func (t ImportTarget) withDB(ctx context.Context, db *sqldb.DB, use func(*Installation) error) error {
-	installation, err := newInstallation(ctx, db, t.BaseURL)
+func (t ImportTarget) withDB(ctx context.Context, db *sqldb.DB, use func(*CommandServices) error) error {
+	installation, err := newCommandServices(ctx, db, t.BaseURL)
 	if err != nil {
 		return err
 	}

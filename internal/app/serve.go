@@ -68,15 +68,15 @@ func Serve(ctx context.Context, config ServerConfig, onReady func(ServerInfo)) e
 func (p *process) serve(
 	ctx context.Context, config ServerConfig, listener net.Listener, onReady func(ServerInfo),
 ) error {
-	site, err := config.applySavedSite(ctx, p.db, listener.Addr().(*net.TCPAddr).Port)
+	settings, err := config.applySavedSettings(ctx, p.db, listener.Addr().(*net.TCPAddr).Port)
 	if err != nil {
 		return err
 	}
-	backend, err := p.startBackend(ctx, config, site)
+	backend, err := p.startBackend(ctx, config, settings)
 	if err != nil {
 		return err
 	}
-	if err := p.db.Settings.SaveSite(ctx, site); err != nil {
+	if err := p.db.Settings.SaveServer(ctx, settings); err != nil {
 		return err
 	}
 
@@ -112,7 +112,9 @@ type backend struct {
 }
 
 // startBackend starts each component of the backend after those that it depends on.
-func (p *process) startBackend(ctx context.Context, config ServerConfig, site sqldb.Site) (backend, error) {
+func (p *process) startBackend(
+	ctx context.Context, config ServerConfig, settings sqldb.ServerSettings,
+) (backend, error) {
 	resolverConfig := resolve.Config{
 		Store:        p.db,
 		CacheBytes:   config.CacheBytes,
@@ -124,7 +126,7 @@ func (p *process) startBackend(ctx context.Context, config ServerConfig, site sq
 		DB:             p.db,
 		BaseURL:        config.BaseURL,
 		CodeLength:     config.CodeLength,
-		NoCountries:    site.NoCountries,
+		NoCountries:    settings.NoCountries,
 		AllowAnonymous: config.AllowAnonymous,
 		UserRate:       config.UserRate,
 		AnonymousRate:  config.AnonymousRate,

@@ -2,6 +2,8 @@ package app
 
 import "time"
 
+// This file is about starting and stopping. The timeouts of requests on the public port are in http/server.
+//
 // Start-up and shutdown have no overall timeout. Each component limits its own step, with the setting or constant that
 // is named here.
 //

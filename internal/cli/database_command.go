@@ -16,7 +16,7 @@ type databaseFlags struct {
 
 // commandEnv is what such a command works with: the services of the open installation, and a printer for its result.
 type commandEnv struct {
-	*app.Installation
+	*app.CommandServices
 	printer
 
 	// principal has every permission, because whoever can open the database already has full control of it.
@@ -30,9 +30,9 @@ func (f *databaseFlags) withInstallation(ctx context.Context, c console, run fun
 		return err
 	}
 	err = run(commandEnv{
-		Installation: installation,
-		printer:      f.printer(c),
-		principal:    auth.Operator(auth.User{}),
+		CommandServices: installation,
+		printer:         f.printer(c),
+		principal:       auth.Operator(auth.User{}),
 	})
 	return errors.Join(err, installation.Close())
 }

@@ -7,7 +7,7 @@ type forkCommand struct {
 }
 
 func (forkCommand) Help() string {
-	return "Run it on the copy, before a server starts there. A copy from a dump is told from its original anyway, " +
+	return "Run it on the copy, before a server starts there. A copy from a dump is detected automatically, " +
 		"but one from a disk snapshot or a promoted standby looks like a failover. " +
 		"Do not run it after a real failover or restore: the clicks that wait in Kafka would not be counted."
 }

@@ -86,7 +86,7 @@ func (cmd *importCommand) importFiles(
 		DryRun:    cmd.DryRun,
 	}
 	var report transfer.Report
-	err := target.With(ctx, func(installation *app.Installation) error {
+	err := target.With(ctx, func(installation *app.CommandServices) error {
 		var err error
 		report, err = installation.Transfer.Import(ctx, auth.Operator(auth.User{}), files, options)
 		return err

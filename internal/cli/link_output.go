@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"atajo/internal/core/auth"
 	"atajo/internal/core/link"
 	"atajo/internal/http/api"
 )
@@ -37,7 +38,7 @@ func formatLink(l *link.Link, apiLink api.Link) string {
 	add("Status", apiLink.Status)
 	addIf(l.Locked, "Locked", "yes")
 	add("Clicks", l.Clicks)
-	addIf(l.Owner != 0, "Owner", l.OwnerName)
+	addIf(l.Owner != auth.NoOwner, "Owner", l.OwnerName)
 	add("Created", formatLocalTime(l.CreatedAt))
 	addIf(!options.StartsAt.IsZero(), "Starts", formatLocalTime(options.StartsAt))
 	addIf(!l.ExpiresAt.IsZero(), "Expires", formatLocalTime(l.ExpiresAt))

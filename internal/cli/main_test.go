@@ -175,7 +175,7 @@ func (w *stopOnText) Write(data []byte) (int, error) {
 }
 
 // open opens the node's installation until the test ends.
-func (n node) open() *app.Installation {
+func (n node) open() *app.CommandServices {
 	n.t.Helper()
 	installation, err := app.Open(n.t.Context(), app.Storage{DataDir: n.dataDir})
 	servicetest.Check(n.t, err)

@@ -9,12 +9,12 @@ import (
 // SpendClick takes one of the clicks of a link that has MaxClicks, and reports
 // whether one was left. It always needs the primary database.
 func (r *Resolver) SpendClick(ctx context.Context, route *link.Route) (bool, error) {
-	if !r.clickLimitBreaker.allow(primaryTimeout) {
+	if !r.clickLimitBreaker.allow(primaryLookupTimeout) {
 		return false, errBreakerOpen()
 	}
-	granted, wasLast, err := r.config.Store.ClickLimits.Spend(ctx, route)
+	granted, exhausted, err := r.config.Store.ClickLimits.Spend(ctx, route)
 	r.clickLimitBreaker.record(err)
-	if wasLast {
+	if exhausted {
 		r.announceExhausted(ctx)
 	}
 	return granted, err
@@ -37,14 +37,14 @@ func (r *Resolver) SubmitForm(
 		return granted, false, err
 	}
 
-	if !r.clickLimitBreaker.allow(primaryTimeout) {
+	if !r.clickLimitBreaker.allow(primaryLookupTimeout) {
 		return false, false, errBreakerOpen()
 	}
-	submitCtx, cancel := context.WithTimeout(ctx, primaryTimeout)
+	submitCtx, cancel := context.WithTimeout(ctx, primaryLookupTimeout)
 	defer cancel()
 	result, err := r.config.Store.ClickLimits.SubmitForm(submitCtx, route, formID)
 	r.clickLimitBreaker.record(err)
-	if result.UsedUp {
+	if result.Exhausted {
 		r.announceExhausted(ctx)
 	}
 	return result.Granted, result.Repeated, err
@@ -66,7 +66,7 @@ func (r *Resolver) submitUnlimitedForm(ctx context.Context, route *link.Route, f
 // WasSubmitted reports whether a password form opened a link a moment ago. It
 // returns false if the database fails.
 func (r *Resolver) WasSubmitted(ctx context.Context, route *link.Route, formID string) bool {
-	ctx, cancel := context.WithTimeout(ctx, primaryTimeout)
+	ctx, cancel := context.WithTimeout(ctx, primaryLookupTimeout)
 	defer cancel()
 	submitted, err := r.config.Store.ClickLimits.WasSubmitted(ctx, route, formID)
 	return err == nil && submitted
@@ -77,7 +77,7 @@ func (r *Resolver) WasSubmitted(ctx context.Context, route *link.Route, formID s
 func (r *Resolver) announceExhausted(ctx context.Context) {
 	// Polls run one at a time, and a failed poll is not shared. Without a timeout,
 	// a visit could wait in an outage for the poll of every visit before it.
-	ctx, cancel := context.WithTimeout(ctx, primaryTimeout)
+	ctx, cancel := context.WithTimeout(ctx, primaryLookupTimeout)
 	defer cancel()
 	_ = r.Changed(ctx) // if this fails, the next regular poll finds the change
 }

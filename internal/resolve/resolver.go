@@ -92,17 +92,17 @@ func New(ctx context.Context, config Config) (*Resolver, error) {
 	primaryLog := config.Log.With("database", "primary")
 	r := &Resolver{
 		config:            config,
-		primary:           newSource(config.Store.Links.Route, maxPrimaryLookups, primaryTimeout, primaryLog),
+		primary:           newSource(config.Store.Links.Route, maxPrimaryLookups, primaryLookupTimeout, primaryLog),
 		clickLimitBreaker: breaker{log: primaryLog.With("for", "click limits")},
 		feed:              feedState{lock: make(chan struct{}, 1)},
 		buffers:           sync.Pool{New: func() any { return new([]byte) }},
 	}
 	if config.Replica != nil {
 		replicaLog := config.Log.With("database", "replica")
-		r.replica = newSource(config.Replica.Route, maxReplicaLookups, replicaTimeout, replicaLog)
+		r.replica = newSource(config.Replica.Route, maxReplicaLookups, replicaLookupTimeout, replicaLog)
 		// Whatever makes slowReplica fail is already logged for replica.
 		noLog := slog.New(slog.DiscardHandler)
-		r.slowReplica = newSource(config.Replica.Route, maxReplicaLookups, slowReplicaTimeout, noLog)
+		r.slowReplica = newSource(config.Replica.Route, maxReplicaLookups, slowReplicaLookupTimeout, noLog)
 	}
 	r.metrics = newMetrics(config.Metrics, r)
 	return r, r.resetCaches(ctx)

@@ -5,16 +5,16 @@ import "time"
 // These are all the timeouts of the package. Those for Redis are in package
 // redis, and those for HTTP in package server.
 const (
-	// primaryTimeout is how long a visit waits for the primary database.
-	primaryTimeout = 2 * time.Second
+	// primaryLookupTimeout is how long a visit waits for the primary database.
+	primaryLookupTimeout = 2 * time.Second
 
-	// replicaTimeout is how long a visit waits for the replica. It is short
+	// replicaLookupTimeout is how long a visit waits for the replica. It is short
 	// because the primary can be asked next.
-	replicaTimeout = 250 * time.Millisecond
+	replicaLookupTimeout = 250 * time.Millisecond
 
-	// slowReplicaTimeout is for a second attempt on the replica, after the
+	// slowReplicaLookupTimeout is for a second attempt on the replica, after the
 	// primary has failed too.
-	slowReplicaTimeout = primaryTimeout
+	slowReplicaLookupTimeout = primaryLookupTimeout
 
 	// duplicateCheckTimeout is how long a password form waits for the database
 	// if its link has no click limit. The only purpose of that query is to keep a

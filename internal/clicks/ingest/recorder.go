@@ -18,7 +18,7 @@ import (
 var (
 	errOtherInstallation = errors.New("it belongs to another installation")
 	errTooOld            = errors.New(
-		"later batches of its node were counted over 14 days ago, and so it may have been")
+		"it may be a duplicate: newer batches from its node were counted over 14 days ago")
 )
 
 // Recorder is the Sink that writes batches to the database. A batch that is delivered twice counts once, because

@@ -13,8 +13,8 @@ import (
 const (
 	day = 24 * time.Hour
 
-	// summaryDelay gives the last clicks of a day time to be rolled up before the day is summarized.
-	summaryDelay = 10 * time.Minute
+	// dailyRollupDelay gives the last clicks of a day time to be rolled up before its daily rollup is built.
+	dailyRollupDelay = 10 * time.Minute
 	// deletedLinkDelay gives the last clicks on a deleted link time to be rolled up before its rollups are deleted.
 	deletedLinkDelay = 5 * time.Minute
 	// ledgerMaxAge is how long the ID of a recorded batch is kept. The extra day allows for clock skew among nodes.
@@ -28,7 +28,7 @@ const (
 )
 
 // Pruner deletes expired rows, so that the database does not grow merely because time passes. It also builds the
-// summaries of past days.
+// daily rollups of past days.
 type Pruner struct {
 	db        *sqldb.DB
 	retention time.Duration
@@ -71,7 +71,7 @@ func (p *Pruner) tasks() []pruneTask {
 	if p.retention > 0 {
 		tasks = append(tasks, pruneTask{minAge: p.retention, step: p.db.Rollups.Prune})
 	}
-	return append(tasks, pruneTask{minAge: summaryDelay, step: p.db.Rollups.SummarizeDays})
+	return append(tasks, pruneTask{minAge: dailyRollupDelay, step: p.db.Rollups.BuildDailyRollups})
 }
 
 // prune runs every task to completion, even if an earlier one has failed, and returns all their errors.

@@ -6,7 +6,7 @@ import (
 )
 
 const (
-	// pauseFactor is how many times as long as a step the pause after it is. It limits a job to a tenth of a core,
+	// pauseFactor is the pause after a step, as a multiple of its duration. It limits a job to a tenth of a core,
 	// and to a tenth of the time of SQLite's only writer.
 	pauseFactor = 9
 	stepTimeout = 30 * time.Second

@@ -5,9 +5,9 @@ import "atajo/internal/core/visitor"
 // Principal is whoever makes a request: a user, with the scope of the API key or session that they presented.
 // The zero Principal is anonymous.
 type Principal struct {
-	User   User
-	Scope  Scope
-	Origin visitor.Origin // the client's address, for rate limits
+	User          User
+	Scope         Scope
+	ClientAddress visitor.ClientAddress // the client's address, for rate limits
 }
 
 // NewPrincipal returns the principal for a user's key. The scope is lowered to what the user's current role allows,

@@ -6,7 +6,7 @@
 //   - A [Route] is what a redirect needs to know about a link, and is what caches
 //     hold. A [Link] adds what only its owner sees, such as the title and the
 //     number of clicks. Most links have no [Options]; those add a click limit, a
-//     password, or rules and splits that choose a target for each [Visitor].
+//     password, or rules and splits that choose a target for each [VisitorTraits].
 //   - A code is generated, chosen by a user (an alias), or imported. [CheckAlias]
 //     and [CheckImported] validate the last two, and [Fold] makes aliases match
 //     in any case. A [Key] is the form in which a code is looked up.

@@ -14,9 +14,9 @@ type Options struct {
 	StartsAt time.Time `json:"startsAt,omitzero"`
 	// MaxClicks is how often the link may be followed, or 0 for no limit.
 	MaxClicks int64 `json:"maxClicks,omitzero"`
-	// UsedUp is true once MaxClicks has been reached. The store sets it from its
+	// Exhausted is true once MaxClicks has been reached. The store sets it from its
 	// count of the clicks.
-	UsedUp bool `json:"usedUp,omitzero"`
+	Exhausted bool `json:"usedUp,omitzero"`
 	// ExpiredURL is where visits go once the link is expired or used up.
 	ExpiredURL string `json:"expiredUrl,omitzero"`
 	// PasswordHash is the hash of the password that a visitor must enter.
@@ -35,7 +35,7 @@ func (o Options) HasRulesOrSplit() bool { return len(o.Rules)+len(o.Split) > 0 }
 // target of such a link may be revealed only to visitors who pass those checks.
 func (o Options) HasAccessControl() bool { return o.MaxClicks > 0 || o.PasswordHash != "" }
 
-// isEmpty reports whether no option is set. It ignores UsedUp, which has no
+// isEmpty reports whether no option is set. It ignores Exhausted, which has no
 // meaning without MaxClicks.
 func (o *Options) isEmpty() bool {
 	return o.StartsAt.IsZero() &&

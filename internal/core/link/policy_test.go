@@ -91,8 +91,8 @@ func TestStatusIsTheReasonWithTheHighestPrecedence(t *testing.T) {
 		{Route{ExpiresAt: now, Options: &Options{ExpiredURL: spam}}, StatusBlocked},
 		{Route{Owner: 7, ExpiresAt: now}, StatusSuspended},
 		{Route{Locked: true, ExpiresAt: now}, StatusDisabled},
-		{Route{ExpiresAt: now, Options: &Options{UsedUp: true}}, StatusExpired},
-		{Route{Options: &Options{UsedUp: true}}, StatusExhausted},
+		{Route{ExpiresAt: now, Options: &Options{Exhausted: true}}, StatusExpired},
+		{Route{Options: &Options{Exhausted: true}}, StatusExhausted},
 		{Route{Options: &Options{StartsAt: now.Add(time.Millisecond)}}, StatusScheduled},
 		{Route{Owner: 8, Options: &Options{StartsAt: now}}, StatusActive},
 	} {

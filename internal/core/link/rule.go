@@ -27,9 +27,9 @@ type Variant struct {
 	Weight int64  `json:"weight"`
 }
 
-// Visitor holds the properties of a visitor that rules and splits depend on. An
+// VisitorTraits holds the properties of a visitor that rules and splits depend on. An
 // empty string means that the property is unknown.
-type Visitor struct {
+type VisitorTraits struct {
 	Country  string
 	Language string
 	Device   string
@@ -42,7 +42,7 @@ type Visitor struct {
 // TargetFor returns the URL to which a visitor is sent. That is the URL of the
 // first rule that matches, or else the visitor's variant if the link has a split,
 // or else the link's own URL.
-func (r *Route) TargetFor(v *Visitor) string {
+func (r *Route) TargetFor(v *VisitorTraits) string {
 	if r.Options == nil {
 		return r.URL
 	}
@@ -58,7 +58,7 @@ func (r *Route) TargetFor(v *Visitor) string {
 	return r.URL
 }
 
-func (c *Conditions) match(v *Visitor) bool {
+func (c *Conditions) match(v *VisitorTraits) bool {
 	return emptyOrContains(c.Country, v.Country) &&
 		emptyOrContains(c.Device, v.Device) &&
 		emptyOrContains(c.System, v.System) &&

@@ -10,7 +10,7 @@ func TestFirstRuleWhoseConditionsAllMatchWins(t *testing.T) {
 		{Conditions{Country: []string{"AT", "DE"}, Device: []string{"mobile"}, System: []string{"iOS"}}, "all"},
 		{Conditions{Language: []string{"de", "pt-BR"}}, "language"},
 	}}}
-	for v, want := range map[Visitor]string{
+	for v, want := range map[VisitorTraits]string{
 		{Country: "DE", Device: "mobile", System: "iOS", Language: "de"}: "all",
 		{Country: "FR", Device: "mobile", System: "iOS"}:                 "own",
 		{Country: "DE", Device: "tablet", System: "iOS"}:                 "own",
@@ -37,7 +37,7 @@ func TestSplitDividesTheHashesByWeight(t *testing.T) {
 		// The hashes are spaced evenly, so the shares must be exact but for rounding.
 		got := map[string]float64{}
 		for i := range uint64(visitors) {
-			got[r.TargetFor(&Visitor{SplitHash: math.MaxUint64 / visitors * i})]++
+			got[r.TargetFor(&VisitorTraits{SplitHash: math.MaxUint64 / visitors * i})]++
 		}
 		for _, variant := range split {
 			want := visitors * float64(variant.Weight) / float64(totalWeight)
@@ -45,7 +45,7 @@ func TestSplitDividesTheHashesByWeight(t *testing.T) {
 				t.Errorf("%v: %s got %v visitors; want %v", weights, variant.URL, got[variant.URL], want)
 			}
 		}
-		if last := r.TargetFor(&Visitor{SplitHash: math.MaxUint64}); last != "c" {
+		if last := r.TargetFor(&VisitorTraits{SplitHash: math.MaxUint64}); last != "c" {
 			t.Errorf("%v: the highest hash goes to %q; want the last variant", weights, last)
 		}
 	}

@@ -41,7 +41,7 @@ func (r *Route) Status(now time.Time) Status {
 		return StatusDisabled
 	case !r.ExpiresAt.IsZero() && !now.Before(r.ExpiresAt):
 		return StatusExpired
-	case r.Options != nil && r.Options.UsedUp:
+	case r.Options != nil && r.Options.Exhausted:
 		return StatusExhausted
 	case r.Options != nil && now.Before(r.Options.StartsAt):
 		return StatusScheduled

@@ -1,5 +1,5 @@
 // Package paging cuts lists into pages. Atajo's own API pages by cursor. The Shlink and YOURLS APIs page by offset,
-// with a Window.
+// with an OffsetRequest.
 package paging
 
 import (

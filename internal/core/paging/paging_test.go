@@ -81,16 +81,16 @@ func TestBadRequestsAreInvalid(t *testing.T) {
 	}
 }
 
-func TestWindowValidate(t *testing.T) {
-	for window, wantValid := range map[Window]bool{
+func TestOffsetRequestValidate(t *testing.T) {
+	for request, wantValid := range map[OffsetRequest]bool{
 		{}:                     true,
 		{Limit: 10, Offset: 5}: true,
 		{Limit: 11}:            false,
 		{Limit: -1}:            false,
 		{Offset: -1}:           false,
 	} {
-		if err := window.Validate(10); (err == nil) != wantValid {
-			t.Errorf("%+v gives %v", window, err)
+		if err := request.Validate(10); (err == nil) != wantValid {
+			t.Errorf("%+v gives %v", request, err)
 		}
 	}
 }

@@ -107,23 +107,23 @@ func parseForwardedAddr(entry []byte) (netip.Addr, bool) {
 	return addr.Unmap().WithZone(""), true
 }
 
-// Origin says where a request comes from, and whether that is certain.
-type Origin struct {
+// ClientAddress says where a request comes from, and whether that is certain.
+type ClientAddress struct {
 	Client netip.Addr
-	// UnnamedProxy is the address of the peer, if Client was taken from that peer's
+	// UntrustedProxy is the address of the peer, if Client was taken from that peer's
 	// X-Forwarded-For header although the operator has not configured it as a proxy.
 	// Such a peer may really be the client, and can then forge any Client. In all
-	// other cases UnnamedProxy is the zero Addr.
-	UnnamedProxy netip.Addr
+	// other cases UntrustedProxy is the zero Addr.
+	UntrustedProxy netip.Addr
 }
 
-// Origin returns the origin of a request from peer. client is the result of
+// ClientAddress returns the origin of a request from peer. client is the result of
 // Proxies.Client for that request.
-func (p Proxies) Origin(peer, client netip.Addr) Origin {
+func (p Proxies) ClientAddress(peer, client netip.Addr) ClientAddress {
 	if client == peer || p.Trusts(peer) {
-		return Origin{Client: client}
+		return ClientAddress{Client: client}
 	}
-	return Origin{Client: client, UnnamedProxy: peer}
+	return ClientAddress{Client: client, UntrustedProxy: peer}
 }
 
 // IsInternal reports whether addr is outside the public internet. A request from

@@ -48,19 +48,25 @@ func TestWithoutConfiguredProxiesEveryInternalPeerMayForward(t *testing.T) {
 	addr := netip.MustParseAddr
 	tests := []struct {
 		peer, header string
-		want         Origin
+		want         ClientAddress
 	}{
-		{"127.0.0.1", "198.51.100.1, 192.0.2.1", Origin{Client: addr("192.0.2.1"), UnnamedProxy: addr("127.0.0.1")}},
-		{"172.17.0.1", "192.0.2.1, 10.0.0.2", Origin{Client: addr("192.0.2.1"), UnnamedProxy: addr("172.17.0.1")}},
-		{"10.0.0.1", "10.1.2.3", Origin{Client: addr("10.1.2.3"), UnnamedProxy: addr("10.0.0.1")}},
-		{"10.0.0.1", "", Origin{Client: addr("10.0.0.1")}},
-		{"192.0.2.1", "198.51.100.1", Origin{Client: addr("192.0.2.1")}},
+		{
+			"127.0.0.1", "198.51.100.1, 192.0.2.1",
+			ClientAddress{Client: addr("192.0.2.1"), UntrustedProxy: addr("127.0.0.1")},
+		},
+		{
+			"172.17.0.1", "192.0.2.1, 10.0.0.2",
+			ClientAddress{Client: addr("192.0.2.1"), UntrustedProxy: addr("172.17.0.1")},
+		},
+		{"10.0.0.1", "10.1.2.3", ClientAddress{Client: addr("10.1.2.3"), UntrustedProxy: addr("10.0.0.1")}},
+		{"10.0.0.1", "", ClientAddress{Client: addr("10.0.0.1")}},
+		{"192.0.2.1", "198.51.100.1", ClientAddress{Client: addr("192.0.2.1")}},
 	}
 	var proxies Proxies
 	for _, test := range tests {
 		peer := addr(test.peer)
 		client := proxies.Client(peer, [][]byte{[]byte(test.header)})
-		if got := proxies.Origin(peer, client); got != test.want {
+		if got := proxies.ClientAddress(peer, client); got != test.want {
 			t.Errorf("peer %s with header %q: origin = %v; want %v", test.peer, test.header, got, test.want)
 		}
 	}

@@ -25,12 +25,12 @@ type Agent struct {
 	// either "(unknown)", or at most 32 ASCII letters, digits, '-' and '_'.
 	Bot string
 
-	// Automatic is true if the link's intended reader is probably still to come, so
+	// Unattended is true if the link's intended reader is probably still to come, so
 	// that this request must not use up a click of a link with a click limit. That
 	// holds for link previews, scanners, crawlers, an empty header and Microsoft
 	// Office. It is false for browsers, and for tools such as curl and HTTP
 	// libraries, which fetch a link because somebody told them to.
-	Automatic bool
+	Unattended bool
 
 	// Browser, System and Device each have one of a fixed set of values. They are
 	// empty if unknown, and for bots.
@@ -103,6 +103,6 @@ func (p *AgentParser) classifyUncached(userAgent string) Agent {
 		return bot
 	}
 	person := describePerson(p.library.Parse(userAgent), lower)
-	person.Automatic = isOfficeClick(lower)
+	person.Unattended = isOfficeClick(lower)
 	return person
 }

@@ -81,7 +81,7 @@ var safeBotName = regexp.MustCompile(`^(\(unknown\)|[A-Za-z0-9][\w-]{0,31})$`)
 func checkAgentInvariants(t *testing.T, agent string, got Agent) {
 	t.Helper()
 	lower := lowerASCII(agent[:min(len(agent), MaxAgentBytes)])
-	validPerson := got.Bot == "" && (!got.Automatic || isOfficeClick(lower))
+	validPerson := got.Bot == "" && (!got.Unattended || isOfficeClick(lower))
 	validBot := safeBotName.MatchString(got.Bot) && got.Browser+got.System+got.Device == ""
 	if !validPerson && !validBot {
 		t.Errorf("Classify(%q) = %+v, which is neither a person nor a safely named bot", agent, got)

@@ -19,7 +19,7 @@ import (
 // The go-useragent library has an IsBot method, but that looks only for a short
 // list of words. It finds at most a quarter of the crawlers in the public lists
 // of TestPublicListsAreToldApart, where these rules find over 95%. It also gives
-// neither a bot's name nor whether its request is Automatic.
+// neither a bot's name nor whether its request is Unattended.
 //
 // A botDetector is immutable once newBotDetector has returned it.
 type botDetector struct {
@@ -97,12 +97,12 @@ func (d *botDetector) detect(userAgent, lower string) (bot Agent, isBot bool) {
 	switch {
 	case e.known.name == "facebookexternalhit" && strings.Contains(lower, "twitterbot"):
 		// The previews of Apple's iMessage claim to be both of these bots at once.
-		return Agent{Bot: "iMessage", Automatic: true}, true
+		return Agent{Bot: "iMessage", Unattended: true}, true
 	case isOfficeClick(lower):
 		return Agent{}, false
 	case strings.HasPrefix(lower, "microsoft office"):
 		// Apart from following clicks, Office probes servers for what they support.
-		return Agent{Bot: "MSOffice", Automatic: true}, true
+		return Agent{Bot: "MSOffice", Unattended: true}, true
 	case e.known.name == "WhatsApp" && strings.HasPrefix(lower, "mozilla/") && strings.Contains(lower, "webkit/"):
 		// WhatsApp's in-app browser sends the same name as its link previews.
 		return Agent{}, false
@@ -112,7 +112,7 @@ func (d *botDetector) detect(userAgent, lower string) (bot Agent, isBot bool) {
 		return Agent{}, false
 	}
 	name := cmp.Or(e.known.name, e.suggestiveName, e.firstName, unknownName)
-	return Agent{Bot: strings.Clone(name), Automatic: !isHTTPClient(e, lower)}, true
+	return Agent{Bot: strings.Clone(name), Unattended: !isHTTPClient(e, lower)}, true
 }
 
 // isHTTPClient reports whether a program is a tool that people point at a link,

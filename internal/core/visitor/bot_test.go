@@ -73,7 +73,7 @@ func TestBotsAreNamedAndOnlyHTTPClientsAreNotAutomatic(t *testing.T) {
 	}
 	parser := NewAgentParser()
 	for _, test := range tests {
-		want := Agent{Bot: test.name, Automatic: test.automatic}
+		want := Agent{Bot: test.name, Unattended: test.automatic}
 		if got := parser.Classify(test.agent); got != want {
 			t.Errorf("Classify(%.200q) = %+v, want %+v", test.agent, got, want)
 		}

@@ -107,7 +107,7 @@ func TestClickInOfficeCountsAsAPersonButIsAutomatic(t *testing.T) {
 		"Microsoft Office Excel 2014":                                                "",
 		"Microsoft Office OneNote 2013":                                              "",
 	} {
-		if got := parser.Classify(agent); got.Bot != "" || !got.Automatic || got.System != system {
+		if got := parser.Classify(agent); got.Bot != "" || !got.Unattended || got.System != system {
 			t.Errorf("Classify(%q) = %+v; want an automatic request by a person on %q", agent, got, system)
 		}
 	}

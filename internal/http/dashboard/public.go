@@ -14,7 +14,7 @@ type publicPage struct {
 
 // anonymousPrincipal returns the principal of the public form, which is anonymous even if the user is signed in.
 func (r *request) anonymousPrincipal() auth.Principal {
-	return auth.Principal{Origin: r.principal.Origin}
+	return auth.Principal{ClientAddress: r.principal.ClientAddress}
 }
 
 func (d *Dashboard) showPublicForm(r *request) error {

@@ -27,7 +27,7 @@ func (r *request) deleteSessionCookie() { r.deleteCookie(sessionCookie) }
 // principal is anonymous.
 func (d *Dashboard) authenticateSession(ctx context.Context, r *http.Request) (auth.Principal, error) {
 	principal, err := d.Sessions.Authenticate(ctx, sessionToken(r))
-	principal.Origin = httpx.Origin(r)
+	principal.ClientAddress = httpx.ClientAddress(r)
 	return principal, err
 }
 

@@ -20,7 +20,7 @@ func (d *Dashboard) signIn(r *request) error {
 	if err := r.checkSessionCookieAccepted(); err != nil {
 		return err
 	}
-	session, err := d.Sessions.SignIn(r.ctx, r.form.Get("name"), r.form.Get("password"), r.principal.Origin)
+	session, err := d.Sessions.SignIn(r.ctx, r.form.Get("name"), r.form.Get("password"), r.principal.ClientAddress)
 	if err != nil {
 		return r.rejectForm(err, d.showSignIn)
 	}

@@ -68,7 +68,7 @@ func TestDryRunIsCorrectedAndImportedWithoutASecondUpload(t *testing.T) {
 		b.post("/-/transfer", values).expect(422).expectText("Skrót", "may hold the codes")
 		values["column"] = []string{"code=Skrót", ""}
 		dryRun := b.post("/-/transfer", values).expect(200).
-			expectText("nothing was changed", "łódź", "Automatic: target", "Add https://")
+			expectText("nothing was changed", "łódź", "Unattended: target", "Add https://")
 		equal(t, "the choice", dryRun.value("column"), "code=Skrót")
 		equal(t, "the links so far", s.codes(), nil)
 

@@ -20,23 +20,23 @@ func APIKey(r *http.Request) string {
 }
 
 // Authenticate returns the principal whose API key has the given secret, or the anonymous principal if the secret is
-// empty. The principal's Origin, by which anonymous requests are rate-limited, is that of r.
+// empty. The principal's ClientAddress, by which anonymous requests are rate-limited, is that of r.
 func Authenticate(ctx context.Context, keys *accounts.Keys, r *http.Request, secret string) (auth.Principal, error) {
 	p, err := keys.Authenticate(ctx, strings.TrimSpace(secret))
-	p.Origin = Origin(r)
+	p.ClientAddress = ClientAddress(r)
 	return p, err
 }
 
-type originKey struct{}
+type clientAddressKey struct{}
 
-// WithOrigin returns a request context that carries the client's address, for Origin to return.
-func WithOrigin(ctx context.Context, origin visitor.Origin) context.Context {
-	return context.WithValue(ctx, originKey{}, origin)
+// WithClientAddress returns a request context that carries the client's address, for ClientAddress to return.
+func WithClientAddress(ctx context.Context, origin visitor.ClientAddress) context.Context {
+	return context.WithValue(ctx, clientAddressKey{}, origin)
 }
 
-// Origin returns the client's address, as the server determined it from the connection and the headers of proxies.
-// It is zero for a request whose context does not come from WithOrigin.
-func Origin(r *http.Request) visitor.Origin {
-	origin, _ := r.Context().Value(originKey{}).(visitor.Origin)
+// ClientAddress returns the client's address, as the server determined it from the connection and the headers of
+// proxies. It is zero for a request whose context does not come from WithClientAddress.
+func ClientAddress(r *http.Request) visitor.ClientAddress {
+	origin, _ := r.Context().Value(clientAddressKey{}).(visitor.ClientAddress)
 	return origin
 }

@@ -51,14 +51,14 @@ func TestAPIKeyPrefersABearerToken(t *testing.T) {
 
 func TestAuthenticateGivesThePrincipalTheRequestsOrigin(t *testing.T) {
 	site := servicetest.New(t)
-	origin := visitor.Origin{Client: netip.MustParseAddr("192.0.2.7")}
-	r := httptest.NewRequestWithContext(httpx.WithOrigin(t.Context(), origin), "GET", "/", nil)
+	origin := visitor.ClientAddress{Client: netip.MustParseAddr("192.0.2.7")}
+	r := httptest.NewRequestWithContext(httpx.WithClientAddress(t.Context(), origin), "GET", "/", nil)
 	paddedKey := " " + site.AddKey(site.Admin, auth.ScopeRead) + "\n"
 	for secret, user := range map[string]string{paddedKey: auth.AdminName, "": ""} {
 		p, err := httpx.Authenticate(t.Context(), site.Keys, r, secret)
 		servicetest.Check(t, err)
 		apitest.Equal(t, "the user", p.User.Name, user)
-		apitest.Equal(t, "the origin", p.Origin, origin)
+		apitest.Equal(t, "the origin", p.ClientAddress, origin)
 	}
 	_, err := httpx.Authenticate(t.Context(), site.Keys, r, "wrong")
 	servicetest.WantError(t, err, errs.KindUnauthenticated, "key")

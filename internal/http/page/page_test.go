@@ -41,7 +41,7 @@ func TestSentenceAddsACapitalAndAFullStop(t *testing.T) {
 }
 
 func TestVisitorPagesEscapeTheirDataAndSatisfyTheirPolicy(t *testing.T) {
-	v := NewVisitor()
+	v := NewVisitorPages()
 	for name, html := range map[string]string{
 		"notice":         v.Notice(markup, markup),
 		"password":       v.Password(PasswordForm{ID: markup, Referrer: markup, Error: markup}),
@@ -67,7 +67,7 @@ func TestVisitorPagesEscapeTheirDataAndSatisfyTheirPolicy(t *testing.T) {
 }
 
 func TestPasswordPageCarriesItsFormAndMarksAnError(t *testing.T) {
-	v := NewVisitor()
+	v := NewVisitorPages()
 	for message, want := range map[string]string{"": "", "the password is wrong": "The password is wrong."} {
 		document := parse(t, v.Password(PasswordForm{ID: "form-1", Referrer: "news.example", Error: message}))
 		id := document.Find("[name=form]").AttrOr("value", "")
@@ -85,7 +85,7 @@ func TestPasswordPageCarriesItsFormAndMarksAnError(t *testing.T) {
 
 func TestPreviewShowsItsTargetsOrWhyTheyAreHidden(t *testing.T) {
 	const a, b = "https://a.example/", "https://b.example/"
-	v := NewVisitor()
+	v := NewVisitorPages()
 	for _, test := range []struct {
 		preview Preview
 		want    []string

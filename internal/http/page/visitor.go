@@ -13,9 +13,9 @@ var (
 	visitorTemplates string
 )
 
-// Visitor renders the pages for the visitors of short links. Each page has its style inline, and loads nothing else.
-// A Visitor is safe for concurrent use.
-type Visitor struct {
+// VisitorPages renders the pages for the visitors of short links. Each page has its style inline, and loads nothing
+// else. A VisitorPages is safe for concurrent use.
+type VisitorPages struct {
 	// SecurityPolicy is the Content-Security-Policy header to send with the pages.
 	SecurityPolicy string
 
@@ -23,10 +23,10 @@ type Visitor struct {
 }
 
 // NewVisitor parses the templates of the visitors' pages.
-func NewVisitor() *Visitor {
+func NewVisitorPages() *VisitorPages {
 	style, securityPolicy := Inline(visitorStyle)
 	funcs := template.FuncMap{"style": func() template.CSS { return style }}
-	return &Visitor{
+	return &VisitorPages{
 		SecurityPolicy: securityPolicy,
 		templates:      template.Must(template.New("").Funcs(funcs).Parse(visitorTemplates)),
 	}
@@ -38,7 +38,7 @@ type notice struct {
 }
 
 // Notice returns a page that has only a heading and a paragraph, such as the one for an unknown code.
-func (v *Visitor) Notice(title, text string) string {
+func (v *VisitorPages) Notice(title, text string) string {
 	return v.render("notice", notice{Title: title, Text: text})
 }
 
@@ -50,7 +50,7 @@ type PasswordForm struct {
 }
 
 // Password returns the page that asks for a link's password.
-func (v *Visitor) Password(form PasswordForm) string {
+func (v *VisitorPages) Password(form PasswordForm) string {
 	form.Error = Sentence(form.Error)
 	return v.render("password", form)
 }
@@ -64,9 +64,9 @@ type Preview struct {
 }
 
 // Preview returns the page that shows where a link leads.
-func (v *Visitor) Preview(p Preview) string { return v.render("preview", p) }
+func (v *VisitorPages) Preview(p Preview) string { return v.render("preview", p) }
 
-func (v *Visitor) render(name string, data any) string {
+func (v *VisitorPages) render(name string, data any) string {
 	var html strings.Builder
 	if err := v.templates.ExecuteTemplate(&html, name, data); err != nil {
 		panic(err) // Only a bug in a template can cause this.

@@ -17,11 +17,11 @@ func (h *Handler) clientAddr(ctx *fasthttp.RequestCtx, peer netip.Addr) netip.Ad
 	return h.config.Proxies.Client(peer, ctx.Request.Header.PeekAll(fasthttp.HeaderXForwardedFor))
 }
 
-// Origin returns where a request that arrived from peer comes from. The server
+// ClientAddress returns where a request that arrived from peer comes from. The server
 // uses it for the app handler's requests, so that all handlers agree on who the
 // client is.
-func (h *Handler) Origin(ctx *fasthttp.RequestCtx, peer netip.Addr) visitor.Origin {
-	return h.config.Proxies.Origin(peer, h.clientAddr(ctx, peer))
+func (h *Handler) ClientAddress(ctx *fasthttp.RequestCtx, peer netip.Addr) visitor.ClientAddress {
+	return h.config.Proxies.ClientAddress(peer, h.clientAddr(ctx, peer))
 }
 
 // countryFromProxy returns the value of Config.CountryHeader, without validating

@@ -35,7 +35,7 @@ func (h *Handler) serveWithOptions(r *request, route *link.Route) {
 
 // isAutomated reports whether a request looks like anything but a person's click.
 func (h *Handler) isAutomated(ctx *fasthttp.RequestCtx) bool {
-	return ctx.IsHead() || h.userAgents.Classify(unsafeString(ctx.UserAgent())).Automatic
+	return ctx.IsHead() || h.userAgents.Classify(unsafeString(ctx.UserAgent())).Unattended
 }
 
 // spendClick takes one click from a link that has a click limit, and reports
@@ -74,8 +74,8 @@ func (h *Handler) redirectToTarget(r *request, route *link.Route) ingest.Visit {
 
 // visitorTraits returns what a link's rules and split need to know of the visitor.
 // The traits that only rules use are left out if the link has no rules.
-func (h *Handler) visitorTraits(ctx *fasthttp.RequestCtx, visit *ingest.Visit) link.Visitor {
-	traits := link.Visitor{SplitHash: visitor.SplitHash(visit.Route.ID, visit.Client, visit.UserAgent)}
+func (h *Handler) visitorTraits(ctx *fasthttp.RequestCtx, visit *ingest.Visit) link.VisitorTraits {
+	traits := link.VisitorTraits{SplitHash: visitor.SplitHash(visit.Route.ID, visit.Client, visit.UserAgent)}
 	if len(visit.Route.Options.Rules) == 0 {
 		return traits
 	}

@@ -82,7 +82,7 @@ func (h *Handler) serveResubmittedForm(r *request, route *link.Route) (handled b
 // checkPassword reports whether password is the link's. If it returns false, it
 // has answered the request, usually with a new form that shows the error.
 func (h *Handler) checkPassword(r *request, route *link.Route, form page.PasswordForm, password string) bool {
-	err := h.config.Links.VerifyPassword(context.Background(), route, h.Origin(r.ctx, r.peer), password)
+	err := h.config.Links.VerifyPassword(context.Background(), route, h.ClientAddress(r.ctx, r.peer), password)
 	if err == nil {
 		return true
 	}

@@ -16,7 +16,7 @@ const unavailableRetryAfter = 5 * time.Second
 // pages renders the visitor's pages. The HTML of those that never vary is
 // rendered once.
 type pages struct {
-	*page.Visitor
+	*page.VisitorPages
 
 	// notFound is shown whatever the reason, so that it reveals nothing about a link.
 	notFound         string
@@ -29,7 +29,7 @@ type pages struct {
 }
 
 func newPages() *pages {
-	p := &pages{Visitor: page.NewVisitor()}
+	p := &pages{VisitorPages: page.NewVisitorPages()}
 	p.notFound = p.Notice("Link not found", "Check the address, or ask whoever sent it.")
 	p.tooManyRequests = p.Notice("Too many tries", "Wait a moment, then load this page again.")
 	p.unavailable = p.Notice("Back in a moment", "The link cannot be looked up right now. Try again shortly.")

@@ -76,8 +76,8 @@ func (h *Handler) resolveUncached(r *request, code string) *link.Route {
 	// Caching "not found" does not stop a scan of random codes, so each public
 	// address has a rate limit on unknown ones.
 	client := h.clientAddr(r.ctx, r.peer)
-	rateLimited := !visitor.IsInternal(client)
-	if rateLimited {
+	limitApplies := !visitor.IsInternal(client)
+	if limitApplies {
 		if wait := h.notFoundLimiter.Wait(ratelimit.AddressKey(client), r.ctx.Time()); wait > 0 {
 			h.showRetryPage(r.ctx, fasthttp.StatusTooManyRequests, h.pages.tooManyRequests, wait)
 			return nil
@@ -87,7 +87,7 @@ func (h *Handler) resolveUncached(r *request, code string) *link.Route {
 	route, isPreview, err := h.resolveLinkOrPreview(r.domain.ID, code)
 	switch {
 	case errors.Is(err, link.ErrNotFound):
-		if rateLimited {
+		if limitApplies {
 			h.notFoundLimiter.Take(ratelimit.AddressKey(client), 1, r.ctx.Time())
 		}
 		h.notFound(r)

@@ -18,7 +18,7 @@ import (
 // names, and the home page if that is public.
 //
 // Its requests differ from those of a net/http server. Their context is never
-// canceled, and carries the value that httpx.Origin returns. Their body is
+// canceled, and carries the value that httpx.ClientAddress returns. Their body is
 // already in memory, implements io.ReaderAt, and is valid only until ServeHTTP
 // returns.
 //
@@ -49,7 +49,7 @@ func (s *Server) serveApp(ctx *fasthttp.RequestCtx, peer netip.Addr) {
 	body := ctx.Request.Body()
 	r.Body = bufferedBody{bytes.NewReader(body)}
 	r.ContentLength = int64(len(body))
-	r = r.WithContext(httpx.WithOrigin(r.Context(), s.config.Redirects.Origin(ctx, peer)))
+	r = r.WithContext(httpx.WithClientAddress(r.Context(), s.config.Redirects.ClientAddress(ctx, peer)))
 
 	w := &responseWriter{ctx: ctx, header: http.Header{}}
 	if ctx.IsGet() || ctx.IsHead() {

@@ -89,12 +89,12 @@ func NewAddressLimiter(rate Rate, shared SharedBuckets) *AddressLimiter {
 	return &AddressLimiter{clients: NewLimiter(rate, shared), proxies: NewLimiter(proxyRate, shared)}
 }
 
-// Buckets returns the buckets that must all allow a request for the given resource. unnamedProxy may be the zero
+// Buckets returns the buckets that must all allow a request for the given resource. untrustedProxy may be the zero
 // address. The client's bucket comes first, so that a client who is over its limit uses up none of the proxy's.
-func (l *AddressLimiter) Buckets(resource string, client, unnamedProxy netip.Addr) []Bucket {
+func (l *AddressLimiter) Buckets(resource string, client, untrustedProxy netip.Addr) []Bucket {
 	buckets := []Bucket{l.clients.Bucket("address:" + AddressKey(client) + ":" + resource)}
-	if unnamedProxy.IsValid() {
-		buckets = append(buckets, l.proxies.Bucket("proxy:"+AddressKey(unnamedProxy)+":"+resource))
+	if untrustedProxy.IsValid() {
+		buckets = append(buckets, l.proxies.Bucket("proxy:"+AddressKey(untrustedProxy)+":"+resource))
 	}
 	return buckets
 }

@@ -29,8 +29,8 @@ var (
 	plainCode = regexp.MustCompile(`^[\pL\pN][\pL\pN\pM_-]*$`)
 )
 
-// findSeparator returns the separator that the options or the file name, or else detects it from the sample. The
-// warning is for the user, and is set if the separator is only a likely guess.
+// findSeparator returns the separator that the options or the file specify, or else detects it from the sample.
+// The warning is for the user, and is set if the separator is only a likely guess.
 func (o Options) findSeparator(sample string) (sep rune, warning, err error) {
 	if o.Separator != "" {
 		sep, err = parseSeparator(o.Separator)

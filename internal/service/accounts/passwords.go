@@ -8,6 +8,7 @@ import (
 	"atajo/internal/core/auth"
 	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
+	"atajo/internal/service/authz"
 	"atajo/internal/storage/sqldb"
 )
 
@@ -101,7 +102,10 @@ func (s *Passwords) CompleteReset(ctx context.Context, token, password string) (
 
 // Change sets the principal's own password, if they know the current one. It returns the token of a new session.
 func (s *Passwords) Change(ctx context.Context, p auth.Principal, current, password string) (string, error) {
-	_, correct, err := s.sessions.verifyPassword(ctx, p.User.Name, current, p.Origin)
+	if err := authz.Authorize(p, authz.ManageAccount); err != nil {
+		return "", err
+	}
+	_, correct, err := s.sessions.verifyPassword(ctx, p.User.Name, current, p.ClientAddress)
 	if err != nil {
 		return "", err
 	}

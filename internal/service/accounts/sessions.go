@@ -32,7 +32,7 @@ func NewSessions(db *sqldb.DB, caches *caches.Caches, hasher *passwords.Hasher) 
 }
 
 // SignIn checks a user's password, and returns the token of a new session.
-func (s *Sessions) SignIn(ctx context.Context, name, password string, from visitor.Origin) (string, error) {
+func (s *Sessions) SignIn(ctx context.Context, name, password string, from visitor.ClientAddress) (string, error) {
 	credentials, correct, err := s.verifyPassword(ctx, strings.TrimSpace(name), password, from)
 	if err != nil {
 		return "", err
@@ -66,7 +66,7 @@ func (s *Sessions) SignOut(ctx context.Context, token string) error {
 
 // verifyPassword takes as long for an unknown name as for a known one, so that its timing does not reveal names.
 func (s *Sessions) verifyPassword(
-	ctx context.Context, name, password string, from visitor.Origin,
+	ctx context.Context, name, password string, from visitor.ClientAddress,
 ) (credentials sqldb.Credentials, correct bool, err error) {
 	if validateUserName(name) != nil {
 		name = "" // matches no user, and is safe to send to the database

@@ -27,7 +27,7 @@ func TestSessionLastsUntilSignOutOrSuspension(t *testing.T) {
 	site.AddMember("ana")
 	servicetest.Check(t, site.Passwords.Set(t.Context(), site.Admin, "ana", password))
 	signIn := func(name, password string) (string, error) {
-		return site.Sessions.SignIn(t.Context(), name, password, visitor.Origin{})
+		return site.Sessions.SignIn(t.Context(), name, password, visitor.ClientAddress{})
 	}
 
 	// The same error for both, so that it does not reveal which names exist.
@@ -69,6 +69,9 @@ func TestResetTokenWorksOnceAndANewPasswordEndsOtherSessions(t *testing.T) {
 		t.Errorf("an admin with a password still gets %q, %v", url, err)
 	}
 
+	readKey := auth.NewPrincipal(site.Admin.User, auth.ScopeRead)
+	_, err = site.Passwords.Change(t.Context(), readKey, password, "another password")
+	servicetest.WantError(t, err, errs.KindForbidden, "write scope")
 	_, err = site.Passwords.Change(t.Context(), site.Admin, "wrong", "another password")
 	servicetest.WantError(t, err, errs.KindInvalid, "current: ")
 	second, err := site.Passwords.Change(t.Context(), site.Admin, password, "another password")

@@ -84,7 +84,7 @@ func TestDryRunHasTheOutcomesOfARealRunAndChangesNothing(t *testing.T) {
 		if added := fmt.Sprint(im.Added()); added != "[ana] [brand.example]" {
 			t.Errorf("%+v adds %s", run, added)
 		}
-		stored, err := site.Links.Window(t.Context(), site.Admin, links.Filter{}, paging.Window{})
+		stored, err := site.Links.ListByOffset(t.Context(), site.Admin, links.Filter{}, paging.OffsetRequest{})
 		if err != nil || stored.Total != run.wantLinks {
 			t.Errorf("%+v leaves %d links, %v", run, stored.Total, err)
 		}

@@ -85,6 +85,6 @@ func (im *Import) isStopped(l *link.Link) bool {
 
 // sameOptions ignores whether the click limit is reached, which is a result of visits and not a setting.
 func sameOptions(a, b link.Options) bool {
-	a.UsedUp = b.UsedUp
+	a.Exhausted = b.Exhausted
 	return reflect.DeepEqual(a, b)
 }

@@ -107,7 +107,7 @@ func (im *Import) setFields(l *link.Link, record *Record) error {
 	l.ImportedClicks = record.Clicks
 	if limit := record.Options.MaxClicks; limit > 0 {
 		l.Spent = record.Spent
-		l.Options.UsedUp = record.Spent >= limit
+		l.Options.Exhausted = record.Spent >= limit
 	}
 	return nil
 }

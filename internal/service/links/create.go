@@ -172,7 +172,7 @@ func (item pendingLink) toInsert(p auth.Principal) *sqldb.LinkInsert {
 func (s *Service) takeFromRateLimit(ctx context.Context, p auth.Principal, n int) error {
 	var buckets []ratelimit.Bucket
 	if p.Anonymous() {
-		buckets = s.config.AnonymousLimit.Buckets("create", p.Origin.Client, p.Origin.UnnamedProxy)
+		buckets = s.config.AnonymousLimit.Buckets("create", p.ClientAddress.Client, p.ClientAddress.UntrustedProxy)
 	} else {
 		buckets = append(buckets, s.config.UserLimit.Bucket("user:"+strconv.FormatInt(p.User.ID, 10)))
 	}

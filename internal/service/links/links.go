@@ -119,7 +119,9 @@ func (s *Service) Status(l *link.Link) link.Status {
 }
 
 // VerifyPassword checks the password that a visitor has entered for a link. A wrong one is a Forbidden error.
-func (s *Service) VerifyPassword(ctx context.Context, route *link.Route, from visitor.Origin, password string) error {
+func (s *Service) VerifyPassword(
+	ctx context.Context, route *link.Route, from visitor.ClientAddress, password string,
+) error {
 	attempt := passwords.Attempt{Password: password, Hash: route.Opts().PasswordHash, From: from}
 	correct, err := s.config.Hasher.VerifyLink(ctx, route.ID, attempt)
 	if err != nil {

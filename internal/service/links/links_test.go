@@ -32,7 +32,9 @@ func withRule(condition link.Conditions) change {
 	return func(r *links.CreateRequest) { r.Rules = &[]link.Rule{{If: condition, URL: "https://example.com/"}} }
 }
 
-func from(address string) visitor.Origin { return visitor.Origin{Client: netip.MustParseAddr(address)} }
+func from(address string) visitor.ClientAddress {
+	return visitor.ClientAddress{Client: netip.MustParseAddr(address)}
+}
 
 func TestInvalidFieldIsNamedInTheError(t *testing.T) {
 	site := servicetest.New(t, func(c *service.Config) { c.NoCountries = true })

@@ -24,15 +24,15 @@ const (
 
 // Filter selects among the links that a principal may see. An empty field selects all.
 type Filter struct {
-	Search      string // part of a code, target, title or tag; or a whole short URL
-	Owner       string // a user's name
-	Domain      string
-	WithTags    sqldb.TagSet
-	WithoutTags sqldb.TagSet
-	CreatedFrom time.Time // inclusive
-	CreatedTo   time.Time // inclusive
-	Unexpired   bool
-	NotUsedUp   bool // leaves out the links that have reached their click limit
+	Search       string // part of a code, target, title or tag; or a whole short URL
+	Owner        string // a user's name
+	Domain       string
+	WithTags     sqldb.TagSet
+	WithoutTags  sqldb.TagSet
+	CreatedFrom  time.Time // inclusive
+	CreatedTo    time.Time // inclusive
+	Unexpired    bool
+	NotExhausted bool // leaves out the links that have reached their click limit
 }
 
 // ListRequest asks for a page of links.
@@ -66,22 +66,22 @@ func (s *Service) List(ctx context.Context, p auth.Principal, request ListReques
 	return list.Page(request.Page)
 }
 
-// Window returns a window of the links that the principal may see and the filter selects, and their number. It may
-// read all of them, and is for the APIs that number their pages.
-func (s *Service) Window(
-	ctx context.Context, p auth.Principal, filter Filter, window paging.Window,
-) (paging.Counted[*link.Link], error) {
+// ListByOffset returns a page, by offset, of the links that the principal may see and the filter selects, and their
+// number. It may read all of them, and is for the APIs that number their pages.
+func (s *Service) ListByOffset(
+	ctx context.Context, p auth.Principal, filter Filter, request paging.OffsetRequest,
+) (paging.OffsetPage[*link.Link], error) {
 	if err := authz.Authorize(p, authz.ReadLinks); err != nil {
-		return paging.Counted[*link.Link]{}, err
+		return paging.OffsetPage[*link.Link]{}, err
 	}
 	dbFilter, err := s.toDBFilter(ctx, p, filter)
 	if err != nil {
-		return paging.Counted[*link.Link]{}, err
+		return paging.OffsetPage[*link.Link]{}, err
 	}
-	if err := window.Validate(paging.MaxLimit); err != nil {
-		return paging.Counted[*link.Link]{}, err
+	if err := request.Validate(paging.MaxLimit); err != nil {
+		return paging.OffsetPage[*link.Link]{}, err
 	}
-	return s.config.DB.Links.Window(ctx, dbFilter, window)
+	return s.config.DB.Links.ListByOffset(ctx, dbFilter, request)
 }
 
 // SumClicks returns the sum of the click totals of all links that the principal may see.
@@ -139,13 +139,13 @@ func (s *Service) toDBFilter(ctx context.Context, p auth.Principal, filter Filte
 	}
 
 	dbFilter := sqldb.LinkFilter{
-		Owners:      owners,
-		Search:      search,
-		WithTags:    filter.WithTags,
-		WithoutTags: filter.WithoutTags,
-		CreatedFrom: filter.CreatedFrom,
-		CreatedTo:   filter.CreatedTo,
-		NotUsedUp:   filter.NotUsedUp,
+		Owners:       owners,
+		Search:       search,
+		WithTags:     filter.WithTags,
+		WithoutTags:  filter.WithoutTags,
+		CreatedFrom:  filter.CreatedFrom,
+		CreatedTo:    filter.CreatedTo,
+		NotExhausted: filter.NotExhausted,
 	}
 	if filter.Unexpired {
 		dbFilter.UnexpiredAt = time.Now()

@@ -27,7 +27,7 @@ func sortedCodes(found []*link.Link) string {
 	return strings.Join(codes, " ")
 }
 
-func TestPagesAndWindowsSelectTheSameLinks(t *testing.T) {
+func TestCursorsAndOffsetsSelectTheSameLinks(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, db *sqldb.DB) {
 		site := servicetest.On(t, db)
 		ana := site.AddMember("ana")
@@ -89,10 +89,11 @@ func TestPagesAndWindowsSelectTheSameLinks(t *testing.T) {
 				}
 			}
 			for _, by := range []paging.SortKey{paging.ByAge, paging.ByTitle, paging.ByClicks} {
-				window := must(site.Links.Window(t.Context(), test.who, test.filter, paging.Window{By: by, Limit: 9}))
-				if got := sortedCodes(window.Items); got != test.want || window.Total != int64(len(window.Items)) {
-					t.Errorf("%s gets a window of %q, of %d, with %+v; want %q",
-						test.who.User.Name, got, window.Total, test.filter, test.want)
+				request := paging.OffsetRequest{By: by, Limit: 9}
+				page := must(site.Links.ListByOffset(t.Context(), test.who, test.filter, request))
+				if got := sortedCodes(page.Items); got != test.want || page.Total != int64(len(page.Items)) {
+					t.Errorf("%s gets a page, by offset, of %q, of %d, with %+v; want %q",
+						test.who.User.Name, got, page.Total, test.filter, test.want)
 				}
 			}
 		}

@@ -66,7 +66,7 @@ func (h *Hasher) Hash(ctx context.Context, password string) (hash string, err er
 type Attempt struct {
 	Password string
 	Hash     string // of the correct password
-	From     visitor.Origin
+	From     visitor.ClientAddress
 }
 
 // VerifyUser reports whether an attempt at the named user's password is correct.
@@ -82,7 +82,7 @@ func (h *Hasher) VerifyLink(ctx context.Context, linkID int64, attempt Attempt) 
 // verify checks a password, within the limit on guesses at the resource. A password that was correct before costs
 // neither a guess nor a hash, so many visitors who all know it get through.
 func (h *Hasher) verify(ctx context.Context, queue *hashQueue, resource string, attempt Attempt) (bool, error) {
-	buckets := h.guesses.Buckets(resource, attempt.From.Client, attempt.From.UnnamedProxy)
+	buckets := h.guesses.Buckets(resource, attempt.From.Client, attempt.From.UntrustedProxy)
 	// This comes before the cache, or a client who is over the limit could go on guessing against the cache.
 	for _, bucket := range buckets {
 		if wait := bucket.PeekLocal(); wait > 0 {

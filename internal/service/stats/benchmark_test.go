@@ -81,7 +81,7 @@ func recordMonth(b *testing.B, db *sqldb.DB, generator *clickGenerator, links []
 			clicks = clicks[:0]
 		}
 	}
-	dbtest.SummarizeAll(b, db, testNow)
+	dbtest.BuildAllDailyRollups(b, db, testNow)
 	return queryBetween(from, to)
 }
 

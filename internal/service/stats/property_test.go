@@ -45,7 +45,7 @@ func TestReportsMatchANaiveCount(t *testing.T) {
 					s.deliver()
 				}
 				dbtest.RollUpAll(t, db)
-				dbtest.SummarizeAll(t, db, start.Add(simulatedSpan))
+				dbtest.BuildAllDailyRollups(t, db, start.Add(simulatedSpan))
 				for range finalQueries {
 					s.checkRandomQuery()
 				}
@@ -114,9 +114,9 @@ func (s *simulation) step() {
 		_, err := s.db.Rollups.RollUp(s.t.Context(), subject.Shard())
 		check(s.t, err)
 	case 3:
-		dbtest.SummarizeAll(s.t, s.db, s.randomTime())
+		dbtest.BuildAllDailyRollups(s.t, s.db, s.randomTime())
 	case 4, 5:
-		dbtest.SummarizeAll(s.t, s.db, s.start.Add(simulatedSpan))
+		dbtest.BuildAllDailyRollups(s.t, s.db, s.start.Add(simulatedSpan))
 	}
 	for len(s.pending) > 0 && s.random.IntN(2) == 0 {
 		s.deliver()

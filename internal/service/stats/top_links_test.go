@@ -112,6 +112,6 @@ func TestTopLinksAreExactAmongMoreLinksThanAnAggregateLists(t *testing.T) {
 	log.wantExactTopTen(day, nextDay)
 	dbtest.RollUpAll(t, db)
 	log.wantExactTopTen(day.Add(2*quarterHour), day.Add(13*quarterHour))
-	dbtest.SummarizeAll(t, db, nextDay)
+	dbtest.BuildAllDailyRollups(t, db, nextDay)
 	log.wantExactTopTen(day, nextDay)
 }

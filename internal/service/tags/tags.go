@@ -12,8 +12,8 @@ import (
 	"atajo/internal/storage/sqldb"
 )
 
-// MaxWindow is the most tags that Window returns at once.
-const MaxWindow = 10_000
+// MaxByOffset is the most tags that ListByOffset returns at once.
+const MaxByOffset = 10_000
 
 // Service is safe for concurrent use.
 type Service struct {
@@ -49,23 +49,24 @@ func (s *Service) Names(ctx context.Context, p auth.Principal, limit int) ([]str
 	return s.db.Tags.Names(ctx, p.User.ID, "", limit)
 }
 
-// Window returns a window of the tags that contain the search text, among all links that the principal may see.
-func (s *Service) Window(
-	ctx context.Context, p auth.Principal, search string, window paging.Window,
-) (paging.Counted[sqldb.Tag], error) {
+// ListByOffset returns a page, by offset, of the tags that contain the search text, among all links that the principal
+// may see.
+func (s *Service) ListByOffset(
+	ctx context.Context, p auth.Principal, search string, request paging.OffsetRequest,
+) (paging.OffsetPage[sqldb.Tag], error) {
 	if err := authz.Authorize(p, authz.ReadLinks); err != nil {
-		return paging.Counted[sqldb.Tag]{}, err
+		return paging.OffsetPage[sqldb.Tag]{}, err
 	}
 	if err := validate.Search(search); err != nil {
-		return paging.Counted[sqldb.Tag]{}, err
+		return paging.OffsetPage[sqldb.Tag]{}, err
 	}
-	if err := window.Validate(MaxWindow); err != nil {
-		return paging.Counted[sqldb.Tag]{}, err
+	if err := request.Validate(MaxByOffset); err != nil {
+		return paging.OffsetPage[sqldb.Tag]{}, err
 	}
-	return s.db.Tags.Window(ctx, sqldb.TagFilter{Owners: authz.VisibleOwners(p), Search: search}, window)
+	return s.db.Tags.ListByOffset(ctx, sqldb.TagFilter{Owners: authz.VisibleOwners(p), Search: search}, request)
 }
 
-// Totals returns the clicks for each of some names that Window has returned.
+// Totals returns the clicks for each of some names that ListByOffset has returned.
 func (s *Service) Totals(ctx context.Context, p auth.Principal, names []string) (map[string]sqldb.Totals, error) {
 	if err := authz.Authorize(p, authz.ReadStats); err != nil {
 		return nil, err

@@ -13,7 +13,7 @@ import (
 	"atajo/internal/testutil/servicetest"
 )
 
-func TestListHasOnesOwnTagsAndWindowAllThatAreVisible(t *testing.T) {
+func TestListHasOnesOwnTagsAndListByOffsetAllThatAreVisible(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, db *sqldb.DB) {
 		site := servicetest.On(t, db)
 		ana := site.AddMember("ana")
@@ -22,10 +22,10 @@ func TestListHasOnesOwnTagsAndWindowAllThatAreVisible(t *testing.T) {
 		site.AddLink(site.Admin, "three", links.Fields{Tags: &[]string{"red", "green"}})
 
 		for _, test := range []struct {
-			who        auth.Principal
-			search     string
-			wantList   string
-			wantWindow string
+			who          auth.Principal
+			search       string
+			wantList     string
+			wantByOffset string
 		}{
 			{ana, "", "[{blue 1} {red 2}]", "{[{red 2} {blue 1}] 2}"},
 			{site.Admin, "", "[{green 1} {red 1}]", "{[{red 3} {green 1}] 3}"},
@@ -36,11 +36,11 @@ func TestListHasOnesOwnTagsAndWindowAllThatAreVisible(t *testing.T) {
 			if got := fmt.Sprint(page.Items); got != test.wantList {
 				t.Errorf("%s lists %s; want %s", test.who.User.Name, got, test.wantList)
 			}
-			mostUsed := paging.Window{By: paging.ByLinks, Descending: true, Limit: 2}
-			window, err := site.Tags.Window(t.Context(), test.who, test.search, mostUsed)
+			mostUsed := paging.OffsetRequest{By: paging.ByLinks, Descending: true, Limit: 2}
+			byOffset, err := site.Tags.ListByOffset(t.Context(), test.who, test.search, mostUsed)
 			servicetest.Check(t, err)
-			if got := fmt.Sprint(window); got != test.wantWindow {
-				t.Errorf("%s gets the window %s; want %s", test.who.User.Name, got, test.wantWindow)
+			if got := fmt.Sprint(byOffset); got != test.wantByOffset {
+				t.Errorf("%s gets the page %s; want %s", test.who.User.Name, got, test.wantByOffset)
 			}
 		}
 

@@ -59,29 +59,38 @@ func (w nameWords) guessField() Field {
 		dateWords   = "date time at on day link"
 		validWords  = "valid active available good live"
 	)
+	suggestsExpiry := w.hasSubstring("expir deadline ablauf caduc vencim scadenza") ||
+		w.hasAny(untilWords+" ttl") ||
+		w.consistsOf("end ends", dateWords) ||
+		(w.hasAny(validWords) && w.hasAny("to through thru"))
+	suggestsStart := w.consistsOf("start starts begin begins activation", dateWords) ||
+		(w.hasAny(validWords) && w.hasAny("from since after"))
+	suggestsClickLimit := w.hasAny("max maximum limit") && w.hasSubstring("click visit hit use view scan")
+	suggestsDisabled := w.hasSubstring("disab restrict") ||
+		w.hasAny("limit limited valid validity") ||
+		w.hasAny("archived banned blocked deactivated deleted inactive paused revoked suspended")
+	const codeQualifiers = "url link shortlink shorturl custom " + shortWords
+	suggestsCode := w.consistsOf("code slug alias keyword key hash shortcode", codeQualifiers) ||
+		(w.consistsOf("id name", "short link url") && w.hasAny("short"))
+	suggestsShortURL := len(w) > 1 && w.consistsOf(shortWords, urlWords+" redirect")
+	suggestsTarget := len(w) > 1 && w.consistsOf(targetWords, urlWords+" redirect redirects original")
+
 	switch {
 	case w.hasSubstring("passw"):
 		return fieldPassword
-	case w.hasSubstring("expir deadline ablauf caduc vencim scadenza"),
-		w.hasAny(untilWords + " ttl"),
-		w.consistsOf("end ends", dateWords),
-		w.hasAny(validWords) && w.hasAny("to through thru"):
+	case suggestsExpiry:
 		return fieldExpires
-	case w.consistsOf("start starts begin begins activation", dateWords),
-		w.hasAny(validWords) && w.hasAny("from since after"):
+	case suggestsStart:
 		return fieldStarts
-	case w.hasAny("max maximum limit") && w.hasSubstring("click visit hit use view scan"):
+	case suggestsClickLimit:
 		return fieldMaxClicks
-	case w.hasSubstring("disab restrict"),
-		w.hasAny("limit limited valid validity"),
-		w.hasAny("archived banned blocked deactivated deleted inactive paused revoked suspended"):
+	case suggestsDisabled:
 		return fieldDisabled
-	case w.consistsOf("code slug alias keyword key hash shortcode", "url link shortlink shorturl custom "+shortWords),
-		w.consistsOf("id name", "short link url") && w.hasAny("short"):
+	case suggestsCode:
 		return fieldCode
-	case len(w) > 1 && w.consistsOf(shortWords, urlWords+" redirect"):
+	case suggestsShortURL:
 		return fieldShortURL
-	case len(w) > 1 && w.consistsOf(targetWords, urlWords+" redirect redirects original"):
+	case suggestsTarget:
 		return fieldTarget
 	default:
 		return fieldUnknown

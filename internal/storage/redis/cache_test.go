@@ -45,7 +45,7 @@ func TestValueFormatChangesWithTheRoute(t *testing.T) {
 			"Kind uint8; Disabled bool; Deleted bool}; Stamp int64; Epoch string}",
 		"2": `{Route *{ID int64; Domain int64; Owner int64; Code string; URL string; ExpiresAt time.Time; ` +
 			`Options *{StartsAt time.Time json:"startsAt,omitzero"; MaxClicks int64 json:"maxClicks,omitzero"; ` +
-			`UsedUp bool json:"usedUp,omitzero"; ExpiredURL string json:"expiredUrl,omitzero"; ` +
+			`Exhausted bool json:"usedUp,omitzero"; ExpiredURL string json:"expiredUrl,omitzero"; ` +
 			`PasswordHash string json:"passwordHash,omitzero"; ForwardQuery bool json:"forwardQuery,omitzero"; ` +
 			`Rules []{If {Country []string json:"country,omitempty"; Language []string json:"language,omitempty"; ` +
 			`Device []string json:"device,omitempty"; System []string json:"system,omitempty"} json:"if"; ` +
@@ -76,7 +76,7 @@ func TestEveryFieldSurvivesARoundTrip(t *testing.T) {
 		Options: &link.Options{
 			StartsAt:     time.Now().UTC().Truncate(time.Millisecond),
 			MaxClicks:    5,
-			UsedUp:       true,
+			Exhausted:    true,
 			ExpiredURL:   "https://example.com/over",
 			PasswordHash: "hash",
 			ForwardQuery: true,

@@ -13,8 +13,9 @@ import (
 // The ledger is the click_batches table. It lists the IDs of the batches that have been counted, so that a batch that
 // is delivered twice counts once.
 //
-// When old entries are pruned, the pruned_batches table keeps the newest pruned ID of each producer. A producer
-// delivers its batches in order of ID, so a batch with a higher ID is new, however long it has waited in a spool.
+// When old entries are pruned, the pruned_batches table keeps the newest pruned ID of each producer. A producer is one
+// run of a node, and its IDs rise with time. So a batch with a higher ID is new, however long it has waited in a spool.
+// One with a lower ID may be a duplicate, and is not counted.
 
 // LedgerRetention is the minimum time for which the ledger keeps the ID of a batch.
 const LedgerRetention = 14 * 24 * time.Hour

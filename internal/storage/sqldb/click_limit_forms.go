@@ -21,8 +21,8 @@ type Submission struct {
 	Granted bool
 	// Repeated is true if the same form had just been submitted, so that this is not a new click.
 	Repeated bool
-	// UsedUp is true if this submission took the link's last click.
-	UsedUp bool
+	// Exhausted is true if this submission took the link's last click.
+	Exhausted bool
 }
 
 // SubmitForm records that a visitor has submitted a link's password form with the right password. If the link has a
@@ -83,7 +83,7 @@ func (s *ClickLimitStore) submitFormForLastClick(
 		if granted == 0 {
 			return errClickNotSpent
 		}
-		result.UsedUp = usedUp
+		result.Exhausted = usedUp
 		return nil
 	})
 	if errors.Is(err, errClickNotSpent) {

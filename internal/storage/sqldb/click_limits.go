@@ -27,20 +27,20 @@ func newClickLimitStore(e *engine) *ClickLimitStore {
 type spendRequest struct {
 	route *link.Route
 
-	granted bool
-	usedUp  bool
-	err     error
+	granted   bool
+	exhausted bool
+	err       error
 }
 
 // Spend takes one of the clicks that a link has left. It reports whether there was one, and whether the link has none
 // left as a result. However many nodes ask, no more clicks are granted than the limit allows. After an error the click
 // may have been spent all the same.
-func (s *ClickLimitStore) Spend(ctx context.Context, route *link.Route) (granted, usedUp bool, err error) {
+func (s *ClickLimitStore) Spend(ctx context.Context, route *link.Route) (granted, exhausted bool, err error) {
 	request := &spendRequest{route: route}
 	if err := s.spends.submit(ctx, []*spendRequest{request}, s.flushSpends); err != nil {
 		return false, false, wrap("spend a click", err)
 	}
-	return request.granted, request.usedUp, wrap("spend a click", request.err)
+	return request.granted, request.exhausted, wrap("spend a click", request.err)
 }
 
 // flushSpends serves one batch of concurrent calls of Spend, with one update for each link. An error fails only the
@@ -51,14 +51,14 @@ func (s *ClickLimitStore) flushSpends(ctx context.Context, requests []*spendRequ
 		byLink[request.route.ID] = append(byLink[request.route.ID], request)
 	}
 	for _, sameLink := range byLink {
-		granted, usedUp, err := s.spendUpTo(ctx, sameLink[0].route, int64(len(sameLink)))
+		granted, exhausted, err := s.spendUpTo(ctx, sameLink[0].route, int64(len(sameLink)))
 		for i, request := range sameLink {
 			if err != nil {
 				request.err = err
 				continue
 			}
 			request.granted = int64(i) < granted
-			request.usedUp = request.granted && usedUp
+			request.exhausted = request.granted && exhausted
 		}
 	}
 	return nil
@@ -67,7 +67,7 @@ func (s *ClickLimitStore) flushSpends(ctx context.Context, requests []*spendRequ
 // spendUpTo spends as many of n clicks as the link has left. It returns that number, and whether it took the last one.
 func (s *ClickLimitStore) spendUpTo(
 	ctx context.Context, route *link.Route, n int64,
-) (granted int64, usedUp bool, err error) {
+) (granted int64, exhausted bool, err error) {
 	spent, err := spendUnlessLast(ctx, s.writes, route, n)
 	if err != nil {
 		return 0, false, err
@@ -76,10 +76,10 @@ func (s *ClickLimitStore) spendUpTo(
 		return n, false, nil
 	}
 	err = s.withFeedLock(ctx, func(tx *changeTx) (err error) {
-		granted, usedUp, err = spendLast(ctx, tx, route, n)
+		granted, exhausted, err = spendLast(ctx, tx, route, n)
 		return err
 	})
-	return granted, usedUp, err
+	return granted, exhausted, err
 }
 
 // spendUnlessLast is the fast path, which does not need the feed's lock. It spends n clicks if at least one is left
@@ -92,7 +92,9 @@ func spendUnlessLast(ctx context.Context, q querier, route *link.Route, n int64)
 
 // spendLast is the slow path of spendUpTo, for what may be a link's last clicks. It also stores the link as used up, so
 // that all nodes learn from the change feed to stop asking.
-func spendLast(ctx context.Context, tx *changeTx, route *link.Route, n int64) (granted int64, usedUp bool, err error) {
+func spendLast(
+	ctx context.Context, tx *changeTx, route *link.Route, n int64,
+) (granted int64, exhausted bool, err error) {
 	// The update changes nothing, but locks the row against the fast path.
 	left, err := scanValue[int64](tx.QueryRowContext(ctx,
 		`UPDATE link_limits SET spent = spent WHERE link_id = $1 RETURNING allowed - spent`, route.ID))
@@ -122,7 +124,7 @@ func spendLast(ctx context.Context, tx *changeTx, route *link.Route, n int64) (g
 	return granted, granted == left, nil
 }
 
-// saveClickLimit stores a link's MaxClicks option, and updates the link's Spent and UsedUp from the database. Clicks
+// saveClickLimit stores a link's MaxClicks option, and updates the link's Spent and Exhausted from the database. Clicks
 // count against a limit from when it is first set. The count survives a change of the limit, but not its removal.
 func saveClickLimit(ctx context.Context, tx *changeTx, l *link.Link) error {
 	options := l.Opts()
@@ -143,7 +145,7 @@ func saveClickLimit(ctx context.Context, tx *changeTx, l *link.Link) error {
 	}
 
 	l.Spent = spent
-	options.UsedUp = options.MaxClicks > 0 && spent >= options.MaxClicks
+	options.Exhausted = options.MaxClicks > 0 && spent >= options.MaxClicks
 	l.SetOptions(options)
 	return nil
 }

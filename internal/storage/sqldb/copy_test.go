@@ -59,7 +59,7 @@ func (f *copyFixture) addSettings() {
 	t := f.t
 	db := f.source
 	ctx := t.Context()
-	check(t, db.Settings.SaveSite(ctx, sqldb.Site{BaseURL: "https://go.example.com", CodeLength: 9}))
+	check(t, db.Settings.SaveServer(ctx, sqldb.ServerSettings{BaseURL: "https://go.example.com", CodeLength: 9}))
 	_, err := db.Keys.ConfigureAdminKey(ctx, []byte("\x00\xffadmin"))
 	check(t, err)
 	instance, err := db.Instances.Register(ctx, "folder", "")

@@ -11,15 +11,15 @@ import (
 
 // LinkFilter selects the links of a list or a count. Owners must be set. Any other field that is zero selects all.
 type LinkFilter struct {
-	Owners      auth.Owners
-	Domain      *int64
-	Search      string // part of the code, target, title or a tag, in any case
-	WithTags    TagSet
-	WithoutTags TagSet
-	CreatedFrom time.Time // inclusive
-	CreatedTo   time.Time // inclusive
-	UnexpiredAt time.Time
-	NotUsedUp   bool // leaves out the links that have reached their click limit
+	Owners       auth.Owners
+	Domain       *int64
+	Search       string // part of the code, target, title or a tag, in any case
+	WithTags     TagSet
+	WithoutTags  TagSet
+	CreatedFrom  time.Time // inclusive
+	CreatedTo    time.Time // inclusive
+	UnexpiredAt  time.Time
+	NotExhausted bool // leaves out the links that have reached their click limit
 }
 
 // TagSet matches the links that have any of its tags or, if All is set, all of them.
@@ -39,7 +39,7 @@ func OneTag(name string) TagSet {
 // selectsAll reports whether f has no condition other than its Owners.
 func (f LinkFilter) selectsAll() bool {
 	return f.Domain == nil && f.Search == "" && len(f.WithTags.Names) == 0 && len(f.WithoutTags.Names) == 0 &&
-		f.CreatedFrom.IsZero() && f.CreatedTo.IsZero() && f.UnexpiredAt.IsZero() && !f.NotUsedUp
+		f.CreatedFrom.IsZero() && f.CreatedTo.IsZero() && f.UnexpiredAt.IsZero() && !f.NotExhausted
 }
 
 // addFilter adds the conditions of f on the links table, whose alias is l. It leaves out Owners, which the choice
@@ -69,7 +69,7 @@ func (w *where) addFilter(d *dialect, f LinkFilter) {
 	if !f.UnexpiredAt.IsZero() {
 		w.add(`(l.expires_at IS NULL OR l.expires_at > %s)`, f.UnexpiredAt.UnixMilli())
 	}
-	if f.NotUsedUp {
+	if f.NotExhausted {
 		w.add(`NOT EXISTS (SELECT 1 FROM link_limits m WHERE m.link_id = l.id AND m.spent >= m.allowed)`)
 	}
 }

@@ -7,24 +7,25 @@ import (
 	"atajo/internal/core/click"
 )
 
-// A summary is the sum of a subject's rollups for one past UTC day. A query that covers the whole day reads the summary
-// in place of those rollups, which are kept too. Only a day with a large rollup gets a summary, because small rollups
-// are just as quick to read.
+// A daily rollup is the sum of a subject's rollups for one past UTC day. A query that covers the whole day reads the
+// daily rollup in place of those rollups, which are kept too. Only a day with a large rollup gets a daily rollup,
+// because small rollups are just as quick to read.
 //
-// RollUp requests a summary, and SummarizeDays writes it once the day has ended. A summary is never out of date: a
-// transaction that adds clicks to its day deletes it, while holding the shard's lock, and requests a new one.
+// RollUp requests a daily rollup, and BuildDailyRollups writes it once the day has ended. A daily rollup is never out
+// of date: a transaction that adds clicks to its day deletes it, while holding the shard's lock, and requests a new
+// one.
 
-// Summaries and the requests for them are rows of the tallies table, marked by these values in the span column.
+// Daily rollups and the requests for them are rows of the tallies table, marked by these values in the span column.
 const (
-	summarySpan        = -click.DaySeconds
-	summaryRequestSpan = 0
+	dailySpan        = -click.DaySeconds
+	dailyRequestSpan = 0
 )
 
 const (
-	// minBytesToSummarize is the size from which an hourly rollup makes its day worth a summary.
-	minBytesToSummarize = 1024
-	// maxSummariesPerCall bounds the transaction of SummarizeDays.
-	maxSummariesPerCall = 16
+	// minBytesForDaily is the size from which an hourly rollup makes its day worth a daily rollup.
+	minBytesForDaily = 1024
+	// maxDailyPerCall bounds the transaction of BuildDailyRollups.
+	maxDailyPerCall = 16
 
 	deleteRollup = `DELETE FROM tallies WHERE subject = $1 AND start = $2 AND span = $3`
 )
@@ -34,18 +35,20 @@ func (k rollupKey) dayKey(span int64) rollupKey {
 	return rollupKey{subject: k.subject, start: click.Floor(k.start, click.DaySeconds), span: span}
 }
 
-// summaryRequestArgs returns the row that requests a summary of k's day. Its tally is a placeholder that is never read.
-func (k rollupKey) summaryRequestArgs() []any {
-	return k.dayKey(summaryRequestSpan).args([]byte{0})
+// dailyRequestArgs returns the row that requests a daily rollup of k's day. Its tally is a placeholder that is never
+// read.
+func (k rollupKey) dailyRequestArgs() []any {
+	return k.dayKey(dailyRequestSpan).args([]byte{0})
 }
 
-// invalidateSummaries deletes the summaries that updated hourly rollups have made stale. It requests a new summary for
-// each of those, and for the day of each large rollup. The rollups must be sorted by key, and the caller must hold the
-// lock of their shard.
-func invalidateSummaries(ctx context.Context, tx transaction, updated []keyedAggregate) error {
-	// Usually only today's rollups change, and today is later than every summary. This query then saves all deletes.
-	lastSummarizedDay, err := scanValue[int64](tx.QueryRowContext(ctx,
-		`SELECT COALESCE(MAX(start), -1) FROM tallies WHERE span = $1`, summarySpan))
+// invalidateDailyRollups deletes the daily rollups that updated hourly rollups have made stale. It requests a new daily
+// rollup for each of those, and for the day of each large rollup. The rollups must be sorted by key, and the caller
+// must hold the lock of their shard.
+func invalidateDailyRollups(ctx context.Context, tx transaction, updated []keyedAggregate) error {
+	// Usually only today's rollups change, and today is later than every daily rollup. This query then saves all
+	// deletes.
+	lastDailyStart, err := scanValue[int64](tx.QueryRowContext(ctx,
+		`SELECT COALESCE(MAX(start), -1) FROM tallies WHERE span = $1`, dailySpan))
 	if err != nil {
 		return err
 	}
@@ -55,14 +58,14 @@ func invalidateSummaries(ctx context.Context, tx transaction, updated []keyedAgg
 		deleteArgs, requestArgs [][]any
 	)
 	for _, rollup := range updated {
-		summary := rollup.key.dayKey(summarySpan)
-		alreadyListed := len(stale) > 0 && stale[len(stale)-1] == summary
-		if summary.start <= lastSummarizedDay && !alreadyListed {
-			stale = append(stale, summary)
-			deleteArgs = append(deleteArgs, summary.args())
+		daily := rollup.key.dayKey(dailySpan)
+		alreadyListed := len(stale) > 0 && stale[len(stale)-1] == daily
+		if daily.start <= lastDailyStart && !alreadyListed {
+			stale = append(stale, daily)
+			deleteArgs = append(deleteArgs, daily.args())
 		}
-		if len(rollup.aggregate) >= minBytesToSummarize {
-			requestArgs = append(requestArgs, rollup.key.summaryRequestArgs())
+		if len(rollup.aggregate) >= minBytesForDaily {
+			requestArgs = append(requestArgs, rollup.key.dailyRequestArgs())
 		}
 	}
 
@@ -70,9 +73,9 @@ func invalidateSummaries(ctx context.Context, tx transaction, updated []keyedAgg
 	if err != nil {
 		return err
 	}
-	for i, summary := range stale {
+	for i, daily := range stale {
 		if deleted[i] > 0 {
-			requestArgs = append(requestArgs, summary.summaryRequestArgs())
+			requestArgs = append(requestArgs, daily.dailyRequestArgs())
 		}
 	}
 	_, err = tx.execEach(ctx,
@@ -80,9 +83,9 @@ func invalidateSummaries(ctx context.Context, tx transaction, updated []keyedAgg
 	return err
 }
 
-// SummarizeDays writes some of the requested summaries of days that had ended by the given time, and reports whether
-// there may be more.
-func (s *RollupStore) SummarizeDays(ctx context.Context, before time.Time) (more bool, err error) {
+// BuildDailyRollups writes some of the requested daily rollups of days that had ended by the given time, and reports
+// whether there may be more.
+func (s *RollupStore) BuildDailyRollups(ctx context.Context, before time.Time) (more bool, err error) {
 	err = s.transactInBackground(ctx, func(tx transaction) error {
 		requested, err := readRequestedDays(ctx, tx, before)
 		if err != nil {
@@ -93,14 +96,14 @@ func (s *RollupStore) SummarizeDays(ctx context.Context, before time.Time) (more
 			return err
 		}
 		// If other nodes hold all the locks, another call would only find the same requests.
-		more = len(requested) == maxSummariesPerCall && len(days) > 0
+		more = len(requested) == maxDailyPerCall && len(days) > 0
 		return writeSummaries(ctx, tx, days)
 	})
 	return more, wrap("summarize days", err)
 }
 
-// readRequestedDays returns the oldest days for which a summary is requested, among those that had ended by the given
-// time.
+// readRequestedDays returns the oldest days for which a daily rollup is requested, among those that had ended by the
+// given time.
 func readRequestedDays(ctx context.Context, tx transaction, before time.Time) ([]rollupKey, error) {
 	scanDay := func(row scanner) (rollupKey, error) {
 		var request rollupKey
@@ -109,7 +112,7 @@ func readRequestedDays(ctx context.Context, tx transaction, before time.Time) ([
 	}
 	return collect(ctx, tx, scanDay,
 		`SELECT subject, start FROM tallies WHERE span = $1 AND start < $2 ORDER BY start, subject LIMIT $3`,
-		summaryRequestSpan, click.Floor(before.Unix(), click.DaySeconds), maxSummariesPerCall)
+		dailyRequestSpan, click.Floor(before.Unix(), click.DaySeconds), maxDailyPerCall)
 }
 
 // lockDays tries to lock the shard of each day, and returns the days for which it could.
@@ -127,11 +130,11 @@ func lockDays(ctx context.Context, tx transaction, days []rollupKey) ([]rollupKe
 	return lockedDays, nil
 }
 
-// writeSummaries replaces the request for each day, and any summary that the day has, with a new summary.
+// writeSummaries replaces the request for each day, and any daily rollup that the day has, with a new daily rollup.
 func writeSummaries(ctx context.Context, tx transaction, days []rollupKey) error {
 	var deleteArgs, dayRanges [][]any
 	for _, day := range days {
-		deleteArgs = append(deleteArgs, day.dayKey(summaryRequestSpan).args(), day.dayKey(summarySpan).args())
+		deleteArgs = append(deleteArgs, day.dayKey(dailyRequestSpan).args(), day.dayKey(dailySpan).args())
 		dayRanges = append(dayRanges, []any{int64(day.subject), day.start, day.start + day.span})
 	}
 	if _, err := tx.execEach(ctx, deleteRollup, deleteArgs); err != nil {
@@ -145,7 +148,7 @@ func writeSummaries(ctx context.Context, tx transaction, days []rollupKey) error
 		if err != nil {
 			return err
 		}
-		additions = append(additions, keyedAggregate{key: days[i].dayKey(summarySpan), aggregate: aggregate})
+		additions = append(additions, keyedAggregate{key: days[i].dayKey(dailySpan), aggregate: aggregate})
 		return nil
 	})
 	if err != nil {

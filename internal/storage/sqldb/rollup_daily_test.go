@@ -10,7 +10,7 @@ import (
 	"atajo/internal/testutil/dbtest"
 )
 
-func TestBusyDayIsReadFromASummaryThatIsNeverStale(t *testing.T) {
+func TestBusyDayIsReadFromADailyRollupThatIsNeverStale(t *testing.T) {
 	const (
 		hours    = 12  // from noon to midnight
 		visitors = 400 // enough to make a rollup large
@@ -30,8 +30,8 @@ func TestBusyDayIsReadFromASummaryThatIsNeverStale(t *testing.T) {
 		}
 
 		addHourlyClicks(t, db, l, hours)
-		dbtest.SummarizeAll(t, db, midnight)
-		wantRead("a quiet day has no summary", hours, hours)
+		dbtest.BuildAllDailyRollups(t, db, midnight)
+		wantRead("a quiet day has no daily", hours, hours)
 
 		var clicks []click.Click
 		for i := range click.VisitorHash(visitors) {
@@ -39,9 +39,9 @@ func TestBusyDayIsReadFromASummaryThatIsNeverStale(t *testing.T) {
 		}
 		dbtest.Record(t, db, clicks)
 		dbtest.RollUpAll(t, db)
-		dbtest.SummarizeAll(t, db, midnight.Add(-time.Second))
+		dbtest.BuildAllDailyRollups(t, db, midnight.Add(-time.Second))
 		wantRead("a busy day has not ended", hours, hours+visitors)
-		dbtest.SummarizeAll(t, db, midnight)
+		dbtest.BuildAllDailyRollups(t, db, midnight)
 		wantRead("the busy day is summarized", 1, hours+visitors)
 		if got := clicksFromNoon(t, db, subject, 2); got != visitors+2 {
 			t.Errorf("a part of the day has %d clicks; want %d", got, visitors+2)
@@ -51,7 +51,7 @@ func TestBusyDayIsReadFromASummaryThatIsNeverStale(t *testing.T) {
 		wantRead("a late click is pending", 2, hours+visitors+1)
 		dbtest.RollUpAll(t, db)
 		wantRead("the late click is rolled up", hours, hours+visitors+1)
-		dbtest.SummarizeAll(t, db, midnight)
+		dbtest.BuildAllDailyRollups(t, db, midnight)
 		wantRead("the day is summarized again", 1, hours+visitors+1)
 
 		pruneAll(t, db.Rollups.Prune, noon.Add(2*time.Hour))

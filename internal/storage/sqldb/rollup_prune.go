@@ -15,9 +15,9 @@ const deleteRollupsOfSubject = `DELETE FROM tallies WHERE subject = $1`
 // Prune deletes some of the rollups that had ended by the given time, and reports whether there may be more. The click
 // totals of links are kept.
 func (s *RollupStore) Prune(ctx context.Context, before time.Time) (more bool, err error) {
-	for _, span := range []int64{summarySpan, click.HourSeconds, click.DaySeconds} {
-		// A summary, whose span is negative, is deleted together with the first hour of its day. After that it would
-		// count clicks that the hourly rollups have lost.
+	for _, span := range []int64{dailySpan, click.HourSeconds, click.DaySeconds} {
+		// A daily rollup, whose span is negative, is deleted together with the first hour of its day. After that it
+		// would count clicks that the hourly rollups have lost.
 		latestStart := before.Unix() - max(span, click.HourSeconds)
 		deleted, err := rowsAffected(ctx, s.clicks, `
 			DELETE FROM tallies WHERE (subject, start, span) IN (

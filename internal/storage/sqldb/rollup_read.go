@@ -10,7 +10,7 @@ import (
 // selectAggregates returns the data of a subject in a range of time, as rows of (is pending, data). It is one statement
 // so that both tables are read from the same snapshot. It returns:
 //
-//   - the summary of each day that lies wholly inside the range and has one,
+//   - the daily rollup of each day that lies wholly inside the range and has one,
 //   - the rollups that overlap the range on all other days, and
 //   - all pending rows of the subject's shard, which the caller must filter.
 //
@@ -18,13 +18,13 @@ import (
 // search starts at the beginning of a day.
 //
 // The arguments are the subject ($1), the beginning of the range's first day ($2), the end of the range ($3), its start
-// ($4), the subject's shard ($5), summarySpan ($6), and the latest start of a day that ends inside the range ($7).
+// ($4), the subject's shard ($5), dailySpan ($6), and the latest start of a day that ends inside the range ($7).
 const selectAggregates = `
-	WITH summaries AS (
+	WITH dailies AS (
 		SELECT start FROM tallies WHERE subject = $1 AND start >= $4 AND start <= $7 AND span = $6)
 	SELECT FALSE, tally FROM tallies WHERE subject = $1 AND start >= $2 AND start < $3 AND (
 		span = $6 AND start >= $4 AND start <= $7 OR
-		span > 0 AND start + span > $4 AND start - start % 86400 NOT IN (SELECT start FROM summaries))
+		span > 0 AND start + span > $4 AND start - start % 86400 NOT IN (SELECT start FROM dailies))
 	UNION ALL
 	SELECT TRUE, entries FROM pending_tallies WHERE shard = $5`
 
@@ -68,6 +68,6 @@ func (s *RollupStore) Aggregates(
 	firstDay := click.Floor(from, click.DaySeconds)
 	lastWholeDay := to - click.DaySeconds
 	err := each(ctx, s.reads, visitRow, selectAggregates,
-		int64(subject), firstDay, to, from, subject.Shard(), summarySpan, lastWholeDay)
+		int64(subject), firstDay, to, from, subject.Shard(), dailySpan, lastWholeDay)
 	return wrap("read clicks", err)
 }

@@ -34,7 +34,7 @@ type RollupStore struct {
 type rollupKey struct {
 	subject click.Subject
 	start   int64 // in Unix seconds
-	span    int64 // the length of the period in seconds, or else summarySpan or summaryRequestSpan
+	span    int64 // the length of the period in seconds, or else dailySpan or dailyRequestSpan
 }
 
 // args returns the arguments (subject, start, span), followed by any others.
@@ -86,7 +86,7 @@ func (s *RollupStore) RollUp(ctx context.Context, shard int) (more bool, err err
 		if err != nil {
 			return err
 		}
-		return invalidateSummaries(ctx, tx, updated)
+		return invalidateDailyRollups(ctx, tx, updated)
 	})
 	return more, wrap("roll up clicks", err)
 }

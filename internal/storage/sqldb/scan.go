@@ -15,8 +15,8 @@ import (
 // therefore never queues behind long scans.
 const firstChunkSize = 500
 
-// windowTimeout is how long a query that cannot be cut into chunks may hold a slot.
-const windowTimeout = 5 * time.Second
+// offsetScanTimeout is how long a query that cannot be cut into chunks may hold a slot.
+const offsetScanTimeout = 5 * time.Second
 
 // The errors of a scan that runs out of time.
 var (
@@ -68,9 +68,9 @@ func (e *engine) runScan(ctx context.Context, read func(context.Context, *scan) 
 	return ErrScanTooLong
 }
 
-// runWindowScan runs a scan whose statements cannot be cut into chunks, such as a sort by title with an offset.
-// It waits for a slot first, and then allows the scan windowTimeout.
-func (e *engine) runWindowScan(ctx context.Context, read func(context.Context, *scan) error) error {
+// runOffsetScan runs a scan whose statements cannot be cut into chunks, such as a sort by title with an offset.
+// It waits for a slot first, and then allows the scan offsetScanTimeout.
+func (e *engine) runOffsetScan(ctx context.Context, read func(context.Context, *scan) error) error {
 	busy := errs.Unavailable("other lists and counts are taking all the time there is; try again in a moment")
 	sc := e.newScan(e.reads)
 	defer sc.releaseSlot()
@@ -78,7 +78,7 @@ func (e *engine) runWindowScan(ctx context.Context, read func(context.Context, *
 		return busy
 	}
 
-	deadline := time.Now().Add(windowTimeout)
+	deadline := time.Now().Add(offsetScanTimeout)
 	limited, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
 	err := read(limited, sc)
@@ -87,7 +87,7 @@ func (e *engine) runWindowScan(ctx context.Context, read func(context.Context, *
 		return nil
 	case !time.Now().Before(deadline):
 		tooLong := errs.Unavailable("the database could not go through these links in %s; "+
-			"narrow the request, or use /api/links, which pages through any number", windowTimeout)
+			"narrow the request, or use /api/links, which pages through any number", offsetScanTimeout)
 		return fmt.Errorf("%w: %w", tooLong, err)
 	case ctx.Err() != nil: // the request spent most of its time waiting for the slot
 		return fmt.Errorf("%w: %w", busy, err)

@@ -12,7 +12,7 @@ const (
 	settingCodeKey      = "code_key"
 	settingVisitorKey   = "visitor_key"
 
-	// The fields of Site.
+	// The fields of ServerSettings.
 	settingBaseURL      = "base_url"
 	settingBaseURLGiven = "base_url_given"
 	settingCodeLength   = "code_length"
@@ -31,8 +31,8 @@ type SettingStore struct {
 	*engine
 }
 
-// Site holds those settings of the server that its later starts and the other commands need too.
-type Site struct {
+// ServerSettings holds those settings of the server that its later starts and the other commands need too.
+type ServerSettings struct {
 	BaseURL string
 	// BaseURLGiven is true once a server has run with --base-url. Until then, BaseURL is derived from the port of the
 	// last start.
@@ -42,17 +42,17 @@ type Site struct {
 	NoCountries bool
 }
 
-// Site returns what SaveSite stored last, or the defaults if it has never been called.
-func (s *SettingStore) Site(ctx context.Context) (Site, error) {
+// Server returns what SaveServer stored last, or the defaults if it has never been called.
+func (s *SettingStore) Server(ctx context.Context) (ServerSettings, error) {
 	settings, err := readSettings(ctx, s.reads)
 	if err != nil {
-		return Site{}, err
+		return ServerSettings{}, err
 	}
 	codeLength, err := strconv.Atoi(settings[settingCodeLength])
 	if err != nil {
-		return Site{}, wrap("read code length", err)
+		return ServerSettings{}, wrap("read code length", err)
 	}
-	return Site{
+	return ServerSettings{
 		BaseURL:      settings[settingBaseURL],
 		BaseURLGiven: settings[settingBaseURLGiven] == "true",
 		CodeLength:   codeLength,
@@ -60,15 +60,15 @@ func (s *SettingStore) Site(ctx context.Context) (Site, error) {
 	}, nil
 }
 
-// SaveSite stores the settings that the server runs with.
-func (s *SettingStore) SaveSite(ctx context.Context, site Site) error {
+// SaveServer stores the settings that the server runs with.
+func (s *SettingStore) SaveServer(ctx context.Context, settings ServerSettings) error {
 	_, err := s.writes.ExecContext(ctx, `
 		INSERT INTO settings (name, value) VALUES ($1, $2), ($3, $4), ($5, $6), ($7, $8)
 		ON CONFLICT (name) DO UPDATE SET value = excluded.value`,
-		settingBaseURL, site.BaseURL,
-		settingBaseURLGiven, strconv.FormatBool(site.BaseURLGiven),
-		settingNoCountries, strconv.FormatBool(site.NoCountries),
-		settingCodeLength, strconv.Itoa(site.CodeLength))
+		settingBaseURL, settings.BaseURL,
+		settingBaseURLGiven, strconv.FormatBool(settings.BaseURLGiven),
+		settingNoCountries, strconv.FormatBool(settings.NoCountries),
+		settingCodeLength, strconv.Itoa(settings.CodeLength))
 	return wrap("save settings", err)
 }
 

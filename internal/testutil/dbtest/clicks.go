@@ -59,11 +59,11 @@ func RollUpAll(t testing.TB, db *sqldb.DB) {
 	}
 }
 
-// SummarizeAll writes all requested summaries of days that had ended by the given time.
-func SummarizeAll(t testing.TB, db *sqldb.DB, before time.Time) {
+// BuildAllDailyRollups writes all requested daily rollups of days that had ended by the given time.
+func BuildAllDailyRollups(t testing.TB, db *sqldb.DB, before time.Time) {
 	t.Helper()
 	for {
-		more, err := db.Rollups.SummarizeDays(t.Context(), before)
+		more, err := db.Rollups.BuildDailyRollups(t.Context(), before)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -69,7 +69,7 @@ func (s *server) newMember(name string) client {
 // countLinks returns how many links there are.
 func (s *server) countLinks(t *testing.T) int64 {
 	t.Helper()
-	found, err := s.Links.Window(t.Context(), s.Admin, links.Filter{}, paging.Window{})
+	found, err := s.Links.ListByOffset(t.Context(), s.Admin, links.Filter{}, paging.OffsetRequest{})
 	servicetest.Check(t, err)
 	return found.Total
 }

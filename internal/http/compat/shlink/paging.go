@@ -25,9 +25,9 @@ type listOptions struct {
 
 // pageRequest is a request for a numbered page.
 type pageRequest struct {
-	window   paging.Window
+	offset   paging.OffsetRequest
 	number   int  // counted from 1
-	wantsAll bool // itemsPerPage was allItems, and the window is as large as the list allows
+	wantsAll bool // itemsPerPage was allItems, and the page is as large as the list allows
 }
 
 // parsePageRequest reads the query parameters page, itemsPerPage and orderBy.
@@ -46,33 +46,33 @@ func parsePageRequest(query url.Values, options listOptions) (pageRequest, error
 		return pageRequest{}, errs.Invalid("itemsPerPage",
 			"must be from 1 to %d, or %d for all", options.maxPerPage, allItems)
 	}
-	window, err := parseOrder(cmp.Or(query.Get("orderBy"), options.defaultOrder), options.sortKeys)
+	request, err := parseOrder(cmp.Or(query.Get("orderBy"), options.defaultOrder), options.sortKeys)
 	if err != nil {
 		return pageRequest{}, err
 	}
-	window.Limit = perPage
-	window.Offset = (int(number) - 1) * perPage
-	return pageRequest{window: window, number: int(number), wantsAll: wantsAll}, nil
+	request.Limit = perPage
+	request.Offset = (int(number) - 1) * perPage
+	return pageRequest{offset: request, number: int(number), wantsAll: wantsAll}, nil
 }
 
-// parseOrder returns a window that has only its order set, from a value of orderBy such as "title-DESC".
-func parseOrder(order string, sortKeys map[string]paging.SortKey) (paging.Window, error) {
+// parseOrder returns a request that has only its order set, from a value of orderBy such as "title-DESC".
+func parseOrder(order string, sortKeys map[string]paging.SortKey) (paging.OffsetRequest, error) {
 	field, direction, _ := strings.Cut(order, "-")
 	key, known := sortKeys[field]
 	if !known || (direction != "ASC" && direction != "DESC" && direction != "") {
 		fields := strings.Join(slices.Sorted(maps.Keys(sortKeys)), ", ")
-		return paging.Window{}, errs.Invalid("orderBy",
+		return paging.OffsetRequest{}, errs.Invalid("orderBy",
 			"Atajo cannot sort by %.80q; use one of %s, followed by -ASC or -DESC", order, fields)
 	}
-	return paging.Window{By: key, Descending: direction == "DESC"}, nil
+	return paging.OffsetRequest{By: key, Descending: direction == "DESC"}, nil
 }
 
 // checkComplete returns an error if the client asked for all items and the list has more than one page holds. The
 // client would otherwise take a part of the list for the whole.
 func (p pageRequest) checkComplete(total int64) error {
-	if p.wantsAll && total > int64(p.window.Limit) {
+	if p.wantsAll && total > int64(p.offset.Limit) {
 		return errs.Invalid("itemsPerPage",
-			"there are %d items, and a page holds at most %d; ask for them page by page", total, p.window.Limit)
+			"there are %d items, and a page holds at most %d; ask for them page by page", total, p.offset.Limit)
 	}
 	return nil
 }
@@ -92,7 +92,7 @@ type pagination struct {
 
 // newPage returns the requested page, given its items and the length of the whole list.
 func newPage[T any](p pageRequest, items []T, total int64) page[T] {
-	perPage := int64(p.window.Limit)
+	perPage := int64(p.offset.Limit)
 	if p.wantsAll {
 		perPage = max(1, total)
 	}

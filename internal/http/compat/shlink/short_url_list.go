@@ -34,7 +34,7 @@ func (a *API) listShortURLs(r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	found, err := a.Links.Window(r.Context(), r.principal, filter, requested.window)
+	found, err := a.Links.ListByOffset(r.Context(), r.principal, filter, requested.offset)
 	if err != nil {
 		return nil, err
 	}
@@ -81,7 +81,7 @@ func (a *API) parseFilter(query url.Values) (links.Filter, error) {
 	if err != nil {
 		return links.Filter{}, err
 	}
-	filter.NotUsedUp, err = boolParam(query, "excludeMaxVisitsReached")
+	filter.NotExhausted, err = boolParam(query, "excludeMaxVisitsReached")
 	if err != nil {
 		return links.Filter{}, err
 	}

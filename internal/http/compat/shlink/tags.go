@@ -49,14 +49,14 @@ func (a *API) listTagStats(r *request) (any, error) {
 func (a *API) findTags(r *request, sortKeys map[string]paging.SortKey) (page[sqldb.Tag], error) {
 	requested, err := parsePageRequest(r.query, listOptions{
 		defaultPerPage: allItems,
-		maxPerPage:     tags.MaxWindow,
+		maxPerPage:     tags.MaxByOffset,
 		defaultOrder:   "tag-ASC",
 		sortKeys:       sortKeys,
 	})
 	if err != nil {
 		return page[sqldb.Tag]{}, err
 	}
-	found, err := a.Tags.Window(r.Context(), r.principal, r.query.Get("searchTerm"), requested.window)
+	found, err := a.Tags.ListByOffset(r.Context(), r.principal, r.query.Get("searchTerm"), requested.offset)
 	if err != nil {
 		return page[sqldb.Tag]{}, err
 	}

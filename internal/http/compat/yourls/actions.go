@@ -100,7 +100,7 @@ func (a *API) showLink(l *link.Link) fields {
 
 // dbStats returns the totals of the links that the principal may see.
 func (a *API) dbStats(ctx context.Context, p auth.Principal, _ params) (response, error) {
-	_, totals, err := a.rankingAndTotals(ctx, p, paging.Window{})
+	_, totals, err := a.rankingAndTotals(ctx, p, paging.OffsetRequest{})
 	if err != nil {
 		return response{}, err
 	}
@@ -109,11 +109,11 @@ func (a *API) dbStats(ctx context.Context, p auth.Principal, _ params) (response
 
 // stats returns the same totals as dbStats. If the request has a limit, it also returns a ranking of that many links.
 func (a *API) stats(ctx context.Context, p auth.Principal, in params) (response, error) {
-	window, err := parseWindow(in)
+	request, err := parseOffsetRequest(in)
 	if err != nil {
 		return response{}, err
 	}
-	ranking, totals, err := a.rankingAndTotals(ctx, p, window)
+	ranking, totals, err := a.rankingAndTotals(ctx, p, request)
 	if err != nil {
 		return response{}, err
 	}
@@ -123,12 +123,12 @@ func (a *API) stats(ctx context.Context, p auth.Principal, in params) (response,
 	return success(simpleStatistics, fields{{"links", ranking}, {"stats", totals}}), nil
 }
 
-// rankingAndTotals returns a window of the links that the principal may see, as link_1, link_2 and so on. The totals
-// cover all those links, whatever the window.
+// rankingAndTotals returns a page, by offset, of the links that the principal may see, as link_1, link_2 and so on. The
+// totals cover all those links, whatever the page.
 func (a *API) rankingAndTotals(
-	ctx context.Context, p auth.Principal, window paging.Window,
+	ctx context.Context, p auth.Principal, request paging.OffsetRequest,
 ) (ranking, totals fields, err error) {
-	found, err := a.Links.Window(ctx, p, links.Filter{}, window)
+	found, err := a.Links.ListByOffset(ctx, p, links.Filter{}, request)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -142,30 +142,30 @@ func (a *API) rankingAndTotals(
 	return ranking, fields{{"total_links", found.Total}, {"total_clicks", clicks}}, nil
 }
 
-// parseWindow reads the parameters "limit" and "start", and "filter", which despite its name chooses the order.
-func parseWindow(in params) (paging.Window, error) {
-	var window paging.Window
+// parseOffsetRequest reads the parameters "limit" and "start", and "filter", which despite its name chooses the order.
+func parseOffsetRequest(in params) (paging.OffsetRequest, error) {
+	var request paging.OffsetRequest
 	switch in["filter"] {
 	case "top", "":
-		window = paging.Window{By: paging.ByClicks, Descending: true}
+		request = paging.OffsetRequest{By: paging.ByClicks, Descending: true}
 	case "bottom":
-		window = paging.Window{By: paging.ByClicks}
+		request = paging.OffsetRequest{By: paging.ByClicks}
 	case "last":
-		window = paging.Window{By: paging.ByAge, Descending: true}
+		request = paging.OffsetRequest{By: paging.ByAge, Descending: true}
 	case "rand", "random":
-		window = paging.Window{By: paging.ByRandom}
+		request = paging.OffsetRequest{By: paging.ByRandom}
 	default:
-		return paging.Window{}, errs.Invalid("filter",
+		return paging.OffsetRequest{}, errs.Invalid("filter",
 			"%.80q is not a filter; use top, bottom, last or rand", in["filter"])
 	}
 	var err error
-	window.Limit, err = in.nonNegativeInt("limit")
+	request.Limit, err = in.nonNegativeInt("limit")
 	if err != nil {
-		return paging.Window{}, err
+		return paging.OffsetRequest{}, err
 	}
-	window.Offset, err = in.nonNegativeInt("start")
+	request.Offset, err = in.nonNegativeInt("start")
 	if err != nil {
-		return paging.Window{}, err
+		return paging.OffsetRequest{}, err
 	}
-	return window, nil
+	return request, nil
 }

@@ -62,7 +62,7 @@ func (s *server) clientFor(p auth.Principal, scope auth.Scope) client {
 // countLinks returns how many links there are.
 func (s *server) countLinks(t *testing.T) int64 {
 	t.Helper()
-	found, err := s.Links.Window(t.Context(), s.Admin, links.Filter{}, paging.Window{})
+	found, err := s.Links.ListByOffset(t.Context(), s.Admin, links.Filter{}, paging.OffsetRequest{})
 	servicetest.Check(t, err)
 	return found.Total
 }

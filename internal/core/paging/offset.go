@@ -2,7 +2,7 @@ package paging
 
 import "atajo/internal/core/errs"
 
-// SortKey is what a Window is sorted by.
+// SortKey is what an OffsetRequest is sorted by.
 type SortKey uint8
 
 // The sort keys. Links take all but ByLinks. Tags take ByName, ByClicks and ByLinks.
@@ -16,8 +16,8 @@ const (
 	ByRandom
 )
 
-// Window asks for part of a sorted list by its offset. Unlike a cursor, it costs more the deeper it lies.
-type Window struct {
+// OffsetRequest asks for part of a sorted list by its offset. Unlike a cursor, it costs more the deeper it lies.
+type OffsetRequest struct {
 	By         SortKey
 	Descending bool
 	Offset     int
@@ -25,18 +25,18 @@ type Window struct {
 }
 
 // Validate returns an error if the offset is negative, or the limit is not from 0 to maxLimit.
-func (w Window) Validate(maxLimit int) error {
-	if w.Limit < 0 || w.Limit > maxLimit {
+func (r OffsetRequest) Validate(maxLimit int) error {
+	if r.Limit < 0 || r.Limit > maxLimit {
 		return errs.Invalid("limit", "must be at most %d; ask for the rest in further pages", maxLimit)
 	}
-	if w.Offset < 0 {
+	if r.Offset < 0 {
 		return errs.Invalid("offset", "must not be negative")
 	}
 	return nil
 }
 
-// Counted holds the items in a Window, and the length of the whole list.
-type Counted[T any] struct {
+// OffsetPage holds the items in an OffsetRequest, and the length of the whole list.
+type OffsetPage[T any] struct {
 	Items []T
 	Total int64
 }

@@ -10,7 +10,7 @@ import (
 	"atajo/internal/core/errs"
 )
 
-func TestWindowScansWaitForASlotAndTimeOutWithAClearError(t *testing.T) {
+func TestOffsetScansWaitForASlotAndTimeOutWithAClearError(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		e := &engine{scanSlots: make(chan struct{}, 1)}
 		start := time.Now()
@@ -24,12 +24,14 @@ func TestWindowScansWaitForASlotAndTimeOutWithAClearError(t *testing.T) {
 			<-ctx.Done()
 			return ctx.Err()
 		}
-		go func() { wantUnavailable(e.runWindowScan(t.Context(), endless), "narrow the request", windowTimeout) }()
+		go func() {
+			wantUnavailable(e.runOffsetScan(t.Context(), endless), "narrow the request", offsetScanTimeout)
+		}()
 		synctest.Wait()
 
 		short, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
-		wantUnavailable(e.runWindowScan(short, endless), "try again", time.Second)
-		wantUnavailable(e.runWindowScan(t.Context(), endless), "narrow the request", 2*windowTimeout)
+		wantUnavailable(e.runOffsetScan(short, endless), "try again", time.Second)
+		wantUnavailable(e.runOffsetScan(t.Context(), endless), "narrow the request", 2*offsetScanTimeout)
 	})
 }

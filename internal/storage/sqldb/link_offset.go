@@ -8,25 +8,25 @@ import (
 	"atajo/internal/core/paging"
 )
 
-// Window counts the links that match a filter, and returns those in a window. It may read all of them, so it runs
-// as a scan, for windowTimeout at most.
-func (s *LinkStore) Window(
-	ctx context.Context, f LinkFilter, window paging.Window,
-) (result paging.Counted[*link.Link], err error) {
-	err = s.runWindowScan(ctx, func(ctx context.Context, sc *scan) (err error) {
+// ListByOffset counts the links that match a filter, and returns those on one page. It may read all of them, so it runs
+// as a scan, for offsetScanTimeout at most.
+func (s *LinkStore) ListByOffset(
+	ctx context.Context, f LinkFilter, request paging.OffsetRequest,
+) (result paging.OffsetPage[*link.Link], err error) {
+	err = s.runOffsetScan(ctx, func(ctx context.Context, sc *scan) (err error) {
 		result.Total, err = sc.countLinks(ctx, f)
-		if err != nil || window.Limit == 0 || int64(window.Offset) >= result.Total {
+		if err != nil || request.Limit == 0 || int64(request.Offset) >= result.Total {
 			return err
 		}
-		result.Items, err = sc.linksInWindow(ctx, f, window)
+		result.Items, err = sc.linksAtOffset(ctx, f, request)
 		return err
 	})
 	return result, wrap("list links", err)
 }
 
-// SumClicks returns the sum of the click totals of the links that match a filter. It runs as a scan, like Window.
+// SumClicks returns the sum of the click totals of the links that match a filter. It runs as a scan, like ListByOffset.
 func (s *LinkStore) SumClicks(ctx context.Context, f LinkFilter) (sum int64, err error) {
-	err = s.runWindowScan(ctx, func(ctx context.Context, sc *scan) (err error) {
+	err = s.runOffsetScan(ctx, func(ctx context.Context, sc *scan) (err error) {
 		_, from, w := sc.selectAll(f)
 		query := fmt.Sprintf(`
 			SELECT CAST(COALESCE(SUM(t.clicks), 0) AS BIGINT)
@@ -59,20 +59,20 @@ func (sc *scan) countLinks(ctx context.Context, f LinkFilter) (int64, error) {
 	return scanValue[int64](sc.db.QueryRowContext(ctx, query, w.args...))
 }
 
-func (sc *scan) linksInWindow(ctx context.Context, f LinkFilter, window paging.Window) ([]*link.Link, error) {
+func (sc *scan) linksAtOffset(ctx context.Context, f LinkFilter, request paging.OffsetRequest) ([]*link.Link, error) {
 	index, from, w := sc.selectAll(f)
-	order := orderBy(window, linkSortKey(window.By), `l.id`)
+	order := orderBy(request, linkSortKey(request.By), `l.id`)
 	idOrder := order
-	switch window.By {
+	switch request.By {
 	case paging.ByAge:
-		idOrder = orderBy(window, index.rank, index.id)
+		idOrder = orderBy(request, index.rank, index.id)
 	case paging.ByClicks:
 		from += ` LEFT JOIN link_totals t ON t.link_id = l.id`
 	}
 
-	// The subquery sorts and skips the links before the window as IDs, which is cheaper than as whole rows.
-	limit := w.bind(window.Limit)
-	offset := w.bind(window.Offset)
+	// The subquery sorts and skips the links before the page as IDs, which is cheaper than as whole rows.
+	limit := w.bind(request.Limit)
+	offset := w.bind(request.Offset)
 	ids := fmt.Sprintf(`SELECT l.id FROM %s WHERE %s ORDER BY %s LIMIT %s OFFSET %s`, from, w, idOrder, limit, offset)
 	query := fmt.Sprintf(`SELECT %s FROM links l %s WHERE l.id IN (%s) ORDER BY %s`, linkColumns, linkJoins, ids, order)
 	return collect(ctx, sc.db, scanLink, query, w.args...)
@@ -97,9 +97,9 @@ func linkSortKey(by paging.SortKey) string {
 	}
 }
 
-// orderBy returns the ORDER BY list for a window.
-func orderBy(window paging.Window, key, tieBreaker string) string {
-	if window.Descending {
+// orderBy returns the ORDER BY list for a page.
+func orderBy(request paging.OffsetRequest, key, tieBreaker string) string {
+	if request.Descending {
 		return key + ` DESC, ` + tieBreaker + ` DESC`
 	}
 	return key + `, ` + tieBreaker

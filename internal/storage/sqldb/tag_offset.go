@@ -15,17 +15,17 @@ type TagFilter struct {
 	Search string // part of the name, with ASCII letters in any case; empty for all
 }
 
-// Window counts the tags that match a filter, and returns those in a window. It may read every tag of every link
-// of the owners, so it runs as a scan, for windowTimeout at most.
-func (s *TagStore) Window(
-	ctx context.Context, f TagFilter, window paging.Window,
-) (result paging.Counted[Tag], err error) {
-	err = s.runWindowScan(ctx, func(ctx context.Context, sc *scan) (err error) {
+// ListByOffset counts the tags that match a filter, and returns those on one page. It may read every tag of every link
+// of the owners, so it runs as a scan, for offsetScanTimeout at most.
+func (s *TagStore) ListByOffset(
+	ctx context.Context, f TagFilter, request paging.OffsetRequest,
+) (result paging.OffsetPage[Tag], err error) {
+	err = s.runOffsetScan(ctx, func(ctx context.Context, sc *scan) (err error) {
 		result.Total, err = sc.countTags(ctx, f)
 		if err != nil {
 			return err
 		}
-		result.Items, err = sc.tagsInWindow(ctx, f, window)
+		result.Items, err = sc.tagsAtOffset(ctx, f, request)
 		return err
 	})
 	return result, wrap("list tags", err)
@@ -37,10 +37,10 @@ func (sc *scan) countTags(ctx context.Context, f TagFilter) (int64, error) {
 	return scanValue[int64](sc.db.QueryRowContext(ctx, query, w.args...))
 }
 
-func (sc *scan) tagsInWindow(ctx context.Context, f TagFilter, window paging.Window) ([]Tag, error) {
+func (sc *scan) tagsAtOffset(ctx context.Context, f TagFilter, request paging.OffsetRequest) ([]Tag, error) {
 	from := `link_tags g`
 	sortKey := `g.tag`
-	switch window.By {
+	switch request.By {
 	case paging.ByLinks:
 		sortKey = `COUNT(*)`
 	case paging.ByClicks:
@@ -48,10 +48,10 @@ func (sc *scan) tagsInWindow(ctx context.Context, f TagFilter, window paging.Win
 		sortKey = `COALESCE(SUM(t.clicks), 0)`
 	}
 	w := sc.whereTags(f)
-	limit := w.bind(window.Limit)
-	offset := w.bind(window.Offset)
+	limit := w.bind(request.Limit)
+	offset := w.bind(request.Offset)
 	query := fmt.Sprintf(`SELECT g.tag, COUNT(*) FROM %s WHERE %s GROUP BY g.tag ORDER BY %s LIMIT %s OFFSET %s`,
-		from, w, orderBy(window, sortKey, `g.tag`), limit, offset)
+		from, w, orderBy(request, sortKey, `g.tag`), limit, offset)
 	return collect(ctx, sc.db, scanTag, query, w.args...)
 }
 
@@ -66,7 +66,8 @@ type Totals struct {
 	Bots   int64 // the part of Clicks that programs made
 }
 
-// Totals returns, for each of the tags, the clicks on the owners' links that have it. It runs as a scan, like Window.
+// Totals returns, for each of the tags, the clicks on the owners' links that have it. It runs as a scan, like
+// ListByOffset.
 func (s *TagStore) Totals(ctx context.Context, owners auth.Owners, tags []string) (map[string]Totals, error) {
 	totals := map[string]Totals{}
 	if len(tags) == 0 {
@@ -81,7 +82,7 @@ func (s *TagStore) Totals(ctx context.Context, owners auth.Owners, tags []string
 		totals[tag] = sum
 		return err
 	}
-	err := s.runWindowScan(ctx, func(ctx context.Context, sc *scan) error {
+	err := s.runOffsetScan(ctx, func(ctx context.Context, sc *scan) error {
 		w := sc.whereTags(TagFilter{Owners: owners})
 		w.add(`g.tag IN (` + strings.Join(bindEach(w, tags), `, `) + `)`)
 		query := fmt.Sprintf(`

@@ -9,12 +9,13 @@ import (
 	"atajo/internal/storage/sqldb"
 )
 
-// applySavedSite fills in c.BaseURL and c.CodeLength, if they are zero, from the settings that the previous start saved
-// in the database. It returns the settings that this start should save. port is the port that the server listens on.
-func (c *ServerConfig) applySavedSite(ctx context.Context, db *sqldb.DB, port int) (sqldb.Site, error) {
-	saved, err := db.Settings.Site(ctx)
+// applySavedSettings fills in c.BaseURL and c.CodeLength, if they are zero, from the settings that the previous start
+// saved in the database. It returns the settings that this start should save. port is the port that the server listens
+// on.
+func (c *ServerConfig) applySavedSettings(ctx context.Context, db *sqldb.DB, port int) (sqldb.ServerSettings, error) {
+	saved, err := db.Settings.Server(ctx)
 	if err != nil {
-		return sqldb.Site{}, err
+		return sqldb.ServerSettings{}, err
 	}
 	c.CodeLength = cmp.Or(c.CodeLength, saved.CodeLength)
 
@@ -22,10 +23,10 @@ func (c *ServerConfig) applySavedSite(ctx context.Context, db *sqldb.DB, port in
 	if !baseURLGiven {
 		c.BaseURL, err = defaultBaseURL(saved, port)
 		if err != nil {
-			return sqldb.Site{}, err
+			return sqldb.ServerSettings{}, err
 		}
 	}
-	return sqldb.Site{
+	return sqldb.ServerSettings{
 		BaseURL:      c.BaseURL.String(),
 		BaseURLGiven: baseURLGiven || saved.BaseURLGiven,
 		CodeLength:   c.CodeLength,
@@ -35,7 +36,7 @@ func (c *ServerConfig) applySavedSite(ctx context.Context, db *sqldb.DB, port in
 
 // defaultBaseURL returns the base URL for a server that was given none. Until some start has been given one, it follows
 // the port, which may change from one start to the next.
-func defaultBaseURL(saved sqldb.Site, port int) (link.BaseURL, error) {
+func defaultBaseURL(saved sqldb.ServerSettings, port int) (link.BaseURL, error) {
 	if saved.BaseURLGiven {
 		return parseSavedBaseURL(saved)
 	}
@@ -43,7 +44,7 @@ func defaultBaseURL(saved sqldb.Site, port int) (link.BaseURL, error) {
 	return link.BaseURL{Scheme: "http", Domain: local.Domain()}, nil
 }
 
-func parseSavedBaseURL(saved sqldb.Site) (link.BaseURL, error) {
+func parseSavedBaseURL(saved sqldb.ServerSettings) (link.BaseURL, error) {
 	var baseURL link.BaseURL
 	if err := baseURL.UnmarshalText([]byte(saved.BaseURL)); err != nil {
 		return link.BaseURL{}, fmt.Errorf("read the saved base URL: %w", err)

@@ -1,0 +1,57 @@
+package app
+
+import (
+	"context"
+
+	"atajo/internal/core/link"
+	"atajo/internal/service"
+	"atajo/internal/storage/sqldb"
+)
+
+// CommandServices gives a short-lived command the services of an installation. They work directly on the database, so
+// no server needs to be running. They use the settings that the server last saved, and have no rate limits.
+type CommandServices struct {
+	*service.Services
+	DB *sqldb.DB
+}
+
+// Open opens an existing installation, which the caller must close. It never creates one.
+func Open(ctx context.Context, storage Storage) (*CommandServices, error) {
+	db, err := storage.openDB(ctx, sqldb.MustExist)
+	if err != nil {
+		return nil, err
+	}
+	installation, err := newCommandServices(ctx, db, link.BaseURL{})
+	if err != nil {
+		_ = db.Close()
+		return nil, err
+	}
+	return installation, nil
+}
+
+// Close closes the database.
+func (s *CommandServices) Close() error { return s.DB.Close() }
+
+// newCommandServices builds the services on db. If baseURL is zero, it uses the one that the server saved.
+func newCommandServices(ctx context.Context, db *sqldb.DB, baseURL link.BaseURL) (*CommandServices, error) {
+	settings, err := db.Settings.Server(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if baseURL == (link.BaseURL{}) {
+		baseURL, err = parseSavedBaseURL(settings)
+		if err != nil {
+			return nil, err
+		}
+	}
+	services, err := service.New(ctx, service.Config{
+		DB:          db,
+		BaseURL:     baseURL,
+		CodeLength:  settings.CodeLength,
+		NoCountries: settings.NoCountries,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &CommandServices{Services: services, DB: db}, nil
+}
