@@ -3,7 +3,7 @@
 // A Harness owns every process and file of a run. It starts Atajo, nginx and the nodes of a cluster pinned to one core,
 // the server core, and runs the load generator on another, the load core.
 //
-// A comparison has two or more Variants, such as Atajo and nginx. Harness.Compare gives them Turns on the server core
+// A comparison has two or more Sides, such as Atajo and nginx. Harness.Compare gives them Turns on the server core
 // in rotation, and collects a Sample from each turn. A Report prints the medians of the samples, and checks them
 // against their targets.
 //

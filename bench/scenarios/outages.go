@@ -41,10 +41,10 @@ func runOutages(ctx context.Context, r *Runner) error {
 	report.Printf("  Zipf visits, in turns of %v. A hang begins with its turn, so it includes detection.", turnLength)
 	results, err := r.Compare(turnLength,
 		r.nodeSide(ctx, "healthy, with misses", partialNode, visits),
-		r.outageVariant(ctx, "Redis hung", partialNode, visits, c.Redis.Server),
+		r.outageSide(ctx, "Redis hung", partialNode, visits, c.Redis.Server),
 		r.nodeSide(ctx, "healthy, all cached", c.warmNode, visits),
-		r.outageVariant(ctx, "Kafka hung", c.warmNode, visits, c.Kafka),
-		r.outageVariant(ctx, "PostgreSQL hung", c.warmNode, visits, c.Postgres.Server),
+		r.outageSide(ctx, "Kafka hung", c.warmNode, visits, c.Kafka),
+		r.outageSide(ctx, "PostgreSQL hung", c.warmNode, visits, c.Postgres.Server),
 	)
 	if err != nil {
 		return err
@@ -79,9 +79,9 @@ func runOutages(ctx context.Context, r *Runner) error {
 	return nil
 }
 
-// outageVariant returns a side that replays the script to a node while a service hangs, from just before the first
+// outageSide returns a side that replays the script to a node while a service hangs, from just before the first
 // request of each turn until after the last. It skips the warm-up, which the node gets from its healthy side.
-func (r *Runner) outageVariant(
+func (r *Runner) outageSide(
 	ctx context.Context, name string, node *harness.Node, script load.WrkScript, service *servers.Server,
 ) harness.Side {
 	run := func(turn harness.Turn) (harness.Sample, error) {

@@ -2,7 +2,8 @@ package app
 
 import "time"
 
-// This file is about starting and stopping. The timeouts of requests on the public port are in http/server.
+// This file is about starting and stopping. The timeouts of requests on the public port are in http/server, and
+// in httpx.RequestTimeout.
 //
 // Start-up and shutdown have no overall timeout. Each component limits its own step, with the setting or constant that
 // is named here.

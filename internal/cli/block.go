@@ -35,7 +35,7 @@ func (cmd *blockAdd) Run(ctx context.Context, c console, parent *blockCommand, p
 	if isShortForm && !strings.ContainsAny(cmd.Host, ".:") {
 		return newUsageError("expected add, list, remove, or a host such as spam.example")
 	}
-	return parent.withInstallation(ctx, c, func(env commandEnv) error {
+	return parent.withServices(ctx, c, func(env commandEnv) error {
 		blocked, err := env.Blocks.Add(ctx, env.principal, cmd.Host)
 		if err != nil {
 			return err
@@ -47,7 +47,7 @@ func (cmd *blockAdd) Run(ctx context.Context, c console, parent *blockCommand, p
 type blockList struct{}
 
 func (blockList) Run(ctx context.Context, c console, parent *blockCommand) error {
-	return parent.withInstallation(ctx, c, func(env commandEnv) error {
+	return parent.withServices(ctx, c, func(env commandEnv) error {
 		hosts, err := paging.All(func(page paging.Request) (paging.Page[sqldb.BlockedHost], error) {
 			return env.Blocks.List(ctx, env.principal, page)
 		})
@@ -67,7 +67,7 @@ type blockRemove struct {
 }
 
 func (cmd *blockRemove) Run(ctx context.Context, c console, parent *blockCommand) error {
-	return parent.withInstallation(ctx, c, func(env commandEnv) error {
+	return parent.withServices(ctx, c, func(env commandEnv) error {
 		if err := env.Blocks.Remove(ctx, env.principal, cmd.Host); err != nil {
 			return err
 		}

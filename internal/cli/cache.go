@@ -11,7 +11,7 @@ type cacheFlush struct{}
 
 // Run ends the current epoch of the change feed. Every node drops its caches when it sees a new epoch.
 func (cacheFlush) Run(ctx context.Context, c console, parent *cacheCommand) error {
-	return parent.withInstallation(ctx, c, func(env commandEnv) error {
+	return parent.withServices(ctx, c, func(env commandEnv) error {
 		feed, err := env.DB.Feed.RecentChanges(ctx, 1)
 		if err != nil {
 			return err

@@ -23,16 +23,16 @@ type commandEnv struct {
 	principal auth.Principal
 }
 
-// withInstallation opens the existing installation that the flags name, calls run, and closes the installation.
-func (f *databaseFlags) withInstallation(ctx context.Context, c console, run func(commandEnv) error) error {
-	installation, err := app.Open(ctx, f.storage())
+// withServices opens the existing installation that the flags name, calls run, and closes the installation.
+func (f *databaseFlags) withServices(ctx context.Context, c console, run func(commandEnv) error) error {
+	services, err := app.Open(ctx, f.storage())
 	if err != nil {
 		return err
 	}
 	err = run(commandEnv{
-		CommandServices: installation,
+		CommandServices: services,
 		printer:         f.printer(c),
 		principal:       auth.Operator(auth.User{}),
 	})
-	return errors.Join(err, installation.Close())
+	return errors.Join(err, services.Close())
 }

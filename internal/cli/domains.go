@@ -28,7 +28,7 @@ func (domainsCommand) Help() string {
 type domainsList struct{}
 
 func (domainsList) Run(ctx context.Context, c console, parent *domainsCommand) error {
-	return parent.withInstallation(ctx, c, func(env commandEnv) error {
+	return parent.withServices(ctx, c, func(env commandEnv) error {
 		all, err := paging.All(func(page paging.Request) (paging.Page[link.Domain], error) {
 			return env.Domains.List(env.principal, page)
 		})
@@ -68,7 +68,7 @@ func (a domainArgs) fields() domains.Fields {
 type domainsAdd struct{ domainArgs }
 
 func (cmd *domainsAdd) Run(ctx context.Context, c console, parent *domainsCommand) error {
-	return parent.withInstallation(ctx, c, func(env commandEnv) error {
+	return parent.withServices(ctx, c, func(env commandEnv) error {
 		domain, err := env.Domains.Create(ctx, env.principal, cmd.Name, cmd.fields())
 		if err != nil {
 			return err
@@ -84,7 +84,7 @@ func (cmd *domainsEdit) Run(ctx context.Context, c console, parent *domainsComma
 	if cmd.fields() == (domains.Fields{}) {
 		return newUsageError("nothing to change; give --root-url or --not-found-url")
 	}
-	return parent.withInstallation(ctx, c, func(env commandEnv) error {
+	return parent.withServices(ctx, c, func(env commandEnv) error {
 		domain, err := env.Domains.Edit(ctx, env.principal, cmd.Name, cmd.fields())
 		if err != nil {
 			return err
@@ -98,7 +98,7 @@ type domainsDelete struct {
 }
 
 func (cmd *domainsDelete) Run(ctx context.Context, c console, parent *domainsCommand) error {
-	return parent.withInstallation(ctx, c, func(env commandEnv) error {
+	return parent.withServices(ctx, c, func(env commandEnv) error {
 		if err := env.Domains.Delete(ctx, env.principal, cmd.Name); err != nil {
 			return err
 		}

@@ -20,7 +20,7 @@ Example:
 }
 
 func (cmd *exportCommand) Run(ctx context.Context, c console) error {
-	return cmd.withInstallation(ctx, c, func(env commandEnv) error {
+	return cmd.withServices(ctx, c, func(env commandEnv) error {
 		return env.Transfer.Export(ctx, env.principal, c.stdout, cmd.Format)
 	})
 }

@@ -13,7 +13,7 @@ func (forkCommand) Help() string {
 }
 
 func (cmd *forkCommand) Run(ctx context.Context, c console) error {
-	return cmd.withInstallation(ctx, c, func(env commandEnv) error {
+	return cmd.withServices(ctx, c, func(env commandEnv) error {
 		if err := env.DB.Instances.Fork(ctx); err != nil {
 			return err
 		}

@@ -34,7 +34,7 @@ type keysList struct {
 }
 
 func (cmd *keysList) Run(ctx context.Context, c console, parent *keysCommand) error {
-	return parent.withInstallation(ctx, c, func(env commandEnv) error {
+	return parent.withServices(ctx, c, func(env commandEnv) error {
 		keys, err := paging.All(func(page paging.Request) (paging.Page[auth.Key], error) {
 			return env.Keys.List(ctx, env.principal, cmd.User, page)
 		})
@@ -56,7 +56,7 @@ type keysCreate struct {
 }
 
 func (cmd *keysCreate) Run(ctx context.Context, c console, parent *keysCommand) error {
-	return parent.withInstallation(ctx, c, func(env commandEnv) error {
+	return parent.withServices(ctx, c, func(env commandEnv) error {
 		user, err := env.Users.Get(ctx, env.principal, cmd.User)
 		if errs.KindOf(err) == errs.KindNotFound {
 			return fmt.Errorf("%w; name one with --user, from: atajo users list", err)
@@ -80,7 +80,7 @@ type keysDelete struct {
 }
 
 func (cmd *keysDelete) Run(ctx context.Context, c console, parent *keysCommand) error {
-	return parent.withInstallation(ctx, c, func(env commandEnv) error {
+	return parent.withServices(ctx, c, func(env commandEnv) error {
 		if err := env.Keys.Revoke(ctx, env.principal, cmd.ID); err != nil {
 			return err
 		}

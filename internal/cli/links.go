@@ -41,7 +41,7 @@ type linksList struct {
 }
 
 func (cmd *linksList) Run(ctx context.Context, c console, parent *linksCommand) error {
-	return parent.withInstallation(ctx, c, func(env commandEnv) error {
+	return parent.withServices(ctx, c, func(env commandEnv) error {
 		page, err := env.Links.List(ctx, env.principal, links.ListRequest{
 			Filter: links.Filter{Search: cmd.Search, Domain: cmd.Domain, Owner: cmd.Owner},
 			Tag:    cmd.Tag,
@@ -74,7 +74,7 @@ func linkRow(l api.Link) string {
 type linksShow struct{ linkArg }
 
 func (cmd *linksShow) Run(ctx context.Context, c console, parent *linksCommand) error {
-	return parent.withInstallation(ctx, c, func(env commandEnv) error {
+	return parent.withServices(ctx, c, func(env commandEnv) error {
 		l, err := cmd.getLink(ctx, env)
 		if err != nil {
 			return err
@@ -99,7 +99,7 @@ func (cmd *linksEdit) Run(ctx context.Context, c console, parent *linksCommand) 
 	if fields == (links.Fields{}) {
 		return newUsageError("nothing to change; see the flags with: atajo links edit --help")
 	}
-	return parent.withInstallation(ctx, c, func(env commandEnv) error {
+	return parent.withServices(ctx, c, func(env commandEnv) error {
 		l, err := cmd.editLink(ctx, env, fields)
 		if err != nil {
 			return err
@@ -121,7 +121,7 @@ func (cmd *linksEnable) Run(ctx context.Context, c console, parent *linksCommand
 }
 
 func (cmd *linksCommand) setDisabled(ctx context.Context, c console, arg linkArg, disabled bool) error {
-	return cmd.withInstallation(ctx, c, func(env commandEnv) error {
+	return cmd.withServices(ctx, c, func(env commandEnv) error {
 		l, err := arg.editLink(ctx, env, links.Fields{Disabled: &disabled})
 		if err != nil {
 			return err
@@ -134,7 +134,7 @@ func (cmd *linksCommand) setDisabled(ctx context.Context, c console, arg linkArg
 type linksDelete struct{ linkArg }
 
 func (cmd *linksDelete) Run(ctx context.Context, c console, parent *linksCommand) error {
-	return parent.withInstallation(ctx, c, func(env commandEnv) error {
+	return parent.withServices(ctx, c, func(env commandEnv) error {
 		ref := cmd.ref(env)
 		if err := env.Links.Delete(ctx, env.principal, ref); err != nil {
 			return cmd.explainNotFound(err)

@@ -29,7 +29,7 @@ func (cmd *qrCommand) Run(ctx context.Context, c console) error {
 	if cmd.Output == "" && format != "" && cmd.JSON {
 		return newUsageError("--json: an image is no JSON; write it to a file with --output")
 	}
-	return cmd.withInstallation(ctx, c, func(env commandEnv) error {
+	return cmd.withServices(ctx, c, func(env commandEnv) error {
 		l, err := cmd.getLink(ctx, env)
 		if err != nil {
 			return err

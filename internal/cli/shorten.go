@@ -31,7 +31,7 @@ func (cmd *shortenCommand) Run(ctx context.Context, c console) error {
 	if cmd.Options.Password != nil && *cmd.Options.Password == "" {
 		return newUsageError("--password: is empty; leave it out for a link without one")
 	}
-	return cmd.withInstallation(ctx, c, func(env commandEnv) error {
+	return cmd.withServices(ctx, c, func(env commandEnv) error {
 		owner, err := env.Users.Get(ctx, env.principal, cmd.Owner)
 		if err != nil {
 			return fmt.Errorf("--owner: %w", err)

@@ -36,7 +36,7 @@ func (cmd *statsCommand) Run(ctx context.Context, c console) error {
 	if cmd.CSV && cmd.JSON {
 		return newUsageError("--csv and --json: choose one")
 	}
-	return cmd.withInstallation(ctx, c, func(env commandEnv) error {
+	return cmd.withServices(ctx, c, func(env commandEnv) error {
 		heading, report, err := cmd.loadReport(ctx, env)
 		if err != nil {
 			return err

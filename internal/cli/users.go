@@ -35,7 +35,7 @@ func (usersCommand) Help() string {
 type usersList struct{}
 
 func (usersList) Run(ctx context.Context, c console, parent *usersCommand) error {
-	return parent.withInstallation(ctx, c, func(env commandEnv) error {
+	return parent.withServices(ctx, c, func(env commandEnv) error {
 		users, err := paging.All(func(page paging.Request) (paging.Page[auth.User], error) {
 			return env.Users.List(ctx, env.principal, page)
 		})
@@ -67,7 +67,7 @@ func (cmd *usersCreate) Run(ctx context.Context, c console, parent *usersCommand
 	const message = "Created the %[1]s %[2]q.\n" +
 		"To give them a key: atajo keys create --user %[2]q\n" +
 		"To let them sign in: atajo users reset-password %[2]q"
-	return parent.withInstallation(ctx, c, func(env commandEnv) error {
+	return parent.withServices(ctx, c, func(env commandEnv) error {
 		user, err := env.Users.Create(ctx, env.principal, cmd.Name, cmd.Role)
 		if err != nil {
 			return err
@@ -90,7 +90,7 @@ func (cmd *usersEdit) Validate() error {
 }
 
 func (cmd *usersEdit) Run(ctx context.Context, c console, parent *usersCommand) error {
-	return parent.withInstallation(ctx, c, func(env commandEnv) error {
+	return parent.withServices(ctx, c, func(env commandEnv) error {
 		fields := accounts.UserFields{Role: cmd.Role, Suspended: cmd.Suspended}
 		user, err := env.Users.Edit(ctx, env.principal, cmd.Name, fields)
 		if err != nil {
@@ -107,7 +107,7 @@ type usersResetPassword struct {
 }
 
 func (cmd *usersResetPassword) Run(ctx context.Context, c console, parent *usersCommand) error {
-	return parent.withInstallation(ctx, c, func(env commandEnv) error {
+	return parent.withServices(ctx, c, func(env commandEnv) error {
 		if cmd.Stdin {
 			return cmd.setPassword(ctx, env, c.stdin)
 		}
@@ -136,7 +136,7 @@ type usersDelete struct {
 }
 
 func (cmd *usersDelete) Run(ctx context.Context, c console, parent *usersCommand) error {
-	return parent.withInstallation(ctx, c, func(env commandEnv) error {
+	return parent.withServices(ctx, c, func(env commandEnv) error {
 		if err := env.Users.Delete(ctx, env.principal, cmd.Name); err != nil {
 			return err
 		}

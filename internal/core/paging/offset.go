@@ -16,7 +16,7 @@ const (
 	ByRandom
 )
 
-// OffsetRequest asks for part of a sorted list by its offset. Unlike a cursor, it costs more the deeper it lies.
+// OffsetRequest asks for one page of a sorted list. Unlike with a cursor, deeper pages cost more.
 type OffsetRequest struct {
 	By         SortKey
 	Descending bool
@@ -27,7 +27,7 @@ type OffsetRequest struct {
 // Validate returns an error if the offset is negative, or the limit is not from 0 to maxLimit.
 func (r OffsetRequest) Validate(maxLimit int) error {
 	if r.Limit < 0 || r.Limit > maxLimit {
-		return errs.Invalid("limit", "must be at most %d; ask for the rest in further pages", maxLimit)
+		return errs.Invalid("limit", "must be from 0 to %d; ask for the rest in further pages", maxLimit)
 	}
 	if r.Offset < 0 {
 		return errs.Invalid("offset", "must not be negative")
@@ -35,7 +35,7 @@ func (r OffsetRequest) Validate(maxLimit int) error {
 	return nil
 }
 
-// OffsetPage holds the items in an OffsetRequest, and the length of the whole list.
+// OffsetPage holds the requested items, and the length of the whole list.
 type OffsetPage[T any] struct {
 	Items []T
 	Total int64

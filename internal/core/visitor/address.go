@@ -117,7 +117,7 @@ type ClientAddress struct {
 	UntrustedProxy netip.Addr
 }
 
-// ClientAddress returns the origin of a request from peer. client is the result of
+// ClientAddress returns where a request from peer comes from. client is the result of
 // Proxies.Client for that request.
 func (p Proxies) ClientAddress(peer, client netip.Addr) ClientAddress {
 	if client == peer || p.Trusts(peer) {

@@ -95,7 +95,7 @@ type LinkFields struct {
 	Password     optional[string]         `json:"password,omitempty" minLength:"1" maxLength:"256" doc:"Visitors must type it. It cannot be read back."`
 	ForwardQuery optional[bool]           `json:"forwardQuery,omitempty" doc:"Add the visit's query to the target's."`
 	Rules        optional[[]link.Rule]    `json:"rules,omitempty" maxItems:"50" doc:"The first rule whose conditions all hold gives the target."`
-	Split        optional[[]link.Variant] `json:"split,omitempty" maxItems:"20" doc:"Weighted targets, for when no rule holds. A visitor keeps their side."`
+	Split        optional[[]link.Variant] `json:"split,omitempty" maxItems:"20" doc:"Weighted targets, for when no rule holds. A visitor always gets the same one."`
 	Locked       optional[bool]           `json:"locked,omitempty" doc:"For admins: disables the link, and keeps its owner from changing it."`
 }
 

@@ -2,7 +2,8 @@ package server
 
 import "time"
 
-// These are all the timeouts of the public port. Those for looking up a link
+// These are the timeouts of the public port's connections. The deadline of an API
+// call or a page is httpx.RequestTimeout. Those for looking up a link
 // are in timeouts.go of the packages resolve and redis.
 const (
 	// readTimeout is how long a client may take to send a request.

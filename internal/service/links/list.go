@@ -66,8 +66,8 @@ func (s *Service) List(ctx context.Context, p auth.Principal, request ListReques
 	return list.Page(request.Page)
 }
 
-// ListByOffset returns a page, by offset, of the links that the principal may see and the filter selects, and their
-// number. It may read all of them, and is for the APIs that number their pages.
+// ListByOffset returns one page of the matching links that the principal may see, and the total number of matches.
+// It may read all of them, and is for the APIs that number their pages.
 func (s *Service) ListByOffset(
 	ctx context.Context, p auth.Principal, filter Filter, request paging.OffsetRequest,
 ) (paging.OffsetPage[*link.Link], error) {

@@ -49,7 +49,7 @@ func (s *Service) Names(ctx context.Context, p auth.Principal, limit int) ([]str
 	return s.db.Tags.Names(ctx, p.User.ID, "", limit)
 }
 
-// ListByOffset returns a page, by offset, of the tags that contain the search text, among all links that the principal
+// ListByOffset returns one page of the tags that contain the search text, among all links that the principal
 // may see.
 func (s *Service) ListByOffset(
 	ctx context.Context, p auth.Principal, search string, request paging.OffsetRequest,

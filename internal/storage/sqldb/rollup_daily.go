@@ -7,9 +7,9 @@ import (
 	"atajo/internal/core/click"
 )
 
-// A daily rollup is the sum of a subject's rollups for one past UTC day. A query that covers the whole day reads the
-// daily rollup in place of those rollups, which are kept too. Only a day with a large rollup gets a daily rollup,
-// because small rollups are just as quick to read.
+// A daily rollup sums a subject's hourly rollups for one past UTC day. A query that covers the whole day reads it
+// instead of them; they are kept too. Only a day with a large hourly rollup gets one, because small ones are just as
+// quick to read.
 //
 // RollUp requests a daily rollup, and BuildDailyRollups writes it once the day has ended. A daily rollup is never out
 // of date: a transaction that adds clicks to its day deletes it, while holding the shard's lock, and requests a new
@@ -97,9 +97,9 @@ func (s *RollupStore) BuildDailyRollups(ctx context.Context, before time.Time) (
 		}
 		// If other nodes hold all the locks, another call would only find the same requests.
 		more = len(requested) == maxDailyPerCall && len(days) > 0
-		return writeSummaries(ctx, tx, days)
+		return writeDailyRollups(ctx, tx, days)
 	})
-	return more, wrap("summarize days", err)
+	return more, wrap("build daily rollups", err)
 }
 
 // readRequestedDays returns the oldest days for which a daily rollup is requested, among those that had ended by the
@@ -130,8 +130,8 @@ func lockDays(ctx context.Context, tx transaction, days []rollupKey) ([]rollupKe
 	return lockedDays, nil
 }
 
-// writeSummaries replaces the request for each day, and any daily rollup that the day has, with a new daily rollup.
-func writeSummaries(ctx context.Context, tx transaction, days []rollupKey) error {
+// writeDailyRollups replaces the request for each day, and any daily rollup that the day has, with a new daily rollup.
+func writeDailyRollups(ctx context.Context, tx transaction, days []rollupKey) error {
 	var deleteArgs, dayRanges [][]any
 	for _, day := range days {
 		deleteArgs = append(deleteArgs, day.dayKey(dailyRequestSpan).args(), day.dayKey(dailySpan).args())

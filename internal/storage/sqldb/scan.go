@@ -71,7 +71,7 @@ func (e *engine) runScan(ctx context.Context, read func(context.Context, *scan) 
 // runOffsetScan runs a scan whose statements cannot be cut into chunks, such as a sort by title with an offset.
 // It waits for a slot first, and then allows the scan offsetScanTimeout.
 func (e *engine) runOffsetScan(ctx context.Context, read func(context.Context, *scan) error) error {
-	busy := errs.Unavailable("other lists and counts are taking all the time there is; try again in a moment")
+	busy := errs.Unavailable("other lists and counts are keeping the server busy; try again in a moment")
 	sc := e.newScan(e.reads)
 	defer sc.releaseSlot()
 	if err := sc.acquireSlot(ctx); err != nil {

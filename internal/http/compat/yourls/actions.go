@@ -123,7 +123,7 @@ func (a *API) stats(ctx context.Context, p auth.Principal, in params) (response,
 	return success(simpleStatistics, fields{{"links", ranking}, {"stats", totals}}), nil
 }
 
-// rankingAndTotals returns a page, by offset, of the links that the principal may see, as link_1, link_2 and so on. The
+// rankingAndTotals returns one page of the links that the principal may see, as link_1, link_2 and so on. The
 // totals cover all those links, whatever the page.
 func (a *API) rankingAndTotals(
 	ctx context.Context, p auth.Principal, request paging.OffsetRequest,
