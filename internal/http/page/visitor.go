@@ -22,7 +22,7 @@ type VisitorPages struct {
 	templates *template.Template
 }
 
-// NewVisitor parses the templates of the visitors' pages.
+// NewVisitorPages parses the templates of the visitors' pages.
 func NewVisitorPages() *VisitorPages {
 	style, securityPolicy := Inline(visitorStyle)
 	funcs := template.FuncMap{"style": func() template.CSS { return style }}
