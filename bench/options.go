@@ -38,7 +38,7 @@ func parseOptions(args []string) options {
 
 	flags.DurationVar(&o.scenarios.TurnLength, "turn", 10*time.Second,
 		"length of a turn, in whole seconds; "+
-			"creates, cold and sparse take half, rules and outages a third and tiers a fifth")
+			"creates, pg-creates, cold and sparse take half, rules and outages a third and tiers a fifth")
 	flags.IntVar(&o.scenarios.Links, "links", 100_000, "links to visit")
 	flags.IntVar(&o.scenarios.Rate, "rate", 0,
 		"redirects a second at a fixed rate; 0 for the highest, up to 40000, that vegeta holds against nginx")

@@ -59,8 +59,8 @@ func WithGoroutinePinned(cores []int, f func() error) error {
 	return errors.Join(err, unix.SchedSetaffinity(callingThread, original))
 }
 
-// withProcessPinned calls f with every thread of this process pinned to one core, and with GOMAXPROCS set to 1.
-func withProcessPinned(core int, f func() error) (err error) {
+// WithProcessPinned calls f with every thread of this process pinned to one core, and with GOMAXPROCS set to 1.
+func WithProcessPinned(core int, f func() error) (err error) {
 	original, err := currentAffinity()
 	if err != nil {
 		return err

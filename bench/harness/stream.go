@@ -67,7 +67,7 @@ func (h *Harness) sendStream(
 	ctx context.Context, addr string, stream load.Stream, turn Turn, background []Task,
 ) (load.Result, error) {
 	var result load.Result
-	err := withProcessPinned(h.LoadCore, func() error {
+	err := WithProcessPinned(h.LoadCore, func() error {
 		group, ctx := errgroup.WithContext(ctx)
 		for _, task := range background {
 			group.Go(func() error { return task(ctx, turn) })

@@ -27,6 +27,7 @@ func Default() []Scenario {
 		{"peak", "Redirects at a fixed rate, with creates and a dashboard user", runPeak},
 		{"rules", "Links with rules beside plain links", runRules},
 		{"creates", "Durable creates", runCreates},
+		{"pg-creates", "Durable creates on PostgreSQL", runPostgresCreates},
 		{"imports", "Importing beside bare inserts", runImports},
 		{"propagation", "From a disable to a 404 on another node", runPropagation},
 		{"tiers", "Redirects from each tier of a cluster", runTiers},

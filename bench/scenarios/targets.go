@@ -18,7 +18,7 @@ const (
 
 // Targets for creates and imports.
 const (
-	// minCreateRatio is the least rate of creates, as a multiple of the rate of single-row SQLite commits.
+	// minCreateRatio is the least rate of creates, as a multiple of the rate of single-row commits.
 	minCreateRatio = 1.5
 	// peakCreateRate is the number of creates a second that Atajo plans for.
 	peakCreateRate = 400
