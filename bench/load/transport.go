@@ -7,8 +7,6 @@ import (
 	"net"
 	"net/http"
 	"time"
-
-	"github.com/valyala/fasthttp"
 )
 
 // rawTransport is an http.RoundTripper that treats the body of a request as a complete raw HTTP request, and writes it
@@ -19,9 +17,8 @@ type rawTransport struct {
 }
 
 type rawConn struct {
-	conn     net.Conn
-	reader   *bufio.Reader
-	response fasthttp.Response // reused for every response
+	conn   net.Conn
+	reader *bufio.Reader
 }
 
 // dialRawTransport opens all the connections in advance. Reads and writes on them fail after the deadline.
@@ -55,10 +52,11 @@ func (t *rawTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	if _, err := io.Copy(c.conn, req.Body); err != nil {
 		return nil, err
 	}
-	if err := c.response.Read(c.reader); err != nil {
+	status, err := readResponse(c.reader)
+	if err != nil {
 		return nil, errors.Join(err, c.conn.Close())
 	}
-	return &http.Response{StatusCode: c.response.StatusCode(), Body: http.NoBody}, nil
+	return &http.Response{StatusCode: status, Body: http.NoBody}, nil
 }
 
 // close closes the connections. No request may be in flight.
