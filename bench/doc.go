@@ -1,6 +1,7 @@
 // Bench measures Atajo against baselines that run on the same machine in the same minutes: nginx for redirects, and
-// bare SQLite for creates and imports. The cluster scenarios compare Atajo with itself. Bench prints each result beside
-// its target, and exits with status 1 if any target is missed. docs/performance.md has the method and the results.
+// bare SQLite for creates and imports. Some scenarios compare Atajo with itself, or with a release. Bench prints each
+// result beside its target, and exits with status 1 if any target is missed. docs/performance.md has the method and the
+// results.
 //
 // This package reads the flags and runs the chosen scenarios, which the flags call sections. The work is done by four
 // packages, each of which imports only those after it:

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"os/exec"
 	"slices"
 	"strings"
 	"time"
@@ -29,19 +30,23 @@ func parseOptions(args []string) options {
 	sections := flags.String("sections", strings.Join(namesOf(scenarios.Default()), ","),
 		"the sections to run; there are also "+strings.Join(namesOf(scenarios.Extra()), ", "))
 
-	flags.IntVar(&o.harness.Rounds, "rounds", 3, "measured turns for each side; propagation makes 80 disables for each")
+	flags.IntVar(&o.harness.Rounds, "rounds", 5, "measured turns for each side; propagation makes 80 disables for each")
 	flags.DurationVar(&o.harness.WarmUpLength, "warm-up", 2*time.Second, "length of each side's first, unmeasured turn")
 	flags.IntVar(&o.harness.Connections, "connections", 64, "concurrent connections")
 	flags.Uint64Var(&o.harness.Seed, "seed", 1, "seed of the targets and of the order of visits")
 	flags.StringVar(&o.harness.Dir, "dir", ".cache", "where to put the run's files; commits mean nothing on a RAM disk")
 	flags.StringVar(&o.harness.Binary, "atajo", "", "an atajo binary to measure, instead of building one")
+	flags.StringVar(&o.harness.ProfileDir, "cpu-profile", "",
+		"a directory for a CPU profile of Atajo's first measured turn in each section; profiling slows that turn")
 
 	flags.DurationVar(&o.scenarios.TurnLength, "turn", 10*time.Second,
 		"length of a turn, in whole seconds; "+
 			"creates, pg-creates, cold and sparse take half, rules and outages a third and tiers a fifth")
 	flags.IntVar(&o.scenarios.Links, "links", 100_000, "links to visit")
 	flags.IntVar(&o.scenarios.Rate, "rate", 0,
-		"redirects a second at a fixed rate; 0 for the highest, up to 40000, that vegeta holds against nginx")
+		"redirects a second at a fixed rate; 0 for 40000 in peak and viral, 20000 in cold and 10000 in sparse")
+	flags.StringVar(&o.scenarios.Release, "release", "",
+		"an earlier atajo binary for mixed to compare with; without it, mixed has no target for its rate")
 	flags.IntVar(&o.scenarios.ImportRows, "rows", 1_000_000,
 		"rows to import; memory is compared with that for a tenth of them")
 	o.scenarios.Sizes = []int{100_000, 1_000_000, 10_000_000}
@@ -66,8 +71,13 @@ func (o options) validate() error {
 	if min(o.harness.Rounds, o.scenarios.Links, o.scenarios.ImportRows, o.harness.Connections) < 1 {
 		return errors.New("-rounds, -links, -rows and -connections must be 1 or more")
 	}
-	if o.scenarios.Rate != 0 && o.scenarios.Rate < scenarios.RateStep {
-		return fmt.Errorf("-rate must be 0, or %d or more", scenarios.RateStep)
+	if o.scenarios.Rate < 0 {
+		return errors.New("-rate must be 0 or more")
+	}
+	if o.scenarios.Release != "" {
+		if _, err := exec.LookPath(o.scenarios.Release); err != nil {
+			return fmt.Errorf("-release: %w", err)
+		}
 	}
 	if err := validateSizes(o.scenarios.Sizes); err != nil {
 		return err

@@ -24,8 +24,6 @@ const TrustLoopbackFlag = "--trusted-proxies=127.0.0.1/32"
 // Atajo is a running "atajo serve".
 type Atajo struct {
 	Server
-	// OpsAddr is the address of the operations listener, which serves metrics and profiles.
-	OpsAddr string
 	// DataDir is the server's data directory.
 	DataDir string
 	// APIKey authenticates the calls that are made through this value. It starts as the admin's key.
@@ -37,21 +35,32 @@ type Atajo struct {
 // StartAtajo starts a server with a new data directory, and waits until it is ready. The server has its default
 // settings, except that the rate limit on creates is off, and except for the given flags.
 func (h *Harness) StartAtajo(ctx context.Context, flags ...string) (*Atajo, error) {
+	if err := h.ensureBinary(ctx); err != nil {
+		return nil, err
+	}
+	return h.StartBinary(ctx, h.Binary, flags...)
+}
+
+// StartBinary is like StartAtajo, but runs the given atajo program.
+func (h *Harness) StartBinary(ctx context.Context, binary string, flags ...string) (*Atajo, error) {
 	dataDir, err := h.TempDir("data")
 	if err != nil {
 		return nil, err
 	}
-	return h.startAtajoIn(ctx, dataDir, flags...)
+	return h.startAtajoIn(ctx, binary, dataDir, flags...)
 }
 
 // StartAtajoOn is like StartAtajo, but the server runs on a generated database and trusts X-Forwarded-For. The caller
 // must kill the server before the database grows again.
 func (h *Harness) StartAtajoOn(ctx context.Context, db *dataset.Database, flags ...string) (*Atajo, error) {
+	if err := h.ensureBinary(ctx); err != nil {
+		return nil, err
+	}
 	dbFlags := []string{"--base-url", "http://" + SharedHost, TrustLoopbackFlag}
 	if db.PostgresURL != "" {
 		dbFlags = append(dbFlags, "--database", db.PostgresURL)
 	}
-	a, err := h.startAtajoIn(ctx, db.DataDir, append(dbFlags, flags...)...)
+	a, err := h.startAtajoIn(ctx, h.Binary, db.DataDir, append(dbFlags, flags...)...)
 	if err != nil {
 		return nil, err
 	}
@@ -59,11 +68,8 @@ func (h *Harness) StartAtajoOn(ctx context.Context, db *dataset.Database, flags 
 	return a, nil
 }
 
-// startAtajoIn is like StartAtajo, but uses the given data directory, which an earlier server may have used.
-func (h *Harness) startAtajoIn(ctx context.Context, dataDir string, flags ...string) (*Atajo, error) {
-	if err := h.ensureBinary(ctx); err != nil {
-		return nil, err
-	}
+// startAtajoIn is like StartBinary, but uses the given data directory, which an earlier server may have used.
+func (h *Harness) startAtajoIn(ctx context.Context, binary, dataDir string, flags ...string) (*Atajo, error) {
 	logDir, err := h.TempDir("atajo")
 	if err != nil {
 		return nil, err
@@ -75,11 +81,11 @@ func (h *Harness) startAtajoIn(ctx context.Context, dataDir string, flags ...str
 
 	a := &Atajo{
 		Server:  newServer(addrs[0]),
-		OpsAddr: addrs[1],
 		DataDir: dataDir,
 		APIKey:  h.adminKey,
 		Host:    strings.Replace(addrs[0], "127.0.0.1", "localhost", 1),
 	}
+	a.OpsAddr = addrs[1]
 	args := append([]string{
 		"serve",
 		"--data", dataDir,
@@ -88,7 +94,7 @@ func (h *Harness) startAtajoIn(ctx context.Context, dataDir string, flags ...str
 		"--admin-key", a.APIKey,
 		"--rate-limit", "off",
 	}, flags...)
-	a.Process, err = h.startProcess(ctx, "Atajo", logDir, h.Binary, args...)
+	a.Process, err = h.startProcess(ctx, "Atajo", logDir, binary, args...)
 	if err != nil {
 		return nil, err
 	}

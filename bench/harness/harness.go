@@ -33,6 +33,8 @@ type Config struct {
 	// Binary is the path of the atajo program. If it is empty, the harness builds the program when it first starts a
 	// server, and sets the field.
 	Binary string
+	// ProfileDir is where to save a CPU profile of each Atajo's first measured turn in a comparison. It may be empty.
+	ProfileDir string
 }
 
 // Harness owns every process and file of a run. Close removes them all.

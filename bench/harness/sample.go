@@ -58,17 +58,23 @@ func (s Sample) String() string {
 
 // Series holds the samples of all the turns of one side.
 type Series struct {
-	warmUp Sample
 	rounds []Sample
+	// uncounted holds the warm-up and the turns that were replaced. Only their failures matter.
+	uncounted []Sample
 }
 
 // Add records the sample of a turn.
 func (s *Series) Add(turn Turn, sample Sample) {
-	if turn.WarmUp {
-		s.warmUp = sample
-		return
+	switch {
+	case turn.WarmUp:
+		s.uncounted = append(s.uncounted, sample)
+	case turn.Repeat:
+		last := len(s.rounds) - 1
+		s.uncounted = append(s.uncounted, s.rounds[last])
+		s.rounds[last] = sample
+	default:
+		s.rounds = append(s.rounds, sample)
 	}
-	s.rounds = append(s.rounds, sample)
 }
 
 // Median returns the median of a metric over the measured rounds, of which there must be at least one.
@@ -81,9 +87,9 @@ func (s *Series) Median(metric func(Sample) float64) float64 {
 	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
 }
 
-// failures sums the failed requests of every turn, including the warm-up.
+// failures sums the failed requests of every turn, including the uncounted ones.
 func (s *Series) failures() (badStatuses, socketErrors int64) {
-	for _, sample := range append([]Sample{s.warmUp}, s.rounds...) {
+	for _, sample := range slices.Concat(s.uncounted, s.rounds) {
 		badStatuses += sample.BadStatuses
 		socketErrors += sample.SocketErrors
 	}

@@ -43,8 +43,9 @@ func (h *Harness) RunStream(
 	}
 	defer func() { err = errors.Join(err, s.Freeze()) }()
 
+	waitForProfile := s.startProfile(ctx, turn)
 	result, err := h.sendStream(ctx, s.Addr, stream, turn, background)
-	if err != nil {
+	if err := errors.Join(err, waitForProfile()); err != nil {
 		return Sample{}, err
 	}
 	s.Answered += result.Successes()

@@ -90,9 +90,13 @@ func (h *Harness) execWrk(
 		return load.Result{}, err
 	}
 
-	// Closing its standard input tells wrk to begin.
-	onReady := func() error { return errors.Join(callHook(hooks.Start), stdin.Close()) }
-	onDone := func() error { return callHook(hooks.Stop) }
+	waitForProfile := func() error { return nil }
+	onReady := func() error {
+		waitForProfile = s.startProfile(ctx, turn)
+		// Closing its standard input tells wrk to begin.
+		return errors.Join(callHook(hooks.Start), stdin.Close())
+	}
+	onDone := func() error { return errors.Join(waitForProfile(), callHook(hooks.Stop)) }
 	result, readErr := load.ReadWrkOutput(stdout, onReady, onDone)
 	if readErr != nil {
 		kill()

@@ -2,6 +2,7 @@ package load
 
 import (
 	"math/rand/v2"
+	"net/http"
 	"net/netip"
 	"slices"
 	"strings"
@@ -39,6 +40,18 @@ func Visits(rng *rand.Rand, host string, links []dataset.Link, popularity Distri
 		{Parts: heads, Order: popularity(rng, len(heads), visitCount)},
 		referrerColumn(rng, visitCount),
 		visitorColumn(rng, visitCount),
+	}
+}
+
+// InsertAPICalls turns every n-th of the visits, which must come from Visits, into an authenticated GET /api/me.
+func InsertAPICalls(visits []Column, n int, host, apiKey string) {
+	call := rawRequest(http.MethodGet, host, "/api/me", "", KeepAlive, "Authorization: Bearer "+apiKey)
+	heads := &visits[0]
+	callIndex := len(heads.Parts)
+	// The other columns add more headers, and the blank line that ends the head.
+	heads.Parts = append(heads.Parts, strings.TrimSuffix(call, "\r\n"))
+	for i := n - 1; i < len(heads.Order); i += n {
+		heads.Order[i] = callIndex
 	}
 }
 

@@ -140,9 +140,9 @@ func (b *backgroundLoad) openPage(ctx context.Context, page string) error {
 
 func (b *backgroundLoad) printResults(report *harness.Report) {
 	report.Medians("creates a second", "%.0f", harness.Sample.Rate, b.createResults)
-	report.Medians("p99 of a create, ms", "%.1f", harness.Sample.P99Millis, b.createResults)
 	report.Row("dashboard pages", "%d", len(b.pageLatencies))
 	report.Row("median page, ms", "%.1f", b.pageLatencies.PercentileMillis(50))
 	report.Row("slowest page, ms", "%.1f", b.pageLatencies.PercentileMillis(100))
+	report.CheckUnder("p99 of a create, ms", b.createResults.Median(harness.Sample.P99Millis), maxCreateP99Millis)
 	report.CheckNoFailures("the creates'", b.createResults)
 }

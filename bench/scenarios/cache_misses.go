@@ -19,12 +19,12 @@ const sparseCachePercent = 5
 type coldSite struct {
 	db    *dataset.Database
 	nginx *harness.Nginx
-	// visits is a stream of visits to the links, at the baseline rate.
+	// visits is a stream of visits to the links.
 	visits load.Stream
 }
 
 // newColdSite sets up a coldSite. The caller must kill its nginx.
-func (r *Runner) newColdSite(ctx context.Context, popularity load.Distribution) (*coldSite, error) {
+func (r *Runner) newColdSite(ctx context.Context, popularity load.Distribution, rate int) (*coldSite, error) {
 	db, err := r.NewDatabase(ctx, "")
 	if err != nil {
 		return nil, err
@@ -38,30 +38,26 @@ func (r *Runner) newColdSite(ctx context.Context, popularity load.Distribution) 
 		return nil, err
 	}
 	visits := r.keepAliveVisits(harness.SharedHost, db.Sample, popularity)
-	rate, err := r.baselineRate(ctx, nginx, visits)
-	if err != nil {
-		return nil, err
-	}
 	return &coldSite{db: db, nginx: nginx, visits: r.visitStream(visits, rate)}, nginx.Freeze()
 }
 
 // runCold measures the latency of redirects at a fixed rate right after a start. Each of Atajo's turns goes to a new
 // process, from the moment that it is ready.
 func runCold(ctx context.Context, r *Runner) error {
-	s, err := r.newColdSite(ctx, load.Zipf)
+	s, err := r.newColdSite(ctx, load.Zipf, coldRedirectRate)
 	if err != nil {
 		return err
 	}
 	defer s.nginx.Kill()
 
 	var clicks harness.ClickAudit
-	toNewAtajo := func(stream load.Stream, turn harness.Turn) (harness.Sample, error) {
+	runNewAtajo := func(turn harness.Turn) (harness.Sample, error) {
 		server, err := r.StartAtajoOn(ctx, s.db)
 		if err != nil {
 			return harness.Sample{}, err
 		}
 		defer server.Kill()
-		sample, err := r.RunStream(ctx, &server.Server, stream, turn)
+		sample, err := r.RunStream(ctx, &server.Server, s.visits, turn)
 		if err != nil {
 			return harness.Sample{}, err
 		}
@@ -71,20 +67,17 @@ func runCold(ctx context.Context, r *Runner) error {
 		clicks = clicks.Plus(audit)
 		return sample, err
 	}
-	atajo, nginx, err := r.compareStreams(r.shortTurn(2), s.visits, toNewAtajo, r.streamToNginx(ctx, s.nginx))
-	if err != nil {
+	if err := r.compareStreams(ctx, r.shortTurn(2), s.visits, s.nginx, runNewAtajo); err != nil {
 		return err
 	}
-	printFixedRateTable(r.Report, s.visits.Rate, atajo, nginx)
 	clicks.Check(r.Report)
 	return nil
 }
 
 // runSparse measures the latency of uniform visits to many more links than the cache holds, so that nearly every visit
-// reads the database. It uses the highest rate that Atajo sustains, because above that rate the p99 would measure only
-// the backlog.
+// reads the database.
 func runSparse(ctx context.Context, r *Runner) error {
-	s, err := r.newColdSite(ctx, load.Uniform)
+	s, err := r.newColdSite(ctx, load.Uniform, sparseRedirectRate)
 	if err != nil {
 		return err
 	}
@@ -98,15 +91,10 @@ func runSparse(ctx context.Context, r *Runner) error {
 	defer server.Kill()
 	r.Report.Printf("  --cache-size is %s, for %d links.", cacheSize, r.config.Links)
 
-	toAtajo := func(stream load.Stream, turn harness.Turn) (harness.Sample, error) {
-		return r.RunStream(ctx, &server.Server, stream, turn)
+	runAtajo := func(turn harness.Turn) (harness.Sample, error) {
+		return r.RunStream(ctx, &server.Server, s.visits, turn)
 	}
-	s.visits.Rate, err = r.findSustainedRate("Atajo", s.visits, toAtajo)
-	if err != nil {
-		return err
-	}
-	atajo, nginx, err := r.compareStreams(r.shortTurn(2), s.visits, toAtajo, r.streamToNginx(ctx, s.nginx))
-	if err != nil {
+	if err := r.compareStreams(ctx, r.shortTurn(2), s.visits, s.nginx, runAtajo); err != nil {
 		return err
 	}
 
@@ -128,8 +116,6 @@ func runSparse(ctx context.Context, r *Runner) error {
 	hits := metrics[harness.MetricLocalLookups]
 	misses := metrics[harness.MetricDatabaseLookups]
 
-	printFixedRateTable(r.Report, s.visits.Rate, atajo, nginx)
-	r.Report.CheckUnder("p99, ms", atajo.Median(harness.Sample.P99Millis), maxP99Millis)
 	r.Report.CheckUnder("peak memory, MiB", peakMiB, maxMemoryMiB)
 	clicks.Check(r.Report)
 	r.Report.Row("answered by the cache", "%.1f%%", 100*hits/(hits+misses))

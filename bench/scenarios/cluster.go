@@ -57,8 +57,13 @@ func (r *Runner) sharedCluster(ctx context.Context) (*cluster, error) {
 func (r *Runner) addNode(
 	ctx context.Context, c *cluster, name, redisURL string, flags ...string,
 ) (*harness.Node, error) {
-	kafkaFlags := []string{"--kafka", c.Kafka.Addr, "--kafka-topic", name, "--kafka-group", name}
-	return r.StartNode(ctx, name, c.Postgres.URL, redisURL, append(kafkaFlags, flags...)...)
+	nodeFlags := []string{
+		harness.TrustLoopbackFlag,
+		"--kafka", c.Kafka.Addr,
+		"--kafka-topic", name,
+		"--kafka-group", name,
+	}
+	return r.StartNode(ctx, name, c.Postgres.URL, redisURL, append(nodeFlags, flags...)...)
 }
 
 // clusterScript returns a wrk script of keep-alive visits to the cluster's links, all by one visitor.

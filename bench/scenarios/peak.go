@@ -27,10 +27,6 @@ func (r *Runner) compareUnderMixedLoad(ctx context.Context, popularity load.Dist
 		return err
 	}
 	visits := r.keepAliveVisits(s.atajo.Host, s.links, popularity)
-	rate, err := r.baselineRate(ctx, s.nginx, visits)
-	if err != nil {
-		return err
-	}
 
 	if err := s.atajo.Thaw(); err != nil {
 		return err
@@ -44,21 +40,17 @@ func (r *Runner) compareUnderMixedLoad(ctx context.Context, popularity load.Dist
 		return err
 	}
 
-	toAtajo := func(stream load.Stream, turn harness.Turn) (harness.Sample, error) {
+	stream := r.visitStream(visits, peakRedirectRate)
+	runAtajo := func(turn harness.Turn) (harness.Sample, error) {
 		return r.RunStream(ctx, &s.atajo.Server, stream, turn, background.createLinks, background.browseDashboard)
 	}
-	stream := r.visitStream(visits, rate)
-	atajo, nginx, err := r.compareStreams(r.config.TurnLength, stream, toAtajo, r.streamToNginx(ctx, s.nginx))
-	if err != nil {
+	if err := r.compareStreams(ctx, r.config.TurnLength, stream, s.nginx, runAtajo); err != nil {
 		return err
 	}
 	clicks, err := harness.AuditFrozen(ctx, harness.ClickAudit{}, s.atajo)
 	if err != nil {
 		return err
 	}
-
-	printFixedRateTable(r.Report, rate, atajo, nginx)
-	r.Report.CheckUnder("p99, ms", atajo.Median(harness.Sample.P99Millis), maxP99Millis)
 	clicks.Check(r.Report)
 	background.printResults(r.Report)
 	return nil

@@ -6,8 +6,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
-	"net/http"
 	"os"
 	"time"
 
@@ -70,9 +68,8 @@ func (r *Runner) profileUnderLoad(
 		encoded   []byte
 	)
 	fetchProfile := func() error {
-		path := fmt.Sprintf("/debug/pprof/profile?seconds=%.0f", length.Seconds())
 		var err error
-		encoded, err = atajo.Call(ctx, http.MethodGet, atajo.OpsAddr, path, nil)
+		encoded, err = atajo.CPUProfile(ctx, length)
 		return err
 	}
 	hooks := harness.Hooks{

@@ -28,9 +28,12 @@ func runKeepAlive(ctx context.Context, r *Runner) error {
 	runAtajo := func(turn harness.Turn) (harness.Sample, error) {
 		return r.runWrkWithProbe(ctx, probe, visits, turn)
 	}
-	if err := r.compareRedirects(ctx, s, visits, runAtajo); err != nil {
+	atajo, nginx, err := r.compareRedirects(ctx, s, runAtajo, r.nginxWrkSide(ctx, s.nginx, visits))
+	if err != nil {
 		return err
 	}
+	r.Report.CheckAtLeast("rate against nginx's", medianRatio(harness.Sample.Rate, atajo, nginx), minKeepAliveRatio)
+	r.Report.CheckUnder("p99, ms", atajo.Median(harness.Sample.P99Millis), maxKeepAliveP99Millis)
 	probe.check(r.Report)
 	return nil
 }
@@ -51,56 +54,57 @@ func runReconnect(ctx context.Context, r *Runner) error {
 	runAtajo := func(turn harness.Turn) (harness.Sample, error) {
 		return r.RunWrk(ctx, &s.atajo.Server, visits, turn)
 	}
-	return r.compareRedirects(ctx, s, visits, runAtajo)
+	// wrk saturates its own core under this load, so the rates and nginx's latency say more about wrk than about the
+	// servers or the machine.
+	nginxTurns := r.nginxWrkSide(ctx, s.nginx, visits)
+	nginxTurns.IsNoisy = nil
+	atajo, nginx, err := r.compareRedirects(ctx, s, runAtajo, nginxTurns)
+	if err != nil {
+		return err
+	}
+	ratioByCPU := medianRatio(harness.Sample.CPUMicros, nginx, atajo)
+	r.Report.CheckAtLeast("rate against nginx's, going by CPU", ratioByCPU, minReconnectRatio)
+	r.Report.CheckUnder("p99, ms", atajo.Median(harness.Sample.P99Millis), maxP99Millis)
+	return nil
 }
 
-// compareRedirects alternates runAtajo, which must send the visits to the site's Atajo, with turns of the same visits
-// to nginx. It then checks Atajo against its targets.
+// compareRedirects alternates runAtajo, which must send visits to the site's Atajo, with nginx's turns of the same
+// visits. It prints the results, and checks everything but Atajo's rate and latency.
 func (r *Runner) compareRedirects(
-	ctx context.Context, s *site, visits load.WrkScript, runAtajo func(harness.Turn) (harness.Sample, error),
-) error {
-	runNginx := func(turn harness.Turn) (harness.Sample, error) {
-		sample, err := r.RunWrk(ctx, &s.nginx.Server, visits, turn)
-		return sample, errors.Join(err, s.nginx.TruncateAccessLog())
-	}
-	results, err := r.Compare(r.config.TurnLength,
-		harness.Side{Name: "Atajo", Run: runAtajo},
-		harness.Side{Name: "nginx", Run: runNginx},
-	)
+	ctx context.Context, s *site, runAtajo func(harness.Turn) (harness.Sample, error), nginxTurns harness.Side,
+) (atajo, nginx harness.Series, err error) {
+	results, err := r.Compare(r.config.TurnLength, harness.Side{Name: "Atajo", Run: runAtajo}, nginxTurns)
 	if err != nil {
-		return err
+		return harness.Series{}, harness.Series{}, err
 	}
-	atajo := results[0]
-	nginx := results[1]
+	atajo = results[0]
+	nginx = results[1]
 
-	clicks, err := harness.AuditFrozen(ctx, harness.ClickAudit{}, s.atajo)
-	if err != nil {
-		return err
-	}
-	atajoMiB, err := s.atajo.PeakMiB()
-	if err != nil {
-		return err
-	}
-	nginxMiB, err := s.nginx.PeakMiB()
-	if err != nil {
-		return err
+	clicks, auditErr := harness.AuditFrozen(ctx, harness.ClickAudit{}, s.atajo)
+	atajoMiB, atajoErr := s.atajo.PeakMiB()
+	nginxMiB, nginxErr := s.nginx.PeakMiB()
+	if err := errors.Join(auditErr, atajoErr, nginxErr); err != nil {
+		return harness.Series{}, harness.Series{}, err
 	}
 
 	report := r.Report
 	report.Header("Atajo", "nginx")
 	printRedirectRows(report, atajo, nginx)
 	report.Row("peak memory, MiB", "%.0f", atajoMiB, nginxMiB)
+	printRatioByCPU(report, atajo, nginx)
+	report.BlankLine()
+
+	report.CheckNoFailures("Atajo's", atajo)
+	report.CheckNoFailures("nginx's", nginx)
+	clicks.Check(report)
+	report.CheckUnder("peak memory, MiB", atajoMiB, maxMemoryMiB)
+	return atajo, nginx, nil
+}
+
+// printRatioByCPU prints the ratio of rates that the servers' CPU times imply, and warns if wrk held nginx back.
+func printRatioByCPU(report *harness.Report, atajo, nginx harness.Series) {
 	report.Row("rate against nginx's, going by CPU", "%.2f", medianRatio(harness.Sample.CPUMicros, nginx, atajo))
 	if nginx.Median(harness.Sample.ServerBusy) < saturatedPercent {
 		report.Printf("  nginx had time to spare, so the ratio of rates flatters Atajo: go by CPU.")
 	}
-	report.BlankLine()
-
-	report.CheckAtLeast("rate against nginx's", medianRatio(harness.Sample.Rate, atajo, nginx), minRedirectRatio)
-	report.CheckUnder("p99, ms", atajo.Median(harness.Sample.P99Millis), maxP99Millis)
-	report.CheckUnder("peak memory, MiB", atajoMiB, maxMemoryMiB)
-	report.CheckNoFailures("Atajo's", atajo)
-	report.CheckNoFailures("nginx's", nginx)
-	clicks.Check(report)
-	return nil
 }

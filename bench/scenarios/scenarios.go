@@ -24,11 +24,15 @@ func Default() []Scenario {
 	return []Scenario{
 		{"keepalive", "Redirects over keep-alive connections", runKeepAlive},
 		{"reconnect", "Redirects with a new connection for each", runReconnect},
+		{"mixed", "Redirects with API calls on the same connections", runMixed},
 		{"peak", "Redirects at a fixed rate, with creates and a dashboard user", runPeak},
+		{"cold", "A cold start at a fixed rate", runCold},
+		{"sparse", "Uniform visits to many more links than the cache holds, at a fixed rate", runSparse},
 		{"rules", "Links with rules beside plain links", runRules},
 		{"creates", "Durable creates", runCreates},
 		{"pg-creates", "Durable creates on PostgreSQL", runPostgresCreates},
 		{"imports", "Importing beside bare inserts", runImports},
+		{"node", "Redirects from a node of a cluster, over keep-alive connections", runNode},
 		{"propagation", "From a disable to a 404 on another node", runPropagation},
 		{"tiers", "Redirects from each tier of a cluster", runTiers},
 		{"outages", "Redirects while a part of the cluster hangs", runOutages},
@@ -39,8 +43,6 @@ func Default() []Scenario {
 func Extra() []Scenario {
 	return []Scenario{
 		{"viral", "One viral link at a fixed rate, with creates and a dashboard user", runViral},
-		{"cold", "A cold start at a fixed rate", runCold},
-		{"sparse", "Uniform visits to many more links than the cache holds, at a fixed rate", runSparse},
 		{"footprint", "The room that links and clicks take", runFootprint},
 		{"profile", "The profile by which the compiler optimises Atajo", runProfile},
 		{"scale", "Costs as the links grow", runScale},
@@ -58,8 +60,10 @@ type Config struct {
 	TurnLength time.Duration
 	// Links is the number of links to visit.
 	Links int
-	// Rate is the number of redirects a second in the fixed-rate scenarios. If it is 0, they search for a rate.
+	// Rate is the number of redirects a second in the fixed-rate scenarios. If it is 0, each has its own.
 	Rate int
+	// Release is the path of an earlier atajo program, which the mixed scenario compares with. It may be empty.
+	Release string
 	// ImportRows is the number of rows that the imports scenario imports.
 	ImportRows int
 	// Sizes are the numbers of links at which the scale scenario measures, in ascending order.
@@ -72,9 +76,8 @@ type Runner struct {
 	config Config
 
 	// Each of these is set by the first scenario that needs it.
-	site      *site
-	cluster   *cluster
-	nginxRate int
+	site    *site
+	cluster *cluster
 }
 
 // NewRunner returns a runner on h. Closing h releases everything that the runner's scenarios have started.

@@ -4,16 +4,27 @@ package scenarios
 
 // Targets for redirects.
 const (
-	// minRedirectRatio is the least rate of redirects, as a fraction of nginx's.
-	minRedirectRatio = 0.8
+	// minKeepAliveRatio is the least rate of redirects over keep-alive connections, as a multiple of nginx's.
+	minKeepAliveRatio = 1.05
+	// minReconnectRatio is the least rate with a new connection for each redirect, as a fraction of nginx's. Both rates
+	// go by CPU time.
+	minReconnectRatio = 0.9
+	// minMixedRatio is the least rate of visits mixed with API calls, as a multiple of a release's.
+	minMixedRatio = 1
 	// maxP99Millis bounds the p99 latency of a redirect.
 	maxP99Millis = 20
+	// maxKeepAliveP99Millis is the tighter bound for keep-alive connections at the highest rate.
+	maxKeepAliveP99Millis = 10
 	// maxMemoryMiB bounds the server's peak resident memory.
-	maxMemoryMiB = 300
+	maxMemoryMiB = 250
 	// maxClickDelaySeconds bounds the time from a click until it shows in its link's statistics.
 	maxClickDelaySeconds = 5
 	// peakRedirectRate is the number of redirects a second that Atajo plans for.
 	peakRedirectRate = 40_000
+	// coldRedirectRate is the number of redirects a second that Atajo must carry right after a start.
+	coldRedirectRate = 20_000
+	// sparseRedirectRate is the number of redirects a second that Atajo must carry when most visits miss its cache.
+	sparseRedirectRate = 10_000
 )
 
 // Targets for creates and imports.
@@ -22,6 +33,8 @@ const (
 	minCreateRatio = 1.5
 	// peakCreateRate is the number of creates a second that Atajo plans for.
 	peakCreateRate = 400
+	// maxCreateP99Millis bounds the p99 latency of a create under the peak load.
+	maxCreateP99Millis = 100
 	// minImportRatio is the least rate of an import, as a fraction of the rate of bare inserts.
 	minImportRatio = 0.5
 	// maxImportMemoryRatio bounds an import's peak memory, as a multiple of the peak for a tenth of the rows.
@@ -30,6 +43,12 @@ const (
 
 // Targets for a cluster.
 const (
+	// minNodeRatio is the least rate of a node's redirects over keep-alive connections, as a multiple of nginx's.
+	minNodeRatio = 1
+	// minRedisTierRatio is the least rate of redirects that Redis answers, as a fraction of the local cache's rate.
+	minRedisTierRatio = 0.6
+	// minPostgresTierRatio is the same fraction for redirects that PostgreSQL answers.
+	minPostgresTierRatio = 0.4
 	// maxHungP99Ratio bounds the p99 while a service hangs, as a multiple of the p99 of a healthy cluster.
 	maxHungP99Ratio = 2
 	// maxRedisPropagationMillis bounds the p99 of the time from the acknowledgement of a disable until a node with

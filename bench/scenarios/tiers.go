@@ -13,7 +13,7 @@ import (
 const tinyCachePercent = 1
 
 // runTiers sends the same uniform visits to three nodes, which are set up so that the local cache, Redis and PostgreSQL
-// respectively answer nearly all lookups. The rates have no target.
+// respectively answer nearly all lookups.
 func runTiers(ctx context.Context, r *Runner) error {
 	c, err := r.sharedCluster(ctx)
 	if err != nil {
@@ -47,12 +47,13 @@ func runTiers(ctx context.Context, r *Runner) error {
 		return err
 	}
 
-	localRate := results[0].Median(harness.Sample.Rate)
-	relativeRate := func(s harness.Sample) float64 { return s.Rate() / localRate }
+	redisRatio := medianRatio(harness.Sample.Rate, results[1], results[0])
+	postgresRatio := medianRatio(harness.Sample.Rate, results[2], results[0])
 	report.Header("local", "Redis", "PostgreSQL")
 	printNodeRows(report, results...)
-	report.Medians("rate against the local tier's", "%.2f", relativeRate, results...)
 	report.BlankLine()
+	report.CheckAtLeast("Redis's rate against the local tier's", redisRatio, minRedisTierRatio)
+	report.CheckAtLeast("PostgreSQL's rate against it", postgresRatio, minPostgresTierRatio)
 	report.CheckNoFailures("the nodes'", results...)
 	return nil
 }
