@@ -17,8 +17,9 @@ import (
 )
 
 const (
-	// pgForeignKeyViolation is a PostgreSQL error code (SQLSTATE).
+	// pgForeignKeyViolation and pgUniqueViolation are PostgreSQL error codes (SQLSTATE).
 	pgForeignKeyViolation = "23503"
+	pgUniqueViolation     = "23505"
 	// sqlitePrimaryCodeMask reduces an extended result code of SQLite to its primary result code.
 	sqlitePrimaryCodeMask = 0xff
 )

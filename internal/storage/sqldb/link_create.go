@@ -52,6 +52,11 @@ func (s *LinkStore) flushCreates(ctx context.Context, inserts []*LinkInsert) err
 			return s.createAndPublish(ctx, tx, inserts)
 		})
 	}
+	if s.dialect.pipelines && len(inserts) > 0 && !slices.ContainsFunc(inserts, (*LinkInsert).needsTransaction) {
+		if stored, err := s.tryCreateAtOnce(ctx, inserts); stored || err != nil {
+			return err
+		}
+	}
 	return s.transact(ctx, s.writes, func(tx transaction) error {
 		return s.createAndPublish(ctx, &changeTx{transaction: tx}, inserts)
 	})
@@ -65,7 +70,7 @@ func (s *LinkStore) createAndPublish(ctx context.Context, tx *changeTx, inserts 
 	}
 
 	needsMarker := len(stored) > 0 && len(tx.invalidated) == 0
-	if needsMarker && s.markerLimit.Take("", 1, time.Now()) == 0 {
+	if needsMarker && s.mayAddMarker() {
 		if err := tx.tryAddMarker(ctx); err != nil {
 			return err
 		}
@@ -76,10 +81,20 @@ func (s *LinkStore) createAndPublish(ctx context.Context, tx *changeTx, inserts 
 	if err != nil {
 		return err
 	}
-	for _, ins := range stored {
+	setStored(stored, version)
+	return nil
+}
+
+// mayAddMarker reports whether the limit on markers allows another one, and counts it if so.
+func (s *LinkStore) mayAddMarker() bool {
+	return s.markerLimit.Take("", 1, time.Now()) == 0
+}
+
+// setStored gives the inserts the outcome that their links were stored at the given version.
+func setStored(inserts []*LinkInsert, version link.Version) {
+	for _, ins := range inserts {
 		ins.Stored = link.VersionedRoute{Route: new(ins.Link.Route), Version: version}
 	}
-	return nil
 }
 
 // createOrReuse handles the inserts in order, and returns those whose links it stored.
@@ -189,12 +204,10 @@ func readCodeTable(ctx context.Context, tx *changeTx, inserts []*LinkInsert) (co
 func insertNewLinks(ctx context.Context, tx *changeTx, inserts []*LinkInsert) ([]*LinkInsert, error) {
 	argSets := make([][]any, len(inserts))
 	for i, ins := range inserts {
-		l := ins.Link
-		argSets[i] = append(editableValues(l),
-			l.ID, l.Domain, l.Key().Code, l.Code, int64(l.Kind), nullIfZero(l.Owner), l.CreatedAt.UnixMilli())
+		argSets[i] = newLinkValues(ins.Link)
 	}
 	inserted, err := tx.execEach(ctx, `
-		INSERT INTO links (`+editableColumns+`, id, domain_id, key, code, kind, owner_id, created_at)
+		INSERT INTO links (`+newLinkColumns+`)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)
 		ON CONFLICT DO NOTHING`, argSets)
 	if err != nil {

@@ -20,6 +20,8 @@ const (
 		LEFT JOIN link_totals t ON t.link_id = l.id LEFT JOIN link_limits m ON m.link_id = l.id`
 	// editableColumns are the columns that an edit writes, in the order of editableValues.
 	editableColumns = `url, options, title, tags, words, expires_at, reuse_hash, disabled, locked`
+	// newLinkColumns are the columns that a create writes, in the order of newLinkValues.
+	newLinkColumns = editableColumns + `, id, domain_id, key, code, kind, owner_id, created_at`
 
 	// tagSeparator separates the tags in the tags column.
 	tagSeparator = "\n"
@@ -108,6 +110,12 @@ func editableValues(l *link.Link) []any {
 		l.URL, string(options), l.Title, joinTags(l), searchWords(l), millisOrNull(l.ExpiresAt), reuseHash(l),
 		l.Disabled, l.Locked,
 	}
+}
+
+// newLinkValues returns the arguments for newLinkColumns.
+func newLinkValues(l *link.Link) []any {
+	return append(editableValues(l),
+		l.ID, l.Domain, l.Key().Code, l.Code, int64(l.Kind), nullIfZero(l.Owner), l.CreatedAt.UnixMilli())
 }
 
 func joinTags(l *link.Link) string { return strings.Join(l.Tags, tagSeparator) }

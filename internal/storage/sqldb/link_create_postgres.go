@@ -1,0 +1,96 @@
+package sqldb
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"atajo/internal/core/link"
+)
+
+// createInOneStatement stores a batch of links on PostgreSQL, adds a marker to the feed, and returns the database's
+// version from before the commit. If a link exists at one of the keys in $17, it changes nothing and returns no row.
+//
+// $1 to $16 are arrays, one for each of newLinkColumns. $17 has keys on the default domain. $18 says whether to try to
+// add a marker, and $19 and $20 are the marker's nonce and time.
+//
+// Each array is wrapped in a subquery, which hides its length from the planner. Otherwise PostgreSQL would plan the
+// statement again for every small batch. The lateral join reads only one partition for each key.
+const createInOneStatement = `
+	WITH inserted AS (
+		INSERT INTO links (` + newLinkColumns + `)
+		SELECT * FROM unnest(
+			(SELECT $1::text[]), (SELECT $2::text[]), (SELECT $3::text[]), (SELECT $4::text[]), (SELECT $5::text[]),
+			(SELECT $6::bigint[]), (SELECT $7::bigint[]), (SELECT $8::boolean[]), (SELECT $9::boolean[]),
+			(SELECT $10::bigint[]), (SELECT $11::bigint[]), (SELECT $12::text[]), (SELECT $13::text[]),
+			(SELECT $14::smallint[]), (SELECT $15::bigint[]), (SELECT $16::bigint[]))
+		WHERE NOT EXISTS (
+			SELECT FROM unnest((SELECT $17::text[])) AS wanted (key)
+			CROSS JOIN LATERAL (SELECT FROM links WHERE domain_id = 0 AND key = wanted.key OFFSET 0) existing)
+		RETURNING 1
+	), outcome AS (
+		SELECT count(*) > 0 AS stored FROM inserted
+	), head AS (
+		UPDATE feed_head SET seq = seq + 1
+		WHERE id = (
+			SELECT id FROM feed_head WHERE id = 1 AND $18 AND (SELECT stored FROM outcome) FOR UPDATE SKIP LOCKED)
+		RETURNING epoch, seq
+	), marker AS (
+		INSERT INTO changes (seq, nonce, domain_id, key, changed_at) SELECT seq, $19, 0, '', $20 FROM head
+	)
+	SELECT epoch, seq, $19::bigint FROM head
+	UNION ALL
+	SELECT ` + versionColumns + ` FROM feed_head h
+	WHERE h.id = 1 AND (SELECT stored FROM outcome) AND NOT EXISTS (SELECT FROM head)`
+
+// needsTransaction reports whether the insert takes more than one new row in the links table.
+func (ins *LinkInsert) needsTransaction() bool {
+	return ins.needsFeedLock() || len(ins.Link.Tags) > 0 || ins.Link.Opts().MaxClicks > 0
+}
+
+// tryCreateAtOnce stores a batch in one round trip to PostgreSQL. None of the inserts may need a transaction.
+//
+// It does not decide conflicts. If any link exists at a key where it could collide with a new one, tryCreateAtOnce
+// stores nothing and returns false, and the caller must apply the rule in link_conflict.go.
+func (s *LinkStore) tryCreateAtOnce(ctx context.Context, inserts []*LinkInsert) (bool, error) {
+	// The unique index guards the exact key of each link, so only the folded keys are looked up.
+	foldedKeys := make([]string, len(inserts))
+	for i, ins := range inserts {
+		_, folded := collisionKeys(ins.Link)
+		foldedKeys[i] = folded.Code
+	}
+	args := append(newLinkArrays(inserts), foldedKeys, s.mayAddMarker(), newNonce(), time.Now().UnixMilli())
+
+	// Scan reads the answer to its end, so it also reports a commit that fails.
+	var version link.Version
+	row := s.writes.QueryRowContext(ctx, createInOneStatement, args...)
+	err := row.Scan(&version.Epoch, &version.Seq, &version.Nonce)
+	if errors.Is(err, sql.ErrNoRows) || postgresCode(err) == pgUniqueViolation {
+		return false, nil
+	}
+	if err != nil {
+		return false, err
+	}
+	setStored(inserts, version)
+	return true, nil
+}
+
+// newLinkArrays returns an array argument for each of newLinkColumns, with an element for each insert.
+func newLinkArrays(inserts []*LinkInsert) []any {
+	rows := make([][]any, len(inserts))
+	for i, ins := range inserts {
+		rows[i] = newLinkValues(ins.Link)
+	}
+	arrays := make([]any, len(rows[0]))
+	for column := range arrays {
+		array := make(pgtype.FlatArray[any], len(rows))
+		for i, row := range rows {
+			array[i] = row[column]
+		}
+		arrays[column] = array
+	}
+	return arrays
+}
