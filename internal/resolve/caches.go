@@ -90,12 +90,26 @@ func (c *caches) apply(change link.Change) {
 // change can have created a link for it.
 func (c *caches) isKnownNotFound(key link.Key) bool {
 	seq, ok := c.notFound.GetIfPresent(key)
-	if !ok {
-		return false
-	}
+	return ok && c.isStillAbsent(key, seq)
+}
+
+// isStillAbsent reports whether no change after seq can have created a link for key.
+func (c *caches) isStillAbsent(key link.Key, seq int64) bool {
 	// A change with the zero key is a marker, which stands for new links of any code.
 	var marker link.Key
 	return c.changes.unchangedSince(key, seq) && c.changes.unchangedSince(marker, seq)
+}
+
+// isStillValid reports whether a value that was read from the primary a moment ago
+// includes every change to key that this node has seen since.
+func (c *caches) isStillValid(key link.Key, value link.VersionedRoute) bool {
+	if value.Epoch != c.epoch || c.changes.stateOf(value.Version) == versionLost {
+		return false
+	}
+	if value.Route == nil {
+		return c.isStillAbsent(key, value.Seq)
+	}
+	return c.changes.unchangedSince(key, value.Seq)
 }
 
 // isCurrent reports whether a value from the shared cache or the replica is a link

@@ -12,9 +12,9 @@ import (
 
 // get returns the link with exactly this key, or link.ErrNotFound. It loads and
 // caches a link that is not cached, and concurrent calls for one key share that load.
-func (r *Resolver) get(ctx context.Context, key link.Key) (*link.Route, error) {
+func (r *Resolver) get(ctx context.Context, v *visit, key link.Key) (*link.Route, error) {
 	if r.cachesAreStale(time.Now()) {
-		return r.getBypassingCaches(ctx, key)
+		return r.getBypassingCaches(v, key)
 	}
 
 	c := r.caches.Load()
@@ -23,10 +23,8 @@ func (r *Resolver) get(ctx context.Context, key link.Key) (*link.Route, error) {
 		r.metrics.localLookups.Inc()
 		return route, nil
 	}
-	loader := func(ctx context.Context, _ inlineKey) (*link.Route, error) {
-		// Other callers may be waiting for this load, so it must not end with the
-		// context of the one that started it.
-		route, err := r.load(context.WithoutCancel(ctx), c, key)
+	loader := func(context.Context, inlineKey) (*link.Route, error) {
+		route, err := r.load(c, v, key)
 		if err != nil {
 			return nil, err
 		}
@@ -41,10 +39,15 @@ func (r *Resolver) get(ctx context.Context, key link.Key) (*link.Route, error) {
 
 // getBypassingCaches asks only the primary. Without the change feed, no other tier
 // can be checked.
-func (r *Resolver) getBypassingCaches(ctx context.Context, key link.Key) (*link.Route, error) {
-	value, err := r.loadFromPrimary(ctx, key)
-	if err != nil {
-		return nil, err
+func (r *Resolver) getBypassingCaches(v *visit, key link.Key) (*link.Route, error) {
+	value, ok := v.prefetchedValue(key)
+	if ok {
+		r.metrics.primaryLookups.Inc()
+	} else {
+		var err error
+		if value, err = r.loadFromPrimary(v, key); err != nil {
+			return nil, err
+		}
 	}
 	if value.Route == nil {
 		return nil, link.ErrNotFound
@@ -54,10 +57,18 @@ func (r *Resolver) getBypassingCaches(ctx context.Context, key link.Key) (*link.
 
 // load finds a link that is not in c.routes, by trying each tier in turn. As a
 // loader for otter, it returns otter.ErrNotFound if there is no such link.
-func (r *Resolver) load(ctx context.Context, c *caches, key link.Key) (*link.Route, error) {
+func (r *Resolver) load(c *caches, v *visit, key link.Key) (*link.Route, error) {
 	if c.isKnownNotFound(key) {
 		r.metrics.negativeLookups.Inc()
 		return nil, otter.ErrNotFound
+	}
+
+	// A prefetched value was read before this load began, so a change in between found
+	// no load to discard. Only the change log can reveal such a change, and it must be
+	// asked here, after the load has begun.
+	if value, ok := v.prefetchedValue(key); ok && c.isStillValid(key, value) {
+		r.metrics.primaryLookups.Inc()
+		return r.finishLoad(c, key, value)
 	}
 
 	route, absent := r.loadFromShared(c, key)
@@ -68,13 +79,19 @@ func (r *Resolver) load(ctx context.Context, c *caches, key link.Key) (*link.Rou
 		return nil, otter.ErrNotFound
 	}
 
-	value, err := r.loadFromDatabases(ctx, c, key)
+	value, err := r.loadFromDatabases(c, v, key)
 	if err != nil {
 		if route := r.loadFromSharedInOutage(c, key); route != nil {
 			return route, nil
 		}
 		return nil, err
 	}
+	return r.finishLoad(c, key, value)
+}
+
+// finishLoad turns a value from a database into the result of load. It caches "not
+// found" locally, and puts a link in the shared cache.
+func (r *Resolver) finishLoad(c *caches, key link.Key, value link.VersionedRoute) (*link.Route, error) {
 	if value.Route == nil {
 		c.notFound.Set(key, value.Seq)
 		return nil, otter.ErrNotFound
@@ -131,23 +148,23 @@ func (r *Resolver) loadFromSharedInOutage(c *caches, key link.Key) *link.Route {
 // loadFromDatabases tries the replica and then the primary. If both fail, it gives
 // the replica a second chance with a longer timeout. It accepts "not found" only
 // from the primary, because a new link may not have reached the replica yet.
-func (r *Resolver) loadFromDatabases(ctx context.Context, c *caches, key link.Key) (link.VersionedRoute, error) {
+func (r *Resolver) loadFromDatabases(c *caches, v *visit, key link.Key) (link.VersionedRoute, error) {
 	if r.replica == nil {
-		return r.loadFromPrimary(ctx, key)
+		return r.loadFromPrimary(v, key)
 	}
-	value, replicaErr := r.replica.lookUp(ctx, key)
+	value, replicaErr := r.replica.lookUpOne(key)
 	if replicaErr == nil && r.acceptFromReplica(c, key, value) {
 		return value, nil
 	}
 
-	value, primaryErr := r.loadFromPrimary(ctx, key)
+	value, primaryErr := r.loadFromPrimary(v, key)
 	if primaryErr == nil {
 		return value, nil
 	}
 
 	// A replica that answered with an unusable value is not asked again.
 	if replicaErr != nil {
-		value, err := r.slowReplica.lookUp(ctx, key)
+		value, err := r.slowReplica.lookUpOne(key)
 		if err == nil && r.acceptFromReplica(c, key, value) {
 			return value, nil
 		}
@@ -167,8 +184,18 @@ func (r *Resolver) acceptFromReplica(c *caches, key link.Key, value link.Version
 	return true
 }
 
-func (r *Resolver) loadFromPrimary(ctx context.Context, key link.Key) (link.VersionedRoute, error) {
-	value, err := r.primary.lookUp(ctx, key)
+// loadFromPrimary reads key, and in the same query prefetches the keys that the visit
+// would try next.
+func (r *Resolver) loadFromPrimary(v *visit, key link.Key) (link.VersionedRoute, error) {
+	keys := v.keysFrom(key)
+	routes, err := r.primary.lookUp(keys...)
+	if err != nil {
+		return link.VersionedRoute{}, err
+	}
+	v.prefetchedKeys = keys[1:]
+	v.prefetched = routes
+
+	value, err := routes.Get(key)
 	if err != nil {
 		return link.VersionedRoute{}, err
 	}

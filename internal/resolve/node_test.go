@@ -41,9 +41,9 @@ func newTestNode(t *testing.T, db *sqldb.DB) *testNode {
 
 	n := &testNode{Resolver: r, t: t, db: db}
 	r.primary.timeout = time.Minute // so that a slow machine does not fail the test
-	r.primary.query = func(ctx context.Context, key link.Key) (link.VersionedRoute, error) {
+	r.primary.query = func(ctx context.Context, keys []link.Key) (sqldb.RouteSet, error) {
 		n.primaryReads.Add(1)
-		return db.Links.Route(ctx, key)
+		return db.Routes.Read(ctx, keys)
 	}
 	return n
 }
@@ -86,7 +86,8 @@ func (n *testNode) visit(code string) (*link.Route, error) {
 	if route := n.Cached(link.DefaultDomain, code, time.Now()); route != nil {
 		return route, nil
 	}
-	return n.Resolve(n.t.Context(), link.DefaultDomain, code)
+	route, _, err := n.ResolveVisit(n.t.Context(), link.DefaultDomain, code)
+	return route, err
 }
 
 // status visits a code, and returns the link's status or the text of the error.
@@ -112,7 +113,7 @@ func (n *testNode) wantStatus(want link.Status, codes ...string) {
 	}
 }
 
-// wantPrimaryReads checks how many look-ups have reached the primary so far.
+// wantPrimaryReads checks how many queries have reached the primary so far.
 func (n *testNode) wantPrimaryReads(want int64) {
 	n.t.Helper()
 	if got := n.primaryReads.Load(); got != want {
@@ -127,8 +128,8 @@ func (n *testNode) pauseNextLoad() (paused <-chan struct{}, resume func()) {
 	reached := make(chan struct{})
 	resumed := make(chan struct{})
 	query := n.primary.query
-	n.primary.query = func(ctx context.Context, key link.Key) (link.VersionedRoute, error) {
-		value, err := query(ctx, key)
+	n.primary.query = func(ctx context.Context, keys []link.Key) (sqldb.RouteSet, error) {
+		value, err := query(ctx, keys)
 		if !used.Swap(true) {
 			close(reached)
 			<-resumed

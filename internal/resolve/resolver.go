@@ -1,10 +1,11 @@
 // Package resolve finds the link for the code of a visit. It owns a node's local
 // caches, and follows the database's change feed to keep them correct.
 //
-// A look-up tries these tiers in order (load.go): the local caches (caches.go),
-// the cache that all nodes share, the replica, and the primary database. The
-// shared cache and the replica are optional. Each database is a source
-// (source.go), with a limit on concurrent look-ups and a circuit breaker.
+// A visit may mean one of several keys (visit.go). The look-up of a key tries these
+// tiers in order (load.go): the local caches (caches.go), the cache that all nodes
+// share, the replica, and the primary database. The shared cache and the replica
+// are optional. Each database is a source (source.go), with a limit on concurrent
+// look-ups and a circuit breaker. Concurrent look-ups share a query (batch.go).
 //
 // Only the primary is trusted outright. Every link is read together with the
 // database's version, and a value from another tier is accepted only if the
@@ -21,9 +22,7 @@ package resolve
 
 import (
 	"context"
-	"errors"
 	"log/slog"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -92,17 +91,17 @@ func New(ctx context.Context, config Config) (*Resolver, error) {
 	primaryLog := config.Log.With("database", "primary")
 	r := &Resolver{
 		config:            config,
-		primary:           newSource(config.Store.Links.Route, maxPrimaryLookups, primaryLookupTimeout, primaryLog),
+		primary:           newSource(config.Store.Routes, maxPrimaryLookups, primaryLookupTimeout, primaryLog),
 		clickLimitBreaker: breaker{log: primaryLog.With("for", "click limits")},
 		feed:              feedState{lock: make(chan struct{}, 1)},
 		buffers:           sync.Pool{New: func() any { return new([]byte) }},
 	}
 	if config.Replica != nil {
 		replicaLog := config.Log.With("database", "replica")
-		r.replica = newSource(config.Replica.Route, maxReplicaLookups, replicaLookupTimeout, replicaLog)
+		r.replica = newSource(config.Replica.Routes, maxReplicaLookups, replicaLookupTimeout, replicaLog)
 		// Whatever makes slowReplica fail is already logged for replica.
 		noLog := slog.New(slog.DiscardHandler)
-		r.slowReplica = newSource(config.Replica.Route, maxReplicaLookups, slowReplicaLookupTimeout, noLog)
+		r.slowReplica = newSource(config.Replica.Routes, maxReplicaLookups, slowReplicaLookupTimeout, noLog)
 	}
 	r.metrics = newMetrics(config.Metrics, r)
 	return r, r.resetCaches(ctx)
@@ -132,57 +131,6 @@ func (r *Resolver) Cached(domain int64, code string, now time.Time) *link.Route 
 	}
 	r.metrics.localLookups.Inc()
 	return route
-}
-
-// Resolve returns the link for a code, whatever its status, or link.ErrNotFound.
-// Any other error means that the answer is unknown, so the caller must not
-// respond with 404.
-//
-// It tries the exact code, then an alias in another case, and then both without
-// trailing punctuation. Each attempt is cached under the key that it looked up,
-// so a misspelling never has an entry for the link that a change would miss.
-func (r *Resolver) Resolve(ctx context.Context, domain int64, code string) (*link.Route, error) {
-	route, err := r.resolveExactOrAlias(ctx, domain, code)
-	if trimmed := link.TrimPunctuation(code); trimmed != code && errors.Is(err, link.ErrNotFound) {
-		// Without the clone, the cache key would keep all of code in memory, and the
-		// cache would count only the trimmed part.
-		return r.resolveExactOrAlias(ctx, domain, strings.Clone(trimmed))
-	}
-	return route, err
-}
-
-// resolveExactOrAlias returns the link with exactly this code, or else an alias
-// that differs from it only in case.
-func (r *Resolver) resolveExactOrAlias(ctx context.Context, domain int64, code string) (*link.Route, error) {
-	if !link.Storable(code) {
-		return nil, link.ErrNotFound
-	}
-	route, exactErr := r.get(ctx, link.Key{Domain: domain, Code: code})
-	if exactErr == nil {
-		return route, nil
-	}
-	folded := link.Fold(code)
-	if folded == code {
-		return nil, exactErr
-	}
-
-	route, err := r.get(ctx, link.Key{Domain: domain, Code: folded})
-	switch {
-	case err == nil && route.Code == code:
-		// No other link can have this spelling, so it does not matter whether the
-		// first look-up failed.
-		return route, nil
-	case !errors.Is(exactErr, link.ErrNotFound):
-		// There may be a link with the exact code, which would take precedence.
-		return nil, exactErr
-	case err != nil:
-		return nil, err
-	case route.Kind != link.Alias:
-		// Other kinds of code are case-sensitive.
-		return nil, link.ErrNotFound
-	default:
-		return route, nil
-	}
 }
 
 // Policy returns the domains, blocked hosts and suspended users, as of the last

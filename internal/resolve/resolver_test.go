@@ -11,6 +11,7 @@ import (
 
 	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
+	"atajo/internal/storage/sqldb"
 	"atajo/internal/testutil/dbtest"
 )
 
@@ -114,7 +115,7 @@ func TestLoadContinuesAfterItsFirstVisitIsCanceled(t *testing.T) {
 	paused, resume := n.pauseNextLoad()
 	ctx, cancel := context.WithCancel(t.Context())
 	var visit sync.WaitGroup
-	visit.Go(func() { _, _ = n.Resolve(ctx, link.DefaultDomain, "sale") })
+	visit.Go(func() { _, _, _ = n.ResolveVisit(ctx, link.DefaultDomain, "sale") })
 	<-paused
 	cancel()
 	resume()
@@ -144,7 +145,7 @@ func TestVisitAfterAChangeDoesNotJoinAnOlderLoad(t *testing.T) {
 		n.catchUp()
 		ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
 		defer cancel()
-		if route, err := n.Resolve(ctx, link.DefaultDomain, "sale"); err != nil || !route.Disabled {
+		if route, _, err := n.ResolveVisit(ctx, link.DefaultDomain, "sale"); err != nil || !route.Disabled {
 			t.Errorf("Resolve = %+v, %v; want the disabled link", route, err)
 		}
 	})
@@ -198,13 +199,10 @@ func TestErrorIsNeitherCachedNorNotFound(t *testing.T) {
 	for _, failing := range []string{"SALE.", "sale.", "SALE", "sale"} {
 		n := newTestNode(t, db)
 		query := n.primary.query
-		n.primary.query = func(ctx context.Context, key link.Key) (link.VersionedRoute, error) {
-			if key.Code == failing {
-				canceled, cancel := context.WithCancel(ctx)
-				cancel()
-				ctx = canceled
-			}
-			return query(ctx, key)
+		n.primary.query = func(ctx context.Context, keys []link.Key) (sqldb.RouteSet, error) {
+			routes, err := query(ctx, keys)
+			routes.Found[link.Key{Code: failing}] = sqldb.FoundRoute{Err: errs.Unavailable("the look-up failed")}
+			return routes, err
 		}
 		route, err := n.visit("SALE.")
 		if errs.KindOf(err) != errs.KindUnavailable || errors.Is(err, link.ErrNotFound) {
@@ -217,7 +215,7 @@ func TestErrorIsNeitherCachedNorNotFound(t *testing.T) {
 
 func TestLookupsBeyondTheConcurrencyLimitAreRejected(t *testing.T) {
 	n := newTestNode(t, dbtest.Open(t))
-	n.primary = newSource(n.primary.query, 1, time.Minute, n.config.Log)
+	n.primary = newSource(n.db.Routes, 1, time.Minute, n.config.Log)
 	for _, code := range []string{"warm", "slow", "cold"} {
 		n.create(link.Alias, code)
 	}
@@ -233,11 +231,11 @@ func TestLookupsBeyondTheConcurrencyLimitAreRejected(t *testing.T) {
 
 func TestHungLookupTimesOut(t *testing.T) {
 	n := newTestNode(t, dbtest.Open(t))
-	hang := func(ctx context.Context, key link.Key) (link.VersionedRoute, error) {
+	n.primary.timeout = time.Millisecond
+	n.primary.query = func(ctx context.Context, keys []link.Key) (sqldb.RouteSet, error) {
 		<-ctx.Done()
-		return n.db.Links.Route(ctx, key)
+		return n.db.Routes.Read(ctx, keys)
 	}
-	n.primary = newSource(hang, 1, time.Millisecond, n.config.Log)
 	if _, err := n.visit("sale"); !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("visit: %v; want a timeout", err)
 	}

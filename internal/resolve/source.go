@@ -3,10 +3,12 @@ package resolve
 import (
 	"context"
 	"log/slog"
+	"sync"
 	"time"
 
 	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
+	"atajo/internal/storage/sqldb"
 )
 
 // These limit how many look-ups may be running or waiting for a connection. Any
@@ -17,46 +19,62 @@ const (
 	maxReplicaLookups = 1024
 )
 
-// queryFunc reads the link with a key from a database. If there is no such link,
-// it returns a value with a nil Route, and no error.
-type queryFunc func(context.Context, link.Key) (link.VersionedRoute, error)
+// queryFunc reads the links with the given keys from a database.
+type queryFunc func(context.Context, []link.Key) (sqldb.RouteSet, error)
 
-// source is a database in which to look up links. It guards the query with a
-// limit on concurrency, a timeout and a circuit breaker.
+// source is a database in which to look up links. Concurrent look-ups share a query
+// (batch.go). A source guards the database with a limit on concurrency, a timeout
+// and a circuit breaker.
 type source struct {
-	query   queryFunc
-	running chan struct{} // a semaphore with one element for each look-up
-	timeout time.Duration
-	breaker breaker
+	query       queryFunc
+	running     chan struct{} // a semaphore with one element for each look-up
+	connections chan struct{} // a semaphore with one element for each query
+	timeout     time.Duration
+	breaker     breaker
+
+	mu   sync.Mutex
+	open *batch // the batch that look-ups join, or nil
 }
 
-func newSource(query queryFunc, maxLookups int, timeout time.Duration, log *slog.Logger) *source {
+func newSource(reader *sqldb.RouteReader, maxLookups int, timeout time.Duration, log *slog.Logger) *source {
 	return &source{
-		query:   query,
-		running: make(chan struct{}, maxLookups),
-		timeout: timeout,
-		breaker: breaker{log: log},
+		query:       reader.Read,
+		running:     make(chan struct{}, maxLookups),
+		connections: make(chan struct{}, reader.Connections()),
+		timeout:     timeout,
+		breaker:     breaker{log: log},
 	}
 }
 
-// lookUp runs the query. It fails at once if too many are running, or if the
-// circuit breaker is open.
-func (s *source) lookUp(ctx context.Context, key link.Key) (link.VersionedRoute, error) {
+// lookUp reads keys in one query. It fails at once if too many look-ups are running,
+// or if the circuit breaker is open.
+func (s *source) lookUp(keys ...link.Key) (sqldb.RouteSet, error) {
 	select {
 	case s.running <- struct{}{}:
 		defer func() { <-s.running }()
 	default:
-		return link.VersionedRoute{}, errs.Unavailable("too many look-ups are waiting")
+		return sqldb.RouteSet{}, errs.Unavailable("too many look-ups are waiting")
 	}
 	if !s.breaker.allow(s.timeout) {
-		return link.VersionedRoute{}, errBreakerOpen()
+		return sqldb.RouteSet{}, errBreakerOpen()
 	}
 
-	ctx, cancel := context.WithTimeout(ctx, s.timeout)
-	defer cancel()
-	value, err := s.query(ctx, key)
-	s.breaker.record(err)
-	return value, err
+	b, isFirst := s.join(keys)
+	if isFirst {
+		s.run(b)
+	}
+	<-b.done
+	return b.routes, b.err
+}
+
+// lookUpOne is lookUp for one key. If no link has the key, it returns a value with a
+// nil Route, and no error.
+func (s *source) lookUpOne(key link.Key) (link.VersionedRoute, error) {
+	routes, err := s.lookUp(key)
+	if err != nil {
+		return link.VersionedRoute{}, err
+	}
+	return routes.Get(key)
 }
 
 // errBreakerOpen returns the error for a call that a circuit breaker has rejected.

@@ -16,6 +16,11 @@ const (
 	// primary has failed too.
 	slowReplicaLookupTimeout = primaryLookupTimeout
 
+	// batchJoinTimeout is how long a batch that is waiting for a connection accepts
+	// more look-ups. They share the timeout of the first, so this is the most by
+	// which theirs is cut short.
+	batchJoinTimeout = 10 * time.Millisecond
+
 	// duplicateCheckTimeout is how long a password form waits for the database
 	// if its link has no click limit. The only purpose of that query is to keep a
 	// double-click from counting twice.

@@ -293,12 +293,12 @@ func TestLaggingReplicaServesOnlyUnchangedLinks(t *testing.T) {
 	replica, err := sqldb.OpenReplica(sqldb.Postgres{URL: servers.OwnStandby(t, primary, time.Hour).URL})
 	must(t, err)
 	defer replica.Close()
-	n.replica = newSource(replica.Route, maxReplicaLookups, time.Minute, n.config.Log)
+	n.replica = newSource(replica.Routes, maxReplicaLookups, time.Minute, n.config.Log)
 
 	n.disable("sale")
 	n.create(link.Generated, "newcode")
 	n.catchUp()
-	if old, err := replica.Route(t.Context(), saleKey); err != nil || old.Route == nil || old.Route.Disabled {
+	if old, err := n.replica.lookUpOne(saleKey); err != nil || old.Route == nil || old.Route.Disabled {
 		t.Fatalf("the replica has %+v, %v; want the active link", old.Route, err)
 	}
 	n.wantStatus(link.StatusActive, "kept")

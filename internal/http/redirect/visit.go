@@ -84,7 +84,7 @@ func (h *Handler) resolveUncached(r *request, code string) *link.Route {
 		}
 	}
 
-	route, isPreview, err := h.resolveLinkOrPreview(r.domain.ID, code)
+	route, isPreview, err := h.config.Resolver.ResolveVisit(context.Background(), r.domain.ID, code)
 	switch {
 	case errors.Is(err, link.ErrNotFound):
 		if limitApplies {
@@ -99,20 +99,4 @@ func (h *Handler) resolveUncached(r *request, code string) *link.Route {
 		return route
 	}
 	return nil
-}
-
-// resolveLinkOrPreview finds the link for a code. A "+" after a link's code asks
-// for its preview, but an imported code may itself end in "+", so the whole code
-// is tried first.
-func (h *Handler) resolveLinkOrPreview(domain int64, code string) (route *link.Route, isPreview bool, err error) {
-	route, err = h.config.Resolver.Resolve(context.Background(), domain, code)
-	if !errors.Is(err, link.ErrNotFound) {
-		return route, false, err
-	}
-	code, isPreview = strings.CutSuffix(link.TrimPunctuation(code), "+")
-	if !isPreview {
-		return nil, false, err
-	}
-	route, err = h.config.Resolver.Resolve(context.Background(), domain, code)
-	return route, true, err
 }

@@ -55,6 +55,7 @@ func TestValueFormatChangesWithTheRoute(t *testing.T) {
 	}
 	formats["3"] = strings.Replace(formats["2"],
 		"Stamp int64; Epoch string", "Version {Epoch string; Seq int64; Nonce int64}", 1)
+	formats["4"] = formats["3"] // the same fields, in binary instead of JSON
 	if got := describeType(reflect.TypeFor[link.VersionedRoute]()); got != formats[valueFormat] {
 		t.Errorf("values are not of format %s; give valueFormat a new number, and list that here with\n%s",
 			valueFormat, got)

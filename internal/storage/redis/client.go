@@ -1,11 +1,11 @@
 // Package redis gives the nodes of a cluster three things through Redis or Valkey:
-// a shared cache of links (cache.go), announcements of new changes (announce.go),
-// and shared rate limits (ratelimit.go).
+// a shared cache of links (cache.go, read.go), announcements of new changes
+// (announce.go), and shared rate limits (ratelimit.go).
 //
 // All three are optional. While Redis is down or hung, a circuit breaker
 // (breaker.go) makes every method return at once, and the node carries on without.
 //
-// Reads, writes and announcements go through queues (queue.go), so that concurrent
+// Reads, writes and announcements go through queues, so that concurrent
 // commands share a round trip. All timeouts are in timeouts.go.
 package redis
 
@@ -24,7 +24,7 @@ import (
 	"atajo/internal/core/link"
 )
 
-// readWorkers is how many pipelines of reads may be in flight.
+// readWorkers is how many batches of reads may be in flight.
 const readWorkers = 2
 
 // Config holds the dependencies and settings of a Client.
@@ -52,7 +52,13 @@ type Client struct {
 	down        atomic.Bool
 	getTimeouts prometheus.Counter
 
-	getQueue      chan *getRequest
+	// isCluster is true if the keys of one command must be in the same hash slot.
+	isCluster atomic.Bool
+
+	readMu   sync.Mutex
+	openRead *readBatch // the batch that calls of Get join, or nil; guarded by readMu
+
+	readQueue     chan *readBatch
 	putQueue      chan link.VersionedRoute
 	announceQueue chan struct{} // announcements to send
 	announcements chan struct{} // announcements received
@@ -69,11 +75,13 @@ func Open(ctx context.Context, config Config) (*Client, error) {
 		config:        config,
 		redis:         client,
 		keyPrefix:     "atajo:" + config.Instance + ":",
-		getQueue:      make(chan *getRequest, queueSize),
+		readQueue:     make(chan *readBatch, queueSize/maxBatchSize),
 		putQueue:      make(chan link.VersionedRoute, queueSize),
 		announceQueue: make(chan struct{}, 1),
 		announcements: make(chan struct{}, 1),
 	}
+	_, isCluster := client.(*goredis.ClusterClient)
+	c.isCluster.Store(isCluster)
 	c.registerMetrics()
 	c.probe(ctx)
 	return c, nil
@@ -101,7 +109,7 @@ func (c *Client) registerMetrics() {
 func (c *Client) Run(ctx context.Context) error {
 	var workers sync.WaitGroup
 	for range readWorkers {
-		workers.Go(func() { consumeInBatches(ctx, c.getQueue, c.readBatch) })
+		workers.Go(func() { c.serveReads(ctx) })
 	}
 	workers.Go(func() { consumeInBatches(ctx, c.putQueue, c.writeBatch) })
 	workers.Go(func() { consumeInBatches(ctx, c.announceQueue, c.publish) })

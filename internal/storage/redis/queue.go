@@ -8,7 +8,7 @@ import (
 const (
 	// queueSize is how many reads, and how many writes, may be waiting.
 	queueSize = 16384
-	// maxBatchSize is how many of them share one pipeline.
+	// maxBatchSize is how many of them share one round trip.
 	maxBatchSize = 256
 )
 

@@ -23,6 +23,7 @@ type DB struct {
 	*engine
 
 	Links       *LinkStore
+	Routes      *RouteReader // look-ups for redirects
 	Tags        *TagStore
 	ClickLimits *ClickLimitStore // the maxClicks of links
 	Clicks      *ClickStore      // incoming batches of clicks
@@ -54,6 +55,7 @@ func newDB(e *engine) *DB {
 	return &DB{
 		engine:      e,
 		Links:       newLinkStore(e, rollups),
+		Routes:      newRouteReader(e.lookups, e.dialect),
 		Tags:        &TagStore{engine: e},
 		ClickLimits: newClickLimitStore(e),
 		Clicks:      &ClickStore{engine: e},

@@ -42,6 +42,9 @@ type dialect struct {
 	likeNoCase string
 	// joinLink joins the links table as l on the ID column %s, in a way that keeps the planner from reading it first.
 	joinLink string
+	// linksByKeys is a FROM clause with the links table as l. It has the links whose keys are in the JSON object $1,
+	// whose names are codes and may repeat, and whose values are the IDs of domains.
+	linksByKeys string
 	// seekID follows the ID in a row comparison such as (created_at, id) < ($1, $2), so that the index seeks by the ID
 	// as well as by the first column.
 	seekID string

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"atajo/internal/core/link"
 	"atajo/internal/lib/ratelimit"
 )
 
@@ -105,4 +106,13 @@ func scanSQLitePlanLine(row scanner) (string, error) {
 	)
 	err := row.Scan(&id, &parent, &unused, &detail)
 	return detail, err
+}
+
+// Route looks up one key, as a redirect does.
+func (s *LinkStore) Route(ctx context.Context, key link.Key) (link.VersionedRoute, error) {
+	routes, err := newRouteReader(s.lookups, s.dialect).Read(ctx, []link.Key{key})
+	if err != nil {
+		return link.VersionedRoute{}, err
+	}
+	return routes.Get(key)
 }

@@ -27,8 +27,7 @@ const (
 	tagSeparator = "\n"
 )
 
-// routeRow receives routeColumns. Every field is nullable, because all columns are NULL when an outer join finds no
-// link.
+// routeRow receives routeColumns. Every field is nullable, because a result may have rows that are not links.
 type routeRow struct {
 	id, domain, owner, expiresAt, kind sql.NullInt64
 	code, url, options                 sql.NullString

@@ -34,37 +34,6 @@ func newLinkStore(e *engine, rollups *RollupStore) *LinkStore {
 	}
 }
 
-// Route looks up the link with exactly the given key, for a redirect. It also finds deleted links. If there is no link,
-// the result has a version but a nil Route.
-func (s *LinkStore) Route(ctx context.Context, key link.Key) (link.VersionedRoute, error) {
-	return findRoute(ctx, s.lookups, key)
-}
-
-// findRoute reads the link and the database's version in one statement, so that both come from the same snapshot.
-func findRoute(ctx context.Context, q querier, key link.Key) (link.VersionedRoute, error) {
-	var (
-		found link.VersionedRoute
-		row   routeRow
-	)
-	err := q.QueryRowContext(ctx, `
-		SELECT `+routeColumns+`, `+versionColumns+`
-		FROM feed_head h LEFT JOIN links l ON l.domain_id = $1 AND l.key = $2 WHERE h.id = 1`,
-		key.Domain, key.Code,
-	).Scan(append(row.fields(), &found.Epoch, &found.Seq, &found.Nonce)...)
-	if err != nil {
-		return link.VersionedRoute{}, wrap("look up link", err)
-	}
-	if !row.id.Valid {
-		return found, nil
-	}
-	route, err := row.route()
-	if err != nil {
-		return link.VersionedRoute{}, wrap("look up link", err)
-	}
-	found.Route = &route
-	return found, nil
-}
-
 // Find returns the link that has the given code, or else the alias that has it in another letter case. If there is no
 // such link, or it is deleted, the error is link.ErrNotFound.
 func (s *LinkStore) Find(ctx context.Context, domain int64, code string) (*link.Link, error) {

@@ -68,6 +68,9 @@ func postgresDialect() dialect {
 		inIntegerArray: `= ANY (ARRAY(SELECT json_array_elements_text($1::json)::bigint))`,
 		likeNoCase:     "ILIKE",
 		joinLink:       " CROSS JOIN LATERAL (SELECT * FROM links WHERE id = %s OFFSET 0) l",
+		// OFFSET 0 makes each key one probe of one partition's index, whatever the statistics say.
+		linksByKeys: `json_each_text($1::json) k CROSS JOIN LATERAL (
+			SELECT * FROM links WHERE domain_id = k.value::bigint AND key = k.key OFFSET 0) l`,
 
 		chunkSize: 10_000,
 	}

@@ -45,6 +45,7 @@ func sqliteDialect() dialect {
 		yieldCondition: "(%s & 127 <> 0 OR pause())", // This calls pause for one ID in 128.
 		likeNoCase:     "LIKE",
 		joinLink:       " CROSS JOIN links l ON l.id = %s",
+		linksByKeys:    `json_each($1) k CROSS JOIN links l ON l.domain_id = k.value AND l.key = k.key`,
 		seekID:         " COLLATE BINARY", // A rowid has no collation of its own.
 
 		// This many entries take a millisecond or two, on a core that also serves redirects.

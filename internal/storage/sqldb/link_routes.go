@@ -1,0 +1,117 @@
+package sqldb
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"atajo/internal/core/link"
+)
+
+// RouteReader looks up links for redirects. It is safe for concurrent use.
+type RouteReader struct {
+	pool  *sql.DB
+	query string
+}
+
+// newRouteReader returns a reader whose one statement reads links and the database's version, so that all of them come
+// from the same snapshot. The result has a row for each link, and one more whose first three columns hold the version.
+func newRouteReader(pool *sql.DB, d dialect) *RouteReader {
+	padding := strings.Repeat(", NULL", len(new(routeRow).fields())-2)
+	query := `
+		SELECT l.key, ` + routeColumns + ` FROM ` + d.linksByKeys + `
+		UNION ALL
+		SELECT ` + versionColumns + padding + ` FROM feed_head h WHERE h.id = 1`
+	return &RouteReader{pool: pool, query: query}
+}
+
+// Connections returns how many calls of Read can run at once. Any more wait for a connection.
+func (r *RouteReader) Connections() int { return r.pool.Stats().MaxOpenConnections }
+
+// Read looks up the links with exactly the given keys, in one statement. It also finds deleted links. The code of each
+// key must be link.Storable.
+func (r *RouteReader) Read(ctx context.Context, keys []link.Key) (RouteSet, error) {
+	var (
+		code string
+		row  routeRow
+	)
+	fields := append([]any{&code}, row.fields()...)
+	set := RouteSet{Found: make(map[link.Key]FoundRoute, len(keys)/2)}
+	hasVersion := false
+
+	err := each(ctx, r.pool, func(result scanner) error {
+		if err := result.Scan(fields...); err != nil {
+			return err
+		}
+		if isVersionRow := !row.kind.Valid; isVersionRow {
+			set.Version = link.Version{Epoch: code, Seq: row.id.Int64, Nonce: row.domain.Int64}
+			hasVersion = true
+			return nil
+		}
+		route, err := row.route()
+		key := link.Key{Domain: row.domain.Int64, Code: code}
+		set.Found[key] = FoundRoute{Route: &route, Err: wrap("look up link", err)}
+		return nil
+	}, r.query, encodeKeys(keys))
+	if err == nil && !hasVersion {
+		err = sql.ErrNoRows
+	}
+	if err != nil {
+		return RouteSet{}, wrap("look up links", err)
+	}
+	return set, nil
+}
+
+// RouteSet holds the links that one statement has found, and the version of the database that it read.
+type RouteSet struct {
+	Version link.Version
+	Found   map[link.Key]FoundRoute
+}
+
+// FoundRoute is a link in a RouteSet.
+type FoundRoute struct {
+	Route *link.Route
+	Err   error // why the link's row could not be decoded; Route is valid only if this is nil
+}
+
+// Get returns the result for one of the keys that were read. If no link has the key, the result has a version but a
+// nil Route.
+func (s RouteSet) Get(key link.Key) (link.VersionedRoute, error) {
+	found := s.Found[key]
+	if found.Err != nil {
+		return link.VersionedRoute{}, found.Err
+	}
+	return link.VersionedRoute{Route: found.Route, Version: s.Version}, nil
+}
+
+// encodeKeys returns the argument of dialect.linksByKeys. It cannot be made from a map, since a code may occur on
+// several domains.
+func encodeKeys(keys []link.Key) string {
+	const typicalKeyBytes = 16
+	text := make([]byte, 0, typicalKeyBytes*len(keys))
+	text = append(text, '{')
+	for i, key := range keys {
+		if i > 0 {
+			text = append(text, ',')
+		}
+		text = appendJSONString(text, key.Code)
+		text = append(text, ':')
+		text = strconv.AppendInt(text, key.Domain, 10)
+	}
+	return string(append(text, '}'))
+}
+
+// appendJSONString appends s, which must be valid UTF-8, as a JSON string.
+func appendJSONString(text []byte, s string) []byte {
+	text = append(text, '"')
+	for _, c := range []byte(s) {
+		if c < ' ' || c == '"' || c == '\\' {
+			text = fmt.Appendf(text, `\u%04x`, c)
+		} else {
+			text = append(text, c)
+		}
+	}
+	return append(text, '"')
+}
