@@ -66,7 +66,7 @@ func Serve(ctx context.Context, config ServerConfig, onReady func(ServerInfo)) e
 
 // serve starts the components of a server, and returns when it is time to stop them.
 func (p *process) serve(
-	ctx context.Context, config ServerConfig, listener net.Listener, onReady func(ServerInfo),
+	ctx context.Context, config ServerConfig, listener *net.TCPListener, onReady func(ServerInfo),
 ) error {
 	settings, err := config.applySavedSettings(ctx, p.db, listener.Addr().(*net.TCPAddr).Port)
 	if err != nil {

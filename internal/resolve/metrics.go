@@ -3,17 +3,19 @@ package resolve
 import (
 	"time"
 
+	"atajo/internal/lib/percpu"
+
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 )
 
 // metrics counts look-ups by the tier that answered them.
 type metrics struct {
-	localLookups    prometheus.Counter
-	negativeLookups prometheus.Counter // answered by the local cache of "not found"
-	sharedLookups   prometheus.Counter
-	replicaLookups  prometheus.Counter
-	primaryLookups  prometheus.Counter
+	localLookups    percpu.Counter
+	negativeLookups percpu.Counter // answered by the local cache of "not found"
+	sharedLookups   percpu.Counter
+	replicaLookups  percpu.Counter
+	primaryLookups  percpu.Counter
 }
 
 // newMetrics registers the counters, and gauges that read the state of r.
@@ -33,15 +35,20 @@ func newMetrics(registerer prometheus.Registerer, r *Resolver) *metrics {
 		return float64(c.routes.WeightedSize() + c.notFound.WeightedSize())
 	})
 
-	lookups := factory.NewCounterVec(prometheus.CounterOpts{
-		Name: "atajo_lookups_total",
-		Help: "Look-ups of a code, by the tier that answered.",
-	}, []string{"tier"})
+	newLookupCounter := func(tier string) percpu.Counter {
+		counter := percpu.NewCounter()
+		factory.NewCounterFunc(prometheus.CounterOpts{
+			Name:        "atajo_lookups_total",
+			Help:        "Look-ups of a code, by the tier that answered.",
+			ConstLabels: prometheus.Labels{"tier": tier},
+		}, func() float64 { return float64(counter.Value()) })
+		return counter
+	}
 	return &metrics{
-		localLookups:    lookups.WithLabelValues("local"),
-		negativeLookups: lookups.WithLabelValues("negative"),
-		sharedLookups:   lookups.WithLabelValues("redis"),
-		replicaLookups:  lookups.WithLabelValues("replica"),
-		primaryLookups:  lookups.WithLabelValues("database"),
+		localLookups:    newLookupCounter("local"),
+		negativeLookups: newLookupCounter("negative"),
+		sharedLookups:   newLookupCounter("redis"),
+		replicaLookups:  newLookupCounter("replica"),
+		primaryLookups:  newLookupCounter("database"),
 	}
 }

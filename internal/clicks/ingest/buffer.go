@@ -1,14 +1,13 @@
 package ingest
 
 import (
-	"math/rand/v2"
 	"net/netip"
-	"runtime"
 	"sync"
 	"unsafe"
 
 	"atajo/internal/core/link"
 	"atajo/internal/core/visitor"
+	"atajo/internal/lib/percpu"
 )
 
 const (
@@ -20,15 +19,12 @@ const (
 	// maxCountryBytes is one more than the length of a country code, so that a longer value is still seen to be
 	// invalid after it is truncated.
 	maxCountryBytes = 3
-
-	maxShards      = 16
-	cacheLineBytes = 64
 )
 
-// buffer is a bounded queue of visits that many goroutines add to and one goroutine drains. It is sharded to
-// reduce lock contention, so it does not keep visits in order.
+// buffer is a bounded queue of visits that many goroutines add to and one goroutine drains. It has a shard for
+// each core, so it does not keep visits in order.
 type buffer struct {
-	shards        []shard
+	shards        *percpu.Shards[shard]
 	maxShardBytes int
 	// overThreshold receives a signal when a shard grows to drainThresholdBytes.
 	overThreshold chan struct{}
@@ -37,9 +33,8 @@ type buffer struct {
 // shard is double-buffered: drain swaps the two pages, and reads the full one without holding the lock.
 type shard struct {
 	mu     sync.Mutex
-	active page                 // guarded by mu
-	spare  page                 // used only by the draining goroutine
-	_      [cacheLineBytes]byte // prevents false sharing between shards
+	active page // guarded by mu
+	spare  page // used only by the draining goroutine
 }
 
 // page stores visits without an allocation for each.
@@ -66,22 +61,35 @@ const packedVisitBytes = int(unsafe.Sizeof(packedVisit{}))
 func (p *page) size() int { return len(p.visits)*packedVisitBytes + len(p.headers) }
 
 func newBuffer(maxBytes int) *buffer {
-	shards := min(runtime.GOMAXPROCS(0), maxShards)
+	shards := percpu.New[shard]()
 	return &buffer{
-		shards:        make([]shard, shards),
-		maxShardBytes: maxBytes / shards,
+		shards:        shards,
+		maxShardBytes: maxBytes / shards.Len(),
 		overThreshold: make(chan struct{}, 1),
 	}
 }
 
-// add copies a visit into a random shard, and reports whether that shard had room. It truncates long headers.
-// Pages are reused, so add allocates only while the load is growing.
+// add copies a visit into the buffer, and reports whether there was room. It uses another core's shard only if this
+// core's is full.
 func (b *buffer) add(v *Visit) bool {
+	if b.addTo(b.shards.Local(), v) {
+		return true
+	}
+	for s := range b.shards.All() {
+		if b.addTo(s, v) {
+			return true
+		}
+	}
+	return false
+}
+
+// addTo copies a visit into a shard, unless that is full. It truncates long headers. Pages are reused, so addTo
+// allocates only while the load is growing.
+func (b *buffer) addTo(s *shard, v *Visit) bool {
 	agent := truncate(v.UserAgent, visitor.MaxAgentBytes)
 	referrer := truncate(v.Referrer, visitor.MaxReferrerBytes)
 	country := truncate(v.Country, maxCountryBytes)
 
-	s := &b.shards[rand.IntN(len(b.shards))]
 	s.mu.Lock()
 	defer s.mu.Unlock()
 
@@ -113,8 +121,7 @@ func (b *buffer) add(v *Visit) bool {
 // call, because their memory is reused.
 func (b *buffer) drain(fn func(*Visit)) {
 	var v Visit
-	for i := range b.shards {
-		s := &b.shards[i]
+	for s := range b.shards.All() {
 		s.mu.Lock()
 		full := s.active
 		s.active = s.spare

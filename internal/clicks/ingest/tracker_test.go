@@ -73,7 +73,7 @@ func TestBlockedSinkDelaysNeitherAddNorFlush(t *testing.T) {
 func TestFullBufferDropsVisitsAndCountsThem(t *testing.T) {
 	const visits = 10_000
 	f := newFixture(t, largeSpool)
-	capacity := 10 * len(f.buffer.shards)
+	capacity := 10 * f.buffer.shards.Len()
 	f.buffer = newBuffer(capacity * packedVisitBytes)
 	f.addVisits(visits)
 	f.startAndStop()

@@ -1,12 +1,10 @@
 package visitor
 
 import (
-	"bytes"
 	"fmt"
 	"net/netip"
 	"slices"
 	"strings"
-	"unsafe"
 )
 
 // Proxies are the networks that the operator has configured as trusted reverse
@@ -70,15 +68,15 @@ func (p Proxies) AcceptsForwardedFor(addr netip.Addr) bool {
 // starts at peer, walks the entries from right to left, and stops at the first
 // address that is not a proxy. Anything further left was written by the client
 // and may be forged. It also stops before an entry that is not an address.
-func (p Proxies) Client(peer netip.Addr, forwardedFor [][]byte) netip.Addr {
+func (p Proxies) Client(peer netip.Addr, forwardedFor []string) netip.Addr {
 	client := peer
 	for _, header := range slices.Backward(forwardedFor) {
 		for len(header) > 0 {
 			if !p.AcceptsForwardedFor(client) {
 				return client
 			}
-			lastComma := bytes.LastIndexByte(header, ',')
-			addr, ok := parseForwardedAddr(bytes.TrimSpace(header[lastComma+1:]))
+			lastComma := strings.LastIndexByte(header, ',')
+			addr, ok := parseForwardedAddr(strings.TrimSpace(header[lastComma+1:]))
 			if !ok {
 				return client
 			}
@@ -92,10 +90,7 @@ func (p Proxies) Client(peer netip.Addr, forwardedFor [][]byte) netip.Addr {
 // parseForwardedAddr parses one entry of X-Forwarded-For. It also accepts brackets
 // and a port, which some load balancers write. The result has no zone, and is not
 // an IPv4-mapped IPv6 address.
-func parseForwardedAddr(entry []byte) (netip.Addr, bool) {
-	// Sharing memory with entry saves an allocation. It is safe because the zone,
-	// which is the only text that an Addr keeps, is removed from the result.
-	text := unsafe.String(unsafe.SliceData(entry), len(entry))
+func parseForwardedAddr(text string) (netip.Addr, bool) {
 	addr, err := netip.ParseAddr(strings.TrimSuffix(strings.TrimPrefix(text, "["), "]"))
 	if err != nil {
 		withPort, err := netip.ParseAddrPort(text)

@@ -34,11 +34,7 @@ func TestClientIsTheRightmostUntrustedAddress(t *testing.T) {
 		{"IPv4 within IPv6", "10.0.0.1", []string{"::ffff:192.0.2.1, ::ffff:10.0.0.2"}, "192.0.2.1"},
 	}
 	for _, test := range tests {
-		var headers [][]byte
-		for _, header := range test.headers {
-			headers = append(headers, []byte(header))
-		}
-		if got := proxies.Client(netip.MustParseAddr(test.peer), headers); got.String() != test.want {
+		if got := proxies.Client(netip.MustParseAddr(test.peer), test.headers); got.String() != test.want {
 			t.Errorf("%s: client = %s; want %s", test.name, got, test.want)
 		}
 	}
@@ -65,7 +61,7 @@ func TestWithoutConfiguredProxiesEveryInternalPeerMayForward(t *testing.T) {
 	var proxies Proxies
 	for _, test := range tests {
 		peer := addr(test.peer)
-		client := proxies.Client(peer, [][]byte{[]byte(test.header)})
+		client := proxies.Client(peer, []string{test.header})
 		if got := proxies.ClientAddress(peer, client); got != test.want {
 			t.Errorf("peer %s with header %q: origin = %v; want %v", test.peer, test.header, got, test.want)
 		}

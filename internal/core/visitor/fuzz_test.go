@@ -64,13 +64,13 @@ func FuzzClient(f *testing.F) {
 	proxy := netip.MustParseAddr("10.0.0.1")
 	client := netip.MustParseAddr("203.0.113.7")
 	f.Fuzz(func(t *testing.T, forged string) {
-		if got := proxies.Client(proxy, [][]byte{[]byte(forged + ", " + client.String())}); got != client {
+		if got := proxies.Client(proxy, []string{forged + ", " + client.String()}); got != client {
 			t.Errorf("behind a proxy, the client is taken for %v", got)
 		}
-		if got := proxies.Client(client, [][]byte{[]byte(forged)}); got != client {
+		if got := proxies.Client(client, []string{forged}); got != client {
 			t.Errorf("without a proxy, the client is taken for %v", got)
 		}
-		got := proxies.Client(proxy, [][]byte{[]byte(forged)})
+		got := proxies.Client(proxy, []string{forged})
 		if !got.IsValid() || got.Is4In6() || got.Zone() != "" {
 			t.Errorf("%v is invalid, IPv4-mapped or has a zone", got)
 		}

@@ -2,23 +2,19 @@
 // request on the public port to a Handler, which finds the link through package
 // resolve, redirects the visitor, and hands the click to package ingest.
 //
-// This is the hot path. A visit to a cached link does no I/O and allocates
-// nothing, unless the link has a password or a click limit. The package therefore
-// works on fasthttp's buffers directly; see unsafeString.
+// This is the hot path. A visit to a cached link does no I/O, allocates nothing and touches no memory that all cores
+// write, unless the link has a password or a click limit. The package knows nothing of connections: it turns a Request
+// into a Response, so the server's fast path and net/http give the same answers.
 //
-// handler.go routes a request, and visit.go finds the link and answers for a plain
-// one. Links with options continue in options.go and password.go. The redirects
-// and pages that they send are in responses.go.
+// handler.go routes a request, and visit.go finds the link and answers for a plain one. Links with options continue in
+// options.go and password.go. The redirects and pages that they send are in answers.go.
 package redirect
 
 import (
-	"net/netip"
-	"strings"
-	"sync"
+	"net/http"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"github.com/valyala/fasthttp"
 
 	"atajo/internal/clicks/ingest"
 	"atajo/internal/core/link"
@@ -65,9 +61,6 @@ type Handler struct {
 	pages           *pages
 	userAgents      *visitor.AgentParser
 	notFoundLimiter *ratelimit.Buckets
-
-	// buffers holds *[]byte in which to build a code or a target without allocating.
-	buffers sync.Pool
 }
 
 // NewHandler returns a Handler, and registers its metrics.
@@ -78,62 +71,75 @@ func NewHandler(config Config) *Handler {
 		pages:           newPages(),
 		userAgents:      visitor.NewAgentParser(),
 		notFoundLimiter: ratelimit.NewBuckets(config.NotFoundRate, maxRateLimitedClients),
-		buffers:         sync.Pool{New: func() any { return new([]byte) }},
 	}
 }
 
-// request is an HTTP request with what Serve has found out about it. It lives on
-// Serve's stack.
-type request struct {
-	ctx    *fasthttp.RequestCtx
-	peer   netip.Addr
-	policy *link.Policy // read once, so that the whole request sees one version
-	domain *link.Domain // nil if the policy does not serve the request's host
+// exchange is a request, its response, and what Serve has found out. It lives on Serve's stack.
+type exchange struct {
+	*Request
+	response *Response
+	query    string
+	policy   *link.Policy // read once, so that the whole request sees one version
+	domain   *link.Domain // nil if the policy does not serve the request's host
 }
 
-// Serve answers a request that came from peer, the other end of its connection.
-// It returns false, and leaves the response untouched, if the request is for the
-// app handler. That is decided once, on the path as it was sent, before any
-// unescaping or normalization.
-func (h *Handler) Serve(ctx *fasthttp.RequestCtx, peer netip.Addr) (handled bool) {
-	path := strings.TrimPrefix(unsafeString(ctx.URI().PathOriginal()), "/")
+// Serve fills in the response to a request, which must be empty. It returns false, with no effect, if the request is
+// for the app handler. That is decided on the path as it was sent, before any unescaping or normalization.
+func (h *Handler) Serve(request *Request, response *Response) (handled bool) {
+	path, query := request.splitURI()
 	if link.Reserved(path) {
 		return false
 	}
 	policy := h.config.Resolver.Policy()
-	r := &request{
-		ctx:    ctx,
-		peer:   peer,
-		policy: policy,
-		domain: policy.DomainOf(unsafeString(ctx.Host()), h.config.DefaultHost),
+	r := &exchange{
+		Request:  request,
+		response: response,
+		query:    query,
+		policy:   policy,
+		domain:   policy.DomainOf(request.Host, h.config.DefaultHost),
 	}
 
 	// A link's password form is posted to the link's own path.
-	methodAllowed := ctx.IsGet() || ctx.IsHead() || (ctx.IsPost() && path != "")
+	methodAllowed := r.Method == http.MethodGet || r.Method == http.MethodHead ||
+		(r.Method == http.MethodPost && path != "")
 	switch {
 	case !methodAllowed:
-		h.methodNotAllowed(ctx)
+		h.rejectMethod(r, path)
 		return true
 	case r.domain == nil:
-		h.showPage(ctx, fasthttp.StatusNotFound, h.pages.notFound)
+		h.showPage(response, http.StatusNotFound, h.pages.notFound)
 	case path == "":
 		return h.serveRoot(r)
 	default:
 		h.serveVisit(r, path)
 	}
-	h.metrics.observe(ctx.Response.StatusCode(), time.Since(ctx.Time()))
+	h.metrics.observe(response.Status, time.Since(r.Time))
 	return true
 }
 
 // serveRoot answers a request for "/", unless that is for the app handler.
-func (h *Handler) serveRoot(r *request) (handled bool) {
+func (h *Handler) serveRoot(r *exchange) (handled bool) {
 	if url := r.domain.RootURL; url != "" && !r.policy.Blocks(url) {
-		redirectTo(r.ctx, url)
+		redirectTo(r, url)
 		return true
 	}
 	if h.config.PublicHome {
 		return false
 	}
-	redirectTo(r.ctx, dashboardPath)
+	redirectTo(r, dashboardPath)
 	return true
+}
+
+// rejectMethod answers a request with a method that no link takes. It looks the link up only to say whether POST is
+// allowed, which it is for a link that asks for a password.
+func (h *Handler) rejectMethod(r *exchange, path string) {
+	allowed := allowedMethods
+	if r.domain != nil && path != "" {
+		route := h.findRoute(r, path)
+		if route != nil && route.Opts().PasswordHash != "" && r.policy.Status(route, r.Time) == link.StatusActive {
+			allowed = allowedMethodsWithPassword
+		}
+		r.response.Reset()
+	}
+	h.methodNotAllowed(r.response, allowed)
 }

@@ -1,10 +1,9 @@
 package redirect
 
 import (
-	"bufio"
 	"fmt"
-	"io"
 	"log/slog"
+	"maps"
 	"net/http"
 	"net/netip"
 	"runtime/debug"
@@ -14,8 +13,6 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"github.com/valyala/fasthttp"
-	"github.com/valyala/fasthttp/fasthttputil"
 
 	"atajo/internal/clicks/ingest"
 	"atajo/internal/core/auth"
@@ -40,11 +37,15 @@ func must(t testing.TB, err error) {
 	}
 }
 
-// testHandler is a Handler behind a bare fasthttp server. The server lasts for the
-// whole test, so that its requests reuse buffers as they do in production.
+// testHandler is a Handler with one request and one response. Like a connection of the server, it reuses those and the
+// memory of the URI for each visit.
 type testHandler struct {
 	*Handler
-	server fasthttp.Server
+	registry *prometheus.Registry
+
+	uri      []byte
+	request  Request
+	response Response
 }
 
 // newTestHandler stores links in db, and returns a handler for them that allows
@@ -59,53 +60,52 @@ func newTestHandler(t testing.TB, db *sqldb.DB, links ...*link.Link) *testHandle
 
 	resolver, err := resolve.New(t.Context(), resolve.Config{
 		Store:        db,
-		CacheBytes:   1 << 20,
+		CacheBytes:   16 << 20,
 		MaxStaleness: time.Hour,
 		Log:          log,
 		Metrics:      metrics,
 	})
 	must(t, err)
-	clicks, err := spool.Open(t.TempDir(), 1<<20)
+	clicks, err := spool.Open(t.TempDir(), 64<<20)
+	must(t, err)
+	deadLetters, err := spool.Open(t.TempDir(), 1<<20)
 	must(t, err)
 	tracker, err := ingest.New(ingest.Config{
 		Installation: db.Installation(),
 		Spool:        clicks,
+		Sink:         ingest.NewRecorder(db, deadLetters, log, metrics),
 		Log:          log,
 		Metrics:      metrics,
 	})
 	must(t, err)
-	return &testHandler{Handler: NewHandler(Config{
+	handler := NewHandler(Config{
 		Resolver:     resolver,
 		Tracker:      tracker,
 		NotFoundRate: ratelimit.Rate{N: 2, Per: time.Hour},
 		Metrics:      metrics,
-	})}
-}
-
-// get sends a GET for path from the address peer.
-func (h *testHandler) get(t *testing.T, peer, path string) *fasthttp.Response {
-	t.Helper()
-	return h.roundTrip(t, path, func(ctx *fasthttp.RequestCtx) {
-		if !h.Serve(ctx, netip.MustParseAddr(peer)) {
-			t.Errorf("%q was left to the app handler", path)
-		}
 	})
+	return &testHandler{Handler: handler, registry: metrics}
 }
 
-// roundTrip has serve answer a GET for path, on the test's own goroutine.
-func (h *testHandler) roundTrip(t *testing.T, path string, serve fasthttp.RequestHandler) *fasthttp.Response {
-	t.Helper()
-	pipe := fasthttputil.NewPipeConns() // unlike net.Pipe, it buffers writes
-	client := pipe.Conn1()
-	_, err := io.WriteString(client, "GET "+path+" HTTP/1.1\r\nHost: "+testHost+"\r\nConnection: close\r\n\r\n")
-	must(t, err)
+// get sends a GET for path from the address peer. The response is valid until the next call.
+func (h *testHandler) get(t testing.TB, peer, path string) *Response {
+	h.uri = append(h.uri[:0], path...)
+	h.request.Reset()
+	h.request.Method = http.MethodGet
+	h.request.URI = unsafeString(h.uri)
+	h.request.Host = testHost
+	h.request.Peer = netip.MustParseAddr(peer)
+	h.request.Time = time.Now()
+	h.response.Reset()
+	if !h.Serve(&h.request, &h.response) {
+		t.Errorf("%q was left to the app handler", path)
+	}
+	return &h.response
+}
 
-	h.server.Handler = serve
-	_ = h.server.ServeConn(pipe.Conn2()) // the response shows what went wrong
-
-	response := new(fasthttp.Response)
-	must(t, response.Read(bufio.NewReader(client)))
-	return response
+// header returns the value of a response's header field, or "" if it has none.
+func header(response *Response, name string) string {
+	return maps.Collect(response.Headers())[name]
 }
 
 func TestCachedRedirectAllocatesNothing(t *testing.T) {
@@ -166,7 +166,6 @@ func wantNoAllocations(t *testing.T, db *sqldb.DB, domain int64) {
 		l.Domain = domain
 	}
 	h := newTestHandler(t, db, links...)
-	peer := netip.MustParseAddr(publicIP)
 
 	for _, path := range []string{
 		"/AbCdEfG",
@@ -177,16 +176,10 @@ func wantNoAllocations(t *testing.T, db *sqldb.DB, domain int64) {
 		"/caf%C3%A9",
 		"/rules?a=1",
 	} {
-		var allocations float64
-		response := h.roundTrip(t, path, func(ctx *fasthttp.RequestCtx) {
-			// AllocsPerRun does not count the first run, which fills the cache.
-			allocations = testing.AllocsPerRun(1000, func() {
-				ctx.Response.Reset()
-				h.Serve(ctx, peer)
-			})
-		})
-		if response.StatusCode() != http.StatusFound || allocations != 0 {
-			t.Errorf("%s: status %d after %v allocations", path, response.StatusCode(), allocations)
+		// AllocsPerRun does not count the first run, which fills the cache.
+		allocations := testing.AllocsPerRun(1000, func() { h.get(t, publicIP, path) })
+		if h.response.Status != http.StatusFound || allocations != 0 {
+			t.Errorf("%s: status %d after %v allocations", path, h.response.Status, allocations)
 		}
 	}
 }
@@ -200,7 +193,7 @@ func TestCachedKeysSurviveReusedBuffers(t *testing.T) {
 	}
 	h := newTestHandler(t, dbtest.Open(t), links...)
 
-	// A plain code lies in fasthttp's buffer, and an escaped one in the handler's.
+	// A plain code lies in the server's buffer, and an escaped one in the request's.
 	for i, l := range links {
 		path := "/" + l.Code
 		if i%2 == 1 {
@@ -238,10 +231,10 @@ func TestNotFoundRateLimitStopsOnlyUncachedCodesOfOnePublicClient(t *testing.T) 
 	}
 	for i, step := range steps {
 		response := h.get(t, step.peer, step.path)
-		retryAfter := response.Header.Peek("Retry-After")
+		retryAfter := header(response, "Retry-After")
 		wantRetryAfter := step.want == http.StatusTooManyRequests
-		if response.StatusCode() != step.want || (retryAfter != nil) != wantRetryAfter {
-			t.Errorf("step %d: status %d, Retry-After %q; want %d", i, response.StatusCode(), retryAfter, step.want)
+		if response.Status != step.want || (retryAfter != "") != wantRetryAfter {
+			t.Errorf("step %d: status %d, Retry-After %q; want %d", i, response.Status, retryAfter, step.want)
 		}
 	}
 }
@@ -284,9 +277,9 @@ func FuzzVisit(f *testing.F) {
 		}
 
 		response := h.get(t, "127.0.0.1", "/"+path)
-		location := string(response.Header.Peek("Location"))
-		if response.StatusCode() != wantStatus || location != wantLocation {
-			t.Errorf("got %d to %q; want %d to %q", response.StatusCode(), location, wantStatus, wantLocation)
+		location := header(response, "Location")
+		if response.Status != wantStatus || location != wantLocation {
+			t.Errorf("got %d to %q; want %d to %q", response.Status, location, wantStatus, wantLocation)
 		}
 	})
 }

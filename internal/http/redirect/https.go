@@ -1,9 +1,8 @@
 package redirect
 
 import (
+	"net/http"
 	"strings"
-
-	"github.com/valyala/fasthttp"
 )
 
 // headerRequireHTTPS is set by a proxy that serves the same hosts over both HTTP
@@ -14,16 +13,12 @@ const headerRequireHTTPS = "X-Require-Https"
 // UpgradeToHTTPS redirects a request to the same URL with HTTPS, if the proxy says
 // that it came unencrypted and that HTTPS is available. It reports whether it has
 // redirected. It is meant for pages that ask for a password.
-func UpgradeToHTTPS(ctx *fasthttp.RequestCtx) bool {
-	header := &ctx.Request.Header
-	if len(header.Peek(headerRequireHTTPS)) == 0 {
+func UpgradeToHTTPS(r *Request, response *Response) bool {
+	if r.requireHTTPS == "" || r.forwardedProto != "http" {
 		return false
 	}
-	if unsafeString(header.Peek(fasthttp.HeaderXForwardedProto)) != "http" {
-		return false
-	}
-	redirectTo(ctx, "https://"+withoutPort(string(ctx.Host()))+string(header.RequestURI()))
-	ctx.SetStatusCode(fasthttp.StatusPermanentRedirect)
+	response.Status = http.StatusPermanentRedirect
+	response.location = "https://" + withoutPort(strings.ToLower(r.Host)) + r.URI
 	return true
 }
 

@@ -2,8 +2,7 @@ package redirect
 
 import (
 	"context"
-
-	"github.com/valyala/fasthttp"
+	"net/http"
 
 	"atajo/internal/clicks/ingest"
 	"atajo/internal/core/link"
@@ -11,18 +10,17 @@ import (
 )
 
 // serveWithOptions answers a visit to an active link that has options.
-func (h *Handler) serveWithOptions(r *request, route *link.Route) {
-	ctx := r.ctx
+func (h *Handler) serveWithOptions(r *exchange, route *link.Route) {
 	hasClickLimit := route.Options.MaxClicks > 0
 	switch {
 	case route.Options.PasswordHash != "":
 		h.serveWithPassword(r, route)
-	case ctx.IsPost():
-		h.methodNotAllowed(ctx)
-	case hasClickLimit && h.isAutomated(ctx):
+	case r.Method == http.MethodPost:
+		h.methodNotAllowed(r.response, allowedMethods)
+	case hasClickLimit && h.isAutomated(r):
 		// A bot must neither use up a click nor learn the target without one.
-		h.showPage(ctx, fasthttp.StatusOK, h.pages.browserRequired)
-	case ctx.IsHead():
+		h.showPage(r.response, http.StatusOK, h.pages.browserRequired)
+	case r.Method == http.MethodHead:
 		h.redirectToTarget(r, route)
 	default:
 		if hasClickLimit && !h.spendClick(r, route) {
@@ -34,16 +32,16 @@ func (h *Handler) serveWithOptions(r *request, route *link.Route) {
 }
 
 // isAutomated reports whether a request looks like anything but a person's click.
-func (h *Handler) isAutomated(ctx *fasthttp.RequestCtx) bool {
-	return ctx.IsHead() || h.userAgents.Classify(unsafeString(ctx.UserAgent())).Unattended
+func (h *Handler) isAutomated(r *exchange) bool {
+	return r.Method == http.MethodHead || h.userAgents.Classify(r.userAgent).Unattended
 }
 
 // spendClick takes one click from a link that has a click limit, and reports
 // whether it got one. If it did not, it has answered the request.
-func (h *Handler) spendClick(r *request, route *link.Route) bool {
+func (h *Handler) spendClick(r *exchange, route *link.Route) bool {
 	granted, err := h.config.Resolver.SpendClick(context.Background(), route)
 	if err != nil {
-		h.unavailable(r.ctx)
+		h.unavailable(r.response)
 	} else if !granted {
 		h.rejectInactive(r, route, link.StatusExhausted)
 	}
@@ -52,29 +50,26 @@ func (h *Handler) spendClick(r *request, route *link.Route) bool {
 
 // redirectToTarget redirects to the target that a link's options choose. It
 // returns the visit, which the caller records if it counts as a click.
-func (h *Handler) redirectToTarget(r *request, route *link.Route) ingest.Visit {
+func (h *Handler) redirectToTarget(r *exchange, route *link.Route) ingest.Visit {
 	visit := h.newVisit(r, route)
 	target := route.URL
 	if route.Options.HasRulesOrSplit() {
-		traits := h.visitorTraits(r.ctx, &visit)
+		traits := h.visitorTraits(r, &visit)
 		target = route.TargetFor(&traits)
 		visit.Target = target
 	}
 
-	query := unsafeString(r.ctx.URI().QueryString())
-	if route.Options.ForwardQuery && query != "" {
-		buffer := h.buffers.Get().(*[]byte)
-		defer h.buffers.Put(buffer)
-		*buffer = link.AppendWithQuery((*buffer)[:0], target, query)
-		target = unsafeString(*buffer)
+	if route.Options.ForwardQuery && r.query != "" {
+		r.response.targetBuffer = link.AppendWithQuery(r.response.targetBuffer[:0], target, r.query)
+		target = unsafeString(r.response.targetBuffer)
 	}
-	redirectTo(r.ctx, target)
+	redirectTo(r, target)
 	return visit
 }
 
 // visitorTraits returns what a link's rules and split need to know of the visitor.
 // The traits that only rules use are left out if the link has no rules.
-func (h *Handler) visitorTraits(ctx *fasthttp.RequestCtx, visit *ingest.Visit) link.VisitorTraits {
+func (h *Handler) visitorTraits(r *exchange, visit *ingest.Visit) link.VisitorTraits {
 	traits := link.VisitorTraits{SplitHash: visitor.SplitHash(visit.Route.ID, visit.Client, visit.UserAgent)}
 	if len(visit.Route.Options.Rules) == 0 {
 		return traits
@@ -83,6 +78,6 @@ func (h *Handler) visitorTraits(ctx *fasthttp.RequestCtx, visit *ingest.Visit) l
 	traits.Device = agent.Device
 	traits.System = agent.System
 	traits.Country = visit.Locate(h.config.Countries)
-	traits.Language = visitor.Language(unsafeString(ctx.Request.Header.Peek(fasthttp.HeaderAcceptLanguage)))
+	traits.Language = visitor.Language(r.acceptLanguage)
 	return traits
 }

@@ -4,8 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-
-	"github.com/valyala/fasthttp"
+	"net/http"
 
 	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
@@ -13,31 +12,24 @@ import (
 	"atajo/internal/http/page"
 )
 
-const (
-	// formIDLength is the length of the text that rand.Text returns.
-	formIDLength = 26
-
-	// maxFormBytes limits a multipart form. A compressed one could otherwise
-	// expand to any size.
-	maxFormBytes = 16 << 10
-)
+// formIDLength is the length of the text that rand.Text returns.
+const formIDLength = 26
 
 // serveWithPassword answers a visit to an active link that has a password. A GET
 // shows the password form, and a POST with the right password is redirected.
 //
 // Each form has a random ID, so that submitting it twice, as a double-click does,
 // counts as one click.
-func (h *Handler) serveWithPassword(r *request, route *link.Route) {
-	ctx := r.ctx
-	if UpgradeToHTTPS(ctx) {
+func (h *Handler) serveWithPassword(r *exchange, route *link.Route) {
+	if UpgradeToHTTPS(r.Request, r.response) {
 		return
 	}
-	if !ctx.IsPost() {
-		form := page.PasswordForm{ID: rand.Text(), Referrer: visitor.ReferrerHost(unsafeString(ctx.Referer()))}
-		h.showPage(ctx, fasthttp.StatusOK, h.pages.Password(form))
+	if r.Method != http.MethodPost {
+		form := page.PasswordForm{ID: rand.Text(), Referrer: visitor.ReferrerHost(r.referrer)}
+		h.showPage(r.response, http.StatusOK, h.pages.Password(form))
 		return
 	}
-	form, password := parsePasswordForm(ctx)
+	form, password := parsePasswordForm(r)
 	if !h.checkPassword(r, route, form, password) {
 		return
 	}
@@ -45,7 +37,7 @@ func (h *Handler) serveWithPassword(r *request, route *link.Route) {
 	granted, repeated, err := h.config.Resolver.SubmitForm(context.Background(), route, form.ID)
 	switch {
 	case err != nil:
-		h.unavailable(ctx)
+		h.unavailable(r.response)
 	case !granted:
 		h.rejectInactive(r, route, link.StatusExhausted)
 	case repeated:
@@ -65,11 +57,11 @@ func (h *Handler) serveWithPassword(r *request, route *link.Route) {
 // submission has taken the link's last click. The browser shows the response to
 // the second, so that must redirect too. It returns false, without answering, if
 // the request is anything else.
-func (h *Handler) serveResubmittedForm(r *request, route *link.Route) (handled bool) {
-	if !r.ctx.IsPost() || route.Opts().PasswordHash == "" {
+func (h *Handler) serveResubmittedForm(r *exchange, route *link.Route) (handled bool) {
+	if r.Method != http.MethodPost || route.Opts().PasswordHash == "" {
 		return false
 	}
-	form, password := parsePasswordForm(r.ctx)
+	form, password := parsePasswordForm(r)
 	if form.ID == "" || !h.config.Resolver.WasSubmitted(context.Background(), route, form.ID) {
 		return false
 	}
@@ -81,14 +73,14 @@ func (h *Handler) serveResubmittedForm(r *request, route *link.Route) (handled b
 
 // checkPassword reports whether password is the link's. If it returns false, it
 // has answered the request, usually with a new form that shows the error.
-func (h *Handler) checkPassword(r *request, route *link.Route, form page.PasswordForm, password string) bool {
-	err := h.config.Links.VerifyPassword(context.Background(), route, h.ClientAddress(r.ctx, r.peer), password)
+func (h *Handler) checkPassword(r *exchange, route *link.Route, form page.PasswordForm, password string) bool {
+	err := h.config.Links.VerifyPassword(context.Background(), route, h.ClientAddress(r.Request), password)
 	if err == nil {
 		return true
 	}
 	userErr, ok := errors.AsType[*errs.Error](err)
 	if !ok {
-		h.unavailable(r.ctx)
+		h.unavailable(r.response)
 		return false
 	}
 
@@ -96,9 +88,9 @@ func (h *Handler) checkPassword(r *request, route *link.Route, form page.Passwor
 	form.Error = userErr.Message
 	html := h.pages.Password(form)
 	if userErr.Kind == errs.KindRateLimited {
-		h.showRetryPage(r.ctx, fasthttp.StatusTooManyRequests, html, userErr.RetryAfter)
+		h.showRetryPage(r.response, http.StatusTooManyRequests, html, userErr.RetryAfter)
 	} else {
-		h.showPage(r.ctx, fasthttp.StatusForbidden, html)
+		h.showPage(r.response, http.StatusForbidden, html)
 	}
 	return false
 }
@@ -107,22 +99,13 @@ func (h *Handler) checkPassword(r *request, route *link.Route, form page.Passwor
 // It ignores the query string, because a password there would end up in logs and
 // be passed on by forwardQuery. The form has no ID if a script sent only the
 // password.
-func parsePasswordForm(ctx *fasthttp.RequestCtx) (form page.PasswordForm, password string) {
-	multipart, err := ctx.MultipartFormWithLimit(maxFormBytes)
-	isMultipart := err == nil
-	field := func(name string) string {
-		if isMultipart && len(multipart.Value[name]) > 0 {
-			return multipart.Value[name][0]
-		}
-		return string(ctx.PostArgs().Peek(name))
-	}
-
-	if id := field("form"); len(id) == formIDLength {
+func parsePasswordForm(r *exchange) (form page.PasswordForm, password string) {
+	if id := r.formValue("form"); len(id) == formIDLength {
 		form.ID = id
 	}
 	// The client can send anything here, so it is cleaned like a Referer header.
-	form.Referrer = visitor.ReferrerHost(referrerURL(field("referrer")))
-	return form, field("password")
+	form.Referrer = visitor.ReferrerHost(referrerURL(r.formValue("referrer")))
+	return form, r.formValue("password")
 }
 
 // referrerURL returns a URL for which visitor.ReferrerHost returns host. The host

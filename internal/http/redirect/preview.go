@@ -1,9 +1,8 @@
 package redirect
 
 import (
+	"net/http"
 	"slices"
-
-	"github.com/valyala/fasthttp"
 
 	"atajo/internal/core/link"
 	"atajo/internal/http/page"
@@ -11,8 +10,8 @@ import (
 
 // servePreview shows where a link leads, instead of redirecting. A link with a
 // password or a click limit keeps its targets hidden.
-func (h *Handler) servePreview(r *request, route *link.Route) {
-	if r.policy.Status(route, r.ctx.Time()) != link.StatusActive {
+func (h *Handler) servePreview(r *exchange, route *link.Route) {
+	if r.policy.Status(route, r.Time) != link.StatusActive {
 		h.notFound(r)
 		return
 	}
@@ -27,7 +26,7 @@ func (h *Handler) servePreview(r *request, route *link.Route) {
 	default:
 		preview.Targets = reachableTargets(route)
 	}
-	h.showPage(r.ctx, fasthttp.StatusOK, h.pages.Preview(preview))
+	h.showPage(r.response, http.StatusOK, h.pages.Preview(preview))
 }
 
 // reachableTargets returns each URL to which an active link can redirect, once.

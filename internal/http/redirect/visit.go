@@ -3,9 +3,8 @@ package redirect
 import (
 	"context"
 	"errors"
+	"net/http"
 	"strings"
-
-	"github.com/valyala/fasthttp"
 
 	"atajo/internal/clicks/ingest"
 	"atajo/internal/core/link"
@@ -14,30 +13,19 @@ import (
 )
 
 // serveVisit answers a request for a short link. code is still percent-encoded.
-func (h *Handler) serveVisit(r *request, code string) {
-	ctx := r.ctx
-	if isPrefetch(&ctx.Request.Header) {
-		h.showPage(ctx, fasthttp.StatusForbidden, h.pages.prefetchDeclined)
+func (h *Handler) serveVisit(r *exchange, code string) {
+	// A prefetch is declined, because a browser that has the redirect does not ask again on the click. Counting the
+	// prefetch would count clicks that never happen, and ignoring it would miss those that do.
+	if r.prefetch {
+		h.showPage(r.response, http.StatusForbidden, h.pages.prefetchDeclined)
 		return
 	}
-	if strings.Contains(code, "%") {
-		buffer := h.buffers.Get().(*[]byte)
-		defer h.buffers.Put(buffer)
-		*buffer = appendUnescaped((*buffer)[:0], code)
-		code = unsafeString(*buffer)
-	}
-
-	now := ctx.Time()
-	route := h.config.Resolver.Cached(r.domain.ID, code, now)
+	route := h.findRoute(r, code)
 	if route == nil {
-		// The code may become a cache key, so it needs memory of its own.
-		route = h.resolveUncached(r, strings.Clone(code))
-		if route == nil {
-			return
-		}
+		return
 	}
 
-	status := r.policy.Status(route, now)
+	status := r.policy.Status(route, r.Time)
 	if status == link.StatusExhausted && h.serveResubmittedForm(r, route) {
 		return
 	}
@@ -46,40 +34,53 @@ func (h *Handler) serveVisit(r *request, code string) {
 		h.rejectInactive(r, route, status)
 	case route.Options != nil:
 		h.serveWithOptions(r, route)
-	case ctx.IsGet():
-		redirectTo(ctx, route.URL)
+	case r.Method == http.MethodGet:
+		redirectTo(r, route.URL)
 		visit := h.newVisit(r, route)
 		h.config.Tracker.Add(&visit)
-	case ctx.IsHead():
-		redirectTo(ctx, route.URL)
+	case r.Method == http.MethodHead:
+		redirectTo(r, route.URL)
 	default:
-		h.methodNotAllowed(ctx)
+		h.methodNotAllowed(r.response, allowedMethods)
 	}
+}
+
+// findRoute returns the link for a code that is still percent-encoded. If it returns nil, it has answered the request,
+// with an error or with a link's preview.
+func (h *Handler) findRoute(r *exchange, code string) *link.Route {
+	if strings.Contains(code, "%") {
+		r.codeBuffer = appendUnescaped(r.codeBuffer[:0], code)
+		code = unsafeString(r.codeBuffer)
+	}
+	if route := h.config.Resolver.Cached(r.domain.ID, code, r.Time); route != nil {
+		return route
+	}
+	// The code may become a cache key, so it needs memory of its own.
+	return h.resolveUncached(r, strings.Clone(code))
 }
 
 // newVisit describes the request for click tracking. The strings in the result
-// point into fasthttp's buffers, so it is valid only during the request.
-func (h *Handler) newVisit(r *request, route *link.Route) ingest.Visit {
+// point into the server's buffers, so it is valid only during the request.
+func (h *Handler) newVisit(r *exchange, route *link.Route) ingest.Visit {
 	return ingest.Visit{
 		Route:     route,
-		At:        r.ctx.Time().Unix(),
-		Client:    h.clientAddr(r.ctx, r.peer),
+		At:        r.Time.Unix(),
+		Client:    h.clientAddr(r.Request),
 		Country:   h.countryFromProxy(r),
-		UserAgent: unsafeString(r.ctx.UserAgent()),
-		Referrer:  unsafeString(r.ctx.Referer()),
+		UserAgent: r.userAgent,
+		Referrer:  r.referrer,
 	}
 }
 
-// resolveUncached finds a link that is not in the local cache. If it returns nil,
-// it has answered the request, with an error or with a link's preview.
-func (h *Handler) resolveUncached(r *request, code string) *link.Route {
+// resolveUncached is findRoute for a decoded code that is not in the local cache.
+func (h *Handler) resolveUncached(r *exchange, code string) *link.Route {
 	// Caching "not found" does not stop a scan of random codes, so each public
 	// address has a rate limit on unknown ones.
-	client := h.clientAddr(r.ctx, r.peer)
+	client := h.clientAddr(r.Request)
 	limitApplies := !visitor.IsInternal(client)
 	if limitApplies {
-		if wait := h.notFoundLimiter.Wait(ratelimit.AddressKey(client), r.ctx.Time()); wait > 0 {
-			h.showRetryPage(r.ctx, fasthttp.StatusTooManyRequests, h.pages.tooManyRequests, wait)
+		if wait := h.notFoundLimiter.Wait(ratelimit.AddressKey(client), r.Time); wait > 0 {
+			h.showRetryPage(r.response, http.StatusTooManyRequests, h.pages.tooManyRequests, wait)
 			return nil
 		}
 	}
@@ -88,11 +89,11 @@ func (h *Handler) resolveUncached(r *request, code string) *link.Route {
 	switch {
 	case errors.Is(err, link.ErrNotFound):
 		if limitApplies {
-			h.notFoundLimiter.Take(ratelimit.AddressKey(client), 1, r.ctx.Time())
+			h.notFoundLimiter.Take(ratelimit.AddressKey(client), 1, r.Time)
 		}
 		h.notFound(r)
 	case err != nil:
-		h.unavailable(r.ctx)
+		h.unavailable(r.response)
 	case isPreview:
 		h.servePreview(r, route)
 	default:

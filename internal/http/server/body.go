@@ -17,113 +17,69 @@ package server
 //
 // Nothing waits for a budget. A body that is too large is rejected with 413, and
 // one for which there is no memory at the moment with 503.
-//
-// fasthttp calls in at two points. checkHead runs once the head has been parsed,
-// and finds the bodies that can be rejected unread. receiveBody runs just before
-// the handler, and either sends that rejection or reads the body.
 
 import (
 	"errors"
 	"io"
+	"net/http"
 	"time"
-
-	"github.com/valyala/fasthttp"
 )
 
-// chunkedLength is the content length that fasthttp reports for a chunked body,
-// whose size is not known in advance.
+// chunkedLength is the ContentLength of a chunked body, whose size is not known in advance.
 const chunkedLength = -1
 
-// checkHead cannot respond, and has only the request's header to write to. So it
-// passes its reason for a rejection to receiveBody in this header field. A client
-// that sends the field itself only gets its own request rejected.
-const (
-	headerRejectReason = "Atajo-Refusal"
-
-	reasonBodyTooLarge  = "large"
-	reasonTooManyFields = "fields"
-)
-
-var errBodyBudgetExhausted = errors.New("the budget for bodies is used up")
-
-// checkHead marks a request for rejection if its head shows that its body is not
-// acceptable.
-func (s *Server) checkHead(header *fasthttp.RequestHeader) fasthttp.RequestConfig {
-	length := header.ContentLength()
-	hasBody := length > 0 || length == chunkedLength
-	if !hasBody {
-		return fasthttp.RequestConfig{}
-	}
-
-	if hasTooManyFields(header) {
-		markRejected(header, reasonTooManyFields)
-	} else if length > maxBodyBytes && length > s.appBodyLimit(header) {
-		markRejected(header, reasonBodyTooLarge)
-	}
-	return fasthttp.RequestConfig{}
+// bodyReader reads the body of one request.
+type bodyReader struct {
+	server  *Server
+	request *http.Request
+	socket  *socket
+	charges *charges
 }
 
-// markRejected leaves the reason for receiveBody to find. It also makes the
-// request look as if it had no body, so that fasthttp neither waits for the body
-// nor asks for it with "100 Continue".
-func markRejected(header *fasthttp.RequestHeader, reason string) {
-	header.SetContentLength(0)
-	header.Del(fasthttp.HeaderExpect)
-	header.Set(headerRejectReason, reason)
-}
-
-// appBodyLimit returns the size of body that the app handler allows a request.
-// It returns 0 if the request may not use the large-body budget, if its URL is
-// invalid, or if the app handler panics.
-func (s *Server) appBodyLimit(header *fasthttp.RequestHeader) int {
-	defer func() {
-		if cause := recover(); cause != nil {
-			s.logPanic(cause)
-		}
-	}()
-	head, err := newHTTPRequest(header)
-	if err != nil {
-		return 0
+// readBody returns the whole body of a request. If its head shows that the body is not acceptable, readBody fails
+// without reading, so a client that waits for "100 Continue" is not asked to send it.
+func (s *Server) readBody(r *http.Request, c *conn, charges *charges) ([]byte, error) {
+	if r.ContentLength == 0 {
+		return nil, nil
 	}
-	return s.config.App.BodyLimit(head)
-}
-
-// receiveBody reads the request's body into memory, and reports whether it did.
-// If it did not, it has written an error response. The connection is then closed,
-// because the rest of the body would be taken for the next request.
-func (s *Server) receiveBody(ctx *fasthttp.RequestCtx) bool {
-	switch string(ctx.Request.Header.Peek(headerRejectReason)) {
-	case reasonTooManyFields:
-		rejectTooManyFields(ctx)
-	case reasonBodyTooLarge:
-		rejectBodyTooLarge(ctx)
-	default:
-		err := s.readBody(ctx)
-		if err == nil {
-			return true
-		}
-		rejectUnreadable(ctx, err)
+	if countFields(r) > maxHeaderFields {
+		return nil, tooManyFields()
 	}
-	ctx.SetConnectionClose()
-	return false
+	reader := bodyReader{server: s, request: r, socket: &c.socket, charges: charges}
+	if r.ContentLength > maxBodyBytes && r.ContentLength > int64(reader.appLimit()) {
+		return nil, bodyTooLarge()
+	}
+	if err := c.socket.SetReadDeadline(c.requestStart.Add(readTimeout)); err != nil {
+		return nil, err
+	}
+	return reader.readAll()
 }
 
-// readBody replaces the request's body stream with a buffer that holds all of it.
-// Besides read errors, it may return fasthttp.ErrBodyTooLarge and
-// errBodyBudgetExhausted.
-func (s *Server) readBody(ctx *fasthttp.RequestCtx) error {
-	stream := ctx.RequestBodyStream()
-	length := ctx.Request.Header.ContentLength()
+// countFields returns the number of header fields that were sent. net/http keeps two of them apart from the rest.
+func countFields(r *http.Request) int {
+	count := len(r.TransferEncoding)
+	if r.Host != "" {
+		count++
+	}
+	for _, values := range r.Header {
+		count += len(values)
+	}
+	return count
+}
+
+func (b bodyReader) readAll() ([]byte, error) {
+	stream := b.request.Body
+	length := int(b.request.ContentLength)
 
 	var body []byte
 	for len(body) != length { // a chunked body leaves the loop at EOF instead
 		if len(body) == cap(body) {
-			size, err := s.reserveBuffer(ctx, length, len(body))
-			if errors.Is(err, fasthttp.ErrBodyTooLarge) && atEOF(stream) {
+			size, err := b.reserveBuffer(length, len(body))
+			if errors.Is(err, bodyTooLarge()) && atEOF(stream) {
 				break // a chunked body of exactly the allowed size
 			}
 			if err != nil {
-				return err
+				return nil, err
 			}
 			body = append(make([]byte, 0, size), body...)
 		}
@@ -134,11 +90,10 @@ func (s *Server) readBody(ctx *fasthttp.RequestCtx) error {
 			break
 		}
 		if err != nil && len(body) != length {
-			return err
+			return nil, err
 		}
 	}
-	ctx.Request.SetBodyRaw(body)
-	return nil
+	return body, nil
 }
 
 // atEOF reports whether stream has ended. If it has not, one byte of it is lost.
@@ -147,10 +102,20 @@ func atEOF(stream io.Reader) bool {
 	return n == 0 && errors.Is(err, io.EOF)
 }
 
-// reserveBuffer returns the next size for a body's buffer, which is full at
-// oldSize bytes, and charges the growth to a budget. length is the request's
-// content length, or chunkedLength.
-func (s *Server) reserveBuffer(ctx *fasthttp.RequestCtx, length, oldSize int) (int, error) {
+// appLimit returns the size of body that the app handler allows the request. It returns 0 if the request may not use
+// the large-body budget, or if the app handler panics.
+func (b bodyReader) appLimit() int {
+	defer func() {
+		if cause := recover(); cause != nil {
+			b.server.logPanic(cause)
+		}
+	}()
+	return b.server.config.App.BodyLimit(b.request)
+}
+
+// reserveBuffer returns the next size for a body's buffer, which is full at oldSize bytes, and charges the growth to a
+// budget. length is the request's content length, or chunkedLength.
+func (b bodyReader) reserveBuffer(length, oldSize int) (int, error) {
 	newSize := max(freeBodyBytes, 2*oldSize)
 	if length != chunkedLength {
 		newSize = min(newSize, length)
@@ -158,40 +123,38 @@ func (s *Server) reserveBuffer(ctx *fasthttp.RequestCtx, length, oldSize int) (i
 
 	isLarge := length > maxBodyBytes || newSize > maxBodyBytes
 	if !isLarge {
-		if newSize <= freeBodyBytes || s.budgets.generalBodies.tryAcquire(ctx, newSize-oldSize) {
+		if newSize <= freeBodyBytes || b.charges.tryAcquire(b.server.budgets.generalBodies, newSize-oldSize) {
 			return newSize, nil
 		}
 	}
 
-	// The rest needs the app handler's permission. A client that has it is trusted
-	// to send what it announces, so a body of known length gets its buffer at once.
+	// The rest needs the app handler's permission. A client that has it is trusted to send what it announces, so a
+	// body of known length gets its buffer at once.
 	switch {
 	case length == chunkedLength:
-		newSize = min(newSize, s.appBodyLimit(&ctx.Request.Header))
+		newSize = min(newSize, b.appLimit())
 	case length > maxBodyBytes:
-		newSize = length // checkHead has already asked the app handler
+		newSize = length // readBody has already asked the app handler
 	default:
-		newSize = min(length, s.appBodyLimit(&ctx.Request.Header))
+		newSize = min(length, b.appLimit())
 	}
-	if err := s.chargeLargeBody(ctx, oldSize, newSize); err != nil {
+	if err := b.chargeLargeBody(oldSize, newSize); err != nil {
 		return 0, err
 	}
 	return newSize, nil
 }
 
-// chargeLargeBody charges the growth of a buffer to the large-body budget, and
-// extends the read timeout. If allowedSize is no more than oldSize, the app
-// handler does not let the buffer grow.
-func (s *Server) chargeLargeBody(ctx *fasthttp.RequestCtx, oldSize, allowedSize int) error {
+// chargeLargeBody charges the growth of a buffer to the large-body budget, and extends the read timeout. If allowedSize
+// is no more than oldSize, the app handler does not let the buffer grow.
+func (b bodyReader) chargeLargeBody(oldSize, allowedSize int) error {
 	if allowedSize <= oldSize {
 		if oldSize >= maxBodyBytes {
-			return fasthttp.ErrBodyTooLarge
+			return bodyTooLarge()
 		}
-		// The body would be acceptable if the general budget had room.
-		return errBodyBudgetExhausted
+		return serverBusy() // The body would be acceptable if the general budget had room.
 	}
-	if !s.budgets.largeBodies.tryAcquire(ctx, allowedSize-oldSize) {
-		return errBodyBudgetExhausted
+	if !b.charges.tryAcquire(b.server.budgets.largeBodies, allowedSize-oldSize) {
+		return serverBusy()
 	}
-	return ctx.SetReadDeadline(time.Now().Add(largeBodyReadTimeout))
+	return b.socket.SetReadDeadline(time.Now().Add(largeBodyReadTimeout))
 }

@@ -45,27 +45,62 @@ func TestBodyIsAcceptedOnlyWithinItsLimitAndBudget(t *testing.T) {
 	}
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {
-			s, _ := newTestServer(t, countingApp{bodyLimit: test.bodyLimit})
+			s := newTestServer(t, countingApp{bodyLimit: test.bodyLimit})
 			if test.generalFull {
 				s.budgets.generalBodies = newBudget(0)
 			}
 			if test.largeFull {
 				s.budgets.largeBodies = newBudget(0)
 			}
+			s.start(t)
 
 			body := strings.Repeat("x", test.size)
-			for framing, rest := range map[string]string{
-				"known length": fmt.Sprintf("Content-Length: %d\r\n\r\n%s", len(body), body),
-				"chunked":      fmt.Sprintf("Transfer-Encoding: chunked\r\n\r\n%x\r\n%s\r\n0\r\n\r\n", len(body), body),
-			} {
-				response := roundTrip(t, s, postHead+rest)
-				if response.StatusCode() != test.want {
-					t.Errorf("%s: status %d; want %d", framing, response.StatusCode(), test.want)
-				}
-				if test.want == http.StatusOK && string(response.Body()) != strconv.Itoa(test.size) {
-					t.Errorf("%s: the handler read %s bytes; want %d", framing, response.Body(), test.size)
-				}
+			for framing, request := range map[string]string{"known length": post(body), "chunked": postChunked(body)} {
+				t.Run(framing, func(t *testing.T) {
+					r := s.dial(t).send(request).expect(test.want)
+					if test.want == http.StatusOK && r.body != strconv.Itoa(test.size) {
+						t.Errorf("the handler read %s bytes; want %d", r.body, test.size)
+					}
+				})
 			}
 		})
 	}
+}
+
+func TestBodyIsRequestedOnlyIfItIsAcceptable(t *testing.T) {
+	s := newTestServer(t, countingApp{}).start(t)
+	announce := func(size int) string {
+		return requestHead("POST /api/links", "Expect: 100-continue", fmt.Sprint("Content-Length: ", size))
+	}
+	c := s.dial(t)
+	c.send(announce(5)).expect(100)
+	c.send("hello").expect(200)
+	c.send(announce(maxBodyBytes + 1)).expectProblem(413)
+	c.expectEOF()
+}
+
+func TestBrokenBodyIsRejected(t *testing.T) {
+	s := newTestServer(t, countingApp{}).start(t)
+	for name, request := range map[string]string{
+		"cut short":       strings.TrimSuffix(post("hello"), "o"),
+		"malformed chunk": requestHead("POST /api/links", "Transfer-Encoding: chunked") + "xyz\r\n",
+	} {
+		t.Run(name, func(t *testing.T) {
+			c := s.dial(t).send(request)
+			must(t, c.CloseWrite())
+			c.expectProblem(400)
+			c.expectEOF()
+		})
+	}
+}
+
+// post returns an API call whose body has a known length.
+func post(body string) string {
+	return requestHead("POST /api/links", fmt.Sprint("Content-Length: ", len(body))) + body
+}
+
+// postChunked returns an API call whose body is one chunk.
+func postChunked(body string) string {
+	head := requestHead("POST /api/links", "Transfer-Encoding: chunked")
+	return fmt.Sprintf("%s%x\r\n%s\r\n0\r\n\r\n", head, len(body), body)
 }

@@ -1,7 +1,6 @@
 package server
 
 import (
-	"github.com/valyala/fasthttp"
 	"golang.org/x/sync/semaphore"
 )
 
@@ -32,28 +31,27 @@ func newBudget(size int64) budget {
 	return budget{units: semaphore.NewWeighted(size)}
 }
 
-// tryAcquire takes n more units for the request, and reports whether they were
-// available. It never waits. The units are released automatically.
-func (b budget) tryAcquire(ctx *fasthttp.RequestCtx, n int) bool {
+// charges lists the units that one request holds. The zero value holds none.
+type charges []charge
+
+type charge struct {
+	budget budget
+	units  int64
+}
+
+// tryAcquire takes n more units of a budget, and reports whether they were available. It never waits.
+func (c *charges) tryAcquire(b budget, n int) bool {
 	if !b.units.TryAcquire(int64(n)) {
 		return false
 	}
-	afterResponse(ctx, func() { b.units.Release(int64(n)) })
+	*c = append(*c, charge{budget: b, units: int64(n)})
 	return true
 }
 
-// afterResponse calls cleanup once the response has been sent or the connection
-// has failed. It relies on fasthttp, which at that point closes each of the
-// request's user values that is an io.Closer.
-func afterResponse(ctx *fasthttp.RequestCtx, cleanup func()) {
-	closer := closerFunc(cleanup)
-	ctx.SetUserValue(&closer, &closer) // the pointer also serves as a unique key
-}
-
-// closerFunc makes an io.Closer of a function.
-type closerFunc func()
-
-func (f *closerFunc) Close() error {
-	(*f)()
-	return nil
+// release gives all units back.
+func (c *charges) release() {
+	for _, held := range *c {
+		held.budget.units.Release(held.units)
+	}
+	*c = nil
 }

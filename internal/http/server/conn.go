@@ -1,117 +1,205 @@
 package server
 
 import (
-	"net"
+	"errors"
+	"io"
+	"net/http"
 	"net/netip"
-	"runtime"
+	"os"
+	"sync"
+	"sync/atomic"
 	"time"
 
-	"github.com/valyala/fasthttp"
+	"atajo/internal/http/redirect"
 )
 
-// maxConsecutiveYields is after how many responses in a row a connection may
-// yield the processor. Go's scheduler polls the network only when nothing is
-// runnable, so without this bound busy connections would keep the others waiting.
-const maxConsecutiveYields = 7
+// The states of a conn. Shutdown may close a connection only while it is idle.
+const (
+	stateActive int32 = iota // a request is being read or served
+	stateIdle                // no byte of the next request has arrived
+	stateClosed              // shutdown has closed the idle connection
+)
 
-// clientConn is an accepted connection. It saves three costs that each request on
-// a busy connection would otherwise have: converting the peer's address, updating
-// timers for deadlines, and a read that finds no data yet.
-//
-// Only Close may be called concurrently with its other methods.
-type clientConn struct {
-	net.Conn
-	peer          netip.Addr
-	readDeadline  lazyDeadline
-	writeDeadline lazyDeadline
-	justWrote     bool // there has been a Write since the last Read
-	yields        int  // how many responses in a row were followed by a yield
+// receiver takes the bytes that a socket reads.
+type receiver interface {
+	// buffer returns the room for the next read, which is not empty.
+	buffer() []byte
+	// received is called after n bytes were read into the buffer. It returns false to stop the reading.
+	received(n int) (more bool)
 }
 
-func newClientConn(conn net.Conn) *clientConn {
-	return &clientConn{Conn: withRawSyscalls(conn), peer: ipOf(conn.RemoteAddr())}
+// conn is one connection from a client. It belongs to one goroutine at a time: first to its own, and after a
+// hand-over to that of net/http.
+type conn struct {
+	server *Server
+	socket socket
+	state  atomic.Int32
+
+	// The bytes that were received and not yet used are input[start:end].
+	input      []byte
+	start, end int
+	// scanned is how many of those are known not to hold the end of the request's head.
+	scanned int
+	// headLength is set when the fast path stops at a complete head that it leaves to net/http.
+	headLength int
+	// rejection is set when the fast path stops at a head that is over a limit.
+	rejection *problem
+
+	served       bool      // at least one request has been answered
+	requestStart time.Time // when the first byte of the current request was read
+	readDeadline time.Time // as last set on the socket
+	closeOnce    sync.Once
+
+	// These are reused for each visit.
+	request  redirect.Request
+	response redirect.Response
+	output   []byte
+	date     dateCache
 }
 
-// peerAddr returns the address at the other end of the request's connection,
-// which may be that of a proxy.
-func peerAddr(ctx *fasthttp.RequestCtx) netip.Addr {
-	if conn, ok := ctx.Conn().(*clientConn); ok {
-		return conn.peer
+func newConn(s *Server) *conn {
+	return &conn{server: s, input: make([]byte, bufferBytes)}
+}
+
+// serve runs the fast path on a new connection, until that ends or is handed over to net/http.
+func (c *conn) serve() {
+	// Many connections bring one visit and then close. Those never have to be registered with Go's poller, or with
+	// the server.
+	more := c.socket.receiveReady(c)
+	if !more && c.headLength == 0 && c.rejection == nil {
+		_ = c.socket.Close()
+		c.server.open.Add(-1)
+		c.recycle()
+		return
 	}
-	return ipOf(ctx.RemoteAddr())
-}
 
-// ipOf returns the IP of a TCP address, and the zero value for any other address.
-func ipOf(addr net.Addr) netip.Addr {
-	if tcp, ok := addr.(*net.TCPAddr); ok {
-		return tcp.AddrPort().Addr().Unmap().WithZone("")
+	if err := c.socket.register(); err != nil {
+		c.close()
+		return
 	}
-	return netip.Addr{}
-}
+	c.server.mu.Lock()
+	c.server.lasting[c] = struct{}{}
+	c.server.mu.Unlock()
 
-// lazyDeadline is a deadline that is applied to the connection only just before
-// a read or write, and only if it has moved by more than timeoutTolerance.
-// fasthttp moves deadlines three times for each request, and each move would
-// otherwise update a timer.
-type lazyDeadline struct {
-	wanted  time.Time
-	applied time.Time
-}
-
-// update reports whether the deadline has moved far enough to be applied. If so,
-// the caller must set d.applied on the connection.
-func (d *lazyDeadline) update() bool {
-	if d.wanted.Sub(d.applied).Abs() <= timeoutTolerance {
-		return false
+	if c.awaitHandover(more) != nil || !c.server.handovers.add(newHandoverConn(c)) {
+		c.close()
 	}
-	d.applied = d.wanted
-	return true
 }
 
-func (c *clientConn) SetDeadline(t time.Time) error {
-	c.readDeadline.wanted = t
-	c.writeDeadline.wanted = t
+// awaitHandover serves visits until the input begins with a head that is for net/http. It returns an error if the
+// connection is to be closed instead. more is false if the fast path has stopped already.
+func (c *conn) awaitHandover(more bool) error {
+	if more {
+		c.prepareToWait(time.Now())
+		err := c.socket.receive(c)
+		// A connection that is idle between two requests is closed without a word.
+		if isTimeout(err) && (!c.served || c.start < c.end) {
+			c.rejection = new(requestTimedOut())
+		}
+	}
+	if c.headLength > 0 && c.headLength < minHeadBytes {
+		c.headLength = 0
+		c.rejection = new(invalidRequest(http.StatusBadRequest))
+	}
+	if c.rejection != nil {
+		c.reject(*c.rejection)
+	}
+	if c.headLength == 0 {
+		return io.EOF
+	}
 	return nil
 }
 
-func (c *clientConn) SetReadDeadline(t time.Time) error {
-	c.readDeadline.wanted = t
-	return nil
+// prepareToWait sets the deadline and the state for the next read.
+func (c *conn) prepareToWait(now time.Time) {
+	var deadline time.Time
+	switch {
+	case c.start < c.end:
+		deadline = c.requestStart.Add(readTimeout)
+	case c.served:
+		deadline = now.Add(idleTimeout)
+	default:
+		deadline = now.Add(readTimeout)
+	}
+	// Moving a deadline updates a timer. A busy connection would do so for each request.
+	if deadline.Sub(c.readDeadline).Abs() > timeoutTolerance && c.socket.isRegistered() {
+		c.readDeadline = deadline
+		_ = c.socket.SetReadDeadline(deadline) // if this fails, so does the read
+	}
+	if c.start == c.end {
+		c.state.Store(stateIdle)
+	}
 }
 
-func (c *clientConn) SetWriteDeadline(t time.Time) error {
-	c.writeDeadline.wanted = t
-	return nil
+// buffer implements receiver. The fast path stops before a head outgrows maxHeadBytes, so there is always room.
+func (c *conn) buffer() []byte {
+	if c.end == len(c.input) {
+		unread := c.input[c.start:c.end]
+		if c.start == 0 {
+			c.input = make([]byte, maxHeadBytes)
+		}
+		c.end = copy(c.input, unread)
+		c.start = 0
+	}
+	return c.input[c.end:]
 }
 
-func (c *clientConn) Read(p []byte) (int, error) {
-	// Right after a response the next request cannot have arrived, so a read would
-	// fail and be repeated after a network poll. It is cheaper to yield first. If
-	// other connections have work, the request often arrives while they do it, and
-	// if they have none, the yield costs nothing.
-	if c.justWrote {
-		c.justWrote = false
-		if c.yields < maxConsecutiveYields {
-			c.yields++
-			runtime.Gosched()
-		} else {
-			c.yields = 0
-		}
+// consume drops n bytes from the front of the input.
+func (c *conn) consume(n int) {
+	c.start += n
+	c.scanned = 0
+	if c.start < c.end {
+		return
 	}
-	if c.readDeadline.update() {
-		if err := c.Conn.SetReadDeadline(c.readDeadline.applied); err != nil {
-			return 0, err
-		}
+	c.start = 0
+	c.end = 0
+	if len(c.input) > bufferBytes { // an idle connection must not hold the memory of one large request
+		c.input = make([]byte, bufferBytes)
 	}
-	return c.Conn.Read(p)
 }
 
-func (c *clientConn) Write(p []byte) (int, error) {
-	c.justWrote = true
-	if c.writeDeadline.update() {
-		if err := c.Conn.SetWriteDeadline(c.writeDeadline.applied); err != nil {
-			return 0, err
+// reject sends an error in place of a response. The connection must be closed afterwards.
+func (c *conn) reject(p problem) {
+	_ = c.socket.SetWriteDeadline(time.Now().Add(overBudgetWriteTimeout))
+	if _, err := c.socket.Write(appendProblem(nil, p)); err == nil {
+		c.discardInput()
+	}
+}
+
+// discardInput reads until the client stops sending, or until discardTimeout has passed. Closing a connection that has
+// unread data resets it, and a client that is still sending would then never see the response.
+func (c *conn) discardInput() {
+	buffer := make([]byte, discardBufferBytes) // net/http may still be reading from c.input
+	deadline := time.Now().Add(discardTimeout)
+	for time.Now().Before(deadline) {
+		_ = c.socket.SetReadDeadline(time.Now().Add(discardIdleTimeout)) // if this fails, so does Read
+		if _, err := c.socket.Read(buffer); err != nil {
+			return
 		}
 	}
-	return c.Conn.Write(p)
 }
+
+// close ends a connection that has outlived its first read.
+func (c *conn) close() {
+	c.closeOnce.Do(func() {
+		c.server.mu.Lock()
+		delete(c.server.lasting, c)
+		c.server.mu.Unlock()
+		_ = c.socket.Close()
+		c.server.open.Add(-1)
+	})
+}
+
+// recycle keeps the buffers of a closed connection for a new one. Nothing else may refer to c.
+func (c *conn) recycle() {
+	c.consume(c.end - c.start)
+	c.served = false
+	c.readDeadline = time.Time{}
+	c.state.Store(stateActive)
+	c.server.spareConns.Put(c)
+}
+
+// normalizePeer returns an address in the form that the list of proxies and the visitor hash expect.
+func normalizePeer(addr netip.Addr) netip.Addr { return addr.Unmap().WithZone("") }
+
+func isTimeout(err error) bool { return errors.Is(err, os.ErrDeadlineExceeded) }

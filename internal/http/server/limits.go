@@ -1,11 +1,7 @@
 package server
 
 import (
-	"bytes"
 	"log/slog"
-	"time"
-
-	"github.com/valyala/fasthttp"
 )
 
 // Limits on one request or connection.
@@ -13,9 +9,13 @@ const (
 	// maxHeadBytes has room for the request line and 16 KiB of header fields.
 	maxHeadBytes = 20 << 10
 
+	// minHeadBytes is the size of the shortest head that could be valid. net/http must not get a shorter one, because
+	// it waits for the first four bytes of a request before it parses any.
+	minHeadBytes = len("A / HTTP/1.0\n\n")
+
 	// maxHeaderFields is far more than any real client sends. It matters because
 	// a short field takes twenty times its size once it is parsed. A request with
-	// more fields may not have a body, and their memory is not kept for reuse.
+	// more fields may not have a body, and does not take the fast path.
 	maxHeaderFields = 100
 
 	// maxBodyBytes is the size limit of a body, unless AppHandler.BodyLimit
@@ -29,9 +29,12 @@ const (
 	// freeResponseBytes is the largest response that is not charged to a budget.
 	freeResponseBytes = 64 << 10
 
-	// maxPooledBufferBytes is the largest body buffer that a connection keeps for
-	// its next request.
-	maxPooledBufferBytes = freeBodyBytes
+	// bufferBytes is the size of the buffers that a connection keeps between requests. It has room for the head of
+	// nearly any visit.
+	bufferBytes = 4 << 10
+
+	// discardBufferBytes is how much of a rejected request is read at a time.
+	discardBufferBytes = 16 << 10
 )
 
 // Limits on all connections together. See budgets.
@@ -67,36 +70,4 @@ func connectionLimit(wanted int, log *slog.Logger) int {
 // keepAliveLimit leaves a quarter of the connection slots for new clients.
 func keepAliveLimit(maxConnections int) int32 {
 	return int32(maxConnections - maxConnections/4)
-}
-
-func hasTooManyFields(header *fasthttp.RequestHeader) bool {
-	fields := bytes.Count(header.RawHeaders(), []byte{'\n'}) - 1 // the last line is blank
-	return fields > maxHeaderFields
-}
-
-// limitResponse charges a streamed or large response to its budget, because it
-// occupies memory until the client has read it.
-func (s *Server) limitResponse(ctx *fasthttp.RequestCtx) {
-	if ctx.Response.IsBodyStream() {
-		if !s.budgets.streams.tryAcquire(ctx, 1) {
-			rejectBusy(ctx)
-		}
-		return
-	}
-
-	body := ctx.Response.Body()
-	if len(body) <= freeResponseBytes {
-		return
-	}
-	// A response that exceeds the whole budget can still be sent if it is alone.
-	if s.budgets.responses.tryAcquire(ctx, min(cap(body), responseBudgetBytes)) {
-		return
-	}
-	if ctx.IsGet() || ctx.IsHead() {
-		rejectBusy(ctx)
-		return
-	}
-	// The request has had its effect, so the client cannot be told to repeat it.
-	// If the deadline cannot be set, the write will fail too.
-	_ = ctx.SetWriteDeadline(time.Now().Add(overBudgetWriteTimeout))
 }

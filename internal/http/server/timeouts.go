@@ -36,7 +36,9 @@ const (
 	// server is stopping.
 	shutdownTimeout = 10 * time.Second
 
-	// timeoutTolerance is how much too early or too late a read or write may
-	// time out. See lazyDeadline.
-	timeoutTolerance = 50 * time.Millisecond
+	// shutdownPollInterval is how often a stopping server closes its idle connections.
+	shutdownPollInterval = 20 * time.Millisecond
+
+	// timeoutTolerance is how much too early or too late the wait for a request's head may time out.
+	timeoutTolerance = 500 * time.Millisecond
 )

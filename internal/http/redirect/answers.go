@@ -1,0 +1,106 @@
+package redirect
+
+import (
+	"net/http"
+	"time"
+
+	"atajo/internal/core/link"
+	"atajo/internal/http/page"
+)
+
+// unavailableRetryAfter is when a visitor is asked to try again after a 503.
+const unavailableRetryAfter = 5 * time.Second
+
+// The values of the Allow header.
+const (
+	allowedMethods             = "GET, HEAD"
+	allowedMethodsWithPassword = "GET, HEAD, POST"
+)
+
+// pages renders the visitor's pages. The HTML of those that never vary is
+// rendered once.
+type pages struct {
+	*page.VisitorPages
+
+	// notFound is shown whatever the reason, so that it reveals nothing about a link.
+	notFound         string
+	tooManyRequests  string
+	unavailable      string
+	internalError    string
+	methodNotAllowed string
+	browserRequired  string
+	prefetchDeclined string
+}
+
+func newPages() *pages {
+	p := &pages{VisitorPages: page.NewVisitorPages()}
+	p.notFound = p.Notice("Link not found", "Check the address, or ask whoever sent it.")
+	p.tooManyRequests = p.Notice("Too many tries", "Wait a moment, then load this page again.")
+	p.unavailable = p.Notice("Back in a moment", "The link cannot be looked up right now. Try again shortly.")
+	p.internalError = p.Notice("Something went wrong", "Try again shortly.")
+	p.methodNotAllowed = p.Notice("Method not allowed", "A short link answers GET and HEAD.")
+	p.browserRequired = p.Notice("Open this link in a browser",
+		"It works a limited number of times, so it has no preview.")
+	p.prefetchDeclined = p.Notice("Load this page again",
+		"A short link opens when it is clicked, and not ahead of time.")
+	return p
+}
+
+// redirectTo responds with a 302, or with a 303 to a POST.
+func redirectTo(r *exchange, target string) {
+	r.response.Status = http.StatusFound
+	if r.Method == http.MethodPost {
+		r.response.Status = http.StatusSeeOther
+	}
+	r.response.location = target
+}
+
+func (h *Handler) showPage(response *Response, status int, html string) {
+	response.Status = status
+	response.Body = html
+	response.securityPolicy = h.pages.SecurityPolicy
+}
+
+// showRetryPage shows a page with a Retry-After header of wait, rounded up to seconds.
+func (h *Handler) showRetryPage(response *Response, status int, html string, wait time.Duration) {
+	h.showPage(response, status, html)
+	response.retryAfterSeconds = int((wait + time.Second - 1) / time.Second)
+}
+
+// ShowInternalError replaces the response so far with the page for a 500. The server calls it after a panic.
+func (h *Handler) ShowInternalError(response *Response) {
+	response.Reset()
+	h.showPage(response, http.StatusInternalServerError, h.pages.internalError)
+}
+
+// unavailable answers a visit whose outcome is unknown, as in a database outage.
+func (h *Handler) unavailable(response *Response) {
+	h.showRetryPage(response, http.StatusServiceUnavailable, h.pages.unavailable, unavailableRetryAfter)
+}
+
+func (h *Handler) methodNotAllowed(response *Response, allowed string) {
+	h.showPage(response, http.StatusMethodNotAllowed, h.pages.methodNotAllowed)
+	response.allow = allowed
+}
+
+// notFound answers a visit that leads to no target. It redirects to the domain's
+// NotFoundURL if there is one, and otherwise shows the page for a 404.
+func (h *Handler) notFound(r *exchange) {
+	if url := r.domain.NotFoundURL; url != "" && !r.policy.Blocks(url) {
+		redirectTo(r, url)
+		return
+	}
+	h.showPage(r.response, http.StatusNotFound, h.pages.notFound)
+}
+
+// rejectInactive answers a visit to a link that is not active. A link that has
+// expired or has no clicks left redirects to its ExpiredURL, if it has one. Any
+// other is treated as not found.
+func (h *Handler) rejectInactive(r *exchange, route *link.Route, status link.Status) {
+	ended := status == link.StatusExpired || status == link.StatusExhausted
+	if url := route.Opts().ExpiredURL; ended && url != "" {
+		redirectTo(r, url)
+		return
+	}
+	h.notFound(r)
+}

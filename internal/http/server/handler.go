@@ -1,0 +1,140 @@
+package server
+
+import (
+	"bytes"
+	"context"
+	"net/http"
+	"strings"
+	"time"
+
+	"atajo/internal/http/httpx"
+	"atajo/internal/http/redirect"
+)
+
+// AppHandler serves everything but short links: the paths that link.Reserved names, and the home page if that is
+// public.
+//
+// The context of its requests is never canceled, and carries the value that httpx.ClientAddress returns. Their body is
+// already in memory and implements io.ReaderAt, and their ContentLength is always known.
+//
+// The response is buffered, and sent when ServeHTTP returns. The handler of a GET can stream it instead, by calling
+// Flush. From then on each write is sent at once, and panic(http.ErrAbortHandler) breaks the response off.
+type AppHandler interface {
+	http.Handler
+
+	// BodyLimit returns how many bytes of body a request may have, or 0 if the request may not use the large-body
+	// budget. It must not read the body, and is called only if that exceeds the usual limit or the general budget.
+	BodyLimit(head *http.Request) int
+}
+
+// serveHTTP handles every request that the fast path has passed on to net/http.
+func (s *Server) serveHTTP(w http.ResponseWriter, r *http.Request) {
+	conn := handoverConnOf(r)
+	response := &responseWriter{server: s, out: w, request: r, socket: conn.socket, header: http.Header{}}
+	response.closes = !conn.allowBody(r)
+	defer response.charges.release()
+	// This deadline is for "100 Continue". The response sets its own.
+	_ = conn.SetWriteDeadline(time.Now().Add(writeTimeout))
+
+	body, err := s.readBody(r, conn.conn, &response.charges)
+	if err != nil {
+		// The rest of the body would be taken for the next request.
+		response.closes = true
+		response.reject(problemFor(err))
+		response.finish()
+		conn.conn.discardInput()
+		_ = conn.SetReadDeadline(time.Now()) // net/http must not wait for the body either
+		return
+	}
+	s.route(response, r, body)
+	response.finish()
+}
+
+// route passes a request to the handler that it is for.
+func (s *Server) route(w *responseWriter, r *http.Request, body []byte) {
+	visit := s.toVisit(r, body)
+	var answer redirect.Response
+	handled, panicked := s.serveRedirect(visit, &answer)
+	if handled || (isDashboardPath(r.URL.Path) && redirect.UpgradeToHTTPS(visit, &answer)) {
+		w.closes = w.closes || panicked
+		w.replaceWith(&answer)
+		return
+	}
+
+	ctx := httpx.WithClientAddress(context.WithoutCancel(r.Context()), s.config.Redirects.ClientAddress(visit))
+	r = r.WithContext(ctx)
+	r.Body = bufferedBody{bytes.NewReader(body)}
+	r.ContentLength = int64(len(body))
+	defer s.recoverAppPanic(w)
+	s.config.App.ServeHTTP(w, r)
+}
+
+// toVisit describes a request for the redirect handler.
+func (s *Server) toVisit(r *http.Request, body []byte) *redirect.Request {
+	visit := &redirect.Request{
+		Method: r.Method,
+		URI:    r.RequestURI,
+		Host:   r.Host,
+		Peer:   handoverConnOf(r).peer,
+		Time:   time.Now(),
+		Body:   body,
+	}
+	if r.URL.IsAbs() { // A client that takes the server for a proxy sends the whole URL.
+		visit.URI = r.URL.RequestURI()
+	}
+	for name, values := range r.Header {
+		for _, value := range values {
+			s.config.Redirects.ReadHeader(visit, name, value)
+		}
+	}
+	return visit
+}
+
+// serveRedirect calls the redirect handler, for both paths. It turns a panic into a 500.
+func (s *Server) serveRedirect(request *redirect.Request, response *redirect.Response) (handled, panicked bool) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			s.logPanic(cause)
+			s.config.Redirects.ShowInternalError(response)
+			handled = true
+			panicked = true
+		}
+	}()
+	return s.config.Redirects.Serve(request, response), false
+}
+
+// recoverAppPanic turns a panic into a 500 or, if the response is under way, breaks that off. It must be deferred
+// directly.
+func (s *Server) recoverAppPanic(w *responseWriter) {
+	cause := recover()
+	if cause == nil {
+		return
+	}
+	if cause != http.ErrAbortHandler { //nolint:errorlint // net/http also compares with ==
+		s.logPanic(cause)
+	}
+	switch w.mode {
+	case modeStreaming:
+		if !w.request.ProtoAtLeast(1, 1) { // Without chunks, an orderly close would mark the body as complete.
+			w.socket.resetOnClose()
+		}
+		panic(http.ErrAbortHandler)
+	case modeBuffering:
+		var errorPage redirect.Response
+		s.config.Redirects.ShowInternalError(&errorPage)
+		w.closes = true
+		w.replaceWith(&errorPage)
+	case modeComplete: // The handler has only given up because its writes failed.
+	}
+}
+
+// isDashboardPath reports whether path belongs to the dashboard. The health checks share its prefix but do not count,
+// because load balancers call them over plain HTTP.
+func isDashboardPath(path string) bool {
+	return strings.HasPrefix(path, "/-/") && path != "/-/healthy" && path != "/-/ready"
+}
+
+// bufferedBody is a request body in memory. Unlike io.NopCloser, it keeps the reader's ReadAt method.
+type bufferedBody struct{ *bytes.Reader }
+
+func (bufferedBody) Close() error { return nil }
