@@ -155,6 +155,7 @@ func (p *process) startBackend(
 	if err != nil {
 		return backend{}, err
 	}
+	p.db.Links.SpaceCreatesWhile(tracker.IsBusy)
 	resolver, err := resolve.New(ctx, resolverConfig)
 	if err != nil {
 		return backend{}, err

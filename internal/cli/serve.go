@@ -15,6 +15,7 @@ import (
 	"atajo/internal/core/code"
 	"atajo/internal/core/link"
 	"atajo/internal/core/visitor"
+	"atajo/internal/lib/background"
 	"atajo/internal/lib/ratelimit"
 )
 
@@ -111,6 +112,7 @@ func (cmd *serveCommand) Validate() error {
 }
 
 func (cmd *serveCommand) Run(ctx context.Context, c console) error {
+	background.ReserveProcs()
 	ballast := make([]byte, gcBallastBytes)
 	defer runtime.KeepAlive(ballast)
 

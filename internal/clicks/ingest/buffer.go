@@ -11,30 +11,31 @@ import (
 )
 
 const (
-	// maxBufferBytes is enough for several seconds of the highest load that one core can serve.
-	maxBufferBytes = 64 << 20
-	// drainThresholdBytes is the size at which a shard is drained ahead of the next flush. That much is worth the
-	// cost of a drain, and is still small enough to be in the CPU's cache.
-	drainThresholdBytes = 128 << 10
+	// A page holds enough visits to be worth waking the flushing goroutine for, and is small enough to be in the CPU's
+	// cache when that reads it. It takes about 128 KiB.
+	pageVisits      = 512
+	pageHeaderBytes = 96 << 10
+	// maxFullPages is 64 MiB, which is enough for several seconds of the highest load that one core can serve.
+	maxFullPages = 512
+
 	// maxCountryBytes is one more than the length of a country code, so that a longer value is still seen to be
 	// invalid after it is truncated.
 	maxCountryBytes = 3
 )
 
-// buffer is a bounded queue of visits that many goroutines add to and one goroutine drains. It has a shard for
-// each core, so it does not keep visits in order.
+// buffer is a bounded queue of visits that many goroutines add to and one goroutine drains. Each core fills a page of
+// its own, so it does not keep visits in order.
 type buffer struct {
-	shards        *percpu.Shards[shard]
-	maxShardBytes int
-	// overThreshold receives a signal when a shard grows to drainThresholdBytes.
-	overThreshold chan struct{}
+	shards *percpu.Shards[shard]
+	// full holds the pages that wait to be drained.
+	full chan *page
+	// empty holds drained pages for reuse. The garbage collector frees those that only a burst has needed.
+	empty sync.Pool
 }
 
-// shard is double-buffered: drain swaps the two pages, and reads the full one without holding the lock.
 type shard struct {
-	mu     sync.Mutex
-	active page // guarded by mu
-	spare  page // used only by the draining goroutine
+	mu   sync.Mutex
+	page *page // is being filled; nil until the shard's next visit
 }
 
 // page stores visits without an allocation for each.
@@ -55,49 +56,21 @@ type packedVisit struct {
 	countryLen  uint16
 }
 
-const packedVisitBytes = int(unsafe.Sizeof(packedVisit{}))
-
-// size returns the bytes that the page's visits take.
-func (p *page) size() int { return len(p.visits)*packedVisitBytes + len(p.headers) }
-
-func newBuffer(maxBytes int) *buffer {
-	shards := percpu.New[shard]()
-	return &buffer{
-		shards:        shards,
-		maxShardBytes: maxBytes / shards.Len(),
-		overThreshold: make(chan struct{}, 1),
-	}
+func newPage() any {
+	return &page{visits: make([]packedVisit, 0, pageVisits), headers: make([]byte, 0, pageHeaderBytes)}
 }
 
-// add copies a visit into the buffer, and reports whether there was room. It uses another core's shard only if this
-// core's is full.
-func (b *buffer) add(v *Visit) bool {
-	if b.addTo(b.shards.Local(), v) {
-		return true
-	}
-	for s := range b.shards.All() {
-		if b.addTo(s, v) {
-			return true
-		}
-	}
-	return false
+// isFull reports whether the page may lack room for one more visit.
+func (p *page) isFull() bool {
+	const maxHeaderBytes = visitor.MaxAgentBytes + visitor.MaxReferrerBytes + maxCountryBytes
+	return len(p.visits) == pageVisits || len(p.headers) > pageHeaderBytes-maxHeaderBytes
 }
 
-// addTo copies a visit into a shard, unless that is full. It truncates long headers. Pages are reused, so addTo
-// allocates only while the load is growing.
-func (b *buffer) addTo(s *shard, v *Visit) bool {
+// add copies a visit into a page that is not full. It truncates long headers.
+func (p *page) add(v *Visit) {
 	agent := truncate(v.UserAgent, visitor.MaxAgentBytes)
 	referrer := truncate(v.Referrer, visitor.MaxReferrerBytes)
 	country := truncate(v.Country, maxCountryBytes)
-
-	s.mu.Lock()
-	defer s.mu.Unlock()
-
-	p := &s.active
-	sizeBefore := p.size()
-	if sizeBefore >= b.maxShardBytes {
-		return false
-	}
 	p.visits = append(p.visits, packedVisit{
 		route:       v.Route,
 		target:      v.Target,
@@ -110,59 +83,77 @@ func (b *buffer) addTo(s *shard, v *Visit) bool {
 	p.headers = append(p.headers, agent...)
 	p.headers = append(p.headers, referrer...)
 	p.headers = append(p.headers, country...)
+}
 
-	if sizeBefore < drainThresholdBytes && p.size() >= drainThresholdBytes {
-		notify(b.overThreshold)
+func newBuffer(maxFullPages int) *buffer {
+	return &buffer{
+		shards: percpu.New[shard](),
+		full:   make(chan *page, maxFullPages),
+		empty:  sync.Pool{New: newPage},
 	}
+}
+
+// add copies a visit into the buffer, and reports whether there was room.
+func (b *buffer) add(v *Visit) bool {
+	s := b.shards.Local()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+
+	if s.page != nil && s.page.isFull() {
+		select {
+		case b.full <- s.page:
+			s.page = nil
+		default:
+			return false
+		}
+	}
+	if s.page == nil {
+		s.page = b.empty.Get().(*page)
+	}
+	s.page.add(v)
 	return true
 }
 
-// drain empties the buffer, and calls fn for each visit. The visit and its headers are valid only during that
-// call, because their memory is reused.
+// drain calls drainPage for every page that holds a visit which was added before the call, full or not.
 func (b *buffer) drain(fn func(*Visit)) {
-	var v Visit
+	// The shards come first. Otherwise a page could move from its shard to the queue between the two loops.
 	for s := range b.shards.All() {
 		s.mu.Lock()
-		full := s.active
-		s.active = s.spare
+		p := s.page
+		s.page = nil
 		s.mu.Unlock()
-
-		headers := unsafe.String(unsafe.SliceData(full.headers), len(full.headers))
-		for _, packed := range full.visits {
-			v.Route = packed.route
-			v.Target = packed.target
-			v.At = packed.at
-			v.Client = packed.client
-			v.UserAgent, headers = cutAt(headers, packed.agentLen)
-			v.Referrer, headers = cutAt(headers, packed.referrerLen)
-			v.Country, headers = cutAt(headers, packed.countryLen)
-			fn(&v)
+		if p != nil {
+			b.drainPage(p, fn)
 		}
-		s.spare = b.recycle(full)
+	}
+	for range len(b.full) {
+		b.drainPage(<-b.full, fn)
 	}
 }
 
-// recycle returns an empty page that reuses the memory of a drained one. If that page is large and was mostly
-// unused, it grew during a burst that has ended, and its memory is released instead.
-func (b *buffer) recycle(drained page) page {
-	clear(drained.visits) // Stale pointers would keep routes from being garbage collected.
-
-	isLarge := cap(drained.headers) > b.maxShardBytes/8
-	isMostlyUnused := len(drained.headers) < cap(drained.headers)/8
-	if isLarge && isMostlyUnused {
-		return page{}
+// drainPage calls fn for each visit of a page that was taken from the buffer. The visit and its headers are valid only
+// during that call, because their memory is reused.
+func (b *buffer) drainPage(p *page, fn func(*Visit)) {
+	var v Visit
+	headers := unsafe.String(unsafe.SliceData(p.headers), len(p.headers))
+	for i := range p.visits {
+		packed := &p.visits[i]
+		v.Route = packed.route
+		v.Target = packed.target
+		v.At = packed.at
+		v.Client = packed.client
+		v.UserAgent, headers = cutAt(headers, packed.agentLen)
+		v.Referrer, headers = cutAt(headers, packed.referrerLen)
+		v.Country, headers = cutAt(headers, packed.countryLen)
+		fn(&v)
 	}
-	return page{visits: drained.visits[:0], headers: drained.headers[:0]}
+
+	clear(p.visits) // Stale pointers would keep routes from being garbage collected.
+	p.visits = p.visits[:0]
+	p.headers = p.headers[:0]
+	b.empty.Put(p)
 }
 
 func truncate(s string, maxBytes int) string { return s[:min(len(s), maxBytes)] }
 
 func cutAt(s string, n uint16) (head, rest string) { return s[:n], s[n:] }
-
-// notify sends a signal on a channel with a capacity of one, unless a signal is already pending.
-func notify(signal chan<- struct{}) {
-	select {
-	case signal <- struct{}{}:
-	default:
-	}
-}

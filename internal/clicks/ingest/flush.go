@@ -5,25 +5,23 @@ import (
 	"time"
 
 	"atajo/internal/core/click"
-	"atajo/internal/lib/pace"
 )
 
 const (
 	flushInterval = time.Second
-	// visitsPerPacerStep spreads the cost of a step over many visits. A step reads the clock, which costs a tenth
-	// as much as processing a visit.
-	visitsPerPacerStep = 32
+	// busyVisits is how many visits in one flushInterval take about a third of a core.
+	busyVisits = 15_000
 )
 
 // flushLoop flushes at every flushInterval until ctx ends, and signals on flushed after each flush. In between, it
-// drains the buffer whenever a shard is over the threshold.
+// drains each page of the buffer that fills up.
 func (t *Tracker) flushLoop(ctx context.Context, flushed chan<- struct{}) {
 	ticker := time.NewTicker(flushInterval)
 	defer ticker.Stop()
 	for ctx.Err() == nil {
 		select {
-		case <-t.buffer.overThreshold:
-			t.drainBuffer()
+		case page := <-t.buffer.full:
+			t.buffer.drainPage(page, t.addClick)
 		case <-ticker.C:
 			t.flush()
 			notify(flushed)
@@ -35,23 +33,19 @@ func (t *Tracker) flushLoop(ctx context.Context, flushed chan<- struct{}) {
 // flush closes the open batches, with every visit that is in the buffer, and appends them to the spool. Batches
 // that the spool rejects stay in the backlog. If the backlog is then too large, its newest batches are dropped.
 func (t *Tracker) flush() {
-	t.drainBuffer()
-	t.backlog.add(t.batcher.Flush(time.Now(), pace.New().Step))
+	t.buffer.drain(t.addClick)
+	t.isBusy.Store(t.visits >= busyVisits)
+	t.visits = 0
+
+	t.backlog.add(t.batcher.Flush(time.Now()))
 	t.spoolBacklog()
 	t.countDropped(t.backlog.trim(maxBacklogBytes))
 }
 
-// drainBuffer classifies the visits in the buffer, and adds the resulting clicks to the batcher.
-func (t *Tracker) drainBuffer() {
-	pacer := pace.New()
-	visits := 0
-	t.buffer.drain(func(v *Visit) {
-		t.batcher.Add(t.classifier.classify(v))
-		visits++
-		if visits%visitsPerPacerStep == 0 {
-			pacer.Step()
-		}
-	})
+// addClick classifies a visit, and adds the resulting click to the batcher.
+func (t *Tracker) addClick(v *Visit) {
+	t.batcher.Add(t.classifier.classify(v))
+	t.visits++
 }
 
 // spoolBacklog moves batches from the backlog to the spool, until the backlog is empty or the spool rejects a write.
@@ -59,7 +53,6 @@ func (t *Tracker) drainBuffer() {
 // Each file holds at most the size of one full batch. Written as a single file, a large backlog might not fit even
 // in an empty spool, and it would later be shipped in one very large transaction.
 func (t *Tracker) spoolBacklog() {
-	pacer := pace.New()
 	for {
 		batches := t.backlog.oldest(click.MaxBatchBytes)
 		if len(batches) == 0 {
@@ -72,7 +65,6 @@ func (t *Tracker) spoolBacklog() {
 			return
 		}
 		t.backlog.remove(batches)
-		pacer.Step()
 	}
 }
 
@@ -82,5 +74,13 @@ func (t *Tracker) countDropped(batches [][]byte) {
 		if batch, err := click.DecodeBatch(data); err == nil {
 			t.metrics.droppedClicks.Add(float64(batch.Clicks()))
 		}
+	}
+}
+
+// notify sends a signal on a channel with a capacity of one, unless a signal is already pending.
+func notify(signal chan<- struct{}) {
+	select {
+	case signal <- struct{}{}:
+	default:
 	}
 }

@@ -9,10 +9,13 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"atajo/internal/core/click"
-	"atajo/internal/lib/pace"
+	"atajo/internal/lib/background"
 	"atajo/internal/storage/spool"
 	"atajo/internal/storage/sqldb"
 )
+
+// maxTransactionEntries keeps a transaction short, since on SQLite every other write waits for it.
+const maxTransactionEntries = 3000
 
 // These errors are reasons for dead-lettering a batch. They appear only in the log.
 var (
@@ -35,16 +38,18 @@ func NewRecorder(db *sqldb.DB, deadLetters *spool.Spool, log *slog.Logger, metri
 	return &Recorder{db: db, spool: deadLetters, log: log, metrics: newRecorderMetrics(metrics)}
 }
 
-// Deliver records the encoded batches in one transaction. A batch that can never be recorded is not an error: it
+// Deliver records the encoded batches, each whole or not at all. A batch that can never be recorded is not an error: it
 // is dead-lettered, so that it does not block the batches behind it.
 func (r *Recorder) Deliver(ctx context.Context, encoded [][]byte) error {
+	return background.Run(background.KeepUp, func() error { return r.deliver(ctx, encoded) })
+}
+
+func (r *Recorder) deliver(ctx context.Context, encoded [][]byte) error {
 	var batches []*click.Batch
 	indexOf := map[*click.Batch]int{} // where each batch is in encoded
 	rejected := map[int]error{}       // why a batch cannot be recorded, by its index in encoded
 
-	pacer := pace.New()
 	for i, data := range encoded {
-		pacer.Step()
 		batch, err := r.decode(data)
 		if err != nil {
 			rejected[i] = err
@@ -54,8 +59,9 @@ func (r *Recorder) Deliver(ctx context.Context, encoded [][]byte) error {
 		indexOf[batch] = i
 	}
 
-	if len(batches) > 0 {
-		recorded, err := r.db.Clicks.Record(ctx, batches)
+	for len(batches) > 0 {
+		count := fitInTransaction(batches)
+		recorded, err := r.db.Clicks.Record(ctx, batches[:count])
 		if err != nil {
 			return err
 		}
@@ -63,6 +69,7 @@ func (r *Recorder) Deliver(ctx context.Context, encoded [][]byte) error {
 		for _, batch := range recorded.TooOld {
 			rejected[indexOf[batch]] = errTooOld
 		}
+		batches = batches[count:]
 	}
 
 	// Dead-lettering comes last, when the delivery can no longer fail. Otherwise every retry during a database
@@ -71,6 +78,18 @@ func (r *Recorder) Deliver(ctx context.Context, encoded [][]byte) error {
 		r.deadLetter(encoded[i], reason)
 	}
 	return nil
+}
+
+// fitInTransaction returns how many of the first batches to record together, which is at least one.
+func fitInTransaction(batches []*click.Batch) int {
+	entries := 0
+	for i, batch := range batches {
+		entries += len(batch.Entries)
+		if i > 0 && entries > maxTransactionEntries {
+			return i
+		}
+	}
+	return len(batches)
 }
 
 // decode decodes a batch, and checks that it belongs to this installation.

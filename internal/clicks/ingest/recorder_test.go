@@ -5,7 +5,10 @@ import (
 	"testing"
 	"time"
 
+	"atajo/internal/core/click"
+	"atajo/internal/core/link"
 	"atajo/internal/storage/sqldb"
+	"atajo/internal/testutil/dbtest"
 )
 
 func TestUnusableBatchesAreDeadLetteredOnceAndBlockNothing(t *testing.T) {
@@ -39,5 +42,25 @@ func TestUnusableBatchesAreDeadLetteredOnceAndBlockNothing(t *testing.T) {
 	}
 	if got := len(f.spoolFiles("aside")); got != 3 {
 		t.Errorf("the spool keeps %d dead letters; want 3", got)
+	}
+}
+
+func TestDeliveryThatTakesSeveralTransactionsCountsEachClickOnce(t *testing.T) {
+	const links = 10 * maxTransactionEntries
+	f := newFixture(t, largeSpool)
+	clicks := make([]click.Click, links)
+	for i := range clicks {
+		clicks[i] = click.Click{Route: &link.Route{ID: int64(i + 1), Code: "code"}, At: time.Now().Unix()}
+	}
+	batches := dbtest.EncodeBatches(f.config.Installation.ID, time.Now(), clicks)
+	if len(batches) < 2 {
+		t.Fatal("the clicks fit in one batch")
+	}
+
+	// The first call stands for a delivery that failed after its first transaction.
+	must(t, f.config.Sink.Deliver(t.Context(), batches[:1]))
+	must(t, f.config.Sink.Deliver(t.Context(), batches))
+	if got := f.counter("atajo_clicks_recorded_total"); got != links {
+		t.Errorf("%d clicks are recorded; want %d", got, links)
 	}
 }

@@ -4,11 +4,13 @@ import (
 	"context"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 
 	"atajo/internal/core/click"
+	"atajo/internal/lib/background"
 	"atajo/internal/lib/logutil"
 	"atajo/internal/storage/spool"
 	"atajo/internal/storage/sqldb"
@@ -40,9 +42,11 @@ type Tracker struct {
 	metrics *trackerMetrics
 	buffer  *buffer
 	backlog backlog
+	isBusy  atomic.Bool
 
-	// Only the flushing goroutine, which is the one that calls Run, uses these fields.
+	// Only the flushing goroutine uses these fields.
 	batcher       *click.Batcher
+	visits        int // since the last flush
 	classifier    *classifier
 	spoolRetryLog *logutil.RetryLog
 }
@@ -56,7 +60,7 @@ func New(config Config) (*Tracker, error) {
 	return &Tracker{
 		config:        config,
 		metrics:       newTrackerMetrics(config.Metrics, config.Spool),
-		buffer:        newBuffer(maxBufferBytes),
+		buffer:        newBuffer(maxFullPages),
 		batcher:       click.NewBatcher(config.Installation.ID),
 		classifier:    classifier,
 		spoolRetryLog: logutil.NewRetryLog(config.Log, "spooling clicks"),
@@ -73,6 +77,9 @@ func (t *Tracker) Add(v *Visit) {
 	}
 }
 
+// IsBusy reports whether the visits of the last second took a good part of a core.
+func (t *Tracker) IsBusy() bool { return t.isBusy.Load() }
+
 // Run flushes and ships clicks until ctx ends, and then does both once more. Cancel ctx only after the last call
 // of Add, or that visit may be lost. Failures are logged and retried, so Run always returns nil.
 func (t *Tracker) Run(ctx context.Context) error {
@@ -80,7 +87,10 @@ func (t *Tracker) Run(ctx context.Context) error {
 	var shipper sync.WaitGroup
 	shipper.Go(func() { t.shipLoop(ctx, flushed) })
 
-	t.flushLoop(ctx, flushed)
+	_ = background.Run(background.KeepUp, func() error {
+		t.flushLoop(ctx, flushed)
+		return nil
+	})
 	t.flush()
 	shipper.Wait()
 

@@ -71,13 +71,34 @@ func TestBlockedSinkDelaysNeitherAddNorFlush(t *testing.T) {
 }
 
 func TestFullBufferDropsVisitsAndCountsThem(t *testing.T) {
-	const visits = 10_000
 	f := newFixture(t, largeSpool)
-	capacity := 10 * f.buffer.shards.Len()
-	f.buffer = newBuffer(capacity * packedVisitBytes)
+	f.buffer = newBuffer(2)
+	// However the visits are spread over the shards, they are more than fit.
+	visits := (f.buffer.shards.Len() + 3) * pageVisits
 	f.addVisits(visits)
+
+	held := len(f.buffer.full) * pageVisits
+	for s := range f.buffer.shards.All() {
+		if s.page != nil {
+			held += len(s.page.visits)
+		}
+	}
+	if held < 3*pageVisits || held == visits {
+		t.Errorf("the buffer holds %d of %d visits", held, visits)
+	}
 	f.startAndStop()
-	f.wantTotals(int64(capacity), int64(visits-capacity))
+	f.wantTotals(int64(held), int64(visits-held))
+}
+
+func TestTrackerIsBusyOnlyAfterASecondOfManyVisits(t *testing.T) {
+	f := newFixture(t, largeSpool)
+	for _, visits := range []int{busyVisits - 1, busyVisits, 1} {
+		f.addVisits(visits)
+		f.flush()
+		if got := f.IsBusy(); got != (visits == busyVisits) {
+			t.Errorf("after %d visits, IsBusy = %t", visits, got)
+		}
+	}
 }
 
 func TestClicksSurviveAShutdownWhileTheSinkIsDown(t *testing.T) {

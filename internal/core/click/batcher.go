@@ -40,7 +40,8 @@ type Batcher struct {
 	// latestGroup holds, for each route, the index in groups of its newest group.
 	latestGroup map[*link.Route]int32
 
-	sorted  []packedClick // the clicks in the order of their groups, during a flush
+	sorted  []packedClick      // the clicks in the order of their groups, during a flush
+	byShard [NumShards][]int32 // indexes of groups; empty outside writeLinks
 	encoder encoder
 	writer  batchWriter
 }
@@ -111,25 +112,21 @@ func (b *Batcher) Add(c Click) {
 // batches of at most MaxBatchBytes each, and empties the Batcher. The batches
 // are marked as closed at now. They count every click for its link, for the
 // link's owner if it has one, and for Everything.
-//
-// A flush can take many milliseconds. Flush calls yield at short intervals, so
-// that the caller can pause it in favour of more urgent work. yield must not be
-// nil, and must not use the Batcher.
-func (b *Batcher) Flush(now time.Time, yield func()) [][]byte {
+func (b *Batcher) Flush(now time.Time) [][]byte {
 	defer b.reset()
-	b.sortGroups(yield)
+	b.sortGroups()
 	b.sortClicks()
 	b.encoder.start(&b.names, b.sorted)
 	for groups := range runsOf(b.groups, func(g *group) int64 { return g.hour }) {
-		b.writeHour(groups, now, yield)
+		b.writeHour(groups, now)
 	}
 	return b.writer.finish()
 }
 
 // writeHour writes the aggregates of all subjects that have clicks in one hour.
 // hourGroups are the sorted groups of that hour.
-func (b *Batcher) writeHour(hourGroups []group, now time.Time, yield func()) {
-	body := b.encoder.encodeLinks(hourGroups, yield)
+func (b *Batcher) writeHour(hourGroups []group, now time.Time) {
+	body := b.encoder.encodeLinks(hourGroups)
 	b.writer.write(Everything, body, now)
 
 	for ownerGroups := range runsOf(hourGroups, func(g *group) int64 { return g.ownerID }) {
@@ -137,14 +134,27 @@ func (b *Batcher) writeHour(hourGroups []group, now time.Time, yield func()) {
 			// If one owner has all clicks of the hour, body is still the aggregate of
 			// Everything, which is then the owner's aggregate too.
 			if len(ownerGroups) < len(hourGroups) {
-				body = b.encoder.encodeLinks(ownerGroups, yield)
+				body = b.encoder.encodeLinks(ownerGroups)
 			}
 			b.writer.write(OfOwner(ownerID), body, now)
 		}
-		for i := range ownerGroups {
-			g := &ownerGroups[i]
-			b.writer.write(OfLink(g.linkID), b.encoder.encodeLink(g, yield), now)
+	}
+	b.writeLinks(hourGroups, now)
+}
+
+// writeLinks writes the aggregate of each group, in order of shard. Each batch
+// then adds to only some of the shards, and so to fewer of the database's pages.
+func (b *Batcher) writeLinks(groups []group, now time.Time) {
+	for i := range groups {
+		shard := OfLink(groups[i].linkID).Shard()
+		b.byShard[shard] = append(b.byShard[shard], int32(i))
+	}
+	for shard, indexes := range b.byShard[:] {
+		for _, i := range indexes {
+			g := &groups[i]
+			b.writer.write(OfLink(g.linkID), b.encoder.encodeLink(g), now)
 		}
+		b.byShard[shard] = indexes[:0]
 	}
 }
 

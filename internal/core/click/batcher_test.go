@@ -42,7 +42,7 @@ func checkRoundTrip(t rapid.TB, batcher *Batcher, clicks []Click) int {
 	)
 	now := time.UnixMilli(noon*1000 + 123)
 	seenIDs := map[BatchID]bool{}
-	for _, data := range batcher.Flush(now, noYield) {
+	for _, data := range batcher.Flush(now) {
 		batch, err := DecodeBatch(data)
 		if err != nil || len(data) > MaxBatchBytes {
 			t.Fatalf("a batch of %d bytes: %v", len(data), err)
@@ -96,23 +96,6 @@ func TestManyLinksAreSplitIntoBatchesThatFit(t *testing.T) {
 	}
 	if n := checkRoundTrip(t, NewBatcher(testInstallation), clicks); n != 3 {
 		t.Errorf("%d batches; want 3", n)
-	}
-}
-
-func TestFlushYieldsWhileItCounts(t *testing.T) {
-	const clicks = 10 * clicksPerYield
-	batcher := NewBatcher(testInstallation)
-	route := &link.Route{ID: 1}
-	for range clicks {
-		batcher.Add(Click{Route: route, At: noon})
-	}
-
-	yields := 0
-	batcher.Flush(time.Unix(noon, 0), func() { yields++ })
-
-	// Each click is counted twice: for its link and for Everything.
-	if want := 2 * clicks / clicksPerYield; yields < want {
-		t.Errorf("Flush yielded %d times; want at least %d", yields, want)
 	}
 }
 

@@ -2,9 +2,6 @@ package click
 
 import "slices"
 
-// clicksPerYield is how many clicks an encoder counts between two calls of yield.
-const clicksPerYield = 256
-
 // encoder sums ranges of a Batcher's sorted clicks into encoded aggregates.
 //
 // It produces the same format as Aggregate.Append, but does not use an
@@ -42,22 +39,22 @@ func (e *encoder) start(names *dictionary, sortedClicks []packedClick) {
 }
 
 // encodeLink returns the aggregate of a single link, whose clicks are g.
-func (e *encoder) encodeLink(g *group, yield func()) []byte {
+func (e *encoder) encodeLink(g *group) []byte {
 	b := appendString(e.out[:0], fieldAggregateCode, g.route.Code)
 	b = appendInt(b, fieldAggregateDomain, g.route.Domain)
 	b = appendInt(b, fieldAggregateOwner, g.route.Owner)
 
-	quarters := e.countClicks(g.start, g.end(), yield)
+	quarters := e.countClicks(g.start, g.end())
 	e.out = e.appendSums(b, g.hour, &quarters)
 	return e.out
 }
 
 // encodeLinks returns the aggregate of an owner or of Everything. groups must be
 // adjacent in the sorted order, and belong to one hour.
-func (e *encoder) encodeLinks(groups []group, yield func()) []byte {
+func (e *encoder) encodeLinks(groups []group) []byte {
 	b := e.appendTopLinks(e.out[:0], groups)
 
-	quarters := e.countClicks(groups[0].start, groups[len(groups)-1].end(), yield)
+	quarters := e.countClicks(groups[0].start, groups[len(groups)-1].end())
 	e.discardNames(Targets) // Only a single link has a breakdown by target.
 	e.out = e.appendSums(b, groups[0].hour, &quarters)
 	return e.out
@@ -65,12 +62,9 @@ func (e *encoder) encodeLinks(groups []group, yield func()) []byte {
 
 // countClicks adds the names and visitors of e.clicks[start:end] to the current
 // sums. It returns the counts by quarter-hour, without their Start.
-func (e *encoder) countClicks(start, end int32, yield func()) quarterCounts {
+func (e *encoder) countClicks(start, end int32) quarterCounts {
 	var quarters quarterCounts
 	for i := start; i < end; i++ {
-		if i%clicksPerYield == 0 {
-			yield()
-		}
 		c := &e.clicks[i]
 		quarter := &quarters[c.quarter]
 		quarter.Clicks++

@@ -43,15 +43,13 @@ func compareGroups(a, b group) int {
 }
 
 // sortGroups sorts b.groups by compareGroups.
-func (b *Batcher) sortGroups(yield func()) {
+func (b *Batcher) sortGroups() {
 	for i := range b.groups {
 		g := &b.groups[i]
 		g.linkID = g.route.ID
 		g.ownerID = g.route.Owner
 	}
-	yield()
 	slices.SortFunc(b.groups, compareGroups)
-	yield()
 }
 
 // sortClicks fills b.sorted with the clicks in the order of b.groups, which must

@@ -13,8 +13,6 @@ const noon = 1803902400
 
 const testInstallation = "here"
 
-func noYield() {}
-
 // subjectQuarter identifies one quarter-hour of one subject.
 type subjectQuarter struct {
 	subject Subject
@@ -51,7 +49,7 @@ func countEntries(t rapid.TB, entries []Entry) map[subjectQuarter]int64 {
 func flushLinkOne(t *testing.T, batcher *Batcher) (sum *Aggregate, size int) {
 	t.Helper()
 	sum = new(Aggregate)
-	for _, data := range batcher.Flush(time.Unix(noon, 0), noYield) {
+	for _, data := range batcher.Flush(time.Unix(noon, 0)) {
 		batch, err := DecodeBatch(data)
 		if err != nil {
 			t.Fatal(err)

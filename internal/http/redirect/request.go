@@ -55,7 +55,9 @@ func (r *Request) splitURI() (path, query string) {
 // ReadHeader records a header field in r, if a visit depends on it. The name may be in any case. Of a repeated field
 // the first value counts, except that every X-Forwarded-For does, in order.
 func (h *Handler) ReadHeader(r *Request, name, value string) {
-	is := func(want string) bool { return len(name) == len(want) && strings.EqualFold(name, want) }
+	is := func(want string) bool {
+		return len(name) == len(want) && (name == want || strings.EqualFold(name, want))
+	}
 	switch {
 	case is("User-Agent"):
 		setIfEmpty(&r.userAgent, value)

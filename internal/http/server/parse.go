@@ -87,8 +87,11 @@ func (h *head) parseRequestLine(line string) (isHTTP11, ok bool) {
 
 // cutField splits a header line into its name and its value, without the spaces around that.
 func cutField(line string) (name, value string, ok bool) {
-	colon := strings.IndexByte(line, ':')
-	if colon < 0 || !httpguts.ValidHeaderFieldName(line[:colon]) {
+	colon := 0
+	for colon < len(line) && httpguts.IsTokenRune(rune(line[colon])) {
+		colon++
+	}
+	if colon == 0 || colon == len(line) || line[colon] != ':' {
 		return "", "", false
 	}
 	value = line[colon+1:]
@@ -139,7 +142,7 @@ func indexControl(text string) int {
 // equalFold compares with a word in ASCII. Checking the length first is faster, and also keeps a letter such as the
 // Kelvin sign from matching.
 func equalFold(text, word string) bool {
-	return len(text) == len(word) && strings.EqualFold(text, word)
+	return len(text) == len(word) && (text == word || strings.EqualFold(text, word))
 }
 
 // findHeadEnd returns the length of the head at the front of input, or -1 if its end has not arrived. A head ends with

@@ -14,6 +14,8 @@ const (
 	maxBatchItems = 1000
 	// defaultFlushTimeout bounds the wait for earlier batches and the flush together.
 	defaultFlushTimeout = 10 * time.Second
+	// busyFlushInterval is the least time from one flush to the next while the server is busy.
+	busyFlushInterval = 10 * time.Millisecond
 )
 
 // batcher combines concurrent calls into batches, and flushes one batch at a time to the database.
@@ -24,9 +26,10 @@ const (
 type batcher[T any] struct {
 	// timeout replaces defaultFlushTimeout unless it is 0.
 	timeout time.Duration
-	// spacer may delay a flush so that the batch can grow. It is optional. Only the caller that is next to flush uses
-	// it, so it needs no lock.
-	spacer *flushSpacer
+	// isBusy reports whether flushes should be kept busyFlushInterval apart. It may be nil.
+	isBusy func() bool
+	// lastFlush is when the latest flush began. Only the caller that is next to flush uses it, so it needs no lock.
+	lastFlush time.Time
 
 	mu     sync.Mutex
 	newest *pendingBatch[T] // may still be open
@@ -61,9 +64,10 @@ func (b *batcher[T]) submit(ctx context.Context, items []T, flush func(context.C
 	// A quick flush leaves other callers no time to arrive, especially on one core. Yielding lets the requests that are
 	// already runnable join this batch.
 	runtime.Gosched()
-	if b.spacer != nil {
-		b.spacer.wait(func() int { return b.size(batch) })
+	if b.isBusy != nil && b.isBusy() {
+		time.Sleep(busyFlushInterval - time.Since(b.lastFlush))
 	}
+	b.lastFlush = time.Now()
 
 	batch.err = flush(ctx, b.closeBatch(batch))
 	return batch.err
@@ -85,12 +89,6 @@ func (b *batcher[T]) join(items []T) (batch, previous *pendingBatch[T], isFirst 
 		err:   context.Canceled, // The other callers get this error if the flush panics.
 	}
 	return b.newest, newest, true
-}
-
-func (b *batcher[T]) size(batch *pendingBatch[T]) int {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return len(batch.items)
 }
 
 // closeBatch stops further calls from joining a batch, and takes its items.

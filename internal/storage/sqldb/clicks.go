@@ -36,7 +36,7 @@ func (s *ClickStore) Record(ctx context.Context, batches []*click.Batch) (Record
 	})
 
 	var recorded Recorded
-	err := s.transactInBackground(ctx, func(tx transaction) error {
+	err := s.transact(ctx, s.clicks, func(tx transaction) error {
 		fresh, tooOld, err := addToLedger(ctx, tx, batches)
 		if err != nil {
 			return err

@@ -45,9 +45,8 @@ type engine struct {
 	dialect      dialect
 	installation Installation
 
-	checkpointer *checkpointer // nil except for SQLite on a machine with few cores
-	eraser       *eraser       // nil except for SQLite
-	scanSlots    chan struct{} // a semaphore that limits how many long scans run at once
+	eraser    *eraser       // nil except for SQLite
+	scanSlots chan struct{} // a semaphore that limits how many long scans run at once
 }
 
 func newDB(e *engine) *DB {

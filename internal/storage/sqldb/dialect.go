@@ -35,9 +35,6 @@ type dialect struct {
 	inTextArray string
 	// inIntegerArray is inTextArray for an integer column.
 	inIntegerArray string
-	// yieldCondition is a condition that is always true, and makes a long statement yield the CPU to requests. Its %s
-	// is an ID column. It is empty if statements run on a database server.
-	yieldCondition string
 	// likeNoCase is the LIKE operator that ignores the case of ASCII letters.
 	likeNoCase string
 	// joinLink joins the links table as l on the ID column %s, in a way that keeps the planner from reading it first.

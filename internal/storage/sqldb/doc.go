@@ -19,7 +19,7 @@
 //   - transact is a plain transaction.
 //   - withFeedLock serializes the transaction with all others of its kind, on all nodes, and adds the links that it
 //     changed to the change feed. Any write that depends on an earlier read uses it.
-//   - transactInBackground is for recording, rolling up and pruning clicks, and yields the CPU to requests.
+//   - transactInBackground is for rolling up and pruning clicks, and runs at a lower priority than requests.
 //
 // Creating links, spending limited clicks and checking API keys are frequent, so concurrent calls are combined by a
 // batcher (batcher.go).

@@ -6,7 +6,7 @@ import (
 
 	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
-	"atajo/internal/lib/pace"
+	"atajo/internal/lib/background"
 )
 
 // LinkImport is a request to import one link, together with its outcome.
@@ -49,23 +49,27 @@ func (s *LinkStore) Import(ctx context.Context, imports []*LinkImport) error {
 	}
 
 	err := s.withFeedLock(ctx, func(tx *changeTx) error {
-		tx.pacer = pace.New()
-		if err := checkImportDomains(ctx, tx, imports); err != nil {
-			return err
-		}
-		if err := checker.readExisting(ctx, tx, tx.dialect); err != nil {
-			return err
-		}
-		accepted, replaced := checker.accept(imports)
-		if len(accepted) > 0 {
-			tx.addMarker()
-		}
-		if err := deleteReplacedLinks(ctx, tx, replaced); err != nil {
-			return err
-		}
-		return insertImportedLinks(ctx, tx, accepted)
+		return background.Run(background.KeepUp, func() error { return storeImports(ctx, tx, checker, imports) })
 	})
 	return wrap("import links", err)
+}
+
+// storeImports stores the links that the checker accepts.
+func storeImports(ctx context.Context, tx *changeTx, checker *importChecker, imports []*LinkImport) error {
+	if err := checkImportDomains(ctx, tx, imports); err != nil {
+		return err
+	}
+	if err := checker.readExisting(ctx, tx, tx.dialect); err != nil {
+		return err
+	}
+	accepted, replaced := checker.accept(imports)
+	if len(accepted) > 0 {
+		tx.addMarker()
+	}
+	if err := deleteReplacedLinks(ctx, tx, replaced); err != nil {
+		return err
+	}
+	return insertImportedLinks(ctx, tx, accepted)
 }
 
 // checkImportDomains fails if a link is on a domain that has been deleted, unless the link is deleted too.

@@ -43,7 +43,6 @@ func (sc *scan) selectAll(f LinkFilter) (index indexRange, from string, w *where
 	w = index.conditions.clone()
 	from = index.table + index.joinLinks(sc.dialect, w)
 	w.addFilter(sc.dialect, remaining)
-	w.addYield(sc.dialect, index.id)
 	return index, from, w
 }
 
@@ -53,7 +52,6 @@ func (sc *scan) countLinks(ctx context.Context, f LinkFilter) (int64, error) {
 		// Each entry of the index counts, so its link need not be read.
 		from = index.table
 		w = index.conditions.clone()
-		w.addYield(sc.dialect, index.id)
 	}
 	query := fmt.Sprintf(`SELECT COUNT(*) FROM %s WHERE %s`, from, w)
 	return scanValue[int64](sc.db.QueryRowContext(ctx, query, w.args...))

@@ -29,7 +29,6 @@ func newLinkStore(e *engine, rollups *RollupStore) *LinkStore {
 	return &LinkStore{
 		engine:      e,
 		rollups:     rollups,
-		creates:     batcher[*LinkInsert]{spacer: &flushSpacer{}},
 		markerLimit: ratelimit.NewBuckets(markerRate, 1),
 	}
 }

@@ -130,7 +130,6 @@ func takePendingRows(ctx context.Context, tx transaction, shard int, lastID int6
 
 	var entries []click.Entry
 	for _, encoded := range rows {
-		tx.pacer.Step()
 		entries, err = click.DecodeEntries(entries, encoded)
 		if err != nil {
 			return nil, err
@@ -162,7 +161,6 @@ func addToRollups(ctx context.Context, tx transaction, additions []keyedAggregat
 	argSets := make([][]any, len(rollups))
 	var sum click.Aggregate
 	for i := range rollups {
-		tx.pacer.Step()
 		rollup := &rollups[i]
 		sum.Reset()
 		if err := sum.Add(rollup.aggregate); err != nil {

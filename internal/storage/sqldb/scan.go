@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"atajo/internal/core/errs"
-	"atajo/internal/lib/pace"
+	"atajo/internal/lib/background"
 )
 
 // firstChunkSize is how many index entries a scan may read before it needs a slot. A page that fills early
@@ -26,14 +26,14 @@ var (
 )
 
 // scan is a read that may go through any number of links: a search, a count, or a list in an order that no index
-// has. A node has only a few slots for scans, which leaves the other cores and connections to other requests.
+// has. A node has only a few slots for scans, which leaves the other cores and connections to other requests. With a
+// slot, a scan runs at a lower priority than requests.
 //
 // Where it can, a scan reads an index in chunks of one short statement each. Between two chunks it holds no
-// connection and no snapshot, yields the CPU to requests, and checks its deadline.
+// connection and no snapshot, and checks its deadline.
 type scan struct {
 	db      querier
 	dialect *dialect
-	pacer   *pace.Pacer
 	slots   chan struct{} // holds a value for each slot that is taken
 
 	entriesRead int
@@ -42,7 +42,7 @@ type scan struct {
 }
 
 func (e *engine) newScan(db querier) *scan {
-	return &scan{db: db, dialect: &e.dialect, pacer: pace.NewLowPriority(), slots: e.scanSlots}
+	return &scan{db: db, dialect: &e.dialect, slots: e.scanSlots}
 }
 
 // runScan runs a scan that reads in chunks. It allows the scan four fifths of the time that ctx has left, so that
@@ -81,7 +81,7 @@ func (e *engine) runOffsetScan(ctx context.Context, read func(context.Context, *
 	deadline := time.Now().Add(offsetScanTimeout)
 	limited, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
-	err := read(limited, sc)
+	err := background.Run(background.CanWait, func() error { return read(limited, sc) })
 	switch {
 	case err == nil:
 		return nil
@@ -130,7 +130,6 @@ func (sc *scan) advance(ctx context.Context, entries int) error {
 			return err
 		}
 	}
-	sc.pacer.Step()
 	return ctx.Err()
 }
 
@@ -139,20 +138,31 @@ func (sc *scan) advance(ctx context.Context, entries int) error {
 func (sc *scan) eachChunk(
 	ctx context.Context, index indexRange, after *Position, visit func(chunk) (done bool, err error),
 ) error {
-	for {
+	readChunk := func() (done bool, err error) {
 		c, err := sc.nextChunk(ctx, index, after)
 		if err != nil {
-			return err
+			return true, err
 		}
-		done, err := visit(c)
+		done, err = visit(c)
 		if err != nil || done || c.last == nil {
-			return err
-		}
-		if err := sc.advance(ctx, sc.chunkSize()); err != nil {
-			return err
+			return true, err
 		}
 		after = c.last
+		return false, sc.advance(ctx, sc.chunkSize())
 	}
+
+	for !sc.hasSlot {
+		if done, err := readChunk(); done || err != nil {
+			return err
+		}
+	}
+	return background.Run(background.CanWait, func() error {
+		for {
+			if done, err := readChunk(); done || err != nil {
+				return err
+			}
+		}
+	})
 }
 
 // nextChunk finds where the chunk that follows a position ends. It reads only the index.

@@ -13,8 +13,6 @@ import (
 
 	"github.com/pressly/goose/v3"
 	"modernc.org/sqlite"
-
-	"atajo/internal/lib/pace"
 )
 
 const (
@@ -42,13 +40,12 @@ func sqliteDialect() dialect {
 		reuseIndexHint: "INDEXED BY links_by_reuse_hash",
 		inTextArray:    `IN (SELECT value FROM json_each($1))`,
 		inIntegerArray: `IN (SELECT value FROM json_each($1))`,
-		yieldCondition: "(%s & 127 <> 0 OR pause())", // This calls pause for one ID in 128.
 		likeNoCase:     "LIKE",
 		joinLink:       " CROSS JOIN links l ON l.id = %s",
 		linksByKeys:    `json_each($1) k CROSS JOIN links l ON l.domain_id = k.value AND l.key = k.key`,
 		seekID:         " COLLATE BINARY", // A rowid has no collation of its own.
 
-		// This many entries take a millisecond or two, on a core that also serves redirects.
+		// This many entries take a millisecond or two.
 		chunkSize: 1000,
 	}
 }
@@ -98,7 +95,6 @@ func newSQLiteEngine(path string) *engine {
 		"synchronous(FULL)",
 		"foreign_keys(ON)",
 		"cache_size(-8000)",            // 8,000 KiB
-		"wal_autocheckpoint(4000)",     // pages
 		"journal_size_limit(67108864)", // 64 MiB
 		"secure_delete(ON)",
 	)
@@ -109,7 +105,7 @@ func newSQLiteEngine(path string) *engine {
 	shortReader := sqliteConnector{dsn: readDSN, shortStatements: true}
 	readers := min(max(minSQLiteReaders, runtime.GOMAXPROCS(0)), maxSQLiteReaders)
 
-	e := &engine{
+	return &engine{
 		pools: pools{
 			lookups: newPool(shortReader, readers),
 			feed:    newPool(shortReader, 1),
@@ -123,10 +119,6 @@ func newSQLiteEngine(path string) *engine {
 		eraser:    &eraser{writer: writer},
 		scanSlots: make(chan struct{}, readers/sqliteReadersPerScan),
 	}
-	if pace.Needed() {
-		e.checkpointer = &checkpointer{}
-	}
-	return e
 }
 
 // sqliteDSN returns the driver's connection string for the file at an absolute path. txLock says when a transaction

@@ -7,8 +7,6 @@ import (
 	"time"
 
 	"modernc.org/sqlite"
-
-	"atajo/internal/lib/pace"
 )
 
 const (
@@ -42,19 +40,8 @@ type sqliteConnector struct {
 func (sqliteConnector) Driver() driver.Driver { return &sqlite.Driver{} }
 
 // Connect implements driver.Connector.
-//
-// The connection has the SQL function pause(), which yields the CPU to requests and returns true. Functions are
-// registered on a driver, so each connection gets a driver of its own in order to have its own pacer.
 func (c sqliteConnector) Connect(context.Context) (driver.Conn, error) {
-	pacer := pace.NewLowPriority()
-	pause := func(*sqlite.FunctionContext, []driver.Value) (driver.Value, error) {
-		pacer.Step()
-		return true, nil
-	}
-	connDriver := &sqlite.Driver{}
-	connDriver.MustRegisterScalarFunction("pause", 0, pause)
-
-	conn, err := connDriver.Open(c.dsn)
+	conn, err := c.Driver().Open(c.dsn)
 	if err != nil {
 		return nil, err
 	}

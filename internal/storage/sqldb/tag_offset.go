@@ -100,6 +100,5 @@ func (sc *scan) whereTags(f TagFilter) *where {
 	if f.Search != "" {
 		w.add(like(`g.tag`, sc.dialect.likeNoCase, w.bind(likePattern(f.Search))))
 	}
-	w.addYield(sc.dialect, `g.link_id`)
 	return w
 }

@@ -3,17 +3,12 @@ package sqldb
 import (
 	"context"
 	"database/sql"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
 
-	"atajo/internal/lib/pace"
+	"atajo/internal/lib/background"
 )
-
-// maxCommitDelay is the longest that a commit or a checkpoint is delayed for the sake of waiting requests. Neither can
-// yield the CPU once it has started, so they yield beforehand.
-const maxCommitDelay = 10 * time.Millisecond
 
 // pgInTransaction is the status byte of a PostgreSQL connection that is inside a transaction that has not failed.
 const pgInTransaction = 'T'
@@ -23,7 +18,6 @@ type transaction struct {
 	*sql.Tx
 	conn    *sql.Conn
 	dialect *dialect
-	pacer   *pace.Pacer // nil unless the work should yield the CPU to requests
 }
 
 // transact runs do in a transaction on the given pool. It commits if do returns nil, and otherwise rolls back and
@@ -47,18 +41,12 @@ func (e *engine) transact(ctx context.Context, pool *sql.DB, do func(transaction
 	if err := tx.Commit(); err != nil {
 		return wrap("commit", err)
 	}
-	e.checkpointer.afterCommit(ctx, conn)
 	return nil
 }
 
-// transactInBackground is transact for work that no request waits for. It yields the CPU to requests between
-// statements and before the commit.
+// transactInBackground is transact for work that no request waits for. It runs at a lower priority than requests.
 func (e *engine) transactInBackground(ctx context.Context, do func(transaction) error) error {
-	return e.transact(ctx, e.clicks, func(tx transaction) error {
-		tx.pacer = pace.New()
-		defer pace.Yield(maxCommitDelay)
-		return do(tx)
-	})
+	return background.Run(background.KeepUp, func() error { return e.transact(ctx, e.clicks, do) })
 }
 
 // execEach runs a statement once for each set of arguments, in order, and returns how many rows each run changed.
@@ -74,7 +62,6 @@ func (tx transaction) execEach(ctx context.Context, query string, argSets [][]an
 	}
 
 	for i, args := range argSets {
-		tx.pacer.Step()
 		n, err := rowsAffected(ctx, tx, query, args...)
 		if err != nil {
 			return nil, err
@@ -106,7 +93,6 @@ func (tx transaction) queryEach(
 	}
 
 	for i, args := range argSets {
-		tx.pacer.Step()
 		visitRow := func(row scanner) error { return visit(i, row) }
 		if err := each(ctx, tx, visitRow, query, args...); err != nil {
 			return err

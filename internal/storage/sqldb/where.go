@@ -72,14 +72,6 @@ func (w *where) addPosition(d *dialect, rank, id, operator string, p *Position) 
 	}
 }
 
-// addYield makes a long SQLite statement yield the CPU to requests as it goes through the IDs in a column. The
-// condition is always true. It goes first, or it would see only the rows that pass the other conditions.
-func (w *where) addYield(d *dialect, idColumn string) {
-	if d.yieldCondition != "" {
-		w.conditions = slices.Insert(w.conditions, 0, fmt.Sprintf(d.yieldCondition, idColumn))
-	}
-}
-
 // like returns a condition that matches a column against the likePattern that is bound to a placeholder.
 func like(column, operator, placeholder string) string {
 	return column + ` ` + operator + ` ` + placeholder + ` ESCAPE '\'`

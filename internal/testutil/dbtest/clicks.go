@@ -14,7 +14,7 @@ func EncodeBatches(installation string, closedAt time.Time, clicks []click.Click
 	for _, c := range clicks {
 		batcher.Add(c)
 	}
-	return batcher.Flush(closedAt, func() {})
+	return batcher.Flush(closedAt)
 }
 
 // Batches returns clicks as decoded batches, ready for ClickStore.Record, that were closed at the given time.
