@@ -28,6 +28,7 @@ func (p *process) startTracker(
 		Countries:    countries,
 		Spool:        clickSpool,
 		Sink:         sink,
+		SetBusy:      p.db.SetBusy,
 		Log:          p.log,
 		Metrics:      p.metrics,
 	})

@@ -155,7 +155,6 @@ func (p *process) startBackend(
 	if err != nil {
 		return backend{}, err
 	}
-	p.db.Links.SpaceCreatesWhile(tracker.IsBusy)
 	resolver, err := resolve.New(ctx, resolverConfig)
 	if err != nil {
 		return backend{}, err

@@ -34,7 +34,9 @@ func (t *Tracker) flushLoop(ctx context.Context, flushed chan<- struct{}) {
 // that the spool rejects stay in the backlog. If the backlog is then too large, its newest batches are dropped.
 func (t *Tracker) flush() {
 	t.buffer.drain(t.addClick)
-	t.isBusy.Store(t.visits >= busyVisits)
+	if t.config.SetBusy != nil {
+		t.config.SetBusy(t.visits >= busyVisits)
+	}
 	t.visits = 0
 
 	t.backlog.add(t.batcher.Flush(time.Now()))

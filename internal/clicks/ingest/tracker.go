@@ -4,12 +4,12 @@ import (
 	"context"
 	"log/slog"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 
 	"atajo/internal/core/click"
+	"atajo/internal/core/visitor"
 	"atajo/internal/lib/background"
 	"atajo/internal/lib/logutil"
 	"atajo/internal/storage/spool"
@@ -32,8 +32,10 @@ type Config struct {
 	Countries    Locator // may be nil
 	Spool        *spool.Spool
 	Sink         Sink
-	Log          *slog.Logger
-	Metrics      prometheus.Registerer
+	// SetBusy is told at each flush whether visits take a good part of a core. It may be nil.
+	SetBusy func(bool)
+	Log     *slog.Logger
+	Metrics prometheus.Registerer
 }
 
 // Tracker collects visits from request handlers, and delivers them to a Sink as batches of clicks.
@@ -42,9 +44,8 @@ type Tracker struct {
 	metrics *trackerMetrics
 	buffer  *buffer
 	backlog backlog
-	isBusy  atomic.Bool
 
-	// Only the flushing goroutine uses these fields.
+	// Only the flushing goroutine uses these fields, except for the classifier's parser of user agents.
 	batcher       *click.Batcher
 	visits        int // since the last flush
 	classifier    *classifier
@@ -77,8 +78,10 @@ func (t *Tracker) Add(v *Visit) {
 	}
 }
 
-// IsBusy reports whether the visits of the last second took a good part of a core.
-func (t *Tracker) IsBusy() bool { return t.isBusy.Load() }
+// ClassifyAgent returns what a visit with the given user agent counts as. It is safe for concurrent use.
+func (t *Tracker) ClassifyAgent(userAgent string) visitor.Agent {
+	return t.classifier.agents.Classify(userAgent)
+}
 
 // Run flushes and ships clicks until ctx ends, and then does both once more. Cancel ctx only after the last call
 // of Add, or that visit may be lost. Failures are logged and retried, so Run always returns nil.

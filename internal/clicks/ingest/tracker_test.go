@@ -92,11 +92,13 @@ func TestFullBufferDropsVisitsAndCountsThem(t *testing.T) {
 
 func TestTrackerIsBusyOnlyAfterASecondOfManyVisits(t *testing.T) {
 	f := newFixture(t, largeSpool)
+	var isBusy bool
+	f.config.SetBusy = func(busy bool) { isBusy = busy }
 	for _, visits := range []int{busyVisits - 1, busyVisits, 1} {
 		f.addVisits(visits)
 		f.flush()
-		if got := f.IsBusy(); got != (visits == busyVisits) {
-			t.Errorf("after %d visits, IsBusy = %t", visits, got)
+		if isBusy != (visits == busyVisits) {
+			t.Errorf("after %d visits, busy = %t", visits, isBusy)
 		}
 	}
 }

@@ -59,7 +59,6 @@ type Handler struct {
 	config          Config
 	metrics         *metrics
 	pages           *pages
-	userAgents      *visitor.AgentParser
 	notFoundLimiter *ratelimit.Buckets
 }
 
@@ -69,7 +68,6 @@ func NewHandler(config Config) *Handler {
 		config:          config,
 		metrics:         newMetrics(config.Metrics),
 		pages:           newPages(),
-		userAgents:      visitor.NewAgentParser(),
 		notFoundLimiter: ratelimit.NewBuckets(config.NotFoundRate, maxRateLimitedClients),
 	}
 }

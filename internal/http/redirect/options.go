@@ -33,7 +33,7 @@ func (h *Handler) serveWithOptions(r *exchange, route *link.Route) {
 
 // isAutomated reports whether a request looks like anything but a person's click.
 func (h *Handler) isAutomated(r *exchange) bool {
-	return r.Method == http.MethodHead || h.userAgents.Classify(r.userAgent).Unattended
+	return r.Method == http.MethodHead || h.config.Tracker.ClassifyAgent(r.userAgent).Unattended
 }
 
 // spendClick takes one click from a link that has a click limit, and reports
@@ -74,7 +74,7 @@ func (h *Handler) visitorTraits(r *exchange, visit *ingest.Visit) link.VisitorTr
 	if len(visit.Route.Options.Rules) == 0 {
 		return traits
 	}
-	agent := h.userAgents.Classify(visit.UserAgent)
+	agent := h.config.Tracker.ClassifyAgent(visit.UserAgent)
 	traits.Device = agent.Device
 	traits.System = agent.System
 	traits.Country = visit.Locate(h.config.Countries)

@@ -3,6 +3,7 @@ package sqldb
 import (
 	"context"
 	"errors"
+	"sync/atomic"
 )
 
 // ErrNoDatabase means that there is no installation to open.
@@ -47,6 +48,7 @@ type engine struct {
 
 	eraser    *eraser       // nil except for SQLite
 	scanSlots chan struct{} // a semaphore that limits how many long scans run at once
+	busy      *atomic.Bool  // as DB.SetBusy has set it
 }
 
 func newDB(e *engine) *DB {
@@ -78,6 +80,10 @@ func (db *DB) setUp(ctx context.Context) error {
 	}
 	return db.loadInstallation(ctx)
 }
+
+// SetBusy says whether redirects need a good part of a core. While they do, writes give up some of their highest rate
+// for the sake of latency: the commits of creates are kept apart, and SQLite's checkpoints are small.
+func (db *DB) SetBusy(busy bool) { db.busy.Store(busy) }
 
 // Ping returns an error unless the database answers a query.
 func (db *DB) Ping(ctx context.Context) error {

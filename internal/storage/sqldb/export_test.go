@@ -116,3 +116,8 @@ func (s *LinkStore) Route(ctx context.Context, key link.Key) (link.VersionedRout
 	}
 	return routes.Get(key)
 }
+
+// CheckpointPages returns the size of the write-ahead log at which SQLite's writer runs a checkpoint.
+func (db *DB) CheckpointPages(ctx context.Context) (int, error) {
+	return scanValue[int](db.writes.QueryRowContext(ctx, `PRAGMA wal_autocheckpoint`))
+}

@@ -45,10 +45,6 @@ func (s *LinkStore) Create(ctx context.Context, inserts []*LinkInsert) error {
 	return wrap("create links", s.creates.submit(ctx, inserts, s.flushCreates))
 }
 
-// SpaceCreatesWhile keeps the commits of Create a few milliseconds apart while isBusy returns true, so that each stores
-// more links. One commit costs as much CPU time as twenty redirects. It must be called before the first Create.
-func (s *LinkStore) SpaceCreatesWhile(isBusy func() bool) { s.creates.isBusy = isBusy }
-
 // flushCreates stores one batch of concurrent calls of Create.
 func (s *LinkStore) flushCreates(ctx context.Context, inserts []*LinkInsert) error {
 	if slices.ContainsFunc(inserts, (*LinkInsert).needsFeedLock) {

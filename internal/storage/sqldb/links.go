@@ -29,6 +29,7 @@ func newLinkStore(e *engine, rollups *RollupStore) *LinkStore {
 	return &LinkStore{
 		engine:      e,
 		rollups:     rollups,
+		creates:     batcher[*LinkInsert]{isBusy: e.busy.Load},
 		markerLimit: ratelimit.NewBuckets(markerRate, 1),
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -83,6 +84,7 @@ func OpenPostgres(ctx context.Context, p Postgres, mode Mode) (*DB, error) {
 		return nil, err
 	}
 	db := newDB(&engine{
+		busy: new(atomic.Bool),
 		pools: pools{
 			lookups: p.openPool(config, "lookups", p.lookupPoolSize()),
 			feed:    p.openPool(config, "feed", 1),

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"sync/atomic"
 
 	"github.com/pressly/goose/v3"
 	"modernc.org/sqlite"
@@ -99,7 +100,8 @@ func newSQLiteEngine(path string) *engine {
 		"secure_delete(ON)",
 	)
 	// SQLite allows one writer at a time, so all writes queue for one connection.
-	writer := newPool(sqliteConnector{dsn: writeDSN, shortStatements: true, writes: true}, 1)
+	busy := new(atomic.Bool)
+	writer := newPool(sqliteConnector{dsn: writeDSN, shortStatements: true, writes: true, serverIsBusy: busy}, 1)
 
 	readDSN := sqliteDSN(path, "deferred", "query_only(ON)")
 	shortReader := sqliteConnector{dsn: readDSN, shortStatements: true}
@@ -117,6 +119,7 @@ func newSQLiteEngine(path string) *engine {
 		},
 		dialect:   sqliteDialect(),
 		eraser:    &eraser{writer: writer},
+		busy:      busy,
 		scanSlots: make(chan struct{}, readers/sqliteReadersPerScan),
 	}
 }

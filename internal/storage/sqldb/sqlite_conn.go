@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql/driver"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"modernc.org/sqlite"
@@ -16,6 +17,11 @@ const (
 	defaultBusyTimeout = 10 * time.Second
 	// shortBusyTimeout is just long enough for a redirect's lookup to release its lock.
 	shortBusyTimeout = 10 * time.Millisecond
+
+	// A commit that leaves this many pages in the write-ahead log copies them into the database. Large checkpoints
+	// write less in all, but on a busy core each would hold up the other writes for a tenth of a second.
+	checkpointPages     = 4000
+	busyCheckpointPages = 1000
 )
 
 type shortBusyTimeoutKey struct{}
@@ -34,6 +40,8 @@ type sqliteConnector struct {
 	shortStatements bool
 	// writes is true if statements may have to wait for the write lock.
 	writes bool
+	// serverIsBusy chooses the size of checkpoints. It is needed only if writes is true.
+	serverIsBusy *atomic.Bool
 }
 
 // Driver implements driver.Connector.
@@ -46,11 +54,10 @@ func (c sqliteConnector) Connect(context.Context) (driver.Conn, error) {
 		return nil, err
 	}
 	return &cachingConn{
-		sqliteConn:      conn.(sqliteConn),
-		shortStatements: c.shortStatements,
-		writes:          c.writes,
-		busyTimeout:     defaultBusyTimeout,
-		statements:      map[string]sqliteStmt{},
+		sqliteConn:  conn.(sqliteConn),
+		config:      c,
+		busyTimeout: defaultBusyTimeout,
+		statements:  map[string]sqliteStmt{},
 	}, nil
 }
 
@@ -74,16 +81,19 @@ type sqliteStmt interface {
 // statement, a query must not be run again while rows from it are still open on the same connection.
 type cachingConn struct {
 	sqliteConn
-	shortStatements bool // as in sqliteConnector
-	writes          bool // as in sqliteConnector
+	config sqliteConnector
 
-	busyTimeout time.Duration         // the current value of the busy_timeout pragma
-	statements  map[string]sqliteStmt // by their SQL
+	busyTimeout     time.Duration         // the current value of the busy_timeout pragma
+	checkpointPages int                   // the value that the wal_autocheckpoint pragma was last given
+	statements      map[string]sqliteStmt // by their SQL
 }
 
 // BeginTx implements driver.ConnBeginTx.
 func (c *cachingConn) BeginTx(ctx context.Context, opts driver.TxOptions) (driver.Tx, error) {
 	if err := c.setBusyTimeout(ctx); err != nil {
+		return nil, err
+	}
+	if err := c.setCheckpointPages(); err != nil {
 		return nil, err
 	}
 	return c.sqliteConn.BeginTx(ctx, opts)
@@ -138,16 +148,36 @@ func (c *cachingConn) prepareCached(ctx context.Context, query string) (sqliteSt
 
 // statementContext returns the context that the driver should watch while it runs a statement.
 func (c *cachingConn) statementContext(ctx context.Context) context.Context {
-	if c.shortStatements {
+	if c.config.shortStatements {
 		return context.Background()
 	}
 	return ctx
 }
 
+// setCheckpointPages fits the size of checkpoints to the server's load.
+func (c *cachingConn) setCheckpointPages() error {
+	if !c.config.writes {
+		return nil
+	}
+	pages := checkpointPages
+	if c.config.serverIsBusy.Load() {
+		pages = busyCheckpointPages
+	}
+	if pages == c.checkpointPages {
+		return nil
+	}
+	pragma := fmt.Sprintf(`PRAGMA wal_autocheckpoint = %d`, pages)
+	if _, err := c.sqliteConn.ExecContext(context.Background(), pragma, nil); err != nil {
+		return err
+	}
+	c.checkpointPages = pages
+	return nil
+}
+
 // setBusyTimeout makes a wait for the write lock end at the deadline of ctx. The busy_timeout pragma is the only way to
 // cut that wait short.
 func (c *cachingConn) setBusyTimeout(ctx context.Context) error {
-	if !c.writes {
+	if !c.config.writes {
 		return nil
 	}
 	timeout := busyTimeoutFor(ctx)

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"runtime"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -79,5 +80,18 @@ func TestSQLiteKeepsPrivateFilesAtAPathWithURICharacters(t *testing.T) {
 	wantFound(t, reopened, l)
 	if !reflect.DeepEqual(db.Installation(), reopened.Installation()) {
 		t.Error("the installation changed on reopening")
+	}
+}
+
+func TestCheckpointsAreSmallOnlyWhileTheServerIsBusy(t *testing.T) {
+	db := dbtest.OpenFile(t, filepath.Join(t.TempDir(), "atajo.db"))
+	for i, busy := range []bool{false, true, false} {
+		db.SetBusy(busy)
+		dbtest.Create(t, db, dbtest.NewLink(link.Alias, strconv.Itoa(i)))
+		pages, err := db.CheckpointPages(t.Context())
+		check(t, err)
+		if want := map[bool]int{false: 4000, true: 1000}[busy]; pages != want {
+			t.Errorf("with busy = %t, a checkpoint has %d pages; want %d", busy, pages, want)
+		}
 	}
 }
