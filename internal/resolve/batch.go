@@ -20,6 +20,8 @@ const maxBatchKeys = 256
 type batch struct {
 	openedAt time.Time
 	keys     []link.Key // guarded by source.mu while the batch is open
+	// previousDone is the done channel of the batch before this one, or nil if there was none.
+	previousDone <-chan struct{}
 
 	done   chan struct{} // closed once the fields below are set
 	routes sqldb.RouteSet
@@ -35,24 +37,27 @@ func (s *source) join(keys []link.Key) (b *batch, isFirst bool) {
 	isFirst = b == nil || len(b.keys) >= maxBatchKeys || time.Since(b.openedAt) > batchJoinTimeout
 	if isFirst {
 		b = &batch{
-			openedAt: time.Now(),
-			done:     make(chan struct{}),
-			err:      context.Canceled, // The other look-ups get this error if the query panics.
+			openedAt:     time.Now(),
+			previousDone: s.newestDone,
+			done:         make(chan struct{}),
+			err:          context.Canceled, // The other look-ups get this error if the query panics.
 		}
 		s.open = b
+		s.newestDone = b.done
 	}
 	b.keys = append(b.keys, keys...)
 	return b, isFirst
 }
 
 // run queries the keys of a batch as soon as a connection is free, and wakes its
-// look-ups. It does not wait for earlier batches, so a slow query delays no other.
+// look-ups.
 func (s *source) run(b *batch) {
 	defer close(b.done)
 	// The query serves many visits, so it does not end with the context of one.
 	ctx, cancel := context.WithTimeout(context.Background(), s.timeout)
 	defer cancel()
 
+	b.awaitPrevious()
 	select {
 	case s.connections <- struct{}{}:
 		defer func() { <-s.connections }()
@@ -64,6 +69,18 @@ func (s *source) run(b *batch) {
 		b.err = fmt.Errorf("%w: %w", errs.Unavailable("the database did not answer in time"), ctx.Err())
 	}
 	s.breaker.record(b.err)
+}
+
+// awaitPrevious lets a batch grow while the one before it is under way. It waits only
+// briefly, so that a slow query holds up no other.
+func (b *batch) awaitPrevious() {
+	if b.previousDone == nil {
+		return
+	}
+	select {
+	case <-b.previousDone:
+	case <-time.After(maxBatchDelay):
+	}
 }
 
 // closeBatch stops further look-ups from joining a batch. It is called before the

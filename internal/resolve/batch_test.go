@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -65,5 +66,29 @@ func TestLookupThatWaitsForAConnectionKeepsItsOwnTimeout(t *testing.T) {
 			time.Sleep(primaryLookupTimeout / 4) // on synctest's fake clock
 		}
 		lookups.Wait()
+	})
+}
+
+func TestLoneLookupWaitsForNobodyAndThoseBehindItShareAQuery(t *testing.T) {
+	const queryTime = maxBatchDelay / 2
+	n := newTestNode(t, dbtest.Open(t))
+	synctest.Test(t, func(t *testing.T) {
+		s := newSource(n.db.Routes, maxPrimaryLookups, primaryLookupTimeout, n.config.Log)
+		start := time.Now()
+		var queries []string
+		s.query = func(_ context.Context, keys []link.Key) (sqldb.RouteSet, error) {
+			queries = append(queries, fmt.Sprint(len(keys), " at ", time.Since(start)))
+			time.Sleep(queryTime) // on synctest's fake clock
+			return sqldb.RouteSet{}, nil
+		}
+		var lookups sync.WaitGroup
+		for range 4 {
+			lookups.Go(func() { _, _ = s.lookUp(saleKey) })
+			time.Sleep(queryTime / 5)
+		}
+		lookups.Wait()
+		if want := []string{"1 at 0s", fmt.Sprint("3 at ", queryTime)}; !slices.Equal(queries, want) {
+			t.Errorf("the queries are %q; want %q", queries, want)
+		}
 	})
 }

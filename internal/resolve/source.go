@@ -32,8 +32,9 @@ type source struct {
 	timeout     time.Duration
 	breaker     breaker
 
-	mu   sync.Mutex
-	open *batch // the batch that look-ups join, or nil
+	mu         sync.Mutex
+	open       *batch          // the batch that look-ups join, or nil
+	newestDone <-chan struct{} // the done channel of the newest batch
 }
 
 func newSource(reader *sqldb.RouteReader, maxLookups int, timeout time.Duration, log *slog.Logger) *source {

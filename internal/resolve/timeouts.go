@@ -16,6 +16,10 @@ const (
 	// primary has failed too.
 	slowReplicaLookupTimeout = primaryLookupTimeout
 
+	// maxBatchDelay is the longest that a batch of look-ups waits for the query
+	// before it to end.
+	maxBatchDelay = time.Millisecond
+
 	// batchJoinTimeout is how long a batch that is waiting for a connection accepts
 	// more look-ups. They share the timeout of the first, so this is the most by
 	// which theirs is cut short.
