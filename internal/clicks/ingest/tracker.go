@@ -78,6 +78,9 @@ func (t *Tracker) Add(v *Visit) {
 	}
 }
 
+// Buffered returns about how many visits wait to be classified.
+func (t *Tracker) Buffered() int { return len(t.buffer.full) * pageVisits }
+
 // ClassifyAgent returns what a visit with the given user agent counts as. It is safe for concurrent use.
 func (t *Tracker) ClassifyAgent(userAgent string) visitor.Agent {
 	return t.classifier.agents.Classify(userAgent)

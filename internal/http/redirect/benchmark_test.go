@@ -6,26 +6,66 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"net/netip"
+	"runtime"
+	"sync"
 	"testing"
 	"time"
 
+	"atajo/internal/clicks/ingest"
 	"atajo/internal/core/link"
 	"atajo/internal/testutil/dbtest"
 )
 
-// BenchmarkServeParallel shows how visits to cached links scale with cores:
+// The benchmarks in this file show how visits to cached links scale with cores:
 //
-//	go test ./internal/http/redirect -run '^$' -bench ServeParallel -cpu 1,2
+//	go test ./internal/http/redirect -run '^$' -bench Parallel -cpu 1,2
 //
-// The tracker runs beside the visits, and records their clicks in SQLite. recorded/op is the share of visits whose
-// click got there. If it is below 1, the tracker fell behind and dropped clicks, which makes a visit look cheaper.
+// Without a network in between, visits can arrive faster than the tracker takes them. A dropped click would make a
+// visit cheaper, so the visits wait for the tracker, and a benchmark fails unless every click is recorded in SQLite.
+
+// maxBufferedVisits is well below the capacity of the tracker's buffer.
+const maxBufferedVisits = 100_000
+
+// BenchmarkServeParallel times the handler alone. The tracker runs between bursts of visits, with the clock stopped.
 func BenchmarkServeParallel(b *testing.B) {
-	b.Run("one link", func(b *testing.B) { benchmarkServe(b, 1) })
-	b.Run("many links", func(b *testing.B) { benchmarkServe(b, 2000) })
+	forOneAndManyLinks(b, func(b *testing.B, h *testHandler, paths []string) {
+		for left := b.N; left > 0; left -= maxBufferedVisits {
+			visitInParallel(b, h.Handler, paths, min(left, maxBufferedVisits))
+			b.StopTimer()
+			stopTracker := startTracker(b, h.config.Tracker)
+			stopTracker()
+			b.StartTimer()
+		}
+	})
 }
 
-func benchmarkServe(b *testing.B, linkCount int) {
-	// The handler sizes its shards by GOMAXPROCS, so each run needs a new one.
+// BenchmarkServeAndRecordParallel also times the tracker, which sums the clicks of all cores on one goroutine.
+func BenchmarkServeAndRecordParallel(b *testing.B) {
+	forOneAndManyLinks(b, func(b *testing.B, h *testHandler, paths []string) {
+		stopTracker := startTracker(b, h.config.Tracker)
+		visitInParallel(b, h.Handler, paths, b.N)
+		stopTracker()
+	})
+}
+
+// forOneAndManyLinks runs two sub-benchmarks. In each, visit must send b.N visits and have their clicks recorded.
+func forOneAndManyLinks(b *testing.B, visit func(b *testing.B, h *testHandler, paths []string)) {
+	for _, linkCount := range []int{1, 2000} {
+		b.Run(fmt.Sprint("links=", linkCount), func(b *testing.B) {
+			// The handler sizes its shards by GOMAXPROCS, so each run needs a new one.
+			h, paths := newWarmHandler(b, linkCount)
+			b.ResetTimer()
+			visit(b, h, paths)
+			b.StopTimer()
+			if recorded := int(h.counter(b, "atajo_clicks_recorded_total")); recorded != linkCount+b.N {
+				b.Fatalf("%d of %d clicks were recorded", recorded, linkCount+b.N)
+			}
+		})
+	}
+}
+
+// newWarmHandler returns a handler that has served one visit to each of its links, and the paths of those.
+func newWarmHandler(b *testing.B, linkCount int) (*testHandler, []string) {
 	links := make([]*link.Link, linkCount)
 	paths := make([]string, linkCount)
 	for i := range links {
@@ -34,29 +74,42 @@ func benchmarkServe(b *testing.B, linkCount int) {
 	}
 	h := newTestHandler(b, dbtest.Open(b), links...)
 	for _, path := range paths {
-		h.get(b, publicIP, path) // fills the cache
+		h.get(b, publicIP, path)
 	}
-	ctx, stopTracker := context.WithCancel(b.Context())
-	defer stopTracker()
-	trackerDone := make(chan error, 1)
-	go func() { trackerDone <- h.config.Tracker.Run(ctx) }()
+	return h, paths
+}
 
-	b.ReportAllocs()
-	b.ResetTimer()
-	b.RunParallel(func(pb *testing.PB) { visitAtRandom(b, pb, h.Handler, paths) })
-	b.StopTimer()
+// startTracker runs a tracker until stop is called, which returns once all clicks are recorded.
+func startTracker(b *testing.B, tracker *ingest.Tracker) (stop func()) {
+	ctx, cancel := context.WithCancel(b.Context())
+	done := make(chan error, 1)
+	go func() { done <- tracker.Run(ctx) }()
+	return func() {
+		cancel()
+		must(b, <-done)
+	}
+}
 
-	stopTracker()
-	must(b, <-trackerDone)
-	b.ReportMetric(h.counter(b, "atajo_clicks_recorded_total")/float64(linkCount+b.N), "recorded/op")
+// visitInParallel divides a number of visits among one goroutine for each core.
+func visitInParallel(b *testing.B, h *Handler, paths []string, visits int) {
+	var visitors sync.WaitGroup
+	cores := runtime.GOMAXPROCS(0)
+	for i := range cores {
+		visitors.Go(func() { visitAtRandom(b, h, paths, (visits+i)/cores) })
+	}
+	visitors.Wait()
 }
 
 // visitAtRandom sends visits from many addresses. Like a connection of the server, it reuses one request.
-func visitAtRandom(b *testing.B, pb *testing.PB, h *Handler, paths []string) {
+func visitAtRandom(b *testing.B, h *Handler, paths []string, visits int) {
 	const userAgent = "Mozilla/5.0 (X11; Linux x86_64; rv:140.0) Gecko/20100101 Firefox/140.0"
 	var request Request
 	var response Response
-	for pb.Next() {
+	for i := range visits {
+		// The margin lets a burst of maxBufferedVisits pass while the tracker is not running.
+		for i%1000 == 0 && h.config.Tracker.Buffered() > maxBufferedVisits*3/2 {
+			time.Sleep(time.Millisecond)
+		}
 		client := rand.Uint32()
 		request.Reset()
 		request.Method = http.MethodGet
