@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"hash/crc32"
+	"slices"
 )
 
 // A spool file is a header followed by one frame for each record. Numbers are big-endian.
@@ -34,12 +35,15 @@ var (
 )
 
 // encode returns the content of a spool file that holds the records.
-func encode(records [][]byte) []byte {
+func encode(records [][]byte) []byte { return encodeInto(nil, records) }
+
+// encodeInto is like encode, but reuses the memory of buffer if that is large enough.
+func encodeInto(buffer []byte, records [][]byte) []byte {
 	size := headerSize
 	for _, record := range records {
 		size += frameHeaderSize + len(record)
 	}
-	data := make([]byte, 0, size)
+	data := slices.Grow(buffer[:0], size)
 	data = append(data, signature...)
 	data = binary.BigEndian.AppendUint32(data, uint32(len(records)))
 	for _, record := range records {

@@ -33,6 +33,7 @@ type Spool struct {
 	deadLetters        *directory
 	maxBytes           int64
 	maxDeadLetterBytes int64
+	appendBuffer       []byte // is reused by each call of Append
 }
 
 // Batch is the result of one call of Oldest: the records of one or more whole files.
@@ -74,7 +75,8 @@ func (s *Spool) Append(records [][]byte) error {
 	if len(records) == 0 {
 		return nil
 	}
-	data := encode(records)
+	data := encodeInto(s.appendBuffer, records)
+	s.appendBuffer = data
 	if int64(len(data)) > s.maxBytes-s.Size() {
 		return ErrFull
 	}

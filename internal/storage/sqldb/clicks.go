@@ -6,6 +6,7 @@ import (
 	"context"
 	"slices"
 	"strconv"
+	"sync"
 	"time"
 
 	"atajo/internal/core/click"
@@ -17,6 +18,8 @@ const totalsChunkBytes = 4000
 // ClickStore records batches of clicks, each exactly once.
 type ClickStore struct {
 	*engine
+	// buffers holds *bytes.Buffer for pendingArgs. They would otherwise be a good part of a busy server's garbage.
+	buffers sync.Pool
 }
 
 // Recorded is the outcome of ClickStore.Record.
@@ -35,6 +38,12 @@ func (s *ClickStore) Record(ctx context.Context, batches []*click.Batch) (Record
 		return bytes.Compare(a.ID[:], b.ID[:])
 	})
 
+	buffer, ok := s.buffers.Get().(*bytes.Buffer)
+	if !ok {
+		buffer = new(bytes.Buffer)
+	}
+	defer s.buffers.Put(buffer)
+
 	var recorded Recorded
 	err := s.transact(ctx, s.clicks, func(tx transaction) error {
 		fresh, tooOld, err := addToLedger(ctx, tx, batches)
@@ -47,7 +56,7 @@ func (s *ClickStore) Record(ctx context.Context, batches []*click.Batch) (Record
 		}
 
 		_, err = tx.execEach(ctx,
-			`INSERT INTO pending_tallies (shard, recorded_at, entries) VALUES ($1, $2, $3)`, pendingArgs(fresh))
+			`INSERT INTO pending_tallies (shard, recorded_at, entries) VALUES ($1, $2, $3)`, pendingArgs(fresh, buffer))
 		if err != nil {
 			return err
 		}
@@ -62,22 +71,27 @@ func (s *ClickStore) Record(ctx context.Context, batches []*click.Batch) (Record
 }
 
 // pendingArgs groups the entries of the batches by shard, and returns the arguments for one row of pending_tallies for
-// each shard that has any.
-func pendingArgs(batches []*click.Batch) [][]any {
+// each shard that has any. The arguments point into the spare capacity of buffer.
+func pendingArgs(batches []*click.Batch, buffer *bytes.Buffer) [][]any {
 	var sizes [click.NumShards]int
+	totalSize := 0
 	for _, batch := range batches {
 		for _, entry := range batch.Entries {
 			sizes[entry.Subject.Shard()] += entry.Size()
+			totalSize += entry.Size()
 		}
 	}
 
+	buffer.Grow(totalSize)
+	free := buffer.AvailableBuffer()[:totalSize]
 	var encoded [click.NumShards][]byte
+	for shard, size := range sizes {
+		encoded[shard] = free[:0:size]
+		free = free[size:]
+	}
 	for _, batch := range batches {
 		for _, entry := range batch.Entries {
 			shard := entry.Subject.Shard()
-			if encoded[shard] == nil {
-				encoded[shard] = make([]byte, 0, sizes[shard])
-			}
 			encoded[shard] = entry.Append(encoded[shard])
 		}
 	}
@@ -85,7 +99,7 @@ func pendingArgs(batches []*click.Batch) [][]any {
 	now := time.Now().UnixMilli()
 	var argSets [][]any
 	for shard, entries := range encoded {
-		if entries != nil {
+		if len(entries) > 0 {
 			argSets = append(argSets, []any{shard, now, entries})
 		}
 	}
