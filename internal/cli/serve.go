@@ -22,7 +22,7 @@ import (
 // gcBallastBytes is the size of an allocation that a server holds only to make garbage collection less frequent. Go
 // collects whenever the heap has doubled, which for a small heap is many times a second. The ballast counts as live
 // heap, but takes no physical memory because it is never touched.
-const gcBallastBytes = 24 * humanize.MiByte
+const gcBallastBytes = 20 * humanize.MiByte
 
 // serveCommand declares its flags in the order in which --help lists them.
 type serveCommand struct {

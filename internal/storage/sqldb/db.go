@@ -81,8 +81,9 @@ func (db *DB) setUp(ctx context.Context) error {
 	return db.loadInstallation(ctx)
 }
 
-// SetBusy says whether redirects need a good part of a core. While they do, writes give up some of their highest rate
-// for the sake of latency: the commits of creates are kept apart, and SQLite's checkpoints are small.
+// SetBusy says whether redirects need a good part of a core. While they do, other work gives up some of its speed
+// for their sake: the commits of creates are kept apart, SQLite's checkpoints are small, and statistics are read at a
+// lower priority.
 func (db *DB) SetBusy(busy bool) { db.busy.Store(busy) }
 
 // Ping returns an error unless the database answers a query.

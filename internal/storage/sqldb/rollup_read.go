@@ -5,6 +5,7 @@ import (
 	"database/sql"
 
 	"atajo/internal/core/click"
+	"atajo/internal/lib/background"
 )
 
 // selectAggregates returns the data of a subject in a range of time, as rows of (is pending, data). It is one statement
@@ -67,7 +68,19 @@ func (s *RollupStore) Aggregates(
 
 	firstDay := click.Floor(from, click.DaySeconds)
 	lastWholeDay := to - click.DaySeconds
-	err := each(ctx, s.reads, visitRow, selectAggregates,
-		int64(subject), firstDay, to, from, subject.Shard(), dailySpan, lastWholeDay)
-	return wrap("read clicks", err)
+	read := func(db querier) error {
+		return each(ctx, db, visitRow, selectAggregates,
+			int64(subject), firstDay, to, from, subject.Shard(), dailySpan, lastWholeDay)
+	}
+	if !s.busy.Load() {
+		return wrap("read clicks", read(s.reads))
+	}
+
+	// Merging many aggregates takes tens of milliseconds. The connection comes first, since that bounds the threads.
+	conn, err := s.reads.Conn(ctx)
+	if err != nil {
+		return wrap("connect", err)
+	}
+	defer conn.Close()
+	return wrap("read clicks", background.Run(background.CanWait, func() error { return read(conn) }))
 }

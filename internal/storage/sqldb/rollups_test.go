@@ -23,6 +23,7 @@ func TestReadDuringRollUpsSeesEachClickOnce(t *testing.T) {
 				record(t, db, batchOf(t, l, noon.Add(i*25*time.Minute), 1))
 			}
 			want := (round + 1) * clicksPerRound
+			db.SetBusy(round%2 == 0) // A busy server reads on another thread.
 			readDuring(rollUp, func() {
 				if got := clicksFromNoon(t, db, click.OfLink(l.ID), 24); got != want {
 					t.Fatalf("read %d clicks; want %d", got, want)
