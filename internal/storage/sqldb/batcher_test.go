@@ -15,9 +15,9 @@ func TestFlushesAreKeptApartOnlyWhileTheServerIsBusy(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			b := batcher[int]{isBusy: func() bool { return busy }}
 			var sizes []int
-			flush := func(_ context.Context, items []int) error {
+			flush := func(ctx context.Context, items []int) error {
 				sizes = append(sizes, len(items))
-				return nil
+				return ctx.Err()
 			}
 			var calls sync.WaitGroup
 			for i := range 7 {
