@@ -47,7 +47,7 @@ func appendLinkCounts(b []byte, counts []LinkCount, unlistedMax int64) []byte {
 	}
 	if len(counts) > 0 || unlistedMax > 0 {
 		// Even a zero is written, because decodeLinkCounts takes a list without this
-		// field for a legacy list.
+		// field for one of data format 1.
 		b = protowire.AppendTag(b, fieldAggregateUnlistedMax, protowire.VarintType)
 		b = protowire.AppendVarint(b, uint64(unlistedMax))
 	}
@@ -58,13 +58,13 @@ func appendLinkCounts(b []byte, counts []LinkCount, unlistedMax int64) []byte {
 // also returns the most clicks that a link which is not among them can have.
 func decodeLinkCounts(counts []LinkCount, aggregate []byte) ([]LinkCount, int64, error) {
 	var unlistedMax int64
-	legacy := true
+	isFormat1 := true
 	r := fieldReader{data: aggregate}
 	for r.next() {
 		switch r.field {
 		case fieldAggregateUnlistedMax:
 			unlistedMax = r.value
-			legacy = false
+			isFormat1 = false
 		case fieldAggregateLink:
 			count, err := decodeLinkCount(r.bytes)
 			if err != nil {
@@ -77,10 +77,10 @@ func decodeLinkCounts(counts []LinkCount, aggregate []byte) ([]LinkCount, int64,
 		return nil, 0, errMalformed
 	}
 
-	// A legacy list, which stored data may still hold, is cut off at MaxNames links
+	// Stored data may hold a list of data format 1, which is cut off at MaxNames links
 	// and has no bounds. If it is full, its lowest count is the best guess at how
 	// many clicks any link may have lost.
-	if legacy && len(counts) >= MaxNames {
+	if isFormat1 && len(counts) >= MaxNames {
 		lowest := slices.MaxFunc(counts, highestBoundFirst) // the last in that order
 		unlistedMax = lowest.Min
 		for i := range counts {

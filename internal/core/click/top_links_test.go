@@ -66,7 +66,7 @@ func TestLinkBoundsHoldHoweverAggregatesAreMerged(t *testing.T) {
 	}
 }
 
-func TestLegacyListIsExactOnlyIfItIsNotFull(t *testing.T) {
+func TestListOfFormat1IsExactOnlyIfItIsNotFull(t *testing.T) {
 	const clicksPerLink = 5
 	for links, wantExact := range map[int]bool{MaxNames - 1: true, MaxNames: false} {
 		encoded := Quarter{Start: noon, Clicks: 1000}.appendTo(nil)
