@@ -1,17 +1,41 @@
 package dashboard
 
-// confirmPage is the data of confirm.html, which asks the user to confirm an action that cannot be undone. Its
-// button posts to the same URL again, so one handler both asks and acts:
-//
-//	if !r.isConfirmed() {
-//		return r.render("confirm", confirmPage{...})
-//	}
+import (
+	"maps"
+	"net/url"
+
+	"atajo/internal/service/authz"
+)
+
+// confirmPage is the data of confirm.html, which asks the user to confirm an action. Its title names the object.
 type confirmPage struct {
 	Title      string
 	Text       string
-	Button     string // The label of the button that confirms.
-	CancelPath string // Where the "Cancel" link leads.
+	Button     string     // The label of the button that confirms.
+	Inputs     url.Values // What that button submits. It must ask for nothing that the page does not describe.
+	CancelPath string     // Where the "Cancel" link leads.
+}
+
+// confirmedRoute registers an action that the user must confirm. A GET calls ask, which renders confirm.html. The
+// button on that page posts to the same URL, which calls act. Any other POST is redirected to the question.
+func (d *Dashboard) confirmedRoute(path string, action authz.Action, ask, act handler) {
+	actIfConfirmed := func(r *request) error {
+		if !r.isConfirmed() {
+			return r.redirectWithInputs(r.http.URL.EscapedPath())
+		}
+		return act(r)
+	}
+	d.pageRoute(path, action, ask)
+	d.formRoute(path, action, actIfConfirmed, ask)
 }
 
 // isConfirmed reports whether the request was submitted from confirm.html.
 func (r *request) isConfirmed() bool { return r.form.Has("confirmed") }
+
+// redirectWithInputs redirects a POST to a page, with the form's inputs in the query. Unlike the response to a POST,
+// such a page can be reloaded, and returned to with the browser's Back button.
+func (r *request) redirectWithInputs(path string) error {
+	query := r.http.URL.Query()
+	maps.Copy(query, r.form.withoutTokens())
+	return r.redirect(withQuery(path, query), "")
+}

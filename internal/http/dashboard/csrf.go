@@ -11,6 +11,8 @@ import (
 // Two checks protect forms against cross-site request forgery (CSRF). Current browsers say in a header which site a
 // form comes from, and requireSameOrigin checks that. The CSRF token also covers browsers that send no such header.
 
+const csrfTokenInput = "token"
+
 // csrfToken returns the token that the forms of this session must carry. It is derived from the session token, so
 // every node can check it and none has to store it.
 func (r *request) csrfToken() string {
@@ -27,11 +29,11 @@ func (d *Dashboard) requireSameOrigin(next handler) handler {
 	}
 }
 
-// requireCSRFToken is middleware that rejects a POST without the session's CSRF token. The template "csrf-token"
+// requireCSRFToken is middleware that rejects a POST without the session's CSRF token. The template "form-tokens"
 // adds the token to a form.
 func requireCSRFToken(next handler) handler {
 	return func(r *request) error {
-		if r.isPost() && subtle.ConstantTimeCompare([]byte(r.form.Get("token")), []byte(r.csrfToken())) != 1 {
+		if r.isPost() && subtle.ConstantTimeCompare([]byte(r.form.Get(csrfTokenInput)), []byte(r.csrfToken())) != 1 {
 			return errs.Forbidden("this form is from an earlier sign-in, so nothing was done; " +
 				"go back, reload the page and try again")
 		}

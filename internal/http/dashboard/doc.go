@@ -17,7 +17,7 @@
 // blocks.go and templates/blocks.html are the smallest complete example.
 //
 //  1. Write templates/NAME.html, which defines "title" and "main". Its dot is a view (view.go). It may use the
-//     templates in templates/parts and the functions in templates.go. Every POST form must include "csrf-token".
+//     templates in templates/parts and the functions in templates.go. Every POST form must include "form-tokens".
 //  2. Declare a struct for the page's data, which the template reads as .Data, and a handler that renders it.
 //  3. Register the handler in routes.go.
 //  4. Add the route to the lists in access_test.go, and the page to the table in pages_test.go.

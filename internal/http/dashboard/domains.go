@@ -51,17 +51,19 @@ func (d *Dashboard) editDomain(r *request) error {
 	return r.redirect(domainsPath, "Saved "+domain.Name+".")
 }
 
+func (d *Dashboard) askToDeleteDomain(r *request) error {
+	name := r.http.PathValue("name")
+	return r.render("confirm", confirmPage{
+		Title: "Delete " + name + "?",
+		Text: "Visits to it then count as visits to the default domain. " +
+			"A domain that has links cannot be deleted.",
+		Button:     "Delete the domain",
+		CancelPath: domainsPath,
+	})
+}
+
 func (d *Dashboard) deleteDomain(r *request) error {
 	name := r.http.PathValue("name")
-	if !r.isConfirmed() {
-		return r.render("confirm", confirmPage{
-			Title: "Delete " + name + "?",
-			Text: "Visits to it then count as visits to the default domain. " +
-				"A domain that has links cannot be deleted.",
-			Button:     "Delete the domain",
-			CancelPath: domainsPath,
-		})
-	}
 	if err := d.Domains.Delete(r.ctx, r.principal, name); err != nil {
 		return err
 	}

@@ -1,16 +1,20 @@
 package dashboard
 
-import "time"
-
-// A flash message tells the user what a POST did. A cookie carries it across the redirect, and the next page shows it
-// once.
-const (
-	flashCookie    = "atajo_notice"
-	flashLifetime  = time.Minute
-	maxFlashLength = 200 // In characters. Browsers drop a cookie that is too large.
+import (
+	"net/url"
+	"time"
 )
 
-// refreshHeader marks the requests with which script.js updates the counts on an open page.
+// A flash message tells the user what a POST did. A cookie carries it across the redirect, and the next page shows it
+// once. A new secret, such as an API key, reaches its page in the same way, so that no URL ever holds it.
+const (
+	flashCookie    = "atajo_notice"
+	secretCookie   = "atajo_new_secret" //nolint:gosec // This is the cookie's name.
+	flashLifetime  = time.Minute
+	maxFlashLength = 300 // In characters. Browsers drop a cookie that is too large.
+)
+
+// refreshHeader marks the requests with which the script updates the counts on an open page.
 const refreshHeader = "X-Refresh"
 
 func (r *request) setFlash(message string) {
@@ -26,4 +30,27 @@ func (r *request) takeFlash() string {
 	}
 	r.deleteCookie(flashCookie)
 	return message
+}
+
+// newSecret is a secret that has just been made, and can be shown only once.
+type newSecret struct {
+	Name  string // The key or the user that it belongs to.
+	Value string
+}
+
+// redirectWithSecret redirects to a page that calls takeSecret.
+func (r *request) redirectWithSecret(path string, secret newSecret) error {
+	values := url.Values{"page": {path}, "name": {secret.Name}, "value": {secret.Value}}
+	r.setCookie(secretCookie, values.Encode(), flashLifetime)
+	return r.redirect(path, "")
+}
+
+// takeSecret returns the secret that redirectWithSecret left for this page, or nil, and deletes its cookie.
+func (r *request) takeSecret() *newSecret {
+	values, err := url.ParseQuery(readCookie(r.http, secretCookie))
+	if err != nil || values.Get("page") != r.http.URL.Path {
+		return nil
+	}
+	r.deleteCookie(secretCookie)
+	return &newSecret{Name: values.Get("name"), Value: values.Get("value")}
 }

@@ -1,6 +1,7 @@
 package dashboard
 
 import (
+	"maps"
 	"net/url"
 	"slices"
 	"strings"
@@ -79,6 +80,13 @@ func (f *form) Uses(prefixes ...string) bool {
 
 // HasValue reports whether any of the inputs that share a name has the given value.
 func (f *form) HasValue(name, value string) bool { return slices.Contains(f.Values[name], value) }
+
+// withoutTokens returns a copy of the values, without those that the template "form-tokens" adds to every form.
+func (f *form) withoutTokens() url.Values {
+	values := maps.Clone(f.Values)
+	values.Del(csrfTokenInput)
+	return values
+}
 
 // trimmed returns the value of an input without the white space around it.
 func (f *form) trimmed(name string) string { return strings.TrimSpace(f.Get(name)) }

@@ -8,7 +8,6 @@ import (
 
 	"atajo/internal/core/link"
 	"atajo/internal/lib/qr"
-	"atajo/internal/service/links"
 	"atajo/internal/service/stats"
 )
 
@@ -72,79 +71,4 @@ func (d *Dashboard) sendQRCode(r *request) error {
 		r.send(contentType, image)
 	}
 	return nil
-}
-
-// originalValuesInput is the hidden input in which the edit form carries the values that it was first shown with,
-// encoded as a query. An edit saves only what differs from those. If it compared the form with the link's current
-// state instead, a form that had been left open would undo the edits made in the meantime.
-const originalValuesInput = "was"
-
-func (d *Dashboard) showEditLink(r *request) error {
-	l, err := d.Links.Get(r.ctx, r.principal, r.linkRef())
-	if err != nil {
-		return err
-	}
-	if !r.isPost() {
-		r.form = newLinkForm(l, r.zone)
-		r.form.Set(originalValuesInput, r.form.Encode())
-	}
-	data, err := d.loadLinkFormData(r, l)
-	if err != nil {
-		return err
-	}
-	return r.render("edit", data)
-}
-
-func (d *Dashboard) editLink(r *request) error {
-	l, err := d.Links.Get(r.ctx, r.principal, r.linkRef())
-	if err != nil {
-		return err
-	}
-	r.form.dropBlankRows()
-	if r.form.asksForRow() {
-		return d.showEditLink(r)
-	}
-	original, _ := url.ParseQuery(r.form.Get(originalValuesInput)) // A malformed value counts as having been empty.
-	fields, err := changedFields(&form{Values: original}, r.form, l.Tags)
-	if err != nil {
-		return r.rejectForm(err, d.showEditLink)
-	}
-	if _, err := d.Links.Edit(r.ctx, r.principal, r.linkRef(), fields); err != nil {
-		return r.rejectForm(err, d.showEditLink)
-	}
-	return r.redirect(linkPath(l, ""), "Saved.")
-}
-
-// setLinkDisabled disables a link, or enables it if the form has the input "enable".
-func (d *Dashboard) setLinkDisabled(r *request) error {
-	disabled := !r.form.Has("enable")
-	l, err := d.Links.Edit(r.ctx, r.principal, r.linkRef(), links.Fields{Disabled: &disabled})
-	if err != nil {
-		return err
-	}
-	verb := "Enabled"
-	if disabled {
-		verb = "Disabled"
-	}
-	return r.redirect(r.returnPath(linkPath(l, "")), verb+" "+d.linkName(l)+".")
-}
-
-func (d *Dashboard) deleteLink(r *request) error {
-	l, err := d.Links.Get(r.ctx, r.principal, r.linkRef())
-	if err != nil {
-		return err
-	}
-	if !r.isConfirmed() {
-		return r.render("confirm", confirmPage{
-			Title: "Delete " + d.linkName(l) + "?",
-			Text: "The link stops working, and its statistics are lost. " +
-				"To stop it and keep them, disable it instead.",
-			Button:     "Delete the link",
-			CancelPath: r.returnPath(linkPath(l, "")),
-		})
-	}
-	if err := d.Links.Delete(r.ctx, r.principal, r.linkRef()); err != nil {
-		return err
-	}
-	return r.redirect(r.returnPath(homePath), "Deleted "+d.linkName(l)+".")
 }

@@ -2,7 +2,6 @@ package dashboard
 
 import (
 	"cmp"
-	"net/url"
 
 	"atajo/internal/core/link"
 	"atajo/internal/service/links"
@@ -75,34 +74,4 @@ func linkFilter(r *request) links.ListRequest {
 		Sort:   query.Get("sort"),
 		Page:   r.pageRequest(linksPerPage),
 	}
-}
-
-func (d *Dashboard) createLink(r *request) error {
-	r.form.dropBlankRows()
-	if r.form.asksForRow() {
-		return d.showLinks(r)
-	}
-	fields, err := changedFields(newForm(), r.form, nil)
-	if err != nil {
-		return r.rejectForm(err, d.showLinks)
-	}
-	create := links.CreateRequest{
-		Fields:  fields,
-		Domain:  r.form.Get("domain"),
-		Private: r.form.Has("private"),
-		Reuse:   r.form.Has("reuse"),
-	}
-	if alias := r.form.trimmed("alias"); alias != "" {
-		create.Alias = &alias
-	}
-	created, err := d.Links.Create(r.ctx, r.principal, create)
-	if err != nil {
-		return r.rejectForm(err, d.showLinks)
-	}
-
-	query := url.Values{createdCodeParam: {created.Code}}
-	if created.DomainName != "" {
-		query.Set(createdDomainParam, created.DomainName)
-	}
-	return r.redirect(withQuery(homePath, query), "")
 }

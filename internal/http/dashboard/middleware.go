@@ -11,8 +11,19 @@ import (
 // handler serves one route. It either writes a response, or returns an error, which is shown as the error page.
 type handler func(*request) error
 
-// route registers a handler for signed-in users who are permitted an action. The middleware that is added last runs
-// first.
+// pageRoute registers the handler of a GET, for signed-in users who are permitted an action.
+func (d *Dashboard) pageRoute(path string, action authz.Action, h handler) {
+	d.route("GET "+path, action, h)
+}
+
+// formRoute registers the handler of a POST, for signed-in users who are permitted an action. show is the handler of
+// the page that has the form, or returnToPage if the form is only a button.
+func (d *Dashboard) formRoute(path string, action authz.Action, submit, _ handler) {
+	d.route("POST "+path, action, submit)
+}
+
+func returnToPage(r *request) error { return r.redirect(r.returnPath(homePath), "") }
+
 func (d *Dashboard) route(pattern string, action authz.Action, h handler) {
 	h = requirePermission(action, h)
 	h = requireCSRFToken(h)

@@ -96,9 +96,9 @@ func pageCases(resetURL string) []pageCase {
 			member: forbidden,
 		},
 		{
-			template: "password_link", path: "/-/users", button: "Add the user", entered: inputs{"name": "cat"},
-			selector: controls,
-			admin:    "Copy|Back to the users",
+			template: "users", path: "/-/users", button: "Add the user", entered: inputs{"name": "cat"},
+			selector: ".fresh button, .narrow a",
+			admin:    "Copy",
 			member:   forbidden,
 		},
 		{

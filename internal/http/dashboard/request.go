@@ -11,7 +11,7 @@ import (
 	"atajo/internal/service/transfer"
 )
 
-// zoneCookie holds the IANA name of the browser's time zone. script.js sets it.
+// zoneCookie holds the IANA name of the browser's time zone. The script sets it.
 const zoneCookie = "atajo_zone"
 
 // request is one HTTP request to the dashboard, together with the means to answer it.

@@ -6,10 +6,10 @@ import (
 	"atajo/internal/service/accounts"
 )
 
-// passwordLinkPage is the data of password_link.html.
-type passwordLinkPage struct {
-	UserName string
-	URL      string // The one-time link at which the user sets a password.
+// usersPage is the data of users.html.
+type usersPage struct {
+	listPage[auth.User]
+	PasswordLink *newSecret // The one-time link that was just made for a user to set a password, or nil.
 }
 
 func (d *Dashboard) showUsers(r *request) error {
@@ -17,7 +17,7 @@ func (d *Dashboard) showUsers(r *request) error {
 	if err != nil {
 		return err
 	}
-	return r.render("users", newListPage(r, users))
+	return r.render("users", usersPage{listPage: newListPage(r, users), PasswordLink: r.takeSecret()})
 }
 
 func (d *Dashboard) createUser(r *request) error {
@@ -28,17 +28,19 @@ func (d *Dashboard) createUser(r *request) error {
 	return d.issuePasswordLink(r, user.Name)
 }
 
+func (d *Dashboard) askToResetPassword(r *request) error {
+	name := r.http.PathValue("name")
+	return r.render("confirm", confirmPage{
+		Title: "Reset the password of " + name + "?",
+		Text: "They are signed out, and you get a one-time link at which they choose a new one. " +
+			"Their keys and links keep working.",
+		Button:     "Reset the password",
+		CancelPath: usersPath,
+	})
+}
+
 func (d *Dashboard) resetUserPassword(r *request) error {
 	name := r.http.PathValue("name")
-	if !r.isConfirmed() {
-		return r.render("confirm", confirmPage{
-			Title: "Reset the password of " + name + "?",
-			Text: "They are signed out, and you get a one-time link at which they choose a new one. " +
-				"Their keys and links keep working.",
-			Button:     "Reset the password",
-			CancelPath: usersPath,
-		})
-	}
 	return d.issuePasswordLink(r, name)
 }
 
@@ -48,7 +50,7 @@ func (d *Dashboard) issuePasswordLink(r *request, userName string) error {
 	if err != nil {
 		return err
 	}
-	return r.render("password_link", passwordLinkPage{UserName: userName, URL: url})
+	return r.redirectWithSecret(usersPath, newSecret{Name: userName, Value: url})
 }
 
 func (d *Dashboard) editUser(r *request) error {
@@ -66,16 +68,18 @@ func (d *Dashboard) editUser(r *request) error {
 	return r.redirect(usersPath, "Changed "+user.Name+".")
 }
 
+func (d *Dashboard) askToDeleteUser(r *request) error {
+	name := r.http.PathValue("name")
+	return r.render("confirm", confirmPage{
+		Title:      "Delete " + name + "?",
+		Text:       "Their keys stop working. A user who owns links cannot be deleted, but can be suspended.",
+		Button:     "Delete the user",
+		CancelPath: usersPath,
+	})
+}
+
 func (d *Dashboard) deleteUser(r *request) error {
 	name := r.http.PathValue("name")
-	if !r.isConfirmed() {
-		return r.render("confirm", confirmPage{
-			Title:      "Delete " + name + "?",
-			Text:       "Their keys stop working. A user who owns links cannot be deleted, but can be suspended.",
-			Button:     "Delete the user",
-			CancelPath: usersPath,
-		})
-	}
 	if err := d.Users.Delete(r.ctx, r.principal, name); err != nil {
 		return err
 	}
