@@ -23,6 +23,8 @@ type Options struct {
 	PasswordHash string `json:"passwordHash,omitzero"`
 	// ForwardQuery adds the query string of a visit to the target.
 	ForwardQuery bool `json:"forwardQuery,omitzero"`
+	// UTM is added to whichever target a visit gets, but not to ExpiredURL.
+	UTM UTM `json:"utm,omitzero"`
 	// Rules and Split choose a target for each visitor. See Route.TargetFor.
 	Rules []Rule    `json:"rules,omitempty"`
 	Split []Variant `json:"split,omitempty"`
@@ -35,6 +37,16 @@ func (o Options) HasRulesOrSplit() bool { return len(o.Rules)+len(o.Split) > 0 }
 // target of such a link may be revealed only to visitors who pass those checks.
 func (o Options) HasAccessControl() bool { return o.MaxClicks > 0 || o.PasswordHash != "" }
 
+// AppendLocation appends to dst the address to which a visit is redirected, given
+// the target that it gets and its query string. It adds UTM, and the query if
+// ForwardQuery is set. A UTM parameter in a forwarded query wins over the link's.
+func (o Options) AppendLocation(dst []byte, target, visitQuery string) []byte {
+	if !o.ForwardQuery {
+		visitQuery = ""
+	}
+	return o.UTM.appendTarget(dst, target, visitQuery)
+}
+
 // isEmpty reports whether no option is set. It ignores Exhausted, which has no
 // meaning without MaxClicks.
 func (o *Options) isEmpty() bool {
@@ -43,6 +55,7 @@ func (o *Options) isEmpty() bool {
 		o.ExpiredURL == "" &&
 		o.PasswordHash == "" &&
 		!o.ForwardQuery &&
+		o.UTM.IsZero() &&
 		!o.HasRulesOrSplit()
 }
 
@@ -52,7 +65,7 @@ func (o *Options) size() int {
 	// and as much again for its text.
 	const bytesPerValue = 2 * int(unsafe.Sizeof(""))
 
-	size := int(unsafe.Sizeof(*o)) + len(o.ExpiredURL) + len(o.PasswordHash)
+	size := int(unsafe.Sizeof(*o)) + len(o.ExpiredURL) + len(o.PasswordHash) + o.UTM.textLength()
 	for _, rule := range o.Rules {
 		values := len(rule.If.Country) + len(rule.If.Language) + len(rule.If.Device) + len(rule.If.System)
 		size += int(unsafe.Sizeof(rule)) + len(rule.URL) + bytesPerValue*values

@@ -153,6 +153,7 @@ func wantNoAllocations(t *testing.T, db *sqldb.DB, domain int64) {
 	withRules := dbtest.NewLink(link.Alias, "rules")
 	withRules.SetOptions(link.Options{
 		ForwardQuery: true,
+		UTM:          link.UTM{Source: "news letter", Medium: "año"},
 		Rules:        []link.Rule{{If: link.Conditions{Language: []string{"de"}}, URL: withRules.URL + "de"}},
 		Split:        []link.Variant{{URL: withRules.URL + "a", Weight: 1}, {URL: withRules.URL + "b", Weight: 1}},
 	})
@@ -174,7 +175,9 @@ func wantNoAllocations(t *testing.T, db *sqldb.DB, domain int64) {
 		"/spring/sale",
 		"/Spring%2FSale",
 		"/caf%C3%A9",
+		"/rules",
 		"/rules?a=1",
+		"/rules?utm_source=x",
 	} {
 		// AllocsPerRun does not count the first run, which fills the cache.
 		allocations := testing.AllocsPerRun(1000, func() { h.get(t, publicIP, path) })

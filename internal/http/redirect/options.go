@@ -59,8 +59,8 @@ func (h *Handler) redirectToTarget(r *exchange, route *link.Route) ingest.Visit 
 		visit.Target = target
 	}
 
-	if route.Options.ForwardQuery && r.query != "" {
-		r.response.targetBuffer = link.AppendWithQuery(r.response.targetBuffer[:0], target, r.query)
+	if route.Options.ForwardQuery && r.query != "" || !route.Options.UTM.IsZero() {
+		r.response.targetBuffer = route.Options.AppendLocation(r.response.targetBuffer[:0], target, r.query)
 		target = unsafeString(r.response.targetBuffer)
 	}
 	redirectTo(r, target)

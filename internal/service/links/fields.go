@@ -17,6 +17,7 @@ const (
 	MaxRuleValues  = 250 // in one condition of a rule
 	MaxVariants    = 20
 	MaxWeight      = 1_000_000 // of a variant
+	MaxUTMLength   = 200       // of each UTM value
 )
 
 // Fields are the parts of a link that a user sets. A nil field stays as it is, and one that points to a zero value
@@ -40,6 +41,8 @@ type OptionFields struct {
 	ForwardQuery *bool
 	Rules        *[]link.Rule
 	Split        *[]link.Variant
+	UTM          *link.UTM // replaces all five values
+	UTMValues    UTMFields // changes single values, and is applied after UTM
 }
 
 func (f OptionFields) setsPassword() bool { return f.Password != nil && *f.Password != "" }

@@ -93,6 +93,9 @@ func (v *Validator) applyOptions(policy *link.Policy, fields OptionFields, optio
 			return err
 		}
 	}
+	if err := applyUTM(fields, &options.UTM); err != nil {
+		return err
+	}
 	if fields.Rules != nil {
 		options.Rules, err = v.cleanRules(policy, *fields.Rules)
 		if err != nil {

@@ -56,6 +56,10 @@ func TestValueFormatChangesWithTheRoute(t *testing.T) {
 	formats["3"] = strings.Replace(formats["2"],
 		"Stamp int64; Epoch string", "Version {Epoch string; Seq int64; Nonce int64}", 1)
 	formats["4"] = formats["3"] // the same fields, in binary instead of JSON
+	formats["5"] = strings.Replace(formats["4"], "Rules []",
+		`UTM {Source string json:"source,omitempty"; Medium string json:"medium,omitempty"; `+
+			`Campaign string json:"campaign,omitempty"; Term string json:"term,omitempty"; `+
+			`Content string json:"content,omitempty"} json:"utm,omitzero"; Rules []`, 1)
 	if got := describeType(reflect.TypeFor[link.VersionedRoute]()); got != formats[valueFormat] {
 		t.Errorf("values are not of format %s; give valueFormat a new number, and list that here with\n%s",
 			valueFormat, got)
@@ -81,6 +85,7 @@ func TestEveryFieldSurvivesARoundTrip(t *testing.T) {
 			ExpiredURL:   "https://example.com/over",
 			PasswordHash: "hash",
 			ForwardQuery: true,
+			UTM:          link.UTM{Source: "a", Medium: "b", Campaign: "año <&>", Term: "d", Content: "e"},
 			Rules:        []link.Rule{{If: link.Conditions{Country: []string{"DE"}}, URL: "https://example.com/de"}},
 			Split:        []link.Variant{{URL: "https://example.com/b", Weight: 70}},
 		},
