@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/chromedp/cdproto/browser"
@@ -21,6 +23,8 @@ type browserAction = chromedp.Action[chromedp.Void]
 type browserTab struct {
 	t   *testing.T
 	ctx context.Context
+
+	failedRequestsAllowed *atomic.Bool
 }
 
 // openTab starts a browser in the given IANA time zone. The browser can resolve
@@ -43,7 +47,8 @@ func openTab(t *testing.T, timeZone string) browserTab {
 	ctx, closeBrowser := chromedp.NewExecAllocator(context.Background(), options...)
 	t.Cleanup(closeBrowser)
 	ctx, closeTab := chromedp.NewContext(ctx)
-	consoleClosed := watchConsole(ctx, t)
+	tab := browserTab{t: t, ctx: ctx, failedRequestsAllowed: new(atomic.Bool)}
+	consoleClosed := tab.watchConsole()
 	t.Cleanup(func() {
 		closeTab()
 		<-consoleClosed
@@ -52,13 +57,17 @@ func openTab(t *testing.T, timeZone string) browserTab {
 	override := emulation.SetTimezoneOverrideParams{TimezoneID: timeZone}
 	_, err := chromedp.Call(ctx, emulation.SetTimezoneOverride, override)
 	must(t, err)
-	return browserTab{t: t, ctx: ctx}
+	return tab
 }
+
+// allowFailedRequests keeps the test from failing on a request that gets an error status or no response.
+func (tab browserTab) allowFailedRequests() { tab.failedRequestsAllowed.Store(true) }
 
 // watchConsole fails the test for each warning, error or exception in a tab's
 // console. It returns a channel that is closed when it has stopped watching.
-func watchConsole(ctx context.Context, t *testing.T) <-chan struct{} {
-	console := chromedp.Console(ctx)
+func (tab browserTab) watchConsole() <-chan struct{} {
+	t := tab.t
+	console := chromedp.Console(tab.ctx)
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
@@ -66,6 +75,9 @@ func watchConsole(ctx context.Context, t *testing.T) <-chan struct{} {
 			// Once the test has ended its servers are killed, so failed requests are expected.
 			if err != nil || t.Context().Err() != nil {
 				return
+			}
+			if tab.failedRequestsAllowed.Load() && strings.Contains(message.String(), "Failed to load resource") {
+				continue
 			}
 			if message.Type == chromedp.ConsoleError || message.Type == chromedp.ConsoleWarning ||
 				message.IsException() {

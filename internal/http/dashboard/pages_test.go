@@ -29,8 +29,8 @@ type pageCase struct {
 }
 
 const (
-	// controls selects the links and buttons of a page, but for its tabs.
-	controls = "main a:not(.tabs a), main button"
+	// controls selects the links and buttons of a page, but for its menus.
+	controls = "main a, main button"
 	// forbidden is what controls selects on the error page.
 	forbidden = "Go to your links"
 )
@@ -158,7 +158,7 @@ func TestEachPageOffersAdminsAndMembersWhatTheyMayDo(t *testing.T) {
 			}
 			what := c.path + " for " + p.User.Name
 			equal(t, what, strings.Join(page.texts(c.selector), "|"), want)
-			equal(t, "the menu of "+what, page.text(".top nav a, .top button"), "Links Overview Settings Sign out")
+			equal(t, "the menu of "+what, page.text(".sections a, .top button"), "Links Overview Settings Sign out")
 		}
 		// A user who is signed in is not shown the sign-in page.
 		b.get("/-/sign-in").expectRedirect("/-/")
