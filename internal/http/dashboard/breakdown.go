@@ -94,6 +94,3 @@ func topLinkBars(report *stats.Report) []bar {
 	}
 	return bars
 }
-
-// percentOf returns part as a percentage of whole. If both are 0, it returns 0.
-func percentOf(part, whole int64) float64 { return 100 * float64(part) / float64(max(whole, 1)) }

@@ -42,12 +42,13 @@ func loadTemplates(funcs template.FuncMap) templates {
 func (d *Dashboard) templateFuncs() template.FuncMap {
 	return template.FuncMap{
 		// Links.
-		"shortURL":   d.Domains.ShortURL,
-		"domainName": d.Domains.NameOf,
-		"linkName":   d.linkName,
-		"linkPath":   linkPath,
-		"linkStatus": d.Links.Status,
-		"clicksLeft": func(l *link.Link) int64 { return max(0, l.Opts().MaxClicks-l.Spent) },
+		"shortURL":       d.Domains.ShortURL,
+		"domainName":     d.Domains.NameOf,
+		"linkName":       d.linkName,
+		"linkPath":       linkPath,
+		"linkStatus":     d.Links.Status,
+		"destinationsOf": destinationsOf,
+		"clicksLeft":     func(l *link.Link) int64 { return max(0, l.Opts().MaxClicks-l.Spent) },
 
 		// Numbers.
 		"formatInt64": humanize.Comma,
