@@ -11,6 +11,10 @@ type domainPage struct {
 	Domain link.Domain
 }
 
+// domainName returns the name of a link's domain as text to read, in its own script. A path, a form's value or a URL
+// to copy needs the ASCII form instead.
+func (d *Dashboard) domainName(l *link.Link) string { return link.DisplayHost(d.Domains.NameOf(l)) }
+
 func (d *Dashboard) showDomains(r *request) error {
 	found, err := d.Domains.List(r.principal, r.pageRequest(paging.DefaultLimit))
 	if err != nil {

@@ -34,7 +34,7 @@ func (r *request) linkRef() link.Ref {
 }
 
 // linkName returns a link's short URL without its scheme, such as "go.example/sale".
-func (d *Dashboard) linkName(l *link.Link) string { return d.Domains.NameOf(l) + "/" + l.Code }
+func (d *Dashboard) linkName(l *link.Link) string { return d.domainName(l) + "/" + l.Code }
 
 // linkFileName returns a link's code in a form that can be part of a file name.
 func linkFileName(l *link.Link) string { return strings.ReplaceAll(l.Code, "/", "-") }

@@ -43,7 +43,8 @@ func (d *Dashboard) templateFuncs() template.FuncMap {
 	return template.FuncMap{
 		// Links.
 		"shortURL":       d.Domains.ShortURL,
-		"domainName":     d.Domains.NameOf,
+		"domainName":     d.domainName,
+		"displayDomain":  link.DisplayHost,
 		"linkName":       d.linkName,
 		"linkPath":       linkPath,
 		"linkStatus":     d.Links.Status,
