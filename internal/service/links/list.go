@@ -66,6 +66,11 @@ func (s *Service) List(ctx context.Context, p auth.Principal, request ListReques
 	return list.Page(request.Page)
 }
 
+// PositionOf returns a link's place in one of the orders of List.
+func PositionOf(l *link.Link, sort string) sqldb.Position {
+	return *sqldb.LinkQuery{ByClicks: sort == SortByClicks}.PositionOf(l)
+}
+
 // ListByOffset returns one page of the matching links that the principal may see, and the total number of matches.
 // It may read all of them, and is for the APIs that number their pages.
 func (s *Service) ListByOffset(

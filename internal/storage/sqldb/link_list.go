@@ -30,7 +30,8 @@ type Position struct {
 	ID   int64
 }
 
-func (p Position) compare(other Position) int {
+// Compare returns a positive number if p comes before other in a list, which runs from the highest position down.
+func (p Position) Compare(other Position) int {
 	return cmp.Or(cmp.Compare(p.Rank, other.Rank), cmp.Compare(p.ID, other.ID))
 }
 
@@ -116,7 +117,7 @@ func (sc *scan) mostClicked(ctx context.Context, q LinkQuery, index indexRange) 
 	err := sc.eachChunk(ctx, index, nil, func(c chunk) (bool, error) {
 		found, err := sc.matchChunk(ctx, q, c, above)
 		links = append(links, found...)
-		slices.SortFunc(links, func(a, b *link.Link) int { return q.PositionOf(b).compare(*q.PositionOf(a)) })
+		slices.SortFunc(links, func(a, b *link.Link) int { return q.PositionOf(b).Compare(*q.PositionOf(a)) })
 		if len(links) >= q.Limit {
 			links = links[:q.Limit]
 			above = q.PositionOf(links[q.Limit-1])
