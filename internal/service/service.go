@@ -83,7 +83,7 @@ func New(ctx context.Context, config Config) (*Services, error) {
 			UserLimit:      ratelimit.NewLimiter(config.UserRate, config.SharedBuckets),
 			AnonymousLimit: ratelimit.NewAddressLimiter(config.AnonymousRate, config.SharedBuckets),
 		}),
-		Tags:      tags.New(db),
+		Tags:      tags.New(db, base.Users),
 		Stats:     stats.New(db, base.Users),
 		Domains:   base.Domains,
 		Blocks:    base.Blocks,

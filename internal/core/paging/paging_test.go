@@ -1,6 +1,7 @@
 package paging
 
 import (
+	"cmp"
 	"slices"
 	"testing"
 
@@ -14,6 +15,12 @@ func numbers(name string, n int) List[int, int] {
 		Key:  func(item int) int { return item },
 		Fetch: func(after, limit int) (items []int, err error) {
 			for item := after + 1; item <= n && len(items) < limit; item++ {
+				items = append(items, item)
+			}
+			return items, nil
+		},
+		FetchBefore: func(before, limit int) (items []int, err error) {
+			for item := min(n, cmp.Or(before, n+1)-1); item >= 1 && len(items) < limit; item-- {
 				items = append(items, item)
 			}
 			return items, nil
@@ -46,6 +53,35 @@ func TestOnlyTheLastPageHasNoCursor(t *testing.T) {
 		}
 		if !slices.Equal(sizes, test.wantSizes) {
 			t.Errorf("%d items by %d give pages of %v; want %v", test.items, test.limit, sizes, test.wantSizes)
+		}
+	}
+}
+
+func TestPagesBesideACursor(t *testing.T) {
+	for _, test := range []struct {
+		name                   string
+		items, key             int
+		request                Request
+		want                   []int
+		wantPrevious, wantNext bool
+	}{
+		{"forward", 9, 3, Request{}, []int{4, 5, 6}, true, true},
+		{"backward", 9, 7, Request{Backward: true}, []int{4, 5, 6}, true, true},
+		{"backward to the start", 9, 4, Request{Backward: true}, []int{1, 2, 3}, false, true},
+		{"backward past the start", 9, 2, Request{Backward: true}, []int{1, 2, 3}, false, true},
+		{"backward from the start", 2, 1, Request{Backward: true}, []int{1, 2}, false, false},
+		{"past the end", 6, 6, Request{}, nil, false, false},
+		{"past the end, or the last page", 6, 6, Request{OrLast: true}, []int{4, 5, 6}, true, false},
+		{"past the end, or the only page", 2, 6, Request{OrLast: true}, []int{1, 2}, false, false},
+		{"past the end of nothing", 0, 6, Request{OrLast: true}, nil, false, false},
+	} {
+		list := numbers("numbers", test.items)
+		test.request.Limit = 3
+		test.request.Cursor, _ = list.encodeCursor(test.key)
+		page, err := list.Page(test.request)
+		if err != nil || !slices.Equal(page.Items, test.want) ||
+			(page.Previous != "") != test.wantPrevious || (page.Next != "") != test.wantNext {
+			t.Errorf("%s: got %+v and %v; want %+v", test.name, page, err, test)
 		}
 	}
 }

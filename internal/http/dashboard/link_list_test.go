@@ -27,7 +27,7 @@ func TestListPagesForwardAndBackAndKeepsItsPlace(t *testing.T) {
 	last := second.follow("Next")
 	equal(t, "the three pages", slices.Concat(first.codes(), second.codes(), last.codes()), all)
 	equal(t, "the pager of the first page", first.text(".pager a"), "Next")
-	equal(t, "the pager of the last page", last.text(".pager a"), "Previous")
+	equal(t, "the pager of the last page", last.text(".pager a"), "First page Previous")
 	equal(t, "two pages back", last.follow("Previous").follow("Previous").codes(), first.codes())
 
 	code := second.codes()[3]

@@ -1,21 +1,20 @@
 package dashboard
 
 import (
-	"slices"
+	"net/url"
 
 	"atajo/internal/core/paging"
 )
 
-// A cursor only leads forward. To make "Previous" possible, the URL of a list keeps the cursors of the pages that led
-// to it, by repeating cursorParam. The last one is the cursor of the page itself.
+// The URL of every page of a list but the first has one of these query parameters, whose value is a cursor.
 const (
-	cursorParam = "after"
-	// maxCursors limits the length of the URL. After going back this many pages, "Previous" leads to the first.
-	maxCursors = 30
+	afterParam  = "after"
+	beforeParam = "before"
 )
 
-// pager holds the URLs of the neighbouring pages of a list. A URL is empty if there is no such page.
+// pager holds the URLs of other pages of a list. A URL is empty if there is no such page, or if it is this one.
 type pager struct {
+	First    string
 	Previous string
 	Next     string
 }
@@ -27,34 +26,47 @@ type listPage[T any] struct {
 }
 
 func newListPage[T any](r *request, page paging.Page[T]) listPage[T] {
-	return listPage[T]{Items: page.Items, Pager: newPager(r, page.Next)}
-}
-
-// pageRequest returns the page of a list that the URL asks for.
-func (r *request) pageRequest(limit int) paging.Request {
-	cursors := r.http.URL.Query()[cursorParam]
-	if len(cursors) == 0 {
-		return paging.Request{Limit: limit}
-	}
-	return paging.Request{Limit: limit, Cursor: cursors[len(cursors)-1]}
-}
-
-// newPager returns the pager of the requested page. nextCursor is empty on the last page.
-func newPager(r *request, nextCursor string) pager {
-	query := r.http.URL.Query()
-	query.Del(createdCodeParam) // Other pages do not announce the new link again.
-	cursors := query[cursorParam]
-	urlWith := func(cursors []string) string {
-		query[cursorParam] = cursors[max(0, len(cursors)-maxCursors):]
-		return withQuery(r.http.URL.EscapedPath(), query)
-	}
-
 	var p pager
-	if len(cursors) > 0 {
-		p.Previous = urlWith(cursors[:len(cursors)-1])
+	if page.Previous != "" {
+		p.First = withQuery(r.http.URL.EscapedPath(), r.firstPageQuery())
+		p.Previous = r.pageURL(beforeParam, page.Previous)
 	}
-	if nextCursor != "" {
-		p.Next = urlWith(append(slices.Clone(cursors), nextCursor))
+	if page.Next != "" {
+		p.Next = r.pageURL(afterParam, page.Next)
 	}
-	return p
+	return listPage[T]{Items: page.Items, Pager: p}
+}
+
+// pageRequest returns the page of a list that the URL asks for. If all items of that page and of those after it have
+// been deleted, it is the page that is now the last.
+func (r *request) pageRequest(limit int) paging.Request {
+	query := r.http.URL.Query()
+	if cursor := query.Get(beforeParam); cursor != "" {
+		return paging.Request{Limit: limit, Cursor: cursor, Backward: true}
+	}
+	return paging.Request{Limit: limit, Cursor: query.Get(afterParam), OrLast: true}
+}
+
+// pageURL returns the URL of the page of this list that is after or before a cursor.
+func (r *request) pageURL(param, cursor string) string {
+	query := r.firstPageQuery()
+	query.Set(param, cursor)
+	return withQuery(r.http.URL.EscapedPath(), query)
+}
+
+// firstPageQuery returns the query of the first page of this list, which keeps the filter and the order.
+func (r *request) firstPageQuery() url.Values {
+	query := r.pageQuery()
+	query.Del(afterParam)
+	query.Del(beforeParam)
+	return query
+}
+
+// pageQuery returns the query of this page, without the parameters that concern only the action that led to it.
+func (r *request) pageQuery() url.Values {
+	query := r.http.URL.Query()
+	query.Del(createdCodeParam)
+	query.Del(createdDomainParam)
+	query.Del(returnParam)
+	return query
 }

@@ -108,6 +108,9 @@ func (s *Keys) List(
 		Name:  "keys",
 		Key:   func(k auth.Key) int64 { return k.ID },
 		Fetch: func(after int64, limit int) ([]auth.Key, error) { return s.db.Keys.List(ctx, owners, after, limit) },
+		FetchBefore: func(before int64, limit int) ([]auth.Key, error) {
+			return s.db.Keys.ListBefore(ctx, owners, before, limit)
+		},
 	}
 	return list.Page(request)
 }

@@ -52,6 +52,9 @@ func (s *Users) List(ctx context.Context, p auth.Principal, request paging.Reque
 		Name:  "users",
 		Key:   func(u auth.User) int64 { return u.ID },
 		Fetch: func(after int64, limit int) ([]auth.User, error) { return s.db.Users.List(ctx, after, limit) },
+		FetchBefore: func(before int64, limit int) ([]auth.User, error) {
+			return s.db.Users.ListBefore(ctx, before, limit)
+		},
 	}
 	return list.Page(request)
 }

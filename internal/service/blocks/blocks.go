@@ -44,6 +44,12 @@ func (s *Service) List(
 			}
 			return s.db.Blocks.List(ctx, after, limit)
 		},
+		FetchBefore: func(before string, limit int) ([]sqldb.BlockedHost, error) {
+			if err := validate.Line("cursor", before, maxCursorLength); err != nil {
+				return nil, err
+			}
+			return s.db.Blocks.ListBefore(ctx, before, limit)
+		},
 	}
 	return list.Page(request)
 }

@@ -54,6 +54,11 @@ func (s *Service) List(p auth.Principal, request paging.Request) (paging.Page[li
 		Fetch: func(firstID int64, _ int) ([]link.Domain, error) {
 			return slices.DeleteFunc(s.All(), func(d link.Domain) bool { return d.ID < firstID }), nil
 		},
+		FetchBefore: func(key int64, _ int) ([]link.Domain, error) {
+			domains := slices.DeleteFunc(s.All(), func(d link.Domain) bool { return key != 0 && d.ID+1 >= key })
+			slices.Reverse(domains)
+			return domains, nil
+		},
 	}
 	return list.Page(request)
 }

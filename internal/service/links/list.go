@@ -54,13 +54,18 @@ func (s *Service) List(ctx context.Context, p auth.Principal, request ListReques
 	if err != nil {
 		return paging.Page[*link.Link]{}, err
 	}
+	fetch := func(from *sqldb.Position, limit int, reverse bool) ([]*link.Link, error) {
+		query.After = from
+		query.Limit = limit
+		query.Reverse = reverse
+		return s.config.DB.Links.List(ctx, query)
+	}
 	list := paging.List[*link.Link, *sqldb.Position]{
-		Name: request.Sort,
-		Key:  query.PositionOf,
-		Fetch: func(after *sqldb.Position, limit int) ([]*link.Link, error) {
-			query.After = after
-			query.Limit = limit
-			return s.config.DB.Links.List(ctx, query)
+		Name:  request.Sort,
+		Key:   query.PositionOf,
+		Fetch: func(after *sqldb.Position, limit int) ([]*link.Link, error) { return fetch(after, limit, false) },
+		FetchBefore: func(before *sqldb.Position, limit int) ([]*link.Link, error) {
+			return fetch(before, limit, true)
 		},
 	}
 	return list.Page(request.Page)

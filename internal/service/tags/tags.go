@@ -7,6 +7,7 @@ import (
 	"atajo/internal/core/auth"
 	"atajo/internal/core/paging"
 	"atajo/internal/core/validate"
+	"atajo/internal/service/accounts"
 	"atajo/internal/service/authz"
 	"atajo/internal/service/links"
 	"atajo/internal/storage/sqldb"
@@ -17,11 +18,12 @@ const MaxByOffset = 10_000
 
 // Service is safe for concurrent use.
 type Service struct {
-	db *sqldb.DB
+	db    *sqldb.DB
+	users *accounts.Users
 }
 
 // New returns a Service.
-func New(db *sqldb.DB) *Service { return &Service{db: db} }
+func New(db *sqldb.DB, users *accounts.Users) *Service { return &Service{db: db, users: users} }
 
 // List returns a page of the tags on the principal's own links, by name, with their numbers of links.
 func (s *Service) List(ctx context.Context, p auth.Principal, request paging.Request) (paging.Page[sqldb.Tag], error) {
@@ -46,7 +48,29 @@ func (s *Service) Names(ctx context.Context, p auth.Principal, limit int) ([]str
 	if err := authz.Authorize(p, authz.ReadLinks); err != nil {
 		return nil, err
 	}
-	return s.db.Tags.Names(ctx, p.User.ID, "", limit)
+	return s.db.Tags.Names(ctx, auth.OwnedBy(p.User.ID), "", limit)
+}
+
+// NamesRequest asks for the names of tags, in order.
+type NamesRequest struct {
+	Owner string // the name of the user whose links have the tags; empty for anybody
+	After string // leaves out the names up to and including this one
+	Limit int
+}
+
+// VisibleNames is like Names, for the tags on all links that the principal may see.
+func (s *Service) VisibleNames(ctx context.Context, p auth.Principal, request NamesRequest) ([]string, error) {
+	if err := authz.Authorize(p, authz.ReadLinks); err != nil {
+		return nil, err
+	}
+	if err := validate.Line("tag", request.After, links.MaxTagLength); err != nil {
+		return nil, err
+	}
+	owners, err := s.users.OwnersNamed(ctx, p, request.Owner)
+	if err != nil {
+		return nil, err
+	}
+	return s.db.Tags.Names(ctx, owners, request.After, request.Limit)
 }
 
 // ListByOffset returns one page of the tags that contain the search text, among all links that the principal

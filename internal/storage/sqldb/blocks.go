@@ -35,6 +35,18 @@ func (s *BlockStore) List(ctx context.Context, after string, limit int) ([]Block
 	return hosts, wrap("list blocked hosts", err)
 }
 
+// ListBefore returns the blocked hosts that sort before the given one, in reverse. An empty host sets no bound.
+func (s *BlockStore) ListBefore(ctx context.Context, before string, limit int) ([]BlockedHost, error) {
+	w := &where{}
+	if before != "" {
+		w.add(`host < %s`, before)
+	}
+	query := `SELECT host, created_at FROM blocked_hosts WHERE ` + w.String() +
+		` ORDER BY host DESC LIMIT ` + w.bind(limit)
+	hosts, err := collect(ctx, s.reads, scanBlockedHost, query, w.args...)
+	return hosts, wrap("list blocked hosts", err)
+}
+
 // Add blocks a host. If the host is already blocked, it returns the existing entry.
 func (s *BlockStore) Add(ctx context.Context, host string) (BlockedHost, error) {
 	var blocked BlockedHost

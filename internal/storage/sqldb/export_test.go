@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"atajo/internal/core/auth"
 	"atajo/internal/core/link"
 	"atajo/internal/lib/ratelimit"
 )
@@ -54,10 +55,10 @@ func (db *DB) ExplainLinks(ctx context.Context, q LinkQuery) ([]string, error) {
 	return e.plans, errors.Join(err, e.err)
 }
 
-// ExplainTagNames returns the query plan of each statement that TagStore.Names runs for an owner.
-func (db *DB) ExplainTagNames(ctx context.Context, owner int64) ([]string, error) {
+// ExplainTagNames returns the query plan of each statement that TagStore.Names runs for some owners.
+func (db *DB) ExplainTagNames(ctx context.Context, owners auth.Owners) ([]string, error) {
 	e := db.newExplainer()
-	_, err := tagNames(ctx, e, owner, "", 100)
+	_, err := tagNames(ctx, e, owners, "", 100)
 	return e.plans, errors.Join(err, e.err)
 }
 

@@ -105,6 +105,18 @@ func (s *KeyStore) List(ctx context.Context, owners auth.Owners, after int64, li
 	return keys, wrap("list keys", err)
 }
 
+// ListBefore returns the owners' keys whose IDs are below the given one, the highest first. An ID of 0 sets no bound.
+func (s *KeyStore) ListBefore(ctx context.Context, owners auth.Owners, before int64, limit int) ([]auth.Key, error) {
+	w := &where{}
+	w.addOwners(`k.user_id`, owners)
+	if before != 0 {
+		w.add(`k.id < %s`, before)
+	}
+	query := selectKeys + ` WHERE ` + w.String() + ` ORDER BY k.id DESC LIMIT ` + w.bind(limit)
+	keys, err := collect(ctx, s.reads, scanKey, query, w.args...)
+	return keys, wrap("list keys", err)
+}
+
 // Find returns the key with the given ID, and whether there is one.
 func (s *KeyStore) Find(ctx context.Context, id int64) (auth.Key, bool, error) {
 	key, err := scanKey(s.reads.QueryRowContext(ctx, selectKeys+` WHERE k.id = $1`, id))

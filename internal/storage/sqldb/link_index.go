@@ -12,11 +12,12 @@ const linksTable = `links l`
 // indexRange describes a range of a database index that has one entry for each link in a list. Lists choose the
 // index themselves, because a planner's guess can cost minutes among billions of links.
 type indexRange struct {
-	table      string // with its alias
-	rank       string // the first column of the index's order
-	id         string // the column with the link's ID, which breaks ties in rank
-	clicks     string // an expression for the click total of an entry's link
-	conditions where  // select the range
+	table      string    // with its alias
+	rank       string    // the first column of the index's order
+	id         string    // the column with the link's ID, which breaks ties in rank
+	clicks     string    // an expression for the click total of an entry's link
+	conditions where     // select the range
+	direction  direction // in which the range is read
 }
 
 // indexFor returns the narrowest index range that holds all links of a filter, in order of creation. It also
@@ -78,10 +79,10 @@ type chunk struct {
 	last  *Position // the last entry of this chunk
 }
 
-// where returns the conditions that select the chunk's entries. Chunks run from the highest position down.
+// where returns the conditions that select the chunk's entries.
 func (c chunk) where(d *dialect) *where {
 	w := c.conditions.clone()
-	w.addPosition(d, c.rank, c.id, `<`, c.after)
-	w.addPosition(d, c.rank, c.id, `>=`, c.last)
+	w.addPosition(d, c.rank, c.id, c.direction.after(), c.after)
+	w.addPosition(d, c.rank, c.id, c.direction.before()+`=`, c.last)
 	return w
 }

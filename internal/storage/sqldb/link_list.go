@@ -20,6 +20,7 @@ type LinkQuery struct {
 	Policy *link.Policy // the blocks and suspensions by which Status is judged; nil for none
 
 	ByClicks bool      // most clicked first, instead of newest first
+	Reverse  bool      // from the end of the list to its start: oldest or least clicked first
 	After    *Position // the position of the last link on the previous page; nil for the first page
 	Limit    int
 }
@@ -41,6 +42,21 @@ func (q LinkQuery) PositionOf(l *link.Link) *Position {
 		return &Position{Rank: l.Clicks, ID: l.ID}
 	}
 	return &Position{Rank: l.CreatedAt.UnixMilli(), ID: l.ID}
+}
+
+func (q LinkQuery) direction() direction {
+	if q.Reverse {
+		return ascending
+	}
+	return descending
+}
+
+// compare returns a negative number if the query returns a before b.
+func (q LinkQuery) compare(a, b *link.Link) int {
+	if q.Reverse {
+		a, b = b, a
+	}
+	return q.PositionOf(b).Compare(*q.PositionOf(a))
 }
 
 // List returns a page of links.
@@ -71,29 +87,38 @@ func (q LinkQuery) hasImpossibleStatus() bool {
 
 // listLinks picks the cheapest way to answer a query.
 func (sc *scan) listLinks(ctx context.Context, q LinkQuery) ([]*link.Link, error) {
-	// Most links are never clicked, so it is shorter to go through the clicked ones, if they fill the page.
-	mayHaveClicks := q.After == nil || q.After.Rank > 0
-	if q.ByClicks && q.Owners.All() && q.selectsAll() && mayHaveClicks {
-		links, err := sc.mostClicked(ctx, q, clickedIndex())
-		if err != nil || (len(links) == q.Limit && links[q.Limit-1].Clicks > 0) {
+	// Most links are never clicked, so it is shorter to go through the clicked ones, if they fill the page. In reverse
+	// they are all that can follow a clicked link.
+	if q.ByClicks && q.Owners.All() && q.selectsAll() && q.startsAmongClicked() {
+		links, err := sc.byClicks(ctx, q, clickedIndex())
+		if err != nil || q.Reverse || (len(links) == q.Limit && links[q.Limit-1].Clicks > 0) {
 			return links, err
 		}
 	}
 
 	index, remaining := indexFor(q.LinkFilter)
+	index.direction = q.direction()
 	q.LinkFilter = remaining
 	switch {
 	case q.ByClicks:
-		return sc.mostClicked(ctx, q, index)
+		return sc.byClicks(ctx, q, index)
 	case q.Status != "" || !remaining.selectsAll():
-		return sc.newest(ctx, q, index)
+		return sc.byAge(ctx, q, index)
 	default: // every entry of the range is in the list
 		return sc.queryChunk(ctx, q, chunk{indexRange: index}, nil)
 	}
 }
 
-// newest reads chunks until the page is full.
-func (sc *scan) newest(ctx context.Context, q LinkQuery, index indexRange) ([]*link.Link, error) {
+// startsAmongClicked reports whether a query by clicks starts in the part of the list whose links have been clicked.
+func (q LinkQuery) startsAmongClicked() bool {
+	if q.After == nil {
+		return !q.Reverse
+	}
+	return q.After.Rank > 0
+}
+
+// byAge reads chunks until the page is full.
+func (sc *scan) byAge(ctx context.Context, q LinkQuery, index indexRange) ([]*link.Link, error) {
 	var links []*link.Link
 	err := sc.eachChunk(ctx, index, q.After, func(c chunk) (bool, error) {
 		// The query and the chunk both have a start. Only one is kept, so the planner cannot seek by the looser.
@@ -108,19 +133,19 @@ func (sc *scan) newest(ctx context.Context, q LinkQuery, index indexRange) ([]*l
 	return links, err
 }
 
-// mostClicked reads every chunk. Once it has a full page, it fetches only links that rank above the page's last.
-func (sc *scan) mostClicked(ctx context.Context, q LinkQuery, index indexRange) ([]*link.Link, error) {
+// byClicks reads every chunk. Once it has a full page, it fetches only links that come before the page's last.
+func (sc *scan) byClicks(ctx context.Context, q LinkQuery, index indexRange) ([]*link.Link, error) {
 	var (
-		links []*link.Link
-		above *Position
+		links  []*link.Link
+		before *Position
 	)
 	err := sc.eachChunk(ctx, index, nil, func(c chunk) (bool, error) {
-		found, err := sc.matchChunk(ctx, q, c, above)
+		found, err := sc.matchChunk(ctx, q, c, before)
 		links = append(links, found...)
-		slices.SortFunc(links, func(a, b *link.Link) int { return q.PositionOf(b).Compare(*q.PositionOf(a)) })
+		slices.SortFunc(links, q.compare)
 		if len(links) >= q.Limit {
 			links = links[:q.Limit]
-			above = q.PositionOf(links[q.Limit-1])
+			before = q.PositionOf(links[q.Limit-1])
 		}
 		return false, err
 	})
@@ -129,12 +154,12 @@ func (sc *scan) mostClicked(ctx context.Context, q LinkQuery, index indexRange) 
 
 // matchChunk returns up to q.Limit links of a chunk that match the whole query. SQL can only narrow a status down,
 // and link.Policy decides it, so the chunk is queried in growing batches until enough links have passed.
-func (sc *scan) matchChunk(ctx context.Context, q LinkQuery, c chunk, above *Position) ([]*link.Link, error) {
+func (sc *scan) matchChunk(ctx context.Context, q LinkQuery, c chunk, before *Position) ([]*link.Link, error) {
 	const batchGrowth = 4
 	var links []*link.Link
 	wanted := q.Limit
 	for {
-		candidates, err := sc.queryChunk(ctx, q, c, above)
+		candidates, err := sc.queryChunk(ctx, q, c, before)
 		if err != nil {
 			return nil, err
 		}
@@ -151,29 +176,30 @@ func (sc *scan) matchChunk(ctx context.Context, q LinkQuery, c chunk, above *Pos
 	}
 }
 
-// queryChunk runs the one statement that returns the first q.Limit candidates of a chunk. If above is not nil, it
-// leaves out the links that do not rank above it.
-func (sc *scan) queryChunk(ctx context.Context, q LinkQuery, c chunk, above *Position) ([]*link.Link, error) {
+// queryChunk runs the one statement that returns the first q.Limit candidates of a chunk. If before is not nil, it
+// leaves out the links that do not come before it.
+func (sc *scan) queryChunk(ctx context.Context, q LinkQuery, c chunk, before *Position) ([]*link.Link, error) {
 	w := c.where(sc.dialect)
 	from := c.table
 	rank := c.rank
 	if q.ByClicks {
 		// The chunk becomes a subquery. Its order keeps PostgreSQL on the chunk's index, and SQLite ignores it.
 		_, alias, _ := strings.Cut(c.table, " ")
-		from = fmt.Sprintf(`(SELECT * FROM %s WHERE %s ORDER BY %s DESC, %s DESC) %s`, c.table, w, rank, c.id, alias)
+		indexOrder := c.direction.orderBy(rank, c.id)
+		from = fmt.Sprintf(`(SELECT * FROM %s WHERE %s ORDER BY %s) %s`, c.table, w, indexOrder, alias)
 		w.conditions = nil
 		rank = c.clicks
 	}
 	from += c.joinLinks(sc.dialect, w)
-	w.addPosition(sc.dialect, rank, c.id, `<`, q.After)
-	w.addPosition(sc.dialect, rank, c.id, `>`, above)
+	w.addPosition(sc.dialect, rank, c.id, q.direction().after(), q.After)
+	w.addPosition(sc.dialect, rank, c.id, q.direction().before(), before)
 	w.addFilter(sc.dialect, q.LinkFilter)
 	w.addStatusHint(q.Status, q.Now)
 
 	// Adding 0 to the limit keeps SQLite from planning the statement anew for each value.
 	limit := w.bind(q.Limit)
-	query := fmt.Sprintf(`SELECT %s FROM %s %s WHERE %s ORDER BY %s DESC, %s DESC LIMIT %s + 0`,
-		linkColumns, from, linkJoins, w, rank, c.id, limit)
+	query := fmt.Sprintf(`SELECT %s FROM %s %s WHERE %s ORDER BY %s LIMIT %s + 0`,
+		linkColumns, from, linkJoins, w, q.direction().orderBy(rank, c.id), limit)
 	return collect(ctx, sc.db, scanLink, query, w.args...)
 }
 

@@ -52,6 +52,11 @@ func (q query) byClicks() query {
 	return q
 }
 
+func (q query) reverse() query {
+	q.Reverse = true
+	return q
+}
+
 func (q query) after(position *sqldb.Position) query {
 	q.After = position
 	return q
@@ -62,8 +67,16 @@ func (q query) limit(n int) query {
 	return q
 }
 
-// wantListed follows a query through pages of two links.
+// wantListed follows a query through pages of two links, in both directions.
 func wantListed(t *testing.T, db *sqldb.DB, q query, want ...string) {
+	t.Helper()
+	wantPages(t, db, q, want)
+	reversed := slices.Clone(want)
+	slices.Reverse(reversed)
+	wantPages(t, db, q.reverse(), reversed)
+}
+
+func wantPages(t *testing.T, db *sqldb.DB, q query, want []string) {
 	t.Helper()
 	var got []string
 	for q.Limit = 2; len(got) <= len(want); {

@@ -169,9 +169,8 @@ func (sc *scan) eachChunk(
 func (sc *scan) nextChunk(ctx context.Context, index indexRange, after *Position) (chunk, error) {
 	c := chunk{indexRange: index, after: after}
 	w := c.where(sc.dialect)
-	query := fmt.Sprintf(
-		`SELECT %[1]s, %[2]s FROM %[3]s WHERE %[4]s ORDER BY %[1]s DESC, %[2]s DESC LIMIT 1 OFFSET %[5]d`,
-		index.rank, index.id, index.table, w, sc.chunkSize()-1)
+	query := fmt.Sprintf(`SELECT %s, %s FROM %s WHERE %s ORDER BY %s LIMIT 1 OFFSET %d`,
+		index.rank, index.id, index.table, w, index.direction.orderBy(index.rank, index.id), sc.chunkSize()-1)
 
 	var last Position
 	err := sc.db.QueryRowContext(ctx, query, w.args...).Scan(&last.Rank, &last.ID)

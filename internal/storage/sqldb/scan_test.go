@@ -67,6 +67,9 @@ func (data manyLinks) selected(q query) (codes []string) {
 	if q.ByClicks {
 		slices.SortStableFunc(links, func(a, b *link.Link) int { return cmp.Compare(b.Clicks, a.Clicks) })
 	}
+	if q.Reverse {
+		slices.Reverse(links)
+	}
 	for _, l := range links {
 		hasTag := len(q.WithTags.Names) == 0 || slices.Contains(l.Tags, q.WithTags.Names[0])
 		hasStatus := q.Status == "" || l.Disabled == (q.Status == link.StatusDisabled)
@@ -95,7 +98,9 @@ func TestScansMissNoLinkBetweenChunks(t *testing.T) {
 			everybody().tag("t1"),
 			ownedBy(data.mainOwner).tag("all").status(link.StatusDisabled),
 		} {
-			for _, q.ByClicks = range []bool{false, true} {
+			for _, order := range []struct{ byClicks, reverse bool }{{}, {true, false}, {false, true}, {true, true}} {
+				q.ByClicks = order.byClicks
+				q.Reverse = order.reverse
 				var got []string
 				want := data.selected(q)
 				q.After = nil
@@ -119,7 +124,7 @@ func TestScansMissNoLinkBetweenChunks(t *testing.T) {
 
 		tags, err := db.Tags.List(t.Context(), data.mainOwner, "", 10)
 		check(t, err)
-		names, err := db.Tags.Names(t.Context(), data.mainOwner, "all", 2)
+		names, err := db.Tags.Names(t.Context(), auth.OwnedBy(data.mainOwner), "all", 2)
 		if err != nil || len(tags) != 4 || !slices.Equal(names, []string{"t0", "t1"}) {
 			t.Errorf("the tags are %v, and the two behind the first %q, %v", tags, names, err)
 		}
@@ -178,8 +183,14 @@ func TestListsReadOnlyTheirOwnRangeOfAnIndex(t *testing.T) {
 				test.q.Limit = page
 				plans, err := db.ExplainLinks(t.Context(), test.q.LinkQuery)
 				wantSeeks(t, plans, err, test.seek, page)
+
+				test.q.Reverse = true
+				plans, err = db.ExplainLinks(t.Context(), test.q.LinkQuery)
+				wantSeeks(t, plans, err, strings.ReplaceAll(test.seek, "<", ">"), page)
 			}
-			plans, err := db.ExplainTagNames(t.Context(), data.mainOwner)
+			plans, err := db.ExplainTagNames(t.Context(), auth.AllOwners())
+			wantSeeks(t, plans, err, `PRIMARY KEY \(tag>\?\)`, page)
+			plans, err = db.ExplainTagNames(t.Context(), auth.OwnedBy(data.mainOwner))
 			wantSeeks(t, plans, err, `link_tags_by_owner \(owner_id=\? AND tag>\?\)`, page)
 
 			// The first statement of a scan has no bound yet.
@@ -189,6 +200,12 @@ func TestListsReadOnlyTheirOwnRangeOfAnIndex(t *testing.T) {
 			wantSeeks(t, plans[1:], err, `^SEARCH c USING INTEGER PRIMARY KEY`, sqldb.FirstChunkSize)
 			plans, err = db.ExplainLinks(t.Context(), ownedBy(data.mainOwner).byClicks().limit(page).LinkQuery)
 			wantSeeks(t, plans[1:], err, `links_by_owner \(owner_id=\? AND \(created_at,rowid\)`, sqldb.FirstChunkSize)
+
+			plans, err = db.ExplainLinks(t.Context(), everybody().search("nowhere").reverse().limit(page).LinkQuery)
+			wantSeeks(t, plans[1:], err, `links_by_age \(\(created_at,rowid\)`, sqldb.FirstChunkSize)
+			moreClicked := everybody().byClicks().reverse().after(&sqldb.Position{Rank: 1}).limit(page)
+			plans, err = db.ExplainLinks(t.Context(), moreClicked.LinkQuery)
+			wantSeeks(t, plans[1:], err, `^SEARCH c USING INTEGER PRIMARY KEY`, sqldb.FirstChunkSize)
 		}
 		inspect()
 		if strings.HasSuffix(t.Name(), "sqlite") { // nothing ever gathers statistics there

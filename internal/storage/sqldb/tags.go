@@ -21,33 +21,41 @@ type Tag struct {
 	Links int64
 }
 
-// Names returns the names of a user's tags that sort after the given one, in order. It seeks from one name to the
+// Names returns the names of the owners' tags that sort after the given one, in order. It seeks from one name to the
 // next in the index, so its cost does not grow with the number of links.
-func (s *TagStore) Names(ctx context.Context, userID int64, after string, limit int) ([]string, error) {
-	names, err := tagNames(ctx, s.lists, userID, after, limit)
+func (s *TagStore) Names(ctx context.Context, owners auth.Owners, after string, limit int) ([]string, error) {
+	names, err := tagNames(ctx, s.lists, owners, after, limit)
 	return names, wrap("list tags", err)
 }
 
-func tagNames(ctx context.Context, q querier, userID int64, after string, limit int) ([]string, error) {
-	// With "owner_id = $1", PostgreSQL sees that the index of everybody's tags has the same order, and may read
-	// that one and filter it. The IN list keeps it on the index by owner.
-	const nextName = `(
-		SELECT g.tag FROM link_tags g WHERE g.owner_id IN ($1, $1) AND g.tag > %s ORDER BY g.owner_id, g.tag LIMIT 1)`
+func tagNames(ctx context.Context, q querier, owners auth.Owners, after string, limit int) ([]string, error) {
+	if owners.None() {
+		return nil, nil
+	}
+	args := []any{after, limit}
+	nextName := `(SELECT g.tag FROM link_tags g WHERE g.tag > %s ORDER BY g.tag LIMIT 1)`
+	if !owners.All() {
+		// With "owner_id = $3", PostgreSQL sees that the index of everybody's tags has the same order, and may read
+		// that one and filter it. The IN list keeps it on the index by owner.
+		nextName = `(SELECT g.tag FROM link_tags g
+			WHERE g.owner_id IN ($3, $3) AND g.tag > %s ORDER BY g.owner_id, g.tag LIMIT 1)`
+		args = append(args, owners.UserID())
+	}
 	query := fmt.Sprintf(`
 		WITH RECURSIVE names (tag, place) AS (
 			SELECT %s, 1
 			UNION ALL
-			SELECT %s, place + 1 FROM names WHERE tag IS NOT NULL AND place < $3)
+			SELECT %s, place + 1 FROM names WHERE tag IS NOT NULL AND place < $2)
 		SELECT tag FROM names WHERE tag IS NOT NULL ORDER BY place`,
-		fmt.Sprintf(nextName, `$2`), fmt.Sprintf(nextName, `names.tag`))
-	return collect(ctx, q, scanValue[string], query, userID, after, limit)
+		fmt.Sprintf(nextName, `$1`), fmt.Sprintf(nextName, `names.tag`))
+	return collect(ctx, q, scanValue[string], query, args...)
 }
 
-// List returns the same tags as Names, with their numbers of links. Counting those takes a scan.
+// List returns the same tags as Names does for one user, with their numbers of links. Counting those takes a scan.
 func (s *TagStore) List(ctx context.Context, userID int64, after string, limit int) ([]Tag, error) {
 	var tags []Tag
 	err := s.runScan(ctx, func(ctx context.Context, sc *scan) error {
-		names, err := tagNames(ctx, sc.db, userID, after, limit)
+		names, err := tagNames(ctx, sc.db, auth.OwnedBy(userID), after, limit)
 		if err != nil {
 			return err
 		}

@@ -57,6 +57,18 @@ func (s *UserStore) List(ctx context.Context, after int64, limit int) ([]auth.Us
 	return users, wrap("list users", err)
 }
 
+// ListBefore returns the users whose IDs are below the given one, the highest first. An ID of 0 sets no bound.
+func (s *UserStore) ListBefore(ctx context.Context, before int64, limit int) ([]auth.User, error) {
+	w := &where{}
+	if before != 0 {
+		w.add(`u.id < %s`, before)
+	}
+	query := `SELECT ` + userColumns + ` FROM users u WHERE ` + w.String() +
+		` ORDER BY u.id DESC LIMIT ` + w.bind(limit)
+	users, err := collect(ctx, s.reads, scanUser, query, w.args...)
+	return users, wrap("list users", err)
+}
+
 // Create adds a user. It fails with a conflict if the name is taken.
 func (s *UserStore) Create(ctx context.Context, name string, role auth.Role) (auth.User, error) {
 	var user auth.User

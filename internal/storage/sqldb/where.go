@@ -72,6 +72,33 @@ func (w *where) addPosition(d *dialect, rank, id, operator string, p *Position) 
 	}
 }
 
+// direction is the way in which a query goes through the positions of links.
+type direction bool
+
+const (
+	descending direction = false // the order of lists
+	ascending  direction = true
+)
+
+// orderBy returns the terms of an ORDER BY clause for the position in the columns rank and id.
+func (d direction) orderBy(rank, id string) string {
+	if d == ascending {
+		return rank + `, ` + id
+	}
+	return rank + ` DESC, ` + id + ` DESC`
+}
+
+// after returns the operator that selects the rows that come after a position.
+func (d direction) after() string {
+	if d == ascending {
+		return `>`
+	}
+	return `<`
+}
+
+// before returns the operator that selects the rows that come before a position.
+func (d direction) before() string { return (!d).after() }
+
 // like returns a condition that matches a column against the likePattern that is bound to a placeholder.
 func like(column, operator, placeholder string) string {
 	return column + ` ` + operator + ` ` + placeholder + ` ESCAPE '\'`
