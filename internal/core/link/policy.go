@@ -20,6 +20,10 @@ type Policy struct {
 	Deleted   map[string]bool    // the names of the domains that were deleted
 	Blocked   map[string]bool    // hosts, in the form of Target.Host
 	Suspended map[int64]bool     // user IDs
+
+	// AllowRepeatedScheme exempts targets from CheckRepeatedScheme. It is set only on
+	// the copy with which an Atajo export is imported, so that no link is lost.
+	AllowRepeatedScheme bool
 }
 
 // DomainOf returns the domain in which to look up the code of a request with the

@@ -40,6 +40,9 @@ func New(db *sqldb.DB, caches *caches.Caches, baseURL link.BaseURL) (*Service, e
 type Fields struct {
 	RootURL     *string
 	NotFoundURL *string
+
+	// Exported says that the URLs come from an Atajo export. See link.Policy.AllowRepeatedScheme.
+	Exported bool
 }
 
 // List returns a page of the domains, oldest first. The default domain is the first of all.
@@ -132,6 +135,10 @@ func (s *Service) save(
 }
 
 func (s *Service) apply(policy *link.Policy, fields Fields, d *link.Domain) (err error) {
+	if fields.Exported {
+		policy = new(*policy)
+		policy.AllowRepeatedScheme = true
+	}
 	if fields.RootURL != nil {
 		d.RootURL, err = s.CleanOptionalTarget(policy, "rootUrl", *fields.RootURL)
 		if err != nil {

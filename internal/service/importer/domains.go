@@ -66,15 +66,14 @@ func (im *Import) createDomain(ctx context.Context, name string, fields domains.
 func (im *Import) AddDomain(ctx context.Context, d link.Domain) (warning string, err error) {
 	existing, err := im.to.Domains.Lookup(d.Name)
 	if err != nil {
-		return "", im.createDomain(ctx, d.Name, domains.Fields{RootURL: &d.RootURL, NotFoundURL: &d.NotFoundURL})
+		return "", im.createDomain(ctx, d.Name, exportedFields(d))
 	}
 
 	merged := existing
 	merged.RootURL = cmp.Or(existing.RootURL, d.RootURL)
 	merged.NotFoundURL = cmp.Or(existing.NotFoundURL, d.NotFoundURL)
 	if merged != existing {
-		fields := domains.Fields{RootURL: &merged.RootURL, NotFoundURL: &merged.NotFoundURL}
-		if _, err := im.to.Domains.Edit(ctx, im.principal, d.Name, fields); err != nil {
+		if _, err := im.to.Domains.Edit(ctx, im.principal, d.Name, exportedFields(merged)); err != nil {
 			return "", err
 		}
 	}
@@ -90,6 +89,10 @@ func (im *Import) AddDomain(ctx context.Context, d link.Domain) (warning string,
 		return "", nil
 	}
 	return fmt.Sprintf(warning, existing.Name), nil
+}
+
+func exportedFields(d link.Domain) domains.Fields {
+	return domains.Fields{RootURL: &d.RootURL, NotFoundURL: &d.NotFoundURL, Exported: true}
 }
 
 // DomainServing returns the name of the domain whose links a visit to the host would find. For the default domain

@@ -26,7 +26,7 @@ type Record struct {
 	Deleted bool      // only the code is imported, to keep it reserved
 
 	// Exported says that the record comes from an Atajo export. Its target may then be on one of our own domains,
-	// which was registered after the link was made.
+	// which was registered after the link was made. It may also repeat its scheme, which earlier releases accepted.
 	Exported bool
 	// URLInFile is set if the file has a short URL where URL has the final one. An existing link that leads to
 	// either counts as the same link.
@@ -99,6 +99,7 @@ func (im *Import) setFields(l *link.Link, record *Record) error {
 	policy := *im.to.Caches.Policy()
 	if record.Exported {
 		policy.Domains = nil
+		policy.AllowRepeatedScheme = true
 	}
 	if err := im.to.Validator.Apply(&policy, record.fields(), &record.Options.PasswordHash, l); err != nil {
 		return err
