@@ -20,9 +20,9 @@ func (r *Resolver) SpendClick(ctx context.Context, route *link.Route) (bool, err
 	return granted, err
 }
 
-// SubmitForm records that a link's password form was submitted with the right
-// password. granted reports whether the visitor may be redirected. repeated
-// reports whether the same form was submitted a moment ago, as in a double-click.
+// SubmitForm records that a link's password form was submitted and accepted.
+// granted reports whether the visitor may be redirected. repeated reports whether
+// the same form was submitted a moment ago, as in a double-click.
 // A submission that is not repeated spends a click if the link has MaxClicks.
 //
 // formID may be empty, in which case the submission is never a repeat.

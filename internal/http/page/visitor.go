@@ -57,7 +57,7 @@ func (v *VisitorPages) Password(form PasswordForm) string {
 
 // Preview is the data of the page that shows where a link leads.
 type Preview struct {
-	Path    string   // The link's escaped path, which the "Continue" button opens.
+	Path    string   // The link's escaped path with the visit's query, which the "Continue" button opens.
 	Targets []string // Every URL that the link may redirect to.
 	// HiddenReason, if not empty, is shown in place of the targets.
 	HiddenReason string

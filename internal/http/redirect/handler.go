@@ -29,6 +29,10 @@ const (
 	// Config.NotFoundRate.
 	maxRateLimitedClients = 200_000
 
+	// maxOpenFormsPerMinute is how many password forms a node records for links
+	// that anybody may open. See mayRecordForm.
+	maxOpenFormsPerMinute = 300
+
 	dashboardPath = "/-/"
 )
 
@@ -60,6 +64,7 @@ type Handler struct {
 	metrics         *metrics
 	pages           *pages
 	notFoundLimiter *ratelimit.Buckets
+	openFormLimiter *ratelimit.Buckets // has one bucket, for the whole node
 }
 
 // NewHandler returns a Handler, and registers its metrics.
@@ -69,6 +74,7 @@ func NewHandler(config Config) *Handler {
 		metrics:         newMetrics(config.Metrics),
 		pages:           newPages(),
 		notFoundLimiter: ratelimit.NewBuckets(config.NotFoundRate, maxRateLimitedClients),
+		openFormLimiter: ratelimit.NewBuckets(ratelimit.Rate{N: maxOpenFormsPerMinute, Per: time.Minute}, 1),
 	}
 }
 

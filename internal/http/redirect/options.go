@@ -16,7 +16,7 @@ func (h *Handler) serveWithOptions(r *exchange, route *link.Route) {
 	case route.Options.PasswordHash != "":
 		h.serveWithPassword(r, route)
 	case r.Method == http.MethodPost:
-		h.methodNotAllowed(r.response, allowedMethods)
+		h.servePostWithoutPassword(r, route)
 	case hasClickLimit && h.isAutomated(r):
 		// A bot must neither use up a click nor learn the target without one.
 		h.showPage(r.response, http.StatusOK, h.pages.browserRequired)
@@ -48,11 +48,15 @@ func (h *Handler) spendClick(r *exchange, route *link.Route) bool {
 	return granted
 }
 
-// redirectToTarget redirects to the target that a link's options choose. It
-// returns the visit, which the caller records if it counts as a click.
+// redirectToTarget redirects to the target that a link's options choose, if it has
+// any. It returns the visit, which the caller records if it counts as a click.
 func (h *Handler) redirectToTarget(r *exchange, route *link.Route) ingest.Visit {
 	visit := h.newVisit(r, route)
 	target := route.URL
+	if route.Options == nil {
+		redirectTo(r, target)
+		return visit
+	}
 	if route.Options.HasRulesOrSplit() {
 		traits := h.visitorTraits(r, &visit)
 		target = route.TargetFor(&traits)

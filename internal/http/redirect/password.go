@@ -30,10 +30,40 @@ func (h *Handler) serveWithPassword(r *exchange, route *link.Route) {
 		return
 	}
 	form, password := parsePasswordForm(r)
-	if !h.checkPassword(r, route, form, password) {
-		return
+	if h.checkPassword(r, route, form, password) {
+		h.acceptForm(r, route, form)
 	}
+}
 
+// servePostWithoutPassword answers a POST to an active link that has no password.
+// If that is a password form, the password was removed while the visitor had the
+// form open, and they get what a GET would give them. Any other POST is rejected.
+func (h *Handler) servePostWithoutPassword(r *exchange, route *link.Route) {
+	form, password := parsePasswordForm(r)
+	hasClickLimit := route.Opts().MaxClicks > 0
+	switch {
+	case form.ID == "" && password == "":
+		h.methodNotAllowed(r.response, allowedMethods)
+	case hasClickLimit && h.isAutomated(r):
+		h.showPage(r.response, http.StatusOK, h.pages.browserRequired)
+	case hasClickLimit || h.mayRecordForm(r):
+		h.acceptForm(r, route, form)
+	default:
+		h.redirectAndCountForm(r, route, form)
+	}
+}
+
+// mayRecordForm reports whether a form for a link with neither a password nor a
+// click limit may be recorded. That is a database write, which anybody could
+// otherwise cause at will, on any link. A form that is not recorded still leads to
+// the target, but a double-click on it counts twice.
+func (h *Handler) mayRecordForm(r *exchange) bool {
+	return h.openFormLimiter.Take("", 1, r.Time) == 0
+}
+
+// acceptForm redirects the visitor who submitted a form, if the link has a click
+// left for them. It counts the click, unless the form has just been submitted.
+func (h *Handler) acceptForm(r *exchange, route *link.Route, form page.PasswordForm) {
 	granted, repeated, err := h.config.Resolver.SubmitForm(context.Background(), route, form.ID)
 	switch {
 	case err != nil:
@@ -43,14 +73,18 @@ func (h *Handler) serveWithPassword(r *exchange, route *link.Route) {
 	case repeated:
 		h.redirectToTarget(r, route)
 	default:
-		visit := h.redirectToTarget(r, route)
-		if form.ID != "" {
-			// The Referer header of this request can only name the form's own page.
-			// The form carries the referrer of the visit that led to it.
-			visit.Referrer = referrerURL(form.Referrer)
-		}
-		h.config.Tracker.Add(&visit)
+		h.redirectAndCountForm(r, route, form)
 	}
+}
+
+func (h *Handler) redirectAndCountForm(r *exchange, route *link.Route, form page.PasswordForm) {
+	visit := h.redirectToTarget(r, route)
+	if form.ID != "" {
+		// The Referer header of this request can only name the form's own page.
+		// The form carries the referrer of the visit that led to it.
+		visit.Referrer = referrerURL(form.Referrer)
+	}
+	h.config.Tracker.Add(&visit)
 }
 
 // serveResubmittedForm handles a double-click on a password form whose first
@@ -58,14 +92,15 @@ func (h *Handler) serveWithPassword(r *exchange, route *link.Route) {
 // the second, so that must redirect too. It returns false, without answering, if
 // the request is anything else.
 func (h *Handler) serveResubmittedForm(r *exchange, route *link.Route) (handled bool) {
-	if r.Method != http.MethodPost || route.Opts().PasswordHash == "" {
+	hasPassword := route.Opts().PasswordHash != ""
+	if r.Method != http.MethodPost || (!hasPassword && h.isAutomated(r)) {
 		return false
 	}
 	form, password := parsePasswordForm(r)
 	if form.ID == "" || !h.config.Resolver.WasSubmitted(context.Background(), route, form.ID) {
 		return false
 	}
-	if h.checkPassword(r, route, form, password) {
+	if !hasPassword || h.checkPassword(r, route, form, password) {
 		h.redirectToTarget(r, route)
 	}
 	return true

@@ -17,6 +17,9 @@ func (h *Handler) servePreview(r *exchange, route *link.Route) {
 	}
 
 	preview := page.Preview{Path: "/" + link.EscapeCode(route.Code)}
+	if r.query != "" {
+		preview.Path += "?" + string(link.AppendVisitQuery(nil, r.query))
+	}
 	options := route.Opts()
 	switch {
 	case options.PasswordHash != "":
@@ -24,22 +27,25 @@ func (h *Handler) servePreview(r *exchange, route *link.Route) {
 	case options.HasAccessControl():
 		preview.HiddenReason = "It works a limited number of times, so only a visit can tell."
 	default:
-		preview.Targets = reachableTargets(route)
+		preview.Targets = reachableAddresses(route, r.query)
 	}
 	h.showPage(r.response, http.StatusOK, h.pages.Preview(preview))
 }
 
-// reachableTargets returns each URL to which an active link can redirect, once.
-func reachableTargets(route *link.Route) []string {
+// reachableAddresses returns each address to which an active link can redirect a
+// visit with the given query string, once.
+func reachableAddresses(route *link.Route, query string) []string {
+	options := route.Opts()
 	targets := slices.Collect(route.Targets())
-	if len(route.Opts().Split) > 0 {
+	if len(options.Split) > 0 {
 		// The first target is the link's own URL, which a split sends nobody to.
 		targets = targets[1:]
 	}
 	var distinct []string
 	for _, target := range targets {
-		if !slices.Contains(distinct, target) {
-			distinct = append(distinct, target)
+		address := string(options.AppendLocation(nil, target, query))
+		if !slices.Contains(distinct, address) {
+			distinct = append(distinct, address)
 		}
 	}
 	return distinct

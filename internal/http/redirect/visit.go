@@ -41,7 +41,7 @@ func (h *Handler) serveVisit(r *exchange, code string) {
 	case r.Method == http.MethodHead:
 		redirectTo(r, route.URL)
 	default:
-		h.methodNotAllowed(r.response, allowedMethods)
+		h.servePostWithoutPassword(r, route)
 	}
 }
 
