@@ -78,7 +78,7 @@ func createSampleData(n *node) {
 	for _, fields := range []object{
 		{"alias": "Café/🎉", "title": "Año nuevo", "tags": []string{"print", "año"}},
 		{"expiresAt": "2999-01-01T00:00:00Z"},
-		{"private": true, "disabled": true},
+		{"private": true, "disabled": true, "utm": object{"source": "news letter", "campaign": "año"}},
 		{"alias": "abroad", "domain": "go.example"},
 		{"alias": "limited", "maxClicks": 2, "expiredUrl": otherTarget},
 		{"alias": "secret", "password": "secret", "startsAt": hoursFromNow(-1), "forwardQuery": true},

@@ -190,6 +190,7 @@ func TestAnonymousClientsCannotSetOptions(t *testing.T) {
 		"forwardQuery": true,
 		"rules":        []object{rule("country", "DE", target)},
 		"split":        []object{variant(target, 1)},
+		"utm":          object{"source": "news"},
 		"domain":       "go.example",
 	}) {
 		n.visitor().post("/api/links", object{"url": target, name: value}).expectProblem(403)

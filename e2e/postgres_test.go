@@ -51,6 +51,9 @@ func TestOnPostgreSQL(t *testing.T) {
 		TestPasswordAttemptsAreLimitedForEachLinkAndAddress,
 		TestDoubleClickOnThePasswordPageIsOneClick,
 		TestRejectedOrOldPasswordFormCannotBeReplayed,
+		TestPasswordFormLeadsOnAfterThePasswordIsRemoved,
+		TestPasswordFormDoesNotBypassAClickLimit,
+		TestEveryVisitorOfRulesAndASplitGetsTheUTMValues,
 		TestCountryRuleNeedsASourceOfCountries,
 		TestNoPublicRouteShowsTheTargetOfAClosedLink,
 

@@ -17,6 +17,16 @@ type linkFlags struct {
 	Expires *linkTime `field:"expiresAt" placeholder:"WHEN" help:"A span such as 7d or 12h, a date, a time, or never."`
 
 	Options linkOptionFlags `embed:"" group:"Options"`
+	UTM     utmFlags        `embed:"" prefix:"utm-" group:"UTM values"`
+}
+
+// utmFlags has the fields of links.UTMFields, and converts to it.
+type utmFlags struct {
+	Source   *string `field:"utm.source" placeholder:"TEXT" help:"Where the link is published, such as newsletter."`
+	Medium   *string `field:"utm.medium" placeholder:"TEXT" help:"The kind of channel, such as email."`
+	Campaign *string `field:"utm.campaign" placeholder:"TEXT" help:"The campaign's name, such as spring."`
+	Term     *string `field:"utm.term" placeholder:"TEXT" help:"The keyword of a paid search."`
+	Content  *string `field:"utm.content" placeholder:"TEXT" help:"Tells apart the links of one message."`
 }
 
 type linkOptionFlags struct {
@@ -43,6 +53,7 @@ func (f linkFlags) fields() links.Fields {
 			ForwardQuery: f.Options.ForwardQuery,
 			Rules:        f.Options.Rules.itemsOrNil(),
 			Split:        f.Options.Split.itemsOrNil(),
+			UTMValues:    links.UTMFields(f.UTM),
 		},
 	}
 }

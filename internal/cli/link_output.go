@@ -46,6 +46,11 @@ func formatLink(l *link.Link, apiLink api.Link) string {
 	addIf(options.ExpiredURL != "", "When expired", options.ExpiredURL)
 	addIf(apiLink.HasPassword, "Password", "yes")
 	addIf(options.ForwardQuery, "Forward query", "yes")
+	addIf(options.UTM.Source != "", "UTM source", options.UTM.Source)
+	addIf(options.UTM.Medium != "", "UTM medium", options.UTM.Medium)
+	addIf(options.UTM.Campaign != "", "UTM campaign", options.UTM.Campaign)
+	addIf(options.UTM.Term != "", "UTM term", options.UTM.Term)
+	addIf(options.UTM.Content != "", "UTM content", options.UTM.Content)
 	for _, rule := range options.Rules {
 		add("Rule", formatRule(rule))
 	}

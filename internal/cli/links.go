@@ -88,6 +88,7 @@ type linksEdit struct {
 	URL *string `name:"url" env:"ATAJO_LINK_URL" help:"Where the link leads."`
 	linkFlags
 	Locked *bool `group:"Options" negatable:"" help:"Disable the link, and keep its owner from changing it."`
+	NoUTM  bool  `name:"no-utm" group:"UTM values" help:"Remove the values, except those that this command sets."`
 }
 
 func (cmd *linksEdit) Run(ctx context.Context, c console, parent *linksCommand) error {
@@ -95,6 +96,9 @@ func (cmd *linksEdit) Run(ctx context.Context, c console, parent *linksCommand) 
 	fields.Locked = cmd.Locked
 	if cmd.URL != nil {
 		fields.URL = new(link.WithScheme(*cmd.URL))
+	}
+	if cmd.NoUTM {
+		fields.UTM = &link.UTM{}
 	}
 	if fields == (links.Fields{}) {
 		return newUsageError("nothing to change; see the flags with: atajo links edit --help")

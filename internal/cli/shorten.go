@@ -3,6 +3,8 @@ package cli
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 
 	"atajo/internal/core/auth"
 	"atajo/internal/core/link"
@@ -24,6 +26,7 @@ func (shortenCommand) Help() string {
 	return examples(
 		"atajo shorten https://shop.example/sale",
 		"atajo shorten shop.example/sale --alias sale --tags spring,mail --expires 7d",
+		"atajo shorten shop.example/sale --utm-source newsletter --utm-medium email",
 	)
 }
 
@@ -40,8 +43,26 @@ func (cmd *shortenCommand) Run(ctx context.Context, c console) error {
 		if err != nil {
 			return err
 		}
-		return env.printResult(env.toAPILink(l), "%s", env.Domains.ShortURL(l))
+		shortURL := env.Domains.ShortURL(l)
+		if flags := cmd.unappliedFlags(l); len(flags) > 0 {
+			fmt.Fprintf(c.stderr, "An existing link was reused as it is, so %s had no effect. "+
+				"To change it, use: atajo links edit %s\n", strings.Join(flags, " and "), shortURL)
+		}
+		return env.printResult(env.toAPILink(l), "%s", shortURL)
 	})
+}
+
+// unappliedFlags returns the flags that ask for something that the link lacks, as only a reused link can.
+func (cmd *shortenCommand) unappliedFlags(l *link.Link) []string {
+	var flags []string
+	if cmd.Title != nil && *cmd.Title != "" && *cmd.Title != l.Title {
+		flags = append(flags, "--title")
+	}
+	isMissing := func(tag string) bool { return !slices.Contains(l.Tags, strings.TrimSpace(tag)) }
+	if cmd.Tags != nil && slices.ContainsFunc(*cmd.Tags, isMissing) {
+		flags = append(flags, "--tags")
+	}
+	return flags
 }
 
 func (cmd *shortenCommand) request() links.CreateRequest {

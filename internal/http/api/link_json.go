@@ -37,6 +37,7 @@ type Link struct {
 	HasPassword  bool           `json:"hasPassword"`
 	Private      bool           `json:"private"`
 	ForwardQuery bool           `json:"forwardQuery"`
+	UTM          *UTM           `json:"utm" doc:"Those of source, medium, campaign, term and content that are set, or null."`
 	Rules        []link.Rule    `json:"rules" nullable:"false"`
 	Split        []link.Variant `json:"split" nullable:"false"`
 	Locked       bool           `json:"locked"`
@@ -69,6 +70,7 @@ func ShowLink(l *link.Link, services *service.Services) Link {
 		HasPassword:  options.PasswordHash != "",
 		Private:      l.Private(),
 		ForwardQuery: options.ForwardQuery,
+		UTM:          httpx.OrNull(UTM(options.UTM)),
 		Rules:        append([]link.Rule{}, options.Rules...),
 		Split:        append([]link.Variant{}, options.Split...),
 		Locked:       l.Locked,
@@ -94,6 +96,7 @@ type LinkFields struct {
 	ExpiredURL   optional[string]         `json:"expiredUrl,omitempty" doc:"Where an expired or used-up link leads instead of 404."`
 	Password     optional[string]         `json:"password,omitempty" minLength:"1" maxLength:"256" doc:"Visitors must type it. It cannot be read back."`
 	ForwardQuery optional[bool]           `json:"forwardQuery,omitempty" doc:"Add the visit's query to the target's."`
+	UTM          utmChange                `json:"utm,omitempty" doc:"source, medium, campaign, term and content, added to whichever target a visit gets. An edit keeps those that it leaves out."`
 	Rules        optional[[]link.Rule]    `json:"rules,omitempty" maxItems:"50" doc:"The first rule whose conditions all hold gives the target."`
 	Split        optional[[]link.Variant] `json:"split,omitempty" maxItems:"20" doc:"Weighted targets, for when no rule holds. A visitor always gets the same one."`
 	Locked       optional[bool]           `json:"locked,omitempty" doc:"For admins: disables the link, and keeps its owner from changing it."`
@@ -132,6 +135,8 @@ func (f LinkFields) serviceFields(target *string) (links.Fields, error) {
 			ForwardQuery: f.ForwardQuery.Change(),
 			Rules:        f.Rules.Change(),
 			Split:        f.Split.Change(),
+			UTM:          f.UTM.replacement(),
+			UTMValues:    f.UTM.serviceFields(),
 		},
 	}, nil
 }

@@ -179,6 +179,7 @@ func TestReuseTakesOnlyAPlainLinkForAPlainRequest(t *testing.T) {
 			"expiredUrl":   otherTarget,
 			"rules":        []object{{"if": object{"country": []string{"DE"}}, "url": otherTarget}},
 			"split":        []object{{"url": otherTarget, "weight": 1}},
+			"utm":          object{"source": "news"},
 			"domain":       "second.example",
 		}) {
 			url := target + "/" + name

@@ -59,6 +59,9 @@ func newStrictDecoder(data []byte) *json.Decoder {
 
 // explainDecodeError rewords an error of encoding/json, so that it names the JSON field and no Go type.
 func explainDecodeError(err error) error {
+	if explained, ok := errors.AsType[*errs.Error](err); ok { // from a field's own UnmarshalJSON
+		return explained
+	}
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		expected := describeType(mismatch.Type)
 		if mismatch.Field == "" {

@@ -140,6 +140,7 @@ func (r *Record) fields() links.Fields {
 			ForwardQuery: &r.Options.ForwardQuery,
 			Rules:        &r.Options.Rules,
 			Split:        &r.Options.Split,
+			UTM:          &r.Options.UTM,
 		},
 	}
 }
@@ -166,6 +167,9 @@ func rowHash(l *link.Link, record *Record) int64 {
 		rulesAndSplit, _ := json.Marshal([]any{o.Rules, o.Split}) // strings and numbers cannot fail
 		text = fmt.Appendf(text, " %t %q %q %t %s",
 			l.Locked, o.ExpiredURL, o.PasswordHash, o.ForwardQuery, rulesAndSplit)
+	}
+	if utm := o.UTM; !utm.IsZero() {
+		text = fmt.Appendf(text, " utm %q %q %q %q %q", utm.Source, utm.Medium, utm.Campaign, utm.Term, utm.Content)
 	}
 	sum := sha256.Sum256(text)
 	return int64(binary.BigEndian.Uint64(sum[:])) | 1

@@ -194,7 +194,7 @@ func (r *rowReader) decodeJSON(field Field, dest any) {
 	decoder := json.NewDecoder(strings.NewReader(r.cell(c)))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(dest); err != nil || decoder.More() {
-		r.rejectCell(c, "a JSON list in the form of Atajo's API")
+		r.rejectCell(c, "JSON in the form of Atajo's API")
 	}
 }
 

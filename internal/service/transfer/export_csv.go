@@ -9,13 +9,14 @@ import (
 	"strings"
 	"time"
 
+	"atajo/internal/core/link"
 	"atajo/internal/lib/sheet"
 )
 
 // csvHeader names the cells that newCSVWriter writes, in the same order. There is no column for the password hash,
 // because people pass spreadsheets around.
 const csvHeader = "code,shortUrl,url,title,tags,clicks,createdAt,expiresAt,disabled,domain,owner,kind," +
-	"locked,startsAt,maxClicks,spentClicks,expiredUrl,hasPassword,forwardQuery,rules,split,type,atajo,status\n"
+	"locked,startsAt,maxClicks,spentClicks,expiredUrl,hasPassword,forwardQuery,rules,split,type,atajo,status,utm\n"
 
 // newCSVWriter writes the header to w, and returns a writer for the rows. The caller need only flush w, because
 // csv.NewWriter adopts a bufio.Writer as its own buffer.
@@ -48,6 +49,7 @@ func newCSVWriter(w *bufio.Writer) lineWriter {
 			line.Type,
 			strconv.Itoa(formatVersion),
 			string(line.Status),
+			formatUTM(line.UTM),
 		}
 		for i, cell := range row {
 			row[i] = sheet.EscapeFormula(cell)
@@ -73,6 +75,14 @@ func formatJSONList[T any](items []T) string {
 		return ""
 	}
 	text, _ := json.Marshal(items) // Tags, rules and variants hold only strings and numbers, so this cannot fail.
+	return string(text)
+}
+
+func formatUTM(utm link.UTM) string {
+	if utm.IsZero() {
+		return ""
+	}
+	text, _ := json.Marshal(utm) // It holds only strings, so this cannot fail.
 	return string(text)
 }
 

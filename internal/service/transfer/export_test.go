@@ -48,6 +48,7 @@ func (s *site) addLinksWithEveryField() auth.Principal {
 			MaxClicks:    new(int64(1)),
 			ExpiredURL:   new("https://example.com/over"),
 			ForwardQuery: new(true),
+			UTM:          &link.UTM{Source: "=news", Medium: "a&b", Campaign: `"año", 1`, Term: "007", Content: "c"},
 			Rules: &[]link.Rule{
 				{If: link.Conditions{Country: []string{"DE"}}, URL: "https://example.com/de?a=1&b=2"},
 			},

@@ -21,6 +21,7 @@ const (
 	fieldForwardQuery Field = "forwardQuery"
 	fieldRules        Field = "rules"
 	fieldSplit        Field = "split"
+	fieldUTM          Field = "utm"
 	fieldStatus       Field = "status" // a word such as "active", or an HTTP status
 	fieldLocked       Field = "locked"
 	fieldDisabled     Field = "disabled" // also any restriction that Atajo cannot represent

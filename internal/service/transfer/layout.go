@@ -61,6 +61,10 @@ func (t *tableLayout) assignFields(overrides []*columnOverride) error {
 		for _, c := range t.columns {
 			correctFieldByCells(c)
 		}
+		// Other products keep their UTM values in the target, and such a column only repeats them.
+		if !t.isAPIResponse() {
+			setField(t.columnsFor(fieldUTM), fieldUnknown)
+		}
 	}
 	t.applyOverrides(overrides)
 

@@ -45,6 +45,7 @@ func columnNamesByField() map[Field]string {
 		fieldForwardQuery: `forwardquery`,
 		fieldRules:        `rules`,
 		fieldSplit:        `split`,
+		fieldUTM:          `utm`,
 		fieldStatus: `status state linkstatus statuscode httpstatus httpcode actioncode
 			redirectcode redirectstatus`,
 		fieldLocked:       `locked`,

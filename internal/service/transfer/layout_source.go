@@ -70,6 +70,11 @@ func (t *tableLayout) detectSource() source {
 	return source{name: string(t.format)}
 }
 
+// isAPIResponse reports whether the table is a list of links from Atajo's own API, rather than from its export.
+func (t *tableLayout) isAPIResponse() bool {
+	return t.hasColumns([]string{"shorturl", "importedclicks", "forwardquery"})
+}
+
 func (t *tableLayout) hasColumns(normalizedNames []string) bool {
 	for _, name := range normalizedNames {
 		if !slices.ContainsFunc(t.columns, func(c *column) bool { return c.normalizedName == name }) {

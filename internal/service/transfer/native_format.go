@@ -55,6 +55,7 @@ type nativeLine struct {
 	ForwardQuery bool           `json:"forwardQuery,omitempty"`
 	Rules        []link.Rule    `json:"rules,omitempty"`
 	Split        []link.Variant `json:"split,omitempty"`
+	UTM          link.UTM       `json:"utm,omitzero"`
 
 	// These are for the lines of domains and blocked hosts.
 	RootURL     string `json:"rootUrl,omitempty"`
@@ -100,5 +101,6 @@ func newLinkLine(l *link.Link, shortURL string) nativeLine {
 	line.ForwardQuery = options.ForwardQuery
 	line.Rules = options.Rules
 	line.Split = options.Split
+	line.UTM = options.UTM
 	return line
 }

@@ -96,6 +96,7 @@ func readCommonFields(cells *rowReader) *importer.Record {
 	record.Clicks, _ = cells.minCount(fieldClicks)
 	cells.decodeJSON(fieldRules, &record.Options.Rules)
 	cells.decodeJSON(fieldSplit, &record.Options.Split)
+	cells.decodeJSON(fieldUTM, &record.Options.UTM)
 	return record
 }
 
