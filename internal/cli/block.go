@@ -2,14 +2,17 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/alecthomas/kong"
 
+	"atajo/internal/core/link"
 	"atajo/internal/core/paging"
 	"atajo/internal/http/api"
+	"atajo/internal/service/blocks"
 	"atajo/internal/storage/sqldb"
 )
 
@@ -36,12 +39,39 @@ func (cmd *blockAdd) Run(ctx context.Context, c console, parent *blockCommand, p
 		return newUsageError("expected add, list, remove, or a host such as spam.example")
 	}
 	return parent.withServices(ctx, c, func(env commandEnv) error {
+		before, err := env.Blocks.Coverage(env.principal, cmd.Host)
+		if err != nil {
+			return err
+		}
 		blocked, err := env.Blocks.Add(ctx, env.principal, cmd.Host)
 		if err != nil {
 			return err
 		}
-		return env.printResult(api.ShowBlockedHost(blocked), "Blocked %s and its subdomains.", blocked.Host)
+		if warning := before.SuffixWarning(); warning != "" {
+			fmt.Fprintf(c.stderr, "Warning: %s To undo it: atajo block remove %s\n", warning, blocked.Host)
+		}
+		message, err := describeBlock(ctx, env, before)
+		if err != nil {
+			return err
+		}
+		return env.printResult(api.ShowBlockedHost(blocked), "%s", message)
 	})
+}
+
+// describeBlock says what blocking a host has changed, given how the host was covered before.
+func describeBlock(ctx context.Context, env commandEnv, before blocks.Coverage) (string, error) {
+	name := link.DisplayHostWithASCII(before.Host)
+	if before.Listed {
+		return name + " is already blocked. Nothing changed.", nil
+	}
+	message := "Blocked " + name + " and its subdomains. "
+	if len(before.Wider) > 0 {
+		return message + before.DescribeWider(), nil
+	}
+	count, err := env.Blocks.CountLinks(ctx, env.principal, before.Host)
+	lines := []string{message + "That stops " + count.String() + "."}
+	lines = append(lines, env.Domains.DescribeIgnored(before.Includes)...)
+	return strings.Join(lines, "\n"), err
 }
 
 type blockList struct{}
@@ -71,6 +101,10 @@ func (cmd *blockRemove) Run(ctx context.Context, c console, parent *blockCommand
 		if err := env.Blocks.Remove(ctx, env.principal, cmd.Host); err != nil {
 			return err
 		}
-		return env.printResult(jsonObject{"deleted": cmd.Host}, "Links to %s work again.", cmd.Host)
+		message, err := env.Blocks.DescribeRemoval(ctx, env.principal, cmd.Host)
+		if err != nil {
+			return err
+		}
+		return env.printResult(jsonObject{"deleted": cmd.Host}, "%s", message)
 	})
 }

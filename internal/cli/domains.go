@@ -69,13 +69,29 @@ type domainsAdd struct{ domainArgs }
 
 func (cmd *domainsAdd) Run(ctx context.Context, c console, parent *domainsCommand) error {
 	return parent.withServices(ctx, c, func(env commandEnv) error {
+		preview, err := env.Domains.Preview(ctx, env.principal, cmd.Name)
+		if err != nil {
+			return err
+		}
 		domain, err := env.Domains.Create(ctx, env.principal, cmd.Name, cmd.fields())
 		if err != nil {
 			return err
 		}
+		if !preview.Links.None() {
+			warnOfTakeover(c, env, preview)
+		}
 		return env.printResult(api.ShowDomain(domain),
 			"Added %[1]s. To use it: atajo shorten URL --domain %[1]s", domain.Name)
 	})
+}
+
+// warnOfTakeover warns that existing links lead to a domain that was just added.
+func warnOfTakeover(c console, env commandEnv, preview domains.Preview) {
+	fmt.Fprintf(c.stderr, "Warning: %s is the target of %s. %s\n", preview.Name, preview.Links, domains.TakeoverEffect)
+	for _, example := range preview.Links.Examples {
+		fmt.Fprintf(c.stderr, "  %s -> %s\n", env.Domains.ShortURL(example.Link), truncate(example.URL, maxURLColumnWidth))
+	}
+	fmt.Fprintf(c.stderr, "To undo it: atajo domains delete %s\n", preview.Name)
 }
 
 type domainsEdit struct{ domainArgs }

@@ -91,14 +91,41 @@ func (cmd *usersEdit) Validate() error {
 
 func (cmd *usersEdit) Run(ctx context.Context, c console, parent *usersCommand) error {
 	return parent.withServices(ctx, c, func(env commandEnv) error {
+		before, err := env.Users.Get(ctx, env.principal, cmd.Name)
+		if err != nil {
+			return err
+		}
 		fields := accounts.UserFields{Role: cmd.Role, Suspended: cmd.Suspended}
 		user, err := env.Users.Edit(ctx, env.principal, cmd.Name, fields)
 		if err != nil {
 			return err
 		}
 		apiUser := api.ShowUser(user)
-		return env.printResult(apiUser, "%q now has the role %s.", user.Name, formatRole(apiUser))
+		message := fmt.Sprintf("%q now has the role %s.", user.Name, formatRole(apiUser))
+		if cmd.Suspended != nil {
+			effect, err := describeSuspension(ctx, env, before, user)
+			if err != nil {
+				return err
+			}
+			message = strings.TrimSpace(message + " " + effect)
+		}
+		return env.printResult(apiUser, "%s", message)
 	})
+}
+
+// describeSuspension says what starting or ending a user's suspension did to their links.
+func describeSuspension(ctx context.Context, env commandEnv, before, after auth.User) (string, error) {
+	switch {
+	case before.Suspended && after.Suspended:
+		return "They were already suspended.", nil
+	case !before.Suspended && !after.Suspended:
+		return "They were not suspended.", nil
+	}
+	count, err := env.Users.CountLinks(ctx, env.principal, after)
+	if after.Suspended {
+		return "That stops " + count.String() + ".", err
+	}
+	return count.DescribeResumed(), err
 }
 
 type usersResetPassword struct {
@@ -108,10 +135,18 @@ type usersResetPassword struct {
 
 func (cmd *usersResetPassword) Run(ctx context.Context, c console, parent *usersCommand) error {
 	return parent.withServices(ctx, c, func(env commandEnv) error {
+		user, err := env.Users.Get(ctx, env.principal, cmd.Name)
+		if err != nil {
+			return err
+		}
+		if user.Suspended {
+			fmt.Fprintf(c.stderr, "Warning: %[1]q is suspended, and can use no password or link until you run: "+
+				"atajo users edit %[1]q --no-suspended\n", user.Name)
+		}
 		if cmd.Stdin {
 			return cmd.setPassword(ctx, env, c.stdin)
 		}
-		url, err := env.Passwords.Reset(ctx, env.principal, cmd.Name)
+		url, err := env.Passwords.Recover(ctx, env.principal, cmd.Name)
 		if err != nil {
 			return err
 		}

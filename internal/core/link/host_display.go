@@ -27,3 +27,13 @@ func DisplayHost(name string) string {
 	}
 	return decoded + port
 }
+
+// DisplayHostWithASCII is DisplayHost followed by the ASCII form, if that differs.
+// Letters of different scripts can look the same, and the ASCII form tells them apart.
+func DisplayHostWithASCII(name string) string {
+	display := DisplayHost(name)
+	if display == name {
+		return name
+	}
+	return display + " (" + name + ")"
+}

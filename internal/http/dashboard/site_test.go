@@ -71,7 +71,7 @@ func (s *site) browserOf(p auth.Principal) browser {
 // resetURL removes a user's password, and returns the one-time link that sets a new one.
 func (s *site) resetURL(userName string) string {
 	s.t.Helper()
-	url, err := s.Passwords.Reset(s.t.Context(), s.Admin, userName)
+	url, err := s.Passwords.Recover(s.t.Context(), s.Admin, userName)
 	servicetest.Check(s.t, err)
 	return url
 }

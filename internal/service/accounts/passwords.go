@@ -51,8 +51,40 @@ func (s *Passwords) FirstResetURL(ctx context.Context) (string, error) {
 	return s.newResetURL(ctx, admin)
 }
 
-// Reset removes a user's password. It returns a one-time URL at which they can set a new one within three days.
+// Reset removes another user's password. It returns a one-time URL at which they can set a new one within three days.
+// It refuses what CheckReset refuses.
 func (s *Passwords) Reset(ctx context.Context, p auth.Principal, name string) (string, error) {
+	if err := authorizeUser(p, name); err != nil {
+		return "", err
+	}
+	if err := requireOtherUser(p, name); err != nil {
+		return "", err
+	}
+	user, err := s.db.Users.RemovePassword(ctx, name)
+	if err != nil {
+		return "", err
+	}
+	return s.newResetURL(ctx, user)
+}
+
+// CheckReset returns the conflict with which Reset would refuse a user, or nil.
+func CheckReset(p auth.Principal, user sqldb.UserDetails) error {
+	if err := requireOtherUser(p, user.Name); err != nil {
+		return err
+	}
+	return user.CheckPasswordReset()
+}
+
+func requireOtherUser(p auth.Principal, name string) error {
+	if isSelf(p, name) {
+		return errs.Conflict("", "a reset would sign you out before you got the link; change your password instead")
+	}
+	return nil
+}
+
+// Recover is Reset for the command line, which is the way back in when nobody can sign in. It therefore refuses no
+// user, not even the last admin.
+func (s *Passwords) Recover(ctx context.Context, p auth.Principal, name string) (string, error) {
 	user, err := s.users.Get(ctx, p, name)
 	if err != nil {
 		return "", err

@@ -79,6 +79,6 @@ func TestResetTokenWorksOnceAndANewPasswordEndsOtherSessions(t *testing.T) {
 	wantSession(t, site, first, "")
 	wantSession(t, site, second, auth.AdminName)
 
-	servicetest.Check(t, errorOf(site.Passwords.Reset(t.Context(), site.Admin, auth.AdminName)))
+	servicetest.Check(t, errorOf(site.Passwords.Recover(t.Context(), site.Admin, auth.AdminName)))
 	wantSession(t, site, second, "")
 }

@@ -59,6 +59,39 @@ func (s *Users) List(ctx context.Context, p auth.Principal, request paging.Reque
 	return list.Page(request)
 }
 
+// Details returns a user by name, with the facts that limit what may be done to them.
+func (s *Users) Details(ctx context.Context, p auth.Principal, name string) (sqldb.UserDetails, error) {
+	user, err := s.Get(ctx, p, name)
+	if err != nil {
+		return sqldb.UserDetails{}, err
+	}
+	details, err := s.db.Users.Details(ctx, user)
+	if err != nil {
+		return sqldb.UserDetails{}, err
+	}
+	return details[0], nil
+}
+
+// ListDetails is List with the Details of each user.
+func (s *Users) ListDetails(
+	ctx context.Context, p auth.Principal, request paging.Request,
+) (paging.Page[sqldb.UserDetails], error) {
+	page, err := s.List(ctx, p, request)
+	if err != nil {
+		return paging.Page[sqldb.UserDetails]{}, err
+	}
+	details, err := s.db.Users.Details(ctx, page.Items...)
+	return paging.Page[sqldb.UserDetails]{Items: details, Next: page.Next}, err
+}
+
+// CountLinks counts a user's links, which a suspension stops.
+func (s *Users) CountLinks(ctx context.Context, p auth.Principal, user auth.User) (link.Count, error) {
+	if err := authz.Authorize(p, authz.ManageUsers); err != nil {
+		return link.Count{}, err
+	}
+	return s.db.Links.CountAffected(ctx, sqldb.CountQuery{Owners: auth.OwnedBy(user.ID), Policy: s.caches.Policy()}), nil
+}
+
 // Create adds a user. An empty role means a member.
 func (s *Users) Create(ctx context.Context, p auth.Principal, name string, role auth.Role) (auth.User, error) {
 	if err := authz.Authorize(p, authz.ManageUsers); err != nil {
@@ -74,7 +107,8 @@ func (s *Users) Create(ctx context.Context, p auth.Principal, name string, role 
 	return s.db.Users.Create(ctx, name, role)
 }
 
-// Edit changes a user. The admin keys of a user who becomes a member drop to the write scope.
+// Edit changes a user, unless that takes away the last admin. The admin keys of a user who becomes a member drop to
+// the write scope.
 func (s *Users) Edit(ctx context.Context, p auth.Principal, name string, fields UserFields) (auth.User, error) {
 	if err := authorizeUser(p, name); err != nil {
 		return auth.User{}, err

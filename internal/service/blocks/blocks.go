@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"atajo/internal/core/auth"
+	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
 	"atajo/internal/core/paging"
 	"atajo/internal/core/validate"
@@ -70,16 +71,18 @@ func (s *Service) Add(ctx context.Context, p auth.Principal, host string) (sqldb
 	return blocked, s.caches.PolicyChanged(ctx)
 }
 
-// Remove ends a block, so that the links to the host work again.
+// Remove ends the block of a host. Other blocks may still cover the host or parts of it; see DescribeRemoval.
 func (s *Service) Remove(ctx context.Context, p auth.Principal, host string) error {
-	if err := authz.Authorize(p, authz.ManageBlocks); err != nil {
-		return err
-	}
-	host, err := parseHost(host)
+	coverage, err := s.Coverage(p, host)
 	if err != nil {
 		return err
 	}
-	if err := s.db.Blocks.Remove(ctx, host); err != nil {
+	err = s.db.Blocks.Remove(ctx, coverage.Host)
+	if errs.KindOf(err) == errs.KindNotFound && len(coverage.Wider) > 0 {
+		return errs.NotFound("%s is not on the list of blocked hosts, but is covered by %s; remove that instead",
+			coverage.Host, nameBlocks(coverage.Wider))
+	}
+	if err != nil {
 		return err
 	}
 	return s.caches.PolicyChanged(ctx)

@@ -92,20 +92,29 @@ func (s *Service) Edit(ctx context.Context, p auth.Principal, name string, field
 
 // Delete deletes a domain that has no links.
 func (s *Service) Delete(ctx context.Context, p auth.Principal, name string) error {
-	if err := authz.Authorize(p, authz.ManageDomains); err != nil {
-		return err
-	}
-	d, err := s.Lookup(name)
+	d, err := s.findDeletable(p, name)
 	if err != nil {
 		return err
-	}
-	if d.ID == link.DefaultDomain {
-		return errs.Conflict("", "%s is the default domain; change --base-url instead", d.Name)
 	}
 	if err := s.db.Domains.Delete(ctx, d); err != nil {
 		return err
 	}
 	return s.caches.PolicyChanged(ctx)
+}
+
+// findDeletable returns a domain other than the default one, for a principal who may delete domains.
+func (s *Service) findDeletable(p auth.Principal, name string) (link.Domain, error) {
+	if err := authz.Authorize(p, authz.ManageDomains); err != nil {
+		return link.Domain{}, err
+	}
+	d, err := s.Lookup(name)
+	if err != nil {
+		return link.Domain{}, err
+	}
+	if d.ID == link.DefaultDomain {
+		return d, errs.Conflict("", "%s is the default domain; change --base-url instead", link.DisplayHost(d.Name))
+	}
+	return d, nil
 }
 
 // save sets the fields on the domain that find returns, and stores it. All checks run on a policy that is read in
@@ -161,19 +170,21 @@ func (s *Service) addTo(policy *link.Policy, name string) (link.Domain, error) {
 	d := link.Domain{ID: unsavedID, Name: host.Domain()}
 	for _, other := range s.allIn(policy) {
 		if other.Name == d.Name {
-			return d, errs.Conflict("name", "%s is a domain already; edit it instead", d.Name)
+			err := errs.Conflict("name", "%s is a domain already; edit it instead", link.DisplayHost(d.Name))
+			return d, &ObstacleError{Domain: other.Name, Err: err}
 		}
 		if leadsTo(other.RootURL, d.Name) || leadsTo(other.NotFoundURL, d.Name) {
-			return d, errs.Invalid("name",
+			err := errs.Invalid("name",
 				"%s sends its root or unknown codes to %s, which could then loop; change that first",
-				other.Name, d.Name)
+				link.DisplayHost(other.Name), link.DisplayHost(d.Name))
+			return d, &ObstacleError{Domain: other.Name, Err: err}
 		}
 	}
 	policy.Domains[d.Name] = &d
 	if policy.Registered(s.baseURL.Domain) != nil {
 		return d, errs.Conflict("name",
 			"%s answers on every port, so it would hide the default domain, %s; give it a port",
-			d.Name, s.baseURL.Domain)
+			link.DisplayHost(d.Name), link.DisplayHost(s.baseURL.Domain))
 	}
 	return d, nil
 }

@@ -40,20 +40,33 @@ func (s *DomainStore) Save(ctx context.Context, decide func(*link.Policy) (link.
 // Delete deletes a domain. It fails with a conflict if the domain still has links.
 func (s *DomainStore) Delete(ctx context.Context, domain link.Domain) error {
 	err := s.changePolicy(ctx, func(tx *changeTx) error {
-		// The condition "domain_id <> 0" lets the query use the partial index links_by_domain.
-		hasLinks, err := scanValue[bool](tx.QueryRowContext(ctx,
-			`SELECT EXISTS (SELECT 1 FROM links WHERE domain_id <> 0 AND domain_id = $1 AND NOT deleted)`, domain.ID))
-		if err != nil {
+		if err := requireNoLinks(ctx, tx, domain); err != nil {
 			return err
 		}
-		if hasLinks {
-			return errs.Conflict("", "%s still has links; delete those first", domain.Name)
-		}
-		_, err = tx.ExecContext(ctx,
+		_, err := tx.ExecContext(ctx,
 			`UPDATE domains SET retired = TRUE, root_url = '', not_found_url = '' WHERE id = $1`, domain.ID)
 		return err
 	})
 	return wrap("delete domain", err)
+}
+
+// CheckDelete returns the conflict with which Delete would now refuse a domain, or nil.
+func (s *DomainStore) CheckDelete(ctx context.Context, domain link.Domain) error {
+	return wrap("look for domain's links", requireNoLinks(ctx, s.reads, domain))
+}
+
+func requireNoLinks(ctx context.Context, q querier, domain link.Domain) error {
+	// The condition "domain_id <> 0" and the order keep the query on the partial index links_by_domain.
+	found, err := collect(ctx, q, scanValue[int64], `
+		SELECT created_at FROM links WHERE domain_id <> 0 AND domain_id = $1 AND NOT deleted
+		ORDER BY created_at LIMIT 1`, domain.ID)
+	if err != nil {
+		return err
+	}
+	if len(found) > 0 {
+		return errs.Conflict("", "%s still has links; delete those first", link.DisplayHost(domain.Name))
+	}
+	return nil
 }
 
 // IDForDeletedCodes returns the ID under which an import should store the deleted links of the named domain. An unknown

@@ -62,12 +62,34 @@ func (s *UserStore) SavePassword(ctx context.Context, credentials Credentials, r
 				return errs.NotFound("this link has just been used")
 			}
 		}
-		_, err := tx.ExecContext(ctx, `UPDATE users SET password_hash = $2 WHERE id = $1`,
-			credentials.ID, credentials.PasswordHash)
+		return writePassword(ctx, tx, credentials)
+	})
+	return wrap("set password", err)
+}
+
+// RemovePassword removes a user's password and deletes all of their tokens, unless UserDetails.CheckPasswordReset
+// forbids it. It returns the user.
+func (s *UserStore) RemovePassword(ctx context.Context, name string) (auth.User, error) {
+	var user UserDetails
+	err := s.withFeedLock(ctx, func(tx *changeTx) (err error) {
+		user, err = s.findDetails(ctx, tx, name)
 		if err != nil {
 			return err
 		}
-		return deleteUserTokens(ctx, tx, credentials.ID)
+		if err := user.CheckPasswordReset(); err != nil {
+			return err
+		}
+		user.HasPassword = false
+		return wrap("remove password", writePassword(ctx, tx, Credentials{User: user.User}))
 	})
-	return wrap("set password", err)
+	return user.User, err
+}
+
+func writePassword(ctx context.Context, tx *changeTx, credentials Credentials) error {
+	_, err := tx.ExecContext(ctx, `UPDATE users SET password_hash = $2 WHERE id = $1`,
+		credentials.ID, credentials.PasswordHash)
+	if err != nil {
+		return err
+	}
+	return deleteUserTokens(ctx, tx, credentials.ID)
 }

@@ -100,15 +100,21 @@ func insertUser(ctx context.Context, tx *changeTx, name string, role auth.Role) 
 }
 
 // Update lets edit change a user's role and suspension, and stores and returns the result. It fails with a conflict if
-// no active admin would remain. Suspending a user deletes their tokens.
+// that would take away the last admin. Suspending a user deletes their tokens.
 func (s *UserStore) Update(ctx context.Context, name string, edit func(*auth.User)) (auth.User, error) {
 	var user auth.User
-	err := s.changePolicy(ctx, func(tx *changeTx) (err error) {
-		user, err = findUser(ctx, tx, name)
+	err := s.changePolicy(ctx, func(tx *changeTx) error {
+		before, err := s.findDetails(ctx, tx, name)
 		if err != nil {
 			return err
 		}
+		user = before.User
 		edit(&user)
+		if !isActiveAdmin(user) {
+			if err := before.CheckLossOfAdmin(); err != nil {
+				return err
+			}
+		}
 		_, err = tx.ExecContext(ctx, `UPDATE users SET role = $2, suspended = $3 WHERE id = $1`,
 			user.ID, user.Role, user.Suspended)
 		if err != nil {
@@ -116,47 +122,25 @@ func (s *UserStore) Update(ctx context.Context, name string, edit func(*auth.Use
 		}
 		// If the sessions were kept, somebody who had taken over the account would be back when the suspension ends.
 		if user.Suspended {
-			if err := deleteUserTokens(ctx, tx, user.ID); err != nil {
-				return wrap("delete tokens", err)
-			}
+			return wrap("delete tokens", deleteUserTokens(ctx, tx, user.ID))
 		}
-		return requireAdminRemains(ctx, tx, user)
+		return nil
 	})
 	return user, err
 }
 
 // Delete deletes a user with their keys and tokens. It fails with a conflict if the user owns links or is the last
-// active admin.
+// admin.
 func (s *UserStore) Delete(ctx context.Context, name string) error {
 	return s.withFeedLock(ctx, func(tx *changeTx) error {
-		user, err := findUser(ctx, tx, name)
+		user, err := s.findDetails(ctx, tx, name)
 		if err != nil {
 			return err
 		}
-		ownsLinks, err := scanValue[bool](tx.QueryRowContext(ctx,
-			`SELECT EXISTS (SELECT 1 FROM links WHERE owner_id = $1)`, user.ID))
-		if err != nil {
-			return wrap("look for user's links", err)
+		if err := user.CheckDelete(); err != nil {
+			return err
 		}
-		if ownsLinks {
-			return errs.Conflict("", "%q still owns links; delete those first", user.Name)
-		}
-		if _, err := tx.ExecContext(ctx, `DELETE FROM users WHERE id = $1`, user.ID); err != nil {
-			return wrap("delete user", err)
-		}
-		return requireAdminRemains(ctx, tx, user)
+		_, err = tx.ExecContext(ctx, `DELETE FROM users WHERE id = $1`, user.ID)
+		return wrap("delete user", err)
 	})
-}
-
-// requireAdminRemains fails with a conflict if the transaction's change to a user has left no active admin.
-func requireAdminRemains(ctx context.Context, tx *changeTx, changed auth.User) error {
-	remains, err := scanValue[bool](tx.QueryRowContext(ctx,
-		`SELECT EXISTS (SELECT 1 FROM users WHERE role = $1 AND NOT suspended)`, auth.RoleAdmin))
-	if err != nil {
-		return wrap("count admins", err)
-	}
-	if !remains {
-		return errs.Conflict("", "%q is the last admin; make another user an admin first", changed.Name)
-	}
-	return nil
 }

@@ -1,0 +1,127 @@
+package sqldb
+
+import (
+	"context"
+	"slices"
+
+	"atajo/internal/core/auth"
+	"atajo/internal/core/errs"
+)
+
+// UserDetails are a user and the facts that limit what may be done to them. The store's transactions enforce the
+// Check methods, and a page can call them beforehand to offer only what will work.
+type UserDetails struct {
+	auth.User
+	OwnsLinks bool
+	// LastAdmin is true for the only active admin who has a password. While no admin has one, as on an installation
+	// that is run by API keys alone, it is true for the only active admin.
+	LastAdmin bool
+}
+
+// CheckLossOfAdmin fails with a conflict if the user may not be demoted or suspended.
+func (u UserDetails) CheckLossOfAdmin() error {
+	switch {
+	case !u.LastAdmin:
+		return nil
+	case u.HasPassword:
+		return errs.Conflict("", "%q is the last admin who can sign in; "+
+			"first make another user an admin, and let them set a password", u.Name)
+	default:
+		return errs.Conflict("", "%q is the last admin; make another user an admin first", u.Name)
+	}
+}
+
+// CheckDelete fails with a conflict if the user may not be deleted.
+func (u UserDetails) CheckDelete() error {
+	if err := u.CheckLossOfAdmin(); err != nil {
+		return err
+	}
+	if u.OwnsLinks {
+		return errs.Conflict("", "%q still owns links; delete those first, or suspend the user instead", u.Name)
+	}
+	return nil
+}
+
+// CheckPasswordReset fails with a conflict if the user may not be given a one-time link in place of their password.
+func (u UserDetails) CheckPasswordReset() error {
+	if u.Suspended {
+		return errs.Conflict("", "%q is suspended, and could not use a password link; end the suspension first", u.Name)
+	}
+	if u.HasPassword {
+		return u.CheckLossOfAdmin()
+	}
+	return nil
+}
+
+func isActiveAdmin(user auth.User) bool { return user.Role == auth.RoleAdmin && !user.Suspended }
+
+// Details returns the details of each user, in the same order. Its cost does not depend on the number of links.
+func (s *UserStore) Details(ctx context.Context, users ...auth.User) ([]UserDetails, error) {
+	return s.readDetails(ctx, s.reads, users)
+}
+
+// findDetails returns the details of the user with the given name. They stay true until the transaction ends.
+func (s *UserStore) findDetails(ctx context.Context, tx *changeTx, name string) (UserDetails, error) {
+	user, err := findUser(ctx, tx, name)
+	if err != nil {
+		return UserDetails{}, err
+	}
+	details, err := s.readDetails(ctx, tx, []auth.User{user})
+	if err != nil {
+		return UserDetails{}, err
+	}
+	return details[0], nil
+}
+
+func (s *UserStore) readDetails(ctx context.Context, q querier, users []auth.User) ([]UserDetails, error) {
+	ids := make([]int64, len(users))
+	for i, user := range users {
+		ids[i] = user.ID
+	}
+	// Unlike EXISTS, the ordered subquery cannot be planned as a pass over all links.
+	owners, err := collect(ctx, q, scanValue[int64], `
+		SELECT u.id FROM users u WHERE u.id `+s.dialect.inIntegerArray+`
+		AND (SELECT l.created_at FROM links l WHERE l.owner_id = u.id ORDER BY l.created_at LIMIT 1) IS NOT NULL`,
+		jsonArray(ids))
+	if err != nil {
+		return nil, wrap("look for users' links", err)
+	}
+	var admins adminCount
+	if slices.ContainsFunc(users, isActiveAdmin) {
+		admins, err = countAdmins(ctx, q)
+		if err != nil {
+			return nil, err
+		}
+	}
+
+	details := make([]UserDetails, len(users))
+	for i, user := range users {
+		details[i] = UserDetails{User: user, OwnsLinks: slices.Contains(owners, user.ID), LastAdmin: admins.isLast(user)}
+	}
+	return details, nil
+}
+
+// adminCount counts the admins who are not suspended.
+type adminCount struct {
+	all          int
+	withPassword int
+}
+
+func countAdmins(ctx context.Context, q querier) (adminCount, error) {
+	var count adminCount
+	row := q.QueryRowContext(ctx,
+		`SELECT COUNT(*), COUNT(NULLIF(password_hash, '')) FROM users WHERE role = $1 AND NOT suspended`, auth.RoleAdmin)
+	err := row.Scan(&count.all, &count.withPassword)
+	return count, wrap("count admins", err)
+}
+
+// isLast returns UserDetails.LastAdmin for a user.
+func (c adminCount) isLast(user auth.User) bool {
+	if !isActiveAdmin(user) {
+		return false
+	}
+	if user.HasPassword {
+		return c.withPassword == 1
+	}
+	return c.all == 1
+}
