@@ -61,7 +61,8 @@ func TestSettingsInTheDashboardReachTheAPIAndVisitors(t *testing.T) {
 	visitor.get("/unknown").expect(404)
 
 	code := n.admin.create(nil).Code
-	blocks := browser.open("/-/blocked-hosts").submit("Block it", formInput{"host": "shop.example"})
+	blocks := browser.open("/-/blocked-hosts").submit("Block it…", formInput{"host": "shop.example"}).
+		submit("Block the host", nil)
 	n.visit(code).expect(404)
 	blocks.row("shop.example").submit("Unblock", nil).expectOK()
 	n.visit(code).expectRedirect(target)

@@ -117,7 +117,7 @@ func TestSessionsAreValidOnEveryNodeUntilTheyEnd(t *testing.T) {
 		nodeB.newBrowser().signIn("ana", userPassword).expect(403)
 	})
 	expectSessionEnds(nextPassword, "a suspension that has ended", func(phone htmlBrowser) {
-		users := admin.open("/-/users").row("ana").submit("Suspend, with their links", nil)
+		users := admin.open("/-/users").row("ana").submit("Suspend…", nil).submit("Suspend the user", nil)
 		equal(t, "signed in while suspended", phone.signedIn(), false)
 		nodeA.newBrowser().signIn("ana", nextPassword).expect(403).expectText("suspended")
 		users.row("ana").submit("End the suspension", nil).expectPath("/-/users")

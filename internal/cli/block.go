@@ -9,7 +9,6 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"atajo/internal/core/link"
 	"atajo/internal/core/paging"
 	"atajo/internal/http/api"
 	"atajo/internal/service/blocks"
@@ -60,16 +59,12 @@ func (cmd *blockAdd) Run(ctx context.Context, c console, parent *blockCommand, p
 
 // describeBlock says what blocking a host has changed, given how the host was covered before.
 func describeBlock(ctx context.Context, env commandEnv, before blocks.Coverage) (string, error) {
-	name := link.DisplayHostWithASCII(before.Host)
-	if before.Listed {
-		return name + " is already blocked. Nothing changed.", nil
-	}
-	message := "Blocked " + name + " and its subdomains. "
-	if len(before.Wider) > 0 {
-		return message + before.DescribeWider(), nil
+	message := before.DescribeAddition()
+	if before.Listed || len(before.Wider) > 0 {
+		return message, nil
 	}
 	count, err := env.Blocks.CountLinks(ctx, env.principal, before.Host)
-	lines := []string{message + "That stops " + count.String() + "."}
+	lines := []string{message + " That stops " + count.String() + "."}
 	lines = append(lines, env.Domains.DescribeIgnored(before.Includes)...)
 	return strings.Join(lines, "\n"), err
 }

@@ -58,6 +58,11 @@ func (c Count) DescribeResumed() string {
 	return strings.Join(sentences, " ")
 }
 
+// DescribeInactive says in a sentence how many of the links do not work as it is.
+func (c Count) DescribeInactive() string {
+	return c.phrase(c.Total-c.Active, "link is", "links are") + " inactive already."
+}
+
 // phrase returns n, which is a part of the count, with the words that agree with it.
 func (c Count) phrase(n int, singular, plural string) string {
 	text := fmt.Sprintf("%s %s", humanize.Comma(int64(n)), english.PluralWord(n, singular, plural))

@@ -70,7 +70,10 @@ func newAccessSite(t *testing.T) accessSite {
 		"POST /-/transfer",
 		"GET /-/users",
 		"POST /-/users",
-		"POST /-/users/ana/edit",
+		"POST /-/users/ben/promote",
+		"POST /-/users/ben/demote",
+		"POST /-/users/ben/suspend",
+		"POST /-/users/ben/unsuspend",
 		"POST /-/users/ben/reset",
 		"POST /-/users/ben/delete",
 		"GET /-/domains",
@@ -78,8 +81,11 @@ func newAccessSite(t *testing.T) accessSite {
 		"GET /-/domains/" + otherDomain,
 		"POST /-/domains/" + otherDomain,
 		"POST /-/domains/" + otherDomain + "/delete",
+		"POST /-/domains/added.example/add",
 		"GET /-/blocked-hosts",
 		"POST /-/blocked-hosts",
+		"GET /-/blocked-hosts/bad.example/add",
+		"POST /-/blocked-hosts/bad.example/add",
 		"POST /-/blocked-hosts/spam.example/delete",
 	}
 	return s

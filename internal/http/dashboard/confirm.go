@@ -4,14 +4,23 @@ import (
 	"maps"
 	"net/url"
 
+	"atajo/internal/core/link"
 	"atajo/internal/service/authz"
 )
 
 // confirmPage is the data of confirm.html, which asks the user to confirm an action. Its title names the object.
 type confirmPage struct {
-	Title      string
-	Text       string
+	Icon    string // The name of an icon for the action; "delete" if empty.
+	Title   string
+	Text    string
+	Warning string // What the user is most likely to regret, if anything.
+
+	Affected link.Count // The links that the action affects, of which the page shows examples.
+	Links    []pageLink // Pages that list those links.
+	Notes    []string   // Further effects, a paragraph each.
+
 	Button     string     // The label of the button that confirms.
+	Harmless   bool       // The action stops and deletes nothing, so the button is not red.
 	Inputs     url.Values // What that button submits. It must ask for nothing that the page does not describe.
 	CancelPath string     // Where the "Cancel" link leads.
 }

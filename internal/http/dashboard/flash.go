@@ -2,6 +2,7 @@ package dashboard
 
 import (
 	"net/url"
+	"strings"
 	"time"
 )
 
@@ -40,7 +41,8 @@ type newSecret struct {
 
 // redirectWithSecret redirects to a page that calls takeSecret.
 func (r *request) redirectWithSecret(path string, secret newSecret) error {
-	values := url.Values{"page": {path}, "name": {secret.Name}, "value": {secret.Value}}
+	page, _, _ := strings.Cut(path, "?")
+	values := url.Values{"page": {page}, "name": {secret.Name}, "value": {secret.Value}}
 	r.setCookie(secretCookie, values.Encode(), flashLifetime)
 	return r.redirect(path, "")
 }

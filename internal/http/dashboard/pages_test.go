@@ -92,7 +92,7 @@ func pageCases(resetURL string) []pageCase {
 		},
 		{
 			template: "users", path: "/-/users", selector: ".entries li:last-child :not(.menu) > button, .narrow a",
-			admin:  "Make an admin|Suspend, with their links|Reset the password…|Delete…",
+			admin:  "Reset the password…|Make an admin…|Suspend…",
 			member: forbidden,
 		},
 		{
@@ -100,6 +100,11 @@ func pageCases(resetURL string) []pageCase {
 			selector: ".fresh button, .narrow a",
 			admin:    "Copy",
 			member:   forbidden,
+		},
+		{
+			template: "refusal", path: "/-/users/ana/delete", selector: controls,
+			admin:  "Show their links|Suspend them instead…|Back to the users",
+			member: forbidden,
 		},
 		{
 			template: "domains", path: "/-/domains", selector: controls,
@@ -118,7 +123,7 @@ func pageCases(resetURL string) []pageCase {
 		},
 		{
 			template: "blocks", path: "/-/blocked-hosts", selector: controls,
-			admin:  "Block it|Unblock",
+			admin:  "Block it…|Unblock|Show the links that are blocked",
 			member: forbidden,
 		},
 		{template: "public", path: "/", selector: controls, admin: "Shorten|Sign in", member: "Shorten|Sign in"},

@@ -53,21 +53,37 @@ func (d *Dashboard) addRoutes() {
 
 	d.pageRoute("/-/users", authz.ManageUsers, d.showUsers)
 	d.formRoute("/-/users", authz.ManageUsers, d.createUser, d.showUsers)
-	d.formRoute("/-/users/{name}/edit", authz.ManageUsers, d.editUser, returnToPage)
-	d.confirmedRoute("/-/users/{name}/reset", authz.ManageUsers, d.askToResetPassword, d.resetUserPassword)
-	d.confirmedRoute("/-/users/{name}/delete", authz.ManageUsers, d.askToDeleteUser, d.deleteUser)
+	d.addUserActionRoutes()
 
 	d.pageRoute("/-/domains", authz.ManageDomains, d.showDomains)
-	d.formRoute("/-/domains", authz.ManageDomains, d.createDomain, d.showDomains)
+	d.formRoute("/-/domains", authz.ManageDomains, d.submitDomain, d.showDomains)
+	d.confirmedRoute("/-/domains/{name}/add", authz.ManageDomains, d.askToAddDomain, d.addDomain)
 	d.pageRoute("/-/domains/{name}", authz.ManageDomains, d.showDomain)
 	d.formRoute("/-/domains/{name}", authz.ManageDomains, d.editDomain, d.showDomain)
 	d.confirmedRoute("/-/domains/{name}/delete", authz.ManageDomains, d.askToDeleteDomain, d.deleteDomain)
 
 	d.pageRoute("/-/blocked-hosts", authz.ManageBlocks, d.showBlocks)
-	d.formRoute("/-/blocked-hosts", authz.ManageBlocks, d.blockHost, d.showBlocks)
+	d.formRoute("/-/blocked-hosts", authz.ManageBlocks, d.submitHost, d.showBlocks)
+	d.confirmedRoute("/-/blocked-hosts/{host}/add", authz.ManageBlocks, d.askToBlockHost, d.blockHost)
 	d.formRoute("/-/blocked-hosts/{host}/delete", authz.ManageBlocks, d.unblockHost, returnToPage)
 
 	d.publicRoute("/", notFound)
+}
+
+// addUserActionRoutes gives each action on a user a route of its own, which reads no input. A confirmed POST can
+// therefore do only what its page described.
+func (d *Dashboard) addUserActionRoutes() {
+	const (
+		user   = "/-/users/{name}"
+		action = authz.ManageUsers
+	)
+	d.confirmedRoute(user+"/promote", action, d.withUser(d.askToPromoteUser), d.withUser(d.promoteUser))
+	d.pageRoute(user+"/demote", action, d.withUser(d.askToDemoteUser))
+	d.formRoute(user+"/demote", action, d.withUser(d.demoteUser), d.withUser(d.askToDemoteUser))
+	d.confirmedRoute(user+"/suspend", action, d.withUser(d.askToSuspendUser), d.withUser(d.suspendUser))
+	d.formRoute(user+"/unsuspend", action, d.withUser(d.endSuspension), returnToPage)
+	d.confirmedRoute(user+"/reset", action, d.withUser(d.askToResetPassword), d.withUser(d.resetPassword))
+	d.confirmedRoute(user+"/delete", action, d.withUser(d.askToDeleteUser), d.withUser(d.deleteUser))
 }
 
 func notFound(*request) error { return errs.NotFound("there is no such page") }

@@ -34,16 +34,15 @@ func TestAdminAddsChangesAndDeletesAUser(t *testing.T) {
 	b := s.browserOf(s.Admin)
 	users := b.open("/-/users").submit("Add the user", inputs{"name": "ADMIN", "role": "admin"}).
 		expectInputError(409, "name", "already")
-	users.row("admin").submit("Make a member", nil).expect(409).expectText("last admin")
 	users.submit("Add the user", inputs{"name": name}).expectText("Send this link to " + name)
 
 	users = b.open("/-/users").row(name).submit("Make a member", nil).expectPath("/-/users")
-	users = users.row(name).submit("Suspend, with their links", nil).expectPath("/-/users")
+	users.row(name).submit("Reset the password…", nil).submit("Reset the password", nil).expectText("/-/set-password/")
+	users = users.row(name).submit("Suspend…", nil).submit("Suspend the user", nil).expectPath("/-/users")
 	user, err := s.Users.Get(t.Context(), s.Admin, name)
 	servicetest.Check(t, err)
 	equal(t, "the user", []any{user.Name, user.Role, user.Suspended}, []any{name, auth.RoleMember, true})
 
-	users.row(name).submit("Reset the password…", nil).submit("Reset the password", nil).expectText("/-/set-password/")
 	users.row(name).submit("Delete…", nil).submit("Delete the user", nil).expectPath("/-/users")
 	_, err = s.Users.Get(t.Context(), s.Admin, name)
 	expectNotFound(t, err)
@@ -73,8 +72,8 @@ func TestAdminBlocksAndUnblocksAHost(t *testing.T) {
 	s := newSite(t)
 	l := s.AddLink(s.Admin, "sale", links.Fields{URL: new(target)})
 	page := s.browserOf(s.Admin).open("/-/blocked-hosts").expectText("Nothing is blocked").
-		submit("Block it", inputs{"host": "a b"}).expectInputError(422, "host", "").
-		submit("Block it", inputs{"host": "shop.example"})
+		submit("Block it…", inputs{"host": "a b"}).expectInputError(422, "host", "").
+		submit("Block it…", inputs{"host": "shop.example"}).submit("Block the host", nil)
 	equal(t, "the status during the block", s.Links.Status(l), link.StatusBlocked)
 	page.row("shop.example").submit("Unblock", nil).expectText("Nothing is blocked")
 	equal(t, "the status after the block", s.Links.Status(l), link.StatusActive)

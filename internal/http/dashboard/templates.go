@@ -51,6 +51,10 @@ func (d *Dashboard) templateFuncs() template.FuncMap {
 		"destinationsOf": destinationsOf,
 		"clicksLeft":     func(l *link.Link) int64 { return max(0, l.Opts().MaxClicks-l.Spent) },
 
+		// Blocked hosts.
+		"isBlocked":   d.Blocks.Stops,
+		"widerBlocks": d.Blocks.Wider,
+
 		// Numbers.
 		"formatInt64": humanize.Comma,
 		"formatInt":   func(n int) string { return humanize.Comma(int64(n)) },
@@ -58,6 +62,7 @@ func (d *Dashboard) templateFuncs() template.FuncMap {
 		"percent":     func(f float64) string { return strconv.FormatFloat(f, 'f', 2, 64) + "%" },
 
 		// Text.
+		"initial":    initial,
 		"truncate":   truncate,
 		"sentence":   page.Sentence,
 		"capitalize": func(s any) string { return strings.TrimSuffix(page.Sentence(fmt.Sprint(s)), ".") },

@@ -1,19 +1,37 @@
 package dashboard
 
 import (
+	"net/url"
+	"strings"
+
 	"atajo/internal/core/auth"
+	"atajo/internal/core/errs"
 	"atajo/internal/core/paging"
 	"atajo/internal/service/accounts"
+	"atajo/internal/storage/sqldb"
 )
 
 // usersPage is the data of users.html.
 type usersPage struct {
-	listPage[auth.User]
+	listPage[sqldb.UserDetails]
 	PasswordLink *newSecret // The one-time link that was just made for a user to set a password, or nil.
 }
 
+// CanResetPassword reports whether the signed-in admin may give a user a one-time link for a new password.
+func (v view) CanResetPassword(user sqldb.UserDetails) bool {
+	return accounts.CheckReset(v.request.principal, user) == nil
+}
+
+// initial returns the first letter of a name in upper case, for an avatar.
+func initial(name string) string {
+	for _, letter := range name {
+		return strings.ToUpper(string(letter))
+	}
+	return ""
+}
+
 func (d *Dashboard) showUsers(r *request) error {
-	users, err := d.Users.List(r.ctx, r.principal, r.pageRequest(paging.DefaultLimit))
+	users, err := d.Users.ListDetails(r.ctx, r.principal, r.pageRequest(paging.DefaultLimit))
 	if err != nil {
 		return err
 	}
@@ -25,63 +43,48 @@ func (d *Dashboard) createUser(r *request) error {
 	if err != nil {
 		return r.rejectForm(err, d.showUsers)
 	}
-	return d.issuePasswordLink(r, user.Name)
+	return d.resetPassword(r, sqldb.UserDetails{User: user})
 }
 
-func (d *Dashboard) askToResetPassword(r *request) error {
-	name := r.http.PathValue("name")
-	return r.render("confirm", confirmPage{
-		Title: "Reset the password of " + name + "?",
-		Text: "They are signed out, and you get a one-time link at which they choose a new one. " +
-			"Their keys and links keep working.",
-		Button:     "Reset the password",
-		CancelPath: usersPath,
-	})
-}
+// userHandler serves a route whose path names a user.
+type userHandler func(*request, sqldb.UserDetails) error
 
-func (d *Dashboard) resetUserPassword(r *request) error {
-	name := r.http.PathValue("name")
-	return d.issuePasswordLink(r, name)
-}
-
-// issuePasswordLink removes a user's password, and shows the one-time link at which they can set a new one.
-func (d *Dashboard) issuePasswordLink(r *request, userName string) error {
-	url, err := d.Passwords.Reset(r.ctx, r.principal, userName)
-	if err != nil {
-		return err
+// withUser looks up the user for a handler. If the handler returns a conflict, it shows the ways to resolve that.
+func (d *Dashboard) withUser(h userHandler) handler {
+	return func(r *request) error {
+		user, err := d.Users.Details(r.ctx, r.principal, r.http.PathValue("name"))
+		if err != nil {
+			return r.refuse(err, refusal{Title: "No such user", Back: r.backTo(usersPath, "users")})
+		}
+		err = h(r, user)
+		if errs.KindOf(err) != errs.KindConflict {
+			return err
+		}
+		return r.refuse(err, refusal{
+			Title: "Nothing was done to " + user.Name,
+			Links: remediesFor(r, user),
+			Back:  r.backTo(usersPath, "users"),
+		})
 	}
-	return r.redirectWithSecret(usersPath, newSecret{Name: userName, Value: url})
 }
 
-func (d *Dashboard) editUser(r *request) error {
-	var fields accounts.UserFields
-	if r.form.Has("role") {
-		fields.Role = new(auth.Role(r.form.Get("role")))
+// remediesFor returns the pages that help when an action on a user is refused.
+func remediesFor(r *request, user sqldb.UserDetails) []pageLink {
+	switch {
+	case strings.HasSuffix(r.http.URL.Path, "/reset") && r.isSelf(user):
+		return []pageLink{{Label: "Change your password", Path: passwordPath}}
+	case strings.HasSuffix(r.http.URL.Path, "/delete") && user.OwnsLinks && !user.LastAdmin:
+		links := []pageLink{{Label: "Show their links", Path: linksOwnedBy(user.Name)}}
+		if !user.Suspended {
+			suspend := r.withBack(usersPath + "/" + url.PathEscape(user.Name) + "/suspend")
+			links = append(links, pageLink{Label: "Suspend them instead…", Path: suspend})
+		}
+		return links
+	default:
+		return nil // The list of users has the action that is needed first.
 	}
-	if r.form.Has("suspended") {
-		fields.Suspended = new(r.form.Get("suspended") == "true")
-	}
-	user, err := d.Users.Edit(r.ctx, r.principal, r.http.PathValue("name"), fields)
-	if err != nil {
-		return err
-	}
-	return r.redirect(usersPath, "Changed "+user.Name+".")
 }
 
-func (d *Dashboard) askToDeleteUser(r *request) error {
-	name := r.http.PathValue("name")
-	return r.render("confirm", confirmPage{
-		Title:      "Delete " + name + "?",
-		Text:       "Their keys stop working. A user who owns links cannot be deleted, but can be suspended.",
-		Button:     "Delete the user",
-		CancelPath: usersPath,
-	})
-}
+func linksOwnedBy(name string) string { return withQuery(homePath, url.Values{"owner": {name}}) }
 
-func (d *Dashboard) deleteUser(r *request) error {
-	name := r.http.PathValue("name")
-	if err := d.Users.Delete(r.ctx, r.principal, name); err != nil {
-		return err
-	}
-	return r.redirect(usersPath, "Deleted "+name+".")
-}
+func (r *request) isSelf(user sqldb.UserDetails) bool { return user.ID == r.principal.User.ID }

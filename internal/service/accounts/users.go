@@ -81,7 +81,7 @@ func (s *Users) ListDetails(
 		return paging.Page[sqldb.UserDetails]{}, err
 	}
 	details, err := s.db.Users.Details(ctx, page.Items...)
-	return paging.Page[sqldb.UserDetails]{Items: details, Next: page.Next}, err
+	return paging.Page[sqldb.UserDetails]{Items: details, Previous: page.Previous, Next: page.Next}, err
 }
 
 // CountLinks counts a user's links, which a suspension stops.

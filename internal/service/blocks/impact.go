@@ -59,9 +59,9 @@ func (s *Service) Wider(host string) []string {
 	return wider
 }
 
-// Stops reports whether a block covers a URL. It checks no permission.
+// Stops reports whether a block covers a URL, which may lack its scheme. It checks no permission.
 func (s *Service) Stops(url string) bool {
-	target, err := link.ParseTarget("", url)
+	target, err := link.ParseTarget("", link.WithScheme(url))
 	return err == nil && s.caches.Policy().Blocks(target.URL)
 }
 
@@ -104,6 +104,15 @@ func (c Coverage) DescribeWider() string {
 		return ""
 	}
 	return "It is already covered by " + nameBlocks(c.Wider) + "."
+}
+
+// DescribeAddition says what blocking the host changes, for a Coverage from before the block.
+func (c Coverage) DescribeAddition() string {
+	name := link.DisplayHostWithASCII(c.Host)
+	if c.Listed {
+		return name + " is already blocked."
+	}
+	return strings.TrimSpace("Blocked " + name + " and its subdomains. " + c.DescribeWider())
 }
 
 // DescribeRemoval says what has become of a host and its links, after Remove has ended its block.
