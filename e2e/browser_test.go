@@ -41,7 +41,7 @@ func TestBrowserGoesFromTheFirstStartToSigningOut(t *testing.T) {
 	tab.open(l.ShortURL)
 	equal(t, "where the visit ends", tab.eval("location.href")+" "+tab.text("h1"), shop+"/sale The shop")
 	tab.open(list)
-	tab.awaitText(".links .count", "1 clicks")
+	tab.awaitText(".links .count", "1 click ")
 
 	tab.navigateBy(click(".links .short"))
 	tab.await(`document.querySelector(".qr img").naturalWidth > 0`)

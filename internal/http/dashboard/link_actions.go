@@ -1,6 +1,10 @@
 package dashboard
 
-import "atajo/internal/service/links"
+import (
+	"atajo/internal/core/link"
+	"atajo/internal/service/authz"
+	"atajo/internal/service/links"
+)
 
 // setLinkDisabled disables a link, or enables it if the form has the input "enable".
 func (d *Dashboard) setLinkDisabled(r *request) error {
@@ -9,11 +13,29 @@ func (d *Dashboard) setLinkDisabled(r *request) error {
 	if err != nil {
 		return err
 	}
-	verb := "Enabled"
 	if disabled {
-		verb = "Disabled"
+		return r.redirect(r.returnToLink(l), "Disabled "+d.linkName(l)+".")
 	}
-	return r.redirect(r.returnPath(linkPath(l, "")), verb+" "+d.linkName(l)+".")
+	return r.redirect(r.returnToLink(l), "Enabled "+d.linkName(l)+d.remainingObstacle(r, l)+".")
+}
+
+// remainingObstacle returns the clause that says why a link that was just enabled still does not work, or "" if it
+// does.
+func (d *Dashboard) remainingObstacle(r *request, l *link.Link) string {
+	switch d.Links.Status(l) {
+	case link.StatusScheduled:
+		return ", but it does not work until " + view{request: r}.Time(l.Opts().StartsAt)
+	case link.StatusExpired:
+		return ", but it has expired. To make it work, edit its expiry"
+	case link.StatusExhausted:
+		return ", but it has used up its clicks. To make it work, raise its click limit"
+	case link.StatusBlocked:
+		return ", but it does not work while it leads to a blocked host"
+	case link.StatusSuspended:
+		return ", but it does not work while its owner is suspended"
+	default:
+		return ""
+	}
 }
 
 func (d *Dashboard) askToDeleteLink(r *request) error {
@@ -21,12 +43,18 @@ func (d *Dashboard) askToDeleteLink(r *request) error {
 	if err != nil {
 		return err
 	}
+	if err := authz.AuthorizeLinkChange(r.principal, l); err != nil {
+		return err
+	}
+	text := "The link stops working, and its statistics are lost. To stop it and keep them, disable it instead."
+	if l.Disabled || l.Locked {
+		text = "The link is disabled already. If you delete it, its statistics are lost too."
+	}
 	return r.render("confirm", confirmPage{
-		Title: "Delete " + d.linkName(l) + "?",
-		Text: "The link stops working, and its statistics are lost. " +
-			"To stop it and keep them, disable it instead.",
+		Title:      "Delete " + d.linkName(l) + "?",
+		Text:       text,
 		Button:     "Delete the link",
-		CancelPath: r.returnPath(linkPath(l, "")),
+		CancelPath: r.returnToLink(l),
 	})
 }
 
@@ -38,5 +66,9 @@ func (d *Dashboard) deleteLink(r *request) error {
 	if err := d.Links.Delete(r.ctx, r.principal, r.linkRef()); err != nil {
 		return err
 	}
-	return r.redirect(r.returnPath(homePath), "Deleted "+d.linkName(l)+".")
+	list, ok := r.returnToRow(l)
+	if !ok {
+		list = homePath
+	}
+	return r.redirect(list, "Deleted "+d.linkName(l)+".")
 }

@@ -2,6 +2,7 @@ package dashboard
 
 import (
 	"cmp"
+	"strings"
 
 	"atajo/internal/core/link"
 	"atajo/internal/service/links"
@@ -18,16 +19,47 @@ const (
 // linksPage is the data of links.html, which has the form for a new link and the list of links.
 type linksPage struct {
 	linkFormData
-	listPage[*link.Link]
+	Rows  []listRow
+	Pager pager
 
 	Created   *link.Link // The link that was just created, or nil.
 	Filter    links.ListRequest
 	Filtered  bool          // Filter narrows the list, as opposed to only sorting it.
 	Statuses  []link.Status // The choices of the status filter.
-	ListError string        // Why the links could not be listed, if they could not.
+	TagFilter tagFilter
+	ListError string // Why the links could not be listed, if they could not.
+
+	Returned     bool   // The user has come back to a row, after an action on its link.
+	BackURL      string // The URL of this page, for the "back" input of those actions.
+	FirstPageURL string // The URL of the list's first page, if this is another.
+	LiveURL      string // The URL from which the script refreshes the rows.
+}
+
+// WantsFocus reports whether the form for a new link should have the focus, which scrolls the page to it.
+func (p linksPage) WantsFocus() bool {
+	return p.Created == nil && !p.Filtered && p.Pager.Previous == "" && !p.Returned
+}
+
+// FilteredOnlyByOwner reports whether the owner is all that narrows the list.
+func (p linksPage) FilteredOnlyByOwner() bool {
+	return p.Filter.Owner != "" && cmp.Or(p.Filter.Search, p.Filter.Domain, p.Filter.Tag, p.Filter.Status) == ""
+}
+
+// URLWithFilter returns the URL of the list's first page, with one part of the filter set, or removed if value is
+// empty.
+func (v view) URLWithFilter(name, value string) string {
+	query := v.request.firstPageQuery()
+	query.Set(name, value)
+	if value == "" {
+		query.Del(name)
+	}
+	return withQuery(homePath, query)
 }
 
 func (d *Dashboard) showLinks(r *request) error {
+	if r.http.URL.Query().Has(liveRowsParam) {
+		return d.showLiveRows(r)
+	}
 	formData, err := d.loadLinkFormData(r, nil)
 	if err != nil {
 		return err
@@ -42,6 +74,15 @@ func (d *Dashboard) showLinks(r *request) error {
 		Filter:       filter,
 		Filtered:     cmp.Or(filter.Search, filter.Domain, filter.Owner, filter.Tag, filter.Status) != "",
 		Statuses:     link.Statuses(),
+		BackURL:      withQuery(homePath, r.pageQuery()),
+	}
+
+	if filter.Page.Cursor != "" {
+		data.FirstPageURL = withQuery(homePath, r.firstPageQuery())
+	}
+	data.TagFilter, err = d.loadTagFilter(r, filter)
+	if err != nil {
+		return err
 	}
 
 	// If the list fails, for example because a search timed out, the rest of the page is still shown.
@@ -49,7 +90,13 @@ func (d *Dashboard) showLinks(r *request) error {
 	if err != nil {
 		data.ListError = r.recordError(err).Error()
 	}
-	data.listPage = newListPage(r, found)
+	data.Rows = d.newListRows(found.Items)
+	data.Pager = newListPage(r, found).Pager
+	data.LiveURL = r.liveRowsURL(found.Items)
+	if position, ok := r.returnPosition(); ok {
+		data.Returned = true
+		anchorNearestRow(data.Rows, filter.Sort, position)
+	}
 
 	query := r.http.URL.Query()
 	if code := query.Get(createdCodeParam); code != "" {
@@ -69,7 +116,7 @@ func linkFilter(r *request) links.ListRequest {
 			Domain: query.Get("domain"),
 			Owner:  query.Get("owner"),
 		},
-		Tag:    query.Get("tag"),
+		Tag:    strings.TrimSpace(query.Get("tag")),
 		Status: query.Get("status"),
 		Sort:   query.Get("sort"),
 		Page:   r.pageRequest(linksPerPage),

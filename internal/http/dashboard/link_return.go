@@ -3,6 +3,7 @@ package dashboard
 import (
 	"fmt"
 	"net/url"
+	"slices"
 	"strconv"
 
 	"atajo/internal/core/link"
@@ -43,6 +44,21 @@ func (r *request) returnToRow(l *link.Link) (string, bool) {
 func (r *request) returnPosition() (position sqldb.Position, ok bool) {
 	_, err := fmt.Sscanf(r.http.URL.Query().Get(returnParam), returnFormat, &position.Rank, &position.ID)
 	return position, err == nil
+}
+
+// anchorNearestRow makes sure that some row has the anchor of the link at a position. If that link is not on the page,
+// it is the row that follows the position, or else the last row.
+func anchorNearestRow(rows []listRow, sort string, position sqldb.Position) {
+	isTheLink := func(row listRow) bool { return row.ID == position.ID }
+	if len(rows) == 0 || slices.ContainsFunc(rows, isTheLink) {
+		return
+	}
+	follows := func(row listRow) bool { return position.Compare(links.PositionOf(row.Link, sort)) > 0 }
+	nearest := slices.IndexFunc(rows, follows)
+	if nearest < 0 {
+		nearest = len(rows) - 1
+	}
+	rows[nearest].ExtraAnchor = rowAnchor(position.ID)
 }
 
 // rowAnchor returns the HTML ID of a link's row in the list.

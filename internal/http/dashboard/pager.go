@@ -68,5 +68,6 @@ func (r *request) pageQuery() url.Values {
 	query.Del(createdCodeParam)
 	query.Del(createdDomainParam)
 	query.Del(returnParam)
+	query.Del(liveRowsParam)
 	return query
 }

@@ -71,6 +71,16 @@ func (s *Service) List(ctx context.Context, p auth.Principal, request ListReques
 	return list.Page(request.Page)
 }
 
+// ListByID returns the links with the given IDs that still exist and that the principal may see, in no particular
+// order.
+func (s *Service) ListByID(ctx context.Context, p auth.Principal, ids []int64) ([]*link.Link, error) {
+	if err := authz.Authorize(p, authz.ReadLinks); err != nil {
+		return nil, err
+	}
+	found, err := s.config.DB.Links.ListByID(ctx, ids)
+	return slices.DeleteFunc(found, func(l *link.Link) bool { return authz.AuthorizeLink(p, l) != nil }), err
+}
+
 // PositionOf returns a link's place in one of the orders of List.
 func PositionOf(l *link.Link, sort string) sqldb.Position {
 	return *sqldb.LinkQuery{ByClicks: sort == SortByClicks}.PositionOf(l)

@@ -79,6 +79,14 @@ func (s *LinkStore) List(ctx context.Context, q LinkQuery) ([]*link.Link, error)
 	return links, wrap("list links", err)
 }
 
+// ListByID returns the links that have the given IDs and are not deleted, in no particular order.
+func (s *LinkStore) ListByID(ctx context.Context, ids []int64) ([]*link.Link, error) {
+	query := `SELECT ` + linkColumns + ` FROM links l ` + linkJoins +
+		` WHERE l.id ` + s.dialect.inIntegerArray + ` AND NOT l.deleted`
+	links, err := collect(ctx, s.reads, scanLink, query, jsonArray(ids))
+	return links, wrap("read links", err)
+}
+
 // hasImpossibleStatus reports whether the policy alone shows that no link has the status, which saves a whole scan.
 func (q LinkQuery) hasImpossibleStatus() bool {
 	return (q.Status == link.StatusBlocked && len(q.Policy.Blocked) == 0) ||

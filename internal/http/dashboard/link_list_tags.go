@@ -1,0 +1,49 @@
+package dashboard
+
+import (
+	"slices"
+	"strings"
+
+	"atajo/internal/core/errs"
+	"atajo/internal/service/links"
+	"atajo/internal/service/tags"
+)
+
+const (
+	// maxTagChoices is how many tags the list's filter offers at once. If there are more, it takes a typed name.
+	maxTagChoices = 500
+	// maxTagCompletions is how many tags are offered for a name that was typed only in part.
+	maxTagCompletions = 20
+)
+
+// tagFilter is the control with which the list of links is narrowed to a tag.
+type tagFilter struct {
+	Choices     []string // In order of name.
+	IsPartial   bool     // There are more tags than Choices, which are then only suggestions for a text input.
+	Completions []string // If IsPartial, the longer tags that begin with the one that was typed.
+}
+
+// loadTagFilter finds the tags of the links that the user may see, or of those that the filter's owner has.
+func (d *Dashboard) loadTagFilter(r *request, filter links.ListRequest) (tagFilter, error) {
+	namesAfter := func(after string, limit int) ([]string, error) {
+		request := tags.NamesRequest{Owner: filter.Owner, After: after, Limit: limit}
+		names, err := d.Tags.VisibleNames(r.ctx, r.principal, request)
+		if errs.KindOf(err) == errs.KindInvalid {
+			return nil, nil // The list reports what is wrong with the filter.
+		}
+		return names, err
+	}
+
+	names, err := namesAfter("", maxTagChoices+1)
+	if err != nil || len(names) <= maxTagChoices {
+		return tagFilter{Choices: names}, err
+	}
+	control := tagFilter{Choices: names[:maxTagChoices], IsPartial: true}
+	if filter.Tag == "" {
+		return control, nil
+	}
+	names, err = namesAfter(filter.Tag, maxTagCompletions)
+	isUnrelated := func(name string) bool { return !strings.HasPrefix(name, filter.Tag) }
+	control.Completions = slices.DeleteFunc(names, isUnrelated)
+	return control, err
+}
