@@ -45,7 +45,9 @@ func (b browser) withCookie(name, value string) browser {
 }
 
 func (b browser) newRequest(method, address string, body io.Reader) *http.Request {
+	address, anchor, _ := strings.Cut(address, "#")
 	request := httptest.NewRequestWithContext(b.site.t.Context(), method, address, body)
+	request.URL.Fragment = anchor // This is for tests to read. A server never gets it.
 	request.Host = b.host
 	request.Header = b.header.Clone()
 	for name, value := range b.cookies {

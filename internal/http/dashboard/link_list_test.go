@@ -85,3 +85,17 @@ func TestQRCodeIsADownloadOnlyIfAskedFor(t *testing.T) {
 	equal(t, "the download's type", saved.Get("Content-Type"), "image/png")
 	equal(t, "the download's disposition", saved.Get("Content-Disposition"), "attachment; filename=docs-setup.png")
 }
+
+func TestEmptyListSaysWhyAndFiltersCanBeCleared(t *testing.T) {
+	s := newSite(t)
+	s.AddMember("ana")
+	s.AddLink(s.Admin, "sale", links.Fields{})
+	b := s.browserOf(s.Admin)
+	b.open("/-/?owner=ana").expectText("No links of ana to show")
+	page := b.open("/-/?status=expired&sort=clicks").expectText("No link matches", "Try other filters")
+	page = page.follow("Clear filters")
+	equal(t, "the links without filters", page.codes(), []string{"sale"})
+	equal(t, "the order", page.value("sort"), "clicks")
+	first := b.open("/-/?before=nonsense").follow("Go to the first page")
+	equal(t, "the links after a bad cursor", first.codes(), page.codes())
+}

@@ -53,6 +53,11 @@ func pageCases(resetURL string) []pageCase {
 			member: "locked|ana",
 		},
 		{
+			template: "live_rows", path: "/-/?rows=1", selector: ".links li",
+			admin:  "This link has been deleted.",
+			member: "This link has been deleted.",
+		},
+		{
 			template: "link", path: "/-/links/USER", selector: ".summary .actions > *:not(input)",
 			admin:  "Copy|Edit|Disable|Delete…",
 			member: "Copy|Edit|Disable|Delete…",
