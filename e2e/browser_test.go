@@ -61,7 +61,7 @@ func TestBrowserGoesFromTheFirstStartToSigningOut(t *testing.T) {
 
 	tab.navigateBy(clickOn("Edit"))
 	tab.navigateBy(fill("#title", "Spring sale"), fill("#url", kb.End+"/spring\r"))
-	contains(t, "the link's page", tab.text("main"), "Saved.", "Spring sale")
+	contains(t, "the link's page", tab.text("main"), "Saved", "Spring sale")
 	n.visit(l.Code).expectRedirect(shop + "/sale/spring")
 
 	tab.navigateBy(clickOn("Disable"))

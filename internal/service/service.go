@@ -14,6 +14,7 @@ import (
 	"atajo/internal/service/blocks"
 	"atajo/internal/service/caches"
 	"atajo/internal/service/domains"
+	"atajo/internal/service/idempotency"
 	"atajo/internal/service/importer"
 	"atajo/internal/service/links"
 	"atajo/internal/service/passwords"
@@ -43,16 +44,17 @@ type Config struct {
 
 // Services holds one of each service. All are safe for concurrent use.
 type Services struct {
-	Links     *links.Service
-	Tags      *tags.Service
-	Stats     *stats.Service
-	Domains   *domains.Service
-	Blocks    *blocks.Service
-	Users     *accounts.Users
-	Keys      *accounts.Keys
-	Sessions  *accounts.Sessions
-	Passwords *accounts.Passwords
-	Transfer  *transfer.Service
+	Links       *links.Service
+	Tags        *tags.Service
+	Stats       *stats.Service
+	Domains     *domains.Service
+	Blocks      *blocks.Service
+	Users       *accounts.Users
+	Keys        *accounts.Keys
+	Sessions    *accounts.Sessions
+	Passwords   *accounts.Passwords
+	Transfer    *transfer.Service
+	Idempotency *idempotency.Service
 
 	db *sqldb.DB
 }
@@ -83,16 +85,17 @@ func New(ctx context.Context, config Config) (*Services, error) {
 			UserLimit:      ratelimit.NewLimiter(config.UserRate, config.SharedBuckets),
 			AnonymousLimit: ratelimit.NewAddressLimiter(config.AnonymousRate, config.SharedBuckets),
 		}),
-		Tags:      tags.New(db, base.Users),
-		Stats:     stats.New(db, base.Users),
-		Domains:   base.Domains,
-		Blocks:    base.Blocks,
-		Users:     base.Users,
-		Keys:      accounts.NewKeys(db, base.Caches, base.Users),
-		Sessions:  sessions,
-		Passwords: accounts.NewPasswords(db, base.Users, sessions, config.BaseURL),
-		Transfer:  transfer.New(db, base.Caches, base.Domains, importer.New(base, newDryRunDestination)),
-		db:        db,
+		Tags:        tags.New(db, base.Users),
+		Stats:       stats.New(db, base.Users),
+		Domains:     base.Domains,
+		Blocks:      base.Blocks,
+		Users:       base.Users,
+		Keys:        accounts.NewKeys(db, base.Caches, base.Users),
+		Sessions:    sessions,
+		Passwords:   accounts.NewPasswords(db, base.Users, sessions, config.BaseURL),
+		Transfer:    transfer.New(db, base.Caches, base.Domains, importer.New(base, newDryRunDestination)),
+		Idempotency: idempotency.New(db),
+		db:          db,
 	}, nil
 }
 

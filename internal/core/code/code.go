@@ -10,6 +10,7 @@ import (
 	"crypto/aes"
 	"errors"
 	"fmt"
+	"strings"
 )
 
 const (
@@ -73,4 +74,9 @@ func (e *Encoder) Encode(id int64) (string, error) {
 		n /= base
 	}
 	return string(digits[:e.length]), nil
+}
+
+// IsWellFormed reports whether text has the length and the characters of a code that an Encoder makes.
+func IsWellFormed(text string) bool {
+	return len(text) >= MinLength && len(text) <= MaxLength && strings.Trim(text, alphabet) == ""
 }

@@ -118,6 +118,7 @@ func validForm(csrfToken string) url.Values {
 		"token":     {csrfToken},
 		"confirmed": {""},
 		"url":       {otherTarget},
+		"was":       {"url=https://" + secretWord + ".example"},
 		"rootUrl":   {otherTarget},
 		"host":      {"other.example"},
 		"name":      {"new.example"},
@@ -179,16 +180,16 @@ func TestListingsShowAMemberNoOtherUsersLink(t *testing.T) {
 	equal(t, "the member's clicks", s.ana.open("/-/overview").text("#clicks"), "0")
 }
 
-func TestRoutesRedirectToSignInWithoutASession(t *testing.T) {
+func TestRoutesLeadToSignInWithoutASession(t *testing.T) {
 	s := newAccessSite(t)
 	before := s.snapshot()
 	values := validForm(s.ana.csrfToken())
 	for _, route := range s.allRoutes() {
-		want := "/-/sign-in"
-		if path, isGet := strings.CutPrefix(route, "GET "); isGet && path != "/-/" {
-			want += "?back=" + url.QueryEscape(path)
+		page := s.newBrowser().call(route, values).followRedirects()
+		equal(t, "the page for "+route, page.text("h1"), "Sign in")
+		if path, isPage := strings.CutPrefix(route, "GET "); isPage && path != "/-/" && !strings.Contains(path, "format") {
+			equal(t, "where "+route+" returns to", page.value("back"), path)
 		}
-		s.newBrowser().call(route, values).expectRedirect(want)
 	}
 	equal(t, "the installation", s.snapshot(), before)
 }
@@ -217,8 +218,8 @@ func TestFormsFromAnotherSiteOrWithoutTheirCSRFTokenAreRejected(t *testing.T) {
 		for _, b := range crossSite {
 			b.post(path, valid).expect(403).expectText("from another site")
 		}
-		s.admin.post(path, noToken).expect(403).expectText("from an earlier sign-in")
-		s.admin.post(path, wrongToken).expect(403).expectText("from an earlier sign-in")
+		s.admin.post(path, noToken).followRedirects().expectText("from an earlier sign-in")
+		s.admin.post(path, wrongToken).followRedirects().expectText("from an earlier sign-in")
 		// The snapshot below shows that the same form changes nothing as a GET.
 		s.admin.get(path + "?" + valid.Encode())
 	}

@@ -218,6 +218,24 @@ func (r response) follow(label string) response {
 // that are not named keep the values that the page gave them.
 func (r response) submit(label string, entered inputs) response {
 	r.t.Helper()
+	filled := r.fill(label, entered)
+	if filled.isPost {
+		return r.browser.post(filled.action, filled.values).followRedirects()
+	}
+	path, _, _ := strings.Cut(filled.action, "?")
+	return r.browser.open(withQuery(path, filled.values))
+}
+
+// filledForm is what a browser sends when a button is pressed.
+type filledForm struct {
+	isPost bool
+	action string
+	values url.Values
+}
+
+// fill is submit, but returns the form instead of sending it.
+func (r response) fill(label string, entered inputs) filledForm {
+	r.t.Helper()
 	button := r.control("button", label)
 	form := button.Closest("form")
 	values := submittedValues(form)
@@ -237,11 +255,7 @@ func (r response) submit(label string, entered inputs) response {
 	}
 
 	action := button.AttrOr("formaction", form.AttrOr("action", r.url.RequestURI()))
-	if form.Is("[method=post]") {
-		return r.browser.post(action, values).followRedirects()
-	}
-	path, _, _ := strings.Cut(action, "?")
-	return r.browser.open(withQuery(path, values))
+	return filledForm{isPost: form.Is("[method=post]"), action: action, values: values}
 }
 
 // submittedValues returns what a browser would submit for the inputs within an element.

@@ -16,7 +16,7 @@ const csrfTokenInput = "token"
 // csrfToken returns the token that the forms of this session must carry. It is derived from the session token, so
 // every node can check it and none has to store it.
 func (r *request) csrfToken() string {
-	return hex.EncodeToString(auth.HashSecret("form " + sessionToken(r.http)))
+	return hex.EncodeToString(auth.HashSecret("form " + r.session))
 }
 
 // requireSameOrigin is middleware that rejects a form that a browser submitted from another site.
@@ -29,14 +29,7 @@ func (d *Dashboard) requireSameOrigin(next handler) handler {
 	}
 }
 
-// requireCSRFToken is middleware that rejects a POST without the session's CSRF token. The template "form-tokens"
-// adds the token to a form.
-func requireCSRFToken(next handler) handler {
-	return func(r *request) error {
-		if r.isPost() && subtle.ConstantTimeCompare([]byte(r.form.Get(csrfTokenInput)), []byte(r.csrfToken())) != 1 {
-			return errs.Forbidden("this form is from an earlier sign-in, so nothing was done; " +
-				"go back, reload the page and try again")
-		}
-		return next(r)
-	}
+// hasCSRFToken reports whether a POST has the session's CSRF token, which the template "form-tokens" adds to a form.
+func (r *request) hasCSRFToken() bool {
+	return subtle.ConstantTimeCompare([]byte(r.form.Get(csrfTokenInput)), []byte(r.csrfToken())) == 1
 }

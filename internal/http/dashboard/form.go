@@ -19,6 +19,7 @@ type form struct {
 	url.Values
 	errorInput   string // The input that has the error, or "" if the error is about the whole form.
 	errorMessage string // Empty if there is no error.
+	conflicts    []string
 }
 
 func newForm() *form { return &form{Values: url.Values{}} }
@@ -29,6 +30,9 @@ func (f *form) setError(err *httpx.HTTPError) {
 	if strings.HasSuffix(name, ".if") {
 		// The error is about all the conditions of a rule. It is shown beside the first.
 		name += ".country"
+	}
+	if value, isUTM := strings.CutPrefix(name, "utm."); isUTM {
+		name = "utm_" + value
 	}
 	if !f.Has(name) {
 		f.errorInput = ""
@@ -44,7 +48,7 @@ func (f *form) setError(err *httpx.HTTPError) {
 func withSubject(message string) string {
 	firstWord, _, _ := strings.Cut(message, " ")
 	switch firstWord {
-	case "is", "has", "must", "cannot", "holds", "begins", "needs", "gives":
+	case "is", "has", "must", "cannot", "holds", "begins", "needs", "gives", "gets", "could":
 		return "this " + message
 	default:
 		return message
@@ -85,11 +89,20 @@ func (f *form) HasValue(name, value string) bool { return slices.Contains(f.Valu
 func (f *form) withoutTokens() url.Values {
 	values := maps.Clone(f.Values)
 	values.Del(csrfTokenInput)
+	values.Del(formIDInput)
 	return values
 }
 
 // trimmed returns the value of an input without the white space around it.
 func (f *form) trimmed(name string) string { return strings.TrimSpace(f.Get(name)) }
+
+func (f *form) isChecked(name string) bool { return f.Get(name) != "" }
+
+func (f *form) setCheckbox(name string, checked bool) {
+	if checked {
+		f.Set(name, "on")
+	}
+}
 
 // urlValue returns the value of an input for a URL. Users may leave out the scheme, which is then added.
 func (f *form) urlValue(name string) string { return link.WithScheme(f.trimmed(name)) }

@@ -21,6 +21,7 @@ type input struct {
 	Hint         string // Shown below the input, unless there is an error.
 	Class        string // An extra class for the element around the label and the input.
 	Required     bool
+	ReadOnly     bool
 	Autofocus    bool
 	HideLabel    bool // Only screen readers get the label.
 }
@@ -69,6 +70,8 @@ func (in *input) setOption(name, value any) (ok bool) {
 		in.Class, ok = value.(string)
 	case "required":
 		in.Required, ok = value.(bool)
+	case "readonly":
+		in.ReadOnly, ok = value.(bool)
 	case "autofocus":
 		in.Autofocus, ok = value.(bool)
 	case "hideLabel":

@@ -1,9 +1,11 @@
 package dashboard
 
 import (
+	"fmt"
 	"strconv"
 
 	"atajo/internal/core/auth"
+	"atajo/internal/core/errs"
 	"atajo/internal/core/paging"
 	"atajo/internal/service/accounts"
 )
@@ -32,18 +34,43 @@ func (d *Dashboard) createKey(r *request) error {
 }
 
 func (d *Dashboard) askToRevokeKey(r *request) error {
+	key, err := d.findKey(r)
+	if err != nil {
+		return err
+	}
 	return r.render("confirm", confirmPage{
-		Title:      "Revoke this key?",
-		Text:       "Whatever uses it stops working at once.",
+		Title: "Revoke " + describeKey(key) + "?",
+		Text: fmt.Sprintf("It has the %s scope, and was made on %s. Whatever uses it stops working at once.",
+			key.Scope, view{request: r}.Time(key.CreatedAt)),
 		Button:     "Revoke the key",
-		CancelPath: keysPath,
+		CancelPath: r.returnPath(keysPath),
 	})
 }
 
 func (d *Dashboard) revokeKey(r *request) error {
-	id, _ := strconv.ParseInt(r.http.PathValue("id"), 10, 64) // A malformed ID gives 0, which no key has.
-	if err := d.Keys.Revoke(r.ctx, r.principal, id); err != nil {
+	key, err := d.findKey(r)
+	if err != nil {
 		return err
 	}
-	return r.redirect(keysPath, "The key is revoked.")
+	if err := d.Keys.Revoke(r.ctx, r.principal, key.ID); err != nil {
+		return err
+	}
+	return r.redirect(r.returnPath(keysPath), "Revoked "+describeKey(key)+".")
+}
+
+// findKey returns the key that the request's path names.
+func (d *Dashboard) findKey(r *request) (auth.Key, error) {
+	id, _ := strconv.ParseInt(r.http.PathValue("id"), 10, 64) // A malformed ID gives 0, which no key has.
+	key, err := d.Keys.Get(r.ctx, r.principal, id)
+	if errs.KindOf(err) == errs.KindNotFound {
+		return auth.Key{}, errs.NotFound("there is no such key; it may have been revoked already")
+	}
+	return key, err
+}
+
+func describeKey(key auth.Key) string {
+	if key.Name == "" {
+		return "the unnamed key"
+	}
+	return "the key “" + key.Name + "”"
 }

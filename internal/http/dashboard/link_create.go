@@ -2,7 +2,10 @@ package dashboard
 
 import (
 	"net/url"
+	"slices"
 
+	"atajo/internal/core/errs"
+	"atajo/internal/core/link"
 	"atajo/internal/service/links"
 )
 
@@ -11,27 +14,64 @@ func (d *Dashboard) createLink(r *request) error {
 	if r.form.asksForRow() {
 		return d.showLinks(r)
 	}
-	fields, err := changedFields(newForm(), r.form, nil)
+	request, err := r.form.createRequest()
 	if err != nil {
 		return r.rejectForm(err, d.showLinks)
 	}
-	create := links.CreateRequest{
-		Fields:  fields,
-		Domain:  r.form.Get("domain"),
-		Private: r.form.Has("private"),
-		Reuse:   r.form.Has("reuse"),
-	}
-	if alias := r.form.trimmed("alias"); alias != "" {
-		create.Alias = &alias
-	}
-	created, err := d.Links.Create(r.ctx, r.principal, create)
+	results, err := d.Links.CreateBatch(r.ctx, r.principal, []links.CreateRequest{request})
 	if err != nil {
 		return r.rejectForm(err, d.showLinks)
+	}
+	result := results[0]
+	if result.Err != nil {
+		return r.rejectForm(result.Err, d.showLinks)
 	}
 
-	query := url.Values{createdCodeParam: {created.Code}}
-	if created.DomainName != "" {
-		query.Set(createdDomainParam, created.DomainName)
+	flash := ""
+	switch {
+	case result.Reused && !hasTitleAndTags(result.Link, request.Fields):
+		return r.rejectForm(errs.Conflict("reuse",
+			"you already have %s for this destination, without this title or these tags; "+
+				"untick Reuse to make a new link, or edit that one", d.linkName(result.Link)), d.showLinks)
+	case result.Reused:
+		flash = "You already had this link, so no new one was made."
+	case request.Reuse && !result.Link.Plain():
+		flash = "This is a new link, because one with options is never reused."
 	}
-	return r.redirect(withQuery(homePath, query), "")
+	return r.redirect(announcementPath(result.Link), flash)
+}
+
+func (f *form) createRequest() (links.CreateRequest, error) {
+	fields, err := changedFields(newForm(), f, nil)
+	if err != nil {
+		return links.CreateRequest{}, err
+	}
+	request := links.CreateRequest{
+		Fields:  fields,
+		Domain:  f.Get("domain"),
+		Private: f.isChecked("private"),
+		Reuse:   f.isChecked("reuse"),
+	}
+	if alias := f.trimmed("alias"); alias != "" {
+		request.Alias = &alias
+	}
+	return request, nil
+}
+
+// hasTitleAndTags reports whether a link has the title and the tags that fields asks for, if any.
+func hasTitleAndTags(l *link.Link, fields links.Fields) bool {
+	if fields.Title != nil && *fields.Title != l.Title {
+		return false
+	}
+	lacks := func(tag string) bool { return !slices.Contains(l.Tags, tag) }
+	return fields.Tags == nil || !slices.ContainsFunc(*fields.Tags, lacks)
+}
+
+// announcementPath returns the URL at which the list of links announces a new one.
+func announcementPath(l *link.Link) string {
+	query := url.Values{createdCodeParam: {l.Code}}
+	if l.DomainName != "" {
+		query.Set(createdDomainParam, l.DomainName)
+	}
+	return withQuery(homePath, query)
 }

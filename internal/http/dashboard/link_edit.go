@@ -1,25 +1,49 @@
 package dashboard
 
-import "net/url"
+import (
+	"atajo/internal/core/link"
+	"atajo/internal/service/authz"
+)
 
-// originalValuesInput is the hidden input in which the edit form carries the values that it was first shown with,
-// encoded as a query. An edit saves only what differs from those. If it compared the form with the link's current
-// state instead, a form that had been left open would undo the edits made in the meantime.
-const originalValuesInput = "was"
+// linkEditFields returns the parts of the link form that an edit can change.
+func linkEditFields() []editField {
+	return []editField{
+		{label: "destination", inputs: []string{"url"}},
+		{label: "title", inputs: []string{"title"}},
+		{label: "tags", inputs: []string{"tags"}},
+		{label: "expiry", inputs: []string{"expiresAt"}},
+		{label: "campaign", inputs: utmInputs()},
+		{label: "start", inputs: []string{"startsAt"}},
+		{label: "click limit", inputs: []string{"maxClicks"}},
+		{label: "destination afterwards", inputs: []string{"expiredUrl"}},
+		{label: "password", inputs: []string{"password", "removePassword", passwordVersionInput}, secret: true},
+		{label: "rules", table: rulesTable},
+		{label: "split", table: splitTable},
+		{label: "forwarding of the query", inputs: []string{"forwardQuery"}},
+		{label: "disabled state", inputs: []string{"disabled"}},
+		{label: "lock", inputs: []string{"locked"}},
+	}
+}
 
 func (d *Dashboard) showEditLink(r *request) error {
 	l, err := d.Links.Get(r.ctx, r.principal, r.linkRef())
 	if err != nil {
 		return err
 	}
-	if !r.isPost() {
+	if err := authz.AuthorizeLinkChange(r.principal, l); err != nil {
+		return err
+	}
+	if !r.isPost() || !r.form.Has(originalInput) {
+		back := r.returnPath("")
 		r.form = newLinkForm(l, r.zone)
-		r.form.Set(originalValuesInput, r.form.Encode())
+		r.form.rememberOriginal()
+		r.form.Set("back", back)
 	}
 	data, err := d.loadLinkFormData(r, l)
 	if err != nil {
 		return err
 	}
+	data.CancelPath = r.returnToLink(l)
 	return r.render("edit", data)
 }
 
@@ -32,13 +56,16 @@ func (d *Dashboard) editLink(r *request) error {
 	if r.form.asksForRow() {
 		return d.showEditLink(r)
 	}
-	original, _ := url.ParseQuery(r.form.Get(originalValuesInput)) // A malformed value counts as having been empty.
-	fields, err := changedFields(&form{Values: original}, r.form, l.Tags)
+	e := newEdit(r.form, linkEditFields())
+	fields, err := changedFields(e.original, r.form, l.Tags)
 	if err != nil {
 		return r.rejectForm(err, d.showEditLink)
 	}
-	if _, err := d.Links.Edit(r.ctx, r.principal, r.linkRef(), fields); err != nil {
-		return r.rejectForm(err, d.showEditLink)
+	zone := r.form.zone()
+	checkForConflict := func(current *link.Link) error { return e.check(newLinkForm(current, zone)) }
+	edited, err := d.Links.EditIf(r.ctx, r.principal, r.linkRef(), fields, checkForConflict)
+	if err != nil {
+		return r.rejectEdit(err, e, d.showEditLink)
 	}
-	return r.redirect(linkPath(l, ""), "Saved.")
+	return r.redirect(r.returnToLink(edited), e.savedMessage(d.linkName(edited)))
 }

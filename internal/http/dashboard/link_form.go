@@ -1,7 +1,8 @@
 package dashboard
 
 import (
-	"net/url"
+	"fmt"
+	"hash/crc32"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,10 +15,10 @@ import (
 )
 
 const (
-	// dateTimeLayout is the format of an <input type="datetime-local">.
-	dateTimeLayout = "2006-01-02T15:04"
-	// maxSuggestedTags is how many tags the form and the list's filter suggest.
+	// maxSuggestedTags is how many tags the form suggests.
 	maxSuggestedTags = 100
+	// passwordVersionInput changes with the link's password, which the form cannot show.
+	passwordVersionInput = "passwordVersion"
 )
 
 // linkFormData is what the template "link-fields" needs. It is the data of edit.html, and part of that of links.html.
@@ -25,6 +26,9 @@ type linkFormData struct {
 	Link    *link.Link // The link that is being edited, or nil for a new link.
 	Domains []link.Domain
 	Tags    []string
+
+	KnowsCountries bool
+	CancelPath     string // Where "Cancel" leads from an edit.
 }
 
 func (d *Dashboard) loadLinkFormData(r *request, l *link.Link) (linkFormData, error) {
@@ -36,13 +40,14 @@ func (d *Dashboard) loadLinkFormData(r *request, l *link.Link) (linkFormData, er
 	if err != nil {
 		return linkFormData{}, err
 	}
-	return linkFormData{Link: l, Domains: domains.Items, Tags: tags}, nil
+	return linkFormData{Link: l, Domains: domains.Items, Tags: tags, KnowsCountries: d.Links.KnowsCountries()}, nil
 }
 
 // newLinkForm returns the edit form of a link, filled in with its current values.
 func newLinkForm(l *link.Link, zone *time.Location) *form {
 	options := l.Opts()
 	f := newForm()
+	f.Set(zoneInput, zone.String())
 	f.Set("url", l.URL)
 	f.Set("title", l.Title)
 	f.Set("tags", strings.Join(l.Tags, ", "))
@@ -55,21 +60,14 @@ func newLinkForm(l *link.Link, zone *time.Location) *form {
 	if options.MaxClicks > 0 {
 		f.Set("maxClicks", strconv.FormatInt(options.MaxClicks, 10))
 	}
+	if options.PasswordHash != "" {
+		// Without the salt, a checksum of the hash is of no use for guessing the password.
+		f.Set(passwordVersionInput, fmt.Sprint(crc32.ChecksumIEEE([]byte(options.PasswordHash))))
+	}
+	f.setUTM(options.UTM)
 	f.setRules(options.Rules)
 	f.setSplit(options.Split)
 	return f
-}
-
-func (f *form) setTime(name string, t time.Time) {
-	if !t.IsZero() {
-		f.Set(name, t.Format(dateTimeLayout))
-	}
-}
-
-func (f *form) setCheckbox(name string, checked bool) {
-	if checked {
-		f.Set(name, "on")
-	}
 }
 
 // changedFields returns the fields of a link whose inputs differ between two states of its form. The other fields are
@@ -79,8 +77,11 @@ func changedFields(before, after *form, currentTags []string) (links.Fields, err
 	changed := func(name string) bool { return after.trimmed(name) != before.trimmed(name) }
 
 	var fields links.Fields
-	if target := after.targetWithUTM(); target != before.Get("url") {
-		fields.URL = &target
+	if changed("url") {
+		fields.URL = new(after.urlValue("url"))
+	}
+	if after.utm() != before.utm() {
+		fields.UTM = new(after.utm())
 	}
 	if changed("title") {
 		fields.Title = new(after.trimmed("title"))
@@ -91,17 +92,22 @@ func changedFields(before, after *form, currentTags []string) (links.Fields, err
 	if changed("expiredUrl") {
 		fields.ExpiredURL = new(after.urlValue("expiredUrl"))
 	}
-	if after.Get("password") != "" || after.Has("removePassword") {
-		fields.Password = new(after.Get("password"))
+	password := after.Get("password")
+	if password != "" && after.isChecked("removePassword") {
+		return links.Fields{}, errs.Invalid("password",
+			"you have also ticked “Remove the password”; untick that to set this one, or empty this to remove it")
+	}
+	if password != "" || after.isChecked("removePassword") {
+		fields.Password = &password
 	}
 	if changed("disabled") {
-		fields.Disabled = new(after.Has("disabled"))
+		fields.Disabled = new(after.isChecked("disabled"))
 	}
 	if changed("locked") {
-		fields.Locked = new(after.Has("locked"))
+		fields.Locked = new(after.isChecked("locked"))
 	}
 	if changed("forwardQuery") {
-		fields.ForwardQuery = new(after.Has("forwardQuery"))
+		fields.ForwardQuery = new(after.isChecked("forwardQuery"))
 	}
 	if !sameRows(before, after, rulesTable) {
 		fields.Rules = new(after.rules())
@@ -151,23 +157,6 @@ func parseTags(text string, currentTags []string) []string {
 	return items
 }
 
-// parseTime reads a date with an optional time. An empty input gives the zero time. The time is in the zone that the
-// form was shown in, which its hidden input "zone" names; the browser's zone cookie may have changed since.
-func (f *form) parseTime(name string) (time.Time, error) {
-	text := strings.Replace(f.trimmed(name), " ", "T", 1)
-	if text == "" {
-		return time.Time{}, nil
-	}
-	zone := loadZoneOrUTC(f.Get("zone"))
-	for _, layout := range []string{dateTimeLayout, dateTimeLayout + ":05", time.DateOnly} {
-		t, err := time.ParseInLocation(layout, text, zone)
-		if err == nil && link.TimeInRange(t) {
-			return t, nil
-		}
-	}
-	return time.Time{}, errs.Invalid(name, "is not a date and time; write it as 2027-03-01 12:00")
-}
-
 // parseMaxClicks reads the click limit. An empty input gives 0, which means no limit. The service checks the range.
 func (f *form) parseMaxClicks() (int64, error) {
 	text := f.trimmed("maxClicks")
@@ -181,33 +170,25 @@ func (f *form) parseMaxClicks() (int64, error) {
 	return limit, nil
 }
 
-// targetWithUTM returns the form's target URL with the UTM parameters from the campaign inputs.
-func (f *form) targetWithUTM() string {
-	target := f.urlValue("url")
-	if target == "" {
-		return ""
-	}
-	for _, name := range []string{"utm_source", "utm_medium", "utm_campaign", "utm_term", "utm_content"} {
-		if value := f.trimmed(name); value != "" {
-			target = setQueryParam(target, name, value)
-		}
-	}
-	return target
+// utmInputs returns the inputs of the campaign, which are named after the parameters that visitors get.
+func utmInputs() []string {
+	return []string{"utm_source", "utm_medium", "utm_campaign", "utm_term", "utm_content"}
 }
 
-// setQueryParam appends a parameter to the query of a URL, and removes any others of that name. Unlike url.Values, it
-// keeps the order and the encoding of the remaining parameters.
-func setQueryParam(target, name, value string) string {
-	beforeFragment, fragment, hasFragment := strings.Cut(target, "#")
-	base, query, _ := strings.Cut(beforeFragment, "?")
-	params := slices.DeleteFunc(strings.Split(query, "&"), func(param string) bool {
-		return param == "" || strings.HasPrefix(param, name+"=")
-	})
-	params = append(params, name+"="+url.QueryEscape(value))
-
-	result := base + "?" + strings.Join(params, "&")
-	if hasFragment {
-		result += "#" + fragment
+func (f *form) utm() link.UTM {
+	return link.UTM{
+		Source:   f.trimmed("utm_source"),
+		Medium:   f.trimmed("utm_medium"),
+		Campaign: f.trimmed("utm_campaign"),
+		Term:     f.trimmed("utm_term"),
+		Content:  f.trimmed("utm_content"),
 	}
-	return result
+}
+
+func (f *form) setUTM(utm link.UTM) {
+	f.Set("utm_source", utm.Source)
+	f.Set("utm_medium", utm.Medium)
+	f.Set("utm_campaign", utm.Campaign)
+	f.Set("utm_term", utm.Term)
+	f.Set("utm_content", utm.Content)
 }

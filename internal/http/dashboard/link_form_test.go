@@ -19,6 +19,7 @@ type editableFields struct {
 	MaxClicks                      int64
 	HasPassword                    bool
 	ForwardQuery, Disabled, Locked bool
+	UTM                            link.UTM
 	Rules                          []link.Rule
 	Split                          []link.Variant
 }
@@ -43,6 +44,7 @@ func fieldsOf(l *link.Link) editableFields {
 		ForwardQuery: options.ForwardQuery,
 		Disabled:     l.Disabled,
 		Locked:       l.Locked,
+		UTM:          options.UTM,
 		Rules:        options.Rules,
 		Split:        options.Split,
 	}
@@ -84,7 +86,8 @@ func TestFormSetsEveryOptionAndClearsItAgain(t *testing.T) {
 	german := link.Rule{If: link.Conditions{Country: []string{"DE", "AT"}, Language: []string{"de"}}, URL: otherTarget}
 	phones := link.Rule{If: link.Conditions{Device: []string{"mobile"}, System: []string{"iOS"}}, URL: thirdTarget}
 	equal(t, "the new link", fieldsOf(created), editableFields{
-		URL:          target + "?a=1&utm_source=news+letter&utm_medium=a%26b#top",
+		URL:          target + "?utm_source=old&a=1#top",
+		UTM:          link.UTM{Source: "news letter", Medium: "a&b"},
 		Title:        "Sale",
 		Tags:         []string{"spring", "mail"},
 		ExpiresAt:    "2099-03-01T00:00:00Z",
@@ -108,12 +111,12 @@ func TestFormSetsEveryOptionAndClearsItAgain(t *testing.T) {
 	for _, name := range []string{
 		"title", "tags", "expiresAt", "startsAt", "maxClicks", "expiredUrl", "rules[0].if.country",
 		"rules[0].if.language", "rules[0].url", "split[0].url", "split[0].weight", "split[1].url",
-		"split[1].weight", "split[2].url", "split[2].weight",
+		"split[1].weight", "split[2].url", "split[2].weight", "utm_source", "utm_medium",
 	} {
 		blank[name] = ""
 	}
 	page.row("Café").follow("Edit").submit("Save", blank).
-		expectPath("/-/links/docs%2FCaf%C3%A9").expectText("Saved.", "Locked")
+		expectPath("/-/links/docs%2FCaf%C3%A9").expectText("Saved go.example/docs/Café.", "Locked")
 	equal(t, "the cleared link", fieldsOf(s.link("docs/Café")),
 		editableFields{URL: target, Disabled: true, Locked: true, Rules: []link.Rule{phones}})
 }

@@ -2,9 +2,9 @@ package dashboard
 
 import (
 	"net/http"
-	"net/url"
 
 	"atajo/internal/core/errs"
+	"atajo/internal/http/httpx"
 	"atajo/internal/service/authz"
 )
 
@@ -13,29 +13,42 @@ type handler func(*request) error
 
 // pageRoute registers the handler of a GET, for signed-in users who are permitted an action.
 func (d *Dashboard) pageRoute(path string, action authz.Action, h handler) {
-	d.route("GET "+path, action, h)
+	d.publicRoute("GET "+path, requireSession(requirePermission(action, h)))
 }
 
 // formRoute registers the handler of a POST, for signed-in users who are permitted an action. show is the handler of
-// the page that has the form, or returnToPage if the form is only a button.
-func (d *Dashboard) formRoute(path string, action authz.Action, submit, _ handler) {
-	d.route("POST "+path, action, submit)
+// the page that has the form, or returnToPage if the form is only a button. Whenever submit cannot be called, as when
+// the session has ended, show gives the user their input back.
+func (d *Dashboard) formRoute(path string, action authz.Action, submit, show handler) {
+	submit = requirePermission(action, submit)
+	show = requirePermission(action, show)
+	showOrSignIn := func(r *request) error {
+		if r.principal.Anonymous() {
+			return d.askToSignInAgain(r)
+		}
+		return show(r)
+	}
+	d.publicFormRoute(path, d.requireFormSession(submit, show), showOrSignIn)
 }
 
-func returnToPage(r *request) error { return r.redirect(r.returnPath(homePath), "") }
-
-func (d *Dashboard) route(pattern string, action authz.Action, h handler) {
-	h = requirePermission(action, h)
-	h = requireCSRFToken(h)
-	h = d.requireSameOrigin(h)
-	h = requireSession(h)
-	d.mux.Handle(pattern, d.serve(h))
-}
-
-// publicRoute registers a handler that needs no session. A CSRF token belongs to a session, so the route's forms are
+// publicFormRoute is formRoute for a form that needs no session. A CSRF token belongs to a session, so the form is
 // protected by the origin check alone.
+func (d *Dashboard) publicFormRoute(path string, submit, show handler) {
+	d.publicRoute("POST "+path, requireBody(d.serveOnce(submit, show), show))
+}
+
+// publicRoute registers a handler that needs no session.
 func (d *Dashboard) publicRoute(pattern string, h handler) {
 	d.mux.Handle(pattern, d.serve(d.requireSameOrigin(h)))
+}
+
+// returnToPage stands in for the page of a form that has no inputs. It goes back to where the user came from, and
+// says there why nothing was done.
+func returnToPage(r *request) error {
+	if r.form.HasError() {
+		return r.redirect(r.returnPath(r.referringPage()), r.form.ErrorFor(""))
+	}
+	return r.redirect(r.returnPath(r.referringPage()), r.warning)
 }
 
 // serve adapts a handler to net/http. It authenticates the session, if there is one, before it calls the handler.
@@ -54,19 +67,21 @@ func (d *Dashboard) serve(next handler) http.HandlerFunc {
 	}
 }
 
-// requireSession is middleware that redirects an anonymous request to the sign-in page. After signing in, the user
-// returns to the page that they asked for, unless the request was a POST, which a redirect cannot repeat.
-func requireSession(next handler) handler {
+// requireBody is middleware that shows a form again if the server has not accepted what was submitted.
+func requireBody(next, show handler) handler {
 	return func(r *request) error {
-		if !r.principal.Anonymous() {
+		err := httpx.BodyError(r.http)
+		switch {
+		case err == nil:
 			return next(r)
+		case err.Status != http.StatusRequestEntityTooLarge:
+			return r.rejectForm(err, show)
+		case isUpload(r.http):
+			return r.rejectForm(httpx.NewError(err.Status,
+				"the upload is over 64 MiB; choose smaller files, or use the command “atajo import”"), show)
+		default:
+			return r.rejectForm(httpx.NewError(err.Status, "the form is over 1 MiB; go back, and shorten it"), show)
 		}
-		query := url.Values{}
-		wanted := r.http.URL.RequestURI()
-		if !r.isPost() && wanted != homePath {
-			query.Set("back", wanted)
-		}
-		return r.redirect(withQuery(signInPath, query), "")
 	}
 }
 

@@ -131,7 +131,11 @@ func pageCases(resetURL string) []pageCase {
 			admin:  "Block it…|Unblock|Show the links that are blocked",
 			member: forbidden,
 		},
-		{template: "public", path: "/", selector: controls, admin: "Shorten|Sign in", member: "Shorten|Sign in"},
+		{
+			template: "public", path: "/-/shorten", selector: controls,
+			admin:  "Shorten|Go to your links",
+			member: "Shorten|Go to your links",
+		},
 		{
 			template: "set_password", path: resetURL, selector: controls,
 			admin:  "Save and sign in",

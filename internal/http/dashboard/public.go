@@ -1,7 +1,10 @@
 package dashboard
 
 import (
+	"net/url"
+
 	"atajo/internal/core/auth"
+	"atajo/internal/core/code"
 	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
 	"atajo/internal/service/links"
@@ -9,31 +12,37 @@ import (
 
 // publicPage is the data of public.html, where anybody can shorten a URL if the server runs with --anonymous.
 type publicPage struct {
-	Created *link.Link // The link that was just created, or nil.
+	Created *link.Link // The link that was just created, or nil. Only its code is set.
 }
 
-// anonymousPrincipal returns the principal of the public form, which is anonymous even if the user is signed in.
-func (r *request) anonymousPrincipal() auth.Principal {
-	return auth.Principal{ClientAddress: r.principal.ClientAddress}
-}
+// hasPublicForm reports whether users who are not signed in may create links.
+func (d *Dashboard) hasPublicForm() bool { return d.Links.AuthorizeCreate(auth.Principal{}) == nil }
 
 func (d *Dashboard) showPublicForm(r *request) error {
-	if err := d.Links.AuthorizeCreate(r.anonymousPrincipal()); err != nil {
+	if !d.hasPublicForm() {
 		return r.redirect(homePath, "")
 	}
-	return r.render("public", publicPage{})
+	var data publicPage
+	// The link is not looked up, because the page would then tell anybody which codes exist.
+	if created := r.http.URL.Query().Get(createdCodeParam); code.IsWellFormed(created) {
+		data.Created = &link.Link{Route: link.Route{Code: created}}
+	}
+	return r.render("public", data)
 }
 
-func (d *Dashboard) createAnonymousLink(r *request) error {
-	principal := r.anonymousPrincipal()
-	if err := d.Links.AuthorizeCreate(principal); err != nil {
+// submitPublicForm creates a link, which belongs to the user if they are signed in. Browsers do not send the session
+// cookie to "/", so the form has no CSRF token even then.
+func (d *Dashboard) submitPublicForm(r *request) error {
+	if !d.hasPublicForm() {
 		return errs.Forbidden("only its users can make links here")
 	}
 	fields := links.Fields{URL: new(r.form.urlValue("url"))}
-	created, err := d.Links.Create(r.ctx, principal, links.CreateRequest{Fields: fields})
+	created, err := d.Links.Create(r.ctx, r.principal, links.CreateRequest{Fields: fields})
 	if err != nil {
 		return r.rejectForm(err, d.showPublicForm)
 	}
-	r.form.Del("url")
-	return r.render("public", publicPage{Created: created})
+	if !r.principal.Anonymous() {
+		return r.redirect(announcementPath(created), "")
+	}
+	return r.redirect(withQuery(publicFormPath, url.Values{createdCodeParam: {created.Code}}), "")
 }

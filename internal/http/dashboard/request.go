@@ -22,8 +22,10 @@ type request struct {
 	w         http.ResponseWriter
 
 	principal auth.Principal // The user who is signed in, or the anonymous principal.
+	session   string         // The token of that user's session.
 	zone      *time.Location // The time zone in which pages show times.
 	status    int            // The status with which render answers.
+	warning   string         // Why a form was not acted on, if that was not the fault of its inputs.
 
 	// form starts as the body of a POST, or the query of any other request. Templates fill their inputs from it, so
 	// a handler sets values in it to prefill a form.
@@ -38,6 +40,7 @@ func newRequest(d *Dashboard, w http.ResponseWriter, httpRequest *http.Request) 
 		ctx:       httpRequest.Context(),
 		http:      httpRequest,
 		w:         w,
+		session:   sessionToken(httpRequest),
 		zone:      loadZoneOrUTC(readCookie(httpRequest, zoneCookie)),
 		status:    http.StatusOK,
 		form:      &form{Values: httpRequest.URL.Query()},
@@ -63,6 +66,15 @@ func (r *request) returnPath(fallback string) string {
 		return fallback
 	}
 	return path
+}
+
+// referringPage returns the path and query of the dashboard page that the request came from, or else homePath.
+func (r *request) referringPage() string {
+	referrer, err := url.Parse(r.http.Referer())
+	if err != nil || referrer.Host != r.http.Host || !isDashboardPath(referrer.RequestURI()) {
+		return homePath
+	}
+	return referrer.RequestURI()
 }
 
 // isDashboardPath reports whether a browser that follows path, which may have a query, stays within the dashboard.

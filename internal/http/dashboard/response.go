@@ -2,6 +2,7 @@ package dashboard
 
 import (
 	"bytes"
+	"crypto/rand"
 	"mime"
 	"net/http"
 
@@ -17,6 +18,7 @@ func (r *request) render(name string, data any) error {
 		Data:    data,
 		Form:    r.form,
 		Flash:   r.takeFlash(),
+		FormID:  rand.Text(),
 	}
 	var body bytes.Buffer
 	if err := r.dashboard.templates[name].ExecuteTemplate(&body, "layout", v); err != nil {

@@ -8,14 +8,15 @@ import (
 
 // These are the paths that handlers redirect to or compare with. Templates spell out their own.
 const (
-	homePath     = "/-/" // The list of links. It is also the prefix of every other page.
-	signInPath   = "/-/sign-in"
-	passwordPath = "/-/password"
-	keysPath     = "/-/keys"
-	usersPath    = "/-/users"
-	domainsPath  = "/-/domains"
-	blocksPath   = "/-/blocked-hosts"
-	transferPath = "/-/transfer"
+	homePath       = "/-/" // The list of links. It is also the prefix of every other page.
+	publicFormPath = "/-/shorten"
+	signInPath     = "/-/sign-in"
+	passwordPath   = "/-/password"
+	keysPath       = "/-/keys"
+	usersPath      = "/-/users"
+	domainsPath    = "/-/domains"
+	blocksPath     = "/-/blocked-hosts"
+	transferPath   = "/-/transfer"
 )
 
 func (d *Dashboard) addRoutes() {
@@ -23,11 +24,13 @@ func (d *Dashboard) addRoutes() {
 
 	d.publicRoute("GET /{$}", d.showPublicForm)
 	d.publicRoute("GET /-/shorten", d.showPublicForm)
-	d.publicRoute("POST /-/shorten", d.createAnonymousLink)
-	d.publicRoute("GET /-/sign-in", d.showSignIn)
-	d.publicRoute("POST /-/sign-in", d.signIn)
+	d.publicFormRoute("/-/shorten", d.submitPublicForm, d.showPublicForm)
 	d.publicRoute("GET "+accounts.ResetPath+"{secret}", d.showSetPassword)
-	d.publicRoute("POST "+accounts.ResetPath+"{secret}", d.setPassword)
+	d.publicFormRoute(accounts.ResetPath+"{secret}", d.setPassword, d.showSetPassword)
+	d.publicRoute("GET /-/sign-in", d.showSignIn)
+	// A repeat of these two is harmless as it is, and a flood of them must cause no writes.
+	d.publicRoute("POST /-/sign-in", requireBody(d.signIn, d.showSignIn))
+	d.publicRoute("POST /-/sign-out", d.signOut)
 
 	d.pageRoute("/-/{$}", authz.ReadLinks, d.showLinks)
 	d.formRoute("/-/{$}", authz.CreateLinks, d.createLink, d.showLinks)
@@ -39,7 +42,6 @@ func (d *Dashboard) addRoutes() {
 	d.confirmedRoute("/-/links/{code}/delete", authz.EditLinks, d.askToDeleteLink, d.deleteLink)
 	d.pageRoute("/-/overview", authz.ReadStats, d.showOverview)
 
-	d.formRoute("/-/sign-out", authz.ManageAccount, d.signOut, returnToPage)
 	d.pageRoute("/-/password", authz.ManageAccount, d.showChangePassword)
 	d.formRoute("/-/password", authz.ManageAccount, d.changePassword, d.showChangePassword)
 
@@ -48,7 +50,7 @@ func (d *Dashboard) addRoutes() {
 	d.confirmedRoute("/-/keys/{id}/revoke", authz.ManageKeys, d.askToRevokeKey, d.revokeKey)
 
 	d.pageRoute("/-/transfer", authz.ExportLinks, d.showTransfer)
-	d.formRoute("/-/transfer", authz.ImportLinks, d.importLinks, d.showTransfer)
+	d.formRoute("/-/transfer", authz.ImportLinks, d.importLinks, d.restoreImportForm)
 	d.pageRoute("/-/export", authz.ExportLinks, d.exportLinks)
 
 	d.pageRoute("/-/users", authz.ManageUsers, d.showUsers)

@@ -96,12 +96,3 @@ func TestFlashMessageIsShownOnceAndNotToABackgroundRefresh(t *testing.T) {
 	equal(t, "the next page", b.get("/-/").text(".notice"), "Disabled go.example/sale.")
 	equal(t, "the page after that", b.get("/-/").text(".notice"), "")
 }
-
-func TestPublicFormCreatesAnAnonymousLinkEvenInASession(t *testing.T) {
-	s := newSite(t, allowAnonymous)
-	page := s.browserOf(s.Admin).open("/").submit("Shorten", inputs{"url": "shop.example/sale"}).expect(200)
-	created := s.allLinks()[0]
-	equal(t, "the short URL", page.text(".copyable code"), s.Domains.ShortURL(created))
-	equal(t, "the target and the owner", []any{created.URL, created.Owner}, []any{target, int64(0)})
-	equal(t, "the input afterwards", page.value("url"), "")
-}

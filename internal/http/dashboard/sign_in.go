@@ -1,5 +1,7 @@
 package dashboard
 
+import "atajo/internal/core/errs"
+
 // signInPage is the data of sign_in.html.
 type signInPage struct {
 	AdminNeedsPassword bool // No admin has set a password yet, so the page says how to.
@@ -17,20 +19,42 @@ func (d *Dashboard) showSignIn(r *request) error {
 }
 
 func (d *Dashboard) signIn(r *request) error {
-	if err := r.checkSessionCookieAccepted(); err != nil {
-		return err
-	}
-	session, err := d.Sessions.SignIn(r.ctx, r.form.Get("name"), r.form.Get("password"), r.principal.ClientAddress)
-	if err != nil {
+	if err := d.startSession(r); err != nil {
 		return r.rejectForm(err, d.showSignIn)
 	}
-	r.setSessionCookie(session)
 	return r.redirect(r.returnPath(homePath), "")
 }
 
-func (d *Dashboard) signOut(r *request) error {
-	if err := d.Sessions.SignOut(r.ctx, sessionToken(r.http)); err != nil {
+// startSession signs in the user whose name and password the form has. The rest of the request is served for them.
+func (d *Dashboard) startSession(r *request) error {
+	if err := r.checkSessionCookieAccepted(); err != nil {
 		return err
+	}
+	address := r.principal.ClientAddress
+	session, err := d.Sessions.SignIn(r.ctx, r.form.Get("name"), r.form.Get("password"), address)
+	if err != nil {
+		return err
+	}
+	principal, err := d.Sessions.Authenticate(r.ctx, session)
+	if err != nil {
+		return err
+	}
+	principal.ClientAddress = address
+	r.principal = principal
+	r.session = session
+	r.setSessionCookie(session)
+	return nil
+}
+
+// signOut also works if the session has ended already. A form from an earlier session must not end this one.
+func (d *Dashboard) signOut(r *request) error {
+	if !r.principal.Anonymous() {
+		if !r.hasCSRFToken() {
+			return errs.Forbidden("the page was from an earlier sign-in, so you are still signed in; sign out here")
+		}
+		if err := d.Sessions.SignOut(r.ctx, r.session); err != nil {
+			return err
+		}
 	}
 	r.deleteSessionCookie()
 	return r.redirect(signInPath, "You are signed out.")

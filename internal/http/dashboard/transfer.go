@@ -32,6 +32,20 @@ func newTransferPage() transferPage {
 
 func (d *Dashboard) showTransfer(r *request) error { return r.render("transfer", newTransferPage()) }
 
+// restoreImportForm shows an import form that was submitted and not acted on. No page can fill in a file input, so
+// the files that are at hand get a dry run, which keeps them for the import.
+func (d *Dashboard) restoreImportForm(r *request) error {
+	hasFiles := len(r.uploads) > 0 || r.form.Get("upload") != ""
+	if hasFiles && !r.form.HasError() {
+		r.form.Set("dryRun", "")
+		return d.importLinks(r)
+	}
+	if r.warning != "" {
+		r.warning += " The file must be chosen again."
+	}
+	return d.showTransfer(r)
+}
+
 // upload is a set of files to import.
 type upload struct {
 	id    string // Empty until the files are saved in the database.

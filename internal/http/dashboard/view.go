@@ -15,9 +15,10 @@ import (
 type view struct {
 	request *request
 
-	Data  any    // The page's own struct, such as linksPage. It is nil for a page that needs none.
-	Form  *form  // The values and the error of the page's form.
-	Flash string // The flash message that the previous request left, if any.
+	Data   any    // The page's own struct, such as linksPage. It is nil for a page that needs none.
+	Form   *form  // The values and the error of the page's form.
+	Flash  string // The flash message that the previous request left, if any.
+	FormID string // Tells the forms of this copy of the page from those of any other.
 }
 
 // User returns the user who is signed in, or nil.
@@ -30,6 +31,12 @@ func (v view) User() *auth.User {
 
 // CSRFToken returns the token that the page's forms must submit.
 func (v view) CSRFToken() string { return v.request.csrfToken() }
+
+// Warning returns why the page is shown instead of the result of a form, or "".
+func (v view) Warning() string { return v.request.warning }
+
+// AnswersPost reports whether the page is the response to a form.
+func (v view) AnswersPost() bool { return v.request.isPost() }
 
 // Can reports whether the user may do an action, so that a page offers only what will work. Templates name the
 // action by its string, as in {{if .Can "importLinks"}}.

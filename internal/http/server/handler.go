@@ -15,7 +15,8 @@ import (
 // public.
 //
 // The context of its requests is never canceled, and carries the value that httpx.ClientAddress returns. Their body is
-// already in memory and implements io.ReaderAt, and their ContentLength is always known.
+// already in memory and implements io.ReaderAt, and their ContentLength is always known. A POST to the dashboard
+// whose body was rejected has an empty one instead, and an httpx.BodyError.
 //
 // The response is buffered, and sent when ServeHTTP returns. The handler of a GET can stream it instead, by calling
 // Flush. From then on each write is sent at once, and panic(http.ErrAbortHandler) breaks the response off.
@@ -40,7 +41,7 @@ func (s *Server) serveHTTP(w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		// The rest of the body would be taken for the next request.
 		response.closes = true
-		response.reject(problemFor(err))
+		s.rejectBody(response, r, problemFor(err))
 		response.finish()
 		conn.conn.discardInput()
 		_ = conn.SetReadDeadline(time.Now()) // net/http must not wait for the body either
@@ -48,6 +49,17 @@ func (s *Server) serveHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	s.route(response, r, body)
 	response.finish()
+}
+
+// rejectBody answers a request whose body was not read. The dashboard gets such a request of its own without the body,
+// so that it can answer with a page.
+func (s *Server) rejectBody(w *responseWriter, r *http.Request, p problem) {
+	if r.Method != http.MethodPost || !isDashboardPath(r.URL.Path) {
+		w.reject(p)
+		return
+	}
+	ctx := httpx.WithBodyError(r.Context(), &httpx.HTTPError{Status: p.status, Message: p.detail})
+	s.route(w, r.WithContext(ctx), nil)
 }
 
 // route passes a request to the handler that it is for.

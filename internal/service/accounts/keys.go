@@ -115,17 +115,26 @@ func (s *Keys) List(
 	return list.Page(request)
 }
 
-// Revoke deletes a key, which then stops working at once on every node.
-func (s *Keys) Revoke(ctx context.Context, p auth.Principal, id int64) error {
+// Get returns a key that the principal may see.
+func (s *Keys) Get(ctx context.Context, p auth.Principal, id int64) (auth.Key, error) {
 	if err := authz.Authorize(p, authz.ManageKeys); err != nil {
-		return err
+		return auth.Key{}, err
 	}
 	key, found, err := s.db.Keys.Find(ctx, id)
 	if err != nil {
-		return err
+		return auth.Key{}, err
 	}
 	if !found || !authz.VisibleOwners(p).Includes(key.UserID) {
-		return errs.NotFound("there is no key with the ID %d", id)
+		return auth.Key{}, errs.NotFound("there is no key with the ID %d", id)
+	}
+	return key, nil
+}
+
+// Revoke deletes a key, which then stops working at once on every node.
+func (s *Keys) Revoke(ctx context.Context, p auth.Principal, id int64) error {
+	key, err := s.Get(ctx, p, id)
+	if err != nil {
+		return err
 	}
 	if err := authz.AuthorizeRevokeKey(p, key); err != nil {
 		return err

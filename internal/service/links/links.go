@@ -63,6 +63,14 @@ func (s *Service) Get(ctx context.Context, p auth.Principal, ref link.Ref) (*lin
 
 // Edit changes all the given fields or, after an error, none.
 func (s *Service) Edit(ctx context.Context, p auth.Principal, ref link.Ref, fields Fields) (*link.Link, error) {
+	return s.EditIf(ctx, p, ref, fields, func(*link.Link) error { return nil })
+}
+
+// EditIf is Edit, but first calls precondition with the link as it is in the edit's transaction. If that returns an
+// error, nothing changes and EditIf returns it.
+func (s *Service) EditIf(
+	ctx context.Context, p auth.Principal, ref link.Ref, fields Fields, precondition func(*link.Link) error,
+) (*link.Link, error) {
 	if err := authz.Authorize(p, authz.EditLinks); err != nil {
 		return nil, err
 	}
@@ -80,6 +88,9 @@ func (s *Service) Edit(ctx context.Context, p auth.Principal, ref link.Ref, fiel
 			return err
 		}
 		if err := authorizeFields(p, fields); err != nil {
+			return err
+		}
+		if err := precondition(l); err != nil {
 			return err
 		}
 		before := *l
@@ -117,6 +128,9 @@ func (s *Service) Delete(ctx context.Context, p auth.Principal, ref link.Ref) er
 func (s *Service) Status(l *link.Link) link.Status {
 	return s.config.Caches.Policy().Status(&l.Route, time.Now())
 }
+
+// KnowsCountries reports whether the server can tell a visitor's country, which a new rule by country needs.
+func (s *Service) KnowsCountries() bool { return !s.config.Validator.noCountries }
 
 // VerifyPassword checks the password that a visitor has entered for a link. A wrong one is a Forbidden error.
 func (s *Service) VerifyPassword(

@@ -82,6 +82,8 @@ func (f *copyFixture) addUsers() auth.User {
 	check(t, db.Tokens.Create(ctx, sqldb.Credentials{User: ana}, session))
 	files := []sqldb.UploadedFile{{Name: "links.csv", Content: []byte("\x00\xff")}}
 	check(t, db.Uploads.Save(ctx, ana.ID, "upload", files))
+	_, claimErr := db.Idempotency.Claim(ctx, []byte("request"), time.Now().Add(time.Hour))
+	check(t, claimErr)
 
 	f.deletedUser = addUser(t, db, "gone", auth.RoleMember)
 	f.deletedKey, err = db.Keys.Create(ctx, f.deletedUser, "", auth.ScopeRead, []byte("gone"))

@@ -38,6 +38,7 @@ type DB struct {
 	Settings    *SettingStore
 	Instances   *InstanceStore // the identity of this copy of the database
 	Uploads     *UploadStore   // files that wait to be imported
+	Idempotency *IdempotencyStore
 }
 
 // engine is the state that all stores share: the connections to SQLite or PostgreSQL, and its dialect of SQL.
@@ -70,6 +71,7 @@ func newDB(e *engine) *DB {
 		Settings:    &SettingStore{engine: e},
 		Instances:   &InstanceStore{engine: e},
 		Uploads:     &UploadStore{engine: e},
+		Idempotency: &IdempotencyStore{engine: e},
 	}
 }
 

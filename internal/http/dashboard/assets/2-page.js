@@ -12,13 +12,14 @@ function syncTimeZone() {
   if (document.cookie.split("; ").includes(cookie)) return;
   document.cookie = `${cookie}; Path=/-/; Max-Age=${ZONE_COOKIE_MAX_AGE_SECONDS}; SameSite=Lax`;
 
-  // Only signed-in users see times. Reloading the response to a POST would submit its form again, and reloading
-  // while cookies are blocked would never end.
+  // Only signed-in users see times. Reloading would lose a submitted form or a secret that is shown only once, and
+  // would never end while cookies are blocked.
   const isSignedIn = queryAll(".top nav").length > 0;
-  const answersPost = queryAll("[data-address], [role=alert], [name=confirmed]").length > 0;
+  const answersPost = "answersPost" in document.documentElement.dataset;
+  const showsSecret = queryAll(".fresh").length > 0;
   const cookieWasStored = document.cookie.includes(cookie);
   const hasOtherZone = document.documentElement.dataset.zone !== zone;
-  if (isSignedIn && !answersPost && cookieWasStored && hasOtherZone) location.reload();
+  if (isSignedIn && !answersPost && !showsSecret && cookieWasStored && hasOtherZone) location.reload();
 }
 
 /**

@@ -44,14 +44,68 @@ function enableFileSizeCheck() {
 }
 
 /**
- * A page that shows a new API key or password link is the response to a POST, so reloading it would create another.
- * This replaces its history entry with the URL in its data-address attribute.
+ * Submits an upload without its files if the session has ended, which leads to the sign-in page. The server would not
+ * accept large files then, and a browser that is still sending them shows an error page of its own.
  */
-function preventResubmitOnReload() {
-  for (const element of queryAll("[data-address]")) history.replaceState(null, "", element.dataset.address);
+function enableSessionCheckBeforeUpload() {
+  let isChecked = false;
+  delegate("submit", "form[enctype='multipart/form-data']", async (element, event) => {
+    if (isChecked) return;
+    event.preventDefault();
+    const form = /** @type {HTMLFormElement} */ (element);
+    const response = await fetch(form.action, { redirect: "manual", headers: { "X-Refresh": "1" } }).catch(() => null);
+    if (response?.type === "opaqueredirect") {
+      for (const input of queryAll("[type=file]", form)) input.setAttribute("disabled", "");
+    }
+    isChecked = true;
+    form.requestSubmit(/** @type {SubmitEvent} */ (event).submitter);
+    isChecked = false;
+  });
+}
+
+/**
+ * Ignores the second click of a double-click on a submit button. The server recognises a form that is sent twice, but
+ * on a fast connection that click lands on the next page, where "Disable" has become "Enable".
+ */
+function ignoreDoubleClicks() {
+  delegate("click", "form button:not([type=button])", (_, event) => {
+    if (/** @type {MouseEvent} */ (event).detail > 1) event.preventDefault();
+  });
+}
+
+/** Shows that a form is on its way, and gives it a new ID if the user returns to it with the Back button. */
+function enableSubmitFeedback() {
+  delegate("submit", "form[method=post]", (_, event) => {
+    /** @type {SubmitEvent} */ (event).submitter?.setAttribute("aria-busy", "true");
+  });
+  addEventListener("pageshow", (event) => {
+    if (!event.persisted) return;
+    for (const button of queryAll("[aria-busy]")) button.removeAttribute("aria-busy");
+    const id = crypto.getRandomValues(new Uint32Array(4)).join("-");
+    for (const input of queryAll("input[name=form]")) input.setAttribute("value", id);
+  });
+}
+
+/** Opens the sections around an input that the browser rejects, which could otherwise not show why. */
+function revealInvalidInputs() {
+  // The event does not bubble, so it is caught on its way down.
+  document.addEventListener("invalid", (event) => {
+    for (const section of queryAll("details")) {
+      if (section.contains(/** @type {Node} */ (event.target))) section.setAttribute("open", "");
+    }
+  }, { capture: true });
+}
+
+/** Makes the response to a form an ordinary history entry, so that returning to it shows no error of the browser's. */
+function forgetSubmittedForm() {
+  if ("answersPost" in document.documentElement.dataset) history.replaceState(null, "", location.href);
 }
 
 enableSubmitOnChange();
 enableAddRowButtons();
 enableFileSizeCheck();
-preventResubmitOnReload();
+enableSessionCheckBeforeUpload();
+ignoreDoubleClicks();
+enableSubmitFeedback();
+revealInvalidInputs();
+forgetSubmittedForm();
