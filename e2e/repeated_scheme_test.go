@@ -11,6 +11,7 @@ func TestRepeatedSchemeIsRejectedInEveryTarget(t *testing.T) {
 		n.admin.expectInvalid(code, fields, field+":", "second scheme", "https://example.com")
 	}
 	for _, field := range []string{"rootUrl", "notFoundUrl"} {
-		n.admin.post("/api/domains", object{"name": "go.example", field: url}).expectProblem(422, field, "second scheme")
+		n.admin.post("/api/domains", object{"name": "go.example", field: url}).
+			expectProblem(422, field, "second scheme")
 	}
 }

@@ -62,7 +62,7 @@ func (t *tableLayout) assignFields(overrides []*columnOverride) error {
 			correctFieldByCells(c)
 		}
 		// Other products keep their UTM values in the target, and such a column only repeats them.
-		if !t.isAPIResponse() {
+		if !t.hasAtajoColumns() {
 			setField(t.columnsFor(fieldUTM), fieldUnknown)
 		}
 	}

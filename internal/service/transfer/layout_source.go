@@ -70,9 +70,12 @@ func (t *tableLayout) detectSource() source {
 	return source{name: string(t.format)}
 }
 
-// isAPIResponse reports whether the table is a list of links from Atajo's own API, rather than from its export.
-func (t *tableLayout) isAPIResponse() bool {
-	return t.hasColumns([]string{"shorturl", "importedclicks", "forwardquery"})
+// hasAtajoColumns reports whether a table that is not native still comes from Atajo: it is a response of the API, or
+// an export whose version column was removed or damaged.
+func (t *tableLayout) hasAtajoColumns() bool {
+	return slices.ContainsFunc(t.columns, func(c *column) bool {
+		return c.normalizedName == "atajo" || c.normalizedName == "spentclicks" || c.normalizedName == "importedclicks"
+	})
 }
 
 func (t *tableLayout) hasColumns(normalizedNames []string) bool {

@@ -33,11 +33,17 @@ func TestUTMColumnsOfOtherProductsLeaveTheAddressAsItIs(t *testing.T) {
 	}
 }
 
-func TestListFromTheAPIKeepsItsUTMValues(t *testing.T) {
-	s := newSite(t)
-	s.importFile(`{"items": [{"code": "sale", "shortUrl": "https://go.example/sale", "url": "https://example.com/",
-		"importedClicks": 0, "forwardQuery": false, "utm": {"source": "news"}}]}`)
-	wantEqual(t, "the values", s.getLink("sale").Opts().UTM, link.UTM{Source: "news"})
+func TestAPIListAndExportWithoutItsVersionKeepTheirUTMValues(t *testing.T) {
+	const cells = `sale,https://example.com/,"{""source"":""news""}"`
+	for _, file := range []string{
+		`{"items": [{"code": "sale", "url": "https://example.com/", "importedClicks": 0, "utm": {"source": "news"}}]}`,
+		"code,url,utm,atajo\n" + cells + ",1.00E+00",
+		"code,url,utm,spentClicks\n" + cells + ",",
+	} {
+		s := newSite(t)
+		s.importFile(file)
+		wantEqual(t, "the values", s.getLink("sale").Opts().UTM, link.UTM{Source: "news"})
+	}
 }
 
 func TestRowsWithoutACodeDifferByTheirUTMValues(t *testing.T) {
