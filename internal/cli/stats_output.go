@@ -16,8 +16,7 @@ import (
 
 // The layout of statistics as text. The widths are in characters, and suit a terminal of 80 columns.
 const (
-	maxRankingRows      = 5
-	maxRankingNameWidth = 68
+	maxRankingRows = 5
 
 	maxChartWidth = 66
 	maxBarWidth   = 2
@@ -27,7 +26,7 @@ const (
 )
 
 // formatStats returns a report as text: its period and totals, a chart, and a ranking for each dimension. topLinks is
-// empty for the report of a single link.
+// nil for the report of a single link.
 func formatStats(report *stats.Report, topLinks []api.TopLink) string {
 	lastSecond := report.To.Add(-time.Second) // report.To is exclusive.
 	period := fmt.Sprintf("%s to %s, %s",
@@ -53,17 +52,39 @@ func formatStats(report *stats.Report, topLinks []api.TopLink) string {
 	writeRanking(&b, "Systems", report.Systems)
 	writeRanking(&b, "Devices", report.Devices)
 	writeRanking(&b, "Bots", report.BotNames)
+	b.WriteString("\n\nVisitors is an estimate. Only Clicks, the chart, Links and Bots count bots.")
+	if topLinks != nil {
+		b.WriteString("\nThe numbers include clicks on links that have since been deleted.")
+	}
 	return b.String()
 }
 
-// writeRanking appends a section with the first few counts, unless there are none.
+// writeRanking appends a section with the first few counts, unless there are none. Names are never cut, since two URLs
+// may differ only at the end.
 func writeRanking(b *strings.Builder, title string, counts []click.Count) {
 	if len(counts) == 0 {
 		return
 	}
 	b.WriteString("\n\n" + title)
 	for _, count := range counts[:min(maxRankingRows, len(counts))] {
-		fmt.Fprintf(b, "\n%10s  %s", humanize.Comma(count.Clicks), truncate(count.Name, maxRankingNameWidth))
+		fmt.Fprintf(b, "\n%10s  %s", humanize.Comma(count.Clicks), explainName(count.Name))
+	}
+	if rest := counts[min(maxRankingRows, len(counts)):]; len(rest) > 0 {
+		fmt.Fprintf(b, "\n%10s  and %d more, which --csv lists", "", len(rest))
+	}
+}
+
+// explainName adds its meaning to a name that stands for no recorded value.
+func explainName(name string) string {
+	switch name {
+	case stats.Direct:
+		return name + ": no referrer"
+	case stats.Unknown:
+		return name + ": the visit did not tell"
+	case stats.Other:
+		return name + ": the rest, not counted by name"
+	default:
+		return name
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"atajo/internal/core/click"
+	"atajo/internal/core/link"
 	"atajo/internal/service/stats"
 )
 
@@ -12,61 +13,99 @@ const (
 	visibleBars = 8
 	// minCollapsedBars is the fewest bars that are worth collapsing.
 	minCollapsedBars = 3
-	// maxNoteLength limits a target URL that is shown beside a link's name, in characters.
-	maxNoteLength = 120
 )
 
 // breakdown is a bar chart of the clicks by one dimension, such as the country.
 type breakdown struct {
-	Title     string
-	Wide      bool // The chart takes the full width of the page.
+	Key     string // Names the breakdown in the page's IDs and style sheet.
+	Title   string
+	Counted string // Whose clicks the bars count.
+	Note    string // Anything else that the reader must know of the numbers.
+
 	Visible   []bar
 	Collapsed []bar
 }
 
 type bar struct {
 	click.Count
-	Share float64 // The percentage of all the clicks that the breakdown divides.
+	Share string  // The bar's part of all the clicks that the breakdown divides, such as "12%".
 	Width float64 // The percentage of the longest bar.
+	Note  string  // What a name such as "(direct)" means. For a link, its title or else its target.
 
 	// These are set only if the bar stands for a link.
+	Link *link.Link
 	Path string // The link's page.
-	Note string // The link's title, or else its target.
 }
 
-func newBreakdowns(report *stats.Report) []breakdown {
-	peopleClicks := report.Clicks - report.Bots
+// newBreakdowns returns the breakdowns of a report. rangeParams are passed on to the page of each top link, so that
+// it shows the same range.
+func newBreakdowns(report *stats.Report, rangeParams []string) []breakdown {
+	ofPeople := func(key, title string, counts []click.Count, unknownNote string) breakdown {
+		b := breakdown{Key: key, Title: title, Counted: "People only"}
+		return b.withBars(newBars(counts, report.Clicks-report.Bots, unknownNote))
+	}
 	var all []breakdown
 	if len(report.Links) > 0 {
-		all = append(all, newWideBreakdown("Top links", topLinkBars(report)))
+		all = append(all, newTopLinks(report, rangeParams))
 	}
 	if report.Targets != nil {
-		all = append(all, newWideBreakdown("Destinations", newBars(report.Targets, peopleClicks)))
+		targets := ofPeople("targets", "Destinations", report.Targets, "not recorded")
+		targets.Note = "Addresses are listed without the link’s UTM values and any forwarded query. " +
+			"Clicks from a time without rules or a split are “(other)”."
+		all = append(all, targets)
 	}
+	const notSaid = "the browser did not say"
+	bots := breakdown{Key: "bots", Title: "Bots", Counted: "Bots only"}
 	return append(all,
-		newBreakdown("Referrers", newBars(report.Referrers, peopleClicks)),
-		newBreakdown("Countries", newBars(report.Countries, peopleClicks)),
-		newBreakdown("Browsers", newBars(report.Browsers, peopleClicks)),
-		newBreakdown("Systems", newBars(report.Systems, peopleClicks)),
-		newBreakdown("Devices", newBars(report.Devices, peopleClicks)),
-		newBreakdown("Bots", newBars(report.BotNames, report.Bots)),
+		ofPeople("referrers", "Referrers", report.Referrers, "the referrer has no host name"),
+		ofPeople("countries", "Countries", withCountryNames(report.Countries), "no location was available"),
+		ofPeople("browsers", "Browsers", report.Browsers, notSaid),
+		ofPeople("systems", "Systems", report.Systems, notSaid),
+		ofPeople("devices", "Devices", report.Devices, notSaid),
+		bots.withBars(newBars(report.BotNames, report.Bots, "the bot gave no name")),
 	)
 }
 
-func newBreakdown(title string, bars []bar) breakdown {
-	if len(bars) < visibleBars+minCollapsedBars {
-		return breakdown{Title: title, Visible: bars}
+func newTopLinks(report *stats.Report, rangeParams []string) breakdown {
+	counts := make([]click.Count, len(report.Links))
+	for i, top := range report.Links {
+		counts[i] = click.Count{Name: top.DomainName + "/" + top.Code, Clicks: top.InRange}
 	}
-	return breakdown{Title: title, Visible: bars[:visibleBars], Collapsed: bars[visibleBars:]}
+	bars := newBars(counts, report.Clicks, "")
+	for i, top := range report.Links {
+		bars[i].Link = top.Link
+		bars[i].Path = linkPath(top.Link, "", rangeParams...)
+		bars[i].Note = top.Title
+		if !top.Opts().HasRulesOrSplit() {
+			bars[i].Note = cmp.Or(top.Title, top.URL)
+		}
+	}
+	return breakdown{
+		Key:     "links",
+		Title:   "Top links",
+		Counted: "People and bots",
+		Note:    "These may not add up to the total, which also counts less clicked links and deleted ones.",
+		Visible: bars,
+	}
 }
 
-func newWideBreakdown(title string, bars []bar) breakdown {
-	b := newBreakdown(title, bars)
-	b.Wide = true
+// withBars returns the breakdown with its bars, of which the last are collapsed if there are many.
+func (b breakdown) withBars(bars []bar) breakdown {
+	b.Visible = bars
+	if len(bars) >= visibleBars+minCollapsedBars {
+		b.Visible = bars[:visibleBars]
+		b.Collapsed = bars[visibleBars:]
+	}
 	return b
 }
 
-func newBars(counts []click.Count, totalClicks int64) []bar {
+// newBars returns a bar for each count. unknownNote says what stats.Unknown means in this breakdown.
+func newBars(counts []click.Count, totalClicks int64, unknownNote string) []bar {
+	notes := map[string]string{
+		stats.Direct:  "no referrer, as from an app or a QR code",
+		stats.Other:   "the rest, not counted by name",
+		stats.Unknown: unknownNote,
+	}
 	var mostClicks int64
 	for _, count := range counts {
 		mostClicks = max(mostClicks, count.Clicks)
@@ -75,22 +114,18 @@ func newBars(counts []click.Count, totalClicks int64) []bar {
 	for i, count := range counts {
 		bars[i] = bar{
 			Count: count,
-			Share: percentOf(count.Clicks, totalClicks),
+			Share: formatShare(count.Clicks, totalClicks),
 			Width: percentOf(count.Clicks, mostClicks),
+			Note:  notes[count.Name],
 		}
 	}
 	return bars
 }
 
-func topLinkBars(report *stats.Report) []bar {
-	counts := make([]click.Count, len(report.Links))
-	for i, top := range report.Links {
-		counts[i] = click.Count{Name: top.DomainName + "/" + top.Code, Clicks: top.InRange}
+func withCountryNames(counts []click.Count) []click.Count {
+	named := make([]click.Count, len(counts))
+	for i, count := range counts {
+		named[i] = click.Count{Name: countryName(count.Name), Clicks: count.Clicks}
 	}
-	bars := newBars(counts, report.Clicks)
-	for i, top := range report.Links {
-		bars[i].Path = linkPath(top.Link, "")
-		bars[i].Note = cmp.Or(top.Title, truncate(maxNoteLength, top.URL))
-	}
-	return bars
+	return named
 }

@@ -1,14 +1,9 @@
 package dashboard
 
-import (
-	"time"
-
-	"atajo/internal/service/stats"
-)
+import "atajo/internal/service/stats"
 
 const (
 	gridSteps   = 4    // The number of gaps between the horizontal grid lines.
-	maxTicks    = 8    // The most labels on the time axis.
 	barFraction = 0.72 // The part of a column's width that its bar fills.
 	maxBarWidth = 7    // In percent of the chart's width, so that a few columns do not become blocks.
 )
@@ -23,11 +18,11 @@ type chart struct {
 
 // column is one interval of the chart.
 type column struct {
-	Label       string // The interval in full, for the tooltip.
-	Tick        string // The label on the time axis. Most columns have none.
-	IsMinorTick bool   // Narrow screens hide the tick.
-	People      int64
-	Bots        int64
+	Start  int64  // The Unix time at which the interval begins, which identifies the column across refreshes.
+	Label  string // The interval in full, for the tooltip.
+	Tick   tick   // Most columns have none.
+	People int64
+	Bots   int64
 
 	X, Width, CenterX     float64 // The whole column, which reacts to the pointer.
 	BarX, BarWidth        float64
@@ -54,16 +49,11 @@ func newChart(report *stats.Report) chart {
 	}
 
 	width := 100 / float64(len(report.Series))
-	columnsPerTick := (len(report.Series) + maxTicks - 1) / maxTicks
+	ticks := newTicks(report)
 	for i, bucket := range report.Series {
 		col := newColumn(bucket, float64(i)*width, width, gridSteps*clicksPerStep)
-		label, tick := intervalLabels(bucket.Start, report.Interval)
-		col.Label = label
-		// The middle column of each group gets the tick, and every second tick is minor.
-		if i%columnsPerTick == columnsPerTick/2 {
-			col.Tick = tick
-			col.IsMinorTick = (i/columnsPerTick)%2 == 1
-		}
+		col.Label = bucketLabel(report, i)
+		col.Tick = ticks[i]
 		c.Columns = append(c.Columns, col)
 	}
 	return c
@@ -72,6 +62,7 @@ func newChart(report *stats.Report) chart {
 // newColumn lays out the bars of one interval. A bar of axisClicks would reach the top of the chart.
 func newColumn(bucket stats.Bucket, x, width float64, axisClicks int64) column {
 	col := column{
+		Start:    bucket.Start.Unix(),
 		People:   bucket.Clicks - bucket.Bots,
 		Bots:     bucket.Bots,
 		X:        x,
@@ -96,19 +87,5 @@ func roundUpToNiceNumber(n int64) int64 {
 				return nice
 			}
 		}
-	}
-}
-
-// intervalLabels names the interval that begins at start, in full and in short.
-func intervalLabels(start time.Time, interval string) (long, short string) {
-	switch interval {
-	case "hour":
-		return start.Format("Mon 2 Jan, 15:04"), start.Format("15:04")
-	case "week":
-		return start.Format("Week of 2 Jan 2006"), start.Format("2 Jan")
-	case "month":
-		return start.Format("January 2006"), start.Format("Jan ’06")
-	default:
-		return start.Format("Mon 2 Jan 2006"), start.Format("2 Jan")
 	}
 }

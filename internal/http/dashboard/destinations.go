@@ -90,7 +90,7 @@ func describeConditions(c link.Conditions) string {
 		phrases = append(phrases, lead+" "+english.WordSeries(names, "or"))
 	}
 	add("in", c.Country, countryName)
-	add("on", c.Device, func(device string) string { return "a " + device + " device" })
+	add("on", c.Device, deviceName)
 	add("using", c.System, func(system string) string { return system })
 	add("whose language is", c.Language, languageName)
 	return strings.Join(phrases, ", ")

@@ -26,7 +26,7 @@ func TestDestinationsAreWhereVisitorsReallyGo(t *testing.T) {
 				"Visitors in Germany, Austria or Switzerland, whose language is German or Brazilian Portuguese",
 				otherTarget + query,
 			},
-			{"Other visitors on a mobile device, using iOS", thirdTarget + query},
+			{"Other visitors on a phone, using iOS", thirdTarget + query},
 			{"Everybody else", target + query},
 		}},
 		"split": {link.Options{Split: split, UTM: utm}, []destination{
@@ -34,7 +34,7 @@ func TestDestinationsAreWhereVisitorsReallyGo(t *testing.T) {
 			{"<1% of visitors", thirdTarget + query},
 		}},
 		"a rule and a split": {link.Options{Rules: rules[1:], Split: split}, []destination{
-			{"Visitors on a mobile device, using iOS", thirdTarget},
+			{"Visitors on a phone, using iOS", thirdTarget},
 			{">99% of everybody else", otherTarget},
 			{"<1% of everybody else", thirdTarget},
 		}},

@@ -7,10 +7,17 @@ import (
 	"golang.org/x/text/language/display"
 )
 
-// This file uses only display.English, which lets the linker drop the names in all other languages.
-
 // countryName returns the English name for an ISO 3166 code. It returns any other text unchanged.
 func countryName(code string) string {
+	// Package display still has the former names of these countries.
+	switch code {
+	case "MK":
+		return "North Macedonia"
+	case "SZ":
+		return "Eswatini"
+	case "TR":
+		return "Türkiye"
+	}
 	region, err := language.ParseRegion(code)
 	if err != nil || !region.IsCountry() {
 		return code
@@ -25,4 +32,12 @@ func languageName(tag string) string {
 		return tag
 	}
 	return cmp.Or(display.English.Tags().Name(parsed), tag)
+}
+
+// deviceName returns the noun for one of visitor.Devices, with its article.
+func deviceName(device string) string {
+	if device == "mobile" {
+		return "a phone"
+	}
+	return "a " + device
 }

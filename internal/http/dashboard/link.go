@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"atajo/internal/core/link"
 	"atajo/internal/lib/qr"
@@ -46,13 +47,16 @@ func (d *Dashboard) showLink(r *request) error {
 	}
 	return d.serveReport(r, reportSource{
 		template: "link",
-		link:     l,
+		page:     reportPage{Link: l, BlockedHost: d.Links.BlockedHost(l), ListPath: r.returnPath("")},
 		csvName:  linkFileName(l) + "-statistics.csv",
 		load: func(query stats.Query) (*stats.Report, error) {
 			return d.Stats.OfLink(r.ctx, r.principal, l, query)
 		},
 	})
 }
+
+// ZonedTime is Time, followed by the name of the user's time zone.
+func (v view) ZonedTime(t time.Time) string { return v.Time(t) + " (" + v.Zone() + ")" }
 
 func (d *Dashboard) sendQRCode(r *request) error {
 	l, err := d.Links.Get(r.ctx, r.principal, r.linkRef())

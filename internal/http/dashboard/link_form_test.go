@@ -105,7 +105,7 @@ func TestFormSetsEveryOptionAndClearsItAgain(t *testing.T) {
 	})
 	equal(t, "the password matches", auth.PasswordMatches(created.Opts().PasswordHash, "secret"), true)
 	page.follow("go.example/docs/Café").expectText(
-		"From 1 Jan 2020, 09:00", "Until 1 Mar 2099, 09:00", "5 of 5 clicks left", "Has a password", "Has rules")
+		"From 1 Jan 2020, 09:00", "Until 1 Mar 2099, 09:00", "5 of 5 clicks left", "Has a password", "in Germany")
 
 	blank := inputs{"url": target, "forwardQuery": "", "removePassword": "on", "disabled": "on", "locked": "on"}
 	for _, name := range []string{

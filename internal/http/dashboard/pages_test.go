@@ -58,14 +58,14 @@ func pageCases(resetURL string) []pageCase {
 			member: "This link has been deleted.",
 		},
 		{
-			template: "link", path: "/-/links/USER", selector: ".summary .actions > *:not(input)",
+			template: "link", path: "/-/links/USER", selector: ".summary .actions a, .summary .actions button",
 			admin:  "Copy|Edit|Disable|Delete…",
 			member: "Copy|Edit|Disable|Delete…",
 		},
 		{
-			template: "link", path: "/-/links/locked", selector: ".summary .actions > *:not(input)",
+			template: "link", path: "/-/links/locked", selector: ".summary .actions a, .summary .actions button",
 			admin:  "Copy|Edit|Delete…",
-			member: "Copy|An admin has locked this link.",
+			member: "Copy",
 		},
 		{
 			template: "edit", path: "/-/links/USER/edit", selector: ".checks label",

@@ -4,6 +4,7 @@ import (
 	"encoding/csv"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -67,15 +68,16 @@ func TestIntervalSuitsTheLengthOfTheRange(t *testing.T) {
 		"":                              {From: "2024-05-17", Interval: "day"},
 		"range=24h":                     {From: "2024-06-14T11:00:00Z", Interval: "hour"},
 		"range=12m":                     {From: "2023-07-01", Interval: "month"},
-		"range=12m&from=2024-06-13":     {From: "2024-06-13", Interval: "hour"},
-		"from=2024-06-12":               {From: "2024-06-12"},
-		"from=2024-01-01":               {From: "2024-01-01", Interval: "week"},
+		"from=2024-06-13":               {From: "2024-06-13", To: "2024-06-15", Interval: "hour"},
+		"from=2024-06-12":               {From: "2024-06-12", To: "2024-06-15", Interval: "day"},
+		"from=2024-01-01":               {From: "2024-01-01", To: "2024-06-15", Interval: "week"},
 		"from=2020-01-01&to=2023-01-01": {From: "2020-01-01", To: "2023-01-01", Interval: "month"},
-		"to=2023-01-01":                 {To: "2023-01-01"},
+		"to=2023-01-01":                 {From: "2022-12-03", To: "2023-01-01", Interval: "day"},
 	} {
 		values, err := url.ParseQuery(query)
 		servicetest.Check(t, err)
-		got, _ := parseRange(&form{Values: values}, now)
+		got, _, err := parseRange(&form{Values: values}, now)
+		servicetest.Check(t, err)
 		want.Zone = "UTC"
 		equal(t, query, got, want)
 	}
@@ -88,4 +90,92 @@ func TestChartStacksBotsOnPeopleUnderARoundAxis(t *testing.T) {
 	equal(t, "the bar of people", []float64{first.PeopleY, first.PeopleHeight}, []float64{25, 75})
 	equal(t, "the bar of bots", []float64{first.BotsY, first.BotsHeight}, []float64{10, 15})
 	equal(t, "the centres", []float64{first.CenterX, c.Columns[1].CenterX}, []float64{25, 75})
+}
+
+func TestRangeErrorsUseTheFormsWords(t *testing.T) {
+	s := newSite(t)
+	s.AddLink(s.Admin, "sale", links.Fields{})
+	b := s.browserOf(s.Admin)
+	for _, path := range []string{"/-/overview?", "/-/links/sale?"} {
+		for query, want := range map[string]struct{ input, text string }{
+			"from=2020-03-02&to=2020-03-01": {"to", "The range ends before it starts; choose 2 Mar 2020 or a later day."},
+			"from=2999-01-01&to=2999-01-02": {"from", "This day is still to come; choose today"},
+			"from=2999-01-01":               {"from", "This day is still to come"},
+			"from=2020-01-01&to=9999-01-01": {"to", "The range is longer than 100 years"},
+			"from=0020-01-01&to=2020-01-01": {"from", "Choose a day in 1970 or later."},
+			"from=2020-02-30&to=2020-03-01": {"from", `There is no date "2020-02-30"`},
+			"from=2020-01-01&to=yesterday":  {"to", `There is no date "yesterday"`},
+		} {
+			b.get(path+query).expectInputError(422, want.input, want.text)
+		}
+		for query, want := range map[string]string{
+			"range=5y":                 `There is no range "5y"`,
+			"range=7d&from=2020-01-01": "two ranges at once",
+		} {
+			page := b.get(path + query).expect(422)
+			contains(t, query, page.text("[role=alert]"), want)
+			page.follow("7 days").expect(200)
+		}
+		b.get(path + "format=xml").expect(422).expectText(`Statistics can be saved as CSV, but not as "xml"`)
+
+		// The widest ranges that the form accepts must not get an error from package stats.
+		for _, query := range []string{"from=1970-01-01&to=2070-01-01", "to=1970-01-01", "to=2070-01-01"} {
+			b.withCookie(zoneCookie, "Pacific/Kiritimati").get(path + query).expect(200)
+		}
+	}
+}
+
+func TestReportSaysWhatEachNumberIs(t *testing.T) {
+	s := newSite(t)
+	clicks := slices.Repeat([]click.Click{{Country: "DE"}}, 300)
+	s.addClicks(s.AddLink(s.Admin, "sale", links.Fields{}), append(clicks, click.Click{Referrer: "news.example"})...)
+	b := s.browserOf(s.Admin)
+
+	const deleted = "Includes clicks on links that have since been deleted."
+	overview := b.get("/-/overview?range=7d").expectText(deleted, "Unique visitors is an estimate")
+	contains(t, "the top links", overview.text("#by-links"), "/sale", "301 100%", "deleted ones")
+	equal(t, "the top link", overview.dom.Find("#by-links a").AttrOr("href", ""), "/-/links/sale?range=7d")
+
+	page := b.get("/-/links/sale")
+	equal(t, "a link's page speaks of deleted links", strings.Contains(page.text("main"), deleted), false)
+	equal(t, "the heading", page.text("#by-referrers header"), "Referrers People only")
+	equal(t, "the referrers", page.texts("#by-referrers li"),
+		[]string{"(direct) no referrer, as from an app or a QR code 300 >99%", "news.example 1 <1%"})
+	equal(t, "the countries", page.texts("#by-countries li"),
+		[]string{"Germany 300 >99%", "(unknown) no location was available 1 <1%"})
+	equal(t, "links with a download attribute", page.dom.Find("[download]").Length(), 0)
+}
+
+func TestOnlyNothingIsZeroPercentAndOnlyEverythingIsAHundred(t *testing.T) {
+	for part, want := range map[int64]string{
+		0: "0%", 1: "<1%", 99: "<1%", 100: "1%", 5049: "50%", 9900: "99%", 9901: ">99%", 9999: ">99%", 10000: "100%",
+	} {
+		equal(t, fmt.Sprint(part, " of 10,000"), formatShare(part, 10000), want)
+	}
+}
+
+func TestChartLabelsAreUnambiguous(t *testing.T) {
+	s := newSite(t)
+	b := s.browserOf(s.Admin).withCookie(zoneCookie, "Europe/Helsinki")
+	const narrowTicks = ".tick:not(.minor)"
+
+	hours := b.get("/-/overview?from=2023-12-30&to=2024-01-01")
+	equal(t, "hours", hours.texts(narrowTicks), []string{"00:00 30 Dec", "00:00 31 Dec", "00:00 1 Jan"})
+	contains(t, "an hour", hours.texts(".column")[71], "Mon 1 Jan 2024, 23:00:")
+
+	clocksBack := b.get("/-/overview?from=2023-10-29&to=2023-10-29")
+	contains(t, "the repeated hour", clocksBack.text(".column"),
+		"02:00: 0", "03:00 (UTC+03:00): 0", "03:00 (UTC+02:00): 0", "04:00: 0")
+
+	days := b.get("/-/overview?from=2023-12-28&to=2024-01-04")
+	equal(t, "days", days.texts(narrowTicks), []string{"28 Dec 2023", "30 Dec", "1 Jan 2024", "3 Jan"})
+
+	weeks := b.get("/-/overview?from=2023-01-04&to=2024-01-02")
+	contains(t, "weeks", weeks.text(".column"), "4 Jan – 8 Jan 2023:", "9 Jan – 15 Jan 2023:", "1 Jan – 2 Jan 2024:")
+
+	months := b.get("/-/overview?from=2020-01-15&to=2023-01-10")
+	contains(t, "months", months.text(".column"), "15 Jan – 31 Jan 2020:", "February 2020:", "1 Jan – 10 Jan 2023:")
+	contains(t, "the years of months", months.text(narrowTicks), "2020", "2021", "2022")
+
+	equal(t, "billions on the axis", abbreviate(2_500_000_000), "2.5B")
 }

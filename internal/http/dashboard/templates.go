@@ -84,6 +84,9 @@ func (d *Dashboard) templateFuncs() template.FuncMap {
 // abbreviate formats a number in about four characters, such as "1.5k".
 func abbreviate(n int64) string {
 	value, prefix := humanize.ComputeSI(float64(n))
+	if prefix == "G" {
+		prefix = "B" // Counts come in billions, not in gigas.
+	}
 	return humanize.FtoaWithDigits(value, 1) + prefix
 }
 

@@ -1,5 +1,5 @@
 // @ts-check
-// The chart and the breakdowns of the statistics.
+// The tooltip of the chart of clicks over time.
 
 /** The distance between a column of the chart and its tooltip. */
 const TOOLTIP_GAP_PX = 6;
@@ -11,15 +11,20 @@ function enableChartTooltip() {
   const [chart] = queryAll(".chart");
   if (!chart) return;
   const [tooltip] = queryAll(".tip", chart);
+  /** @type {string | undefined} The data-key of the chosen column, by which it is found again after a refresh. */
+  let chosenKey;
 
   /** @param {HTMLElement | undefined} column The column to select, or undefined for none. */
   const select = (column) => {
     queryAll(".chosen", chart)[0]?.classList.remove("chosen");
     // The label reads "WHEN: N by people, N by bots". Each of its three parts gets a line.
-    tooltip.textContent = column?.ariaLabel?.replace(/: |, (?=\S+ by bots)/g, "\n") ?? "";
+    const text = column?.ariaLabel?.replace(/: |, (?=\S+ by bots)/g, "\n") ?? "";
+    if (text !== tooltip.textContent) tooltip.textContent = text; // Screen readers announce each assignment.
+    chosenKey = column?.dataset.key;
     if (!column) return;
     column.classList.add("chosen");
 
+    tooltip.style.left = "0"; // Its width is measured where it need not wrap.
     const box = column.getBoundingClientRect();
     const columnLeft = box.left - chart.getBoundingClientRect().left;
     const columnRight = columnLeft + box.width;
@@ -40,14 +45,15 @@ function enableChartTooltip() {
     event.preventDefault();
     select(columns[Math.max(0, Math.min(next, last))]);
   });
+  document.addEventListener(LIVE_UPDATE_EVENT, () => {
+    replaceNativeTooltips();
+    select(queryAll(".column", chart).find((column) => column.dataset.key === chosenKey));
+  });
+  replaceNativeTooltips();
 }
 
-/** Replaces country codes with names, and turns the chart's native tooltips into labels for enableChartTooltip. */
-function enhanceReport() {
-  const countryNames = new Intl.DisplayNames("en", { type: "region" });
-  for (const label of queryAll("[data-countries] .what")) {
-    if (/^[A-Z]{2}$/.test(label.title)) label.textContent = countryNames.of(label.title) ?? label.title;
-  }
+/** Turns the <title> of each column, which browsers show without a script, into a label for enableChartTooltip. */
+function replaceNativeTooltips() {
   for (const title of queryAll(".column title")) {
     title.parentElement?.setAttribute("aria-label", title.textContent ?? "");
     title.remove();
@@ -55,4 +61,3 @@ function enhanceReport() {
 }
 
 enableChartTooltip();
-enhanceReport();
