@@ -88,8 +88,8 @@ func TestLinkPageKeepsThePlaceInTheList(t *testing.T) {
 	page = page.submit("Show", nil)
 	page = page.submit("Disable", nil).expectPath("/-/links/sale")
 	page = page.submit("Enable", nil).expectPath("/-/links/sale")
+	page = page.follow("Edit").submit("Save", inputs{"title": "Spring"}).expectPath("/-/links/sale")
 	contains(t, "the way back", wayBack(page), "/-/?", "q=sale", "sort=clicks")
-	equal(t, "the place that Edit gets", page.follow("Edit").url.Query().Get("back"), list)
 
 	equal(t, "the way back to another site", wayBack(b.get("/-/links/sale?back=//other.example/")), "/-/")
 
