@@ -91,9 +91,13 @@ func (b browser) get(address string) response {
 
 func (b browser) post(address string, values url.Values) response {
 	b.site.t.Helper()
+	return b.do(b.newPost(address, values))
+}
+
+func (b browser) newPost(address string, values url.Values) *http.Request {
 	request := b.newRequest("POST", address, strings.NewReader(values.Encode()))
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
-	return b.do(request)
+	return request
 }
 
 // open is get, but it follows redirects.

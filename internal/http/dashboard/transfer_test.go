@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io"
 	"mime/multipart"
+	"net/http"
 	"net/url"
 	"testing"
 
@@ -15,23 +16,34 @@ import (
 
 // upload submits the import form, with a file that has the given content.
 func (b browser) upload(content string, entered inputs) response {
+	b.site.t.Helper()
+	values := url.Values{"token": {b.csrfToken()}, "file": {content}}
+	for name, value := range entered {
+		values.Set(name, value)
+	}
+	return b.do(b.newUpload(values))
+}
+
+// newUpload returns the request that submits the import form. The value "file" is the content of links.csv.
+func (b browser) newUpload(values url.Values) *http.Request {
 	t := b.site.t
 	t.Helper()
 	var body bytes.Buffer
 	parts := multipart.NewWriter(&body)
-	servicetest.Check(t, parts.WriteField("token", b.csrfToken()))
-	for name, value := range entered {
-		servicetest.Check(t, parts.WriteField(name, value))
+	for name := range values {
+		if name != "file" {
+			servicetest.Check(t, parts.WriteField(name, values.Get(name)))
+		}
 	}
 	file, err := parts.CreateFormFile("file", "links.csv")
 	servicetest.Check(t, err)
-	_, err = io.WriteString(file, content)
+	_, err = io.WriteString(file, values.Get("file"))
 	servicetest.Check(t, err)
 	servicetest.Check(t, parts.Close())
 
 	request := b.newRequest("POST", "/-/transfer", &body)
 	request.Header.Set("Content-Type", parts.FormDataContentType())
-	return b.do(request)
+	return request
 }
 
 func TestAdminImportsAFileAndExportsItsLinks(t *testing.T) {

@@ -1,0 +1,151 @@
+package dashboard
+
+import (
+	"maps"
+	"net/http"
+	"os"
+	"regexp"
+	"sync"
+	"testing"
+
+	"atajo/internal/service/links"
+	"atajo/internal/storage/sqldb"
+	"atajo/internal/testutil/dbtest"
+	"atajo/internal/testutil/servicetest"
+)
+
+// formCase is one form to submit. Each case builds on those before it.
+type formCase struct {
+	path    string // The page that has the form.
+	row     string // A text in the form's row, if it is in a list.
+	button  string
+	entered inputs
+	result  string // A text on the page that the form leads to.
+}
+
+func formCases(resetURL string) []formCase {
+	const file = "code,url\nimported," + target + "\n"
+	return []formCase{
+		{"/", "", "Shorten", inputs{"url": target}, "it belongs to no account"},
+		{resetURL, "", "Save and sign in", inputs{"password": userPassword}, "Welcome"},
+		{"/-/", "", "Shorten", inputs{"url": target}, target},
+		{"/-/", "", "Shorten", inputs{"url": "https://" + otherDomain, "alias": "sale"}, "go.example/sale"},
+		{"/-/links/sale/edit", "", "Save", inputs{"title": "Sale", "password": "secret"}, "Saved go.example/sale."},
+		{"/-/links/sale", "", "Disable", nil, "Disabled go.example/sale"},
+		{"/-/links/sale", "", "Enable", nil, "Enabled go.example/sale"},
+		{"/-/domains", "", "Add the domain", inputs{"name": "unused.example"}, "Added unused.example"},
+		{"/-/domains/" + otherDomain + "/add", "", "Add the domain", nil, "Added " + otherDomain},
+		{"/-/domains/" + otherDomain, "", "Save", inputs{"rootUrl": otherTarget}, "Saved"},
+		{"/-/domains/" + otherDomain + "/delete", "", "Delete the domain", nil, "Deleted " + otherDomain},
+		{"/-/links/sale/delete", "", "Delete the link", nil, "Deleted go.example/sale"},
+		{"/-/keys", "", "Make the key", inputs{"name": "Reports"}, "Your new key"},
+		{"/-/keys/1/revoke", "", "Revoke the key", nil, "Revoked the key “Reports”"},
+		{"/-/users", "", "Add the user", inputs{"name": "ana"}, "Send this link to ana"},
+		{"/-/users/ana/reset", "", "Reset the password", nil, "Send this link to ana"},
+		{"/-/users/ana/promote", "", "Make them an admin", nil, "ana is"},
+		{"/-/users", "ana", "Make a member", nil, "ana is"},
+		{"/-/users/ana/suspend", "", "Suspend the user", nil, "Suspended ana"},
+		{"/-/users", "ana", "End the suspension", nil, "Ended the suspension"},
+		{"/-/users/ana/delete", "", "Delete the user", nil, "Deleted ana"},
+		{"/-/blocked-hosts", "", "Block it…", inputs{"host": "spam.example"}, "Block spam.example?"},
+		{"/-/blocked-hosts/spam.example/add", "", "Block the host", nil, "Blocked spam.example"},
+		{"/-/blocked-hosts", "spam.example", "Unblock", nil, "Unblocked spam.example"},
+		{"/-/transfer", "", "Import", inputs{"file": file}, "Added1"},
+		{"/-/password", "", "Change it", inputs{"current": userPassword, "password": nextPassword}, "is changed"},
+		{"/-/", "", "Sign out", nil, "You are signed out"},
+		{"/-/sign-in", "", "Sign in", inputs{"name": "admin", "password": nextPassword}, "go.example/imported"},
+	}
+}
+
+// request returns the POST that submits a form.
+func (b browser) request(f filledForm) *http.Request {
+	b.site.t.Helper()
+	if f.values.Has("file") {
+		return b.newUpload(f.values)
+	}
+	return b.newPost(f.action, f.values)
+}
+
+func TestEveryFormThatIsSubmittedTwiceActsOnce(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, db *sqldb.DB) {
+		nodes := []*site{newSiteOn(t, db, allowAnonymous), newSiteOn(t, db, allowAnonymous)}
+		s := accessSite{site: nodes[0]}
+		b := s.newBrowser()
+		submitted := map[string]bool{}
+
+		for _, c := range formCases(s.resetURL("admin")) {
+			page := b.open(c.path).expect(200)
+			if c.row != "" {
+				page = page.row(c.row)
+			}
+			form := page.fill(c.button, c.entered)
+			_, pattern := s.dashboard.mux.Handler(b.request(form))
+			submitted[pattern] = true
+
+			// A browser drops the response to the first click, with its cookies. Here that click reaches another
+			// node, at the same time as the second.
+			cookiesBefore := maps.Clone(b.cookies)
+			submitUnseen := func() response {
+				unseen := nodes[1].newBrowser()
+				unseen.cookies = maps.Clone(cookiesBefore)
+				return unseen.do(unseen.request(form))
+			}
+			var (
+				first response
+				group sync.WaitGroup
+			)
+			group.Go(func() { first = submitUnseen() })
+			second := b.do(b.request(form))
+			group.Wait()
+			second.followRedirects().expect(200).expectText(c.result)
+
+			afterDoubleClick := s.snapshot()
+			for _, other := range []response{first, submitUnseen()} {
+				equal(t, "the outcome of "+c.button, outcome(other), outcome(second))
+			}
+			equal(t, "the installation after "+c.button+" was sent again", s.snapshot(), afterDoubleClick)
+		}
+
+		equal(t, "the number of links", len(s.codes()), 3)
+		equal(t, "the number of routes that were submitted", len(submitted), countFormRoutes(t))
+	})
+}
+
+// outcome returns what the user gets from a response, including any new secret. Only the sign-in form starts a session
+// each time, which does no harm.
+func outcome(r response) []any {
+	cookies := r.header.Values("Set-Cookie")
+	if r.url.Path == signInPath {
+		cookies = nil
+	}
+	return []any{r.status, r.header.Get("Location"), cookies, r.body}
+}
+
+// countFormRoutes returns the number of POST routes in routes.go.
+func countFormRoutes(t *testing.T) int {
+	t.Helper()
+	source, err := os.ReadFile("routes.go")
+	servicetest.Check(t, err)
+	return len(regexp.MustCompile(`d\.(formRoute|publicFormRoute|confirmedRoute)\(|"POST `).FindAll(source, -1))
+}
+
+func TestFormIsNoRepeatIfItsInputsOrItsPageAreNew(t *testing.T) {
+	s := newSite(t)
+	b := s.browserOf(s.Admin)
+	home := b.open("/-/")
+	home.submit("Shorten", inputs{"url": target}).expect(200)
+	home.submit("Shorten", inputs{"url": otherTarget}).expect(200)
+	b.open("/-/").submit("Shorten", inputs{"url": target}).expect(200)
+	equal(t, "the number of links", len(s.codes()), 3)
+}
+
+func TestRejectedFormWorksOnceItsObstacleIsGone(t *testing.T) {
+	s := newSite(t)
+	s.AddLink(s.Admin, "sale", links.Fields{})
+	b := s.browserOf(s.Admin)
+	home := b.open("/-/")
+	home.submit("Shorten", inputs{"url": target, "alias": "sale"}).expect(409)
+	b.open("/-/links/sale/delete").submit("Delete the link", nil).expect(200)
+	home.submit("Shorten", inputs{"url": target, "alias": "sale"}).expect(200)
+	equal(t, "the target", s.link("sale").URL, target)
+}
