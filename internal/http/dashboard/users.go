@@ -2,6 +2,7 @@ package dashboard
 
 import (
 	"net/url"
+	"path"
 	"strings"
 
 	"atajo/internal/core/auth"
@@ -70,10 +71,11 @@ func (d *Dashboard) withUser(h userHandler) handler {
 
 // remediesFor returns the pages that help when an action on a user is refused.
 func remediesFor(r *request, user sqldb.UserDetails) []pageLink {
+	action := path.Base(r.http.URL.Path)
 	switch {
-	case strings.HasSuffix(r.http.URL.Path, "/reset") && r.isSelf(user):
+	case action == "reset" && r.isSelf(user):
 		return []pageLink{{Label: "Change your password", Path: passwordPath}}
-	case strings.HasSuffix(r.http.URL.Path, "/delete") && user.OwnsLinks && !user.LastAdmin:
+	case action == "delete" && user.OwnsLinks && !user.LastAdmin:
 		links := []pageLink{{Label: "Show their links", Path: linksOwnedBy(user.Name)}}
 		if !user.Suspended {
 			suspend := r.withBack(usersPath + "/" + url.PathEscape(user.Name) + "/suspend")
