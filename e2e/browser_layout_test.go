@@ -1,0 +1,91 @@
+package e2e
+
+import (
+	_ "embed"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+)
+
+//go:embed testdata/layout_problems.js
+var layoutProblems string
+
+func TestBrowserFitsEveryPageOnAPhoneWithLabelledControls(t *testing.T) {
+	t.Parallel()
+	tab := openTab(t, "America/Argentina/Buenos_Aires")
+	tab.allowFailedRequests()
+	n := startNode(t, "--anonymous")
+	long := strings.Repeat("w", 60)
+	longTarget := target + "/" + long + long
+	domain := long + ".example"
+	n.newMember(long).create(nil)
+	n.admin.post("/api/domains", object{"name": domain, "rootUrl": longTarget}).expect(201)
+	n.admin.post("/api/blocked-hosts", object{"host": "spam." + domain}).expect(201)
+	n.admin.post("/api/keys", object{"name": long}).expect(201)
+	n.admin.createMany(30)
+	n.admin.create(object{
+		"alias": long, "title": long, "tags": []string{long}, "url": longTarget, "utm": object{"source": long},
+		"rules": []object{rule("language", "de", longTarget)}, "expiresAt": "2099-01-01T00:00:00Z",
+	})
+	n.visitor().with("User-Agent", linuxFirefox).with("Referer", "https://"+domain).get("/" + long).expect(302)
+	n.admin.awaitClicks(long, 1)
+	n.storage.exec(`UPDATE link_totals SET clicks = 123456789012`)
+	n.admin.create(object{"alias": "closed", "password": "secret"})
+
+	tab.do(chromedp.EmulateViewport(360, 740))
+	base := "http://" + n.address
+	check := func(paths ...string) {
+		t.Helper()
+		for _, path := range paths {
+			tab.open(base + path)
+			equal(t, "the problems of "+path, tab.eval(layoutProblems), "")
+		}
+	}
+	check("/", "/-/shorten?created=0bX3kQz", "/-/sign-in", n.setPasswordPath(), "/"+long+"+", "/closed", "/unknown")
+
+	tab.open(base + n.setPasswordPath())
+	tab.navigateBy(fill("#password", userPassword+"\r"))
+	tab.await(`document.documentElement.dataset.zone !== "UTC"`)
+	check(
+		"/-/", "/-/?created="+long, "/-/?q=nothing&tag="+long+"&owner="+long, "/-/overview", "/-/overview?range=24h",
+		"/-/links/"+long, "/-/links/"+long+"/edit", "/-/links/"+long+"/delete", "/-/links/closed/edit",
+		"/-/keys", "/-/password", "/-/transfer", "/-/users", "/-/users/"+long+"/suspend", "/-/domains",
+		"/-/domains/"+domain, "/-/domains/shop.example/add", "/-/blocked-hosts", "/-/blocked-hosts/shop.example/add",
+		"/-/nothing",
+	)
+}
+
+func TestBrowserShowsTheFocusAtEveryStopOfTheTabKey(t *testing.T) {
+	t.Parallel()
+	tab := openTab(t, "UTC")
+	n := startNode(t)
+	n.admin.create(object{"alias": "sale", "tags": []string{"spring"}})
+	tab.setUpAdmin(n)
+	base := tab.eval("location.origin")
+
+	// A date input moves its focus among parts of its own, which the browser highlights.
+	const describeFocus = `((e) => {
+		if (e === document.body) return "end";
+		const isMarked = e.type?.startsWith("date") || getComputedStyle(e).outlineStyle !== "none";
+		return isMarked && e.checkVisibility() ? "visible" : e.outerHTML;
+	})(document.activeElement)`
+	for _, path := range []string{"/-/", "/-/links/sale", "/-/links/sale/edit", "/-/users", "/-/transfer"} {
+		tab.open(base + path)
+		tab.do(chromedp.Focus(chromedp.CSS(".skip")))
+		stops := 0
+		for {
+			tab.do(chromedp.KeyEvent(kb.Tab))
+			focus := tab.eval(describeFocus)
+			if focus == "end" || tab.eval(`document.activeElement.className`) == "skip" {
+				break
+			}
+			equal(t, "the focus on "+path, focus, "visible")
+			stops++
+		}
+		if stops < 12 {
+			t.Errorf("the Tab key stops only %d times on %s", stops, path)
+		}
+	}
+}
