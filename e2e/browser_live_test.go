@@ -193,3 +193,14 @@ func TestBrowserSaysThatTheServerFailsOrTheLinkIsGone(t *testing.T) {
 	equal(t, "actions are offered", tab.eval(`String(document.querySelector(".summary .actions").checkVisibility())`),
 		"false")
 }
+
+func TestBrowserRefreshLeavesAnUnchangedPageAlone(t *testing.T) {
+	t.Parallel()
+	tab, _ := openLinkPage(t)
+	tab.navigateBy(clickOn("Disable"))
+	const mainHTML = `document.querySelector("main").innerHTML`
+	before := tab.eval(mainHTML)
+	contains(t, "the page, with its flash message and its forms' IDs", before, "Disabled ", `name="form"`)
+	tab.awaitRefresh()
+	equal(t, "the page after a refresh", tab.eval(mainHTML), before)
+}

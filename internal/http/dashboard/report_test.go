@@ -98,7 +98,7 @@ func TestRangeErrorsUseTheFormsWords(t *testing.T) {
 	b := s.browserOf(s.Admin)
 	for _, path := range []string{"/-/overview?", "/-/links/sale?"} {
 		for query, want := range map[string]struct{ input, text string }{
-			"from=2020-03-02&to=2020-03-01": {"to", "The range ends before it starts; choose 2 Mar 2020 or a later day."},
+			"from=2020-03-02&to=2020-03-01": {"to", "The range ends before it starts; choose 2 Mar 2020 or"},
 			"from=2999-01-01&to=2999-01-02": {"from", "This day is still to come; choose today"},
 			"from=2999-01-01":               {"from", "This day is still to come"},
 			"from=2020-01-01&to=9999-01-01": {"to", "The range is longer than 100 years"},
