@@ -89,7 +89,8 @@ func (cmd *domainsAdd) Run(ctx context.Context, c console, parent *domainsComman
 func warnOfTakeover(c console, env commandEnv, preview domains.Preview) {
 	fmt.Fprintf(c.stderr, "Warning: %s is the target of %s. %s\n", preview.Name, preview.Links, domains.TakeoverEffect)
 	for _, example := range preview.Links.Examples {
-		fmt.Fprintf(c.stderr, "  %s -> %s\n", env.Domains.ShortURL(example.Link), truncate(example.URL, maxURLColumnWidth))
+		target := truncate(example.URL, maxURLColumnWidth)
+		fmt.Fprintf(c.stderr, "  %s -> %s\n", env.Domains.ShortURL(example.Link), target)
 	}
 	fmt.Fprintf(c.stderr, "To undo it: atajo domains delete %s\n", preview.Name)
 }

@@ -80,7 +80,8 @@ func (d *Dashboard) createDomain(r *request, name string) error {
 	if err != nil {
 		return refuseNewDomain(r, err)
 	}
-	return r.redirect(r.returnPath(domainsPath), "Added "+link.DisplayHost(domain.Name)+". Point its DNS at this server.")
+	message := "Added " + link.DisplayHost(domain.Name) + ". Point its DNS at this server."
+	return r.redirect(r.returnPath(domainsPath), message)
 }
 
 func refuseNewDomain(r *request, err error) error {

@@ -203,7 +203,8 @@ func TestAddingADomainAsksOnlyIfLinksLeadToIt(t *testing.T) {
 	s.AddLink(s.Admin, "www", links.Fields{URL: new("https://www.shop.example/")})
 	s.AddLink(s.Admin, "blog", links.Fields{URL: new("https://blog.shop.example/")})
 	page := s.browserOf(s.Admin).open("/-/domains")
-	page.submit("Add the domain", inputs{"name": "hop.example"}).expectPath("/-/domains").expectText("Added hop.example.")
+	page.submit("Add the domain", inputs{"name": "hop.example"}).
+		expectPath("/-/domains").expectText("Added hop.example.")
 
 	question := page.submit("Add the domain", inputs{"name": "Shop.example"}).
 		expectText("Add shop.example?", "is the target of 2 links.", "no longer reach the site")

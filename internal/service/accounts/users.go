@@ -89,7 +89,8 @@ func (s *Users) CountLinks(ctx context.Context, p auth.Principal, user auth.User
 	if err := authz.Authorize(p, authz.ManageUsers); err != nil {
 		return link.Count{}, err
 	}
-	return s.db.Links.CountAffected(ctx, sqldb.CountQuery{Owners: auth.OwnedBy(user.ID), Policy: s.caches.Policy()}), nil
+	query := sqldb.CountQuery{Owners: auth.OwnedBy(user.ID), Policy: s.caches.Policy()}
+	return s.db.Links.CountAffected(ctx, query), nil
 }
 
 // Create adds a user. An empty role means a member.

@@ -123,7 +123,8 @@ func (s *Service) DescribeRemoval(ctx context.Context, p auth.Principal, host st
 	}
 	name := link.DisplayHostWithASCII(coverage.Host)
 	if len(coverage.Wider) > 0 {
-		return fmt.Sprintf("Removed the block of %s, but it is still covered by %s.", name, nameBlocks(coverage.Wider)), nil
+		wider := nameBlocks(coverage.Wider)
+		return fmt.Sprintf("Removed the block of %s, but it is still covered by %s.", name, wider), nil
 	}
 	message := "Unblocked " + name + "."
 	if len(coverage.Narrower) > 0 {

@@ -66,7 +66,8 @@ func (s *Service) DescribeIgnored(isCovered func(url string) bool) []string {
 			sentences = append(sentences, fmt.Sprintf("The root of %s no longer goes to %.200s.", name, d.RootURL))
 		}
 		if d.NotFoundURL != "" && isCovered(d.NotFoundURL) {
-			sentences = append(sentences, fmt.Sprintf("Unknown codes on %s no longer go to %.200s.", name, d.NotFoundURL))
+			sentences = append(sentences,
+				fmt.Sprintf("Unknown codes on %s no longer go to %.200s.", name, d.NotFoundURL))
 		}
 	}
 	return sentences

@@ -48,9 +48,13 @@ func TestCountOfABlockAgreesWithTheStatusOfEachLink(t *testing.T) {
 		listed, err := db.Links.List(t.Context(),
 			sqldb.LinkQuery{LinkFilter: everybody, Status: link.StatusBlocked, Policy: block, Limit: 100})
 		check(t, err)
-		count := db.Links.CountAffected(t.Context(),
-			sqldb.CountQuery{Owners: auth.AllOwners(), LeadsTo: block.Blocks, Host: "spam.example", Policy: &link.Policy{}})
-		if count.Total != len(stopped) || count.Total != len(listed) || count.Active != len(stopped)-1 || count.Partial {
+		count := db.Links.CountAffected(t.Context(), sqldb.CountQuery{
+			Owners:  auth.AllOwners(),
+			LeadsTo: block.Blocks,
+			Host:    "spam.example",
+			Policy:  &link.Policy{},
+		})
+		if count.Total != len(stopped) || count.Total != len(listed) || count.Active != count.Total-1 || count.Partial {
 			t.Fatalf("got %#v, and %d links have the status; want %d", count, len(listed), len(stopped))
 		}
 		if len(count.Examples) != 5 || count.Examples[0].Link.ID != listed[0].ID || count.Examples[0].URL != onHost {

@@ -96,7 +96,11 @@ func (s *UserStore) readDetails(ctx context.Context, q querier, users []auth.Use
 
 	details := make([]UserDetails, len(users))
 	for i, user := range users {
-		details[i] = UserDetails{User: user, OwnsLinks: slices.Contains(owners, user.ID), LastAdmin: admins.isLast(user)}
+		details[i] = UserDetails{
+			User:      user,
+			OwnsLinks: slices.Contains(owners, user.ID),
+			LastAdmin: admins.isLast(user),
+		}
 	}
 	return details, nil
 }
@@ -110,7 +114,8 @@ type adminCount struct {
 func countAdmins(ctx context.Context, q querier) (adminCount, error) {
 	var count adminCount
 	row := q.QueryRowContext(ctx,
-		`SELECT COUNT(*), COUNT(NULLIF(password_hash, '')) FROM users WHERE role = $1 AND NOT suspended`, auth.RoleAdmin)
+		`SELECT COUNT(*), COUNT(NULLIF(password_hash, '')) FROM users WHERE role = $1 AND NOT suspended`,
+		auth.RoleAdmin)
 	err := row.Scan(&count.all, &count.withPassword)
 	return count, wrap("count admins", err)
 }

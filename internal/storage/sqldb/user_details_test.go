@@ -118,7 +118,8 @@ func TestDetailsSayWhoOwnsLinksAndWhoIsTheLastAdmin(t *testing.T) {
 
 		details, err := db.Users.Details(t.Context(), admin, ana, ben)
 		check(t, err)
-		for i, want := range []sqldb.UserDetails{{User: admin, LastAdmin: true}, {User: ana, OwnsLinks: true}, {User: ben}} {
+		wanted := []sqldb.UserDetails{{User: admin, LastAdmin: true}, {User: ana, OwnsLinks: true}, {User: ben}}
+		for i, want := range wanted {
 			if details[i] != want {
 				t.Errorf("got %+v, want %+v", details[i], want)
 			}
