@@ -68,6 +68,7 @@ func TestBrowserListKeepsItsPlace(t *testing.T) {
 			tab.navigateBy(click(listRow(code) + " .short"))
 			tab.navigateBy(clickOn("Edit"))
 			tab.navigateBy(fill("#tags", "by-its-page\r"))
+			tab.navigateBy(click(".way-back"))
 			tab.awaitInWindow(listRow(code) + " .tag")
 
 			tab.navigateBy(click(listRow(code) + " .short"))

@@ -66,9 +66,5 @@ func (d *Dashboard) deleteLink(r *request) error {
 	if err := d.Links.Delete(r.ctx, r.principal, r.linkRef()); err != nil {
 		return err
 	}
-	list, ok := r.returnToRow(l)
-	if !ok {
-		list = homePath
-	}
-	return r.redirect(list, "Deleted "+d.linkName(l)+".")
+	return r.redirect(r.returnToList(l), "Deleted "+d.linkName(l)+".")
 }

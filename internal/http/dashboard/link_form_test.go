@@ -116,7 +116,7 @@ func TestFormSetsEveryOptionAndClearsItAgain(t *testing.T) {
 		blank[name] = ""
 	}
 	page.row("Café").follow("Edit").submit("Save", blank).
-		expectPath("/-/links/docs%2FCaf%C3%A9").expectText("Saved go.example/docs/Café.", "Locked")
+		expectPath("/-/").expectText("Saved go.example/docs/Café.", "Locked")
 	equal(t, "the cleared link", fieldsOf(s.link("docs/Café")),
 		editableFields{URL: target, Disabled: true, Locked: true, Rules: []link.Rule{phones}})
 }
@@ -140,7 +140,8 @@ func TestFormCreatesPrivateAndReusedLinksAndThoseOnOtherDomains(t *testing.T) {
 	servicetest.Check(t, err)
 	equal(t, "the edited target", edited.URL, thirdTarget)
 
-	page.submit("Show", nil).expectText(name).submit("Delete…", nil).submit("Delete the link", nil).expectPath("/-/")
+	page = page.follow(name).submit("Show", nil).expectText(name)
+	page.submit("Delete…", nil).submit("Delete the link", nil).expectPath("/-/")
 	_, err = s.Links.Get(t.Context(), s.Admin, ref)
 	expectNotFound(t, err)
 	equal(t, "the target on the default domain", s.link("sale").URL, target)

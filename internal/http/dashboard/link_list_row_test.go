@@ -128,6 +128,6 @@ func TestRefreshFollowsRowsThatHaveLeftThePage(t *testing.T) {
 		equal(t, "the unchanged row", freshText(2), textOf(rows.Eq(2)))
 
 		equal(t, "what another member gets", s.browserOf(s.AddMember("ana")).open(liveURL).codes(), nil)
-		page.browser.open(liveURL[:strings.Index(liveURL, "rows=")] + "rows=x").expect(422)
+		page.browser.open("/-/?rows=x").expect(422)
 	})
 }

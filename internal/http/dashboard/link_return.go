@@ -40,6 +40,17 @@ func (r *request) returnToRow(l *link.Link) (string, bool) {
 	return withQuery(homePath, query) + "#" + rowAnchor(l.ID), true
 }
 
+// returnToList is like returnToRow, but falls back on the top of the whole list.
+func (r *request) returnToList(l *link.Link) string {
+	if row, ok := r.returnToRow(l); ok {
+		return row
+	}
+	return homePath
+}
+
+// RowURL returns the URL of a link's row in the list from which the user came, or else that of the whole list.
+func (v view) RowURL(l *link.Link) string { return v.request.returnToList(l) }
+
 // returnPosition returns the position that returnToRow put in the URL of this request, if there is one.
 func (r *request) returnPosition() (position sqldb.Position, ok bool) {
 	_, err := fmt.Sscanf(r.http.URL.Query().Get(returnParam), returnFormat, &position.Rank, &position.ID)
