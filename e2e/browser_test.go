@@ -142,7 +142,7 @@ func TestBrowserShowsMarkupAsTextOnEveryPage(t *testing.T) {
 		"/-/":                                  {code, markup("title"), markup("tag"), markup("user")},
 		"/-/?tag=" + tag + "&owner=" + user:    {code, "Only the links of " + markup("user")},
 		"/-/?q=" + tag:                         {code},
-		"/-/?created=" + url.QueryEscape(code): {"Leads to"},
+		"/-/?created=" + url.QueryEscape(code): {"Everybody else"},
 		page: {
 			code, markup("title"), markup("tag"), markup("user"), "news.example", "(unknown)",
 		},

@@ -78,6 +78,26 @@ func TestOnPostgreSQL(t *testing.T) {
 
 		TestShlinkCountsVisitsAndTellsBotsApart,
 		TestShlinkConcurrentCallsFindOneLink,
+
+		TestBrowserDoubleClickOnASlowNetworkActsOnce,
+		TestBrowserReloadsAndReturnsToThePublicFormsResult,
+		TestBrowserGivesASignedInUserTheLinkFromTheFrontPage,
+		TestBrowserKeepsInputAndAsksToSignInWhenTheSessionEnds,
+		TestBrowserShowsAHalfFilledDateInAClosedSection,
+		TestBrowserFitsEveryPageOnAPhoneWithLabelledControls,
+		TestBrowserShowsTheFocusAtEveryStopOfTheTabKey,
+		TestBrowserListKeepsItsPlace,
+		TestBrowserListRowsFollowChangesMadeElsewhere,
+		TestBrowserListCutsNoURLOnAPhone,
+		TestBrowserRefreshesPartsThatAreInUse,
+		TestBrowserRefreshSparesSelectedTextAndAPressedButton,
+		TestBrowserRefreshesAtOnceWhenItsTabBecomesVisible,
+		TestBrowserSaysThatTheSignInHasEnded,
+		TestBrowserSaysThatTheServerFailsOrTheLinkIsGone,
+		TestBrowserRefreshLeavesAnUnchangedPageAlone,
+		TestBrowserGoesFromTheFirstStartToSigningOut,
+		TestBrowserTakesTimesInTheViewersZoneAndAddsRows,
+		TestBrowserShowsMarkupAsTextOnEveryPage,
 	} {
 		funcName := runtime.FuncForPC(reflect.ValueOf(test).Pointer()).Name()
 		_, name, _ := strings.Cut(funcName, ".Test")

@@ -66,7 +66,10 @@ func (cmd *statsCommand) loadReport(
 	if err != nil {
 		return "", nil, err
 	}
-	heading = env.Domains.ShortURL(l) + " → " + truncate(l.URL, maxHeadingURLWidth)
+	heading = env.Domains.ShortURL(l)
+	if !l.Opts().HasRulesOrSplit() { // Otherwise the report lists the targets.
+		heading += " → " + truncate(l.URL, maxHeadingURLWidth)
+	}
 	report, err = env.Stats.OfLink(ctx, env.principal, l, query)
 	return heading, report, err
 }

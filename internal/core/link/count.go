@@ -80,8 +80,8 @@ func (r *Route) FindURL(matches func(url string) bool) string {
 			return target
 		}
 	}
-	if url := r.Opts().ExpiredURL; url != "" && matches(url) {
-		return url
+	if r.Options != nil && r.Options.ExpiredURL != "" && matches(r.Options.ExpiredURL) {
+		return r.Options.ExpiredURL
 	}
 	return ""
 }

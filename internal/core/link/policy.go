@@ -106,20 +106,11 @@ func (p *Policy) Blocks(target string) bool {
 func (p *Policy) Status(r *Route, now time.Time) Status {
 	// Most installations block and suspend nothing. The length checks keep the
 	// cost for those to a minimum.
-	if len(p.Blocked) > 0 && p.blocksAnyTarget(r) {
+	if len(p.Blocked) > 0 && r.FindURL(p.Blocks) != "" {
 		return StatusBlocked
 	}
 	if len(p.Suspended) > 0 && p.Suspended[r.Owner] {
 		return StatusSuspended
 	}
 	return r.Status(now)
-}
-
-func (p *Policy) blocksAnyTarget(r *Route) bool {
-	for target := range r.Targets() {
-		if p.Blocks(target) {
-			return true
-		}
-	}
-	return r.Options != nil && p.Blocks(r.Options.ExpiredURL)
 }

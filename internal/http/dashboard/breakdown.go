@@ -69,7 +69,7 @@ func newBreakdowns(report *stats.Report, rangeParams []string) []breakdown {
 func newTopLinks(report *stats.Report, rangeParams []string) breakdown {
 	counts := make([]click.Count, len(report.Links))
 	for i, top := range report.Links {
-		counts[i] = click.Count{Name: top.DomainName + "/" + top.Code, Clicks: top.InRange}
+		counts[i] = click.Count{Name: link.DisplayHost(top.DomainName) + "/" + top.Code, Clicks: top.InRange}
 	}
 	bars := newBars(counts, report.Clicks, "")
 	for i, top := range report.Links {

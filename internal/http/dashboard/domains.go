@@ -111,23 +111,30 @@ func (d *Dashboard) showDomain(r *request) error {
 	if err != nil && errs.KindOf(err) != errs.KindConflict {
 		return err
 	}
-	if !r.isPost() {
-		r.form.Set("rootUrl", domain.RootURL)
-		r.form.Set("notFoundUrl", domain.NotFoundURL)
-	}
+	r.beginEdit(newDomainForm(domain))
 	return r.render("domain", domainPage{Domain: domain, Deletable: err == nil, BackPath: r.returnPath(domainsPath)})
 }
 
+// newDomainForm returns the edit form of a domain, filled in with its current values.
+func newDomainForm(domain link.Domain) *form {
+	f := newForm()
+	f.Set("rootUrl", domain.RootURL)
+	f.Set("notFoundUrl", domain.NotFoundURL)
+	return f
+}
+
 func (d *Dashboard) editDomain(r *request) error {
-	fields := domains.Fields{
-		RootURL:     new(r.form.urlValue("rootUrl")),
-		NotFoundURL: new(r.form.urlValue("notFoundUrl")),
-	}
-	domain, err := d.Domains.Edit(r.ctx, r.principal, r.http.PathValue("name"), fields)
+	e := newEdit(r.form, []editField{
+		{label: "address for the root", inputs: []string{"rootUrl"}},
+		{label: "address for unknown codes", inputs: []string{"notFoundUrl"}},
+	})
+	fields := domains.Fields{RootURL: e.changedURL("rootUrl"), NotFoundURL: e.changedURL("notFoundUrl")}
+	checkForConflict := func(current link.Domain) error { return e.check(newDomainForm(current)) }
+	domain, err := d.Domains.EditIf(r.ctx, r.principal, r.http.PathValue("name"), fields, checkForConflict)
 	if err != nil {
-		return r.rejectForm(err, d.showDomain)
+		return r.rejectEdit(err, e, d.showDomain)
 	}
-	return r.redirect(r.returnPath(domainsPath), "Saved the redirects of "+link.DisplayHost(domain.Name)+".")
+	return r.redirect(r.returnPath(domainsPath), e.savedMessage("the redirects of "+link.DisplayHost(domain.Name)))
 }
 
 func (d *Dashboard) askToDeleteDomain(r *request) error {

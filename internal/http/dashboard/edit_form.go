@@ -68,9 +68,28 @@ func (f *form) rememberOriginal() {
 	f.Set(originalInput, f.Encode())
 }
 
+// beginEdit makes the form with an object's current values the request's, unless an edit is already under way.
+func (r *request) beginEdit(current *form) {
+	if r.isPost() && r.form.Has(originalInput) {
+		return
+	}
+	current.rememberOriginal()
+	current.Set("back", r.returnPath(""))
+	current.errorMessage = r.form.errorMessage
+	r.form = current
+}
+
 func newEdit(submitted *form, fields []editField) *edit {
 	original, _ := url.ParseQuery(submitted.Get(originalInput)) // A malformed value counts as having been empty.
 	return &edit{fields: fields, original: &form{Values: original}, submitted: submitted}
+}
+
+// changedURL returns the value of an input for a URL, or nil if the user has not changed it.
+func (e *edit) changedURL(name string) *string {
+	if e.submitted.trimmed(name) == e.original.trimmed(name) {
+		return nil
+	}
+	return new(e.submitted.urlValue(name))
 }
 
 // check compares the edit with the form for the object as it is now. It returns errEditConflict if saving would

@@ -33,12 +33,7 @@ func (d *Dashboard) showEditLink(r *request) error {
 	if err := authz.AuthorizeLinkChange(r.principal, l); err != nil {
 		return err
 	}
-	if !r.isPost() || !r.form.Has(originalInput) {
-		back := r.returnPath("")
-		r.form = newLinkForm(l, r.zone)
-		r.form.rememberOriginal()
-		r.form.Set("back", back)
-	}
+	r.beginEdit(newLinkForm(l, r.zone))
 	data, err := d.loadLinkFormData(r, l)
 	if err != nil {
 		return err

@@ -120,6 +120,8 @@ func TestDownloadLeadsToSignInAndBackToItsPage(t *testing.T) {
 		"/-/":                  "Save the QR code",
 	} {
 		page := b.withHeader("Referer", "https://"+servicetest.Domain+path).open(path)
+		// With this attribute, a browser saves whatever it gets, even the sign-in page.
+		equal(t, "links with the attribute download on "+path, page.dom.Find("[download]").Length(), 0)
 		b.endSession()
 		page = page.follow(label).expectText("download the file again").signIn()
 		equal(t, "the page after signing in", page.url.RequestURI(), path)

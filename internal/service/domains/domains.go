@@ -84,10 +84,24 @@ func (s *Service) Create(ctx context.Context, p auth.Principal, name string, fie
 
 // Edit changes a domain, which may be the default one.
 func (s *Service) Edit(ctx context.Context, p auth.Principal, name string, fields Fields) (link.Domain, error) {
+	return s.EditIf(ctx, p, name, fields, func(link.Domain) error { return nil })
+}
+
+// EditIf is Edit, but first calls precondition with the domain as it is in the edit's transaction. If that returns an
+// error, nothing changes and EditIf returns it.
+func (s *Service) EditIf(
+	ctx context.Context, p auth.Principal, name string, fields Fields, precondition func(link.Domain) error,
+) (link.Domain, error) {
 	if err := authz.Authorize(p, authz.ManageDomains); err != nil {
 		return link.Domain{}, err
 	}
-	return s.save(ctx, fields, func(policy *link.Policy) (link.Domain, error) { return s.lookupIn(policy, name) })
+	return s.save(ctx, fields, func(policy *link.Policy) (link.Domain, error) {
+		d, err := s.lookupIn(policy, name)
+		if err != nil {
+			return d, err
+		}
+		return d, precondition(d)
+	})
 }
 
 // Delete deletes a domain that has no links.

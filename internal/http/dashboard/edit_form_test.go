@@ -101,3 +101,19 @@ func TestMemberIsNotShownTheFormOfALockedLink(t *testing.T) {
 	s.editLink("sale", links.Fields{Locked: new(true)})
 	s.browserOf(ana).open("/-/links/sale/edit").expect(403).expectText("An admin has locked this link")
 }
+
+func TestDomainFormOverwritesNoChangeUnseen(t *testing.T) {
+	s := newSite(t)
+	s.addOtherDomain()
+	b := s.browserOf(s.Admin)
+	const path = "/-/domains/" + otherDomain
+	tabs := []response{b.open(path), b.open(path), b.open(path)}
+	tabs[0].submit("Save", inputs{"rootUrl": target}).expect(200)
+	tabs[1].submit("Save", inputs{"notFoundUrl": otherTarget}).expect(200).expectText("changed elsewhere")
+	page := tabs[2].submit("Save", inputs{"rootUrl": thirdTarget}).expect(409).expectText("now “" + target + "”")
+	equal(t, "the root after the conflict", b.open(path).value("rootUrl"), target)
+
+	page.submit("Save", nil).expect(200)
+	saved := b.open(path)
+	equal(t, "the URLs", []string{saved.value("rootUrl"), saved.value("notFoundUrl")}, []string{thirdTarget, otherTarget})
+}
