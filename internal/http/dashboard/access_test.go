@@ -187,7 +187,8 @@ func TestRoutesLeadToSignInWithoutASession(t *testing.T) {
 	for _, route := range s.allRoutes() {
 		page := s.newBrowser().call(route, values).followRedirects()
 		equal(t, "the page for "+route, page.text("h1"), "Sign in")
-		if path, isPage := strings.CutPrefix(route, "GET "); isPage && path != "/-/" && !strings.Contains(path, "format") {
+		path, isPage := strings.CutPrefix(route, "GET ")
+		if isPage && path != "/-/" && !strings.Contains(path, "format") {
 			equal(t, "where "+route+" returns to", page.value("back"), path)
 		}
 	}

@@ -115,5 +115,6 @@ func TestDomainFormOverwritesNoChangeUnseen(t *testing.T) {
 
 	page.submit("Save", nil).expect(200)
 	saved := b.open(path)
-	equal(t, "the URLs", []string{saved.value("rootUrl"), saved.value("notFoundUrl")}, []string{thirdTarget, otherTarget})
+	equal(t, "the root", saved.value("rootUrl"), thirdTarget)
+	equal(t, "the address for unknown codes", saved.value("notFoundUrl"), otherTarget)
 }

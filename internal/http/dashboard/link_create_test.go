@@ -35,7 +35,8 @@ func TestTimeThatTheClocksSkipIsRejected(t *testing.T) {
 	} {
 		home := s.browserOf(s.Admin).withCookie("atajo_zone", zone).open("/-/")
 		for _, name := range []string{"expiresAt", "startsAt"} {
-			home.submit("Shorten", inputs{"url": target, name: skipped}).expectInputError(422, name, "clocks go forward")
+			home.submit("Shorten", inputs{"url": target, name: skipped}).
+				expectInputError(422, name, "clocks go forward")
 		}
 	}
 	equal(t, "the links", s.codes(), nil)
