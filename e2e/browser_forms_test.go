@@ -127,7 +127,9 @@ func TestBrowserKeepsInputAndAsksToSignInWhenTheSessionEnds(t *testing.T) {
 	tab.do(fill("#url", target), clickOn("More options"), fill("#alias", "sale"), fill("#title", "Spring"))
 	n.endSessions()
 	tab.navigateBy(clickOn("Shorten"))
+	tab.navigateBy(chromedp.Reload())
 	tab.signInAsAdmin()
+	tab.navigateBy(chromedp.Reload())
 	tab.navigateBy(clickOn("Shorten"))
 	n.admin.expectFields("sale", object{"url": target, "title": "Spring"})
 

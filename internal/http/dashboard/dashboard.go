@@ -20,19 +20,21 @@ type Config struct {
 // Dashboard is the http.Handler of "/" and of the paths under /-/. It is safe for concurrent use.
 type Dashboard struct {
 	Config
-	mux         *http.ServeMux
-	crossOrigin *http.CrossOriginProtection
-	assets      assets
-	templates   templates
+	mux          *http.ServeMux
+	formPatterns map[string]bool // The patterns of the routes that can show their form again.
+	crossOrigin  *http.CrossOriginProtection
+	assets       assets
+	templates    templates
 }
 
 // New returns the dashboard with all its routes.
 func New(config Config) *Dashboard {
 	d := &Dashboard{
-		Config:      config,
-		mux:         http.NewServeMux(),
-		crossOrigin: http.NewCrossOriginProtection(),
-		assets:      loadAssets(),
+		Config:       config,
+		mux:          http.NewServeMux(),
+		formPatterns: map[string]bool{},
+		crossOrigin:  http.NewCrossOriginProtection(),
+		assets:       loadAssets(),
 	}
 	d.templates = loadTemplates(d.templateFuncs())
 	d.addRoutes()

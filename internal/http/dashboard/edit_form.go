@@ -180,6 +180,23 @@ func (field editField) describe(current *form) string {
 	}
 }
 
+// changedInputs returns the name and the value of each input that was filled in anew. It returns nil for a form that is
+// not an edit form.
+func (f *form) changedInputs() []string {
+	if !f.Has(originalInput) {
+		return nil
+	}
+	original := newEdit(f, nil).original
+	var changed []string
+	for _, name := range slices.Sorted(maps.Keys(f.withoutTokens())) {
+		value := f.trimmed(name)
+		if value != "" && value != original.trimmed(name) && name != originalInput && name != "back" {
+			changed = append(changed, name+": "+value)
+		}
+	}
+	return changed
+}
+
 // Conflicts describes the changes, made elsewhere, that kept the form from being saved.
 func (f *form) Conflicts() []string { return f.conflicts }
 

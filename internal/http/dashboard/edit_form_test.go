@@ -6,6 +6,7 @@ import (
 	"atajo/internal/core/auth"
 	"atajo/internal/core/link"
 	"atajo/internal/service/links"
+	"atajo/internal/testutil/servicetest"
 )
 
 // openTwoTabs creates the link "sale", and returns two copies of its edit form.
@@ -117,4 +118,11 @@ func TestDomainFormOverwritesNoChangeUnseen(t *testing.T) {
 	saved := b.open(path)
 	equal(t, "the root", saved.value("rootUrl"), thirdTarget)
 	equal(t, "the address for unknown codes", saved.value("notFoundUrl"), otherTarget)
+}
+
+func TestEditOfALinkThatWasDeletedMeanwhileShowsWhatWasTyped(t *testing.T) {
+	s, form, _ := openTwoTabs(t, links.Fields{Tags: &[]string{"unchanged"}})
+	servicetest.Check(t, s.Links.Delete(t.Context(), s.Admin, link.Ref{Code: "sale"}))
+	page := form.submit("Save", inputs{"title": "Spring", "url": otherTarget}).expect(404).expectText("deleted")
+	equal(t, "the input", page.texts(".conflicts li"), []string{"title: Spring", "url: " + otherTarget})
 }

@@ -36,7 +36,7 @@ func (d *Dashboard) createKey(r *request) error {
 func (d *Dashboard) askToRevokeKey(r *request) error {
 	key, err := d.findKey(r)
 	if err != nil {
-		return err
+		return r.refuse(err, refusal{Title: "No such key", Back: r.backTo(keysPath, "keys")})
 	}
 	return r.render("confirm", confirmPage{
 		Title: "Revoke " + describeKey(key) + "?",

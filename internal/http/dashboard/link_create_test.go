@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"atajo/internal/core/auth"
+	"atajo/internal/core/link"
 	"atajo/internal/service"
 	"atajo/internal/service/links"
 )
@@ -107,4 +108,12 @@ func TestResultOfThePublicFormCanBeReloaded(t *testing.T) {
 	equal(t, "the input afterwards", page.value("url"), "")
 
 	equal(t, "a result that is no code", b.open("/-/shorten?created=/evil.example").text(".fresh"), "")
+}
+
+func TestSplitWithoutWeightsIsEven(t *testing.T) {
+	s := newSite(t)
+	s.browserOf(s.Admin).open("/-/").
+		submit("Shorten", inputs{"url": target, "alias": "ab", "split[0].url": target, "split[1].url": otherTarget})
+	want := []link.Variant{{URL: target, Weight: 1}, {URL: otherTarget, Weight: 1}}
+	equal(t, "the split", s.link("ab").Opts().Split, want)
 }

@@ -123,10 +123,15 @@ func (f *form) setRules(rules []link.Rule) {
 }
 
 func (f *form) split() []link.Variant {
+	rows := f.rows(splitTable)
+	hasWeights := slices.ContainsFunc(rows, func(values row) bool { return values["weight"] != "" })
 	var variants []link.Variant
-	for _, values := range f.rows(splitTable) {
+	for _, values := range rows {
 		// Text that is not a number gives the weight 0, which the service rejects.
 		weight, _ := strconv.ParseInt(values["weight"], 10, 64)
+		if !hasWeights {
+			weight = 1
+		}
 		variants = append(variants, link.Variant{URL: link.WithScheme(values["url"]), Weight: weight})
 	}
 	return variants

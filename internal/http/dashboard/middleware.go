@@ -34,7 +34,9 @@ func (d *Dashboard) formRoute(path string, action authz.Action, submit, show han
 // publicFormRoute is formRoute for a form that needs no session. A CSRF token belongs to a session, so the form is
 // protected by the origin check alone.
 func (d *Dashboard) publicFormRoute(path string, submit, show handler) {
-	d.publicRoute("POST "+path, requireBody(d.serveOnce(submit, show), show))
+	pattern := "POST " + path
+	d.formPatterns[pattern] = true
+	d.publicRoute(pattern, showIfDraft(requireBody(d.serveOnce(submit, show), show), show))
 }
 
 // publicRoute registers a handler that needs no session.

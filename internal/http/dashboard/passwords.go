@@ -9,7 +9,8 @@ type setPasswordPage struct {
 func (d *Dashboard) showSetPassword(r *request) error {
 	user, err := d.Passwords.ResetTokenUser(r.ctx, r.http.PathValue("secret"))
 	if err != nil {
-		return err
+		back := pageLink{Label: "Go to your links", Path: homePath}
+		return r.refuse(err, refusal{Title: "This link no longer works", Back: back})
 	}
 	return r.render("set_password", setPasswordPage{UserName: user.Name})
 }

@@ -36,6 +36,11 @@ func (d *Dashboard) submitPublicForm(r *request) error {
 	if !d.hasPublicForm() {
 		return errs.Forbidden("only its users can make links here")
 	}
+	if r.principal.Anonymous() && sessionToken(r.http) != "" {
+		// The user expects a link of their own. Without the cookie, a second try makes an anonymous one.
+		r.deleteSessionCookie()
+		return d.askToSignInAgain(r)
+	}
 	fields := links.Fields{URL: new(r.form.urlValue("url"))}
 	created, err := d.Links.Create(r.ctx, r.principal, links.CreateRequest{Fields: fields})
 	if err != nil {

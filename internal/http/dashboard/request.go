@@ -22,7 +22,6 @@ type request struct {
 	w         http.ResponseWriter
 
 	principal auth.Principal // The user who is signed in, or the anonymous principal.
-	session   string         // The token of that user's session.
 	zone      *time.Location // The time zone in which pages show times.
 	status    int            // The status with which render answers.
 	warning   string         // Why a form was not acted on, if that was not the fault of its inputs.
@@ -40,7 +39,6 @@ func newRequest(d *Dashboard, w http.ResponseWriter, httpRequest *http.Request) 
 		ctx:       httpRequest.Context(),
 		http:      httpRequest,
 		w:         w,
-		session:   sessionToken(httpRequest),
 		zone:      loadZoneOrUTC(readCookie(httpRequest, zoneCookie)),
 		status:    http.StatusOK,
 		form:      &form{Values: httpRequest.URL.Query()},

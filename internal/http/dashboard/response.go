@@ -3,9 +3,11 @@ package dashboard
 import (
 	"bytes"
 	"crypto/rand"
+	"errors"
 	"mime"
 	"net/http"
 
+	"atajo/internal/core/link"
 	"atajo/internal/http/httpx"
 	"atajo/internal/http/page"
 )
@@ -65,12 +67,17 @@ func (r *request) rejectForm(err error, show handler) error {
 type errorPage struct {
 	Title   string
 	Message string
+	Unsaved []string // The inputs that the user had changed in an edit form, which cannot be shown again.
 }
 
 // renderError answers with the error page, or with plain text if even that cannot be rendered.
 func (r *request) renderError(err error) {
 	message := page.Sentence(r.recordError(err).Error())
-	data := errorPage{Title: http.StatusText(r.status), Message: message}
+	data := errorPage{Title: http.StatusText(r.status), Message: message, Unsaved: r.form.changedInputs()}
+	if errors.Is(err, link.ErrNotFound) {
+		data.Title = "No such link"
+		data.Message = "It has been deleted, or the address is wrong."
+	}
 	if err := r.render("error", data); err != nil {
 		http.Error(r.w, message, r.status)
 	}

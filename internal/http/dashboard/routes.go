@@ -16,6 +16,7 @@ const (
 	usersPath      = "/-/users"
 	domainsPath    = "/-/domains"
 	blocksPath     = "/-/blocked-hosts"
+	draftsPath     = "/-/drafts/"
 	transferPath   = "/-/transfer"
 )
 
@@ -31,6 +32,7 @@ func (d *Dashboard) addRoutes() {
 	// A repeat of these two is harmless as it is, and a flood of them must cause no writes.
 	d.publicRoute("POST /-/sign-in", requireBody(d.signIn, d.showSignIn))
 	d.publicRoute("POST /-/sign-out", d.signOut)
+	d.pageRoute(draftsPath+"{token}", authz.ManageAccount, d.showDraft)
 
 	d.pageRoute("/-/{$}", authz.ReadLinks, d.showLinks)
 	d.formRoute("/-/{$}", authz.CreateLinks, d.createLink, d.showLinks)

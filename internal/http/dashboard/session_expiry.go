@@ -1,17 +1,27 @@
 package dashboard
 
 import (
+	"context"
 	"net/http"
 	"net/url"
+	"strings"
+	"time"
 )
 
 // This file handles the requests that arrive after their session has ended.
 //
 // The input of a form is not lost. The sign-in page is shown in place of the form's result, with the input as a draft
-// in a hidden field, and posts to the form's own URL. Once the user has signed in, the form is shown again, filled in.
-// It is not submitted for them, because its CSRF token can no longer be checked.
+// in a hidden field. Signing in stores the draft and redirects to it, which shows the form again, filled in. The form
+// is not submitted for the user, because its CSRF token can no longer be checked.
 
-const draftInput = "draft"
+const (
+	// draftInput holds the URL that a form was posted to, a space, and the form's encoded values.
+	draftInput    = "draft"
+	draftLifetime = time.Hour
+)
+
+// restoredDraftKey is the context key that marks the requests of showDraft.
+type restoredDraftKey struct{}
 
 // requireSession is middleware that redirects an anonymous GET to the sign-in page. After signing in, the user returns
 // to the page that they asked for.
@@ -40,8 +50,6 @@ func requireSession(next handler) handler {
 func (d *Dashboard) requireFormSession(submit, show handler) handler {
 	return func(r *request) error {
 		switch {
-		case r.form.Has(draftInput):
-			return d.signInAndRestoreDraft(r, show)
 		case r.principal.Anonymous():
 			return d.askToSignInAgain(r)
 		case !r.hasCSRFToken():
@@ -64,18 +72,53 @@ func (d *Dashboard) askToSignInAgain(r *request) error {
 		draft.Set("back", r.referringPage()) // The sign-in page will be the referrer from now on.
 	}
 	r.form = newForm()
-	r.form.Set(draftInput, draft.Encode())
+	r.form.Set(draftInput, r.http.URL.RequestURI()+" "+draft.Encode())
 	r.status = http.StatusForbidden
 	return d.showSignIn(r)
 }
 
-// signInAndRestoreDraft handles the form of askToSignInAgain.
-func (d *Dashboard) signInAndRestoreDraft(r *request, show handler) error {
-	if err := d.startSession(r); err != nil {
-		return r.rejectForm(err, d.showSignIn)
+// redirectToDraft ends a sign-in that came with a draft. If it showed the form at once instead, the browser would keep
+// the user's password with that page in its history.
+func (d *Dashboard) redirectToDraft(r *request) error {
+	token, err := d.Idempotency.Stash(r.ctx, r.principal, []byte(r.form.Get(draftInput)), draftLifetime)
+	if err != nil {
+		return err
 	}
-	draft, _ := url.ParseQuery(r.form.Get(draftInput)) // What is malformed is left out.
-	r.form = &form{Values: draft}
-	r.warning = "You are signed in again. Nothing has been done yet, so check this page and try again."
-	return show(r)
+	return r.redirect(draftsPath+token, "")
+}
+
+// showDraft shows the form of a draft, by sending it to its route as a POST that showIfDraft intercepts.
+func (d *Dashboard) showDraft(r *request) error {
+	draft, err := d.Idempotency.Unstash(r.ctx, r.principal, r.http.PathValue("token"))
+	if err != nil {
+		return err
+	}
+	action, values, _ := strings.Cut(string(draft), " ")
+	if !isDashboardPath(action) {
+		return r.redirect(homePath, "")
+	}
+	ctx := context.WithValue(r.ctx, restoredDraftKey{}, true)
+	post, err := http.NewRequestWithContext(ctx, http.MethodPost, action, strings.NewReader(values))
+	if err != nil {
+		return err
+	}
+	post.Host = r.http.Host
+	post.Header = r.http.Header.Clone()
+	post.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	if _, pattern := d.mux.Handler(post); !d.formPatterns[pattern] {
+		return r.redirect(homePath, "")
+	}
+	d.mux.ServeHTTP(r.w, post)
+	return nil
+}
+
+// showIfDraft is middleware that shows the form, and does not submit it, if the request comes from showDraft.
+func showIfDraft(next, show handler) handler {
+	return func(r *request) error {
+		if r.ctx.Value(restoredDraftKey{}) == nil {
+			return next(r)
+		}
+		r.warning = "You are signed in again. Nothing has been done yet, so check this page and try again."
+		return show(r)
+	}
 }

@@ -143,3 +143,31 @@ func TestImportKeepsWhatItCanAcrossASignIn(t *testing.T) {
 	page = b.post("/-/transfer", values).signIn().expectText("The file must be chosen again")
 	equal(t, "the option", page.value("encoding"), "shift_jis")
 }
+
+func TestDraftIsAPageOfItsOwnThatOnlyItsUserCanOpen(t *testing.T) {
+	s, b := newSignedInSite(t)
+	page := b.open("/-/")
+	b.endSession()
+	draftURL := page.submit("Shorten", inputs{"url": target}).signIn().url.String()
+	equal(t, "the input after a reload", b.open(draftURL).value("url"), target)
+	equal(t, "the input for another user", s.browserOf(s.AddMember("ana")).open(draftURL).value("url"), "")
+	equal(t, "the links", s.codes(), nil)
+}
+
+func TestDraftCannotSubmitAForm(t *testing.T) {
+	s, b := newSignedInSite(t)
+	for _, action := range []string{"/-/", "/-/shorten", "/-/sign-out", "/-/sign-in", "/api/links", otherTarget} {
+		signIn := url.Values{"name": {"admin"}, "password": {userPassword}, "draft": {action + " url=" + target}}
+		b.post("/-/sign-in", signIn).followRedirects().expect(200)
+		equal(t, "the state after "+action, []any{s.codes(), b.isSignedIn()}, []any{[]string(nil), true})
+	}
+}
+
+func TestPublicFormAsksAUserWhoseSessionHasEndedToSignIn(t *testing.T) {
+	s, b := newSignedInSite(t)
+	page := b.open("/")
+	b.endSession()
+	page.submit("Shorten", inputs{"url": target}).expectText("Your sign-in has ended").signIn().
+		submit("Shorten", nil).expectPath("/-/")
+	equal(t, "the owner", s.allLinks()[0].OwnerName, "admin")
+}

@@ -19,31 +19,22 @@ func (d *Dashboard) showSignIn(r *request) error {
 }
 
 func (d *Dashboard) signIn(r *request) error {
-	if err := d.startSession(r); err != nil {
-		return r.rejectForm(err, d.showSignIn)
-	}
-	return r.redirect(r.returnPath(homePath), "")
-}
-
-// startSession signs in the user whose name and password the form has. The rest of the request is served for them.
-func (d *Dashboard) startSession(r *request) error {
 	if err := r.checkSessionCookieAccepted(); err != nil {
 		return err
 	}
-	address := r.principal.ClientAddress
-	session, err := d.Sessions.SignIn(r.ctx, r.form.Get("name"), r.form.Get("password"), address)
+	session, err := d.Sessions.SignIn(r.ctx, r.form.Get("name"), r.form.Get("password"), r.principal.ClientAddress)
 	if err != nil {
-		return err
+		return r.rejectForm(err, d.showSignIn)
 	}
-	principal, err := d.Sessions.Authenticate(r.ctx, session)
-	if err != nil {
-		return err
-	}
-	principal.ClientAddress = address
-	r.principal = principal
-	r.session = session
 	r.setSessionCookie(session)
-	return nil
+	if !r.form.Has(draftInput) {
+		return r.redirect(r.returnPath(homePath), "")
+	}
+	r.principal, err = d.Sessions.Authenticate(r.ctx, session)
+	if err != nil {
+		return err
+	}
+	return d.redirectToDraft(r)
 }
 
 // signOut also works if the session has ended already. A form from an earlier session must not end this one.
@@ -52,7 +43,7 @@ func (d *Dashboard) signOut(r *request) error {
 		if !r.hasCSRFToken() {
 			return errs.Forbidden("the page was from an earlier sign-in, so you are still signed in; sign out here")
 		}
-		if err := d.Sessions.SignOut(r.ctx, r.session); err != nil {
+		if err := d.Sessions.SignOut(r.ctx, sessionToken(r.http)); err != nil {
 			return err
 		}
 	}

@@ -45,6 +45,7 @@ func (d *Dashboard) templateFuncs() template.FuncMap {
 		"shortURL":       d.Domains.ShortURL,
 		"domainName":     d.domainName,
 		"displayDomain":  link.DisplayHost,
+		"escapeCode":     link.EscapeCode,
 		"linkName":       d.linkName,
 		"linkPath":       linkPath,
 		"linkStatus":     d.Links.Status,

@@ -43,10 +43,11 @@ func (s *Service) CleanTarget(policy *link.Policy, field, raw string) (string, e
 	}
 	if domain := target.Domain(); domain == s.baseURL.Domain || policy.Domains[domain] != nil {
 		return "", errs.Invalid(field,
-			"%s is this service's own domain, so the link could loop; use the final address", domain)
+			"%s is this service's own domain, so the link could loop; use the final address", link.DisplayHost(domain))
 	}
 	if policy.Blocks(target.URL) {
-		return "", errs.Invalid(field, "links to %.253s are blocked here; ask an admin", target.Host)
+		return "", errs.Invalid(field,
+			"links to %.253s are blocked here; an admin can remove it from the blocked hosts", target.Host)
 	}
 	return target.URL, nil
 }

@@ -72,60 +72,60 @@ func New(db *sqldb.DB) *Service {
 //
 // An anonymous request beyond the rate limits is served without being recorded.
 func (s *Service) Do(ctx context.Context, p auth.Principal, request Request) (firstResponse []byte, err error) {
-	id := derive("id", request.Fingerprint)
-	aead, err := newAEAD(derive("key", request.Fingerprint))
+	record, err := newRecord(request.Fingerprint)
 	if err != nil {
 		return nil, err
 	}
 	for {
-		encrypted, found, err := s.awaitResponse(ctx, id)
-		if err != nil {
-			return nil, err
-		}
-		if found {
-			return aead.Open(nil, nil, encrypted, nil)
+		response, err := s.awaitResponse(ctx, record)
+		if err != nil || response != nil {
+			return response, err
 		}
 		if p.Anonymous() && !s.allowsAnonymous(p) {
 			request.Serve()
 			return nil, nil
 		}
-		claimed, err := s.db.Idempotency.Claim(ctx, id, time.Now().Add(request.Lifetime))
+		claimed, err := s.db.Idempotency.Claim(ctx, record.id, time.Now().Add(request.Lifetime))
 		if err != nil {
 			return nil, err
 		}
 		if claimed {
-			return nil, s.serve(ctx, id, aead, request)
+			return nil, s.serve(ctx, record, request)
 		}
 	}
 }
 
-// awaitResponse returns the stored response to a request. While the request is being served, it waits.
-func (s *Service) awaitResponse(ctx context.Context, id []byte) (response []byte, found bool, err error) {
-	response, found, err = s.db.Idempotency.Find(ctx, id)
-	for found && response == nil {
+// awaitResponse returns the response to a request, or nil if the request is not recorded. While the request is being
+// served, it waits.
+func (s *Service) awaitResponse(ctx context.Context, r record) ([]byte, error) {
+	encrypted, found, err := s.db.Idempotency.Find(ctx, r.id)
+	for found && encrypted == nil {
 		select {
 		case <-time.After(pollInterval):
 		case <-ctx.Done():
-			return nil, false, ErrUnfinished
+			return nil, ErrUnfinished
 		}
-		response, found, err = s.db.Idempotency.Find(ctx, id)
+		encrypted, found, err = s.db.Idempotency.Find(ctx, r.id)
 		if err != nil {
-			return nil, false, errors.Join(ErrUnfinished, err)
+			return nil, errors.Join(ErrUnfinished, err)
 		}
 	}
-	return response, found, err
+	if !found {
+		return nil, err
+	}
+	return r.aead.Open(nil, nil, encrypted, nil)
 }
 
 // serve serves a claimed request, and then stores its response or releases the claim.
-func (s *Service) serve(ctx context.Context, id []byte, aead cipher.AEAD, request Request) error {
+func (s *Service) serve(ctx context.Context, r record, request Request) error {
 	response := request.Serve()
 
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), storeTimeout)
 	defer cancel()
 	if response == nil {
-		return s.db.Idempotency.Release(ctx, id)
+		return s.db.Idempotency.Release(ctx, r.id)
 	}
-	return s.db.Idempotency.Complete(ctx, id, aead.Seal(nil, nil, response, nil))
+	return s.db.Idempotency.Complete(ctx, r.id, r.aead.Seal(nil, nil, response, nil))
 }
 
 func (s *Service) allowsAnonymous(p auth.Principal) bool {
@@ -142,10 +142,17 @@ func derive(purpose string, fingerprint [sha256.Size]byte) []byte {
 	return sum[:]
 }
 
-func newAEAD(key []byte) (cipher.AEAD, error) {
-	block, err := aes.NewCipher(key)
+// record is what it takes to find and to read the row of one request.
+type record struct {
+	id   []byte
+	aead cipher.AEAD
+}
+
+func newRecord(fingerprint [sha256.Size]byte) (record, error) {
+	block, err := aes.NewCipher(derive("key", fingerprint))
 	if err != nil {
-		return nil, fmt.Errorf("set up encryption: %w", err)
+		return record{}, fmt.Errorf("set up encryption: %w", err)
 	}
-	return cipher.NewGCMWithRandomNonce(block)
+	aead, err := cipher.NewGCMWithRandomNonce(block)
+	return record{id: derive("id", fingerprint), aead: aead}, err
 }

@@ -63,13 +63,15 @@ function enableCopyButtons() {
   });
 }
 
-/** Closes an open menu on a click outside it, and on Escape. */
+/** Closes an open menu when a click or the focus goes outside it, and on Escape. */
 function enableMenuClosing() {
-  delegate("click", "html", (_, event) => {
-    for (const menu of queryAll(".menu[open]")) {
-      if (!event.composedPath().includes(menu)) menu.removeAttribute("open");
-    }
-  });
+  for (const type of ["click", "focusin"]) {
+    delegate(type, "html", (_, event) => {
+      for (const menu of queryAll(".menu[open]")) {
+        if (!event.composedPath().includes(menu)) menu.removeAttribute("open");
+      }
+    });
+  }
   delegate("keydown", ".menu[open]", (menu, event) => {
     if (/** @type {KeyboardEvent} */ (event).key !== "Escape") return;
     menu.removeAttribute("open");

@@ -96,9 +96,15 @@ function revealInvalidInputs() {
   }, { capture: true });
 }
 
-/** Makes the response to a form an ordinary history entry, so that returning to it shows no error of the browser's. */
+/**
+ * Makes the response to a form an ordinary history entry as the user leaves it, so that Back shows no error of the
+ * browser's. Until then, a reload submits the form again, and so keeps its input.
+ */
 function forgetSubmittedForm() {
-  if ("answersPost" in document.documentElement.dataset) history.replaceState(null, "", location.href);
+  if (!("answersPost" in document.documentElement.dataset)) return;
+  const forget = () => history.replaceState(null, "", location.href);
+  delegate("submit", "form", forget);
+  delegate("click", "a", forget);
 }
 
 enableSubmitOnChange();
