@@ -47,9 +47,10 @@ type engine struct {
 	dialect      dialect
 	installation Installation
 
-	eraser    *eraser       // nil except for SQLite
-	scanSlots chan struct{} // a semaphore that limits how many long scans run at once
-	busy      *atomic.Bool  // as DB.SetBusy has set it
+	sqlitePath string        // the database file; empty for PostgreSQL
+	eraser     *eraser       // nil except for SQLite
+	scanSlots  chan struct{} // a semaphore that limits how many long scans run at once
+	busy       *atomic.Bool  // as DB.SetBusy has set it
 }
 
 func newDB(e *engine) *DB {

@@ -25,6 +25,22 @@ func newPool(connector driver.Connector, size int) *sql.DB {
 	return pool
 }
 
+// PoolStats returns the statistics of each connection pool, by its name.
+func (db *DB) PoolStats() map[string]sql.DBStats {
+	stats := map[string]sql.DBStats{
+		"lookups": db.lookups.Stats(),
+		"feed":    db.feed.Stats(),
+		"keys":    db.auth.Stats(),
+		"reads":   db.reads.Stats(),
+		"lists":   db.lists.Stats(),
+		"writes":  db.writes.Stats(),
+	}
+	if db.clicks != db.writes {
+		stats["clicks"] = db.clicks.Stats()
+	}
+	return stats
+}
+
 func (p pools) closePools() error {
 	var errs []error
 	for _, pool := range []*sql.DB{p.lookups, p.feed, p.auth, p.reads, p.lists, p.clicks, p.writes} {

@@ -117,10 +117,11 @@ func newSQLiteEngine(path string) *engine {
 			writes:  writer,
 			clicks:  writer,
 		},
-		dialect:   sqliteDialect(),
-		eraser:    &eraser{writer: writer},
-		busy:      busy,
-		scanSlots: make(chan struct{}, readers/sqliteReadersPerScan),
+		dialect:    sqliteDialect(),
+		sqlitePath: path,
+		eraser:     &eraser{writer: writer},
+		busy:       busy,
+		scanSlots:  make(chan struct{}, readers/sqliteReadersPerScan),
 	}
 }
 
