@@ -12,28 +12,34 @@ import (
 
 // connect makes sure that the topic exists, and then returns a new client with the extra options.
 func (c Config) connect(ctx context.Context, extra ...kgo.Opt) (*kgo.Client, error) {
-	hook := newConnectErrorHook()
-	admin, err := kgo.NewClient(c.clientOptions(kgo.WithHooks(hook))...)
-	if err != nil {
-		return nil, err
+	if err := c.withClient(ctx, c.ensureTopic); err != nil {
+		return nil, fmt.Errorf("topic %s: %w", c.Topic, err)
 	}
-	defer admin.Close()
+	return kgo.NewClient(c.clientOptions(extra...)...)
+}
+
+// withClient calls use with a client that lasts only for that call, and for at most requestTimeout.
+func (c Config) withClient(ctx context.Context, use func(context.Context, *kgo.Client) error) error {
+	hook := newConnectErrorHook()
+	client, err := kgo.NewClient(c.clientOptions(kgo.WithHooks(hook))...)
+	if err != nil {
+		return err
+	}
+	defer client.Close()
 
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	// The client ignores ctx while it waits for a broker's handshake. If the broker hangs, only closing the client
 	// ends that wait.
-	stopClosing := context.AfterFunc(ctx, admin.Close)
+	stopClosing := context.AfterFunc(ctx, client.Close)
 	defer stopClosing()
 
-	if err := c.ensureTopic(ctx, admin); err != nil {
-		if ctx.Err() != nil {
-			// In this case err says only that the client was closed, which does not help an operator.
-			err = hook.unreachableError()
-		}
-		return nil, fmt.Errorf("topic %s: %w", c.Topic, err)
+	err = use(ctx, client)
+	if err != nil && ctx.Err() != nil {
+		// In this case err says only that the client was closed, which does not help an operator.
+		return hook.unreachableError()
 	}
-	return kgo.NewClient(c.clientOptions(extra...)...)
+	return err
 }
 
 // connectErrorHook keeps the first error in connecting to a broker, which the client's retries would otherwise hide.

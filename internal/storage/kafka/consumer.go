@@ -3,11 +3,13 @@ package kafka
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promauto"
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"atajo/internal/lib/logutil"
 )
@@ -18,7 +20,7 @@ const (
 	sessionTimeout = 6 * time.Second
 	// leaveGroupTimeout is how long a closing client may take to commit its offsets and hand over its partitions.
 	leaveGroupTimeout = time.Second
-	// idleTimeout is how long a poll must return nothing before the consumer is taken to have caught up.
+	// idleTimeout is how long a poll must return nothing before fetching is taken to work again.
 	idleTimeout = 5 * time.Second
 	sinkTimeout = 30 * time.Second
 	retryDelay  = time.Second
@@ -37,27 +39,27 @@ type Consumer struct {
 	config   Config
 	group    string
 	sink     SinkFunc
-	delay    prometheus.Gauge
+	health   *health
 	retryLog *logutil.RetryLog
 }
 
 // NewConsumer returns a Consumer that passes each batch to sink at least once.
 func NewConsumer(config Config, group string, sink SinkFunc, metrics prometheus.Registerer) *Consumer {
-	delay := promauto.With(metrics).NewGauge(prometheus.GaugeOpts{
-		Name: "atajo_kafka_delay_seconds",
-		Help: "How long the last batch that this process took from Kafka had waited there; 0 while none comes.",
-	})
 	return &Consumer{
 		config:   config,
 		group:    group,
 		sink:     sink,
-		delay:    delay,
+		health:   newHealth(metrics),
 		retryLog: logutil.NewRetryLog(config.Log, "consuming clicks"),
 	}
 }
 
 // Run consumes until ctx ends. Failures are logged and retried, so it always returns nil.
 func (c *Consumer) Run(ctx context.Context) error {
+	var monitor sync.WaitGroup
+	defer monitor.Wait()
+	monitor.Go(func() { c.monitorLag(ctx) })
+
 	for ctx.Err() == nil {
 		err := c.runClient(ctx)
 		c.backOff(ctx, err)
@@ -79,6 +81,7 @@ func (c *Consumer) runClient(ctx context.Context) error {
 		timeout := time.AfterFunc(leaveGroupTimeout, cancelClient)
 		defer timeout.Stop()
 		client.Close()
+		c.health.set(inGroup, false)
 	}()
 
 	for {
@@ -90,6 +93,7 @@ func (c *Consumer) runClient(ctx context.Context) error {
 		if err := fetches.Err(); err != nil {
 			// After losing its group session, the client rejoins the group by itself.
 			if _, isSessionErr := errors.AsType[*kgo.ErrGroupSession](err); !isSessionErr {
+				c.health.set(canFetch, false)
 				return err
 			}
 			c.backOff(ctx, err)
@@ -106,19 +110,59 @@ func (c *Consumer) clientOptions(clientCtx context.Context) []kgo.Opt {
 		// The client commits only the offsets that process has marked, and retries a commit that fails.
 		kgo.AutoCommitMarks(),
 		kgo.AutoCommitInterval(time.Second),
+		kgo.AutoCommitCallback(c.onCommit),
+		kgo.OnPartitionsAssigned(c.onJoin),
+		kgo.OnPartitionsLost(c.onSessionLost),
 		kgo.SessionTimeout(sessionTimeout),
 		kgo.HeartbeatInterval(time.Second),
 		kgo.RebalanceTimeout(2 * sessionTimeout),
+		// A broker returns a message that is larger than a fetch's limits too, so no message can block a partition.
 		kgo.FetchMaxBytes(4 * maxDeliveryBytes),
 		kgo.FetchMaxWait(time.Second),
 	}
 }
 
-// poll waits for records or an error. If neither comes within idleTimeout, it resets the delay metric.
+// onJoin is called each time the client has joined the group, even if it gets no partition.
+func (c *Consumer) onJoin(context.Context, *kgo.Client, map[string][]int32) {
+	c.health.set(inGroup, true)
+}
+
+func (c *Consumer) onSessionLost(context.Context, *kgo.Client, map[string][]int32) {
+	c.health.set(inGroup, false)
+}
+
+func (c *Consumer) onCommit(_ *kgo.Client, _ *kmsg.OffsetCommitRequest, response *kmsg.OffsetCommitResponse, err error) {
+	if err == nil {
+		err = firstCommitError(response)
+	}
+	// These errors come from a change of the group's members, after which this client may have nothing to commit.
+	isRebalance := errors.Is(err, kerr.RebalanceInProgress) || errors.Is(err, kerr.IllegalGeneration) ||
+		errors.Is(err, kerr.UnknownMemberID) || errors.Is(err, context.Canceled)
+	if !isRebalance {
+		c.health.set(canCommit, err == nil)
+	}
+}
+
+func firstCommitError(response *kmsg.OffsetCommitResponse) error {
+	for _, topic := range response.Topics {
+		for _, partition := range topic.Partitions {
+			if err := kerr.ErrorForCode(partition.ErrorCode); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// poll waits for records or an error.
 func (c *Consumer) poll(ctx context.Context, client *kgo.Client) kgo.Fetches {
-	idle := time.AfterFunc(idleTimeout, func() { c.delay.Set(0) })
+	idle := time.AfterFunc(idleTimeout, func() { c.health.set(canFetch, true) })
 	defer idle.Stop()
-	return client.PollRecords(ctx, maxPollRecords)
+	fetches := client.PollRecords(ctx, maxPollRecords)
+	if fetches.Err() == nil {
+		c.health.set(canFetch, true)
+	}
+	return fetches
 }
 
 // process delivers the records in chunks, and retries each chunk until it succeeds or ctx ends.
@@ -128,7 +172,6 @@ func (c *Consumer) poll(ctx context.Context, client *kgo.Client) kgo.Fetches {
 func (c *Consumer) process(ctx context.Context, client *kgo.Client, records []*kgo.Record) {
 	for len(records) > 0 && ctx.Err() == nil {
 		chunk := firstChunk(records)
-		c.delay.Set(time.Since(chunk[0].Timestamp).Seconds())
 		if err := c.deliver(ctx, chunk); err != nil {
 			c.backOff(ctx, err)
 			continue
