@@ -13,6 +13,8 @@ import (
 	"atajo/internal/service"
 )
 
+const healthyBody = "healthy\n"
+
 const robotsTxt = "User-agent: *\nDisallow: /-/\nDisallow: /api/\nDisallow: /rest/\n"
 
 // appHandler serves every path of the public port that is not a short link: the API, the dashboard, the Shlink and
@@ -47,7 +49,7 @@ func (p *process) newAppHandler(config ServerConfig, services *service.Services)
 	h.Handle("/-/", h.dashboard)
 	h.Handle("/rest/", shlinkAPI)
 	h.Handle("/yourls-api.php", yourlsAPI)
-	h.Handle("GET /-/healthy", textHandler(http.StatusOK, "healthy\n"))
+	h.Handle("GET /-/healthy", textHandler(http.StatusOK, healthyBody))
 	h.HandleFunc("GET /-/ready", h.serveReady)
 	h.Handle("GET /robots.txt", textHandler(http.StatusOK, robotsTxt))
 	h.Handle("GET /favicon.ico", textHandler(http.StatusNoContent, ""))

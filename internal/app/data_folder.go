@@ -89,6 +89,14 @@ func (f dataFolder) lock() (io.Closer, error) {
 	return lock, nil
 }
 
+// isLocked reports whether a server is using the folder.
+func (f dataFolder) isLocked() bool {
+	lock := flock.New(f.path(lockFile), flock.SetFlag(os.O_RDONLY))
+	defer lock.Close()
+	acquired, err := lock.TryRLock()
+	return err == nil && !acquired
+}
+
 // readIdentity returns the folder's identity, which is zero if the folder or its identity file does not exist.
 func (f dataFolder) readIdentity() (folderIdentity, error) {
 	path := f.path(identityFile)

@@ -17,6 +17,8 @@ const (
 
 // commands is the root of the command tree. --help lists the commands in this order.
 type commands struct {
+	Config configFlag `placeholder:"FILE" help:"A TOML file whose keys are the names of flags."`
+
 	Serve   serveCommand   `cmd:"" help:"Run the server."`
 	Shorten shortenCommand `cmd:"" help:"Make a short link, and print it."`
 	Links   linksCommand   `cmd:"" help:"List, show and change links."`
@@ -31,6 +33,8 @@ type commands struct {
 	Backup  backupCommand  `cmd:"" help:"Copy a SQLite installation to a file."`
 	Restore restoreCommand `cmd:"" help:"Put a SQLite backup in place."`
 	Worker  workerCommand  `cmd:"" help:"Only record the clicks in Kafka."`
+	Doctor  doctorCommand  `cmd:"" help:"Check a set-up, and say what to mend."`
+	Migrate migrateCommand `cmd:"" help:"Only bring the database's schema up to date."`
 	Copy    copyCommand    `cmd:"" help:"Move a SQLite installation to PostgreSQL."`
 	Fork    forkCommand    `cmd:"" help:"Give a copy of a database an identity of its own."`
 	Cache   cacheCommand   `cmd:"" help:"Manage the caches."`
@@ -51,29 +55,31 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}
-	err := run(ctx, args, console{stdin: stdin, stdout: stdout, stderr: stderr})
+	files := &settingsFiles{}
+	err := run(ctx, args, files, console{stdin: stdin, stdout: stdout, stderr: stderr})
 	if err != nil {
-		printError(stderr, err, wantsJSONLog(args))
+		printError(stderr, err, wantsJSONLog(args, files))
 	}
 	return exitCode(err)
 }
 
 // run parses the command line and runs the selected command.
-func run(ctx context.Context, args []string, c console) error {
+func run(ctx context.Context, args []string, files *settingsFiles, c console) error {
 	printedHelp := false
 	parser := kong.Must(&commands{},
 		kong.Name("atajo"),
 		kong.Description("Atajo is a self-hosted URL shortener. Start with: atajo serve"),
 		kong.DefaultEnvars("ATAJO"),
-		kong.PostBuild(ignoreEmptyEnvVars),
 		kong.PostBuild(resolveHelpKeys),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
 		kong.Writers(c.stdout, c.stderr),
 		// Kong would call os.Exit after --help. With this it parses on instead, and may report a missing argument.
 		kong.Exit(func(int) { printedHelp = true }),
 		kong.BindTo(ctx, (*context.Context)(nil)),
-		kong.Bind(c),
+		kong.Bind(c, files),
+		kong.Resolvers(files),
 	)
+	ignoreEmptyEnvVars(parser)
 
 	parsed, err := parser.Parse(args)
 	if printedHelp {

@@ -12,7 +12,7 @@ import (
 type copyCommand struct {
 	dataFlag
 	jsonFlag
-	To         postgresURL    `required:"" placeholder:"URL" help:"A new, empty PostgreSQL database."`
+	To         postgresURL    `required:"" secret:"" placeholder:"URL" help:"A new, empty PostgreSQL database."`
 	Partitions partitionCount `placeholder:"N" help:"Split the links into N hash partitions."`
 }
 

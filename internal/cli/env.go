@@ -15,8 +15,9 @@ import (
 const envPrefix = "ATAJO_"
 
 // ignoreEmptyEnvVars makes the parser treat an empty environment variable as unset. Otherwise its empty value would
-// override a flag's default, or clear a field in every edit.
-func ignoreEmptyEnvVars(parser *kong.Kong) error {
+// override a flag's default, or clear a field in every edit. The parser reads Flag.Tag.Envs, and Flag.Envs keeps
+// every name.
+func ignoreEmptyEnvVars(parser *kong.Kong) {
 	isEmpty := func(name string) bool {
 		value, isSet := os.LookupEnv(name)
 		return isSet && value == ""
@@ -24,7 +25,6 @@ func ignoreEmptyEnvVars(parser *kong.Kong) error {
 	for _, flag := range allFlags(parser.Model) {
 		flag.Tag.Envs = slices.DeleteFunc(slices.Clone(flag.Tag.Envs), isEmpty)
 	}
-	return nil
 }
 
 // rejectMisspelledEnvVars returns an error for an environment variable that no command reads, but whose name is close
@@ -64,7 +64,12 @@ func allFlags(model *kong.Application) []*kong.Flag {
 func envVarNames(flags []*kong.Flag) []string {
 	var names []string
 	for _, flag := range flags {
-		names = append(names, flag.Envs...)
+		for _, name := range flag.Envs {
+			names = append(names, name)
+			if isSecret(flag) {
+				names = append(names, name+secretFileSuffix)
+			}
+		}
 	}
 	return names
 }
@@ -92,6 +97,10 @@ func suggestEnvVar(name string, candidates []string) string {
 	best := ""
 	bestDistance := 0
 	for _, candidate := range candidates {
+		// DATABASE_URL is closer to DATABASE_FILE than to DATABASE, but does not name a file.
+		if strings.HasSuffix(candidate, secretFileSuffix) && !strings.Contains(written, "_F") {
+			continue
+		}
 		setting := strings.TrimPrefix(candidate, envPrefix)
 		distance := levenshtein.ComputeDistance(written, setting)
 		maxTypos := (len(setting) + 2) / 4 // About one in every four letters.

@@ -15,6 +15,7 @@ func TestMisspelledEnvVarIsRejected(t *testing.T) {
 	// The values are the variables that the error must suggest, or "" for an entry that must be accepted.
 	suggestions := map[string]string{
 		"ATAJO_DATABASE_URL=secret":   "ATAJO_DATABASE",
+		"ATAJO_DATBASE_FILE=secret":   "ATAJO_DATABASE_FILE",
 		"ATAJO_DATBASE=secret":        "ATAJO_DATABASE",
 		"ATAJO_DB_URL=secret":         "ATAJO_DATABASE",
 		"atajo_database=secret":       "ATAJO_DATABASE",

@@ -43,13 +43,13 @@ func printError(w io.Writer, err error, asJSON bool) {
 	fmt.Fprintln(w, "atajo:", message)
 }
 
-// wantsJSONLog reports whether the command line or the environment sets --log-format to json. It does not use the
-// parser, because the parser's own errors must be in that format too. args must not be empty.
-func wantsJSONLog(args []string) bool {
+// wantsJSONLog reports whether the command line, the environment or --config sets --log-format to json. It does not
+// use the parser, because the parser's own errors must be in that format too. args must not be empty.
+func wantsJSONLog(args []string, files *settingsFiles) bool {
 	if args[0] != "serve" && args[0] != "worker" {
 		return false
 	}
-	format := os.Getenv("ATAJO_LOG_FORMAT")
+	format := cmp.Or(os.Getenv("ATAJO_LOG_FORMAT"), files.config["ATAJO_LOG_FORMAT"])
 	for i, arg := range args {
 		if value, ok := strings.CutPrefix(arg, "--log-format="); ok {
 			format = value

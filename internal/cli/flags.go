@@ -21,7 +21,7 @@ func (f dataFlag) dataDir() string { return cmp.Or(f.DataDir, defaultDataDir) }
 // storageFlags say where an installation is kept.
 type storageFlags struct {
 	dataFlag
-	Database postgresURL `placeholder:"URL" help:"A postgres:// URL; SQLite in --data unless set."`
+	Database postgresURL `secret:"" placeholder:"URL" help:"A postgres:// URL; SQLite in --data unless set."`
 }
 
 // storage returns the storage for a short-lived command. On PostgreSQL such a command needs no data folder, so it

@@ -22,7 +22,7 @@ type kafkaFlags struct {
 
 	SASL     saslMechanism `name:"kafka-sasl" placeholder:"MECHANISM" helpkey:"--kafka-sasl"`
 	User     string        `name:"kafka-user" placeholder:"NAME" help:"The SASL user."`
-	Password string        `name:"kafka-password" placeholder:"PASSWORD" help:"The SASL password."`
+	Password string        `name:"kafka-password" secret:"" placeholder:"PASSWORD" help:"The SASL password."`
 }
 
 // saslMechanism is the name of a SASL mechanism, or empty for none.

@@ -33,7 +33,7 @@ type linkOptionFlags struct {
 	Starts       *linkTime   `field:"startsAt" placeholder:"WHEN" helpkey:"--starts"`
 	MaxClicks    *clickLimit `placeholder:"N" help:"Let exactly this many visits through, or none for no limit."`
 	ExpiredURL   *string     `name:"expired-url" placeholder:"URL" help:"Where an expired or used-up link leads."`
-	Password     *string     `env:"ATAJO_LINK_PASSWORD" help:"Visitors must type this."`
+	Password     *string     `env:"ATAJO_LINK_PASSWORD" secret:"" help:"Visitors must type this."`
 	ForwardQuery *bool       `negatable:"" help:"Add a visit's query to the target's."`
 
 	Rules *jsonList[link.Rule]    `placeholder:"JSON" helpkey:"--rules"`

@@ -29,7 +29,7 @@ type serveCommand struct {
 	Listen  listenAddress   `default:"127.0.0.1:8080" help:"The one public port."`
 	BaseURL optionalBaseURL `name:"base-url" placeholder:"URL" helpkey:"serve --base-url"`
 	processFlags
-	AdminKey   string `placeholder:"KEY" helpkey:"serve --admin-key"`
+	AdminKey   string `secret:"" placeholder:"KEY" helpkey:"serve --admin-key"`
 	CodeLength *int   `placeholder:"N" helpkey:"serve --code-length"`
 
 	Limits    limitFlags     `embed:"" group:"Limits"`
@@ -66,13 +66,13 @@ type operationFlags struct {
 }
 
 type postgresFlags struct {
-	Replica           postgresURL    `placeholder:"URL" help:"A standby for redirect look-ups."`
+	Replica           postgresURL    `secret:"" placeholder:"URL" help:"A standby for redirect look-ups."`
 	Partitions        partitionCount `placeholder:"N" help:"Split the links of a new database into N hash partitions."`
 	LookupConnections int            `default:"8" helpkey:"serve --lookup-connections"`
 }
 
 type redisFlags struct {
-	URL     string        `name:"redis" placeholder:"URL" helpkey:"serve --redis"`
+	URL     string        `name:"redis" secret:"" placeholder:"URL" helpkey:"serve --redis"`
 	CA      caFile        `name:"redis-ca" placeholder:"FILE" helpkey:"serve --redis-ca"`
 	Timeout time.Duration `name:"redis-patience" default:"10ms" helpkey:"serve --redis-patience"`
 }

@@ -56,10 +56,15 @@ const (
 	reservedFiles = 256
 )
 
+// PossibleConnections returns how many connections the process's limit on open files leaves room for.
+func PossibleConnections() int {
+	files := maxOpenFiles()
+	return files - min(files/2, reservedFiles)
+}
+
 // connectionLimit returns wanted, or less if the process may not open so many files.
 func connectionLimit(wanted int, log *slog.Logger) int {
-	files := maxOpenFiles()
-	available := files - min(files/2, reservedFiles)
+	available := PossibleConnections()
 	if wanted <= available {
 		return wanted
 	}

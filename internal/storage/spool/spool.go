@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// deadLetterDir is the name of the subdirectory for dead letters. Operators know it from the documentation.
-	deadLetterDir             = "aside"
+	// DeadLetterDir is the name of the subdirectory for dead letters. Operators know it from the documentation.
+	DeadLetterDir             = "aside"
 	defaultMaxDeadLetterBytes = 64 << 20
 )
 
@@ -57,7 +57,7 @@ func Open(dir string, maxBytes int64) (*Spool, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open spool: %w", err)
 	}
-	deadLetters, err := openDirectory(filepath.Join(dir, deadLetterDir))
+	deadLetters, err := openDirectory(filepath.Join(dir, DeadLetterDir))
 	if err != nil {
 		return nil, fmt.Errorf("open spool: %w", err)
 	}

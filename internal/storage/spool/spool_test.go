@@ -218,7 +218,7 @@ func TestFileOfUnknownFormatIsDeadLetteredUnchanged(t *testing.T) {
 		writeFirstFile(t, dir, []byte(content))
 		wantDrain(t, openWith(t, dir, noLimit, "a"), records("a"), 1)
 
-		deadLetters := spoolFiles(t, filepath.Join(dir, deadLetterDir))
+		deadLetters := spoolFiles(t, filepath.Join(dir, DeadLetterDir))
 		kept, err := os.ReadFile(deadLetters[0])
 		if err != nil || string(kept) != content {
 			t.Errorf("kept %q, %v; want %q", kept, err, content)
@@ -230,7 +230,7 @@ func TestDeadLetterCanBeMovedBackIntoTheQueue(t *testing.T) {
 	dir := t.TempDir()
 	s := openWith(t, dir, noLimit, "queued")
 	must(t, s.DeadLetter([]byte("retried")))
-	for _, path := range spoolFiles(t, filepath.Join(dir, deadLetterDir)) {
+	for _, path := range spoolFiles(t, filepath.Join(dir, DeadLetterDir)) {
 		must(t, os.Rename(path, filepath.Join(dir, filepath.Base(path))))
 	}
 
@@ -250,7 +250,7 @@ func TestOldestDeadLettersAreDeletedAtTheirOwnLimit(t *testing.T) {
 		must(t, s.DeadLetter(record))
 		wantDrain(t, s, nil, 0)
 	}
-	deadLetters := openWith(t, filepath.Join(dir, deadLetterDir), noLimit)
+	deadLetters := openWith(t, filepath.Join(dir, DeadLetterDir), noLimit)
 	wantDrain(t, deadLetters, records("b", "c"), 0)
 }
 
@@ -262,7 +262,7 @@ func TestOnlyTheOwnerCanReadTheSpool(t *testing.T) {
 	openWith(t, dir, noLimit, "a")
 	for path, want := range map[string]fs.FileMode{
 		dir:                               0o700,
-		filepath.Join(dir, deadLetterDir): 0o700,
+		filepath.Join(dir, DeadLetterDir): 0o700,
 		spoolFiles(t, dir)[0]:             0o600,
 	} {
 		info, err := os.Stat(path)
