@@ -32,21 +32,54 @@ func (c *Client) Put(value link.VersionedRoute) {
 	}
 }
 
-// writeBatch stores values in one pipeline.
+// writeBatch stores values, in one pipeline for each shard.
 func (c *Client) writeBatch(ctx context.Context, values []link.VersionedRoute) {
-	c.runPipeline(ctx, func(pipe goredis.Pipeliner) {
-		for _, value := range values {
-			ttl := ttlFor(value.Route)
-			if ttl < time.Millisecond {
-				continue // the link has expired, and go-redis takes a TTL of 0 or less for "never"
-			}
-			encoded, err := encodeValue(value)
-			if err != nil {
-				continue
-			}
-			pipe.Set(ctx, c.cacheKey(value.Epoch, value.Route.Key()), encoded, ttl)
+	if c.down.Load() {
+		return
+	}
+	keys := make([]string, len(values))
+	for i, value := range values {
+		keys[i] = c.cacheKey(value.Epoch, value.Route.Key())
+	}
+	keyAt := func(i int) string { return keys[i] }
+	c.shards.forEachShard(ctx, len(keys), keyAt, func(s *shard, indexes []int) {
+		if s.rejectsWrites.Load() {
+			return
 		}
+		pipe := c.redis.Pipeline()
+		for _, i := range indexes {
+			addSet(ctx, pipe, keys[i], values[i])
+		}
+		c.checkWrite(ctx, s, c.exec(ctx, pipe))
 	})
+}
+
+// addSet queues the command that stores a value, if the value can be stored.
+func addSet(ctx context.Context, pipe goredis.Pipeliner, key string, value link.VersionedRoute) {
+	ttl := ttlFor(value.Route)
+	if ttl < time.Millisecond {
+		return // the link has expired, and go-redis takes a TTL of 0 or less for "never"
+	}
+	encoded, err := encodeValue(value)
+	if err != nil {
+		return
+	}
+	pipe.Set(ctx, key, encoded, ttl)
+}
+
+// checkWrite acts on the result of a write. A shard that rejects writes, because it
+// is full or read-only, still serves what it has, so its breaker stays closed.
+func (c *Client) checkWrite(ctx context.Context, s *shard, err error) {
+	switch {
+	case isRejection(err):
+		s.rejectsWrites.Store(true)
+		if c.writeLog.allow() {
+			args := append(s.logArgs(), "error", c.shards.explain(err))
+			c.config.Log.Warn("Redis rejects writes, so it caches no further links", args...)
+		}
+	case err != nil:
+		c.openBreaker(ctx, s, err)
+	}
 }
 
 // ttlFor returns how long to keep a link: about maxTTL, but not beyond its expiry.
@@ -58,26 +91,15 @@ func ttlFor(route *link.Route) time.Duration {
 	return min(ttl, time.Until(route.ExpiresAt))
 }
 
-// runPipeline sends the commands that addCommands adds, and returns them with their
-// results. A failure opens the circuit breaker. While that is open, runPipeline
-// sends nothing and returns nil.
-func (c *Client) runPipeline(ctx context.Context, addCommands func(goredis.Pipeliner)) []goredis.Cmder {
-	if c.down.Load() {
-		return nil
-	}
-	pipe := c.redis.Pipeline()
-	addCommands(pipe)
-
-	execCtx, cancel := c.withTimeout(ctx, commandTimeout)
+// exec sends a pipeline, and returns the first failure among its commands.
+func (c *Client) exec(ctx context.Context, pipe goredis.Pipeliner) error {
+	ctx, cancel := c.withTimeout(ctx, commandTimeout)
 	defer cancel()
-	commands, _ := pipe.Exec(execCtx) // each command has its own error
+	commands, _ := pipe.Exec(ctx) // each command has its own error
 	for _, command := range commands {
-		// A Redis that is out of memory rejects writes, but still serves what it has.
-		// One that rejects an MGET across hash slots still serves single keys.
-		if err := command.Err(); isFailure(err) && !goredis.IsOOMError(err) && !isCrossSlot(err) {
-			c.openBreaker(ctx, err)
-			break
+		if err := command.Err(); isFailure(err) {
+			return err
 		}
 	}
-	return commands
+	return nil
 }

@@ -4,6 +4,7 @@
 //
 // All three are optional. While Redis is down or hung, a circuit breaker
 // (breaker.go) makes every method return at once, and the node carries on without.
+// In a cluster, each shard (shard.go) has a breaker of its own.
 //
 // Reads, writes and announcements go through queues, so that concurrent
 // commands share a round trip. All timeouts are in timeouts.go.
@@ -11,6 +12,7 @@ package redis
 
 import (
 	"context"
+	"crypto/tls"
 	"crypto/x509"
 	"log/slog"
 	"sync"
@@ -33,6 +35,8 @@ type Config struct {
 	URL string
 	// RootCAs verifies the server's certificate. If it is nil, the system's do.
 	RootCAs *x509.CertPool
+	// Certificates are offered to a server that asks for a client certificate.
+	Certificates []tls.Certificate
 	// Timeout is how long Get, and so a visit, waits for Redis.
 	Timeout time.Duration
 	// Instance is part of every key, so that several databases can share one Redis.
@@ -48,9 +52,15 @@ type Client struct {
 	redis     goredis.UniversalClient
 	keyPrefix string
 
-	// down is true while the circuit breaker is open. See breaker.go.
+	shards *shardSet
+	// down is true while the breakers of all shards are open. See breaker.go.
 	down        atomic.Bool
+	downMu      sync.Mutex // orders the updates of down
 	getTimeouts prometheus.Counter
+	writeLog    logLimit // for rejected writes
+
+	buckets *buckets
+	sharing sharingState
 
 	// isCluster is true if the keys of one command must be in the same hash slot.
 	isCluster atomic.Bool
@@ -67,14 +77,17 @@ type Client struct {
 // Open returns a Client, and probes Redis once. It fails only if config is
 // invalid, because a node must be able to start while Redis is down.
 func Open(ctx context.Context, config Config) (*Client, error) {
-	client, err := newRedisClient(config.URL, config.RootCAs)
+	client, err := newRedisClient(config)
 	if err != nil {
 		return nil, err
 	}
+	keyPrefix := "atajo:" + config.Instance + ":"
 	c := &Client{
 		config:        config,
 		redis:         client,
-		keyPrefix:     "atajo:" + config.Instance + ":",
+		keyPrefix:     keyPrefix,
+		shards:        newShardSet(client, keyPrefix),
+		buckets:       newBuckets(client),
 		readQueue:     make(chan *readBatch, queueSize/maxBatchSize),
 		putQueue:      make(chan link.VersionedRoute, queueSize),
 		announceQueue: make(chan struct{}, 1),
@@ -98,6 +111,22 @@ func (c *Client) registerMetrics() {
 		}
 		return 1
 	})
+	factory.NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "atajo_redis_shards_down",
+		Help: "Shards of Redis that this node does without. Any setup but a cluster is one shard.",
+	}, func() float64 {
+		down, _ := c.shards.countDown()
+		return float64(down)
+	})
+	factory.NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "atajo_rate_limits_shared",
+		Help: "1 while this node shares its rate limits through Redis, and 0 while it applies any on its own.",
+	}, func() float64 {
+		if c.limitsAreShared() {
+			return 1
+		}
+		return 0
+	})
 	c.getTimeouts = factory.NewCounter(prometheus.CounterOpts{
 		Name: "atajo_redis_late_total",
 		Help: "Look-ups that stopped waiting for Redis.",
@@ -114,8 +143,12 @@ func (c *Client) Run(ctx context.Context) error {
 	workers.Go(func() { consumeInBatches(ctx, c.putQueue, c.writeBatch) })
 	workers.Go(func() { consumeInBatches(ctx, c.announceQueue, c.publish) })
 	workers.Go(func() { c.subscribe(ctx) })
+	workers.Go(func() {
+		c.probeLimits(ctx)
+		repeat(ctx, limitsProbeInterval, c.probeLimits)
+	})
 
-	c.probeUntilDone(ctx)
+	repeat(ctx, probeInterval, c.probe)
 	_ = c.redis.Close() // this also ends any call in which a worker is blocked
 	workers.Wait()
 	return nil

@@ -146,7 +146,7 @@ func TestInvalidURLIsRejectedWithoutRevealingItsPassword(t *testing.T) {
 		"redis://:?sesame=1@redis.invalid",
 		"redis://:#sesame@redis.invalid",
 	} {
-		client, err := newRedisClient(url, nil)
+		client, err := newRedisClient(Config{URL: url})
 		if err == nil {
 			_ = client.Close()
 			t.Errorf("%s is accepted", url)
@@ -157,7 +157,7 @@ func TestInvalidURLIsRejectedWithoutRevealingItsPassword(t *testing.T) {
 }
 
 func TestSentinelURLTakesAPasswordWithAnAtSign(t *testing.T) {
-	client, err := newRedisClient("redis://redis.invalid?master_name=m&password=open@sesame", nil)
+	client, err := newRedisClient(Config{URL: "redis://redis.invalid?master_name=m&password=open@sesame"})
 	must(t, err)
 	_ = client.Close()
 }

@@ -2,7 +2,6 @@ package redis
 
 import (
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"net/url"
 	"strings"
@@ -25,16 +24,19 @@ const (
 // newRedisClient returns a client for the kind of Redis that the URL's query names:
 // Sentinel for master_name=NAME, a cluster for cluster=true, and otherwise a single
 // server. The URL may contain a password, so no error quotes it.
-func newRedisClient(rawURL string, rootCAs *x509.CertPool) (goredis.UniversalClient, error) {
+func newRedisClient(config Config) (goredis.UniversalClient, error) {
 	// go-redis would log every failed dial, and not through the node's logger.
 	logging.Disable()
 
-	u, err := url.Parse(rawURL)
+	u, err := url.Parse(config.URL)
 	if err != nil || (u.Scheme != "redis" && u.Scheme != "rediss") {
 		return nil, errors.New("not a Redis URL; write it as redis://:PASSWORD@HOST:6379, or rediss:// for TLS")
 	}
 	if hasUnescapedPassword(u) {
 		return nil, errors.New("the URL has an @ after its host; in a password, write / ? # as %2F %3F %23")
+	}
+	if u.Scheme != "rediss" && (config.RootCAs != nil || len(config.Certificates) > 0) {
+		return nil, errors.New("--redis-ca and --redis-cert are for TLS; begin the URL with rediss://")
 	}
 
 	// go-redis does not know the option "cluster", and would reject it.
@@ -45,21 +47,21 @@ func newRedisClient(rawURL string, rootCAs *x509.CertPool) (goredis.UniversalCli
 
 	switch {
 	case query.Has("master_name"):
-		return newSentinelClient(u.String(), rootCAs)
+		return newSentinelClient(u.String(), config)
 	case isCluster:
-		return newClusterClient(u.String(), rootCAs)
+		return newClusterClient(u.String(), config)
 	default:
-		return newSingleServerClient(u.String(), rootCAs)
+		return newSingleServerClient(u.String(), config)
 	}
 }
 
-func newSingleServerClient(rawURL string, rootCAs *x509.CertPool) (goredis.UniversalClient, error) {
+func newSingleServerClient(rawURL string, config Config) (goredis.UniversalClient, error) {
 	options, err := goredis.ParseURL(rawURL)
 	if err != nil {
 		return nil, trimErrorPrefix(err)
 	}
 	if options.TLSConfig != nil {
-		options.TLSConfig.RootCAs = rootCAs
+		config.applyTo(options.TLSConfig)
 	}
 	options.ContextTimeoutEnabled = true
 	options.MaxRetries = noRetries
@@ -68,12 +70,15 @@ func newSingleServerClient(rawURL string, rootCAs *x509.CertPool) (goredis.Unive
 	return goredis.NewClient(options), nil
 }
 
-func newSentinelClient(rawURL string, rootCAs *x509.CertPool) (goredis.UniversalClient, error) {
+func newSentinelClient(rawURL string, config Config) (goredis.UniversalClient, error) {
 	options, err := goredis.ParseFailoverURL(rawURL)
 	if err != nil {
 		return nil, trimErrorPrefix(err)
 	}
-	configureMultiServerTLS(options.TLSConfig, rootCAs)
+	if options.TLSConfig != nil {
+		config.applyTo(options.TLSConfig)
+		options.Dialer = newMultiServerDialer(options.TLSConfig, options.SentinelAddrs, options.DialTimeout)
+	}
 	options.ContextTimeoutEnabled = true
 	options.MaxRetries = noRetries
 	options.DialerRetries = dialAttempts
@@ -81,12 +86,15 @@ func newSentinelClient(rawURL string, rootCAs *x509.CertPool) (goredis.Universal
 	return goredis.NewFailoverClient(options), nil
 }
 
-func newClusterClient(rawURL string, rootCAs *x509.CertPool) (goredis.UniversalClient, error) {
+func newClusterClient(rawURL string, config Config) (goredis.UniversalClient, error) {
 	options, err := goredis.ParseClusterURL(rawURL)
 	if err != nil {
 		return nil, trimErrorPrefix(err)
 	}
-	configureMultiServerTLS(options.TLSConfig, rootCAs)
+	if options.TLSConfig != nil {
+		config.applyTo(options.TLSConfig)
+		options.Dialer = newMultiServerDialer(options.TLSConfig, options.Addrs, options.DialTimeout)
+	}
 	options.ContextTimeoutEnabled = true
 	options.MaxRetries = noRetries
 	options.DialerRetries = dialAttempts
@@ -94,14 +102,10 @@ func newClusterClient(rawURL string, rootCAs *x509.CertPool) (goredis.UniversalC
 	return goredis.NewClusterClient(options), nil
 }
 
-// configureMultiServerTLS has each server verified under its own name, and not
-// under the host in the URL. config is nil if the URL does not ask for TLS.
-func configureMultiServerTLS(config *tls.Config, rootCAs *x509.CertPool) {
-	if config == nil {
-		return
-	}
-	config.RootCAs = rootCAs
-	config.ServerName = ""
+// applyTo adds the certificates to the TLS settings that the URL gave.
+func (c Config) applyTo(settings *tls.Config) {
+	settings.RootCAs = c.RootCAs
+	settings.Certificates = c.Certificates
 }
 
 // hasUnescapedPassword reports whether the URL seems to have a password with an

@@ -3,46 +3,79 @@ package redis
 import (
 	"context"
 	"errors"
+	"sync/atomic"
 	"time"
 
 	"atajo/internal/lib/ratelimit"
 )
 
-// takeScript is a token bucket that measures tokens in the time it takes to refill
-// them, as the generic cell rate algorithm does. All times are in microseconds, by
-// Redis's clock, so the nodes' clocks need not agree.
-//
-//	KEYS[1]  holds the time at which the bucket is full again, and expires then
-//	ARGV[1]  is the refill time of the tokens to take
-//	ARGV[2]  is the refill time of the whole bucket
-//
-// debt is how long the bucket would need to become full if the tokens were taken.
-// The script returns 0 if it has taken them, and otherwise how long to wait.
-const takeScript = `
-local clock = redis.call('TIME')
-local now = clock[1] * 1000000 + clock[2]
-local size = tonumber(ARGV[2])
-local fullAt = tonumber(redis.call('GET', KEYS[1])) or 0
-local debt = math.min(math.max(fullAt - now, 0), size) + ARGV[1]
-if debt > size then
-	return debt - size
-end
-redis.call('SET', KEYS[1], string.format('%.0f', now + debt), 'PX', math.floor(debt / 1000) + 1)
-return 0`
+const limitsProbeInterval = 2 * time.Second
+
+var errDown = errors.New("no connection to Redis")
+
+// sharingState says whether the shared buckets work. It is safe for concurrent use.
+type sharingState struct {
+	// failed is the last request that failed, or nil once its bucket works again. In
+	// a cluster, the fault may be in that bucket's shard alone.
+	failed atomic.Pointer[takeRequest]
+	// warned is true from the warning about a failure to the news of its end.
+	warned atomic.Bool
+	log    logLimit
+}
 
 // Take takes n tokens from the bucket that all nodes share under key, and returns 0.
 // If the bucket has too few, it takes none, and returns how long it will be until
-// there are enough. It returns an error while Redis is down.
+// there are enough. It returns an error if the bucket cannot be used, and reports
+// that in the log and in a metric.
 func (c *Client) Take(ctx context.Context, key string, rate ratelimit.Rate, n int) (time.Duration, error) {
-	if c.down.Load() {
-		return 0, errors.New("no connection to Redis")
-	}
-	ctx, cancel := c.withTimeout(ctx, commandTimeout)
-	defer cancel()
+	cost := time.Duration(float64(rate.Per) * float64(n) / float64(rate.N))
+	return c.take(ctx, takeRequest{key: c.keyPrefix + "rate:" + key, cost: cost, size: rate.Per})
+}
 
-	sizeMicros := rate.Per.Microseconds()
-	costMicros := int64(float64(sizeMicros) * float64(n) / float64(rate.N))
-	keys := []string{c.keyPrefix + "rate:" + key}
-	waitMicros, err := c.redis.Eval(ctx, takeScript, keys, costMicros, sizeMicros).Int64()
-	return time.Duration(waitMicros) * time.Microsecond, err
+func (c *Client) take(ctx context.Context, request takeRequest) (time.Duration, error) {
+	if c.down.Load() {
+		return 0, errDown
+	}
+	takeCtx, cancel := c.withTimeout(ctx, commandTimeout)
+	defer cancel()
+	s, err := c.shards.find(takeCtx, request.key)
+	if err != nil || s.down.Load() {
+		return 0, errDown
+	}
+
+	wait, err := c.buckets.take(takeCtx, request)
+	if err != nil && ctx.Err() == nil {
+		c.reportUnshared(request, err)
+	}
+	return wait, err
+}
+
+func (c *Client) reportUnshared(request takeRequest, cause error) {
+	c.sharing.failed.Store(&request)
+	if c.sharing.log.allow() {
+		c.sharing.warned.Store(true)
+		c.config.Log.Warn("rate limits cannot be shared through Redis, so each node applies them on its own",
+			"error", c.shards.explain(cause))
+	}
+}
+
+// probeLimits tests the shared buckets by taking no tokens from one, so that a fault
+// and its end are noticed even without requests.
+func (c *Client) probeLimits(ctx context.Context) {
+	request := takeRequest{key: c.keyPrefix + "rate:probe", size: time.Second}
+	failed := c.sharing.failed.Load()
+	if failed != nil {
+		request = takeRequest{key: failed.key, size: failed.size}
+	}
+	if _, err := c.take(ctx, request); err != nil {
+		return
+	}
+	if c.sharing.failed.CompareAndSwap(failed, nil) && c.sharing.warned.Swap(false) {
+		c.config.Log.Info("rate limits are shared again")
+	}
+}
+
+func (c *Client) limitsAreShared() bool {
+	shardsDown, _ := c.shards.countDown()
+	return !c.down.Load() && shardsDown == 0 && c.sharing.failed.Load() == nil
 }

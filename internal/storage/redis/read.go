@@ -119,19 +119,26 @@ func (c *Client) serveReads(ctx context.Context) {
 // readValues returns the value of each key, with "" for a miss, or nil if Redis
 // does not answer.
 func (c *Client) readValues(ctx context.Context, keys []any) []string {
+	if c.down.Load() {
+		return nil
+	}
 	if c.isCluster.Load() {
 		return c.readValuesSeparately(ctx, keys)
 	}
 	command := goredis.NewStringSliceCmd(ctx, slices.Concat([]any{"mget"}, keys)...)
-	c.runPipeline(ctx, func(pipe goredis.Pipeliner) {
-		_ = pipe.Process(ctx, command) // this only queues the command
-	})
-	if isCrossSlot(command.Err()) {
+	pipe := c.redis.Pipeline()
+	_ = pipe.Process(ctx, command) // this only queues the command
+	err := c.exec(ctx, pipe)
+	if isCrossSlot(err) {
 		// A cluster that has one shard works without cluster=true in its URL.
 		c.isCluster.Store(true)
 		return c.readValuesSeparately(ctx, keys)
 	}
-	if command.Err() != nil || len(command.Val()) != len(keys) {
+	if err != nil {
+		c.openBreaker(ctx, c.shards.only, err)
+		return nil
+	}
+	if len(command.Val()) != len(keys) {
 		return nil
 	}
 	return command.Val()
@@ -139,16 +146,25 @@ func (c *Client) readValues(ctx context.Context, keys []any) []string {
 
 // readValuesSeparately is readValues with a command for each key. A cluster needs
 // that, because it rejects an MGET whose keys are in different hash slots.
+//
+// Each shard gets a pipeline of its own. When one pipeline for several shards times
+// out, go-redis fails all of its commands, so the shard at fault is not known.
 func (c *Client) readValuesSeparately(ctx context.Context, keys []any) []string {
-	commands := c.runPipeline(ctx, func(pipe goredis.Pipeliner) {
-		for _, key := range keys {
-			pipe.Get(ctx, key.(string))
+	values := make([]string, len(keys))
+	keyAt := func(i int) string { return keys[i].(string) }
+	c.shards.forEachShard(ctx, len(keys), keyAt, func(s *shard, indexes []int) {
+		pipe := c.redis.Pipeline()
+		commands := make([]*goredis.StringCmd, len(indexes))
+		for n, i := range indexes {
+			commands[n] = pipe.Get(ctx, keyAt(i))
+		}
+		if err := c.exec(ctx, pipe); err != nil {
+			c.openBreaker(ctx, s, err)
+		}
+		for n, i := range indexes {
+			values[i] = commands[n].Val()
 		}
 	})
-	var values []string
-	for _, command := range commands {
-		values = append(values, command.(*goredis.StringCmd).Val())
-	}
 	return values
 }
 

@@ -17,6 +17,13 @@ const (
 	// and complete a TLS handshake.
 	probeTimeout = time.Second
 
+	// dialTimeout is go-redis's default for opening a connection, which the URL's
+	// option dial_timeout overrides.
+	dialTimeout = 5 * time.Second
+
+	// diagnoseTimeout is how long each check of Diagnose may take.
+	diagnoseTimeout = 3 * time.Second
+
 	// subscriptionIdleTimeout is how long the subscription to announcements may be
 	// silent before its connection is checked with a ping.
 	subscriptionIdleTimeout = 2 * time.Second
