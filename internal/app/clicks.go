@@ -106,6 +106,7 @@ func (p *process) kafkaConfig() (kafka.Config, error) {
 	config := kafka.Config{
 		Brokers:        settings.Brokers,
 		Topic:          settings.Topic,
+		Compression:    settings.Compression,
 		TLS:            settings.TLS,
 		SASL:           settings.SASL,
 		User:           settings.User,

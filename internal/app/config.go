@@ -40,6 +40,8 @@ type Kafka struct {
 	Topic   string
 	// Group is the consumer group. If it is empty, a name is derived from the ID of the database instance.
 	Group string
+	// Compression is "none", "gzip", "snappy", "lz4" or "zstd".
+	Compression string
 	// TLS is nil for a plain connection.
 	TLS *tls.Config
 
@@ -56,6 +58,8 @@ type Redis struct {
 	URL string
 	// RootCAs are the certificate authorities to trust, or nil for the system's.
 	RootCAs *x509.CertPool
+	// Certificates are offered to a server that asks for a client certificate.
+	Certificates []tls.Certificate
 	// Timeout is how long a visit waits for Redis before it asks the database.
 	Timeout time.Duration
 }

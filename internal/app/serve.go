@@ -180,12 +180,13 @@ func (p *process) openReplica(url string) (*sqldb.Replica, error) {
 
 func (p *process) startRedis(ctx context.Context, settings Redis) (*redis.Client, error) {
 	client, err := redis.Open(ctx, redis.Config{
-		URL:      settings.URL,
-		RootCAs:  settings.RootCAs,
-		Timeout:  settings.Timeout,
-		Instance: p.instanceID,
-		Log:      p.log,
-		Metrics:  p.metrics,
+		URL:          settings.URL,
+		RootCAs:      settings.RootCAs,
+		Certificates: settings.Certificates,
+		Timeout:      settings.Timeout,
+		Instance:     p.instanceID,
+		Log:          p.log,
+		Metrics:      p.metrics,
 	})
 	if err != nil {
 		return nil, fmt.Errorf("--redis: %w", err)

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"crypto/tls"
 	"crypto/x509"
 	"encoding/json"
 	"errors"
@@ -96,6 +97,22 @@ func (f *caFile) UnmarshalText(path []byte) error {
 	if !f.pool.AppendCertsFromPEM(pem) {
 		return fmt.Errorf("%s holds no PEM certificate", path)
 	}
+	return nil
+}
+
+// certFile holds a client certificate and its key, from the one PEM file that a flag names. If the flag is not set,
+// certificates is nil.
+type certFile struct{ certificates []tls.Certificate }
+
+func (f *certFile) UnmarshalText(path []byte) error {
+	if len(path) == 0 {
+		return nil
+	}
+	certificate, err := tls.LoadX509KeyPair(string(path), string(path))
+	if err != nil {
+		return fmt.Errorf("%w; give one PEM file with both the certificate and its key", err)
+	}
+	f.certificates = []tls.Certificate{certificate}
 	return nil
 }
 

@@ -16,11 +16,12 @@ func longHelpTexts() map[string]string {
 		"--ops-listen":      "A private port for /metrics and /debug/pprof.",
 		"--stats-retention": "How long to keep statistics, such as 400d. The totals of links stay.",
 
-		"--kafka-topic": "The topic of clicks. It is created if it is missing.",
-		"--kafka-group": "The consumer group; atajo- and an ID of this copy of the database, unless set.",
-		"--kafka-ca":    "The authorities to trust, instead of the system's. Implies TLS.",
-		"--kafka-cert":  "A PEM file with a client certificate and its key. Implies TLS.",
-		"--kafka-sasl":  "plain, scram-sha-256 or scram-sha-512.",
+		"--kafka-topic":       "The topic of clicks. It is created if it is missing.",
+		"--kafka-group":       "The consumer group; atajo- and an ID of this copy of the database, unless set.",
+		"--kafka-ca":          "The authorities to trust, instead of the system's. Implies TLS.",
+		"--kafka-cert":        "A PEM file with a client certificate and its key. Implies TLS.",
+		"--kafka-sasl":        "plain, scram-sha-256 or scram-sha-512.",
+		"--kafka-compression": "none, gzip, snappy, lz4 or zstd. If the broker rejects it, none is used.",
 
 		"--starts": "The link is 404 before this; written as for --expires.",
 		"--rules":  `As in the API: [{"if": {"country": ["DE"]}, "url": "..."}]`,
@@ -41,6 +42,7 @@ func longHelpTexts() map[string]string {
 		"serve --redis": "A redis:// or rediss:// URL. " +
 			"Add ?cluster=true for a cluster, or ?master_name=NAME for Sentinel.",
 		"serve --redis-ca":       "The authorities to trust for rediss://, instead of the system's.",
+		"serve --redis-cert":     "A PEM file with a client certificate and its key, for rediss://.",
 		"serve --redis-patience": "How long a visit waits for Redis before it asks the database.",
 		"serve --consume":        "Also record the clicks in Kafka. Turn it off where workers do that.",
 

@@ -3,7 +3,6 @@ package cli
 import (
 	"crypto/tls"
 	"errors"
-	"fmt"
 	"regexp"
 	"strings"
 
@@ -16,13 +15,23 @@ type kafkaFlags struct {
 	Topic   string   `name:"kafka-topic" default:"link-clicks" helpkey:"--kafka-topic"`
 	Group   string   `name:"kafka-group" placeholder:"NAME" helpkey:"--kafka-group"`
 
-	TLS      bool   `name:"kafka-tls" help:"Connect with TLS."`
-	CA       caFile `name:"kafka-ca" placeholder:"FILE" helpkey:"--kafka-ca"`
-	CertFile string `name:"kafka-cert" placeholder:"FILE" helpkey:"--kafka-cert"`
+	Compression compression `name:"kafka-compression" helpkey:"--kafka-compression"`
+
+	TLS  bool     `name:"kafka-tls" help:"Connect with TLS."`
+	CA   caFile   `name:"kafka-ca" placeholder:"FILE" helpkey:"--kafka-ca"`
+	Cert certFile `name:"kafka-cert" placeholder:"FILE" helpkey:"--kafka-cert"`
 
 	SASL     saslMechanism `name:"kafka-sasl" placeholder:"MECHANISM" helpkey:"--kafka-sasl"`
 	User     string        `name:"kafka-user" placeholder:"NAME" help:"The SASL user."`
 	Password string        `name:"kafka-password" secret:"" placeholder:"PASSWORD" help:"The SASL password."`
+}
+
+// compression is the name of a compression codec.
+type compression string
+
+// Signature gives kong further tags for a flag of this type.
+func (compression) Signature() string {
+	return `enum:"none,gzip,snappy,lz4,zstd" default:"snappy"`
 }
 
 // saslMechanism is the name of a SASL mechanism, or empty for none.
@@ -48,18 +57,15 @@ func (f kafkaFlags) config() (app.Kafka, error) {
 	if anySASLFlag && !allSASLFlags {
 		return app.Kafka{}, errors.New("--kafka-sasl, --kafka-user and --kafka-password go together; set all three")
 	}
-	tlsConfig, err := f.tlsConfig()
-	if err != nil {
-		return app.Kafka{}, err
-	}
 	return app.Kafka{
-		Brokers:  brokers,
-		Topic:    f.Topic,
-		Group:    f.Group,
-		TLS:      tlsConfig,
-		SASL:     string(f.SASL),
-		User:     f.User,
-		Password: f.Password,
+		Brokers:     brokers,
+		Topic:       f.Topic,
+		Group:       f.Group,
+		TLS:         f.tlsConfig(),
+		Compression: string(f.Compression),
+		SASL:        string(f.SASL),
+		User:        f.User,
+		Password:    f.Password,
 	}, nil
 }
 
@@ -79,18 +85,9 @@ func (f kafkaFlags) brokerAddresses() ([]string, error) {
 }
 
 // tlsConfig returns nil if no flag asks for TLS or implies it.
-func (f kafkaFlags) tlsConfig() (*tls.Config, error) {
-	if !f.TLS && f.CA.pool == nil && f.CertFile == "" {
-		return nil, nil
+func (f kafkaFlags) tlsConfig() *tls.Config {
+	if !f.TLS && f.CA.pool == nil && f.Cert.certificates == nil {
+		return nil
 	}
-	config := &tls.Config{RootCAs: f.CA.pool}
-	if f.CertFile != "" {
-		// One file holds both the certificate and its key.
-		certificate, err := tls.LoadX509KeyPair(f.CertFile, f.CertFile)
-		if err != nil {
-			return nil, fmt.Errorf("--kafka-cert: %w", err)
-		}
-		config.Certificates = []tls.Certificate{certificate}
-	}
-	return config, nil
+	return &tls.Config{RootCAs: f.CA.pool, Certificates: f.Cert.certificates}
 }

@@ -74,7 +74,12 @@ type postgresFlags struct {
 type redisFlags struct {
 	URL     string        `name:"redis" secret:"" placeholder:"URL" helpkey:"serve --redis"`
 	CA      caFile        `name:"redis-ca" placeholder:"FILE" helpkey:"serve --redis-ca"`
+	Cert    certFile      `name:"redis-cert" placeholder:"FILE" helpkey:"serve --redis-cert"`
 	Timeout time.Duration `name:"redis-patience" default:"10ms" helpkey:"serve --redis-patience"`
+}
+
+func (f redisFlags) config() app.Redis {
+	return app.Redis{URL: f.URL, RootCAs: f.CA.pool, Certificates: f.Cert.certificates, Timeout: f.Timeout}
 }
 
 // Validate checks the ranges and combinations of flags that their types do not check.
@@ -152,7 +157,7 @@ func (cmd *serveCommand) serverConfig(c console) (app.ServerConfig, error) {
 		CodeLength:     codeLength,
 		AdminKey:       cmd.AdminKey,
 		ReplicaURL:     string(cmd.Postgres.Replica),
-		Redis:          app.Redis{URL: cmd.Redis.URL, RootCAs: cmd.Redis.CA.pool, Timeout: cmd.Redis.Timeout},
+		Redis:          cmd.Redis.config(),
 		Consume:        cmd.Consume,
 		AllowAnonymous: cmd.Limits.Anonymous,
 		UserRate:       cmd.Limits.RateLimit,

@@ -30,6 +30,8 @@ type Config struct {
 	Brokers []string
 	Topic   string
 	TLS     *tls.Config // nil for plaintext connections
+	// Compression is what a Producer uses: "none", "gzip", "snappy", "lz4" or "zstd". The default is "snappy".
+	Compression string
 
 	// SASL is the mechanism: "plain", "scram-sha-256", "scram-sha-512", or empty for no authentication.
 	SASL     string
