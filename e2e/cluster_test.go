@@ -23,7 +23,7 @@ func TestConcurrentCreatesAreDistinctAndRedirectAtOnceOnEveryNode(t *testing.T) 
 		standby := servers.OwnStandby(t, primary, 2*time.Second)
 		nodes := newCluster(t, primary.URL, "--replica", standby.URL).startNodes(3)
 		// Once the replica has the schema, it answers "not found" for a new link instead of failing.
-		awaitReplicated(t, standby, `SELECT count(*) > 0 FROM feed_head`)
+		awaitReplicated(t, standby, `SELECT count(*) > 0 FROM feed_state`)
 		createConcurrently(t, nodes)
 	})
 }

@@ -64,7 +64,7 @@ func TestBackupRemovesWhatAKilledOneLeft(t *testing.T) {
 
 	// An exclusive lock on the database makes the backup wait after it has created its temporary file.
 	db := n.storage.openDB()
-	_, err := db.Exec(`PRAGMA locking_mode = EXCLUSIVE; UPDATE feed_head SET epoch_at = 1`)
+	_, err := db.Exec(`PRAGMA locking_mode = EXCLUSIVE; UPDATE feed_state SET epoch_at = 1`)
 	must(t, err)
 	args := slices.Concat([]string{"backup", filepath.Join(folder, "monday.db")}, n.storage.flags())
 	killed := startCommand(t, args...)

@@ -155,13 +155,13 @@ func (n *testNode) duringLoad(code string, action func()) {
 // first link was created. path is the file of a SQLite database.
 func restoreEmptyBackup(t *testing.T, path string) {
 	t.Helper()
-	dbtest.Exec(t, path, `DELETE FROM links; DELETE FROM changes WHERE seq > 0; UPDATE feed_head SET seq = 0`)
+	dbtest.Exec(t, path, `DELETE FROM links; DELETE FROM changes WHERE seq > 0`)
 }
 
 // pruneFeed deletes all changes but the newest from the SQLite database at path.
 func pruneFeed(t *testing.T, path string) {
 	t.Helper()
-	dbtest.Exec(t, path, `DELETE FROM changes WHERE seq < (SELECT seq FROM feed_head)`)
+	dbtest.Exec(t, path, `DELETE FROM changes WHERE seq < (SELECT MAX(seq) FROM changes)`)
 }
 
 // advanceFeed adds count changes to the feed, by creating aliases.

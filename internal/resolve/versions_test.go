@@ -175,10 +175,9 @@ func TestVersionIsNoNewerThanItsLink(t *testing.T) {
 	var visit sync.WaitGroup
 	defer visit.Wait()
 	defer editor.Close(context.Background())
-	_, err = editor.Exec(t.Context(), `BEGIN; LOCK feed_head;
+	_, err = editor.Exec(t.Context(), `BEGIN; LOCK feed_state;
 		UPDATE links SET disabled = TRUE;
-		UPDATE feed_head SET seq = seq + 1;
-		INSERT INTO changes (seq, nonce, domain_id, key, changed_at) SELECT seq, 1, 0, 'sale', 0 FROM feed_head`)
+		INSERT INTO changes (seq, nonce, domain_id, key, changed_at) SELECT MAX(seq) + 1, 1, 0, 'sale', 0 FROM changes`)
 	must(t, err)
 	visit.Go(func() { loading.status("sale") })
 	const editorBlocksAQuery = `SELECT EXISTS (

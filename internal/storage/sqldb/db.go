@@ -91,7 +91,7 @@ func (db *DB) SetBusy(busy bool) { db.busy.Store(busy) }
 
 // Ping returns an error unless the database answers a query.
 func (db *DB) Ping(ctx context.Context) error {
-	_, err := scanValue[int64](db.reads.QueryRowContext(ctx, `SELECT seq FROM feed_head WHERE id = 1`))
+	_, err := scanValue[int64](db.reads.QueryRowContext(ctx, `SELECT id FROM feed_state WHERE id = 1`))
 	return wrap("ping", err)
 }
 

@@ -12,8 +12,8 @@ import (
 // FeedStore reads and maintains the change feed, from which nodes learn which cached links to invalidate. The feed is
 // written by the transactions that change links; see changeTx.
 //
-// The changes table holds consecutively numbered changes, each with the key of a link. The single row of feed_head
-// holds the number of the newest change, the version of the policy, and the epoch. The epoch is a random value, and
+// The changes table holds consecutively numbered changes, each with the key of a link. The single row of feed_state
+// holds the version of the policy and the epoch, and its row lock is the feed's lock. The epoch is a random value, and
 // nodes drop their whole caches when it changes.
 type FeedStore struct {
 	*engine
@@ -64,15 +64,15 @@ func (s *FeedStore) readFeed(ctx context.Context, selectChanges string, args ...
 		return nil
 	}
 	err := each(ctx, s.feed, addRow, `
-		SELECT h.seq, h.epoch, h.policy_version, c.seq, c.nonce, c.domain_id, c.key
-		FROM feed_head h LEFT JOIN (`+selectChanges+`) c ON TRUE WHERE h.id = 1 ORDER BY c.seq`, args...)
+		SELECT COALESCE(newest.seq, 0), h.epoch, h.policy_version, c.seq, c.nonce, c.domain_id, c.key
+		FROM `+versionTables+` LEFT JOIN (`+selectChanges+`) c ON TRUE ORDER BY c.seq`, args...)
 	return feed, wrap("read change feed", err)
 }
 
 // EndEpoch starts a new epoch, which makes every node drop its caches. It does nothing if the given epoch has already
 // ended.
 func (s *FeedStore) EndEpoch(ctx context.Context, epoch string) error {
-	_, err := s.writes.ExecContext(ctx, `UPDATE feed_head SET epoch = $1, epoch_at = $2 WHERE id = 1 AND epoch = $3`,
+	_, err := s.writes.ExecContext(ctx, `UPDATE feed_state SET epoch = $1, epoch_at = $2 WHERE id = 1 AND epoch = $3`,
 		newEpoch(), time.Now().UnixMilli(), epoch)
 	return wrap("start a new epoch", err)
 }

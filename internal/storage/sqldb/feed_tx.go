@@ -10,8 +10,14 @@ import (
 
 const (
 	insertChange = `INSERT INTO changes (seq, nonce, domain_id, key, changed_at) VALUES ($1, $2, $3, $4, $5)`
-	// versionColumns are the fields of a link.Version, from the feed_head table as h.
-	versionColumns = `h.epoch, h.seq, COALESCE((SELECT nonce FROM changes WHERE seq = h.seq), 0)`
+	// versionColumns are the fields of a link.Version, from versionTables.
+	versionColumns = `h.epoch, COALESCE(newest.seq, 0), COALESCE(newest.nonce, 0)`
+	// versionTables is a FROM clause with one row, which joins feed_state as h to the newest change.
+	//
+	// An edit rewrites neither of those rows. If it did, then while an old snapshot is open on PostgreSQL, as during a
+	// dump, each read would go through one dead version of the row for every edit since.
+	versionTables = `(SELECT * FROM feed_state WHERE id = 1) h
+		LEFT JOIN (SELECT seq, nonce FROM changes ORDER BY seq DESC LIMIT 1) newest ON TRUE`
 )
 
 // The creates of one process may add markerBurst markers to the feed at once, and then one in each markerInterval.
@@ -81,27 +87,21 @@ func (tx *changeTx) tryAddMarker(ctx context.Context) error {
 
 // publish writes the invalidated keys to the feed, and returns the database's version including those changes.
 //
-// The changes are numbered from the feed_head row and not from a sequence. That row stays locked until the commit, so
-// the numbers become visible in order, and a poller cannot skip one.
+// The changes are numbered on from the newest one, and not from a sequence. A transaction that has any holds the feed's
+// lock until its commit, so the numbers become visible in order, and a poller cannot skip one.
 func (tx *changeTx) publish(ctx context.Context) (link.Version, error) {
 	var version link.Version
-	keys := tx.invalidated
-	if len(keys) == 0 {
-		row := tx.QueryRowContext(ctx, `SELECT `+versionColumns+` FROM feed_head h WHERE h.id = 1`)
-		err := row.Scan(&version.Epoch, &version.Seq, &version.Nonce)
-		return version, err
-	}
-
-	row := tx.QueryRowContext(ctx, `UPDATE feed_head SET seq = seq + $1 WHERE id = 1 RETURNING epoch, seq`, len(keys))
-	if err := row.Scan(&version.Epoch, &version.Seq); err != nil {
+	row := tx.QueryRowContext(ctx, `SELECT `+versionColumns+` FROM `+versionTables)
+	if err := row.Scan(&version.Epoch, &version.Seq, &version.Nonce); err != nil {
 		return link.Version{}, err
 	}
-	firstSeq := version.Seq - int64(len(keys)) + 1
+
 	now := time.Now().UnixMilli()
-	argSets := make([][]any, len(keys))
-	for i, key := range keys {
-		version.Nonce = newNonce() // The version ends up with the nonce of the last change.
-		argSets[i] = []any{firstSeq + int64(i), version.Nonce, key.Domain, key.Code, now}
+	argSets := make([][]any, len(tx.invalidated))
+	for i, key := range tx.invalidated {
+		version.Seq++
+		version.Nonce = newNonce()
+		argSets[i] = []any{version.Seq, version.Nonce, key.Domain, key.Code, now}
 	}
 	tx.invalidated = nil
 	_, err := tx.execEach(ctx, insertChange, argSets)

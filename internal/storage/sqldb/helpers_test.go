@@ -280,10 +280,10 @@ func formatColumn(value any) string {
 }
 
 // These queries list the tables that SQLite and PostgreSQL must have in common. SQLite's link_counter is left out
-// because it is a sequence in PostgreSQL.
+// because it is a sequence in PostgreSQL, and deferred_totals because SQLite has no row locks.
 const (
 	sqliteTables = `SELECT name FROM sqlite_schema
 		WHERE type = 'table' AND name NOT IN ('sqlite_sequence', 'schema_versions', 'link_counter')`
 	postgresTables = `SELECT relname FROM pg_class WHERE relnamespace = current_schema()::regnamespace
-		AND relkind IN ('r', 'p') AND NOT relispartition AND relname <> 'schema_versions'`
+		AND relkind IN ('r', 'p') AND NOT relispartition AND relname NOT IN ('schema_versions', 'deferred_totals')`
 )

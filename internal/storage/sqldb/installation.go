@@ -62,13 +62,13 @@ func (db *DB) readOrSeedSettings(ctx context.Context) (map[string]string, error)
 	return readSettings(ctx, db.reads)
 }
 
-// seedInstallation writes the rows that every database starts with: the head of the feed, a first change, the default
-// domain and the settings. If several nodes start together, the one that inserts the head writes all of them, and the
+// seedInstallation writes the rows that every database starts with: the state of the feed, a first change, the default
+// domain and the settings. If several nodes start together, the one that inserts that state writes all of them, and the
 // others write nothing.
 func seedInstallation(ctx context.Context, tx transaction) error {
 	now := time.Now().UnixMilli()
 	inserted, err := rowsAffected(ctx, tx,
-		`INSERT INTO feed_head (id, seq, epoch, epoch_at) VALUES (1, 0, $1, $2) ON CONFLICT DO NOTHING`,
+		`INSERT INTO feed_state (id, epoch, epoch_at) VALUES (1, $1, $2) ON CONFLICT DO NOTHING`,
 		newEpoch(), now)
 	if err != nil || inserted == 0 {
 		return err

@@ -118,7 +118,7 @@ func (s *InstanceStore) Fork(ctx context.Context) error {
 		}
 		// Servers that are already running on this copy keep their old instance ID. A new epoch makes them stop sharing
 		// cached links with the original at once.
-		_, err := tx.ExecContext(ctx, `UPDATE feed_head SET epoch = $1`, newEpoch())
+		_, err := tx.ExecContext(ctx, `UPDATE feed_state SET epoch = $1`, newEpoch())
 		return err
 	})
 	return wrap("fork", err)

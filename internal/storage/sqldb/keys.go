@@ -67,7 +67,7 @@ func (s *KeyStore) flushChecks(ctx context.Context, checks []*keyCheck) error {
 // readIdentity sets the identity of a check, or leaves it anonymous if there is no such key.
 func (s *KeyStore) readIdentity(ctx context.Context, check *keyCheck) error {
 	row := s.auth.QueryRowContext(ctx, `
-		SELECT `+userColumns+`, k.scope, (SELECT policy_version FROM feed_head WHERE id = 1)
+		SELECT `+userColumns+`, k.scope, (SELECT policy_version FROM feed_state WHERE id = 1)
 		FROM api_keys k JOIN users u ON u.id = k.user_id WHERE k.hash = $1`, check.hash)
 	var scope auth.Scope
 	user, err := scanUserAnd(row, &scope, &check.identity.PolicyVersion)

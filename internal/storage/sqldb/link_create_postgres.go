@@ -17,6 +17,9 @@ import (
 // $1 to $16 are arrays, one for each of newLinkColumns. $17 has keys on the default domain. $18 says whether to try to
 // add a marker, and $19 and $20 are the marker's nonce and time.
 //
+// The statement's snapshot is older than its lock on the feed. If a change was committed between the two, the marker's
+// number is taken, and that change serves as the marker.
+//
 // Each array is wrapped in a subquery, which hides its length from the planner. Otherwise PostgreSQL would plan the
 // statement again for every small batch. The lateral join reads only one partition for each key.
 const createInOneStatement = `
@@ -33,18 +36,17 @@ const createInOneStatement = `
 		RETURNING 1
 	), outcome AS (
 		SELECT count(*) > 0 AS stored FROM inserted
-	), head AS (
-		UPDATE feed_head SET seq = seq + 1
-		WHERE id = (
-			SELECT id FROM feed_head WHERE id = 1 AND $18 AND (SELECT stored FROM outcome) FOR UPDATE SKIP LOCKED)
-		RETURNING epoch, seq
+	), feed_lock AS (
+		SELECT FROM feed_state WHERE id = 1 AND $18 AND (SELECT stored FROM outcome) FOR UPDATE SKIP LOCKED
+	), version (epoch, seq, nonce) AS (
+		SELECT ` + versionColumns + ` FROM ` + versionTables + `
 	), marker AS (
-		INSERT INTO changes (seq, nonce, domain_id, key, changed_at) SELECT seq, $19, 0, '', $20 FROM head
+		INSERT INTO changes (seq, nonce, domain_id, key, changed_at)
+		SELECT seq + 1, $19, 0, '', $20 FROM version, feed_lock
+		ON CONFLICT DO NOTHING RETURNING seq, nonce
 	)
-	SELECT epoch, seq, $19::bigint FROM head
-	UNION ALL
-	SELECT ` + versionColumns + ` FROM feed_head h
-	WHERE h.id = 1 AND (SELECT stored FROM outcome) AND NOT EXISTS (SELECT FROM head)`
+	SELECT epoch, COALESCE(marker.seq, version.seq), COALESCE(marker.nonce, version.nonce)
+	FROM version LEFT JOIN marker ON TRUE WHERE (SELECT stored FROM outcome)`
 
 // needsTransaction reports whether the insert takes more than one new row in the links table.
 func (ins *LinkInsert) needsTransaction() bool {

@@ -102,7 +102,7 @@ func TestGeneratedCodeDoesNotWaitForTheFeedLock(t *testing.T) {
 	otherNode, err := openRaw(t, "pgx", url).db.BeginTx(t.Context(), nil)
 	check(t, err)
 	defer func() { _ = otherNode.Rollback() }()
-	_, err = otherNode.ExecContext(t.Context(), `SELECT FROM feed_head FOR UPDATE`)
+	_, err = otherNode.ExecContext(t.Context(), `SELECT FROM feed_state FOR UPDATE`)
 	check(t, err)
 
 	ins := createGenerated(t, db, "AbCdEfG")[0]

@@ -23,7 +23,7 @@ func newRouteReader(pool *sql.DB, d dialect) *RouteReader {
 	query := `
 		SELECT l.key, ` + routeColumns + ` FROM ` + d.linksByKeys + `
 		UNION ALL
-		SELECT ` + versionColumns + padding + ` FROM feed_head h WHERE h.id = 1`
+		SELECT ` + versionColumns + padding + ` FROM ` + versionTables
 	return &RouteReader{pool: pool, query: query}
 }
 

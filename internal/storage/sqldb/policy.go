@@ -50,7 +50,7 @@ func readPolicy(ctx context.Context, q querier) (*link.Policy, error) {
 	err := each(ctx, q, addRow, `
 		SELECT 'domain', id, name, root_url, not_found_url FROM domains WHERE NOT retired
 		UNION ALL SELECT 'deleted', id, name, '', '' FROM domains WHERE retired
-		UNION ALL SELECT 'version', policy_version, '', '', '' FROM feed_head
+		UNION ALL SELECT 'version', policy_version, '', '', '' FROM feed_state
 		UNION ALL SELECT 'blocked', 0, host, '', '' FROM blocked_hosts
 		UNION ALL SELECT 'suspended', id, '', '', '' FROM users WHERE suspended`)
 	return policy, wrap("read domains and blocks", err)
@@ -63,7 +63,7 @@ func (e *engine) changePolicy(ctx context.Context, do func(*changeTx) error) err
 		if err := do(tx); err != nil {
 			return err
 		}
-		_, err := tx.ExecContext(ctx, `UPDATE feed_head SET policy_version = policy_version + 1`)
+		_, err := tx.ExecContext(ctx, `UPDATE feed_state SET policy_version = policy_version + 1`)
 		return wrap("write change feed", err)
 	})
 }

@@ -56,8 +56,8 @@ func postgresDialect() dialect {
 		readLocation: `
 			SELECT concat_ws(' ', system_identifier, d.oid, 'settings'::regclass::oid)
 			FROM pg_control_system(), pg_database d WHERE d.datname = current_database()`,
-		lockFeed:     `SELECT FROM feed_head WHERE id = 1 FOR UPDATE`,
-		tryLockFeed:  `SELECT 1 FROM feed_head WHERE id = 1 FOR UPDATE SKIP LOCKED`,
+		lockFeed:     `SELECT FROM feed_state WHERE id = 1 FOR UPDATE`,
+		tryLockFeed:  `SELECT 1 FROM feed_state WHERE id = 1 FOR UPDATE SKIP LOCKED`,
 		tryLockShard: fmt.Sprintf(`SELECT pg_try_advisory_xact_lock(%d, $1)`, lockClassShard),
 		addTotals: `
 			INSERT INTO link_totals (link_id, clicks, bots)

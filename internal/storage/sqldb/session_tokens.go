@@ -58,7 +58,7 @@ func (s *TokenStore) Identify(ctx context.Context, hash []byte, purpose TokenPur
 
 func identifyToken(ctx context.Context, q querier, hash []byte, purpose TokenPurpose) (Identity, error) {
 	row := q.QueryRowContext(ctx, `
-		SELECT `+userColumns+`, (SELECT policy_version FROM feed_head WHERE id = 1)
+		SELECT `+userColumns+`, (SELECT policy_version FROM feed_state WHERE id = 1)
 		FROM passes p JOIN users u ON u.id = p.user_id WHERE p.hash = $1 AND p.purpose = $2 AND p.expires_at > $3`,
 		hash, purpose, time.Now().UnixMilli())
 	var policyVersion int64

@@ -30,7 +30,7 @@ func (db *DB) State(ctx context.Context) (State, error) {
 
 // sqliteState returns the State of the database in the given file.
 func sqliteState(ctx context.Context, pool *sql.DB, path string) (State, error) {
-	if _, err := scanValue[int64](pool.QueryRowContext(ctx, `SELECT seq FROM feed_head WHERE id = 1`)); err != nil {
+	if _, err := scanValue[int64](pool.QueryRowContext(ctx, `SELECT id FROM feed_state WHERE id = 1`)); err != nil {
 		return State{}, err
 	}
 	return State{ReadOnly: !isWritable(path), Time: time.Now()}, nil
