@@ -102,19 +102,10 @@ func (p *process) consumerGroup(ctx context.Context) (string, error) {
 
 // kafkaConfig returns the validated configuration for a producer or a consumer.
 func (p *process) kafkaConfig() (kafka.Config, error) {
-	settings := p.config.Kafka
-	config := kafka.Config{
-		Brokers:        settings.Brokers,
-		Topic:          settings.Topic,
-		Compression:    settings.Compression,
-		TLS:            settings.TLS,
-		SASL:           settings.SASL,
-		User:           settings.User,
-		Password:       settings.Password,
-		Instance:       p.instanceID,
-		IgnoreInstance: p.db.Instances.IsOtherCopy,
-		Log:            p.log,
-	}
+	config := p.config.Kafka.connectionConfig()
+	config.Instance = p.instanceID
+	config.IgnoreInstance = p.db.Instances.IsOtherCopy
+	config.Log = p.log
 	if err := config.Check(); err != nil {
 		return kafka.Config{}, fmt.Errorf("--kafka: %w", err)
 	}

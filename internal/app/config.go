@@ -9,6 +9,8 @@ import (
 	"atajo/internal/core/link"
 	"atajo/internal/core/visitor"
 	"atajo/internal/lib/ratelimit"
+	"atajo/internal/storage/kafka"
+	"atajo/internal/storage/redis"
 )
 
 // Storage says where an installation is kept.
@@ -53,6 +55,19 @@ type Kafka struct {
 
 func (k Kafka) enabled() bool { return len(k.Brokers) > 0 }
 
+// connectionConfig returns the part of a client's configuration that does not depend on the process.
+func (k Kafka) connectionConfig() kafka.Config {
+	return kafka.Config{
+		Brokers:     k.Brokers,
+		Topic:       k.Topic,
+		Compression: k.Compression,
+		TLS:         k.TLS,
+		SASL:        k.SASL,
+		User:        k.User,
+		Password:    k.Password,
+	}
+}
+
 // Redis says how to reach the cache that nodes share. Redis is not used if URL is empty.
 type Redis struct {
 	URL string
@@ -62,6 +77,11 @@ type Redis struct {
 	Certificates []tls.Certificate
 	// Timeout is how long a visit waits for Redis before it asks the database.
 	Timeout time.Duration
+}
+
+// connectionConfig returns the part of a client's configuration that does not depend on the process.
+func (r Redis) connectionConfig() redis.Config {
+	return redis.Config{URL: r.URL, RootCAs: r.RootCAs, Certificates: r.Certificates, Timeout: r.Timeout}
 }
 
 // ServerConfig holds the settings of a server. The caller must have validated them.

@@ -85,6 +85,8 @@ func Diagnose(ctx context.Context, config ServerConfig, report func(Check)) {
 	if config.ReplicaURL != "" {
 		run("replica", d.checkReplica)
 	}
+	run("Redis", d.checkRedis)
+	run("Kafka", d.checkKafka)
 	run("clock", d.checkClock)
 	run("disk", d.checkDisk)
 	run("open files", d.checkOpenFiles)

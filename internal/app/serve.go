@@ -179,15 +179,11 @@ func (p *process) openReplica(url string) (*sqldb.Replica, error) {
 }
 
 func (p *process) startRedis(ctx context.Context, settings Redis) (*redis.Client, error) {
-	client, err := redis.Open(ctx, redis.Config{
-		URL:          settings.URL,
-		RootCAs:      settings.RootCAs,
-		Certificates: settings.Certificates,
-		Timeout:      settings.Timeout,
-		Instance:     p.instanceID,
-		Log:          p.log,
-		Metrics:      p.metrics,
-	})
+	config := settings.connectionConfig()
+	config.Instance = p.instanceID
+	config.Log = p.log
+	config.Metrics = p.metrics
+	client, err := redis.Open(ctx, config)
 	if err != nil {
 		return nil, fmt.Errorf("--redis: %w", err)
 	}
