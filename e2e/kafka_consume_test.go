@@ -119,6 +119,7 @@ func TestMalformedAndForeignBatchesAreDeadLettered(t *testing.T) {
 	files, err := os.ReadDir(filepath.Join(n.storage.spoolDir(), "aside"))
 	must(t, err)
 	equal(t, "dead-letter files", len(files), counted)
+	n.stop() // This flushes the log.
 	contains(t, "the log", n.stderr.String(), "another installation", "cannot be decoded")
 }
 

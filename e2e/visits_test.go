@@ -80,11 +80,13 @@ func TestOneNotFoundPageServesEveryReason(t *testing.T) {
 
 	unknown := n.visit("unknown").expect(404)
 	unknown.header.Del("Date")
+	unknown.header.Del("X-Request-Id")
 	contains(t, "Content-Type", unknown.header.Get("Content-Type"), "text/html")
 	equal(t, "Cache-Control", unknown.header.Get("Cache-Control"), "no-store")
 	for _, code := range []string{"expired", "disabled", "deleted"} {
 		r := n.visit(code).expect(404)
 		r.header.Del("Date")
+		r.header.Del("X-Request-Id")
 		equal(t, "the page for "+code, r.body, unknown.body)
 		equal(t, "the headers for "+code, r.header, unknown.header)
 	}

@@ -3,13 +3,13 @@ package app
 import (
 	"io"
 	"net/http"
+	"strings"
 	"sync/atomic"
 
 	"atajo/internal/http/api"
 	"atajo/internal/http/compat/shlink"
 	"atajo/internal/http/compat/yourls"
 	"atajo/internal/http/dashboard"
-	"atajo/internal/http/httpx"
 	"atajo/internal/service"
 )
 
@@ -29,19 +29,13 @@ type appHandler struct {
 }
 
 // newAppHandler builds all handlers on the same services.
-func (p *process) newAppHandler(config ServerConfig, services *service.Services) *appHandler {
-	latency := httpx.NewLatency(p.metrics)
+func newAppHandler(config ServerConfig, services *service.Services) *appHandler {
 	h := &appHandler{
-		api:       api.New(api.Config{Services: services, Version: config.Version, Log: p.log, Latency: latency}),
-		dashboard: dashboard.New(dashboard.Config{Services: services, Log: p.log}),
+		api:       api.New(api.Config{Services: services, Version: config.Version}),
+		dashboard: dashboard.New(dashboard.Config{Services: services}),
 	}
-	shlinkAPI := shlink.New(shlink.Config{
-		Services:   services,
-		CodeLength: config.CodeLength,
-		Log:        p.log,
-		Latency:    latency,
-	})
-	yourlsAPI := yourls.New(yourls.Config{Services: services, Log: p.log, Latency: latency})
+	shlinkAPI := shlink.New(shlink.Config{Services: services, CodeLength: config.CodeLength})
+	yourlsAPI := yourls.New(yourls.Config{Services: services})
 
 	h.Handle("/api", h.api)
 	h.Handle("/api/", h.api)
@@ -57,8 +51,11 @@ func (p *process) newAppHandler(config ServerConfig, services *service.Services)
 }
 
 // BodyLimit returns the size of body that the API or the dashboard allows a request whose body is not yet read.
-func (h *appHandler) BodyLimit(head *http.Request) int {
-	return max(h.api.BodyLimit(head), h.dashboard.BodyLimit(head))
+func (h *appHandler) BodyLimit(head *http.Request) (int, error) {
+	if strings.HasPrefix(head.URL.Path, "/api/") {
+		return h.api.BodyLimit(head)
+	}
+	return h.dashboard.BodyLimit(head)
 }
 
 // serveReady answers the readiness check. It deliberately ignores the database. Otherwise a database outage would make

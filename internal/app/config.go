@@ -34,6 +34,10 @@ type ProcessConfig struct {
 	// OpsListen is the address of the private port for metrics and profiles, or empty for none.
 	OpsListen string
 	Log       *slog.Logger
+	// DroppedLogLines returns how many lines the log has dropped because its destination was too slow. It may be nil.
+	DroppedLogLines func() uint64
+	// Version is the program's version, which the API and the metrics report.
+	Version string
 }
 
 // Kafka says how to reach the topic of clicks. Kafka is not used if Brokers is empty.
@@ -110,6 +114,10 @@ type ServerConfig struct {
 	NotFoundRate   ratelimit.Rate // The limit on visits to unknown codes for each address.
 	MaxConnections int
 	TrustedProxies visitor.Proxies
+	// IdleTimeout is how long a connection may wait for its next request. Zero selects the defaults of package server.
+	IdleTimeout time.Duration
+	// AccessLog gets a line for each request. It is nil if there is no access log.
+	AccessLog *slog.Logger
 
 	// GeoIPFile and CountryHeader are the two sources of a visitor's country. Either or both may be empty.
 	GeoIPFile     string
@@ -126,7 +134,4 @@ type ServerConfig struct {
 	// ShowSecrets puts the admin's secrets into ServerInfo, instead of a file in the data folder. Set it only if a
 	// person reads what is printed from ServerInfo, and no log records it.
 	ShowSecrets bool
-
-	// Version is the program's version, which the API reports.
-	Version string
 }

@@ -8,16 +8,29 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 )
 
-// newMetricsRegistry returns a registry with the standard metrics of the Go runtime and the process.
-func newMetricsRegistry() *prometheus.Registry {
+// newMetricsRegistry returns a registry with the metrics of the Go runtime and the process.
+func newMetricsRegistry(config ProcessConfig) *prometheus.Registry {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(
 		collectors.NewGoCollector(),
 		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
 	)
+	factory := promauto.With(registry)
+	factory.NewGauge(prometheus.GaugeOpts{
+		Name:        "atajo_build_info",
+		Help:        "Always 1. Its label is the version of Atajo.",
+		ConstLabels: prometheus.Labels{"version": config.Version},
+	}).Set(1)
+	if config.DroppedLogLines != nil {
+		factory.NewCounterFunc(prometheus.CounterOpts{
+			Name: "atajo_log_lines_dropped_total",
+			Help: "Log lines that were dropped because standard error was too slow.",
+		}, func() float64 { return float64(config.DroppedLogLines()) })
+	}
 	return registry
 }
 

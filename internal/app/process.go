@@ -36,7 +36,7 @@ func runProcess(ctx context.Context, config ProcessConfig, mode sqldb.Mode, run 
 		config:    config,
 		log:       config.Log,
 		lifecycle: newLifecycle(ctx),
-		metrics:   newMetricsRegistry(),
+		metrics:   newMetricsRegistry(config),
 	}
 	defer func() { err = errors.Join(err, p.lifecycle.stop()) }()
 
@@ -49,6 +49,7 @@ func runProcess(ctx context.Context, config ProcessConfig, mode sqldb.Mode, run 
 	}
 	p.lifecycle.onStop(p.db.Close)
 	p.lifecycle.start(p.db.RunErasure)
+	p.metrics.MustRegister(newDatabaseCollector(p.db))
 
 	if err := p.registerInstance(ctx); err != nil {
 		return err

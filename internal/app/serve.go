@@ -9,6 +9,7 @@ import (
 	"atajo/internal/clicks/ingest"
 	"atajo/internal/core/link"
 	"atajo/internal/http/redirect"
+	"atajo/internal/http/reqlog"
 	"atajo/internal/http/server"
 	"atajo/internal/resolve"
 	"atajo/internal/service"
@@ -86,11 +87,15 @@ func (p *process) serve(
 		return err
 	}
 
-	handler := p.newAppHandler(config, backend.services)
+	requests := reqlog.NewRecorder(reqlog.Config{Log: p.log, AccessLog: config.AccessLog, Metrics: p.metrics})
+	p.lifecycle.start(requests.Run)
+	handler := newAppHandler(config, backend.services)
 	publicServer := server.New(server.Config{
 		Redirects:      p.newRedirectHandler(config, backend),
 		App:            handler,
 		MaxConnections: config.MaxConnections,
+		IdleTimeout:    config.IdleTimeout,
+		Requests:       requests,
 		Log:            p.log,
 	})
 	p.lifecycle.start(func(ctx context.Context) error { return publicServer.Run(ctx, listener) })

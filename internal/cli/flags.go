@@ -2,10 +2,12 @@ package cli
 
 import (
 	"cmp"
+	"io"
 	"log/slog"
 	"time"
 
 	"atajo/internal/app"
+	"atajo/internal/lib/logutil"
 )
 
 // defaultDataDir is not the flag's default tag, because some commands must know whether --data was given.
@@ -56,7 +58,20 @@ func (f processFlags) processConfig(c console) (app.ProcessConfig, error) {
 		StatsRetention: time.Duration(f.StatsRetention),
 		OpsListen:      string(f.OpsListen),
 		Log:            f.Log.newLogger(c),
+		Version:        version(),
 	}, nil
+}
+
+// logFlushTimeout is how long a server or a worker waits for its queued log lines to be written, once it has started
+// and before it exits.
+const logFlushTimeout = 2 * time.Second
+
+// queueStderr makes writes to the console's standard error return at once, so that a blocked log cannot stall a server
+// or a worker. The caller must flush the result.
+func (c *console) queueStderr() *logutil.AsyncWriter {
+	queue := logutil.NewAsyncWriter(c.stderr)
+	c.stderr = queue
+	return queue
 }
 
 type logFlags struct {
@@ -69,9 +84,13 @@ func (f logFlags) isJSON() bool { return f.Format == "json" }
 func (f logFlags) newLogger(c console) *slog.Logger {
 	var level slog.Level
 	_ = level.UnmarshalText([]byte(f.Level)) // The parser accepts only valid levels.
+	return f.newLoggerTo(c.stderr, level)
+}
+
+func (f logFlags) newLoggerTo(out io.Writer, level slog.Level) *slog.Logger {
 	options := &slog.HandlerOptions{Level: level}
 	if f.isJSON() {
-		return slog.New(slog.NewJSONHandler(c.stderr, options))
+		return slog.New(slog.NewJSONHandler(out, options))
 	}
-	return slog.New(slog.NewTextHandler(c.stderr, options))
+	return slog.New(slog.NewTextHandler(out, options))
 }

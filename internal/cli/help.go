@@ -35,6 +35,9 @@ func longHelpTexts() map[string]string {
 			"Unset, it stays as it last was, and at first is 7.",
 		"serve --trusted-proxies": "The only networks whose X-Forwarded-For and country header are believed. " +
 			"Unset, X-Forwarded-For is believed from loopback and private addresses.",
+		"serve --idle-timeout": "How long a connection may wait for its next request. " +
+			"Unset, it is 2m, or 620s for a proxy's connection.",
+		"serve --access-log":     "Log a line for each request, without its client's address, its query or any secret.",
 		"serve --geoip":          "An .mmdb file of countries, from MaxMind or DB-IP. A replaced file is picked up.",
 		"serve --country-header": "The header in which a trusted proxy gives the country, such as CF-IPCountry.",
 

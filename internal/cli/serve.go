@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"runtime"
 	"strings"
 	"time"
@@ -50,6 +51,8 @@ type limitFlags struct {
 
 	MaxConnections int `default:"16384" help:"Open connections. Beyond three quarters of them, none is kept alive."`
 
+	IdleTimeout *time.Duration `placeholder:"2m" helpkey:"serve --idle-timeout"`
+
 	TrustedProxies visitor.Proxies `placeholder:"CIDR,..." helpkey:"serve --trusted-proxies"`
 }
 
@@ -63,6 +66,7 @@ type operationFlags struct {
 	MaxStaleness  time.Duration `default:"24h" help:"How long to serve from caches without reaching the database."`
 	SpoolSize     byteSize      `default:"1GiB" help:"The bound on clicks that wait on disk."`
 	ShutdownDelay time.Duration `default:"500ms" help:"How long /-/ready answers 503 before the port closes."`
+	AccessLog     bool          `helpkey:"serve --access-log"`
 }
 
 type postgresFlags struct {
@@ -100,6 +104,8 @@ func (cmd *serveCommand) Validate() error {
 		return errors.New("--partitions: needs --database, since only PostgreSQL has partitions")
 	case cmd.Countries.Header != "" && len(cmd.Limits.TrustedProxies) == 0:
 		return errors.New("--country-header: needs --trusted-proxies, since any visitor could send that header")
+	case cmd.Limits.IdleTimeout != nil && *cmd.Limits.IdleTimeout < time.Second:
+		return errors.New("--idle-timeout: must be 1s or more")
 	case cmd.Limits.MaxConnections < 1:
 		return errors.New("--max-connections: must be 1 or more")
 	case cmd.Postgres.LookupConnections < 1:
@@ -121,11 +127,18 @@ func (cmd *serveCommand) Run(ctx context.Context, c console) error {
 	ballast := make([]byte, gcBallastBytes)
 	defer runtime.KeepAlive(ballast)
 
+	logQueue := c.queueStderr()
+	defer logQueue.Flush(logFlushTimeout)
 	config, err := cmd.serverConfig(c)
 	if err != nil {
 		return err
 	}
+	config.DroppedLogLines = logQueue.Dropped
+	if cmd.Operation.AccessLog {
+		config.AccessLog = cmd.Log.newLoggerTo(logQueue.LowPriority(), slog.LevelInfo)
+	}
 	return app.Serve(ctx, config, func(server app.ServerInfo) {
+		logQueue.Flush(logFlushTimeout) // The warnings of the start come before the banner.
 		if cmd.Log.isJSON() {
 			logServing(config.Log, server)
 		} else {
@@ -150,6 +163,10 @@ func (cmd *serveCommand) serverConfig(c console) (app.ServerConfig, error) {
 	if cmd.CodeLength != nil {
 		codeLength = *cmd.CodeLength
 	}
+	var idleTimeout time.Duration
+	if cmd.Limits.IdleTimeout != nil {
+		idleTimeout = *cmd.Limits.IdleTimeout
+	}
 	return app.ServerConfig{
 		ProcessConfig:  processConfig,
 		Listen:         string(cmd.Listen),
@@ -165,6 +182,7 @@ func (cmd *serveCommand) serverConfig(c console) (app.ServerConfig, error) {
 		NotFoundRate:   cmd.Limits.NotFoundLimit,
 		MaxConnections: cmd.Limits.MaxConnections,
 		TrustedProxies: cmd.Limits.TrustedProxies,
+		IdleTimeout:    idleTimeout,
 		GeoIPFile:      cmd.Countries.GeoIPFile,
 		CountryHeader:  cmd.Countries.Header,
 		CacheBytes:     uint64(cmd.Operation.CacheSize),
@@ -172,6 +190,5 @@ func (cmd *serveCommand) serverConfig(c console) (app.ServerConfig, error) {
 		MaxStaleness:   cmd.Operation.MaxStaleness,
 		ShutdownDelay:  cmd.Operation.ShutdownDelay,
 		ShowSecrets:    !cmd.Log.isJSON() && isPrivateTerminal(c.stdout),
-		Version:        version(),
 	}, nil
 }

@@ -14,10 +14,13 @@ type workerCommand struct {
 }
 
 func (cmd *workerCommand) Run(ctx context.Context, c console) error {
+	logQueue := c.queueStderr()
+	defer logQueue.Flush(logFlushTimeout)
 	config, err := cmd.processConfig(c)
 	if err != nil {
 		return err
 	}
+	config.DroppedLogLines = logQueue.Dropped
 	if len(config.Kafka.Brokers) == 0 {
 		return errors.New("--kafka: is required, since a worker does nothing but consume it")
 	}

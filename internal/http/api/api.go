@@ -13,7 +13,6 @@ package api
 
 import (
 	"context"
-	"log/slog"
 	"net/http"
 	"strings"
 
@@ -22,6 +21,7 @@ import (
 
 	"atajo/internal/core/auth"
 	"atajo/internal/http/httpx"
+	"atajo/internal/http/reqlog"
 	"atajo/internal/service"
 	"atajo/internal/service/authz"
 	"atajo/internal/service/transfer"
@@ -34,8 +34,6 @@ const maxBatchBytes = 40 << 20
 type Config struct {
 	*service.Services
 	Version string // of Atajo, for the OpenAPI document
-	Log     *slog.Logger
-	Latency *httpx.Latency
 }
 
 // API is the handler of all paths under /api/.
@@ -71,33 +69,44 @@ type requestKey struct{}
 func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	httpx.Serve(w, r, func(w http.ResponseWriter, r *http.Request) {
 		ctx := context.WithValue(r.Context(), requestKey{}, r)
-		a.mux.ServeHTTP(w, r.WithContext(ctx))
+		r = r.WithContext(ctx)
+		a.mux.ServeHTTP(w, r)
+		if entry := reqlog.FromContext(ctx); entry.Operation == "" { // It is the reference, or an unknown route.
+			entry.SetRoute(reqlog.HandlerOther, r.Pattern, r.Pattern)
+		}
 	})
 }
 
 // BodyLimit returns how many bytes of body a request may have, or 0 for the server's usual limit. The server calls it
 // before it reads the body. Only a batch or an import whose API key permits it gets a higher limit, so that anonymous
-// clients cannot make the server hold large bodies.
-func (a *API) BodyLimit(head *http.Request) int {
-	switch head.Method + " " + head.URL.Path {
+// clients cannot make the server hold large bodies. It returns an error if the key cannot be checked.
+func (a *API) BodyLimit(head *http.Request) (int, error) {
+	entry := reqlog.FromContext(head.Context())
+	switch pattern := head.Method + " " + head.URL.Path; pattern {
 	case "POST /api/links/batch":
-		if a.isPermitted(head, authz.CreateLinks) {
-			return maxBatchBytes
-		}
+		entry.SetRoute(reqlog.HandlerAPI, "createLinks", pattern)
+		return a.limitIfPermitted(head, authz.CreateLinks, maxBatchBytes)
 	case "POST /api/import":
-		if a.isPermitted(head, authz.ImportLinks) {
-			return transfer.MaxUploadBytes
-		}
+		entry.SetRoute(reqlog.HandlerAPI, "importLinks", pattern)
+		return a.limitIfPermitted(head, authz.ImportLinks, transfer.MaxUploadBytes)
+	default:
+		return 0, nil
 	}
-	return 0
 }
 
-// isPermitted reports whether a request has a valid API key that permits the action.
-func (a *API) isPermitted(r *http.Request, action authz.Action) bool {
+// limitIfPermitted returns limit if a request has a valid API key that permits the action, and otherwise 0.
+func (a *API) limitIfPermitted(r *http.Request, action authz.Action, limit int) (int, error) {
 	ctx, cancel := context.WithTimeout(r.Context(), httpx.RequestTimeout)
 	defer cancel()
 	p, err := a.authenticate(ctx, r)
-	return err == nil && authz.Can(p, action)
+	switch {
+	case httpx.IsServerFault(err):
+		return 0, err
+	case err != nil || !authz.Can(p, action):
+		return 0, nil
+	default:
+		return limit, nil
+	}
 }
 
 func (a *API) authenticate(ctx context.Context, r *http.Request) (auth.Principal, error) {
@@ -106,6 +115,7 @@ func (a *API) authenticate(ctx context.Context, r *http.Request) (auth.Principal
 
 // serveUnknownRoute answers 405 if the path has a route for another method, and 404 otherwise.
 func (a *API) serveUnknownRoute(w http.ResponseWriter, r *http.Request) {
+	reqlog.FromContext(r.Context()).SetRoute(reqlog.HandlerAPI, "unknown route", "/api/")
 	var allowed []string
 	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPatch, http.MethodDelete} {
 		_, pattern := a.mux.Handler(&http.Request{Method: method, URL: r.URL})

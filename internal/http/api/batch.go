@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"encoding/json"
+	"net/http"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -61,7 +62,7 @@ func (a *API) createLinks(
 	for i, item := range items {
 		request, err := item.createRequest()
 		if err != nil {
-			results[i].Error = problemOf(err)
+			results[i] = failedBatchResult(ctx, err)
 			continue
 		}
 		requests = append(requests, request)
@@ -73,14 +74,19 @@ func (a *API) createLinks(
 		return nil, err
 	}
 	for i, result := range created {
-		results[resultIndexes[i]] = a.showBatchResult(result)
+		results[resultIndexes[i]] = a.showBatchResult(ctx, result)
 	}
 	return respond(batchResults{Results: results}, nil)
 }
 
-func (a *API) showBatchResult(result links.CreateResult) batchResult {
+func (a *API) showBatchResult(ctx context.Context, result links.CreateResult) batchResult {
 	if result.Err != nil {
-		return batchResult{Error: problemOf(result.Err)}
+		return failedBatchResult(ctx, result.Err)
 	}
 	return batchResult{Link: new(a.showLink(result.Link)), Reused: result.Reused}
+}
+
+// failedBatchResult returns the result of an item that was not created. An item has no headers of its own.
+func failedBatchResult(ctx context.Context, err error) batchResult {
+	return batchResult{Error: problemOf(httpx.HandleError(ctx, http.Header{}, err))}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"atajo/internal/http/page"
+	"atajo/internal/http/reqlog"
 )
 
 var (
@@ -36,7 +37,7 @@ func (a *API) docsHandler() http.HandlerFunc {
 	functions := template.FuncMap{"type": typeOf, "notes": notesOn, "has": slices.Contains[[]string]}
 	docs := template.Must(template.New("").Funcs(functions).Parse(docsHTML))
 
-	return func(w http.ResponseWriter, _ *http.Request) {
+	return func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "text/html; charset=utf-8")
 		w.Header().Set("Content-Security-Policy", securityPolicy)
 		err := docs.Execute(w, map[string]any{
@@ -48,7 +49,7 @@ func (a *API) docsHandler() http.HandlerFunc {
 			"Schemas":    document.Components.Schemas.Map(),
 		})
 		if err != nil {
-			a.Log.Error("the API's page failed", "error", err)
+			reqlog.FromContext(r.Context()).Fail(fmt.Errorf("render the reference: %w", err))
 		}
 	}
 }

@@ -2,17 +2,13 @@ package api_test
 
 import (
 	"fmt"
-	"log/slog"
 	"maps"
 	"net/url"
 	"testing"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
-
 	"atajo/internal/core/auth"
 	"atajo/internal/http/api"
-	"atajo/internal/http/httpx"
 	"atajo/internal/storage/sqldb"
 	"atajo/internal/testutil/apitest"
 	"atajo/internal/testutil/dbtest"
@@ -36,8 +32,6 @@ func newServer(t *testing.T, site *servicetest.Site) *server {
 	handler := api.New(api.Config{
 		Services: site.Services,
 		Version:  "test",
-		Log:      slog.New(slog.NewTextHandler(t.Output(), nil)),
-		Latency:  httpx.NewLatency(prometheus.NewRegistry()),
 	})
 	s := &server{Site: site, anonymous: client{apitest.Client{T: t, Handler: handler}}}
 	s.admin = s.clientFor(site.Admin, auth.ScopeAdmin)

@@ -8,6 +8,7 @@ import (
 
 	"atajo/internal/core/auth"
 	"atajo/internal/core/link"
+	"atajo/internal/http/reqlog"
 	"atajo/internal/service/links"
 )
 
@@ -70,6 +71,7 @@ func (a *API) createLink(ctx context.Context, p auth.Principal, in *jsonBody[new
 	if err != nil {
 		return nil, err
 	}
+	reqlog.FromContext(ctx).SetNewLink(request.Domain, request.Alias)
 	// Unlike Create, CreateBatch says whether the link was reused.
 	results, err := a.Links.CreateBatch(ctx, p, []links.CreateRequest{request})
 	if err != nil {

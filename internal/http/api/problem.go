@@ -1,6 +1,7 @@
 package api
 
 import (
+	"context"
 	"encoding/json"
 	"net/http"
 	"strings"
@@ -17,9 +18,8 @@ func newProblem(status int, detail string) *huma.ErrorModel {
 	return &huma.ErrorModel{Type: plainProblemType, Title: http.StatusText(status), Status: status, Detail: detail}
 }
 
-// problemOf turns any error into an RFC 9457 problem that is safe to show.
-func problemOf(err error) *huma.ErrorModel {
-	httpErr := httpx.ToHTTPError(err)
+// problemOf turns the result of httpx.HandleError into an RFC 9457 problem.
+func problemOf(httpErr httpx.HTTPError) *huma.ErrorModel {
 	problem := newProblem(httpErr.Status, httpErr.Error())
 	if httpErr.Field != "" {
 		problem.Errors = []*huma.ErrorDetail{{Location: httpErr.Field, Message: httpErr.Message}}
@@ -27,15 +27,14 @@ func problemOf(err error) *huma.ErrorModel {
 	return problem
 }
 
-// handleError turns a handler's error into a problem with response headers, for huma to send. It logs the error if the
-// server is at fault.
-func (a *API) handleError(operation string, err error) error {
+// handleError turns a handler's error into a problem with response headers, for huma to send.
+func handleError(ctx context.Context, err error) error {
 	header := http.Header{}
-	httpErr := httpx.HandleError(a.Log, header, operation, err)
+	httpErr := httpx.HandleError(ctx, header, err)
 	if httpErr.Status == http.StatusUnauthorized {
 		header.Set("WWW-Authenticate", "Bearer")
 	}
-	return huma.ErrorWithHeaders(problemOf(err), header)
+	return huma.ErrorWithHeaders(problemOf(httpErr), header)
 }
 
 // rewordValidationProblem is a huma.Transformer. It gives the problem with which huma rejects a path or query parameter

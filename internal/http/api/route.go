@@ -8,13 +8,14 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
 	"atajo/internal/core/auth"
 	"atajo/internal/core/errs"
+	"atajo/internal/core/link"
 	"atajo/internal/http/httpx"
+	"atajo/internal/http/reqlog"
 	"atajo/internal/service/authz"
 )
 
@@ -60,7 +61,7 @@ func register[I, O any](a *API, rt route, handle handler[I, O]) {
 	huma.Register(a.huma, operation, func(ctx context.Context, input *I) (*O, error) {
 		output, err := serve(ctx, input)
 		if err != nil {
-			return nil, a.handleError(rt.id, err)
+			return nil, handleError(ctx, err)
 		}
 		return output, nil
 	})
@@ -81,10 +82,13 @@ func register[I, O any](a *API, rt route, handle handler[I, O]) {
 func (a *API) operationFor(rt route) huma.Operation {
 	method, path, _ := strings.Cut(rt.pattern, " ")
 	resource, _, _ := strings.Cut(strings.TrimPrefix(path, "/api/"), "/")
-	observeLatency := func(ctx huma.Context, next func(huma.Context)) {
-		start := time.Now()
+	describe := func(ctx huma.Context, next func(huma.Context)) {
+		entry := reqlog.FromContext(ctx.Context())
+		entry.SetRoute(reqlog.HandlerAPI, rt.id, path)
+		if code := ctx.Param("code"); code != "" {
+			entry.Link = link.Ref{Domain: ctx.Query("domain"), Code: code}
+		}
 		next(ctx)
-		a.Latency.Observe(rt.id, ctx.Status(), start)
 	}
 	operation := huma.Operation{
 		OperationID:   rt.id,
@@ -93,7 +97,7 @@ func (a *API) operationFor(rt route) huma.Operation {
 		Summary:       rt.summary,
 		Tags:          []string{resource},
 		DefaultStatus: rt.status,
-		Middlewares:   huma.Middlewares{observeLatency},
+		Middlewares:   huma.Middlewares{describe},
 	}
 	if rt.content != nil {
 		operation.Responses = map[string]*huma.Response{"200": {Content: rt.content}}

@@ -117,6 +117,8 @@ func TestOnlyAPermittedBatchOrImportMayHaveALargeBody(t *testing.T) {
 	} {
 		head := httptest.NewRequest("POST", c.path, nil)
 		head.Header.Set("X-Api-Key", c.key)
-		apitest.Equal(t, c.path+" with "+c.who, s.admin.Handler.(*api.API).BodyLimit(head), c.limit)
+		limit, err := s.admin.Handler.(*api.API).BodyLimit(head)
+		servicetest.Check(t, err)
+		apitest.Equal(t, c.path+" with "+c.who, limit, c.limit)
 	}
 }

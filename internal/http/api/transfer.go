@@ -141,9 +141,7 @@ func (a *API) exportLinks(ctx context.Context, p auth.Principal, in *exportInput
 	}
 	stream := func(humaCtx huma.Context) {
 		_, w := humago.Unwrap(humaCtx)
-		httpx.Stream(a.Log, w, in.Format.ContentType(), in.Format.Disposition(), func() error {
-			// Stream has sent the status without huma, from which the latency histogram reads it.
-			humaCtx.SetStatus(http.StatusOK)
+		httpx.Stream(ctx, w, in.Format.ContentType(), in.Format.Disposition(), func() error {
 			// An export may take longer than httpx.RequestTimeout.
 			return a.Transfer.Export(context.WithoutCancel(ctx), p, w, in.Format)
 		})

@@ -1,7 +1,6 @@
 package dashboard
 
 import (
-	"log/slog"
 	"net/http"
 
 	"atajo/internal/http/httpx"
@@ -11,10 +10,9 @@ import (
 const contentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; " +
 	"connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 
-// Config is what the dashboard needs. Both fields are required.
+// Config is what the dashboard needs.
 type Config struct {
 	*service.Services
-	Log *slog.Logger
 }
 
 // Dashboard is the http.Handler of "/" and of the paths under /-/. It is safe for concurrent use.

@@ -6,6 +6,7 @@ import (
 
 	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
+	"atajo/internal/http/reqlog"
 	"atajo/internal/service/links"
 )
 
@@ -18,6 +19,7 @@ func (d *Dashboard) createLink(r *request) error {
 	if err != nil {
 		return r.rejectForm(err, d.showLinks)
 	}
+	reqlog.FromContext(r.ctx).SetNewLink(request.Domain, request.Alias)
 	results, err := d.Links.CreateBatch(r.ctx, r.principal, []links.CreateRequest{request})
 	if err != nil {
 		return r.rejectForm(err, d.showLinks)

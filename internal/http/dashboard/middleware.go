@@ -4,7 +4,9 @@ import (
 	"net/http"
 
 	"atajo/internal/core/errs"
+	"atajo/internal/core/link"
 	"atajo/internal/http/httpx"
+	"atajo/internal/http/reqlog"
 	"atajo/internal/service/authz"
 )
 
@@ -56,6 +58,7 @@ func returnToPage(r *request) error {
 // serve adapts a handler to net/http. It authenticates the session, if there is one, before it calls the handler.
 func (d *Dashboard) serve(next handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, httpRequest *http.Request) {
+		describe(httpRequest)
 		r := newRequest(d, w, httpRequest)
 		var err error
 		r.principal, err = d.authenticateSession(r.ctx, httpRequest)
@@ -66,6 +69,21 @@ func (d *Dashboard) serve(next handler) http.HandlerFunc {
 		if err := next(r); err != nil {
 			r.renderError(err)
 		}
+	}
+}
+
+// describe names a request's route and link for the log. It uses the pattern, because a path may hold a token.
+func describe(r *http.Request) {
+	entry := reqlog.FromContext(r.Context())
+	if r.Context().Value(restoredDraftKey{}) != nil {
+		return // The request that the client has sent is described already.
+	}
+	entry.SetRoute(reqlog.HandlerDashboard, r.Pattern, r.Pattern)
+	if r.Pattern == "/" {
+		entry.SetRoute(reqlog.HandlerDashboard, "unknown page", homePath)
+	}
+	if code := r.PathValue("code"); code != "" {
+		entry.Link = link.Ref{Domain: r.URL.Query().Get("domain"), Code: code}
 	}
 }
 

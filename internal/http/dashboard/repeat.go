@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"atajo/internal/http/httpx"
+	"atajo/internal/http/reqlog"
 	"atajo/internal/service/idempotency"
 	"atajo/internal/service/transfer"
 )
@@ -49,7 +50,7 @@ func (d *Dashboard) serveOnce(next, show handler) handler {
 		switch {
 		case response != nil:
 			if err != nil {
-				d.Log.Warn("the outcome of a form could not be stored", "error", err)
+				reqlog.FromContext(r.ctx).Fail(fmt.Errorf("store the outcome of a form: %w", err))
 			}
 		case err != nil:
 			return r.rejectForm(err, show)

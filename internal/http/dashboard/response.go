@@ -86,7 +86,7 @@ func (r *request) renderError(err error) {
 // recordError sets the status and headers of the response for an error, and logs the error if it is the server's
 // fault. It returns the part of the error that is safe to show.
 func (r *request) recordError(err error) *httpx.HTTPError {
-	httpError := httpx.HandleError(r.dashboard.Log, r.w.Header(), r.http.Pattern, err)
+	httpError := httpx.HandleError(r.ctx, r.w.Header(), err)
 	r.status = httpError.Status
 	if r.status == http.StatusUnauthorized {
 		// 401 asks for HTTP authentication, which a sign-in form is not.

@@ -8,6 +8,7 @@ import (
 	"atajo/internal/core/auth"
 	"atajo/internal/core/errs"
 	"atajo/internal/http/httpx"
+	"atajo/internal/http/reqlog"
 	"atajo/internal/service/accounts"
 )
 
@@ -28,6 +29,7 @@ func (r *request) deleteSessionCookie() { r.deleteCookie(sessionCookie) }
 func (d *Dashboard) authenticateSession(ctx context.Context, r *http.Request) (auth.Principal, error) {
 	principal, err := d.Sessions.Authenticate(ctx, sessionToken(r))
 	principal.ClientAddress = httpx.ClientAddress(r)
+	reqlog.FromContext(ctx).User = principal.User.Name
 	return principal, err
 }
 

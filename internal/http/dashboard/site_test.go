@@ -1,7 +1,6 @@
 package dashboard
 
 import (
-	"log/slog"
 	"reflect"
 	"strings"
 	"testing"
@@ -48,8 +47,7 @@ func newSite(t *testing.T, options ...func(*service.Config)) *site {
 func newSiteOn(t *testing.T, db *sqldb.DB, options ...func(*service.Config)) *site {
 	t.Helper()
 	services := servicetest.On(t, db, options...)
-	log := slog.New(slog.NewTextHandler(t.Output(), nil))
-	return &site{Site: services, t: t, dashboard: New(Config{Services: services.Services, Log: log})}
+	return &site{Site: services, t: t, dashboard: New(Config{Services: services.Services})}
 }
 
 func allowAnonymous(config *service.Config) { config.AllowAnonymous = true }

@@ -3,6 +3,7 @@ package dashboard
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"io"
 	"net/url"
 	"strconv"
@@ -10,6 +11,7 @@ import (
 
 	"atajo/internal/core/errs"
 	"atajo/internal/http/httpx"
+	"atajo/internal/http/reqlog"
 	"atajo/internal/lib/sheet"
 	"atajo/internal/service/transfer"
 )
@@ -85,7 +87,7 @@ func (d *Dashboard) importLinks(r *request) error {
 	}
 	if err != nil {
 		// The user needs the report more than this error.
-		d.Log.Warn("an upload could not be kept or deleted", "error", err)
+		reqlog.FromContext(ctx).Fail(fmt.Errorf("keep or delete an upload: %w", err))
 		data.UploadID = ""
 	}
 	return r.render("transfer", data)
@@ -160,7 +162,7 @@ func (d *Dashboard) exportLinks(r *request) error {
 	if err := transfer.CheckExport(r.principal, format); err != nil {
 		return err
 	}
-	httpx.Stream(d.Log, r.w, format.ContentType(), format.Disposition(), func() error {
+	httpx.Stream(r.ctx, r.w, format.ContentType(), format.Disposition(), func() error {
 		if format == transfer.CSV {
 			// Excel needs the mark to recognise UTF-8. If this write fails, so do those of the export.
 			_, _ = io.WriteString(r.w, sheet.ByteOrderMark)

@@ -105,7 +105,8 @@ func TestOnlyAnAdminsImportMayHaveALargeBody(t *testing.T) {
 		{"a member", s.browserOf(s.AddMember("ana")), "POST", "/-/transfer", 0},
 		{"an anonymous user", s.newBrowser(), "POST", "/-/transfer", 0},
 	} {
-		limit := s.dashboard.BodyLimit(c.browser.newRequest(c.method, c.path, nil))
+		limit, err := s.dashboard.BodyLimit(c.browser.newRequest(c.method, c.path, nil))
+		servicetest.Check(t, err)
 		equal(t, c.method+" "+c.path+" by "+c.who, limit, c.want)
 	}
 }

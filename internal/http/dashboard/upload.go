@@ -27,18 +27,22 @@ func isUpload(r *http.Request) bool {
 
 // BodyLimit returns how many bytes the body of a request may have, or 0 for the server's usual limit. The server
 // calls it with the request's headers, before it reads the body. Only a user who is signed in and may import links
-// can make the server hold a large body in memory.
-func (d *Dashboard) BodyLimit(head *http.Request) int {
+// can make the server hold a large body in memory. It returns an error if the session cannot be checked.
+func (d *Dashboard) BodyLimit(head *http.Request) (int, error) {
 	if !isUpload(head) {
-		return 0
+		return 0, nil
 	}
 	ctx, cancel := context.WithTimeout(head.Context(), httpx.RequestTimeout)
 	defer cancel()
 	principal, err := d.authenticateSession(ctx, head)
-	if err != nil || !authz.Can(principal, authz.ImportLinks) {
-		return 0
+	switch {
+	case httpx.IsServerFault(err):
+		return 0, err
+	case err != nil || !authz.Can(principal, authz.ImportLinks):
+		return 0, nil
+	default:
+		return transfer.MaxUploadBytes, nil
 	}
-	return transfer.MaxUploadBytes
 }
 
 // readUpload returns the inputs and the files of the import form. Unlike http.Request.ParseMultipartForm, it writes

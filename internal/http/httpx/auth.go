@@ -7,6 +7,7 @@ import (
 
 	"atajo/internal/core/auth"
 	"atajo/internal/core/visitor"
+	"atajo/internal/http/reqlog"
 	"atajo/internal/service/accounts"
 )
 
@@ -24,6 +25,7 @@ func APIKey(r *http.Request) string {
 func Authenticate(ctx context.Context, keys *accounts.Keys, r *http.Request, secret string) (auth.Principal, error) {
 	p, err := keys.Authenticate(ctx, strings.TrimSpace(secret))
 	p.ClientAddress = ClientAddress(r)
+	reqlog.FromContext(ctx).User = p.User.Name
 	return p, err
 }
 

@@ -1,14 +1,15 @@
 package httpx
 
 import (
+	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"net/http"
 	"strconv"
 	"time"
 
 	"atajo/internal/core/errs"
+	"atajo/internal/http/reqlog"
 )
 
 // unavailableRetryAfter is how long a client is asked to wait after a 503.
@@ -80,23 +81,38 @@ func statusOf(kind errs.Kind) int {
 	}
 }
 
-// HandleError converts the error that ends a request with ToHTTPError. It also sets Retry-After in the response header,
-// and logs the error if the server is at fault. The caller writes the response.
-//
-// The operation names the route in the log. It must not be taken from the request, whose URL may hold an API key.
-func HandleError(log *slog.Logger, header http.Header, operation string, err error) HTTPError {
+// HandleError converts the error that ends a request with ToHTTPError, and sets Retry-After in the response header. If
+// the server is at fault, it notes the error for the log, and adds the request's ID to the message. The caller writes
+// the response.
+func HandleError(ctx context.Context, header http.Header, err error) HTTPError {
 	httpErr := ToHTTPError(err)
-	if httpErr.RetryAfter > 0 {
-		secondsRoundedUp := (httpErr.RetryAfter + time.Second - 1) / time.Second
-		header.Set("Retry-After", strconv.Itoa(int(secondsRoundedUp)))
-	}
-	switch httpErr.Status {
-	case http.StatusServiceUnavailable:
-		log.Warn("a request could not be served", "operation", operation, "error", err)
-	case http.StatusInternalServerError:
-		log.Error("a request failed", "operation", operation, "error", err)
+	SetRetryAfter(header, httpErr.RetryAfter)
+	if httpErr.isServerFault() {
+		entry := reqlog.FromContext(ctx)
+		entry.Fail(err)
+		httpErr.Message = entry.WithID(httpErr.Message)
 	}
 	return httpErr
+}
+
+// IsServerFault reports whether err comes from a bug or an outage, and not from what the client has sent.
+func IsServerFault(err error) bool {
+	if err == nil {
+		return false
+	}
+	httpErr := ToHTTPError(err)
+	return httpErr.isServerFault()
+}
+
+func (e *HTTPError) isServerFault() bool {
+	return e.Status == http.StatusInternalServerError || e.Status == http.StatusServiceUnavailable
+}
+
+// SetRetryAfter sets the header Retry-After to wait, rounded up to seconds. It does nothing if wait is zero.
+func SetRetryAfter(header http.Header, wait time.Duration) {
+	if wait > 0 {
+		header.Set("Retry-After", strconv.Itoa(int((wait+time.Second-1)/time.Second)))
+	}
 }
 
 // maxEchoedNameBytes limits how much of an unknown name an error repeats.

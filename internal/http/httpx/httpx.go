@@ -2,7 +2,7 @@
 //
 // A handler wraps each request in [Serve], finds its principal with [Authenticate], reads its input with [ReadJSON] or
 // [ParseQuery], and calls a service. If that fails, [HandleError] gives the status and a message that is safe to show,
-// which the handler writes in its own format. [Latency] records how long the request took.
+// which the handler writes in its own format. It also names the route and the link in the request's reqlog.Entry.
 package httpx
 
 import (

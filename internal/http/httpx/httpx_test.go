@@ -4,12 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"net/netip"
 	"net/url"
-	"strings"
 	"testing"
 	"time"
 
@@ -17,6 +15,7 @@ import (
 	"atajo/internal/core/errs"
 	"atajo/internal/core/visitor"
 	"atajo/internal/http/httpx"
+	"atajo/internal/http/reqlog"
 	"atajo/internal/testutil/apitest"
 	"atajo/internal/testutil/servicetest"
 )
@@ -68,33 +67,29 @@ func TestHandleErrorChoosesTheStatusAndLogsOnlyServerFaults(t *testing.T) {
 	ofKind := func(kind errs.Kind) error { return &errs.Error{Kind: kind, Message: "safe"} }
 	limited := &errs.Error{Kind: errs.KindRateLimited, Message: "safe", RetryAfter: 1100 * time.Millisecond}
 	for _, c := range []struct {
-		err                           error
-		status                        int
-		message, retryAfter, logLevel string
+		err                 error
+		status              int
+		message, retryAfter string
 	}{
-		{httpx.NewError(400, "bad %s", "body"), 400, "bad body", "", ""},
-		{fmt.Errorf("a step: %w", errs.Invalid("url", "is required")), 422, "url: is required", "", ""},
-		{ofKind(errs.KindUnauthenticated), 401, "safe", "", ""},
-		{ofKind(errs.KindForbidden), 403, "safe", "", ""},
-		{ofKind(errs.KindNotFound), 404, "safe", "", ""},
-		{ofKind(errs.KindConflict), 409, "safe", "", ""},
-		{limited, 429, "safe", "2", ""},
-		{ofKind(errs.KindUnavailable), 503, "safe", "5", "WARN"},
-		{errors.New("secret cause"), 500, "something went wrong; the server's log has the cause", "", "ERROR"},
+		{httpx.NewError(400, "bad %s", "body"), 400, "bad body", ""},
+		{fmt.Errorf("a step: %w", errs.Invalid("url", "is required")), 422, "url: is required", ""},
+		{ofKind(errs.KindUnauthenticated), 401, "safe", ""},
+		{ofKind(errs.KindForbidden), 403, "safe", ""},
+		{ofKind(errs.KindNotFound), 404, "safe", ""},
+		{ofKind(errs.KindConflict), 409, "safe", ""},
+		{limited, 429, "safe", "2"},
+		{ofKind(errs.KindUnavailable), 503, "safe (request ID abc)", "5"},
+		{errors.New("secret cause"), 500, "something went wrong; the server's log has the cause (request ID abc)", ""},
 	} {
-		var log strings.Builder
+		entry := reqlog.NewEntry("abc", "GET")
 		header := http.Header{}
-		got := httpx.HandleError(slog.New(slog.NewTextHandler(&log, nil)), header, "getLink", c.err)
+		got := httpx.HandleError(reqlog.NewContext(t.Context(), entry), header, c.err)
 
 		what := fmt.Sprint(c.status, ": ")
 		apitest.Equal(t, what+"the status", got.Status, c.status)
 		apitest.Equal(t, what+"the message", got.Error(), c.message)
 		apitest.Equal(t, what+"Retry-After", header.Get("Retry-After"), c.retryAfter)
-		if c.logLevel == "" {
-			apitest.Equal(t, what+"the log", log.String(), "")
-		} else {
-			apitest.Contains(t, what+"the log", log.String(), "level="+c.logLevel, "operation=getLink", c.err.Error())
-		}
+		apitest.Equal(t, what+"the error is for the log", errors.Is(entry.Err, c.err), c.status >= 500)
 	}
 }
 
@@ -111,7 +106,7 @@ func TestParseQueryKeepsSemicolonsAndReportsMalformedPairs(t *testing.T) {
 func TestStreamAbortsTheResponseOnlyIfWritingFails(t *testing.T) {
 	stream := func(w http.ResponseWriter, writeErr error) (panicValue any) {
 		defer func() { panicValue = recover() }()
-		httpx.Stream(slog.New(slog.DiscardHandler), w, "text/csv", "attachment", func() error {
+		httpx.Stream(t.Context(), w, "text/csv", "attachment", func() error {
 			_, _ = io.WriteString(w, "a,b")
 			return writeErr
 		})

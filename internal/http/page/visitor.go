@@ -42,6 +42,13 @@ func (v *VisitorPages) Notice(title, text string) string {
 	return v.render("notice", notice{Title: title, Text: text})
 }
 
+// WithRequestID adds a request's ID to a page that Notice has returned. The page is not rendered again, because an
+// outage can fail every visit.
+func WithRequestID(notice, id string) string {
+	paragraph := "<p>Request ID: <code>" + template.HTMLEscapeString(id) + "</code></p>\n"
+	return strings.Replace(notice, "</main>", paragraph+"</main>", 1)
+}
+
 // PasswordForm is the data of the page that asks for a link's password.
 type PasswordForm struct {
 	ID       string // Identifies this copy of the form, so that submitting it twice counts as one visit.

@@ -74,7 +74,8 @@ func (h *Handler) ShowInternalError(response *Response) {
 }
 
 // unavailable answers a visit whose outcome is unknown, as in a database outage.
-func (h *Handler) unavailable(response *Response) {
+func (h *Handler) unavailable(response *Response, cause error) {
+	response.Cause = cause
 	h.showRetryPage(response, http.StatusServiceUnavailable, h.pages.unavailable, unavailableRetryAfter)
 }
 

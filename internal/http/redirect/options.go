@@ -41,7 +41,7 @@ func (h *Handler) isAutomated(r *exchange) bool {
 func (h *Handler) spendClick(r *exchange, route *link.Route) bool {
 	granted, err := h.config.Resolver.SpendClick(context.Background(), route)
 	if err != nil {
-		h.unavailable(r.response)
+		h.unavailable(r.response, err)
 	} else if !granted {
 		h.rejectInactive(r, route, link.StatusExhausted)
 	}

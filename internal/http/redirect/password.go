@@ -67,7 +67,7 @@ func (h *Handler) acceptForm(r *exchange, route *link.Route, form page.PasswordF
 	granted, repeated, err := h.config.Resolver.SubmitForm(context.Background(), route, form.ID)
 	switch {
 	case err != nil:
-		h.unavailable(r.response)
+		h.unavailable(r.response, err)
 	case !granted:
 		h.rejectInactive(r, route, link.StatusExhausted)
 	case repeated:
@@ -115,7 +115,7 @@ func (h *Handler) checkPassword(r *exchange, route *link.Route, form page.Passwo
 	}
 	userErr, ok := errors.AsType[*errs.Error](err)
 	if !ok {
-		h.unavailable(r.response)
+		h.unavailable(r.response, err)
 		return false
 	}
 

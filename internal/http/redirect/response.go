@@ -11,6 +11,8 @@ type Response struct {
 	Status int
 	// Body is the HTML of a page. It is set for a HEAD too, so that the server can send its length.
 	Body string
+	// Cause is the error behind a status of 500 or more. It is for the log, and not for the visitor.
+	Cause error
 
 	location          string
 	securityPolicy    string

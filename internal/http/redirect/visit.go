@@ -93,7 +93,7 @@ func (h *Handler) resolveUncached(r *exchange, code string) *link.Route {
 		}
 		h.notFound(r)
 	case err != nil:
-		h.unavailable(r.response)
+		h.unavailable(r.response, err)
 	case isPreview:
 		h.servePreview(r, route)
 	default:

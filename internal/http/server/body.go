@@ -16,7 +16,8 @@ package server
 //     get largeBodyReadTimeout to arrive.
 //
 // Nothing waits for a budget. A body that is too large is rejected with 413, and
-// one for which there is no memory at the moment with 503.
+// one for which there is no memory at the moment with 503. So is one whose limit
+// the app handler cannot tell, as when the database is down.
 
 import (
 	"errors"
@@ -36,6 +37,11 @@ type bodyReader struct {
 	charges *charges
 }
 
+// bodyLimitError is an error from AppHandler.BodyLimit.
+type bodyLimitError struct{ error }
+
+func (e bodyLimitError) Unwrap() error { return e.error }
+
 // readBody returns the whole body of a request. If its head shows that the body is not acceptable, readBody fails
 // without reading, so a client that waits for "100 Continue" is not asked to send it.
 func (s *Server) readBody(r *http.Request, c *conn, charges *charges) ([]byte, error) {
@@ -46,8 +52,14 @@ func (s *Server) readBody(r *http.Request, c *conn, charges *charges) ([]byte, e
 		return nil, tooManyFields()
 	}
 	reader := bodyReader{server: s, request: r, socket: &c.socket, charges: charges}
-	if r.ContentLength > maxBodyBytes && r.ContentLength > int64(reader.appLimit()) {
-		return nil, bodyTooLarge()
+	if r.ContentLength > maxBodyBytes {
+		limit, err := reader.appLimit()
+		if err != nil {
+			return nil, err
+		}
+		if r.ContentLength > int64(limit) {
+			return nil, bodyTooLarge()
+		}
 	}
 	if err := c.socket.SetReadDeadline(c.requestStart.Add(readTimeout)); err != nil {
 		return nil, err
@@ -103,14 +115,18 @@ func atEOF(stream io.Reader) bool {
 }
 
 // appLimit returns the size of body that the app handler allows the request. It returns 0 if the request may not use
-// the large-body budget, or if the app handler panics.
-func (b bodyReader) appLimit() int {
+// the large-body budget.
+func (b bodyReader) appLimit() (limit int, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			b.server.logPanic(cause)
+			err = bodyLimitError{newPanicError(cause)}
 		}
 	}()
-	return b.server.config.App.BodyLimit(b.request)
+	limit, err = b.server.config.App.BodyLimit(b.request)
+	if err != nil {
+		return 0, bodyLimitError{err}
+	}
+	return limit, nil
 }
 
 // reserveBuffer returns the next size for a body's buffer, which is full at oldSize bytes, and charges the growth to a
@@ -130,13 +146,15 @@ func (b bodyReader) reserveBuffer(length, oldSize int) (int, error) {
 
 	// The rest needs the app handler's permission. A client that has it is trusted to send what it announces, so a
 	// body of known length gets its buffer at once.
-	switch {
-	case length == chunkedLength:
-		newSize = min(newSize, b.appLimit())
-	case length > maxBodyBytes:
-		newSize = length // readBody has already asked the app handler
-	default:
-		newSize = min(length, b.appLimit())
+	if length != chunkedLength {
+		newSize = length
+	}
+	if length <= maxBodyBytes { // For a longer body, readBody has already asked the app handler.
+		limit, err := b.appLimit()
+		if err != nil {
+			return 0, err
+		}
+		newSize = min(newSize, limit)
 	}
 	if err := b.chargeLargeBody(oldSize, newSize); err != nil {
 		return 0, err

@@ -19,7 +19,7 @@ func (countingApp) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	fmt.Fprint(w, n)
 }
 
-func (a countingApp) BodyLimit(*http.Request) int { return a.bodyLimit }
+func (a countingApp) BodyLimit(*http.Request) (int, error) { return a.bodyLimit, nil }
 
 func TestBodyIsAcceptedOnlyWithinItsLimitAndBudget(t *testing.T) {
 	const (

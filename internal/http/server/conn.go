@@ -46,6 +46,7 @@ type conn struct {
 	rejection *problem
 
 	served       bool      // at least one request has been answered
+	forwarded    bool      // at least one request has come through a proxy
 	requestStart time.Time // when the first byte of the current request was read
 	readDeadline time.Time // as last set on the socket
 	closeOnce    sync.Once
@@ -102,7 +103,7 @@ func (c *conn) awaitHandover(more bool) error {
 		c.rejection = new(invalidRequest(http.StatusBadRequest))
 	}
 	if c.rejection != nil {
-		c.reject(*c.rejection)
+		c.reject(offeredID(string(c.input[c.start:c.end])), *c.rejection)
 	}
 	if c.headLength == 0 {
 		return io.EOF
@@ -117,7 +118,7 @@ func (c *conn) prepareToWait(now time.Time) {
 	case c.start < c.end:
 		deadline = c.requestStart.Add(readTimeout)
 	case c.served:
-		deadline = now.Add(idleTimeout)
+		deadline = now.Add(c.idleTimeout())
 	default:
 		deadline = now.Add(readTimeout)
 	}
@@ -128,6 +129,19 @@ func (c *conn) prepareToWait(now time.Time) {
 	}
 	if c.start == c.end {
 		c.state.Store(stateIdle)
+	}
+}
+
+// idleTimeout returns how long the connection may wait for its next request. Any client can pose as a proxy, but gains
+// little by it: allowsKeepAlive limits how many connections are idle, however long they stay.
+func (c *conn) idleTimeout() time.Duration {
+	switch {
+	case c.server.config.IdleTimeout > 0:
+		return c.server.config.IdleTimeout
+	case c.forwarded:
+		return proxyIdleTimeout
+	default:
+		return idleTimeout
 	}
 }
 
@@ -158,10 +172,11 @@ func (c *conn) consume(n int) {
 	}
 }
 
-// reject sends an error in place of a response. The connection must be closed afterwards.
-func (c *conn) reject(p problem) {
+// reject sends an error in place of a response. The connection must be closed afterwards. id is the ID that the request
+// has offered, if any.
+func (c *conn) reject(id string, p problem) {
 	_ = c.socket.SetWriteDeadline(time.Now().Add(overBudgetWriteTimeout))
-	if _, err := c.socket.Write(appendProblem(nil, p)); err == nil {
+	if _, err := c.socket.Write(c.server.rejection(id, p)); err == nil {
 		c.discardInput()
 	}
 }
@@ -194,6 +209,7 @@ func (c *conn) close() {
 func (c *conn) recycle() {
 	c.consume(c.end - c.start)
 	c.served = false
+	c.forwarded = false
 	c.readDeadline = time.Time{}
 	c.state.Store(stateActive)
 	c.server.spareConns.Put(c)

@@ -15,5 +15,7 @@
 // heads, and a connection returns to the fast path after each request that net/http has served. The fast path never
 // frames a body: only net/http reads Content-Length and Transfer-Encoding.
 //
+// Requests get their IDs in record.go, and are logged and counted by package reqlog.
+//
 // All timeouts are in timeouts.go, and all limits on sizes and counts are in limits.go.
 package server

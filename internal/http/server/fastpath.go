@@ -8,6 +8,7 @@ import (
 	"unsafe"
 
 	"atajo/internal/http/redirect"
+	"atajo/internal/http/reqlog"
 )
 
 // received implements receiver. It answers the visits in the input, and returns false if the fast path stops: at a
@@ -89,8 +90,13 @@ func (c *conn) serveVisit(input string, now time.Time) (length int, keepAlive bo
 	if !handled {
 		return 0, false
 	}
+	c.forwarded = c.forwarded || c.request.IsForwarded()
+	requestID := ""
+	if c.server.needsEntry(&c.response) {
+		requestID = c.recordVisit(input[:head.length])
+	}
 	keepAlive = !head.close && !panicked && c.server.allowsKeepAlive()
-	c.output = c.appendResponse(c.output[:0], keepAlive)
+	c.output = c.appendResponse(c.output[:0], requestID, keepAlive)
 	// Only a client that has asked to close is known to send nothing more.
 	if err := c.socket.send(c.output, head.close && head.length == len(input)); err != nil {
 		keepAlive = false
@@ -98,13 +104,25 @@ func (c *conn) serveVisit(input string, now time.Time) (length int, keepAlive bo
 	return head.length, keepAlive
 }
 
-// appendResponse appends c.response as an HTTP/1.1 message, which an HTTP/1.0 client can read too.
-func (c *conn) appendResponse(b []byte, keepAlive bool) []byte {
+// recordVisit records the visit that has just been served, and returns its request ID.
+func (c *conn) recordVisit(head string) string {
+	entry := reqlog.NewEntry(offeredID(head), c.request.Method)
+	c.server.describeVisit(entry, &c.request, &c.response)
+	c.server.config.Requests.Record(entry)
+	return entry.ID
+}
+
+// appendResponse appends c.response as an HTTP/1.1 message, which an HTTP/1.0 client can read too. requestID may be
+// empty.
+func (c *conn) appendResponse(b []byte, requestID string, keepAlive bool) []byte {
 	response := &c.response
 	b = appendStatusLine(b, response.Status)
 	b = appendField(b, "Date", c.date.format(c.request.Time))
 	for name, value := range response.Headers() {
 		b = appendField(b, name, value)
+	}
+	if requestID != "" {
+		b = appendField(b, reqlog.IDHeader, requestID)
 	}
 	if !keepAlive {
 		b = appendField(b, "Connection", "close")

@@ -18,6 +18,7 @@ import (
 	"atajo/internal/clicks/ingest"
 	"atajo/internal/core/link"
 	"atajo/internal/http/redirect"
+	"atajo/internal/http/reqlog"
 	"atajo/internal/resolve"
 	"atajo/internal/storage/spool"
 	"atajo/internal/testutil/dbtest"
@@ -122,7 +123,8 @@ func newTestServer(t testing.TB, app AppHandler) *testServer {
 	})
 	must(t, err)
 	redirects := redirect.NewHandler(redirect.Config{Resolver: resolver, Tracker: tracker, Metrics: metrics})
-	server := New(Config{Redirects: redirects, App: app, MaxConnections: 100, Log: log})
+	requests := reqlog.NewRecorder(reqlog.Config{Log: log, Metrics: metrics})
+	server := New(Config{Redirects: redirects, App: app, MaxConnections: 100, Requests: requests, Log: log})
 	return &testServer{Server: server, log: logged}
 }
 
@@ -265,7 +267,7 @@ func requestHead(methodAndPath string, fields ...string) string {
 type appFunc func(http.ResponseWriter, *http.Request)
 
 func (f appFunc) ServeHTTP(w http.ResponseWriter, r *http.Request) { f(w, r) }
-func (appFunc) BodyLimit(*http.Request) int                        { return 0 }
+func (appFunc) BodyLimit(*http.Request) (int, error)               { return 0, nil }
 
 // echoApp responds with the request's method, URI and body.
 func echoApp() AppHandler {

@@ -2,21 +2,24 @@ package server
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"net/http"
 	"strings"
 	"time"
 
 	"atajo/internal/http/httpx"
+	"atajo/internal/http/page"
 	"atajo/internal/http/redirect"
+	"atajo/internal/http/reqlog"
 )
 
 // AppHandler serves everything but short links: the paths that link.Reserved names, and the home page if that is
 // public.
 //
-// The context of its requests is never canceled, and carries the value that httpx.ClientAddress returns. Their body is
-// already in memory and implements io.ReaderAt, and their ContentLength is always known. A POST to the dashboard
-// whose body was rejected has an empty one instead, and an httpx.BodyError.
+// The context of its requests is never canceled, and carries a reqlog.Entry and the value that httpx.ClientAddress
+// returns. Their body is already in memory and implements io.ReaderAt, and their ContentLength is always known. A POST
+// to the dashboard whose body was rejected has an empty one instead, and an httpx.BodyError.
 //
 // The response is buffered, and sent when ServeHTTP returns. The handler of a GET can stream it instead, by calling
 // Flush. From then on each write is sent at once, and panic(http.ErrAbortHandler) breaks the response off.
@@ -25,15 +28,20 @@ type AppHandler interface {
 
 	// BodyLimit returns how many bytes of body a request may have, or 0 if the request may not use the large-body
 	// budget. It must not read the body, and is called only if that exceeds the usual limit or the general budget.
-	BodyLimit(head *http.Request) int
+	// It returns an error only if it cannot tell.
+	BodyLimit(head *http.Request) (int, error)
 }
 
 // serveHTTP handles every request that the fast path has passed on to net/http.
 func (s *Server) serveHTTP(w http.ResponseWriter, r *http.Request) {
 	conn := handoverConnOf(r)
-	response := &responseWriter{server: s, out: w, request: r, socket: conn.socket, header: http.Header{}}
+	conn.conn.forwarded = conn.conn.forwarded || r.Header["X-Forwarded-For"] != nil
+	entry := reqlog.NewEntry(conn.offeredID, r.Method)
+	r = r.WithContext(reqlog.NewContext(r.Context(), entry))
+	response := &responseWriter{server: s, out: w, request: r, socket: conn.socket, entry: entry, header: http.Header{}}
 	response.closes = !conn.allowBody(r)
 	defer response.charges.release()
+	defer response.record() // for a streamed response, which may end in a panic
 	// This deadline is for "100 Continue". The response sets its own.
 	_ = conn.SetWriteDeadline(time.Now().Add(writeTimeout))
 
@@ -41,7 +49,7 @@ func (s *Server) serveHTTP(w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		// The rest of the body would be taken for the next request.
 		response.closes = true
-		s.rejectBody(response, r, problemFor(err))
+		s.rejectBody(response, r, err)
 		response.finish()
 		conn.conn.discardInput()
 		_ = conn.SetReadDeadline(time.Now()) // net/http must not wait for the body either
@@ -53,12 +61,18 @@ func (s *Server) serveHTTP(w http.ResponseWriter, r *http.Request) {
 
 // rejectBody answers a request whose body was not read. The dashboard gets such a request of its own without the body,
 // so that it can answer with a page.
-func (s *Server) rejectBody(w *responseWriter, r *http.Request, p problem) {
+func (s *Server) rejectBody(w *responseWriter, r *http.Request, cause error) {
+	p := problemFor(cause)
+	if p.isServerFault() {
+		w.entry.Fail(cause)
+	}
 	if r.Method != http.MethodPost || !isDashboardPath(r.URL.Path) {
+		w.entry.Operation = cmp.Or(w.entry.Operation, operationRejected)
 		w.reject(p)
 		return
 	}
-	ctx := httpx.WithBodyError(r.Context(), &httpx.HTTPError{Status: p.status, Message: p.detail})
+	bodyErr := &httpx.HTTPError{Status: p.status, Message: p.detail, RetryAfter: p.retryAfter()}
+	ctx := httpx.WithBodyError(r.Context(), bodyErr)
 	s.route(w, r.WithContext(ctx), nil)
 }
 
@@ -67,8 +81,15 @@ func (s *Server) route(w *responseWriter, r *http.Request, body []byte) {
 	visit := s.toVisit(r, body)
 	var answer redirect.Response
 	handled, panicked := s.serveRedirect(visit, &answer)
-	if handled || (isDashboardPath(r.URL.Path) && redirect.UpgradeToHTTPS(visit, &answer)) {
+	if handled {
+		s.describeVisit(w.entry, visit, &answer)
+		w.omitsEntry = !s.needsEntry(&answer)
 		w.closes = w.closes || panicked
+		w.replaceWith(&answer)
+		return
+	}
+	if isDashboardPath(r.URL.Path) && redirect.UpgradeToHTTPS(visit, &answer) {
+		w.entry.Operation = operationUpgrade
 		w.replaceWith(&answer)
 		return
 	}
@@ -79,6 +100,9 @@ func (s *Server) route(w *responseWriter, r *http.Request, body []byte) {
 	r.ContentLength = int64(len(body))
 	defer s.recoverAppPanic(w)
 	s.config.App.ServeHTTP(w, r)
+	if w.entry.Operation == "" { // The handler is a plain one, such as a health check.
+		w.entry.SetRoute(reqlog.HandlerOther, cmp.Or(r.Pattern, operationUnknown), r.Pattern)
+	}
 }
 
 // toVisit describes a request for the redirect handler.
@@ -106,8 +130,8 @@ func (s *Server) toVisit(r *http.Request, body []byte) *redirect.Request {
 func (s *Server) serveRedirect(request *redirect.Request, response *redirect.Response) (handled, panicked bool) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			s.logPanic(cause)
 			s.config.Redirects.ShowInternalError(response)
+			response.Cause = newPanicError(cause)
 			handled = true
 			panicked = true
 		}
@@ -123,7 +147,7 @@ func (s *Server) recoverAppPanic(w *responseWriter) {
 		return
 	}
 	if cause != http.ErrAbortHandler { //nolint:errorlint // net/http also compares with ==
-		s.logPanic(cause)
+		w.entry.Err = newPanicError(cause)
 	}
 	switch w.mode {
 	case modeStreaming:
@@ -134,6 +158,7 @@ func (s *Server) recoverAppPanic(w *responseWriter) {
 	case modeBuffering:
 		var errorPage redirect.Response
 		s.config.Redirects.ShowInternalError(&errorPage)
+		errorPage.Body = page.WithRequestID(errorPage.Body, w.entry.ID)
 		w.closes = true
 		w.replaceWith(&errorPage)
 	case modeComplete: // The handler has only given up because its writes failed.

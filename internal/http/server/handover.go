@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"sync"
 	"time"
+	"unsafe"
 )
 
 // handoverConn is a connection as net/http sees it.
@@ -27,6 +28,8 @@ type handoverConn struct {
 	betweenRequests bool
 	// handlerRan is set once net/http has accepted the current request.
 	handlerRan bool
+	// offeredID is the X-Request-Id of the current request, if it has one.
+	offeredID string
 }
 
 func newHandoverConn(c *conn) *handoverConn {
@@ -38,7 +41,9 @@ func newHandoverConn(c *conn) *handoverConn {
 // beginRequest lets net/http read the head at which the fast path has stopped.
 func (h *handoverConn) beginRequest() {
 	c := h.conn
-	rewritten, replaced := escapeStrayPercents(c.input[c.start : c.start+c.headLength])
+	head := c.input[c.start : c.start+c.headLength]
+	h.offeredID = offeredID(unsafe.String(unsafe.SliceData(head), len(head)))
+	rewritten, replaced := escapeStrayPercents(head)
 	c.consume(replaced)
 	h.rewritten = rewritten
 	h.allowed = int64(c.headLength - replaced)
@@ -104,7 +109,7 @@ func (h *handoverConn) Write(p []byte) (int, error) {
 	if h.handlerRan {
 		return h.socket.Write(p)
 	}
-	h.conn.reject(invalidRequest(statusOf(p)))
+	h.conn.reject(h.offeredID, invalidRequest(statusOf(p)))
 	return len(p), nil
 }
 

@@ -6,6 +6,9 @@ import (
 	"net/http"
 	"strconv"
 	"time"
+
+	"atajo/internal/http/httpx"
+	"atajo/internal/http/reqlog"
 )
 
 // problem is an error with which the server itself rejects a request. It is sent in the API's format, problem details
@@ -16,6 +19,12 @@ type problem struct {
 }
 
 func (p problem) Error() string { return p.detail }
+
+// isServerFault reports whether the request could have been served. The other statuses from 500 up are for a request
+// that is not valid.
+func (p problem) isServerFault() bool {
+	return p.status == http.StatusInternalServerError || p.status == http.StatusServiceUnavailable
+}
 
 func requestTimedOut() problem {
 	return problem{http.StatusRequestTimeout, "the request took too long to arrive"}
@@ -54,34 +63,49 @@ func problemFor(err error) problem {
 	if p, ok := errors.AsType[problem](err); ok {
 		return p
 	}
+	if _, ok := errors.AsType[bodyLimitError](err); ok {
+		httpErr := httpx.ToHTTPError(err)
+		return problem{httpErr.Status, httpErr.Message}
+	}
 	if isTimeout(err) {
 		return requestTimedOut()
 	}
 	return problem{http.StatusBadRequest, "the request is not valid HTTP: its body is cut short or malformed"}
 }
 
+// retryAfter returns how long the client is asked to wait, or 0 if a retry would not help.
+func (p problem) retryAfter() time.Duration {
+	if p.status != http.StatusServiceUnavailable {
+		return 0
+	}
+	return time.Second
+}
+
 func (p problem) header() http.Header {
 	header := http.Header{"Content-Type": {"application/problem+json"}}
-	if p.status == http.StatusServiceUnavailable {
-		header.Set("Retry-After", "1")
-	}
+	httpx.SetRetryAfter(header, p.retryAfter())
 	return header
 }
 
-func (p problem) body() []byte {
-	fields := map[string]any{"title": http.StatusText(p.status), "status": p.status, "detail": p.detail}
+func (p problem) body(entry *reqlog.Entry) []byte {
+	detail := p.detail
+	if p.isServerFault() {
+		detail = entry.WithID(detail)
+	}
+	fields := map[string]any{"title": http.StatusText(p.status), "status": p.status, "detail": detail}
 	body, _ := json.Marshal(fields) // strings and numbers cannot fail
 	return append(body, '\n')
 }
 
 // appendProblem appends a whole response that also closes the connection, for a request that reaches no handler.
-func appendProblem(b []byte, p problem) []byte {
-	body := p.body()
+func appendProblem(b []byte, p problem, entry *reqlog.Entry) []byte {
+	body := p.body(entry)
 	b = appendStatusLine(b, p.status)
 	b = appendField(b, "Date", time.Now().UTC().Format(http.TimeFormat))
 	for name, values := range p.header() {
 		b = appendField(b, name, values[0])
 	}
+	b = appendField(b, reqlog.IDHeader, entry.ID)
 	b = appendField(b, "Content-Length", strconv.Itoa(len(body)))
 	b = appendField(b, "Connection", "close")
 	b = append(b, "\r\n"...)

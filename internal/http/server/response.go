@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"atajo/internal/http/redirect"
+	"atajo/internal/http/reqlog"
 )
 
 // responseMode says what a responseWriter does with the handler's writes.
@@ -27,6 +28,11 @@ type responseWriter struct {
 	request *http.Request
 	socket  *socket
 	charges charges // of the request's body and of the response
+
+	entry       *reqlog.Entry
+	omitsEntry  bool // the response is a visit's, and neither has an ID nor is recorded
+	recorded    bool
+	writeFailed bool // a write of the handler has failed
 
 	mode   responseMode
 	status int // 0 until it is set
@@ -50,8 +56,11 @@ func (w *responseWriter) Write(p []byte) (int, error) {
 		w.body = append(w.body, p...)
 		return len(p), nil
 	case modeStreaming:
-		return len(p), w.send(p, writeTimeout) // The timeout is for a client that stalls, not for the whole stream.
+		err := w.send(p, writeTimeout) // The timeout is for a client that stalls, not for the whole stream.
+		w.writeFailed = w.writeFailed || err != nil
+		return len(p), err
 	default:
+		w.writeFailed = true
 		return 0, io.ErrClosedPipe
 	}
 }
@@ -94,6 +103,7 @@ func (w *responseWriter) finish() {
 	if len(w.body) > 0 || w.header.Get("Content-Length") == "" {
 		w.header.Set("Content-Length", strconv.Itoa(len(w.body)))
 	}
+	w.record()
 	w.sendHeader()
 	_ = w.send(w.body, timeout) // net/http closes the connection after a failed write
 	w.mode = modeComplete
@@ -107,6 +117,9 @@ func (w *responseWriter) sendHeader() {
 	header := w.out.Header()
 	header["Content-Type"] = nil // keeps net/http from guessing one
 	maps.Copy(header, w.header)
+	if !w.omitsEntry {
+		header.Set(reqlog.IDHeader, w.entry.ID)
+	}
 	if w.closes || !w.server.allowsKeepAlive() {
 		header.Set("Connection", "close")
 	}
@@ -137,7 +150,11 @@ func (w *responseWriter) replaceWith(response *redirect.Response) {
 
 // reject replaces the buffered response with an error.
 func (w *responseWriter) reject(p problem) {
+	if p.isServerFault() {
+		w.entry.Fail(p)
+	}
+	w.omitsEntry = false
 	w.status = p.status
 	w.header = p.header()
-	w.body = p.body()
+	w.body = p.body(w.entry)
 }

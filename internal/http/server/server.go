@@ -6,12 +6,12 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"atajo/internal/http/redirect"
+	"atajo/internal/http/reqlog"
 )
 
 // acceptRetryDelay is the pause after a failed accept. That happens while the process is out of file descriptors or
@@ -26,7 +26,11 @@ type Config struct {
 	App AppHandler
 	// MaxConnections is the limit on open connections. It is lowered if the process may not open enough files.
 	MaxConnections int
-	Log            *slog.Logger
+	// IdleTimeout is how long any connection may wait for its next request. If it is zero, a proxy's connection may
+	// wait longer than others.
+	IdleTimeout time.Duration
+	Requests    *reqlog.Recorder
+	Log         *slog.Logger
 }
 
 // Server serves the public port.
@@ -35,6 +39,8 @@ type Server struct {
 	http      *http.Server
 	handovers *handoverListener
 	budgets   budgets
+
+	hasAccessLog bool
 
 	maxConnections int32
 	// maxKeepAlive is the number of open connections above which each response closes its connection, so that idle
@@ -58,6 +64,7 @@ func New(config Config) *Server {
 		config:         config,
 		handovers:      newHandoverListener(),
 		budgets:        newBudgets(),
+		hasAccessLog:   config.Requests.HasAccessLog(),
 		maxConnections: int32(maxConnections),
 		maxKeepAlive:   keepAliveLimit(maxConnections),
 		lasting:        map[*conn]struct{}{},
@@ -110,7 +117,7 @@ func (s *Server) acceptLoop(acceptor *acceptor) {
 func (s *Server) startConn(socket socket) {
 	if s.open.Add(1) > s.maxConnections {
 		const detail = "too many connections are open; try again in a moment"
-		_ = socket.send(appendProblem(nil, problem{http.StatusServiceUnavailable, detail}), false)
+		_ = socket.send(s.rejection("", problem{http.StatusServiceUnavailable, detail}), false)
 		_ = socket.Close()
 		s.open.Add(-1)
 		return
@@ -146,8 +153,4 @@ func (s *Server) drain() {
 			return
 		}
 	}
-}
-
-func (s *Server) logPanic(cause any) {
-	s.config.Log.Error("panic while serving a request", "cause", cause, "stack", string(debug.Stack()))
 }

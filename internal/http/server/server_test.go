@@ -12,6 +12,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"atajo/internal/http/page"
 	"atajo/internal/http/redirect"
 )
 
@@ -24,7 +25,7 @@ func (panickingApp) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
 	panic("a bug")
 }
 
-func (panickingApp) BodyLimit(*http.Request) int { panic("a bug") }
+func (panickingApp) BodyLimit(*http.Request) (int, error) { panic("a bug") }
 
 // expectErrorPage checks that the response is the page for a 500 and nothing else, and that the connection ends.
 func expectErrorPage(t *testing.T, s *testServer, c *client) {
@@ -32,7 +33,8 @@ func expectErrorPage(t *testing.T, s *testServer, c *client) {
 	var errorPage redirect.Response
 	s.config.Redirects.ShowInternalError(&errorPage)
 	r := c.expect(500)
-	if r.body != errorPage.Body || r.Header.Get("X-Half-Done") != "" {
+	want := page.WithRequestID(errorPage.Body, r.Header.Get("X-Request-Id"))
+	if r.body != want || r.Header.Get("X-Half-Done") != "" {
 		t.Errorf("got %v and %q; want only the error page", r.Header, r.body)
 	}
 	c.expectEOF()
@@ -53,7 +55,7 @@ func TestPanicInTheAppHandlerIsRecovered(t *testing.T) {
 
 func TestPanicInBodyLimitIsRecovered(t *testing.T) {
 	s := newTestServer(t, panickingApp{}).start(t)
-	s.dial(t).send(requestHead("POST /api/links", fmt.Sprint("Content-Length: ", maxBodyBytes+1))).expectProblem(413)
+	s.dial(t).send(requestHead("POST /api/links", fmt.Sprint("Content-Length: ", maxBodyBytes+1))).expectProblem(500)
 	if !strings.Contains(s.log.String(), "a bug") {
 		t.Errorf("the log lacks the panic: %s", s.log)
 	}

@@ -22,10 +22,14 @@ const (
 	// safely be repeated.
 	overBudgetWriteTimeout = 2 * time.Second
 
-	// idleTimeout is how long a connection may wait for its next request. It is
-	// longer than that of common load balancers, so that they close first and
-	// never send a request on a connection that is closing.
+	// idleTimeout is how long a connection may wait for its next request, unless
+	// Config.IdleTimeout is set.
 	idleTimeout = 2 * time.Minute
+
+	// proxyIdleTimeout replaces idleTimeout for a connection that has carried
+	// X-Forwarded-For. A proxy must close first, or it may send a request on a
+	// connection that is closing. Google's load balancer waits for 600 seconds.
+	proxyIdleTimeout = 620 * time.Second
 
 	// discardTimeout is how long the server goes on reading the body of a
 	// rejected request. It stops sooner if nothing arrives for discardIdleTimeout.

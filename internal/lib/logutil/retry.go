@@ -1,4 +1,5 @@
-// Package logutil keeps the log readable while a background task fails repeatedly.
+// Package logutil keeps the log readable while a background task fails repeatedly, and keeps a slow log from stalling
+// the program.
 package logutil
 
 import "log/slog"

@@ -1,6 +1,10 @@
 package shlink
 
-import "net/http"
+import (
+	"net/http"
+
+	"atajo/internal/http/reqlog"
+)
 
 // shlinkVersion is the version of Shlink whose API this package serves. Clients enable features according to it.
 const shlinkVersion = "5.0.0"
@@ -15,7 +19,8 @@ func (h health) statusAndMediaType() (int, string) { return h.httpStatus, "appli
 
 // getHealth reports whether the database answers.
 func (a *API) getHealth(r *request) (any, error) {
-	if a.Ping(r.Context()) != nil {
+	if err := a.Ping(r.Context()); err != nil {
+		reqlog.FromContext(r.Context()).Fail(err)
 		return health{Status: "fail", Version: shlinkVersion, httpStatus: http.StatusServiceUnavailable}, nil
 	}
 	return health{Status: "pass", Version: shlinkVersion, httpStatus: http.StatusOK}, nil

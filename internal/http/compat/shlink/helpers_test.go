@@ -1,17 +1,13 @@
 package shlink_test
 
 import (
-	"log/slog"
 	"maps"
 	"testing"
-
-	"github.com/prometheus/client_golang/prometheus"
 
 	"atajo/internal/core/auth"
 	"atajo/internal/core/code"
 	"atajo/internal/core/paging"
 	"atajo/internal/http/compat/shlink"
-	"atajo/internal/http/httpx"
 	"atajo/internal/service/links"
 	"atajo/internal/storage/sqldb"
 	"atajo/internal/testutil/apitest"
@@ -36,8 +32,6 @@ func newServer(t *testing.T, site *servicetest.Site) *server {
 	handler := shlink.New(shlink.Config{
 		Services:   site.Services,
 		CodeLength: code.MinLength,
-		Log:        slog.New(slog.NewTextHandler(t.Output(), nil)),
-		Latency:    httpx.NewLatency(prometheus.NewRegistry()),
 	})
 	s := &server{Site: site, anonymous: client{apitest.Client{T: t, Handler: handler}}}
 	s.admin = s.clientFor(site.Admin, auth.ScopeAdmin)

@@ -13,24 +13,23 @@ type customResponse interface {
 	statusAndMediaType() (int, string)
 }
 
-// writeResponse sends the body that a handler returned, and returns the status that it sent. A nil body gives 204, a
-// string is sent as plain text, and anything else as JSON.
-func writeResponse(w http.ResponseWriter, body any) int {
+// writeResponse sends the body that a handler returned. A nil body gives 204, a string is sent as plain text, and
+// anything else as JSON.
+func writeResponse(w http.ResponseWriter, body any) {
 	status := http.StatusOK
 	mediaType := "application/json"
 	switch body := body.(type) {
 	case nil:
 		w.WriteHeader(http.StatusNoContent)
-		return http.StatusNoContent
+		return
 	case string:
 		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
 		_, _ = w.Write([]byte(body))
-		return http.StatusOK
+		return
 	case customResponse:
 		status, mediaType = body.statusAndMediaType()
 	}
 	w.Header().Set("Content-Type", mediaType)
 	w.WriteHeader(status)
 	_ = json.NewEncoder(w).Encode(body)
-	return status
 }

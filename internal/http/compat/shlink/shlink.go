@@ -9,15 +9,14 @@
 package shlink
 
 import (
-	"log/slog"
 	"net/http"
 	"net/url"
 	"strings"
-	"time"
 
 	"atajo/internal/core/auth"
 	"atajo/internal/core/link"
 	"atajo/internal/http/httpx"
+	"atajo/internal/http/reqlog"
 	"atajo/internal/service"
 )
 
@@ -25,8 +24,6 @@ import (
 type Config struct {
 	*service.Services
 	CodeLength int // the length of generated codes
-	Log        *slog.Logger
-	Latency    *httpx.Latency
 }
 
 // API is the handler of all paths under /rest/.
@@ -67,7 +64,7 @@ func New(config Config) *API {
 	a.register("GET /tags/{tag}/visits", authKey, unsupportedSingleVisits)
 	a.register("GET /domains/{domain}/visits", authKey, unsupportedSingleVisits)
 
-	a.mux.Handle("/", a.httpHandler("unknown route", authNone, unknownRoute))
+	a.mux.Handle("/rest/", a.httpHandler("unknown route", authNone, unknownRoute))
 	return a
 }
 
@@ -83,7 +80,7 @@ func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.WriteHeader(http.StatusNoContent)
 		return
 	}
-	header.Set("Access-Control-Expose-Headers", "Retry-After")
+	header.Set("Access-Control-Expose-Headers", "Retry-After, "+reqlog.IDHeader)
 	httpx.Serve(w, r, a.mux.ServeHTTP)
 }
 
@@ -123,13 +120,14 @@ func (a *API) register(route string, mode authMode, handle handler) {
 func (a *API) httpHandler(name string, mode authMode, handle handler) http.HandlerFunc {
 	operation := "shlink " + name
 	return func(w http.ResponseWriter, r *http.Request) {
-		start := time.Now()
+		entry := reqlog.FromContext(r.Context())
+		entry.SetRoute(reqlog.HandlerAPI, operation, r.Pattern)
+		entry.Writes = entry.Writes || mode == authCreateByQuery
 		body, err := a.serve(r, mode, handle)
 		if err != nil {
-			body = problemOf(err, httpx.HandleError(a.Log, w.Header(), operation, err))
+			body = problemOf(err, httpx.HandleError(r.Context(), w.Header(), err))
 		}
-		status := writeResponse(w, body)
-		a.Latency.Observe(operation, status, start)
+		writeResponse(w, body)
 	}
 }
 
@@ -137,6 +135,9 @@ func (a *API) serve(r *http.Request, mode authMode, handle handler) (any, error)
 	query, err := httpx.ParseQuery(r.URL.RawQuery)
 	if err != nil {
 		return nil, err
+	}
+	if code := r.PathValue("code"); code != "" {
+		reqlog.FromContext(r.Context()).Link = link.Ref{Domain: domainName(query.Get("domain")), Code: code}
 	}
 	p, err := a.authenticate(r, query, mode)
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
 	"atajo/internal/http/httpx"
+	"atajo/internal/http/reqlog"
 	"atajo/internal/service/links"
 )
 
@@ -83,6 +84,7 @@ func (a *API) createLink(r *request, create links.CreateRequest) (*link.Link, er
 	if create.ForwardQuery == nil && !r.principal.Anonymous() {
 		create.ForwardQuery = new(true)
 	}
+	reqlog.FromContext(r.Context()).SetNewLink(create.Domain, create.Alias)
 	return a.Links.Create(r.Context(), r.principal, create)
 }
 

@@ -1,16 +1,12 @@
 package yourls_test
 
 import (
-	"log/slog"
 	"strconv"
 	"testing"
-
-	"github.com/prometheus/client_golang/prometheus"
 
 	"atajo/internal/core/auth"
 	"atajo/internal/core/paging"
 	"atajo/internal/http/compat/yourls"
-	"atajo/internal/http/httpx"
 	"atajo/internal/service/links"
 	"atajo/internal/storage/sqldb"
 	"atajo/internal/testutil/apitest"
@@ -34,8 +30,6 @@ func newServer(t *testing.T, site *servicetest.Site) *server {
 	t.Helper()
 	handler := yourls.New(yourls.Config{
 		Services: site.Services,
-		Log:      slog.New(slog.NewTextHandler(t.Output(), nil)),
-		Latency:  httpx.NewLatency(prometheus.NewRegistry()),
 	})
 	s := &server{Site: site, anonymous: client{apitest.Client{T: t, Handler: handler}}}
 	s.admin = s.clientFor(site.Admin, auth.ScopeAdmin)

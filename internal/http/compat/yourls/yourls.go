@@ -9,23 +9,20 @@ package yourls
 import (
 	"cmp"
 	"context"
-	"log/slog"
 	"net/http"
-	"time"
 
 	"atajo/internal/core/auth"
 	"atajo/internal/http/httpx"
+	"atajo/internal/http/reqlog"
 	"atajo/internal/service"
 )
 
 // shortenAction is the name of the action that creates a link.
 const shortenAction = "shorturl"
 
-// Config is what the API needs. All fields are required.
+// Config is what the API needs.
 type Config struct {
 	*service.Services
-	Log     *slog.Logger
-	Latency *httpx.Latency
 }
 
 // API is the handler of /yourls-api.php.
@@ -55,10 +52,10 @@ func New(config Config) *API {
 func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) { httpx.Serve(w, r, a.serve) }
 
 func (a *API) serve(w http.ResponseWriter, r *http.Request) {
-	start := time.Now()
 	// Both are read before any error is handled, so that the error is sent in the format that the client asked for.
 	in, paramsErr := readParams(r)
 	outputFormat, formatErr := formatOf(in)
+	a.describe(reqlog.FromContext(r.Context()), in)
 
 	var result response
 	var err error
@@ -74,12 +71,21 @@ func (a *API) serve(w http.ResponseWriter, r *http.Request) {
 		result, err = a.runAction(r, in)
 	}
 
-	operation := a.operationName(in["action"])
 	if err != nil {
-		result = failure(in["action"], httpx.HandleError(a.Log, w.Header(), operation, err))
+		result = failure(in["action"], httpx.HandleError(r.Context(), w.Header(), err))
 	}
 	outputFormat.write(w, result)
-	a.Latency.Observe(operation, result.status, start)
+}
+
+// describe names a request's action and link for the log.
+func (a *API) describe(entry *reqlog.Entry, in params) {
+	entry.SetRoute(reqlog.HandlerAPI, a.operationName(in["action"]), "/yourls-api.php")
+	entry.Writes = in["action"] == shortenAction
+	if entry.Writes {
+		entry.Link.Code = in["keyword"]
+	} else if in["shorturl"] != "" {
+		entry.Link = a.parseRef(in["shorturl"])
+	}
 }
 
 // operationName returns the name of an action in logs and metrics, which never hold text that the client chose.
