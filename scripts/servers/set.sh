@@ -4,6 +4,7 @@
 
 source "${BASH_SOURCE[0]%/*}/process.sh"
 source "${BASH_SOURCE[0]%/*}/postgres.sh"
+source "${BASH_SOURCE[0]%/*}/pgbouncer.sh"
 source "${BASH_SOURCE[0]%/*}/redis.sh"
 source "${BASH_SOURCE[0]%/*}/kafka.sh"
 
@@ -19,6 +20,7 @@ new_set() {
 start_set() {
 	local dir=$1 port password
 	need_postgres
+	need_pgbouncer # Tests start their own poolers, and must not install it concurrently.
 	need_redis
 	need_kafka
 	port=$(free_ports 4)

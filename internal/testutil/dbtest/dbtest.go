@@ -6,16 +6,27 @@ package dbtest
 
 import (
 	"database/sql"
+	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"atajo/internal/storage/sqldb"
 	"atajo/internal/testutil/servers"
 )
 
+// poolSizeVariable names the environment variable that, if set, puts a PgBouncer with that many sessions in front of
+// every database that OpenPostgres opens.
+const poolSizeVariable = "ATAJO_TEST_POOL_SIZE"
+
 // Each runs test as three subtests, each on a new database: SQLite, PostgreSQL, and PostgreSQL with partitioned links.
+// Under TestOnUnusualPostgreSQL it uses other databases: see eachUnusual.
 func Each(t *testing.T, test func(t *testing.T, db *sqldb.DB)) {
 	t.Helper()
+	if strings.HasPrefix(t.Name(), unusualTest) {
+		eachUnusual(t, test)
+		return
+	}
 	t.Run("sqlite", func(t *testing.T) {
 		test(t, Open(t))
 	})
@@ -46,6 +57,14 @@ func OpenFile(t testing.TB, path string) *sqldb.DB {
 
 // OpenPostgres opens a PostgreSQL database, and creates the installation in it if necessary.
 func OpenPostgres(t testing.TB, p sqldb.Postgres) *sqldb.DB {
+	t.Helper()
+	if size := os.Getenv(poolSizeVariable); size != "" {
+		p.URL = servers.OwnPooler(t, p.URL, "default_pool_size="+size).URL
+	}
+	return openPostgres(t, p)
+}
+
+func openPostgres(t testing.TB, p sqldb.Postgres) *sqldb.DB {
 	t.Helper()
 	db, err := sqldb.OpenPostgres(t.Context(), p, sqldb.MayCreate)
 	if err != nil {

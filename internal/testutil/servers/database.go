@@ -14,18 +14,32 @@ import (
 )
 
 // CreateDatabase creates an empty database with a random name and returns its
-// URL. serverURL must hold the credentials of a superuser.
-func CreateDatabase(ctx context.Context, serverURL string) (string, error) {
+// URL. serverURL must hold the credentials of a superuser. The options are those
+// of CREATE DATABASE.
+func CreateDatabase(ctx context.Context, serverURL string, options ...string) (string, error) {
 	u, err := url.Parse(serverURL)
 	if err != nil {
 		return "", err
 	}
 	name := "test_" + strings.ToLower(rand.Text())
-	if err := execAsAdmin(ctx, serverURL, "CREATE DATABASE "+name); err != nil {
+	if err := execAsAdmin(ctx, serverURL, "CREATE DATABASE "+name+" "+strings.Join(options, " ")); err != nil {
 		return "", err
 	}
 	u.Path = "/" + name
 	return u.String(), nil
+}
+
+// SetDefaults gives new sessions of a database other defaults, each written as in SET.
+func SetDefaults(ctx context.Context, databaseURL string, settings ...string) error {
+	name, err := quotedName(databaseURL)
+	if err != nil {
+		return err
+	}
+	var statements strings.Builder
+	for _, setting := range settings {
+		fmt.Fprintf(&statements, "ALTER DATABASE %s SET %s;", name, setting)
+	}
+	return execAsAdmin(ctx, databaseURL, statements.String())
 }
 
 // DropDatabase drops a database if it exists, and disconnects its clients.
@@ -87,6 +101,19 @@ func execAsAdmin(ctx context.Context, databaseURL, statement string) error {
 		return err
 	}
 	config.Database = "postgres"
+	return execWith(ctx, config, statement)
+}
+
+// execOn runs a statement in the database that databaseURL names.
+func execOn(ctx context.Context, databaseURL, statement string) error {
+	config, err := pgx.ParseConfig(databaseURL)
+	if err != nil {
+		return err
+	}
+	return execWith(ctx, config, statement)
+}
+
+func execWith(ctx context.Context, config *pgx.ConnConfig, statement string) error {
 	conn, err := pgx.ConnectConfig(ctx, config)
 	if err != nil {
 		return err

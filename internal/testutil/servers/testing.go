@@ -18,10 +18,10 @@ const (
 )
 
 // Postgres returns the URL of a new, empty database on the shared server. It is
-// dropped when the test ends.
-func Postgres(t testing.TB) string {
+// dropped when the test ends. The options are those of CREATE DATABASE.
+func Postgres(t testing.TB, options ...string) string {
 	t.Helper()
-	database, err := CreateDatabase(t.Context(), requireEnv(t, postgresVariable))
+	database, err := CreateDatabase(t.Context(), requireEnv(t, postgresVariable), options...)
 	if err != nil {
 		t.Fatal(err)
 	}
