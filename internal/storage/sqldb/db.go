@@ -48,6 +48,7 @@ type engine struct {
 	installation Installation
 
 	sqlitePath string        // the database file; empty for PostgreSQL
+	primary    *endpoint     // nil except for PostgreSQL
 	eraser     *eraser       // nil except for SQLite
 	scanSlots  chan struct{} // a semaphore that limits how many long scans run at once
 	busy       *atomic.Bool  // as DB.SetBusy has set it
@@ -74,14 +75,6 @@ func newDB(e *engine) *DB {
 		Uploads:     &UploadStore{engine: e},
 		Idempotency: &IdempotencyStore{engine: e},
 	}
-}
-
-// setUp brings the schema up to date, and loads the Installation.
-func (db *DB) setUp(ctx context.Context) error {
-	if err := db.migrate(ctx); err != nil {
-		return err
-	}
-	return db.loadInstallation(ctx)
 }
 
 // SetBusy says whether redirects need a good part of a core. While they do, other work gives up some of its speed

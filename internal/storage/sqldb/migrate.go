@@ -2,6 +2,7 @@ package sqldb
 
 import (
 	"context"
+	"database/sql"
 	"embed"
 	"fmt"
 	"io/fs"
@@ -18,34 +19,53 @@ var migrations embed.FS
 // reuseHashMigration is the schema version of the migration that is written in Go, and so has no file.
 const reuseHashMigration = 7
 
-// migrate applies the migrations that the database lacks. It rejects a schema that is newer than this program's.
-func (db *DB) migrate(ctx context.Context) error {
+// versionTable lists the migrations that a database has had.
+const versionTable = "schema_versions"
+
+// goMigrations returns the migrations that are written in Go, by their schema version.
+func goMigrations() map[int64]func(context.Context, *sql.Tx) error {
+	return map[int64]func(context.Context, *sql.Tx) error{reuseHashMigration: backfillReuseHashes}
+}
+
+func (db *DB) newMigrationProvider() (*goose.Provider, error) {
 	files, err := fs.Sub(migrations, db.dialect.migrationsDir)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	backfill := goose.NewGoMigration(reuseHashMigration, &goose.GoFunc{RunTx: backfillReuseHashes}, nil)
-	provider, err := goose.NewProvider(db.dialect.goose, db.writes, files,
-		goose.WithTableName("schema_versions"),
+	var inGo []*goose.Migration
+	for version, up := range goMigrations() {
+		inGo = append(inGo, goose.NewGoMigration(version, &goose.GoFunc{RunTx: up}, nil))
+	}
+	return goose.NewProvider(db.dialect.goose, db.writes, files,
+		goose.WithTableName(versionTable),
 		goose.WithDisableGlobalRegistry(true),
-		goose.WithGoMigrations(backfill),
+		goose.WithGoMigrations(inGo...),
 	)
+}
+
+// migrateSQLite applies the migrations that the database lacks.
+func (db *DB) migrateSQLite(ctx context.Context) error {
+	provider, err := db.newMigrationProvider()
 	if err != nil {
 		return err
 	}
-
 	current, latest, err := provider.GetVersions(ctx)
 	if err != nil {
 		return wrap("read schema version", err)
 	}
+	if current >= latest {
+		return checkNotNewer(current, latest)
+	}
+	_, err = provider.Up(ctx)
+	return wrap("migrate", err)
+}
+
+// checkNotNewer rejects a schema that is newer than this program's.
+func checkNotNewer(current, latest int64) error {
 	if current > latest {
 		return fmt.Errorf(
 			"the database is from a newer version of Atajo (schema %d, and this version knows %d); upgrade Atajo",
 			current, latest)
 	}
-	if current == latest {
-		return nil
-	}
-	_, err = provider.Up(ctx)
-	return wrap("migrate", err)
+	return nil
 }

@@ -3,7 +3,6 @@ package sqldb
 import (
 	"cmp"
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"strings"
@@ -11,19 +10,12 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
 )
-
-// DefaultLookupConnections is the default size of the pool that serves redirects.
-const DefaultLookupConnections = 8
 
 const (
 	// defaultConnectTimeout applies unless the URL has a connect_timeout.
 	defaultConnectTimeout = 5 * time.Second
-	// maxConnLifetime makes connections follow a failover. Without it, a busy connection would stay forever with the
-	// server that was demoted.
-	maxConnLifetime = time.Minute
 	// maxPostgresScans is how many long scans one node may run at once.
 	maxPostgresScans = 2
 )
@@ -41,8 +33,14 @@ type Postgres struct {
 	// Partitions is the number of hash partitions for the links table of a new database. An existing database must
 	// have that number. With 0, a new database is not partitioned, and an existing one may have any number.
 	Partitions int
-	// LookupConnections is the size of the pool that serves redirects, or 0 for DefaultLookupConnections.
+	// Connections is the size of all pools together. It must be at least MinConnections, and exceed
+	// LookupConnections by MinOtherConnections. With 0, it exceeds them by DefaultOtherConnections.
+	Connections int
+	// LookupConnections is the size of the pool that serves redirects. With 0, it is up to a third of Connections, or
+	// DefaultLookupConnections if that is 0 too.
 	LookupConnections int
+
+	idleTimeout time.Duration // 0 for defaultConnIdleTimeout
 }
 
 func postgresDialect() dialect {
@@ -67,7 +65,7 @@ func postgresDialect() dialect {
 
 		inTextArray:    `= ANY (ARRAY(SELECT json_array_elements_text($1::json)))`,
 		inIntegerArray: `= ANY (ARRAY(SELECT json_array_elements_text($1::json)::bigint))`,
-		likeNoCase:     "ILIKE",
+		likeNoCase:     `COLLATE "C" ILIKE`,
 		joinLink:       " CROSS JOIN LATERAL (SELECT * FROM links WHERE id = %s OFFSET 0) l",
 		// OFFSET 0 makes each key one probe of one partition's index, whatever the statistics say.
 		linksByKeys: `json_each_text($1::json) k CROSS JOIN LATERAL (
@@ -79,59 +77,50 @@ func postgresDialect() dialect {
 
 // OpenPostgres opens a PostgreSQL database, and migrates it. Any number of nodes may do so at once.
 func OpenPostgres(ctx context.Context, p Postgres, mode Mode) (*DB, error) {
-	config, err := p.parseURL()
+	primary, err := p.newEndpoint()
 	if err != nil {
 		return nil, err
 	}
+	sizes := p.poolSizes()
 	db := newDB(&engine{
 		busy: new(atomic.Bool),
 		pools: pools{
-			lookups: p.openPool(config, "lookups", p.lookupPoolSize()),
-			feed:    p.openPool(config, "feed", 1),
-			auth:    p.openPool(config, "keys", 2),
-			reads:   p.openPool(config, "reads", 4),
-			lists:   p.openPool(config, "lists", 4),
-			writes:  p.openPool(config, "writes", 3),
-			clicks:  p.openPool(config, "clicks", 2),
+			lookups: primary.openPool("lookups", sizes.lookups),
+			feed:    primary.openPool("feed", sizes.feed),
+			auth:    primary.openPool("keys", sizes.auth),
+			reads:   primary.openPool("reads", sizes.reads),
+			lists:   primary.openPool("lists", sizes.lists),
+			writes:  primary.openPool("writes", sizes.writes),
+			clicks:  primary.openPool("clicks", sizes.clicks),
 		},
+		primary:   primary,
 		dialect:   postgresDialect(),
-		scanSlots: make(chan struct{}, maxPostgresScans),
+		scanSlots: make(chan struct{}, sizes.scans()),
 	})
 	if err := db.setUpPostgres(ctx, p, mode); err != nil {
 		_ = db.closePools()
+		config := primary.config
 		return nil, fmt.Errorf("open the database %q on %s:%d: %w", config.Database, config.Host, config.Port, err)
 	}
 	return db, nil
 }
 
-// setUpPostgres runs setUp under an advisory lock, so that nodes that start together migrate one at a time. After an
-// error the lock may still be held, and the caller must close the pools to release it.
+// setUpPostgres brings the schema up to date, and loads the Installation.
 func (db *DB) setUpPostgres(ctx context.Context, p Postgres, mode Mode) error {
-	conn, err := db.clicks.Conn(ctx)
+	exists, err := scanValue[bool](db.writes.QueryRowContext(ctx, `SELECT to_regclass('feed_head') IS NOT NULL`))
 	if err != nil {
-		return lastConnectError(err)
-	}
-	defer conn.Close()
-	if _, err := conn.ExecContext(ctx, `SELECT pg_advisory_lock($1, 0)`, lockClassSetUp); err != nil {
-		return err
-	}
-
-	exists, err := scanValue[bool](conn.QueryRowContext(ctx, `SELECT to_regclass('feed_head') IS NOT NULL`))
-	if err != nil {
-		return err
+		return explainConnectError(err)
 	}
 	if !exists && mode == MustExist {
 		return ErrNoDatabase
 	}
-	if err := db.setUp(ctx); err != nil {
+	if err := db.migratePostgres(ctx, p.Partitions); err != nil {
 		return err
 	}
-	if err := p.checkPartitions(ctx, conn); err != nil {
+	if err := db.loadInstallation(ctx); err != nil {
 		return err
 	}
-
-	_, err = conn.ExecContext(ctx, `SELECT pg_advisory_unlock($1, 0)`, lockClassSetUp)
-	return err
+	return p.checkPartitions(ctx, db.writes)
 }
 
 // checkPartitions fails if p asks for another number of partitions than the links table has.
@@ -162,52 +151,14 @@ func (p Postgres) parseURL() (*pgx.ConnConfig, error) {
 			"write a / in the password as %2F, and an @ in the database as %40")
 	}
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, defaultConnectTimeout)
+	setStartupParameters(config)
 	return config, nil
 }
 
-func (p Postgres) lookupPoolSize() int {
-	return cmp.Or(p.LookupConnections, DefaultLookupConnections)
-}
-
-// openPool returns a pool that connects on first use. The name selects the pool's session settings, and is part of the
-// application_name that operators see in pg_stat_activity.
-func (p Postgres) openPool(config *pgx.ConnConfig, name string, size int) *sql.DB {
-	settings := p.sessionSettings(name)
-	applySettings := stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
-		_, err := conn.Exec(ctx, settings)
-		return err
-	})
-	pool := newPool(stdlib.GetConnector(*config, applySettings), size)
-	pool.SetConnMaxLifetime(maxConnLifetime)
-	return pool
-}
-
-// sessionSettings returns the statements that each new connection of the named pool runs.
-func (p Postgres) sessionSettings(poolName string) string {
-	// Only counts gain from a sequential scan, and they use the reads pool. In any other pool, a plan that was made
-	// while a table was tiny would keep scanning the table as it grows.
-	allowSeqScan := poolName == "reads"
-	// The idle timeout keeps a node that freezes inside a transaction from blocking the other nodes. The first
-	// migration reads atajo.partitions.
-	settings := fmt.Sprintf(`
-		SET application_name = 'atajo %s';
-		SET idle_in_transaction_session_timeout = '10s';
-		SET enable_seqscan = %t;
-		SET jit = off;
-		SET atajo.partitions = %d`,
-		poolName, allowSeqScan, p.Partitions)
-
-	// A list must follow the index that its query is written for, whatever the statistics say. A plan for the average
-	// owner or tag would read everybody's links to find those of a rare one.
-	if poolName == "lists" {
-		settings += `;
-			SET enable_bitmapscan = off;
-			SET enable_hashjoin = off;
-			SET enable_mergejoin = off;
-			SET enable_sort = off;
-			SET enable_material = off;
-			SET max_parallel_workers_per_gather = 0;
-			SET plan_cache_mode = force_custom_plan`
+func (p Postgres) newEndpoint() (*endpoint, error) {
+	config, err := p.parseURL()
+	if err != nil {
+		return nil, err
 	}
-	return settings
+	return &endpoint{config: config, idleTimeout: cmp.Or(p.idleTimeout, defaultConnIdleTimeout)}, nil
 }

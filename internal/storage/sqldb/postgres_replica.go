@@ -7,11 +7,12 @@ type Replica struct {
 
 // OpenReplica returns a Replica that connects on first use, so a node can start while the standby is down.
 func OpenReplica(p Postgres) (*Replica, error) {
-	config, err := p.parseURL()
+	replica, err := p.newEndpoint()
 	if err != nil {
 		return nil, err
 	}
-	pool := p.openPool(config, "replica", p.lookupPoolSize())
+	replica.isReplica = true
+	pool := replica.openPool("replica", p.poolSizes().lookups)
 	return &Replica{Routes: newRouteReader(pool, postgresDialect())}, nil
 }
 

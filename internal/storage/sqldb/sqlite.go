@@ -66,11 +66,19 @@ func OpenSQLite(ctx context.Context, path string, mode Mode) (*DB, error) {
 	_, _ = sqlite.Fdatasync(true)
 
 	db := newDB(newSQLiteEngine(path))
-	if err := db.setUp(ctx); err != nil {
+	if err := db.setUpSQLite(ctx); err != nil {
 		_ = db.Close()
 		return nil, fmt.Errorf("open %s: %w", path, err)
 	}
 	return db, nil
+}
+
+// setUpSQLite brings the schema up to date, and loads the Installation.
+func (db *DB) setUpSQLite(ctx context.Context) error {
+	if err := db.migrateSQLite(ctx); err != nil {
+		return err
+	}
+	return db.loadInstallation(ctx)
 }
 
 // ensureSQLiteFile creates a missing database file, if the mode allows that. SQLite could create it too, but not

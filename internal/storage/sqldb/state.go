@@ -3,6 +3,7 @@ package sqldb
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"time"
 )
 
@@ -24,7 +25,7 @@ func (db *DB) State(ctx context.Context) (State, error) {
 		state, err := sqliteState(ctx, db.reads, db.sqlitePath)
 		return state, wrap("read the database's state", err)
 	}
-	state, err := postgresState(ctx, db.reads)
+	state, err := db.postgresState(ctx)
 	return state, wrap("read the database's state", err)
 }
 
@@ -36,11 +37,14 @@ func sqliteState(ctx context.Context, pool *sql.DB, path string) (State, error) 
 	return State{ReadOnly: !isWritable(path), Time: time.Now()}, nil
 }
 
-// postgresState returns the State of the server behind a pool.
-func postgresState(ctx context.Context, pool *sql.DB) (State, error) {
+// postgresState uses the pool for keys, because no long query takes its connections.
+func (e *engine) postgresState(ctx context.Context) (State, error) {
 	var state State
-	row := pool.QueryRowContext(ctx,
-		`SELECT pg_is_in_recovery(), current_setting('transaction_read_only')::boolean, clock_timestamp()`)
-	err := row.Scan(&state.Standby, &state.ReadOnly, &state.Time)
+	row := e.auth.QueryRowContext(ctx, `SELECT current_setting('transaction_read_only')::boolean, clock_timestamp()`)
+	err := row.Scan(&state.ReadOnly, &state.Time)
+	if standby, ok := errors.AsType[*standbyError](err); ok {
+		return standby.state, nil
+	}
+	state.Pooled = e.primary.pooled.Load()
 	return state, err
 }

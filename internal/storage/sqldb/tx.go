@@ -5,13 +5,15 @@ import (
 	"database/sql"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/stdlib"
 
 	"atajo/internal/lib/background"
 )
 
-// pgInTransaction is the status byte of a PostgreSQL connection that is inside a transaction that has not failed.
-const pgInTransaction = 'T'
+// These are values of the status byte of a PostgreSQL connection.
+const (
+	pgIdle          = 'I' // outside a transaction
+	pgInTransaction = 'T' // inside a transaction that has not failed
+)
 
 // transaction is a sql.Tx that can also run one statement many times without a network round trip for each.
 type transaction struct {
@@ -127,7 +129,7 @@ func (tx transaction) pipeline(
 // withPgxConn calls use with the driver's own connection for a PostgreSQL transaction.
 func (tx transaction) withPgxConn(use func(*pgx.Conn) error) error {
 	return tx.conn.Raw(func(driverConn any) error {
-		conn := driverConn.(*stdlib.Conn).Conn()
+		conn := driverConn.(interface{ Conn() *pgx.Conn }).Conn()
 		// When the context ends, database/sql rolls the transaction back from another goroutine. Statements that were
 		// sent after that would each be committed on their own.
 		if conn.PgConn().TxStatus() != pgInTransaction {
