@@ -29,8 +29,8 @@ func TestFloodsLeaveTheServerServingInBoundedMemory(t *testing.T) {
 		{"idle after large requests", idleAfterLargeRequests, 300},
 		{"unfinished bodies", unfinishedBodies, 350},
 		{"large batches", largeBatches, 900},
-		{"unread lists", unreadResponses("/api/links?limit=300"), 500},
-		{"unread exports", unreadResponses("/api/export"), 400},
+		{"unread lists", unreadResponses("/api/links?limit=300", 503), 500},
+		{"unread exports", unreadResponses("/api/export", 429), 400},
 		{"expanding bodies", expandingBodies, 250},
 	} {
 		t.Run(flood.name, func(t *testing.T) {
@@ -134,8 +134,8 @@ func largeBatches(n *node) {
 }
 
 // unreadResponses returns a flood that requests a large response on many
-// connections, and reads only one byte of each.
-func unreadResponses(path string) func(*node) {
+// connections, and reads only one byte of each. A further request gets the given status.
+func unreadResponses(path string, status int) func(*node) {
 	return func(n *node) {
 		n.admin.post("/api/links/batch", longLinks(300)).expect(200)
 		var stalled []rawConn
@@ -145,7 +145,7 @@ func unreadResponses(path string) func(*node) {
 			must(n.t, err)
 			stalled = append(stalled, conn)
 		}
-		n.admin.get(path).expectProblem(503).expectRetryAfter()
+		n.admin.get(path).expectProblem(status).expectRetryAfter()
 		n.admin.get("/api/links?limit=1").expect(200)
 		for _, conn := range stalled {
 			must(n.t, conn.Close())

@@ -136,10 +136,12 @@ type exportInput struct {
 
 func (a *API) exportLinks(ctx context.Context, p auth.Principal, in *exportInput) (*huma.StreamResponse, error) {
 	// Once the stream has begun, an error can no longer be sent as a problem.
-	if err := transfer.CheckExport(p, in.Format); err != nil {
+	release, err := a.Transfer.ReserveExport(ctx, p, in.Format)
+	if err != nil {
 		return nil, err
 	}
 	stream := func(humaCtx huma.Context) {
+		defer release()
 		_, w := humago.Unwrap(humaCtx)
 		httpx.Stream(ctx, w, in.Format.ContentType(), in.Format.Disposition(), func() error {
 			// An export may take longer than httpx.RequestTimeout.

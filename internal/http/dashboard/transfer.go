@@ -159,9 +159,11 @@ func importOptions(f *form) transfer.Options {
 
 func (d *Dashboard) exportLinks(r *request) error {
 	format := transfer.Format(r.form.Get("format"))
-	if err := transfer.CheckExport(r.principal, format); err != nil {
+	release, err := d.Transfer.ReserveExport(r.ctx, r.principal, format)
+	if err != nil {
 		return err
 	}
+	defer release()
 	httpx.Stream(r.ctx, r.w, format.ContentType(), format.Disposition(), func() error {
 		if format == transfer.CSV {
 			// Excel needs the mark to recognise UTF-8. If this write fails, so do those of the export.

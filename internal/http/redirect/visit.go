@@ -79,7 +79,7 @@ func (h *Handler) resolveUncached(r *exchange, code string) *link.Route {
 	client := h.clientAddr(r.Request)
 	limitApplies := !visitor.IsInternal(client)
 	if limitApplies {
-		if wait := h.notFoundLimiter.Wait(ratelimit.AddressKey(client), r.Time); wait > 0 {
+		if wait := h.notFoundLimiter.Wait(ratelimit.AddressKeys(client)[0], r.Time); wait > 0 {
 			h.showRetryPage(r.response, http.StatusTooManyRequests, h.pages.tooManyRequests, wait)
 			return nil
 		}
@@ -89,7 +89,7 @@ func (h *Handler) resolveUncached(r *exchange, code string) *link.Route {
 	switch {
 	case errors.Is(err, link.ErrNotFound):
 		if limitApplies {
-			h.notFoundLimiter.Take(ratelimit.AddressKey(client), 1, r.Time)
+			h.notFoundLimiter.Take(ratelimit.AddressKeys(client)[0], 1, r.Time)
 		}
 		h.notFound(r)
 	case err != nil:

@@ -1,17 +1,36 @@
 package ratelimit
 
-import "net/netip"
+import (
+	"math"
+	"net/netip"
+)
 
-// ipv6SubscriberBits is the length of the IPv6 prefix that a provider gives to one subscriber.
-const ipv6SubscriberBits = 64
+// ipv6Levels are the sizes of the IPv6 networks that providers give to one subscriber, who can use any address in
+// them. A wider network may also hold many subscribers, so it is allowed a multiple of one client's rate.
+func ipv6Levels() [3]level { return [...]level{{64, 1}, {56, 2}, {48, 4}} }
 
-// AddressKey returns the key under which a client's address is rate limited. Each IPv4 address has its own key,
-// which is the same when the address is mapped into IPv6. All IPv6 addresses in a /64 share a key, because one
-// subscriber can use any of them.
-func AddressKey(addr netip.Addr) string {
+type level struct {
+	bits       int // the length of the prefix
+	rateFactor int
+}
+
+// AddressKeys returns the keys under which a client's address is limited, the narrowest first. An IPv4 address has one
+// key, which is the same when the address is mapped into IPv6. An IPv6 address has those of its /64, /56 and /48.
+func AddressKeys(addr netip.Addr) []string {
 	addr = addr.Unmap()
 	if !addr.Is6() {
-		return addr.String()
+		return []string{addr.String()}
 	}
-	return netip.PrefixFrom(addr, ipv6SubscriberBits).Masked().String()
+	levels := ipv6Levels()
+	keys := make([]string, len(levels))
+	for i, level := range levels {
+		keys[i] = netip.PrefixFrom(addr, level.bits).Masked().String()
+	}
+	return keys
+}
+
+// times returns a rate that allows factor times as much.
+func (r Rate) times(factor int) Rate {
+	r.N = min(r.N, math.MaxInt/factor) * factor
+	return r
 }

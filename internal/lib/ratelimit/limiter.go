@@ -2,7 +2,6 @@ package ratelimit
 
 import (
 	"context"
-	"math"
 	"net/netip"
 	"time"
 )
@@ -72,29 +71,35 @@ func (b Bucket) takeShared(ctx context.Context, n int) (wait time.Duration, ok b
 	return wait, err == nil
 }
 
-// proxyRateFactor is how many times one client's rate all the clients behind a proxy get together.
-const proxyRateFactor = 10
+// ProxyFactor is how many times one client's limit all the clients behind a proxy get together.
+const ProxyFactor = 10
 
-// AddressLimiter applies a rate to each client address. A client address that was reported by a proxy which the
-// operator has not named could be forged, so each such proxy has a wider limit of its own.
+// AddressLimiter applies a rate to each client address, and a multiple of it to the wider IPv6 networks that hold the
+// address. A client address that was reported by a proxy which the operator has not named could be forged, so each such
+// proxy has a wider limit of its own.
 type AddressLimiter struct {
-	clients *Limiter
-	proxies *Limiter
+	networks []*Limiter // one for each of AddressKeys
+	proxies  *Limiter
 }
 
 // NewAddressLimiter returns an AddressLimiter with the given rate for each client. shared may be nil.
 func NewAddressLimiter(rate Rate, shared SharedBuckets) *AddressLimiter {
-	proxyRate := rate
-	proxyRate.N = min(rate.N, math.MaxInt/proxyRateFactor) * proxyRateFactor
-	return &AddressLimiter{clients: NewLimiter(rate, shared), proxies: NewLimiter(proxyRate, shared)}
+	l := &AddressLimiter{proxies: NewLimiter(rate.times(ProxyFactor), shared)}
+	for _, level := range ipv6Levels() {
+		l.networks = append(l.networks, NewLimiter(rate.times(level.rateFactor), shared))
+	}
+	return l
 }
 
 // Buckets returns the buckets that must all allow a request for the given resource. untrustedProxy may be the zero
-// address. The client's bucket comes first, so that a client who is over its limit uses up none of the proxy's.
+// address. The narrowest bucket comes first, so that a client who is over its limit uses up none of the wider ones.
 func (l *AddressLimiter) Buckets(resource string, client, untrustedProxy netip.Addr) []Bucket {
-	buckets := []Bucket{l.clients.Bucket("address:" + AddressKey(client) + ":" + resource)}
+	var buckets []Bucket
+	for i, key := range AddressKeys(client) {
+		buckets = append(buckets, l.networks[i].Bucket("address:"+key+":"+resource))
+	}
 	if untrustedProxy.IsValid() {
-		buckets = append(buckets, l.proxies.Bucket("proxy:"+AddressKey(untrustedProxy)+":"+resource))
+		buckets = append(buckets, l.proxies.Bucket("proxy:"+AddressKeys(untrustedProxy)[0]+":"+resource))
 	}
 	return buckets
 }

@@ -1,7 +1,8 @@
 // Package ratelimit enforces rate limits with token buckets.
 //
 // A [Rate] is a limit such as "3000/m", in the form that flags take. [Buckets] enforces a Rate in bounded memory,
-// with one bucket for each key. [AddressKey] turns a client's IP address into such a key.
+// with one bucket for each key. [AddressKeys] turns a client's IP address into such keys. [Slots] limits
+// concurrency for each key.
 package ratelimit
 
 import (

@@ -168,7 +168,7 @@ func (s *Passwords) save(
 		return sqldb.Credentials{}, errs.Invalid("password",
 			"has %d characters, and needs %d or more", length, MinPasswordLength)
 	}
-	hash, err := s.sessions.hasher.Hash(ctx, password)
+	hash, err := s.sessions.hasher.Hash(ctx, user.ID, password)
 	if err != nil {
 		return sqldb.Credentials{}, err
 	}

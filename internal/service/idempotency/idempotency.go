@@ -12,6 +12,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"net/netip"
 	"slices"
 	"time"
 
@@ -30,7 +31,6 @@ const (
 	// These rates bound the writes that anonymous requests cause, for each client address and for a whole node.
 	anonymousPerMinuteAndAddress = 60
 	anonymousPerMinute           = 3000
-	maxLimitedAddresses          = 10_000
 )
 
 // ErrUnfinished means that a repeat has given up waiting for the first request, whose node may have crashed.
@@ -52,7 +52,7 @@ type Request struct {
 // Service is safe for concurrent use.
 type Service struct {
 	db           *sqldb.DB
-	addressLimit *ratelimit.Buckets
+	addressLimit *ratelimit.AddressLimiter
 	nodeLimit    *ratelimit.Buckets
 }
 
@@ -62,7 +62,7 @@ func New(db *sqldb.DB) *Service {
 	nodeRate := ratelimit.Rate{N: anonymousPerMinute, Per: time.Minute}
 	return &Service{
 		db:           db,
-		addressLimit: ratelimit.NewBuckets(addressRate, maxLimitedAddresses),
+		addressLimit: ratelimit.NewAddressLimiter(addressRate, nil),
 		nodeLimit:    ratelimit.NewBuckets(nodeRate, 1),
 	}
 }
@@ -81,7 +81,7 @@ func (s *Service) Do(ctx context.Context, p auth.Principal, request Request) (fi
 		if err != nil || response != nil {
 			return response, err
 		}
-		if p.Anonymous() && !s.allowsAnonymous(p) {
+		if p.Anonymous() && !s.allowsAnonymous(ctx, p) {
 			request.Serve()
 			return nil, nil
 		}
@@ -128,12 +128,13 @@ func (s *Service) serve(ctx context.Context, r record, request Request) error {
 	return s.db.Idempotency.Complete(ctx, r.id, r.aead.Seal(nil, nil, response, nil))
 }
 
-func (s *Service) allowsAnonymous(p auth.Principal) bool {
-	now := time.Now()
-	if s.addressLimit.Take(ratelimit.AddressKey(p.ClientAddress.Client), 1, now) > 0 {
-		return false
+func (s *Service) allowsAnonymous(ctx context.Context, p auth.Principal) bool {
+	for _, bucket := range s.addressLimit.Buckets("claim", p.ClientAddress.Client, netip.Addr{}) {
+		if bucket.Take(ctx, 1) > 0 {
+			return false
+		}
 	}
-	return s.nodeLimit.Take("", 1, now) == 0
+	return s.nodeLimit.Take("", 1, time.Now()) == 0
 }
 
 // derive returns a value for one purpose, from which neither the fingerprint nor another purpose's value follows.

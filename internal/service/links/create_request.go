@@ -71,7 +71,7 @@ func (s *Service) build(
 	if err := validator.SetDomain(l, request.Domain); err != nil {
 		return nil, err
 	}
-	passwordHash, err := s.hashPassword(ctx, request.Fields)
+	passwordHash, err := s.hashPassword(ctx, p, request.Fields)
 	if err != nil {
 		return nil, err
 	}

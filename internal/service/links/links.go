@@ -78,7 +78,7 @@ func (s *Service) EditIf(
 	if err != nil {
 		return nil, err
 	}
-	passwordHash, err := s.hashPassword(ctx, fields) // slow, so it is done before the transaction
+	passwordHash, err := s.hashPassword(ctx, p, fields) // slow, so it is done before the transaction
 	if err != nil {
 		return nil, err
 	}
@@ -160,11 +160,11 @@ func (s *Service) domainOf(ref link.Ref) (int64, error) {
 }
 
 // hashPassword returns the hash to pass to Validator.Apply: nil if the password stays, and "" if it is removed.
-func (s *Service) hashPassword(ctx context.Context, fields Fields) (*string, error) {
+func (s *Service) hashPassword(ctx context.Context, p auth.Principal, fields Fields) (*string, error) {
 	if !fields.setsPassword() {
 		return fields.Password, nil
 	}
-	hash, err := s.config.Hasher.Hash(ctx, *fields.Password)
+	hash, err := s.config.Hasher.Hash(ctx, p.User.ID, *fields.Password)
 	return &hash, err
 }
 

@@ -58,7 +58,7 @@ func (s *Service) List(ctx context.Context, p auth.Principal, request ListReques
 		query.After = from
 		query.Limit = limit
 		query.Reverse = reverse
-		return s.config.DB.Links.List(ctx, query)
+		return s.config.DB.Links.List(sqldb.WithScanUser(ctx, p.User.ID), query)
 	}
 	list := paging.List[*link.Link, *sqldb.Position]{
 		Name:  request.Sort,
@@ -101,7 +101,7 @@ func (s *Service) ListByOffset(
 	if err := request.Validate(paging.MaxLimit); err != nil {
 		return paging.OffsetPage[*link.Link]{}, err
 	}
-	return s.config.DB.Links.ListByOffset(ctx, dbFilter, request)
+	return s.config.DB.Links.ListByOffset(sqldb.WithScanUser(ctx, p.User.ID), dbFilter, request)
 }
 
 // SumClicks returns the sum of the click totals of all links that the principal may see.
@@ -109,6 +109,7 @@ func (s *Service) SumClicks(ctx context.Context, p auth.Principal) (int64, error
 	if err := authz.Authorize(p, authz.ReadStats); err != nil {
 		return 0, err
 	}
+	ctx = sqldb.WithScanUser(ctx, p.User.ID)
 	return s.config.DB.Links.SumClicks(ctx, sqldb.LinkFilter{Owners: authz.VisibleOwners(p)})
 }
 

@@ -53,12 +53,13 @@ func NewHasher(shared ratelimit.SharedBuckets) *Hasher {
 	}
 }
 
-// Hash checks a new password, and returns its hash.
-func (h *Hasher) Hash(ctx context.Context, password string) (hash string, err error) {
+// Hash checks a new password that a user has chosen, and returns its hash.
+func (h *Hasher) Hash(ctx context.Context, userID int64, password string) (hash string, err error) {
 	if err := validate.Line("password", password, MaxLength); err != nil {
 		return "", err
 	}
-	err = h.newPasswords.run(ctx, func() { hash = auth.HashPassword(password) })
+	from := source{keys: []string{strconv.FormatInt(userID, 10)}}
+	err = h.newPasswords.runFor(ctx, from, func() { hash = auth.HashPassword(password) })
 	return hash, err
 }
 
@@ -100,7 +101,8 @@ func (h *Hasher) verify(ctx context.Context, queue *hashQueue, resource string, 
 	}
 
 	correct := false
-	err := queue.run(ctx, func() { correct = auth.PasswordMatches(attempt.Hash, attempt.Password) })
+	check := func() { correct = auth.PasswordMatches(attempt.Hash, attempt.Password) }
+	err := queue.runFor(ctx, sourceOf(attempt.From), check)
 	if correct {
 		h.verified.Set(key, struct{}{})
 	}

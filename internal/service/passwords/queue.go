@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"atajo/internal/core/errs"
+	"atajo/internal/core/visitor"
+	"atajo/internal/lib/ratelimit"
 )
 
 const (
@@ -22,6 +24,24 @@ type hashQueue struct {
 	queued     chan struct{} // holds a value for each request that is waiting or running
 	running    chan struct{} // holds a value during a hash and the pause after it
 	idleFactor time.Duration
+
+	// A request needs the slots of its source to enter the queue. Sources therefore take turns, and none can fill it.
+	sourceSlots *ratelimit.Slots
+	proxySlots  *ratelimit.Slots
+}
+
+// source is who asks for a hash.
+type source struct {
+	keys  []string // a user, or the networks that hold an address, the narrowest first
+	proxy string   // the peer that could have forged the address, if any
+}
+
+func sourceOf(from visitor.ClientAddress) source {
+	s := source{keys: ratelimit.AddressKeys(from.Client)}
+	if from.UntrustedProxy.IsValid() {
+		s.proxy = ratelimit.AddressKeys(from.UntrustedProxy)[0]
+	}
+	return s
 }
 
 // newHashQueue returns a queue that takes at most 1/divisor of one core.
@@ -30,24 +50,44 @@ func newHashQueue(divisor int) *hashQueue {
 		queued:     make(chan struct{}, maxQueued),
 		running:    make(chan struct{}, 1),
 		idleFactor: time.Duration(divisor - 1),
+
+		sourceSlots: ratelimit.NewSlots(1, maxQueued),
+		proxySlots:  ratelimit.NewSlots(ratelimit.ProxyFactor, maxQueued),
 	}
 }
 
-// run waits in the queue and then calls hash. It returns a rate-limit error if the queue is full or too slow.
+// runFor is run for a request that first waits until its source has no other in the queue. queueTimeout is for both
+// waits together.
+func (q *hashQueue) runFor(ctx context.Context, from source, hash func()) error {
+	ctx, cancel := context.WithTimeout(ctx, queueTimeout)
+	defer cancel()
+	for _, key := range from.keys {
+		if !q.sourceSlots.Acquire(ctx, key) {
+			return errBusy()
+		}
+		defer q.sourceSlots.Release(key)
+	}
+	if from.proxy != "" {
+		if !q.proxySlots.Acquire(ctx, from.proxy) {
+			return errBusy()
+		}
+		defer q.proxySlots.Release(from.proxy)
+	}
+	return q.run(ctx, hash)
+}
+
+// run waits in the queue and then calls hash. It returns a rate-limit error if the queue is full or ctx ends.
 func (q *hashQueue) run(ctx context.Context, hash func()) error {
-	busy := errs.RateLimited(queueTimeout, "too many passwords are being checked; try again in a moment")
 	select {
 	case q.queued <- struct{}{}:
 		defer func() { <-q.queued }()
 	default:
-		return busy
+		return errBusy()
 	}
 	select {
 	case q.running <- struct{}{}:
-	case <-time.After(queueTimeout):
-		return busy
 	case <-ctx.Done():
-		return busy
+		return errBusy()
 	}
 
 	start := time.Now()
@@ -57,4 +97,8 @@ func (q *hashQueue) run(ctx context.Context, hash func()) error {
 	}()
 	hash()
 	return nil
+}
+
+func errBusy() error {
+	return errs.RateLimited(queueTimeout, "too many passwords are being checked; try again in a moment")
 }

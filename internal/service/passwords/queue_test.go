@@ -25,7 +25,7 @@ func TestHashQueueLimitsItsCPUAndRejectsAFlood(t *testing.T) {
 		start := time.Now()
 		for range callers {
 			all.Go(func() {
-				err := queue.run(t.Context(), func() {
+				err := queue.runFor(t.Context(), source{}, func() {
 					hashed.Add(1)
 					time.Sleep(cost)
 				})

@@ -37,7 +37,7 @@ func (s *Service) List(ctx context.Context, p auth.Principal, request paging.Req
 			if err := validate.Line("cursor", after, links.MaxTagLength); err != nil {
 				return nil, err
 			}
-			return s.db.Tags.List(ctx, p.User.ID, after, limit)
+			return s.db.Tags.List(sqldb.WithScanUser(ctx, p.User.ID), p.User.ID, after, limit)
 		},
 	}
 	return list.Page(request)
@@ -87,6 +87,7 @@ func (s *Service) ListByOffset(
 	if err := request.Validate(MaxByOffset); err != nil {
 		return paging.OffsetPage[sqldb.Tag]{}, err
 	}
+	ctx = sqldb.WithScanUser(ctx, p.User.ID)
 	return s.db.Tags.ListByOffset(ctx, sqldb.TagFilter{Owners: authz.VisibleOwners(p), Search: search}, request)
 }
 
@@ -95,5 +96,5 @@ func (s *Service) Totals(ctx context.Context, p auth.Principal, names []string) 
 	if err := authz.Authorize(p, authz.ReadStats); err != nil {
 		return nil, err
 	}
-	return s.db.Tags.Totals(ctx, authz.VisibleOwners(p), names)
+	return s.db.Tags.Totals(sqldb.WithScanUser(ctx, p.User.ID), authz.VisibleOwners(p), names)
 }

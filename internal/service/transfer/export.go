@@ -7,6 +7,7 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"strconv"
 	"time"
 
 	"atajo/internal/core/auth"
@@ -35,14 +36,33 @@ func (f Format) ContentType() string {
 // Disposition returns the Content-Disposition of a download.
 func (f Format) Disposition() string { return `attachment; filename="atajo-links.` + string(f) + `"` }
 
-const exportBufferBytes = 64 << 10
+const (
+	exportBufferBytes = 64 << 10
+	// maxExportsPerUser is well below the number of responses that a server streams at once, so that a user who reads
+	// slowly leaves some for the others.
+	maxExportsPerUser = 3
+	exportRetryAfter  = 5 * time.Second
+)
 
 // lineWriter writes one line of an export in some Format, and adds the format version to it.
 type lineWriter func(nativeLine) error
 
-// CheckExport returns the error with which Export would fail at its start. It is for a handler, which must choose
-// a status before it begins to stream.
-func CheckExport(p auth.Principal, format Format) error {
+// ReserveExport takes one of the exports that a user may run at once, until release is called. It also returns the
+// error with which Export would fail at its start. It is for a handler, which must choose a status before it begins to
+// stream.
+func (s *Service) ReserveExport(ctx context.Context, p auth.Principal, format Format) (release func(), err error) {
+	if err := checkExport(p, format); err != nil {
+		return nil, err
+	}
+	user := strconv.FormatInt(p.User.ID, 10)
+	if !s.exportSlots.Acquire(ctx, user) {
+		return nil, errs.RateLimited(exportRetryAfter,
+			"you have %d exports running, which is the limit for one user; wait for one to end", maxExportsPerUser)
+	}
+	return func() { s.exportSlots.Release(user) }, nil
+}
+
+func checkExport(p auth.Principal, format Format) error {
 	if format != JSONLines && format != CSV {
 		return errs.Invalid("format", "%.40q is not a format; use jsonl or csv", format)
 	}
@@ -54,7 +74,7 @@ func CheckExport(p auth.Principal, format Format) error {
 //
 // If Export fails midway, it ends the file with a line that says so, which an import reports as an error.
 func (s *Service) Export(ctx context.Context, p auth.Principal, w io.Writer, format Format) error {
-	if err := CheckExport(p, format); err != nil {
+	if err := checkExport(p, format); err != nil {
 		return err
 	}
 	buffer := bufio.NewWriterSize(w, exportBufferBytes)

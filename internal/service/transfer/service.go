@@ -1,6 +1,7 @@
 package transfer
 
 import (
+	"atajo/internal/lib/ratelimit"
 	"atajo/internal/service/caches"
 	"atajo/internal/service/domains"
 	"atajo/internal/service/importer"
@@ -13,9 +14,17 @@ type Service struct {
 	caches   *caches.Caches
 	domains  *domains.Service
 	importer *importer.Service
+
+	exportSlots *ratelimit.Slots // by user
 }
 
 // New returns a Service.
 func New(db *sqldb.DB, caches *caches.Caches, domains *domains.Service, importer *importer.Service) *Service {
-	return &Service{db: db, caches: caches, domains: domains, importer: importer}
+	return &Service{
+		db:          db,
+		caches:      caches,
+		domains:     domains,
+		importer:    importer,
+		exportSlots: ratelimit.NewSlots(maxExportsPerUser, 0),
+	}
 }

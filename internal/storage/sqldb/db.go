@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"sync/atomic"
+
+	"atajo/internal/lib/ratelimit"
 )
 
 // ErrNoDatabase means that there is no installation to open.
@@ -52,9 +54,12 @@ type engine struct {
 	eraser     *eraser       // nil except for SQLite
 	scanSlots  chan struct{} // a semaphore that limits how many long scans run at once
 	busy       *atomic.Bool  // as DB.SetBusy has set it
+
+	userScans *ratelimit.Slots // lets each user hold or wait for one of scanSlots at a time
 }
 
 func newDB(e *engine) *DB {
+	e.userScans = newUserScans()
 	rollups := &RollupStore{engine: e}
 	return &DB{
 		engine:      e,

@@ -5,10 +5,13 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"math"
+	"strconv"
 	"time"
 
 	"atajo/internal/core/errs"
 	"atajo/internal/lib/background"
+	"atajo/internal/lib/ratelimit"
 )
 
 // firstChunkSize is how many index entries a scan may read before it needs a slot. A page that fills early
@@ -32,17 +35,19 @@ var (
 // Where it can, a scan reads an index in chunks of one short statement each. Between two chunks it holds no
 // connection and no snapshot, and checks its deadline.
 type scan struct {
-	db      querier
-	dialect *dialect
-	slots   chan struct{} // holds a value for each slot that is taken
+	db        querier
+	dialect   *dialect
+	slots     chan struct{} // holds a value for each slot that is taken
+	userScans *ratelimit.Slots
 
 	entriesRead int
 	hasSlot     bool
+	user        string        // whose slot of userScans the scan holds, if any
 	slotWait    time.Duration // how long the scan waited for its slot
 }
 
 func (e *engine) newScan(db querier) *scan {
-	return &scan{db: db, dialect: &e.dialect, slots: e.scanSlots}
+	return &scan{db: db, dialect: &e.dialect, slots: e.scanSlots, userScans: e.userScans}
 }
 
 // runScan runs a scan that reads in chunks. It allows the scan four fifths of the time that ctx has left, so that
@@ -96,8 +101,24 @@ func (e *engine) runOffsetScan(ctx context.Context, read func(context.Context, *
 	}
 }
 
+func newUserScans() *ratelimit.Slots { return ratelimit.NewSlots(1, math.MaxInt) }
+
+type scanUserKey struct{}
+
+// WithScanUser returns a context whose scans are run for a user. Users take turns at the slots for scans, so the many
+// searches of one do not keep the others waiting.
+func WithScanUser(ctx context.Context, userID int64) context.Context {
+	return context.WithValue(ctx, scanUserKey{}, strconv.FormatInt(userID, 10))
+}
+
 func (sc *scan) acquireSlot(ctx context.Context) error {
 	start := time.Now()
+	if user, ok := ctx.Value(scanUserKey{}).(string); ok {
+		if !sc.userScans.Acquire(ctx, user) {
+			return ctx.Err()
+		}
+		sc.user = user
+	}
 	select {
 	case sc.slots <- struct{}{}:
 		sc.hasSlot = true
@@ -111,6 +132,9 @@ func (sc *scan) acquireSlot(ctx context.Context) error {
 func (sc *scan) releaseSlot() {
 	if sc.hasSlot {
 		<-sc.slots
+	}
+	if sc.user != "" {
+		sc.userScans.Release(sc.user)
 	}
 }
 
