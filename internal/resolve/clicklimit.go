@@ -2,8 +2,10 @@ package resolve
 
 import (
 	"context"
+	"errors"
 
 	"atajo/internal/core/link"
+	"atajo/internal/storage/sqldb"
 )
 
 // SpendClick takes one of the clicks of a link that has MaxClicks, and reports
@@ -13,7 +15,7 @@ func (r *Resolver) SpendClick(ctx context.Context, route *link.Route) (bool, err
 		return false, errBreakerOpen()
 	}
 	granted, exhausted, err := r.config.Store.ClickLimits.Spend(ctx, route)
-	r.clickLimitBreaker.record(err)
+	r.recordClickLimitResult(err)
 	if exhausted {
 		r.announceExhausted(ctx)
 	}
@@ -43,11 +45,20 @@ func (r *Resolver) SubmitForm(
 	submitCtx, cancel := context.WithTimeout(ctx, primaryLookupTimeout)
 	defer cancel()
 	result, err := r.config.Store.ClickLimits.SubmitForm(submitCtx, route, formID)
-	r.clickLimitBreaker.record(err)
+	r.recordClickLimitResult(err)
 	if result.Exhausted {
 		r.announceExhausted(ctx)
 	}
 	return result.Granted, result.Repeated, err
+}
+
+// recordClickLimitResult passes the result of a call to the circuit breaker. A
+// locked row is no failure of the database, and must not turn other links away.
+func (r *Resolver) recordClickLimitResult(err error) {
+	if errors.Is(err, sqldb.ErrLocked) {
+		err = nil
+	}
+	r.clickLimitBreaker.record(err)
 }
 
 // submitUnlimitedForm records the form of a link that has no click limit, and

@@ -3,6 +3,7 @@ package rollup
 import (
 	"context"
 	"log/slog"
+	"sync"
 	"time"
 
 	"atajo/internal/lib/logutil"
@@ -18,14 +19,18 @@ const (
 	// defaultMinPendingAge is how old a shard's oldest pending row must be before the shard is rolled up. Without
 	// it, each additional node would make every shard be rolled up more often.
 	defaultMinPendingAge = 20 * time.Second
+	// deferredTotalsInterval is the wait between looks for clicks that a locked row has kept from their total.
+	deferredTotalsInterval = time.Second
 )
 
 // Worker merges pending click details into the hourly rollups. Statistics are complete without it, because queries
-// also read the pending table, but they would get slower with every click.
+// also read the pending table, but they would get slower with every click. It also adds the clicks that
+// recording had to defer to their totals.
 type Worker struct {
 	db            *sqldb.DB
 	minPendingAge time.Duration
 	retryLog      *logutil.RetryLog
+	totalsLog     *logutil.RetryLog
 }
 
 // NewWorker returns a Worker. Any number of Workers may run against one database.
@@ -34,11 +39,16 @@ func NewWorker(db *sqldb.DB, log *slog.Logger) *Worker {
 		db:            db,
 		minPendingAge: defaultMinPendingAge,
 		retryLog:      logutil.NewRetryLog(log, "rolling up clicks"),
+		totalsLog:     logutil.NewRetryLog(log, "adding deferred clicks to totals"),
 	}
 }
 
 // Run rolls up clicks until ctx ends. Failures are logged and retried, so it always returns nil.
 func (w *Worker) Run(ctx context.Context) error {
+	var totals sync.WaitGroup
+	defer totals.Wait()
+	totals.Go(func() { w.addDeferredTotals(ctx) })
+
 	for sleep(ctx, passDelay) {
 		err := w.rollUpPending(ctx)
 		if ctx.Err() == nil {
@@ -46,6 +56,16 @@ func (w *Worker) Run(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// addDeferredTotals adds deferred clicks to their totals until ctx ends.
+func (w *Worker) addDeferredTotals(ctx context.Context) {
+	for sleep(ctx, deferredTotalsInterval) {
+		err := runThrottled(ctx, 0, w.db.Clicks.AddDeferredTotals)
+		if ctx.Err() == nil {
+			w.totalsLog.Record(err)
+		}
+	}
 }
 
 // rollUpPending makes one pass through the shards that have pending rows. It continues after a shard fails, so

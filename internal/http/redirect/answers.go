@@ -1,11 +1,13 @@
 package redirect
 
 import (
+	"errors"
 	"net/http"
 	"time"
 
 	"atajo/internal/core/link"
 	"atajo/internal/http/page"
+	"atajo/internal/storage/sqldb"
 )
 
 // unavailableRetryAfter is when a visitor is asked to try again after a 503.
@@ -26,6 +28,7 @@ type pages struct {
 	notFound         string
 	tooManyRequests  string
 	unavailable      string
+	locked           string
 	internalError    string
 	methodNotAllowed string
 	browserRequired  string
@@ -37,6 +40,7 @@ func newPages() *pages {
 	p.notFound = p.Notice("Link not found", "Check the address, or ask whoever sent it.")
 	p.tooManyRequests = p.Notice("Too many tries", "Wait a moment, then load this page again.")
 	p.unavailable = p.Notice("Back in a moment", "The link cannot be looked up right now. Try again shortly.")
+	p.locked = p.Notice("Back in a moment", "This link is locked while it is being changed. Try again shortly.")
 	p.internalError = p.Notice("Something went wrong", "Try again shortly.")
 	p.methodNotAllowed = p.Notice("Method not allowed", "A short link answers GET and HEAD.")
 	p.browserRequired = p.Notice("Open this link in a browser",
@@ -76,7 +80,11 @@ func (h *Handler) ShowInternalError(response *Response) {
 // unavailable answers a visit whose outcome is unknown, as in a database outage.
 func (h *Handler) unavailable(response *Response, cause error) {
 	response.Cause = cause
-	h.showRetryPage(response, http.StatusServiceUnavailable, h.pages.unavailable, unavailableRetryAfter)
+	html := h.pages.unavailable
+	if errors.Is(cause, sqldb.ErrLocked) {
+		html = h.pages.locked
+	}
+	h.showRetryPage(response, http.StatusServiceUnavailable, html, unavailableRetryAfter)
 }
 
 func (h *Handler) methodNotAllowed(response *Response, allowed string) {

@@ -136,6 +136,8 @@ func (s *Service) insert(ctx context.Context, p auth.Principal, pending []pendin
 		insert := inserts[i]
 		isAlias := item.link.Kind == link.Alias
 		switch {
+		case insert.Err != nil:
+			item.result.Err = insert.Err
 		case insert.DomainDeleted:
 			item.result.Err = errs.Invalid("domain", "%s has just been deleted", item.link.DomainName)
 		case insert.Reused != nil:

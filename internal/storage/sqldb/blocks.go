@@ -50,7 +50,7 @@ func (s *BlockStore) ListBefore(ctx context.Context, before string, limit int) (
 // Add blocks a host. If the host is already blocked, it returns the existing entry.
 func (s *BlockStore) Add(ctx context.Context, host string) (BlockedHost, error) {
 	var blocked BlockedHost
-	err := s.changePolicy(ctx, func(tx *changeTx) (err error) {
+	err := s.changePolicy(ctx, retryKey{operation: "block host", name: host}, func(tx *changeTx) (err error) {
 		// The update changes nothing, but makes RETURNING report an existing row.
 		blocked, err = scanBlockedHost(tx.QueryRowContext(ctx, `
 			INSERT INTO blocked_hosts (host, created_at) VALUES ($1, $2)
@@ -63,7 +63,7 @@ func (s *BlockStore) Add(ctx context.Context, host string) (BlockedHost, error) 
 
 // Remove unblocks a host. If the host is not blocked, the error has errs.KindNotFound.
 func (s *BlockStore) Remove(ctx context.Context, host string) error {
-	err := s.changePolicy(ctx, func(tx *changeTx) error {
+	err := s.changePolicy(ctx, retryKey{operation: "unblock host", name: host}, func(tx *changeTx) error {
 		deleted, err := rowsAffected(ctx, tx, `DELETE FROM blocked_hosts WHERE host = $1`, host)
 		if err != nil {
 			return err

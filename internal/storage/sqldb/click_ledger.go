@@ -70,7 +70,7 @@ func mayHaveBeenPruned(ctx context.Context, tx transaction, batch *click.Batch, 
 // An old batch that was recorded only recently keeps its entry. Kafka may have reordered it with earlier batches of its
 // producer, and pruning it while those are still on their way would make them count as too old.
 func (s *ClickStore) PruneLedger(ctx context.Context, before time.Time) (more bool, err error) {
-	err = s.transactInBackground(ctx, func(tx transaction) error {
+	prune := func(tx transaction) error {
 		newestIDs, deleted, err := deleteLedgerEntries(ctx, tx, before)
 		if err != nil {
 			return err
@@ -83,10 +83,13 @@ func (s *ClickStore) PruneLedger(ctx context.Context, before time.Time) (more bo
 			argSets = append(argSets, []any{producer, newestIDs[producer]})
 		}
 		_, err = tx.execEach(ctx, `
-			INSERT INTO pruned_batches (producer, newest_id) VALUES ($1, $2)
+			INSERT INTO pruned_batches (producer, newest_id) `+s.dialect.oneRow(`$1, $2`)+`
 			ON CONFLICT (producer) DO UPDATE SET newest_id = excluded.newest_id
 			WHERE pruned_batches.newest_id < excluded.newest_id`, argSets)
 		return err
+	}
+	err = s.retryWhileLocked(ctx, retryKey{operation: "prune ledger"}, func() error {
+		return s.transactInBackground(ctx, prune)
 	})
 	return more, wrap("prune ledger", err)
 }
@@ -115,7 +118,7 @@ func deleteLedgerEntries(
 	firstKeptID := click.FirstBatchID(before)
 	err = each(ctx, tx, noteEntry, `
 		DELETE FROM click_batches WHERE id IN (
-			SELECT id FROM click_batches WHERE id < $1 AND recorded_at < $2 ORDER BY id LIMIT $3)
+			SELECT id FROM click_batches WHERE id < $1 AND recorded_at < $2 ORDER BY id LIMIT $3`+tx.dialect.skipLocked+`)
 		RETURNING producer, id`,
 		firstKeptID[:], before.UnixMilli(), maxPruneRows)
 	return newestIDs, deleted, err

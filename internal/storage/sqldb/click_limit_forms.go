@@ -28,10 +28,19 @@ type Submission struct {
 // SubmitForm records that a visitor has submitted a link's password form with the right password. If the link has a
 // click limit it also spends a click, unless the submission is a repeat.
 func (s *ClickLimitStore) SubmitForm(ctx context.Context, route *link.Route, formID string) (Submission, error) {
-	result, err := s.submitFormUnlessLast(ctx, route, formID)
-	if errors.Is(err, errClickNotSpent) {
-		result, err = s.submitFormForLastClick(ctx, route, formID)
+	// The forms of a link that has no limit need no row in common.
+	key := retryKey{operation: "submit form", id: route.ID}
+	if route.Opts().MaxClicks == 0 {
+		key.name = formID
 	}
+	var result Submission
+	err := s.retryWhileLocked(ctx, key, func() (err error) {
+		result, err = s.submitFormUnlessLast(ctx, route, formID)
+		if errors.Is(err, errClickNotSpent) {
+			result, err = s.submitFormForLastClick(ctx, route, formID)
+		}
+		return err
+	})
 	return result, wrap("submit password form", err)
 }
 
@@ -42,7 +51,7 @@ func (s *ClickLimitStore) submitFormUnlessLast(
 ) (Submission, error) {
 	result := Submission{Granted: true}
 	err := s.transact(ctx, s.writes, func(tx transaction) error {
-		repeated, err := recordForm(ctx, tx, route, formID)
+		repeated, err := s.recordForm(ctx, tx, route, formID)
 		if err != nil {
 			return err
 		}
@@ -50,7 +59,7 @@ func (s *ClickLimitStore) submitFormUnlessLast(
 		if repeated || route.Opts().MaxClicks == 0 {
 			return nil
 		}
-		spent, err := spendUnlessLast(ctx, tx, route, 1)
+		spent, err := s.spendUnlessLast(ctx, tx, route, 1)
 		if err != nil {
 			return err
 		}
@@ -67,8 +76,8 @@ func (s *ClickLimitStore) submitFormForLastClick(
 	ctx context.Context, route *link.Route, formID string,
 ) (Submission, error) {
 	result := Submission{Granted: true}
-	err := s.withFeedLock(ctx, func(tx *changeTx) error {
-		repeated, err := recordForm(ctx, tx, route, formID)
+	err := s.withFeedLockOnce(ctx, func(tx *changeTx) error {
+		repeated, err := s.recordForm(ctx, tx, route, formID)
 		if err != nil {
 			return err
 		}
@@ -93,11 +102,13 @@ func (s *ClickLimitStore) submitFormForLastClick(
 }
 
 // recordForm records a submission, unless it repeats one within formRepeatWindow. If another transaction is recording
-// the same form, recordForm waits for it to end.
-func recordForm(ctx context.Context, tx querier, route *link.Route, formID string) (repeated bool, err error) {
+// the same form, recordForm waits for it to end, or fails with a lock timeout.
+func (s *ClickLimitStore) recordForm(
+	ctx context.Context, tx querier, route *link.Route, formID string,
+) (repeated bool, err error) {
 	now := time.Now()
 	written, err := rowsAffected(ctx, tx, `
-		INSERT INTO submitted_forms (link_id, form_id, submitted_at) VALUES ($1, $2, $3)
+		INSERT INTO submitted_forms (link_id, form_id, submitted_at) `+s.dialect.oneRow(`$1, $2, $3`)+`
 		ON CONFLICT (link_id, form_id) DO UPDATE SET submitted_at = excluded.submitted_at
 		WHERE submitted_forms.submitted_at < $4`,
 		route.ID, []byte(formID), now.UnixMilli(), now.Add(-formRepeatWindow).UnixMilli())
@@ -120,7 +131,7 @@ func (s *ClickLimitStore) WasSubmitted(ctx context.Context, route *link.Route, f
 func (s *ClickLimitStore) PruneForms(ctx context.Context, before time.Time) (more bool, err error) {
 	deleted, err := rowsAffected(ctx, s.clicks, `
 		DELETE FROM submitted_forms WHERE (link_id, form_id) IN (
-			SELECT link_id, form_id FROM submitted_forms WHERE submitted_at < $1 LIMIT $2)`,
+			SELECT link_id, form_id FROM submitted_forms WHERE submitted_at < $1 LIMIT $2`+s.dialect.skipLocked+`)`,
 		before.Add(-formRepeatWindow).UnixMilli(), maxPruneRows)
 	return deleted == maxPruneRows, wrap("prune submitted forms", err)
 }

@@ -37,10 +37,46 @@ type spendRequest struct {
 // may have been spent all the same.
 func (s *ClickLimitStore) Spend(ctx context.Context, route *link.Route) (granted, exhausted bool, err error) {
 	request := &spendRequest{route: route}
-	if err := s.spends.submit(ctx, []*spendRequest{request}, s.flushSpends); err != nil {
+	key := retryKey{operation: "spend click", id: route.ID}
+	deadline := time.Now().Add(spendTimeout)
+
+	err = ErrLocked
+	if !s.retries.isBlocked(key) {
+		err = request.submit(ctx, &s.spends, s.flushSpends)
+	}
+	if isLockTimeout(err) {
+		err = s.retrySpend(ctx, key, request, deadline)
+	}
+	if err != nil {
 		return false, false, wrap("spend a click", err)
 	}
-	return request.granted, request.exhausted, wrap("spend a click", request.err)
+	return request.granted, request.exhausted, nil
+}
+
+// submit passes the request through a batcher, and returns its error.
+func (r *spendRequest) submit(
+	ctx context.Context, b *batcher[*spendRequest], flush func(context.Context, []*spendRequest) error,
+) error {
+	if err := b.submit(ctx, []*spendRequest{r}, flush); err != nil {
+		return err
+	}
+	return r.err
+}
+
+// retrySpend repeats a request whose link has a locked row, until the deadline. It uses a batcher that only this link
+// shares, so other links do not wait.
+func (s *ClickLimitStore) retrySpend(ctx context.Context, key retryKey, r *spendRequest, deadline time.Time) error {
+	queue := s.retries.join(key)
+	defer queue.leave()
+	flush := func(ctx context.Context, sameLink []*spendRequest) error {
+		return queue.try(ctx, func() error { return s.spendForLink(ctx, sameLink) })
+	}
+	for {
+		err := r.submit(ctx, &queue.spends, flush)
+		if !errors.Is(err, ErrLocked) || time.Now().After(deadline) {
+			return err
+		}
+	}
 }
 
 // flushSpends serves one batch of concurrent calls of Spend, with one update for each link. An error fails only the
@@ -51,31 +87,34 @@ func (s *ClickLimitStore) flushSpends(ctx context.Context, requests []*spendRequ
 		byLink[request.route.ID] = append(byLink[request.route.ID], request)
 	}
 	for _, sameLink := range byLink {
-		granted, exhausted, err := s.spendUpTo(ctx, sameLink[0].route, int64(len(sameLink)))
-		for i, request := range sameLink {
-			if err != nil {
-				request.err = err
-				continue
-			}
-			request.granted = int64(i) < granted
-			request.exhausted = request.granted && exhausted
-		}
+		_ = s.spendForLink(ctx, sameLink) // The requests have the error too.
 	}
 	return nil
+}
+
+// spendForLink sets the results of requests that are all for one link, and returns their error.
+func (s *ClickLimitStore) spendForLink(ctx context.Context, requests []*spendRequest) error {
+	granted, exhausted, err := s.spendUpTo(ctx, requests[0].route, int64(len(requests)))
+	for i, request := range requests {
+		request.err = err
+		request.granted = err == nil && int64(i) < granted
+		request.exhausted = request.granted && exhausted
+	}
+	return err
 }
 
 // spendUpTo spends as many of n clicks as the link has left. It returns that number, and whether it took the last one.
 func (s *ClickLimitStore) spendUpTo(
 	ctx context.Context, route *link.Route, n int64,
 ) (granted int64, exhausted bool, err error) {
-	spent, err := spendUnlessLast(ctx, s.writes, route, n)
+	spent, err := s.spendUnlessLast(ctx, s.writes, route, n)
 	if err != nil {
 		return 0, false, err
 	}
 	if spent {
 		return n, false, nil
 	}
-	err = s.withFeedLock(ctx, func(tx *changeTx) (err error) {
+	err = s.withFeedLockOnce(ctx, func(tx *changeTx) (err error) {
 		granted, exhausted, err = spendLast(ctx, tx, route, n)
 		return err
 	})
@@ -84,9 +123,10 @@ func (s *ClickLimitStore) spendUpTo(
 
 // spendUnlessLast is the fast path, which does not need the feed's lock. It spends n clicks if at least one is left
 // afterwards, and reports whether it did.
-func spendUnlessLast(ctx context.Context, q querier, route *link.Route, n int64) (bool, error) {
-	updated, err := rowsAffected(ctx, q,
-		`UPDATE link_limits SET spent = spent + $2 WHERE link_id = $1 AND spent + $2 < allowed`, route.ID, n)
+func (s *ClickLimitStore) spendUnlessLast(ctx context.Context, q querier, route *link.Route, n int64) (bool, error) {
+	updated, err := rowsAffected(ctx, q, `
+		UPDATE link_limits SET spent = spent + $2
+		WHERE link_id = $1 AND spent + $2 < allowed AND `+s.dialect.lockClickLimit, route.ID, n)
 	return updated > 0, err
 }
 
@@ -96,8 +136,9 @@ func spendLast(
 	ctx context.Context, tx *changeTx, route *link.Route, n int64,
 ) (granted int64, exhausted bool, err error) {
 	// The update changes nothing, but locks the row against the fast path.
-	left, err := scanValue[int64](tx.QueryRowContext(ctx,
-		`UPDATE link_limits SET spent = spent WHERE link_id = $1 RETURNING allowed - spent`, route.ID))
+	left, err := scanValue[int64](tx.QueryRowContext(ctx, `
+		UPDATE link_limits SET spent = spent WHERE link_id = $1 AND `+tx.dialect.lockClickLimit+`
+		RETURNING allowed - spent`, route.ID))
 	if errors.Is(err, sql.ErrNoRows) {
 		// The limit has been removed since the route was read.
 		return n, false, nil
@@ -133,10 +174,10 @@ func saveClickLimit(ctx context.Context, tx *changeTx, l *link.Link) error {
 		err   error
 	)
 	if options.MaxClicks == 0 {
-		_, err = tx.ExecContext(ctx, `DELETE FROM link_limits WHERE link_id = $1`, l.ID)
+		_, err = tx.ExecContext(ctx, `DELETE FROM link_limits WHERE link_id = $1 AND `+tx.dialect.lockClickLimit, l.ID)
 	} else {
 		spent, err = scanValue[int64](tx.QueryRowContext(ctx, `
-			INSERT INTO link_limits (link_id, allowed, spent) VALUES ($1, $2, $3)
+			INSERT INTO link_limits (link_id, allowed, spent) SELECT $1, $2, $3 WHERE `+tx.dialect.lockClickLimit+`
 			ON CONFLICT (link_id) DO UPDATE SET allowed = excluded.allowed RETURNING spent`,
 			l.ID, options.MaxClicks, l.Spent))
 	}
@@ -148,4 +189,16 @@ func saveClickLimit(ctx context.Context, tx *changeTx, l *link.Link) error {
 	options.Exhausted = options.MaxClicks > 0 && spent >= options.MaxClicks
 	l.SetOptions(options)
 	return nil
+}
+
+// insertClickLimits stores the click limits of new links.
+func insertClickLimits(ctx context.Context, tx *changeTx, links []*link.Link) error {
+	var argSets [][]any
+	for _, l := range links {
+		if maxClicks := l.Opts().MaxClicks; maxClicks > 0 {
+			argSets = append(argSets, []any{l.ID, maxClicks, l.Spent})
+		}
+	}
+	_, err := tx.execEach(ctx, `INSERT INTO link_limits (link_id, allowed, spent) VALUES ($1, $2, $3)`, argSets)
+	return err
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"atajo/internal/core/click"
@@ -15,11 +16,15 @@ import (
 // totalsChunkBytes is about how much JSON one run of dialect.addTotals gets, which keeps each run quick.
 const totalsChunkBytes = 4000
 
+const insertPending = `INSERT INTO pending_tallies (shard, recorded_at, entries) VALUES ($1, $2, $3)`
+
 // ClickStore records batches of clicks, each exactly once.
 type ClickStore struct {
 	*engine
 	// buffers holds *bytes.Buffer for pendingArgs. They would otherwise be a good part of a busy server's garbage.
 	buffers sync.Pool
+	// lockedTotalsAt is when this node last met a locked row in link_totals, or nil.
+	lockedTotalsAt atomic.Pointer[time.Time]
 }
 
 // Recorded is the outcome of ClickStore.Record.
@@ -31,13 +36,25 @@ type Recorded struct {
 }
 
 // Record counts each batch that has not been counted before. In one transaction it adds the batch to the ledger, queues
-// its entries for RollupStore.RollUp, and adds its clicks to the totals of the links.
+// its entries for RollupStore.RollUp, and adds its clicks to the totals of the links. If another session has locked a
+// total, its clicks are kept for AddDeferredTotals.
 func (s *ClickStore) Record(ctx context.Context, batches []*click.Batch) (Recorded, error) {
 	// Ledger entries and then totals are each locked in order of ID, so that concurrent calls cannot deadlock.
 	batches = slices.SortedFunc(slices.Values(batches), func(a, b *click.Batch) int {
 		return bytes.Compare(a.ID[:], b.ID[:])
 	})
 
+	checkLocks := s.expectsLockedTotals()
+	recorded, err := s.record(ctx, batches, checkLocks)
+	if isLockTimeout(err) && !checkLocks {
+		s.noteLockedTotals()
+		recorded, err = s.record(ctx, batches, true)
+	}
+	return recorded, wrap("record clicks", err)
+}
+
+// record is one attempt of Record. checkLocks makes it look for locked totals first.
+func (s *ClickStore) record(ctx context.Context, batches []*click.Batch, checkLocks bool) (Recorded, error) {
 	buffer, ok := s.buffers.Get().(*bytes.Buffer)
 	if !ok {
 		buffer = new(bytes.Buffer)
@@ -55,19 +72,25 @@ func (s *ClickStore) Record(ctx context.Context, batches []*click.Batch) (Record
 			recorded.Clicks += batch.Clicks()
 		}
 
-		_, err = tx.execEach(ctx,
-			`INSERT INTO pending_tallies (shard, recorded_at, entries) VALUES ($1, $2, $3)`, pendingArgs(fresh, buffer))
-		if err != nil {
+		if _, err := tx.execEach(ctx, insertPending, pendingArgs(fresh, buffer)); err != nil {
 			return err
 		}
 		// The totals come last in order to hold their locks briefly, since other nodes may be waiting for those rows.
-		_, err = tx.execEach(ctx, s.dialect.addTotals, totalsArgs(sumByLink(fresh)))
-		return err
+		if checkLocks {
+			_, err := s.addOrDeferTotals(ctx, tx, sumByLink(fresh))
+			return err
+		}
+		return addTotals(ctx, tx, sumByLink(fresh))
 	})
 	if err != nil {
-		return Recorded{}, wrap("record clicks", err)
+		return Recorded{}, err
 	}
 	return recorded, nil
+}
+
+func addTotals(ctx context.Context, tx transaction, increments []totalIncrement) error {
+	_, err := tx.execEach(ctx, tx.dialect.addTotals, totalsArgs(increments))
+	return err
 }
 
 // pendingArgs groups the entries of the batches by shard, and returns the arguments for one row of pending_tallies for
@@ -122,6 +145,11 @@ func sumByLink(batches []*click.Batch) []totalIncrement {
 			}
 		}
 	}
+	return mergeIncrements(increments)
+}
+
+// mergeIncrements returns one increment for each link, in order of link ID. It overwrites its argument.
+func mergeIncrements(increments []totalIncrement) []totalIncrement {
 	slices.SortFunc(increments, func(a, b totalIncrement) int { return cmp.Compare(a.linkID, b.linkID) })
 
 	sums := increments[:0] // Neighbours are merged in place.

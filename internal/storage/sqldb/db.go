@@ -48,6 +48,7 @@ type engine struct {
 	pools
 	dialect      dialect
 	installation Installation
+	retries      retryQueues // the writes that may have to wait for a locked row
 
 	sqlitePath string        // the database file; empty for PostgreSQL
 	primary    *endpoint     // nil except for PostgreSQL

@@ -4,6 +4,8 @@ import "github.com/pressly/goose/v3"
 
 // dialect holds the SQL that differs between SQLite and PostgreSQL. All other statements run unchanged on both.
 type dialect struct {
+	lockDialect
+
 	goose         goose.Dialect
 	migrationsDir string
 	// pipelines is true if the driver is pgx, which can send many statements in one round trip.
@@ -17,14 +19,16 @@ type dialect struct {
 	// readLocation returns text that differs between a database and its copies. It is empty if the database cannot
 	// tell where it is.
 	readLocation string
-	// lockFeed waits for the change feed's lock. It is empty if the database runs one write transaction at a time.
+	// lockFeed waits for the change feed's lock, and then applies rowLockTimeout. It is empty if the database runs one
+	// write transaction at a time.
 	lockFeed string
 	// tryLockFeed takes the change feed's lock and returns a row, or returns none if another transaction has the lock.
 	tryLockFeed string
 	// tryLockShard takes the lock of rollup shard $1 until the transaction ends, and returns whether it got the lock.
+	// It applies backgroundLockTimeout.
 	tryLockShard string
 	// addTotals adds to the click totals of links. $1 is a JSON object that maps link IDs, in ascending order, to
-	// clicks<<32 + bots.
+	// clicks<<32 + bots. It applies backgroundLockTimeout.
 	addTotals string
 
 	// The following fields are fragments of statements.

@@ -21,6 +21,8 @@
 //     changed to the change feed. Any write that depends on an earlier read uses it.
 //   - transactInBackground is for rolling up and pruning clicks, and runs at a lower priority than requests.
 //
+// No write waits long for a row that another session has locked; row_locks.go says what it does instead.
+//
 // Creating links, spending limited clicks and checking API keys are frequent, so concurrent calls are combined by a
 // batcher (batcher.go).
 //

@@ -18,7 +18,7 @@ type DomainStore struct {
 // Save calls decide with the current policy, and adds or updates the domain that it returns. The domain is identified
 // by its name, and an empty name means the default domain. If decide returns an error, Save returns that error.
 func (s *DomainStore) Save(ctx context.Context, decide func(*link.Policy) (link.Domain, error)) error {
-	return s.changePolicy(ctx, func(tx *changeTx) error {
+	return s.changePolicy(ctx, retryKey{operation: "save domain"}, func(tx *changeTx) error {
 		policy, err := readPolicy(ctx, tx)
 		if err != nil {
 			return err
@@ -39,7 +39,7 @@ func (s *DomainStore) Save(ctx context.Context, decide func(*link.Policy) (link.
 
 // Delete deletes a domain. It fails with a conflict if the domain still has links.
 func (s *DomainStore) Delete(ctx context.Context, domain link.Domain) error {
-	err := s.changePolicy(ctx, func(tx *changeTx) error {
+	err := s.changePolicy(ctx, retryKey{operation: "delete domain", id: domain.ID}, func(tx *changeTx) error {
 		if err := requireNoLinks(ctx, tx, domain); err != nil {
 			return err
 		}
@@ -73,7 +73,7 @@ func requireNoLinks(ctx context.Context, q querier, domain link.Domain) error {
 // domain is added as a deleted one, which serves nothing and only keeps those codes reserved.
 func (s *DomainStore) IDForDeletedCodes(ctx context.Context, name string) (int64, error) {
 	var id int64
-	err := s.changePolicy(ctx, func(tx *changeTx) error {
+	err := s.changePolicy(ctx, retryKey{operation: "reserve domain", name: name}, func(tx *changeTx) error {
 		// The update changes nothing, but makes RETURNING report an existing row.
 		return tx.QueryRowContext(ctx, `
 			INSERT INTO domains (id, name, root_url, not_found_url, retired)

@@ -122,3 +122,6 @@ func (s *LinkStore) Route(ctx context.Context, key link.Key) (link.VersionedRout
 func (db *DB) CheckpointPages(ctx context.Context) (int, error) {
 	return scanValue[int](db.writes.QueryRowContext(ctx, `PRAGMA wal_autocheckpoint`))
 }
+
+// HasBlockedWrites reports whether any write is between two attempts on a locked row.
+func (db *DB) HasBlockedWrites() bool { return db.retries.blockedCount.Load() > 0 }

@@ -81,10 +81,14 @@ func (s *FeedStore) EndEpoch(ctx context.Context, epoch string) error {
 // the oldest end, so it leaves no gap. It keeps the newest of those old changes, because a node that has seen no later
 // change needs it to find its place in the feed.
 func (s *FeedStore) Prune(ctx context.Context, before time.Time) (more bool, err error) {
-	deleted, err := rowsAffected(ctx, s.clicks, `
-		DELETE FROM changes WHERE seq < (
-			SELECT MAX(seq) FROM (SELECT seq, changed_at FROM changes ORDER BY seq LIMIT $2) oldest
-			WHERE changed_at < $1)`,
-		before.UnixMilli(), maxPruneRows+1)
+	var deleted int64
+	err = s.retryWhileLocked(ctx, retryKey{operation: "prune change feed"}, func() (err error) {
+		deleted, err = rowsAffected(ctx, s.clicks, `
+			DELETE FROM changes WHERE `+s.dialect.limitLockWait+` AND seq < (
+				SELECT MAX(seq) FROM (SELECT seq, changed_at FROM changes ORDER BY seq LIMIT $2) oldest
+				WHERE changed_at < $1)`,
+			before.UnixMilli(), maxPruneRows+1)
+		return err
+	})
 	return deleted == maxPruneRows, wrap("prune change feed", err)
 }

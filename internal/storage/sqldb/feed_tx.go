@@ -40,7 +40,14 @@ type changeTx struct {
 // withFeedLock runs do in a transaction that holds the change feed's lock. Only one such transaction runs at a time on
 // all nodes, so do may safely write based on what it has read, and two of them cannot deadlock. The keys that do
 // invalidates are added to the feed in the same commit.
-func (e *engine) withFeedLock(ctx context.Context, do func(*changeTx) error) error {
+//
+// If the transaction meets a locked row, it is rolled back and do is called again, as retryWhileLocked describes.
+func (e *engine) withFeedLock(ctx context.Context, key retryKey, do func(*changeTx) error) error {
+	return e.retryWhileLocked(ctx, key, func() error { return e.withFeedLockOnce(ctx, do) })
+}
+
+// withFeedLockOnce is withFeedLock for a caller that handles a lock timeout itself.
+func (e *engine) withFeedLockOnce(ctx context.Context, do func(*changeTx) error) error {
 	return e.transact(ctx, e.writes, func(plainTx transaction) error {
 		tx := &changeTx{transaction: plainTx}
 		if e.dialect.lockFeed != "" {

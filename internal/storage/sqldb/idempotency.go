@@ -22,10 +22,14 @@ func (s *IdempotencyStore) Find(ctx context.Context, id []byte) (response []byte
 	return response, err == nil, wrap("read request", err)
 }
 
+func requestRetryKey(id []byte) retryKey {
+	return retryKey{operation: "record request", name: string(id)}
+}
+
 // Claim records a request that is about to be served. Of several calls with one ID, only one returns true.
 func (s *IdempotencyStore) Claim(ctx context.Context, id []byte, expiresAt time.Time) (claimed bool, err error) {
-	written, err := rowsAffected(ctx, s.writes, `
-		INSERT INTO idempotent_requests (id, expires_at) VALUES ($1, $2)
+	written, err := s.execRetrying(ctx, requestRetryKey(id), `
+		INSERT INTO idempotent_requests (id, expires_at) `+s.dialect.oneRow(`$1, $2`)+`
 		ON CONFLICT (id) DO UPDATE SET expires_at = excluded.expires_at, response = NULL
 		WHERE idempotent_requests.expires_at <= $3`,
 		id, expiresAt.UnixMilli(), time.Now().UnixMilli())
@@ -34,13 +38,15 @@ func (s *IdempotencyStore) Claim(ctx context.Context, id []byte, expiresAt time.
 
 // Complete stores the response to a claimed request, which must not be empty.
 func (s *IdempotencyStore) Complete(ctx context.Context, id, response []byte) error {
-	_, err := s.writes.ExecContext(ctx, `UPDATE idempotent_requests SET response = $2 WHERE id = $1`, id, response)
+	_, err := s.execRetrying(ctx, requestRetryKey(id),
+		`UPDATE idempotent_requests SET response = $2 WHERE id = $1 AND `+s.dialect.limitLockWait, id, response)
 	return wrap("store response", err)
 }
 
 // Release forgets a claimed request, so that it can be claimed again.
 func (s *IdempotencyStore) Release(ctx context.Context, id []byte) error {
-	_, err := s.writes.ExecContext(ctx, `DELETE FROM idempotent_requests WHERE id = $1`, id)
+	_, err := s.execRetrying(ctx, requestRetryKey(id),
+		`DELETE FROM idempotent_requests WHERE id = $1 AND `+s.dialect.limitLockWait, id)
 	return wrap("release request", err)
 }
 
@@ -48,8 +54,8 @@ func (s *IdempotencyStore) Release(ctx context.Context, id []byte) error {
 func (s *IdempotencyStore) Prune(ctx context.Context, before time.Time) (more bool, err error) {
 	// The outer condition spares a row that is claimed again while the statement runs.
 	deleted, err := rowsAffected(ctx, s.clicks, `
-		DELETE FROM idempotent_requests
-		WHERE expires_at < $1 AND id IN (SELECT id FROM idempotent_requests WHERE expires_at < $1 LIMIT $2)`,
+		DELETE FROM idempotent_requests WHERE expires_at < $1 AND id IN (
+			SELECT id FROM idempotent_requests WHERE expires_at < $1 LIMIT $2`+s.dialect.skipLocked+`)`,
 		before.UnixMilli(), maxPruneRows)
 	return deleted == maxPruneRows, wrap("prune requests", err)
 }

@@ -109,7 +109,7 @@ func (s *InstanceStore) ClaimConsumerGroup(ctx context.Context, group, instance 
 
 // Fork makes this database a new instance that has no ancestors.
 func (s *InstanceStore) Fork(ctx context.Context) error {
-	err := s.withFeedLock(ctx, func(tx *changeTx) error {
+	err := s.withFeedLock(ctx, retryKey{operation: "fork"}, func(tx *changeTx) error {
 		if err := saveSetting(ctx, tx, settingFork, randomHex(forkNameBytes)); err != nil {
 			return err
 		}

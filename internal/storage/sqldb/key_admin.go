@@ -24,7 +24,7 @@ type adminKey struct {
 // demotion. It reports whether the key exists afterwards.
 func (s *KeyStore) ConfigureAdminKey(ctx context.Context, hash []byte) (exists bool, err error) {
 	hexHash := hex.EncodeToString(hash)
-	err = s.withFeedLock(ctx, func(tx *changeTx) error {
+	err = s.withFeedLock(ctx, userRetryKey(auth.AdminName), func(tx *changeTx) error {
 		settings, err := readSettings(ctx, tx)
 		if err != nil {
 			return err

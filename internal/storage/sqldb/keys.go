@@ -32,6 +32,7 @@ type Identity struct {
 type keyCheck struct {
 	hash     []byte
 	identity Identity // anonymous if there is no such key
+	err      error
 }
 
 // Identify authenticates the API key with the given hash. If there is no such key, the error has
@@ -42,24 +43,29 @@ func (s *KeyStore) Identify(ctx context.Context, hash []byte) (Identity, error) 
 	if err := checks.submit(ctx, []*keyCheck{check}, s.flushChecks); err != nil {
 		return Identity{}, wrap("read key", err)
 	}
+	if check.err != nil {
+		return Identity{}, check.err
+	}
 	if check.identity.Anonymous() {
 		return Identity{}, errs.Unauthenticated("this API key is unknown or revoked; check that it was copied whole")
 	}
 	return check.identity, nil
 }
 
-// flushChecks serves one batch of concurrent calls of Identify, with one query for each distinct key.
+// flushChecks serves one batch of concurrent calls of Identify, with one query for each distinct key. An error fails
+// only the checks of that key, unless it is an outage.
 func (s *KeyStore) flushChecks(ctx context.Context, checks []*keyCheck) error {
-	byHash := map[string]Identity{}
+	byHash := map[string]*keyCheck{}
 	for _, check := range checks {
-		if identity, ok := byHash[string(check.hash)]; ok {
-			check.identity = identity
+		if earlier, ok := byHash[string(check.hash)]; ok {
+			*check = *earlier
 			continue
 		}
-		if err := s.readIdentity(ctx, check); err != nil {
-			return err
+		check.err = wrap("read key", s.readIdentity(ctx, check))
+		if errs.KindOf(check.err) == errs.KindUnavailable {
+			return check.err
 		}
-		byHash[string(check.hash)] = check.identity
+		byHash[string(check.hash)] = check
 	}
 	return nil
 }
@@ -140,16 +146,18 @@ func (s *KeyStore) Create(
 		Scope:     scope,
 		CreatedAt: time.Now().UTC().Truncate(time.Millisecond),
 	}
-	err := s.writes.QueryRowContext(ctx, `
-		INSERT INTO api_keys (user_id, name, scope, hash, configured, created_at) VALUES ($1, $2, $3, $4, FALSE, $5)
-		RETURNING id`,
-		user.ID, name, scope, hash, key.CreatedAt.UnixMilli(),
-	).Scan(&key.ID)
+	insert := `INSERT INTO api_keys (user_id, name, scope, hash, configured, created_at) ` +
+		s.dialect.oneRow(`$1, $2, $3, $4, FALSE, $5`) + ` RETURNING id`
+	err := s.retryWhileLocked(ctx, retryKey{operation: "create key", id: user.ID}, func() error {
+		row := s.writes.QueryRowContext(ctx, insert, user.ID, name, scope, hash, key.CreatedAt.UnixMilli())
+		return row.Scan(&key.ID)
+	})
 	return key, wrap("create key", err)
 }
 
 // Delete revokes a key. It is not an error if the key does not exist.
 func (s *KeyStore) Delete(ctx context.Context, id int64) error {
-	_, err := s.writes.ExecContext(ctx, `DELETE FROM api_keys WHERE id = $1`, id)
+	_, err := s.execRetrying(ctx, retryKey{operation: "delete key", id: id},
+		`DELETE FROM api_keys WHERE id = $1 AND `+s.dialect.limitLockWait, id)
 	return wrap("delete key", err)
 }

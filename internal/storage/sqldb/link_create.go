@@ -21,7 +21,7 @@ type LinkInsert struct {
 	// owner's links to the same target, plain or not, and the oldest for which it returns true is reused.
 	Accepts func(*link.Link) bool
 
-	// LinkStore.Create sets exactly one of the remaining fields.
+	// LinkStore.Create sets exactly one of the next five fields.
 
 	// Stored is the route of the new link, ready to be cached.
 	Stored link.VersionedRoute
@@ -31,6 +31,11 @@ type LinkInsert struct {
 	Reused *link.Link
 	// DomainDeleted is true if the link's domain has been deleted.
 	DomainDeleted bool
+	// Err is why the link could not be stored. After an outage it may have been stored all the same.
+	Err error
+
+	// blockedBy names the queue in which the insert must wait for a locked row. It is zero once there is an outcome.
+	blockedBy retryKey
 }
 
 // needsFeedLock reports whether the insert depends on rows that another node could be changing. The usual one, of a
@@ -40,19 +45,38 @@ func (ins *LinkInsert) needsFeedLock() bool {
 }
 
 // Create durably stores each link whose code is free, in order, and sets the outcome of every insert. Concurrent calls
-// share one transaction, so an error in one of them fails them all.
+// share one transaction, but an insert that fails, or waits for a locked row, does so alone. If all inserts fail,
+// Create also returns the error of the first.
 func (s *LinkStore) Create(ctx context.Context, inserts []*LinkInsert) error {
-	return wrap("create links", s.creates.submit(ctx, inserts, s.flushCreates))
+	clearOutcomes(inserts)
+	if ready := s.withoutKnownBlocked(inserts); len(ready) > 0 {
+		if err := s.creates.submit(ctx, ready, s.flushCreates); err != nil {
+			failInserts(ready, err)
+		}
+	}
+	s.retryBlocked(ctx, inserts)
+
+	hasNotFailed := func(ins *LinkInsert) bool { return ins.Err == nil }
+	if len(inserts) == 0 || slices.ContainsFunc(inserts, hasNotFailed) {
+		return nil
+	}
+	return inserts[0].Err
 }
 
-// flushCreates stores one batch of concurrent calls of Create.
+// flushCreates stores one batch of concurrent calls of Create. Any errors are in the inserts.
 func (s *LinkStore) flushCreates(ctx context.Context, inserts []*LinkInsert) error {
+	s.storeIsolatingFaults(ctx, inserts)
+	return nil
+}
+
+// storeTogether stores the links in one transaction.
+func (s *LinkStore) storeTogether(ctx context.Context, inserts []*LinkInsert) error {
 	if slices.ContainsFunc(inserts, (*LinkInsert).needsFeedLock) {
-		return s.withFeedLock(ctx, func(tx *changeTx) error {
+		return s.withFeedLockOnce(ctx, func(tx *changeTx) error {
 			return s.createAndPublish(ctx, tx, inserts)
 		})
 	}
-	if s.dialect.pipelines && len(inserts) > 0 && !slices.ContainsFunc(inserts, (*LinkInsert).needsTransaction) {
+	if s.dialect.pipelines && !slices.ContainsFunc(inserts, (*LinkInsert).needsTransaction) {
 		if stored, err := s.tryCreateAtOnce(ctx, inserts); stored || err != nil {
 			return err
 		}
@@ -208,7 +232,7 @@ func insertNewLinks(ctx context.Context, tx *changeTx, inserts []*LinkInsert) ([
 	}
 	inserted, err := tx.execEach(ctx, `
 		INSERT INTO links (`+newLinkColumns+`)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)
+		`+tx.dialect.oneRow(`$1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16`)+`
 		ON CONFLICT DO NOTHING`, argSets)
 	if err != nil {
 		return nil, err
@@ -230,11 +254,9 @@ func insertNewLinks(ctx context.Context, tx *changeTx, inserts []*LinkInsert) ([
 		if l.Kind == link.Alias {
 			tx.invalidate(l.Key())
 		}
-		if l.Opts().MaxClicks > 0 {
-			if err := saveClickLimit(ctx, tx, l); err != nil {
-				return nil, err
-			}
-		}
+	}
+	if err := insertClickLimits(ctx, tx, links); err != nil {
+		return nil, err
 	}
 	return stored, insertTags(ctx, tx, links...)
 }

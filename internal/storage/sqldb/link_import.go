@@ -40,18 +40,37 @@ type LinkImport struct {
 // It adds one marker to the change feed for all new codes together. A change for each of a million codes would push
 // every real change out of the nodes' memory.
 func (s *LinkStore) Import(ctx context.Context, imports []*LinkImport) error {
+	if len(imports) == 0 {
+		return nil
+	}
+	kinds := make([]link.Kind, len(imports))
+	for i, imp := range imports {
+		kinds[i] = imp.Link.Kind
+	}
+	// Each call has a queue of its own, so that an import that meets a locked row delays no other import.
+	err := s.retryWhileLocked(ctx, retryKey{operation: "import", id: imports[0].Link.ID}, func() error {
+		// An earlier attempt may have set outcomes, and changed kinds.
+		for i, imp := range imports {
+			*imp = LinkImport{Link: imp.Link, RowHash: imp.RowHash, CheckOnly: imp.CheckOnly}
+			imp.Link.Kind = kinds[i]
+		}
+		return s.importOnce(ctx, imports)
+	})
+	return wrap("import links", err)
+}
+
+// importOnce is one attempt of Import.
+func (s *LinkStore) importOnce(ctx context.Context, imports []*LinkImport) error {
 	checker := newImportChecker(imports)
 	// A dry run must see the links of the real database as well as those that it has stored itself.
 	if realDB := s.dryRunOf; realDB != nil {
 		if err := checker.readExisting(ctx, realDB.reads, &realDB.dialect); err != nil {
-			return wrap("import links", err)
+			return err
 		}
 	}
-
-	err := s.withFeedLock(ctx, func(tx *changeTx) error {
+	return s.withFeedLockOnce(ctx, func(tx *changeTx) error {
 		return background.Run(background.KeepUp, func() error { return storeImports(ctx, tx, checker, imports) })
 	})
-	return wrap("import links", err)
 }
 
 // storeImports stores the links that the checker accepts.
@@ -217,19 +236,15 @@ func insertImportedLinks(ctx context.Context, tx *changeTx, imports []*LinkImpor
 
 // insertImportedCounts stores the click totals and the click limits that imported links bring with them.
 func insertImportedCounts(ctx context.Context, tx *changeTx, links []*link.Link) error {
-	var totals, limits [][]any
+	var totals [][]any
 	for _, l := range links {
 		if l.ImportedClicks > 0 {
 			totals = append(totals, []any{l.ID, l.ImportedClicks})
-		}
-		if maxClicks := l.Opts().MaxClicks; maxClicks > 0 {
-			limits = append(limits, []any{l.ID, maxClicks, l.Spent})
 		}
 	}
 	_, err := tx.execEach(ctx, `INSERT INTO link_totals (link_id, clicks, imported) VALUES ($1, $2, $2)`, totals)
 	if err != nil {
 		return err
 	}
-	_, err = tx.execEach(ctx, `INSERT INTO link_limits (link_id, allowed, spent) VALUES ($1, $2, $3)`, limits)
-	return err
+	return insertClickLimits(ctx, tx, links)
 }

@@ -3,6 +3,7 @@ package sqldb
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -42,8 +43,11 @@ func (r *RouteReader) Read(ctx context.Context, keys []link.Key) (RouteSet, erro
 	hasVersion := false
 
 	err := each(ctx, r.pool, func(result scanner) error {
-		if err := result.Scan(fields...); err != nil {
-			return err
+		// Scan fills the fields in order, so a link with a flag that it cannot convert is still known by its key.
+		row.kind.Valid = false
+		scanErr := result.Scan(fields...)
+		if scanErr != nil && !row.kind.Valid {
+			return scanErr
 		}
 		if isVersionRow := !row.kind.Valid; isVersionRow {
 			set.Version = link.Version{Epoch: code, Seq: row.id.Int64, Nonce: row.domain.Int64}
@@ -52,7 +56,7 @@ func (r *RouteReader) Read(ctx context.Context, keys []link.Key) (RouteSet, erro
 		}
 		route, err := row.route()
 		key := link.Key{Domain: row.domain.Int64, Code: code}
-		set.Found[key] = FoundRoute{Route: &route, Err: wrap("look up link", err)}
+		set.Found[key] = FoundRoute{Route: &route, Err: wrap("look up link", errors.Join(scanErr, err))}
 		return nil
 	}, r.query, encodeKeys(keys))
 	if err == nil && !hasVersion {

@@ -68,13 +68,17 @@ func (s *LinkStore) FindByID(ctx context.Context, id int64) (*link.Link, error) 
 	return l, wrap("read link", err)
 }
 
+func linkRetryKey(domain int64, code string) retryKey {
+	return retryKey{operation: "change link", id: domain, name: code}
+}
+
 // Update finds a link as Find does, lets edit change it, and stores and returns the result. If edit returns an error,
-// nothing changes and Update returns that error.
+// nothing changes and Update returns that error. It may call edit several times, each with a fresh copy of the link.
 func (s *LinkStore) Update(
 	ctx context.Context, domain int64, code string, edit func(*link.Link) error,
 ) (*link.Link, error) {
 	var l *link.Link
-	err := s.withFeedLock(ctx, func(tx *changeTx) (err error) {
+	err := s.withFeedLock(ctx, linkRetryKey(domain, code), func(tx *changeTx) (err error) {
 		l, err = findLink(ctx, tx, domain, code)
 		if err != nil {
 			return err
@@ -111,7 +115,7 @@ func saveEditedLink(ctx context.Context, tx *changeTx, l *link.Link) error {
 // error. The code stays reserved, and the link's owner may use it again unless the link was locked.
 func (s *LinkStore) Delete(ctx context.Context, domain int64, code string, allow func(*link.Link) error) error {
 	var l *link.Link
-	err := s.withFeedLock(ctx, func(tx *changeTx) (err error) {
+	err := s.withFeedLock(ctx, linkRetryKey(domain, code), func(tx *changeTx) (err error) {
 		l, err = findLink(ctx, tx, domain, code)
 		if err != nil {
 			return err
@@ -149,7 +153,9 @@ func markDeleted(ctx context.Context, tx *changeTx, l *link.Link) error {
 
 	// The click limit is set to zero and not deleted. A node that still has the link in its cache would take a missing
 	// row to mean that the limit has been removed, and would allow every visit.
-	if _, err := tx.ExecContext(ctx, `UPDATE link_limits SET allowed = 0 WHERE link_id = $1`, l.ID); err != nil {
+	_, err = tx.ExecContext(ctx,
+		`UPDATE link_limits SET allowed = 0 WHERE link_id = $1 AND `+tx.dialect.lockClickLimit, l.ID)
+	if err != nil {
 		return err
 	}
 

@@ -58,8 +58,8 @@ func readPolicy(ctx context.Context, q querier) (*link.Policy, error) {
 
 // changePolicy is withFeedLock for a transaction that changes anything that Policy returns. It increments the policy's
 // version, which makes every node read the policy again.
-func (e *engine) changePolicy(ctx context.Context, do func(*changeTx) error) error {
-	return e.withFeedLock(ctx, func(tx *changeTx) error {
+func (e *engine) changePolicy(ctx context.Context, key retryKey, do func(*changeTx) error) error {
+	return e.withFeedLock(ctx, key, func(tx *changeTx) error {
 		if err := do(tx); err != nil {
 			return err
 		}

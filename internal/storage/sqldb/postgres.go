@@ -45,6 +45,7 @@ type Postgres struct {
 
 func postgresDialect() dialect {
 	return dialect{
+		lockDialect:   postgresLockDialect(),
 		goose:         goose.DialectPostgres,
 		migrationsDir: "migrations/postgres",
 		pipelines:     true,
@@ -54,12 +55,15 @@ func postgresDialect() dialect {
 		readLocation: `
 			SELECT concat_ws(' ', system_identifier, d.oid, 'settings'::regclass::oid)
 			FROM pg_control_system(), pg_database d WHERE d.datname = current_database()`,
-		lockFeed:     `SELECT FROM feed_state WHERE id = 1 FOR UPDATE`,
-		tryLockFeed:  `SELECT 1 FROM feed_state WHERE id = 1 FOR UPDATE SKIP LOCKED`,
-		tryLockShard: fmt.Sprintf(`SELECT pg_try_advisory_xact_lock(%d, $1)`, lockClassShard),
+		lockFeed: `SELECT ` + lockTimeoutCondition(rowLockTimeout,
+			`FROM (SELECT FROM feed_state WHERE id = 1 FOR UPDATE) h`),
+		tryLockFeed: `SELECT 1 FROM feed_state WHERE id = 1 FOR UPDATE SKIP LOCKED`,
+		tryLockShard: fmt.Sprintf(`SELECT pg_try_advisory_xact_lock(%d, $1) WHERE %s`,
+			lockClassShard, lockTimeoutCondition(backgroundLockTimeout, "")),
 		addTotals: `
 			INSERT INTO link_totals (link_id, clicks, bots)
 			SELECT key::bigint, value::bigint >> 32, value::bigint & 4294967295 FROM json_each_text($1::json)
+			WHERE ` + shareTotalsLock() + `
 			ON CONFLICT (link_id) DO UPDATE
 			SET clicks = link_totals.clicks + excluded.clicks, bots = link_totals.bots + excluded.bots`,
 

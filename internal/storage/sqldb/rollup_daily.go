@@ -111,7 +111,8 @@ func readRequestedDays(ctx context.Context, tx transaction, before time.Time) ([
 		return request.dayKey(click.DaySeconds), err
 	}
 	return collect(ctx, tx, scanDay,
-		`SELECT subject, start FROM tallies WHERE span = $1 AND start < $2 ORDER BY start, subject LIMIT $3`,
+		`SELECT subject, start FROM tallies WHERE span = $1 AND start < $2 ORDER BY start, subject LIMIT $3`+
+			tx.dialect.skipLocked,
 		dailyRequestSpan, click.Floor(before.Unix(), click.DaySeconds), maxDailyPerCall)
 }
 

@@ -2,6 +2,7 @@ package sqldb
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"atajo/internal/core/click"
@@ -10,7 +11,17 @@ import (
 // maxPruneLinks bounds the transaction of PruneDeletedLinks. It is small because a link may have thousands of rollups.
 const maxPruneLinks = 16
 
-const deleteRollupsOfSubject = `DELETE FROM tallies WHERE subject = $1`
+// deleteUnlocked returns a statement that deletes the rows that meet a condition, except those that another
+// transaction has locked. key lists the columns of the table's primary key.
+func (s *RollupStore) deleteUnlocked(table, key, condition string) string {
+	return fmt.Sprintf(`DELETE FROM %[1]s WHERE (%[2]s) IN (SELECT %[2]s FROM %[1]s WHERE %[3]s%[4]s)`,
+		table, key, condition, s.dialect.skipLocked)
+}
+
+// deleteRollups is deleteUnlocked for the tallies table.
+func (s *RollupStore) deleteRollups(condition string) string {
+	return s.deleteUnlocked(`tallies`, `subject, start, span`, condition)
+}
 
 // Prune deletes some of the rollups that had ended by the given time, and reports whether there may be more. The click
 // totals of links are kept.
@@ -19,9 +30,7 @@ func (s *RollupStore) Prune(ctx context.Context, before time.Time) (more bool, e
 		// A daily rollup, whose span is negative, is deleted together with the first hour of its day. After that it
 		// would count clicks that the hourly rollups have lost.
 		latestStart := before.Unix() - max(span, click.HourSeconds)
-		deleted, err := rowsAffected(ctx, s.clicks, `
-			DELETE FROM tallies WHERE (subject, start, span) IN (
-				SELECT subject, start, span FROM tallies WHERE span = $1 AND start <= $2 LIMIT $3)`,
+		deleted, err := rowsAffected(ctx, s.clicks, s.deleteRollups(`span = $1 AND start <= $2 LIMIT $3`),
 			span, latestStart, maxPruneRows)
 		if err != nil {
 			return false, wrap("prune statistics", err)
@@ -38,10 +47,9 @@ func (s *RollupStore) Prune(ctx context.Context, before time.Time) (more bool, e
 func (s *RollupStore) PruneDeletedLinks(ctx context.Context, before time.Time) (more bool, err error) {
 	var pruned int
 	err = s.transactInBackground(ctx, func(tx transaction) error {
-		ids, err := collect(ctx, tx, scanValue[int64], `
-			DELETE FROM deleted_links WHERE (deleted_at, link_id) IN (
-				SELECT deleted_at, link_id FROM deleted_links WHERE deleted_at < $1 ORDER BY deleted_at LIMIT $2)
-			RETURNING link_id`,
+		takeOldest := s.deleteUnlocked(`deleted_links`, `deleted_at, link_id`,
+			`deleted_at < $1 ORDER BY deleted_at LIMIT $2`)
+		ids, err := collect(ctx, tx, scanValue[int64], takeOldest+` RETURNING link_id`,
 			before.UnixMilli(), maxPruneLinks)
 		if err != nil {
 			return err
@@ -53,15 +61,15 @@ func (s *RollupStore) PruneDeletedLinks(ctx context.Context, before time.Time) (
 			argSets[i] = []any{id}
 		}
 		for _, statement := range []string{
-			deleteRollupsOfSubject, // The subject of a link is its ID.
-			`DELETE FROM link_limits WHERE link_id = $1`,
-			`DELETE FROM link_totals WHERE link_id = $1`,
+			s.deleteRollups(`subject = $1`), // The subject of a link is its ID.
+			s.deleteUnlocked(`link_limits`, `link_id`, `link_id = $1`),
+			s.deleteUnlocked(`link_totals`, `link_id`, `link_id = $1`),
 		} {
 			if _, err := tx.execEach(ctx, statement, argSets); err != nil {
 				return err
 			}
 		}
-		return nil
+		return requeueUnprunedLinks(ctx, tx, ids, before)
 	})
 	if pruned > 0 {
 		s.eraser.request()
@@ -69,8 +77,23 @@ func (s *RollupStore) PruneDeletedLinks(ctx context.Context, before time.Time) (
 	return pruned == maxPruneLinks, wrap("prune deleted links", err)
 }
 
-// deleteSubject deletes all rollups of a subject. It first rolls up the subject's shard, so that its pending clicks are
-// deleted too.
+// requeueUnprunedLinks queues those of the links again that still have rows, because the rows were locked.
+func requeueUnprunedLinks(ctx context.Context, tx transaction, ids []int64, deletedAt time.Time) error {
+	argSets := make([][]any, len(ids))
+	for i, id := range ids {
+		argSets[i] = []any{id, deletedAt.UnixMilli()}
+	}
+	_, err := tx.execEach(ctx, `
+		INSERT INTO deleted_links (link_id, deleted_at) SELECT $1, $2
+		WHERE EXISTS (SELECT 1 FROM tallies WHERE subject = $1)
+			OR EXISTS (SELECT 1 FROM link_limits WHERE link_id = $1)
+			OR EXISTS (SELECT 1 FROM link_totals WHERE link_id = $1)
+		ON CONFLICT DO NOTHING`, argSets)
+	return err
+}
+
+// deleteSubject deletes the rollups of a subject, except any that are locked. It first rolls up the subject's shard, so
+// that its pending clicks are deleted too.
 func (s *RollupStore) deleteSubject(ctx context.Context, subject click.Subject) error {
 	for {
 		more, err := s.RollUp(ctx, subject.Shard())
@@ -81,6 +104,6 @@ func (s *RollupStore) deleteSubject(ctx context.Context, subject click.Subject) 
 			break
 		}
 	}
-	_, err := s.clicks.ExecContext(ctx, deleteRollupsOfSubject, int64(subject))
+	_, err := s.clicks.ExecContext(ctx, s.deleteRollups(`subject = $1`), int64(subject))
 	return err
 }

@@ -37,6 +37,11 @@ type rollupKey struct {
 	span    int64 // the length of the period in seconds, or else dailySpan or dailyRequestSpan
 }
 
+// hourlyKey returns the key of the rollup to which an entry is added.
+func hourlyKey(entry click.Entry) rollupKey {
+	return rollupKey{subject: entry.Subject, start: entry.Hour, span: click.HourSeconds}
+}
+
 // args returns the arguments (subject, start, span), followed by any others.
 func (k rollupKey) args(others ...any) []any {
 	return append([]any{int64(k.subject), k.start, k.span}, others...)
@@ -65,8 +70,18 @@ func (s *RollupStore) PendingSince(ctx context.Context, shard int) (time.Time, e
 }
 
 // RollUp moves the oldest pending clicks of a shard into the hourly rollups, in one transaction, and reports whether
-// the shard may have more. If another node holds the shard's lock, it does nothing and returns false.
+// the shard may have more. If another node holds the shard's lock, it does nothing and returns false. Clicks whose
+// rollups another session has locked stay pending.
 func (s *RollupStore) RollUp(ctx context.Context, shard int) (more bool, err error) {
+	more, err = s.rollUp(ctx, shard, false)
+	if isLockTimeout(err) {
+		more, err = s.rollUp(ctx, shard, true)
+	}
+	return more, wrap("roll up clicks", err)
+}
+
+// rollUp is one attempt of RollUp. checkLocks makes it look for locked rollups first, which takes a query for each.
+func (s *RollupStore) rollUp(ctx context.Context, shard int, checkLocks bool) (more bool, err error) {
 	err = s.transactInBackground(ctx, func(tx transaction) error {
 		locked, err := tryLockShard(ctx, tx, shard)
 		if err != nil || !locked {
@@ -76,11 +91,24 @@ func (s *RollupStore) RollUp(ctx context.Context, shard int) (more bool, err err
 		if err != nil {
 			return err
 		}
-		more = reachedLimit
-
-		pending, err := takePendingRows(ctx, tx, shard, lastID)
+		entries, err := takePendingRows(ctx, tx, shard, lastID)
 		if err != nil {
 			return err
+		}
+		more = reachedLimit
+		if checkLocks {
+			taken := len(entries)
+			entries, err = requeueLockedEntries(ctx, tx, shard, entries)
+			if err != nil {
+				return err
+			}
+			// If most entries went back, further calls would do little but take and return them again.
+			more = reachedLimit && len(entries) > taken/2
+		}
+
+		pending := make([]keyedAggregate, len(entries))
+		for i, entry := range entries {
+			pending[i] = keyedAggregate{key: hourlyKey(entry), aggregate: entry.Aggregate}
 		}
 		updated, err := addToRollups(ctx, tx, pending)
 		if err != nil {
@@ -88,7 +116,7 @@ func (s *RollupStore) RollUp(ctx context.Context, shard int) (more bool, err err
 		}
 		return invalidateDailyRollups(ctx, tx, updated)
 	})
-	return more, wrap("roll up clicks", err)
+	return more, err
 }
 
 // tryLockShard takes a shard's lock until the transaction ends. It returns false if another transaction has the lock.
@@ -119,9 +147,8 @@ func choosePendingRows(ctx context.Context, tx transaction, shard int) (lastID i
 	return lastID, rowCount == maxRollUpRows || totalBytes >= maxRollUpBytes, err
 }
 
-// takePendingRows deletes the pending rows of a shard up to and including lastID. It returns their aggregates, each
-// with the key of its hourly rollup.
-func takePendingRows(ctx context.Context, tx transaction, shard int, lastID int64) ([]keyedAggregate, error) {
+// takePendingRows deletes the pending rows of a shard up to and including lastID. It returns their entries.
+func takePendingRows(ctx context.Context, tx transaction, shard int, lastID int64) ([]click.Entry, error) {
 	rows, err := collect(ctx, tx, scanValue[[]byte],
 		`DELETE FROM pending_tallies WHERE shard = $1 AND id <= $2 RETURNING entries`, shard, lastID)
 	if err != nil {
@@ -135,15 +162,7 @@ func takePendingRows(ctx context.Context, tx transaction, shard int, lastID int6
 			return nil, err
 		}
 	}
-
-	pending := make([]keyedAggregate, len(entries))
-	for i, entry := range entries {
-		pending[i] = keyedAggregate{
-			key:       rollupKey{subject: entry.Subject, start: entry.Hour, span: click.HourSeconds},
-			aggregate: entry.Aggregate,
-		}
-	}
-	return pending, nil
+	return entries, nil
 }
 
 // addToRollups adds each aggregate to its rollup, which it creates if necessary. It returns the new contents of those

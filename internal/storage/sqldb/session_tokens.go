@@ -35,8 +35,10 @@ type Token struct {
 // Create stores a token for a user, and deletes that user's expired tokens. If the user's password has changed since
 // the credentials were read, it stores no token and returns nil, so a sign-in with the old password gets no session.
 func (s *TokenStore) Create(ctx context.Context, credentials Credentials, token Token) error {
-	err := s.withFeedLock(ctx, func(tx *changeTx) error {
-		_, err := tx.ExecContext(ctx, `DELETE FROM passes WHERE user_id = $1 AND expires_at < $2`,
+	err := s.withFeedLock(ctx, retryKey{operation: "create token", id: credentials.ID}, func(tx *changeTx) error {
+		_, err := tx.ExecContext(ctx, `
+			DELETE FROM passes WHERE hash IN (
+				SELECT hash FROM passes WHERE user_id = $1 AND expires_at < $2`+s.dialect.skipLocked+`)`,
 			credentials.ID, time.Now().UnixMilli())
 		if err != nil {
 			return err
@@ -74,7 +76,8 @@ func identifyToken(ctx context.Context, q querier, hash []byte, purpose TokenPur
 
 // Delete deletes the token with the given hash. It is not an error if the token does not exist.
 func (s *TokenStore) Delete(ctx context.Context, hash []byte) error {
-	_, err := s.writes.ExecContext(ctx, `DELETE FROM passes WHERE hash = $1`, hash)
+	_, err := s.execRetrying(ctx, retryKey{operation: "delete token", name: string(hash)},
+		`DELETE FROM passes WHERE hash = $1 AND `+s.dialect.limitLockWait, hash)
 	return wrap("delete token", err)
 }
 

@@ -26,6 +26,7 @@ const (
 
 func sqliteDialect() dialect {
 	return dialect{
+		lockDialect:   sqliteLockDialect(),
 		goose:         goose.DialectSQLite3,
 		migrationsDir: "migrations/sqlite",
 

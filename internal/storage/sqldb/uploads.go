@@ -106,8 +106,8 @@ func (s *UploadStore) Prune(ctx context.Context, before time.Time) (more bool, e
 // deleteFirstChunk deletes the first chunk that meets a condition with the argument $1. An upload must be deleted from
 // its start, because Find could not detect that chunks are missing at the end.
 func (s *UploadStore) deleteFirstChunk(ctx context.Context, condition string, arg int64) (found bool, err error) {
-	deleted, err := rowsAffected(ctx, s.writes, `
-		DELETE FROM upload_chunks WHERE (user_id, upload_id, position) IN (
+	deleted, err := s.execRetrying(ctx, retryKey{operation: "delete upload", id: arg}, `
+		DELETE FROM upload_chunks WHERE `+s.dialect.limitLockWait+` AND (user_id, upload_id, position) IN (
 			SELECT user_id, upload_id, position FROM upload_chunks WHERE `+condition+`
 			ORDER BY user_id, upload_id, position LIMIT 1)`, arg)
 	if err != nil || deleted == 0 {

@@ -9,14 +9,14 @@ import (
 // CreateFirstAdmin creates the admin user with an API key that has the given hash, and reports whether it did. It does
 // nothing if the database already has users, unless AwaitFirstAdmin created the first of them and the key is still due.
 func (s *UserStore) CreateFirstAdmin(ctx context.Context, keyHash []byte) (created bool, err error) {
-	err = s.withFeedLock(ctx, func(tx *changeTx) error {
+	err = s.withFeedLock(ctx, userRetryKey(auth.AdminName), func(tx *changeTx) error {
 		alreadyDone, err := scanValue[bool](tx.QueryRowContext(ctx,
 			`SELECT EXISTS (SELECT 1 FROM users) AND NOT EXISTS (SELECT 1 FROM settings WHERE name = $1)`,
 			settingAdminKeyPending))
-		if err != nil || alreadyDone {
+		created = err == nil && !alreadyDone
+		if !created {
 			return err
 		}
-		created = true
 		return grantAdminKey(ctx, tx, adminKey{name: "first start", hash: keyHash})
 	})
 	return created, wrap("create the admin", err)
@@ -25,7 +25,7 @@ func (s *UserStore) CreateFirstAdmin(ctx context.Context, keyHash []byte) (creat
 // AwaitFirstAdmin creates the admin user without a key, if the database has no users yet. It does not block. It lets
 // imported links have an owner before the server's first start, at which CreateFirstAdmin still adds the key.
 func (s *UserStore) AwaitFirstAdmin(ctx context.Context) error {
-	err := s.withFeedLock(ctx, func(tx *changeTx) error {
+	err := s.withFeedLock(ctx, userRetryKey(auth.AdminName), func(tx *changeTx) error {
 		inserted, err := rowsAffected(ctx, tx,
 			`INSERT INTO settings (name, value) SELECT $1, '' WHERE NOT EXISTS (SELECT 1 FROM users)`,
 			settingAdminKeyPending)

@@ -52,7 +52,7 @@ func (s *UserStore) AdminWithoutPassword(ctx context.Context) (admin auth.User, 
 // SavePassword stores a user's new password hash, and deletes all of their tokens. If resetTokenHash is not nil, that
 // password reset token must still be valid, so it can be used only once.
 func (s *UserStore) SavePassword(ctx context.Context, credentials Credentials, resetTokenHash []byte) error {
-	err := s.withFeedLock(ctx, func(tx *changeTx) error {
+	err := s.withFeedLock(ctx, userRetryKey(credentials.Name), func(tx *changeTx) error {
 		if resetTokenHash != nil {
 			identity, err := identifyToken(ctx, tx, resetTokenHash, PurposePasswordReset)
 			if err != nil {
@@ -71,7 +71,7 @@ func (s *UserStore) SavePassword(ctx context.Context, credentials Credentials, r
 // forbids it. It returns the user.
 func (s *UserStore) RemovePassword(ctx context.Context, name string) (auth.User, error) {
 	var user UserDetails
-	err := s.withFeedLock(ctx, func(tx *changeTx) (err error) {
+	err := s.withFeedLock(ctx, userRetryKey(name), func(tx *changeTx) (err error) {
 		user, err = s.findDetails(ctx, tx, name)
 		if err != nil {
 			return err

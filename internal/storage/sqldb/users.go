@@ -69,10 +69,14 @@ func (s *UserStore) ListBefore(ctx context.Context, before int64, limit int) ([]
 	return users, wrap("list users", err)
 }
 
+func userRetryKey(name string) retryKey {
+	return retryKey{operation: "change user", name: link.Fold(name)}
+}
+
 // Create adds a user. It fails with a conflict if the name is taken.
 func (s *UserStore) Create(ctx context.Context, name string, role auth.Role) (auth.User, error) {
 	var user auth.User
-	err := s.withFeedLock(ctx, func(tx *changeTx) (err error) {
+	err := s.withFeedLock(ctx, userRetryKey(name), func(tx *changeTx) (err error) {
 		user, err = insertUser(ctx, tx, name, role)
 		return err
 	})
@@ -103,7 +107,7 @@ func insertUser(ctx context.Context, tx *changeTx, name string, role auth.Role) 
 // that would take away the last admin. Suspending a user deletes their tokens.
 func (s *UserStore) Update(ctx context.Context, name string, edit func(*auth.User)) (auth.User, error) {
 	var user auth.User
-	err := s.changePolicy(ctx, func(tx *changeTx) error {
+	err := s.changePolicy(ctx, userRetryKey(name), func(tx *changeTx) error {
 		before, err := s.findDetails(ctx, tx, name)
 		if err != nil {
 			return err
@@ -132,7 +136,7 @@ func (s *UserStore) Update(ctx context.Context, name string, edit func(*auth.Use
 // Delete deletes a user with their keys and tokens. It fails with a conflict if the user owns links or is the last
 // admin.
 func (s *UserStore) Delete(ctx context.Context, name string) error {
-	return s.withFeedLock(ctx, func(tx *changeTx) error {
+	return s.withFeedLock(ctx, userRetryKey(name), func(tx *changeTx) error {
 		user, err := s.findDetails(ctx, tx, name)
 		if err != nil {
 			return err

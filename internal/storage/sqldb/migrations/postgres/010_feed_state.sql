@@ -1,5 +1,24 @@
 -- +goose Up
 
+-- Running nodes read feed_head in every look-up, and those reads queue behind a request for this lock. So if a dump
+-- holds the table, the migration asks again and again instead of waiting in the queue.
+-- +goose StatementBegin
+DO $$
+BEGIN
+    LOOP
+        BEGIN
+            SET LOCAL lock_timeout = '200ms';
+            LOCK TABLE feed_head;
+            EXIT;
+        EXCEPTION WHEN lock_not_available THEN
+            PERFORM pg_sleep(1);
+        END;
+    END LOOP;
+    SET LOCAL lock_timeout = 0;
+END
+$$;
+-- +goose StatementEnd
+
 -- Every edit rewrote the row of feed_head. While an old snapshot is open, the dead versions of a row cannot be removed,
 -- and each read of it goes through all of them. The newest number is now read from the changes table.
 ALTER TABLE feed_head RENAME TO feed_state;

@@ -1,0 +1,61 @@
+package sqldb
+
+import (
+	"fmt"
+	"time"
+)
+
+// These are the first halves of the keys of advisory locks, beside those in postgres.go.
+const (
+	lockClassClickLimit = 0x41544b00 + iota
+	lockClassTotals
+)
+
+// lockDialect is the part of a dialect that keeps writes from waiting for locked rows; see row_locks.go.
+//
+// Its conditions are always true, and are there for their side effects. As part of a statement, they cost no round
+// trip. A timeout that one sets lasts until the transaction ends.
+type lockDialect struct {
+	// hasRowLocks is false if the database runs one write transaction at a time.
+	hasRowLocks bool
+
+	// limitLockWait is a condition that applies rowLockTimeout.
+	limitLockWait string
+	// lockClickLimit is limitLockWait for a statement on the row in link_limits whose link has the ID $1. It first
+	// waits, without a timeout, for other transactions that have used it on that link. So nodes take turns on a busy
+	// link, and only another program's lock makes them time out.
+	lockClickLimit string
+	// insertRow follows the columns of an INSERT. It inserts one row with the values %s, and applies rowLockTimeout.
+	insertRow string
+	// skipLocked ends a SELECT. It locks the rows, and leaves out those that another transaction has locked.
+	skipLocked string
+	// skipUnreferable is skipLocked with the weaker lock that the check of a foreign key takes.
+	skipUnreferable string
+}
+
+func sqliteLockDialect() lockDialect {
+	return lockDialect{limitLockWait: `TRUE`, lockClickLimit: `TRUE`, insertRow: `VALUES (%s)`}
+}
+
+func postgresLockDialect() lockDialect {
+	waitForOtherNodes := fmt.Sprintf(`
+		FROM (SELECT pg_advisory_xact_lock(%d, ($1::bigint & 2147483647)::integer)
+			FROM set_config('lock_timeout', '0', TRUE) OFFSET 0) turn`, lockClassClickLimit)
+	return lockDialect{
+		hasRowLocks:     true,
+		limitLockWait:   lockTimeoutCondition(rowLockTimeout, ""),
+		lockClickLimit:  lockTimeoutCondition(rowLockTimeout, waitForOtherNodes),
+		insertRow:       `SELECT %s WHERE ` + lockTimeoutCondition(rowLockTimeout, ""),
+		skipLocked:      ` FOR UPDATE SKIP LOCKED`,
+		skipUnreferable: ` FOR KEY SHARE SKIP LOCKED`,
+	}
+}
+
+// lockTimeoutCondition returns a condition for PostgreSQL that evaluates the FROM clause from, which may be empty, and
+// then sets the transaction's lock_timeout. It is a subquery so that it runs once, and not for each row.
+func lockTimeoutCondition(timeout time.Duration, from string) string {
+	return fmt.Sprintf(`(SELECT set_config('lock_timeout', '%d', TRUE) %s) IS NOT NULL`, timeout.Milliseconds(), from)
+}
+
+// oneRow returns insertRow with the given values.
+func (d lockDialect) oneRow(values string) string { return fmt.Sprintf(d.insertRow, values) }
