@@ -54,6 +54,8 @@ func (p *process) startSink(ctx context.Context, deadLetters *spool.Spool, consu
 			return nil, err
 		}
 	}
+	kafkaConfig.DeadLetter = ingest.NewDeadLetters(deadLetters, p.log, p.metrics).Add
+	kafkaConfig.Now = p.db.Now
 	producer := kafka.NewProducer(kafkaConfig)
 	p.lifecycle.onStop(func() error {
 		producer.Close()

@@ -13,8 +13,8 @@ run_redis() {
 		--save '' --repl-diskless-sync-delay 0 "${@:3}"
 }
 
-# run_sentinel DIR PORT NAME MASTER_PORT replaces the shell with a Sentinel. It has a quorum of one, and fails over when
-# the master has not responded for a second.
+# run_sentinel DIR PORT NAME MASTER_PORT [ARG...] replaces the shell with a Sentinel. It has a quorum of one, and fails
+# over when the master has not responded for a second.
 run_sentinel() {
 	enter_redis "$1"
 	[[ -f sentinel.conf ]] || cat >sentinel.conf <<-CONF
@@ -22,7 +22,7 @@ run_sentinel() {
 		sentinel down-after-milliseconds $3 1000
 		sentinel failover-timeout $3 5000
 	CONF
-	exec redis-server "$PWD/sentinel.conf" --sentinel --bind 127.0.0.1 --port "$2" --set-proc-title no
+	exec redis-server "$PWD/sentinel.conf" --sentinel --bind 127.0.0.1 --port "$2" --set-proc-title no "${@:5}"
 }
 
 enter_redis() {

@@ -39,6 +39,9 @@ func (t *Tracker) flush() {
 	}
 	t.visits = 0
 
+	if sink, ok := t.config.Sink.(sizeLimitedSink); ok {
+		t.batcher.SetMaxBytes(sink.MaxBatchBytes())
+	}
 	t.backlog.add(t.batcher.Flush(time.Now()))
 	t.spoolBacklog()
 	t.countDropped(t.backlog.trim(maxBacklogBytes))
@@ -73,9 +76,7 @@ func (t *Tracker) spoolBacklog() {
 // countDropped adds the clicks of discarded batches to the metric of dropped clicks.
 func (t *Tracker) countDropped(batches [][]byte) {
 	for _, data := range batches {
-		if batch, err := click.DecodeBatch(data); err == nil {
-			t.metrics.droppedClicks.Add(float64(batch.Clicks()))
-		}
+		t.metrics.droppedClicks.Add(float64(clicksIn(data)))
 	}
 }
 

@@ -1,6 +1,8 @@
 package ingest
 
 import (
+	"errors"
+
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
@@ -20,10 +22,7 @@ func newTrackerMetrics(registerer prometheus.Registerer, s *spool.Spool) *tracke
 		Help: "Size of the clicks that wait on disk to be shipped.",
 	}, func() float64 { return float64(s.Size()) })
 	return &trackerMetrics{
-		droppedClicks: factory.NewCounter(prometheus.CounterOpts{
-			Name: "atajo_clicks_dropped_total",
-			Help: "Clicks that were lost because the buffer or the spool was full.",
-		}),
+		droppedClicks: droppedClickCounter(registerer),
 		spoolErrors: factory.NewCounter(prometheus.CounterOpts{
 			Name: "atajo_spool_errors_total",
 			Help: "Writes that the spool refused, because it or its disk is full or broken.",
@@ -35,21 +34,36 @@ func newTrackerMetrics(registerer prometheus.Registerer, s *spool.Spool) *tracke
 	}
 }
 
-type recorderMetrics struct {
-	recordedClicks prometheus.Counter
-	deadLetters    prometheus.Counter
+func droppedClickCounter(registerer prometheus.Registerer) prometheus.Counter {
+	return sharedCounter(registerer, prometheus.CounterOpts{
+		Name: "atajo_clicks_dropped_total",
+		Help: "Clicks that were lost because the buffer, the spool or its disk was full.",
+	})
 }
 
-func newRecorderMetrics(registerer prometheus.Registerer) *recorderMetrics {
-	factory := promauto.With(registerer)
-	return &recorderMetrics{
-		recordedClicks: factory.NewCounter(prometheus.CounterOpts{
-			Name: "atajo_clicks_recorded_total",
-			Help: "Clicks that this process counted in the database.",
-		}),
-		deadLetters: factory.NewCounter(prometheus.CounterOpts{
-			Name: "atajo_click_batches_set_aside_total",
-			Help: "Batches that were unreadable, too old, or from another installation.",
-		}),
+func recordedClickCounter(registerer prometheus.Registerer) prometheus.Counter {
+	return sharedCounter(registerer, prometheus.CounterOpts{
+		Name: "atajo_clicks_recorded_total",
+		Help: "Clicks that this process counted in the database.",
+	})
+}
+
+func deadLetterCounter(registerer prometheus.Registerer) prometheus.Counter {
+	return sharedCounter(registerer, prometheus.CounterOpts{
+		Name: "atajo_click_batches_set_aside_total",
+		Help: "Batches that were unreadable, too old, too large for Kafka, or from another installation.",
+	})
+}
+
+// sharedCounter registers a counter, or returns the one that another part of the process has registered.
+func sharedCounter(registerer prometheus.Registerer, options prometheus.CounterOpts) prometheus.Counter {
+	counter := prometheus.NewCounter(options)
+	err := registerer.Register(counter)
+	if registered, ok := errors.AsType[prometheus.AlreadyRegisteredError](err); ok {
+		return registered.ExistingCollector.(prometheus.Counter)
 	}
+	if err != nil {
+		panic(err) // the options are invalid, for which promauto panics too
+	}
+	return counter
 }

@@ -27,15 +27,18 @@ var (
 // Recorder is the Sink that writes batches to the database. A batch that is delivered twice counts once, because
 // the database keeps a ledger of the batch IDs that it has recorded.
 type Recorder struct {
-	db      *sqldb.DB
-	spool   *spool.Spool // used only for dead letters
-	log     *slog.Logger
-	metrics *recorderMetrics
+	db             *sqldb.DB
+	deadLetters    *DeadLetters
+	recordedClicks prometheus.Counter
 }
 
 // NewRecorder returns a Recorder that keeps unusable batches in the dead-letter directory of the given spool.
 func NewRecorder(db *sqldb.DB, deadLetters *spool.Spool, log *slog.Logger, metrics prometheus.Registerer) *Recorder {
-	return &Recorder{db: db, spool: deadLetters, log: log, metrics: newRecorderMetrics(metrics)}
+	return &Recorder{
+		db:             db,
+		deadLetters:    NewDeadLetters(deadLetters, log, metrics),
+		recordedClicks: recordedClickCounter(metrics),
+	}
 }
 
 // Deliver records the encoded batches, each whole or not at all. A batch that can never be recorded is not an error: it
@@ -65,7 +68,7 @@ func (r *Recorder) deliver(ctx context.Context, encoded [][]byte) error {
 		if err != nil {
 			return err
 		}
-		r.metrics.recordedClicks.Add(float64(recorded.Clicks))
+		r.recordedClicks.Add(float64(recorded.Clicks))
 		for _, batch := range recorded.TooOld {
 			rejected[indexOf[batch]] = errTooOld
 		}
@@ -75,7 +78,7 @@ func (r *Recorder) deliver(ctx context.Context, encoded [][]byte) error {
 	// Dead-lettering comes last, when the delivery can no longer fail. Otherwise every retry during a database
 	// outage would store the same batches again.
 	for i, reason := range rejected {
-		r.deadLetter(encoded[i], reason)
+		r.deadLetters.Add(encoded[i], reason)
 	}
 	return nil
 }
@@ -102,11 +105,4 @@ func (r *Recorder) decode(data []byte) (*click.Batch, error) {
 		return nil, errOtherInstallation
 	}
 	return batch, nil
-}
-
-// deadLetter saves a batch for an operator to inspect. A failure to save it is only logged.
-func (r *Recorder) deadLetter(data []byte, reason error) {
-	r.metrics.deadLetters.Inc()
-	saveErr := r.spool.DeadLetter(data)
-	r.log.Warn("a click batch is set aside", "reason", errors.Join(reason, saveErr))
 }

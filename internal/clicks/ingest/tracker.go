@@ -26,6 +26,12 @@ type Sink interface {
 	Deliver(ctx context.Context, batches [][]byte) error
 }
 
+// sizeLimitedSink is a Sink that must split large batches. A Tracker saves it that work by closing smaller ones.
+type sizeLimitedSink interface {
+	// MaxBatchBytes may be called during Deliver.
+	MaxBatchBytes() int
+}
+
 // Config holds the dependencies of a Tracker.
 type Config struct {
 	Installation sqldb.Installation

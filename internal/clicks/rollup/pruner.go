@@ -17,7 +17,8 @@ const (
 	dailyRollupDelay = 10 * time.Minute
 	// deletedLinkDelay gives the last clicks on a deleted link time to be rolled up before its rollups are deleted.
 	deletedLinkDelay = 5 * time.Minute
-	// ledgerMaxAge is how long the ID of a recorded batch is kept. The extra day allows for clock skew among nodes.
+	// ledgerMaxAge is how long the ID of a recorded batch is kept. The extra day is a margin over the topic's
+	// retention.
 	ledgerMaxAge = sqldb.LedgerRetention + day
 	// changeMaxAge is how long an entry of the change feed is kept. It is longer than any value lives in Redis,
 	// because cached values are validated against the feed.
@@ -32,24 +33,38 @@ const (
 type Pruner struct {
 	db        *sqldb.DB
 	retention time.Duration
+	log       *slog.Logger
 	retryLog  *logutil.RetryLog
 }
 
 // NewPruner returns a Pruner that deletes statistics older than retention. A retention of 0 keeps them forever.
 // Any number of Pruners may run against one database.
 func NewPruner(db *sqldb.DB, retention time.Duration, log *slog.Logger) *Pruner {
-	return &Pruner{db: db, retention: retention, retryLog: logutil.NewRetryLog(log, "pruning")}
+	return &Pruner{db: db, retention: retention, log: log, retryLog: logutil.NewRetryLog(log, "pruning")}
 }
 
 // Run prunes until ctx ends. Failures are logged and retried, so it always returns nil.
 func (p *Pruner) Run(ctx context.Context) error {
 	for wait := firstPruneDelay; sleep(ctx, wait); wait = pruneInterval {
-		err := p.prune(ctx, time.Now())
+		err := p.pruneByClock(ctx, time.Now())
 		if ctx.Err() == nil {
 			p.retryLog.Record(err)
 		}
 	}
 	return nil
+}
+
+// pruneByClock prunes as of the time that can be trusted, given this node's.
+func (p *Pruner) pruneByClock(ctx context.Context, local time.Time) error {
+	shared, err := p.db.Now(ctx)
+	if err != nil {
+		return err
+	}
+	now, err := p.trustedNow(ctx, local, shared)
+	if err != nil {
+		return err
+	}
+	return p.prune(ctx, now)
 }
 
 // pruneTask is a job on the rows that are older than minAge.

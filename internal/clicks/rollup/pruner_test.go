@@ -77,7 +77,9 @@ func TestPrunerDeletesRowsOnlyOnceTheyExpire(t *testing.T) {
 			t.Error("the ledger dropped a batch that a recorder would still accept")
 		}
 	}
-	if record() == 0 {
-		t.Error("the ledger was never pruned")
+	recorded, err := db.Clicks.Record(t.Context(), batches)
+	must(t, err)
+	if recorded.Clicks != 0 || len(recorded.TooOld) != len(batches) {
+		t.Errorf("after the ledger was pruned, a second delivery gives %+v; want only batches that are too old", recorded)
 	}
 }

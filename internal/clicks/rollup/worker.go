@@ -102,7 +102,8 @@ func (w *Worker) rollUpShard(ctx context.Context, shard int, minDuration time.Du
 		if err != nil {
 			return false, err
 		}
-		if time.Since(oldest) < w.minPendingAge {
+		// A negative age means that some node's clock is wrong. Waiting for that time would hold up the shard.
+		if age := time.Since(oldest); age >= 0 && age < w.minPendingAge {
 			return false, nil
 		}
 		return w.db.Rollups.RollUp(ctx, shard)

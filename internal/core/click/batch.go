@@ -16,6 +16,9 @@ const (
 	// MaxBatchBytes is the size limit of an encoded batch. It is well below Kafka's
 	// default limit for a message.
 	MaxBatchBytes = 512 * 1000
+	// MinBatchBytes is the size below which batches are not worth making smaller,
+	// because they are then mostly their header.
+	MinBatchBytes = 512
 )
 
 // BatchID identifies a batch. It consists of the time at which the batch was
@@ -49,7 +52,10 @@ type Batch struct {
 	// not write the field.
 	Producer int64
 	ClosedAt time.Time
-	Entries  []Entry
+	// Parents lists the batches that this one is a part of, from the original batch
+	// to the one that it is a half of. It is empty unless Split made the batch.
+	Parents []BatchID
+	Entries []Entry
 }
 
 // Clicks returns the number of clicks in the batch. It sums only the entries of
@@ -62,6 +68,28 @@ func (b *Batch) Clicks() int64 {
 		}
 	}
 	return clicks
+}
+
+// Encode returns the encoding of the batch.
+func (b *Batch) Encode() []byte {
+	data := b.appendHeader(nil)
+	for _, entry := range b.Entries {
+		data = entry.Append(data)
+	}
+	return data
+}
+
+// appendHeader appends every field of the batch except its entries.
+func (b *Batch) appendHeader(data []byte) []byte {
+	data = appendInt(data, fieldBatchVersion, formatVersion)
+	data = appendBytes(data, fieldBatchID, b.ID[:])
+	data = appendString(data, fieldBatchInstallation, b.Installation)
+	data = appendInt(data, fieldBatchProducer, b.Producer)
+	data = appendInt(data, fieldBatchClosedAt, b.ClosedAt.UnixMilli())
+	for _, parent := range b.Parents {
+		data = appendBytes(data, fieldBatchParent, parent[:])
+	}
+	return data
 }
 
 // DecodeBatch decodes a batch and validates all of it, so that Aggregate.Add is
@@ -106,6 +134,11 @@ func decodeBatchHeader(data []byte) (batch *Batch, numEntries int, err error) {
 			batch.Producer = r.value
 		case fieldBatchClosedAt:
 			batch.ClosedAt = time.UnixMilli(r.value)
+		case fieldBatchParent:
+			if len(r.bytes) != len(batch.ID) || len(batch.Parents) == maxParents {
+				return nil, 0, errMalformed
+			}
+			batch.Parents = append(batch.Parents, BatchID(r.bytes))
 		}
 	}
 	switch {

@@ -44,6 +44,8 @@ type Batcher struct {
 	byShard [NumShards][]int32 // indexes of groups; empty outside writeLinks
 	encoder encoder
 	writer  batchWriter
+	// lastFlush is the time of the last flush, in Unix milliseconds.
+	lastFlush int64
 }
 
 // packedClick is a Click with its strings replaced by dictionary indexes. It is
@@ -62,13 +64,19 @@ type packedClick struct {
 func NewBatcher(installation string) *Batcher {
 	b := &Batcher{
 		latestGroup: map[*link.Route]int32{},
-		writer: batchWriter{
-			installation: installation,
-			producer:     1 + rand.Int64N(math.MaxInt64), // Zero would mean that there is no producer.
-		},
+		writer:      batchWriter{installation: installation, producer: newProducer(), maxBytes: MaxBatchBytes},
 	}
 	b.names.reset()
 	return b
+}
+
+// newProducer never returns zero, which would mean that there is no producer.
+func newProducer() int64 { return 1 + rand.Int64N(math.MaxInt64) }
+
+// SetMaxBytes sets the size limit of later batches, within MinBatchBytes and
+// MaxBatchBytes. A batch exceeds it only if a single click of one subject does.
+func (b *Batcher) SetMaxBytes(maxBytes int) {
+	b.writer.maxBytes = min(max(maxBytes, MinBatchBytes), MaxBatchBytes)
 }
 
 // Add adds a click to the next flush. It keeps no reference to the click's
@@ -114,6 +122,13 @@ func (b *Batcher) Add(c Click) {
 // link's owner if it has one, and for Everything.
 func (b *Batcher) Flush(now time.Time) [][]byte {
 	defer b.reset()
+	if now.UnixMilli() < b.lastFlush {
+		// The clock was set back. A producer's IDs must rise, or the ledger would take
+		// new batches for ones that it has pruned.
+		b.writer.producer = newProducer()
+	}
+	b.lastFlush = now.UnixMilli()
+
 	b.sortGroups()
 	b.sortClicks()
 	b.encoder.start(&b.names, b.sorted)

@@ -18,6 +18,7 @@ const (
 	fieldBatchClosedAt     protowire.Number = 4 // sealed_at in the schema
 	fieldBatchAggregate    protowire.Number = 5
 	fieldBatchProducer     protowire.Number = 6
+	fieldBatchParent       protowire.Number = 7
 
 	// The schema's name for an aggregate is Tally.
 	fieldAggregateSubject       protowire.Number = 1

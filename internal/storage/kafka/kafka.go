@@ -1,9 +1,10 @@
 // Package kafka carries click batches through a Kafka topic, from the nodes that serve redirects to the processes
 // that record clicks.
 //
-// A [Producer] sends each batch as one message. A [Consumer] passes the messages to a sink, and commits their
-// offsets only afterwards. Delivery is therefore at least once, and the sink must ignore duplicates. Both ends
-// create the topic if it is missing, and replace their client after an error that it cannot recover from.
+// A [Producer] sends each batch as one message, or in parts if it is too large. A [Consumer] passes the messages to
+// a sink, and commits their offsets only afterwards. Delivery is therefore at least once, and the sink must ignore
+// duplicates. Both ends create the topic if it is missing, and replace their client after an error that it cannot
+// recover from.
 package kafka
 
 import (
@@ -44,6 +45,11 @@ type Config struct {
 	// IgnoreInstance reports whether a Consumer must skip the messages of another instance. If it is nil, no
 	// message is skipped.
 	IgnoreInstance func(ctx context.Context, instance string) (bool, error)
+
+	// DeadLetter receives each batch that a Producer cannot make small enough for the topic.
+	DeadLetter func(batch []byte, reason error)
+	// Now reads the clock that all nodes share, for the timestamps of messages. If it is nil, the local one is used.
+	Now func(ctx context.Context) (time.Time, error)
 
 	Log *slog.Logger
 }

@@ -163,11 +163,13 @@ func (s *Spool) Size() int64 { return s.queue.size.Load() }
 //
 // To retry the record, an operator moves its file up into the spool's directory while the spool is not open.
 func (s *Spool) DeadLetter(record []byte) error {
-	if err := s.deadLetters.write(encode([][]byte{record})); err != nil {
-		return fmt.Errorf("set record aside: %w", err)
-	}
-	if err := s.deadLetters.trim(s.maxDeadLetterBytes); err != nil {
+	data := encode([][]byte{record})
+	// Trimming comes first, so that an error always means that the record is not saved.
+	if err := s.deadLetters.trim(s.maxDeadLetterBytes - int64(len(data))); err != nil {
 		return fmt.Errorf("drop old set-aside records: %w", err)
+	}
+	if err := s.deadLetters.write(data); err != nil {
+		return fmt.Errorf("set record aside: %w", err)
 	}
 	return nil
 }

@@ -15,53 +15,132 @@ import (
 //
 // When old entries are pruned, the pruned_batches table keeps the newest pruned ID of each producer. A producer is one
 // run of a node, and its IDs rise with time. So a batch with a higher ID is new, however long it has waited in a spool.
-// One with a lower ID may be a duplicate, and is not counted.
+// One with a lower ID may be a duplicate, and is not counted. No clock has a say in that.
+//
+// A batch that was too large for Kafka arrives in parts, which name their parents. It may also arrive whole, or split
+// in another way. Whichever comes first decides. A whole batch gets an ordinary entry, which makes its parts
+// duplicates. A part gives each of its parents an entry that is marked as split. A batch that finds its own entry so
+// marked is split here too, and only its missing parts count.
 
 // LedgerRetention is the minimum time for which the ledger keeps the ID of a batch.
 const LedgerRetention = 14 * 24 * time.Hour
 
-// addToLedger adds batches to the ledger. It returns as fresh those that have never been counted, and as tooOld those
-// that may have been counted before their entries were pruned. Batches that the ledger already lists are in neither.
+// ledgerClaim is one step in adding a batch to the ledger: the entry for one of its parents, or for itself.
+type ledgerClaim struct {
+	batch *click.Batch
+	// depth is an index in batch.Parents, or their number for the batch itself.
+	depth int
+	// source is the batch that was delivered. It differs from batch only if that was split from it here.
+	source *click.Batch
+}
+
+func (c ledgerClaim) isForParent() bool { return c.depth < len(c.batch.Parents) }
+
+func (c ledgerClaim) id() []byte {
+	if c.isForParent() {
+		return c.batch.Parents[c.depth][:]
+	}
+	return c.batch.ID[:]
+}
+
+// next returns the claims that follow once the entry for c is known to be split.
+func (c ledgerClaim) next() []ledgerClaim {
+	if c.isForParent() {
+		return []ledgerClaim{{batch: c.batch, depth: c.depth + 1, source: c.source}}
+	}
+	halves, ok := c.batch.Split()
+	if !ok {
+		return nil
+	}
+	return []ledgerClaim{
+		{batch: halves[0], depth: c.depth + 1, source: c.source},
+		{batch: halves[1], depth: c.depth + 1, source: c.source},
+	}
+}
+
+// addToLedger adds batches to the ledger. It returns as fresh the batches, or parts of them, that have never been
+// counted, and as tooOld those that may have been counted before their entries were pruned. Batches that the ledger
+// already lists are in neither.
 func addToLedger(
 	ctx context.Context, tx transaction, batches []*click.Batch,
 ) (fresh, tooOld []*click.Batch, err error) {
-	now := time.Now()
-	argSets := make([][]any, len(batches))
+	claims := make([]ledgerClaim, len(batches))
 	for i, batch := range batches {
-		argSets[i] = []any{batch.ID[:], batch.Producer, now.UnixMilli()}
+		claims[i] = ledgerClaim{batch: batch, source: batch}
 	}
-	inserted, err := tx.execEach(ctx,
-		`INSERT INTO click_batches (id, producer, recorded_at) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, argSets)
-	if err != nil {
-		return nil, nil, err
-	}
-
-	for i, batch := range batches {
-		if inserted[i] == 0 {
-			continue
-		}
-		// This check must follow the insert. In the other order, the batch's entry could be pruned between the two.
-		pruned, err := mayHaveBeenPruned(ctx, tx, batch, now)
+	// Entries are locked in order of depth and then of ID, so that concurrent calls cannot deadlock.
+	update := ledgerUpdate{tx: tx}
+	for len(claims) > 0 {
+		slices.SortStableFunc(claims, func(a, b ledgerClaim) int { return bytes.Compare(a.id(), b.id()) })
+		claims, err = update.apply(ctx, claims)
 		if err != nil {
 			return nil, nil, err
 		}
-		if pruned {
-			tooOld = append(tooOld, batch)
-		} else {
-			fresh = append(fresh, batch)
-		}
 	}
-	return fresh, tooOld, nil
+	return update.fresh, update.tooOld, nil
 }
 
-// mayHaveBeenPruned reports whether an entry for the batch could have been pruned from the ledger.
-func mayHaveBeenPruned(ctx context.Context, tx transaction, batch *click.Batch, now time.Time) (bool, error) {
-	if now.Sub(batch.ClosedAt) <= LedgerRetention {
-		return false, nil
+// ledgerUpdate holds the state of one call of addToLedger.
+type ledgerUpdate struct {
+	tx            transaction
+	fresh, tooOld []*click.Batch
+}
+
+// apply inserts the entries for claims of one depth, and returns the claims of the next.
+func (u *ledgerUpdate) apply(ctx context.Context, claims []ledgerClaim) (next []ledgerClaim, err error) {
+	argSets := make([][]any, len(claims))
+	for i, claim := range claims {
+		argSets[i] = []any{claim.id(), claim.batch.Producer, claim.isForParent()}
 	}
-	return scanValue[bool](tx.QueryRowContext(ctx,
-		`SELECT EXISTS (SELECT 1 FROM pruned_batches WHERE producer = $1 AND newest_id >= $2)`,
-		batch.Producer, batch.ID[:]))
+	inserted, err := u.tx.execEach(ctx, `
+		INSERT INTO click_batches (id, producer, is_split, recorded_at) VALUES ($1, $2, $3, `+u.tx.dialect.nowMillis+`)
+		ON CONFLICT DO NOTHING`, argSets)
+	if err != nil {
+		return nil, err
+	}
+	// This must follow the insert. In the other order, a batch's entry could be pruned between the two.
+	states, err := readLedgerStates(ctx, u.tx, claims)
+	if err != nil {
+		return nil, err
+	}
+
+	for i, claim := range claims {
+		isNew := inserted[i] > 0
+		switch {
+		case !isNew && !states[i].isSplit:
+			// It was counted whole.
+		case states[i].mayHaveBeenPruned:
+			if !slices.Contains(u.tooOld, claim.source) {
+				u.tooOld = append(u.tooOld, claim.source)
+			}
+		case states[i].isSplit:
+			next = append(next, claim.next()...)
+		default:
+			u.fresh = append(u.fresh, claim.batch)
+		}
+	}
+	return next, nil
+}
+
+// ledgerState is what the ledger says about the ID of a claim.
+type ledgerState struct {
+	isSplit           bool
+	mayHaveBeenPruned bool
+}
+
+func readLedgerStates(ctx context.Context, tx transaction, claims []ledgerClaim) ([]ledgerState, error) {
+	argSets := make([][]any, len(claims))
+	for i, claim := range claims {
+		argSets[i] = []any{claim.id(), claim.batch.Producer}
+	}
+	states := make([]ledgerState, len(claims))
+	readState := func(i int, row scanner) error {
+		return row.Scan(&states[i].isSplit, &states[i].mayHaveBeenPruned)
+	}
+	err := tx.queryEach(ctx, `
+		SELECT EXISTS (SELECT 1 FROM click_batches WHERE id = $1 AND is_split),
+			EXISTS (SELECT 1 FROM pruned_batches WHERE producer = $2 AND newest_id >= $1)`, argSets, readState)
+	return states, err
 }
 
 // PruneLedger deletes some entries of batches that were both closed and recorded before the given time, and reports

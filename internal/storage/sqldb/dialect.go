@@ -33,6 +33,8 @@ type dialect struct {
 
 	// The following fields are fragments of statements.
 
+	// nowMillis is the time by the database's clock, in Unix milliseconds.
+	nowMillis string
 	// reuseIndexHint follows the links table in a FROM clause, and makes the query use the index on reuse_hash.
 	reuseIndexHint string
 	// inTextArray follows a text column, and requires its value to be in the JSON array $1.

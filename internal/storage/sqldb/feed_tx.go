@@ -9,7 +9,6 @@ import (
 )
 
 const (
-	insertChange = `INSERT INTO changes (seq, nonce, domain_id, key, changed_at) VALUES ($1, $2, $3, $4, $5)`
 	// versionColumns are the fields of a link.Version, from versionTables.
 	versionColumns = `h.epoch, COALESCE(newest.seq, 0), COALESCE(newest.nonce, 0)`
 	// versionTables is a FROM clause with one row, which joins feed_state as h to the newest change.
@@ -103,14 +102,18 @@ func (tx *changeTx) publish(ctx context.Context) (link.Version, error) {
 		return link.Version{}, err
 	}
 
-	now := time.Now().UnixMilli()
 	argSets := make([][]any, len(tx.invalidated))
 	for i, key := range tx.invalidated {
 		version.Seq++
 		version.Nonce = newNonce()
-		argSets[i] = []any{version.Seq, version.Nonce, key.Domain, key.Code, now}
+		argSets[i] = []any{version.Seq, version.Nonce, key.Domain, key.Code}
 	}
 	tx.invalidated = nil
-	_, err := tx.execEach(ctx, insertChange, argSets)
+	_, err := tx.execEach(ctx, insertChange(tx.dialect), argSets)
 	return version, err
+}
+
+// insertChange returns the statement that adds a change, given its number, nonce, domain and key.
+func insertChange(d *dialect) string {
+	return `INSERT INTO changes (seq, nonce, domain_id, key, changed_at) VALUES ($1, $2, $3, $4, ` + d.nowMillis + `)`
 }

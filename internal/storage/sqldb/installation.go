@@ -73,7 +73,7 @@ func seedInstallation(ctx context.Context, tx transaction) error {
 	if err != nil || inserted == 0 {
 		return err
 	}
-	if _, err := tx.ExecContext(ctx, insertChange, 0, newNonce(), 0, "", now); err != nil {
+	if _, err := tx.ExecContext(ctx, insertChange(tx.dialect), 0, newNonce(), 0, ""); err != nil {
 		return err
 	}
 	if _, err := tx.ExecContext(ctx, `INSERT INTO domains VALUES (0, '', '', '', FALSE)`); err != nil {

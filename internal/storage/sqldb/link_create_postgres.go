@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"time"
 
 	"github.com/jackc/pgx/v5/pgtype"
 
@@ -15,7 +14,7 @@ import (
 // version from before the commit. If a link exists at one of the keys in $17, it changes nothing and returns no row.
 //
 // $1 to $16 are arrays, one for each of newLinkColumns. $17 has keys on the default domain. $18 says whether to try to
-// add a marker, and $19 and $20 are the marker's nonce and time. $21 is the lock timeout in milliseconds.
+// add a marker, and $19 is the marker's nonce. $20 is the lock timeout in milliseconds.
 //
 // The statement's snapshot is older than its lock on the feed. If a change was committed between the two, the marker's
 // number is taken, and that change serves as the marker.
@@ -30,7 +29,7 @@ const createInOneStatement = `
 			(SELECT $6::bigint[]), (SELECT $7::bigint[]), (SELECT $8::boolean[]), (SELECT $9::boolean[]),
 			(SELECT $10::bigint[]), (SELECT $11::bigint[]), (SELECT $12::text[]), (SELECT $13::text[]),
 			(SELECT $14::smallint[]), (SELECT $15::bigint[]), (SELECT $16::bigint[]))
-		WHERE (SELECT set_config('lock_timeout', $21::bigint::text, TRUE)) IS NOT NULL AND NOT EXISTS (
+		WHERE (SELECT set_config('lock_timeout', $20::bigint::text, TRUE)) IS NOT NULL AND NOT EXISTS (
 			SELECT FROM unnest((SELECT $17::text[])) AS wanted (key)
 			CROSS JOIN LATERAL (SELECT FROM links WHERE domain_id = 0 AND key = wanted.key OFFSET 0) existing)
 		RETURNING 1
@@ -42,7 +41,7 @@ const createInOneStatement = `
 		SELECT ` + versionColumns + ` FROM ` + versionTables + `
 	), marker AS (
 		INSERT INTO changes (seq, nonce, domain_id, key, changed_at)
-		SELECT seq + 1, $19, 0, '', $20 FROM version, feed_lock
+		SELECT seq + 1, $19, 0, '', ` + postgresNowMillis + ` FROM version, feed_lock
 		ON CONFLICT DO NOTHING RETURNING seq, nonce
 	)
 	SELECT epoch, COALESCE(marker.seq, version.seq), COALESCE(marker.nonce, version.nonce)
@@ -64,8 +63,7 @@ func (s *LinkStore) tryCreateAtOnce(ctx context.Context, inserts []*LinkInsert) 
 		_, folded := collisionKeys(ins.Link)
 		foldedKeys[i] = folded.Code
 	}
-	args := append(newLinkArrays(inserts),
-		foldedKeys, s.mayAddMarker(), newNonce(), time.Now().UnixMilli(), rowLockTimeout.Milliseconds())
+	args := append(newLinkArrays(inserts), foldedKeys, s.mayAddMarker(), newNonce(), rowLockTimeout.Milliseconds())
 
 	// Scan reads the answer to its end, so it also reports a commit that fails.
 	var version link.Version

@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"time"
 
 	"atajo/internal/core/click"
 	"atajo/internal/core/link"
@@ -160,9 +159,10 @@ func markDeleted(ctx context.Context, tx *changeTx, l *link.Link) error {
 	}
 
 	// The link is queued for pruning twice. The second time removes clicks that were delivered after the first.
-	now := time.Now()
-	_, err = tx.ExecContext(ctx, `INSERT INTO deleted_links (deleted_at, link_id) VALUES ($2, $1), ($3, $1)`,
-		l.ID, now.UnixMilli(), now.Add(LedgerRetention).UnixMilli())
+	now := tx.dialect.nowMillis
+	_, err = tx.ExecContext(ctx,
+		`INSERT INTO deleted_links (deleted_at, link_id) VALUES (`+now+`, $1), (`+now+` + $2, $1)`,
+		l.ID, LedgerRetention.Milliseconds())
 	if err != nil {
 		return err
 	}

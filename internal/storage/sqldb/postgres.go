@@ -70,6 +70,7 @@ func postgresDialect() dialect {
 		inTextArray:    `= ANY (ARRAY(SELECT json_array_elements_text($1::json)))`,
 		inIntegerArray: `= ANY (ARRAY(SELECT json_array_elements_text($1::json)::bigint))`,
 		likeNoCase:     `COLLATE "C" ILIKE`,
+		nowMillis:      postgresNowMillis,
 		joinLink:       " CROSS JOIN LATERAL (SELECT * FROM links WHERE id = %s OFFSET 0) l",
 		// OFFSET 0 makes each key one probe of one partition's index, whatever the statistics say.
 		linksByKeys: `json_each_text($1::json) k CROSS JOIN LATERAL (

@@ -42,6 +42,7 @@ func sqliteDialect() dialect {
 		reuseIndexHint: "INDEXED BY links_by_reuse_hash",
 		inTextArray:    `IN (SELECT value FROM json_each($1))`,
 		inIntegerArray: `IN (SELECT value FROM json_each($1))`,
+		nowMillis:      sqliteNowMillis,
 		likeNoCase:     "LIKE",
 		joinLink:       " CROSS JOIN links l ON l.id = %s",
 		linksByKeys:    `json_each($1) k CROSS JOIN links l ON l.domain_id = k.value AND l.key = k.key`,

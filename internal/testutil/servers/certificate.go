@@ -17,6 +17,11 @@ import (
 // WriteCertificate creates a self-signed certificate for localhost and
 // 127.0.0.1 that is valid for a day, and writes it and its key as PEM files.
 func WriteCertificate(certificateFile, keyFile string) error {
+	return writeCertificateFor([]net.IP{net.IPv4(127, 0, 0, 1)}, certificateFile, keyFile)
+}
+
+// writeCertificateFor is WriteCertificate for localhost and the given addresses.
+func writeCertificateFor(addresses []net.IP, certificateFile, keyFile string) error {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
 		return err
@@ -24,7 +29,7 @@ func WriteCertificate(certificateFile, keyFile string) error {
 	template := &x509.Certificate{
 		Subject:     pkix.Name{CommonName: "localhost"},
 		DNSNames:    []string{"localhost"},
-		IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
+		IPAddresses: addresses,
 		NotBefore:   time.Now().Add(-time.Hour),
 		NotAfter:    time.Now().Add(24 * time.Hour),
 	}

@@ -1,0 +1,3 @@
+-- +goose Up
+-- A batch that is split counts through its parts, which have entries of their own.
+ALTER TABLE click_batches ADD COLUMN is_split INTEGER NOT NULL DEFAULT 0;
