@@ -6,7 +6,6 @@ import (
 
 	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
-	"atajo/internal/http/reqlog"
 	"atajo/internal/service/links"
 )
 
@@ -19,7 +18,6 @@ func (d *Dashboard) createLink(r *request) error {
 	if err != nil {
 		return r.rejectForm(err, d.showLinks)
 	}
-	reqlog.FromContext(r.ctx).SetNewLink(request.Domain, request.Alias)
 	results, err := d.Links.CreateBatch(r.ctx, r.principal, []links.CreateRequest{request})
 	if err != nil {
 		return r.rejectForm(err, d.showLinks)

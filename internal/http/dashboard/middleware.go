@@ -58,8 +58,8 @@ func returnToPage(r *request) error {
 // serve adapts a handler to net/http. It authenticates the session, if there is one, before it calls the handler.
 func (d *Dashboard) serve(next handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, httpRequest *http.Request) {
-		describe(httpRequest)
 		r := newRequest(d, w, httpRequest)
+		r.describe()
 		var err error
 		r.principal, err = d.authenticateSession(r.ctx, httpRequest)
 		if err != nil {
@@ -72,18 +72,21 @@ func (d *Dashboard) serve(next handler) http.HandlerFunc {
 	}
 }
 
-// describe names a request's route and link for the log. It uses the pattern, because a path may hold a token.
-func describe(r *http.Request) {
-	entry := reqlog.FromContext(r.Context())
-	if r.Context().Value(restoredDraftKey{}) != nil {
+// describe names the request's route and link for the log. It uses the pattern, because a path may hold a token.
+func (r *request) describe() {
+	if r.ctx.Value(restoredDraftKey{}) != nil {
 		return // The request that the client has sent is described already.
 	}
-	entry.SetRoute(reqlog.HandlerDashboard, r.Pattern, r.Pattern)
-	if r.Pattern == "/" {
+	entry := reqlog.FromContext(r.ctx)
+	if r.http.Pattern == "/" {
 		entry.SetRoute(reqlog.HandlerDashboard, "unknown page", homePath)
+	} else {
+		entry.SetRoute(reqlog.HandlerDashboard, r.http.Pattern, r.http.Pattern)
 	}
-	if code := r.PathValue("code"); code != "" {
-		entry.Link = link.Ref{Domain: r.URL.Query().Get("domain"), Code: code}
+	if ref := r.linkRef(); ref.Code != "" {
+		entry.Link = ref
+	} else if r.isPost() && r.form.Has("alias") {
+		entry.Link = link.Ref{Domain: r.form.Get("domain"), Code: r.form.trimmed("alias")}
 	}
 }
 

@@ -83,8 +83,8 @@ func (r *request) renderError(err error) {
 	}
 }
 
-// recordError sets the status and headers of the response for an error, and logs the error if it is the server's
-// fault. It returns the part of the error that is safe to show.
+// recordError sets the status and headers of the response for an error, and notes the error for the log if it is the
+// server's fault. It returns the part of the error that is safe to show.
 func (r *request) recordError(err error) *httpx.HTTPError {
 	httpError := httpx.HandleError(r.ctx, r.w.Header(), err)
 	r.status = httpError.Status
