@@ -33,6 +33,7 @@ type commands struct {
 	Backup  backupCommand  `cmd:"" help:"Copy a SQLite installation to a file."`
 	Restore restoreCommand `cmd:"" help:"Put a SQLite backup in place."`
 	Worker  workerCommand  `cmd:"" help:"Only record the clicks in Kafka."`
+	Drain   drainCommand   `cmd:"" help:"Deliver the clicks that a stopped server has left in its spool."`
 	Doctor  doctorCommand  `cmd:"" help:"Check a set-up, and say what to mend."`
 	Migrate migrateCommand `cmd:"" help:"Only bring the database's schema up to date."`
 	Copy    copyCommand    `cmd:"" help:"Move a SQLite installation to PostgreSQL."`

@@ -35,7 +35,7 @@ func (f storageFlags) storage() app.Storage {
 	return app.Storage{DataDir: f.dataDir()}
 }
 
-// processFlags are the flags that serve and worker share.
+// processFlags are the flags that serve, worker and drain share.
 type processFlags struct {
 	storageFlags
 	Kafka          kafkaFlags `embed:"" group:"Kafka"`
