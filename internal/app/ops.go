@@ -34,7 +34,8 @@ func newMetricsRegistry(config ProcessConfig) *prometheus.Registry {
 	return registry
 }
 
-// startOpsServer serves metrics and profiles on the private port, if one is configured, and sets p.opsAddress.
+// startOpsServer serves metrics, profiles and a liveness check on the private port, if one is configured, and sets
+// p.opsAddress.
 func (p *process) startOpsServer() error {
 	if p.config.OpsListen == "" {
 		return nil
@@ -65,6 +66,7 @@ func (p *process) startOpsServer() error {
 func newOpsHandler(metrics prometheus.Gatherer) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("GET /metrics", promhttp.HandlerFor(metrics, promhttp.HandlerOpts{}))
+	mux.Handle("GET /-/healthy", textHandler(http.StatusOK, "healthy\n"))
 	// pprof.Cmdline is left out, because the command line may hold secrets.
 	mux.HandleFunc("/debug/pprof/", pprof.Index)
 	mux.HandleFunc("/debug/pprof/profile", pprof.Profile)
