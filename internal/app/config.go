@@ -108,12 +108,13 @@ type ServerConfig struct {
 	// Consume makes the server record the clicks in Kafka, as a worker does. It has no effect without Kafka.
 	Consume bool
 
-	AllowAnonymous bool           // Anybody may create plain links.
-	UserRate       ratelimit.Rate // The limit on new links for each user.
-	AnonymousRate  ratelimit.Rate // The limit on new anonymous links for each address.
-	NotFoundRate   ratelimit.Rate // The limit on visits to unknown codes for each address.
-	MaxConnections int
-	TrustedProxies visitor.Proxies
+	AllowAnonymous   bool           // Anybody may create plain links.
+	UserRate         ratelimit.Rate // The limit on new links for each user.
+	AnonymousRate    ratelimit.Rate // The limit on new anonymous links for each address.
+	NotFoundRate     ratelimit.Rate // The limit on visits to unknown codes for each address.
+	NodeNotFoundRate ratelimit.Rate // The limit on look-ups of unknown codes for the whole node.
+	MaxConnections   int
+	TrustedProxies   visitor.Proxies
 	// IdleTimeout is how long a connection may wait for its next request. Zero selects the defaults of package server.
 	IdleTimeout time.Duration
 	// AccessLog gets a line for each request. It is nil if there is no access log.

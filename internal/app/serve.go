@@ -123,6 +123,7 @@ func (p *process) startBackend(
 	resolverConfig := resolve.Config{
 		Store:        p.db,
 		CacheBytes:   config.CacheBytes,
+		NotFoundRate: config.NodeNotFoundRate,
 		MaxStaleness: config.MaxStaleness,
 		Log:          p.log,
 		Metrics:      p.metrics,
@@ -165,6 +166,7 @@ func (p *process) startBackend(
 		return backend{}, err
 	}
 	p.lifecycle.start(resolver.Run)
+	p.lifecycle.start(resolver.RunIDReloads)
 
 	serviceConfig.Resolver = resolver
 	services, err := service.New(ctx, serviceConfig)

@@ -48,6 +48,7 @@ type limitFlags struct {
 	RateLimit          ratelimit.Rate `default:"3000/m" help:"New links per user, or off. N/m allows a burst of N."`
 	AnonymousRateLimit ratelimit.Rate `default:"10/m" help:"New links per address for callers without a key, or off."`
 	NotFoundLimit      ratelimit.Rate `default:"300/m" help:"Visits to unknown codes per public address, or off."`
+	NodeNotFoundLimit  ratelimit.Rate `default:"5000/s" help:"Look-ups of unknown codes on this node, or off."`
 
 	MaxConnections int `default:"16384" help:"Open connections. Beyond three quarters of them, none is kept alive."`
 
@@ -168,27 +169,28 @@ func (cmd *serveCommand) serverConfig(c console) (app.ServerConfig, error) {
 		idleTimeout = *cmd.Limits.IdleTimeout
 	}
 	return app.ServerConfig{
-		ProcessConfig:  processConfig,
-		Listen:         string(cmd.Listen),
-		BaseURL:        link.BaseURL(cmd.BaseURL),
-		CodeLength:     codeLength,
-		AdminKey:       cmd.AdminKey,
-		ReplicaURL:     string(cmd.Postgres.Replica),
-		Redis:          cmd.Redis.config(),
-		Consume:        cmd.Consume,
-		AllowAnonymous: cmd.Limits.Anonymous,
-		UserRate:       cmd.Limits.RateLimit,
-		AnonymousRate:  cmd.Limits.AnonymousRateLimit,
-		NotFoundRate:   cmd.Limits.NotFoundLimit,
-		MaxConnections: cmd.Limits.MaxConnections,
-		TrustedProxies: cmd.Limits.TrustedProxies,
-		IdleTimeout:    idleTimeout,
-		GeoIPFile:      cmd.Countries.GeoIPFile,
-		CountryHeader:  cmd.Countries.Header,
-		CacheBytes:     uint64(cmd.Operation.CacheSize),
-		SpoolBytes:     int64(cmd.Operation.SpoolSize),
-		MaxStaleness:   cmd.Operation.MaxStaleness,
-		ShutdownDelay:  cmd.Operation.ShutdownDelay,
-		ShowSecrets:    !cmd.Log.isJSON() && isPrivateTerminal(c.stdout),
+		ProcessConfig:    processConfig,
+		Listen:           string(cmd.Listen),
+		BaseURL:          link.BaseURL(cmd.BaseURL),
+		CodeLength:       codeLength,
+		AdminKey:         cmd.AdminKey,
+		ReplicaURL:       string(cmd.Postgres.Replica),
+		Redis:            cmd.Redis.config(),
+		Consume:          cmd.Consume,
+		AllowAnonymous:   cmd.Limits.Anonymous,
+		UserRate:         cmd.Limits.RateLimit,
+		AnonymousRate:    cmd.Limits.AnonymousRateLimit,
+		NotFoundRate:     cmd.Limits.NotFoundLimit,
+		NodeNotFoundRate: cmd.Limits.NodeNotFoundLimit,
+		MaxConnections:   cmd.Limits.MaxConnections,
+		TrustedProxies:   cmd.Limits.TrustedProxies,
+		IdleTimeout:      idleTimeout,
+		GeoIPFile:        cmd.Countries.GeoIPFile,
+		CountryHeader:    cmd.Countries.Header,
+		CacheBytes:       uint64(cmd.Operation.CacheSize),
+		SpoolBytes:       int64(cmd.Operation.SpoolSize),
+		MaxStaleness:     cmd.Operation.MaxStaleness,
+		ShutdownDelay:    cmd.Operation.ShutdownDelay,
+		ShowSecrets:      !cmd.Log.isJSON() && isPrivateTerminal(c.stdout),
 	}, nil
 }

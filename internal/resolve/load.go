@@ -14,7 +14,7 @@ import (
 // caches a link that is not cached, and concurrent calls for one key share that load.
 func (r *Resolver) get(ctx context.Context, v *visit, key link.Key) (*link.Route, error) {
 	if r.cachesAreStale(time.Now()) {
-		return r.getBypassingCaches(v, key)
+		return r.getBypassingCaches(ctx, v, key)
 	}
 
 	c := r.caches.Load()
@@ -23,11 +23,20 @@ func (r *Resolver) get(ctx context.Context, v *visit, key link.Key) (*link.Route
 		r.metrics.localLookups.Inc()
 		return route, nil
 	}
+	if c.isKnownNotFound(key) {
+		r.metrics.negativeLookups.Inc()
+		return nil, link.ErrNotFound
+	}
+	// This is not part of the load, or a visitor who joined a scanner's load would wait in the scanner's lane.
+	if err := r.admit(ctx, v); err != nil {
+		return nil, err
+	}
 	loader := func(context.Context, inlineKey) (*link.Route, error) {
 		route, err := r.load(c, v, key)
 		if err != nil {
 			return nil, err
 		}
+		v.loaded = true
 		return route.Compact(), nil
 	}
 	route, err := c.routes.Get(ctx, cacheKey, otter.LoaderFunc[inlineKey, *link.Route](loader))
@@ -39,7 +48,10 @@ func (r *Resolver) get(ctx context.Context, v *visit, key link.Key) (*link.Route
 
 // getBypassingCaches asks only the primary. Without the change feed, no other tier
 // can be checked.
-func (r *Resolver) getBypassingCaches(v *visit, key link.Key) (*link.Route, error) {
+func (r *Resolver) getBypassingCaches(ctx context.Context, v *visit, key link.Key) (*link.Route, error) {
+	if err := r.admit(ctx, v); err != nil {
+		return nil, err
+	}
 	value, ok := v.prefetchedValue(key)
 	if ok {
 		r.metrics.primaryLookups.Inc()
@@ -52,12 +64,14 @@ func (r *Resolver) getBypassingCaches(v *visit, key link.Key) (*link.Route, erro
 	if value.Route == nil {
 		return nil, link.ErrNotFound
 	}
+	v.loaded = true
 	return value.Route, nil
 }
 
 // load finds a link that is not in c.routes, by trying each tier in turn. As a
 // loader for otter, it returns otter.ErrNotFound if there is no such link.
 func (r *Resolver) load(c *caches, v *visit, key link.Key) (*link.Route, error) {
+	// Another visit may have looked the key up while this one waited for admission.
 	if c.isKnownNotFound(key) {
 		r.metrics.negativeLookups.Inc()
 		return nil, otter.ErrNotFound
@@ -97,9 +111,7 @@ func (r *Resolver) finishLoad(c *caches, key link.Key, value link.VersionedRoute
 		return nil, otter.ErrNotFound
 	}
 	c.confirmLater(value.Version)
-	if r.config.Shared != nil {
-		r.config.Shared.Put(value)
-	}
+	r.share(value)
 	return value.Route, nil
 }
 
@@ -195,10 +207,11 @@ func (r *Resolver) loadFromPrimary(v *visit, key link.Key) (link.VersionedRoute,
 	v.prefetchedKeys = keys[1:]
 	v.prefetched = routes
 
-	value, err := routes.Get(key)
+	value, err := r.primary.valueOf(routes, key)
 	if err != nil {
 		return link.VersionedRoute{}, err
 	}
+	v.missed = v.missed || value.Route == nil
 	r.metrics.primaryLookups.Inc()
 	return value, nil
 }

@@ -86,7 +86,7 @@ func (n *testNode) visit(code string) (*link.Route, error) {
 	if route := n.Cached(link.DefaultDomain, code, time.Now()); route != nil {
 		return route, nil
 	}
-	route, _, err := n.ResolveVisit(n.t.Context(), link.DefaultDomain, code)
+	route, _, err := n.ResolveVisit(n.t.Context(), link.DefaultDomain, code, Hints{})
 	return route, err
 }
 

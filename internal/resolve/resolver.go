@@ -6,6 +6,8 @@
 // share, the replica, and the primary database. The shared cache and the replica
 // are optional. Each database is a source (source.go), with a limit on concurrent
 // look-ups and a circuit breaker. Concurrent look-ups share a query (batch.go).
+// A look-up that may be part of a scan of random codes waits for its turn first
+// (admission.go), unless its code is one that Atajo has generated (issued.go).
 //
 // Only the primary is trusted outright. Every link is read together with the
 // database's version, and a value from another tier is accepted only if the
@@ -31,6 +33,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"atajo/internal/core/link"
+	"atajo/internal/lib/ratelimit"
 	"atajo/internal/storage/sqldb"
 )
 
@@ -57,6 +60,8 @@ type Config struct {
 	Shared  SharedCache    // may be nil
 	// CacheBytes is the limit on the memory of the local caches.
 	CacheBytes uint64
+	// NotFoundRate is how many unknown codes this node may look up.
+	NotFoundRate ratelimit.Rate
 	// MaxStaleness is how long the caches stay in use while the change feed
 	// cannot be read.
 	MaxStaleness time.Duration
@@ -68,6 +73,9 @@ type Config struct {
 type Resolver struct {
 	config  Config
 	metrics *metrics
+
+	admission *admission
+	issued    *issuedCodes
 
 	primary *source
 	replica *source // nil if there is no replica
@@ -86,11 +94,17 @@ type Resolver struct {
 }
 
 // New returns a Resolver that has caught up with the change feed. The caller must
-// call Run to keep it up to date.
+// call Run and RunIDReloads to keep it up to date.
 func New(ctx context.Context, config Config) (*Resolver, error) {
+	issued, err := newIssuedCodes(config.Store.Installation().CodeKey)
+	if err != nil {
+		return nil, err
+	}
 	primaryLog := config.Log.With("database", "primary")
 	r := &Resolver{
 		config:            config,
+		admission:         newAdmission(config.NotFoundRate),
+		issued:            issued,
 		primary:           newSource(config.Store.Routes, maxPrimaryLookups, primaryLookupTimeout, primaryLog),
 		clickLimitBreaker: breaker{log: primaryLog.With("for", "click limits")},
 		feed:              feedState{lock: make(chan struct{}, 1)},
@@ -143,9 +157,17 @@ func (r *Resolver) Created(value link.VersionedRoute) {
 	if r.config.Shared == nil {
 		return
 	}
-	r.config.Shared.Put(value)
+	r.share(value)
 	if r.caches.Load().changes.stateOf(value.Version) == versionAhead {
 		r.config.Shared.Announce()
+	}
+}
+
+// share puts a link in the shared cache, if there is one. A large link is left out,
+// because the cache's reads and writes hold hundreds of links at once.
+func (r *Resolver) share(value link.VersionedRoute) {
+	if r.config.Shared != nil && !value.Route.IsLarge() {
+		r.config.Shared.Put(value)
 	}
 }
 

@@ -115,7 +115,7 @@ func TestLoadContinuesAfterItsFirstVisitIsCanceled(t *testing.T) {
 	paused, resume := n.pauseNextLoad()
 	ctx, cancel := context.WithCancel(t.Context())
 	var visit sync.WaitGroup
-	visit.Go(func() { _, _, _ = n.ResolveVisit(ctx, link.DefaultDomain, "sale") })
+	visit.Go(func() { _, _, _ = n.ResolveVisit(ctx, link.DefaultDomain, "sale", Hints{}) })
 	<-paused
 	cancel()
 	resume()
@@ -145,7 +145,7 @@ func TestVisitAfterAChangeDoesNotJoinAnOlderLoad(t *testing.T) {
 		n.catchUp()
 		ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
 		defer cancel()
-		if route, _, err := n.ResolveVisit(ctx, link.DefaultDomain, "sale"); err != nil || !route.Disabled {
+		if route, _, err := n.ResolveVisit(ctx, link.DefaultDomain, "sale", Hints{}); err != nil || !route.Disabled {
 			t.Errorf("Resolve = %+v, %v; want the disabled link", route, err)
 		}
 	})

@@ -2,6 +2,7 @@ package resolve
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"sync"
 	"time"
@@ -19,6 +20,10 @@ const (
 	maxReplicaLookups = 1024
 )
 
+// maxLargeReads is how many large links are read from a database at once. Each may
+// take several megabytes while it is decoded.
+const maxLargeReads = 2
+
 // queryFunc reads the links with the given keys from a database.
 type queryFunc func(context.Context, []link.Key) (sqldb.RouteSet, error)
 
@@ -26,9 +31,11 @@ type queryFunc func(context.Context, []link.Key) (sqldb.RouteSet, error)
 // (batch.go). A source guards the database with a limit on concurrency, a timeout
 // and a circuit breaker.
 type source struct {
+	reader      *sqldb.RouteReader
 	query       queryFunc
 	running     chan struct{} // a semaphore with one element for each look-up
 	connections chan struct{} // a semaphore with one element for each query
+	largeReads  chan struct{} // a semaphore with one element for each read of a large link
 	timeout     time.Duration
 	breaker     breaker
 
@@ -39,9 +46,11 @@ type source struct {
 
 func newSource(reader *sqldb.RouteReader, maxLookups int, timeout time.Duration, log *slog.Logger) *source {
 	return &source{
+		reader:      reader,
 		query:       reader.Read,
 		running:     make(chan struct{}, maxLookups),
 		connections: make(chan struct{}, reader.Connections()),
+		largeReads:  make(chan struct{}, maxLargeReads),
 		timeout:     timeout,
 		breaker:     breaker{log: log},
 	}
@@ -54,7 +63,7 @@ func (s *source) lookUp(keys ...link.Key) (sqldb.RouteSet, error) {
 	case s.running <- struct{}{}:
 		defer func() { <-s.running }()
 	default:
-		return sqldb.RouteSet{}, errs.Unavailable("too many look-ups are waiting")
+		return sqldb.RouteSet{}, ErrShed
 	}
 	if !s.breaker.allow(s.timeout) {
 		return sqldb.RouteSet{}, errBreakerOpen()
@@ -75,7 +84,25 @@ func (s *source) lookUpOne(key link.Key) (link.VersionedRoute, error) {
 	if err != nil {
 		return link.VersionedRoute{}, err
 	}
-	return routes.Get(key)
+	return s.valueOf(routes, key)
+}
+
+// valueOf returns the value of a key that lookUp has read. A large link is not in
+// routes, and is read now.
+func (s *source) valueOf(routes sqldb.RouteSet, key link.Key) (link.VersionedRoute, error) {
+	value, err := routes.Get(key)
+	if !errors.Is(err, sqldb.ErrLargeRoute) {
+		return value, err
+	}
+	select {
+	case s.largeReads <- struct{}{}:
+		defer func() { <-s.largeReads }()
+	case <-time.After(largeLinkWaitFactor * s.timeout):
+		return link.VersionedRoute{}, ErrShed
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), s.timeout)
+	defer cancel()
+	return s.reader.ReadLarge(ctx, key)
 }
 
 // errBreakerOpen returns the error for a call that a circuit breaker has rejected.

@@ -25,6 +25,20 @@ const (
 	// which theirs is cut short.
 	batchJoinTimeout = 10 * time.Millisecond
 
+	// admissionTimeout is how long a look-up waits for its turn during a scan. At
+	// the default rate, that is enough for a look-up on every open connection.
+	admissionTimeout = 5 * time.Second
+
+	// refillInterval is how often the look-ups that wait for their turn get more tokens.
+	refillInterval = 10 * time.Millisecond
+
+	// minIDReloadPause is the shortest time between two reads of the reserved link IDs.
+	minIDReloadPause = time.Second
+
+	// largeLinkWaitFactor is how many times a database's timeout a visit to a large
+	// link waits for the reads of other large links.
+	largeLinkWaitFactor = 4
+
 	// duplicateCheckTimeout is how long a password form waits for the database
 	// if its link has no click limit. The only purpose of that query is to keep a
 	// double-click from counting twice.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	codes "atajo/internal/core/code"
 	"atajo/internal/core/link"
 	"atajo/internal/storage/sqldb"
 )
@@ -22,9 +23,10 @@ import (
 // has an entry for the link that a change would miss. All attempts together cost
 // one query of the primary.
 func (r *Resolver) ResolveVisit(
-	ctx context.Context, domain int64, code string,
+	ctx context.Context, domain int64, code string, hints Hints,
 ) (route *link.Route, isPreview bool, err error) {
-	v := newVisit(domain, code)
+	v := newVisit(domain, code, hints)
+	defer r.release(v)
 	for _, s := range v.spellings {
 		route, err = r.resolveExactOrAlias(ctx, v, s)
 		if !errors.Is(err, link.ErrNotFound) {
@@ -72,6 +74,31 @@ type visit struct {
 	// The last query of the primary also read prefetchedKeys, for later attempts.
 	prefetchedKeys []link.Key
 	prefetched     sqldb.RouteSet
+
+	lane       int  // in which the visit waits for admission
+	needsToken bool // false for an issued code, and once the visit has waited
+	hasToken   bool
+	admitErr   error
+	missed     bool // The primary was asked for a key that it does not have.
+	loaded     bool // A link was loaded.
+}
+
+// admit returns when the visit may leave the local caches. Only its first call waits.
+func (r *Resolver) admit(ctx context.Context, v *visit) error {
+	if v.needsToken {
+		v.needsToken = false
+		v.admitErr = r.admission.acquire(ctx, v.lane)
+		v.hasToken = v.admitErr == nil
+	}
+	return v.admitErr
+}
+
+// release ends a visit's admission. A new misspelling of a cached link counts as an
+// unknown code, because a scanner can make up any number of them.
+func (r *Resolver) release(v *visit) {
+	if v.hasToken {
+		r.admission.release(v.missed && !v.loaded)
+	}
 }
 
 // spelling is a code that a visit may have meant.
@@ -81,8 +108,8 @@ type spelling struct {
 	isPreview bool
 }
 
-func newVisit(domain int64, code string) *visit {
-	v := &visit{domain: domain}
+func newVisit(domain int64, code string, hints Hints) *visit {
+	v := &visit{domain: domain, lane: laneFor(hints, codes.IsWellFormed(code)), needsToken: !hints.Issued}
 	v.addSpellings(code, false)
 	if previewed, ok := strings.CutSuffix(link.TrimPunctuation(code), "+"); ok {
 		v.addSpellings(strings.Clone(previewed), true)

@@ -26,12 +26,12 @@ func TestPlusAsksForAPreviewUnlessItIsPartOfACode(t *testing.T) {
 		{"c++", "c+", true},
 	}
 	for _, test := range tests {
-		route, isPreview, err := n.ResolveVisit(t.Context(), link.DefaultDomain, test.visited)
+		route, isPreview, err := n.ResolveVisit(t.Context(), link.DefaultDomain, test.visited, Hints{})
 		if err != nil || route.Code != test.want || isPreview != test.isPreview {
 			t.Errorf("%+v: got %+v, %t, %v", test, route, isPreview, err)
 		}
 	}
-	if _, _, err := n.ResolveVisit(t.Context(), link.DefaultDomain, "sale++"); !errors.Is(err, link.ErrNotFound) {
+	if _, _, err := n.ResolveVisit(t.Context(), link.DefaultDomain, "sale++", Hints{}); !errors.Is(err, link.ErrNotFound) {
 		t.Errorf("sale++: %v; want not found", err)
 	}
 }

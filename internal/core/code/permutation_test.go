@@ -1,35 +1,8 @@
 package code
 
 import (
-	"crypto/aes"
 	"testing"
 )
-
-// invert is the inverse of apply. Only tests need it.
-func (p *permutation) invert(x uint64) uint64 {
-	for {
-		x = p.decrypt(x)
-		if x < p.size {
-			return x
-		}
-	}
-}
-
-// decrypt is the inverse of encrypt.
-func (p *permutation) decrypt(x uint64) uint64 {
-	var scratch [aes.BlockSize]byte
-	leftBits := p.leftBits
-	rightBits := p.rightBits
-	left := x >> rightBits
-	right := lowBits(x, rightBits)
-	for round := feistelRounds - 1; round >= 0; round-- {
-		unmixed := lowBits(right^p.roundFunction(&scratch, byte(round), left), rightBits)
-		right = left
-		left = unmixed
-		leftBits, rightBits = rightBits, leftBits
-	}
-	return left<<rightBits | right
-}
 
 func TestSmallRangesArePermutedOneToOne(t *testing.T) {
 	block := newEncoder(t, testKey, MinLength).perm.block

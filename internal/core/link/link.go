@@ -15,6 +15,10 @@ var ErrNotFound = errs.NotFound("there is no such link")
 // too long to guess.
 const PrivateLength = 22
 
+// LargeBytes is the size beyond which a route is kept out of batches and queues
+// that are bounded only by their number of items.
+const LargeBytes = 16 << 10
+
 // Route is the part of a link that is needed to serve a visit. A cache shares
 // each Route among goroutines, so one that came from a cache must not be modified.
 type Route struct {
@@ -51,6 +55,9 @@ func (r *Route) Size() int {
 	return size
 }
 
+// IsLarge reports whether the route takes more than LargeBytes.
+func (r *Route) IsLarge() bool { return r.Size() > LargeBytes }
+
 // Private reports whether the link's code is too long to guess.
 func (r *Route) Private() bool { return r.Kind == Generated && len(r.Code) == PrivateLength }
 
@@ -76,4 +83,14 @@ type Link struct {
 	// ImportedClicks is how many of Clicks came from an import. They are only a
 	// total, and appear in no statistics.
 	ImportedClicks int64
+}
+
+// Size estimates how many bytes of memory the link takes.
+func (l *Link) Size() int {
+	size := l.Route.Size() + int(unsafe.Sizeof(*l)-unsafe.Sizeof(l.Route))
+	size += len(l.DomainName) + len(l.OwnerName) + len(l.Title)
+	for _, tag := range l.Tags {
+		size += int(unsafe.Sizeof(tag)) + len(tag)
+	}
+	return size
 }

@@ -5,6 +5,7 @@ package paging
 import (
 	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"slices"
 
 	"atajo/internal/core/errs"
@@ -15,6 +16,25 @@ const (
 	DefaultLimit = 50
 	MaxLimit     = 1000
 )
+
+// MaxBytes bounds the memory of a page whose items can be large. It has room for MaxLimit items of 4 KiB.
+const MaxBytes = 4 << 20
+
+// ErrTruncated is what List.Fetch returns together with its items, if more would have exceeded MaxBytes. Like io.EOF,
+// it is no failure. There must be at least one item.
+var ErrTruncated = errors.New("the page was ended early because of its size")
+
+// CountThatFit returns how many of the first items fit in MaxBytes. The first item always does.
+func CountThatFit[T any](items []T, size func(T) int) int {
+	total := 0
+	for i, item := range items {
+		total += size(item)
+		if total > MaxBytes && i > 0 {
+			return i
+		}
+	}
+	return len(items)
+}
 
 // Request asks for one page of a list.
 type Request struct {
@@ -41,7 +61,8 @@ type List[T, K any] struct {
 	Name string
 	// Key returns an item's position in the order.
 	Key func(T) K
-	// Fetch returns up to limit items that follow the given key. For the first page the key is the zero K.
+	// Fetch returns up to limit items that follow the given key. For the first page the key is the zero K. If it
+	// returns ErrTruncated, as FetchBefore may too, the page ends early and has a cursor.
 	Fetch func(after K, limit int) ([]T, error)
 	// FetchBefore returns up to limit items that precede the given key, the nearest first. For the last page the key
 	// is the zero K. It is nil for a list that can be read only forward.
@@ -97,10 +118,11 @@ func (l List[T, K]) lastPage(limit int) (Page[T], error) {
 func (l List[T, K]) pageAfter(key K, limit int, hasPrevious bool) (Page[T], error) {
 	// One item more than the limit shows whether there is another page.
 	items, err := l.Fetch(key, limit+1)
-	if err != nil {
+	truncated := errors.Is(err, ErrTruncated)
+	if err != nil && !truncated {
 		return Page[T]{}, err
 	}
-	hasNext := len(items) > limit
+	hasNext := truncated || len(items) > limit
 	return l.newPage(items[:min(len(items), limit)], hasPrevious, hasNext)
 }
 
@@ -108,13 +130,14 @@ func (l List[T, K]) pageAfter(key K, limit int, hasPrevious bool) (Page[T], erro
 // first page, so that going back always ends on the same page that the list starts with.
 func (l List[T, K]) pageBefore(key K, limit int, hasNext bool) (Page[T], error) {
 	items, err := l.FetchBefore(key, limit+1)
-	if err != nil {
+	truncated := errors.Is(err, ErrTruncated)
+	if err != nil && !truncated {
 		return Page[T]{}, err
 	}
-	if len(items) < limit && hasNext {
+	if len(items) < limit && !truncated && hasNext {
 		return l.firstPage(limit)
 	}
-	hasPrevious := len(items) > limit
+	hasPrevious := truncated || len(items) > limit
 	items = items[:min(len(items), limit)]
 	slices.Reverse(items)
 	return l.newPage(items, hasPrevious, hasNext)

@@ -25,10 +25,6 @@ import (
 )
 
 const (
-	// maxRateLimitedClients is how many client addresses a node tracks for
-	// Config.NotFoundRate.
-	maxRateLimitedClients = 200_000
-
 	// maxOpenFormsPerMinute is how many password forms a node records for links
 	// that anybody may open. See mayRecordForm.
 	maxOpenFormsPerMinute = 300
@@ -63,7 +59,7 @@ type Handler struct {
 	config          Config
 	metrics         *metrics
 	pages           *pages
-	notFoundLimiter *ratelimit.Buckets
+	notFoundLimiter *notFoundLimiter
 	openFormLimiter *ratelimit.Buckets // has one bucket, for the whole node
 }
 
@@ -73,7 +69,7 @@ func NewHandler(config Config) *Handler {
 		config:          config,
 		metrics:         newMetrics(config.Metrics),
 		pages:           newPages(),
-		notFoundLimiter: ratelimit.NewBuckets(config.NotFoundRate, maxRateLimitedClients),
+		notFoundLimiter: newNotFoundLimiter(config.NotFoundRate),
 		openFormLimiter: ratelimit.NewBuckets(ratelimit.Rate{N: maxOpenFormsPerMinute, Per: time.Minute}, 1),
 	}
 }

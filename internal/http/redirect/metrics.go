@@ -25,6 +25,10 @@ type metrics struct {
 	latencyBounds [latencyBuckets]time.Duration
 	statusDesc    *prometheus.Desc
 	latencyDesc   *prometheus.Desc
+
+	// These count the look-ups that were not made, by the limit that stopped them.
+	shedByAddress prometheus.Counter
+	shedByNode    prometheus.Counter
 }
 
 type metricsShard struct {
@@ -45,7 +49,13 @@ func newMetrics(registerer prometheus.Registerer) *metrics {
 		latencyDesc: prometheus.NewDesc("atajo_redirect_duration_seconds",
 			"Time from reading a visit to having its answer.", nil, nil),
 	}
-	registerer.MustRegister(m)
+	shed := prometheus.NewCounterVec(prometheus.CounterOpts{
+		Name: "atajo_lookups_shed_total",
+		Help: "Visits to uncached codes that were rejected without a look-up, by the limit that was reached.",
+	}, []string{"limit"})
+	m.shedByAddress = shed.WithLabelValues("address")
+	m.shedByNode = shed.WithLabelValues("node")
+	registerer.MustRegister(m, shed)
 	return m
 }
 

@@ -27,7 +27,7 @@ func (h *Handler) serveWithOptions(r *exchange, route *link.Route) {
 			return
 		}
 		visit := h.redirectToTarget(r, route)
-		h.config.Tracker.Add(&visit)
+		h.track(&visit)
 	}
 }
 

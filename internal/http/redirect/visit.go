@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"atajo/internal/clicks/ingest"
+	"atajo/internal/core/click"
 	"atajo/internal/core/link"
-	"atajo/internal/core/visitor"
-	"atajo/internal/lib/ratelimit"
+	"atajo/internal/resolve"
 )
 
 // serveVisit answers a request for a short link. code is still percent-encoded.
@@ -37,7 +37,7 @@ func (h *Handler) serveVisit(r *exchange, code string) {
 	case r.Method == http.MethodGet:
 		redirectTo(r, route.URL)
 		visit := h.newVisit(r, route)
-		h.config.Tracker.Add(&visit)
+		h.track(&visit)
 	case r.Method == http.MethodHead:
 		redirectTo(r, route.URL)
 	default:
@@ -72,25 +72,42 @@ func (h *Handler) newVisit(r *exchange, route *link.Route) ingest.Visit {
 	}
 }
 
+// track counts a visit as a click. The tracker holds the visit's route and target for a second or more, even if the
+// cache has evicted the link meanwhile. So of a large link it gets only the parts that it needs.
+func (h *Handler) track(visit *ingest.Visit) {
+	if route := visit.Route; route.IsLarge() {
+		// The strings are cloned because they may share an allocation with the route.
+		code := strings.Clone(route.Code)
+		visit.Route = &link.Route{ID: route.ID, Domain: route.Domain, Owner: route.Owner, Code: code}
+		visit.Target = strings.Clone(click.TargetName(visit.Target))
+	}
+	h.config.Tracker.Add(visit)
+}
+
 // resolveUncached is findRoute for a decoded code that is not in the local cache.
 func (h *Handler) resolveUncached(r *exchange, code string) *link.Route {
-	// Caching "not found" does not stop a scan of random codes, so each public
-	// address has a rate limit on unknown ones.
-	client := h.clientAddr(r.Request)
-	limitApplies := !visitor.IsInternal(client)
-	if limitApplies {
-		if wait := h.notFoundLimiter.Wait(ratelimit.AddressKeys(client)[0], r.Time); wait > 0 {
-			h.showRetryPage(r.response, http.StatusTooManyRequests, h.pages.tooManyRequests, wait)
-			return nil
-		}
+	limit := h.notFoundLimiter.of(h.clientAddr(r.Request))
+	defer limit.end()
+	isIssued := h.config.Resolver.IsIssued(code)
+	if wait := limit.begin(isIssued); wait > 0 {
+		h.metrics.shedByAddress.Inc()
+		h.showRetryPage(r.response, http.StatusTooManyRequests, h.pages.tooManyRequests, wait)
+		return nil
 	}
 
-	route, isPreview, err := h.config.Resolver.ResolveVisit(context.Background(), r.domain.ID, code)
+	hints := resolve.Hints{
+		Issued:           isIssued,
+		ConnectionMissed: r.Conn.hasJustMissed(r.Time),
+		AddressMissed:    limit.hasJustMissed(r.Time),
+	}
+	route, isPreview, err := h.config.Resolver.ResolveVisit(context.Background(), r.domain.ID, code, hints)
+	if errors.Is(err, resolve.ErrShed) {
+		h.metrics.shedByNode.Inc()
+	}
 	switch {
 	case errors.Is(err, link.ErrNotFound):
-		if limitApplies {
-			h.notFoundLimiter.Take(ratelimit.AddressKeys(client)[0], 1, r.Time)
-		}
+		limit.recordMiss()
+		r.Conn.recordMiss()
 		h.notFound(r)
 	case err != nil:
 		h.unavailable(r.response, err)

@@ -50,6 +50,7 @@ type conn struct {
 	requestStart time.Time // when the first byte of the current request was read
 	readDeadline time.Time // as last set on the socket
 	closeOnce    sync.Once
+	visitState   redirect.ConnState
 
 	// These are reused for each visit.
 	request  redirect.Request
@@ -209,6 +210,7 @@ func (c *conn) close() {
 func (c *conn) recycle() {
 	c.consume(c.end - c.start)
 	c.served = false
+	c.visitState = redirect.ConnState{}
 	c.forwarded = false
 	c.readDeadline = time.Time{}
 	c.state.Store(stateActive)

@@ -84,6 +84,7 @@ func (c *conn) serveVisit(input string, now time.Time) (length int, keepAlive bo
 	c.request.URI = head.uri
 	c.request.Host = head.host
 	c.request.Peer = c.socket.peer
+	c.request.Conn = &c.visitState
 	c.request.Time = now
 
 	handled, panicked := c.server.serveRedirect(&c.request, &c.response)

@@ -112,6 +112,7 @@ func (s *Server) toVisit(r *http.Request, body []byte) *redirect.Request {
 		URI:    r.RequestURI,
 		Host:   r.Host,
 		Peer:   handoverConnOf(r).peer,
+		Conn:   &handoverConnOf(r).conn.visitState,
 		Time:   time.Now(),
 		Body:   body,
 	}

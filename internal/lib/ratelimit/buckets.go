@@ -85,11 +85,22 @@ func (b *Buckets) Take(key string, n int, now time.Time) (wait time.Duration) {
 	if wait > 0 {
 		return wait
 	}
-	if _, stored := s.fullAt[hash]; !stored && len(s.fullAt) >= s.maxKeys {
-		s.evict()
-	}
-	s.fullAt[hash] = s.now + untilFull
+	s.store(hash, untilFull)
 	return 0
+}
+
+// Charge removes one token from the key's bucket, for something that has already happened. An empty bucket goes into
+// debt, so that requests which all passed Wait at the same time are all paid for.
+func (b *Buckets) Charge(key string, now time.Time) {
+	if len(b.shards) == 0 {
+		return
+	}
+	s, hash := b.shardOf(key)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+
+	s.now = max(s.now, now.Sub(b.origin))
+	s.store(hash, s.timeUntilFull(hash, s.now)+b.timeToRefill(1))
 }
 
 // Wait returns how long it will be until the key's bucket has a token, or 0 if it has one. It does not block,
@@ -124,6 +135,14 @@ func (s *shard) timeUntilFull(hash uint64, now time.Duration) time.Duration {
 		return fullAt - now
 	}
 	return 0
+}
+
+// store records how long it will be until a bucket is full.
+func (s *shard) store(hash uint64, untilFull time.Duration) {
+	if _, stored := s.fullAt[hash]; !stored && len(s.fullAt) >= s.maxKeys {
+		s.evict()
+	}
+	s.fullAt[hash] = s.now + untilFull
 }
 
 // evict deletes every full bucket, and then the fullest of the others until an eighth of the shard is free. Freeing

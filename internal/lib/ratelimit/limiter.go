@@ -63,6 +63,11 @@ func (b Bucket) PeekLocal() time.Duration {
 	return b.limiter.local.Wait(b.key, time.Now())
 }
 
+// ChargeLocal takes a token from this node's bucket, which goes into debt if it has none.
+func (b Bucket) ChargeLocal() {
+	b.limiter.local.Charge(b.key, time.Now())
+}
+
 func (b Bucket) takeShared(ctx context.Context, n int) (wait time.Duration, ok bool) {
 	if b.limiter.shared == nil {
 		return 0, false

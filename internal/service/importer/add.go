@@ -56,15 +56,19 @@ func (im *Import) insert(ctx context.Context, pending []pendingRecord) (retry []
 	}
 
 	for _, p := range pending {
-		if p.row.Raced || (p.generatesCode() && p.row.Conflict != nil) {
+		row, err := p.row.Existing(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if row.Raced || (p.generatesCode() && row.Conflict != nil) {
 			*p.row = sqldb.LinkImport{Link: p.row.Link, RowHash: p.row.RowHash}
 			retry = append(retry, p)
 			continue
 		}
-		outcome := im.outcomeOf(p.row, p.record)
+		outcome := im.outcomeOf(row, p.record)
 		// A rejected record keeps its error, unless its link turns out to be here already.
-		isAlreadyHere := p.row.Conflict != nil && outcome.Err == nil
-		if !p.row.CheckOnly || isAlreadyHere {
+		isAlreadyHere := row.Conflict != nil && outcome.Err == nil
+		if !row.CheckOnly || isAlreadyHere {
 			*p.outcome = outcome
 		}
 	}

@@ -44,7 +44,8 @@ type ListRequest struct {
 	Page   paging.Request
 }
 
-// List returns a page of the links that the principal may see and the request selects.
+// List returns a page of the links that the principal may see and the request selects. A page of large links may
+// end before its limit, and then has a cursor.
 func (s *Service) List(ctx context.Context, p auth.Principal, request ListRequest) (paging.Page[*link.Link], error) {
 	if err := authz.Authorize(p, authz.ReadLinks); err != nil {
 		return paging.Page[*link.Link]{}, err
@@ -87,7 +88,8 @@ func PositionOf(l *link.Link, sort string) sqldb.Position {
 }
 
 // ListByOffset returns one page of the matching links that the principal may see, and the total number of matches.
-// It may read all of them, and is for the APIs that number their pages.
+// It may read all of them, and is for the APIs that number their pages. Those do not show the contents of rules and
+// splits, so the links have only an empty rule in place of them.
 func (s *Service) ListByOffset(
 	ctx context.Context, p auth.Principal, filter Filter, request paging.OffsetRequest,
 ) (paging.OffsetPage[*link.Link], error) {

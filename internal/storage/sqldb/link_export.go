@@ -16,21 +16,24 @@ const (
 	exportPageTimeout = 5 * time.Minute
 )
 
-// selectWithDeleted reads links, including deleted ones, with their import hash and their former owner.
-const selectWithDeleted = `SELECT ` + linkColumns + `, l.import_mark, f.id, f.name
-	FROM links l ` + linkJoins + ` LEFT JOIN users f ON f.id = l.former_owner_id`
+// selectWithDeleted returns a query for sized links, including deleted ones, with their import hash and their former
+// owner.
+func selectWithDeleted() string {
+	return `SELECT ` + sized(linkColumns) + `, l.import_mark, f.id, f.name
+		FROM links l ` + linkJoins + ` LEFT JOIN users f ON f.id = l.former_owner_id`
+}
 
 // scanWithDeleted reads a row of selectWithDeleted. The owner of a deleted link is set to its
 // former owner, who may use its code again.
-func scanWithDeleted(row scanner) (l *link.Link, rowHash int64, err error) {
+func scanWithDeleted(row scanner) (l sizedLink, rowHash int64, err error) {
 	var (
 		hash            sql.NullInt64
 		formerOwnerID   sql.NullInt64
 		formerOwnerName sql.NullString
 	)
-	l, err = scanLink(longerRow{row, []any{&hash, &formerOwnerID, &formerOwnerName}})
+	l, err = scanSizedLink(longerRow{row, []any{&hash, &formerOwnerID, &formerOwnerName}})
 	if err != nil {
-		return nil, 0, err
+		return sizedLink{}, 0, err
 	}
 	if l.Deleted {
 		l.Owner = formerOwnerID.Int64
@@ -84,20 +87,18 @@ func (s *LinkStore) eachInGroup(ctx context.Context, group exportGroup, visit fu
 		if err != nil {
 			return wrap("read links", err)
 		}
-		for _, l := range page {
-			if err := visit(l); err != nil {
-				return err
-			}
+		if err := eachWhole(ctx, s.reads, &s.dialect, page, visit); err != nil {
+			return err
 		}
 		if len(page) < exportPageSize {
 			return nil
 		}
-		last = page[len(page)-1]
+		last = page[len(page)-1].Link
 	}
 }
 
 // exportPage returns the links that follow last, which is nil for the first page.
-func (s *LinkStore) exportPage(ctx context.Context, group exportGroup, last *link.Link) ([]*link.Link, error) {
+func (s *LinkStore) exportPage(ctx context.Context, group exportGroup, last *link.Link) ([]sizedLink, error) {
 	ctx, cancel := context.WithTimeout(ctx, exportPageTimeout)
 	defer cancel()
 
@@ -122,10 +123,10 @@ func (s *LinkStore) exportPage(ctx context.Context, group exportGroup, last *lin
 		w.add(`l.kind <> %s`, int64(link.Alias))
 	}
 
-	scanRow := func(row scanner) (*link.Link, error) {
+	scanRow := func(row scanner) (sizedLink, error) {
 		l, _, err := scanWithDeleted(row)
 		return l, err
 	}
-	query := fmt.Sprintf(`%s WHERE %s ORDER BY %s LIMIT %d`, selectWithDeleted, w, order, exportPageSize)
+	query := fmt.Sprintf(`%s WHERE %s ORDER BY %s LIMIT %d`, selectWithDeleted(), w, order, exportPageSize)
 	return collect(ctx, s.reads, scanRow, query, w.args...)
 }

@@ -32,6 +32,33 @@ type LinkImport struct {
 	// Revived is true if the link replaced one that its owner had deleted. If that was an alias in another letter case,
 	// Import has made Link an alias.
 	Revived bool
+
+	// partialIn is the database that has SameRow or Conflict, if that link is large and was read without its text.
+	partialIn *engine
+}
+
+// Existing returns a copy of the import in which SameRow and Conflict are whole. In the import itself a large link
+// lacks its URL, options, title and tags, so that a batch holds bounded memory. If that link has been deleted since,
+// the copy has Raced set.
+func (imp *LinkImport) Existing(ctx context.Context) (*LinkImport, error) {
+	whole := *imp
+	if imp.partialIn == nil {
+		return &whole, nil
+	}
+	existing := &whole.Conflict
+	if imp.SameRow != nil {
+		existing = &whole.SameRow
+	}
+	found, err := readLinksByID(ctx, imp.partialIn.reads, &imp.partialIn.dialect, []int64{(*existing).ID})
+	if err != nil {
+		return nil, wrap("read link", err)
+	}
+	if len(found) == 0 {
+		whole.Raced = true
+	} else {
+		*existing = found[0]
+	}
+	return &whole, nil
 }
 
 // Import durably stores each link whose code is free, in order and in one transaction, and sets the outcome of every
@@ -64,21 +91,23 @@ func (s *LinkStore) importOnce(ctx context.Context, imports []*LinkImport) error
 	checker := newImportChecker(imports)
 	// A dry run must see the links of the real database as well as those that it has stored itself.
 	if realDB := s.dryRunOf; realDB != nil {
-		if err := checker.readExisting(ctx, realDB.reads, &realDB.dialect); err != nil {
+		if err := checker.readExisting(ctx, realDB.reads, realDB); err != nil {
 			return err
 		}
 	}
 	return s.withFeedLockOnce(ctx, func(tx *changeTx) error {
-		return background.Run(background.KeepUp, func() error { return storeImports(ctx, tx, checker, imports) })
+		return background.Run(background.KeepUp, func() error { return s.storeImports(ctx, tx, checker, imports) })
 	})
 }
 
 // storeImports stores the links that the checker accepts.
-func storeImports(ctx context.Context, tx *changeTx, checker *importChecker, imports []*LinkImport) error {
+func (s *LinkStore) storeImports(
+	ctx context.Context, tx *changeTx, checker *importChecker, imports []*LinkImport,
+) error {
 	if err := checkImportDomains(ctx, tx, imports); err != nil {
 		return err
 	}
-	if err := checker.readExisting(ctx, tx, tx.dialect); err != nil {
+	if err := checker.readExisting(ctx, tx, s.engine); err != nil {
 		return err
 	}
 	accepted, replaced := checker.accept(imports)
@@ -121,6 +150,8 @@ type importChecker struct {
 	// These hold the links that were found, and those that have been accepted so far.
 	codes     codeTable
 	byRowHash map[int64]*link.Link
+	// partialIn has the database of each link that was found and is partial.
+	partialIn map[*link.Link]*engine
 }
 
 func newImportChecker(imports []*LinkImport) *importChecker {
@@ -128,6 +159,7 @@ func newImportChecker(imports []*LinkImport) *importChecker {
 		keysByDomain: map[int64][]string{},
 		codes:        make(codeTable, len(imports)),
 		byRowHash:    map[int64]*link.Link{},
+		partialIn:    map[*link.Link]*engine{},
 	}
 	for _, imp := range imports {
 		domain := imp.Link.Domain
@@ -145,20 +177,24 @@ func newImportChecker(imports []*LinkImport) *importChecker {
 
 // readExisting adds the relevant links of one database. They take the place of any links with the same key or row hash
 // from an earlier call.
-func (c *importChecker) readExisting(ctx context.Context, q querier, d *dialect) error {
+func (c *importChecker) readExisting(ctx context.Context, q querier, e *engine) error {
+	d := &e.dialect
 	addLink := func(row scanner) error {
 		l, rowHash, err := scanWithDeleted(row)
 		if err != nil {
 			return err
 		}
-		c.codes[l.Key()] = l
+		if l.isPartial() {
+			c.partialIn[l.Link] = e
+		}
+		c.codes[l.Key()] = l.Link
 		if rowHash != 0 && !l.Deleted {
-			c.byRowHash[rowHash] = l
+			c.byRowHash[rowHash] = l.Link
 		}
 		return nil
 	}
 
-	byKeys := selectWithDeleted + ` WHERE l.key ` + d.inTextArray + ` AND l.domain_id = $2`
+	byKeys := selectWithDeleted() + ` WHERE l.key ` + d.inTextArray + ` AND l.domain_id = $2`
 	for domain, keys := range c.keysByDomain {
 		if err := each(ctx, q, addLink, byKeys, jsonArray(keys), domain); err != nil {
 			return err
@@ -167,7 +203,7 @@ func (c *importChecker) readExisting(ctx context.Context, q querier, d *dialect)
 	if len(c.rowHashes) == 0 {
 		return nil
 	}
-	byRowHashes := selectWithDeleted + ` WHERE l.import_mark ` + d.inIntegerArray + ` AND l.import_mark IS NOT NULL`
+	byRowHashes := selectWithDeleted() + ` WHERE l.import_mark ` + d.inIntegerArray + ` AND l.import_mark IS NOT NULL`
 	return each(ctx, q, addLink, byRowHashes, jsonArray(c.rowHashes))
 }
 
@@ -177,10 +213,12 @@ func (c *importChecker) accept(imports []*LinkImport) (accepted []*LinkImport, a
 	for _, imp := range imports {
 		imp.SameRow = c.byRowHash[imp.RowHash]
 		if imp.SameRow != nil {
+			imp.partialIn = c.partialIn[imp.SameRow]
 			continue
 		}
 		conflict, replaced := c.codes.check(codeClaim{link: imp.Link, isImport: true})
 		imp.Conflict = conflict
+		imp.partialIn = c.partialIn[conflict]
 		if conflict != nil || imp.CheckOnly {
 			continue
 		}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"atajo/internal/core/link"
+	"atajo/internal/core/paging"
 )
 
 // LinkQuery asks for one page of links, by cursor.
@@ -59,7 +60,8 @@ func (q LinkQuery) compare(a, b *link.Link) int {
 	return q.PositionOf(b).Compare(*q.PositionOf(a))
 }
 
-// List returns a page of links.
+// List returns a page of links. If it leaves some out to stay within paging.MaxBytes, it returns the others together
+// with paging.ErrTruncated.
 //
 // A page of the newest links of an owner, a tag or a domain is a range of an index, and costs the same at any depth
 // and in a database of any size. Any other filter, and the order by clicks, need a scan, which may end in
@@ -76,14 +78,18 @@ func (s *LinkStore) List(ctx context.Context, q LinkQuery) ([]*link.Link, error)
 		links, err = sc.listLinks(ctx, q)
 		return err
 	})
-	return links, wrap("list links", err)
+	if err != nil {
+		return nil, wrap("list links", err)
+	}
+	if count := paging.CountThatFit(links, (*link.Link).Size); count < len(links) {
+		return slices.Delete(links, count, len(links)), paging.ErrTruncated
+	}
+	return links, nil
 }
 
 // ListByID returns the links that have the given IDs and are not deleted, in no particular order.
 func (s *LinkStore) ListByID(ctx context.Context, ids []int64) ([]*link.Link, error) {
-	query := `SELECT ` + linkColumns + ` FROM links l ` + linkJoins +
-		` WHERE l.id ` + s.dialect.inIntegerArray + ` AND NOT l.deleted`
-	links, err := collect(ctx, s.reads, scanLink, query, jsonArray(ids))
+	links, err := readLinksByID(ctx, s.reads, &s.dialect, ids)
 	return links, wrap("read links", err)
 }
 
@@ -93,14 +99,34 @@ func (q LinkQuery) hasImpossibleStatus() bool {
 		(q.Status == link.StatusSuspended && len(q.Policy.Suspended) == 0)
 }
 
-// listLinks picks the cheapest way to answer a query.
+// pageBuilder collects the links of a page, in order.
+type pageBuilder struct {
+	limit int
+	links []*link.Link
+	bytes int
+}
+
+func (p *pageBuilder) add(l *link.Link) {
+	p.links = append(p.links, l)
+	p.bytes += l.Size()
+}
+
+// isFull reports whether the page has reached its limit, or has one link more than fits in paging.MaxBytes. That link
+// shows that the list goes on.
+func (p *pageBuilder) isFull() bool {
+	return len(p.links) >= p.limit || (p.bytes > paging.MaxBytes && len(p.links) > 1)
+}
+
+func (p *pageBuilder) last() *link.Link { return p.links[len(p.links)-1] }
+
+// listLinks picks the cheapest way to answer a query. It returns the links of a pageBuilder.
 func (sc *scan) listLinks(ctx context.Context, q LinkQuery) ([]*link.Link, error) {
 	// Most links are never clicked, so it is shorter to go through the clicked ones, if they fill the page. In reverse
 	// they are all that can follow a clicked link.
 	if q.ByClicks && q.Owners.All() && q.selectsAll() && q.startsAmongClicked() {
-		links, err := sc.byClicks(ctx, q, clickedIndex())
-		if err != nil || q.Reverse || (len(links) == q.Limit && links[q.Limit-1].Clicks > 0) {
-			return links, err
+		found, err := sc.byClicks(ctx, q, clickedIndex())
+		if err != nil || q.Reverse || (found.isFull() && found.last().Clicks > 0) {
+			return found.links, err
 		}
 	}
 
@@ -109,11 +135,14 @@ func (sc *scan) listLinks(ctx context.Context, q LinkQuery) ([]*link.Link, error
 	q.LinkFilter = remaining
 	switch {
 	case q.ByClicks:
-		return sc.byClicks(ctx, q, index)
+		found, err := sc.byClicks(ctx, q, index)
+		return found.links, err
 	case q.Status != "" || !remaining.selectsAll():
 		return sc.byAge(ctx, q, index)
 	default: // every entry of the range is in the list
-		return sc.queryChunk(ctx, q, chunk{indexRange: index}, nil)
+		found := pageBuilder{limit: q.Limit}
+		err := sc.matchChunk(ctx, q, chunk{indexRange: index}, nil, &found)
+		return found.links, err
 	}
 }
 
@@ -127,66 +156,79 @@ func (q LinkQuery) startsAmongClicked() bool {
 
 // byAge reads chunks until the page is full.
 func (sc *scan) byAge(ctx context.Context, q LinkQuery, index indexRange) ([]*link.Link, error) {
-	var links []*link.Link
+	page := pageBuilder{limit: q.Limit}
 	err := sc.eachChunk(ctx, index, q.After, func(c chunk) (bool, error) {
 		// The query and the chunk both have a start. Only one is kept, so the planner cannot seek by the looser.
 		q.After = c.after
 		c.after = nil
 
-		found, err := sc.matchChunk(ctx, q, c, nil)
-		links = append(links, found...)
-		q.Limit -= len(found)
-		return q.Limit == 0, err
+		err := sc.matchChunk(ctx, q, c, nil, &page)
+		return page.isFull(), err
 	})
-	return links, err
+	return page.links, err
 }
 
 // byClicks reads every chunk. Once it has a full page, it fetches only links that come before the page's last.
-func (sc *scan) byClicks(ctx context.Context, q LinkQuery, index indexRange) ([]*link.Link, error) {
-	var (
-		links  []*link.Link
-		before *Position
-	)
+func (sc *scan) byClicks(ctx context.Context, q LinkQuery, index indexRange) (pageBuilder, error) {
+	var before *Position
+	page := pageBuilder{limit: q.Limit}
 	err := sc.eachChunk(ctx, index, nil, func(c chunk) (bool, error) {
-		found, err := sc.matchChunk(ctx, q, c, before)
-		links = append(links, found...)
-		slices.SortFunc(links, q.compare)
-		if len(links) >= q.Limit {
-			links = links[:q.Limit]
-			before = q.PositionOf(links[q.Limit-1])
+		found := pageBuilder{limit: q.Limit}
+		if err := sc.matchChunk(ctx, q, c, before, &found); err != nil {
+			return true, err
 		}
-		return false, err
-	})
-	return links, err
-}
-
-// matchChunk returns up to q.Limit links of a chunk that match the whole query. SQL can only narrow a status down,
-// and link.Policy decides it, so the chunk is queried in growing batches until enough links have passed.
-func (sc *scan) matchChunk(ctx context.Context, q LinkQuery, c chunk, before *Position) ([]*link.Link, error) {
-	const batchGrowth = 4
-	var links []*link.Link
-	wanted := q.Limit
-	for {
-		candidates, err := sc.queryChunk(ctx, q, c, before)
-		if err != nil {
-			return nil, err
-		}
-		for _, l := range candidates {
-			if q.Status == "" || q.Policy.Status(&l.Route, q.Now) == q.Status {
-				links = append(links, l)
+		merged := slices.Concat(page.links, found.links)
+		slices.SortFunc(merged, q.compare)
+		page = pageBuilder{limit: q.Limit}
+		for _, l := range merged {
+			page.add(l)
+			if page.isFull() {
+				// Any link beyond this one has been dropped, and so no later chunk may add one.
+				before = q.PositionOf(l)
+				break
 			}
 		}
-		if len(links) >= wanted || len(candidates) < q.Limit {
-			return links[:min(len(links), wanted)], nil
+		return false, nil
+	})
+	return page, err
+}
+
+// matchChunk adds the links of a chunk that match the whole query to a page, until that is full. SQL can only narrow a
+// status down, and link.Policy decides it, so the chunk is queried in growing batches until enough links have passed.
+func (sc *scan) matchChunk(ctx context.Context, q LinkQuery, c chunk, before *Position, page *pageBuilder) error {
+	const batchGrowth = 4
+	addIfMatching := func(l *link.Link) error {
+		if q.Status == "" || q.Policy.Status(&l.Route, q.Now) == q.Status {
+			page.add(l)
 		}
-		q.After = q.PositionOf(candidates[len(candidates)-1])
-		q.Limit *= batchGrowth
+		if page.isFull() {
+			return errEnough
+		}
+		return nil
+	}
+
+	q.Limit = page.limit - len(page.links)
+	for {
+		candidates, mayHaveMore, err := sc.queryChunk(ctx, q, c, before)
+		if err != nil {
+			return err
+		}
+		err = eachWhole(ctx, sc.db, sc.dialect, candidates, addIfMatching)
+		if err != nil || !mayHaveMore {
+			return ignoreEnough(err)
+		}
+		q.After = q.PositionOf(candidates[len(candidates)-1].Link)
+		if len(candidates) == q.Limit {
+			q.Limit *= batchGrowth
+		}
 	}
 }
 
-// queryChunk runs the one statement that returns the first q.Limit candidates of a chunk. If before is not nil, it
-// leaves out the links that do not come before it.
-func (sc *scan) queryChunk(ctx context.Context, q LinkQuery, c chunk, before *Position) ([]*link.Link, error) {
+// queryChunk runs the one statement that returns the first q.Limit candidates of a chunk, or fewer if those are large.
+// If before is not nil, it leaves out the links that do not come before it.
+func (sc *scan) queryChunk(
+	ctx context.Context, q LinkQuery, c chunk, before *Position,
+) (candidates []sizedLink, mayHaveMore bool, err error) {
 	w := c.where(sc.dialect)
 	from := c.table
 	rank := c.rank
@@ -207,8 +249,23 @@ func (sc *scan) queryChunk(ctx context.Context, q LinkQuery, c chunk, before *Po
 	// Adding 0 to the limit keeps SQLite from planning the statement anew for each value.
 	limit := w.bind(q.Limit)
 	query := fmt.Sprintf(`SELECT %s FROM %s %s WHERE %s ORDER BY %s LIMIT %s + 0`,
-		linkColumns, from, linkJoins, w, q.direction().orderBy(rank, c.id), limit)
-	return collect(ctx, sc.db, scanLink, query, w.args...)
+		sized(linkColumns), from, linkJoins, w, q.direction().orderBy(rank, c.id), limit)
+
+	bytes := 0
+	err = each(ctx, sc.db, func(row scanner) error {
+		l, err := scanSizedLink(row)
+		if err != nil {
+			return err
+		}
+		candidates = append(candidates, l)
+		bytes += l.textBytes
+		mayHaveMore = len(candidates) == q.Limit || (bytes > paging.MaxBytes && len(candidates) > 1)
+		if bytes > paging.MaxBytes && mayHaveMore {
+			return errEnough
+		}
+		return nil
+	}, query, w.args...)
+	return candidates, mayHaveMore, ignoreEnough(err)
 }
 
 // addStatusHint adds a condition that all links with the status meet. Some links with another status meet it too.

@@ -4,12 +4,18 @@ import (
 	"context"
 	"fmt"
 
+	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
 	"atajo/internal/core/paging"
 )
 
+// maxOffsetPageBytes has room for 500 links with the longest target, or for paging.MaxLimit of half that.
+const maxOffsetPageBytes = 4 * paging.MaxBytes
+
 // ListByOffset counts the links that match a filter, and returns those on one page. It may read all of them, so it runs
-// as a scan, for offsetScanTimeout at most.
+// as a scan, for offsetScanTimeout at most. A link that has rules or a split gets one empty rule in their place.
+//
+// A numbered page cannot end early, so one that exceeds maxOffsetPageBytes is an error.
 func (s *LinkStore) ListByOffset(
 	ctx context.Context, f LinkFilter, request paging.OffsetRequest,
 ) (result paging.OffsetPage[*link.Link], err error) {
@@ -72,8 +78,33 @@ func (sc *scan) linksAtOffset(ctx context.Context, f LinkFilter, request paging.
 	limit := w.bind(request.Limit)
 	offset := w.bind(request.Offset)
 	ids := fmt.Sprintf(`SELECT l.id FROM %s WHERE %s ORDER BY %s LIMIT %s OFFSET %s`, from, w, idOrder, limit, offset)
-	query := fmt.Sprintf(`SELECT %s FROM links l %s WHERE l.id IN (%s) ORDER BY %s`, linkColumns, linkJoins, ids, order)
-	return collect(ctx, sc.db, scanLink, query, w.args...)
+	query := fmt.Sprintf(`SELECT %s FROM links l %s WHERE l.id IN (%s) ORDER BY %s`,
+		sized(linkColumns), linkJoins, ids, order)
+	found, err := collect(ctx, sc.db, scanSizedLink, query, w.args...)
+	if err != nil {
+		return nil, err
+	}
+	return sc.wholeOffsetPage(ctx, found)
+}
+
+// wholeOffsetPage returns the links with their text, except for that of rules and splits.
+func (sc *scan) wholeOffsetPage(ctx context.Context, found []sizedLink) ([]*link.Link, error) {
+	var links []*link.Link
+	bytes := 0
+	err := eachWhole(ctx, sc.db, sc.dialect, found, func(l *link.Link) error {
+		if l.Opts().HasRulesOrSplit() {
+			l.Options.Rules = []link.Rule{{}}
+			l.Options.Split = nil
+		}
+		bytes += l.Size()
+		if bytes > maxOffsetPageBytes {
+			return errs.Invalid("", "the links on this page take more than %d MiB; ask for at most %d on a page",
+				maxOffsetPageBytes>>20, len(links))
+		}
+		links = append(links, l)
+		return nil
+	})
+	return links, err
 }
 
 // linkSortKey returns the expression that links are sorted by.

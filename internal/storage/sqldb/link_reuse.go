@@ -42,12 +42,15 @@ func findReusable(ctx context.Context, tx *changeTx, ins *LinkInsert) (*link.Lin
 	if err != nil {
 		return nil, err
 	}
-	for _, candidate := range candidates {
-		if ins.canReuse(candidate) {
-			return candidate, nil
+	var reusable *link.Link
+	err = eachWhole(ctx, tx, tx.dialect, candidates, func(candidate *link.Link) error {
+		if !ins.canReuse(candidate) {
+			return nil
 		}
-	}
-	return nil, nil
+		reusable = candidate
+		return errEnough
+	})
+	return reusable, ignoreEnough(err)
 }
 
 // findReusableAlias is findReusable for an alias, for which only the link that already has that code can be reused.
@@ -67,7 +70,7 @@ func findReusableAlias(ctx context.Context, tx *changeTx, ins *LinkInsert) (*lin
 
 // readReuseCandidates returns links with the same owner, domain and target as the new one, oldest first. Without
 // Accepts, the oldest plain link is the only candidate.
-func readReuseCandidates(ctx context.Context, tx *changeTx, ins *LinkInsert) ([]*link.Link, error) {
+func readReuseCandidates(ctx context.Context, tx *changeTx, ins *LinkInsert) ([]sizedLink, error) {
 	l := ins.Link
 	plainHash := targetHash(l.Owner, l.Domain, l.URL, true)
 	args := []any{l.Owner, l.Domain, l.URL, plainHash}
@@ -78,14 +81,15 @@ func readReuseCandidates(ctx context.Context, tx *changeTx, ins *LinkInsert) ([]
 			`l.reuse_hash IN ($4, $5) ORDER BY l.created_at DESC, l.id DESC LIMIT %d`, maxReuseCandidates)
 	}
 
-	// Without the index hint, SQLite would read all links of the owner.
+	// Without the index hint, SQLite would read all links of the owner. The subquery has only IDs, because SQLite holds
+	// its whole result.
 	query := `
-		SELECT ` + linkColumns + ` FROM (
-			SELECT * FROM links l ` + tx.dialect.reuseIndexHint + `
+		SELECT ` + sized(linkColumns) + ` FROM (
+			SELECT l.id FROM links l ` + tx.dialect.reuseIndexHint + `
 			WHERE l.owner_id = $1 AND l.domain_id = $2 AND l.url = $3 AND ` + selection + `
-		) l ` + linkJoins + `
+		) c ` + fmt.Sprintf(tx.dialect.joinLink, `c.id`) + ` ` + linkJoins + `
 		ORDER BY l.created_at, l.id`
-	return collect(ctx, tx, scanLink, query, args...)
+	return collect(ctx, tx, scanSizedLink, query, args...)
 }
 
 // reuseHash returns the value of a link's reuse_hash column, which is NULL for a link that can never be reused.

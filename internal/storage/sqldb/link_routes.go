@@ -11,10 +11,14 @@ import (
 	"atajo/internal/core/link"
 )
 
+// ErrLargeRoute is the result for a link that RouteReader.Read has left out because of its size. ReadLarge reads it.
+var ErrLargeRoute = errors.New("the link is too large to be read in a batch")
+
 // RouteReader looks up links for redirects. It is safe for concurrent use.
 type RouteReader struct {
-	pool  *sql.DB
-	query string
+	pool       *sql.DB
+	query      string // has NULL in place of options that exceed link.LargeBytes
+	largeQuery string
 }
 
 // newRouteReader returns a reader whose one statement reads links and the database's version, so that all of them come
@@ -25,7 +29,8 @@ func newRouteReader(pool *sql.DB, d dialect) *RouteReader {
 		SELECT l.key, ` + routeColumns + ` FROM ` + d.linksByKeys + `
 		UNION ALL
 		SELECT ` + versionColumns + padding + ` FROM ` + versionTables
-	return &RouteReader{pool: pool, query: query}
+	smallOptions := fmt.Sprintf(`CASE WHEN octet_length(l.options) <= %d THEN l.options END`, link.LargeBytes)
+	return &RouteReader{pool: pool, query: strings.Replace(query, `l.options`, smallOptions, 1), largeQuery: query}
 }
 
 // Connections returns how many calls of Read can run at once. Any more wait for a connection.
@@ -34,6 +39,19 @@ func (r *RouteReader) Connections() int { return r.pool.Stats().MaxOpenConnectio
 // Read looks up the links with exactly the given keys, in one statement. It also finds deleted links. The code of each
 // key must be link.Storable.
 func (r *RouteReader) Read(ctx context.Context, keys []link.Key) (RouteSet, error) {
+	return r.read(ctx, r.query, keys)
+}
+
+// ReadLarge looks up one link of any size.
+func (r *RouteReader) ReadLarge(ctx context.Context, key link.Key) (link.VersionedRoute, error) {
+	set, err := r.read(ctx, r.largeQuery, []link.Key{key})
+	if err != nil {
+		return link.VersionedRoute{}, err
+	}
+	return set.Get(key)
+}
+
+func (r *RouteReader) read(ctx context.Context, query string, keys []link.Key) (RouteSet, error) {
 	var (
 		code string
 		row  routeRow
@@ -56,9 +74,13 @@ func (r *RouteReader) Read(ctx context.Context, keys []link.Key) (RouteSet, erro
 		}
 		route, err := row.route()
 		key := link.Key{Domain: row.domain.Int64, Code: code}
+		if !row.options.Valid {
+			set.Found[key] = FoundRoute{Err: ErrLargeRoute}
+			return nil
+		}
 		set.Found[key] = FoundRoute{Route: &route, Err: wrap("look up link", errors.Join(scanErr, err))}
 		return nil
-	}, r.query, encodeKeys(keys))
+	}, query, encodeKeys(keys))
 	if err == nil && !hasVersion {
 		err = sql.ErrNoRows
 	}
@@ -77,7 +99,7 @@ type RouteSet struct {
 // FoundRoute is a link in a RouteSet.
 type FoundRoute struct {
 	Route *link.Route
-	Err   error // why the link's row could not be decoded; Route is valid only if this is nil
+	Err   error // ErrLargeRoute, or why the row could not be decoded; Route is valid only if this is nil
 }
 
 // Get returns the result for one of the keys that were read. If no link has the key, the result has a version but a
