@@ -22,7 +22,7 @@ const commitTriggers = `
 	CREATE FUNCTION list_batch() RETURNS trigger LANGUAGE plpgsql AS
 		'BEGIN INSERT INTO offered VALUES (NEW.id); RETURN NEW; END';
 	CREATE TRIGGER list_batch BEFORE INSERT ON click_batches FOR EACH ROW EXECUTE FUNCTION list_batch();
-	CREATE FUNCTION hold_commit() RETURNS trigger LANGUAGE plpgsql AS
+	CREATE FUNCTION hold_commit() RETURNS trigger LANGUAGE plpgsql SET lock_timeout = 0 AS
 		'BEGIN PERFORM pg_advisory_xact_lock_shared(1); RETURN NULL; END';
 CREATE CONSTRAINT TRIGGER hold_commit AFTER INSERT ON offered INITIALLY DEFERRED
 		FOR EACH ROW EXECUTE FUNCTION hold_commit()`

@@ -3,6 +3,7 @@ package e2e
 import (
 	"crypto/rand"
 	"os"
+	"slices"
 	"strconv"
 	"testing"
 
@@ -37,7 +38,8 @@ func TestClicksCountOnceWhateverKafkasLimitForAMessage(t *testing.T) {
 	nowhere, err := servers.ReservePort()
 	must(t, err)
 	defer nowhere.Release()
-	n := startNode(t, "--kafka", nowhere.Addr())
+	c := newCluster(t, servers.Postgres(t))
+	n := c.start("--kafka", nowhere.Addr())
 	links := n.admin.createMany(150)
 	spooled := visitFromRandomSites(n, links)
 	n.stop()
@@ -47,7 +49,7 @@ func TestClicksCountOnceWhateverKafkasLimitForAMessage(t *testing.T) {
 	settings := map[string]*string{"max.message.bytes": new(strconv.Itoa(lowLimit))}
 	_, err = kadm.NewClient(topic.client).CreateTopic(t.Context(), 2, 1, settings, topic.name)
 	must(t, err)
-	n.flags = topic.flags()
+	n.flags = slices.Concat(c.flags, topic.flags())
 	n.start()
 	topic.expectExactCounts([]*node{n}, spooled)
 

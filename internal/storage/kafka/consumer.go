@@ -41,16 +41,20 @@ type Consumer struct {
 	sink     SinkFunc
 	health   *health
 	retryLog *logutil.RetryLog
+
+	commitMu  sync.Mutex // guards commitLog, because the client commits from several goroutines
+	commitLog *logutil.RetryLog
 }
 
 // NewConsumer returns a Consumer that passes each batch to sink at least once.
 func NewConsumer(config Config, group string, sink SinkFunc, metrics prometheus.Registerer) *Consumer {
 	return &Consumer{
-		config:   config,
-		group:    group,
-		sink:     sink,
-		health:   newHealth(metrics),
-		retryLog: logutil.NewRetryLog(config.Log, "consuming clicks"),
+		config:    config,
+		group:     group,
+		sink:      sink,
+		health:    newHealth(metrics),
+		retryLog:  logutil.NewRetryLog(config.Log, "consuming clicks"),
+		commitLog: logutil.NewRetryLog(config.Log, "committing offsets to Kafka"),
 	}
 }
 
@@ -131,16 +135,22 @@ func (c *Consumer) onSessionLost(context.Context, *kgo.Client, map[string][]int3
 	c.health.set(inGroup, false)
 }
 
-func (c *Consumer) onCommit(_ *kgo.Client, _ *kmsg.OffsetCommitRequest, response *kmsg.OffsetCommitResponse, err error) {
+func (c *Consumer) onCommit(
+	_ *kgo.Client, _ *kmsg.OffsetCommitRequest, response *kmsg.OffsetCommitResponse, err error,
+) {
 	if err == nil {
 		err = firstCommitError(response)
 	}
 	// These errors come from a change of the group's members, after which this client may have nothing to commit.
 	isRebalance := errors.Is(err, kerr.RebalanceInProgress) || errors.Is(err, kerr.IllegalGeneration) ||
 		errors.Is(err, kerr.UnknownMemberID) || errors.Is(err, context.Canceled)
-	if !isRebalance {
-		c.health.set(canCommit, err == nil)
+	if isRebalance {
+		return
 	}
+	c.health.set(canCommit, err == nil)
+	c.commitMu.Lock()
+	defer c.commitMu.Unlock()
+	c.commitLog.Record(err)
 }
 
 func firstCommitError(response *kmsg.OffsetCommitResponse) error {

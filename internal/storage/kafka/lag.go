@@ -9,10 +9,14 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"atajo/internal/lib/logutil"
 )
 
 const (
 	lagInterval = 2 * time.Second
+	// quietFailures is how many measurements in a row may fail without a log line, as they do while a topic is new.
+	quietFailures = 3
 	// maxArrivals limits the memory for one partition's history during a long outage.
 	maxArrivals = 1024
 )
@@ -41,12 +45,24 @@ func (c *Consumer) monitorLag(ctx context.Context) {
 		partitions: map[int32]*partitionLag{},
 	}
 
+	retryLog := logutil.NewRetryLog(c.config.Log, "reading offsets from Kafka")
+	failures := 0
 	for ctx.Err() == nil {
 		commitsErr := monitor.readCommits(ctx)
 		rangesErr := monitor.readRanges(ctx)
+		err := errors.Join(commitsErr, rangesErr)
+		if err == nil {
+			failures = 0
+		} else {
+			failures++
+		}
+		if ctx.Err() == nil && (err == nil || failures > quietFailures) {
+			retryLog.Record(err)
+		}
+
 		current := monitor.lag()
 		c.health.setLag(current)
-		c.health.set(brokersAnswer, commitsErr == nil && rangesErr == nil)
+		c.health.set(brokersAnswer, err == nil)
 		if current.messages == 0 {
 			c.health.set(canCommit, true) // another member has committed what this one could not
 		}

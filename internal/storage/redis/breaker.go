@@ -80,7 +80,7 @@ func isRejection(err error) bool {
 	return isReply && isFailure(err)
 }
 
-const outOfReachMessage = "Redis is out of reach; going on without it"
+const outOfReachMessage = "Redis is out of reach; going on without it, and with rate limits for this node alone"
 
 // openBreaker stops the use of a shard because of cause, and logs that once. It does
 // nothing if ctx has ended, since the failure is then due to the shutdown.
