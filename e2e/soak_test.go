@@ -25,6 +25,7 @@ func TestSoakLosesNoLinkAndCountsNoClickTwice(t *testing.T) {
 	redis := servers.OwnRedis(t, servers.RedisOptions{})
 	broker := servers.OwnKafka(t)
 	standby := servers.OwnStandby(t, primary, 0)
+	pooler := servers.OwnPooler(t, primary.URL, "default_pool_size=10", "server_login_retry=1")
 	topic := newClickTopic(t, broker.Addr)
 	// The cache is small, so that Redis and the replica stay in use.
 	flags := append(topic.flags(), "--replica", standby.URL, "--redis", redis.URL, "--cache-size", "1MiB")
@@ -32,15 +33,18 @@ func TestSoakLosesNoLinkAndCountsNoClickTwice(t *testing.T) {
 	load := &soakLoad{t: t}
 	components := []component{
 		serverComponent("the primary", primary.Server), serverComponent("the replica", standby.Server),
+		serverComponent("the pooler", pooler.Server),
 		serverComponent("Redis", redis.Server), serverComponent("Kafka", broker),
 	}
+	const poolerIndex = 2
 	survivorIndex := len(components)
 	var nodes []*node
-	for i := range 3 {
+	databases := []string{pooler.URL, pooler.URL, primary.URL}
+	for i := range databases {
 		port, err := servers.ReservePort()
 		must(t, err)
 		t.Cleanup(port.Release)
-		nodes = append(nodes, c.start("--listen", port.Addr()))
+		nodes = append(nodes, c.start("--listen", port.Addr(), "--database", databases[i]))
 		components = append(components, nodeComponent(i, nodes[i], load))
 	}
 	// The first node is never killed, so that its use of resources can be compared over time.
@@ -52,8 +56,10 @@ func TestSoakLosesNoLinkAndCountsNoClickTwice(t *testing.T) {
 	var usage []map[string]float64
 	random := rand.New(rand.NewPCG(*soakSeed, 0))
 	faults := map[string]int{}
+	// However short the soak is, the pooler is killed once.
+	injectFaults(t, random, []fault{components[poolerIndex].killed()}, faults)
 	for end := time.Now().Add(*soakLength); time.Now().Before(end) && !t.Failed(); {
-		injectFaults(t, random, components, faults)
+		injectFaults(t, random, chooseFaults(random, components), faults)
 		usage = append(usage, survivor.metricsAfterGC())
 	}
 	stopLoad()
@@ -111,32 +117,45 @@ func nodeComponent(i int, n *node, load *soakLoad) component {
 	}
 }
 
-// injectFaults kills or hangs up to three components at once, and repairs them after
-// a random time. It repairs them in the order of the list, because a node cannot start
-// while the primary is down. It counts each fault in faults.
-func injectFaults(t *testing.T, random *rand.Rand, components []component, faults map[string]int) {
+// fault is one way for a component to fail.
+type fault struct {
+	name         string
+	fail, repair func() error
+}
+
+func (c component) killed() fault {
+	return fault{name: c.name + " killed", fail: c.kill, repair: c.start}
+}
+func (c component) hung() fault { return fault{name: c.name + " hung", fail: c.hang, repair: c.resume} }
+
+// chooseFaults returns a fault for each of up to three components. They are in the order
+// of the list, because a node cannot start while the primary or the pooler is down.
+func chooseFaults(random *rand.Rand, components []component) []fault {
 	chosen := random.Perm(len(components))[:1+random.IntN(3)]
 	slices.Sort(chosen)
-	var repairs []func() error
+	var faults []fault
 	for _, i := range chosen {
-		c := components[i]
-		fault := c.name + " hung"
-		fail := c.hang
-		repair := c.resume
-		if random.IntN(2) == 0 && c.kill != nil {
-			fault = c.name + " killed"
-			fail = c.kill
-			repair = c.start
+		if c := components[i]; random.IntN(2) == 0 && c.kill != nil {
+			faults = append(faults, c.killed())
+		} else {
+			faults = append(faults, c.hung())
 		}
-		t.Log(time.Now().Format(time.TimeOnly), fault)
-		must(t, fail())
-		faults[fault]++
-		repairs = append(repairs, repair)
+	}
+	return faults
+}
+
+// injectFaults causes the faults at once, and repairs them in order after a random time.
+// It counts each of them in counts.
+func injectFaults(t *testing.T, random *rand.Rand, faults []fault, counts map[string]int) {
+	for _, f := range faults {
+		t.Log(time.Now().Format(time.TimeOnly), f.name)
+		must(t, f.fail())
+		counts[f.name]++
 	}
 	// The longest faults outlast the timeout of an API call.
 	time.Sleep(time.Duration(500+random.IntN(12_000)) * time.Millisecond)
-	for _, repair := range repairs {
-		must(t, repair())
+	for _, f := range faults {
+		must(t, f.repair())
 	}
 	time.Sleep(killLossWindow + time.Duration(random.IntN(3000))*time.Millisecond)
 }

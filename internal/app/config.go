@@ -21,7 +21,9 @@ type Storage struct {
 	PostgresURL string
 	// Partitions is the number of hash partitions for the links of a new PostgreSQL database, or 0 for none.
 	Partitions int
-	// LookupConnections is the size of the PostgreSQL connection pool for redirect lookups.
+	// Connections is the most connections to the PostgreSQL primary, or 0 for the default.
+	Connections int
+	// LookupConnections is how many of them are for redirect lookups, or 0 for the default.
 	LookupConnections int
 }
 

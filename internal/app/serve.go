@@ -177,7 +177,7 @@ func (p *process) startBackend(
 }
 
 func (p *process) openReplica(url string) (*sqldb.Replica, error) {
-	replica, err := sqldb.OpenReplica(sqldb.Postgres{URL: url, LookupConnections: p.config.LookupConnections})
+	replica, err := sqldb.OpenReplica(p.config.postgres(url))
 	if err != nil {
 		return nil, fmt.Errorf("--replica: %w", err)
 	}

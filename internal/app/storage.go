@@ -107,8 +107,17 @@ func (s Storage) connect(ctx context.Context, mode sqldb.Mode) (*sqldb.DB, error
 	if s.engine() == engineSQLite {
 		return sqldb.OpenSQLite(ctx, s.folder().path(databaseFile), mode)
 	}
-	postgres := sqldb.Postgres{URL: s.PostgresURL, Partitions: s.Partitions, LookupConnections: s.LookupConnections}
-	return sqldb.OpenPostgres(ctx, postgres, mode)
+	return sqldb.OpenPostgres(ctx, s.postgres(s.PostgresURL), mode)
+}
+
+// postgres returns how to connect to the primary or the replica at url.
+func (s Storage) postgres(url string) sqldb.Postgres {
+	return sqldb.Postgres{
+		URL:               url,
+		Partitions:        s.Partitions,
+		Connections:       s.Connections,
+		LookupConnections: s.LookupConnections,
+	}
 }
 
 func (s Storage) errFolderUsesPostgres() error {

@@ -38,6 +38,8 @@ func (f storageFlags) storage() app.Storage {
 // processFlags are the flags that serve, worker and drain share.
 type processFlags struct {
 	storageFlags
+	DatabaseConnections *int `group:"PostgreSQL" placeholder:"N" helpkey:"--database-connections"`
+
 	Kafka          kafkaFlags `embed:"" group:"Kafka"`
 	StatsRetention retention  `group:"Statistics" default:"forever" helpkey:"--stats-retention"`
 
@@ -51,9 +53,13 @@ func (f processFlags) processConfig(c console) (app.ProcessConfig, error) {
 	if err != nil {
 		return app.ProcessConfig{}, err
 	}
+	storage := app.Storage{
+		DataDir:     f.dataDir(), // A server or a worker always needs a data folder, for its spool.
+		PostgresURL: string(f.Database),
+		Connections: valueOrZero(f.DatabaseConnections),
+	}
 	return app.ProcessConfig{
-		// A server or a worker always needs a data folder, for its spool.
-		Storage:        app.Storage{DataDir: f.dataDir(), PostgresURL: string(f.Database)},
+		Storage:        storage,
 		Kafka:          kafka,
 		StatsRetention: time.Duration(f.StatsRetention),
 		OpsListen:      string(f.OpsListen),

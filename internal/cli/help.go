@@ -16,6 +16,9 @@ func longHelpTexts() map[string]string {
 		"--ops-listen":      "A private port for /metrics and /debug/pprof.",
 		"--stats-retention": "How long to keep statistics, such as 400d. The totals of links stay.",
 
+		"--database-connections": "The most connections to the primary, 10 or more. " +
+			"Unset, 24; a server's --lookup-connections changes that to 16 more than it.",
+
 		"--kafka-topic":       "The topic of clicks. It is created if it is missing.",
 		"--kafka-group":       "The consumer group; atajo- and an ID of this copy of the database, unless set.",
 		"--kafka-ca":          "The authorities to trust, instead of the system's. Implies TLS.",
@@ -41,7 +44,8 @@ func longHelpTexts() map[string]string {
 		"serve --geoip":          "An .mmdb file of countries, from MaxMind or DB-IP. A replaced file is picked up.",
 		"serve --country-header": "The header in which a trusted proxy gives the country, such as CF-IPCountry.",
 
-		"serve --lookup-connections": "Connections for redirect look-ups, to the primary and to the replica each.",
+		"serve --lookup-connections": "How many of --database-connections are for redirect look-ups; up to a third " +
+			"unless set. The replica gets as many again.",
 		"serve --redis": "A redis:// or rediss:// URL. " +
 			"Add ?cluster=true for a cluster, or ?master_name=NAME for Sentinel.",
 		"serve --redis-ca":       "The authorities to trust for rediss://, instead of the system's.",

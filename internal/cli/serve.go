@@ -73,7 +73,7 @@ type operationFlags struct {
 type postgresFlags struct {
 	Replica           postgresURL    `secret:"" placeholder:"URL" help:"A standby for redirect look-ups."`
 	Partitions        partitionCount `placeholder:"N" help:"Split the links of a new database into N hash partitions."`
-	LookupConnections int            `default:"8" helpkey:"serve --lookup-connections"`
+	LookupConnections *int           `placeholder:"N" helpkey:"serve --lookup-connections"`
 }
 
 type redisFlags struct {
@@ -109,8 +109,6 @@ func (cmd *serveCommand) Validate() error {
 		return errors.New("--idle-timeout: must be 1s or more")
 	case cmd.Limits.MaxConnections < 1:
 		return errors.New("--max-connections: must be 1 or more")
-	case cmd.Postgres.LookupConnections < 1:
-		return errors.New("--lookup-connections: must be 1 or more")
 	case cmd.Redis.Timeout <= 0:
 		return errors.New("--redis-patience: must be more than 0")
 	case cmd.Operation.SpoolSize < humanize.MiByte:
@@ -120,7 +118,7 @@ func (cmd *serveCommand) Validate() error {
 	case cmd.Operation.ShutdownDelay < 0:
 		return errors.New("--shutdown-delay: must not be negative")
 	}
-	return nil
+	return checkPoolSizes(cmd.DatabaseConnections, cmd.Postgres.LookupConnections, cmd.Database)
 }
 
 func (cmd *serveCommand) Run(ctx context.Context, c console) error {
@@ -158,12 +156,8 @@ func (cmd *serveCommand) serverConfig(c console) (app.ServerConfig, error) {
 		return app.ServerConfig{}, err
 	}
 	processConfig.Partitions = int(cmd.Postgres.Partitions)
-	processConfig.LookupConnections = cmd.Postgres.LookupConnections
+	processConfig.LookupConnections = valueOrZero(cmd.Postgres.LookupConnections)
 
-	codeLength := 0
-	if cmd.CodeLength != nil {
-		codeLength = *cmd.CodeLength
-	}
 	var idleTimeout time.Duration
 	if cmd.Limits.IdleTimeout != nil {
 		idleTimeout = *cmd.Limits.IdleTimeout
@@ -172,7 +166,7 @@ func (cmd *serveCommand) serverConfig(c console) (app.ServerConfig, error) {
 		ProcessConfig:    processConfig,
 		Listen:           string(cmd.Listen),
 		BaseURL:          link.BaseURL(cmd.BaseURL),
-		CodeLength:       codeLength,
+		CodeLength:       valueOrZero(cmd.CodeLength),
 		AdminKey:         cmd.AdminKey,
 		ReplicaURL:       string(cmd.Postgres.Replica),
 		Redis:            cmd.Redis.config(),

@@ -38,6 +38,9 @@ func TestInvalidFlagStopsTheStartWithOneLineThatNamesIt(t *testing.T) {
 	for flag, value := range usageErrors {
 		n.serve(flag, value).wantError(exitUsage, flag)
 	}
+	n.serve("--database-connections", "9").wantError(exitUsage, "--database-connections", "10 or more")
+	n.serve("--database-connections", "10").wantError(exitUsage, "--database-connections", "needs --database")
+	n.serve("--database-connections", "12", "--lookup-connections", "8").wantError(exitUsage, "16 or more")
 	n.serve("--listen=").wantError(exitUsage, "--listen", "empty")
 
 	kafkaErrors := map[string]string{

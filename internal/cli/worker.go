@@ -13,6 +13,11 @@ type workerCommand struct {
 	processFlags
 }
 
+// Validate checks the flags that their types do not check.
+func (cmd *workerCommand) Validate() error {
+	return checkPoolSizes(cmd.DatabaseConnections, nil, cmd.Database)
+}
+
 func (cmd *workerCommand) Run(ctx context.Context, c console) error {
 	logQueue := c.queueStderr()
 	defer logQueue.Flush(logFlushTimeout)

@@ -16,6 +16,9 @@ const (
 
 	// changeLogSize is how many changes a node remembers.
 	changeLogSize = 200_000
+
+	// endEpochRetryInterval is the pause between attempts to end an epoch.
+	endEpochRetryInterval = time.Second
 )
 
 // feedState is a node's position in the change feed.
@@ -31,6 +34,9 @@ type feedState struct {
 	lock         chan struct{}
 	cursor       link.Change // the last change that was applied
 	lastGoodPoll int64       // the number of the last poll that succeeded
+	// epochToEnd is an epoch that the database refused to end at refusedAt, or "".
+	epochToEnd string
+	refusedAt  time.Time
 }
 
 // Run follows the change feed until ctx ends. It polls at a fixed interval, and
@@ -91,6 +97,9 @@ func (r *Resolver) CatchUp(ctx context.Context) error {
 // hold r.feed.lock.
 func (r *Resolver) poll(ctx context.Context) error {
 	c := r.caches.Load()
+	if r.feed.epochToEnd == c.epoch && time.Since(r.feed.refusedAt) > endEpochRetryInterval {
+		_ = r.endEpoch(ctx, c.epoch) // startNewEpoch has logged the first failure.
+	}
 	for {
 		polledAt := time.Now()
 		page, err := r.readPage(ctx)
@@ -148,14 +157,26 @@ func (r *Resolver) applyPage(ctx context.Context, c *caches, page link.Feed) err
 }
 
 // startNewEpoch ends oldEpoch in the database, which makes every node drop its
-// caches and stop using the shared cache's old entries.
+// caches and stop using the shared cache's old entries. This node drops its own
+// caches even if the database is read-only.
 func (r *Resolver) startNewEpoch(ctx context.Context, oldEpoch string) error {
-	endCtx, cancel := context.WithTimeout(ctx, pollTimeout)
-	defer cancel()
-	if err := r.config.Store.Feed.EndEpoch(endCtx, oldEpoch); err != nil {
-		return err
+	if err := r.endEpoch(ctx, oldEpoch); err != nil {
+		r.config.Log.Warn("could not start a new epoch yet; dropping this node's caches", "error", err)
 	}
 	return r.resetCaches(ctx)
+}
+
+// endEpoch ends an epoch in the database. If that fails, later polls try again.
+func (r *Resolver) endEpoch(ctx context.Context, epoch string) error {
+	ctx, cancel := context.WithTimeout(ctx, pollTimeout)
+	defer cancel()
+	r.feed.epochToEnd = ""
+	err := r.config.Store.Feed.EndEpoch(ctx, epoch)
+	if err != nil {
+		r.feed.epochToEnd = epoch
+		r.feed.refusedAt = time.Now()
+	}
+	return err
 }
 
 // resetCaches replaces the caches with empty ones, reloads the change log and the

@@ -29,6 +29,31 @@ func (db *DB) TakeScanSlots() (release func()) {
 	}
 }
 
+// WithIdleTimeout returns p with another limit on how long a connection stays open without being used.
+func (p Postgres) WithIdleTimeout(timeout time.Duration) Postgres {
+	p.idleTimeout = timeout
+	return p
+}
+
+// Setting returns a PostgreSQL setting as a write sees it, both on its own and in a transaction.
+func (db *DB) Setting(ctx context.Context, name string) (alone, inTransaction string, err error) {
+	const query = `SELECT current_setting($1)`
+	err = db.transact(ctx, db.writes, func(tx transaction) error {
+		return tx.QueryRowContext(ctx, query, name).Scan(&inTransaction)
+	})
+	// A pooled connection runs a statement in another way once it knows the statement's types.
+	for range 2 {
+		err = errors.Join(err, db.writes.QueryRowContext(ctx, query, name).Scan(&alone))
+	}
+	return alone, inTransaction, err
+}
+
+// Exec runs a statement on the pool for writes.
+func (db *DB) Exec(ctx context.Context, query string, args ...any) error {
+	_, err := db.writes.ExecContext(ctx, query, args...)
+	return wrap("exec", err)
+}
+
 // SetChunkSize sets how many index entries each statement of a long scan reads, so that a scan of a few links takes
 // many statements.
 func (db *DB) SetChunkSize(entries int) { db.dialect.chunkSize = entries }

@@ -144,14 +144,20 @@ func (e *endpoint) validator(allowReadOnly bool) pgconn.ValidateConnectFunc {
 			return err
 		}
 		conn.CustomData()[serverInfoKey] = server
+		if server.Standby && !e.isReplica {
+			// The connection is closed inside its transaction, which makes a pooler close the session too. The pooler
+			// would otherwise keep its sessions on the standby long after the address has moved back.
+			return &standbyError{state: server.State}
+		}
+		if err := conn.Exec(ctx, `COMMIT`).Close(); err != nil {
+			return err
+		}
 		if err := server.checkSupported(); err != nil {
 			return err
 		}
 
 		switch {
 		case e.isReplica:
-		case server.Standby:
-			return &standbyError{state: server.State}
 		case server.ReadOnly && allowReadOnly:
 			return nil // This overrules target_session_attrs=read-write, so that redirects go on.
 		case server.ReadOnly:

@@ -19,8 +19,7 @@ const selectServerInfo = beginReadCommitted + `;
 	SELECT pg_backend_pid(), pg_is_in_recovery(), current_setting('transaction_read_only')::boolean,
 		(extract(epoch FROM clock_timestamp()) * 1000000)::bigint,
 		(extract(epoch FROM pg_postmaster_start_time()) * 1000000)::bigint,
-		current_setting('server_version_num')::integer / 10000, current_setting('server_encoding');
-	COMMIT`
+		current_setting('server_version_num')::integer / 10000, current_setting('server_encoding')`
 
 // errReadOnly rejects a primary that refuses writes, while there is hope of one that does not.
 var errReadOnly = errors.New("the server is read-only")
@@ -49,13 +48,13 @@ type serverInfo struct {
 	encoding     string // of the database
 }
 
-// readServerInfo asks the server behind a new connection. It leaves nothing behind in the session.
+// readServerInfo asks the server behind a new connection. It leaves a transaction open.
 func readServerInfo(ctx context.Context, conn *pgconn.PgConn) (*serverInfo, error) {
 	results, err := conn.Exec(ctx, selectServerInfo).ReadAll()
 	if err != nil {
 		return nil, err
 	}
-	if len(results) != 3 || len(results[1].Rows) != 1 {
+	if len(results) != 2 || len(results[1].Rows) != 1 {
 		return nil, errors.New("the server does not answer as PostgreSQL does")
 	}
 

@@ -62,7 +62,12 @@ func (s *SettingStore) Server(ctx context.Context) (ServerSettings, error) {
 
 // SaveServer stores the settings that the server runs with.
 func (s *SettingStore) SaveServer(ctx context.Context, settings ServerSettings) error {
-	_, err := s.writes.ExecContext(ctx, `
+	// A server whose settings have not changed can start while the database is read-only.
+	saved, err := s.Server(ctx)
+	if err != nil || saved == settings {
+		return err
+	}
+	_, err = s.writes.ExecContext(ctx, `
 		INSERT INTO settings (name, value) VALUES ($1, $2), ($3, $4), ($5, $6), ($7, $8)
 		ON CONFLICT (name) DO UPDATE SET value = excluded.value`,
 		settingBaseURL, settings.BaseURL,
