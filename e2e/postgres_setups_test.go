@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -124,7 +125,7 @@ func TestAcknowledgedLinksSurviveACrashOfAServerWithUnsafeDefaults(t *testing.T)
 func TestNodesAndCommandsWorkThroughASmallPooler(t *testing.T) {
 	t.Parallel()
 	pooler := servers.OwnPooler(t, dbtest.UnusualPostgres(t), "default_pool_size=2")
-	nodes := newCluster(t, pooler.URL, "--partitions", "2", "--database-connections", "10").startNodes(3)
+	nodes := newCluster(t, pooler.URL, "--partitions", "2").startNodes(3)
 	var links []link
 	for _, n := range nodes {
 		links = append(links, n.admin.createMany(5)...)
@@ -148,6 +149,15 @@ func TestNodesAndCommandsWorkThroughASmallPooler(t *testing.T) {
 		n.cli(command...).expectSuccess()
 	}
 	contains(t, "the export", n.cli("export").expectSuccess(), "imported", "Año 短")
+
+	n.restart("--database-connections", "10")
+	connections := 0.0
+	for name, value := range n.metrics() {
+		if strings.HasPrefix(name, "atajo_database_pool_max_connections") {
+			connections += value
+		}
+	}
+	equal(t, "the size of all pools", connections, 10)
 
 	must(t, pooler.Kill())
 	must(t, pooler.Start(t.Context()))

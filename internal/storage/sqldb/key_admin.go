@@ -24,13 +24,23 @@ type adminKey struct {
 // demotion. It reports whether the key exists afterwards.
 func (s *KeyStore) ConfigureAdminKey(ctx context.Context, hash []byte) (exists bool, err error) {
 	hexHash := hex.EncodeToString(hash)
-	err = s.withFeedLock(ctx, userRetryKey(auth.AdminName), func(tx *changeTx) error {
-		settings, err := readSettings(ctx, tx)
-		if err != nil {
-			return err
+	isApplied := func(q querier) (bool, error) {
+		settings, err := readSettings(ctx, q)
+		if err != nil || settings[settingAdminKeyHash] != hexHash {
+			return false, err
 		}
-		if settings[settingAdminKeyHash] == hexHash {
-			return tx.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM api_keys WHERE hash = $1)`, hash).Scan(&exists)
+		row := q.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM api_keys WHERE hash = $1)`, hash)
+		return true, row.Scan(&exists)
+	}
+	// Nearly every start ends here, and so works while the database is read-only.
+	applied, err := isApplied(s.reads)
+	if err != nil || applied {
+		return exists, wrap("read the admin key", err)
+	}
+
+	err = s.withFeedLock(ctx, userRetryKey(auth.AdminName), func(tx *changeTx) error {
+		if applied, err := isApplied(tx); err != nil || applied {
+			return err
 		}
 
 		exists = true

@@ -9,10 +9,13 @@ import (
 // CreateFirstAdmin creates the admin user with an API key that has the given hash, and reports whether it did. It does
 // nothing if the database already has users, unless AwaitFirstAdmin created the first of them and the key is still due.
 func (s *UserStore) CreateFirstAdmin(ctx context.Context, keyHash []byte) (created bool, err error) {
+	// Nearly every start ends here, and so works while the database is read-only.
+	done, err := hasFirstAdmin(ctx, s.reads)
+	if err != nil || done {
+		return false, wrap("look for the admin", err)
+	}
 	err = s.withFeedLock(ctx, userRetryKey(auth.AdminName), func(tx *changeTx) error {
-		alreadyDone, err := scanValue[bool](tx.QueryRowContext(ctx,
-			`SELECT EXISTS (SELECT 1 FROM users) AND NOT EXISTS (SELECT 1 FROM settings WHERE name = $1)`,
-			settingAdminKeyPending))
+		alreadyDone, err := hasFirstAdmin(ctx, tx)
 		created = err == nil && !alreadyDone
 		if !created {
 			return err
@@ -20,6 +23,12 @@ func (s *UserStore) CreateFirstAdmin(ctx context.Context, keyHash []byte) (creat
 		return grantAdminKey(ctx, tx, adminKey{name: "first start", hash: keyHash})
 	})
 	return created, wrap("create the admin", err)
+}
+
+func hasFirstAdmin(ctx context.Context, q querier) (bool, error) {
+	return scanValue[bool](q.QueryRowContext(ctx,
+		`SELECT EXISTS (SELECT 1 FROM users) AND NOT EXISTS (SELECT 1 FROM settings WHERE name = $1)`,
+		settingAdminKeyPending))
 }
 
 // AwaitFirstAdmin creates the admin user without a key, if the database has no users yet. It does not block. It lets
