@@ -39,12 +39,12 @@ func TestSoakLosesNoLinkAndCountsNoClickTwice(t *testing.T) {
 	const poolerIndex = 2
 	survivorIndex := len(components)
 	var nodes []*node
-	databases := []string{pooler.URL, pooler.URL, primary.URL}
-	for i := range databases {
+	for i, database := range []string{pooler.URL, pooler.URL, primary.URL} {
 		port, err := servers.ReservePort()
 		must(t, err)
 		t.Cleanup(port.Release)
-		nodes = append(nodes, c.start("--listen", port.Addr(), "--database", databases[i]))
+		c.database = database
+		nodes = append(nodes, c.start("--listen", port.Addr()))
 		components = append(components, nodeComponent(i, nodes[i], load))
 	}
 	// The first node is never killed, so that its use of resources can be compared over time.
@@ -109,8 +109,11 @@ func nodeComponent(i int, n *node, load *soakLoad) component {
 			return nil
 		},
 		start: func() error {
+			// A pooler refuses clients for a moment after the primary is back.
+			db := n.storage.openDB()
+			eventually(n.t, "the database answers", func() bool { return db.Ping() == nil })
 			n.start()
-			return nil
+			return db.Close()
 		},
 		hang:   func() error { return n.cmd.Process.Signal(syscall.SIGSTOP) },
 		resume: func() error { return n.cmd.Process.Signal(syscall.SIGCONT) },
