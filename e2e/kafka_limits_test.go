@@ -20,12 +20,19 @@ func (topic clickTopic) setMaxMessageBytes(limit int) {
 	must(topic.t, responses[0].Err)
 }
 
-// visitFromRandomSites visits each link once, with a referrer that does not compress.
-func visitFromRandomSites(n *node, links []link) visitCounts {
+// createIncompressible creates links whose codes take much room in a batch, even after compression.
+func createIncompressible(admin client, count int) []link {
+	links := make([]link, count)
+	for i := range links {
+		links[i] = admin.create(object{"alias": rand.Text() + rand.Text()})
+	}
+	return links
+}
+
+func visitEachOnce(n *node, links []link) visitCounts {
 	counts := visitCounts{redirects: map[string]int{}}
 	for _, l := range links {
-		referrer := "https://" + rand.Text() + "." + rand.Text() + "." + rand.Text() + ".example/"
-		n.visitor().with("Referer", referrer).get("/" + l.Code).expect(302)
+		n.visit(l.Code).expect(302)
 		counts.redirects[l.Code]++
 	}
 	return counts
@@ -33,15 +40,15 @@ func visitFromRandomSites(n *node, links []link) visitCounts {
 
 func TestClicksCountOnceWhateverKafkasLimitForAMessage(t *testing.T) {
 	t.Parallel()
-	const lowLimit = 3000
+	const lowLimit = 1200
 	topic := newClickTopic(t, servers.Kafka(t))
 	nowhere, err := servers.ReservePort()
 	must(t, err)
 	defer nowhere.Release()
 	c := newCluster(t, servers.Postgres(t))
 	n := c.start("--kafka", nowhere.Addr())
-	links := n.admin.createMany(150)
-	spooled := visitFromRandomSites(n, links)
+	links := createIncompressible(n.admin, 100)
+	spooled := visitEachOnce(n, links)
 	n.stop()
 	saved := t.TempDir()
 	must(t, os.CopyFS(saved, os.DirFS(n.storage.spoolDir())))
@@ -61,7 +68,7 @@ func TestClicksCountOnceWhateverKafkasLimitForAMessage(t *testing.T) {
 	topic.expectExactCounts([]*node{n}, spooled)
 
 	topic.setMaxMessageBytes(lowLimit)
-	whileRunning := visitFromRandomSites(n, links)
+	whileRunning := visitEachOnce(n, links)
 	topic.expectExactCounts([]*node{n}, spooled, whileRunning)
 	equal(t, "dead letters", n.metric("atajo_click_batches_set_aside_total"), 0)
 	eventually(t, "the consumer is up and idle", func() bool {

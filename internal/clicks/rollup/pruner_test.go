@@ -80,6 +80,6 @@ func TestPrunerDeletesRowsOnlyOnceTheyExpire(t *testing.T) {
 	recorded, err := db.Clicks.Record(t.Context(), batches)
 	must(t, err)
 	if recorded.Clicks != 0 || len(recorded.TooOld) != len(batches) {
-		t.Errorf("after the ledger was pruned, a second delivery gives %+v; want only batches that are too old", recorded)
+		t.Errorf("after pruning, a second delivery gives %+v; want only batches that are too old", recorded)
 	}
 }

@@ -146,7 +146,9 @@ func TestDiagnoseNeedsNoConfigCommand(t *testing.T) {
 		Args: []string{"--maxmemory", "64mb", "--maxmemory-policy", "allkeys-lfu"},
 	})
 	send(t, server, "ACL SETUSER default -config")
-	want := Diagnosis{Mode: "standalone", Shards: 1, ShardsReached: 1, MaxMemory: 64 << 20, EvictionPolicy: "allkeys-lfu"}
+	want := Diagnosis{
+		Mode: "standalone", Shards: 1, ShardsReached: 1, MaxMemory: 64 << 20, EvictionPolicy: "allkeys-lfu",
+	}
 	if got, err := Diagnose(t.Context(), Config{URL: server.URL}); got != want || err != nil {
 		t.Errorf("Diagnose = %+v, %v; want %+v", got, err, want)
 	}

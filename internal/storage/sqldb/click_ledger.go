@@ -197,7 +197,8 @@ func deleteLedgerEntries(
 	firstKeptID := click.FirstBatchID(before)
 	err = each(ctx, tx, noteEntry, `
 		DELETE FROM click_batches WHERE id IN (
-			SELECT id FROM click_batches WHERE id < $1 AND recorded_at < $2 ORDER BY id LIMIT $3`+tx.dialect.skipLocked+`)
+			SELECT id FROM click_batches WHERE id < $1 AND recorded_at < $2
+			ORDER BY id LIMIT $3`+tx.dialect.skipLocked+`)
 		RETURNING producer, id`,
 		firstKeptID[:], before.UnixMilli(), maxPruneRows)
 	return newestIDs, deleted, err

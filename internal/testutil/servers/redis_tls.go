@@ -101,7 +101,8 @@ func (s *TLSRedis) add(kind string, args ...string) (*RedisServer, error) {
 			return nil, err
 		}
 	}
-	r.args = append(args, "--tls-port", r.ports[redisTLSPort].number(), "--tls-cert-file", s.CertificateFile,
+	r.args = args
+	r.args = append(r.args, "--tls-port", r.ports[redisTLSPort].number(), "--tls-cert-file", s.CertificateFile,
 		"--tls-key-file", s.CertificateFile, "--tls-ca-cert-file", s.CertificateFile)
 	return r, nil
 }
