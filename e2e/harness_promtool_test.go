@@ -96,9 +96,13 @@ func (c *promCase) expectData(expr string) {
 	})
 }
 
-// expectAlerts expects the named alerts to be firing at the end, and no other.
+// expectAlerts expects the named alerts to fire, and no other.
 func (c *promCase) expectAlerts(names ...string) *promCase {
-	check := promCheck{Expr: `group by (alertname) (ALERTS{alertstate="firing"})`, At: fmt.Sprint(simulatedMinutes, "m")}
+	length := fmt.Sprint(simulatedMinutes, "m")
+	check := promCheck{
+		Expr: `group by (alertname) (max_over_time(ALERTS{alertstate="firing"}[` + length + `]))`,
+		At:   length,
+	}
 	for _, name := range names {
 		check.Samples = append(check.Samples, promSample{Labels: fmt.Sprintf("{alertname=%q}", name), Value: 1})
 	}

@@ -133,7 +133,7 @@ func testAlerts(t *testing.T, atStart, healthy history) {
 	cases := []*promCase{
 		started,
 		withFault("healthy", nil).expectAlerts(),
-		withFault("one failure", history{`atajo_request_failures_total{kind="write"}`: "0+0x15 1+0x4"}).expectAlerts(),
+		withFault("one failure", history{`atajo_request_failures_total{kind="write"}`: "0+0x5 1+0x14"}).expectAlerts(),
 	}
 	docs := readFile(t, "../docs/monitoring.md")
 	for _, rule := range readAlerts(t) {

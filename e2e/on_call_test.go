@@ -125,8 +125,9 @@ func TestReadOnlyDatabaseShowsInLogsMetricsAndAlerts(t *testing.T) {
 func TestMetricsShowAStandbyAndAHungDatabase(t *testing.T) {
 	t.Parallel()
 	primary := servers.OwnPostgres(t)
-	n := newCluster(t, primary.URL).start()
-	n.awaitDatabaseState([3]float64{1, 1, 0})
+	n := newCluster(t, primary.URL).start("--replica", primary.URL, "--lookup-connections", "3")
+	healthy := n.awaitDatabaseState([3]float64{1, 1, 0})
+	equal(t, "the replica's pool", healthy[`atajo_database_pool_max_connections{pool="replica"}`], 3)
 
 	must(t, primary.Hang())
 	n.awaitDatabaseState([3]float64{0, 0, 0})
@@ -197,7 +198,8 @@ func TestAccessLogHasEveryRequestAndNoSecret(t *testing.T) {
 	n.admin.create(object{"alias": "sale"})
 	n.admin.create(object{"alias": "locked", "password": "secret-password"})
 	private := n.admin.create(object{"private": true}).Code
-	visitor := n.visitorFrom("203.0.113.7").with("User-Agent", "secret-agent").with("Referer", "https://secret.example/")
+	visitor := n.visitorFrom("203.0.113.7").with("User-Agent", "secret-agent")
+	visitor = visitor.with("Referer", "https://secret.example/")
 	escaped := fmt.Sprintf("%s%%%x%s", private[:11], private[11], private[12:])
 
 	for _, c := range []struct {

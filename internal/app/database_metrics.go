@@ -22,9 +22,10 @@ const (
 // databaseCollector is a prometheus.Collector of the database's state and its connection pools. It asks the database at
 // each scrape, so the state is never older than that.
 type databaseCollector struct {
-	db     *sqldb.DB
-	checks singleflight.Group // Concurrent scrapes share one check.
-	isDown atomic.Bool        // as the last check has found
+	db      *sqldb.DB
+	replica atomic.Pointer[sqldb.Replica] // nil if there is none
+	checks  singleflight.Group            // Concurrent scrapes share one check.
+	isDown  atomic.Bool                   // as the last check has found
 
 	up, writable, standby                           *prometheus.Desc
 	connections, maxConnections, waits, waitSeconds *prometheus.Desc
@@ -66,7 +67,11 @@ func (c *databaseCollector) Collect(out chan<- prometheus.Metric) {
 	counter := func(desc *prometheus.Desc, value float64, labels ...string) {
 		out <- prometheus.MustNewConstMetric(desc, prometheus.CounterValue, value, labels...)
 	}
-	for pool, stats := range c.db.PoolStats() {
+	pools := c.db.PoolStats()
+	if replica := c.replica.Load(); replica != nil {
+		pools["replica"] = replica.PoolStats()
+	}
+	for pool, stats := range pools {
 		gauge(c.connections, stats.InUse, pool, "in_use")
 		gauge(c.connections, stats.Idle, pool, "idle")
 		gauge(c.maxConnections, stats.MaxOpenConnections, pool)

@@ -21,6 +21,7 @@ type process struct {
 	lifecycle *lifecycle
 	metrics   *prometheus.Registry
 	db        *sqldb.DB
+	dbMetrics *databaseCollector
 
 	// opsAddress is the address of the ops server, or nil if there is none.
 	opsAddress net.Addr
@@ -49,7 +50,8 @@ func runProcess(ctx context.Context, config ProcessConfig, mode sqldb.Mode, run 
 	}
 	p.lifecycle.onStop(p.db.Close)
 	p.lifecycle.start(p.db.RunErasure)
-	p.metrics.MustRegister(newDatabaseCollector(p.db))
+	p.dbMetrics = newDatabaseCollector(p.db)
+	p.metrics.MustRegister(p.dbMetrics)
 
 	if err := p.registerInstance(ctx); err != nil {
 		return err

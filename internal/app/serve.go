@@ -182,6 +182,7 @@ func (p *process) openReplica(url string) (*sqldb.Replica, error) {
 		return nil, fmt.Errorf("--replica: %w", err)
 	}
 	p.lifecycle.onStop(replica.Close)
+	p.dbMetrics.replica.Store(replica)
 	return replica, nil
 }
 

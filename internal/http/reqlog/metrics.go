@@ -25,7 +25,7 @@ func newMetrics(registerer prometheus.Registerer) *metrics {
 	labels := []string{"operation", "status"}
 	failures := factory.NewCounterVec(prometheus.CounterOpts{
 		Name: "atajo_request_failures_total",
-		Help: "Requests that failed through the server's fault: visits, reads, writes, and others that reached no route.",
+		Help: "Requests that failed through the server's fault, by kind: visit, read, write or other.",
 	}, []string{"kind"})
 	return &metrics{
 		apiSeconds: factory.NewHistogramVec(prometheus.HistogramOpts{

@@ -1,5 +1,7 @@
 package sqldb
 
+import "database/sql"
+
 // Replica is a PostgreSQL standby that serves lookups for redirects. Its answers may be out of date.
 type Replica struct {
 	Routes *RouteReader // reads the data that the standby has replayed so far
@@ -18,3 +20,6 @@ func OpenReplica(p Postgres) (*Replica, error) {
 
 // Close closes all connections.
 func (r *Replica) Close() error { return r.Routes.pool.Close() }
+
+// PoolStats returns the statistics of the replica's connection pool.
+func (r *Replica) PoolStats() sql.DBStats { return r.Routes.pool.Stats() }
