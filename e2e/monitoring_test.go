@@ -101,6 +101,7 @@ func testAlerts(t *testing.T, atStart, healthy history) {
 		"AtajoWritesFailing":   {`atajo_request_failures_total{kind="write"}`: growing},
 		"AtajoReadsFailing":    {`atajo_request_failures_total{kind="read"}`: growing},
 		"AtajoOverloaded":      {`atajo_request_failures_total{kind="other"}`: growing},
+		"AtajoLookupsShed":     {`atajo_lookups_shed_total{limit="node"}`: growing},
 		"AtajoLogLinesDropped": {"atajo_log_lines_dropped_total": growing},
 
 		"AtajoDatabaseDown":          {"atajo_database_up": zero, "atajo_database_writable": zero},

@@ -51,6 +51,17 @@ groups:
             Limit the connections of each client in your proxy, add a node, or raise --max-connections and the limit on
             open files.
 
+      - alert: AtajoLookupsShed
+        expr: rate(atajo_lookups_shed_total{limit="node"}[5m]) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            {{ $labels.instance }} is rejecting visits to uncached codes without a look-up.
+          description: >-
+            If most visits get 404, somebody is scanning codes, and you can block them in your proxy. Otherwise the
+            database is too slow, and needs Redis in front of it or more capacity.
+
       - alert: AtajoLogLinesDropped
         expr: increase(atajo_log_lines_dropped_total[10m]) > 0
         labels: {severity: warning}

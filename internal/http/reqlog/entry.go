@@ -55,6 +55,9 @@ type Entry struct {
 	Link link.Ref
 	// Err is why the request has failed through the server's fault. It is nil for a client's mistake.
 	Err error
+	// Shed says that Err is a deliberate rejection, as of a scan of random codes. It is logged, but has a metric of its
+	// own, so that a scan does not look like an outage.
+	Shed bool
 }
 
 // NewEntry returns the entry of a request that has just arrived. It keeps offeredID if that is well-formed, and

@@ -53,7 +53,7 @@ func (m *metrics) observe(e *Entry, elapsed time.Duration) {
 	}
 
 	switch {
-	case e.Err == nil:
+	case e.Err == nil || e.Shed:
 	case e.Handler == HandlerVisit:
 		m.failedVisits.Inc()
 	case e.Handler == HandlerOther:

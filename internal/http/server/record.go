@@ -12,6 +12,7 @@ import (
 	"atajo/internal/http/page"
 	"atajo/internal/http/redirect"
 	"atajo/internal/http/reqlog"
+	"atajo/internal/resolve"
 )
 
 // The operations of the requests that reach no route of the app handler.
@@ -46,6 +47,7 @@ func (s *Server) describeVisit(entry *reqlog.Entry, request *redirect.Request, r
 	entry.Start = request.Time
 	entry.Status = response.Status
 	entry.Err = response.Cause
+	entry.Shed = errors.Is(response.Cause, resolve.ErrShed)
 	entry.Link.Code = request.Code()
 	if response.Status != http.StatusInternalServerError { // After a panic, the handler is not called again.
 		entry.Link.Domain = s.config.Redirects.DomainName(request)

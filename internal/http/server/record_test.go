@@ -6,7 +6,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"atajo/internal/http/httpx"
+	"atajo/internal/http/redirect"
+	"atajo/internal/http/reqlog"
+	"atajo/internal/resolve"
 )
 
 func TestEveryResponseButARedirectHasARequestID(t *testing.T) {
@@ -71,5 +76,25 @@ func TestBrokenDownloadIsLoggedUnlessTheClientHasEndedIt(t *testing.T) {
 	}
 	if log := s.log.String(); strings.Count(log, "cut short") != 1 || !strings.Contains(log, "method=GET") {
 		t.Errorf("want only the GET in the log: %s", log)
+	}
+}
+
+func TestShedVisitIsLoggedButNotCountedAsAFailure(t *testing.T) {
+	s := newTestServer(t, echoApp())
+	metrics := prometheus.NewRegistry()
+	recorder := reqlog.NewRecorder(reqlog.Config{Log: s.config.Log, Metrics: metrics})
+	for _, cause := range []error{resolve.ErrShed, io.ErrUnexpectedEOF} {
+		entry := reqlog.NewEntry("", http.MethodGet)
+		s.describeVisit(entry, &redirect.Request{URI: "/sale"}, &redirect.Response{Status: 503, Cause: cause})
+		recorder.Record(entry)
+	}
+	families, err := metrics.Gather()
+	must(t, err)
+	failures := 0.0
+	for _, series := range families[0].Metric { // Only the counter of failures has series yet.
+		failures += series.Counter.GetValue()
+	}
+	if logged := strings.Count(s.log.String(), "a request failed"); logged != 2 || failures != 1 {
+		t.Errorf("%d failures were logged and %v counted; want 2 and 1", logged, failures)
 	}
 }
