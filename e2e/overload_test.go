@@ -29,7 +29,8 @@ func TestFloodsLeaveTheServerServingInBoundedMemory(t *testing.T) {
 		{"idle after large requests", idleAfterLargeRequests, 300},
 		{"unfinished bodies", unfinishedBodies, 350},
 		{"large batches", largeBatches, 900},
-		{"unread lists", unreadResponses("/api/links?limit=300", 503), 500},
+		// A page of /api/links would fit in the kernel's buffers.
+		{"unread lists", unreadResponses("/rest/v3/short-urls?itemsPerPage=300", 503), 500},
 		{"unread exports", unreadResponses("/api/export", 429), 400},
 		{"expanding bodies", expandingBodies, 250},
 	} {
@@ -145,12 +146,13 @@ func unreadResponses(path string, status int) func(*node) {
 			must(n.t, err)
 			stalled = append(stalled, conn)
 		}
-		n.admin.get(path).expectProblem(status).expectRetryAfter()
+		admin := n.visitor().with("X-Api-Key", n.admin.key)
+		admin.get(path).expectProblem(status).expectRetryAfter()
 		n.admin.get("/api/links?limit=1").expect(200)
 		for _, conn := range stalled {
 			must(n.t, conn.Close())
 		}
-		eventually(n.t, "the budget is free again", func() bool { return n.admin.get(path).status == 200 })
+		eventually(n.t, "the budget is free again", func() bool { return admin.get(path).status == 200 })
 	}
 }
 
