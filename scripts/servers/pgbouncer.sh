@@ -8,7 +8,7 @@ need_pgbouncer() {
 		local cache=/var/cache/atajo-tests
 		PATH=$cache/bin:$PATH
 	fi
-	need_daemon pgbouncer pgbouncer pgbouncer
+	need_daemon pgbouncer pgbouncer # conda-forge has no build of it.
 }
 
 # run_pgbouncer DIR PORT SERVER_HOST SERVER_PORT [SETTING...] replaces the shell with a pooler in transaction mode, for

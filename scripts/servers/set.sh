@@ -20,7 +20,8 @@ new_set() {
 start_set() {
 	local dir=$1 port password
 	need_postgres
-	need_pgbouncer # Tests start their own poolers, and must not install it concurrently.
+	# Tests start their own poolers, and must not install PgBouncer concurrently. Only they fail without it.
+	need_pgbouncer || true
 	need_redis
 	need_kafka
 	port=$(free_ports 4)
