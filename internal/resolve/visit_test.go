@@ -31,7 +31,8 @@ func TestPlusAsksForAPreviewUnlessItIsPartOfACode(t *testing.T) {
 			t.Errorf("%+v: got %+v, %t, %v", test, route, isPreview, err)
 		}
 	}
-	if _, _, err := n.ResolveVisit(t.Context(), link.DefaultDomain, "sale++", Hints{}); !errors.Is(err, link.ErrNotFound) {
+	_, _, err := n.ResolveVisit(t.Context(), link.DefaultDomain, "sale++", Hints{})
+	if !errors.Is(err, link.ErrNotFound) {
 		t.Errorf("sale++: %v; want not found", err)
 	}
 }

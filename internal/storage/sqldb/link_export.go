@@ -19,7 +19,7 @@ const (
 // selectWithDeleted returns a query for sized links, including deleted ones, with their import hash and their former
 // owner.
 func selectWithDeleted() string {
-	return `SELECT ` + sized(linkColumns) + `, l.import_mark, f.id, f.name
+	return `SELECT ` + sizedLinkColumns() + `, l.import_mark, f.id, f.name
 		FROM links l ` + linkJoins + ` LEFT JOIN users f ON f.id = l.former_owner_id`
 }
 

@@ -249,7 +249,7 @@ func (sc *scan) queryChunk(
 	// Adding 0 to the limit keeps SQLite from planning the statement anew for each value.
 	limit := w.bind(q.Limit)
 	query := fmt.Sprintf(`SELECT %s FROM %s %s WHERE %s ORDER BY %s LIMIT %s + 0`,
-		sized(linkColumns), from, linkJoins, w, q.direction().orderBy(rank, c.id), limit)
+		sizedLinkColumns(), from, linkJoins, w, q.direction().orderBy(rank, c.id), limit)
 
 	bytes := 0
 	err = each(ctx, sc.db, func(row scanner) error {

@@ -79,7 +79,7 @@ func (sc *scan) linksAtOffset(ctx context.Context, f LinkFilter, request paging.
 	offset := w.bind(request.Offset)
 	ids := fmt.Sprintf(`SELECT l.id FROM %s WHERE %s ORDER BY %s LIMIT %s OFFSET %s`, from, w, idOrder, limit, offset)
 	query := fmt.Sprintf(`SELECT %s FROM links l %s WHERE l.id IN (%s) ORDER BY %s`,
-		sized(linkColumns), linkJoins, ids, order)
+		sizedLinkColumns(), linkJoins, ids, order)
 	found, err := collect(ctx, sc.db, scanSizedLink, query, w.args...)
 	if err != nil {
 		return nil, err

@@ -84,7 +84,7 @@ func readReuseCandidates(ctx context.Context, tx *changeTx, ins *LinkInsert) ([]
 	// Without the index hint, SQLite would read all links of the owner. The subquery has only IDs, because SQLite holds
 	// its whole result.
 	query := `
-		SELECT ` + sized(linkColumns) + ` FROM (
+		SELECT ` + sizedLinkColumns() + ` FROM (
 			SELECT l.id FROM links l ` + tx.dialect.reuseIndexHint + `
 			WHERE l.owner_id = $1 AND l.domain_id = $2 AND l.url = $3 AND ` + selection + `
 		) c ` + fmt.Sprintf(tx.dialect.joinLink, `c.id`) + ` ` + linkJoins + `

@@ -44,9 +44,10 @@ type sizedLink struct {
 // isPartial reports whether the link lacks its URL, options, title and tags.
 func (l sizedLink) isPartial() bool { return l.textBytes > maxInlineBytes }
 
-// sized rewrites a list of columns that includes linkColumns. The result has empty text for a large link, and one
-// more column at its end, for sizedLink.textBytes.
-func sized(columns string) string {
+// sizedLinkColumns returns linkColumns with empty text for a large link, and with one more column at its end, for
+// sizedLink.textBytes.
+func sizedLinkColumns() string {
+	columns := linkColumns
 	for _, column := range []string{`l.url,`, `l.options,`, `l.title,`, `l.tags,`} {
 		ifSmall := fmt.Sprintf(`CASE WHEN %s > %d THEN '' ELSE %s END,`,
 			textBytes, maxInlineBytes, strings.TrimSuffix(column, `,`))
@@ -55,7 +56,7 @@ func sized(columns string) string {
 	return columns + `, ` + textBytes
 }
 
-// scanSizedLink reads a row of sized(linkColumns).
+// scanSizedLink reads a row of sizedLinkColumns.
 func scanSizedLink(row scanner) (l sizedLink, err error) {
 	l.Link, err = scanLink(longerRow{row, []any{&l.textBytes}})
 	return l, err
