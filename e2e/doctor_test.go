@@ -126,6 +126,7 @@ func TestDoctorChecksPostgreSQLRedisAndKafka(t *testing.T) {
 		expect("Kafka", "note", "partition", "one broker").
 		expect("clock", "ok")
 
+	runDoctor(s, "--database-connections", "100000").expect("database", "mend", "max_connections")
 	runDoctor(s, "--database", standby.URL, "--replica", servers.Postgres(t)).
 		expect("database", "mend", "standby", "fsync = off").
 		expect("replica", "mend", "does not hold the installation")

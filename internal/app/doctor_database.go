@@ -63,6 +63,11 @@ func (d *doctor) checkPostgres(database sqldb.Inspection, f *findings) {
 	if !server.MayCreate && database.Schema < database.LatestSchema {
 		f.fault("The role may not create tables; grant it CREATE on the schema, or make it the database's owner")
 	}
+	wanted := sqldb.Postgres{Connections: d.config.Connections, LookupConnections: d.config.LookupConnections}
+	if !server.Pooled && server.MaxConnections < wanted.TotalConnections() {
+		f.fault("It allows %d connections, and one node may open %d; raise max_connections, "+
+			"or lower --database-connections", server.MaxConnections, wanted.TotalConnections())
+	}
 	if !server.Fsync {
 		f.fault("With fsync = off, a power cut can destroy the database; turn it on")
 	}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"math"
 	"os"
 	"regexp"
 	"slices"
@@ -95,26 +96,31 @@ func suggestEnvVar(name string, candidates []string) string {
 	}
 
 	best := ""
-	bestDistance := 0
+	bestRank := math.MaxInt
 	for _, candidate := range candidates {
-		// DATABASE_URL is closer to DATABASE_FILE than to DATABASE, but does not name a file.
-		if strings.HasSuffix(candidate, secretFileSuffix) && !strings.Contains(written, "_F") {
-			continue
-		}
-		setting := strings.TrimPrefix(candidate, envPrefix)
-		distance := levenshtein.ComputeDistance(written, setting)
-		maxTypos := (len(setting) + 2) / 4 // About one in every four letters.
-
-		isMisspelled := distance <= maxTypos || isAnagram(written, setting)
-		hasExtraWord := strings.HasPrefix(written, setting+"_")
-		lacksWord := strings.HasPrefix(setting, written+"_")
-		isSimilar := isMisspelled || hasExtraWord || lacksWord
-		if isSimilar && (best == "" || distance < bestDistance) {
+		rank, isSimilar := rankSimilarity(written, strings.TrimPrefix(candidate, envPrefix))
+		if isSimilar && rank < bestRank {
 			best = candidate
-			bestDistance = distance
+			bestRank = rank
 		}
 	}
 	return best
+}
+
+// rankSimilarity reports whether one name may have been meant as another. The lower the rank, the likelier that is.
+func rankSimilarity(written, setting string) (rank int, isSimilar bool) {
+	const distantRank = 1000 // above any distance between two names
+	distance := levenshtein.ComputeDistance(written, setting)
+	maxTypos := (len(setting) + 2) / 4 // About one in every four letters.
+	switch {
+	case distance <= 1 || isAnagram(written, setting):
+		return 0, true
+	case strings.HasPrefix(written, setting+"_"):
+		// REDIS_URL means REDIS, although it is closer to REDIS_CERT.
+		return distance, true
+	default:
+		return distantRank + distance, distance <= maxTypos || strings.HasPrefix(setting, written+"_")
+	}
 }
 
 // isAnagram reports whether two names differ only in the order of their letters.

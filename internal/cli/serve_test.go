@@ -33,6 +33,7 @@ func TestInvalidFlagStopsTheStartWithOneLineThatNamesIt(t *testing.T) {
 		"--redis-patience":     "0s",
 		"--kafka-sasl":         "kerberos",
 		"--log-format":         "xml",
+		"--kafka-cert":         filepath.Join(t.TempDir(), "missing.pem"),
 		"--no-such-flag":       "1",
 	}
 	for flag, value := range usageErrors {
@@ -47,7 +48,6 @@ func TestInvalidFlagStopsTheStartWithOneLineThatNamesIt(t *testing.T) {
 		"--kafka-topic": "two words",
 		"--kafka-user":  "ana",
 		"--kafka-sasl":  "plain",
-		"--kafka-cert":  filepath.Join(t.TempDir(), "missing.pem"),
 	}
 	for flag, value := range kafkaErrors {
 		n.serve(flag, value).wantError(exitFailure, flag)

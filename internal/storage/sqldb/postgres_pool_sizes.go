@@ -41,5 +41,11 @@ func (p Postgres) poolSizes() poolSizes {
 	return sizes
 }
 
+// TotalConnections returns how many connections one process may open to the primary.
+func (p Postgres) TotalConnections() int {
+	s := p.poolSizes()
+	return s.lookups + s.feed + s.auth + s.reads + s.lists + s.writes + s.clicks
+}
+
 // scans returns how many long scans may run at once. They may take half of the reads pool.
 func (s poolSizes) scans() int { return min(maxPostgresScans, s.reads/2) }
