@@ -122,7 +122,8 @@ func TestLargeLinksAreListedExportedAndVisitedInBoundedMemory(t *testing.T) {
 	n := newNode(newStorage(t), "--cache-size", "8MiB")
 	n.binary = nonRaceBinary(t) // The race detector multiplies the use of memory.
 	n.start()
-	rules := strings.Repeat(`,{"if": {"language": ["de"]}, "url": "`+target+"/"+strings.Repeat("a", 32_000)+`"}`, 30)[1:]
+	largeRule := `{"if": {"language": ["de"]}, "url": "` + target + "/" + strings.Repeat("a", 32_000) + `"}`
+	rules := strings.Repeat(largeRule+",", 29) + largeRule
 	for i := range count {
 		body := fmt.Sprintf(`{"url": %q, "alias": "large%d", "rules": [%s]}`, target, i, rules)
 		n.admin.with("Content-Type", "application/json").post("/api/links", body).expect(201)
