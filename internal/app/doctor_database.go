@@ -57,8 +57,8 @@ func (d *doctor) checkPostgres(database sqldb.Inspection, f *findings) {
 	case server.ReadOnly:
 		f.fault("It is read-only, so nothing can be saved; check its disk and default_transaction_read_only")
 	}
-	if server.Encoding != "UTF8" {
-		f.fault("Its encoding is %s; create the database with ENCODING 'UTF8'", server.Encoding)
+	if server.Unsupported != nil {
+		f.fault("Cannot start: %s", server.Unsupported)
 	}
 	if !server.MayCreate && database.Schema < database.LatestSchema {
 		f.fault("The role may not create tables; grant it CREATE on the schema, or make it the database's owner")

@@ -5,10 +5,13 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
 )
@@ -32,13 +35,11 @@ type Inspection struct {
 
 // PostgresInspection holds the state of a PostgreSQL server, and the settings that a client cannot override.
 type PostgresInspection struct {
+	State
 	Address     string
 	ClockOffset time.Duration // how far the server's clock is ahead of this machine's
-	Standby     bool
-	ReadOnly    bool
-	Pooled      bool // the connection goes through a pooler
-	Encoding    string
-	MayCreate   bool // the role may create tables
+	Unsupported error         // why Atajo cannot work with the server's version or the database's encoding
+	MayCreate   bool          // the role may create tables
 
 	Fsync          bool
 	FullPageWrites bool
@@ -108,35 +109,36 @@ func (i *Inspection) readPostgres(ctx context.Context, pool *sql.DB) error {
 	}
 	defer conn.Close()
 
-	var (
-		serverMicros int64
-		backendPID   uint32
-	)
 	p := &i.Postgres
-	start := time.Now()
-	err = conn.QueryRowContext(ctx, `
-		SELECT (extract(epoch FROM clock_timestamp()) * 1000000)::bigint, pg_backend_pid(),
-			pg_is_in_recovery(), current_setting('transaction_read_only')::bool,
-			current_setting('server_encoding'), COALESCE(has_schema_privilege(current_schema(), 'CREATE'), FALSE),
-			current_setting('fsync')::bool, current_setting('full_page_writes')::bool,
-			current_setting('autovacuum')::bool,
-			current_setting('max_connections')::int - current_setting('superuser_reserved_connections')::int`,
-	).Scan(&serverMicros, &backendPID, &p.Standby, &p.ReadOnly, &p.Encoding, &p.MayCreate,
-		&p.Fsync, &p.FullPageWrites, &p.Autovacuum, &p.MaxConnections)
+	err = conn.Raw(func(driverConn any) error {
+		return p.readServer(ctx, driverConn.(*stdlib.Conn).Conn().PgConn())
+	})
 	if err != nil {
 		return err
 	}
-	// The server read its clock at some point during the round trip, so only an offset beyond that is certain.
-	serverTime := time.UnixMicro(serverMicros)
-	p.ClockOffset = max(0, time.Until(serverTime)) + min(0, serverTime.Sub(start))
-
-	// A pooler announces a process ID of its own making.
-	_ = conn.Raw(func(driverConn any) error {
-		p.Pooled = driverConn.(*stdlib.Conn).Conn().PgConn().PID() != backendPID
-		return nil
-	})
+	err = conn.QueryRowContext(ctx, `
+		SELECT COALESCE(has_schema_privilege(current_schema(), 'CREATE'), FALSE), current_setting('fsync')::bool,
+			current_setting('full_page_writes')::bool, current_setting('autovacuum')::bool,
+			current_setting('max_connections')::int - current_setting('superuser_reserved_connections')::int`,
+	).Scan(&p.MayCreate, &p.Fsync, &p.FullPageWrites, &p.Autovacuum, &p.MaxConnections)
+	if err != nil {
+		return err
+	}
 	return i.read(ctx, conn, `SELECT split_part(current_setting('server_version'), ' ', 1),
 		to_regclass('feed_head') IS NOT NULL`)
+}
+
+func (p *PostgresInspection) readServer(ctx context.Context, conn *pgconn.PgConn) error {
+	start := time.Now()
+	server, err := readServerInfo(ctx, conn)
+	if err != nil {
+		return err
+	}
+	p.State = server.State
+	p.Unsupported = server.checkSupported()
+	// The server read its clock at some point during the round trip, so only an offset beyond that is certain.
+	p.ClockOffset = max(0, time.Until(server.Time)) + min(0, server.Time.Sub(start))
+	return conn.Exec(ctx, `COMMIT`).Close()
 }
 
 // read fills in what both engines have. query returns the engine's version, and whether there is a schema.
@@ -169,5 +171,5 @@ func latestSchemaVersion(d dialect) (int64, error) {
 		return 0, err
 	}
 	lastFile, err := goose.NumericComponent(files[len(files)-1].Name())
-	return max(lastFile, reuseHashMigration), err
+	return max(lastFile, slices.Max(slices.Collect(maps.Keys(goMigrations())))), err
 }
