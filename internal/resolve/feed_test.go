@@ -72,7 +72,8 @@ func TestCatchUpReadsBeyondOnePage(t *testing.T) {
 	// This fills a page with changes to another key.
 	dbtest.Exec(t, path, fmt.Sprintf(`
 		WITH RECURSIVE numbers (n) AS (SELECT 2 UNION ALL SELECT n + 1 FROM numbers WHERE n <= %d)
-		INSERT INTO changes (seq, nonce, domain_id, key, changed_at) SELECT n, n, 0, 'other', 0 FROM numbers`, feedPageSize))
+		INSERT INTO changes (seq, nonce, domain_id, key, changed_at)
+		SELECT n, n, 0, 'other', 0 FROM numbers`, feedPageSize))
 	n.disable("sale")
 	n.catchUp()
 	n.wantStatus(link.StatusDisabled, "sale")

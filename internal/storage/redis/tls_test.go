@@ -28,7 +28,9 @@ func TestServersThatAnnounceAddressesAreVerifiedUnderTheNameInTheURL(t *testing.
 			}
 
 			for name, change := range map[string]func(*Config){
-				"another name":          func(c *Config) { c.URL = strings.ReplaceAll(c.URL, "localhost", "127.0.0.1") },
+				"another name": func(c *Config) {
+					c.URL = strings.ReplaceAll(c.URL, "localhost", "127.0.0.1")
+				},
 				"another authority":     func(c *Config) { c.RootCAs = x509.NewCertPool() },
 				"no client certificate": func(c *Config) { c.Certificates = nil },
 			} {
