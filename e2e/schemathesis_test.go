@@ -18,7 +18,7 @@ func TestAPIKeepsToItsDescription(t *testing.T) {
 }
 
 func runSchemathesis(t *testing.T, database string) {
-	n := newCluster(t, database).start()
+	n := newCluster(t, database).start("--country-header", "CF-IPCountry", "--trusted-proxies", "127.0.0.1")
 	// Generated requests seldom name an object that exists, so create some for schemathesis to list and follow.
 	n.newMember("ana").createMany(3)
 	n.admin.create(object{
