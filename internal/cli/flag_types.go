@@ -81,6 +81,14 @@ func (p partitionCount) Validate() error {
 	return nil
 }
 
+// checkDatabase returns an error if partitions are asked for without a PostgreSQL database.
+func (p partitionCount) checkDatabase(database postgresURL) error {
+	if p != 0 && database == "" {
+		return errors.New("--partitions: needs --database, since only PostgreSQL has partitions")
+	}
+	return nil
+}
+
 // caFile holds the certificate authorities from the PEM file that a flag names. If the flag is not set, pool is nil,
 // which makes TLS use the system's authorities.
 type caFile struct{ pool *x509.CertPool }

@@ -16,10 +16,10 @@ func (migrateCommand) Help() string {
 		"With --data or --database, it also sets up a new database."
 }
 
+// Validate checks the combination of flags.
+func (cmd *migrateCommand) Validate() error { return cmd.Partitions.checkDatabase(cmd.Database) }
+
 func (cmd *migrateCommand) Run(ctx context.Context, c console) error {
-	if cmd.Partitions != 0 && cmd.Database == "" {
-		return newUsageError("--partitions: needs --database, since only PostgreSQL has partitions")
-	}
 	storage := cmd.storage()
 	storage.Partitions = int(cmd.Partitions)
 	isNamed := cmd.DataDir != "" || cmd.Database != ""

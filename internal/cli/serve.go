@@ -101,8 +101,6 @@ func (cmd *serveCommand) Validate() error {
 		return fmt.Errorf("--code-length: must be from %d to %d", code.MinLength, code.MaxLength)
 	case cmd.Postgres.Replica != "" && cmd.Database == "":
 		return errors.New("--replica: needs --database, since only PostgreSQL has standbys")
-	case cmd.Postgres.Partitions != 0 && cmd.Database == "":
-		return errors.New("--partitions: needs --database, since only PostgreSQL has partitions")
 	case cmd.Countries.Header != "" && len(cmd.Limits.TrustedProxies) == 0:
 		return errors.New("--country-header: needs --trusted-proxies, since any visitor could send that header")
 	case cmd.Limits.IdleTimeout != nil && *cmd.Limits.IdleTimeout < time.Second:
@@ -117,6 +115,9 @@ func (cmd *serveCommand) Validate() error {
 		return errors.New("--max-staleness: must be 1s or more")
 	case cmd.Operation.ShutdownDelay < 0:
 		return errors.New("--shutdown-delay: must not be negative")
+	}
+	if err := cmd.Postgres.Partitions.checkDatabase(cmd.Database); err != nil {
+		return err
 	}
 	return checkPoolSizes(cmd.DatabaseConnections, cmd.Postgres.LookupConnections, cmd.Database)
 }

@@ -38,12 +38,18 @@ func (d *Dashboard) remainingObstacle(r *request, l *link.Link) string {
 	}
 }
 
-func (d *Dashboard) askToDeleteLink(r *request) error {
+// findChangeableLink returns the link that the URL names, or an error if the user may not edit or delete it.
+func (d *Dashboard) findChangeableLink(r *request) (*link.Link, error) {
 	l, err := d.Links.Get(r.ctx, r.principal, r.linkRef())
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if err := authz.AuthorizeLinkChange(r.principal, l); err != nil {
+	return l, authz.AuthorizeLinkChange(r.principal, l)
+}
+
+func (d *Dashboard) askToDeleteLink(r *request) error {
+	l, err := d.findChangeableLink(r)
+	if err != nil {
 		return err
 	}
 	text := "The link stops working, and its statistics are lost. To stop it and keep them, disable it instead."

@@ -1,9 +1,6 @@
 package dashboard
 
-import (
-	"atajo/internal/core/link"
-	"atajo/internal/service/authz"
-)
+import "atajo/internal/core/link"
 
 // linkEditFields returns the parts of the link form that an edit can change.
 func linkEditFields() []editField {
@@ -26,11 +23,8 @@ func linkEditFields() []editField {
 }
 
 func (d *Dashboard) showEditLink(r *request) error {
-	l, err := d.Links.Get(r.ctx, r.principal, r.linkRef())
+	l, err := d.findChangeableLink(r)
 	if err != nil {
-		return err
-	}
-	if err := authz.AuthorizeLinkChange(r.principal, l); err != nil {
 		return err
 	}
 	r.beginEdit(newLinkForm(l, r.zone))

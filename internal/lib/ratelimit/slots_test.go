@@ -13,15 +13,15 @@ func TestSlotsLimitEachKeyAndForgetItAfterwards(t *testing.T) {
 			t.Fatal("a key did not get its first slot")
 		}
 		results := make(chan bool)
-		impatient, giveUp := context.WithCancel(t.Context())
-		go func() { results <- slots.Acquire(impatient, "ana") }()
+		waitCtx, cancel := context.WithCancel(t.Context())
+		go func() { results <- slots.Acquire(waitCtx, "ana") }()
 		go func() { results <- slots.Acquire(t.Context(), "ana") }()
 		synctest.Wait()
 		if slots.Acquire(t.Context(), "ana") {
 			t.Error("a third waiter got a slot")
 		}
 
-		giveUp()
+		cancel()
 		if <-results {
 			t.Error("a waiter whose context ended got a slot")
 		}
