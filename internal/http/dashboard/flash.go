@@ -42,17 +42,21 @@ type newSecret struct {
 // redirectWithSecret redirects to a page that calls takeSecret.
 func (r *request) redirectWithSecret(path string, secret newSecret) error {
 	page, _, _ := strings.Cut(path, "?")
-	values := url.Values{"page": {page}, "name": {secret.Name}, "value": {secret.Value}}
+	values := url.Values{"page": {page}, "viewer": {r.principal.User.Name}, "name": {secret.Name}, "value": {secret.Value}}
 	r.setCookie(secretCookie, values.Encode(), flashLifetime)
 	return r.redirect(path, "")
 }
 
-// takeSecret returns the secret that redirectWithSecret left for this page, or nil, and deletes its cookie.
+// takeSecret returns the secret that redirectWithSecret left for this page, or nil, and deletes its cookie. Another
+// user who has signed in to the same browser meanwhile gets nil.
 func (r *request) takeSecret() *newSecret {
 	values, err := url.ParseQuery(readCookie(r.http, secretCookie))
 	if err != nil || values.Get("page") != r.http.URL.Path {
 		return nil
 	}
 	r.deleteCookie(secretCookie)
+	if values.Get("viewer") != r.principal.User.Name {
+		return nil
+	}
 	return &newSecret{Name: values.Get("name"), Value: values.Get("value")}
 }

@@ -96,3 +96,12 @@ func TestFlashMessageIsShownOnceAndNotToABackgroundRefresh(t *testing.T) {
 	equal(t, "the next page", b.get("/-/").text(".notice"), "Disabled go.example/sale.")
 	equal(t, "the page after that", b.get("/-/").text(".notice"), "")
 }
+
+func TestNewKeyIsNotShownToTheNextUserOfTheBrowser(t *testing.T) {
+	s := newSite(t)
+	admin := s.browserOf(s.Admin)
+	admin.post("/-/keys", url.Values{"token": {admin.csrfToken()}}).expectRedirect("/-/keys")
+	ana := admin.withCookie(sessionCookie, s.browserOf(s.AddMember("ana")).cookies[sessionCookie])
+	equal(t, "the new key for another user", ana.get("/-/keys").text(".copyable code"), "")
+	contains(t, "the new key for its maker", admin.get("/-/keys").text(".copyable code"), "atajo_")
+}
