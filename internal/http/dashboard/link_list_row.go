@@ -116,9 +116,12 @@ func (t rowTarget) Parts() []string {
 	}
 }
 
-// text returns the address without "https://", and without its middle if it is very long.
-func (t rowTarget) text() string {
-	runes := []rune(strings.TrimPrefix(t.Address, "https://"))
+func (t rowTarget) text() string { return shortenTarget(t.Address) }
+
+// shortenTarget returns an address without "https://", and without its middle if it is very long. Its end is kept,
+// because that is where the addresses of one campaign differ.
+func shortenTarget(address string) string {
+	runes := []rune(strings.TrimPrefix(address, "https://"))
 	if len(runes) <= maxRowTargetLength {
 		return string(runes)
 	}

@@ -1,6 +1,7 @@
 package dashboard
 
 import (
+	"strings"
 	"testing"
 
 	"atajo/internal/core/auth"
@@ -77,4 +78,10 @@ func TestAdminBlocksAndUnblocksAHost(t *testing.T) {
 	equal(t, "the status during the block", s.Links.Status(l), link.StatusBlocked)
 	page.row("shop.example").submit("Unblock", nil).expectText("Nothing is blocked")
 	equal(t, "the status after the block", s.Links.Status(l), link.StatusActive)
+}
+
+func TestConfirmationShowsTheEndOfALongTarget(t *testing.T) {
+	s := newSite(t)
+	s.AddLink(s.Admin, "sale", links.Fields{URL: new(target + strings.Repeat("/spring", 100) + "?recipient=17")})
+	s.browserOf(s.Admin).open("/-/blocked-hosts/shop.example/add").expectText("shop.example/sale", "recipient=17")
 }

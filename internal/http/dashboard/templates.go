@@ -63,12 +63,12 @@ func (d *Dashboard) templateFuncs() template.FuncMap {
 		"percent":     func(f float64) string { return strconv.FormatFloat(f, 'f', 2, 64) + "%" },
 
 		// Text.
-		"initial":    initial,
-		"truncate":   truncate,
-		"sentence":   page.Sentence,
-		"capitalize": func(s any) string { return strings.TrimSuffix(page.Sentence(fmt.Sprint(s)), ".") },
-		"trimHTTPS":  func(target string) string { return strings.TrimPrefix(target, "https://") },
-		"pathEscape": url.PathEscape,
+		"initial":       initial,
+		"truncate":      truncate,
+		"shortenTarget": shortenTarget,
+		"sentence":      page.Sentence,
+		"capitalize":    func(s any) string { return strings.TrimSuffix(page.Sentence(fmt.Sprint(s)), ".") },
+		"pathEscape":    url.PathEscape,
 
 		// Values that are the same on every page.
 		"asset":             d.assets.url,

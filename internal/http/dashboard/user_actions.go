@@ -71,7 +71,7 @@ func (d *Dashboard) askToSuspendUser(r *request, user sqldb.UserDetails) error {
 	return r.render("confirm", confirmPage{
 		Icon:  "power",
 		Title: "Suspend " + user.Name + "?",
-		Text: "This stops " + count.String() + ". They are signed out, and their keys stop working. " +
+		Text: "This stops " + count.String() + ". The user is signed out, and their keys stop working. " +
 			"Nothing is deleted, and the suspension can be ended at any time.",
 		Warning:    warnIfSelf(r, user, "You are signed out at once, and only another admin can let you back in."),
 		Affected:   count,
