@@ -42,7 +42,12 @@ type newSecret struct {
 // redirectWithSecret redirects to a page that calls takeSecret.
 func (r *request) redirectWithSecret(path string, secret newSecret) error {
 	page, _, _ := strings.Cut(path, "?")
-	values := url.Values{"page": {page}, "viewer": {r.principal.User.Name}, "name": {secret.Name}, "value": {secret.Value}}
+	values := url.Values{
+		"page":   {page},
+		"viewer": {r.principal.User.Name},
+		"name":   {secret.Name},
+		"value":  {secret.Value},
+	}
 	r.setCookie(secretCookie, values.Encode(), flashLifetime)
 	return r.redirect(path, "")
 }
