@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"atajo/internal/clicks/eventlog"
 	"atajo/internal/clicks/ingest"
 	"atajo/internal/clicks/rollup"
 	"atajo/internal/storage/kafka"
@@ -28,6 +29,7 @@ func (p *process) startTracker(
 		Countries:    countries,
 		Spool:        clickSpool,
 		Sink:         sink,
+		SumsOnly:     config.ClickRetention == 0,
 		SetBusy:      p.db.SetBusy,
 		Log:          p.log,
 		Metrics:      p.metrics,
@@ -64,11 +66,18 @@ func (p *process) startSink(ctx context.Context, deadLetters *spool.Spool, consu
 	return producer, nil
 }
 
-// startRecorder returns a recorder, which writes clicks to the database. It also starts the rollup worker and the
-// pruner, because every process that records clicks takes a share of their work.
+// startRecorder returns a recorder, which writes clicks to the database. It also starts the workers for rollups and
+// for the click log, and the pruner, because every process that records clicks takes a share of their work.
 func (p *process) startRecorder(deadLetters *spool.Spool) *ingest.Recorder {
 	p.lifecycle.start(rollup.NewWorker(p.db, p.log).Run)
-	p.lifecycle.start(rollup.NewPruner(p.db, p.config.StatsRetention, p.log).Run)
+	retention := rollup.Retention{Stats: p.config.StatsRetention, Clicks: p.config.ClickRetention}
+	p.lifecycle.start(rollup.NewPruner(p.db, retention, p.log).Run)
+	p.lifecycle.start(eventlog.NewWorker(p.db, eventlog.Config{
+		Retention: p.config.ClickRetention,
+		MaxBytes:  p.config.ClickLogBytes,
+		Log:       p.log,
+		Metrics:   p.metrics,
+	}).Run)
 	return ingest.NewRecorder(p.db, deadLetters, p.log, p.metrics)
 }
 

@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 
+	"atajo/internal/clicks/eventlog"
 	"atajo/internal/core/link"
 	"atajo/internal/service"
 	"atajo/internal/storage/sqldb"
@@ -49,6 +50,7 @@ func newCommandServices(ctx context.Context, db *sqldb.DB, baseURL link.BaseURL)
 		BaseURL:     baseURL,
 		CodeLength:  settings.CodeLength,
 		NoCountries: settings.NoCountries,
+		ClickLog:    eventlog.NewLog(db, eventlog.NewBuiltIn(db), settings.ClickRetention),
 	})
 	if err != nil {
 		return nil, err

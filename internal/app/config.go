@@ -33,6 +33,10 @@ type ProcessConfig struct {
 	Kafka Kafka
 	// StatsRetention is how long statistics are kept. Zero keeps them forever.
 	StatsRetention time.Duration
+	// ClickRetention is how long single clicks are kept. Zero keeps none.
+	ClickRetention time.Duration
+	// ClickLogBytes bounds the single clicks in the database.
+	ClickLogBytes int64
 	// OpsListen is the address of the private port for metrics and profiles, or empty for none.
 	OpsListen string
 	Log       *slog.Logger

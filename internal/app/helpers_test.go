@@ -21,8 +21,10 @@ const freePort = "127.0.0.1:0"
 func newConfig(t *testing.T) ServerConfig {
 	return ServerConfig{
 		ProcessConfig: ProcessConfig{
-			Storage: Storage{DataDir: filepath.Join(t.TempDir(), "data"), LookupConnections: 1},
-			Log:     slog.New(slog.DiscardHandler),
+			ClickRetention: time.Hour,
+			ClickLogBytes:  1 << 30,
+			Storage:        Storage{DataDir: filepath.Join(t.TempDir(), "data"), LookupConnections: 1},
+			Log:            slog.New(slog.DiscardHandler),
 		},
 		Listen:         freePort,
 		MaxConnections: 100,

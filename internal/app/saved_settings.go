@@ -27,10 +27,11 @@ func (c *ServerConfig) applySavedSettings(ctx context.Context, db *sqldb.DB, por
 		}
 	}
 	return sqldb.ServerSettings{
-		BaseURL:      c.BaseURL.String(),
-		BaseURLGiven: baseURLGiven || saved.BaseURLGiven,
-		CodeLength:   c.CodeLength,
-		NoCountries:  c.GeoIPFile == "" && c.CountryHeader == "",
+		BaseURL:        c.BaseURL.String(),
+		BaseURLGiven:   baseURLGiven || saved.BaseURLGiven,
+		CodeLength:     c.CodeLength,
+		ClickRetention: c.ClickRetention,
+		NoCountries:    c.GeoIPFile == "" && c.CountryHeader == "",
 	}, nil
 }
 

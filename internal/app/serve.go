@@ -6,6 +6,7 @@ import (
 	"net"
 	"time"
 
+	"atajo/internal/clicks/eventlog"
 	"atajo/internal/clicks/ingest"
 	"atajo/internal/core/link"
 	"atajo/internal/http/redirect"
@@ -133,6 +134,7 @@ func (p *process) startBackend(
 		BaseURL:        config.BaseURL,
 		CodeLength:     config.CodeLength,
 		NoCountries:    settings.NoCountries,
+		ClickLog:       eventlog.NewLog(p.db, eventlog.NewBuiltIn(p.db), config.ClickRetention),
 		AllowAnonymous: config.AllowAnonymous,
 		UserRate:       config.UserRate,
 		AnonymousRate:  config.AnonymousRate,

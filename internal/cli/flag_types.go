@@ -153,6 +153,22 @@ func (r *retention) UnmarshalText(text []byte) error {
 	return nil
 }
 
+// clickRetention is how long single clicks are kept. It is at least a second, or 0 for "off".
+type clickRetention time.Duration
+
+func (r *clickRetention) UnmarshalText(text []byte) error {
+	if string(text) == "off" {
+		*r = 0
+		return nil
+	}
+	duration, ok := parseDuration(string(text))
+	if !ok || duration < time.Second {
+		return fmt.Errorf("%q is not a length of time; write it as 90d or 12h, or off", text)
+	}
+	*r = clickRetention(duration)
+	return nil
+}
+
 // parseDuration parses a positive duration. It accepts what time.ParseDuration does, and also a whole number of days or
 // weeks, such as 7d or 2w.
 func parseDuration(text string) (time.Duration, bool) {

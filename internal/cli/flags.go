@@ -40,8 +40,10 @@ type processFlags struct {
 	storageFlags
 	DatabaseConnections *int `group:"PostgreSQL" placeholder:"N" helpkey:"--database-connections"`
 
-	Kafka          kafkaFlags `embed:"" group:"Kafka"`
-	StatsRetention retention  `group:"Statistics" default:"forever" helpkey:"--stats-retention"`
+	Kafka          kafkaFlags     `embed:"" group:"Kafka"`
+	StatsRetention retention      `group:"Statistics" default:"forever" helpkey:"--stats-retention"`
+	ClickRetention clickRetention `group:"Statistics" default:"90d" helpkey:"--click-retention"`
+	ClickLogSize   byteSize       `group:"Statistics" default:"10GiB" helpkey:"--click-log-size"`
 
 	OpsListen listenAddress `group:"Operation" placeholder:"HOST:PORT" helpkey:"--ops-listen"`
 	Log       logFlags      `embed:"" group:"Operation"`
@@ -62,6 +64,8 @@ func (f processFlags) processConfig(c console) (app.ProcessConfig, error) {
 		Storage:        storage,
 		Kafka:          kafka,
 		StatsRetention: time.Duration(f.StatsRetention),
+		ClickRetention: time.Duration(f.ClickRetention),
+		ClickLogBytes:  int64(f.ClickLogSize),
 		OpsListen:      string(f.OpsListen),
 		Log:            f.Log.newLogger(c),
 		Version:        version(),

@@ -5,8 +5,10 @@
 package service
 
 import (
+	"cmp"
 	"context"
 
+	"atajo/internal/clicks/eventlog"
 	"atajo/internal/core/link"
 	"atajo/internal/lib/ratelimit"
 	"atajo/internal/resolve"
@@ -32,6 +34,8 @@ type Config struct {
 
 	// NoCountries says that the server cannot tell a visitor's country, so that a rule by country is rejected.
 	NoCountries bool
+	// ClickLog answers queries of single clicks. If it is nil, that is the built-in log with the default retention.
+	ClickLog *eventlog.Log
 	// Resolver, if not nil, learns of each change before the call that made it returns.
 	Resolver *resolve.Resolver
 	// SharedBuckets, if not nil, make the rate limits hold over all nodes together.
@@ -69,6 +73,7 @@ func New(ctx context.Context, config Config) (*Services, error) {
 		return NewImportDestination(ctx, Config{DB: db, BaseURL: config.BaseURL, CodeLength: config.CodeLength})
 	}
 	db := config.DB
+	clickLog := cmp.Or(config.ClickLog, eventlog.NewLog(db, eventlog.NewBuiltIn(db), sqldb.DefaultClickRetention))
 	hasher := passwords.NewHasher(config.SharedBuckets)
 	sessions := accounts.NewSessions(db, base.Caches, hasher)
 
@@ -86,7 +91,7 @@ func New(ctx context.Context, config Config) (*Services, error) {
 			AnonymousLimit: ratelimit.NewAddressLimiter(config.AnonymousRate, config.SharedBuckets),
 		}),
 		Tags:        tags.New(db, base.Users),
-		Stats:       stats.New(db, base.Users),
+		Stats:       stats.New(db, clickLog, base.Users, base.Domains),
 		Domains:     base.Domains,
 		Blocks:      base.Blocks,
 		Users:       base.Users,

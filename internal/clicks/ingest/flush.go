@@ -38,7 +38,11 @@ func (t *Tracker) flush() {
 		t.config.SetBusy(t.visits >= busyVisits)
 	}
 	t.visits = 0
+	t.closeBatches()
+}
 
+// closeBatches is the part of flush that follows draining the buffer.
+func (t *Tracker) closeBatches() {
 	if sink, ok := t.config.Sink.(sizeLimitedSink); ok {
 		t.batcher.SetMaxBytes(sink.MaxBatchBytes())
 	}
@@ -51,6 +55,9 @@ func (t *Tracker) flush() {
 func (t *Tracker) addClick(v *Visit) {
 	t.batcher.Add(t.classifier.classify(v))
 	t.visits++
+	if t.batcher.IsFull() {
+		t.closeBatches()
+	}
 }
 
 // spoolBacklog moves batches from the backlog to the spool, until the backlog is empty or the spool rejects a write.

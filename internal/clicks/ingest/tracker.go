@@ -38,6 +38,8 @@ type Config struct {
 	Countries    Locator // may be nil
 	Spool        *spool.Spool
 	Sink         Sink
+	// SumsOnly leaves the single clicks out of batches.
+	SumsOnly bool
 	// SetBusy is told at each flush whether visits take a good part of a core. It may be nil.
 	SetBusy func(bool)
 	Log     *slog.Logger
@@ -64,11 +66,15 @@ func New(config Config) (*Tracker, error) {
 	if err != nil {
 		return nil, err
 	}
+	batcher := click.NewBatcher(config.Installation.ID)
+	if config.SumsOnly {
+		batcher.OmitBlocks()
+	}
 	return &Tracker{
 		config:        config,
 		metrics:       newTrackerMetrics(config.Metrics, config.Spool),
 		buffer:        newBuffer(maxFullPages),
-		batcher:       click.NewBatcher(config.Installation.ID),
+		batcher:       batcher,
 		classifier:    classifier,
 		spoolRetryLog: logutil.NewRetryLog(config.Log, "spooling clicks"),
 	}, nil

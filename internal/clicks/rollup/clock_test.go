@@ -22,7 +22,7 @@ func TestPrunerWhoseClockIsFarAheadDeletesNothing(t *testing.T) {
 		must(t, err)
 		dbtest.RollUpAll(t, db)
 
-		pruner := NewPruner(db, 30*day, slog.New(slog.DiscardHandler))
+		pruner := NewPruner(db, Retention{Stats: 30 * day}, slog.New(slog.DiscardHandler))
 		must(t, pruner.pruneByClock(t.Context(), time.Now().Add(decade)))
 
 		if countRollups(t, db, l) != 1 {
@@ -54,7 +54,7 @@ func TestJumpOfTheDatabasesClockIsBelievedOnlyAfterADay(t *testing.T) {
 			{"a day after it", 101 * day, 101 * day, 101 * day},
 		} {
 			// Each step is a new process, so only the database remembers the earlier ones.
-			pruner := NewPruner(db, 0, slog.New(slog.DiscardHandler))
+			pruner := NewPruner(db, Retention{}, slog.New(slog.DiscardHandler))
 			now, err := pruner.trustedNow(t.Context(), start.Add(step.local), start.Add(step.shared))
 			must(t, err)
 			if got := now.Sub(start); got != step.want {

@@ -23,23 +23,33 @@ const (
 	// changeMaxAge is how long an entry of the change feed is kept. It is longer than any value lives in Redis,
 	// because cached values are validated against the feed.
 	changeMaxAge = 2 * day
+	// formerTargetMargin covers the time for which a node that cannot reach the database still serves an edited link.
+	formerTargetMargin = day
 
 	firstPruneDelay = 10 * time.Second
 	pruneInterval   = 10 * time.Minute
 )
 
+// Retention says how long clicks are kept.
+type Retention struct {
+	// Stats is for the rollups. With 0 they are kept forever.
+	Stats time.Duration
+	// Clicks is for single clicks, which package eventlog deletes. The Pruner deletes the former targets that they
+	// referred to.
+	Clicks time.Duration
+}
+
 // Pruner deletes expired rows, so that the database does not grow merely because time passes. It also builds the
 // daily rollups of past days.
 type Pruner struct {
 	db        *sqldb.DB
-	retention time.Duration
+	retention Retention
 	log       *slog.Logger
 	retryLog  *logutil.RetryLog
 }
 
-// NewPruner returns a Pruner that deletes statistics older than retention. A retention of 0 keeps them forever.
-// Any number of Pruners may run against one database.
-func NewPruner(db *sqldb.DB, retention time.Duration, log *slog.Logger) *Pruner {
+// NewPruner returns a Pruner. Any number of Pruners may run against one database.
+func NewPruner(db *sqldb.DB, retention Retention, log *slog.Logger) *Pruner {
 	return &Pruner{db: db, retention: retention, log: log, retryLog: logutil.NewRetryLog(log, "pruning")}
 }
 
@@ -83,9 +93,10 @@ func (p *Pruner) tasks() []pruneTask {
 		{minAge: sqldb.UploadLifetime, step: p.db.Uploads.Prune},
 		{minAge: changeMaxAge, step: p.db.Feed.Prune},
 		{minAge: deletedLinkDelay, step: p.db.Rollups.PruneDeletedLinks},
+		{minAge: p.retention.Clicks + formerTargetMargin, step: p.db.Targets.Prune},
 	}
-	if p.retention > 0 {
-		tasks = append(tasks, pruneTask{minAge: p.retention, step: p.db.Rollups.Prune})
+	if p.retention.Stats > 0 {
+		tasks = append(tasks, pruneTask{minAge: p.retention.Stats, step: p.db.Rollups.Prune})
 	}
 	return append(tasks, pruneTask{minAge: dailyRollupDelay, step: p.db.Rollups.BuildDailyRollups})
 }

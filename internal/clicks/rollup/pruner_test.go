@@ -65,7 +65,7 @@ func TestPrunerDeletesRowsOnlyOnceTheyExpire(t *testing.T) {
 		{elapsed: 42 * day, retention: 40 * day, liveRows: 0},
 	}
 	for _, step := range steps {
-		pruner := NewPruner(db, step.retention, slog.New(slog.DiscardHandler))
+		pruner := NewPruner(db, Retention{Stats: step.retention}, slog.New(slog.DiscardHandler))
 		must(t, pruner.prune(t.Context(), time.Now().Add(step.elapsed)))
 
 		liveRows := countRollups(t, db, live)

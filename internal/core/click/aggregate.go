@@ -13,7 +13,7 @@ type Aggregate struct {
 	// Quarters holds the quarter-hours that have clicks, in order of time.
 	Quarters []Quarter
 
-	breakdowns [numDimensions]breakdown
+	breakdowns [NumDimensions]breakdown
 	visitors   visitorSet
 	links      topLinks
 }
@@ -31,19 +31,19 @@ func (a *Aggregate) Add(encoded []byte) error {
 // therefore added to no breakdown, all of its visitors are counted, and its top
 // links give only upper bounds.
 func (a *Aggregate) AddBetween(encoded []byte, from, to int64) error {
-	clicks, partial, err := a.addQuarters(encoded, from, to)
+	added, partial, err := a.addQuarters(encoded, from, to)
 	if err != nil {
 		return err
 	}
-	if clicks == 0 {
+	if added.Clicks == 0 {
 		return nil
 	}
-	return a.addDetails(encoded, clicks, partial)
+	return a.addDetails(encoded, added, partial)
 }
 
 // addQuarters merges the quarter-hours of encoded that start in [from, to). It
-// returns the sum of their clicks, and whether it left any quarter-hour out.
-func (a *Aggregate) addQuarters(encoded []byte, from, to int64) (clicks int64, partial bool, err error) {
+// returns their sum, and whether it left any quarter-hour out.
+func (a *Aggregate) addQuarters(encoded []byte, from, to int64) (sum Quarter, partial bool, err error) {
 	r := fieldReader{data: encoded}
 	for r.next() {
 		if r.field != fieldAggregateQuarter {
@@ -51,16 +51,17 @@ func (a *Aggregate) addQuarters(encoded []byte, from, to int64) (clicks int64, p
 		}
 		q, err := decodeQuarter(r.bytes)
 		if err != nil {
-			return 0, false, err
+			return Quarter{}, false, err
 		}
 		if q.Start < from || q.Start >= to {
 			partial = true
 			continue
 		}
-		clicks += q.Clicks
+		sum.Clicks += q.Clicks
+		sum.Bots += q.Bots
 		a.addQuarter(q)
 	}
-	return clicks, partial, r.err
+	return sum, partial, r.err
 }
 
 func (a *Aggregate) addQuarter(q Quarter) {
@@ -75,10 +76,10 @@ func (a *Aggregate) addQuarter(q Quarter) {
 	a.Quarters[i].Bots += q.Bots
 }
 
-// addDetails merges the visitors, breakdowns and top links of encoded. clicks and
+// addDetails merges the visitors, breakdowns and top links of encoded. added and
 // partial are the results of addQuarters, which has also checked that the
 // message is well formed.
-func (a *Aggregate) addDetails(encoded []byte, clicks int64, partial bool) error {
+func (a *Aggregate) addDetails(encoded []byte, added Quarter, partial bool) error {
 	hasTopLinks := false
 	r := fieldReader{data: encoded}
 	for r.next() {
@@ -90,6 +91,10 @@ func (a *Aggregate) addDetails(encoded []byte, clicks int64, partial bool) error
 			err = a.visitors.addEncodedSketch(r.bytes)
 		case fieldAggregateLink, fieldAggregateUnlistedMax:
 			hasTopLinks = true
+		case fieldAggregateBlank:
+			if !partial {
+				a.addBlank(blankSet(r.value), added.people())
+			}
 		default:
 			if d, ok := dimensionOfField(r.field); ok && !partial {
 				err = a.breakdowns[d].add(r.bytes)
@@ -102,7 +107,13 @@ func (a *Aggregate) addDetails(encoded []byte, clicks int64, partial bool) error
 	if !hasTopLinks {
 		return nil
 	}
-	return a.links.merge(encoded, clicks, partial)
+	return a.links.merge(encoded, added.Clicks, partial)
+}
+
+func (a *Aggregate) addBlank(blank blankSet, people int64) {
+	for d := range blank.dimensions() {
+		a.breakdowns[d].addEmptyName(people)
+	}
 }
 
 // Top returns the n highest counts of a dimension, highest first. Equal counts
@@ -120,16 +131,22 @@ func (a *Aggregate) Visitors() int64 { return a.visitors.count() }
 // Append appends the encoding of a to b. The encoding has at most MaxNames names
 // of each dimension, and Append drops the other names from a as well.
 func (a *Aggregate) Append(b []byte) []byte {
+	var people int64
 	for _, q := range a.Quarters {
 		b = q.appendTo(b)
+		people += q.people()
 	}
-	for d := range numDimensions {
+	var blank blankSet
+	for d := range NumDimensions {
 		names := &a.breakdowns[d]
 		if len(names.counts) > MaxNames {
 			names.keepTop(MaxNames)
 		}
-		b = appendTopCounts(b, d, names.counts)
+		if !blank.add(d, names.counts, people) {
+			b = appendTopCounts(b, d, names.counts)
+		}
 	}
+	b = blank.appendTo(b)
 	b = appendLinkCounts(b, a.links.counts(), a.links.unlistedMax)
 	return a.visitors.appendTo(b)
 }

@@ -85,7 +85,7 @@ func FuzzAggregate(f *testing.F) {
 		if got := rollup.Visitors(); got != once.Visitors() || got < 0 {
 			t.Errorf("the rollup has %d visitors; want %d", got, once.Visitors())
 		}
-		for d := range numDimensions {
+		for d := range NumDimensions {
 			got := rollup.Top(d, MaxNames)
 			want := twice.Top(d, MaxNames)
 			if !slices.Equal(got, want) {

@@ -56,6 +56,9 @@ type Batch struct {
 	// to the one that it is a half of. It is empty unless Split made the batch.
 	Parents []BatchID
 	Entries []Entry
+	// Block holds, one by one, exactly the clicks that the entries of links count. It is
+	// nil if there are none, or if the producer keeps no single clicks.
+	Block *Block
 }
 
 // Clicks returns the number of clicks in the batch. It sums only the entries of
@@ -76,10 +79,13 @@ func (b *Batch) Encode() []byte {
 	for _, entry := range b.Entries {
 		data = entry.Append(data)
 	}
+	if b.Block != nil {
+		data = appendBytes(data, fieldBatchBlock, b.Block.Bytes())
+	}
 	return data
 }
 
-// appendHeader appends every field of the batch except its entries.
+// appendHeader appends every field of the batch except its entries and its block.
 func (b *Batch) appendHeader(data []byte) []byte {
 	data = appendInt(data, fieldBatchVersion, formatVersion)
 	data = appendBytes(data, fieldBatchID, b.ID[:])
@@ -108,6 +114,9 @@ func DecodeBatch(data []byte) (*Batch, error) {
 			return nil, err
 		}
 	}
+	if batch.Block != nil && int64(batch.Block.Len()) != batch.Clicks() {
+		return nil, errors.New("the single clicks do not add up to the sums")
+	}
 	return batch, nil
 }
 
@@ -134,6 +143,11 @@ func decodeBatchHeader(data []byte) (batch *Batch, numEntries int, err error) {
 			batch.Producer = r.value
 		case fieldBatchClosedAt:
 			batch.ClosedAt = time.UnixMilli(r.value)
+		case fieldBatchBlock:
+			batch.Block, err = DecodeBlock(r.bytes)
+			if err != nil {
+				return nil, 0, err
+			}
 		case fieldBatchParent:
 			if len(r.bytes) != len(batch.ID) || len(batch.Parents) == maxParents {
 				return nil, 0, errMalformed

@@ -9,6 +9,14 @@ import (
 	"atajo/internal/core/link"
 )
 
+const (
+	// maxNamesBytes bounds the memory of the distinct names between two flushes.
+	maxNamesBytes = 4 << 20
+	// maxEntryClicks is the most clicks that an entry has if they are also kept one by one.
+	// That many usually take a quarter of a full batch.
+	maxEntryClicks = 8192
+)
+
 // Batcher collects clicks and sums them into encoded batches.
 //
 // Every click counts in three aggregates: its link's, its owner's and that of
@@ -22,7 +30,8 @@ import (
 //     the same order. The clicks of any subject in any hour are then a
 //     contiguous range of one slice.
 //  3. An encoder scans each range and produces its encoded aggregate, and a
-//     batchWriter packs the aggregates into batches.
+//     batchWriter packs the aggregates into batches. Each batch also gets a Block
+//     with the single clicks of the links whose aggregates it holds.
 //
 // For example, the sorted clicks of one hour make up six aggregates here:
 //
@@ -39,32 +48,35 @@ type Batcher struct {
 	groups []group
 	// latestGroup holds, for each route, the index in groups of its newest group.
 	latestGroup map[*link.Route]int32
+	// chosenTargets caches the targets that rules and splits have chosen.
+	chosenTargets map[routeTarget]packedTarget
+	nextNonce     uint64
+	// omitBlocks is true if the batches are to hold only sums.
+	omitBlocks bool
 
-	sorted  []packedClick      // the clicks in the order of their groups, during a flush
-	byShard [NumShards][]int32 // indexes of groups; empty outside writeLinks
-	encoder encoder
-	writer  batchWriter
+	sorted     []packedClick      // the clicks in the order of their groups, during a flush
+	placements []placement        // by group id, during a flush
+	byShard    [NumShards][]int32 // indexes of groups; empty outside writeLinks
+	encoder    encoder
+	writer     batchWriter
 	// lastFlush is the time of the last flush, in Unix milliseconds.
 	lastFlush int64
 }
 
-// packedClick is a Click with its strings replaced by dictionary indexes. It is
-// small and has no pointers, so it is cheap to copy and the garbage collector
-// does not scan it.
-type packedClick struct {
-	group   int32 // the id of the click's group
-	visitor VisitorHash
-	names   [numDimensions]nameID
-	quarter uint8 // which quarter of the group's hour, from 0 to 3
-	bot     bool
+// routeTarget is one of the targets of a link that has rules or a split.
+type routeTarget struct {
+	route *link.Route
+	url   string
 }
 
 // NewBatcher returns a Batcher whose batches belong to the given installation.
 // Each Batcher is a new producer (see Batch.Producer).
 func NewBatcher(installation string) *Batcher {
 	b := &Batcher{
-		latestGroup: map[*link.Route]int32{},
-		writer:      batchWriter{installation: installation, producer: newProducer(), maxBytes: MaxBatchBytes},
+		latestGroup:   map[*link.Route]int32{},
+		chosenTargets: map[routeTarget]packedTarget{},
+		nextNonce:     rand.Uint64N(nonceLimit),
+		writer:        batchWriter{installation: installation, producer: newProducer(), maxBytes: MaxBatchBytes},
 	}
 	b.names.reset()
 	return b
@@ -79,11 +91,18 @@ func (b *Batcher) SetMaxBytes(maxBytes int) {
 	b.writer.maxBytes = min(max(maxBytes, MinBatchBytes), MaxBatchBytes)
 }
 
-// Add adds a click to the next flush. It keeps no reference to the click's
-// strings, so they may alias a buffer that the caller reuses.
+// OmitBlocks makes later batches hold only sums, and no single clicks.
+func (b *Batcher) OmitBlocks() { b.omitBlocks = true }
+
+// IsFull reports whether the clicks have so many distinct names that the caller
+// should flush now. That keeps memory bounded under a flood, without losing a name.
+func (b *Batcher) IsFull() bool { return b.names.bytes >= maxNamesBytes }
+
+// Add adds a click to the next flush. Except for c.Target, it keeps no reference to
+// the click's strings, so they may alias a buffer that the caller reuses.
 //
-// Add uses c.Route only as a map key. The route has left the CPU cache since the
-// visit, so reading it would cost a cache miss for each click. Flush reads it
+// Add usually takes c.Route only as a map key. The route has left the CPU cache since
+// the visit, so reading it would cost a cache miss for each click. Flush reads it
 // instead, when that is needed only for each group.
 func (b *Batcher) Add(c Click) {
 	hour := Floor(c.At, HourSeconds)
@@ -95,25 +114,28 @@ func (b *Batcher) Add(c Click) {
 	}
 	b.groups[id].clicks++
 
-	packed := packedClick{
+	b.nextNonce = (b.nextNonce + 1) % nonceLimit
+	b.clicks = append(b.clicks, packedClick{
+		id:      EventID{Micros: c.At*MicrosPerSecond + int64(c.Micros), Nonce: b.nextNonce},
 		group:   id,
-		visitor: c.Visitor,
 		quarter: uint8((c.At - hour) / QuarterSeconds),
-		bot:     c.Bot != "",
+	})
+	packed := &b.clicks[len(b.clicks)-1]
+	packed.setNames(&c, &b.names)
+	if c.Target != "" {
+		target := b.chosenTarget(c.Route, c.Target)
+		packed.setTarget(&target)
 	}
-	if packed.bot {
-		packed.names[BotNames] = b.names.intern(BotNames, c.Bot)
-	} else {
-		packed.names[Referrers] = b.names.intern(Referrers, c.Referrer)
-		packed.names[Countries] = b.names.intern(Countries, c.Country)
-		packed.names[Browsers] = b.names.intern(Browsers, c.Browser)
-		packed.names[Systems] = b.names.intern(Systems, c.System)
-		packed.names[Devices] = b.names.intern(Devices, c.Device)
-		if c.Target != "" {
-			packed.names[Targets] = b.names.intern(Targets, TargetName(c.Target))
-		}
+}
+
+func (b *Batcher) chosenTarget(route *link.Route, url string) packedTarget {
+	key := routeTarget{route: route, url: url}
+	target, ok := b.chosenTargets[key]
+	if !ok {
+		target = packTarget(route, url, &b.names)
+		b.chosenTargets[key] = target
 	}
-	b.clicks = append(b.clicks, packed)
+	return target
 }
 
 // Flush returns the clicks that were added since the last flush, as encoded
@@ -132,6 +154,8 @@ func (b *Batcher) Flush(now time.Time) [][]byte {
 	b.sortGroups()
 	b.sortClicks()
 	b.encoder.start(&b.names, b.sorted)
+	b.writer.block.start(&b.names)
+	b.writer.clickBytes = maxClickBytes(&b.names, b.sorted)
 	for groups := range runsOf(b.groups, func(g *group) int64 { return g.hour }) {
 		b.writeHour(groups, now)
 	}
@@ -166,11 +190,28 @@ func (b *Batcher) writeLinks(groups []group, now time.Time) {
 	}
 	for shard, indexes := range b.byShard[:] {
 		for _, i := range indexes {
-			g := &groups[i]
-			b.writer.write(OfLink(g.linkID), b.encoder.encodeLink(g), now)
+			b.writeLink(&groups[i], now)
 		}
 		b.byShard[shard] = indexes[:0]
 	}
+}
+
+// writeLink writes the aggregate of a group together with its single clicks. If they do
+// not fit in one batch, it writes each half of the group by itself.
+func (b *Batcher) writeLink(g *group, now time.Time) {
+	if b.omitBlocks {
+		b.writer.write(OfLink(g.linkID), b.encoder.encodeLink(g), now)
+		return
+	}
+	if g.clicks <= maxEntryClicks {
+		source := Source{Link: g.linkID, Owner: g.ownerID, Domain: g.route.Domain}
+		if b.writer.writeWithClicks(source, b.encoder.encodeLink(g), b.sorted[g.start:g.end()], now) {
+			return
+		}
+	}
+	first, second := g.halves()
+	b.writeLink(&first, now)
+	b.writeLink(&second, now)
 }
 
 // reset empties the Batcher. It keeps its buffers, but drops their pointers to
@@ -179,6 +220,7 @@ func (b *Batcher) reset() {
 	clear(b.groups)
 	b.groups = b.groups[:0]
 	clear(b.latestGroup)
+	clear(b.chosenTargets)
 	b.clicks = b.clicks[:0]
 	b.names.reset()
 }

@@ -100,19 +100,30 @@ func TestManyLinksAreSplitIntoBatchesThatFit(t *testing.T) {
 }
 
 func TestFloodOfNamesTakesBoundedMemoryAndKeepsTheCommonName(t *testing.T) {
-	const flood = 70_000 // more names than there are values of nameID
+	const flood = 70_000
 	batcher := NewBatcher(testInstallation)
 	route := &link.Route{ID: 1}
+	sum := new(Aggregate)
+	flushes := 0
+	flush := func() {
+		part, _ := flushLinkOne(t, batcher)
+		mustAdd(t, sum, part.Append(nil))
+		flushes++
+	}
 	for i := range flood {
 		batcher.Add(Click{Route: route, At: noon, Referrer: "common.example"})
 		batcher.Add(Click{Route: route, At: noon, Referrer: fmt.Sprint(i, ".example"), Visitor: VisitorHash(i << 15)})
 		batcher.Add(Click{Route: route, At: noon, Bot: fmt.Sprint("bot", i)})
+		if batcher.IsFull() {
+			flush()
+		}
 	}
-	if names := batcher.names.len(); names > 3*maxDictionaryNames {
-		t.Errorf("the batcher holds %d names", names)
+	flush()
+	if flushes < 2 {
+		t.Error("the batcher never says that it is full")
 	}
 
-	sum, size := flushLinkOne(t, batcher)
+	size := len(sum.Append(nil))
 	want := []Quarter{{Start: noon, Clicks: 3 * flood, Bots: flood}}
 	if !slices.Equal(sum.Quarters, want) || size > 10_000 {
 		t.Errorf("the aggregate has %+v in %d bytes; want %+v", sum.Quarters, size, want)

@@ -33,6 +33,13 @@ func (b *breakdown) add(encoded []byte) error {
 	return nil
 }
 
+// addEmptyName adds clicks to the count of the empty name.
+func (b *breakdown) addEmptyName(clicks int64) {
+	if clicks > 0 && !b.addToExisting(nil, clicks) {
+		b.insert(Count{Clicks: clicks})
+	}
+}
+
 // addToExisting adds clicks to the count of name. It returns false, and does
 // nothing, if b does not have that name.
 func (b *breakdown) addToExisting(name []byte, clicks int64) bool {

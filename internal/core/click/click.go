@@ -11,10 +11,15 @@ const (
 	DaySeconds     = 24 * HourSeconds
 )
 
+// MicrosPerSecond converts between the times of aggregates and those of single clicks.
+const MicrosPerSecond = 1_000_000
+
 // Click is one visit that was redirected.
 type Click struct {
-	Route *link.Route
-	At    int64 // Unix seconds
+	Route  *link.Route
+	At     int64  // Unix seconds
+	Micros int32  // the microseconds since At, which keep the clicks of one second in order
+	Target string // empty unless the link has rules or a split
 
 	// Bot is the name of the program that made the click, or empty if a person
 	// made it. The fields below are ignored for a bot.
@@ -23,10 +28,14 @@ type Click struct {
 	Visitor  VisitorHash
 	Referrer string
 	Country  string
+	City     string
+	Language string
 	Browser  string
 	System   string
 	Device   string
-	Target   string // empty unless the link has rules or a split
+	// UTM holds the values from the visit's own query. For each one that is empty,
+	// a Batcher takes that of the target.
+	UTM UTM
 }
 
 // Floor rounds the Unix time t down to a multiple of span, which is in seconds.

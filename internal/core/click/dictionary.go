@@ -1,44 +1,52 @@
 package click
 
 import (
-	"math"
 	"strings"
 	"unicode/utf8"
 )
 
 // nameID is the index of a name in a dictionary.
-type nameID uint16
+type nameID uint32
 
 // noName is the ID of a name that is absent, or that the dictionary rejected.
 // Such a click still counts in the total, but not in that dimension's breakdown.
 const noName nameID = 0
 
-// maxDictionaryNames limits the names of one dimension in a dictionary. Each
-// dimension has an equal share of the IDs, so that a flood of distinct names in
-// one cannot use up those of the others, and memory stays bounded.
-const maxDictionaryNames = math.MaxUint16 / int(numDimensions)
+// nameOverheadBytes is about how much memory a dictionary needs for a name, besides its text.
+const nameOverheadBytes = 64
 
-// dictionary numbers the names that a Batcher sees between two flushes. The same
-// string has a different ID in each dimension. Call reset before the first use.
+// dictionary numbers names. The same string has a different ID in each dimension.
+// Call reset before the first use.
 type dictionary struct {
-	ids   [numDimensions]map[string]nameID
+	ids   [NumDimensions]map[string]nameID
 	names []string // indexed by nameID
+	bytes int      // about how much memory the names take
 }
 
+// emptyNameID returns the ID of a dimension's empty name, which is in every dictionary.
+func emptyNameID(d Dimension) nameID { return 1 + nameID(d) }
+
+// hasText reports whether an ID is neither noName nor that of an empty name.
+func (id nameID) hasText() bool { return id > nameID(NumDimensions) }
+
 // intern returns the ID of a name, and adds a copy of the name if it is new. It
-// returns noName if the dimension is full, or if decodeCount would reject the
-// name, because one such name would make its whole batch invalid.
+// returns noName if decodeCount would reject the name, because one such name would
+// make its whole batch invalid.
 func (dict *dictionary) intern(d Dimension, name string) nameID {
+	if name == "" {
+		return emptyNameID(d)
+	}
 	if id, ok := dict.ids[d][name]; ok {
 		return id
 	}
-	if len(dict.ids[d]) >= maxDictionaryNames || len(name) > maxNameBytes || !utf8.ValidString(name) {
+	if len(name) > maxNameBytes || !utf8.ValidString(name) {
 		return noName
 	}
 	id := nameID(len(dict.names))
 	name = strings.Clone(name)
 	dict.ids[d][name] = id
 	dict.names = append(dict.names, name)
+	dict.bytes += len(name) + nameOverheadBytes
 	return id
 }
 
@@ -56,5 +64,7 @@ func (dict *dictionary) reset() {
 		clear(dict.ids[d])
 	}
 	clear(dict.names)
-	dict.names = append(dict.names[:0], "") // Index 0 is reserved for noName.
+	// The first IDs are noName and the empty names.
+	dict.names = append(dict.names[:0], make([]string, 1+NumDimensions)...)
+	dict.bytes = 0
 }

@@ -1,7 +1,7 @@
 // Package click defines the values that the click pipeline passes along, and
 // their binary encoding. It does no I/O.
 //
-// Clicks are never stored one by one. They are summed in three steps:
+// Clicks are summed in three steps:
 //
 //   - A [Click] is one redirect. Its address and headers have already been
 //     reduced to a [VisitorHash] and a few names, such as a country.
@@ -15,6 +15,11 @@
 // counts for each quarter-hour, the most frequent names of each [Dimension], an
 // estimate of the distinct visitors and, unless its subject is a single link,
 // the most clicked links.
+//
+// A batch also carries the same clicks one by one, packed in a [Block]. Blocks make
+// up the click log. A [Merger] sorts them by link for storage, and a [Matcher] picks
+// the clicks of a [Selection] from them. [Summarize] then counts those clicks, or
+// a [Pager] lists the newest, each as an [Event].
 //
 // The encoding is Protocol Buffers. docs/click-batch.proto has the schema.
 package click

@@ -1,6 +1,9 @@
 package click
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // encoder sums ranges of a Batcher's sorted clicks into encoded aggregates.
 //
@@ -17,7 +20,7 @@ type encoder struct {
 
 	// These hold the sums of the current aggregate, and are empty between two.
 	nameClicks []int64                 // indexed by nameID
-	usedNames  [numDimensions][]nameID // the IDs whose nameClicks is not zero
+	usedNames  [NumDimensions][]nameID // the IDs whose nameClicks is not zero
 	visitors   visitorSet
 
 	// These are reused buffers.
@@ -43,10 +46,29 @@ func (e *encoder) encodeLink(g *group) []byte {
 	b := appendString(e.out[:0], fieldAggregateCode, g.route.Code)
 	b = appendInt(b, fieldAggregateDomain, g.route.Domain)
 	b = appendInt(b, fieldAggregateOwner, g.route.Owner)
+	b = appendClickTimes(b, g.hour, e.clicks[g.start:g.end()])
 
 	quarters := e.countClicks(g.start, g.end())
 	e.out = e.appendSums(b, g.hour, &quarters)
 	return e.out
+}
+
+// appendClickTimes appends the seconds of an hour, counted from 1, in which its first and
+// its last click by a person fall. The last is left out if it equals the first.
+func appendClickTimes(b []byte, hour int64, clicks []packedClick) []byte {
+	var first, last int64
+	for i := range clicks {
+		if c := &clicks[i]; !c.isBot() {
+			second := c.id.Unix() - hour + 1
+			first = min(cmp.Or(first, second), second)
+			last = max(last, second)
+		}
+	}
+	b = appendInt(b, fieldAggregateFirstClick, first)
+	if last > first {
+		b = appendInt(b, fieldAggregateLastClick, last)
+	}
+	return b
 }
 
 // encodeLinks returns the aggregate of an owner or of Everything. groups must be
@@ -68,7 +90,7 @@ func (e *encoder) countClicks(start, end int32) quarterCounts {
 		c := &e.clicks[i]
 		quarter := &quarters[c.quarter]
 		quarter.Clicks++
-		if c.bot {
+		if c.isBot() {
 			quarter.Bots++
 		} else {
 			e.visitors.add(c.visitor)
@@ -79,7 +101,7 @@ func (e *encoder) countClicks(start, end int32) quarterCounts {
 }
 
 func (e *encoder) countNames(c *packedClick) {
-	for d, id := range c.names {
+	for d, id := range &c.names {
 		if id == noName {
 			continue
 		}
@@ -101,21 +123,27 @@ func (e *encoder) discardNames(d Dimension) {
 // appendSums appends the quarters of the given hour and the current sums, and
 // empties those sums for the next aggregate.
 func (e *encoder) appendSums(b []byte, hour int64, quarters *quarterCounts) []byte {
+	var people int64
 	for i, q := range quarters {
+		people += q.people()
 		if q.Clicks > 0 {
 			q.Start = hour + int64(i)*QuarterSeconds
 			b = q.appendTo(b)
 		}
 	}
-	for d := range numDimensions {
+	var blank blankSet
+	for d := range NumDimensions {
 		e.counts = e.counts[:0]
 		for _, id := range e.usedNames[d] {
 			e.counts = append(e.counts, Count{Name: e.names.name(id), Clicks: e.nameClicks[id]})
 			e.nameClicks[id] = 0
 		}
 		e.usedNames[d] = e.usedNames[d][:0]
-		b = appendTopCounts(b, d, e.counts)
+		if !blank.add(d, e.counts, people) {
+			b = appendTopCounts(b, d, e.counts)
+		}
 	}
+	b = blank.appendTo(b)
 	b = e.visitors.appendTo(b)
 	e.visitors.reset()
 	return b

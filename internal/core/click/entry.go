@@ -1,6 +1,7 @@
 package click
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
@@ -15,6 +16,10 @@ type Entry struct {
 	Clicks    int64
 	Bots      int64  // how many of Clicks were made by bots
 	Aggregate []byte // the input for Aggregate.Add
+	// FirstAt and LastAt are the times of the first and the last click by a person, in
+	// Unix seconds, or 0 if there is none. For an owner, for Everything, and in data
+	// format 1, they are only the starts of those clicks' quarter-hours.
+	FirstAt, LastAt int64
 }
 
 // Append appends e to a list of encoded entries that DecodeEntries can read.
@@ -44,10 +49,11 @@ func DecodeEntries(entries []Entry, data []byte) ([]Entry, error) {
 	return entries, r.err
 }
 
-// decodeEntry reads and validates only the subject and the quarter-hour counts
-// of an encoded aggregate. validateDetails covers the other fields.
+// decodeEntry reads and validates only the subject, the quarter-hour counts and
+// the times of an encoded aggregate. validateDetails covers the other fields.
 func decodeEntry(aggregate []byte) (Entry, error) {
 	entry := Entry{Aggregate: aggregate}
+	var firstSecond, lastSecond int64 // of the hour, from 1
 	r := fieldReader{data: aggregate}
 	for r.next() {
 		switch r.field {
@@ -65,6 +71,14 @@ func decodeEntry(aggregate []byte) (Entry, error) {
 			entry.Hour = hour
 			entry.Clicks += q.Clicks
 			entry.Bots += q.Bots
+			if q.people() > 0 {
+				entry.FirstAt = min(cmp.Or(entry.FirstAt, q.Start), q.Start)
+				entry.LastAt = max(entry.LastAt, q.Start)
+			}
+		case fieldAggregateFirstClick:
+			firstSecond = r.value
+		case fieldAggregateLastClick:
+			lastSecond = r.value
 		}
 	}
 	if r.err != nil {
@@ -72,6 +86,14 @@ func decodeEntry(aggregate []byte) (Entry, error) {
 	}
 	if entry.Clicks == 0 {
 		return Entry{}, errors.New("an aggregate has no clicks")
+	}
+	lastSecond = cmp.Or(lastSecond, firstSecond)
+	if firstSecond < 0 || firstSecond > lastSecond || lastSecond > HourSeconds {
+		return Entry{}, errMalformed
+	}
+	if firstSecond > 0 && entry.Clicks > entry.Bots {
+		entry.FirstAt = entry.Hour + firstSecond - 1
+		entry.LastAt = entry.Hour + lastSecond - 1
 	}
 	return entry, nil
 }
@@ -82,7 +104,7 @@ func decodeEntry(aggregate []byte) (Entry, error) {
 func (e Entry) validateDetails() error {
 	var (
 		linkClicks      int64
-		dimensionClicks [numDimensions]int64
+		dimensionClicks [NumDimensions]int64
 	)
 	r := fieldReader{data: e.Aggregate}
 	for r.next() {
@@ -98,6 +120,10 @@ func (e Entry) validateDetails() error {
 		case fieldAggregateUnlistedMax:
 			if r.value < 0 || r.value > e.Clicks {
 				return errMalformed
+			}
+		case fieldAggregateBlank:
+			for d := range blankSet(r.value).dimensions() {
+				dimensionClicks[d] += e.Clicks - e.Bots
 			}
 		case fieldAggregateLink:
 			count, err := decodeLinkCount(r.bytes)

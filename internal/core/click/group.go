@@ -30,6 +30,22 @@ type group struct {
 // end returns the index in Batcher.sorted that follows the group's last click.
 func (g *group) end() int32 { return g.start + g.clicks }
 
+// halves divides a group of at least two clicks.
+func (g *group) halves() (first, second group) {
+	first = *g
+	first.clicks /= 2
+	second = *g
+	second.start = first.end()
+	second.clicks -= first.clicks
+	return first, second
+}
+
+// placement is what sortClicks needs for the clicks of a group, before groups are merged.
+type placement struct {
+	nextIndex int32        // where the next click goes in Batcher.sorted
+	target    packedTarget // for the clicks that got the link's own URL
+}
+
 // compareGroups orders groups by hour, then by owner, and then by link.
 func compareGroups(a, b group) int {
 	switch {
@@ -42,12 +58,14 @@ func compareGroups(a, b group) int {
 	}
 }
 
-// sortGroups sorts b.groups by compareGroups.
+// sortGroups reads what a flush needs from each route, and sorts b.groups by compareGroups.
 func (b *Batcher) sortGroups() {
+	b.placements = b.placements[:0]
 	for i := range b.groups {
 		g := &b.groups[i]
 		g.linkID = g.route.ID
 		g.ownerID = g.route.Owner
+		b.placements = append(b.placements, placement{target: packTarget(g.route, g.route.URL, &b.names)})
 	}
 	slices.SortFunc(b.groups, compareGroups)
 }
@@ -58,12 +76,11 @@ func (b *Batcher) sortGroups() {
 // This is a counting sort. The size of each group is known, so each can be given
 // its range in advance, and one pass then copies every click to its place.
 func (b *Batcher) sortClicks() {
-	nextIndex := make([]int32, len(b.groups)) // where the next click of each group goes, by group id
 	merged := b.groups[:0]
 	var start int32
 	for _, g := range b.groups {
 		g.start = start
-		nextIndex[g.id] = start
+		b.placements[g.id].nextIndex = start
 		start += g.clicks
 
 		// Equal groups are adjacent, and so are their ranges. Merging two of them
@@ -79,9 +96,14 @@ func (b *Batcher) sortClicks() {
 	b.groups = merged
 
 	b.sorted = slices.Grow(b.sorted[:0], len(b.clicks))[:len(b.clicks)]
-	for _, c := range b.clicks {
-		b.sorted[nextIndex[c.group]] = c
-		nextIndex[c.group]++
+	for i := range b.clicks {
+		c := &b.clicks[i]
+		place := &b.placements[c.group]
+		if !c.hasTarget {
+			c.setTarget(&place.target)
+		}
+		b.sorted[place.nextIndex] = *c
+		place.nextIndex++
 	}
 }
 

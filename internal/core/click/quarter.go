@@ -9,6 +9,9 @@ type Quarter struct {
 	Bots   int64 // how many of Clicks were made by bots
 }
 
+// people returns how many of the clicks were made by people.
+func (q Quarter) people() int64 { return q.Clicks - q.Bots }
+
 // appendTo appends q to an encoded aggregate.
 func (q Quarter) appendTo(b []byte) []byte {
 	var buf [3 * maxIntFieldBytes]byte

@@ -29,11 +29,13 @@ func (b *Batch) Split() (halves [2]*Batch, ok bool) {
 	if !ok {
 		return halves, false
 	}
+	blocks := splitBlock(b.Block, entries[0])
 	for i := range halves {
 		half := *b
 		half.ID = b.ID.half(i)
 		half.Parents = slices.Concat(b.Parents, []BatchID{b.ID})
 		half.Entries = entries[i]
+		half.Block = blocks[i]
 		halves[i] = &half
 	}
 	return halves, true
@@ -74,23 +76,29 @@ func (e Entry) split() (halves [2]Entry, ok bool) {
 	if e.Clicks < 2 {
 		return halves, false
 	}
-	s := entrySplitter{}
-	for i := range s.halves {
-		s.halves[i] = Entry{Subject: e.Subject, Hour: e.Hour}
-	}
+	var s entrySplitter
 	r := fieldReader{data: e.Aggregate}
 	for start := 0; r.next(); start = r.pos {
 		s.addField(&r, e.Aggregate[start:r.pos])
 	}
+	for d := range s.blank.dimensions() {
+		if people := e.Clicks - e.Bots; people > 0 {
+			s.breakdowns[d] = append(s.breakdowns[d], Count{Clicks: people})
+		}
+	}
 	s.writeBreakdowns()
 	s.writeLinks(e.Aggregate)
-	return s.halves, true
+	for i, half := range s.halves {
+		halves[i], _ = decodeEntry(half.Aggregate) // This fills in the times. Both halves are valid.
+	}
+	return halves, true
 }
 
 // entrySplitter holds the state of one call of Entry.split.
 type entrySplitter struct {
 	halves     [2]Entry
-	breakdowns [numDimensions][]Count
+	breakdowns [NumDimensions][]Count
+	blank      blankSet
 	// oddHalf is the half that gets the extra click of the next odd count.
 	oddHalf int
 }
@@ -100,7 +108,8 @@ func (s *entrySplitter) addField(r *fieldReader, raw []byte) {
 	first := &s.halves[0]
 	second := &s.halves[1]
 	switch r.field {
-	case fieldAggregateSubject, fieldAggregateCode, fieldAggregateDomain, fieldAggregateOwner:
+	case fieldAggregateSubject, fieldAggregateCode, fieldAggregateDomain, fieldAggregateOwner,
+		fieldAggregateFirstClick, fieldAggregateLastClick:
 		first.Aggregate = append(first.Aggregate, raw...)
 		second.Aggregate = append(second.Aggregate, raw...)
 	case fieldAggregateQuarter:
@@ -110,6 +119,8 @@ func (s *entrySplitter) addField(r *fieldReader, raw []byte) {
 		middle := (len(r.bytes)/visitorHashBytes + 1) / 2 * visitorHashBytes
 		first.appendBytes(r.field, r.bytes[:middle])
 		second.appendBytes(r.field, r.bytes[middle:])
+	case fieldAggregateBlank:
+		s.blank = blankSet(r.value)
 	case fieldAggregateLink, fieldAggregateUnlistedMax:
 		// writeLinks reads these.
 	default:
@@ -158,7 +169,7 @@ func (s *entrySplitter) writeBreakdowns() {
 	all := [2]int64{s.halves[0].Clicks, s.halves[1].Clicks}
 	bots := [2]int64{s.halves[0].Bots, s.halves[1].Bots}
 	people := [2]int64{all[0] - bots[0], all[1] - bots[1]}
-	for d := range numDimensions {
+	for d := range NumDimensions {
 		counts := s.breakdowns[d]
 		slices.SortStableFunc(counts, func(a, b Count) int { return cmp.Compare(a.Clicks, b.Clicks) })
 		var total int64

@@ -62,7 +62,7 @@ func mustDecode(t rapid.TB, data []byte) *Batch {
 // statistics is all that can be read from the sum of a subject's aggregates.
 type statistics struct {
 	quarters   []Quarter
-	breakdowns [numDimensions][]Count
+	breakdowns [NumDimensions][]Count
 	links      []LinkCount
 	visitors   int64
 }
@@ -82,7 +82,7 @@ func statisticsOf(t rapid.TB, batches []*Batch) map[Subject]statistics {
 	all := map[Subject]statistics{}
 	for subject, sum := range sums {
 		s := statistics{quarters: sum.Quarters, links: sum.Links(), visitors: sum.Visitors()}
-		for d := range numDimensions {
+		for d := range NumDimensions {
 			s.breakdowns[d] = sum.Top(d, MaxNames)
 		}
 		all[subject] = s

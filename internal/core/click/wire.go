@@ -19,6 +19,7 @@ const (
 	fieldBatchAggregate    protowire.Number = 5
 	fieldBatchProducer     protowire.Number = 6
 	fieldBatchParent       protowire.Number = 7
+	fieldBatchBlock        protowire.Number = 8
 
 	// The schema's name for an aggregate is Tally.
 	fieldAggregateSubject       protowire.Number = 1
@@ -28,9 +29,29 @@ const (
 	fieldAggregateQuarter       protowire.Number = 5
 	fieldAggregateVisitorHashes protowire.Number = 6
 	fieldAggregateVisitorSketch protowire.Number = 7
-	fieldAggregateFirstCount    protowire.Number = 8 // Fields 8 to 14 hold the counts of one Dimension each.
+	fieldAggregateReferrers     protowire.Number = 8 // Fields 8 to 14 hold the counts of one Dimension each.
 	fieldAggregateLink          protowire.Number = 15
 	fieldAggregateUnlistedMax   protowire.Number = 16
+	fieldAggregateCities        protowire.Number = 17 // So do fields 17 to 21.
+	fieldAggregateBlank         protowire.Number = 22
+	fieldAggregateFirstClick    protowire.Number = 23
+	fieldAggregateLastClick     protowire.Number = 24
+
+	fieldBlockClicks   protowire.Number = 1
+	fieldBlockGroups   protowire.Number = 2
+	fieldBlockLinks    protowire.Number = 3
+	fieldBlockOwners   protowire.Number = 4
+	fieldBlockDomains  protowire.Number = 5
+	fieldBlockTargets  protowire.Number = 6
+	fieldBlockSizes    protowire.Number = 7
+	fieldBlockTimes    protowire.Number = 8
+	fieldBlockNonces   protowire.Number = 9
+	fieldBlockVisitors protowire.Number = 10
+	fieldBlockNames    protowire.Number = 11
+
+	fieldNamesDimension protowire.Number = 1
+	fieldNamesValue     protowire.Number = 2
+	fieldNamesIndexes   protowire.Number = 3
 
 	fieldCountName   protowire.Number = 1
 	fieldCountClicks protowire.Number = 2

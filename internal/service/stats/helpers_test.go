@@ -2,10 +2,12 @@ package stats
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"testing"
 	"time"
 
+	"atajo/internal/clicks/eventlog"
 	"atajo/internal/core/auth"
 	"atajo/internal/core/link"
 	"atajo/internal/service/accounts"
@@ -18,7 +20,9 @@ var testNow = time.Date(2027, 3, 1, 12, 7, 0, 0, time.UTC)
 
 // newService returns a Service without caches, which only a change to a user would need. The tests inside the package
 // cannot use servicetest, because that imports this package.
-func newService(db *sqldb.DB) *Service { return New(db, accounts.NewUsers(db, nil)) }
+func newService(db *sqldb.DB) *Service {
+	return New(db, eventlog.NewLog(db, eventlog.NewBuiltIn(db), math.MaxInt64), accounts.NewUsers(db, nil), nil)
+}
 
 // operator returns a principal who may read all statistics.
 func operator() auth.Principal { return auth.Operator(auth.User{}) }

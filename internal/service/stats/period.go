@@ -35,6 +35,10 @@ type Query struct {
 	Interval string
 	// Zone is an IANA name. The default is UTC.
 	Zone string
+	// Filter selects the clicks that count.
+	Filter Filter
+	// Compare is "previous" to ask for Report.Previous.
+	Compare string
 }
 
 // period is the range and the buckets that a valid Query asks for. Its times are in the query's zone.

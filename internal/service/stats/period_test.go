@@ -18,72 +18,72 @@ func TestBucketsStartWhereTheZoneSays(t *testing.T) {
 	}{
 		{
 			name:  "hour that is skipped",
-			query: Query{"2027-03-14T01:00:00-05:00", "2027-03-14T04:00:00-04:00", "hour", "America/New_York"},
+			query: newQuery("2027-03-14T01:00:00-05:00", "2027-03-14T04:00:00-04:00", "hour", "America/New_York"),
 			want:  "2027-03-14T01:00-05:00 2027-03-14T03:00-04:00",
 		},
 		{
 			name:  "hour that comes twice",
-			query: Query{"2027-11-07T01:30:00-04:00", "2027-11-07T02:15:00-05:00", "hour", "America/New_York"},
+			query: newQuery("2027-11-07T01:30:00-04:00", "2027-11-07T02:15:00-05:00", "hour", "America/New_York"),
 			want:  "2027-11-07T01:00-04:00 2027-11-07T01:00-05:00 2027-11-07T02:00-05:00",
 		},
 		{
 			name:  "day without a midnight",
-			query: Query{"2018-11-03", "2018-11-05", "day", "America/Sao_Paulo"},
+			query: newQuery("2018-11-03", "2018-11-05", "day", "America/Sao_Paulo"),
 			want:  "2018-11-03T00:00-03:00 2018-11-04T01:00-02:00 2018-11-05T00:00-02:00",
 		},
 		{
 			name:  "day whose last hour comes twice",
-			query: Query{"2018-02-17", "2018-02-18", "day", "America/Sao_Paulo"},
+			query: newQuery("2018-02-17", "2018-02-18", "day", "America/Sao_Paulo"),
 			want:  "2018-02-17T00:00-02:00 2018-02-18T00:00-03:00",
 		},
 		{
 			name:  "day with two midnights",
-			query: Query{"2023-11-05T00:30:00-05:00", "2023-11-06", "day", "America/Havana"},
+			query: newQuery("2023-11-05T00:30:00-05:00", "2023-11-06", "day", "America/Havana"),
 			want:  "2023-11-05T00:00-04:00 2023-11-06T00:00-05:00",
 		},
 		{
 			name:  "month with two first midnights",
-			query: Query{"2020-10-15", "2020-12-01", "month", "America/Havana"},
+			query: newQuery("2020-10-15", "2020-12-01", "month", "America/Havana"),
 			want:  "2020-10-01T00:00-04:00 2020-11-01T00:00-04:00 2020-12-01T00:00-05:00",
 		},
 		{
 			name:  "half an hour forward",
-			query: Query{"2023-10-01T01:00:00+10:30", "2023-10-01T05:00:00+11:00", "hour", "Australia/Lord_Howe"},
+			query: newQuery("2023-10-01T01:00:00+10:30", "2023-10-01T05:00:00+11:00", "hour", "Australia/Lord_Howe"),
 			want:  "2023-10-01T01:00+10:30 2023-10-01T03:00+11:00 2023-10-01T04:00+11:00",
 		},
 		{
 			name:  "half an hour back",
-			query: Query{"2023-04-02T01:45:00+10:30", "2023-04-02T03:00:00+10:30", "hour", "Australia/Lord_Howe"},
+			query: newQuery("2023-04-02T01:45:00+10:30", "2023-04-02T03:00:00+10:30", "hour", "Australia/Lord_Howe"),
 			want:  "2023-04-02T01:00+11:00 2023-04-02T02:00+10:30",
 		},
 		{
 			name:  "day that is skipped",
-			query: Query{"2011-12-29", "2012-01-01", "day", "Pacific/Apia"},
+			query: newQuery("2011-12-29", "2012-01-01", "day", "Pacific/Apia"),
 			want:  "2011-12-29T00:00-10:00 2011-12-31T00:00+14:00 2012-01-01T00:00+14:00",
 		},
 		{
 			name:  "week of six days",
-			query: Query{"2011-12-31", "2012-01-02", "week", "Pacific/Apia"},
+			query: newQuery("2011-12-31", "2012-01-02", "week", "Pacific/Apia"),
 			want:  "2011-12-26T00:00-10:00 2012-01-02T00:00+14:00",
 		},
 		{
 			name:  "hours in a zone with a 45-minute offset",
-			query: Query{"2027-03-01T00:00:00Z", "2027-03-01T01:00:00Z", "hour", "Asia/Kathmandu"},
+			query: newQuery("2027-03-01T00:00:00Z", "2027-03-01T01:00:00Z", "hour", "Asia/Kathmandu"),
 			want:  "2027-03-01T05:00+05:45 2027-03-01T06:00+05:45",
 		},
 		{
 			name:  "days in a zone with a 45-minute offset",
-			query: Query{"2027-03-01T18:00:00Z", "2027-03-01T18:30:00Z", "day", "Asia/Kathmandu"},
+			query: newQuery("2027-03-01T18:00:00Z", "2027-03-01T18:30:00Z", "day", "Asia/Kathmandu"),
 			want:  "2027-03-01T00:00+05:45 2027-03-02T00:00+05:45",
 		},
 		{
 			name:  "weeks from Monday",
-			query: Query{"2027-02-28", "2027-03-01", "week", ""},
+			query: newQuery("2027-02-28", "2027-03-01", "week", ""),
 			want:  "2027-02-22T00:00Z 2027-03-01T00:00Z",
 		},
 		{
 			name:  "months from the 31st",
-			query: Query{"2028-01-31", "2028-03-01", "month", ""},
+			query: newQuery("2028-01-31", "2028-03-01", "month", ""),
 			want:  "2028-01-01T00:00Z 2028-02-01T00:00Z 2028-03-01T00:00Z",
 		},
 	}
@@ -150,7 +150,7 @@ func TestDefaultRangeIncludesThePresentSecond(t *testing.T) {
 }
 
 func TestErrorOfAnInvalidQueryNamesTheField(t *testing.T) {
-	for query, want := range map[Query]string{
+	for query, want := range map[*Query]string{
 		{Zone: "Mars/Olympus"}:                 "tz",
 		{Zone: "Local"}:                        "tz",
 		{Zone: "../UTC"}:                       "tz",
@@ -172,4 +172,8 @@ func TestErrorOfAnInvalidQueryNamesTheField(t *testing.T) {
 			t.Errorf("%+v: %v; want %s to be invalid", query, err, want)
 		}
 	}
+}
+
+func newQuery(from, to, interval, zone string) Query {
+	return Query{From: from, To: to, Interval: interval, Zone: zone}
 }

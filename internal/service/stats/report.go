@@ -8,13 +8,6 @@ import (
 	"atajo/internal/core/link"
 )
 
-// These are the names in a breakdown that do not stand for a recorded value.
-const (
-	Direct  = "(direct)"  // clicks without a referrer
-	Unknown = "(unknown)" // clicks without a value in any other dimension
-	Other   = "(other)"   // all clicks that the breakdown does not list by name
-)
-
 // Report holds the statistics of one range of time.
 type Report struct {
 	From, To time.Time // the range of the query, widened to whole quarter-hours; To is exclusive
@@ -25,7 +18,8 @@ type Report struct {
 	Series   []Bucket // has no gaps, and sums to Clicks
 
 	// Each of these breakdowns sums to Clicks - Bots. The highest count comes first, and Other comes last.
-	Referrers, Countries, Browsers, Systems, Devices []click.Count
+	Referrers, Countries, Browsers, Systems, Devices        []click.Count
+	Cities, Languages, UTMSources, UTMMediums, UTMCampaigns []click.Count
 	// BotNames sums to Bots.
 	BotNames []click.Count
 
@@ -34,6 +28,23 @@ type Report struct {
 	Targets []click.Count
 	// Links holds the most clicked links. It is set only in an overview.
 	Links []TopLink
+	// Tags counts the clicks of people and bots by the tags that their links have now. It is set only in an overview.
+	Tags []click.Count
+
+	// Previous holds the totals of the range before this one, if the query asks for a comparison.
+	Previous *Totals
+	// Notes says, in words for a person, which figures are not exact and why. It is empty if all are exact.
+	Notes []string
+	// VisitorsAreEstimated is true if Visitors is not exact.
+	VisitorsAreEstimated bool
+	// Inexact holds the names of the breakdowns, such as "referrers" or "tags", whose counts may be too low.
+	Inexact map[string]bool
+}
+
+// Totals holds the main figures of a range of time.
+type Totals struct {
+	From, To               time.Time
+	Clicks, Bots, Visitors int64
 }
 
 // Bucket counts the clicks of one hour, day, week or month. If it is only partly in the report's range, it counts
@@ -64,6 +75,11 @@ func newReport(p period, aggregate *click.Aggregate) *Report {
 	report.Browsers = breakdown(aggregate, click.Browsers, humanClicks, Unknown)
 	report.Systems = breakdown(aggregate, click.Systems, humanClicks, Unknown)
 	report.Devices = breakdown(aggregate, click.Devices, humanClicks, Unknown)
+	report.Cities = breakdown(aggregate, click.Cities, humanClicks, Unknown)
+	report.Languages = breakdown(aggregate, click.Languages, humanClicks, Unknown)
+	report.UTMSources = breakdown(aggregate, click.UTMSources, humanClicks, None)
+	report.UTMMediums = breakdown(aggregate, click.UTMMediums, humanClicks, None)
+	report.UTMCampaigns = breakdown(aggregate, click.UTMCampaigns, humanClicks, None)
 	report.BotNames = breakdown(aggregate, click.BotNames, report.Bots, Unknown)
 	return report
 }

@@ -12,23 +12,29 @@ import (
 	"context"
 	"time"
 
+	"atajo/internal/clicks/eventlog"
 	"atajo/internal/core/auth"
 	"atajo/internal/core/click"
 	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
 	"atajo/internal/service/accounts"
 	"atajo/internal/service/authz"
+	"atajo/internal/service/domains"
 	"atajo/internal/storage/sqldb"
 )
 
 // Service reads statistics. It is safe for concurrent use.
 type Service struct {
-	db    *sqldb.DB
-	users *accounts.Users
+	db      *sqldb.DB
+	log     *eventlog.Log
+	users   *accounts.Users
+	domains *domains.Service
 }
 
 // New returns a Service.
-func New(db *sqldb.DB, users *accounts.Users) *Service { return &Service{db: db, users: users} }
+func New(db *sqldb.DB, log *eventlog.Log, users *accounts.Users, domains *domains.Service) *Service {
+	return &Service{db: db, log: log, users: users, domains: domains}
+}
 
 // OfLink returns the statistics of a link. It returns link.ErrNotFound if the principal may not see the link.
 func (s *Service) OfLink(ctx context.Context, p auth.Principal, l *link.Link, q Query) (*Report, error) {

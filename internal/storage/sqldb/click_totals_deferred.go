@@ -56,7 +56,7 @@ func (s *ClickStore) AddDeferredTotals(ctx context.Context) (more bool, err erro
 		taken, err := collect(ctx, tx, scanTotalIncrement, `
 			DELETE FROM deferred_totals WHERE id = ANY (ARRAY(
 				SELECT id FROM deferred_totals ORDER BY id LIMIT $1 FOR UPDATE SKIP LOCKED))
-			RETURNING link_id, clicks, bots`, maxDeferredRows)
+			RETURNING link_id, clicks, bots, first_clicked_at, last_clicked_at`, maxDeferredRows)
 		if err != nil {
 			return err
 		}
@@ -70,7 +70,8 @@ func (s *ClickStore) AddDeferredTotals(ctx context.Context) (more bool, err erro
 
 func scanTotalIncrement(row scanner) (totalIncrement, error) {
 	var increment totalIncrement
-	err := row.Scan(&increment.linkID, &increment.clicks, &increment.bots)
+	err := row.Scan(&increment.linkID, &increment.clicks, &increment.bots,
+		&increment.people.First, &increment.people.Last)
 	return increment, err
 }
 
@@ -112,9 +113,8 @@ func (s *ClickStore) addOrDeferTotals(ctx context.Context, tx transaction, incre
 		s.noteLockedTotals()
 	}
 	_, err = tx.execEach(ctx, `
-		INSERT INTO deferred_totals (link_id, clicks, bots)
-		SELECT key::bigint, value::bigint >> 32, value::bigint & 4294967295 FROM json_each_text($1::json)`,
-		totalsArgs(blocked))
+		INSERT INTO deferred_totals (link_id, clicks, bots, first_clicked_at, last_clicked_at)
+		SELECT * FROM `+postgresIncrements, postgresTotalsArgs(blocked))
 	return len(blocked), err
 }
 

@@ -91,7 +91,7 @@ func (c copier) emptyTarget(ctx context.Context, tables []string) error {
 func (c copier) targetHasData(ctx context.Context, table string) (bool, error) {
 	filter := ""
 	switch table {
-	case "settings", "feed_state", "changes":
+	case "settings", "feed_state", "changes", "click_log", "leases":
 		return false, nil
 	case "domains":
 		filter = ` WHERE id <> 0`

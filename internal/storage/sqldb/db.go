@@ -31,6 +31,9 @@ type DB struct {
 	ClickLimits *ClickLimitStore // the maxClicks of links
 	Clicks      *ClickStore      // incoming batches of clicks
 	Rollups     *RollupStore     // hourly and daily click statistics
+	ClickLog    *ClickLogStore   // single clicks
+	Targets     *TargetStore     // the URLs that single clicks refer to
+	Leases      *LeaseStore      // jobs that one process does at a time
 	Feed        *FeedStore       // the change feed that invalidates caches
 	Users       *UserStore
 	Keys        *KeyStore   // API keys
@@ -70,6 +73,9 @@ func newDB(e *engine) *DB {
 		ClickLimits: newClickLimitStore(e),
 		Clicks:      &ClickStore{engine: e},
 		Rollups:     rollups,
+		ClickLog:    &ClickLogStore{engine: e},
+		Targets:     &TargetStore{engine: e},
+		Leases:      &LeaseStore{engine: e},
 		Feed:        &FeedStore{engine: e},
 		Users:       &UserStore{engine: e},
 		Keys:        &KeyStore{engine: e},
@@ -87,6 +93,9 @@ func newDB(e *engine) *DB {
 // for their sake: the commits of creates are kept apart, SQLite's checkpoints are small, and statistics are read at a
 // lower priority.
 func (db *DB) SetBusy(busy bool) { db.busy.Store(busy) }
+
+// IsBusy returns what SetBusy was told last.
+func (db *DB) IsBusy() bool { return db.busy.Load() }
 
 // Ping returns an error unless the database answers a query.
 func (db *DB) Ping(ctx context.Context) error {

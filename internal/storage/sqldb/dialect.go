@@ -27,14 +27,17 @@ type dialect struct {
 	// tryLockShard takes the lock of rollup shard $1 until the transaction ends, and returns whether it got the lock.
 	// It applies backgroundLockTimeout.
 	tryLockShard string
-	// addTotals adds to the click totals of links. $1 is a JSON object that maps link IDs, in ascending order, to
-	// clicks<<32 + bots. It applies backgroundLockTimeout.
+	// addTotals adds to the click totals of links. It applies backgroundLockTimeout.
 	addTotals string
+	// totalsArgs returns the arguments for one or more runs of addTotals. The increments must be in order of link ID.
+	totalsArgs func(increments []totalIncrement) [][]any
 
 	// The following fields are fragments of statements.
 
 	// nowMillis is the time by the database's clock, in Unix milliseconds.
 	nowMillis string
+	// greatest is the function that returns the highest of its arguments.
+	greatest string
 	// reuseIndexHint follows the links table in a FROM clause, and makes the query use the index on reuse_hash.
 	reuseIndexHint string
 	// inTextArray follows a text column, and requires its value to be in the JSON array $1.

@@ -30,6 +30,7 @@
 //
 // [ClickStore] records each batch of clicks exactly once. It adds to the links' totals, and appends the details to the
 // pending_tallies table. [RollupStore] later adds those details to hourly rollups, which the schema calls tallies.
+// The same transaction appends the batch's single clicks to the click log, which is [ClickLogStore].
 //
 // # Errors
 //

@@ -36,7 +36,7 @@ func wrap(step string, err error) error {
 		return fmt.Errorf("%s: %w: %w", step, errs.Unavailable("the database did not answer in time"), err)
 	case postgresCode(err) == pgLockNotAvailable:
 		return fmt.Errorf("%s: %w: %w", step, ErrLocked, err)
-	case isForeignKeyViolation(err): // Every foreign key in the schema refers to a user.
+	case isForeignKeyViolation(err): // Every foreign key that a request can violate refers to a user.
 		return errs.Conflict("", "a user was deleted or given a link meanwhile; try again")
 	case isSQLiteOutage(err), isPostgresOutage(err):
 		return fmt.Errorf("%s: %w: %w", step, errs.Unavailable("the database is not available"), err)

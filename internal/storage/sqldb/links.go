@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"slices"
 
 	"atajo/internal/core/click"
 	"atajo/internal/core/link"
@@ -85,7 +86,11 @@ func (s *LinkStore) Update(
 		if err := deleteTags(ctx, tx, l); err != nil {
 			return err
 		}
+		earlierTargets := slices.Collect(l.Targets())
 		if err := edit(l); err != nil {
+			return err
+		}
+		if err := saveFormerTargets(ctx, tx.transaction, l, earlierTargets); err != nil {
 			return err
 		}
 		if err := saveEditedLink(ctx, tx, l); err != nil {
@@ -137,7 +142,8 @@ func (s *LinkStore) Delete(ctx context.Context, domain int64, code string, allow
 	return nil
 }
 
-// markDeleted empties a link's row, removes its tags, and schedules the removal of its statistics.
+// markDeleted empties a link's row, removes its tags, former targets and single clicks, and schedules the removal of
+// its statistics.
 func markDeleted(ctx context.Context, tx *changeTx, l *link.Link) error {
 	key := l.Key()
 	tx.invalidate(key)
@@ -166,5 +172,11 @@ func markDeleted(ctx context.Context, tx *changeTx, l *link.Link) error {
 	if err != nil {
 		return err
 	}
-	return deleteTags(ctx, tx, l)
+	if err := deleteFormerTargets(ctx, tx.transaction, l.ID); err != nil {
+		return err
+	}
+	if err := deleteTags(ctx, tx, l); err != nil || l.Clicks == l.ImportedClicks {
+		return err
+	}
+	return addTombstones(ctx, tx.transaction, []int64{l.ID}, tx.dialect.limitLockWait)
 }

@@ -56,8 +56,12 @@ func (db *DB) migrateSQLite(ctx context.Context) error {
 	if current >= latest {
 		return checkNotNewer(current, latest)
 	}
-	_, err = provider.Up(ctx)
-	return wrap("migrate", err)
+	if _, err := provider.Up(ctx); err != nil {
+		return wrap("migrate", err)
+	}
+	// If the disk has no room for the rebuild, the database works as well as before.
+	_ = db.enableShrinking(ctx)
+	return nil
 }
 
 // checkNotNewer rejects a schema that is newer than this program's.

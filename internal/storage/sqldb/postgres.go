@@ -61,14 +61,14 @@ func postgresDialect() dialect {
 		tryLockShard: fmt.Sprintf(`SELECT pg_try_advisory_xact_lock(%d, $1) WHERE %s`,
 			lockClassShard, lockTimeoutCondition(backgroundLockTimeout, "")),
 		addTotals: `
-			INSERT INTO link_totals (link_id, clicks, bots)
-			SELECT key::bigint, value::bigint >> 32, value::bigint & 4294967295 FROM json_each_text($1::json)
-			WHERE ` + shareTotalsLock() + `
-			ON CONFLICT (link_id) DO UPDATE
-			SET clicks = link_totals.clicks + excluded.clicks, bots = link_totals.bots + excluded.bots`,
+			INSERT INTO link_totals (link_id, clicks, bots, first_clicked_at, last_clicked_at)
+			SELECT * FROM ` + postgresIncrements + ` WHERE ` + shareTotalsLock() + `
+			` + totalsUpdate("GREATEST"),
+		totalsArgs: postgresTotalsArgs,
 
 		inTextArray:    `= ANY (ARRAY(SELECT json_array_elements_text($1::json)))`,
 		inIntegerArray: `= ANY (ARRAY(SELECT json_array_elements_text($1::json)::bigint))`,
+		greatest:       "GREATEST",
 		likeNoCase:     `COLLATE "C" ILIKE`,
 		nowMillis:      postgresNowMillis,
 		joinLink:       " CROSS JOIN LATERAL (SELECT * FROM links WHERE id = %s OFFSET 0) l",

@@ -42,8 +42,8 @@ func (s *RollupStore) Prune(ctx context.Context, before time.Time) (more bool, e
 	return more, nil
 }
 
-// PruneDeletedLinks deletes the rollups, click limits and click totals of some links that were deleted before the given
-// time, and reports whether there may be more.
+// PruneDeletedLinks deletes the rollups, click limits, click totals and single clicks of some links that were deleted
+// before the given time, and reports whether there may be more.
 func (s *RollupStore) PruneDeletedLinks(ctx context.Context, before time.Time) (more bool, err error) {
 	var pruned int
 	err = s.transactInBackground(ctx, func(tx transaction) error {
@@ -51,10 +51,16 @@ func (s *RollupStore) PruneDeletedLinks(ctx context.Context, before time.Time) (
 			`deleted_at < $1 ORDER BY deleted_at LIMIT $2`)
 		ids, err := collect(ctx, tx, scanValue[int64], takeOldest+` RETURNING link_id`,
 			before.UnixMilli(), maxPruneLinks)
-		if err != nil {
+		if err != nil || len(ids) == 0 {
 			return err
 		}
 		pruned = len(ids)
+
+		clicked, err := collect(ctx, tx, scanValue[int64],
+			`SELECT link_id FROM link_totals WHERE clicks > imported AND link_id `+s.dialect.inIntegerArray, jsonArray(ids))
+		if err != nil {
+			return err
+		}
 
 		argSets := make([][]any, len(ids))
 		for i, id := range ids {
@@ -69,7 +75,10 @@ func (s *RollupStore) PruneDeletedLinks(ctx context.Context, before time.Time) (
 				return err
 			}
 		}
-		return requeueUnprunedLinks(ctx, tx, ids, before)
+		if err := requeueUnprunedLinks(ctx, tx, ids, before); err != nil {
+			return err
+		}
+		return addTombstones(ctx, tx, clicked, s.dialect.unlimitedLockWait)
 	})
 	if pruned > 0 {
 		s.eraser.request()

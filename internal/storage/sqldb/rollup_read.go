@@ -5,7 +5,6 @@ import (
 	"database/sql"
 
 	"atajo/internal/core/click"
-	"atajo/internal/lib/background"
 )
 
 // selectAggregates returns the data of a subject in a range of time, as rows of (is pending, data). It is one statement
@@ -72,15 +71,6 @@ func (s *RollupStore) Aggregates(
 		return each(ctx, db, visitRow, selectAggregates,
 			int64(subject), firstDay, to, from, subject.Shard(), dailySpan, lastWholeDay)
 	}
-	if !s.busy.Load() {
-		return wrap("read clicks", read(s.reads))
-	}
-
-	// Merging many aggregates takes tens of milliseconds. The connection comes first, since that bounds the threads.
-	conn, err := s.reads.Conn(ctx)
-	if err != nil {
-		return wrap("connect", err)
-	}
-	defer conn.Close()
-	return wrap("read clicks", background.Run(background.CanWait, func() error { return read(conn) }))
+	// Merging many aggregates takes tens of milliseconds.
+	return wrap("read clicks", s.readYieldingIfBusy(ctx, s.reads, read))
 }

@@ -21,6 +21,8 @@ type lockDialect struct {
 
 	// limitLockWait is a condition that applies rowLockTimeout.
 	limitLockWait string
+	// unlimitedLockWait is a condition that removes any limit, for a lock that only nodes take.
+	unlimitedLockWait string
 	// lockClickLimit is limitLockWait for a statement on the row in link_limits whose link has the ID $1. It first
 	// waits, without a timeout, for other transactions that have used it on that link. So nodes take turns on a busy
 	// link, and only another program's lock makes them time out.
@@ -34,7 +36,7 @@ type lockDialect struct {
 }
 
 func sqliteLockDialect() lockDialect {
-	return lockDialect{limitLockWait: `TRUE`, lockClickLimit: `TRUE`, insertRow: `VALUES (%s)`}
+	return lockDialect{limitLockWait: `TRUE`, unlimitedLockWait: `TRUE`, lockClickLimit: `TRUE`, insertRow: `VALUES (%s)`}
 }
 
 func postgresLockDialect() lockDialect {
@@ -42,12 +44,13 @@ func postgresLockDialect() lockDialect {
 		FROM (SELECT pg_advisory_xact_lock(%d, ($1::bigint & 2147483647)::integer)
 			FROM set_config('lock_timeout', '0', TRUE) OFFSET 0) turn`, lockClassClickLimit)
 	return lockDialect{
-		hasRowLocks:     true,
-		limitLockWait:   lockTimeoutCondition(rowLockTimeout, ""),
-		lockClickLimit:  lockTimeoutCondition(rowLockTimeout, waitForOtherNodes),
-		insertRow:       `SELECT %s WHERE ` + lockTimeoutCondition(rowLockTimeout, ""),
-		skipLocked:      ` FOR UPDATE SKIP LOCKED`,
-		skipUnreferable: ` FOR KEY SHARE SKIP LOCKED`,
+		hasRowLocks:       true,
+		limitLockWait:     lockTimeoutCondition(rowLockTimeout, ""),
+		unlimitedLockWait: lockTimeoutCondition(0, ""),
+		lockClickLimit:    lockTimeoutCondition(rowLockTimeout, waitForOtherNodes),
+		insertRow:         `SELECT %s WHERE ` + lockTimeoutCondition(rowLockTimeout, ""),
+		skipLocked:        ` FOR UPDATE SKIP LOCKED`,
+		skipUnreferable:   ` FOR KEY SHARE SKIP LOCKED`,
 	}
 }
 

@@ -224,3 +224,18 @@ func (sc *scan) countEntries(ctx context.Context, index indexRange) (int, error)
 	})
 	return total, err
 }
+
+// readYieldingIfBusy calls read with a connection of a pool. While redirects keep the server busy, it does so at the
+// priority of a scan.
+func (e *engine) readYieldingIfBusy(ctx context.Context, pool *sql.DB, read func(querier) error) error {
+	if !e.busy.Load() {
+		return read(pool)
+	}
+	// The connection comes first, since that bounds the threads.
+	conn, err := pool.Conn(ctx)
+	if err != nil {
+		return wrap("connect", err)
+	}
+	defer conn.Close()
+	return background.Run(background.CanWait, func() error { return read(conn) })
+}

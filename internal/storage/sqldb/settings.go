@@ -1,9 +1,14 @@
 package sqldb
 
 import (
+	"cmp"
 	"context"
 	"strconv"
+	"time"
 )
+
+// DefaultClickRetention is how long single clicks are kept unless the server is told otherwise.
+const DefaultClickRetention = 90 * 24 * time.Hour
 
 // These are the names in the settings table.
 const (
@@ -13,10 +18,11 @@ const (
 	settingVisitorKey   = "visitor_key"
 
 	// The fields of ServerSettings.
-	settingBaseURL      = "base_url"
-	settingBaseURLGiven = "base_url_given"
-	settingCodeLength   = "code_length"
-	settingNoCountries  = "no_countries"
+	settingBaseURL        = "base_url"
+	settingBaseURLGiven   = "base_url_given"
+	settingCodeLength     = "code_length"
+	settingNoCountries    = "no_countries"
+	settingClickRetention = "click_retention"
 
 	// settingAdminKeyPending is present from an import into a new database until the server's first start.
 	settingAdminKeyPending = "admin_key_awaited"
@@ -40,6 +46,8 @@ type ServerSettings struct {
 	CodeLength   int
 	// NoCountries is true if the server had no way to determine the countries of visitors.
 	NoCountries bool
+	// ClickRetention is how long single clicks are kept, or 0 if they are not.
+	ClickRetention time.Duration
 }
 
 // Server returns what SaveServer stored last, or the defaults if it has never been called.
@@ -52,11 +60,16 @@ func (s *SettingStore) Server(ctx context.Context) (ServerSettings, error) {
 	if err != nil {
 		return ServerSettings{}, wrap("read code length", err)
 	}
+	clickRetention, err := time.ParseDuration(cmp.Or(settings[settingClickRetention], DefaultClickRetention.String()))
+	if err != nil {
+		return ServerSettings{}, wrap("read the retention of clicks", err)
+	}
 	return ServerSettings{
-		BaseURL:      settings[settingBaseURL],
-		BaseURLGiven: settings[settingBaseURLGiven] == "true",
-		CodeLength:   codeLength,
-		NoCountries:  settings[settingNoCountries] == "true",
+		ClickRetention: clickRetention,
+		BaseURL:        settings[settingBaseURL],
+		BaseURLGiven:   settings[settingBaseURLGiven] == "true",
+		CodeLength:     codeLength,
+		NoCountries:    settings[settingNoCountries] == "true",
 	}, nil
 }
 
@@ -68,11 +81,12 @@ func (s *SettingStore) SaveServer(ctx context.Context, settings ServerSettings) 
 		return err
 	}
 	_, err = s.writes.ExecContext(ctx, `
-		INSERT INTO settings (name, value) VALUES ($1, $2), ($3, $4), ($5, $6), ($7, $8)
+		INSERT INTO settings (name, value) VALUES ($1, $2), ($3, $4), ($5, $6), ($7, $8), ($9, $10)
 		ON CONFLICT (name) DO UPDATE SET value = excluded.value`,
 		settingBaseURL, settings.BaseURL,
 		settingBaseURLGiven, strconv.FormatBool(settings.BaseURLGiven),
 		settingNoCountries, strconv.FormatBool(settings.NoCountries),
+		settingClickRetention, settings.ClickRetention.String(),
 		settingCodeLength, strconv.Itoa(settings.CodeLength))
 	return wrap("save settings", err)
 }

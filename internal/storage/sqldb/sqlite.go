@@ -35,14 +35,16 @@ func sqliteDialect() dialect {
 		tryLockFeed:  `SELECT 1`,
 		tryLockShard: `SELECT $1 IS NOT NULL`,
 		addTotals: `
-			INSERT INTO link_totals (link_id, clicks, bots)
-			SELECT CAST(key AS INTEGER), value >> 32, value & 4294967295 FROM json_each($1) WHERE TRUE
-			ON CONFLICT (link_id) DO UPDATE SET clicks = clicks + excluded.clicks, bots = bots + excluded.bots`,
+			INSERT INTO link_totals (link_id, clicks, bots, first_clicked_at, last_clicked_at)
+			SELECT CAST(key AS INTEGER), value >> 32, value & 4294967295, $2, $3 FROM json_each($1) WHERE TRUE
+			` + totalsUpdate("max"),
+		totalsArgs: sqliteTotalsArgs,
 
 		reuseIndexHint: "INDEXED BY links_by_reuse_hash",
 		inTextArray:    `IN (SELECT value FROM json_each($1))`,
 		inIntegerArray: `IN (SELECT value FROM json_each($1))`,
 		nowMillis:      sqliteNowMillis,
+		greatest:       "max",
 		likeNoCase:     "LIKE",
 		joinLink:       " CROSS JOIN links l ON l.id = %s",
 		linksByKeys:    `json_each($1) k CROSS JOIN links l ON l.domain_id = k.value AND l.key = k.key`,

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"atajo/internal/core/auth"
 	"atajo/internal/core/errs"
@@ -93,4 +94,27 @@ func deleteTags(ctx context.Context, tx *changeTx, l *link.Link) error {
 	}
 	_, err := tx.execEach(ctx, `DELETE FROM link_tags WHERE tag = $1 AND created_at = $2 AND link_id = $3`, rows)
 	return wrap("remove tags", err)
+}
+
+// LinkIDs returns the IDs of the owners' links that have any of some tags, in ascending order. It returns false if there
+// are more than limit.
+func (s *TagStore) LinkIDs(ctx context.Context, owners auth.Owners, tags []string, limit int) ([]int64, bool, error) {
+	ids := []int64{}
+	for _, tag := range tags {
+		var w where
+		w.addOwners(`owner_id`, owners)
+		w.add(`tag = %s`, tag)
+		query := `SELECT link_id FROM link_tags WHERE ` + w.String() + ` LIMIT ` + w.bind(limit+1)
+		tagged, err := collect(ctx, s.reads, scanValue[int64], query, w.args...)
+		if err != nil {
+			return nil, false, wrap("list the links of a tag", err)
+		}
+		ids = append(ids, tagged...)
+		slices.Sort(ids)
+		ids = slices.Compact(ids)
+		if len(ids) > limit {
+			return nil, false, nil
+		}
+	}
+	return ids, true, nil
 }

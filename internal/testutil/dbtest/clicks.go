@@ -1,9 +1,12 @@
 package dbtest
 
 import (
+	"log/slog"
+	"math"
 	"testing"
 	"time"
 
+	"atajo/internal/clicks/eventlog"
 	"atajo/internal/core/click"
 	"atajo/internal/storage/sqldb"
 )
@@ -70,5 +73,14 @@ func BuildAllDailyRollups(t testing.TB, db *sqldb.DB, before time.Time) {
 		if !more {
 			return
 		}
+	}
+}
+
+// CompactClickLog does all work that waits in the click log, with no limit on its age or its size.
+func CompactClickLog(t testing.TB, db *sqldb.DB) {
+	t.Helper()
+	config := eventlog.Config{Retention: math.MaxInt64, MaxBytes: math.MaxInt64, Log: slog.Default()}
+	if err := eventlog.NewWorker(db, config).Settle(t.Context()); err != nil {
+		t.Fatal(err)
 	}
 }

@@ -1,0 +1,39 @@
+package eventlog
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"atajo/internal/storage/sqldb"
+)
+
+// purge removes erased clicks from some segments, and deletes the tombstones that have no clicks left.
+func (w *Worker) purge(ctx context.Context, _ *logState) error {
+	tombstones, err := w.db.ClickLog.Tombstones(ctx, nil)
+	if err != nil {
+		return err
+	}
+	segments, err := w.db.ClickLog.Segments(ctx)
+	if err != nil {
+		return err
+	}
+	// The segments that have waited longest come first, so that old tombstones go even while new ones keep coming.
+	lastSeq := tombstones.LastSeq()
+	segments = slices.DeleteFunc(segments, func(s sqldb.Segment) bool { return s.Seq >= lastSeq })
+	slices.SortFunc(segments, func(a, b sqldb.Segment) int { return cmp.Compare(a.Seq, b.Seq) })
+
+	purgeNext := func(ctx context.Context) (more bool, err error) {
+		if len(segments) == 0 {
+			return false, nil
+		}
+		err = w.db.ClickLog.PurgeSegment(ctx, segments[0], tombstones)
+		segments = segments[1:]
+		// A busy server does one segment in each round.
+		return !w.db.IsBusy(), err
+	}
+	if err := repeat(ctx, purgeNext); err != nil {
+		return err
+	}
+	return repeat(ctx, func(ctx context.Context) (bool, error) { return w.db.ClickLog.DeleteTombstones(ctx, lastSeq) })
+}

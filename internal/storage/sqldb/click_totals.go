@@ -1,0 +1,136 @@
+package sqldb
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strconv"
+
+	"atajo/internal/core/click"
+)
+
+// These bound what one run of dialect.addTotals gets, which keeps each run quick.
+const (
+	sqliteTotalsBytes  = 4000
+	postgresTotalsRows = 250
+)
+
+// postgresIncrements is a FROM clause with one row for each increment that postgresTotalsArgs encodes.
+const postgresIncrements = `unnest($1::bigint[], $2::bigint[], $3::bigint[], $4::bigint[], $5::bigint[])`
+
+// totalsUpdate returns the end of dialect.addTotals, given dialect.greatest.
+func totalsUpdate(greatest string) string {
+	return `ON CONFLICT (link_id) DO UPDATE SET
+		clicks = link_totals.clicks + excluded.clicks,
+		bots = link_totals.bots + excluded.bots,
+		first_clicked_at = CASE
+			WHEN link_totals.first_clicked_at = 0 OR excluded.first_clicked_at BETWEEN 1 AND link_totals.first_clicked_at
+			THEN excluded.first_clicked_at ELSE link_totals.first_clicked_at END,
+		last_clicked_at = ` + greatest + `(link_totals.last_clicked_at, excluded.last_clicked_at)`
+}
+
+// totalIncrement is an amount to add to the totals of one link.
+type totalIncrement struct {
+	linkID, clicks, bots int64
+	// people spans the clicks by people, and is zero if there are none.
+	people click.Span
+}
+
+func (t *totalIncrement) add(other totalIncrement) {
+	t.clicks += other.clicks
+	t.bots += other.bots
+	if other.people != (click.Span{}) {
+		t.people = cmp.Or(t.people, other.people).Union(other.people)
+	}
+}
+
+func addTotals(ctx context.Context, tx transaction, increments []totalIncrement) error {
+	_, err := tx.execEach(ctx, tx.dialect.addTotals, tx.dialect.totalsArgs(increments))
+	return err
+}
+
+// sumByLink returns one increment for each link that has clicks in the batches, in order of link ID.
+func sumByLink(batches []*click.Batch) []totalIncrement {
+	var increments []totalIncrement
+	for _, batch := range batches {
+		increments = slices.Grow(increments, len(batch.Entries))
+		for _, entry := range batch.Entries {
+			if id, isLink := entry.Subject.Link(); isLink {
+				increments = append(increments, totalIncrement{
+					linkID: id,
+					clicks: entry.Clicks,
+					bots:   entry.Bots,
+					people: click.Span{First: entry.FirstAt, Last: entry.LastAt},
+				})
+			}
+		}
+	}
+	return mergeIncrements(increments)
+}
+
+// mergeIncrements returns one increment for each link, in order of link ID. It overwrites its argument.
+func mergeIncrements(increments []totalIncrement) []totalIncrement {
+	slices.SortFunc(increments, func(a, b totalIncrement) int { return cmp.Compare(a.linkID, b.linkID) })
+
+	sums := increments[:0] // Neighbours are merged in place.
+	for _, increment := range increments {
+		last := len(sums) - 1
+		if last >= 0 && sums[last].linkID == increment.linkID {
+			sums[last].add(increment)
+		} else {
+			sums = append(sums, increment)
+		}
+	}
+	return sums
+}
+
+// sqliteTotalsArgs is dialect.totalsArgs for SQLite. Each run gets a JSON object that maps link IDs to
+// clicks<<32 + bots, and the two times that those links share. The clicks of a batch fall within about a second, so
+// there are few such pairs. A JSON array for each link would take the database several times as long to read.
+func sqliteTotalsArgs(increments []totalIncrement) [][]any {
+	var argSets [][]any
+	objects := map[click.Span]*[]byte{} // the unfinished JSON object of each pair
+	finish := func(people click.Span, object *[]byte) {
+		(*object)[0] = '{' // in place of the first comma
+		argSets = append(argSets, []any{string(append(*object, '}')), people.First, people.Last})
+		*object = (*object)[:0]
+	}
+
+	for _, increment := range increments {
+		object := objects[increment.people]
+		if object == nil {
+			object = new([]byte)
+			objects[increment.people] = object
+		}
+		*object = append(*object, `,"`...)
+		*object = strconv.AppendInt(*object, increment.linkID, 10)
+		*object = append(*object, `":`...)
+		*object = strconv.AppendInt(*object, increment.clicks<<32+increment.bots, 10)
+		if len(*object) >= sqliteTotalsBytes {
+			finish(increment.people, object)
+		}
+	}
+	for people, object := range objects {
+		if len(*object) > 0 {
+			finish(people, object)
+		}
+	}
+	return argSets
+}
+
+// postgresTotalsArgs is dialect.totalsArgs for PostgreSQL, which must lock the rows in the order of the increments.
+func postgresTotalsArgs(increments []totalIncrement) [][]any {
+	var argSets [][]any
+	for part := range slices.Chunk(increments, postgresTotalsRows) {
+		var ids, clicks, bots, firsts, lasts []int64
+		for _, increment := range part {
+			ids = append(ids, increment.linkID)
+			clicks = append(clicks, increment.clicks)
+			bots = append(bots, increment.bots)
+			firsts = append(firsts, increment.people.First)
+			lasts = append(lasts, increment.people.Last)
+		}
+		argSets = append(argSets, []any{ids, clicks, bots, firsts, lasts})
+	}
+	return argSets
+}

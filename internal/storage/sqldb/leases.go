@@ -1,0 +1,31 @@
+package sqldb
+
+import (
+	"context"
+	"time"
+)
+
+// LeaseStore chooses one process for a job that only one should do at a time. A process that hangs can still believe
+// that it holds a lease which has expired, so the job's writes must be safe without it.
+type LeaseStore struct {
+	*engine
+}
+
+// Acquire gives a lease to holder for some time from now, and returns true, unless another holder has it. It also
+// renews a lease. holder is a random number that identifies the process.
+func (s *LeaseStore) Acquire(ctx context.Context, name string, holder int64, duration time.Duration) (bool, error) {
+	// A lease that ends too far in the future was given before the clock was set back.
+	now := s.dialect.nowMillis
+	changed, err := rowsAffected(ctx, s.clicks, `
+		INSERT INTO leases (name, holder, expires_at) VALUES ($1, $2, `+now+` + $3)
+		ON CONFLICT (name) DO UPDATE SET holder = excluded.holder, expires_at = excluded.expires_at
+		WHERE leases.holder = $2 OR leases.expires_at NOT BETWEEN `+now+` AND excluded.expires_at + $3`,
+		name, holder, duration.Milliseconds())
+	return changed == 1, wrap("acquire a lease", err)
+}
+
+// Release ends a lease early, if holder has it.
+func (s *LeaseStore) Release(ctx context.Context, name string, holder int64) error {
+	_, err := s.clicks.ExecContext(ctx, `DELETE FROM leases WHERE name = $1 AND holder = $2`, name, holder)
+	return wrap("release a lease", err)
+}

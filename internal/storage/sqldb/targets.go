@@ -1,0 +1,69 @@
+package sqldb
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"atajo/internal/core/click"
+	"atajo/internal/core/link"
+)
+
+// TargetStore remembers the URLs that edits have taken from links. A single click holds only a click.TargetID, which
+// belongs either to one of its link's present targets or to one of these.
+type TargetStore struct {
+	*engine
+}
+
+// FormerTarget identifies a URL that a link once had.
+type FormerTarget struct {
+	LinkID int64
+	ID     click.TargetID
+}
+
+// Former returns the URLs of those of the targets that are known.
+func (s *TargetStore) Former(ctx context.Context, targets []FormerTarget) (map[FormerTarget]string, error) {
+	urls := map[FormerTarget]string{}
+	for _, target := range targets {
+		add := func(row scanner) error {
+			url, err := scanValue[string](row)
+			urls[target] = url
+			return err
+		}
+		err := each(ctx, s.reads, add, `SELECT url FROM former_targets WHERE link_id = $1 AND target_id = $2`,
+			target.LinkID, int64(target.ID))
+		if err != nil {
+			return nil, wrap("read former targets", err)
+		}
+	}
+	return urls, nil
+}
+
+// Prune deletes some of the URLs that were replaced before the given time, and reports whether there may be more.
+func (s *TargetStore) Prune(ctx context.Context, before time.Time) (more bool, err error) {
+	deleted, err := rowsAffected(ctx, s.clicks, `
+		DELETE FROM former_targets WHERE (link_id, target_id) IN (
+			SELECT link_id, target_id FROM former_targets WHERE replaced_at < $1 LIMIT $2`+s.dialect.skipLocked+`)`,
+		before.UnixMilli(), maxPruneRows)
+	return deleted == maxPruneRows, wrap("prune former targets", err)
+}
+
+// saveFormerTargets stores those of a link's earlier targets that it no longer has.
+func saveFormerTargets(ctx context.Context, tx transaction, edited *link.Link, earlier []string) error {
+	present := slices.Collect(edited.Targets())
+	var argSets [][]any
+	for _, url := range earlier {
+		if !slices.Contains(present, url) {
+			argSets = append(argSets, []any{edited.ID, int64(click.TargetIDOf(url)), url})
+		}
+	}
+	_, err := tx.execEach(ctx, `
+		INSERT INTO former_targets (link_id, target_id, url, replaced_at) VALUES ($1, $2, $3, `+tx.dialect.nowMillis+`)
+		ON CONFLICT (link_id, target_id) DO UPDATE SET replaced_at = excluded.replaced_at`, argSets)
+	return wrap("save former targets", err)
+}
+
+func deleteFormerTargets(ctx context.Context, tx transaction, linkID int64) error {
+	_, err := tx.ExecContext(ctx, `DELETE FROM former_targets WHERE link_id = $1`, linkID)
+	return err
+}
