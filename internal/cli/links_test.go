@@ -94,6 +94,25 @@ func TestEveryLinkFlagIsSetShownAndCleared(t *testing.T) {
 	})
 }
 
+func TestLinkShowsItsBotsAndItsFirstAndLastClickByAPerson(t *testing.T) {
+	t.Parallel()
+	n := newNode(t)
+	n.run("shorten", target, "--alias", "sale").wantSuccess()
+	n.wantLinkFields("sale", jsonObject{"botClicks": 0.0, "firstClickedAt": nil, "lastClickedAt": nil})
+
+	first := time.Date(2026, 3, 1, 9, 30, 12, 0, time.UTC)
+	last := first.Add(48 * time.Hour)
+	n.addClicks("sale",
+		click.Click{At: first.Unix()}, click.Click{At: last.Unix()}, click.Click{At: last.Unix() + 1, Bot: "curl"})
+	n.wantLinkFields("sale", jsonObject{
+		"botClicks":      1.0,
+		"firstClickedAt": "2026-03-01T09:30:12Z",
+		"lastClickedAt":  "2026-03-03T09:30:12Z",
+	})
+	n.run("links", "show", "sale").wantOutput("Bot clicks 1",
+		"First click "+first.Local().Format("2006-01-02 15:04"), "Last click "+last.Local().Format("2006-01-02 15:04"))
+}
+
 func TestLinksAreListedFilteredAndPaged(t *testing.T) {
 	t.Parallel()
 	n := newNode(t)

@@ -16,6 +16,8 @@ type Aggregate struct {
 	breakdowns [NumDimensions]breakdown
 	visitors   visitorSet
 	links      topLinks
+	// hasStaleVisitors is true if visitors may hold people whose clicks were subtracted.
+	hasStaleVisitors bool
 }
 
 // Add merges an encoded aggregate into a. After an error, a may hold part of it.
@@ -89,6 +91,8 @@ func (a *Aggregate) addDetails(encoded []byte, added Quarter, partial bool) erro
 			err = a.visitors.addEncodedHashes(r.bytes)
 		case fieldAggregateVisitorSketch:
 			err = a.visitors.addEncodedSketch(r.bytes)
+		case fieldAggregateStaleVisitors:
+			a.hasStaleVisitors = a.hasStaleVisitors || r.value != 0
 		case fieldAggregateLink, fieldAggregateUnlistedMax:
 			hasTopLinks = true
 		case fieldAggregateBlank:
@@ -128,6 +132,11 @@ func (a *Aggregate) Links() []LinkCount { return a.links.counts() }
 // Visitors estimates the number of distinct people.
 func (a *Aggregate) Visitors() int64 { return a.visitors.count() }
 
+// HasStaleVisitors reports whether Visitors may be too high because clicks were
+// subtracted from a, or from an aggregate that was added to it. The people who
+// made those clicks may still be counted.
+func (a *Aggregate) HasStaleVisitors() bool { return a.hasStaleVisitors }
+
 // Append appends the encoding of a to b. The encoding has at most MaxNames names
 // of each dimension, and Append drops the other names from a as well.
 func (a *Aggregate) Append(b []byte) []byte {
@@ -148,6 +157,9 @@ func (a *Aggregate) Append(b []byte) []byte {
 	}
 	b = blank.appendTo(b)
 	b = appendLinkCounts(b, a.links.counts(), a.links.unlistedMax)
+	if a.hasStaleVisitors {
+		b = appendInt(b, fieldAggregateStaleVisitors, 1)
+	}
 	return a.visitors.appendTo(b)
 }
 
@@ -159,4 +171,5 @@ func (a *Aggregate) Reset() {
 	}
 	a.links.reset()
 	a.visitors.reset()
+	a.hasStaleVisitors = false
 }

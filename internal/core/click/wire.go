@@ -36,6 +36,7 @@ const (
 	fieldAggregateBlank         protowire.Number = 22
 	fieldAggregateFirstClick    protowire.Number = 23
 	fieldAggregateLastClick     protowire.Number = 24
+	fieldAggregateStaleVisitors protowire.Number = 25
 
 	fieldBlockClicks   protowire.Number = 1
 	fieldBlockGroups   protowire.Number = 2

@@ -83,6 +83,10 @@ type Link struct {
 	// ImportedClicks is how many of Clicks came from an import. They are only a
 	// total, and appear in no statistics.
 	ImportedClicks int64
+
+	// FirstClickedAt and LastClickedAt are the times of the first and the last click by
+	// a person, in whole seconds. Both are zero if there is none.
+	FirstClickedAt, LastClickedAt time.Time
 }
 
 // Size estimates how many bytes of memory the link takes.

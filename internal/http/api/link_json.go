@@ -28,7 +28,10 @@ type Link struct {
 	Status    link.Status `json:"status" enum:"active,scheduled,expired,exhausted,disabled,blocked,suspended"`
 	Clicks    int64       `json:"clicks" doc:"Every redirected GET, and importedClicks."`
 
-	ImportedClicks int64 `json:"importedClicks" doc:"The total that an import brought. It has no dates, so it is in no statistics."`
+	ImportedClicks int64      `json:"importedClicks" doc:"The total that an import brought. It has no dates, so it is in no statistics."`
+	BotClicks      int64      `json:"botClicks" doc:"How many of clicks were made by bots."`
+	FirstClickedAt *time.Time `json:"firstClickedAt" doc:"The first click by a person. Null if there is none, or only imported ones."`
+	LastClickedAt  *time.Time `json:"lastClickedAt" doc:"The last click by a person. Null if there is none, or only imported ones."`
 
 	StartsAt     *time.Time     `json:"startsAt"`
 	MaxClicks    *int64         `json:"maxClicks"`
@@ -63,6 +66,9 @@ func ShowLink(l *link.Link, services *service.Services) Link {
 		Clicks:    l.Clicks,
 
 		ImportedClicks: l.ImportedClicks,
+		BotClicks:      l.Bots,
+		FirstClickedAt: httpx.OrNull(l.FirstClickedAt),
+		LastClickedAt:  httpx.OrNull(l.LastClickedAt),
 
 		StartsAt:     httpx.OrNull(options.StartsAt),
 		MaxClicks:    httpx.OrNull(options.MaxClicks),

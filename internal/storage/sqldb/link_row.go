@@ -14,7 +14,7 @@ const (
 		l.disabled, l.locked, l.deleted`
 	// linkColumns are the columns of a link.Link, from the links table as l and linkJoins. scanLink reads them.
 	linkColumns = routeColumns + `, d.name, u.name, l.title, l.tags, l.created_at,
-		t.clicks, t.bots, t.imported, m.spent`
+		t.clicks, t.bots, t.imported, m.spent, t.first_clicked_at, t.last_clicked_at`
 	// linkJoins adds the other tables that linkColumns refers to.
 	linkJoins = `LEFT JOIN domains d ON d.id = l.domain_id LEFT JOIN users u ON u.id = l.owner_id
 		LEFT JOIN link_totals t ON t.link_id = l.id LEFT JOIN link_limits m ON m.link_id = l.id`
@@ -73,8 +73,10 @@ func scanLink(row scanner) (*link.Link, error) {
 		domainName, ownerName                    sql.NullString
 		title, tags                              string
 		createdAt, clicks, bots, imported, spent sql.NullInt64
+		firstClickedAt, lastClickedAt            sql.NullInt64
 	)
-	fields := append(r.fields(), &domainName, &ownerName, &title, &tags, &createdAt, &clicks, &bots, &imported, &spent)
+	fields := append(r.fields(), &domainName, &ownerName, &title, &tags, &createdAt,
+		&clicks, &bots, &imported, &spent, &firstClickedAt, &lastClickedAt)
 	if err := row.Scan(fields...); err != nil {
 		return nil, err
 	}
@@ -92,6 +94,8 @@ func scanLink(row scanner) (*link.Link, error) {
 		Bots:           bots.Int64,
 		ImportedClicks: imported.Int64,
 		Spent:          spent.Int64,
+		FirstClickedAt: timeFromSeconds(firstClickedAt.Int64),
+		LastClickedAt:  timeFromSeconds(lastClickedAt.Int64),
 	}
 	if tags != "" {
 		l.Tags = strings.Split(tags, tagSeparator)

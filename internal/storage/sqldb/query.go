@@ -77,6 +77,14 @@ func timeFromMillis(millis sql.NullInt64) time.Time {
 	return time.UnixMilli(millis.Int64).UTC()
 }
 
+// timeFromSeconds converts a column of Unix seconds to a time in UTC. Zero becomes the zero time.
+func timeFromSeconds(seconds int64) time.Time {
+	if seconds == 0 {
+		return time.Time{}
+	}
+	return time.Unix(seconds, 0).UTC()
+}
+
 // millisOrNull returns t as an argument in Unix milliseconds. The zero time becomes NULL.
 func millisOrNull(t time.Time) any {
 	if t.IsZero() {
