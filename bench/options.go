@@ -49,6 +49,8 @@ func parseOptions(args []string) options {
 		"an earlier atajo binary for mixed to compare with; without it, mixed has no target for its rate")
 	flags.IntVar(&o.scenarios.ImportRows, "rows", 1_000_000,
 		"rows to import; memory is compared with that for a tenth of them")
+	flags.IntVar(&o.scenarios.Clicks, "clicks", 1_000_000,
+		"clicks on one link in clicks, where other links get ten times as many; and clicks to ship in clickhouse")
 	o.scenarios.Sizes = []int{100_000, 1_000_000, 10_000_000}
 	flags.Func("sizes", "the numbers of links for scale (default 100000,1000000,10000000)", func(list string) error {
 		// A comma-separated list of integers is a JSON array without its brackets.
@@ -68,8 +70,8 @@ func (o options) validate() error {
 			return fmt.Errorf("there is no section %q; choose from %s", name, strings.Join(known, ", "))
 		}
 	}
-	if min(o.harness.Rounds, o.scenarios.Links, o.scenarios.ImportRows, o.harness.Connections) < 1 {
-		return errors.New("-rounds, -links, -rows and -connections must be 1 or more")
+	if min(o.harness.Rounds, o.scenarios.Links, o.scenarios.ImportRows, o.scenarios.Clicks, o.harness.Connections) < 1 {
+		return errors.New("-rounds, -links, -rows, -clicks and -connections must be 1 or more")
 	}
 	if o.scenarios.Rate < 0 {
 		return errors.New("-rate must be 0 or more")

@@ -3,12 +3,9 @@ package dataset
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"os"
 
 	"github.com/jackc/pgx/v5"
-
-	"atajo/internal/core/click"
 )
 
 // These queries sum the sizes of all tables and their indexes.
@@ -32,37 +29,20 @@ func (d *Database) DiskBytes(ctx context.Context) (int64, error) {
 // ClickBytes returns the size of the tables that keep clicks: the hourly rollups, the totals and the ledger of
 // batches. It leaves out the table of pending clicks, because that table's space is reused every minute.
 func (d *Database) ClickBytes(ctx context.Context) (int64, error) {
-	const tables = `('tallies', 'link_totals', 'click_batches')`
+	return d.tableBytes(ctx, `('tallies', 'link_totals', 'click_batches')`)
+}
+
+// ClickLogBytes returns the size of the tables that keep single clicks.
+func (d *Database) ClickLogBytes(ctx context.Context) (int64, error) {
+	return d.tableBytes(ctx, `('click_blocks', 'click_segments', 'click_chunks')`)
+}
+
+// tableBytes returns the size of the tables in an SQL list, with their indexes.
+func (d *Database) tableBytes(ctx context.Context, tables string) (int64, error) {
 	if !d.isSQLite() {
 		return d.queryPostgres(ctx, postgresSizeQuery+` WHERE relname IN `+tables)
 	}
 	return d.querySQLite(ctx, sqliteSizeQuery+` WHERE tbl_name IN `+tables)
-}
-
-// AddClicks records the batches as a server would, and rolls all their clicks up into hourly rows.
-func (d *Database) AddClicks(ctx context.Context, batches []*click.Batch) (err error) {
-	db, err := d.open(ctx)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, db.Close()) }()
-
-	if _, err := db.Clicks.Record(ctx, batches); err != nil {
-		return err
-	}
-	shards, err := db.Rollups.PendingShards(ctx)
-	if err != nil {
-		return err
-	}
-	for _, shard := range shards {
-		for more := true; more; {
-			more, err = db.Rollups.RollUp(ctx, shard)
-			if err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }
 
 // queryPostgres runs a query whose result is one integer.

@@ -12,6 +12,7 @@ const (
 	MetricRedirects       = `atajo_redirects_total{status="302"}`
 	MetricClicksDropped   = "atajo_clicks_dropped_total"
 	MetricClicksRecorded  = "atajo_clicks_recorded_total"
+	MetricClickLogPending = "atajo_click_log_pending_seconds"
 	MetricFeedAge         = "atajo_feed_age_seconds"
 	MetricRedisUp         = "atajo_redis_up"
 	MetricLocalLookups    = `atajo_lookups_total{tier="local"}`

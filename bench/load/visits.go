@@ -43,6 +43,9 @@ func Visits(rng *rand.Rand, host string, links []dataset.Link, popularity Distri
 	}
 }
 
+// OffsetAfter returns where the sequence of Visits goes on after n of them, as a fraction of its length.
+func OffsetAfter(n int64) float64 { return float64(n%visitCount) / visitCount }
+
 // InsertAPICalls turns every n-th of the visits, which must come from Visits, into an authenticated GET /api/me.
 func InsertAPICalls(visits []Column, n int, host, apiKey string) {
 	call := rawRequest(http.MethodGet, host, "/api/me", "", KeepAlive, "Authorization: Bearer "+apiKey)

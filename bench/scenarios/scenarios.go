@@ -32,6 +32,7 @@ func Default() []Scenario {
 		{"creates", "Durable creates", runCreates},
 		{"pg-creates", "Durable creates on PostgreSQL", runPostgresCreates},
 		{"imports", "Importing beside bare inserts", runImports},
+		{"clicks", "The built-in click log: its size, filtered queries and exports", runClickLog},
 		{"node", "Redirects from a node of a cluster, over keep-alive connections", runNode},
 		{"propagation", "From a disable to a 404 on another node", runPropagation},
 		{"tiers", "Redirects from each tier of a cluster", runTiers},
@@ -66,6 +67,8 @@ type Config struct {
 	Release string
 	// ImportRows is the number of rows that the imports scenario imports.
 	ImportRows int
+	// Clicks is the number of clicks on the one link whose single clicks are queried. Other links get ten times as many.
+	Clicks int
 	// Sizes are the numbers of links at which the scale scenario measures, in ascending order.
 	Sizes []int
 }

@@ -4,8 +4,9 @@ package scenarios
 
 // Targets for redirects.
 const (
-	// minKeepAliveRatio is the least rate of redirects over keep-alive connections, as a multiple of nginx's.
-	minKeepAliveRatio = 1.05
+	// minKeepAliveRatio is the least rate of redirects over keep-alive connections, as a multiple of nginx's. The
+	// click log is on.
+	minKeepAliveRatio = 1
 	// minReconnectRatio is the least rate with a new connection for each redirect, as a fraction of nginx's. Both rates
 	// go by CPU time.
 	minReconnectRatio = 0.9
@@ -39,6 +40,24 @@ const (
 	minImportRatio = 0.5
 	// maxImportMemoryRatio bounds an import's peak memory, as a multiple of the peak for a tenth of the rows.
 	maxImportMemoryRatio = 1.25
+)
+
+// Targets for the click log.
+const (
+	// maxClickBytes bounds the disk space of a single click.
+	maxClickBytes = 40
+	// maxLinkQueryMillis bounds a filtered query of a link with a million clicks.
+	maxLinkQueryMillis = 500
+	// maxCrowdedQueryRatio bounds that query among ten times as many other clicks, as a multiple of its time without
+	// them. It is to be no slower, and the margin is for noise.
+	maxCrowdedQueryRatio = 1.1
+	// maxOverviewQueryMillis and maxOverviewQueryMiB bound a filtered query of all those clicks.
+	maxOverviewQueryMillis = 5000
+	maxOverviewQueryMiB    = 200
+	// maxExportMemoryRatio bounds an export's peak memory, as a multiple of the peak for a tenth of the clicks.
+	maxExportMemoryRatio = 1.25
+	// minShippingRate is the least number of clicks that a node ships to ClickHouse in a second.
+	minShippingRate = 40_000
 )
 
 // Targets for a cluster.

@@ -48,6 +48,9 @@ func (raw UTM) Decode() UTM {
 }
 
 func decodeUTM(raw string) string {
+	if !strings.Contains(raw, "%") && !strings.Contains(raw, "+") {
+		return CleanUTM(raw) // These two searches are much faster than the one that QueryUnescape makes.
+	}
 	text, err := url.QueryUnescape(raw)
 	if err != nil {
 		text = raw // A stray percent sign, as in "50%off", is text.
@@ -58,15 +61,23 @@ func decodeUTM(raw string) string {
 // CleanUTM returns the name under which a UTM value is counted. That has no control
 // characters, invalid UTF-8 or outer spaces, and at most MaxUTMBytes.
 func CleanUTM(value string) string {
-	if value == "" {
-		return ""
+	if !isPrintableASCII(value) {
+		value = strings.Map(dropControl, strings.ToValidUTF8(value, ""))
 	}
-	value = strings.Map(dropControl, strings.ToValidUTF8(value, ""))
 	value = strings.TrimSpace(value)
 	if len(value) > MaxUTMBytes {
 		value = strings.TrimSpace(strings.ToValidUTF8(value[:MaxUTMBytes], ""))
 	}
 	return value
+}
+
+func isPrintableASCII(s string) bool {
+	for i := range len(s) {
+		if s[i] < ' ' || s[i] > '~' {
+			return false
+		}
+	}
+	return true
 }
 
 func dropControl(r rune) rune {

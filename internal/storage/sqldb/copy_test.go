@@ -124,7 +124,16 @@ func (f *copyFixture) addClicks() {
 
 	record(t, db, batchOf(t, f.clickedLink, noon, 3))
 	dbtest.RollUpAll(t, db)
+	dbtest.CompactClickLog(t, db)
 	record(t, db, batchOf(t, f.clickedLink, noon, 4))
+
+	erased := dbtest.NewLink(link.Alias, "erased")
+	dbtest.Create(t, db, erased)
+	dbtest.Record(t, db, []click.Click{{Route: &erased.Route, At: 0}})
+	deleteLink(t, db, "erased")
+	editLink(t, db, "abcdefg", func(l *link.Link) { l.URL += "?edited" })
+	_, err := db.Leases.Acquire(t.Context(), "job", 1, time.Second)
+	check(t, err)
 }
 
 // copy runs Copy as the command line does, on connections to the target that it opens and closes itself.
