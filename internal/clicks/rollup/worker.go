@@ -21,16 +21,23 @@ const (
 	defaultMinPendingAge = 20 * time.Second
 	// deferredTotalsInterval is the wait between looks for clicks that a locked row has kept from their total.
 	deferredTotalsInterval = time.Second
+	// erasedClicksInterval is the wait between looks for erased clicks that an overview still counts.
+	erasedClicksInterval = 2 * time.Second
+	// backfillRetryDelay is the wait after filling in the times of clicks has failed, or another node was doing it.
+	backfillRetryDelay = 10 * time.Second
 )
 
 // Worker merges pending click details into the hourly rollups. Statistics are complete without it, because queries
 // also read the pending table, but they would get slower with every click. It also adds the clicks that
-// recording had to defer to their totals.
+// recording had to defer to their totals, subtracts erased clicks from the overviews, and fills in the first and the
+// last click of links that were clicked before an upgrade.
 type Worker struct {
 	db            *sqldb.DB
 	minPendingAge time.Duration
 	retryLog      *logutil.RetryLog
 	totalsLog     *logutil.RetryLog
+	erasedLog     *logutil.RetryLog
+	backfillLog   *logutil.RetryLog
 }
 
 // NewWorker returns a Worker. Any number of Workers may run against one database.
@@ -40,14 +47,18 @@ func NewWorker(db *sqldb.DB, log *slog.Logger) *Worker {
 		minPendingAge: defaultMinPendingAge,
 		retryLog:      logutil.NewRetryLog(log, "rolling up clicks"),
 		totalsLog:     logutil.NewRetryLog(log, "adding deferred clicks to totals"),
+		erasedLog:     logutil.NewRetryLog(log, "subtracting erased clicks"),
+		backfillLog:   logutil.NewRetryLog(log, "filling in the times of first and last clicks"),
 	}
 }
 
 // Run rolls up clicks until ctx ends. Failures are logged and retried, so it always returns nil.
 func (w *Worker) Run(ctx context.Context) error {
-	var totals sync.WaitGroup
-	defer totals.Wait()
-	totals.Go(func() { w.addDeferredTotals(ctx) })
+	var jobs sync.WaitGroup
+	defer jobs.Wait()
+	jobs.Go(func() { poll(ctx, deferredTotalsInterval, w.db.Clicks.AddDeferredTotals, w.totalsLog) })
+	jobs.Go(func() { poll(ctx, erasedClicksInterval, w.db.Rollups.SubtractErased, w.erasedLog) })
+	jobs.Go(func() { w.backfillClickTimes(ctx) })
 
 	for sleep(ctx, passDelay) {
 		err := w.rollUpPending(ctx)
@@ -58,12 +69,28 @@ func (w *Worker) Run(ctx context.Context) error {
 	return nil
 }
 
-// addDeferredTotals adds deferred clicks to their totals until ctx ends.
-func (w *Worker) addDeferredTotals(ctx context.Context) {
-	for sleep(ctx, deferredTotalsInterval) {
-		err := runThrottled(ctx, 0, w.db.Clicks.AddDeferredTotals)
+// poll runs a job to its end after each interval, until ctx ends.
+func poll(ctx context.Context, interval time.Duration, step stepFunc, log *logutil.RetryLog) {
+	for sleep(ctx, interval) {
+		err := runThrottled(ctx, 0, step)
 		if ctx.Err() == nil {
-			w.totalsLog.Record(err)
+			log.Record(err)
+		}
+	}
+}
+
+// backfillClickTimes returns when no link lacks the times of its first and last click, or when ctx ends.
+func (w *Worker) backfillClickTimes(ctx context.Context) {
+	for wait := time.Duration(0); sleep(ctx, wait); wait = backfillRetryDelay {
+		lacks, err := w.db.Clicks.LacksClickTimes(ctx)
+		if lacks {
+			err = runThrottled(ctx, 0, w.db.Clicks.BackfillClickTimes)
+		}
+		if ctx.Err() == nil {
+			w.backfillLog.Record(err)
+		}
+		if !lacks && err == nil {
+			return
 		}
 	}
 }

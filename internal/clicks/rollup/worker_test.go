@@ -3,6 +3,8 @@ package rollup
 import (
 	"context"
 	"log/slog"
+	"math"
+	"path/filepath"
 	"sync"
 	"testing"
 	"time"
@@ -39,6 +41,40 @@ func TestWorkerEmptiesAPendingShard(t *testing.T) {
 		case <-poll:
 		case <-timeout:
 			t.Fatal("no shard was rolled up")
+		}
+	}
+}
+
+func TestWorkerFinishesAnErasureThatAnotherProcessBegan(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "atajo.db")
+	db := dbtest.OpenFile(t, path)
+	l := dbtest.Create(t, db, dbtest.NewLink(link.Alias, "sale"))
+	dbtest.Record(t, db, []click.Click{{Route: &l.Route, At: time.Now().Unix()}})
+	overviewHasClicks := func() bool {
+		var sum click.Aggregate
+		must(t, db.Rollups.Aggregates(t.Context(), click.Everything, 0, math.MaxInt32, sum.Add))
+		return len(sum.Quarters) > 0
+	}
+	dbtest.Exec(t, path, `CREATE TRIGGER fail BEFORE DELETE ON erased_tallies BEGIN SELECT RAISE(ABORT, 'no'); END`)
+	must(t, db.Links.EraseClicks(t.Context(), l))
+	if !overviewHasClicks() {
+		t.Fatal("a subtraction that failed was not rolled back")
+	}
+	dbtest.Exec(t, path, `DROP TRIGGER fail`)
+
+	ctx, cancel := context.WithCancel(t.Context())
+	var worker sync.WaitGroup
+	defer worker.Wait()
+	defer cancel()
+	worker.Go(func() { _ = NewWorker(db, slog.New(slog.DiscardHandler)).Run(ctx) })
+
+	tick := time.Tick(50 * time.Millisecond)
+	timeout := time.After(time.Minute)
+	for overviewHasClicks() {
+		select {
+		case <-tick:
+		case <-timeout:
+			t.Fatal("the overview still counts the erased click")
 		}
 	}
 }

@@ -1,6 +1,10 @@
 package click
 
-import "fmt"
+import (
+	"cmp"
+	"fmt"
+	"math"
+)
 
 // Quarter counts the clicks of one quarter-hour.
 type Quarter struct {
@@ -68,4 +72,20 @@ func CountBetween(encoded []byte, from, to int64) (int64, error) {
 		}
 	}
 	return clicks, r.err
+}
+
+// PeopleSpan returns the starts of the first and the last quarter-hour in which an
+// encoded aggregate has a click by a person. It is zero if there is none.
+func PeopleSpan(encoded []byte) (Span, error) {
+	var a Aggregate
+	if _, _, err := a.addQuarters(encoded, 0, math.MaxInt64); err != nil {
+		return Span{}, err
+	}
+	var span Span
+	for _, q := range a.Quarters {
+		if q.people() > 0 {
+			span = Span{First: cmp.Or(span.First, q.Start), Last: q.Start}
+		}
+	}
+	return span, nil
 }

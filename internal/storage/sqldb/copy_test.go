@@ -122,6 +122,10 @@ func (f *copyFixture) addClicks() {
 	dbtest.Record(t, db, []click.Click{{Route: &link.Route{ID: 1}, At: 0}})
 	pruneAll(t, db.Clicks.PruneLedger, time.Now().Add(time.Minute))
 
+	halfErased := dbtest.NewLink(link.Alias, "half-erased")
+	record(t, db, batchOf(t, halfErased, noon.AddDate(0, 0, -2), 1))
+	check(t, db.EraseClicksAndCrash(t.Context(), halfErased))
+
 	record(t, db, batchOf(t, f.clickedLink, noon, 3))
 	dbtest.RollUpAll(t, db)
 	dbtest.CompactClickLog(t, db)

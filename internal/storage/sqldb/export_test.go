@@ -150,3 +150,8 @@ func (db *DB) CheckpointPages(ctx context.Context) (int, error) {
 
 // HasBlockedWrites reports whether any write is between two attempts on a locked row.
 func (db *DB) HasBlockedWrites() bool { return db.retries.blockedCount.Load() > 0 }
+
+// EraseClicksAndCrash is LinkStore.EraseClicks in a process that ends after the first transaction.
+func (db *DB) EraseClicksAndCrash(ctx context.Context, l *link.Link) error {
+	return db.Rollups.takeClicks(ctx, erasedLink{id: l.ID, owner: l.Owner})
+}

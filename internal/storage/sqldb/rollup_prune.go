@@ -104,14 +104,8 @@ func requeueUnprunedLinks(ctx context.Context, tx transaction, ids []int64, dele
 // deleteSubject deletes the rollups of a subject, except any that are locked. It first rolls up the subject's shard, so
 // that its pending clicks are deleted too.
 func (s *RollupStore) deleteSubject(ctx context.Context, subject click.Subject) error {
-	for {
-		more, err := s.RollUp(ctx, subject.Shard())
-		if err != nil {
-			return err
-		}
-		if !more {
-			break
-		}
+	if err := s.drainShard(ctx, subject.Shard()); err != nil {
+		return err
 	}
 	_, err := s.clicks.ExecContext(ctx, s.deleteRollups(`subject = $1`), int64(subject))
 	return err

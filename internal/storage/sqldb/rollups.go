@@ -87,36 +87,51 @@ func (s *RollupStore) rollUp(ctx context.Context, shard int, checkLocks bool) (m
 		if err != nil || !locked {
 			return err
 		}
-		lastID, reachedLimit, err := choosePendingRows(ctx, tx, shard)
-		if err != nil {
-			return err
-		}
-		entries, err := takePendingRows(ctx, tx, shard, lastID)
-		if err != nil {
-			return err
-		}
-		more = reachedLimit
-		if checkLocks {
-			taken := len(entries)
-			entries, err = requeueLockedEntries(ctx, tx, shard, entries)
-			if err != nil {
-				return err
-			}
-			// If most entries went back, further calls would do little but take and return them again.
-			more = reachedLimit && len(entries) > taken/2
-		}
-
-		pending := make([]keyedAggregate, len(entries))
-		for i, entry := range entries {
-			pending[i] = keyedAggregate{key: hourlyKey(entry), aggregate: entry.Aggregate}
-		}
-		updated, err := addToRollups(ctx, tx, pending)
-		if err != nil {
-			return err
-		}
-		return invalidateDailyRollups(ctx, tx, updated)
+		more, err = rollUpLockedShard(ctx, tx, shard, checkLocks)
+		return err
 	})
 	return more, err
+}
+
+// rollUpLockedShard does the work of rollUp, in a transaction that holds the shard's lock.
+func rollUpLockedShard(ctx context.Context, tx transaction, shard int, checkLocks bool) (more bool, err error) {
+	lastID, more, err := choosePendingRows(ctx, tx, shard)
+	if err != nil {
+		return false, err
+	}
+	entries, err := takePendingRows(ctx, tx, shard, lastID)
+	if err != nil {
+		return false, err
+	}
+	if checkLocks {
+		taken := len(entries)
+		entries, err = requeueLockedEntries(ctx, tx, shard, entries)
+		if err != nil {
+			return false, err
+		}
+		// If most entries went back, further calls would do little but take and return them again.
+		more = more && len(entries) > taken/2
+	}
+
+	pending := make([]keyedAggregate, len(entries))
+	for i, entry := range entries {
+		pending[i] = keyedAggregate{key: hourlyKey(entry), aggregate: entry.Aggregate}
+	}
+	updated, err := addToRollups(ctx, tx, pending)
+	if err != nil {
+		return false, err
+	}
+	return more, invalidateDailyRollups(ctx, tx, updated)
+}
+
+// drainShard calls RollUp until it has no more to do.
+func (s *RollupStore) drainShard(ctx context.Context, shard int) error {
+	for {
+		more, err := s.RollUp(ctx, shard)
+		if err != nil || !more {
+			return err
+		}
+	}
 }
 
 // tryLockShard takes a shard's lock until the transaction ends. It returns false if another transaction has the lock.

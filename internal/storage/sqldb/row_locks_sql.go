@@ -1,6 +1,7 @@
 package sqldb
 
 import (
+	"context"
 	"fmt"
 	"time"
 )
@@ -58,6 +59,17 @@ func postgresLockDialect() lockDialect {
 // then sets the transaction's lock_timeout. It is a subquery so that it runs once, and not for each row.
 func lockTimeoutCondition(timeout time.Duration, from string) string {
 	return fmt.Sprintf(`(SELECT set_config('lock_timeout', '%d', TRUE) %s) IS NOT NULL`, timeout.Milliseconds(), from)
+}
+
+// awaitAdvisoryLock takes an exclusive lock until the transaction ends, and then applies backgroundLockTimeout. It
+// waits without a timeout, because only nodes take these locks, and only briefly. On SQLite it does nothing.
+func awaitAdvisoryLock(ctx context.Context, tx transaction, class, key int) error {
+	if !tx.dialect.hasRowLocks {
+		return nil
+	}
+	const from = `FROM (SELECT pg_advisory_xact_lock($1, $2) FROM set_config('lock_timeout', '0', TRUE) OFFSET 0) turn`
+	_, err := tx.ExecContext(ctx, `SELECT `+lockTimeoutCondition(backgroundLockTimeout, from), class, key)
+	return err
 }
 
 // oneRow returns insertRow with the given values.

@@ -30,6 +30,9 @@ const (
 	settingAdminKeyHash = "admin_key_hash"
 	// settingFork is the random name that the last "atajo fork" gave to this database, if there was one.
 	settingFork = "fork"
+	// settingClickTimesAfter is the ID of the last link that BackfillClickTimes has done. A migration adds it, and it
+	// is deleted when no link is left.
+	settingClickTimesAfter = "click_times_after"
 )
 
 // SettingStore reads and writes the settings that are kept from one start of the server to the next.
