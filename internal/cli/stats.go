@@ -11,13 +11,15 @@ import (
 const maxHeadingURLWidth = 80
 
 type statsCommand struct {
-	Code     string `arg:"" optional:"" help:"The link's code, or its short URL. Without one, all links."`
-	Domain   string `help:"The link's domain, if it is not the default one."`
-	From     string `placeholder:"WHEN" help:"A date or an RFC 3339 time; 30 days before the end unless set."`
-	To       string `placeholder:"WHEN" help:"A date, which is included, or a time; now unless set."`
-	Interval string `enum:"hour,day,week,month" default:"day" help:"hour, day, week or month."`
-	TimeZone string `name:"tz" default:"UTC" help:"An IANA time zone, such as Europe/Madrid."`
-	CSV      bool   `name:"csv" help:"Print CSV."`
+	Code     string   `arg:"" optional:"" help:"The link's code, or its short URL. Without one, all links."`
+	Domain   []string `sep:"none" placeholder:"NAME" help:"The link's domain. Without a code, a filter by domain."`
+	From     string   `placeholder:"WHEN" help:"A date or an RFC 3339 time; 30 days before the end unless set."`
+	To       string   `placeholder:"WHEN" help:"A date, which is included, or a time; now unless set."`
+	Interval string   `enum:"hour,day,week,month" default:"day" help:"hour, day, week or month."`
+	TimeZone string   `name:"tz" default:"UTC" help:"An IANA time zone, such as Europe/Madrid."`
+	Compare  string   `placeholder:"previous" help:"Add the totals of the range just before this one."`
+	CSV      bool     `name:"csv" help:"Print CSV."`
+	filterFlags
 	databaseFlags
 }
 
@@ -25,13 +27,14 @@ func (statsCommand) Help() string {
 	return examples(
 		"atajo stats sale",
 		"atajo stats sale --from 2027-03-01 --interval week --tz Europe/Madrid",
+		"atajo stats --tag spring --country DE --country AT --compare previous",
 		"atajo stats --csv > all.csv",
 	)
 }
 
 func (cmd *statsCommand) Run(ctx context.Context, c console) error {
-	if cmd.Code == "" && cmd.Domain != "" {
-		return newUsageError("--domain: needs a link's code; without one, the statistics cover every domain")
+	if cmd.Code != "" && len(cmd.Domain) > 1 {
+		return newUsageError("--domain: a link has one domain; leave out its code to filter by several")
 	}
 	if cmd.CSV && cmd.JSON {
 		return newUsageError("--csv and --json: choose one")
@@ -56,13 +59,19 @@ func (cmd *statsCommand) Run(ctx context.Context, c console) error {
 func (cmd *statsCommand) loadReport(
 	ctx context.Context, env commandEnv,
 ) (heading string, report *stats.Report, err error) {
-	query := stats.Query{From: cmd.From, To: cmd.To, Interval: cmd.Interval, Zone: cmd.TimeZone}
+	query := stats.Query{From: cmd.From, To: cmd.To, Interval: cmd.Interval, Zone: cmd.TimeZone, Compare: cmd.Compare}
 	if cmd.Code == "" {
+		query.Filter = cmd.filter(cmd.Domain...)
 		report, err = env.Stats.Overview(ctx, env.principal, "", query)
 		return "All links", report, err
 	}
 
-	l, err := linkArg{Code: cmd.Code, Domain: cmd.Domain}.getLink(ctx, env)
+	query.Filter = cmd.filter()
+	arg := linkArg{Code: cmd.Code}
+	if len(cmd.Domain) > 0 {
+		arg.Domain = cmd.Domain[0]
+	}
+	l, err := arg.getLink(ctx, env)
 	if err != nil {
 		return "", nil, err
 	}

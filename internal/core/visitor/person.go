@@ -40,6 +40,21 @@ func Systems() []string {
 	}
 }
 
+// Browsers returns the values that Agent.Browser can have when it is not empty.
+func Browsers() []string {
+	return []string{
+		"Chrome", "Safari", "Firefox", "Edge", "Opera", "Samsung Internet", "DuckDuckGo", "UC Browser",
+		"Internet Explorer",
+		string(agents.BrowserAndroid),
+		string(agents.BrowserVivaldi),
+		string(agents.BrowserSilk),
+		string(agents.BrowserFalkon),
+		string(agents.BrowserNintendo),
+		string(agents.BrowserYandex),
+		string(agents.BrowserHuawei),
+	}
+}
+
 // describePerson turns the result of the go-useragent library into an Agent. lower
 // is the user agent in lower case.
 //

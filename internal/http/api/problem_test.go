@@ -85,7 +85,8 @@ func TestParameterThatARouteWouldIgnoreIsRejected(t *testing.T) {
 	s.newMember("ana")
 	code := s.admin.create(nil).Code
 	for path, name := range map[string]string{
-		"/api/stats?tag=x":                 "tag",
+		"/api/stats?tags=x":                "tags",
+		linkPath(code) + "/stats?tag=x":    "tag",
 		"/api/links?tags=x":                "tags",
 		"/api/export?owner=ana":            "owner",
 		"/api/tags?owner=ana":              "owner",

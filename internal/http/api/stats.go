@@ -35,16 +35,18 @@ type StatsParams struct {
 	To       string `query:"to" doc:"An RFC 3339 time, or a date, which is included whole. Now, unless given."`
 	Interval string `query:"interval" enum:"hour,day,week,month" default:"day"`
 	Zone     string `query:"tz" default:"UTC" doc:"An IANA time zone, such as Europe/Madrid."`
+	Compare  string `query:"compare" enum:"previous" doc:"Adds the totals of the range just before this one."`
 	Format   string `query:"format" enum:"json,csv" default:"json"`
 }
 
-func (p StatsParams) query() stats.Query {
-	return stats.Query{From: p.From, To: p.To, Interval: p.Interval, Zone: p.Zone}
+func (p StatsParams) query(filter stats.Filter) stats.Query {
+	return stats.Query{From: p.From, To: p.To, Interval: p.Interval, Zone: p.Zone, Filter: filter, Compare: p.Compare}
 }
 
 type linkStatsInput struct {
 	LinkParams
 	StatsParams
+	FilterParams
 }
 
 func (a *API) getLinkStats(ctx context.Context, p auth.Principal, in *linkStatsInput) (*download, error) {
@@ -52,7 +54,7 @@ func (a *API) getLinkStats(ctx context.Context, p auth.Principal, in *linkStatsI
 	if err != nil {
 		return nil, err
 	}
-	report, err := a.Stats.OfLink(ctx, p, l, in.query())
+	report, err := a.Stats.OfLink(ctx, p, l, in.query(in.Filter()))
 	if err != nil {
 		return nil, err
 	}
@@ -65,10 +67,11 @@ func (a *API) getLinkStats(ctx context.Context, p auth.Principal, in *linkStatsI
 type statsInput struct {
 	Owner string `query:"owner" doc:"An admin sees everybody's clicks, unless this is given."`
 	StatsParams
+	ManyLinksFilterParams
 }
 
 func (a *API) getStats(ctx context.Context, p auth.Principal, in *statsInput) (*download, error) {
-	report, err := a.Stats.Overview(ctx, p, in.Owner, in.query())
+	report, err := a.Stats.Overview(ctx, p, in.Owner, in.query(in.Filter()))
 	if err != nil {
 		return nil, err
 	}

@@ -56,9 +56,9 @@ func (p period) bucketIndex(unixTime int64) int {
 
 // resolve validates the query, applies the defaults, and widens its range to whole quarter-hours.
 func (q Query) resolve(now time.Time) (period, error) {
-	zone, err := time.LoadLocation(q.Zone)
-	if err != nil || zone == time.Local {
-		return period{}, errs.Invalid("tz", "%.80q is not a time zone; use an IANA name, such as Europe/Madrid", q.Zone)
+	zone, err := loadZone(q.Zone)
+	if err != nil {
+		return period{}, err
 	}
 	from, to, err := q.resolveRange(now, zone)
 	if err != nil {
@@ -70,6 +70,14 @@ func (q Query) resolve(now time.Time) (period, error) {
 		return period{}, err
 	}
 	return period{from: from, to: to, interval: interval, bucketStarts: starts}, nil
+}
+
+func loadZone(name string) (*time.Location, error) {
+	zone, err := time.LoadLocation(name)
+	if err != nil || zone == time.Local {
+		return nil, errs.Invalid("tz", "%.80q is not a time zone; use an IANA name, such as Europe/Madrid", name)
+	}
+	return zone, nil
 }
 
 // resolveRange returns the bounds of the query as whole quarter-hours in a zone.

@@ -84,6 +84,26 @@ func newReport(p period, aggregate *click.Aggregate) *Report {
 	return report
 }
 
+// Breakdown returns the breakdown of a dimension.
+func (r *Report) Breakdown(d click.Dimension) []click.Count { return *r.breakdownOf(d) }
+
+func (r *Report) breakdownOf(d click.Dimension) *[]click.Count {
+	return [click.NumDimensions]*[]click.Count{
+		click.Referrers:    &r.Referrers,
+		click.Countries:    &r.Countries,
+		click.Browsers:     &r.Browsers,
+		click.Systems:      &r.Systems,
+		click.Devices:      &r.Devices,
+		click.BotNames:     &r.BotNames,
+		click.Targets:      &r.Targets,
+		click.Cities:       &r.Cities,
+		click.Languages:    &r.Languages,
+		click.UTMSources:   &r.UTMSources,
+		click.UTMMediums:   &r.UTMMediums,
+		click.UTMCampaigns: &r.UTMCampaigns,
+	}[d]
+}
+
 func (r *Report) humanClicks() int64 { return r.Clicks - r.Bots }
 
 // breakdown returns the highest counts of a dimension, followed by the rest of total as Other. The clicks that have

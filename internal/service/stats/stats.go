@@ -44,6 +44,13 @@ func (s *Service) OfLink(ctx context.Context, p auth.Principal, l *link.Link, q 
 	if err := authz.AuthorizeLink(p, l); err != nil {
 		return nil, err
 	}
+	selection, err := s.SelectOfLink(ctx, l, q.Filter)
+	if err != nil {
+		return nil, err
+	}
+	if q.Filter.narrowing() != "" {
+		return s.readFiltered(ctx, selection, q)
+	}
 	report, aggregate, err := s.readReport(ctx, click.OfLink(l.ID), q)
 	if err != nil {
 		return nil, err
@@ -68,6 +75,14 @@ func (s *Service) Overview(ctx context.Context, p auth.Principal, ownerName stri
 	}
 	if owners.None() {
 		return nil, errs.NotFound("there is no user named %.80q", ownerName)
+	}
+
+	selection, err := s.SelectOfOwners(ctx, owners, q.Filter)
+	if err != nil {
+		return nil, err
+	}
+	if q.Filter.narrowing() != "" {
+		return s.readFiltered(ctx, selection, q)
 	}
 
 	subject := click.Everything
