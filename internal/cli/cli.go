@@ -23,6 +23,7 @@ type commands struct {
 	Shorten shortenCommand `cmd:"" help:"Make a short link, and print it."`
 	Links   linksCommand   `cmd:"" help:"List, show and change links."`
 	Stats   statsCommand   `cmd:"" help:"Show the clicks of a link, or of all."`
+	Clicks  clicksCommand  `cmd:"" help:"List, export and erase single clicks."`
 	QR      qrCommand      `cmd:"" name:"qr" help:"Draw a link's QR code."`
 	Domains domainsCommand `cmd:"" help:"Manage domains."`
 	Block   blockCommand   `cmd:"" help:"Manage blocked hosts."`

@@ -15,6 +15,7 @@ import (
 	"atajo/internal/service/accounts"
 	"atajo/internal/service/blocks"
 	"atajo/internal/service/caches"
+	"atajo/internal/service/clicks"
 	"atajo/internal/service/domains"
 	"atajo/internal/service/idempotency"
 	"atajo/internal/service/importer"
@@ -51,6 +52,7 @@ type Services struct {
 	Links       *links.Service
 	Tags        *tags.Service
 	Stats       *stats.Service
+	Clicks      *clicks.Service
 	Domains     *domains.Service
 	Blocks      *blocks.Service
 	Users       *accounts.Users
@@ -76,6 +78,8 @@ func New(ctx context.Context, config Config) (*Services, error) {
 	clickLog := cmp.Or(config.ClickLog, eventlog.NewLog(db, eventlog.NewBuiltIn(db), sqldb.DefaultClickRetention))
 	hasher := passwords.NewHasher(config.SharedBuckets)
 	sessions := accounts.NewSessions(db, base.Caches, hasher)
+	statistics := stats.New(db, clickLog, base.Users, base.Domains)
+	transfers := transfer.New(db, base.Caches, base.Domains, importer.New(base, newDryRunDestination))
 
 	return &Services{
 		Links: links.New(links.Config{
@@ -90,15 +94,23 @@ func New(ctx context.Context, config Config) (*Services, error) {
 			UserLimit:      ratelimit.NewLimiter(config.UserRate, config.SharedBuckets),
 			AnonymousLimit: ratelimit.NewAddressLimiter(config.AnonymousRate, config.SharedBuckets),
 		}),
+		Clicks: clicks.New(clicks.Config{
+			DB:       db,
+			Log:      clickLog,
+			Users:    base.Users,
+			Domains:  base.Domains,
+			Stats:    statistics,
+			Transfer: transfers,
+		}),
 		Tags:        tags.New(db, base.Users),
-		Stats:       stats.New(db, clickLog, base.Users, base.Domains),
+		Stats:       statistics,
 		Domains:     base.Domains,
 		Blocks:      base.Blocks,
 		Users:       base.Users,
 		Keys:        accounts.NewKeys(db, base.Caches, base.Users),
 		Sessions:    sessions,
 		Passwords:   accounts.NewPasswords(db, base.Users, sessions, config.BaseURL),
-		Transfer:    transfer.New(db, base.Caches, base.Domains, importer.New(base, newDryRunDestination)),
+		Transfer:    transfers,
 		Idempotency: idempotency.New(db),
 		db:          db,
 	}, nil

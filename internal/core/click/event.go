@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"math"
+	"strings"
 )
 
 // nonceLimit bounds EventID.Nonce.
@@ -36,18 +37,22 @@ func (id EventID) Compare(other EventID) int {
 // eventIDBytes is the size of an EventID: 8 bytes of time, and 6 of the nonce.
 const eventIDBytes = 14
 
-// String returns the ID in hexadecimal. Such strings sort as their IDs do.
+// eventIDPrefix keeps a spreadsheet from reading an ID as a number.
+const eventIDPrefix = "c_"
+
+// String returns the ID as a prefix and hexadecimal digits. Such strings sort as their IDs do.
 func (id EventID) String() string {
 	var b [16]byte
 	binary.BigEndian.PutUint64(b[:], uint64(id.Micros))
 	binary.BigEndian.PutUint64(b[8:], id.Nonce<<16)
-	return hex.EncodeToString(b[:eventIDBytes])
+	return eventIDPrefix + hex.EncodeToString(b[:eventIDBytes])
 }
 
 // ParseEventID is the inverse of EventID.String. It returns false for any other text.
 func ParseEventID(text string) (EventID, bool) {
-	b, err := hex.DecodeString(text)
-	if err != nil || len(b) != eventIDBytes {
+	digits, hasPrefix := strings.CutPrefix(text, eventIDPrefix)
+	b, err := hex.DecodeString(digits)
+	if !hasPrefix || err != nil || len(b) != eventIDBytes {
 		return EventID{}, false
 	}
 	b = append(b, 0, 0)

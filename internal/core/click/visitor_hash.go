@@ -4,6 +4,7 @@ import (
 	"crypto/aes"
 	"crypto/cipher"
 	"encoding/binary"
+	"encoding/hex"
 	"math/bits"
 	"net/netip"
 
@@ -24,6 +25,14 @@ const (
 // somebody who knows the key and the user agent, about a thousand IPv4 addresses
 // match each value.
 type VisitorHash uint32
+
+// String returns the hash as a prefix and hexadecimal digits. The prefix keeps a
+// spreadsheet from reading it as a number.
+func (h VisitorHash) String() string {
+	var b [visitorHashBytes]byte
+	binary.BigEndian.PutUint32(b[:], uint32(h))
+	return "v_" + hex.EncodeToString(b[:])
+}
 
 // VisitorHasher computes the visitor hashes of one installation. It is not safe
 // for concurrent use.

@@ -51,6 +51,7 @@ func New(config Config) *API {
 	a.registerLinkRoutes()
 	a.registerTagRoutes()
 	a.registerStatsRoutes()
+	a.registerClickRoutes()
 	a.registerQRRoutes()
 	a.registerUserRoutes()
 	a.registerKeyRoutes()

@@ -31,3 +31,13 @@ func UnescapeFormula(cell string) string {
 func needsEscape(cell string) bool {
 	return strings.IndexAny(strings.TrimLeft(cell, "'"), "=+-@ \t\r\n") == 0
 }
+
+// EscapeText is EscapeFormula for a cell that must stay text. It also puts an apostrophe before one that a
+// spreadsheet would show as something else, such as 00123, 12e45 or 1-2, and before one that starts with an
+// apostrophe. Removing one leading apostrophe therefore restores any cell.
+func EscapeText(cell string) string {
+	if strings.HasPrefix(cell, "'") || needsEscape(cell) || wouldBeConverted(cell) {
+		return "'" + cell
+	}
+	return cell
+}

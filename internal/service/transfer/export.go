@@ -54,6 +54,12 @@ func (s *Service) ReserveExport(ctx context.Context, p auth.Principal, format Fo
 	if err := checkExport(p, format); err != nil {
 		return nil, err
 	}
+	return s.AcquireExportSlot(ctx, p)
+}
+
+// AcquireExportSlot takes one of the exports that a user may run at once, until release is called. Exports of links
+// and of clicks count together.
+func (s *Service) AcquireExportSlot(ctx context.Context, p auth.Principal) (release func(), err error) {
 	user := strconv.FormatInt(p.User.ID, 10)
 	if !s.exportSlots.Acquire(ctx, user) {
 		return nil, errs.RateLimited(exportRetryAfter,

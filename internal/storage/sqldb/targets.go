@@ -3,6 +3,7 @@ package sqldb
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"atajo/internal/core/click"
@@ -24,19 +25,32 @@ type FormerTarget struct {
 // Former returns the URLs of those of the targets that are known.
 func (s *TargetStore) Former(ctx context.Context, targets []FormerTarget) (map[FormerTarget]string, error) {
 	urls := map[FormerTarget]string{}
-	for _, target := range targets {
-		add := func(row scanner) error {
-			url, err := scanValue[string](row)
-			urls[target] = url
-			return err
-		}
-		err := each(ctx, s.reads, add, `SELECT url FROM former_targets WHERE link_id = $1 AND target_id = $2`,
-			target.LinkID, int64(target.ID))
-		if err != nil {
-			return nil, wrap("read former targets", err)
-		}
+	if len(targets) == 0 {
+		return urls, nil
 	}
-	return urls, nil
+	wanted := map[FormerTarget]bool{}
+	var linkIDs, targetIDs []int64
+	for _, target := range targets {
+		wanted[target] = true
+		linkIDs = append(linkIDs, target.LinkID)
+		targetIDs = append(targetIDs, int64(target.ID))
+	}
+	add := func(row scanner) error {
+		var (
+			target FormerTarget
+			url    string
+		)
+		err := row.Scan(&target.LinkID, &target.ID, &url)
+		if wanted[target] {
+			urls[target] = url
+		}
+		return err
+	}
+	// Without the "+ 0", the database would search the index for every pair of a link and a target.
+	query := `SELECT link_id, target_id, url FROM former_targets WHERE link_id ` + s.dialect.inIntegerArray +
+		` AND target_id + 0 ` + strings.Replace(s.dialect.inIntegerArray, "$1", "$2", 1)
+	err := each(ctx, s.reads, add, query, jsonArray(linkIDs), jsonArray(targetIDs))
+	return urls, wrap("read former targets", err)
 }
 
 // Prune deletes some of the URLs that were replaced before the given time, and reports whether there may be more.

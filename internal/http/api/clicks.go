@@ -1,0 +1,71 @@
+package api
+
+import (
+	"context"
+
+	"atajo/internal/core/auth"
+	"atajo/internal/service/clicks"
+)
+
+func (a *API) registerClickRoutes() {
+	register(a, route{
+		id:      "listLinkClicks",
+		pattern: "GET /api/links/{code}/clicks",
+		summary: "List a link's single clicks, newest first",
+	}, a.listLinkClicks)
+	register(a, route{
+		id:      "listClicks",
+		pattern: "GET /api/clicks",
+		summary: "List the single clicks of all links that the caller may see, newest first",
+	}, a.listClicks)
+}
+
+// ClickList is one page of single clicks.
+type ClickList struct {
+	List[clicks.Click]
+	Notes []string `json:"notes,omitempty" doc:"Which clicks of the range are no longer kept, in words for a person."`
+}
+
+// ShowClicks returns the JSON form of a page of clicks.
+func ShowClicks(page clicks.Page) ClickList {
+	return ClickList{List: ListOf(page.Page, func(c clicks.Click) clicks.Click { return c }), Notes: page.Notes}
+}
+
+// ClickParams are the query parameters that choose the time range of single clicks.
+type ClickParams struct {
+	From string `query:"from" doc:"An RFC 3339 time, or a date. The oldest click that is kept, unless given."`
+	To   string `query:"to" doc:"An RFC 3339 time, which is left out, or a date, which is included whole."`
+	Zone string `query:"tz" default:"UTC" doc:"An IANA time zone, such as Europe/Madrid."`
+}
+
+func (p ClickParams) query() clicks.Query {
+	return clicks.Query{From: p.From, To: p.To, Zone: p.Zone}
+}
+
+type linkClicksInput struct {
+	LinkParams
+	ClickParams
+	PageParams
+}
+
+func (a *API) listLinkClicks(
+	ctx context.Context, p auth.Principal, in *linkClicksInput,
+) (*jsonResponse[ClickList], error) {
+	l, err := a.Links.Get(ctx, p, in.ref())
+	if err != nil {
+		return nil, err
+	}
+	page, err := a.Clicks.ListOfLink(ctx, p, l, in.query(), in.pageRequest())
+	return respond(ShowClicks(page), err)
+}
+
+type clicksInput struct {
+	Owner string `query:"owner" doc:"An admin sees everybody's clicks, unless this is given."`
+	ClickParams
+	PageParams
+}
+
+func (a *API) listClicks(ctx context.Context, p auth.Principal, in *clicksInput) (*jsonResponse[ClickList], error) {
+	page, err := a.Clicks.List(ctx, p, in.Owner, in.query(), in.pageRequest())
+	return respond(ShowClicks(page), err)
+}

@@ -1,0 +1,33 @@
+// Package clicks lists and exports single clicks.
+//
+// A Query becomes a click.Selection by the rules of package stats, so that a list holds exactly the clicks that
+// statistics count (selection.go). The log returns events, which hold only the IDs of a link and a target. A joiner
+// looks those up in batches, and makes a Click of each event (joiner.go).
+package clicks
+
+import (
+	"atajo/internal/clicks/eventlog"
+	"atajo/internal/service/accounts"
+	"atajo/internal/service/domains"
+	"atajo/internal/service/stats"
+	"atajo/internal/service/transfer"
+	"atajo/internal/storage/sqldb"
+)
+
+// Config is what a Service needs. All fields are required.
+type Config struct {
+	DB       *sqldb.DB
+	Log      *eventlog.Log
+	Users    *accounts.Users
+	Domains  *domains.Service
+	Stats    *stats.Service
+	Transfer *transfer.Service // for its limit on a user's exports
+}
+
+// Service reads single clicks. It is safe for concurrent use.
+type Service struct {
+	config Config
+}
+
+// New returns a Service.
+func New(config Config) *Service { return &Service{config: config} }

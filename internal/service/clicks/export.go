@@ -1,0 +1,101 @@
+package clicks
+
+import (
+	"bufio"
+	"context"
+	"io"
+	"time"
+
+	"atajo/internal/core/auth"
+	"atajo/internal/core/click"
+	"atajo/internal/core/link"
+	"atajo/internal/storage/sqldb"
+)
+
+const exportBufferBytes = 64 << 10
+
+// Export is an export that has passed every check that can be made before its first byte. A handler needs this step,
+// because it must choose a status before it begins to stream. The caller must Close it.
+type Export struct {
+	service   *Service
+	userID    int64
+	selection selection
+	format    Format
+	release   func()
+}
+
+// ExportOfLink prepares an export of a link's clicks. It returns link.ErrNotFound if the principal may not see the link.
+func (s *Service) ExportOfLink(
+	ctx context.Context, p auth.Principal, l *link.Link, q Query, format Format,
+) (*Export, error) {
+	sel, err := s.selectOfLink(ctx, p, l, q)
+	if err != nil {
+		return nil, err
+	}
+	return s.prepareExport(ctx, p, sel, format)
+}
+
+// Export prepares an export of the clicks on all links of the named owner. An empty name means all links that the
+// principal may see.
+func (s *Service) Export(
+	ctx context.Context, p auth.Principal, ownerName string, q Query, format Format,
+) (*Export, error) {
+	sel, err := s.selectOfOwner(ctx, p, ownerName, q)
+	if err != nil {
+		return nil, err
+	}
+	return s.prepareExport(ctx, p, sel, format)
+}
+
+func (s *Service) prepareExport(ctx context.Context, p auth.Principal, sel selection, format Format) (*Export, error) {
+	if err := format.validate(); err != nil {
+		return nil, err
+	}
+	if err := s.probeLog(ctx, sel); err != nil {
+		return nil, err
+	}
+	release, err := s.config.Transfer.AcquireExportSlot(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	return &Export{service: s, userID: p.User.ID, selection: sel, format: format, release: release}, nil
+}
+
+// probeLog returns an error if the log cannot be read. It asks for only the present second, since a search for the
+// selection's first click could go through the whole log.
+func (s *Service) probeLog(ctx context.Context, sel selection) error {
+	now := time.Now().Unix()
+	probe := click.Selection{Owners: sel.Owners, From: now, To: now + 1}
+	_, err := s.config.Log.List(ctx, probe, click.AfterAllEvents(), 1)
+	return err
+}
+
+// Stream writes the clicks to w, the newest first, and returns their number. Its memory does not depend on that.
+//
+// If it fails midway, it leaves a file that no reader takes for a whole one: see Format.
+func (e *Export) Stream(ctx context.Context, w io.Writer) (count int64, err error) {
+	ctx = sqldb.WithScanUser(ctx, e.userID)
+	buffer := bufio.NewWriterSize(w, exportBufferBytes)
+	encoder := e.format.newEncoder(buffer)
+	joiner := e.service.newJoiner(e.selection)
+	write := func(c *Click) error {
+		count++
+		return encoder.write(c)
+	}
+	err = e.service.config.Log.Export(ctx, e.selection.Selection, func(page []*click.Event) error {
+		return joiner.each(ctx, page, write)
+	})
+	if err != nil {
+		// These errors are ignored, because it may be w itself that has failed.
+		_ = encoder.markFailure()
+		_ = buffer.Flush()
+		return count, err
+	}
+	if err := encoder.finish(); err != nil {
+		return count, err
+	}
+	return count, buffer.Flush()
+}
+
+// Close lets the user start another export in place of this one.
+func (e *Export) Close() { e.release() }
