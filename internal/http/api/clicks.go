@@ -3,8 +3,11 @@ package api
 import (
 	"context"
 
+	"github.com/danielgtaylor/huma/v2"
+
 	"atajo/internal/core/auth"
 	"atajo/internal/service/clicks"
+	"atajo/internal/service/stats"
 )
 
 func (a *API) registerClickRoutes() {
@@ -18,6 +21,18 @@ func (a *API) registerClickRoutes() {
 		pattern: "GET /api/clicks",
 		summary: "List the single clicks of all links that the caller may see, newest first",
 	}, a.listClicks)
+
+	text := &huma.MediaType{Schema: &huma.Schema{Type: huma.TypeString}}
+	register(a, route{
+		id:      "exportClicks",
+		pattern: "GET /api/clicks/export",
+		summary: "Export single clicks, newest first",
+		content: map[string]*huma.MediaType{
+			"text/csv":                     text,
+			clicks.JSONLines.ContentType(): text,
+			clicks.Parquet.ContentType():   {Schema: &huma.Schema{Type: huma.TypeString, Format: "binary"}},
+		},
+	}, a.exportClicks)
 }
 
 // ClickList is one page of single clicks.
@@ -38,14 +53,15 @@ type ClickParams struct {
 	Zone string `query:"tz" default:"UTC" doc:"An IANA time zone, such as Europe/Madrid."`
 }
 
-func (p ClickParams) query() clicks.Query {
-	return clicks.Query{From: p.From, To: p.To, Zone: p.Zone}
+func (p ClickParams) query(filter stats.Filter) clicks.Query {
+	return clicks.Query{From: p.From, To: p.To, Zone: p.Zone, Filter: filter}
 }
 
 type linkClicksInput struct {
 	LinkParams
 	ClickParams
 	PageParams
+	FilterParams
 }
 
 func (a *API) listLinkClicks(
@@ -55,7 +71,7 @@ func (a *API) listLinkClicks(
 	if err != nil {
 		return nil, err
 	}
-	page, err := a.Clicks.ListOfLink(ctx, p, l, in.query(), in.pageRequest())
+	page, err := a.Clicks.ListOfLink(ctx, p, l, in.query(in.Filter()), in.pageRequest())
 	return respond(ShowClicks(page), err)
 }
 
@@ -63,9 +79,10 @@ type clicksInput struct {
 	Owner string `query:"owner" doc:"An admin sees everybody's clicks, unless this is given."`
 	ClickParams
 	PageParams
+	ManyLinksFilterParams
 }
 
 func (a *API) listClicks(ctx context.Context, p auth.Principal, in *clicksInput) (*jsonResponse[ClickList], error) {
-	page, err := a.Clicks.List(ctx, p, in.Owner, in.query(), in.pageRequest())
+	page, err := a.Clicks.List(ctx, p, in.Owner, in.query(in.Filter()), in.pageRequest())
 	return respond(ShowClicks(page), err)
 }

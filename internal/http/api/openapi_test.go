@@ -19,7 +19,8 @@ import (
 func TestOpenAPIKeepsTheNamesThatGeneratedClientsUse(t *testing.T) {
 	t.Parallel()
 	schemas := []string{
-		"Batch", "BatchResult", "BatchResults", "BlockedHost", "Bucket", "Caller", "Column", "Conditions", "Count",
+		"Batch", "BatchResult", "BatchResults", "BlockedHost", "Bucket", "Caller", "Click", "ClickList",
+		"Column", "Conditions", "Count",
 		"Domain", "DomainFields", "ErrorDetail", "ErrorModel", "Key", "Link", "LinkChange", "ListBlockedHost",
 		"ListDomain", "ListKey", "ListLink", "ListTag", "ListUser", "NewBlock", "NewDomain", "NewKey", "NewLink",
 		"NewUser", "Note", "Preview", "Report", "Rule", "Side", "Statistics", "Tag", "TopLink", "User",
@@ -27,9 +28,11 @@ func TestOpenAPIKeepsTheNamesThatGeneratedClientsUse(t *testing.T) {
 	}
 	operationIDs := []string{
 		"blockHost", "createDomain", "createKey", "createLink", "createLinks", "createUser", "deleteDomain",
-		"deleteKey", "deleteLink", "deleteUser", "editDomain", "editLink", "editUser", "exportLinks", "getCaller",
+		"deleteKey", "deleteLink", "deleteUser", "editDomain", "editLink", "editUser", "exportClicks",
+		"exportLinks", "getCaller",
 		"getDomain", "getLink", "getLinkQR", "getLinkStats", "getStats", "getUser", "importLinks",
-		"listBlockedHosts", "listDomains", "listKeys", "listLinks", "listTags", "listUsers", "unblockHost",
+		"listBlockedHosts", "listClicks", "listDomains", "listKeys", "listLinkClicks",
+		"listLinks", "listTags", "listUsers", "unblockHost",
 	}
 
 	s := newServer(t, servicetest.New(t))

@@ -24,7 +24,8 @@ type Export struct {
 	release   func()
 }
 
-// ExportOfLink prepares an export of a link's clicks. It returns link.ErrNotFound if the principal may not see the link.
+// ExportOfLink prepares an export of a link's clicks. It returns link.ErrNotFound if the principal may not see the
+// link.
 func (s *Service) ExportOfLink(
 	ctx context.Context, p auth.Principal, l *link.Link, q Query, format Format,
 ) (*Export, error) {
@@ -48,7 +49,7 @@ func (s *Service) Export(
 }
 
 func (s *Service) prepareExport(ctx context.Context, p auth.Principal, sel selection, format Format) (*Export, error) {
-	if err := format.validate(); err != nil {
+	if err := format.Validate(); err != nil {
 		return nil, err
 	}
 	if err := s.probeLog(ctx, sel); err != nil {
@@ -70,6 +71,11 @@ func (s *Service) probeLog(ctx context.Context, sel selection) error {
 	return err
 }
 
+// Notes says, in words for a person, which clicks of the range the log lacks.
+func (e *Export) Notes(ctx context.Context) ([]string, error) {
+	return e.service.config.Stats.GapNotes(ctx, e.selection.Selection, e.selection.zone)
+}
+
 // Stream writes the clicks to w, the newest first, and returns their number. Its memory does not depend on that.
 //
 // If it fails midway, it leaves a file that no reader takes for a whole one: see Format.
@@ -78,12 +84,12 @@ func (e *Export) Stream(ctx context.Context, w io.Writer) (count int64, err erro
 	buffer := bufio.NewWriterSize(w, exportBufferBytes)
 	encoder := e.format.newEncoder(buffer)
 	joiner := e.service.newJoiner(e.selection)
-	write := func(c *Click) error {
-		count++
-		return encoder.write(c)
+	write := func(batch []Click) error {
+		count += int64(len(batch))
+		return encoder.write(batch)
 	}
 	err = e.service.config.Log.Export(ctx, e.selection.Selection, func(page []*click.Event) error {
-		return joiner.each(ctx, page, write)
+		return joiner.eachBatch(ctx, page, write)
 	})
 	if err != nil {
 		// These errors are ignored, because it may be w itself that has failed.

@@ -18,10 +18,11 @@ const (
 	Parquet   Format = "parquet"
 )
 
-// failureLine is valid in neither JSON Lines nor CSV, so a program that reads the file fails, and a person sees why.
+// failureLine is valid in neither JSON Lines nor CSV, so a strict reader fails, and a person sees why.
 const failureLine = `"ERROR": the export failed here, and this file is incomplete` + "\n"
 
-func (f Format) validate() error {
+// Validate returns an error for an unknown format.
+func (f Format) Validate() error {
 	if f != CSV && f != JSONLines && f != Parquet {
 		return errs.Invalid("format", "%.40q is not a format; use csv, jsonl or parquet", f)
 	}
@@ -45,7 +46,7 @@ func (f Format) Disposition() string { return `attachment; filename="atajo-click
 
 // encoder writes a file in some Format. The last call is to either finish or markFailure.
 type encoder interface {
-	write(*Click) error
+	write([]Click) error
 	finish() error
 	markFailure() error
 }
@@ -90,4 +91,11 @@ func newJSONLinesEncoder(w *bufio.Writer) jsonLinesEncoder {
 	return jsonLinesEncoder{lineFile: lineFile{w}, json: encoder}
 }
 
-func (e jsonLinesEncoder) write(c *Click) error { return e.json.Encode(c) }
+func (e jsonLinesEncoder) write(clicks []Click) error {
+	for i := range clicks {
+		if err := e.json.Encode(&clicks[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}

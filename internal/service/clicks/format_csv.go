@@ -19,11 +19,22 @@ type csvEncoder struct {
 // its own buffer.
 func newCSVEncoder(w *bufio.Writer) *csvEncoder {
 	e := &csvEncoder{lineFile: lineFile{w}, csv: csv.NewWriter(w)}
-	_ = e.csv.Write(columnNames()) // A bufio.Writer returns an error again from every later call.
+	// Excel needs the mark to recognise UTF-8. A bufio.Writer returns an error again from every later call.
+	_, _ = w.WriteString(sheet.ByteOrderMark)
+	_ = e.csv.Write(columnNames())
 	return e
 }
 
-func (e *csvEncoder) write(c *Click) error {
+func (e *csvEncoder) write(clicks []Click) error {
+	for i := range clicks {
+		if err := e.writeRow(&clicks[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (e *csvEncoder) writeRow(c *Click) error {
 	e.row = append(e.row[:0],
 		c.ID,
 		c.At.Format(time.RFC3339),

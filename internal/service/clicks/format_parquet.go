@@ -8,8 +8,8 @@ import (
 	"github.com/parquet-go/parquet-go/compress/zstd"
 )
 
-// A row group is held in memory until it ends, at the first of these two limits. The bytes are counted as by
-// Click.size, before any encoding, which bounds the group even if no value repeats.
+// A row group is held in memory until it ends, with the batch that reaches one of these limits. The bytes are counted
+// as by Click.size, before any encoding, which bounds the group even if no value repeats.
 const (
 	maxRowGroupClicks = 100_000
 	maxRowGroupBytes  = 48 << 20
@@ -51,9 +51,22 @@ func newParquetEncoder(w io.Writer) *parquetEncoder {
 	return &parquetEncoder{writer: writer}
 }
 
-func (e *parquetEncoder) write(c *Click) error {
-	_, err := e.writer.Write([]parquetRow{parquetRow(*c)})
-	return err
+func (e *parquetEncoder) write(clicks []Click) error {
+	e.rows = e.rows[:0]
+	for _, c := range clicks {
+		e.rows = append(e.rows, parquetRow(c))
+		e.bytes += c.size()
+	}
+	e.clicks += len(clicks)
+	if _, err := e.writer.Write(e.rows); err != nil {
+		return err
+	}
+	if e.clicks < maxRowGroupClicks && e.bytes < maxRowGroupBytes {
+		return nil
+	}
+	e.clicks = 0
+	e.bytes = 0
+	return e.writer.Flush()
 }
 
 func (e *parquetEncoder) finish() error { return e.writer.Close() }

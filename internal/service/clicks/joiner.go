@@ -13,6 +13,8 @@ import (
 )
 
 const (
+	// maxBatchClicks is how many Clicks a joiner holds at once.
+	maxBatchClicks = 1024
 	// maxLookupTargets is how many targets are looked up together. That many of the longest take 8 MiB.
 	maxLookupTargets = 256
 	// lookupTimeout matters to exports, which have no timeout of their own.
@@ -60,24 +62,23 @@ func (s *Service) newJoiner(sel selection) *joiner {
 	return j
 }
 
-// each calls visit with the Click of each event, in order. It skips the events of links that are deleted, or that
-// somebody else owns by now. It holds no connection while visit runs, and reuses the Click afterwards.
-func (j *joiner) each(ctx context.Context, events []*click.Event, visit func(*Click) error) error {
-	var c Click
+// eachBatch passes the Clicks of events to visit, in order. It skips the events of links that are deleted, or that
+// somebody else owns by now. It holds no connection while visit runs, and reuses the batch afterwards.
+func (j *joiner) eachBatch(ctx context.Context, events []*click.Event, visit func(batch []Click) error) error {
+	var batch []Click
 	for len(events) > 0 {
-		count, err := j.load(ctx, events)
+		count, err := j.load(ctx, events[:min(len(events), maxBatchClicks)])
 		if err != nil {
 			return err
 		}
+		batch = batch[:0]
 		for _, e := range events[:count] {
-			l := j.cache[keyOf(e)]
-			if l == nil {
-				continue
+			if l := j.cache[keyOf(e)]; l != nil {
+				batch = append(batch, newClick(e, l, j.zone, &j.emptyNames))
 			}
-			c = newClick(e, l, j.zone, &j.emptyNames)
-			if err := visit(&c); err != nil {
-				return err
-			}
+		}
+		if err := visit(batch); err != nil {
+			return err
 		}
 		events = events[count:]
 	}

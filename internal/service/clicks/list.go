@@ -62,7 +62,8 @@ func (s *Service) list(ctx context.Context, sel selection, request paging.Reques
 	if err != nil {
 		return Page{}, err
 	}
-	return Page{Page: page}, nil
+	notes, err := s.config.Stats.GapNotes(ctx, sel.Selection, sel.zone)
+	return Page{Page: page, Notes: notes}, err
 }
 
 // errPageFull ends the loop over a page's events. It is no failure.
@@ -73,14 +74,16 @@ var errPageFull = errors.New("the page is full")
 func (s *Service) fetch(ctx context.Context, sel selection, before click.EventID, limit int) ([]Click, error) {
 	var clicks []Click
 	bytes := 0
-	add := func(c *Click) error {
-		bytes += c.size()
-		if bytes > paging.MaxBytes {
-			return paging.ErrTruncated
-		}
-		clicks = append(clicks, *c)
-		if len(clicks) == limit {
-			return errPageFull
+	add := func(batch []Click) error {
+		for _, c := range batch {
+			bytes += c.size()
+			if bytes > paging.MaxBytes {
+				return paging.ErrTruncated
+			}
+			clicks = append(clicks, c)
+			if len(clicks) == limit {
+				return errPageFull
+			}
 		}
 		return nil
 	}
@@ -92,7 +95,7 @@ func (s *Service) fetch(ctx context.Context, sel selection, before click.EventID
 		if err != nil {
 			return nil, err
 		}
-		err = joiner.each(ctx, events, add)
+		err = joiner.eachBatch(ctx, events, add)
 		if errors.Is(err, errPageFull) {
 			return clicks, nil
 		}

@@ -63,10 +63,14 @@ func (s *Service) selectOfOwner(ctx context.Context, p auth.Principal, ownerName
 }
 
 func (s *Service) withRange(filtered click.Selection, q Query) (selection, error) {
-	zone, err := time.LoadLocation(q.Zone)
-	if err != nil || q.From != "" || q.To != "" {
-		return selection{}, errs.Invalid("from", "cannot be used with single clicks")
+	if err := s.config.Stats.RequireLog(""); err != nil {
+		return selection{}, err
 	}
-	filtered.To = time.Now().AddDate(1, 0, 0).Unix()
-	return selection{Selection: filtered, zone: zone}, nil
+	r, err := stats.ParseRange(q.From, q.To, q.Zone)
+	if err != nil {
+		return selection{}, err
+	}
+	filtered.From = r.From
+	filtered.To = r.To
+	return selection{Selection: filtered, zone: r.Zone}, nil
 }
