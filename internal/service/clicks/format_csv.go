@@ -19,9 +19,7 @@ type csvEncoder struct {
 // its own buffer.
 func newCSVEncoder(w *bufio.Writer) *csvEncoder {
 	e := &csvEncoder{lineFile: lineFile{w}, csv: csv.NewWriter(w)}
-	// Excel needs the mark to recognise UTF-8. A bufio.Writer returns an error again from every later call.
-	_, _ = w.WriteString(sheet.ByteOrderMark)
-	_ = e.csv.Write(columnNames())
+	_ = e.csv.Write(columnNames()) // A bufio.Writer returns an error again from every later call.
 	return e
 }
 
