@@ -12,6 +12,7 @@ type clicksCommand struct {
 	databaseFlags
 	List   clicksList   `cmd:"" help:"List single clicks, newest first."`
 	Export clicksExport `cmd:"" help:"Write single clicks as JSON Lines, CSV or Parquet."`
+	Erase  clicksErase  `cmd:"" help:"Erase a link's single clicks, statistics and totals."`
 }
 
 func (clicksCommand) Help() string {

@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"net/http"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -21,6 +22,12 @@ func (a *API) registerClickRoutes() {
 		pattern: "GET /api/clicks",
 		summary: "List the single clicks of all links that the caller may see, newest first",
 	}, a.listClicks)
+	register(a, route{
+		id:      "eraseLinkClicks",
+		pattern: "DELETE /api/links/{code}/clicks",
+		summary: "Erase a link's single clicks, statistics and totals",
+		status:  http.StatusNoContent,
+	}, a.eraseLinkClicks)
 
 	text := &huma.MediaType{Schema: &huma.Schema{Type: huma.TypeString}}
 	register(a, route{
@@ -85,4 +92,12 @@ type clicksInput struct {
 func (a *API) listClicks(ctx context.Context, p auth.Principal, in *clicksInput) (*jsonResponse[ClickList], error) {
 	page, err := a.Clicks.List(ctx, p, in.Owner, in.query(in.Filter()), in.pageRequest())
 	return respond(ShowClicks(page), err)
+}
+
+func (a *API) eraseLinkClicks(ctx context.Context, p auth.Principal, in *LinkParams) (*noContent, error) {
+	l, err := a.Links.Get(ctx, p, in.ref())
+	if err != nil {
+		return nil, err
+	}
+	return nil, a.Clicks.Erase(ctx, p, l)
 }

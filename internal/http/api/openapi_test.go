@@ -28,8 +28,8 @@ func TestOpenAPIKeepsTheNamesThatGeneratedClientsUse(t *testing.T) {
 	}
 	operationIDs := []string{
 		"blockHost", "createDomain", "createKey", "createLink", "createLinks", "createUser", "deleteDomain",
-		"deleteKey", "deleteLink", "deleteUser", "editDomain", "editLink", "editUser", "exportClicks",
-		"exportLinks", "getCaller",
+		"deleteKey", "deleteLink", "deleteUser", "editDomain", "editLink", "editUser", "eraseLinkClicks",
+		"exportClicks", "exportLinks", "getCaller",
 		"getDomain", "getLink", "getLinkQR", "getLinkStats", "getStats", "getUser", "importLinks",
 		"listBlockedHosts", "listClicks", "listDomains", "listKeys", "listLinkClicks",
 		"listLinks", "listTags", "listUsers", "unblockHost",

@@ -44,6 +44,7 @@ func routes() []route {
 		{"GET /api/export", nil, 200, readers},
 		{"POST /api/import", target, 200, "admin"},
 		{"PATCH /api/links/{code}", object{"title": "New"}, 200, writers},
+		{"DELETE /api/links/{code}/clicks", nil, 204, writers},
 		{"DELETE /api/links/{code}", nil, 204, writers},
 		{"POST /api/keys", object{"scope": "read"}, 201, writers},
 		{"GET /api/keys", nil, 200, writers},

@@ -1,4 +1,4 @@
-// Package clicks lists and exports single clicks.
+// Package clicks lists, exports and erases single clicks.
 //
 // A Query becomes a click.Selection by the rules of package stats, so that a list holds exactly the clicks that
 // statistics count (selection.go). The log returns events, which hold only the IDs of a link and a target. A joiner
@@ -24,7 +24,7 @@ type Config struct {
 	Transfer *transfer.Service // for its limit on a user's exports
 }
 
-// Service reads single clicks. It is safe for concurrent use.
+// Service reads and erases single clicks. It is safe for concurrent use.
 type Service struct {
 	config Config
 }

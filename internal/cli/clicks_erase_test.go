@@ -1,0 +1,20 @@
+package cli
+
+import (
+	"testing"
+	"time"
+
+	"atajo/internal/core/click"
+)
+
+func TestClicksOfALinkAreErased(t *testing.T) {
+	t.Parallel()
+	n := newNode(t)
+	n.run("shorten", target, "--alias", "sale").wantSuccess()
+	n.addClicks("sale", click.Click{At: time.Now().Unix()})
+
+	n.run("clicks", "erase", "sale").wantOutput(`Erased the clicks of "sale".`)
+	n.wantLinkFields("sale", jsonObject{"clicks": 0.0, "lastClickedAt": nil})
+	overview := decodeJSON[struct{ Clicks int }](n.run("stats", "--json"))
+	wantEqual(t, "the clicks of all links", overview.Clicks, 0)
+}
