@@ -56,6 +56,7 @@ linters:
           allow:
             - atajo/internal/core/
             - atajo/internal/lib/
+            - atajo/internal/storage/clickhouse
             - atajo/internal/storage/spool
             - atajo/internal/storage/sqldb
           deny: *others

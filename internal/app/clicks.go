@@ -73,10 +73,13 @@ func (p *process) startRecorder(deadLetters *spool.Spool) *ingest.Recorder {
 	retention := rollup.Retention{Stats: p.config.StatsRetention, Clicks: p.config.ClickRetention}
 	p.lifecycle.start(rollup.NewPruner(p.db, retention, p.log).Run)
 	p.lifecycle.start(eventlog.NewWorker(p.db, eventlog.Config{
-		Retention: p.config.ClickRetention,
-		MaxBytes:  p.config.ClickLogBytes,
-		Log:       p.log,
-		Metrics:   p.metrics,
+		Retention:    p.config.ClickRetention,
+		MaxBytes:     p.config.ClickLogBytes,
+		ClickHouse:   p.clickHouse,
+		Instance:     p.instanceID,
+		IsShortLived: p.isShortLived,
+		Log:          p.log,
+		Metrics:      p.metrics,
 	}).Run)
 	return ingest.NewRecorder(p.db, deadLetters, p.log, p.metrics)
 }

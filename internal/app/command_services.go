@@ -22,7 +22,7 @@ func Open(ctx context.Context, storage Storage) (*CommandServices, error) {
 	if err != nil {
 		return nil, err
 	}
-	installation, err := newCommandServices(ctx, db, link.BaseURL{})
+	installation, err := newCommandServices(ctx, storage, db, link.BaseURL{})
 	if err != nil {
 		_ = db.Close()
 		return nil, err
@@ -34,7 +34,9 @@ func Open(ctx context.Context, storage Storage) (*CommandServices, error) {
 func (s *CommandServices) Close() error { return s.DB.Close() }
 
 // newCommandServices builds the services on db. If baseURL is zero, it uses the one that the server saved.
-func newCommandServices(ctx context.Context, db *sqldb.DB, baseURL link.BaseURL) (*CommandServices, error) {
+func newCommandServices(
+	ctx context.Context, storage Storage, db *sqldb.DB, baseURL link.BaseURL,
+) (*CommandServices, error) {
 	settings, err := db.Settings.Server(ctx)
 	if err != nil {
 		return nil, err
@@ -50,7 +52,7 @@ func newCommandServices(ctx context.Context, db *sqldb.DB, baseURL link.BaseURL)
 		BaseURL:     baseURL,
 		CodeLength:  settings.CodeLength,
 		NoCountries: settings.NoCountries,
-		ClickLog:    eventlog.NewLog(db, eventlog.NewBuiltIn(db), settings.ClickRetention),
+		ClickLog:    eventlog.NewLog(db, eventlog.NewBackend(db, storage.clickHouse(db)), settings.ClickRetention),
 	})
 	if err != nil {
 		return nil, err

@@ -9,6 +9,7 @@ import (
 	"atajo/internal/core/link"
 	"atajo/internal/core/visitor"
 	"atajo/internal/lib/ratelimit"
+	"atajo/internal/storage/clickhouse"
 	"atajo/internal/storage/kafka"
 	"atajo/internal/storage/redis"
 )
@@ -25,6 +26,8 @@ type Storage struct {
 	Connections int
 	// LookupConnections is how many of them are for redirect lookups, or 0 for the default.
 	LookupConnections int
+	// ClickHouse is where single clicks are kept. If it is not set, they are in the database.
+	ClickHouse clickhouse.URL
 }
 
 // ProcessConfig holds the settings that a server and a worker share.

@@ -24,6 +24,7 @@ func Drain(ctx context.Context, config ProcessConfig) error {
 	defer lock.Close()
 
 	return runProcess(ctx, config, sqldb.MustExist, func(p *process) error {
+		p.isShortLived = true
 		clickSpool, err := spool.Open(folder.path(spoolFolder), 0)
 		if err != nil {
 			return err

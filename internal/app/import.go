@@ -70,7 +70,7 @@ func (t ImportTarget) withNewDB(ctx context.Context, use func(*CommandServices) 
 }
 
 func (t ImportTarget) withDB(ctx context.Context, db *sqldb.DB, use func(*CommandServices) error) error {
-	installation, err := newCommandServices(ctx, db, t.BaseURL)
+	installation, err := newCommandServices(ctx, t.Storage, db, t.BaseURL)
 	if err != nil {
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"atajo/internal/clicks/eventlog"
 	"atajo/internal/storage/sqldb"
 )
 
@@ -28,6 +29,10 @@ type process struct {
 	// instanceID identifies this copy of the database. It keeps the Redis keys and Kafka clicks of a staging copy or
 	// a restored backup apart from those of the original.
 	instanceID string
+	// clickHouse is nil if the click log is built in.
+	clickHouse *eventlog.ClickHouse
+	// isShortLived is true for a command, and false for a server or a worker.
+	isShortLived bool
 }
 
 // runProcess starts the ops server, opens the database and calls run, which may start further components. When run
@@ -55,6 +60,10 @@ func runProcess(ctx context.Context, config ProcessConfig, mode sqldb.Mode, run 
 
 	if err := p.registerInstance(ctx); err != nil {
 		return err
+	}
+	p.clickHouse = config.clickHouse(p.db)
+	if p.clickHouse != nil {
+		p.lifecycle.start(func(ctx context.Context) error { return p.clickHouse.RunPresence(ctx, p.log) })
 	}
 	return run(p)
 }

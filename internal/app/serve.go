@@ -134,7 +134,7 @@ func (p *process) startBackend(
 		BaseURL:        config.BaseURL,
 		CodeLength:     config.CodeLength,
 		NoCountries:    settings.NoCountries,
-		ClickLog:       eventlog.NewLog(p.db, eventlog.NewBuiltIn(p.db), config.ClickRetention),
+		ClickLog:       eventlog.NewLog(p.db, eventlog.NewBackend(p.db, p.clickHouse), config.ClickRetention),
 		AllowAnonymous: config.AllowAnonymous,
 		UserRate:       config.UserRate,
 		AnonymousRate:  config.AnonymousRate,

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"atajo/internal/clicks/eventlog"
 	"atajo/internal/storage/sqldb"
 )
 
@@ -108,6 +109,14 @@ func (s Storage) connect(ctx context.Context, mode sqldb.Mode) (*sqldb.DB, error
 		return sqldb.OpenSQLite(ctx, s.folder().path(databaseFile), mode)
 	}
 	return sqldb.OpenPostgres(ctx, s.postgres(s.PostgresURL), mode)
+}
+
+// clickHouse returns the click log in ClickHouse, or nil if s has none.
+func (s Storage) clickHouse(db *sqldb.DB) *eventlog.ClickHouse {
+	if !s.ClickHouse.IsSet() {
+		return nil
+	}
+	return eventlog.NewClickHouse(db, s.ClickHouse)
 }
 
 // postgres returns how to connect to the primary or the replica at url.

@@ -20,7 +20,8 @@ import "time"
 //  2. Running requests finish: shutdownTimeout in http/server.
 //  3. The last clicks are delivered: shutdownTimeout in clicks/ingest. Any that remain stay in the spool.
 //  4. The Kafka consumer leaves its group: leaveGroupTimeout in storage/kafka.
-//  5. The last log lines are written: logFlushTimeout in cli.
+//  5. The last clicks are shipped to ClickHouse: lastShipmentTimeout in clicks/eventlog.
+//  6. The last log lines are written: logFlushTimeout in cli.
 //
 // The grace period in deploy/kubernetes must be longer than their sum.
 //

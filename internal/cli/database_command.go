@@ -25,7 +25,26 @@ type commandEnv struct {
 
 // withServices opens the existing installation that the flags name, calls run, and closes the installation.
 func (f *databaseFlags) withServices(ctx context.Context, c console, run func(commandEnv) error) error {
-	services, err := app.Open(ctx, f.storage())
+	return f.withStorage(ctx, c, f.storage(), run)
+}
+
+// clickLogFlags are the flags of such a command if it reads single clicks.
+type clickLogFlags struct {
+	databaseFlags
+	ClickHouse clickHouseFlag `embed:""`
+}
+
+// withServices is like that of databaseFlags.
+func (f *clickLogFlags) withServices(ctx context.Context, c console, run func(commandEnv) error) error {
+	storage := f.storage()
+	storage.ClickHouse = f.ClickHouse.URL
+	return f.withStorage(ctx, c, storage, run)
+}
+
+func (f *databaseFlags) withStorage(
+	ctx context.Context, c console, storage app.Storage, run func(commandEnv) error,
+) error {
+	services, err := app.Open(ctx, storage)
 	if err != nil {
 		return err
 	}

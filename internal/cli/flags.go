@@ -8,6 +8,7 @@ import (
 
 	"atajo/internal/app"
 	"atajo/internal/lib/logutil"
+	"atajo/internal/storage/clickhouse"
 )
 
 // defaultDataDir is not the flag's default tag, because some commands must know whether --data was given.
@@ -35,6 +36,11 @@ func (f storageFlags) storage() app.Storage {
 	return app.Storage{DataDir: f.dataDir()}
 }
 
+// clickHouseFlag is for the commands that record or read single clicks.
+type clickHouseFlag struct {
+	URL clickhouse.URL `name:"clickhouse" secret:"" placeholder:"URL" helpkey:"--clickhouse"`
+}
+
 // processFlags are the flags that serve, worker and drain share.
 type processFlags struct {
 	storageFlags
@@ -44,6 +50,7 @@ type processFlags struct {
 	StatsRetention retention      `group:"Statistics" default:"forever" helpkey:"--stats-retention"`
 	ClickRetention clickRetention `group:"Statistics" default:"90d" helpkey:"--click-retention"`
 	ClickLogSize   byteSize       `group:"Statistics" default:"10GiB" helpkey:"--click-log-size"`
+	ClickHouse     clickHouseFlag `embed:"" group:"Statistics"`
 
 	OpsListen listenAddress `group:"Operation" placeholder:"HOST:PORT" helpkey:"--ops-listen"`
 	Log       logFlags      `embed:"" group:"Operation"`
@@ -59,6 +66,7 @@ func (f processFlags) processConfig(c console) (app.ProcessConfig, error) {
 		DataDir:     f.dataDir(), // A server or a worker always needs a data folder, for its spool.
 		PostgresURL: string(f.Database),
 		Connections: valueOrZero(f.DatabaseConnections),
+		ClickHouse:  f.ClickHouse.URL,
 	}
 	return app.ProcessConfig{
 		Storage:        storage,

@@ -17,6 +17,7 @@ func longHelpTexts() map[string]string {
 		"--stats-retention": "How long to keep statistics, such as 400d. The totals of links stay.",
 		"--click-retention": "How long to keep single clicks, which filters and lists of clicks need; or off.",
 		"--click-log-size":  "The most space for single clicks in the database. The oldest go first.",
+		"--clickhouse":      "The http:// or https:// URL of a ClickHouse that keeps the single clicks.",
 
 		"--database-connections": "The most connections to the primary, 10 or more. " +
 			"Unset, 24; a server's --lookup-connections changes that to 16 more than it.",

@@ -20,7 +20,7 @@ type statsCommand struct {
 	Compare  string   `placeholder:"previous" help:"Add the totals of the range just before this one."`
 	CSV      bool     `name:"csv" help:"Print CSV."`
 	filterFlags
-	databaseFlags
+	clickLogFlags
 }
 
 func (statsCommand) Help() string {

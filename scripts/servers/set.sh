@@ -7,6 +7,7 @@ source "${BASH_SOURCE[0]%/*}/postgres.sh"
 source "${BASH_SOURCE[0]%/*}/pgbouncer.sh"
 source "${BASH_SOURCE[0]%/*}/redis.sh"
 source "${BASH_SOURCE[0]%/*}/kafka.sh"
+source "${BASH_SOURCE[0]%/*}/clickhouse.sh"
 
 kinds=(postgres redis kafka)
 
@@ -20,8 +21,10 @@ new_set() {
 start_set() {
 	local dir=$1 port password
 	need_postgres
-	# Tests start their own poolers, and must not install PgBouncer concurrently. Only they fail without it.
+	# Tests start their own PgBouncer and ClickHouse, and must not install those concurrently. Only such tests fail
+	# without them.
 	need_pgbouncer || true
+	need_clickhouse || true
 	need_redis
 	need_kafka
 	port=$(free_ports 4)

@@ -7,7 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"atajo/internal/clicks/eventlog"
 	"atajo/internal/core/auth"
 	"atajo/internal/core/click"
 	"atajo/internal/core/link"
@@ -44,8 +43,9 @@ func deleteLink(t *testing.T, db *sqldb.DB, route *link.Route) {
 func everything() click.Selection { return click.Selection{Owners: auth.AllOwners(), To: 1 << 40} }
 
 func TestQueriesMatchTheModelThroughCompactionAndErasure(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, db *sqldb.DB) {
-		backend := eventlog.NewBuiltIn(db)
+	t.Parallel()
+	eachBackend(t, func(t *testing.T, n *node) {
+		db := n.db
 		rng := rand.New(rand.NewPCG(1, 2))
 		routes := createLinks(t, db, 30)
 		end := time.Now()
@@ -57,6 +57,9 @@ func TestQueriesMatchTheModelThroughCompactionAndErasure(t *testing.T) {
 			_, err := db.Clicks.Record(t.Context(), slices.Concat(batches, batches))
 			check(t, err)
 			m = append(m, clicks...)
+			if step%2 == 0 {
+				n.makeReadable() // A tombstone then meets these clicks in ClickHouse, and otherwise on their way.
+			}
 
 			if step%5 == 4 {
 				// The link stays among the routes, as clicks can arrive after a deletion.
@@ -65,20 +68,24 @@ func TestQueriesMatchTheModelThroughCompactionAndErasure(t *testing.T) {
 				m = slices.DeleteFunc(m, func(c click.Click) bool { return c.Route == erased })
 			}
 			if rng.IntN(3) == 0 {
-				dbtest.CompactClickLog(t, db)
+				n.settle()
 			}
+			n.makeReadable()
 			for range 2 {
-				m.check(t, backend, randomSelection(rng, routes, end))
+				m.check(t, n, randomSelection(rng, routes, end))
 			}
 		}
-		m.check(t, backend, everything())
+		m.check(t, n, everything())
 
-		dbtest.CompactClickLog(t, db)
-		m.check(t, backend, everything())
-		status, err := db.ClickLog.Status(t.Context())
-		check(t, err)
-		if status.SegmentClicks != int64(len(m)) || status.PendingClicks > 0 || status.HasTombstones || status.HasGarbage {
-			t.Errorf("the settled log is %+v; want only %d clicks in segments", status, len(m))
+		status := n.settle()
+		m.check(t, n, everything())
+		inSegments := int64(len(m))
+		if n.url != "" {
+			n.wantStored(len(m))
+			inSegments = 0
+		}
+		if status.SegmentClicks != inSegments || status.PendingClicks > 0 || status.HasTombstones || status.HasGarbage {
+			t.Errorf("the settled log is %+v; want only %d clicks in segments", status, inSegments)
 		}
 	})
 }

@@ -35,7 +35,7 @@ func (w *Worker) window(span click.Span) int64 {
 }
 
 func (w *Worker) isCompactionDue(state *logState) bool {
-	if state.PendingClicks == 0 {
+	if state.PendingClicks == 0 || !state.isBuiltIn {
 		return false
 	}
 	// A negative age means that the clock was set back.

@@ -4,5 +4,8 @@
 // totals. The [Worker] moves pending blocks on: it compacts them into sorted segments (compact.go), keeps the log within
 // its age and its size (trim.go), and removes erased clicks (purge.go).
 //
-// A [Log] answers queries. The SQL is in package sqldb, and the encoding of blocks is in package click.
+// With [ClickHouse], the Worker ships the blocks there instead of compacting them (ship.go), and deletes expired and
+// erased clicks there (sweep.go). move_in.go and move_out.go decide which table the log is in, if any.
+//
+// A [Log] answers queries. The SQL is in packages sqldb and clickhouse, and the encoding of blocks is in package click.
 package eventlog

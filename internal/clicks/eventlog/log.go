@@ -41,6 +41,13 @@ func (l *Log) Retention() time.Duration { return l.retention }
 // Gap returns from when on the log has every click, other than those that were erased.
 func (l *Log) Gap(ctx context.Context) (sqldb.Gap, error) {
 	gap, err := l.db.ClickLog.Gap(ctx)
+	if err != nil {
+		return sqldb.Gap{}, err
+	}
+	home, err := l.db.ClickLog.Home(ctx)
+	if home.LeftAt > gap.Until {
+		gap = sqldb.Gap{Until: home.LeftAt, Cause: sqldb.GapMoved}
+	}
 	if start := l.start(); start >= gap.Until {
 		gap = sqldb.Gap{Until: start, Cause: sqldb.GapAge}
 	}

@@ -18,8 +18,11 @@ func (w *Worker) purge(ctx context.Context, _ *logState) error {
 	if err != nil {
 		return err
 	}
-	// The segments that have waited longest come first, so that old tombstones go even while new ones keep coming.
 	lastSeq := tombstones.LastSeq()
+	if err := w.keepForClickHouse(ctx, lastSeq); err != nil {
+		return err
+	}
+	// The segments that have waited longest come first, so that old tombstones go even while new ones keep coming.
 	segments = slices.DeleteFunc(segments, func(s sqldb.Segment) bool { return s.Seq >= lastSeq })
 	slices.SortFunc(segments, func(a, b sqldb.Segment) int { return cmp.Compare(a.Seq, b.Seq) })
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -28,8 +29,16 @@ type Config struct {
 	Retention time.Duration
 	// MaxBytes bounds the clicks in the links' database.
 	MaxBytes int64
-	Log      *slog.Logger
-	Metrics  prometheus.Registerer
+
+	// ClickHouse is where the clicks are shipped to, or nil for the built-in log.
+	ClickHouse *ClickHouse
+	// Instance identifies this copy of the database, as sqldb.InstanceStore does. It matters only with ClickHouse.
+	Instance string
+	// IsShortLived is true for a command, whose lack of ClickHouse does not mean that the servers lack it too.
+	IsShortLived bool
+
+	Log     *slog.Logger
+	Metrics prometheus.Registerer
 }
 
 // Worker maintains the click log. Any number of Workers may run against one database. One of them holds a lease and
@@ -40,21 +49,39 @@ type Worker struct {
 	lease    lease
 	metrics  *metrics
 	retryLog *logutil.RetryLog
+
+	// These are nil without ClickHouse. They run beside the rounds, which keep the log within its size even while
+	// ClickHouse hangs.
+	shipper *shipper
+	sweeper *sweeper
 }
 
 // NewWorker returns a Worker.
 func NewWorker(db *sqldb.DB, config Config) *Worker {
-	return &Worker{
+	w := &Worker{
 		db:       db,
 		config:   config,
 		lease:    newLease(db, "click_log"),
 		metrics:  newMetrics(config.Metrics),
 		retryLog: logutil.NewRetryLog(config.Log, "maintaining the click log"),
 	}
+	if config.ClickHouse != nil {
+		w.shipper = newShipper(config)
+		w.sweeper = &sweeper{worker: w, shipper: w.shipper}
+	}
+	return w
 }
 
 // Run works until ctx ends. Failures are logged and retried, so it always returns nil.
 func (w *Worker) Run(ctx context.Context) error {
+	var running sync.WaitGroup
+	defer running.Wait()
+	if w.shipper != nil {
+		running.Go(func() { w.shipper.run(ctx) })
+		running.Go(func() { w.sweeper.run(ctx) })
+	}
+	w.moveOutAtStart(ctx)
+
 	defer w.lease.release(ctx)
 	for pause := roundInterval; ; {
 		select {
@@ -76,6 +103,25 @@ func (w *Worker) Run(ctx context.Context) error {
 // Settle does all work that there is, including any that could wait, and returns when none is left. It is for tests
 // and benchmarks, which have no running Worker.
 func (w *Worker) Settle(ctx context.Context) error {
+	if w.shipper == nil {
+		return w.settleRounds(ctx)
+	}
+	defer w.shipper.lease.release(ctx)
+	if err := w.shipper.shipAll(ctx); err != nil {
+		return err
+	}
+	if err := w.settleRounds(ctx); err != nil {
+		return err
+	}
+	// The first sweep deletes the clicks of tombstones, and the second the tombstones.
+	const grace = 0
+	if err := w.sweeper.sweep(ctx, grace); err != nil {
+		return err
+	}
+	return w.sweeper.sweep(ctx, grace)
+}
+
+func (w *Worker) settleRounds(ctx context.Context) error {
 	defer w.lease.release(ctx)
 	for {
 		more, err := w.round(ctx, true)
@@ -99,6 +145,12 @@ type logState struct {
 	expiredBefore int64
 	// isEager is true if work is to be done even if it could wait.
 	isEager bool
+
+	home sqldb.Home
+	// isBuiltIn is true if the clicks are to stay in the database, and not to be shipped by this or another process.
+	isBuiltIn bool
+	// isAbandoned is true if the log is in ClickHouse, and no process that has ClickHouse is running.
+	isAbandoned bool
 }
 
 // tasks returns the Worker's tasks. Garbage is collected first, which leaves what a round replaces until the next round.
@@ -107,8 +159,9 @@ func (w *Worker) tasks() []task {
 	return []task{
 		{isDue: func(s *logState) bool { return s.HasGarbage }, step: w.collectGarbage},
 		{isDue: w.isTrimDue, step: w.trim},
+		{isDue: w.isMoveOutDue, step: w.moveOut},
 		{isDue: w.isCompactionDue, step: w.compact},
-		{isDue: func(s *logState) bool { return s.HasTombstones }, step: w.purge},
+		{isDue: func(s *logState) bool { return s.isBuiltIn && s.HasTombstones }, step: w.purge},
 	}
 }
 
@@ -142,7 +195,8 @@ func (w *Worker) round(ctx context.Context, isEager bool) (more bool, err error)
 	}
 
 	errs = append(errs, repeat(ctx, w.db.Shrink))
-	return more || w.isTrimDue(state) || state.PendingBytes >= w.segmentBytes(), errors.Join(errs...)
+	hasFullSegment := state.isBuiltIn && state.PendingBytes >= w.segmentBytes()
+	return more || w.isTrimDue(state) || hasFullSegment, errors.Join(errs...)
 }
 
 func (w *Worker) readState(ctx context.Context, isEager bool) (*logState, error) {
@@ -151,8 +205,18 @@ func (w *Worker) readState(ctx context.Context, isEager bool) (*logState, error)
 		return nil, err
 	}
 	w.metrics.observe(status)
-	expiredBefore, err := w.expiredBefore(ctx, status.Now)
-	return &logState{ClickLogStatus: status, expiredBefore: expiredBefore, isEager: isEager}, err
+	state := &logState{ClickLogStatus: status, isEager: isEager}
+	state.expiredBefore, err = w.expiredBefore(ctx, status.Now)
+	if err != nil {
+		return nil, err
+	}
+	state.home, err = w.db.ClickLog.Home(ctx)
+	if err != nil {
+		return nil, err
+	}
+	state.isBuiltIn = w.shipper == nil && !state.home.IsClickHouse()
+	state.isAbandoned, err = w.isAbandoned(ctx, state.home)
+	return state, err
 }
 
 func (w *Worker) collectGarbage(ctx context.Context, _ *logState) error {

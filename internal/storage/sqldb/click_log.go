@@ -39,6 +39,8 @@ const (
 	GapAge GapCause = "age"
 	// GapSize means that clicks were dropped to keep the log within its size.
 	GapSize GapCause = "size"
+	// GapMoved means that clicks are in a ClickHouse that is no longer used.
+	GapMoved GapCause = "moved"
 )
 
 // Gap says from when on the click log has every click. The zero Gap stands for a complete log.

@@ -3,6 +3,7 @@ package sqldb_test
 import (
 	"context"
 	"fmt"
+	"math"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -138,6 +139,9 @@ func (f *copyFixture) addClicks() {
 	editLink(t, db, "abcdefg", func(l *link.Link) { l.URL += "?edited" })
 	_, err := db.Leases.Acquire(t.Context(), "job", 1, time.Second)
 	check(t, err)
+	left := sqldb.Home{Table: "clicks", Instance: "original", LeftAt: 1}
+	check(t, db.ClickLog.MoveHome(t.Context(), sqldb.Home{}, left, sqldb.Gap{}))
+	check(t, db.ClickLog.ParkTombstones(t.Context(), math.MaxInt64))
 }
 
 // copy runs Copy as the command line does, on connections to the target that it opens and closes itself.

@@ -29,3 +29,17 @@ func (s *LeaseStore) Release(ctx context.Context, name string, holder int64) err
 	_, err := s.clicks.ExecContext(ctx, `DELETE FROM leases WHERE name = $1 AND holder = $2`, name, holder)
 	return wrap("release a lease", err)
 }
+
+// IsAnyHeld reports whether somebody holds a lease whose name has the given prefix.
+func (s *LeaseStore) IsAnyHeld(ctx context.Context, prefix string) (bool, error) {
+	isHeld, err := scanValue[bool](s.reads.QueryRowContext(ctx, `
+		SELECT EXISTS (SELECT 1 FROM leases WHERE substr(name, 1, $2) = $1 AND expires_at >= `+s.dialect.nowMillis+`)`,
+		prefix, len(prefix)))
+	return isHeld, wrap("read leases", err)
+}
+
+// DeleteExpired deletes the leases that have expired.
+func (s *LeaseStore) DeleteExpired(ctx context.Context) error {
+	_, err := s.clicks.ExecContext(ctx, `DELETE FROM leases WHERE expires_at < `+s.dialect.nowMillis)
+	return wrap("delete expired leases", err)
+}

@@ -1,5 +1,5 @@
 // Package servers gives tests and benchmarks real PostgreSQL, PgBouncer, Redis
-// and Kafka servers, on Unix.
+// and Kafka servers, and ClickHouse's engine, on Unix.
 //
 // [Postgres], [Redis] and [Kafka] return the shared servers that
 // "scripts/services up" started. A test that needs to kill or hang a server

@@ -73,3 +73,16 @@ CREATE TABLE leases (
     holder     bigint NOT NULL,
     expires_at bigint NOT NULL
 );
+
+CREATE TABLE clickhouse_home (
+    id         integer PRIMARY KEY CHECK (id = 1),
+    table_name text NOT NULL,
+    instance   text NOT NULL,
+    left_at    bigint NOT NULL
+);
+
+CREATE TABLE parked_tombstones (
+    link_id bigint NOT NULL,
+    seq     bigint NOT NULL,
+    PRIMARY KEY (link_id, seq)
+);

@@ -74,3 +74,18 @@ CREATE TABLE leases (
     holder     INTEGER NOT NULL,
     expires_at INTEGER NOT NULL
 ) STRICT;
+
+-- The table in ClickHouse that the log is shipped to. There is no row while the log has only been built-in.
+CREATE TABLE clickhouse_home (
+    id         INTEGER PRIMARY KEY CHECK (id = 1),
+    table_name TEXT NOT NULL,
+    instance   TEXT NOT NULL,
+    left_at    INTEGER NOT NULL
+) STRICT;
+
+-- Tombstones that the built-in log is done with, but that have not reached the table which it has left.
+CREATE TABLE parked_tombstones (
+    link_id INTEGER NOT NULL,
+    seq     INTEGER NOT NULL,
+    PRIMARY KEY (link_id, seq)
+) STRICT, WITHOUT ROWID;
