@@ -46,7 +46,8 @@ func (c Count) appendTo(b []byte, d Dimension) []byte {
 // aggregate. It may reorder counts.
 func appendTopCounts(b []byte, d Dimension, counts []Count) []byte {
 	if len(counts) > MaxNames {
-		slices.SortFunc(counts, mostClickedFirst)
+		// Ties are broken arbitrarily. Comparing thousands of names would take several times as long.
+		slices.SortFunc(counts, func(x, y Count) int { return cmp.Compare(y.Clicks, x.Clicks) })
 		counts = counts[:MaxNames]
 	}
 	for _, c := range counts {

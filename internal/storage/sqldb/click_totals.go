@@ -4,16 +4,12 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strconv"
 
 	"atajo/internal/core/click"
 )
 
-// These bound what one run of dialect.addTotals gets, which keeps each run quick.
-const (
-	sqliteTotalsBytes  = 4000
-	postgresTotalsRows = 250
-)
+// postgresTotalsRows bounds what one run of dialect.addTotals gets, which keeps each run quick.
+const postgresTotalsRows = 250
 
 // postgresIncrements is a FROM clause with one row for each increment that postgresTotalsArgs encodes.
 const postgresIncrements = `unnest($1::bigint[], $2::bigint[], $3::bigint[], $4::bigint[], $5::bigint[])`
@@ -82,40 +78,6 @@ func mergeIncrements(increments []totalIncrement) []totalIncrement {
 		}
 	}
 	return sums
-}
-
-// sqliteTotalsArgs is dialect.totalsArgs for SQLite. Each run gets a JSON object that maps link IDs to
-// clicks<<32 + bots, and the two times that those links share. The clicks of a batch fall within about a second, so
-// there are few such pairs. A JSON array for each link would take the database several times as long to read.
-func sqliteTotalsArgs(increments []totalIncrement) [][]any {
-	var argSets [][]any
-	objects := map[click.Span]*[]byte{} // the unfinished JSON object of each pair
-	finish := func(people click.Span, object *[]byte) {
-		(*object)[0] = '{' // in place of the first comma
-		argSets = append(argSets, []any{string(append(*object, '}')), people.First, people.Last})
-		*object = (*object)[:0]
-	}
-
-	for _, increment := range increments {
-		object := objects[increment.people]
-		if object == nil {
-			object = new([]byte)
-			objects[increment.people] = object
-		}
-		*object = append(*object, `,"`...)
-		*object = strconv.AppendInt(*object, increment.linkID, 10)
-		*object = append(*object, `":`...)
-		*object = strconv.AppendInt(*object, increment.clicks<<32+increment.bots, 10)
-		if len(*object) >= sqliteTotalsBytes {
-			finish(increment.people, object)
-		}
-	}
-	for people, object := range objects {
-		if len(*object) > 0 {
-			finish(people, object)
-		}
-	}
-	return argSets
 }
 
 // postgresTotalsArgs is dialect.totalsArgs for PostgreSQL, which must lock the rows in the order of the increments.

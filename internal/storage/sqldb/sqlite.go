@@ -36,8 +36,7 @@ func sqliteDialect() dialect {
 		tryLockShard: `SELECT $1 IS NOT NULL`,
 		addTotals: `
 			INSERT INTO link_totals (link_id, clicks, bots, first_clicked_at, last_clicked_at)
-			SELECT CAST(key AS INTEGER), value >> 32, value & 4294967295, $2, $3 FROM json_each($1) WHERE TRUE
-			` + totalsUpdate("max"),
+			` + sqliteIncrements + ` ` + totalsUpdate("max"),
 		totalsArgs: sqliteTotalsArgs,
 
 		reuseIndexHint: "INDEXED BY links_by_reuse_hash",
