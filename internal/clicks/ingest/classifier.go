@@ -29,17 +29,30 @@ func newClassifier(visitorKey []byte, countries Locator) (*classifier, error) {
 func (c *classifier) classify(v *Visit) click.Click {
 	agent := c.agents.Classify(v.UserAgent)
 	if agent.Bot != "" {
-		return click.Click{Route: v.Route, At: v.At, Bot: agent.Bot}
+		return click.Click{Route: v.Route, At: v.At, Micros: v.Micros, Target: v.Target, Bot: agent.Bot}
+	}
+	referrer := agent.App.Host()
+	if v.Referrer != "" {
+		referrer = visitor.ReferrerHost(v.Referrer)
+	}
+	country, city := v.place(c.countries)
+	var utm click.UTM
+	if v.RawUTM != (click.UTM{}) {
+		utm = v.RawUTM.Decode()
 	}
 	return click.Click{
 		Route:    v.Route,
 		At:       v.At,
+		Micros:   v.Micros,
+		Target:   v.Target,
 		Visitor:  c.hasher.Hash(v.Client, v.UserAgent),
-		Referrer: visitor.ReferrerHost(v.Referrer),
-		Country:  v.Locate(c.countries),
+		Referrer: referrer,
+		Country:  country,
+		City:     city,
+		Language: visitor.PrimaryLanguage(v.AcceptLanguage),
 		Browser:  agent.Browser,
 		System:   agent.System,
 		Device:   agent.Device,
-		Target:   v.Target,
+		UTM:      utm,
 	}
 }

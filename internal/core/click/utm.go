@@ -88,8 +88,9 @@ func dropControl(r rune) rune {
 }
 
 // UTMOfTarget returns the UTM values that a visitor gets with one of a link's targets:
-// the link's own, and else those in the URL.
+// the link's own, and else those in the URL. target may be a TargetName.
 func UTMOfTarget(route *link.Route, target string) UTM {
+	target, _, _ = strings.Cut(target, "…") // URLs are ASCII, so this begins a TargetName's suffix.
 	target, _, _ = strings.Cut(target, "#")
 	_, query, _ := strings.Cut(target, "?")
 	utm := RawUTM(query).Decode()

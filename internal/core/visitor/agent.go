@@ -32,6 +32,9 @@ type Agent struct {
 	// libraries, which fetch a link because somebody told them to.
 	Unattended bool
 
+	// App is the app whose in-app browser sent the header. A bot has none.
+	App App
+
 	// Browser, System and Device each have one of a fixed set of values. They are
 	// empty if unknown, and for bots.
 	Browser string
@@ -104,5 +107,6 @@ func (p *AgentParser) classifyUncached(userAgent string) Agent {
 	}
 	person := describePerson(p.library.Parse(userAgent), lower)
 	person.Unattended = isOfficeClick(lower)
+	person.App = detectApp(lower)
 	return person
 }

@@ -3,7 +3,7 @@
 //
 //   - [Proxies] finds the client's address behind reverse proxies.
 //   - [AgentParser] tells bots from people by the User-Agent header, and names a
-//     person's browser, operating system and device.
+//     person's browser, operating system and device, and the app of an in-app browser.
 //   - [ReferrerHost], [CountryCode] and [Language] each reduce one header to a
 //     short value for statistics or for a link's rules.
 //   - [SplitHash] assigns a visitor to a variant of a split.

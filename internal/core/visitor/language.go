@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// maxLanguageBytes is how much of an Accept-Language header is read.
-const maxLanguageBytes = 512
+// MaxLanguageBytes is how much of an Accept-Language header is read.
+const MaxLanguageBytes = 512
 
 // Language returns the language tag with the highest weight in an Accept-Language
 // header, spelled as the client sent it. Of several with that weight it returns
@@ -19,7 +19,7 @@ const maxLanguageBytes = 512
 // also change which rules match: it rejects a whole header for one tag that it does
 // not know, rewrites tags such as "iw" to "he", and turns "*" into "mul".
 func Language(header string) string {
-	header = header[:min(len(header), maxLanguageBytes)]
+	header = header[:min(len(header), MaxLanguageBytes)]
 
 	var best string
 	var bestWeight float64
@@ -29,8 +29,25 @@ func Language(header string) string {
 			best = tag
 			bestWeight = weight
 		}
+		if bestWeight >= 1 {
+			break // No valid weight is higher. A browser's header ends here after its first tag.
+		}
 	}
 	return best
+}
+
+// PrimaryLanguage returns the primary subtag of a header's Language in lower case,
+// such as "pt" for "pt-BR". It returns "" unless that has two or three letters. The
+// result may alias header.
+func PrimaryLanguage(header string) string {
+	tag := Language(header)
+	n := prefixLen(tag, isLetter)
+	// Some apps send the name of a locale, such as "en_US".
+	endsSubtag := n == len(tag) || tag[n] == '-' || tag[n] == '_'
+	if n < 2 || n > 3 || !endsSubtag {
+		return ""
+	}
+	return strings.ToLower(tag[:n])
 }
 
 // parseLanguageEntry parses an entry such as "de;q=0.8". The weight is 1 if it is

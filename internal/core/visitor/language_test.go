@@ -22,3 +22,24 @@ func TestLanguageIsTheFirstTagWithTheHighestWeight(t *testing.T) {
 		}
 	}
 }
+
+func TestPrimaryLanguageHasTwoOrThreeSmallLetters(t *testing.T) {
+	for header, want := range map[string]string{
+		"":                      "",
+		"*":                     "",
+		"pt-BR,pt;q=0.9":        "pt",
+		"en;q=0.5, DE-ch":       "de",
+		"fil":                   "fil",
+		"zh-Hant-TW":            "zh",
+		"en_US":                 "en",
+		"x-klingon":             "",
+		"english":               "",
+		"de1":                   "",
+		"en-US,en\xff;q=0.\x00": "en",
+		"é":                     "",
+	} {
+		if got := PrimaryLanguage(header); got != want {
+			t.Errorf("PrimaryLanguage(%q) = %q; want %q", header, got, want)
+		}
+	}
+}

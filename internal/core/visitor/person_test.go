@@ -90,7 +90,9 @@ func TestPeopleGetABrowserSystemAndDevice(t *testing.T) {
 	parser := NewAgentParser()
 	for _, test := range tests {
 		want := Agent{Browser: test.browser, System: test.system, Device: test.device}
-		if got := parser.Classify(test.agent); got != want {
+		got := parser.Classify(test.agent)
+		want.App = got.App // TestInAppBrowserNamesItsApp checks that.
+		if got != want {
 			t.Errorf("Classify(%q) = %+v, want %+v", test.agent, got, want)
 		}
 	}

@@ -80,13 +80,13 @@ func newWarmHandler(b *testing.B, linkCount int) (*testHandler, []string) {
 }
 
 // startTracker runs a tracker until stop is called, which returns once all clicks are recorded.
-func startTracker(b *testing.B, tracker *ingest.Tracker) (stop func()) {
-	ctx, cancel := context.WithCancel(b.Context())
+func startTracker(t testing.TB, tracker *ingest.Tracker) (stop func()) {
+	ctx, cancel := context.WithCancel(t.Context())
 	done := make(chan error, 1)
 	go func() { done <- tracker.Run(ctx) }()
 	return func() {
 		cancel()
-		must(b, <-done)
+		must(t, <-done)
 	}
 }
 
@@ -118,6 +118,7 @@ func visitAtRandom(b *testing.B, h *Handler, paths []string, visits int) {
 		request.Peer = netip.AddrFrom4([4]byte{198, 18, byte(client >> 8), byte(client)})
 		request.Time = time.Now()
 		h.ReadHeader(&request, "User-Agent", userAgent)
+		h.ReadHeader(&request, "Accept-Language", "en-US,en;q=0.9")
 		h.ReadHeader(&request, "Referer", "https://news.example/today")
 
 		response.Reset()

@@ -171,6 +171,7 @@ func wantNoAllocations(t *testing.T, db *sqldb.DB, domain int64) {
 	for _, path := range []string{
 		"/AbCdEfG",
 		"/AbCdEfG?utm_source=x",
+		"/AbCdEfG?a=1&utm_source=caf%C3%A9&utm_campaign=two+words",
 		"/Spring/Sale",
 		"/spring/sale",
 		"/Spring%2FSale",

@@ -27,7 +27,7 @@ func (h *Handler) serveWithOptions(r *exchange, route *link.Route) {
 			return
 		}
 		visit := h.redirectToTarget(r, route)
-		h.track(&visit)
+		h.track(&visit, r.query)
 	}
 }
 

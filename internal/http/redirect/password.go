@@ -84,7 +84,7 @@ func (h *Handler) redirectAndCountForm(r *exchange, route *link.Route, form page
 		// The form carries the referrer of the visit that led to it.
 		visit.Referrer = referrerURL(form.Referrer)
 	}
-	h.track(&visit)
+	h.track(&visit, r.query)
 }
 
 // serveResubmittedForm handles a double-click on a password form whose first

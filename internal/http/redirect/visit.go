@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"strings"
+	"time"
 
 	"atajo/internal/clicks/ingest"
 	"atajo/internal/core/click"
@@ -37,7 +38,7 @@ func (h *Handler) serveVisit(r *exchange, code string) {
 	case r.Method == http.MethodGet:
 		redirectTo(r, route.URL)
 		visit := h.newVisit(r, route)
-		h.track(&visit)
+		h.track(&visit, r.query)
 	case r.Method == http.MethodHead:
 		redirectTo(r, route.URL)
 	default:
@@ -63,23 +64,24 @@ func (h *Handler) findRoute(r *exchange, code string) *link.Route {
 // point into the server's buffers, so it is valid only during the request.
 func (h *Handler) newVisit(r *exchange, route *link.Route) ingest.Visit {
 	return ingest.Visit{
-		Route:     route,
-		At:        r.Time.Unix(),
-		Client:    h.clientAddr(r.Request),
-		Country:   h.countryFromProxy(r),
-		UserAgent: r.userAgent,
-		Referrer:  r.referrer,
+		Route:          route,
+		At:             r.Time.Unix(),
+		Micros:         int32(r.Time.Nanosecond() / int(time.Microsecond)),
+		Client:         h.clientAddr(r.Request),
+		Country:        h.countryFromProxy(r),
+		UserAgent:      r.userAgent,
+		Referrer:       r.referrer,
+		AcceptLanguage: r.acceptLanguage,
 	}
 }
 
-// track counts a visit as a click. The tracker holds the visit's route and target for a second or more, even if the
-// cache has evicted the link meanwhile. So of a large link it gets only the parts that it needs.
-func (h *Handler) track(visit *ingest.Visit) {
-	if route := visit.Route; route.IsLarge() {
-		// The strings are cloned because they may share an allocation with the route.
-		code := strings.Clone(route.Code)
-		visit.Route = &link.Route{ID: route.ID, Domain: route.Domain, Owner: route.Owner, Code: code}
-		visit.Target = strings.Clone(click.TargetName(visit.Target))
+// track counts a visit as a click. query is that of its request.
+func (h *Handler) track(visit *ingest.Visit, query string) {
+	if query != "" {
+		visit.RawUTM = click.RawUTM(query)
+	}
+	if visit.Route.IsLarge() {
+		detachFromRoute(visit)
 	}
 	h.config.Tracker.Add(visit)
 }

@@ -1,6 +1,6 @@
-// Package geoip finds the country of an IP address in an .mmdb file from MaxMind or DB-IP.
+// Package geoip finds the country and the city of an IP address in an .mmdb file from MaxMind or DB-IP.
 //
-// A [DB] answers from an immutable snapshot of the file in memory. [DB.Run] watches the file and swaps in a new
+// A [DB] answers from a snapshot of the file in memory. [DB.Run] watches the file and swaps in a new
 // snapshot when it changes, so an operator can update the data without a restart.
 package geoip
 
@@ -17,7 +17,7 @@ import (
 // pollInterval is how often Run checks whether the file has changed.
 const pollInterval = time.Second
 
-// DB looks addresses up in the last valid version of an .mmdb file. Country is safe for concurrent use.
+// DB looks addresses up in the last valid version of an .mmdb file. Lookups are safe for concurrent use.
 type DB struct {
 	path     string
 	log      *slog.Logger
@@ -44,6 +44,12 @@ func Open(path string, log *slog.Logger) (*DB, error) {
 // Country returns the ISO 3166 alpha-2 code of the country that addr is in, or "" if the database has none for it.
 func (db *DB) Country(addr netip.Addr) string {
 	return db.snapshot.Load().country(addr)
+}
+
+// Place returns the Country of addr, and the English name of its city. That is "" if the database has none for it.
+// Unlike Country, it allocates for a record of the database that is not in its cache.
+func (db *DB) Place(addr netip.Addr) (country, city string) {
+	return db.snapshot.Load().place(addr)
 }
 
 // Run reloads the file whenever it changes, and returns nil when ctx ends. While the file is missing or invalid,

@@ -13,12 +13,13 @@ import (
 // maxProbedNetworks is how many networks are searched for a country before a database is taken to have none.
 const maxProbedNetworks = 10_000
 
-// snapshot is one version of the database file. It is immutable, and safe for concurrent use.
+// snapshot is one version of the database file. It is safe for concurrent use.
 type snapshot struct {
 	reader *maxminddb.Reader
 	// records is a pool of *record, because a record that is passed to the decoder escapes to the heap. The decoder
 	// interns short strings, so with the pool a lookup allocates nothing.
 	records sync.Pool
+	places  placeCache
 }
 
 // record has the fields that are common to the country and city databases of MaxMind and DB-IP.
