@@ -67,7 +67,7 @@ func TestStatisticsBreakPeopleDownAndKeepBotsApart(t *testing.T) {
 		equal(t, route+": clicks, bots, bots in the series, visitors", []int{s.Clicks, s.Bots, bots, s.Visitors},
 			[]int{11, 5, 5, 3})
 		equal(t, route+": referrers", s.Referrers,
-			[]namedCount{{"news.example.org", 3}, {"(direct)", 2}, {"(unknown)", 1}})
+			[]namedCount{{"news.example.org", 3}, {"facebook.com", 2}, {"(unknown)", 1}})
 		equal(t, route+": countries", s.Countries, []namedCount{{"(unknown)", 6}})
 		equal(t, route+": browsers", s.Browsers, []namedCount{{"Chrome", 3}, {"Safari", 2}, {"Firefox", 1}})
 		equal(t, route+": systems", s.Systems, []namedCount{{"Windows", 3}, {"iOS", 2}, {"Linux", 1}})
