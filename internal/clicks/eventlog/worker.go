@@ -49,6 +49,7 @@ type Worker struct {
 	lease    lease
 	metrics  *metrics
 	retryLog *logutil.RetryLog
+	unlogged unloggedSearch
 
 	// These are nil without ClickHouse. They run beside the rounds, which keep the log within its size even while
 	// ClickHouse hangs.
@@ -174,14 +175,14 @@ func (w *Worker) round(ctx context.Context, isEager bool) (more bool, err error)
 		return false, err
 	}
 
-	var errs []error
+	errs := []error{w.markUnlogged(ctx, state)}
 	for _, t := range w.tasks() {
 		if !t.isDue(state) {
 			continue
 		}
 		held, err := w.lease.hold(ctx)
 		if err != nil || !held {
-			return false, err
+			return false, errors.Join(append(errs, err)...)
 		}
 		err = background.Run(background.KeepUp, func() error { return t.step(ctx, state) })
 		if !errors.Is(err, sqldb.ErrLogChanged) {

@@ -36,6 +36,11 @@ func FirstBatchID(t time.Time) BatchID {
 	return id
 }
 
+// ClosedAt returns the time with which the ID begins.
+func (id BatchID) ClosedAt() time.Time {
+	return time.UnixMilli(int64(binary.BigEndian.Uint64(id[:]) >> (64 - 8*batchIDTimeBytes)))
+}
+
 func newBatchID(closedAt time.Time) BatchID {
 	id := FirstBatchID(closedAt)
 	_, _ = rand.Read(id[batchIDTimeBytes:]) // crypto/rand.Read never fails.
