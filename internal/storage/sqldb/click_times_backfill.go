@@ -49,7 +49,7 @@ func (s *ClickStore) BackfillClickTimes(ctx context.Context) (more bool, err err
 		if err != nil {
 			return err
 		}
-		// This lock keeps an erasure from committing between the reading of a link's clicks and the writing of its times.
+		// This lock keeps an erasure from committing between reading a link's clicks and writing its times.
 		if tx.dialect.hasRowLocks {
 			if _, err := tx.ExecContext(ctx, `SELECT `+shareTotalsLock()); err != nil {
 				return err
@@ -124,7 +124,8 @@ func (b *backfillStep) run(ctx context.Context, tx transaction) error {
 	// A first click that recording has noted within the same quarter-hour is kept, because it has the exact second.
 	_, err := tx.execEach(ctx, `
 		UPDATE link_totals SET
-			first_clicked_at = CASE WHEN first_clicked_at = 0 OR first_clicked_at >= $3 THEN $2 ELSE first_clicked_at END,
+			first_clicked_at = CASE WHEN first_clicked_at = 0 OR first_clicked_at >= $3
+				THEN $2 ELSE first_clicked_at END,
 			last_clicked_at = `+tx.dialect.greatest+`(last_clicked_at, $4)
 		WHERE link_id = $1`, argSets)
 	return err
