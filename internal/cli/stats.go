@@ -51,22 +51,29 @@ func (cmd *statsCommand) Run(ctx context.Context, c console) error {
 		if cmd.Code == "" {
 			apiStats.Links = api.ShowTopLinks(report, env.Domains)
 		}
-		return env.printResult(apiStats, "%s\n%s", heading, formatStats(report, apiStats.Links))
+		return env.printResult(apiStats, "%s\n%s", heading, formatStats(report, apiStats.Links, cmd.query().Filter))
 	})
+}
+
+func (cmd *statsCommand) query() stats.Query {
+	query := stats.Query{From: cmd.From, To: cmd.To, Interval: cmd.Interval, Zone: cmd.TimeZone, Compare: cmd.Compare}
+	query.Filter = cmd.filter()
+	if cmd.Code == "" {
+		query.Filter = cmd.filter(cmd.Domain...)
+	}
+	return query
 }
 
 // loadReport returns the statistics of the named link or of all links, and a heading that says which.
 func (cmd *statsCommand) loadReport(
 	ctx context.Context, env commandEnv,
 ) (heading string, report *stats.Report, err error) {
-	query := stats.Query{From: cmd.From, To: cmd.To, Interval: cmd.Interval, Zone: cmd.TimeZone, Compare: cmd.Compare}
+	query := cmd.query()
 	if cmd.Code == "" {
-		query.Filter = cmd.filter(cmd.Domain...)
 		report, err = env.Stats.Overview(ctx, env.principal, "", query)
 		return "All links", report, err
 	}
 
-	query.Filter = cmd.filter()
 	arg := linkArg{Code: cmd.Code}
 	if len(cmd.Domain) > 0 {
 		arg.Domain = cmd.Domain[0]

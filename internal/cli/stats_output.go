@@ -25,38 +25,66 @@ const (
 	stepsPerRow = 8
 )
 
-// formatStats returns a report as text: its period and totals, a chart, and a ranking for each dimension. topLinks is
-// nil for the report of a single link.
-func formatStats(report *stats.Report, topLinks []api.TopLink) string {
-	lastSecond := report.To.Add(-time.Second) // report.To is exclusive.
-	period := fmt.Sprintf("%s to %s, %s",
-		report.From.Format(time.DateOnly), lastSecond.Format(time.DateOnly), report.From.Location())
-	totals := fmt.Sprintf("Clicks %s   People %s   Bots %s   Visitors %s",
-		humanize.Comma(report.Clicks), humanize.Comma(report.Clicks-report.Bots),
-		humanize.Comma(report.Bots), humanize.Comma(report.Visitors))
-	if report.Clicks == 0 {
-		return period + "\n\n" + totals
+// formatStats returns a report as text: its period and totals, a chart, a ranking for each dimension, and its notes.
+// topLinks is nil for the report of a single link. filter is the one that the report was made with.
+func formatStats(report *stats.Report, topLinks []api.TopLink, filter stats.Filter) string {
+	var b strings.Builder
+	b.WriteString(formatPeriod(report.From, report.To) + ", " + report.From.Location().String())
+	for _, name := range stats.FilterNames() {
+		if values := filter[name]; len(values) > 0 {
+			b.WriteString("\n" + name + ": " + strings.Join(values, " or "))
+		}
 	}
+	b.WriteString("\n\n" + formatTotals(report.Clicks, report.Bots, report.Visitors, report.VisitorsAreEstimated))
+	if p := report.Previous; p != nil {
+		b.WriteString("\n\nPrevious period, " + formatPeriod(p.From, p.To))
+		b.WriteString("\n" + formatTotals(p.Clicks, p.Bots, p.Visitors, p.VisitorsAreEstimated))
+	}
+	if report.Clicks > 0 {
+		b.WriteString("\n\n" + formatChart(report))
+		writeRankings(&b, report, topLinks)
+		b.WriteString("\n\nOnly Clicks, the chart, Links, Tags and Bots count bots.")
+		if topLinks != nil && len(filter) == 0 {
+			b.WriteString("\nThe numbers include clicks on links that have since been deleted.")
+		}
+	}
+	if len(report.Notes) > 0 {
+		b.WriteString("\n\nNotes\n- " + strings.Join(report.Notes, "\n- "))
+	}
+	return b.String()
+}
 
+// formatPeriod returns the first and the last date of a range whose end is exclusive.
+func formatPeriod(from, to time.Time) string {
+	return from.Format(time.DateOnly) + " to " + to.Add(-time.Second).Format(time.DateOnly)
+}
+
+func formatTotals(clicks, bots, visitors int64, visitorsAreEstimated bool) string {
+	about := ""
+	if visitorsAreEstimated {
+		about = "about "
+	}
+	return fmt.Sprintf("Clicks %s   People %s   Bots %s   Visitors %s%s",
+		humanize.Comma(clicks), humanize.Comma(clicks-bots), humanize.Comma(bots), about, humanize.Comma(visitors))
+}
+
+func writeRankings(b *strings.Builder, report *stats.Report, topLinks []api.TopLink) {
 	var linkCounts []click.Count
 	for _, l := range topLinks {
 		linkCounts = append(linkCounts, click.Count{Name: l.ShortURL, Clicks: l.Clicks})
 	}
-	var b strings.Builder
-	b.WriteString(period + "\n\n" + totals + "\n\n" + formatChart(report))
-	writeRanking(&b, "Links", linkCounts)
-	writeRanking(&b, "Targets", report.Targets)
-	writeRanking(&b, "Referrers", report.Referrers)
-	writeRanking(&b, "Countries", report.Countries)
-	writeRanking(&b, "Browsers", report.Browsers)
-	writeRanking(&b, "Systems", report.Systems)
-	writeRanking(&b, "Devices", report.Devices)
-	writeRanking(&b, "Bots", report.BotNames)
-	b.WriteString("\n\nVisitors is an estimate. Only Clicks, the chart, Links and Bots count bots.")
-	if topLinks != nil {
-		b.WriteString("\nThe numbers include clicks on links that have since been deleted.")
+	writeRanking(b, "Links", linkCounts)
+	writeRanking(b, "Tags", report.Tags)
+	writeRanking(b, "Targets", report.Targets)
+	for _, d := range stats.Dimensions() {
+		counts := report.Breakdown(d.ID)
+		// Most installations know no cities, and most links have no UTM values.
+		isOptional := d.ID == click.Cities || d.EmptyName == stats.None
+		isBlank := len(counts) == 1 && counts[0].Name == d.EmptyName
+		if !isOptional || !isBlank {
+			writeRanking(b, strings.ToUpper(d.Title[:1])+d.Title[1:], counts)
+		}
 	}
-	return b.String()
 }
 
 // writeRanking appends a section with the first few counts, unless there are none. Names are never cut, since two URLs

@@ -2,6 +2,7 @@ package click
 
 import (
 	"cmp"
+	"iter"
 	"math"
 	"slices"
 )
@@ -123,6 +124,12 @@ func (a *Aggregate) addBlank(blank blankSet, people int64) {
 // Top returns the n highest counts of a dimension, highest first. Equal counts
 // are ordered by name.
 func (a *Aggregate) Top(d Dimension, n int) []Count { return a.breakdowns[d].top(n) }
+
+// Counts yields the count of each name of a dimension, in no particular order.
+func (a *Aggregate) Counts(d Dimension) iter.Seq[Count] { return slices.Values(a.breakdowns[d].counts) }
+
+// UnlistedLinkMax returns the most clicks that a link which is not among Links can have.
+func (a *Aggregate) UnlistedLinkMax() int64 { return a.links.unlistedMax }
 
 // Links returns the most clicked links of an owner or of Everything, ordered by
 // descending upper bound. The list includes every link that has more than

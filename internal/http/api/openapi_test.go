@@ -23,8 +23,8 @@ func TestOpenAPIKeepsTheNamesThatGeneratedClientsUse(t *testing.T) {
 		"Column", "Conditions", "Count",
 		"Domain", "DomainFields", "ErrorDetail", "ErrorModel", "Key", "Link", "LinkChange", "ListBlockedHost",
 		"ListDomain", "ListKey", "ListLink", "ListTag", "ListUser", "NewBlock", "NewDomain", "NewKey", "NewLink",
-		"NewUser", "Note", "Preview", "Report", "Rule", "Side", "Statistics", "Tag", "TopLink", "User",
-		"UserChange",
+		"NewUser", "Note", "Preview", "PreviousTotals", "Report", "Rule", "Side", "Statistics", "Tag", "TopLink",
+		"User", "UserChange",
 	}
 	operationIDs := []string{
 		"blockHost", "createDomain", "createKey", "createLink", "createLinks", "createUser", "deleteDomain",

@@ -15,10 +15,17 @@ import (
 // shortURL returns the name under which one of the top links is listed.
 func (r *Report) WriteCSV(w io.Writer, shortURL func(*link.Link) string) error {
 	number := func(n int64) string { return strconv.FormatInt(n, 10) }
-	timeRange := r.From.Format(time.RFC3339) + "/" + r.To.Format(time.RFC3339)
+	timeRange := func(from, to time.Time) string { return from.Format(time.RFC3339) + "/" + to.Format(time.RFC3339) }
 	rows := [][]string{
 		{"section", "name", "clicks", "bots", "visitors"},
-		{"total", timeRange, number(r.Clicks), number(r.Bots), number(r.Visitors)},
+		{"total", timeRange(r.From, r.To), number(r.Clicks), number(r.Bots), number(r.Visitors)},
+	}
+	if p := r.Previous; p != nil {
+		name := timeRange(p.From, p.To)
+		rows = append(rows, []string{"previous", name, number(p.Clicks), number(p.Bots), number(p.Visitors)})
+	}
+	for _, note := range r.Notes {
+		rows = append(rows, []string{"notes", sheet.EscapeFormula(note), "", "", ""})
 	}
 	for _, b := range r.Series {
 		rows = append(rows, []string{"series", b.Start.Format(time.RFC3339), number(b.Clicks), number(b.Bots), ""})
@@ -30,15 +37,13 @@ func (r *Report) WriteCSV(w io.Writer, shortURL func(*link.Link) string) error {
 			rows = append(rows, []string{section, sheet.EscapeFormula(c.Name), number(c.Clicks), "", ""})
 		}
 	}
-	addCounts("referrers", r.Referrers...)
-	addCounts("countries", r.Countries...)
-	addCounts("browsers", r.Browsers...)
-	addCounts("systems", r.Systems...)
-	addCounts("devices", r.Devices...)
-	addCounts("botNames", r.BotNames...)
+	for _, d := range Dimensions() {
+		addCounts(d.Breakdown, r.Breakdown(d.ID)...)
+	}
 	addCounts("targets", r.Targets...)
 	for _, l := range r.Links {
 		addCounts("links", click.Count{Name: shortURL(l.Link), Clicks: l.InRange})
 	}
+	addCounts("tags", r.Tags...)
 	return csv.NewWriter(w).WriteAll(rows)
 }

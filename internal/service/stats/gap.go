@@ -126,5 +126,3 @@ func subjectOf(selection click.Selection) click.Subject {
 	}
 	return click.OfOwner(selection.Owners.UserID())
 }
-
-const maxBusyScanClicks = 100_000

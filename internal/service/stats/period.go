@@ -64,6 +64,9 @@ func (q Query) resolve(now time.Time) (period, error) {
 	if err != nil {
 		return period{}, err
 	}
+	if q.Compare != "" && q.Compare != ComparePrevious {
+		return period{}, errs.Invalid("compare", "%.80q is not a comparison; use %s", q.Compare, ComparePrevious)
+	}
 	interval := cmp.Or(q.Interval, defaultInterval)
 	starts, err := listBucketStarts(from, to, interval)
 	if err != nil {

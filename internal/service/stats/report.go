@@ -1,11 +1,10 @@
 package stats
 
 import (
-	"cmp"
+	"context"
 	"time"
 
 	"atajo/internal/core/click"
-	"atajo/internal/core/link"
 )
 
 // Report holds the statistics of one range of time.
@@ -14,7 +13,7 @@ type Report struct {
 	Interval string    // the length of each bucket in Series
 	Clicks   int64
 	Bots     int64    // the part of Clicks that bots made
-	Visitors int64    // an estimate of the number of distinct people
+	Visitors int64    // the number of distinct people
 	Series   []Bucket // has no gaps, and sums to Clicks
 
 	// Each of these breakdowns sums to Clicks - Bots. The highest count comes first, and Other comes last.
@@ -45,6 +44,10 @@ type Report struct {
 type Totals struct {
 	From, To               time.Time
 	Clicks, Bots, Visitors int64
+	// VisitorsAreEstimated is true if Visitors is not exact.
+	VisitorsAreEstimated bool
+	// IsIncomplete is true if all three may be too low, because a filter reaches back further than single clicks do.
+	IsIncomplete bool
 }
 
 // Bucket counts the clicks of one hour, day, week or month. If it is only partly in the report's range, it counts
@@ -52,36 +55,6 @@ type Totals struct {
 type Bucket struct {
 	Start        time.Time
 	Clicks, Bots int64
-}
-
-// newReport makes a report, without Targets and Links, from the aggregate of a period's clicks.
-func newReport(p period, aggregate *click.Aggregate) *Report {
-	report := &Report{From: p.from, To: p.to, Interval: p.interval, Series: make([]Bucket, len(p.bucketStarts))}
-	for i, start := range p.bucketStarts {
-		report.Series[i].Start = start
-	}
-	for _, quarter := range aggregate.Quarters {
-		bucket := &report.Series[p.bucketIndex(quarter.Start)]
-		bucket.Clicks += quarter.Clicks
-		bucket.Bots += quarter.Bots
-		report.Clicks += quarter.Clicks
-		report.Bots += quarter.Bots
-	}
-
-	humanClicks := report.humanClicks()
-	report.Visitors = min(aggregate.Visitors(), humanClicks) // The estimate may be too high.
-	report.Referrers = breakdown(aggregate, click.Referrers, humanClicks, Direct)
-	report.Countries = breakdown(aggregate, click.Countries, humanClicks, Unknown)
-	report.Browsers = breakdown(aggregate, click.Browsers, humanClicks, Unknown)
-	report.Systems = breakdown(aggregate, click.Systems, humanClicks, Unknown)
-	report.Devices = breakdown(aggregate, click.Devices, humanClicks, Unknown)
-	report.Cities = breakdown(aggregate, click.Cities, humanClicks, Unknown)
-	report.Languages = breakdown(aggregate, click.Languages, humanClicks, Unknown)
-	report.UTMSources = breakdown(aggregate, click.UTMSources, humanClicks, None)
-	report.UTMMediums = breakdown(aggregate, click.UTMMediums, humanClicks, None)
-	report.UTMCampaigns = breakdown(aggregate, click.UTMCampaigns, humanClicks, None)
-	report.BotNames = breakdown(aggregate, click.BotNames, report.Bots, Unknown)
-	return report
 }
 
 // Breakdown returns the breakdown of a dimension.
@@ -104,34 +77,43 @@ func (r *Report) breakdownOf(d click.Dimension) *[]click.Count {
 	}[d]
 }
 
-func (r *Report) humanClicks() int64 { return r.Clicks - r.Bots }
-
-// breakdown returns the highest counts of a dimension, followed by the rest of total as Other. The clicks that have
-// no value are listed as emptyName.
-func breakdown(aggregate *click.Aggregate, d click.Dimension, total int64, emptyName string) []click.Count {
-	counts := aggregate.Top(d, click.MaxNames)
-	rest := total
-	for i := range counts {
-		counts[i].Name = cmp.Or(counts[i].Name, emptyName)
-		rest -= counts[i].Clicks
+// report makes the report of a period from what r has read, without Previous.
+func (r *reader) report(ctx context.Context, p period) (*Report, error) {
+	report := &Report{
+		From:                 p.from,
+		To:                   p.to,
+		Interval:             p.interval,
+		Clicks:               r.counts.clicks,
+		Bots:                 r.counts.bots,
+		Visitors:             r.counts.visitorCount(),
+		Series:               series(p, r.counts.quarters),
+		Links:                r.topLinks,
+		Notes:                r.notes(),
+		VisitorsAreEstimated: !r.hasExactVisitors(),
+		Inexact:              r.inexactBreakdowns(),
 	}
-	if rest > 0 {
-		counts = append(counts, click.Count{Name: Other, Clicks: rest})
+	for _, d := range Dimensions() {
+		*report.breakdownOf(d.ID) = r.counts.names[d.ID].breakdown(r.counts.total(d.ID), d.Show)
 	}
-	return counts
+	if r.listsTargets {
+		report.Targets = r.targetBreakdown()
+	}
+	var err error
+	if r.isOverview() {
+		report.Tags, err = r.countTags(ctx)
+	}
+	return report, err
 }
 
-// targetBreakdown returns the breakdown of a link's clicks by target. The result is never nil. A long URL is counted
-// under a shortened name, which is replaced by the full URL if the link still has that target.
-func targetBreakdown(aggregate *click.Aggregate, l *link.Link, total int64) []click.Count {
-	fullURLs := map[string]string{}
-	for target := range l.Targets() {
-		fullURLs[click.TargetName(target)] = target
+func series(p period, quarters []click.Quarter) []Bucket {
+	buckets := make([]Bucket, len(p.bucketStarts))
+	for i, start := range p.bucketStarts {
+		buckets[i].Start = start
 	}
-	counts := []click.Count{}
-	for _, count := range breakdown(aggregate, click.Targets, total, Unknown) {
-		count.Name = cmp.Or(fullURLs[count.Name], count.Name)
-		counts = append(counts, count)
+	for _, quarter := range quarters {
+		bucket := &buckets[p.bucketIndex(quarter.Start)]
+		bucket.Clicks += quarter.Clicks
+		bucket.Bots += quarter.Bots
 	}
-	return counts
+	return buckets
 }

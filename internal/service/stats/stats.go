@@ -1,11 +1,12 @@
 // Package stats builds reports of the recorded clicks, for one link or for an overview of many.
 //
 // A Query is first resolved to a period, which is a range of whole quarter-hours divided into the buckets of a time
-// series (period.go, buckets.go). The stored rollups of that range are then merged into one click.Aggregate, from
-// which the Report is made (report.go). An overview also ranks the most clicked links (top_links.go).
+// series (period.go, buckets.go), and its Filter to a selection of clicks (filter.go). A reader then collects the
+// counts of that range (reader.go, counts.go), from which the Report is made (report.go).
 //
-// Since a report reads rollups and never single clicks, its cost depends on the length of its range, and not on the
-// number of clicks or links.
+// A filtered query scans the log of single clicks. An unfiltered one reads the rollups, whose cost depends on the
+// length of the range and not on the number of clicks, and scans only for what they cannot answer exactly
+// (unfiltered.go). Whatever is still not exact is named in the report's notes (notes.go).
 package stats
 
 import (
@@ -48,21 +49,11 @@ func (s *Service) OfLink(ctx context.Context, p auth.Principal, l *link.Link, q 
 	if err != nil {
 		return nil, err
 	}
-	if q.Filter.narrowing() != "" {
-		return s.readFiltered(ctx, selection, q)
-	}
-	report, aggregate, err := s.readReport(ctx, click.OfLink(l.ID), q)
-	if err != nil {
-		return nil, err
-	}
-	if l.Opts().HasRulesOrSplit() || len(aggregate.Top(click.Targets, 1)) > 0 {
-		report.Targets = targetBreakdown(aggregate, l, report.humanClicks())
-	}
-	return report, nil
+	return s.report(ctx, p, l, selection, q)
 }
 
 // Overview returns the statistics of all links of the named owner. An empty name means all links that the principal
-// may see. Clicks on links that have since been deleted are included.
+// may see. Clicks on links that have since been deleted are included, unless the query has a filter.
 //
 // The error for a user whose links the principal may not see is the same as for one who does not exist.
 func (s *Service) Overview(ctx context.Context, p auth.Principal, ownerName string, q Query) (*Report, error) {
@@ -81,36 +72,53 @@ func (s *Service) Overview(ctx context.Context, p auth.Principal, ownerName stri
 	if err != nil {
 		return nil, err
 	}
-	if q.Filter.narrowing() != "" {
-		return s.readFiltered(ctx, selection, q)
-	}
+	return s.report(ctx, p, nil, selection, q)
+}
 
-	subject := click.Everything
-	if !owners.All() {
-		subject = click.OfOwner(owners.UserID())
+// CountClicks returns all recorded clicks on the links that the principal may see, and how many of them bots made. It
+// never scans the log.
+func (s *Service) CountClicks(ctx context.Context, p auth.Principal) (clicks, bots int64, err error) {
+	if err := authz.Authorize(p, authz.ReadStats); err != nil {
+		return 0, 0, err
 	}
-	report, aggregate, err := s.readReport(ctx, subject, q)
+	owners := authz.VisibleOwners(p)
+	if owners.None() {
+		return 0, 0, nil
+	}
+	end := time.Now().Add(quarterHour).Truncate(quarterHour)
+	rollups, err := s.readRollups(ctx, subjectOf(click.Selection{Owners: owners}), 0, end.Unix())
+	if err != nil {
+		return 0, 0, err
+	}
+	total := rollups.sum()
+	return total.clicks, total.bots, nil
+}
+
+// report returns the report of a selection that has no range yet. l is nil for an overview.
+func (s *Service) report(
+	ctx context.Context, principal auth.Principal, l *link.Link, selection click.Selection, q Query,
+) (*Report, error) {
+	p, err := q.resolve(time.Now())
 	if err != nil {
 		return nil, err
 	}
-	report.Links, err = s.topLinks(ctx, owners, report, aggregate.Links())
-	return report, err
-}
+	filterName := q.Filter.narrowing()
+	if filterName != "" {
+		if err := s.RequireLog(filterName); err != nil {
+			return nil, err
+		}
+	}
 
-// readReport returns a report without Targets and Links, and the aggregate from which the caller can add those.
-func (s *Service) readReport(ctx context.Context, subject click.Subject, q Query) (*Report, *click.Aggregate, error) {
-	p, err := q.resolve(time.Now())
-	if err != nil {
-		return nil, nil, err
+	ctx = sqldb.WithScanUser(ctx, principal.User.ID)
+	selection.From = p.from.Unix()
+	selection.To = p.to.Unix()
+	r := &reader{Service: s, link: l, selection: selection, isFiltered: filterName != "", zone: p.from.Location()}
+	if err := r.read(ctx); err != nil {
+		return nil, err
 	}
-	var aggregate click.Aggregate
-	from := p.from.Unix()
-	to := p.to.Unix()
-	err = s.db.Rollups.Aggregates(ctx, subject, from, to, func(encoded []byte) error {
-		return aggregate.AddBetween(encoded, from, to)
-	})
-	if err != nil {
-		return nil, nil, err
+	report, err := r.report(ctx, p)
+	if err != nil || q.Compare == "" {
+		return report, err
 	}
-	return newReport(p, &aggregate), &aggregate, nil
+	return report, r.addPrevious(ctx, report)
 }

@@ -4,9 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
+	"math"
 	"slices"
 
-	"atajo/internal/core/auth"
 	"atajo/internal/core/click"
 	"atajo/internal/core/link"
 )
@@ -28,40 +29,42 @@ type TopLink struct {
 	InRange int64 // the link's clicks in the report's range
 }
 
-// topLinks returns the most clicked links of the given owners, with their exact counts, the highest first.
+// rankLinks finds the most clicked links of an overview, with their exact counts, the highest first.
 //
-// An aggregate of many links keeps only a lower and an upper bound for each one's clicks. The candidates must be
-// sorted by their upper bounds, the highest first, so the search can stop at the first that cannot make the list. A
-// candidate whose bounds differ is recounted from the link's own rollups.
-func (s *Service) topLinks(
-	ctx context.Context, owners auth.Owners, report *Report, candidates []click.LinkCount,
-) ([]TopLink, error) {
+// The counts have only a lower and an upper bound for each link's clicks. They are sorted by the upper bounds, so the
+// search can stop at the first that cannot make the list. A link whose bounds differ is recounted from its own rollups.
+func (r *reader) rankLinks(ctx context.Context) error {
+	if !r.isOverview() {
+		return nil
+	}
 	var top []TopLink
 	minorRecounts := 0
-	for _, candidate := range candidates {
+	missedMax := r.counts.links.unlistedMax // the most clicks of a link that was not looked at
+	for _, candidate := range r.counts.links.listed {
 		isFull := len(top) == maxTopLinks
 		if isFull && (candidate.Max <= top[maxTopLinks-1].InRange || minorRecounts >= maxMinorRecounts) {
+			missedMax = max(missedMax, candidate.Max)
 			break
 		}
 
-		l, err := s.db.Links.FindByID(ctx, candidate.ID)
+		l, err := r.db.Links.FindByID(ctx, candidate.ID)
 		if errors.Is(err, link.ErrNotFound) {
 			continue
 		}
 		if err != nil {
-			return nil, err
+			return err
 		}
-		if !owners.Includes(l.Owner) {
+		if !r.selection.Owners.Includes(l.Owner) {
 			continue
 		}
 
 		clicks := candidate.Min
 		if candidate.Min < candidate.Max {
-			clicks, err = s.countClicks(ctx, l, report)
+			clicks, err = r.countAtLeast(ctx, click.OfLink(l.ID), r.selection.From, r.selection.To, math.MaxInt64)
 			if err != nil {
-				return nil, err
+				return err
 			}
-			if candidate.Max*minorLinkRatio < report.Clicks {
+			if candidate.Max*minorLinkRatio < r.counts.clicks {
 				minorRecounts++
 			}
 		}
@@ -69,7 +72,9 @@ func (s *Service) topLinks(
 			top = insertTopLink(top, TopLink{Link: l, InRange: clicks})
 		}
 	}
-	return top, nil
+	r.topLinks = top
+	r.hasCertainTopLinks = missedMax == 0 || len(top) == maxTopLinks && missedMax <= top[maxTopLinks-1].InRange
+	return nil
 }
 
 // insertTopLink adds a link to a sorted list, after any with the same count, and cuts the list to maxTopLinks.
@@ -79,15 +84,23 @@ func insertTopLink(top []TopLink, l TopLink) []TopLink {
 	return top[:min(len(top), maxTopLinks)]
 }
 
-// countClicks returns the exact number of a link's clicks in the report's range.
-func (s *Service) countClicks(ctx context.Context, l *link.Link, report *Report) (int64, error) {
-	from := report.From.Unix()
-	to := report.To.Unix()
-	var total int64
-	err := s.db.Rollups.Aggregates(ctx, click.OfLink(l.ID), from, to, func(encoded []byte) error {
-		clicks, err := click.CountBetween(encoded, from, to)
-		total += clicks
-		return err
+// countTags returns the most clicked tags of an overview. A link's clicks count under each of its tags.
+func (r *reader) countTags(ctx context.Context) ([]click.Count, error) {
+	if !r.listsTags {
+		return []click.Count{}, nil
+	}
+	clicksByLink := make(map[int64]int64, len(r.counts.links.listed))
+	for _, count := range r.counts.links.listed {
+		if count.Min > 0 {
+			clicksByLink[count.ID] = count.Min
+		}
+	}
+	clicksByTag := map[string]int64{}
+	ids := slices.Collect(maps.Keys(clicksByLink))
+	err := r.db.Tags.EachOfLinks(ctx, r.selection.Owners, ids, func(linkID int64, tags []string) {
+		for _, tag := range tags {
+			clicksByTag[tag] += clicksByLink[linkID]
+		}
 	})
-	return total, err
+	return topCounts(clicksByTag), err
 }

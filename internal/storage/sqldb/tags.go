@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"atajo/internal/core/auth"
 	"atajo/internal/core/errs"
@@ -117,4 +118,36 @@ func (s *TagStore) LinkIDs(ctx context.Context, owners auth.Owners, tags []strin
 		}
 	}
 	return ids, true, nil
+}
+
+// maxTagLookups is how many links one statement of EachOfLinks reads.
+const maxTagLookups = 2000
+
+// EachOfLinks calls visit with the tags of each of the given links that has some, belongs to the owners, and is not
+// deleted.
+func (s *TagStore) EachOfLinks(
+	ctx context.Context, owners auth.Owners, ids []int64, visit func(linkID int64, tags []string),
+) error {
+	visitRow := func(row scanner) error {
+		var (
+			id, owner int64
+			tags      string
+		)
+		if err := row.Scan(&id, &owner, &tags); err != nil {
+			return err
+		}
+		if owners.Includes(owner) {
+			visit(id, strings.Split(tags, tagSeparator))
+		}
+		return nil
+	}
+	query := `SELECT id, COALESCE(owner_id, 0), tags FROM links
+		WHERE id ` + s.dialect.inIntegerArray + ` AND tags <> '' AND NOT deleted`
+	for batch := range slices.Chunk(slices.Sorted(slices.Values(ids)), maxTagLookups) {
+		read := func(db querier) error { return each(ctx, db, visitRow, query, jsonArray(batch)) }
+		if err := s.readYieldingIfBusy(ctx, s.lists, read); err != nil {
+			return wrap("read the tags of links", err)
+		}
+	}
+	return nil
 }

@@ -1,7 +1,5 @@
 package shlink
 
-import "atajo/internal/service/stats"
-
 type visitsSummary struct {
 	Total   int64 `json:"total"`
 	NonBots int64 `json:"nonBots"`
@@ -16,14 +14,12 @@ func summarizeVisits(clicks, bots int64) visitsSummary {
 // getVisitsOverview returns the clicks of all time on the links that the principal may see. Orphan visits, which are
 // those that match no link, are always zero, as they are in a Shlink that is set not to track them.
 func (a *API) getVisitsOverview(r *request) (any, error) {
-	const anyOwner = ""
-	allTime := stats.Query{From: "1970-01-01", Interval: "month"}
-	report, err := a.Stats.Overview(r.Context(), r.principal, anyOwner, allTime)
+	clicks, bots, err := a.Stats.CountClicks(r.Context(), r.principal)
 	if err != nil {
 		return nil, err
 	}
 	return object{"visits": object{
-		"nonOrphanVisits": summarizeVisits(report.Clicks, report.Bots),
+		"nonOrphanVisits": summarizeVisits(clicks, bots),
 		"orphanVisits":    visitsSummary{},
 	}}, nil
 }
