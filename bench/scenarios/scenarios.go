@@ -33,6 +33,7 @@ func Default() []Scenario {
 		{"pg-creates", "Durable creates on PostgreSQL", runPostgresCreates},
 		{"imports", "Importing beside bare inserts", runImports},
 		{"clicks", "The built-in click log: its size, filtered queries and exports", runClickLog},
+		{"clickhouse", "Shipping clicks to ClickHouse after an outage", runClickHouse},
 		{"node", "Redirects from a node of a cluster, over keep-alive connections", runNode},
 		{"propagation", "From a disable to a 404 on another node", runPropagation},
 		{"tiers", "Redirects from each tier of a cluster", runTiers},
