@@ -19,9 +19,9 @@ type filterFlags struct {
 	UTMSource   []string `group:"Filters" sep:"none" placeholder:"TEXT" help:"A value of utm_source, or (none)."`
 	UTMMedium   []string `group:"Filters" sep:"none" placeholder:"TEXT" help:"A value of utm_medium, or (none)."`
 	UTMCampaign []string `group:"Filters" sep:"none" placeholder:"TEXT" help:"A value of utm_campaign, or (none)."`
-	Bot         []string `group:"Filters" sep:"none" placeholder:"BOOL" help:"true for bots only, false for people only."`
+	Bot         []string `group:"Filters" sep:"none" placeholder:"BOOL" help:"true for bots, false for people."`
 	BotName     []string `group:"Filters" sep:"none" placeholder:"NAME" help:"A bot, such as Googlebot."`
-	Tag         []string `group:"Filters" sep:"none" placeholder:"TAG" help:"Without a code: a tag that links have now."`
+	Tag         []string `group:"Filters" sep:"none" placeholder:"TAG" help:"A tag that links have now."`
 }
 
 // filter returns the filters that are given. domains are those to filter many links by.

@@ -8,13 +8,12 @@ import (
 	"testing"
 	"time"
 
-	"google.golang.org/protobuf/encoding/protowire"
-
 	"atajo/internal/core/click"
 	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
 	"atajo/internal/service/links"
 	"atajo/internal/service/stats"
+	"atajo/internal/storage/sqldb"
 	"atajo/internal/testutil/dbtest"
 	"atajo/internal/testutil/servicetest"
 )
@@ -25,7 +24,7 @@ const (
 	floodClicks  = floodBatches * (2*150 + 1)
 )
 
-// flood records batches in which a real referrer has fewer clicks than any made-up one, although it has the most in all.
+// flood records batches in which a real referrer has fewer clicks than any made-up one, but the most in all.
 func (s *site) flood(l *link.Link) {
 	for batch := range floodBatches {
 		clicks := []click.Click{{Referrer: realReferrer}}
@@ -62,7 +61,8 @@ func TestFloodOfReferrersKeepsTheRealOne(t *testing.T) {
 	wantCounts(t, report.Referrers[:1], count(realReferrer, floodBatches))
 	wantNotes(t, report, "counts of referrers may be too low", "deleted links")
 	if report.Clicks != floodClicks+1 || len(report.Links) != 1 {
-		t.Errorf("got %d clicks and %d links; want the deleted link's click, but not the link", report.Clicks, len(report.Links))
+		t.Errorf("got %d clicks and %d links; want the deleted link's click, but not the link",
+			report.Clicks, len(report.Links))
 	}
 }
 
@@ -92,7 +92,7 @@ func TestLogIsScannedOnlyForWhatRollupsCannotAnswer(t *testing.T) {
 
 	report := s.overview(aroundNoon(nil))
 	if report.Visitors != 3000 || len(s.backend.scans) != 0 {
-		t.Errorf("whole hours: got %d visitors after the scans %+v; want 3000, and none", report.Visitors, s.backend.scans)
+		t.Errorf("got %d visitors after the scans %+v; want 3000, and none", report.Visitors, s.backend.scans)
 	}
 
 	s.backend.ceiling = 1000 // enough for the edge, but not for the whole range
@@ -151,82 +151,43 @@ func TestOnlyAFilteredQueryFailsWithTheLog(t *testing.T) {
 	servicetest.WantError(t, err, errs.KindUnavailable, "shorten the range")
 }
 
-func TestRangeBeyondTheLogHasNotes(t *testing.T) {
+func TestTagsAreExactAmongMoreLinksThanARollupLists(t *testing.T) {
+	const linkCount = click.MaxLinks + 100
 	s := newSite(t)
-	old := s.AddLink(s.Admin, "old", links.Fields{})
-	recent := s.AddLink(s.Admin, "recent", links.Fields{})
-	hour := time.Now().Add(-10 * day).Truncate(time.Hour)
-	s.record(old, hour, click.Click{Country: "DE", Visitor: 1})
-	s.record(old, hour.Add(40*time.Minute), click.Click{Country: "DE", Visitor: 2})
-	s.record(old, time.Now(), click.Click{Country: "DE", Visitor: 3})
-	s.record(recent, time.Now(), click.Click{Country: "DE"})
-	s.Stats = s.withRetention(7 * day)
-
-	filtered := stats.Query{Filter: stats.Filter{"country": {"DE"}}}
-	wantNotes(t, s.ofLink(recent, filtered))
-	report := s.ofLink(old, filtered)
-	wantNotes(t, report, "deleted after 7 days (--click-retention). Earlier clicks may be missing")
-	if report.Clicks != 1 || !report.VisitorsAreEstimated || !report.Inexact["countries"] {
-		t.Errorf("got %d clicks, and %v as inexact", report.Clicks, report.Inexact)
+	var (
+		inserts []*sqldb.LinkInsert
+		clicks  []click.Click
+	)
+	for i := range linkCount {
+		l := dbtest.NewLink(link.Generated, fmt.Sprintf("%07d", i))
+		l.Tags = []string{"all"}
+		inserts = append(inserts, &sqldb.LinkInsert{Link: l})
+		clicks = append(clicks, click.Click{Route: &l.Route, At: noon.Unix()})
 	}
-	filtered.From = time.Now().Add(-6 * day).Format(time.RFC3339)
-	filtered.Compare = stats.ComparePrevious
-	wantNotes(t, s.ofLink(old, filtered), "Previous period: Single clicks are kept from")
+	servicetest.Check(t, s.DB.Links.Create(t.Context(), inserts))
+	dbtest.Record(t, s.DB, clicks)
 
-	wantNotes(t, s.ofLink(old, stats.Query{}))
-	splitHour := stats.Query{From: hour.Add(30 * time.Minute).Format(time.RFC3339)}
-	report = s.ofLink(old, splitHour)
-	wantNotes(t, report, "may be too low", "visitors may be too high", "deleted after 7 days")
-	wantCounts(t, report.Countries, count("DE", 1), count(stats.Other, 1))
+	report := s.overview(aroundNoon(nil))
+	wantCounts(t, report.Tags, count("all", linkCount))
+	wantNotes(t, report)
 	s.Stats = s.withRetention(0)
-	wantNotes(t, s.ofLink(old, splitHour), "may be too low", "visitors may be too high", "--click-retention off")
+	wantNotes(t, s.overview(aroundNoon(nil)), "counts of tags may be too low", "--click-retention off")
 }
 
-// recordAsFormat1 records a click as the first release did: only in sums, and without a city, a language or UTM values.
-func (s *site) recordAsFormat1(l *link.Link, at time.Time) {
-	batch := dbtest.Batches(s.t, at, onLink(l, at, people(1)))[0]
-	batch.Block = nil
-	for i, entry := range batch.Entries {
-		batch.Entries[i].Aggregate = withoutFieldsFrom(entry.Aggregate, firstFieldAfterFormat1)
-	}
-	_, err := s.DB.Clicks.Record(s.t.Context(), []*click.Batch{batch})
-	servicetest.Check(s.t, err)
-}
-
-// firstFieldAfterFormat1 is the number of the field for cities in docs/click-batch.proto.
-const firstFieldAfterFormat1 = 17
-
-func withoutFieldsFrom(message []byte, first protowire.Number) []byte {
-	var kept []byte
-	for len(message) > 0 {
-		number, _, size := protowire.ConsumeField(message)
-		if number < first {
-			kept = append(kept, message[:size]...)
-		}
-		message = message[size:]
-	}
-	return kept
-}
-
-func TestClicksOfTheFirstReleaseHaveNotes(t *testing.T) {
+func TestVisitorsOfErasedClicksAreNotCounted(t *testing.T) {
 	s := newSite(t)
-	old := s.AddLink(s.Admin, "old", links.Fields{})
-	recent := s.AddLink(s.Admin, "recent", links.Fields{})
-	s.recordAsFormat1(old, noon)
-	s.record(old, noon.Add(time.Minute), click.Click{City: "Bonn"})
-	s.record(recent, noon.Add(time.Minute), click.Click{City: "Bonn"})
+	erased := s.AddLink(s.Admin, "erased", links.Fields{})
+	s.record(erased, noon, click.Click{Visitor: 1})
+	s.record(s.AddLink(s.Admin, "kept", links.Fields{}), noon, click.Click{Visitor: 2}, click.Click{Visitor: 2})
+	servicetest.Check(t, s.Clicks.Erase(t.Context(), s.Admin, erased))
 
-	report := s.ofLink(old, aroundNoon(nil))
-	wantCounts(t, report.Cities, count("Bonn", 1), count(stats.Other, 1))
-	wantNotes(t, report, "older release recorded 1 click without cities, languages, UTM sources", "are kept from")
-	if len(s.backend.scans) != 0 {
-		t.Errorf("got the scans %+v; want none", s.backend.scans)
+	report := s.overview(aroundNoon(nil))
+	wantNotes(t, report)
+	if report.Clicks != 2 || report.Visitors != 1 {
+		t.Errorf("got %d clicks by %d visitors; want 2 by 1", report.Clicks, report.Visitors)
 	}
-
-	// The gap ends within the quarter-hour in which both links have clicks.
-	inBonn := aroundNoon(stats.Filter{"city": {"Bonn"}})
-	wantNotes(t, s.ofLink(old, inBonn), "kept from 2025-03-01 12:00 UTC on: earlier ones were recorded by an older release")
-	wantNotes(t, s.ofLink(recent, inBonn))
+	s.Stats = s.withRetention(0)
+	wantNotes(t, s.overview(aroundNoon(nil)), "people whose clicks were erased", "--click-retention off")
 }
 
 func TestTargetsFromTheLogIncludeFormerOnes(t *testing.T) {

@@ -47,7 +47,7 @@ func FilterNames() []string {
 func (s *Service) SelectOfLink(ctx context.Context, l *link.Link, filter Filter) (click.Selection, error) {
 	for _, name := range []string{FilterTag, FilterDomain} {
 		if len(filter[name]) > 0 {
-			return click.Selection{}, errs.Invalid(name, "chooses among many links, so it cannot filter one link's clicks")
+			return click.Selection{}, errs.Invalid(name, "chooses among many links; leave it out for one link")
 		}
 	}
 	owners := auth.AllOwners()
@@ -91,7 +91,8 @@ func (f Filter) clean() (Filter, error) {
 			return nil, errs.Invalid("filter", "%.80q is not a filter; use %s", name, strings.Join(known, ", "))
 		}
 		if len(f[name]) > MaxFilterValues {
-			return nil, errs.Invalid(name, "is given %d times; a filter takes at most %d values", len(f[name]), MaxFilterValues)
+			return nil, errs.Invalid(name, "is given %d times; a filter takes at most %d values",
+				len(f[name]), MaxFilterValues)
 		}
 		for _, value := range f[name] {
 			if err := validate.Line(name, value, maxFilterValueLength); err != nil {
@@ -110,7 +111,8 @@ func (f Filter) clean() (Filter, error) {
 func emptyValueError(filterName string) error {
 	for _, d := range Dimensions() {
 		if d.Filter == filterName {
-			return errs.Invalid(filterName, "is empty; leave it out, or write %s for the clicks without one", d.EmptyName)
+			return errs.Invalid(filterName,
+				"is empty; leave it out, or write %s for the clicks without one", d.EmptyName)
 		}
 	}
 	return errs.Invalid(filterName, "is empty; give it a value, or leave it out")
@@ -176,7 +178,8 @@ func (s *Service) taggedLinks(ctx context.Context, owners auth.Owners, tags []st
 		return nil, err
 	}
 	if !ok {
-		return nil, errs.Invalid(FilterTag, "selects more than %d links; ask for fewer tags, or one owner", maxTaggedLinks)
+		return nil, errs.Invalid(FilterTag,
+			"selects more than %d links; ask for fewer tags, or one owner", maxTaggedLinks)
 	}
 	return ids, nil
 }

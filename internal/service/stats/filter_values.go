@@ -82,7 +82,8 @@ func (d Dimension) normalizeLanguage(value string) (string, error) {
 	}
 	primary, rest := match[1], match[2]
 	if rest != "" {
-		return "", errs.Invalid(d.Filter, "clicks have a language but not its variant; write %.80q as %s", value, primary)
+		return "", errs.Invalid(d.Filter,
+			"clicks have a language but not its variant; write %.80q as %s", value, primary)
 	}
 	return primary, nil
 }

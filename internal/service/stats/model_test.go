@@ -15,7 +15,10 @@ import (
 
 // verifyExact requires every figure of a report to equal a naive count of the visits, and no notes.
 func verifyExact(report *stats.Report, q stats.Query, visits []visit, isOverview bool) error {
-	problems := []error{verifySeries(report, q, visits), verifyTotals(report.Clicks, report.Bots, report.Visitors, visits)}
+	problems := []error{
+		verifySeries(report, q, visits),
+		verifyTotals(report.Clicks, report.Bots, report.Visitors, visits),
+	}
 	compare := func(name string, got, want []click.Count) {
 		if !slices.Equal(got, want) {
 			problems = append(problems, fmt.Errorf("%s: got %v; want %v", name, got, want))

@@ -34,7 +34,8 @@ func ParseRange(from, to, zoneName string) (Range, error) {
 		}
 	}
 	if from != "" && !start.Before(end) {
-		return Range{}, errs.Invalid("from", "must be before the end of the range, %s", end.In(zone).Format(time.RFC3339))
+		return Range{}, errs.Invalid("from",
+			"must be before the end of the range, %s", end.In(zone).Format(time.RFC3339))
 	}
 	return Range{From: start.Unix(), To: end.Add(time.Second - time.Nanosecond).Unix(), Zone: zone}, nil
 }

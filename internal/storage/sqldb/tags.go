@@ -97,8 +97,8 @@ func deleteTags(ctx context.Context, tx *changeTx, l *link.Link) error {
 	return wrap("remove tags", err)
 }
 
-// LinkIDs returns the IDs of the owners' links that have any of some tags, in ascending order. It returns false if there
-// are more than limit.
+// LinkIDs returns the IDs of the owners' links that have any of some tags, in ascending order. It returns false if
+// there are more than limit.
 func (s *TagStore) LinkIDs(ctx context.Context, owners auth.Owners, tags []string, limit int) ([]int64, bool, error) {
 	ids := []int64{}
 	for _, tag := range tags {
