@@ -2,6 +2,7 @@ package e2e
 
 import (
 	_ "embed"
+	"net/url"
 	"strings"
 	"testing"
 
@@ -29,7 +30,8 @@ func TestBrowserFitsEveryPageOnAPhoneWithLabelledControls(t *testing.T) {
 		"alias": long, "title": long, "tags": []string{long}, "url": longTarget, "utm": object{"source": long},
 		"rules": []object{rule("language", "de", longTarget)}, "expiresAt": "2099-01-01T00:00:00Z",
 	})
-	n.visitor().with("User-Agent", linuxFirefox).with("Referer", "https://"+domain).get("/" + long).expect(302)
+	n.visitor().with("User-Agent", linuxFirefox).with("Referer", "https://"+domain).
+		get("/" + long + "?utm_campaign=" + url.QueryEscape(strings.Repeat("מ", 60))).expect(302)
 	n.admin.awaitClicks(long, 1)
 	n.storage.exec(`UPDATE link_totals SET clicks = 123456789012`)
 	n.admin.create(object{"alias": "closed", "password": "secret"})
@@ -51,6 +53,8 @@ func TestBrowserFitsEveryPageOnAPhoneWithLabelledControls(t *testing.T) {
 	check(
 		"/-/", "/-/?created="+long, "/-/?q=nothing&tag="+long+"&owner="+long, "/-/overview", "/-/overview?range=24h",
 		"/-/links/"+long, "/-/links/"+long+"/edit", "/-/links/"+long+"/delete", "/-/links/closed/edit",
+		"/-/links/"+long+"/clicks?referrer="+domain, "/-/overview/clicks?tag="+long, "/-/overview?country="+long,
+		"/-/links/"+long+"/erase",
 		"/-/keys", "/-/password", "/-/transfer", "/-/users", "/-/users/"+long+"/suspend", "/-/domains",
 		"/-/domains/"+domain, "/-/domains/shop.example/add", "/-/blocked-hosts", "/-/blocked-hosts/shop.example/add",
 		"/-/nothing",

@@ -79,7 +79,7 @@ func TestVisitsShowInTheDashboardsReports(t *testing.T) {
 
 	for _, path := range []string{"/-/links/docs%2Fsetup", "/-/overview"} {
 		page := browser.open(path).expectText("news.example", "Firefox", "Linux")
-		equal(t, "the totals of "+path, page.texts("#totals dd"), []string{"2", "1", "1", "1"})
+		equal(t, "the totals of "+path, page.texts("#totals dd[id]"), []string{"2", "1", "1", "1"})
 	}
 }
 

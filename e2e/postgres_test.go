@@ -86,6 +86,7 @@ func TestOnPostgreSQL(t *testing.T) {
 		TestBrowserShowsAHalfFilledDateInAClosedSection,
 		TestBrowserFitsEveryPageOnAPhoneWithLabelledControls,
 		TestBrowserShowsTheFocusAtEveryStopOfTheTabKey,
+		TestBrowserFiltersByACountryAndKeepsTheFilterLive,
 		TestBrowserListKeepsItsPlace,
 		TestBrowserListRowsFollowChangesMadeElsewhere,
 		TestBrowserListCutsNoURLOnAPhone,

@@ -48,6 +48,8 @@ func newAccessSite(t *testing.T) accessSite {
 		"GET /-/",
 		"POST /-/",
 		"GET /-/overview",
+		"GET /-/overview/clicks",
+		"GET /-/overview/clicks?format=jsonl",
 		"GET /-/keys",
 		"POST /-/keys",
 		"GET /-/password",
@@ -59,10 +61,14 @@ func newAccessSite(t *testing.T) accessSite {
 	s.ownerRoutes = []string{
 		"GET /-/links/plan",
 		"GET /-/links/plan?format=csv",
+		"GET /-/links/plan/clicks",
+		"GET /-/links/plan/clicks?format=csv",
 		"GET /-/links/plan/qr",
 		"GET /-/links/plan/edit",
 		"POST /-/links/plan/edit",
 		"POST /-/links/plan/disable",
+		"GET /-/links/plan/erase",
+		"POST /-/links/plan/erase",
 		"POST /-/links/plan/delete",
 		fmt.Sprintf("POST /-/keys/%d/revoke", key.ID),
 	}
@@ -169,7 +175,8 @@ func TestListingsShowAMemberNoOtherUsersLink(t *testing.T) {
 	s := newAccessSite(t)
 	for _, path := range []string{
 		"/-/", "/-/?q=plan", "/-/?owner=admin", "/-/?created=plan", "/-/overview", "/-/overview?owner=admin",
-		"/-/export?format=csv",
+		"/-/export?format=csv", "/-/overview/clicks", "/-/overview/clicks?owner=admin", "/-/overview/clicks?format=csv",
+		"/-/overview?bot=false",
 	} {
 		contains(t, "the admin's "+path, s.admin.open(path).body, secretWord)
 		if body := s.ana.open(path).body; strings.Contains(body, secretWord) || strings.Contains(body, "/plan") {

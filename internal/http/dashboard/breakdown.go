@@ -2,6 +2,7 @@ package dashboard
 
 import (
 	"cmp"
+	"slices"
 
 	"atajo/internal/core/click"
 	"atajo/internal/core/link"
@@ -15,12 +16,21 @@ const (
 	minCollapsedBars = 3
 )
 
+// These say whose clicks a breakdown counts.
+const (
+	ofPeople   = "People only"
+	ofBots     = "Bots only"
+	ofEveryone = "People and bots"
+)
+
 // breakdown is a bar chart of the clicks by one dimension, such as the country.
 type breakdown struct {
 	Key     string // Names the breakdown in the page's IDs and style sheet.
 	Title   string
 	Counted string // Whose clicks the bars count.
 	Note    string // Anything else that the reader must know of the numbers.
+
+	IsInexact bool // The counts may be too low.
 
 	Visible   []bar
 	Collapsed []bar
@@ -32,41 +42,90 @@ type bar struct {
 	Width float64 // The percentage of the longest bar.
 	Note  string  // What a name such as "(direct)" means. For a link, its title or else its target.
 
-	// These are set only if the bar stands for a link.
-	Link *link.Link
-	Path string // The link's page.
+	Link *link.Link // Nil unless the bar stands for a link.
+	Path string     // Where the bar leads, if anywhere: to the link's page, or to this page with a filter.
 }
 
-// newBreakdowns returns the breakdowns of a report. rangeParams are passed on to the page of each top link, so that
-// it shows the same range.
-func newBreakdowns(report *stats.Report, rangeParams []string) []breakdown {
-	ofPeople := func(key, title string, counts []click.Count, unknownNote string) breakdown {
-		b := breakdown{Key: key, Title: title, Counted: "People only"}
-		return b.withBars(newBars(counts, report.Clicks-report.Bots, unknownNote))
+// breakdownSpec describes the breakdown by one of the values that can also be filtered.
+type breakdownSpec struct {
+	name        string // As in stats.Report.Inexact.
+	filter      string
+	title       string
+	counts      []click.Count
+	unknownNote string // What stats.Unknown means here.
+}
+
+func breakdownSpecsOfPeople(report *stats.Report) []breakdownSpec {
+	const notSaid = "the browser did not say"
+	return []breakdownSpec{
+		{"referrers", "referrer", "Referrers", report.Referrers, "the referrer has no host name"},
+		{"countries", "country", "Countries", report.Countries, "no location was available"},
+		{"cities", "city", "Cities", report.Cities, "no city was available"},
+		{"languages", "language", "Languages", report.Languages, notSaid},
+		{"browsers", "browser", "Browsers", report.Browsers, notSaid},
+		{"systems", "system", "Systems", report.Systems, notSaid},
+		{"devices", "device", "Devices", report.Devices, notSaid},
+		{"utmSources", "utmSource", "UTM sources", report.UTMSources, ""},
+		{"utmMediums", "utmMedium", "UTM mediums", report.UTMMediums, ""},
+		{"utmCampaigns", "utmCampaign", "UTM campaigns", report.UTMCampaigns, ""},
 	}
-	var all []breakdown
+}
+
+// newBreakdowns returns the breakdowns of a report that have something to show. unrecorded has the titles of those
+// that divide some clicks, but know the value of none.
+func newBreakdowns(report *stats.Report, p clickPage) (all []breakdown, unrecorded []string) {
+	people := report.Clicks - report.Bots
 	if len(report.Links) > 0 {
-		all = append(all, newTopLinks(report, rangeParams))
+		all = append(all, newTopLinks(report, p.Address))
 	}
 	if report.Targets != nil {
-		targets := ofPeople("targets", "Destinations", report.Targets, "not recorded")
+		targets := breakdown{Key: "targets", Title: "Destinations", Counted: ofPeople}
+		targets.IsInexact = report.Inexact["targets"]
 		targets.Note = "Addresses are listed without the link’s UTM values and any forwarded query. " +
 			"Clicks from a time without rules or a split are “(other)”."
-		all = append(all, targets)
+		all = append(all, targets.withBars(newBars(report.Targets, people, "not recorded")))
 	}
-	const notSaid = "the browser did not say"
-	bots := breakdown{Key: "bots", Title: "Bots", Counted: "Bots only"}
-	return append(all,
-		ofPeople("referrers", "Referrers", report.Referrers, "the referrer has no host name"),
-		ofPeople("countries", "Countries", withCountryNames(report.Countries), "no location was available"),
-		ofPeople("browsers", "Browsers", report.Browsers, notSaid),
-		ofPeople("systems", "Systems", report.Systems, notSaid),
-		ofPeople("devices", "Devices", report.Devices, notSaid),
-		bots.withBars(newBars(report.BotNames, report.Bots, "the bot gave no name")),
-	)
+
+	add := func(spec breakdownSpec, b breakdown, totalClicks int64) {
+		if slices.ContainsFunc(spec.counts, isRecordedValue) {
+			b.Title = spec.title
+			b.IsInexact = report.Inexact[spec.name]
+			all = append(all, b.withBars(newFilterBars(spec, totalClicks, p)))
+		} else if len(spec.counts) > 0 {
+			unrecorded = append(unrecorded, spec.title)
+		}
+	}
+	for _, spec := range breakdownSpecsOfPeople(report) {
+		add(spec, breakdown{Key: spec.name, Counted: ofPeople}, people)
+	}
+	const tagsNote = "By the tags that links have now. A click counts for each tag of its link."
+	add(breakdownSpec{"tags", stats.FilterTag, "Tags", report.Tags, ""},
+		breakdown{Key: "tags", Counted: ofEveryone, Note: tagsNote}, report.Clicks)
+	add(breakdownSpec{"botNames", "botName", "Bots", report.BotNames, "the bot gave no name"},
+		breakdown{Key: "bots", Counted: ofBots}, report.Bots)
+	return all, unrecorded
 }
 
-func newTopLinks(report *stats.Report, rangeParams []string) breakdown {
+func isRecordedValue(count click.Count) bool {
+	return count.Name != stats.Unknown && count.Name != stats.None && count.Name != stats.Other
+}
+
+// newFilterBars returns bars that each lead to the page with the filter set to their value. The bar of a value that is
+// the filter's only one already leads nowhere.
+func newFilterBars(spec breakdownSpec, totalClicks int64, p clickPage) []bar {
+	bars := newBars(spec.counts, totalClicks, spec.unknownNote)
+	for i, count := range spec.counts {
+		bars[i].Name = showFilterValue(spec.filter, count.Name)
+		isChosen := slices.Equal(p.Address.query[spec.filter], []string{count.Name})
+		if p.HasLog && count.Name != stats.Other && !isChosen {
+			bars[i].Path = p.Address.With(spec.filter, count.Name).String()
+		}
+	}
+	return bars
+}
+
+// newTopLinks returns bars that lead to the page of each link, which then shows the same range and filters.
+func newTopLinks(report *stats.Report, a clickAddress) breakdown {
 	counts := make([]click.Count, len(report.Links))
 	for i, top := range report.Links {
 		counts[i] = click.Count{Name: link.DisplayHost(top.DomainName) + "/" + top.Code, Clicks: top.InRange}
@@ -74,18 +133,19 @@ func newTopLinks(report *stats.Report, rangeParams []string) breakdown {
 	bars := newBars(counts, report.Clicks, "")
 	for i, top := range report.Links {
 		bars[i].Link = top.Link
-		bars[i].Path = linkPath(top.Link, "", rangeParams...)
+		bars[i].Path = a.ofLink(top.Link).String()
 		bars[i].Note = top.Title
 		if !top.Opts().HasRulesOrSplit() {
 			bars[i].Note = cmp.Or(top.Title, top.URL)
 		}
 	}
 	return breakdown{
-		Key:     "links",
-		Title:   "Top links",
-		Counted: "People and bots",
-		Note:    "These may not add up to the total, which also counts less clicked links and deleted ones.",
-		Visible: bars,
+		Key:       "links",
+		Title:     "Top links",
+		Counted:   ofEveryone,
+		IsInexact: report.Inexact["links"],
+		Note:      "These may not add up to the total, which also counts less clicked links and deleted ones.",
+		Visible:   bars,
 	}
 }
 
@@ -120,12 +180,4 @@ func newBars(counts []click.Count, totalClicks int64, unknownNote string) []bar 
 		}
 	}
 	return bars
-}
-
-func withCountryNames(counts []click.Count) []click.Count {
-	named := make([]click.Count, len(counts))
-	for i, count := range counts {
-		named[i] = click.Count{Name: countryName(count.Name), Clicks: count.Clicks}
-	}
-	return named
 }

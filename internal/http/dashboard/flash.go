@@ -18,6 +18,8 @@ const (
 // refreshHeader marks the requests with which the script updates the counts on an open page.
 const refreshHeader = "X-Refresh"
 
+func (r *request) isRefresh() bool { return r.http.Header.Get(refreshHeader) != "" }
+
 func (r *request) setFlash(message string) {
 	r.setCookie(flashCookie, truncate(maxFlashLength, message), flashLifetime)
 }
@@ -26,7 +28,7 @@ func (r *request) setFlash(message string) {
 // message pending, because the script would not show it.
 func (r *request) takeFlash() string {
 	message := readCookie(r.http, flashCookie)
-	if message == "" || r.http.Header.Get(refreshHeader) != "" {
+	if message == "" || r.isRefresh() {
 		return ""
 	}
 	r.deleteCookie(flashCookie)

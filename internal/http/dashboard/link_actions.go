@@ -1,6 +1,8 @@
 package dashboard
 
 import (
+	"github.com/dustin/go-humanize"
+
 	"atajo/internal/core/link"
 	"atajo/internal/service/authz"
 	"atajo/internal/service/links"
@@ -73,4 +75,39 @@ func (d *Dashboard) deleteLink(r *request) error {
 		return err
 	}
 	return r.redirect(r.returnToList(l), "Deleted "+d.linkName(l)+".")
+}
+
+func (d *Dashboard) askToEraseClicks(r *request) error {
+	l, err := d.findChangeableLink(r)
+	if err != nil {
+		return err
+	}
+	notes := []string{"The link itself is not changed, and counts new clicks from 0."}
+	if l.ImportedClicks > 0 {
+		notes = append(notes, "The clicks that were imported with it are erased too.")
+	}
+	if l.Opts().MaxClicks > 0 {
+		notes = append(notes, "The clicks that it has used of its click limit stay used.")
+	}
+	return r.render("confirm", confirmPage{
+		Icon:  "erase",
+		Title: "Erase the clicks of " + d.linkName(l) + "?",
+		Text: "This erases all of the link’s single clicks and statistics, and its total of " +
+			humanize.Comma(l.Clicks) + ", whatever range and filters you have chosen. They leave the overview too.",
+		Warning:    "This cannot be undone.",
+		Notes:      notes,
+		Button:     "Erase the clicks",
+		CancelPath: r.returnToLink(l),
+	})
+}
+
+func (d *Dashboard) eraseClicks(r *request) error {
+	l, err := d.Links.Get(r.ctx, r.principal, r.linkRef())
+	if err != nil {
+		return err
+	}
+	if err := d.Clicks.Erase(r.ctx, r.principal, l); err != nil {
+		return err
+	}
+	return r.redirect(r.returnToLink(l), "Erased the clicks of "+d.linkName(l)+".")
 }

@@ -78,9 +78,24 @@ func pageCases(resetURL string) []pageCase {
 			member: "Delete the link|Cancel",
 		},
 		{
+			template: "confirm", path: "/-/links/USER/erase", selector: controls,
+			admin:  "Erase the clicks|Cancel",
+			member: "Erase the clicks|Cancel",
+		},
+		{
 			template: "overview", path: "/-/overview", selector: "h1 + .hint",
 			admin:  "Everybody’s links.",
 			member: "All your links.",
+		},
+		{
+			template: "clicks", path: "/-/links/USER/clicks", selector: ".report-range .menu a",
+			admin:  "CSV|JSON Lines|Parquet",
+			member: "CSV|JSON Lines|Parquet",
+		},
+		{
+			template: "clicks", path: "/-/overview/clicks", selector: "#filter option:nth-last-child(-n + 2)",
+			admin:  "Domain|Owner",
+			member: "Tag|Domain",
 		},
 		{template: "keys", path: "/-/keys", selector: tabs, admin: adminTabs, member: memberTabs},
 		{

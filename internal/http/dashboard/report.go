@@ -2,7 +2,6 @@ package dashboard
 
 import (
 	"bytes"
-	"time"
 
 	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
@@ -12,24 +11,24 @@ import (
 
 // reportPage is the data of link.html and overview.html, which show click statistics with the template "report".
 type reportPage struct {
+	clickPage
 	Link        *link.Link // Nil in the overview.
 	BlockedHost string     // The host that makes the link blocked, if it is.
 	ListPath    string     // The place in the list of links from which the user came, or "" if the URL names none.
-	Presets     []rangePreset
-	PresetKey   string // The key of the chosen preset, or "" if the user entered dates.
 
-	// The remaining fields are zero if the range is invalid.
-	Report       *stats.Report
-	Period       string // The days that the report covers, in words.
-	PeopleClicks int64  // The clicks that were not made by bots.
-	Chart        chart
-	Breakdowns   []breakdown
+	// The remaining fields are zero if the range or a filter is invalid, or the statistics are unavailable.
+	Report     *stats.Report
+	Totals     []total
+	Chart      chart
+	Breakdowns []breakdown
+	Unrecorded []string     // The titles of the breakdowns that are left out, because no click has a value in them.
+	Latest     latestClicks // Zero in the overview.
 }
 
 // reportSource is what differs between the statistics of one link and the overview.
 type reportSource struct {
 	template string
-	page     reportPage // The page's data, without the range and the report.
+	page     reportPage // The page's data, without the controls and the report.
 	csvName  string     // The file name of the download.
 	load     func(stats.Query) (*stats.Report, error)
 }
@@ -39,55 +38,49 @@ func (d *Dashboard) showOverview(r *request) error {
 		template: "overview",
 		csvName:  "statistics.csv",
 		load: func(query stats.Query) (*stats.Report, error) {
-			return d.Stats.Overview(r.ctx, r.principal, r.form.Get("owner"), query)
+			return d.Stats.Overview(r.ctx, r.principal, r.form.Get(ownerParam), query)
 		},
 	})
 }
 
-// serveReport answers with the statistics for the range in the URL, as a page or, with "format=csv", as a download.
+// serveReport answers with the statistics for the range and the filters in the URL, as a page or, with "format=csv", as
+// a download.
 func (d *Dashboard) serveReport(r *request, source reportSource) error {
-	data := source.page
-	data.Presets = rangePresets()
-	query, presetKey, err := parseRange(r.form, time.Now().In(r.zone))
-	if err != nil {
-		r.form.setError(r.recordError(err))
-		return r.render(source.template, data)
-	}
 	format := r.form.Get("format")
 	if format != "" && format != "csv" {
 		return errs.Invalid("", "statistics can be saved as CSV, but not as %.40q", format)
 	}
-	report, err := source.load(query)
-	if err != nil {
-		return err
-	}
-	if format == "csv" {
-		return d.sendReportCSV(r, source.csvName, report)
-	}
-
-	// The end of the range is exclusive, but the form's last day is inclusive.
-	lastSecond := report.To.Add(-time.Second)
-	data.PresetKey = presetKey
-	data.Report = report
-	data.Period = formatDays(report.From, lastSecond)
-	data.PeopleClicks = report.Clicks - report.Bots
-	data.Chart = newChart(report)
-	data.Breakdowns = newBreakdowns(report, r.rangeParams())
-	r.form.Set("from", report.From.Format(time.DateOnly))
-	r.form.Set("to", lastSecond.Format(time.DateOnly))
-	return r.render(source.template, data)
+	data := source.page
+	return d.serveClickPage(r, r.clickAddress(data.Link, ""), func(p clickPage) error {
+		data.clickPage = p
+		if r.form.HasError() {
+			return r.render(source.template, data)
+		}
+		query := p.query
+		query.Compare = stats.ComparePrevious
+		report, err := source.load(query)
+		switch {
+		case err != nil:
+			if err := data.setProblem(r, err); err != nil {
+				return err
+			}
+		case format == "csv":
+			return d.sendReportCSV(r, source.csvName, report)
+		default:
+			data.setReport(report)
+			if data.Link != nil && p.HasLog && report.Clicks > 0 {
+				data.Latest = d.loadLatestClicks(r, data.Link, p)
+			}
+		}
+		return r.render(source.template, data)
+	})
 }
 
-// rangeParams returns the query parameters that choose the range, as alternating names and values.
-func (r *request) rangeParams() []string {
-	query := r.http.URL.Query()
-	var namesAndValues []string
-	for _, name := range []string{"range", "from", "to"} {
-		if value := query.Get(name); value != "" {
-			namesAndValues = append(namesAndValues, name, value)
-		}
-	}
-	return namesAndValues
+func (p *reportPage) setReport(report *stats.Report) {
+	p.Report = report
+	p.Totals = newTotals(report)
+	p.Chart = newChart(report)
+	p.Breakdowns, p.Unrecorded = newBreakdowns(report, p.clickPage)
 }
 
 func (d *Dashboard) sendReportCSV(r *request, fileName string, report *stats.Report) error {

@@ -54,7 +54,7 @@ func (p rangePreset) start(now time.Time) string {
 	case "day":
 		return now.AddDate(0, 0, -earlier).Format(time.DateOnly)
 	default:
-		thisHour := now.Add(-time.Duration(now.Minute()) * time.Minute)
+		thisHour := now.Truncate(time.Minute).Add(-time.Duration(now.Minute()) * time.Minute)
 		return thisHour.Add(-time.Duration(earlier) * time.Hour).Format(time.RFC3339)
 	}
 }
@@ -147,4 +147,14 @@ func intervalBetween(first, last time.Time) string {
 	default:
 		return "day"
 	}
+}
+
+// daysOf returns the first and the last day of a query from parseRange.
+func daysOf(query stats.Query, now time.Time) (first, last time.Time) {
+	day := func(bound string) time.Time {
+		// parseRange writes each bound as a valid date, which a time may follow.
+		date, _ := time.Parse(time.DateOnly, bound[:len(time.DateOnly)])
+		return date
+	}
+	return day(query.From), day(cmp.Or(query.To, now.Format(time.DateOnly)))
 }

@@ -12,6 +12,7 @@ import (
 	"atajo/internal/core/click"
 	"atajo/internal/service/links"
 	"atajo/internal/service/stats"
+	"atajo/internal/testutil/dbtest"
 	"atajo/internal/testutil/servicetest"
 )
 
@@ -29,7 +30,7 @@ func TestReportsShowEachRangeAndDownloadAsCSV(t *testing.T) {
 		page := b.open(path).expectText("news.example", "Firefox", "Linux", "curl", "Times are in Asia/Kolkata.")
 		for label, columns := range columnsByRange {
 			ranged := page.follow(label).expect(200)
-			equal(t, "the totals of "+label, ranged.texts("#totals dd"), []string{"2", "1", "1", "1"})
+			equal(t, "the totals of "+label, ranged.texts("#totals dd[id]"), []string{"2", "1", "1", "1"})
 			equal(t, "the columns of "+label, len(ranged.texts(".column")), columns)
 		}
 		past := page.submit("Show", inputs{"from": "2020-01-01", "to": "2020-01-10"}).
@@ -132,7 +133,7 @@ func TestReportSaysWhatEachNumberIs(t *testing.T) {
 	b := s.browserOf(s.Admin)
 
 	const deleted = "Includes clicks on links that have since been deleted."
-	overview := b.get("/-/overview?range=7d").expectText(deleted, "Unique visitors is an estimate")
+	overview := b.get("/-/overview?range=7d").expectText(deleted, "Unique visitors leaves out bots")
 	contains(t, "the top links", overview.text("#by-links"), "/sale", "301 100%", "deleted ones")
 	equal(t, "the top link", overview.dom.Find("#by-links a").AttrOr("href", ""), "/-/links/sale?range=7d")
 
@@ -178,4 +179,51 @@ func TestChartLabelsAreUnambiguous(t *testing.T) {
 	contains(t, "the years of months", months.text(narrowTicks), "2020", "2021", "2022")
 
 	equal(t, "billions on the axis", abbreviate(2_500_000_000), "2.5B")
+}
+
+func TestTotalsShowTheChangeAgainstThePreviousPeriod(t *testing.T) {
+	s := newSite(t)
+	l := s.AddLink(s.Admin, "sale", links.Fields{})
+	earlier := time.Now().AddDate(0, 0, -8).Unix()
+	dbtest.Record(t, s.DB, []click.Click{
+		{Route: &l.Route, At: earlier, Visitor: 1}, {Route: &l.Route, At: earlier, Visitor: 2},
+	})
+	s.addClicks(l, click.Click{Visitor: 1}, click.Click{Visitor: 1}, click.Click{Bot: "curl"})
+	page := s.browserOf(s.Admin).get("/-/links/sale?range=7d").expectText("Changes are against")
+	equal(t, "the changes", page.texts(".change"),
+		[]string{"up 50% from 2", "no change", "up from 0", "down 50% from 2"})
+
+	incomplete := &stats.Report{Clicks: 9, Previous: &stats.Totals{Clicks: 1, IsIncomplete: true}}
+	equal(t, "the change against an incomplete period", newTotals(incomplete)[0].Change, nil)
+	equal(t, "a small rise", newChange(1000, 1001).Percent, "<1%")
+	equal(t, "a large rise", newChange(2, 1000).Percent, "49,900%")
+	equal(t, "a fall that leaves something", newChange(1000, 1).Percent, ">99%")
+}
+
+func TestBreakdownsWithoutAKnownValueAreOnlyNamed(t *testing.T) {
+	s := newSite(t)
+	known := click.Click{Country: "DE", Language: "de", Browser: "Firefox", System: "Linux", Device: "desktop"}
+	known.UTM.Source = "poster"
+	s.addClicks(s.AddLink(s.Admin, "sale", links.Fields{}), known, click.Click{})
+	page := s.browserOf(s.Admin).get("/-/links/sale")
+	equal(t, "the cards", page.texts(".breakdowns h2"),
+		[]string{"Referrers", "Countries", "Languages", "Browsers", "Systems", "Devices", "UTM sources"})
+	contains(t, "the line below them", page.text("#unrecorded"), ": Cities, UTM mediums, UTM campaigns.")
+}
+
+func TestFiguresThatAreNotExactAreMarkedWhereTheyStand(t *testing.T) {
+	var flood []click.Click
+	for i := range 3000 {
+		visitor := click.VisitorHash(i * 2654435761)
+		flood = append(flood, click.Click{Visitor: visitor, Country: "DE", Referrer: fmt.Sprintf("s%d.example", i)})
+	}
+	s := newSite(t, withLogOff)
+	s.addClicks(s.AddLink(s.Admin, "sale", links.Fields{}), flood...)
+	page := s.browserOf(s.Admin).get("/-/links/sale")
+	equal(t, "the estimates", page.texts("#totals dt:has(.badge)"), []string{"Unique visitors estimate"})
+	equal(t, "the inexact breakdowns", page.texts(".breakdowns header:has(.badge) h2"), []string{"Referrers"})
+	contains(t, "the notes", page.text(".caveats"), "estimate")
+
+	_, b := newFilterSite(t)
+	equal(t, "the marks on exact figures", b.get("/-/links/sale?country=DE").texts("#totals .badge, .caveats"), nil)
 }

@@ -11,6 +11,7 @@ const (
 	homePath       = "/-/" // The list of links. It is also the prefix of every other page.
 	publicFormPath = "/-/shorten"
 	signInPath     = "/-/sign-in"
+	overviewPath   = "/-/overview"
 	passwordPath   = "/-/password"
 	keysPath       = "/-/keys"
 	usersPath      = "/-/users"
@@ -38,11 +39,14 @@ func (d *Dashboard) addRoutes() {
 	d.formRoute("/-/{$}", authz.CreateLinks, d.createLink, d.showLinks)
 	d.pageRoute("/-/links/{code}", authz.ReadLinks, d.showLink)
 	d.pageRoute("/-/links/{code}/qr", authz.ReadLinks, d.sendQRCode)
+	d.pageRoute("/-/links/{code}/clicks", authz.ReadStats, d.showLinkClicks)
 	d.pageRoute("/-/links/{code}/edit", authz.EditLinks, d.showEditLink)
 	d.formRoute("/-/links/{code}/edit", authz.EditLinks, d.editLink, d.showEditLink)
 	d.formRoute("/-/links/{code}/disable", authz.EditLinks, d.setLinkDisabled, returnToPage)
 	d.confirmedRoute("/-/links/{code}/delete", authz.EditLinks, d.askToDeleteLink, d.deleteLink)
+	d.confirmedRoute("/-/links/{code}/erase", authz.EditLinks, d.askToEraseClicks, d.eraseClicks)
 	d.pageRoute("/-/overview", authz.ReadStats, d.showOverview)
+	d.pageRoute("/-/overview/clicks", authz.ReadStats, d.showAllClicks)
 
 	d.pageRoute("/-/password", authz.ManageAccount, d.showChangePassword)
 	d.formRoute("/-/password", authz.ManageAccount, d.changePassword, d.showChangePassword)

@@ -94,9 +94,10 @@ func (s *site) addBlock(host string) {
 // addClicks records clicks on a link, made now, and rolls them up.
 func (s *site) addClicks(l *link.Link, clicks ...click.Click) {
 	s.t.Helper()
+	now := time.Now().Unix()
 	for i := range clicks {
 		clicks[i].Route = &l.Route
-		clicks[i].At = time.Now().Unix()
+		clicks[i].At = now
 	}
 	dbtest.Record(s.t, s.DB, clicks)
 	dbtest.RollUpAll(s.t, s.DB)

@@ -6,7 +6,7 @@
 const MIN_REFRESH_INTERVAL_MS = 3000;
 /** On a slow page, the wait after a refresh is this many times as long as the refresh took. */
 const REFRESH_BACKOFF_FACTOR = 20;
-/** The longest wait after a refresh that failed. */
+/** The longest wait after a refresh that failed, and the shortest while the figures are unavailable. */
 const MAX_RETRY_INTERVAL_MS = 30_000;
 /** How long a refresh may take before the page says that it is out of date. */
 const REFRESH_OVERDUE_MS = 8000;
@@ -38,9 +38,17 @@ async function fetchFreshPage() {
   if (isFromProxy) return "failing";
   if (new URL(response.url).pathname === SIGN_IN_PATH) return "signed-out";
   if (response.status === 404) return "gone";
-  // A page that rejects an input, such as a date, still has its other live parts.
+  // A page that rejects an input, such as a date, or says why it has no figures, still has its other live parts.
   const rejectsInput = response.status === 422 && queryAll("[data-live]", page).length > 0;
-  return response.ok || rejectsInput ? page : "failing";
+  return response.ok || rejectsInput || saysUnavailable(page) ? page : "failing";
+}
+
+/**
+ * Reports whether a page says that a query was too large for the server, or that what answers it is down.
+ * @param {Document} page
+ */
+function saysUnavailable(page) {
+  return queryAll("[data-unavailable]", page).length > 0;
 }
 
 /**
@@ -154,6 +162,8 @@ function enableLiveUpdates() {
     return succeeded;
   };
 
+  const shortestWait = () => (saysUnavailable(document) ? MAX_RETRY_INTERVAL_MS : MIN_REFRESH_INTERVAL_MS);
+
   const poll = async () => {
     if (document.hidden || isRefreshing) return;
     clearTimeout(timer);
@@ -167,10 +177,10 @@ function enableLiveUpdates() {
     const backoff = REFRESH_BACKOFF_FACTOR * Math.min(duration, previousDuration);
     previousDuration = duration;
     const wait = succeeded ? backoff : Math.min(backoff, MAX_RETRY_INTERVAL_MS);
-    timer = setTimeout(poll, Math.max(MIN_REFRESH_INTERVAL_MS, wait));
+    timer = setTimeout(poll, Math.max(shortestWait(), wait));
   };
 
-  timer = setTimeout(poll, MIN_REFRESH_INTERVAL_MS);
+  timer = setTimeout(poll, shortestWait());
   document.addEventListener("visibilitychange", poll);
   addEventListener("online", poll);
 }
