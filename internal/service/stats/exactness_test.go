@@ -171,7 +171,8 @@ func TestTagsAreExactAmongMoreLinksThanARollupLists(t *testing.T) {
 	wantCounts(t, report.Tags, count("all", linkCount))
 	wantNotes(t, report)
 	s.Stats = s.withRetention(0)
-	wantNotes(t, s.overview(aroundNoon(nil)), "counts of tags may be too low", "--click-retention off")
+	wantNotes(t, s.overview(aroundNoon(nil)),
+		"top links may be missing", "counts of tags may be too low", "--click-retention off")
 }
 
 func TestVisitorsOfErasedClicksAreNotCounted(t *testing.T) {
