@@ -163,7 +163,7 @@ func TestParquetEndsARowGroupByItsBytes(t *testing.T) {
 	opened, err := parquet.OpenFile(strings.NewReader(file), int64(len(file)))
 	servicetest.Check(t, err)
 	wantEqual(t, "the rows", opened.NumRows(), 2500)
-	wantEqual(t, "the row groups", len(opened.RowGroups()), 2)
+	wantEqual(t, "the row groups", len(opened.RowGroups()), 3)
 }
 
 // interruptingWriter cancels a context at its first write.

@@ -11,8 +11,8 @@ import (
 // A row group is held in memory until it ends, with the batch that reaches one of these limits. The bytes are counted
 // as by Click.size, before any encoding, which bounds the group even if no value repeats.
 const (
-	maxRowGroupClicks = 100_000
-	maxRowGroupBytes  = 48 << 20
+	maxRowGroupClicks = 50_000
+	maxRowGroupBytes  = 24 << 20
 )
 
 // parquetRow declares the columns of a Parquet file, in the order of columnNames.
