@@ -1,12 +1,13 @@
 # shellcheck shell=bash disable=SC2154 # $cache comes from need.sh
 # Source this file after need.sh. It installs real Shlink and YOURLS client libraries, which e2e/clients_test.go runs
-# against Atajo.
+# against Atajo, and DuckDB, with which e2e/duckdb_test.go reads its exports.
 
-# need_clients puts with-shlink-sdk and with-yourls-clients on PATH. Each takes a script, and runs it where it can
-# import those client libraries.
+# need_clients puts with-shlink-sdk, with-yourls-clients and with-duckdb on PATH. Each takes a script, and runs it where
+# it can import those libraries.
 need_clients() {
 	need_shlink_sdk 3.2.1
 	need_yourls_clients 1.2.3 1.0.1
+	need_duckdb 2.0.1
 }
 
 # need_shlink_sdk VERSION
@@ -38,6 +39,17 @@ pip_yourls_clients() {
 	# pyourls3 pins a version of urllib3 that current Python cannot import. It works with the version that yourls
 	# installs, so its own dependencies are skipped.
 	pip3 install --target "$3" "yourls==$1" && pip3 install --target "$3" --no-deps "pyourls3==$2"
+}
+
+# need_duckdb VERSION
+need_duckdb() {
+	local tree=clients/duckdb-$1
+	need python3 python3 python
+	if [[ ! -d $cache/$tree ]]; then
+		need pip3 python3-pip pip
+		install_whole "$tree" pip3 install "duckdb==$1" --target
+	fi
+	write_runner with-duckdb "$tree" "python3 -"
 }
 
 # need_node PROGRAM DEBIAN_PACKAGE is like need, but never unpacks the package into .cache. Debian's Node.js would not
