@@ -191,6 +191,7 @@ func TestFilterThatCannotBeAppliedShowsWhyAndNoFigures(t *testing.T) {
 		equal(t, "the clicks without "+c.query, page.follow("Clear all").expect(200).text("#clicks"), "7")
 	}
 	working.get("/-/links/sale?tag=spring").expect(422).removeChip("Tag spring").expect(200)
+	logDown.get("/-/overview?country=DE").follow("CSV").expect(503)
 	contains(t, "the latest clicks", logDown.get("/-/links/sale").text("#latest-clicks"), "does not answer")
 }
 
