@@ -18,7 +18,7 @@ func unsupportedMercure(*request) (any, error) {
 
 func unsupportedSingleVisits(*request) (any, error) {
 	return nil, httpx.NewError(http.StatusNotImplemented,
-		"Atajo keeps no single visits, only their sums; read those at /api/stats or /api/links/{code}/stats")
+		"Atajo does not serve single visits in this form; use /api/clicks or /api/links/{code}/clicks")
 }
 
 func unsupportedRedirectRules(*request) (any, error) {
