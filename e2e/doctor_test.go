@@ -70,7 +70,7 @@ func TestDoctorPassesAServerWithNoFlagsAndChangesNothing(t *testing.T) {
 	n := newNode(s)
 	n.start()
 	d := runDoctor(s).expect("base URL", "ok", "leads to Atajo")
-	for _, check := range []string{"database", "Redis", "Kafka", "clock", "open files"} {
+	for _, check := range []string{"database", "Redis", "Kafka", "ClickHouse", "clock", "open files"} {
 		d.expect(check, "ok")
 	}
 	contains(t, "the disk", d.lines["disk"], "are free")

@@ -113,6 +113,7 @@ func testAlerts(t *testing.T, atStart, healthy history) {
 		"AtajoClicksDropped":            {"atajo_clicks_dropped_total": growing},
 		"AtajoClicksNotRecorded":        {"atajo_spool_bytes": rising(0, 1000)},
 		"AtajoSpoolBacklog":             {"atajo_spool_bytes": rising(200e6, 0)},
+		"AtajoClickLogBehind":           {"atajo_click_log_pending_seconds": rising(0, 60)},
 		"AtajoSpoolFailing":             {"atajo_spool_errors_total": growing},
 		"AtajoSpoolDamaged":             {"atajo_spool_damaged_files_total": growing},
 		"AtajoClickBatchesDeadLettered": {"atajo_click_batches_set_aside_total": growing},

@@ -155,6 +155,17 @@ groups:
             Search the log for "shipping clicks", and restore Kafka or the database. Do not delete the node's data
             folder.
 
+      - alert: AtajoClickLogBehind
+        expr: max by (job) (atajo_click_log_pending_seconds) > 120
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            Single clicks are not being shipped to ClickHouse, or not being sorted into the built-in log.
+          description: >-
+            Search the log for "ClickHouse" and "click log", and run "atajo doctor". Totals go on. The clicks wait in
+            the database, and the oldest are lost once they exceed --click-log-size.
+
       - alert: AtajoSpoolFailing
         expr: increase(atajo_spool_errors_total[10m]) > 0
         labels: {severity: warning}

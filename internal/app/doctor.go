@@ -87,6 +87,7 @@ func Diagnose(ctx context.Context, config ServerConfig, report func(Check)) {
 	}
 	run("Redis", d.checkRedis)
 	run("Kafka", d.checkKafka)
+	run("ClickHouse", d.checkClickHouse)
 	run("clock", d.checkClock)
 	run("disk", d.checkDisk)
 	run("open files", d.checkOpenFiles)

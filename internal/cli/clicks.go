@@ -9,7 +9,7 @@ import (
 )
 
 type clicksCommand struct {
-	databaseFlags
+	clickLogFlags
 	List   clicksList   `cmd:"" help:"List single clicks, newest first."`
 	Export clicksExport `cmd:"" help:"Write single clicks as JSON Lines, CSV or Parquet."`
 	Erase  clicksErase  `cmd:"" help:"Erase a link's single clicks, statistics and totals."`

@@ -71,7 +71,8 @@ func TestQueriesMatchTheModelThroughCompactionAndErasure(t *testing.T) {
 				n.settle()
 			}
 			n.makeReadable()
-			for range 2 {
+			m.check(t, n, randomSelection(rng, routes, end))
+			if n.url == "" { // A query of ClickHouse takes many times as long.
 				m.check(t, n, randomSelection(rng, routes, end))
 			}
 		}

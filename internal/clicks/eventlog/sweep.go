@@ -14,7 +14,7 @@ import (
 
 const (
 	// Erasing one link rewrites each part that has a click of it. The pause after a sweep is therefore several times
-	// as long as the sweep took, and what is erased meanwhile goes in one batch.
+	// as long as its erasing took, and what is erased meanwhile goes in one batch.
 	sweepPauseFactor = 10
 	minSweepPause    = 3 * time.Second
 	maxSweepPause    = time.Hour
@@ -38,6 +38,8 @@ type sweeper struct {
 	erasures []erasure
 	// The clicks of the tombstones up to erasedSeq have been deleted. For those up to ripeSeq, the grace has passed.
 	erasedSeq, ripeSeq int64
+	// eraseTime is how long the last sweep spent on erasing.
+	eraseTime time.Duration
 }
 
 // erasure says when the clicks of the tombstones up to a number were deleted.
@@ -50,13 +52,12 @@ func (s *sweeper) run(ctx context.Context) {
 	retryLog := logutil.NewRetryLog(s.shipper.log, "deleting clicks in ClickHouse")
 	for pause := minSweepPause; ; {
 		sleep(ctx, pause)
-		start := time.Now()
 		err := s.sweep(ctx, tombstoneGrace)
 		if ctx.Err() != nil {
 			return
 		}
 		retryLog.Record(err)
-		pause = min(max(sweepPauseFactor*time.Since(start), minSweepPause), maxSweepPause)
+		pause = min(max(sweepPauseFactor*s.eraseTime, minSweepPause), maxSweepPause)
 		if err != nil {
 			pause = min(pause, maxSweepRetryPause)
 		}
@@ -64,6 +65,7 @@ func (s *sweeper) run(ctx context.Context) {
 }
 
 func (s *sweeper) sweep(ctx context.Context, grace time.Duration) error {
+	s.eraseTime = 0
 	target := s.shipper.target.Load()
 	if target == nil {
 		return nil
@@ -79,7 +81,9 @@ func (s *sweeper) sweep(ctx context.Context, grace time.Duration) error {
 	}
 
 	expireErr := s.expire(ctx, state)
+	start := time.Now()
 	eraseErr := s.erase(ctx, grace)
+	s.eraseTime = time.Since(start)
 	err = errors.Join(expireErr, eraseErr)
 	if clickhouse.IsMissingTable(err) {
 		s.shipper.target.CompareAndSwap(target, nil) // The shipper then sets up another.

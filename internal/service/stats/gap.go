@@ -52,6 +52,8 @@ func (s *Service) describeGap(gap sqldb.Gap, zone *time.Location) string {
 		}
 	case sqldb.GapSize:
 		cause = "earlier ones were deleted to keep the log within --click-log-size"
+	case sqldb.GapMoved:
+		cause = "earlier ones are in a ClickHouse that is no longer used (--clickhouse)"
 	}
 	since := time.Unix(gap.Until, 0).In(zone).Format("2006-01-02 15:04 MST")
 	return fmt.Sprintf("Single clicks are kept from %s on: %s.", since, cause)

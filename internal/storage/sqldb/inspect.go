@@ -30,6 +30,10 @@ type Inspection struct {
 	BaseURLGiven   bool      // as in ServerSettings
 	LastChange     time.Time // of the newest entry in the change feed, by the clock of the node that wrote it
 
+	// These are set only if the schema is the latest.
+	ClickLogHome Home
+	PendingSince time.Time // when the oldest pending block of the click log was recorded
+
 	Postgres PostgresInspection
 }
 
@@ -161,6 +165,20 @@ func (i *Inspection) read(ctx context.Context, q querier, query string) error {
 	i.InstallationID = settings[settingInstallation]
 	i.BaseURL = settings[settingBaseURL]
 	i.BaseURLGiven = settings[settingBaseURLGiven] == "true"
+	if err != nil || i.Schema != i.LatestSchema {
+		return err
+	}
+	return i.readClickLog(ctx, q)
+}
+
+func (i *Inspection) readClickLog(ctx context.Context, q querier) error {
+	pendingSince, err := scanValue[sql.NullInt64](q.QueryRowContext(ctx,
+		`SELECT MIN(recorded_at) FROM click_blocks WHERE seq > (SELECT done_seq FROM click_log)`))
+	if err != nil {
+		return err
+	}
+	i.PendingSince = timeFromMillis(pendingSince)
+	i.ClickLogHome, err = readHome(ctx, q)
 	return err
 }
 
