@@ -32,7 +32,9 @@ func testNodeWithoutFlag(t *testing.T, url string) {
 	db := dbtest.OpenPostgres(t, sqldb.Postgres{URL: servers.Postgres(t)})
 	with := newNode(t, db, url)
 	with.settle()
-	stopPresence := with.start(func(ctx context.Context) error { return with.clickHouse.RunPresence(ctx, slog.Default()) })
+	stopPresence := with.start(func(ctx context.Context) error {
+		return with.clickHouse.RunPresence(ctx, slog.Default())
+	})
 	waitFor(t, "the presence", func() bool {
 		isHeld, err := db.Leases.IsAnyHeld(t.Context(), "clickhouse")
 		return err == nil && isHeld

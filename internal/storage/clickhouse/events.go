@@ -49,8 +49,8 @@ func (t *Table) List(ctx context.Context, scope Scope, before click.EventID, lim
 	return page, nil
 }
 
-// Export passes all clicks of a scope to visit in pages, the newest first. It streams a day or more with each statement,
-// so it reads each click only once.
+// Export passes all clicks of a scope to visit in pages, the newest first. It streams a day or more with each
+// statement, so it reads each click only once.
 func (t *Table) Export(ctx context.Context, scope Scope, visit func(page []*click.Event) error) error {
 	if scope.isEmpty() {
 		return nil
@@ -114,7 +114,8 @@ func (r *reader) planExport(ctx context.Context) ([]int64, error) {
 	return starts, err
 }
 
-// readEvents passes to visit the clicks from a time in Unix microseconds that precede the given click, the newest first.
+// readEvents passes to visit the clicks from a time in Unix microseconds that precede the given click, the newest
+// first.
 func (r *reader) readEvents(
 	ctx context.Context, first int64, before click.EventID, limitClause string, visit func(*click.Event) error,
 ) error {

@@ -8,8 +8,8 @@ import (
 	"atajo/internal/core/click"
 )
 
-// Summarize counts the clicks of a scope. ClickHouse cuts each list to its bound, so the memory that this takes does not
-// depend on how many distinct names there are.
+// Summarize counts the clicks of a scope. ClickHouse cuts each list to its bound, so the memory that this takes does
+// not depend on how many distinct names there are.
 func (t *Table) Summarize(ctx context.Context, scope Scope) (*click.Summary, error) {
 	summary := new(click.Summary)
 	link, isSingleLink := scope.SingleLink()
@@ -133,7 +133,8 @@ func (r *reader) collectVisitors(ctx context.Context, s *click.Summary) error {
 	hashes, err := r.table.queryInts(ctx, r.statement(sql))
 	if err == nil && len(hashes) > click.MaxCountedVisitors {
 		s.Visitors.IsSample = true
-		sql = "SELECT min(visitor)" + from + fmt.Sprintf(" GROUP BY bitShiftRight(visitor, %d)", 32-click.VisitorSampleBits)
+		prefix := fmt.Sprintf("bitShiftRight(visitor, %d)", 32-click.VisitorSampleBits)
+		sql = "SELECT min(visitor)" + from + " GROUP BY " + prefix
 		hashes, err = r.table.queryInts(ctx, r.statement(sql))
 	}
 	for _, hash := range hashes {

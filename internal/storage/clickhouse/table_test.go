@@ -80,8 +80,8 @@ func TestTable(t *testing.T) {
 
 func testOddNames(t *testing.T, databaseURL string) {
 	names := []string{
-		`'`, `\`, `\'`, `\N`, `NULL`, `a','b`, `']) OR 1 --`, `{referrer:String}`, `"`, "a\tb", "a\nend\n", "\r", "\x00",
-		"\b\f\a\x1b\x7f", `\x41`, "%27+&=#;", " a ", "é😀", "Code: 60. DB::Exception", "end",
+		`'`, `\`, `\'`, `\N`, `NULL`, `a','b`, `']) OR 1 --`, `{referrer:String}`, `"`, "a\tb", "a\nend\n",
+		"\r", "\x00", "\b\f\a\x1b\x7f", `\x41`, "%27+&=#;", " a ", "é😀", "Code: 60. DB::Exception", "end",
 	}
 	table := createTable(t, databaseURL, "odd", len(names), func(i int, e *click.Event) {
 		e.Names[click.UTMCampaigns] = names[i]
