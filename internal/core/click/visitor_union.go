@@ -39,6 +39,11 @@ func (u *VisitorUnion) AddEncoded(aggregate []byte) error {
 // Add adds the visitors of a Summary.
 func (u *VisitorUnion) Add(visitors Visitors) {
 	u.hasSample = u.hasSample || visitors.IsSample
+	// The hashes may be in the order of another counter's slots. In a smaller table they would
+	// form one long run, which takes quadratic time, so the table grows first.
+	for u.listed.sample == nil && len(u.listed.hashes) < 2*(u.listed.count+len(visitors.Hashes)) {
+		u.listed.grow()
+	}
 	for _, hash := range visitors.Hashes {
 		u.listed.add(hash)
 	}
