@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"testing"
 
 	"atajo/internal/testutil/servers"
@@ -44,18 +45,46 @@ func TestReleasedPostgreSQLDatabasesOpenIntact(t *testing.T) {
 	})
 }
 
-// This also covers Kafka, whose messages have the same format as the batches in a spool.
 func TestReleasedSpoolsCountTheirClicks(t *testing.T) {
+	eachFormat(t, func(t *testing.T, dir string) { expectSpoolCounted(t, dir) })
+}
+
+// Kafka's messages are the batches of a spool, byte for byte.
+func TestReleasedBatchesCountThroughKafka(t *testing.T) {
 	eachFormat(t, func(t *testing.T, dir string) {
-		s := newStorageOn(t, "")
-		must(t, os.CopyFS(s.dataDir, os.DirFS(filepath.Join(dir, "data"))))
-		before := totalClicks(s)
-		n := newNode(s)
-		n.start()
-		awaitEmptySpools(n)
-		equal(t, "the clicks that were added", totalClicks(s)-before, spooledClicks)
-		equal(t, "damaged files", n.metric("atajo_spool_damaged_files_total"), 0)
+		topic := newClickTopic(t, servers.Kafka(t))
+		expectSpoolCounted(t, dir, topic.flags()...)
+		topic.awaitConsumed()
 	})
+}
+
+// expectSpoolCounted starts a node on a sample's data folder, and expects it to count the clicks in the spool.
+func expectSpoolCounted(t *testing.T, dir string, flags ...string) {
+	s := newStorageOn(t, "")
+	must(t, os.CopyFS(s.dataDir, os.DirFS(filepath.Join(dir, "data"))))
+	before := totalClicks(s)
+	n := newNode(s, flags...)
+	n.start("--click-retention", sampleRetention)
+	n.admin = n.withKey(sampleAdminKey)
+	awaitEmptySpools(n)
+	eventually(t, "the clicks are added", func() bool { return totalClicks(s) >= before+spooledClicks })
+	equal(t, "the clicks that were added", totalClicks(s)-before, spooledClicks)
+	equal(t, "damaged files", n.metric("atajo_spool_damaged_files_total"), 0)
+	expectSampleWithoutLogSaysSo(n, dir)
+}
+
+// sampleRetention keeps the clicks of a sample from expiring, however old it gets.
+const sampleRetention = "9000d"
+
+// expectSampleWithoutLogSaysSo checks a sample from before the click log. It has no
+// single clicks, and queries that need those must say so.
+func expectSampleWithoutLogSaysSo(n *node, dir string) {
+	if !slices.Contains([]string{"1", "2"}, filepath.Base(dir)) {
+		return
+	}
+	const days = "from=2026-12-24&to=2026-12-29" // Both samples were taken within these.
+	equal(n.t, "the single clicks", len(n.admin.exportClicks(days)), 0)
+	n.admin.expectNoteOnUnloggedClicks(days)
 }
 
 // totalClicks returns the sum of all links' totals, straight from the database.
@@ -92,12 +121,13 @@ func sampleResponses(t *testing.T, dir string) (answers map[string]any) {
 // expectSampleIntact starts a node on a sample database, and expects it to behave
 // as it did when the sample was taken.
 func expectSampleIntact(t *testing.T, s storage, dir string) {
-	n := newNode(s, "--base-url", sampleBaseURL)
+	n := newNode(s, "--base-url", sampleBaseURL, "--click-retention", sampleRetention)
 	n.start()
 	n.admin = n.withKey(sampleAdminKey)
 	for path, want := range sampleResponses(t, dir) {
 		expectJSONSubset(t, path, want, decode[any](n.admin.get(path).expect(200)))
 	}
+	expectSampleWithoutLogSaysSo(n, dir)
 	expectSampleRedirects(n)
 	n.newBrowser().signIn("admin", userPassword).expectPath("/-/")
 	reused := decode[link](n.admin.post("/api/links", object{"url": target, "reuse": true}).expect(200))

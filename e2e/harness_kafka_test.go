@@ -47,6 +47,26 @@ func (topic clickTopic) produce(records ...*kgo.Record) {
 	must(topic.t, topic.client.ProduceSync(ctx, records...).FirstErr())
 }
 
+// readAll returns the values of the messages that the topic has now.
+func (topic clickTopic) readAll() (values [][]byte) {
+	t := topic.t
+	t.Helper()
+	messages, _ := topic.offsets()
+	consumer, err := kgo.NewClient(kgo.SeedBrokers(topic.broker), kgo.ConsumeTopics(topic.name))
+	must(t, err)
+	defer consumer.Close()
+	ctx, cancel := context.WithTimeout(t.Context(), waitTimeout)
+	defer cancel()
+	for int64(len(values)) < messages {
+		fetches := consumer.PollFetches(ctx)
+		must(t, fetches.Err())
+		for _, record := range fetches.Records() {
+			values = append(values, record.Value)
+		}
+	}
+	return values
+}
+
 // offsets returns how many messages the topic has, and how many of them the group
 // has committed. It waits until the topic exists.
 func (topic clickTopic) offsets() (messages, committed int64) {
@@ -146,7 +166,7 @@ func (topic clickTopic) awaitConsumed() {
 
 // expectExactCounts waits until no click is left in a spool or in the topic. It
 // then expects each link's total and statistics to equal the redirects that the
-// visitors received.
+// visitors received, and the click log to equal the totals.
 func (topic clickTopic) expectExactCounts(nodes []*node, answered ...visitCounts) {
 	t := topic.t
 	t.Helper()
@@ -169,6 +189,7 @@ func (topic clickTopic) expectExactCounts(nodes []*node, answered ...visitCounts
 		equal(t, "the total of "+code, admin.getLink(code).Clicks, want)
 		equal(t, "the statistics of "+code, admin.stats(code, "").Clicks, want)
 	}
+	admin.expectLogEqualsTotals()
 }
 
 // awaitEmptySpools waits until each node has shipped all the clicks in its spool.

@@ -75,6 +75,8 @@ func TestOnPostgreSQL(t *testing.T) {
 		TestOddHeadersAreCountedLikeAnyOther,
 		TestCleanStopUnderTrafficLosesNoClick,
 		TestSpooledClicksSurviveKillAndCountOnce,
+		TestSingleClicksKeepWhatEachVisitSaysAndGot,
+		TestTurningTheClickLogOffDeletesItsClicksAndKeepsTheSums,
 
 		TestShlinkCountsVisitsAndTellsBotsApart,
 		TestShlinkConcurrentCallsFindOneLink,

@@ -16,8 +16,9 @@ import (
 )
 
 var (
-	soakLength = flag.Duration("soak.length", 10*time.Minute, "how long the faults go on")
-	soakSeed   = flag.Uint64("soak.seed", 1, "chooses the faults and the traffic")
+	soakLength     = flag.Duration("soak.length", 10*time.Minute, "how long the faults go on")
+	soakSeed       = flag.Uint64("soak.seed", 1, "chooses the faults and the traffic")
+	soakClickHouse = flag.Bool("soak.clickhouse", false, "keep the click log in ClickHouse, which fails too")
 )
 
 func TestSoakLosesNoLinkAndCountsNoClickTwice(t *testing.T) {
@@ -29,7 +30,6 @@ func TestSoakLosesNoLinkAndCountsNoClickTwice(t *testing.T) {
 	topic := newClickTopic(t, broker.Addr)
 	// The cache is small, so that Redis and the replica stay in use.
 	flags := append(topic.flags(), "--replica", standby.URL, "--redis", redis.URL, "--cache-size", "1MiB")
-	c := newCluster(t, primary.URL, flags...)
 	load := &soakLoad{t: t}
 	components := []component{
 		serverComponent("the primary", primary.Server), serverComponent("the replica", standby.Server),
@@ -37,6 +37,16 @@ func TestSoakLosesNoLinkAndCountsNoClickTwice(t *testing.T) {
 		serverComponent("Redis", redis.Server), serverComponent("Kafka", broker),
 	}
 	const poolerIndex = 2
+	// However short the soak is, the pooler is killed once, and ClickHouse is both killed and hung.
+	certainFaults := []fault{components[poolerIndex].killed()}
+	if *soakClickHouse {
+		server := servers.OwnClickHouse(t)
+		flags = append(flags, "--clickhouse", server.URL)
+		clickHouse := serverComponent("ClickHouse", server.Server)
+		components = append(components, clickHouse)
+		certainFaults = append(certainFaults, clickHouse.killed(), clickHouse.hung())
+	}
+	c := newCluster(t, primary.URL, flags...)
 	survivorIndex := len(components)
 	var nodes []*node
 	for i, database := range []string{pooler.URL, pooler.URL, primary.URL} {
@@ -56,8 +66,9 @@ func TestSoakLosesNoLinkAndCountsNoClickTwice(t *testing.T) {
 	var usage []map[string]float64
 	random := rand.New(rand.NewPCG(*soakSeed, 0))
 	faults := map[string]int{}
-	// However short the soak is, the pooler is killed once.
-	injectFaults(t, random, []fault{components[poolerIndex].killed()}, faults)
+	for _, f := range certainFaults {
+		injectFaults(t, random, []fault{f}, faults)
+	}
 	for end := time.Now().Add(*soakLength); time.Now().Before(end) && !t.Failed(); {
 		injectFaults(t, random, chooseFaults(random, components), faults)
 		usage = append(usage, survivor.metricsAfterGC())
@@ -79,6 +90,9 @@ func TestSoakLosesNoLinkAndCountsNoClickTwice(t *testing.T) {
 	awaitEmptySpools(nodes...)
 	topic.awaitConsumed()
 	load.expectClicks(survivor.admin.listLinks("limit=1000"), survivor.admin.allClicks())
+	// With ClickHouse, queries get 503 until the clicks that waited for it have been shipped.
+	eventually(t, "the click log answers", func() bool { return survivor.admin.get("/api/clicks").status == 200 })
+	survivor.admin.expectLogEqualsTotals()
 }
 
 // component is a server or a node that the test can kill or hang.
