@@ -64,6 +64,7 @@ linters:
           files: ["**/internal/service/**", "!$test"]
           list-mode: lax
           allow:
+            - atajo/internal/clicks/eventlog
             - atajo/internal/core/
             - atajo/internal/lib/
             - atajo/internal/resolve

@@ -58,7 +58,9 @@ func (h *Harness) CopyDatabase(db *dataset.Database) (*dataset.Database, error) 
 }
 
 // CopyToPostgres copies a database on SQLite to a new database on a PostgreSQL server.
-func (h *Harness) CopyToPostgres(ctx context.Context, db *dataset.Database, serverURL string) (*dataset.Database, error) {
+func (h *Harness) CopyToPostgres(
+	ctx context.Context, db *dataset.Database, serverURL string,
+) (*dataset.Database, error) {
 	dataDir, err := h.TempDir("dataset")
 	if err != nil {
 		return nil, err

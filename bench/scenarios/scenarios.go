@@ -68,7 +68,8 @@ type Config struct {
 	Release string
 	// ImportRows is the number of rows that the imports scenario imports.
 	ImportRows int
-	// Clicks is the number of clicks on the one link whose single clicks are queried. Other links get ten times as many.
+	// Clicks is the number of clicks on the one link whose single clicks are queried. Other links get ten times as
+	// many.
 	Clicks int
 	// Sizes are the numbers of links at which the scale scenario measures, in ascending order.
 	Sizes []int

@@ -84,8 +84,8 @@ func (w *Worker) compact(ctx context.Context, state *logState) error {
 
 // segmentsToMerge returns the newest segments of a window that are to be rewritten together with new blocks.
 //
-// A segment is merged only with at least half as much as its own size. A window then has few segments that are not full,
-// and a click is rewritten only a few times.
+// A segment is merged only with at least half as much as its own size. A window then has few segments that are not
+// full, and a click is rewritten only a few times.
 func (w *Worker) segmentsToMerge(segments []sqldb.Segment, window int64, blocks []sqldb.PendingBlock) []sqldb.Segment {
 	var bytes int64
 	for _, block := range blocks {

@@ -154,8 +154,8 @@ type logState struct {
 	isAbandoned bool
 }
 
-// tasks returns the Worker's tasks. Garbage is collected first, which leaves what a round replaces until the next round.
-// Queries that were reading it can usually finish meanwhile.
+// tasks returns the Worker's tasks. Garbage is collected first, which leaves what a round replaces until the next
+// round. Queries that were reading it can usually finish meanwhile.
 func (w *Worker) tasks() []task {
 	return []task{
 		{isDue: func(s *logState) bool { return s.HasGarbage }, step: w.collectGarbage},

@@ -106,7 +106,7 @@ func TestFloodOfNamesTakesBoundedMemoryAndKeepsTheCommonName(t *testing.T) {
 	sum := new(Aggregate)
 	flushes := 0
 	flush := func() {
-		part, _ := flushLinkOne(t, batcher)
+		part := flushLinkOne(t, batcher)
 		mustAdd(t, sum, part.Append(nil))
 		flushes++
 	}
@@ -139,7 +139,7 @@ func TestInvalidNamesAreDroppedButTheirClicksCount(t *testing.T) {
 	for _, name := range []string{strings.Repeat("x", maxNameBytes+1), "\xff\xfe", "good"} {
 		batcher.Add(Click{Route: &link.Route{ID: 1}, At: noon, Referrer: name})
 	}
-	sum, _ := flushLinkOne(t, batcher)
+	sum := flushLinkOne(t, batcher)
 	top := sum.Top(Referrers, MaxNames)
 	if sum.Quarters[0].Clicks != 3 || !slices.Equal(top, []Count{{"good", 1}}) {
 		t.Errorf("quarters = %+v, referrers = %+v; want 3 clicks and one referrer", sum.Quarters, top)

@@ -45,10 +45,10 @@ func countEntries(t rapid.TB, entries []Entry) map[subjectQuarter]int64 {
 }
 
 // flushLinkOne flushes the batcher. It returns the aggregate of the link with the
-// ID 1, and the size of its encoding.
-func flushLinkOne(t *testing.T, batcher *Batcher) (sum *Aggregate, size int) {
+// ID 1.
+func flushLinkOne(t *testing.T, batcher *Batcher) *Aggregate {
 	t.Helper()
-	sum = new(Aggregate)
+	sum := new(Aggregate)
 	for _, data := range batcher.Flush(time.Unix(noon, 0)) {
 		batch, err := DecodeBatch(data)
 		if err != nil {
@@ -57,11 +57,10 @@ func flushLinkOne(t *testing.T, batcher *Batcher) (sum *Aggregate, size int) {
 		for _, entry := range batch.Entries {
 			if entry.Subject == OfLink(1) {
 				mustAdd(t, sum, entry.Aggregate)
-				size += len(entry.Aggregate)
 			}
 		}
 	}
-	return sum, size
+	return sum
 }
 
 func mustAdd(t *testing.T, sum *Aggregate, encoded []byte) {

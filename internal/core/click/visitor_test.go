@@ -33,7 +33,7 @@ func TestVisitorsAreCountedWithinFivePercentAtEverySize(t *testing.T) {
 			batcher.Add(Click{Route: route, At: noon, Visitor: hasher.Hash(addr, "agent")})
 			addr = addr.Next()
 		}
-		flushed, _ := flushLinkOne(t, batcher)
+		flushed := flushLinkOne(t, batcher)
 		mustAdd(t, &sum, flushed.Append(nil))
 		if got := sum.Visitors(); math.Abs(float64(got)/float64(people)-1) > 0.05 {
 			t.Errorf("%d visitors; want about %d", got, people)

@@ -37,13 +37,13 @@ func TestStatisticsTakeEveryFilter(t *testing.T) {
 	get := func(path string) statistics { return apitest.Decode[statistics](s.admin.Get(path).Expect(200)) }
 
 	for path, want := range map[string]int{
-		"/api/stats?country=de&country=AT":                   2,
-		"/api/stats?country=DE&utmCampaign=(none)":           0,
+		"/api/stats?country=de&country=AT":                  2,
+		"/api/stats?country=DE&utmCampaign=(none)":          0,
 		"/api/stats?tag=a,b&domain=go.example&bot=true":     1,
-		"/api/stats?tag=a":                                   0,
-		"/api/links/sale/stats?city=Washington,+D.C.":        1,
+		"/api/stats?tag=a":                                  0,
+		"/api/links/sale/stats?city=Washington,+D.C.":       1,
 		"/api/links/sale/stats?domain=go.example&bot=false": 2,
-		"/api/links/sale/stats?bot=true&bot=false":           3,
+		"/api/links/sale/stats?bot=true&bot=false":          3,
 	} {
 		apitest.Equal(t, path, get(path).Clicks, want)
 	}

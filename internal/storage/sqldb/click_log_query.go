@@ -18,7 +18,8 @@ const (
 	bytesPerScanEntry = 16 << 10
 	// maxPartBytes is about how much of the pending blocks one statement reads.
 	maxPartBytes = 2 << 20
-	// maxQueryAttempts bounds how often a query starts again because compaction has moved the clicks that it was reading.
+	// maxQueryAttempts bounds how often a query starts again because compaction has moved the clicks that it was
+	// reading.
 	maxQueryAttempts = 10
 )
 

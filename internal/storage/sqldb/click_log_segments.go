@@ -10,8 +10,8 @@ import (
 )
 
 // A segment is written in many short transactions, because on SQLite every other write waits for each. It is
-// "building" until Apply makes it "live". Queries read only live segments. One that Apply has removed is "deleting", and
-// CollectGarbage then deletes it in short transactions too.
+// "building" until Apply makes it "live". Queries read only live segments. One that Apply has removed is "deleting",
+// and CollectGarbage then deletes it in short transactions too.
 
 // These bound one transaction that writes or deletes blocks.
 const (
@@ -196,7 +196,8 @@ func deleteDoneBlocks(ctx context.Context, tx transaction) (bool, error) {
 // deleteDeadChunks deletes some chunks of segments that are not live, and reports whether there may be more. With the
 // last chunks it deletes the segments.
 func deleteDeadChunks(ctx context.Context, tx transaction) (bool, error) {
-	if _, err := tx.ExecContext(ctx, `UPDATE click_segments SET state = 'deleting' WHERE state = 'building'`); err != nil {
+	_, err := tx.ExecContext(ctx, `UPDATE click_segments SET state = 'deleting' WHERE state = 'building'`)
+	if err != nil {
 		return false, err
 	}
 	deleted, err := rowsAffected(ctx, tx, `

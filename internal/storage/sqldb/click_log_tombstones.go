@@ -42,7 +42,8 @@ func addTombstones(ctx context.Context, tx transaction, linkIDs []int64, lockWai
 	for i, id := range linkIDs {
 		argSets[i] = []any{id, seq}
 	}
-	_, err = tx.execEach(ctx, `INSERT INTO click_tombstones (link_id, seq) VALUES ($1, $2) ON CONFLICT DO NOTHING`, argSets)
+	_, err = tx.execEach(ctx,
+		`INSERT INTO click_tombstones (link_id, seq) VALUES ($1, $2) ON CONFLICT DO NOTHING`, argSets)
 	return err
 }
 
@@ -85,7 +86,9 @@ func (s *ClickLogStore) PurgeSegment(ctx context.Context, segment Segment, tombs
 		if len(edits) == 0 {
 			newSeq = max(newSeq, tombstones.LastSeq())
 		}
-		err := s.transact(ctx, s.clicks, func(tx transaction) error { return editChunks(ctx, tx, segment, part, newSeq) })
+		err := s.transact(ctx, s.clicks, func(tx transaction) error {
+			return editChunks(ctx, tx, segment, part, newSeq)
+		})
 		if err != nil || len(edits) == 0 {
 			return wrap("erase clicks from the click log", err)
 		}

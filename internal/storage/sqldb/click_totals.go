@@ -20,7 +20,8 @@ func totalsUpdate(greatest string) string {
 		clicks = link_totals.clicks + excluded.clicks,
 		bots = link_totals.bots + excluded.bots,
 		first_clicked_at = CASE
-			WHEN link_totals.first_clicked_at = 0 OR excluded.first_clicked_at BETWEEN 1 AND link_totals.first_clicked_at
+			WHEN link_totals.first_clicked_at = 0
+				OR excluded.first_clicked_at BETWEEN 1 AND link_totals.first_clicked_at
 			THEN excluded.first_clicked_at ELSE link_totals.first_clicked_at END,
 		last_clicked_at = ` + greatest + `(link_totals.last_clicked_at, excluded.last_clicked_at)`
 }

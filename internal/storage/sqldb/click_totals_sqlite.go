@@ -6,8 +6,8 @@ import (
 	"atajo/internal/core/click"
 )
 
-// SQLite gets increments as a JSON object that maps each link's ID to one number, because a JSON array for each link would
-// take it several times as long to read. From its highest bits on, the number holds the clicks, the bots, and two
+// SQLite gets increments as a JSON object that maps each link's ID to one number, because a JSON array for each link
+// would take it several times as long to read. From its highest bits on, the number holds the clicks, the bots, and two
 // offsets. The first offset is that of the first click by a person from $2, and the second that of the last from $3.
 // Both are 0 if only bots have clicked.
 const (

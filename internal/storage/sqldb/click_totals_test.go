@@ -46,7 +46,8 @@ func TestTotalsKeepTheTimesOfManyLinksInOneBatch(t *testing.T) {
 				wantClicks = 3
 			}
 			if got != want[l.ID] || l.Clicks != wantClicks || l.Bots != 1 {
-				t.Fatalf("%s has %d clicks, %d by bots, and people in %v; want %v", l.Code, l.Clicks, l.Bots, got, want[l.ID])
+				t.Fatalf("%s has %d clicks, %d by bots, and people in %v; want %v",
+					l.Code, l.Clicks, l.Bots, got, want[l.ID])
 			}
 		}
 	})

@@ -57,7 +57,8 @@ func (s *RollupStore) PruneDeletedLinks(ctx context.Context, before time.Time) (
 		pruned = len(ids)
 
 		clicked, err := collect(ctx, tx, scanValue[int64],
-			`SELECT link_id FROM link_totals WHERE clicks > imported AND link_id `+s.dialect.inIntegerArray, jsonArray(ids))
+			`SELECT link_id FROM link_totals WHERE clicks > imported AND link_id `+s.dialect.inIntegerArray,
+			jsonArray(ids))
 		if err != nil {
 			return err
 		}

@@ -37,7 +37,12 @@ type lockDialect struct {
 }
 
 func sqliteLockDialect() lockDialect {
-	return lockDialect{limitLockWait: `TRUE`, unlimitedLockWait: `TRUE`, lockClickLimit: `TRUE`, insertRow: `VALUES (%s)`}
+	return lockDialect{
+		limitLockWait:     `TRUE`,
+		unlimitedLockWait: `TRUE`,
+		lockClickLimit:    `TRUE`,
+		insertRow:         `VALUES (%s)`,
+	}
 }
 
 func postgresLockDialect() lockDialect {

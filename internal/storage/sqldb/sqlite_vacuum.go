@@ -40,7 +40,8 @@ func (db *DB) Shrink(ctx context.Context) (more bool, err error) {
 		return false, nil
 	}
 	canShrink, err := scanValue[bool](db.reads.QueryRowContext(ctx,
-		`SELECT auto_vacuum <> 0 AND freelist_count >= $1 FROM pragma_auto_vacuum, pragma_freelist_count`, minFreePages))
+		`SELECT auto_vacuum <> 0 AND freelist_count >= $1 FROM pragma_auto_vacuum, pragma_freelist_count`,
+		minFreePages))
 	if err != nil || !canShrink {
 		return false, wrap("count unused pages", err)
 	}
