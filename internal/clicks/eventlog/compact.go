@@ -115,6 +115,11 @@ type compaction struct {
 // writeSegment writes the clicks of some blocks and segments as one segment, and adds that to the change.
 func (c *compaction) writeSegment(ctx context.Context, blocks []sqldb.PendingBlock, segments []sqldb.Segment) error {
 	merger := click.NewMerger()
+	inputs := make([]*click.Block, len(blocks))
+	for i, block := range blocks {
+		inputs[i] = block.Block
+	}
+	merger.Grow(inputs...)
 	for _, block := range blocks {
 		merger.Add(block.Block, c.tombstones.ErasedFrom(block.Seq))
 	}

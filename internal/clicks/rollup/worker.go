@@ -19,7 +19,8 @@ const (
 	// defaultMinPendingAge is how old a shard's oldest pending row must be before the shard is rolled up. Without
 	// it, each additional node would make every shard be rolled up more often.
 	defaultMinPendingAge = 20 * time.Second
-	// deferredTotalsInterval is the wait between looks for clicks that a locked row has kept from their total.
+	// deferredTotalsInterval is the wait between looks for clicks that a locked row, or the load, has kept from their
+	// total.
 	deferredTotalsInterval = time.Second
 	// erasedClicksInterval is the wait between looks for erased clicks that an overview still counts.
 	erasedClicksInterval = 2 * time.Second
@@ -36,6 +37,7 @@ type Worker struct {
 	minPendingAge time.Duration
 	retryLog      *logutil.RetryLog
 	totalsLog     *logutil.RetryLog
+	queuedLog     *logutil.RetryLog
 	erasedLog     *logutil.RetryLog
 	backfillLog   *logutil.RetryLog
 }
@@ -47,6 +49,7 @@ func NewWorker(db *sqldb.DB, log *slog.Logger) *Worker {
 		minPendingAge: defaultMinPendingAge,
 		retryLog:      logutil.NewRetryLog(log, "rolling up clicks"),
 		totalsLog:     logutil.NewRetryLog(log, "adding deferred clicks to totals"),
+		queuedLog:     logutil.NewRetryLog(log, "adding queued clicks to totals"),
 		erasedLog:     logutil.NewRetryLog(log, "subtracting erased clicks"),
 		backfillLog:   logutil.NewRetryLog(log, "filling in the times of first and last clicks"),
 	}
@@ -57,6 +60,7 @@ func (w *Worker) Run(ctx context.Context) error {
 	var jobs sync.WaitGroup
 	defer jobs.Wait()
 	jobs.Go(func() { poll(ctx, deferredTotalsInterval, w.db.Clicks.AddDeferredTotals, w.totalsLog) })
+	jobs.Go(func() { poll(ctx, deferredTotalsInterval, w.db.Clicks.AddQueuedTotals, w.queuedLog) })
 	jobs.Go(func() { poll(ctx, erasedClicksInterval, w.db.Rollups.SubtractErased, w.erasedLog) })
 	jobs.Go(func() { w.backfillClickTimes(ctx) })
 

@@ -55,7 +55,9 @@ func (w *batchWriter) writeWithClicks(source Source, body []byte, clicks []packe
 		}
 	}
 	w.appendAggregate(OfLink(source.Link), body, closedAt)
-	w.block.add(source, clicks)
+	for i := range clicks {
+		w.block.add(source, &clicks[i])
+	}
 	return true
 }
 

@@ -26,7 +26,9 @@ const (
 type blockBuilder struct {
 	names  *dictionary
 	groups []blockGroup
-	clicks []packedClick
+	// These have an element for each row.
+	times, nonces, visitors []uint64
+	rowNames                [][NumDimensions]uint16 // indexes into the block's own dictionary
 
 	// indexes holds, for each nameID, the index of that name in the block's own
 	// dictionary, or 0 if it is not there.
@@ -48,7 +50,7 @@ func (b *blockBuilder) start(names *dictionary) {
 	}
 }
 
-func (b *blockBuilder) len() int { return len(b.clicks) }
+func (b *blockBuilder) len() int { return len(b.times) }
 
 // sortByTarget puts the clicks of one link in the order that needs the fewest groups, and
 // returns that number.
@@ -70,43 +72,51 @@ func countTargetRuns(clicks []packedClick) int {
 	return runs
 }
 
-// add adds clicks of one link.
-func (b *blockBuilder) add(source Source, clicks []packedClick) {
-	for i := range clicks {
-		c := &clicks[i]
-		last := len(b.groups) - 1
-		if last < 0 || b.groups[last].Source != source || b.groups[last].target != c.target {
-			row := int32(len(b.clicks))
-			b.groups = append(b.groups, blockGroup{Source: source, target: c.target, start: row, end: row})
-			last++
-		}
-		b.groups[last].end++
-		b.clicks = append(b.clicks, *c)
-		b.addNames(c)
+// add adds a click of a link.
+func (b *blockBuilder) add(source Source, c *packedClick) {
+	last := len(b.groups) - 1
+	if last < 0 || b.groups[last].Source != source || b.groups[last].target != c.target {
+		row := int32(b.len())
+		b.groups = append(b.groups, blockGroup{Source: source, target: c.target, start: row, end: row})
+		last++
 	}
+	b.groups[last].end++
+	b.times = append(b.times, uint64(c.id.Micros))
+	b.nonces = append(b.nonces, c.id.Nonce)
+	b.visitors = append(b.visitors, uint64(c.visitor))
+	b.rowNames = append(b.rowNames, b.addNames(c))
 }
 
-func (b *blockBuilder) addNames(c *packedClick) {
+// addNames adds a click's names to the block's dictionary, and returns their indexes there.
+func (b *blockBuilder) addNames(c *packedClick) (indexes [NumDimensions]uint16) {
 	for d, id := range &c.names {
-		if !id.hasText() || b.indexes[id] != 0 || Dimension(d) == Targets {
+		if !id.hasText() || Dimension(d) == Targets {
 			continue
 		}
-		if len(b.used[d]) == 0 {
-			b.namesBytes += maxNamesHeaderBytes
+		if b.indexes[id] == 0 {
+			b.addName(Dimension(d), id)
 		}
-		b.used[d] = append(b.used[d], id)
-		b.indexes[id] = uint16(len(b.used[d]))
-		b.namesBytes += namePrefixBytes + len(b.names.name(id))
+		indexes[d] = b.indexes[id]
 	}
+	return indexes
+}
+
+func (b *blockBuilder) addName(d Dimension, id nameID) {
+	if len(b.used[d]) == 0 {
+		b.namesBytes += maxNamesHeaderBytes
+	}
+	b.used[d] = append(b.used[d], id)
+	b.indexes[id] = uint16(len(b.used[d]))
+	b.namesBytes += namePrefixBytes + len(b.names.name(id))
 }
 
 // newNamesFit reports whether the block has rows for some clicks, and whether their names
 // would make it grow by at most room bytes.
 func (b *blockBuilder) newNamesFit(clicks []packedClick, room int) bool {
-	if len(b.clicks) == 0 {
+	if b.len() == 0 {
 		room -= maxBlockHeaderBytes
 	}
-	if room < 0 || len(b.clicks)+len(clicks) > maxBlockClicks {
+	if room < 0 || b.len()+len(clicks) > maxBlockClicks {
 		return false
 	}
 	if len(clicks)*maxNewNamesBytes <= room {
@@ -157,16 +167,16 @@ func maxClickBytes(names *dictionary, clicks []packedClick) int {
 
 // maxBytes bounds the size of the block's field in a batch. clickBytes comes from maxClickBytes.
 func (b *blockBuilder) maxBytes(clickBytes int) int {
-	if len(b.clicks) == 0 {
+	if b.len() == 0 {
 		return 0
 	}
-	return maxBlockHeaderBytes + b.namesBytes + len(b.groups)*maxGroupBytes + len(b.clicks)*clickBytes
+	return maxBlockHeaderBytes + b.namesBytes + len(b.groups)*maxGroupBytes + b.len()*clickBytes
 }
 
 // finish returns the encoded block, which must have a click, and empties the builder. The
 // result is valid until the next call.
 func (b *blockBuilder) finish() []byte {
-	out := appendInt(b.out[:0], fieldBlockClicks, int64(len(b.clicks)))
+	out := appendInt(b.out[:0], fieldBlockClicks, int64(b.len()))
 	out = appendInt(out, fieldBlockGroups, int64(len(b.groups)))
 
 	out = b.appendGroupColumn(out, fieldBlockLinks, func(g *blockGroup) int64 { return g.Link })
@@ -175,16 +185,19 @@ func (b *blockBuilder) finish() []byte {
 	out = b.appendGroupColumn(out, fieldBlockTargets, func(g *blockGroup) int64 { return int64(g.target) })
 	out = b.appendGroupColumn(out, fieldBlockSizes, func(g *blockGroup) int64 { return int64(g.end - g.start) })
 
-	out = b.appendClickColumn(out, fieldBlockTimes, func(c *packedClick) uint64 { return uint64(c.id.Micros) })
-	out = b.appendClickColumn(out, fieldBlockNonces, func(c *packedClick) uint64 { return c.id.Nonce })
-	out = b.appendClickColumn(out, fieldBlockVisitors, func(c *packedClick) uint64 { return uint64(c.visitor) })
+	out = appendColumn(out, fieldBlockTimes, b.times)
+	out = appendColumn(out, fieldBlockNonces, b.nonces)
+	out = appendColumn(out, fieldBlockVisitors, b.visitors)
 	for d := range NumDimensions {
 		out = b.appendNames(out, d)
 	}
 
 	b.out = out
 	b.groups = b.groups[:0]
-	b.clicks = b.clicks[:0]
+	b.times = b.times[:0]
+	b.nonces = b.nonces[:0]
+	b.visitors = b.visitors[:0]
+	b.rowNames = b.rowNames[:0]
 	b.truncateNames([NumDimensions]int{})
 	b.namesBytes = 0
 	return out
@@ -198,15 +211,6 @@ func (b *blockBuilder) appendGroupColumn(out []byte, field protowire.Number, val
 	return appendColumn(out, field, b.values)
 }
 
-func (b *blockBuilder) appendClickColumn(out []byte, field protowire.Number, value func(*packedClick) uint64) []byte {
-	values := slices.Grow(b.values[:0], len(b.clicks))[:len(b.clicks)]
-	for i := range values {
-		values[i] = value(&b.clicks[i])
-	}
-	b.values = values
-	return appendColumn(out, field, values)
-}
-
 // appendNames appends the names of a dimension, unless all are empty.
 func (b *blockBuilder) appendNames(out []byte, d Dimension) []byte {
 	if len(b.used[d]) == 0 {
@@ -216,7 +220,11 @@ func (b *blockBuilder) appendNames(out []byte, d Dimension) []byte {
 	for _, id := range b.used[d] {
 		nested = appendString(nested, fieldNamesValue, b.names.name(id))
 	}
-	indexOf := func(c *packedClick) uint64 { return uint64(b.indexes[c.names[d]]) }
-	b.nested = b.appendClickColumn(nested, fieldNamesIndexes, indexOf)
+	indexes := slices.Grow(b.values[:0], b.len())[:b.len()]
+	for row := range indexes {
+		indexes[row] = uint64(b.rowNames[row][d])
+	}
+	b.values = indexes
+	b.nested = appendColumn(nested, fieldNamesIndexes, indexes)
 	return appendBytes(out, fieldBlockNames, b.nested)
 }

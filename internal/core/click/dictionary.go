@@ -42,8 +42,19 @@ func (dict *dictionary) intern(d Dimension, name string) nameID {
 	if len(name) > maxNameBytes || !utf8.ValidString(name) {
 		return noName
 	}
+	return dict.insert(d, strings.Clone(name))
+}
+
+// internBytes is intern for a name of a valid block.
+func (dict *dictionary) internBytes(d Dimension, name []byte) nameID {
+	if id, ok := dict.ids[d][string(name)]; ok {
+		return id
+	}
+	return dict.insert(d, string(name))
+}
+
+func (dict *dictionary) insert(d Dimension, name string) nameID {
 	id := nameID(len(dict.names))
-	name = strings.Clone(name)
 	dict.ids[d][name] = id
 	dict.names = append(dict.names, name)
 	dict.bytes += len(name) + nameOverheadBytes

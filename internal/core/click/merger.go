@@ -46,6 +46,15 @@ func NewMerger() *Merger {
 	return m
 }
 
+// Grow makes room for some blocks, so that adding them leaves less garbage.
+func (m *Merger) Grow(blocks ...*Block) {
+	groups := 0
+	for _, block := range blocks {
+		groups += block.groups
+	}
+	m.ranges = slices.Grow(m.ranges, groups)
+}
+
 // Len returns the number of clicks that have been added.
 func (m *Merger) Len() int { return m.clicks }
 
@@ -68,7 +77,7 @@ func (m *Merger) addInput(block *Block) int32 {
 		}
 		input.ids[d] = make([]nameID, len(values)+1)
 		for i, name := range values {
-			input.ids[d][i+1] = m.names.intern(d, string(name))
+			input.ids[d][i+1] = m.names.internBytes(d, name)
 		}
 	}
 	m.inputs = append(m.inputs, input)
@@ -87,13 +96,13 @@ func (m *Merger) Chunks(maxClicks int) iter.Seq[Chunk] {
 		var builder blockBuilder
 		builder.start(&m.names)
 
-		var one [1]packedClick
+		var c packedClick
 		for i := range m.ranges {
 			r := &m.ranges[i]
 			for row := r.start; row < r.end; row++ {
-				m.inputs[r.input].read(&one[0], row)
-				one[0].target = r.target
-				builder.add(r.Source, one[:])
+				m.inputs[r.input].read(&c, row)
+				c.target = r.target
+				builder.add(r.Source, &c)
 				if builder.len() == min(maxClicks, maxBlockClicks) && !yield(finishChunk(&builder)) {
 					return
 				}
@@ -133,12 +142,8 @@ func (in *mergeInput) read(c *packedClick, row int32) {
 }
 
 func finishChunk(builder *blockBuilder) Chunk {
-	first := builder.clicks[0].id.Micros
-	last := first
-	for i := range builder.clicks {
-		first = min(first, builder.clicks[i].id.Micros)
-		last = max(last, builder.clicks[i].id.Micros)
-	}
+	first := int64(slices.Min(builder.times))
+	last := int64(slices.Max(builder.times))
 	chunk := Chunk{
 		Clicks:   builder.len(),
 		MinOwner: builder.groups[0].Owner,

@@ -80,6 +80,9 @@ func takeClicksOnce(ctx context.Context, tx transaction, l erasedLink) error {
 	if err := queuePendingEntries(ctx, tx, l); err != nil {
 		return err
 	}
+	if err := addQueuedTotals(ctx, tx, click.OfLink(l.id).Shard(), nil); err != nil {
+		return err
+	}
 	hadClicks, err := deleteTotals(ctx, tx, l.id)
 	if err != nil || !hadClicks {
 		return err

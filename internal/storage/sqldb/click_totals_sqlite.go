@@ -16,12 +16,13 @@ const (
 	maxPackedCount   = 1<<packedCountBits - 1
 	maxPackedOffset  = 1<<packedOffsetBits - 1
 
-	// sqliteIncrements selects the columns of link_totals from such an object, which is $1.
+	// sqliteIncrements selects the columns of link_totals from such an object, which is $1. The OFFSET keeps
+	// the subquery apart, so that each number is parsed once and not at each use.
 	sqliteIncrements = `
-		SELECT CAST(key AS INTEGER), value >> 38, (value >> 14) & 16777215,
+		SELECT id, value >> 38, (value >> 14) & 16777215,
 			CASE WHEN value & 127 THEN $2 + ((value >> 7) & 127) ELSE 0 END,
 			CASE WHEN value & 127 THEN $3 + (value & 127) ELSE 0 END
-		FROM json_each($1) WHERE TRUE`
+		FROM (SELECT CAST(key AS INTEGER) AS id, value FROM json_each($1) LIMIT -1 OFFSET 0) WHERE TRUE`
 
 	// sqliteTotalsBytes is about how much JSON one run of dialect.addTotals gets, which keeps each run quick.
 	sqliteTotalsBytes = 4000

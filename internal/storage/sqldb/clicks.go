@@ -20,6 +20,8 @@ type ClickStore struct {
 	buffers sync.Pool
 	// lockedTotalsAt is when this node last met a locked row in link_totals, or nil.
 	lockedTotalsAt atomic.Pointer[time.Time]
+	// queuedRows counts, for each shard, how often this process has had totals to queue.
+	queuedRows [click.NumShards]atomic.Int64
 }
 
 // Recorded is the outcome of ClickStore.Record.
@@ -71,10 +73,14 @@ func (s *ClickStore) record(ctx context.Context, batches []*click.Batch, checkLo
 			return err
 		}
 		// The totals and the log come last in order to hold their locks briefly, since other nodes may be waiting.
-		if checkLocks {
-			_, err = s.addOrDeferTotals(ctx, tx, sumByLink(fresh))
-		} else {
-			err = addTotals(ctx, tx, sumByLink(fresh))
+		increments := sumByLink(fresh)
+		switch {
+		case checkLocks:
+			_, err = s.addOrDeferTotals(ctx, tx, increments)
+		case s.shouldQueue(increments):
+			err = s.queueTotals(ctx, tx, increments)
+		default:
+			err = addTotals(ctx, tx, increments)
 		}
 		if err != nil {
 			return err

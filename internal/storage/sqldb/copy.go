@@ -41,7 +41,7 @@ func Copy(ctx context.Context, from, to *DB, progress func(CopyProgress)) error 
 func listSQLiteTables(ctx context.Context, q querier) ([]string, error) {
 	return collect(ctx, q, scanValue[string], `
 		SELECT name FROM sqlite_schema
-		WHERE type = 'table' AND name NOT IN ('schema_versions', 'link_counter')
+		WHERE type = 'table' AND name NOT IN ('schema_versions', 'link_counter', 'queued_totals')
 			AND name NOT GLOB 'sqlite_*' AND name NOT GLOB '_*'
 		ORDER BY rowid`)
 }
@@ -62,7 +62,19 @@ func (c copier) copyAll(ctx context.Context, tables []string) error {
 			return wrap("copy "+table, err)
 		}
 	}
+	if err := c.addQueuedTotals(ctx); err != nil {
+		return wrap("copy queued totals", err)
+	}
 	return wrap("copy counters", c.copyCounters(ctx))
+}
+
+// addQueuedTotals adds the source's queued totals to the target's link_totals, since PostgreSQL has no such queue.
+func (c copier) addQueuedTotals(ctx context.Context) error {
+	queued, err := readIncrements(ctx, c.source, `SELECT increments FROM queued_totals`)
+	if err != nil {
+		return err
+	}
+	return addTotals(ctx, c.target, mergeIncrements(queued))
 }
 
 // emptyTarget locks the target's tables, and removes the rows that every new database starts with. It fails if the

@@ -328,3 +328,24 @@ func TestCopyReportsProgressWithinALargeTable(t *testing.T) {
 		t.Errorf("the reports were at %d of %d rows; want one on the way and one at the end", reports, rows)
 	}
 }
+
+func TestCopyAddsQueuedTotals(t *testing.T) {
+	source := dbtest.Open(t)
+	links := createManyLinks(t, source)
+	var clicks []click.Click
+	for _, l := range links {
+		clicks = append(clicks, click.Click{Route: &l.Route, At: noon.Unix()})
+	}
+	source.SetBusy(true)
+	dbtest.Record(t, source, clicks)
+
+	target := dbtest.OpenPostgres(t, sqldb.Postgres{URL: servers.Postgres(t)})
+	check(t, sqldb.Copy(t.Context(), source, target, ignoreProgress))
+	for _, l := range links {
+		copied, err := target.Links.FindByID(t.Context(), l.ID)
+		check(t, err)
+		if copied.Clicks != 1 || !copied.LastClickedAt.Equal(noon) {
+			t.Fatalf("the copy is %+v; want one click at noon", copied)
+		}
+	}
+}

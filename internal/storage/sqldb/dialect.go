@@ -10,6 +10,8 @@ type dialect struct {
 	migrationsDir string
 	// pipelines is true if the driver is pgx, which can send many statements in one round trip.
 	pipelines bool
+	// queuesTotals is true if a busy server may put off adding to totals; see click_totals_queue.go.
+	queuesTotals bool
 
 	// The following fields are whole statements.
 

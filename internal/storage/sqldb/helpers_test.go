@@ -283,7 +283,7 @@ func formatColumn(value any) string {
 // because it is a sequence in PostgreSQL, and deferred_totals because SQLite has no row locks.
 const (
 	sqliteTables = `SELECT name FROM sqlite_schema
-		WHERE type = 'table' AND name NOT IN ('sqlite_sequence', 'schema_versions', 'link_counter')`
+		WHERE type = 'table' AND name NOT IN ('sqlite_sequence', 'schema_versions', 'link_counter', 'queued_totals')`
 	postgresTables = `SELECT relname FROM pg_class WHERE relnamespace = current_schema()::regnamespace
 		AND relkind IN ('r', 'p') AND NOT relispartition AND relname NOT IN ('schema_versions', 'deferred_totals')`
 )

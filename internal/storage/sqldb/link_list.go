@@ -246,10 +246,16 @@ func (sc *scan) queryChunk(
 	w.addFilter(sc.dialect, q.LinkFilter)
 	w.addStatusHint(q.Status, q.Now)
 
+	columns := sizedLinkColumns()
+	if q.ByClicks {
+		// Each link must have the total by which it is sorted, since that becomes its position.
+		columns = strings.Replace(columns, queuedTotalsColumn, `NULL`, 1)
+	}
+
 	// Adding 0 to the limit keeps SQLite from planning the statement anew for each value.
 	limit := w.bind(q.Limit)
 	query := fmt.Sprintf(`SELECT %s FROM %s %s WHERE %s ORDER BY %s LIMIT %s + 0`,
-		sizedLinkColumns(), from, linkJoins, w, q.direction().orderBy(rank, c.id), limit)
+		columns, from, linkJoins, w, q.direction().orderBy(rank, c.id), limit)
 
 	bytes := 0
 	err = each(ctx, sc.db, func(row scanner) error {

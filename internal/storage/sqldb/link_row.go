@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"strings"
 
+	"atajo/internal/core/click"
 	"atajo/internal/core/link"
 )
 
@@ -14,7 +15,7 @@ const (
 		l.disabled, l.locked, l.deleted`
 	// linkColumns are the columns of a link.Link, from the links table as l and linkJoins. scanLink reads them.
 	linkColumns = routeColumns + `, d.name, u.name, l.title, l.tags, l.created_at,
-		t.clicks, t.bots, t.imported, m.spent, t.first_clicked_at, t.last_clicked_at`
+		t.clicks, t.bots, t.imported, m.spent, t.first_clicked_at, t.last_clicked_at, ` + queuedTotalsColumn
 	// linkJoins adds the other tables that linkColumns refers to.
 	linkJoins = `LEFT JOIN domains d ON d.id = l.domain_id LEFT JOIN users u ON u.id = l.owner_id
 		LEFT JOIN link_totals t ON t.link_id = l.id LEFT JOIN link_limits m ON m.link_id = l.id`
@@ -74,13 +75,20 @@ func scanLink(row scanner) (*link.Link, error) {
 		title, tags                              string
 		createdAt, clicks, bots, imported, spent sql.NullInt64
 		firstClickedAt, lastClickedAt            sql.NullInt64
+		queued                                   []byte
 	)
 	fields := append(r.fields(), &domainName, &ownerName, &title, &tags, &createdAt,
-		&clicks, &bots, &imported, &spent, &firstClickedAt, &lastClickedAt)
+		&clicks, &bots, &imported, &spent, &firstClickedAt, &lastClickedAt, &queued)
 	if err := row.Scan(fields...); err != nil {
 		return nil, err
 	}
 	route, err := r.route()
+	if err != nil {
+		return nil, err
+	}
+	people := click.Span{First: firstClickedAt.Int64, Last: lastClickedAt.Int64}
+	stored := totalIncrement{linkID: route.ID, clicks: clicks.Int64, bots: bots.Int64, people: people}
+	total, err := withQueued(stored, queued)
 	if err != nil {
 		return nil, err
 	}
@@ -90,12 +98,12 @@ func scanLink(row scanner) (*link.Link, error) {
 		OwnerName:      ownerName.String,
 		Title:          title,
 		CreatedAt:      timeFromMillis(createdAt),
-		Clicks:         clicks.Int64,
-		Bots:           bots.Int64,
+		Clicks:         total.clicks,
+		Bots:           total.bots,
 		ImportedClicks: imported.Int64,
 		Spent:          spent.Int64,
-		FirstClickedAt: timeFromSeconds(firstClickedAt.Int64),
-		LastClickedAt:  timeFromSeconds(lastClickedAt.Int64),
+		FirstClickedAt: timeFromSeconds(total.people.First),
+		LastClickedAt:  timeFromSeconds(total.people.Last),
 	}
 	if tags != "" {
 		l.Tags = strings.Split(tags, tagSeparator)

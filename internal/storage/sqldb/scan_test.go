@@ -161,6 +161,7 @@ func TestListsReadOnlyTheirOwnRangeOfAnIndex(t *testing.T) {
 		const (
 			page          = 5
 			byID          = `\(created_at,(rowid|link_id)\)<`
+			onlySeeks     = `(\nSEARCH.*)*\nCORRELATED SCALAR SUBQUERY \d\nSEARCH queued_totals .*$`
 			byOwnerAndTag = `link_tags_by_owner \(owner_id=\? AND tag=\?`
 		)
 		data := addManyLinks(t, db)
@@ -172,10 +173,10 @@ func TestListsReadOnlyTheirOwnRangeOfAnIndex(t *testing.T) {
 				seek string
 			}{
 				{everybody().after(deep), `links_by_age \(` + byID},
-				{ownedBy(data.rareOwner), `^SEARCH l USING INDEX links_by_owner \(owner_id=\?\)(\nSEARCH.*)*$`},
+				{ownedBy(data.rareOwner), `^SEARCH l USING INDEX links_by_owner \(owner_id=\?\)` + onlySeeks},
 				{ownedBy(data.mainOwner).after(deep), `links_by_owner \(owner_id=\? AND ` + byID},
 				{everybody().domain(7).after(deep), `links_by_domain \(domain_id=\? AND ` + byID},
-				{everybody().tag("all"), `^SEARCH g USING PRIMARY KEY \(tag=\?\)(\nSEARCH.*)*$`},
+				{everybody().tag("all"), `^SEARCH g USING PRIMARY KEY \(tag=\?\)` + onlySeeks},
 				{everybody().tag("all").after(deep), `PRIMARY KEY \(tag=\? AND ` + byID},
 				{ownedBy(data.rareOwner).tag("all").after(deep), byOwnerAndTag + ` AND ` + byID},
 				{ownedBy(data.rareOwner).tag("all"), byOwnerAndTag + `\)`},

@@ -29,6 +29,7 @@ func sqliteDialect() dialect {
 		lockDialect:   sqliteLockDialect(),
 		goose:         goose.DialectSQLite3,
 		migrationsDir: "migrations/sqlite",
+		queuesTotals:  true,
 
 		readIDCounter: `SELECT next_id FROM link_counter`,
 		// A write transaction has the whole database to itself, so it always gets these locks.
