@@ -2,6 +2,8 @@ package app
 
 import (
 	"context"
+	"log/slog"
+	"math"
 
 	"atajo/internal/clicks/eventlog"
 	"atajo/internal/core/link"
@@ -32,6 +34,21 @@ func Open(ctx context.Context, storage Storage) (*CommandServices, error) {
 
 // Close closes the database.
 func (s *CommandServices) Close() error { return s.DB.Close() }
+
+// PurgeClicks removes erased clicks from the built-in log, as a server does by itself. It does nothing while a server
+// is at that work.
+func (s *CommandServices) PurgeClicks(ctx context.Context) error {
+	settings, err := s.DB.Settings.Server(ctx)
+	if err != nil {
+		return err
+	}
+	return eventlog.NewWorker(s.DB, eventlog.Config{
+		Retention:    settings.ClickRetention,
+		MaxBytes:     math.MaxInt64, // The bound is the server's to enforce.
+		IsShortLived: true,
+		Log:          slog.New(slog.DiscardHandler),
+	}).Settle(ctx)
+}
 
 // newCommandServices builds the services on db. If baseURL is zero, it uses the one that the server saved.
 func newCommandServices(

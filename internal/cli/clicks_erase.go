@@ -13,6 +13,9 @@ func (cmd *clicksErase) Run(ctx context.Context, c console, parent *clicksComman
 		if err := env.Clicks.Erase(ctx, env.principal, l); err != nil {
 			return err
 		}
+		if err := env.PurgeClicks(ctx); err != nil {
+			return err
+		}
 		return env.printResult(jsonObject{"erased": l.Code}, "Erased the clicks of %q.", l.Code)
 	})
 }

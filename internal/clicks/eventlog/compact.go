@@ -38,13 +38,11 @@ func (w *Worker) isCompactionDue(state *logState) bool {
 	if state.PendingClicks == 0 || !state.isBuiltIn {
 		return false
 	}
-	if w.config.Retention == 0 {
-		return true // The log is off, and clicks expire only once they are in a segment.
-	}
+	// Clicks expire only once they are in a segment.
+	maxAge := min(maxPendingAge, w.config.Retention/minSegments)
 	// A negative age means that the clock was set back.
 	age := state.Now.Sub(state.PendingSince)
-	return state.isEager || state.HasTombstones || state.PendingBytes >= w.segmentBytes() ||
-		age < 0 || age >= maxPendingAge
+	return state.isEager || state.HasTombstones || state.PendingBytes >= w.segmentBytes() || age < 0 || age >= maxAge
 }
 
 // compact moves about one segment's worth of pending blocks into segments.

@@ -21,6 +21,8 @@ type counts struct {
 	hasPartialRollup bool
 	// hasStaleVisitors is true if visitors may include people whose clicks were erased.
 	hasStaleVisitors bool
+	// maxVisitors is an upper bound on the visitors that the log has given, or 0.
+	maxVisitors int64
 }
 
 // countsOfSummary returns the counts of a summary of the log, without those of targets.
@@ -103,7 +105,9 @@ func (c *counts) unnamedByFormat1() int64 {
 }
 
 // visitorCount returns the number of visitors. An estimate may exceed the clicks by people, so it is capped.
-func (c *counts) visitorCount() int64 { return min(c.visitors.Count(), c.people()) }
+func (c *counts) visitorCount() int64 {
+	return min(c.visitors.Count(), c.people(), cmp.Or(c.maxVisitors, c.people()))
+}
 
 func (c *counts) hasExactVisitors() bool {
 	return c.people() == 0 || !c.visitors.IsEstimate() && !c.hasPartialRollup && !c.hasStaleVisitors
@@ -117,6 +121,9 @@ func (c *counts) add(other *counts) {
 	if c.clicks == 0 {
 		*c = *other
 		return
+	}
+	if c.maxVisitors > 0 || other.maxVisitors > 0 {
+		c.maxVisitors = cmp.Or(c.maxVisitors, c.people()) + cmp.Or(other.maxVisitors, other.people())
 	}
 	for d := range click.NumDimensions {
 		if other.total(d) > 0 {
@@ -147,8 +154,21 @@ func (c *counts) covers(other *counts) bool {
 	return true
 }
 
+// peopleLackedBy returns how many clicks by people c has, summed over its quarter-hours, that other does not.
+func (c *counts) peopleLackedBy(other *counts) int64 {
+	var lacked int64
+	for _, q := range c.quarters {
+		people := q.Clicks - q.Bots
+		if i, found := other.findQuarter(q.Start); found {
+			people -= other.quarters[i].Clicks - other.quarters[i].Bots
+		}
+		lacked += max(people, 0)
+	}
+	return lacked
+}
+
 // improve corrects counts from rollups with those that the log has of the same range. The log is read later, so it may
-// have more clicks. If it has fewer, the totals and the visitors stay, and each name gets the higher of its two counts,
+// have more clicks. If it has fewer, the totals stay, and each name gets the higher of its two counts,
 // since both are lower bounds. isAfterGap says that the log can lack only the clicks of deleted links.
 //
 // It reports whether the log had all clicks.
@@ -156,6 +176,10 @@ func (c *counts) improve(logged *counts, isAfterGap bool) bool {
 	if logged.covers(c) {
 		*c = *logged
 		return true
+	}
+	if !c.hasExactVisitors() {
+		// Each click that the log lacks adds at most one visitor.
+		c.maxVisitors = logged.visitorCount() + c.peopleLackedBy(logged)
 	}
 	for d := range click.NumDimensions {
 		if c.unnamed(d) > 0 {

@@ -25,7 +25,7 @@ func (r *Report) WriteCSV(w io.Writer, shortURL func(*link.Link) string) error {
 		rows = append(rows, []string{"previous", name, number(p.Clicks), number(p.Bots), number(p.Visitors)})
 	}
 	for _, note := range r.Notes {
-		rows = append(rows, []string{"notes", sheet.EscapeFormula(note), "", "", ""})
+		rows = append(rows, []string{"notes", sheet.EscapeText(note), "", "", ""})
 	}
 	for _, b := range r.Series {
 		rows = append(rows, []string{"series", b.Start.Format(time.RFC3339), number(b.Clicks), number(b.Bots), ""})
@@ -33,8 +33,8 @@ func (r *Report) WriteCSV(w io.Writer, shortURL func(*link.Link) string) error {
 
 	addCounts := func(section string, counts ...click.Count) {
 		for _, c := range counts {
-			// Visitors control some names, such as referrers, so a spreadsheet must not run them as formulas.
-			rows = append(rows, []string{section, sheet.EscapeFormula(c.Name), number(c.Clicks), "", ""})
+			// Visitors control some names, such as referrers, so a spreadsheet must neither run nor change them.
+			rows = append(rows, []string{section, sheet.EscapeText(c.Name), number(c.Clicks), "", ""})
 		}
 	}
 	for _, d := range Dimensions() {

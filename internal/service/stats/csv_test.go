@@ -17,6 +17,8 @@ func TestCSVEscapesFormulasInEverySection(t *testing.T) {
 	}
 	for name, wantCell := range map[string]string{
 		"=1+1":        "'=1+1",
+		"00123":       "'00123",
+		"1e5":         "'1e5",
 		"+1":          "'+1",
 		"-1":          "'-1",
 		"@SUM(A1)":    "'@SUM(A1)",

@@ -191,6 +191,20 @@ func TestVisitorsOfErasedClicksAreNotCounted(t *testing.T) {
 	wantNotes(t, s.overview(aroundNoon(nil)), "people whose clicks were erased", "--click-retention off")
 }
 
+func TestDeletedLinkAddsAtMostItsClicksToTheVisitorsOfTheLog(t *testing.T) {
+	s := newSite(t)
+	erased := s.AddLink(s.Admin, "erased", links.Fields{})
+	s.record(erased, noon, click.Click{Visitor: 1}, click.Click{Visitor: 2}, click.Click{Visitor: 3})
+	s.record(s.AddLink(s.Admin, "kept", links.Fields{}), noon, slices.Repeat([]click.Click{{Visitor: 4}}, 9)...)
+	s.record(s.AddLink(s.Admin, "deleted", links.Fields{}), noon, click.Click{Visitor: 5})
+	servicetest.Check(t, s.Clicks.Erase(t.Context(), s.Admin, erased))
+	servicetest.Check(t, s.Links.Delete(t.Context(), s.Admin, link.Ref{Code: "deleted"}))
+
+	if report := s.overview(aroundNoon(nil)); report.Clicks != 10 || report.Visitors != 2 {
+		t.Errorf("got %d clicks by %d visitors; want 10 by 2", report.Clicks, report.Visitors)
+	}
+}
+
 func TestTargetsFromTheLogIncludeFormerOnes(t *testing.T) {
 	s := newSite(t)
 	long := "https://a.example/" + strings.Repeat("long/", 100)

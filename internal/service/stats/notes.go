@@ -104,7 +104,7 @@ func (r *reader) visitorNotes() []string {
 		return nil
 	}
 	var notes []string
-	if c.visitors.IsEstimate() {
+	if c.visitors.IsEstimate() && !c.hasPartialRollup && !c.hasStaleVisitors {
 		notes = append(notes, "The number of visitors is an estimate, usually within 2%.")
 	}
 	if c.hasPartialRollup {
