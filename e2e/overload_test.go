@@ -229,7 +229,11 @@ func TestConnectionLimitClosesIdleConnectionsAndRejectsExcessOnes(t *testing.T) 
 	for range 10 {
 		n.dial().send("GET") // The kernel would delay accepting a silent connection for a second.
 	}
-	n.dial().readResponse().expect(503)
+	// A connection that the server has just closed may free its place only now, so each try takes one more.
+	eventually(t, "a connection is rejected", func() bool {
+		n.dial().send("GET")
+		return n.dial().send(request).readResponse().status == 503
+	})
 }
 
 func TestServerSurvivesRunningOutOfFileDescriptors(t *testing.T) {
