@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"path/filepath"
 
+	"atajo/internal/core/audit"
 	"atajo/internal/core/auth"
 	"atajo/internal/storage/sqldb"
 )
@@ -26,7 +27,7 @@ type Database struct {
 	// Rand is the source of all the database's random content.
 	Rand *rand.Rand
 	// Members own the links. The first owns the most.
-	Members []auth.User
+	Members []auth.Account
 	// Tags are the tags that links may have. The first is the most used.
 	Tags []string
 
@@ -53,7 +54,7 @@ func NewDatabase(ctx context.Context, rng *rand.Rand, dataDir, postgresURL strin
 	}
 	defer db.Close()
 	for i := range memberCount {
-		member, err := db.Users.Create(ctx, fmt.Sprint("member-", i), auth.RoleMember)
+		member, err := db.Users.Create(ctx, audit.Server(), fmt.Sprint("member-", i), auth.RoleMember)
 		if err != nil {
 			return nil, err
 		}

@@ -80,7 +80,7 @@ func TestStoppingServerIsUnreadyButServesAndRecordsItsLastClick(t *testing.T) {
 	servicetest.Check(t, err)
 	defer installation.Close()
 	dbtest.RollUpAll(t, installation.DB)
-	l, err := installation.Links.Get(t.Context(), auth.Operator(auth.User{}), link.Ref{Code: "sale"})
+	l, err := installation.Links.Get(t.Context(), auth.Operator(auth.Account{}), link.Ref{Code: "sale"})
 	servicetest.Check(t, err)
 	if l.Clicks != 1 {
 		t.Errorf("the link has %d clicks, want 1", l.Clicks)

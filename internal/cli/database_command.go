@@ -51,7 +51,7 @@ func (f *databaseFlags) withStorage(
 	err = run(commandEnv{
 		CommandServices: services,
 		printer:         f.printer(c),
-		principal:       auth.Operator(auth.User{}),
+		principal:       auth.Operator(auth.Account{}),
 	})
 	return errors.Join(err, services.Close())
 }

@@ -88,7 +88,7 @@ func (cmd *importCommand) importFiles(
 	var report transfer.Report
 	err := target.With(ctx, func(installation *app.CommandServices) error {
 		var err error
-		report, err = installation.Transfer.Import(ctx, auth.Operator(auth.User{}), files, options)
+		report, err = installation.Transfer.Import(ctx, auth.Operator(auth.Account{}), files, options)
 		return err
 	})
 	return report, err

@@ -187,7 +187,7 @@ func (n node) open() *app.CommandServices {
 func (n node) addClicks(code string, clicks ...click.Click) {
 	n.t.Helper()
 	installation := n.open()
-	l, err := installation.Links.Get(n.t.Context(), auth.Operator(auth.User{}), link.Ref{Code: code})
+	l, err := installation.Links.Get(n.t.Context(), auth.Operator(auth.Account{}), link.Ref{Code: code})
 	servicetest.Check(n.t, err)
 	for i := range clicks {
 		clicks[i].Route = &l.Route

@@ -36,7 +36,7 @@ type usersList struct{}
 
 func (usersList) Run(ctx context.Context, c console, parent *usersCommand) error {
 	return parent.withServices(ctx, c, func(env commandEnv) error {
-		users, err := paging.All(func(page paging.Request) (paging.Page[auth.User], error) {
+		users, err := paging.All(func(page paging.Request) (paging.Page[auth.Account], error) {
 			return env.Users.List(ctx, env.principal, page)
 		})
 		if err != nil {
@@ -114,7 +114,7 @@ func (cmd *usersEdit) Run(ctx context.Context, c console, parent *usersCommand) 
 }
 
 // describeSuspension says what starting or ending a user's suspension did to their links.
-func describeSuspension(ctx context.Context, env commandEnv, before, after auth.User) (string, error) {
+func describeSuspension(ctx context.Context, env commandEnv, before, after auth.Account) (string, error) {
 	switch {
 	case before.Suspended && after.Suspended:
 		return "They were already suspended.", nil

@@ -12,6 +12,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"atajo/internal/core/audit"
 	"atajo/internal/core/link"
 	"atajo/internal/storage/sqldb"
 	"atajo/internal/testutil/dbtest"
@@ -57,7 +58,7 @@ func (n *testNode) create(kind link.Kind, code string) *link.Link {
 // disable disables a link in the database, without telling the node.
 func (n *testNode) disable(code string) {
 	n.t.Helper()
-	_, err := n.db.Links.Update(n.t.Context(), link.DefaultDomain, code, func(l *link.Link) error {
+	_, err := n.db.Links.Update(n.t.Context(), audit.Server(), link.DefaultDomain, code, func(l *link.Link) error {
 		l.Disabled = true
 		return nil
 	})

@@ -43,7 +43,7 @@ type Config struct {
 	SharedBuckets ratelimit.SharedBuckets
 
 	AllowAnonymous bool           // anybody may create plain links
-	UserRate       ratelimit.Rate // of new links, for each user
+	UserRate       ratelimit.Rate // of new links, for each user or team
 	AnonymousRate  ratelimit.Rate // of new anonymous links, for each address
 }
 
@@ -55,7 +55,9 @@ type Services struct {
 	Clicks      *clicks.Service
 	Domains     *domains.Service
 	Blocks      *blocks.Service
+	Owners      *accounts.Owners
 	Users       *accounts.Users
+	Teams       *accounts.Teams
 	Keys        *accounts.Keys
 	Sessions    *accounts.Sessions
 	Passwords   *accounts.Passwords
@@ -78,7 +80,8 @@ func New(ctx context.Context, config Config) (*Services, error) {
 	clickLog := cmp.Or(config.ClickLog, eventlog.NewLog(db, eventlog.NewBuiltIn(db), sqldb.DefaultClickRetention))
 	hasher := passwords.NewHasher(config.SharedBuckets)
 	sessions := accounts.NewSessions(db, base.Caches, hasher)
-	statistics := stats.New(db, clickLog, base.Users, base.Domains)
+	owners := accounts.NewOwners(db)
+	statistics := stats.New(db, clickLog, owners, base.Domains)
 	transfers := transfer.New(db, base.Caches, base.Domains, importer.New(base, newDryRunDestination))
 
 	return &Services{
@@ -86,27 +89,29 @@ func New(ctx context.Context, config Config) (*Services, error) {
 			DB:             db,
 			Caches:         base.Caches,
 			Domains:        base.Domains,
-			Users:          base.Users,
+			Owners:         owners,
 			Hasher:         hasher,
 			Validator:      base.Validator,
 			Allocator:      base.Allocator,
 			AllowAnonymous: config.AllowAnonymous,
-			UserLimit:      ratelimit.NewLimiter(config.UserRate, config.SharedBuckets),
+			OwnerLimit:     ratelimit.NewLimiter(config.UserRate, config.SharedBuckets),
 			AnonymousLimit: ratelimit.NewAddressLimiter(config.AnonymousRate, config.SharedBuckets),
 		}),
 		Clicks: clicks.New(clicks.Config{
 			DB:       db,
 			Log:      clickLog,
-			Users:    base.Users,
+			Owners:   owners,
 			Domains:  base.Domains,
 			Stats:    statistics,
 			Transfer: transfers,
 		}),
-		Tags:        tags.New(db, base.Users),
+		Tags:        tags.New(db, owners),
 		Stats:       statistics,
 		Domains:     base.Domains,
 		Blocks:      base.Blocks,
+		Owners:      owners,
 		Users:       base.Users,
+		Teams:       accounts.NewTeams(db),
 		Keys:        accounts.NewKeys(db, base.Caches, base.Users),
 		Sessions:    sessions,
 		Passwords:   accounts.NewPasswords(db, base.Users, sessions, config.BaseURL),

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"atajo/internal/core/audit"
 	"atajo/internal/core/auth"
 	"atajo/internal/core/click"
 	"atajo/internal/core/link"
@@ -37,7 +38,7 @@ func createLinks(t *testing.T, db *sqldb.DB, n int) []*link.Route {
 
 func deleteLink(t *testing.T, db *sqldb.DB, route *link.Route) {
 	t.Helper()
-	check(t, db.Links.Delete(t.Context(), 0, route.Code, func(*link.Link) error { return nil }))
+	check(t, db.Links.Delete(t.Context(), audit.Server(), 0, route.Code, func(*link.Link) error { return nil }))
 }
 
 func everything() click.Selection { return click.Selection{Owners: auth.AllOwners(), To: 1 << 40} }

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"atajo/internal/core/audit"
 	"atajo/internal/core/click"
 	"atajo/internal/core/link"
 	"atajo/internal/storage/sqldb"
@@ -47,7 +48,8 @@ func TestPrunerDeletesRowsOnlyOnceTheyExpire(t *testing.T) {
 	}
 	record()
 	dbtest.RollUpAll(t, db)
-	must(t, db.Links.Delete(t.Context(), deleted.Domain, deleted.Code, func(*link.Link) error { return nil }))
+	allow := func(*link.Link) error { return nil }
+	must(t, db.Links.Delete(t.Context(), audit.Server(), deleted.Domain, deleted.Code, allow))
 
 	// The steps share the database, so their order matters.
 	steps := []struct {

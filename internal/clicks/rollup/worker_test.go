@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"atajo/internal/core/audit"
 	"atajo/internal/core/click"
 	"atajo/internal/core/link"
 	"atajo/internal/testutil/dbtest"
@@ -56,7 +57,7 @@ func TestWorkerFinishesAnErasureThatAnotherProcessBegan(t *testing.T) {
 		return len(sum.Quarters) > 0
 	}
 	dbtest.Exec(t, path, `CREATE TRIGGER fail BEFORE DELETE ON erased_tallies BEGIN SELECT RAISE(ABORT, 'no'); END`)
-	must(t, db.Links.EraseClicks(t.Context(), l))
+	must(t, db.Links.EraseClicks(t.Context(), audit.Server(), l))
 	if !overviewHasClicks() {
 		t.Fatal("a subtraction that failed was not rolled back")
 	}

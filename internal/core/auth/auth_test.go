@@ -35,7 +35,7 @@ func TestKeyNeverDoesMoreThanItsUsersRole(t *testing.T) {
 		{RoleMember, ScopeAdmin, ScopeWrite},
 		{RoleMember, ScopeCreate, ScopeCreate},
 	} {
-		if got := NewPrincipal(User{Role: test.role}, test.key).Scope; got != test.want {
+		if got := NewPrincipal(Account{Role: test.role}, test.key).Scope; got != test.want {
 			t.Errorf("%s with a key for %s has the scope %s; want %s", test.role, test.key, got, test.want)
 		}
 	}

@@ -1,8 +1,8 @@
 package click
 
 // Subject identifies the set of links whose clicks an aggregate counts. A
-// positive value is the ID of one link. A negative value is the negated ID of a
-// user, and stands for all of that user's links. Zero is Everything.
+// positive value is the ID of one link. A negative value is the negated ID of an
+// account, and stands for all of its links. Zero is Everything.
 type Subject int64
 
 // Everything is the subject that covers the whole installation.
@@ -11,7 +11,7 @@ const Everything Subject = 0
 // OfLink returns the subject for one link.
 func OfLink(id int64) Subject { return Subject(id) }
 
-// OfOwner returns the subject for all links of one user.
+// OfOwner returns the subject for all links of one account.
 func OfOwner(id int64) Subject { return Subject(-id) }
 
 // Link returns the link's ID and true if s is a single link.

@@ -26,7 +26,7 @@ type Route struct {
 	// again starts with empty statistics.
 	ID        int64
 	Domain    int64
-	Owner     int64 // a user's ID, or auth.NoOwner for an anonymous or deleted link
+	Owner     int64 // an account's ID, or auth.NoOwner for an anonymous or deleted link
 	Code      string
 	URL       string
 	ExpiresAt time.Time // zero if the link never expires
@@ -80,6 +80,14 @@ type Link struct {
 	Bots       int64 // how many of Clicks were made by bots
 	Spent      int64 // how many of Options.MaxClicks have been used
 
+	// CreatedBy is the name of the account that created the link, which may have been
+	// deleted since. It is empty if the link was created anonymously.
+	CreatedBy string
+	// Version is 1 for a new link, and rises with each edit that changes something.
+	// UpdatedAt is the time of that version.
+	Version   int64
+	UpdatedAt time.Time
+
 	// ImportedClicks is how many of Clicks came from an import. They are only a
 	// total, and appear in no statistics.
 	ImportedClicks int64
@@ -92,7 +100,7 @@ type Link struct {
 // Size estimates how many bytes of memory the link takes.
 func (l *Link) Size() int {
 	size := l.Route.Size() + int(unsafe.Sizeof(*l)-unsafe.Sizeof(l.Route))
-	size += len(l.DomainName) + len(l.OwnerName) + len(l.Title)
+	size += len(l.DomainName) + len(l.OwnerName) + len(l.CreatedBy) + len(l.Title)
 	for _, tag := range l.Tags {
 		size += int(unsafe.Sizeof(tag)) + len(tag)
 	}

@@ -54,6 +54,7 @@ func New(config Config) *API {
 	a.registerClickRoutes()
 	a.registerQRRoutes()
 	a.registerUserRoutes()
+	a.registerTeamRoutes()
 	a.registerKeyRoutes()
 	a.registerDomainRoutes()
 	a.registerBlockRoutes()
@@ -111,14 +112,14 @@ func (a *API) limitIfPermitted(r *http.Request, action authz.Action, limit int) 
 }
 
 func (a *API) authenticate(ctx context.Context, r *http.Request) (auth.Principal, error) {
-	return httpx.Authenticate(ctx, a.Keys, r, httpx.APIKey(r))
+	return httpx.Authenticate(ctx, a.Keys, r, auth.FrontEndAPI, httpx.APIKey(r))
 }
 
 // serveUnknownRoute answers 405 if the path has a route for another method, and 404 otherwise.
 func (a *API) serveUnknownRoute(w http.ResponseWriter, r *http.Request) {
 	reqlog.FromContext(r.Context()).SetRoute(reqlog.HandlerAPI, "unknown route", "/api/")
 	var allowed []string
-	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPatch, http.MethodDelete} {
+	for _, method := range routeMethods() {
 		_, pattern := a.mux.Handler(&http.Request{Method: method, URL: r.URL})
 		if pattern != "/" {
 			allowed = append(allowed, method)

@@ -59,7 +59,7 @@ func operationsByTag(document *huma.OpenAPI) map[string][]*huma.Operation {
 	byTag := map[string][]*huma.Operation{}
 	for _, routePath := range slices.Sorted(maps.Keys(document.Paths)) {
 		item := document.Paths[routePath]
-		for _, operation := range []*huma.Operation{item.Post, item.Get, item.Patch, item.Delete} {
+		for _, operation := range []*huma.Operation{item.Post, item.Get, item.Put, item.Patch, item.Delete} {
 			if operation != nil {
 				tag := operation.Tags[0]
 				byTag[tag] = append(byTag[tag], operation)

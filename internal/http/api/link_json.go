@@ -21,12 +21,16 @@ type Link struct {
 	Title     string      `json:"title"`
 	Tags      []string    `json:"tags" nullable:"false"`
 	Domain    string      `json:"domain"`
-	Owner     *string     `json:"owner" doc:"Null for a link that was made without a key."`
+	Owner     *string     `json:"owner" doc:"A user or a team. Null for a link that was made without a key."`
 	CreatedAt time.Time   `json:"createdAt"`
 	ExpiresAt *time.Time  `json:"expiresAt"`
 	Disabled  bool        `json:"disabled"`
 	Status    link.Status `json:"status" enum:"active,scheduled,expired,exhausted,disabled,blocked,suspended"`
 	Clicks    int64       `json:"clicks" doc:"Every redirected GET, and importedClicks."`
+
+	CreatedBy *string   `json:"createdBy" doc:"The user who made the link, or the team whose key did. Null if it was made without a key."`
+	UpdatedAt time.Time `json:"updatedAt" doc:"The time of the present version."`
+	Version   int64     `json:"version" doc:"1 for a new link. Each edit that changes something adds 1."`
 
 	ImportedClicks int64      `json:"importedClicks" doc:"The total that an import brought. It has no dates, so it is in no statistics."`
 	BotClicks      int64      `json:"botClicks" doc:"How many of clicks were made by bots."`
@@ -65,6 +69,10 @@ func ShowLink(l *link.Link, services *service.Services) Link {
 		Status:    services.Links.Status(l),
 		Clicks:    l.Clicks,
 
+		CreatedBy: httpx.OrNull(l.CreatedBy),
+		UpdatedAt: l.UpdatedAt,
+		Version:   l.Version,
+
 		ImportedClicks: l.ImportedClicks,
 		BotClicks:      l.Bots,
 		FirstClickedAt: httpx.OrNull(l.FirstClickedAt),
@@ -96,6 +104,7 @@ type LinkFields struct {
 	Tags      optional[[]string] `json:"tags,omitempty" maxItems:"50"`
 	ExpiresAt optional[string]   `json:"expiresAt,omitempty" format:"date-time" doc:"The link is 404 from this time on."`
 	Disabled  optional[bool]     `json:"disabled,omitempty"`
+	Owner     optional[string]   `json:"owner,omitempty" doc:"A user or a team. A new link is the caller's unless this is given. An edit moves the link with its statistics."`
 
 	StartsAt     optional[string]         `json:"startsAt,omitempty" format:"date-time" doc:"The link is 404 before this time."`
 	MaxClicks    optional[int64]          `json:"maxClicks,omitempty" minimum:"1" doc:"Exactly this many visits get through."`
@@ -133,6 +142,7 @@ func (f LinkFields) serviceFields(target *string) (links.Fields, error) {
 		ExpiresAt: expiresAt,
 		Disabled:  f.Disabled.Change(),
 		Locked:    f.Locked.Change(),
+		Owner:     f.Owner.Change(),
 		OptionFields: links.OptionFields{
 			StartsAt:     startsAt,
 			MaxClicks:    f.MaxClicks.Change(),
@@ -160,7 +170,7 @@ type newLink struct {
 	Alias   optional[string] `json:"alias,omitempty" doc:"The code to use instead of a generated one."`
 	Domain  optional[string] `json:"domain,omitempty" doc:"One of the registered domains; the default one unless given."`
 	Private optional[bool]   `json:"private,omitempty" doc:"Use a random code of 22 characters."`
-	Reuse   optional[bool]   `json:"reuse,omitempty" doc:"Return the caller's active plain link to the same target, if there is one."`
+	Reuse   optional[bool]   `json:"reuse,omitempty" doc:"Return the owner's active plain link to the same target, if there is one."`
 	LinkFields
 }
 

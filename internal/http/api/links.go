@@ -92,7 +92,7 @@ type listLinksInput struct {
 	Search string `query:"q" doc:"Part of the code, target, title or a tag, in any case."`
 	Tag    string `query:"tag"`
 	Domain string `query:"domain"`
-	Owner  string `query:"owner" doc:"An admin sees everybody's links, unless this is given."`
+	Owner  string `query:"owner" doc:"A user or a team. Without it: your own links, or everybody's for an admin."`
 	Status string `query:"status" enum:"active,scheduled,expired,exhausted,disabled,blocked,suspended"`
 	Sort   string `query:"sort" enum:"created,clicks" default:"created" doc:"Newest first, or most clicked first."`
 	PageParams

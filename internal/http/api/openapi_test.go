@@ -25,6 +25,7 @@ func TestOpenAPIKeepsTheNamesThatGeneratedClientsUse(t *testing.T) {
 		"ListDomain", "ListKey", "ListLink", "ListTag", "ListUser", "NewBlock", "NewDomain", "NewKey", "NewLink",
 		"NewUser", "Note", "Preview", "PreviousTotals", "Report", "Rule", "Side", "Statistics", "Tag", "TopLink",
 		"User", "UserChange",
+		"ListMember", "ListTeam", "Member", "MemberChange", "Membership", "Team", "TeamName",
 	}
 	operationIDs := []string{
 		"blockHost", "createDomain", "createKey", "createLink", "createLinks", "createUser", "deleteDomain",
@@ -33,7 +34,10 @@ func TestOpenAPIKeepsTheNamesThatGeneratedClientsUse(t *testing.T) {
 		"getDomain", "getLink", "getLinkQR", "getLinkStats", "getStats", "getUser", "importLinks",
 		"listBlockedHosts", "listClicks", "listDomains", "listKeys", "listLinkClicks",
 		"listLinks", "listTags", "listUsers", "unblockHost",
+		"createTeam", "deleteTeam", "editTeam", "getTeam", "listMembers", "listTeams", "removeMember", "setMember",
 	}
+	slices.Sort(schemas)
+	slices.Sort(operationIDs)
 
 	s := newServer(t, servicetest.New(t))
 	spec := apitest.Decode[struct {

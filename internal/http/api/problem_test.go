@@ -89,7 +89,7 @@ func TestParameterThatARouteWouldIgnoreIsRejected(t *testing.T) {
 		linkPath(code) + "/stats?tag=x":    "tag",
 		"/api/links?tags=x":                "tags",
 		"/api/export?owner=ana":            "owner",
-		"/api/tags?owner=ana":              "owner",
+		"/api/tags?user=ana":               "user",
 		"/api/me?user=ana":                 "user",
 		linkPath(code) + "/stats?Tz=UTC":   "Tz",
 		linkPath(code) + "/qr?color=red":   "color",

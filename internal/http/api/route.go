@@ -105,6 +105,11 @@ func (a *API) operationFor(rt route) huma.Operation {
 	return operation
 }
 
+// routeMethods returns the methods that a route can have.
+func routeMethods() []string {
+	return []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete}
+}
+
 // operationSlot returns the field of a path item that holds the operation for a method.
 func operationSlot(item *huma.PathItem, method string) **huma.Operation {
 	switch method {
@@ -112,6 +117,8 @@ func operationSlot(item *huma.PathItem, method string) **huma.Operation {
 		return &item.Get
 	case http.MethodPost:
 		return &item.Post
+	case http.MethodPut:
+		return &item.Put
 	case http.MethodPatch:
 		return &item.Patch
 	case http.MethodDelete:

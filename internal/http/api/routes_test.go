@@ -53,6 +53,14 @@ func routes() []route {
 		{"GET /api/users", nil, 200, "admin"},
 		{"GET /api/users/{name}", nil, 200, "admin"},
 		{"PATCH /api/users/{name}", object{"role": "admin"}, 200, "admin"},
+		{"POST /api/teams", object{"name": "new"}, 201, "admin"},
+		{"GET /api/teams", nil, 200, readers},
+		{"GET /api/teams/{name}", nil, 200, readers},
+		{"PUT /api/teams/{name}/members/{user}", object{"role": "viewer"}, 200, "admin"},
+		{"GET /api/teams/{name}/members", nil, 200, readers},
+		{"DELETE /api/teams/{name}/members/{user}", nil, 204, "admin"},
+		{"PATCH /api/teams/{name}", object{"name": "Old"}, 200, "admin"},
+		{"DELETE /api/teams/{name}", nil, 204, "admin"},
 		{"DELETE /api/users/{name}", nil, 204, "admin"},
 		{"POST /api/domains", object{"name": "new.example"}, 201, "admin"},
 		{"GET /api/domains", nil, 200, readers},
@@ -69,6 +77,7 @@ func TestEachScopeOpensItsRoutesAndNoOthers(t *testing.T) {
 	t.Parallel()
 	s := newServer(t, servicetest.New(t))
 	s.admin.Post("/api/domains", object{"name": "old.example"}).Expect(201)
+	s.Join(s.Admin, s.AddTeam("old"), auth.TeamViewer)
 	for _, scope := range []string{"none", "wrong", "create", "read", "write", "admin"} {
 		c := s.anonymous
 		deniedStatus := 401
@@ -80,7 +89,8 @@ func TestEachScopeOpensItsRoutesAndNoOthers(t *testing.T) {
 		}
 		fill := strings.NewReplacer(
 			"{code}", s.admin.create(nil).Code, "{id}", fmt.Sprint(s.admin.newKey("admin", "read").ID),
-			"domains/{name}", "domains/old.example", "{name}", "ana", "{host}", "spam.example")
+			"domains/{name}", "domains/old.example", "teams/{name}", "teams/old",
+			"{name}", "ana", "{user}", "ana", "{host}", "spam.example")
 		for _, route := range routes() {
 			method, path, _ := strings.Cut(fill.Replace(route.pattern), " ")
 			r := c.Do(method, path, route.body)

@@ -11,7 +11,7 @@ func (a *API) registerTagRoutes() {
 	register(a, route{
 		id:      "listTags",
 		pattern: "GET /api/tags",
-		summary: "List the caller's tags",
+		summary: "List the tags of the caller or of a team",
 	}, a.listTags)
 }
 
@@ -22,7 +22,12 @@ type tag struct {
 
 func showTag(t sqldb.Tag) tag { return tag(t) }
 
-func (a *API) listTags(ctx context.Context, p auth.Principal, in *PageParams) (*jsonResponse[List[tag]], error) {
-	page, err := a.Tags.List(ctx, p, in.pageRequest())
+type listTagsInput struct {
+	Owner string `query:"owner" doc:"A user or a team. The caller, unless given."`
+	PageParams
+}
+
+func (a *API) listTags(ctx context.Context, p auth.Principal, in *listTagsInput) (*jsonResponse[List[tag]], error) {
+	page, err := a.Tags.List(ctx, p, in.Owner, in.pageRequest())
 	return respond(ListOf(page, showTag), err)
 }

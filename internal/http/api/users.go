@@ -46,25 +46,31 @@ func (a *API) registerUserRoutes() {
 
 // User is the JSON form of a user.
 type User struct {
-	Name      string    `json:"name"`
-	Role      auth.Role `json:"role" enum:"member,admin"`
-	Suspended bool      `json:"suspended"`
-	CreatedAt time.Time `json:"createdAt"`
+	Name        string    `json:"name"`
+	Role        auth.Role `json:"role" enum:"member,admin,team" doc:"team is for the caller with a team's key."`
+	Suspended   bool      `json:"suspended"`
+	Deactivated bool      `json:"deactivated"`
+	CreatedAt   time.Time `json:"createdAt"`
 }
 
 // ShowUser returns the JSON form of a user.
-func ShowUser(u auth.User) User {
-	return User{Name: u.Name, Role: u.Role, Suspended: u.Suspended, CreatedAt: u.CreatedAt}
+func ShowUser(u auth.Account) User {
+	return User{Name: u.Name, Role: u.Role, Suspended: u.Suspended, Deactivated: u.Deactivated, CreatedAt: u.CreatedAt}
 }
 
 // currentUser is the JSON form of a request's principal.
 type currentUser struct {
 	User
-	Scope auth.Scope `json:"scope" enum:"create,read,write,admin" doc:"Of the key that was sent."`
+	Scope auth.Scope   `json:"scope" enum:"create,read,write,admin" doc:"Of the key that was sent."`
+	Teams []membership `json:"teams" nullable:"false"`
 }
 
 func getCurrentUser(_ context.Context, p auth.Principal, _ *struct{}) (*jsonResponse[currentUser], error) {
-	return &jsonResponse[currentUser]{Body: currentUser{User: ShowUser(p.User), Scope: p.Scope}}, nil
+	current := currentUser{User: ShowUser(p.Account), Scope: p.Scope, Teams: []membership{}}
+	for _, team := range p.Teams {
+		current.Teams = append(current.Teams, membership{Name: team.TeamName, Role: team.Role})
+	}
+	return &jsonResponse[currentUser]{Body: current}, nil
 }
 
 type newUser struct {
@@ -93,8 +99,9 @@ func (a *API) getUser(ctx context.Context, p auth.Principal, in *UserParams) (*j
 }
 
 type userChange struct {
-	Role      *auth.Role `json:"role,omitempty" enum:"member,admin"`
-	Suspended *bool      `json:"suspended,omitempty" doc:"Stops the user's keys, sign-ins and links."`
+	Role        *auth.Role `json:"role,omitempty" enum:"member,admin"`
+	Suspended   *bool      `json:"suspended,omitempty" doc:"Stops the user's keys, sign-ins and links."`
+	Deactivated *bool      `json:"deactivated,omitempty" doc:"Stops the user's keys and sign-ins. Their links go on."`
 }
 
 type editUserInput struct {

@@ -205,7 +205,7 @@ func TestRoutesLeadToSignInWithoutASession(t *testing.T) {
 func TestFormsFromAnotherSiteOrWithoutTheirCSRFTokenAreRejected(t *testing.T) {
 	s := newAccessSite(t)
 	resetURL := s.resetURL("ben")
-	s.setPassword(s.AddMember("cat").User.Name)
+	s.setPassword(s.AddMember("cat").Account.Name)
 	before := s.snapshot()
 	valid := validForm(s.admin.csrfToken())
 	wrongToken := validForm(s.ana.csrfToken())

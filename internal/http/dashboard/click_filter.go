@@ -164,7 +164,7 @@ func (r *request) addableFilters(a clickAddress) []filterName {
 	}
 	add(stats.FilterTag)
 	add(stats.FilterDomain)
-	if authz.Can(r.principal, authz.AccessOtherUsers) {
+	if authz.Can(r.principal, authz.AccessAllAccounts) {
 		add(ownerParam)
 	}
 	return names

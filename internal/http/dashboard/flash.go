@@ -46,7 +46,7 @@ func (r *request) redirectWithSecret(path string, secret newSecret) error {
 	page, _, _ := strings.Cut(path, "?")
 	values := url.Values{
 		"page":   {page},
-		"viewer": {r.principal.User.Name},
+		"viewer": {r.principal.Account.Name},
 		"name":   {secret.Name},
 		"value":  {secret.Value},
 	}
@@ -62,7 +62,7 @@ func (r *request) takeSecret() *newSecret {
 		return nil
 	}
 	r.deleteCookie(secretCookie)
-	if values.Get("viewer") != r.principal.User.Name {
+	if values.Get("viewer") != r.principal.Account.Name {
 		return nil
 	}
 	return &newSecret{Name: values.Get("name"), Value: values.Get("value")}

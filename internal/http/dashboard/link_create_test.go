@@ -92,7 +92,7 @@ func TestPublicFormGivesASignedInMemberTheirLink(t *testing.T) {
 	frontPage.browser = s.browserOf(ana)
 	page := frontPage.submit("Shorten", inputs{"url": "shop.example/sale"}).expectPath("/-/")
 	created := s.allLinks()[0]
-	equal(t, "the target and the owner", []any{created.URL, created.Owner}, []any{target, ana.User.ID})
+	equal(t, "the target and the owner", []any{created.URL, created.Owner}, []any{target, ana.Account.ID})
 	equal(t, "the member's list", page.codes(), []string{created.Code})
 }
 

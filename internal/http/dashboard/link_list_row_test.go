@@ -89,7 +89,7 @@ func TestEnablingSaysIfTheLinkStillDoesNotWork(t *testing.T) {
 		{"works", "/works.", func(*link.Link) {}},
 		{"expired", "but it has expired", func(l *link.Link) { l.ExpiresAt = time.Now().Add(-time.Hour) }},
 		{"blocked", "a blocked host", func(l *link.Link) { l.URL = otherTarget }},
-		{"suspended", "its owner is suspended", func(l *link.Link) { l.Owner = ana.User.ID }},
+		{"suspended", "its owner is suspended", func(l *link.Link) { l.Owner = ana.Account.ID }},
 		{"scheduled", "does not work until 1 Jul 2099, 09:30", func(l *link.Link) {
 			l.SetOptions(link.Options{StartsAt: time.Date(2099, 7, 1, 9, 30, 0, 0, time.UTC)})
 		}},

@@ -176,16 +176,16 @@ func TestEachPageOffersAdminsAndMembersWhatTheyMayDo(t *testing.T) {
 		b := s.browserOf(p)
 		for _, c := range cases {
 			want := c.member
-			if p.User.Role == auth.RoleAdmin {
+			if p.Account.Role == auth.RoleAdmin {
 				want = c.admin
 			}
-			page := b.get(strings.ReplaceAll(c.path, "USER", p.User.Name))
+			page := b.get(strings.ReplaceAll(c.path, "USER", p.Account.Name))
 			if want == forbidden {
 				page.expect(403)
 			} else if c.button != "" {
 				page = page.submit(c.button, c.entered)
 			}
-			what := c.path + " for " + p.User.Name
+			what := c.path + " for " + p.Account.Name
 			equal(t, what, strings.Join(page.texts(c.selector), "|"), want)
 			equal(t, "the menu of "+what, page.text(".sections a, .top button"), "Links Overview Settings Sign out")
 		}
@@ -213,7 +213,7 @@ func TestEmptyListOffersAnImportOnlyToAdmins(t *testing.T) {
 
 // A misspelled action is no error in a template: it would silently hide a control from everybody.
 func TestTemplatesNameOnlyActionsThatExist(t *testing.T) {
-	admin := auth.NewPrincipal(auth.User{ID: 1, Role: auth.RoleAdmin}, auth.ScopeAdmin)
+	admin := auth.NewPrincipal(auth.Account{ID: 1, Role: auth.RoleAdmin}, auth.ScopeAdmin)
 	pages, err := fs.Glob(templateFiles, "templates/*.html")
 	servicetest.Check(t, err)
 	parts, err := fs.Glob(templateFiles, "templates/parts/*.html")

@@ -28,8 +28,9 @@ func (r *request) deleteSessionCookie() { r.deleteCookie(sessionCookie) }
 // principal is anonymous.
 func (d *Dashboard) authenticateSession(ctx context.Context, r *http.Request) (auth.Principal, error) {
 	principal, err := d.Sessions.Authenticate(ctx, sessionToken(r))
+	principal.FrontEnd = auth.FrontEndDashboard
 	principal.ClientAddress = httpx.ClientAddress(r)
-	reqlog.FromContext(ctx).User = principal.User.Name
+	reqlog.FromContext(ctx).User = principal.Account.Name
 	return principal, err
 }
 

@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"testing"
 
+	"atajo/internal/core/audit"
 	"atajo/internal/core/auth"
 	"atajo/internal/core/link"
 	"atajo/internal/core/paging"
@@ -18,8 +19,8 @@ import (
 // hashes nothing.
 func (s *site) allowSignIn(name string) browser {
 	s.t.Helper()
-	credentials := sqldb.Credentials{User: s.user(name), PasswordHash: "hash"}
-	servicetest.Check(s.t, s.DB.Users.SavePassword(s.t.Context(), credentials, nil))
+	credentials := sqldb.Credentials{Account: s.user(name), PasswordHash: "hash"}
+	servicetest.Check(s.t, s.DB.Users.SavePassword(s.t.Context(), audit.Server(), credentials, nil))
 	token := auth.NewToken()
 	session := sqldb.Token{
 		Hash:      auth.HashSecret(token),
@@ -30,7 +31,7 @@ func (s *site) allowSignIn(name string) browser {
 	return s.newBrowser().withCookie(sessionCookie, token)
 }
 
-func (s *site) user(name string) auth.User {
+func (s *site) user(name string) auth.Account {
 	s.t.Helper()
 	user, err := s.Users.Get(s.t.Context(), s.Admin, name)
 	servicetest.Check(s.t, err)

@@ -62,7 +62,7 @@ func (s *site) browserOf(p auth.Principal) browser {
 		Purpose:   sqldb.PurposeSession,
 		ExpiresAt: time.Now().Add(time.Hour),
 	}
-	servicetest.Check(s.t, s.DB.Tokens.Create(s.t.Context(), sqldb.Credentials{User: p.User}, session))
+	servicetest.Check(s.t, s.DB.Tokens.Create(s.t.Context(), sqldb.Credentials{Account: p.Account}, session))
 	return s.newBrowser().withCookie(sessionCookie, token)
 }
 

@@ -64,7 +64,7 @@ func (d *Dashboard) askToSuspendUser(r *request, user sqldb.UserDetails) error {
 	if err := user.CheckLossOfAdmin(); err != nil {
 		return err
 	}
-	count, err := d.Users.CountLinks(r.ctx, r.principal, user.User)
+	count, err := d.Users.CountLinks(r.ctx, r.principal, user.Account)
 	if err != nil {
 		return err
 	}
@@ -100,7 +100,7 @@ func (d *Dashboard) endSuspension(r *request, user sqldb.UserDetails) error {
 	if err != nil {
 		return err
 	}
-	count, err := d.Users.CountLinks(r.ctx, r.principal, user.User)
+	count, err := d.Users.CountLinks(r.ctx, r.principal, user.Account)
 	if err != nil {
 		return err
 	}

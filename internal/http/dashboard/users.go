@@ -44,7 +44,7 @@ func (d *Dashboard) createUser(r *request) error {
 	if err != nil {
 		return r.rejectForm(err, d.showUsers)
 	}
-	return d.resetPassword(r, sqldb.UserDetails{User: user})
+	return d.resetPassword(r, sqldb.UserDetails{Account: user})
 }
 
 // userHandler serves a route whose path names a user.
@@ -89,4 +89,4 @@ func remediesFor(r *request, user sqldb.UserDetails) []pageLink {
 
 func linksOwnedBy(name string) string { return withQuery(homePath, url.Values{"owner": {name}}) }
 
-func (r *request) isSelf(user sqldb.UserDetails) bool { return user.ID == r.principal.User.ID }
+func (r *request) isSelf(user sqldb.UserDetails) bool { return user.ID == r.principal.Account.ID }

@@ -22,11 +22,11 @@ type view struct {
 }
 
 // User returns the user who is signed in, or nil.
-func (v view) User() *auth.User {
+func (v view) User() *auth.Account {
 	if v.request.principal.Anonymous() {
 		return nil
 	}
-	return &v.request.principal.User
+	return &v.request.principal.Account
 }
 
 // CSRFToken returns the token that the page's forms must submit.

@@ -22,10 +22,13 @@ func APIKey(r *http.Request) string {
 
 // Authenticate returns the principal whose API key has the given secret, or the anonymous principal if the secret is
 // empty. The principal's ClientAddress, by which anonymous requests are rate-limited, is that of r.
-func Authenticate(ctx context.Context, keys *accounts.Keys, r *http.Request, secret string) (auth.Principal, error) {
+func Authenticate(
+	ctx context.Context, keys *accounts.Keys, r *http.Request, frontEnd auth.FrontEnd, secret string,
+) (auth.Principal, error) {
 	p, err := keys.Authenticate(ctx, strings.TrimSpace(secret))
+	p.FrontEnd = frontEnd
 	p.ClientAddress = ClientAddress(r)
-	reqlog.FromContext(ctx).User = p.User.Name
+	reqlog.FromContext(ctx).User = p.Account.Name
 	return p, err
 }
 

@@ -54,12 +54,12 @@ func TestAuthenticateGivesThePrincipalTheRequestsOrigin(t *testing.T) {
 	r := httptest.NewRequestWithContext(httpx.WithClientAddress(t.Context(), origin), "GET", "/", nil)
 	paddedKey := " " + site.AddKey(site.Admin, auth.ScopeRead) + "\n"
 	for secret, user := range map[string]string{paddedKey: auth.AdminName, "": ""} {
-		p, err := httpx.Authenticate(t.Context(), site.Keys, r, secret)
+		p, err := httpx.Authenticate(t.Context(), site.Keys, r, auth.FrontEndAPI, secret)
 		servicetest.Check(t, err)
-		apitest.Equal(t, "the user", p.User.Name, user)
+		apitest.Equal(t, "the user", p.Account.Name, user)
 		apitest.Equal(t, "the origin", p.ClientAddress, origin)
 	}
-	_, err := httpx.Authenticate(t.Context(), site.Keys, r, "wrong")
+	_, err := httpx.Authenticate(t.Context(), site.Keys, r, auth.FrontEndAPI, "wrong")
 	servicetest.WantError(t, err, errs.KindUnauthenticated, "key")
 }
 

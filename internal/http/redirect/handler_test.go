@@ -15,6 +15,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"atajo/internal/clicks/ingest"
+	"atajo/internal/core/audit"
 	"atajo/internal/core/auth"
 	"atajo/internal/core/link"
 	"atajo/internal/lib/ratelimit"
@@ -133,15 +134,17 @@ func openWithPolicy(t *testing.T, domainName string) *sqldb.DB {
 	db := dbtest.Open(t)
 	ctx := t.Context()
 
-	err := db.Domains.Save(ctx, func(*link.Policy) (link.Domain, error) { return link.Domain{Name: domainName}, nil })
+	err := db.Domains.Save(ctx, audit.Server(), func(*link.Policy) (link.Domain, bool, error) {
+		return link.Domain{Name: domainName}, false, nil
+	})
 	must(t, err)
-	_, err = db.Blocks.Add(ctx, "spam.example")
+	_, err = db.Blocks.Add(ctx, audit.Server(), "spam.example")
 	must(t, err)
-	_, err = db.Users.Create(ctx, "admin", auth.RoleAdmin)
+	_, err = db.Users.Create(ctx, audit.Server(), "admin", auth.RoleAdmin)
 	must(t, err)
-	_, err = db.Users.Create(ctx, "ana", auth.RoleMember)
+	_, err = db.Users.Create(ctx, audit.Server(), "ana", auth.RoleMember)
 	must(t, err)
-	_, err = db.Users.Update(ctx, "ana", func(u *auth.User) { u.Suspended = true })
+	_, err = db.Users.Update(ctx, audit.Server(), "ana", func(u *auth.Account) { u.Suspended = true })
 	must(t, err)
 	return db
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"atajo/internal/core/audit"
 	"atajo/internal/core/auth"
 	"atajo/internal/core/errs"
 	"atajo/internal/core/paging"
@@ -18,11 +19,12 @@ type Keys struct {
 	db     *sqldb.DB
 	caches *caches.Caches
 	users  *Users
+	owners *Owners
 }
 
 // NewKeys returns the service for API keys.
 func NewKeys(db *sqldb.DB, caches *caches.Caches, users *Users) *Keys {
-	return &Keys{db: db, caches: caches, users: users}
+	return &Keys{db: db, caches: caches, users: users, owners: NewOwners(db)}
 }
 
 // Authenticate returns the principal that a key's secret stands for, or the anonymous one if the secret is empty.
@@ -60,7 +62,7 @@ func (s *Keys) Create(ctx context.Context, p auth.Principal, request KeyRequest)
 	}
 
 	secret := auth.NewSecret()
-	key, err := s.db.Keys.Create(ctx, user, request.Name, request.Scope, auth.HashSecret(secret))
+	key, err := s.db.Keys.Create(ctx, audit.ActorOf(p), user, request.Name, request.Scope, auth.HashSecret(secret))
 	if err != nil {
 		return auth.Key{}, "", err
 	}
@@ -81,13 +83,13 @@ func checkKeyRequest(p auth.Principal, request KeyRequest) error {
 }
 
 // holder returns the user whom a new key is for.
-func (s *Keys) holder(ctx context.Context, p auth.Principal, name string) (auth.User, error) {
+func (s *Keys) holder(ctx context.Context, p auth.Principal, name string) (auth.Account, error) {
 	if name == "" || isSelf(p, name) {
-		return p.User, nil
+		return p.Account, nil
 	}
 	user, err := s.users.Get(ctx, p, name)
 	if errs.KindOf(err) == errs.KindNotFound {
-		return auth.User{}, errs.Invalid("user", "there is no user named %.80q; create the user first", name)
+		return auth.Account{}, errs.Invalid("user", "there is no user named %.80q; create the user first", name)
 	}
 	return user, err
 }
@@ -100,9 +102,12 @@ func (s *Keys) List(
 	if err := authz.Authorize(p, authz.ManageKeys); err != nil {
 		return paging.Page[auth.Key]{}, err
 	}
-	owners, err := s.users.OwnersNamed(ctx, p, userName)
+	owners, err := s.owners.SelectOrNone(ctx, p, userName)
 	if err != nil {
 		return paging.Page[auth.Key]{}, err
+	}
+	if !authz.CanFor(p, authz.ManageKeys, owners.OwnerID()) {
+		owners = auth.Owners{}
 	}
 	list := paging.List[auth.Key, int64]{
 		Name:  "keys",
@@ -124,7 +129,7 @@ func (s *Keys) Get(ctx context.Context, p auth.Principal, id int64) (auth.Key, e
 	if err != nil {
 		return auth.Key{}, err
 	}
-	if !found || !authz.VisibleOwners(p).Includes(key.UserID) {
+	if !found || !authz.CanFor(p, authz.ManageKeys, key.UserID) {
 		return auth.Key{}, errs.NotFound("there is no key with the ID %d", id)
 	}
 	return key, nil
@@ -139,7 +144,7 @@ func (s *Keys) Revoke(ctx context.Context, p auth.Principal, id int64) error {
 	if err := authz.AuthorizeRevokeKey(p, key); err != nil {
 		return err
 	}
-	return s.db.Keys.Delete(ctx, id)
+	return s.db.Keys.Delete(ctx, audit.ActorOf(p), key)
 }
 
 // ConfigureAdminKey makes the secret from --admin-key a key of the admin user, unless it has been one before. It

@@ -1,6 +1,7 @@
 package accounts_test
 
 import (
+	"reflect"
 	"testing"
 
 	"atajo/internal/core/auth"
@@ -25,7 +26,7 @@ func TestKeyIsNeverStrongerThanItsMakerOrItsUser(t *testing.T) {
 		{ana, accounts.KeyRequest{User: auth.AdminName}, errs.KindForbidden, "admin scope"},
 		{ana, accounts.KeyRequest{Scope: "root"}, errs.KindInvalid, "is not a scope"},
 		{ana, accounts.KeyRequest{Name: "two\nlines"}, errs.KindInvalid, "name: "},
-		{auth.NewPrincipal(ana.User, auth.ScopeRead), accounts.KeyRequest{}, errs.KindForbidden, "write scope"},
+		{auth.NewPrincipal(ana.Account, auth.ScopeRead), accounts.KeyRequest{}, errs.KindForbidden, "write scope"},
 		{site.Admin, accounts.KeyRequest{User: "ana", Scope: auth.ScopeAdmin}, errs.KindInvalid, "only an admin"},
 		{site.Admin, accounts.KeyRequest{User: "nobody"}, errs.KindInvalid, "create the user first"},
 	} {
@@ -42,7 +43,8 @@ func TestKeysAreListedAndRevokedByTheirUserOrAnAdmin(t *testing.T) {
 		site.AddKey(ben, auth.ScopeRead)
 		key, secret, err := site.Keys.Create(t.Context(), site.Admin, accounts.KeyRequest{User: "ANA"})
 		servicetest.Check(t, err)
-		if p, err := site.Keys.Authenticate(t.Context(), secret); err != nil || p != ana {
+		ana.KeyID = key.ID
+		if p, err := site.Keys.Authenticate(t.Context(), secret); err != nil || !reflect.DeepEqual(p, ana) {
 			t.Errorf("the key stands for %+v, %v; want %+v", p, err, ana)
 		}
 
@@ -59,7 +61,8 @@ func TestKeysAreListedAndRevokedByTheirUserOrAnAdmin(t *testing.T) {
 		} {
 			page, err := site.Keys.List(t.Context(), test.who, test.user, paging.Request{})
 			if err != nil || len(page.Items) != test.want {
-				t.Errorf("%s lists %+v, %v for %q; want %d", test.who.User.Name, page.Items, err, test.user, test.want)
+				t.Errorf("%s lists %+v, %v for %q; want %d",
+					test.who.Account.Name, page.Items, err, test.user, test.want)
 			}
 		}
 

@@ -5,6 +5,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"atajo/internal/core/audit"
 	"atajo/internal/core/auth"
 	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
@@ -60,7 +61,7 @@ func (s *Passwords) Reset(ctx context.Context, p auth.Principal, name string) (s
 	if err := requireOtherUser(p, name); err != nil {
 		return "", err
 	}
-	user, err := s.db.Users.RemovePassword(ctx, name)
+	user, err := s.db.Users.RemovePassword(ctx, audit.ActorOf(p), name)
 	if err != nil {
 		return "", err
 	}
@@ -89,7 +90,7 @@ func (s *Passwords) Recover(ctx context.Context, p auth.Principal, name string) 
 	if err != nil {
 		return "", err
 	}
-	if err := s.db.Users.SavePassword(ctx, sqldb.Credentials{User: user}, nil); err != nil {
+	if err := s.db.Users.SavePassword(ctx, audit.ActorOf(p), sqldb.Credentials{Account: user}, nil); err != nil {
 		return "", err
 	}
 	return s.newResetURL(ctx, user)
@@ -101,22 +102,22 @@ func (s *Passwords) Set(ctx context.Context, p auth.Principal, name, password st
 	if err != nil {
 		return err
 	}
-	_, err = s.save(ctx, user, password, nil)
+	_, err = s.save(ctx, audit.ActorOf(p), user, password, nil)
 	return err
 }
 
 // ResetTokenUser returns the user whose password a reset token sets.
-func (s *Passwords) ResetTokenUser(ctx context.Context, token string) (auth.User, error) {
+func (s *Passwords) ResetTokenUser(ctx context.Context, token string) (auth.Account, error) {
 	identity, err := s.db.Tokens.Identify(ctx, auth.HashSecret(token), sqldb.PurposePasswordReset)
 	if err != nil {
-		return auth.User{}, err
+		return auth.Account{}, err
 	}
 	if identity.Anonymous() {
-		return auth.User{}, errs.NotFound("this link has been used, or is too old; " +
+		return auth.Account{}, errs.NotFound("this link has been used, or is too old; " +
 			`sign in, or get a new one from an admin or with "atajo users reset-password NAME"`)
 	}
 	p, err := principalOf(ctx, s.sessions.caches, identity)
-	return p.User, err
+	return p.Account, err
 }
 
 // CompleteReset sets a password with a reset token, which is then used up. It returns the token of a new session.
@@ -125,7 +126,8 @@ func (s *Passwords) CompleteReset(ctx context.Context, token, password string) (
 	if err != nil {
 		return "", err
 	}
-	credentials, err := s.save(ctx, user, password, auth.HashSecret(token))
+	by := audit.Actor{Name: user.Name, FrontEnd: auth.FrontEndDashboard}
+	credentials, err := s.save(ctx, by, user, password, auth.HashSecret(token))
 	if err != nil {
 		return "", err
 	}
@@ -137,22 +139,23 @@ func (s *Passwords) Change(ctx context.Context, p auth.Principal, current, passw
 	if err := authz.Authorize(p, authz.ManageAccount); err != nil {
 		return "", err
 	}
-	_, correct, err := s.sessions.verifyPassword(ctx, p.User.Name, current, p.ClientAddress)
+	_, correct, err := s.sessions.verifyPassword(ctx, p.Account.Name, current, p.ClientAddress)
 	if err != nil {
 		return "", err
 	}
 	if !correct {
 		return "", errs.Invalid("current", "is not your present password")
 	}
-	credentials, err := s.save(ctx, p.User, password, nil)
+	credentials, err := s.save(ctx, audit.ActorOf(p), p.Account, password, nil)
 	if err != nil {
 		return "", err
 	}
 	return s.sessions.start(ctx, credentials)
 }
 
-func (s *Passwords) newResetURL(ctx context.Context, user auth.User) (string, error) {
-	token, err := createToken(ctx, s.db, sqldb.Credentials{User: user}, sqldb.PurposePasswordReset, resetTokenLifetime)
+func (s *Passwords) newResetURL(ctx context.Context, user auth.Account) (string, error) {
+	credentials := sqldb.Credentials{Account: user}
+	token, err := createToken(ctx, s.db, credentials, sqldb.PurposePasswordReset, resetTokenLifetime)
 	if err != nil {
 		return "", err
 	}
@@ -162,7 +165,7 @@ func (s *Passwords) newResetURL(ctx context.Context, user auth.User) (string, er
 // save checks, hashes and stores a password. If resetTokenHash is not nil, the save fails unless that token is still
 // valid in the same transaction.
 func (s *Passwords) save(
-	ctx context.Context, user auth.User, password string, resetTokenHash []byte,
+	ctx context.Context, by audit.Actor, user auth.Account, password string, resetTokenHash []byte,
 ) (sqldb.Credentials, error) {
 	if length := utf8.RuneCountInString(password); length < MinPasswordLength {
 		return sqldb.Credentials{}, errs.Invalid("password",
@@ -172,6 +175,6 @@ func (s *Passwords) save(
 	if err != nil {
 		return sqldb.Credentials{}, err
 	}
-	credentials := sqldb.Credentials{User: user, PasswordHash: hash}
-	return credentials, s.db.Users.SavePassword(ctx, credentials, resetTokenHash)
+	credentials := sqldb.Credentials{Account: user, PasswordHash: hash}
+	return credentials, s.db.Users.SavePassword(ctx, by, credentials, resetTokenHash)
 }

@@ -40,20 +40,20 @@ func (s *Sessions) SignIn(ctx context.Context, name, password string, from visit
 	if !correct {
 		return "", errs.Unauthenticated("the name or the password is wrong")
 	}
-	if err := authz.RequireActive(credentials.User); err != nil {
+	if err := authz.RequireActive(credentials.Account); err != nil {
 		return "", err
 	}
 	return s.start(ctx, credentials)
 }
 
 // Authenticate returns the principal that a session's token stands for. It returns the anonymous principal if the
-// token is empty, the session has ended, or its user is suspended.
+// token is empty, the session has ended, or its user is not active.
 func (s *Sessions) Authenticate(ctx context.Context, token string) (auth.Principal, error) {
 	if token == "" {
 		return auth.Principal{}, nil
 	}
 	identity, err := s.db.Tokens.Identify(ctx, auth.HashSecret(token), sqldb.PurposeSession)
-	if err != nil || identity.User.Suspended {
+	if err != nil || !identity.Account.IsActive() {
 		return auth.Principal{}, err
 	}
 	return principalOf(ctx, s.caches, identity)
@@ -68,7 +68,7 @@ func (s *Sessions) SignOut(ctx context.Context, token string) error {
 func (s *Sessions) verifyPassword(
 	ctx context.Context, name, password string, from visitor.ClientAddress,
 ) (credentials sqldb.Credentials, correct bool, err error) {
-	if validateUserName(name) != nil {
+	if validateName(name) != nil {
 		name = "" // matches no user, and is safe to send to the database
 	}
 	credentials, err = s.db.Users.Credentials(ctx, name)

@@ -17,7 +17,7 @@ const password = "a long password"
 func wantSession(t *testing.T, site *servicetest.Site, token, name string) {
 	t.Helper()
 	p, err := site.Sessions.Authenticate(t.Context(), token)
-	if err != nil || p.User.Name != name || p.Anonymous() != (name == "") {
+	if err != nil || p.Account.Name != name || p.Anonymous() != (name == "") {
 		t.Errorf("the session is that of %+v, %v; want %q", p, err, name)
 	}
 }
@@ -69,7 +69,7 @@ func TestResetTokenWorksOnceAndANewPasswordEndsOtherSessions(t *testing.T) {
 		t.Errorf("an admin with a password still gets %q, %v", url, err)
 	}
 
-	readKey := auth.NewPrincipal(site.Admin.User, auth.ScopeRead)
+	readKey := auth.NewPrincipal(site.Admin.Account, auth.ScopeRead)
 	_, err = site.Passwords.Change(t.Context(), readKey, password, "another password")
 	servicetest.WantError(t, err, errs.KindForbidden, "write scope")
 	_, err = site.Passwords.Change(t.Context(), site.Admin, "wrong", "another password")

@@ -3,20 +3,16 @@ package accounts
 import (
 	"cmp"
 	"context"
-	"strings"
 
+	"atajo/internal/core/audit"
 	"atajo/internal/core/auth"
 	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
 	"atajo/internal/core/paging"
-	"atajo/internal/core/validate"
 	"atajo/internal/service/authz"
 	"atajo/internal/service/caches"
 	"atajo/internal/storage/sqldb"
 )
-
-// MaxNameLength is the longest name of a user or a key, in characters.
-const MaxNameLength = 100
 
 // Users manages users. It is safe for concurrent use.
 type Users struct {
@@ -31,28 +27,29 @@ func NewUsers(db *sqldb.DB, caches *caches.Caches) *Users {
 
 // UserFields are the parts of a user that an admin changes. A nil field stays as it is.
 type UserFields struct {
-	Role      *auth.Role
-	Suspended *bool
+	Role        *auth.Role
+	Suspended   *bool
+	Deactivated *bool
 }
 
 // Get returns a user by name, in any case.
-func (s *Users) Get(ctx context.Context, p auth.Principal, name string) (auth.User, error) {
+func (s *Users) Get(ctx context.Context, p auth.Principal, name string) (auth.Account, error) {
 	if err := authorizeUser(p, name); err != nil {
-		return auth.User{}, err
+		return auth.Account{}, err
 	}
 	return s.db.Users.Find(ctx, name)
 }
 
 // List returns a page of the users, oldest first.
-func (s *Users) List(ctx context.Context, p auth.Principal, request paging.Request) (paging.Page[auth.User], error) {
+func (s *Users) List(ctx context.Context, p auth.Principal, request paging.Request) (paging.Page[auth.Account], error) {
 	if err := authz.Authorize(p, authz.ManageUsers); err != nil {
-		return paging.Page[auth.User]{}, err
+		return paging.Page[auth.Account]{}, err
 	}
-	list := paging.List[auth.User, int64]{
+	list := paging.List[auth.Account, int64]{
 		Name:  "users",
-		Key:   func(u auth.User) int64 { return u.ID },
-		Fetch: func(after int64, limit int) ([]auth.User, error) { return s.db.Users.List(ctx, after, limit) },
-		FetchBefore: func(before int64, limit int) ([]auth.User, error) {
+		Key:   func(u auth.Account) int64 { return u.ID },
+		Fetch: func(after int64, limit int) ([]auth.Account, error) { return s.db.Users.List(ctx, after, limit) },
+		FetchBefore: func(before int64, limit int) ([]auth.Account, error) {
 			return s.db.Users.ListBefore(ctx, before, limit)
 		},
 	}
@@ -85,7 +82,7 @@ func (s *Users) ListDetails(
 }
 
 // CountLinks counts a user's links, which a suspension stops.
-func (s *Users) CountLinks(ctx context.Context, p auth.Principal, user auth.User) (link.Count, error) {
+func (s *Users) CountLinks(ctx context.Context, p auth.Principal, user auth.Account) (link.Count, error) {
 	if err := authz.Authorize(p, authz.ManageUsers); err != nil {
 		return link.Count{}, err
 	}
@@ -94,41 +91,44 @@ func (s *Users) CountLinks(ctx context.Context, p auth.Principal, user auth.User
 }
 
 // Create adds a user. An empty role means a member.
-func (s *Users) Create(ctx context.Context, p auth.Principal, name string, role auth.Role) (auth.User, error) {
+func (s *Users) Create(ctx context.Context, p auth.Principal, name string, role auth.Role) (auth.Account, error) {
 	if err := authz.Authorize(p, authz.ManageUsers); err != nil {
-		return auth.User{}, err
+		return auth.Account{}, err
 	}
-	if err := validateUserName(name); err != nil {
-		return auth.User{}, err
+	if err := validateNewName(name); err != nil {
+		return auth.Account{}, err
 	}
 	role = cmp.Or(role, auth.RoleMember)
 	if err := validateRole(role); err != nil {
-		return auth.User{}, err
+		return auth.Account{}, err
 	}
-	return s.db.Users.Create(ctx, name, role)
+	return s.db.Users.Create(ctx, audit.ActorOf(p), name, role)
 }
 
 // Edit changes a user, unless that takes away the last admin. The admin keys of a user who becomes a member drop to
 // the write scope.
-func (s *Users) Edit(ctx context.Context, p auth.Principal, name string, fields UserFields) (auth.User, error) {
+func (s *Users) Edit(ctx context.Context, p auth.Principal, name string, fields UserFields) (auth.Account, error) {
 	if err := authorizeUser(p, name); err != nil {
-		return auth.User{}, err
+		return auth.Account{}, err
 	}
 	if fields.Role != nil {
 		if err := validateRole(*fields.Role); err != nil {
-			return auth.User{}, err
+			return auth.Account{}, err
 		}
 	}
-	user, err := s.db.Users.Update(ctx, name, func(u *auth.User) {
+	user, err := s.db.Users.Update(ctx, audit.ActorOf(p), name, func(u *auth.Account) {
 		if fields.Role != nil {
 			u.Role = *fields.Role
 		}
 		if fields.Suspended != nil {
 			u.Suspended = *fields.Suspended
 		}
+		if fields.Deactivated != nil {
+			u.Deactivated = *fields.Deactivated
+		}
 	})
 	if err != nil {
-		return auth.User{}, err
+		return auth.Account{}, err
 	}
 	return user, s.caches.PolicyChanged(ctx)
 }
@@ -138,30 +138,7 @@ func (s *Users) Delete(ctx context.Context, p auth.Principal, name string) error
 	if err := authorizeUser(p, name); err != nil {
 		return err
 	}
-	return s.db.Users.Delete(ctx, name)
-}
-
-// OwnersNamed turns the owner filter of a list into the owners that the list covers. An empty name means all whom
-// the principal may see. The result matches nothing if there is no such user, or the principal may not see them.
-func (s *Users) OwnersNamed(ctx context.Context, p auth.Principal, name string) (auth.Owners, error) {
-	if name == "" {
-		return authz.VisibleOwners(p), nil
-	}
-	if isSelf(p, name) {
-		return auth.OwnedBy(p.User.ID), nil
-	}
-	if !authz.Can(p, authz.AccessOtherUsers) {
-		return auth.Owners{}, nil
-	}
-	user, err := s.Get(ctx, p, name)
-	if errs.KindOf(err) == errs.KindNotFound {
-		return auth.Owners{}, nil
-	}
-	return auth.OwnedBy(user.ID), err
-}
-
-func isSelf(p auth.Principal, name string) bool {
-	return link.Fold(name) == link.Fold(p.User.Name)
+	return s.db.Users.Delete(ctx, audit.ActorOf(p), name)
 }
 
 // authorizeUser requires the permission to manage users, and a name that the database can be asked for.
@@ -173,18 +150,6 @@ func authorizeUser(p auth.Principal, name string) error {
 		return errs.NotFound("there is no user named %.80q", name)
 	}
 	return nil
-}
-
-func validateUserName(name string) error {
-	switch {
-	case name == "":
-		return errs.Invalid("name", "is required")
-	case name != strings.TrimSpace(name):
-		return errs.Invalid("name", "begins or ends with white space; remove it")
-	case strings.Trim(name, "./") == "": // no URL path could name such a user
-		return errs.Invalid("name", "needs more than dots and slashes")
-	}
-	return validate.Line("name", name, MaxNameLength)
 }
 
 func validateRole(role auth.Role) error {

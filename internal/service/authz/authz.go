@@ -1,8 +1,8 @@
 // Package authz makes every permission decision. Services ask it before they act, and pages ask it to decide what
-// to offer. No other package looks at a principal's scope or role to allow or deny something.
+// to offer. No other package looks at a principal's scope or roles to allow or deny something.
 //
-// A decision has two parts. The principal's scope must include the Action, which Authorize checks. And the link or
-// key that is acted on must be the principal's own, unless they may AccessOtherUsers.
+// A decision has two parts. The principal's scope must include the Action, which Authorize checks. And their role in
+// the account that owns the link or the key must allow it, which AuthorizeFor checks as well.
 package authz
 
 import (
@@ -13,60 +13,76 @@ import (
 // Action is something that a principal may or may not do. Templates name an action by its string.
 type Action string
 
-// The actions. requiredScope says who may do each.
+// The actions. Their requirements say who may do each.
 const (
 	CreateLinks Action = "createLinks"
 
-	ReadLinks   Action = "readLinks" // and their tags
+	ReadLinks   Action = "readLinks" // and their tags and history
 	ReadStats   Action = "readStats"
 	ReadDomains Action = "readDomains"
+	ReadTeams   Action = "readTeams" // and their members
 	ExportLinks Action = "exportLinks"
+	ReadAudit   Action = "readAudit"
 
 	EditLinks     Action = "editLinks" // and delete them
+	GiveLinks     Action = "giveLinks" // to another owner
 	ManageKeys    Action = "manageKeys"
+	ManageMembers Action = "manageMembers"
 	ManageAccount Action = "manageAccount" // change one's own password, and sign out
 
-	AccessOtherUsers   Action = "accessOtherUsers" // apply any other action to everybody's links and keys
-	LockLinks          Action = "lockLinks"        // lock a link, and change a locked one
+	AccessAllAccounts  Action = "accessAllAccounts" // apply any other action to everybody's links and keys
+	LockLinks          Action = "lockLinks"         // lock a link, and change a locked one
 	ReuseDeletedCodes  Action = "reuseDeletedCodes"
 	ImportLinks        Action = "importLinks"
 	ExportInstallation Action = "exportInstallation" // with password hashes, deleted codes, domains and blocks
 	ManageUsers        Action = "manageUsers"
+	ManageTeams        Action = "manageTeams" // create, rename and delete them
 	ManageDomains      Action = "manageDomains"
 	ManageBlocks       Action = "manageBlocks"
 )
 
-// requiredScope returns the scope that an action needs. For an unknown action it is empty, which nobody has.
-func (a Action) requiredScope() auth.Scope {
+// requirements returns the scope that an action needs, and the role in the account that it is done for. For an unknown
+// action both are empty, which nobody has.
+func (a Action) requirements() (auth.Scope, auth.TeamRole) {
 	switch a {
 	case CreateLinks:
-		return auth.ScopeCreate
-	case ReadLinks, ReadStats, ReadDomains, ExportLinks:
-		return auth.ScopeRead
-	case EditLinks, ManageKeys, ManageAccount:
-		return auth.ScopeWrite
-	case AccessOtherUsers, LockLinks, ReuseDeletedCodes, ImportLinks, ExportInstallation,
-		ManageUsers, ManageDomains, ManageBlocks:
-		return auth.ScopeAdmin
+		return auth.ScopeCreate, auth.TeamEditor
+	case ReadLinks, ReadStats, ReadDomains, ReadTeams, ExportLinks:
+		return auth.ScopeRead, auth.TeamViewer
+	case ReadAudit:
+		return auth.ScopeRead, auth.TeamManager
+	case EditLinks:
+		return auth.ScopeWrite, auth.TeamEditor
+	case GiveLinks, ManageKeys, ManageMembers, ManageAccount:
+		return auth.ScopeWrite, auth.TeamManager
+	case AccessAllAccounts, LockLinks, ReuseDeletedCodes, ImportLinks, ExportInstallation,
+		ManageUsers, ManageTeams, ManageDomains, ManageBlocks:
+		return auth.ScopeAdmin, auth.TeamManager
 	default:
-		return ""
+		return "", ""
 	}
 }
 
-// Can reports whether a principal may do an action.
+// Can reports whether a principal may do an action for their own account.
 func Can(p auth.Principal, action Action) bool {
-	return p.Scope.Includes(action.requiredScope())
+	scope, role := action.requirements()
+	return p.Scope.Includes(scope) && ownRole(p).Includes(role)
 }
 
-// Authorize returns an error that says what is missing, unless the principal may do the action.
+// Authorize returns an error that says what is missing, unless the principal may do the action for their own account.
 func Authorize(p auth.Principal, action Action) error {
 	if err := RequireCredentials(p); err != nil {
 		return err
 	}
-	if !Can(p, action) {
-		return errs.Forbidden("this needs a key with the %s scope, and yours has %s", action.requiredScope(), p.Scope)
+	scope, _ := action.requirements()
+	switch {
+	case Can(p, action):
+		return nil
+	case !p.Scope.Includes(scope):
+		return errs.Forbidden("this needs a key with the %s scope, and yours has %s", scope, p.Scope)
+	default:
+		return errs.Forbidden("a team's key can do only what an editor can; use the key of one of the team's managers")
 	}
-	return nil
 }
 
 // RequireCredentials returns an error for an anonymous principal.
@@ -77,18 +93,14 @@ func RequireCredentials(p auth.Principal) error {
 	return nil
 }
 
-// RequireActive returns an error for a suspended user, who may do nothing.
-func RequireActive(user auth.User) error {
-	if user.Suspended {
+// RequireActive returns an error for a suspended or deactivated user, who may do nothing.
+func RequireActive(user auth.Account) error {
+	switch {
+	case user.Suspended:
 		return errs.Forbidden("the user %q is suspended; ask an admin", user.Name)
+	case user.Deactivated:
+		return errs.Forbidden("the user %q is deactivated; ask an admin", user.Name)
+	default:
+		return nil
 	}
-	return nil
-}
-
-// VisibleOwners returns whose links, keys and clicks a principal may see.
-func VisibleOwners(p auth.Principal) auth.Owners {
-	if Can(p, AccessOtherUsers) {
-		return auth.AllOwners()
-	}
-	return auth.OwnedBy(p.User.ID)
 }

@@ -21,7 +21,7 @@ const (
 )
 
 func principal(role auth.Role, scope auth.Scope) auth.Principal {
-	return auth.NewPrincipal(auth.User{ID: selfID, Name: "ana", Role: role}, scope)
+	return auth.NewPrincipal(auth.Account{ID: selfID, Name: "ana", Role: role}, scope)
 }
 
 // principals returns every combination of role and scope, in the order of the columns in the tables below.
@@ -46,15 +46,20 @@ func permissions() map[authz.Action]string {
 		authz.ReadStats:          ". .xxx .xxx",
 		authz.ReadDomains:        ". .xxx .xxx",
 		authz.ExportLinks:        ". .xxx .xxx",
+		authz.ReadTeams:          ". .xxx .xxx",
+		authz.ReadAudit:          ". .xxx .xxx",
+		authz.GiveLinks:          ". ..xx ..xx",
+		authz.ManageMembers:      ". ..xx ..xx",
 		authz.EditLinks:          ". ..xx ..xx",
 		authz.ManageKeys:         ". ..xx ..xx",
 		authz.ManageAccount:      ". ..xx ..xx",
-		authz.AccessOtherUsers:   ". .... ...x",
+		authz.AccessAllAccounts:  ". .... ...x",
 		authz.LockLinks:          ". .... ...x",
 		authz.ReuseDeletedCodes:  ". .... ...x",
 		authz.ImportLinks:        ". .... ...x",
 		authz.ExportInstallation: ". .... ...x",
 		authz.ManageUsers:        ". .... ...x",
+		authz.ManageTeams:        ". .... ...x",
 		authz.ManageDomains:      ". .... ...x",
 		authz.ManageBlocks:       ". .... ...x",
 		"misspelled":             ". .... ....",
@@ -138,7 +143,7 @@ func TestDecisionsOnOneLinkOrKey(t *testing.T) {
 		return func(p auth.Principal) error { return authz.AuthorizeNewKey(p, scope) }
 	}
 	holdsKey := func(scope auth.Scope) func(auth.Principal) error {
-		return func(p auth.Principal) error { return authz.AuthorizeKeyHolder(p.User, scope) }
+		return func(p auth.Principal) error { return authz.AuthorizeKeyHolder(p.Account, scope) }
 	}
 	revokesKey := func(scope auth.Scope) func(auth.Principal) error {
 		return func(p auth.Principal) error { return authz.AuthorizeRevokeKey(p, auth.Key{Scope: scope}) }

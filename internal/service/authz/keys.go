@@ -14,7 +14,7 @@ func AuthorizeNewKey(p auth.Principal, scope auth.Scope) error {
 }
 
 // AuthorizeKeyHolder returns an error if a user's role does not allow them a key with the given scope.
-func AuthorizeKeyHolder(user auth.User, scope auth.Scope) error {
+func AuthorizeKeyHolder(user auth.Account, scope auth.Scope) error {
 	if !user.Role.Scope().Includes(scope) {
 		return errs.Invalid("scope", "only an admin can hold an admin key, and %q is a %s", user.Name, user.Role)
 	}
@@ -24,7 +24,7 @@ func AuthorizeKeyHolder(user auth.User, scope auth.Scope) error {
 // AuthorizeRevokeKey returns an error if a key, which the principal may see, is stronger than their own. What counts
 // is what the key can do now, so a former admin can revoke their old admin keys.
 func AuthorizeRevokeKey(p auth.Principal, key auth.Key) error {
-	effective := auth.NewPrincipal(p.User, key.Scope).Scope
+	effective := auth.NewPrincipal(p.Account, key.Scope).Scope
 	if !p.Scope.Includes(effective) {
 		return errs.Forbidden("a key with the %s scope cannot revoke one with the %s scope", p.Scope, key.Scope)
 	}

@@ -16,7 +16,7 @@ func AuthorizeCreate(p auth.Principal, allowAnonymous bool) error {
 }
 
 // AuthorizeLinkFeatures is for a request that asks for more than a plain link: an alias, tags, options, another
-// domain or reuse. An anonymous principal may not.
+// domain, an owner or reuse. An anonymous principal may not.
 func AuthorizeLinkFeatures(p auth.Principal) error {
 	if p.Anonymous() {
 		return errs.Forbidden("without an API key a link takes only url, title and expiresAt")
@@ -27,7 +27,7 @@ func AuthorizeLinkFeatures(p auth.Principal) error {
 // AuthorizeLink returns link.ErrNotFound for a link that is not the principal's to see, so that the answer does not
 // reveal which codes exist.
 func AuthorizeLink(p auth.Principal, l *link.Link) error {
-	if !VisibleOwners(p).Includes(l.Owner) {
+	if !CanSee(p, l.Owner) {
 		return link.ErrNotFound
 	}
 	return nil
@@ -41,11 +41,24 @@ func AuthorizeLinkChange(p auth.Principal, l *link.Link) error {
 	if err := AuthorizeLink(p, l); err != nil {
 		return err
 	}
+	if err := AuthorizeFor(p, EditLinks, ownerOf(l)); err != nil {
+		return err
+	}
 	if l.Locked && !Can(p, LockLinks) {
 		return errs.Forbidden("an admin has locked this link, and only an admin can change it")
 	}
 	return nil
 }
+
+// AuthorizeLinkMove returns an error unless the principal may give this link to another owner.
+func AuthorizeLinkMove(p auth.Principal, l *link.Link) error {
+	if err := AuthorizeLinkChange(p, l); err != nil {
+		return err
+	}
+	return AuthorizeFor(p, GiveLinks, ownerOf(l))
+}
+
+func ownerOf(l *link.Link) auth.Account { return auth.Account{ID: l.Owner, Name: l.OwnerName} }
 
 // AuthorizeLock returns an error unless the principal may lock a link.
 func AuthorizeLock(p auth.Principal) error {
@@ -61,5 +74,12 @@ func RedactLink(p auth.Principal, l *link.Link) *link.Link {
 	if Can(p, ReadLinks) {
 		return l
 	}
-	return &link.Link{Route: l.Route, DomainName: l.DomainName, OwnerName: l.OwnerName, CreatedAt: l.CreatedAt}
+	return &link.Link{
+		Route:      l.Route,
+		DomainName: l.DomainName,
+		OwnerName:  l.OwnerName,
+		CreatedAt:  l.CreatedAt,
+		Version:    l.Version,
+		UpdatedAt:  l.UpdatedAt,
+	}
 }

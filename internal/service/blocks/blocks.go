@@ -5,6 +5,7 @@ import (
 	"context"
 	"strings"
 
+	"atajo/internal/core/audit"
 	"atajo/internal/core/auth"
 	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
@@ -64,7 +65,7 @@ func (s *Service) Add(ctx context.Context, p auth.Principal, host string) (sqldb
 	if err != nil {
 		return sqldb.BlockedHost{}, err
 	}
-	blocked, err := s.db.Blocks.Add(ctx, host)
+	blocked, err := s.db.Blocks.Add(ctx, audit.ActorOf(p), host)
 	if err != nil {
 		return sqldb.BlockedHost{}, err
 	}
@@ -77,7 +78,7 @@ func (s *Service) Remove(ctx context.Context, p auth.Principal, host string) err
 	if err != nil {
 		return err
 	}
-	err = s.db.Blocks.Remove(ctx, coverage.Host)
+	err = s.db.Blocks.Remove(ctx, audit.ActorOf(p), coverage.Host)
 	if errs.KindOf(err) == errs.KindNotFound && len(coverage.Wider) > 0 {
 		return errs.NotFound("%s is not on the list of blocked hosts, but is covered by %s; remove that instead",
 			coverage.Host, nameBlocks(coverage.Wider))

@@ -18,7 +18,7 @@ import (
 type Config struct {
 	DB       *sqldb.DB
 	Log      *eventlog.Log
-	Users    *accounts.Users
+	Owners   *accounts.Owners
 	Domains  *domains.Service
 	Stats    *stats.Service
 	Transfer *transfer.Service // for its limit on a user's exports

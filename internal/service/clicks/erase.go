@@ -3,6 +3,7 @@ package clicks
 import (
 	"context"
 
+	"atajo/internal/core/audit"
 	"atajo/internal/core/auth"
 	"atajo/internal/core/link"
 	"atajo/internal/service/authz"
@@ -16,5 +17,5 @@ func (s *Service) Erase(ctx context.Context, p auth.Principal, l *link.Link) err
 	if err := authz.AuthorizeLinkChange(p, l); err != nil {
 		return err
 	}
-	return s.config.DB.Links.EraseClicks(ctx, l)
+	return s.config.DB.Links.EraseClicks(ctx, audit.ActorOf(p), l)
 }

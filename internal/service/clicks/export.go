@@ -59,7 +59,7 @@ func (s *Service) prepareExport(ctx context.Context, p auth.Principal, sel selec
 	if err != nil {
 		return nil, err
 	}
-	return &Export{service: s, userID: p.User.ID, selection: sel, format: format, release: release}, nil
+	return &Export{service: s, userID: p.Account.ID, selection: sel, format: format, release: release}, nil
 }
 
 // probeLog returns an error if the log cannot be read. It asks for only the present second, since a search for the

@@ -28,7 +28,7 @@ func (s *Service) ListOfLink(
 	if err != nil {
 		return Page{}, err
 	}
-	return s.list(sqldb.WithScanUser(ctx, p.User.ID), sel, request)
+	return s.list(sqldb.WithScanUser(ctx, p.Account.ID), sel, request)
 }
 
 // List returns a page of the clicks on all links of the named owner. An empty name means all links that the principal
@@ -40,7 +40,7 @@ func (s *Service) List(
 	if err != nil {
 		return Page{}, err
 	}
-	return s.list(sqldb.WithScanUser(ctx, p.User.ID), sel, request)
+	return s.list(sqldb.WithScanUser(ctx, p.Account.ID), sel, request)
 }
 
 func (s *Service) list(ctx context.Context, sel selection, request paging.Request) (Page, error) {

@@ -86,7 +86,7 @@ func TestClicksOfMissingAndForeignLinksNeitherShowNorShortenAPage(t *testing.T) 
 		lost := *own
 		lost.ID += 1 << 30
 		foreign := *s.AddLink(s.Admin, "foreign", links.Fields{})
-		foreign.Owner = ana.User.ID
+		foreign.Owner = ana.Account.ID
 
 		recorded := []click.Click{s.clickAt(own, 1), s.clickAt(own, 2), s.clickAt(own, 5000), s.clickAt(&lost, 0)}
 		for i := range 1100 {
@@ -194,7 +194,7 @@ func TestEachPrincipalSeesOnlyTheirClicks(t *testing.T) {
 		servicetest.WantError(t, err, errs.KindNotFound, "link")
 		_, err = s.Clicks.ExportOfLink(ctx, ana, bens, everything, clicks.CSV)
 		servicetest.WantError(t, err, errs.KindNotFound, "link")
-		_, err = s.Clicks.ListOfLink(ctx, auth.NewPrincipal(ben.User, auth.ScopeCreate), bens, everything,
+		_, err = s.Clicks.ListOfLink(ctx, auth.NewPrincipal(ben.Account, auth.ScopeCreate), bens, everything,
 			paging.Request{})
 		servicetest.WantError(t, err, errs.KindForbidden, "read scope")
 	})

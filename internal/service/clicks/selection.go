@@ -6,7 +6,6 @@ import (
 
 	"atajo/internal/core/auth"
 	"atajo/internal/core/click"
-	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
 	"atajo/internal/service/authz"
 	"atajo/internal/service/stats"
@@ -42,18 +41,14 @@ func (s *Service) selectOfLink(ctx context.Context, p auth.Principal, l *link.Li
 	return s.withRange(filtered, q)
 }
 
-// selectOfOwner takes an empty name for all links that the principal may see. The error for a user whose links the
-// principal may not see is the same as for one who does not exist.
+// selectOfOwner takes an empty name for authz.DefaultOwners.
 func (s *Service) selectOfOwner(ctx context.Context, p auth.Principal, ownerName string, q Query) (selection, error) {
 	if err := authz.Authorize(p, authz.ReadStats); err != nil {
 		return selection{}, err
 	}
-	owners, err := s.config.Users.OwnersNamed(ctx, p, ownerName)
+	owners, err := s.config.Owners.Select(ctx, p, ownerName)
 	if err != nil {
 		return selection{}, err
-	}
-	if owners.None() {
-		return selection{}, errs.NotFound("there is no user named %.80q", ownerName)
 	}
 	filtered, err := s.config.Stats.SelectOfOwners(ctx, owners, q.Filter)
 	if err != nil {

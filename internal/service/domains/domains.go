@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 
+	"atajo/internal/core/audit"
 	"atajo/internal/core/auth"
 	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
@@ -79,7 +80,7 @@ func (s *Service) Create(ctx context.Context, p auth.Principal, name string, fie
 	if err := authz.Authorize(p, authz.ManageDomains); err != nil {
 		return link.Domain{}, err
 	}
-	return s.save(ctx, fields, func(policy *link.Policy) (link.Domain, error) { return s.addTo(policy, name) })
+	return s.save(ctx, p, fields, func(policy *link.Policy) (link.Domain, error) { return s.addTo(policy, name) })
 }
 
 // Edit changes a domain, which may be the default one.
@@ -95,7 +96,7 @@ func (s *Service) EditIf(
 	if err := authz.Authorize(p, authz.ManageDomains); err != nil {
 		return link.Domain{}, err
 	}
-	return s.save(ctx, fields, func(policy *link.Policy) (link.Domain, error) {
+	return s.save(ctx, p, fields, func(policy *link.Policy) (link.Domain, error) {
 		d, err := s.lookupIn(policy, name)
 		if err != nil {
 			return d, err
@@ -110,7 +111,7 @@ func (s *Service) Delete(ctx context.Context, p auth.Principal, name string) err
 	if err != nil {
 		return err
 	}
-	if err := s.db.Domains.Delete(ctx, d); err != nil {
+	if err := s.db.Domains.Delete(ctx, audit.ActorOf(p), d); err != nil {
 		return err
 	}
 	return s.caches.PolicyChanged(ctx)
@@ -134,24 +135,18 @@ func (s *Service) findDeletable(p auth.Principal, name string) (link.Domain, err
 // save sets the fields on the domain that find returns, and stores it. All checks run on a policy that is read in
 // the same transaction, so two changes at once cannot form a loop of redirects.
 func (s *Service) save(
-	ctx context.Context, fields Fields, find func(*link.Policy) (link.Domain, error),
+	ctx context.Context, p auth.Principal, fields Fields, find func(*link.Policy) (link.Domain, error),
 ) (link.Domain, error) {
 	var d link.Domain
-	err := s.db.Domains.Save(ctx, func(policy *link.Policy) (stored link.Domain, err error) {
+	decide := func(policy *link.Policy) (_ link.Domain, isDefault bool, err error) {
 		d, err = find(policy)
 		if err != nil {
-			return stored, err
+			return d, false, err
 		}
-		if err := s.apply(policy, fields, &d); err != nil {
-			return stored, err
-		}
-		stored = d
-		if d.ID == link.DefaultDomain {
-			stored.Name = ""
-		}
-		return stored, nil
-	})
-	if err != nil {
+		err = s.apply(policy, fields, &d)
+		return d, d.ID == link.DefaultDomain, err
+	}
+	if err := s.db.Domains.Save(ctx, audit.ActorOf(p), decide); err != nil {
 		return link.Domain{}, err
 	}
 	return d, s.caches.PolicyChanged(ctx)

@@ -29,5 +29,5 @@ func (s *Service) Unstash(ctx context.Context, p auth.Principal, token string) (
 }
 
 func stashFingerprint(p auth.Principal, token string) [sha256.Size]byte {
-	return sha256.Sum256(fmt.Appendf(nil, "stash %d %s", p.User.ID, token))
+	return sha256.Sum256(fmt.Appendf(nil, "stash %d %s", p.Account.ID, token))
 }

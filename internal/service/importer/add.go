@@ -61,7 +61,7 @@ func (im *Import) insert(ctx context.Context, pending []pendingRecord) (retry []
 			return nil, err
 		}
 		if row.Raced || (p.generatesCode() && row.Conflict != nil) {
-			*p.row = sqldb.LinkImport{Link: p.row.Link, RowHash: p.row.RowHash}
+			*p.row = sqldb.LinkImport{Link: p.row.Link, By: p.row.By, RowHash: p.row.RowHash}
 			retry = append(retry, p)
 			continue
 		}

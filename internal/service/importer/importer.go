@@ -62,11 +62,11 @@ type Import struct {
 	startedAt time.Time
 	hadLinks  bool // the installation had links before, which a block or a domain's URL in the file may affect
 
-	defaultOwner auth.User
+	defaultOwner auth.Account
 	forceOwner   bool // defaultOwner gets every link, whatever its record says
 
-	usersByName      map[string]auth.User // by the name that the file uses
-	deletedDomainIDs map[string]int64     // by name, for the deleted codes on domains that are not registered
+	usersByName      map[string]auth.Account // by the name that the file uses
+	deletedDomainIDs map[string]int64        // by name, for the deleted codes on domains that are not registered
 	addedUsers       []string
 	addedDomains     []string
 
@@ -78,7 +78,7 @@ func (s *Service) Begin(ctx context.Context, p auth.Principal, options Options) 
 	if err := authz.Authorize(p, authz.ImportLinks); err != nil {
 		return nil, err
 	}
-	ownerName := cmp.Or(options.Owner, p.User.Name, auth.AdminName)
+	ownerName := cmp.Or(options.Owner, p.Account.Name, auth.AdminName)
 	owner, err := s.destination.Users.Get(ctx, p, ownerName)
 	if errs.KindOf(err) == errs.KindNotFound {
 		return nil, errs.Invalid("owner",
@@ -100,7 +100,7 @@ func (s *Service) Begin(ctx context.Context, p auth.Principal, options Options) 
 		hadLinks:         len(existing) > 0,
 		defaultOwner:     owner,
 		forceOwner:       options.Owner != "",
-		usersByName:      map[string]auth.User{},
+		usersByName:      map[string]auth.Account{},
 		deletedDomainIDs: map[string]int64{},
 	}
 	if options.DryRun {

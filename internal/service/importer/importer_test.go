@@ -95,7 +95,7 @@ func TestImportNeedsAnAdminAndAnOwnerWhoExists(t *testing.T) {
 	site := servicetest.New(t)
 	imports := newImporter(t, site)
 
-	_, err := imports.Begin(t.Context(), auth.NewPrincipal(site.Admin.User, auth.ScopeWrite), importer.Options{})
+	_, err := imports.Begin(t.Context(), auth.NewPrincipal(site.Admin.Account, auth.ScopeWrite), importer.Options{})
 	servicetest.WantError(t, err, errs.KindForbidden, "admin scope")
 	_, err = imports.Begin(t.Context(), site.Admin, importer.Options{Owner: "nobody"})
 	servicetest.WantError(t, err, errs.KindInvalid, "owner: there is no user")

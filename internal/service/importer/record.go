@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"atajo/internal/core/audit"
 	"atajo/internal/core/auth"
 	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
@@ -72,10 +73,11 @@ func (im *Import) prepare(ctx context.Context, record *Record) (*sqldb.LinkImpor
 	if err := im.setOwner(ctx, l, record.Owner); err != nil {
 		return nil, err
 	}
+	by := audit.ActorOf(im.principal)
 	if record.Code == "" {
-		return &sqldb.LinkImport{Link: l, RowHash: rowHash(l, record)}, nil
+		return &sqldb.LinkImport{Link: l, By: by, RowHash: rowHash(l, record)}, nil
 	}
-	return &sqldb.LinkImport{Link: l}, nil
+	return &sqldb.LinkImport{Link: l, By: by}, nil
 }
 
 // validateCode allows any code that a visit could reach, since other shorteners have other rules for aliases.

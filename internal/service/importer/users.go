@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -21,12 +22,14 @@ func (im *Import) setOwner(ctx context.Context, l *link.Link, name *string) (err
 	}
 	l.Owner = owner.ID
 	l.OwnerName = owner.Name
+	l.CreatedBy = cmp.Or(im.principal.Account.Name, owner.Name)
+	l.Version = 1
 	return nil
 }
 
 // findOrCreateUser adds an unknown user as a member without keys. For an empty name it returns the zero User, whose
 // ID is auth.NoOwner.
-func (im *Import) findOrCreateUser(ctx context.Context, name string) (auth.User, error) {
+func (im *Import) findOrCreateUser(ctx context.Context, name string) (auth.Account, error) {
 	user, known := im.usersByName[name]
 	if known || name == "" {
 		return user, nil
@@ -36,16 +39,16 @@ func (im *Import) findOrCreateUser(ctx context.Context, name string) (auth.User,
 		user, err = im.createUser(ctx, name)
 	}
 	if err != nil {
-		return auth.User{}, err
+		return auth.Account{}, err
 	}
 	im.usersByName[name] = user
 	return user, nil
 }
 
-func (im *Import) createUser(ctx context.Context, name string) (auth.User, error) {
+func (im *Import) createUser(ctx context.Context, name string) (auth.Account, error) {
 	user, err := im.to.Users.Create(ctx, im.principal, name, auth.RoleMember)
 	if err != nil {
-		return auth.User{}, err
+		return auth.Account{}, err
 	}
 	im.addedUsers = append(im.addedUsers, user.Name)
 	return user, nil

@@ -2,13 +2,12 @@ package links
 
 import (
 	"context"
-	"strconv"
 	"time"
 
+	"atajo/internal/core/audit"
 	"atajo/internal/core/auth"
 	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
-	"atajo/internal/lib/ratelimit"
 	"atajo/internal/service/authz"
 	"atajo/internal/storage/sqldb"
 )
@@ -69,7 +68,7 @@ func (s *Service) CreateBatch(ctx context.Context, p auth.Principal, requests []
 	if len(pending) == 0 {
 		return results, nil
 	}
-	if err := s.takeFromRateLimit(ctx, p, len(pending)); err != nil {
+	if err := s.takeFromRateLimits(ctx, p, pending); err != nil {
 		return nil, err
 	}
 
@@ -161,6 +160,7 @@ func (s *Service) insert(ctx context.Context, p auth.Principal, pending []pendin
 func (item pendingLink) toInsert(p auth.Principal) *sqldb.LinkInsert {
 	insert := &sqldb.LinkInsert{
 		Link:              item.link,
+		By:                audit.ActorOf(p),
 		ReplaceAnyDeleted: authz.Can(p, authz.ReuseDeletedCodes),
 		Reuse:             item.request.Reuse,
 	}
@@ -168,29 +168,4 @@ func (item pendingLink) toInsert(p auth.Principal) *sqldb.LinkInsert {
 		insert.Accepts = func(existing *link.Link) bool { return find.accepts(existing, item.link) }
 	}
 	return insert
-}
-
-// takeFromRateLimit charges the principal for n new links, or returns an error.
-func (s *Service) takeFromRateLimit(ctx context.Context, p auth.Principal, n int) error {
-	var buckets []ratelimit.Bucket
-	if p.Anonymous() {
-		buckets = s.config.AnonymousLimit.Buckets("create", p.ClientAddress.Client, p.ClientAddress.UntrustedProxy)
-	} else {
-		buckets = append(buckets, s.config.UserLimit.Bucket("user:"+strconv.FormatInt(p.User.ID, 10)))
-	}
-	rate := buckets[0].Rate()
-	if rate.Off() {
-		return nil
-	}
-	if n > rate.N {
-		return errs.RateLimited(rate.Per,
-			"%d links are more than the limit of %s allows at once; send at most %d", n, rate, rate.N)
-	}
-	for _, bucket := range buckets {
-		if wait := bucket.Take(ctx, n); wait > 0 {
-			return errs.RateLimited(wait, "the limit on new links, %s, is reached; try again in %s",
-				bucket.Rate(), ratelimit.RoundUpToSeconds(wait))
-		}
-	}
-	return nil
 }

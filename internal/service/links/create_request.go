@@ -20,14 +20,14 @@ type CreateRequest struct {
 	Domain  string  // empty for the default domain
 	Private bool    // gives the link a random code that is too long to guess
 
-	// Reuse returns the principal's existing plain link to the same target, if there is one and the request is for a
+	// Reuse returns the owner's existing plain link to the same target, if there is one and the request is for a
 	// plain link too.
 	Reuse bool
 	// FindExisting, if not nil, does the same for links with options.
 	FindExisting *FindExisting
 }
 
-// FindExisting is Shlink's findIfExists. It asks for a working link of the principal's that has the target, alias,
+// FindExisting is Shlink's findIfExists. It asks for a working link of the owner's that has the target, alias,
 // options and tags of the request, in place of a new one. Concurrent requests get the same link.
 type FindExisting struct {
 	// AnyForwardQuery is for a request that does not say whether to forward the query.
@@ -62,10 +62,17 @@ func (s *Service) build(
 	if err := checkBeforeHashing(p, request); err != nil {
 		return nil, err
 	}
+	owner, err := s.ownerOfNewLink(ctx, p, request.Owner)
+	if err != nil {
+		return nil, err
+	}
 	l := &link.Link{
-		Route:     link.Route{Kind: link.Generated, Owner: p.User.ID},
-		OwnerName: p.User.Name,
+		Route:     link.Route{Kind: link.Generated, Owner: owner.ID},
+		OwnerName: owner.Name,
 		CreatedAt: now,
+		CreatedBy: p.Account.Name,
+		Version:   1,
+		UpdatedAt: now,
 	}
 	validator := s.config.Validator
 	if err := validator.SetDomain(l, request.Domain); err != nil {
@@ -94,6 +101,17 @@ func (s *Service) build(
 		return nil, err
 	}
 	return l, nil
+}
+
+// ownerOfNewLink returns the account that a request names, or else the principal's own.
+func (s *Service) ownerOfNewLink(ctx context.Context, p auth.Principal, name *string) (auth.Account, error) {
+	if name == nil || *name == "" {
+		return p.Account, nil
+	}
+	if err := authz.AuthorizeLinkFeatures(p); err != nil {
+		return auth.Account{}, err
+	}
+	return s.config.Owners.Authorize(ctx, p, authz.CreateLinks, *name)
 }
 
 // checkBeforeHashing holds the checks that come first, above all so that an anonymous request cannot cost a hash.

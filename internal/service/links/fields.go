@@ -29,6 +29,9 @@ type Fields struct {
 	ExpiresAt *time.Time
 	Disabled  *bool
 	Locked    *bool // only an admin may set it to true
+	// Owner is the name of a user or a team. A new link is the principal's own unless it is given. An edit moves the
+	// link, with its code and its statistics.
+	Owner *string
 	OptionFields
 }
 

@@ -6,6 +6,7 @@ import (
 	"context"
 	"time"
 
+	"atajo/internal/core/audit"
 	"atajo/internal/core/auth"
 	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
@@ -24,13 +25,13 @@ type Config struct {
 	DB        *sqldb.DB
 	Caches    *caches.Caches
 	Domains   *domains.Service
-	Users     *accounts.Users
+	Owners    *accounts.Owners
 	Hasher    *passwords.Hasher
 	Validator *Validator
 	Allocator *Allocator
 
 	AllowAnonymous bool                      // anybody may create plain links
-	UserLimit      *ratelimit.Limiter        // on new links, for each user
+	OwnerLimit     *ratelimit.Limiter        // on new links, for each user or team
 	AnonymousLimit *ratelimit.AddressLimiter // on new anonymous links, for each address
 }
 
@@ -82,8 +83,9 @@ func (s *Service) EditIf(
 	if err != nil {
 		return nil, err
 	}
+	move := s.prepareMove(ctx, p, fields.Owner)
 
-	edited, err := s.config.DB.Links.Update(ctx, domainID, ref.Code, func(l *link.Link) error {
+	edited, err := s.config.DB.Links.Update(ctx, audit.ActorOf(p), domainID, ref.Code, func(l *link.Link) error {
 		if err := authz.AuthorizeLinkChange(p, l); err != nil {
 			return err
 		}
@@ -94,6 +96,9 @@ func (s *Service) EditIf(
 			return err
 		}
 		before := *l
+		if err := move(l); err != nil {
+			return err
+		}
 		policy := s.config.Caches.Policy()
 		if err := s.config.Validator.Apply(policy, fields, passwordHash, l); err != nil {
 			return err
@@ -107,6 +112,29 @@ func (s *Service) EditIf(
 	return edited, nil
 }
 
+// prepareMove looks up the new owner of a link, which cannot be done in the edit's transaction, and returns the step
+// that gives the link to them. Errors are left to that step: anybody who may edit a link may name its present owner.
+func (s *Service) prepareMove(ctx context.Context, p auth.Principal, ownerName *string) func(*link.Link) error {
+	if ownerName == nil {
+		return func(*link.Link) error { return nil }
+	}
+	recipient, recipientErr := s.config.Owners.Recipient(ctx, p, *ownerName)
+	return func(l *link.Link) error {
+		if link.Fold(*ownerName) == link.Fold(l.OwnerName) {
+			return nil
+		}
+		if err := authz.AuthorizeLinkMove(p, l); err != nil {
+			return err
+		}
+		if recipientErr != nil {
+			return recipientErr
+		}
+		l.Owner = recipient.ID
+		l.OwnerName = recipient.Name
+		return nil
+	}
+}
+
 // Delete deletes a link. Its code stays reserved: only its owner or an admin can use it again.
 func (s *Service) Delete(ctx context.Context, p auth.Principal, ref link.Ref) error {
 	if err := authz.Authorize(p, authz.EditLinks); err != nil {
@@ -117,7 +145,7 @@ func (s *Service) Delete(ctx context.Context, p auth.Principal, ref link.Ref) er
 		return err
 	}
 	authorize := func(l *link.Link) error { return authz.AuthorizeLinkChange(p, l) }
-	if err := s.config.DB.Links.Delete(ctx, domainID, ref.Code, authorize); err != nil {
+	if err := s.config.DB.Links.Delete(ctx, audit.ActorOf(p), domainID, ref.Code, authorize); err != nil {
 		return err
 	}
 	s.config.Caches.LinksChanged(ctx)
@@ -164,7 +192,7 @@ func (s *Service) hashPassword(ctx context.Context, p auth.Principal, fields Fie
 	if !fields.setsPassword() {
 		return fields.Password, nil
 	}
-	hash, err := s.config.Hasher.Hash(ctx, p.User.ID, *fields.Password)
+	hash, err := s.config.Hasher.Hash(ctx, p.Account.ID, *fields.Password)
 	return &hash, err
 }
 

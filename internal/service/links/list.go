@@ -25,7 +25,7 @@ const (
 // Filter selects among the links that a principal may see. An empty field selects all.
 type Filter struct {
 	Search       string // part of a code, target, title or tag; or a whole short URL
-	Owner        string // a user's name
+	Owner        string // the name of a user or a team; empty for authz.DefaultOwners
 	Domain       string
 	WithTags     sqldb.TagSet
 	WithoutTags  sqldb.TagSet
@@ -59,7 +59,7 @@ func (s *Service) List(ctx context.Context, p auth.Principal, request ListReques
 		query.After = from
 		query.Limit = limit
 		query.Reverse = reverse
-		return s.config.DB.Links.List(sqldb.WithScanUser(ctx, p.User.ID), query)
+		return s.config.DB.Links.List(sqldb.WithScanUser(ctx, p.Account.ID), query)
 	}
 	list := paging.List[*link.Link, *sqldb.Position]{
 		Name:  request.Sort,
@@ -103,7 +103,7 @@ func (s *Service) ListByOffset(
 	if err := request.Validate(paging.MaxLimit); err != nil {
 		return paging.OffsetPage[*link.Link]{}, err
 	}
-	return s.config.DB.Links.ListByOffset(sqldb.WithScanUser(ctx, p.User.ID), dbFilter, request)
+	return s.config.DB.Links.ListByOffset(sqldb.WithScanUser(ctx, p.Account.ID), dbFilter, request)
 }
 
 // SumClicks returns the sum of the click totals of all links that the principal may see.
@@ -111,8 +111,8 @@ func (s *Service) SumClicks(ctx context.Context, p auth.Principal) (int64, error
 	if err := authz.Authorize(p, authz.ReadStats); err != nil {
 		return 0, err
 	}
-	ctx = sqldb.WithScanUser(ctx, p.User.ID)
-	return s.config.DB.Links.SumClicks(ctx, sqldb.LinkFilter{Owners: authz.VisibleOwners(p)})
+	ctx = sqldb.WithScanUser(ctx, p.Account.ID)
+	return s.config.DB.Links.SumClicks(ctx, sqldb.LinkFilter{Owners: authz.DefaultOwners(p)})
 }
 
 // toQuery checks a request, and returns its query for the first page.
@@ -156,7 +156,7 @@ func (s *Service) toDBFilter(ctx context.Context, p auth.Principal, filter Filte
 			return sqldb.LinkFilter{}, err
 		}
 	}
-	owners, err := s.config.Users.OwnersNamed(ctx, p, filter.Owner)
+	owners, err := s.config.Owners.SelectOrNone(ctx, p, filter.Owner)
 	if err != nil {
 		return sqldb.LinkFilter{}, err
 	}

@@ -75,7 +75,7 @@ func TestCursorsAndOffsetsSelectTheSameLinks(t *testing.T) {
 			{ana, links.Filter{Owner: "ben"}, ""},
 			{ana, links.Filter{Domain: "brand.example"}, "a3"},
 			{ana, links.Filter{WithTags: sqldb.OneTag("blue")}, "a2"},
-			{auth.NewPrincipal(site.Admin.User, auth.ScopeRead), links.Filter{}, ""},
+			{auth.NewPrincipal(site.Admin.Account, auth.ScopeRead), links.Filter{}, ""},
 		} {
 			for _, sort := range []string{links.SortByCreated, links.SortByClicks} {
 				listed := must(paging.All(func(page paging.Request) (paging.Page[*link.Link], error) {
@@ -85,7 +85,7 @@ func TestCursorsAndOffsetsSelectTheSameLinks(t *testing.T) {
 				}))
 				if got := sortedCodes(listed); got != test.want {
 					t.Errorf("%s lists %q by %s with %+v; want %q",
-						test.who.User.Name, got, sort, test.filter, test.want)
+						test.who.Account.Name, got, sort, test.filter, test.want)
 				}
 			}
 			for _, by := range []paging.SortKey{paging.ByAge, paging.ByTitle, paging.ByClicks} {
@@ -93,7 +93,7 @@ func TestCursorsAndOffsetsSelectTheSameLinks(t *testing.T) {
 				page := must(site.Links.ListByOffset(t.Context(), test.who, test.filter, request))
 				if got := sortedCodes(page.Items); got != test.want || page.Total != int64(len(page.Items)) {
 					t.Errorf("%s gets a page, by offset, of %q, of %d, with %+v; want %q",
-						test.who.User.Name, got, page.Total, test.filter, test.want)
+						test.who.Account.Name, got, page.Total, test.filter, test.want)
 				}
 			}
 		}

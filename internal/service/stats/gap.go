@@ -126,5 +126,5 @@ func subjectOf(selection click.Selection) click.Subject {
 	if selection.Owners.All() {
 		return click.Everything
 	}
-	return click.OfOwner(selection.Owners.UserID())
+	return click.OfOwner(selection.Owners.OwnerID())
 }

@@ -21,11 +21,11 @@ var testNow = time.Date(2027, 3, 1, 12, 7, 0, 0, time.UTC)
 // newService returns a Service without caches, which only a change to a user would need. The tests inside the package
 // cannot use servicetest, because that imports this package.
 func newService(db *sqldb.DB) *Service {
-	return New(db, eventlog.NewLog(db, eventlog.NewBuiltIn(db), math.MaxInt64), accounts.NewUsers(db, nil), nil)
+	return New(db, eventlog.NewLog(db, eventlog.NewBuiltIn(db), math.MaxInt64), accounts.NewOwners(db), nil)
 }
 
 // operator returns a principal who may read all statistics.
-func operator() auth.Principal { return auth.Operator(auth.User{}) }
+func operator() auth.Principal { return auth.Operator(auth.Account{}) }
 
 func queryBetween(from, to time.Time) Query {
 	return Query{From: from.Format(time.RFC3339), To: to.Format(time.RFC3339)}

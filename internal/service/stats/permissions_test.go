@@ -34,7 +34,7 @@ func newClickedSite(t *testing.T) *clickedSite {
 	t.Helper()
 	s := &clickedSite{Site: servicetest.New(t), query: stats.Query{From: "2027-03-01", To: "2027-03-01"}}
 	addClickedLink := func(owner auth.Principal, clicks int) *link.Link {
-		l := s.AddLink(owner, "of-"+owner.User.Name, links.Fields{})
+		l := s.AddLink(owner, "of-"+owner.Account.Name, links.Fields{})
 		noon := time.Date(2027, 3, 1, 12, 0, 0, 0, time.UTC)
 		dbtest.Record(t, s.DB, slices.Repeat([]click.Click{{Route: &l.Route, At: noon.Unix()}}, clicks))
 		return l
@@ -48,7 +48,7 @@ func newClickedSite(t *testing.T) *clickedSite {
 }
 
 func withScope(p auth.Principal, scope auth.Scope) auth.Principal {
-	return auth.NewPrincipal(p.User, scope)
+	return auth.NewPrincipal(p.Account, scope)
 }
 
 func TestOverviewCoversOnlyTheLinksThatThePrincipalMaySee(t *testing.T) {

@@ -78,7 +78,7 @@ func (s *simulation) checkRandomQuery() {
 	}
 	selected := func(from, to time.Time) []visit {
 		return slices.DeleteFunc(s.visitsBetween(from, to), func(v visit) bool {
-			isVisible := principal.User.ID == s.Admin.User.ID || v.link.Owner == principal.User.ID
+			isVisible := principal.Account.ID == s.Admin.Account.ID || v.link.Owner == principal.Account.ID
 			return !isVisible || l != nil && v.link != l || !matches(v, q.Filter)
 		})
 	}
@@ -97,7 +97,7 @@ func (s *simulation) checkRandomQuery() {
 			verifyTotals(previous.Clicks, previous.Bots, previous.Visitors, selected(previous.From, from)),
 		)
 		if err != nil {
-			s.t.Fatalf("%s, link %v, %+v: %v", principal.User.Name, l, q, err)
+			s.t.Fatalf("%s, link %v, %+v: %v", principal.Account.Name, l, q, err)
 		}
 	}
 }

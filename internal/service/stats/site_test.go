@@ -63,7 +63,7 @@ func siteOn(t *testing.T, db *sqldb.DB) *site {
 
 // withRetention returns a service on the same data that sees single clicks only for so long.
 func (s *site) withRetention(retention time.Duration) *stats.Service {
-	return stats.New(s.DB, eventlog.NewLog(s.DB, s.backend, retention), s.Users, s.Domains)
+	return stats.New(s.DB, eventlog.NewLog(s.DB, s.backend, retention), s.Owners, s.Domains)
 }
 
 // record records clicks on a link at one time, and rolls them up.

@@ -16,7 +16,6 @@ import (
 	"atajo/internal/clicks/eventlog"
 	"atajo/internal/core/auth"
 	"atajo/internal/core/click"
-	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
 	"atajo/internal/service/accounts"
 	"atajo/internal/service/authz"
@@ -28,13 +27,13 @@ import (
 type Service struct {
 	db      *sqldb.DB
 	log     *eventlog.Log
-	users   *accounts.Users
+	owners  *accounts.Owners
 	domains *domains.Service
 }
 
 // New returns a Service.
-func New(db *sqldb.DB, log *eventlog.Log, users *accounts.Users, domains *domains.Service) *Service {
-	return &Service{db: db, log: log, users: users, domains: domains}
+func New(db *sqldb.DB, log *eventlog.Log, owners *accounts.Owners, domains *domains.Service) *Service {
+	return &Service{db: db, log: log, owners: owners, domains: domains}
 }
 
 // OfLink returns the statistics of a link. It returns link.ErrNotFound if the principal may not see the link.
@@ -52,20 +51,17 @@ func (s *Service) OfLink(ctx context.Context, p auth.Principal, l *link.Link, q 
 	return s.report(ctx, p, l, selection, q)
 }
 
-// Overview returns the statistics of all links of the named owner. An empty name means all links that the principal
-// may see. Clicks on links that have since been deleted are included, unless the query has a filter.
+// Overview returns the statistics of all links of the named owner. An empty name means authz.DefaultOwners.
+// Clicks on links that have since been deleted are included, unless the query has a filter.
 //
-// The error for a user whose links the principal may not see is the same as for one who does not exist.
+// The error for an owner whose links the principal may not see is the same as for one that does not exist.
 func (s *Service) Overview(ctx context.Context, p auth.Principal, ownerName string, q Query) (*Report, error) {
 	if err := authz.Authorize(p, authz.ReadStats); err != nil {
 		return nil, err
 	}
-	owners, err := s.users.OwnersNamed(ctx, p, ownerName)
+	owners, err := s.owners.Select(ctx, p, ownerName)
 	if err != nil {
 		return nil, err
-	}
-	if owners.None() {
-		return nil, errs.NotFound("there is no user named %.80q", ownerName)
 	}
 
 	selection, err := s.SelectOfOwners(ctx, owners, q.Filter)
@@ -81,7 +77,7 @@ func (s *Service) CountClicks(ctx context.Context, p auth.Principal) (clicks, bo
 	if err := authz.Authorize(p, authz.ReadStats); err != nil {
 		return 0, 0, err
 	}
-	owners := authz.VisibleOwners(p)
+	owners := authz.DefaultOwners(p)
 	if owners.None() {
 		return 0, 0, nil
 	}
@@ -109,7 +105,7 @@ func (s *Service) report(
 		}
 	}
 
-	ctx = sqldb.WithScanUser(ctx, principal.User.ID)
+	ctx = sqldb.WithScanUser(ctx, principal.Account.ID)
 	selection.From = p.from.Unix()
 	selection.To = p.to.Unix()
 	r := &reader{Service: s, link: l, selection: selection, isFiltered: filterName != "", zone: p.from.Location()}

@@ -2,6 +2,7 @@
 package tags
 
 import (
+	"cmp"
 	"context"
 
 	"atajo/internal/core/auth"
@@ -18,16 +19,23 @@ const MaxByOffset = 10_000
 
 // Service is safe for concurrent use.
 type Service struct {
-	db    *sqldb.DB
-	users *accounts.Users
+	db     *sqldb.DB
+	owners *accounts.Owners
 }
 
 // New returns a Service.
-func New(db *sqldb.DB, users *accounts.Users) *Service { return &Service{db: db, users: users} }
+func New(db *sqldb.DB, owners *accounts.Owners) *Service { return &Service{db: db, owners: owners} }
 
-// List returns a page of the tags on the principal's own links, by name, with their numbers of links.
-func (s *Service) List(ctx context.Context, p auth.Principal, request paging.Request) (paging.Page[sqldb.Tag], error) {
+// List returns a page of the tags on one owner's links, by name, with their numbers of links. An empty name means the
+// principal's own links.
+func (s *Service) List(
+	ctx context.Context, p auth.Principal, ownerName string, request paging.Request,
+) (paging.Page[sqldb.Tag], error) {
 	if err := authz.Authorize(p, authz.ReadLinks); err != nil {
+		return paging.Page[sqldb.Tag]{}, err
+	}
+	owners, err := s.owners.SelectOrNone(ctx, p, cmp.Or(ownerName, p.Account.Name))
+	if err != nil {
 		return paging.Page[sqldb.Tag]{}, err
 	}
 	list := paging.List[sqldb.Tag, string]{
@@ -37,7 +45,7 @@ func (s *Service) List(ctx context.Context, p auth.Principal, request paging.Req
 			if err := validate.Line("cursor", after, links.MaxTagLength); err != nil {
 				return nil, err
 			}
-			return s.db.Tags.List(sqldb.WithScanUser(ctx, p.User.ID), p.User.ID, after, limit)
+			return s.db.Tags.List(sqldb.WithScanUser(ctx, p.Account.ID), owners.OwnerID(), after, limit)
 		},
 	}
 	return list.Page(request)
@@ -48,12 +56,12 @@ func (s *Service) Names(ctx context.Context, p auth.Principal, limit int) ([]str
 	if err := authz.Authorize(p, authz.ReadLinks); err != nil {
 		return nil, err
 	}
-	return s.db.Tags.Names(ctx, auth.OwnedBy(p.User.ID), "", limit)
+	return s.db.Tags.Names(ctx, auth.OwnedBy(p.Account.ID), "", limit)
 }
 
 // NamesRequest asks for the names of tags, in order.
 type NamesRequest struct {
-	Owner string // the name of the user whose links have the tags; empty for anybody
+	Owner string // the name of the account whose links have the tags; empty for anybody
 	After string // leaves out the names up to and including this one
 	Limit int
 }
@@ -66,7 +74,7 @@ func (s *Service) VisibleNames(ctx context.Context, p auth.Principal, request Na
 	if err := validate.Line("tag", request.After, links.MaxTagLength); err != nil {
 		return nil, err
 	}
-	owners, err := s.users.OwnersNamed(ctx, p, request.Owner)
+	owners, err := s.owners.SelectOrNone(ctx, p, request.Owner)
 	if err != nil {
 		return nil, err
 	}
@@ -87,8 +95,8 @@ func (s *Service) ListByOffset(
 	if err := request.Validate(MaxByOffset); err != nil {
 		return paging.OffsetPage[sqldb.Tag]{}, err
 	}
-	ctx = sqldb.WithScanUser(ctx, p.User.ID)
-	return s.db.Tags.ListByOffset(ctx, sqldb.TagFilter{Owners: authz.VisibleOwners(p), Search: search}, request)
+	ctx = sqldb.WithScanUser(ctx, p.Account.ID)
+	return s.db.Tags.ListByOffset(ctx, sqldb.TagFilter{Owners: authz.DefaultOwners(p), Search: search}, request)
 }
 
 // Totals returns the clicks for each of some names that ListByOffset has returned.
@@ -96,5 +104,5 @@ func (s *Service) Totals(ctx context.Context, p auth.Principal, names []string) 
 	if err := authz.Authorize(p, authz.ReadStats); err != nil {
 		return nil, err
 	}
-	return s.db.Tags.Totals(sqldb.WithScanUser(ctx, p.User.ID), authz.VisibleOwners(p), names)
+	return s.db.Tags.Totals(sqldb.WithScanUser(ctx, p.Account.ID), authz.DefaultOwners(p), names)
 }

@@ -31,20 +31,20 @@ func TestListHasOnesOwnTagsAndListByOffsetAllThatAreVisible(t *testing.T) {
 			{site.Admin, "", "[{green 1} {red 1}]", "{[{red 3} {green 1}] 3}"},
 			{site.Admin, "LU", "[{green 1} {red 1}]", "{[{blue 1}] 1}"},
 		} {
-			page, err := site.Tags.List(t.Context(), test.who, paging.Request{})
+			page, err := site.Tags.List(t.Context(), test.who, "", paging.Request{})
 			servicetest.Check(t, err)
 			if got := fmt.Sprint(page.Items); got != test.wantList {
-				t.Errorf("%s lists %s; want %s", test.who.User.Name, got, test.wantList)
+				t.Errorf("%s lists %s; want %s", test.who.Account.Name, got, test.wantList)
 			}
 			mostUsed := paging.OffsetRequest{By: paging.ByLinks, Descending: true, Limit: 2}
 			byOffset, err := site.Tags.ListByOffset(t.Context(), test.who, test.search, mostUsed)
 			servicetest.Check(t, err)
 			if got := fmt.Sprint(byOffset); got != test.wantByOffset {
-				t.Errorf("%s gets the page %s; want %s", test.who.User.Name, got, test.wantByOffset)
+				t.Errorf("%s gets the page %s; want %s", test.who.Account.Name, got, test.wantByOffset)
 			}
 		}
 
-		_, err := site.Tags.Names(t.Context(), auth.NewPrincipal(ana.User, auth.ScopeCreate), 10)
+		_, err := site.Tags.Names(t.Context(), auth.NewPrincipal(ana.Account, auth.ScopeCreate), 10)
 		servicetest.WantError(t, err, errs.KindForbidden, "read scope")
 	})
 }

@@ -60,7 +60,7 @@ func (s *Service) ReserveExport(ctx context.Context, p auth.Principal, format Fo
 // AcquireExportSlot takes one of the exports that a user may run at once, until release is called. Exports of links
 // and of clicks count together.
 func (s *Service) AcquireExportSlot(ctx context.Context, p auth.Principal) (release func(), err error) {
-	user := strconv.FormatInt(p.User.ID, 10)
+	user := strconv.FormatInt(p.Account.ID, 10)
 	if !s.exportSlots.Acquire(ctx, user) {
 		return nil, errs.RateLimited(exportRetryAfter,
 			"you have %d exports running, which is the limit for one user; wait for one to end", maxExportsPerUser)
@@ -108,7 +108,7 @@ func (s *Service) Export(ctx context.Context, p auth.Principal, w io.Writer, for
 // stopped is written as locked, or an import would make it work again.
 func (s *Service) exportLiveLinks(ctx context.Context, p auth.Principal, write lineWriter) error {
 	maySeeHashes := authz.Can(p, authz.ExportInstallation)
-	return s.db.Links.Each(ctx, authz.VisibleOwners(p), func(l *link.Link) error {
+	return s.db.Links.Each(ctx, authz.DefaultOwners(p), func(l *link.Link) error {
 		if l.Deleted {
 			return nil
 		}

@@ -22,7 +22,7 @@ func (s *Service) SaveUpload(ctx context.Context, p auth.Principal, files []Uplo
 		return "", err
 	}
 	id := rand.Text()
-	return id, s.db.Uploads.Save(ctx, p.User.ID, id, files)
+	return id, s.db.Uploads.Save(ctx, p.Account.ID, id, files)
 }
 
 // GetUpload returns the files that the principal has saved under an ID.
@@ -35,7 +35,7 @@ func (s *Service) GetUpload(ctx context.Context, p auth.Principal, id string) ([
 	if !link.Storable(id) {
 		return nil, errExpired
 	}
-	files, err := s.db.Uploads.Find(ctx, p.User.ID, id, time.Now().Add(-sqldb.UploadLifetime))
+	files, err := s.db.Uploads.Find(ctx, p.Account.ID, id, time.Now().Add(-sqldb.UploadLifetime))
 	if err != nil {
 		return nil, err
 	}
@@ -50,5 +50,5 @@ func (s *Service) DeleteUpload(ctx context.Context, p auth.Principal) error {
 	if err := authz.Authorize(p, authz.ImportLinks); err != nil {
 		return err
 	}
-	return s.db.Uploads.Delete(ctx, p.User.ID)
+	return s.db.Uploads.Delete(ctx, p.Account.ID)
 }

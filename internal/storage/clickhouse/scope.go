@@ -60,7 +60,7 @@ func (t *Table) newReader(s *Scope) (*reader, error) {
 
 	r.require("micros >= %d AND micros < %d AND seq <= %d", toMicros(s.From), toMicros(s.To), s.LastSeq)
 	if !s.Owners.All() {
-		r.require("owner = %d", s.Owners.UserID())
+		r.require("owner = %d", s.Owners.OwnerID())
 	}
 	if s.Links != nil {
 		r.require("link IN %s", intSet(s.Links))

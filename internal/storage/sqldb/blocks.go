@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"time"
 
+	"atajo/internal/core/audit"
 	"atajo/internal/core/errs"
 )
 
@@ -48,21 +49,27 @@ func (s *BlockStore) ListBefore(ctx context.Context, before string, limit int) (
 }
 
 // Add blocks a host. If the host is already blocked, it returns the existing entry.
-func (s *BlockStore) Add(ctx context.Context, host string) (BlockedHost, error) {
+func (s *BlockStore) Add(ctx context.Context, by audit.Actor, host string) (BlockedHost, error) {
 	var blocked BlockedHost
-	err := s.changePolicy(ctx, retryKey{operation: "block host", name: host}, func(tx *changeTx) (err error) {
-		// The update changes nothing, but makes RETURNING report an existing row.
-		blocked, err = scanBlockedHost(tx.QueryRowContext(ctx, `
-			INSERT INTO blocked_hosts (host, created_at) VALUES ($1, $2)
-			ON CONFLICT (host) DO UPDATE SET host = excluded.host RETURNING host, created_at`,
-			host, time.Now().UnixMilli()))
-		return err
+	err := s.changePolicy(ctx, retryKey{operation: "block host", name: host}, func(tx *changeTx) error {
+		added, err := rowsAffected(ctx, tx,
+			`INSERT INTO blocked_hosts (host, created_at) VALUES ($1, $2) ON CONFLICT (host) DO NOTHING`,
+			host, time.Now().UnixMilli())
+		if err != nil {
+			return err
+		}
+		row := tx.QueryRowContext(ctx, `SELECT host, created_at FROM blocked_hosts WHERE host = $1`, host)
+		blocked, err = scanBlockedHost(row)
+		if err != nil || added == 0 {
+			return err
+		}
+		return appendEvents(ctx, tx.transaction, audit.Event{Actor: by, Action: audit.BlockCreated, Subject: host})
 	})
 	return blocked, wrap("block host", err)
 }
 
 // Remove unblocks a host. If the host is not blocked, the error has errs.KindNotFound.
-func (s *BlockStore) Remove(ctx context.Context, host string) error {
+func (s *BlockStore) Remove(ctx context.Context, by audit.Actor, host string) error {
 	err := s.changePolicy(ctx, retryKey{operation: "unblock host", name: host}, func(tx *changeTx) error {
 		deleted, err := rowsAffected(ctx, tx, `DELETE FROM blocked_hosts WHERE host = $1`, host)
 		if err != nil {
@@ -71,7 +78,7 @@ func (s *BlockStore) Remove(ctx context.Context, host string) error {
 		if deleted == 0 {
 			return errs.NotFound("%s is not on the list of blocked hosts", host)
 		}
-		return nil
+		return appendEvents(ctx, tx.transaction, audit.Event{Actor: by, Action: audit.BlockDeleted, Subject: host})
 	})
 	return wrap("unblock host", err)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"atajo/internal/core/audit"
 	"atajo/internal/core/click"
 	"atajo/internal/core/link"
 )
@@ -21,9 +22,9 @@ import (
 //
 // It then subtracts the clicks from the rollups of the owner and of the installation, for at most half of the time
 // that ctx has left. What remains is for RollupStore.SubtractErased.
-func (s *LinkStore) EraseClicks(ctx context.Context, l *link.Link) error {
+func (s *LinkStore) EraseClicks(ctx context.Context, by audit.Actor, l *link.Link) error {
 	erased := erasedLink{id: l.ID, owner: l.Owner}
-	if err := s.rollups.takeClicks(ctx, erased); err != nil {
+	if err := s.rollups.takeClicks(ctx, erased, linkEvent(by, audit.LinkClicksErased, l)); err != nil {
 		return err
 	}
 
@@ -47,13 +48,18 @@ type erasedLink struct {
 }
 
 // takeClicks is the first phase of an erasure.
-func (s *RollupStore) takeClicks(ctx context.Context, l erasedLink) error {
+func (s *RollupStore) takeClicks(ctx context.Context, l erasedLink, event audit.Event) error {
 	// This leaves few pending rows for the transaction to go through.
 	if err := s.drainShard(ctx, click.OfLink(l.id).Shard()); err != nil {
 		return err
 	}
 	err := s.retryWhileLocked(ctx, retryKey{operation: "erase clicks", id: l.id}, func() error {
-		return s.transact(ctx, s.writes, func(tx transaction) error { return takeClicksOnce(ctx, tx, l) })
+		return s.transact(ctx, s.writes, func(tx transaction) error {
+			if err := appendEvents(ctx, tx, event); err != nil {
+				return err
+			}
+			return takeClicksOnce(ctx, tx, l)
+		})
 	})
 	if err != nil {
 		return wrap("erase clicks", err)

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"atajo/internal/clicks/eventlog"
+	"atajo/internal/core/audit"
 	"atajo/internal/core/auth"
 	"atajo/internal/core/click"
 	"atajo/internal/core/link"
@@ -173,7 +174,7 @@ func TestClicksRollUpsAndErasuresAgreeWithANaiveModel(t *testing.T) {
 		ana := addUser(t, db, "ana", auth.RoleMember)
 		bea := addUser(t, db, "bea", auth.RoleMember)
 		var links []*link.Link
-		for i, owner := range []auth.User{ana, ana, bea, {}} {
+		for i, owner := range []auth.Account{ana, ana, bea, {}} {
 			links = append(links, dbtest.Create(t, db, owned(owner, link.Alias, fmt.Sprint("link", i))))
 		}
 
@@ -191,7 +192,7 @@ func TestClicksRollUpsAndErasuresAgreeWithANaiveModel(t *testing.T) {
 			case 1:
 				dbtest.CompactClickLog(t, db)
 			case 2:
-				check(t, db.Links.EraseClicks(t.Context(), l))
+				check(t, db.Links.EraseClicks(t.Context(), audit.Server(), l))
 				model = withoutLink(model, l)
 			case 3:
 				check(t, db.EraseClicksAndCrash(t.Context(), l))

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"atajo/internal/core/audit"
 	"atajo/internal/core/auth"
 	"atajo/internal/core/click"
 	"atajo/internal/core/link"
@@ -59,7 +60,7 @@ func TestErasingDuringRecordingKeepsTheLogEqualToTheTotal(t *testing.T) {
 					for range round % 3 {
 						record(t, db, batchOf(t, l, noon, 1))
 					}
-					if err := db.Links.EraseClicks(t.Context(), l); err != nil {
+					if err := db.Links.EraseClicks(t.Context(), audit.Server(), l); err != nil {
 						t.Error(err)
 					}
 				case 1:
@@ -91,7 +92,7 @@ func TestErasingTakesImportedClicksAndFormerTargetsAndLeavesSpentClicks(t *testi
 		check(t, db.Exec(ctx, `INSERT INTO link_totals (link_id, clicks, imported) VALUES ($1, 40, 40)`, l.ID))
 		addHourlyClicks(t, db, l, 40) // more than one transaction subtracts
 
-		check(t, db.Links.EraseClicks(ctx, l))
+		check(t, db.Links.EraseClicks(ctx, audit.Server(), l))
 		got, err := db.Links.FindByID(ctx, l.ID)
 		check(t, err)
 		if got.Clicks != 0 || got.ImportedClicks != 0 || got.Spent != 3 {
@@ -122,7 +123,7 @@ func TestErasingSubtractsFromTheMergedDaysOfFormat1(t *testing.T) {
 				}
 				dbtest.Record(t, db, clicks) // These late clicks get hourly rollups beside the merged ones.
 
-				check(t, db.Links.EraseClicks(t.Context(), erased))
+				check(t, db.Links.EraseClicks(t.Context(), audit.Server(), erased))
 				wantStats(t, db, slices.Repeat(withoutLink(clicks, erased), 2), subjectsOf(erased)...)
 			})
 		})
@@ -142,7 +143,7 @@ func TestErasingWaitsForClicksThatHaveNotReachedTheOverviews(t *testing.T) {
 		ofLink.Entries = ofLink.Entries[2:]
 
 		record(t, db, ofLink)
-		check(t, db.Links.EraseClicks(t.Context(), erased))
+		check(t, db.Links.EraseClicks(t.Context(), audit.Server(), erased))
 		finishErasures(t, db)
 		wantStats(t, db, keptClicks, subjectsOf(erased)...)
 
@@ -186,7 +187,7 @@ func TestDeferredTotalsKeepTheirTimesAndAreErasedToo(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	var erasure sync.WaitGroup
 	erasure.Go(func() {
-		if err := db.Links.EraseClicks(ctx, erased); err == nil {
+		if err := db.Links.EraseClicks(ctx, audit.Server(), erased); err == nil {
 			t.Error("a locked total was erased")
 		}
 	})
@@ -199,7 +200,7 @@ func TestDeferredTotalsKeepTheirTimesAndAreErasedToo(t *testing.T) {
 	}
 	person.Release()
 
-	check(t, db.Links.EraseClicks(t.Context(), erased))
+	check(t, db.Links.EraseClicks(t.Context(), audit.Server(), erased))
 	_, err := db.Clicks.AddDeferredTotals(t.Context())
 	check(t, err)
 	wantTotals(t, db, erased, linkTotals{})

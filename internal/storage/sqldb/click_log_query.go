@@ -235,7 +235,7 @@ func (q *logQuery) readBlocks(
 func boundsOf(selection *click.Selection) chunkBounds {
 	bounds := allChunks()
 	if !selection.Owners.All() {
-		bounds.minOwner = selection.Owners.UserID()
+		bounds.minOwner = selection.Owners.OwnerID()
 		bounds.maxOwner = bounds.minOwner
 	}
 	switch links := selection.Links; {

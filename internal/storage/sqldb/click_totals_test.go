@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"atajo/internal/core/audit"
 	"atajo/internal/core/auth"
 	"atajo/internal/core/click"
 	"atajo/internal/core/link"
@@ -89,7 +90,7 @@ func TestTotalsAreExactWhileABusyServerQueuesThem(t *testing.T) {
 		dbtest.Record(t, db, clicks)
 
 		if second%10 == 5 {
-			check(t, db.Links.EraseClicks(t.Context(), links[second]))
+			check(t, db.Links.EraseClicks(t.Context(), audit.Server(), links[second]))
 			delete(want, links[second].ID)
 		}
 		for _, l := range links[second : second+5] {

@@ -213,5 +213,6 @@ func (c copier) copyCounters(ctx context.Context) error {
 	return each(ctx, c.source, setSequence, `
 		SELECT '', next_id FROM link_counter
 		UNION ALL SELECT name, seq + 1 FROM sqlite_sequence WHERE name <> 'schema_versions' AND name NOT GLOB '_*'
-		UNION ALL SELECT 'pending_tallies', COALESCE(MAX(id), 0) + 1 FROM pending_tallies`)
+		UNION ALL SELECT 'pending_tallies', COALESCE(MAX(id), 0) + 1 FROM pending_tallies
+		UNION ALL SELECT 'audit_events', COALESCE(MAX(id), 0) + 1 FROM audit_events`)
 }

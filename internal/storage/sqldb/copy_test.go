@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"atajo/internal/core/audit"
 	"atajo/internal/core/auth"
 	"atajo/internal/core/click"
 	"atajo/internal/core/link"
@@ -33,8 +34,8 @@ type copyFixture struct {
 	// These are things in the source that the tests refer to.
 	clickedLink *link.Link // has 7 clicks, of which 4 are pending
 	idBlock     int64
-	deletedUser auth.User // had the highest ID of all users
-	deletedKey  auth.Key  // had the highest ID of all keys
+	deletedUser auth.Account // had the highest ID of all users
+	deletedKey  auth.Key     // had the highest ID of all keys
 }
 
 // newCopyFixture must write to every table. When the schema gains a table, add a row for it to a method below.
@@ -67,33 +68,37 @@ func (f *copyFixture) addSettings() {
 	check(t, err)
 	_, err = db.Instances.ClaimConsumerGroup(ctx, "group", instance)
 	check(t, err)
-	_, err = db.Blocks.Add(ctx, "blocked.example")
+	_, err = db.Blocks.Add(ctx, audit.Server(), "blocked.example")
 	check(t, err)
 }
 
 // addUsers adds a user with a key, a session and an upload, and returns that user. It also adds and deletes another.
-func (f *copyFixture) addUsers() auth.User {
+func (f *copyFixture) addUsers() auth.Account {
 	t := f.t
 	db := f.source
 	ctx := t.Context()
 	ana := addUser(t, db, "Ana", auth.RoleMember)
-	_, err := db.Keys.Create(ctx, ana, "laptop", auth.ScopeWrite, []byte("ana"))
+	_, err := db.Keys.Create(ctx, audit.Server(), ana, "laptop", auth.ScopeWrite, []byte("ana"))
+	check(t, err)
+	team, err := db.Teams.Create(ctx, audit.Server(), "marketing")
+	check(t, err)
+	_, err = db.Teams.SetMember(ctx, audit.Server(), team, ana.Name, auth.TeamEditor)
 	check(t, err)
 	session := sqldb.Token{Hash: []byte("session"), Purpose: sqldb.PurposeSession, ExpiresAt: noon}
-	check(t, db.Tokens.Create(ctx, sqldb.Credentials{User: ana}, session))
+	check(t, db.Tokens.Create(ctx, sqldb.Credentials{Account: ana}, session))
 	files := []sqldb.UploadedFile{{Name: "links.csv", Content: []byte("\x00\xff")}}
 	check(t, db.Uploads.Save(ctx, ana.ID, "upload", files))
 	_, claimErr := db.Idempotency.Claim(ctx, []byte("request"), time.Now().Add(time.Hour))
 	check(t, claimErr)
 
 	f.deletedUser = addUser(t, db, "gone", auth.RoleMember)
-	f.deletedKey, err = db.Keys.Create(ctx, f.deletedUser, "", auth.ScopeRead, []byte("gone"))
+	f.deletedKey, err = db.Keys.Create(ctx, audit.Server(), f.deletedUser, "", auth.ScopeRead, []byte("gone"))
 	check(t, err)
-	check(t, db.Users.Delete(ctx, "gone"))
+	check(t, db.Users.Delete(ctx, audit.Server(), "gone"))
 	return ana
 }
 
-func (f *copyFixture) addLinks(owner auth.User) {
+func (f *copyFixture) addLinks(owner auth.Account) {
 	t := f.t
 	db := f.source
 	var err error
@@ -219,7 +224,7 @@ func TestNoIDIsIssuedAgainAfterACopy(t *testing.T) {
 	if user.ID <= f.deletedUser.ID {
 		t.Errorf("a new user has the ID %d, and a deleted one had %d", user.ID, f.deletedUser.ID)
 	}
-	key, err := target.Keys.Create(t.Context(), user, "", auth.ScopeRead, []byte("new"))
+	key, err := target.Keys.Create(t.Context(), audit.Server(), user, "", auth.ScopeRead, []byte("new"))
 	check(t, err)
 	if key.ID <= f.deletedKey.ID {
 		t.Errorf("a new key has the ID %d, and a deleted one had %d", key.ID, f.deletedKey.ID)

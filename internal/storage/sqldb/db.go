@@ -35,7 +35,10 @@ type DB struct {
 	Targets     *TargetStore     // the URLs that single clicks refer to
 	Leases      *LeaseStore      // jobs that one process does at a time
 	Feed        *FeedStore       // the change feed that invalidates caches
+	Accounts    *AccountStore    // users and teams alike
 	Users       *UserStore
+	Teams       *TeamStore
+	Audit       *AuditStore
 	Keys        *KeyStore   // API keys
 	Tokens      *TokenStore // sign-in sessions and password reset tokens
 	Domains     *DomainStore
@@ -77,6 +80,9 @@ func newDB(e *engine) *DB {
 		Targets:     &TargetStore{engine: e},
 		Leases:      &LeaseStore{engine: e},
 		Feed:        &FeedStore{engine: e},
+		Accounts:    &AccountStore{engine: e},
+		Teams:       &TeamStore{engine: e},
+		Audit:       &AuditStore{engine: e},
 		Users:       &UserStore{engine: e},
 		Keys:        &KeyStore{engine: e},
 		Tokens:      &TokenStore{engine: e},

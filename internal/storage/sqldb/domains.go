@@ -3,6 +3,7 @@ package sqldb
 import (
 	"context"
 
+	"atajo/internal/core/audit"
 	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
 )
@@ -16,36 +17,65 @@ type DomainStore struct {
 }
 
 // Save calls decide with the current policy, and adds or updates the domain that it returns. The domain is identified
-// by its name, and an empty name means the default domain. If decide returns an error, Save returns that error.
-func (s *DomainStore) Save(ctx context.Context, decide func(*link.Policy) (link.Domain, error)) error {
+// by its name, unless isDefault is true. If decide returns an error, Save returns that error.
+func (s *DomainStore) Save(
+	ctx context.Context, by audit.Actor, decide func(*link.Policy) (domain link.Domain, isDefault bool, err error),
+) error {
 	return s.changePolicy(ctx, retryKey{operation: "save domain"}, func(tx *changeTx) error {
 		policy, err := readPolicy(ctx, tx)
 		if err != nil {
 			return err
 		}
-		domain, err := decide(policy)
+		domain, isDefault, err := decide(policy)
 		if err != nil {
 			return err
+		}
+		storedName, before := domain.Name, policy.Domains[domain.Name]
+		if isDefault {
+			storedName, before = "", policy.Default
 		}
 		_, err = tx.ExecContext(ctx, `
 			INSERT INTO domains (id, name, root_url, not_found_url, retired)
 			VALUES ((SELECT MAX(id) + 1 FROM domains), $1, $2, $3, FALSE)
 			ON CONFLICT (name) DO UPDATE
 			SET root_url = excluded.root_url, not_found_url = excluded.not_found_url, retired = FALSE`,
-			domain.Name, domain.RootURL, domain.NotFoundURL)
-		return wrap("save domain", err)
+			storedName, domain.RootURL, domain.NotFoundURL)
+		if err != nil {
+			return wrap("save domain", err)
+		}
+
+		changes := audit.Diff(domainFields(before), domainFields(&domain))
+		event := audit.Event{Actor: by, Action: audit.DomainUpdated, Subject: domain.Name, Changes: changes}
+		if before == nil {
+			event.Action = audit.DomainCreated
+		} else if len(changes) == 0 {
+			return nil
+		}
+		return appendEvents(ctx, tx.transaction, event)
 	})
 }
 
+// domainFields returns the settings of a domain, which may be nil.
+func domainFields(domain *link.Domain) audit.Fields {
+	if domain == nil {
+		return nil
+	}
+	return audit.Fields{"rootUrl": audit.OrNull(domain.RootURL), "notFoundUrl": audit.OrNull(domain.NotFoundURL)}
+}
+
 // Delete deletes a domain. It fails with a conflict if the domain still has links.
-func (s *DomainStore) Delete(ctx context.Context, domain link.Domain) error {
+func (s *DomainStore) Delete(ctx context.Context, by audit.Actor, domain link.Domain) error {
 	err := s.changePolicy(ctx, retryKey{operation: "delete domain", id: domain.ID}, func(tx *changeTx) error {
 		if err := requireNoLinks(ctx, tx, domain); err != nil {
 			return err
 		}
 		_, err := tx.ExecContext(ctx,
 			`UPDATE domains SET retired = TRUE, root_url = '', not_found_url = '' WHERE id = $1`, domain.ID)
-		return err
+		if err != nil {
+			return err
+		}
+		event := audit.Event{Actor: by, Action: audit.DomainDeleted, Subject: domain.Name}
+		return appendEvents(ctx, tx.transaction, event)
 	})
 	return wrap("delete domain", err)
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"atajo/internal/core/audit"
 	"atajo/internal/core/auth"
 	"atajo/internal/core/link"
 	"atajo/internal/lib/ratelimit"
@@ -153,5 +154,6 @@ func (db *DB) HasBlockedWrites() bool { return db.retries.blockedCount.Load() > 
 
 // EraseClicksAndCrash is LinkStore.EraseClicks in a process that ends after the first transaction.
 func (db *DB) EraseClicksAndCrash(ctx context.Context, l *link.Link) error {
-	return db.Rollups.takeClicks(ctx, erasedLink{id: l.ID, owner: l.Owner})
+	event := linkEvent(audit.Server(), audit.LinkClicksErased, l)
+	return db.Rollups.takeClicks(ctx, erasedLink{id: l.ID, owner: l.Owner}, event)
 }

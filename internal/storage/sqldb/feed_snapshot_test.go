@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"testing"
 
+	"atajo/internal/core/audit"
 	"atajo/internal/core/link"
 	"atajo/internal/testutil/servers"
 )
@@ -51,7 +52,7 @@ func TestEditsDuringALongSnapshotDoNotMakeLookupsDearer(t *testing.T) {
 	lookupBuffers() // The first run also reads what the connection then caches.
 	before := lookupBuffers()
 	for i := range edits {
-		_, err := db.Links.Update(ctx, link.DefaultDomain, "edited", func(l *link.Link) error {
+		_, err := db.Links.Update(ctx, audit.Server(), link.DefaultDomain, "edited", func(l *link.Link) error {
 			l.Title = fmt.Sprint(i)
 			return nil
 		})

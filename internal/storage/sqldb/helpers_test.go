@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"atajo/internal/core/audit"
 	"atajo/internal/core/auth"
 	"atajo/internal/core/click"
 	"atajo/internal/core/link"
@@ -62,9 +63,9 @@ func readDuring(write, read func()) {
 	read()
 }
 
-func addUser(t *testing.T, db *sqldb.DB, name string, role auth.Role) auth.User {
+func addUser(t *testing.T, db *sqldb.DB, name string, role auth.Role) auth.Account {
 	t.Helper()
-	user, err := db.Users.Create(t.Context(), name, role)
+	user, err := db.Users.Create(t.Context(), audit.Server(), name, role)
 	check(t, err)
 	return user
 }
@@ -72,13 +73,13 @@ func addUser(t *testing.T, db *sqldb.DB, name string, role auth.Role) auth.User 
 // addDomain adds a domain. The first one that a test adds gets the ID 1.
 func addDomain(t *testing.T, db *sqldb.DB, name string) {
 	t.Helper()
-	check(t, db.Domains.Save(t.Context(), func(*link.Policy) (link.Domain, error) {
-		return link.Domain{Name: name}, nil
+	check(t, db.Domains.Save(t.Context(), audit.Server(), func(*link.Policy) (link.Domain, bool, error) {
+		return link.Domain{Name: name}, false, nil
 	}))
 }
 
 // owned returns a new link with an owner. It does not store the link.
-func owned(owner auth.User, kind link.Kind, code string) *link.Link {
+func owned(owner auth.Account, kind link.Kind, code string) *link.Link {
 	l := dbtest.NewLink(kind, code)
 	l.Owner = owner.ID
 	l.OwnerName = owner.Name
@@ -94,13 +95,14 @@ func addLinkWithOwner(t *testing.T, db *sqldb.DB) *link.Link {
 
 func deleteLink(t *testing.T, db *sqldb.DB, code string) {
 	t.Helper()
-	check(t, db.Links.Delete(t.Context(), link.DefaultDomain, code, func(*link.Link) error { return nil }))
+	allow := func(*link.Link) error { return nil }
+	check(t, db.Links.Delete(t.Context(), audit.Server(), link.DefaultDomain, code, allow))
 }
 
 // editLink updates a link on the default domain. It may be called from any goroutine.
 func editLink(t *testing.T, db *sqldb.DB, code string, edit func(*link.Link)) {
 	t.Helper()
-	_, err := db.Links.Update(t.Context(), link.DefaultDomain, code, func(l *link.Link) error {
+	_, err := db.Links.Update(t.Context(), audit.Server(), link.DefaultDomain, code, func(l *link.Link) error {
 		edit(l)
 		return nil
 	})

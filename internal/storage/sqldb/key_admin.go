@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"time"
 
+	"atajo/internal/core/audit"
 	"atajo/internal/core/auth"
 	"atajo/internal/core/errs"
 )
@@ -38,7 +39,7 @@ func (s *KeyStore) ConfigureAdminKey(ctx context.Context, hash []byte) (exists b
 		return exists, wrap("read the admin key", err)
 	}
 
-	err = s.withFeedLock(ctx, userRetryKey(auth.AdminName), func(tx *changeTx) error {
+	err = s.withFeedLock(ctx, accountRetryKey(auth.AdminName), func(tx *changeTx) error {
 		if applied, err := isApplied(tx); err != nil || applied {
 			return err
 		}
@@ -59,7 +60,7 @@ func (s *KeyStore) ConfigureAdminKey(ctx context.Context, hash []byte) (exists b
 func grantAdminKey(ctx context.Context, tx *changeTx, key adminKey) error {
 	admin, err := findUser(ctx, tx, auth.AdminName)
 	if errs.KindOf(err) == errs.KindNotFound {
-		admin, err = insertUser(ctx, tx, auth.AdminName, auth.RoleAdmin)
+		admin, err = insertAccount(ctx, tx, audit.Server(), auth.AdminName, auth.RoleAdmin)
 	}
 	if err != nil {
 		return err

@@ -4,8 +4,10 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"strconv"
 	"time"
 
+	"atajo/internal/core/audit"
 	"atajo/internal/core/auth"
 	"atajo/internal/core/errs"
 )
@@ -73,17 +75,24 @@ func (s *KeyStore) flushChecks(ctx context.Context, checks []*keyCheck) error {
 // readIdentity sets the identity of a check, or leaves it anonymous if there is no such key.
 func (s *KeyStore) readIdentity(ctx context.Context, check *keyCheck) error {
 	row := s.auth.QueryRowContext(ctx, `
-		SELECT `+userColumns+`, k.scope, (SELECT policy_version FROM feed_state WHERE id = 1)
+		SELECT `+accountColumns+`, `+membershipsColumn+`, k.id, k.scope,
+			(SELECT policy_version FROM feed_state WHERE id = 1)
 		FROM api_keys k JOIN users u ON u.id = k.user_id WHERE k.hash = $1`, check.hash)
-	var scope auth.Scope
-	user, err := scanUserAnd(row, &scope, &check.identity.PolicyVersion)
+	var (
+		teams membershipList
+		keyID int64
+		scope auth.Scope
+	)
+	account, err := scanAccountAnd(row, &teams, &keyID, &scope, &check.identity.PolicyVersion)
 	if errors.Is(err, sql.ErrNoRows) {
 		return nil
 	}
 	if err != nil {
 		return err
 	}
-	check.identity.Principal = auth.NewPrincipal(user, scope)
+	check.identity.Principal = auth.NewPrincipal(account, scope)
+	check.identity.Teams = teams
+	check.identity.KeyID = keyID
 	return nil
 }
 
@@ -137,7 +146,7 @@ func (s *KeyStore) Find(ctx context.Context, id int64) (auth.Key, bool, error) {
 
 // Create stores a new key for a user, given the hash of its secret.
 func (s *KeyStore) Create(
-	ctx context.Context, user auth.User, name string, scope auth.Scope, hash []byte,
+	ctx context.Context, by audit.Actor, user auth.Account, name string, scope auth.Scope, hash []byte,
 ) (auth.Key, error) {
 	key := auth.Key{
 		UserID:    user.ID,
@@ -149,15 +158,45 @@ func (s *KeyStore) Create(
 	insert := `INSERT INTO api_keys (user_id, name, scope, hash, configured, created_at) ` +
 		s.dialect.oneRow(`$1, $2, $3, $4, FALSE, $5`) + ` RETURNING id`
 	err := s.retryWhileLocked(ctx, retryKey{operation: "create key", id: user.ID}, func() error {
-		row := s.writes.QueryRowContext(ctx, insert, user.ID, name, scope, hash, key.CreatedAt.UnixMilli())
-		return row.Scan(&key.ID)
+		return s.transact(ctx, s.writes, func(tx transaction) error {
+			row := tx.QueryRowContext(ctx, insert, user.ID, name, scope, hash, key.CreatedAt.UnixMilli())
+			if err := row.Scan(&key.ID); err != nil {
+				return err
+			}
+			return appendEvents(ctx, tx, keyEvent(by, audit.KeyCreated, key))
+		})
 	})
 	return key, wrap("create key", err)
 }
 
 // Delete revokes a key. It is not an error if the key does not exist.
-func (s *KeyStore) Delete(ctx context.Context, id int64) error {
-	_, err := s.execRetrying(ctx, retryKey{operation: "delete key", id: id},
-		`DELETE FROM api_keys WHERE id = $1 AND `+s.dialect.limitLockWait, id)
+func (s *KeyStore) Delete(ctx context.Context, by audit.Actor, key auth.Key) error {
+	err := s.retryWhileLocked(ctx, retryKey{operation: "delete key", id: key.ID}, func() error {
+		return s.transact(ctx, s.writes, func(tx transaction) error { return revokeKey(ctx, tx, by, key) })
+	})
 	return wrap("delete key", err)
+}
+
+func revokeKey(ctx context.Context, tx transaction, by audit.Actor, key auth.Key) error {
+	deleted, err := rowsAffected(ctx, tx, `DELETE FROM api_keys WHERE id = $1 AND `+tx.dialect.limitLockWait, key.ID)
+	if err != nil || deleted == 0 {
+		return err
+	}
+	return appendEvents(ctx, tx, keyEvent(by, audit.KeyRevoked, key))
+}
+
+// keyEvent returns the event for audit.KeyCreated or audit.KeyRevoked.
+func keyEvent(by audit.Actor, action audit.Action, key auth.Key) audit.Event {
+	fields := audit.Fields{"owner": key.UserName, "name": audit.OrNull(key.Name), "scope": key.Scope}
+	changes := audit.Diff(nil, fields)
+	if action == audit.KeyRevoked {
+		changes = audit.Diff(fields, nil)
+	}
+	return audit.Event{
+		Actor:   by,
+		Action:  action,
+		Subject: strconv.FormatInt(key.ID, 10),
+		Owner:   key.UserID,
+		Changes: changes,
+	}
 }

@@ -6,12 +6,14 @@ import (
 	"slices"
 	"time"
 
+	"atajo/internal/core/audit"
 	"atajo/internal/core/link"
 )
 
 // LinkInsert is a request to create one link, together with its outcome.
 type LinkInsert struct {
 	Link *link.Link
+	By   audit.Actor
 	// ReplaceAnyDeleted lets an alias replace any deleted link, and not only one that is reserved for its owner.
 	ReplaceAnyDeleted bool
 	// Reuse asks for the owner's existing plain link to the same target in place of a new one. It has no effect unless
@@ -92,6 +94,9 @@ func (s *LinkStore) createAndPublish(ctx context.Context, tx *changeTx, inserts 
 	if err != nil {
 		return err
 	}
+	if err := appendEvents(ctx, tx.transaction, createdEvents(stored)...); err != nil {
+		return err
+	}
 
 	needsMarker := len(stored) > 0 && len(tx.invalidated) == 0
 	if needsMarker && s.mayAddMarker() {
@@ -107,6 +112,15 @@ func (s *LinkStore) createAndPublish(ctx context.Context, tx *changeTx, inserts 
 	}
 	setStored(stored, version)
 	return nil
+}
+
+// createdEvents returns the audit log's events for inserts whose links are stored.
+func createdEvents(inserts []*LinkInsert) []audit.Event {
+	var list linkEventList
+	for _, ins := range inserts {
+		list.add(ins.By, audit.LinkCreated, ins.Link)
+	}
+	return list.events
 }
 
 // mayAddMarker reports whether the limit on markers allows another one, and counts it if so.
@@ -232,7 +246,7 @@ func insertNewLinks(ctx context.Context, tx *changeTx, inserts []*LinkInsert) ([
 	}
 	inserted, err := tx.execEach(ctx, `
 		INSERT INTO links (`+newLinkColumns+`)
-		`+tx.dialect.oneRow(`$1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16`)+`
+		`+tx.dialect.oneRow(`$1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17`)+`
 		ON CONFLICT DO NOTHING`, argSets)
 	if err != nil {
 		return nil, err

@@ -114,7 +114,7 @@ func (s *LinkStore) checkOwners(ctx context.Context, inserts []*LinkInsert) erro
 	for _, ins := range inserts {
 		switch unlocked, exists := isUnlocked[ins.Link.Owner]; {
 		case !exists:
-			ins.Err = errs.Conflict("", "the user %q has just been deleted, and cannot own a link", ins.Link.OwnerName)
+			ins.Err = errs.Conflict("", "%q has just been deleted, and cannot own a link", ins.Link.OwnerName)
 		case !unlocked:
 			ins.blockedBy = ins.ownerRetryKey()
 		}

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"atajo/internal/core/audit"
 	"atajo/internal/core/auth"
 	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
@@ -13,11 +14,11 @@ import (
 )
 
 // createPaths has a way to make a new link for each of the transactions that Create uses.
-func createPaths() map[string]func(owner auth.User, code string) *link.Link {
-	return map[string]func(auth.User, string) *link.Link{
-		"Plain": func(owner auth.User, code string) *link.Link { return owned(owner, link.Generated, code) },
-		"Alias": func(owner auth.User, code string) *link.Link { return owned(owner, link.Alias, code) },
-		"Tagged": func(owner auth.User, code string) *link.Link {
+func createPaths() map[string]func(owner auth.Account, code string) *link.Link {
+	return map[string]func(auth.Account, string) *link.Link{
+		"Plain": func(owner auth.Account, code string) *link.Link { return owned(owner, link.Generated, code) },
+		"Alias": func(owner auth.Account, code string) *link.Link { return owned(owner, link.Alias, code) },
+		"Tagged": func(owner auth.Account, code string) *link.Link {
 			l := owned(owner, link.Generated, code)
 			l.Tags = []string{"print"}
 			return l
@@ -30,7 +31,7 @@ func TestCreateForADeletedUserFailsAlone(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, db *sqldb.DB) {
 		ana := addUser(t, db, "ana", auth.RoleMember)
 		gone := addUser(t, db, "gone", auth.RoleMember)
-		check(t, db.Users.Delete(t.Context(), "gone"))
+		check(t, db.Users.Delete(t.Context(), audit.Server(), "gone"))
 
 		for path, newLink := range createPaths() {
 			concurrently(creates, func(i int) {
@@ -93,7 +94,7 @@ func TestUnreadableRowFailsOnlyItsOwnLookupOrKeyCheck(t *testing.T) {
 	hashes := []string{"key of bad", "key of good"}
 	for _, hash := range hashes {
 		user := addUser(t, db, strings.TrimPrefix(hash, "key of "), auth.RoleMember)
-		_, err := db.Keys.Create(t.Context(), user, "", auth.ScopeRead, []byte(hash))
+		_, err := db.Keys.Create(t.Context(), audit.Server(), user, "", auth.ScopeRead, []byte(hash))
 		check(t, err)
 	}
 	dbtest.Exec(t, path,

@@ -10,11 +10,13 @@ import (
 	"atajo/internal/core/link"
 )
 
-// createInOneStatement stores a batch of links on PostgreSQL, adds a marker to the feed, and returns the database's
-// version from before the commit. If a link exists at one of the keys in $17, it changes nothing and returns no row.
+// createInOneStatement stores a batch of links and their events on PostgreSQL, adds a marker to the feed, and returns
+// the database's version from before the commit. If a link exists at one of the keys in $18, it changes nothing and
+// returns no row.
 //
-// $1 to $16 are arrays, one for each of newLinkColumns. $17 has keys on the default domain. $18 says whether to try to
-// add a marker, and $19 is the marker's nonce. $20 is the lock timeout in milliseconds.
+// $1 to $17 are arrays, one for each of newLinkColumns. $18 has keys on the default domain. $19 says whether to try to
+// add a marker, and $20 is the marker's nonce. $21 is the lock timeout in milliseconds. $22 to $30 are arrays, one for
+// each of eventColumns.
 //
 // The statement's snapshot is older than its lock on the feed. If a change was committed between the two, the marker's
 // number is taken, and that change serves as the marker.
@@ -27,27 +29,34 @@ const createInOneStatement = `
 		SELECT * FROM unnest(
 			(SELECT $1::text[]), (SELECT $2::text[]), (SELECT $3::text[]), (SELECT $4::text[]), (SELECT $5::text[]),
 			(SELECT $6::bigint[]), (SELECT $7::bigint[]), (SELECT $8::boolean[]), (SELECT $9::boolean[]),
-			(SELECT $10::bigint[]), (SELECT $11::bigint[]), (SELECT $12::text[]), (SELECT $13::text[]),
-			(SELECT $14::smallint[]), (SELECT $15::bigint[]), (SELECT $16::bigint[]))
-		WHERE (SELECT set_config('lock_timeout', $20::bigint::text, TRUE)) IS NOT NULL AND NOT EXISTS (
-			SELECT FROM unnest((SELECT $17::text[])) AS wanted (key)
+			(SELECT $10::bigint[]), (SELECT $11::text[]), (SELECT $12::bigint[]), (SELECT $13::bigint[]),
+			(SELECT $14::text[]), (SELECT $15::text[]), (SELECT $16::smallint[]), (SELECT $17::bigint[]))
+		WHERE (SELECT set_config('lock_timeout', $21::bigint::text, TRUE)) IS NOT NULL AND NOT EXISTS (
+			SELECT FROM unnest((SELECT $18::text[])) AS wanted (key)
 			CROSS JOIN LATERAL (SELECT FROM links WHERE domain_id = 0 AND key = wanted.key OFFSET 0) existing)
 		RETURNING 1
 	), outcome AS (
 		SELECT count(*) > 0 AS stored FROM inserted
+	), events AS (
+		INSERT INTO audit_events (` + eventColumns + `, at)
+		SELECT *, ` + postgresNowMillis + ` FROM unnest(
+			(SELECT $22::text[]), (SELECT $23::text[]), (SELECT $24::bigint[]), (SELECT $25::text[]),
+			(SELECT $26::bigint[]), (SELECT $27::bigint[]), (SELECT $28::text[]), (SELECT $29::text[]),
+			(SELECT $30::text[]))
+		WHERE (SELECT stored FROM outcome)
 	), feed_lock AS (
-		SELECT FROM feed_state WHERE id = 1 AND $18 AND (SELECT stored FROM outcome) FOR UPDATE SKIP LOCKED
+		SELECT FROM feed_state WHERE id = 1 AND $19 AND (SELECT stored FROM outcome) FOR UPDATE SKIP LOCKED
 	), version (epoch, seq, nonce) AS (
 		SELECT ` + versionColumns + ` FROM ` + versionTables + `
 	), marker AS (
 		INSERT INTO changes (seq, nonce, domain_id, key, changed_at)
-		SELECT seq + 1, $19, 0, '', ` + postgresNowMillis + ` FROM version, feed_lock
+		SELECT seq + 1, $20, 0, '', ` + postgresNowMillis + ` FROM version, feed_lock
 		ON CONFLICT DO NOTHING RETURNING seq, nonce
 	)
 	SELECT epoch, COALESCE(marker.seq, version.seq), COALESCE(marker.nonce, version.nonce)
 	FROM version LEFT JOIN marker ON TRUE WHERE (SELECT stored FROM outcome)`
 
-// needsTransaction reports whether the insert takes more than one new row in the links table.
+// needsTransaction reports whether the insert takes more than a new row in the links table and an event.
 func (ins *LinkInsert) needsTransaction() bool {
 	return ins.needsFeedLock() || len(ins.Link.Tags) > 0 || ins.Link.Opts().MaxClicks > 0
 }
@@ -63,7 +72,9 @@ func (s *LinkStore) tryCreateAtOnce(ctx context.Context, inserts []*LinkInsert) 
 		_, folded := collisionKeys(ins.Link)
 		foldedKeys[i] = folded.Code
 	}
-	args := append(newLinkArrays(inserts), foldedKeys, s.mayAddMarker(), newNonce(), rowLockTimeout.Milliseconds())
+	args := columnArrays(inserts, func(ins *LinkInsert) []any { return newLinkValues(ins.Link) })
+	args = append(args, foldedKeys, s.mayAddMarker(), newNonce(), rowLockTimeout.Milliseconds())
+	args = append(args, columnArrays(createdEvents(inserts), eventValues)...)
 
 	// Scan reads the answer to its end, so it also reports a commit that fails.
 	var version link.Version
@@ -79,11 +90,12 @@ func (s *LinkStore) tryCreateAtOnce(ctx context.Context, inserts []*LinkInsert) 
 	return true, nil
 }
 
-// newLinkArrays returns an array argument for each of newLinkColumns, with an element for each insert.
-func newLinkArrays(inserts []*LinkInsert) []any {
-	rows := make([][]any, len(inserts))
-	for i, ins := range inserts {
-		rows[i] = newLinkValues(ins.Link)
+// columnArrays returns an array argument for each column, with an element for each of the items, which must not be
+// empty. values returns an item's row.
+func columnArrays[T any](items []T, values func(T) []any) []any {
+	rows := make([][]any, len(items))
+	for i, item := range items {
+		rows[i] = values(item)
 	}
 	arrays := make([]any, len(rows[0]))
 	for column := range arrays {

@@ -120,7 +120,7 @@ func TestCreateFailsIfItsCommitFails(t *testing.T) {
 		`ALTER TABLE links ALTER CONSTRAINT links_owner_id_fkey DEFERRABLE INITIALLY DEFERRED`)
 	check(t, err)
 
-	missingUser := auth.User{ID: 42}
+	missingUser := auth.Account{ID: 42}
 	ins := &sqldb.LinkInsert{Link: owned(missingUser, link.Generated, "AbCdEfG")}
 	if err := db.Links.Create(t.Context(), []*sqldb.LinkInsert{ins}); err == nil {
 		t.Error("Create succeeded; want the error of the commit")

@@ -56,10 +56,10 @@ func TestDeletedCodeReturnsOnlyToItsOwnerOrAnAdmin(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, db *sqldb.DB) {
 		ana := addUser(t, db, "ana", auth.RoleMember)
 		ben := addUser(t, db, "ben", auth.RoleMember)
-		var nobody auth.User
+		var nobody auth.Account
 		tests := []struct {
 			name               string
-			oldOwner, newOwner auth.User
+			oldOwner, newOwner auth.Account
 			newKind            link.Kind
 			asAdmin            bool
 			wantTaken          bool

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"atajo/internal/core/audit"
 	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
 	"atajo/internal/lib/background"
@@ -13,6 +14,7 @@ import (
 type LinkImport struct {
 	// Link may be deleted. Its Owner is then the user for whom its code stays reserved.
 	Link *link.Link
+	By   audit.Actor
 	// RowHash identifies the row of the imported file if that row had no code, and is otherwise 0. It is stored with
 	// the link, so that a later import of the same file can recognize the row.
 	RowHash int64
@@ -78,7 +80,7 @@ func (s *LinkStore) Import(ctx context.Context, imports []*LinkImport) error {
 	err := s.retryWhileLocked(ctx, retryKey{operation: "import", id: imports[0].Link.ID}, func() error {
 		// An earlier attempt may have set outcomes, and changed kinds.
 		for i, imp := range imports {
-			*imp = LinkImport{Link: imp.Link, RowHash: imp.RowHash, CheckOnly: imp.CheckOnly}
+			*imp = LinkImport{Link: imp.Link, By: imp.By, RowHash: imp.RowHash, CheckOnly: imp.CheckOnly}
 			imp.Link.Kind = kinds[i]
 		}
 		return s.importOnce(ctx, imports)
@@ -240,31 +242,36 @@ func insertImportedLinks(ctx context.Context, tx *changeTx, imports []*LinkImpor
 	argSets := make([][]any, len(imports))
 	for i, imp := range imports {
 		l := imp.Link
-		var owner, formerOwner int64
+		var formerOwner int64
 		if l.Deleted {
 			formerOwner = l.Owner
-		} else {
-			owner = l.Owner
 		}
-		argSets[i] = append(editableValues(l),
-			l.ID, l.Domain, l.Key().Code, l.Code, int64(l.Kind), nullIfZero(owner), l.CreatedAt.UnixMilli(),
-			nullIfZero(formerOwner), l.Deleted, nullIfZero(imp.RowHash))
+		argSets[i] = append(newLinkValues(l), nullIfZero(formerOwner), l.Deleted, nullIfZero(imp.RowHash))
 	}
 	inserted, err := tx.execEach(ctx, `
-		INSERT INTO links (`+editableColumns+`, id, domain_id, key, code, kind, owner_id, created_at,
-			former_owner_id, deleted, import_mark)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19)
+		INSERT INTO links (`+newLinkColumns+`, former_owner_id, deleted, import_mark)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20)
 		ON CONFLICT DO NOTHING`, argSets)
 	if err != nil {
 		return err
 	}
 
-	var stored []*link.Link
+	var (
+		stored   []*link.Link
+		imported linkEventList
+	)
 	for i, imp := range imports {
 		imp.Raced = inserted[i] == 0
-		if !imp.Raced {
-			stored = append(stored, imp.Link)
+		if imp.Raced {
+			continue
 		}
+		stored = append(stored, imp.Link)
+		if !imp.Link.Deleted {
+			imported.add(imp.By, audit.LinkImported, imp.Link)
+		}
+	}
+	if err := appendEvents(ctx, tx.transaction, imported.events...); err != nil {
+		return err
 	}
 	if err := insertImportedCounts(ctx, tx, stored); err != nil {
 		return err

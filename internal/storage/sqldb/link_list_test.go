@@ -97,7 +97,7 @@ func wantPages(t *testing.T, db *sqldb.DB, q query, want []string) {
 
 func TestPagingPassesEqualRanksOnce(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, db *sqldb.DB) {
-		users := []auth.User{addUser(t, db, "ana", auth.RoleMember), addUser(t, db, "ben", auth.RoleMember)}
+		users := []auth.Account{addUser(t, db, "ana", auth.RoleMember), addUser(t, db, "ben", auth.RoleMember)}
 		var links []*link.Link
 		for i, age := range []time.Duration{0, 1, 1, 1, 1, 1, 2} {
 			l := owned(users[i%2], link.Alias, fmt.Sprint(i))
@@ -182,7 +182,7 @@ func TestTagsFollowEditsAndDeletes(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, db *sqldb.DB) {
 		ana := addUser(t, db, "ana", auth.RoleMember)
 		ben := addUser(t, db, "ben", auth.RoleMember)
-		add := func(owner auth.User, code string, tags ...string) {
+		add := func(owner auth.Account, code string, tags ...string) {
 			l := owned(owner, link.Alias, code)
 			l.CreatedAt = noon
 			l.Tags = tags

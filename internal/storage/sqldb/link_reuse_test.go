@@ -20,7 +20,7 @@ func TestReuseHashNeverChanges(t *testing.T) {
 	// The hash includes the owner's ID, which would otherwise come from the clock.
 	addUser(t, db, "ana", auth.RoleMember)
 	dbtest.Exec(t, path, `UPDATE users SET id = 1`)
-	ana := auth.User{ID: 1, Name: "ana"}
+	ana := auth.Account{ID: 1, Name: "ana"}
 
 	plain := owned(ana, link.Alias, "plain")
 	otherDomain := owned(ana, link.Alias, "other-domain")

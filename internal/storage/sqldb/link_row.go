@@ -15,14 +15,16 @@ const (
 		l.disabled, l.locked, l.deleted`
 	// linkColumns are the columns of a link.Link, from the links table as l and linkJoins. scanLink reads them.
 	linkColumns = routeColumns + `, d.name, u.name, l.title, l.tags, l.created_at,
+		COALESCE(l.created_by, u.name, ''), COALESCE(l.version, 1), COALESCE(l.updated_at, l.created_at),
 		t.clicks, t.bots, t.imported, m.spent, t.first_clicked_at, t.last_clicked_at, ` + queuedTotalsColumn
 	// linkJoins adds the other tables that linkColumns refers to.
 	linkJoins = `LEFT JOIN domains d ON d.id = l.domain_id LEFT JOIN users u ON u.id = l.owner_id
 		LEFT JOIN link_totals t ON t.link_id = l.id LEFT JOIN link_limits m ON m.link_id = l.id`
 	// editableColumns are the columns that an edit writes, in the order of editableValues.
-	editableColumns = `url, options, title, tags, words, expires_at, reuse_hash, disabled, locked`
+	editableColumns = `url, options, title, tags, words, expires_at, reuse_hash, disabled, locked,
+		owner_id, created_by`
 	// newLinkColumns are the columns that a create writes, in the order of newLinkValues.
-	newLinkColumns = editableColumns + `, id, domain_id, key, code, kind, owner_id, created_at`
+	newLinkColumns = editableColumns + `, id, domain_id, key, code, kind, created_at`
 
 	// tagSeparator separates the tags in the tags column.
 	tagSeparator = "\n"
@@ -72,12 +74,13 @@ func scanLink(row scanner) (*link.Link, error) {
 	var (
 		r                                        routeRow
 		domainName, ownerName                    sql.NullString
-		title, tags                              string
+		title, tags, createdBy                   string
+		version                                  int64
 		createdAt, clicks, bots, imported, spent sql.NullInt64
-		firstClickedAt, lastClickedAt            sql.NullInt64
+		updatedAt, firstClickedAt, lastClickedAt sql.NullInt64
 		queued                                   []byte
 	)
-	fields := append(r.fields(), &domainName, &ownerName, &title, &tags, &createdAt,
+	fields := append(r.fields(), &domainName, &ownerName, &title, &tags, &createdAt, &createdBy, &version, &updatedAt,
 		&clicks, &bots, &imported, &spent, &firstClickedAt, &lastClickedAt, &queued)
 	if err := row.Scan(fields...); err != nil {
 		return nil, err
@@ -98,6 +101,9 @@ func scanLink(row scanner) (*link.Link, error) {
 		OwnerName:      ownerName.String,
 		Title:          title,
 		CreatedAt:      timeFromMillis(createdAt),
+		CreatedBy:      createdBy,
+		Version:        version,
+		UpdatedAt:      timeFromMillis(updatedAt),
 		Clicks:         total.clicks,
 		Bots:           total.bots,
 		ImportedClicks: imported.Int64,
@@ -119,14 +125,29 @@ func editableValues(l *link.Link) []any {
 	}
 	return []any{
 		l.URL, string(options), l.Title, joinTags(l), searchWords(l), millisOrNull(l.ExpiresAt), reuseHash(l),
-		l.Disabled, l.Locked,
+		l.Disabled, l.Locked, liveOwner(l), createdByValue(l),
 	}
+}
+
+// liveOwner returns the value of the owner_id column. A deleted link has none.
+func liveOwner(l *link.Link) any {
+	if l.Deleted {
+		return nil
+	}
+	return nullIfZero(l.Owner)
+}
+
+// createdByValue returns the value of the created_by column, which is NULL as long as the creator is the owner.
+func createdByValue(l *link.Link) any {
+	if l.Deleted || l.CreatedBy == l.OwnerName {
+		return nil
+	}
+	return l.CreatedBy
 }
 
 // newLinkValues returns the arguments for newLinkColumns.
 func newLinkValues(l *link.Link) []any {
-	return append(editableValues(l),
-		l.ID, l.Domain, l.Key().Code, l.Code, int64(l.Kind), nullIfZero(l.Owner), l.CreatedAt.UnixMilli())
+	return append(editableValues(l), l.ID, l.Domain, l.Key().Code, l.Code, int64(l.Kind), l.CreatedAt.UnixMilli())
 }
 
 func joinTags(l *link.Link) string { return strings.Join(l.Tags, tagSeparator) }

@@ -4,8 +4,8 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"slices"
 
+	"atajo/internal/core/audit"
 	"atajo/internal/core/click"
 	"atajo/internal/core/link"
 	"atajo/internal/lib/ratelimit"
@@ -72,52 +72,11 @@ func linkRetryKey(domain int64, code string) retryKey {
 	return retryKey{operation: "change link", id: domain, name: code}
 }
 
-// Update finds a link as Find does, lets edit change it, and stores and returns the result. If edit returns an error,
-// nothing changes and Update returns that error. It may call edit several times, each with a fresh copy of the link.
-func (s *LinkStore) Update(
-	ctx context.Context, domain int64, code string, edit func(*link.Link) error,
-) (*link.Link, error) {
-	var l *link.Link
-	err := s.withFeedLock(ctx, linkRetryKey(domain, code), func(tx *changeTx) (err error) {
-		l, err = findLink(ctx, tx, domain, code)
-		if err != nil {
-			return err
-		}
-		if err := deleteTags(ctx, tx, l); err != nil {
-			return err
-		}
-		earlierTargets := slices.Collect(l.Targets())
-		if err := edit(l); err != nil {
-			return err
-		}
-		if err := saveFormerTargets(ctx, tx.transaction, l, earlierTargets); err != nil {
-			return err
-		}
-		if err := saveEditedLink(ctx, tx, l); err != nil {
-			return err
-		}
-		return insertTags(ctx, tx, l)
-	})
-	return l, err
-}
-
-// saveEditedLink stores everything that an edit can change, except for the link's rows in link_tags.
-func saveEditedLink(ctx context.Context, tx *changeTx, l *link.Link) error {
-	if err := saveClickLimit(ctx, tx, l); err != nil {
-		return err
-	}
-	key := l.Key()
-	tx.invalidate(key)
-	_, err := tx.ExecContext(ctx, `
-		UPDATE links SET (`+editableColumns+`) = ($1, $2, $3, $4, $5, $6, $7, $8, $9)
-		WHERE domain_id = $10 AND key = $11`,
-		append(editableValues(l), key.Domain, key.Code)...)
-	return wrap("update link", err)
-}
-
 // Delete finds a link as Find does, and deletes it. If allow returns an error, nothing changes and Delete returns that
 // error. The code stays reserved, and the link's owner may use it again unless the link was locked.
-func (s *LinkStore) Delete(ctx context.Context, domain int64, code string, allow func(*link.Link) error) error {
+func (s *LinkStore) Delete(
+	ctx context.Context, by audit.Actor, domain int64, code string, allow func(*link.Link) error,
+) error {
 	var l *link.Link
 	err := s.withFeedLock(ctx, linkRetryKey(domain, code), func(tx *changeTx) (err error) {
 		l, err = findLink(ctx, tx, domain, code)
@@ -125,6 +84,9 @@ func (s *LinkStore) Delete(ctx context.Context, domain int64, code string, allow
 			return err
 		}
 		if err := allow(l); err != nil {
+			return err
+		}
+		if err := appendEvents(ctx, tx.transaction, linkEvent(by, audit.LinkDeleted, l)); err != nil {
 			return err
 		}
 		return wrap("delete link", markDeleted(ctx, tx, l))
@@ -142,14 +104,15 @@ func (s *LinkStore) Delete(ctx context.Context, domain int64, code string, allow
 	return nil
 }
 
-// markDeleted empties a link's row, removes its tags, former targets and single clicks, and schedules the removal of
-// its statistics.
+// markDeleted empties a link's row, removes its tags, history, former targets and single clicks, and schedules the
+// removal of its statistics.
 func markDeleted(ctx context.Context, tx *changeTx, l *link.Link) error {
 	key := l.Key()
 	tx.invalidate(key)
 	_, err := tx.ExecContext(ctx, `
 		UPDATE links SET deleted = TRUE, former_owner_id = CASE WHEN NOT locked THEN owner_id END, owner_id = NULL,
-			url = '', options = '', title = '', tags = '', words = '', expires_at = NULL, reuse_hash = NULL
+			url = '', options = '', title = '', tags = '', words = '', expires_at = NULL, reuse_hash = NULL,
+			created_by = NULL
 		WHERE domain_id = $1 AND key = $2`,
 		key.Domain, key.Code)
 	if err != nil {
@@ -173,6 +136,9 @@ func markDeleted(ctx context.Context, tx *changeTx, l *link.Link) error {
 		return err
 	}
 	if err := deleteFormerTargets(ctx, tx.transaction, l.ID); err != nil {
+		return err
+	}
+	if err := deleteVersions(ctx, tx.transaction, l.ID); err != nil {
 		return err
 	}
 	if err := deleteTags(ctx, tx, l); err != nil || l.Clicks == l.ImportedClicks {

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"atajo/internal/core/audit"
 	"atajo/internal/core/auth"
 	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
@@ -97,10 +98,12 @@ func TestRejectedUpdateOrDeleteChangesNothing(t *testing.T) {
 			l.Title = "changed"
 			return errRejected
 		}
-		if _, err := db.Links.Update(t.Context(), link.DefaultDomain, "sale", reject); !errors.Is(err, errRejected) {
+		_, err := db.Links.Update(t.Context(), audit.Server(), link.DefaultDomain, "sale", reject)
+		if !errors.Is(err, errRejected) {
 			t.Errorf("Update: %v; want the callback's error", err)
 		}
-		if err := db.Links.Delete(t.Context(), link.DefaultDomain, "sale", reject); !errors.Is(err, errRejected) {
+		err = db.Links.Delete(t.Context(), audit.Server(), link.DefaultDomain, "sale", reject)
+		if !errors.Is(err, errRejected) {
 			t.Errorf("Delete: %v; want the callback's error", err)
 		}
 

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"atajo/internal/core/audit"
 	"atajo/internal/core/auth"
 	"atajo/internal/core/click"
 	"atajo/internal/core/link"
@@ -23,7 +24,7 @@ type lockFixture struct {
 	url string
 	db  *sqldb.DB
 
-	held, free auth.User
+	held, free auth.Account
 	names      atomic.Int64 // counts the names that newName has made
 }
 
@@ -54,7 +55,7 @@ func openLockFixture(t *testing.T, url, storeURL string) *lockFixture {
 func (f *lockFixture) newName() string { return fmt.Sprint("name", f.names.Add(1)) }
 
 // addLink stores an alias that has a tag, and a click limit unless maxClicks is 0.
-func (f *lockFixture) addLink(owner auth.User, code string, maxClicks int64) *link.Link {
+func (f *lockFixture) addLink(owner auth.Account, code string, maxClicks int64) *link.Link {
 	l := owned(owner, link.Alias, code)
 	l.Tags = []string{code}
 	l.SetOptions(link.Options{MaxClicks: maxClicks})
@@ -66,16 +67,16 @@ func (f *lockFixture) create(ctx context.Context, l *link.Link) error {
 }
 
 func (f *lockFixture) edit(ctx context.Context, code string) error {
-	_, err := f.db.Links.Update(ctx, link.DefaultDomain, code, func(l *link.Link) error {
+	_, err := f.db.Links.Update(ctx, audit.Server(), link.DefaultDomain, code, func(l *link.Link) error {
 		l.Title += "x"
 		return nil
 	})
 	return err
 }
 
-func (f *lockFixture) signIn(ctx context.Context, user auth.User) error {
+func (f *lockFixture) signIn(ctx context.Context, user auth.Account) error {
 	token := sqldb.Token{Hash: []byte(f.newName()), Purpose: sqldb.PurposeSession, ExpiresAt: time.Now().Add(time.Hour)}
-	return f.db.Tokens.Create(ctx, sqldb.Credentials{User: user}, token)
+	return f.db.Tokens.Create(ctx, sqldb.Credentials{Account: user}, token)
 }
 
 // doOtherWork makes one write of each kind for the user whose rows are free.
@@ -104,10 +105,10 @@ func testLockedWrites(t *testing.T, f *lockFixture) {
 		f.addLink(f.held, code, 0)
 		deleteLink(t, db, code)
 	}
-	key, err := db.Keys.Create(t.Context(), f.held, "", auth.ScopeRead, []byte("key"))
+	key, err := db.Keys.Create(t.Context(), audit.Server(), f.held, "", auth.ScopeRead, []byte("key"))
 	check(t, err)
 	session := sqldb.Token{Hash: []byte("session"), Purpose: sqldb.PurposeSession, ExpiresAt: time.Now().Add(time.Hour)}
-	check(t, db.Tokens.Create(t.Context(), sqldb.Credentials{User: f.held}, session))
+	check(t, db.Tokens.Create(t.Context(), sqldb.Credentials{Account: f.held}, session))
 
 	editSale := func(ctx context.Context) error { return f.edit(ctx, "sale") }
 	createAs := func(path string) func(context.Context) error {
@@ -126,11 +127,11 @@ func testLockedWrites(t *testing.T, f *lockFixture) {
 		{"alias", lockUser, createAs("Alias")},
 		{"sign-in", lockUser, func(ctx context.Context) error { return f.signIn(ctx, f.held) }},
 		{"new key", lockUser, func(ctx context.Context) error {
-			_, err := db.Keys.Create(ctx, f.held, "", auth.ScopeRead, []byte(f.newName()))
+			_, err := db.Keys.Create(ctx, audit.Server(), f.held, "", auth.ScopeRead, []byte(f.newName()))
 			return err
 		}},
 		{"revocation", `SELECT FROM api_keys FOR UPDATE`, func(ctx context.Context) error {
-			return db.Keys.Delete(ctx, key.ID)
+			return db.Keys.Delete(ctx, audit.Server(), key)
 		}},
 		{"sign-out", `SELECT FROM passes FOR UPDATE`, func(ctx context.Context) error {
 			return db.Tokens.Delete(ctx, session.Hash)

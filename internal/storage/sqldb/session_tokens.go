@@ -10,7 +10,7 @@ import (
 )
 
 // TokenStore reads and writes the tokens of sign-in sessions and of password resets. Both kinds are rows of the table
-// named passes. All of a user's tokens are deleted when their password changes or they are suspended.
+// named passes. All of a user's tokens are deleted when their password changes or they stop being active.
 type TokenStore struct {
 	*engine
 }
@@ -60,18 +60,23 @@ func (s *TokenStore) Identify(ctx context.Context, hash []byte, purpose TokenPur
 
 func identifyToken(ctx context.Context, q querier, hash []byte, purpose TokenPurpose) (Identity, error) {
 	row := q.QueryRowContext(ctx, `
-		SELECT `+userColumns+`, (SELECT policy_version FROM feed_state WHERE id = 1)
+		SELECT `+accountColumns+`, `+membershipsColumn+`, (SELECT policy_version FROM feed_state WHERE id = 1)
 		FROM passes p JOIN users u ON u.id = p.user_id WHERE p.hash = $1 AND p.purpose = $2 AND p.expires_at > $3`,
 		hash, purpose, time.Now().UnixMilli())
-	var policyVersion int64
-	user, err := scanUserAnd(row, &policyVersion)
+	var (
+		teams         membershipList
+		policyVersion int64
+	)
+	user, err := scanAccountAnd(row, &teams, &policyVersion)
 	if errors.Is(err, sql.ErrNoRows) {
 		return Identity{}, nil
 	}
 	if err != nil {
 		return Identity{}, wrap("read token", err)
 	}
-	return Identity{Principal: auth.NewPrincipal(user, user.Role.Scope()), PolicyVersion: policyVersion}, nil
+	principal := auth.NewPrincipal(user, user.Role.Scope())
+	principal.Teams = teams
+	return Identity{Principal: principal, PolicyVersion: policyVersion}, nil
 }
 
 // Delete deletes the token with the given hash. It is not an error if the token does not exist.

@@ -41,7 +41,7 @@ func tagNames(ctx context.Context, q querier, owners auth.Owners, after string, 
 		// that one and filter it. The IN list keeps it on the index by owner.
 		nextName = `(SELECT g.tag FROM link_tags g
 			WHERE g.owner_id IN ($3, $3) AND g.tag > %s ORDER BY g.owner_id, g.tag LIMIT 1)`
-		args = append(args, owners.UserID())
+		args = append(args, owners.OwnerID())
 	}
 	query := fmt.Sprintf(`
 		WITH RECURSIVE names (tag, place) AS (
@@ -53,16 +53,16 @@ func tagNames(ctx context.Context, q querier, owners auth.Owners, after string, 
 	return collect(ctx, q, scanValue[string], query, args...)
 }
 
-// List returns the same tags as Names does for one user, with their numbers of links. Counting those takes a scan.
-func (s *TagStore) List(ctx context.Context, userID int64, after string, limit int) ([]Tag, error) {
+// List returns the same tags as Names does for one owner, with their numbers of links. Counting those takes a scan.
+func (s *TagStore) List(ctx context.Context, ownerID int64, after string, limit int) ([]Tag, error) {
 	var tags []Tag
 	err := s.runScan(ctx, func(ctx context.Context, sc *scan) error {
-		names, err := tagNames(ctx, sc.db, auth.OwnedBy(userID), after, limit)
+		names, err := tagNames(ctx, sc.db, auth.OwnedBy(ownerID), after, limit)
 		if err != nil {
 			return err
 		}
 		for _, name := range names {
-			links, err := sc.countEntries(ctx, tagIndex(auth.OwnedBy(userID), name))
+			links, err := sc.countEntries(ctx, tagIndex(auth.OwnedBy(ownerID), name))
 			if err != nil {
 				return err
 			}

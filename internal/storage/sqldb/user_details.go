@@ -11,14 +11,14 @@ import (
 // UserDetails are a user and the facts that limit what may be done to them. The store's transactions enforce the
 // Check methods, and a page can call them beforehand to offer only what will work.
 type UserDetails struct {
-	auth.User
+	auth.Account
 	OwnsLinks bool
 	// LastAdmin is true for the only active admin who has a password. While no admin has one, as on an installation
 	// that is run by API keys alone, it is true for the only active admin.
 	LastAdmin bool
 }
 
-// CheckLossOfAdmin fails with a conflict if the user may not be demoted or suspended.
+// CheckLossOfAdmin fails with a conflict if the user may not be demoted, suspended or deactivated.
 func (u UserDetails) CheckLossOfAdmin() error {
 	switch {
 	case !u.LastAdmin:
@@ -47,16 +47,19 @@ func (u UserDetails) CheckPasswordReset() error {
 	if u.Suspended {
 		return errs.Conflict("", "%q is suspended, and could not use a password link; end the suspension first", u.Name)
 	}
+	if u.Deactivated {
+		return errs.Conflict("", "%q is deactivated, and could not use a password link; reactivate them first", u.Name)
+	}
 	if u.HasPassword {
 		return u.CheckLossOfAdmin()
 	}
 	return nil
 }
 
-func isActiveAdmin(user auth.User) bool { return user.Role == auth.RoleAdmin && !user.Suspended }
+func isActiveAdmin(user auth.Account) bool { return user.Role == auth.RoleAdmin && user.IsActive() }
 
 // Details returns the details of each user, in the same order. Its cost does not depend on the number of links.
-func (s *UserStore) Details(ctx context.Context, users ...auth.User) ([]UserDetails, error) {
+func (s *UserStore) Details(ctx context.Context, users ...auth.Account) ([]UserDetails, error) {
 	return s.readDetails(ctx, s.reads, users)
 }
 
@@ -66,25 +69,21 @@ func (s *UserStore) findDetails(ctx context.Context, tx *changeTx, name string) 
 	if err != nil {
 		return UserDetails{}, err
 	}
-	details, err := s.readDetails(ctx, tx, []auth.User{user})
+	details, err := s.readDetails(ctx, tx, []auth.Account{user})
 	if err != nil {
 		return UserDetails{}, err
 	}
 	return details[0], nil
 }
 
-func (s *UserStore) readDetails(ctx context.Context, q querier, users []auth.User) ([]UserDetails, error) {
+func (s *UserStore) readDetails(ctx context.Context, q querier, users []auth.Account) ([]UserDetails, error) {
 	ids := make([]int64, len(users))
 	for i, user := range users {
 		ids[i] = user.ID
 	}
-	// Unlike EXISTS, the ordered subquery cannot be planned as a pass over all links.
-	owners, err := collect(ctx, q, scanValue[int64], `
-		SELECT u.id FROM users u WHERE u.id `+s.dialect.inIntegerArray+`
-		AND (SELECT l.created_at FROM links l WHERE l.owner_id = u.id ORDER BY l.created_at LIMIT 1) IS NOT NULL`,
-		jsonArray(ids))
+	owners, err := s.thoseWithLinks(ctx, q, ids)
 	if err != nil {
-		return nil, wrap("look for users' links", err)
+		return nil, err
 	}
 	var admins adminCount
 	if slices.ContainsFunc(users, isActiveAdmin) {
@@ -97,7 +96,7 @@ func (s *UserStore) readDetails(ctx context.Context, q querier, users []auth.Use
 	details := make([]UserDetails, len(users))
 	for i, user := range users {
 		details[i] = UserDetails{
-			User:      user,
+			Account:   user,
 			OwnsLinks: slices.Contains(owners, user.ID),
 			LastAdmin: admins.isLast(user),
 		}
@@ -105,7 +104,7 @@ func (s *UserStore) readDetails(ctx context.Context, q querier, users []auth.Use
 	return details, nil
 }
 
-// adminCount counts the admins who are not suspended.
+// adminCount counts the admins who are neither suspended nor deactivated.
 type adminCount struct {
 	all          int
 	withPassword int
@@ -114,14 +113,15 @@ type adminCount struct {
 func countAdmins(ctx context.Context, q querier) (adminCount, error) {
 	var count adminCount
 	row := q.QueryRowContext(ctx,
-		`SELECT COUNT(*), COUNT(NULLIF(password_hash, '')) FROM users WHERE role = $1 AND NOT suspended`,
+		`SELECT COUNT(*), COUNT(NULLIF(password_hash, '')) FROM users
+		WHERE role = $1 AND NOT (suspended OR deactivated)`,
 		auth.RoleAdmin)
 	err := row.Scan(&count.all, &count.withPassword)
 	return count, wrap("count admins", err)
 }
 
 // isLast returns UserDetails.LastAdmin for a user.
-func (c adminCount) isLast(user auth.User) bool {
+func (c adminCount) isLast(user auth.Account) bool {
 	if !isActiveAdmin(user) {
 		return false
 	}

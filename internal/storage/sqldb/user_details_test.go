@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"testing"
 
+	"atajo/internal/core/audit"
 	"atajo/internal/core/auth"
 	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
@@ -13,18 +14,18 @@ import (
 
 // lossesOfAccess returns each way in which a user can stop being an admin who can sign in.
 func lossesOfAccess(t *testing.T, db *sqldb.DB) map[string]func(name string) error {
-	update := func(edit func(*auth.User)) func(string) error {
+	update := func(edit func(*auth.Account)) func(string) error {
 		return func(name string) error {
-			_, err := db.Users.Update(t.Context(), name, edit)
+			_, err := db.Users.Update(t.Context(), audit.Server(), name, edit)
 			return err
 		}
 	}
 	return map[string]func(string) error{
-		"demote":  update(func(u *auth.User) { u.Role = auth.RoleMember }),
-		"suspend": update(func(u *auth.User) { u.Suspended = true }),
-		"delete":  func(name string) error { return db.Users.Delete(t.Context(), name) },
+		"demote":  update(func(u *auth.Account) { u.Role = auth.RoleMember }),
+		"suspend": update(func(u *auth.Account) { u.Suspended = true }),
+		"delete":  func(name string) error { return db.Users.Delete(t.Context(), audit.Server(), name) },
 		"reset": func(name string) error {
-			_, err := db.Users.RemovePassword(t.Context(), name)
+			_, err := db.Users.RemovePassword(t.Context(), audit.Server(), name)
 			return err
 		},
 	}
@@ -32,8 +33,8 @@ func lossesOfAccess(t *testing.T, db *sqldb.DB) map[string]func(name string) err
 
 func addUserWithPassword(t *testing.T, db *sqldb.DB, name string, role auth.Role) {
 	t.Helper()
-	credentials := sqldb.Credentials{User: addUser(t, db, name, role), PasswordHash: "hash"}
-	check(t, db.Users.SavePassword(t.Context(), credentials, nil))
+	credentials := sqldb.Credentials{Account: addUser(t, db, name, role), PasswordHash: "hash"}
+	check(t, db.Users.SavePassword(t.Context(), audit.Server(), credentials, nil))
 }
 
 func TestLastAdminWhoCanSignInKeepsTheirAccess(t *testing.T) {
@@ -51,7 +52,8 @@ func TestLastAdminWhoCanSignInKeepsTheirAccess(t *testing.T) {
 				t.Errorf("%s: %v; want a conflict", action, err)
 			}
 		}
-		_, err := db.Users.Update(t.Context(), "last", func(u *auth.User) { u.Role = auth.RoleAdmin })
+		promote := func(u *auth.Account) { u.Role = auth.RoleAdmin }
+		_, err := db.Users.Update(t.Context(), audit.Server(), "last", promote)
 		check(t, err)
 		check(t, losses["delete"]("invited"))
 		check(t, losses["delete"]("suspended"))
@@ -118,7 +120,11 @@ func TestDetailsSayWhoOwnsLinksAndWhoIsTheLastAdmin(t *testing.T) {
 
 		details, err := db.Users.Details(t.Context(), admin, ana, ben)
 		check(t, err)
-		wanted := []sqldb.UserDetails{{User: admin, LastAdmin: true}, {User: ana, OwnsLinks: true}, {User: ben}}
+		wanted := []sqldb.UserDetails{
+			{Account: admin, LastAdmin: true},
+			{Account: ana, OwnsLinks: true},
+			{Account: ben},
+		}
 		for i, want := range wanted {
 			if details[i] != want {
 				t.Errorf("got %+v, want %+v", details[i], want)

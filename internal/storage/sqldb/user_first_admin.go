@@ -3,6 +3,7 @@ package sqldb
 import (
 	"context"
 
+	"atajo/internal/core/audit"
 	"atajo/internal/core/auth"
 )
 
@@ -14,7 +15,7 @@ func (s *UserStore) CreateFirstAdmin(ctx context.Context, keyHash []byte) (creat
 	if err != nil || done {
 		return false, wrap("look for the admin", err)
 	}
-	err = s.withFeedLock(ctx, userRetryKey(auth.AdminName), func(tx *changeTx) error {
+	err = s.withFeedLock(ctx, accountRetryKey(auth.AdminName), func(tx *changeTx) error {
 		alreadyDone, err := hasFirstAdmin(ctx, tx)
 		created = err == nil && !alreadyDone
 		if !created {
@@ -34,14 +35,14 @@ func hasFirstAdmin(ctx context.Context, q querier) (bool, error) {
 // AwaitFirstAdmin creates the admin user without a key, if the database has no users yet. It does not block. It lets
 // imported links have an owner before the server's first start, at which CreateFirstAdmin still adds the key.
 func (s *UserStore) AwaitFirstAdmin(ctx context.Context) error {
-	err := s.withFeedLock(ctx, userRetryKey(auth.AdminName), func(tx *changeTx) error {
+	err := s.withFeedLock(ctx, accountRetryKey(auth.AdminName), func(tx *changeTx) error {
 		inserted, err := rowsAffected(ctx, tx,
 			`INSERT INTO settings (name, value) SELECT $1, '' WHERE NOT EXISTS (SELECT 1 FROM users)`,
 			settingAdminKeyPending)
 		if err != nil || inserted == 0 {
 			return err
 		}
-		_, err = insertUser(ctx, tx, auth.AdminName, auth.RoleAdmin)
+		_, err = insertAccount(ctx, tx, audit.Server(), auth.AdminName, auth.RoleAdmin)
 		return err
 	})
 	return wrap("create the admin", err)

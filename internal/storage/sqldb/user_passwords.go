@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 
+	"atajo/internal/core/audit"
 	"atajo/internal/core/auth"
 	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
@@ -12,7 +13,7 @@ import (
 
 // Credentials are a user and the hash of their password.
 type Credentials struct {
-	auth.User
+	auth.Account
 	// PasswordHash is empty if the user has no password.
 	PasswordHash string
 }
@@ -21,38 +22,41 @@ type Credentials struct {
 // it returns the zero value and no error.
 func (s *UserStore) Credentials(ctx context.Context, name string) (Credentials, error) {
 	row := s.auth.QueryRowContext(ctx,
-		`SELECT `+userColumns+`, u.password_hash FROM users u WHERE u.name_key = $1`, link.Fold(name))
+		`SELECT `+accountColumns+`, u.password_hash FROM users u WHERE u.name_key = $1 AND `+isUser, link.Fold(name))
 	var passwordHash string
-	user, err := scanUserAnd(row, &passwordHash)
+	user, err := scanAccountAnd(row, &passwordHash)
 	if errors.Is(err, sql.ErrNoRows) {
 		return Credentials{}, nil
 	}
 	if err != nil {
 		return Credentials{}, wrap("read user", err)
 	}
-	return Credentials{User: user, PasswordHash: passwordHash}, nil
+	return Credentials{Account: user, PasswordHash: passwordHash}, nil
 }
 
 // AdminWithoutPassword returns the oldest admin and true if no admin has a password, so that none can sign in. It
-// ignores suspended admins.
-func (s *UserStore) AdminWithoutPassword(ctx context.Context) (admin auth.User, found bool, err error) {
+// ignores suspended and deactivated admins.
+func (s *UserStore) AdminWithoutPassword(ctx context.Context) (admin auth.Account, found bool, err error) {
 	// Admins who have a password sort first, so the first row tells whether there is one.
-	admin, err = scanUser(s.auth.QueryRowContext(ctx, `
-		SELECT `+userColumns+` FROM users u
-		WHERE u.role = $1 AND NOT u.suspended ORDER BY u.password_hash = '', u.id LIMIT 1`, auth.RoleAdmin))
+	admin, err = scanAccount(s.auth.QueryRowContext(ctx, `
+		SELECT `+accountColumns+` FROM users u
+		WHERE u.role = $1 AND NOT (u.suspended OR u.deactivated)
+		ORDER BY u.password_hash = '', u.id LIMIT 1`, auth.RoleAdmin))
 	if errors.Is(err, sql.ErrNoRows) {
-		return auth.User{}, false, nil
+		return auth.Account{}, false, nil
 	}
 	if err != nil {
-		return auth.User{}, false, wrap("read admins", err)
+		return auth.Account{}, false, wrap("read admins", err)
 	}
 	return admin, !admin.HasPassword, nil
 }
 
 // SavePassword stores a user's new password hash, and deletes all of their tokens. If resetTokenHash is not nil, that
 // password reset token must still be valid, so it can be used only once.
-func (s *UserStore) SavePassword(ctx context.Context, credentials Credentials, resetTokenHash []byte) error {
-	err := s.withFeedLock(ctx, userRetryKey(credentials.Name), func(tx *changeTx) error {
+func (s *UserStore) SavePassword(
+	ctx context.Context, by audit.Actor, credentials Credentials, resetTokenHash []byte,
+) error {
+	err := s.withFeedLock(ctx, accountRetryKey(credentials.Name), func(tx *changeTx) error {
 		if resetTokenHash != nil {
 			identity, err := identifyToken(ctx, tx, resetTokenHash, PurposePasswordReset)
 			if err != nil {
@@ -62,16 +66,16 @@ func (s *UserStore) SavePassword(ctx context.Context, credentials Credentials, r
 				return errs.NotFound("this link has just been used")
 			}
 		}
-		return writePassword(ctx, tx, credentials)
+		return writePassword(ctx, tx, by, credentials)
 	})
 	return wrap("set password", err)
 }
 
 // RemovePassword removes a user's password and deletes all of their tokens, unless UserDetails.CheckPasswordReset
 // forbids it. It returns the user.
-func (s *UserStore) RemovePassword(ctx context.Context, name string) (auth.User, error) {
+func (s *UserStore) RemovePassword(ctx context.Context, by audit.Actor, name string) (auth.Account, error) {
 	var user UserDetails
-	err := s.withFeedLock(ctx, userRetryKey(name), func(tx *changeTx) (err error) {
+	err := s.withFeedLock(ctx, accountRetryKey(name), func(tx *changeTx) (err error) {
 		user, err = s.findDetails(ctx, tx, name)
 		if err != nil {
 			return err
@@ -80,16 +84,24 @@ func (s *UserStore) RemovePassword(ctx context.Context, name string) (auth.User,
 			return err
 		}
 		user.HasPassword = false
-		return wrap("remove password", writePassword(ctx, tx, Credentials{User: user.User}))
+		return wrap("remove password", writePassword(ctx, tx, by, Credentials{Account: user.Account}))
 	})
-	return user.User, err
+	return user.Account, err
 }
 
-func writePassword(ctx context.Context, tx *changeTx, credentials Credentials) error {
+// writePassword stores a user's password hash, which is empty after a reset, and deletes their tokens.
+func writePassword(ctx context.Context, tx *changeTx, by audit.Actor, credentials Credentials) error {
 	_, err := tx.ExecContext(ctx, `UPDATE users SET password_hash = $2 WHERE id = $1`,
 		credentials.ID, credentials.PasswordHash)
 	if err != nil {
 		return err
 	}
-	return deleteUserTokens(ctx, tx, credentials.ID)
+	if err := deleteUserTokens(ctx, tx, credentials.ID); err != nil {
+		return err
+	}
+	action := audit.UserPasswordSet
+	if credentials.PasswordHash == "" {
+		action = audit.UserPasswordReset
+	}
+	return appendEvents(ctx, tx.transaction, accountEvent(by, action, credentials.Account))
 }

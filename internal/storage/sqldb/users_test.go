@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"atajo/internal/core/audit"
 	"atajo/internal/core/auth"
 	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
@@ -23,9 +24,10 @@ func TestLastAdminSurvivesConcurrentDeletionsAndDemotions(t *testing.T) {
 			name := fmt.Sprint("admin", i)
 			var err error
 			if i%2 == 0 {
-				err = db.Users.Delete(t.Context(), name)
+				err = db.Users.Delete(t.Context(), audit.Server(), name)
 			} else {
-				_, err = db.Users.Update(t.Context(), name, func(u *auth.User) { u.Role = auth.RoleMember })
+				demote := func(u *auth.Account) { u.Role = auth.RoleMember }
+				_, err = db.Users.Update(t.Context(), audit.Server(), name, demote)
 			}
 			if errs.KindOf(err) == errs.KindConflict {
 				conflicts.Add(1)
@@ -89,7 +91,8 @@ func TestConfiguredAdminKeyReplacesOnlyThePreviousConfiguredKey(t *testing.T) {
 func TestUserNameIsTakenInAnyCase(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, db *sqldb.DB) {
 		addUser(t, db, "Iñigo", auth.RoleMember)
-		if _, err := db.Users.Create(t.Context(), "IÑIGO", auth.RoleMember); errs.KindOf(err) != errs.KindConflict {
+		_, err := db.Users.Create(t.Context(), audit.Server(), "IÑIGO", auth.RoleMember)
+		if errs.KindOf(err) != errs.KindConflict {
 			t.Errorf("Create: %v; want a conflict", err)
 		}
 	})
@@ -100,14 +103,14 @@ func TestNewUserInheritsNothingFromADeletedUserOfTheSameName(t *testing.T) {
 		addUser(t, db, "admin", auth.RoleAdmin)
 		oldAna := addUser(t, db, "ana", auth.RoleMember)
 		keyHash := auth.HashSecret("ana's")
-		_, err := db.Keys.Create(t.Context(), oldAna, "", auth.ScopeWrite, keyHash)
+		_, err := db.Keys.Create(t.Context(), audit.Server(), oldAna, "", auth.ScopeWrite, keyHash)
 		check(t, err)
 		dbtest.Create(t, db, owned(oldAna, link.Alias, "sale"))
-		if err := db.Users.Delete(t.Context(), "ana"); errs.KindOf(err) != errs.KindConflict {
+		if err := db.Users.Delete(t.Context(), audit.Server(), "ana"); errs.KindOf(err) != errs.KindConflict {
 			t.Fatalf("deleting the owner of a link: %v; want a conflict", err)
 		}
 		deleteLink(t, db, "sale")
-		check(t, db.Users.Delete(t.Context(), "ana"))
+		check(t, db.Users.Delete(t.Context(), audit.Server(), "ana"))
 
 		newAna := addUser(t, db, "ana", auth.RoleMember)
 		insert := &sqldb.LinkInsert{Link: owned(newAna, link.Alias, "sale")}

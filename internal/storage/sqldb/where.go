@@ -50,14 +50,14 @@ func (w *where) add(condition string, args ...any) {
 	w.conditions = append(w.conditions, fmt.Sprintf(condition, placeholders...))
 }
 
-// addOwners adds the condition that the user ID in a column is among the given owners.
+// addOwners adds the condition that the account ID in a column is among the given owners.
 func (w *where) addOwners(column string, owners auth.Owners) {
 	switch {
 	case owners.All():
 	case owners.None():
 		w.add(`FALSE`)
 	default:
-		w.add(column+` = %s`, owners.UserID())
+		w.add(column+` = %s`, owners.OwnerID())
 	}
 }
 
@@ -86,6 +86,14 @@ func (d direction) orderBy(rank, id string) string {
 		return rank + `, ` + id
 	}
 	return rank + ` DESC, ` + id + ` DESC`
+}
+
+// keyword returns what follows a column in an ORDER BY clause.
+func (d direction) keyword() string {
+	if d == ascending {
+		return ` ASC`
+	}
+	return ` DESC`
 }
 
 // after returns the operator that selects the rows that come after a position.

@@ -17,6 +17,7 @@ var linksMade atomic.Int64
 
 // NewLink returns an active link that has a unique ID and no owner. It does not store the link.
 func NewLink(kind link.Kind, code string) *link.Link {
+	now := time.Now().UTC().Truncate(time.Millisecond)
 	return &link.Link{
 		Route: link.Route{
 			ID:   linkIDBase + linksMade.Add(1),
@@ -24,7 +25,9 @@ func NewLink(kind link.Kind, code string) *link.Link {
 			Code: code,
 			URL:  "https://example.com/",
 		},
-		CreatedAt: time.Now().UTC().Truncate(time.Millisecond),
+		CreatedAt: now,
+		Version:   1,
+		UpdatedAt: now,
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"atajo/internal/core/audit"
 	"atajo/internal/core/auth"
 	"atajo/internal/core/code"
 	"atajo/internal/core/errs"
@@ -50,7 +51,7 @@ func On(t testing.TB, db *sqldb.DB, options ...func(*service.Config)) *Site {
 
 	admin, err := db.Users.Find(t.Context(), auth.AdminName)
 	if errs.KindOf(err) == errs.KindNotFound {
-		admin, err = db.Users.Create(t.Context(), auth.AdminName, auth.RoleAdmin)
+		admin, err = db.Users.Create(t.Context(), audit.Server(), auth.AdminName, auth.RoleAdmin)
 	}
 	Check(t, err)
 	return &Site{Services: services, DB: db, Admin: auth.NewPrincipal(admin, auth.ScopeAdmin), t: t}
@@ -62,6 +63,24 @@ func (s *Site) AddMember(name string) auth.Principal {
 	user, err := s.Users.Create(s.t.Context(), s.Admin, name, auth.RoleMember)
 	Check(s.t, err)
 	return auth.NewPrincipal(user, auth.ScopeWrite)
+}
+
+// AddTeam creates a team without members.
+func (s *Site) AddTeam(name string) auth.Account {
+	s.t.Helper()
+	team, err := s.Teams.Create(s.t.Context(), s.Admin, name)
+	Check(s.t, err)
+	return team
+}
+
+// Join gives a principal's user a role in a team, and returns the principal with all of their teams.
+func (s *Site) Join(p auth.Principal, team auth.Account, role auth.TeamRole) auth.Principal {
+	s.t.Helper()
+	_, err := s.Teams.SetMember(s.t.Context(), s.Admin, team.Name, p.Account.Name, role)
+	Check(s.t, err)
+	p.Teams, err = s.DB.Teams.Memberships(s.t.Context(), p.Account.ID)
+	Check(s.t, err)
+	return p
 }
 
 // AddKey creates an API key for a principal's user, and returns its secret.

@@ -154,7 +154,7 @@ func (a *API) authenticate(r *http.Request, query url.Values, mode authMode) (au
 	if mode == authCreateByQuery && query.Has("apiKey") {
 		secret = query.Get("apiKey")
 	}
-	p, err := httpx.Authenticate(r.Context(), a.Keys, r, secret)
+	p, err := httpx.Authenticate(r.Context(), a.Keys, r, auth.FrontEndShlink, secret)
 	if err != nil || !p.Anonymous() {
 		return p, err
 	}

@@ -127,7 +127,7 @@ func (a *API) authenticate(r *http.Request, in params) (auth.Principal, error) {
 			"Atajo takes no username and password here; %s", advice)
 	}
 
-	p, err := httpx.Authenticate(r.Context(), a.Keys, r, secret)
+	p, err := httpx.Authenticate(r.Context(), a.Keys, r, auth.FrontEndYOURLS, secret)
 	if err != nil || !p.Anonymous() {
 		return p, err
 	}

@@ -1,0 +1,80 @@
+package audit
+
+// Action says what happened in an Event. The values are stored and shown, so they must not change.
+type Action string
+
+// The actions. Each is also listed in Actions.
+const (
+	LinkCreated      Action = "link.created"
+	LinkImported     Action = "link.imported"
+	LinkUpdated      Action = "link.updated"
+	LinkDeleted      Action = "link.deleted"
+	LinkClicksErased Action = "link.clicks_erased"
+
+	UserCreated       Action = "user.created"
+	UserUpdated       Action = "user.updated"
+	UserDeactivated   Action = "user.deactivated"
+	UserReactivated   Action = "user.reactivated"
+	UserDeleted       Action = "user.deleted"
+	UserPasswordSet   Action = "user.password_set"
+	UserPasswordReset Action = "user.password_reset"
+	UserSignedIn      Action = "user.signed_in"
+	UserSignInFailed  Action = "user.sign_in_failed"
+	UserSignedOut     Action = "user.signed_out"
+
+	TeamCreated       Action = "team.created"
+	TeamUpdated       Action = "team.updated"
+	TeamDeleted       Action = "team.deleted"
+	TeamMemberAdded   Action = "team.member_added"
+	TeamMemberUpdated Action = "team.member_updated"
+	TeamMemberRemoved Action = "team.member_removed"
+
+	KeyCreated Action = "key.created"
+	KeyRevoked Action = "key.revoked"
+
+	DomainCreated Action = "domain.created"
+	DomainUpdated Action = "domain.updated"
+	DomainDeleted Action = "domain.deleted"
+
+	BlockCreated Action = "block.created"
+	BlockDeleted Action = "block.deleted"
+
+	LinksExported  Action = "links.exported"
+	ClicksExported Action = "clicks.exported"
+)
+
+// Actions returns all actions.
+func Actions() []Action {
+	return []Action{
+		LinkCreated,
+		LinkImported,
+		LinkUpdated,
+		LinkDeleted,
+		LinkClicksErased,
+		UserCreated,
+		UserUpdated,
+		UserDeactivated,
+		UserReactivated,
+		UserDeleted,
+		UserPasswordSet,
+		UserPasswordReset,
+		UserSignedIn,
+		UserSignInFailed,
+		UserSignedOut,
+		TeamCreated,
+		TeamUpdated,
+		TeamDeleted,
+		TeamMemberAdded,
+		TeamMemberUpdated,
+		TeamMemberRemoved,
+		KeyCreated,
+		KeyRevoked,
+		DomainCreated,
+		DomainUpdated,
+		DomainDeleted,
+		BlockCreated,
+		BlockDeleted,
+		LinksExported,
+		ClicksExported,
+	}
+}

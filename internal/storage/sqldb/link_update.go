@@ -1,0 +1,85 @@
+package sqldb
+
+import (
+	"context"
+	"slices"
+
+	"atajo/internal/core/audit"
+	"atajo/internal/core/link"
+)
+
+// Update finds a link as Find does, lets edit change it, and stores and returns the result as a new version. If edit
+// changes nothing, the version stays. If it returns an error, nothing changes and Update returns that error.
+//
+// Update may call edit several times, each with a fresh copy of the link. To move the link, edit sets its Owner and
+// OwnerName. It must replace the link's slices and options, and not write into them.
+func (s *LinkStore) Update(
+	ctx context.Context, by audit.Actor, domain int64, code string, edit func(*link.Link) error,
+) (*link.Link, error) {
+	var l *link.Link
+	err := s.withFeedLock(ctx, linkRetryKey(domain, code), func(tx *changeTx) (err error) {
+		l, err = findLink(ctx, tx, domain, code)
+		if err != nil {
+			return err
+		}
+		before := *l
+		if err := edit(l); err != nil {
+			return err
+		}
+		return saveVersion(ctx, tx, by, &before, l)
+	})
+	return l, err
+}
+
+// saveVersion stores an edited link with its history and its event, unless it equals the link before the edit.
+func saveVersion(ctx context.Context, tx *changeTx, by audit.Actor, before, edited *link.Link) error {
+	isMoved := edited.Owner != before.Owner
+	if isMoved {
+		recipient, err := requireRecipient(ctx, tx, edited.Owner)
+		if err != nil {
+			return err
+		}
+		edited.OwnerName = recipient.Name
+	}
+	changes := audit.DiffLinks(before, edited)
+	if len(changes) == 0 {
+		return nil
+	}
+	if err := addVersions(ctx, tx.transaction, by, changes, edited); err != nil {
+		return err
+	}
+	if err := saveFormerTargets(ctx, tx.transaction, edited, slices.Collect(before.Targets())); err != nil {
+		return err
+	}
+	if err := saveEditedLink(ctx, tx, edited); err != nil {
+		return err
+	}
+	if err := deleteTags(ctx, tx, before); err != nil {
+		return err
+	}
+	if err := insertTags(ctx, tx, edited); err != nil {
+		return err
+	}
+
+	event := linkEvent(by, audit.LinkUpdated, edited)
+	event.Changes = audit.RedactLink(changes)
+	if isMoved {
+		event.FormerOwner = before.Owner
+	}
+	return appendEvents(ctx, tx.transaction, event)
+}
+
+// saveEditedLink stores everything that an edit can change, except for the link's rows in link_tags.
+func saveEditedLink(ctx context.Context, tx *changeTx, l *link.Link) error {
+	if err := saveClickLimit(ctx, tx, l); err != nil {
+		return err
+	}
+	key := l.Key()
+	tx.invalidate(key)
+	_, err := tx.ExecContext(ctx, `
+		UPDATE links SET (`+editableColumns+`, version, updated_at)
+			= ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
+		WHERE domain_id = $14 AND key = $15`,
+		append(editableValues(l), l.Version, l.UpdatedAt.UnixMilli(), key.Domain, key.Code)...)
+	return wrap("update link", err)
+}

@@ -1,0 +1,39 @@
+package sqldb
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"atajo/internal/core/audit"
+	"atajo/internal/core/link"
+)
+
+// addVersions raises the version of links that have each had the given changes, and adds it to their history. The
+// caller must then store the links themselves.
+func addVersions(
+	ctx context.Context, tx transaction, by audit.Actor, changes audit.Changes, links ...*link.Link,
+) error {
+	encoded, err := json.Marshal(changes)
+	if err != nil {
+		return err
+	}
+	now := time.Now().UTC().Truncate(time.Millisecond)
+	argSets := make([][]any, len(links))
+	for i, l := range links {
+		l.Version++
+		l.UpdatedAt = now
+		argSets[i] = []any{
+			l.ID, l.Version, now.UnixMilli(), by.Name, string(by.FrontEnd), nullIfZero(by.KeyID), string(encoded),
+		}
+	}
+	_, err = tx.execEach(ctx, `
+		INSERT INTO link_versions (link_id, version, at, actor, front_end, key_id, changes)
+		VALUES ($1, $2, $3, $4, $5, $6, $7)`, argSets)
+	return wrap("write the link's history", err)
+}
+
+func deleteVersions(ctx context.Context, tx transaction, linkID int64) error {
+	_, err := tx.ExecContext(ctx, `DELETE FROM link_versions WHERE link_id = $1`, linkID)
+	return err
+}
