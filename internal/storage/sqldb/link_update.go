@@ -65,6 +65,9 @@ func saveVersion(ctx context.Context, tx *changeTx, by audit.Actor, before, edit
 	event.Changes = audit.RedactLink(changes)
 	if isMoved {
 		event.FormerOwner = before.Owner
+		if err := moveClicks(ctx, tx, []int64{edited.ID}, before.Owner, edited.Owner); err != nil {
+			return err
+		}
 	}
 	return appendEvents(ctx, tx.transaction, event)
 }
