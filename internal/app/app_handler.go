@@ -10,6 +10,7 @@ import (
 	"atajo/internal/http/compat/shlink"
 	"atajo/internal/http/compat/yourls"
 	"atajo/internal/http/dashboard"
+	"atajo/internal/http/httpx"
 	"atajo/internal/service"
 )
 
@@ -20,7 +21,7 @@ const robotsTxt = "User-agent: *\nDisallow: /-/\nDisallow: /api/\nDisallow: /res
 // appHandler serves every path of the public port that is not a short link: the API, the dashboard, the Shlink and
 // YOURLS compatibility APIs, and the health checks. It implements server.AppHandler.
 type appHandler struct {
-	http.ServeMux
+	httpx.Router
 	api       *api.API
 	dashboard *dashboard.Dashboard
 

@@ -28,6 +28,7 @@ type commands struct {
 	Domains domainsCommand `cmd:"" help:"Manage domains."`
 	Block   blockCommand   `cmd:"" help:"Manage blocked hosts."`
 	Users   usersCommand   `cmd:"" help:"Manage users."`
+	Teams   teamsCommand   `cmd:"" help:"Manage teams and their members."`
 	Keys    keysCommand    `cmd:"" help:"Manage API keys."`
 	Import  importCommand  `cmd:"" help:"Add the links of a file, such as another shortener's export."`
 	Export  exportCommand  `cmd:"" help:"Print all links, as JSON Lines or CSV."`

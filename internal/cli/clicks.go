@@ -26,7 +26,7 @@ func (clicksCommand) Help() string {
 type clickSelectionFlags struct {
 	Code     string   `arg:"" optional:"" help:"The link's code, or its short URL. Without one, all links."`
 	Domain   []string `sep:"none" placeholder:"NAME" help:"The link's domain. Without a code, a filter by domain."`
-	Owner    string   `help:"Without a code: only this user's links."`
+	Owner    string   `help:"Without a code: only the links of this user or team."`
 	From     string   `placeholder:"WHEN" help:"A date or an RFC 3339 time; the oldest click unless set."`
 	To       string   `placeholder:"WHEN" help:"A date, which is included, or a time; the newest click unless set."`
 	TimeZone string   `name:"tz" default:"UTC" help:"An IANA time zone, such as Europe/Madrid."`

@@ -33,7 +33,7 @@ type linksList struct {
 	Search string `short:"q" field:"q" help:"Part of the code, target, title or a tag."`
 	Tag    string `help:"Only links with this tag."`
 	Domain string `help:"Only links on this domain."`
-	Owner  string `help:"Only this user's links."`
+	Owner  string `help:"Only the links of this user or team."`
 	Status string `help:"active, scheduled, expired, exhausted, disabled, blocked or suspended."`
 	Sort   string `enum:"created,clicks" default:"created" help:"created or clicks."`
 	Limit  int    `default:"50" help:"How many to show, up to 1,000."`
@@ -86,6 +86,8 @@ func (cmd *linksShow) Run(ctx context.Context, c console, parent *linksCommand) 
 type linksEdit struct {
 	linkArg
 	URL *string `name:"url" env:"ATAJO_LINK_URL" help:"Where the link leads."`
+	// ATAJO_OWNER, which gives new links their owner, must not move every link that is edited.
+	Owner *string `env:"ATAJO_LINK_OWNER" help:"Move the link, with its statistics, to this user or team."`
 	linkFlags
 	Locked *bool `group:"Options" negatable:"" help:"Disable the link, and keep its owner from changing it."`
 	NoUTM  bool  `name:"no-utm" group:"UTM values" help:"Remove the values, except those that this command sets."`
@@ -94,6 +96,7 @@ type linksEdit struct {
 func (cmd *linksEdit) Run(ctx context.Context, c console, parent *linksCommand) error {
 	fields := cmd.fields()
 	fields.Locked = cmd.Locked
+	fields.Owner = cmd.Owner
 	if cmd.URL != nil {
 		fields.URL = new(link.WithScheme(*cmd.URL))
 	}

@@ -15,7 +15,7 @@ type shortenCommand struct {
 	URL    string  `arg:"" name:"url" help:"Where the link leads. A bare example.com/page gets https://."`
 	Alias  *string `help:"The code to use instead of a generated one."`
 	Domain string  `help:"One of the registered domains."`
-	Owner  string  `default:"admin" help:"Whose link it is."`
+	Owner  string  `default:"admin" help:"The user or team whose link it is."`
 	linkFlags
 	Private bool `group:"Options" help:"Use a code that is too long to guess."`
 	Reuse   bool `group:"Options" help:"Print the owner's plain link to this URL, if there is one."`
@@ -34,8 +34,11 @@ func (cmd *shortenCommand) Run(ctx context.Context, c console) error {
 	if cmd.Options.Password != nil && *cmd.Options.Password == "" {
 		return newUsageError("--password: is empty; leave it out for a link without one")
 	}
+	if cmd.Owner == "" {
+		return newUsageError("--owner: is empty; give the name of a user or a team")
+	}
 	return cmd.withServices(ctx, c, func(env commandEnv) error {
-		owner, err := env.Users.Get(ctx, env.principal, cmd.Owner)
+		owner, err := env.Owners.Get(ctx, env.principal, cmd.Owner)
 		if err != nil {
 			return fmt.Errorf("--owner: %w", err)
 		}

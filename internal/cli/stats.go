@@ -13,6 +13,7 @@ const maxHeadingURLWidth = 80
 type statsCommand struct {
 	Code     string   `arg:"" optional:"" help:"The link's code, or its short URL. Without one, all links."`
 	Domain   []string `sep:"none" placeholder:"NAME" help:"The link's domain. Without a code, a filter by domain."`
+	Owner    string   `help:"Without a code: only the links of this user or team."`
 	From     string   `placeholder:"WHEN" help:"A date or an RFC 3339 time; 30 days before the end unless set."`
 	To       string   `placeholder:"WHEN" help:"A date, which is included, or a time; now unless set."`
 	Interval string   `enum:"hour,day,week,month" default:"day" help:"hour, day, week or month."`
@@ -35,6 +36,9 @@ func (statsCommand) Help() string {
 func (cmd *statsCommand) Run(ctx context.Context, c console) error {
 	if cmd.Code != "" && len(cmd.Domain) > 1 {
 		return newUsageError("--domain: a link has one domain; leave out its code to filter by several")
+	}
+	if cmd.Code != "" && cmd.Owner != "" {
+		return newUsageError("--owner: chooses among many links; leave it out for one link")
 	}
 	if cmd.CSV && cmd.JSON {
 		return newUsageError("--csv and --json: choose one")
@@ -70,7 +74,10 @@ func (cmd *statsCommand) loadReport(
 ) (heading string, report *stats.Report, err error) {
 	query := cmd.query()
 	if cmd.Code == "" {
-		report, err = env.Stats.Overview(ctx, env.principal, "", query)
+		report, err = env.Stats.Overview(ctx, env.principal, cmd.Owner, query)
+		if cmd.Owner != "" {
+			return "The links of " + cmd.Owner, report, err
+		}
 		return "All links", report, err
 	}
 

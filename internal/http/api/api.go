@@ -39,13 +39,13 @@ type Config struct {
 // API is the handler of all paths under /api/.
 type API struct {
 	Config
-	mux  *http.ServeMux
+	mux  *httpx.Router
 	huma huma.API
 }
 
 // New returns the API with all its routes.
 func New(config Config) *API {
-	mux := http.NewServeMux()
+	mux := &httpx.Router{}
 	a := &API{Config: config, mux: mux, huma: humago.New(mux, humaConfig(config.Version))}
 
 	a.registerLinkRoutes()
@@ -63,6 +63,9 @@ func New(config Config) *API {
 	mux.HandleFunc("/", a.serveUnknownRoute)
 	return a
 }
+
+// Routes returns the patterns of all routes.
+func (a *API) Routes() []string { return a.mux.Patterns() }
 
 // requestKey is the context key of the *http.Request, which huma does not pass to its handlers.
 type requestKey struct{}

@@ -18,7 +18,7 @@ type Config struct {
 // Dashboard is the http.Handler of "/" and of the paths under /-/. It is safe for concurrent use.
 type Dashboard struct {
 	Config
-	mux          *http.ServeMux
+	mux          *httpx.Router
 	formPatterns map[string]bool // The patterns of the routes that can show their form again.
 	crossOrigin  *http.CrossOriginProtection
 	assets       assets
@@ -29,7 +29,7 @@ type Dashboard struct {
 func New(config Config) *Dashboard {
 	d := &Dashboard{
 		Config:       config,
-		mux:          http.NewServeMux(),
+		mux:          &httpx.Router{},
 		formPatterns: map[string]bool{},
 		crossOrigin:  http.NewCrossOriginProtection(),
 		assets:       loadAssets(),
@@ -38,6 +38,9 @@ func New(config Config) *Dashboard {
 	d.addRoutes()
 	return d
 }
+
+// Routes returns the patterns of all routes.
+func (d *Dashboard) Routes() []string { return d.mux.Patterns() }
 
 // ServeHTTP sets the security headers that every response has, and routes the request.
 func (d *Dashboard) ServeHTTP(w http.ResponseWriter, r *http.Request) {

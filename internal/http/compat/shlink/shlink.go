@@ -29,12 +29,12 @@ type Config struct {
 // API is the handler of all paths under /rest/.
 type API struct {
 	Config
-	mux *http.ServeMux
+	mux *httpx.Router
 }
 
 // New returns the API with all its routes.
 func New(config Config) *API {
-	a := &API{Config: config, mux: http.NewServeMux()}
+	a := &API{Config: config, mux: &httpx.Router{}}
 	a.register("GET /health", authNone, a.getHealth)
 	a.register("GET /mercure-info", authKey, unsupportedMercure)
 
@@ -67,6 +67,9 @@ func New(config Config) *API {
 	a.mux.Handle("/rest/", a.httpHandler("unknown route", authNone, unknownRoute))
 	return a
 }
+
+// Routes returns the patterns of all routes.
+func (a *API) Routes() []string { return a.mux.Patterns() }
 
 // ServeHTTP implements http.Handler. It allows cross-origin requests from any page, because Shlink's web client runs in
 // a browser. That is safe because a request is authenticated only by the API key that it carries, never by a cookie.

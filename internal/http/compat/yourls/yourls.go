@@ -9,7 +9,9 @@ package yourls
 import (
 	"cmp"
 	"context"
+	"maps"
 	"net/http"
+	"slices"
 
 	"atajo/internal/core/auth"
 	"atajo/internal/http/httpx"
@@ -47,6 +49,9 @@ func New(config Config) *API {
 	}
 	return a
 }
+
+// Actions returns the names of all actions, in order.
+func (a *API) Actions() []string { return slices.Sorted(maps.Keys(a.actions)) }
 
 // ServeHTTP implements http.Handler.
 func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) { httpx.Serve(w, r, a.serve) }
