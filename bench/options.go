@@ -46,7 +46,7 @@ func parseOptions(args []string) options {
 	flags.IntVar(&o.scenarios.Rate, "rate", 0,
 		"redirects a second at a fixed rate; 0 for 40000 in peak and viral, 20000 in cold and 10000 in sparse")
 	flags.StringVar(&o.scenarios.Release, "release", "",
-		"an earlier atajo binary for mixed to compare with; without it, mixed has no target for its rate")
+		"an atajo binary for earlier and mixed to compare with; without it, mixed has no target for its rate")
 	flags.IntVar(&o.scenarios.ImportRows, "rows", 1_000_000,
 		"rows to import; memory is compared with that for a tenth of them")
 	flags.IntVar(&o.scenarios.Clicks, "clicks", 1_000_000,
@@ -75,6 +75,9 @@ func (o options) validate() error {
 	}
 	if o.scenarios.Rate < 0 {
 		return errors.New("-rate must be 0 or more")
+	}
+	if o.scenarios.Release == "" && slices.Contains(o.selected, "earlier") {
+		return errors.New("the section earlier needs -release")
 	}
 	if o.scenarios.Release != "" {
 		if _, err := exec.LookPath(o.scenarios.Release); err != nil {

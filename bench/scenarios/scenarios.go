@@ -48,6 +48,8 @@ func Extra() []Scenario {
 		{"footprint", "The room that links and clicks take", runFootprint},
 		{"profile", "The profile by which the compiler optimises Atajo", runProfile},
 		{"scale", "Costs as the links grow", runScale},
+		{"teams", "Moving a user's links to a team, and listing them, among a million", runTeams},
+		{"earlier", "Creates and redirects beside those of an earlier program", runEarlier},
 	}
 }
 
@@ -64,7 +66,7 @@ type Config struct {
 	Links int
 	// Rate is the number of redirects a second in the fixed-rate scenarios. If it is 0, each has its own.
 	Rate int
-	// Release is the path of an earlier atajo program, which the mixed scenario compares with. It may be empty.
+	// Release is the path of an earlier atajo program, for the scenarios mixed and earlier. It may be empty.
 	Release string
 	// ImportRows is the number of rows that the imports scenario imports.
 	ImportRows int

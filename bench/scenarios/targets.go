@@ -84,3 +84,14 @@ const (
 	// scannableLinks is the size up to which a scan must finish. Above it, a scan may end at its deadline.
 	scannableLinks = 1_000_000
 )
+
+// Targets for teams, and for what new features may cost.
+const (
+	// maxTeamListRatio bounds the time for a page of a team's links, as a multiple of that for a user's. It is to cost
+	// the same, and the margin is for noise.
+	maxTeamListRatio = 1.1
+	// minEarlierCreateRatio is the least rate of creates, as a fraction of an earlier program's.
+	minEarlierCreateRatio = 0.9
+	// minEarlierRedirectRatio is the same for redirects. They are to be no slower, and the margin is for noise.
+	minEarlierRedirectRatio = 0.95
+)
