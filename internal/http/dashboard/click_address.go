@@ -9,9 +9,6 @@ import (
 	"atajo/internal/service/stats"
 )
 
-// ownerParam is the query parameter that narrows the overview to one user's links.
-const ownerParam = "owner"
-
 // clickAddress is the address of a page that shows clicks, as statistics or as a list. It holds all that chooses them:
 // the link or the owner, the range and the filters. Its methods return changed copies, from which the page makes its
 // links, so no link loses a part of that choice. The exported ones are for templates.

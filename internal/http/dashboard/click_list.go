@@ -42,7 +42,7 @@ type clickSource struct {
 }
 
 func (d *Dashboard) showLinkClicks(r *request) error {
-	l, err := d.Links.Get(r.ctx, r.principal, r.linkRef())
+	l, err := d.findLink(r)
 	if err != nil {
 		return err
 	}

@@ -23,6 +23,8 @@ type clickPage struct {
 	Problem string
 	// IsUnavailable is true if the cause of Problem is an outage or a query that is too large.
 	IsUnavailable bool
+	// HasUnknownParam is true if the URL has a parameter that the page does not read. Address is without it.
+	HasUnknownParam bool
 
 	query stats.Query
 }
@@ -30,7 +32,10 @@ type clickPage struct {
 // serveClickPage answers the form that adds a filter with a redirect. For any other request it reads the range and the
 // filters, and calls show. If r.form has an error by then, show must render the page without loading any clicks.
 func (d *Dashboard) serveClickPage(r *request, a clickAddress, show func(clickPage) error) error {
-	if r.asksToAddFilter() {
+	paramErr := r.checkClickParams(a)
+	if paramErr != nil {
+		r.form.setError(r.recordError(paramErr))
+	} else if r.asksToAddFilter() {
 		added, err := r.withAddedFilter(a)
 		if err == nil {
 			return r.redirect(added.String(), "")
@@ -42,6 +47,7 @@ func (d *Dashboard) serveClickPage(r *request, a clickAddress, show func(clickPa
 		return err
 	}
 	p := clickPage{Address: a, Presets: rangePresets(), Filters: filters, HasLog: d.hasClickLog()}
+	p.HasUnknownParam = paramErr != nil
 
 	now := time.Now().In(r.zone)
 	p.query, p.PresetKey, err = parseRange(r.form, now)

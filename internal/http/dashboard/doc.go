@@ -18,6 +18,12 @@
 // the session has ended (session_expiry.go). An action that needs a confirmation uses confirmedRoute (confirm.go). A
 // form that edits an object uses edit, so that it overwrites nobody's changes (edit_form.go).
 //
+// # Teams
+//
+// Every request has a selected owner, which is a team, a user or the default (selected_owner.go). It comes from the
+// URL, or from the link or the team that the page is about. The layout shows it in a switch (owner_switch.go). A
+// template keeps it in its links with .WithSelected, and asks .CanForSelected what to offer.
+//
 // # Adding a page
 //
 // keys.go and templates/keys.html are the smallest complete example.

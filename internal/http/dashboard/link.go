@@ -41,7 +41,7 @@ func (d *Dashboard) linkName(l *link.Link) string { return d.domainName(l) + "/"
 func linkFileName(l *link.Link) string { return strings.ReplaceAll(l.Code, "/", "-") }
 
 func (d *Dashboard) showLink(r *request) error {
-	l, err := d.Links.Get(r.ctx, r.principal, r.linkRef())
+	l, err := d.findLink(r)
 	if err != nil {
 		return err
 	}

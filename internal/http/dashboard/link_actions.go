@@ -42,7 +42,7 @@ func (d *Dashboard) remainingObstacle(r *request, l *link.Link) string {
 
 // findChangeableLink returns the link that the URL names, or an error if the user may not edit or delete it.
 func (d *Dashboard) findChangeableLink(r *request) (*link.Link, error) {
-	l, err := d.Links.Get(r.ctx, r.principal, r.linkRef())
+	l, err := d.findLink(r)
 	if err != nil {
 		return nil, err
 	}
@@ -67,7 +67,7 @@ func (d *Dashboard) askToDeleteLink(r *request) error {
 }
 
 func (d *Dashboard) deleteLink(r *request) error {
-	l, err := d.Links.Get(r.ctx, r.principal, r.linkRef())
+	l, err := d.findLink(r)
 	if err != nil {
 		return err
 	}
@@ -102,7 +102,7 @@ func (d *Dashboard) askToEraseClicks(r *request) error {
 }
 
 func (d *Dashboard) eraseClicks(r *request) error {
-	l, err := d.Links.Get(r.ctx, r.principal, r.linkRef())
+	l, err := d.findLink(r)
 	if err != nil {
 		return err
 	}

@@ -1,7 +1,6 @@
 package dashboard
 
 import (
-	"net/url"
 	"slices"
 
 	"atajo/internal/core/errs"
@@ -18,6 +17,8 @@ func (d *Dashboard) createLink(r *request) error {
 	if err != nil {
 		return r.rejectForm(err, d.showLinks)
 	}
+	owner := r.http.URL.Query().Get(ownerParam)
+	request.Owner = &owner
 	results, err := d.Links.CreateBatch(r.ctx, r.principal, []links.CreateRequest{request})
 	if err != nil {
 		return r.rejectForm(err, d.showLinks)
@@ -28,17 +29,23 @@ func (d *Dashboard) createLink(r *request) error {
 	}
 
 	flash := ""
+	who := "you already have"
+	if result.Link.Owner != r.principal.Account.ID {
+		who = "the owner " + result.Link.OwnerName + " already has"
+	}
 	switch {
 	case result.Reused && !hasTitleAndTags(result.Link, request.Fields):
 		return r.rejectForm(errs.Conflict("reuse",
-			"you already have %s for this destination, without this title or these tags; "+
-				"untick Reuse to make a new link, or edit that one", d.linkName(result.Link)), d.showLinks)
+			"%s %s for this destination, without this title or these tags; "+
+				"untick Reuse to make a new link, or edit that one", who, d.linkName(result.Link)), d.showLinks)
+	case result.Reused && result.Link.Owner != r.principal.Account.ID:
+		flash = result.Link.OwnerName + " already had this link, so no new one was made."
 	case result.Reused:
 		flash = "You already had this link, so no new one was made."
 	case request.Reuse && !result.Link.Plain():
 		flash = "This is a new link, because one with options is never reused."
 	}
-	return r.redirect(announcementPath(result.Link), flash)
+	return r.redirect(r.announcementPath(result.Link), flash)
 }
 
 func (f *form) createRequest() (links.CreateRequest, error) {
@@ -67,11 +74,7 @@ func hasTitleAndTags(l *link.Link, fields links.Fields) bool {
 	return fields.Tags == nil || !slices.ContainsFunc(*fields.Tags, lacks)
 }
 
-// announcementPath returns the URL at which the list of links announces a new one.
-func announcementPath(l *link.Link) string {
-	query := url.Values{createdCodeParam: {l.Code}}
-	if l.DomainName != "" {
-		query.Set(createdDomainParam, l.DomainName)
-	}
-	return withQuery(homePath, query)
+// announcementPath returns the URL at which the selected owner's list of links announces a new one.
+func (r *request) announcementPath(l *link.Link) string {
+	return withOwner(homePath, r.selected.Name, createdCodeParam, l.Code, createdDomainParam, l.DomainName)
 }

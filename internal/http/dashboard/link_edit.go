@@ -19,6 +19,7 @@ func linkEditFields() []editField {
 		{label: "forwarding of the query", inputs: []string{"forwardQuery"}},
 		{label: "disabled state", inputs: []string{"disabled"}},
 		{label: "lock", inputs: []string{"locked"}},
+		{label: "owner", inputs: []string{ownerIDInput}},
 	}
 }
 
@@ -37,7 +38,7 @@ func (d *Dashboard) showEditLink(r *request) error {
 }
 
 func (d *Dashboard) editLink(r *request) error {
-	l, err := d.Links.Get(r.ctx, r.principal, r.linkRef())
+	l, err := d.findLink(r)
 	if err != nil {
 		return err
 	}

@@ -19,6 +19,8 @@ const (
 	maxSuggestedTags = 100
 	// passwordVersionInput changes with the link's password, which the form cannot show.
 	passwordVersionInput = "passwordVersion"
+	// ownerIDInput lets an edit notice that the link has been moved. It cannot move the link.
+	ownerIDInput = "ownerId"
 )
 
 // linkFormData is what the template "link-fields" needs. It is the data of edit.html, and part of that of links.html.
@@ -36,7 +38,11 @@ func (d *Dashboard) loadLinkFormData(r *request, l *link.Link) (linkFormData, er
 	if err != nil {
 		return linkFormData{}, err
 	}
-	tags, err := d.Tags.Names(r.ctx, r.principal, maxSuggestedTags)
+	ownerName := r.selected.Name
+	if l != nil {
+		ownerName = l.OwnerName
+	}
+	tags, err := d.Tags.Names(r.ctx, r.principal, ownerName, maxSuggestedTags)
 	if err != nil {
 		return linkFormData{}, err
 	}
@@ -48,6 +54,7 @@ func newLinkForm(l *link.Link, zone *time.Location) *form {
 	options := l.Opts()
 	f := newForm()
 	f.Set(zoneInput, zone.String())
+	f.Set(ownerIDInput, strconv.FormatInt(l.Owner, 10))
 	f.Set("url", l.URL)
 	f.Set("title", l.Title)
 	f.Set("tags", strings.Join(l.Tags, ", "))

@@ -24,7 +24,7 @@ type linksPage struct {
 
 	Created   *link.Link // The link that was just created, or nil.
 	Filter    links.ListRequest
-	Filtered  bool          // Filter narrows the list, as opposed to only sorting it.
+	Filtered  bool          // Filter leaves out some of the owner's links, and does not only sort them.
 	Statuses  []link.Status // The choices of the status filter.
 	TagFilter tagFilter
 	ListError string // Why the links could not be listed, if they could not.
@@ -40,19 +40,11 @@ func (p linksPage) WantsFocus() bool {
 	return p.Created == nil && !p.Filtered && p.Pager.Previous == "" && !p.Returned
 }
 
-// FilteredOnlyByOwner reports whether the owner is all that narrows the list.
-func (p linksPage) FilteredOnlyByOwner() bool {
-	return p.Filter.Owner != "" && cmp.Or(p.Filter.Search, p.Filter.Domain, p.Filter.Tag, p.Filter.Status) == ""
-}
-
 // URLWithFilter returns the URL of the list's first page, with one part of the filter set, or removed if value is
 // empty.
 func (v view) URLWithFilter(name, value string) string {
 	query := v.request.firstPageQuery()
-	query.Set(name, value)
-	if value == "" {
-		query.Del(name)
-	}
+	setParams(query, name, value)
 	return withQuery(homePath, query)
 }
 
@@ -72,7 +64,7 @@ func (d *Dashboard) showLinks(r *request) error {
 	data := linksPage{
 		linkFormData: formData,
 		Filter:       filter,
-		Filtered:     cmp.Or(filter.Search, filter.Domain, filter.Owner, filter.Tag, filter.Status) != "",
+		Filtered:     cmp.Or(filter.Search, filter.Domain, filter.Tag, filter.Status) != "",
 		Statuses:     link.Statuses(),
 		BackURL:      withQuery(homePath, r.pageQuery()),
 	}
@@ -114,7 +106,7 @@ func linkFilter(r *request) links.ListRequest {
 		Filter: links.Filter{
 			Search: query.Get("q"),
 			Domain: query.Get("domain"),
-			Owner:  query.Get("owner"),
+			Owner:  query.Get(ownerParam),
 		},
 		Tag:    strings.TrimSpace(query.Get("tag")),
 		Status: query.Get("status"),

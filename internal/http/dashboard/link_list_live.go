@@ -7,6 +7,7 @@ import (
 
 	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
+	"atajo/internal/service/authz"
 )
 
 // liveRowsParam has the IDs of the links on an open page of the list, with which the script refreshes its rows.
@@ -21,6 +22,14 @@ type liveRowsPage struct {
 	Rows           []listRow
 	DeletedAnchors []string // The rows whose links no longer exist.
 	BackURL        string
+}
+
+// GoneMessage says what has become of a link that an open page can no longer find. An admin can see every owner's.
+func (v view) GoneMessage() string {
+	if len(v.request.principal.Teams) == 0 || v.Can(authz.AccessAllAccounts) {
+		return "This link has been deleted."
+	}
+	return "This link has been deleted, or moved to another owner."
 }
 
 // liveRowsURL returns the URL that shows the current rows of some links, as they would be on this page.

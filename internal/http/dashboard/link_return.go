@@ -40,15 +40,15 @@ func (r *request) returnToRow(l *link.Link) (string, bool) {
 	return withQuery(homePath, query) + "#" + rowAnchor(l.ID), true
 }
 
-// returnToList is like returnToRow, but falls back on the top of the whole list.
+// returnToList is like returnToRow, but falls back on the top of the selected owner's list.
 func (r *request) returnToList(l *link.Link) string {
 	if row, ok := r.returnToRow(l); ok {
 		return row
 	}
-	return homePath
+	return withOwner(homePath, r.selected.Name)
 }
 
-// RowURL returns the URL of a link's row in the list from which the user came, or else that of the whole list.
+// RowURL returns the URL of a link's row in the list from which the user came, or else that of the owner's list.
 func (v view) RowURL(l *link.Link) string { return v.request.returnToList(l) }
 
 // returnPosition returns the position that returnToRow put in the URL of this request, if there is one.

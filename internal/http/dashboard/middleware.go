@@ -66,6 +66,10 @@ func (d *Dashboard) serve(next handler) http.HandlerFunc {
 			r.renderError(err)
 			return
 		}
+		if err := d.selectOwnerInURL(r); err != nil {
+			r.renderError(err)
+			return
+		}
 		if err := next(r); err != nil {
 			r.renderError(err)
 		}

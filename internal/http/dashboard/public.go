@@ -47,7 +47,7 @@ func (d *Dashboard) submitPublicForm(r *request) error {
 		return r.rejectForm(err, d.showPublicForm)
 	}
 	if !r.principal.Anonymous() {
-		return r.redirect(announcementPath(created), "")
+		return r.redirect(r.announcementPath(created), "")
 	}
 	return r.redirect(withQuery(publicFormPath, url.Values{createdCodeParam: {created.Code}}), "")
 }

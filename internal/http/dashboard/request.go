@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -22,6 +23,7 @@ type request struct {
 	w         http.ResponseWriter
 
 	principal auth.Principal // The user who is signed in, or the anonymous principal.
+	selected  selectedOwner  // Whose links the page is about.
 	zone      *time.Location // The time zone in which pages show times.
 	status    int            // The status with which render answers.
 	warning   string         // Why a form was not acted on, if that was not the fault of its inputs.
@@ -98,6 +100,20 @@ func loadZoneOrUTC(name string) *time.Location {
 		return time.UTC
 	}
 	return zone
+}
+
+// setParams changes a query. The arguments alternate between a name and its value. An empty value removes the
+// parameter.
+func setParams(query url.Values, namesAndValues ...string) {
+	for pair := range slices.Chunk(namesAndValues, 2) {
+		name := pair[0]
+		value := pair[1]
+		if value == "" {
+			query.Del(name)
+		} else {
+			query.Set(name, value)
+		}
+	}
 }
 
 // withQuery joins a path and a query. It leaves out the "?" if the query is empty.

@@ -14,6 +14,7 @@ const (
 	overviewPath   = "/-/overview"
 	passwordPath   = "/-/password"
 	keysPath       = "/-/keys"
+	teamsPath      = "/-/teams"
 	usersPath      = "/-/users"
 	domainsPath    = "/-/domains"
 	blocksPath     = "/-/blocked-hosts"

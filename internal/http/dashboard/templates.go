@@ -52,6 +52,10 @@ func (d *Dashboard) templateFuncs() template.FuncMap {
 		"destinationsOf": destinationsOf,
 		"clicksLeft":     func(l *link.Link) int64 { return max(0, l.Opts().MaxClicks-l.Spent) },
 
+		// Owners.
+		"teamPath":  teamPath,
+		"withOwner": withOwner,
+
 		// Blocked hosts.
 		"isBlocked":   d.Blocks.Stops,
 		"widerBlocks": d.Blocks.Wider,

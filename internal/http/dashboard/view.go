@@ -1,7 +1,6 @@
 package dashboard
 
 import (
-	"slices"
 	"strings"
 	"time"
 
@@ -47,6 +46,11 @@ func (v view) CanChange(l *link.Link) bool {
 	return authz.AuthorizeLinkChange(v.request.principal, l) == nil
 }
 
+// CanEditLinksOf reports whether the user's role lets them edit the links of this link's owner, were it not locked.
+func (v view) CanEditLinksOf(l *link.Link) bool {
+	return authz.CanFor(v.request.principal, authz.EditLinks, l.Owner)
+}
+
 // CanCreateKey reports whether the user may create a key with the given scope.
 func (v view) CanCreateKey(scope auth.Scope) bool {
 	return authz.AuthorizeNewKey(v.request.principal, scope) == nil
@@ -59,15 +63,7 @@ func (v view) URL() string { return v.request.http.URL.RequestURI() }
 // empty value removes the parameter.
 func (v view) URLWith(namesAndValues ...string) string {
 	query := v.request.http.URL.Query()
-	for pair := range slices.Chunk(namesAndValues, 2) {
-		name := pair[0]
-		value := pair[1]
-		if value == "" {
-			query.Del(name)
-		} else {
-			query.Set(name, value)
-		}
-	}
+	setParams(query, namesAndValues...)
 	return withQuery(v.request.http.URL.EscapedPath(), query)
 }
 

@@ -51,22 +51,20 @@ func (s *Service) List(
 	return list.Page(request)
 }
 
-// Names returns the first names of the principal's own tags. Unlike List, its cost does not grow with the links.
-func (s *Service) Names(ctx context.Context, p auth.Principal, limit int) ([]string, error) {
-	if err := authz.Authorize(p, authz.ReadLinks); err != nil {
-		return nil, err
-	}
-	return s.db.Tags.Names(ctx, auth.OwnedBy(p.Account.ID), "", limit)
+// Names returns the first names of the tags on one owner's links. An empty name means the principal's own. Unlike List,
+// its cost does not grow with the links.
+func (s *Service) Names(ctx context.Context, p auth.Principal, ownerName string, limit int) ([]string, error) {
+	return s.VisibleNames(ctx, p, NamesRequest{Owner: cmp.Or(ownerName, p.Account.Name), Limit: limit})
 }
 
 // NamesRequest asks for the names of tags, in order.
 type NamesRequest struct {
-	Owner string // the name of the account whose links have the tags; empty for anybody
+	Owner string // the name of the account whose links have the tags; empty for authz.DefaultOwners
 	After string // leaves out the names up to and including this one
 	Limit int
 }
 
-// VisibleNames is like Names, for the tags on all links that the principal may see.
+// VisibleNames returns the names of the tags that a request selects, among the links that the principal may see.
 func (s *Service) VisibleNames(ctx context.Context, p auth.Principal, request NamesRequest) ([]string, error) {
 	if err := authz.Authorize(p, authz.ReadLinks); err != nil {
 		return nil, err

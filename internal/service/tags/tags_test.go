@@ -44,7 +44,7 @@ func TestListHasOnesOwnTagsAndListByOffsetAllThatAreVisible(t *testing.T) {
 			}
 		}
 
-		_, err := site.Tags.Names(t.Context(), auth.NewPrincipal(ana.Account, auth.ScopeCreate), 10)
+		_, err := site.Tags.Names(t.Context(), auth.NewPrincipal(ana.Account, auth.ScopeCreate), "", 10)
 		servicetest.WantError(t, err, errs.KindForbidden, "read scope")
 	})
 }
