@@ -30,7 +30,7 @@ func TestCopyMovesAnInstallationToPostgreSQL(t *testing.T) {
 	}
 	views := []string{
 		"/api/links?limit=1000", "/api/links?q=A%C3%91O", "/api/links?sort=clicks", "/api/tags", "/api/users",
-		"/api/keys",
+		"/api/keys?user=ana", // Each of these requests may change the last use of the admin's own key.
 	}
 	before := map[string]string{}
 	for _, path := range views {

@@ -29,7 +29,7 @@ spec:
       enableServiceLinks: false
       automountServiceAccountToken: false
       # ATAJO_SHUTDOWN_DELAY, 10 s for running requests, 5 s for the last clicks, 3 s to leave Kafka's consumer group
-      # and flush the log, 2 s to ship to ClickHouse, and a margin.
+      # and flush the log, 2 s to ship to ClickHouse, 1 s for the last uses of API keys, and a margin.
       terminationGracePeriodSeconds: 45
       securityContext:
         runAsNonRoot: true

@@ -175,6 +175,7 @@ func (p *process) startBackend(
 	if err != nil {
 		return backend{}, err
 	}
+	p.lifecycle.start(func(ctx context.Context) error { return services.Keys.RecordUses(ctx, p.log) })
 	return backend{countries: countries, tracker: tracker, resolver: resolver, services: services}, nil
 }
 

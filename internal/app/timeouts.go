@@ -18,10 +18,11 @@ import "time"
 //
 //  1. /-/ready answers 503 while requests are still served: ServerConfig.ShutdownDelay, from --shutdown-delay.
 //  2. Running requests finish: shutdownTimeout in http/server.
-//  3. The last clicks are delivered: shutdownTimeout in clicks/ingest. Any that remain stay in the spool.
-//  4. The Kafka consumer leaves its group: leaveGroupTimeout in storage/kafka.
-//  5. The last clicks are shipped to ClickHouse: lastShipmentTimeout in clicks/eventlog.
-//  6. The last log lines are written: logFlushTimeout in cli.
+//  3. The last uses of API keys are written: lastKeyUseTimeout in service/accounts.
+//  4. The last clicks are delivered: shutdownTimeout in clicks/ingest. Any that remain stay in the spool.
+//  5. The Kafka consumer leaves its group: leaveGroupTimeout in storage/kafka.
+//  6. The last clicks are shipped to ClickHouse: lastShipmentTimeout in clicks/eventlog.
+//  7. The last log lines are written: logFlushTimeout in cli.
 //
 // The grace period in deploy/kubernetes must be longer than their sum.
 //

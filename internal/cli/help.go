@@ -61,6 +61,9 @@ func longHelpTexts() map[string]string {
 		"import --column":    "What a column holds, by its name or number, as in code=Slug. May be repeated.",
 		"import --time-zone": "The zone of times that have none, such as Europe/Madrid; UTC unless set.",
 
+		"keys --expires":    "When the key stops working: a span such as 90d, a date or a time.",
+		"keys --rate-limit": "A limit on the key's new links, such as 100/m, or off. It replaces the owner's.",
+
 		"block add": "Stop all links to a host and its subdomains, and refuse new ones.",
 		"cache flush": "Make every node drop its caches, Redis included. " +
 			"For use after editing the database by hand.",

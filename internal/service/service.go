@@ -81,6 +81,7 @@ func New(ctx context.Context, config Config) (*Services, error) {
 	hasher := passwords.NewHasher(config.SharedBuckets)
 	sessions := accounts.NewSessions(db, base.Caches, hasher)
 	owners := accounts.NewOwners(db)
+	rateLimits := links.NewRateLimits(config.UserRate, config.AnonymousRate, config.SharedBuckets)
 	statistics := stats.New(db, clickLog, owners, base.Domains)
 	transfers := transfer.New(db, base.Caches, base.Domains, importer.New(base, newDryRunDestination))
 
@@ -94,8 +95,7 @@ func New(ctx context.Context, config Config) (*Services, error) {
 			Validator:      base.Validator,
 			Allocator:      base.Allocator,
 			AllowAnonymous: config.AllowAnonymous,
-			OwnerLimit:     ratelimit.NewLimiter(config.UserRate, config.SharedBuckets),
-			AnonymousLimit: ratelimit.NewAddressLimiter(config.AnonymousRate, config.SharedBuckets),
+			RateLimits:     rateLimits,
 		}),
 		Clicks: clicks.New(clicks.Config{
 			DB:       db,
@@ -112,7 +112,7 @@ func New(ctx context.Context, config Config) (*Services, error) {
 		Owners:      owners,
 		Users:       base.Users,
 		Teams:       accounts.NewTeams(db),
-		Keys:        accounts.NewKeys(db, base.Caches, base.Users),
+		Keys:        accounts.NewKeys(db, base.Caches, base.Users, config.UserRate),
 		Sessions:    sessions,
 		Passwords:   accounts.NewPasswords(db, base.Users, sessions, config.BaseURL),
 		Transfer:    transfers,

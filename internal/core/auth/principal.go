@@ -8,7 +8,9 @@ type Principal struct {
 	Account Account      // a user, or the team whose key was presented
 	Teams   []Membership // the user's teams, as they were when the request was authenticated
 	Scope   Scope
-	KeyID   int64 // 0 unless an API key was presented
+
+	KeyID     int64     // 0 unless an API key was presented
+	KeyLimits KeyLimits // those of that key
 
 	FrontEnd      FrontEnd
 	ClientAddress visitor.ClientAddress // the client's address, for rate limits

@@ -107,7 +107,7 @@ func (s accessSite) snapshot() string {
 	ctx := s.t.Context()
 	users, err := s.Users.List(ctx, s.Admin, paging.Request{})
 	servicetest.Check(s.t, err)
-	keys, err := s.Keys.List(ctx, s.Admin, "", paging.Request{})
+	keys, err := s.Keys.List(ctx, s.Admin, accounts.KeyFilter{}, paging.Request{})
 	servicetest.Check(s.t, err)
 	domains, err := s.Domains.List(s.Admin, paging.Request{})
 	servicetest.Check(s.t, err)

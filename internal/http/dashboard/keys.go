@@ -17,7 +17,7 @@ type keysPage struct {
 }
 
 func (d *Dashboard) showKeys(r *request) error {
-	keys, err := d.Keys.List(r.ctx, r.principal, r.principal.Account.Name, r.pageRequest(paging.DefaultLimit))
+	keys, err := d.Keys.List(r.ctx, r.principal, accounts.KeyFilter{User: r.principal.Account.Name}, r.pageRequest(paging.DefaultLimit))
 	if err != nil {
 		return err
 	}

@@ -23,7 +23,7 @@ func (d *Dashboard) askToResetPassword(r *request, user sqldb.UserDetails) error
 
 // resetPassword removes a user's password, and shows the one-time link at which they can set a new one.
 func (d *Dashboard) resetPassword(r *request, user sqldb.UserDetails) error {
-	url, err := d.Passwords.Reset(r.ctx, r.principal, user.Name)
+	result, err := d.Passwords.Reset(r.ctx, r.principal, accounts.ResetRequest{User: user.Name})
 	if err != nil {
 		return err
 	}
@@ -32,5 +32,5 @@ func (d *Dashboard) resetPassword(r *request, user sqldb.UserDetails) error {
 	if !strings.HasPrefix(path, usersPath+"?") {
 		path = usersPath
 	}
-	return r.redirectWithSecret(path, newSecret{Name: user.Name, Value: url})
+	return r.redirectWithSecret(path, newSecret{Name: user.Name, Value: result.URL})
 }

@@ -12,6 +12,7 @@ import (
 	"atajo/internal/core/link"
 	"atajo/internal/core/paging"
 	"atajo/internal/service"
+	"atajo/internal/service/accounts"
 	"atajo/internal/service/domains"
 	"atajo/internal/service/links"
 	"atajo/internal/storage/sqldb"
@@ -69,9 +70,9 @@ func (s *site) browserOf(p auth.Principal) browser {
 // resetURL removes a user's password, and returns the one-time link that sets a new one.
 func (s *site) resetURL(userName string) string {
 	s.t.Helper()
-	url, err := s.Passwords.Recover(s.t.Context(), s.Admin, userName)
+	reset, err := s.Passwords.Recover(s.t.Context(), s.Admin, accounts.ResetRequest{User: userName})
 	servicetest.Check(s.t, err)
-	return url
+	return reset.URL
 }
 
 func (s *site) setPassword(userName string) {

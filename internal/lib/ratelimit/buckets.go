@@ -49,6 +49,11 @@ func NewBuckets(rate Rate, maxKeys int) *Buckets {
 	if rate.Off() {
 		return &Buckets{}
 	}
+	return newBucketsWithoutRate(maxKeys).withRate(rate)
+}
+
+// newBucketsWithoutRate returns Buckets that are of use only through withRate.
+func newBucketsWithoutRate(maxKeys int) *Buckets {
 	shardCount := min(max(maxKeys/minKeysPerShard, 1), maxShards)
 	shards := make([]shard, shardCount)
 	for i := range shards {
@@ -58,14 +63,19 @@ func NewBuckets(rate Rate, maxKeys int) *Buckets {
 			now:     math.MinInt64,
 		}
 	}
-	burst := min(int64(rate.N), maxBurst)
-	return &Buckets{
-		burst:    burst,
-		interval: max(rate.Per/time.Duration(burst), time.Nanosecond),
-		origin:   time.Now(),
-		seed:     maphash.MakeSeed(),
-		shards:   shards,
+	return &Buckets{origin: time.Now(), seed: maphash.MakeSeed(), shards: shards}
+}
+
+// withRate returns Buckets that share their memory with b, and apply the given rate. One key must always be used with
+// the same rate.
+func (b *Buckets) withRate(rate Rate) *Buckets {
+	if rate.Off() {
+		return &Buckets{}
 	}
+	other := *b
+	other.burst = min(int64(rate.N), maxBurst)
+	other.interval = max(rate.Per/time.Duration(other.burst), time.Nanosecond)
+	return &other
 }
 
 // Take removes n tokens from the key's bucket and returns 0. If the bucket has fewer, Take removes none and returns
@@ -87,6 +97,19 @@ func (b *Buckets) Take(key string, n int, now time.Time) (wait time.Duration) {
 	}
 	s.store(hash, untilFull)
 	return 0
+}
+
+// Refund puts back n tokens that Take has removed.
+func (b *Buckets) Refund(key string, n int, now time.Time) {
+	if len(b.shards) == 0 || n <= 0 {
+		return
+	}
+	s, hash := b.shardOf(key)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+
+	s.now = max(s.now, now.Sub(b.origin))
+	s.store(hash, max(s.timeUntilFull(hash, s.now)-b.timeToRefill(int64(n)), 0))
 }
 
 // Charge removes one token from the key's bucket, for something that has already happened. An empty bucket goes into

@@ -13,6 +13,8 @@ const maxLimiterKeys = 100_000
 type SharedBuckets interface {
 	// Take works like Buckets.Take. It returns an error quickly if the buckets cannot be reached.
 	Take(ctx context.Context, key string, rate Rate, n int) (wait time.Duration, err error)
+	// Refund works like Buckets.Refund. If the buckets cannot be reached, the tokens stay taken.
+	Refund(ctx context.Context, key string, rate Rate, n int)
 }
 
 // Limiter applies one rate to each key. It keeps buckets on this node, and may also use shared ones.
@@ -30,6 +32,23 @@ func NewLimiter(rate Rate, shared SharedBuckets) *Limiter {
 // Bucket returns the bucket of one key. Limiters that share buckets must not use the same key.
 func (l *Limiter) Bucket(key string) Bucket { return Bucket{limiter: l, key: key} }
 
+// VariableLimiter is a Limiter in which each key has a rate of its own.
+type VariableLimiter struct {
+	local  *Buckets
+	shared SharedBuckets // may be nil
+}
+
+// NewVariableLimiter returns a VariableLimiter. If shared is nil, each node counts on its own.
+func NewVariableLimiter(shared SharedBuckets) *VariableLimiter {
+	return &VariableLimiter{local: newBucketsWithoutRate(maxLimiterKeys), shared: shared}
+}
+
+// Bucket returns the bucket of one key, which must always be given the same rate.
+func (l *VariableLimiter) Bucket(key string, rate Rate) Bucket {
+	limiter := &Limiter{rate: rate, local: l.local.withRate(rate), shared: l.shared}
+	return limiter.Bucket(key)
+}
+
 // Bucket is the token bucket of one key in a Limiter. Its methods return 0 if the request is allowed, and otherwise
 // how long to wait.
 type Bucket struct {
@@ -42,10 +61,16 @@ func (b Bucket) Rate() Rate { return b.limiter.rate }
 
 // Take takes n tokens from the shared bucket. If there is none, or it cannot be reached, it uses this node's.
 func (b Bucket) Take(ctx context.Context, n int) time.Duration {
+	wait, _ := b.take(ctx, n)
+	return wait
+}
+
+// take is Take, and also reports which bucket it has used.
+func (b Bucket) take(ctx context.Context, n int) (wait time.Duration, isShared bool) {
 	if wait, ok := b.takeShared(ctx, n); ok {
-		return wait
+		return wait, true
 	}
-	return b.limiter.local.Take(b.key, n, time.Now())
+	return b.limiter.local.Take(b.key, n, time.Now()), false
 }
 
 // TakeLocalAndShared takes n tokens from this node's bucket, and then from the shared one if that can be reached.

@@ -23,6 +23,10 @@ func (o *otherNodes) Take(_ context.Context, key string, _ ratelimit.Rate, n int
 	return o.buckets.Take(key, n, time.Now()), nil
 }
 
+func (o *otherNodes) Refund(_ context.Context, key string, _ ratelimit.Rate, n int) {
+	o.buckets.Refund(key, n, time.Now())
+}
+
 func TestSharedBucketsHoldOverNodesAndLocalOnesWhenTheyAreDown(t *testing.T) {
 	rate := ratelimit.Rate{N: 1, Per: time.Hour}
 	for name, take := range map[string]func(ratelimit.Bucket, context.Context, int) time.Duration{

@@ -38,6 +38,22 @@ func (r Rate) String() string {
 	return fmt.Sprintf("%d/%s", r.N, r.Per)
 }
 
+// Exceeds reports whether r allows all that other allows, and more. A limit of r then adds nothing to one of other.
+func (r Rate) Exceeds(other Rate) bool {
+	if r.Off() || other.Off() {
+		return !other.Off()
+	}
+	refillsAsFast := float64(r.N)*float64(other.Per) >= float64(other.N)*float64(r.Per)
+	return r != other && r.N >= other.N && refillsAsFast
+}
+
+// ParseRate returns the rate that UnmarshalText reads from text.
+func ParseRate(text string) (Rate, error) {
+	var rate Rate
+	err := rate.UnmarshalText([]byte(text))
+	return rate, err
+}
+
 // UnmarshalText parses "off", or a count of at least 1 followed by "/s", "/m", "/h" or "/d". If it returns an
 // error, r is unchanged.
 func (r *Rate) UnmarshalText(text []byte) error {

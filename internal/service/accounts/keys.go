@@ -1,14 +1,14 @@
 package accounts
 
 import (
-	"cmp"
 	"context"
+	"time"
 
 	"atajo/internal/core/audit"
 	"atajo/internal/core/auth"
 	"atajo/internal/core/errs"
 	"atajo/internal/core/paging"
-	"atajo/internal/core/validate"
+	"atajo/internal/lib/ratelimit"
 	"atajo/internal/service/authz"
 	"atajo/internal/service/caches"
 	"atajo/internal/storage/sqldb"
@@ -16,18 +16,30 @@ import (
 
 // Keys manages and authenticates API keys. It is safe for concurrent use.
 type Keys struct {
-	db     *sqldb.DB
-	caches *caches.Caches
-	users  *Users
-	owners *Owners
+	db        *sqldb.DB
+	caches    *caches.Caches
+	users     *Users
+	teams     *Teams
+	owners    *Owners
+	ownerRate ratelimit.Rate
+	uses      *pendingKeyUses
 }
 
-// NewKeys returns the service for API keys.
-func NewKeys(db *sqldb.DB, caches *caches.Caches, users *Users) *Keys {
-	return &Keys{db: db, caches: caches, users: users, owners: NewOwners(db)}
+// NewKeys returns the service for API keys. ownerRate is the limit on each owner's new links.
+func NewKeys(db *sqldb.DB, caches *caches.Caches, users *Users, ownerRate ratelimit.Rate) *Keys {
+	return &Keys{
+		db:        db,
+		caches:    caches,
+		users:     users,
+		teams:     NewTeams(db),
+		owners:    NewOwners(db),
+		ownerRate: ownerRate,
+		uses:      newPendingKeyUses(),
+	}
 }
 
 // Authenticate returns the principal that a key's secret stands for, or the anonymous one if the secret is empty.
+// It notes the key's use for RecordUses.
 func (s *Keys) Authenticate(ctx context.Context, secret string) (auth.Principal, error) {
 	if secret == "" {
 		return auth.Principal{}, nil
@@ -36,78 +48,34 @@ func (s *Keys) Authenticate(ctx context.Context, secret string) (auth.Principal,
 	if err != nil {
 		return auth.Principal{}, err
 	}
-	return principalOf(ctx, s.caches, identity)
-}
-
-// KeyRequest asks for a new key.
-type KeyRequest struct {
-	User  string // empty for the principal's own user
-	Name  string
-	Scope auth.Scope // empty for write
-}
-
-// Create returns a new key and its secret, which cannot be read again. The key is never stronger than the
-// principal's own, nor than its user's role allows.
-func (s *Keys) Create(ctx context.Context, p auth.Principal, request KeyRequest) (auth.Key, string, error) {
-	request.Scope = cmp.Or(request.Scope, auth.ScopeWrite)
-	if err := checkKeyRequest(p, request); err != nil {
-		return auth.Key{}, "", err
-	}
-	user, err := s.holder(ctx, p, request.User)
+	p, err := principalOf(ctx, s.caches, identity)
 	if err != nil {
-		return auth.Key{}, "", err
+		return auth.Principal{}, err
 	}
-	if err := authz.AuthorizeKeyHolder(user, request.Scope); err != nil {
-		return auth.Key{}, "", err
+	now := time.Now().UTC().Truncate(time.Millisecond)
+	if auth.IsNewKeyUse(identity.KeyLastUsedAt, now) {
+		s.uses.add(sqldb.KeyUse{KeyID: p.KeyID, At: now, Prefix: auth.SecretPrefix(secret)})
 	}
-
-	secret := auth.NewSecret()
-	key, err := s.db.Keys.Create(ctx, audit.ActorOf(p), user, request.Name, request.Scope, auth.HashSecret(secret))
-	if err != nil {
-		return auth.Key{}, "", err
-	}
-	return key, secret, nil
+	return p, nil
 }
 
-func checkKeyRequest(p auth.Principal, request KeyRequest) error {
-	if err := authz.Authorize(p, authz.ManageKeys); err != nil {
-		return err
-	}
-	if err := validate.Line("name", request.Name, MaxNameLength); err != nil {
-		return err
-	}
-	if !request.Scope.Valid() {
-		return errs.Invalid("scope", "%.80q is not a scope; use create, read, write or admin", request.Scope)
-	}
-	return authz.AuthorizeNewKey(p, request.Scope)
+// KeyFilter selects the keys of one user or of one team. The zero value selects everybody's for an admin, and
+// otherwise the principal's own.
+type KeyFilter struct {
+	User string
+	Team string
 }
 
-// holder returns the user whom a new key is for.
-func (s *Keys) holder(ctx context.Context, p auth.Principal, name string) (auth.Account, error) {
-	if name == "" || isSelf(p, name) {
-		return p.Account, nil
-	}
-	user, err := s.users.Get(ctx, p, name)
-	if errs.KindOf(err) == errs.KindNotFound {
-		return auth.Account{}, errs.Invalid("user", "there is no user named %.80q; create the user first", name)
-	}
-	return user, err
-}
-
-// List returns a page of the keys that the principal may see, oldest first. If userName is not empty, it lists only
-// that user's.
+// List returns a page of the keys that the principal may see, oldest first.
 func (s *Keys) List(
-	ctx context.Context, p auth.Principal, userName string, request paging.Request,
+	ctx context.Context, p auth.Principal, filter KeyFilter, request paging.Request,
 ) (paging.Page[auth.Key], error) {
 	if err := authz.Authorize(p, authz.ManageKeys); err != nil {
 		return paging.Page[auth.Key]{}, err
 	}
-	owners, err := s.owners.SelectOrNone(ctx, p, userName)
+	owners, err := s.selectOwners(ctx, p, filter)
 	if err != nil {
 		return paging.Page[auth.Key]{}, err
-	}
-	if !authz.CanFor(p, authz.ManageKeys, owners.OwnerID()) {
-		owners = auth.Owners{}
 	}
 	list := paging.List[auth.Key, int64]{
 		Name:  "keys",
@@ -117,10 +85,64 @@ func (s *Keys) List(
 			return s.db.Keys.ListBefore(ctx, owners, before, limit)
 		},
 	}
-	return list.Page(request)
+	pending := s.uses.snapshot() // This comes first, so that a use which is recorded meanwhile is not missed.
+	page, err := list.Page(request)
+	pending.applyTo(page.Items)
+	return page, err
 }
 
-// Get returns a key that the principal may see.
+func (s *Keys) selectOwners(ctx context.Context, p auth.Principal, filter KeyFilter) (auth.Owners, error) {
+	switch {
+	case filter.User != "" && filter.Team != "":
+		return auth.Owners{}, errUserAndTeam()
+	case filter.Team != "":
+		team, err := s.teams.authorize(ctx, p, authz.ManageKeys, filter.Team)
+		return auth.OwnedBy(team.ID), err
+	case filter.User == "":
+		return authz.DefaultOwners(p), nil
+	}
+	user, err := s.owners.Get(ctx, p, filter.User)
+	switch {
+	case errs.KindOf(err) == errs.KindNotFound:
+		return auth.Owners{}, nil
+	case user.IsTeam():
+		return auth.Owners{}, errs.Invalid("user", "%q is a team; give it as the team instead", user.Name)
+	default:
+		return auth.OwnedBy(user.ID), err
+	}
+}
+
+func errUserAndTeam() error {
+	return errs.Invalid("team", "cannot be given together with a user; a key belongs to one or the other")
+}
+
+// UserKeys are the keys whose secrets a user has seen, or may have.
+type UserKeys struct {
+	Own []auth.Key
+	// ForOthers are those that the user has made for teams and for other users.
+	ForOthers []auth.Key
+}
+
+// OfUser returns all keys that a user has or has made, oldest first. It is for admins.
+func (s *Keys) OfUser(ctx context.Context, p auth.Principal, user auth.Account) (UserKeys, error) {
+	if err := authz.Authorize(p, authz.ManageUsers); err != nil {
+		return UserKeys{}, err
+	}
+	pending := s.uses.snapshot()
+	all, err := s.db.Keys.ListOfUser(ctx, user)
+	pending.applyTo(all)
+	var keys UserKeys
+	for _, key := range all {
+		if key.Account.ID == user.ID {
+			keys.Own = append(keys.Own, key)
+		} else {
+			keys.ForOthers = append(keys.ForOthers, key)
+		}
+	}
+	return keys, err
+}
+
+// Get returns a key that the principal may manage.
 func (s *Keys) Get(ctx context.Context, p auth.Principal, id int64) (auth.Key, error) {
 	if err := authz.Authorize(p, authz.ManageKeys); err != nil {
 		return auth.Key{}, err
@@ -129,8 +151,11 @@ func (s *Keys) Get(ctx context.Context, p auth.Principal, id int64) (auth.Key, e
 	if err != nil {
 		return auth.Key{}, err
 	}
-	if !found || !authz.CanFor(p, authz.ManageKeys, key.UserID) {
+	if !found || !authz.CanSee(p, key.Account.ID) {
 		return auth.Key{}, errs.NotFound("there is no key with the ID %d", id)
+	}
+	if err := authz.AuthorizeFor(p, authz.ManageKeys, key.Account); err != nil {
+		return auth.Key{}, err
 	}
 	return key, nil
 }
@@ -157,7 +182,7 @@ func (s *Keys) ConfigureAdminKey(ctx context.Context, secret string) (works bool
 // already, it does nothing and returns "".
 func (s *Keys) CreateFirstAdmin(ctx context.Context) (string, error) {
 	secret := auth.NewSecret()
-	created, err := s.db.Users.CreateFirstAdmin(ctx, auth.HashSecret(secret))
+	created, err := s.db.Users.CreateFirstAdmin(ctx, auth.HashSecret(secret), auth.SecretPrefix(secret))
 	if err != nil || !created {
 		return "", err
 	}

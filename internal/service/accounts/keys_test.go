@@ -59,7 +59,7 @@ func TestKeysAreListedAndRevokedByTheirUserOrAnAdmin(t *testing.T) {
 			{ana, "", 1},
 			{ana, "ben", 0},
 		} {
-			page, err := site.Keys.List(t.Context(), test.who, test.user, paging.Request{})
+			page, err := site.Keys.List(t.Context(), test.who, accounts.KeyFilter{User: test.user}, paging.Request{})
 			if err != nil || len(page.Items) != test.want {
 				t.Errorf("%s lists %+v, %v for %q; want %d",
 					test.who.Account.Name, page.Items, err, test.user, test.want)

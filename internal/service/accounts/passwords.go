@@ -52,60 +52,6 @@ func (s *Passwords) FirstResetURL(ctx context.Context) (string, error) {
 	return s.newResetURL(ctx, admin)
 }
 
-// Reset removes another user's password. It returns a one-time URL at which they can set a new one within three days.
-// It refuses what CheckReset refuses.
-func (s *Passwords) Reset(ctx context.Context, p auth.Principal, name string) (string, error) {
-	if err := authorizeUser(p, name); err != nil {
-		return "", err
-	}
-	if err := requireOtherUser(p, name); err != nil {
-		return "", err
-	}
-	user, err := s.db.Users.RemovePassword(ctx, audit.ActorOf(p), name)
-	if err != nil {
-		return "", err
-	}
-	return s.newResetURL(ctx, user)
-}
-
-// CheckReset returns the conflict with which Reset would refuse a user, or nil.
-func CheckReset(p auth.Principal, user sqldb.UserDetails) error {
-	if err := requireOtherUser(p, user.Name); err != nil {
-		return err
-	}
-	return user.CheckPasswordReset()
-}
-
-func requireOtherUser(p auth.Principal, name string) error {
-	if isSelf(p, name) {
-		return errs.Conflict("", "a reset would sign you out before you got the link; change your password instead")
-	}
-	return nil
-}
-
-// Recover is Reset for the command line, which is the way back in when nobody can sign in. It therefore refuses no
-// user, not even the last admin.
-func (s *Passwords) Recover(ctx context.Context, p auth.Principal, name string) (string, error) {
-	user, err := s.users.Get(ctx, p, name)
-	if err != nil {
-		return "", err
-	}
-	if err := s.db.Users.SavePassword(ctx, audit.ActorOf(p), sqldb.Credentials{Account: user}, nil); err != nil {
-		return "", err
-	}
-	return s.newResetURL(ctx, user)
-}
-
-// Set gives a user a password.
-func (s *Passwords) Set(ctx context.Context, p auth.Principal, name, password string) error {
-	user, err := s.users.Get(ctx, p, name)
-	if err != nil {
-		return err
-	}
-	_, err = s.save(ctx, audit.ActorOf(p), user, password, nil)
-	return err
-}
-
 // ResetTokenUser returns the user whose password a reset token sets.
 func (s *Passwords) ResetTokenUser(ctx context.Context, token string) (auth.Account, error) {
 	identity, err := s.db.Tokens.Identify(ctx, auth.HashSecret(token), sqldb.PurposePasswordReset)
@@ -167,14 +113,18 @@ func (s *Passwords) newResetURL(ctx context.Context, user auth.Account) (string,
 func (s *Passwords) save(
 	ctx context.Context, by audit.Actor, user auth.Account, password string, resetTokenHash []byte,
 ) (sqldb.Credentials, error) {
-	if length := utf8.RuneCountInString(password); length < MinPasswordLength {
-		return sqldb.Credentials{}, errs.Invalid("password",
-			"has %d characters, and needs %d or more", length, MinPasswordLength)
-	}
-	hash, err := s.sessions.hasher.Hash(ctx, user.ID, password)
+	hash, err := s.hashNew(ctx, user, password)
 	if err != nil {
 		return sqldb.Credentials{}, err
 	}
 	credentials := sqldb.Credentials{Account: user, PasswordHash: hash}
 	return credentials, s.db.Users.SavePassword(ctx, by, credentials, resetTokenHash)
+}
+
+// hashNew checks a user's new password, and returns its hash.
+func (s *Passwords) hashNew(ctx context.Context, user auth.Account, password string) (string, error) {
+	if length := utf8.RuneCountInString(password); length < MinPasswordLength {
+		return "", errs.Invalid("password", "has %d characters, and needs %d or more", length, MinPasswordLength)
+	}
+	return s.sessions.hasher.Hash(ctx, user.ID, password)
 }

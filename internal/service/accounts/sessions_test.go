@@ -79,6 +79,7 @@ func TestResetTokenWorksOnceAndANewPasswordEndsOtherSessions(t *testing.T) {
 	wantSession(t, site, first, "")
 	wantSession(t, site, second, auth.AdminName)
 
-	servicetest.Check(t, errorOf(site.Passwords.Recover(t.Context(), site.Admin, auth.AdminName)))
+	servicetest.Check(t, errorOf(
+		site.Passwords.Recover(t.Context(), site.Admin, accounts.ResetRequest{User: auth.AdminName})))
 	wantSession(t, site, second, "")
 }

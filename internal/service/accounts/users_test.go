@@ -44,7 +44,7 @@ func TestOnlyAnAdminManagesUsers(t *testing.T) {
 		errorOf(site.Users.List(t.Context(), ana, paging.Request{})),
 		errorOf(site.Users.Create(t.Context(), ana, "ben", "")),
 		errorOf(site.Users.Edit(t.Context(), ana, "ana", accounts.UserFields{Role: new(auth.RoleAdmin)})),
-		errorOf(site.Passwords.Reset(t.Context(), ana, auth.AdminName)),
+		errorOf(site.Passwords.Reset(t.Context(), ana, accounts.ResetRequest{User: auth.AdminName})),
 		site.Passwords.Set(t.Context(), ana, auth.AdminName, password),
 		site.Users.Delete(t.Context(), ana, "ana"),
 	} {

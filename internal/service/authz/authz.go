@@ -33,6 +33,7 @@ const (
 	AccessAllAccounts  Action = "accessAllAccounts" // apply any other action to everybody's links and keys
 	LockLinks          Action = "lockLinks"         // lock a link, and change a locked one
 	ReuseDeletedCodes  Action = "reuseDeletedCodes"
+	RaiseRateLimits    Action = "raiseRateLimits" // give a key a limit that replaces its owner's
 	ImportLinks        Action = "importLinks"
 	ExportInstallation Action = "exportInstallation" // with password hashes, deleted codes, domains and blocks
 	ManageUsers        Action = "manageUsers"
@@ -56,7 +57,7 @@ func (a Action) requirements() (auth.Scope, auth.TeamRole) {
 	case GiveLinks, ManageKeys, ManageMembers, ManageAccount:
 		return auth.ScopeWrite, auth.TeamManager
 	case AccessAllAccounts, LockLinks, ReuseDeletedCodes, ImportLinks, ExportInstallation,
-		ManageUsers, ManageTeams, ManageDomains, ManageBlocks:
+		RaiseRateLimits, ManageUsers, ManageTeams, ManageDomains, ManageBlocks:
 		return auth.ScopeAdmin, auth.TeamManager
 	default:
 		return "", ""

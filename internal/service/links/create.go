@@ -68,7 +68,7 @@ func (s *Service) CreateBatch(ctx context.Context, p auth.Principal, requests []
 	if len(pending) == 0 {
 		return results, nil
 	}
-	if err := s.takeFromRateLimits(ctx, p, pending); err != nil {
+	if err := s.config.RateLimits.Take(ctx, p, countByOwner(pending)); err != nil {
 		return nil, err
 	}
 

@@ -11,7 +11,6 @@ import (
 	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
 	"atajo/internal/core/visitor"
-	"atajo/internal/lib/ratelimit"
 	"atajo/internal/service/accounts"
 	"atajo/internal/service/authz"
 	"atajo/internal/service/caches"
@@ -30,9 +29,8 @@ type Config struct {
 	Validator *Validator
 	Allocator *Allocator
 
-	AllowAnonymous bool                      // anybody may create plain links
-	OwnerLimit     *ratelimit.Limiter        // on new links, for each user or team
-	AnonymousLimit *ratelimit.AddressLimiter // on new anonymous links, for each address
+	RateLimits     *RateLimits
+	AllowAnonymous bool // anybody may create plain links
 }
 
 // Service is safe for concurrent use.

@@ -2,6 +2,7 @@ package links
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -11,48 +12,92 @@ import (
 	"atajo/internal/lib/ratelimit"
 )
 
-// charge is a number of new links that count against one bucket.
-type charge struct {
-	bucket ratelimit.Bucket
-	links  int
+// RateLimits are the limits on new links: of each owner, of each API key that has one, and of each anonymous client.
+// RateLimits is safe for concurrent use.
+type RateLimits struct {
+	owners    *ratelimit.Limiter
+	keys      *ratelimit.VariableLimiter
+	anonymous *ratelimit.AddressLimiter
 }
 
-// takeFromRateLimits charges each owner for their new links, or an anonymous client for all, or returns an error.
-func (s *Service) takeFromRateLimits(ctx context.Context, p auth.Principal, pending []pendingLink) error {
-	charges := s.chargesFor(p, pending)
-	charges = slices.DeleteFunc(charges, func(c charge) bool { return c.bucket.Rate().Off() })
-	for _, c := range charges {
-		if rate := c.bucket.Rate(); c.links > rate.N {
-			return errs.RateLimited(rate.Per,
-				"%d links are more than the limit of %s allows at once; send at most %d", c.links, rate, rate.N)
+// NewRateLimits returns RateLimits with the given rates for each owner and for each anonymous client. If shared is nil,
+// each node counts on its own.
+func NewRateLimits(ownerRate, anonymousRate ratelimit.Rate, shared ratelimit.SharedBuckets) *RateLimits {
+	return &RateLimits{
+		owners:    ratelimit.NewLimiter(ownerRate, shared),
+		keys:      ratelimit.NewVariableLimiter(shared),
+		anonymous: ratelimit.NewAddressLimiter(anonymousRate, shared),
+	}
+}
+
+// Take counts a principal's new links, given by the ID of their owner, against every limit that applies to them. If one
+// limit has no room for them, Take counts them against none, and returns an error with errs.KindRateLimited.
+func (l *RateLimits) Take(ctx context.Context, p auth.Principal, linksByOwner map[int64]int) error {
+	costs, err := l.costsOf(p, linksByOwner)
+	if err != nil {
+		return err
+	}
+	costs = slices.DeleteFunc(costs, func(c ratelimit.Cost) bool { return c.Bucket.Rate().Off() })
+	for _, c := range costs {
+		if rate := c.Bucket.Rate(); c.Tokens > rate.N {
+			return errs.RateLimited(rate.Per, "%d links are more than %s of %s allows at once; send at most %d",
+				c.Tokens, nameLimit(p, rate), rate, rate.N)
 		}
 	}
-	for _, c := range charges {
-		if wait := c.bucket.Take(ctx, c.links); wait > 0 {
-			return errs.RateLimited(wait, "the limit on new links, %s, is reached; try again in %s",
-				c.bucket.Rate(), ratelimit.RoundUpToSeconds(wait))
-		}
+	refused, wait := ratelimit.TakeAll(ctx, costs)
+	if wait > 0 {
+		rate := costs[refused].Bucket.Rate()
+		return errs.RateLimited(wait, "%s on new links, %s, is reached; try again in %s",
+			nameLimit(p, rate), rate, ratelimit.RoundUpToSeconds(wait))
 	}
 	return nil
 }
 
-func (s *Service) chargesFor(p auth.Principal, pending []pendingLink) []charge {
-	var charges []charge
+// costsOf returns what new links take from each bucket, the narrowest bucket first.
+func (l *RateLimits) costsOf(p auth.Principal, linksByOwner map[int64]int) ([]ratelimit.Cost, error) {
+	total := 0
+	for _, links := range linksByOwner {
+		total += links
+	}
+	var costs []ratelimit.Cost
 	if p.Anonymous() {
 		from := p.ClientAddress
-		for _, bucket := range s.config.AnonymousLimit.Buckets("create", from.Client, from.UntrustedProxy) {
-			charges = append(charges, charge{bucket: bucket, links: len(pending)})
+		for _, bucket := range l.anonymous.Buckets("create", from.Client, from.UntrustedProxy) {
+			costs = append(costs, ratelimit.Cost{Bucket: bucket, Tokens: total})
 		}
-		return charges
+		return costs, nil
 	}
 
+	if p.KeyLimits.RateLimit != "" {
+		rate, err := ratelimit.ParseRate(p.KeyLimits.RateLimit)
+		if err != nil {
+			return nil, fmt.Errorf("read the rate limit of key %d: %w", p.KeyID, err)
+		}
+		bucket := l.keys.Bucket("key:"+strconv.FormatInt(p.KeyID, 10), rate)
+		costs = append(costs, ratelimit.Cost{Bucket: bucket, Tokens: total})
+		if p.KeyLimits.ReplacesOwnerLimit {
+			return costs, nil
+		}
+	}
+	for _, owner := range slices.Sorted(maps.Keys(linksByOwner)) {
+		bucket := l.owners.Bucket("user:" + strconv.FormatInt(owner, 10))
+		costs = append(costs, ratelimit.Cost{Bucket: bucket, Tokens: linksByOwner[owner]})
+	}
+	return costs, nil
+}
+
+// nameLimit returns the words with which an error names the limit that has the given rate.
+func nameLimit(p auth.Principal, rate ratelimit.Rate) string {
+	if rate.String() == p.KeyLimits.RateLimit {
+		return "this key's limit"
+	}
+	return "the limit"
+}
+
+func countByOwner(pending []pendingLink) map[int64]int {
 	linksByOwner := map[int64]int{}
 	for _, item := range pending {
 		linksByOwner[item.link.Owner]++
 	}
-	for _, owner := range slices.Sorted(maps.Keys(linksByOwner)) {
-		bucket := s.config.OwnerLimit.Bucket("user:" + strconv.FormatInt(owner, 10))
-		charges = append(charges, charge{bucket: bucket, links: linksByOwner[owner]})
-	}
-	return charges
+	return linksByOwner
 }

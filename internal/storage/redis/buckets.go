@@ -16,7 +16,7 @@ import (
 // Redis's clock, so the nodes' clocks need not agree.
 //
 //	KEYS[1]  holds the time at which the bucket is full again, and expires then
-//	ARGV[1]  is the refill time of the tokens to take
+//	ARGV[1]  is the refill time of the tokens to take, or negative for a refund
 //	ARGV[2]  is the refill time of the whole bucket
 //
 // debt is how long the bucket would need to become full if the tokens were taken.
@@ -30,7 +30,7 @@ local clock = redis.call('TIME')
 local now = clock[1] * 1000000 + clock[2]
 local size = tonumber(ARGV[2])
 local fullAt = tonumber(redis.call('GET', KEYS[1])) or 0
-local debt = math.min(math.max(fullAt - now, 0), size) + ARGV[1]
+local debt = math.max(math.min(math.max(fullAt - now, 0), size) + ARGV[1], 0)
 if debt > size then
 	return debt - size
 end
@@ -183,5 +183,5 @@ func readDebt(
 	}
 	fullAt, _ := value.Int64() // a missing key is a full bucket
 	untilFull := time.UnixMicro(fullAt).Sub(now)
-	return now, min(max(untilFull, 0), request.size) + request.cost, nil
+	return now, max(min(max(untilFull, 0), request.size)+request.cost, 0), nil
 }

@@ -32,6 +32,11 @@ func (c *Client) Take(ctx context.Context, key string, rate ratelimit.Rate, n in
 	return c.take(ctx, takeRequest{key: c.keyPrefix + "rate:" + key, cost: cost, size: rate.Per})
 }
 
+// Refund puts back n tokens that Take has taken. It reports a failure as Take does.
+func (c *Client) Refund(ctx context.Context, key string, rate ratelimit.Rate, n int) {
+	_, _ = c.Take(ctx, key, rate, -n)
+}
+
 func (c *Client) take(ctx context.Context, request takeRequest) (time.Duration, error) {
 	if c.down.Load() {
 		return 0, errDown

@@ -78,7 +78,8 @@ func (f *copyFixture) addUsers() auth.Account {
 	db := f.source
 	ctx := t.Context()
 	ana := addUser(t, db, "Ana", auth.RoleMember)
-	_, err := db.Keys.Create(ctx, audit.Server(), ana, "laptop", auth.ScopeWrite, []byte("ana"))
+	_, err := db.Keys.Create(ctx, audit.Server(),
+		auth.Key{Account: ana, Name: "laptop", Scope: auth.ScopeWrite}, []byte("ana"))
 	check(t, err)
 	team, err := db.Teams.Create(ctx, audit.Server(), "marketing")
 	check(t, err)
@@ -92,7 +93,8 @@ func (f *copyFixture) addUsers() auth.Account {
 	check(t, claimErr)
 
 	f.deletedUser = addUser(t, db, "gone", auth.RoleMember)
-	f.deletedKey, err = db.Keys.Create(ctx, audit.Server(), f.deletedUser, "", auth.ScopeRead, []byte("gone"))
+	f.deletedKey, err = db.Keys.Create(ctx, audit.Server(),
+		auth.Key{Account: f.deletedUser, Scope: auth.ScopeRead}, []byte("gone"))
 	check(t, err)
 	check(t, db.Users.Delete(ctx, audit.Server(), "gone"))
 	return ana
@@ -224,7 +226,8 @@ func TestNoIDIsIssuedAgainAfterACopy(t *testing.T) {
 	if user.ID <= f.deletedUser.ID {
 		t.Errorf("a new user has the ID %d, and a deleted one had %d", user.ID, f.deletedUser.ID)
 	}
-	key, err := target.Keys.Create(t.Context(), audit.Server(), user, "", auth.ScopeRead, []byte("new"))
+	key, err := target.Keys.Create(t.Context(), audit.Server(),
+		auth.Key{Account: user, Scope: auth.ScopeRead}, []byte("new"))
 	check(t, err)
 	if key.ID <= f.deletedKey.ID {
 		t.Errorf("a new key has the ID %d, and a deleted one had %d", key.ID, f.deletedKey.ID)

@@ -3,20 +3,11 @@ package sqldb
 import (
 	"context"
 	"encoding/hex"
-	"time"
 
 	"atajo/internal/core/audit"
 	"atajo/internal/core/auth"
 	"atajo/internal/core/errs"
 )
-
-// adminKey is an API key that the server gives to the admin user when it starts.
-type adminKey struct {
-	name string
-	hash []byte
-	// configured is true for a key from --admin-key, which a later value of that flag replaces.
-	configured bool
-}
 
 // ConfigureAdminKey applies the --admin-key flag. It gives the admin user the key with the given hash, in place of the
 // key from an earlier call. If necessary it creates that user, or makes them an admin again.
@@ -30,8 +21,8 @@ func (s *KeyStore) ConfigureAdminKey(ctx context.Context, hash []byte) (exists b
 		if err != nil || settings[settingAdminKeyHash] != hexHash {
 			return false, err
 		}
-		row := q.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM api_keys WHERE hash = $1)`, hash)
-		return true, row.Scan(&exists)
+		exists, err = keyExists(ctx, q, hash)
+		return true, err
 	}
 	// Nearly every start ends here, and so works while the database is read-only.
 	applied, err := isApplied(s.reads)
@@ -48,33 +39,58 @@ func (s *KeyStore) ConfigureAdminKey(ctx context.Context, hash []byte) (exists b
 		if err := saveSetting(ctx, tx, settingAdminKeyHash, hexHash); err != nil {
 			return err
 		}
-		if _, err := tx.ExecContext(ctx, `DELETE FROM api_keys WHERE configured AND hash <> $1`, hash); err != nil {
-			return err
-		}
-		return grantAdminKey(ctx, tx, adminKey{name: "--admin-key", hash: hash, configured: true})
+		return replaceConfiguredKey(ctx, tx, hash)
 	})
 	return exists, wrap("set the admin key", err)
 }
 
-// grantAdminKey makes sure that the user named auth.AdminName exists, is an admin, and has the key with admin scope.
-func grantAdminKey(ctx context.Context, tx *changeTx, key adminKey) error {
-	admin, err := findUser(ctx, tx, auth.AdminName)
-	if errs.KindOf(err) == errs.KindNotFound {
-		admin, err = insertAccount(ctx, tx, audit.Server(), auth.AdminName, auth.RoleAdmin)
-	}
+// replaceConfiguredKey makes the key with the given hash the only one from --admin-key.
+func replaceConfiguredKey(ctx context.Context, tx *changeTx, hash []byte) error {
+	admin, err := setUpAdmin(ctx, tx)
 	if err != nil {
 		return err
 	}
-	if _, err := tx.ExecContext(ctx, `DELETE FROM settings WHERE name = $1`, settingAdminKeyPending); err != nil {
+	// The operator may have chosen the secret of an existing key. That key stays only if it is all that the flag
+	// promises: the admin's, with the admin scope and without limits.
+	_, err = revokeKeysWhere(ctx, tx, audit.Server(), `
+		(k.configured AND k.hash <> $1)
+		OR (k.hash = $1 AND (k.user_id <> $2 OR k.scope <> $3 OR k.expires_at IS NOT NULL OR k.rate_limit <> ''))`,
+		hash, admin.ID, auth.ScopeAdmin)
+	if err != nil {
 		return err
 	}
-	if _, err := tx.ExecContext(ctx, `UPDATE users SET role = $2 WHERE id = $1`, admin.ID, auth.RoleAdmin); err != nil {
+	exists, err := keyExists(ctx, tx, hash)
+	if err != nil {
 		return err
 	}
-	_, err = tx.ExecContext(ctx, `
-		INSERT INTO api_keys (user_id, name, scope, hash, configured, created_at) VALUES ($1, $2, $3, $4, $5, $6)
-		ON CONFLICT (hash) DO UPDATE
-		SET user_id = excluded.user_id, scope = excluded.scope, configured = excluded.configured`,
-		admin.ID, key.name, auth.ScopeAdmin, key.hash, key.configured, time.Now().UnixMilli())
+	if !exists {
+		key := auth.Key{Account: admin, Name: "--admin-key", Scope: auth.ScopeAdmin}
+		if _, err := insertKey(ctx, tx, audit.Server(), key, hash); err != nil {
+			return err
+		}
+	}
+	_, err = tx.ExecContext(ctx, `UPDATE api_keys SET configured = TRUE WHERE hash = $1`, hash)
 	return err
+}
+
+func keyExists(ctx context.Context, q querier, hash []byte) (bool, error) {
+	return scanValue[bool](q.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM api_keys WHERE hash = $1)`, hash))
+}
+
+// setUpAdmin makes sure that the user named auth.AdminName exists and is an admin, and returns them. The caller must
+// give them a key.
+func setUpAdmin(ctx context.Context, tx *changeTx) (auth.Account, error) {
+	if _, err := tx.ExecContext(ctx, `DELETE FROM settings WHERE name = $1`, settingAdminKeyPending); err != nil {
+		return auth.Account{}, err
+	}
+	user, err := findUser(ctx, tx, auth.AdminName)
+	if errs.KindOf(err) == errs.KindNotFound {
+		return insertAccount(ctx, tx, audit.Server(), auth.AdminName, auth.RoleAdmin)
+	}
+	if err != nil || user.Role == auth.RoleAdmin {
+		return user, err
+	}
+	admin := user
+	admin.Role = auth.RoleAdmin
+	return admin, saveUser(ctx, tx, audit.Server(), user, admin)
 }

@@ -12,101 +12,30 @@ import (
 	"atajo/internal/core/errs"
 )
 
-// keyCheckBatchers is the number of batchers for KeyStore.Identify. A key's hash selects one of them, so that a busy
-// key delays few others.
-const keyCheckBatchers = 8
-
 // KeyStore reads and writes API keys. Only the hash of a key's secret is stored.
 type KeyStore struct {
 	*engine
 	checks [keyCheckBatchers]batcher[*keyCheck]
 }
 
-// Identity is the principal that an API key or a token authenticates.
-type Identity struct {
-	auth.Principal
-	// PolicyVersion is the current version of DB.Policy. It is read in the same query, so a node can tell at no extra
-	// cost that its copy of the policy is out of date.
-	PolicyVersion int64
-}
-
-// keyCheck is one call of Identify, together with its result.
-type keyCheck struct {
-	hash     []byte
-	identity Identity // anonymous if there is no such key
-	err      error
-}
-
-// Identify authenticates the API key with the given hash. If there is no such key, the error has
-// errs.KindUnauthenticated. Nothing is cached, so a revoked key stops working at once on every node.
-func (s *KeyStore) Identify(ctx context.Context, hash []byte) (Identity, error) {
-	check := &keyCheck{hash: hash}
-	checks := &s.checks[hash[0]%keyCheckBatchers]
-	if err := checks.submit(ctx, []*keyCheck{check}, s.flushChecks); err != nil {
-		return Identity{}, wrap("read key", err)
-	}
-	if check.err != nil {
-		return Identity{}, check.err
-	}
-	if check.identity.Anonymous() {
-		return Identity{}, errs.Unauthenticated("this API key is unknown or revoked; check that it was copied whole")
-	}
-	return check.identity, nil
-}
-
-// flushChecks serves one batch of concurrent calls of Identify, with one query for each distinct key. An error fails
-// only the checks of that key, unless it is an outage.
-func (s *KeyStore) flushChecks(ctx context.Context, checks []*keyCheck) error {
-	byHash := map[string]*keyCheck{}
-	for _, check := range checks {
-		if earlier, ok := byHash[string(check.hash)]; ok {
-			*check = *earlier
-			continue
-		}
-		check.err = wrap("read key", s.readIdentity(ctx, check))
-		if errs.KindOf(check.err) == errs.KindUnavailable {
-			return check.err
-		}
-		byHash[string(check.hash)] = check
-	}
-	return nil
-}
-
-// readIdentity sets the identity of a check, or leaves it anonymous if there is no such key.
-func (s *KeyStore) readIdentity(ctx context.Context, check *keyCheck) error {
-	row := s.auth.QueryRowContext(ctx, `
-		SELECT `+accountColumns+`, `+membershipsColumn+`, k.id, k.scope,
-			(SELECT policy_version FROM feed_state WHERE id = 1)
-		FROM api_keys k JOIN users u ON u.id = k.user_id WHERE k.hash = $1`, check.hash)
-	var (
-		teams membershipList
-		keyID int64
-		scope auth.Scope
-	)
-	account, err := scanAccountAnd(row, &teams, &keyID, &scope, &check.identity.PolicyVersion)
-	if errors.Is(err, sql.ErrNoRows) {
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	check.identity.Principal = auth.NewPrincipal(account, scope)
-	check.identity.Teams = teams
-	check.identity.KeyID = keyID
-	return nil
-}
-
 // selectKeys is the start of a query whose rows scanKey reads.
 const selectKeys = `
-	SELECT k.id, k.user_id, u.name, k.name, k.scope, k.created_at FROM api_keys k JOIN users u ON u.id = k.user_id`
+	SELECT ` + accountColumns + `, k.id, k.name, k.scope, k.prefix, k.expires_at, k.rate_limit, k.replaces_owner_limit,
+		k.created_at, k.created_by, k.last_used_at
+	FROM api_keys k JOIN users u ON u.id = k.user_id`
 
 func scanKey(row scanner) (auth.Key, error) {
 	var (
-		key       auth.Key
-		createdAt sql.NullInt64
+		key                              auth.Key
+		expiresAt, createdAt, lastUsedAt sql.NullInt64
 	)
-	err := row.Scan(&key.ID, &key.UserID, &key.UserName, &key.Name, &key.Scope, &createdAt)
+	account, err := scanAccountAnd(row,
+		&key.ID, &key.Name, &key.Scope, &key.Prefix, &expiresAt, &key.RateLimit, &key.ReplacesOwnerLimit,
+		&createdAt, &key.CreatedBy, &lastUsedAt)
+	key.Account = account
+	key.ExpiresAt = timeFromMillis(expiresAt)
 	key.CreatedAt = timeFromMillis(createdAt)
+	key.LastUsedAt = timeFromMillis(lastUsedAt)
 	return key, err
 }
 
@@ -132,6 +61,15 @@ func (s *KeyStore) ListBefore(ctx context.Context, owners auth.Owners, before in
 	return keys, wrap("list keys", err)
 }
 
+// ListOfUser returns a user's own keys, and those that they have made for teams and other users, oldest first.
+func (s *KeyStore) ListOfUser(ctx context.Context, user auth.Account) ([]auth.Key, error) {
+	// A key that is older than the user was made by an earlier user of the same name.
+	keys, err := collect(ctx, s.reads, scanKey,
+		selectKeys+` WHERE k.user_id = $1 OR (k.created_by = $2 AND k.created_at >= $3) ORDER BY k.id`,
+		user.ID, user.Name, user.CreatedAt.UnixMilli())
+	return keys, wrap("list keys", err)
+}
+
 // Find returns the key with the given ID, and whether there is one.
 func (s *KeyStore) Find(ctx context.Context, id int64) (auth.Key, bool, error) {
 	key, err := scanKey(s.reads.QueryRowContext(ctx, selectKeys+` WHERE k.id = $1`, id))
@@ -144,29 +82,52 @@ func (s *KeyStore) Find(ctx context.Context, id int64) (auth.Key, bool, error) {
 	return key, true, nil
 }
 
-// Create stores a new key for a user, given the hash of its secret.
-func (s *KeyStore) Create(
-	ctx context.Context, by audit.Actor, user auth.Account, name string, scope auth.Scope, hash []byte,
-) (auth.Key, error) {
-	key := auth.Key{
-		UserID:    user.ID,
-		UserName:  user.Name,
-		Name:      name,
-		Scope:     scope,
-		CreatedAt: time.Now().UTC().Truncate(time.Millisecond),
-	}
-	insert := `INSERT INTO api_keys (user_id, name, scope, hash, configured, created_at) ` +
-		s.dialect.oneRow(`$1, $2, $3, $4, FALSE, $5`) + ` RETURNING id`
-	err := s.retryWhileLocked(ctx, retryKey{operation: "create key", id: user.ID}, func() error {
-		return s.transact(ctx, s.writes, func(tx transaction) error {
-			row := tx.QueryRowContext(ctx, insert, user.ID, name, scope, hash, key.CreatedAt.UnixMilli())
-			if err := row.Scan(&key.ID); err != nil {
-				return err
-			}
-			return appendEvents(ctx, tx, keyEvent(by, audit.KeyCreated, key))
-		})
+// Create stores a new key, given the hash of its secret. It returns the key with its ID, and with when and by whom it
+// was made. It fails if the actor's own key has been revoked meanwhile, so that a request which is under way cannot
+// replace a key that is being taken away.
+func (s *KeyStore) Create(ctx context.Context, by audit.Actor, key auth.Key, hash []byte) (auth.Key, error) {
+	var created auth.Key
+	err := s.withFeedLock(ctx, retryKey{operation: "create key", id: key.Account.ID}, func(tx *changeTx) (err error) {
+		if err := requireKeyParties(ctx, tx, by, key.Account); err != nil {
+			return err
+		}
+		created, err = insertKey(ctx, tx, by, key, hash)
+		return err
 	})
-	return key, wrap("create key", err)
+	return created, wrap("create key", err)
+}
+
+// requireKeyParties fails if the key that makes a new key, or the account that it is for, no longer exists.
+func requireKeyParties(ctx context.Context, tx *changeTx, by audit.Actor, account auth.Account) error {
+	var makerExists, accountExists bool
+	row := tx.QueryRowContext(ctx,
+		`SELECT EXISTS (SELECT 1 FROM api_keys WHERE id = $1), EXISTS (SELECT 1 FROM users WHERE id = $2)`,
+		by.KeyID, account.ID)
+	switch err := row.Scan(&makerExists, &accountExists); {
+	case err != nil:
+		return err
+	case by.KeyID != 0 && !makerExists:
+		return errs.Unauthenticated("this API key has just been revoked")
+	case !accountExists:
+		return errs.Conflict("", "%q has just been deleted", account.Name)
+	default:
+		return nil
+	}
+}
+
+func insertKey(ctx context.Context, tx *changeTx, by audit.Actor, key auth.Key, hash []byte) (auth.Key, error) {
+	key.CreatedAt = time.Now().UTC().Truncate(time.Millisecond)
+	key.CreatedBy = by.Name
+	row := tx.QueryRowContext(ctx, `
+		INSERT INTO api_keys (user_id, name, scope, hash, prefix, expires_at, rate_limit, replaces_owner_limit,
+			created_at, created_by, configured)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, FALSE) RETURNING id`,
+		key.Account.ID, key.Name, key.Scope, hash, key.Prefix, millisOrNull(key.ExpiresAt), key.RateLimit,
+		key.ReplacesOwnerLimit, key.CreatedAt.UnixMilli(), key.CreatedBy)
+	if err := row.Scan(&key.ID); err != nil {
+		return auth.Key{}, err
+	}
+	return key, appendEvents(ctx, tx.transaction, keyEvent(by, audit.KeyCreated, key))
 }
 
 // Delete revokes a key. It is not an error if the key does not exist.
@@ -185,9 +146,41 @@ func revokeKey(ctx context.Context, tx transaction, by audit.Actor, key auth.Key
 	return appendEvents(ctx, tx, keyEvent(by, audit.KeyRevoked, key))
 }
 
-// keyEvent returns the event for audit.KeyCreated or audit.KeyRevoked.
+// revokeAccountKeys revokes all keys of a user or a team, and returns them. Keys are made under the feed's lock, so it
+// misses none.
+func revokeAccountKeys(ctx context.Context, tx *changeTx, by audit.Actor, accountID int64) ([]auth.Key, error) {
+	return revokeKeysWhere(ctx, tx, by, `k.user_id = $1`, accountID)
+}
+
+// revokeKeysWhere revokes the keys that meet a condition on api_keys as k, and returns them.
+func revokeKeysWhere(
+	ctx context.Context, tx *changeTx, by audit.Actor, condition string, args ...any,
+) ([]auth.Key, error) {
+	keys, err := collect(ctx, tx, scanKey, selectKeys+` WHERE `+condition+` ORDER BY k.id`, args...)
+	if err != nil {
+		return nil, wrap("revoke keys", err)
+	}
+	for _, key := range keys {
+		if err := revokeKey(ctx, tx.transaction, by, key); err != nil {
+			return nil, wrap("revoke keys", err)
+		}
+	}
+	return keys, nil
+}
+
+// keyEvent returns the event for audit.KeyCreated or audit.KeyRevoked. It holds no part of the secret.
 func keyEvent(by audit.Actor, action audit.Action, key auth.Key) audit.Event {
-	fields := audit.Fields{"owner": key.UserName, "name": audit.OrNull(key.Name), "scope": key.Scope}
+	fields := audit.Fields{
+		"owner":              key.Account.Name,
+		"name":               audit.OrNull(key.Name),
+		"scope":              key.Scope,
+		"expiresAt":          audit.OrNull(key.ExpiresAt),
+		"rateLimit":          audit.OrNull(key.RateLimit),
+		"replacesOwnerLimit": audit.OrNull(key.ReplacesOwnerLimit),
+	}
+	if key.Account.IsTeam() {
+		fields["team"] = key.Account.Name
+	}
 	changes := audit.Diff(nil, fields)
 	if action == audit.KeyRevoked {
 		changes = audit.Diff(fields, nil)
@@ -196,7 +189,7 @@ func keyEvent(by audit.Actor, action audit.Action, key auth.Key) audit.Event {
 		Actor:   by,
 		Action:  action,
 		Subject: strconv.FormatInt(key.ID, 10),
-		Owner:   key.UserID,
+		Owner:   key.Account.ID,
 		Changes: changes,
 	}
 }

@@ -94,7 +94,8 @@ func TestUnreadableRowFailsOnlyItsOwnLookupOrKeyCheck(t *testing.T) {
 	hashes := []string{"key of bad", "key of good"}
 	for _, hash := range hashes {
 		user := addUser(t, db, strings.TrimPrefix(hash, "key of "), auth.RoleMember)
-		_, err := db.Keys.Create(t.Context(), audit.Server(), user, "", auth.ScopeRead, []byte(hash))
+		_, err := db.Keys.Create(t.Context(), audit.Server(),
+			auth.Key{Account: user, Scope: auth.ScopeRead}, []byte(hash))
 		check(t, err)
 	}
 	dbtest.Exec(t, path,

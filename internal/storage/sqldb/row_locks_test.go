@@ -105,7 +105,8 @@ func testLockedWrites(t *testing.T, f *lockFixture) {
 		f.addLink(f.held, code, 0)
 		deleteLink(t, db, code)
 	}
-	key, err := db.Keys.Create(t.Context(), audit.Server(), f.held, "", auth.ScopeRead, []byte("key"))
+	key, err := db.Keys.Create(t.Context(), audit.Server(),
+		auth.Key{Account: f.held, Scope: auth.ScopeRead}, []byte("key"))
 	check(t, err)
 	session := sqldb.Token{Hash: []byte("session"), Purpose: sqldb.PurposeSession, ExpiresAt: time.Now().Add(time.Hour)}
 	check(t, db.Tokens.Create(t.Context(), sqldb.Credentials{Account: f.held}, session))
@@ -127,7 +128,8 @@ func testLockedWrites(t *testing.T, f *lockFixture) {
 		{"alias", lockUser, createAs("Alias")},
 		{"sign-in", lockUser, func(ctx context.Context) error { return f.signIn(ctx, f.held) }},
 		{"new key", lockUser, func(ctx context.Context) error {
-			_, err := db.Keys.Create(ctx, audit.Server(), f.held, "", auth.ScopeRead, []byte(f.newName()))
+			_, err := db.Keys.Create(ctx, audit.Server(),
+				auth.Key{Account: f.held, Scope: auth.ScopeRead}, []byte(f.newName()))
 			return err
 		}},
 		{"revocation", `SELECT FROM api_keys FOR UPDATE`, func(ctx context.Context) error {

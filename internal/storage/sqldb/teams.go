@@ -78,6 +78,9 @@ func (s *TeamStore) Delete(ctx context.Context, by audit.Actor, team auth.Accoun
 		if err := s.requireNoLinks(ctx, tx, team); err != nil {
 			return err
 		}
+		if _, err := revokeAccountKeys(ctx, tx, by, team.ID); err != nil {
+			return err
+		}
 		if _, err := tx.ExecContext(ctx, `DELETE FROM users WHERE id = $1`, team.ID); err != nil {
 			return err
 		}

@@ -25,7 +25,7 @@ func lossesOfAccess(t *testing.T, db *sqldb.DB) map[string]func(name string) err
 		"suspend": update(func(u *auth.Account) { u.Suspended = true }),
 		"delete":  func(name string) error { return db.Users.Delete(t.Context(), audit.Server(), name) },
 		"reset": func(name string) error {
-			_, err := db.Users.RemovePassword(t.Context(), audit.Server(), name)
+			_, _, err := db.Users.ResetPassword(t.Context(), audit.Server(), sqldb.PasswordReset{User: name})
 			return err
 		},
 	}

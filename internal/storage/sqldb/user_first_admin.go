@@ -7,9 +7,10 @@ import (
 	"atajo/internal/core/auth"
 )
 
-// CreateFirstAdmin creates the admin user with an API key that has the given hash, and reports whether it did. It does
-// nothing if the database already has users, unless AwaitFirstAdmin created the first of them and the key is still due.
-func (s *UserStore) CreateFirstAdmin(ctx context.Context, keyHash []byte) (created bool, err error) {
+// CreateFirstAdmin creates the admin user with an API key that has the given hash and prefix, and reports whether it
+// did. It does nothing if the database already has users, unless AwaitFirstAdmin created the first of them and the key
+// is still due.
+func (s *UserStore) CreateFirstAdmin(ctx context.Context, keyHash []byte, keyPrefix string) (created bool, err error) {
 	// Nearly every start ends here, and so works while the database is read-only.
 	done, err := hasFirstAdmin(ctx, s.reads)
 	if err != nil || done {
@@ -21,7 +22,13 @@ func (s *UserStore) CreateFirstAdmin(ctx context.Context, keyHash []byte) (creat
 		if !created {
 			return err
 		}
-		return grantAdminKey(ctx, tx, adminKey{name: "first start", hash: keyHash})
+		admin, err := setUpAdmin(ctx, tx)
+		if err != nil {
+			return err
+		}
+		key := auth.Key{Account: admin, Name: "first start", Scope: auth.ScopeAdmin, Prefix: keyPrefix}
+		_, err = insertKey(ctx, tx, audit.Server(), key, keyHash)
+		return err
 	})
 	return created, wrap("create the admin", err)
 }

@@ -71,22 +71,39 @@ func (s *UserStore) SavePassword(
 	return wrap("set password", err)
 }
 
-// RemovePassword removes a user's password and deletes all of their tokens, unless UserDetails.CheckPasswordReset
-// forbids it. It returns the user.
-func (s *UserStore) RemovePassword(ctx context.Context, by audit.Actor, name string) (auth.Account, error) {
-	var user UserDetails
-	err := s.withFeedLock(ctx, accountRetryKey(name), func(tx *changeTx) (err error) {
-		user, err = s.findDetails(ctx, tx, name)
+// PasswordReset is what somebody else does to a user's password.
+type PasswordReset struct {
+	User         string
+	PasswordHash string // the new one; empty to leave the user without a password
+	RevokeKeys   bool
+	// Force skips UserDetails.CheckPasswordReset.
+	Force bool
+}
+
+// ResetPassword replaces or removes a user's password and deletes all of their tokens. It returns the user, and the
+// keys that it has revoked in the same transaction.
+func (s *UserStore) ResetPassword(
+	ctx context.Context, by audit.Actor, reset PasswordReset,
+) (user auth.Account, revoked []auth.Key, err error) {
+	err = s.withFeedLock(ctx, accountRetryKey(reset.User), func(tx *changeTx) error {
+		details, err := s.findDetails(ctx, tx, reset.User)
 		if err != nil {
 			return err
 		}
-		if err := user.CheckPasswordReset(); err != nil {
+		if err := details.CheckPasswordReset(); err != nil && !reset.Force {
 			return err
 		}
-		user.HasPassword = false
-		return wrap("remove password", writePassword(ctx, tx, by, Credentials{Account: user.Account}))
+		user = details.Account
+		user.HasPassword = reset.PasswordHash != ""
+		if err := writePassword(ctx, tx, by, Credentials{Account: user, PasswordHash: reset.PasswordHash}); err != nil {
+			return wrap("reset password", err)
+		}
+		if reset.RevokeKeys {
+			revoked, err = revokeAccountKeys(ctx, tx, by, user.ID)
+		}
+		return err
 	})
-	return user.Account, err
+	return user, revoked, err
 }
 
 // writePassword stores a user's password hash, which is empty after a reset, and deletes their tokens.

@@ -109,6 +109,9 @@ func (s *UserStore) Delete(ctx context.Context, by audit.Actor, name string) err
 		if err := leaveAllTeams(ctx, tx, by, user.Account); err != nil {
 			return err
 		}
+		if _, err := revokeAccountKeys(ctx, tx, by, user.ID); err != nil {
+			return err
+		}
 		if _, err := tx.ExecContext(ctx, `DELETE FROM users WHERE id = $1`, user.ID); err != nil {
 			return wrap("delete user", err)
 		}

@@ -54,7 +54,7 @@ func TestOnlyOneOfManyConcurrentStartsCreatesTheFirstAdmin(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, db *sqldb.DB) {
 		concurrently(8, func(i int) {
 			hash := auth.HashSecret(fmt.Sprint(i))
-			created, err := db.Users.CreateFirstAdmin(t.Context(), hash)
+			created, err := db.Users.CreateFirstAdmin(t.Context(), hash, "")
 			identity, _ := db.Keys.Identify(t.Context(), hash) // This fails for the keys that were not created.
 			isAdmin := identity.Scope == auth.ScopeAdmin
 			if err != nil || isAdmin != created {
@@ -70,7 +70,7 @@ func TestOnlyOneOfManyConcurrentStartsCreatesTheFirstAdmin(t *testing.T) {
 
 func TestConfiguredAdminKeyReplacesOnlyThePreviousConfiguredKey(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, db *sqldb.DB) {
-		_, err := db.Users.CreateFirstAdmin(t.Context(), auth.HashSecret("printed"))
+		_, err := db.Users.CreateFirstAdmin(t.Context(), auth.HashSecret("printed"), "")
 		check(t, err)
 		for _, secret := range []string{"old", "new", "new"} {
 			exists, err := db.Keys.ConfigureAdminKey(t.Context(), auth.HashSecret(secret))
@@ -103,7 +103,8 @@ func TestNewUserInheritsNothingFromADeletedUserOfTheSameName(t *testing.T) {
 		addUser(t, db, "admin", auth.RoleAdmin)
 		oldAna := addUser(t, db, "ana", auth.RoleMember)
 		keyHash := auth.HashSecret("ana's")
-		_, err := db.Keys.Create(t.Context(), audit.Server(), oldAna, "", auth.ScopeWrite, keyHash)
+		_, err := db.Keys.Create(t.Context(), audit.Server(),
+			auth.Key{Account: oldAna, Scope: auth.ScopeWrite}, keyHash)
 		check(t, err)
 		dbtest.Create(t, db, owned(oldAna, link.Alias, "sale"))
 		if err := db.Users.Delete(t.Context(), audit.Server(), "ana"); errs.KindOf(err) != errs.KindConflict {

@@ -1,0 +1,42 @@
+package ratelimit
+
+import (
+	"context"
+	"time"
+)
+
+// Cost is a number of tokens that a request needs from one bucket.
+type Cost struct {
+	Bucket Bucket
+	Tokens int
+}
+
+// TakeAll takes every cost from its bucket, as Bucket.Take does, and returns a wait of 0. If one bucket has too few
+// tokens, TakeAll refunds the others, and returns the index of that cost and how long to wait for it.
+//
+// Tokens are missing from a bucket until they are refunded, so the buckets that the fewest clients share belong first.
+func TakeAll(ctx context.Context, costs []Cost) (refused int, wait time.Duration) {
+	if len(costs) == 0 {
+		return 0, 0
+	}
+	first := costs[0]
+	wait, isShared := first.Bucket.take(ctx, first.Tokens)
+	if wait > 0 {
+		return 0, wait
+	}
+	refused, wait = TakeAll(ctx, costs[1:])
+	if wait == 0 {
+		return 0, 0
+	}
+	first.refund(ctx, isShared)
+	return refused + 1, wait
+}
+
+func (c Cost) refund(ctx context.Context, isShared bool) {
+	limiter := c.Bucket.limiter
+	if isShared {
+		limiter.shared.Refund(context.WithoutCancel(ctx), c.Bucket.key, limiter.rate, c.Tokens)
+		return
+	}
+	limiter.local.Refund(c.Bucket.key, c.Tokens, time.Now())
+}
