@@ -54,7 +54,7 @@ func TestBrowserFitsEveryPageOnAPhoneWithLabelledControls(t *testing.T) {
 		"/-/", "/-/?created="+long, "/-/?q=nothing&tag="+long+"&owner="+long, "/-/overview", "/-/overview?range=24h",
 		"/-/links/"+long, "/-/links/"+long+"/edit", "/-/links/"+long+"/delete", "/-/links/closed/edit",
 		"/-/links/"+long+"/clicks?referrer="+domain, "/-/overview/clicks?tag="+long, "/-/overview?country="+long,
-		"/-/links/"+long+"/erase",
+		"/-/links/"+long+"/erase", "/-/links/"+long+"/history",
 		"/-/keys", "/-/password", "/-/transfer", "/-/users", "/-/users/"+long+"/suspend", "/-/domains",
 		"/-/domains/"+domain, "/-/domains/shop.example/add", "/-/blocked-hosts", "/-/blocked-hosts/shop.example/add",
 		"/-/nothing",

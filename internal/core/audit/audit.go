@@ -60,4 +60,6 @@ type LinkRef struct {
 	// Subject is the link's code. If the link is not on the default domain, its domain and a slash come first.
 	Subject string `json:"s"`
 	Version int64  `json:"v"`
+	// RevertedTo is the earlier version that this one has put back, or 0.
+	RevertedTo int64 `json:"r,omitzero"`
 }

@@ -3,6 +3,8 @@ package audit
 import (
 	"bytes"
 	"encoding/json"
+	"maps"
+	"slices"
 )
 
 // Change is the value of one field before and after an event, as JSON in the form that the API gives that field.
@@ -50,3 +52,15 @@ func OrNull[T comparable](value T) any {
 	}
 	return value
 }
+
+// Size returns how many bytes the values take.
+func (c Changes) Size() int {
+	size := 0
+	for _, change := range c {
+		size += len(change.From) + len(change.To)
+	}
+	return size
+}
+
+// Names returns the names of the fields, sorted.
+func (c Changes) Names() []string { return slices.Sorted(maps.Keys(c)) }

@@ -16,26 +16,7 @@ func RefOf(l *link.Link) LinkRef {
 }
 
 // LinkFields returns everything about a link that an edit can change.
-func LinkFields(l *link.Link) Fields {
-	options := l.Opts()
-	return Fields{
-		"url":          l.URL,
-		"title":        l.Title,
-		"tags":         append([]string{}, l.Tags...),
-		"owner":        OrNull(l.OwnerName),
-		"expiresAt":    OrNull(l.ExpiresAt),
-		"disabled":     l.Disabled,
-		"locked":       l.Locked,
-		"startsAt":     OrNull(options.StartsAt),
-		"maxClicks":    OrNull(options.MaxClicks),
-		"expiredUrl":   OrNull(options.ExpiredURL),
-		"hasPassword":  options.PasswordHash != "",
-		"forwardQuery": options.ForwardQuery,
-		"utm":          OrNull(options.UTM),
-		"rules":        append([]link.Rule{}, options.Rules...),
-		"split":        append([]link.Variant{}, options.Split...),
-	}
-}
+func LinkFields(l *link.Link) Fields { return StateOf(l).Fields() }
 
 // DiffLinks returns what an edit has changed. A password that was replaced shows as hasPassword from true to true.
 func DiffLinks(before, after *link.Link) Changes {

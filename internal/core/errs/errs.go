@@ -25,6 +25,7 @@ const (
 	KindConflict
 	KindRateLimited
 	KindUnavailable
+	KindPreconditionFailed
 )
 
 // Error is an error whose message is safe to show to the user.
@@ -92,4 +93,10 @@ func RateLimited(wait time.Duration, format string, args ...any) error {
 // moment.
 func Unavailable(format string, args ...any) error {
 	return &Error{Kind: KindUnavailable, Message: fmt.Sprintf(format, args...)}
+}
+
+// PreconditionFailed returns an Error for a request that was meant for another
+// version of what it names.
+func PreconditionFailed(format string, args ...any) error {
+	return &Error{Kind: KindPreconditionFailed, Message: fmt.Sprintf(format, args...)}
 }

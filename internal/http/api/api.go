@@ -49,6 +49,7 @@ func New(config Config) *API {
 	a := &API{Config: config, mux: mux, huma: humago.New(mux, humaConfig(config.Version))}
 
 	a.registerLinkRoutes()
+	a.registerHistoryRoutes()
 	a.registerTagRoutes()
 	a.registerStatsRoutes()
 	a.registerClickRoutes()

@@ -22,7 +22,11 @@ func (a *API) registerLinkRoutes() {
 	}, a.createLink)
 	// huma documents only one status of success for each route.
 	responses := a.huma.OpenAPI().Paths["/api/links"].Post.Responses
-	responses["200"] = &huma.Response{Description: "The link that was reused", Content: responses["201"].Content}
+	responses["200"] = &huma.Response{
+		Description: "The link that was reused",
+		Headers:     responses["201"].Headers,
+		Content:     responses["201"].Content,
+	}
 
 	register(a, route{
 		id:           "createLinks",
@@ -51,6 +55,9 @@ func (a *API) registerLinkRoutes() {
 		summary: "Delete a link",
 		status:  http.StatusNoContent,
 	}, a.deleteLink)
+	for _, method := range []string{http.MethodGet, http.MethodPatch, http.MethodDelete} {
+		a.documentIfMatch(method + " /api/links/{code}")
+	}
 }
 
 // LinkParams are the parameters that identify a link.
@@ -62,7 +69,8 @@ type LinkParams struct {
 func (p LinkParams) ref() link.Ref { return link.Ref{Domain: p.Domain, Code: p.Code} }
 
 type createLinkOutput struct {
-	Status int // 201 for a new link, and 200 for one that was reused
+	Status int    // 201 for a new link, and 200 for one that was reused
+	ETag   string `header:"ETag" doc:"The link's version in double quotes, for If-Match."`
 	Body   Link
 }
 
@@ -85,7 +93,7 @@ func (a *API) createLink(ctx context.Context, p auth.Principal, in *jsonBody[new
 	if result.Reused {
 		status = http.StatusOK
 	}
-	return &createLinkOutput{Status: status, Body: a.showLink(result.Link)}, nil
+	return &createLinkOutput{Status: status, ETag: entityTag(result.Link), Body: a.showLink(result.Link)}, nil
 }
 
 type listLinksInput struct {
@@ -109,12 +117,16 @@ func (a *API) listLinks(ctx context.Context, p auth.Principal, in *listLinksInpu
 	return respond(ListOf(page, a.showLink), err)
 }
 
-func (a *API) getLink(ctx context.Context, p auth.Principal, in *LinkParams) (*jsonResponse[Link], error) {
+func (a *API) getLink(ctx context.Context, p auth.Principal, in *LinkParams) (*linkResponse, error) {
+	precondition, err := ifMatch(ctx)
+	if err != nil {
+		return nil, err
+	}
 	l, err := a.Links.Get(ctx, p, in.ref())
 	if err != nil {
 		return nil, err
 	}
-	return &jsonResponse[Link]{Body: a.showLink(l)}, nil
+	return a.respondWithLink(l, precondition(l))
 }
 
 type editLinkInput struct {
@@ -122,18 +134,22 @@ type editLinkInput struct {
 	jsonBody[linkChange]
 }
 
-func (a *API) editLink(ctx context.Context, p auth.Principal, in *editLinkInput) (*jsonResponse[Link], error) {
+func (a *API) editLink(ctx context.Context, p auth.Principal, in *editLinkInput) (*linkResponse, error) {
+	precondition, err := ifMatch(ctx)
+	if err != nil {
+		return nil, err
+	}
 	fields, err := in.body.serviceFields(in.body.URL.Change())
 	if err != nil {
 		return nil, err
 	}
-	l, err := a.Links.Edit(ctx, p, in.ref(), fields)
-	if err != nil {
-		return nil, err
-	}
-	return &jsonResponse[Link]{Body: a.showLink(l)}, nil
+	return a.respondWithLink(a.Links.EditIf(ctx, p, in.ref(), fields, precondition))
 }
 
 func (a *API) deleteLink(ctx context.Context, p auth.Principal, in *LinkParams) (*noContent, error) {
-	return nil, a.Links.Delete(ctx, p, in.ref())
+	precondition, err := ifMatch(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return nil, a.Links.DeleteIf(ctx, p, in.ref(), precondition)
 }

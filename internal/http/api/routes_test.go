@@ -44,6 +44,8 @@ func routes() []route {
 		{"GET /api/export", nil, 200, readers},
 		{"POST /api/import", target, 200, "admin"},
 		{"PATCH /api/links/{code}", object{"title": "New"}, 200, writers},
+		{"GET /api/links/{code}/history", nil, 200, readers},
+		{"POST /api/links/{code}/revert", object{"version": 1}, 200, writers},
 		{"DELETE /api/links/{code}/clicks", nil, 204, writers},
 		{"DELETE /api/links/{code}", nil, 204, writers},
 		{"POST /api/keys", object{"scope": "read"}, 201, writers},

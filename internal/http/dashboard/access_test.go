@@ -64,6 +64,8 @@ func newAccessSite(t *testing.T) accessSite {
 		"GET /-/links/plan/clicks",
 		"GET /-/links/plan/clicks?format=csv",
 		"GET /-/links/plan/qr",
+		"GET /-/links/plan/history",
+		"POST /-/links/plan/history",
 		"GET /-/links/plan/edit",
 		"POST /-/links/plan/edit",
 		"POST /-/links/plan/disable",
@@ -130,6 +132,7 @@ func validForm(csrfToken string) url.Values {
 		"name":      {"new.example"},
 		"role":      {"admin"},
 		"scope":     {"read"},
+		"to":        {"1"},
 		"current":   {userPassword},
 		"password":  {nextPassword},
 	}
@@ -162,6 +165,9 @@ func TestMemberReachesNoOtherUsersObjectAndNoAdminRoute(t *testing.T) {
 	// The same requests work for the admin, which shows that they were rejected for lack of permission.
 	values = validForm(s.admin.csrfToken())
 	for _, route := range slices.Concat(s.ownerRoutes, s.adminRoutes) {
+		if route == "POST /-/links/plan/history" {
+			values.Set("seen", seenState(s.link("plan")))
+		}
 		r := s.admin.call(route, values)
 		if route == "POST /-/transfer" {
 			r.expect(422).expectText("choose a file")

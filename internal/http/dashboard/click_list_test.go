@@ -88,7 +88,7 @@ func TestClicksAreErasedAfterAConfirmationByWhoMayEditTheLink(t *testing.T) {
 	s.addClicks(s.AddLink(ana, "open", links.Fields{}), mixedClicks()...)
 	s.addClicks(s.AddLink(ana, "locked", links.Fields{}), click.Click{})
 	s.editLink("locked", links.Fields{Locked: new(true)})
-	equal(t, "the controls of a locked link", b.get("/-/links/locked").texts(".summary .actions a"), nil)
+	equal(t, "the controls of a locked link", b.get("/-/links/locked").text(".summary .actions a"), "History")
 	b.post("/-/links/locked/erase", validForm(b.csrfToken())).expect(403)
 
 	question := b.get("/-/links/open?country=DE").follow("Erase clicks…").expectText("total of 7", "cannot be undone")

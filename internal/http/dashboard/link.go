@@ -45,9 +45,13 @@ func (d *Dashboard) showLink(r *request) error {
 	if err != nil {
 		return err
 	}
+	editor, err := d.Links.LastEditor(r.ctx, r.principal, l)
+	if err != nil {
+		return err
+	}
 	return d.serveReport(r, reportSource{
 		template: "link",
-		page:     reportPage{Link: l, BlockedHost: d.Links.BlockedHost(l), ListPath: r.returnPath("")},
+		page:     reportPage{Link: l, LastEditor: editor, BlockedHost: d.Links.BlockedHost(l), ListPath: r.returnPath("")},
 		csvName:  linkFileName(l) + "-statistics.csv",
 		load: func(query stats.Query) (*stats.Report, error) {
 			return d.Stats.OfLink(r.ctx, r.principal, l, query)

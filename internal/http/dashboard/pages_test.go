@@ -59,13 +59,18 @@ func pageCases(resetURL string) []pageCase {
 		},
 		{
 			template: "link", path: "/-/links/USER", selector: ".summary .actions a, .summary .actions button",
-			admin:  "Copy|Edit|Disable|Delete…",
-			member: "Copy|Edit|Disable|Delete…",
+			admin:  "Copy|History|Edit|Disable|Delete…",
+			member: "Copy|History|Edit|Disable|Delete…",
 		},
 		{
 			template: "link", path: "/-/links/locked", selector: ".summary .actions a, .summary .actions button",
-			admin:  "Copy|Edit|Delete…",
-			member: "Copy",
+			admin:  "Copy|History|Edit|Delete…",
+			member: "Copy|History",
+		},
+		{
+			template: "history", path: "/-/links/locked/history", selector: controls,
+			admin:  "The link|Revert to version 1",
+			member: "The link",
 		},
 		{
 			template: "edit", path: "/-/links/USER/edit", selector: ".checks label",

@@ -33,6 +33,7 @@ func formCases(resetURL string) []formCase {
 		{"/-/links/sale/edit", "", "Save", inputs{"title": "Sale", "password": "secret"}, "Saved go.example/sale."},
 		{"/-/links/sale", "", "Disable", nil, "Disabled go.example/sale"},
 		{"/-/links/sale", "", "Enable", nil, "Enabled go.example/sale"},
+		{"/-/links/sale/history", "", "Revert to version 3", nil, "Reverted go.example/sale to version 3."},
 		{"/-/links/sale/erase", "", "Erase the clicks", nil, "Erased the clicks of go.example/sale."},
 		{"/-/domains", "", "Add the domain", inputs{"name": "unused.example"}, "Added unused.example"},
 		{"/-/domains/" + otherDomain + "/add", "", "Add the domain", nil, "Added " + otherDomain},

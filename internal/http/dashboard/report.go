@@ -14,6 +14,7 @@ type reportPage struct {
 	clickPage
 	Link        *link.Link // Nil in the overview.
 	BlockedHost string     // The host that makes the link blocked, if it is.
+	LastEditor  string     // Who made the link's present version, or "" if it has never been edited.
 	ListPath    string     // The place in the list of links from which the user came, or "" if the URL names none.
 
 	// The remaining fields are zero if the range or a filter is invalid, or the statistics are unavailable.

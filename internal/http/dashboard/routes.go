@@ -41,6 +41,8 @@ func (d *Dashboard) addRoutes() {
 	d.pageRoute("/-/links/{code}", authz.ReadLinks, d.showLink)
 	d.pageRoute("/-/links/{code}/qr", authz.ReadLinks, d.sendQRCode)
 	d.pageRoute("/-/links/{code}/clicks", authz.ReadStats, d.showLinkClicks)
+	d.pageRoute("/-/links/{code}/history", authz.ReadLinks, d.showHistory)
+	d.formRoute("/-/links/{code}/history", authz.EditLinks, d.revertLink, d.showHistory)
 	d.pageRoute("/-/links/{code}/edit", authz.EditLinks, d.showEditLink)
 	d.formRoute("/-/links/{code}/edit", authz.EditLinks, d.editLink, d.showEditLink)
 	d.formRoute("/-/links/{code}/disable", authz.EditLinks, d.setLinkDisabled, returnToPage)

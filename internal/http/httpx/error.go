@@ -74,6 +74,8 @@ func statusOf(kind errs.Kind) int {
 		return http.StatusNotFound
 	case errs.KindConflict:
 		return http.StatusConflict
+	case errs.KindPreconditionFailed:
+		return http.StatusPreconditionFailed
 	case errs.KindRateLimited:
 		return http.StatusTooManyRequests
 	default:

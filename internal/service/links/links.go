@@ -62,13 +62,13 @@ func (s *Service) Get(ctx context.Context, p auth.Principal, ref link.Ref) (*lin
 
 // Edit changes all the given fields or, after an error, none.
 func (s *Service) Edit(ctx context.Context, p auth.Principal, ref link.Ref, fields Fields) (*link.Link, error) {
-	return s.EditIf(ctx, p, ref, fields, func(*link.Link) error { return nil })
+	return s.EditIf(ctx, p, ref, fields, Unconditional)
 }
 
 // EditIf is Edit, but first calls precondition with the link as it is in the edit's transaction. If that returns an
 // error, nothing changes and EditIf returns it.
 func (s *Service) EditIf(
-	ctx context.Context, p auth.Principal, ref link.Ref, fields Fields, precondition func(*link.Link) error,
+	ctx context.Context, p auth.Principal, ref link.Ref, fields Fields, precondition Precondition,
 ) (*link.Link, error) {
 	if err := authz.Authorize(p, authz.EditLinks); err != nil {
 		return nil, err
@@ -135,6 +135,11 @@ func (s *Service) prepareMove(ctx context.Context, p auth.Principal, ownerName *
 
 // Delete deletes a link. Its code stays reserved: only its owner or an admin can use it again.
 func (s *Service) Delete(ctx context.Context, p auth.Principal, ref link.Ref) error {
+	return s.DeleteIf(ctx, p, ref, Unconditional)
+}
+
+// DeleteIf is Delete with a precondition, as for EditIf.
+func (s *Service) DeleteIf(ctx context.Context, p auth.Principal, ref link.Ref, precondition Precondition) error {
 	if err := authz.Authorize(p, authz.EditLinks); err != nil {
 		return err
 	}
@@ -142,8 +147,13 @@ func (s *Service) Delete(ctx context.Context, p auth.Principal, ref link.Ref) er
 	if err != nil {
 		return err
 	}
-	authorize := func(l *link.Link) error { return authz.AuthorizeLinkChange(p, l) }
-	if err := s.config.DB.Links.Delete(ctx, audit.ActorOf(p), domainID, ref.Code, authorize); err != nil {
+	allow := func(l *link.Link) error {
+		if err := authz.AuthorizeLinkChange(p, l); err != nil {
+			return err
+		}
+		return precondition(l)
+	}
+	if err := s.config.DB.Links.Delete(ctx, audit.ActorOf(p), domainID, ref.Code, allow); err != nil {
 		return err
 	}
 	s.config.Caches.LinksChanged(ctx)

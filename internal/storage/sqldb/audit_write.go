@@ -9,7 +9,7 @@ import (
 )
 
 // eventColumns are the columns of audit_events that an event gives, in the order of eventValues.
-const eventColumns = `actor, front_end, key_id, action, owner_id, former_owner_id, subject, changes, links`
+const eventColumns = `actor, front_end, key_id, action, owner_id, former_owner_id, subject, changes, links, actor_key`
 
 // AuditStore reads and writes the audit log. Each store that changes something appends the event itself, in the
 // transaction of the change.
@@ -35,7 +35,7 @@ func appendEvents(ctx context.Context, tx transaction, events ...audit.Event) er
 
 func insertEvent(d *dialect) string {
 	return `INSERT INTO audit_events (` + eventColumns + `, at)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, ` + d.nowMillis + `)`
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, ` + d.nowMillis + `)`
 }
 
 // eventValues returns the arguments for eventColumns.
@@ -50,6 +50,7 @@ func eventValues(e audit.Event) []any {
 	return []any{
 		e.Actor.Name, string(e.Actor.FrontEnd), nullIfZero(e.Actor.KeyID), string(e.Action),
 		nullIfZero(e.Owner), nullIfZero(e.FormerOwner), e.Subject, string(changes), string(links),
+		link.Fold(e.Actor.Name),
 	}
 }
 

@@ -15,7 +15,7 @@ import (
 // returns no row.
 //
 // $1 to $17 are arrays, one for each of newLinkColumns. $18 has keys on the default domain. $19 says whether to try to
-// add a marker, and $20 is the marker's nonce. $21 is the lock timeout in milliseconds. $22 to $30 are arrays, one for
+// add a marker, and $20 is the marker's nonce. $21 is the lock timeout in milliseconds. $22 to $31 are arrays, one for
 // each of eventColumns.
 //
 // The statement's snapshot is older than its lock on the feed. If a change was committed between the two, the marker's
@@ -42,7 +42,7 @@ const createInOneStatement = `
 		SELECT *, ` + postgresNowMillis + ` FROM unnest(
 			(SELECT $22::text[]), (SELECT $23::text[]), (SELECT $24::bigint[]), (SELECT $25::text[]),
 			(SELECT $26::bigint[]), (SELECT $27::bigint[]), (SELECT $28::text[]), (SELECT $29::text[]),
-			(SELECT $30::text[]))
+			(SELECT $30::text[]), (SELECT $31::text[]))
 		WHERE (SELECT stored FROM outcome)
 	), feed_lock AS (
 		SELECT FROM feed_state WHERE id = 1 AND $19 AND (SELECT stored FROM outcome) FOR UPDATE SKIP LOCKED

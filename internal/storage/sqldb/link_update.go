@@ -16,9 +16,27 @@ import (
 func (s *LinkStore) Update(
 	ctx context.Context, by audit.Actor, domain int64, code string, edit func(*link.Link) error,
 ) (*link.Link, error) {
+	return s.update(ctx, by, link.Key{Domain: domain, Code: code}, 0, edit)
+}
+
+// Revert is Update for an edit that puts back an earlier version of a link, which the history then says.
+func (s *LinkStore) Revert(
+	ctx context.Context, by audit.Actor, l *link.Link, version int64, edit func(*link.Link) error,
+) (*link.Link, error) {
+	return s.update(ctx, by, link.Key{Domain: l.Domain, Code: l.Code}, version, func(current *link.Link) error {
+		if current.ID != l.ID { // The link has been deleted, and its code used again.
+			return link.ErrNotFound
+		}
+		return edit(current)
+	})
+}
+
+func (s *LinkStore) update(
+	ctx context.Context, by audit.Actor, key link.Key, revertedTo int64, edit func(*link.Link) error,
+) (*link.Link, error) {
 	var l *link.Link
-	err := s.withFeedLock(ctx, linkRetryKey(domain, code), func(tx *changeTx) (err error) {
-		l, err = findLink(ctx, tx, domain, code)
+	err := s.withFeedLock(ctx, linkRetryKey(key.Domain, key.Code), func(tx *changeTx) (err error) {
+		l, err = findLink(ctx, tx, key.Domain, key.Code)
 		if err != nil {
 			return err
 		}
@@ -26,13 +44,13 @@ func (s *LinkStore) Update(
 		if err := edit(l); err != nil {
 			return err
 		}
-		return saveVersion(ctx, tx, by, &before, l)
+		return saveVersion(ctx, tx, by, &before, l, revertedTo)
 	})
 	return l, err
 }
 
 // saveVersion stores an edited link with its history and its event, unless it equals the link before the edit.
-func saveVersion(ctx context.Context, tx *changeTx, by audit.Actor, before, edited *link.Link) error {
+func saveVersion(ctx context.Context, tx *changeTx, by audit.Actor, before, edited *link.Link, revertedTo int64) error {
 	isMoved := edited.Owner != before.Owner
 	if isMoved {
 		recipient, err := requireRecipient(ctx, tx, edited.Owner)
@@ -46,6 +64,9 @@ func saveVersion(ctx context.Context, tx *changeTx, by audit.Actor, before, edit
 		return nil
 	}
 	if err := addVersions(ctx, tx.transaction, by, changes, edited); err != nil {
+		return err
+	}
+	if err := markRevert(ctx, tx.transaction, edited, revertedTo); err != nil {
 		return err
 	}
 	if err := saveFormerTargets(ctx, tx.transaction, edited, slices.Collect(before.Targets())); err != nil {
@@ -62,6 +83,7 @@ func saveVersion(ctx context.Context, tx *changeTx, by audit.Actor, before, edit
 	}
 
 	event := linkEvent(by, audit.LinkUpdated, edited)
+	event.Links[0].RevertedTo = revertedTo
 	event.Changes = audit.RedactLink(changes)
 	if isMoved {
 		event.FormerOwner = before.Owner

@@ -3,11 +3,15 @@ package sqldb
 import (
 	"context"
 	"encoding/json"
+	"strings"
 	"time"
 
 	"atajo/internal/core/audit"
 	"atajo/internal/core/link"
 )
+
+// fieldSeparator separates the names in the fields column of link_versions.
+const fieldSeparator = ","
 
 // addVersions raises the version of links that have each had the given changes, and adds it to their history. The
 // caller must then store the links themselves.
@@ -19,17 +23,29 @@ func addVersions(
 		return err
 	}
 	now := time.Now().UTC().Truncate(time.Millisecond)
+	fields := strings.Join(changes.Names(), fieldSeparator)
 	argSets := make([][]any, len(links))
 	for i, l := range links {
 		l.Version++
 		l.UpdatedAt = now
 		argSets[i] = []any{
-			l.ID, l.Version, now.UnixMilli(), by.Name, string(by.FrontEnd), nullIfZero(by.KeyID), string(encoded),
+			l.ID, l.Version, now.UnixMilli(), by.Name, string(by.FrontEnd), nullIfZero(by.KeyID),
+			fields, string(encoded),
 		}
 	}
 	_, err = tx.execEach(ctx, `
-		INSERT INTO link_versions (link_id, version, at, actor, front_end, key_id, changes)
-		VALUES ($1, $2, $3, $4, $5, $6, $7)`, argSets)
+		INSERT INTO link_versions (link_id, version, at, actor, front_end, key_id, fields, changes)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`, argSets)
+	return wrap("write the link's history", err)
+}
+
+// markRevert notes that a link's present version has put back an earlier one. It does nothing if that is 0.
+func markRevert(ctx context.Context, tx transaction, l *link.Link, revertedTo int64) error {
+	if revertedTo == 0 {
+		return nil
+	}
+	_, err := tx.ExecContext(ctx,
+		`UPDATE link_versions SET reverted_to = $1 WHERE link_id = $2 AND version = $3`, revertedTo, l.ID, l.Version)
 	return wrap("write the link's history", err)
 }
 

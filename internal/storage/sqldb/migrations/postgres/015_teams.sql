@@ -14,13 +14,15 @@ CREATE INDEX team_members_by_user ON team_members (user_id);
 ALTER TABLE links ADD COLUMN version bigint, ADD COLUMN updated_at bigint, ADD COLUMN created_by text;
 
 CREATE TABLE link_versions (
-    link_id   bigint NOT NULL,
-    version   bigint NOT NULL,
-    at        bigint NOT NULL,
-    key_id    bigint,
-    actor     text NOT NULL,
-    front_end text NOT NULL,
-    changes   text NOT NULL,
+    link_id     bigint NOT NULL,
+    version     bigint NOT NULL,
+    at          bigint NOT NULL,
+    key_id      bigint,
+    reverted_to bigint,
+    actor       text NOT NULL,
+    front_end   text NOT NULL,
+    fields      text NOT NULL,
+    changes     text NOT NULL,
     PRIMARY KEY (link_id, version)
 );
 
@@ -30,7 +32,8 @@ CREATE TABLE audit_events (
     key_id          bigint,
     owner_id        bigint,
     former_owner_id bigint,
-    actor           text COLLATE "C" NOT NULL,
+    actor           text NOT NULL,
+    actor_key       text COLLATE "C" NOT NULL,
     front_end       text NOT NULL,
     action          text COLLATE "C" NOT NULL,
     subject         text NOT NULL,
@@ -38,7 +41,7 @@ CREATE TABLE audit_events (
     links           text NOT NULL
 );
 CREATE INDEX audit_events_by_age ON audit_events (at, id);
-CREATE INDEX audit_events_by_actor ON audit_events (actor, at, id);
+CREATE INDEX audit_events_by_actor ON audit_events (actor_key, at, id);
 CREATE INDEX audit_events_by_action ON audit_events (action, at, id);
 CREATE INDEX audit_events_by_owner ON audit_events (owner_id, at, id) WHERE owner_id IS NOT NULL;
 CREATE INDEX audit_events_by_former_owner ON audit_events (former_owner_id, at, id) WHERE former_owner_id IS NOT NULL;

@@ -18,13 +18,15 @@ ALTER TABLE links ADD COLUMN created_by TEXT;    -- NULL if that is the owner, a
 
 -- One row for each edit of a link, until the link is deleted. Version 1 has none.
 CREATE TABLE link_versions (
-    link_id   INTEGER NOT NULL,
-    version   INTEGER NOT NULL,
-    at        INTEGER NOT NULL,
-    actor     TEXT NOT NULL,
-    front_end TEXT NOT NULL,
-    key_id    INTEGER,
-    changes   TEXT NOT NULL, -- JSON: the old and the new value of each field that changed
+    link_id     INTEGER NOT NULL,
+    version     INTEGER NOT NULL,
+    at          INTEGER NOT NULL,
+    actor       TEXT NOT NULL,
+    front_end   TEXT NOT NULL,
+    key_id      INTEGER,
+    reverted_to INTEGER,       -- the version that this one has put back
+    fields      TEXT NOT NULL, -- the names in changes, with commas between them
+    changes     TEXT NOT NULL, -- JSON: the old and the new value of each field that changed
     PRIMARY KEY (link_id, version)
 ) STRICT;
 
@@ -33,6 +35,7 @@ CREATE TABLE audit_events (
     id              INTEGER PRIMARY KEY,
     at              INTEGER NOT NULL,
     actor           TEXT NOT NULL,
+    actor_key       TEXT NOT NULL, -- case-folded
     front_end       TEXT NOT NULL,
     key_id          INTEGER,
     action          TEXT NOT NULL,
@@ -43,7 +46,7 @@ CREATE TABLE audit_events (
     links           TEXT NOT NULL  -- JSON, or empty
 ) STRICT;
 CREATE INDEX audit_events_by_age ON audit_events (at);
-CREATE INDEX audit_events_by_actor ON audit_events (actor, at);
+CREATE INDEX audit_events_by_actor ON audit_events (actor_key, at);
 CREATE INDEX audit_events_by_action ON audit_events (action, at);
 CREATE INDEX audit_events_by_owner ON audit_events (owner_id, at) WHERE owner_id IS NOT NULL;
 CREATE INDEX audit_events_by_former_owner ON audit_events (former_owner_id, at) WHERE former_owner_id IS NOT NULL;
