@@ -36,7 +36,7 @@ func newAccessSite(t *testing.T) accessSite {
 	s := accessSite{site: newSite(t, allowAnonymous)}
 	s.admin = s.browserOf(s.Admin)
 	s.ana = s.browserOf(s.AddMember("ana"))
-	s.AddMember("ben")
+	s.Join(s.AddMember("ben"), s.AddTeam("sales"), auth.TeamManager)
 	s.addOtherDomain()
 	s.addBlock("spam.example")
 	fields := links.Fields{URL: new("https://" + secretWord + ".example"), Tags: &[]string{secretWord}}
@@ -50,6 +50,7 @@ func newAccessSite(t *testing.T) accessSite {
 		"GET /-/overview",
 		"GET /-/overview/clicks",
 		"GET /-/overview/clicks?format=jsonl",
+		"GET /-/teams",
 		"GET /-/keys",
 		"POST /-/keys",
 		"GET /-/password",
@@ -71,7 +72,12 @@ func newAccessSite(t *testing.T) accessSite {
 		"POST /-/links/plan/disable",
 		"GET /-/links/plan/erase",
 		"POST /-/links/plan/erase",
+		"GET /-/links/plan/move",
+		"POST /-/links/plan/move",
 		"POST /-/links/plan/delete",
+		"GET /-/teams/sales",
+		"GET /-/teams/sales/members/ben/remove",
+		"POST /-/teams/sales/members/ben/remove",
 		fmt.Sprintf("POST /-/keys/%d/revoke", key.ID),
 	}
 	s.adminRoutes = []string{
@@ -84,6 +90,8 @@ func newAccessSite(t *testing.T) accessSite {
 		"POST /-/users/ben/unsuspend",
 		"POST /-/users/ben/reset",
 		"POST /-/users/ben/delete",
+		"GET /-/teams/sales/rename",
+		"POST /-/teams/sales/delete",
 		"GET /-/domains",
 		"POST /-/domains",
 		"GET /-/domains/" + otherDomain,
@@ -133,6 +141,7 @@ func validForm(csrfToken string) url.Values {
 		"role":      {"admin"},
 		"scope":     {"read"},
 		"to":        {"1"},
+		"owner":     {"admin"},
 		"current":   {userPassword},
 		"password":  {nextPassword},
 	}

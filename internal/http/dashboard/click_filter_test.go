@@ -146,7 +146,8 @@ func TestDomainFiltersTheOverviewButNamesTheLinkOnItsPage(t *testing.T) {
 	ofAna := german.addFilter("owner", "ana")
 	equal(t, "by owner", ofAna.text("#clicks"), "1")
 	equal(t, "everybody's again", ofAna.follow("Show everybody’s").text("#clicks"), "4")
-	german.addFilter("owner", "nobody").expect(404).expectText("no user named").follow("Show everybody’s").expect(200)
+	german.addFilter("owner", "nobody").expect(404).expectText("no user or team named").
+		follow("Show everybody’s").expect(200)
 
 	byDomain := german.follow(otherDomain)
 	equal(t, "by domain", byDomain.text("#clicks"), "1")

@@ -219,7 +219,9 @@ func TestEditFormSavesOnlyWhatTheUserChanged(t *testing.T) {
 	s.editLink("sale", links.Fields{OptionFields: links.OptionFields{MaxClicks: new(int64(5))}})
 	want := s.link("sale")
 	want.Title = "New"
+	want.Version++
 	staleForm.submit("Save", inputs{"title": "New"}).expectPath("/-/links/sale")
+	want.UpdatedAt = s.link("sale").UpdatedAt
 	equal(t, "the link", s.link("sale"), want)
 
 	b.open("/-/links/sale/edit").submit("Save", inputs{"tags": "first, with, a comma, last"}).

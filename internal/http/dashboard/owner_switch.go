@@ -1,7 +1,6 @@
 package dashboard
 
 import (
-	"net/url"
 	"slices"
 	"strings"
 
@@ -135,9 +134,4 @@ func (r *request) switchURL(owner auth.Account) string {
 	default:
 		return withOwner(homePath, owner.Name)
 	}
-}
-
-// teamPath returns the path of a team's page. If action is not empty, it returns that of a route below the page.
-func teamPath(name, action string) string {
-	return strings.TrimSuffix(teamsPath+"/"+url.PathEscape(name)+"/"+action, "/")
 }

@@ -38,13 +38,13 @@ const (
 func pageCases(resetURL string) []pageCase {
 	const (
 		tabs       = ".tabs a"
-		adminTabs  = "API keys|Password|Users|Domains|Blocked hosts|Import and export"
+		adminTabs  = "API keys|Password|Teams|Users|Domains|Blocked hosts|Import and export"
 		memberTabs = "API keys|Password|Export"
 	)
 	return []pageCase{
 		{
 			template: "links", path: "/-/?q=USER", selector: ".links .menu a, .links .menu button",
-			admin:  "Edit|Save the QR code|Disable|Delete…",
+			admin:  "Edit|Save the QR code|Move…|Disable|Delete…",
 			member: "Edit|Save the QR code|Disable|Delete…",
 		},
 		{
@@ -59,12 +59,12 @@ func pageCases(resetURL string) []pageCase {
 		},
 		{
 			template: "link", path: "/-/links/USER", selector: ".summary .actions a, .summary .actions button",
-			admin:  "Copy|History|Edit|Disable|Delete…",
+			admin:  "Copy|History|Edit|Disable|Move…|Delete…",
 			member: "Copy|History|Edit|Disable|Delete…",
 		},
 		{
 			template: "link", path: "/-/links/locked", selector: ".summary .actions a, .summary .actions button",
-			admin:  "Copy|History|Edit|Delete…",
+			admin:  "Copy|History|Edit|Move…|Delete…",
 			member: "Copy|History",
 		},
 		{
@@ -86,6 +86,22 @@ func pageCases(resetURL string) []pageCase {
 			template: "confirm", path: "/-/links/USER/erase", selector: controls,
 			admin:  "Erase the clicks|Cancel",
 			member: "Erase the clicks|Cancel",
+		},
+		{
+			template: "move", path: "/-/links/USER/move", selector: controls,
+			admin:  "Move the link|Cancel",
+			member: "Cancel",
+		},
+		{template: "teams", path: "/-/teams", selector: controls, admin: "Make the team|sales|Links", member: ""},
+		{
+			template: "team", path: "/-/teams/sales", selector: controls,
+			admin:  "Teams|Links|Overview|Keys|Audit log|Add the member|Rename…|Delete…",
+			member: "Back to the teams",
+		},
+		{
+			template: "team_rename", path: "/-/teams/sales/rename", selector: controls,
+			admin:  "Rename the team|Cancel",
+			member: forbidden,
 		},
 		{
 			template: "overview", path: "/-/overview", selector: "h1 + .hint",
@@ -173,6 +189,7 @@ func TestEachPageOffersAdminsAndMembersWhatTheyMayDo(t *testing.T) {
 	s.AddLink(ana, "ana", links.Fields{})
 	s.AddLink(ana, "locked", links.Fields{})
 	s.editLink("locked", links.Fields{Locked: new(true)})
+	s.AddTeam("sales")
 	s.addOtherDomain()
 	s.addBlock("spam.example")
 	cases := pageCases(s.resetURL("ben"))

@@ -48,6 +48,8 @@ func (d *Dashboard) addRoutes() {
 	d.formRoute("/-/links/{code}/disable", authz.EditLinks, d.setLinkDisabled, returnToPage)
 	d.confirmedRoute("/-/links/{code}/delete", authz.EditLinks, d.askToDeleteLink, d.deleteLink)
 	d.confirmedRoute("/-/links/{code}/erase", authz.EditLinks, d.askToEraseClicks, d.eraseClicks)
+	d.pageRoute("/-/links/{code}/move", authz.GiveLinks, d.showMoveLink)
+	d.formRoute("/-/links/{code}/move", authz.GiveLinks, d.moveLink, d.showMoveLink)
 	d.pageRoute("/-/overview", authz.ReadStats, d.showOverview)
 	d.pageRoute("/-/overview/clicks", authz.ReadStats, d.showAllClicks)
 
@@ -65,6 +67,8 @@ func (d *Dashboard) addRoutes() {
 	d.pageRoute("/-/users", authz.ManageUsers, d.showUsers)
 	d.formRoute("/-/users", authz.ManageUsers, d.createUser, d.showUsers)
 	d.addUserActionRoutes()
+
+	d.addTeamRoutes()
 
 	d.pageRoute("/-/domains", authz.ManageDomains, d.showDomains)
 	d.formRoute("/-/domains", authz.ManageDomains, d.submitDomain, d.showDomains)
@@ -95,6 +99,30 @@ func (d *Dashboard) addUserActionRoutes() {
 	d.formRoute(user+"/unsuspend", action, d.withUser(d.endSuspension), returnToPage)
 	d.confirmedRoute(user+"/reset", action, d.withUser(d.askToResetPassword), d.withUser(d.resetPassword))
 	d.confirmedRoute(user+"/delete", action, d.withUser(d.askToDeleteUser), d.withUser(d.deleteUser))
+}
+
+// addTeamRoutes registers the pages of teams. The action of a route is checked for the user's own account, and that
+// which is passed to withTeam for the team.
+func (d *Dashboard) addTeamRoutes() {
+	const (
+		team   = "/-/teams/{name}"
+		member = team + "/members/{user}"
+	)
+	asViewer := func(h teamHandler) handler { return d.withTeam(authz.ReadTeams, h) }
+	asManager := func(h teamHandler) handler { return d.withTeam(authz.ManageMembers, h) }
+	asAdmin := func(h teamHandler) handler { return d.withTeam(authz.ManageTeams, h) }
+
+	d.pageRoute("/-/teams", authz.ReadTeams, d.showTeams)
+	d.formRoute("/-/teams", authz.ManageTeams, d.createTeam, d.showTeams)
+	d.pageRoute(team, authz.ReadTeams, asViewer(d.showTeam))
+	d.formRoute(team, authz.ManageMembers, asManager(d.addMember), asViewer(d.showTeam))
+	d.pageRoute(team+"/rename", authz.ManageTeams, asAdmin(d.showRenameTeam))
+	d.formRoute(team+"/rename", authz.ManageTeams, asAdmin(d.renameTeam), asAdmin(d.showRenameTeam))
+	d.confirmedRoute(team+"/delete", authz.ManageTeams, asAdmin(d.askToDeleteTeam), asAdmin(d.deleteTeam))
+	d.pageRoute(member+"/role", authz.ManageMembers, d.withMember(d.askToChangeRole))
+	d.formRoute(member+"/role", authz.ManageMembers, d.withMember(d.changeRole), d.withMember(d.askToChangeRole))
+	d.confirmedRoute(member+"/remove", authz.ManageMembers,
+		d.withMember(d.askToRemoveMember), d.withMember(d.removeMember))
 }
 
 func notFound(*request) error { return errs.NotFound("there is no such page") }

@@ -53,8 +53,10 @@ func (d *Dashboard) templateFuncs() template.FuncMap {
 		"clicksLeft":     func(l *link.Link) int64 { return max(0, l.Opts().MaxClicks-l.Spent) },
 
 		// Owners.
-		"teamPath":  teamPath,
-		"withOwner": withOwner,
+		"teamPath":    teamPath,
+		"memberPath":  memberPath,
+		"withArticle": withArticle,
+		"withOwner":   withOwner,
 
 		// Blocked hosts.
 		"isBlocked":   d.Blocks.Stops,

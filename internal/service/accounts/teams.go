@@ -114,6 +114,32 @@ func (s *Teams) Members(
 	return list.Page(request)
 }
 
+// Member returns the named member of a team. If they are not in it, the error has errs.KindNotFound.
+func (s *Teams) Member(ctx context.Context, p auth.Principal, name, userName string) (auth.Member, error) {
+	team, err := s.Get(ctx, p, name)
+	if err != nil {
+		return auth.Member{}, err
+	}
+	notMember := errs.NotFound("%q has no member named %.80q", team.Name, userName)
+	user, err := s.db.Users.Find(ctx, userName)
+	if errs.KindOf(err) == errs.KindNotFound {
+		return auth.Member{}, notMember
+	}
+	if err != nil {
+		return auth.Member{}, err
+	}
+	memberships, err := s.db.Teams.Memberships(ctx, user.ID)
+	if err != nil {
+		return auth.Member{}, err
+	}
+	for _, membership := range memberships {
+		if membership.TeamID == team.ID {
+			return auth.Member{User: user, Role: membership.Role}, nil
+		}
+	}
+	return auth.Member{}, notMember
+}
+
 // SetMember adds a user to a team, or changes their role in it. That holds from their next request, on every node.
 func (s *Teams) SetMember(
 	ctx context.Context, p auth.Principal, name, userName string, role auth.TeamRole,
