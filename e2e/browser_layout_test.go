@@ -33,6 +33,11 @@ func TestBrowserFitsEveryPageOnAPhoneWithLabelledControls(t *testing.T) {
 	n.visitor().with("User-Agent", linuxFirefox).with("Referer", "https://"+domain).
 		get("/" + long + "?utm_campaign=" + url.QueryEscape(strings.Repeat("מ", 60))).expect(302)
 	n.admin.awaitClicks(long, 1)
+	teamName := strings.Repeat("m", 60) + "/" + strings.Repeat("m", 30)
+	team := "/teams/" + url.PathEscape(teamName)
+	n.admin.post("/api/teams", object{"name": teamName}).expect(201)
+	n.admin.do("PUT", "/api"+team+"/members/"+long, object{"role": "manager"})
+	n.admin.create(object{"alias": "shared", "owner": teamName})
 	n.storage.exec(`UPDATE link_totals SET clicks = 123456789012`)
 	n.admin.create(object{"alias": "closed", "password": "secret"})
 
@@ -59,6 +64,12 @@ func TestBrowserFitsEveryPageOnAPhoneWithLabelledControls(t *testing.T) {
 		"/-/domains/"+domain, "/-/domains/shop.example/add", "/-/blocked-hosts", "/-/blocked-hosts/shop.example/add",
 		"/-/nothing",
 	)
+	check(
+		"/-/?owner="+url.QueryEscape(teamName), "/-/links/shared", "/-/links/shared/move", "/-/overview?"+long+"=1",
+		"/-/teams", "/-"+team, "/-"+team+"/rename", "/-"+team+"/members/"+long+"/remove",
+	)
+	tab.do(click(".owner-switch summary"))
+	equal(t, "the problems of the open switch", tab.eval(layoutProblems), "")
 }
 
 func TestBrowserShowsTheFocusAtEveryStopOfTheTabKey(t *testing.T) {
