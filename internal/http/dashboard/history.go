@@ -31,7 +31,7 @@ type versionRow struct {
 func seenState(l *link.Link) string { return fmt.Sprint(l.Version, "-", l.CreatedAt.UnixMilli()) }
 
 func (d *Dashboard) showHistory(r *request) error {
-	l, err := d.Links.Get(r.ctx, r.principal, r.linkRef())
+	l, err := d.findLink(r)
 	if err != nil {
 		return err
 	}
