@@ -145,7 +145,7 @@ func TestViewerIsOfferedNoChange(t *testing.T) {
 	equal(t, "the state", page.text(".link-state"),
 		"This link is disabled, so visitors are told that it does not exist.")
 	for _, action := range []string{"edit", "move", "erase", "delete"} {
-		b.open("/-/links/shared/" + action).expect(403)
+		b.open("/-/links/shared/" + action).expect(403).follow("Go to the team’s links").expectTeam()
 	}
 }
 
