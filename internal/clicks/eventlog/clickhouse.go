@@ -98,6 +98,10 @@ func (c *ClickHouse) query(
 		if err != nil {
 			return err
 		}
+		selection.Moves, err = c.db.ClickLog.MovesOf(ctx, &selection)
+		if err != nil {
+			return err
+		}
 		return run(ctx, table, clickhouse.Scope{Selection: selection, LastSeq: lastSeq, Tombstones: tombstones})
 	})
 }

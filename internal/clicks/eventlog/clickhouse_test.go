@@ -30,6 +30,8 @@ func TestShipping(t *testing.T) {
 		"a query never lacks clicks that are on the way":  testAwaitingClicks,
 		"a node without the flag leaves the log alone":    testNodeWithoutFlag,
 		"the log moves out with a gap, and back without":  testMovingOutAndBack,
+		"a link that moves meanwhile takes all along":     testMovedLinkWhileAway,
+		"a move is forgotten with its clicks":             testExpiredMoves,
 		"a ClickHouse without the table leaves a gap":     testMissingTable,
 		"a copy of the database gets a copy of the table": testCopyOfDatabase,
 		"two instances on one database share a table":     testTwoInstancesOnOneDatabase,

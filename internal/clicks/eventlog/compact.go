@@ -42,7 +42,8 @@ func (w *Worker) isCompactionDue(state *logState) bool {
 	maxAge := min(maxPendingAge, w.config.Retention/minSegments)
 	// A negative age means that the clock was set back.
 	age := state.Now.Sub(state.PendingSince)
-	return state.isEager || state.HasTombstones || state.PendingBytes >= w.segmentBytes() || age < 0 || age >= maxAge
+	isOld := age < 0 || age >= maxAge
+	return state.isEager || state.hasCorrections() || state.PendingBytes >= w.segmentBytes() || isOld
 }
 
 // compact moves about one segment's worth of pending blocks into segments.
@@ -55,16 +56,16 @@ func (w *Worker) compact(ctx context.Context, state *logState) error {
 	if err != nil {
 		return err
 	}
-	// The tombstones are read last, so they include each one whose number is below that of a block.
-	tombstones, err := w.db.ClickLog.Tombstones(ctx, nil)
+	// The corrections are read last, so they include each one whose number is below that of a block.
+	corrections, err := w.db.ClickLog.Corrections(ctx)
 	if err != nil {
 		return err
 	}
 
 	c := compaction{
-		store:      w.db.ClickLog,
-		tombstones: tombstones,
-		change:     sqldb.LogChange{FromSeq: state.DoneSeq, ToSeq: blocks[len(blocks)-1].Seq},
+		store:       w.db.ClickLog,
+		corrections: corrections,
+		change:      sqldb.LogChange{FromSeq: state.DoneSeq, ToSeq: blocks[len(blocks)-1].Seq},
 	}
 	byWindow := map[int64][]sqldb.PendingBlock{}
 	for _, block := range blocks {
@@ -105,9 +106,9 @@ func (w *Worker) segmentsToMerge(segments []sqldb.Segment, window int64, blocks 
 
 // compaction holds the state of one call of compact.
 type compaction struct {
-	store      *sqldb.ClickLogStore
-	tombstones sqldb.Tombstones
-	change     sqldb.LogChange
+	store       *sqldb.ClickLogStore
+	corrections sqldb.Corrections
+	change      sqldb.LogChange
 }
 
 // writeSegment writes the clicks of some blocks and segments as one segment, and adds that to the change.
@@ -119,7 +120,7 @@ func (c *compaction) writeSegment(ctx context.Context, blocks []sqldb.PendingBlo
 	}
 	merger.Grow(inputs...)
 	for _, block := range blocks {
-		merger.Add(block.Block, c.tombstones.ErasedFrom(block.Seq))
+		merger.Add(block.Block, c.corrections.Tombstones.ErasedFrom(block.Seq))
 	}
 	for _, segment := range segments {
 		chunks, err := c.store.ReadSegment(ctx, segment)
@@ -127,13 +128,14 @@ func (c *compaction) writeSegment(ctx context.Context, blocks []sqldb.PendingBlo
 			return err
 		}
 		for _, chunk := range chunks {
-			merger.Add(chunk, c.tombstones.ErasedFrom(segment.Seq))
+			merger.Add(chunk, c.corrections.Tombstones.ErasedFrom(segment.Seq))
 		}
 	}
 	c.change.Removed = append(c.change.Removed, segments...)
 	if merger.Len() == 0 {
 		return nil
 	}
+	merger.Reassign(c.corrections.Moves)
 	written, err := c.store.WriteSegment(ctx, c.change.ToSeq, merger.Chunks(chunkClicks))
 	c.change.Added = append(c.change.Added, written)
 	return err

@@ -3,14 +3,16 @@ package eventlog
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"atajo/internal/storage/sqldb"
 )
 
-// purge removes erased clicks from some segments, and deletes the tombstones that have no clicks left.
+// purge removes erased clicks from some segments, and puts those of moved links under their present owners. It then
+// deletes the tombstones and the moves that have no clicks left.
 func (w *Worker) purge(ctx context.Context, _ *logState) error {
-	tombstones, err := w.db.ClickLog.Tombstones(ctx, nil)
+	corrections, err := w.db.ClickLog.Corrections(ctx)
 	if err != nil {
 		return err
 	}
@@ -18,7 +20,7 @@ func (w *Worker) purge(ctx context.Context, _ *logState) error {
 	if err != nil {
 		return err
 	}
-	lastSeq := tombstones.LastSeq()
+	lastSeq := corrections.LastSeq
 	if err := w.keepForClickHouse(ctx, lastSeq); err != nil {
 		return err
 	}
@@ -30,7 +32,7 @@ func (w *Worker) purge(ctx context.Context, _ *logState) error {
 		if len(segments) == 0 {
 			return false, nil
 		}
-		err = w.db.ClickLog.PurgeSegment(ctx, segments[0], tombstones)
+		err = w.db.ClickLog.PurgeSegment(ctx, segments[0], corrections)
 		segments = segments[1:]
 		// A busy server does one segment in each round.
 		return !w.db.IsBusy(), err
@@ -38,5 +40,8 @@ func (w *Worker) purge(ctx context.Context, _ *logState) error {
 	if err := repeat(ctx, purgeNext); err != nil {
 		return err
 	}
-	return repeat(ctx, func(ctx context.Context) (bool, error) { return w.db.ClickLog.DeleteTombstones(ctx, lastSeq) })
+	store := w.db.ClickLog
+	return errors.Join(
+		repeat(ctx, func(ctx context.Context) (bool, error) { return store.DeleteTombstones(ctx, lastSeq) }),
+		repeat(ctx, func(ctx context.Context) (bool, error) { return store.DeleteAppliedMoves(ctx, lastSeq) }))
 }

@@ -104,7 +104,11 @@ func (s *sweeper) expire(ctx context.Context, state *logState) error {
 	if err := s.shipper.db.ClickLog.Apply(ctx, change); err != nil {
 		return err
 	}
-	return s.target.DeleteBefore(ctx, before)
+	if err := s.target.DeleteBefore(ctx, before); err != nil {
+		return err
+	}
+	store := s.shipper.db.ClickLog
+	return repeat(ctx, func(ctx context.Context) (bool, error) { return store.DeleteExpiredMoves(ctx, before) })
 }
 
 // erase deletes the clicks of new tombstones. After the grace it does so once more, and deletes the tombstones.

@@ -154,6 +154,8 @@ type logState struct {
 	isAbandoned bool
 }
 
+func (s *logState) hasCorrections() bool { return s.HasTombstones || s.HasMoves }
+
 // tasks returns the Worker's tasks. Garbage is collected first, which leaves what a round replaces until the next
 // round. Queries that were reading it can usually finish meanwhile.
 func (w *Worker) tasks() []task {
@@ -162,7 +164,7 @@ func (w *Worker) tasks() []task {
 		{isDue: w.isTrimDue, step: w.trim},
 		{isDue: w.isMoveOutDue, step: w.moveOut},
 		{isDue: w.isCompactionDue, step: w.compact},
-		{isDue: func(s *logState) bool { return s.isBuiltIn && s.HasTombstones }, step: w.purge},
+		{isDue: func(s *logState) bool { return s.isBuiltIn && s.hasCorrections() }, step: w.purge},
 	}
 }
 

@@ -24,14 +24,16 @@ const (
 	deferredTotalsInterval = time.Second
 	// erasedClicksInterval is the wait between looks for erased clicks that an overview still counts.
 	erasedClicksInterval = 2 * time.Second
+	// movedClicksInterval is the wait between looks for clicks that have not followed their link to its new owner.
+	movedClicksInterval = time.Second
 	// backfillRetryDelay is the wait after filling in the times of clicks has failed, or another node was doing it.
 	backfillRetryDelay = 10 * time.Second
 )
 
 // Worker merges pending click details into the hourly rollups. Statistics are complete without it, because queries
 // also read the pending table, but they would get slower with every click. It also adds the clicks that
-// recording had to defer to their totals, subtracts erased clicks from the overviews, and fills in the first and the
-// last click of links that were clicked before an upgrade.
+// recording had to defer to their totals, subtracts erased clicks from the overviews, transfers those of moved links
+// between them, and fills in the first and the last click of links that were clicked before an upgrade.
 type Worker struct {
 	db            *sqldb.DB
 	minPendingAge time.Duration
@@ -39,6 +41,7 @@ type Worker struct {
 	totalsLog     *logutil.RetryLog
 	queuedLog     *logutil.RetryLog
 	erasedLog     *logutil.RetryLog
+	movedLog      *logutil.RetryLog
 	backfillLog   *logutil.RetryLog
 }
 
@@ -51,6 +54,7 @@ func NewWorker(db *sqldb.DB, log *slog.Logger) *Worker {
 		totalsLog:     logutil.NewRetryLog(log, "adding deferred clicks to totals"),
 		queuedLog:     logutil.NewRetryLog(log, "adding queued clicks to totals"),
 		erasedLog:     logutil.NewRetryLog(log, "subtracting erased clicks"),
+		movedLog:      logutil.NewRetryLog(log, "transferring the clicks of moved links"),
 		backfillLog:   logutil.NewRetryLog(log, "filling in the times of first and last clicks"),
 	}
 }
@@ -62,6 +66,7 @@ func (w *Worker) Run(ctx context.Context) error {
 	jobs.Go(func() { poll(ctx, deferredTotalsInterval, w.db.Clicks.AddDeferredTotals, w.totalsLog) })
 	jobs.Go(func() { poll(ctx, deferredTotalsInterval, w.db.Clicks.AddQueuedTotals, w.queuedLog) })
 	jobs.Go(func() { poll(ctx, erasedClicksInterval, w.db.Rollups.SubtractErased, w.erasedLog) })
+	jobs.Go(func() { poll(ctx, movedClicksInterval, w.db.Rollups.FollowMoves, w.movedLog) })
 	jobs.Go(func() { w.backfillClickTimes(ctx) })
 
 	for sleep(ctx, passDelay) {

@@ -271,7 +271,7 @@ func FuzzDecodeBlock(f *testing.F) {
 		for _, quarter := range summarizeBlocks(t, []*Batch{{Block: block}}).Quarters {
 			clicks += quarter.Clicks
 		}
-		repacked, err := DecodeBlock(block.Without(neverErased).Data)
+		repacked, err := DecodeBlock(block.repack(neverErased, nil).Data)
 		if err != nil || repacked.Len() != block.Len() || clicks != int64(block.Len()) {
 			t.Errorf("a block of %d clicks sums to %d, and repacking it fails with %v", block.Len(), clicks, err)
 		}

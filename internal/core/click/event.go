@@ -60,7 +60,8 @@ func ParseEventID(text string) (EventID, bool) {
 	return id, id.Micros >= 0
 }
 
-// Source is the link that a click belongs to, with the owner and the domain that it had then.
+// Source is the link that a click belongs to, with its domain and the owner under whom the click is
+// stored. The link may have moved to another owner since: see Moves.
 type Source struct {
 	Link, Owner, Domain int64
 }

@@ -159,14 +159,6 @@ func finishChunk(builder *blockBuilder) Chunk {
 	return chunk
 }
 
-// Without returns the clicks of a block except those of the links for which isErased is true.
-// The chunk is empty if no click is left.
-func (b *Block) Without(isErased func(linkID int64) bool) Chunk {
-	m := NewMerger()
-	m.Add(b, isErased)
-	return m.singleChunk()
-}
-
 // HasLink reports whether the block has a click of a link for which matches is true.
 func (b *Block) HasLink(matches func(linkID int64) bool) bool {
 	for i := range b.groups {

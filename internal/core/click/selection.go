@@ -31,6 +31,9 @@ type Selection struct {
 	// any. A condition on any dimension but BotNames selects only people, as in a breakdown.
 	// There can be none on Targets.
 	Names [NumDimensions][]string
+	// Moves lists the links whose clicks may be stored under another owner than the one that Owners goes by.
+	// The click log fills it in for each query.
+	Moves Moves
 }
 
 // SingleLink returns the link's ID and true if s lists exactly one link.
@@ -55,7 +58,10 @@ func (s *Selection) ExcludesBots() bool {
 func (s *Selection) Overlaps(span Span) bool { return span.Last >= s.From && span.First < s.To }
 
 func (s *Selection) includes(source Source) bool {
-	if !s.Owners.Includes(source.Owner) || s.Domains != nil && !slices.Contains(s.Domains, source.Domain) {
+	if !s.Owners.Includes(s.Moves.ownerOf(source)) {
+		return false
+	}
+	if s.Domains != nil && !slices.Contains(s.Domains, source.Domain) {
 		return false
 	}
 	_, isListed := slices.BinarySearch(s.Links, source.Link)

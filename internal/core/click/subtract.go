@@ -107,6 +107,9 @@ func (b *breakdown) subtract(part *breakdown, clicks int64) {
 
 // lowerAll takes some clicks from every count, and drops the names that have none left.
 func (b *breakdown) lowerAll(clicks int64) {
+	if clicks == 0 && !slices.ContainsFunc(b.counts, func(c Count) bool { return c.Clicks <= 0 }) {
+		return
+	}
 	kept := b.counts[:0]
 	clear(b.index)
 	for _, c := range b.counts {

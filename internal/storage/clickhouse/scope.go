@@ -60,7 +60,7 @@ func (t *Table) newReader(s *Scope) (*reader, error) {
 
 	r.require("micros >= %d AND micros < %d AND seq <= %d", toMicros(s.From), toMicros(s.To), s.LastSeq)
 	if !s.Owners.All() {
-		r.require("owner = %d", s.Owners.OwnerID())
+		r.require("(%s)", ownerCondition(s.Owners.OwnerID(), s.Moves))
 	}
 	if s.Links != nil {
 		r.require("link IN %s", intSet(s.Links))
@@ -160,4 +160,27 @@ func erasedCondition(links []int64, tombstones map[int64]int64) string {
 	}
 	// This is implied, but lets ClickHouse use its indexes.
 	return "link IN " + intSet(links) + " AND " + condition
+}
+
+// ownerCondition returns the condition that a click belongs to an owner now. The column holds the owner that its link
+// had when it was recorded. Each part names owners, so that ClickHouse can use the order of the table.
+func ownerCondition(owner int64, moves click.Moves) string {
+	var lost, gained []int64
+	formerOwners := map[int64]bool{}
+	for _, move := range moves {
+		if move.To == owner {
+			gained = append(gained, move.Link)
+			formerOwners[move.From] = true
+		} else {
+			lost = append(lost, move.Link)
+		}
+	}
+	condition := fmt.Sprintf("owner = %d", owner)
+	if len(lost) > 0 {
+		condition += " AND link NOT IN " + intSet(lost)
+	}
+	if len(gained) > 0 {
+		condition += " OR owner IN " + intSet(slices.Sorted(maps.Keys(formerOwners))) + " AND link IN " + intSet(gained)
+	}
+	return condition
 }

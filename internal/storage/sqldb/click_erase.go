@@ -2,7 +2,6 @@ package sqldb
 
 import (
 	"context"
-	"time"
 
 	"atajo/internal/core/audit"
 	"atajo/internal/core/click"
@@ -24,21 +23,12 @@ import (
 // that ctx has left. What remains is for RollupStore.SubtractErased.
 func (s *LinkStore) EraseClicks(ctx context.Context, by audit.Actor, l *link.Link) error {
 	erased := erasedLink{id: l.ID, owner: l.Owner}
-	if err := s.rollups.takeClicks(ctx, erased, linkEvent(by, audit.LinkClicksErased, l)); err != nil {
+	erased, err := s.rollups.takeClicks(ctx, erased, linkEvent(by, audit.LinkClicksErased, l))
+	if err != nil {
 		return err
 	}
-
-	if deadline, ok := ctx.Deadline(); ok {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, time.Until(deadline)/2)
-		defer cancel()
-	}
-	for {
-		// The erasure is committed, so a failure only leaves the rest of the queue to SubtractErased.
-		if more, err := s.rollups.subtractErasedLink(ctx, erased); err != nil || !more {
-			return nil //nolint:nilerr // See above.
-		}
-	}
+	catchUp(ctx, func(ctx context.Context) (bool, error) { return s.rollups.subtractErasedLink(ctx, erased) })
+	return nil
 }
 
 // erasedLink is a link whose clicks are being erased.
@@ -47,32 +37,40 @@ type erasedLink struct {
 	owner int64 // auth.NoOwner for an anonymous link
 }
 
-// takeClicks is the first phase of an erasure.
-func (s *RollupStore) takeClicks(ctx context.Context, l erasedLink, event audit.Event) error {
+// takeClicks is the first phase of an erasure. The link may have moved, so it returns it with the owner whose rollups
+// count its clicks.
+func (s *RollupStore) takeClicks(ctx context.Context, l erasedLink, event audit.Event) (erasedLink, error) {
+	shard := click.OfLink(l.id).Shard()
 	// This leaves few pending rows for the transaction to go through.
-	if err := s.drainShard(ctx, click.OfLink(l.id).Shard()); err != nil {
-		return err
+	if err := s.drainShard(ctx, shard); err != nil {
+		return l, err
 	}
 	err := s.retryWhileLocked(ctx, retryKey{operation: "erase clicks", id: l.id}, func() error {
 		return s.transact(ctx, s.writes, func(tx transaction) error {
 			if err := appendEvents(ctx, tx, event); err != nil {
 				return err
 			}
+			if err := awaitAdvisoryLock(ctx, tx, lockClassShard, shard); err != nil {
+				return err
+			}
+			owner, err := countedOwnerOf(ctx, tx, l.id, l.owner)
+			if err != nil {
+				return err
+			}
+			l.owner = owner
 			return takeClicksOnce(ctx, tx, l)
 		})
 	})
 	if err != nil {
-		return wrap("erase clicks", err)
+		return l, wrap("erase clicks", err)
 	}
 	s.eraser.request()
-	return nil
+	return l, nil
 }
 
+// takeClicksOnce needs the lock of the link's shard. That is enough to keep the rollups from changing, so recording
+// goes on while they are moved.
 func takeClicksOnce(ctx context.Context, tx transaction, l erasedLink) error {
-	// The shard's lock is enough to keep the rollups from changing, so recording goes on while they are moved.
-	if err := awaitAdvisoryLock(ctx, tx, lockClassShard, click.OfLink(l.id).Shard()); err != nil {
-		return err
-	}
 	if err := queueRollups(ctx, tx, l); err != nil {
 		return err
 	}

@@ -55,6 +55,12 @@ func (s *RollupStore) SubtractErased(ctx context.Context) (more bool, err error)
 // subtractErasedLink is SubtractErased for one link. It deletes each row from the queue in the transaction that
 // subtracts it. Every such transaction holds the lock of Everything's shard, so no two can read the same row.
 func (s *RollupStore) subtractErasedLink(ctx context.Context, l erasedLink) (more bool, err error) {
+	// If the link has moved, its clicks must reach the owner's rollups before they can be taken from there.
+	more, err = s.transferRollups(ctx, linkScope(l.id))
+	if err != nil || more {
+		return more, err
+	}
+
 	var rollups []erasedRollup
 	err = s.transactInBackground(ctx, func(tx transaction) error {
 		for _, subject := range l.overviews() {

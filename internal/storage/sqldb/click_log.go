@@ -23,7 +23,8 @@ var ErrLogChanged = errors.New("the click log has changed meanwhile")
 // clicks from one stretch of time, sorted by owner and link and cut into chunks. A query reads the pending blocks, and
 // those chunks whose bounds it cannot rule out (click_log_query.go).
 //
-// A link's clicks are erased by a tombstone, which hides them at once (click_log_tombstones.go).
+// A link's clicks are erased by a tombstone, which hides them at once (click_log_tombstones.go). They follow
+// their link to another owner in much the same way (click_log_moves.go).
 type ClickLogStore struct {
 	*engine
 }
@@ -66,6 +67,8 @@ type ClickLogStatus struct {
 	EarliestSegmentEnd          int64 // the lowest Span.Last among them, or 0
 
 	HasTombstones bool
+	// HasMoves is true if the built-in log may have clicks to put under another owner.
+	HasMoves bool
 	// HasGarbage is true if CollectGarbage has work.
 	HasGarbage bool
 }
@@ -81,6 +84,7 @@ func (s *ClickLogStore) Status(ctx context.Context) (ClickLogStatus, error) {
 			p.clicks, p.bytes, COALESCE(p.since, `+s.dialect.nowMillis+`), COALESCE(p.seq, l.done_seq),
 			g.clicks, g.bytes, g.last_at,
 			EXISTS (SELECT 1 FROM click_tombstones),
+			EXISTS (SELECT 1 FROM click_moves WHERE seq > 0) AND `+hasNoClickHouseTable+`,
 			EXISTS (SELECT 1 FROM click_blocks WHERE seq <= l.done_seq)
 				OR EXISTS (SELECT 1 FROM click_segments WHERE state <> 'live')
 		FROM click_log l,
@@ -92,7 +96,7 @@ func (s *ClickLogStore) Status(ctx context.Context) (ClickLogStatus, error) {
 		&now, &status.Gap.Until, &status.Gap.Cause, &status.DoneSeq,
 		&status.PendingClicks, &status.PendingBytes, &pendingSince, &status.LastPendingSeq,
 		&status.SegmentClicks, &status.SegmentBytes, &status.EarliestSegmentEnd,
-		&status.HasTombstones, &status.HasGarbage)
+		&status.HasTombstones, &status.HasMoves, &status.HasGarbage)
 	status.Now = time.UnixMilli(now)
 	status.PendingSince = time.UnixMilli(pendingSince)
 	return status, wrap("read the state of the click log", err)
@@ -227,6 +231,11 @@ func (s *ClickLogStore) Apply(ctx context.Context, change LogChange) error {
 				WHERE id = $1 AND state = 'building'`,
 				segment.ID, segment.Span.First, segment.Span.Last, segment.Clicks, segment.Bytes)
 			if err != nil {
+				return err
+			}
+		}
+		if len(change.Added) > 0 {
+			if err := requireBuiltIn(ctx, tx); err != nil {
 				return err
 			}
 		}

@@ -63,6 +63,9 @@ func writeHome(ctx context.Context, tx transaction, home Home) error {
 		return err
 	}
 	if home == (Home{}) {
+		if err := renumberMoves(ctx, tx); err != nil {
+			return err
+		}
 		_, err := tx.ExecContext(ctx, `DELETE FROM parked_tombstones`)
 		return err
 	}

@@ -59,7 +59,7 @@ func (s *ClickLogStore) runQuery(
 	ctx context.Context, selection click.Selection, attempt func(context.Context, *logQuery) error,
 ) error {
 	err := s.runScan(ctx, func(ctx context.Context, sc *scan) (err error) {
-		q := &logQuery{store: s, scan: sc, selection: selection, matcher: click.NewMatcher(selection)}
+		q := &logQuery{store: s, scan: sc, selection: selection}
 		for range maxQueryAttempts {
 			err = attempt(ctx, q)
 			if !errors.Is(err, ErrLogChanged) {
@@ -83,8 +83,9 @@ type logQuery struct {
 	store     *ClickLogStore
 	scan      *scan
 	selection click.Selection
-	matcher   *click.Matcher
 
+	matcher    *click.Matcher
+	bounds     chunkBounds
 	tombstones Tombstones
 	bytesRead  int // and not yet reported to the scan
 }
@@ -106,6 +107,12 @@ func (q *logQuery) run(ctx context.Context, wants func(click.Span) bool, visit f
 	if err != nil {
 		return err
 	}
+	q.selection.Moves, err = q.store.MovesOf(ctx, &q.selection)
+	if err != nil {
+		return err
+	}
+	q.matcher = click.NewMatcher(q.selection)
+	q.bounds = boundsOf(&q.selection)
 	parts, err := q.listParts(ctx)
 	if err != nil {
 		return err
@@ -189,7 +196,7 @@ func (q *logQuery) readPart(ctx context.Context, part logPart, visit func(*click
 			return q.readBlocks(ctx, db, part, visitBlock)
 		}
 		visitChunk := func(_ int64, data []byte) error { return visitBlock(part.lastSeq, data) }
-		return readChunks(ctx, db, part.segmentID, boundsOf(&q.selection), visitChunk)
+		return readChunks(ctx, db, part.segmentID, q.bounds, visitChunk)
 	}
 
 	var err error
@@ -229,21 +236,4 @@ func (q *logQuery) readBlocks(
 		return ErrLogChanged
 	}
 	return err
-}
-
-// boundsOf returns the bounds of the chunks that may hold clicks of a selection.
-func boundsOf(selection *click.Selection) chunkBounds {
-	bounds := allChunks()
-	if !selection.Owners.All() {
-		bounds.minOwner = selection.Owners.OwnerID()
-		bounds.maxOwner = bounds.minOwner
-	}
-	switch links := selection.Links; {
-	case len(links) > 0:
-		bounds.minLink = links[0]
-		bounds.maxLink = links[len(links)-1]
-	case links != nil:
-		bounds.maxLink = -1
-	}
-	return bounds
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"iter"
-	"math"
 
 	"atajo/internal/core/click"
 )
@@ -40,14 +39,6 @@ func (s *ClickLogStore) Segments(ctx context.Context) ([]Segment, error) {
 		`SELECT id, seq, first_at, last_at, clicks, bytes FROM click_segments WHERE state = 'live' ORDER BY id`)
 	return segments, wrap("list the click log's segments", err)
 }
-
-// chunkBounds selects the chunks that may hold some owners and links. Each range includes both of its ends.
-type chunkBounds struct {
-	minOwner, maxOwner int64
-	minLink, maxLink   int64
-}
-
-func allChunks() chunkBounds { return chunkBounds{maxOwner: math.MaxInt64, maxLink: math.MaxInt64} }
 
 // ReadSegment returns the blocks of a live segment. It returns ErrLogChanged if the segment is not live any more.
 func (s *ClickLogStore) ReadSegment(ctx context.Context, segment Segment) ([]*click.Block, error) {
@@ -125,6 +116,15 @@ func (w *segmentWriter) add(chunk click.Chunk) {
 	w.queuedBytes += len(chunk.Data)
 }
 
+const insertChunk = `
+	INSERT INTO click_chunks (segment_id, position, min_owner, max_owner, min_link, max_link, block)
+	VALUES ($1, $2, $3, $4, $5, $6, $7)`
+
+// chunkArgs returns the arguments of insertChunk.
+func chunkArgs(segmentID, position int64, c click.Chunk) []any {
+	return []any{segmentID, position, c.MinOwner, c.MaxOwner, c.MinLink, c.MaxLink, c.Data}
+}
+
 // flush stores the queued chunks.
 func (w *segmentWriter) flush(ctx context.Context) error {
 	if len(w.queued) == 0 {
@@ -138,12 +138,10 @@ func (w *segmentWriter) flush(ctx context.Context) error {
 		}
 		argSets := make([][]any, len(w.queued))
 		for i, c := range w.queued {
-			argSets[i] = []any{w.segment.ID, w.nextPosition, c.MinOwner, c.MaxOwner, c.MinLink, c.MaxLink, c.Data}
+			argSets[i] = chunkArgs(w.segment.ID, w.nextPosition, c)
 			w.nextPosition++
 		}
-		_, err := tx.execEach(ctx, `
-			INSERT INTO click_chunks (segment_id, position, min_owner, max_owner, min_link, max_link, block)
-			VALUES ($1, $2, $3, $4, $5, $6, $7)`, argSets)
+		_, err := tx.execEach(ctx, insertChunk, argSets)
 		return err
 	})
 	if isForeignKeyViolation(err) {

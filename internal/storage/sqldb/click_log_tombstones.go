@@ -2,7 +2,6 @@ package sqldb
 
 import (
 	"context"
-	"math"
 
 	"atajo/internal/core/click"
 )
@@ -63,102 +62,6 @@ func (s *ClickLogStore) Tombstones(ctx context.Context, selection *click.Selecti
 	err := each(ctx, s.lists, add, `SELECT link_id, seq FROM click_tombstones WHERE link_id BETWEEN $1 AND $2`,
 		bounds.minLink, bounds.maxLink)
 	return tombstones, wrap("read the click log's tombstones", err)
-}
-
-// chunkEdit replaces the block of a chunk, or deletes the chunk if there is no data.
-type chunkEdit struct {
-	position                    int64
-	data                        []byte
-	removedClicks, removedBytes int
-}
-
-// PurgeSegment removes the erased clicks from a live segment, and raises its Seq to that of the last tombstone. The
-// tombstones must be all that the log had when they were read.
-func (s *ClickLogStore) PurgeSegment(ctx context.Context, segment Segment, tombstones Tombstones) error {
-	edits, err := s.planPurge(ctx, segment, tombstones)
-	if err != nil {
-		return wrap("read a segment of the click log", err)
-	}
-	for {
-		part := edits[:min(len(edits), maxDeletedChunks)]
-		edits = edits[len(part):]
-		newSeq := segment.Seq
-		if len(edits) == 0 {
-			newSeq = max(newSeq, tombstones.LastSeq())
-		}
-		err := s.transact(ctx, s.clicks, func(tx transaction) error {
-			return editChunks(ctx, tx, segment, part, newSeq)
-		})
-		if err != nil || len(edits) == 0 {
-			return wrap("erase clicks from the click log", err)
-		}
-	}
-}
-
-func (s *ClickLogStore) planPurge(ctx context.Context, segment Segment, tombstones Tombstones) ([]chunkEdit, error) {
-	bounds := chunkBounds{maxOwner: math.MaxInt64, minLink: math.MaxInt64}
-	isErased := tombstones.ErasedFrom(segment.Seq)
-	for linkID := range tombstones {
-		if isErased(linkID) {
-			bounds.minLink = min(bounds.minLink, linkID)
-			bounds.maxLink = max(bounds.maxLink, linkID)
-		}
-	}
-
-	var edits []chunkEdit
-	err := readChunks(ctx, s.reads, segment.ID, bounds, func(position int64, data []byte) error {
-		block, err := click.DecodeBlock(data)
-		if err != nil || !block.HasLink(isErased) {
-			return err
-		}
-		rest := block.Without(isErased)
-		edit := chunkEdit{
-			position:      position,
-			data:          rest.Data,
-			removedClicks: block.Len() - rest.Clicks,
-			removedBytes:  len(data) - len(rest.Data),
-		}
-		if rest.Clicks == 0 {
-			edit.removedBytes += rowOverheadBytes
-		}
-		edits = append(edits, edit)
-		return nil
-	})
-	return edits, err
-}
-
-// editChunks applies edits to a segment, and gives it a new Seq. It deletes the segment if no chunk is left.
-func editChunks(ctx context.Context, tx transaction, segment Segment, edits []chunkEdit, newSeq int64) error {
-	var (
-		clicks, bytes    int
-		updates, deletes [][]any
-	)
-	for _, edit := range edits {
-		clicks += edit.removedClicks
-		bytes += edit.removedBytes
-		if edit.data == nil {
-			deletes = append(deletes, []any{segment.ID, edit.position})
-		} else {
-			updates = append(updates, []any{segment.ID, edit.position, edit.data})
-		}
-	}
-	err := updateOneRow(ctx, tx, `
-		UPDATE click_segments SET seq = $3, clicks = clicks - $4, bytes = bytes - $5
-		WHERE id = $1 AND seq = $2 AND state = 'live'`, segment.ID, segment.Seq, newSeq, clicks, bytes)
-	if err != nil {
-		return err
-	}
-	const ofChunk = ` WHERE segment_id = $1 AND position = $2`
-	if _, err := tx.execEach(ctx, `UPDATE click_chunks SET block = $3`+ofChunk, updates); err != nil {
-		return err
-	}
-	if _, err := tx.execEach(ctx, `DELETE FROM click_chunks`+ofChunk, deletes); err != nil {
-		return err
-	}
-	_, err = tx.ExecContext(ctx,
-		`DELETE FROM click_segments WHERE id = $1 AND NOT EXISTS (SELECT 1 FROM click_chunks WHERE segment_id = $1)`,
-		segment.ID)
-	return err
 }
 
 // DeleteTombstones deletes some tombstones up to a number, and reports whether there may be more. It keeps those that

@@ -32,6 +32,20 @@ func shareTotalsLock() string {
 	return lockTimeoutCondition(backgroundLockTimeout, from)
 }
 
+// lockTotals takes the advisory lock of the totals ahead of adding to them. On SQLite it does nothing. A transaction
+// that will need the lock exclusively must ask for that now, since two that have shared it would deadlock.
+func lockTotals(ctx context.Context, tx transaction, isExclusive bool) error {
+	if !tx.dialect.hasRowLocks {
+		return nil
+	}
+	statement := `SELECT pg_advisory_xact_lock_shared($1, 0)`
+	if isExclusive {
+		statement = `SELECT pg_advisory_xact_lock($1, 0)`
+	}
+	_, err := tx.ExecContext(ctx, statement, lockClassTotals)
+	return err
+}
+
 // noteLockedTotals makes Record check for locked totals during the next lockCheckPeriod.
 func (s *ClickStore) noteLockedTotals() { s.lockedTotalsAt.Store(new(time.Now())) }
 
@@ -81,7 +95,7 @@ func (s *ClickStore) addOrDeferTotals(ctx context.Context, tx transaction, incre
 	if len(increments) == 0 {
 		return 0, nil
 	}
-	if _, err := tx.ExecContext(ctx, `SELECT pg_advisory_xact_lock($1, 0)`, lockClassTotals); err != nil {
+	if err := lockTotals(ctx, tx, true); err != nil {
 		return 0, err
 	}
 	acquired, err := tryLockTotals(ctx, tx, increments)

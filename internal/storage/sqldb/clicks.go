@@ -34,7 +34,8 @@ type Recorded struct {
 
 // Record counts each batch that has not been counted before. In one transaction it adds the batch to the ledger, queues
 // its entries for RollupStore.RollUp, adds its clicks to the totals of the links, and appends its block to the click
-// log. If another session has locked a total, its clicks are kept for AddDeferredTotals.
+// log. If another session has locked a total, its clicks are kept for AddDeferredTotals. Clicks that name a former
+// owner of their link are counted for the present one.
 func (s *ClickStore) Record(ctx context.Context, batches []*click.Batch) (Recorded, error) {
 	// Ledger entries and then totals are each locked in order of ID, so that concurrent calls cannot deadlock.
 	batches = slices.SortedFunc(slices.Values(batches), func(a, b *click.Batch) int {
@@ -69,11 +70,21 @@ func (s *ClickStore) record(ctx context.Context, batches []*click.Batch, checkLo
 			recorded.Clicks += batch.Clicks()
 		}
 
+		increments := sumByLink(fresh)
+		if len(increments) > 0 {
+			if err := lockTotals(ctx, tx, checkLocks); err != nil {
+				return err
+			}
+			fresh, err = reassignLateClicks(ctx, tx, fresh, increments)
+			if err != nil {
+				return err
+			}
+		}
+
 		if _, err := tx.execEach(ctx, insertPending, pendingArgs(fresh, buffer)); err != nil {
 			return err
 		}
-		// The totals and the log come last in order to hold their locks briefly, since other nodes may be waiting.
-		increments := sumByLink(fresh)
+		// The totals and the log come last in order to hold their rows briefly, since other nodes may be waiting.
 		switch {
 		case checkLocks:
 			_, err = s.addOrDeferTotals(ctx, tx, increments)

@@ -139,12 +139,18 @@ func (f *copyFixture) addClicks() {
 	dbtest.CompactClickLog(t, db)
 	record(t, db, batchOf(t, f.clickedLink, noon, 4))
 
+	halfMoved := dbtest.NewLink(link.Alias, "half-moved")
+	record(t, db, batchOf(t, halfMoved, noon.AddDate(0, 0, -3), 1))
+	check(t, db.MoveAndCrash(t.Context(), []int64{halfMoved.ID}, auth.NoOwner, f.clickedLink.Owner))
+	_, err := db.Rollups.FollowMoves(t.Context())
+	check(t, err)
+
 	erased := dbtest.NewLink(link.Alias, "erased")
 	dbtest.Create(t, db, erased)
 	dbtest.Record(t, db, []click.Click{{Route: &erased.Route, At: 0}})
 	deleteLink(t, db, "erased")
 	editLink(t, db, "abcdefg", func(l *link.Link) { l.URL += "?edited" })
-	_, err := db.Leases.Acquire(t.Context(), "job", 1, time.Second)
+	_, err = db.Leases.Acquire(t.Context(), "job", 1, time.Second)
 	check(t, err)
 	left := sqldb.Home{Table: "clicks", Instance: "original", LeftAt: 1}
 	check(t, db.ClickLog.MoveHome(t.Context(), sqldb.Home{}, left, sqldb.Gap{}))

@@ -155,5 +155,18 @@ func (db *DB) HasBlockedWrites() bool { return db.retries.blockedCount.Load() > 
 // EraseClicksAndCrash is LinkStore.EraseClicks in a process that ends after the first transaction.
 func (db *DB) EraseClicksAndCrash(ctx context.Context, l *link.Link) error {
 	event := linkEvent(audit.Server(), audit.LinkClicksErased, l)
-	return db.Rollups.takeClicks(ctx, erasedLink{id: l.ID, owner: l.Owner}, event)
+	_, err := db.Rollups.takeClicks(ctx, erasedLink{id: l.ID, owner: l.Owner}, event)
+	return err
+}
+
+// MoveAndCrash gives links of one owner to another, in a process that ends after that transaction.
+func (db *DB) MoveAndCrash(ctx context.Context, linkIDs []int64, from, to int64) error {
+	return db.Links.withFeedLockOnce(ctx, func(tx *changeTx) error {
+		_, err := tx.ExecContext(ctx,
+			`UPDATE links SET owner_id = $2 WHERE id `+tx.dialect.inIntegerArray, jsonArray(linkIDs), to)
+		if err != nil {
+			return err
+		}
+		return moveClicks(ctx, tx, linkIDs, from, to)
+	})
 }

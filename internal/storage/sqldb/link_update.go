@@ -34,7 +34,10 @@ func (s *LinkStore) Revert(
 func (s *LinkStore) update(
 	ctx context.Context, by audit.Actor, key link.Key, revertedTo int64, edit func(*link.Link) error,
 ) (*link.Link, error) {
-	var l *link.Link
+	var (
+		l       *link.Link
+		isMoved bool
+	)
 	err := s.withFeedLock(ctx, linkRetryKey(key.Domain, key.Code), func(tx *changeTx) (err error) {
 		l, err = findLink(ctx, tx, key.Domain, key.Code)
 		if err != nil {
@@ -44,8 +47,12 @@ func (s *LinkStore) update(
 		if err := edit(l); err != nil {
 			return err
 		}
+		isMoved = l.Owner != before.Owner
 		return saveVersion(ctx, tx, by, &before, l, revertedTo)
 	})
+	if err == nil && isMoved {
+		s.settleMovesOf(ctx, linkScope(l.ID))
+	}
 	return l, err
 }
 

@@ -96,8 +96,8 @@ func (s *LinkStore) Delete(
 	}
 
 	// The rollups of a link with rules or a split contain its targets, so they are deleted at once. If that fails,
-	// PruneDeletedLinks removes them later, as it does for all other links.
-	if l.Opts().HasRulesOrSplit() {
+	// PruneDeletedLinks removes them later, as it does for all other links. A move that is under way needs them first.
+	if l.Opts().HasRulesOrSplit() && s.settleMovesOf(ctx, linkScope(l.ID)) {
 		_ = s.rollups.deleteSubject(ctx, click.OfLink(l.ID))
 	}
 	s.eraser.request()

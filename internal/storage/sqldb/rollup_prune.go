@@ -45,10 +45,13 @@ func (s *RollupStore) Prune(ctx context.Context, before time.Time) (more bool, e
 // PruneDeletedLinks deletes the rollups, click limits, click totals and single clicks of some links that were deleted
 // before the given time, and reports whether there may be more.
 func (s *RollupStore) PruneDeletedLinks(ctx context.Context, before time.Time) (more bool, err error) {
+	// The rollups of a link that has moved must be copied for its last owner first.
+	const isHandedOver = `NOT EXISTS (
+		SELECT 1 FROM click_moves m WHERE m.link_id = deleted_links.link_id AND m.seq + 0 = 0)`
 	var pruned int
 	err = s.transactInBackground(ctx, func(tx transaction) error {
 		takeOldest := s.deleteUnlocked(`deleted_links`, `deleted_at, link_id`,
-			`deleted_at < $1 ORDER BY deleted_at LIMIT $2`)
+			`deleted_at < $1 AND `+isHandedOver+` ORDER BY deleted_at LIMIT $2`)
 		ids, err := collect(ctx, tx, scanValue[int64], takeOldest+` RETURNING link_id`,
 			before.UnixMilli(), maxPruneLinks)
 		if err != nil || len(ids) == 0 {

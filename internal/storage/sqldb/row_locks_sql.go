@@ -10,6 +10,7 @@ import (
 const (
 	lockClassClickLimit = 0x41544b00 + iota
 	lockClassTotals
+	lockClassMovedRollups
 )
 
 // lockDialect is the part of a dialect that keeps writes from waiting for locked rows; see row_locks.go.
