@@ -62,6 +62,7 @@ func TestBrowserFitsEveryPageOnAPhoneWithLabelledControls(t *testing.T) {
 		"/-/links/"+long+"/erase", "/-/links/"+long+"/history",
 		"/-/keys", "/-/password", "/-/transfer", "/-/users", "/-/users/"+long+"/suspend", "/-/domains",
 		"/-/domains/"+domain, "/-/domains/shop.example/add", "/-/blocked-hosts", "/-/blocked-hosts/shop.example/add",
+		"/-/users/"+long+"/deactivate", "/-/users/"+long+"/transfer", "/-/users/"+long+"/delete",
 		"/-/nothing",
 	)
 	check(

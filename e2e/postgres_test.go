@@ -26,6 +26,8 @@ func TestOnPostgreSQL(t *testing.T) {
 		TestOneOfManyRacingCreatesOfAnAliasWins,
 
 		TestCommandLineManagesUsersAndKeysOfARunningServer,
+		TestDeactivatedUserIsOutOnEveryNodeWhileTheirLinksGoOn,
+		TestTransferIsFinishedAfterAKill,
 		TestLostAdminKeyIsReplacedFromTheCommandLine,
 		TestRestartUndoesNoRevocationOrDemotion,
 		TestStartWithoutFlagsKeepsTheSavedBaseURLAndCodeLength,

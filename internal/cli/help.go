@@ -67,9 +67,11 @@ func longHelpTexts() map[string]string {
 		"block add": "Stop all links to a host and its subdomains, and refuse new ones.",
 		"cache flush": "Make every node drop its caches, Redis included. " +
 			"For use after editing the database by hand.",
-		"keys create":          "Create a key and print it, once. With no flags, it is one more admin key.",
-		"clicks --format":      "jsonl, csv or parquet. Unless set, the extension of --output, or else jsonl.",
-		"qr --format":          "png or svg. Without --output, the image goes to standard output.",
+		"keys create":     "Create a key and print it, once. With no flags, it is one more admin key.",
+		"clicks --format": "jsonl, csv or parquet. Unless set, the extension of --output, or else jsonl.",
+		"qr --format":     "png or svg. Without --output, the image goes to standard output.",
+		"--transfer-to": "The user or the team that gets all links and deleted codes. " +
+			"A suspended user's links then work again.",
 		"users reset-password": "Print a one-time link at which a user chooses their dashboard password.",
 	}
 }

@@ -15,6 +15,7 @@ type teamsCommand struct {
 	List         teamsList         `cmd:"" default:"1" help:"List teams."`
 	Create       teamsCreate       `cmd:"" help:"Create a team."`
 	Rename       teamsRename       `cmd:"" help:"Give a team another name."`
+	Transfer     teamsTransfer     `cmd:"" help:"Move all of a team's links to a user or another team."`
 	Delete       teamsDelete       `cmd:"" help:"Delete a team that owns no links, and its keys."`
 	Members      teamsMembers      `cmd:"" help:"List a team's members."`
 	SetMember    teamsSetMember    `cmd:"" help:"Add a user to a team, or change their role in it."`
@@ -44,12 +45,20 @@ func (teamsList) Run(ctx context.Context, c console, parent *teamsCommand) error
 		if err != nil {
 			return err
 		}
-		return printList(env.printer, teams, api.ShowTeam, "NAME\tCREATED", teamRow)
+		jobs, err := env.Reassignments.UnderWay(ctx, env.principal)
+		if err != nil {
+			return err
+		}
+		return printList(env.printer, teams, api.ShowTeamWith(jobs), "NAME\tCREATED", teamRow)
 	})
 }
 
 func teamRow(team api.Team) string {
-	return fmt.Sprintf("%s\t%s", team.Name, team.CreatedAt.Format(time.DateOnly))
+	name := team.Name
+	if team.Transfer != nil {
+		name += " (links moving to " + team.Transfer.To + ")"
+	}
+	return fmt.Sprintf("%s\t%s", name, team.CreatedAt.Format(time.DateOnly))
 }
 
 type teamsCreate struct{ teamArg }

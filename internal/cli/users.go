@@ -11,6 +11,7 @@ import (
 	"atajo/internal/core/paging"
 	"atajo/internal/http/api"
 	"atajo/internal/service/accounts"
+	"atajo/internal/storage/sqldb"
 )
 
 type usersCommand struct {
@@ -19,7 +20,10 @@ type usersCommand struct {
 	Create        usersCreate        `cmd:"" aliases:"add" help:"Create a user."`
 	Edit          usersEdit          `cmd:"" help:"Change a user."`
 	ResetPassword usersResetPassword `cmd:"" aliases:"password" helpkey:"users reset-password"`
-	Delete        usersDelete        `cmd:"" aliases:"remove" help:"Delete a user who owns no links, and their keys."`
+	Deactivate    usersDeactivate    `cmd:"" help:"Stop a user's keys and sign-ins. Their links go on."`
+	Reactivate    usersReactivate    `cmd:"" help:"Undo a deactivation, and cancel a deletion that is under way."`
+	Transfer      usersTransfer      `cmd:"" help:"Move all of a user's links to another user or a team."`
+	Delete        usersDelete        `cmd:"" aliases:"remove" help:"Delete a user and their keys."`
 }
 
 func (usersCommand) Help() string {
@@ -27,6 +31,8 @@ func (usersCommand) Help() string {
 		"atajo users create marketing",
 		"atajo users edit marketing --role admin",
 		"atajo users reset-password marketing",
+		"atajo users deactivate ana",
+		"atajo users delete ana --transfer-to marketing",
 	)
 }
 
@@ -34,13 +40,13 @@ type usersList struct{}
 
 func (usersList) Run(ctx context.Context, c console, parent *usersCommand) error {
 	return parent.withServices(ctx, c, func(env commandEnv) error {
-		users, err := paging.All(func(page paging.Request) (paging.Page[auth.Account], error) {
-			return env.Users.List(ctx, env.principal, page)
+		users, err := paging.All(func(page paging.Request) (paging.Page[sqldb.UserDetails], error) {
+			return env.Users.ListDetails(ctx, env.principal, page)
 		})
 		if err != nil {
 			return err
 		}
-		return printList(env.printer, users, api.ShowUser, "NAME\tROLE\tCREATED", userRow)
+		return printList(env.printer, users, api.ShowUserDetails, "NAME\tROLE\tCREATED", userRow)
 	})
 }
 
@@ -48,12 +54,22 @@ func userRow(user api.User) string {
 	return fmt.Sprintf("%s\t%s\t%s", user.Name, formatRole(user), user.CreatedAt.Format(time.DateOnly))
 }
 
-// formatRole returns a user's role, with a note if the user is suspended.
+// formatRole returns a user's role, with notes on their state unless that is the usual one.
 func formatRole(user api.User) string {
+	var notes []string
 	if user.Suspended {
-		return string(user.Role) + " (suspended)"
+		notes = append(notes, "suspended")
 	}
-	return string(user.Role)
+	if user.Deactivated {
+		notes = append(notes, "deactivated")
+	}
+	if user.Transfer != nil {
+		notes = append(notes, "links moving to "+user.Transfer.To)
+	}
+	if len(notes) == 0 {
+		return string(user.Role)
+	}
+	return fmt.Sprintf("%s (%s)", user.Role, strings.Join(notes, ", "))
 }
 
 type usersCreate struct {
@@ -124,17 +140,4 @@ func describeSuspension(ctx context.Context, env commandEnv, before, after auth.
 		return "That stops " + count.String() + ".", err
 	}
 	return count.DescribeResumed(), err
-}
-
-type usersDelete struct {
-	Name string `arg:"" help:"The user's name."`
-}
-
-func (cmd *usersDelete) Run(ctx context.Context, c console, parent *usersCommand) error {
-	return parent.withServices(ctx, c, func(env commandEnv) error {
-		if err := env.Users.Delete(ctx, env.principal, cmd.Name); err != nil {
-			return err
-		}
-		return env.printResult(jsonObject{"deleted": cmd.Name}, "Deleted %q.", cmd.Name)
-	})
 }

@@ -16,6 +16,28 @@ func TestUserIsCreatedEditedAndDeleted(t *testing.T) {
 	n.run("users", "delete", "ana").wantError(exitFailure, "ana")
 }
 
+func TestUserIsDeactivatedAndLeavesTheirLinksToOthers(t *testing.T) {
+	t.Parallel()
+	n := newNode(t)
+	n.run("users", "create", "ana").wantSuccess()
+	n.run("teams", "create", "sales").wantSuccess()
+	n.run("shorten", target, "--owner", "ana").wantSuccess()
+	n.run("users", "deactivate", "admin").wantError(exitFailure, "last admin")
+	n.run("users", "deactivate", "ana").wantOutput("their links go on", `atajo users reactivate "ana"`)
+	n.run("users").wantOutput("ana member (deactivated)")
+	n.run("users", "reactivate", "ana").wantOutput(`"ana" is reactivated.`)
+
+	n.run("users", "transfer", "ana", "--to", "nobody").wantError(exitFailure, "--to: ", "nobody")
+	n.run("users", "transfer", "ana", "--to", "sales").wantOutput(`Moved 1 link`, `from "ana" to "sales".`)
+	n.run("teams", "transfer", "sales", "--to", "ana").wantOutput(`Moved 1 link`, `from "sales" to "ana".`)
+
+	n.run("users", "edit", "ana", "--suspended").wantSuccess()
+	n.run("users", "delete", "ana").wantError(exitFailure, "--transfer-to")
+	n.run("users", "delete", "ana", "--transfer-to", "").wantError(exitFailure, "--transfer-to: ")
+	n.run("users", "delete", "ana", "--transfer-to", "admin").
+		wantOutput("Moved 1 link", "The suspension no longer stops them.", `Deleted "ana".`)
+}
+
 func TestPasswordIsResetWithALinkOrFromStandardInput(t *testing.T) {
 	t.Parallel()
 	n := newNode(t)

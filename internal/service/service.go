@@ -64,6 +64,8 @@ type Services struct {
 	Transfer    *transfer.Service
 	Idempotency *idempotency.Service
 
+	Reassignments *accounts.Reassignments
+
 	db *sqldb.DB
 }
 
@@ -118,6 +120,8 @@ func New(ctx context.Context, config Config) (*Services, error) {
 		Transfer:    transfers,
 		Idempotency: idempotency.New(db),
 		db:          db,
+
+		Reassignments: accounts.NewReassignments(db, base.Caches, base.Users),
 	}, nil
 }
 

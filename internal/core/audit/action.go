@@ -10,6 +10,7 @@ const (
 	LinkUpdated      Action = "link.updated"
 	LinkDeleted      Action = "link.deleted"
 	LinkClicksErased Action = "link.clicks_erased"
+	LinksTransferred Action = "links.transferred" // all of an account, with its deleted codes
 
 	UserCreated       Action = "user.created"
 	UserUpdated       Action = "user.updated"
@@ -51,6 +52,7 @@ func Actions() []Action {
 		LinkUpdated,
 		LinkDeleted,
 		LinkClicksErased,
+		LinksTransferred,
 		UserCreated,
 		UserUpdated,
 		UserDeactivated,

@@ -56,6 +56,7 @@ func New(config Config) *API {
 	a.registerQRRoutes()
 	a.registerUserRoutes()
 	a.registerTeamRoutes()
+	a.registerReassignmentRoutes()
 	a.registerKeyRoutes()
 	a.registerDomainRoutes()
 	a.registerBlockRoutes()

@@ -27,6 +27,7 @@ func TestOpenAPIKeepsTheNamesThatGeneratedClientsUse(t *testing.T) {
 		"NewUser", "Note", "Preview", "PreviousTotals", "Report", "Rule", "Side", "Statistics", "Tag", "TopLink",
 		"User", "UserChange",
 		"ListMember", "ListTeam", "Member", "MemberChange", "Membership", "Team", "TeamName",
+		"NewTransfer", "Transfer",
 	}
 	operationIDs := []string{
 		"blockHost", "createDomain", "createKey", "createLink", "createLinks", "createUser", "deleteDomain",
@@ -37,6 +38,7 @@ func TestOpenAPIKeepsTheNamesThatGeneratedClientsUse(t *testing.T) {
 		"listBlockedHosts", "listClicks", "listDomains", "listKeys", "listLinkClicks",
 		"listLinks", "listTags", "listUsers", "unblockHost",
 		"createTeam", "deleteTeam", "editTeam", "getTeam", "listMembers", "listTeams", "removeMember", "setMember",
+		"transferTeamLinks", "transferUserLinks",
 	}
 	slices.Sort(schemas)
 	slices.Sort(operationIDs)

@@ -28,6 +28,8 @@ type route struct {
 
 	// createsLinks opens the route to requests without an API key, if the server runs with --anonymous.
 	createsLinks bool
+	// accepted describes the status 202, for a route that may answer before its work is done.
+	accepted string
 	// content lists the media types of the response, for a handler that returns a download.
 	content map[string]*huma.MediaType
 }
@@ -69,6 +71,9 @@ func register[I, O any](a *API, rt route, handle handler[I, O]) {
 	document := a.huma.OpenAPI()
 	documented := operationSlot(document.Paths[operation.Path], operation.Method)
 	query = queryParametersOf(*documented)
+	if rt.accepted != "" {
+		(*documented).Responses["202"] = &huma.Response{Description: rt.accepted}
+	}
 	if body, ok := any(new(I)).(bodyReader); ok {
 		// huma serves requests from the same Operation that it puts in the document. If that had a RequestBody, huma
 		// would read the body too. So the document gets a copy.

@@ -61,6 +61,8 @@ func routes() []route {
 		{"PUT /api/teams/{name}/members/{user}", object{"role": "viewer"}, 200, "admin"},
 		{"GET /api/teams/{name}/members", nil, 200, readers},
 		{"DELETE /api/teams/{name}/members/{user}", nil, 204, "admin"},
+		{"POST /api/teams/{name}/transfer", object{"transferTo": "admin"}, 204, "admin"},
+		{"POST /api/users/{name}/transfer", object{"transferTo": "admin"}, 204, "admin"},
 		{"PATCH /api/teams/{name}", object{"name": "Old"}, 200, "admin"},
 		{"DELETE /api/teams/{name}", nil, 204, "admin"},
 		{"DELETE /api/users/{name}", nil, 204, "admin"},

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"atajo/internal/core/auth"
+	"atajo/internal/storage/sqldb"
 )
 
 func (a *API) registerTeamRoutes() {
@@ -58,10 +59,20 @@ func (a *API) registerTeamRoutes() {
 type Team struct {
 	Name      string    `json:"name"`
 	CreatedAt time.Time `json:"createdAt"`
+	Transfer  *Transfer `json:"transfer,omitempty" doc:"Present while all its links are being moved."`
 }
 
 // ShowTeam returns the JSON form of a team.
 func ShowTeam(team auth.Account) Team { return Team{Name: team.Name, CreatedAt: team.CreatedAt} }
+
+// ShowTeamWith returns a ShowTeam that adds the team's transfer, if that is among the jobs.
+func ShowTeamWith(jobs sqldb.Reassignments) func(auth.Account) Team {
+	return func(account auth.Account) Team {
+		team := ShowTeam(account)
+		team.Transfer = ShowTransfer(jobs.From(account.ID))
+		return team
+	}
+}
 
 // Member is the JSON form of a user in a team.
 type Member struct {
@@ -98,12 +109,20 @@ func (a *API) createTeam(ctx context.Context, p auth.Principal, in *jsonBody[tea
 
 func (a *API) listTeams(ctx context.Context, p auth.Principal, in *PageParams) (*jsonResponse[List[Team]], error) {
 	page, err := a.Teams.List(ctx, p, in.pageRequest())
-	return respond(ListOf(page, ShowTeam), err)
+	if err != nil {
+		return nil, err
+	}
+	jobs, err := a.Reassignments.UnderWay(ctx, p)
+	return respond(ListOf(page, ShowTeamWith(jobs)), err)
 }
 
 func (a *API) getTeam(ctx context.Context, p auth.Principal, in *TeamParams) (*jsonResponse[Team], error) {
 	team, err := a.Teams.Get(ctx, p, in.Name)
-	return respond(ShowTeam(team), err)
+	if err != nil {
+		return nil, err
+	}
+	jobs, err := a.Reassignments.UnderWay(ctx, p)
+	return respond(ShowTeamWith(jobs)(team), err)
 }
 
 type editTeamInput struct {
@@ -113,7 +132,11 @@ type editTeamInput struct {
 
 func (a *API) editTeam(ctx context.Context, p auth.Principal, in *editTeamInput) (*jsonResponse[Team], error) {
 	team, err := a.Teams.Rename(ctx, p, in.Name, in.body.Name)
-	return respond(ShowTeam(team), err)
+	if err != nil {
+		return nil, err
+	}
+	jobs, err := a.Reassignments.UnderWay(ctx, p)
+	return respond(ShowTeamWith(jobs)(team), err)
 }
 
 func (a *API) deleteTeam(ctx context.Context, p auth.Principal, in *TeamParams) (*noContent, error) {

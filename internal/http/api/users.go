@@ -7,6 +7,7 @@ import (
 
 	"atajo/internal/core/auth"
 	"atajo/internal/service/accounts"
+	"atajo/internal/storage/sqldb"
 )
 
 func (a *API) registerUserRoutes() {
@@ -37,10 +38,11 @@ func (a *API) registerUserRoutes() {
 		summary: "Edit a user",
 	}, a.editUser)
 	register(a, route{
-		id:      "deleteUser",
-		pattern: "DELETE /api/users/{name}",
-		summary: "Delete a user who owns no links",
-		status:  http.StatusNoContent,
+		id:       "deleteUser",
+		pattern:  "DELETE /api/users/{name}",
+		summary:  "Delete a user, and give their links to another owner",
+		status:   http.StatusNoContent,
+		accepted: goesOnInBackground,
 	}, a.deleteUser)
 }
 
@@ -51,11 +53,19 @@ type User struct {
 	Suspended   bool      `json:"suspended"`
 	Deactivated bool      `json:"deactivated"`
 	CreatedAt   time.Time `json:"createdAt"`
+	Transfer    *Transfer `json:"transfer,omitempty" doc:"Present while all their links are being moved."`
 }
 
 // ShowUser returns the JSON form of a user.
 func ShowUser(u auth.Account) User {
 	return User{Name: u.Name, Role: u.Role, Suspended: u.Suspended, Deactivated: u.Deactivated, CreatedAt: u.CreatedAt}
+}
+
+// ShowUserDetails is ShowUser with the transfer that is under way, if there is one.
+func ShowUserDetails(details sqldb.UserDetails) User {
+	user := ShowUser(details.Account)
+	user.Transfer = ShowTransfer(details.Reassignment)
+	return user
 }
 
 // currentUser is the JSON form of a request's principal.
@@ -84,8 +94,8 @@ func (a *API) createUser(ctx context.Context, p auth.Principal, in *jsonBody[new
 }
 
 func (a *API) listUsers(ctx context.Context, p auth.Principal, in *PageParams) (*jsonResponse[List[User]], error) {
-	page, err := a.Users.List(ctx, p, in.pageRequest())
-	return respond(ListOf(page, ShowUser), err)
+	page, err := a.Users.ListDetails(ctx, p, in.pageRequest())
+	return respond(ListOf(page, ShowUserDetails), err)
 }
 
 // UserParams are the parameters that identify a user.
@@ -94,8 +104,8 @@ type UserParams struct {
 }
 
 func (a *API) getUser(ctx context.Context, p auth.Principal, in *UserParams) (*jsonResponse[User], error) {
-	u, err := a.Users.Get(ctx, p, in.Name)
-	return respond(ShowUser(u), err)
+	u, err := a.Users.Details(ctx, p, in.Name)
+	return respond(ShowUserDetails(u), err)
 }
 
 type userChange struct {
@@ -111,9 +121,29 @@ type editUserInput struct {
 
 func (a *API) editUser(ctx context.Context, p auth.Principal, in *editUserInput) (*jsonResponse[User], error) {
 	u, err := a.Users.Edit(ctx, p, in.Name, accounts.UserFields(in.body))
-	return respond(ShowUser(u), err)
+	if err != nil {
+		return nil, err
+	}
+	jobs, err := a.Reassignments.UnderWay(ctx, p)
+	user := ShowUser(u)
+	user.Transfer = ShowTransfer(jobs.From(u.ID))
+	return respond(user, err)
 }
 
-func (a *API) deleteUser(ctx context.Context, p auth.Principal, in *UserParams) (*noContent, error) {
-	return nil, a.Users.Delete(ctx, p, in.Name)
+type deleteUserInput struct {
+	UserParams
+	TransferTo string `query:"transferTo" doc:"Who gets their links. Those of a suspended user then work again."`
+}
+
+func (a *API) deleteUser(ctx context.Context, p auth.Principal, in *deleteUserInput) (*statusOnly, error) {
+	// An empty name is a mistake, and must not pass for a deletion without a transfer.
+	r := ctx.Value(requestKey{}).(*http.Request)
+	if !r.URL.Query().Has(accounts.RecipientField) {
+		return &statusOnly{Status: http.StatusNoContent}, a.Users.Delete(ctx, p, in.Name)
+	}
+	job, err := a.Reassignments.StartDeletion(ctx, p, in.Name, in.TransferTo)
+	if err != nil {
+		return nil, err
+	}
+	return a.awaitReassignment(ctx, job)
 }

@@ -89,6 +89,9 @@ func newAccessSite(t *testing.T) accessSite {
 		"POST /-/users/ben/suspend",
 		"POST /-/users/ben/unsuspend",
 		"POST /-/users/ben/reset",
+		"POST /-/users/ben/deactivate",
+		"POST /-/users/ben/reactivate",
+		"POST /-/users/ben/transfer",
 		"POST /-/users/ben/delete",
 		"GET /-/teams/sales/rename",
 		"POST /-/teams/sales/delete",
@@ -131,19 +134,20 @@ func (s accessSite) snapshot() string {
 // validForm returns values that the dashboard's forms accept.
 func validForm(csrfToken string) url.Values {
 	return url.Values{
-		"token":     {csrfToken},
-		"confirmed": {""},
-		"url":       {otherTarget},
-		"was":       {"url=https://" + secretWord + ".example"},
-		"rootUrl":   {otherTarget},
-		"host":      {"other.example"},
-		"name":      {"new.example"},
-		"role":      {"admin"},
-		"scope":     {"read"},
-		"to":        {"1"},
-		"owner":     {"admin"},
-		"current":   {userPassword},
-		"password":  {nextPassword},
+		"token":      {csrfToken},
+		"confirmed":  {""},
+		"url":        {otherTarget},
+		"was":        {"url=https://" + secretWord + ".example"},
+		"rootUrl":    {otherTarget},
+		"host":       {"other.example"},
+		"name":       {"new.example"},
+		"role":       {"admin"},
+		"scope":      {"read"},
+		"to":         {"1"},
+		"owner":      {"admin"},
+		"transferTo": {"admin"},
+		"current":    {userPassword},
+		"password":   {nextPassword},
 	}
 }
 

@@ -19,6 +19,8 @@ type confirmPage struct {
 	Links    []pageLink // Pages that list those links.
 	Notes    []string   // Further effects, a paragraph each.
 
+	Recipient *recipientChoice // The input that asks who gets the links, or nil.
+
 	Button     string     // The label of the button that confirms.
 	Harmless   bool       // The action stops and deletes nothing, so the button is not red.
 	Inputs     url.Values // What that button submits. It must ask for nothing that the page does not describe.

@@ -133,7 +133,7 @@ func pageCases(resetURL string) []pageCase {
 		},
 		{
 			template: "users", path: "/-/users", selector: ".entries li:last-child :not(.menu) > button, .narrow a",
-			admin:  "Reset the password…|Make an admin…|Suspend…",
+			admin:  "Reset the password…|Transfer their links…|Make an admin…|Suspend…|Deactivate…|Delete…",
 			member: forbidden,
 		},
 		{
@@ -143,8 +143,13 @@ func pageCases(resetURL string) []pageCase {
 			member:   forbidden,
 		},
 		{
-			template: "refusal", path: "/-/users/ana/delete", selector: controls,
-			admin:  "Show their links|Suspend them instead…|Back to the users",
+			template: "confirm", path: "/-/users/ana/delete", selector: "main label, .actions > *, .narrow > a",
+			admin:  "Who gets the links|Delete the user|Cancel",
+			member: forbidden,
+		},
+		{
+			template: "refusal", path: "/-/users/admin/deactivate", selector: controls,
+			admin:  "Back to the users",
 			member: forbidden,
 		},
 		{

@@ -85,8 +85,8 @@ func (d *Dashboard) addRoutes() {
 	d.publicRoute("/", notFound)
 }
 
-// addUserActionRoutes gives each action on a user a route of its own, which reads no input. A confirmed POST can
-// therefore do only what its page described.
+// addUserActionRoutes gives each action on a user a route of its own, which reads only the inputs of its page. A
+// confirmed POST can therefore do only what that page described.
 func (d *Dashboard) addUserActionRoutes() {
 	const (
 		user   = "/-/users/{name}"
@@ -98,6 +98,9 @@ func (d *Dashboard) addUserActionRoutes() {
 	d.confirmedRoute(user+"/suspend", action, d.withUser(d.askToSuspendUser), d.withUser(d.suspendUser))
 	d.formRoute(user+"/unsuspend", action, d.withUser(d.endSuspension), returnToPage)
 	d.confirmedRoute(user+"/reset", action, d.withUser(d.askToResetPassword), d.withUser(d.resetPassword))
+	d.confirmedRoute(user+"/deactivate", action, d.withUser(d.askToDeactivateUser), d.withUser(d.deactivateUser))
+	d.confirmedRoute(user+"/reactivate", action, d.withUser(d.askToReactivateUser), d.withUser(d.reactivateUser))
+	d.confirmedRoute(user+"/transfer", action, d.withUser(d.askToTransferUserLinks), d.withUser(d.transferUserLinks))
 	d.confirmedRoute(user+"/delete", action, d.withUser(d.askToDeleteUser), d.withUser(d.deleteUser))
 }
 

@@ -65,7 +65,8 @@ func TestSuspensionIsCountedConfirmedAndEndedTruthfully(t *testing.T) {
 
 	users := question.submit("Suspend the user", nil).expectPath("/-/users").expectText("Suspended ana.")
 	equal(t, "the status", s.Links.Status(l), link.StatusSuspended)
-	equal(t, "the actions", users.userRow("ana").texts("button"), []string{"Make an admin…", "End the suspension"})
+	equal(t, "the actions", users.userRow("ana").texts("button"),
+		[]string{"Transfer their links…", "Make an admin…", "End the suspension", "Deactivate…", "Delete…"})
 	users.browser.get("/-/users/ana/reset").expect(409).expectText("end the suspension first")
 	users.userRow("ana").submit("End the suspension", nil).
 		expectText("Ended the suspension of ana. 1 link works again. 1 link stays inactive for another reason.")
@@ -90,7 +91,7 @@ func TestLastAdminWhoCanSignInIsOfferedAndAllowedNoWayOut(t *testing.T) {
 
 	before := s.user("admin")
 	confirmed := url.Values{"token": {b.csrfToken()}, "confirmed": {""}}
-	for _, action := range []string{"demote", "suspend", "delete"} {
+	for _, action := range []string{"demote", "suspend", "deactivate", "delete"} {
 		path := "/-/users/admin/" + action
 		b.get(path).expect(409)
 		b.post(path, confirmed).expect(409).expectText("last admin who can sign in").
@@ -125,7 +126,7 @@ func TestPromotionAndSuspendingOneselfAskFirst(t *testing.T) {
 		submit("Suspend the user", nil).expectPath("/-/sign-in").expectText("Suspended admin.")
 }
 
-func TestUserOrDomainWithLinksIsNotOfferedForDeletion(t *testing.T) {
+func TestDeletionIsRefusedIfAUserOrDomainHasGotLinksSinceTheQuestion(t *testing.T) {
 	s := newSite(t)
 	ana := s.AddMember("ana")
 	s.addOtherDomain()
@@ -138,12 +139,10 @@ func TestUserOrDomainWithLinksIsNotOfferedForDeletion(t *testing.T) {
 
 	refused := deleteUser.submit("Delete the user", nil).expect(409).expectText("still owns links")
 	refused.follow("Show their links").expectText("sale")
-	refused.follow("Suspend them instead…").expectText("Suspend ana?")
+	refused.follow("Choose who gets them…").expectText("This moves 1 link")
+	refused.follow("Deactivate them instead…").expectText("Deactivate ana?")
 	deleteDomain.submit("Delete the domain", nil).expect(409).follow("Show its links").expectText("sale")
 
-	row := b.open("/-/users").userRow("ana")
-	equal(t, "the user's Delete button", row.text("button.error"), "")
-	contains(t, "the hint", row.text(".menu .hint"), "owns links")
 	page := b.open("/-/domains/" + otherDomain).expectText("A domain that has links cannot be deleted.")
 	equal(t, "the domain's buttons", page.texts("main button"), []string{"Save"})
 }

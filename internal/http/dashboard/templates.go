@@ -58,6 +58,9 @@ func (d *Dashboard) templateFuncs() template.FuncMap {
 		"withArticle": withArticle,
 		"withOwner":   withOwner,
 
+		// Accounts.
+		"describeTransfer": describeTransfer,
+
 		// Blocked hosts.
 		"isBlocked":   d.Blocks.Stops,
 		"widerBlocks": d.Blocks.Wider,

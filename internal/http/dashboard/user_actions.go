@@ -108,26 +108,6 @@ func (d *Dashboard) endSuspension(r *request, user sqldb.UserDetails) error {
 	return r.redirect(r.returnPath(usersPath), strings.TrimSpace(message))
 }
 
-func (d *Dashboard) askToDeleteUser(r *request, user sqldb.UserDetails) error {
-	if err := user.CheckDelete(); err != nil {
-		return err
-	}
-	return r.render("confirm", confirmPage{
-		Title:      "Delete " + user.Name + "?",
-		Text:       "They own no links. Their account and their keys are deleted for good.",
-		Warning:    warnIfSelf(r, user, "You are signed out at once, and cannot sign in again."),
-		Button:     "Delete the user",
-		CancelPath: r.returnPath(usersPath),
-	})
-}
-
-func (d *Dashboard) deleteUser(r *request, user sqldb.UserDetails) error {
-	if err := d.Users.Delete(r.ctx, r.principal, user.Name); err != nil {
-		return err
-	}
-	return redirectAfterLoss(r, user, signInPath, "Deleted "+user.Name+" and their keys.")
-}
-
 // redirectAfterLoss returns to the list of users after a user has lost access. Admins who did that to themselves can
 // no longer see the list, and go to selfPath.
 func redirectAfterLoss(r *request, user sqldb.UserDetails, selfPath, flash string) error {

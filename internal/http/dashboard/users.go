@@ -3,6 +3,7 @@ package dashboard
 import (
 	"net/url"
 	"path"
+	"slices"
 	"strings"
 
 	"atajo/internal/core/auth"
@@ -21,6 +22,11 @@ type usersPage struct {
 // CanResetPassword reports whether the signed-in admin may give a user a one-time link for a new password.
 func (v view) CanResetPassword(user sqldb.UserDetails) bool {
 	return accounts.CheckReset(v.request.principal, user) == nil
+}
+
+// IsAnyMoving reports whether the links of a user on the page are being moved.
+func (p usersPage) IsAnyMoving() bool {
+	return slices.ContainsFunc(p.Items, func(user sqldb.UserDetails) bool { return user.Reassignment != nil })
 }
 
 // initial returns the first letter of a name in upper case, for an avatar.
@@ -76,12 +82,13 @@ func remediesFor(r *request, user sqldb.UserDetails) []pageLink {
 	case action == "reset" && r.isSelf(user):
 		return []pageLink{{Label: "Change your password", Path: passwordPath}}
 	case action == "delete" && user.OwnsLinks && !user.LastAdmin:
-		links := []pageLink{{Label: "Show their links", Path: linksOwnedBy(user.Name)}}
-		if !user.Suspended {
-			suspend := r.withBack(usersPath + "/" + url.PathEscape(user.Name) + "/suspend")
-			links = append(links, pageLink{Label: "Suspend them instead…", Path: suspend})
+		userPath := usersPath + "/" + url.PathEscape(user.Name)
+		links := []pageLink{
+			{Label: "Choose who gets them…", Path: r.withBack(userPath + "/delete")},
+			{Label: "Show their links", Path: linksOwnedBy(user.Name)},
 		}
-		return links
+		deactivate := pageLink{Label: "Deactivate them instead…", Path: r.withBack(userPath + "/deactivate")}
+		return append(links, linkIf(!user.Deactivated, deactivate)...)
 	default:
 		return nil // The list of users has the action that is needed first.
 	}

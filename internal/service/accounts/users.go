@@ -106,7 +106,7 @@ func (s *Users) Create(ctx context.Context, p auth.Principal, name string, role 
 }
 
 // Edit changes a user, unless that takes away the last admin. The admin keys of a user who becomes a member drop to
-// the write scope.
+// the write scope. Reactivating a user cancels their deletion, if that is under way.
 func (s *Users) Edit(ctx context.Context, p auth.Principal, name string, fields UserFields) (auth.Account, error) {
 	if err := authorizeUser(p, name); err != nil {
 		return auth.Account{}, err
@@ -133,7 +133,8 @@ func (s *Users) Edit(ctx context.Context, p auth.Principal, name string, fields 
 	return user, s.caches.PolicyChanged(ctx)
 }
 
-// Delete deletes a user who owns no links and is not the last admin.
+// Delete deletes a user who owns no links and is not the last admin. Reassignments.StartDeletion is for one who
+// owns some.
 func (s *Users) Delete(ctx context.Context, p auth.Principal, name string) error {
 	if err := authorizeUser(p, name); err != nil {
 		return err

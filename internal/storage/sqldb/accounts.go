@@ -146,9 +146,13 @@ func requireRecipient(ctx context.Context, tx *changeTx, id int64) (auth.Account
 			"%q is suspended, which would stop the links; choose another", account.Name)
 	case account.Deactivated:
 		return auth.Account{}, errs.Conflict("owner", "%q is deactivated; choose another", account.Name)
-	default:
-		return account, nil
 	}
+	job, err := findReassignment(ctx, tx, id)
+	if job != nil {
+		return auth.Account{}, errs.Conflict("owner",
+			"the links of %q are being moved to another owner; choose another, or wait until that is done", account.Name)
+	}
+	return account, err
 }
 
 // thoseWithLinks returns the IDs of those accounts that own links. Its cost does not depend on the number of links.

@@ -54,6 +54,7 @@ func newCopyFixture(t *testing.T, partitions int) *copyFixture {
 	owner := f.addUsers()
 	f.addLinks(owner)
 	f.addClicks()
+	f.addReassignments(owner)
 	return f
 }
 
@@ -155,6 +156,14 @@ func (f *copyFixture) addClicks() {
 	left := sqldb.Home{Table: "clicks", Instance: "original", LeftAt: 1}
 	check(t, db.ClickLog.MoveHome(t.Context(), sqldb.Home{}, left, sqldb.Gap{}))
 	check(t, db.ClickLog.ParkTombstones(t.Context(), math.MaxInt64))
+}
+
+// addReassignments leaves one job that is done, and one that is under way.
+func (f *copyFixture) addReassignments(owner auth.Account) {
+	team, err := f.source.Teams.Find(f.t.Context(), "marketing")
+	check(f.t, err)
+	reassign(f.t, f.source, sqldb.Reassignment{From: team, To: owner})
+	startReassignment(f.t, f.source, sqldb.Reassignment{From: owner, To: team})
 }
 
 // copy runs Copy as the command line does, on connections to the target that it opens and closes itself.

@@ -47,6 +47,8 @@ type DB struct {
 	Instances   *InstanceStore // the identity of this copy of the database
 	Uploads     *UploadStore   // files that wait to be imported
 	Idempotency *IdempotencyStore
+
+	Reassignments *ReassignmentStore // jobs that move all links of an account
 }
 
 // engine is the state that all stores share: the connections to SQLite or PostgreSQL, and its dialect of SQL.
@@ -68,7 +70,7 @@ type engine struct {
 func newDB(e *engine) *DB {
 	e.userScans = newUserScans()
 	rollups := &RollupStore{engine: e}
-	return &DB{
+	db := &DB{
 		engine:      e,
 		Links:       newLinkStore(e, rollups),
 		Routes:      newRouteReader(e.lookups, e.dialect),
@@ -93,6 +95,8 @@ func newDB(e *engine) *DB {
 		Uploads:     &UploadStore{engine: e},
 		Idempotency: &IdempotencyStore{engine: e},
 	}
+	db.Reassignments = &ReassignmentStore{engine: e, links: db.Links, users: db.Users}
+	return db
 }
 
 // SetBusy says whether redirects need a good part of a core. While they do, other work gives up some of its speed

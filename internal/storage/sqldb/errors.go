@@ -24,6 +24,9 @@ const (
 	sqlitePrimaryCodeMask = 0xff
 )
 
+// errAccountRace means that one transaction has deleted an account while another made a row that refers to it.
+var errAccountRace = errs.Conflict("", "a user was deleted or given a link meanwhile; try again")
+
 // wrap prefixes err with the name of the step that failed, and returns nil for nil. An error that already has a kind is
 // returned unchanged. A timeout or an outage gets errs.KindUnavailable, so that callers can tell it from a bug.
 func wrap(step string, err error) error {
@@ -37,7 +40,7 @@ func wrap(step string, err error) error {
 	case postgresCode(err) == pgLockNotAvailable:
 		return fmt.Errorf("%s: %w: %w", step, ErrLocked, err)
 	case isForeignKeyViolation(err): // Every foreign key that a request can violate refers to a user.
-		return errs.Conflict("", "a user was deleted or given a link meanwhile; try again")
+		return errAccountRace
 	case isSQLiteOutage(err), isPostgresOutage(err):
 		return fmt.Errorf("%s: %w: %w", step, errs.Unavailable("the database is not available"), err)
 	default:

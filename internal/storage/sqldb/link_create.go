@@ -221,7 +221,7 @@ func readCodeTable(ctx context.Context, tx *changeTx, inserts []*LinkInsert) (co
 	}
 
 	codes := codeTable{}
-	const query = `SELECT kind, deleted, former_owner_id FROM links WHERE domain_id = $1 AND key = $2`
+	const query = `SELECT kind, deleted, ` + reservedFor + ` FROM links l WHERE domain_id = $1 AND key = $2`
 	err := tx.queryEach(ctx, query, keyArgs(keys), func(i int, row scanner) error {
 		var (
 			existing    link.Link

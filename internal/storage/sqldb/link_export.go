@@ -20,7 +20,7 @@ const (
 // owner.
 func selectWithDeleted() string {
 	return `SELECT ` + sizedLinkColumns() + `, l.import_mark, f.id, f.name
-		FROM links l ` + linkJoins + ` LEFT JOIN users f ON f.id = l.former_owner_id`
+		FROM links l ` + linkJoins + ` LEFT JOIN users f ON f.id = ` + reservedFor
 }
 
 // scanWithDeleted reads a row of selectWithDeleted. The owner of a deleted link is set to its

@@ -250,7 +250,8 @@ func insertImportedLinks(ctx context.Context, tx *changeTx, imports []*LinkImpor
 	}
 	inserted, err := tx.execEach(ctx, `
 		INSERT INTO links (`+newLinkColumns+`, former_owner_id, deleted, import_mark)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17,
+			`+formerOwnerValue(`$18`)+`, $19, $20)
 		ON CONFLICT DO NOTHING`, argSets)
 	if err != nil {
 		return err

@@ -110,7 +110,8 @@ func markDeleted(ctx context.Context, tx *changeTx, l *link.Link) error {
 	key := l.Key()
 	tx.invalidate(key)
 	_, err := tx.ExecContext(ctx, `
-		UPDATE links SET deleted = TRUE, former_owner_id = CASE WHEN NOT locked THEN owner_id END, owner_id = NULL,
+		UPDATE links SET deleted = TRUE, owner_id = NULL,
+			former_owner_id = CASE WHEN NOT locked THEN `+formerOwnerValue(`links.owner_id`)+` END,
 			url = '', options = '', title = '', tags = '', words = '', expires_at = NULL, reuse_hash = NULL,
 			created_by = NULL
 		WHERE domain_id = $1 AND key = $2`,

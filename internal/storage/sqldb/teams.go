@@ -1,6 +1,7 @@
 package sqldb
 
 import (
+	"cmp"
 	"context"
 
 	"atajo/internal/core/audit"
@@ -75,7 +76,7 @@ func (s *TeamStore) Rename(ctx context.Context, by audit.Actor, team auth.Accoun
 // Delete deletes a team with its keys and memberships. It fails with a conflict if the team owns links.
 func (s *TeamStore) Delete(ctx context.Context, by audit.Actor, team auth.Account) error {
 	err := s.changeTeam(ctx, team, func(tx *changeTx) error {
-		if err := s.requireNoLinks(ctx, tx, team); err != nil {
+		if err := s.checkDelete(ctx, tx, team); err != nil {
 			return err
 		}
 		if _, err := revokeAccountKeys(ctx, tx, by, team.ID); err != nil {
@@ -91,15 +92,23 @@ func (s *TeamStore) Delete(ctx context.Context, by audit.Actor, team auth.Accoun
 
 // CheckDelete returns the conflict with which Delete would now refuse a team, or nil.
 func (s *TeamStore) CheckDelete(ctx context.Context, team auth.Account) error {
-	return s.requireNoLinks(ctx, s.reads, team)
+	return s.checkDelete(ctx, s.reads, team)
 }
 
-func (s *TeamStore) requireNoLinks(ctx context.Context, q querier, team auth.Account) error {
+func (s *TeamStore) checkDelete(ctx context.Context, q querier, team auth.Account) error {
+	reassignments, err := listReassignments(ctx, q)
+	if err != nil {
+		return err
+	}
+	if job := cmp.Or(reassignments.From(team.ID), reassignments.To(team.ID)); job != nil {
+		return job.conflict()
+	}
 	owners, err := s.thoseWithLinks(ctx, q, []int64{team.ID})
 	if err != nil || len(owners) == 0 {
 		return err
 	}
-	return errs.Conflict("", "%q still owns links; move or delete those first", team.Name)
+	return errs.Conflict("", "%q still owns links; first transfer them to a user or another team, or delete them",
+		team.Name)
 }
 
 // changeTeam is withFeedLock for a change to a team, which fails if the team has been deleted or renamed since it was

@@ -1,6 +1,7 @@
 package sqldb
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -16,6 +17,10 @@ type UserDetails struct {
 	// LastAdmin is true for the only active admin who has a password. While no admin has one, as on an installation
 	// that is run by API keys alone, it is true for the only active admin.
 	LastAdmin bool
+	// Reassignment is the job that is moving the user's links, or nil.
+	Reassignment *Reassignment
+
+	incoming *Reassignment // a job that is moving links to the user, or nil
 }
 
 // CheckLossOfAdmin fails with a conflict if the user may not be demoted, suspended or deactivated.
@@ -31,13 +36,17 @@ func (u UserDetails) CheckLossOfAdmin() error {
 	}
 }
 
-// CheckDelete fails with a conflict if the user may not be deleted.
+// CheckDelete fails with a conflict if the user may not be deleted without a Reassignment.
 func (u UserDetails) CheckDelete() error {
 	if err := u.CheckLossOfAdmin(); err != nil {
 		return err
 	}
+	if job := cmp.Or(u.Reassignment, u.incoming); job != nil {
+		return job.conflict()
+	}
 	if u.OwnsLinks {
-		return errs.Conflict("", "%q still owns links; delete those first, or suspend the user instead", u.Name)
+		return errs.Conflict("", "%q still owns links; name a user or a team to transfer them to "+
+			"(transferTo, or --transfer-to), or deactivate the user instead", u.Name)
 	}
 	return nil
 }
@@ -85,6 +94,10 @@ func (s *UserStore) readDetails(ctx context.Context, q querier, users []auth.Acc
 	if err != nil {
 		return nil, err
 	}
+	reassignments, err := listReassignments(ctx, q)
+	if err != nil {
+		return nil, err
+	}
 	var admins adminCount
 	if slices.ContainsFunc(users, isActiveAdmin) {
 		admins, err = countAdmins(ctx, q)
@@ -96,9 +109,11 @@ func (s *UserStore) readDetails(ctx context.Context, q querier, users []auth.Acc
 	details := make([]UserDetails, len(users))
 	for i, user := range users {
 		details[i] = UserDetails{
-			Account:   user,
-			OwnsLinks: slices.Contains(owners, user.ID),
-			LastAdmin: admins.isLast(user),
+			Account:      user,
+			OwnsLinks:    slices.Contains(owners, user.ID),
+			LastAdmin:    admins.isLast(user),
+			Reassignment: reassignments.From(user.ID),
+			incoming:     reassignments.To(user.ID),
 		}
 	}
 	return details, nil

@@ -64,7 +64,8 @@ func (s *UserStore) Update(
 	return user, err
 }
 
-// saveUser stores a user's role, suspension and deactivation. It deletes the tokens of a user who is not active.
+// saveUser stores a user's role, suspension and deactivation. It deletes the tokens of a user who is not active,
+// and cancels the deletion of one who is reactivated.
 func saveUser(ctx context.Context, tx *changeTx, by audit.Actor, before, user auth.Account) error {
 	_, err := tx.ExecContext(ctx, `UPDATE users SET role = $2, suspended = $3, deactivated = $4 WHERE id = $1`,
 		user.ID, user.Role, user.Suspended, user.Deactivated)
@@ -75,6 +76,12 @@ func saveUser(ctx context.Context, tx *changeTx, by audit.Actor, before, user au
 	if !user.IsActive() {
 		if err := deleteUserTokens(ctx, tx, user.ID); err != nil {
 			return wrap("delete tokens", err)
+		}
+	}
+
+	if before.Deactivated && !user.Deactivated {
+		if err := cancelDeletion(ctx, tx, user.ID); err != nil {
+			return err
 		}
 	}
 
@@ -95,8 +102,7 @@ func userFields(user auth.Account) audit.Fields {
 	return audit.Fields{"role": user.Role, "suspended": user.Suspended, "deactivated": user.Deactivated}
 }
 
-// Delete deletes a user with their keys, tokens and memberships. It fails with a conflict if the user owns links or is
-// the last admin.
+// Delete deletes a user with their keys, tokens and memberships. It fails as UserDetails.CheckDelete does.
 func (s *UserStore) Delete(ctx context.Context, by audit.Actor, name string) error {
 	return s.withFeedLock(ctx, accountRetryKey(name), func(tx *changeTx) error {
 		user, err := s.findDetails(ctx, tx, name)
@@ -106,15 +112,19 @@ func (s *UserStore) Delete(ctx context.Context, by audit.Actor, name string) err
 		if err := user.CheckDelete(); err != nil {
 			return err
 		}
-		if err := leaveAllTeams(ctx, tx, by, user.Account); err != nil {
-			return err
-		}
-		if _, err := revokeAccountKeys(ctx, tx, by, user.ID); err != nil {
-			return err
-		}
-		if _, err := tx.ExecContext(ctx, `DELETE FROM users WHERE id = $1`, user.ID); err != nil {
-			return wrap("delete user", err)
-		}
-		return appendEvents(ctx, tx.transaction, accountEvent(by, audit.UserDeleted, user.Account))
+		return deleteUser(ctx, tx, by, user.Account)
 	})
+}
+
+func deleteUser(ctx context.Context, tx *changeTx, by audit.Actor, user auth.Account) error {
+	if err := leaveAllTeams(ctx, tx, by, user); err != nil {
+		return err
+	}
+	if _, err := revokeAccountKeys(ctx, tx, by, user.ID); err != nil {
+		return err
+	}
+	if _, err := tx.ExecContext(ctx, `DELETE FROM users WHERE id = $1`, user.ID); err != nil {
+		return wrap("delete user", err)
+	}
+	return appendEvents(ctx, tx.transaction, accountEvent(by, audit.UserDeleted, user))
 }
