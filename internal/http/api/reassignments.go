@@ -53,7 +53,7 @@ func ShowTransfer(job *sqldb.Reassignment) *Transfer {
 }
 
 type newTransfer struct {
-	TransferTo string `json:"transferTo" minLength:"1" doc:"A user or a team. A suspended user's links work again there."`
+	TransferTo string `json:"transferTo" minLength:"1" doc:"A user or a team. Suspended links then work again."`
 }
 
 type transferInput struct {

@@ -76,6 +76,8 @@ func newAccessSite(t *testing.T) accessSite {
 		"POST /-/links/plan/move",
 		"POST /-/links/plan/delete",
 		"GET /-/teams/sales",
+		"GET /-/teams/sales/transfer",
+		"POST /-/teams/sales/transfer",
 		"GET /-/teams/sales/members/ben/remove",
 		"POST /-/teams/sales/members/ben/remove",
 		fmt.Sprintf("POST /-/keys/%d/revoke", key.ID),

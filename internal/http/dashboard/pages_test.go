@@ -95,7 +95,7 @@ func pageCases(resetURL string) []pageCase {
 		{template: "teams", path: "/-/teams", selector: controls, admin: "Make the team|sales|Links", member: ""},
 		{
 			template: "team", path: "/-/teams/sales", selector: controls,
-			admin:  "Teams|Links|Overview|Keys|Audit log|Add the member|Rename…|Delete…",
+			admin:  "Teams|Links|Overview|Keys|Audit log|Add the member|Transfer the links…|Rename…|Delete…",
 			member: "Back to the teams",
 		},
 		{

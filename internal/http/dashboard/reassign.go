@@ -3,14 +3,11 @@ package dashboard
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"atajo/internal/core/auth"
 	"atajo/internal/core/link"
-	"atajo/internal/core/paging"
 	"atajo/internal/service/accounts"
-	"atajo/internal/service/authz"
 	"atajo/internal/storage/sqldb"
 )
 
@@ -52,37 +49,14 @@ func (d *Dashboard) newTransferPage(r *request, from auth.Account) (confirmPage,
 
 // suggestRecipients returns the names of some teams and users to whom the signed-in user may give an account's links.
 func (d *Dashboard) suggestRecipients(r *request, from auth.Account) ([]string, error) {
-	firstPage := paging.Request{Limit: paging.MaxLimit}
-	teams, err := d.Teams.List(r.ctx, r.principal, firstPage)
-	if err != nil {
-		return nil, err
-	}
-	candidates := slices.DeleteFunc(teams.Items, func(team auth.Account) bool {
-		return !authz.CanFor(r.principal, authz.CreateLinks, team.ID)
-	})
-	if authz.Can(r.principal, authz.ManageUsers) {
-		users, err := d.Users.List(r.ctx, r.principal, firstPage)
-		if err != nil {
-			return nil, err
-		}
-		candidates = append(candidates, users.Items...)
-	} else {
-		members, err := d.Teams.Members(r.ctx, r.principal, from.Name, firstPage)
-		if err != nil {
-			return nil, err
-		}
-		for _, member := range members.Items {
-			candidates = append(candidates, member.User)
-		}
-	}
-
+	known, _, err := d.Owners.Recipients(r.ctx, r.principal, maxRecipientChoices)
 	var names []string
-	for _, candidate := range candidates {
-		if candidate.ID != from.ID && candidate.IsActive() {
-			names = append(names, candidate.Name)
+	for _, account := range known {
+		if account.ID != from.ID {
+			names = append(names, account.Name)
 		}
 	}
-	return names, nil
+	return names, err
 }
 
 // awaitTransfer works on a job for a moment, and returns a sentence on how far it has got.
@@ -138,4 +112,26 @@ func (d *Dashboard) transferUserLinks(r *request, user sqldb.UserDetails) error 
 		return err
 	}
 	return r.redirect(r.returnPath(usersPath), outcome)
+}
+
+func (d *Dashboard) askToTransferTeamLinks(r *request, team auth.Account) error {
+	page, err := d.newTransferPage(r, team)
+	if err != nil {
+		return err
+	}
+	page.Text += " The team stays, with its members and keys."
+	page.CancelPath = teamPath(team.Name, "")
+	return r.render("confirm", page)
+}
+
+func (d *Dashboard) transferTeamLinks(r *request, team auth.Account) error {
+	job, err := d.Reassignments.StartForTeam(r.ctx, r.principal, team.Name, r.recipient())
+	if err != nil {
+		return r.rejectForm(err, func(r *request) error { return d.askToTransferTeamLinks(r, team) })
+	}
+	outcome, err := d.awaitTransfer(r, job)
+	if err != nil {
+		return err
+	}
+	return r.redirect(teamPath(team.Name, ""), outcome)
 }

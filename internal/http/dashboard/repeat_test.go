@@ -49,6 +49,7 @@ func formCases(resetURL string) []formCase {
 		{"/-/teams/sales", "", "Add the member", inputs{"user": "ana"}, "Added ana to sales"},
 		{"/-/teams/sales", "ana", "Make a viewer", nil, "ana is now a viewer"},
 		{"/-/teams/sales/members/ana/remove", "", "Remove the member", nil, "Removed ana from sales"},
+		{"/-/teams/sales/transfer", "", "Transfer the links", inputs{"transferTo": "ana"}, "now belong to ana"},
 		{"/-/teams/sales/rename", "", "Rename the team", inputs{"name": "shop"}, "Renamed sales to shop"},
 		{"/-/teams/shop/delete", "", "Delete the team", nil, "Deleted the team shop"},
 		{"/-/users/ana/promote", "", "Make them an admin", nil, "ana is"},

@@ -113,6 +113,7 @@ func (d *Dashboard) addTeamRoutes() {
 	)
 	asViewer := func(h teamHandler) handler { return d.withTeam(authz.ReadTeams, h) }
 	asManager := func(h teamHandler) handler { return d.withTeam(authz.ManageMembers, h) }
+	asGiver := func(h teamHandler) handler { return d.withTeam(authz.GiveLinks, h) }
 	asAdmin := func(h teamHandler) handler { return d.withTeam(authz.ManageTeams, h) }
 
 	d.pageRoute("/-/teams", authz.ReadTeams, d.showTeams)
@@ -121,6 +122,7 @@ func (d *Dashboard) addTeamRoutes() {
 	d.formRoute(team, authz.ManageMembers, asManager(d.addMember), asViewer(d.showTeam))
 	d.pageRoute(team+"/rename", authz.ManageTeams, asAdmin(d.showRenameTeam))
 	d.formRoute(team+"/rename", authz.ManageTeams, asAdmin(d.renameTeam), asAdmin(d.showRenameTeam))
+	d.confirmedRoute(team+"/transfer", authz.GiveLinks, asGiver(d.askToTransferTeamLinks), asGiver(d.transferTeamLinks))
 	d.confirmedRoute(team+"/delete", authz.ManageTeams, asAdmin(d.askToDeleteTeam), asAdmin(d.deleteTeam))
 	d.pageRoute(member+"/role", authz.ManageMembers, d.withMember(d.askToChangeRole))
 	d.formRoute(member+"/role", authz.ManageMembers, d.withMember(d.changeRole), d.withMember(d.askToChangeRole))

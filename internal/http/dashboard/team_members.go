@@ -7,13 +7,15 @@ import (
 	"atajo/internal/core/errs"
 	"atajo/internal/core/paging"
 	"atajo/internal/service/authz"
+	"atajo/internal/storage/sqldb"
 )
 
 // teamPage is the data of team.html, which reads the team itself as the selected owner.
 type teamPage struct {
 	listPage[auth.Member]
 	Roles       []auth.TeamRole
-	Suggestions []string // Names for the form that adds a member.
+	Transfer    *sqldb.Reassignment // The job that is moving the team's links, or nil.
+	Suggestions []string            // Names for the form that adds a member.
 }
 
 // memberPath returns the path of a route that acts on a member of a team.
@@ -34,7 +36,11 @@ func (d *Dashboard) showTeam(r *request, team auth.Account) error {
 	if err != nil {
 		return err
 	}
-	data := teamPage{listPage: newListPage(r, members), Roles: auth.TeamRoles()}
+	jobs, err := d.Reassignments.UnderWay(r.ctx, r.principal)
+	if err != nil {
+		return err
+	}
+	data := teamPage{listPage: newListPage(r, members), Roles: auth.TeamRoles(), Transfer: jobs.From(team.ID)}
 	if r.canForSelected(authz.ManageMembers) {
 		data.Suggestions, err = d.suggestMembers(r, members.Items)
 		if err != nil {

@@ -105,7 +105,10 @@ func refuseToDeleteTeam(r *request, team auth.Account, err error) error {
 	}
 	return r.refuse(err, refusal{
 		Title: "The team " + team.Name + " cannot be deleted",
-		Links: []pageLink{{Label: "Show its links", Path: withOwner(homePath, team.Name)}},
-		Back:  backToTeam(team),
+		Links: []pageLink{
+			{Label: "Show its links", Path: withOwner(homePath, team.Name)},
+			{Label: "Transfer its links…", Path: teamPath(team.Name, "transfer")},
+		},
+		Back: backToTeam(team),
 	})
 }

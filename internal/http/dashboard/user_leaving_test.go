@@ -3,6 +3,7 @@ package dashboard
 import (
 	"testing"
 
+	"atajo/internal/core/auth"
 	"atajo/internal/core/link"
 	"atajo/internal/service/accounts"
 	"atajo/internal/service/links"
@@ -54,4 +55,14 @@ func TestUsersPageShowsATransferThatIsUnderWay(t *testing.T) {
 	users = users.userRow("ana").submit("Reactivate…", nil).expectText("This cancels their deletion.").
 		submit("Reactivate the user", nil)
 	equal(t, "the live list afterwards", users.text("[data-live]"), "")
+}
+
+func TestManagerGivesAllLinksOfATeamAway(t *testing.T) {
+	s := newSite(t)
+	manager := s.Join(s.AddMember("ana"), s.AddTeam("sales"), auth.TeamManager)
+	s.AddLink(manager, "sale", links.Fields{Owner: new("sales")})
+	s.browserOf(manager).open("/-/teams/sales").follow("Transfer the links…").expectText("This moves 1 link").
+		submit("Transfer the links", inputs{"transferTo": "admin"}).expectInputError(403, "transferTo", "neither").
+		submit("Transfer the links", inputs{"transferTo": "ana"}).expectText("The links of sales now belong to ana.")
+	equal(t, "the owner", s.link("sale").OwnerName, "ana")
 }

@@ -59,16 +59,11 @@ func (s *Reassignments) StartDeletion(
 func (s *Reassignments) StartForTeam(
 	ctx context.Context, p auth.Principal, name, recipient string,
 ) (sqldb.Reassignment, error) {
-	team, err := s.Team(ctx, p, name)
+	team, err := s.teams.authorize(ctx, p, authz.GiveLinks, name)
 	if err != nil {
 		return sqldb.Reassignment{}, err
 	}
 	return s.start(ctx, p, sqldb.Reassignment{From: team}, recipient)
-}
-
-// Team returns the named team if the principal may give its links away.
-func (s *Reassignments) Team(ctx context.Context, p auth.Principal, name string) (auth.Account, error) {
-	return s.teams.authorize(ctx, p, authz.GiveLinks, name)
 }
 
 func (s *Reassignments) start(
@@ -94,9 +89,12 @@ func (s *Reassignments) findRecipient(
 	ctx context.Context, p auth.Principal, from auth.Account, name string,
 ) (auth.Account, error) {
 	if name == "" {
-		return auth.Account{}, errs.Invalid(RecipientField, "needs the name of the user or the team that gets the links")
+		return auth.Account{}, errs.Invalid(RecipientField, "needs the name of the user or team that gets the links")
 	}
 	recipient, err := s.owners.Recipient(ctx, p, name)
+	if errs.KindOf(err) == errs.KindForbidden {
+		return auth.Account{}, &errs.Error{Kind: errs.KindForbidden, Field: RecipientField, Message: err.Error()}
+	}
 	if err != nil {
 		return auth.Account{}, withRecipientField(err)
 	}

@@ -150,7 +150,7 @@ func requireRecipient(ctx context.Context, tx *changeTx, id int64) (auth.Account
 	job, err := findReassignment(ctx, tx, id)
 	if job != nil {
 		return auth.Account{}, errs.Conflict("owner",
-			"the links of %q are being moved to another owner; choose another, or wait until that is done", account.Name)
+			"the links of %q are being moved elsewhere; choose another, or wait until that is done", account.Name)
 	}
 	return account, err
 }

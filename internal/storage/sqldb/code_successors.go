@@ -16,8 +16,8 @@ const reservedFor = `COALESCE(
 // formerOwnerValue returns an expression for the former_owner_id that reserves a code for an account. accountID is an
 // expression too, and may be NULL.
 func formerOwnerValue(accountID string) string {
-	return `COALESCE(
-		(SELECT MIN(s.former_owner_id) FROM code_successors s WHERE s.account_id = ` + accountID + `), ` + accountID + `)`
+	mapped := `SELECT MIN(s.former_owner_id) FROM code_successors s WHERE s.account_id = ` + accountID
+	return `COALESCE((` + mapped + `), ` + accountID + `)`
 }
 
 // passDeletedCodes reserves for one account all codes that are now reserved for another.

@@ -129,7 +129,7 @@ func findReassignment(ctx context.Context, q querier, fromID int64) (*Reassignme
 }
 
 // Start stores a job, unless the same one is under way, and returns the stored job. A job that is paused may be given
-// another recipient. Any other job that involves one of the accounts is a conflict, and so is the last admin's deletion.
+// another recipient. Any other job that involves one of the accounts is a conflict, as is the last admin's deletion.
 func (s *ReassignmentStore) Start(ctx context.Context, request Reassignment) (Reassignment, error) {
 	var job Reassignment
 	err := s.withFeedLock(ctx, accountRetryKey(request.From.Name), func(tx *changeTx) error {

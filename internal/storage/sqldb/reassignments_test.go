@@ -102,7 +102,8 @@ func TestReassignedLinkIsStoredLikeOneThatWasMovedAlone(t *testing.T) {
 		for _, want := range []*link.Link{plain, byBen} {
 			got, err := db.Links.Find(ctx, link.DefaultDomain, want.Code)
 			check(t, err)
-			if got.OwnerName != "ben" || got.CreatedBy != want.CreatedBy || got.Version != 2 || got.Locked != want.Locked {
+			isKept := got.CreatedBy == want.CreatedBy && got.Locked == want.Locked
+			if got.OwnerName != "ben" || got.Version != 2 || !isKept {
 				t.Errorf("the moved link is %+v", got)
 			}
 		}
@@ -272,7 +273,7 @@ func TestDeletedCodesFollowAnyOrderOfReassignments(t *testing.T) {
 			}
 			check(t, db.Links.Each(t.Context(), auth.AllOwners(), func(l *link.Link) error {
 				if l.Owner != reserved[l.Code].ID {
-					t.Fatalf("round %d: %s is exported for %q; want %q", round, l.Code, l.OwnerName, reserved[l.Code].Name)
+					t.Fatalf("%s is exported for %q; want %q", l.Code, l.OwnerName, reserved[l.Code].Name)
 				}
 				return nil
 			}))
