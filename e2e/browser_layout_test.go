@@ -25,6 +25,7 @@ func TestBrowserFitsEveryPageOnAPhoneWithLabelledControls(t *testing.T) {
 	n.admin.post("/api/domains", object{"name": domain, "rootUrl": longTarget}).expect(201)
 	n.admin.post("/api/blocked-hosts", object{"host": "spam." + domain}).expect(201)
 	n.admin.post("/api/keys", object{"name": long}).expect(201)
+	n.admin.post("/api/keys", object{"user": long, "expiresAt": "2099-01-01T00:00:00Z", "rateLimit": "9/m"}).expect(201)
 	n.admin.createMany(30)
 	n.admin.create(object{
 		"alias": long, "title": long, "tags": []string{long}, "url": longTarget, "utm": object{"source": long},
@@ -60,6 +61,7 @@ func TestBrowserFitsEveryPageOnAPhoneWithLabelledControls(t *testing.T) {
 		"/-/links/"+long, "/-/links/"+long+"/edit", "/-/links/"+long+"/delete", "/-/links/closed/edit",
 		"/-/links/"+long+"/clicks?referrer="+domain, "/-/overview/clicks?tag="+long, "/-/overview?country="+long,
 		"/-/links/"+long+"/erase", "/-/links/"+long+"/history",
+		"/-/keys?owner="+long, "/-/users/"+long+"/reset",
 		"/-/keys", "/-/password", "/-/transfer", "/-/users", "/-/users/"+long+"/suspend", "/-/domains",
 		"/-/domains/"+domain, "/-/domains/shop.example/add", "/-/blocked-hosts", "/-/blocked-hosts/shop.example/add",
 		"/-/users/"+long+"/deactivate", "/-/users/"+long+"/transfer", "/-/users/"+long+"/delete",

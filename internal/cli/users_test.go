@@ -62,7 +62,8 @@ func TestKeyGetsItsUsersStrongestScopeAndIsRevoked(t *testing.T) {
 	wantContains(t, key.Secret, "atajo_")
 
 	id := strconv.Itoa(key.ID)
-	n.run("keys").wantOutput("ID OWNER SCOPE CREATED BY PREFIX EXPIRES LIMIT LAST USED NAME", id+" ana write", "newsletter")
+	n.run("keys").wantOutput("ID OWNER SCOPE CREATED BY PREFIX EXPIRES LIMIT LAST USED NAME",
+		id+" ana write", "newsletter")
 	listKeys := func() []keyJSON {
 		return decodeJSON[struct{ Items []keyJSON }](n.run("keys", "list", "--user", "ana", "--json")).Items
 	}

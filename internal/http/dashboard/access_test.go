@@ -90,6 +90,7 @@ func newAccessSite(t *testing.T) accessSite {
 		"POST /-/users/ben/demote",
 		"POST /-/users/ben/suspend",
 		"POST /-/users/ben/unsuspend",
+		"GET /-/users/ben/reset",
 		"POST /-/users/ben/reset",
 		"POST /-/users/ben/deactivate",
 		"POST /-/users/ben/reactivate",

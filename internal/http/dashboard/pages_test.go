@@ -143,6 +143,11 @@ func pageCases(resetURL string) []pageCase {
 			member:   forbidden,
 		},
 		{
+			template: "reset_password", path: "/-/users/ana/reset", selector: controls,
+			admin:  "Reset the password|Cancel",
+			member: forbidden,
+		},
+		{
 			template: "confirm", path: "/-/users/ana/delete", selector: "main label, .actions > *, .narrow > a",
 			admin:  "Who gets the links|Delete the user|Cancel",
 			member: forbidden,

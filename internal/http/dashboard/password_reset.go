@@ -3,29 +3,41 @@ package dashboard
 import (
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"atajo/internal/service/accounts"
 	"atajo/internal/storage/sqldb"
 )
+
+// resetPasswordPage is the data of reset_password.html, which asks an admin to confirm a reset.
+type resetPasswordPage struct {
+	Name       string
+	Keys       accounts.UserKeys
+	CancelPath string
+}
 
 func (d *Dashboard) askToResetPassword(r *request, user sqldb.UserDetails) error {
 	if err := accounts.CheckReset(r.principal, user); err != nil {
 		return err
 	}
-	return r.render("confirm", confirmPage{
-		Icon:  "lock",
-		Title: "Reset the password of " + user.Name + "?",
-		Text: "You get a one-time link at which they choose a new one. Any password or earlier link of theirs " +
-			"stops working, and they are signed out. Their keys and short links keep working.",
-		Button:     "Reset the password",
-		CancelPath: r.returnPath(usersPath),
-	})
-}
-
-// resetPassword removes a user's password, and shows the one-time link at which they can set a new one.
-func (d *Dashboard) resetPassword(r *request, user sqldb.UserDetails) error {
-	result, err := d.Passwords.Reset(r.ctx, r.principal, accounts.ResetRequest{User: user.Name})
+	keys, err := d.Keys.OfUser(r.ctx, r.principal, user.Account)
 	if err != nil {
 		return err
+	}
+	page := resetPasswordPage{Name: user.Name, Keys: keys, CancelPath: r.returnPath(usersPath)}
+	return r.render("reset_password", page)
+}
+
+// resetPassword removes a user's password, and shows the one-time link at which they can set a new one. It revokes
+// their keys unless the form says to keep them.
+func (d *Dashboard) resetPassword(r *request, user sqldb.UserDetails) error {
+	request := accounts.ResetRequest{User: user.Name, RevokeKeys: !r.form.isChecked("keepKeys")}
+	result, err := d.Passwords.Reset(r.ctx, r.principal, request)
+	if err != nil {
+		return err
+	}
+	if n := len(result.Revoked); n > 0 {
+		r.setFlash("Revoked " + english.Plural(n, "key", "") + " of " + user.Name + ".")
 	}
 	// Only the list of users shows the link, so no other page may take its place.
 	path := r.returnPath(usersPath)

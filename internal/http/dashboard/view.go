@@ -51,9 +51,9 @@ func (v view) CanEditLinksOf(l *link.Link) bool {
 	return authz.CanFor(v.request.principal, authz.EditLinks, l.Owner)
 }
 
-// CanCreateKey reports whether the user may create a key with the given scope.
-func (v view) CanCreateKey(scope auth.Scope) bool {
-	return authz.AuthorizeNewKey(v.request.principal, scope) == nil
+// CanCreateKey reports whether the user may give an account a key with the given scope.
+func (v view) CanCreateKey(holder auth.Account, scope auth.Scope) bool {
+	return authz.AuthorizeNewKey(v.request.principal, scope) == nil && authz.AuthorizeKeyHolder(holder, scope) == nil
 }
 
 // URL returns the path and query of this page.

@@ -6,6 +6,7 @@ import (
 	"atajo/internal/core/auth"
 	"atajo/internal/core/errs"
 	"atajo/internal/core/paging"
+	"atajo/internal/service/accounts"
 	"atajo/internal/storage/sqldb"
 	"atajo/internal/testutil/apitest"
 	"atajo/internal/testutil/dbtest"
@@ -31,7 +32,7 @@ func TestUsersAndTeamsShareTheirNamesAndNothingElse(t *testing.T) {
 
 		_, err = site.Users.Get(ctx, site.Admin, "Diseño")
 		servicetest.WantError(t, err, errs.KindNotFound, "no user")
-		_, err = site.Passwords.Recover(ctx, site.Admin, "Diseño")
+		_, err = site.Passwords.Recover(ctx, site.Admin, accounts.ResetRequest{User: "Diseño"})
 		servicetest.WantError(t, err, errs.KindNotFound, "no user")
 		_, err = site.Teams.SetMember(ctx, site.Admin, "Diseño", "Diseño", auth.TeamViewer)
 		servicetest.WantError(t, err, errs.KindNotFound, "no user")

@@ -56,6 +56,7 @@ func permissions() map[authz.Action]string {
 		authz.AccessAllAccounts:  ". .... ...x",
 		authz.LockLinks:          ". .... ...x",
 		authz.ReuseDeletedCodes:  ". .... ...x",
+		authz.RaiseRateLimits:    ". .... ...x",
 		authz.ImportLinks:        ". .... ...x",
 		authz.ExportInstallation: ". .... ...x",
 		authz.ManageUsers:        ". .... ...x",

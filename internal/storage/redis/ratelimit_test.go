@@ -99,3 +99,26 @@ func TestBucketRefillsAndThenLeavesNoKey(t *testing.T) {
 		return len(keys) == 0 && err == nil
 	})
 }
+
+func TestRefundRestoresTokensButNeverOverfills(t *testing.T) {
+	for _, noScripts := range []bool{false, true} {
+		c := startClient(t, Config{})
+		c.buckets.noScripts.Store(noScripts)
+		withFullBucket(t, func(key string) error {
+			for i, step := range []struct {
+				n       int // negative for a refund
+				allowed bool
+			}{{-5, true}, {10, true}, {1, false}, {-4, true}, {5, false}, {4, true}} {
+				// Refund is this call, but does not say whether Redis has answered.
+				wait, err := c.Take(t.Context(), key, tenADay, step.n)
+				if err != nil {
+					return err
+				}
+				if (wait == 0) != step.allowed {
+					t.Errorf("without scripts %t, step %d: the wait is %v", noScripts, i, wait)
+				}
+			}
+			return nil
+		})
+	}
+}
