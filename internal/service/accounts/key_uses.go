@@ -18,18 +18,23 @@ const (
 	// keyUseTimeout limits one write, and lastKeyUseTimeout the one with which a server stops.
 	keyUseTimeout     = 5 * time.Second
 	lastKeyUseTimeout = time.Second
+	// keyUseFailuresToWarn is how many writes in a row must fail for a warning. A few do while the database is busy.
+	keyUseFailuresToWarn = 30
 )
 
 // RecordUses writes the uses of keys that Authenticate has noted, until ctx ends. No request waits for it. A use that
 // cannot be written is tried again.
 func (s *Keys) RecordUses(ctx context.Context, log *slog.Logger) error {
-	wasFailing := false
+	failures := 0
 	for s.uses.await(ctx) {
 		err := s.writeUses(ctx, keyUseTimeout)
-		if err != nil && !wasFailing && ctx.Err() == nil {
+		failures++
+		if err == nil {
+			failures = 0
+		}
+		if failures == keyUseFailuresToWarn {
 			log.Warn("could not record the last use of API keys; trying again", "error", err)
 		}
-		wasFailing = err != nil
 		select {
 		case <-time.After(keyUsePause):
 		case <-ctx.Done():

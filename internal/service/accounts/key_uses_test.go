@@ -3,6 +3,7 @@ package accounts_test
 import (
 	"context"
 	"log/slog"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -84,12 +85,19 @@ func TestLockedKeyWorksAndDelaysOnlyItsOwnLastUse(t *testing.T) {
 	awaitStoredUse(t, site.DB, locked)
 }
 
-func TestUsesAreWrittenWhenTheServerStops(t *testing.T) {
-	site := servicetest.New(t)
-	id := useKey(t, site, site.AddKey(site.Admin, auth.ScopeRead))
+func TestUseSurvivesAFailedWriteAndIsWrittenWhenTheServerStops(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "atajo.db")
+	site := servicetest.On(t, dbtest.OpenFile(t, path))
+	secret := site.AddKey(site.Admin, auth.ScopeRead)
 	stopped, cancel := context.WithCancel(t.Context())
 	cancel()
-	servicetest.Check(t, site.Keys.RecordUses(stopped, slog.New(slog.DiscardHandler)))
+	stop := func() { servicetest.Check(t, site.Keys.RecordUses(stopped, slog.New(slog.DiscardHandler))) }
+
+	dbtest.Exec(t, path, `CREATE TRIGGER refuse BEFORE UPDATE ON api_keys BEGIN SELECT RAISE(ABORT, 'refused'); END`)
+	id := useKey(t, site, secret)
+	stop()
+	dbtest.Exec(t, path, `DROP TRIGGER refuse`)
+	stop()
 	awaitStoredUse(t, site.DB, id)
 }
 

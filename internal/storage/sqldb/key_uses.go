@@ -18,7 +18,7 @@ type KeyUse struct {
 // RecordUses sets the time of each key's last use, unless some node has recorded one within auth.KeyUseInterval. A key
 // without a prefix gets it too, unless the operator chose its secret.
 //
-// It takes neither the feed's lock, nor waits for a locked row. It returns the IDs of the keys whose rows were locked.
+// It does not take the feed's lock, and skips locked rows. It returns the IDs of the keys that it has skipped.
 func (s *KeyStore) RecordUses(ctx context.Context, uses []KeyUse) (locked []int64, err error) {
 	const selectDue = `SELECT id FROM api_keys WHERE id = $1 AND COALESCE(last_used_at, 0) <= $2`
 	update := `
@@ -32,6 +32,7 @@ func (s *KeyStore) RecordUses(ctx context.Context, uses []KeyUse) (locked []int6
 		updateArgs[i] = []any{use.KeyID, cutoff, use.At.UnixMilli(), use.Prefix}
 	}
 
+	ctx = withShortBusyTimeout(ctx) // Waiting for another process would tie up the connection that requests need.
 	err = s.transact(ctx, s.clicks, func(tx transaction) error {
 		_, err := tx.execEach(ctx, update, updateArgs)
 		if err != nil || !s.dialect.hasRowLocks {
