@@ -31,7 +31,7 @@ func TestImportedLinksRedirectAndExportAgain(t *testing.T) {
 	}
 	n.admin.post("/api/import", file).expectProblem(422, "dateOrder", "03/04/2024")
 	n.admin.post("/api/import?dry-run=true", file).expectProblem(422, "dryRun")
-	n.newMember("ana").post("/api/import", file).expectProblem(413)
+	n.withKey(n.admin.newKey("admin", "create").Key).post("/api/import", file).expectProblem(413)
 	for _, query := range []string{"&dryRun=true", ""} {
 		report := decode[importReport](n.admin.post("/api/import?dateOrder=day-first"+query, file).expect(200))
 		equal(t, "the report", report, importReport{Created: 43})

@@ -52,7 +52,7 @@ func newAppHandler(config ServerConfig, services *service.Services) *appHandler 
 }
 
 // BodyLimit returns the size of body that the API or the dashboard allows a request whose body is not yet read.
-func (h *appHandler) BodyLimit(head *http.Request) (int, error) {
+func (h *appHandler) BodyLimit(head *http.Request) (httpx.BodyLimit, error) {
 	if strings.HasPrefix(head.URL.Path, "/api/") {
 		return h.api.BodyLimit(head)
 	}

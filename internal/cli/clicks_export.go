@@ -37,6 +37,7 @@ func (cmd *clicksExport) Run(ctx context.Context, c console, parent *clicksComma
 			return err
 		}
 		defer export.Close()
+		warnIfNotAudited(c, export.Download)
 		notes, err := export.Notes(ctx)
 		if err != nil {
 			return err

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"fmt"
 
 	"atajo/internal/service/transfer"
 )
@@ -9,18 +10,32 @@ import (
 type exportCommand struct {
 	databaseFlags
 	Format transfer.Format `default:"jsonl" enum:"jsonl,csv" help:"jsonl, which holds everything, or csv."`
+	Owner  string          `placeholder:"NAME" help:"Only the links of this user or team, and nothing else."`
 }
 
 func (exportCommand) Help() string {
-	return `Writes all links to standard output. JSON Lines holds password hashes, so keep the file private.
-
-Example:
-
-  atajo export > links.jsonl`
+	return "Writes all links to standard output. JSON Lines also holds teams, domains and blocks, " +
+		"and password hashes, so keep the file private.\n\n" +
+		examples(
+			"atajo export > links.jsonl",
+			"atajo export --owner marketing --format csv > marketing.csv",
+		)
 }
 
 func (cmd *exportCommand) Run(ctx context.Context, c console) error {
 	return cmd.withServices(ctx, c, func(env commandEnv) error {
-		return env.Transfer.Export(ctx, env.principal, c.stdout, cmd.Format)
+		export, err := env.Transfer.Export(ctx, env.principal, cmd.Owner, cmd.Format)
+		if err != nil {
+			return err
+		}
+		defer export.Close()
+		warnIfNotAudited(c, export.Download)
+		return export.Stream(ctx, c.stdout)
 	})
+}
+
+func warnIfNotAudited(c console, download *transfer.Download) {
+	if download.AuditErr != nil {
+		fmt.Fprintln(c.stderr, "Warning:", download.AuditErr)
+	}
 }

@@ -57,7 +57,7 @@ func longHelpTexts() map[string]string {
 		"serve --consume":        "Also record the clicks in Kafka. Turn it off where workers do that.",
 
 		"import <file>":      "CSV, .xlsx, JSON, a YOURLS dump, _redirects or a list of URLs; - for standard input.",
-		"import --owner":     "Who gets the links; admin unless set, or the users that Atajo's own export names.",
+		"import --owner":     "The user or team that gets all links; else the owners in Atajo's export, or admin.",
 		"import --column":    "What a column holds, by its name or number, as in code=Slug. May be repeated.",
 		"import --time-zone": "The zone of times that have none, such as Europe/Madrid; UTC unless set.",
 

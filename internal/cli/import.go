@@ -19,7 +19,7 @@ type importCommand struct {
 	Files       []string `arg:"" name:"file" helpkey:"import <file>"`
 	DryRun      bool     `help:"Report what would happen, and change nothing."`
 	KeepDomains bool     `help:"Put links on the domains that the file names, and add those."`
-	Owner       string   `placeholder:"USER" helpkey:"import --owner"`
+	Owner       string   `placeholder:"NAME" helpkey:"import --owner"`
 	AnyCase     *bool    `negatable:"" help:"Make the codes match in any case; as at the source unless set."`
 	StripPrefix string   `placeholder:"PATH" help:"A sub-path to drop from the codes, such as /s."`
 	AddHTTPS    bool     `name:"add-https" help:"Add https:// to targets without a scheme."`
@@ -165,6 +165,7 @@ func formatImportReport(report transfer.Report) string {
 		fmt.Fprintf(&b, " Reserved %s.", pluralize(report.DeletedCodes, "deleted code"))
 	}
 	writeNames(&b, "Added users", report.AddedUsers)
+	writeNames(&b, "Added teams", report.AddedTeams)
 	writeNames(&b, "Added domains", report.AddedDomains)
 	writeNames(&b, "Ignored columns", report.IgnoredColumns)
 	if report.DryRun && len(report.Columns) > 0 {

@@ -82,10 +82,11 @@ func New(ctx context.Context, config Config) (*Services, error) {
 	clickLog := cmp.Or(config.ClickLog, eventlog.NewLog(db, eventlog.NewBuiltIn(db), sqldb.DefaultClickRetention))
 	hasher := passwords.NewHasher(config.SharedBuckets)
 	sessions := accounts.NewSessions(db, base.Caches, hasher)
-	owners := accounts.NewOwners(db)
+	owners := base.Owners
 	rateLimits := links.NewRateLimits(config.UserRate, config.AnonymousRate, config.SharedBuckets)
 	statistics := stats.New(db, clickLog, owners, base.Domains)
-	transfers := transfer.New(db, base.Caches, base.Domains, importer.New(base, newDryRunDestination))
+	importLimits := importer.RateLimits{Links: rateLimits, OwnerRate: config.UserRate, Shared: config.SharedBuckets}
+	transfers := transfer.New(base, importer.New(base, newDryRunDestination, importLimits))
 
 	return &Services{
 		Links: links.New(links.Config{
@@ -113,7 +114,7 @@ func New(ctx context.Context, config Config) (*Services, error) {
 		Blocks:      base.Blocks,
 		Owners:      owners,
 		Users:       base.Users,
-		Teams:       accounts.NewTeams(db),
+		Teams:       base.Teams,
 		Keys:        accounts.NewKeys(db, base.Caches, base.Users, config.UserRate),
 		Sessions:    sessions,
 		Passwords:   accounts.NewPasswords(db, base.Users, sessions, config.BaseURL),
@@ -144,6 +145,8 @@ func NewImportDestination(ctx context.Context, config Config) (importer.Destinat
 		DB:        config.DB,
 		Caches:    nodeCaches,
 		Users:     accounts.NewUsers(config.DB, nodeCaches),
+		Teams:     accounts.NewTeams(config.DB),
+		Owners:    accounts.NewOwners(config.DB),
 		Domains:   domainService,
 		Blocks:    blocks.New(config.DB, nodeCaches),
 		Validator: links.NewValidator(domainService, config.NoCountries),

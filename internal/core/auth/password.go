@@ -73,6 +73,12 @@ func IsPasswordHash(hash string) bool {
 	return ok
 }
 
+// HasDefaultCosts reports whether hash is well-formed, and costs as much to check as one from HashPassword.
+func HasDefaultCosts(hash string) bool {
+	h, ok := parseHash(hash)
+	return ok && h.memoryKiB == defaultMemoryKiB && h.iterations == defaultIterations && h.threads == defaultThreads
+}
+
 // deriveKey normalises the password first, because keyboards differ in how they encode an accented letter.
 func (h passwordHash) deriveKey(password string, length int) []byte {
 	normalized := []byte(norm.NFC.String(password))

@@ -84,10 +84,10 @@ func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	})
 }
 
-// BodyLimit returns how many bytes of body a request may have, or 0 for the server's usual limit. The server calls it
+// BodyLimit returns how large a body a request may have, or zero for the server's usual limit. The server calls it
 // before it reads the body. Only a batch or an import whose API key permits it gets a higher limit, so that anonymous
 // clients cannot make the server hold large bodies. It returns an error if the key cannot be checked.
-func (a *API) BodyLimit(head *http.Request) (int, error) {
+func (a *API) BodyLimit(head *http.Request) (httpx.BodyLimit, error) {
 	entry := reqlog.FromContext(head.Context())
 	switch pattern := head.Method + " " + head.URL.Path; pattern {
 	case "POST /api/links/batch":
@@ -97,22 +97,22 @@ func (a *API) BodyLimit(head *http.Request) (int, error) {
 		entry.SetRoute(reqlog.HandlerAPI, "importLinks", pattern)
 		return a.limitIfPermitted(head, authz.ImportLinks, transfer.MaxUploadBytes)
 	default:
-		return 0, nil
+		return httpx.BodyLimit{}, nil
 	}
 }
 
-// limitIfPermitted returns limit if a request has a valid API key that permits the action, and otherwise 0.
-func (a *API) limitIfPermitted(r *http.Request, action authz.Action, limit int) (int, error) {
+// limitIfPermitted returns limit if a request has a valid API key that permits the action, and otherwise zero.
+func (a *API) limitIfPermitted(r *http.Request, action authz.Action, limit int) (httpx.BodyLimit, error) {
 	ctx, cancel := context.WithTimeout(r.Context(), httpx.RequestTimeout)
 	defer cancel()
 	p, err := a.authenticate(ctx, r)
 	switch {
 	case httpx.IsServerFault(err):
-		return 0, err
+		return httpx.BodyLimit{}, err
 	case err != nil || !authz.Can(p, action):
-		return 0, nil
+		return httpx.BodyLimit{}, nil
 	default:
-		return limit, nil
+		return httpx.BodyLimit{Bytes: limit, AccountID: p.Account.ID}, nil
 	}
 }
 

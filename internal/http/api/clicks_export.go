@@ -10,6 +10,7 @@ import (
 	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
 	"atajo/internal/http/httpx"
+	"atajo/internal/http/reqlog"
 	"atajo/internal/service/clicks"
 	"atajo/internal/service/stats"
 )
@@ -28,6 +29,7 @@ func (a *API) exportClicks(ctx context.Context, p auth.Principal, in *exportClic
 	if err != nil {
 		return nil, err
 	}
+	reqlog.FromContext(ctx).Fail(export.AuditErr)
 	stream := func(humaCtx huma.Context) {
 		defer export.Close()
 		_, w := humago.Unwrap(humaCtx)

@@ -4,7 +4,11 @@ import (
 	"image/png"
 	"strings"
 	"testing"
+	"time"
 
+	"atajo/internal/core/auth"
+	"atajo/internal/lib/ratelimit"
+	"atajo/internal/service"
 	"atajo/internal/service/links"
 	"atajo/internal/service/transfer"
 	"atajo/internal/testutil/apitest"
@@ -61,4 +65,30 @@ func TestImportTakesItsOptionsFromTheQueryAndExportReturnsTheLinks(t *testing.T)
 	s.admin.Get("/api/export").Expect(200, `"url":"`+target+`"`).
 		ExpectHeader("Content-Type", transfer.JSONLines.ContentType())
 	s.admin.Get("/api/export?format=csv").Expect(200, ","+target+",")
+}
+
+func TestEditorImportsWithinTheRateLimitAndAViewerExports(t *testing.T) {
+	t.Parallel()
+	s := newServer(t, servicetest.New(t, func(c *service.Config) { c.UserRate = ratelimit.Rate{N: 1, Per: time.Hour} }))
+	team := s.AddTeam("print")
+	join := func(name string, role auth.TeamRole) client {
+		return s.clientFor(s.Join(s.AddMember(name), team, role), auth.ScopeWrite)
+	}
+	editor := join("ana", auth.TeamEditor)
+	viewer := join("ben", auth.TeamViewer)
+	const (
+		file = "code,url\none," + target + "\ntwo," + target + "\n"
+		path = "/api/import?owner=print"
+	)
+
+	viewer.Post(path, file).ExpectProblem(403, "editor")
+	editor.Post(path, file).Expect(200, `"created":1`, `"failed":1`, `"rateLimited":1`, `"retryAfter":`)
+	refused := editor.Post(path, file).ExpectProblem(429, "1/h")
+	apitest.Equal(t, "there is a Retry-After", refused.Header.Get("Retry-After") != "", true)
+
+	viewer.Get("/api/export?owner=print").Expect(200, `"code":"one"`, `"createdBy":"ana"`)
+	outsider := s.newMember("eve")
+	unknown := outsider.Get("/api/export?owner=other").ExpectProblem(404).Body
+	apitest.Equal(t, "the answer for the team", outsider.Get("/api/export?owner=print").Body,
+		strings.ReplaceAll(unknown, "other", "print"))
 }

@@ -42,7 +42,7 @@ func routes() []route {
 		{"GET /api/clicks/export", nil, 200, readers},
 		{"GET /api/tags", nil, 200, readers},
 		{"GET /api/export", nil, 200, readers},
-		{"POST /api/import", target, 200, "admin"},
+		{"POST /api/import", target, 200, writers},
 		{"PATCH /api/links/{code}", object{"title": "New"}, 200, writers},
 		{"GET /api/links/{code}/history", nil, 200, readers},
 		{"POST /api/links/{code}/revert", object{"version": 1}, 200, writers},
@@ -130,13 +130,15 @@ func TestOnlyAPermittedBatchOrImportMayHaveALargeBody(t *testing.T) {
 		{"no key", "", "/api/links/batch", 0},
 		{"a wrong key", "wrong", "/api/links/batch", 0},
 		{"an admin", s.admin.Key, "/api/import", 64 << 20},
-		{"a member", member, "/api/import", 0},
+		{"a member", member, "/api/import", 64 << 20},
+		{"a reader", reader, "/api/import", 0},
 		{"an admin", s.admin.Key, "/api/links", 0},
 	} {
 		head := httptest.NewRequest("POST", c.path, nil)
 		head.Header.Set("X-Api-Key", c.key)
 		limit, err := s.admin.Handler.(*api.API).BodyLimit(head)
 		servicetest.Check(t, err)
-		apitest.Equal(t, c.path+" with "+c.who, limit, c.limit)
+		apitest.Equal(t, c.path+" with "+c.who, limit.Bytes, c.limit)
+		apitest.Equal(t, c.path+" names the account of "+c.who, limit.AccountID != 0, c.limit > 0)
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"atajo/internal/core/auth"
 	"atajo/internal/core/errs"
 	"atajo/internal/http/httpx"
+	"atajo/internal/http/reqlog"
 	"atajo/internal/service/transfer"
 )
 
@@ -72,7 +73,7 @@ func (b *fileBody) readBody(r *http.Request) error {
 type importInput struct {
 	DryRun      bool   `query:"dryRun" doc:"Report what would happen, and change nothing."`
 	KeepDomains bool   `query:"keepDomains" doc:"Put links on the domains that the file names, and add those."`
-	Owner       string `query:"owner" doc:"The user who gets the links; the caller unless set."`
+	Owner       string `query:"owner" doc:"The user or team that gets the links; the caller unless set."`
 	AnyCase     bool   `query:"anyCase" doc:"Whether codes match in any case; as at the source unless set."`
 	StripPrefix string `query:"stripPrefix" doc:"A sub-path to drop from the codes, such as /s."`
 	AddHTTPS    bool   `query:"addHttps" doc:"Add https:// to targets without a scheme."`
@@ -126,26 +127,33 @@ func (a *API) importLinks(
 	// An import may take longer than httpx.RequestTimeout, so it gets a timeout of its own.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), transfer.UploadTimeout)
 	defer cancel()
+	release, err := a.Transfer.AcquireImportSlot(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
 	files := []transfer.File{{Content: in.file, Size: in.size}}
 	return respond(a.Transfer.Import(ctx, p, files, in.options()))
 }
 
 type exportInput struct {
 	Format transfer.Format `query:"format" default:"jsonl" enum:"jsonl,csv"`
+	Owner  string          `query:"owner" doc:"A user or a team. Unless set, the caller, or everybody for an admin."`
 }
 
 func (a *API) exportLinks(ctx context.Context, p auth.Principal, in *exportInput) (*huma.StreamResponse, error) {
 	// Once the stream has begun, an error can no longer be sent as a problem.
-	release, err := a.Transfer.ReserveExport(ctx, p, in.Format)
+	export, err := a.Transfer.Export(ctx, p, in.Owner, in.Format)
 	if err != nil {
 		return nil, err
 	}
+	reqlog.FromContext(ctx).Fail(export.AuditErr)
 	stream := func(humaCtx huma.Context) {
-		defer release()
+		defer export.Close()
 		_, w := humago.Unwrap(humaCtx)
 		httpx.Stream(ctx, w, in.Format.ContentType(), in.Format.Disposition(), func() error {
 			// An export may take longer than httpx.RequestTimeout.
-			return a.Transfer.Export(context.WithoutCancel(ctx), p, w, in.Format)
+			return export.Stream(context.WithoutCancel(ctx), w)
 		})
 	}
 	return &huma.StreamResponse{Body: stream}, nil

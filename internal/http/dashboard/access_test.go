@@ -57,6 +57,7 @@ func newAccessSite(t *testing.T) accessSite {
 		"POST /-/password",
 		"POST /-/sign-out",
 		"GET /-/transfer",
+		"POST /-/transfer",
 		"GET /-/export?format=csv",
 	}
 	s.ownerRoutes = []string{
@@ -83,7 +84,6 @@ func newAccessSite(t *testing.T) accessSite {
 		fmt.Sprintf("POST /-/keys/%d/revoke", key.ID),
 	}
 	s.adminRoutes = []string{
-		"POST /-/transfer",
 		"GET /-/users",
 		"POST /-/users",
 		"POST /-/users/ben/promote",
@@ -185,9 +185,7 @@ func TestMemberReachesNoOtherUsersObjectAndNoAdminRoute(t *testing.T) {
 			values.Set("seen", seenState(s.link("plan")))
 		}
 		r := s.admin.call(route, values)
-		if route == "POST /-/transfer" {
-			r.expect(422).expectText("choose a file")
-		} else if r.status != 200 && r.status != 303 {
+		if r.status != 200 && r.status != 303 {
 			t.Errorf("%s for the admin: got %d", route, r.status)
 		}
 	}

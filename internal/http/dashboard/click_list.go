@@ -9,6 +9,7 @@ import (
 	"atajo/internal/core/link"
 	"atajo/internal/core/paging"
 	"atajo/internal/http/httpx"
+	"atajo/internal/http/reqlog"
 	"atajo/internal/lib/sheet"
 	"atajo/internal/service/clicks"
 )
@@ -121,6 +122,7 @@ func (r *request) sendClicks(source clickSource, query clicks.Query) error {
 		return err
 	}
 	defer export.Close()
+	reqlog.FromContext(r.ctx).Fail(export.AuditErr)
 	httpx.Stream(r.ctx, r.w, format.ContentType(), format.Disposition(), func() error {
 		if format == clicks.CSV {
 			// Excel needs the mark to recognise UTF-8. If this write fails, so do those of the export.

@@ -39,7 +39,7 @@ func pageCases(resetURL string) []pageCase {
 	const (
 		tabs       = ".tabs a"
 		adminTabs  = "API keys|Password|Teams|Users|Domains|Blocked hosts|Import and export"
-		memberTabs = "API keys|Password|Export"
+		memberTabs = "API keys|Password|Import and export"
 	)
 	return []pageCase{
 		{
@@ -129,7 +129,7 @@ func pageCases(resetURL string) []pageCase {
 		{
 			template: "transfer", path: "/-/transfer", selector: controls,
 			admin:  "Import|Try it without changes|JSON Lines|CSV",
-			member: "JSON Lines|CSV",
+			member: "Import|Try it without changes|JSON Lines|CSV",
 		},
 		{
 			template: "users", path: "/-/users", selector: ".entries li:last-child :not(.menu) > button, .narrow a",
@@ -237,10 +237,12 @@ func TestEachPageOffersAdminsAndMembersWhatTheyMayDo(t *testing.T) {
 	}
 }
 
-func TestEmptyListOffersAnImportOnlyToAdmins(t *testing.T) {
+func TestEmptyListOffersAnImportToThoseWhoMayImport(t *testing.T) {
 	s := newSite(t)
+	viewer := s.browserOf(s.Join(s.AddMember("ana"), s.AddTeam("print"), auth.TeamViewer))
 	equal(t, "for an admin", s.browserOf(s.Admin).get("/-/").text(".empty a"), "Import your links")
-	equal(t, "for a member", s.browserOf(s.AddMember("ana")).get("/-/").expectText("No links yet").text(".empty a"), "")
+	equal(t, "for a member", viewer.get("/-/").text(".empty a"), "Import your links")
+	equal(t, "for a viewer", strings.Contains(viewer.get("/-/?owner=print").expect(200).body, "Import your"), false)
 }
 
 // A misspelled action is no error in a template: it would silently hide a control from everybody.

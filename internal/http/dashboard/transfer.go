@@ -9,10 +9,12 @@ import (
 	"strconv"
 	"strings"
 
+	"atajo/internal/core/auth"
 	"atajo/internal/core/errs"
 	"atajo/internal/http/httpx"
 	"atajo/internal/http/reqlog"
 	"atajo/internal/lib/sheet"
+	"atajo/internal/service/authz"
 	"atajo/internal/service/transfer"
 )
 
@@ -20,19 +22,47 @@ import (
 type transferPage struct {
 	MaxFileBytes int
 	Fields       []transfer.Field // What a column can be read as.
+	Owners       []string         // The user, and the teams for which they may import.
 
 	// The remaining fields are set after an import or a dry run.
 	FileNames string
+	LinksURL  string // The list that has the imported links.
 	Columns   []transfer.Column
 	Report    *transfer.Report // Nil if the import failed before it created any link.
 	UploadID  string           // Identifies the saved files for another attempt. Empty if none are saved.
 }
 
-func newTransferPage() transferPage {
-	return transferPage{MaxFileBytes: maxFileBytes, Fields: transfer.Fields()}
+func newTransferPage(p auth.Principal) transferPage {
+	data := transferPage{MaxFileBytes: maxFileBytes, Fields: transfer.Fields(), Owners: []string{p.Account.Name}}
+	for _, membership := range p.Teams {
+		if authz.CanFor(p, authz.ImportLinks, membership.TeamID) {
+			data.Owners = append(data.Owners, membership.TeamName)
+		}
+	}
+	return data
 }
 
-func (d *Dashboard) showTransfer(r *request) error { return r.render("transfer", newTransferPage()) }
+func (d *Dashboard) showTransfer(r *request) error {
+	if err := r.authorizeTransfer(authz.ExportLinks); err != nil {
+		return err
+	}
+	if !r.isPost() && r.selected.Name != "" {
+		r.form.Set(ownerParam, r.selected.Name) // The URL may have it in another case than the choices.
+	}
+	return r.render("transfer", newTransferPage(r.principal))
+}
+
+// authorizeTransfer returns an error unless the user may do an action for the owner in the URL, if there is one.
+func (r *request) authorizeTransfer(action authz.Action) error {
+	switch {
+	case r.selected.Unknown != "":
+		return errs.NotFound("there is no user or team named %.80q", r.selected.Unknown)
+	case r.selected.ID == auth.NoOwner:
+		return nil
+	default:
+		return authz.AuthorizeFor(r.principal, action, r.selected.Account)
+	}
+}
 
 // restoreImportForm shows an import form that was submitted and not acted on. No page can fill in a file input, so
 // the files that are at hand get a dry run, which keeps them for the import.
@@ -57,9 +87,20 @@ type upload struct {
 // importLinks imports the files in the form, or those that an earlier request saved. The files stay saved for as long
 // as the user may want to try again with other options, so that they need not be uploaded twice.
 func (d *Dashboard) importLinks(r *request) error {
+	if err := r.authorizeTransfer(authz.ImportLinks); err != nil {
+		return err
+	}
+	if !r.form.Has(ownerParam) {
+		r.form.Set(ownerParam, r.selected.Name)
+	}
 	// An import may take longer than the usual request timeout.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(r.ctx), transfer.UploadTimeout)
 	defer cancel()
+	release, err := d.Transfer.AcquireImportSlot(ctx, r.principal)
+	if err != nil {
+		return r.rejectForm(err, d.showTransfer)
+	}
+	defer release()
 	up, err := d.findUpload(ctx, r)
 	if err != nil {
 		return r.rejectForm(err, d.showTransfer)
@@ -70,19 +111,21 @@ func (d *Dashboard) importLinks(r *request) error {
 	if failed {
 		r.form.setError(r.recordError(err))
 	}
-	data := newTransferPage()
+	data := newTransferPage(r.principal)
 	data.FileNames = up.fileNames()
+	data.LinksURL = withOwner(homePath, r.form.trimmed(ownerParam))
 	data.Columns = report.Columns
 	if !failed || report.Created > 0 {
 		data.Report = &report
 	}
 
-	// Rows that lack a scheme can be imported by another attempt, with the option that adds one.
-	mayRetry := failed || report.DryRun || report.WithoutScheme > 0
+	// Rows that lack a scheme can be imported by another attempt, with the option that adds one. So can those
+	// beyond the rate limit.
+	mayRetry := failed || report.DryRun || report.WithoutScheme > 0 || report.RateLimited > 0
 	if mayRetry {
 		data.UploadID, err = d.keepUpload(ctx, r, up)
 	} else {
-		r.form.Values = url.Values{}
+		r.form.Values = url.Values{ownerParam: {r.selected.Name}}
 		err = d.Transfer.DeleteUpload(ctx, r.principal)
 	}
 	if err != nil {
@@ -138,7 +181,7 @@ func importOptions(f *form) transfer.Options {
 	options := transfer.Options{
 		DryRun:      f.Has("dryRun"),
 		KeepDomains: f.Has("keepDomains"),
-		Owner:       f.trimmed("owner"),
+		Owner:       f.trimmed(ownerParam),
 		StripPrefix: f.trimmed("stripPrefix"),
 		AddHTTPS:    f.Has("addHttps"),
 		DateOrder:   f.Get("dateOrder"),
@@ -159,18 +202,19 @@ func importOptions(f *form) transfer.Options {
 
 func (d *Dashboard) exportLinks(r *request) error {
 	format := transfer.Format(r.form.Get("format"))
-	release, err := d.Transfer.ReserveExport(r.ctx, r.principal, format)
+	export, err := d.Transfer.Export(r.ctx, r.principal, r.form.Get(ownerParam), format)
 	if err != nil {
 		return err
 	}
-	defer release()
+	defer export.Close()
+	reqlog.FromContext(r.ctx).Fail(export.AuditErr)
 	httpx.Stream(r.ctx, r.w, format.ContentType(), format.Disposition(), func() error {
 		if format == transfer.CSV {
 			// Excel needs the mark to recognise UTF-8. If this write fails, so do those of the export.
 			_, _ = io.WriteString(r.w, sheet.ByteOrderMark)
 		}
 		// An export may take longer than the usual request timeout.
-		return d.Transfer.Export(context.WithoutCancel(r.ctx), r.principal, r.w, format)
+		return export.Stream(context.WithoutCancel(r.ctx), r.w)
 	})
 	return nil
 }

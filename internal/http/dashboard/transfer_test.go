@@ -7,7 +7,11 @@ import (
 	"net/http"
 	"net/url"
 	"testing"
+	"time"
 
+	"atajo/internal/core/auth"
+	"atajo/internal/lib/ratelimit"
+	"atajo/internal/service"
 	"atajo/internal/service/transfer"
 	"atajo/internal/storage/sqldb"
 	"atajo/internal/testutil/dbtest"
@@ -52,7 +56,7 @@ func TestAdminImportsAFileAndExportsItsLinks(t *testing.T) {
 	b := s.browserOf(s.Admin)
 	dayFirst := inputs{"dateOrder": "day-first"}
 
-	s.browserOf(s.AddMember("ana")).upload(file, dayFirst).expect(403)
+	b.post("/-/transfer", url.Values{"token": {b.csrfToken()}}).expect(422).expectText("choose a file")
 	rejected := b.upload(file, inputs{"dateOrder": ""}).expect(422)
 	equal(t, "the errors beside the date order", len(rejected.texts("#dateOrder-note.error")), 1)
 	b.upload(file, inputs{"dateOrder": "day-first", "dryRun": ""}).expect(200).expectText("nothing was changed")
@@ -90,7 +94,45 @@ func TestDryRunIsCorrectedAndImportedWithoutASecondUpload(t *testing.T) {
 	})
 }
 
-func TestOnlyAnAdminsImportMayHaveALargeBody(t *testing.T) {
+func TestEditorImportsIntoTheSelectedTeamAndAViewerOnlyExports(t *testing.T) {
+	const (
+		file = "code,url\nsale," + target + "\n"
+		path = "/-/transfer?owner=PRINT"
+	)
+	s := newSite(t)
+	team := s.AddTeam("print")
+	editor := s.browserOf(s.Join(s.AddMember("ana"), team, auth.TeamEditor))
+	viewer := s.browserOf(s.Join(s.AddMember("ben"), team, auth.TeamViewer))
+	outsider := s.browserOf(s.AddMember("eve"))
+
+	viewer.upload(file, inputs{"owner": "print"}).expect(403).expectText("needs the role editor")
+	outsider.upload(file, inputs{"owner": "print"}).expect(403)
+	outsider.get(path).expect(404)
+	outsider.get("/-/export?format=csv&owner=print").expect(404)
+	equal(t, "the links so far", s.codes(), nil)
+
+	equal(t, "the chosen owner", editor.open(path).value("owner"), "print")
+	dryRun := editor.newUpload(url.Values{"token": {editor.csrfToken()}, "file": {file}, "dryRun": {""}})
+	dryRun.URL.RawQuery = "owner=print"
+	imported := editor.do(dryRun).submit("Import now", nil).expectText("Imported links.csv")
+	equal(t, "the owner", s.link("sale").OwnerName, "print")
+	equal(t, "the owner of the next import", imported.value("owner"), "print")
+	imported.follow("Show the links").expectText("sale")
+
+	page := viewer.open(path)
+	equal(t, "what a viewer is offered", page.texts("main .card a, main .card button"), []string{"JSON Lines", "CSV"})
+	contains(t, "the export", page.follow("CSV").body, "sale,")
+}
+
+func TestImportAtTheRateLimitKeepsTheFileForTheRest(t *testing.T) {
+	const file = "code,url\none," + target + "\ntwo," + target + "\n"
+	s := newSite(t, func(c *service.Config) { c.UserRate = ratelimit.Rate{N: 1, Per: time.Hour} })
+	partial := s.browserOf(s.AddMember("ana")).upload(file, nil).expect(200).expectText("1 of the rows")
+	equal(t, "the links", s.codes(), []string{"one"})
+	partial.submit("Import now", nil).expect(429).expectText("1/h", "Import now")
+}
+
+func TestOnlyAUsersImportMayHaveALargeBody(t *testing.T) {
 	s := newSite(t)
 	admin := s.browserOf(s.Admin)
 	for _, c := range []struct {
@@ -102,11 +144,11 @@ func TestOnlyAnAdminsImportMayHaveALargeBody(t *testing.T) {
 		{"an admin", admin, "POST", "/-/transfer", transfer.MaxUploadBytes},
 		{"an admin", admin, "GET", "/-/transfer", 0},
 		{"an admin", admin, "POST", "/-/", 0},
-		{"a member", s.browserOf(s.AddMember("ana")), "POST", "/-/transfer", 0},
+		{"a member", s.browserOf(s.AddMember("ana")), "POST", "/-/transfer", transfer.MaxUploadBytes},
 		{"an anonymous user", s.newBrowser(), "POST", "/-/transfer", 0},
 	} {
 		limit, err := s.dashboard.BodyLimit(c.browser.newRequest(c.method, c.path, nil))
 		servicetest.Check(t, err)
-		equal(t, c.method+" "+c.path+" by "+c.who, limit, c.want)
+		equal(t, c.method+" "+c.path+" by "+c.who, limit.Bytes, c.want)
 	}
 }

@@ -25,23 +25,23 @@ func isUpload(r *http.Request) bool {
 	return r.Method == http.MethodPost && r.URL.Path == transferPath
 }
 
-// BodyLimit returns how many bytes the body of a request may have, or 0 for the server's usual limit. The server
+// BodyLimit returns how large the body of a request may be, or zero for the server's usual limit. The server
 // calls it with the request's headers, before it reads the body. Only a user who is signed in and may import links
 // can make the server hold a large body in memory. It returns an error if the session cannot be checked.
-func (d *Dashboard) BodyLimit(head *http.Request) (int, error) {
+func (d *Dashboard) BodyLimit(head *http.Request) (httpx.BodyLimit, error) {
 	if !isUpload(head) {
-		return 0, nil
+		return httpx.BodyLimit{}, nil
 	}
 	ctx, cancel := context.WithTimeout(head.Context(), httpx.RequestTimeout)
 	defer cancel()
 	principal, err := d.authenticateSession(ctx, head)
 	switch {
 	case httpx.IsServerFault(err):
-		return 0, err
+		return httpx.BodyLimit{}, err
 	case err != nil || !authz.Can(principal, authz.ImportLinks):
-		return 0, nil
+		return httpx.BodyLimit{}, nil
 	default:
-		return transfer.MaxUploadBytes, nil
+		return httpx.BodyLimit{Bytes: transfer.MaxUploadBytes, AccountID: principal.Account.ID}, nil
 	}
 }
 

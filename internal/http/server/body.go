@@ -13,7 +13,8 @@ package server
 //  3. A body that exceeds maxBodyBytes, or finds the general budget used up, is
 //     charged to the large-body budget. Only requests that AppHandler.BodyLimit
 //     allows may use that, which are authenticated batches and imports. They also
-//     get largeBodyReadTimeout to arrive.
+//     get largeBodyReadTimeout to arrive. One account may hold only a share of
+//     this budget, so that its slow uploads leave room for those of others.
 //
 // Nothing waits for a budget. A body that is too large is rejected with 413, and
 // one for which there is no memory at the moment with 503. So is one whose limit
@@ -24,6 +25,8 @@ import (
 	"io"
 	"net/http"
 	"time"
+
+	"atajo/internal/http/httpx"
 )
 
 // chunkedLength is the ContentLength of a chunked body, whose size is not known in advance.
@@ -35,6 +38,7 @@ type bodyReader struct {
 	request *http.Request
 	socket  *socket
 	charges *charges
+	limit   httpx.BodyLimit // zero until the app handler has been asked
 }
 
 // bodyLimitError is an error from AppHandler.BodyLimit.
@@ -53,11 +57,10 @@ func (s *Server) readBody(r *http.Request, c *conn, charges *charges) ([]byte, e
 	}
 	reader := bodyReader{server: s, request: r, socket: &c.socket, charges: charges}
 	if r.ContentLength > maxBodyBytes {
-		limit, err := reader.appLimit()
-		if err != nil {
+		if err := reader.askAppForLimit(); err != nil {
 			return nil, err
 		}
-		if r.ContentLength > int64(limit) {
+		if r.ContentLength > int64(reader.limit.Bytes) {
 			return nil, bodyTooLarge()
 		}
 	}
@@ -79,7 +82,7 @@ func countFields(r *http.Request) int {
 	return count
 }
 
-func (b bodyReader) readAll() ([]byte, error) {
+func (b *bodyReader) readAll() ([]byte, error) {
 	stream := b.request.Body
 	length := int(b.request.ContentLength)
 
@@ -114,24 +117,23 @@ func atEOF(stream io.Reader) bool {
 	return n == 0 && errors.Is(err, io.EOF)
 }
 
-// appLimit returns the size of body that the app handler allows the request. It returns 0 if the request may not use
-// the large-body budget.
-func (b bodyReader) appLimit() (limit int, err error) {
+// askAppForLimit sets b.limit. That stays zero if the request may not use the large-body budget.
+func (b *bodyReader) askAppForLimit() (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = bodyLimitError{newPanicError(cause)}
 		}
 	}()
-	limit, err = b.server.config.App.BodyLimit(b.request)
+	b.limit, err = b.server.config.App.BodyLimit(b.request)
 	if err != nil {
-		return 0, bodyLimitError{err}
+		return bodyLimitError{err}
 	}
-	return limit, nil
+	return nil
 }
 
 // reserveBuffer returns the next size for a body's buffer, which is full at oldSize bytes, and charges the growth to a
 // budget. length is the request's content length, or chunkedLength.
-func (b bodyReader) reserveBuffer(length, oldSize int) (int, error) {
+func (b *bodyReader) reserveBuffer(length, oldSize int) (int, error) {
 	newSize := max(freeBodyBytes, 2*oldSize)
 	if length != chunkedLength {
 		newSize = min(newSize, length)
@@ -150,11 +152,10 @@ func (b bodyReader) reserveBuffer(length, oldSize int) (int, error) {
 		newSize = length
 	}
 	if length <= maxBodyBytes { // For a longer body, readBody has already asked the app handler.
-		limit, err := b.appLimit()
-		if err != nil {
+		if err := b.askAppForLimit(); err != nil {
 			return 0, err
 		}
-		newSize = min(newSize, limit)
+		newSize = min(newSize, b.limit.Bytes)
 	}
 	if err := b.chargeLargeBody(oldSize, newSize); err != nil {
 		return 0, err
@@ -164,14 +165,19 @@ func (b bodyReader) reserveBuffer(length, oldSize int) (int, error) {
 
 // chargeLargeBody charges the growth of a buffer to the large-body budget, and extends the read timeout. If allowedSize
 // is no more than oldSize, the app handler does not let the buffer grow.
-func (b bodyReader) chargeLargeBody(oldSize, allowedSize int) error {
+func (b *bodyReader) chargeLargeBody(oldSize, allowedSize int) error {
 	if allowedSize <= oldSize {
 		if oldSize >= maxBodyBytes {
 			return bodyTooLarge()
 		}
 		return serverBusy() // The body would be acceptable if the general budget had room.
 	}
-	if !b.charges.tryAcquire(b.server.budgets.largeBodies, allowedSize-oldSize) {
+	budgets := b.server.budgets
+	growth := allowedSize - oldSize
+	if !b.charges.tryAcquireShare(budgets.largeBodyShares, b.limit.AccountID, growth) {
+		return serverBusy()
+	}
+	if !b.charges.tryAcquire(budgets.largeBodies, growth) {
 		return serverBusy()
 	}
 	return b.socket.SetReadDeadline(time.Now().Add(largeBodyReadTimeout))

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"atajo/internal/http/httpx"
 )
 
 // countingApp responds with the number of bytes in the request's body.
@@ -19,7 +21,11 @@ func (countingApp) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	fmt.Fprint(w, n)
 }
 
-func (a countingApp) BodyLimit(*http.Request) (int, error) { return a.bodyLimit, nil }
+// BodyLimit takes the account's ID from the header Account.
+func (a countingApp) BodyLimit(head *http.Request) (httpx.BodyLimit, error) {
+	accountID, _ := strconv.ParseInt(head.Header.Get("Account"), 10, 64)
+	return httpx.BodyLimit{Bytes: a.bodyLimit, AccountID: accountID}, nil
+}
 
 func TestBodyIsAcceptedOnlyWithinItsLimitAndBudget(t *testing.T) {
 	const (
@@ -65,6 +71,26 @@ func TestBodyIsAcceptedOnlyWithinItsLimitAndBudget(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestOneAccountHoldsOnlyItsShareOfTheLargeBodyBudget(t *testing.T) {
+	s := newTestServer(t, countingApp{bodyLimit: largeBodyShareBytes}).start(t)
+	announce := func(account string, size int) string {
+		return requestHead("POST /api/import", "Account: "+account, "Expect: 100-continue",
+			fmt.Sprint("Content-Length: ", size))
+	}
+	const small = maxBodyBytes + 1
+	stalled := s.dial(t).send(announce("1", largeBodyShareBytes))
+	stalled.expect(100)
+	s.dial(t).send(announce("1", small)).expectProblem(503)
+	s.dial(t).send(announce("2", small)).expect(100)
+
+	must(t, stalled.CloseWrite())
+	stalled.expectProblem(400)
+	stalled.expectEOF()
+	eventually(t, "the share is free again", func() bool {
+		return s.budgets.largeBodyShares.tryAdd(1, largeBodyShareBytes)
+	})
 }
 
 func TestBodyIsRequestedOnlyIfItIsAcceptable(t *testing.T) {

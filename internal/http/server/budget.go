@@ -1,6 +1,8 @@
 package server
 
 import (
+	"sync"
+
 	"golang.org/x/sync/semaphore"
 )
 
@@ -11,6 +13,8 @@ type budgets struct {
 	largeBodies   budget // bytes of request bodies that AppHandler.BodyLimit has allowed
 	responses     budget // bytes of buffered responses
 	streams       budget // number of streamed responses
+
+	largeBodyShares *shares // of largeBodies
 }
 
 func newBudgets() budgets {
@@ -19,6 +23,8 @@ func newBudgets() budgets {
 		largeBodies:   newBudget(largeBodyBudgetBytes),
 		responses:     newBudget(responseBudgetBytes),
 		streams:       newBudget(maxStreams),
+
+		largeBodyShares: newShares(largeBodyShareBytes),
 	}
 }
 
@@ -31,27 +37,59 @@ func newBudget(size int64) budget {
 	return budget{units: semaphore.NewWeighted(size)}
 }
 
-// charges lists the units that one request holds. The zero value holds none.
-type charges []charge
+// shares limits how many units of a budget each account holds. It is safe for concurrent use.
+type shares struct {
+	limit int
 
-type charge struct {
-	budget budget
-	units  int64
+	mu   sync.Mutex
+	held map[int64]int // by the account's ID
 }
+
+func newShares(limit int) *shares {
+	return &shares{limit: limit, held: map[int64]int{}}
+}
+
+// tryAdd changes the units that an account holds by n, unless they would then exceed the limit.
+func (s *shares) tryAdd(accountID int64, n int) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	held := s.held[accountID] + n
+	switch {
+	case held > s.limit:
+		return false
+	case held == 0:
+		delete(s.held, accountID)
+	default:
+		s.held[accountID] = held
+	}
+	return true
+}
+
+// charges has a function to give back each of the things that one request holds. The zero value holds nothing.
+type charges []func()
 
 // tryAcquire takes n more units of a budget, and reports whether they were available. It never waits.
 func (c *charges) tryAcquire(b budget, n int) bool {
 	if !b.units.TryAcquire(int64(n)) {
 		return false
 	}
-	*c = append(*c, charge{budget: b, units: int64(n)})
+	*c = append(*c, func() { b.units.Release(int64(n)) })
+	return true
+}
+
+// tryAcquireShare is tryAcquire for an account's share of a budget.
+func (c *charges) tryAcquireShare(s *shares, accountID int64, n int) bool {
+	if !s.tryAdd(accountID, n) {
+		return false
+	}
+	*c = append(*c, func() { s.tryAdd(accountID, -n) })
 	return true
 }
 
 // release gives all units back.
 func (c *charges) release() {
-	for _, held := range *c {
-		held.budget.units.Release(held.units)
+	for _, giveBack := range *c {
+		giveBack()
 	}
 	*c = nil
 }

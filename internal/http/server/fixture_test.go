@@ -17,6 +17,7 @@ import (
 
 	"atajo/internal/clicks/ingest"
 	"atajo/internal/core/link"
+	"atajo/internal/http/httpx"
 	"atajo/internal/http/redirect"
 	"atajo/internal/http/reqlog"
 	"atajo/internal/resolve"
@@ -267,7 +268,7 @@ func requestHead(methodAndPath string, fields ...string) string {
 type appFunc func(http.ResponseWriter, *http.Request)
 
 func (f appFunc) ServeHTTP(w http.ResponseWriter, r *http.Request) { f(w, r) }
-func (appFunc) BodyLimit(*http.Request) (int, error)               { return 0, nil }
+func (appFunc) BodyLimit(*http.Request) (httpx.BodyLimit, error)   { return httpx.BodyLimit{}, nil }
 
 // echoApp responds with the request's method, URI and body.
 func echoApp() AppHandler {

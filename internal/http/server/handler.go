@@ -26,10 +26,10 @@ import (
 type AppHandler interface {
 	http.Handler
 
-	// BodyLimit returns how many bytes of body a request may have, or 0 if the request may not use the large-body
+	// BodyLimit returns how large a body a request may have, or zero if the request may not use the large-body
 	// budget. It must not read the body, and is called only if that exceeds the usual limit or the general budget.
 	// It returns an error only if it cannot tell.
-	BodyLimit(head *http.Request) (int, error)
+	BodyLimit(head *http.Request) (httpx.BodyLimit, error)
 }
 
 // serveHTTP handles every request that the fast path has passed on to net/http.

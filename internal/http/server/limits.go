@@ -41,9 +41,10 @@ const (
 const (
 	generalBodyBudgetBytes = 32 << 20
 
-	// largeBodyBudgetBytes must hold the largest body that AppHandler.BodyLimit
-	// can allow.
-	largeBodyBudgetBytes = 64 << 20
+	// largeBodyShareBytes is how much of largeBodyBudgetBytes one account may hold.
+	// It must hold the largest body that AppHandler.BodyLimit can allow.
+	largeBodyShareBytes  = 64 << 20
+	largeBodyBudgetBytes = 2 * largeBodyShareBytes
 
 	responseBudgetBytes = 64 << 20
 

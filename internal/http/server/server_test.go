@@ -12,6 +12,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"atajo/internal/http/httpx"
 	"atajo/internal/http/page"
 	"atajo/internal/http/redirect"
 )
@@ -25,7 +26,7 @@ func (panickingApp) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
 	panic("a bug")
 }
 
-func (panickingApp) BodyLimit(*http.Request) (int, error) { panic("a bug") }
+func (panickingApp) BodyLimit(*http.Request) (httpx.BodyLimit, error) { panic("a bug") }
 
 // expectErrorPage checks that the response is the page for a 500 and nothing else, and that the connection ends.
 func expectErrorPage(t *testing.T, s *testServer, c *client) {

@@ -26,6 +26,7 @@ const (
 
 	EditLinks     Action = "editLinks" // and delete them
 	GiveLinks     Action = "giveLinks" // to another owner
+	ImportLinks   Action = "importLinks"
 	ManageKeys    Action = "manageKeys"
 	ManageMembers Action = "manageMembers"
 	ManageAccount Action = "manageAccount" // change one's own password, and sign out
@@ -33,8 +34,8 @@ const (
 	AccessAllAccounts  Action = "accessAllAccounts" // apply any other action to everybody's links and keys
 	LockLinks          Action = "lockLinks"         // lock a link, and change a locked one
 	ReuseDeletedCodes  Action = "reuseDeletedCodes"
-	RaiseRateLimits    Action = "raiseRateLimits" // give a key a limit that replaces its owner's
-	ImportLinks        Action = "importLinks"
+	RaiseRateLimits    Action = "raiseRateLimits"    // give a key a limit that replaces its owner's
+	ImportInstallation Action = "importInstallation" // import all that a file holds, and with no rate limit
 	ExportInstallation Action = "exportInstallation" // with password hashes, deleted codes, domains and blocks
 	ManageUsers        Action = "manageUsers"
 	ManageTeams        Action = "manageTeams" // create, rename and delete them
@@ -52,11 +53,11 @@ func (a Action) requirements() (auth.Scope, auth.TeamRole) {
 		return auth.ScopeRead, auth.TeamViewer
 	case ReadAudit:
 		return auth.ScopeRead, auth.TeamManager
-	case EditLinks:
+	case EditLinks, ImportLinks: // An import both creates links and reports on existing ones.
 		return auth.ScopeWrite, auth.TeamEditor
 	case GiveLinks, ManageKeys, ManageMembers, ManageAccount:
 		return auth.ScopeWrite, auth.TeamManager
-	case AccessAllAccounts, LockLinks, ReuseDeletedCodes, ImportLinks, ExportInstallation,
+	case AccessAllAccounts, LockLinks, ReuseDeletedCodes, ImportInstallation, ExportInstallation,
 		RaiseRateLimits, ManageUsers, ManageTeams, ManageDomains, ManageBlocks:
 		return auth.ScopeAdmin, auth.TeamManager
 	default:

@@ -21,7 +21,7 @@ type Config struct {
 	Owners   *accounts.Owners
 	Domains  *domains.Service
 	Stats    *stats.Service
-	Transfer *transfer.Service // for its limit on a user's exports
+	Transfer *transfer.Service // limits a user's exports, and adds them to the audit log
 }
 
 // Service reads and erases single clicks. It is safe for concurrent use.

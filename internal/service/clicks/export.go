@@ -6,9 +6,11 @@ import (
 	"io"
 	"time"
 
+	"atajo/internal/core/audit"
 	"atajo/internal/core/auth"
 	"atajo/internal/core/click"
 	"atajo/internal/core/link"
+	"atajo/internal/service/transfer"
 	"atajo/internal/storage/sqldb"
 )
 
@@ -17,11 +19,12 @@ const exportBufferBytes = 64 << 10
 // Export is an export that has passed every check that can be made before its first byte. A handler needs this step,
 // because it must choose a status before it begins to stream. The caller must Close it.
 type Export struct {
+	*transfer.Download
+
 	service   *Service
 	userID    int64
 	selection selection
 	format    Format
-	release   func()
 }
 
 // ExportOfLink prepares an export of a link's clicks. It returns link.ErrNotFound if the principal may not see the
@@ -33,7 +36,7 @@ func (s *Service) ExportOfLink(
 	if err != nil {
 		return nil, err
 	}
-	return s.prepareExport(ctx, p, sel, format)
+	return s.prepareExport(ctx, p, sel, format, transfer.DownloadRequest{Link: l})
 }
 
 // Export prepares an export of the clicks on all links of the named owner. An empty name means all links that the
@@ -45,21 +48,26 @@ func (s *Service) Export(
 	if err != nil {
 		return nil, err
 	}
-	return s.prepareExport(ctx, p, sel, format)
+	return s.prepareExport(ctx, p, sel, format, transfer.DownloadRequest{OwnerName: ownerName})
 }
 
-func (s *Service) prepareExport(ctx context.Context, p auth.Principal, sel selection, format Format) (*Export, error) {
+// prepareExport also adds the export to the audit log. request says whose clicks it is about.
+func (s *Service) prepareExport(
+	ctx context.Context, p auth.Principal, sel selection, format Format, request transfer.DownloadRequest,
+) (*Export, error) {
 	if err := format.Validate(); err != nil {
 		return nil, err
 	}
 	if err := s.probeLog(ctx, sel); err != nil {
 		return nil, err
 	}
-	release, err := s.config.Transfer.AcquireExportSlot(ctx, p)
+	request.Action = audit.ClicksExported
+	request.Format = string(format)
+	download, err := s.config.Transfer.BeginDownload(ctx, p, request)
 	if err != nil {
 		return nil, err
 	}
-	return &Export{service: s, userID: p.Account.ID, selection: sel, format: format, release: release}, nil
+	return &Export{Download: download, service: s, userID: p.Account.ID, selection: sel, format: format}, nil
 }
 
 // probeLog returns an error if the log cannot be read. It asks for only the present second, since a search for the
@@ -102,6 +110,3 @@ func (e *Export) Stream(ctx context.Context, w io.Writer) (count int64, err erro
 	}
 	return count, buffer.Flush()
 }
-
-// Close lets the user start another export in place of this one.
-func (e *Export) Close() { e.release() }

@@ -204,7 +204,7 @@ func TestExportThatFailsMidwayCannotBeReadAsWhole(t *testing.T) {
 func TestExportsOfClicksAndLinksShareAUsersLimit(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, servicetest.New(t))
-	_, err := s.Transfer.ReserveExport(t.Context(), s.Admin, transfer.CSV)
+	_, err := s.Transfer.Export(t.Context(), s.Admin, "", transfer.CSV)
 	servicetest.Check(t, err)
 	s.prepare(s.Admin, clicks.CSV)
 	last := s.prepare(s.Admin, clicks.CSV)

@@ -11,6 +11,8 @@ type pendingRecord struct {
 	row     *sqldb.LinkImport
 	record  *Record
 	outcome *Outcome
+	// warnings say how the link differs from the file. They are reported only if it is created.
+	warnings []string
 }
 
 // generatesCode reports whether the record has no code, and so is recognised by its row hash.
@@ -22,14 +24,22 @@ func (im *Import) Add(ctx context.Context, records []*Record) ([]Outcome, error)
 	outcomes := make([]Outcome, len(records))
 	var pending []pendingRecord
 	for i, record := range records {
-		row, err := im.prepare(ctx, record)
+		p := pendingRecord{record: record, outcome: &outcomes[i]}
+		err := im.prepare(ctx, &p)
 		if err != nil && !IsRecordError(err) {
 			return nil, err
 		}
 		outcomes[i].Err = err
-		if row != nil {
-			pending = append(pending, pendingRecord{row: row, record: record, outcome: &outcomes[i]})
+		if p.row != nil {
+			pending = append(pending, p)
 		}
+	}
+	if im.isRestricted {
+		admitted, err := im.admit(ctx, pending)
+		if err != nil {
+			return nil, err
+		}
+		pending = admitted
 	}
 	for len(pending) > 0 {
 		retry, err := im.insert(ctx, pending)
@@ -65,12 +75,7 @@ func (im *Import) insert(ctx context.Context, pending []pendingRecord) (retry []
 			retry = append(retry, p)
 			continue
 		}
-		outcome := im.outcomeOf(row, p.record)
-		// A rejected record keeps its error, unless its link turns out to be here already.
-		isAlreadyHere := row.Conflict != nil && outcome.Err == nil
-		if !row.CheckOnly || isAlreadyHere {
-			*p.outcome = outcome
-		}
+		im.setOutcome(p, row)
 	}
 	im.to.Caches.LinksChanged(ctx) // a 404 for any of the codes may be cached
 	return retry, nil

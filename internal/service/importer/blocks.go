@@ -5,10 +5,17 @@ import (
 	"fmt"
 )
 
-// AddBlock blocks a host that the file lists as blocked. It warns if that may stop links that were here before.
-func (im *Import) AddBlock(ctx context.Context, host string) (warning string, err error) {
+// Block is a host that a file lists as blocked.
+type Block struct {
+	Host string
+}
+
+func (Block) noun() string { return "a blocked host" }
+
+// addTo warns if the block may stop links that were here before.
+func (b Block) addTo(ctx context.Context, im *Import) (warning string, err error) {
 	before := im.to.Caches.Policy()
-	blocked, err := im.to.Blocks.Add(ctx, im.principal, host)
+	blocked, err := im.to.Blocks.Add(ctx, im.principal, b.Host)
 	if err != nil || !im.hadLinks || before.Blocked[blocked.Host] {
 		return "", err
 	}

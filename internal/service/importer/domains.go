@@ -10,10 +10,11 @@ import (
 	"atajo/internal/service/domains"
 )
 
-// setDomain puts a link on its record's domain, and adds that domain if it is new.
+// setDomain puts a link on its record's domain, and adds that domain if it is new and the import is an admin's.
 func (im *Import) setDomain(ctx context.Context, l *link.Link, record *Record) error {
-	if im.to.Validator.SetDomain(l, record.Domain) == nil {
-		return nil
+	err := im.to.Validator.SetDomain(l, record.Domain)
+	if err == nil || im.isRestricted {
+		return err
 	}
 	host, err := link.ParseHost("domain", record.Domain)
 	if err != nil {
@@ -57,16 +58,20 @@ func (im *Import) createDomain(ctx context.Context, name string, fields domains.
 	if err != nil {
 		return err
 	}
-	im.addedDomains = append(im.addedDomains, domain.Name)
+	im.added.Domains = append(im.added.Domains, domain.Name)
 	return nil
 }
 
-// AddDomain adds a domain from a file. An existing domain gets only the URLs that it lacks. An empty name means the
-// default domain.
-func (im *Import) AddDomain(ctx context.Context, d link.Domain) (warning string, err error) {
+// Domain is a domain in a file. An empty Name means the default domain.
+type Domain link.Domain
+
+func (Domain) noun() string { return "a domain" }
+
+// addTo gives an existing domain only the URLs that it lacks.
+func (d Domain) addTo(ctx context.Context, im *Import) (warning string, err error) {
 	existing, err := im.to.Domains.Lookup(d.Name)
 	if err != nil {
-		return "", im.createDomain(ctx, d.Name, exportedFields(d))
+		return "", im.createDomain(ctx, d.Name, exportedFields(link.Domain(d)))
 	}
 
 	merged := existing

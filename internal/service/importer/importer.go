@@ -2,6 +2,8 @@
 // of files: package transfer reads those.
 //
 // An import never changes a live link. Running it twice adds nothing the second time.
+//
+// An admin's import restores all that a file holds. Anybody else's is restricted: see restricted.go and rate_limit.go.
 package importer
 
 import (
@@ -13,6 +15,7 @@ import (
 
 	"atajo/internal/core/auth"
 	"atajo/internal/core/errs"
+	"atajo/internal/lib/ratelimit"
 	"atajo/internal/service/accounts"
 	"atajo/internal/service/authz"
 	"atajo/internal/service/blocks"
@@ -29,7 +32,9 @@ const BatchSize = 1000
 type Destination struct {
 	DB        *sqldb.DB
 	Caches    *caches.Caches
+	Owners    *accounts.Owners
 	Users     *accounts.Users
+	Teams     *accounts.Teams
 	Domains   *domains.Service
 	Blocks    *blocks.Service
 	Validator *links.Validator
@@ -40,35 +45,49 @@ type Destination struct {
 type Service struct {
 	destination    Destination
 	newDestination func(context.Context, *sqldb.DB) (Destination, error)
+	limits         RateLimits
+	dryRunLimit    *ratelimit.Limiter
 }
 
 // New returns a Service. newDestination builds the same services on the temporary database of a dry run.
-func New(destination Destination, newDestination func(context.Context, *sqldb.DB) (Destination, error)) *Service {
-	return &Service{destination: destination, newDestination: newDestination}
+func New(
+	destination Destination, newDestination func(context.Context, *sqldb.DB) (Destination, error), limits RateLimits,
+) *Service {
+	return &Service{
+		destination:    destination,
+		newDestination: newDestination,
+		limits:         limits,
+		dryRunLimit:    newDryRunLimiter(limits),
+	}
 }
 
 // Options hold for a whole import.
 type Options struct {
-	// Owner is the name of the user who gets every link. If it is empty, a link goes to the user that its record
-	// names, or else to the principal, or on the command line to the admin user.
+	// Owner is the name of the user or the team that gets every link. If it is empty, a link goes to the owner that its
+	// record names, or else to the principal, or on the command line to the admin user.
 	Owner  string
 	DryRun bool
 }
 
-// Import is one running import. It is not subject to the rate limit, and is not safe for concurrent use.
+// Import is one running import. It is not safe for concurrent use.
 type Import struct {
-	to        Destination
-	principal auth.Principal
-	startedAt time.Time
-	hadLinks  bool // the installation had links before, which a block or a domain's URL in the file may affect
+	service      *Service
+	to           Destination
+	principal    auth.Principal
+	isRestricted bool // the principal is not an admin
+	startedAt    time.Time
+	hadLinks     bool // the installation had links before, which a block or a domain's URL in the file may affect
 
 	defaultOwner auth.Account
 	forceOwner   bool // defaultOwner gets every link, whatever its record says
 
-	usersByName      map[string]auth.Account // by the name that the file uses
+	accountsByName   map[string]auth.Account // by the name that the file uses
+	isNewAccount     map[int64]bool          // by ID, for those that this import has added
 	deletedDomainIDs map[string]int64        // by name, for the deleted codes on domains that are not registered
-	addedUsers       []string
-	addedDomains     []string
+	added            Added
+
+	limitErr     error         // set once a rate limit is reached
+	triedByOwner map[int64]int // the new links of a restricted dry run
 
 	dryRunFolder string // empty unless this is a dry run
 }
@@ -79,11 +98,7 @@ func (s *Service) Begin(ctx context.Context, p auth.Principal, options Options) 
 		return nil, err
 	}
 	ownerName := cmp.Or(options.Owner, p.Account.Name, auth.AdminName)
-	owner, err := s.destination.Users.Get(ctx, p, ownerName)
-	if errs.KindOf(err) == errs.KindNotFound {
-		return nil, errs.Invalid("owner",
-			"there is no user named %.80q; name another, or create the user first", ownerName)
-	}
+	owner, err := s.destination.Owners.Authorize(ctx, p, authz.ImportLinks, ownerName)
 	if err != nil {
 		return nil, err
 	}
@@ -94,13 +109,17 @@ func (s *Service) Begin(ctx context.Context, p auth.Principal, options Options) 
 	}
 
 	im := &Import{
+		service:          s,
 		to:               s.destination,
 		principal:        p,
+		isRestricted:     !authz.Can(p, authz.ImportInstallation),
 		startedAt:        links.StoredTime(time.Now()),
 		hadLinks:         len(existing) > 0,
 		defaultOwner:     owner,
 		forceOwner:       options.Owner != "",
-		usersByName:      map[string]auth.Account{},
+		accountsByName:   map[string]auth.Account{},
+		isNewAccount:     map[int64]bool{},
+		triedByOwner:     map[int64]int{},
 		deletedDomainIDs: map[string]int64{},
 	}
 	if options.DryRun {
@@ -130,19 +149,26 @@ func (s *Service) makeDryRun(ctx context.Context, im *Import) error {
 	return nil
 }
 
+func (im *Import) isDryRun() bool { return im.dryRunFolder != "" }
+
 // Close removes the temporary database of a dry run.
 func (im *Import) Close() error {
-	if im.dryRunFolder == "" {
+	if !im.isDryRun() {
 		return nil
 	}
 	return errors.Join(im.to.DB.Close(), os.RemoveAll(im.dryRunFolder))
 }
 
-// Added returns the names of the users and the domains that the import has added.
-func (im *Import) Added() (users, domains []string) { return im.addedUsers, im.addedDomains }
+// Added holds the names of what an import has added besides links.
+type Added struct {
+	Users, Teams, Domains []string
+}
+
+// Added returns what the import has added so far.
+func (im *Import) Added() Added { return im.added }
 
 // IsRecordError reports whether an error is about one record, so that the import can go on with the others.
 func IsRecordError(err error) bool {
 	kind := errs.KindOf(err)
-	return kind == errs.KindInvalid || kind == errs.KindConflict
+	return kind == errs.KindInvalid || kind == errs.KindConflict || kind == errs.KindForbidden
 }

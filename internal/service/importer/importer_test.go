@@ -24,7 +24,7 @@ func newImporter(t *testing.T, site *servicetest.Site) *importer.Service {
 	}
 	destination, err := newDestination(t.Context(), site.DB)
 	servicetest.Check(t, err)
-	return importer.New(destination, newDestination)
+	return importer.New(destination, newDestination, importer.RateLimits{})
 }
 
 func describe(outcome importer.Outcome) string {
@@ -81,7 +81,7 @@ func TestDryRunHasTheOutcomesOfARealRunAndChangesNothing(t *testing.T) {
 				t.Errorf("%+v, record %d: got %q; want %q", run, i, got, test.want)
 			}
 		}
-		if added := fmt.Sprint(im.Added()); added != "[ana] [brand.example]" {
+		if added := fmt.Sprint(im.Added()); added != "{[ana] [] [brand.example]}" {
 			t.Errorf("%+v adds %s", run, added)
 		}
 		stored, err := site.Links.ListByOffset(t.Context(), site.Admin, links.Filter{}, paging.OffsetRequest{})
@@ -91,12 +91,12 @@ func TestDryRunHasTheOutcomesOfARealRunAndChangesNothing(t *testing.T) {
 	}
 }
 
-func TestImportNeedsAnAdminAndAnOwnerWhoExists(t *testing.T) {
+func TestImportNeedsTheWriteScopeAndAnOwnerWhoExists(t *testing.T) {
 	site := servicetest.New(t)
 	imports := newImporter(t, site)
 
-	_, err := imports.Begin(t.Context(), auth.NewPrincipal(site.Admin.Account, auth.ScopeWrite), importer.Options{})
-	servicetest.WantError(t, err, errs.KindForbidden, "admin scope")
+	_, err := imports.Begin(t.Context(), auth.NewPrincipal(site.Admin.Account, auth.ScopeCreate), importer.Options{})
+	servicetest.WantError(t, err, errs.KindForbidden, "write scope")
 	_, err = imports.Begin(t.Context(), site.Admin, importer.Options{Owner: "nobody"})
 	servicetest.WantError(t, err, errs.KindInvalid, "owner: there is no user")
 }

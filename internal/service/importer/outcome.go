@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"atajo/internal/core/auth"
 	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
 	"atajo/internal/storage/sqldb"
@@ -19,12 +20,30 @@ type Outcome struct {
 	Err     error  // why the record was rejected
 }
 
+// setOutcome fills in the outcome of a record, from what the database did or found for its row.
+func (im *Import) setOutcome(p pendingRecord, row *sqldb.LinkImport) {
+	outcome := im.outcomeOf(row, p.record)
+	if outcome.Created && len(p.warnings) > 0 {
+		all := strings.Join(p.warnings, "; ") + "; " + outcome.Warning
+		outcome.Warning = strings.TrimSuffix(all, "; ")
+	}
+	// A rejected record keeps its error, unless its link turns out to be here already.
+	isAlreadyHere := row.Conflict != nil && outcome.Err == nil
+	if !p.row.CheckOnly || isAlreadyHere {
+		*p.outcome = outcome
+	}
+}
+
 // outcomeOf explains what the database did with a row. An existing link with the same code and target counts as
-// the same link.
+// the same link. Of a link that the principal may not see, it tells only what creating an alias would.
 func (im *Import) outcomeOf(row *sqldb.LinkImport, record *Record) Outcome {
 	l := row.Link
 	existing := row.Conflict
 	switch {
+	case im.isHidden(row.SameRow):
+		return Outcome{Warning: "this row was imported before, and its link has since gone to another owner"}
+	case im.isHidden(existing):
+		return conflict("%q is taken; choose another", l.Code)
 	case row.SameRow != nil:
 		return im.unchanged(l, row.SameRow)
 	case row.Revived:
@@ -52,6 +71,9 @@ func conflict(format string, args ...any) Outcome {
 // unchanged returns the outcome for a link that is here already. It warns of what the file has and that link lacks.
 func (im *Import) unchanged(l, existing *link.Link) Outcome {
 	var missing []string
+	if im.isRestricted && l.Owner != auth.NoOwner && l.Owner != existing.Owner {
+		missing = append(missing, "owner")
+	}
 	if l.Title != "" && l.Title != existing.Title {
 		missing = append(missing, "title")
 	}

@@ -14,6 +14,8 @@ import (
 	"atajo/internal/core/auth"
 	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
+	"atajo/internal/core/validate"
+	"atajo/internal/service/accounts"
 	"atajo/internal/service/links"
 	"atajo/internal/storage/sqldb"
 )
@@ -23,8 +25,11 @@ type Record struct {
 	Code    string    // empty to generate one
 	Kind    link.Kind // 0 for link.Imported
 	Domain  string    // empty for the default domain; an unknown one is added
-	Owner   *string   // nil if the file does not say, and empty for nobody; an unknown user is added
+	Owner   *string   // nil if the file does not say, and empty for nobody; an unknown one is added
 	Deleted bool      // only the code is imported, to keep it reserved
+
+	OwnerType OwnerType
+	CreatedBy string // empty if the file does not say, and audit.AnonymousActor for nobody
 
 	// Exported says that the record comes from an Atajo export. Its target may then be on one of our own domains,
 	// which was registered after the link was made. It may also repeat its scheme, which earlier releases accepted.
@@ -45,11 +50,18 @@ type Record struct {
 	Spent     int64 // the clicks that count against Options.MaxClicks
 }
 
-// prepare checks a record, adds its domain and owner if they are new, and returns the row to store.
+// prepare checks a record, adds its domain and owner if they are new, and sets the row to store.
 //
-// For a rejected record it may return both an error and a row that is marked CheckOnly. That row finds out whether
-// the link is here already, which is no failure, even if its target has been blocked since.
-func (im *Import) prepare(ctx context.Context, record *Record) (*sqldb.LinkImport, error) {
+// For a rejected record it may set a row that is marked CheckOnly. That row finds out whether the link is here already,
+// which is no failure, even if its target has been blocked since.
+func (im *Import) prepare(ctx context.Context, p *pendingRecord) error {
+	if im.isRestricted {
+		if p.record.Deleted {
+			return errs.Forbidden("only an admin can import a deleted code")
+		}
+		p.record, p.warnings = im.restrict(p.record)
+	}
+	record := p.record
 	l := &link.Link{
 		Route:     link.Route{Code: record.Code, Kind: cmp.Or(record.Kind, link.Imported), Deleted: record.Deleted},
 		CreatedAt: links.StoredTime(cmp.Or(record.CreatedAt, im.startedAt)),
@@ -57,27 +69,31 @@ func (im *Import) prepare(ctx context.Context, record *Record) (*sqldb.LinkImpor
 	if record.Code == "" && !record.Deleted {
 		l.Kind = link.Generated
 	} else if err := validateCode(l); err != nil {
-		return nil, err
+		return err
 	}
 
 	if err := im.setFields(l, record); err != nil {
-		if record.Code == "" || im.to.Validator.SetDomain(l, record.Domain) != nil {
-			return nil, err
+		if record.Code != "" && im.to.Validator.SetDomain(l, record.Domain) == nil {
+			l.URL = record.URL
+			p.row = &sqldb.LinkImport{Link: l, CheckOnly: true}
 		}
-		l.URL = record.URL
-		return &sqldb.LinkImport{Link: l, CheckOnly: true}, err
+		return err
 	}
 	if err := im.setDomain(ctx, l, record); err != nil {
-		return nil, err
+		return err
 	}
-	if err := im.setOwner(ctx, l, record.Owner); err != nil {
-		return nil, err
+	warning, err := im.setOwner(ctx, l, record)
+	if err != nil {
+		return err
 	}
-	by := audit.ActorOf(im.principal)
+	if warning != "" {
+		p.warnings = append(p.warnings, warning)
+	}
+	p.row = &sqldb.LinkImport{Link: l, By: audit.ActorOf(im.principal)}
 	if record.Code == "" {
-		return &sqldb.LinkImport{Link: l, By: by, RowHash: rowHash(l, record)}, nil
+		p.row.RowHash = rowHash(l, record)
 	}
-	return &sqldb.LinkImport{Link: l, By: by}, nil
+	return nil
 }
 
 // validateCode allows any code that a visit could reach, since other shorteners have other rules for aliases.
@@ -97,6 +113,11 @@ func (im *Import) setFields(l *link.Link, record *Record) error {
 	}
 	if err := record.validate(); err != nil {
 		return err
+	}
+	if im.isRestricted {
+		if err := validateRestricted(record); err != nil {
+			return err
+		}
 	}
 	policy := *im.to.Caches.Policy()
 	if record.Exported {
@@ -124,7 +145,7 @@ func (r *Record) validate() error {
 	if min(r.Clicks, r.Spent) < 0 || max(r.Clicks, r.Spent) > links.MaxClickLimit {
 		return errs.Invalid("clicks", "must be from 0 to %d", int64(links.MaxClickLimit))
 	}
-	return nil
+	return validate.Line("createdBy", r.CreatedBy, accounts.MaxNameLength)
 }
 
 func (r *Record) fields() links.Fields {

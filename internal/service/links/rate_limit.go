@@ -53,6 +53,19 @@ func (l *RateLimits) Take(ctx context.Context, p auth.Principal, linksByOwner ma
 	return nil
 }
 
+// Tightest returns the limit that allows a principal the fewest new links at once for an owner. It is off if there is
+// none.
+func (l *RateLimits) Tightest(p auth.Principal, ownerID int64) (ratelimit.Rate, error) {
+	costs, err := l.costsOf(p, map[int64]int{ownerID: 1})
+	var tightest ratelimit.Rate
+	for _, c := range costs {
+		if rate := c.Bucket.Rate(); !rate.Off() && (tightest.Off() || rate.N < tightest.N) {
+			tightest = rate
+		}
+	}
+	return tightest, err
+}
+
 // costsOf returns what new links take from each bucket, the narrowest bucket first.
 func (l *RateLimits) costsOf(p auth.Principal, linksByOwner map[int64]int) ([]ratelimit.Cost, error) {
 	total := 0

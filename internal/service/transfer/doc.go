@@ -24,7 +24,8 @@
 //
 // # Exports
 //
-// Service.Export, in export.go, writes JSON Lines or CSV in the native format, which native_format.go defines.
+// Service.Export, in export.go, writes JSON Lines or CSV in the native format, which native_format.go defines. Every
+// export, also of clicks, begins with Service.BeginDownload, which adds it to the audit log.
 //
 // # Terms
 //

@@ -5,15 +5,14 @@ import (
 	"context"
 	"encoding/json"
 	"io"
-	"maps"
-	"slices"
-	"strconv"
 	"time"
 
+	"atajo/internal/core/audit"
 	"atajo/internal/core/auth"
 	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
 	"atajo/internal/service/authz"
+	"atajo/internal/storage/sqldb"
 )
 
 // Format is the file format of an export.
@@ -36,64 +35,69 @@ func (f Format) ContentType() string {
 // Disposition returns the Content-Disposition of a download.
 func (f Format) Disposition() string { return `attachment; filename="atajo-links.` + string(f) + `"` }
 
-const (
-	exportBufferBytes = 64 << 10
-	// maxExportsPerUser is well below the number of responses that a server streams at once, so that a user who reads
-	// slowly leaves some for the others.
-	maxExportsPerUser = 3
-	exportRetryAfter  = 5 * time.Second
-)
+const exportBufferBytes = 64 << 10
 
 // lineWriter writes one line of an export in some Format, and adds the format version to it.
 type lineWriter func(nativeLine) error
 
-// ReserveExport takes one of the exports that a user may run at once, until release is called. It also returns the
-// error with which Export would fail at its start. It is for a handler, which must choose a status before it begins to
-// stream.
-func (s *Service) ReserveExport(ctx context.Context, p auth.Principal, format Format) (release func(), err error) {
-	if err := checkExport(p, format); err != nil {
+// Export is an export of links that has passed every check that can be made before its first byte. A handler needs this
+// step, because it must choose a status before it begins to stream. The caller must Close it.
+type Export struct {
+	*Download
+
+	service    *Service
+	owners     auth.Owners
+	format     Format
+	withHashes bool
+	isTeam     map[int64]bool // by ID, for the owners of the links so far
+}
+
+// Export prepares an export of the named owner's links, and adds it to the audit log. An empty name means
+// authz.DefaultOwners. An owner whom the principal may not see gets the error of an unknown one.
+func (s *Service) Export(ctx context.Context, p auth.Principal, ownerName string, format Format) (*Export, error) {
+	if format != JSONLines && format != CSV {
+		return nil, errs.Invalid("format", "%.40q is not a format; use jsonl or csv", format)
+	}
+	if err := authz.Authorize(p, authz.ExportLinks); err != nil {
 		return nil, err
 	}
-	return s.AcquireExportSlot(ctx, p)
-}
-
-// AcquireExportSlot takes one of the exports that a user may run at once, until release is called. Exports of links
-// and of clicks count together.
-func (s *Service) AcquireExportSlot(ctx context.Context, p auth.Principal) (release func(), err error) {
-	user := strconv.FormatInt(p.Account.ID, 10)
-	if !s.exportSlots.Acquire(ctx, user) {
-		return nil, errs.RateLimited(exportRetryAfter,
-			"you have %d exports running, which is the limit for one user; wait for one to end", maxExportsPerUser)
+	owners, err := s.owners.Select(ctx, p, ownerName)
+	if err != nil {
+		return nil, err
 	}
-	return func() { s.exportSlots.Release(user) }, nil
-}
-
-func checkExport(p auth.Principal, format Format) error {
-	if format != JSONLines && format != CSV {
-		return errs.Invalid("format", "%.40q is not a format; use jsonl or csv", format)
+	download, err := s.BeginDownload(ctx, p, DownloadRequest{
+		Action:    audit.LinksExported,
+		Format:    string(format),
+		OwnerName: ownerName,
+	})
+	if err != nil {
+		return nil, err
 	}
-	return authz.Authorize(p, authz.ExportLinks)
+	return &Export{
+		Download:   download,
+		service:    s,
+		owners:     owners,
+		format:     format,
+		withHashes: authz.Can(p, authz.ExportInstallation),
+		isTeam:     map[int64]bool{auth.NoOwner: false},
+	}, nil
 }
 
-// Export streams the links that the principal may see. An admin's export in JSON Lines also holds the domains,
-// suspensions, blocks and deleted codes, in the order in which an import needs them.
+// Stream writes the links to w. An export of all owners in JSON Lines holds the rest of the installation too.
 //
-// If Export fails midway, it ends the file with a line that says so, which an import reports as an error.
-func (s *Service) Export(ctx context.Context, p auth.Principal, w io.Writer, format Format) error {
-	if err := checkExport(p, format); err != nil {
-		return err
-	}
+// If Stream fails midway, it ends the file with a line that says so, which an import reports as an error.
+func (e *Export) Stream(ctx context.Context, w io.Writer) error {
 	buffer := bufio.NewWriterSize(w, exportBufferBytes)
 	write := newJSONLinesWriter(buffer)
-	if format == CSV {
+	if e.format == CSV {
 		write = newCSVWriter(buffer)
 	}
 
 	var err error
-	if format == JSONLines && authz.Can(p, authz.ExportInstallation) {
-		err = s.exportInstallation(ctx, write)
+	if e.format == JSONLines && e.owners.All() {
+		err = e.writeInstallation(ctx, write)
 	} else {
-		err = s.exportLiveLinks(ctx, p, write)
+		err = e.writeLiveLinks(ctx, write)
 	}
 	if err != nil {
 		// These errors are ignored, because it may be w itself that has failed.
@@ -104,19 +108,18 @@ func (s *Service) Export(ctx context.Context, p auth.Principal, w io.Writer, for
 	return buffer.Flush()
 }
 
-// exportLiveLinks writes links only. Such a file has no blocks or suspensions, so a link that one of those has
+// writeLiveLinks writes links only. Such a file has no blocks or suspensions, so a link that one of those has
 // stopped is written as locked, or an import would make it work again.
-func (s *Service) exportLiveLinks(ctx context.Context, p auth.Principal, write lineWriter) error {
-	maySeeHashes := authz.Can(p, authz.ExportInstallation)
-	return s.db.Links.Each(ctx, authz.DefaultOwners(p), func(l *link.Link) error {
+func (e *Export) writeLiveLinks(ctx context.Context, write lineWriter) error {
+	return e.service.db.Links.Each(ctx, e.owners, func(l *link.Link) error {
 		if l.Deleted {
 			return nil
 		}
-		line := newLinkLine(l, s.domains.ShortURL(l))
-		if !maySeeHashes {
-			line.PasswordHash = ""
+		line, err := e.lineOf(ctx, l)
+		if err != nil {
+			return err
 		}
-		status := s.caches.Policy().Status(&l.Route, time.Now())
+		status := e.service.caches.Policy().Status(&l.Route, time.Now())
 		if status == link.StatusBlocked || status == link.StatusSuspended {
 			line.Status = status
 			line.Locked = true
@@ -125,67 +128,34 @@ func (s *Service) exportLiveLinks(ctx context.Context, p auth.Principal, write l
 	})
 }
 
-// exportInstallation writes everything that affects the response to a visit: domains, suspensions, links, deleted
-// codes and blocks.
-func (s *Service) exportInstallation(ctx context.Context, write lineWriter) error {
-	policy := s.caches.Policy()
-	if err := s.exportDomains(write); err != nil {
-		return err
-	}
-	if err := s.exportSuspensions(ctx, policy, write); err != nil {
-		return err
-	}
-	writeLink := func(l *link.Link) error { return write(newLinkLine(l, s.domains.ShortURL(l))) }
-	if err := s.db.Links.Each(ctx, auth.AllOwners(), writeLink); err != nil {
-		return err
-	}
-	// Blocks come last, because an import cannot add a link to a host that is already blocked.
-	for _, host := range slices.Sorted(maps.Keys(policy.Blocked)) {
-		if err := write(nativeLine{Type: typeBlock, Host: host}); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// exportDomains writes all domains. The default domain is written without its name, and only if it has a setting.
-func (s *Service) exportDomains(write lineWriter) error {
-	for _, d := range s.domains.All() {
-		if d.ID == link.DefaultDomain {
-			d.Name = ""
-		}
-		if d == (link.Domain{}) {
-			continue
-		}
-		line := nativeLine{Type: typeDomain, Domain: d.Name, RootURL: d.RootURL, NotFoundURL: d.NotFoundURL}
-		if err := write(line); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (s *Service) exportSuspensions(ctx context.Context, policy *link.Policy, write lineWriter) error {
-	for _, id := range slices.Sorted(maps.Keys(policy.Suspended)) {
-		users, err := s.db.Users.List(ctx, id-1, 1) // the first user whose ID is at least id
+// lineOf returns the line for a link. It looks each owner up when it meets them, since a team may be newer than the
+// start of the export.
+func (e *Export) lineOf(ctx context.Context, l *link.Link) (nativeLine, error) {
+	isTeam, known := e.isTeam[l.Owner]
+	if !known {
+		teams, err := e.service.db.Teams.List(ctx, sqldb.TeamQuery{IDs: []int64{l.Owner}, Limit: 1})
 		if err != nil {
-			return err
+			return nativeLine{}, err
 		}
-		if len(users) == 0 || users[0].ID != id { // The user has been deleted.
-			continue
-		}
-		if err := write(nativeLine{Type: typeSuspension, Owner: users[0].Name}); err != nil {
-			return err
-		}
+		isTeam = len(teams) > 0
+		e.isTeam[l.Owner] = isTeam
 	}
-	return nil
+
+	line := newLinkLine(l, e.service.domains.ShortURL(l))
+	if isTeam {
+		line.OwnerType = ownerTypeTeam
+	}
+	if !e.withHashes {
+		line.PasswordHash = ""
+	}
+	return line, nil
 }
 
 func newJSONLinesWriter(w io.Writer) lineWriter {
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
 	return func(line nativeLine) error {
-		line.Version = formatVersion
+		line.Version = line.formatVersion()
 		return encoder.Encode(line)
 	}
 }

@@ -16,7 +16,8 @@ import (
 // csvHeader names the cells that newCSVWriter writes, in the same order. There is no column for the password hash,
 // because people pass spreadsheets around.
 const csvHeader = "code,shortUrl,url,title,tags,clicks,createdAt,expiresAt,disabled,domain,owner,kind," +
-	"locked,startsAt,maxClicks,spentClicks,expiredUrl,hasPassword,forwardQuery,rules,split,type,atajo,status,utm\n"
+	"locked,startsAt,maxClicks,spentClicks,expiredUrl,hasPassword,forwardQuery,rules,split,type,atajo,status,utm," +
+	"ownerType,createdBy\n"
 
 // newCSVWriter writes the header to w, and returns a writer for the rows. The caller need only flush w, because
 // csv.NewWriter adopts a bufio.Writer as its own buffer.
@@ -47,9 +48,11 @@ func newCSVWriter(w *bufio.Writer) lineWriter {
 			formatJSONList(line.Rules),
 			formatJSONList(line.Split),
 			line.Type,
-			strconv.Itoa(formatVersion),
+			strconv.Itoa(line.formatVersion()),
 			string(line.Status),
 			formatUTM(line.UTM),
+			line.OwnerType,
+			line.CreatedBy,
 		}
 		for i, cell := range row {
 			row[i] = sheet.EscapeFormula(cell)

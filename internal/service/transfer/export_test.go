@@ -214,7 +214,9 @@ func TestFailedExportSaysSoInTheFile(t *testing.T) {
 	cancel()
 	for _, format := range []transfer.Format{transfer.JSONLines, transfer.CSV} {
 		var file strings.Builder
-		if err := s.Transfer.Export(canceled, s.Admin, &file, format); err == nil {
+		export, err := s.Transfer.Export(t.Context(), s.Admin, "", format)
+		servicetest.Check(t, err)
+		if err := export.Stream(canceled, &file); err == nil {
 			t.Fatal("the export did not fail")
 		}
 		wantContains(t, messages(s.importFile(file.String()).Errors), "incomplete")
@@ -231,13 +233,21 @@ func TestInvalidNativeLinesAreRejected(t *testing.T) {
 		`"split": [{"url": "https://example.com/", "weight": 0}]`,
 		`"kind": "alias", "code": "API/x"`,
 		`"kind": "other"`,
+		`"owner": "print", "ownerType": "group"`,
+		`"ownerType": "team"`,
+		`"createdBy": "two\nlines"`,
+		`"type": "team"`,
+		`"type": "team", "team": " print"`,
+		`"type": "teamMember", "team": "print", "member": "ana", "role": "owner"`,
+		`"type": "teamMember", "team": "print", "role": "viewer"`,
+		`"type": "deactivatedUser"`,
 		`"domain": "not a host"`,
 		`"type": "domain", "domain": "x.example", "rootUrl": "ftp://example.com/"`,
 	} {
 		report := s.importFile(`{"atajo": 1, "url": "https://example.com/", ` + properties + `}`)
 		wantEqual(t, properties, countsOf(report), counts{failed: 1})
 	}
-	_, err := s.tryImport(`{"atajo": 2, "url": "https://example.com/"}`, transfer.Options{})
+	_, err := s.tryImport(`{"atajo": 3, "url": "https://example.com/"}`, transfer.Options{})
 	servicetest.WantError(t, err, errs.KindInvalid, "upgrade")
 	wantEqual(t, "the export", s.exportAll(), "")
 }

@@ -44,6 +44,11 @@ const (
 	fieldRootURL     Field = "rootUrl"
 	fieldNotFoundURL Field = "notFoundUrl"
 	fieldHost        Field = "host"
+	fieldOwnerType   Field = "ownerType"
+	fieldCreatedBy   Field = "createdBy"
+	fieldTeam        Field = "team"
+	fieldMember      Field = "member"
+	fieldRole        Field = "role"
 )
 
 // Fields returns the fields to offer to a user who wants to override the meaning of a column.
@@ -60,6 +65,12 @@ func (f Field) isNativeOnly() bool {
 	case fieldVersion, fieldType, fieldKind, fieldOwner, fieldSpent, fieldRootURL, fieldNotFoundURL, fieldHost:
 		return true
 	default:
-		return false
+		return f.isAboutPeople()
 	}
+}
+
+// isAboutPeople reports whether a field of native tables has a name that is also common in a spreadsheet's title rows
+// and cells, and so is no sign of a header.
+func (f Field) isAboutPeople() bool {
+	return f == fieldOwnerType || f == fieldCreatedBy || f == fieldTeam || f == fieldMember || f == fieldRole
 }

@@ -8,6 +8,7 @@ import (
 
 	"atajo/internal/core/auth"
 	"atajo/internal/core/link"
+	"atajo/internal/service"
 	"atajo/internal/service/accounts"
 	"atajo/internal/service/domains"
 	"atajo/internal/service/links"
@@ -28,9 +29,9 @@ func newSite(t *testing.T) *site {
 	return &site{Site: servicetest.New(t), t: t}
 }
 
-func newSiteOn(t *testing.T, db *sqldb.DB) *site {
+func newSiteOn(t *testing.T, db *sqldb.DB, options ...func(*service.Config)) *site {
 	t.Helper()
-	return &site{Site: servicetest.On(t, db), t: t}
+	return &site{Site: servicetest.On(t, db, options...), t: t}
 }
 
 func oneFile(content string) []transfer.File {
@@ -53,10 +54,41 @@ func (s *site) importWith(file string, options transfer.Options) transfer.Report
 	return report
 }
 
+func (s *site) importAs(p auth.Principal, file string, options transfer.Options) transfer.Report {
+	s.t.Helper()
+	report, err := s.Transfer.Import(s.t.Context(), p, oneFile(file), options)
+	servicetest.Check(s.t, err)
+	return report
+}
+
+// importAfterDryRun checks that a dry run changes nothing and has the report of the import that follows it.
+func (s *site) importAfterDryRun(p auth.Principal, file string, options transfer.Options) transfer.Report {
+	s.t.Helper()
+	before := s.exportAll()
+	dryRunOptions := options
+	dryRunOptions.DryRun = true
+	dryRun := s.importAs(p, file, dryRunOptions)
+	wantEqual(s.t, "the export after a dry run", s.exportAll(), before)
+
+	report := s.importAs(p, file, options)
+	dryRun.DryRun = false
+	dryRun.FirstRows = nil
+	wantEqual(s.t, "the dry run's report", dryRun, report)
+	return report
+}
+
 func (s *site) export(p auth.Principal, format transfer.Format) string {
 	s.t.Helper()
+	return s.exportOf(p, "", format)
+}
+
+func (s *site) exportOf(p auth.Principal, owner string, format transfer.Format) string {
+	s.t.Helper()
+	export, err := s.Transfer.Export(s.t.Context(), p, owner, format)
+	servicetest.Check(s.t, err)
+	defer export.Close()
 	var file strings.Builder
-	servicetest.Check(s.t, s.Transfer.Export(s.t.Context(), p, &file, format))
+	servicetest.Check(s.t, export.Stream(s.t.Context(), &file))
 	return file.String()
 }
 

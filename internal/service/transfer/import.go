@@ -25,13 +25,15 @@ type File struct {
 	Size    int64
 }
 
-// Import adds the links in the given files. Only an admin may call it.
+// Import adds the links in the given files. Package importer says what a principal who is not an admin may add.
 //
 // It reads all the files before it writes anything, so nothing changes if it rejects the import as a whole. The
 // report still describes the columns in that case.
 //
 // A rejected row is listed in the report, and does not stop the import. If any other error stops it, the report says
 // what was done, and a second import of the same files adds only what is missing.
+//
+// New links beyond a rate limit fail like any other row. If the limit has allowed none, Import also returns its error.
 func (s *Service) Import(ctx context.Context, p auth.Principal, files []File, o Options) (Report, error) {
 	report := Report{DryRun: o.DryRun, Errors: []Note{}, Warnings: []Note{}, Columns: []Column{}}
 	im, err := s.importer.Begin(ctx, p, importer.Options{Owner: o.Owner, DryRun: o.DryRun})
@@ -50,7 +52,13 @@ func (s *Service) Import(ctx context.Context, p auth.Principal, files []File, o 
 	defer r.closeFiles()
 
 	err = r.importFiles(ctx, files)
-	r.report.AddedUsers, r.report.AddedDomains = im.Added()
+	added := im.Added()
+	r.report.AddedUsers = added.Users
+	r.report.AddedTeams = added.Teams
+	r.report.AddedDomains = added.Domains
+	if err == nil && r.report.Created == 0 {
+		err = r.rateLimitErr
+	}
 	return r.report, err
 }
 
@@ -67,6 +75,8 @@ type importRun struct {
 	chains redirectChains
 	batch  rowBatch
 	report Report
+
+	rateLimitErr error // of the first row that a rate limit has kept out
 }
 
 // importFiles runs the pipeline that the package comment describes.

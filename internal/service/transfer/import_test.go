@@ -168,12 +168,10 @@ func TestSettingsThatAffectExistingLinksCauseWarnings(t *testing.T) {
 	wantEqual(t, "warnings of a second import", len(s.importFile(file).Warnings), 0)
 }
 
-func TestOnlyAnAdminImportsAndOnlyForAUserWhoExists(t *testing.T) {
+func TestImportIsOnlyForAnOwnerWhoExists(t *testing.T) {
 	s := newSite(t)
-	_, err := s.Transfer.Import(t.Context(), s.AddMember("ana"), oneFile("x"), transfer.Options{})
-	wantEqual(t, "an import by a member", errs.KindOf(err), errs.KindForbidden)
-
-	_, err = s.tryImport("https://example.com/,a", transfer.Options{Owner: "bob"})
+	s.AddMember("ana")
+	_, err := s.tryImport("https://example.com/,a", transfer.Options{Owner: "bob"})
 	wantEqual(t, "an import for an unknown owner", errs.KindOf(err), errs.KindInvalid)
 
 	s.importWith("https://example.com/,a", transfer.Options{Owner: "ANA"})

@@ -101,9 +101,9 @@ func correctFieldByCells(c *column) {
 // checkFormatVersion rejects a native table that is in a newer format than this program knows.
 func (t *tableLayout) checkFormatVersion() error {
 	versions := t.columnsFor(fieldVersion)
-	if len(versions) > 0 && versions[0].maxVersion > formatVersion {
+	if len(versions) > 0 && versions[0].maxVersion > latestFormatVersion {
 		return errs.Invalid("", "the file is in format %d, and this version of Atajo knows %d; upgrade Atajo",
-			versions[0].maxVersion, formatVersion)
+			versions[0].maxVersion, latestFormatVersion)
 	}
 	return nil
 }

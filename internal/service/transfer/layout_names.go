@@ -66,6 +66,11 @@ func columnNamesByField() map[Field]string {
 		fieldRootURL:     `rooturl`,
 		fieldNotFoundURL: `notfoundurl`,
 		fieldHost:        `host`,
+		fieldOwnerType:   `ownertype`,
+		fieldCreatedBy:   `createdby`,
+		fieldTeam:        `team`,
+		fieldMember:      `member`,
+		fieldRole:        `role`,
 	}
 }
 
@@ -140,10 +145,11 @@ func newNameClassifier() func(name string) sheet.NameKind {
 }
 
 func classifyName(name string) sheet.NameKind {
-	switch matchName(name).field {
-	case fieldUnknown:
+	field := matchName(name).field
+	switch {
+	case field == fieldUnknown || field.isAboutPeople():
 		return sheet.UnknownName
-	case fieldTarget, fieldShortURL:
+	case field == fieldTarget || field == fieldShortURL:
 		return sheet.URLName
 	default:
 		return sheet.KnownName

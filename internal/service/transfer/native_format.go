@@ -3,21 +3,38 @@ package transfer
 import (
 	"time"
 
+	"atajo/internal/core/audit"
+	"atajo/internal/core/auth"
 	"atajo/internal/core/link"
 )
 
-// formatVersion is the version of the native format. Every line of an export has it, so that any part of a file can
-// be imported on its own. Raise it when an older Atajo would misread a file, or drop a restriction.
-const formatVersion = 1
+// These are the versions of the native format. Every line of an export has the lowest one that reads it correctly, so
+// that any part of a file can be imported on its own, and by any Atajo that is able to. Add a version when an older
+// Atajo would misread a line, or drop a restriction.
+const (
+	firstFormatVersion = 1
+	// teamsFormatVersion adds teams and deactivated users. An Atajo without it would take a team for a user.
+	teamsFormatVersion  = 2
+	latestFormatVersion = teamsFormatVersion
+)
 
 // These are the values of nativeLine.Type.
 const (
-	typeLink        = ""
-	typeDeletedCode = "deletedCode"
-	typeDomain      = "domain"
-	typeSuspension  = "suspendedUser"
-	typeBlock       = "blockedHost"
-	typeFailure     = "failure" // the last line of an export that could not be finished
+	typeLink         = ""
+	typeDeletedCode  = "deletedCode"
+	typeDomain       = "domain"
+	typeSuspension   = "suspendedUser"
+	typeDeactivation = "deactivatedUser"
+	typeTeam         = "team"
+	typeTeamMember   = "teamMember"
+	typeBlock        = "blockedHost"
+	typeFailure      = "failure" // the last line of an export that could not be finished
+)
+
+// These are the values of nativeLine.OwnerType. An export writes only ownerTypeTeam.
+const (
+	ownerTypeUser = "user"
+	ownerTypeTeam = "team"
 )
 
 // nativeTagSeparator separates the tags in a CSV export.
@@ -37,6 +54,8 @@ type nativeLine struct {
 	Title     string    `json:"title,omitempty"`
 	Tags      []string  `json:"tags,omitempty"`
 	Owner     string    `json:"owner,omitempty"`
+	OwnerType string    `json:"ownerType,omitempty"`
+	CreatedBy string    `json:"createdBy,omitempty"` // audit.AnonymousActor if an owner has been given an anonymous link
 	CreatedAt time.Time `json:"createdAt,omitzero"`
 	ExpiresAt time.Time `json:"expiresAt,omitzero"`
 	Disabled  bool      `json:"disabled,omitempty"`
@@ -61,6 +80,19 @@ type nativeLine struct {
 	RootURL     string `json:"rootUrl,omitempty"`
 	NotFoundURL string `json:"notFoundUrl,omitempty"`
 	Host        string `json:"host,omitempty"`
+
+	// These are for the lines of teams and their members.
+	Team   string        `json:"team,omitempty"`
+	Member string        `json:"member,omitempty"`
+	Role   auth.TeamRole `json:"role,omitempty"`
+}
+
+// formatVersion returns the lowest version of the format that has the line.
+func (line nativeLine) formatVersion() int {
+	if line.OwnerType != "" || line.Team != "" || line.Type == typeDeactivation {
+		return teamsFormatVersion
+	}
+	return firstFormatVersion
 }
 
 // kindNames returns the names of the kinds of link in an export, indexed by link.Kind. The name of kind 0 is empty.
@@ -83,6 +115,10 @@ func newLinkLine(l *link.Link, shortURL string) nativeLine {
 		return line
 	}
 
+	line.CreatedBy = l.CreatedBy
+	if l.CreatedBy == "" && l.Owner != auth.NoOwner {
+		line.CreatedBy = audit.AnonymousActor
+	}
 	line.ShortURL = shortURL
 	line.URL = l.URL
 	line.Title = l.Title

@@ -15,7 +15,7 @@ type Options struct {
 	// KeepDomains puts each link on the domain that the file names, and adds that domain if it is new. The links in
 	// a native file keep their domains even without it.
 	KeepDomains bool
-	// Owner is the name of the user who gets every link. See importer.Options.
+	// Owner is the name of the user or the team that gets every link. See importer.Options.
 	Owner string
 
 	// AnyCase says whether the codes match case-insensitively. If it is nil, they match as they did in the product

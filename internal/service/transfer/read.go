@@ -1,7 +1,6 @@
 package transfer
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -22,8 +21,8 @@ type parsedRow struct {
 	// sourceHosts has, for each record of a foreign row, the host on which the file says that the link was visited,
 	// or "" if it does not say. It is nil for a native row.
 	sourceHosts []string
-	// setting is not nil for a native row that holds a domain, a suspension or a block. Calling it stores that.
-	setting func(context.Context, *importer.Import) (warning string, err error)
+	// setting is not nil for a native row that holds no link, but a domain, a team or the like.
+	setting importer.Setting
 
 	// changes describes how the links differ from the row. It is reported only if one of them is created.
 	changes     []string

@@ -1,11 +1,13 @@
 package transfer
 
 import (
-	"context"
+	"cmp"
 	"slices"
 
+	"atajo/internal/core/auth"
 	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
+	"atajo/internal/lib/sheet"
 	"atajo/internal/service/importer"
 )
 
@@ -18,29 +20,39 @@ func (r *importRun) readNativeRow(cells *rowReader, parsed *parsedRow) {
 		record.Deleted = lineType == typeDeletedCode
 		parsed.records = []*importer.Record{record}
 	case typeDomain:
-		domain := link.Domain{
+		parsed.setting = importer.Domain{
 			Name:        cells.text(fieldDomain),
 			RootURL:     cells.text(fieldRootURL),
 			NotFoundURL: cells.text(fieldNotFoundURL),
 		}
-		parsed.setting = func(ctx context.Context, im *importer.Import) (string, error) {
-			return im.AddDomain(ctx, domain)
+	case typeTeam:
+		parsed.setting = importer.Team{Name: requiredText(cells, fieldTeam)}
+	case typeTeamMember:
+		parsed.setting = importer.TeamMember{
+			Team: requiredText(cells, fieldTeam),
+			User: requiredText(cells, fieldMember),
+			Role: auth.TeamRole(requiredText(cells, fieldRole)),
 		}
 	case typeSuspension:
-		user := cells.text(fieldOwner)
-		parsed.setting = func(ctx context.Context, im *importer.Import) (string, error) {
-			return im.AddSuspension(ctx, user)
-		}
+		parsed.setting = importer.Suspension{User: requiredText(cells, fieldOwner)}
+	case typeDeactivation:
+		parsed.setting = importer.Deactivation{User: requiredText(cells, fieldOwner)}
 	case typeBlock:
-		host := cells.text(fieldHost)
-		parsed.setting = func(ctx context.Context, im *importer.Import) (string, error) {
-			return im.AddBlock(ctx, host)
-		}
+		parsed.setting = importer.Block{Host: cells.text(fieldHost)}
 	case typeFailure:
 		parsed.err = errs.Invalid("", "the export failed here, so the file is incomplete; export again")
 	default:
 		parsed.err = errs.Invalid("type", "%.40q is not a type of line that this version of Atajo knows", lineType)
 	}
+}
+
+// requiredText returns the text of a field, and fails the row if that is empty.
+func requiredText(cells *rowReader, field Field) string {
+	text := cells.text(field)
+	if text == "" {
+		cells.fail(errs.Invalid(string(field), "is missing, and a line of this type needs it"))
+	}
+	return text
 }
 
 func (r *importRun) readNativeLink(cells *rowReader, parsed *parsedRow) *importer.Record {
@@ -58,12 +70,8 @@ func (r *importRun) readNativeLink(cells *rowReader, parsed *parsedRow) *importe
 		parsed.noteChange("the link comes in locked, because its status was %.40q", status)
 	}
 
-	// In an exported row, an empty owner means that the link belongs to nobody. A row without a kind was added by
-	// hand, and an empty owner there only means that it was left out.
 	kind := readKind(cells)
-	if owner := cells.text(fieldOwner); kind != 0 || owner != "" {
-		record.Owner = new(owner)
-	}
+	readOwner(cells, record, kind != 0)
 	record.Kind = r.applyAnyCase(kind)
 
 	// If a spreadsheet has reformatted a numeric code, the short URL still has the original.
@@ -75,6 +83,31 @@ func (r *importRun) readNativeLink(cells *rowReader, parsed *parsedRow) *importe
 	parsed.hadPrefix = stripped != record.Code
 	record.Code = stripped
 	return record
+}
+
+// readOwner reads the owner and the creator of a native row's link. A row that is not exported was added by hand.
+func readOwner(cells *rowReader, record *importer.Record, isExported bool) {
+	owner := cells.text(fieldOwner)
+	record.CreatedBy = cells.text(fieldCreatedBy)
+	// In an exported row, an empty owner means that the link belongs to nobody. In another it was only left out.
+	if isExported || owner != "" {
+		record.Owner = &owner
+	}
+
+	switch sheet.Keyword(cells.text(fieldOwnerType)) {
+	case ownerTypeTeam:
+		record.OwnerType = importer.TeamOwner
+		requiredText(cells, fieldOwner)
+	case ownerTypeUser:
+		record.OwnerType = importer.UserOwner
+	case "":
+		if isExported {
+			record.OwnerType = importer.UserOwner
+			record.CreatedBy = cmp.Or(record.CreatedBy, owner) // An older file has no creators.
+		}
+	default:
+		cells.rejectCell(cells.firstFilled(fieldOwnerType), "user or team")
+	}
 }
 
 // readKind returns the kind of a native row's link, or 0 if the row has none.

@@ -34,7 +34,11 @@ type Report struct {
 	IgnoredColumns []string `json:"ignoredColumns,omitempty" doc:"Columns that were not understood, or gave way to a better one."`
 	WithoutScheme  int      `json:"withoutScheme,omitempty" doc:"Failed rows whose target addHttps would mend."`
 
+	RateLimited int `json:"rateLimited,omitempty" doc:"Failed rows that a rate limit kept out. Import the file again to add them."`
+	RetryAfter  int `json:"retryAfter,omitempty" doc:"With rateLimited, the seconds after which the limit allows another link."`
+
 	AddedUsers   []string `json:"addedUsers,omitempty"`
+	AddedTeams   []string `json:"addedTeams,omitempty"`
 	AddedDomains []string `json:"addedDomains,omitempty"`
 	DeletedCodes int      `json:"deletedCodes,omitempty" doc:"Codes of deleted links that are now reserved."`
 

@@ -4,7 +4,10 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
+	"atajo/internal/core/errs"
+	"atajo/internal/lib/ratelimit"
 	"atajo/internal/service/importer"
 )
 
@@ -17,6 +20,8 @@ func (r *importRun) reportRow(row parsedRow, outcomes []importer.Outcome) {
 	if row.warning != nil {
 		r.warn(row.location, row.warning)
 	}
+
+	r.reportRateLimit(outcomes)
 
 	createdLink := false
 	for i, outcome := range outcomes {
@@ -43,6 +48,22 @@ func (r *importRun) reportRow(row parsedRow, outcomes []importer.Outcome) {
 	}
 	if len(failures) > 0 {
 		r.reportFailure(row, strings.Join(slices.Compact(failures), "; "))
+	}
+}
+
+// reportRateLimit counts a row with these outcomes if a rate limit has kept one of its links out.
+func (r *importRun) reportRateLimit(outcomes []importer.Outcome) {
+	for _, outcome := range outcomes {
+		limit, ok := errors.AsType[*errs.Error](outcome.Err)
+		if !ok || limit.Kind != errs.KindRateLimited {
+			continue
+		}
+		r.report.RateLimited++
+		if r.rateLimitErr == nil {
+			r.rateLimitErr = limit
+			r.report.RetryAfter = int(ratelimit.RoundUpToSeconds(limit.RetryAfter) / time.Second)
+		}
+		return
 	}
 }
 

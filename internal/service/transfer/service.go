@@ -2,6 +2,7 @@ package transfer
 
 import (
 	"atajo/internal/lib/ratelimit"
+	"atajo/internal/service/accounts"
 	"atajo/internal/service/caches"
 	"atajo/internal/service/domains"
 	"atajo/internal/service/importer"
@@ -13,18 +14,24 @@ type Service struct {
 	db       *sqldb.DB
 	caches   *caches.Caches
 	domains  *domains.Service
+	owners   *accounts.Owners
 	importer *importer.Service
 
-	exportSlots *ratelimit.Slots // by user
+	exportSlots       *ratelimit.Slots // by account
+	memberImportSlots *ratelimit.Slots // by account
+	nodeImportSlots   *ratelimit.Slots // with one key, for all members together
 }
 
-// New returns a Service.
-func New(db *sqldb.DB, caches *caches.Caches, domains *domains.Service, importer *importer.Service) *Service {
+// New returns a Service that exports from the installation into which imports writes.
+func New(installation importer.Destination, imports *importer.Service) *Service {
 	return &Service{
-		db:          db,
-		caches:      caches,
-		domains:     domains,
-		importer:    importer,
-		exportSlots: ratelimit.NewSlots(maxExportsPerUser, 0),
+		db:                installation.DB,
+		caches:            installation.Caches,
+		domains:           installation.Domains,
+		owners:            installation.Owners,
+		importer:          imports,
+		exportSlots:       ratelimit.NewSlots(maxExportsPerUser, 0),
+		memberImportSlots: ratelimit.NewSlots(1, maxWaitingImportsPerMember),
+		nodeImportSlots:   ratelimit.NewSlots(maxMemberImports, maxWaitingMemberImports),
 	}
 }

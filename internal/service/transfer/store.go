@@ -58,13 +58,13 @@ func (r *importRun) storeRow(ctx context.Context, t *tableLayout, row sheet.Row)
 	return r.flush(ctx)
 }
 
-// storeSetting stores the domain, suspension or block in a row, and leaves the outcome in the row for the report.
+// storeSetting stores the setting in a row, and leaves the outcome in the row for the report.
 // It flushes the batch first, because a block must not reject the links that come before it in the file.
 func (r *importRun) storeSetting(ctx context.Context, row *parsedRow) error {
 	if err := r.flush(ctx); err != nil {
 		return err
 	}
-	warning, err := row.setting(ctx, r.importer)
+	warning, err := r.importer.AddSetting(ctx, row.setting)
 	if err != nil && !importer.IsRecordError(err) {
 		return err
 	}

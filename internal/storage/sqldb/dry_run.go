@@ -8,8 +8,8 @@ import (
 )
 
 // OpenDryRun creates a temporary SQLite database in the given folder. An import into it has the outcome that it would
-// have in db, and leaves db unchanged: it holds a copy of the users, domains and blocks, and its Links.Import also
-// looks for conflicts among the links of db.
+// have in db, and leaves db unchanged: it holds a copy of the accounts, memberships, domains and blocks, and its
+// Links.Import also looks for conflicts among the links of db.
 func (db *DB) OpenDryRun(ctx context.Context, folder string) (*DB, error) {
 	temporary, err := OpenSQLite(ctx, filepath.Join(folder, "dry-run.db"), MayCreate)
 	if err != nil {
@@ -17,15 +17,17 @@ func (db *DB) OpenDryRun(ctx context.Context, folder string) (*DB, error) {
 	}
 	temporary.Links.dryRunOf = db.engine
 
-	copied := map[string][]string{
-		"users":         {"id", "name", "name_key", "role", "suspended", "created_at"},
-		"domains":       {"id", "name", "root_url", "not_found_url", "retired"},
-		"blocked_hosts": {"host", "created_at"},
+	copied := []struct{ table, columns string }{
+		{"users", "id, name, name_key, role, suspended, deactivated, created_at"},
+		{"team_members", "team_id, user_id, role"},
+		{"domains", "id, name, root_url, not_found_url, retired"},
+		{"blocked_hosts", "host, created_at"},
 	}
 	err = temporary.transact(ctx, temporary.writes, func(tx transaction) error {
-		for table, columns := range copied {
-			if err := copyColumns(ctx, db.reads, tx, table, columns); err != nil {
-				return wrap("copy "+table, err)
+		for _, c := range copied {
+			err := copyColumns(ctx, db.reads, tx, c.table, strings.Split(c.columns, ", "))
+			if err != nil {
+				return wrap("copy "+c.table, err)
 			}
 		}
 		return nil

@@ -53,6 +53,18 @@ func isTimeout(err error) bool {
 	return errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled) || errors.Is(err, sql.ErrTxDone)
 }
 
+// RefusesWrites reports whether a write failed because the database is read-only or its disk is full. Unlike an
+// outage, that lasts until an operator acts, and reads work meanwhile.
+func RefusesWrites(err error) bool {
+	const pgReadOnlyTransaction, pgDiskFull = "25006", "53100"
+	switch sqliteCode(err) & sqlitePrimaryCodeMask {
+	case sqlite3.SQLITE_READONLY, sqlite3.SQLITE_FULL:
+		return true
+	}
+	code := postgresCode(err)
+	return code == pgReadOnlyTransaction || code == pgDiskFull || sqliteCode(err) == sqlite3.SQLITE_IOERR_WRITE
+}
+
 func isForeignKeyViolation(err error) bool {
 	return postgresCode(err) == pgForeignKeyViolation || sqliteCode(err) == sqlite3.SQLITE_CONSTRAINT_FOREIGNKEY
 }

@@ -88,6 +88,22 @@ func (s *LinkStore) Import(ctx context.Context, imports []*LinkImport) error {
 	return wrap("import links", err)
 }
 
+// CheckImports finds the SameRow or the Conflict that each import has among the existing links. It takes no lock and
+// stores nothing. The imports must be CheckOnly, and their links need neither an ID nor a generated code.
+func (s *LinkStore) CheckImports(ctx context.Context, imports []*LinkImport) error {
+	checker := newImportChecker(imports)
+	for _, e := range []*engine{s.dryRunOf, s.engine} {
+		if e == nil {
+			continue
+		}
+		if err := checker.readExisting(ctx, e.reads, e); err != nil {
+			return wrap("check imported links", err)
+		}
+	}
+	checker.accept(imports)
+	return nil
+}
+
 // importOnce is one attempt of Import.
 func (s *LinkStore) importOnce(ctx context.Context, imports []*LinkImport) error {
 	checker := newImportChecker(imports)
