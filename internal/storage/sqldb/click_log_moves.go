@@ -8,8 +8,8 @@ import (
 )
 
 // The click log is sorted by owner, so the clicks of a link that has moved are in the wrong place. A row of click_moves
-// says so, and a query of either owner goes by it. Its number, from the same sequence as blocks, is set by the handover:
-// each block with a higher number names the present owner, and so does each segment with at least that number.
+// says so, and a query of either owner goes by it. The handover gives it a number from the same sequence as blocks.
+// Each block with a higher number names the present owner, and so does each segment with at least that number.
 //
 // The built-in log puts the clicks under their present owner when it compacts or purges them, and then deletes the row.
 //

@@ -57,10 +57,11 @@ func redirectEarlierMoves(ctx context.Context, tx transaction, linkIDs []int64, 
 	ofLinks := ` WHERE link_id ` + tx.dialect.inIntegerArray
 	ids := jsonArray(linkIDs)
 	// The "+ 0" keeps the planner from going through all moves from that owner.
-	if _, err := tx.ExecContext(ctx, `DELETE FROM click_moves`+ofLinks+` AND from_owner + 0 = $2`, ids, to); err != nil {
+	_, err := tx.ExecContext(ctx, `DELETE FROM click_moves`+ofLinks+` AND from_owner + 0 = $2`, ids, to)
+	if err != nil {
 		return err
 	}
-	_, err := tx.ExecContext(ctx, `UPDATE click_moves SET to_owner = $2`+ofLinks, ids, to)
+	_, err = tx.ExecContext(ctx, `UPDATE click_moves SET to_owner = $2`+ofLinks, ids, to)
 	return err
 }
 
