@@ -79,7 +79,8 @@ func TestAdminMakesRenamesAndDeletesATeam(t *testing.T) {
 func TestTeamPageOffersEachRoleWhatItMayDo(t *testing.T) {
 	s := newTeamSite(t)
 	const offers = "main .actions a, main .inline button, .entries li:first-child button"
-	const ofManager = "Links|Overview|Keys|Audit log|Add the member|Make a viewer|Make a manager|Remove…"
+	const ofManager = "Links|Overview|Keys|Audit log|Add the member|Make a viewer|Make a manager|Remove…|" +
+		"Transfer the links…"
 	for _, c := range []struct {
 		who        auth.Principal
 		role, want string
