@@ -46,7 +46,18 @@ func openTab(t *testing.T, timeZone string) browserTab {
 	)
 	ctx, closeBrowser := chromedp.NewExecAllocator(context.Background(), options...)
 	t.Cleanup(closeBrowser)
-	ctx, closeTab := chromedp.NewContext(ctx)
+	return newTab(ctx, t, timeZone)
+}
+
+// openOtherProfile opens a tab in UTC that shares the browser but not its cookies, for a second person.
+func (tab browserTab) openOtherProfile() browserTab {
+	tab.t.Helper()
+	return newTab(tab.ctx, tab.t, "UTC", chromedp.WithNewBrowserContext())
+}
+
+func newTab(ctx context.Context, t *testing.T, timeZone string, options ...chromedp.ContextOption) browserTab {
+	t.Helper()
+	ctx, closeTab := chromedp.NewContext(ctx, options...)
 	tab := browserTab{t: t, ctx: ctx, failedRequestsAllowed: new(atomic.Bool)}
 	consoleClosed := tab.watchConsole()
 	t.Cleanup(func() {

@@ -103,6 +103,7 @@ func TestOnPostgreSQL(t *testing.T) {
 		TestBrowserGoesFromTheFirstStartToSigningOut,
 		TestBrowserTakesTimesInTheViewersZoneAndAddsRows,
 		TestBrowserShowsMarkupAsTextOnEveryPage,
+		TestBrowserFollowsATeamFromItsMakingUntilAMemberHasLeft,
 	} {
 		funcName := runtime.FuncForPC(reflect.ValueOf(test).Pointer()).Name()
 		_, name, _ := strings.Cut(funcName, ".Test")
