@@ -17,7 +17,7 @@ import (
 type Secrets struct {
 	// AdminKey is the admin's API key. It is known only to the start that generated it.
 	AdminKey string
-	// PasswordLink is a one-time URL at which to set the admin's password. It is empty once an admin has a password.
+	// PasswordLink is a one-time URL at which to set the admin's password. It is empty once an admin can sign in.
 	PasswordLink string
 }
 
@@ -30,6 +30,7 @@ func (p *process) setUpAdmin(
 	if err != nil {
 		return err
 	}
+	info.FirstAdminHint = p.firstAdminHint(ctx, config, services)
 	if config.ShowSecrets {
 		info.Secrets = Secrets{AdminKey: generatedKey, PasswordLink: p.newPasswordLink(ctx, services)}
 	} else {
@@ -77,8 +78,8 @@ func (p *process) updateSecretsFile(ctx context.Context, services *service.Servi
 	return folder.path(secretsFile)
 }
 
-// newPasswordLink creates a one-time link at which to set the admin's password. It returns "" if an admin already has a
-// password. A failure is only logged, because the server works without the link.
+// newPasswordLink creates a one-time link at which to set the admin's password. It returns "" if no such link is
+// needed. A failure is only logged, because the server works without the link.
 func (p *process) newPasswordLink(ctx context.Context, services *service.Services) string {
 	url, err := services.Passwords.FirstResetURL(ctx)
 	if err != nil {

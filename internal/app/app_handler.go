@@ -32,8 +32,13 @@ type appHandler struct {
 // newAppHandler builds all handlers on the same services.
 func newAppHandler(config ServerConfig, services *service.Services) *appHandler {
 	h := &appHandler{
-		api:       api.New(api.Config{Services: services, Version: config.Version}),
-		dashboard: dashboard.New(dashboard.Config{Services: services}),
+		api: api.New(api.Config{Services: services, Version: config.Version}),
+		dashboard: dashboard.New(dashboard.Config{
+			Services:       services,
+			OIDC:           config.SignOn.newOIDCClient(config.BaseURL),
+			AuthHeader:     config.SignOn.Header,
+			TrustedProxies: config.TrustedProxies,
+		}),
 	}
 	shlinkAPI := shlink.New(shlink.Config{Services: services, CodeLength: config.CodeLength})
 	yourlsAPI := yourls.New(yourls.Config{Services: services})

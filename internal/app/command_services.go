@@ -69,6 +69,7 @@ func newCommandServices(
 		BaseURL:     baseURL,
 		CodeLength:  settings.CodeLength,
 		NoCountries: settings.NoCountries,
+		SignIn:      settings.SignIn,
 		ClickLog:    eventlog.NewLog(db, eventlog.NewBackend(db, storage.clickHouse(db)), settings.ClickRetention),
 	})
 	if err != nil {

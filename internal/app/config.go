@@ -111,6 +111,8 @@ type ServerConfig struct {
 	// AdminKey is the admin user's API key. If it is empty, the first start generates one.
 	AdminKey string
 
+	SignOn SignOn
+
 	// ReplicaURL is a PostgreSQL standby for redirect lookups, or empty for none.
 	ReplicaURL string
 	Redis      Redis

@@ -88,6 +88,9 @@ func Diagnose(ctx context.Context, config ServerConfig, report func(Check)) {
 	run("Redis", d.checkRedis)
 	run("Kafka", d.checkKafka)
 	run("ClickHouse", d.checkClickHouse)
+	if config.SignOn.Issuer != "" {
+		run("sign-on", d.checkOIDC)
+	}
 	run("clock", d.checkClock)
 	run("disk", d.checkDisk)
 	run("open files", d.checkOpenFiles)

@@ -32,6 +32,8 @@ type ServerInfo struct {
 	// SecretsFile is the path of a file with secrets that the operator still needs. It is empty if there are none,
 	// and with ServerConfig.ShowSecrets.
 	SecretsFile string
+	// FirstAdminHint says how to become an admin by single sign-on, while no admin can sign in. It holds no secret.
+	FirstAdminHint string
 }
 
 // LocalURL returns a URL that reaches the server from its own machine, even if the base URL does not lead to it yet.
@@ -135,6 +137,8 @@ func (p *process) startBackend(
 		CodeLength:     config.CodeLength,
 		NoCountries:    settings.NoCountries,
 		ClickLog:       eventlog.NewLog(p.db, eventlog.NewBackend(p.db, p.clickHouse), config.ClickRetention),
+		SignIn:         settings.SignIn,
+		SignOnRules:    config.SignOn.Rules,
 		AllowAnonymous: config.AllowAnonymous,
 		UserRate:       config.UserRate,
 		AnonymousRate:  config.AnonymousRate,

@@ -38,6 +38,10 @@ func printBanner(w io.Writer, server app.ServerInfo) {
 		fmt.Fprintf(&b, "Dashboard: %s/-/\n\n", server.BaseURL)
 	}
 
+	if server.FirstAdminHint != "" {
+		b.WriteString(server.FirstAdminHint + "\n\n")
+	}
+
 	key := cmp.Or(secrets.AdminKey, "$ATAJO_ADMIN_KEY")
 	b.WriteString("Shorten a URL:\n\n")
 	fmt.Fprintf(&b, `  curl %s/api/links -H "Authorization: Bearer %s" `, server.LocalURL(), key)
@@ -53,6 +57,9 @@ func logServing(log *slog.Logger, server app.ServerInfo) {
 		"baseUrl", server.BaseURL.String(),
 		"listen", server.Address.String(),
 		metricsURLAttr(server.OpsAddress))
+	if server.FirstAdminHint != "" {
+		log.Info("no admin can sign in yet", "hint", server.FirstAdminHint)
+	}
 }
 
 // printMetricsURL prints a line with the URL of the metrics, unless opsAddress is nil.

@@ -39,13 +39,19 @@ func longHelpTexts() map[string]string {
 			"Without it, the first start makes one.",
 		"serve --code-length": "The length of generated codes, 7 to 10. " +
 			"Unset, it stays as it last was, and at first is 7.",
-		"serve --trusted-proxies": "The only networks whose X-Forwarded-For and country header are believed. " +
+		"serve --trusted-proxies": "The only networks whose X-Forwarded-For, country and user headers are believed. " +
 			"Unset, X-Forwarded-For is believed from loopback and private addresses.",
 		"serve --idle-timeout": "How long a connection may wait for its next request. " +
 			"Unset, it is 2m, or 620s for a proxy's connection.",
 		"serve --access-log":     "Log a line for each request, without its client's address, its query or any secret.",
 		"serve --geoip":          "An .mmdb file of countries, from MaxMind or DB-IP. A replaced file is picked up.",
 		"serve --country-header": "The header in which a trusted proxy gives the country, such as CF-IPCountry.",
+
+		"serve --oidc-allow": "Who may sign in: example.com, ana@example.com or group:NAME. " +
+			"Unset, only users who are linked already may.",
+		"serve --oidc-admin-group": "The group whose members are admins. It is applied at each sign-in.",
+		"serve --auth-header":      "The header in which a trusted proxy gives the user's name, such as Remote-User.",
+		"users link --issuer":      "The provider's URL, or proxy. Unset, it is the one that the server last ran with.",
 
 		"serve --lookup-connections": "How many of --database-connections are for redirect look-ups; up to a third " +
 			"unless set. The replica gets as many again.",

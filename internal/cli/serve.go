@@ -33,6 +33,7 @@ type serveCommand struct {
 	AdminKey   string `secret:"" placeholder:"KEY" helpkey:"serve --admin-key"`
 	CodeLength *int   `placeholder:"N" helpkey:"serve --code-length"`
 
+	SignOn    signOnFlags    `embed:"" group:"Single sign-on"`
 	Limits    limitFlags     `embed:"" group:"Limits"`
 	Countries countryFlags   `embed:"" group:"Statistics"`
 	Operation operationFlags `embed:"" group:"Operation"`
@@ -116,6 +117,9 @@ func (cmd *serveCommand) Validate() error {
 	case cmd.Operation.ShutdownDelay < 0:
 		return errors.New("--shutdown-delay: must not be negative")
 	}
+	if err := cmd.SignOn.check(cmd.Limits.TrustedProxies); err != nil {
+		return err
+	}
 	if err := cmd.Postgres.Partitions.checkDatabase(cmd.Database); err != nil {
 		return err
 	}
@@ -169,6 +173,7 @@ func (cmd *serveCommand) serverConfig(c console) (app.ServerConfig, error) {
 		BaseURL:          link.BaseURL(cmd.BaseURL),
 		CodeLength:       valueOrZero(cmd.CodeLength),
 		AdminKey:         cmd.AdminKey,
+		SignOn:           cmd.SignOn.config(),
 		ReplicaURL:       string(cmd.Postgres.Replica),
 		Redis:            cmd.Redis.config(),
 		Consume:          cmd.Consume,

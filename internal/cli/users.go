@@ -20,6 +20,8 @@ type usersCommand struct {
 	Create        usersCreate        `cmd:"" aliases:"add" help:"Create a user."`
 	Edit          usersEdit          `cmd:"" help:"Change a user."`
 	ResetPassword usersResetPassword `cmd:"" aliases:"password" helpkey:"users reset-password"`
+	Link          usersLink          `cmd:"" help:"Let a user sign in by single sign-on."`
+	Unlink        usersUnlink        `cmd:"" help:"End a user's single sign-on."`
 	Deactivate    usersDeactivate    `cmd:"" help:"Stop a user's keys and sign-ins. Their links go on."`
 	Reactivate    usersReactivate    `cmd:"" help:"Undo a deactivation, and cancel a deletion that is under way."`
 	Transfer      usersTransfer      `cmd:"" help:"Move all of a user's links to another user or a team."`
@@ -46,12 +48,13 @@ func (usersList) Run(ctx context.Context, c console, parent *usersCommand) error
 		if err != nil {
 			return err
 		}
-		return printList(env.printer, users, api.ShowUserDetails, "NAME\tROLE\tCREATED", userRow)
+		return printList(env.printer, users, api.ShowUserDetails, "NAME\tROLE\tCREATED\tSINGLE SIGN-ON", userRow)
 	})
 }
 
 func userRow(user api.User) string {
-	return fmt.Sprintf("%s\t%s\t%s", user.Name, formatRole(user), user.CreatedAt.Format(time.DateOnly))
+	created := user.CreatedAt.Format(time.DateOnly)
+	return fmt.Sprintf("%s\t%s\t%s\t%s", user.Name, formatRole(user), created, formatIdentity(user))
 }
 
 // formatRole returns a user's role, with notes on their state unless that is the usual one.

@@ -9,6 +9,7 @@ import (
 	"context"
 
 	"atajo/internal/clicks/eventlog"
+	"atajo/internal/core/auth"
 	"atajo/internal/core/link"
 	"atajo/internal/lib/ratelimit"
 	"atajo/internal/resolve"
@@ -42,6 +43,9 @@ type Config struct {
 	// SharedBuckets, if not nil, make the rate limits hold over all nodes together.
 	SharedBuckets ratelimit.SharedBuckets
 
+	SignIn      auth.SignInMethods
+	SignOnRules accounts.SignOnRules
+
 	AllowAnonymous bool           // anybody may create plain links
 	UserRate       ratelimit.Rate // of new links, for each user or team
 	AnonymousRate  ratelimit.Rate // of new anonymous links, for each address
@@ -60,6 +64,7 @@ type Services struct {
 	Teams       *accounts.Teams
 	Keys        *accounts.Keys
 	Sessions    *accounts.Sessions
+	SignOn      *accounts.SignOn
 	Passwords   *accounts.Passwords
 	Transfer    *transfer.Service
 	Idempotency *idempotency.Service
@@ -81,7 +86,13 @@ func New(ctx context.Context, config Config) (*Services, error) {
 	db := config.DB
 	clickLog := cmp.Or(config.ClickLog, eventlog.NewLog(db, eventlog.NewBuiltIn(db), sqldb.DefaultClickRetention))
 	hasher := passwords.NewHasher(config.SharedBuckets)
-	sessions := accounts.NewSessions(db, base.Caches, hasher)
+	sessions := accounts.NewSessions(accounts.SessionsConfig{
+		DB:            db,
+		Caches:        base.Caches,
+		Hasher:        hasher,
+		SharedBuckets: config.SharedBuckets,
+		Methods:       config.SignIn,
+	})
 	owners := base.Owners
 	rateLimits := links.NewRateLimits(config.UserRate, config.AnonymousRate, config.SharedBuckets)
 	statistics := stats.New(db, clickLog, owners, base.Domains)
@@ -117,6 +128,7 @@ func New(ctx context.Context, config Config) (*Services, error) {
 		Teams:       base.Teams,
 		Keys:        accounts.NewKeys(db, base.Caches, base.Users, config.UserRate),
 		Sessions:    sessions,
+		SignOn:      accounts.NewSignOn(db, sessions, config.SignOnRules),
 		Passwords:   accounts.NewPasswords(db, base.Users, sessions, config.BaseURL),
 		Transfer:    transfers,
 		Idempotency: idempotency.New(db),

@@ -14,6 +14,9 @@ type Account struct {
 	Suspended   bool // while set, the user's keys, sessions and links do not work
 	Deactivated bool // while set, the user's keys and sessions do not work, but their links do
 	CreatedAt   time.Time
+
+	// External is the identity with which the user signs in at an OpenID provider or a proxy, if they have one.
+	External ExternalIdentity
 }
 
 // IsTeam reports whether the account is a team.

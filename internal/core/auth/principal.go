@@ -12,6 +12,7 @@ type Principal struct {
 	KeyID     int64     // 0 unless an API key was presented
 	KeyLimits KeyLimits // those of that key
 
+	SignedInBy    SignInMethod // empty unless a session was presented
 	FrontEnd      FrontEnd
 	ClientAddress visitor.ClientAddress // the client's address, for rate limits
 }

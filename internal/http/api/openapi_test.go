@@ -28,6 +28,7 @@ func TestOpenAPIKeepsTheNamesThatGeneratedClientsUse(t *testing.T) {
 		"User", "UserChange",
 		"ListMember", "ListTeam", "Member", "MemberChange", "Membership", "Team", "TeamName",
 		"NewTransfer", "Transfer",
+		"Identity",
 	}
 	operationIDs := []string{
 		"blockHost", "createDomain", "createKey", "createLink", "createLinks", "createUser", "deleteDomain",
@@ -39,6 +40,7 @@ func TestOpenAPIKeepsTheNamesThatGeneratedClientsUse(t *testing.T) {
 		"listLinks", "listTags", "listUsers", "unblockHost",
 		"createTeam", "deleteTeam", "editTeam", "getTeam", "listMembers", "listTeams", "removeMember", "setMember",
 		"transferTeamLinks", "transferUserLinks",
+		"linkIdentity", "unlinkIdentity",
 	}
 	slices.Sort(schemas)
 	slices.Sort(operationIDs)

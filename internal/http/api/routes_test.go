@@ -54,6 +54,8 @@ func routes() []route {
 		{"POST /api/users", object{"name": "ana"}, 201, "admin"},
 		{"GET /api/users", nil, 200, "admin"},
 		{"GET /api/users/{name}", nil, 200, "admin"},
+		{"PUT /api/users/{name}/identity", object{"issuer": "proxy", "subject": "ana"}, 200, "admin"},
+		{"DELETE /api/users/{name}/identity", nil, 204, "admin"},
 		{"PATCH /api/users/{name}", object{"role": "admin"}, 200, "admin"},
 		{"POST /api/teams", object{"name": "new"}, 201, "admin"},
 		{"GET /api/teams", nil, 200, readers},

@@ -44,6 +44,7 @@ func (a *API) registerUserRoutes() {
 		status:   http.StatusNoContent,
 		accepted: goesOnInBackground,
 	}, a.deleteUser)
+	a.registerIdentityRoutes()
 }
 
 // User is the JSON form of a user.
@@ -54,11 +55,16 @@ type User struct {
 	Deactivated bool      `json:"deactivated"`
 	CreatedAt   time.Time `json:"createdAt"`
 	Transfer    *Transfer `json:"transfer,omitempty" doc:"Present while all their links are being moved."`
+	Identity    *Identity `json:"identity,omitempty" doc:"Only for a user who signs in by single sign-on."`
 }
 
 // ShowUser returns the JSON form of a user.
 func ShowUser(u auth.Account) User {
-	return User{Name: u.Name, Role: u.Role, Suspended: u.Suspended, Deactivated: u.Deactivated, CreatedAt: u.CreatedAt}
+	user := User{Name: u.Name, Role: u.Role, Suspended: u.Suspended, Deactivated: u.Deactivated, CreatedAt: u.CreatedAt}
+	if !u.External.IsZero() {
+		user.Identity = new(Identity(u.External))
+	}
+	return user
 }
 
 // ShowUserDetails is ShowUser with the transfer that is under way, if there is one.

@@ -33,7 +33,7 @@ type accessSite struct {
 
 func newAccessSite(t *testing.T) accessSite {
 	t.Helper()
-	s := accessSite{site: newSite(t, allowAnonymous)}
+	s := accessSite{site: newSignOnSite(t, allowAnonymous).site}
 	s.admin = s.browserOf(s.Admin)
 	s.ana = s.browserOf(s.AddMember("ana"))
 	s.Join(s.AddMember("ben"), s.AddTeam("sales"), auth.TeamManager)
@@ -55,6 +55,8 @@ func newAccessSite(t *testing.T) accessSite {
 		"POST /-/keys",
 		"GET /-/password",
 		"POST /-/password",
+		"GET /-/oidc/link",
+		"POST /-/oidc/link",
 		"POST /-/sign-out",
 		"GET /-/transfer",
 		"POST /-/transfer",

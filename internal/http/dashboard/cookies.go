@@ -22,10 +22,15 @@ func readCookie(r *http.Request, name string) string {
 
 // setCookie sets a cookie that scripts cannot read. Its path keeps browsers from sending it to short links or the API.
 func (r *request) setCookie(name, value string, lifetime time.Duration) {
+	r.setCookieUnder(homePath, name, value, lifetime)
+}
+
+// setCookieUnder is setCookie for a cookie that only the pages under a path need.
+func (r *request) setCookieUnder(path, name, value string, lifetime time.Duration) {
 	http.SetCookie(r.w, &http.Cookie{
 		Name:     name,
 		Value:    url.PathEscape(value),
-		Path:     homePath,
+		Path:     path,
 		MaxAge:   int(lifetime.Seconds()),
 		HttpOnly: true,
 		SameSite: http.SameSiteLaxMode,

@@ -16,7 +16,7 @@ const csrfTokenInput = "token"
 // csrfToken returns the token that the forms of this session must carry. It is derived from the session token, so
 // every node can check it and none has to store it.
 func (r *request) csrfToken() string {
-	return hex.EncodeToString(auth.HashSecret("form " + sessionToken(r.http)))
+	return hex.EncodeToString(auth.HashSecret("form " + r.session))
 }
 
 // requireSameOrigin is middleware that rejects a form that a browser submitted from another site.

@@ -3,7 +3,9 @@ package dashboard
 import (
 	"net/http"
 
+	"atajo/internal/core/visitor"
 	"atajo/internal/http/httpx"
+	"atajo/internal/http/oidc"
 	"atajo/internal/service"
 )
 
@@ -13,6 +15,12 @@ const contentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 
 // Config is what the dashboard needs.
 type Config struct {
 	*service.Services
+
+	// OIDC is the client of the OpenID provider, or nil if there is none.
+	OIDC *oidc.Client
+	// AuthHeader names the header in which the TrustedProxies give the user's name. It is empty if they do not.
+	AuthHeader     string
+	TrustedProxies visitor.Proxies
 }
 
 // Dashboard is the http.Handler of "/" and of the paths under /-/. It is safe for concurrent use.

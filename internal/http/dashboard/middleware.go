@@ -60,9 +60,7 @@ func (d *Dashboard) serve(next handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, httpRequest *http.Request) {
 		r := newRequest(d, w, httpRequest)
 		r.describe()
-		var err error
-		r.principal, err = d.authenticateSession(r.ctx, httpRequest)
-		if err != nil {
+		if err := d.authenticate(r); err != nil {
 			r.renderError(err)
 			return
 		}

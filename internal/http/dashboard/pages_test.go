@@ -226,7 +226,7 @@ func TestEachPageOffersAdminsAndMembersWhatTheyMayDo(t *testing.T) {
 	}
 	equal(t, "the sign-in page", s.newBrowser().get("/-/sign-in").texts(".top nav a, button"), []string{"Sign in"})
 
-	covered := map[string]bool{"sign_in": true}
+	covered := map[string]bool{"sign_in": true, "sign_on": true}
 	for _, c := range cases {
 		covered[c.template] = true
 	}

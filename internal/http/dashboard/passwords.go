@@ -28,7 +28,21 @@ func (d *Dashboard) setPassword(r *request) error {
 	return r.redirect(homePath, "Your password is set. Welcome to Atajo.")
 }
 
-func (d *Dashboard) showChangePassword(r *request) error { return r.render("password", nil) }
+// passwordPage is the data of password.html.
+type passwordPage struct {
+	Linked  bool // The user has an identity with which they can sign in.
+	CanLink bool // The user may link their identity at the OpenID provider.
+}
+
+func (d *Dashboard) showChangePassword(r *request) error {
+	methods := d.Sessions.Methods()
+	if err := methods.CheckPasswords(); err != nil {
+		return err
+	}
+	user := r.principal.Account
+	linked := methods.Accepts(user.External)
+	return r.render("password", passwordPage{Linked: linked, CanLink: d.OIDC != nil && user.HasPassword && !linked})
+}
 
 // changePassword ends all of the user's sessions, and gives this browser a new one.
 func (d *Dashboard) changePassword(r *request) error {

@@ -36,7 +36,7 @@ func (d *Dashboard) submitPublicForm(r *request) error {
 	if !d.hasPublicForm() {
 		return errs.Forbidden("only its users can make links here")
 	}
-	if r.principal.Anonymous() && sessionToken(r.http) != "" {
+	if r.principal.Anonymous() && r.session != "" {
 		// The user expects a link of their own. Without the cookie, a second try makes an anonymous one.
 		r.deleteSessionCookie()
 		return d.askToSignInAgain(r)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"slices"
 	"time"
 
 	"atajo/internal/http/httpx"
@@ -113,7 +114,9 @@ func (w *recordedResponse) encodeIfDone(r *http.Request) []byte {
 }
 
 func (w *recordedResponse) sendTo(out http.ResponseWriter) {
+	cookies := slices.Concat(out.Header()["Set-Cookie"], w.Fields["Set-Cookie"]) // A proxy's session may have begun.
 	maps.Copy(out.Header(), w.Fields)
+	out.Header()["Set-Cookie"] = cookies
 	out.WriteHeader(w.Status)
 	_, _ = out.Write(w.Body)
 }

@@ -11,6 +11,7 @@ import (
 	"atajo/internal/service/links"
 	"atajo/internal/storage/sqldb"
 	"atajo/internal/testutil/dbtest"
+	"atajo/internal/testutil/oidctest"
 	"atajo/internal/testutil/servicetest"
 )
 
@@ -64,6 +65,7 @@ func formCases(resetURL string) []formCase {
 		{"/-/blocked-hosts/spam.example/add", "", "Block the host", nil, "Blocked spam.example"},
 		{"/-/blocked-hosts", "spam.example", "Unblock", nil, "Unblocked spam.example"},
 		{"/-/transfer", "", "Import", inputs{"file": file}, "Added1"},
+		{"/-/password", "", "Link my account", inputs{"confirmation": userPassword}, "Go to the provider"},
 		{"/-/password", "", "Change it", inputs{"current": userPassword, "password": nextPassword}, "is changed"},
 		{"/-/", "", "Sign out", nil, "You are signed out"},
 		{"/-/sign-in", "", "Sign in", inputs{"name": "admin", "password": nextPassword}, "go.example/imported"},
@@ -81,7 +83,9 @@ func (b browser) request(f filledForm) *http.Request {
 
 func TestEveryFormThatIsSubmittedTwiceActsOnce(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, db *sqldb.DB) {
-		nodes := []*site{newSiteOn(t, db, allowAnonymous), newSiteOn(t, db, allowAnonymous)}
+		provider := oidctest.Start(t)
+		newNode := func() *site { return newSignOnSiteOn(t, db, provider, allowAnonymous).site }
+		nodes := []*site{newNode(), newNode()}
 		s := accessSite{site: nodes[0]}
 		b := s.newBrowser()
 		submitted := map[string]bool{}

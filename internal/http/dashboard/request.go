@@ -22,6 +22,7 @@ type request struct {
 	http      *http.Request
 	w         http.ResponseWriter
 
+	session   string         // The session's token, which need not be valid.
 	principal auth.Principal // The user who is signed in, or the anonymous principal.
 	selected  selectedOwner  // Whose links the page is about.
 	zone      *time.Location // The time zone in which pages show times.
@@ -41,6 +42,7 @@ func newRequest(d *Dashboard, w http.ResponseWriter, httpRequest *http.Request) 
 		ctx:       httpRequest.Context(),
 		http:      httpRequest,
 		w:         w,
+		session:   readCookie(httpRequest, sessionCookie),
 		zone:      loadZoneOrUTC(readCookie(httpRequest, zoneCookie)),
 		status:    http.StatusOK,
 		form:      &form{Values: httpRequest.URL.Query()},

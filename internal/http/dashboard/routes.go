@@ -34,6 +34,10 @@ func (d *Dashboard) addRoutes() {
 	// A repeat of these two is harmless as it is, and a flood of them must cause no writes.
 	d.publicRoute("POST /-/sign-in", requireBody(d.signIn, d.showSignIn))
 	d.publicRoute("POST /-/sign-out", d.signOut)
+	d.publicRoute("GET "+oidcStartPath, d.requireOIDC(d.startSignOn))
+	d.publicRoute("GET "+OIDCCallbackPath, d.requireOIDC(d.finishSignOn))
+	d.pageRoute(oidcLinkPath, authz.ManageAccount, d.requireOIDC(d.leaveForProvider))
+	d.formRoute(oidcLinkPath, authz.ManageAccount, d.requireOIDC(d.beginLink), d.showChangePassword)
 	d.pageRoute(draftsPath+"{token}", authz.ManageAccount, d.showDraft)
 
 	d.pageRoute("/-/{$}", authz.ReadLinks, d.showLinks)

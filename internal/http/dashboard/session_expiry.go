@@ -65,7 +65,7 @@ func (d *Dashboard) requireFormSession(submit, show handler) handler {
 // askToSignInAgain answers a form with the sign-in page, which keeps the form's input.
 func (d *Dashboard) askToSignInAgain(r *request) error {
 	draft := r.form.withoutTokens()
-	if r.http.URL.Path == passwordPath {
+	if r.http.URL.Path == passwordPath || r.http.URL.Path == oidcLinkPath {
 		clear(draft) // A user's password is never sent back to the browser.
 	}
 	if !draft.Has("back") {
@@ -103,6 +103,7 @@ func (d *Dashboard) showDraft(r *request) error {
 		return err
 	}
 	post.Host = r.http.Host
+	post.RemoteAddr = r.http.RemoteAddr
 	post.Header = r.http.Header.Clone()
 	post.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	if _, pattern := d.mux.Handler(post); !d.formPatterns[pattern] {

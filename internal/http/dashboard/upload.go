@@ -34,7 +34,7 @@ func (d *Dashboard) BodyLimit(head *http.Request) (httpx.BodyLimit, error) {
 	}
 	ctx, cancel := context.WithTimeout(head.Context(), httpx.RequestTimeout)
 	defer cancel()
-	principal, err := d.authenticateSession(ctx, head)
+	principal, err := d.authenticateSession(ctx, head, readCookie(head, sessionCookie))
 	switch {
 	case httpx.IsServerFault(err):
 		return httpx.BodyLimit{}, err

@@ -50,6 +50,9 @@ func (d *Dashboard) createUser(r *request) error {
 	if err != nil {
 		return r.rejectForm(err, d.showUsers)
 	}
+	if d.Sessions.Methods().NoPassword {
+		return r.redirect(r.returnPath(usersPath), "Added "+user.Name+".")
+	}
 	return d.resetPassword(r, sqldb.UserDetails{Account: user})
 }
 

@@ -58,6 +58,9 @@ func (s *Passwords) Recover(ctx context.Context, p auth.Principal, request Reset
 }
 
 func (s *Passwords) remove(ctx context.Context, p auth.Principal, reset sqldb.PasswordReset) (ResetResult, error) {
+	if err := s.sessions.methods.CheckPasswords(); err != nil {
+		return ResetResult{}, err
+	}
 	user, revoked, err := s.db.Users.ResetPassword(ctx, audit.ActorOf(p), reset)
 	if err != nil {
 		return ResetResult{}, err

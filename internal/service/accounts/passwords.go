@@ -9,7 +9,6 @@ import (
 	"atajo/internal/core/auth"
 	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
-	"atajo/internal/service/authz"
 	"atajo/internal/storage/sqldb"
 )
 
@@ -36,17 +35,11 @@ func NewPasswords(db *sqldb.DB, users *Users, sessions *Sessions, baseURL link.B
 	return &Passwords{db: db, users: users, sessions: sessions, baseURL: baseURL}
 }
 
-// AdminNeedsPassword reports whether no admin can sign in yet.
-func (s *Passwords) AdminNeedsPassword(ctx context.Context) (bool, error) {
-	_, found, err := s.db.Users.AdminWithoutPassword(ctx)
-	return found, err
-}
-
-// FirstResetURL returns a one-time URL that sets the first admin's password, or "" if an admin has one. Earlier
-// URLs stay valid, because several nodes may start together and each prints its own.
+// FirstResetURL returns a one-time URL that sets the first admin's password. It returns "" if an admin can sign in, or
+// passwords are turned off. Earlier URLs stay valid, because several nodes may start together and each prints its own.
 func (s *Passwords) FirstResetURL(ctx context.Context) (string, error) {
-	admin, found, err := s.db.Users.AdminWithoutPassword(ctx)
-	if err != nil || !found {
+	admin, found, err := s.db.Users.AdminWithoutSignIn(ctx, s.sessions.methods)
+	if err != nil || !found || s.sessions.methods.NoPassword {
 		return "", err
 	}
 	return s.newResetURL(ctx, admin)
@@ -54,6 +47,9 @@ func (s *Passwords) FirstResetURL(ctx context.Context) (string, error) {
 
 // ResetTokenUser returns the user whose password a reset token sets.
 func (s *Passwords) ResetTokenUser(ctx context.Context, token string) (auth.Account, error) {
+	if err := s.sessions.methods.CheckPasswords(); err != nil {
+		return auth.Account{}, err
+	}
 	identity, err := s.db.Tokens.Identify(ctx, auth.HashSecret(token), sqldb.PurposePasswordReset)
 	if err != nil {
 		return auth.Account{}, err
@@ -77,26 +73,19 @@ func (s *Passwords) CompleteReset(ctx context.Context, token, password string) (
 	if err != nil {
 		return "", err
 	}
-	return s.sessions.start(ctx, credentials)
+	return s.sessions.start(ctx, credentials, auth.SignInPassword)
 }
 
 // Change sets the principal's own password, if they know the current one. It returns the token of a new session.
 func (s *Passwords) Change(ctx context.Context, p auth.Principal, current, password string) (string, error) {
-	if err := authz.Authorize(p, authz.ManageAccount); err != nil {
+	if _, err := s.sessions.confirmPassword(ctx, p, "current", current); err != nil {
 		return "", err
-	}
-	_, correct, err := s.sessions.verifyPassword(ctx, p.Account.Name, current, p.ClientAddress)
-	if err != nil {
-		return "", err
-	}
-	if !correct {
-		return "", errs.Invalid("current", "is not your present password")
 	}
 	credentials, err := s.save(ctx, audit.ActorOf(p), p.Account, password, nil)
 	if err != nil {
 		return "", err
 	}
-	return s.sessions.start(ctx, credentials)
+	return createToken(ctx, s.db, credentials, sqldb.PurposeSession, SessionLifetime)
 }
 
 func (s *Passwords) newResetURL(ctx context.Context, user auth.Account) (string, error) {
@@ -123,6 +112,9 @@ func (s *Passwords) save(
 
 // hashNew checks a user's new password, and returns its hash.
 func (s *Passwords) hashNew(ctx context.Context, user auth.Account, password string) (string, error) {
+	if err := s.sessions.methods.CheckPasswords(); err != nil {
+		return "", err
+	}
 	if length := utf8.RuneCountInString(password); length < MinPasswordLength {
 		return "", errs.Invalid("password", "has %d characters, and needs %d or more", length, MinPasswordLength)
 	}

@@ -16,7 +16,7 @@ const password = "a long password"
 // wantSession checks whose session a token is. An empty name means that the session has ended.
 func wantSession(t *testing.T, site *servicetest.Site, token, name string) {
 	t.Helper()
-	p, err := site.Sessions.Authenticate(t.Context(), token)
+	p, err := site.Sessions.Authenticate(t.Context(), token, "")
 	if err != nil || p.Account.Name != name || p.Anonymous() != (name == "") {
 		t.Errorf("the session is that of %+v, %v; want %q", p, err, name)
 	}

@@ -19,7 +19,8 @@ type AccountStore struct {
 
 const (
 	// accountColumns are the columns of an auth.Account, from the users table as u.
-	accountColumns = `u.id, u.name, u.role, u.suspended, u.deactivated, u.password_hash <> '', u.created_at`
+	accountColumns = `u.id, u.name, u.role, u.suspended, u.deactivated, u.password_hash <> '', u.created_at,
+		u.issuer, u.subject`
 
 	// isUser and isTeam are conditions on the users table as u.
 	isUser = `u.role <> '` + string(auth.RoleTeam) + `'`
@@ -37,7 +38,10 @@ func scanAccountAnd(row scanner, others ...any) (auth.Account, error) {
 		a         auth.Account
 		createdAt sql.NullInt64
 	)
-	fields := []any{&a.ID, &a.Name, &a.Role, &a.Suspended, &a.Deactivated, &a.HasPassword, &createdAt}
+	fields := []any{
+		&a.ID, &a.Name, &a.Role, &a.Suspended, &a.Deactivated, &a.HasPassword, &createdAt,
+		&a.External.Issuer, &a.External.Subject,
+	}
 	err := row.Scan(append(fields, others...)...)
 	a.CreatedAt = timeFromMillis(createdAt)
 	return a, err

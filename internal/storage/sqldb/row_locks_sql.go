@@ -35,6 +35,8 @@ type lockDialect struct {
 	skipLocked string
 	// skipUnreferable is skipLocked with the weaker lock that the check of a foreign key takes.
 	skipUnreferable string
+	// forShare ends a SELECT. It keeps other transactions from changing the rows, and waits for those that have.
+	forShare string
 }
 
 func sqliteLockDialect() lockDialect {
@@ -58,6 +60,7 @@ func postgresLockDialect() lockDialect {
 		insertRow:         `SELECT %s WHERE ` + lockTimeoutCondition(rowLockTimeout, ""),
 		skipLocked:        ` FOR UPDATE SKIP LOCKED`,
 		skipUnreferable:   ` FOR KEY SHARE SKIP LOCKED`,
+		forShare:          ` FOR SHARE`,
 	}
 }
 

@@ -136,7 +136,7 @@ func testLockedWrites(t *testing.T, f *lockFixture) {
 			return db.Keys.Delete(ctx, audit.Server(), key)
 		}},
 		{"sign-out", `SELECT FROM passes FOR UPDATE`, func(ctx context.Context) error {
-			return db.Tokens.Delete(ctx, session.Hash)
+			return db.Tokens.SignOut(ctx, session.Hash)
 		}},
 		{"deleted alias", `SELECT FROM links WHERE key = 'revived' FOR UPDATE`, func(ctx context.Context) error {
 			return f.create(ctx, owned(f.held, link.Alias, "revived"))

@@ -5,6 +5,8 @@ import (
 	"context"
 	"strconv"
 	"time"
+
+	"atajo/internal/core/auth"
 )
 
 // DefaultClickRetention is how long single clicks are kept unless the server is told otherwise.
@@ -23,6 +25,9 @@ const (
 	settingCodeLength     = "code_length"
 	settingNoCountries    = "no_countries"
 	settingClickRetention = "click_retention"
+	settingNoPassword     = "no_password_sign_in"
+	settingOIDCIssuer     = "oidc_issuer"
+	settingProxySignIn    = "proxy_sign_in"
 
 	// settingAdminKeyPending is present from an import into a new database until the server's first start.
 	settingAdminKeyPending = "admin_key_awaited"
@@ -51,6 +56,8 @@ type ServerSettings struct {
 	NoCountries bool
 	// ClickRetention is how long single clicks are kept, or 0 if they are not.
 	ClickRetention time.Duration
+	// SignIn decides which admins count as able to sign in.
+	SignIn auth.SignInMethods
 }
 
 // Server returns what SaveServer stored last, or the defaults if it has never been called.
@@ -73,7 +80,21 @@ func (s *SettingStore) Server(ctx context.Context) (ServerSettings, error) {
 		BaseURLGiven:   settings[settingBaseURLGiven] == "true",
 		CodeLength:     codeLength,
 		NoCountries:    settings[settingNoCountries] == "true",
+		SignIn:         signInMethodsOf(settings),
 	}, nil
+}
+
+func signInMethodsOf(settings map[string]string) auth.SignInMethods {
+	return auth.SignInMethods{
+		NoPassword: settings[settingNoPassword] == "true",
+		OIDCIssuer: settings[settingOIDCIssuer],
+		Proxy:      settings[settingProxySignIn] == "true",
+	}
+}
+
+func readSignInMethods(ctx context.Context, q querier) (auth.SignInMethods, error) {
+	settings, err := readSettings(ctx, q)
+	return signInMethodsOf(settings), err
 }
 
 // SaveServer stores the settings that the server runs with.
@@ -84,12 +105,16 @@ func (s *SettingStore) SaveServer(ctx context.Context, settings ServerSettings) 
 		return err
 	}
 	_, err = s.writes.ExecContext(ctx, `
-		INSERT INTO settings (name, value) VALUES ($1, $2), ($3, $4), ($5, $6), ($7, $8), ($9, $10)
+		INSERT INTO settings (name, value)
+		VALUES ($1, $2), ($3, $4), ($5, $6), ($7, $8), ($9, $10), ($11, $12), ($13, $14), ($15, $16)
 		ON CONFLICT (name) DO UPDATE SET value = excluded.value`,
 		settingBaseURL, settings.BaseURL,
 		settingBaseURLGiven, strconv.FormatBool(settings.BaseURLGiven),
 		settingNoCountries, strconv.FormatBool(settings.NoCountries),
 		settingClickRetention, settings.ClickRetention.String(),
+		settingNoPassword, strconv.FormatBool(settings.SignIn.NoPassword),
+		settingOIDCIssuer, settings.SignIn.OIDCIssuer,
+		settingProxySignIn, strconv.FormatBool(settings.SignIn.Proxy),
 		settingCodeLength, strconv.Itoa(settings.CodeLength))
 	return wrap("save settings", err)
 }

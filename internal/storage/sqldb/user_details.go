@@ -14,21 +14,29 @@ import (
 type UserDetails struct {
 	auth.Account
 	OwnsLinks bool
-	// LastAdmin is true for the only active admin who has a password. While no admin has one, as on an installation
-	// that is run by API keys alone, it is true for the only active admin.
+	// LastAdmin is true for the only active admin who can sign in. While no admin can, as on an installation that is
+	// run by API keys alone, it is true for the only active admin.
 	LastAdmin bool
+	// SignIn are the ways to sign in that the server offered at its last start.
+	SignIn auth.SignInMethods
 	// Reassignment is the job that is moving the user's links, or nil.
 	Reassignment *Reassignment
 
 	incoming *Reassignment // a job that is moving links to the user, or nil
 }
 
+// CanSignIn reports whether the user has a password or an identity that the server accepts.
+func (u UserDetails) CanSignIn() bool { return u.SignIn.CanSignIn(u.Account) }
+
 // CheckLossOfAdmin fails with a conflict if the user may not be demoted, suspended or deactivated.
 func (u UserDetails) CheckLossOfAdmin() error {
 	switch {
 	case !u.LastAdmin:
 		return nil
-	case u.HasPassword:
+	case u.CanSignIn() && u.SignIn.OffersExternal():
+		return errs.Conflict("", "%q is the last admin who can sign in; "+
+			"first make an admin of another user who can", u.Name)
+	case u.CanSignIn():
 		return errs.Conflict("", "%q is the last admin who can sign in; "+
 			"first make another user an admin, and let them set a password", u.Name)
 	default:
@@ -53,13 +61,16 @@ func (u UserDetails) CheckDelete() error {
 
 // CheckPasswordReset fails with a conflict if the user may not be given a one-time link in place of their password.
 func (u UserDetails) CheckPasswordReset() error {
+	if err := u.SignIn.CheckPasswords(); err != nil {
+		return err
+	}
 	if u.Suspended {
 		return errs.Conflict("", "%q is suspended, and could not use a password link; end the suspension first", u.Name)
 	}
 	if u.Deactivated {
 		return errs.Conflict("", "%q is deactivated, and could not use a password link; reactivate them first", u.Name)
 	}
-	if u.HasPassword {
+	if u.HasPassword && !u.SignIn.Accepts(u.External) {
 		return u.CheckLossOfAdmin()
 	}
 	return nil
@@ -98,20 +109,26 @@ func (s *UserStore) readDetails(ctx context.Context, q querier, users []auth.Acc
 	if err != nil {
 		return nil, err
 	}
-	var admins adminCount
+	methods, err := readSignInMethods(ctx, q)
+	if err != nil {
+		return nil, err
+	}
+	var admins []auth.Account
 	if slices.ContainsFunc(users, isActiveAdmin) {
-		admins, err = countAdmins(ctx, q)
+		admins, err = listActiveAdmins(ctx, q)
 		if err != nil {
 			return nil, err
 		}
 	}
+	lastAdmin := lastAdminID(admins, methods)
 
 	details := make([]UserDetails, len(users))
 	for i, user := range users {
 		details[i] = UserDetails{
 			Account:      user,
 			OwnsLinks:    slices.Contains(owners, user.ID),
-			LastAdmin:    admins.isLast(user),
+			LastAdmin:    user.ID == lastAdmin,
+			SignIn:       methods,
 			Reassignment: reassignments.From(user.ID),
 			incoming:     reassignments.To(user.ID),
 		}
@@ -119,29 +136,22 @@ func (s *UserStore) readDetails(ctx context.Context, q querier, users []auth.Acc
 	return details, nil
 }
 
-// adminCount counts the admins who are neither suspended nor deactivated.
-type adminCount struct {
-	all          int
-	withPassword int
-}
-
-func countAdmins(ctx context.Context, q querier) (adminCount, error) {
-	var count adminCount
-	row := q.QueryRowContext(ctx,
-		`SELECT COUNT(*), COUNT(NULLIF(password_hash, '')) FROM users
-		WHERE role = $1 AND NOT (suspended OR deactivated)`,
+// listActiveAdmins returns the admins who are neither suspended nor deactivated, oldest first.
+func listActiveAdmins(ctx context.Context, q querier) ([]auth.Account, error) {
+	admins, err := collect(ctx, q, scanAccount, `
+		SELECT `+accountColumns+` FROM users u WHERE u.role = $1 AND NOT (u.suspended OR u.deactivated) ORDER BY u.id`,
 		auth.RoleAdmin)
-	err := row.Scan(&count.all, &count.withPassword)
-	return count, wrap("count admins", err)
+	return admins, wrap("read admins", err)
 }
 
-// isLast returns UserDetails.LastAdmin for a user.
-func (c adminCount) isLast(user auth.Account) bool {
-	if !isActiveAdmin(user) {
-		return false
+// lastAdminID returns the ID of the active admin for whom UserDetails.LastAdmin is true, or 0 if there is none.
+func lastAdminID(admins []auth.Account, methods auth.SignInMethods) int64 {
+	cannotSignIn := func(admin auth.Account) bool { return !methods.CanSignIn(admin) }
+	if slices.ContainsFunc(admins, methods.CanSignIn) {
+		admins = slices.DeleteFunc(slices.Clone(admins), cannotSignIn)
 	}
-	if user.HasPassword {
-		return c.withPassword == 1
+	if len(admins) != 1 {
+		return 0
 	}
-	return c.all == 1
+	return admins[0].ID
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"slices"
 
 	"atajo/internal/core/audit"
 	"atajo/internal/core/auth"
@@ -34,21 +35,16 @@ func (s *UserStore) Credentials(ctx context.Context, name string) (Credentials, 
 	return Credentials{Account: user, PasswordHash: passwordHash}, nil
 }
 
-// AdminWithoutPassword returns the oldest admin and true if no admin has a password, so that none can sign in. It
+// AdminWithoutSignIn returns the oldest admin and true if no admin can sign in, by a password or from outside. It
 // ignores suspended and deactivated admins.
-func (s *UserStore) AdminWithoutPassword(ctx context.Context) (admin auth.Account, found bool, err error) {
-	// Admins who have a password sort first, so the first row tells whether there is one.
-	admin, err = scanAccount(s.auth.QueryRowContext(ctx, `
-		SELECT `+accountColumns+` FROM users u
-		WHERE u.role = $1 AND NOT (u.suspended OR u.deactivated)
-		ORDER BY u.password_hash = '', u.id LIMIT 1`, auth.RoleAdmin))
-	if errors.Is(err, sql.ErrNoRows) {
-		return auth.Account{}, false, nil
+func (s *UserStore) AdminWithoutSignIn(
+	ctx context.Context, methods auth.SignInMethods,
+) (admin auth.Account, found bool, err error) {
+	admins, err := listActiveAdmins(ctx, s.auth)
+	if err != nil || len(admins) == 0 || slices.ContainsFunc(admins, methods.CanSignIn) {
+		return auth.Account{}, false, err
 	}
-	if err != nil {
-		return auth.Account{}, false, wrap("read admins", err)
-	}
-	return admin, !admin.HasPassword, nil
+	return admins[0], true, nil
 }
 
 // SavePassword stores a user's new password hash, and deletes all of their tokens. If resetTokenHash is not nil, that

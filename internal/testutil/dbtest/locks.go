@@ -52,3 +52,11 @@ func (s *Session) AwaitWaiter() {
 
 // Release rolls the transaction back.
 func (s *Session) Release() { _ = s.tx.Rollback() }
+
+// Commit commits the transaction.
+func (s *Session) Commit() {
+	s.t.Helper()
+	if err := s.tx.Commit(); err != nil {
+		s.t.Fatal(err)
+	}
+}

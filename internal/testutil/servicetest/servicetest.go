@@ -48,6 +48,14 @@ func On(t testing.TB, db *sqldb.DB, options ...func(*service.Config)) *Site {
 	}
 	services, err := service.New(t.Context(), config)
 	Check(t, err)
+	if config.SignIn != (auth.SignInMethods{}) {
+		Check(t, db.Settings.SaveServer(t.Context(), sqldb.ServerSettings{
+			BaseURL:        config.BaseURL.String(),
+			CodeLength:     config.CodeLength,
+			ClickRetention: sqldb.DefaultClickRetention,
+			SignIn:         config.SignIn,
+		}))
+	}
 
 	admin, err := db.Users.Find(t.Context(), auth.AdminName)
 	if errs.KindOf(err) == errs.KindNotFound {

@@ -1,0 +1,7 @@
+-- The twin of the SQLite migration, which explains the columns.
+
+-- +goose Up
+ALTER TABLE users ADD COLUMN issuer text NOT NULL DEFAULT '', ADD COLUMN subject text NOT NULL DEFAULT '';
+CREATE UNIQUE INDEX users_by_identity ON users (issuer, subject) WHERE issuer <> '';
+
+ALTER TABLE passes ADD COLUMN method text NOT NULL DEFAULT 'password';
