@@ -49,8 +49,8 @@ func (l *AllowList) add(entry string) error {
 	case isGroup || !strings.ContainsAny(entry, ".@"):
 		l.groups = append(l.groups, group)
 	case strings.ContainsAny(local, " :") || !isDomainName(domain):
-		return fmt.Errorf("%q is not a domain or an address; separate entries by commas, and write a group as group:NAME",
-			entry)
+		return fmt.Errorf("%q is not a domain or an address; "+
+			"separate entries by commas, and write a group as group:NAME", entry)
 	case local == "":
 		l.domains = append(l.domains, domain)
 	default:

@@ -103,7 +103,8 @@ func TestInvalidIDTokenGivesNoSession(t *testing.T) {
 
 	s.provider.Rewrite(mockoidc.TokenEndpoint, func(answer oidctest.Claims) {
 		signature := func(name string) string { return strings.Split(answer[name].(string), ".")[2] }
-		answer["id_token"] = strings.Replace(answer["id_token"].(string), signature("id_token"), signature("access_token"), 1)
+		unsigned := strings.TrimSuffix(answer["id_token"].(string), signature("id_token"))
+		answer["id_token"] = unsigned + signature("access_token")
 	})
 	s.signOn(ana).expectRefusal(403, "signature")
 	s.provider.Rewrite(mockoidc.TokenEndpoint, func(answer oidctest.Claims) { delete(answer, "id_token") })

@@ -87,7 +87,7 @@ func (c *Client) provider(ctx context.Context) (*provider, error) {
 func (c *Client) discover(ctx context.Context) (*provider, error) {
 	found, err := gooidc.NewProvider(gooidc.ClientContext(ctx, c.http), c.config.Issuer)
 	if mismatch, ok := errors.AsType[*gooidc.IssuerMismatchError](err); ok {
-		return nil, fmt.Errorf("the provider calls itself %q, and --oidc-issuer must be exactly that", mismatch.Discovered)
+		return nil, fmt.Errorf("it calls itself %q, and --oidc-issuer must be exactly that", mismatch.Discovered)
 	}
 	if err != nil {
 		return nil, err

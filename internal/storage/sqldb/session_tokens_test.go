@@ -37,7 +37,8 @@ func TestSignInWithCredentialsThatNoLongerHoldGetsNoSession(t *testing.T) {
 			"suspended":   {auth.SignInPassword, update(func(u *auth.Account) { u.Suspended = true })},
 			"deactivated": {auth.SignInProxy, update(func(u *auth.Account) { u.Deactivated = true })},
 			"new password": {auth.SignInPassword, func(user auth.Account) error {
-				return db.Users.SavePassword(ctx, audit.Server(), sqldb.Credentials{Account: user, PasswordHash: "x"}, nil)
+				credentials := sqldb.Credentials{Account: user, PasswordHash: "new"}
+				return db.Users.SavePassword(ctx, audit.Server(), credentials, nil)
 			}},
 			"unlinked": {auth.SignInProxy, func(user auth.Account) error {
 				_, err := db.Users.SetIdentity(ctx, audit.Server(), user.Name, auth.ExternalIdentity{}, nil)
