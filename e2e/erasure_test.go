@@ -15,7 +15,7 @@ func TestDeletedLinksLeaveTheSQLiteFiles(t *testing.T) {
 		for i := range 100 {
 			// Links that are kept share database pages with those that are deleted, and
 			// some targets are longer than a page.
-			word := []string{"elided", "kept"}[i%2]
+			word := []string{"expunged", "kept"}[i%2]
 			repeats := []int{1, 3, 200}[(round+i)%3]
 			url := "https://" + word + ".example/" + strings.Repeat(word+rand.Text(), repeats)
 			requests = append(requests, object{"url": url, "title": word + " title", "tags": []string{word}})
@@ -27,8 +27,8 @@ func TestDeletedLinksLeaveTheSQLiteFiles(t *testing.T) {
 		}
 	}
 	split := n.admin.create(object{"split": []object{
-		variant("https://elided.example/a", 1),
-		variant("https://elided.example/b", 1),
+		variant("https://expunged.example/a", 1),
+		variant("https://expunged.example/b", 1),
 	}})
 	n.visitor().with("User-Agent", windowsChrome).get("/" + split.Code).expect(302)
 	n.admin.awaitClicks(split.Code, 1)
@@ -39,9 +39,9 @@ func TestDeletedLinksLeaveTheSQLiteFiles(t *testing.T) {
 	for _, l := range deleted {
 		n.admin.delete(linkPath(l.Code)).expect(204)
 	}
-	contains(t, "the files", files(), "elided", "kept")
+	contains(t, "the files", files(), "expunged", "kept")
 	n.cli("links", "delete", split.Code).expectSuccess()
 	eventually(t, "the files hold nothing of the deleted links", func() bool {
-		return !strings.Contains(files(), "elided")
+		return !strings.Contains(files(), "expunged")
 	})
 }

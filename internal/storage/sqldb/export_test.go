@@ -170,3 +170,6 @@ func (db *DB) MoveAndCrash(ctx context.Context, linkIDs []int64, from, to int64)
 		return moveClicks(ctx, tx, linkIDs, from, to)
 	})
 }
+
+// EraseNow does what RunErasure does once a second.
+func (db *DB) EraseNow(ctx context.Context) { db.eraser.eraseIfRequested(ctx) }

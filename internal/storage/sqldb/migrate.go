@@ -60,7 +60,7 @@ func (db *DB) migrateSQLite(ctx context.Context) error {
 		return wrap("migrate", err)
 	}
 	// If the disk has no room for the rebuild, the database works as well as before.
-	_ = db.enableShrinking(ctx)
+	_ = db.rebuildOldFile(ctx, current)
 	return nil
 }
 

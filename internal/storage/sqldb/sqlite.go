@@ -142,6 +142,7 @@ func newSQLiteEngine(path string) *engine {
 func sqliteDSN(path, txLock string, pragmas ...string) string {
 	busyTimeout := fmt.Sprintf("busy_timeout(%d)", defaultBusyTimeout.Milliseconds())
 	options := url.Values{
+		"vfs":     {zeroingVFS},
 		"_txlock": {txLock},
 		"_pragma": append([]string{busyTimeout}, pragmas...),
 	}

@@ -46,8 +46,9 @@ func withSQLiteFile(path string, use func(querier) error) error {
 	if err != nil {
 		return err
 	}
-	// With mode=rw, SQLite does not create a missing file.
-	pool := newPool(sqliteConnector{dsn: sqliteDSN(path, "deferred") + "&mode=rw"}, 1)
+	// With mode=rw, SQLite does not create a missing file. Without secure_delete, a backup would hold stale copies of
+	// rows, which would outlast the deletion of those rows after a restore.
+	pool := newPool(sqliteConnector{dsn: sqliteDSN(path, "deferred", "secure_delete(ON)") + "&mode=rw"}, 1)
 	defer pool.Close()
 	return use(pool)
 }

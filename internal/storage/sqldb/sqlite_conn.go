@@ -49,6 +49,9 @@ func (sqliteConnector) Driver() driver.Driver { return &sqlite.Driver{} }
 
 // Connect implements driver.Connector.
 func (c sqliteConnector) Connect(context.Context) (driver.Conn, error) {
+	if err := registerZeroingVFS(); err != nil {
+		return nil, err
+	}
 	conn, err := c.Driver().Open(c.dsn)
 	if err != nil {
 		return nil, err

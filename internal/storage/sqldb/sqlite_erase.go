@@ -13,7 +13,8 @@ const erasureInterval = time.Second
 // eraser removes deleted data from SQLite's files.
 //
 // The secure_delete pragma overwrites deleted data with zeros, but the old pages stay in the database file until a
-// checkpoint, and in the write-ahead log until the log is truncated. The eraser does both. A nil eraser does nothing.
+// checkpoint, and in the write-ahead log until the log is truncated. The eraser does both. The copies that the pragma
+// misses are zeroed by zeroingVFS during every checkpoint. A nil eraser does nothing.
 type eraser struct {
 	writer    *sql.DB
 	requested atomic.Bool
@@ -32,14 +33,30 @@ func (e *eraser) eraseIfRequested(ctx context.Context) {
 	if e == nil || !e.requested.Swap(false) {
 		return
 	}
+	if erased, err := e.erase(withShortBusyTimeout(ctx)); err != nil || !erased {
+		e.request()
+	}
+}
+
+func (e *eraser) erase(ctx context.Context) (erased bool, err error) {
+	conn, err := e.writer.Conn(ctx)
+	if err != nil {
+		return false, err
+	}
+	defer conn.Close()
+
 	var (
 		busy                        bool
 		logPages, checkpointedPages int
 	)
-	row := e.writer.QueryRowContext(withShortBusyTimeout(ctx), `PRAGMA wal_checkpoint(TRUNCATE)`)
-	if err := row.Scan(&busy, &logPages, &checkpointedPages); err != nil || busy {
-		e.request()
+	err = conn.QueryRowContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`).Scan(&busy, &logPages, &checkpointedPages)
+	if err != nil || busy {
+		return false, err
 	}
+	// The gaps of cached pages have not been zeroed, and the next write would put them in the log again. Other
+	// connections drop their caches by themselves when they see that the log has changed.
+	_, err = conn.ExecContext(ctx, `PRAGMA shrink_memory`)
+	return err == nil, err
 }
 
 // RunErasure erases deleted links and uploads from SQLite's files within seconds of their deletion, until ctx ends. If

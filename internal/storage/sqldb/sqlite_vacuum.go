@@ -9,18 +9,21 @@ import (
 const (
 	// maxRebuiltBytes is the size of the largest file that a migration rebuilds, which takes some seconds.
 	maxRebuiltBytes = 1 << 30
+	// firstZeroedSchema is the first schema version whose files have only been written through zeroingVFS.
+	firstZeroedSchema = 15
 	// minFreePages is how many unused pages are worth shrinking the file for.
 	minFreePages = 64
 	// vacuumStep shrinks the file by at most a megabyte.
 	vacuumStep = `PRAGMA incremental_vacuum(256)`
 )
 
-// enableShrinking puts a SQLite file in the mode in which it can give unused pages back to the file system. That takes
-// a rebuild, so a large file stays as it is, and only reuses such pages.
-func (db *DB) enableShrinking(ctx context.Context) error {
+// rebuildOldFile rebuilds a SQLite file that was just migrated from the given schema version, if it cannot give unused
+// pages back to the file system, or may hold stale copies of rows. A large file stays as it is.
+func (db *DB) rebuildOldFile(ctx context.Context, formerSchema int64) error {
 	needed, err := scanValue[bool](db.writes.QueryRowContext(ctx, `
-		SELECT auto_vacuum = 0 AND page_count * page_size <= $1
-		FROM pragma_auto_vacuum, pragma_page_count, pragma_page_size`, maxRebuiltBytes))
+		SELECT (auto_vacuum = 0 OR $1) AND page_count * page_size <= $2
+		FROM pragma_auto_vacuum, pragma_page_count, pragma_page_size`,
+		formerSchema < firstZeroedSchema, maxRebuiltBytes))
 	if err != nil || !needed {
 		return err
 	}
