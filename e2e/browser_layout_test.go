@@ -34,6 +34,7 @@ func TestBrowserFitsEveryPageOnAPhoneWithLabelledControls(t *testing.T) {
 	n.visitor().with("User-Agent", linuxFirefox).with("Referer", "https://"+domain).
 		get("/" + long + "?utm_campaign=" + url.QueryEscape(strings.Repeat("מ", 60))).expect(302)
 	n.admin.awaitClicks(long, 1)
+	n.cli("links", "edit", long, "--url", longTarget+"/edited").expectSuccess()
 	teamName := strings.Repeat("m", 60) + "/" + strings.Repeat("m", 30)
 	team := "/teams/" + url.PathEscape(teamName)
 	n.admin.post("/api/teams", object{"name": teamName}).expect(201)
@@ -60,7 +61,7 @@ func TestBrowserFitsEveryPageOnAPhoneWithLabelledControls(t *testing.T) {
 		"/-/", "/-/?created="+long, "/-/?q=nothing&tag="+long+"&owner="+long, "/-/overview", "/-/overview?range=24h",
 		"/-/links/"+long, "/-/links/"+long+"/edit", "/-/links/"+long+"/delete", "/-/links/closed/edit",
 		"/-/links/"+long+"/clicks?referrer="+domain, "/-/overview/clicks?tag="+long, "/-/overview?country="+long,
-		"/-/links/"+long+"/erase", "/-/links/"+long+"/history",
+		"/-/links/"+long+"/erase", "/-/links/"+long+"/history", "/-/audit",
 		"/-/keys?owner="+long, "/-/users/"+long+"/reset",
 		"/-/keys", "/-/password", "/-/transfer", "/-/users", "/-/users/"+long+"/suspend", "/-/domains",
 		"/-/domains/"+domain, "/-/domains/shop.example/add", "/-/blocked-hosts", "/-/blocked-hosts/shop.example/add",

@@ -32,6 +32,11 @@ func TestDeletedLinksLeaveTheSQLiteFiles(t *testing.T) {
 	}})
 	n.visitor().with("User-Agent", windowsChrome).get("/" + split.Code).expect(302)
 	n.admin.awaitClicks(split.Code, 1)
+	// The history holds a target that an edit has replaced, and the audit log an entry for the edit.
+	edited := n.admin.create(object{"url": "https://elided.example/first"})
+	n.cli("links", "edit", edited.Code, "--url", "https://elided.example/second", "--title", "elided").expectSuccess()
+	n.cli("links", "edit", edited.Code, "--url", "https://kept.example/", "--title", "").expectSuccess()
+	deleted = append(deleted, edited)
 	files := func() string {
 		return readFile(t, n.storage.sqliteFile()) + readFile(t, n.storage.sqliteFile()+"-wal")
 	}

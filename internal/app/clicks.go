@@ -70,7 +70,11 @@ func (p *process) startSink(ctx context.Context, deadLetters *spool.Spool, consu
 // for the click log, and the pruner, because every process that records clicks takes a share of their work.
 func (p *process) startRecorder(deadLetters *spool.Spool) *ingest.Recorder {
 	p.lifecycle.start(rollup.NewWorker(p.db, p.log).Run)
-	retention := rollup.Retention{Stats: p.config.StatsRetention, Clicks: p.config.ClickRetention}
+	retention := rollup.Retention{
+		Stats:  p.config.StatsRetention,
+		Clicks: p.config.ClickRetention,
+		Audit:  p.config.AuditRetention,
+	}
 	p.lifecycle.start(rollup.NewPruner(p.db, retention, p.log).Run)
 	p.lifecycle.start(eventlog.NewWorker(p.db, eventlog.Config{
 		Retention:    p.config.ClickRetention,

@@ -38,6 +38,8 @@ type ProcessConfig struct {
 	StatsRetention time.Duration
 	// ClickRetention is how long single clicks are kept. Zero keeps none.
 	ClickRetention time.Duration
+	// AuditRetention is how long the audit log is kept. Zero keeps it forever.
+	AuditRetention time.Duration
 	// ClickLogBytes bounds the single clicks in the database.
 	ClickLogBytes int64
 	// OpsListen is the address of the private port for metrics and profiles, or empty for none.

@@ -30,6 +30,7 @@ type commands struct {
 	Users   usersCommand   `cmd:"" help:"Manage users."`
 	Teams   teamsCommand   `cmd:"" help:"Manage teams and their members."`
 	Keys    keysCommand    `cmd:"" help:"Manage API keys."`
+	Audit   auditCommand   `cmd:"" help:"Show who changed what, newest first."`
 	Import  importCommand  `cmd:"" help:"Add the links of a file, such as another shortener's export."`
 	Export  exportCommand  `cmd:"" help:"Print all links, as JSON Lines or CSV."`
 	Backup  backupCommand  `cmd:"" help:"Copy a SQLite installation to a file."`

@@ -137,7 +137,7 @@ func (s *byteSize) UnmarshalText(text []byte) error {
 	return nil
 }
 
-// retention is how long statistics are kept. It is at least a day, or 0 for "forever".
+// retention is how long statistics or the audit log are kept. It is at least a day, or 0 for "forever".
 type retention time.Duration
 
 func (r *retention) UnmarshalText(text []byte) error {

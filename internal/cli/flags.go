@@ -52,6 +52,8 @@ type processFlags struct {
 	ClickLogSize   byteSize       `group:"Statistics" default:"10GiB" helpkey:"--click-log-size"`
 	ClickHouse     clickHouseFlag `embed:"" group:"Statistics"`
 
+	AuditRetention retention `group:"Operation" default:"365d" helpkey:"--audit-retention"`
+
 	OpsListen listenAddress `group:"Operation" placeholder:"HOST:PORT" helpkey:"--ops-listen"`
 	Log       logFlags      `embed:"" group:"Operation"`
 }
@@ -73,6 +75,7 @@ func (f processFlags) processConfig(c console) (app.ProcessConfig, error) {
 		Kafka:          kafka,
 		StatsRetention: time.Duration(f.StatsRetention),
 		ClickRetention: time.Duration(f.ClickRetention),
+		AuditRetention: time.Duration(f.AuditRetention),
 		ClickLogBytes:  int64(f.ClickLogSize),
 		OpsListen:      string(f.OpsListen),
 		Log:            f.Log.newLogger(c),

@@ -16,6 +16,7 @@ func longHelpTexts() map[string]string {
 		"--ops-listen":      "A private port for /metrics and /debug/pprof.",
 		"--stats-retention": "How long to keep statistics, such as 400d. The totals of links stay.",
 		"--click-retention": "How long to keep single clicks, which filters and lists of clicks need; or off.",
+		"--audit-retention": "How long to keep the audit log, or forever. A link's history stays until it is deleted.",
 		"--click-log-size":  "The most space for single clicks in the database. The oldest go first.",
 		"--clickhouse":      "The http:// or https:// URL of a ClickHouse that keeps the single clicks.",
 

@@ -78,12 +78,6 @@ func (a linkArg) getLink(ctx context.Context, env commandEnv) (*link.Link, error
 	return l, a.explainNotFound(err)
 }
 
-// editLink changes the link that the argument names, and returns the result.
-func (a linkArg) editLink(ctx context.Context, env commandEnv, fields links.Fields) (*link.Link, error) {
-	l, err := env.Links.Edit(ctx, env.principal, a.ref(env), fields)
-	return l, a.explainNotFound(err)
-}
-
 // explainNotFound replaces link.ErrNotFound with an error that names the link. It returns any other error unchanged.
 func (a linkArg) explainNotFound(err error) error {
 	if err == link.ErrNotFound { //nolint:errorlint // Other not-found errors already name what is missing.

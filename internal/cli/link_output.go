@@ -43,6 +43,7 @@ func formatLink(l *link.Link, apiLink api.Link) string {
 	addIf(!l.LastClickedAt.IsZero(), "Last click", formatLocalTime(l.LastClickedAt))
 	addIf(l.Owner != auth.NoOwner, "Owner", l.OwnerName)
 	add("Created", formatLocalTime(l.CreatedAt))
+	add("Version", l.Version)
 	addIf(l.CreatedBy != "" && l.CreatedBy != l.OwnerName, "Created by", l.CreatedBy)
 	addIf(l.Version > 1, "Version", fmt.Sprintf("%d, of %s", l.Version, formatLocalTime(l.UpdatedAt)))
 	addIf(!options.StartsAt.IsZero(), "Starts", formatLocalTime(options.StartsAt))

@@ -18,6 +18,8 @@ type linksCommand struct {
 	Edit    linksEdit    `cmd:"" help:"Change a link. An empty value clears a field."`
 	Disable linksDisable `cmd:"" help:"Stop a link, and keep it."`
 	Enable  linksEnable  `cmd:"" help:"Let a disabled link work again."`
+	History linksHistory `cmd:"" help:"List a link's versions: who changed what, and when."`
+	Revert  linksRevert  `cmd:"" help:"Put back an earlier version of a link."`
 	Delete  linksDelete  `cmd:"" aliases:"remove" help:"Delete a link and its statistics."`
 }
 
@@ -26,6 +28,7 @@ func (linksCommand) Help() string {
 		"atajo links list --tag spring --sort clicks",
 		"atajo links edit sale --url shop.example/summer --expires never",
 		"atajo links disable sale",
+		"atajo links revert sale 2",
 	)
 }
 
@@ -84,7 +87,7 @@ func (cmd *linksShow) Run(ctx context.Context, c console, parent *linksCommand) 
 }
 
 type linksEdit struct {
-	linkArg
+	changedLinkArg
 	URL *string `name:"url" env:"ATAJO_LINK_URL" help:"Where the link leads."`
 	// ATAJO_OWNER, which gives new links their owner, must not move every link that is edited.
 	Owner *string `env:"ATAJO_LINK_OWNER" help:"Move the link, with its statistics, to this user or team."`
@@ -115,19 +118,19 @@ func (cmd *linksEdit) Run(ctx context.Context, c console, parent *linksCommand) 
 	})
 }
 
-type linksDisable struct{ linkArg }
+type linksDisable struct{ changedLinkArg }
 
 func (cmd *linksDisable) Run(ctx context.Context, c console, parent *linksCommand) error {
-	return parent.setDisabled(ctx, c, cmd.linkArg, true)
+	return parent.setDisabled(ctx, c, cmd.changedLinkArg, true)
 }
 
-type linksEnable struct{ linkArg }
+type linksEnable struct{ changedLinkArg }
 
 func (cmd *linksEnable) Run(ctx context.Context, c console, parent *linksCommand) error {
-	return parent.setDisabled(ctx, c, cmd.linkArg, false)
+	return parent.setDisabled(ctx, c, cmd.changedLinkArg, false)
 }
 
-func (cmd *linksCommand) setDisabled(ctx context.Context, c console, arg linkArg, disabled bool) error {
+func (cmd *linksCommand) setDisabled(ctx context.Context, c console, arg changedLinkArg, disabled bool) error {
 	return cmd.withServices(ctx, c, func(env commandEnv) error {
 		l, err := arg.editLink(ctx, env, links.Fields{Disabled: &disabled})
 		if err != nil {
@@ -138,12 +141,12 @@ func (cmd *linksCommand) setDisabled(ctx context.Context, c console, arg linkArg
 	})
 }
 
-type linksDelete struct{ linkArg }
+type linksDelete struct{ changedLinkArg }
 
 func (cmd *linksDelete) Run(ctx context.Context, c console, parent *linksCommand) error {
 	return parent.withServices(ctx, c, func(env commandEnv) error {
 		ref := cmd.ref(env)
-		if err := env.Links.Delete(ctx, env.principal, ref); err != nil {
+		if err := env.Links.DeleteIf(ctx, env.principal, ref, cmd.precondition()); err != nil {
 			return cmd.explainNotFound(err)
 		}
 		return env.printResult(jsonObject{"deleted": ref.Code}, "Deleted %q.", ref.Code)

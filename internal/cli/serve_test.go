@@ -30,6 +30,7 @@ func TestInvalidFlagStopsTheStartWithOneLineThatNamesIt(t *testing.T) {
 		"--partitions":         "4",
 		"--country-header":     "X-Country",
 		"--stats-retention":    "1h",
+		"--audit-retention":    "off",
 		"--redis-patience":     "0s",
 		"--kafka-sasl":         "kerberos",
 		"--log-format":         "xml",

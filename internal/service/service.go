@@ -14,6 +14,7 @@ import (
 	"atajo/internal/lib/ratelimit"
 	"atajo/internal/resolve"
 	"atajo/internal/service/accounts"
+	"atajo/internal/service/auditlog"
 	"atajo/internal/service/blocks"
 	"atajo/internal/service/caches"
 	"atajo/internal/service/clicks"
@@ -59,6 +60,7 @@ type Services struct {
 	Clicks      *clicks.Service
 	Domains     *domains.Service
 	Blocks      *blocks.Service
+	Audit       *auditlog.Service
 	Owners      *accounts.Owners
 	Users       *accounts.Users
 	Teams       *accounts.Teams
@@ -123,6 +125,7 @@ func New(ctx context.Context, config Config) (*Services, error) {
 		Stats:       statistics,
 		Domains:     base.Domains,
 		Blocks:      base.Blocks,
+		Audit:       auditlog.New(db, owners),
 		Owners:      owners,
 		Users:       base.Users,
 		Teams:       base.Teams,

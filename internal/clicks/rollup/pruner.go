@@ -30,13 +30,15 @@ const (
 	pruneInterval   = 10 * time.Minute
 )
 
-// Retention says how long clicks are kept.
+// Retention says how long clicks and the audit log are kept.
 type Retention struct {
 	// Stats is for the rollups. With 0 they are kept forever.
 	Stats time.Duration
 	// Clicks is for single clicks, which package eventlog deletes. The Pruner deletes the former targets that they
 	// referred to.
 	Clicks time.Duration
+	// Audit is for the audit log. With 0 it is kept forever.
+	Audit time.Duration
 }
 
 // Pruner deletes expired rows, so that the database does not grow merely because time passes. It also builds the
@@ -94,6 +96,9 @@ func (p *Pruner) tasks() []pruneTask {
 		{minAge: changeMaxAge, step: p.db.Feed.Prune},
 		{minAge: deletedLinkDelay, step: p.db.Rollups.PruneDeletedLinks},
 		{minAge: p.retention.Clicks + formerTargetMargin, step: p.db.Targets.Prune},
+	}
+	if p.retention.Audit > 0 {
+		tasks = append(tasks, pruneTask{minAge: p.retention.Audit, step: p.db.Audit.Prune})
 	}
 	if p.retention.Stats > 0 {
 		tasks = append(tasks, pruneTask{minAge: p.retention.Stats, step: p.db.Rollups.Prune})

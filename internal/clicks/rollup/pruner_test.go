@@ -85,3 +85,30 @@ func TestPrunerDeletesRowsOnlyOnceTheyExpire(t *testing.T) {
 		t.Errorf("after pruning, a second delivery gives %+v; want only batches that are too old", recorded)
 	}
 }
+
+func TestPrunerDeletesAuditEntriesAfterTheirRetentionButNoHistory(t *testing.T) {
+	db := dbtest.Open(t)
+	dbtest.Create(t, db, dbtest.NewLink(link.Alias, "sale"))
+	edited, err := db.Links.Update(t.Context(), audit.Server(), link.DefaultDomain, "sale", func(l *link.Link) error {
+		l.Title = "Sale"
+		return nil
+	})
+	must(t, err)
+	must(t, db.Audit.Record(t.Context(), audit.Event{Actor: audit.Server(), Action: audit.LinksExported}))
+
+	query := sqldb.AuditQuery{AllOwners: true, To: time.Now().Add(time.Hour), Limit: 10}
+	for _, step := range []struct {
+		retention time.Duration
+		entries   int
+	}{{0, 3}, {31 * day, 3}, {29 * day, 1}} {
+		pruner := NewPruner(db, Retention{Audit: step.retention}, slog.New(slog.DiscardHandler))
+		must(t, pruner.prune(t.Context(), time.Now().Add(30*day)))
+		entries, err := db.Audit.List(t.Context(), query)
+		must(t, err)
+		if len(entries) != step.entries {
+			t.Errorf("a retention of %v leaves %d entries, want %d", step.retention, len(entries), step.entries)
+		}
+	}
+	_, err = db.Links.Versions(t.Context(), edited, 2, 1)
+	must(t, err)
+}

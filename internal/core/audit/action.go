@@ -1,5 +1,7 @@
 package audit
 
+import "strings"
+
 // Action says what happened in an Event. The values are stored and shown, so they must not change.
 type Action string
 
@@ -43,6 +45,9 @@ const (
 	LinksExported  Action = "links.exported"
 	ClicksExported Action = "clicks.exported"
 )
+
+// IsOnLink reports whether the action's events have Links in place of a Subject.
+func (a Action) IsOnLink() bool { return strings.HasPrefix(string(a), "link.") }
 
 // Actions returns all actions.
 func Actions() []Action {

@@ -64,3 +64,22 @@ func (c Changes) Size() int {
 
 // Names returns the names of the fields, sorted.
 func (c Changes) Names() []string { return slices.Sorted(maps.Keys(c)) }
+
+// HasRedacted reports whether the values of any field are missing.
+func (c Changes) HasRedacted() bool {
+	for _, change := range c {
+		if change.Redacted {
+			return true
+		}
+	}
+	return false
+}
+
+// Decode returns one of the values of a Change. Null, or a value of another type, gives the zero T.
+func Decode[T any](encoded json.RawMessage) T {
+	var value, zero T
+	if err := json.Unmarshal(encoded, &value); err != nil {
+		return zero
+	}
+	return value
+}

@@ -50,6 +50,7 @@ func New(config Config) *API {
 
 	a.registerLinkRoutes()
 	a.registerHistoryRoutes()
+	a.registerAuditRoutes()
 	a.registerTagRoutes()
 	a.registerStatsRoutes()
 	a.registerClickRoutes()

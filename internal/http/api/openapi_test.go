@@ -21,7 +21,7 @@ func TestOpenAPIKeepsTheNamesThatGeneratedClientsUse(t *testing.T) {
 	schemas := []string{
 		"Batch", "BatchResult", "BatchResults", "BlockedHost", "Bucket", "Caller", "Click", "ClickList",
 		"Column", "Conditions", "Count",
-		"FieldChange", "LinkVersion", "ListLinkVersion", "Revert",
+		"AuditEntry", "FieldChange", "LinkVersion", "ListAuditEntry", "ListLinkVersion", "Revert",
 		"Domain", "DomainFields", "ErrorDetail", "ErrorModel", "Key", "Link", "LinkChange", "ListBlockedHost",
 		"ListDomain", "ListKey", "ListLink", "ListTag", "ListUser", "NewBlock", "NewDomain", "NewKey", "NewLink",
 		"NewUser", "Note", "Preview", "PreviousTotals", "Report", "Rule", "Side", "Statistics", "Tag", "TopLink",
@@ -34,7 +34,7 @@ func TestOpenAPIKeepsTheNamesThatGeneratedClientsUse(t *testing.T) {
 		"blockHost", "createDomain", "createKey", "createLink", "createLinks", "createUser", "deleteDomain",
 		"deleteKey", "deleteLink", "deleteUser", "editDomain", "editLink", "editUser", "eraseLinkClicks",
 		"exportClicks", "exportLinks", "getCaller",
-		"listLinkVersions", "revertLink",
+		"listAuditEntries", "listLinkVersions", "revertLink",
 		"getDomain", "getLink", "getLinkQR", "getLinkStats", "getStats", "getUser", "importLinks",
 		"listBlockedHosts", "listClicks", "listDomains", "listKeys", "listLinkClicks",
 		"listLinks", "listTags", "listUsers", "unblockHost",

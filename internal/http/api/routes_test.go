@@ -44,6 +44,7 @@ func routes() []route {
 		{"GET /api/export", nil, 200, readers},
 		{"POST /api/import", target, 200, writers},
 		{"PATCH /api/links/{code}", object{"title": "New"}, 200, writers},
+		{"GET /api/audit", nil, 200, "admin"},
 		{"GET /api/links/{code}/history", nil, 200, readers},
 		{"POST /api/links/{code}/revert", object{"version": 1}, 200, writers},
 		{"DELETE /api/links/{code}/clicks", nil, 204, writers},

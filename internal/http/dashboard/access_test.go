@@ -107,6 +107,7 @@ func newAccessSite(t *testing.T) accessSite {
 		"POST /-/domains/" + otherDomain + "/delete",
 		"POST /-/domains/added.example/add",
 		"GET /-/blocked-hosts",
+		"GET /-/audit",
 		"POST /-/blocked-hosts",
 		"GET /-/blocked-hosts/bad.example/add",
 		"POST /-/blocked-hosts/bad.example/add",

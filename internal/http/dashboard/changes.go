@@ -38,7 +38,7 @@ func (v view) Changes(changes audit.Changes) []changeRow {
 		case change.Redacted:
 			row.Note = "Changed; the values are not shown"
 		case name == "hasPassword":
-			row.Note = describePasswordChange(decodeValue[bool](change.From), decodeValue[bool](change.To))
+			row.Note = describePasswordChange(audit.Decode[bool](change.From), audit.Decode[bool](change.To))
 		default:
 			row.From = v.describeValue(name, change.From)
 			row.To = v.describeValue(name, change.To)
@@ -87,28 +87,28 @@ func (v view) describeValue(name string, value json.RawMessage) []string {
 	var lines []string
 	switch name {
 	case "rules":
-		for _, rule := range decodeValue[[]link.Rule](value) {
+		for _, rule := range audit.Decode[[]link.Rule](value) {
 			lines = append(lines, "Visitors "+describeConditions(rule.If)+": "+rule.URL)
 		}
 	case "split":
-		split := decodeValue[[]link.Variant](value)
+		split := audit.Decode[[]link.Variant](value)
 		for _, variant := range split {
 			share := formatShare(variant.Weight, totalWeight(split))
 			lines = append(lines, fmt.Sprintf("%s (weight %d): %s", share, variant.Weight, variant.URL))
 		}
 	case "utm":
-		values := decodeValue[map[string]string](value)
+		values := audit.Decode[map[string]string](value)
 		for _, part := range []string{"source", "medium", "campaign", "term", "content"} {
 			if values[part] != "" {
 				lines = append(lines, fieldLabel(part)+": "+values[part])
 			}
 		}
 	case "expiresAt", "startsAt":
-		if t := decodeValue[time.Time](value); !t.IsZero() {
+		if t := audit.Decode[time.Time](value); !t.IsZero() {
 			lines = append(lines, v.Time(t))
 		}
 	default:
-		if text := describePlainValue(decodeValue[any](value)); text != "" {
+		if text := describePlainValue(audit.Decode[any](value)); text != "" {
 			lines = append(lines, text)
 		}
 	}
@@ -135,13 +135,6 @@ func describePlainValue(value any) string {
 	default:
 		return fmt.Sprint(value)
 	}
-}
-
-// decodeValue returns a value of an audit.Change. Null gives the zero value.
-func decodeValue[T any](encoded json.RawMessage) T {
-	var value T
-	_ = json.Unmarshal(encoded, &value) // The value was encoded from the field's own type.
-	return value
 }
 
 // Via says by which way an actor came, as in "through the API, with key 7". It is empty if the actor's name says it

@@ -65,7 +65,9 @@ func TestStaleHistoryPageUndoesNoNewerChange(t *testing.T) {
 func TestHistoryWarnsOfWhatARevertWouldDo(t *testing.T) {
 	s := newSite(t)
 	b := s.browserOf(s.Admin)
-	password := func(text string) links.Fields { return links.Fields{OptionFields: links.OptionFields{Password: &text}} }
+	password := func(text string) links.Fields {
+		return links.Fields{OptionFields: links.OptionFields{Password: &text}}
+	}
 	s.AddLink(s.Admin, "sale", links.Fields{})
 	s.editLink("sale", links.Fields{ExpiresAt: new(time.Date(2020, 5, 1, 9, 0, 0, 0, time.UTC))})
 	s.editLink("sale", links.Fields{ExpiresAt: &time.Time{}, Disabled: new(true)})

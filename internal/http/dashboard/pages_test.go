@@ -38,7 +38,7 @@ const (
 func pageCases(resetURL string) []pageCase {
 	const (
 		tabs       = ".tabs a"
-		adminTabs  = "API keys|Password|Teams|Users|Domains|Blocked hosts|Import and export"
+		adminTabs  = "API keys|Password|Teams|Users|Domains|Blocked hosts|Audit log|Import and export"
 		memberTabs = "API keys|Password|Import and export"
 	)
 	return []pageCase{
@@ -177,6 +177,7 @@ func pageCases(resetURL string) []pageCase {
 			admin:  "Block it…|Unblock|Show the links that are blocked",
 			member: forbidden,
 		},
+		{template: "audit", path: "/-/audit", selector: controls, admin: "Filter", member: forbidden},
 		{
 			template: "public", path: "/-/shorten", selector: controls,
 			admin:  "Shorten|Go to your links",

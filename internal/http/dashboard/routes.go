@@ -81,6 +81,8 @@ func (d *Dashboard) addRoutes() {
 	d.formRoute("/-/domains/{name}", authz.ManageDomains, d.editDomain, d.showDomain)
 	d.confirmedRoute("/-/domains/{name}/delete", authz.ManageDomains, d.askToDeleteDomain, d.deleteDomain)
 
+	d.pageRoute("/-/audit", authz.ReadAudit, d.showAudit)
+
 	d.pageRoute("/-/blocked-hosts", authz.ManageBlocks, d.showBlocks)
 	d.formRoute("/-/blocked-hosts", authz.ManageBlocks, d.submitHost, d.showBlocks)
 	d.confirmedRoute("/-/blocked-hosts/{host}/add", authz.ManageBlocks, d.askToBlockHost, d.blockHost)

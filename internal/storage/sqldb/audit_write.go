@@ -15,6 +15,7 @@ const eventColumns = `actor, front_end, key_id, action, owner_id, former_owner_i
 // transaction of the change.
 type AuditStore struct {
 	*engine
+	links *LinkStore
 }
 
 // Record appends an event that goes with no change, such as an export. It does not take the feed's lock.

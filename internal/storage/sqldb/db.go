@@ -70,9 +70,10 @@ type engine struct {
 func newDB(e *engine) *DB {
 	e.userScans = newUserScans()
 	rollups := &RollupStore{engine: e}
+	links := newLinkStore(e, rollups)
 	db := &DB{
 		engine:      e,
-		Links:       newLinkStore(e, rollups),
+		Links:       links,
 		Routes:      newRouteReader(e.lookups, e.dialect),
 		Tags:        &TagStore{engine: e},
 		ClickLimits: newClickLimitStore(e),
@@ -84,7 +85,7 @@ func newDB(e *engine) *DB {
 		Feed:        &FeedStore{engine: e},
 		Accounts:    &AccountStore{engine: e},
 		Teams:       &TeamStore{engine: e},
-		Audit:       &AuditStore{engine: e},
+		Audit:       &AuditStore{engine: e, links: links},
 		Users:       &UserStore{engine: e},
 		Keys:        &KeyStore{engine: e},
 		Tokens:      &TokenStore{engine: e},

@@ -55,6 +55,11 @@ func (db *DB) Exec(ctx context.Context, query string, args ...any) error {
 	return wrap("exec", err)
 }
 
+// Count returns how many rows a table has, whose name may be followed by a WHERE clause.
+func (db *DB) Count(ctx context.Context, from string) (int64, error) {
+	return scanValue[int64](db.reads.QueryRowContext(ctx, `SELECT COUNT(*) FROM `+from))
+}
+
 // SetChunkSize sets how many index entries each statement of a long scan reads, so that a scan of a few links takes
 // many statements.
 func (db *DB) SetChunkSize(entries int) { db.dialect.chunkSize = entries }
@@ -85,6 +90,13 @@ func (db *DB) ExplainLinks(ctx context.Context, q LinkQuery) ([]string, error) {
 func (db *DB) ExplainTagNames(ctx context.Context, owners auth.Owners) ([]string, error) {
 	e := db.newExplainer()
 	_, err := tagNames(ctx, e, owners, "", 100)
+	return e.plans, errors.Join(err, e.err)
+}
+
+// ExplainAudit returns the query plan of each statement by which AuditStore.List finds the events for q.
+func (db *DB) ExplainAudit(ctx context.Context, q AuditQuery) ([]string, error) {
+	e := db.newExplainer()
+	_, err := findEvents(ctx, e, &db.dialect, q)
 	return e.plans, errors.Join(err, e.err)
 }
 

@@ -90,7 +90,7 @@ func (s *LinkStore) withChanges(ctx context.Context, linkID int64, sized []sized
 }
 
 // readChanges returns the changes of some distinct versions of a link, by version.
-func (e *engine) readChanges(ctx context.Context, linkID int64, versions []int64) (map[int64]audit.Changes, error) {
+func (s *LinkStore) readChanges(ctx context.Context, linkID int64, versions []int64) (map[int64]audit.Changes, error) {
 	if len(versions) == 0 {
 		return nil, nil
 	}
@@ -108,8 +108,9 @@ func (e *engine) readChanges(ctx context.Context, linkID int64, versions []int64
 		byVersion[version] = changes
 		return err
 	}
-	query := `SELECT version, changes FROM link_versions WHERE version ` + e.dialect.inIntegerArray + ` AND link_id = $2`
-	if err := each(ctx, e.reads, decode, query, jsonArray(versions), linkID); err != nil {
+	query := `SELECT version, changes FROM link_versions WHERE version ` + s.dialect.inIntegerArray +
+		` AND link_id = $2`
+	if err := each(ctx, s.reads, decode, query, jsonArray(versions), linkID); err != nil {
 		return nil, wrap("read the link's history", err)
 	}
 	if len(byVersion) != len(versions) {
