@@ -2,6 +2,7 @@ package sqldb
 
 import (
 	"context"
+	"maps"
 
 	"atajo/internal/core/audit"
 	"atajo/internal/core/errs"
@@ -26,11 +27,12 @@ func (s *DomainStore) Save(
 		if err != nil {
 			return err
 		}
+		stored := maps.Clone(policy.Domains) // decide may add the new domain to the policy.
 		domain, isDefault, err := decide(policy)
 		if err != nil {
 			return err
 		}
-		storedName, before := domain.Name, policy.Domains[domain.Name]
+		storedName, before := domain.Name, stored[domain.Name]
 		if isDefault {
 			storedName, before = "", policy.Default
 		}
