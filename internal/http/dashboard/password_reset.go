@@ -5,6 +5,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"atajo/internal/core/auth"
 	"atajo/internal/service/accounts"
 	"atajo/internal/storage/sqldb"
 )
@@ -39,10 +40,23 @@ func (d *Dashboard) resetPassword(r *request, user sqldb.UserDetails) error {
 	if n := len(result.Revoked); n > 0 {
 		r.setFlash("Revoked " + english.Plural(n, "key", "") + " of " + user.Name + ".")
 	}
+	return showResetURL(r, user.Name, result.URL)
+}
+
+// invite shows the link with which a new user sets their first password.
+func (d *Dashboard) invite(r *request, user auth.Account) error {
+	url, err := d.Passwords.InviteURL(r.ctx, r.principal, user)
+	if err != nil {
+		return err
+	}
+	return showResetURL(r, user.Name, url)
+}
+
+func showResetURL(r *request, userName, url string) error {
 	// Only the list of users shows the link, so no other page may take its place.
 	path := r.returnPath(usersPath)
 	if !strings.HasPrefix(path, usersPath+"?") {
 		path = usersPath
 	}
-	return r.redirectWithSecret(path, newSecret{Name: user.Name, Value: result.URL})
+	return r.redirectWithSecret(path, newSecret{Name: userName, Value: url})
 }

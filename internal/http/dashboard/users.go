@@ -53,7 +53,7 @@ func (d *Dashboard) createUser(r *request) error {
 	if d.Sessions.Methods().NoPassword {
 		return r.redirect(r.returnPath(usersPath), "Added "+user.Name+".")
 	}
-	return d.resetPassword(r, sqldb.UserDetails{Account: user})
+	return d.invite(r, user)
 }
 
 // userHandler serves a route whose path names a user.

@@ -33,6 +33,15 @@ func (s *Passwords) Reset(ctx context.Context, p auth.Principal, request ResetRe
 	return s.remove(ctx, p, sqldb.PasswordReset{User: request.User, RevokeKeys: request.RevokeKeys})
 }
 
+// InviteURL returns the one-time URL that sets the first password of a user whom the principal has just created. The
+// audit log has that creation, and gets no entry for a reset.
+func (s *Passwords) InviteURL(ctx context.Context, p auth.Principal, user auth.Account) (string, error) {
+	if err := authorizeUser(p, user.Name); err != nil {
+		return "", err
+	}
+	return s.newResetURL(ctx, user)
+}
+
 // CheckReset returns the conflict with which Reset would refuse a user, or nil.
 func CheckReset(p auth.Principal, user sqldb.UserDetails) error {
 	if err := requireOtherUser(p, user.Name); err != nil {
