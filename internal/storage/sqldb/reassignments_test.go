@@ -96,6 +96,7 @@ func TestReassignedLinkIsStoredLikeOneThatWasMovedAlone(t *testing.T) {
 		byBen.CreatedBy = ben.Name
 		byBen.Locked = true
 		dbtest.Create(t, db, byBen)
+		record(t, db, batchOf(t, plain, noon, 3))
 		before := feedHead(t, db)
 
 		reassign(t, db, sqldb.Reassignment{From: ana, To: ben, DeletesUser: true, IncludesLocked: true})
@@ -107,6 +108,9 @@ func TestReassignedLinkIsStoredLikeOneThatWasMovedAlone(t *testing.T) {
 				t.Errorf("the moved link is %+v", got)
 			}
 		}
+		db.Reassignments.SettleClicks(ctx)
+		plain.Owner = ben.ID
+		wantClicks(t, db, plain, 3)
 		tags, err := db.Tags.Names(ctx, auth.OwnedBy(ben.ID), "", 10)
 		check(t, err)
 		if !slices.Equal(tags, []string{"año", "print"}) {
