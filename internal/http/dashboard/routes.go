@@ -18,6 +18,7 @@ const (
 	usersPath      = "/-/users"
 	domainsPath    = "/-/domains"
 	blocksPath     = "/-/blocked-hosts"
+	auditPath      = "/-/audit"
 	draftsPath     = "/-/drafts/"
 	transferPath   = "/-/transfer"
 )

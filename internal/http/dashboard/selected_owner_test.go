@@ -89,6 +89,21 @@ func TestSelectedTeamIsKeptFromPageToPage(t *testing.T) {
 	b.open("/-/links/shared").submit("Delete…", nil).submit("Delete the link", nil).expectPath("/-/").expectTeam()
 }
 
+func TestEveryEntryOfTheMenuWorksAndKeepsTheTeam(t *testing.T) {
+	s := newTeamSite(t)
+	for _, p := range []auth.Principal{s.vera, s.edda, s.mani, s.Admin} {
+		b := s.browserOf(p)
+		for _, address := range b.open(s.list).attrs(".top nav a", "href") {
+			b.open(address).expectTeam().switchTo("Your links").expect(200)
+		}
+	}
+	mani := s.browserOf(s.mani)
+	for _, path := range []string{"/-/overview/clicks", "/-/keys", "/-/transfer", "/-/audit"} {
+		mani.open(path).switchTo(teamName).expectPath(path).expectTeam()
+	}
+	s.browserOf(s.vera).open("/-/keys").switchTo(teamName).expectPath("/-/").expectTeam()
+}
+
 func TestOutsiderCannotTellATeamFromAnUnknownName(t *testing.T) {
 	s := newTeamSite(t)
 	s.AddTeam("hidden")
@@ -101,6 +116,7 @@ func TestOutsiderCannotTellATeamFromAnUnknownName(t *testing.T) {
 			"GET /-/?owner=NAME", "POST /-/?owner=NAME", "GET /-/overview?owner=NAME", "GET /-/teams/NAME",
 			"GET /-/overview/clicks?owner=NAME", "GET /-/overview/clicks?owner=NAME&format=csv",
 			"GET /-/password?owner=NAME", "GET /-/teams/NAME/delete", "GET /-/teams/NAME/members/admin/remove",
+			"GET /-/keys?team=NAME", "GET /-/transfer?owner=NAME", "GET /-/audit?owner=NAME",
 		} {
 			answer := func(name string) []any {
 				r := b.call(strings.ReplaceAll(route, "NAME", name), url.Values{"token": {token}, "url": {target}})

@@ -86,7 +86,7 @@ func (d *Dashboard) askToDeleteTeam(r *request, team auth.Account) error {
 	}
 	return r.render("confirm", confirmPage{
 		Title:      "Delete the team " + team.Name + "?",
-		Text:       "It owns no links. Its keys stop working and are deleted for good. Its members keep their accounts.",
+		Text:       "It owns no links. Its keys are deleted for good. Its members keep their accounts.",
 		Button:     "Delete the team",
 		CancelPath: teamPath(team.Name, ""),
 	})
