@@ -51,8 +51,13 @@ func (d *Dashboard) showLink(r *request) error {
 	}
 	return d.serveReport(r, reportSource{
 		template: "link",
-		page:     reportPage{Link: l, LastEditor: editor, BlockedHost: d.Links.BlockedHost(l), ListPath: r.returnPath("")},
-		csvName:  linkFileName(l) + "-statistics.csv",
+		page: reportPage{
+			Link:        l,
+			LastEditor:  editor,
+			BlockedHost: d.Links.BlockedHost(l),
+			ListPath:    r.returnPath(""),
+		},
+		csvName: linkFileName(l) + "-statistics.csv",
 		load: func(query stats.Query) (*stats.Report, error) {
 			return d.Stats.OfLink(r.ctx, r.principal, l, query)
 		},
