@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
 	"atajo/internal/testutil/servers"
@@ -103,6 +104,7 @@ func TestReleasedExportsImportIntact(t *testing.T) {
 		for _, item := range want.(object)["items"].([]any) {
 			l := item.(object)
 			l["importedClicks"] = l["clicks"]
+			l["createdBy"] = l["owner"]
 		}
 		expectJSONSubset(t, "the links", want, decode[any](n.admin.get("/api/links").expect(200)))
 		expectSampleRedirects(n)
@@ -128,6 +130,8 @@ func expectSampleIntact(t *testing.T, s storage, dir string) {
 		expectJSONSubset(t, path, want, decode[any](n.admin.get(path).expect(200)))
 	}
 	expectSampleWithoutLogSaysSo(n, dir)
+	expectSampleOwnersIntact(n, dir)
+	expectSampleLinkMovesToATeam(n, dir)
 	expectSampleRedirects(n)
 	n.newBrowser().signIn("admin", userPassword).expectPath("/-/")
 	reused := decode[link](n.admin.post("/api/links", object{"url": target, "reuse": true}).expect(200))
@@ -136,6 +140,65 @@ func expectSampleIntact(t *testing.T, s storage, dir string) {
 	n.admin.shlinkCreate(object{"findIfExists": true, "validUntil": "2999-01-01T00:00:00Z"})
 	equal(t, "the links after findIfExists matched one with an expiry", len(n.admin.listCodes("")), links)
 	n.visit(n.admin.create(nil).Code).expectRedirect(target)
+}
+
+// expectSampleOwnersIntact checks that each user of a sample has their links and keys, and created those links.
+func expectSampleOwnersIntact(n *node, dir string) {
+	answers := sampleResponses(n.t, dir)
+	itemsOf := func(path, field, name string) (items []any) {
+		for _, item := range answers[path].(object)["items"].([]any) {
+			if item.(object)[field] == name {
+				items = append(items, item)
+			}
+		}
+		return items
+	}
+	for _, user := range []string{"admin", "ben"} {
+		links := itemsOf("/api/links", "owner", user)
+		for _, item := range links {
+			l := item.(object)
+			l["version"] = 1.0
+			l["createdBy"] = user
+			l["updatedAt"] = l["createdAt"]
+		}
+		for path, items := range map[string][]any{
+			"/api/links?owner=" + user: links,
+			"/api/keys?user=" + user:   itemsOf("/api/keys", "user", user),
+		} {
+			expectJSONSubset(n.t, path, object{"items": items}, decode[any](n.admin.get(path).expect(200)))
+		}
+	}
+	// All clicks of a sample are on the admin's links.
+	for path, want := range answers {
+		if strings.HasPrefix(path, "/api/stats?") {
+			expectJSONSubset(n.t, path, want, decode[any](n.admin.get(path+"&owner=admin").expect(200)))
+			equal(n.t, "Ben's clicks", decode[statistics](n.admin.get(path+"&owner=ben").expect(200)).Clicks, 0)
+		}
+	}
+}
+
+// expectSampleLinkMovesToATeam edits a link of a sample and moves it, and expects its statistics to go along.
+func expectSampleLinkMovesToATeam(n *node, dir string) {
+	viewer := n.newMember("vic")
+	n.admin.post("/api/teams", object{"name": "print"}).expect(201)
+	n.admin.do("PUT", "/api/teams/print/members/vic", object{"role": "viewer"}).expect(200)
+	n.admin.edit("ruled", object{"title": "Edited"})
+	n.admin.edit("ruled", object{"owner": "print"})
+	viewer.expectFields("ruled", object{"title": "Edited", "owner": "print", "createdBy": "admin", "version": 3.0})
+	history := decode[struct{ Items []any }](viewer.get("/api/links/ruled/history").expect(200))
+	equal(n.t, "the versions", len(history.Items), 3)
+
+	for path, want := range sampleResponses(n.t, dir) {
+		days, isOfLink := strings.CutPrefix(path, "/api/links/ruled/stats")
+		if !isOfLink {
+			continue
+		}
+		expectJSONSubset(n.t, path, want, decode[any](viewer.get(path).expect(200)))
+		eventually(n.t, "the team has the link's clicks", func() bool {
+			team := decode[object](viewer.get("/api/stats" + days + "&owner=print").expect(200))
+			return team["clicks"] == want.(object)["clicks"]
+		})
+	}
 }
 
 // expectSampleRedirects visits the links that createSampleData created.

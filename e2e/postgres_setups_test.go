@@ -97,8 +97,14 @@ func TestReadOnlyPrimaryServesAllButWrites(t *testing.T) {
 		n.admin.getLink(links[0].Code)
 		n.admin.post("/api/links", object{"url": target}).expectProblem(503)
 		n.admin.patch(linkPath(links[0].Code), object{"title": "New"}).expectProblem(503)
+		n.admin.get("/api/clicks/export").expect(200)
+		contains(t, "the export", n.admin.get("/api/export").expect(200).body, links[0].Code)
+		n.findInOutput(`(missing from the audit log \(links.exported)`)
 		n.kill()
 	}
+	export := n.cli("export")
+	contains(t, "the command's export", export.expectSuccess(), links[0].Code)
+	contains(t, "its warning", export.stderr.String(), "missing from the audit log")
 }
 
 func TestAcknowledgedLinksSurviveACrashOfAServerWithUnsafeDefaults(t *testing.T) {
