@@ -71,6 +71,7 @@ func TestBrowserFitsEveryPageOnAPhoneWithLabelledControls(t *testing.T) {
 	check(
 		"/-/?owner="+url.QueryEscape(teamName), "/-/links/shared", "/-/links/shared/move", "/-/overview?"+long+"=1",
 		"/-/teams", "/-"+team, "/-"+team+"/rename", "/-"+team+"/members/"+long+"/remove",
+		"/-/transfer?owner="+url.QueryEscape(teamName),
 	)
 	tab.do(click(".owner-switch summary"))
 	equal(t, "the problems of the open switch", tab.eval(layoutProblems), "")

@@ -13,7 +13,7 @@ import (
 
 // readNativeRow reads a row that Atajo exported. Unlike readForeignRow, it does not clean up the values.
 func (r *importRun) readNativeRow(cells *rowReader, parsed *parsedRow) {
-	lineType := cells.text(fieldType)
+	lineType := sheet.Trim(cells.text(fieldType))
 	switch lineType {
 	case typeLink, typeDeletedCode:
 		record := r.readNativeLink(cells, parsed)
@@ -31,7 +31,7 @@ func (r *importRun) readNativeRow(cells *rowReader, parsed *parsedRow) {
 		parsed.setting = importer.TeamMember{
 			Team: requiredText(cells, fieldTeam),
 			User: requiredText(cells, fieldMember),
-			Role: auth.TeamRole(requiredText(cells, fieldRole)),
+			Role: auth.TeamRole(sheet.Keyword(requiredText(cells, fieldRole))),
 		}
 	case typeSuspension:
 		parsed.setting = importer.Suspension{User: requiredText(cells, fieldOwner)}
@@ -112,7 +112,7 @@ func readOwner(cells *rowReader, record *importer.Record, isExported bool) {
 
 // readKind returns the kind of a native row's link, or 0 if the row has none.
 func readKind(cells *rowReader) link.Kind {
-	kind := slices.Index(kindNames(), cells.text(fieldKind))
+	kind := slices.Index(kindNames(), sheet.Keyword(cells.text(fieldKind)))
 	if kind < 0 {
 		cells.rejectCell(cells.firstFilled(fieldKind), "generated, alias or imported")
 		return 0

@@ -196,3 +196,12 @@ func TestColumnsAboutPeopleMeanNothingInAForeignFile(t *testing.T) {
 	wantEqual(t, "ignored columns", report.IgnoredColumns, []string{"team", "created by"})
 	wantEqual(t, "the link", s.ownerAndCreator("sale"), [2]string{"admin", "admin"})
 }
+
+func TestKeywordsInAnEditedExportMayHaveSpacesAndCapitals(t *testing.T) {
+	s := newSite(t)
+	report := s.importFile(`{"atajo":2,"type":" teamMember ","team":"print","member":"ana","role":" Editor"}
+{"atajo":2,"code":"a","kind":"Alias ","url":"https://example.com/","owner":"web","ownerType":" Team"}`)
+	wantEqual(t, "errors", messages(report.Errors), "")
+	wantEqual(t, "members", s.membersByTeam(), map[string]string{"print": "ana editor", "web": ""})
+	wantEqual(t, "the kind", s.getLink("a").Kind, link.Alias)
+}
