@@ -38,7 +38,7 @@ func formatChange(name string, change audit.Change) string {
 		return "(redacted)"
 	case name == "hasPassword" && string(change.From) == string(change.To):
 		return "true, with another password"
-	case string(change.From) == "null":
+	case string(change.From) == "null" || string(change.From) == string(change.To):
 		return formatValue(name, change.To)
 	default:
 		return formatValue(name, change.From) + " -> " + formatValue(name, change.To)

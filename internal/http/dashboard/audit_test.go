@@ -35,6 +35,11 @@ func TestAuditPageFiltersAManagersEntries(t *testing.T) {
 	page.submit("Filter", inputs{"to": "2020-01-01"}).expectText("No entries match the filters")
 	page.submit("Filter", inputs{"from": "soon"}).expectInputError(422, "from", "")
 	page.submit("Filter", inputs{"owner": "admin"}).expect(403).expectText("not a team that you manage")
+
+	s.Join(mia, team, auth.TeamViewer)
+	page = s.browserOf(s.Admin).get("/-/audit?action=team.member_updated")
+	equal(t, "the old values", page.texts(".log del bdi"), []string{"manager"})
+	equal(t, "the new values", page.texts(".log ins bdi"), []string{"mia", "viewer"})
 }
 
 func TestAuditPagePagesWithinABatch(t *testing.T) {

@@ -1,6 +1,7 @@
 package dashboard
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -39,6 +40,8 @@ func (v view) Changes(changes audit.Changes) []changeRow {
 			row.Note = "Changed; the values are not shown"
 		case name == "hasPassword":
 			row.Note = describePasswordChange(audit.Decode[bool](change.From), audit.Decode[bool](change.To))
+		case bytes.Equal(change.From, change.To): // It only says what the entry is about, such as which member.
+			row.To = v.describeValue(name, change.To)
 		default:
 			row.From = v.describeValue(name, change.From)
 			row.To = v.describeValue(name, change.To)
