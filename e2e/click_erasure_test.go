@@ -26,14 +26,14 @@ func TestErasedClicksLeaveTheDataFolderAndItShrinks(t *testing.T) {
 	t.Parallel()
 	n := newNode(newStorageOn(t, ""))
 	n.start()
-	n.admin.create(object{"alias": "first", "url": "https://shop.example/?utm_campaign=doomed-utm"})
-	n.admin.create(object{"alias": "second", "url": "https://shop.example/?utm_campaign=spared-utm"})
+	n.admin.create(object{"alias": "first", "url": target})
+	n.admin.create(object{"alias": "second", "url": target})
 	person := n.visitor().with("User-Agent", windowsChrome)
 	visit := func(code, word string) {
 		label := func() string { return strings.ToLower(rand.Text() + rand.Text()) }
 		host := word + "-host." + label() + "." + label() + ".example"
 		value := word + "-utm-" + label()
-		query := "?utm_source=" + value + "&utm_medium=" + value
+		query := "?utm_source=" + value + "&utm_medium=" + value + "&utm_campaign=" + word + "-utm"
 		person.with("Referer", "https://"+host+"/").get("/" + code + query).expect(302)
 	}
 
@@ -55,9 +55,6 @@ func TestErasedClicksLeaveTheDataFolderAndItShrinks(t *testing.T) {
 			n.start()
 		}
 	}
-	// After these edits, only the clicks and the former targets have the campaigns.
-	n.admin.edit("first", object{"url": target})
-	n.admin.edit("second", object{"url": target})
 	contains(t, "the data folder", dataFolderContents(n), "doomed-host", "doomed-utm")
 	sizeBefore := len(readFile(t, n.storage.sqliteFile()))
 
