@@ -52,7 +52,7 @@ func returnToPage(r *request) error {
 	if r.form.HasError() {
 		return r.redirect(r.returnPath(r.referringPage()), r.form.ErrorFor(""))
 	}
-	return r.redirect(r.returnPath(r.referringPage()), r.warning)
+	return r.redirect(r.returnPath(r.referringPage()), "")
 }
 
 // serve adapts a handler to net/http. It authenticates the session, if there is one, before it calls the handler.

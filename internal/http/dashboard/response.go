@@ -6,6 +6,7 @@ import (
 	"errors"
 	"mime"
 	"net/http"
+	"strings"
 
 	"atajo/internal/core/link"
 	"atajo/internal/http/httpx"
@@ -32,9 +33,10 @@ func (r *request) render(name string, data any) error {
 	return nil
 }
 
-// redirect answers with 303 See Other. The next page shows the flash message, unless that is empty. The result is
-// always nil, so that a handler can end with "return r.redirect(...)".
+// redirect answers with 303 See Other. The next page shows the request's warning and the flash message, if there are
+// any. The result is always nil, so that a handler can end with "return r.redirect(...)".
 func (r *request) redirect(path, flash string) error {
+	flash = strings.TrimSpace(r.warning + " " + flash)
 	if flash != "" {
 		r.setFlash(flash)
 	}
