@@ -45,8 +45,6 @@ func ShowLinkVersion(v audit.Version) LinkVersion {
 }
 
 // Actor holds the fields that say who did something.
-//
-//nolint:lll // A struct tag cannot be wrapped.
 type Actor struct {
 	Name     string  `json:"actor" doc:"A user, a team whose key was used, (anonymous), (command line) or (server)."`
 	FrontEnd *string `json:"frontEnd" doc:"api, dashboard, cli, shlink, yourls or server. Null for a link's version 1."`

@@ -100,7 +100,7 @@ func newSiteWithEveryLineType(t *testing.T) *site {
 	servicetest.Check(t, s.Domains.Delete(t.Context(), s.Admin, "gone.example"))
 
 	s.AddLink(s.AddMember("bob"), "spam", links.Fields{URL: new("https://spam.example/")})
-	s.blockHost("spam.example")
+	s.blockSpamHost()
 	s.suspendUser("bob")
 
 	// This link's target is on a host that becomes one of the site's own domains afterwards.
@@ -164,7 +164,7 @@ func TestCSVExportLocksBlockedAndSuspendedLinks(t *testing.T) {
 	from := newSite(t)
 	from.AddLink(from.Admin, "spam", links.Fields{URL: new("https://spam.example/")})
 	from.AddLink(from.AddMember("bob"), "bobs", links.Fields{})
-	from.blockHost("spam.example")
+	from.blockSpamHost()
 	from.suspendUser("bob")
 	file := from.export(from.Admin, transfer.CSV)
 

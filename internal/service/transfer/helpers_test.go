@@ -62,15 +62,13 @@ func (s *site) importAs(p auth.Principal, file string, options transfer.Options)
 }
 
 // importAfterDryRun checks that a dry run changes nothing and has the report of the import that follows it.
-func (s *site) importAfterDryRun(p auth.Principal, file string, options transfer.Options) transfer.Report {
+func (s *site) importAfterDryRun(p auth.Principal, file string) transfer.Report {
 	s.t.Helper()
 	before := s.exportAll()
-	dryRunOptions := options
-	dryRunOptions.DryRun = true
-	dryRun := s.importAs(p, file, dryRunOptions)
+	dryRun := s.importAs(p, file, transfer.Options{DryRun: true})
 	wantEqual(s.t, "the export after a dry run", s.exportAll(), before)
 
-	report := s.importAs(p, file, options)
+	report := s.importAs(p, file, transfer.Options{})
 	dryRun.DryRun = false
 	dryRun.FirstRows = nil
 	wantEqual(s.t, "the dry run's report", dryRun, report)
@@ -140,9 +138,9 @@ func (s *site) addDomain(name string, fields domains.Fields) {
 	servicetest.Check(s.t, err)
 }
 
-func (s *site) blockHost(host string) {
+func (s *site) blockSpamHost() {
 	s.t.Helper()
-	_, err := s.Blocks.Add(s.t.Context(), s.Admin, host)
+	_, err := s.Blocks.Add(s.t.Context(), s.Admin, "spam.example")
 	servicetest.Check(s.t, err)
 }
 

@@ -103,7 +103,7 @@ func TestDryRunReportsWhatARealRunDoesAndChangesNothing(t *testing.T) {
 		s.AddLink(s.AddMember("ana"), "hers", links.Fields{})
 		s.deleteLink("", "mine")
 		s.deleteLink("", "hers")
-		s.blockHost("spam.example")
+		s.blockSpamHost()
 		s.importFile("https://example.com/known")
 
 		exportBefore := s.exportAll()

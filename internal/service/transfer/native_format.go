@@ -55,7 +55,7 @@ type nativeLine struct {
 	Tags      []string  `json:"tags,omitempty"`
 	Owner     string    `json:"owner,omitempty"`
 	OwnerType string    `json:"ownerType,omitempty"`
-	CreatedBy string    `json:"createdBy,omitempty"` // audit.AnonymousActor if an owner has been given an anonymous link
+	CreatedBy string    `json:"createdBy,omitempty"` // audit.AnonymousActor for an anonymous link that got an owner
 	CreatedAt time.Time `json:"createdAt,omitzero"`
 	ExpiresAt time.Time `json:"expiresAt,omitzero"`
 	Disabled  bool      `json:"disabled,omitempty"`

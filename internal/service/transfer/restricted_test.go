@@ -101,7 +101,7 @@ func TestMembersImportSaysHowALinkDiffersFromItsRow(t *testing.T) {
 		nativeLink("forged", `"createdBy": "admin"`) +
 		nativeLink("kept", `"createdBy": "Ana", "clicks": 40, "passwordHash": "`+auth.NoPassword+`"`)
 
-	report := s.importAfterDryRun(ana, file, transfer.Options{})
+	report := s.importAfterDryRun(ana, file)
 	wantEqual(t, "lines with warnings", lineNumbers(report.Warnings), []int{1, 2})
 	wantContains(t, messages(report.Warnings), "comes in disabled", `it is "ana" and not "admin"`)
 	locked := s.getLink("locked")
@@ -136,9 +136,9 @@ back,https://example.com/back,
 		s.AddLink(ana, "back", links.Fields{})
 		s.deleteLink("", "gone")
 		s.deleteLink("", "back")
-		s.blockHost("spam.example")
+		s.blockSpamHost()
 
-		report := s.importAfterDryRun(ana, file, transfer.Options{})
+		report := s.importAfterDryRun(ana, file)
 		wantEqual(t, "counts", countsOf(report), counts{created: 1, failed: 5})
 		for i, code := range []string{"same", "other", "gone"} {
 			wantEqual(t, code, report.Errors[i].Message, fmt.Sprintf("code: %q is taken; choose another", code))

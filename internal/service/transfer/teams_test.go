@@ -79,7 +79,7 @@ func TestAdminsExportCarriesTeamsMembersAndDeactivatedUsers(t *testing.T) {
 	file := from.exportAll()
 	dbtest.Each(t, func(t *testing.T, db *sqldb.DB) {
 		to := newSiteOn(t, db)
-		report := to.importAfterDryRun(to.Admin, file, transfer.Options{})
+		report := to.importAfterDryRun(to.Admin, file)
 		wantEqual(t, "counts", countsOf(report), counts{created: 3})
 		wantEqual(t, "warnings", messages(report.Warnings), "")
 		wantEqual(t, "added teams", report.AddedTeams, []string{"Print", "idle", "empty"})
@@ -93,7 +93,7 @@ func TestAdminsExportCarriesTeamsMembersAndDeactivatedUsers(t *testing.T) {
 		wantEqual(t, "the link that was anonymous", to.ownerAndCreator("nobody1"), [2]string{"Print", ""})
 		wantEqual(t, "the export", to.exportAll(), file)
 
-		second := to.importAfterDryRun(to.Admin, file, transfer.Options{})
+		second := to.importAfterDryRun(to.Admin, file)
 		wantEqual(t, "counts of a second import", countsOf(second), counts{unchanged: 3})
 		wantEqual(t, "warnings of a second import", messages(second.Warnings), "")
 		wantEqual(t, "the export after a second import", to.exportAll(), file)
@@ -124,7 +124,7 @@ func TestOnlyLinesAboutTeamsAndDeactivationsNeedTheSecondFormat(t *testing.T) {
 
 func TestExportOfOneOwnerHoldsOnlyTheirLinks(t *testing.T) {
 	s, viewer := newSiteWithTeams(t)
-	s.blockHost("spam.example")
+	s.blockSpamHost()
 	file := s.exportOf(viewer, "PRINT", transfer.JSONLines)
 	wantEqual(t, "lines", strings.Count(file, "\n"), 2)
 	wantContains(t, file, `"code":"sale"`, `"code":"nobody1"`)
@@ -143,7 +143,7 @@ func TestImportChangesNobodysAccessToWhatIsHere(t *testing.T) {
 	to.Join(to.AddMember("ana"), to.AddTeam("print"), auth.TeamViewer)
 	to.AddMember("ben")
 
-	report := to.importAfterDryRun(to.Admin, from.exportAll(), transfer.Options{})
+	report := to.importAfterDryRun(to.Admin, from.exportAll())
 	wantContains(t, messages(report.Warnings),
 		`"ana" is manager of "print" in the file, but stays viewer here`,
 		`"ben" is editor of "print" in the file, but is no member here`,
@@ -161,7 +161,7 @@ func TestNameThatIsAUserOnOneSideAndATeamOnTheOtherIsReported(t *testing.T) {
 	to.AddMember("print")
 	to.AddTeam("ben")
 
-	report := to.importAfterDryRun(to.Admin, from.exportAll(), transfer.Options{})
+	report := to.importAfterDryRun(to.Admin, from.exportAll())
 	// The team fails with its three members, two links and deleted code, and Ben's suspension and deactivation do.
 	wantEqual(t, "counts", countsOf(report), counts{created: 1, failed: 9})
 	wantEqual(t, "errors about the team", strings.Count(messages(report.Errors), "a team in the file but a user"), 7)
