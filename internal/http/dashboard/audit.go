@@ -32,6 +32,12 @@ func (d *Dashboard) showAudit(r *request) error {
 	data := auditPage{Actions: audit.Actions(), IsFiltered: filter != auditlog.Filter{}}
 	filter.Zone = r.zone.String()
 
+	filterParams := []string{"actor", "action", ownerParam, "from", "to"}
+	if err := r.checkParams(filterParams, []string{afterParam, beforeParam}); err != nil {
+		r.form.setError(r.recordError(err))
+		return r.render("audit", data)
+	}
+
 	entries, err := d.Audit.List(r.ctx, r.principal, filter, r.pageRequest(paging.DefaultLimit))
 	switch kind := errs.KindOf(err); {
 	case kind == errs.KindInvalid || kind == errs.KindNotFound || kind == errs.KindForbidden:

@@ -53,3 +53,11 @@ func TestAuditPagePagesWithinABatch(t *testing.T) {
 	equal(t, "the entries on the last page", len(last.texts(".log h2")), 1)
 	equal(t, "the page before it", last.follow("Previous").texts(".log h2"), second.texts(".log h2"))
 }
+
+func TestAuditPageNamesAMisspeltParameterAndShowsNoEntries(t *testing.T) {
+	s := newSite(t)
+	s.AddMember("ana")
+	page := s.browserOf(s.Admin).open("/-/audit?acter=ana").expect(422).expectText(`"acter"`, "actor, action")
+	equal(t, "the entries", page.text(".log"), "")
+	page.submit("Filter", nil).expect(200).expectText("user.created ana")
+}

@@ -2,10 +2,7 @@ package dashboard
 
 import (
 	"cmp"
-	"maps"
 	"slices"
-
-	"github.com/dustin/go-humanize/english"
 
 	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
@@ -173,26 +170,18 @@ func (r *request) addableFilters(a clickAddress) []filterName {
 	return names
 }
 
-// checkClickParams returns an error if the URL has a parameter that a page of clicks does not read. If a misspelt
-// filter were ignored, the page would show more clicks than the user takes it to.
+// checkClickParams is checkParams for a page of clicks.
 func (r *request) checkClickParams(a clickAddress) error {
 	known := append(stats.FilterNames(),
 		"range", "from", "to", "format", "back", ownerParam, addFilterParam, addValueParam)
 	if a.below == clicksPath {
 		known = append(known, afterParam)
 	}
-	for _, name := range slices.Sorted(maps.Keys(r.http.URL.Query())) {
-		if slices.Contains(known, name) {
-			continue
-		}
-		filters := a.filterNames()
-		if a.link != nil {
-			filters = slices.DeleteFunc(filters, func(filter string) bool { return filter == stats.FilterTag })
-		}
-		return errs.Invalid("", "the address has %.40q, which is not a filter of this page; the filters are %s",
-			name, english.WordSeries(filters, "and"))
+	filters := a.filterNames()
+	if a.link != nil {
+		filters = slices.DeleteFunc(filters, func(filter string) bool { return filter == stats.FilterTag })
 	}
-	return nil
+	return r.checkParams(filters, known)
 }
 
 // asksToAddFilter reports whether the request comes from the form that adds a filter.

@@ -28,6 +28,8 @@ type linksPage struct {
 	Statuses  []link.Status // The choices of the status filter.
 	TagFilter tagFilter
 	ListError string // Why the links could not be listed, if they could not.
+	// CorrectedURL is the URL without the parameters that the page does not read, or "" if it has none of those.
+	CorrectedURL string
 
 	Returned     bool   // The user has come back to a row, after an action on its link.
 	BackURL      string // The URL of this page, for the "back" input of those actions.
@@ -77,6 +79,12 @@ func (d *Dashboard) showLinks(r *request) error {
 		return err
 	}
 
+	if err := r.checkParams(linkFilterParams(), linkListParams()); err != nil {
+		data.ListError = r.recordError(err).Error()
+		data.CorrectedURL = withQuery(homePath, r.queryWithOnly(append(linkFilterParams(), linkListParams()...)))
+		return r.render("links", data)
+	}
+
 	// If the list fails, for example because a search timed out, the rest of the page is still shown.
 	found, err := d.Links.List(r.ctx, r.principal, filter)
 	if err != nil {
@@ -97,6 +105,14 @@ func (d *Dashboard) showLinks(r *request) error {
 		data.Created, _ = d.Links.Get(r.ctx, r.principal, ref)
 	}
 	return r.render("links", data)
+}
+
+// linkFilterParams returns the query parameters that narrow the list.
+func linkFilterParams() []string { return []string{"q", "tag", "domain", "status", ownerParam} }
+
+// linkListParams returns the other query parameters that the list reads.
+func linkListParams() []string {
+	return []string{"sort", afterParam, beforeParam, returnParam, createdCodeParam, createdDomainParam}
 }
 
 // linkFilter returns the filter, order and page that the URL asks for.

@@ -99,3 +99,15 @@ func TestEmptyListSaysWhyAndFiltersCanBeCleared(t *testing.T) {
 	first := b.open("/-/?before=nonsense").follow("Go to the first page")
 	equal(t, "the links after a bad cursor", first.codes(), page.codes())
 }
+
+func TestListNamesAMisspeltParameterAndShowsNoLinks(t *testing.T) {
+	s := newSite(t)
+	s.AddLink(s.Admin, "sale", links.Fields{})
+	page := s.browserOf(s.Admin).open("/-/?q=sale&staus=disabled&ownr=ana").expect(422)
+	page.expectText(`"ownr"`, "q, tag, domain, status and owner", "Shorten")
+	equal(t, "the links", page.codes(), nil)
+
+	page = page.follow("Show the page without it").expect(200)
+	equal(t, "the corrected address", page.url.String(), "/-/?q=sale")
+	equal(t, "the links there", page.codes(), []string{"sale"})
+}
