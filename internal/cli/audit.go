@@ -16,7 +16,7 @@ type auditCommand struct {
 	databaseFlags
 	Actor    string `help:"Only what this user or team did."`
 	Action   string `help:"Only this action, such as link.updated."`
-	Owner    string `help:"Only what concerns this user or team, with their links and keys."`
+	Owner    string `env:"ATAJO_AUDIT_OWNER" help:"Only what concerns this user or team, with their links and keys."`
 	From     string `placeholder:"WHEN" help:"A date or an RFC 3339 time."`
 	To       string `placeholder:"WHEN" help:"A date, which is included, or a time."`
 	TimeZone string `name:"tz" default:"UTC" help:"The IANA time zone of --from and --to, such as Europe/Madrid."`

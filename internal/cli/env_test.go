@@ -105,3 +105,26 @@ func TestEmptyEnvVarChangesNothing(t *testing.T) {
 	n.run("links", "edit", "sale", "--title", "New").wantSuccess()
 	n.wantLinkFields("sale", jsonObject{"title": "New", "hasPassword": true, "maxClicks": 5.0})
 }
+
+func TestOwnerOfNewLinksNeitherNarrowsNorMovesAnything(t *testing.T) {
+	n := newNode(t)
+	n.run("shorten", target, "--alias", "sale").wantSuccess()
+	n.run("teams", "create", "marketing").wantSuccess()
+
+	t.Setenv("ATAJO_OWNER", "marketing")
+	n.run("export").wantOutput(`"sale"`)
+	n.run("audit").wantOutput("link.created sale")
+	n.run("stats", "sale").wantSuccess()
+	n.run("links", "edit", "sale", "--title", "New").wantOutput("Owner admin")
+
+	t.Setenv("ATAJO_LINK_OWNER", "marketing")
+	n.run("links", "edit", "sale").wantOutput("Owner marketing")
+}
+
+func TestDatabaseOfCopyIsNoRecipientOfATransfer(t *testing.T) {
+	n := newNode(t)
+	n.run("teams", "create", "marketing").wantSuccess()
+	t.Setenv("ATAJO_TO", "postgres://atajo:hunter2@db.example/atajo")
+	n.run("users", "transfer", "admin").wantError(exitUsage, "--to")
+	n.run("teams", "transfer", "marketing").wantError(exitUsage, "--to")
+}

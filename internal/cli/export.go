@@ -10,7 +10,8 @@ import (
 type exportCommand struct {
 	databaseFlags
 	Format transfer.Format `default:"jsonl" enum:"jsonl,csv" help:"jsonl, which holds everything, or csv."`
-	Owner  string          `placeholder:"NAME" help:"Only the links of this user or team, and nothing else."`
+	// ATAJO_OWNER, which gives new links their owner, must not leave everybody else's out of an export.
+	Owner string `env:"ATAJO_EXPORT_OWNER" placeholder:"NAME" help:"Only the links of this user or team."`
 }
 
 func (exportCommand) Help() string {

@@ -13,7 +13,8 @@ import (
 
 type usersTransfer struct {
 	Name string `arg:"" help:"The user's name."`
-	To   string `required:"" placeholder:"NAME" field:"transferTo" helpkey:"--transfer-to"`
+	// ATAJO_TO is the database URL for "atajo copy", and may hold a password.
+	To string `required:"" env:"ATAJO_TRANSFER_TO" placeholder:"NAME" field:"transferTo" helpkey:"--transfer-to"`
 }
 
 func (cmd *usersTransfer) Run(ctx context.Context, c console, parent *usersCommand) error {
@@ -24,7 +25,7 @@ func (cmd *usersTransfer) Run(ctx context.Context, c console, parent *usersComma
 
 type teamsTransfer struct {
 	teamArg
-	To string `required:"" placeholder:"NAME" field:"transferTo" help:"The user or the team that gets the links."`
+	To string `required:"" env:"ATAJO_TRANSFER_TO" placeholder:"NAME" field:"transferTo" help:"Who gets the links."`
 }
 
 func (cmd *teamsTransfer) Run(ctx context.Context, c console, parent *teamsCommand) error {

@@ -13,7 +13,7 @@ const maxHeadingURLWidth = 80
 type statsCommand struct {
 	Code     string   `arg:"" optional:"" help:"The link's code, or its short URL. Without one, all links."`
 	Domain   []string `sep:"none" placeholder:"NAME" help:"The link's domain. Without a code, a filter by domain."`
-	Owner    string   `help:"Without a code: only the links of this user or team."`
+	Owner    string   `env:"ATAJO_STATS_OWNER" help:"Without a code: only the links of this user or team."`
 	From     string   `placeholder:"WHEN" help:"A date or an RFC 3339 time; 30 days before the end unless set."`
 	To       string   `placeholder:"WHEN" help:"A date, which is included, or a time; now unless set."`
 	Interval string   `enum:"hour,day,week,month" default:"day" help:"hour, day, week or month."`
