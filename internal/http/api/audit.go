@@ -27,7 +27,7 @@ type AuditEntry struct {
 	Actor
 	Action     audit.Action           `json:"action" example:"link.updated"`
 	Subject    string                 `json:"subject" doc:"A code, after its domain and a slash unless that is the default; a name; or a key's ID."`
-	Owner      *string                `json:"owner" doc:"The user or team that the entry belongs to, if there is one and it still exists."`
+	Owner      *string                `json:"owner" doc:"The user or team that the entry belongs to, if there is one, it still exists, and you may see it."`
 	Version    *int64                 `json:"version" doc:"For a link, its version after the action."`
 	RevertedTo *int64                 `json:"revertedTo" doc:"For a revert, the version that it put back."`
 	Changes    map[string]FieldChange `json:"changes" doc:"By field. The targets and other text of a deleted link are redacted."`

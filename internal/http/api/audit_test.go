@@ -147,6 +147,11 @@ func TestManagersReadOnlyTheAuditLogOfTheirTeams(t *testing.T) {
 		t.Errorf("the manager learns what the link became: %s", body)
 	}
 	s.admin.Get("/api/audit?owner=shop").Expect(200, "later.example")
+
+	s.admin.Patch("/api/teams/secret", object{"name": "takeover"}).Expect(200)
+	if body := manager.Get("/api/audit").Expect(200).Body; strings.Contains(body, "takeover") {
+		t.Errorf("the manager learns the new name of another team: %s", body)
+	}
 }
 
 func TestAuditFiltersAreCheckedAndApplied(t *testing.T) {

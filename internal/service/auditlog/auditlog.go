@@ -58,6 +58,7 @@ func (s *Service) List(
 	for i, entry := range page.Items {
 		if !authz.CanSee(p, entry.Owner) { // The principal reads it as a manager of the former owner.
 			page.Items[i].Changes = audit.RedactMove(entry.Changes)
+			page.Items[i].OwnerName = "" // It is the present name, so it would reveal every later renaming.
 		}
 	}
 	return page, err
