@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"testing"
 
+	"atajo/internal/core/auth"
 	"atajo/internal/core/visitor"
 	"atajo/internal/service"
 	"atajo/internal/service/accounts"
@@ -87,6 +88,21 @@ func TestProxysHeaderTakesOverNoAccountUntilAnAdminLinksIt(t *testing.T) {
 
 	servicetest.Check(t, s.editUser("sales-2", accounts.UserFields{Deactivated: new(true)}))
 	visit("sales").expectRefusal(403, "deactivated")
+}
+
+func TestNewcomerNeverGetsTheNameThatTheAdminKeyPromotes(t *testing.T) {
+	s := newProxySite(t)
+	_, err := s.Users.Create(t.Context(), s.Admin, "boss", auth.RoleAdmin)
+	servicetest.Check(t, err)
+	s.linkUser("boss", "boss")
+	servicetest.Check(t, s.Users.Delete(t.Context(), s.Admin, auth.AdminName))
+
+	newcomer := s.newBrowser().withHeader(userHeader, "Admin")
+	newcomer.get(homePath).expect(200)
+	_, err = s.Keys.ConfigureAdminKey(t.Context(), "a-key-of-24-characters-or-more")
+	servicetest.Check(t, err)
+	newcomer.get(usersPath).expect(403)
+	newcomer.get(homePath).expectUser("Admin-2")
 }
 
 func TestProxysUserIsToldWhereToSignOut(t *testing.T) {

@@ -80,7 +80,7 @@ func (s *Sessions) SignIn(ctx context.Context, name, password string, from visit
 	}
 	if !correct {
 		err := errs.Unauthenticated("the name or the password is wrong")
-		return "", s.refuse(ctx, credentials.Account, auth.SignInPassword, "wrong password", err)
+		return "", s.recordFailedSignIn(ctx, credentials.Account, auth.SignInPassword, "wrong password", err)
 	}
 	return s.start(ctx, credentials, auth.SignInPassword)
 }
@@ -122,14 +122,14 @@ func (s *Sessions) SignOut(ctx context.Context, token string) error {
 	return s.db.Tokens.SignOut(ctx, auth.HashSecret(token))
 }
 
-// refuse adds a failed sign-in to the audit log, and returns its error. It logs nothing for the zero user, because an
-// unknown name may be a password that was typed into the wrong field.
-func (s *Sessions) refuse(
-	ctx context.Context, user auth.Account, method auth.SignInMethod, reason string, refusal error,
+// recordFailedSignIn adds a failed sign-in to the audit log, and returns its error. It logs nothing for the zero user,
+// because an unknown name may be a password that was typed into the wrong field.
+func (s *Sessions) recordFailedSignIn(
+	ctx context.Context, user auth.Account, method auth.SignInMethod, reason string, signInErr error,
 ) error {
 	bucket := s.loggedFailures.Bucket("failed-sign-in:" + strconv.FormatInt(user.ID, 10))
 	if user.ID == 0 || bucket.TakeLocalAndShared(ctx, 1) > 0 {
-		return refusal
+		return signInErr
 	}
 	err := s.db.Audit.Record(ctx, audit.Event{
 		Actor:   audit.Actor{Name: audit.AnonymousActor, FrontEnd: auth.FrontEndDashboard},
@@ -138,8 +138,8 @@ func (s *Sessions) refuse(
 		Owner:   user.ID,
 		Changes: audit.Diff(nil, audit.Fields{"method": method, "reason": reason}),
 	})
-	// The client sees the refusal alone. Any other answer would reveal that the name exists.
-	return errors.Join(refusal, err)
+	// The client sees signInErr alone. Any other answer would reveal that the name exists.
+	return errors.Join(signInErr, err)
 }
 
 // verifyPassword takes as long for an unknown name as for a known one, so that its timing does not reveal names.
@@ -161,7 +161,7 @@ func (s *Sessions) verifyPassword(
 // start signs in a user who has proved who they are, unless they are not active. It returns the session's token.
 func (s *Sessions) start(ctx context.Context, user sqldb.Credentials, method auth.SignInMethod) (string, error) {
 	if err := authz.RequireActive(user.Account); err != nil {
-		return "", s.refuse(ctx, user.Account, method, "not active", err)
+		return "", s.recordFailedSignIn(ctx, user.Account, method, "not active", err)
 	}
 	lifetime := externalSessionLifetime
 	if method == auth.SignInPassword {

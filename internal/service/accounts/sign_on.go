@@ -10,6 +10,7 @@ import (
 	"atajo/internal/core/audit"
 	"atajo/internal/core/auth"
 	"atajo/internal/core/errs"
+	"atajo/internal/core/link"
 	"atajo/internal/core/validate"
 	"atajo/internal/storage/sqldb"
 )
@@ -75,9 +76,9 @@ func (s *SignOn) SignInByOIDC(ctx context.Context, claims auth.Claims) (string, 
 	if err != nil {
 		return "", err
 	}
-	refusal := s.checkAllowed(claims, found)
+	allowErr := s.checkAllowed(claims, found)
 	role := auth.RoleMember
-	if refusal == nil && s.rules.AdminGroup != "" && slices.Contains(claims.Groups, s.rules.AdminGroup) {
+	if allowErr == nil && s.rules.AdminGroup != "" && slices.Contains(claims.Groups, s.rules.AdminGroup) {
 		role = auth.RoleAdmin
 	}
 	// An admin who is refused loses the role too, and so do their keys.
@@ -86,8 +87,8 @@ func (s *SignOn) SignInByOIDC(ctx context.Context, claims auth.Claims) (string, 
 			return "", err
 		}
 	}
-	if refusal != nil {
-		return "", s.sessions.refuse(ctx, user, auth.SignInOIDC, "not allowed", refusal)
+	if allowErr != nil {
+		return "", s.sessions.recordFailedSignIn(ctx, user, auth.SignInOIDC, "not allowed", allowErr)
 	}
 	if !found {
 		user, err = s.createUser(ctx, claims, role)
@@ -168,6 +169,8 @@ func (s *SignOn) setRole(ctx context.Context, user auth.Account, role auth.Role)
 // If a user without an identity from that issuer has the person's name or address as their name, the two are probably
 // one person, whom a second user would separate from their links. But anybody can claim a name, so createUser refuses.
 // If the name is that of a team or of another person from the issuer, it chooses a different one.
+//
+// It never chooses auth.AdminName, even if that is free: --admin-key makes an admin of whoever has that name.
 func (s *SignOn) createUser(ctx context.Context, claims auth.Claims, role auth.Role) (auth.Account, error) {
 	names := preferredNames(claims)
 	for _, name := range names {
@@ -180,7 +183,9 @@ func (s *SignOn) createUser(ctx context.Context, claims auth.Claims, role auth.R
 			return auth.Account{}, s.nameTaken(namesake, claims.Identity)
 		}
 	}
-	return s.db.Users.CreateWithIdentity(ctx, claims.Identity, withNumberedNames(names), role)
+	isAdminName := func(name string) bool { return link.Fold(name) == auth.AdminName }
+	names = slices.DeleteFunc(withNumberedNames(names), isAdminName)
+	return s.db.Users.CreateWithIdentity(ctx, claims.Identity, names, role)
 }
 
 func (s *SignOn) nameTaken(namesake auth.Account, identity auth.ExternalIdentity) error {
