@@ -23,7 +23,7 @@ type tagFilter struct {
 	Completions []string // If IsPartial, the longer tags that begin with the one that was typed.
 }
 
-// loadTagFilter finds the tags of the links that the user may see, or of those that the filter's owner has.
+// loadTagFilter finds the tags on the links of the filter's owner, or of authz.DefaultOwners if it names none.
 func (d *Dashboard) loadTagFilter(r *request, filter links.ListRequest) (tagFilter, error) {
 	namesAfter := func(after string, limit int) ([]string, error) {
 		request := tags.NamesRequest{Owner: filter.Owner, After: after, Limit: limit}

@@ -71,8 +71,8 @@ func sameSecret(got, want string) bool {
 
 // errorCode returns the code with which the token endpoint has refused a request, or "".
 func errorCode(err error) string {
-	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
-		return refusal.ErrorCode
+	if retrieveErr, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
+		return retrieveErr.ErrorCode
 	}
 	return ""
 }
@@ -84,17 +84,18 @@ func isClientError(code string) bool {
 // exchangeError never passes on the text of the token endpoint's answer, which may repeat the client's secret.
 func exchangeError(err error) error {
 	const step = "redeem the code"
-	refusal, ok := errors.AsType[*oauth2.RetrieveError](err)
+	retrieveErr, ok := errors.AsType[*oauth2.RetrieveError](err)
 	switch {
 	case !ok:
 		return unavailable(step, err)
-	case refusal.ErrorCode == "invalid_grant":
+	case retrieveErr.ErrorCode == "invalid_grant":
 		return errs.Forbidden("this sign-in has been used already, or is too old; start again")
-	case isClientError(refusal.ErrorCode):
+	case isClientError(retrieveErr.ErrorCode):
 		return errs.Unavailable(
 			"the identity provider rejects this server; an admin must check --oidc-client-id and --oidc-client-secret")
 	default:
-		return unavailable(step, fmt.Errorf("status %d, error %.40q", refusal.Response.StatusCode, refusal.ErrorCode))
+		status := retrieveErr.Response.StatusCode
+		return unavailable(step, fmt.Errorf("status %d, error %.40q", status, retrieveErr.ErrorCode))
 	}
 }
 

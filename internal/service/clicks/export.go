@@ -39,8 +39,7 @@ func (s *Service) ExportOfLink(
 	return s.prepareExport(ctx, p, sel, format, transfer.DownloadRequest{Link: l})
 }
 
-// Export prepares an export of the clicks on all links of the named owner. An empty name means all links that the
-// principal may see.
+// Export prepares an export of the clicks on all links of the named owner. An empty name means authz.DefaultOwners.
 func (s *Service) Export(
 	ctx context.Context, p auth.Principal, ownerName string, q Query, format Format,
 ) (*Export, error) {

@@ -31,8 +31,7 @@ func (s *Service) ListOfLink(
 	return s.list(sqldb.WithScanUser(ctx, p.Account.ID), sel, request)
 }
 
-// List returns a page of the clicks on all links of the named owner. An empty name means all links that the principal
-// may see.
+// List returns a page of the clicks on all links of the named owner. An empty name means authz.DefaultOwners.
 func (s *Service) List(
 	ctx context.Context, p auth.Principal, ownerName string, q Query, request paging.Request,
 ) (Page, error) {

@@ -35,11 +35,11 @@ func (im *Import) Add(ctx context.Context, records []*Record) ([]Outcome, error)
 		}
 	}
 	if im.isRestricted {
-		admitted, err := im.admit(ctx, pending)
+		charged, err := im.chargeNewLinks(ctx, pending)
 		if err != nil {
 			return nil, err
 		}
-		pending = admitted
+		pending = charged
 	}
 	for len(pending) > 0 {
 		retry, err := im.insert(ctx, pending)

@@ -40,9 +40,10 @@ type linkIdentity struct {
 	rowHash int64
 }
 
-// admit returns the records of a restricted import that are new and within the rate limits. It fills in the outcomes of
-// the others. A link that is here already costs nothing, so each run of a file gets further than the last.
-func (im *Import) admit(ctx context.Context, pending []pendingRecord) (admitted []pendingRecord, err error) {
+// chargeNewLinks counts the new links of a restricted import against the rate limits, and returns those that fit. It
+// fills in the outcomes of the other records. A link that is here already costs nothing, so each run of a file gets
+// further than the last.
+func (im *Import) chargeNewLinks(ctx context.Context, pending []pendingRecord) (charged []pendingRecord, err error) {
 	checks := make([]*sqldb.LinkImport, len(pending))
 	for i, p := range pending {
 		checks[i] = &sqldb.LinkImport{Link: p.row.Link, RowHash: p.row.RowHash, CheckOnly: true}
@@ -75,14 +76,14 @@ func (im *Import) admit(ctx context.Context, pending []pendingRecord) (admitted 
 		switch {
 		case err == nil:
 			isPaid[identity] = true
-			admitted = append(admitted, p)
+			charged = append(charged, p)
 		case errs.KindOf(err) == errs.KindRateLimited:
 			p.outcome.Err = err
 		default:
 			return nil, err
 		}
 	}
-	return admitted, nil
+	return charged, nil
 }
 
 // charge pays for one new link. Links are charged one by one, so that an import gets all that a limit has left. Once a

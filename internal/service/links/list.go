@@ -22,7 +22,7 @@ const (
 	SortByClicks  = "clicks"  // most clicked first
 )
 
-// Filter selects among the links that a principal may see. An empty field selects all.
+// Filter selects among the links that a principal may see. An empty field, other than Owner, selects all.
 type Filter struct {
 	Search       string // part of a code, target, title or tag; or a whole short URL
 	Owner        string // the name of a user or a team; empty for authz.DefaultOwners
@@ -106,7 +106,7 @@ func (s *Service) ListByOffset(
 	return s.config.DB.Links.ListByOffset(sqldb.WithScanUser(ctx, p.Account.ID), dbFilter, request)
 }
 
-// SumClicks returns the sum of the click totals of all links that the principal may see.
+// SumClicks returns the sum of the click totals of the links of authz.DefaultOwners.
 func (s *Service) SumClicks(ctx context.Context, p auth.Principal) (int64, error) {
 	if err := authz.Authorize(p, authz.ReadStats); err != nil {
 		return 0, err

@@ -71,7 +71,7 @@ func (s *Service) Overview(ctx context.Context, p auth.Principal, ownerName stri
 	return s.report(ctx, p, nil, selection, q)
 }
 
-// CountClicks returns all recorded clicks on the links that the principal may see, and how many of them bots made. It
+// CountClicks returns all recorded clicks on the links of authz.DefaultOwners, and how many of them bots made. It
 // never scans the log.
 func (s *Service) CountClicks(ctx context.Context, p auth.Principal) (clicks, bots int64, err error) {
 	if err := authz.Authorize(p, authz.ReadStats); err != nil {

@@ -79,8 +79,8 @@ func (s *Service) VisibleNames(ctx context.Context, p auth.Principal, request Na
 	return s.db.Tags.Names(ctx, owners, request.After, request.Limit)
 }
 
-// ListByOffset returns one page of the tags that contain the search text, among all links that the principal
-// may see.
+// ListByOffset returns one page of the tags that contain the search text, among the links of
+// authz.DefaultOwners.
 func (s *Service) ListByOffset(
 	ctx context.Context, p auth.Principal, search string, request paging.OffsetRequest,
 ) (paging.OffsetPage[sqldb.Tag], error) {
