@@ -182,8 +182,12 @@ func importColumnRow(column transfer.Column) string {
 // writeNames appends a sentence that lists names, unless there are none. They come from the imported file, so the list
 // is quoted and its length is limited.
 func writeNames(b *strings.Builder, label string, names []string) {
-	if len(names) > 0 {
-		fmt.Fprintf(b, " %s: %.500q.", label, strings.Join(names, ", "))
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		quoted[i] = fmt.Sprintf("%q", name)
+	}
+	if len(quoted) > 0 {
+		fmt.Fprintf(b, " %s: %.500s.", label, strings.Join(quoted, ", "))
 	}
 }
 

@@ -70,7 +70,8 @@ func reassign(ctx context.Context, c console, env commandEnv, start startReassig
 		total = link.Count{Total: int(job.Moved)}
 	}
 	result := jsonObject{"from": job.From.Name, "to": job.To.Name}
-	message := fmt.Sprintf("Moved %s and any deleted codes from %q to %q.", total, job.From.Name, job.To.Name)
+	message := fmt.Sprintf("Moved %s from %q to %q, who also gets any deleted codes.",
+		total, job.From.Name, job.To.Name)
 	if job.From.Suspended && !total.None() {
 		message += " The suspension no longer stops them."
 	}

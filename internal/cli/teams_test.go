@@ -24,6 +24,23 @@ func TestTeamIsCreatedGivenLinksAndDeleted(t *testing.T) {
 	n.run("stats", "--owner", "nobody").wantError(exitFailure, "no user or team")
 	n.run("teams", "delete", "marketing").wantError(exitFailure, "still owns links")
 	n.run("links", "edit", "sale", "--owner", "nobody").wantError(exitFailure, "--owner", "no user or team")
-	n.run("links", "edit", "sale", "--owner", "ana").wantOutput("Owner ana", "Created by marketing", "Version 2")
+	n.run("links", "edit", "sale", "--owner", "ana").
+		wantOutput("Owner ana", "Created by (command line)", "Version 2")
 	n.run("teams", "delete", "marketing").wantOutput(`Deleted "marketing".`)
+}
+
+func TestALeavingUserTakesNoNewLinksAndTheirTeamsAreNamed(t *testing.T) {
+	t.Parallel()
+	n := newNode(t)
+	n.run("users", "create", "ana").wantSuccess()
+	for _, team := range []string{"sales", "design"} {
+		n.run("teams", "create", team).wantSuccess()
+		n.run("teams", "set-member", team, "ana", "--role", "manager").wantSuccess()
+	}
+	n.run("teams", "set-member", "design", "admin", "--role", "manager").wantSuccess()
+
+	const note = "The team \"sales\" has no other active manager. Appoint one.\n"
+	wantEqual(t, "the notes on a deactivation", n.run("users", "deactivate", "ana").stderr, note)
+	n.run("shorten", target, "--owner", "ana").wantError(exitFailure, "--owner", "is deactivated")
+	wantEqual(t, "the notes on a deletion", n.run("users", "delete", "ana").stderr, note)
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"atajo/internal/http/api"
 	"atajo/internal/service/accounts"
@@ -14,10 +15,15 @@ type usersDeactivate struct {
 
 func (cmd *usersDeactivate) Run(ctx context.Context, c console, parent *usersCommand) error {
 	return parent.withServices(ctx, c, func(env commandEnv) error {
+		notes, err := env.leavingNotes(ctx, cmd.Name)
+		if err != nil {
+			return err
+		}
 		user, err := env.Users.Edit(ctx, env.principal, cmd.Name, accounts.UserFields{Deactivated: new(true)})
 		if err != nil {
 			return err
 		}
+		fmt.Fprint(c.stderr, notes)
 		links := "their links go on"
 		if user.Suspended {
 			links = "their links stay suspended"
@@ -62,12 +68,37 @@ type usersDelete struct {
 
 func (cmd *usersDelete) Run(ctx context.Context, c console, parent *usersCommand) error {
 	return parent.withServices(ctx, c, func(env commandEnv) error {
-		if cmd.TransferTo != nil {
-			return reassign(ctx, c, env, env.Reassignments.StartDeletion, cmd.Name, *cmd.TransferTo)
-		}
-		if err := env.Users.Delete(ctx, env.principal, cmd.Name); err != nil {
+		notes, err := env.leavingNotes(ctx, cmd.Name)
+		if err != nil {
 			return err
 		}
-		return env.printResult(jsonObject{"deleted": cmd.Name}, "Deleted %q.", cmd.Name)
+		if err := cmd.delete(ctx, c, env); err != nil {
+			return err
+		}
+		fmt.Fprint(c.stderr, notes)
+		return nil
 	})
+}
+
+func (cmd *usersDelete) delete(ctx context.Context, c console, env commandEnv) error {
+	if cmd.TransferTo != nil {
+		return reassign(ctx, c, env, env.Reassignments.StartDeletion, cmd.Name, *cmd.TransferTo)
+	}
+	if err := env.Users.Delete(ctx, env.principal, cmd.Name); err != nil {
+		return err
+	}
+	return env.printResult(jsonObject{"deleted": cmd.Name}, "Deleted %q.", cmd.Name)
+}
+
+// leavingNotes returns a line for each thing that needs attention once the named user has left.
+func (env commandEnv) leavingNotes(ctx context.Context, name string) (string, error) {
+	user, err := env.Users.Get(ctx, env.principal, name)
+	if err != nil {
+		return "", err
+	}
+	notes, err := env.Users.LeavingNotes(ctx, env.principal, user)
+	if err != nil || len(notes) == 0 {
+		return "", err
+	}
+	return strings.Join(notes, "\n") + "\n", nil
 }

@@ -81,7 +81,8 @@ type Link struct {
 	Spent      int64 // how many of Options.MaxClicks have been used
 
 	// CreatedBy is the name of the account that created the link, which may have been
-	// deleted since. It is empty if the link was created anonymously.
+	// deleted since, or says that it was the command line. It is empty if the link was
+	// created anonymously.
 	CreatedBy string
 	// Version is 1 for a new link, and rises with each edit that changes something.
 	// UpdatedAt is the time of that version.

@@ -16,12 +16,17 @@ func (d *Dashboard) askToDeactivateUser(r *request, user sqldb.UserDetails) erro
 	if err != nil {
 		return err
 	}
+	notes, err := d.Users.LeavingNotes(r.ctx, r.principal, user.Account)
+	if err != nil {
+		return err
+	}
 	return r.render("confirm", confirmPage{
 		Icon:  "leave",
 		Title: "Deactivate " + user.Name + "?",
 		Text: "The user is signed out, and their keys stop working. They own " + count.String() +
 			", and no link is stopped by this. Nothing is deleted, and they can be reactivated at any time.",
 		Warning:    warnIfSelf(r, user, "You are signed out at once, and only another admin can let you back in."),
+		Notes:      notes,
 		Button:     "Deactivate the user",
 		CancelPath: r.returnPath(usersPath),
 	})
@@ -76,6 +81,11 @@ func (d *Dashboard) askToDeleteUser(r *request, user sqldb.UserDetails) error {
 	if err != nil {
 		return err
 	}
+	notes, err := d.Users.LeavingNotes(r.ctx, r.principal, user.Account)
+	if err != nil {
+		return err
+	}
+	page.Notes = append(page.Notes, notes...)
 	page.Icon = "delete"
 	page.Title = "Delete " + user.Name + "?"
 	page.Text += " The user is deactivated at once. Then their account and their keys are deleted for good."

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"atajo/internal/core/audit"
 	"atajo/internal/core/auth"
 	"atajo/internal/core/code"
 	"atajo/internal/core/errs"
@@ -66,11 +67,14 @@ func (s *Service) build(
 	if err != nil {
 		return nil, err
 	}
+	if owner.Deactivated {
+		return nil, errs.Conflict("owner", "%q is deactivated; choose another", owner.Name)
+	}
 	l := &link.Link{
 		Route:     link.Route{Kind: link.Generated, Owner: owner.ID},
 		OwnerName: owner.Name,
 		CreatedAt: now,
-		CreatedBy: p.Account.Name,
+		CreatedBy: creatorName(p),
 		Version:   1,
 		UpdatedAt: now,
 	}
@@ -101,6 +105,14 @@ func (s *Service) build(
 		return nil, err
 	}
 	return l, nil
+}
+
+// creatorName returns the CreatedBy of a principal's new links.
+func creatorName(p auth.Principal) string {
+	if p.Anonymous() {
+		return ""
+	}
+	return audit.ActorOf(p).Name
 }
 
 // ownerOfNewLink returns the account that a request names, or else the principal's own.

@@ -60,6 +60,17 @@ func readMemberships(ctx context.Context, q querier, userID int64) ([]auth.Membe
 	return memberships, wrap("read memberships", err)
 }
 
+// ManagedOnlyBy returns the names of the teams that a user manages, and that have no other active manager.
+func (s *TeamStore) ManagedOnlyBy(ctx context.Context, userID int64) ([]string, error) {
+	names, err := collect(ctx, s.reads, scanValue[string], `
+		SELECT t.name FROM team_members m JOIN users t ON t.id = m.team_id
+		WHERE m.user_id = $1 AND m.role = $2 AND NOT EXISTS (
+			SELECT 1 FROM team_members other JOIN users u ON u.id = other.user_id
+			WHERE other.team_id = t.id AND other.role = $2 AND u.id <> $1 AND NOT (u.suspended OR u.deactivated))
+		ORDER BY t.name_key`, userID, auth.TeamManager)
+	return names, wrap("list managed teams", err)
+}
+
 // MemberQuery selects members of a team in order of their case-folded names.
 type MemberQuery struct {
 	TeamID  int64
