@@ -70,8 +70,7 @@ func reassign(ctx context.Context, c console, env commandEnv, start startReassig
 		total = link.Count{Total: int(job.Moved)}
 	}
 	result := jsonObject{"from": job.From.Name, "to": job.To.Name}
-	message := fmt.Sprintf("Moved %s from %q to %q, who also gets any deleted codes.",
-		total, job.From.Name, job.To.Name)
+	message := fmt.Sprintf("Moved %s from %q to %q.", total, job.From.Name, job.To.Name)
 	if job.From.Suspended && !total.None() {
 		message += " The suspension no longer stops them."
 	}
@@ -79,5 +78,5 @@ func reassign(ctx context.Context, c console, env commandEnv, start startReassig
 		result["deleted"] = job.From.Name
 		message += fmt.Sprintf(" Deleted %q.", job.From.Name)
 	}
-	return env.printResult(result, "%s", message)
+	return env.printResult(result, "%s Any deleted codes have moved too.", message)
 }

@@ -88,7 +88,7 @@ func TestParameterThatARouteWouldIgnoreIsRejected(t *testing.T) {
 		"/api/stats?tags=x":                "tags",
 		linkPath(code) + "/stats?tag=x":    "tag",
 		"/api/links?tags=x":                "tags",
-		"/api/export?owner=ana":            "owner",
+		"/api/export?user=ana":             "user",
 		"/api/tags?user=ana":               "user",
 		"/api/me?user=ana":                 "user",
 		linkPath(code) + "/stats?Tz=UTC":   "Tz",

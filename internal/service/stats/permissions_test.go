@@ -92,10 +92,10 @@ func TestOverviewIsDeniedWithoutRevealingWhoExists(t *testing.T) {
 		wantKind  errs.Kind
 		wantText  string
 	}{
-		{"member names another member", s.ana, "bob", errs.KindNotFound, `there is no user named "bob"`},
-		{"member names an unknown user", s.ana, "eve", errs.KindNotFound, `there is no user named "eve"`},
-		{"admin names an unknown user", s.Admin, "eve", errs.KindNotFound, `there is no user named "eve"`},
-		{"admin with a write key", withScope(s.Admin, auth.ScopeWrite), "bob", errs.KindNotFound, "no user named"},
+		{"member names another member", s.ana, "bob", errs.KindNotFound, `there is no user or team named "bob"`},
+		{"member names an unknown user", s.ana, "eve", errs.KindNotFound, `there is no user or team named "eve"`},
+		{"admin names an unknown user", s.Admin, "eve", errs.KindNotFound, `there is no user or team named "eve"`},
+		{"admin with a write key", withScope(s.Admin, auth.ScopeWrite), "bob", errs.KindNotFound, "no user or team named"},
 		{"create key", withScope(s.ana, auth.ScopeCreate), "ana", errs.KindForbidden, "read scope"},
 		{"anonymous", auth.Principal{}, "", errs.KindUnauthenticated, "API key"},
 	}
