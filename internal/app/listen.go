@@ -12,7 +12,7 @@ import (
 // It turns off two defaults that add to the cost of every new connection. One is Multipath TCP. The other is TCP
 // keep-alive, which is not needed because the idle timeout closes the connections of dead peers.
 func listen(flagName, address string) (*net.TCPListener, error) {
-	config := net.ListenConfig{KeepAlive: -1, Control: deferAccept}
+	config := net.ListenConfig{KeepAlive: -1, Control: setListenOptions}
 	config.SetMultipathTCP(false)
 	listener, err := config.Listen(context.Background(), "tcp", address)
 	if opErr, ok := errors.AsType[*net.OpError](err); ok {

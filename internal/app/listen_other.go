@@ -4,5 +4,5 @@ package app
 
 import "syscall"
 
-// deferAccept does nothing, because TCP_DEFER_ACCEPT exists only on Linux.
-func deferAccept(string, string, syscall.RawConn) error { return nil }
+// setListenOptions does nothing. TCP_DEFER_ACCEPT exists only on Linux, and elsewhere package net sets TCP_NODELAY.
+func setListenOptions(string, string, syscall.RawConn) error { return nil }

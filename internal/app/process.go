@@ -12,6 +12,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"atajo/internal/clicks/eventlog"
+	"atajo/internal/lib/gctune"
 	"atajo/internal/storage/sqldb"
 )
 
@@ -55,6 +56,7 @@ func runProcess(ctx context.Context, config ProcessConfig, mode sqldb.Mode, run 
 	}
 	p.lifecycle.onStop(p.db.Close)
 	p.lifecycle.start(p.db.RunErasure)
+	p.lifecycle.start(gctune.Run)
 	p.dbMetrics = newDatabaseCollector(p.db)
 	p.metrics.MustRegister(p.dbMetrics)
 
