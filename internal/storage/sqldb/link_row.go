@@ -123,10 +123,10 @@ func editableValues(l *link.Link) []any {
 	if l.Options != nil {
 		options, _ = json.Marshal(l.Options) // Marshal fails only for a year beyond 9999.
 	}
-	return []any{
+	const room = 20 // Callers append the values of more columns.
+	return append(make([]any, 0, room),
 		l.URL, string(options), l.Title, joinTags(l), searchWords(l), millisOrNull(l.ExpiresAt), reuseHash(l),
-		l.Disabled, l.Locked, liveOwner(l), createdByValue(l),
-	}
+		l.Disabled, l.Locked, liveOwner(l), createdByValue(l))
 }
 
 // liveOwner returns the value of the owner_id column. A deleted link has none.
