@@ -31,6 +31,8 @@ const (
 // Error is an error whose message is safe to show to the user.
 type Error struct {
 	Kind Kind
+	// Code names the cause for a program. It is empty if the Kind says enough.
+	Code Code
 	// Field is the input that caused the error, spelled as in the JSON API. It is
 	// empty if the error is not about one input.
 	Field string

@@ -26,6 +26,12 @@ type route struct {
 	summary string
 	status  int // the status of a success, if it is not 200
 
+	// needs is the action that the route's service authorizes, from which the OpenAPI document takes the scope. It
+	// is empty if any key will do.
+	needs authz.Action
+	// errors lists the codes that the route can answer with, besides those of every route: see errorCodesOf.
+	errors []errs.Code
+
 	// createsLinks opens the route to requests without an API key, if the server runs with --anonymous.
 	createsLinks bool
 	// accepted describes the status 202, for a route that may answer before its work is done.

@@ -1,6 +1,7 @@
 package httpx
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,7 +19,8 @@ const unavailableRetryAfter = 5 * time.Second
 // HTTPError is an error with an HTTP status. All of its fields are safe to show to the client.
 type HTTPError struct {
 	Status     int
-	Field      string // the name of the invalid input, or empty
+	Code       errs.Code // if it is empty, ToHTTPError fills in the general code of Status
+	Field      string    // the name of the invalid input, or empty
 	Message    string
 	RetryAfter time.Duration // set if Status is 429 or 503
 }
@@ -41,12 +43,15 @@ func NewError(status int, format string, args ...any) error {
 // internal, and becomes a 500 that reveals nothing of its cause.
 func ToHTTPError(err error) HTTPError {
 	if httpErr, ok := errors.AsType[*HTTPError](err); ok {
-		return *httpErr
+		coded := *httpErr
+		coded.Code = cmp.Or(coded.Code, GeneralCode(coded.Status))
+		return coded
 	}
 	serviceErr, ok := errors.AsType[*errs.Error](err)
 	if !ok {
 		return HTTPError{
 			Status:  http.StatusInternalServerError,
+			Code:    errs.CodeInternal,
 			Message: "something went wrong; the server's log has the cause",
 		}
 	}
@@ -56,6 +61,7 @@ func ToHTTPError(err error) HTTPError {
 		Message:    serviceErr.Message,
 		RetryAfter: serviceErr.RetryAfter,
 	}
+	httpErr.Code = cmp.Or(serviceErr.Code, GeneralCode(httpErr.Status))
 	if httpErr.Status == http.StatusServiceUnavailable {
 		httpErr.RetryAfter = unavailableRetryAfter
 	}

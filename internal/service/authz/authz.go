@@ -65,6 +65,12 @@ func (a Action) requirements() (auth.Scope, auth.TeamRole) {
 	}
 }
 
+// Scope returns the least scope that an action needs.
+func (a Action) Scope() auth.Scope {
+	scope, _ := a.requirements()
+	return scope
+}
+
 // Can reports whether a principal may do an action for their own account.
 func Can(p auth.Principal, action Action) bool {
 	scope, role := action.requirements()
