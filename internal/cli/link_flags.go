@@ -35,6 +35,7 @@ type linkOptionFlags struct {
 	ExpiredURL   *string     `name:"expired-url" placeholder:"URL" help:"Where an expired or used-up link leads."`
 	Password     *string     `env:"ATAJO_LINK_PASSWORD" secret:"" help:"Visitors must type this."`
 	ForwardQuery *bool       `negatable:"" help:"Add a visit's query to the target's."`
+	Confirm      *bool       `negatable:"" help:"Visitors must press a button, which mail scanners do not."`
 
 	Rules *jsonList[link.Rule]    `placeholder:"JSON" helpkey:"--rules"`
 	Split *jsonList[link.Variant] `placeholder:"JSON" helpkey:"--split"`
@@ -51,6 +52,7 @@ func (f linkFlags) fields() links.Fields {
 			ExpiredURL:   f.Options.ExpiredURL,
 			Password:     f.Options.Password,
 			ForwardQuery: f.Options.ForwardQuery,
+			Confirm:      f.Options.Confirm,
 			Rules:        f.Options.Rules.itemsOrNil(),
 			Split:        f.Options.Split.itemsOrNil(),
 			UTMValues:    links.UTMFields(f.UTM),

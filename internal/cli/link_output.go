@@ -51,6 +51,7 @@ func formatLink(l *link.Link, apiLink api.Link) string {
 	addIf(options.MaxClicks > 0, "Click limit", fmt.Sprintf("%d, of which %d spent", options.MaxClicks, l.Spent))
 	addIf(options.ExpiredURL != "", "When expired", options.ExpiredURL)
 	addIf(apiLink.HasPassword, "Password", "yes")
+	addIf(options.Confirm, "Confirm", "yes")
 	addIf(options.ForwardQuery, "Forward query", "yes")
 	addIf(options.UTM.Source != "", "UTM source", options.UTM.Source)
 	addIf(options.UTM.Medium != "", "UTM medium", options.UTM.Medium)

@@ -64,6 +64,7 @@ func TestEveryLinkFlagIsSetShownAndCleared(t *testing.T) {
 		"--expired-url", thirdTarget,
 		"--password", "secret",
 		"--forward-query",
+		"--confirm",
 		"--rules", `[{"if": {"country": ["DE"]}, "url": "`+otherTarget+`"}]`,
 		"--split", `[{"url": "`+thirdTarget+`", "weight": 7}]`,
 	))
@@ -73,11 +74,11 @@ func TestEveryLinkFlagIsSetShownAndCleared(t *testing.T) {
 	}
 	n.run("links", "show", l.ShortURL).wantOutput(
 		"Title Sale", "Tags a, b", "Owner ana", "Starts 20", "Click limit 5", "When expired "+thirdTarget,
-		"Password yes", "Forward query yes", "Rule [DE] to "+otherTarget, "Split 7 to "+thirdTarget)
+		"Password yes", "Confirm yes", "Forward query yes", "Rule [DE] to "+otherTarget, "Split 7 to "+thirdTarget)
 
 	n.run("links", "edit", l.Code, "--url", "other.example/page",
 		"--tags", "", "--expires", "never", "--starts", "", "--max-clicks", "none", "--expired-url", "",
-		"--password", "", "--no-forward-query", "--rules", "", "--split", "[]",
+		"--password", "", "--no-forward-query", "--no-confirm", "--rules", "", "--split", "[]",
 	).wantSuccess()
 	n.wantLinkFields(l.Code, jsonObject{
 		"url":          otherTarget,
@@ -89,6 +90,7 @@ func TestEveryLinkFlagIsSetShownAndCleared(t *testing.T) {
 		"expiredUrl":   nil,
 		"hasPassword":  false,
 		"forwardQuery": false,
+		"confirm":      false,
 		"rules":        []any{},
 		"split":        []any{},
 	})

@@ -33,7 +33,8 @@ func RedactLink(changes Changes) Changes {
 	redacted := maps.Clone(changes)
 	for name := range changes {
 		switch name {
-		case "owner", "expiresAt", "disabled", "locked", "startsAt", "maxClicks", "hasPassword", "forwardQuery":
+		case "owner", "expiresAt", "disabled", "locked", "startsAt", "maxClicks", "hasPassword", "forwardQuery",
+			"confirm":
 		default:
 			redacted[name] = Change{Redacted: true}
 		}

@@ -44,6 +44,7 @@ type LinkState struct {
 	ExpiredURL   string
 	HasPassword  bool
 	ForwardQuery bool
+	Confirm      bool
 	UTM          link.UTM
 	Rules        []link.Rule
 	Split        []link.Variant
@@ -65,6 +66,7 @@ func StateOf(l *link.Link) LinkState {
 		ExpiredURL:   options.ExpiredURL,
 		HasPassword:  options.PasswordHash != "",
 		ForwardQuery: options.ForwardQuery,
+		Confirm:      options.Confirm,
 		UTM:          options.UTM,
 		Rules:        options.Rules,
 		Split:        options.Split,
@@ -86,6 +88,7 @@ func (s LinkState) Fields() Fields {
 		"expiredUrl":   OrNull(s.ExpiredURL),
 		"hasPassword":  s.HasPassword,
 		"forwardQuery": s.ForwardQuery,
+		"confirm":      s.Confirm,
 		"utm":          OrNull(s.UTM),
 		"rules":        append([]link.Rule{}, s.Rules...),
 		"split":        append([]link.Variant{}, s.Split...),
@@ -107,6 +110,7 @@ func (s LinkState) Undo(changes Changes) (LinkState, error) {
 		"expiredUrl":   setter(&s.ExpiredURL),
 		"hasPassword":  setter(&s.HasPassword),
 		"forwardQuery": setter(&s.ForwardQuery),
+		"confirm":      setter(&s.Confirm),
 		"utm":          setter(&s.UTM),
 		"rules":        setter(&s.Rules),
 		"split":        setter(&s.Split),

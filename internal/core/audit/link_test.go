@@ -20,6 +20,7 @@ func fullOptions() link.Options {
 		ExpiredURL:   "https://private.example/expired",
 		PasswordHash: "private hash",
 		ForwardQuery: true,
+		Confirm:      true,
 		UTM:          link.UTM{Source: "private"},
 		Rules:        []link.Rule{{URL: "https://private.example/rule"}},
 		Split:        []link.Variant{{URL: "https://private.example/split", Weight: 1}},

@@ -23,6 +23,9 @@ type Options struct {
 	PasswordHash string `json:"passwordHash,omitzero"`
 	// ForwardQuery adds the query string of a visit to the target.
 	ForwardQuery bool `json:"forwardQuery,omitzero"`
+	// Confirm makes a GET show a page with a button, and only the POST that the
+	// button sends a visit. Mail scanners open links, but do not submit forms.
+	Confirm bool `json:"confirm,omitzero"`
 	// UTM is added to whichever target a visit gets, but not to ExpiredURL.
 	UTM UTM `json:"utm,omitzero"`
 	// Rules and Split choose a target for each visitor. See Route.TargetFor.
@@ -33,9 +36,13 @@ type Options struct {
 // HasRulesOrSplit reports whether the target depends on the visitor.
 func (o Options) HasRulesOrSplit() bool { return len(o.Rules)+len(o.Split) > 0 }
 
-// HasAccessControl reports whether the link has a click limit or a password. The
-// target of such a link may be revealed only to visitors who pass those checks.
-func (o Options) HasAccessControl() bool { return o.MaxClicks > 0 || o.PasswordHash != "" }
+// HasAccessControl reports whether the link has a click limit, a password or a
+// confirmation page. The target of such a link may be revealed only to visitors
+// who pass those checks.
+func (o Options) HasAccessControl() bool { return o.MaxClicks > 0 || o.HasForm() }
+
+// HasForm reports whether a visitor must submit a form to be redirected.
+func (o Options) HasForm() bool { return o.PasswordHash != "" || o.Confirm }
 
 // AppendLocation appends to dst the address to which a visit is redirected, given
 // the target that it gets and its query string. It adds UTM, and the query if
@@ -55,6 +62,7 @@ func (o *Options) isEmpty() bool {
 		o.ExpiredURL == "" &&
 		o.PasswordHash == "" &&
 		!o.ForwardQuery &&
+		!o.Confirm &&
 		o.UTM.IsZero() &&
 		!o.HasRulesOrSplit()
 }

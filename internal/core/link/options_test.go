@@ -12,6 +12,7 @@ func TestRouteIsPlainAgainOnceEachOptionIsCleared(t *testing.T) {
 		{ExpiredURL: "u"},
 		{PasswordHash: "h"},
 		{ForwardQuery: true},
+		{Confirm: true},
 		{UTM: UTM{Content: "c"}},
 		{Rules: []Rule{{}}},
 		{Split: []Variant{{}}},

@@ -101,6 +101,7 @@ func TestRevertRestoresAnyVersionOfRandomEdits(t *testing.T) {
 		{"maxClicks", []any{nil, 5, 1_000_000_000_000}},
 		{"expiredUrl", []any{nil, target}},
 		{"forwardQuery", []any{true, false}},
+		{"confirm", []any{true, false}},
 		{"utm", []any{nil, object{"source": "a"}, object{"term": "b"}}},
 		{"rules", []any{nil, []object{rule("DE")}, []object{rule("FR"), rule("DE")}}},
 	}

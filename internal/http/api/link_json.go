@@ -44,6 +44,7 @@ type Link struct {
 	HasPassword  bool           `json:"hasPassword"`
 	Private      bool           `json:"private"`
 	ForwardQuery bool           `json:"forwardQuery"`
+	Confirm      bool           `json:"confirm"`
 	UTM          *UTM           `json:"utm" doc:"Those of source, medium, campaign, term and content that are set, or null."`
 	Rules        []link.Rule    `json:"rules" nullable:"false"`
 	Split        []link.Variant `json:"split" nullable:"false"`
@@ -84,6 +85,7 @@ func ShowLink(l *link.Link, services *service.Services) Link {
 		HasPassword:  options.PasswordHash != "",
 		Private:      l.Private(),
 		ForwardQuery: options.ForwardQuery,
+		Confirm:      options.Confirm,
 		UTM:          httpx.OrNull(UTM(options.UTM)),
 		Rules:        append([]link.Rule{}, options.Rules...),
 		Split:        append([]link.Variant{}, options.Split...),
@@ -111,6 +113,7 @@ type LinkFields struct {
 	ExpiredURL   optional[string]         `json:"expiredUrl,omitempty" doc:"Where an expired or used-up link leads instead of 404."`
 	Password     optional[string]         `json:"password,omitempty" minLength:"1" maxLength:"256" doc:"Visitors must type it. It cannot be read back."`
 	ForwardQuery optional[bool]           `json:"forwardQuery,omitempty" doc:"Add the visit's query to the target's."`
+	Confirm      optional[bool]           `json:"confirm,omitempty" doc:"A GET shows a page with a button, and only a POST is a visit. Set it on one-time links that are sent by mail."`
 	UTM          utmChange                `json:"utm,omitempty" doc:"source, medium, campaign, term and content, added to whichever target a visit gets. An edit keeps those that it leaves out."`
 	Rules        optional[[]link.Rule]    `json:"rules,omitempty" maxItems:"50" doc:"The first rule whose conditions all hold gives the target."`
 	Split        optional[[]link.Variant] `json:"split,omitempty" maxItems:"20" doc:"Weighted targets, for when no rule holds. A visitor always gets the same one."`
@@ -149,6 +152,7 @@ func (f LinkFields) serviceFields(target *string) (links.Fields, error) {
 			ExpiredURL:   f.ExpiredURL.Change(),
 			Password:     f.Password.Change(),
 			ForwardQuery: f.ForwardQuery.Change(),
+			Confirm:      f.Confirm.Change(),
 			Rules:        f.Rules.Change(),
 			Split:        f.Split.Change(),
 			UTM:          f.UTM.replacement(),

@@ -161,6 +161,7 @@ func (r *Record) fields() links.Fields {
 			MaxClicks:    &r.Options.MaxClicks,
 			ExpiredURL:   &r.Options.ExpiredURL,
 			ForwardQuery: &r.Options.ForwardQuery,
+			Confirm:      &r.Options.Confirm,
 			Rules:        &r.Options.Rules,
 			Split:        &r.Options.Split,
 			UTM:          &r.Options.UTM,
@@ -193,6 +194,9 @@ func rowHash(l *link.Link, record *Record) int64 {
 	}
 	if utm := o.UTM; !utm.IsZero() {
 		text = fmt.Appendf(text, " utm %q %q %q %q %q", utm.Source, utm.Medium, utm.Campaign, utm.Term, utm.Content)
+	}
+	if o.Confirm {
+		text = append(text, " confirm"...)
 	}
 	sum := sha256.Sum256(text)
 	return int64(binary.BigEndian.Uint64(sum[:])) | 1

@@ -42,6 +42,7 @@ type OptionFields struct {
 	ExpiredURL   *string
 	Password     *string
 	ForwardQuery *bool
+	Confirm      *bool
 	Rules        *[]link.Rule
 	Split        *[]link.Variant
 	UTM          *link.UTM // replaces all five values

@@ -118,6 +118,7 @@ func planRevert(p auth.Principal, l *link.Link, then audit.LinkState) RevertPlan
 			MaxClicks:    ifChanged(now.MaxClicks, then.MaxClicks),
 			ExpiredURL:   ifChanged(now.ExpiredURL, then.ExpiredURL),
 			ForwardQuery: ifChanged(now.ForwardQuery, then.ForwardQuery),
+			Confirm:      ifChanged(now.Confirm, then.Confirm),
 			UTM:          ifChanged(now.UTM, then.UTM),
 			Rules:        ifListChanged(now.Rules, then.Rules),
 			Split:        ifListChanged(now.Split, then.Split),

@@ -80,6 +80,7 @@ func (v *Validator) Apply(policy *link.Policy, fields Fields, passwordHash *stri
 
 func (v *Validator) applyOptions(policy *link.Policy, fields OptionFields, options *link.Options) (err error) {
 	setIfGiven(&options.ForwardQuery, fields.ForwardQuery)
+	setIfGiven(&options.Confirm, fields.Confirm)
 	if fields.StartsAt != nil {
 		options.StartsAt = StoredTime(*fields.StartsAt)
 	}

@@ -17,7 +17,7 @@ import (
 // because people pass spreadsheets around.
 const csvHeader = "code,shortUrl,url,title,tags,clicks,createdAt,expiresAt,disabled,domain,owner,kind," +
 	"locked,startsAt,maxClicks,spentClicks,expiredUrl,hasPassword,forwardQuery,rules,split,type,atajo,status,utm," +
-	"ownerType,createdBy\n"
+	"ownerType,createdBy,confirm\n"
 
 // newCSVWriter writes the header to w, and returns a writer for the rows. The caller need only flush w, because
 // csv.NewWriter adopts a bufio.Writer as its own buffer.
@@ -53,6 +53,7 @@ func newCSVWriter(w *bufio.Writer) lineWriter {
 			formatUTM(line.UTM),
 			line.OwnerType,
 			line.CreatedBy,
+			strconv.FormatBool(line.Confirm),
 		}
 		for i, cell := range row {
 			row[i] = sheet.EscapeFormula(cell)

@@ -19,6 +19,7 @@ const (
 	fieldClicksLeft   Field = "clicksLeft"
 	fieldExpiredURL   Field = "expiredUrl"
 	fieldForwardQuery Field = "forwardQuery"
+	fieldConfirm      Field = "confirm"
 	fieldRules        Field = "rules"
 	fieldSplit        Field = "split"
 	fieldUTM          Field = "utm"
@@ -56,7 +57,7 @@ func Fields() []Field {
 	return []Field{
 		fieldTarget, fieldCode, fieldShortURL, fieldCustomURLs, fieldDomain, fieldTitle, fieldTags, fieldClicks,
 		fieldCreated, fieldExpires, fieldStarts, fieldMaxClicks, fieldExpiredURL, fieldForwardQuery, fieldStatus,
-		fieldDisabled, fieldEnabled, fieldPassword, fieldIgnore,
+		fieldDisabled, fieldEnabled, fieldPassword, fieldConfirm, fieldIgnore,
 	}
 }
 

@@ -43,6 +43,7 @@ func columnNamesByField() map[Field]string {
 		fieldClicksLeft:   `clicksleft visitsleft remainingclicks clicksremaining`,
 		fieldExpiredURL:   `expiredurl expirationurl`,
 		fieldForwardQuery: `forwardquery`,
+		fieldConfirm:      `confirm`,
 		fieldRules:        `rules`,
 		fieldSplit:        `split`,
 		fieldUTM:          `utm`,

@@ -14,8 +14,10 @@ import (
 const (
 	firstFormatVersion = 1
 	// teamsFormatVersion adds teams and deactivated users. An Atajo without it would take a team for a user.
-	teamsFormatVersion  = 2
-	latestFormatVersion = teamsFormatVersion
+	teamsFormatVersion = 2
+	// confirmFormatVersion adds confirm. An Atajo without it would show the link's target to any scanner.
+	confirmFormatVersion = 3
+	latestFormatVersion  = confirmFormatVersion
 )
 
 // These are the values of nativeLine.Type.
@@ -72,6 +74,7 @@ type nativeLine struct {
 	HasPassword  bool           `json:"hasPassword,omitempty"`
 	PasswordHash string         `json:"passwordHash,omitempty"`
 	ForwardQuery bool           `json:"forwardQuery,omitempty"`
+	Confirm      bool           `json:"confirm,omitempty"`
 	Rules        []link.Rule    `json:"rules,omitempty"`
 	Split        []link.Variant `json:"split,omitempty"`
 	UTM          link.UTM       `json:"utm,omitzero"`
@@ -89,6 +92,9 @@ type nativeLine struct {
 
 // formatVersion returns the lowest version of the format that has the line.
 func (line nativeLine) formatVersion() int {
+	if line.Confirm {
+		return confirmFormatVersion
+	}
 	if line.OwnerType != "" || line.Team != "" || line.Type == typeDeactivation {
 		return teamsFormatVersion
 	}
@@ -135,6 +141,7 @@ func newLinkLine(l *link.Link, shortURL string) nativeLine {
 	line.HasPassword = options.PasswordHash != ""
 	line.PasswordHash = options.PasswordHash
 	line.ForwardQuery = options.ForwardQuery
+	line.Confirm = options.Confirm
 	line.Rules = options.Rules
 	line.Split = options.Split
 	line.UTM = options.UTM

@@ -90,6 +90,7 @@ func readCommonFields(cells *rowReader) *importer.Record {
 			StartsAt:     cells.latestTime(fieldStarts),
 			ExpiredURL:   cells.text(fieldExpiredURL),
 			ForwardQuery: cells.boolean(fieldForwardQuery),
+			Confirm:      cells.boolean(fieldConfirm),
 		},
 	}
 	record.Clicks, _ = cells.minCount(fieldClicks)

@@ -60,6 +60,7 @@ func TestValueFormatChangesWithTheRoute(t *testing.T) {
 		`UTM {Source string json:"source,omitempty"; Medium string json:"medium,omitempty"; `+
 			`Campaign string json:"campaign,omitempty"; Term string json:"term,omitempty"; `+
 			`Content string json:"content,omitempty"} json:"utm,omitzero"; Rules []`, 1)
+	formats["6"] = strings.Replace(formats["5"], "UTM {", `Confirm bool json:"confirm,omitzero"; UTM {`, 1)
 	if got := describeType(reflect.TypeFor[link.VersionedRoute]()); got != formats[valueFormat] {
 		t.Errorf("values are not of format %s; give valueFormat a new number, and list that here with\n%s",
 			valueFormat, got)
@@ -85,6 +86,7 @@ func TestEveryFieldSurvivesARoundTrip(t *testing.T) {
 			ExpiredURL:   "https://example.com/over",
 			PasswordHash: "hash",
 			ForwardQuery: true,
+			Confirm:      true,
 			UTM:          link.UTM{Source: "a", Medium: "b", Campaign: "año <&>", Term: "d", Content: "e"},
 			Rules:        []link.Rule{{If: link.Conditions{Country: []string{"DE"}}, URL: "https://example.com/de"}},
 			Split:        []link.Variant{{URL: "https://example.com/b", Weight: 70}},
