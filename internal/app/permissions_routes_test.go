@@ -72,6 +72,9 @@ func apiProbes() probeTable {
 		"GET /api/clicks": {
 			reads(viewer, "?owner={team}", hiddenReferrer), reads(outsider, "", ""),
 		},
+		"GET /api/clicks/feed": {
+			reads(viewer, "?owner={team}", hiddenReferrer), reads(outsider, "", ""),
+		},
 		"GET /api/clicks/export": {
 			reads(viewer, "?owner={team}", hiddenReferrer), reads(outsider, "", ""),
 		},

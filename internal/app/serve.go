@@ -108,6 +108,7 @@ func (p *process) serve(
 	p.log.Info("stopping")
 	handler.stopping.Store(true)
 	time.Sleep(config.ShutdownDelay)
+	backend.services.Clicks.StopWaiting()
 	return nil
 }
 

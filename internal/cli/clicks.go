@@ -12,6 +12,7 @@ type clicksCommand struct {
 	clickLogFlags
 	List   clicksList   `cmd:"" help:"List single clicks, newest first."`
 	Export clicksExport `cmd:"" help:"Write single clicks as JSON Lines, CSV or Parquet."`
+	Tail   clicksTail   `cmd:"" help:"Print clicks as they are recorded, until interrupted."`
 	Erase  clicksErase  `cmd:"" help:"Erase a link's single clicks, statistics and totals."`
 }
 
@@ -19,6 +20,7 @@ func (clicksCommand) Help() string {
 	return examples(
 		"atajo clicks list sale --country DE",
 		"atajo clicks export --from 2027-03-01 --bot false -o march.parquet",
+		"atajo clicks tail --first --owner ana",
 	)
 }
 

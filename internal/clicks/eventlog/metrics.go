@@ -30,7 +30,7 @@ func newMetrics(registerer prometheus.Registerer) *metrics {
 	}
 }
 
-func (m *metrics) observe(status sqldb.ClickLogStatus) {
-	m.bytes.Set(float64(status.SegmentBytes + status.PendingBytes))
+func (m *metrics) observe(status sqldb.ClickLogStatus, feed sqldb.FeedStatus) {
+	m.bytes.Set(float64(status.SegmentBytes + status.PendingBytes + feed.Bytes))
 	m.pendingSeconds.Set(status.Now.Sub(status.PendingSince).Seconds())
 }

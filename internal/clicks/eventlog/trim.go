@@ -33,7 +33,13 @@ func (w *Worker) expiredBefore(ctx context.Context, databaseTime time.Time) (int
 
 func (w *Worker) isTrimDue(state *logState) bool {
 	hasExpired := state.SegmentClicks > 0 && state.EarliestSegmentEnd < state.expiredBefore
-	return hasExpired || state.SegmentBytes+state.PendingBytes > w.config.MaxBytes
+	return hasExpired || w.excessBytes(state) > 0
+}
+
+// excessBytes returns by how much the log will exceed its size once the feed is within its own bounds.
+func (w *Worker) excessBytes(state *logState) int64 {
+	feedBytes := min(state.feed.Bytes, w.feedBounds(state).MaxBytes)
+	return state.SegmentBytes + state.PendingBytes + feedBytes - w.config.MaxBytes
 }
 
 // trim drops the segments that have expired, and the oldest clicks beyond the log's size.
@@ -51,7 +57,7 @@ func (w *Worker) trim(ctx context.Context, state *logState) error {
 		change  sqldb.LogChange
 		evicted int64
 	)
-	excessBytes := state.SegmentBytes + state.PendingBytes - w.config.MaxBytes
+	excessBytes := w.excessBytes(state)
 	for _, segment := range segments {
 		cause := sqldb.GapAge
 		if segment.Span.Last >= state.expiredBefore {

@@ -50,6 +50,8 @@ type Worker struct {
 	metrics  *metrics
 	retryLog *logutil.RetryLog
 	unlogged unloggedSearch
+	// feedPurge is the pass that is under way, or nil.
+	feedPurge *sqldb.FeedPurge
 
 	// These are nil without ClickHouse. They run beside the rounds, which keep the log within its size even while
 	// ClickHouse hangs.
@@ -142,6 +144,7 @@ type task struct {
 // logState is what a task knows of the log.
 type logState struct {
 	sqldb.ClickLogStatus
+	feed sqldb.FeedStatus
 	// expiredBefore is the time, in Unix seconds, before which clicks have passed their retention.
 	expiredBefore int64
 	// isEager is true if work is to be done even if it could wait.
@@ -164,6 +167,8 @@ func (w *Worker) tasks() []task {
 		{isDue: w.isTrimDue, step: w.trim},
 		{isDue: w.isMoveOutDue, step: w.moveOut},
 		{isDue: w.isCompactionDue, step: w.compact},
+		{isDue: w.isFeedTrimDue, step: w.trimFeed},
+		{isDue: func(s *logState) bool { return s.feed.PurgeSeq > 0 }, step: w.purgeFeed},
 		{isDue: func(s *logState) bool { return s.isBuiltIn && s.hasCorrections() }, step: w.purge},
 	}
 }
@@ -207,8 +212,12 @@ func (w *Worker) readState(ctx context.Context, isEager bool) (*logState, error)
 	if err != nil {
 		return nil, err
 	}
-	w.metrics.observe(status)
-	state := &logState{ClickLogStatus: status, isEager: isEager}
+	feed, err := w.db.ClickLog.FeedStatus(ctx)
+	if err != nil {
+		return nil, err
+	}
+	w.metrics.observe(status, feed)
+	state := &logState{ClickLogStatus: status, feed: feed, isEager: isEager}
 	state.expiredBefore, err = w.expiredBefore(ctx, status.Now)
 	if err != nil {
 		return nil, err

@@ -54,6 +54,7 @@ func New(config Config) *API {
 	a.registerTagRoutes()
 	a.registerStatsRoutes()
 	a.registerClickRoutes()
+	a.registerClickFeedRoute()
 	a.registerQRRoutes()
 	a.registerUserRoutes()
 	a.registerTeamRoutes()

@@ -20,6 +20,7 @@ func TestOpenAPIKeepsTheNamesThatGeneratedClientsUse(t *testing.T) {
 	t.Parallel()
 	schemas := []string{
 		"Batch", "BatchResult", "BatchResults", "BlockedHost", "Bucket", "Caller", "Click", "ClickList",
+		"ClickFeed",
 		"Column", "Conditions", "Count",
 		"AuditEntry", "FieldChange", "LinkVersion", "ListAuditEntry", "ListLinkVersion", "Revert",
 		"Domain", "DomainFields", "ErrorDetail", "ErrorModel", "Key", "Link", "LinkChange", "ListBlockedHost",
@@ -34,6 +35,7 @@ func TestOpenAPIKeepsTheNamesThatGeneratedClientsUse(t *testing.T) {
 		"blockHost", "createDomain", "createKey", "createLink", "createLinks", "createUser", "deleteDomain",
 		"deleteKey", "deleteLink", "deleteUser", "editDomain", "editLink", "editUser", "eraseLinkClicks",
 		"exportClicks", "exportLinks", "getCaller",
+		"getClickFeed",
 		"listAuditEntries", "listLinkVersions", "revertLink",
 		"getDomain", "getLink", "getLinkQR", "getLinkStats", "getStats", "getUser", "importLinks",
 		"listBlockedHosts", "listClicks", "listDomains", "listKeys", "listLinkClicks",

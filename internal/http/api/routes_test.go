@@ -39,6 +39,7 @@ func routes() []route {
 		{"GET /api/stats", nil, 200, readers},
 		{"GET /api/links/{code}/clicks", nil, 200, readers},
 		{"GET /api/clicks", nil, 200, readers},
+		{"GET /api/clicks/feed", nil, 200, readers},
 		{"GET /api/clicks/export", nil, 200, readers},
 		{"GET /api/tags", nil, 200, readers},
 		{"GET /api/export", nil, 200, readers},

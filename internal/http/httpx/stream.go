@@ -8,6 +8,9 @@ import (
 	"atajo/internal/http/reqlog"
 )
 
+// EventStreamType is the media type of server-sent events.
+const EventStreamType = "text/event-stream"
+
 // Stream sends the header of a download, and then calls write, which writes the body to w. If write fails, Stream
 // aborts the response by panicking with http.ErrAbortHandler, so that the client cannot mistake a part for the whole.
 func Stream(ctx context.Context, w http.ResponseWriter, contentType, disposition string, write func() error) {

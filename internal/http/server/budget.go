@@ -12,7 +12,8 @@ type budgets struct {
 	generalBodies budget // bytes of request bodies, for any client
 	largeBodies   budget // bytes of request bodies that AppHandler.BodyLimit has allowed
 	responses     budget // bytes of buffered responses
-	streams       budget // number of streamed responses
+	streams       budget // number of streamed responses, except the following
+	eventStreams  budget // number of streams of server-sent events
 
 	largeBodyShares *shares // of largeBodies
 }
@@ -23,6 +24,7 @@ func newBudgets() budgets {
 		largeBodies:   newBudget(largeBodyBudgetBytes),
 		responses:     newBudget(responseBudgetBytes),
 		streams:       newBudget(maxStreams),
+		eventStreams:  newBudget(maxEventStreams),
 
 		largeBodyShares: newShares(largeBodyShareBytes),
 	}

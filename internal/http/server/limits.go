@@ -52,6 +52,10 @@ const (
 	// in memory.
 	maxStreams = 8
 
+	// maxEventStreams is the limit on streams of server-sent events. They last
+	// for days and mostly wait, so they must not take the places of downloads.
+	maxEventStreams = 256
+
 	// reservedFiles is how many file descriptors are kept from connections, for
 	// the database and the spool. At most half of the process's limit is reserved.
 	reservedFiles = 256

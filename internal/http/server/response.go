@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"time"
 
+	"atajo/internal/http/httpx"
 	"atajo/internal/http/redirect"
 	"atajo/internal/http/reqlog"
 )
@@ -71,7 +72,11 @@ func (w *responseWriter) Flush() {
 	if w.mode != modeBuffering || !w.isRepeatable() {
 		return
 	}
-	if !w.charges.tryAcquire(w.server.budgets.streams, 1) {
+	streams := w.server.budgets.streams
+	if w.header.Get("Content-Type") == httpx.EventStreamType {
+		streams = w.server.budgets.eventStreams
+	}
+	if !w.charges.tryAcquire(streams, 1) {
 		w.reject(serverBusy())
 		w.finish()
 		return

@@ -1,4 +1,4 @@
-// Package clicks lists, exports and erases single clicks.
+// Package clicks lists, exports and erases single clicks, and follows their feed (feed.go).
 //
 // A Query becomes a click.Selection by the rules of package stats, so that a list holds exactly the clicks that
 // statistics count (selection.go). The log returns events, which hold only the IDs of a link and a target. A joiner
@@ -26,8 +26,11 @@ type Config struct {
 
 // Service reads and erases single clicks. It is safe for concurrent use.
 type Service struct {
-	config Config
+	config  Config
+	waiters *feedWaiters
 }
 
 // New returns a Service.
-func New(config Config) *Service { return &Service{config: config} }
+func New(config Config) *Service {
+	return &Service{config: config, waiters: &feedWaiters{store: config.DB.ClickLog, byAccount: map[int64]int{}}}
+}

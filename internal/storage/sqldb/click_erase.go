@@ -91,7 +91,11 @@ func takeClicksOnce(ctx context.Context, tx transaction, l erasedLink) error {
 	if err != nil || !hadClicks {
 		return err
 	}
-	return addTombstones(ctx, tx, []int64{l.id}, tx.dialect.limitLockWait)
+	if err := addTombstones(ctx, tx, []int64{l.id}, tx.dialect.limitLockWait); err != nil {
+		return err
+	}
+	_, err = tx.ExecContext(ctx, `UPDATE click_log SET erased_seq = last_seq`) // See openedLinks.
+	return err
 }
 
 // queueRollups moves a link's rollups to erased_tallies. Its daily rollups only repeat those, and are deleted.

@@ -3,6 +3,7 @@ package sqldb
 import (
 	"context"
 	"errors"
+	"math/rand/v2"
 	"time"
 
 	"atajo/internal/core/click"
@@ -21,7 +22,8 @@ var ErrLogChanged = errors.New("the click log has changed meanwhile")
 // Such a block is pending until one process moves its clicks on, and advances done_seq past it. That process either
 // ships them to ClickHouse, or compacts them into a segment (click_log_segments.go). A segment holds a few megabytes of
 // clicks from one stretch of time, sorted by owner and link and cut into chunks. A query reads the pending blocks, and
-// those chunks whose bounds it cannot rule out (click_log_query.go).
+// those chunks whose bounds it cannot rule out (click_log_query.go). The block itself stays for some days, as a
+// part of the click feed (click_feed.go).
 //
 // A link's clicks are erased by a tombstone, which hides them at once (click_log_tombstones.go). They follow
 // their link to another owner in much the same way (click_log_moves.go).
@@ -85,8 +87,7 @@ func (s *ClickLogStore) Status(ctx context.Context) (ClickLogStatus, error) {
 			g.clicks, g.bytes, g.last_at,
 			EXISTS (SELECT 1 FROM click_tombstones),
 			EXISTS (SELECT 1 FROM click_moves WHERE seq > 0) AND `+hasNoClickHouseTable+`,
-			EXISTS (SELECT 1 FROM click_blocks WHERE seq <= l.done_seq)
-				OR EXISTS (SELECT 1 FROM click_segments WHERE state <> 'live')
+			EXISTS (SELECT 1 FROM click_segments WHERE state <> 'live')
 		FROM click_log l,
 			(SELECT COALESCE(SUM(clicks), 0) AS clicks, COALESCE(SUM(bytes), 0) AS bytes, MIN(recorded_at) AS since,
 				MAX(seq) AS seq
@@ -131,12 +132,17 @@ func reserveSeqs(ctx context.Context, tx transaction, n int, lockWait string) (i
 }
 
 // appendToClickLog appends the blocks of some batches. If one has clicks but no block, it records the gap.
-func appendToClickLog(ctx context.Context, tx transaction, batches []*click.Batch) error {
-	var blocks []*click.Block
+func appendToClickLog(ctx context.Context, tx transaction, batches []*click.Batch, firsts firstClicks) error {
+	var (
+		blocks     []*click.Block
+		firstLinks [][]int64
+	)
 	gap := Gap{Cause: GapUnlogged}
 	for _, batch := range batches {
+		opened := firsts.take(batch)
 		if batch.Block != nil {
 			blocks = append(blocks, batch.Block)
+			firstLinks = append(firstLinks, opened)
 		} else if batch.Clicks() > 0 {
 			gap.Until = max(gap.Until, batch.ClosedAt.Unix()+1)
 		}
@@ -153,11 +159,13 @@ func appendToClickLog(ctx context.Context, tx transaction, batches []*click.Batc
 	for i, block := range blocks {
 		span := block.Span()
 		data := block.Bytes()
-		argSets[i] = []any{firstSeq + int64(i), span.First, span.Last, block.Len(), len(data) + rowOverheadBytes, data}
+		opened, openedBytes := encodeLinkIDs(firstLinks[i])
+		bytes := len(data) + openedBytes + rowOverheadBytes
+		argSets[i] = []any{firstSeq + int64(i), rand.Int32(), span.First, span.Last, block.Len(), bytes, opened, data}
 	}
 	_, err = tx.execEach(ctx, `
-		INSERT INTO click_blocks (seq, first_at, last_at, clicks, bytes, block, recorded_at)
-		VALUES ($1, $2, $3, $4, $5, $6, `+tx.dialect.nowMillis+`)`, argSets)
+		INSERT INTO click_blocks (seq, nonce, first_at, last_at, clicks, bytes, first_links, block, recorded_at)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, `+tx.dialect.nowMillis+`)`, argSets)
 	return err
 }
 
@@ -186,7 +194,8 @@ func (s *ClickLogStore) ReadPending(ctx context.Context, afterSeq, maxBytes int6
 		return nil, wrap("list pending blocks", err)
 	}
 	blocks, err := collect(ctx, s.reads, scanPendingBlock,
-		`SELECT seq, block FROM click_blocks WHERE seq > $1 AND seq <= $2 ORDER BY seq`, afterSeq, lastSeq)
+		`SELECT seq, block FROM click_blocks WHERE seq > $1 AND seq <= $2 AND clicks > 0 ORDER BY seq`,
+		afterSeq, lastSeq)
 	return blocks, wrap("read pending blocks", err)
 }
 
@@ -242,8 +251,11 @@ func (s *ClickLogStore) Apply(ctx context.Context, change LogChange) error {
 		if err := widenGap(ctx, tx, change.Gap); err != nil || change.ToSeq == change.FromSeq {
 			return err
 		}
-		return updateOneRow(ctx, tx, `UPDATE click_log SET done_seq = $2 WHERE done_seq = $1`,
-			change.FromSeq, change.ToSeq)
+		return updateOneRow(ctx, tx, `
+			UPDATE click_log SET done_seq = $2,
+				feed_bytes = feed_bytes + (
+					SELECT COALESCE(SUM(bytes), 0) FROM click_blocks WHERE seq > $1 AND seq <= $2)
+			WHERE done_seq = $1`, change.FromSeq, change.ToSeq)
 	})
 	return wrap("change the click log", err)
 }

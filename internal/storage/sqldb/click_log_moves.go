@@ -82,7 +82,7 @@ func (s *ClickLogStore) Corrections(ctx context.Context) (c Corrections, err err
 // still apply to a stored click.
 func (s *ClickLogStore) DeleteAppliedMoves(ctx context.Context, lastSeq int64) (more bool, err error) {
 	return s.deleteMoves(ctx, lastSeq, hasNoClickHouseTable+`
-		AND seq <= COALESCE((SELECT MIN(seq) FROM click_blocks), $1)
+		AND seq <= COALESCE((SELECT MIN(seq) FROM click_blocks WHERE seq > (SELECT done_seq FROM click_log)), $1)
 		AND seq <= COALESCE((SELECT MIN(seq) FROM click_segments), $1)`)
 }
 

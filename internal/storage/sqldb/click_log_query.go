@@ -229,8 +229,9 @@ func (q *logQuery) readBlocks(
 		found++
 		return visit(seq, data)
 	}
-	err := each(ctx, db, visitRow,
-		`SELECT seq, block FROM click_blocks WHERE seq BETWEEN $1 AND $2 AND last_at >= $3 AND first_at < $4`,
+	err := each(ctx, db, visitRow, `
+		SELECT seq, block FROM click_blocks
+		WHERE seq BETWEEN $1 AND $2 AND last_at >= $3 AND first_at < $4 AND clicks > 0`,
 		part.firstSeq, part.lastSeq, q.selection.From, q.selection.To)
 	if err == nil && found != part.blocks {
 		return ErrLogChanged

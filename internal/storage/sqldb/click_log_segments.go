@@ -164,31 +164,14 @@ func (w *segmentWriter) insertSegment(ctx context.Context, tx transaction) (err 
 	return err
 }
 
-// CollectGarbage deletes some blocks that are no longer pending, or some chunks of segments that are not live, and
-// reports whether there may be more. It takes every segment that is being built for an abandoned one, so only the
-// process that writes segments may call it.
+// CollectGarbage deletes some chunks of segments that are not live, and reports whether there may be more. It takes
+// every segment that is being built for an abandoned one, so only the process that writes segments may call it.
 func (s *ClickLogStore) CollectGarbage(ctx context.Context) (more bool, err error) {
 	err = s.transactInBackground(ctx, func(tx transaction) error {
-		more, err = deleteDoneBlocks(ctx, tx)
-		if err != nil || more {
-			return err
-		}
 		more, err = deleteDeadChunks(ctx, tx)
 		return err
 	})
 	return more, wrap("delete garbage from the click log", err)
-}
-
-// deleteDoneBlocks deletes about maxTransactionBytes of blocks that are not pending, and reports whether it found any.
-func deleteDoneBlocks(ctx context.Context, tx transaction) (bool, error) {
-	deleted, err := rowsAffected(ctx, tx, `
-		DELETE FROM click_blocks WHERE seq IN (
-			SELECT seq FROM (
-				SELECT seq, SUM(bytes) OVER (ORDER BY seq) - bytes AS bytes_before FROM (
-					SELECT seq, bytes FROM click_blocks WHERE seq <= (SELECT done_seq FROM click_log)
-					ORDER BY seq LIMIT $1) oldest
-				) summed WHERE bytes_before < $2)`, maxPruneRows, maxTransactionBytes)
-	return deleted > 0, err
 }
 
 // deleteDeadChunks deletes some chunks of segments that are not live, and reports whether there may be more. With the

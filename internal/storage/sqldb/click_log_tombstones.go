@@ -8,7 +8,8 @@ import (
 
 // A tombstone erases the clicks of one link that were recorded before it. It gets its number from the same sequence as
 // blocks, so it applies to each block and segment with a lower number. Queries skip those clicks at once. Compaction
-// leaves them out of new segments, and PurgeSegment removes them from older ones. The tombstone is deleted after that.
+// leaves them out of new segments, PurgeSegment removes them from older ones, and PurgeFeed from the blocks. The
+// tombstone is deleted after that.
 
 // Tombstones holds the number of the last tombstone of each link that has one.
 type Tombstones map[int64]int64
@@ -48,6 +49,14 @@ func addTombstones(ctx context.Context, tx transaction, linkIDs []int64, lockWai
 
 // Tombstones returns the tombstones that may apply to a selection. Nil stands for all clicks.
 func (s *ClickLogStore) Tombstones(ctx context.Context, selection *click.Selection) (Tombstones, error) {
+	bounds := allChunks()
+	if selection != nil {
+		bounds = boundsOf(selection)
+	}
+	return readTombstones(ctx, s.lists, `link_id BETWEEN $1 AND $2`, bounds.minLink, bounds.maxLink)
+}
+
+func readTombstones(ctx context.Context, q querier, condition string, args ...any) (Tombstones, error) {
 	tombstones := Tombstones{}
 	add := func(row scanner) error {
 		var linkID, seq int64
@@ -55,12 +64,7 @@ func (s *ClickLogStore) Tombstones(ctx context.Context, selection *click.Selecti
 		tombstones[linkID] = max(tombstones[linkID], seq)
 		return err
 	}
-	bounds := allChunks()
-	if selection != nil {
-		bounds = boundsOf(selection)
-	}
-	err := each(ctx, s.lists, add, `SELECT link_id, seq FROM click_tombstones WHERE link_id BETWEEN $1 AND $2`,
-		bounds.minLink, bounds.maxLink)
+	err := each(ctx, q, add, `SELECT link_id, seq FROM click_tombstones WHERE `+condition, args...)
 	return tombstones, wrap("read the click log's tombstones", err)
 }
 
@@ -70,7 +74,7 @@ func (s *ClickLogStore) DeleteTombstones(ctx context.Context, lastSeq int64) (mo
 	deleted, err := rowsAffected(ctx, s.clicks, `
 		DELETE FROM click_tombstones WHERE (link_id, seq) IN (
 			SELECT link_id, seq FROM click_tombstones WHERE seq <= $1
-				AND seq <= COALESCE((SELECT MIN(seq) FROM click_blocks), $1)
+				AND seq <= (SELECT purged_seq FROM click_log)
 				AND seq <= COALESCE((SELECT MIN(seq) FROM click_segments), $1)
 			LIMIT $2)`, lastSeq, maxPruneRows)
 	if deleted > 0 {

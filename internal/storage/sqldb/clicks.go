@@ -22,6 +22,7 @@ type ClickStore struct {
 	lockedTotalsAt atomic.Pointer[time.Time]
 	// queuedRows counts, for each shard, how often this process has had totals to queue.
 	queuedRows [click.NumShards]atomic.Int64
+	opened     openedLinks
 }
 
 // Recorded is the outcome of ClickStore.Record.
@@ -59,7 +60,10 @@ func (s *ClickStore) record(ctx context.Context, batches []*click.Batch, checkLo
 	}
 	defer s.buffers.Put(buffer)
 
-	var recorded Recorded
+	var (
+		recorded Recorded
+		firsts   firstClicks
+	)
 	err := s.transact(ctx, s.clicks, func(tx transaction) error {
 		fresh, tooOld, err := addToLedger(ctx, tx, batches)
 		if err != nil {
@@ -96,11 +100,18 @@ func (s *ClickStore) record(ctx context.Context, batches []*click.Batch, checkLo
 		if err != nil {
 			return err
 		}
-		return appendToClickLog(ctx, tx, fresh)
+		if slices.ContainsFunc(fresh, func(b *click.Batch) bool { return b.Block != nil }) {
+			firsts, err = s.findFirstClicks(ctx, tx, increments)
+			if err != nil {
+				return err
+			}
+		}
+		return appendToClickLog(ctx, tx, fresh, firsts)
 	})
 	if err != nil {
 		return Recorded{}, err
 	}
+	s.opened.remember(firsts)
 	return recorded, nil
 }
 
