@@ -181,6 +181,7 @@ func (p *process) startBackend(
 		return backend{}, err
 	}
 	p.lifecycle.start(func(ctx context.Context) error { return services.Keys.RecordUses(ctx, p.log) })
+	p.lifecycle.start(func(ctx context.Context) error { return services.Links.RunDeletions(ctx, p.log) })
 	p.lifecycle.start(func(ctx context.Context) error { return services.Reassignments.Run(ctx, p.log) })
 	return backend{countries: countries, tracker: tracker, resolver: resolver, services: services}, nil
 }

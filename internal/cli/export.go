@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"atajo/internal/service/links"
 	"atajo/internal/service/transfer"
 )
 
@@ -12,6 +13,7 @@ type exportCommand struct {
 	Format transfer.Format `default:"jsonl" enum:"jsonl,csv" help:"jsonl, which holds everything, or csv."`
 	// ATAJO_OWNER, which gives new links their owner, must not leave everybody else's out of an export.
 	Owner string `env:"ATAJO_EXPORT_OWNER" placeholder:"NAME" help:"Only the links of this user or team."`
+	linkFilterFlags
 }
 
 func (exportCommand) Help() string {
@@ -20,12 +22,14 @@ func (exportCommand) Help() string {
 		examples(
 			"atajo export > links.jsonl",
 			"atajo export --owner marketing --format csv > marketing.csv",
+			"atajo export --tag spring --opened false --format csv > unopened.csv",
 		)
 }
 
 func (cmd *exportCommand) Run(ctx context.Context, c console) error {
 	return cmd.withServices(ctx, c, func(env commandEnv) error {
-		export, err := env.Transfer.Export(ctx, env.principal, cmd.Owner, cmd.Format)
+		criteria := links.Criteria(cmd.linkFilterFlags)
+		export, err := env.Transfer.ExportMatching(ctx, env.principal, cmd.Owner, criteria, cmd.Format)
 		if err != nil {
 			return err
 		}

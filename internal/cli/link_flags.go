@@ -16,6 +16,9 @@ type linkFlags struct {
 	Tags    *[]string `aliases:"tag" placeholder:"TAG" help:"Tags, comma-separated."`
 	Expires *linkTime `field:"expiresAt" placeholder:"WHEN" help:"A span such as 7d or 12h, a date, a time, or never."`
 
+	ExternalID *string   `env:"ATAJO_LINK_EXTERNAL_ID" field:"externalId" placeholder:"ID" help:"Your own ID for it."`
+	DeleteAt   *linkTime `env:"ATAJO_LINK_DELETE_AT" placeholder:"WHEN" help:"Delete it then, with its clicks."`
+
 	Options linkOptionFlags `embed:"" group:"Options"`
 	UTM     utmFlags        `embed:"" prefix:"utm-" group:"UTM values"`
 }
@@ -43,11 +46,13 @@ type linkOptionFlags struct {
 
 func (f linkFlags) fields() links.Fields {
 	return links.Fields{
-		Title:     f.Title,
-		Tags:      f.Tags,
-		ExpiresAt: (*time.Time)(f.Expires),
+		Title:      f.Title,
+		Tags:       f.Tags,
+		ExpiresAt:  (*time.Time)(f.Expires),
+		ExternalID: f.ExternalID,
 		OptionFields: links.OptionFields{
 			StartsAt:     (*time.Time)(f.Options.Starts),
+			DeleteAt:     (*time.Time)(f.DeleteAt),
 			MaxClicks:    (*int64)(f.Options.MaxClicks),
 			ExpiredURL:   f.Options.ExpiredURL,
 			Password:     f.Options.Password,
@@ -58,6 +63,19 @@ func (f linkFlags) fields() links.Fields {
 			UTMValues:    links.UTMFields(f.UTM),
 		},
 	}
+}
+
+// linkFilterFlags are the filters that "links list" and "export" share. They convert to links.Criteria. Their variables
+// have longer names, so that one which is meant for another command cannot leave links out of an export.
+//
+//nolint:lll // A struct tag cannot be wrapped.
+type linkFilterFlags struct {
+	Tags        []string `name:"tag" env:"ATAJO_ONLY_TAG" sep:"none" placeholder:"TAG" help:"Only links with this tag. If repeated, with all of them."`
+	ExternalID  string   `env:"ATAJO_ONLY_EXTERNAL_ID" field:"externalId" placeholder:"ID" help:"Only the link with this external ID."`
+	Opened      string   `env:"ATAJO_ONLY_OPENED" placeholder:"true|false" help:"Only links that a person has clicked, or that none has."`
+	CreatedFrom string   `env:"ATAJO_ONLY_CREATED_FROM" placeholder:"WHEN" help:"Only links made from this time or date on."`
+	CreatedTo   string   `env:"ATAJO_ONLY_CREATED_TO" placeholder:"WHEN" help:"Only links made before this time, or up to this date."`
+	Zone        string   `name:"tz" default:"UTC" help:"The IANA time zone of those dates."`
 }
 
 // linkArg is the argument and the flag with which a command names an existing link.

@@ -34,23 +34,23 @@ func (linksCommand) Help() string {
 
 type linksList struct {
 	Search string `short:"q" field:"q" help:"Part of the code, target, title or a tag."`
-	Tag    string `help:"Only links with this tag."`
 	Domain string `help:"Only links on this domain."`
 	Owner  string `help:"Only the links of this user or team."`
 	Status string `help:"active, scheduled, expired, exhausted, disabled, blocked or suspended."`
 	Sort   string `enum:"created,clicks" default:"created" help:"created or clicks."`
 	Limit  int    `default:"50" help:"How many to show, up to 1,000."`
 	Cursor string `help:"Go on where an earlier list ended."`
+	linkFilterFlags
 }
 
 func (cmd *linksList) Run(ctx context.Context, c console, parent *linksCommand) error {
 	return parent.withServices(ctx, c, func(env commandEnv) error {
 		page, err := env.Links.List(ctx, env.principal, links.ListRequest{
-			Filter: links.Filter{Search: cmd.Search, Domain: cmd.Domain, Owner: cmd.Owner},
-			Tag:    cmd.Tag,
-			Status: cmd.Status,
-			Sort:   cmd.Sort,
-			Page:   paging.Request{Limit: cmd.Limit, Cursor: cmd.Cursor},
+			Filter:   links.Filter{Search: cmd.Search, Domain: cmd.Domain, Owner: cmd.Owner},
+			Criteria: links.Criteria(cmd.linkFilterFlags),
+			Status:   cmd.Status,
+			Sort:     cmd.Sort,
+			Page:     paging.Request{Limit: cmd.Limit, Cursor: cmd.Cursor},
 		})
 		if err != nil {
 			return err

@@ -35,6 +35,7 @@ func RedactLink(changes Changes) Changes {
 		switch name {
 		case "owner", "expiresAt", "disabled", "locked", "startsAt", "maxClicks", "hasPassword", "forwardQuery",
 			"confirm":
+		case "deleteAt":
 		default:
 			redacted[name] = Change{Redacted: true}
 		}

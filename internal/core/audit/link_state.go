@@ -37,6 +37,8 @@ type LinkState struct {
 	Tags         []string
 	Owner        string
 	ExpiresAt    time.Time
+	DeleteAt     time.Time
+	ExternalID   string
 	Disabled     bool
 	Locked       bool
 	StartsAt     time.Time
@@ -59,6 +61,8 @@ func StateOf(l *link.Link) LinkState {
 		Tags:         l.Tags,
 		Owner:        l.OwnerName,
 		ExpiresAt:    l.ExpiresAt,
+		DeleteAt:     options.DeleteAt,
+		ExternalID:   l.ExternalID,
 		Disabled:     l.Disabled,
 		Locked:       l.Locked,
 		StartsAt:     options.StartsAt,
@@ -81,6 +85,8 @@ func (s LinkState) Fields() Fields {
 		"tags":         append([]string{}, s.Tags...),
 		"owner":        OrNull(s.Owner),
 		"expiresAt":    OrNull(s.ExpiresAt),
+		"deleteAt":     OrNull(s.DeleteAt),
+		"externalId":   OrNull(s.ExternalID),
 		"disabled":     s.Disabled,
 		"locked":       s.Locked,
 		"startsAt":     OrNull(s.StartsAt),
@@ -103,6 +109,8 @@ func (s LinkState) Undo(changes Changes) (LinkState, error) {
 		"tags":         setter(&s.Tags),
 		"owner":        setter(&s.Owner),
 		"expiresAt":    setter(&s.ExpiresAt),
+		"deleteAt":     setter(&s.DeleteAt),
+		"externalId":   setter(&s.ExternalID),
 		"disabled":     setter(&s.Disabled),
 		"locked":       setter(&s.Locked),
 		"startsAt":     setter(&s.StartsAt),

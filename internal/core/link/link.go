@@ -80,6 +80,10 @@ type Link struct {
 	Bots       int64 // how many of Clicks were made by bots
 	Spent      int64 // how many of Options.MaxClicks have been used
 
+	// ExternalID is the owner's own name for the link, or empty. No two links of one
+	// owner have the same.
+	ExternalID string
+
 	// CreatedBy is the name of the account that created the link, which may have been
 	// deleted since, or says that it was the command line. It is empty if the link was
 	// created anonymously.
@@ -98,10 +102,18 @@ type Link struct {
 	FirstClickedAt, LastClickedAt time.Time
 }
 
+// Plain is Route.Plain for a whole link. One with an ExternalID stands for something
+// of its own, and so is not interchangeable.
+func (l *Link) Plain() bool { return l.Route.Plain() && l.ExternalID == "" }
+
+// Opened reports whether a person has clicked the link. Imported clicks do not count,
+// because nothing says who made them.
+func (l *Link) Opened() bool { return l.Clicks > l.Bots+l.ImportedClicks }
+
 // Size estimates how many bytes of memory the link takes.
 func (l *Link) Size() int {
 	size := l.Route.Size() + int(unsafe.Sizeof(*l)-unsafe.Sizeof(l.Route))
-	size += len(l.DomainName) + len(l.OwnerName) + len(l.CreatedBy) + len(l.Title)
+	size += len(l.DomainName) + len(l.OwnerName) + len(l.CreatedBy) + len(l.Title) + len(l.ExternalID)
 	for _, tag := range l.Tags {
 		size += int(unsafe.Sizeof(tag)) + len(tag)
 	}

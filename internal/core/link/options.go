@@ -12,6 +12,8 @@ import (
 type Options struct {
 	// StartsAt is the time before which the link does not redirect.
 	StartsAt time.Time `json:"startsAt,omitzero"`
+	// DeleteAt is the time at which the link is deleted, unless it is locked.
+	DeleteAt time.Time `json:"deleteAt,omitzero"`
 	// MaxClicks is how often the link may be followed, or 0 for no limit.
 	MaxClicks int64 `json:"maxClicks,omitzero"`
 	// Exhausted is true once MaxClicks has been reached. The store sets it from its
@@ -58,6 +60,7 @@ func (o Options) AppendLocation(dst []byte, target, visitQuery string) []byte {
 // meaning without MaxClicks.
 func (o *Options) isEmpty() bool {
 	return o.StartsAt.IsZero() &&
+		o.DeleteAt.IsZero() &&
 		o.MaxClicks == 0 &&
 		o.ExpiredURL == "" &&
 		o.PasswordHash == "" &&

@@ -17,7 +17,7 @@ const (
 	StatusDeleted   Status = "deleted"
 )
 
-// Statuses returns the statuses that a user can see on a link, which are all
+// Statuses returns the statuses by which a user can list links, which are all
 // except StatusDeleted.
 func Statuses() []Status {
 	return []Status{
@@ -37,6 +37,8 @@ func (r *Route) Status(now time.Time) Status {
 	switch {
 	case r.Deleted:
 		return StatusDeleted
+	case r.IsDueForDeletion(now):
+		return StatusDeleted
 	case r.Disabled || r.Locked:
 		return StatusDisabled
 	case !r.ExpiresAt.IsZero() && !now.Before(r.ExpiresAt):
@@ -48,4 +50,21 @@ func (r *Route) Status(now time.Time) Status {
 	default:
 		return StatusActive
 	}
+}
+
+// DeletionTime returns the time at which the server is to delete the link, or the
+// zero time for never. A lock suspends Options.DeleteAt, as it keeps the owner from
+// deleting the link.
+func (r *Route) DeletionTime() time.Time {
+	if r.Options == nil || r.Locked {
+		return time.Time{}
+	}
+	return r.Options.DeleteAt
+}
+
+// IsDueForDeletion reports whether the link's DeletionTime has come. Visitors find
+// such a link deleted, even if the server has yet to get to it.
+func (r *Route) IsDueForDeletion(now time.Time) bool {
+	at := r.DeletionTime()
+	return !at.IsZero() && !now.Before(at)
 }

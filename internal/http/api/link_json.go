@@ -25,8 +25,11 @@ type Link struct {
 	CreatedAt time.Time   `json:"createdAt"`
 	ExpiresAt *time.Time  `json:"expiresAt"`
 	Disabled  bool        `json:"disabled"`
-	Status    link.Status `json:"status" enum:"active,scheduled,expired,exhausted,disabled,blocked,suspended"`
+	Status    link.Status `json:"status" enum:"active,scheduled,expired,exhausted,disabled,blocked,suspended,deleted" doc:"deleted: its deleteAt has come, and it is about to go."`
 	Clicks    int64       `json:"clicks" doc:"Every redirected GET, and importedClicks."`
+
+	ExternalID *string    `json:"externalId" doc:"The owner's own ID for the link."`
+	DeleteAt   *time.Time `json:"deleteAt"`
 
 	CreatedBy *string   `json:"createdBy" doc:"The user who made the link, or the team whose key did. Null if it was made without a key."`
 	UpdatedAt time.Time `json:"updatedAt" doc:"The time of the present version."`
@@ -70,6 +73,9 @@ func ShowLink(l *link.Link, services *service.Services) Link {
 		Status:    services.Links.Status(l),
 		Clicks:    l.Clicks,
 
+		ExternalID: httpx.OrNull(l.ExternalID),
+		DeleteAt:   httpx.OrNull(options.DeleteAt),
+
 		CreatedBy: httpx.OrNull(l.CreatedBy),
 		UpdatedAt: l.UpdatedAt,
 		Version:   l.Version,
@@ -108,6 +114,9 @@ type LinkFields struct {
 	Disabled  optional[bool]     `json:"disabled,omitempty"`
 	Owner     optional[string]   `json:"owner,omitempty" doc:"A user or a team. A new link is the caller's unless this is given. An edit moves the link with its statistics."`
 
+	ExternalID optional[string] `json:"externalId,omitempty" minLength:"1" maxLength:"255" doc:"Your own ID for the link. It is compared exactly, and is unique among the owner's links."`
+	DeleteAt   optional[string] `json:"deleteAt,omitempty" format:"date-time" doc:"The link is deleted at this time, with its clicks. It must lie ahead."`
+
 	StartsAt     optional[string]         `json:"startsAt,omitempty" format:"date-time" doc:"The link is 404 before this time."`
 	MaxClicks    optional[int64]          `json:"maxClicks,omitempty" minimum:"1" doc:"Exactly this many visits get through."`
 	ExpiredURL   optional[string]         `json:"expiredUrl,omitempty" doc:"Where an expired or used-up link leads instead of 404."`
@@ -130,6 +139,13 @@ func (f LinkFields) serviceFields(target *string) (links.Fields, error) {
 	if password := f.Password.Value; password != nil && *password == "" {
 		return links.Fields{}, errs.Invalid("password", "is empty; send null for a link without one")
 	}
+	if id := f.ExternalID.Value; id != nil && *id == "" {
+		return links.Fields{}, errs.Invalid("externalId", "is empty; send null for a link without one")
+	}
+	deleteAt, err := httpx.TimeChange("deleteAt", f.DeleteAt.Optional, parseTime)
+	if err != nil {
+		return links.Fields{}, err
+	}
 	expiresAt, err := httpx.TimeChange("expiresAt", f.ExpiresAt.Optional, parseTime)
 	if err != nil {
 		return links.Fields{}, err
@@ -139,15 +155,17 @@ func (f LinkFields) serviceFields(target *string) (links.Fields, error) {
 		return links.Fields{}, err
 	}
 	return links.Fields{
-		URL:       target,
-		Title:     f.Title.Change(),
-		Tags:      f.Tags.Change(),
-		ExpiresAt: expiresAt,
-		Disabled:  f.Disabled.Change(),
-		Locked:    f.Locked.Change(),
-		Owner:     f.Owner.Change(),
+		URL:        target,
+		Title:      f.Title.Change(),
+		Tags:       f.Tags.Change(),
+		ExpiresAt:  expiresAt,
+		ExternalID: f.ExternalID.Change(),
+		Disabled:   f.Disabled.Change(),
+		Locked:     f.Locked.Change(),
+		Owner:      f.Owner.Change(),
 		OptionFields: links.OptionFields{
 			StartsAt:     startsAt,
+			DeleteAt:     deleteAt,
 			MaxClicks:    f.MaxClicks.Change(),
 			ExpiredURL:   f.ExpiredURL.Change(),
 			Password:     f.Password.Change(),

@@ -98,21 +98,25 @@ func (a *API) createLink(ctx context.Context, p auth.Principal, in *jsonBody[new
 
 type listLinksInput struct {
 	Search string `query:"q" doc:"Part of the code, target, title or a tag, in any case."`
-	Tag    string `query:"tag"`
 	Domain string `query:"domain"`
 	Owner  string `query:"owner" doc:"A user or a team. Without it: your own links, or everybody's for an admin."`
 	Status string `query:"status" enum:"active,scheduled,expired,exhausted,disabled,blocked,suspended"`
 	Sort   string `query:"sort" enum:"created,clicks" default:"created" doc:"Newest first, or most clicked first."`
+	LinkFilterParams
 	PageParams
 }
 
 func (a *API) listLinks(ctx context.Context, p auth.Principal, in *listLinksInput) (*jsonResponse[List[Link]], error) {
+	criteria, err := in.criteria(ctx)
+	if err != nil {
+		return nil, err
+	}
 	page, err := a.Links.List(ctx, p, links.ListRequest{
-		Filter: links.Filter{Search: in.Search, Domain: in.Domain, Owner: in.Owner},
-		Tag:    in.Tag,
-		Status: in.Status,
-		Sort:   in.Sort,
-		Page:   in.pageRequest(),
+		Filter:   links.Filter{Search: in.Search, Domain: in.Domain, Owner: in.Owner},
+		Criteria: criteria,
+		Status:   in.Status,
+		Sort:     in.Sort,
+		Page:     in.pageRequest(),
 	})
 	return respond(ListOf(page, a.showLink), err)
 }

@@ -139,11 +139,16 @@ func (a *API) importLinks(
 type exportInput struct {
 	Format transfer.Format `query:"format" default:"jsonl" enum:"jsonl,csv"`
 	Owner  string          `query:"owner" doc:"A user or a team. Unless set, the caller, or everybody for an admin."`
+	LinkFilterParams
 }
 
 func (a *API) exportLinks(ctx context.Context, p auth.Principal, in *exportInput) (*huma.StreamResponse, error) {
+	criteria, err := in.criteria(ctx)
+	if err != nil {
+		return nil, err
+	}
 	// Once the stream has begun, an error can no longer be sent as a problem.
-	export, err := a.Transfer.Export(ctx, p, in.Owner, in.Format)
+	export, err := a.Transfer.ExportMatching(ctx, p, in.Owner, criteria, in.Format)
 	if err != nil {
 		return nil, err
 	}

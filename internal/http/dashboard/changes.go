@@ -56,6 +56,8 @@ func fieldLabel(name string) string {
 	labels := map[string]string{
 		"url":          "Destination",
 		"expiresAt":    "Expiry",
+		"deleteAt":     "Time of deletion",
+		"externalId":   "External ID",
 		"startsAt":     "Start",
 		"maxClicks":    "Click limit",
 		"expiredUrl":   "Destination afterwards",
@@ -106,7 +108,7 @@ func (v view) describeValue(name string, value json.RawMessage) []string {
 				lines = append(lines, fieldLabel(part)+": "+values[part])
 			}
 		}
-	case "expiresAt", "startsAt":
+	case "expiresAt", "startsAt", "deleteAt":
 		if t := audit.Decode[time.Time](value); !t.IsZero() {
 			lines = append(lines, v.Time(t))
 		}

@@ -9,6 +9,8 @@ func linkEditFields() []editField {
 		{label: "title", inputs: []string{"title"}},
 		{label: "tags", inputs: []string{"tags"}},
 		{label: "expiry", inputs: []string{"expiresAt"}},
+		{label: "external ID", inputs: []string{"externalId"}},
+		{label: "time of deletion", inputs: []string{"deleteAt"}},
 		{label: "campaign", inputs: utmInputs()},
 		{label: "start", inputs: []string{"startsAt"}},
 		{label: "click limit", inputs: []string{"maxClicks"}},

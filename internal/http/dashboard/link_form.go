@@ -58,6 +58,8 @@ func newLinkForm(l *link.Link, zone *time.Location) *form {
 	f.Set("url", l.URL)
 	f.Set("title", l.Title)
 	f.Set("tags", strings.Join(l.Tags, ", "))
+	f.Set("externalId", l.ExternalID)
+	f.setTime("deleteAt", options.DeleteAt.In(zone))
 	f.Set("expiredUrl", options.ExpiredURL)
 	f.setTime("expiresAt", l.ExpiresAt.In(zone))
 	f.setTime("startsAt", options.StartsAt.In(zone))
@@ -93,6 +95,9 @@ func changedFields(before, after *form, currentTags []string) (links.Fields, err
 	if changed("title") {
 		fields.Title = new(after.trimmed("title"))
 	}
+	if changed("externalId") {
+		fields.ExternalID = new(after.trimmed("externalId"))
+	}
 	if changed("tags") {
 		fields.Tags = new(parseTags(after.Get("tags"), currentTags))
 	}
@@ -122,19 +127,18 @@ func changedFields(before, after *form, currentTags []string) (links.Fields, err
 	if !sameRows(before, after, splitTable) {
 		fields.Split = new(after.split())
 	}
-	if changed("expiresAt") {
-		expiresAt, err := after.parseTime("expiresAt")
+	for _, input := range []struct {
+		name  string
+		field **time.Time
+	}{{"expiresAt", &fields.ExpiresAt}, {"startsAt", &fields.StartsAt}, {"deleteAt", &fields.DeleteAt}} {
+		if !changed(input.name) {
+			continue
+		}
+		t, err := after.parseTime(input.name)
 		if err != nil {
 			return links.Fields{}, err
 		}
-		fields.ExpiresAt = &expiresAt
-	}
-	if changed("startsAt") {
-		startsAt, err := after.parseTime("startsAt")
-		if err != nil {
-			return links.Fields{}, err
-		}
-		fields.StartsAt = &startsAt
+		*input.field = &t
 	}
 	if changed("maxClicks") {
 		maxClicks, err := after.parseMaxClicks()

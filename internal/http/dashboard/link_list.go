@@ -66,7 +66,7 @@ func (d *Dashboard) showLinks(r *request) error {
 	data := linksPage{
 		linkFormData: formData,
 		Filter:       filter,
-		Filtered:     cmp.Or(filter.Search, filter.Domain, filter.Tag, filter.Status) != "",
+		Filtered:     cmp.Or(filter.Search, filter.Domain, filter.Status) != "" || !filter.Criteria.SelectsAll(),
 		Statuses:     link.Statuses(),
 		BackURL:      withQuery(homePath, r.pageQuery()),
 	}
@@ -108,7 +108,9 @@ func (d *Dashboard) showLinks(r *request) error {
 }
 
 // linkFilterParams returns the query parameters that narrow the list.
-func linkFilterParams() []string { return []string{"q", "tag", "domain", "status", ownerParam} }
+func linkFilterParams() []string {
+	return []string{"q", "tag", "domain", "status", "opened", "createdFrom", "createdTo", "externalId", ownerParam}
+}
 
 // linkListParams returns the other query parameters that the list reads.
 func linkListParams() []string {
@@ -124,7 +126,14 @@ func linkFilter(r *request) links.ListRequest {
 			Domain: query.Get("domain"),
 			Owner:  query.Get(ownerParam),
 		},
-		Tag:    strings.TrimSpace(query.Get("tag")),
+		Criteria: links.Criteria{
+			Tags:        tagsInQuery(query),
+			ExternalID:  strings.TrimSpace(query.Get("externalId")),
+			Opened:      query.Get("opened"),
+			CreatedFrom: query.Get("createdFrom"),
+			CreatedTo:   query.Get("createdTo"),
+			Zone:        r.zone.String(),
+		},
 		Status: query.Get("status"),
 		Sort:   query.Get("sort"),
 		Page:   r.pageRequest(linksPerPage),

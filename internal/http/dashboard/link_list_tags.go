@@ -1,6 +1,7 @@
 package dashboard
 
 import (
+	"net/url"
 	"slices"
 	"strings"
 
@@ -18,6 +19,8 @@ const (
 
 // tagFilter is the control with which the list of links is narrowed to a tag.
 type tagFilter struct {
+	Tag         string   // The first tag that the list is narrowed to, or empty.
+	Others      []string // The further ones.
 	Choices     []string // In order of name.
 	IsPartial   bool     // There are more tags than Choices, which are then only suggestions for a text input.
 	Completions []string // If IsPartial, the longer tags that begin with the one that was typed.
@@ -35,15 +38,28 @@ func (d *Dashboard) loadTagFilter(r *request, filter links.ListRequest) (tagFilt
 	}
 
 	names, err := namesAfter("", maxTagChoices+1)
-	if err != nil || len(names) <= maxTagChoices {
-		return tagFilter{Choices: names}, err
+	control := tagFilter{Choices: names[:min(len(names), maxTagChoices)], IsPartial: len(names) > maxTagChoices}
+	if chosen := filter.Criteria.Tags; len(chosen) > 0 {
+		control.Tag = chosen[0]
+		control.Others = chosen[1:]
 	}
-	control := tagFilter{Choices: names[:maxTagChoices], IsPartial: true}
-	if filter.Tag == "" {
-		return control, nil
+	if err != nil || !control.IsPartial || control.Tag == "" {
+		return control, err
 	}
-	names, err = namesAfter(filter.Tag, maxTagCompletions)
-	isUnrelated := func(name string) bool { return !strings.HasPrefix(name, filter.Tag) }
+	names, err = namesAfter(control.Tag, maxTagCompletions)
+	isUnrelated := func(name string) bool { return !strings.HasPrefix(name, control.Tag) }
 	control.Completions = slices.DeleteFunc(names, isUnrelated)
 	return control, err
+}
+
+// tagsInQuery returns the tags that a URL narrows the list to, without repeats and without a form's empty inputs.
+func tagsInQuery(query url.Values) []string {
+	var names []string
+	for _, value := range query["tag"] {
+		name := strings.TrimSpace(value)
+		if name != "" && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
 }

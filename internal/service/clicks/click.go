@@ -36,12 +36,13 @@ type emptyNames [click.NumDimensions]string
 // newClick returns an event as users see it. The result points into its arguments.
 func newClick(e *click.Event, l *clickedLink, zone *time.Location, empty *emptyNames) Click {
 	c := Click{
-		ID:     e.ID.String(),
-		At:     time.Unix(e.ID.Unix(), 0).In(zone),
-		Code:   l.code,
-		Domain: l.domain,
-		Bot:    e.IsBot(),
-		Target: nilIfEmpty(&l.target),
+		ID:         e.ID.String(),
+		At:         time.Unix(e.ID.Unix(), 0).In(zone),
+		Code:       l.code,
+		Domain:     l.domain,
+		ExternalID: nilIfEmpty(&l.externalID),
+		Bot:        e.IsBot(),
+		Target:     nilIfEmpty(&l.target),
 	}
 	if c.Bot {
 		c.BotName = &e.Names[click.BotNames]
@@ -86,6 +87,9 @@ func (c *Click) optionalText() [13]*string {
 func (c *Click) size() int {
 	const fixedBytes = 320 // for the names of the fields, and the values of fixed length
 	size := fixedBytes + len(c.Code) + len(c.Domain)
+	if c.ExternalID != nil {
+		size += len(*c.ExternalID)
+	}
 	for _, text := range c.optionalText() {
 		if text != nil {
 			size += len(*text)

@@ -22,7 +22,7 @@ const (
 	// maxCacheBytes is the size at which a joiner empties its cache.
 	maxCacheBytes = 8 << 20
 	// cacheEntryBytes is what an entry of the cache takes, apart from its text.
-	cacheEntryBytes = 112
+	cacheEntryBytes = 128
 )
 
 // targetKey identifies a target of a link, whether or not the link still has it.
@@ -31,6 +31,7 @@ type targetKey = sqldb.FormerTarget
 // clickedLink is what the clicks that got one target show of their link.
 type clickedLink struct {
 	code, domain string
+	externalID   string
 	target       string // empty if it is no longer known
 }
 
@@ -109,7 +110,7 @@ func (j *joiner) load(ctx context.Context, events []*click.Event) (count int, er
 	for _, key := range missing {
 		j.cacheBytes += cacheEntryBytes
 		if l := j.cache[key]; l != nil {
-			j.cacheBytes += len(l.code) + len(l.domain) + len(l.target)
+			j.cacheBytes += len(l.code) + len(l.domain) + len(l.externalID) + len(l.target)
 		}
 	}
 	return count, err
@@ -134,7 +135,7 @@ func (j *joiner) lookUp(ctx context.Context, keys []targetKey) error {
 		if l == nil || !j.owners.Includes(l.Owner) {
 			continue
 		}
-		entry := &clickedLink{code: l.Code, domain: cmp.Or(l.DomainName, j.defaultDomain)}
+		entry := &clickedLink{code: l.Code, domain: cmp.Or(l.DomainName, j.defaultDomain), externalID: l.ExternalID}
 		j.cache[key] = entry
 		if click.TargetIDOf(l.URL) == key.ID {
 			entry.target = l.URL

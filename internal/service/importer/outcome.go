@@ -46,6 +46,8 @@ func (im *Import) outcomeOf(row *sqldb.LinkImport, record *Record) Outcome {
 		return conflict("%q is taken; choose another", l.Code)
 	case row.SameRow != nil:
 		return im.unchanged(l, row.SameRow)
+	case row.ExternalIDHolder != nil:
+		return Outcome{Err: sqldb.ExternalIDTaken(row.ExternalIDHolder)}
 	case row.Revived:
 		return Outcome{Created: true, Warning: fmt.Sprintf("%q had been deleted here, and is a link again", l.Code)}
 	case existing == nil:
@@ -76,6 +78,9 @@ func (im *Import) unchanged(l, existing *link.Link) Outcome {
 	}
 	if l.Title != "" && l.Title != existing.Title {
 		missing = append(missing, "title")
+	}
+	if l.ExternalID != "" && l.ExternalID != existing.ExternalID {
+		missing = append(missing, "external ID")
 	}
 	if slices.ContainsFunc(l.Tags, func(tag string) bool { return !slices.Contains(existing.Tags, tag) }) {
 		missing = append(missing, "tags")

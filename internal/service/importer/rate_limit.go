@@ -58,7 +58,7 @@ func (im *Import) chargeNewLinks(ctx context.Context, pending []pendingRecord) (
 		if err != nil {
 			return nil, err
 		}
-		isNew := check.Raced || (check.SameRow == nil && check.Conflict == nil)
+		isNew := check.Raced || (check.SameRow == nil && check.Conflict == nil && check.ExternalIDHolder == nil)
 		// Past the limit, somebody else's code looks like a free one, or probing codes would cost nothing.
 		looksNew := isNew || (im.limitErr != nil && im.isHidden(check.Conflict))
 		if !looksNew {

@@ -38,16 +38,17 @@ type Record struct {
 	// either counts as the same link.
 	URLInFile string
 
-	URL       string
-	Title     string
-	Tags      []string
-	CreatedAt time.Time
-	ExpiresAt time.Time
-	Disabled  bool
-	Locked    bool
-	Options   link.Options
-	Clicks    int64
-	Spent     int64 // the clicks that count against Options.MaxClicks
+	URL        string
+	Title      string
+	ExternalID string
+	Tags       []string
+	CreatedAt  time.Time
+	ExpiresAt  time.Time
+	Disabled   bool
+	Locked     bool
+	Options    link.Options
+	Clicks     int64
+	Spent      int64 // the clicks that count against Options.MaxClicks
 }
 
 // prepare checks a record, adds its domain and owner if they are new, and sets the row to store.
@@ -60,6 +61,9 @@ func (im *Import) prepare(ctx context.Context, p *pendingRecord) error {
 			return errs.Forbidden("only an admin can import a deleted code")
 		}
 		p.record, p.warnings = im.restrict(p.record)
+	}
+	if err := im.applyPastDeletion(p); err != nil {
+		return err
 	}
 	record := p.record
 	l := &link.Link{
@@ -93,6 +97,22 @@ func (im *Import) prepare(ctx context.Context, p *pendingRecord) error {
 	if record.Code == "" {
 		p.row.RowHash = rowHash(l, record)
 	}
+	return nil
+}
+
+// applyPastDeletion handles a link whose deleteAt has passed. An admin's import reserves its code, as the deletion
+// would have. Any other such record is rejected.
+func (im *Import) applyPastDeletion(p *pendingRecord) error {
+	record := p.record
+	route := link.Route{Options: &record.Options, Locked: record.Locked}
+	if record.Deleted || !route.IsDueForDeletion(time.Now()) {
+		return nil
+	}
+	if im.isRestricted || record.Code == "" {
+		return errs.Invalid("deleteAt", "has passed, so the link is not imported; give a later time or none")
+	}
+	record.Deleted = true
+	p.warnings = append(p.warnings, "its deleteAt has passed, so only the code is imported, as a deleted one")
 	return nil
 }
 
@@ -150,14 +170,16 @@ func (r *Record) validate() error {
 
 func (r *Record) fields() links.Fields {
 	return links.Fields{
-		URL:       &r.URL,
-		Title:     &r.Title,
-		Tags:      &r.Tags,
-		ExpiresAt: &r.ExpiresAt,
-		Disabled:  &r.Disabled,
-		Locked:    &r.Locked,
+		URL:        &r.URL,
+		Title:      &r.Title,
+		ExternalID: &r.ExternalID,
+		Tags:       &r.Tags,
+		ExpiresAt:  &r.ExpiresAt,
+		Disabled:   &r.Disabled,
+		Locked:     &r.Locked,
 		OptionFields: links.OptionFields{
 			StartsAt:     &r.Options.StartsAt,
+			DeleteAt:     &r.Options.DeleteAt,
 			MaxClicks:    &r.Options.MaxClicks,
 			ExpiredURL:   &r.Options.ExpiredURL,
 			ForwardQuery: &r.Options.ForwardQuery,
@@ -197,6 +219,9 @@ func rowHash(l *link.Link, record *Record) int64 {
 	}
 	if o.Confirm {
 		text = append(text, " confirm"...)
+	}
+	if l.ExternalID != "" || !o.DeleteAt.IsZero() {
+		text = fmt.Appendf(text, " externalId %q deleteAt %d", l.ExternalID, o.DeleteAt.Unix())
 	}
 	sum := sha256.Sum256(text)
 	return int64(binary.BigEndian.Uint64(sum[:])) | 1

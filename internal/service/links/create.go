@@ -141,6 +141,8 @@ func (s *Service) insert(ctx context.Context, p auth.Principal, pending []pendin
 			item.result.Err = errs.Invalid("domain", "%s has just been deleted", item.link.DomainName)
 		case insert.Reused != nil:
 			*item.result = CreateResult{Link: authz.RedactLink(p, insert.Reused), Reused: true}
+		case insert.ExternalIDHolder != nil:
+			item.result.Err = sqldb.ExternalIDTaken(insert.ExternalIDHolder)
 		case insert.Taken && isAlias:
 			item.result.Err = errs.Conflict("alias", "%q is taken; choose another", item.link.Code)
 		case insert.Taken:

@@ -38,7 +38,7 @@ type FindExisting struct {
 // accepts reports whether an existing link can be returned in place of the wanted one. The database has already
 // matched their owner, domain, target and alias.
 func (f FindExisting) accepts(existing, wanted *link.Link) bool {
-	if existing.Disabled || existing.Locked {
+	if existing.Disabled || existing.Locked || existing.ExternalID != wanted.ExternalID {
 		return false
 	}
 	if existing.Private() != wanted.Private() || !existing.ExpiresAt.Equal(wanted.ExpiresAt) {
@@ -88,6 +88,9 @@ func (s *Service) build(
 	}
 	policy := s.config.Caches.Policy()
 	if err := validator.Apply(policy, request.Fields, passwordHash, l); err != nil {
+		return nil, err
+	}
+	if err := rejectPastDeletion(&link.Link{}, l); err != nil {
 		return nil, err
 	}
 	if l.Status(now) == link.StatusExpired {
@@ -161,5 +164,5 @@ func setRequestedCode(l *link.Link, request CreateRequest) error {
 // usesFeatures reports whether a request asks for more than a target, a title and an expiry.
 func usesFeatures(l *link.Link, request CreateRequest) bool {
 	return l.Code != "" || len(l.Tags) > 0 || l.Options != nil || l.Domain != link.DefaultDomain ||
-		request.Reuse || request.FindExisting != nil
+		l.ExternalID != "" || request.Reuse || request.FindExisting != nil
 }

@@ -9,26 +9,28 @@ import (
 
 // Limits on the fields of a link. Lengths are in characters.
 const (
-	MaxTitleLength = 1000
-	MaxTags        = 50
-	MaxTagLength   = 100
-	MaxClickLimit  = 1_000_000_000_000
-	MaxRules       = 50
-	MaxRuleValues  = 250 // in one condition of a rule
-	MaxVariants    = 20
-	MaxWeight      = 1_000_000 // of a variant
-	MaxUTMLength   = 200       // of each UTM value
+	MaxTitleLength      = 1000
+	MaxExternalIDLength = 255
+	MaxTags             = 50
+	MaxTagLength        = 100
+	MaxClickLimit       = 1_000_000_000_000
+	MaxRules            = 50
+	MaxRuleValues       = 250 // in one condition of a rule
+	MaxVariants         = 20
+	MaxWeight           = 1_000_000 // of a variant
+	MaxUTMLength        = 200       // of each UTM value
 )
 
 // Fields are the parts of a link that a user sets. A nil field stays as it is, and one that points to a zero value
 // is cleared.
 type Fields struct {
-	URL       *string
-	Title     *string
-	Tags      *[]string
-	ExpiresAt *time.Time
-	Disabled  *bool
-	Locked    *bool // only an admin may set it to true
+	URL        *string
+	Title      *string
+	Tags       *[]string
+	ExpiresAt  *time.Time
+	ExternalID *string
+	Disabled   *bool
+	Locked     *bool // only an admin may set it to true
 	// Owner is the name of a user or a team. A new link is the principal's own unless it is given. An edit moves the
 	// link, with its code and its statistics.
 	Owner *string
@@ -38,6 +40,7 @@ type Fields struct {
 // OptionFields are the Fields that are stored in link.Options, and make a link more than a plain redirect.
 type OptionFields struct {
 	StartsAt     *time.Time
+	DeleteAt     *time.Time
 	MaxClicks    *int64
 	ExpiredURL   *string
 	Password     *string

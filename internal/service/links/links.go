@@ -101,6 +101,9 @@ func (s *Service) EditIf(
 		if err := s.config.Validator.Apply(policy, fields, passwordHash, l); err != nil {
 			return err
 		}
+		if err := rejectPastDeletion(&before, l); err != nil {
+			return err
+		}
 		return s.config.Validator.rejectIneffective(policy, fields, &before, l)
 	})
 	if err != nil {

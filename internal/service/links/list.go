@@ -38,10 +38,10 @@ type Filter struct {
 // ListRequest asks for a page of links.
 type ListRequest struct {
 	Filter
-	Tag    string // a single tag, in place of Filter.WithTags
-	Status string // one of link.Statuses, or empty for any
-	Sort   string // SortByCreated if empty
-	Page   paging.Request
+	Criteria Criteria // take the place of the same parts of Filter
+	Status   string   // one of link.Statuses, or empty for any
+	Sort     string   // SortByCreated if empty
+	Page     paging.Request
 }
 
 // List returns a page of the links that the principal may see and the request selects. A page of large links may
@@ -125,13 +125,10 @@ func (s *Service) toQuery(ctx context.Context, p auth.Principal, request ListReq
 	if request.Sort != SortByCreated && request.Sort != SortByClicks {
 		return sqldb.LinkQuery{}, errs.Invalid("sort", "%.80q is not an order; use created or clicks", request.Sort)
 	}
-	if tag := strings.TrimSpace(request.Tag); tag != "" {
-		if err := validate.Line("tag", tag, MaxTagLength); err != nil {
-			return sqldb.LinkQuery{}, err
-		}
-		request.WithTags = sqldb.OneTag(tag)
-	}
 	filter, err := s.toDBFilter(ctx, p, request.Filter)
+	if err == nil {
+		err = request.Criteria.Apply(&filter)
+	}
 	return sqldb.LinkQuery{
 		LinkFilter: filter,
 		Status:     status,

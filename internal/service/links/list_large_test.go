@@ -48,7 +48,7 @@ func TestPagesOfLargeLinksEndEarlyAndLoseNothing(t *testing.T) {
 
 		for _, request := range []links.ListRequest{
 			{},
-			{Tag: "all", Status: "active"},
+			{Criteria: links.Criteria{Tags: []string{"all"}}, Status: "active"},
 			{Sort: links.SortByClicks},
 			{Sort: links.SortByClicks, Filter: links.Filter{Search: "link"}},
 		} {

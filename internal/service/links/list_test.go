@@ -105,7 +105,7 @@ func TestInvalidListRequestIsNamedInTheError(t *testing.T) {
 	for want, request := range map[string]links.ListRequest{
 		"status: ": {Status: "broken"},
 		"sort: ":   {Sort: "title"},
-		"tag: ":    {Tag: "two\nlines"},
+		"tag: ":    {Criteria: links.Criteria{Tags: []string{"two\nlines"}}},
 		"q: ":      {Filter: links.Filter{Search: "\xff"}},
 		"limit: ":  {Page: paging.Request{Limit: paging.MaxLimit + 1}},
 		"cursor: ": {Page: paging.Request{Cursor: "made up"}},

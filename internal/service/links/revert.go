@@ -49,6 +49,10 @@ func (s *Service) Revert(
 			return errs.Conflict("", "version %d had a password, which the history does not keep, and the link has "+
 				"none now; set a password first, and then revert", version)
 		}
+		if !plan.PastDeletion.IsZero() {
+			return errs.Conflict("", "version %d was to be deleted at %s, which has passed, so going back to it would "+
+				"delete the link; edit the link instead", version, plan.PastDeletion.Format(time.RFC3339))
+		}
 		before := *l
 		policy := s.config.Caches.Policy()
 		// The password is nil or empty, which as a hash means the same.
@@ -69,6 +73,7 @@ type RevertPlan struct {
 	NeedsPassword   bool      // The revert is refused until the link has a password.
 	RemovesPassword bool      // Visitors would no longer be asked for one.
 	PastExpiry      time.Time // An expiry that would come back and has passed, or zero.
+	PastDeletion    time.Time // A deleteAt that would come back and has passed, or zero. The revert is then refused.
 	Disables        bool      // The link would be disabled or locked, and is neither now.
 	UsesUpClicks    bool      // A click limit would come back that the link has reached.
 
@@ -108,13 +113,15 @@ func (s *Service) PlanReverts(
 func planRevert(p auth.Principal, l *link.Link, then audit.LinkState) RevertPlan {
 	now := audit.StateOf(l)
 	fields := Fields{
-		URL:       ifChanged(now.URL, then.URL),
-		Title:     ifChanged(now.Title, then.Title),
-		Tags:      ifListChanged(now.Tags, then.Tags),
-		ExpiresAt: ifChanged(now.ExpiresAt.UTC(), then.ExpiresAt.UTC()),
-		Disabled:  ifChanged(now.Disabled, then.Disabled),
+		URL:        ifChanged(now.URL, then.URL),
+		Title:      ifChanged(now.Title, then.Title),
+		Tags:       ifListChanged(now.Tags, then.Tags),
+		ExpiresAt:  ifChanged(now.ExpiresAt.UTC(), then.ExpiresAt.UTC()),
+		ExternalID: ifChanged(now.ExternalID, then.ExternalID),
+		Disabled:   ifChanged(now.Disabled, then.Disabled),
 		OptionFields: OptionFields{
 			StartsAt:     ifChanged(now.StartsAt.UTC(), then.StartsAt.UTC()),
+			DeleteAt:     ifChanged(now.DeleteAt.UTC(), then.DeleteAt.UTC()),
 			MaxClicks:    ifChanged(now.MaxClicks, then.MaxClicks),
 			ExpiredURL:   ifChanged(now.ExpiredURL, then.ExpiredURL),
 			ForwardQuery: ifChanged(now.ForwardQuery, then.ForwardQuery),
@@ -144,6 +151,9 @@ func planRevert(p auth.Principal, l *link.Link, then audit.LinkState) RevertPlan
 	}
 	if fields.ExpiresAt != nil && then.ExpiresAt.Before(time.Now()) {
 		plan.PastExpiry = then.ExpiresAt
+	}
+	if fields.DeleteAt != nil && then.DeleteAt.Before(time.Now()) {
+		plan.PastDeletion = then.DeleteAt
 	}
 	return plan
 }

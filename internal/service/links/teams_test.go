@@ -91,7 +91,10 @@ func TestAMovedLinkKeepsItsCreatorAndTakesItsTagsAlong(t *testing.T) {
 		apitest.Equal(t, "the version", moved.Version, 2)
 
 		for owner, want := range map[string]int{"": 0, "sales": 1} {
-			page, err := site.Links.List(ctx, ana, links.ListRequest{Filter: links.Filter{Owner: owner}, Tag: "spring"})
+			page, err := site.Links.List(ctx, ana, links.ListRequest{
+				Filter:   links.Filter{Owner: owner},
+				Criteria: links.Criteria{Tags: []string{"spring"}},
+			})
 			servicetest.Check(t, err)
 			apitest.Equal(t, "tagged links of "+owner, len(page.Items), want)
 			tags, err := site.Tags.List(ctx, ana, owner, paging.Request{})

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
@@ -53,6 +54,12 @@ func (v *Validator) Apply(policy *link.Policy, fields Fields, passwordHash *stri
 		}
 		l.Title = *fields.Title
 	}
+	if fields.ExternalID != nil {
+		if err := validateExternalID(*fields.ExternalID); err != nil {
+			return err
+		}
+		l.ExternalID = *fields.ExternalID
+	}
 	if fields.Tags != nil {
 		l.Tags, err = cleanTags(*fields.Tags)
 		if err != nil {
@@ -84,6 +91,9 @@ func (v *Validator) applyOptions(policy *link.Policy, fields OptionFields, optio
 	if fields.StartsAt != nil {
 		options.StartsAt = StoredTime(*fields.StartsAt)
 	}
+	if fields.DeleteAt != nil {
+		options.DeleteAt = StoredTime(*fields.DeleteAt)
+	}
 	setIfGiven(&options.MaxClicks, fields.MaxClicks)
 	if options.MaxClicks < 0 || options.MaxClicks > MaxClickLimit {
 		return InvalidMaxClicks()
@@ -109,9 +119,15 @@ func (v *Validator) applyOptions(policy *link.Policy, fields OptionFields, optio
 	return err
 }
 
-// validateSchedule rejects a link that expires before it starts. The error names the field that the request set.
+// validateSchedule rejects a link that ends before it starts. The error names the field that the request set.
 func validateSchedule(fields Fields, l *link.Link) error {
 	start := l.Opts().StartsAt
+	if deleteAt := l.Opts().DeleteAt; !deleteAt.IsZero() && !start.Before(deleteAt) {
+		if fields.DeleteAt == nil {
+			return errs.Invalid("startsAt", "is not before the link's deletion, so the link would never work")
+		}
+		return errs.Invalid("deleteAt", "is not after the link's start, so the link would never work")
+	}
 	if start.IsZero() || l.ExpiresAt.IsZero() || start.Before(l.ExpiresAt) {
 		return nil
 	}
@@ -144,6 +160,24 @@ func (v *Validator) rejectIneffective(policy *link.Policy, fields Fields, before
 		}
 	}
 	return nil
+}
+
+// rejectPastDeletion rejects a new deleteAt that has passed, since a mistyped year would destroy the link and its
+// clicks at once. For a new link, before is empty.
+func rejectPastDeletion(before, after *link.Link) error {
+	at := after.Opts().DeleteAt
+	if at.IsZero() || at.Equal(before.Opts().DeleteAt) || at.After(time.Now()) {
+		return nil
+	}
+	return errs.Invalid("deleteAt", "is in the past, so the link would be deleted at once; give a later time or none")
+}
+
+// validateExternalID rejects white space at the ends, which forms and spreadsheets drop, so that the ID would change.
+func validateExternalID(id string) error {
+	if id != strings.TrimSpace(id) {
+		return errs.Invalid("externalId", "begins or ends with white space; remove it")
+	}
+	return validate.Line("externalId", id, MaxExternalIDLength)
 }
 
 // cleanTags trims the tags and drops repeats. It keeps their order.

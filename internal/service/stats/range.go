@@ -39,3 +39,19 @@ func ParseRange(from, to, zoneName string) (Range, error) {
 	}
 	return Range{From: start.Unix(), To: end.Add(time.Second - time.Nanosecond).Unix(), Zone: zone}, nil
 }
+
+// ParseBounds parses two ends of a range as ParseRange does, but does not round them. An empty text gives the zero
+// time, and end is exclusive. Errors name the fields fromField, toField and tz.
+func ParseBounds(fromField, from, toField, to, zoneName string) (start, end time.Time, err error) {
+	zone, err := loadZone(zoneName)
+	if err == nil && from != "" {
+		start, err = parseBound(fromField, from, zone, 0)
+	}
+	if err == nil && to != "" {
+		end, err = parseBound(toField, to, zone, 1)
+	}
+	if err == nil && to != "" && !start.Before(end) {
+		err = errs.Invalid(fromField, "must be before the end of the range, %s", end.In(zone).Format(time.RFC3339))
+	}
+	return start, end, err
+}

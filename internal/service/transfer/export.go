@@ -12,6 +12,7 @@ import (
 	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
 	"atajo/internal/service/authz"
+	"atajo/internal/service/links"
 	"atajo/internal/storage/sqldb"
 )
 
@@ -46,7 +47,9 @@ type Export struct {
 	*Download
 
 	service    *Service
-	owners     auth.Owners
+	filter     sqldb.LinkFilter
+	isFiltered bool // filter has more than its Owners
+	userID     int64
 	format     Format
 	withHashes bool
 	isTeam     map[int64]bool // by ID, for the owners of the links so far
@@ -55,6 +58,13 @@ type Export struct {
 // Export prepares an export of the named owner's links, and adds it to the audit log. An empty name means
 // authz.DefaultOwners. An owner whom the principal may not see gets the error of an unknown one.
 func (s *Service) Export(ctx context.Context, p auth.Principal, ownerName string, format Format) (*Export, error) {
+	return s.ExportMatching(ctx, p, ownerName, links.Criteria{}, format)
+}
+
+// ExportMatching is Export for the links that meet some criteria.
+func (s *Service) ExportMatching(
+	ctx context.Context, p auth.Principal, ownerName string, criteria links.Criteria, format Format,
+) (*Export, error) {
 	if format != JSONLines && format != CSV {
 		return nil, errs.Invalid("format", "%.40q is not a format; use jsonl or csv", format)
 	}
@@ -63,6 +73,10 @@ func (s *Service) Export(ctx context.Context, p auth.Principal, ownerName string
 	}
 	owners, err := s.owners.Select(ctx, p, ownerName)
 	if err != nil {
+		return nil, err
+	}
+	filter := sqldb.LinkFilter{Owners: owners}
+	if err := criteria.Apply(&filter); err != nil {
 		return nil, err
 	}
 	download, err := s.BeginDownload(ctx, p, DownloadRequest{
@@ -76,14 +90,16 @@ func (s *Service) Export(ctx context.Context, p auth.Principal, ownerName string
 	return &Export{
 		Download:   download,
 		service:    s,
-		owners:     owners,
+		filter:     filter,
+		isFiltered: !criteria.SelectsAll(),
+		userID:     p.Account.ID,
 		format:     format,
 		withHashes: authz.Can(p, authz.ExportInstallation),
 		isTeam:     map[int64]bool{auth.NoOwner: false},
 	}, nil
 }
 
-// Stream writes the links to w. An export of all owners in JSON Lines holds the rest of the installation too.
+// Stream writes the links to w. An export of all links in JSON Lines holds the rest of the installation too.
 //
 // If Stream fails midway, it ends the file with a line that says so, which an import reports as an error.
 func (e *Export) Stream(ctx context.Context, w io.Writer) error {
@@ -94,7 +110,7 @@ func (e *Export) Stream(ctx context.Context, w io.Writer) error {
 	}
 
 	var err error
-	if e.format == JSONLines && e.owners.All() {
+	if e.format == JSONLines && e.filter.Owners.All() && !e.isFiltered {
 		err = e.writeInstallation(ctx, write)
 	} else {
 		err = e.writeLiveLinks(ctx, write)
@@ -111,7 +127,7 @@ func (e *Export) Stream(ctx context.Context, w io.Writer) error {
 // writeLiveLinks writes links only. Such a file has no blocks or suspensions, so a link that one of those has
 // stopped is written as locked, or an import would make it work again.
 func (e *Export) writeLiveLinks(ctx context.Context, write lineWriter) error {
-	return e.service.db.Links.Each(ctx, e.owners, func(l *link.Link) error {
+	writeLink := func(l *link.Link) error {
 		if l.Deleted {
 			return nil
 		}
@@ -125,7 +141,11 @@ func (e *Export) writeLiveLinks(ctx context.Context, write lineWriter) error {
 			line.Locked = true
 		}
 		return write(line)
-	})
+	}
+	if e.isFiltered {
+		return e.service.db.Links.EachMatching(sqldb.WithScanUser(ctx, e.userID), e.filter, writeLink)
+	}
+	return e.service.db.Links.Each(ctx, e.filter.Owners, writeLink)
 }
 
 // lineOf returns the line for a link. It looks each owner up when it meets them, since a team may be newer than the

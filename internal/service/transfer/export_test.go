@@ -42,8 +42,10 @@ func (s *site) addLinksWithEveryField() auth.Principal {
 	s.AddLink(ana, "secret", links.Fields{OptionFields: links.OptionFields{Password: new("open sesame")}})
 
 	limited, err := s.createAlias(ana, "brand.example", "Menú", links.Fields{
-		ExpiresAt: new(time.Now().Add(time.Hour)),
+		ExpiresAt:  new(time.Now().Add(time.Hour)),
+		ExternalID: new("+34 007"),
 		OptionFields: links.OptionFields{
+			DeleteAt:     new(time.Now().Add(2 * time.Hour)),
 			StartsAt:     new(time.Now().Add(-time.Hour)),
 			MaxClicks:    new(int64(1)),
 			ExpiredURL:   new("https://example.com/over"),

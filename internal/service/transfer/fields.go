@@ -14,6 +14,8 @@ const (
 	fieldClicks       Field = "clicks"
 	fieldCreated      Field = "createdAt"
 	fieldExpires      Field = "expiresAt"
+	fieldDeleteAt     Field = "deleteAt"
+	fieldExternalID   Field = "externalId"
 	fieldStarts       Field = "startsAt"
 	fieldMaxClicks    Field = "maxClicks"
 	fieldClicksLeft   Field = "clicksLeft"
@@ -57,7 +59,7 @@ func Fields() []Field {
 	return []Field{
 		fieldTarget, fieldCode, fieldShortURL, fieldCustomURLs, fieldDomain, fieldTitle, fieldTags, fieldClicks,
 		fieldCreated, fieldExpires, fieldStarts, fieldMaxClicks, fieldExpiredURL, fieldForwardQuery, fieldStatus,
-		fieldDisabled, fieldEnabled, fieldPassword, fieldConfirm, fieldIgnore,
+		fieldDisabled, fieldEnabled, fieldPassword, fieldConfirm, fieldExternalID, fieldDeleteAt, fieldIgnore,
 	}
 }
 

@@ -38,6 +38,8 @@ func columnNamesByField() map[Field]string {
 		fieldCreated: `createdat datecreated created createddate creationdate createdon createdtime creationtime
 			timestamp dateadded added date`,
 		fieldExpires:      `expiresat expires validuntil validto validthrough enddate endsat`,
+		fieldDeleteAt:     `deleteat`,
+		fieldExternalID:   `externalid`,
 		fieldStarts:       `startsat starts startdate validsince validfrom activefrom notbefore`,
 		fieldMaxClicks:    `maxclicks maxvisits clicklimit clickslimit visitlimit maxhits maxuses`,
 		fieldClicksLeft:   `clicksleft visitsleft remainingclicks clicksremaining`,

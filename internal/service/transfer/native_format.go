@@ -15,7 +15,8 @@ const (
 	firstFormatVersion = 1
 	// teamsFormatVersion adds teams and deactivated users. An Atajo without it would take a team for a user.
 	teamsFormatVersion = 2
-	// confirmFormatVersion adds confirm. An Atajo without it would show the link's target to any scanner.
+	// confirmFormatVersion adds confirm and deleteAt. An Atajo without it would show the link's target to any
+	// scanner, or keep the link for good.
 	confirmFormatVersion = 3
 	latestFormatVersion  = confirmFormatVersion
 )
@@ -63,6 +64,10 @@ type nativeLine struct {
 	Disabled  bool      `json:"disabled,omitempty"`
 	Locked    bool      `json:"locked,omitempty"`
 	Clicks    int64     `json:"clicks,omitempty"`
+
+	ExternalID string    `json:"externalId,omitempty"`
+	DeleteAt   time.Time `json:"deleteAt,omitzero"`
+
 	// Status is set if a block or a suspension stops the link, and the export includes no blocks or suspensions.
 	// Locked is then set too, so that importing the file does not make the link work again.
 	Status link.Status `json:"status,omitempty"`
@@ -92,7 +97,7 @@ type nativeLine struct {
 
 // formatVersion returns the lowest version of the format that has the line.
 func (line nativeLine) formatVersion() int {
-	if line.Confirm {
+	if line.Confirm || !line.DeleteAt.IsZero() {
 		return confirmFormatVersion
 	}
 	if line.OwnerType != "" || line.Team != "" || line.Type == typeDeactivation {
@@ -128,6 +133,7 @@ func newLinkLine(l *link.Link, shortURL string) nativeLine {
 	line.ShortURL = shortURL
 	line.URL = l.URL
 	line.Title = l.Title
+	line.ExternalID = l.ExternalID
 	line.Tags = l.Tags
 	line.ExpiresAt = l.ExpiresAt
 	line.Disabled = l.Disabled
@@ -136,6 +142,7 @@ func newLinkLine(l *link.Link, shortURL string) nativeLine {
 
 	options := l.Opts()
 	line.StartsAt = options.StartsAt
+	line.DeleteAt = options.DeleteAt
 	line.MaxClicks = options.MaxClicks
 	line.ExpiredURL = options.ExpiredURL
 	line.HasPassword = options.PasswordHash != ""

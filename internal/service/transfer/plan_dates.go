@@ -53,7 +53,7 @@ func (e *dateEvidence) order() sheet.Order {
 }
 
 func (t *tableLayout) dateColumns() []*column {
-	return t.columnsFor(fieldCreated, fieldExpires, fieldStarts)
+	return t.columnsFor(fieldCreated, fieldExpires, fieldStarts, fieldDeleteAt)
 }
 
 // resolveDateOrders sets the order of day and month for each column of dates. The column's own dates decide first,

@@ -163,7 +163,7 @@ func (r *importRun) collectChainHops(row parsedRow) {
 // isRestricted reports whether a link does anything but send every visitor to its target, now and in the future.
 func isRestricted(record *importer.Record) bool {
 	o := record.Options
-	return record.Disabled || record.Locked || !record.ExpiresAt.IsZero() ||
+	return record.Disabled || record.Locked || !record.ExpiresAt.IsZero() || !o.DeleteAt.IsZero() ||
 		!o.StartsAt.IsZero() || o.MaxClicks > 0 || o.HasRulesOrSplit() || !o.UTM.IsZero()
 }
 

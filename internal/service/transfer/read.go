@@ -81,13 +81,15 @@ func isTotalLabel(cell string) bool {
 // columns give an expiry or a start, the most restrictive one applies.
 func readCommonFields(cells *rowReader) *importer.Record {
 	record := &importer.Record{
-		URL:       cells.text(fieldTarget),
-		Title:     cells.text(fieldTitle),
-		CreatedAt: cells.earliestTime(fieldCreated),
-		ExpiresAt: cells.earliestTime(fieldExpires),
-		Locked:    cells.boolean(fieldLocked),
+		URL:        cells.text(fieldTarget),
+		Title:      cells.text(fieldTitle),
+		ExternalID: cells.text(fieldExternalID),
+		CreatedAt:  cells.earliestTime(fieldCreated),
+		ExpiresAt:  cells.earliestTime(fieldExpires),
+		Locked:     cells.boolean(fieldLocked),
 		Options: link.Options{
 			StartsAt:     cells.latestTime(fieldStarts),
+			DeleteAt:     cells.earliestTime(fieldDeleteAt),
 			ExpiredURL:   cells.text(fieldExpiredURL),
 			ForwardQuery: cells.boolean(fieldForwardQuery),
 			Confirm:      cells.boolean(fieldConfirm),

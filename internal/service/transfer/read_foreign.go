@@ -56,6 +56,7 @@ func (r *importRun) readForeignRow(cells *rowReader, parsed *parsedRow) {
 			// The click total, and the clicks that are left under a limit, go to the primary address alone.
 			// Otherwise each further address would multiply them.
 			record.Clicks = 0
+			record.ExternalID = "" // No two links can share it.
 			record.Spent = record.Options.MaxClicks
 			if record.Options.MaxClicks > 0 {
 				parsed.noteChange("the clicks that are left go to %.80q, so %.80q has none", primary.code, record.Code)

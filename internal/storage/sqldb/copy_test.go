@@ -112,6 +112,8 @@ func (f *copyFixture) addLinks(owner auth.Account) {
 	f.clickedLink.Title = "A \\N, a \"quote\"\tand a tab" // These have a meaning in the text format of COPY.
 	f.clickedLink.Tags = []string{"año", "print"}
 	f.clickedLink.ExpiresAt = noon
+	f.clickedLink.ExternalID = "customer 7"
+	f.clickedLink.Options = &link.Options{DeleteAt: noon.AddDate(100, 0, 0)}
 	dbtest.Create(t, db, f.clickedLink)
 	_, err = db.ClickLimits.SubmitForm(t.Context(), &f.clickedLink.Route, "a form")
 	check(t, err)

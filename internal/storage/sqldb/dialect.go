@@ -1,6 +1,10 @@
 package sqldb
 
-import "github.com/pressly/goose/v3"
+import (
+	"fmt"
+
+	"github.com/pressly/goose/v3"
+)
 
 // dialect holds the SQL that differs between SQLite and PostgreSQL. All other statements run unchanged on both.
 type dialect struct {
@@ -60,3 +64,6 @@ type dialect struct {
 	// chunkSize is how many index entries each statement of a long scan reads.
 	chunkSize int
 }
+
+// linkOf returns joinLink for an ID column.
+func (d *dialect) linkOf(idColumn string) string { return fmt.Sprintf(d.joinLink, idColumn) }

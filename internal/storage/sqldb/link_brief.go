@@ -13,6 +13,7 @@ type BriefLink struct {
 	ID, Owner  int64
 	DomainName string // empty for the default domain
 	Code       string
+	ExternalID string
 	URL        string
 	HasOptions bool
 }
@@ -24,13 +25,13 @@ func (s *LinkStore) ListBrief(ctx context.Context, ids []int64) ([]BriefLink, er
 			owner      sql.NullInt64
 			domainName sql.NullString
 		)
-		err = row.Scan(&l.ID, &owner, &domainName, &l.Code, &l.URL, &l.HasOptions)
+		err = row.Scan(&l.ID, &owner, &domainName, &l.Code, &l.ExternalID, &l.URL, &l.HasOptions)
 		l.Owner = owner.Int64
 		l.DomainName = domainName.String
 		return l, err
 	}
 	links, err := collect(ctx, s.reads, scanBrief, `
-		SELECT l.id, l.owner_id, d.name, l.code, l.url, octet_length(l.options) > 0
+		SELECT l.id, l.owner_id, d.name, l.code, COALESCE(`+externalIDColumn+`, ''), l.url, octet_length(l.options) > 0
 		FROM links l LEFT JOIN domains d ON d.id = l.domain_id
 		WHERE l.id `+s.dialect.inIntegerArray+` AND NOT l.deleted`, jsonArray(ids))
 	return links, wrap("read links", err)

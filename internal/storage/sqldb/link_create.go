@@ -23,12 +23,14 @@ type LinkInsert struct {
 	// owner's links to the same target, plain or not, and the oldest for which it returns true is reused.
 	Accepts func(*link.Link) bool
 
-	// LinkStore.Create sets exactly one of the next five fields.
+	// LinkStore.Create sets exactly one of the next six fields.
 
 	// Stored is the route of the new link, ready to be cached.
 	Stored link.VersionedRoute
 	// Taken is true if the code conflicts with another link.
 	Taken bool
+	// ExternalIDHolder is the owner's link that has Link's external ID. Pass it to ExternalIDTaken.
+	ExternalIDHolder *link.Link
 	// Reused is the existing link that was chosen in place of Link.
 	Reused *link.Link
 	// DomainDeleted is true if the link's domain has been deleted.
@@ -138,11 +140,13 @@ func setStored(inserts []*LinkInsert, version link.Version) {
 // createOrReuse handles the inserts in order, and returns those whose links it stored.
 //
 // It queues links in order to store many at once. But an insert that asks for reuse may match an earlier link of the
-// same batch, so the queue is stored before each of those.
+// same batch, so the queue is stored before each of those. The same goes for an external ID that the batch repeats.
 func createOrReuse(ctx context.Context, tx *changeTx, inserts []*LinkInsert) ([]*LinkInsert, error) {
 	var stored, queue []*LinkInsert
+	queuedIDs := map[externalKey]bool{}
 	storeQueue := func() error {
-		inserted, err := insertIfCodeFree(ctx, tx, queue)
+		clear(queuedIDs)
+		inserted, err := insertIfFree(ctx, tx, queue)
 		stored = append(stored, inserted...)
 		queue = nil
 		return err
@@ -160,6 +164,14 @@ func createOrReuse(ctx context.Context, tx *changeTx, inserts []*LinkInsert) ([]
 		}
 		ins.DomainDeleted = !domainExists[domain]
 
+		if key := externalKeyOf(ins.Link); key.id != "" {
+			if queuedIDs[key] {
+				if err := storeQueue(); err != nil {
+					return nil, err
+				}
+			}
+			queuedIDs[key] = true
+		}
 		if ins.wantsReuse() {
 			if err := storeQueue(); err != nil {
 				return nil, err
@@ -270,6 +282,9 @@ func insertNewLinks(ctx context.Context, tx *changeTx, inserts []*LinkInsert) ([
 		}
 	}
 	if err := insertClickLimits(ctx, tx, links); err != nil {
+		return nil, err
+	}
+	if err := scheduleDeletions(ctx, tx, links...); err != nil {
 		return nil, err
 	}
 	return stored, insertTags(ctx, tx, links...)

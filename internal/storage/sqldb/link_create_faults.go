@@ -29,6 +29,7 @@ func clearOutcomes(inserts []*LinkInsert) {
 	for _, ins := range inserts {
 		ins.Stored = link.VersionedRoute{}
 		ins.Taken = false
+		ins.ExternalIDHolder = nil
 		ins.Reused = nil
 		ins.DomainDeleted = false
 		ins.Err = nil

@@ -58,7 +58,9 @@ const createInOneStatement = `
 
 // needsTransaction reports whether the insert takes more than a new row in the links table and an event.
 func (ins *LinkInsert) needsTransaction() bool {
-	return ins.needsFeedLock() || len(ins.Link.Tags) > 0 || ins.Link.Opts().MaxClicks > 0
+	l := ins.Link
+	return ins.needsFeedLock() || len(l.Tags) > 0 || l.Opts().MaxClicks > 0 ||
+		l.ExternalID != "" || !l.DeletionTime().IsZero()
 }
 
 // tryCreateAtOnce stores a batch in one round trip to PostgreSQL. None of the inserts may need a transaction.

@@ -3,11 +3,13 @@ package sqldb
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"time"
 
 	"atajo/internal/core/auth"
 	"atajo/internal/core/link"
+	"atajo/internal/core/paging"
 )
 
 const (
@@ -68,6 +70,29 @@ func (s *LinkStore) Each(ctx context.Context, owners auth.Owners, visit func(*li
 		}
 		if err := s.eachInGroup(ctx, group, visit); err != nil {
 			return err
+		}
+	}
+	return nil
+}
+
+// EachMatching is Each for the live links that a filter selects. It goes through them as List does.
+func (s *LinkStore) EachMatching(ctx context.Context, filter LinkFilter, visit func(*link.Link) error) error {
+	for _, isAlias := range []bool{false, true} {
+		filter.isAlias = &isAlias
+		q := LinkQuery{LinkFilter: filter, Reverse: true, Limit: exportPageSize}
+		for more := true; more; {
+			page, err := s.List(ctx, q)
+			isTruncated := errors.Is(err, paging.ErrTruncated)
+			if err != nil && !isTruncated {
+				return err
+			}
+			for _, l := range page {
+				if err := visit(l); err != nil {
+					return err
+				}
+				q.After = q.PositionOf(l)
+			}
+			more = isTruncated || len(page) == exportPageSize
 		}
 	}
 	return nil

@@ -20,6 +20,11 @@ type LinkFilter struct {
 	CreatedTo    time.Time // inclusive
 	UnexpiredAt  time.Time
 	NotExhausted bool // leaves out the links that have reached their click limit
+	ExternalID   string
+	// Opened selects by link.Link.Opened. Only List and EachMatching take it.
+	Opened *bool
+
+	isAlias *bool
 }
 
 // TagSet matches the links that have any of its tags or, if All is set, all of them.
@@ -39,12 +44,19 @@ func OneTag(name string) TagSet {
 // selectsAll reports whether f has no condition other than its Owners.
 func (f LinkFilter) selectsAll() bool {
 	return f.Domain == nil && f.Search == "" && len(f.WithTags.Names) == 0 && len(f.WithoutTags.Names) == 0 &&
-		f.CreatedFrom.IsZero() && f.CreatedTo.IsZero() && f.UnexpiredAt.IsZero() && !f.NotExhausted
+		f.CreatedFrom.IsZero() && f.CreatedTo.IsZero() && f.UnexpiredAt.IsZero() && !f.NotExhausted &&
+		f.ExternalID == "" && f.Opened == nil && f.isAlias == nil
 }
 
-// addFilter adds the conditions of f on the links table, whose alias is l. It leaves out Owners, which the choice
-// of index covers: see indexFor.
-func (w *where) addFilter(d *dialect, f LinkFilter) {
+// addFilter adds the conditions of f on the links table, whose alias is l. It leaves out Owners and ExternalID,
+// which the choice of index covers: see indexFor.
+func (w *where) addFilter(d *dialect, f LinkFilter) { w.addFilterOn(d, f, `l.created_at`) }
+
+// addChunkFilter is addFilter for one chunk. It keeps the planner from seeking by the filter's times, which are looser
+// than the ends of the chunk.
+func (w *where) addChunkFilter(d *dialect, f LinkFilter) { w.addFilterOn(d, f, `l.created_at + 0`) }
+
+func (w *where) addFilterOn(d *dialect, f LinkFilter, createdAt string) {
 	if f.Domain != nil {
 		// Adding 0 hides the column from the planner, which then stays on the index that was chosen for it.
 		w.add(`l.domain_id + 0 = %s`, *f.Domain)
@@ -52,25 +64,79 @@ func (w *where) addFilter(d *dialect, f LinkFilter) {
 	if f.Search != "" {
 		w.addSearch(d, f.Search)
 	}
-	// The planner can go from wanted tags to their links, but must probe each link for unwanted ones.
-	if len(f.WithTags.Names) > 0 {
+	// If any of some tags will do, the planner can go from them to their links. Otherwise it must probe each link.
+	const probe = `EXISTS (
+		SELECT 1 FROM link_tags x WHERE x.tag IN (%s) AND x.created_at = l.created_at AND x.link_id = l.id)`
+	switch {
+	case len(f.WithTags.Names) == 0:
+	case f.WithTags.All:
+		w.add(w.tagCondition(f.WithTags, probe))
+	default:
 		w.add(w.tagCondition(f.WithTags, `l.id IN (SELECT link_id FROM link_tags WHERE tag IN (%s))`))
 	}
 	if len(f.WithoutTags.Names) > 0 {
-		w.add(`NOT ` + w.tagCondition(f.WithoutTags, `EXISTS (
-			SELECT 1 FROM link_tags x WHERE x.tag IN (%s) AND x.created_at = l.created_at AND x.link_id = l.id)`))
+		w.add(`NOT ` + w.tagCondition(f.WithoutTags, probe))
+	}
+	if f.Opened != nil {
+		w.addOpened(d, *f.Opened)
+	}
+	if f.isAlias != nil {
+		w.add(`(l.kind = %s) = %s`, int64(link.Alias), *f.isAlias)
 	}
 	if !f.CreatedFrom.IsZero() {
-		w.add(`l.created_at >= %s`, f.CreatedFrom.UnixMilli())
+		w.add(createdAt+` >= %s`, f.CreatedFrom.UnixMilli())
 	}
 	if !f.CreatedTo.IsZero() {
-		w.add(`l.created_at <= %s`, f.CreatedTo.UnixMilli())
+		w.add(createdAt+` <= %s`, f.CreatedTo.UnixMilli())
 	}
 	if !f.UnexpiredAt.IsZero() {
 		w.add(`(l.expires_at IS NULL OR l.expires_at > %s)`, f.UnexpiredAt.UnixMilli())
 	}
 	if f.NotExhausted {
 		w.add(`NOT EXISTS (SELECT 1 FROM link_limits m WHERE m.link_id = l.id AND m.spent >= m.allowed)`)
+	}
+}
+
+// addOpened adds the condition for LinkFilter.Opened. SQL cannot read queued totals, so it lets through the links that
+// those may decide, and LinkFilter.matchesQueued must follow.
+func (w *where) addOpened(d *dialect, wanted bool) {
+	isOpened := `COALESCE((SELECT clicks > bots + imported FROM link_totals WHERE link_id = l.id), FALSE)`
+	switch {
+	case d.hasRowLocks:
+		isOpened += ` OR l.id IN (SELECT link_id FROM deferred_totals WHERE clicks > bots)`
+	case d.queuesTotals && wanted:
+		isOpened += ` OR EXISTS (SELECT 1 FROM queued_totals WHERE shard = l.id / 64 %% 256)`
+	}
+	w.add(`(`+isOpened+`) = %s`, wanted)
+}
+
+// matchesQueued reports whether a link that has passed addFilter still matches with its queued totals.
+func (f LinkFilter) matchesQueued(d *dialect, l *link.Link) bool {
+	return f.Opened == nil || !d.queuesTotals || l.Opened() == *f.Opened
+}
+
+// startOfCreated returns the position after which a read of an index by age starts: the given one, or the near end of
+// the filter's times of creation if that is further on.
+func (f LinkFilter) startOfCreated(d direction, after *Position) *Position {
+	switch {
+	case d == ascending && !f.CreatedFrom.IsZero() && (after == nil || after.Rank < f.CreatedFrom.UnixMilli()):
+		return &Position{Rank: f.CreatedFrom.UnixMilli()}
+	case d == descending && !f.CreatedTo.IsZero() && (after == nil || after.Rank > f.CreatedTo.UnixMilli()):
+		return &Position{Rank: f.CreatedTo.UnixMilli() + 1}
+	default:
+		return after
+	}
+}
+
+// endsIn reports whether a chunk of an index by age reaches beyond the filter's times of creation.
+func (f LinkFilter) endsIn(c chunk) bool {
+	switch {
+	case c.last == nil:
+		return true
+	case c.direction == ascending:
+		return !f.CreatedTo.IsZero() && c.last.Rank > f.CreatedTo.UnixMilli()
+	default:
+		return !f.CreatedFrom.IsZero() && c.last.Rank < f.CreatedFrom.UnixMilli()
 	}
 }
 

@@ -2,6 +2,7 @@ package sqldb
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"atajo/internal/core/audit"
@@ -21,13 +22,15 @@ type LinkImport struct {
 	// CheckOnly asks only whether the link has a Conflict. The link is never stored.
 	CheckOnly bool
 
-	// LinkStore.Import sets at most one of the next three fields. If it sets none, it has stored the link, unless
+	// LinkStore.Import sets at most one of the next four fields. If it sets none, it has stored the link, unless
 	// CheckOnly is true.
 
 	// SameRow is the existing link that has the same RowHash.
 	SameRow *link.Link
 	// Conflict is the existing link, which may be deleted, that keeps Link from having its code.
 	Conflict *link.Link
+	// ExternalIDHolder is the owner's link that has Link's external ID. Pass it to ExternalIDTaken.
+	ExternalIDHolder *link.Link
 	// Raced is true if a concurrent create took the code after Import had checked it.
 	Raced bool
 
@@ -164,10 +167,12 @@ type importChecker struct {
 	// These are the values to look for.
 	keysByDomain map[int64][]string
 	rowHashes    []int64
+	links        []*link.Link
 
 	// These hold the links that were found, and those that have been accepted so far.
 	codes     codeTable
 	byRowHash map[int64]*link.Link
+	holders   map[externalKey]*link.Link
 	// partialIn has the database of each link that was found and is partial.
 	partialIn map[*link.Link]*engine
 }
@@ -177,9 +182,11 @@ func newImportChecker(imports []*LinkImport) *importChecker {
 		keysByDomain: map[int64][]string{},
 		codes:        make(codeTable, len(imports)),
 		byRowHash:    map[int64]*link.Link{},
+		holders:      map[externalKey]*link.Link{},
 		partialIn:    map[*link.Link]*engine{},
 	}
 	for _, imp := range imports {
+		c.links = append(c.links, imp.Link)
 		domain := imp.Link.Domain
 		exact, folded := collisionKeys(imp.Link)
 		c.keysByDomain[domain] = append(c.keysByDomain[domain], exact.Code)
@@ -212,6 +219,12 @@ func (c *importChecker) readExisting(ctx context.Context, q querier, e *engine) 
 		return nil
 	}
 
+	holders, err := readHolders(ctx, q, d, c.links)
+	if err != nil {
+		return err
+	}
+	maps.Copy(c.holders, holders)
+
 	byKeys := selectWithDeleted() + ` WHERE l.key ` + d.inTextArray + ` AND l.domain_id = $2`
 	for domain, keys := range c.keysByDomain {
 		if err := each(ctx, q, addLink, byKeys, jsonArray(keys), domain); err != nil {
@@ -226,7 +239,7 @@ func (c *importChecker) readExisting(ctx context.Context, q querier, e *engine) 
 }
 
 // accept applies the rule in link_conflict.go. It returns the imports to store and the keys of the deleted links that
-// they replace, and sets SameRow or Conflict on the imports that it rejects.
+// they replace, and sets the outcome of the imports that it rejects.
 func (c *importChecker) accept(imports []*LinkImport) (accepted []*LinkImport, allReplaced []link.Key) {
 	for _, imp := range imports {
 		imp.SameRow = c.byRowHash[imp.RowHash]
@@ -237,8 +250,15 @@ func (c *importChecker) accept(imports []*LinkImport) (accepted []*LinkImport, a
 		conflict, replaced := c.codes.check(codeClaim{link: imp.Link, isImport: true})
 		imp.Conflict = conflict
 		imp.partialIn = c.partialIn[conflict]
-		if conflict != nil || imp.CheckOnly {
+		if conflict != nil {
 			continue
+		}
+		imp.ExternalIDHolder = c.holders[externalKeyOf(imp.Link)]
+		if imp.ExternalIDHolder != nil || imp.CheckOnly {
+			continue
+		}
+		if imp.Link.ExternalID != "" {
+			c.holders[externalKeyOf(imp.Link)] = imp.Link
 		}
 
 		imp.Revived = len(replaced) > 0
@@ -291,6 +311,16 @@ func insertImportedLinks(ctx context.Context, tx *changeTx, imports []*LinkImpor
 		return err
 	}
 	if err := insertImportedCounts(ctx, tx, stored); err != nil {
+		return err
+	}
+	rejected, err := claimExternalIDs(ctx, tx, stored...)
+	if err != nil {
+		return err
+	}
+	if len(rejected) > 0 { // A concurrent create has taken the ID, which the next attempt will find.
+		return ErrLocked
+	}
+	if err := scheduleDeletions(ctx, tx, stored...); err != nil {
 		return err
 	}
 	return insertTags(ctx, tx, stored...)

@@ -24,9 +24,13 @@ type indexRange struct {
 // returns the part of the filter that the range does not cover, and that must be checked on each link.
 func indexFor(f LinkFilter) (index indexRange, remaining LinkFilter) {
 	remaining = f
-	if len(f.WithTags.Names) == 1 {
-		remaining.WithTags = TagSet{}
-		return tagIndex(f.Owners, f.WithTags.Names[0]), remaining
+	if f.ExternalID != "" {
+		remaining.ExternalID = ""
+		return externalIDIndex(f.Owners, f.ExternalID), remaining
+	}
+	if tags := f.WithTags.Names; len(tags) == 1 || (len(tags) > 1 && f.WithTags.All) {
+		remaining.WithTags.Names = tags[1:]
+		return tagIndex(f.Owners, tags[0]), remaining
 	}
 
 	index = indexRange{table: linksTable, rank: `l.created_at`, id: `l.id`, clicks: clickTotalOf(`l.id`)}
@@ -49,6 +53,19 @@ func tagIndex(owners auth.Owners, tag string) indexRange {
 	index := indexRange{table: `link_tags g`, rank: `g.created_at`, id: `g.link_id`, clicks: clickTotalOf(`g.link_id`)}
 	index.conditions.add(`g.tag = %s`, tag)
 	index.conditions.addOwners(`g.owner_id`, owners)
+	return index
+}
+
+// externalIDIndex returns the range of the links that have an external ID, which is at most one for each owner.
+func externalIDIndex(owners auth.Owners, id string) indexRange {
+	index := indexRange{
+		table:  `link_external_ids e`,
+		rank:   `e.created_at`,
+		id:     `e.link_id`,
+		clicks: clickTotalOf(`e.link_id`),
+	}
+	index.conditions.add(`e.external_id = %s`, id)
+	index.conditions.addOwners(`e.owner_id`, owners)
 	return index
 }
 

@@ -157,13 +157,13 @@ func (q LinkQuery) startsAmongClicked() bool {
 // byAge reads chunks until the page is full.
 func (sc *scan) byAge(ctx context.Context, q LinkQuery, index indexRange) ([]*link.Link, error) {
 	page := pageBuilder{limit: q.Limit}
-	err := sc.eachChunk(ctx, index, q.After, func(c chunk) (bool, error) {
+	err := sc.eachChunk(ctx, index, q.startOfCreated(index.direction, q.After), func(c chunk) (bool, error) {
 		// The query and the chunk both have a start. Only one is kept, so the planner cannot seek by the looser.
 		q.After = c.after
 		c.after = nil
 
 		err := sc.matchChunk(ctx, q, c, nil, &page)
-		return page.isFull(), err
+		return page.isFull() || q.endsIn(c), err
 	})
 	return page.links, err
 }
@@ -172,7 +172,7 @@ func (sc *scan) byAge(ctx context.Context, q LinkQuery, index indexRange) ([]*li
 func (sc *scan) byClicks(ctx context.Context, q LinkQuery, index indexRange) (pageBuilder, error) {
 	var before *Position
 	page := pageBuilder{limit: q.Limit}
-	err := sc.eachChunk(ctx, index, nil, func(c chunk) (bool, error) {
+	err := sc.eachChunk(ctx, index, q.startOfCreated(index.direction, nil), func(c chunk) (bool, error) {
 		found := pageBuilder{limit: q.Limit}
 		if err := sc.matchChunk(ctx, q, c, before, &found); err != nil {
 			return true, err
@@ -188,7 +188,7 @@ func (sc *scan) byClicks(ctx context.Context, q LinkQuery, index indexRange) (pa
 				break
 			}
 		}
-		return false, nil
+		return q.endsIn(c), nil
 	})
 	return page, err
 }
@@ -198,7 +198,8 @@ func (sc *scan) byClicks(ctx context.Context, q LinkQuery, index indexRange) (pa
 func (sc *scan) matchChunk(ctx context.Context, q LinkQuery, c chunk, before *Position, page *pageBuilder) error {
 	const batchGrowth = 4
 	addIfMatching := func(l *link.Link) error {
-		if q.Status == "" || q.Policy.Status(&l.Route, q.Now) == q.Status {
+		hasStatus := q.Status == "" || q.Policy.Status(&l.Route, q.Now) == q.Status
+		if hasStatus && q.matchesQueued(sc.dialect, l) {
 			page.add(l)
 		}
 		if page.isFull() {
@@ -243,7 +244,7 @@ func (sc *scan) queryChunk(
 	from += c.joinLinks(sc.dialect, w)
 	w.addPosition(sc.dialect, rank, c.id, q.direction().after(), q.After)
 	w.addPosition(sc.dialect, rank, c.id, q.direction().before(), before)
-	w.addFilter(sc.dialect, q.LinkFilter)
+	w.addChunkFilter(sc.dialect, q.LinkFilter)
 	w.addStatusHint(q.Status, q.Now)
 
 	columns := sizedLinkColumns()

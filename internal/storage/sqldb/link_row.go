@@ -16,6 +16,7 @@ const (
 	// linkColumns are the columns of a link.Link, from the links table as l and linkJoins. scanLink reads them.
 	linkColumns = routeColumns + `, d.name, u.name, l.title, l.tags, l.created_at,
 		COALESCE(l.created_by, u.name, ''), COALESCE(l.version, 1), COALESCE(l.updated_at, l.created_at),
+		` + externalIDColumn + `,
 		t.clicks, t.bots, t.imported, m.spent, t.first_clicked_at, t.last_clicked_at, ` + queuedTotalsColumn
 	// linkJoins adds the other tables that linkColumns refers to.
 	linkJoins = `LEFT JOIN domains d ON d.id = l.domain_id LEFT JOIN users u ON u.id = l.owner_id
@@ -73,7 +74,7 @@ func (r *routeRow) route() (link.Route, error) {
 func scanLink(row scanner) (*link.Link, error) {
 	var (
 		r                                        routeRow
-		domainName, ownerName                    sql.NullString
+		domainName, ownerName, externalID        sql.NullString
 		title, tags, createdBy                   string
 		version                                  int64
 		createdAt, clicks, bots, imported, spent sql.NullInt64
@@ -81,7 +82,7 @@ func scanLink(row scanner) (*link.Link, error) {
 		queued                                   []byte
 	)
 	fields := append(r.fields(), &domainName, &ownerName, &title, &tags, &createdAt, &createdBy, &version, &updatedAt,
-		&clicks, &bots, &imported, &spent, &firstClickedAt, &lastClickedAt, &queued)
+		&externalID, &clicks, &bots, &imported, &spent, &firstClickedAt, &lastClickedAt, &queued)
 	if err := row.Scan(fields...); err != nil {
 		return nil, err
 	}
@@ -100,6 +101,7 @@ func scanLink(row scanner) (*link.Link, error) {
 		DomainName:     domainName.String,
 		OwnerName:      ownerName.String,
 		Title:          title,
+		ExternalID:     externalID.String,
 		CreatedAt:      timeFromMillis(createdAt),
 		CreatedBy:      createdBy,
 		Version:        version,

@@ -82,6 +82,15 @@ func saveVersion(ctx context.Context, tx *changeTx, by audit.Actor, before, edit
 	if err := saveEditedLink(ctx, tx, edited); err != nil {
 		return err
 	}
+	if err := saveExternalID(ctx, tx, before, edited); err != nil {
+		return err
+	}
+	if err := unscheduleDeletions(ctx, tx, before); err != nil {
+		return err
+	}
+	if err := scheduleDeletions(ctx, tx, edited); err != nil {
+		return err
+	}
 	if err := deleteTags(ctx, tx, before); err != nil {
 		return err
 	}
@@ -101,7 +110,7 @@ func saveVersion(ctx context.Context, tx *changeTx, by audit.Actor, before, edit
 	return appendEvents(ctx, tx.transaction, event)
 }
 
-// saveEditedLink stores everything that an edit can change, except for the link's rows in link_tags.
+// saveEditedLink stores an edited link's own row, and its click limit.
 func saveEditedLink(ctx context.Context, tx *changeTx, l *link.Link) error {
 	if err := saveClickLimit(ctx, tx, l); err != nil {
 		return err

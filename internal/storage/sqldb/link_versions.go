@@ -48,8 +48,3 @@ func markRevert(ctx context.Context, tx transaction, l *link.Link, revertedTo in
 		`UPDATE link_versions SET reverted_to = $1 WHERE link_id = $2 AND version = $3`, revertedTo, l.ID, l.Version)
 	return wrap("write the link's history", err)
 }
-
-func deleteVersions(ctx context.Context, tx transaction, linkID int64) error {
-	_, err := tx.ExecContext(ctx, `DELETE FROM link_versions WHERE link_id = $1`, linkID)
-	return err
-}

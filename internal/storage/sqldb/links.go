@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"strconv"
 
 	"atajo/internal/core/audit"
 	"atajo/internal/core/click"
@@ -86,64 +87,83 @@ func (s *LinkStore) Delete(
 		if err := allow(l); err != nil {
 			return err
 		}
-		if err := appendEvents(ctx, tx.transaction, linkEvent(by, audit.LinkDeleted, l)); err != nil {
-			return err
-		}
-		return wrap("delete link", markDeleted(ctx, tx, l))
+		return wrap("delete link", deleteLinks(ctx, tx, by, l))
 	})
-	if err != nil {
-		return err
+	if err == nil {
+		s.cleanUpAfterDelete(ctx, l)
 	}
-
-	// The rollups of a link with rules or a split contain its targets, so they are deleted at once. If that fails,
-	// PruneDeletedLinks removes them later, as it does for all other links. A move that is under way needs them first.
-	if l.Opts().HasRulesOrSplit() && s.settleMovesOf(ctx, linkScope(l.ID)) {
-		_ = s.rollups.deleteSubject(ctx, click.OfLink(l.ID))
-	}
-	s.eraser.request()
-	return nil
+	return err
 }
 
-// markDeleted empties a link's row, removes its tags, history, former targets and single clicks, and schedules the
-// removal of its statistics.
-func markDeleted(ctx context.Context, tx *changeTx, l *link.Link) error {
-	key := l.Key()
-	tx.invalidate(key)
-	_, err := tx.ExecContext(ctx, `
+// cleanUpAfterDelete follows the commit of deleteLinks.
+func (s *LinkStore) cleanUpAfterDelete(ctx context.Context, links ...*link.Link) {
+	// The rollups of a link with rules or a split contain its targets, so they are deleted at once. If that fails,
+	// PruneDeletedLinks removes them later, as it does for all other links. A move that is under way needs them first.
+	for _, l := range links {
+		if l.Opts().HasRulesOrSplit() && s.settleMovesOf(ctx, linkScope(l.ID)) {
+			_ = s.rollups.deleteSubject(ctx, click.OfLink(l.ID))
+		}
+	}
+	s.eraser.request()
+}
+
+// deleteLinks empties the rows of links, removes what other tables have about them, such as their history and single
+// clicks, and schedules the removal of their statistics.
+func deleteLinks(ctx context.Context, tx *changeTx, by audit.Actor, links ...*link.Link) error {
+	var (
+		deleted linkEventList
+		keys    []link.Key
+		clicked []int64
+	)
+	for _, l := range links {
+		deleted.add(by, audit.LinkDeleted, l)
+		tx.invalidate(l.Key())
+		keys = append(keys, l.Key())
+		if l.Clicks != l.ImportedClicks {
+			clicked = append(clicked, l.ID)
+		}
+	}
+	if err := appendEvents(ctx, tx.transaction, deleted.events...); err != nil {
+		return err
+	}
+	_, err := tx.execEach(ctx, `
 		UPDATE links SET deleted = TRUE, owner_id = NULL,
 			former_owner_id = CASE WHEN NOT locked THEN `+formerOwnerValue(`links.owner_id`)+` END,
 			url = '', options = '', title = '', tags = '', words = '', expires_at = NULL, reuse_hash = NULL,
 			created_by = NULL
-		WHERE domain_id = $1 AND key = $2`,
-		key.Domain, key.Code)
+		WHERE domain_id = $1 AND key = $2`, keyArgs(keys))
 	if err != nil {
 		return err
 	}
 
-	// The click limit is set to zero and not deleted. A node that still has the link in its cache would take a missing
-	// row to mean that the limit has been removed, and would allow every visit.
-	_, err = tx.ExecContext(ctx,
-		`UPDATE link_limits SET allowed = 0 WHERE link_id = $1 AND `+tx.dialect.lockClickLimit, l.ID)
-	if err != nil {
+	ids := idArgs(links)
+	for _, statement := range deleteStatements(tx.dialect) {
+		if _, err := tx.execEach(ctx, statement, ids); err != nil {
+			return err
+		}
+	}
+	if err := releaseExternalIDs(ctx, tx, links...); err != nil {
 		return err
 	}
+	if err := unscheduleDeletions(ctx, tx, links...); err != nil {
+		return err
+	}
+	if err := deleteTags(ctx, tx, links...); err != nil {
+		return err
+	}
+	return addTombstones(ctx, tx.transaction, clicked, tx.dialect.limitLockWait)
+}
 
-	// The link is queued for pruning twice. The second time removes clicks that were delivered after the first.
-	now := tx.dialect.nowMillis
-	_, err = tx.ExecContext(ctx,
-		`INSERT INTO deleted_links (deleted_at, link_id) VALUES (`+now+`, $1), (`+now+` + $2, $1)`,
-		l.ID, LedgerRetention.Milliseconds())
-	if err != nil {
-		return err
+// deleteStatements returns the steps of deleting a link that need only its ID, which is $1.
+func deleteStatements(d *dialect) []string {
+	return []string{
+		// The click limit is set to zero and not deleted. A node that still has the link in its cache would take a
+		// missing row to mean that the limit has been removed, and would allow every visit.
+		`UPDATE link_limits SET allowed = 0 WHERE link_id = $1 AND ` + d.lockClickLimit,
+		// The link is queued for pruning twice. The second time removes clicks that were delivered after the first.
+		`INSERT INTO deleted_links (deleted_at, link_id) VALUES (` + d.nowMillis + `, $1),
+			(` + d.nowMillis + ` + ` + strconv.FormatInt(LedgerRetention.Milliseconds(), 10) + `, $1)`,
+		`DELETE FROM former_targets WHERE link_id = $1`,
+		`DELETE FROM link_versions WHERE link_id = $1`,
 	}
-	if err := deleteFormerTargets(ctx, tx.transaction, l.ID); err != nil {
-		return err
-	}
-	if err := deleteVersions(ctx, tx.transaction, l.ID); err != nil {
-		return err
-	}
-	if err := deleteTags(ctx, tx, l); err != nil || l.Clicks == l.ImportedClicks {
-		return err
-	}
-	return addTombstones(ctx, tx.transaction, []int64{l.ID}, tx.dialect.limitLockWait)
 }

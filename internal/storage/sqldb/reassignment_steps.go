@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"atajo/internal/core/audit"
 	"atajo/internal/core/auth"
@@ -12,7 +13,7 @@ import (
 	"atajo/internal/lib/background"
 )
 
-// maxStepLinks is the most links that one transaction of a Reassignment moves. Other changes wait for that transaction.
+// maxStepLinks is the most links that one transaction of a background job moves or deletes. Other changes wait for it.
 const maxStepLinks = 250
 
 // StepOutcome says how a step of a Reassignment has ended.
@@ -117,7 +118,12 @@ func readNextToMove(ctx context.Context, tx *changeTx, job *Reassignment) ([]*li
 		SELECT %s FROM (SELECT l.id FROM links l WHERE %s ORDER BY l.created_at, l.id LIMIT %d%s) c %s %s
 		ORDER BY l.created_at, l.id`,
 		sizedLinkColumns(), w, maxStepLinks, tx.dialect.skipLocked, fmt.Sprintf(tx.dialect.joinLink, `c.id`), linkJoins)
-	sized, err := collect(ctx, tx, scanSizedLink, query, w.args...)
+	return readStep(ctx, tx, query, w.args)
+}
+
+// readStep runs a query for sized links, and returns the first of them, whole, that fit in paging.MaxBytes.
+func readStep(ctx context.Context, tx *changeTx, query string, args []any) ([]*link.Link, error) {
+	sized, err := collect(ctx, tx, scanSizedLink, query, args...)
 	if err != nil {
 		return nil, err
 	}
@@ -133,8 +139,12 @@ func readNextToMove(ctx context.Context, tx *changeTx, job *Reassignment) ([]*li
 
 // moveLinks gives links to a job's recipient. It does for many links what saveVersion does for one.
 func moveLinks(ctx context.Context, tx *changeTx, job *Reassignment, links []*link.Link) error {
-	event := job.event(audit.LinkUpdated)
-	if err := addVersions(ctx, tx.transaction, job.By, event.Changes, links...); err != nil {
+	for _, l := range links {
+		l.Owner = job.To.ID
+		l.OwnerName = job.To.Name
+	}
+	events, err := addMoveVersions(ctx, tx, job, links)
+	if err != nil {
 		return err
 	}
 
@@ -143,19 +153,16 @@ func moveLinks(ctx context.Context, tx *changeTx, job *Reassignment, links []*li
 		linkRows, tagRows [][]any
 	)
 	for _, l := range links {
-		l.Owner = job.To.ID
-		l.OwnerName = job.To.Name
 		key := l.Key()
 		tx.invalidate(key)
 		ids = append(ids, l.ID)
-		event.Links = append(event.Links, audit.RefOf(l))
 		linkRows = append(linkRows,
 			[]any{l.Owner, reuseHash(l), createdByValue(l), l.Version, l.UpdatedAt.UnixMilli(), key.Domain, key.Code})
 		for _, tag := range l.Tags {
 			tagRows = append(tagRows, []any{l.Owner, tag, l.CreatedAt.UnixMilli(), l.ID})
 		}
 	}
-	_, err := tx.execEach(ctx, `
+	_, err = tx.execEach(ctx, `
 		UPDATE links SET (owner_id, reuse_hash, created_by, version, updated_at) = ($1, $2, $3, $4, $5)
 		WHERE domain_id = $6 AND key = $7`, linkRows)
 	if err != nil {
@@ -169,7 +176,44 @@ func moveLinks(ctx context.Context, tx *changeTx, job *Reassignment, links []*li
 	if err := moveClicks(ctx, tx, ids, job.From.ID, job.To.ID); err != nil {
 		return err
 	}
-	return appendEvents(ctx, tx.transaction, event)
+	return appendEvents(ctx, tx.transaction, events...)
+}
+
+// addMoveVersions moves the external IDs of links that have their new owner, adds the move to their histories, and
+// returns its events. A link loses an ID that the recipient has already. Its history then keeps the ID, and it gets an
+// event of its own, which names the field.
+func addMoveVersions(ctx context.Context, tx *changeTx, job *Reassignment, links []*link.Link) ([]audit.Event, error) {
+	if err := releaseExternalIDs(ctx, tx, links...); err != nil {
+		return nil, err
+	}
+	rejected, err := claimExternalIDs(ctx, tx, links...)
+	if err != nil {
+		return nil, err
+	}
+
+	var events []audit.Event
+	add := func(event audit.Event, links ...*link.Link) error {
+		err := addVersions(ctx, tx.transaction, job.By, event.Changes, links...)
+		for _, l := range links {
+			event.Links = append(event.Links, audit.RefOf(l))
+		}
+		event.Changes = audit.RedactLink(event.Changes)
+		events = append(events, event)
+		return err
+	}
+	for _, l := range rejected {
+		event := job.event(audit.LinkUpdated)
+		event.Changes["externalId"] = audit.NewChange(l.ExternalID, nil)
+		l.ExternalID = ""
+		if err := add(event, l); err != nil {
+			return nil, err
+		}
+	}
+	others := slices.DeleteFunc(slices.Clone(links), func(l *link.Link) bool { return slices.Contains(rejected, l) })
+	if len(others) > 0 {
+		err = add(job.event(audit.LinkUpdated), others...)
+	}
+	return events, err
 }
 
 // event returns an event of the job that belongs to both accounts.

@@ -88,10 +88,12 @@ func insertTags(ctx context.Context, tx *changeTx, links ...*link.Link) error {
 	return wrap("add tags", err)
 }
 
-func deleteTags(ctx context.Context, tx *changeTx, l *link.Link) error {
+func deleteTags(ctx context.Context, tx *changeTx, links ...*link.Link) error {
 	var rows [][]any
-	for _, tag := range l.Tags {
-		rows = append(rows, []any{tag, l.CreatedAt.UnixMilli(), l.ID})
+	for _, l := range links {
+		for _, tag := range l.Tags {
+			rows = append(rows, []any{tag, l.CreatedAt.UnixMilli(), l.ID})
+		}
 	}
 	_, err := tx.execEach(ctx, `DELETE FROM link_tags WHERE tag = $1 AND created_at = $2 AND link_id = $3`, rows)
 	return wrap("remove tags", err)
