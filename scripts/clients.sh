@@ -1,12 +1,14 @@
 # shellcheck shell=bash disable=SC2154 # $cache comes from need.sh
 # Source this file after need.sh. It installs real Shlink and YOURLS client libraries, which e2e/clients_test.go runs
 # against Atajo, and DuckDB, with which e2e/duckdb_test.go reads its exports.
+# It also installs the generator with which e2e/generated_client_test.go makes a client of the API.
 
-# need_clients puts with-shlink-sdk, with-yourls-clients and with-duckdb on PATH. Each takes a script, and runs it where
-# it can import those libraries.
+# need_clients puts a runner for each on PATH, such as with-shlink-sdk and with-duckdb. A runner takes a script, and
+# runs it where it can import those libraries.
 need_clients() {
 	need_shlink_sdk 3.2.1
 	need_yourls_clients 1.2.3 1.0.1
+	need_openapi_client 0.29.1
 	need_duckdb 2.0.1
 }
 
@@ -50,6 +52,17 @@ need_duckdb() {
 		install_whole "$tree" pip3 install "duckdb==$1" --target
 	fi
 	write_runner with-duckdb "$tree" "python3 -"
+}
+
+# need_openapi_client VERSION
+need_openapi_client() {
+	local tree=clients/openapi-python-client-$1
+	need python3 python3 python
+	if [[ ! -d $cache/$tree ]]; then
+		need pip3 python3-pip pip
+		install_whole "$tree" pip3 install "openapi-python-client==$1" --target
+	fi
+	write_runner with-openapi-client "$tree" "python3 -"
 }
 
 # need_node PROGRAM DEBIAN_PACKAGE is like need, but never unpacks the package into .cache. Debian's Node.js would not

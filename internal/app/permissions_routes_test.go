@@ -64,6 +64,10 @@ func apiProbes() probeTable {
 		"GET /api/links/{code}/history":   {reads(viewer, "", hiddenTarget)},
 		"POST /api/links/{code}/revert":   {writes(editor, "", `{"version": 1}`)},
 		"GET /api/tags":                   {reads(viewer, "?owner={team}", hiddenTag), reads(outsider, "", "")},
+
+		"GET /api/links/{code}/stats/export": {reads(viewer, "", hiddenReferrer)},
+		"GET /api/stats/export":              {reads(viewer, "?owner={team}", hiddenReferrer), reads(outsider, "", "")},
+
 		"GET /api/stats": {
 			reads(viewer, "?owner={team}", hiddenReferrer),
 			reads(outsider, "", ""),

@@ -46,7 +46,8 @@ func CheckAlias(alias string) error {
 		}
 	}
 	if Reserved(Fold(alias)) {
-		return errs.Invalid(field, "%q is reserved for the service's own paths; choose another", excerpt(alias))
+		return errs.WithCode(errs.CodeAliasReserved,
+			errs.Invalid(field, "%q is reserved for the service's own paths; choose another", excerpt(alias)))
 	}
 	return nil
 }

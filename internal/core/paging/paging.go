@@ -94,7 +94,8 @@ func (l List[T, K]) Page(request Request) (Page[T], error) {
 	case request.Cursor == "":
 		return l.firstPage(limit)
 	case request.Backward && l.FetchBefore == nil:
-		return Page[T]{}, errs.Invalid("cursor", "leads backward, and this list can be read only forward")
+		return Page[T]{}, errs.WithCode(errs.CodeCursorInvalid,
+			errs.Invalid("cursor", "leads backward, and this list can be read only forward"))
 	case request.Backward:
 		return l.pageBefore(key, limit, true)
 	}
@@ -174,8 +175,8 @@ func (l List[T, K]) decodeCursor(text string) (K, error) {
 	}
 	data, err := base64.RawURLEncoding.DecodeString(text)
 	if err != nil || json.Unmarshal(data, &decoded) != nil || decoded.List != l.Name {
-		return decoded.Key, errs.Invalid("cursor",
-			"is not from this list; pass on nextCursor unchanged, with the same sort")
+		return decoded.Key, errs.WithCode(errs.CodeCursorInvalid, errs.Invalid("cursor",
+			"is not from this list; pass on nextCursor unchanged, with the same sort"))
 	}
 	return decoded.Key, nil
 }

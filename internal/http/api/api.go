@@ -20,6 +20,7 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"atajo/internal/core/auth"
+	"atajo/internal/core/errs"
 	"atajo/internal/http/httpx"
 	"atajo/internal/http/reqlog"
 	"atajo/internal/service"
@@ -39,8 +40,9 @@ type Config struct {
 // API is the handler of all paths under /api/.
 type API struct {
 	Config
-	mux  *httpx.Router
-	huma huma.API
+	mux    *httpx.Router
+	huma   huma.API
+	routes []route
 }
 
 // New returns the API with all its routes.
@@ -63,6 +65,7 @@ func New(config Config) *API {
 	a.registerDomainRoutes()
 	a.registerBlockRoutes()
 	a.registerTransferRoutes()
+	a.completeDocument()
 	mux.Handle("GET /api/docs", a.docsHandler()) // It lists the routes that are registered by now.
 	mux.HandleFunc("/", a.serveUnknownRoute)
 	return a
@@ -77,7 +80,11 @@ type requestKey struct{}
 // ServeHTTP implements http.Handler.
 func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	httpx.Serve(w, r, func(w http.ResponseWriter, r *http.Request) {
+		if serveCORS(w, r) {
+			return
+		}
 		ctx := context.WithValue(r.Context(), requestKey{}, r)
+		ctx = context.WithValue(ctx, responseHeaderKey{}, w.Header())
 		r = r.WithContext(ctx)
 		a.mux.ServeHTTP(w, r)
 		if entry := reqlog.FromContext(ctx); entry.Operation == "" { // It is the reference, or an unknown route.
@@ -133,11 +140,11 @@ func (a *API) serveUnknownRoute(w http.ResponseWriter, r *http.Request) {
 		}
 	}
 	if len(allowed) == 0 {
-		writeProblem(w, http.StatusNotFound,
+		writeProblem(w, http.StatusNotFound, errs.CodeUnknownRoute,
 			`there is no such route; /api/openapi.json lists them, and a "/" in a code is written "%2F"`)
 		return
 	}
 	methods := strings.Join(allowed, ", ")
 	w.Header().Set("Allow", methods)
-	writeProblem(w, http.StatusMethodNotAllowed, "this route takes "+methods)
+	writeProblem(w, http.StatusMethodNotAllowed, errs.CodeMethodNotAllowed, "this route takes "+methods)
 }

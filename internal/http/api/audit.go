@@ -8,6 +8,7 @@ import (
 	"atajo/internal/core/auth"
 	"atajo/internal/http/httpx"
 	"atajo/internal/service/auditlog"
+	"atajo/internal/service/authz"
 )
 
 func (a *API) registerAuditRoutes() {
@@ -15,6 +16,7 @@ func (a *API) registerAuditRoutes() {
 		id:      "listAuditEntries",
 		pattern: "GET /api/audit",
 		summary: "List the audit log, newest first",
+		needs:   authz.ReadAudit,
 	}, a.listAuditEntries)
 }
 

@@ -36,9 +36,9 @@ func (b batchItem) createRequest() (links.CreateRequest, error) {
 
 // batchResult has either a link or an error.
 type batchResult struct {
-	Link   *Link            `json:"link,omitempty"`
-	Reused bool             `json:"reused,omitempty"`
-	Error  *huma.ErrorModel `json:"error,omitempty"`
+	Link   *Link    `json:"link,omitempty"`
+	Reused bool     `json:"reused,omitempty"`
+	Error  *problem `json:"error,omitempty"`
 }
 
 type batchResults struct {

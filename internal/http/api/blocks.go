@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"atajo/internal/core/auth"
+	"atajo/internal/service/authz"
 	"atajo/internal/storage/sqldb"
 )
 
@@ -14,17 +15,20 @@ func (a *API) registerBlockRoutes() {
 		id:      "blockHost",
 		pattern: "POST /api/blocked-hosts",
 		summary: "Block a host and its subdomains",
+		needs:   authz.ManageBlocks,
 		status:  http.StatusCreated,
 	}, a.blockHost)
 	register(a, route{
 		id:      "listBlockedHosts",
 		pattern: "GET /api/blocked-hosts",
 		summary: "List the blocked hosts",
+		needs:   authz.ManageBlocks,
 	}, a.listBlockedHosts)
 	register(a, route{
 		id:      "unblockHost",
 		pattern: "DELETE /api/blocked-hosts/{host}",
 		summary: "Lift a block",
+		needs:   authz.ManageBlocks,
 		status:  http.StatusNoContent,
 	}, a.unblockHost)
 }

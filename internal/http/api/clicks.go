@@ -4,9 +4,9 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/danielgtaylor/huma/v2"
-
 	"atajo/internal/core/auth"
+	"atajo/internal/core/errs"
+	"atajo/internal/service/authz"
 	"atajo/internal/service/clicks"
 	"atajo/internal/service/stats"
 )
@@ -16,29 +16,31 @@ func (a *API) registerClickRoutes() {
 		id:      "listLinkClicks",
 		pattern: "GET /api/links/{code}/clicks",
 		summary: "List a link's single clicks, newest first",
+		needs:   authz.ReadStats,
+		errors:  []errs.Code{errs.CodeQueryTooBroad},
 	}, a.listLinkClicks)
 	register(a, route{
 		id:      "listClicks",
 		pattern: "GET /api/clicks",
 		summary: "List the single clicks of all links that the caller may see, newest first",
+		needs:   authz.ReadStats,
+		errors:  []errs.Code{errs.CodeQueryTooBroad},
 	}, a.listClicks)
 	register(a, route{
 		id:      "eraseLinkClicks",
 		pattern: "DELETE /api/links/{code}/clicks",
 		summary: "Erase a link's single clicks, statistics and totals",
+		needs:   authz.EditLinks,
 		status:  http.StatusNoContent,
 	}, a.eraseLinkClicks)
 
-	text := &huma.MediaType{Schema: &huma.Schema{Type: huma.TypeString}}
 	register(a, route{
 		id:      "exportClicks",
 		pattern: "GET /api/clicks/export",
 		summary: "Export single clicks, newest first",
-		content: map[string]*huma.MediaType{
-			"text/csv":                     text,
-			clicks.JSONLines.ContentType(): text,
-			clicks.Parquet.ContentType():   {Schema: &huma.Schema{Type: huma.TypeString, Format: "binary"}},
-		},
+		needs:   authz.ReadStats,
+		errors:  []errs.Code{errs.CodeQueryTooBroad},
+		content: binaryContent("text/csv", clicks.JSONLines.ContentType(), clicks.Parquet.ContentType()),
 	}, a.exportClicks)
 }
 

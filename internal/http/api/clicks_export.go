@@ -33,7 +33,7 @@ func (a *API) exportClicks(ctx context.Context, p auth.Principal, in *exportClic
 	stream := func(humaCtx huma.Context) {
 		defer export.Close()
 		_, w := humago.Unwrap(humaCtx)
-		httpx.Stream(ctx, w, in.Format.ContentType(), in.Format.Disposition(), func() error {
+		httpx.Stream(ctx, w, binaryContentType(ctx, in.Format.ContentType()), in.Format.Disposition(), func() error {
 			// An export may take longer than httpx.RequestTimeout.
 			_, err := export.Stream(context.WithoutCancel(ctx), w)
 			return err

@@ -5,8 +5,10 @@ import (
 	"net/http"
 
 	"atajo/internal/core/auth"
+	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
 	"atajo/internal/http/httpx"
+	"atajo/internal/service/authz"
 	"atajo/internal/service/domains"
 )
 
@@ -15,27 +17,35 @@ func (a *API) registerDomainRoutes() {
 		id:      "createDomain",
 		pattern: "POST /api/domains",
 		summary: "Add a domain",
+		needs:   authz.ManageDomains,
+		errors:  []errs.Code{errs.CodeNameTaken, errs.CodeHostBlocked},
 		status:  http.StatusCreated,
 	}, a.createDomain)
 	register(a, route{
 		id:      "listDomains",
 		pattern: "GET /api/domains",
 		summary: "List the domains",
+		needs:   authz.ReadDomains,
 	}, a.listDomains)
 	register(a, route{
 		id:      "getDomain",
 		pattern: "GET /api/domains/{name}",
 		summary: "Read a domain",
+		needs:   authz.ReadDomains,
 	}, a.getDomain)
 	register(a, route{
 		id:      "editDomain",
 		pattern: "PATCH /api/domains/{name}",
 		summary: "Edit a domain, or the default one",
+		needs:   authz.ManageDomains,
+		errors:  []errs.Code{errs.CodeHostBlocked},
 	}, a.editDomain)
 	register(a, route{
 		id:      "deleteDomain",
 		pattern: "DELETE /api/domains/{name}",
 		summary: "Delete a domain that has no links",
+		needs:   authz.ManageDomains,
+		errors:  []errs.Code{errs.CodeHasLinks},
 		status:  http.StatusNoContent,
 	}, a.deleteDomain)
 }

@@ -66,7 +66,7 @@ func ifMatch(ctx context.Context) (links.Precondition, error) {
 	}
 }
 
-// documentIfMatch adds the header If-Match and the status 412 to a registered route of the OpenAPI document.
+// documentIfMatch adds the header If-Match to a registered route of the OpenAPI document.
 func (a *API) documentIfMatch(pattern string) {
 	method, path, _ := strings.Cut(pattern, " ")
 	operation := *operationSlot(a.huma.OpenAPI().Paths[path], method)
@@ -76,8 +76,4 @@ func (a *API) documentIfMatch(pattern string) {
 		Description: `The link's ETag, such as "3" with the quotes; a list of them; or *. Another version gets 412.`,
 		Schema:      &huma.Schema{Type: huma.TypeString, Pattern: `^(\*|(W/)?"[!#-~]*"(, ?(W/)?"[!#-~]*")*)$`},
 	})
-	operation.Responses["412"] = &huma.Response{
-		Description: "The link's version is not in If-Match, so nothing was changed",
-		Content:     operation.Responses["default"].Content,
-	}
 }

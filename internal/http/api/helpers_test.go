@@ -23,6 +23,7 @@ type object = apitest.Object
 // server is the API on a new installation.
 type server struct {
 	*servicetest.Site
+	api       *api.API
 	admin     client
 	anonymous client
 }
@@ -33,7 +34,8 @@ func newServer(t *testing.T, site *servicetest.Site) *server {
 		Services: site.Services,
 		Version:  "test",
 	})
-	s := &server{Site: site, anonymous: client{apitest.Client{T: t, Handler: handler}}}
+	checked := failOnUndocumentedError(t, handler)
+	s := &server{Site: site, api: handler, anonymous: client{apitest.Client{T: t, Handler: checked}}}
 	s.admin = s.clientFor(site.Admin, auth.ScopeAdmin)
 	return s
 }

@@ -8,6 +8,7 @@ import (
 	"atajo/internal/core/auth"
 	"atajo/internal/core/errs"
 	"atajo/internal/http/httpx"
+	"atajo/internal/service/authz"
 )
 
 func (a *API) registerHistoryRoutes() {
@@ -15,11 +16,14 @@ func (a *API) registerHistoryRoutes() {
 		id:      "listLinkVersions",
 		pattern: "GET /api/links/{code}/history",
 		summary: "List a link's versions, newest first",
+		needs:   authz.ReadLinks,
 	}, a.listLinkVersions)
 	register(a, route{
 		id:      "revertLink",
 		pattern: "POST /api/links/{code}/revert",
 		summary: "Put back the fields of an earlier version, as a new one",
+		needs:   authz.EditLinks,
+		errors:  []errs.Code{errs.CodeHostBlocked, errs.CodeExternalIDTaken},
 	}, a.revertLink)
 	a.documentIfMatch("POST /api/links/{code}/revert")
 }

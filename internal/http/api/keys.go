@@ -6,8 +6,10 @@ import (
 	"time"
 
 	"atajo/internal/core/auth"
+	"atajo/internal/core/errs"
 	"atajo/internal/http/httpx"
 	"atajo/internal/service/accounts"
+	"atajo/internal/service/authz"
 )
 
 func (a *API) registerKeyRoutes() {
@@ -15,17 +17,21 @@ func (a *API) registerKeyRoutes() {
 		id:      "createKey",
 		pattern: "POST /api/keys",
 		summary: "Create an API key",
+		needs:   authz.ManageKeys,
+		errors:  []errs.Code{errs.CodeNotFound},
 		status:  http.StatusCreated,
 	}, a.createKey)
 	register(a, route{
 		id:      "listKeys",
 		pattern: "GET /api/keys",
 		summary: "List API keys",
+		needs:   authz.ManageKeys,
 	}, a.listKeys)
 	register(a, route{
 		id:      "deleteKey",
 		pattern: "DELETE /api/keys/{id}",
 		summary: "Revoke an API key",
+		needs:   authz.ManageKeys,
 		status:  http.StatusNoContent,
 	}, a.deleteKey)
 }

@@ -7,8 +7,10 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"atajo/internal/core/auth"
+	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
 	"atajo/internal/http/reqlog"
+	"atajo/internal/service/authz"
 	"atajo/internal/service/links"
 )
 
@@ -17,9 +19,11 @@ func (a *API) registerLinkRoutes() {
 		id:           "createLink",
 		pattern:      "POST /api/links",
 		summary:      "Create a link",
+		needs:        authz.CreateLinks,
+		errors:       []errs.Code{errs.CodeAliasTaken, errs.CodeAliasReserved, errs.CodeHostBlocked, errs.CodeExternalIDTaken},
 		status:       http.StatusCreated,
 		createsLinks: true,
-	}, a.createLink)
+	}, withQuota(a, a.createLink, ownerOfCreate))
 	// huma documents only one status of success for each route.
 	responses := a.huma.OpenAPI().Paths["/api/links"].Post.Responses
 	responses["200"] = &huma.Response{
@@ -32,27 +36,35 @@ func (a *API) registerLinkRoutes() {
 		id:           "createLinks",
 		pattern:      "POST /api/links/batch",
 		summary:      "Create up to 1,000 links",
+		needs:        authz.CreateLinks,
+		errors:       []errs.Code{errs.CodeBatchExceedsLimit},
 		createsLinks: true,
-	}, a.createLinks)
+	}, withQuota(a, a.createLinks, ownersOfBatch))
 	register(a, route{
 		id:      "listLinks",
 		pattern: "GET /api/links",
 		summary: "List links",
+		needs:   authz.ReadLinks,
+		errors:  []errs.Code{errs.CodeQueryTooBroad},
 	}, a.listLinks)
 	register(a, route{
 		id:      "getLink",
 		pattern: "GET /api/links/{code}",
 		summary: "Read a link",
+		needs:   authz.ReadLinks,
 	}, a.getLink)
 	register(a, route{
 		id:      "editLink",
 		pattern: "PATCH /api/links/{code}",
 		summary: "Edit a link: an absent field stays, and null clears",
+		needs:   authz.EditLinks,
+		errors:  []errs.Code{errs.CodeHostBlocked, errs.CodeExternalIDTaken},
 	}, a.editLink)
 	register(a, route{
 		id:      "deleteLink",
 		pattern: "DELETE /api/links/{code}",
 		summary: "Delete a link",
+		needs:   authz.EditLinks,
 		status:  http.StatusNoContent,
 	}, a.deleteLink)
 	for _, method := range []string{http.MethodGet, http.MethodPatch, http.MethodDelete} {

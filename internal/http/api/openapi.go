@@ -16,7 +16,7 @@ func humaConfig(version string) huma.Config {
 	config.DocsPath = "" // huma's page loads scripts from a CDN, so docsHandler takes its place.
 	config.SchemasPath = ""
 	config.CreateHooks = nil // The default hooks add a $schema field to every response.
-	config.Transformers = []huma.Transformer{rewordValidationProblem}
+	config.Transformers = []huma.Transformer{convertHumaProblem}
 	config.Components.Schemas = huma.NewMapRegistry("#/components/schemas/", schemaName)
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{
 		"bearer": {Type: "http", Scheme: "bearer"},

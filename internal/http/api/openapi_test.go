@@ -36,6 +36,7 @@ func TestOpenAPIKeepsTheNamesThatGeneratedClientsUse(t *testing.T) {
 		"deleteKey", "deleteLink", "deleteUser", "editDomain", "editLink", "editUser", "eraseLinkClicks",
 		"exportClicks", "exportLinks", "getCaller",
 		"getClickFeed",
+		"exportLinkStats", "exportStats",
 		"listAuditEntries", "listLinkVersions", "revertLink",
 		"getDomain", "getLink", "getLinkQR", "getLinkStats", "getStats", "getUser", "importLinks",
 		"listBlockedHosts", "listClicks", "listDomains", "listKeys", "listLinkClicks",

@@ -3,10 +3,9 @@ package api
 import (
 	"context"
 
-	"github.com/danielgtaylor/huma/v2"
-
 	"atajo/internal/core/auth"
 	"atajo/internal/lib/qr"
+	"atajo/internal/service/authz"
 )
 
 func (a *API) registerQRRoutes() {
@@ -14,7 +13,8 @@ func (a *API) registerQRRoutes() {
 		id:      "getLinkQR",
 		pattern: "GET /api/links/{code}/qr",
 		summary: "Draw a link's QR code",
-		content: map[string]*huma.MediaType{"image/png": {}, "image/svg+xml": {}},
+		needs:   authz.ReadLinks,
+		content: binaryContent("image/png", "image/svg+xml"),
 	}, a.getLinkQR)
 }
 
@@ -33,5 +33,5 @@ func (a *API) getLinkQR(ctx context.Context, p auth.Principal, in *qrInput) (*do
 	if err != nil {
 		return nil, err
 	}
-	return &download{ContentType: contentType, Body: image}, nil
+	return &download{ContentType: binaryContentType(ctx, contentType), Body: image}, nil
 }

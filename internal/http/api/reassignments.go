@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"atajo/internal/core/auth"
+	"atajo/internal/service/authz"
 	"atajo/internal/storage/sqldb"
 )
 
@@ -17,6 +18,7 @@ func (a *API) registerReassignmentRoutes() {
 		id:       "transferUserLinks",
 		pattern:  "POST /api/users/{name}/transfer",
 		summary:  "Move all links and deleted codes of a user to another owner",
+		needs:    authz.ManageUsers,
 		status:   http.StatusNoContent,
 		accepted: goesOnInBackground,
 	}, a.transferUserLinks)
@@ -24,6 +26,7 @@ func (a *API) registerReassignmentRoutes() {
 		id:       "transferTeamLinks",
 		pattern:  "POST /api/teams/{name}/transfer",
 		summary:  "Move all links and deleted codes of a team to another owner",
+		needs:    authz.GiveLinks,
 		status:   http.StatusNoContent,
 		accepted: goesOnInBackground,
 	}, a.transferTeamLinks)

@@ -1,6 +1,13 @@
 package api
 
-import "atajo/internal/core/paging"
+import (
+	"context"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"atajo/internal/core/paging"
+)
 
 // jsonResponse is the output of a handler that returns a JSON body with the route's usual status.
 type jsonResponse[T any] struct{ Body T }
@@ -22,6 +29,27 @@ type download struct {
 	ContentType string `header:"Content-Type"`
 	Disposition string `header:"Content-Disposition"`
 	Body        any
+}
+
+const octetStream = "application/octet-stream"
+
+// binaryContent describes a download that has one of the given media types. It adds application/octet-stream, which is
+// the only type that some generators of clients read as bytes.
+func binaryContent(mediaTypes ...string) map[string]*huma.MediaType {
+	content := map[string]*huma.MediaType{}
+	for _, mediaType := range append(mediaTypes, octetStream) {
+		content[mediaType] = &huma.MediaType{Schema: &huma.Schema{Type: huma.TypeString, Format: "binary"}}
+	}
+	return content
+}
+
+// binaryContentType returns the Content-Type for a route with binaryContent: the file's own, unless the request accepts
+// only application/octet-stream.
+func binaryContentType(ctx context.Context, own string) string {
+	if ctx.Value(requestKey{}).(*http.Request).Header.Get("Accept") == octetStream {
+		return octetStream
+	}
+	return own
 }
 
 // PageParams are the query parameters of every list.

@@ -29,7 +29,7 @@ type route struct {
 	// needs is the action that the route's service authorizes, from which the OpenAPI document takes the scope. It
 	// is empty if any key will do.
 	needs authz.Action
-	// errors lists the codes that the route can answer with, besides those of every route: see errorCodesOf.
+	// errors lists the codes that the route can answer with, besides those that errorCodesOf infers.
 	errors []errs.Code
 
 	// createsLinks opens the route to requests without an API key, if the server runs with --anonymous.
@@ -65,6 +65,7 @@ func register[I, O any](a *API, rt route, handle handler[I, O]) {
 		}
 		return handle(ctx, p, input)
 	}
+	a.routes = append(a.routes, rt)
 	operation := a.operationFor(rt)
 	huma.Register(a.huma, operation, func(ctx context.Context, input *I) (*O, error) {
 		output, err := serve(ctx, input)
@@ -147,7 +148,7 @@ func (a *API) requirePrincipal(ctx context.Context, r *http.Request, rt route) (
 		return p, err
 	}
 	if rt.createsLinks && a.Links.AuthorizeCreate(p) == nil {
-		return p, nil
+		return p, requireOwnOrigin(r)
 	}
 	return p, authz.RequireCredentials(p)
 }

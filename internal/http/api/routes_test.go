@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"atajo/internal/core/auth"
-	"atajo/internal/http/api"
 	"atajo/internal/service"
 	"atajo/internal/testutil/apitest"
 	"atajo/internal/testutil/servicetest"
@@ -35,6 +34,8 @@ func routes() []route {
 		{"GET /api/links", nil, 200, readers},
 		{"GET /api/links/{code}", nil, 200, readers},
 		{"GET /api/links/{code}/stats", nil, 200, readers},
+		{"GET /api/links/{code}/stats/export", nil, 200, readers},
+		{"GET /api/stats/export", nil, 200, readers},
 		{"GET /api/links/{code}/qr", nil, 200, readers},
 		{"GET /api/stats", nil, 200, readers},
 		{"GET /api/links/{code}/clicks", nil, 200, readers},
@@ -45,7 +46,7 @@ func routes() []route {
 		{"GET /api/export", nil, 200, readers},
 		{"POST /api/import", target, 200, writers},
 		{"PATCH /api/links/{code}", object{"title": "New"}, 200, writers},
-		{"GET /api/audit", nil, 200, "admin"},
+		{"GET /api/audit", nil, 200, readers},
 		{"GET /api/links/{code}/history", nil, 200, readers},
 		{"POST /api/links/{code}/revert", object{"version": 1}, 200, writers},
 		{"DELETE /api/links/{code}/clicks", nil, 204, writers},
@@ -86,6 +87,8 @@ func TestEachScopeOpensItsRoutesAndNoOthers(t *testing.T) {
 	s := newServer(t, servicetest.New(t))
 	s.admin.Post("/api/domains", object{"name": "old.example"}).Expect(201)
 	s.Join(s.Admin, s.AddTeam("old"), auth.TeamViewer)
+	s.Join(s.Admin, s.AddTeam("led"), auth.TeamManager) // Only a manager can read the audit log with any key.
+	documented := readOperations(s.anonymous)
 	for _, scope := range []string{"none", "wrong", "create", "read", "write", "admin"} {
 		c := s.anonymous
 		deniedStatus := 401
@@ -107,6 +110,12 @@ func TestEachScopeOpensItsRoutesAndNoOthers(t *testing.T) {
 				r.Expect(route.status)
 			} else {
 				r.ExpectProblem(deniedStatus)
+			}
+			if deniedStatus == 403 {
+				needed := documented[route.pattern].Scope
+				isEnough := needed == "any" || auth.Scope(scope).Includes(auth.Scope(needed))
+				isRefused := strings.Contains(r.Body, `"code":"scope_required"`)
+				apitest.Equal(t, r.Request+" lacks the documented scope "+needed, isRefused, !isEnough)
 			}
 		}
 	}
@@ -140,7 +149,7 @@ func TestOnlyAPermittedBatchOrImportMayHaveALargeBody(t *testing.T) {
 	} {
 		head := httptest.NewRequest("POST", c.path, nil)
 		head.Header.Set("X-Api-Key", c.key)
-		limit, err := s.admin.Handler.(*api.API).BodyLimit(head)
+		limit, err := s.api.BodyLimit(head)
 		servicetest.Check(t, err)
 		apitest.Equal(t, c.path+" with "+c.who, limit.Bytes, c.limit)
 		apitest.Equal(t, c.path+" names the account of "+c.who, limit.AccountID != 0, c.limit > 0)

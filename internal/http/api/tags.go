@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"atajo/internal/core/auth"
+	"atajo/internal/core/errs"
+	"atajo/internal/service/authz"
 	"atajo/internal/storage/sqldb"
 )
 
@@ -12,6 +14,8 @@ func (a *API) registerTagRoutes() {
 		id:      "listTags",
 		pattern: "GET /api/tags",
 		summary: "List the tags of the caller or of a team",
+		needs:   authz.ReadLinks,
+		errors:  []errs.Code{errs.CodeQueryTooBroad},
 	}, a.listTags)
 }
 

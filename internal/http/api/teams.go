@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"atajo/internal/core/auth"
+	"atajo/internal/core/errs"
+	"atajo/internal/service/authz"
 	"atajo/internal/storage/sqldb"
 )
 
@@ -14,43 +16,54 @@ func (a *API) registerTeamRoutes() {
 		id:      "createTeam",
 		pattern: "POST /api/teams",
 		summary: "Create a team",
+		needs:   authz.ManageTeams,
+		errors:  []errs.Code{errs.CodeNameTaken},
 		status:  http.StatusCreated,
 	}, a.createTeam)
 	register(a, route{
 		id:      "listTeams",
 		pattern: "GET /api/teams",
 		summary: "List the caller's teams, or all for an admin",
+		needs:   authz.ReadTeams,
 	}, a.listTeams)
 	register(a, route{
 		id:      "getTeam",
 		pattern: "GET /api/teams/{name}",
 		summary: "Read a team",
+		needs:   authz.ReadTeams,
 	}, a.getTeam)
 	register(a, route{
 		id:      "editTeam",
 		pattern: "PATCH /api/teams/{name}",
 		summary: "Rename a team",
+		needs:   authz.ManageTeams,
+		errors:  []errs.Code{errs.CodeNameTaken},
 	}, a.editTeam)
 	register(a, route{
 		id:      "deleteTeam",
 		pattern: "DELETE /api/teams/{name}",
 		summary: "Delete a team that owns no links",
+		needs:   authz.ManageTeams,
+		errors:  []errs.Code{errs.CodeHasLinks},
 		status:  http.StatusNoContent,
 	}, a.deleteTeam)
 	register(a, route{
 		id:      "listMembers",
 		pattern: "GET /api/teams/{name}/members",
 		summary: "List a team's members",
+		needs:   authz.ReadTeams,
 	}, a.listMembers)
 	register(a, route{
 		id:      "setMember",
 		pattern: "PUT /api/teams/{name}/members/{user}",
 		summary: "Add a user to a team, or change their role",
+		needs:   authz.ManageMembers,
 	}, a.setMember)
 	register(a, route{
 		id:      "removeMember",
 		pattern: "DELETE /api/teams/{name}/members/{user}",
 		summary: "Take a user out of a team",
+		needs:   authz.ManageMembers,
 		status:  http.StatusNoContent,
 	}, a.removeMember)
 }

@@ -14,6 +14,7 @@ import (
 	"atajo/internal/core/errs"
 	"atajo/internal/http/httpx"
 	"atajo/internal/http/reqlog"
+	"atajo/internal/service/authz"
 	"atajo/internal/service/transfer"
 )
 
@@ -22,13 +23,15 @@ func (a *API) registerTransferRoutes() {
 		id:      "importLinks",
 		pattern: "POST /api/import",
 		summary: "Import a file of links",
-	}, a.importLinks)
+		needs:   authz.ImportLinks,
+	}, withQuota(a, a.importLinks, ownerOfImport))
 
 	text := &huma.MediaType{Schema: &huma.Schema{Type: huma.TypeString}}
 	register(a, route{
 		id:      "exportLinks",
 		pattern: "GET /api/export",
 		summary: "Export links",
+		needs:   authz.ExportLinks,
 		content: map[string]*huma.MediaType{transfer.JSONLines.ContentType(): text, "text/csv": text},
 	}, a.exportLinks)
 }

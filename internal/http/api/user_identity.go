@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"atajo/internal/core/auth"
+	"atajo/internal/service/authz"
 )
 
 func (a *API) registerIdentityRoutes() {
@@ -12,11 +13,13 @@ func (a *API) registerIdentityRoutes() {
 		id:      "linkIdentity",
 		pattern: "PUT /api/users/{name}/identity",
 		summary: "Let a user sign in by single sign-on",
+		needs:   authz.ManageUsers,
 	}, a.linkIdentity)
 	register(a, route{
 		id:      "unlinkIdentity",
 		pattern: "DELETE /api/users/{name}/identity",
 		summary: "End a user's single sign-on",
+		needs:   authz.ManageUsers,
 		status:  http.StatusNoContent,
 	}, a.unlinkIdentity)
 }

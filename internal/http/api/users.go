@@ -6,7 +6,9 @@ import (
 	"time"
 
 	"atajo/internal/core/auth"
+	"atajo/internal/core/errs"
 	"atajo/internal/service/accounts"
+	"atajo/internal/service/authz"
 	"atajo/internal/storage/sqldb"
 )
 
@@ -20,27 +22,35 @@ func (a *API) registerUserRoutes() {
 		id:      "createUser",
 		pattern: "POST /api/users",
 		summary: "Create a user",
+		needs:   authz.ManageUsers,
+		errors:  []errs.Code{errs.CodeNameTaken},
 		status:  http.StatusCreated,
 	}, a.createUser)
 	register(a, route{
 		id:      "listUsers",
 		pattern: "GET /api/users",
 		summary: "List users",
+		needs:   authz.ManageUsers,
 	}, a.listUsers)
 	register(a, route{
 		id:      "getUser",
 		pattern: "GET /api/users/{name}",
 		summary: "Read a user",
+		needs:   authz.ManageUsers,
 	}, a.getUser)
 	register(a, route{
 		id:      "editUser",
 		pattern: "PATCH /api/users/{name}",
 		summary: "Edit a user",
+		needs:   authz.ManageUsers,
+		errors:  []errs.Code{errs.CodeNameTaken, errs.CodeLastAdmin},
 	}, a.editUser)
 	register(a, route{
 		id:       "deleteUser",
 		pattern:  "DELETE /api/users/{name}",
 		summary:  "Delete a user, and give their links to another owner",
+		needs:    authz.ManageUsers,
+		errors:   []errs.Code{errs.CodeHasLinks, errs.CodeLastAdmin},
 		status:   http.StatusNoContent,
 		accepted: goesOnInBackground,
 	}, a.deleteUser)

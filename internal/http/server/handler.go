@@ -157,10 +157,14 @@ func (s *Server) recoverAppPanic(w *responseWriter) {
 		}
 		panic(http.ErrAbortHandler)
 	case modeBuffering:
+		w.closes = true
+		if isAPIPath(w.request.URL.Path) {
+			w.reject(internalError())
+			return
+		}
 		var errorPage redirect.Response
 		s.config.Redirects.ShowInternalError(&errorPage)
 		errorPage.Body = page.WithRequestID(errorPage.Body, w.entry.ID)
-		w.closes = true
 		w.replaceWith(&errorPage)
 	case modeComplete: // The handler has only given up because its writes failed.
 	}
@@ -171,6 +175,9 @@ func (s *Server) recoverAppPanic(w *responseWriter) {
 func isDashboardPath(path string) bool {
 	return strings.HasPrefix(path, "/-/") && path != "/-/healthy" && path != "/-/ready"
 }
+
+// isAPIPath reports whether path belongs to the JSON API.
+func isAPIPath(path string) bool { return path == "/api" || strings.HasPrefix(path, "/api/") }
 
 // bufferedBody is a request body in memory. Unlike io.NopCloser, it keeps the reader's ReadAt method.
 type bufferedBody struct{ *bytes.Reader }

@@ -53,6 +53,11 @@ func serverBusy() problem {
 	return problem{http.StatusServiceUnavailable, "too many large requests are under way; try again in a moment"}
 }
 
+// internalError is for a request to the API whose handler has panicked.
+func internalError() problem {
+	return problem{http.StatusInternalServerError, "something went wrong; the server's log has the cause"}
+}
+
 // invalidRequest is for a request that net/http cannot read, or rejects with the given status.
 func invalidRequest(status int) problem {
 	return problem{status, `the request is not valid HTTP; if its path has a "%", write that as "%25"`}
@@ -92,7 +97,13 @@ func (p problem) body(entry *reqlog.Entry) []byte {
 	if p.isServerFault() {
 		detail = entry.WithID(detail)
 	}
-	fields := map[string]any{"title": http.StatusText(p.status), "status": p.status, "detail": detail}
+	fields := map[string]any{
+		"type":   "about:blank",
+		"title":  http.StatusText(p.status),
+		"status": p.status,
+		"code":   httpx.GeneralCode(p.status),
+		"detail": detail,
+	}
 	body, _ := json.Marshal(fields) // strings and numbers cannot fail
 	return append(body, '\n')
 }
@@ -102,7 +113,9 @@ func appendProblem(b []byte, p problem, entry *reqlog.Entry) []byte {
 	body := p.body(entry)
 	b = appendStatusLine(b, p.status)
 	b = appendField(b, "Date", time.Now().UTC().Format(http.TimeFormat))
-	for name, values := range p.header() {
+	header := p.header()
+	httpx.AllowAnyOrigin(header) // The path is not known, and may be the API's. The response reveals nothing.
+	for name, values := range header {
 		b = appendField(b, name, values[0])
 	}
 	b = appendField(b, reqlog.IDHeader, entry.ID)

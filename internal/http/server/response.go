@@ -161,5 +161,8 @@ func (w *responseWriter) reject(p problem) {
 	w.omitsEntry = false
 	w.status = p.status
 	w.header = p.header()
+	if isAPIPath(w.request.URL.Path) {
+		httpx.AllowAnyOrigin(w.header)
+	}
 	w.body = p.body(w.entry)
 }

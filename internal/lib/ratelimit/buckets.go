@@ -81,8 +81,16 @@ func (b *Buckets) withRate(rate Rate) *Buckets {
 // Take removes n tokens from the key's bucket and returns 0. If the bucket has fewer, Take removes none and returns
 // how long it will be until it has n. n must not exceed the rate's N.
 func (b *Buckets) Take(key string, n int, now time.Time) (wait time.Duration) {
-	if len(b.shards) == 0 || n <= 0 {
+	if n <= 0 {
 		return 0
+	}
+	return b.TakeResult(key, n, now).Wait
+}
+
+// TakeResult is Take, and also says how full the bucket is afterwards. With an n of 0 it only looks.
+func (b *Buckets) TakeResult(key string, n int, now time.Time) Result {
+	if len(b.shards) == 0 {
+		return Result{}
 	}
 	s, hash := b.shardOf(key)
 	s.mu.Lock()
@@ -90,13 +98,13 @@ func (b *Buckets) Take(key string, n int, now time.Time) (wait time.Duration) {
 
 	s.now = max(s.now, now.Sub(b.origin))
 	// The tokens are available if, without them, the bucket would be full again no later than an empty one would.
-	untilFull := s.timeUntilFull(hash, s.now) + b.timeToRefill(int64(n))
-	wait = untilFull - b.timeToRefill(b.burst)
-	if wait > 0 {
-		return wait
+	before := s.timeUntilFull(hash, s.now)
+	after := before + b.timeToRefill(int64(n))
+	if wait := after - b.timeToRefill(b.burst); wait > 0 {
+		return Result{Wait: wait, UntilFull: before}
 	}
-	s.store(hash, untilFull)
-	return 0
+	s.store(hash, after)
+	return Result{UntilFull: after}
 }
 
 // Refund puts back n tokens that Take has removed.

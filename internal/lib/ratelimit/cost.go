@@ -15,17 +15,22 @@ type Cost struct {
 // tokens, TakeAll refunds the others, and returns the index of that cost and how long to wait for it.
 //
 // Tokens are missing from a bucket until they are refunded, so the buckets that the fewest clients share belong first.
+//
+// If ctx has a Quota, TakeAll notes in it the bucket that has refused, or else the one with the fewest tokens left.
 func TakeAll(ctx context.Context, costs []Cost) (refused int, wait time.Duration) {
 	if len(costs) == 0 {
+		noteChecked(ctx)
 		return 0, 0
 	}
 	first := costs[0]
-	wait, isShared := first.Bucket.take(ctx, first.Tokens)
-	if wait > 0 {
-		return 0, wait
+	result, isShared := first.Bucket.take(ctx, first.Tokens)
+	if result.Wait > 0 {
+		noteQuota(ctx, first.Bucket.Rate(), result)
+		return 0, result.Wait
 	}
 	refused, wait = TakeAll(ctx, costs[1:])
 	if wait == 0 {
+		noteQuota(ctx, first.Bucket.Rate(), result)
 		return 0, 0
 	}
 	first.refund(ctx, isShared)

@@ -11,8 +11,8 @@ const maxLimiterKeys = 100_000
 
 // SharedBuckets are token buckets that all nodes of a cluster draw from.
 type SharedBuckets interface {
-	// Take works like Buckets.Take. It returns an error quickly if the buckets cannot be reached.
-	Take(ctx context.Context, key string, rate Rate, n int) (wait time.Duration, err error)
+	// Take works like Buckets.TakeResult. It returns an error quickly if the buckets cannot be reached.
+	Take(ctx context.Context, key string, rate Rate, n int) (Result, error)
 	// Refund works like Buckets.Refund. If the buckets cannot be reached, the tokens stay taken.
 	Refund(ctx context.Context, key string, rate Rate, n int)
 }
@@ -61,16 +61,16 @@ func (b Bucket) Rate() Rate { return b.limiter.rate }
 
 // Take takes n tokens from the shared bucket. If there is none, or it cannot be reached, it uses this node's.
 func (b Bucket) Take(ctx context.Context, n int) time.Duration {
-	wait, _ := b.take(ctx, n)
-	return wait
+	result, _ := b.take(ctx, n)
+	return result.Wait
 }
 
 // take is Take, and also reports which bucket it has used.
-func (b Bucket) take(ctx context.Context, n int) (wait time.Duration, isShared bool) {
-	if wait, ok := b.takeShared(ctx, n); ok {
-		return wait, true
+func (b Bucket) take(ctx context.Context, n int) (result Result, isShared bool) {
+	if result, ok := b.takeShared(ctx, n); ok {
+		return result, true
 	}
-	return b.limiter.local.Take(b.key, n, time.Now()), false
+	return b.limiter.local.TakeResult(b.key, n, time.Now()), false
 }
 
 // TakeLocalAndShared takes n tokens from this node's bucket, and then from the shared one if that can be reached.
@@ -79,8 +79,8 @@ func (b Bucket) TakeLocalAndShared(ctx context.Context, n int) time.Duration {
 	if wait := b.limiter.local.Take(b.key, n, time.Now()); wait > 0 {
 		return wait
 	}
-	wait, _ := b.takeShared(ctx, n)
-	return wait
+	result, _ := b.takeShared(ctx, n)
+	return result.Wait
 }
 
 // PeekLocal checks whether this node's bucket has a token, without taking it.
@@ -93,12 +93,12 @@ func (b Bucket) ChargeLocal() {
 	b.limiter.local.Charge(b.key, time.Now())
 }
 
-func (b Bucket) takeShared(ctx context.Context, n int) (wait time.Duration, ok bool) {
+func (b Bucket) takeShared(ctx context.Context, n int) (result Result, ok bool) {
 	if b.limiter.shared == nil {
-		return 0, false
+		return Result{}, false
 	}
-	wait, err := b.limiter.shared.Take(ctx, b.key, b.limiter.rate, n)
-	return wait, err == nil
+	result, err := b.limiter.shared.Take(ctx, b.key, b.limiter.rate, n)
+	return result, err == nil
 }
 
 // ProxyFactor is how many times one client's limit all the clients behind a proxy get together.

@@ -16,11 +16,11 @@ type otherNodes struct {
 	down    bool
 }
 
-func (o *otherNodes) Take(_ context.Context, key string, _ ratelimit.Rate, n int) (time.Duration, error) {
+func (o *otherNodes) Take(_ context.Context, key string, _ ratelimit.Rate, n int) (ratelimit.Result, error) {
 	if o.down {
-		return 0, errors.New("unreachable")
+		return ratelimit.Result{}, errors.New("unreachable")
 	}
-	return o.buckets.Take(key, n, time.Now()), nil
+	return o.buckets.TakeResult(key, n, time.Now()), nil
 }
 
 func (o *otherNodes) Refund(_ context.Context, key string, _ ratelimit.Rate, n int) {

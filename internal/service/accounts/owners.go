@@ -19,8 +19,8 @@ type Owners struct {
 // NewOwners returns the service that looks up owners.
 func NewOwners(db *sqldb.DB) *Owners { return &Owners{db: db} }
 
-// Get returns the named account if the principal may see it, and otherwise an error with errs.KindNotFound. An empty
-// name means their own. Only an admin's request needs the database.
+// Get returns the named account if the principal may see it, and otherwise an error with errs.KindNotFound, or
+// that of authz.ExplainHidden. An empty name means their own. Only an admin's request needs the database.
 func (s *Owners) Get(ctx context.Context, p auth.Principal, name string) (auth.Account, error) {
 	if name == "" || isSelf(p, name) {
 		return p.Account, nil
@@ -33,7 +33,7 @@ func (s *Owners) Get(ctx context.Context, p auth.Principal, name string) (auth.A
 	if authz.Can(p, authz.AccessAllAccounts) {
 		return s.db.Accounts.Find(ctx, name)
 	}
-	return auth.Account{}, errs.NotFound("there is no user or team named %.80q", name)
+	return auth.Account{}, authz.ExplainHidden(p, errs.NotFound("there is no user or team named %.80q", name))
 }
 
 // Select turns the owner filter of a list into the owners that the list covers. An empty name means
@@ -79,14 +79,15 @@ func (s *Owners) Recipient(ctx context.Context, p auth.Principal, name string) (
 		return auth.Account{}, errs.Invalid("owner", "cannot be removed; give the name of a user or a team")
 	}
 	_, err := s.Get(ctx, p, name)
-	if errs.KindOf(err) == errs.KindNotFound && !authz.Can(p, authz.AccessAllAccounts) {
+	if err != nil && !authz.Can(p, authz.AccessAllAccounts) {
 		return s.teammate(ctx, p, name)
 	}
 	return s.Authorize(ctx, p, authz.CreateLinks, name)
 }
 
 func (s *Owners) teammate(ctx context.Context, p auth.Principal, name string) (auth.Account, error) {
-	forbidden := errs.Forbidden("the owner %.80q is neither one of your teams nor one of their members", name)
+	forbidden := authz.ExplainHidden(p,
+		errs.Forbidden("the owner %.80q is neither one of your teams nor one of their members", name))
 	user, err := s.db.Users.Find(ctx, name)
 	if errs.KindOf(err) == errs.KindNotFound {
 		return auth.Account{}, forbidden

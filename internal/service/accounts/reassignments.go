@@ -92,9 +92,6 @@ func (s *Reassignments) findRecipient(
 		return auth.Account{}, errs.Invalid(RecipientField, "needs the name of the user or team that gets the links")
 	}
 	recipient, err := s.owners.Recipient(ctx, p, name)
-	if errs.KindOf(err) == errs.KindForbidden {
-		return auth.Account{}, &errs.Error{Kind: errs.KindForbidden, Field: RecipientField, Message: err.Error()}
-	}
 	if err != nil {
 		return auth.Account{}, withRecipientField(err)
 	}
@@ -108,10 +105,10 @@ func (s *Reassignments) findRecipient(
 // withRecipientField turns an error about a link's new owner into one about RecipientField.
 func withRecipientField(err error) error {
 	cause, ok := errors.AsType[*errs.Error](err)
-	if !ok || cause.Field != "owner" {
+	if !ok || (cause.Field != "owner" && cause.Kind != errs.KindForbidden) {
 		return err
 	}
-	return &errs.Error{Kind: cause.Kind, Field: RecipientField, Message: cause.Message}
+	return &errs.Error{Kind: cause.Kind, Code: cause.Code, Field: RecipientField, Message: cause.Message}
 }
 
 func (s *Reassignments) requireNoLockedLink(ctx context.Context, account auth.Account) error {
@@ -119,7 +116,8 @@ func (s *Reassignments) requireNoLockedLink(ctx context.Context, account auth.Ac
 	if err != nil || !isAnyLocked {
 		return err
 	}
-	return errs.Forbidden("an admin has locked a link of %q, so only an admin can transfer all its links", account.Name)
+	return errs.WithCode(errs.CodeLinkLocked,
+		errs.Forbidden("an admin has locked a link of %q, so only an admin can transfer all its links", account.Name))
 }
 
 // UnderWay returns the jobs that move the links of an account which the principal may see.

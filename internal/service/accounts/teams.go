@@ -171,11 +171,11 @@ func (s *Teams) authorize(
 		return auth.Account{}, err
 	}
 	team, err := s.db.Teams.Find(ctx, name)
-	if err != nil {
+	if err != nil && errs.KindOf(err) != errs.KindNotFound {
 		return auth.Account{}, err
 	}
-	if !authz.CanSee(p, team.ID) {
-		return auth.Account{}, errs.NotFound("there is no team named %.80q", name)
+	if err != nil || !authz.CanSee(p, team.ID) {
+		return auth.Account{}, authz.ExplainHidden(p, errs.NotFound("there is no team named %.80q", name))
 	}
 	return team, authz.AuthorizeFor(p, action, team)
 }

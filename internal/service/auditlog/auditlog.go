@@ -121,7 +121,8 @@ func (s *Service) selectOwners(ctx context.Context, p auth.Principal, name strin
 		}
 	}
 	if name != "" && len(ids) == 0 {
-		return nil, errs.Forbidden("the owner %.80q is not a team that you manage", name)
+		denied := errs.Forbidden("the owner %.80q is not a team that you manage", name)
+		return nil, authz.ExplainHidden(p, errs.WithCode(errs.CodeRoleRequired, denied))
 	}
 	return ids, nil
 }

@@ -38,6 +38,17 @@ func ownRole(p auth.Principal) auth.TeamRole {
 // CanSee reports whether a principal may learn that an account, and what it owns, exists.
 func CanSee(p auth.Principal, accountID int64) bool { return RoleIn(p, accountID) != "" }
 
+// ExplainHidden returns the error for a name that is not among the accounts which a principal can see, whether or not
+// it exists. That is hidden, except for an admin who uses a weaker key: they are told which scope would show it.
+func ExplainHidden(p auth.Principal, hidden error) error {
+	if p.Account.Role != auth.RoleAdmin || Can(p, AccessAllAccounts) {
+		return hidden
+	}
+	return errs.WithCode(errs.CodeScopeRequired, errs.Forbidden(
+		"to act as an admin, beyond your own account and teams, you need a key with the %s scope, and yours has %s",
+		AccessAllAccounts.Scope(), p.Scope))
+}
+
 // CanFor reports whether a principal may do an action on what an account owns.
 func CanFor(p auth.Principal, action Action, accountID int64) bool {
 	_, role := action.requirements()
@@ -52,8 +63,8 @@ func AuthorizeFor(p auth.Principal, action Action, account auth.Account) error {
 	}
 	if !CanFor(p, action, account.ID) {
 		_, role := action.requirements()
-		return errs.Forbidden("this needs the role %s in %q, and yours is %s",
-			role, account.Name, RoleIn(p, account.ID))
+		return errs.WithCode(errs.CodeRoleRequired, errs.Forbidden("this needs the role %s in %q, and yours is %s",
+			role, account.Name, RoleIn(p, account.ID)))
 	}
 	return nil
 }

@@ -23,7 +23,8 @@ func AuthorizeAudit(p auth.Principal) error {
 		return err
 	}
 	if !Can(p, AccessAllAccounts) && len(AuditedTeams(p)) == 0 {
-		return errs.Forbidden("only admins and the managers of a team can read the audit log")
+		denied := errs.Forbidden("only admins and the managers of a team can read the audit log")
+		return ExplainHidden(p, errs.WithCode(errs.CodeRoleRequired, denied))
 	}
 	return nil
 }

@@ -87,9 +87,11 @@ func Authorize(p auth.Principal, action Action) error {
 	case Can(p, action):
 		return nil
 	case !p.Scope.Includes(scope):
-		return errs.Forbidden("this needs a key with the %s scope, and yours has %s", scope, p.Scope)
+		return errs.WithCode(errs.CodeScopeRequired,
+			errs.Forbidden("this needs a key with the %s scope, and yours has %s", scope, p.Scope))
 	default:
-		return errs.Forbidden("a team's key can do only what an editor can; use the key of one of the team's managers")
+		return errs.WithCode(errs.CodeRoleRequired,
+			errs.Forbidden("a team's key can do only what an editor can; use the key of one of the team's managers"))
 	}
 }
 
@@ -105,9 +107,11 @@ func RequireCredentials(p auth.Principal) error {
 func RequireActive(user auth.Account) error {
 	switch {
 	case user.Suspended:
-		return errs.Forbidden("the user %q is suspended; ask an admin", user.Name)
+		return errs.WithCode(errs.CodeUserSuspended,
+			errs.Forbidden("the user %q is suspended; ask an admin", user.Name))
 	case user.Deactivated:
-		return errs.Forbidden("the user %q is deactivated; ask an admin", user.Name)
+		return errs.WithCode(errs.CodeUserDeactivated,
+			errs.Forbidden("the user %q is deactivated; ask an admin", user.Name))
 	default:
 		return nil
 	}

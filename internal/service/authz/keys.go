@@ -14,7 +14,8 @@ import (
 // low the limit of that one.
 func AuthorizeNewKey(p auth.Principal, scope auth.Scope) error {
 	if !p.Scope.Includes(scope) {
-		return errs.Forbidden("a key with the %s scope cannot make one with the %s scope", p.Scope, scope)
+		return errs.WithCode(errs.CodeScopeRequired,
+			errs.Forbidden("a key with the %s scope cannot make one with the %s scope", p.Scope, scope))
 	}
 	limit := p.KeyLimits.RateLimit
 	if limit != "" && limit != (ratelimit.Rate{}).String() && scope.Includes(auth.ScopeCreate) {
@@ -48,7 +49,8 @@ func AuthorizeKeyHolder(account auth.Account, scope auth.Scope) error {
 func AuthorizeRevokeKey(p auth.Principal, key auth.Key) error {
 	effective := auth.NewPrincipal(p.Account, key.Scope).Scope
 	if !p.Scope.Includes(effective) {
-		return errs.Forbidden("a key with the %s scope cannot revoke one with the %s scope", p.Scope, key.Scope)
+		return errs.WithCode(errs.CodeScopeRequired,
+			errs.Forbidden("a key with the %s scope cannot revoke one with the %s scope", p.Scope, key.Scope))
 	}
 	return nil
 }

@@ -45,7 +45,8 @@ func AuthorizeLinkChange(p auth.Principal, l *link.Link) error {
 		return err
 	}
 	if l.Locked && !Can(p, LockLinks) {
-		return errs.Forbidden("an admin has locked this link, and only an admin can change it")
+		return errs.WithCode(errs.CodeLinkLocked,
+			errs.Forbidden("an admin has locked this link, and only an admin can change it"))
 	}
 	return nil
 }
@@ -63,7 +64,7 @@ func ownerOf(l *link.Link) auth.Account { return auth.Account{ID: l.Owner, Name:
 // AuthorizeLock returns an error unless the principal may lock a link.
 func AuthorizeLock(p auth.Principal) error {
 	if !Can(p, LockLinks) {
-		return errs.Forbidden("only an admin can lock a link")
+		return errs.WithCode(errs.CodeScopeRequired, errs.Forbidden("only an admin can lock a link"))
 	}
 	return nil
 }

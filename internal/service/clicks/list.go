@@ -52,7 +52,8 @@ func (s *Service) list(ctx context.Context, sel selection, request paging.Reques
 			}
 			before, ok := click.ParseEventID(after)
 			if !ok {
-				return nil, errs.Invalid("cursor", "is not from this list; pass on nextCursor unchanged")
+				return nil, errs.WithCode(errs.CodeCursorInvalid,
+					errs.Invalid("cursor", "is not from this list; pass on nextCursor unchanged"))
 			}
 			return s.fetch(ctx, sel, before, limit)
 		},

@@ -179,7 +179,8 @@ func (s *Service) addTo(policy *link.Policy, name string) (link.Domain, error) {
 	d := link.Domain{ID: unsavedID, Name: host.Domain()}
 	for _, other := range s.allIn(policy) {
 		if other.Name == d.Name {
-			err := errs.Conflict("name", "%s is a domain already; edit it instead", link.DisplayHost(d.Name))
+			err := errs.WithCode(errs.CodeNameTaken,
+				errs.Conflict("name", "%s is a domain already; edit it instead", link.DisplayHost(d.Name)))
 			return d, &ObstacleError{Domain: other.Name, Err: err}
 		}
 		if leadsTo(other.RootURL, d.Name) || leadsTo(other.NotFoundURL, d.Name) {

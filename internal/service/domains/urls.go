@@ -46,8 +46,8 @@ func (s *Service) CleanTarget(policy *link.Policy, field, raw string) (string, e
 			"%s is this service's own domain, so the link could loop; use the final address", link.DisplayHost(domain))
 	}
 	if policy.Blocks(target.URL) {
-		return "", errs.Invalid(field,
-			"links to %.253s are blocked here; an admin can remove it from the blocked hosts", target.Host)
+		return "", errs.WithCode(errs.CodeHostBlocked, errs.Invalid(field,
+			"links to %.253s are blocked here; an admin can remove it from the blocked hosts", target.Host))
 	}
 	return target.URL, nil
 }

@@ -144,7 +144,8 @@ func (s *Service) insert(ctx context.Context, p auth.Principal, pending []pendin
 		case insert.ExternalIDHolder != nil:
 			item.result.Err = sqldb.ExternalIDTaken(insert.ExternalIDHolder)
 		case insert.Taken && isAlias:
-			item.result.Err = errs.Conflict("alias", "%q is taken; choose another", item.link.Code)
+			item.result.Err = errs.WithCode(errs.CodeAliasTaken,
+				errs.Conflict("alias", "%q is taken; choose another", item.link.Code))
 		case insert.Taken:
 			retry = append(retry, item)
 		default:

@@ -40,8 +40,10 @@ func (l *RateLimits) Take(ctx context.Context, p auth.Principal, linksByOwner ma
 	costs = slices.DeleteFunc(costs, func(c ratelimit.Cost) bool { return c.Bucket.Rate().Off() })
 	for _, c := range costs {
 		if rate := c.Bucket.Rate(); c.Tokens > rate.N {
-			return errs.RateLimited(rate.Per, "%d links are more than %s of %s allows at once; send at most %d",
-				c.Tokens, nameLimit(p, rate), rate, rate.N)
+			ratelimit.TakeAll(ctx, []ratelimit.Cost{{Bucket: c.Bucket}}) // This takes nothing, and notes the quota.
+			return errs.WithCode(errs.CodeBatchExceedsLimit, errs.RateLimited(rate.Per,
+				"%d links are more than %s of %s allows at once; send at most %d",
+				c.Tokens, nameLimit(p, rate), rate, rate.N))
 		}
 	}
 	refused, wait := ratelimit.TakeAll(ctx, costs)
@@ -51,6 +53,20 @@ func (l *RateLimits) Take(ctx context.Context, p auth.Principal, linksByOwner ma
 			nameLimit(p, rate), rate, ratelimit.RoundUpToSeconds(wait))
 	}
 	return nil
+}
+
+// NoteQuota fills in the context's ratelimit.Quota for a request that has created no link, as if it had counted none
+// for each of the named owners. An empty name means the principal. Owners that they may not use are left out.
+func (s *Service) NoteQuota(ctx context.Context, p auth.Principal, ownerNames []string) {
+	noLinks := map[int64]int{}
+	for _, name := range ownerNames {
+		if owner, err := s.ownerOfNewLink(ctx, p, &name); err == nil {
+			noLinks[owner.ID] = 0
+		}
+	}
+	if len(noLinks) > 0 {
+		_ = s.config.RateLimits.Take(ctx, p, noLinks) // After an error the quota stays empty.
+	}
 }
 
 // Tightest returns the limit that allows a principal the fewest new links at once for an owner. It is off if there is

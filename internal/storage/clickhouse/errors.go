@@ -14,8 +14,9 @@ import (
 var (
 	ErrDown = errs.Unavailable("ClickHouse, which keeps the single clicks, does not answer; " +
 		"try again later, or ask for statistics without a filter")
-	ErrTooSlow = errs.Unavailable("ClickHouse cannot go through so many clicks in time; " +
-		`shorten the range, ask for one link or owner, or run "atajo stats" or "atajo clicks", which have no deadline`)
+	ErrTooSlow = errs.WithCode(errs.CodeQueryTooBroad,
+		errs.Unavailable("ClickHouse cannot go through so many clicks in time; "+
+			`shorten the range, ask for one link or owner, or run "atajo stats" or "atajo clicks", which have no deadline`))
 	ErrRefused = errs.Unavailable("ClickHouse, which keeps the single clicks, refused the query; " +
 		`try again later, or have an operator run "atajo doctor"`)
 )

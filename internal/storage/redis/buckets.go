@@ -9,6 +9,8 @@ import (
 	"time"
 
 	goredis "github.com/redis/go-redis/v9"
+
+	"atajo/internal/lib/ratelimit"
 )
 
 // takeScript is a token bucket that measures tokens in the time it takes to refill
@@ -20,7 +22,7 @@ import (
 //	ARGV[2]  is the refill time of the whole bucket
 //
 // debt is how long the bucket would need to become full if the tokens were taken.
-// The script returns 0 if it has taken them, and otherwise how long to wait.
+// The script returns it, and has taken them unless it exceeds ARGV[2].
 //
 // The DEL keeps the limits working while Redis is at its maxmemory and may not evict.
 // Redis lets a script finish once it has written, and never rejects a DEL for lack of
@@ -32,11 +34,11 @@ local size = tonumber(ARGV[2])
 local fullAt = tonumber(redis.call('GET', KEYS[1])) or 0
 local debt = math.max(math.min(math.max(fullAt - now, 0), size) + ARGV[1], 0)
 if debt > size then
-	return debt - size
+	return debt
 end
 redis.pcall('DEL', KEYS[1])
 redis.call('SET', KEYS[1], string.format('%.0f', now + debt), 'PX', math.floor(debt / 1000) + 1)
-return 0`
+return debt`
 
 // maxTransactions is how many connections may be in a transaction, so that the rest
 // of the pool stays free for the cache.
@@ -48,6 +50,14 @@ type takeRequest struct {
 	key  string
 	cost time.Duration
 	size time.Duration
+}
+
+// result returns the outcome of the request, given the debt that buckets.take has returned for it.
+func (r takeRequest) result(debt time.Duration) ratelimit.Result {
+	if debt > r.size {
+		return ratelimit.Result{Wait: debt - r.size, UntilFull: debt - r.cost}
+	}
+	return ratelimit.Result{UntilFull: debt}
 }
 
 // buckets are token buckets in Redis. They use takeScript or, if Redis forbids
@@ -70,49 +80,49 @@ func newBuckets(client goredis.UniversalClient) *buckets {
 	return b
 }
 
-// take returns 0 if it has taken the tokens, and otherwise how long to wait for them.
+// take returns the debt, as takeScript does. So do the functions that it calls.
 func (b *buckets) take(ctx context.Context, request takeRequest) (time.Duration, error) {
 	if b.noScripts.Load() {
-		wait, err := b.takeByTransaction(ctx, request)
+		debt, err := b.takeByTransaction(ctx, request)
 		if isRejection(err) {
 			b.noScripts.Store(false) // Redis's settings have changed, so the script may work now
 		}
-		return wait, err
+		return debt, err
 	}
 
-	wait, err := b.takeByScript(ctx, request)
+	debt, err := b.takeByScript(ctx, request)
 	// Servers and proxies have many ways to say that they run no scripts, so only the
 	// errors that a transaction would meet too are singled out.
 	if !isRejection(err) || goredis.IsReadOnlyError(err) || goredis.IsOOMError(err) {
-		return wait, err
+		return debt, err
 	}
-	wait, transactionErr := b.takeByTransaction(ctx, request)
+	debt, transactionErr := b.takeByTransaction(ctx, request)
 	if transactionErr != nil {
 		return 0, fmt.Errorf("as a script: %w; as a transaction: %w", err, transactionErr)
 	}
-	if wait == 0 {
+	if debt <= request.size {
 		b.noScripts.Store(true)
 	}
-	return wait, nil
+	return debt, nil
 }
 
 func (b *buckets) takeByScript(ctx context.Context, request takeRequest) (time.Duration, error) {
 	keys := []string{request.key}
 	command := b.redis.Eval(ctx, takeScript, keys, request.cost.Microseconds(), request.size.Microseconds())
-	waitMicros, err := command.Int64()
-	return time.Duration(waitMicros) * time.Microsecond, err
+	debtMicros, err := command.Int64()
+	return time.Duration(debtMicros) * time.Microsecond, err
 }
 
 // takeByTransaction starts again whenever another node has written the key first.
-func (b *buckets) takeByTransaction(ctx context.Context, request takeRequest) (wait time.Duration, err error) {
+func (b *buckets) takeByTransaction(ctx context.Context, request takeRequest) (debt time.Duration, err error) {
 	lock := b.locks[maphash.String(b.seed, request.key)%maxTransactions]
 	select {
 	case lock <- struct{}{}:
 	default:
 		// A flood of requests that are over their limit must not queue for the lock.
-		wait, err := b.peek(ctx, request)
-		if err != nil || wait > 0 {
-			return wait, err
+		debt, err := b.peek(ctx, request)
+		if err != nil || debt > request.size {
+			return debt, err
 		}
 		select {
 		case lock <- struct{}{}:
@@ -123,18 +133,18 @@ func (b *buckets) takeByTransaction(ctx context.Context, request takeRequest) (w
 	defer func() { <-lock }()
 
 	attempt := func(tx *goredis.Tx) (err error) {
-		wait, err = takeWatched(ctx, tx, request)
+		debt, err = takeWatched(ctx, tx, request)
 		return err
 	}
 	for {
 		err = b.redis.Watch(ctx, attempt, request.key)
 		if !errors.Is(err, goredis.TxFailedErr) {
-			return wait, err
+			return debt, err
 		}
 	}
 }
 
-// peek returns how long to wait for the tokens, without taking them.
+// peek returns the debt, without taking the tokens.
 func (b *buckets) peek(ctx context.Context, request takeRequest) (time.Duration, error) {
 	// The time must come from the server that has the key.
 	server, err := serverFor(ctx, b.redis, request.key)
@@ -142,7 +152,7 @@ func (b *buckets) peek(ctx context.Context, request takeRequest) (time.Duration,
 		return 0, err
 	}
 	_, debt, err := readDebt(ctx, server, request)
-	return max(debt-request.size, 0), err
+	return debt, err
 }
 
 // takeWatched does what takeScript does, on a connection that watches the key.
@@ -152,7 +162,7 @@ func takeWatched(ctx context.Context, tx *goredis.Tx, request takeRequest) (time
 		return 0, err
 	}
 	if debt > request.size {
-		return debt - request.size, nil
+		return debt, nil
 	}
 	pipe := tx.TxPipeline()
 	set := pipe.Set(ctx, request.key, now.Add(debt).UnixMicro(), debt+time.Millisecond)
@@ -162,7 +172,7 @@ func takeWatched(ctx context.Context, tx *goredis.Tx, request takeRequest) (time
 		}
 		return 0, err
 	}
-	return 0, nil
+	return debt, nil
 }
 
 // readDebt returns Redis's time, and how long the bucket would need to become full if

@@ -23,11 +23,10 @@ type sharingState struct {
 	log    logLimit
 }
 
-// Take takes n tokens from the bucket that all nodes share under key, and returns 0.
-// If the bucket has too few, it takes none, and returns how long it will be until
-// there are enough. It returns an error if the bucket cannot be used, and reports
+// Take takes n tokens from the bucket that all nodes share under key, or none if the
+// bucket has too few. It returns an error if the bucket cannot be used, and reports
 // that in the log and in a metric.
-func (c *Client) Take(ctx context.Context, key string, rate ratelimit.Rate, n int) (time.Duration, error) {
+func (c *Client) Take(ctx context.Context, key string, rate ratelimit.Rate, n int) (ratelimit.Result, error) {
 	cost := time.Duration(float64(rate.Per) * float64(n) / float64(rate.N))
 	return c.take(ctx, takeRequest{key: c.keyPrefix + "rate:" + key, cost: cost, size: rate.Per})
 }
@@ -37,22 +36,22 @@ func (c *Client) Refund(ctx context.Context, key string, rate ratelimit.Rate, n 
 	_, _ = c.Take(ctx, key, rate, -n)
 }
 
-func (c *Client) take(ctx context.Context, request takeRequest) (time.Duration, error) {
+func (c *Client) take(ctx context.Context, request takeRequest) (ratelimit.Result, error) {
 	if c.down.Load() {
-		return 0, errDown
+		return ratelimit.Result{}, errDown
 	}
 	takeCtx, cancel := c.withTimeout(ctx, commandTimeout)
 	defer cancel()
 	s, err := c.shards.find(takeCtx, request.key)
 	if err != nil || s.down.Load() {
-		return 0, errDown
+		return ratelimit.Result{}, errDown
 	}
 
-	wait, err := c.buckets.take(takeCtx, request)
+	debt, err := c.buckets.take(takeCtx, request)
 	if err != nil && ctx.Err() == nil {
 		c.reportUnshared(request, err)
 	}
-	return wait, err
+	return request.result(debt), err
 }
 
 func (c *Client) reportUnshared(request takeRequest, cause error) {

@@ -31,19 +31,19 @@ func TestNodesShareOneBucket(t *testing.T) {
 	nodes := []*Client{first, startClient(t, Config{Instance: first.config.Instance})}
 	withFullBucket(t, func(key string) error {
 		const calls = 24
-		waits := make([]time.Duration, calls)
+		results := make([]ratelimit.Result, calls)
 		errs := make([]error, calls)
 		var takers sync.WaitGroup
-		for i := range waits {
-			takers.Go(func() { waits[i], errs[i] = nodes[i%2].Take(t.Context(), key, tenADay, 1) })
+		for i := range results {
+			takers.Go(func() { results[i], errs[i] = nodes[i%2].Take(t.Context(), key, tenADay, 1) })
 		}
 		takers.Wait()
 		if err := errors.Join(errs...); err != nil {
 			return err
 		}
 		granted := 0
-		for _, wait := range waits {
-			if wait == 0 {
+		for _, result := range results {
+			if result.Wait == 0 {
 				granted++
 			}
 		}
@@ -73,11 +73,11 @@ func TestTakeIsAllOrNothingAndReturnsTheWait(t *testing.T) {
 			{c, key + "-other", 10, 0},
 			{otherInstance, key, 10, 0},
 		} {
-			wait, err := step.client.Take(t.Context(), step.key, tenADay, step.n)
+			result, err := step.client.Take(t.Context(), step.key, tenADay, step.n)
 			if err != nil {
 				return err
 			}
-			if wait > step.wait || wait < step.wait-time.Since(start)-time.Second {
+			if wait := result.Wait; wait > step.wait || wait < step.wait-time.Since(start)-time.Second {
 				t.Errorf("step %d: the wait for %d tokens is %v; want %v", i, step.n, wait, step.wait)
 			}
 		}
@@ -90,8 +90,8 @@ func TestBucketRefillsAndThenLeavesNoKey(t *testing.T) {
 	rate := ratelimit.Rate{N: 1, Per: 200 * time.Millisecond}
 	for range 2 {
 		eventually(t, "there is a token", func() bool {
-			wait, err := c.Take(t.Context(), "ana", rate, 1)
-			return wait == 0 && err == nil
+			result, err := c.Take(t.Context(), "ana", rate, 1)
+			return result.Wait == 0 && err == nil
 		})
 	}
 	eventually(t, "the key is gone", func() bool {
@@ -110,12 +110,34 @@ func TestRefundRestoresTokensButNeverOverfills(t *testing.T) {
 				allowed bool
 			}{{-5, true}, {10, true}, {1, false}, {-4, true}, {5, false}, {4, true}} {
 				// Refund is this call, but does not say whether Redis has answered.
-				wait, err := c.Take(t.Context(), key, tenADay, step.n)
+				result, err := c.Take(t.Context(), key, tenADay, step.n)
 				if err != nil {
 					return err
 				}
-				if (wait == 0) != step.allowed {
-					t.Errorf("without scripts %t, step %d: the wait is %v", noScripts, i, wait)
+				if (result.Wait == 0) != step.allowed {
+					t.Errorf("without scripts %t, step %d: the wait is %v", noScripts, i, result.Wait)
+				}
+			}
+			return nil
+		})
+	}
+}
+
+func TestEveryNodeLearnsHowMuchOfABucketIsLeft(t *testing.T) {
+	for _, noScripts := range []bool{false, true} {
+		first := startClient(t, Config{})
+		nodes := []*Client{first, startClient(t, Config{Instance: first.config.Instance})}
+		withFullBucket(t, func(key string) error {
+			for i, step := range []struct{ n, missing int }{{0, 0}, {1, 1}, {6, 7}, {5, 7}, {0, 7}, {3, 10}} {
+				node := nodes[i%2]
+				node.buckets.noScripts.Store(noScripts)
+				result, err := node.Take(t.Context(), key, tenADay, step.n)
+				if err != nil {
+					return err
+				}
+				want := tenADay.Per / time.Duration(tenADay.N) * time.Duration(step.missing)
+				if result.UntilFull.Round(time.Hour/5) != want {
+					t.Errorf("without scripts %t, step %d: %+v; want it full in %v", noScripts, i, result, want)
 				}
 			}
 			return nil

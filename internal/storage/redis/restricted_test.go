@@ -39,9 +39,9 @@ func expectSharedBucket(t *testing.T, nodes ...*Client) {
 		var takers sync.WaitGroup
 		for i := range errs {
 			takers.Go(func() {
-				wait, err := nodes[i%len(nodes)].Take(t.Context(), key, tenADay, 1)
+				result, err := nodes[i%len(nodes)].Take(t.Context(), key, tenADay, 1)
 				errs[i] = err
-				if wait == 0 {
+				if result.Wait == 0 {
 					granted.Add(1)
 				}
 			})

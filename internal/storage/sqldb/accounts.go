@@ -130,9 +130,11 @@ func requireFreeName(ctx context.Context, tx *changeTx, name string) error {
 	case err != nil:
 		return err
 	case existing.IsTeam():
-		return errs.Conflict("name", "there is already a team named %q; choose another name", name)
+		return errs.WithCode(errs.CodeNameTaken,
+			errs.Conflict("name", "there is already a team named %q; choose another name", name))
 	default:
-		return errs.Conflict("name", "there is already a user named %q; choose another name", name)
+		return errs.WithCode(errs.CodeNameTaken,
+			errs.Conflict("name", "there is already a user named %q; choose another name", name))
 	}
 }
 

@@ -24,8 +24,9 @@ const (
 )
 
 // ErrTooManyClicks is the error of a query of single clicks that runs out of time.
-var ErrTooManyClicks = errs.Unavailable("there are too many clicks to go through in time; " +
-	`shorten the range, ask for one link or owner, or run "atajo stats" or "atajo clicks", which have no deadline`)
+var ErrTooManyClicks = errs.WithCode(errs.CodeQueryTooBroad,
+	errs.Unavailable("there are too many clicks to go through in time; "+
+		`shorten the range, ask for one link or owner, or run "atajo stats" or "atajo clicks", which have no deadline`))
 
 // Summarize counts the clicks of a selection.
 func (s *ClickLogStore) Summarize(ctx context.Context, selection click.Selection) (*click.Summary, error) {

@@ -96,7 +96,8 @@ func requireNoLinks(ctx context.Context, q querier, domain link.Domain) error {
 		return err
 	}
 	if len(found) > 0 {
-		return errs.Conflict("", "%s still has links; delete those first", link.DisplayHost(domain.Name))
+		return errs.WithCode(errs.CodeHasLinks,
+			errs.Conflict("", "%s still has links; delete those first", link.DisplayHost(domain.Name)))
 	}
 	return nil
 }

@@ -43,11 +43,13 @@ func (s *KeyStore) Identify(ctx context.Context, hash []byte) (Identity, error) 
 		return Identity{}, check.err
 	}
 	if check.identity.Anonymous() {
-		return Identity{}, errs.Unauthenticated("this API key is unknown or revoked; check that it was copied whole")
+		return Identity{}, errs.WithCode(errs.CodeKeyInvalid,
+			errs.Unauthenticated("this API key is unknown or revoked; check that it was copied whole"))
 	}
 	if limits := check.identity.KeyLimits; limits.IsExpired(time.Now()) {
-		return Identity{}, errs.Unauthenticated("this API key expired at %s; make a new one",
-			limits.ExpiresAt.Format(time.RFC3339))
+		return Identity{}, errs.WithCode(errs.CodeKeyExpired,
+			errs.Unauthenticated("this API key expired at %s; make a new one",
+				limits.ExpiresAt.Format(time.RFC3339)))
 	}
 	return check.identity, nil
 }

@@ -107,7 +107,7 @@ func requireKeyParties(ctx context.Context, tx *changeTx, by audit.Actor, accoun
 	case err != nil:
 		return err
 	case by.KeyID != 0 && !makerExists:
-		return errs.Unauthenticated("this API key has just been revoked")
+		return errs.WithCode(errs.CodeKeyInvalid, errs.Unauthenticated("this API key has just been revoked"))
 	case !accountExists:
 		return errs.Conflict("", "%q has just been deleted", account.Name)
 	default:

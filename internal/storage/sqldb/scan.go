@@ -23,8 +23,9 @@ const offsetScanTimeout = 5 * time.Second
 
 // The errors of a scan that runs out of time.
 var (
-	ErrScanTooLong = errs.Unavailable("there are too many links to go through in time; " +
-		`narrow the list by tag, owner or domain, or run "atajo links list", which has no deadline`)
+	ErrScanTooLong = errs.WithCode(errs.CodeQueryTooBroad,
+		errs.Unavailable("there are too many links to go through in time; "+
+			`narrow the list by tag, owner or domain, or run "atajo links list", which has no deadline`))
 	ErrScansBusy = errs.Unavailable("other searches are keeping the server busy; try again in a moment")
 )
 

@@ -71,7 +71,8 @@ func (s *TagStore) List(ctx context.Context, ownerID int64, after string, limit 
 		return nil
 	})
 	if errors.Is(err, ErrScanTooLong) {
-		return nil, errs.Unavailable("these tags have too many links to count in time; ask for fewer with limit")
+		return nil, errs.WithCode(errs.CodeQueryTooBroad,
+			errs.Unavailable("these tags have too many links to count in time; ask for fewer with limit"))
 	}
 	return tags, wrap("list tags", err)
 }

@@ -107,8 +107,9 @@ func (s *TeamStore) checkDelete(ctx context.Context, q querier, team auth.Accoun
 	if err != nil || len(owners) == 0 {
 		return err
 	}
-	return errs.Conflict("", "%q still owns links; first transfer them to a user or another team, or delete them",
-		team.Name)
+	return errs.WithCode(errs.CodeHasLinks,
+		errs.Conflict("", "%q still owns links; first transfer them to a user or another team, or delete them",
+			team.Name))
 }
 
 // changeTeam is withFeedLock for a change to a team, which fails if the team has been deleted or renamed since it was
@@ -120,7 +121,8 @@ func (s *TeamStore) changeTeam(ctx context.Context, team auth.Account, do func(*
 			return err
 		}
 		if current.ID != team.ID {
-			return errs.Conflict("", "another team has just been given the name %q", team.Name)
+			return errs.WithCode(errs.CodeNameTaken,
+				errs.Conflict("", "another team has just been given the name %q", team.Name))
 		}
 		return do(tx)
 	})

@@ -34,13 +34,14 @@ func (u UserDetails) CheckLossOfAdmin() error {
 	case !u.LastAdmin:
 		return nil
 	case u.CanSignIn() && u.SignIn.OffersExternal():
-		return errs.Conflict("", "%q is the last admin who can sign in; "+
-			"first make an admin of another user who can", u.Name)
+		return errs.WithCode(errs.CodeLastAdmin, errs.Conflict("", "%q is the last admin who can sign in; "+
+			"first make an admin of another user who can", u.Name))
 	case u.CanSignIn():
-		return errs.Conflict("", "%q is the last admin who can sign in; "+
-			"first make another user an admin, and let them set a password", u.Name)
+		return errs.WithCode(errs.CodeLastAdmin, errs.Conflict("", "%q is the last admin who can sign in; "+
+			"first make another user an admin, and let them set a password", u.Name))
 	default:
-		return errs.Conflict("", "%q is the last admin; make another user an admin first", u.Name)
+		return errs.WithCode(errs.CodeLastAdmin,
+			errs.Conflict("", "%q is the last admin; make another user an admin first", u.Name))
 	}
 }
 
@@ -53,8 +54,9 @@ func (u UserDetails) CheckDelete() error {
 		return job.conflict()
 	}
 	if u.OwnsLinks {
-		return errs.Conflict("", "%q still owns links; name a user or a team to transfer them to "+
-			"(transferTo, or --transfer-to), or deactivate the user instead", u.Name)
+		return errs.WithCode(errs.CodeHasLinks,
+			errs.Conflict("", "%q still owns links; name a user or a team to transfer them to "+
+				"(transferTo, or --transfer-to), or deactivate the user instead", u.Name))
 	}
 	return nil
 }

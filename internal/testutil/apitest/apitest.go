@@ -111,6 +111,13 @@ func (r Response) Expect(status int, parts ...string) Response {
 	return r
 }
 
+// ExpectCode expects an RFC 9457 problem with the given status and code.
+func (r Response) ExpectCode(status int, code string) Response {
+	r.T.Helper()
+	Equal(r.T, r.Request+": the code", Decode[struct{ Code string }](r.ExpectProblem(status)).Code, code)
+	return r
+}
+
 // ExpectProblem expects an RFC 9457 problem with the given status, whose detail contains each of the parts.
 func (r Response) ExpectProblem(status int, parts ...string) Response {
 	r.T.Helper()
