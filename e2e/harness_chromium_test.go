@@ -71,7 +71,8 @@ func newTab(ctx context.Context, t *testing.T, timeZone string, options ...chrom
 	return tab
 }
 
-// allowFailedRequests keeps the test from failing on a request that gets an error status or no response.
+// allowFailedRequests keeps the test from failing on a request that gets an error status or no response, or that
+// the browser blocks because it is for another origin.
 func (tab browserTab) allowFailedRequests() { tab.failedRequestsAllowed.Store(true) }
 
 // watchConsole fails the test for each warning, error or exception in a tab's
@@ -87,7 +88,9 @@ func (tab browserTab) watchConsole() <-chan struct{} {
 			if err != nil || t.Context().Err() != nil {
 				return
 			}
-			if tab.failedRequestsAllowed.Load() && strings.Contains(message.String(), "Failed to load resource") {
+			isFailedRequest := strings.Contains(message.String(), "Failed to load resource") ||
+				strings.Contains(message.String(), "blocked by CORS policy")
+			if isFailedRequest && tab.failedRequestsAllowed.Load() {
 				continue
 			}
 			if message.Type == chromedp.ConsoleError || message.Type == chromedp.ConsoleWarning ||

@@ -55,6 +55,7 @@ func TestOnPostgreSQL(t *testing.T) {
 		TestRejectedOrOldPasswordFormCannotBeReplayed,
 		TestPasswordFormLeadsOnAfterThePasswordIsRemoved,
 		TestPasswordFormDoesNotBypassAClickLimit,
+		TestOneTimeLinkWithConfirmSurvivesScannersAndLetsOnePersonThrough,
 		TestEveryVisitorOfRulesAndASplitGetsTheUTMValues,
 		TestCountryRuleNeedsASourceOfCountries,
 		TestNoPublicRouteShowsTheTargetOfAClosedLink,

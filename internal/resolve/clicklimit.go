@@ -22,7 +22,7 @@ func (r *Resolver) SpendClick(ctx context.Context, route *link.Route) (bool, err
 	return granted, err
 }
 
-// SubmitForm records that a link's password form was submitted and accepted.
+// SubmitForm records that a link's form was submitted and accepted.
 // granted reports whether the visitor may be redirected. repeated reports whether
 // the same form was submitted a moment ago, as in a double-click.
 // A submission that is not repeated spends a click if the link has MaxClicks.
@@ -74,7 +74,7 @@ func (r *Resolver) submitUnlimitedForm(ctx context.Context, route *link.Route, f
 	return err == nil && result.Repeated
 }
 
-// WasSubmitted reports whether a password form opened a link a moment ago. It
+// WasSubmitted reports whether a form opened a link a moment ago. It
 // returns false if the database fails.
 func (r *Resolver) WasSubmitted(ctx context.Context, route *link.Route, formID string) bool {
 	ctx, cancel := context.WithTimeout(ctx, primaryLookupTimeout)

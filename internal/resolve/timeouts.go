@@ -39,7 +39,7 @@ const (
 	// link waits for the reads of other large links.
 	largeLinkWaitFactor = 4
 
-	// duplicateCheckTimeout is how long a password form waits for the database
+	// duplicateCheckTimeout is how long a visitor's form waits for the database
 	// if its link has no click limit. The only purpose of that query is to keep a
 	// double-click from counting twice.
 	duplicateCheckTimeout = 250 * time.Millisecond

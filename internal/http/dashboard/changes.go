@@ -63,6 +63,7 @@ func fieldLabel(name string) string {
 		"expiredUrl":   "Destination afterwards",
 		"hasPassword":  "Password",
 		"forwardQuery": "Forwards the query",
+		"confirm":      "Confirm with a button",
 		"utm":          "Campaign",
 	}
 	var words strings.Builder

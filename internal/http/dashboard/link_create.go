@@ -2,6 +2,7 @@ package dashboard
 
 import (
 	"slices"
+	"strings"
 
 	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
@@ -13,6 +14,7 @@ func (d *Dashboard) createLink(r *request) error {
 	if r.form.asksForRow() {
 		return d.showLinks(r)
 	}
+	turnedOnConfirm := r.form.confirmOneTimeLink(newForm())
 	request, err := r.form.createRequest()
 	if err != nil {
 		return r.rejectForm(err, d.showLinks)
@@ -44,6 +46,9 @@ func (d *Dashboard) createLink(r *request) error {
 		flash = "You already had this link, so no new one was made."
 	case request.Reuse && !result.Link.Plain():
 		flash = "This is a new link, because one with options is never reused."
+	}
+	if turnedOnConfirm {
+		flash = strings.TrimSpace(flash + " " + confirmTurnedOnMessage)
 	}
 	return r.redirect(r.announcementPath(result.Link), flash)
 }

@@ -14,6 +14,7 @@ func linkEditFields() []editField {
 		{label: "campaign", inputs: utmInputs()},
 		{label: "start", inputs: []string{"startsAt"}},
 		{label: "click limit", inputs: []string{"maxClicks"}},
+		{label: "confirmation", inputs: []string{"confirm", confirmChosenInput}},
 		{label: "destination afterwards", inputs: []string{"expiredUrl"}},
 		{label: "password", inputs: []string{"password", "removePassword", passwordVersionInput}, secret: true},
 		{label: "rules", table: rulesTable},
@@ -49,6 +50,7 @@ func (d *Dashboard) editLink(r *request) error {
 		return d.showEditLink(r)
 	}
 	e := newEdit(r.form, linkEditFields())
+	turnedOnConfirm := r.form.confirmOneTimeLink(e.original)
 	fields, err := changedFields(e.original, r.form, l.Tags)
 	if err != nil {
 		return r.rejectForm(err, d.showEditLink)
@@ -59,5 +61,9 @@ func (d *Dashboard) editLink(r *request) error {
 	if err != nil {
 		return r.rejectEdit(err, e, d.showEditLink)
 	}
-	return r.redirect(r.returnToLink(edited), e.savedMessage(d.linkName(edited)))
+	flash := e.savedMessage(d.linkName(edited))
+	if turnedOnConfirm {
+		flash += " " + confirmTurnedOnMessage
+	}
+	return r.redirect(r.returnToLink(edited), flash)
 }

@@ -66,6 +66,7 @@ func newLinkForm(l *link.Link, zone *time.Location) *form {
 	f.setCheckbox("disabled", l.Disabled)
 	f.setCheckbox("locked", l.Locked)
 	f.setCheckbox("forwardQuery", options.ForwardQuery)
+	f.setCheckbox("confirm", options.Confirm)
 	if options.MaxClicks > 0 {
 		f.Set("maxClicks", strconv.FormatInt(options.MaxClicks, 10))
 	}
@@ -120,6 +121,9 @@ func changedFields(before, after *form, currentTags []string) (links.Fields, err
 	}
 	if changed("forwardQuery") {
 		fields.ForwardQuery = new(after.isChecked("forwardQuery"))
+	}
+	if changed("confirm") {
+		fields.Confirm = new(after.isChecked("confirm"))
 	}
 	if !sameRows(before, after, rulesTable) {
 		fields.Rules = new(after.rules())

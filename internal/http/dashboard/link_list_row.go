@@ -96,6 +96,9 @@ func (row listRow) Traits() []string {
 	if options.PasswordHash != "" {
 		traits = append(traits, "password")
 	}
+	if options.Confirm {
+		traits = append(traits, "confirm")
+	}
 	if options.MaxClicks > 0 {
 		traits = append(traits, "click limit")
 	}

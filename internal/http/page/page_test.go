@@ -44,7 +44,7 @@ func TestVisitorPagesEscapeTheirDataAndSatisfyTheirPolicy(t *testing.T) {
 	v := NewVisitorPages()
 	for name, html := range map[string]string{
 		"notice":         v.Notice(markup, markup),
-		"password":       v.Password(PasswordForm{ID: markup, Referrer: markup, Error: markup}),
+		"password":       v.Password(Form{ID: markup, Referrer: markup, Error: markup}),
 		"preview":        v.Preview(Preview{Path: markup, Targets: []string{markup}}),
 		"hidden preview": v.Preview(Preview{HiddenReason: markup}),
 	} {
@@ -69,7 +69,7 @@ func TestVisitorPagesEscapeTheirDataAndSatisfyTheirPolicy(t *testing.T) {
 func TestPasswordPageCarriesItsFormAndMarksAnError(t *testing.T) {
 	v := NewVisitorPages()
 	for message, want := range map[string]string{"": "", "the password is wrong": "The password is wrong."} {
-		document := parse(t, v.Password(PasswordForm{ID: "form-1", Referrer: "news.example", Error: message}))
+		document := parse(t, v.Password(Form{ID: "form-1", Referrer: "news.example", Error: message}))
 		id := document.Find("[name=form]").AttrOr("value", "")
 		referrer := document.Find("[name=referrer]").AttrOr("value", "")
 		if id != "form-1" || referrer != "news.example" {

@@ -20,7 +20,7 @@ func BaseStyle() string { return baseStyle }
 // Inline returns the content of the <style> element of a self-contained page, which is the base style followed by
 // extraCSS. It also returns a Content-Security-Policy that allows that element and no script.
 //
-// The policy has no form-action directive. Browsers would apply one to the redirect that follows the password form,
+// The policy has no form-action directive. Browsers would apply one to the redirect that follows a visitor's form,
 // and so block the link's target.
 func Inline(extraCSS string) (style template.CSS, securityPolicy string) {
 	css := strings.Join(strings.Fields(baseStyle+extraCSS), " ")

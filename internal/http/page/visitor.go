@@ -49,18 +49,21 @@ func WithRequestID(notice, id string) string {
 	return strings.Replace(notice, "</main>", paragraph+"</main>", 1)
 }
 
-// PasswordForm is the data of the page that asks for a link's password.
-type PasswordForm struct {
+// Form is the data of a page that a visitor must submit to be redirected.
+type Form struct {
 	ID       string // Identifies this copy of the form, so that submitting it twice counts as one visit.
 	Referrer string // The host that the visitor came from before the form.
-	Error    string // Why the previous attempt failed, if there was one.
+	Error    string // Why the previous password was rejected, if there was one.
 }
 
 // Password returns the page that asks for a link's password.
-func (v *VisitorPages) Password(form PasswordForm) string {
+func (v *VisitorPages) Password(form Form) string {
 	form.Error = Sentence(form.Error)
 	return v.render("password", form)
 }
+
+// Confirm returns the page that asks a visitor to press a button.
+func (v *VisitorPages) Confirm(form Form) string { return v.render("confirm", form) }
 
 // Preview is the data of the page that shows where a link leads.
 type Preview struct {

@@ -15,8 +15,8 @@ const unavailableRetryAfter = 5 * time.Second
 
 // The values of the Allow header.
 const (
-	allowedMethods             = "GET, HEAD"
-	allowedMethodsWithPassword = "GET, HEAD, POST"
+	allowedMethods         = "GET, HEAD"
+	allowedMethodsWithForm = "GET, HEAD, POST"
 )
 
 // pages renders the visitor's pages. The HTML of those that never vary is
@@ -57,6 +57,7 @@ func redirectTo(r *exchange, target string) {
 		r.response.Status = http.StatusSeeOther
 	}
 	r.response.location = target
+	r.response.allowsAnyOrigin = r.hasOrigin
 }
 
 func (h *Handler) showPage(response *Response, status int, html string) {

@@ -3,11 +3,12 @@
 // resolve, redirects the visitor, and hands the click to package ingest.
 //
 // This is the hot path. A visit to a cached link does no I/O, allocates nothing and touches no memory that all cores
-// write, unless the link has a password or a click limit. The package knows nothing of connections: it turns a Request
+// write, unless the link has a form or a click limit. The package knows nothing of connections: it turns a Request
 // into a Response, so the server's fast path and net/http give the same answers.
 //
 // handler.go routes a request, and visit.go finds the link and answers for a plain one. Links with options continue in
-// options.go and password.go. The redirects and pages that they send are in answers.go.
+// options.go. Those with a form go on to password.go or confirm.go, which share submission.go. The redirects and pages
+// that they send are in answers.go, and cors.go has what lets pages on other origins follow a redirect.
 package redirect
 
 import (
@@ -25,7 +26,7 @@ import (
 )
 
 const (
-	// maxOpenFormsPerMinute is how many password forms a node records for links
+	// maxOpenFormsPerMinute is how many forms a node records for links
 	// that anybody may open. See mayRecordForm.
 	maxOpenFormsPerMinute = 300
 
@@ -99,10 +100,13 @@ func (h *Handler) Serve(request *Request, response *Response) (handled bool) {
 		domain:   policy.DomainOf(request.Host, h.config.DefaultHost),
 	}
 
-	// A link's password form is posted to the link's own path.
+	// A link's form is posted to the link's own path.
 	methodAllowed := r.Method == http.MethodGet || r.Method == http.MethodHead ||
 		(r.Method == http.MethodPost && path != "")
 	switch {
+	case !methodAllowed && r.isPreflight():
+		answerPreflight(response)
+		return true
 	case !methodAllowed:
 		h.rejectMethod(r, path)
 		return true
@@ -131,13 +135,13 @@ func (h *Handler) serveRoot(r *exchange) (handled bool) {
 }
 
 // rejectMethod answers a request with a method that no link takes. It looks the link up only to say whether POST is
-// allowed, which it is for a link that asks for a password.
+// allowed, which it is for a link that has a password or a confirmation page.
 func (h *Handler) rejectMethod(r *exchange, path string) {
 	allowed := allowedMethods
 	if r.domain != nil && path != "" {
 		route := h.findRoute(r, path)
-		if route != nil && route.Opts().PasswordHash != "" && r.policy.Status(route, r.Time) == link.StatusActive {
-			allowed = allowedMethodsWithPassword
+		if route != nil && route.Opts().HasForm() && r.policy.Status(route, r.Time) == link.StatusActive {
+			allowed = allowedMethodsWithForm
 		}
 		r.response.Reset()
 	}

@@ -15,8 +15,10 @@ func (h *Handler) serveWithOptions(r *exchange, route *link.Route) {
 	switch {
 	case route.Options.PasswordHash != "":
 		h.serveWithPassword(r, route)
+	case route.Options.Confirm:
+		h.serveWithConfirm(r, route)
 	case r.Method == http.MethodPost:
-		h.servePostWithoutPassword(r, route)
+		h.serveStaleForm(r, route)
 	case hasClickLimit && h.isAutomated(r):
 		// A bot must neither use up a click nor learn the target without one.
 		h.showPage(r.response, http.StatusOK, h.pages.browserRequired)

@@ -9,7 +9,7 @@ import (
 )
 
 // servePreview shows where a link leads, instead of redirecting. A link with a
-// password or a click limit keeps its targets hidden.
+// password, a click limit or a confirmation page keeps its targets hidden.
 func (h *Handler) servePreview(r *exchange, route *link.Route) {
 	if r.policy.Status(route, r.Time) != link.StatusActive {
 		h.notFound(r)
@@ -24,8 +24,10 @@ func (h *Handler) servePreview(r *exchange, route *link.Route) {
 	switch {
 	case options.PasswordHash != "":
 		preview.HiddenReason = "Only those who know its password can see that."
-	case options.HasAccessControl():
+	case options.MaxClicks > 0:
 		preview.HiddenReason = "It works a limited number of times, so only a visit can tell."
+	case options.HasAccessControl():
+		preview.HiddenReason = "It opens at the press of a button, so only a visit can tell."
 	default:
 		preview.Targets = reachableAddresses(route, r.query)
 	}

@@ -35,6 +35,8 @@ type Request struct {
 	forwardedProto string
 	requireHTTPS   string
 	prefetch       bool
+	hasOrigin      bool
+	asksForMethod  bool // has Access-Control-Request-Method
 
 	// codeBuffer holds the code after its percent escapes are decoded.
 	codeBuffer []byte
@@ -75,6 +77,10 @@ func (h *Handler) ReadHeader(r *Request, name, value string) {
 		setIfEmpty(&r.forwardedProto, value)
 	case is(headerRequireHTTPS):
 		setIfEmpty(&r.requireHTTPS, value)
+	case is("Origin"):
+		r.hasOrigin = true
+	case is("Access-Control-Request-Method"):
+		r.asksForMethod = true
 	case is("Sec-Purpose"), is("Purpose"), is("X-Moz"), is("X-Purpose"):
 		r.prefetch = r.prefetch || strings.HasPrefix(value, "prefetch") || value == "preview"
 	}

@@ -5,8 +5,8 @@ import (
 	"strconv"
 )
 
-// Response is the answer to a Request: either a redirect or a page. The server writes it, and may reuse it after
-// Reset.
+// Response is the answer to a Request: a redirect, a page or the answer to a CORS preflight. The server writes it, and
+// may reuse it after Reset.
 type Response struct {
 	Status int
 	// Body is the HTML of a page. It is set for a HEAD too, so that the server can send its length.
@@ -18,6 +18,7 @@ type Response struct {
 	securityPolicy    string
 	allow             string
 	retryAfterSeconds int
+	allowsAnyOrigin   bool
 
 	// targetBuffer holds a location that was built for this response.
 	targetBuffer []byte
@@ -45,6 +46,9 @@ func (r *Response) Headers() iter.Seq2[string, string] {
 			if fields[i].value != "" && !yield(fields[i].name, fields[i].value) {
 				return
 			}
+		}
+		if r.allowsAnyOrigin {
+			r.yieldCORSHeaders(yield)
 		}
 	}
 }

@@ -42,7 +42,7 @@ func (h *Handler) serveVisit(r *exchange, code string) {
 	case r.Method == http.MethodHead:
 		redirectTo(r, route.URL)
 	default:
-		h.servePostWithoutPassword(r, route)
+		h.serveStaleForm(r, route)
 	}
 }
 

@@ -42,6 +42,8 @@ func FuzzFastPath(f *testing.F) {
 		requestHead("GET /sale", "Host: other.example"),
 		requestHead("GET /sale", "Expect: nothing"),
 		requestHead("GET /sale", "Pragma: no-cache", "Sec-Purpose: prefetch", "A: \xff"),
+		requestHead("GET /sale", "origin: null") +
+			requestHead("OPTIONS /sale", "Origin: https://a.example", "Access-Control-Request-Method: GET") + visit,
 		requestHead("GET /sale", "Cookie: "+strings.Repeat("c", bufferBytes)) + visit,
 	} {
 		f.Add(stream, []byte{})

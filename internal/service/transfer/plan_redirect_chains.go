@@ -164,7 +164,7 @@ func (r *importRun) collectChainHops(row parsedRow) {
 func isRestricted(record *importer.Record) bool {
 	o := record.Options
 	return record.Disabled || record.Locked || !record.ExpiresAt.IsZero() || !o.DeleteAt.IsZero() ||
-		!o.StartsAt.IsZero() || o.MaxClicks > 0 || o.HasRulesOrSplit() || !o.UTM.IsZero()
+		!o.StartsAt.IsZero() || o.HasAccessControl() || o.HasRulesOrSplit() || !o.UTM.IsZero()
 }
 
 // collapseChain replaces a row's target with the final target, if it is the start of a chain.

@@ -104,6 +104,13 @@ func TestRedirectChainIsFoundAmongMoreHostsThanAColumnLists(t *testing.T) {
 	wantContains(t, importSummary(t, file.String(), transfer.Options{}), "last>site7.example/")
 }
 
+func TestRedirectChainDoesNotSkipAConfirmationPage(t *testing.T) {
+	s := newSite(t)
+	s.importFile("short url,url,confirm\ns.example/a,https://s.example/b,\ns.example/b,https://t.example/,yes")
+	wantEqual(t, "confirm", s.getLink("b").Opts().Confirm, true)
+	wantEqual(t, "the target", s.getLink("a").URL, "https://s.example/b")
+}
+
 func TestLinkWhoseChainWasNotCollapsedEarlierIsUnchanged(t *testing.T) {
 	s := newSite(t)
 	// This file does not say that s.example is the old host, so the link "a" keeps its target.

@@ -8,7 +8,7 @@ import (
 	"atajo/internal/core/link"
 )
 
-// formRepeatWindow is the time within which a second submission of the same password form, such as a double-click,
+// formRepeatWindow is the time within which a second submission of the same form, such as a double-click,
 // counts as the same visit.
 const formRepeatWindow = time.Minute
 
@@ -25,7 +25,7 @@ type Submission struct {
 	Exhausted bool
 }
 
-// SubmitForm records that a visitor has submitted a link's password form with the right password. If the link has a
+// SubmitForm records that a visitor has submitted a link's form, with the password if it has one. If the link has a
 // click limit it also spends a click, unless the submission is a repeat.
 func (s *ClickLimitStore) SubmitForm(ctx context.Context, route *link.Route, formID string) (Submission, error) {
 	// The forms of a link that has no limit need no row in common.

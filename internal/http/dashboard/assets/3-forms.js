@@ -33,6 +33,21 @@ function enableAddRowButtons() {
   });
 }
 
+/**
+ * Ticks "Confirm with a button" while the click limit is one, until the user makes a choice of their own. The hidden
+ * input tells the server of that choice: see link_confirm.go.
+ */
+function enableConfirmForOneTimeLinks() {
+  const [limit, confirm, chosen] = ["maxClicks", "confirm", "choseConfirm"]
+    .map((name) => /** @type {HTMLInputElement} */ (queryAll(`input[name=${name}]`)[0]));
+  if (!limit || !confirm || !chosen) return;
+  confirm.addEventListener("change", () => { chosen.value = "on"; });
+  limit.addEventListener("input", () => {
+    // A limit of 10 is one while it is being typed, so the box must also go back.
+    if (!chosen.value) confirm.checked = confirm.defaultChecked || Number(limit.value) === 1;
+  });
+}
+
 /** Rejects files that are too large before they are sent. The server could only cut the upload off. */
 function enableFileSizeCheck() {
   delegate("change", "[data-max-bytes]", (element) => {
@@ -109,6 +124,7 @@ function forgetSubmittedForm() {
 
 enableSubmitOnChange();
 enableAddRowButtons();
+enableConfirmForOneTimeLinks();
 enableFileSizeCheck();
 enableSessionCheckBeforeUpload();
 ignoreDoubleClicks();
