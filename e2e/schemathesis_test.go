@@ -39,6 +39,8 @@ func runSchemathesis(t *testing.T, database string) {
 		"--config-file", config,
 		"run", site + "/api/openapi.json",
 		"--url", site,
+		// The server would send requests to whatever hosts the generated URLs name.
+		"--exclude-operation-id", "createWebhook", "--exclude-operation-id", "editWebhook",
 		"--header", "Authorization: Bearer " + clusterAdminKey,
 	}
 	command := exec.CommandContext(t.Context(), servers.Program(t, "schemathesis"), append(args, flag.Args()...)...)

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"atajo/internal/core/link"
 	"atajo/internal/http/api"
 	"atajo/internal/http/compat/shlink"
 	"atajo/internal/http/compat/yourls"
@@ -55,6 +56,9 @@ func newAppHandler(config ServerConfig, services *service.Services) *appHandler 
 	h.Handle("GET /favicon.ico", textHandler(http.StatusNoContent, ""))
 	return h
 }
+
+// showLink gives webhooks the API's form of a link.
+func showLink(l *link.Link, services *service.Services) any { return api.ShowLink(l, services) }
 
 // BodyLimit returns the size of body that the API or the dashboard allows a request whose body is not yet read.
 func (h *appHandler) BodyLimit(head *http.Request) (httpx.BodyLimit, error) {

@@ -2,11 +2,13 @@ package app
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"math"
 
 	"atajo/internal/clicks/eventlog"
 	"atajo/internal/core/link"
+	"atajo/internal/core/webhook"
 	"atajo/internal/service"
 	"atajo/internal/storage/sqldb"
 )
@@ -64,6 +66,10 @@ func newCommandServices(
 			return nil, err
 		}
 	}
+	var webhookAllow webhook.AllowList
+	if err := webhookAllow.UnmarshalText([]byte(settings.WebhookAllow)); err != nil {
+		return nil, fmt.Errorf("read the saved --webhook-allow: %w", err)
+	}
 	services, err := service.New(ctx, service.Config{
 		DB:          db,
 		BaseURL:     baseURL,
@@ -71,6 +77,9 @@ func newCommandServices(
 		NoCountries: settings.NoCountries,
 		SignIn:      settings.SignIn,
 		ClickLog:    eventlog.NewLog(db, eventlog.NewBackend(db, storage.clickHouse(db)), settings.ClickRetention),
+
+		WebhookAllow: webhookAllow,
+		ShowLink:     showLink,
 	})
 	if err != nil {
 		return nil, err

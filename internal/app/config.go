@@ -8,6 +8,7 @@ import (
 
 	"atajo/internal/core/link"
 	"atajo/internal/core/visitor"
+	"atajo/internal/core/webhook"
 	"atajo/internal/lib/ratelimit"
 	"atajo/internal/storage/clickhouse"
 	"atajo/internal/storage/kafka"
@@ -128,6 +129,7 @@ type ServerConfig struct {
 	NodeNotFoundRate ratelimit.Rate // The limit on look-ups of unknown codes for the whole node.
 	MaxConnections   int
 	TrustedProxies   visitor.Proxies
+	WebhookAllow     webhook.AllowList // The private networks that webhooks may reach.
 	// IdleTimeout is how long a connection may wait for its next request. Zero selects the defaults of package server.
 	IdleTimeout time.Duration
 	// AccessLog gets a line for each request. It is nil if there is no access log.

@@ -9,7 +9,9 @@ type probeTable map[string][]routeProbe
 // things, or nobody's, and must only reveal nothing of the team.
 func permissionProbes() probeTable {
 	all := probeTable{}
-	for _, table := range []probeTable{apiProbes(), dashboardProbes(), compatProbes(), generalProbes()} {
+	for _, table := range []probeTable{
+		apiProbes(), dashboardProbes(), webhookProbes(), compatProbes(), generalProbes(),
+	} {
 		maps.Copy(all, table)
 	}
 	return all
@@ -230,6 +232,21 @@ func dashboardProbes() probeTable {
 		"GET /-/blocked-hosts/{host}/add":     {reads(admin, "/-/blocked-hosts/{new}.example/add", "")},
 		"POST /-/blocked-hosts/{host}/add":    {writes(admin, "/-/blocked-hosts/{new}.example/add", "")},
 		"POST /-/blocked-hosts/{host}/delete": {writes(admin, "", "")},
+	}
+}
+
+// webhookProbes has the routes of webhooks, in the API and in the dashboard.
+func webhookProbes() probeTable {
+	return probeTable{
+		"POST /api/webhooks": {
+			writes(manager, "", `{"url": "https://example.com/", "events": ["link.created"], "owner": "{team}"}`),
+		},
+		"GET /api/webhooks":                 {reads(manager, "?owner={team}", ""), reads(outsider, "", "")},
+		"GET /api/webhooks/{id}":            {reads(manager, "", hiddenTeam)},
+		"PATCH /api/webhooks/{id}":          {writes(manager, "", `{"disabled": true}`)},
+		"DELETE /api/webhooks/{id}":         {writes(manager, "", "")},
+		"GET /api/webhooks/{id}/deliveries": {reads(manager, "", "")},
+		"POST /api/webhooks/{id}/test":      {reads(manager, "", `"delivered":true`)},
 	}
 }
 

@@ -42,6 +42,7 @@ const (
 //	{team}       the team
 //	{code}       a link of the team in its second version, with a tag and a click
 //	{id}         a key of the team
+//	{webhook}    a webhook of the team
 //	{user}       one more editor in the team
 //	{emptyTeam}  a team with the same members and no links
 //	{domain}     a domain without links
@@ -131,6 +132,11 @@ func (s *permissionSite) discard(request probeRequest) {
 	if slices.Contains(stale, "{code}") {
 		_ = s.Links.Delete(s.t.Context(), s.Admin, link.Ref{Code: s.names["{code}"]})
 	}
+	if strings.Contains(request.path, "/webhooks") { // An owner may have only a few.
+		_, err := s.raw.ExecContext(s.t.Context(), `DELETE FROM webhooks`)
+		servicetest.Check(s.t, err)
+		stale = append(stale, "{webhook}")
+	}
 	for _, placeholder := range stale {
 		delete(s.names, placeholder)
 	}
@@ -149,6 +155,8 @@ func (s *permissionSite) create(placeholder string) string {
 		var key auth.Key
 		key, _, err = s.Keys.Create(ctx, s.Admin, accounts.KeyRequest{Team: hiddenTeam, Name: hiddenKeyName})
 		name = fmt.Sprint(key.ID)
+	case "{webhook}":
+		name = fmt.Sprint(s.AddWebhook(s.Admin, hiddenTeam).ID)
 	case "{user}":
 		s.Join(s.AddMember(name), s.team, auth.TeamEditor)
 	case "{emptyTeam}":
@@ -214,7 +222,7 @@ func newProbeRequest(route string, p routeProbe) probeRequest {
 		method, path = "GET", route
 	}
 	path = strings.NewReplacer(
-		"{$}", "", "{code...}", "{code}",
+		"{$}", "", "{code...}", "{code}", "webhooks/{id}", "webhooks/{webhook}",
 		"teams/{name}", "teams/{team}", "users/{name}", "users/{user}", "domains/{name}", "domains/{domain}",
 	).Replace(path)
 	if strings.HasPrefix(p.query, "/") {

@@ -31,6 +31,7 @@ func (c *ServerConfig) applySavedSettings(ctx context.Context, db *sqldb.DB, por
 		BaseURLGiven:   baseURLGiven || saved.BaseURLGiven,
 		CodeLength:     c.CodeLength,
 		ClickRetention: c.ClickRetention,
+		WebhookAllow:   c.WebhookAllow.String(),
 		SignIn:         c.SignOn.methods(),
 		NoCountries:    c.GeoIPFile == "" && c.CountryHeader == "",
 	}, nil

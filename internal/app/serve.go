@@ -139,6 +139,8 @@ func (p *process) startBackend(
 		NoCountries:    settings.NoCountries,
 		ClickLog:       eventlog.NewLog(p.db, eventlog.NewBackend(p.db, p.clickHouse), config.ClickRetention),
 		SignIn:         settings.SignIn,
+		WebhookAllow:   config.WebhookAllow,
+		ShowLink:       showLink,
 		SignOnRules:    config.SignOn.Rules,
 		AllowAnonymous: config.AllowAnonymous,
 		UserRate:       config.UserRate,
@@ -183,6 +185,7 @@ func (p *process) startBackend(
 	p.lifecycle.start(func(ctx context.Context) error { return services.Keys.RecordUses(ctx, p.log) })
 	p.lifecycle.start(func(ctx context.Context) error { return services.Links.RunDeletions(ctx, p.log) })
 	p.lifecycle.start(func(ctx context.Context) error { return services.Reassignments.Run(ctx, p.log) })
+	p.lifecycle.start(func(ctx context.Context) error { return services.Webhooks.Run(ctx, p.log, p.metrics) })
 	return backend{countries: countries, tracker: tracker, resolver: resolver, services: services}, nil
 }
 

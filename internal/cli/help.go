@@ -42,6 +42,8 @@ func longHelpTexts() map[string]string {
 			"Unset, it stays as it last was, and at first is 7.",
 		"serve --trusted-proxies": "The only networks whose X-Forwarded-For, country and user headers are believed. " +
 			"Unset, X-Forwarded-For is believed from loopback and private addresses.",
+		"serve --webhook-allow": "The private, loopback or link-local networks that webhooks may reach. " +
+			"Unset, they reach only public addresses.",
 		"serve --idle-timeout": "How long a connection may wait for its next request. " +
 			"Unset, it is 2m, or 620s for a proxy's connection.",
 		"serve --access-log":     "Log a line for each request, without its client's address, its query or any secret.",

@@ -16,6 +16,7 @@ import (
 	"atajo/internal/core/code"
 	"atajo/internal/core/link"
 	"atajo/internal/core/visitor"
+	"atajo/internal/core/webhook"
 	"atajo/internal/lib/background"
 	"atajo/internal/lib/ratelimit"
 )
@@ -55,7 +56,8 @@ type limitFlags struct {
 
 	IdleTimeout *time.Duration `placeholder:"2m" helpkey:"serve --idle-timeout"`
 
-	TrustedProxies visitor.Proxies `placeholder:"CIDR,..." helpkey:"serve --trusted-proxies"`
+	TrustedProxies visitor.Proxies   `placeholder:"CIDR,..." helpkey:"serve --trusted-proxies"`
+	WebhookAllow   webhook.AllowList `placeholder:"CIDR,..." helpkey:"serve --webhook-allow"`
 }
 
 type countryFlags struct {
@@ -184,6 +186,7 @@ func (cmd *serveCommand) serverConfig(c console) (app.ServerConfig, error) {
 		NodeNotFoundRate: cmd.Limits.NodeNotFoundLimit,
 		MaxConnections:   cmd.Limits.MaxConnections,
 		TrustedProxies:   cmd.Limits.TrustedProxies,
+		WebhookAllow:     cmd.Limits.WebhookAllow,
 		IdleTimeout:      idleTimeout,
 		GeoIPFile:        cmd.Countries.GeoIPFile,
 		CountryHeader:    cmd.Countries.Header,

@@ -11,6 +11,7 @@ import (
 	"atajo/internal/clicks/eventlog"
 	"atajo/internal/core/auth"
 	"atajo/internal/core/link"
+	"atajo/internal/core/webhook"
 	"atajo/internal/lib/ratelimit"
 	"atajo/internal/resolve"
 	"atajo/internal/service/accounts"
@@ -26,6 +27,7 @@ import (
 	"atajo/internal/service/stats"
 	"atajo/internal/service/tags"
 	"atajo/internal/service/transfer"
+	"atajo/internal/service/webhooks"
 	"atajo/internal/storage/sqldb"
 )
 
@@ -43,6 +45,11 @@ type Config struct {
 	Resolver *resolve.Resolver
 	// SharedBuckets, if not nil, make the rate limits hold over all nodes together.
 	SharedBuckets ratelimit.SharedBuckets
+
+	// WebhookAllow holds the private networks that webhooks may reach.
+	WebhookAllow webhook.AllowList
+	// ShowLink returns the JSON form in which webhooks are sent a link. If it is nil, they are sent only its name.
+	ShowLink func(*link.Link, *Services) any
 
 	SignIn      auth.SignInMethods
 	SignOnRules accounts.SignOnRules
@@ -69,6 +76,7 @@ type Services struct {
 	SignOn      *accounts.SignOn
 	Passwords   *accounts.Passwords
 	Transfer    *transfer.Service
+	Webhooks    *webhooks.Service
 	Idempotency *idempotency.Service
 
 	Reassignments *accounts.Reassignments
@@ -101,7 +109,7 @@ func New(ctx context.Context, config Config) (*Services, error) {
 	importLimits := importer.RateLimits{Links: rateLimits, OwnerRate: config.UserRate, Shared: config.SharedBuckets}
 	transfers := transfer.New(base, importer.New(base, newDryRunDestination, importLimits))
 
-	return &Services{
+	services := &Services{
 		Links: links.New(links.Config{
 			DB:             db,
 			Caches:         base.Caches,
@@ -138,7 +146,23 @@ func New(ctx context.Context, config Config) (*Services, error) {
 		db:          db,
 
 		Reassignments: accounts.NewReassignments(db, base.Caches, base.Users),
-	}, nil
+	}
+	services.Webhooks = newWebhooks(config, services)
+	return services, nil
+}
+
+func newWebhooks(config Config, services *Services) *webhooks.Service {
+	hooks := webhooks.Config{
+		DB:      config.DB,
+		Owners:  services.Owners,
+		Domains: services.Domains,
+		Clicks:  services.Clicks,
+		Allow:   config.WebhookAllow,
+	}
+	if config.ShowLink != nil {
+		hooks.ShowLink = func(l *link.Link) any { return config.ShowLink(l, services) }
+	}
+	return webhooks.New(hooks)
 }
 
 // NewImportDestination builds the services that an import writes through. New builds the other services on top of

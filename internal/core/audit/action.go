@@ -35,6 +35,10 @@ const (
 	KeyCreated Action = "key.created"
 	KeyRevoked Action = "key.revoked"
 
+	WebhookCreated Action = "webhook.created"
+	WebhookUpdated Action = "webhook.updated"
+	WebhookDeleted Action = "webhook.deleted"
+
 	DomainCreated Action = "domain.created"
 	DomainUpdated Action = "domain.updated"
 	DomainDeleted Action = "domain.deleted"
@@ -76,6 +80,9 @@ func Actions() []Action {
 		TeamMemberRemoved,
 		KeyCreated,
 		KeyRevoked,
+		WebhookCreated,
+		WebhookUpdated,
+		WebhookDeleted,
 		DomainCreated,
 		DomainUpdated,
 		DomainDeleted,

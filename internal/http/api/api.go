@@ -62,6 +62,7 @@ func New(config Config) *API {
 	a.registerTeamRoutes()
 	a.registerReassignmentRoutes()
 	a.registerKeyRoutes()
+	a.registerWebhookRoutes()
 	a.registerDomainRoutes()
 	a.registerBlockRoutes()
 	a.registerTransferRoutes()

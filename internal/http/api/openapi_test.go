@@ -28,6 +28,7 @@ func TestOpenAPIKeepsTheNamesThatGeneratedClientsUse(t *testing.T) {
 		"NewUser", "Note", "Preview", "PreviousTotals", "Report", "Rule", "Side", "Statistics", "Tag", "TopLink",
 		"User", "UserChange",
 		"ListMember", "ListTeam", "Member", "MemberChange", "Membership", "Team", "TeamName",
+		"Delivery", "ListDelivery", "ListWebhook", "NewWebhook", "Webhook", "WebhookChange",
 		"NewTransfer", "Transfer",
 		"Identity",
 	}
@@ -42,6 +43,8 @@ func TestOpenAPIKeepsTheNamesThatGeneratedClientsUse(t *testing.T) {
 		"listBlockedHosts", "listClicks", "listDomains", "listKeys", "listLinkClicks",
 		"listLinks", "listTags", "listUsers", "unblockHost",
 		"createTeam", "deleteTeam", "editTeam", "getTeam", "listMembers", "listTeams", "removeMember", "setMember",
+		"createWebhook", "deleteWebhook", "editWebhook", "getWebhook", "listWebhookDeliveries", "listWebhooks",
+		"testWebhook",
 		"transferTeamLinks", "transferUserLinks",
 		"linkIdentity", "unlinkIdentity",
 	}

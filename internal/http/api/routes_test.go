@@ -54,6 +54,13 @@ func routes() []route {
 		{"POST /api/keys", object{"scope": "read"}, 201, writers},
 		{"GET /api/keys", nil, 200, writers},
 		{"DELETE /api/keys/{id}", nil, 204, writers},
+		{"POST /api/webhooks", object{"url": target, "events": []string{"link.created"}}, 201, writers},
+		{"GET /api/webhooks", nil, 200, writers},
+		{"GET /api/webhooks/{id}", nil, 200, writers},
+		{"POST /api/webhooks/{id}/test", nil, 200, writers},
+		{"GET /api/webhooks/{id}/deliveries", nil, 200, writers},
+		{"PATCH /api/webhooks/{id}", object{"disabled": true}, 200, writers},
+		{"DELETE /api/webhooks/{id}", nil, 204, writers},
 		{"POST /api/users", object{"name": "ana"}, 201, "admin"},
 		{"GET /api/users", nil, 200, "admin"},
 		{"GET /api/users/{name}", nil, 200, "admin"},
@@ -99,6 +106,7 @@ func TestEachScopeOpensItsRoutesAndNoOthers(t *testing.T) {
 			deniedStatus = 403
 		}
 		fill := strings.NewReplacer(
+			"webhooks/{id}", fmt.Sprint("webhooks/", s.AddWebhook(s.Admin, "admin").ID),
 			"{code}", s.admin.create(nil).Code, "{id}", fmt.Sprint(s.admin.newKey("admin", "read").ID),
 			"domains/{name}", "domains/old.example", "teams/{name}", "teams/old",
 			"{name}", "ana", "{user}", "ana", "{host}", "spam.example")

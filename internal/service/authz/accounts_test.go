@@ -25,18 +25,19 @@ func TestRoleInATeamDecidesEachAction(t *testing.T) {
 		principal(auth.RoleAdmin, auth.ScopeAdmin),
 	}
 	for action, want := range map[authz.Action]string{
-		authz.ReadLinks:     "..xxxxxx",
-		authz.ReadStats:     "..xxxxxx",
-		authz.ReadTeams:     "..xxxxxx",
-		authz.ExportLinks:   "..xxxxxx",
-		authz.CreateLinks:   "...xx.xx",
-		authz.EditLinks:     "...xx.xx",
-		authz.ReadAudit:     ".....xxx",
-		authz.GiveLinks:     "......xx",
-		authz.ManageKeys:    "......xx",
-		authz.ManageMembers: "......xx",
-		authz.ManageTeams:   ".......x",
-		authz.LockLinks:     ".......x",
+		authz.ReadLinks:      "..xxxxxx",
+		authz.ReadStats:      "..xxxxxx",
+		authz.ReadTeams:      "..xxxxxx",
+		authz.ExportLinks:    "..xxxxxx",
+		authz.CreateLinks:    "...xx.xx",
+		authz.EditLinks:      "...xx.xx",
+		authz.ReadAudit:      ".....xxx",
+		authz.GiveLinks:      "......xx",
+		authz.ManageKeys:     "......xx",
+		authz.ManageWebhooks: "......xx",
+		authz.ManageMembers:  "......xx",
+		authz.ManageTeams:    ".......x",
+		authz.LockLinks:      ".......x",
 	} {
 		for i, p := range columns {
 			allowed := want[i] == 'x'

@@ -31,6 +31,8 @@ const (
 	ManageMembers Action = "manageMembers"
 	ManageAccount Action = "manageAccount" // change one's own password, and sign out
 
+	ManageWebhooks Action = "manageWebhooks" // and see them, since a URL may hold a token
+
 	AccessAllAccounts  Action = "accessAllAccounts" // apply any other action to everybody's links and keys
 	LockLinks          Action = "lockLinks"         // lock a link, and change a locked one
 	ReuseDeletedCodes  Action = "reuseDeletedCodes"
@@ -55,7 +57,7 @@ func (a Action) requirements() (auth.Scope, auth.TeamRole) {
 		return auth.ScopeRead, auth.TeamManager
 	case EditLinks, ImportLinks: // An import both creates links and reports on existing ones.
 		return auth.ScopeWrite, auth.TeamEditor
-	case GiveLinks, ManageKeys, ManageMembers, ManageAccount:
+	case GiveLinks, ManageKeys, ManageMembers, ManageAccount, ManageWebhooks:
 		return auth.ScopeWrite, auth.TeamManager
 	case AccessAllAccounts, LockLinks, ReuseDeletedCodes, ImportInstallation, ExportInstallation,
 		RaiseRateLimits, ManageUsers, ManageTeams, ManageDomains, ManageBlocks:

@@ -52,6 +52,7 @@ func permissions() map[authz.Action]string {
 		authz.ManageMembers:      ". ..xx ..xx",
 		authz.EditLinks:          ". ..xx ..xx",
 		authz.ManageKeys:         ". ..xx ..xx",
+		authz.ManageWebhooks:     ". ..xx ..xx",
 		authz.ManageAccount:      ". ..xx ..xx",
 		authz.AccessAllAccounts:  ". .... ...x",
 		authz.LockLinks:          ". .... ...x",

@@ -16,6 +16,7 @@ import (
 	"atajo/internal/core/auth"
 	"atajo/internal/core/click"
 	"atajo/internal/core/link"
+	"atajo/internal/core/webhook"
 	"atajo/internal/storage/sqldb"
 	"atajo/internal/testutil/dbtest"
 	"atajo/internal/testutil/servers"
@@ -54,6 +55,7 @@ func newCopyFixture(t *testing.T, partitions int) *copyFixture {
 	owner := f.addUsers()
 	f.addLinks(owner)
 	f.addClicks()
+	f.addWebhook(owner)
 	f.addReassignments(owner)
 	return f
 }
@@ -158,6 +160,17 @@ func (f *copyFixture) addClicks() {
 	left := sqldb.Home{Table: "clicks", Instance: "original", LeftAt: 1}
 	check(t, db.ClickLog.MoveHome(t.Context(), sqldb.Home{}, left, sqldb.Gap{}))
 	check(t, db.ClickLog.ParkTombstones(t.Context(), math.MaxInt64))
+}
+
+// addWebhook leaves a webhook that is retrying a message.
+func (f *copyFixture) addWebhook(owner auth.Account) {
+	ctx := f.t.Context()
+	w := &webhook.Webhook{Owner: owner, URL: "https://example.com/", Events: webhook.Events()}
+	check(f.t, f.source.Webhooks.Create(ctx, audit.Server(), w))
+	_, err := f.source.Leases.Acquire(ctx, sqldb.WebhookLease(w.ID), 1, time.Minute)
+	check(f.t, err)
+	w.Progress.Retry = &webhook.Message{Body: []byte("{}")}
+	check(f.t, f.source.Webhooks.SaveProgress(ctx, w, 1, []webhook.Attempt{{At: time.Now(), Status: 500}}))
 }
 
 // addReassignments leaves one job that is done, and one that is under way.

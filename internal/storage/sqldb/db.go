@@ -42,6 +42,7 @@ type DB struct {
 	Keys        *KeyStore   // API keys
 	Tokens      *TokenStore // sign-in sessions and password reset tokens
 	Domains     *DomainStore
+	Webhooks    *WebhookStore
 	Blocks      *BlockStore // blocked hosts
 	Settings    *SettingStore
 	Instances   *InstanceStore // the identity of this copy of the database
@@ -90,6 +91,7 @@ func newDB(e *engine) *DB {
 		Keys:        &KeyStore{engine: e},
 		Tokens:      &TokenStore{engine: e},
 		Domains:     &DomainStore{engine: e},
+		Webhooks:    &WebhookStore{engine: e},
 		Blocks:      &BlockStore{engine: e},
 		Settings:    &SettingStore{engine: e},
 		Instances:   &InstanceStore{engine: e},

@@ -24,6 +24,29 @@ func (s *LeaseStore) Acquire(ctx context.Context, name string, holder int64, dur
 	return changed == 1, wrap("acquire a lease", err)
 }
 
+// RenewAll extends all leases that holder still has, in one statement, and returns their names.
+func (s *LeaseStore) RenewAll(ctx context.Context, holder int64, duration time.Duration) ([]string, error) {
+	names, err := collect(ctx, s.clicks, scanValue[string],
+		`UPDATE leases SET expires_at = `+s.dialect.nowMillis+` + $2 WHERE holder = $1 RETURNING name`,
+		holder, duration.Milliseconds())
+	return names, wrap("renew leases", err)
+}
+
+// ListHeld returns the names with the given prefix that Acquire would refuse to a new holder who asks for duration.
+func (s *LeaseStore) ListHeld(ctx context.Context, prefix string, duration time.Duration) ([]string, error) {
+	now := s.dialect.nowMillis
+	names, err := collect(ctx, s.reads, scanValue[string], `
+		SELECT name FROM leases WHERE substr(name, 1, $2) = $1 AND expires_at BETWEEN `+now+` AND `+now+` + $3`,
+		prefix, len(prefix), 2*duration.Milliseconds())
+	return names, wrap("read leases", err)
+}
+
+// ReleaseAll ends all leases that holder has.
+func (s *LeaseStore) ReleaseAll(ctx context.Context, holder int64) error {
+	_, err := s.clicks.ExecContext(ctx, `DELETE FROM leases WHERE holder = $1`, holder)
+	return wrap("release leases", err)
+}
+
 // Release ends a lease early, if holder has it.
 func (s *LeaseStore) Release(ctx context.Context, name string, holder int64) error {
 	_, err := s.clicks.ExecContext(ctx, `DELETE FROM leases WHERE name = $1 AND holder = $2`, name, holder)

@@ -25,6 +25,7 @@ const (
 	settingCodeLength     = "code_length"
 	settingNoCountries    = "no_countries"
 	settingClickRetention = "click_retention"
+	settingWebhookAllow   = "webhook_allow"
 	settingNoPassword     = "no_password_sign_in"
 	settingOIDCIssuer     = "oidc_issuer"
 	settingProxySignIn    = "proxy_sign_in"
@@ -56,6 +57,8 @@ type ServerSettings struct {
 	NoCountries bool
 	// ClickRetention is how long single clicks are kept, or 0 if they are not.
 	ClickRetention time.Duration
+	// WebhookAllow lists the private networks that webhooks may reach, separated by commas.
+	WebhookAllow string
 	// SignIn decides which admins count as able to sign in.
 	SignIn auth.SignInMethods
 }
@@ -80,6 +83,7 @@ func (s *SettingStore) Server(ctx context.Context) (ServerSettings, error) {
 		BaseURLGiven:   settings[settingBaseURLGiven] == "true",
 		CodeLength:     codeLength,
 		NoCountries:    settings[settingNoCountries] == "true",
+		WebhookAllow:   settings[settingWebhookAllow],
 		SignIn:         signInMethodsOf(settings),
 	}, nil
 }
@@ -106,12 +110,13 @@ func (s *SettingStore) SaveServer(ctx context.Context, settings ServerSettings) 
 	}
 	_, err = s.writes.ExecContext(ctx, `
 		INSERT INTO settings (name, value)
-		VALUES ($1, $2), ($3, $4), ($5, $6), ($7, $8), ($9, $10), ($11, $12), ($13, $14), ($15, $16)
+		VALUES ($1, $2), ($3, $4), ($5, $6), ($7, $8), ($9, $10), ($11, $12), ($13, $14), ($15, $16), ($17, $18)
 		ON CONFLICT (name) DO UPDATE SET value = excluded.value`,
 		settingBaseURL, settings.BaseURL,
 		settingBaseURLGiven, strconv.FormatBool(settings.BaseURLGiven),
 		settingNoCountries, strconv.FormatBool(settings.NoCountries),
 		settingClickRetention, settings.ClickRetention.String(),
+		settingWebhookAllow, settings.WebhookAllow,
 		settingNoPassword, strconv.FormatBool(settings.SignIn.NoPassword),
 		settingOIDCIssuer, settings.SignIn.OIDCIssuer,
 		settingProxySignIn, strconv.FormatBool(settings.SignIn.Proxy),

@@ -2,6 +2,7 @@
 package servicetest
 
 import (
+	"net/netip"
 	"strings"
 	"testing"
 
@@ -10,6 +11,7 @@ import (
 	"atajo/internal/core/code"
 	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
+	"atajo/internal/core/webhook"
 	"atajo/internal/service"
 	"atajo/internal/service/accounts"
 	"atajo/internal/service/links"
@@ -39,9 +41,10 @@ func New(t testing.TB, options ...func(*service.Config)) *Site {
 func On(t testing.TB, db *sqldb.DB, options ...func(*service.Config)) *Site {
 	t.Helper()
 	config := service.Config{
-		DB:         db,
-		BaseURL:    link.BaseURL{Scheme: "https", Domain: Domain},
-		CodeLength: code.MinLength,
+		DB:           db,
+		WebhookAllow: webhook.AllowList{netip.MustParsePrefix("127.0.0.1/32")},
+		BaseURL:      link.BaseURL{Scheme: "https", Domain: Domain},
+		CodeLength:   code.MinLength,
 	}
 	for _, option := range options {
 		option(&config)

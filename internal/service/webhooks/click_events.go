@@ -1,0 +1,72 @@
+package webhooks
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"atajo/internal/core/webhook"
+	"atajo/internal/service/clicks"
+)
+
+// lateClickMargin is how long after its time a click is expected in the feed, when a lost cursor has to be replaced.
+const lateClickMargin = time.Hour
+
+// readClicks reads the next page of one of the two events of clicks. It may return clicks.ErrCursorExpired.
+func (s *Service) readClicks(ctx context.Context, w *webhook.Webhook, event webhook.Event) (page, error) {
+	position := w.Progress.Positions[event.Stream()]
+	query := clicks.FeedQuery{
+		Owners:    w.Covers(),
+		FirstOnly: event == webhook.LinkFirstClicked,
+		Cursor:    position.Cursor,
+		Limit:     cmp.Or(position.Count, webhook.MaxItems),
+	}
+	for {
+		feed, err := s.config.Clicks.ReadFeed(ctx, query)
+		if errors.Is(err, clicks.ErrFeedOff) {
+			return page{next: position}, nil
+		}
+		if err != nil {
+			return page{}, err
+		}
+		result, err := newClickPage(w, event, position, feed)
+		if err != nil || result.message == nil || len(result.message.Body) <= maxBodyBytes || result.count == 1 {
+			return result, err
+		}
+		query.Limit = max(1, result.count*maxBodyBytes/len(result.message.Body))
+	}
+}
+
+func newClickPage(w *webhook.Webhook, event webhook.Event, from webhook.Position, feed clicks.FeedPage) (page, error) {
+	result := page{next: from, more: feed.More, count: len(feed.Clicks), isOpen: len(feed.Clicks) < webhook.MaxItems}
+	result.next.Cursor = feed.Next
+	if !feed.More {
+		result.next.CaughtUpAt = time.Now().UTC().Truncate(time.Minute)
+		result.next.SkipBefore = time.Time{}
+	}
+	items := slices.DeleteFunc(feed.Clicks, func(c clicks.Click) bool { return c.At.Before(from.SkipBefore) })
+	if len(items) == 0 {
+		return result, nil
+	}
+	ids := make([]string, len(items))
+	for i := range items {
+		ids[i] = items[i].ID
+	}
+	var err error
+	result.message, err = newMessage(w, payload{Type: event, Timestamp: items[len(items)-1].At, Data: items}, ids)
+	return result, err
+}
+
+// restarted returns the position that replaces one whose cursor has expired. It reads the feed from the oldest click
+// that is kept, but skips those that must have been delivered, or are older than the webhook.
+func restarted(position webhook.Position) webhook.Position {
+	position.Cursor = ""
+	position.Count = 0
+	position.SkipBefore = position.CaughtUpAt.Add(-lateClickMargin)
+	if position.SkipBefore.Before(position.StartedAt) {
+		position.SkipBefore = position.StartedAt
+	}
+	return position
+}
