@@ -93,7 +93,7 @@ func TestParameterThatARouteWouldIgnoreIsRejected(t *testing.T) {
 		"/api/me?user=ana":                 "user",
 		linkPath(code) + "/stats?Tz=UTC":   "Tz",
 		linkPath(code) + "/qr?color=red":   "color",
-		"/api/links?tag=x&tag=y":           "tag",
+		"/api/links?q=x&q=y":               "q",
 		"/api/stats?owner=ana&owner=admin": "owner",
 	} {
 		s.admin.Get(path).ExpectProblem(422, name)
