@@ -30,6 +30,7 @@ func TestBrowserFitsEveryPageOnAPhoneWithLabelledControls(t *testing.T) {
 	n.admin.create(object{
 		"alias": long, "title": long, "tags": []string{long}, "url": longTarget, "utm": object{"source": long},
 		"rules": []object{rule("language", "de", longTarget)}, "expiresAt": "2099-01-01T00:00:00Z",
+		"externalId": long + long, "deleteAt": "2099-02-01T00:00:00Z",
 	})
 	n.visitor().with("User-Agent", linuxFirefox).with("Referer", "https://"+domain).
 		get("/" + long + "?utm_campaign=" + url.QueryEscape(strings.Repeat("מ", 60))).expect(302)
@@ -58,6 +59,7 @@ func TestBrowserFitsEveryPageOnAPhoneWithLabelledControls(t *testing.T) {
 	tab.navigateBy(fill("#password", userPassword+"\r"))
 	tab.await(`document.documentElement.dataset.zone !== "UTC"`)
 	check(
+		"/-/?opened=false&tag=a&tag="+long+"&externalId="+long,
 		"/-/", "/-/?created="+long, "/-/?q=nothing&tag="+long+"&owner="+long, "/-/overview", "/-/overview?range=24h",
 		"/-/links/"+long, "/-/links/"+long+"/edit", "/-/links/"+long+"/delete", "/-/links/closed/edit",
 		"/-/links/"+long+"/clicks?referrer="+domain, "/-/overview/clicks?tag="+long, "/-/overview?country="+long,

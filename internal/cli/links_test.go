@@ -171,3 +171,19 @@ func TestQRCodeIsDrawnAsTextOrWrittenAsAnImage(t *testing.T) {
 	servicetest.Check(t, err)
 	wantEqual(t, "the width", image.Width, 256)
 }
+
+func TestPersonalLinksAreMadeListedAndExported(t *testing.T) {
+	n := newNode(t)
+	n.run("shorten", "example.com", "--alias", "mine", "--tags", "x,y", "--external-id", "c1",
+		"--delete-at", "2999-01-01T00:00:00Z")
+	n.run("shorten", "example.com", "--alias", "other", "--tags", "x")
+	n.wantLinkFields("mine", jsonObject{"externalId": "c1", "deleteAt": "2999-01-01T00:00:00Z"})
+
+	list := decodeJSON[linkListJSON](n.run("links", "list", "--external-id", "c1", "--json"))
+	wantEqual(t, "the links with the ID", len(list.Items), 1)
+	line := decodeJSON[linkJSON](n.run("export", "--tag", "x", "--tag", "y", "--opened", "false"))
+	wantEqual(t, "the exported link", line.Code, "mine")
+
+	n.run("links", "edit", "mine", "--external-id", "", "--delete-at", "never")
+	n.wantLinkFields("mine", jsonObject{"externalId": nil, "deleteAt": nil})
+}

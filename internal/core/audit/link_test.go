@@ -15,6 +15,7 @@ import (
 func fullOptions() link.Options {
 	return link.Options{
 		StartsAt:     time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC),
+		DeleteAt:     time.Date(2031, 1, 1, 0, 0, 0, 0, time.UTC),
 		MaxClicks:    5,
 		Exhausted:    true,
 		ExpiredURL:   "https://private.example/expired",

@@ -96,6 +96,8 @@ func TestRevertRestoresAnyVersionOfRandomEdits(t *testing.T) {
 		{"tags", []any{nil, []string{"a", "b"}, []string{"b"}}},
 		{"expiresAt", []any{nil, "2020-01-01T00:00:00.123+02:00", "2999-01-01T00:00:00Z"}},
 		{"startsAt", []any{nil, "2019-01-01T00:00:00Z"}},
+		{"deleteAt", []any{nil, "2998-01-01T00:00:00.123+02:00"}},
+		{"externalId", []any{nil, "c1", "C1"}},
 		{"disabled", []any{true, false}},
 		{"locked", []any{true, false}},
 		{"maxClicks", []any{nil, 5, 1_000_000_000_000}},

@@ -111,3 +111,26 @@ func TestListNamesAMisspeltParameterAndShowsNoLinks(t *testing.T) {
 	equal(t, "the corrected address", page.url.String(), "/-/?q=sale")
 	equal(t, "the links there", page.codes(), []string{"sale"})
 }
+
+func TestPersonalLinksAreMadeAndFoundInTheDashboard(t *testing.T) {
+	s := newSite(t)
+	s.addClicks(s.AddLink(s.Admin, "opened", links.Fields{Tags: &[]string{"x"}}), click.Click{})
+	b := s.browserOf(s.Admin)
+	b.open("/-/").submit("Shorten", inputs{
+		"url": target, "alias": "mine", "tags": "x, y", "externalId": "c<1>", "deleteAt": "2999-01-01T12:00",
+	})
+	b.open("/-/links/mine").expectText("External ID c<1>").expectText("To be deleted on")
+
+	for query, want := range map[string]string{
+		"opened=true":            "opened",
+		"opened=false":           "mine",
+		"tag=x&tag=y":            "mine",
+		"externalId=c%3C1%3E":    "mine",
+		"createdFrom=2020-01-01": "mine opened",
+		"createdTo=2020-01-01":   "",
+	} {
+		page := b.open("/-/?" + query)
+		equal(t, query, strings.Join(page.codes(), " "), want)
+		equal(t, query+" after searching again", strings.Join(page.submit("Search", nil).codes(), " "), want)
+	}
+}

@@ -61,6 +61,8 @@ func TestValueFormatChangesWithTheRoute(t *testing.T) {
 			`Campaign string json:"campaign,omitempty"; Term string json:"term,omitempty"; `+
 			`Content string json:"content,omitempty"} json:"utm,omitzero"; Rules []`, 1)
 	formats["6"] = strings.Replace(formats["5"], "UTM {", `Confirm bool json:"confirm,omitzero"; UTM {`, 1)
+	formats["7"] = strings.Replace(formats["6"],
+		"MaxClicks ", `DeleteAt time.Time json:"deleteAt,omitzero"; MaxClicks `, 1)
 	if got := describeType(reflect.TypeFor[link.VersionedRoute]()); got != formats[valueFormat] {
 		t.Errorf("values are not of format %s; give valueFormat a new number, and list that here with\n%s",
 			valueFormat, got)

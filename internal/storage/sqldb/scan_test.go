@@ -161,7 +161,8 @@ func TestListsReadOnlyTheirOwnRangeOfAnIndex(t *testing.T) {
 		const (
 			page          = 5
 			byID          = `\(created_at,(rowid|link_id)\)<`
-			onlySeeks     = `(\nSEARCH.*)*\nCORRELATED SCALAR SUBQUERY \d\nSEARCH queued_totals .*$`
+			subquery      = `\nCORRELATED SCALAR SUBQUERY \d\nSEARCH `
+			onlySeeks     = `(\nSEARCH.*)*` + subquery + `link_external_ids .*` + subquery + `queued_totals .*$`
 			byOwnerAndTag = `link_tags_by_owner \(owner_id=\? AND tag=\?`
 		)
 		data := addManyLinks(t, db)
