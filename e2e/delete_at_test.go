@@ -15,6 +15,6 @@ func TestPersonalLinkShowsItsIDInClicksAndDeletesItself(t *testing.T) {
 	equal(t, "the clicks", clicks.Items, []struct{ ExternalID string }{{"customer-7"}})
 
 	n.admin.edit(code, object{"deleteAt": time.Now().Add(3 * time.Second)})
-	AWAIT
-	n.visit(code).expect(404)
+	eventually(t, "the link is deleted", func() bool { return n.admin.get("/api/links/"+code).status == 404 })
+	n.awaitStatus(code, 404)
 }

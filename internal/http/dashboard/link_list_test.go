@@ -104,7 +104,8 @@ func TestListNamesAMisspeltParameterAndShowsNoLinks(t *testing.T) {
 	s := newSite(t)
 	s.AddLink(s.Admin, "sale", links.Fields{})
 	page := s.browserOf(s.Admin).open("/-/?q=sale&staus=disabled&ownr=ana").expect(422)
-	page.expectText(`"ownr"`, "q, tag, domain, status and owner", "Shorten")
+	page.expectText(`"ownr"`,
+		"q, tag, domain, status, opened, createdFrom, createdTo, externalId and owner", "Shorten")
 	equal(t, "the links", page.codes(), nil)
 
 	page = page.follow("Show the page without it").expect(200)
