@@ -237,6 +237,11 @@ func TestRateLimitIsSharedThroughRedisAndPerNodeWithoutIt(t *testing.T) {
 		return created
 	}
 	equal(t, "links by node, with Redis", allowed("ana"), []int{2, 2})
+	key := nodes[0].newMember("dan").key
+	for i, want := range []string{"3", "2", "1", "0", "0"} {
+		r := nodes[i%2].withKey(key).post("/api/links", object{"url": target})
+		equal(t, "the links that remain over both nodes", r.header.Get("X-RateLimit-Remaining"), want)
+	}
 	must(t, redis.Kill())
 	equal(t, "links by node, without Redis", allowed("ben"), []int{4, 4})
 	awaitRedis(false, nodes...)

@@ -40,6 +40,7 @@ type (
 	// problem is an error in the format of RFC 9457.
 	problem struct {
 		Status int
+		Code   string
 		Title  string
 		Detail string
 	}

@@ -24,7 +24,8 @@ type browserTab struct {
 	t   *testing.T
 	ctx context.Context
 
-	failedRequestsAllowed *atomic.Bool
+	failedRequestsAllowed  *atomic.Bool
+	blockedRequestsAllowed *atomic.Bool
 }
 
 // openTab starts a browser in the given IANA time zone. The browser can resolve
@@ -58,7 +59,7 @@ func (tab browserTab) openOtherProfile() browserTab {
 func newTab(ctx context.Context, t *testing.T, timeZone string, options ...chromedp.ContextOption) browserTab {
 	t.Helper()
 	ctx, closeTab := chromedp.NewContext(ctx, options...)
-	tab := browserTab{t: t, ctx: ctx, failedRequestsAllowed: new(atomic.Bool)}
+	tab := browserTab{t: t, ctx: ctx, failedRequestsAllowed: new(atomic.Bool), blockedRequestsAllowed: new(atomic.Bool)}
 	consoleClosed := tab.watchConsole()
 	t.Cleanup(func() {
 		closeTab()
@@ -74,6 +75,9 @@ func newTab(ctx context.Context, t *testing.T, timeZone string, options ...chrom
 // allowFailedRequests keeps the test from failing on a request that gets an error status or no response, or that
 // the browser blocks because it is for another origin.
 func (tab browserTab) allowFailedRequests() { tab.failedRequestsAllowed.Store(true) }
+
+// allowBlockedRequests keeps the test from failing on a request to another origin that the browser blocks.
+func (tab browserTab) allowBlockedRequests() { tab.blockedRequestsAllowed.Store(true) }
 
 // watchConsole fails the test for each warning, error or exception in a tab's
 // console. It returns a channel that is closed when it has stopped watching.
@@ -91,6 +95,9 @@ func (tab browserTab) watchConsole() <-chan struct{} {
 			isFailedRequest := strings.Contains(message.String(), "Failed to load resource") ||
 				strings.Contains(message.String(), "blocked by CORS policy")
 			if isFailedRequest && tab.failedRequestsAllowed.Load() {
+				continue
+			}
+			if tab.blockedRequestsAllowed.Load() && strings.Contains(message.String(), "blocked by CORS policy") {
 				continue
 			}
 			if message.Type == chromedp.ConsoleError || message.Type == chromedp.ConsoleWarning ||

@@ -208,8 +208,8 @@ func (r response) expectProblem(status int, parts ...string) response {
 	r.expect(status)
 	equal(r.t, r.request+": Content-Type", r.header.Get("Content-Type"), "application/problem+json")
 	p := decode[problem](r)
-	if p.Status != status || p.Title == "" || p.Detail == "" {
-		r.t.Errorf("%s: the problem needs its status, a title and a detail: %s", r.request, r.body)
+	if p.Status != status || p.Title == "" || p.Detail == "" || p.Code == "" {
+		r.t.Errorf("%s: the problem needs its status, a code, a title and a detail: %s", r.request, r.body)
 	}
 	contains(r.t, r.request+": the detail", p.Detail, parts...)
 	return r

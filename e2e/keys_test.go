@@ -15,6 +15,7 @@ func TestExpiredKeyIsRefusedByEveryAPI(t *testing.T) {
 
 	const message = "expired at 2001-09-09T01:46:40Z"
 	n.withKey(key).post("/api/links", object{"url": target}).expectProblem(401, message)
+	equal(t, "the code", decode[problem](n.withKey(key).get("/api/me")).Code, "key_expired")
 	contains(t, "Shlink's answer", n.visitor().with("X-Api-Key", key).get("/rest/v3/tags").expect(401).body, message)
 	// YOURLS has 403 for every failure to authenticate.
 	contains(t, "YOURLS's answer",

@@ -247,6 +247,9 @@ func (c *client) expectProblem(status int) {
 	if got := r.Header.Get("Content-Type"); got != "application/problem+json" {
 		c.t.Errorf("the %d has the type %q", status, got)
 	}
+	if code := `"code":"` + string(httpx.GeneralCode(status)) + `"`; !strings.Contains(r.body, code) {
+		c.t.Errorf("the %d lacks %s: %s", status, code, r.body)
+	}
 }
 
 // expectEOF checks that the server closes the connection without sending more.

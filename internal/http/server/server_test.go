@@ -42,10 +42,13 @@ func expectErrorPage(t *testing.T, s *testServer, c *client) {
 }
 
 func TestPanicInTheAppHandlerIsRecovered(t *testing.T) {
-	for method, request := range map[string]string{"GET": requestHead("GET /api/links"), "POST": post("")} {
+	for _, method := range []string{"GET", "POST"} {
 		t.Run(method, func(t *testing.T) {
 			s := newTestServer(t, panickingApp{}).start(t)
-			expectErrorPage(t, s, s.dial(t).send(request))
+			expectErrorPage(t, s, s.dial(t).send(requestHead(method+" /-/links")))
+			call := s.dial(t).send(requestHead(method + " /api/links"))
+			call.expectProblem(500)
+			call.expectEOF()
 			if !strings.Contains(s.log.String(), "a bug") {
 				t.Errorf("the log lacks the panic: %s", s.log)
 			}

@@ -95,7 +95,7 @@ func TestOverviewIsDeniedWithoutRevealingWhoExists(t *testing.T) {
 		{"member names another member", s.ana, "bob", errs.KindNotFound, `there is no user or team named "bob"`},
 		{"member names an unknown user", s.ana, "eve", errs.KindNotFound, `there is no user or team named "eve"`},
 		{"admin names an unknown user", s.Admin, "eve", errs.KindNotFound, `there is no user or team named "eve"`},
-		{"admin with a write key", withScope(s.Admin, auth.ScopeWrite), "bob", errs.KindNotFound, "no user or team named"},
+		{"admin with a write key", withScope(s.Admin, auth.ScopeWrite), "bob", errs.KindForbidden, "the admin scope"},
 		{"create key", withScope(s.ana, auth.ScopeCreate), "ana", errs.KindForbidden, "read scope"},
 		{"anonymous", auth.Principal{}, "", errs.KindUnauthenticated, "API key"},
 	}
