@@ -5,6 +5,7 @@ SERVER is Atajo's address, and KEY an admin's key. The link "sale" has one click
 
 import importlib
 import json
+import keyword
 import os
 import re
 import subprocess
@@ -61,6 +62,8 @@ def send(name, *path, body=None, format=None, **parameters):
     """Calls an operation, and returns the whole response."""
     module = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()
     tag = operations[name]["tags"][0].replace("-", "_")
+    if keyword.iskeyword(tag):
+        tag += "_"
     function = importlib.import_module(f"atajo.api.{tag}.{module}").sync_detailed
     if isinstance(body, dict):
         body = generated_type(function, "body").from_dict(body)
@@ -88,7 +91,7 @@ def download(name, *path, **arguments):
 
 def links():
     assert call("getCaller").name == "admin"
-    first = call("createLink", body={"url": TARGET, "alias": "docs/setup", "tags": ["a"]}, idempotency_key="one")
+    first = call("createLink", body={"url": TARGET, "alias": "docs/setup", "tags": ["a"]})
     assert first.code == "docs/setup"
     plain = call("createLink", body={"url": TARGET + "/plain"})
     assert call("createLink", body={"url": TARGET + "/plain", "reuse": True}).code == plain.code

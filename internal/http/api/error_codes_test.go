@@ -107,6 +107,7 @@ func TestAdminWithAWeakerKeyIsToldWhichScopeItNeeds(t *testing.T) {
 		"GET /api/links?owner=NAME", "GET /api/tags?owner=NAME", "GET /api/stats?owner=NAME",
 		"GET /api/clicks?owner=NAME", "GET /api/clicks/export?owner=NAME", "GET /api/export?owner=NAME",
 		"GET /api/audit?owner=NAME", "GET /api/teams/NAME", "GET /api/teams/NAME/members", "GET /api/users/NAME",
+		"GET /api/clicks/feed?owner=NAME", "GET /api/stats/export?owner=NAME",
 	}
 	writes := []string{
 		"GET /api/keys?user=NAME", "GET /api/keys?team=NAME",
@@ -114,6 +115,7 @@ func TestAdminWithAWeakerKeyIsToldWhichScopeItNeeds(t *testing.T) {
 		`POST /api/links {"url":"` + target + `","owner":"NAME"}`, `PATCH /api/links/sale {"owner":"NAME"}`,
 		"POST /api/import?owner=NAME " + target, `POST /api/teams/own/transfer {"transferTo":"NAME"}`,
 		`PUT /api/teams/NAME/members/ana {"role":"viewer"}`,
+		"GET /api/webhooks?owner=NAME", `POST /api/webhooks {"url":"https://hooks.example","owner":"NAME"}`,
 	}
 	send := func(c client, request, name string) apitest.Response {
 		method, rest, _ := strings.Cut(strings.ReplaceAll(request, "NAME", name), " ")

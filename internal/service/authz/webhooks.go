@@ -19,7 +19,8 @@ func CanSeeWebhook(p auth.Principal, w *webhook.Webhook) bool {
 // AuthorizeWebhookEdit returns an error unless a principal, who may manage a webhook, may also read all that it covers.
 func AuthorizeWebhookEdit(p auth.Principal, w *webhook.Webhook) error {
 	if w.AllOwners && !Can(p, AccessAllAccounts) {
-		return errs.Forbidden("this webhook covers everybody's links, so only an admin can change it")
+		return errs.WithCode(errs.CodeScopeRequired,
+			errs.Forbidden("this webhook covers everybody's links, so only an admin can change it"))
 	}
 	return nil
 }
