@@ -20,6 +20,7 @@ func TestOnPostgreSQL(t *testing.T) {
 		TestAcknowledgedLinksSurviveKill,
 
 		TestListSortsByClicks,
+		TestFeedResumesOnAnyNodeAndAcrossRestarts,
 
 		TestEveryAcceptedAliasCanBeVisitedReadEditedAndDeleted,
 		TestAliasIsTakenInEverySpelling,

@@ -29,6 +29,10 @@ func (b *Block) Feed(filter FeedFilter, limit int) (events []*Event, more bool) 
 		if !filter.Includes(g.Source) {
 			continue
 		}
+		if rows == nil { // A page of everybody's clicks would otherwise spend a fifth of its time on growing these.
+			rows = make([]feedRow, 0, b.clicks-int(g.start))
+			groups = make([]blockGroup, 0, b.groups)
+		}
 		for row := g.start; row < g.end; row++ {
 			rows = append(rows, feedRow{id: b.id(row), group: int32(len(groups)), row: row})
 		}

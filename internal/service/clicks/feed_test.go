@@ -20,6 +20,7 @@ import (
 	"atajo/internal/service/links"
 	"atajo/internal/storage/sqldb"
 	"atajo/internal/testutil/dbtest"
+	"atajo/internal/testutil/servers"
 	"atajo/internal/testutil/servicetest"
 )
 
@@ -230,6 +231,21 @@ func TestFirstClickComesOnceFromConcurrentAndQueuedTotals(t *testing.T) {
 		s.record(batch...)
 		wantEqual(t, "the first clicks", slices.Sorted(slices.Values(s.followAll(true))), want)
 	})
+}
+
+func TestFirstClickComesOnceWhileItsTotalIsLocked(t *testing.T) {
+	t.Parallel()
+	database := sqldb.Postgres{URL: servers.Postgres(t)}
+	s := newSite(t, servicetest.On(t, dbtest.OpenPostgres(t, database)))
+	otherNode := dbtest.OpenPostgres(t, database)
+	l := s.AddLink(s.Admin, "a", links.Fields{})
+	s.record(s.botClickAt(l, 1))
+
+	session := dbtest.Hold(t, database.URL, `SELECT FROM link_totals FOR UPDATE`)
+	s.record(s.clickAt(l, 2))
+	session.Release()
+	dbtest.Record(t, otherNode, []click.Click{s.clickAt(l, 3)}) // The click before is still deferred.
+	wantEqual(t, "the first clicks", s.followAll(true), []int{2})
 }
 
 func TestAnAccountHasOnlySoManyWaitingReaders(t *testing.T) {
