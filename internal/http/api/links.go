@@ -16,11 +16,13 @@ import (
 
 func (a *API) registerLinkRoutes() {
 	register(a, route{
-		id:           "createLink",
-		pattern:      "POST /api/links",
-		summary:      "Create a link",
-		needs:        authz.CreateLinks,
-		errors:       []errs.Code{errs.CodeAliasTaken, errs.CodeAliasReserved, errs.CodeHostBlocked, errs.CodeExternalIDTaken},
+		id:      "createLink",
+		pattern: "POST /api/links",
+		summary: "Create a link",
+		needs:   authz.CreateLinks,
+		errors: []errs.Code{
+			errs.CodeAliasTaken, errs.CodeAliasReserved, errs.CodeHostBlocked, errs.CodeExternalIDTaken,
+		},
 		status:       http.StatusCreated,
 		createsLinks: true,
 	}, withQuota(a, a.createLink, ownerOfCreate))

@@ -16,7 +16,8 @@ var (
 		"try again later, or ask for statistics without a filter")
 	ErrTooSlow = errs.WithCode(errs.CodeQueryTooBroad,
 		errs.Unavailable("ClickHouse cannot go through so many clicks in time; "+
-			`shorten the range, ask for one link or owner, or run "atajo stats" or "atajo clicks", which have no deadline`))
+			`shorten the range, ask for one link or owner, `+
+			`or run "atajo stats" or "atajo clicks", which have no deadline`))
 	ErrRefused = errs.Unavailable("ClickHouse, which keeps the single clicks, refused the query; " +
 		`try again later, or have an operator run "atajo doctor"`)
 )
