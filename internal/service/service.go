@@ -120,6 +120,8 @@ func New(ctx context.Context, config Config) (*Services, error) {
 			Allocator:      base.Allocator,
 			AllowAnonymous: config.AllowAnonymous,
 			RateLimits:     rateLimits,
+
+			IdempotencyKeys: idempotency.NewKeys(db, hasher, config.SharedBuckets != nil),
 		}),
 		Clicks: clicks.New(clicks.Config{
 			DB:       db,

@@ -47,6 +47,12 @@ type passwordHash struct {
 	key        []byte
 }
 
+// StretchSecret derives a key from a secret that may be guessable, at the cost of HashPassword. The same secret and
+// salt always give the same key.
+func StretchSecret(secret, salt []byte) []byte {
+	return argon2.IDKey(secret, salt, defaultIterations, defaultMemoryKiB, defaultThreads, keyLength)
+}
+
 // HashPassword returns an argon2id hash of a password. It takes 19 MiB and some tens of milliseconds, so callers
 // must limit how often they call it.
 func HashPassword(password string) string {

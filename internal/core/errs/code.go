@@ -40,12 +40,11 @@ const (
 
 	CodeUnknownRoute Code = "unknown_route"
 
-	CodeAliasTaken        Code = "alias_taken"
-	CodeExternalIDTaken   Code = "external_id_taken"
-	CodeNameTaken         Code = "name_taken"
-	CodeHasLinks          Code = "has_links"
-	CodeLastAdmin         Code = "last_admin"
-	CodeRequestInProgress Code = "request_in_progress"
+	CodeAliasTaken      Code = "alias_taken"
+	CodeExternalIDTaken Code = "external_id_taken"
+	CodeNameTaken       Code = "name_taken"
+	CodeHasLinks        Code = "has_links"
+	CodeLastAdmin       Code = "last_admin"
 
 	CodeCursorExpired Code = "cursor_expired"
 

@@ -45,9 +45,13 @@ type batchResults struct {
 	Results []batchResult `json:"results" nullable:"false" doc:"A link or an error for each one sent, in order."`
 }
 
-func (a *API) createLinks(
-	ctx context.Context, p auth.Principal, in *jsonBody[batch],
-) (*jsonResponse[batchResults], error) {
+type createLinksOutput struct {
+	Replayed    string `header:"Idempotent-Replayed" doc:"true if this is the answer to an earlier request."`
+	ContentType string `header:"Content-Type"`
+	Body        any    // batchResults, or their JSON as a []byte
+}
+
+func (a *API) createLinks(ctx context.Context, p auth.Principal, in *createInput[batch]) (*createLinksOutput, error) {
 	items := in.body.Links
 	if items == nil {
 		return nil, errs.Invalid("links", `is required; send {"links": [{"url": "https://..."}]}`)
@@ -69,14 +73,20 @@ func (a *API) createLinks(
 		resultIndexes = append(resultIndexes, i)
 	}
 
+	show := func(created []links.CreateResult) batchResults {
+		for i, result := range created {
+			results[resultIndexes[i]] = a.showBatchResult(ctx, result)
+		}
+		return batchResults{Results: results}
+	}
+	if in.key != "" {
+		return a.createLinksOnce(ctx, p, in, requests, show)
+	}
 	created, err := a.Links.CreateBatch(ctx, p, requests)
 	if err != nil {
 		return nil, err
 	}
-	for i, result := range created {
-		results[resultIndexes[i]] = a.showBatchResult(ctx, result)
-	}
-	return respond(batchResults{Results: results}, nil)
+	return &createLinksOutput{Body: show(created)}, nil
 }
 
 func (a *API) showBatchResult(ctx context.Context, result links.CreateResult) batchResult {

@@ -41,7 +41,6 @@ func errorCodes() []errorCode {
 		{errs.CodeNameTaken, 409, "There is already a user, team or domain of this name."},
 		{errs.CodeHasLinks, 409, "The user, team or domain still has links."},
 		{errs.CodeLastAdmin, 409, "The change would leave no admin."},
-		{errs.CodeRequestInProgress, 409, "A request with this Idempotency-Key has not finished."},
 		{errs.CodeCursorExpired, 410, "The clicks after the cursor are no longer kept."},
 		{errs.CodeVersionMismatch, 412, "The link's version is not in If-Match. Nothing was changed."},
 		{errs.CodeBodyTooLarge, 413, "The body is too large."},
@@ -86,6 +85,6 @@ func errorCodesOf(rt route, operation *huma.Operation) []errs.Code {
 	addIf(operation.RequestBody != nil, errs.CodeRequestTimeout, errs.CodeBodyTooLarge)
 	addIf(takes("cursor"), errs.CodeCursorInvalid)
 	addIf(takes("If-Match"), errs.CodeVersionMismatch)
-	addIf(takes("Idempotency-Key"), errs.CodeIdempotencyKeyReused, errs.CodeRequestInProgress)
+	addIf(takes("Idempotency-Key"), errs.CodeIdempotencyKeyReused)
 	return codes
 }

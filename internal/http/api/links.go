@@ -26,6 +26,7 @@ func (a *API) registerLinkRoutes() {
 		status:       http.StatusCreated,
 		createsLinks: true,
 	}, withQuota(a, a.createLink, ownerOfCreate))
+	documentIdempotencyKey[Link](a, "/api/links", "201")
 	// huma documents only one status of success for each route.
 	responses := a.huma.OpenAPI().Paths["/api/links"].Post.Responses
 	responses["200"] = &huma.Response{
@@ -42,6 +43,7 @@ func (a *API) registerLinkRoutes() {
 		errors:       []errs.Code{errs.CodeBatchExceedsLimit},
 		createsLinks: true,
 	}, withQuota(a, a.createLinks, ownersOfBatch))
+	documentIdempotencyKey[batchResults](a, "/api/links/batch", "200")
 	register(a, route{
 		id:      "listLinks",
 		pattern: "GET /api/links",
@@ -83,23 +85,31 @@ type LinkParams struct {
 func (p LinkParams) ref() link.Ref { return link.Ref{Domain: p.Domain, Code: p.Code} }
 
 type createLinkOutput struct {
-	Status int    // 201 for a new link, and 200 for one that was reused
-	ETag   string `header:"ETag" doc:"The link's version in double quotes, for If-Match."`
-	Body   Link
+	Status      int    // 201 for a new link, and 200 for one that was reused
+	ETag        string `header:"ETag" doc:"The link's version in double quotes, for If-Match."`
+	Replayed    string `header:"Idempotent-Replayed" doc:"true if this is the answer to an earlier request."`
+	ContentType string `header:"Content-Type"`
+	Body        any    // a Link, or its JSON as a []byte
 }
 
-func (a *API) createLink(ctx context.Context, p auth.Principal, in *jsonBody[newLink]) (*createLinkOutput, error) {
+func (a *API) createLink(ctx context.Context, p auth.Principal, in *createLinkInput) (*createLinkOutput, error) {
 	request, err := in.body.createRequest()
 	if err != nil {
 		return nil, err
 	}
 	reqlog.FromContext(ctx).SetNewLink(request.Domain, request.Alias)
+	if in.key != "" {
+		return a.createLinkOnce(ctx, p, in, request)
+	}
 	// Unlike Create, CreateBatch says whether the link was reused.
 	results, err := a.Links.CreateBatch(ctx, p, []links.CreateRequest{request})
 	if err != nil {
 		return nil, err
 	}
-	result := results[0]
+	return a.showCreated(results[0])
+}
+
+func (a *API) showCreated(result links.CreateResult) (*createLinkOutput, error) {
 	if result.Err != nil {
 		return nil, result.Err
 	}

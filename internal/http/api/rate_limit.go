@@ -50,11 +50,11 @@ func withQuota[I, O any](a *API, handle handler[I, O], ownersOf ownersFunc[I]) h
 	}
 }
 
-func ownerOfCreate(_ auth.Principal, in *jsonBody[newLink]) []string {
+func ownerOfCreate(_ auth.Principal, in *createLinkInput) []string {
 	return []string{in.body.Owner.OrZero()}
 }
 
-func ownersOfBatch(_ auth.Principal, in *jsonBody[batch]) []string {
+func ownersOfBatch(_ auth.Principal, in *createInput[batch]) []string {
 	var names []string
 	for _, item := range in.body.Links {
 		var fields struct{ Owner string }

@@ -58,6 +58,9 @@ func register[I, O any](a *API, rt route, handle handler[I, O]) {
 		if err := query.check(r.URL.RawQuery); err != nil {
 			return nil, err
 		}
+		if err := rt.checkIdempotencyKey(r); err != nil {
+			return nil, err
+		}
 		if body, ok := any(input).(bodyReader); ok {
 			if err := body.readBody(r); err != nil {
 				return nil, err

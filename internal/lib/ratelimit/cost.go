@@ -45,3 +45,14 @@ func (c Cost) refund(ctx context.Context, isShared bool) {
 	}
 	limiter.local.Refund(c.Bucket.key, c.Tokens, time.Now())
 }
+
+// RefundAll gives back what TakeAll has taken. It refunds both the shared bucket and this node's, since either may have
+// been used. The other one is then full, or cannot be reached.
+func RefundAll(ctx context.Context, costs []Cost) {
+	for _, c := range costs {
+		c.refund(ctx, false)
+		if c.Bucket.limiter.shared != nil {
+			c.refund(ctx, true)
+		}
+	}
+}

@@ -1,6 +1,9 @@
 // Package idempotency serves a request once, however often it is sent and to whichever nodes. A repeat waits for the
 // first request to finish, and gets the same response.
 //
+// Keys is for the API's Idempotency-Key, and needs work that can store its answer in its own transaction. Service is
+// for the dashboard's forms, whose work can be anything, so it claims a request first and stores the response later.
+//
 // A response may hold a secret, such as a new API key. It is therefore encrypted with a key that is derived from the
 // request, of which the database has only a hash.
 package idempotency

@@ -118,6 +118,30 @@ func (s *Service) buildAll(
 // insert gives the links IDs, stores them, and fills in their results. It returns those whose generated code was
 // taken.
 func (s *Service) insert(ctx context.Context, p auth.Principal, pending []pendingLink) ([]pendingLink, error) {
+	inserts, err := s.newInserts(ctx, p, pending)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.config.DB.Links.Create(ctx, inserts); err != nil {
+		return nil, err
+	}
+
+	var retry []pendingLink
+	for i, item := range pending {
+		if inserts[i].NeedsNewCode() {
+			retry = append(retry, item)
+			continue
+		}
+		*item.result = resultOf(p, inserts[i])
+	}
+	s.cacheNewLinks(ctx, inserts)
+	return retry, nil
+}
+
+// newInserts gives the links new IDs, and returns an insert for each.
+func (s *Service) newInserts(
+	ctx context.Context, p auth.Principal, pending []pendingLink,
+) ([]*sqldb.LinkInsert, error) {
 	inserts := make([]*sqldb.LinkInsert, len(pending))
 	for i, item := range pending {
 		if err := s.config.Allocator.Assign(ctx, item.link); err != nil {
@@ -125,39 +149,40 @@ func (s *Service) insert(ctx context.Context, p auth.Principal, pending []pendin
 		}
 		inserts[i] = item.toInsert(p)
 	}
-	if err := s.config.DB.Links.Create(ctx, inserts); err != nil {
-		return nil, err
-	}
+	return inserts, nil
+}
 
-	var retry []pendingLink
+// resultOf returns the outcome of an insert that does not need a new code.
+func resultOf(p auth.Principal, insert *sqldb.LinkInsert) CreateResult {
+	switch {
+	case insert.Err != nil:
+		return CreateResult{Err: insert.Err}
+	case insert.DomainDeleted:
+		return CreateResult{Err: errs.Invalid("domain", "%s has just been deleted", insert.Link.DomainName)}
+	case insert.Reused != nil:
+		return CreateResult{Link: authz.RedactLink(p, insert.Reused), Reused: true}
+	case insert.ExternalIDHolder != nil:
+		return CreateResult{Err: sqldb.ExternalIDTaken(insert.ExternalIDHolder)}
+	case insert.Taken:
+		taken := errs.Conflict("alias", "%q is taken; choose another", insert.Link.Code)
+		return CreateResult{Err: errs.WithCode(errs.CodeAliasTaken, taken)}
+	default:
+		return CreateResult{Link: insert.Link}
+	}
+}
+
+// cacheNewLinks tells the caches of the links that the inserts have stored.
+func (s *Service) cacheNewLinks(ctx context.Context, inserts []*sqldb.LinkInsert) {
 	createdAlias := false
-	for i, item := range pending {
-		insert := inserts[i]
-		isAlias := item.link.Kind == link.Alias
-		switch {
-		case insert.Err != nil:
-			item.result.Err = insert.Err
-		case insert.DomainDeleted:
-			item.result.Err = errs.Invalid("domain", "%s has just been deleted", item.link.DomainName)
-		case insert.Reused != nil:
-			*item.result = CreateResult{Link: authz.RedactLink(p, insert.Reused), Reused: true}
-		case insert.ExternalIDHolder != nil:
-			item.result.Err = sqldb.ExternalIDTaken(insert.ExternalIDHolder)
-		case insert.Taken && isAlias:
-			item.result.Err = errs.WithCode(errs.CodeAliasTaken,
-				errs.Conflict("alias", "%q is taken; choose another", item.link.Code))
-		case insert.Taken:
-			retry = append(retry, item)
-		default:
-			item.result.Link = item.link
-			createdAlias = createdAlias || isAlias
+	for _, insert := range inserts {
+		if insert.Stored.Route != nil {
+			createdAlias = createdAlias || insert.Link.Kind == link.Alias
 			s.config.Caches.LinkCreated(insert.Stored)
 		}
 	}
 	if createdAlias { // somebody may have visited the alias before, so a 404 for it may be cached
 		s.config.Caches.LinksChanged(ctx)
 	}
-	return retry, nil
 }
 
 func (item pendingLink) toInsert(p auth.Principal) *sqldb.LinkInsert {

@@ -15,6 +15,7 @@ import (
 	"atajo/internal/service/authz"
 	"atajo/internal/service/caches"
 	"atajo/internal/service/domains"
+	"atajo/internal/service/idempotency"
 	"atajo/internal/service/passwords"
 	"atajo/internal/storage/sqldb"
 )
@@ -28,6 +29,8 @@ type Config struct {
 	Hasher    *passwords.Hasher
 	Validator *Validator
 	Allocator *Allocator
+
+	IdempotencyKeys *idempotency.Keys
 
 	RateLimits     *RateLimits
 	AllowAnonymous bool // anybody may create plain links

@@ -69,6 +69,12 @@ func (s *Service) NoteQuota(ctx context.Context, p auth.Principal, ownerNames []
 	}
 }
 
+// refund undoes a call of Take that has succeeded.
+func (l *RateLimits) refund(ctx context.Context, p auth.Principal, linksByOwner map[int64]int) {
+	costs, _ := l.costsOf(p, linksByOwner) // It has not failed for Take.
+	ratelimit.RefundAll(ctx, slices.DeleteFunc(costs, func(c ratelimit.Cost) bool { return c.Bucket.Rate().Off() }))
+}
+
 // Tightest returns the limit that allows a principal the fewest new links at once for an owner. It is off if there is
 // none.
 func (l *RateLimits) Tightest(p auth.Principal, ownerID int64) (ratelimit.Rate, error) {

@@ -63,6 +63,13 @@ func (h *Hasher) Hash(ctx context.Context, userID int64, password string) (hash 
 	return hash, err
 }
 
+// Stretch is auth.StretchSecret for a secret that depends on a user's new password. It waits its turn as Hash does.
+func (h *Hasher) Stretch(ctx context.Context, userID int64, secret, salt []byte) (key []byte, err error) {
+	from := source{keys: []string{strconv.FormatInt(userID, 10)}}
+	err = h.newPasswords.runFor(ctx, from, func() { key = auth.StretchSecret(secret, salt) })
+	return key, err
+}
+
 // Attempt is one guess at a password.
 type Attempt struct {
 	Password string

@@ -94,6 +94,7 @@ func (f *copyFixture) addUsers() auth.Account {
 	check(t, db.Uploads.Save(ctx, ana.ID, "upload", files))
 	_, claimErr := db.Idempotency.Claim(ctx, []byte("request"), time.Now().Add(time.Hour))
 	check(t, claimErr)
+	check(t, db.IdempotencyKeys.Save(ctx, []byte("key"), []byte("answer")))
 
 	f.deletedUser = addUser(t, db, "gone", auth.RoleMember)
 	f.deletedKey, err = db.Keys.Create(ctx, audit.Server(),

@@ -49,6 +49,8 @@ type DB struct {
 	Uploads     *UploadStore   // files that wait to be imported
 	Idempotency *IdempotencyStore
 
+	IdempotencyKeys *IdempotencyKeyStore // the answers to creates that may be retried
+
 	Reassignments *ReassignmentStore // jobs that move all links of an account
 }
 
@@ -98,6 +100,7 @@ func newDB(e *engine) *DB {
 		Uploads:     &UploadStore{engine: e},
 		Idempotency: &IdempotencyStore{engine: e},
 	}
+	db.IdempotencyKeys = &IdempotencyKeyStore{engine: e}
 	db.Reassignments = &ReassignmentStore{engine: e, links: db.Links, users: db.Users}
 	return db
 }

@@ -22,6 +22,8 @@ type LinkInsert struct {
 	// Accepts, if it is set, asks for an existing link in place of a new one, as Reuse does. It is called with the
 	// owner's links to the same target, plain or not, and the oldest for which it returns true is reused.
 	Accepts func(*link.Link) bool
+	// Keyed is the request that the insert is part of, if that has an idempotency key.
+	Keyed *KeyedCreate
 
 	// LinkStore.Create sets exactly one of the next six fields.
 
@@ -41,6 +43,9 @@ type LinkInsert struct {
 	// blockedBy names the queue in which the insert must wait for a locked row. It is zero once there is an outcome.
 	blockedBy retryKey
 }
+
+// NeedsNewCode reports whether the link was left out only because its generated code is taken.
+func (ins *LinkInsert) NeedsNewCode() bool { return ins.Taken && ins.Link.Kind != link.Alias }
 
 // needsFeedLock reports whether the insert depends on rows that another node could be changing. The usual one, of a
 // generated code on the default domain, does not, so nodes can run those in parallel.
@@ -94,6 +99,9 @@ func (s *LinkStore) storeTogether(ctx context.Context, inserts []*LinkInsert) er
 func (s *LinkStore) createAndPublish(ctx context.Context, tx *changeTx, inserts []*LinkInsert) error {
 	stored, err := createOrReuse(ctx, tx, inserts)
 	if err != nil {
+		return err
+	}
+	if err := storeAnswers(ctx, tx.transaction, inserts); err != nil {
 		return err
 	}
 	if err := appendEvents(ctx, tx.transaction, createdEvents(stored)...); err != nil {

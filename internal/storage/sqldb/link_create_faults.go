@@ -2,6 +2,7 @@ package sqldb
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"atajo/internal/core/auth"
@@ -11,6 +12,7 @@ import (
 
 // Concurrent creates share a transaction, which any one of them can make fail: its owner has been deleted, it needs a
 // locked row, or the database rejects its values. This file finds such inserts, so that the others are stored.
+// The inserts of a KeyedCreate are never parted.
 
 // ownerRetryKey is the key of the inserts that wait for their owner's row.
 func (ins *LinkInsert) ownerRetryKey() retryKey {
@@ -23,6 +25,8 @@ func (ins *LinkInsert) codeRetryKey() retryKey {
 }
 
 func (ins *LinkInsert) isBlocked() bool { return ins.blockedBy != retryKey{} }
+
+func (ins *LinkInsert) isFaulty() bool { return ins.Err != nil || ins.isBlocked() }
 
 // clearOutcomes undoes what a transaction that was rolled back has set on the inserts.
 func clearOutcomes(inserts []*LinkInsert) {
@@ -46,9 +50,7 @@ func failInserts(inserts []*LinkInsert, err error) {
 
 // withoutFaulty returns a copy of inserts without those that have failed or are blocked.
 func withoutFaulty(inserts []*LinkInsert) []*LinkInsert {
-	return slices.DeleteFunc(slices.Clone(inserts), func(ins *LinkInsert) bool {
-		return ins.Err != nil || ins.isBlocked()
-	})
+	return slices.DeleteFunc(slices.Clone(inserts), (*LinkInsert).isFaulty)
 }
 
 // storeIsolatingFaults gives each insert its outcome, or marks it as blocked. It tries them all together first.
@@ -67,19 +69,27 @@ func (s *LinkStore) storeIsolatingFaults(ctx context.Context, inserts []*LinkIns
 	}
 
 	clearOutcomes(inserts)
-	if err := s.checkOwners(ctx, inserts); err != nil {
+	if errors.Is(err, errWithdrawn) {
+		failWithdrawn(inserts)
+	} else if err := s.checkOwners(ctx, inserts); err != nil {
 		failInserts(inserts, err)
 		return
 	}
+	shareFaults(inserts)
 	rest := withoutFaulty(inserts)
+	middle := splitPoint(inserts)
 	switch {
 	case len(rest) < len(inserts):
 		s.storeIsolatingFaults(ctx, rest)
-	case len(inserts) > 1:
-		first, second := inserts[:len(inserts)/2], inserts[len(inserts)/2:]
+	case middle > 0:
+		first, second := inserts[:middle], inserts[middle:]
 		s.storeIsolatingFaults(ctx, first)
 		blockSameCodes(first, second)
+		shareFaults(second)
 		s.storeIsolatingFaults(ctx, withoutFaulty(second))
+	case isLockTimeout(err) && inserts[0].Keyed != nil:
+		inserts[0].blockedBy = keyRetryKey(inserts[0].Keyed.ID)
+		shareFaults(inserts)
 	case isLockTimeout(err):
 		inserts[0].blockedBy = inserts[0].codeRetryKey()
 	default:
@@ -149,6 +159,7 @@ func (s *LinkStore) withoutKnownBlocked(inserts []*LinkInsert) []*LinkInsert {
 			}
 		}
 	}
+	shareFaults(inserts)
 	return withoutFaulty(inserts)
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 
 	"github.com/jackc/pgx/v5/pgtype"
 
@@ -23,7 +24,9 @@ import (
 //
 // Each array is wrapped in a subquery, which hides its length from the planner. Otherwise PostgreSQL would plan the
 // statement again for every small batch. The lateral join reads only one partition for each key.
-const createInOneStatement = `
+const createInOneStatement = createWrites + createResult
+
+const createWrites = `
 	WITH inserted AS (
 		INSERT INTO links (` + newLinkColumns + `)
 		SELECT * FROM unnest(
@@ -52,7 +55,17 @@ const createInOneStatement = `
 		INSERT INTO changes (seq, nonce, domain_id, key, changed_at)
 		SELECT seq + 1, $20, 0, '', ` + postgresNowMillis + ` FROM version, feed_lock
 		ON CONFLICT DO NOTHING RETURNING seq, nonce
-	)
+	)`
+
+// createAnswers goes between createWrites and createResult, and stores the answers of each KeyedCreate. Its verbs are
+// the numbers of two more arrays. If a key has been used, the unique index makes the whole statement fail.
+const createAnswers = `, answers AS (
+		INSERT INTO idempotency_keys (id, answer, created_at)
+		SELECT *, ` + postgresNowMillis + ` FROM unnest((SELECT $%d::bytea[]), (SELECT $%d::bytea[]))
+		WHERE (SELECT stored FROM outcome)
+	)`
+
+const createResult = `
 	SELECT epoch, COALESCE(marker.seq, version.seq), COALESCE(marker.nonce, version.nonce)
 	FROM version LEFT JOIN marker ON TRUE WHERE (SELECT stored FROM outcome)`
 
@@ -66,7 +79,8 @@ func (ins *LinkInsert) needsTransaction() bool {
 // tryCreateAtOnce stores a batch in one round trip to PostgreSQL. None of the inserts may need a transaction.
 //
 // It does not decide conflicts. If any link exists at a key where it could collide with a new one, tryCreateAtOnce
-// stores nothing and returns false, and the caller must apply the rule in link_conflict.go.
+// stores nothing and returns false, and the caller must apply the rule in link_conflict.go. It does the same
+// if an idempotency key has been used.
 func (s *LinkStore) tryCreateAtOnce(ctx context.Context, inserts []*LinkInsert) (bool, error) {
 	// The unique index guards the exact key of each link, so only the folded keys are looked up.
 	foldedKeys := make([]string, len(inserts))
@@ -77,10 +91,15 @@ func (s *LinkStore) tryCreateAtOnce(ctx context.Context, inserts []*LinkInsert) 
 	args := columnArrays(inserts, func(ins *LinkInsert) []any { return newLinkValues(ins.Link) })
 	args = append(args, foldedKeys, s.mayAddMarker(), newNonce(), rowLockTimeout.Milliseconds())
 	args = append(args, columnArrays(createdEvents(inserts), eventValues)...)
+	statement := createInOneStatement
+	if answers := answersOf(inserts); len(answers) > 0 {
+		statement = createWrites + fmt.Sprintf(createAnswers, len(args)+1, len(args)+2) + createResult
+		args = append(args, columnArrays(answers, keyedAnswer.values)...)
+	}
 
 	// Scan reads the answer to its end, so it also reports a commit that fails.
 	var version link.Version
-	row := s.writes.QueryRowContext(ctx, createInOneStatement, args...)
+	row := s.writes.QueryRowContext(ctx, statement, args...)
 	err := row.Scan(&version.Epoch, &version.Seq, &version.Nonce)
 	if errors.Is(err, sql.ErrNoRows) || postgresCode(err) == pgUniqueViolation {
 		return false, nil
