@@ -41,7 +41,8 @@ func parseOptions(args []string) options {
 
 	flags.DurationVar(&o.scenarios.TurnLength, "turn", 10*time.Second,
 		"length of a turn, in whole seconds; "+
-			"creates, pg-creates, cold and sparse take half, rules and outages a third and tiers a fifth")
+			"creates, pg-creates, idempotency, cold and sparse take half, "+
+			"rules and outages a third and tiers a fifth")
 	flags.IntVar(&o.scenarios.Links, "links", 100_000, "links to visit")
 	flags.IntVar(&o.scenarios.Rate, "rate", 0,
 		"redirects a second at a fixed rate; 0 for 40000 in peak and viral, 20000 in cold and 10000 in sparse")

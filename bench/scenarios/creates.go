@@ -90,3 +90,13 @@ func (r *Runner) createScript(atajo *harness.Atajo, links []dataset.Link) (load.
 	}
 	return r.NewWrkScript(requests)
 }
+
+// createsSide returns a side that creates links on the server, which it freezes.
+func (r *Runner) createsSide(ctx context.Context, name string, server *harness.Atajo) (harness.Side, error) {
+	script, err := r.createScript(server, r.linksToCreate())
+	if err != nil {
+		return harness.Side{}, err
+	}
+	run := func(turn harness.Turn) (harness.Sample, error) { return r.RunWrk(ctx, &server.Server, script, turn) }
+	return harness.Side{Name: name, Run: run}, server.Freeze()
+}

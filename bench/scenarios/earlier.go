@@ -13,12 +13,7 @@ import (
 // gives both programs a new database.
 func runEarlier(ctx context.Context, r *Runner) error {
 	creates := func(name string, server *harness.Atajo) (harness.Side, error) {
-		script, err := r.createScript(server, r.linksToCreate())
-		if err != nil {
-			return harness.Side{}, err
-		}
-		run := func(turn harness.Turn) (harness.Sample, error) { return r.RunWrk(ctx, &server.Server, script, turn) }
-		return harness.Side{Name: name, Run: run}, server.Freeze()
+		return r.createsSide(ctx, name, server)
 	}
 	redirects := func(name string, server *harness.Atajo) (harness.Side, error) {
 		return r.mixedSide(ctx, name, server, false)
@@ -74,7 +69,7 @@ func (r *Runner) compareWithEarlier(ctx context.Context, c earlierComparison) er
 	return nil
 }
 
-// startForComparison starts the program "this" or "earlier" on an empty database.
+// startForComparison starts a server on an empty database. The one named "earlier" runs Config.Release.
 func (r *Runner) startForComparison(ctx context.Context, name string, onPostgres bool) (*harness.Atajo, error) {
 	flags := []string{harness.TrustLoopbackFlag}
 	if onPostgres {

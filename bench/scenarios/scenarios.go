@@ -31,6 +31,7 @@ func Default() []Scenario {
 		{"rules", "Links with rules beside plain links", runRules},
 		{"creates", "Durable creates", runCreates},
 		{"pg-creates", "Durable creates on PostgreSQL", runPostgresCreates},
+		{"idempotency", "Creates with an idempotency key beside those without", runIdempotency},
 		{"imports", "Importing beside bare inserts", runImports},
 		{"clicks", "The built-in click log: its size, filtered queries and exports", runClickLog},
 		{"clickhouse", "Shipping clicks to ClickHouse after an outage", runClickHouse},

@@ -90,6 +90,8 @@ const (
 	// maxTeamListRatio bounds the time for a page of a team's links, as a multiple of that for a user's. It is to cost
 	// the same, and the margin is for noise.
 	maxTeamListRatio = 1.1
+	// minKeyedCreateRatio is the least rate of creates with an idempotency key, as a fraction of those without.
+	minKeyedCreateRatio = 0.8
 	// minEarlierCreateRatio is the least rate of creates, as a fraction of an earlier program's.
 	minEarlierCreateRatio = 0.9
 	// minEarlierRedirectRatio is the same for redirects. They are to be no slower, and the margin is for noise.
