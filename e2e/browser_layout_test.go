@@ -17,7 +17,7 @@ func TestBrowserFitsEveryPageOnAPhoneWithLabelledControls(t *testing.T) {
 	t.Parallel()
 	tab := openTab(t, "America/Argentina/Buenos_Aires")
 	tab.allowFailedRequests()
-	n := startNode(t, "--anonymous")
+	n := startNode(t, "--anonymous", "--webhook-allow", "127.0.0.1/32")
 	long := strings.Repeat("w", 60)
 	longTarget := target + "/" + long + long
 	domain := long + ".example"
@@ -26,6 +26,8 @@ func TestBrowserFitsEveryPageOnAPhoneWithLabelledControls(t *testing.T) {
 	n.admin.post("/api/blocked-hosts", object{"host": "spam." + domain}).expect(201)
 	n.admin.post("/api/keys", object{"name": long}).expect(201)
 	n.admin.post("/api/keys", object{"user": long, "expiresAt": "2099-01-01T00:00:00Z", "rateLimit": "9/m"}).expect(201)
+	n.admin.post("/api/webhooks", object{"url": startHookListener(t).url + "/" + long, "owner": long}).expect(201)
+	n.admin.post("/api/webhooks/1/test", nil).expect(200)
 	n.admin.createMany(30)
 	n.admin.create(object{
 		"alias": long, "title": long, "tags": []string{long}, "url": longTarget, "utm": object{"source": long},
@@ -68,6 +70,7 @@ func TestBrowserFitsEveryPageOnAPhoneWithLabelledControls(t *testing.T) {
 		"/-/keys", "/-/password", "/-/transfer", "/-/users", "/-/users/"+long+"/suspend", "/-/domains",
 		"/-/domains/"+domain, "/-/domains/shop.example/add", "/-/blocked-hosts", "/-/blocked-hosts/shop.example/add",
 		"/-/users/"+long+"/deactivate", "/-/users/"+long+"/transfer", "/-/users/"+long+"/delete",
+		"/-/webhooks", "/-/webhooks/1", "/-/webhooks/1/delete",
 		"/-/nothing",
 	)
 	check(

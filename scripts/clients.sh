@@ -7,6 +7,7 @@
 # runs it where it can import those libraries.
 need_clients() {
 	need_shlink_sdk 3.2.1
+	need_standard_webhooks 1.4.2
 	need_yourls_clients 1.2.3 1.0.1
 	need_openapi_client 0.29.1
 	need_duckdb 2.0.1
@@ -23,6 +24,17 @@ need_shlink_sdk() {
 	fi
 	# Node.js resolves the imports of a module on standard input from the working directory.
 	write_runner with-shlink-sdk "$tree" "node --input-type=module"
+}
+
+# need_standard_webhooks VERSION puts with-standard-webhooks on PATH, with which e2e/webhooks_test.go checks signatures.
+need_standard_webhooks() {
+	local tree=clients/standardwebhooks-$1
+	need python3 python3 python
+	if [[ ! -d $cache/$tree ]]; then
+		need pip3 python3-pip pip
+		install_whole "$tree" pip3 install "standardwebhooks==$1" --target
+	fi
+	write_runner with-standard-webhooks "$tree" "python3 -"
 }
 
 # need_yourls_clients YOURLS_VERSION PYOURLS3_VERSION

@@ -247,6 +247,15 @@ func webhookProbes() probeTable {
 		"DELETE /api/webhooks/{id}":         {writes(manager, "", "")},
 		"GET /api/webhooks/{id}/deliveries": {reads(manager, "", "")},
 		"POST /api/webhooks/{id}/test":      {reads(manager, "", `"delivered":true`)},
+
+		"GET /-/webhooks":               {reads(outsider, "", "")},
+		"POST /-/webhooks":              {writes(manager, "?owner={team}", "url=https://example.com/&events=link.created")},
+		"GET /-/webhooks/{id}":          {reads(manager, "", hiddenTeam)},
+		"POST /-/webhooks/{id}":         {writes(manager, "", "url=https://example.com/&events=link.created")},
+		"POST /-/webhooks/{id}/disable": {writes(manager, "", "disabled=true")},
+		"POST /-/webhooks/{id}/test":    {reads(manager, "", "")},
+		"GET /-/webhooks/{id}/delete":   {reads(manager, "", "")},
+		"POST /-/webhooks/{id}/delete":  {writes(manager, "", "")},
 	}
 }
 

@@ -30,6 +30,9 @@ type commands struct {
 	Users   usersCommand   `cmd:"" help:"Manage users."`
 	Teams   teamsCommand   `cmd:"" help:"Manage teams and their members."`
 	Keys    keysCommand    `cmd:"" help:"Manage API keys."`
+
+	Webhooks webhooksCommand `cmd:"" help:"Send clicks and changes of links to other systems."`
+
 	Audit   auditCommand   `cmd:"" help:"Show who changed what, newest first."`
 	Import  importCommand  `cmd:"" help:"Add the links of a file, such as another shortener's export."`
 	Export  exportCommand  `cmd:"" help:"Print all links, as JSON Lines or CSV."`

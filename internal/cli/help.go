@@ -76,6 +76,10 @@ func longHelpTexts() map[string]string {
 		"block add": "Stop all links to a host and its subdomains, and refuse new ones.",
 		"cache flush": "Make every node drop its caches, Redis included. " +
 			"For use after editing the database by hand.",
+		"webhooks --events": "Any of link.created, link.updated, link.deleted, link.first_clicked and link.clicked. " +
+			"A new webhook gets all, unless given.",
+		"webhooks --owner": "The user or the team whose links it covers. Unless given, it is admin's, " +
+			"and covers everybody's links.",
 		"keys create":     "Create a key and print it, once. With no flags, it is one more admin key.",
 		"clicks --format": "jsonl, csv or parquet. Unless set, the extension of --output, or else jsonl.",
 		"qr --format":     "png or svg. Without --output, the image goes to standard output.",

@@ -44,6 +44,8 @@ func newAccessSite(t *testing.T) accessSite {
 	key, _, err := s.Keys.Create(t.Context(), s.Admin, accounts.KeyRequest{Scope: auth.ScopeRead})
 	servicetest.Check(t, err)
 
+	hook := fmt.Sprint("/-/webhooks/", s.AddWebhook(s.Admin, "admin").ID)
+
 	s.userRoutes = []string{
 		"GET /-/",
 		"POST /-/",
@@ -53,6 +55,8 @@ func newAccessSite(t *testing.T) accessSite {
 		"GET /-/teams",
 		"GET /-/keys",
 		"POST /-/keys",
+		"GET /-/webhooks",
+		"POST /-/webhooks",
 		"GET /-/password",
 		"POST /-/password",
 		"GET /-/oidc/link",
@@ -84,6 +88,11 @@ func newAccessSite(t *testing.T) accessSite {
 		"GET /-/teams/sales/members/ben/remove",
 		"POST /-/teams/sales/members/ben/remove",
 		fmt.Sprintf("POST /-/keys/%d/revoke", key.ID),
+		"GET " + hook,
+		"POST " + hook,
+		"POST " + hook + "/disable",
+		"POST " + hook + "/test",
+		"POST " + hook + "/delete",
 	}
 	s.adminRoutes = []string{
 		"GET /-/users",

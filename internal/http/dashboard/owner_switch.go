@@ -127,6 +127,8 @@ func (r *request) switchURL(owner auth.Account) string {
 		return withOwner(path, owner.Name)
 	case path == keysPath && (!owner.IsTeam() || authz.CanFor(r.principal, authz.ManageKeys, owner.ID)):
 		return r.keysURL(owner)
+	case path == webhooksPath && (!owner.IsTeam() || authz.CanFor(r.principal, authz.ManageWebhooks, owner.ID)):
+		return withOwner(path, owner.Name)
 	case path == auditPath && authz.CanFor(r.principal, authz.ReadAudit, owner.ID):
 		return withOwner(path, owner.Name)
 	case strings.HasPrefix(path, teamsPath+"/") && owner.IsTeam():

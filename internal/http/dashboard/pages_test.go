@@ -38,8 +38,8 @@ const (
 func pageCases(resetURL string) []pageCase {
 	const (
 		tabs       = ".tabs a"
-		adminTabs  = "API keys|Password|Teams|Users|Domains|Blocked hosts|Audit log|Import and export"
-		memberTabs = "API keys|Password|Import and export"
+		adminTabs  = "API keys|Webhooks|Password|Teams|Users|Domains|Blocked hosts|Audit log|Import and export"
+		memberTabs = "API keys|Webhooks|Password|Import and export"
 	)
 	return []pageCase{
 		{
@@ -123,6 +123,16 @@ func pageCases(resetURL string) []pageCase {
 			template: "keys", path: "/-/keys", selector: "#scope option",
 			admin:  "Only create links|Only read|Create, read and change|Do everything, for every user",
 			member: "Only create links|Only read|Create, read and change",
+		},
+		{
+			template: "webhooks", path: "/-/webhooks", selector: ".actions > *",
+			admin: "Add the webhook", member: "Add the webhook",
+		},
+		{
+			template: "webhook", path: "/-/webhooks", button: "Add the webhook", entered: inputs{"url": target},
+			selector: ".fresh button, .actions > *",
+			admin:    "Copy|Save|Send a test|Pause|Delete…",
+			member:   "Copy|Save|Send a test|Pause|Delete…",
 		},
 		{template: "password", path: "/-/password", selector: controls, admin: "Change it", member: "Change it"},
 		{template: "transfer", path: "/-/transfer", selector: tabs, admin: adminTabs, member: memberTabs},

@@ -24,7 +24,7 @@ type formCase struct {
 	result  string // A text on the page that the form leads to.
 }
 
-func formCases(resetURL string) []formCase {
+func formCases(resetURL, endpoint string) []formCase {
 	const file = "code,url\nimported," + target + "\n"
 	return []formCase{
 		{"/", "", "Shorten", inputs{"url": target}, "it belongs to no account"},
@@ -45,6 +45,11 @@ func formCases(resetURL string) []formCase {
 		{"/-/links/sale/delete", "", "Delete the link", nil, "Deleted go.example/sale"},
 		{"/-/keys", "", "Make the key", inputs{"name": "Reports"}, "Your new key"},
 		{"/-/keys/1/revoke", "", "Revoke the key", nil, "Revoked the key “Reports”"},
+		{"/-/webhooks", "", "Add the webhook", inputs{"url": endpoint}, "It is shown only now"},
+		{"/-/webhooks/1", "", "Save", inputs{"url": endpoint + "/new"}, "Saved the webhook"},
+		{"/-/webhooks/1", "", "Send a test", nil, "The test was delivered"},
+		{"/-/webhooks/1", "", "Pause", nil, "Paused the webhook"},
+		{"/-/webhooks/1/delete", "", "Delete the webhook", nil, "Deleted the webhook"},
 		{"/-/users", "", "Add the user", inputs{"name": "ana"}, "Send this link to ana"},
 		{"/-/users/ana/reset", "", "Reset the password", nil, "Send this link to ana"},
 		{"/-/teams/sales", "", "Add the member", inputs{"user": "ana"}, "Added ana to sales"},
@@ -90,7 +95,7 @@ func TestEveryFormThatIsSubmittedTwiceActsOnce(t *testing.T) {
 		b := s.newBrowser()
 		submitted := map[string]bool{}
 
-		for _, c := range formCases(s.resetURL("admin")) {
+		for _, c := range formCases(s.resetURL("admin"), s.StartEndpoint()) {
 			page := b.open(c.path).expect(200)
 			if c.row != "" {
 				page = page.row(c.row)

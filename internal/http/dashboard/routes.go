@@ -14,6 +14,7 @@ const (
 	overviewPath   = "/-/overview"
 	passwordPath   = "/-/password"
 	keysPath       = "/-/keys"
+	webhooksPath   = "/-/webhooks"
 	teamsPath      = "/-/teams"
 	usersPath      = "/-/users"
 	domainsPath    = "/-/domains"
@@ -74,6 +75,7 @@ func (d *Dashboard) addRoutes() {
 	d.addUserActionRoutes()
 
 	d.addTeamRoutes()
+	d.addWebhookRoutes()
 
 	d.pageRoute("/-/domains", authz.ManageDomains, d.showDomains)
 	d.formRoute("/-/domains", authz.ManageDomains, d.submitDomain, d.showDomains)
