@@ -248,8 +248,10 @@ func webhookProbes() probeTable {
 		"GET /api/webhooks/{id}/deliveries": {reads(manager, "", "")},
 		"POST /api/webhooks/{id}/test":      {reads(manager, "", `"delivered":true`)},
 
-		"GET /-/webhooks":               {reads(outsider, "", "")},
-		"POST /-/webhooks":              {writes(manager, "?owner={team}", "url=https://example.com/&events=link.created")},
+		"GET /-/webhooks": {reads(outsider, "", "")},
+		"POST /-/webhooks": {
+			writes(manager, "?owner={team}", "url=https://example.com/&events=link.created"),
+		},
 		"GET /-/webhooks/{id}":          {reads(manager, "", hiddenTeam)},
 		"POST /-/webhooks/{id}":         {writes(manager, "", "url=https://example.com/&events=link.created")},
 		"POST /-/webhooks/{id}/disable": {writes(manager, "", "disabled=true")},

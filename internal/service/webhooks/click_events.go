@@ -17,25 +17,31 @@ const lateClickMargin = time.Hour
 // readClicks reads the next page of one of the two events of clicks. It may return clicks.ErrCursorExpired.
 func (s *Service) readClicks(ctx context.Context, w *webhook.Webhook, event webhook.Event) (page, error) {
 	position := w.Progress.Positions[event.Stream()]
-	query := clicks.FeedQuery{
+	feed, err := s.config.Clicks.ReadFeed(ctx, clicks.FeedQuery{
 		Owners:    w.Covers(),
 		FirstOnly: event == webhook.LinkFirstClicked,
 		Cursor:    position.Cursor,
-		Limit:     cmp.Or(position.Count, webhook.MaxItems),
+		Limit:     webhook.MaxItems,
+	})
+	if errors.Is(err, clicks.ErrFeedOff) {
+		return page{next: position}, nil
 	}
+	if err != nil {
+		return page{}, err
+	}
+	// The count cannot be the query's limit, which also counts the clicks of deleted links.
+	count := cmp.Or(position.Count, webhook.MaxItems)
 	for {
-		feed, err := s.config.Clicks.ReadFeed(ctx, query)
-		if errors.Is(err, clicks.ErrFeedOff) {
-			return page{next: position}, nil
-		}
-		if err != nil {
-			return page{}, err
+		if count < len(feed.Clicks) {
+			feed.Next = feed.CursorAfter(count - 1)
+			feed.Clicks = feed.Clicks[:count]
+			feed.More = true
 		}
 		result, err := newClickPage(w, event, position, feed)
 		if err != nil || result.message == nil || len(result.message.Body) <= maxBodyBytes || result.count == 1 {
 			return result, err
 		}
-		query.Limit = max(1, result.count*maxBodyBytes/len(result.message.Body))
+		count = max(1, result.count*maxBodyBytes/len(result.message.Body))
 	}
 }
 
@@ -46,7 +52,11 @@ func newClickPage(w *webhook.Webhook, event webhook.Event, from webhook.Position
 		result.next.CaughtUpAt = time.Now().UTC().Truncate(time.Minute)
 		result.next.SkipBefore = time.Time{}
 	}
-	items := slices.DeleteFunc(feed.Clicks, func(c clicks.Click) bool { return c.At.Before(from.SkipBefore) })
+	items := feed.Clicks
+	if !from.SkipBefore.IsZero() {
+		isSkipped := func(c clicks.Click) bool { return c.At.Before(from.SkipBefore) }
+		items = slices.DeleteFunc(slices.Clone(items), isSkipped)
+	}
 	if len(items) == 0 {
 		return result, nil
 	}

@@ -27,7 +27,8 @@ func TestLinkEventsArriveInOrderAndOnlyWithWhatTheOwnerMaySee(t *testing.T) {
 		s.AddLink(ana, "before", links.Fields{})
 		events := []webhook.Event{webhook.LinkCreated, webhook.LinkUpdated, webhook.LinkDeleted}
 		s.addEndpoint(s.Admin, events...).status.Store(0) // It must delay no other.
-		anas, bens, all := s.addEndpoint(ana, events...), s.addEndpoint(ben, events...), s.addEndpoint(s.Admin, events[0])
+		anas, bens := s.addEndpoint(ana, events...), s.addEndpoint(ben, events...)
+		all := s.addEndpoint(s.Admin, events[0])
 		for _, code := range []string{"stays", "moves", "a/b"} {
 			s.AddLink(ana, code, links.Fields{})
 		}
@@ -111,7 +112,8 @@ func TestARetryOnAnotherNodeHasTheSameIDAndBody(t *testing.T) {
 		s.awaitStatus(e, webhook.Retrying)
 		stop()
 
-		_, err := s.Links.Edit(t.Context(), s.Admin, link.Ref{Code: "first"}, links.Fields{URL: new("https://b.example")})
+		edit := links.Fields{URL: new("https://b.example")}
+		_, err := s.Links.Edit(t.Context(), s.Admin, link.Ref{Code: "first"}, edit)
 		servicetest.Check(t, err)
 		s.AddLink(s.Admin, "second", links.Fields{})
 		for len(e.received) > 0 {

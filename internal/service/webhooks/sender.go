@@ -32,7 +32,8 @@ const (
 	maxKeptBytes = 512
 )
 
-var errPrivateAddress = errors.New("the host's address is not public, and the server's --webhook-allow does not cover it")
+var errPrivateAddress = errors.New(
+	"the host's address is not public, and the server's --webhook-allow does not cover it")
 
 // sender makes the requests to endpoints. It is safe for concurrent use.
 type sender struct {

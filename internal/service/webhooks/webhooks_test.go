@@ -48,8 +48,8 @@ func TestARedirectIsAFailureAndAttemptsAreBounded(t *testing.T) {
 		page, err := s.Webhooks.Attempts(t.Context(), s.Admin, e.ID, paging.Request{Limit: paging.MaxLimit})
 		servicetest.Check(t, err)
 		last := page.Items[0]
-		if len(page.Items) != webhook.MaxAttempts || len(e.received) != 1 || !strings.Contains(last.Error, "redirects") ||
-			!strings.HasPrefix(last.Response, "an answer") {
+		if len(page.Items) != webhook.MaxAttempts || len(e.received) != 1 ||
+			!strings.Contains(last.Error, "redirects") || !strings.HasPrefix(last.Response, "an answer") {
 			t.Errorf("%d attempts and %d requests; the last is %+v", len(page.Items), len(e.received), last)
 		}
 	})
