@@ -21,6 +21,7 @@ func TestOnPostgreSQL(t *testing.T) {
 
 		TestListSortsByClicks,
 		TestFeedResumesOnAnyNodeAndAcrossRestarts,
+		TestCampaignGuideRunsAsWritten,
 
 		TestEveryAcceptedAliasCanBeVisitedReadEditedAndDeleted,
 		TestAliasIsTakenInEverySpelling,

@@ -30,6 +30,7 @@ func TestSoakLosesNoLinkAndCountsNoClickTwice(t *testing.T) {
 	topic := newClickTopic(t, broker.Addr)
 	// The cache is small, so that Redis and the replica stay in use.
 	flags := append(topic.flags(), "--replica", standby.URL, "--redis", redis.URL, "--cache-size", "1MiB")
+	flags = append(flags, "--webhook-allow", "127.0.0.1/32")
 	load := &soakLoad{t: t}
 	components := []component{
 		serverComponent("the primary", primary.Server), serverComponent("the replica", standby.Server),
@@ -61,6 +62,7 @@ func TestSoakLosesNoLinkAndCountsNoClickTwice(t *testing.T) {
 	survivor := nodes[0]
 	components[survivorIndex].kill = nil
 
+	followers := startSoakFollowers(t, *soakSeed, nodes)
 	ctx, stopLoad := context.WithCancel(t.Context())
 	load.start(ctx, *soakSeed, nodes)
 	var usage []map[string]float64
@@ -93,6 +95,7 @@ func TestSoakLosesNoLinkAndCountsNoClickTwice(t *testing.T) {
 	// With ClickHouse, queries get 503 until the clicks that waited for it have been shipped.
 	eventually(t, "the click log answers", func() bool { return survivor.admin.get("/api/clicks").status == 200 })
 	survivor.admin.expectLogEqualsTotals()
+	followers.expect(survivor.admin.exportClicks(""))
 }
 
 // component is a server or a node that the test can kill or hang.

@@ -46,6 +46,7 @@ func Default() []Scenario {
 func Extra() []Scenario {
 	return []Scenario{
 		{"viral", "One viral link at a fixed rate, with creates and a dashboard user", runViral},
+		{"followers", "The peak load with a reader of the feed and a webhook", runFollowers},
 		{"footprint", "The room that links and clicks take", runFootprint},
 		{"profile", "The profile by which the compiler optimises Atajo", runProfile},
 		{"scale", "Costs as the links grow", runScale},

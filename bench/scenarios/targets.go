@@ -97,3 +97,6 @@ const (
 	// minEarlierRedirectRatio is the same for redirects. They are to be no slower, and the margin is for noise.
 	minEarlierRedirectRatio = 0.95
 )
+
+// maxFollowerDelaySeconds bounds the time from a click until it is in the feed or at a webhook, under the peak load.
+const maxFollowerDelaySeconds = 3
