@@ -13,12 +13,10 @@ import (
 // Atajo would misread a line, or drop a restriction.
 const (
 	firstFormatVersion = 1
-	// teamsFormatVersion adds teams and deactivated users. An Atajo without it would take a team for a user.
-	teamsFormatVersion = 2
-	// confirmFormatVersion adds confirm and deleteAt. An Atajo without it would show the link's target to any
-	// scanner, or keep the link for good.
-	confirmFormatVersion = 3
-	latestFormatVersion  = confirmFormatVersion
+	// secondFormatVersion adds teams, deactivated users, confirm and deleteAt. An Atajo without it would take a team
+	// for a user, show a link's target to any scanner, or keep the link for good.
+	secondFormatVersion = 2
+	latestFormatVersion = secondFormatVersion
 )
 
 // These are the values of nativeLine.Type.
@@ -98,10 +96,10 @@ type nativeLine struct {
 // formatVersion returns the lowest version of the format that has the line.
 func (line nativeLine) formatVersion() int {
 	if line.Confirm || !line.DeleteAt.IsZero() {
-		return confirmFormatVersion
+		return secondFormatVersion
 	}
 	if line.OwnerType != "" || line.Team != "" || line.Type == typeDeactivation {
-		return teamsFormatVersion
+		return secondFormatVersion
 	}
 	return firstFormatVersion
 }
