@@ -277,7 +277,7 @@ func formValues(form *goquery.Selection) url.Values {
 		case !control.Is("[type=checkbox]"):
 			values.Add(name, control.AttrOr("value", ""))
 		case control.Is("[checked]"):
-			values.Add(name, "on")
+			values.Add(name, control.AttrOr("value", "on"))
 		}
 	}
 	return values

@@ -149,6 +149,7 @@ func (s accessSite) snapshot() string {
 // validForm returns values that the dashboard's forms accept.
 func validForm(csrfToken string) url.Values {
 	return url.Values{
+		"events":     {"link.created"},
 		"token":      {csrfToken},
 		"confirmed":  {""},
 		"url":        {otherTarget},

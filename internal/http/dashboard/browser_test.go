@@ -274,7 +274,7 @@ func submittedValues(element *goquery.Selection) url.Values {
 		case !control.Is("[type=checkbox]"):
 			values.Add(name, control.AttrOr("value", ""))
 		case control.Is("[checked]"):
-			values.Add(name, "on")
+			values.Add(name, control.AttrOr("value", "on"))
 		}
 	}
 	return values
