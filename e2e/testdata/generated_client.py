@@ -91,7 +91,7 @@ def download(name, *path, **arguments):
 
 def links():
     assert call("getCaller").name == "admin"
-    first = call("createLink", body={"url": TARGET, "alias": "docs/setup", "tags": ["a"]})
+    first = call("createLink", body={"url": TARGET, "alias": "docs/setup", "tags": ["a"]}, idempotency_key="one")
     assert first.code == "docs/setup"
     plain = call("createLink", body={"url": TARGET + "/plain"})
     assert call("createLink", body={"url": TARGET + "/plain", "reuse": True}).code == plain.code
