@@ -179,7 +179,8 @@ func TestListAndExportShareFilters(t *testing.T) {
 		s.admin.wantSelected("createdTo=2024-03-01", "a", "b")
 		s.admin.wantSelected("createdFrom=2024-03-02&createdTo=2024-03-02&tz=Europe/Madrid", "b", "c")
 		s.admin.wantSelected("createdFrom=2024-03-01T23:30:00Z&createdTo=2024-03-03T00:00:00Z&tag=x", "b", "c")
-		for _, query := range []string{"opened=maybe", "createdTo=soon", "createdFrom=2025-01-01&createdTo=2024-01-01"} {
+		invalid := []string{"opened=maybe", "createdTo=soon", "createdFrom=2025-01-01&createdTo=2024-01-01"}
+		for _, query := range invalid {
 			name, _, _ := strings.Cut(query, "=")
 			s.admin.Get("/api/links?"+query).ExpectProblem(422, name)
 			s.admin.Get("/api/export?"+query).ExpectProblem(422, name)
