@@ -209,7 +209,7 @@ func TestTransferRecordsAnExternalIDThatTheRecipientHas(t *testing.T) {
 		ana.create(object{"alias": "clash", "externalId": "1"})
 		ana.create(object{"alias": "moves", "externalId": "2"})
 		ben.create(object{"alias": "bens", "externalId": "1"})
-		s.admin.Post("/api/users/ana/transfer", object{"transferTo": "ben"}).Expect(200)
+		s.admin.Post("/api/users/ana/transfer", object{"transferTo": "ben"}).Expect(204)
 
 		ben.wantSelected("externalId=1", "bens")
 		ben.wantSelected("externalId=2", "moves")
