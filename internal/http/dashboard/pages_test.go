@@ -130,7 +130,7 @@ func pageCases(resetURL string) []pageCase {
 		},
 		{
 			template: "webhook", path: "/-/webhooks", button: "Add the webhook", entered: inputs{"url": target},
-			selector: ".fresh button, .actions > *",
+			selector: ".fresh button, .actions > button",
 			admin:    "Copy|Save|Send a test|Pause|Delete…",
 			member:   "Copy|Save|Send a test|Pause|Delete…",
 		},

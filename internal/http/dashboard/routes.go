@@ -139,4 +139,19 @@ func (d *Dashboard) addTeamRoutes() {
 		d.withMember(d.askToRemoveMember), d.withMember(d.removeMember))
 }
 
+func (d *Dashboard) addWebhookRoutes() {
+	const (
+		hook   = webhooksPath + "/{id}"
+		action = authz.ManageWebhooks
+	)
+	show := d.withWebhook(d.showWebhook)
+	d.pageRoute(webhooksPath, action, d.showWebhooks)
+	d.formRoute(webhooksPath, action, d.createWebhook, d.showWebhooks)
+	d.pageRoute(hook, action, show)
+	d.formRoute(hook, action, d.withWebhook(d.editWebhook), show)
+	d.formRoute(hook+"/disable", action, d.withWebhook(d.setWebhookDisabled), returnToPage)
+	d.formRoute(hook+"/test", action, d.withWebhook(d.testWebhook), returnToPage)
+	d.confirmedRoute(hook+"/delete", action, d.withWebhook(d.askToDeleteWebhook), d.withWebhook(d.deleteWebhook))
+}
+
 func notFound(*request) error { return errs.NotFound("there is no such page") }

@@ -14,21 +14,6 @@ import (
 // webhookHandler serves a route whose path names a webhook.
 type webhookHandler func(*request, *webhook.Webhook) error
 
-func (d *Dashboard) addWebhookRoutes() {
-	const (
-		hook   = webhooksPath + "/{id}"
-		action = authz.ManageWebhooks
-	)
-	show := d.withWebhook(d.showWebhook)
-	d.pageRoute(webhooksPath, action, d.showWebhooks)
-	d.formRoute(webhooksPath, action, d.createWebhook, d.showWebhooks)
-	d.pageRoute(hook, action, show)
-	d.formRoute(hook, action, d.withWebhook(d.editWebhook), show)
-	d.formRoute(hook+"/disable", action, d.withWebhook(d.setWebhookDisabled), returnToPage)
-	d.formRoute(hook+"/test", action, d.withWebhook(d.testWebhook), returnToPage)
-	d.confirmedRoute(hook+"/delete", action, d.withWebhook(d.askToDeleteWebhook), d.withWebhook(d.deleteWebhook))
-}
-
 // withWebhook finds the webhook that the path names. If it is a team's, it selects that team.
 func (d *Dashboard) withWebhook(h webhookHandler) handler {
 	return func(r *request) error {
