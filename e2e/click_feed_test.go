@@ -34,7 +34,7 @@ func (c client) openFeed(query, lastEventID string) *feedStream {
 	request.Header.Set("Authorization", "Bearer "+c.key)
 	request.Header.Set("Accept", "text/event-stream")
 	request.Header.Set("Last-Event-ID", lastEventID)
-	received, err := http.DefaultClient.Do(request) //nolint:bodyclose // The cleanup closes it.
+	received, err := http.DefaultClient.Do(request)
 	must(t, err)
 	t.Cleanup(func() { _ = received.Body.Close() })
 	equal(t, "the stream's type", received.Header.Get("Content-Type"), "text/event-stream")

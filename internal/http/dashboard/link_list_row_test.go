@@ -76,7 +76,8 @@ func TestMemberIsOfferedNoChangeToALockedLink(t *testing.T) {
 	page := s.browserOf(ana).open("/-/").expectText("An admin has locked this link")
 	equal(t, "a member's actions", page.text(actions), "Save the QR code")
 	page.browser.open("/-/links/sale/delete").expect(403)
-	equal(t, "an admin's actions", s.browserOf(s.Admin).open("/-/").text(actions), "Edit Save the QR code Move… Delete…")
+	equal(t, "an admin's actions", s.browserOf(s.Admin).open("/-/").text(actions),
+		"Edit Save the QR code Move… Delete…")
 }
 
 func TestEnablingSaysIfTheLinkStillDoesNotWork(t *testing.T) {
