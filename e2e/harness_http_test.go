@@ -208,7 +208,8 @@ func (r response) expectProblem(status int, parts ...string) response {
 	r.expect(status)
 	equal(r.t, r.request+": Content-Type", r.header.Get("Content-Type"), "application/problem+json")
 	p := decode[problem](r)
-	if p.Status != status || p.Title == "" || p.Detail == "" || p.Code == "" {
+	needsCode := !strings.Contains(r.request, " /rest/") // Shlink's problems have a type instead.
+	if p.Status != status || p.Title == "" || p.Detail == "" || (needsCode && p.Code == "") {
 		r.t.Errorf("%s: the problem needs its status, a code, a title and a detail: %s", r.request, r.body)
 	}
 	contains(r.t, r.request+": the detail", p.Detail, parts...)
