@@ -83,6 +83,7 @@ func TestEveryFieldSurvivesARoundTrip(t *testing.T) {
 		Locked:    true,
 		Options: &link.Options{
 			StartsAt:     time.Now().UTC().Truncate(time.Millisecond),
+			DeleteAt:     time.Now().UTC().Truncate(time.Millisecond),
 			MaxClicks:    5,
 			Exhausted:    true,
 			ExpiredURL:   "https://example.com/over",
