@@ -42,13 +42,9 @@ func runScale(ctx context.Context, r *Runner) error {
 	}
 	defer postgres.Close()
 
-	var databases []*dataset.Database
-	for _, postgresURL := range []string{"", postgres.URL} {
-		db, err := r.NewDatabase(ctx, postgresURL)
-		if err != nil {
-			return err
-		}
-		databases = append(databases, db)
+	databases, err := r.newDatabaseOnEachEngine(ctx, postgres.URL)
+	if err != nil {
+		return err
 	}
 
 	// costs[i][j] holds the costs of databases[i] at the j-th size. The tables are printed in a deferred call, so that
@@ -93,6 +89,19 @@ func (r *Runner) startScalePostgres(ctx context.Context) (*servers.PostgresServe
 		return err
 	})
 	return postgres, err
+}
+
+// newDatabaseOnEachEngine returns a database without links on SQLite, and one on the given PostgreSQL server.
+func (r *Runner) newDatabaseOnEachEngine(ctx context.Context, postgresURL string) ([]*dataset.Database, error) {
+	var databases []*dataset.Database
+	for _, url := range []string{"", postgresURL} {
+		db, err := r.NewDatabase(ctx, url)
+		if err != nil {
+			return nil, err
+		}
+		databases = append(databases, db)
+	}
+	return databases, nil
 }
 
 // growAll grows the databases to a size concurrently, and returns the time that each took.

@@ -35,13 +35,9 @@ func runTeams(ctx context.Context, r *Runner) error {
 	}
 	defer postgres.Close()
 
-	var databases []*dataset.Database
-	for _, postgresURL := range []string{"", postgres.URL} {
-		db, err := r.NewDatabase(ctx, postgresURL)
-		if err != nil {
-			return err
-		}
-		databases = append(databases, db)
+	databases, err := r.newDatabaseOnEachEngine(ctx, postgres.URL)
+	if err != nil {
+		return err
 	}
 	if _, err := growAll(ctx, databases, teamsDatabaseSize); err != nil {
 		return err

@@ -166,11 +166,11 @@ func TestRowWithoutACodeTellsNothingOfItsLinkOnceThatIsGivenAway(t *testing.T) {
 func TestOneMembersImportsLeaveSlotsForTheOthers(t *testing.T) {
 	s := newSite(t)
 	// With a context that has ended, a call fails where it would otherwise wait.
-	impatient, cancel := context.WithCancel(t.Context())
+	canceled, cancel := context.WithCancel(t.Context())
 	cancel()
 	acquire := func(p auth.Principal, want errs.Kind) (release func()) {
 		t.Helper()
-		release, err := s.Transfer.AcquireImportSlot(impatient, p)
+		release, err := s.Transfer.AcquireImportSlot(canceled, p)
 		wantEqual(t, "the error for "+p.Account.Name, errs.KindOf(err), want)
 		return release
 	}
