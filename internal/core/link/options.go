@@ -25,6 +25,10 @@ type Options struct {
 	PasswordHash string `json:"passwordHash,omitzero"`
 	// ForwardQuery adds the query string of a visit to the target.
 	ForwardQuery bool `json:"forwardQuery,omitzero"`
+	// ForwardPath lets a visit add a path after the code, which goes to the target.
+	ForwardPath bool `json:"forwardPath,omitzero"`
+	// RedirectStatus is 301, 307 or 308, or 0 for the default of 302.
+	RedirectStatus int `json:"redirectStatus,omitzero"`
 	// Confirm makes a GET show a page with a button, and only the POST that the
 	// button sends a visit. Mail scanners open links, but do not submit forms.
 	Confirm bool `json:"confirm,omitzero"`
@@ -65,6 +69,8 @@ func (o *Options) isEmpty() bool {
 		o.ExpiredURL == "" &&
 		o.PasswordHash == "" &&
 		!o.ForwardQuery &&
+		!o.ForwardPath &&
+		o.RedirectStatus == 0 &&
 		!o.Confirm &&
 		o.UTM.IsZero() &&
 		!o.HasRulesOrSplit()
