@@ -34,8 +34,7 @@ func RedactLink(changes Changes) Changes {
 	for name := range changes {
 		switch name {
 		case "owner", "expiresAt", "disabled", "locked", "startsAt", "maxClicks", "hasPassword", "forwardQuery",
-			"confirm":
-		case "deleteAt":
+			"confirm", "deleteAt", "forwardPath", "redirectStatus":
 		default:
 			redacted[name] = Change{Redacted: true}
 		}

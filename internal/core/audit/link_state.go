@@ -50,6 +50,9 @@ type LinkState struct {
 	UTM          link.UTM
 	Rules        []link.Rule
 	Split        []link.Variant
+
+	ForwardPath    bool
+	RedirectStatus int
 }
 
 // StateOf returns the state of a link's present version.
@@ -74,6 +77,9 @@ func StateOf(l *link.Link) LinkState {
 		UTM:          options.UTM,
 		Rules:        options.Rules,
 		Split:        options.Split,
+
+		ForwardPath:    options.ForwardPath,
+		RedirectStatus: options.EffectiveRedirectStatus(),
 	}
 }
 
@@ -98,6 +104,9 @@ func (s LinkState) Fields() Fields {
 		"utm":          OrNull(s.UTM),
 		"rules":        append([]link.Rule{}, s.Rules...),
 		"split":        append([]link.Variant{}, s.Split...),
+
+		"forwardPath":    s.ForwardPath,
+		"redirectStatus": cmp.Or(s.RedirectStatus, link.Found),
 	}
 }
 
@@ -122,6 +131,9 @@ func (s LinkState) Undo(changes Changes) (LinkState, error) {
 		"utm":          setter(&s.UTM),
 		"rules":        setter(&s.Rules),
 		"split":        setter(&s.Split),
+
+		"forwardPath":    setter(&s.ForwardPath),
+		"redirectStatus": setter(&s.RedirectStatus),
 	}
 	for name, change := range changes {
 		set, isKnown := setters[name]

@@ -25,6 +25,9 @@ func fullOptions() link.Options {
 		UTM:          link.UTM{Source: "private"},
 		Rules:        []link.Rule{{URL: "https://private.example/rule"}},
 		Split:        []link.Variant{{URL: "https://private.example/split", Weight: 1}},
+
+		ForwardPath:    true,
+		RedirectStatus: 308,
 	}
 }
 

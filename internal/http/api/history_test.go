@@ -104,6 +104,8 @@ func TestRevertRestoresAnyVersionOfRandomEdits(t *testing.T) {
 		{"expiredUrl", []any{nil, target}},
 		{"forwardQuery", []any{true, false}},
 		{"confirm", []any{true, false}},
+		{"forwardPath", []any{true, false}},
+		{"redirectStatus", []any{nil, 301, 302, 308}},
 		{"utm", []any{nil, object{"source": "a"}, object{"term": "b"}}},
 		{"rules", []any{nil, []object{rule("DE")}, []object{rule("FR"), rule("DE")}}},
 	}

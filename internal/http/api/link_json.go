@@ -52,6 +52,9 @@ type Link struct {
 	Rules        []link.Rule    `json:"rules" nullable:"false"`
 	Split        []link.Variant `json:"split" nullable:"false"`
 	Locked       bool           `json:"locked"`
+
+	ForwardPath    bool `json:"forwardPath"`
+	RedirectStatus int  `json:"redirectStatus" enum:"301,302,307,308"`
 }
 
 func (a *API) showLink(l *link.Link) Link { return ShowLink(l, a.Services) }
@@ -96,6 +99,9 @@ func ShowLink(l *link.Link, services *service.Services) Link {
 		Rules:        append([]link.Rule{}, options.Rules...),
 		Split:        append([]link.Variant{}, options.Split...),
 		Locked:       l.Locked,
+
+		ForwardPath:    options.ForwardPath,
+		RedirectStatus: options.EffectiveRedirectStatus(),
 	}
 	if options.MaxClicks > 0 {
 		shown.ClicksLeft = new(max(0, options.MaxClicks-l.Spent))
@@ -127,6 +133,9 @@ type LinkFields struct {
 	Rules        optional[[]link.Rule]    `json:"rules,omitempty" maxItems:"50" doc:"The first rule whose conditions all hold gives the target."`
 	Split        optional[[]link.Variant] `json:"split,omitempty" maxItems:"20" doc:"Weighted targets, for when no rule holds. A visitor always gets the same one."`
 	Locked       optional[bool]           `json:"locked,omitempty" doc:"For admins: disables the link, and keeps its owner from changing it."`
+
+	ForwardPath    optional[bool] `json:"forwardPath,omitempty" doc:"/code/a/b goes to the target with a/b added to its path, or put where the target has {path}."`
+	RedirectStatus optional[int]  `json:"redirectStatus,omitempty" doc:"301, 302 (the default), 307 or 308. With 307 or 308, other methods than GET are redirected too."`
 }
 
 // serviceFields returns the fields and the given target, which is nil if none was sent, as the service takes them.
@@ -135,6 +144,9 @@ func (f LinkFields) serviceFields(target *string) (links.Fields, error) {
 	// restriction that the client meant to set.
 	if limit := f.MaxClicks.Value; limit != nil && *limit == 0 {
 		return links.Fields{}, links.InvalidMaxClicks()
+	}
+	if status := f.RedirectStatus.Value; status != nil && *status == 0 {
+		return links.Fields{}, links.InvalidRedirectStatus()
 	}
 	if password := f.Password.Value; password != nil && *password == "" {
 		return links.Fields{}, errs.Invalid("password", "is empty; send null for a link without one")
@@ -175,6 +187,9 @@ func (f LinkFields) serviceFields(target *string) (links.Fields, error) {
 			Split:        f.Split.Change(),
 			UTM:          f.UTM.replacement(),
 			UTMValues:    f.UTM.serviceFields(),
+
+			ForwardPath:    f.ForwardPath.Change(),
+			RedirectStatus: f.RedirectStatus.Change(),
 		},
 	}, nil
 }

@@ -142,6 +142,9 @@ func TestEveryOptionIsReadBackAsItWasSent(t *testing.T) {
 		"private":      true,
 		"rules":        []any{object{"if": object{"country": []any{"DE"}}, "url": "https://shop.example/de"}},
 		"split":        []any{object{"url": "https://shop.example/b", "weight": 2.0}},
+
+		"forwardPath":    true,
+		"redirectStatus": 307.0,
 	}
 	got := apitest.Decode[object](s.admin.Get(linkPath(s.admin.create(options).Code)).Expect(200))
 	for name, want := range options {
@@ -183,6 +186,9 @@ func TestReuseTakesOnlyAPlainLinkForAPlainRequest(t *testing.T) {
 			"split":        []object{{"url": otherTarget, "weight": 1}},
 			"utm":          object{"source": "news"},
 			"domain":       "second.example",
+
+			"forwardPath":    true,
+			"redirectStatus": 301,
 		}) {
 			url := target + "/" + name
 			ana.create(object{"url": url, name: value})

@@ -52,6 +52,7 @@ func newAnswerCodec() *answerCodec {
 		"\x14", `,"utm":null,"rules":[],"split":[],"locked":false`,
 		"\x15", `,"externalId":null`,
 		"\x16", `,"deleteAt":null`,
+		"\x17", `,"forwardPath":false,"redirectStatus":302`,
 	}
 	reversed := make([]string, 0, len(pairs))
 	for i := 0; i < len(pairs); i += 2 {

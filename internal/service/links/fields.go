@@ -50,6 +50,9 @@ type OptionFields struct {
 	Split        *[]link.Variant
 	UTM          *link.UTM // replaces all five values
 	UTMValues    UTMFields // changes single values, and is applied after UTM
+
+	ForwardPath    *bool
+	RedirectStatus *int // 0 and 302 both mean the default
 }
 
 func (f OptionFields) setsPassword() bool { return f.Password != nil && *f.Password != "" }
@@ -59,6 +62,11 @@ func (f OptionFields) setsPassword() bool { return f.Password != nil && *f.Passw
 func InvalidMaxClicks() error {
 	return errs.Invalid("maxClicks", "must be a whole number from 1 to %d; leave it empty for no limit",
 		int64(MaxClickLimit))
+}
+
+// InvalidRedirectStatus returns the error for a status with which no link can redirect.
+func InvalidRedirectStatus() error {
+	return errs.Invalid("redirectStatus", "must be 301, 302, 307 or 308")
 }
 
 // StoredTime returns a time as the database will return it: in UTC, and in whole milliseconds.

@@ -129,6 +129,9 @@ func planRevert(p auth.Principal, l *link.Link, then audit.LinkState) RevertPlan
 			UTM:          ifChanged(now.UTM, then.UTM),
 			Rules:        ifListChanged(now.Rules, then.Rules),
 			Split:        ifListChanged(now.Split, then.Split),
+
+			ForwardPath:    ifChanged(now.ForwardPath, then.ForwardPath),
+			RedirectStatus: ifChanged(now.RedirectStatus, then.RedirectStatus),
 		},
 	}
 	if fields.URL != nil {

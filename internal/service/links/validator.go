@@ -87,7 +87,14 @@ func (v *Validator) Apply(policy *link.Policy, fields Fields, passwordHash *stri
 
 func (v *Validator) applyOptions(policy *link.Policy, fields OptionFields, options *link.Options) (err error) {
 	setIfGiven(&options.ForwardQuery, fields.ForwardQuery)
+	setIfGiven(&options.ForwardPath, fields.ForwardPath)
 	setIfGiven(&options.Confirm, fields.Confirm)
+	if fields.RedirectStatus != nil {
+		options.RedirectStatus, err = cleanRedirectStatus(*fields.RedirectStatus)
+		if err != nil {
+			return err
+		}
+	}
 	if fields.StartsAt != nil {
 		options.StartsAt = StoredTime(*fields.StartsAt)
 	}
@@ -117,6 +124,17 @@ func (v *Validator) applyOptions(policy *link.Policy, fields OptionFields, optio
 		options.Split, err = v.cleanSplit(policy, *fields.Split)
 	}
 	return err
+}
+
+// cleanRedirectStatus returns 0 for the default, so that a link that asks for it stays a plain one.
+func cleanRedirectStatus(status int) (int, error) {
+	if status == 0 || status == link.Found {
+		return 0, nil
+	}
+	if !link.IsRedirectStatus(status) {
+		return 0, InvalidRedirectStatus()
+	}
+	return status, nil
 }
 
 // validateSchedule rejects a link that ends before it starts. The error names the field that the request set.

@@ -63,6 +63,8 @@ func TestValueFormatChangesWithTheRoute(t *testing.T) {
 	formats["6"] = strings.Replace(formats["5"], "UTM {", `Confirm bool json:"confirm,omitzero"; UTM {`, 1)
 	formats["7"] = strings.Replace(formats["6"],
 		"MaxClicks ", `DeleteAt time.Time json:"deleteAt,omitzero"; MaxClicks `, 1)
+	formats["8"] = strings.Replace(formats["7"], "Confirm ",
+		`ForwardPath bool json:"forwardPath,omitzero"; RedirectStatus int json:"redirectStatus,omitzero"; Confirm `, 1)
 	if got := describeType(reflect.TypeFor[link.VersionedRoute]()); got != formats[valueFormat] {
 		t.Errorf("values are not of format %s; give valueFormat a new number, and list that here with\n%s",
 			valueFormat, got)
@@ -93,6 +95,9 @@ func TestEveryFieldSurvivesARoundTrip(t *testing.T) {
 			UTM:          link.UTM{Source: "a", Medium: "b", Campaign: "año <&>", Term: "d", Content: "e"},
 			Rules:        []link.Rule{{If: link.Conditions{Country: []string{"DE"}}, URL: "https://example.com/de"}},
 			Split:        []link.Variant{{URL: "https://example.com/b", Weight: 70}},
+
+			ForwardPath:    true,
+			RedirectStatus: 308,
 		},
 	}
 	for _, part := range []any{route, *route.Options} {

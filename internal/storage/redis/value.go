@@ -12,7 +12,7 @@ import (
 // valueFormat is part of each key. It must change whenever the encoding or the
 // fields of link.VersionedRoute do, so that nodes of different releases never read
 // each other's values.
-const valueFormat = "7"
+const valueFormat = "8"
 
 // A value begins with these numbers, each as a varint. The code, the URL and the
 // options in JSON follow. The epoch is left out, because the key has it.
