@@ -97,7 +97,7 @@ func domainToASCII(host string) string {
 }
 
 // normalizeTail returns a browser's form of the path, query and fragment that
-// follow an authority.
+// follow an authority, except that PathPlaceholder stays unescaped.
 //
 // The library gives the same result, but joins the segments of a path in
 // quadratic time, which is a third of a second for a target full of slashes.
@@ -107,7 +107,8 @@ func normalizeTail(tail string) string {
 	path = removeDotSegments(strings.ReplaceAll(path, `\`, "/"))
 
 	encode := whatwg.NewParser().PercentEncodeString
-	normalized := encode(path, pathEncodeSet())
+	pathSet := pathEncodeSet() // Of the three sets, only this one has the braces.
+	normalized := mapAroundPlaceholders(path, func(piece string) string { return encode(piece, pathSet) })
 	if hasQuery {
 		normalized += "?" + encode(query, whatwg.SpecialQueryPercentEncodeSet)
 	}

@@ -1,0 +1,72 @@
+package link
+
+import (
+	"strings"
+
+	"atajo/internal/core/errs"
+)
+
+// PathPlaceholder marks the place in a target for the path that a visitor adds to a link with ForwardPath.
+// ParseTarget leaves it as it is. Written as "%7Bpath%7D", it is ordinary text.
+const PathPlaceholder = "{path}"
+
+// HasPathPlaceholder reports whether a target in its stored form has PathPlaceholder.
+func HasPathPlaceholder(target string) bool { return strings.Contains(target, PathPlaceholder) }
+
+// CheckPathPlaceholder returns an Invalid error for the given field if a target, of any scheme, has PathPlaceholder
+// where a visitor could choose the host with it. It takes the target as typed or in its stored form.
+func CheckPathPlaceholder(field, target string) error {
+	parts := splitTarget(target)
+	_, mailDomain, _ := strings.Cut(parts.path, "@")
+	switch {
+	case HasPathPlaceholder(parts.origin), parts.isOpaque() && HasPathPlaceholder(mailDomain):
+		return errs.Invalid(field,
+			"has {path} in or before its host, which a visitor may not choose; put it after a /, ? or #")
+	case !parts.hasAuthority && strings.HasPrefix(strings.ReplaceAll(parts.path, PathPlaceholder, ""), "//"):
+		return errs.Invalid(field, "would begin with // if {path} were empty, which makes a host; put a name before it")
+	default:
+		return nil
+	}
+}
+
+// targetParts is a target of any scheme, cut into parts that give the target again when they are joined.
+type targetParts struct {
+	origin       string // the scheme, and the authority if there is one
+	path         string
+	query        string // with its "?"
+	fragment     string // with its "#"
+	hasAuthority bool
+}
+
+func splitTarget(target string) targetParts {
+	var parts targetParts
+	target, parts.fragment = cutFragment(target)
+	if i := strings.IndexByte(target, '?'); i >= 0 {
+		target, parts.query = target[:i], target[i:]
+	}
+
+	pathStart := strings.IndexByte(target, ':') + 1
+	if afterSlashes, ok := strings.CutPrefix(target[pathStart:], "//"); ok {
+		authority, _, _ := strings.Cut(afterSlashes, "/")
+		length := len(authority)
+		if _, _, isHTTP := cutScheme(target); isHTTP {
+			_, length = findAuthority(afterSlashes)
+		}
+		pathStart += len("//") + length
+		parts.hasAuthority = true
+	}
+	parts.origin, parts.path = target[:pathStart], target[pathStart:]
+	return parts
+}
+
+// isOpaque reports whether the path is no list of segments, as in "mailto:ana@example.com".
+func (p targetParts) isOpaque() bool { return !p.hasAuthority && !strings.HasPrefix(p.path, "/") }
+
+// mapAroundPlaceholders applies encode to the text before, between and after the occurrences of PathPlaceholder.
+func mapAroundPlaceholders(text string, encode func(string) string) string {
+	pieces := strings.Split(text, PathPlaceholder)
+	for i, piece := range pieces {
+		pieces[i] = encode(piece)
+	}
+	return strings.Join(pieces, PathPlaceholder)
+}
