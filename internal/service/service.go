@@ -131,7 +131,6 @@ func New(ctx context.Context, config Config) (*Services, error) {
 			Stats:    statistics,
 			Transfer: transfers,
 		}),
-		Tags:        tags.New(db, owners),
 		Stats:       statistics,
 		Domains:     base.Domains,
 		Blocks:      base.Blocks,
@@ -149,6 +148,7 @@ func New(ctx context.Context, config Config) (*Services, error) {
 
 		Reassignments: accounts.NewReassignments(db, base.Caches, base.Users),
 	}
+	services.Tags = tags.New(db, owners, services.Links)
 	services.Webhooks = newWebhooks(config, services)
 	return services, nil
 }

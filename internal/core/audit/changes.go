@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"maps"
+	"reflect"
 	"slices"
 )
 
@@ -27,6 +28,9 @@ func Diff(before, after Fields) Changes {
 	changes := Changes{}
 	for _, state := range []Fields{before, after} {
 		for name := range state {
+			if reflect.DeepEqual(before[name], after[name]) { // This is much cheaper than encoding both.
+				continue
+			}
 			change := Change{From: encode(before[name]), To: encode(after[name])}
 			if !bytes.Equal(change.From, change.To) {
 				changes[name] = change

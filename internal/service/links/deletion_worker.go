@@ -18,10 +18,6 @@ const (
 	deletionLeaseDuration = 2 * time.Second
 	// deletionStepTimeout keeps a connection that hangs from ending all deletions.
 	deletionStepTimeout = 30 * time.Second
-	// minDeletionPause and maxDeletionPause bound the pause after a step, which is otherwise as long as the step was.
-	// The first holds a backlog below 10,000 links a second, since every node must follow it in the change feed.
-	minDeletionPause = 25 * time.Millisecond
-	maxDeletionPause = 500 * time.Millisecond
 )
 
 // RunDeletions deletes the links whose deleteAt has come, until ctx ends. Failures are logged and retried, so it always
@@ -47,7 +43,7 @@ func (s *Service) deleteDue(ctx context.Context, holder int64) error {
 		if err != nil || !more {
 			return err
 		}
-		if !sleep(ctx, min(max(time.Since(start), minDeletionPause), maxDeletionPause)) {
+		if !sleep(ctx, pauseAfter(time.Since(start))) {
 			return ctx.Err()
 		}
 	}

@@ -38,11 +38,12 @@ type Config struct {
 
 // Service is safe for concurrent use.
 type Service struct {
-	config Config
+	config    Config
+	bulkPacer *pacer
 }
 
 // New returns a Service.
-func New(config Config) *Service { return &Service{config: config} }
+func New(config Config) *Service { return &Service{config: config, bulkPacer: newPacer()} }
 
 // Get returns a link. A link that the principal may not see is link.ErrNotFound.
 func (s *Service) Get(ctx context.Context, p auth.Principal, ref link.Ref) (*link.Link, error) {
@@ -80,13 +81,32 @@ func (s *Service) EditIf(
 	if err != nil {
 		return nil, err
 	}
-	passwordHash, err := s.hashPassword(ctx, p, fields) // slow, so it is done before the transaction
+	edit, err := s.prepareEdit(ctx, p, fields)
+	if err != nil {
+		return nil, err
+	}
+	edited, err := s.config.DB.Links.Update(ctx, audit.ActorOf(p), domainID, ref.Code, func(l *link.Link) error {
+		return edit(l, precondition)
+	})
+	if err != nil {
+		return nil, err
+	}
+	s.config.Caches.LinksChanged(ctx)
+	return edited, nil
+}
+
+// editFunc checks that a link may be edited and meets a precondition, and then edits it in memory.
+type editFunc func(*link.Link, Precondition) error
+
+// prepareEdit does what is too slow for an edit's transaction, such as hashing a password, and returns the rest of the
+// edit. That can be applied to any number of links.
+func (s *Service) prepareEdit(ctx context.Context, p auth.Principal, fields Fields) (editFunc, error) {
+	passwordHash, err := s.hashPassword(ctx, p, fields)
 	if err != nil {
 		return nil, err
 	}
 	move := s.prepareMove(ctx, p, fields.Owner)
-
-	edited, err := s.config.DB.Links.Update(ctx, audit.ActorOf(p), domainID, ref.Code, func(l *link.Link) error {
+	return func(l *link.Link, precondition Precondition) error {
 		if err := authz.AuthorizeLinkChange(p, l); err != nil {
 			return err
 		}
@@ -108,12 +128,7 @@ func (s *Service) EditIf(
 			return err
 		}
 		return s.config.Validator.rejectIneffective(policy, fields, &before, l)
-	})
-	if err != nil {
-		return nil, err
-	}
-	s.config.Caches.LinksChanged(ctx)
-	return edited, nil
+	}, nil
 }
 
 // prepareMove looks up the new owner of a link, which cannot be done in the edit's transaction, and returns the step

@@ -1,4 +1,5 @@
-// Package tags lists and counts the tags of links. Tags are set as a field of a link, in package links.
+// Package tags lists, counts, renames and deletes the tags of links. A tag exists only as a field of the links that
+// have it, which package links sets.
 package tags
 
 import (
@@ -21,10 +22,13 @@ const MaxByOffset = 10_000
 type Service struct {
 	db     *sqldb.DB
 	owners *accounts.Owners
+	links  *links.Service
 }
 
 // New returns a Service.
-func New(db *sqldb.DB, owners *accounts.Owners) *Service { return &Service{db: db, owners: owners} }
+func New(db *sqldb.DB, owners *accounts.Owners, linkService *links.Service) *Service {
+	return &Service{db: db, owners: owners, links: linkService}
+}
 
 // List returns a page of the tags on one owner's links, by name, with their numbers of links. An empty name means the
 // principal's own links.

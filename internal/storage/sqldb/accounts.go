@@ -140,7 +140,7 @@ func requireFreeName(ctx context.Context, tx *changeTx, name string) error {
 
 // requireRecipient returns the account that links are being moved to, or a conflict if it cannot take them. The answer
 // stays true until the transaction ends.
-func requireRecipient(ctx context.Context, tx *changeTx, id int64) (auth.Account, error) {
+func requireRecipient(ctx context.Context, tx querier, id int64) (auth.Account, error) {
 	account, err := scanAccount(tx.QueryRowContext(ctx, `SELECT `+accountColumns+` FROM users u WHERE u.id = $1`, id))
 	switch {
 	case errors.Is(err, sql.ErrNoRows):

@@ -161,12 +161,17 @@ func saveExternalID(ctx context.Context, tx *changeTx, before, edited *link.Link
 		return err
 	}
 	if edited.Owner != before.Owner { // Whoever moves a link may have no right to see the recipient's.
-		return errs.WithCode(errs.CodeExternalIDTaken, errs.Conflict("externalId",
-			"%q is taken by a link of %q; change or remove it to move this link", edited.ExternalID, edited.OwnerName))
+		return externalIDTakenAtRecipient(edited)
 	}
 	holders, err := readHolders(ctx, tx, tx.dialect, rejected)
 	if err != nil {
 		return err
 	}
 	return ExternalIDTaken(holders[externalKeyOf(edited)]) // The feed's lock keeps it from being deleted.
+}
+
+// externalIDTakenAtRecipient returns the error for a link that cannot move, because its new owner has its external ID.
+func externalIDTakenAtRecipient(moved *link.Link) error {
+	return errs.WithCode(errs.CodeExternalIDTaken, errs.Conflict("externalId",
+		"%q is taken by a link of %q; change or remove it to move this link", moved.ExternalID, moved.OwnerName))
 }

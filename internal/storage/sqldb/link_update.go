@@ -2,7 +2,6 @@ package sqldb
 
 import (
 	"context"
-	"slices"
 
 	"atajo/internal/core/audit"
 	"atajo/internal/core/link"
@@ -48,79 +47,21 @@ func (s *LinkStore) update(
 			return err
 		}
 		isMoved = l.Owner != before.Owner
-		return saveVersion(ctx, tx, by, &before, l, revertedTo)
+		if isMoved {
+			recipient, err := requireRecipient(ctx, tx, l.Owner)
+			if err != nil {
+				return err
+			}
+			l.OwnerName = recipient.Name
+		}
+		changes := audit.DiffLinks(&before, l)
+		if len(changes) == 0 {
+			return nil
+		}
+		return saveEdits(ctx, tx, by, linkEdit{before: &before, after: l, changes: changes, revertedTo: revertedTo})
 	})
 	if err == nil && isMoved {
 		s.settleMovesOf(ctx, linkScope(l.ID))
 	}
 	return l, err
-}
-
-// saveVersion stores an edited link with its history and its event, unless it equals the link before the edit.
-func saveVersion(ctx context.Context, tx *changeTx, by audit.Actor, before, edited *link.Link, revertedTo int64) error {
-	isMoved := edited.Owner != before.Owner
-	if isMoved {
-		recipient, err := requireRecipient(ctx, tx, edited.Owner)
-		if err != nil {
-			return err
-		}
-		edited.OwnerName = recipient.Name
-	}
-	changes := audit.DiffLinks(before, edited)
-	if len(changes) == 0 {
-		return nil
-	}
-	if err := addVersions(ctx, tx.transaction, by, changes, edited); err != nil {
-		return err
-	}
-	if err := markRevert(ctx, tx.transaction, edited, revertedTo); err != nil {
-		return err
-	}
-	if err := saveFormerTargets(ctx, tx.transaction, edited, slices.Collect(before.Targets())); err != nil {
-		return err
-	}
-	if err := saveEditedLink(ctx, tx, edited); err != nil {
-		return err
-	}
-	if err := saveExternalID(ctx, tx, before, edited); err != nil {
-		return err
-	}
-	if err := unscheduleDeletions(ctx, tx, before); err != nil {
-		return err
-	}
-	if err := scheduleDeletions(ctx, tx, edited); err != nil {
-		return err
-	}
-	if err := deleteTags(ctx, tx, before); err != nil {
-		return err
-	}
-	if err := insertTags(ctx, tx, edited); err != nil {
-		return err
-	}
-
-	event := linkEvent(by, audit.LinkUpdated, edited)
-	event.Links[0].RevertedTo = revertedTo
-	event.Changes = audit.RedactLink(changes)
-	if isMoved {
-		event.FormerOwner = before.Owner
-		if err := moveClicks(ctx, tx, []int64{edited.ID}, before.Owner, edited.Owner); err != nil {
-			return err
-		}
-	}
-	return appendEvents(ctx, tx.transaction, event)
-}
-
-// saveEditedLink stores an edited link's own row, and its click limit.
-func saveEditedLink(ctx context.Context, tx *changeTx, l *link.Link) error {
-	if err := saveClickLimit(ctx, tx, l); err != nil {
-		return err
-	}
-	key := l.Key()
-	tx.invalidate(key)
-	_, err := tx.ExecContext(ctx, `
-		UPDATE links SET (`+editableColumns+`, version, updated_at)
-			= ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
-		WHERE domain_id = $14 AND key = $15`,
-		append(editableValues(l), l.Version, l.UpdatedAt.UnixMilli(), key.Domain, key.Code)...)
-	return wrap("update link", err)
 }

@@ -18,22 +18,31 @@ const fieldSeparator = ","
 func addVersions(
 	ctx context.Context, tx transaction, by audit.Actor, changes audit.Changes, links ...*link.Link,
 ) error {
-	encoded, err := json.Marshal(changes)
-	if err != nil {
-		return err
-	}
-	now := time.Now().UTC().Truncate(time.Millisecond)
-	fields := strings.Join(changes.Names(), fieldSeparator)
-	argSets := make([][]any, len(links))
+	edits := make([]linkEdit, len(links))
 	for i, l := range links {
+		edits[i] = linkEdit{after: l, changes: changes}
+	}
+	return addEditVersions(ctx, tx, by, edits)
+}
+
+// addEditVersions is addVersions for links that have each had changes of their own.
+func addEditVersions(ctx context.Context, tx transaction, by audit.Actor, edits []linkEdit) error {
+	now := time.Now().UTC().Truncate(time.Millisecond)
+	argSets := make([][]any, len(edits))
+	for i, edit := range edits {
+		encoded, err := json.Marshal(edit.changes)
+		if err != nil {
+			return err
+		}
+		l := edit.after
 		l.Version++
 		l.UpdatedAt = now
 		argSets[i] = []any{
 			l.ID, l.Version, now.UnixMilli(), by.Name, string(by.FrontEnd), nullIfZero(by.KeyID),
-			fields, string(encoded),
+			strings.Join(edit.changes.Names(), fieldSeparator), string(encoded),
 		}
 	}
-	_, err = tx.execEach(ctx, `
+	_, err := tx.execEach(ctx, `
 		INSERT INTO link_versions (link_id, version, at, actor, front_end, key_id, fields, changes)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`, argSets)
 	return wrap("write the link's history", err)

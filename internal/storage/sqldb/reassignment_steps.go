@@ -137,7 +137,7 @@ func readStep(ctx context.Context, tx *changeTx, query string, args []any) ([]*l
 	return links, err
 }
 
-// moveLinks gives links to a job's recipient. It does for many links what saveVersion does for one.
+// moveLinks gives links to a job's recipient. It does for many links what saveEdits does for a move.
 func moveLinks(ctx context.Context, tx *changeTx, job *Reassignment, links []*link.Link) error {
 	for _, l := range links {
 		l.Owner = job.To.ID

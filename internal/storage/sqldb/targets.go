@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"atajo/internal/core/click"
-	"atajo/internal/core/link"
 )
 
 // TargetStore remembers the URLs that edits have taken from links. A single click holds only a click.TargetID, which
@@ -62,13 +61,15 @@ func (s *TargetStore) Prune(ctx context.Context, before time.Time) (more bool, e
 	return deleted == maxPruneRows, wrap("prune former targets", err)
 }
 
-// saveFormerTargets stores those of a link's earlier targets that it no longer has.
-func saveFormerTargets(ctx context.Context, tx transaction, edited *link.Link, earlier []string) error {
-	present := slices.Collect(edited.Targets())
+// saveReplacedTargets stores the targets that edits have taken from their links.
+func saveReplacedTargets(ctx context.Context, tx transaction, edits []linkEdit) error {
 	var argSets [][]any
-	for _, url := range earlier {
-		if !slices.Contains(present, url) {
-			argSets = append(argSets, []any{edited.ID, int64(click.TargetIDOf(url)), url})
+	for _, edit := range edits {
+		present := slices.Collect(edit.after.Targets())
+		for url := range edit.before.Targets() {
+			if !slices.Contains(present, url) {
+				argSets = append(argSets, []any{edit.after.ID, int64(click.TargetIDOf(url)), url})
+			}
 		}
 	}
 	_, err := tx.execEach(ctx, `

@@ -1,0 +1,139 @@
+package tags
+
+import (
+	"context"
+	"strings"
+
+	"atajo/internal/core/auth"
+	"atajo/internal/core/errs"
+	"atajo/internal/core/validate"
+	"atajo/internal/service/authz"
+	"atajo/internal/service/links"
+	"atajo/internal/storage/sqldb"
+)
+
+// The errors of Rename and Delete that a caller may test for.
+var (
+	ErrNotFound = errs.NotFound("none of the owner's links has this tag")
+	ErrExists   = errs.WithCode(errs.CodeNameTaken, errs.Conflict("name", "is already a tag; choose another"))
+)
+
+// Ref names a tag.
+type Ref struct {
+	Owner string // the name of the account whose links have the tag; empty for authz.DefaultOwners
+	Name  string
+}
+
+// RenameRequest asks for a tag to get another name.
+type RenameRequest struct {
+	Tag     Ref
+	NewName string
+	// Merge allows a new name that is in use. Otherwise that is ErrExists.
+	Merge  bool
+	DryRun bool
+}
+
+// RenameResult is what Rename has done, or would do.
+type RenameResult struct {
+	links.BulkResult
+	Merged bool // the new name was in use
+}
+
+// Rename replaces a tag on every link of its owner, as links.Service.Bulk does: it takes as long as it needs, and a
+// link that cannot be edited keeps the tag and is counted in the result. If no link has the tag, that is ErrNotFound.
+func (s *Service) Rename(ctx context.Context, p auth.Principal, request RenameRequest) (RenameResult, error) {
+	tag, owners, err := s.find(ctx, p, request.Tag)
+	if err != nil {
+		return RenameResult{}, err
+	}
+	newName, err := cleanName("name", request.NewName)
+	if err != nil {
+		return RenameResult{}, err
+	}
+	var result RenameResult
+	if newName != tag.Name {
+		result.Merged, err = s.exists(ctx, owners, newName)
+	}
+	switch {
+	case err != nil:
+		return RenameResult{}, err
+	case result.Merged && !request.Merge:
+		return RenameResult{}, ErrExists
+	}
+	result.BulkResult, err = s.links.Bulk(ctx, p, links.BulkRequest{
+		Selection: tag.selection(),
+		RenameTag: &links.TagRename{From: tag.Name, To: newName},
+		DryRun:    request.DryRun,
+	})
+	return result, err
+}
+
+// DeleteRequest asks for a tag to be taken off its links.
+type DeleteRequest struct {
+	Tag    Ref
+	DryRun bool
+}
+
+// Delete takes a tag off every link of its owner, in the way of Rename. The links stay.
+func (s *Service) Delete(ctx context.Context, p auth.Principal, request DeleteRequest) (links.BulkResult, error) {
+	tag, _, err := s.find(ctx, p, request.Tag)
+	if err != nil {
+		return links.BulkResult{}, err
+	}
+	return s.links.Bulk(ctx, p, links.BulkRequest{
+		Selection:  tag.selection(),
+		RemoveTags: []string{tag.Name},
+		DryRun:     request.DryRun,
+	})
+}
+
+func (r Ref) selection() links.Selection {
+	filter := links.SelectionFilter{Owner: r.Owner, Criteria: links.Criteria{Tags: []string{r.Name}}}
+	return links.Selection{Filter: &filter}
+}
+
+// find checks that a tag exists and that the principal may edit it. It returns the tag with its name trimmed.
+func (s *Service) find(ctx context.Context, p auth.Principal, tag Ref) (Ref, auth.Owners, error) {
+	owners, err := s.selectToEdit(ctx, p, tag.Owner)
+	if err != nil {
+		return Ref{}, auth.Owners{}, err
+	}
+	tag.Name, err = cleanName("tag", tag.Name)
+	if err != nil {
+		return Ref{}, auth.Owners{}, err
+	}
+	exists, err := s.exists(ctx, owners, tag.Name)
+	if err == nil && !exists {
+		err = ErrNotFound
+	}
+	return tag, owners, err
+}
+
+func (s *Service) selectToEdit(ctx context.Context, p auth.Principal, ownerName string) (auth.Owners, error) {
+	if err := authz.Authorize(p, authz.EditLinks); err != nil {
+		return auth.Owners{}, err
+	}
+	if ownerName == "" {
+		return authz.DefaultOwners(p), nil
+	}
+	owner, err := s.owners.Get(ctx, p, ownerName)
+	if err != nil {
+		return auth.Owners{}, err
+	}
+	return auth.OwnedBy(owner.ID), authz.AuthorizeFor(p, authz.EditLinks, owner)
+}
+
+func (s *Service) exists(ctx context.Context, owners auth.Owners, name string) (bool, error) {
+	filter := sqldb.LinkFilter{Owners: owners, WithTags: sqldb.OneTag(name)}
+	found, err := s.db.Links.List(ctx, sqldb.LinkQuery{LinkFilter: filter, Limit: 1})
+	return len(found) > 0, err
+}
+
+// cleanName trims the name of a tag, and checks it.
+func cleanName(field, name string) (string, error) {
+	name = strings.TrimSpace(name)
+	if name == "" {
+		return "", errs.Invalid(field, "is empty; give the name of a tag")
+	}
+	return name, validate.Line(field, name, links.MaxTagLength)
+}
