@@ -92,6 +92,7 @@ func (p *Pruner) tasks() []pruneTask {
 		{minAge: ledgerMaxAge, step: p.db.Clicks.PruneLedger},
 		{minAge: 0, step: p.db.ClickLimits.PruneForms},
 		{minAge: 0, step: p.db.Idempotency.Prune},
+		{minAge: 0, step: p.db.Shares.Prune},
 		{minAge: sqldb.IdempotencyKeyLifetime, step: p.db.IdempotencyKeys.Prune},
 		{minAge: sqldb.UploadLifetime, step: p.db.Uploads.Prune},
 		{minAge: changeMaxAge, step: p.db.Feed.Prune},

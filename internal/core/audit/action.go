@@ -39,6 +39,9 @@ const (
 	WebhookUpdated Action = "webhook.updated"
 	WebhookDeleted Action = "webhook.deleted"
 
+	ShareCreated Action = "share.created"
+	ShareRevoked Action = "share.revoked"
+
 	DomainCreated Action = "domain.created"
 	DomainUpdated Action = "domain.updated"
 	DomainDeleted Action = "domain.deleted"
@@ -83,6 +86,8 @@ func Actions() []Action {
 		WebhookCreated,
 		WebhookUpdated,
 		WebhookDeleted,
+		ShareCreated,
+		ShareRevoked,
 		DomainCreated,
 		DomainUpdated,
 		DomainDeleted,

@@ -23,13 +23,17 @@ import (
 
 // moveClicks makes the statistics and the single clicks of some links follow them to another owner. Call it in the
 // transaction that changes their owner_id, with up to a few thousand links that all belonged to from, which may be
-// auth.NoOwner. Links without clicks must be listed too, since some may be on their way.
+// auth.NoOwner. Links without clicks must be listed too, since some may be on their way. The shares of the
+// links end, because the statistics are no longer the former owner's to show.
 //
 // It only queues the work, and takes no lock for which recording waits. Once the transaction has committed, call
 // LinkStore.settleMoves.
 func moveClicks(ctx context.Context, tx *changeTx, linkIDs []int64, from, to int64) error {
 	if from == to || len(linkIDs) == 0 {
 		return nil
+	}
+	if err := deleteLinkShares(ctx, tx, linkIDs); err != nil {
+		return err
 	}
 	var linkArgs, moveArgs [][]any
 	for _, id := range linkIDs {

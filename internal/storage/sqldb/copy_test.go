@@ -16,6 +16,7 @@ import (
 	"atajo/internal/core/auth"
 	"atajo/internal/core/click"
 	"atajo/internal/core/link"
+	"atajo/internal/core/share"
 	"atajo/internal/core/webhook"
 	"atajo/internal/storage/sqldb"
 	"atajo/internal/testutil/dbtest"
@@ -56,6 +57,7 @@ func newCopyFixture(t *testing.T, partitions int) *copyFixture {
 	f.addLinks(owner)
 	f.addClicks()
 	f.addWebhook(owner)
+	check(t, f.source.Shares.Create(t.Context(), audit.Server(), &share.Share{Owner: owner, Tag: "a"}, []byte("hash")))
 	f.addReassignments(owner)
 	return f
 }

@@ -43,6 +43,7 @@ type DB struct {
 	Tokens      *TokenStore // sign-in sessions and password reset tokens
 	Domains     *DomainStore
 	Webhooks    *WebhookStore
+	Shares      *ShareStore // secret addresses of statistics
 	Blocks      *BlockStore // blocked hosts
 	Settings    *SettingStore
 	Instances   *InstanceStore // the identity of this copy of the database
@@ -94,6 +95,7 @@ func newDB(e *engine) *DB {
 		Tokens:      &TokenStore{engine: e},
 		Domains:     &DomainStore{engine: e},
 		Webhooks:    &WebhookStore{engine: e},
+		Shares:      &ShareStore{engine: e},
 		Blocks:      &BlockStore{engine: e},
 		Settings:    &SettingStore{engine: e},
 		Instances:   &InstanceStore{engine: e},

@@ -113,12 +113,14 @@ func deleteLinks(ctx context.Context, tx *changeTx, by audit.Actor, links ...*li
 	var (
 		deleted linkEventList
 		keys    []link.Key
+		linkIDs []int64
 		clicked []int64
 	)
 	for _, l := range links {
 		deleted.add(by, audit.LinkDeleted, l)
 		tx.invalidate(l.Key())
 		keys = append(keys, l.Key())
+		linkIDs = append(linkIDs, l.ID)
 		if l.Clicks != l.ImportedClicks {
 			clicked = append(clicked, l.ID)
 		}
@@ -146,6 +148,9 @@ func deleteLinks(ctx context.Context, tx *changeTx, by audit.Actor, links ...*li
 		return err
 	}
 	if err := unscheduleDeletions(ctx, tx, links...); err != nil {
+		return err
+	}
+	if err := deleteLinkShares(ctx, tx, linkIDs); err != nil {
 		return err
 	}
 	if err := deleteTags(ctx, tx, links...); err != nil {
