@@ -5,14 +5,15 @@ import "atajo/internal/core/errs"
 // SortKey is what an OffsetRequest is sorted by.
 type SortKey uint8
 
-// The sort keys. Links take all but ByLinks. Tags take ByName, ByClicks and ByLinks.
+// The sort keys. Links take all but ByLinks. Tags take ByName, ByClicks, ByPeople and ByLinks.
 const (
 	ByAge  SortKey = iota
 	ByName         // a link's code, or a tag's name
 	ByURL
 	ByTitle
 	ByClicks
-	ByLinks // the number of links that have a tag
+	ByPeople // the clicks that no bot has made
+	ByLinks  // the number of links that have a tag
 	ByRandom
 )
 

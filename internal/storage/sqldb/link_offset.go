@@ -70,7 +70,7 @@ func (sc *scan) linksAtOffset(ctx context.Context, f LinkFilter, request paging.
 	switch request.By {
 	case paging.ByAge:
 		idOrder = orderBy(request, index.rank, index.id)
-	case paging.ByClicks:
+	case paging.ByClicks, paging.ByPeople:
 		from += ` LEFT JOIN link_totals t ON t.link_id = l.id`
 	}
 
@@ -119,6 +119,8 @@ func linkSortKey(by paging.SortKey) string {
 		return `CASE l.title WHEN '' THEN '' ELSE l.words END`
 	case paging.ByClicks:
 		return `COALESCE(t.clicks, 0)`
+	case paging.ByPeople:
+		return `COALESCE(t.clicks - t.bots, 0)`
 	case paging.ByRandom:
 		return `RANDOM()`
 	default:

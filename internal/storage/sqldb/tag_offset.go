@@ -46,6 +46,9 @@ func (sc *scan) tagsAtOffset(ctx context.Context, f TagFilter, request paging.Of
 	case paging.ByClicks:
 		from += ` LEFT JOIN link_totals t ON t.link_id = g.link_id`
 		sortKey = `COALESCE(SUM(t.clicks), 0)`
+	case paging.ByPeople:
+		from += ` LEFT JOIN link_totals t ON t.link_id = g.link_id`
+		sortKey = `COALESCE(SUM(t.clicks - t.bots), 0)`
 	}
 	w := sc.whereTags(f)
 	limit := w.bind(request.Limit)
