@@ -48,6 +48,19 @@ func (c *ClickHouse) Summarize(ctx context.Context, selection click.Selection) (
 	return summary, err
 }
 
+// CountByQuarter implements Backend.
+func (c *ClickHouse) CountByQuarter(
+	ctx context.Context, selection click.Selection,
+) (quarters []click.Quarter, err error) {
+	ctx, cancel := leaveTimeToAnswer(ctx)
+	defer cancel()
+	err = c.query(ctx, selection, func(ctx context.Context, table *clickhouse.Table, scope clickhouse.Scope) error {
+		quarters, err = table.CountByQuarter(ctx, scope)
+		return err
+	})
+	return quarters, err
+}
+
 // List implements Backend.
 func (c *ClickHouse) List(
 	ctx context.Context, selection click.Selection, before click.EventID, limit int,

@@ -13,6 +13,8 @@ import (
 type Backend interface {
 	// Summarize counts the clicks of a selection.
 	Summarize(ctx context.Context, selection click.Selection) (*click.Summary, error)
+	// CountByQuarter returns only the Quarters of what Summarize does, at a small part of the cost.
+	CountByQuarter(ctx context.Context, selection click.Selection) ([]click.Quarter, error)
 	// List returns at most limit clicks of a selection that precede the given one, the newest first.
 	List(ctx context.Context, selection click.Selection, before click.EventID, limit int) ([]*click.Event, error)
 	// Export passes all clicks of a selection to visit in pages, the newest first. Its memory does not depend on
@@ -65,6 +67,11 @@ func (l *Log) withinRetention(selection click.Selection) click.Selection {
 // Summarize implements Backend.
 func (l *Log) Summarize(ctx context.Context, selection click.Selection) (*click.Summary, error) {
 	return l.backend.Summarize(ctx, l.withinRetention(selection))
+}
+
+// CountByQuarter implements Backend.
+func (l *Log) CountByQuarter(ctx context.Context, selection click.Selection) ([]click.Quarter, error) {
+	return l.backend.CountByQuarter(ctx, l.withinRetention(selection))
 }
 
 // List implements Backend.

@@ -186,6 +186,12 @@ func (m model) check(t *testing.T, backend eventlog.Backend, s click.Selection) 
 		t.Fatalf("the summary of %+v is\n%.1500s; want\n%.1500s", s, fmt.Sprint(summary), fmt.Sprint(wantSummary))
 	}
 
+	quarters, err := backend.CountByQuarter(t.Context(), s)
+	check(t, err)
+	if !slices.Equal(quarters, summary.Quarters) {
+		t.Fatalf("the quarters of %+v are %v; want %v", s, quarters, summary.Quarters)
+	}
+
 	var exported []*click.Event
 	check(t, backend.Export(t.Context(), s, func(page []*click.Event) error {
 		exported = append(exported, page...)

@@ -137,6 +137,16 @@ func (g guardedBuiltIn) Summarize(ctx context.Context, selection click.Selection
 	return summary, err
 }
 
+func (g guardedBuiltIn) CountByQuarter(
+	ctx context.Context, selection click.Selection,
+) (quarters []click.Quarter, err error) {
+	err = g.guard(ctx, func() error {
+		quarters, err = g.BuiltIn.CountByQuarter(ctx, selection)
+		return err
+	})
+	return quarters, err
+}
+
 func (g guardedBuiltIn) List(
 	ctx context.Context, selection click.Selection, before click.EventID, limit int,
 ) (page []*click.Event, err error) {

@@ -1,10 +1,5 @@
 package click
 
-import (
-	"cmp"
-	"slices"
-)
-
 // maxCountedNames bounds the names of one dimension that a summarizer holds. With the longest
 // names, which visitors can make up in four dimensions, they take 60 MiB in all.
 const maxCountedNames = 75_000
@@ -27,7 +22,7 @@ func Summarize(selection *Selection, scan func(add func(*Matches)) error) (*Summ
 
 // summarizer holds the state of one call of Summarize.
 type summarizer struct {
-	quarters map[int64]*Quarter // by their start
+	quarters *QuarterCounter
 	names    [NumDimensions]topCounter[string]
 	links    topCounter[int64]
 	targets  map[TargetID]int64 // nil unless there is a single link
@@ -39,7 +34,7 @@ type summarizer struct {
 }
 
 func newSummarizer(selection *Selection) *summarizer {
-	s := &summarizer{quarters: map[int64]*Quarter{}, links: newTopCounter[int64](MaxSummaryLinks)}
+	s := &summarizer{quarters: NewQuarterCounter(), links: newTopCounter[int64](MaxSummaryLinks)}
 	for d := range s.names {
 		s.names[d] = newTopCounter[string](maxCountedNames)
 	}
@@ -77,7 +72,7 @@ func (s *summarizer) addRows(block *Block, rows []int32) {
 	var quarter *Quarter
 	for _, row := range rows {
 		if start := block.unixTime(row) / QuarterSeconds * QuarterSeconds; quarter == nil || quarter.Start != start {
-			quarter = s.quarter(start)
+			quarter = s.quarters.quarter(start)
 		}
 		quarter.Clicks++
 		if block.isBot(row) {
@@ -88,15 +83,6 @@ func (s *summarizer) addRows(block *Block, rows []int32) {
 			s.people = append(s.people, row)
 		}
 	}
-}
-
-func (s *summarizer) quarter(start int64) *Quarter {
-	quarter := s.quarters[start]
-	if quarter == nil {
-		quarter = &Quarter{Start: start}
-		s.quarters[start] = quarter
-	}
-	return quarter
 }
 
 func (s *summarizer) addNames(block *Block, d Dimension, rows []int32) {
@@ -135,7 +121,7 @@ func (s *summarizer) hasForgotten() bool {
 // restart prepares the second pass. That counts everything again, because it may meet clicks
 // that have arrived meanwhile.
 func (s *summarizer) restart() {
-	clear(s.quarters)
+	s.quarters = NewQuarterCounter()
 	clear(s.targets)
 	s.visitors = visitorCounter{}
 	s.links.restart()
@@ -146,10 +132,7 @@ func (s *summarizer) restart() {
 
 func (s *summarizer) summary() *Summary {
 	summary := &Summary{Links: s.links.ranking(MaxSummaryLinks), Targets: s.targets, Visitors: s.visitors.visitors()}
-	for _, quarter := range s.quarters {
-		summary.Quarters = append(summary.Quarters, *quarter)
-	}
-	slices.SortFunc(summary.Quarters, func(a, b Quarter) int { return cmp.Compare(a.Start, b.Start) })
+	summary.Quarters = s.quarters.Quarters()
 	for d := range s.names {
 		summary.Names[d] = s.names[d].ranking(MaxSummaryNames)
 	}

@@ -45,6 +45,20 @@ func (t *Table) Summarize(ctx context.Context, scope Scope) (*click.Summary, err
 	return summary, nil
 }
 
+// CountByQuarter returns the quarter-hours in which a scope has clicks, in order of time.
+func (t *Table) CountByQuarter(ctx context.Context, scope Scope) ([]click.Quarter, error) {
+	if scope.isEmpty() {
+		return nil, nil
+	}
+	r, err := t.newReader(&scope)
+	if err != nil {
+		return nil, err
+	}
+	var summary click.Summary
+	_, err = r.countQuarters(ctx, &summary)
+	return summary.Quarters, err
+}
+
 // countQuarters sets s.Quarters, fills s.Targets unless it is nil, and returns the number of clicks.
 func (r *reader) countQuarters(ctx context.Context, s *click.Summary) (total int64, err error) {
 	targetColumn := "toUInt32(0)"

@@ -40,6 +40,18 @@ func (s *ClickLogStore) Summarize(ctx context.Context, selection click.Selection
 	return summary, err
 }
 
+// CountByQuarter returns the quarter-hours in which a selection has clicks, in order of time.
+func (s *ClickLogStore) CountByQuarter(ctx context.Context, selection click.Selection) ([]click.Quarter, error) {
+	var quarters []click.Quarter
+	err := s.runQuery(ctx, selection, func(ctx context.Context, q *logQuery) error {
+		counter := click.NewQuarterCounter()
+		err := q.run(ctx, selection.Overlaps, counter.Add)
+		quarters = counter.Quarters()
+		return err
+	})
+	return quarters, err
+}
+
 // List returns at most limit clicks of a selection that precede the given one, the newest first.
 func (s *ClickLogStore) List(
 	ctx context.Context, selection click.Selection, before click.EventID, limit int,
