@@ -88,7 +88,7 @@ func TestShlinkReachesOddCodes(t *testing.T) {
 	}
 
 	n.admin.shlinkCreate(object{"customSlug": "docs/visits"})
-	n.admin.delete(shortURLs+"/docs/visits").expectProblem(501, "single visits")
+	n.admin.delete(shortURLs + "/docs/visits").expectProblem(404) // This is about the visits of "docs".
 	n.admin.delete(shortURLs + "/docs%2Fvisits").expect(204)
 }
 

@@ -264,13 +264,28 @@ func webhookProbes() probeTable {
 // compatProbes has the routes of the Shlink and YOURLS APIs.
 func compatProbes() probeTable {
 	return probeTable{
-		"GET /rest/short-urls":              {reads(outsider, "", ""), reads(outsider, "?searchTerm=hid", "")},
-		"POST /rest/short-urls":             {writes(outsider, "", `{"longUrl": "https://example.com/"}`)},
-		"GET /rest/short-urls/shorten":      {writes(outsider, "?longUrl=https://example.com/", "")},
-		"GET /rest/short-urls/{code...}":    {reads(viewer, "", hiddenTarget)},
-		"PATCH /rest/short-urls/{code...}":  {writes(editor, "", `{"title": "new"}`)},
-		"DELETE /rest/short-urls/{code...}": {writes(editor, "", "")},
-		"POST /rest/short-urls/{code...}":   {fails("", 404)},
+		"GET /rest/short-urls":             {reads(outsider, "", ""), reads(outsider, "?searchTerm=hid", "")},
+		"POST /rest/short-urls":            {writes(outsider, "", `{"longUrl": "https://example.com/"}`)},
+		"GET /rest/short-urls/shorten":     {writes(outsider, "?longUrl=https://example.com/", "")},
+		"PATCH /rest/short-urls/{code...}": {writes(editor, "", `{"title": "new"}`)},
+		"GET /rest/short-urls/{code...}": {
+			reads(viewer, "", hiddenTarget),
+			reads(viewer, "/rest/short-urls/{code}/visits", hiddenReferrer),
+			reads(viewer, "/rest/short-urls/{code}/redirect-rules", hiddenTarget),
+		},
+		"DELETE /rest/short-urls/{code...}": {
+			writes(editor, "", ""),
+			writes(editor, "/rest/short-urls/{code}/visits", ""),
+		},
+		"POST /rest/short-urls/{code...}": {
+			fails("", 404),
+			writes(editor, "/rest/short-urls/{code}/redirect-rules", `{"redirectRules": [
+				{"longUrl": "https://example.com/", "conditions": [{"type": "device", "matchValue": "ios"}]}]}`),
+		},
+		"GET /rest/tags/{path...}": {
+			// Shlink's lists name no owner, so only an admin's include those of a team.
+			{least: admin, query: "/rest/tags/hiddentag/visits", shows: hiddenReferrer, refusal: 404},
+		},
 		"PATCH /rest/domains/redirects": {
 			writes(admin, "", `{"domain": "{domain}", "baseUrlRedirect": "https://example.com/"}`),
 		},
@@ -284,9 +299,8 @@ func compatProbes() probeTable {
 		"DELETE /rest/tags":                                {fails("", 501)},
 		"GET /rest/visits/orphan":                          {fails("", 501)},
 		"DELETE /rest/visits/orphan":                       {fails("", 501)},
-		"GET /rest/visits/non-orphan":                      {fails("", 501)},
-		"GET /rest/domains/{domain}/visits":                {fails("", 501)},
-		"GET /rest/tags/{tag}/visits":                      {fails("/rest/tags/hiddentag/visits", 501)},
+		"GET /rest/visits/non-orphan":                      {reads(outsider, "", "")},
+		"GET /rest/domains/{domain}/visits":                {reads(outsider, "/rest/domains/DEFAULT/visits", "")},
 		"GET /yourls-api.php?format=json&action=shorturl":  {writes(outsider, "&url=https://example.com/", "")},
 		"GET /yourls-api.php?format=json&action=expand":    {reads(viewer, "&shorturl={code}", hiddenTarget)},
 		"GET /yourls-api.php?format=json&action=url-stats": {reads(viewer, "&shorturl={code}", hiddenTarget)},

@@ -6,6 +6,7 @@ import (
 
 	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
+	"atajo/internal/http/httpx"
 	"atajo/internal/service/authz"
 	"atajo/internal/service/links"
 	"atajo/internal/service/stats"
@@ -66,7 +67,7 @@ func filterLabel(name string) string {
 func showFilterValue(name, value string) string {
 	switch {
 	case name == "country":
-		return countryName(value)
+		return httpx.CountryName(value)
 	case name == "language":
 		return languageName(value)
 	case name == stats.FilterDomain:

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"atajo/internal/core/link"
+	"atajo/internal/http/httpx"
 	"atajo/internal/service/clicks"
 	"atajo/internal/service/stats"
 )
@@ -57,7 +58,7 @@ func newClickRow(c clicks.Click) clickRow {
 	row := clickRow{
 		ID:       c.ID,
 		At:       c.At,
-		Place:    withoutEmpty(knownValue(c.City), countryName(knownValue(c.Country))),
+		Place:    withoutEmpty(knownValue(c.City), httpx.CountryName(knownValue(c.Country))),
 		Language: languageName(knownValue(c.Language)),
 		Software: withoutEmpty(knownValue(c.Browser), knownValue(c.System)),
 		Device:   knownValue(c.Device),

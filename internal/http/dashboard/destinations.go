@@ -6,6 +6,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"atajo/internal/core/link"
+	"atajo/internal/http/httpx"
 )
 
 // destination is one address to which a link sends visitors.
@@ -89,7 +90,7 @@ func describeConditions(c link.Conditions) string {
 		}
 		phrases = append(phrases, lead+" "+english.WordSeries(names, "or"))
 	}
-	add("in", c.Country, countryName)
+	add("in", c.Country, httpx.CountryName)
 	add("on", c.Device, deviceName)
 	add("using", c.System, func(system string) string { return system })
 	add("whose language is", c.Language, languageName)

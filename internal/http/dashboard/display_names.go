@@ -6,25 +6,9 @@ import (
 
 	"golang.org/x/text/language"
 	"golang.org/x/text/language/display"
-)
 
-// countryName returns the English name for an ISO 3166 code. It returns any other text unchanged.
-func countryName(code string) string {
-	// Package display still has the former names of these countries.
-	switch code {
-	case "MK":
-		return "North Macedonia"
-	case "SZ":
-		return "Eswatini"
-	case "TR":
-		return "Türkiye"
-	}
-	region, err := language.ParseRegion(code)
-	if err != nil || !region.IsCountry() {
-		return code
-	}
-	return cmp.Or(display.English.Regions().Name(region), code)
-}
+	"atajo/internal/http/httpx"
+)
 
 // languageName returns the English name for a language tag, or the tag itself if no name is known.
 func languageName(tag string) string {
@@ -41,7 +25,7 @@ func countryCode(name string) string {
 		code = strings.ToUpper(code)
 		region, err := language.ParseRegion(code)
 		isCurrent := err == nil && region.Canonicalize() == region // "DD" and "UK" have the names of "DE" and "GB".
-		return code, isCurrent && strings.EqualFold(countryName(code), name)
+		return code, isCurrent && strings.EqualFold(httpx.CountryName(code), name)
 	})
 }
 

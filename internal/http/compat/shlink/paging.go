@@ -30,7 +30,7 @@ type pageRequest struct {
 	wantsAll bool // itemsPerPage was allItems, and the page is as large as the list allows
 }
 
-// parsePageRequest reads the query parameters page, itemsPerPage and orderBy.
+// parsePageRequest reads the query parameters page and itemsPerPage, and orderBy if the list can be sorted.
 func parsePageRequest(query url.Values, options listOptions) (pageRequest, error) {
 	// A number of 32 bits cannot make the offset overflow.
 	number, err := strconv.ParseInt(cmp.Or(query.Get("page"), "1"), 10, 32)
@@ -46,9 +46,12 @@ func parsePageRequest(query url.Values, options listOptions) (pageRequest, error
 		return pageRequest{}, errs.Invalid("itemsPerPage",
 			"must be from 1 to %d, or %d for all", options.maxPerPage, allItems)
 	}
-	request, err := parseOrder(cmp.Or(query.Get("orderBy"), options.defaultOrder), options.sortKeys)
-	if err != nil {
-		return pageRequest{}, err
+	var request paging.OffsetRequest
+	if options.sortKeys != nil {
+		request, err = parseOrder(cmp.Or(query.Get("orderBy"), options.defaultOrder), options.sortKeys)
+		if err != nil {
+			return pageRequest{}, err
+		}
 	}
 	request.Limit = perPage
 	request.Offset = (int(number) - 1) * perPage

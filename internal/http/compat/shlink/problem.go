@@ -23,11 +23,12 @@ type problem struct {
 
 func (p problem) statusAndMediaType() (int, string) { return p.Status, "application/problem+json" }
 
-// errorSubject holds the fields of a problem that say which link or domain it is about.
+// errorSubject holds the fields of a problem that say which link, domain or tag it is about.
 type errorSubject struct {
 	ShortCode  string `json:"shortCode,omitempty"`
 	CustomSlug string `json:"customSlug,omitempty"`
 	Domain     string `json:"domain,omitempty"`
+	Tag        string `json:"tag,omitempty"`
 }
 
 // typedError gives an error one of Shlink's error types, where the status alone does not imply it.
@@ -76,6 +77,8 @@ func shlinkFieldName(field string) string {
 		"expiresAt":   "validUntil",
 		"maxClicks":   "maxVisits",
 		"q":           "searchTerm",
+		"from":        "startDate",
+		"to":          "endDate",
 		"limit":       "itemsPerPage",
 		"rootUrl":     "baseUrlRedirect",
 		"notFoundUrl": "invalidShortUrlRedirect",

@@ -41,13 +41,12 @@ func New(config Config) *API {
 	a.register("GET /short-urls", authKey, a.listShortURLs)
 	a.register("POST /short-urls", authCreate, a.createShortURL)
 	a.register("GET /short-urls/shorten", authCreateByQuery, a.shorten)
-	a.register("GET /short-urls/{code...}", authKey, withLinkRef(a.getShortURL))
-	a.register("PATCH /short-urls/{code...}", authKey, withLinkRef(a.editShortURL))
-	a.register("DELETE /short-urls/{code...}", authKey, withLinkRef(a.deleteShortURL))
-	// Shlink's only POST below a short URL is to its redirect rules, which withLinkRef answers.
-	a.register("POST /short-urls/{code...}", authKey, withLinkRef(func(r *request, _ link.Ref) (any, error) {
-		return unknownRoute(r)
-	}))
+	a.register("GET /short-urls/{code...}", authKey,
+		linkRoutes{link: a.getShortURL, visits: a.listShortURLVisits, rules: a.getRules}.serve)
+	a.register("POST /short-urls/{code...}", authKey, linkRoutes{rules: a.setRules}.serve)
+	a.register("PATCH /short-urls/{code...}", authKey, linkRoutes{link: a.editShortURL}.serve)
+	a.register("DELETE /short-urls/{code...}", authKey,
+		linkRoutes{link: a.deleteShortURL, visits: a.deleteShortURLVisits}.serve)
 
 	a.register("GET /tags", authKey, a.listTags)
 	a.register("GET /tags/stats", authKey, a.listTagStats)
@@ -60,9 +59,9 @@ func New(config Config) *API {
 	a.register("GET /visits", authKey, a.getVisitsOverview)
 	a.register("GET /visits/orphan", authKey, unsupportedSingleVisits)
 	a.register("DELETE /visits/orphan", authKey, unsupportedSingleVisits)
-	a.register("GET /visits/non-orphan", authKey, unsupportedSingleVisits)
-	a.register("GET /tags/{tag}/visits", authKey, unsupportedSingleVisits)
-	a.register("GET /domains/{domain}/visits", authKey, unsupportedSingleVisits)
+	a.register("GET /visits/non-orphan", authKey, a.listNonOrphanVisits)
+	a.register("GET /tags/{path...}", authKey, a.listTagVisits)
+	a.register("GET /domains/{domain}/visits", authKey, a.listDomainVisits)
 
 	a.mux.Handle("/rest/", a.httpHandler("unknown route", authNone, unknownRoute))
 	return a

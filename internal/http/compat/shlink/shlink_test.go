@@ -42,7 +42,7 @@ func TestInvalidAndUnsupportedInputIsRejected(t *testing.T) {
 		apitest.Equal(t, "invalidElements", p.InvalidElements, []string{c.field})
 	}
 	for _, query := range []string{
-		"page=0", "page=99999999999", "itemsPerPage=1001", "orderBy=nonBotVisits-DESC", "orderBy=title-UP",
+		"page=0", "page=99999999999", "itemsPerPage=1001", "orderBy=owner-DESC", "orderBy=title-UP",
 		"tagsMode=some", "startDate=soon", "excludePastValidUntil=maybe", "apiKeyName=ci", "searchTerm=%00",
 		"tags[]=%ff",
 	} {
@@ -87,6 +87,13 @@ func TestPermissionsAndRateLimitsApply(t *testing.T) {
 		{"POST", "/short-urls", withLongURL(nil), 200, 403, 200, 200},
 		{"GET", "/short-urls/anas", nil, 404, 200, 403, 200},
 		{"PATCH", "/short-urls/anas", object{"title": "New"}, 404, 403, 403, 200},
+		{"GET", "/short-urls/anas/visits", nil, 404, 200, 403, 200},
+		{"DELETE", "/short-urls/anas/visits", nil, 404, 403, 403, 200},
+		{"GET", "/short-urls/anas/redirect-rules", nil, 404, 200, 403, 200},
+		{"POST", "/short-urls/anas/redirect-rules", object{"redirectRules": []object{}}, 404, 403, 403, 200},
+		{"GET", "/visits/non-orphan", nil, 200, 200, 403, 200},
+		{"GET", "/visits/non-orphan?domain=other.example", nil, 200, 200, 403, 200},
+		{"GET", "/domains/DEFAULT/visits", nil, 200, 200, 403, 200},
 		{"DELETE", "/short-urls/anas", nil, 404, 403, 403, 204},
 	} {
 		path := "/rest/v3" + c.path
@@ -116,22 +123,10 @@ func TestAnonymousRequestsMayOnlyCreatePlainLinks(t *testing.T) {
 func TestRoutesThatAtajoLacksSaySo(t *testing.T) {
 	t.Parallel()
 	s := newServer(t, servicetest.New(t))
-	s.admin.create(object{"customSlug": "docs/visits"})
-	for route, detail := range map[string]string{
-		"GET /visits/orphan":                   "single visits",
-		"GET /tags/sale/visits":                "single visits",
-		"DELETE /short-urls/docs/visits":       "single visits",
-		"POST /short-urls/docs/redirect-rules": "rules",
-		"PUT /tags":                            "rename",
-		"GET /mercure-info":                    "live updates",
-	} {
-		method, path, _ := strings.Cut(route, " ")
-		s.admin.Do(method, "/rest/v3"+path, nil).ExpectProblem(501, detail)
-	}
+	expectError(s.admin.Get("/rest/v3/mercure-info"), 501, "mercure-not-configured", "live updates")
 	expectError(s.admin.Post(shortURLs+"/docs", nil), 404, "not-found")
-
-	s.admin.Delete(shortURLs + "/docs%2Fvisits").Expect(204)
-	expectError(s.admin.Get(shortURLs+"/docs%2Fvisits"), 404, "short-url-not-found")
+	expectError(s.admin.Patch(shortURLs+"/docs/visits", nil), 404, "not-found")
+	expectError(s.admin.Delete(shortURLs+"/docs/redirect-rules"), 404, "not-found")
 }
 
 func TestEveryAPIVersionReportsHealthWithoutAKey(t *testing.T) {

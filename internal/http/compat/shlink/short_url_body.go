@@ -15,16 +15,17 @@ import (
 // length, so it is accepted whatever the length of Atajo's codes.
 const shlinkDefaultCodeLength = 5
 
-// editBody is the body of a request to edit a short URL. An absent field keeps its value, and null clears it.
+// editBody is the body of a request to edit a short URL. An absent field keeps its value. As in Shlink, null clears the
+// title, a time or the limit, and leaves any other field as it is.
 type editBody struct {
-	LongURL      httpx.Optional[string]   `json:"longUrl"`
-	Title        httpx.Optional[string]   `json:"title"`
-	Tags         httpx.Optional[[]string] `json:"tags"`
-	ValidSince   httpx.Optional[string]   `json:"validSince"`
-	ValidUntil   httpx.Optional[string]   `json:"validUntil"`
-	MaxVisits    lenientNumber            `json:"maxVisits"`
-	ForwardQuery httpx.Optional[bool]     `json:"forwardQuery"`
-	Domain       string                   `json:"domain"`
+	LongURL      *string                `json:"longUrl"`
+	Title        httpx.Optional[string] `json:"title"`
+	Tags         *[]string              `json:"tags"`
+	ValidSince   httpx.Optional[string] `json:"validSince"`
+	ValidUntil   httpx.Optional[string] `json:"validUntil"`
+	MaxVisits    lenientNumber          `json:"maxVisits"`
+	ForwardQuery *bool                  `json:"forwardQuery"`
+	Domain       string                 `json:"domain"`
 
 	// Crawlable is accepted and ignored. Atajo behaves as if it were true, and clients send false by default.
 	Crawlable bool `json:"crawlable"`
@@ -57,14 +58,14 @@ func (b editBody) serviceFields() (links.Fields, error) {
 		return links.Fields{}, err
 	}
 	return links.Fields{
-		URL:       b.LongURL.Change(),
+		URL:       b.LongURL,
 		Title:     b.Title.Change(),
-		Tags:      b.Tags.Change(),
+		Tags:      b.Tags,
 		ExpiresAt: expiresAt,
 		OptionFields: links.OptionFields{
 			StartsAt:     startsAt,
 			MaxClicks:    maxClicks,
-			ForwardQuery: b.ForwardQuery.Change(),
+			ForwardQuery: b.ForwardQuery,
 		},
 	}, nil
 }
@@ -104,8 +105,9 @@ func (b createBody) createRequest(codeLength int) (links.CreateRequest, error) {
 	if err != nil {
 		return links.CreateRequest{}, err
 	}
-	// In a create, a null forwardQuery asks for the default, like an absent one. It does not mean false.
-	fields.ForwardQuery = b.ForwardQuery.Value
+	if fields.Tags != nil {
+		fields.Tags = new(normalizeTags(*fields.Tags, nil))
+	}
 
 	create := links.CreateRequest{Fields: fields, Alias: alias, Domain: domainName(b.Domain)}
 	if b.FindIfExists {

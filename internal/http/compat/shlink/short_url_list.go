@@ -2,8 +2,7 @@ package shlink
 
 import (
 	"cmp"
-	"net/url"
-	"strings"
+	"slices"
 	"time"
 
 	"atajo/internal/core/errs"
@@ -15,7 +14,7 @@ import (
 const defaultShortURLsPerPage = 10
 
 func (a *API) listShortURLs(r *request) (any, error) {
-	filter, err := a.parseFilter(r.query)
+	filter, err := a.parseFilter(r)
 	if err != nil {
 		return nil, err
 	}
@@ -24,11 +23,12 @@ func (a *API) listShortURLs(r *request) (any, error) {
 		maxPerPage:     paging.MaxLimit,
 		defaultOrder:   "dateCreated-DESC",
 		sortKeys: map[string]paging.SortKey{
-			"dateCreated": paging.ByAge,
-			"shortCode":   paging.ByName,
-			"longUrl":     paging.ByURL,
-			"title":       paging.ByTitle,
-			"visits":      paging.ByClicks,
+			"dateCreated":  paging.ByAge,
+			"shortCode":    paging.ByName,
+			"longUrl":      paging.ByURL,
+			"title":        paging.ByTitle,
+			"visits":       paging.ByClicks,
+			"nonBotVisits": paging.ByPeople,
 		},
 	})
 	if err != nil {
@@ -49,23 +49,23 @@ func (a *API) listShortURLs(r *request) (any, error) {
 }
 
 // parseFilter reads the query parameters that select short URLs.
-func (a *API) parseFilter(query url.Values) (links.Filter, error) {
+func (a *API) parseFilter(r *request) (links.Filter, error) {
+	query := r.query
 	if query.Get("apiKeyName") != "" {
 		return links.Filter{}, errs.Invalid("apiKeyName",
 			"Atajo's links belong to users, not to keys; use /api/links?owner=NAME")
 	}
 	filter := links.Filter{Search: query.Get("searchTerm")}
 	if domain := query.Get("domain"); domain != "" {
-		// In a filter "" means any domain, so the default domain needs its real name.
-		filter.Domain = cmp.Or(domainName(domain), a.Domains.BaseURL().Domain)
+		filter.Domain = a.filterDomain(domain)
 	}
 
 	var err error
-	filter.WithTags, err = tagsParam(query, "tags")
+	filter.WithTags, err = a.tagsParam(r, "tags")
 	if err != nil {
 		return links.Filter{}, err
 	}
-	filter.WithoutTags, err = tagsParam(query, "excludeTags")
+	filter.WithoutTags, err = a.tagsParam(r, "excludeTags")
 	if err != nil {
 		return links.Filter{}, err
 	}
@@ -93,51 +93,41 @@ func (a *API) parseFilter(query url.Values) (links.Filter, error) {
 	return filter, nil
 }
 
-// tagsParam reads a list of tags, which may be sent as name=, or in PHP's notations name[]= and name[0]=. The parameter
-// nameMode says whether any or all of them must match.
-func tagsParam(query url.Values, name string) (sqldb.TagSet, error) {
-	mode := cmp.Or(query.Get(name+"Mode"), "any")
+// filterDomain translates the name of a domain for a filter. There "" means any domain, so the default domain needs its
+// real name.
+func (a *API) filterDomain(name string) string {
+	return cmp.Or(domainName(name), a.Domains.BaseURL().Domain)
+}
+
+// tagsParam reads a list of tags. The parameter nameMode says whether any or all of them must match.
+func (a *API) tagsParam(r *request, name string) (sqldb.TagSet, error) {
+	mode := cmp.Or(r.query.Get(name+"Mode"), "any")
 	if mode != "any" && mode != "all" {
 		return sqldb.TagSet{}, errs.Invalid(name+"Mode", "%.80q is not a mode; use any or all", mode)
 	}
-	tags := sqldb.TagSet{All: mode == "all"}
-	for key, values := range query {
-		keyWithoutIndex, _, _ := strings.Cut(key, "[")
-		if keyWithoutIndex != name {
-			continue
+	asked := listParam(r.query, name)
+	if len(asked) > links.MaxTags {
+		return sqldb.TagSet{}, errs.Invalid(name, "there are %d; a filter takes at most %d", len(asked), links.MaxTags)
+	}
+
+	tags := sqldb.TagSet{All: mode == "all" && len(asked) > 1}
+	finder := a.newTagFinder(r)
+	for _, tag := range asked {
+		spellings, err := finder.spellings(tag)
+		if err != nil {
+			return sqldb.TagSet{}, err
 		}
-		for _, value := range values {
-			if tag := strings.TrimSpace(value); tag != "" {
-				tags.Names = append(tags.Names, tag)
+		switch {
+		case len(spellings) == 0:
+			spellings = []string{tag}
+		case tags.All:
+			spellings = spellings[:1] // A link need not have a tag in each spelling.
+		}
+		for _, spelling := range spellings {
+			if !slices.Contains(tags.Names, spelling) {
+				tags.Names = append(tags.Names, spelling)
 			}
 		}
 	}
 	return tags, nil
-}
-
-// timeParam reads a time. It returns the zero time if the parameter is absent or empty.
-func timeParam(query url.Values, name string) (time.Time, error) {
-	text := query.Get(name)
-	if text == "" {
-		return time.Time{}, nil
-	}
-	// If the client did not escape the "+" of a zone offset, it arrives as a space.
-	t, err := parseTime(strings.ReplaceAll(text, " ", "+"))
-	if err != nil {
-		return time.Time{}, errs.Invalid(name, "%.80q is not a time; write it as 2027-03-01T12:00:00Z", text)
-	}
-	return t, nil
-}
-
-// boolParam reads a boolean. It returns false if the parameter is absent or empty.
-func boolParam(query url.Values, name string) (bool, error) {
-	text := query.Get(name)
-	switch strings.ToLower(text) {
-	case "true", "1":
-		return true, nil
-	case "false", "0", "":
-		return false, nil
-	default:
-		return false, errs.Invalid(name, "%.80q is neither true nor false", text)
-	}
 }

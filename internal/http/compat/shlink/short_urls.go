@@ -60,7 +60,7 @@ func (a *API) showLink(l *link.Link) shortURL {
 
 func (a *API) createShortURL(r *request) (any, error) {
 	var body createBody
-	if err := httpx.ReadJSON(r.Request, &body); err != nil {
+	if err := readJSONOrForm(r.Request, &body); err != nil {
 		return nil, err
 	}
 	create, err := body.createRequest(a.CodeLength)
@@ -115,30 +115,6 @@ func wantsPlainText(r *request) bool {
 	return strings.HasPrefix(strings.ToLower(r.Header.Get("Accept")), "text/plain")
 }
 
-// withLinkRef returns a handler for the paths below /short-urls/, which passes handle the link that the path names.
-//
-// Clients do not escape the slashes in a code, so only the end of a path distinguishes a link from its visits or its
-// redirect rules. Such an ending always takes precedence, so that a request to delete the visits of "docs" never
-// deletes the link "docs/visits". That link is reached as "docs%2Fvisits".
-func withLinkRef(handle func(*request, link.Ref) (any, error)) handler {
-	return func(r *request) (any, error) {
-		_, escapedPath, _ := strings.Cut(r.URL.EscapedPath(), "/short-urls/")
-		if strings.HasSuffix(escapedPath, "/visits") {
-			return unsupportedSingleVisits(r)
-		}
-		if strings.HasSuffix(escapedPath, "/redirect-rules") {
-			return unsupportedRedirectRules(r)
-		}
-		ref := link.Ref{Domain: domainName(r.query.Get("domain")), Code: r.PathValue("code")}
-		body, err := handle(r, ref)
-		if errs.KindOf(err) == errs.KindNotFound {
-			subject := errorSubject{ShortCode: ref.Code, Domain: ref.Domain}
-			return nil, &typedError{name: "short-url-not-found", subject: subject, err: err}
-		}
-		return body, err
-	}
-}
-
 func (a *API) getShortURL(r *request, ref link.Ref) (any, error) {
 	l, err := a.Links.Get(r.Context(), r.principal, ref)
 	if err != nil {
@@ -160,6 +136,12 @@ func (a *API) editShortURL(r *request, ref link.Ref) (any, error) {
 	fields, err := body.serviceFields()
 	if err != nil {
 		return nil, err
+	}
+	if fields.Tags != nil {
+		fields.Tags, err = a.editedTags(r, ref, *fields.Tags)
+		if err != nil {
+			return nil, err
+		}
 	}
 	l, err := a.Links.Edit(r.Context(), r.principal, ref, fields)
 	if err != nil {

@@ -24,8 +24,10 @@ func TestEditKeepsAbsentFieldsAndClearsNullOnes(t *testing.T) {
 		`"meta":{"validSince":"2020-01-01T00:00:00Z","validUntil":"2999-01-01T00:00:00Z","maxVisits":1}`)
 
 	s.admin.Patch(shortURLs+"/x/once", object{"maxVisits": nil, "validSince": nil, "forwardQuery": nil}).
-		Expect(200, `"title":"Sale"`, `"forwardQuery":false`,
+		Expect(200, `"title":"Sale"`, `"forwardQuery":true`,
 			`"meta":{"validSince":null,"validUntil":"2999-01-01T00:00:00Z","maxVisits":null}`)
+	s.admin.Patch(shortURLs+"/x/once", object{"longUrl": nil, "forwardQuery": false}).
+		Expect(200, target, `"forwardQuery":false`)
 }
 
 func TestShortenAnswersInTextOrJSON(t *testing.T) {

@@ -25,6 +25,7 @@ func (a *API) listTagStats(r *request) (any, error) {
 		"tag":            paging.ByName,
 		"shortUrlsCount": paging.ByLinks,
 		"visits":         paging.ByClicks,
+		"nonBotVisits":   paging.ByPeople,
 	})
 	if err != nil {
 		return nil, err

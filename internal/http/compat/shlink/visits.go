@@ -1,5 +1,7 @@
 package shlink
 
+import "atajo/internal/core/link"
+
 type visitsSummary struct {
 	Total   int64 `json:"total"`
 	NonBots int64 `json:"nonBots"`
@@ -22,4 +24,16 @@ func (a *API) getVisitsOverview(r *request) (any, error) {
 		"nonOrphanVisits": summarizeVisits(clicks, bots),
 		"orphanVisits":    visitsSummary{},
 	}}, nil
+}
+
+// deleteShortURLVisits erases a link's clicks, and returns the number that its summary showed until then.
+func (a *API) deleteShortURLVisits(r *request, ref link.Ref) (any, error) {
+	l, err := a.Links.Get(r.Context(), r.principal, ref)
+	if err != nil {
+		return nil, err
+	}
+	if err := a.Clicks.Erase(r.Context(), r.principal, l); err != nil {
+		return nil, err
+	}
+	return object{"deletedVisits": l.Clicks}, nil
 }
