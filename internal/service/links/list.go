@@ -4,14 +4,13 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"atajo/internal/core/auth"
 	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
 	"atajo/internal/core/paging"
-	"atajo/internal/core/validate"
+	"atajo/internal/core/search"
 	"atajo/internal/service/authz"
 	"atajo/internal/storage/sqldb"
 )
@@ -24,7 +23,7 @@ const (
 
 // Filter selects among the links that a principal may see. An empty field, other than Owner, selects all.
 type Filter struct {
-	Search       string // part of a code, target, title or tag; or a whole short URL
+	Search       string // words, as package search matches them
 	Owner        string // the name of a user or a team; empty for authz.DefaultOwners
 	Domain       string
 	WithTags     sqldb.TagSet
@@ -141,11 +140,8 @@ func (s *Service) toQuery(ctx context.Context, p auth.Principal, request ListReq
 // toDBFilter checks a filter, turns its names into IDs, and limits it to what the principal may see. An unknown
 // owner or domain is no error, and matches nothing.
 func (s *Service) toDBFilter(ctx context.Context, p auth.Principal, filter Filter) (sqldb.LinkFilter, error) {
-	search := strings.TrimSpace(filter.Search)
-	if ref, ok := s.config.Domains.ParseShortURL(search); ok {
-		search = ref.Code
-	}
-	if err := validate.Search(search); err != nil {
+	words, err := search.Parse(filter.Search, s.findDomain)
+	if err != nil {
 		return sqldb.LinkFilter{}, err
 	}
 	for _, tags := range []sqldb.TagSet{filter.WithTags, filter.WithoutTags} {
@@ -160,7 +156,7 @@ func (s *Service) toDBFilter(ctx context.Context, p auth.Principal, filter Filte
 
 	dbFilter := sqldb.LinkFilter{
 		Owners:       owners,
-		Search:       search,
+		Search:       words,
 		WithTags:     filter.WithTags,
 		WithoutTags:  filter.WithoutTags,
 		CreatedFrom:  filter.CreatedFrom,
@@ -178,4 +174,10 @@ func (s *Service) toDBFilter(ctx context.Context, p auth.Principal, filter Filte
 		dbFilter.Domain = &domain.ID
 	}
 	return dbFilter, nil
+}
+
+// findDomain is a search.DomainFinder.
+func (s *Service) findDomain(name string) (id int64, ok bool) {
+	domain, err := s.config.Domains.Lookup(name)
+	return domain.ID, err == nil
 }

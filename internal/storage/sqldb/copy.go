@@ -38,11 +38,12 @@ func Copy(ctx context.Context, from, to *DB, progress func(CopyProgress)) error 
 
 // listSQLiteTables returns the tables to copy in order of creation, which puts each table after those that it refers
 // to. It leaves out SQLite's own tables, and those of tools such as Litestream, whose names begin with an underscore.
+// It also leaves out the search index, since the target's triggers queue every link that is copied.
 func listSQLiteTables(ctx context.Context, q querier) ([]string, error) {
 	return collect(ctx, q, scanValue[string], `
 		SELECT name FROM sqlite_schema
 		WHERE type = 'table' AND name NOT IN ('schema_versions', 'link_counter', 'queued_totals')
-			AND name NOT GLOB 'sqlite_*' AND name NOT GLOB '_*'
+			AND name NOT GLOB 'sqlite_*' AND name NOT GLOB '_*' AND name NOT GLOB 'search_*'
 		ORDER BY rowid`)
 }
 

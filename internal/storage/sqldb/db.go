@@ -28,6 +28,7 @@ type DB struct {
 	Links       *LinkStore
 	Routes      *RouteReader // look-ups for redirects
 	Tags        *TagStore
+	Search      *SearchStore     // the index for searches
 	ClickLimits *ClickLimitStore // the maxClicks of links
 	Clicks      *ClickStore      // incoming batches of clicks
 	Rollups     *RollupStore     // hourly and daily click statistics
@@ -80,6 +81,7 @@ func newDB(e *engine) *DB {
 		Links:       links,
 		Routes:      newRouteReader(e.lookups, e.dialect),
 		Tags:        &TagStore{engine: e},
+		Search:      &SearchStore{engine: e, segmentSize: defaultSegmentSize},
 		ClickLimits: newClickLimitStore(e),
 		Clicks:      &ClickStore{engine: e},
 		Rollups:     rollups,

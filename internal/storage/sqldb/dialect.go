@@ -57,6 +57,9 @@ type dialect struct {
 	// linksByKeys is a FROM clause with the links table as l. It has the links whose keys are in the JSON object $1,
 	// whose names are codes and may repeat, and whose values are the IDs of domains.
 	linksByKeys string
+	// positionsTable is a table p with the columns id and created_at. It has a row for each member of the JSON object
+	// %s, whose names are IDs.
+	positionsTable string
 	// seekID follows the ID in a row comparison such as (created_at, id) < ($1, $2), so that the index seeks by the ID
 	// as well as by the first column.
 	seekID string

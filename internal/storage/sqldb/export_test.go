@@ -185,3 +185,6 @@ func (db *DB) MoveAndCrash(ctx context.Context, linkIDs []int64, from, to int64)
 
 // EraseNow does what RunErasure does once a second.
 func (db *DB) EraseNow(ctx context.Context) { db.eraser.eraseIfRequested(ctx) }
+
+// SetSegmentSize sets the size at which a segment of the search index is full.
+func (db *DB) SetSegmentSize(size int64) { db.Search.segmentSize = size }

@@ -7,13 +7,14 @@ import (
 
 	"atajo/internal/core/auth"
 	"atajo/internal/core/link"
+	"atajo/internal/core/search"
 )
 
 // LinkFilter selects the links of a list or a count. Owners must be set. Any other field that is zero selects all.
 type LinkFilter struct {
 	Owners       auth.Owners
 	Domain       *int64
-	Search       string // part of the code, target, title or a tag, in any case
+	Search       search.Query
 	WithTags     TagSet
 	WithoutTags  TagSet
 	CreatedFrom  time.Time // inclusive
@@ -25,6 +26,8 @@ type LinkFilter struct {
 	Opened *bool
 
 	isAlias *bool
+	// candidates, unless it is nil, has the positions of all links that match Search, and perhaps of some others.
+	candidates []Position
 }
 
 // TagSet matches the links that have any of its tags or, if All is set, all of them.
@@ -43,7 +46,7 @@ func OneTag(name string) TagSet {
 
 // selectsAll reports whether f has no condition other than its Owners.
 func (f LinkFilter) selectsAll() bool {
-	return f.Domain == nil && f.Search == "" && len(f.WithTags.Names) == 0 && len(f.WithoutTags.Names) == 0 &&
+	return f.Domain == nil && len(f.Search) == 0 && len(f.WithTags.Names) == 0 && len(f.WithoutTags.Names) == 0 &&
 		f.CreatedFrom.IsZero() && f.CreatedTo.IsZero() && f.UnexpiredAt.IsZero() && !f.NotExhausted &&
 		f.ExternalID == "" && f.Opened == nil && f.isAlias == nil
 }
@@ -61,8 +64,8 @@ func (w *where) addFilterOn(d *dialect, f LinkFilter, createdAt string) {
 		// Adding 0 hides the column from the planner, which then stays on the index that was chosen for it.
 		w.add(`l.domain_id + 0 = %s`, *f.Domain)
 	}
-	if f.Search != "" {
-		w.addSearch(d, f.Search)
+	for _, word := range f.Search {
+		w.addSearchWord(d, word)
 	}
 	// If any of some tags will do, the planner can go from them to their links. Otherwise it must probe each link.
 	const probe = `EXISTS (
@@ -152,34 +155,4 @@ func (w *where) tagCondition(set TagSet, hasAnyOf string) string {
 		conditions = append(conditions, fmt.Sprintf(hasAnyOf, placeholder))
 	}
 	return `(` + strings.Join(conditions, ` AND `) + `)`
-}
-
-// addSearch adds the condition that a link's code, title, tags or target contain the text, in any case.
-func (w *where) addSearch(d *dialect, text string) {
-	folded := w.bind(likePattern(link.Fold(text)))
-	encoded := percentEncode(text)
-	matches := []string{
-		like(`l.key`, d.likeNoCase, folded),
-		like(`l.words`, `LIKE`, folded),
-		like(`l.url`, d.likeNoCase, w.bind(likePattern(encoded))),
-	}
-	// A target holds letters outside ASCII percent-encoded, where their case matters. Targets are most of what a
-	// search reads, so the lower-case spelling is tried only if it is a different pattern.
-	if lower := percentEncode(strings.ToLower(text)); !strings.EqualFold(lower, encoded) {
-		matches = append(matches, like(`l.url`, d.likeNoCase, w.bind(likePattern(lower))))
-	}
-	w.add(`(` + strings.Join(matches, ` OR `) + `)`)
-}
-
-// percentEncode encodes the bytes that a stored target never holds as they are.
-func percentEncode(text string) string {
-	var encoded []byte
-	for _, c := range []byte(text) {
-		if c <= ' ' || c > '~' {
-			encoded = fmt.Appendf(encoded, "%%%02X", c)
-		} else {
-			encoded = append(encoded, c)
-		}
-	}
-	return string(encoded)
 }

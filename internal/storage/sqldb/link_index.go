@@ -2,9 +2,13 @@ package sqldb
 
 import (
 	"fmt"
+	"slices"
+	"strconv"
+	"strings"
 
 	"atajo/internal/core/auth"
 	"atajo/internal/core/link"
+	"atajo/internal/core/search"
 )
 
 const linksTable = `links l`
@@ -18,11 +22,20 @@ type indexRange struct {
 	clicks     string    // an expression for the click total of an entry's link
 	conditions where     // select the range
 	direction  direction // in which the range is read
+
+	// search lets a scan skip the entries that the search index rules out. The range must be in order of creation.
+	search search.Query
 }
 
 // indexFor returns the narrowest index range that holds all links of a filter, in order of creation. It also
 // returns the part of the filter that the range does not cover, and that must be checked on each link.
 func indexFor(f LinkFilter) (index indexRange, remaining LinkFilter) {
+	index, remaining = narrowestRange(f)
+	index.search = f.Search
+	return index, remaining
+}
+
+func narrowestRange(f LinkFilter) (index indexRange, remaining LinkFilter) {
 	remaining = f
 	if f.ExternalID != "" {
 		remaining.ExternalID = ""
@@ -79,6 +92,38 @@ func clickTotalOf(idColumn string) string {
 	return `COALESCE((SELECT clicks FROM link_totals WHERE link_id = ` + idColumn + `), 0)`
 }
 
+// narrowedTo returns the range of those entries that are at the given positions. It costs one probe for each of them.
+func (index indexRange) narrowedTo(d *dialect, positions []Position) indexRange {
+	narrowed := indexRange{rank: `p.created_at`, id: `p.id`, clicks: clickTotalOf(`p.id`), direction: index.direction}
+	narrowed.conditions.args = slices.Clone(index.conditions.args)
+	narrowed.table = fmt.Sprintf(d.positionsTable, narrowed.conditions.bind(positionsJSON(positions)))
+	// PostgreSQL could turn EXISTS into a join that reads the whole range.
+	narrowed.conditions.add(fmt.Sprintf(
+		`(SELECT 1 FROM %s WHERE %s AND %s = p.created_at AND %s = p.id LIMIT 1) IS NOT NULL`,
+		index.table, &index.conditions, index.rank, index.id))
+	return narrowed
+}
+
+// positionsJSON encodes the argument of dialect.positionsTable.
+func positionsJSON(positions []Position) string {
+	text := []byte{'{'}
+	for i, p := range positions {
+		if i > 0 {
+			text = append(text, ',')
+		}
+		text = append(text, '"')
+		text = strconv.AppendInt(text, p.ID, 10)
+		text = append(text, '"', ':')
+		text = strconv.AppendInt(text, p.Rank, 10)
+	}
+	return string(append(text, '}'))
+}
+
+// alias returns the name by which a query refers to the range's table.
+func (index indexRange) alias() string {
+	return index.table[strings.LastIndexByte(index.table, ' ')+1:]
+}
+
 // joinLinks returns the join that gives each entry its link under the alias l, and adds to w that the link is not
 // deleted. It does nothing for a range of the links table itself.
 func (index indexRange) joinLinks(d *dialect, w *where) string {
@@ -94,6 +139,8 @@ type chunk struct {
 	indexRange
 	after *Position // the last entry of the previous chunk
 	last  *Position // the last entry of this chunk
+	// cost is the work of reading the chunk, in entries. The final chunk need not have one.
+	cost int
 }
 
 // where returns the conditions that select the chunk's entries.

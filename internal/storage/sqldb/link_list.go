@@ -192,9 +192,8 @@ func (sc *scan) queryChunk(
 	rank := c.rank
 	if q.ByClicks {
 		// The chunk becomes a subquery. Its order keeps PostgreSQL on the chunk's index, and SQLite ignores it.
-		_, alias, _ := strings.Cut(c.table, " ")
 		indexOrder := c.direction.orderBy(rank, c.id)
-		from = fmt.Sprintf(`(SELECT * FROM %s WHERE %s ORDER BY %s) %s`, c.table, w, indexOrder, alias)
+		from = fmt.Sprintf(`(SELECT * FROM %s WHERE %s ORDER BY %s) %s`, c.table, w, indexOrder, c.alias())
 		w.conditions = nil
 		rank = c.clicks
 	}

@@ -8,6 +8,7 @@ import (
 
 	"atajo/internal/core/auth"
 	"atajo/internal/core/link"
+	"atajo/internal/core/search"
 	"atajo/internal/storage/sqldb"
 	"atajo/internal/testutil/dbtest"
 )
@@ -31,7 +32,7 @@ func (q query) tag(name string) query {
 }
 
 func (q query) search(text string) query {
-	q.Search = text
+	q.Search, _ = search.Parse(text, func(name string) (int64, bool) { return link.DefaultDomain, name == "go.example" })
 	return q
 }
 

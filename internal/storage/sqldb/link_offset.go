@@ -20,6 +20,10 @@ func (s *LinkStore) ListByOffset(
 	ctx context.Context, f LinkFilter, request paging.OffsetRequest,
 ) (result paging.OffsetPage[*link.Link], err error) {
 	err = s.runOffsetScan(ctx, func(ctx context.Context, sc *scan) (err error) {
+		f, err = sc.withCandidates(ctx, f)
+		if err != nil {
+			return err
+		}
 		result.Total, err = sc.countLinks(ctx, f)
 		if err != nil || request.Limit == 0 || int64(request.Offset) >= result.Total {
 			return err
@@ -46,6 +50,9 @@ func (s *LinkStore) SumClicks(ctx context.Context, f LinkFilter) (sum int64, err
 // selectAll returns the FROM and WHERE clauses for all links that match a filter, and the index that they read.
 func (sc *scan) selectAll(f LinkFilter) (index indexRange, from string, w *where) {
 	index, remaining := indexFor(f)
+	if f.candidates != nil {
+		index = index.narrowedTo(sc.dialect, f.candidates)
+	}
 	w = index.conditions.clone()
 	from = index.table + index.joinLinks(sc.dialect, w)
 	w.addFilter(sc.dialect, remaining)

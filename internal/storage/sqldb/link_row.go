@@ -7,6 +7,7 @@ import (
 
 	"atajo/internal/core/click"
 	"atajo/internal/core/link"
+	"atajo/internal/core/search"
 )
 
 const (
@@ -127,7 +128,7 @@ func editableValues(l *link.Link) []any {
 	}
 	const room = 20 // Callers append the values of more columns.
 	return append(make([]any, 0, room),
-		l.URL, string(options), l.Title, joinTags(l), searchWords(l), millisOrNull(l.ExpiresAt), reuseHash(l),
+		l.URL, string(options), l.Title, joinTags(l), search.StoredWords(l), millisOrNull(l.ExpiresAt), reuseHash(l),
 		l.Disabled, l.Locked, liveOwner(l), createdByValue(l))
 }
 
@@ -153,14 +154,3 @@ func newLinkValues(l *link.Link) []any {
 }
 
 func joinTags(l *link.Link) string { return strings.Join(l.Tags, tagSeparator) }
-
-// searchWords returns the value of the words column, which is the case-folded text that a search looks through. The
-// folding is done here because the databases fold only ASCII reliably.
-func searchWords(l *link.Link) string {
-	words := l.Title + "\n" + joinTags(l)
-	// A search finds other codes in the key column, because an alias's key is folded and generated codes are ASCII.
-	if l.Kind == link.Imported {
-		words += "\n" + l.Code
-	}
-	return link.Fold(strings.TrimSpace(words))
-}

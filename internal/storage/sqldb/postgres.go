@@ -75,6 +75,7 @@ func postgresDialect() dialect {
 		// OFFSET 0 makes each key one probe of one partition's index, whatever the statistics say.
 		linksByKeys: `json_each_text($1::json) k CROSS JOIN LATERAL (
 			SELECT * FROM links WHERE domain_id = k.value::bigint AND key = k.key OFFSET 0) l`,
+		positionsTable: `(SELECT key::bigint AS id, value::bigint AS created_at FROM json_each_text(%s::json)) p`,
 
 		chunkSize: 10_000,
 	}

@@ -158,13 +158,17 @@ func (sc *scan) advance(ctx context.Context, entries int) error {
 	return ctx.Err()
 }
 
-// eachChunk visits the chunks of an index range that follow a position, until visit is done. Each chunk has
-// chunkSize entries, except for the final one, which has fewer and an open end.
+// eachChunk visits the chunks of an index range that follow a position, until visit is done. The final chunk has
+// an open end. Unless the range has a search, all others have chunkSize entries.
 func (sc *scan) eachChunk(
 	ctx context.Context, index indexRange, after *Position, visit func(chunk) (done bool, err error),
 ) error {
+	nextChunk := sc.nextChunk
+	if searcher := sc.newSearcher(index.search); searcher != nil {
+		nextChunk = searcher.nextChunk
+	}
 	readChunk := func() (done bool, err error) {
-		c, err := sc.nextChunk(ctx, index, after)
+		c, err := nextChunk(ctx, index, after)
 		if err != nil {
 			return true, err
 		}
@@ -173,7 +177,7 @@ func (sc *scan) eachChunk(
 			return true, err
 		}
 		after = c.last
-		return false, sc.advance(ctx, sc.chunkSize())
+		return false, sc.advance(ctx, c.cost)
 	}
 
 	for !sc.hasSlot {
@@ -192,7 +196,7 @@ func (sc *scan) eachChunk(
 
 // nextChunk finds where the chunk that follows a position ends. It reads only the index.
 func (sc *scan) nextChunk(ctx context.Context, index indexRange, after *Position) (chunk, error) {
-	c := chunk{indexRange: index, after: after}
+	c := chunk{indexRange: index, after: after, cost: sc.chunkSize()}
 	w := c.where(sc.dialect)
 	query := fmt.Sprintf(`SELECT %s, %s FROM %s WHERE %s ORDER BY %s LIMIT 1 OFFSET %d`,
 		index.rank, index.id, index.table, w, index.direction.orderBy(index.rank, index.id), sc.chunkSize()-1)

@@ -73,7 +73,8 @@ func (data manyLinks) selected(q query) (codes []string) {
 	for _, l := range links {
 		hasTag := len(q.WithTags.Names) == 0 || slices.Contains(l.Tags, q.WithTags.Names[0])
 		hasStatus := q.Status == "" || l.Disabled == (q.Status == link.StatusDisabled)
-		if q.Owners.Includes(l.Owner) && hasTag && hasStatus && strings.Contains(l.Title, q.Search) {
+		hasWord := len(q.Search) == 0 || strings.Contains(l.Title, q.Search[0].Text)
+		if q.Owners.Includes(l.Owner) && hasTag && hasStatus && hasWord {
 			codes = append(codes, l.Code)
 		}
 	}

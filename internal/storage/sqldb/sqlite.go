@@ -48,6 +48,7 @@ func sqliteDialect() dialect {
 		likeNoCase:     "LIKE",
 		joinLink:       " CROSS JOIN links l ON l.id = %s",
 		linksByKeys:    `json_each($1) k CROSS JOIN links l ON l.domain_id = k.value AND l.key = k.key`,
+		positionsTable: `(SELECT CAST(key AS INTEGER) AS id, value AS created_at FROM json_each(%s)) p`,
 		seekID:         " COLLATE BINARY", // A rowid has no collation of its own.
 
 		// This many entries take a millisecond or two.

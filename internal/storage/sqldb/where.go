@@ -96,6 +96,14 @@ func (d direction) keyword() string {
 	return ` DESC`
 }
 
+// compare returns a negative number if a comes before b in this direction.
+func (d direction) compare(a, b Position) int {
+	if d == ascending {
+		return a.Compare(b)
+	}
+	return b.Compare(a)
+}
+
 // after returns the operator that selects the rows that come after a position.
 func (d direction) after() string {
 	if d == ascending {

@@ -1,0 +1,131 @@
+package links
+
+import (
+	"context"
+	"log/slog"
+	"math/rand/v2"
+	"time"
+
+	"atajo/internal/lib/logutil"
+	"atajo/internal/storage/sqldb"
+)
+
+const (
+	// indexPollInterval is the wait between a server's looks for links to index.
+	indexPollInterval = time.Second
+	// Queued links are indexed when there are minIndexBatch of them, or after maxIndexDelay. Until then each search
+	// reads them all, which costs less than a segment for every few links would.
+	minIndexBatch = 32
+	maxIndexDelay = 10 * time.Second
+
+	indexLease = "index links"
+	// indexStepTimeout is also the duration of the lease.
+	indexStepTimeout = 2 * time.Minute
+	// indexReleaseTimeout bounds the release of the lease when the server stops.
+	indexReleaseTimeout = time.Second
+
+	// After a step, the indexer pauses for pausePerCreate for each link that was created meanwhile. So it runs at full
+	// speed on a quiet server, and gives way to creates. The pause is at most maxPauseFactor times as long as the step,
+	// and at most maxIndexPause.
+	pausePerCreate = 4 * time.Millisecond
+	maxPauseFactor = 20
+	maxIndexPause  = time.Minute
+)
+
+// searchIndexer decides when the search index is brought up to date.
+type searchIndexer struct {
+	db         *sqldb.DB
+	holder     int64
+	holdsLease bool
+	emptyAt    time.Time // when the queue was last seen empty, or indexed
+}
+
+// RunSearchIndexer maintains the search index until ctx ends. Failures are logged and retried, so it always returns
+// nil. Any number of servers may run it against one database.
+func (s *Service) RunSearchIndexer(ctx context.Context, log *slog.Logger) error {
+	retryLog := logutil.NewRetryLog(log, "indexing links for searches")
+	indexer := &searchIndexer{db: s.config.DB, holder: rand.Int64(), emptyAt: time.Now()}
+	defer indexer.releaseLease(ctx)
+
+	for pause := indexPollInterval; sleep(ctx, pause); {
+		var err error
+		pause, err = indexer.step(ctx)
+		if ctx.Err() == nil {
+			retryLog.Record(err)
+		}
+		if err != nil {
+			pause = maxIndexDelay
+		}
+	}
+	return nil
+}
+
+// step does a segment's worth of each kind of work that is due, and returns how long to pause. It writes nothing, not
+// even a lease, if none is.
+func (x *searchIndexer) step(ctx context.Context) (pause time.Duration, err error) {
+	ctx, cancel := context.WithTimeout(ctx, indexStepTimeout)
+	defer cancel()
+	start := time.Now()
+
+	tasks, hasBacklog, err := x.dueTasks(ctx)
+	if err != nil || len(tasks) == 0 {
+		return indexPollInterval, err
+	}
+	x.holdsLease, err = x.db.Leases.Acquire(ctx, indexLease, x.holder, indexStepTimeout)
+	if err != nil || !x.holdsLease {
+		return maxIndexDelay, err
+	}
+	for _, task := range tasks {
+		if err := task(ctx); err != nil {
+			return 0, err
+		}
+	}
+	x.emptyAt = time.Now()
+
+	longest := min(maxPauseFactor*time.Since(start), maxIndexPause)
+	if x.db.IsBusy() || !hasBacklog {
+		return max(longest, indexPollInterval), nil
+	}
+	created, err := x.db.Search.CountCreatedSince(ctx, start)
+	return min(time.Duration(created)*pausePerCreate, longest), err
+}
+
+// dueTasks returns the work of one step, and whether any links are waiting to be indexed in numbers.
+func (x *searchIndexer) dueTasks(ctx context.Context) (tasks []func(context.Context) error, hasBacklog bool, err error) {
+	index := x.db.Search
+	backlog, err := index.Backlog(ctx, minIndexBatch)
+	if err != nil {
+		return nil, false, err
+	}
+	hasStale, err := index.HasStale(ctx)
+	if err != nil {
+		return nil, false, err
+	}
+	if backlog.Queued == 0 {
+		x.emptyAt = time.Now()
+	}
+
+	if backlog.Queued == minIndexBatch || time.Since(x.emptyAt) >= maxIndexDelay {
+		tasks = append(tasks, index.IndexQueued)
+	}
+	if backlog.Backfilling {
+		tasks = append(tasks, index.Backfill)
+	}
+	if hasStale {
+		tasks = append(tasks, index.RebuildStale)
+	}
+	if len(tasks) > 0 {
+		tasks = append(tasks, index.MergeSmall, index.DeleteUnused)
+	}
+	return tasks, backlog.Queued == minIndexBatch || backlog.Backfilling, nil
+}
+
+// releaseLease lets another server take over at once. If that fails, the lease expires by itself.
+func (x *searchIndexer) releaseLease(ctx context.Context) {
+	if !x.holdsLease {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), indexReleaseTimeout)
+	defer cancel()
+	_ = x.db.Leases.Release(ctx, indexLease, x.holder)
+}

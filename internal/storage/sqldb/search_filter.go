@@ -1,0 +1,53 @@
+package sqldb
+
+import (
+	"fmt"
+	"strings"
+
+	"atajo/internal/core/link"
+	"atajo/internal/core/search"
+)
+
+// addSearchWord adds the condition that a link matches a word. This condition alone decides what a search finds. The
+// search index only spares a scan the links that cannot meet it.
+func (w *where) addSearchWord(d *dialect, word search.Word) {
+	// A search for "/code" must find the code.
+	const path = `('/' || l.key)`
+
+	pattern := w.bind(likePattern(word.Text))
+	matches := []string{
+		like(path, d.likeNoCase, pattern),
+		like(`l.words`, `LIKE`, pattern),
+		like(`l.url`, d.likeNoCase, pattern),
+	}
+	if word.Path != "" {
+		beginsPath := like(path, d.likeNoCase, w.bind(strings.TrimPrefix(likePattern(word.Path), "%")))
+		beginsLine := like(`l.words`, `LIKE`, w.bind(likePattern("\n"+word.Path)))
+		matches = append(matches,
+			fmt.Sprintf(`(l.domain_id + 0 = %s AND (%s OR %s))`, w.bind(word.Domain), beginsPath, beginsLine))
+	}
+
+	// A link from before the search index has no normalized words until the indexer reaches it. Meanwhile it is found
+	// by its exact letters.
+	if folded := link.Fold(word.Typed); folded != word.Text {
+		exact := w.bind(likePattern(folded))
+		matches = append(matches, like(path, d.likeNoCase, exact), like(`l.words`, `LIKE`, exact))
+	}
+	if encoded := percentEncode(word.Typed); !strings.EqualFold(encoded, word.Text) {
+		matches = append(matches, like(`l.url`, d.likeNoCase, w.bind(likePattern(encoded))))
+	}
+	w.add(`(` + strings.Join(matches, ` OR `) + `)`)
+}
+
+// percentEncode encodes the bytes outside ASCII, as a stored target has them.
+func percentEncode(text string) string {
+	var encoded []byte
+	for _, c := range []byte(text) {
+		if c > '~' {
+			encoded = fmt.Appendf(encoded, "%%%02X", c)
+		} else {
+			encoded = append(encoded, c)
+		}
+	}
+	return string(encoded)
+}
