@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"path/filepath"
+	"time"
 
 	"atajo/internal/core/audit"
 	"atajo/internal/core/auth"
@@ -37,6 +38,8 @@ type Database struct {
 	Clicks int64
 	// Sample is spread evenly over the links that the latest call of Grow added.
 	Sample []Link
+	// IndexTime is how long the latest call of Grow took to add its links to the search index.
+	IndexTime time.Duration
 	// DeepPosition is the position of one of the oldest links, near the end of a list that starts with the newest.
 	DeepPosition sqldb.Position
 }

@@ -36,7 +36,14 @@ const (
 
 // Grow adds links until it has written size in all, and replaces Sample with sampleSize of the new ones. No server may
 // be running on the database.
-func (d *Database) Grow(ctx context.Context, size, sampleSize int) (err error) {
+func (d *Database) Grow(ctx context.Context, size, sampleSize int) error {
+	if err := d.addLinks(ctx, size, sampleSize); err != nil {
+		return err
+	}
+	return d.indexLinks(ctx)
+}
+
+func (d *Database) addLinks(ctx context.Context, size, sampleSize int) (err error) {
 	encoder, firstID, err := d.reserveCodes(ctx)
 	if err != nil {
 		return err

@@ -5,7 +5,7 @@ import (
 	"math/rand/v2"
 )
 
-// AbsentText occurs in no generated link, so a search for it has to read every link.
+// AbsentText occurs in no generated link.
 const AbsentText = "no-link-has-this"
 
 // The log-normal distribution of the lengths of URLs, in bytes.

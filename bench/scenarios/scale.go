@@ -26,6 +26,8 @@ type cost struct {
 	value float64
 	// bounded is true for a cost that must stay within maxGrowthRatio from one size to the next.
 	bounded bool
+	// indexed is true for the time of a search, or of a page by clicks, which have targets of their own.
+	indexed bool
 	// timedOut is true for a scan that ended at the server's deadline. Its value is then not shown or compared.
 	timedOut bool
 }
@@ -54,6 +56,7 @@ func runScale(ctx context.Context, r *Runner) error {
 		for i, db := range databases {
 			if measured := len(costs[i]); measured > 0 {
 				printGrowth(r.Report, db.Engine(), r.config.Sizes[:measured], costs[i])
+				checkIndexedCosts(r.Report, db.Engine(), costs[i][0], costs[i][measured-1])
 			}
 		}
 	}()
@@ -70,8 +73,8 @@ func runScale(ctx context.Context, r *Runner) error {
 				return fmt.Errorf("%s with %d links: %w", db.Engine(), size, err)
 			}
 			costs[i] = append(costs[i], costsAtSize)
-			r.Report.Printf("  %s grew to %d links in %.0f s, and was measured in %.0f s.",
-				db.Engine(), size, growTimes[i].Seconds(), time.Since(start).Seconds())
+			r.Report.Printf("  %s grew to %d links in %.0f s (%.0f s for the index), and was measured in %.0f s.",
+				db.Engine(), size, growTimes[i].Seconds(), db.IndexTime.Seconds(), time.Since(start).Seconds())
 		}
 	}
 	return nil

@@ -27,8 +27,8 @@ const (
 	defaultPageSize = 50
 	// concurrentSearches is the number of clients that search at once, to see whether they starve other requests.
 	concurrentSearches = 16
-	// fullScanQuery is a search that matches nothing, and so reads every link.
-	fullScanQuery = "q=" + dataset.AbsentText
+	// fullScanQuery is a search that matches nothing and is too short for the index, and so reads every link.
+	fullScanQuery = "q=~~"
 )
 
 // costMeter collects the costs of one database at one size.
@@ -100,6 +100,9 @@ func (m *costMeter) measureRequests(ctx context.Context, admin *harness.Atajo) e
 	if err := m.measureQueries(ctx, "member's", member); err != nil {
 		return err
 	}
+	if err := m.measureSearches(ctx, admin); err != nil {
+		return err
+	}
 	return m.measureDuringSearches(ctx, admin, secondHalf)
 }
 
@@ -125,12 +128,12 @@ func (m *costMeter) measureQueries(ctx context.Context, whose string, user *harn
 	if err := m.measureMedian(whose+" overview", repetitions, overview); err != nil {
 		return err
 	}
-	search := func() error { return listLinks(ctx, user, fullScanQuery, 0) }
-	if err := m.measureScan(whose+" search", search); err != nil {
+	sortByClicks := func(int) error { return listLinks(ctx, user, "sort=clicks", defaultPageSize) }
+	if err := m.measureIndexed(whose+" sort by clicks", sortByClicks); err != nil {
 		return err
 	}
-	sortByClicks := func() error { return listLinks(ctx, user, "sort=clicks", defaultPageSize) }
-	return m.measureScan(whose+" sort by clicks", sortByClicks)
+	absent := func(int) error { return listLinks(ctx, user, "q="+dataset.AbsentText, 0) }
+	return m.measureIndexed(whose+" search for nothing", absent)
 }
 
 // measureMedian times n calls, and records their median as a bounded cost.

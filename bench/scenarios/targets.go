@@ -81,6 +81,10 @@ const (
 const (
 	// maxGrowthRatio bounds a cost at one size, as a multiple of the cost at the size before.
 	maxGrowthRatio = 2
+	// maxSearchMillis bounds a search, and the first page by clicks, at the largest size.
+	maxSearchMillis = 100
+	// maxSearchGrowthRatio bounds the same, as a multiple of the time at the smallest size.
+	maxSearchGrowthRatio = 3
 	// scannableLinks is the size up to which a scan must finish. Above it, a scan may end at its deadline.
 	scannableLinks = 1_000_000
 )

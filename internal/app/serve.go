@@ -184,7 +184,7 @@ func (p *process) startBackend(
 	}
 	p.lifecycle.start(func(ctx context.Context) error { return services.Keys.RecordUses(ctx, p.log) })
 	p.lifecycle.start(func(ctx context.Context) error { return services.Links.RunDeletions(ctx, p.log) })
-	p.lifecycle.start(func(ctx context.Context) error { return services.Links.RunSearchIndexer(ctx, p.log) })
+	p.lifecycle.start(func(ctx context.Context) error { return services.Links.RunSearchIndexer(ctx, p.log, p.metrics) })
 	p.lifecycle.start(func(ctx context.Context) error { return services.Reassignments.Run(ctx, p.log) })
 	p.lifecycle.start(func(ctx context.Context) error { return services.Webhooks.Run(ctx, p.log, p.metrics) })
 	return backend{countries: countries, tracker: tracker, resolver: resolver, services: services}, nil

@@ -33,7 +33,7 @@ func (linksCommand) Help() string {
 }
 
 type linksList struct {
-	Search string `short:"q" field:"q" help:"Part of the code, target, title or a tag."`
+	Search string `short:"q" field:"q" help:"Words in the code, a target, the title or a tag."`
 	Domain string `help:"Only links on this domain."`
 	Owner  string `help:"Only the links of this user or team."`
 	Status string `help:"active, scheduled, expired, exhausted, disabled, blocked or suspended."`

@@ -121,7 +121,7 @@ func (a *API) showCreated(result links.CreateResult) (*createLinkOutput, error) 
 }
 
 type listLinksInput struct {
-	Search string `query:"q" doc:"Part of the code, target, title or a tag, in any case."`
+	Search string `query:"q" doc:"Words that are each part of the code, a target, the title or a tag."`
 	Domain string `query:"domain"`
 	Owner  string `query:"owner" doc:"A user or a team. Without it: your own links, or everybody's for an admin."`
 	Status string `query:"status" enum:"active,scheduled,expired,exhausted,disabled,blocked,suspended"`

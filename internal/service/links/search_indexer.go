@@ -6,6 +6,9 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
 	"atajo/internal/lib/logutil"
 	"atajo/internal/storage/sqldb"
 )
@@ -17,6 +20,8 @@ const (
 	// reads them all, which costs less than a segment for every few links would.
 	minIndexBatch = 32
 	maxIndexDelay = 10 * time.Second
+	// maxCountedBacklog keeps a look at a long queue cheap.
+	maxCountedBacklog = 10_000
 
 	indexLease = "index links"
 	// indexStepTimeout is also the duration of the lease.
@@ -38,13 +43,32 @@ type searchIndexer struct {
 	holder     int64
 	holdsLease bool
 	emptyAt    time.Time // when the queue was last seen empty, or indexed
+
+	queued      prometheus.Gauge
+	backfilling prometheus.Gauge
+}
+
+func newSearchIndexer(db *sqldb.DB, metrics prometheus.Registerer) *searchIndexer {
+	return &searchIndexer{
+		db:      db,
+		holder:  rand.Int64(),
+		emptyAt: time.Now(),
+		queued: promauto.With(metrics).NewGauge(prometheus.GaugeOpts{
+			Name: "atajo_search_queued_links",
+			Help: "New and edited links that are not in the search index yet, counted up to 10,000.",
+		}),
+		backfilling: promauto.With(metrics).NewGauge(prometheus.GaugeOpts{
+			Name: "atajo_search_backfilling",
+			Help: "1 while links from before an upgrade are being added to the search index.",
+		}),
+	}
 }
 
 // RunSearchIndexer maintains the search index until ctx ends. Failures are logged and retried, so it always returns
 // nil. Any number of servers may run it against one database.
-func (s *Service) RunSearchIndexer(ctx context.Context, log *slog.Logger) error {
+func (s *Service) RunSearchIndexer(ctx context.Context, log *slog.Logger, metrics prometheus.Registerer) error {
 	retryLog := logutil.NewRetryLog(log, "indexing links for searches")
-	indexer := &searchIndexer{db: s.config.DB, holder: rand.Int64(), emptyAt: time.Now()}
+	indexer := newSearchIndexer(s.config.DB, metrics)
 	defer indexer.releaseLease(ctx)
 
 	for pause := indexPollInterval; sleep(ctx, pause); {
@@ -67,7 +91,11 @@ func (x *searchIndexer) step(ctx context.Context) (pause time.Duration, err erro
 	defer cancel()
 	start := time.Now()
 
-	tasks, hasBacklog, err := x.dueTasks(ctx)
+	backlog, err := x.readBacklog(ctx)
+	if err != nil {
+		return 0, err
+	}
+	tasks, err := x.dueTasks(ctx, backlog)
 	if err != nil || len(tasks) == 0 {
 		return indexPollInterval, err
 	}
@@ -83,6 +111,7 @@ func (x *searchIndexer) step(ctx context.Context) (pause time.Duration, err erro
 	x.emptyAt = time.Now()
 
 	longest := min(maxPauseFactor*time.Since(start), maxIndexPause)
+	hasBacklog := backlog.Queued >= minIndexBatch || backlog.Backfilling
 	if x.db.IsBusy() || !hasBacklog {
 		return max(longest, indexPollInterval), nil
 	}
@@ -90,22 +119,34 @@ func (x *searchIndexer) step(ctx context.Context) (pause time.Duration, err erro
 	return min(time.Duration(created)*pausePerCreate, longest), err
 }
 
-// dueTasks returns the work of one step, and whether any links are waiting to be indexed in numbers.
-func (x *searchIndexer) dueTasks(ctx context.Context) (tasks []func(context.Context) error, hasBacklog bool, err error) {
-	index := x.db.Search
-	backlog, err := index.Backlog(ctx, minIndexBatch)
+// readBacklog also updates the metrics.
+func (x *searchIndexer) readBacklog(ctx context.Context) (sqldb.SearchBacklog, error) {
+	backlog, err := x.db.Search.Backlog(ctx, maxCountedBacklog)
 	if err != nil {
-		return nil, false, err
-	}
-	hasStale, err := index.HasStale(ctx)
-	if err != nil {
-		return nil, false, err
+		return backlog, err
 	}
 	if backlog.Queued == 0 {
 		x.emptyAt = time.Now()
 	}
+	x.queued.Set(float64(backlog.Queued))
+	if backlog.Backfilling {
+		x.backfilling.Set(1)
+	} else {
+		x.backfilling.Set(0)
+	}
+	return backlog, nil
+}
 
-	if backlog.Queued == minIndexBatch || time.Since(x.emptyAt) >= maxIndexDelay {
+// dueTasks returns the work of one step.
+func (x *searchIndexer) dueTasks(
+	ctx context.Context, backlog sqldb.SearchBacklog,
+) (tasks []func(context.Context) error, err error) {
+	index := x.db.Search
+	hasStale, err := index.HasStale(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if backlog.Queued >= minIndexBatch || time.Since(x.emptyAt) >= maxIndexDelay {
 		tasks = append(tasks, index.IndexQueued)
 	}
 	if backlog.Backfilling {
@@ -117,7 +158,7 @@ func (x *searchIndexer) dueTasks(ctx context.Context) (tasks []func(context.Cont
 	if len(tasks) > 0 {
 		tasks = append(tasks, index.MergeSmall, index.DeleteUnused)
 	}
-	return tasks, backlog.Queued == minIndexBatch || backlog.Backfilling, nil
+	return tasks, nil
 }
 
 // releaseLease lets another server take over at once. If that fails, the lease expires by itself.

@@ -199,7 +199,7 @@ func ignoreProgress(sqldb.CopyProgress) {}
 func (f *copyFixture) contents(db rawDB) map[string][]string {
 	f.t.Helper()
 	rowsByTable := map[string][]string{}
-	for _, table := range f.rawTarget.rows(postgresTables) {
+	for _, table := range f.rawTarget.rows(postgresTables + ` AND relname NOT LIKE 'search%'`) {
 		columns := f.rawSource.rows(`SELECT name FROM pragma_table_info('` + table + `')`)
 		rowsByTable[table] = db.rows(`SELECT "` + strings.Join(columns, `", "`) + `" FROM ` + table)
 	}
@@ -225,7 +225,7 @@ func TestCopyCopiesEveryRowOfEveryTable(t *testing.T) {
 
 			want := f.contents(f.rawSource)
 			f.wantInTarget(want)
-			for _, table := range f.rawSource.rows(sqliteTables) {
+			for _, table := range f.rawSource.rows(sqliteTables + ` AND name NOT LIKE 'search%'`) {
 				if len(want[table]) == 0 {
 					t.Errorf("%s is not tested: add it to the PostgreSQL schema, and fill it in newCopyFixture", table)
 				}
@@ -242,6 +242,18 @@ func TestCopyCopiesEveryRowOfEveryTable(t *testing.T) {
 			dbtest.RollUpAll(t, target)
 			wantClicks(t, target, f.clickedLink, 8)
 		})
+	}
+}
+
+// The search index is not copied, but built again.
+func TestCopyQueuesEveryLinkForTheSearchIndex(t *testing.T) {
+	f := newCopyFixture(t, 0)
+	indexAll(t, f.source)
+	check(t, f.copy(t.Context(), ignoreProgress))
+
+	queued := f.rawTarget.rows(`SELECT link_id FROM search_queue ORDER BY 1`)
+	if want := f.rawSource.rows(`SELECT id FROM links ORDER BY 1`); !reflect.DeepEqual(queued, want) {
+		t.Errorf("the queue has %q; want %q", queued, want)
 	}
 }
 

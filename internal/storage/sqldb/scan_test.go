@@ -196,15 +196,15 @@ func TestListsReadOnlyTheirOwnRangeOfAnIndex(t *testing.T) {
 			plans, err = db.ExplainTagNames(t.Context(), auth.OwnedBy(data.mainOwner))
 			wantSeeks(t, plans, err, `link_tags_by_owner \(owner_id=\? AND tag>\?\)`, page)
 
-			// The first statement of a scan has no bound yet.
-			plans, err = db.ExplainLinks(t.Context(), everybody().search("nowhere").limit(page).LinkQuery)
+			// The first statement of a scan has no bound yet. A word of two letters is too short for the search index.
+			plans, err = db.ExplainLinks(t.Context(), everybody().search("zz").limit(page).LinkQuery)
 			wantSeeks(t, plans[1:], err, `links_by_age \(\(created_at,rowid\)`, sqldb.FirstChunkSize)
 			plans, err = db.ExplainLinks(t.Context(), everybody().byClicks().limit(page).LinkQuery)
 			wantSeeks(t, plans[1:], err, `^SEARCH c USING INTEGER PRIMARY KEY`, sqldb.FirstChunkSize)
 			plans, err = db.ExplainLinks(t.Context(), ownedBy(data.mainOwner).byClicks().limit(page).LinkQuery)
 			wantSeeks(t, plans[1:], err, `links_by_owner \(owner_id=\? AND \(created_at,rowid\)`, sqldb.FirstChunkSize)
 
-			plans, err = db.ExplainLinks(t.Context(), everybody().search("nowhere").reverse().limit(page).LinkQuery)
+			plans, err = db.ExplainLinks(t.Context(), everybody().search("zz").reverse().limit(page).LinkQuery)
 			wantSeeks(t, plans[1:], err, `links_by_age \(\(created_at,rowid\)`, sqldb.FirstChunkSize)
 			moreClicked := everybody().byClicks().reverse().after(&sqldb.Position{Rank: 1}).limit(page)
 			plans, err = db.ExplainLinks(t.Context(), moreClicked.LinkQuery)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -317,5 +318,22 @@ func TestSearchIsCompleteWhileSegmentsAreReplaced(t *testing.T) {
 				check(t, db.Search.RebuildStale(t.Context()))
 			}
 		}, func() { wantFoundBy(t, db, "needle", "needle") })
+	})
+}
+
+func TestCandidatesAreLookedUpOneByOne(t *testing.T) {
+	readsManyLinks := regexp.MustCompile(`SCAN [lg]\b|on link(s|_tags)\w* .*rows=[1-9]\d`)
+	dbtest.Each(t, func(t *testing.T, db *sqldb.DB) {
+		data := addManyLinks(t, db)
+		indexAll(t, db)
+		check(t, db.Analyze(t.Context()))
+		for _, q := range []query{everybody(), ownedBy(data.mainOwner), ownedBy(data.mainOwner).tag("all")} {
+			plans, err := db.ExplainLinks(t.Context(), q.search("/c123").limit(50).LinkQuery)
+			check(t, err)
+			last := plans[len(plans)-1]
+			if !strings.Contains(last, "json_each") || readsManyLinks.MatchString(last) {
+				t.Errorf("the plan is\n%s", last)
+			}
+		}
 	})
 }
