@@ -55,5 +55,8 @@ func Copy(ctx context.Context, dataDir string, to sqldb.Postgres, onProgress fun
 		return fmt.Errorf("the copy is whole, but use it with another --data, "+
 			"since this one cannot be written: %w", err)
 	}
+	if err := target.Webhooks.TakeOver(ctx, source); err != nil {
+		return fmt.Errorf(`the copy is whole, but its webhooks wait for "atajo webhooks resume": %w`, err)
+	}
 	return nil
 }

@@ -91,6 +91,9 @@ func Diagnose(ctx context.Context, config ServerConfig, report func(Check)) {
 	if config.SignOn.Issuer != "" {
 		run("sign-on", d.checkOIDC)
 	}
+	if d.database != nil && d.database.CopiedWebhooks > 0 {
+		run("webhooks", d.checkWebhooks)
+	}
 	run("clock", d.checkClock)
 	run("disk", d.checkDisk)
 	run("open files", d.checkOpenFiles)

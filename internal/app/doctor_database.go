@@ -100,6 +100,12 @@ func (d *doctor) checkReplica(ctx context.Context, f *findings) {
 	}
 }
 
+// checkWebhooks tells of webhooks that a copy has paused. That is no fault, since a staging server should be so.
+func (d *doctor) checkWebhooks(_ context.Context, f *findings) {
+	f.note(`The database has been copied or moved, which has paused %d of them; if the original delivers no more, `+
+		`find them with "atajo webhooks list", and run "atajo webhooks resume ID"`, d.database.CopiedWebhooks)
+}
+
 // checkClock compares this machine's clock with PostgreSQL's, and with the times that nodes have stored.
 func (d *doctor) checkClock(_ context.Context, f *findings) {
 	const mend = "synchronise the clocks with NTP"

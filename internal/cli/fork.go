@@ -19,6 +19,6 @@ func (cmd *forkCommand) Run(ctx context.Context, c console) error {
 		}
 		return env.printResult(jsonObject{"forked": true},
 			"Forked: this database has its own cache keys, consumer group and clicks. "+
-				"Restart any server that runs on it.")
+				"Its webhooks are paused. Restart any server that runs on it.")
 	})
 }

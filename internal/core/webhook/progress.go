@@ -28,7 +28,7 @@ func (e Event) Stream() Stream {
 type Progress struct {
 	Positions   map[Stream]Position `json:"positions"`
 	DeliveredAt time.Time           `json:"deliveredAt,omitzero"`
-	// Retry describes the message that must be sent again before any other. Its body is stored beside it.
+	// Retry describes the message that must be sent again before any other.
 	Retry   *Message `json:"retry,omitempty"`
 	Failure Failure  `json:"failure,omitzero"`
 }
@@ -47,7 +47,8 @@ type Position struct {
 	SkipBefore time.Time `json:"skipBefore,omitzero"`
 }
 
-// Message is one delivery. Every attempt at it has the same ID and body.
+// Message is one delivery. Every attempt at it has the same ID. Its body is never stored, because that would keep the
+// text of links that are deleted meanwhile.
 type Message struct {
 	ID    string   `json:"id"`
 	Event Event    `json:"event"`

@@ -59,6 +59,8 @@ type Webhook struct {
 	Events    []Event
 	Secret    string // signs the deliveries
 	Disabled  bool
+	// IsCopy is true if the webhook was created or last resumed in another copy of the database. That pauses it.
+	IsCopy    bool
 	CreatedAt time.Time
 	// Revision counts the edits, so that a node which delivers notices them.
 	Revision int64
@@ -72,6 +74,9 @@ func (w *Webhook) Covers() auth.Owners {
 	}
 	return auth.OwnedBy(w.Owner.ID)
 }
+
+// NeedsResume reports whether nothing is sent until a user resumes the webhook.
+func (w *Webhook) NeedsResume() bool { return w.Disabled || w.IsCopy || w.Progress.Failure.IsFinal }
 
 // Wants reports whether the webhook is sent an event.
 func (w *Webhook) Wants(event Event) bool { return slices.Contains(w.Events, event) }
@@ -95,7 +100,7 @@ const (
 	Active   Status = "active"
 	Retrying Status = "retrying" // the last attempt failed, and another is due
 	Failed   Status = "failed"   // the retries have ended
-	Disabled Status = "disabled" // by a user
+	Disabled Status = "disabled" // by a user, or because the database has been copied
 	Stopped  Status = "stopped"  // its owner may no longer read what it covers
 )
 

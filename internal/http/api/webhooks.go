@@ -75,7 +75,7 @@ type Webhook struct {
 	CreatedAt time.Time       `json:"createdAt"`
 
 	Status          webhook.Status `json:"status" enum:"active,retrying,failed,disabled,stopped"`
-	Error           *string        `json:"error" doc:"Why it is retrying, has failed or is stopped."`
+	Error           *string        `json:"error" doc:"Why it is retrying, failed, stopped, or paused by the server."`
 	FailingSince    *time.Time     `json:"failingSince"`
 	NextAttemptAt   *time.Time     `json:"nextAttemptAt" doc:"Null unless it is retrying."`
 	LastDeliveredAt *time.Time     `json:"lastDeliveredAt"`
@@ -92,7 +92,7 @@ func ShowWebhook(w *webhook.Webhook) Webhook {
 		Events:          w.Events,
 		Owner:           w.Owner.Name,
 		AllOwners:       w.AllOwners,
-		Disabled:        w.Disabled || w.Progress.Failure.IsFinal,
+		Disabled:        w.NeedsResume(),
 		CreatedAt:       w.CreatedAt,
 		Status:          status,
 		Error:           httpx.OrNull(problem),

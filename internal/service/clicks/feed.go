@@ -48,6 +48,20 @@ type FeedPage struct {
 // CursorAfter returns the cursor that follows the click with the given index.
 func (p *FeedPage) CursorAfter(i int) string { return encodeFeedCursor(p.positions[i]) }
 
+// DropAfter removes the clicks that follow a cursor, which must not be empty, and leaves Next as it is. It reports
+// whether the page reaches that cursor.
+func (p *FeedPage) DropAfter(cursor string) (isReached bool, err error) {
+	end, err := decodeFeedCursor(cursor)
+	if err != nil {
+		return false, err
+	}
+	if i := slices.IndexFunc(p.positions, end.IsBefore); i >= 0 {
+		p.Clicks = p.Clicks[:i]
+		p.positions = p.positions[:i]
+	}
+	return !p.next.IsBefore(*end), nil
+}
+
 // ReadFeed returns a page of the feed without waiting for new clicks. It checks no permission.
 func (s *Service) ReadFeed(ctx context.Context, q FeedQuery) (FeedPage, error) {
 	query, err := s.parseFeedQuery(q)

@@ -31,13 +31,23 @@ func (s *Service) readClicks(ctx context.Context, w *webhook.Webhook, event webh
 	}
 	// The count cannot be the query's limit, which also counts the clicks of deleted links.
 	count := cmp.Or(position.Count, webhook.MaxItems)
+	coversRetry := false
+	if retry := w.Progress.Retry; retry != nil {
+		count = webhook.MaxItems
+		coversRetry, err = feed.DropAfter(retry.Next.Cursor)
+		if err != nil {
+			return page{}, err
+		}
+	}
 	for {
 		if count < len(feed.Clicks) {
+			coversRetry = false
 			feed.Next = feed.CursorAfter(count - 1)
 			feed.Clicks = feed.Clicks[:count]
 			feed.More = true
 		}
 		result, err := newClickPage(w, event, position, feed)
+		result.coversRetry = coversRetry
 		if err != nil || result.message == nil || len(result.message.Body) <= maxBodyBytes || result.count == 1 {
 			return result, err
 		}

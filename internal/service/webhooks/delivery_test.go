@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"atajo/internal/core/audit"
-	"atajo/internal/core/click"
 	"atajo/internal/core/link"
 	"atajo/internal/core/webhook"
 	"atajo/internal/service/links"
@@ -76,17 +75,10 @@ func TestEachClickArrivesOnceAtAnEndpointThatWorks(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, db *sqldb.DB) {
 		s := newSite(t, db)
 		ana := s.AddMember("ana")
-		record := func(l *link.Link, count int) {
-			clicks := make([]click.Click, count)
-			for i := range clicks {
-				clicks[i] = click.Click{Route: &l.Route, At: time.Now().Unix()}
-			}
-			dbtest.Record(t, db, clicks)
-		}
-		record(s.AddLink(ana, "before", links.Fields{}), 1)
+		s.record(s.AddLink(ana, "before", links.Fields{}), 1)
 		every, first := s.addEndpoint(ana, webhook.LinkClicked), s.addEndpoint(ana, webhook.LinkFirstClicked)
-		record(s.AddLink(s.Admin, "others", links.Fields{}), 1)
-		record(s.AddLink(ana, "busy", links.Fields{}), 2500)
+		s.record(s.AddLink(s.Admin, "others", links.Fields{}), 1)
+		s.record(s.AddLink(ana, "busy", links.Fields{}), 2500)
 
 		s.run()
 		for _, want := range []int{1000, 1000, 500} {
@@ -94,38 +86,9 @@ func TestEachClickArrivesOnceAtAnEndpointThatWorks(t *testing.T) {
 				t.Fatalf("got %d clicks of %s, want %d", len(d.Data), d.Data[0].Code, want)
 			}
 		}
-		record(s.AddLink(ana, "last", links.Fields{}), 1)
+		s.record(s.AddLink(ana, "last", links.Fields{}), 1)
 		every.expect("link.clicked last")
 		first.expect("link.first_clicked busy", "link.first_clicked last")
-	})
-}
-
-func TestARetryOnAnotherNodeHasTheSameIDAndBody(t *testing.T) {
-	t.Parallel()
-	dbtest.Each(t, func(t *testing.T, db *sqldb.DB) {
-		s := newSite(t, db)
-		e := s.addEndpoint(s.Admin, webhook.LinkCreated)
-		e.status.Store(500)
-		s.AddLink(s.Admin, "first", links.Fields{})
-		stop := s.run()
-		failed := e.next()
-		s.awaitStatus(e, webhook.Retrying)
-		stop()
-
-		edit := links.Fields{URL: new("https://b.example")}
-		_, err := s.Links.Edit(t.Context(), s.Admin, link.Ref{Code: "first"}, edit)
-		servicetest.Check(t, err)
-		s.AddLink(s.Admin, "second", links.Fields{})
-		for len(e.received) > 0 {
-			e.next()
-		}
-		e.status.Store(204)
-		newSite(t, db).run()
-		if retried := e.next(); retried.id != failed.id || retried.body != failed.body {
-			t.Errorf("sent %s %s, and then %s %s", failed.id, failed.body, retried.id, retried.body)
-		}
-		e.expect("link.created second")
-		s.awaitStatus(e, webhook.Active)
 	})
 }
 

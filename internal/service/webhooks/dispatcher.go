@@ -51,9 +51,11 @@ type dispatcher struct {
 	jobs map[int64]*job // by the webhook's ID; only Run's goroutine changes the map
 
 	// Only Run's goroutine uses these.
-	leases    []string
-	renewedAt time.Time
-	expiry    *time.Timer // stops all workers when the leases can no longer be trusted
+	hasSetHomes bool
+	copies      int // how many webhooks were last found paused because the database is a copy
+	leases      []string
+	renewedAt   time.Time
+	expiry      *time.Timer // stops all workers when the leases can no longer be trusted
 }
 
 // job is a dispatcher's handle on a worker.
@@ -107,10 +109,17 @@ func (d *dispatcher) reconcile(workCtx context.Context) error {
 	if err := d.renewLeases(ctx); err != nil {
 		return err
 	}
+	if !d.hasSetHomes {
+		if err := d.db.Webhooks.SetMissingHomes(ctx); err != nil {
+			return err
+		}
+		d.hasSetHomes = true
+	}
 	hooks, err := d.db.Webhooks.List(ctx, auth.AllOwners(), 0, math.MaxInt32)
 	if err != nil {
 		return err
 	}
+	d.logCopies(hooks)
 	wanted := map[int64]*webhook.Webhook{}
 	for _, w := range hooks {
 		if isDeliverable(w) {
@@ -121,6 +130,21 @@ func (d *dispatcher) reconcile(workCtx context.Context) error {
 		return err
 	}
 	return d.adjustJobs(workCtx, wanted)
+}
+
+// logCopies warns when more webhooks than before are paused only because the database is a copy.
+func (d *dispatcher) logCopies(hooks []*webhook.Webhook) {
+	count := 0
+	for _, w := range hooks {
+		if w.IsCopy && !w.Disabled {
+			count++
+		}
+	}
+	if count > d.copies {
+		d.log.Warn("webhooks are paused, because the database has been copied or moved; "+
+			"to deliver from here, run: atajo webhooks resume ID", "webhooks", count)
+	}
+	d.copies = count
 }
 
 func (d *dispatcher) renewLeases(ctx context.Context) error {

@@ -7,5 +7,7 @@
 // A message's ID is a hash of the events in it, so whoever builds the same message gives it the same ID. A full message
 // comes out the same from the same position. One that ends where the stream does would grow, so its length is saved
 // before it is sent. A busy worker therefore writes about once a second, and after a crash its successor repeats that
-// second's messages under their IDs. A body is stored only once an attempt has failed.
+// second's messages under their IDs.
+//
+// No body is stored. Of a message that has failed, the ID and the end are kept, and each retry reads its events again.
 package webhooks

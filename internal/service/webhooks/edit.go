@@ -101,7 +101,7 @@ type Change struct {
 }
 
 // Update edits a webhook, and returns it without its secret. Setting its URL, or Disabled to false, also ends a pause
-// between retries, and resumes a webhook that has failed.
+// between retries, and resumes a webhook that has failed. Only the latter resumes one in a copy of the database.
 func (s *Service) Update(ctx context.Context, p auth.Principal, id int64, change Change) (*webhook.Webhook, error) {
 	w, err := s.authorize(ctx, p, id)
 	if err != nil {
@@ -144,6 +144,7 @@ func (c Change) applyTo(w *webhook.Webhook, ends map[webhook.Stream]webhook.Posi
 	}
 	if c.Disabled != nil {
 		w.Disabled = *c.Disabled
+		w.IsCopy = w.IsCopy && w.Disabled
 		progress.Failure = webhook.Failure{}
 	}
 	if c.Events != nil {
@@ -156,7 +157,7 @@ func (c Change) applyTo(w *webhook.Webhook, ends map[webhook.Stream]webhook.Posi
 		}
 		progress.Positions = positions
 	}
-	if progress.Retry != nil && (w.Disabled || !w.Wants(progress.Retry.Event)) {
+	if progress.Retry != nil && !w.Wants(progress.Retry.Event) {
 		progress.Retry = nil
 		progress.Failure = webhook.Failure{}
 	}

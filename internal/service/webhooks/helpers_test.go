@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -14,11 +15,13 @@ import (
 	"time"
 
 	"atajo/internal/core/auth"
+	"atajo/internal/core/click"
 	"atajo/internal/core/link"
 	"atajo/internal/core/webhook"
 	"atajo/internal/service"
 	"atajo/internal/service/webhooks"
 	"atajo/internal/storage/sqldb"
+	"atajo/internal/testutil/dbtest"
 	"atajo/internal/testutil/servicetest"
 )
 
@@ -49,6 +52,20 @@ func (s site) run() (stop func()) {
 	}
 }
 
+// record records a batch of clicks on a link.
+func (s site) record(l *link.Link, count int) {
+	s.recordAt(time.Now(), slices.Repeat([]*link.Link{l}, count)...)
+}
+
+// recordAt records a batch with one click on each of the links.
+func (s site) recordAt(at time.Time, clicked ...*link.Link) {
+	clicks := make([]click.Click, len(clicked))
+	for i, l := range clicked {
+		clicks[i] = click.Click{Route: &l.Route, At: at.Unix()}
+	}
+	dbtest.Record(s.t, s.DB, clicks)
+}
+
 // delivery is a request that an endpoint has received.
 type delivery struct {
 	id, body string
@@ -64,6 +81,7 @@ type endpoint struct {
 	*webhook.Webhook
 	t        *testing.T
 	status   atomic.Int64 // of the answers; 0 for none at all
+	echoes   atomic.Bool  // whether they repeat the request
 	received chan delivery
 }
 
@@ -82,6 +100,9 @@ func (s site) addEndpoint(p auth.Principal, events ...webhook.Event) *endpoint {
 		}
 		w.Header().Set("Location", "/elsewhere")
 		w.WriteHeader(int(status))
+		if e.echoes.Load() {
+			_, _ = w.Write(body)
+		}
 		_, _ = io.WriteString(w, "an\x00answer"+strings.Repeat("\xff", 1000))
 	}))
 	s.t.Cleanup(server.Close)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -40,20 +41,36 @@ func eventOf(action audit.Action) webhook.Event {
 	}
 }
 
-// readLinks reads the next page of link events. end is the settled end of the audit log.
-func (s *Service) readLinks(ctx context.Context, w *webhook.Webhook, end int64) (page, error) {
+// followQuery selects the entries of the message that a webhook is retrying, or else those of its next one.
+func followQuery(w *webhook.Webhook, end int64) sqldb.FollowQuery {
 	position := w.Progress.Positions[webhook.LinkStream]
 	query := sqldb.FollowQuery{
 		Owners: w.Covers(), From: position.Entry, End: end, Limit: cmp.Or(position.Count, webhook.MaxItems),
 	}
+	events := w.Events
+	if retry := w.Progress.Retry; retry != nil {
+		events = []webhook.Event{retry.Event}
+		query.Limit = retry.Items
+		query.End = retry.Next.Entry + audit.MaxEventLinks - 1 // Follow rounds it down to the start of an event.
+	}
 	for _, action := range audit.Actions() {
-		if w.Wants(eventOf(action)) {
+		if slices.Contains(events, eventOf(action)) {
 			query.Actions = append(query.Actions, action)
 		}
 	}
-	run, err := s.db.Audit.Follow(ctx, query)
+	return query
+}
+
+// readLinks reads the next page of link events. end is the settled end of the audit log.
+func (s *Service) readLinks(ctx context.Context, w *webhook.Webhook, end int64) (page, error) {
+	position := w.Progress.Positions[webhook.LinkStream]
+	run, err := s.db.Audit.Follow(ctx, followQuery(w, end))
 	if err != nil {
 		return page{}, err
+	}
+	retry := w.Progress.Retry
+	if retry != nil {
+		run.Entries = slices.DeleteFunc(run.Entries, func(e audit.Entry) bool { return e.ID >= retry.Next.Entry })
 	}
 	result := page{next: position, more: run.Next < end, isOpen: run.IsOpen}
 	result.next.Entry = run.Next
@@ -66,6 +83,8 @@ func (s *Service) readLinks(ctx context.Context, w *webhook.Webhook, end int64) 
 		return page{}, err
 	}
 	result.count = len(items)
+	result.coversRetry = retry != nil && len(items) == len(run.Entries) &&
+		(len(items) == retry.Items || run.Next >= retry.Next.Entry)
 	if len(items) < len(run.Entries) {
 		result.next.Entry = run.Entries[len(items)].ID
 		result.more = true

@@ -52,4 +52,6 @@ type page struct {
 	count int
 	// isOpen is true if the message could come out differently without that count.
 	isOpen bool
+	// coversRetry is true if the page has all that is left of the message that the webhook is retrying.
+	coversRetry bool
 }

@@ -41,12 +41,18 @@ func New(config Config) *Service {
 	return &Service{config: config, db: config.DB, sender: newSender(config.Allow)}
 }
 
+// copyProblem says why a webhook with IsCopy is paused.
+const copyProblem = "the database has been copied or moved, and its original may still deliver to this endpoint; " +
+	"resume the webhook to deliver from here"
+
 // StatusOf returns a webhook's status, and what has gone wrong, if anything.
 func StatusOf(w *webhook.Webhook) (status webhook.Status, problem string) {
 	failure := w.Progress.Failure
 	switch err := authz.AuthorizeDelivery(w); {
 	case err != nil:
 		return webhook.Stopped, err.Error()
+	case w.IsCopy:
+		return webhook.Disabled, copyProblem
 	case w.Disabled:
 		return webhook.Disabled, ""
 	case failure.IsFinal:

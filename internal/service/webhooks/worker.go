@@ -77,26 +77,16 @@ func (w *worker) step(ctx context.Context) (more bool, err error) {
 	}
 	for _, stream := range w.hook.Streams() {
 		streamHasMore, err := w.advance(ctx, stream)
-		if err != nil || progress.Failure.Attempts > 0 {
+		if err != nil || progress.Retry != nil {
 			return true, err
 		}
 		more = more || streamHasMore
 	}
+	if !more && progress.Failure.Attempts > 0 { // The events that failed are gone, and no others wait.
+		progress.Failure = webhook.Failure{}
+		return false, w.save(ctx)
+	}
 	return more, nil
-}
-
-func (w *worker) retry(ctx context.Context) (err error) {
-	select {
-	case <-time.After(time.Until(w.hook.Progress.Failure.RetryAt)):
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-	message := *w.hook.Progress.Retry
-	message.Body, err = w.db.Webhooks.RetryBody(ctx, w.id)
-	if err != nil {
-		return err
-	}
-	return w.deliver(ctx, &message)
 }
 
 // advance reads one page of a stream, and sends its message if it has one.
@@ -142,6 +132,7 @@ func clickEventOf(stream webhook.Stream) webhook.Event {
 	return webhook.LinkClicked
 }
 
+// read returns the next page of a stream. While there is a message to retry, the page ends where that did, or earlier.
 func (w *worker) read(ctx context.Context, stream webhook.Stream) (result page, err error) {
 	if err := w.readSlots.Acquire(ctx, 1); err != nil {
 		return page{}, err
@@ -175,6 +166,7 @@ func (w *worker) deliver(ctx context.Context, message *webhook.Message) error {
 	if result.Error != "" && ctx.Err() != nil {
 		return ctx.Err()
 	}
+	result.Response = withoutEcho(result.Response, message.Body)
 	w.attempts = append(w.attempts, result.Attempt)
 	if result.Error != "" {
 		w.attemptCount.WithLabelValues("failed").Inc()
@@ -196,16 +188,12 @@ func (w *worker) recordFailure(ctx context.Context, message *webhook.Message, re
 	if result.Status == http.StatusGone { // By the specification, the endpoint wants no more.
 		progress.Failure.IsFinal = true
 	}
-	switch {
-	case progress.Failure.IsFinal:
-		progress.Retry = nil // Its body may hold the targets of links that have been deleted.
+	if progress.Failure.IsFinal {
 		w.log.Warn("a webhook has failed, and waits to be resumed", "webhook", w.id, "error", result.Error)
-	case progress.Retry == nil:
-		progress.Retry = message
 	}
-	err := w.save(ctx)
 	message.Body = nil // A dead endpoint takes no memory between attempts.
-	return err
+	progress.Retry = message
+	return w.save(ctx)
 }
 
 // save stores the progress and the attempts. Workers take turns, so that together they are only one more writer.

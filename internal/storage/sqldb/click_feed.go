@@ -41,6 +41,14 @@ type FeedPosition struct {
 
 func (p FeedPosition) isInsideBlock() bool { return p.After != click.EventID{} }
 
+// IsBefore reports whether p comes earlier in the feed than other.
+func (p FeedPosition) IsBefore(other FeedPosition) bool {
+	if p.Seq != other.Seq {
+		return p.Seq < other.Seq
+	}
+	return p.isInsideBlock() && (!other.isInsideBlock() || p.After.Compare(other.After) < 0)
+}
+
 // ClickFeedQuery asks for a part of the click feed.
 type ClickFeedQuery struct {
 	Owners    auth.Owners

@@ -172,7 +172,7 @@ func (f *copyFixture) addWebhook(owner auth.Account) {
 	check(f.t, f.source.Webhooks.Create(ctx, audit.Server(), w))
 	_, err := f.source.Leases.Acquire(ctx, sqldb.WebhookLease(w.ID), 1, time.Minute)
 	check(f.t, err)
-	w.Progress.Retry = &webhook.Message{Body: []byte("{}")}
+	w.Progress.Retry = &webhook.Message{ID: "msg_1"}
 	check(f.t, f.source.Webhooks.SaveProgress(ctx, w, 1, []webhook.Attempt{{At: time.Now(), Status: 500}}))
 }
 

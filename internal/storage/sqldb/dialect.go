@@ -25,6 +25,8 @@ type dialect struct {
 	// readLocation returns text that differs between a database and its copies. It is empty if the database cannot
 	// tell where it is.
 	readLocation string
+	// home is an expression for the place of the database, to which webhooks are bound: see webhook_home.go.
+	home string
 	// lockFeed waits for the change feed's lock, and then applies rowLockTimeout. It is empty if the database runs one
 	// write transaction at a time.
 	lockFeed string

@@ -33,6 +33,8 @@ type Inspection struct {
 	// These are set only if the schema is the latest.
 	ClickLogHome Home
 	PendingSince time.Time // when the oldest pending block of the click log was recorded
+	// CopiedWebhooks counts those that are paused only because the database has been copied or moved.
+	CopiedWebhooks int
 
 	Postgres PostgresInspection
 }
@@ -70,10 +72,15 @@ func InspectSQLite(ctx context.Context, path string) (Inspection, error) {
 		return Inspection{}, err
 	}
 
+	home, err := sqliteHome(path)
+	if err != nil {
+		return Inspection{}, err
+	}
+
 	pool := sql.OpenDB(sqliteConnector{dsn: sqliteDSN(path, "deferred", "query_only(ON)")})
 	defer pool.Close()
 	const query = `SELECT sqlite_version(), EXISTS (SELECT 1 FROM sqlite_schema WHERE name = 'feed_head')`
-	if err := inspection.read(ctx, pool, query); err != nil {
+	if err := inspection.read(ctx, pool, query, home); err != nil {
 		return Inspection{}, fmt.Errorf("read %s: %w", path, err)
 	}
 	return inspection, nil
@@ -129,7 +136,7 @@ func (i *Inspection) readPostgres(ctx context.Context, pool *sql.DB) error {
 		return err
 	}
 	return i.read(ctx, conn, `SELECT split_part(current_setting('server_version'), ' ', 1),
-		to_regclass('feed_head') IS NOT NULL`)
+		to_regclass('feed_head') IS NOT NULL`, postgresHome)
 }
 
 func (p *PostgresInspection) readServer(ctx context.Context, conn *pgconn.PgConn) error {
@@ -145,8 +152,9 @@ func (p *PostgresInspection) readServer(ctx context.Context, conn *pgconn.PgConn
 	return conn.Exec(ctx, `COMMIT`).Close()
 }
 
-// read fills in what both engines have. query returns the engine's version, and whether there is a schema.
-func (i *Inspection) read(ctx context.Context, q querier, query string) error {
+// read fills in what both engines have. query returns the engine's version, and whether there is a schema. home is
+// as in dialect.
+func (i *Inspection) read(ctx context.Context, q querier, query, home string) error {
 	var hasSchema bool
 	if err := q.QueryRowContext(ctx, query).Scan(&i.Version, &hasSchema); err != nil || !hasSchema {
 		return err
@@ -166,6 +174,10 @@ func (i *Inspection) read(ctx context.Context, q querier, query string) error {
 	i.BaseURL = settings[settingBaseURL]
 	i.BaseURLGiven = settings[settingBaseURLGiven] == "true"
 	if err != nil || i.Schema != i.LatestSchema {
+		return err
+	}
+	i.CopiedWebhooks, err = countCopiedWebhooks(ctx, q, home)
+	if err != nil {
 		return err
 	}
 	return i.readClickLog(ctx, q)

@@ -107,13 +107,16 @@ func (s *InstanceStore) ClaimConsumerGroup(ctx context.Context, group, instance 
 	return owner == instance, wrap("claim consumer group", err)
 }
 
-// Fork makes this database a new instance that has no ancestors.
+// Fork makes this database a new instance that has no ancestors, and pauses its webhooks.
 func (s *InstanceStore) Fork(ctx context.Context) error {
 	err := s.withFeedLock(ctx, retryKey{operation: "fork"}, func(tx *changeTx) error {
 		if err := saveSetting(ctx, tx, settingFork, randomHex(forkNameBytes)); err != nil {
 			return err
 		}
 		if _, err := tx.ExecContext(ctx, `DELETE FROM instances`); err != nil {
+			return err
+		}
+		if _, err := tx.ExecContext(ctx, `UPDATE webhooks SET home = `+forkedHome); err != nil {
 			return err
 		}
 		// Servers that are already running on this copy keep their old instance ID. A new epoch makes them stop sharing

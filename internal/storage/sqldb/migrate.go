@@ -2,6 +2,7 @@ package sqldb
 
 import (
 	"context"
+	"crypto/sha256"
 	"database/sql"
 	"embed"
 	"fmt"
@@ -15,6 +16,18 @@ import (
 //
 //go:embed migrations
 var migrations embed.FS
+
+// MigrationsHash returns a short hash of PostgreSQL's migrations, by which tests name their template databases.
+func MigrationsHash() string {
+	hash := sha256.New()
+	// Embedded files can always be read.
+	names, _ := fs.Glob(migrations, postgresDialect().migrationsDir+"/*")
+	for _, name := range names {
+		text, _ := migrations.ReadFile(name)
+		hash.Write(append([]byte(name), text...))
+	}
+	return fmt.Sprintf("%.8x", hash.Sum(nil))
+}
 
 // reuseHashMigration is the schema version of the migration that is written in Go, and so has no file.
 const reuseHashMigration = 7

@@ -52,6 +52,7 @@ func postgresDialect() dialect {
 
 		readIDCounter: `SELECT last_value + 1000 FROM link_ids`,
 		// A standby has the same three values as its primary, so a failover does not change the location.
+		home: postgresHome,
 		readLocation: `
 			SELECT concat_ws(' ', system_identifier, d.oid, 'settings'::regclass::oid)
 			FROM pg_control_system(), pg_database d WHERE d.datname = current_database()`,

@@ -70,7 +70,12 @@ func OpenSQLite(ctx context.Context, path string, mode Mode) (*DB, error) {
 	// call fails and SQLite keeps using fsync.
 	_, _ = sqlite.Fdatasync(true)
 
+	home, err := sqliteHome(path)
+	if err != nil {
+		return nil, err
+	}
 	db := newDB(newSQLiteEngine(path))
+	db.dialect.home = home
 	if err := db.setUpSQLite(ctx); err != nil {
 		_ = db.Close()
 		return nil, fmt.Errorf("open %s: %w", path, err)

@@ -19,8 +19,8 @@ func WebhookLease(id int64) string { return WebhookLeasePrefix + strconv.FormatI
 // ErrWebhookChanged means that a webhook has been edited or deleted since it was read, or that its lease is lost.
 var ErrWebhookChanged = errors.New("the webhook has changed")
 
-// SaveProgress stores w.Progress and adds attempts, for the holder of the webhook's lease. It also stores the body of
-// the message to retry, if that is set. It may return ErrWebhookChanged.
+// SaveProgress stores w.Progress and adds attempts, for the holder of the webhook's lease. It may return
+// ErrWebhookChanged.
 func (s *WebhookStore) SaveProgress(
 	ctx context.Context, w *webhook.Webhook, holder int64, attempts []webhook.Attempt,
 ) error {
@@ -36,36 +36,10 @@ func (s *WebhookStore) SaveProgress(
 			if changed == 0 {
 				return ErrWebhookChanged
 			}
-			if err := saveRetryBody(ctx, tx, w.ID, w.Progress.Retry); err != nil {
-				return err
-			}
 			return addAttempts(ctx, tx, w.ID, attempts)
 		})
 	})
 	return wrap("save a webhook's progress", err)
-}
-
-// saveRetryBody deletes the stored body if retry is nil, and keeps it if retry has none.
-func saveRetryBody(ctx context.Context, tx transaction, id int64, retry *webhook.Message) (err error) {
-	switch {
-	case retry == nil:
-		_, err = tx.ExecContext(ctx, `DELETE FROM webhook_retries WHERE webhook_id = $1`, id)
-	case retry.Body != nil:
-		_, err = tx.ExecContext(ctx, `
-			INSERT INTO webhook_retries (webhook_id, body) VALUES ($1, $2)
-			ON CONFLICT (webhook_id) DO UPDATE SET body = excluded.body`, id, retry.Body)
-	}
-	return err
-}
-
-// RetryBody returns the body of the message that a webhook is retrying, or ErrWebhookChanged if there is none.
-func (s *WebhookStore) RetryBody(ctx context.Context, id int64) ([]byte, error) {
-	body, err := scanValue[[]byte](s.reads.QueryRowContext(ctx,
-		`SELECT body FROM webhook_retries WHERE webhook_id = $1`, id))
-	if errors.Is(err, sql.ErrNoRows) {
-		return nil, ErrWebhookChanged
-	}
-	return body, wrap("read a webhook's message", err)
 }
 
 // AddAttempt records an attempt that has no bearing on a webhook's progress.

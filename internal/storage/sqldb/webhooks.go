@@ -22,10 +22,12 @@ type WebhookStore struct {
 	*engine
 }
 
-const selectWebhooks = `
-	SELECT ` + accountColumns + `,
-		w.id, w.created_at, w.revision, w.all_owners, w.disabled, w.url, w.secret, w.events, w.progress
-	FROM webhooks w JOIN users u ON u.id = w.owner_id`
+func (s *WebhookStore) selectWebhooks() string {
+	return `SELECT ` + accountColumns + `,
+			w.id, w.created_at, w.revision, w.all_owners, w.disabled, w.url, w.secret, w.events, w.progress,
+			w.home <> ` + s.dialect.home + `
+		FROM webhooks w JOIN users u ON u.id = w.owner_id`
+}
 
 func scanWebhook(row scanner) (*webhook.Webhook, error) {
 	var (
@@ -35,7 +37,7 @@ func scanWebhook(row scanner) (*webhook.Webhook, error) {
 		err              error
 	)
 	w.Owner, err = scanAccountAnd(row,
-		&w.ID, &createdAt, &w.Revision, &w.AllOwners, &w.Disabled, &w.URL, &w.Secret, &events, &progress)
+		&w.ID, &createdAt, &w.Revision, &w.AllOwners, &w.Disabled, &w.URL, &w.Secret, &events, &progress, &w.IsCopy)
 	if err != nil {
 		return nil, err
 	}
@@ -54,11 +56,11 @@ func encodeWebhookColumn[T []webhook.Event | webhook.Progress](value T) string {
 
 // Get returns a webhook, or ErrNoWebhook.
 func (s *WebhookStore) Get(ctx context.Context, id int64) (*webhook.Webhook, error) {
-	return getWebhook(ctx, s.reads, id)
+	return s.get(ctx, s.reads, id)
 }
 
-func getWebhook(ctx context.Context, q querier, id int64) (*webhook.Webhook, error) {
-	w, err := scanWebhook(q.QueryRowContext(ctx, selectWebhooks+` WHERE w.id = $1`, id))
+func (s *WebhookStore) get(ctx context.Context, q querier, id int64) (*webhook.Webhook, error) {
+	w, err := scanWebhook(q.QueryRowContext(ctx, s.selectWebhooks()+` WHERE w.id = $1`, id))
 	if errors.Is(err, sql.ErrNoRows) {
 		return nil, ErrNoWebhook
 	}
@@ -74,7 +76,7 @@ func (s *WebhookStore) List(
 	if !owners.All() {
 		w.add(`w.owner_id = %s`, owners.OwnerID())
 	}
-	query := selectWebhooks + ` WHERE ` + w.String() + ` ORDER BY w.id LIMIT ` + w.bind(limit)
+	query := s.selectWebhooks() + ` WHERE ` + w.String() + ` ORDER BY w.id LIMIT ` + w.bind(limit)
 	hooks, err := collect(ctx, s.reads, scanWebhook, query, w.args...)
 	return hooks, wrap("list webhooks", err)
 }
@@ -94,8 +96,9 @@ func (s *WebhookStore) Create(ctx context.Context, by audit.Actor, w *webhook.We
 			return errs.Conflict("", "%q has %d webhooks, which is the most; delete one first", w.Owner.Name, count)
 		}
 		w.ID, err = scanValue[int64](tx.QueryRowContext(ctx, `
-			INSERT INTO webhooks (owner_id, created_at, revision, all_owners, disabled, url, secret, events, progress)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) RETURNING id`,
+			INSERT INTO webhooks
+				(owner_id, created_at, revision, all_owners, disabled, url, secret, events, progress, home)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, `+s.dialect.home+`) RETURNING id`,
 			w.Owner.ID, w.CreatedAt.UnixMilli(), w.Revision, w.AllOwners, w.Disabled, w.URL, w.Secret,
 			encodeWebhookColumn(w.Events), encodeWebhookColumn(w.Progress)))
 		if err != nil {
@@ -107,7 +110,8 @@ func (s *WebhookStore) Create(ctx context.Context, by audit.Actor, w *webhook.We
 	return wrap("create webhook", err)
 }
 
-// Update lets edit change a webhook's URL, events, Disabled and progress, and stores the result as a new revision.
+// Update lets edit change a webhook's URL, events, Disabled and progress, and stores the result as a new revision. If
+// edit clears IsCopy, this database becomes the webhook's home.
 func (s *WebhookStore) Update(
 	ctx context.Context, by audit.Actor, id int64, edit func(*webhook.Webhook),
 ) (*webhook.Webhook, error) {
@@ -117,13 +121,12 @@ func (s *WebhookStore) Update(
 		oldURL := w.URL
 		edit(w)
 		edited = w
-		_, err := tx.ExecContext(ctx,
-			`UPDATE webhooks SET url = $2, events = $3, disabled = $4, progress = $5 WHERE id = $1`,
-			id, w.URL, encodeWebhookColumn(w.Events), w.Disabled, encodeWebhookColumn(w.Progress))
+		_, err := tx.ExecContext(ctx, `
+			UPDATE webhooks SET url = $2, events = $3, disabled = $4, progress = $5,
+				home = CASE WHEN $6 THEN home ELSE `+s.dialect.home+` END
+			WHERE id = $1`,
+			id, w.URL, encodeWebhookColumn(w.Events), w.Disabled, encodeWebhookColumn(w.Progress), w.IsCopy)
 		if err != nil {
-			return err
-		}
-		if err := saveRetryBody(ctx, tx, id, w.Progress.Retry); err != nil {
 			return err
 		}
 		changes := audit.Diff(before, webhookFields(w))
@@ -161,7 +164,7 @@ func (s *WebhookStore) withWebhook(ctx context.Context, id int64, do func(transa
 			if err != nil {
 				return err
 			}
-			w, err := getWebhook(ctx, tx, id)
+			w, err := s.get(ctx, tx, id)
 			if err != nil {
 				return err
 			}
@@ -178,7 +181,7 @@ func webhookFields(w *webhook.Webhook) audit.Fields {
 		"url":       webhook.Origin(w.URL),
 		"events":    w.Events,
 		"allOwners": w.AllOwners,
-		"disabled":  w.Disabled || w.Progress.Failure.IsFinal,
+		"disabled":  w.NeedsResume(),
 	}
 }
 
