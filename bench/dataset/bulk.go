@@ -57,7 +57,7 @@ func (l postgresLoader) insert(ctx context.Context, table, columns string, rows 
 
 // finish runs the vacuum and the checkpoint that PostgreSQL would otherwise start by itself during a measurement.
 func (l postgresLoader) finish(ctx context.Context) error {
-	_, vacuumErr := l.conn.Exec(ctx, `VACUUM (ANALYZE) links, link_tags, link_totals`)
+	_, vacuumErr := l.conn.Exec(ctx, `VACUUM (ANALYZE) links, link_tags, link_totals, click_zones`)
 	_, checkpointErr := l.conn.Exec(ctx, `CHECKPOINT`)
 	return errors.Join(vacuumErr, checkpointErr, l.conn.Close(ctx))
 }

@@ -26,14 +26,14 @@ const (
 	erasedClicksInterval = 2 * time.Second
 	// movedClicksInterval is the wait between looks for clicks that have not followed their link to its new owner.
 	movedClicksInterval = time.Second
-	// backfillRetryDelay is the wait after filling in the times of clicks has failed, or another node was doing it.
+	// backfillRetryDelay is the wait after a backfill has failed, or another node was doing it.
 	backfillRetryDelay = 10 * time.Second
 )
 
 // Worker merges pending click details into the hourly rollups. Statistics are complete without it, because queries
 // also read the pending table, but they would get slower with every click. It also adds the clicks that
 // recording had to defer to their totals, subtracts erased clicks from the overviews, transfers those of moved links
-// between them, and fills in the first and the last click of links that were clicked before an upgrade.
+// between them, and fills in the times and the bounds of the clicks that were counted before an upgrade.
 type Worker struct {
 	db            *sqldb.DB
 	minPendingAge time.Duration
@@ -43,6 +43,7 @@ type Worker struct {
 	erasedLog     *logutil.RetryLog
 	movedLog      *logutil.RetryLog
 	backfillLog   *logutil.RetryLog
+	zonesLog      *logutil.RetryLog
 }
 
 // NewWorker returns a Worker. Any number of Workers may run against one database.
@@ -56,6 +57,7 @@ func NewWorker(db *sqldb.DB, log *slog.Logger) *Worker {
 		erasedLog:     logutil.NewRetryLog(log, "subtracting erased clicks"),
 		movedLog:      logutil.NewRetryLog(log, "transferring the clicks of moved links"),
 		backfillLog:   logutil.NewRetryLog(log, "filling in the times of first and last clicks"),
+		zonesLog:      logutil.NewRetryLog(log, "indexing links by their clicks"),
 	}
 }
 
@@ -67,7 +69,8 @@ func (w *Worker) Run(ctx context.Context) error {
 	jobs.Go(func() { poll(ctx, deferredTotalsInterval, w.db.Clicks.AddQueuedTotals, w.queuedLog) })
 	jobs.Go(func() { poll(ctx, erasedClicksInterval, w.db.Rollups.SubtractErased, w.erasedLog) })
 	jobs.Go(func() { poll(ctx, movedClicksInterval, w.db.Rollups.FollowMoves, w.movedLog) })
-	jobs.Go(func() { w.backfillClickTimes(ctx) })
+	jobs.Go(func() { backfill(ctx, w.db.Clicks.LacksClickTimes, w.db.Clicks.BackfillClickTimes, w.backfillLog) })
+	jobs.Go(func() { backfill(ctx, w.db.Clicks.LacksClickZones, w.db.Clicks.BackfillClickZones, w.zonesLog) })
 
 	for sleep(ctx, passDelay) {
 		err := w.rollUpPending(ctx)
@@ -88,15 +91,15 @@ func poll(ctx context.Context, interval time.Duration, step stepFunc, log *logut
 	}
 }
 
-// backfillClickTimes returns when no link lacks the times of its first and last click, or when ctx ends.
-func (w *Worker) backfillClickTimes(ctx context.Context) {
+// backfill runs a job that an upgrade has left, and returns when it has no more work, or when ctx ends.
+func backfill(ctx context.Context, hasWork func(context.Context) (bool, error), step stepFunc, log *logutil.RetryLog) {
 	for wait := time.Duration(0); sleep(ctx, wait); wait = backfillRetryDelay {
-		lacks, err := w.db.Clicks.LacksClickTimes(ctx)
+		lacks, err := hasWork(ctx)
 		if lacks {
-			err = runThrottled(ctx, 0, w.db.Clicks.BackfillClickTimes)
+			err = runThrottled(ctx, 0, step)
 		}
 		if ctx.Err() == nil {
-			w.backfillLog.Record(err)
+			log.Record(err)
 		}
 		if !lacks && err == nil {
 			return

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"atajo/internal/core/click"
+	"atajo/internal/core/link"
 )
 
 // postgresTotalsRows bounds what one run of dialect.addTotals gets, which keeps each run quick.
@@ -43,6 +44,29 @@ func (t *totalIncrement) add(other totalIncrement) {
 
 func addTotals(ctx context.Context, tx transaction, increments []totalIncrement) error {
 	_, err := tx.execEach(ctx, tx.dialect.addTotals, tx.dialect.totalsArgs(increments))
+	return err
+}
+
+// insertImportedTotals stores the click totals that imported links bring with them.
+func insertImportedTotals(ctx context.Context, tx transaction, links []*link.Link) error {
+	const insert = `INSERT INTO link_totals (link_id, clicks, imported) `
+	var (
+		ids, clicks []int64
+		argSets     [][]any
+	)
+	for _, l := range links {
+		if l.ImportedClicks > 0 {
+			ids = append(ids, l.ID)
+			clicks = append(clicks, l.ImportedClicks)
+			argSets = append(argSets, []any{l.ID, l.ImportedClicks})
+		}
+	}
+	statement := insert + `VALUES ($1, $2, $2)`
+	if tx.dialect.pipelines && len(ids) > 0 { // PostgreSQL's trigger runs once for each statement.
+		statement = insert + `SELECT id, n, n FROM unnest($1::bigint[], $2::bigint[]) AS imported (id, n)`
+		argSets = [][]any{{ids, clicks}}
+	}
+	_, err := tx.execEach(ctx, statement, argSets)
 	return err
 }
 

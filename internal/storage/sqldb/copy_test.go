@@ -200,6 +200,9 @@ func (f *copyFixture) contents(db rawDB) map[string][]string {
 	f.t.Helper()
 	rowsByTable := map[string][]string{}
 	for _, table := range f.rawTarget.rows(postgresTables + ` AND relname NOT LIKE 'search%'`) {
+		if table == "click_zones" { // It is not copied, but derived from link_totals.
+			continue
+		}
 		columns := f.rawSource.rows(`SELECT name FROM pragma_table_info('` + table + `')`)
 		rowsByTable[table] = db.rows(`SELECT "` + strings.Join(columns, `", "`) + `" FROM ` + table)
 	}
@@ -225,8 +228,11 @@ func TestCopyCopiesEveryRowOfEveryTable(t *testing.T) {
 
 			want := f.contents(f.rawSource)
 			f.wantInTarget(want)
+			if rows := f.rawTarget.rows(`SELECT link_id FROM ` + unboundedTotals); len(rows) > 0 {
+				t.Errorf("the totals of the links %s have no bound", rows)
+			}
 			for _, table := range f.rawSource.rows(sqliteTables + ` AND name NOT LIKE 'search%'`) {
-				if len(want[table]) == 0 {
+				if len(want[table]) == 0 && table != "click_zones" {
 					t.Errorf("%s is not tested: add it to the PostgreSQL schema, and fill it in newCopyFixture", table)
 				}
 				if reported[table] != int64(len(want[table])) {
@@ -401,4 +407,5 @@ func TestCopyAddsQueuedTotals(t *testing.T) {
 			t.Fatalf("the copy is %+v; want one click at noon", copied)
 		}
 	}
+	wantRowCount(t, target, unboundedTotals, 0)
 }

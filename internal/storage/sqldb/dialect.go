@@ -62,6 +62,11 @@ type dialect struct {
 	// positionsTable is a table p with the columns id and created_at. It has a row for each member of the JSON object
 	// %s, whose names are IDs.
 	positionsTable string
+	// totalsOfZones is a FROM clause with link_totals as t. It has the totals of the zones whose IDs are in the JSON
+	// array $1; see click_zones.go.
+	totalsOfZones string
+	// keepHigherBound ends an INSERT into click_zones, for zones that may have a bound already.
+	keepHigherBound string
 	// seekID follows the ID in a row comparison such as (created_at, id) < ($1, $2), so that the index seeks by the ID
 	// as well as by the first column.
 	seekID string

@@ -328,14 +328,7 @@ func insertImportedLinks(ctx context.Context, tx *changeTx, imports []*LinkImpor
 
 // insertImportedCounts stores the click totals and the click limits that imported links bring with them.
 func insertImportedCounts(ctx context.Context, tx *changeTx, links []*link.Link) error {
-	var totals [][]any
-	for _, l := range links {
-		if l.ImportedClicks > 0 {
-			totals = append(totals, []any{l.ID, l.ImportedClicks})
-		}
-	}
-	_, err := tx.execEach(ctx, `INSERT INTO link_totals (link_id, clicks, imported) VALUES ($1, $2, $2)`, totals)
-	if err != nil {
+	if err := insertImportedTotals(ctx, tx.transaction, links); err != nil {
 		return err
 	}
 	return insertClickLimits(ctx, tx, links)

@@ -82,8 +82,7 @@ func externalIDIndex(owners auth.Owners, id string) indexRange {
 	return index
 }
 
-// clickedIndex returns the range of everybody's links that have been clicked, in order of ID. There is no index by
-// number of clicks, because it would make recording them slower.
+// clickedIndex returns the range of everybody's links that have been clicked, in order of ID.
 func clickedIndex() indexRange {
 	return indexRange{table: `link_totals c`, rank: `c.link_id`, id: `c.link_id`, clicks: `c.clicks`}
 }

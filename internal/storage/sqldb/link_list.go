@@ -28,7 +28,7 @@ type LinkQuery struct {
 
 // Position is a link's place in the order of a LinkQuery.
 type Position struct {
-	Rank int64 // the time of creation in milliseconds, or the number of clicks
+	Rank int64 // the time of creation in milliseconds, or the rank by clicks; see link_by_clicks.go
 	ID   int64
 }
 
@@ -40,7 +40,7 @@ func (p Position) Compare(other Position) int {
 // PositionOf returns the value of After that continues the list after l.
 func (q LinkQuery) PositionOf(l *link.Link) *Position {
 	if q.ByClicks {
-		return &Position{Rank: l.Clicks, ID: l.ID}
+		return &Position{Rank: clicksRank(l), ID: l.ID}
 	}
 	return &Position{Rank: l.CreatedAt.UnixMilli(), ID: l.ID}
 }
@@ -64,8 +64,8 @@ func (q LinkQuery) compare(a, b *link.Link) int {
 // with paging.ErrTruncated.
 //
 // A page of the newest links of an owner, a tag or a domain is a range of an index, and costs the same at any depth
-// and in a database of any size. Any other filter, and the order by clicks, need a scan, which may end in
-// ErrScanTooLong or ErrScansBusy.
+// and in a database of any size. So do the first pages by clicks, unless a filter leaves few of the most clicked
+// links. Anything else needs a scan, which may end in ErrScanTooLong or ErrScansBusy.
 func (s *LinkStore) List(ctx context.Context, q LinkQuery) ([]*link.Link, error) {
 	if q.Policy == nil {
 		q.Policy = &link.Policy{}
@@ -195,7 +195,10 @@ func (sc *scan) queryChunk(
 		indexOrder := c.direction.orderBy(rank, c.id)
 		from = fmt.Sprintf(`(SELECT * FROM %s WHERE %s ORDER BY %s) %s`, c.table, w, indexOrder, c.alias())
 		w.conditions = nil
-		rank = c.clicks
+		rank = c.clicksRank()
+		if c.holdsTotals() {
+			w.addOwners(`l.owner_id + 0`, q.Owners)
+		}
 	}
 	from += c.joinLinks(sc.dialect, w)
 	w.addPosition(sc.dialect, rank, c.id, q.direction().after(), q.After)

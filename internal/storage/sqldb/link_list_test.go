@@ -111,7 +111,7 @@ func TestPagingPassesEqualRanksOnce(t *testing.T) {
 		for _, tag := range []string{"", "all"} {
 			wantListed(t, db, everybody().tag(tag), "0", "5", "4", "3", "2", "1", "6")
 			wantListed(t, db, ownedBy(users[1].ID).tag(tag), "5", "3", "1")
-			wantListed(t, db, everybody().tag(tag).byClicks(), "2", "4", "1", "6", "5", "3", "0")
+			wantListed(t, db, everybody().tag(tag).byClicks(), "2", "4", "1", "0", "5", "3", "6")
 		}
 	})
 }

@@ -3,6 +3,7 @@ package sqldb
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
@@ -71,9 +72,29 @@ func (sc *scan) countLinks(ctx context.Context, f LinkFilter) (int64, error) {
 }
 
 func (sc *scan) linksAtOffset(ctx context.Context, f LinkFilter, request paging.OffsetRequest) ([]*link.Link, error) {
+	ids, w, err := sc.idsAtOffset(ctx, f, request)
+	if err != nil {
+		return nil, err
+	}
+	query := fmt.Sprintf(`SELECT %s FROM links l %s WHERE l.id IN (%s) ORDER BY %s`,
+		sizedLinkColumns(), linkJoins, ids, orderBy(request, linkSortKey(request.By), `l.id`))
+	found, err := collect(ctx, sc.db, scanSizedLink, query, w.args...)
+	if err != nil {
+		return nil, err
+	}
+	return sc.wholeOffsetPage(ctx, found)
+}
+
+// idsAtOffset returns a subquery or a list with the IDs of a page's links, and a where with its arguments.
+func (sc *scan) idsAtOffset(ctx context.Context, f LinkFilter, request paging.OffsetRequest) (string, *where, error) {
+	top, err := sc.mostClickedAtOffset(ctx, f, request)
+	if err != nil || len(top) > 0 {
+		w := &where{}
+		return strings.Join(bindEach(w, top), `, `), w, err
+	}
+
 	index, from, w := sc.selectAll(f)
-	order := orderBy(request, linkSortKey(request.By), `l.id`)
-	idOrder := order
+	idOrder := orderBy(request, linkSortKey(request.By), `l.id`)
 	switch request.By {
 	case paging.ByAge:
 		idOrder = orderBy(request, index.rank, index.id)
@@ -85,13 +106,25 @@ func (sc *scan) linksAtOffset(ctx context.Context, f LinkFilter, request paging.
 	limit := w.bind(request.Limit)
 	offset := w.bind(request.Offset)
 	ids := fmt.Sprintf(`SELECT l.id FROM %s WHERE %s ORDER BY %s LIMIT %s OFFSET %s`, from, w, idOrder, limit, offset)
-	query := fmt.Sprintf(`SELECT %s FROM links l %s WHERE l.id IN (%s) ORDER BY %s`,
-		sizedLinkColumns(), linkJoins, ids, order)
-	found, err := collect(ctx, sc.db, scanSizedLink, query, w.args...)
-	if err != nil {
+	return ids, w, nil
+}
+
+// mostClickedAtOffset returns the IDs of a page near the top of the order by clicks, if the zones can fill it.
+// Otherwise it returns none.
+func (sc *scan) mostClickedAtOffset(ctx context.Context, f LinkFilter, request paging.OffsetRequest) ([]int64, error) {
+	if request.By != paging.ByClicks || !request.Descending || request.Offset > paging.MaxLimit {
+		return nil, nil
+	}
+	q := LinkQuery{LinkFilter: f, ByClicks: true, Limit: request.Offset + request.Limit}
+	links, isComplete, err := sc.clickedByZones(ctx, q)
+	if err != nil || !isComplete || len(links) < q.Limit {
 		return nil, err
 	}
-	return sc.wholeOffsetPage(ctx, found)
+	var ids []int64
+	for _, l := range links[request.Offset:] {
+		ids = append(ids, l.ID)
+	}
+	return ids, nil
 }
 
 // wholeOffsetPage returns the links with their text, except for that of rules and splits.

@@ -77,6 +77,9 @@ func postgresDialect() dialect {
 		linksByKeys: `json_each_text($1::json) k CROSS JOIN LATERAL (
 			SELECT * FROM links WHERE domain_id = k.value::bigint AND key = k.key OFFSET 0) l`,
 		positionsTable: `(SELECT key::bigint AS id, value::bigint AS created_at FROM json_each_text(%s::json)) p`,
+		totalsOfZones: `json_array_elements_text($1::json) z CROSS JOIN LATERAL (
+			SELECT * FROM link_totals
+			WHERE link_id BETWEEN z.value::bigint * 64 AND z.value::bigint * 64 + 63 OFFSET 0) t`,
 
 		chunkSize: 10_000,
 	}

@@ -164,6 +164,7 @@ func TestListsReadOnlyTheirOwnRangeOfAnIndex(t *testing.T) {
 			byID          = `\(created_at,(rowid|link_id)\)<`
 			subquery      = `\nCORRELATED SCALAR SUBQUERY \d\nSEARCH `
 			onlySeeks     = `(\nSEARCH.*)*` + subquery + `link_external_ids .*` + subquery + `queued_totals .*$`
+			byZone        = `^SCAN z .*\nSEARCH t USING INTEGER PRIMARY KEY \(rowid>\? AND rowid<\?\)`
 			byOwnerAndTag = `link_tags_by_owner \(owner_id=\? AND tag=\?`
 		)
 		data := addManyLinks(t, db)
@@ -200,15 +201,18 @@ func TestListsReadOnlyTheirOwnRangeOfAnIndex(t *testing.T) {
 			plans, err = db.ExplainLinks(t.Context(), everybody().search("zz").limit(page).LinkQuery)
 			wantSeeks(t, plans[1:], err, `links_by_age \(\(created_at,rowid\)`, sqldb.FirstChunkSize)
 			plans, err = db.ExplainLinks(t.Context(), everybody().byClicks().limit(page).LinkQuery)
-			wantSeeks(t, plans[1:], err, `^SEARCH c USING INTEGER PRIMARY KEY`, sqldb.FirstChunkSize)
+			wantSeeks(t, plans[1:2], err, `INDEX click_zones_by_bound$`, 2*page+1)
+			wantSeeks(t, plans[2:], err, byZone, sqldb.FirstChunkSize)
 			plans, err = db.ExplainLinks(t.Context(), ownedBy(data.mainOwner).byClicks().limit(page).LinkQuery)
-			wantSeeks(t, plans[1:], err, `links_by_owner \(owner_id=\? AND \(created_at,rowid\)`, sqldb.FirstChunkSize)
+			wantSeeks(t, plans[3:], err, byZone, sqldb.FirstChunkSize)
+			plans, err = db.ExplainLinks(t.Context(), ownedBy(data.mainOwner).byClicks().limit(100).LinkQuery)
+			wantSeeks(t, plans[2:], err, `links_by_owner \(owner_id=\? AND \(created_at,rowid\)`, sqldb.FirstChunkSize)
 
 			plans, err = db.ExplainLinks(t.Context(), everybody().search("zz").reverse().limit(page).LinkQuery)
 			wantSeeks(t, plans[1:], err, `links_by_age \(\(created_at,rowid\)`, sqldb.FirstChunkSize)
 			moreClicked := everybody().byClicks().reverse().after(&sqldb.Position{Rank: 1}).limit(page)
 			plans, err = db.ExplainLinks(t.Context(), moreClicked.LinkQuery)
-			wantSeeks(t, plans[1:], err, `^SEARCH c USING INTEGER PRIMARY KEY`, sqldb.FirstChunkSize)
+			wantSeeks(t, plans[3:], err, byZone, sqldb.FirstChunkSize)
 		}
 		inspect()
 		if strings.HasSuffix(t.Name(), "sqlite") { // nothing ever gathers statistics there

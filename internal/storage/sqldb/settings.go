@@ -39,6 +39,8 @@ const (
 	// settingClickTimesAfter is the ID of the last link that BackfillClickTimes has done. A migration adds it, and it
 	// is deleted when no link is left.
 	settingClickTimesAfter = "click_times_after"
+	// settingClickZonesAfter is the same for BackfillClickZones.
+	settingClickZonesAfter = "click_zones_after"
 )
 
 // SettingStore reads and writes the settings that are kept from one start of the server to the next.

@@ -51,6 +51,10 @@ func sqliteDialect() dialect {
 		positionsTable: `(SELECT CAST(key AS INTEGER) AS id, value AS created_at FROM json_each(%s)) p`,
 		seekID:         " COLLATE BINARY", // A rowid has no collation of its own.
 
+		totalsOfZones: `json_each($1) z
+			CROSS JOIN link_totals t ON t.link_id BETWEEN z.value * 64 AND z.value * 64 + 63`,
+		keepHigherBound: `ON CONFLICT (zone_id) DO UPDATE SET bound = max(bound, excluded.bound)`,
+
 		// This many entries take a millisecond or two.
 		chunkSize: 1000,
 	}
