@@ -166,6 +166,13 @@ func (a *admission) release(missed bool) {
 	a.startWaiters()
 }
 
+// charge takes further tokens for a look-up that was as much work as several. It may leave a debt.
+func (a *admission) charge(tokens int) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.tokens -= float64(tokens)
+}
+
 // onTimer adds the tokens for which look-ups wait. They come in steps, so that the look-ups share a query.
 func (a *admission) onTimer() {
 	a.mu.Lock()

@@ -127,7 +127,7 @@ func TestWithoutTokensOnlyIssuedCodesAndCachedAnswersAreServed(t *testing.T) {
 			if want != nil {
 				ctx = ended
 			}
-			_, _, err := n.ResolveVisit(ctx, link.DefaultDomain, text, Hints{Issued: n.IsIssued(text)})
+			_, err := n.ResolveVisit(ctx, link.DefaultDomain, text, Hints{Issued: n.IsIssued(text)})
 			if !errors.Is(err, want) {
 				t.Errorf("%s: %v; want %v", text, err, want)
 			}

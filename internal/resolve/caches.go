@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/maypok86/otter/v2"
+	"golang.org/x/sync/singleflight"
 
 	"atajo/internal/core/link"
 )
@@ -16,6 +17,9 @@ const (
 
 	// notFoundDivisor gives "not found" entries a sixteenth of Config.CacheBytes.
 	notFoundDivisor = 16
+
+	// subtreesDivisor gives subtrees a thirty-second of Config.CacheBytes.
+	subtreesDivisor = 32
 
 	// entryOverheadBytes is what the cache itself needs for an entry: its node,
 	// and its share of the hash table and of the frequency sketch.
@@ -31,18 +35,22 @@ type caches struct {
 	// notFound maps each key that has no link to the Seq of the version in which
 	// it had none. It is a cache of its own so that a scan of unknown codes
 	// cannot evict links.
-	notFound    *otter.Cache[link.Key, int64]
-	changes     *changeLog
-	unconfirmed unconfirmedVersions
+	notFound *otter.Cache[link.Key, int64]
+	// subtrees holds the keys at and below the links that forward paths. See forward.go.
+	subtrees     *otter.Cache[link.Key, *subtree]
+	subtreeReads singleflight.Group
+	changes      *changeLog
+	unconfirmed  unconfirmedVersions
 }
 
 func newCaches(maxBytes uint64, epoch string, changes *changeLog) *caches {
 	notFoundBytes := maxBytes / notFoundDivisor
+	subtreesBytes := maxBytes / subtreesDivisor
 	return &caches{
 		epoch:   epoch,
 		changes: changes,
 		routes: otter.Must(&otter.Options[inlineKey, *link.Route]{
-			MaximumWeight: maxBytes - notFoundBytes,
+			MaximumWeight: maxBytes - notFoundBytes - subtreesBytes,
 			Weigher: func(key inlineKey, route *link.Route) uint32 {
 				return uint32(entryOverheadBytes + len(key.longCode) + route.Size())
 			},
@@ -53,6 +61,10 @@ func newCaches(maxBytes uint64, epoch string, changes *changeLog) *caches {
 				return uint32(entryOverheadBytes + len(key.Code))
 			},
 			ExpiryCalculator: otter.ExpiryWriting[link.Key, int64](notFoundTTL),
+		}),
+		subtrees: otter.Must(&otter.Options[link.Key, *subtree]{
+			MaximumWeight: subtreesBytes,
+			Weigher:       func(_ link.Key, tree *subtree) uint32 { return uint32(entryOverheadBytes + tree.size()) },
 		}),
 	}
 }

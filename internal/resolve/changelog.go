@@ -70,6 +70,16 @@ func (l *changeLog) unchangedSince(key link.Key, seq int64) bool {
 	return seq >= l.floor && seq >= l.lastChange[keyHash]
 }
 
+// mentions reports whether the log has a change to key, which means that a link has or had that key.
+func (l *changeLog) mentions(key link.Key) bool {
+	keyHash := maphash.Comparable(l.seed, key)
+
+	l.mu.RLock()
+	defer l.mu.RUnlock()
+	_, ok := l.lastChange[keyHash]
+	return ok
+}
+
 // versionState is what a node knows about a version of the database.
 type versionState int
 

@@ -3,6 +3,7 @@ package resolve
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/maypok86/otter/v2"
@@ -18,19 +19,30 @@ func (r *Resolver) get(ctx context.Context, v *visit, key link.Key) (*link.Route
 	}
 
 	c := r.caches.Load()
-	cacheKey := newInlineKey(key)
-	if route, ok := c.routes.GetIfPresent(cacheKey); ok {
+	if route, ok := c.routes.GetIfPresent(newInlineKey(key)); ok {
 		r.metrics.localLookups.Inc()
 		return route, nil
 	}
+	if v.isAbsentFromSubtree(c, key) {
+		return nil, link.ErrNotFound
+	}
 	if c.isKnownNotFound(key) {
 		r.metrics.negativeLookups.Inc()
+		return nil, link.ErrNotFound
+	}
+	if v.offlineErr != nil {
+		return nil, v.offlineResult(c, key)
+	}
+	// The many keys of a very deep path are not cached as "not found", where they would evict those of other visits.
+	if value, ok := v.prefetchedValue(key); ok && value.Route == nil && v.prefetchedKeys > keysPerToken {
 		return nil, link.ErrNotFound
 	}
 	// This is not part of the load, or a visitor who joined a scanner's load would wait in the scanner's lane.
 	if err := r.admit(ctx, v); err != nil {
 		return nil, err
 	}
+	// The code may be part of a longer path, which a cache would keep in memory without counting it.
+	key.Code = strings.Clone(key.Code)
 	loader := func(context.Context, inlineKey) (*link.Route, error) {
 		route, err := r.load(c, v, key)
 		if err != nil {
@@ -39,7 +51,7 @@ func (r *Resolver) get(ctx context.Context, v *visit, key link.Key) (*link.Route
 		v.loaded = true
 		return route.Compact(), nil
 	}
-	route, err := c.routes.Get(ctx, cacheKey, otter.LoaderFunc[inlineKey, *link.Route](loader))
+	route, err := c.routes.Get(ctx, newInlineKey(key), otter.LoaderFunc[inlineKey, *link.Route](loader))
 	if errors.Is(err, otter.ErrNotFound) {
 		return nil, link.ErrNotFound
 	}
@@ -49,6 +61,9 @@ func (r *Resolver) get(ctx context.Context, v *visit, key link.Key) (*link.Route
 // getBypassingCaches asks only the primary. Without the change feed, no other tier
 // can be checked.
 func (r *Resolver) getBypassingCaches(ctx context.Context, v *visit, key link.Key) (*link.Route, error) {
+	if v.offlineErr != nil {
+		return nil, v.offlineErr
+	}
 	if err := r.admit(ctx, v); err != nil {
 		return nil, err
 	}
@@ -204,7 +219,7 @@ func (r *Resolver) loadFromPrimary(v *visit, key link.Key) (link.VersionedRoute,
 	if err != nil {
 		return link.VersionedRoute{}, err
 	}
-	v.prefetchedKeys = keys[1:]
+	v.prefetchedKeys = len(keys)
 	v.prefetched = routes
 
 	value, err := r.primary.valueOf(routes, key)

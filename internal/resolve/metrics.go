@@ -32,7 +32,7 @@ func newMetrics(registerer prometheus.Registerer, r *Resolver) *metrics {
 		Help: "Estimated size of the local caches.",
 	}, func() float64 {
 		c := r.caches.Load()
-		return float64(c.routes.WeightedSize() + c.notFound.WeightedSize())
+		return float64(c.routes.WeightedSize() + c.notFound.WeightedSize() + c.subtrees.WeightedSize())
 	})
 
 	newLookupCounter := func(tier string) percpu.Counter {

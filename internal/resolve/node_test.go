@@ -46,6 +46,10 @@ func newTestNode(t *testing.T, db *sqldb.DB) *testNode {
 		n.primaryReads.Add(1)
 		return db.Routes.Read(ctx, keys)
 	}
+	r.primary.querySubtree = func(ctx context.Context, root link.Key, limit int) (sqldb.Subtree, error) {
+		n.primaryReads.Add(1)
+		return db.Routes.ReadSubtree(ctx, root, limit)
+	}
 	return n
 }
 
@@ -87,8 +91,8 @@ func (n *testNode) visit(code string) (*link.Route, error) {
 	if route := n.Cached(link.DefaultDomain, code, time.Now()); route != nil {
 		return route, nil
 	}
-	route, _, err := n.ResolveVisit(n.t.Context(), link.DefaultDomain, code, Hints{})
-	return route, err
+	match, err := n.ResolveVisit(n.t.Context(), link.DefaultDomain, code, Hints{})
+	return match.Route, err
 }
 
 // status visits a code, and returns the link's status or the text of the error.
@@ -110,6 +114,20 @@ func (n *testNode) wantStatus(want link.Status, codes ...string) {
 	for _, code := range codes {
 		if got := n.status(code); got != want {
 			n.t.Errorf("%.40q is %s; want %s", code, got, want)
+		}
+	}
+}
+
+// wantLinks visits each key of want, and checks that it leads to the link with that code. "" stands for "not found".
+func (n *testNode) wantLinks(want map[string]string) {
+	n.t.Helper()
+	for visited, code := range want {
+		route, err := n.visit(visited)
+		if errors.Is(err, link.ErrNotFound) && code == "" {
+			continue
+		}
+		if err != nil || route.Code != code {
+			n.t.Errorf("%+.40q leads to %+v, %v; want %+q", visited, route, err, code)
 		}
 	}
 }

@@ -1,13 +1,14 @@
 // Package resolve finds the link for the code of a visit. It owns a node's local
 // caches, and follows the database's change feed to keep them correct.
 //
-// A visit may mean one of several keys (visit.go). The look-up of a key tries these
+// A visit may mean one of several keys (spellings.go). The look-up of a key tries these
 // tiers in order (load.go): the local caches (caches.go), the cache that all nodes
 // share, the replica, and the primary database. The shared cache and the replica
 // are optional. Each database is a source (source.go), with a limit on concurrent
 // look-ups and a circuit breaker. Concurrent look-ups share a query (batch.go).
 // A look-up that may be part of a scan of random codes waits for its turn first
 // (admission.go), unless its code is one that Atajo has generated (issued.go).
+// A visit that adds a path to a cached link needs no look-up (forward.go).
 //
 // Only the primary is trusted outright. Every link is read together with the
 // database's version, and a value from another tier is accepted only if the

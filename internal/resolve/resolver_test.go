@@ -115,7 +115,7 @@ func TestLoadContinuesAfterItsFirstVisitIsCanceled(t *testing.T) {
 	paused, resume := n.pauseNextLoad()
 	ctx, cancel := context.WithCancel(t.Context())
 	var visit sync.WaitGroup
-	visit.Go(func() { _, _, _ = n.ResolveVisit(ctx, link.DefaultDomain, "sale", Hints{}) })
+	visit.Go(func() { _, _ = n.ResolveVisit(ctx, link.DefaultDomain, "sale", Hints{}) })
 	<-paused
 	cancel()
 	resume()
@@ -145,8 +145,9 @@ func TestVisitAfterAChangeDoesNotJoinAnOlderLoad(t *testing.T) {
 		n.catchUp()
 		ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
 		defer cancel()
-		if route, _, err := n.ResolveVisit(ctx, link.DefaultDomain, "sale", Hints{}); err != nil || !route.Disabled {
-			t.Errorf("Resolve = %+v, %v; want the disabled link", route, err)
+		match, err := n.ResolveVisit(ctx, link.DefaultDomain, "sale", Hints{})
+		if err != nil || !match.Route.Disabled {
+			t.Errorf("Resolve = %+v, %v; want the disabled link", match.Route, err)
 		}
 	})
 	n.wantStatus(link.StatusDisabled, "sale")

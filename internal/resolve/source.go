@@ -31,13 +31,14 @@ type queryFunc func(context.Context, []link.Key) (sqldb.RouteSet, error)
 // (batch.go). A source guards the database with a limit on concurrency, a timeout
 // and a circuit breaker.
 type source struct {
-	reader      *sqldb.RouteReader
-	query       queryFunc
-	running     chan struct{} // a semaphore with one element for each look-up
-	connections chan struct{} // a semaphore with one element for each query
-	largeReads  chan struct{} // a semaphore with one element for each read of a large link
-	timeout     time.Duration
-	breaker     breaker
+	reader       *sqldb.RouteReader
+	query        queryFunc
+	querySubtree func(ctx context.Context, root link.Key, limit int) (sqldb.Subtree, error)
+	running      chan struct{} // a semaphore with one element for each look-up
+	connections  chan struct{} // a semaphore with one element for each query
+	largeReads   chan struct{} // a semaphore with one element for each read of a large link
+	timeout      time.Duration
+	breaker      breaker
 
 	mu         sync.Mutex
 	open       *batch          // the batch that look-ups join, or nil
@@ -46,13 +47,14 @@ type source struct {
 
 func newSource(reader *sqldb.RouteReader, maxLookups int, timeout time.Duration, log *slog.Logger) *source {
 	return &source{
-		reader:      reader,
-		query:       reader.Read,
-		running:     make(chan struct{}, maxLookups),
-		connections: make(chan struct{}, reader.Connections()),
-		largeReads:  make(chan struct{}, maxLargeReads),
-		timeout:     timeout,
-		breaker:     breaker{log: log},
+		reader:       reader,
+		query:        reader.Read,
+		querySubtree: reader.ReadSubtree,
+		running:      make(chan struct{}, maxLookups),
+		connections:  make(chan struct{}, reader.Connections()),
+		largeReads:   make(chan struct{}, maxLargeReads),
+		timeout:      timeout,
+		breaker:      breaker{log: log},
 	}
 }
 

@@ -4,36 +4,91 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	codes "atajo/internal/core/code"
 	"atajo/internal/core/link"
 	"atajo/internal/storage/sqldb"
 )
 
+// keysPerToken is how many keys of a miss one token of admission pays for. Only a very deep path has more.
+const keysPerToken = 32
+
+// Match is the link that a visit leads to.
+type Match struct {
+	Route *link.Route
+	// IsPreview is true if the link's code was followed by "+".
+	IsPreview bool
+	// AddedPathStart is 0 if the link matches the visit's whole code. Otherwise the link forwards paths, and this is
+	// the offset in the visit's code of what follows the link's code and its slash.
+	AddedPathStart int
+}
+
 // ResolveVisit returns the link for the code of a visit, whatever its status, or
 // link.ErrNotFound. Any other error means that the answer is unknown, so the caller
 // must not respond with 404.
 //
-// It tries the exact code, then an alias in another case, and then both without
-// trailing punctuation. A "+" after a link's code asks for its preview, but an
-// imported code may itself end in "+", so the code without it is tried last.
+// It tries the spellings of the whole code (spellings.go), each exactly and then as
+// an alias in another case. Then it tries the parts before each slash, the longest
+// first, for a link that forwards paths (forward.go).
 //
 // Each attempt is cached under the key that it looked up, so a misspelling never
 // has an entry for the link that a change would miss. All attempts together cost
 // one query of the primary.
-func (r *Resolver) ResolveVisit(
-	ctx context.Context, domain int64, code string, hints Hints,
-) (route *link.Route, isPreview bool, err error) {
+func (r *Resolver) ResolveVisit(ctx context.Context, domain int64, code string, hints Hints) (Match, error) {
 	v := newVisit(domain, code, hints)
 	defer r.release(v)
+	if forwarder, p := r.cachedForwarder(domain, v.prefixes); forwarder != nil {
+		return r.matchBelow(ctx, v, forwarder, p)
+	}
+	match, err := r.match(ctx, v)
+	if err == nil && match.AddedPathStart > 0 {
+		r.prepareForwarding(ctx, v)
+	}
+	return match, err
+}
+
+// match tries the visit's spellings in order.
+func (r *Resolver) match(ctx context.Context, v *visit) (Match, error) {
+	whole, err := r.matchWhole(ctx, v)
+	if err == nil && whole.Route.Deleted {
+		// A deleted link's code stays reserved, so its visits go to no other account's link.
+		forwarded, err := r.matchPrefix(ctx, v)
+		if errors.Is(err, link.ErrNotFound) || err == nil && forwarded.Route.Owner != whole.Route.Owner {
+			return whole, nil
+		}
+		return forwarded, err
+	}
+	if errors.Is(err, link.ErrNotFound) {
+		return r.matchPrefix(ctx, v)
+	}
+	return whole, err
+}
+
+func (r *Resolver) matchWhole(ctx context.Context, v *visit) (Match, error) {
 	for _, s := range v.spellings {
-		route, err = r.resolveExactOrAlias(ctx, v, s)
+		route, err := r.resolveExactOrAlias(ctx, v, s)
 		if !errors.Is(err, link.ErrNotFound) {
-			return route, s.isPreview, err
+			return Match{Route: route, IsPreview: s.isPreview}, err
 		}
 	}
-	return nil, false, link.ErrNotFound
+	return Match{}, link.ErrNotFound
+}
+
+// matchPrefix returns the link with the longest code among those that forward paths.
+func (r *Resolver) matchPrefix(ctx context.Context, v *visit) (Match, error) {
+	for _, p := range slices.Backward(v.prefixes) {
+		for _, s := range p.spellings {
+			route, err := r.resolveExactOrAlias(ctx, v, s)
+			switch {
+			case errors.Is(err, link.ErrNotFound):
+			case err != nil:
+				return Match{}, err
+			case route.ForwardsPath():
+				return Match{Route: route, AddedPathStart: p.length + len("/")}, nil
+			}
+		}
+	}
+	return Match{}, link.ErrNotFound
 }
 
 // resolveExactOrAlias returns the link with exactly this spelling, or else an alias
@@ -69,11 +124,19 @@ func (r *Resolver) resolveExactOrAlias(ctx context.Context, v *visit, s spelling
 // visit is the state of one call of ResolveVisit.
 type visit struct {
 	domain    int64
-	spellings []spelling // in the order in which they are tried
+	spellings []spelling // of the whole code, in the order in which they are tried
+	prefixes  []prefix   // They are tried from the last to the first.
 
-	// The last query of the primary also read prefetchedKeys, for later attempts.
-	prefetchedKeys []link.Key
+	// subtrees tell which links there are at and below a cached link that forwards paths.
+	subtrees []*subtree
+	// offlineErr, if it is set, keeps the visit to the local caches. It is the result for a key that they cannot tell.
+	offlineErr error
+	// presumesAbsent makes such a key "not found" instead, unless something says that a link has it.
+	presumesAbsent bool
+
+	// prefetched is the result of the last query of the primary, which also read the keys of all later attempts.
 	prefetched     sqldb.RouteSet
+	prefetchedKeys int
 
 	lane       int  // in which the visit waits for admission
 	needsToken bool // false for an issued code, and once the visit has waited
@@ -81,6 +144,16 @@ type visit struct {
 	admitErr   error
 	missed     bool // The primary was asked for a key that it does not have.
 	loaded     bool // A link was loaded.
+}
+
+func newVisit(domain int64, code string, hints Hints) *visit {
+	return &visit{
+		domain:     domain,
+		spellings:  wholeSpellings(code),
+		prefixes:   prefixesOf(code),
+		lane:       laneFor(hints, codes.IsWellFormed(code)),
+		needsToken: !hints.Issued,
+	}
 }
 
 // admit returns when the visit may leave the local caches. Only its first call waits.
@@ -96,57 +169,35 @@ func (r *Resolver) admit(ctx context.Context, v *visit) error {
 // release ends a visit's admission. A new misspelling of a cached link counts as an
 // unknown code, because a scanner can make up any number of them.
 func (r *Resolver) release(v *visit) {
-	if v.hasToken {
-		r.admission.release(v.missed && !v.loaded)
+	if !v.hasToken {
+		return
 	}
-}
-
-// spelling is a code that a visit may have meant.
-type spelling struct {
-	code      string
-	folded    string // the key that an alias with this code has
-	isPreview bool
-}
-
-func newVisit(domain int64, code string, hints Hints) *visit {
-	v := &visit{domain: domain, lane: laneFor(hints, codes.IsWellFormed(code)), needsToken: !hints.Issued}
-	v.addSpellings(code, false)
-	if previewed, ok := strings.CutSuffix(link.TrimPunctuation(code), "+"); ok {
-		v.addSpellings(strings.Clone(previewed), true)
+	missed := v.missed && !v.loaded
+	if missed && v.prefetchedKeys > keysPerToken {
+		r.admission.charge(v.prefetchedKeys / keysPerToken)
 	}
-	return v
-}
-
-// addSpellings adds code with and without its trailing punctuation.
-func (v *visit) addSpellings(code string, isPreview bool) {
-	v.addSpelling(code, isPreview)
-	if trimmed := link.TrimPunctuation(code); trimmed != code {
-		// Without the clone, the cache key would keep all of code in memory, and the
-		// cache would count only the trimmed part.
-		v.addSpelling(strings.Clone(trimmed), isPreview)
-	}
-}
-
-func (v *visit) addSpelling(code string, isPreview bool) {
-	if link.Storable(code) {
-		v.spellings = append(v.spellings, spelling{code: code, folded: link.Fold(code), isPreview: isPreview})
-	}
+	r.admission.release(missed)
 }
 
 // keysFrom returns one of the visit's keys, followed by those that are tried after it.
 func (v *visit) keysFrom(first link.Key) []link.Key {
-	keys := make([]link.Key, 0, 2*len(v.spellings))
-	for _, s := range v.spellings {
-		keys = append(keys, link.Key{Domain: v.domain, Code: s.code}, link.Key{Domain: v.domain, Code: s.folded})
+	keys := make([]link.Key, 0, 2*len(v.spellings)+4*len(v.prefixes))
+	add := func(spellings []spelling) {
+		for _, s := range spellings {
+			keys = append(keys, link.Key{Domain: v.domain, Code: s.code}, link.Key{Domain: v.domain, Code: s.folded})
+		}
+	}
+	add(v.spellings)
+	for _, p := range slices.Backward(v.prefixes) {
+		add(p.spellings)
 	}
 	keys = slices.Compact(keys)
 	return keys[slices.Index(keys, first):]
 }
 
-// prefetchedValue returns what the primary had for key at an earlier attempt, if
-// that attempt read the key.
+// prefetchedValue returns what the primary had for key, if an earlier attempt has asked it.
 func (v *visit) prefetchedValue(key link.Key) (value link.VersionedRoute, ok bool) {
-	if !slices.Contains(v.prefetchedKeys, key) {
+	if v.prefetchedKeys == 0 {
 		return link.VersionedRoute{}, false
 	}
 	value, err := v.prefetched.Get(key)

@@ -89,8 +89,8 @@ func FuzzCheckAlias(f *testing.F) {
 		if CheckAlias(alias) != nil {
 			return
 		}
-		if Fold(key) != key || Reserved(key) || Reserved(alias) || TrimPunctuation(alias) != alias {
-			t.Errorf("the key %+q is unstable, reserved or trimmed", key)
+		if Fold(key) != key || Reserved(key) || Reserved(alias) || Trimmings(alias + ".")[1] != alias {
+			t.Errorf("the key %+q is unstable, reserved or lost before a dot", key)
 		}
 		const site = "https://sho.example/"
 		for _, typed := range []string{alias, EscapeCode(alias)} {

@@ -26,7 +26,7 @@ type Route struct {
 	// again starts with empty statistics.
 	ID        int64
 	Domain    int64
-	Owner     int64 // an account's ID, or auth.NoOwner for an anonymous or deleted link
+	Owner     int64 // an account's ID, or auth.NoOwner for an anonymous or deleted link; but see sqldb.RouteReader
 	Code      string
 	URL       string
 	ExpiresAt time.Time // zero if the link never expires

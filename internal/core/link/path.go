@@ -18,12 +18,6 @@ func Reserved(path string) bool {
 	return false
 }
 
-// TrimPunctuation removes the trailing slashes and sentence punctuation that a
-// short URL picks up from the text around it.
-func TrimPunctuation(code string) string {
-	return strings.TrimRight(code, "/.,;:!)]")
-}
-
 // EscapeCode percent-encodes a code for use as the path of a short URL. Decoding
 // the result gives the code back.
 //

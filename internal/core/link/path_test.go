@@ -2,6 +2,7 @@ package link
 
 import (
 	"net/url"
+	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -19,22 +20,6 @@ func TestOnlyTheServicesOwnPathsAreReserved(t *testing.T) {
 			if got := Reserved(path); got != want {
 				t.Errorf("Reserved(%q) = %v", path, got)
 			}
-		}
-	}
-}
-
-func TestTrimPunctuationDropsOnlyTrailingPunctuation(t *testing.T) {
-	for code, want := range map[string]string{
-		"sale":         "sale",
-		"sale/":        "sale",
-		"sale/.,;:!)]": "sale",
-		".a.b/c).":     ".a.b/c",
-		"é!":           "é",
-		"a-_~":         "a-_~",
-		"...":          "",
-	} {
-		if got := TrimPunctuation(code); got != want {
-			t.Errorf("TrimPunctuation(%q) = %q, want %q", code, got, want)
 		}
 	}
 }
@@ -60,7 +45,7 @@ func TestAcceptedAliasReachesTheServerUnchanged(t *testing.T) {
 			return
 		}
 		visit, err := url.Parse(browserURL("https://s.example/" + EscapeCode(alias)))
-		if err != nil || visit.Path != "/"+alias || TrimPunctuation(alias) != alias || Reserved(alias) {
+		if err != nil || visit.Path != "/"+alias || strings.HasSuffix(alias, "/") || Reserved(alias) {
 			t.Fatalf("the visit is to %v, %v", visit, err)
 		}
 	})

@@ -17,9 +17,8 @@ func HasPathPlaceholder(target string) bool { return strings.Contains(target, Pa
 // where a visitor could choose the host with it. It takes the target as typed or in its stored form.
 func CheckPathPlaceholder(field, target string) error {
 	parts := splitTarget(target)
-	_, mailDomain, _ := strings.Cut(parts.path, "@")
 	switch {
-	case HasPathPlaceholder(parts.origin), parts.isOpaque() && HasPathPlaceholder(mailDomain):
+	case HasPathPlaceholder(parts.origin), parts.isOpaque() && HasPathPlaceholder(hostInOpaquePath(parts.path)):
 		return errs.Invalid(field,
 			"has {path} in or before its host, which a visitor may not choose; put it after a /, ? or #")
 	case !parts.hasAuthority && strings.HasPrefix(strings.ReplaceAll(parts.path, PathPlaceholder, ""), "//"):
@@ -27,6 +26,16 @@ func CheckPathPlaceholder(field, target string) error {
 	default:
 		return nil
 	}
+}
+
+// hostInOpaquePath returns what stands for a host in the path of "mailto:ana@example.com" or of
+// "microsoft-edge:https://example.com/", and otherwise "".
+func hostInOpaquePath(path string) string {
+	if _, _, isHTTP := cutScheme(path); isHTTP {
+		return splitTarget(path).origin
+	}
+	_, host, _ := strings.Cut(path, "@")
+	return host
 }
 
 // targetParts is a target of any scheme, cut into parts that give the target again when they are joined.

@@ -19,6 +19,7 @@ func TestPathPlaceholderIsRefusedWhereItCouldChooseTheHost(t *testing.T) {
 	for _, target := range []string{
 		"https://a.example{path}", "https://{path}.a.example/", "https://a.example:{path}/", "https:///{path}",
 		"{path}://a.example/", "myapp://{path}", "myapp://{path}@item/", "mailto:ana@{path}", "myapp:/{path}/x",
+		"microsoft-edge:https://a.example{path}",
 	} {
 		checkInvalid(t, CheckPathPlaceholder("url", target), "url", "{path}")
 	}

@@ -3,8 +3,8 @@
 // resolve, redirects the visitor, and hands the click to package ingest.
 //
 // This is the hot path. A visit to a cached link does no I/O, allocates nothing and touches no memory that all cores
-// write, unless the link has a form or a click limit. The package knows nothing of connections: it turns a Request
-// into a Response, so the server's fast path and net/http give the same answers.
+// write, unless the link has a form or a click limit, or forwards a path. The package knows nothing of connections: it
+// turns a Request into a Response, so the server's fast path and net/http give the same answers.
 //
 // handler.go routes a request, and visit.go finds the link and answers for a plain one. Links with options continue in
 // options.go. Those with a form go on to password.go or confirm.go, which share submission.go. The redirects and pages
@@ -80,8 +80,10 @@ type exchange struct {
 	*Request
 	response *Response
 	query    string
-	policy   *link.Policy // read once, so that the whole request sees one version
-	domain   *link.Domain // nil if the policy does not serve the request's host
+	// addedPath is what follows the code of a link that forwards paths, as the visitor wrote it.
+	addedPath string
+	policy    *link.Policy // read once, so that the whole request sees one version
+	domain    *link.Domain // nil if the policy does not serve the request's host
 }
 
 // Serve fills in the response to a request, which must be empty. It returns false, with no effect, if the request is

@@ -246,6 +246,24 @@ func TestNotFoundRateLimitStopsOnlyUncachedCodesOfOnePublicClient(t *testing.T) 
 	}
 }
 
+func TestAddedPathsAreNeitherCountedNorStoppedByTheNotFoundRateLimit(t *testing.T) {
+	jira := dbtest.NewLink(link.Alias, "jira")
+	jira.SetOptions(link.Options{ForwardPath: true})
+	h := newTestHandler(t, dbtest.Open(t), jira)
+	for i, step := range []struct {
+		path string
+		want int
+	}{
+		{"/jira/A-1", 302}, {"/jira/A-2", 302}, {"/jira/A-3", 302},
+		{"/a/b", 404}, {"/c/d", 404}, {"/e/f", 429},
+		{"/jira/A-4", 302},
+	} {
+		if got := h.get(t, publicIP, step.path).Status; got != step.want {
+			t.Errorf("step %d: status %d; want %d", i, got, step.want)
+		}
+	}
+}
+
 // A path must lead to the link or its preview if it spells the alias, and must
 // otherwise get a plain 404.
 func FuzzVisit(f *testing.F) {
@@ -265,14 +283,17 @@ func FuzzVisit(f *testing.F) {
 	alias.URL = "https://shop.example/docs"
 	h := newTestHandler(f, dbtest.Open(f), alias)
 
-	spellsAlias := func(code string) bool { return link.Fold(link.TrimPunctuation(code)) == link.Fold(alias.Code) }
+	spellsAlias := func(code string) bool {
+		withoutSelectors := strings.ReplaceAll(link.TrimTrailing(code), "\uFE0F", "")
+		return link.Fold(withoutSelectors) == link.Fold(alias.Code)
+	}
 	endsPath := func(r rune) bool { return r <= ' ' || r == 0x7f || r == '?' || r == '#' }
 	f.Fuzz(func(t *testing.T, path string) {
 		if path == "" || len(path) > 1000 || link.Reserved(path) || strings.ContainsFunc(path, endsPath) {
 			return
 		}
 		code := unescape(path)
-		previewCode, isPreview := strings.CutSuffix(link.TrimPunctuation(code), "+")
+		previewCode, isPreview := strings.CutSuffix(link.TrimTrailing(code), "+")
 		wantStatus := http.StatusNotFound
 		wantLocation := ""
 		switch {

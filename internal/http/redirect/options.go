@@ -64,6 +64,9 @@ func (h *Handler) redirectToTarget(r *exchange, route *link.Route) ingest.Visit 
 		target = route.TargetFor(&traits)
 		visit.Target = target
 	}
+	if route.Options.ForwardPath {
+		target = link.WithPath(target, r.addedPath)
+	}
 
 	if route.Options.ForwardQuery && r.query != "" || !route.Options.UTM.IsZero() {
 		r.response.targetBuffer = route.Options.AppendLocation(r.response.targetBuffer[:0], target, r.query)

@@ -16,7 +16,7 @@ func (h *Handler) servePreview(r *exchange, route *link.Route) {
 		return
 	}
 
-	preview := page.Preview{Path: "/" + link.EscapeCode(route.Code)}
+	preview := page.Preview{Path: link.VisitPath(route.Code, r.addedPath)}
 	if r.query != "" {
 		preview.Path += "?" + string(link.AppendVisitQuery(nil, r.query))
 	}
@@ -29,14 +29,14 @@ func (h *Handler) servePreview(r *exchange, route *link.Route) {
 	case options.HasAccessControl():
 		preview.HiddenReason = "It opens at the press of a button, so only a visit can tell."
 	default:
-		preview.Targets = reachableAddresses(route, r.query)
+		preview.Targets = reachableAddresses(route, r.addedPath, r.query)
 	}
 	h.showPage(r.response, http.StatusOK, h.pages.Preview(preview))
 }
 
 // reachableAddresses returns each address to which an active link can redirect a
-// visit with the given query string, once.
-func reachableAddresses(route *link.Route, query string) []string {
+// visit with the given added path and query string, once.
+func reachableAddresses(route *link.Route, addedPath, query string) []string {
 	options := route.Opts()
 	targets := slices.Collect(route.Targets())
 	if len(options.Split) > 0 {
@@ -45,6 +45,9 @@ func reachableAddresses(route *link.Route, query string) []string {
 	}
 	var distinct []string
 	for _, target := range targets {
+		if options.ForwardPath {
+			target = link.WithPath(target, addedPath)
+		}
 		address := string(options.AppendLocation(nil, target, query))
 		if !slices.Contains(distinct, address) {
 			distinct = append(distinct, address)

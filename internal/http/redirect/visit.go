@@ -46,18 +46,40 @@ func (h *Handler) serveVisit(r *exchange, code string) {
 	}
 }
 
-// findRoute returns the link for a code that is still percent-encoded. If it returns nil, it has answered the request,
+// findRoute returns the link for a path that is still percent-encoded. If it returns nil, it has answered the request,
 // with an error or with a link's preview.
-func (h *Handler) findRoute(r *exchange, code string) *link.Route {
+func (h *Handler) findRoute(r *exchange, path string) *link.Route {
+	code := path
 	if strings.Contains(code, "%") {
 		r.codeBuffer = appendUnescaped(r.codeBuffer[:0], code)
 		code = unsafeString(r.codeBuffer)
 	}
-	if route := h.config.Resolver.Cached(r.domain.ID, code, r.Time); route != nil {
+	// A deleted link may give way to one that forwards paths.
+	route := h.config.Resolver.Cached(r.domain.ID, code, r.Time)
+	if route != nil && (!route.Deleted || !strings.Contains(code, "/")) {
 		return route
 	}
-	// The code may become a cache key, so it needs memory of its own.
-	return h.resolveUncached(r, strings.Clone(code))
+
+	match, found := h.config.Resolver.CachedBelow(r.domain.ID, code)
+	if !found {
+		// The code may outlive the request, so it needs memory of its own.
+		match, found = h.resolveUncached(r, strings.Clone(code))
+	}
+	if !found {
+		return nil
+	}
+	if match.AddedPathStart > 0 {
+		r.addedPath, match.IsPreview = addedPathOf(path, match.AddedPathStart)
+		if !match.Route.AcceptsPath(r.addedPath) {
+			h.notFound(r)
+			return nil
+		}
+	}
+	if match.IsPreview {
+		h.servePreview(r, match.Route)
+		return nil
+	}
+	return match.Route
 }
 
 // newVisit describes the request for click tracking. The strings in the result
@@ -86,15 +108,15 @@ func (h *Handler) track(visit *ingest.Visit, query string) {
 	h.config.Tracker.Add(visit)
 }
 
-// resolveUncached is findRoute for a decoded code that is not in the local cache.
-func (h *Handler) resolveUncached(r *exchange, code string) *link.Route {
+// resolveUncached looks up a decoded code that is not in the local cache. If it finds no link, it answers the request.
+func (h *Handler) resolveUncached(r *exchange, code string) (match resolve.Match, found bool) {
 	limit := h.notFoundLimiter.of(h.clientAddr(r.Request))
 	defer limit.end()
 	isIssued := h.config.Resolver.IsIssued(code)
 	if wait := limit.begin(isIssued); wait > 0 {
 		h.metrics.shedByAddress.Inc()
 		h.showRetryPage(r.response, http.StatusTooManyRequests, h.pages.tooManyRequests, wait)
-		return nil
+		return resolve.Match{}, false
 	}
 
 	hints := resolve.Hints{
@@ -102,7 +124,7 @@ func (h *Handler) resolveUncached(r *exchange, code string) *link.Route {
 		ConnectionMissed: r.Conn.hasJustMissed(r.Time),
 		AddressMissed:    limit.hasJustMissed(r.Time),
 	}
-	route, isPreview, err := h.config.Resolver.ResolveVisit(context.Background(), r.domain.ID, code, hints)
+	match, err := h.config.Resolver.ResolveVisit(context.Background(), r.domain.ID, code, hints)
 	if errors.Is(err, resolve.ErrShed) {
 		h.metrics.shedByNode.Inc()
 	}
@@ -113,10 +135,6 @@ func (h *Handler) resolveUncached(r *exchange, code string) *link.Route {
 		h.notFound(r)
 	case err != nil:
 		h.unavailable(r.response, err)
-	case isPreview:
-		h.servePreview(r, route)
-	default:
-		return route
 	}
-	return nil
+	return match, err == nil
 }

@@ -23,6 +23,9 @@ import (
 // So the alias "abc" may be added beside the generated code "AbC", which keeps its own spelling. The reverse is not
 // allowed, because a new "AbC" would take visits away from the alias.
 //
+// An alias that a user creates also collides in these ways if its emoji gain or lose U+FE0F, because such codes look
+// the same, and visits reach one by the other. An import keeps both, since both are in use.
+//
 // A collision is a conflict, and keeps the new link out, unless the existing link is deleted and the new one may
 // replace it. codeClaim.mayReplace says when it may.
 
@@ -60,6 +63,21 @@ func collisionKeys(l *link.Link) (exact, folded link.Key) {
 	return exact, folded
 }
 
+// variantKeys returns the further keys at which an existing link can collide with an alias that a user creates.
+func variantKeys(l *link.Link) []link.Key {
+	if l.Kind != link.Alias {
+		return nil
+	}
+	var keys []link.Key
+	for _, variant := range link.EmojiVariants(l.Code) {
+		keys = append(keys, link.Key{Domain: l.Domain, Code: variant})
+		if folded := link.Fold(variant); folded != variant {
+			keys = append(keys, link.Key{Domain: l.Domain, Code: folded})
+		}
+	}
+	return keys
+}
+
 // codeTable holds, by key, the existing links that may collide with a batch of new ones. It also gains the new links as
 // they are accepted, so that the links of one batch are checked against each other.
 //
@@ -71,9 +89,13 @@ type codeTable map[link.Key]*link.Link
 // the new link would replace. It does not change the table.
 func (t codeTable) check(claim codeClaim) (conflict *link.Link, replaced []link.Key) {
 	exact, folded := collisionKeys(claim.link)
-	for _, key := range slices.Compact([]link.Key{exact, folded}) {
+	keys := slices.Compact([]link.Key{exact, folded})
+	if !claim.isImport {
+		keys = append(keys, variantKeys(claim.link)...)
+	}
+	for _, key := range keys {
 		existing := t[key]
-		if existing == nil {
+		if existing == nil || slices.Contains(replaced, key) {
 			continue
 		}
 		collides := key == exact || claim.link.Kind == link.Alias || existing.Kind == link.Alias

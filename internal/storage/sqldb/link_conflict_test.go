@@ -41,6 +41,23 @@ func TestCodeConflictRule(t *testing.T) {
 			claim:    byCreate(live(alias, "sale", ana)),
 		},
 		{
+			name:         "an alias conflicts with an alias that differs in U+FE0F and in case",
+			existing:     []*link.Link{live(alias, "Go❤\uFE0F", ana)},
+			claim:        byCreate(live(alias, "GO❤", ana)),
+			wantConflict: "Go❤\uFE0F",
+		},
+		{
+			name:         "an alias replaces its owner's deleted alias that differs in U+FE0F",
+			existing:     []*link.Link{deleted(alias, "❤", ana)},
+			claim:        byCreate(live(alias, "❤\uFE0F", ana)),
+			wantReplaced: []string{"❤"},
+		},
+		{
+			name:     "an import keeps codes that differ in U+FE0F",
+			existing: []*link.Link{live(alias, "❤", ana)},
+			claim:    byImport(live(alias, "❤\uFE0F", ana)),
+		},
+		{
 			name:         "an alias conflicts with an alias in another case",
 			existing:     []*link.Link{live(alias, "Sale", ana)},
 			claim:        byCreate(live(alias, "sALE", ana)),

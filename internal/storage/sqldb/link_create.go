@@ -238,6 +238,7 @@ func readCodeTable(ctx context.Context, tx *changeTx, inserts []*LinkInsert) (co
 		if ins.Link.Kind == link.Alias && exact != folded {
 			keys = append(keys, exact)
 		}
+		keys = append(keys, variantKeys(ins.Link)...)
 	}
 
 	codes := codeTable{}

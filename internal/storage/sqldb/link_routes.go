@@ -14,7 +14,8 @@ import (
 // ErrLargeRoute is the result for a link that RouteReader.Read has left out because of its size. ReadLarge reads it.
 var ErrLargeRoute = errors.New("the link is too large to be read in a batch")
 
-// RouteReader looks up links for redirects. It is safe for concurrent use.
+// RouteReader looks up links for redirects. It gives a deleted link the account for which its code is reserved as its
+// Owner. It is safe for concurrent use.
 type RouteReader struct {
 	pool       *sql.DB
 	query      string // has NULL in place of options that exceed link.LargeBytes
@@ -25,8 +26,9 @@ type RouteReader struct {
 // from the same snapshot. The result has a row for each link, and one more whose first three columns hold the version.
 func newRouteReader(pool *sql.DB, d dialect) *RouteReader {
 	padding := strings.Repeat(", NULL", len(new(routeRow).fields())-2)
+	const owner = `CASE WHEN l.deleted THEN ` + reservedFor + ` ELSE l.owner_id END`
 	query := `
-		SELECT l.key, ` + routeColumns + ` FROM ` + d.linksByKeys + `
+		SELECT l.key, ` + strings.Replace(routeColumns, `l.owner_id`, owner, 1) + ` FROM ` + d.linksByKeys + `
 		UNION ALL
 		SELECT ` + versionColumns + padding + ` FROM ` + versionTables
 	smallOptions := fmt.Sprintf(`CASE WHEN octet_length(l.options) <= %d THEN l.options END`, link.LargeBytes)

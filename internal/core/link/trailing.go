@@ -1,0 +1,45 @@
+package link
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// maxTrimSteps is how many of the longest results Trimmings returns, and how many of the shortest.
+const maxTrimSteps = 8
+
+// TrimTrailing removes the characters that a short URL picks up from the text after it. See isTrailing.
+func TrimTrailing(code string) string { return strings.TrimRightFunc(code, isTrailing) }
+
+// Trimmings returns code, and then what is left as each of its trailing characters is removed in turn, down to
+// TrimTrailing(code). The steps between matter because a link's own code may end in such characters. The middle of a
+// very long run is skipped.
+func Trimmings(code string) []string {
+	steps := []string{code}
+	shortest := len(TrimTrailing(code))
+	for len(code) > shortest {
+		_, size := utf8.DecodeLastRuneInString(code)
+		code = code[:len(code)-size]
+		if len(steps) == 2*maxTrimSteps {
+			steps = append(steps[:maxTrimSteps], steps[maxTrimSteps+1:]...)
+		}
+		steps = append(steps, code)
+	}
+	return steps
+}
+
+// isTrailing reports whether r, at the end of a visit's code, may belong to the surrounding text.
+func isTrailing(r rune) bool {
+	const objectReplacement = '\uFFFC'
+	switch {
+	case r == '+': // It asks for a preview.
+		return false
+	case r == objectReplacement, r == unicode.ReplacementChar: // They stand for something that was lost in copying.
+		return true
+	case unicode.In(r, unicode.Sm, unicode.Sk): // These have the marks > | ~ ^ and `, but also a few emoji.
+		return !isPictograph(r) && !isSkinTone(r)
+	default:
+		return unicode.In(r, unicode.P, unicode.Z, unicode.Cc, unicode.Cf) || isInvisible(r)
+	}
+}
