@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"net/url"
 	"strings"
 	"testing"
 	"time"
@@ -39,17 +40,47 @@ func TestNearMissesFindTheLink(t *testing.T) {
 	generated := createMixedCaseCode(n.admin)
 	for _, code := range []string{generated, "Docs/Setup", "docs/setup", "DOCS%2FSETUP"} {
 		for _, tail := range []string{
-			"", "/", ".", ",", ";", ":", "!", ")", "]", ").", "%29", "?utm_source=mail", "/?a=/b",
+			"", "/", ".", ",", ";", ":", "!", ")", "]", ").", "%29", "?utm_source=mail", "/?a=/b", "-", "_",
 		} {
 			n.visit(code + tail).expectRedirect(target)
 		}
-		for _, tail := range []string{"x", "/x", "-", "_"} {
+		for _, tail := range []string{"x", "/x", "-x", "_1", "🎉"} {
 			n.visit(code + tail).expect(404)
 		}
 	}
 	n.visit("Docs").expect(404)
 	n.visit(strings.ToLower(generated)).expect(404)
 	n.visit(strings.ToUpper(generated)).expect(404)
+}
+
+func TestLinksAreFoundAsTheyArrive(t *testing.T) {
+	t.Parallel()
+	n := startNode(t)
+	targets := map[string]string{}
+	for _, c := range []struct{ alias, visit string }{
+		{"sale", "sale\u3002"},
+		{"sale", "sale\uff09"},
+		{"sale", "sale\u201d"},
+		{"sale", "sale'"},
+		{"sale", "sale>"},
+		{"sale", "sale**"},
+		{"sale", "sale "},
+		{"sale", "sale\u200b"},
+		{"sale", "sale\n"},
+		{"\u2764\ufe0f", "\u2764"},
+		{"go\u2600", "go\u2600\ufe0f"},
+	} {
+		if targets[c.alias] == "" {
+			targets[c.alias] = n.admin.create(object{"alias": c.alias, "url": fmt.Sprint(target, len(targets))}).URL
+		}
+		path := "/" + url.PathEscape(c.visit)
+		n.rawRequest("GET " + path).expectRedirect(targets[c.alias])
+		// The fast path leaves a request that may have a body to net/http.
+		n.rawRequest("GET "+path, "Content-Length: 0").expectRedirect(targets[c.alias])
+	}
+	for _, lookalike := range []string{"\u2764", "GO\u2600\ufe0f"} {
+		n.admin.post("/api/links", object{"url": target, "alias": lookalike}).expectProblem(409, "taken")
+	}
 }
 
 func TestExactCodeWinsOverAnAliasEvenWhenDeleted(t *testing.T) {
