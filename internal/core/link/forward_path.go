@@ -1,7 +1,6 @@
 package link
 
 import (
-	"strconv"
 	"strings"
 	"unicode"
 
@@ -119,20 +118,11 @@ func escapeAdded(added, kept string) string {
 	return string(escaped)
 }
 
-// EscapedByte returns the byte for which the percent escape at the start of s stands, if there is one.
-func EscapedByte(s string) (c byte, ok bool) {
-	if len(s) < len("%00") || s[0] != '%' {
-		return 0, false
-	}
-	decoded, err := strconv.ParseUint(s[1:len("%00")], 16, 8)
-	return byte(decoded), err == nil
-}
-
 // decodeAsServersMay returns the most that any server makes of a path: without escapes, with plain dots and slashes
 // for their full-width and overlong forms, and with slashes for backslashes. It fails if escapes are nested too deeply.
 func decodeAsServersMay(path string) (decoded string, ok bool) {
 	for range maxDecodings + 1 {
-		decoded = unescapeOnce(path)
+		decoded = unescape(path)
 		if !isASCII(decoded) {
 			overlong := strings.NewReplacer("\xC0\xAE", ".", "\xC0\xAF", "/", "\xC1\x9C", "/")
 			decoded = norm.NFKC.String(overlong.Replace(decoded))
@@ -143,23 +133,6 @@ func decodeAsServersMay(path string) (decoded string, ok bool) {
 		path = decoded
 	}
 	return "", false
-}
-
-func unescapeOnce(s string) string {
-	if !strings.Contains(s, "%") {
-		return s
-	}
-	decoded := make([]byte, 0, len(s))
-	for i := 0; i < len(s); i++ {
-		c, ok := EscapedByte(s[i:])
-		if ok {
-			i += len("00")
-		} else {
-			c = s[i]
-		}
-		decoded = append(decoded, c)
-	}
-	return string(decoded)
 }
 
 // hasDotSegment reports whether a decoded path has a segment that some server takes for "." or "..".

@@ -24,9 +24,11 @@ const LargeBytes = 16 << 10
 type Route struct {
 	// ID is new each time a code is created, so a code that is deleted and created
 	// again starts with empty statistics.
-	ID        int64
-	Domain    int64
-	Owner     int64 // an account's ID, or auth.NoOwner for an anonymous or deleted link; but see sqldb.RouteReader
+	ID     int64
+	Domain int64
+	// Owner is an account's ID, or auth.NoOwner for an anonymous or deleted link. In a look-up for a visit, a deleted
+	// link has the account for which its code is reserved.
+	Owner     int64
 	Code      string
 	URL       string
 	ExpiresAt time.Time // zero if the link never expires

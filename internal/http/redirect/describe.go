@@ -1,6 +1,10 @@
 package redirect
 
-import "strings"
+import (
+	"strings"
+
+	"atajo/internal/core/link"
+)
 
 // Code returns the code that a request asks for, with its percent escapes decoded. It is valid only during the request.
 func (r *Request) Code() string {
@@ -8,7 +12,7 @@ func (r *Request) Code() string {
 	if !strings.Contains(path, "%") {
 		return path
 	}
-	return string(appendUnescaped(nil, path))
+	return string(link.AppendUnescaped(nil, path))
 }
 
 // IsForwarded reports whether the request has the header X-Forwarded-For, which a proxy adds.

@@ -5,6 +5,8 @@ import (
 	"mime"
 	"mime/multipart"
 	"strings"
+
+	"atajo/internal/core/link"
 )
 
 // maxMultipartBytes limits a multipart form. A password form is far smaller.
@@ -29,7 +31,7 @@ func (r *Request) formValue(name string) string {
 func urlEncodedValue(body, name string) string {
 	for pair := range strings.SplitSeq(body, "&") {
 		if key, value, _ := strings.Cut(pair, "="); key == name {
-			return string(appendUnescaped(nil, strings.ReplaceAll(value, "+", " ")))
+			return string(link.AppendUnescaped(nil, strings.ReplaceAll(value, "+", " ")))
 		}
 	}
 	return ""

@@ -292,7 +292,7 @@ func FuzzVisit(f *testing.F) {
 		if path == "" || len(path) > 1000 || link.Reserved(path) || strings.ContainsFunc(path, endsPath) {
 			return
 		}
-		code := unescape(path)
+		code := string(link.AppendUnescaped(nil, path))
 		previewCode, isPreview := strings.CutSuffix(link.TrimTrailing(code), "+")
 		wantStatus := http.StatusNotFound
 		wantLocation := ""

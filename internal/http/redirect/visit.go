@@ -51,7 +51,7 @@ func (h *Handler) serveVisit(r *exchange, code string) {
 func (h *Handler) findRoute(r *exchange, path string) *link.Route {
 	code := path
 	if strings.Contains(code, "%") {
-		r.codeBuffer = appendUnescaped(r.codeBuffer[:0], code)
+		r.codeBuffer = link.AppendUnescaped(r.codeBuffer[:0], code)
 		code = unsafeString(r.codeBuffer)
 	}
 	// A deleted link may give way to one that forwards paths.

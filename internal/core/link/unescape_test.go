@@ -1,13 +1,9 @@
-package redirect
+package link
 
 import (
 	"net/url"
 	"testing"
-
-	"atajo/internal/core/link"
 )
-
-func unescape(path string) string { return string(appendUnescaped(nil, path)) }
 
 func TestUnescapingLeavesStrayPercentSigns(t *testing.T) {
 	for path, want := range map[string]string{
@@ -28,7 +24,7 @@ func TestUnescapingLeavesStrayPercentSigns(t *testing.T) {
 }
 
 // Unescaping must agree with net/url on every path that net/url accepts, and must
-// undo link.EscapeCode.
+// undo EscapeCode.
 func FuzzAppendUnescaped(f *testing.F) {
 	for _, seed := range []string{"a%2Fb+c", "50%", "%4", "%41", "%+1%zz%%41", "é\xff"} {
 		f.Add(seed)
@@ -37,7 +33,7 @@ func FuzzAppendUnescaped(f *testing.F) {
 		if want, err := url.PathUnescape(path); err == nil && unescape(path) != want {
 			t.Errorf("got %+q, and net/url gives %+q", unescape(path), want)
 		}
-		if got := unescape(link.EscapeCode(path)); got != path {
+		if got := unescape(EscapeCode(path)); got != path {
 			t.Errorf("after escaping, the code arrives as %+q", got)
 		}
 	})
