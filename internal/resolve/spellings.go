@@ -46,7 +46,7 @@ func wholeSpellings(code string) []spelling {
 		}
 	}
 	add(code, false)
-	if previewed, ok := strings.CutSuffix(link.TrimTrailing(code), "+"); ok {
+	if previewed, ok := strings.CutSuffix(link.TrimPunctuation(code), "+"); ok {
 		add(previewed, true)
 	}
 	return spellings

@@ -71,7 +71,7 @@ func TestVisitToAnASCIICodeAllocatesNothing(t *testing.T) {
 	allocs := testing.AllocsPerRun(10, func() {
 		var buf [32]byte
 		if !Reserved("docs/setup") && string(AppendFold(buf[:0], "Docs/Setup")) == "docs/setup" {
-			key = Fold(TrimTrailing("docs/setup)."))
+			key = Fold(TrimPunctuation("docs/setup)."))
 		}
 	})
 	if allocs != 0 || key != "docs/setup" {

@@ -69,7 +69,8 @@ func TestAddedPathThatCouldLeaveTheTargetIsRefused(t *testing.T) {
 		}
 	}
 
-	route := Route{URL: "https://a.example/", Options: &Options{Split: []Variant{{URL: "https://a.example/x/..{path}"}}}}
+	split := []Variant{{URL: "https://a.example/x/..{path}"}}
+	route := Route{URL: "https://a.example/", Options: &Options{Split: split}}
 	if route.AcceptsPath(";") {
 		t.Error("the targets of a split are not checked")
 	}

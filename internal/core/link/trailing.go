@@ -9,15 +9,16 @@ import (
 // maxTrimSteps is how many of the longest results Trimmings returns, and how many of the shortest.
 const maxTrimSteps = 8
 
-// TrimTrailing removes the characters that a short URL picks up from the text after it. See isTrailing.
-func TrimTrailing(code string) string { return strings.TrimRightFunc(code, isTrailing) }
+// TrimPunctuation removes the punctuation, spaces and invisible characters that a short URL picks up from the text
+// after it.
+func TrimPunctuation(code string) string { return strings.TrimRightFunc(code, isTrailing) }
 
 // Trimmings returns code, and then what is left as each of its trailing characters is removed in turn, down to
-// TrimTrailing(code). The steps between matter because a link's own code may end in such characters. The middle of a
+// TrimPunctuation(code). The steps between matter because a link's own code may end in such characters. The middle of a
 // very long run is skipped.
 func Trimmings(code string) []string {
 	steps := []string{code}
-	shortest := len(TrimTrailing(code))
+	shortest := len(TrimPunctuation(code))
 	for len(code) > shortest {
 		_, size := utf8.DecodeLastRuneInString(code)
 		code = code[:len(code)-size]

@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-func TestTrimTrailingDropsOnlyWhatTextPutsAfterALink(t *testing.T) {
+func TestTrimPunctuationDropsOnlyWhatTextPutsAfterALink(t *testing.T) {
 	for kind, tail := range map[string]string{
 		"nothing":              "",
 		"sentence punctuation": "/.,;:!?)]…—¡؟।",
@@ -18,13 +18,13 @@ func TestTrimTrailingDropsOnlyWhatTextPutsAfterALink(t *testing.T) {
 		"invisible":            "\u200B\u200E\u2060\uFEFF\u00AD\u3164\uFE0F\U000E0041",
 		"replacements":         "\uFFFC\uFFFD\xE3\x80",
 	} {
-		if got := TrimTrailing(".a.b/c" + tail); got != ".a.b/c" {
+		if got := TrimPunctuation(".a.b/c" + tail); got != ".a.b/c" {
 			t.Errorf("%s: got %+q", kind, got)
 		}
 	}
 	for _, code := range []string{"a+", "a1", "語", "e\u0301", "a🎉", "a↔", "👍🏽", "1\u20E3", "a€"} {
-		if got := TrimTrailing(code); got != code {
-			t.Errorf("TrimTrailing(%+q) = %+q", code, got)
+		if got := TrimPunctuation(code); got != code {
+			t.Errorf("TrimPunctuation(%+q) = %+q", code, got)
 		}
 	}
 }

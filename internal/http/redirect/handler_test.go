@@ -284,7 +284,7 @@ func FuzzVisit(f *testing.F) {
 	h := newTestHandler(f, dbtest.Open(f), alias)
 
 	spellsAlias := func(code string) bool {
-		withoutSelectors := strings.ReplaceAll(link.TrimTrailing(code), "\uFE0F", "")
+		withoutSelectors := strings.ReplaceAll(link.TrimPunctuation(code), "\uFE0F", "")
 		return link.Fold(withoutSelectors) == link.Fold(alias.Code)
 	}
 	endsPath := func(r rune) bool { return r <= ' ' || r == 0x7f || r == '?' || r == '#' }
@@ -293,7 +293,7 @@ func FuzzVisit(f *testing.F) {
 			return
 		}
 		code := string(link.AppendUnescaped(nil, path))
-		previewCode, isPreview := strings.CutSuffix(link.TrimTrailing(code), "+")
+		previewCode, isPreview := strings.CutSuffix(link.TrimPunctuation(code), "+")
 		wantStatus := http.StatusNotFound
 		wantLocation := ""
 		switch {
