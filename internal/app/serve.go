@@ -109,6 +109,7 @@ func (p *process) serve(
 	handler.stopping.Store(true)
 	time.Sleep(config.ShutdownDelay)
 	backend.services.Clicks.StopWaiting()
+	backend.services.Links.StopBulk()
 	return nil
 }
 

@@ -22,6 +22,7 @@ type commands struct {
 	Serve   serveCommand   `cmd:"" help:"Run the server."`
 	Shorten shortenCommand `cmd:"" help:"Make a short link, and print it."`
 	Links   linksCommand   `cmd:"" help:"List, show and change links."`
+	Tags    tagsCommand    `cmd:"" help:"List, rename, merge and delete tags."`
 	Stats   statsCommand   `cmd:"" help:"Show the clicks of a link, or of all."`
 	Clicks  clicksCommand  `cmd:"" help:"List, export and erase single clicks."`
 	QR      qrCommand      `cmd:"" name:"qr" help:"Draw a link's QR code."`

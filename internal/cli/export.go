@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	"atajo/internal/service/links"
 	"atajo/internal/service/transfer"
 )
 
@@ -13,7 +12,7 @@ type exportCommand struct {
 	Format transfer.Format `default:"jsonl" enum:"jsonl,csv" help:"jsonl, which holds everything, or csv."`
 	// ATAJO_OWNER, which gives new links their owner, must not leave everybody else's out of an export.
 	Owner string `env:"ATAJO_EXPORT_OWNER" placeholder:"NAME" help:"Only the links of this user or team."`
-	linkFilterFlags
+	selectionFlags
 }
 
 func (exportCommand) Help() string {
@@ -28,8 +27,7 @@ func (exportCommand) Help() string {
 
 func (cmd *exportCommand) Run(ctx context.Context, c console) error {
 	return cmd.withServices(ctx, c, func(env commandEnv) error {
-		criteria := links.Criteria(cmd.linkFilterFlags)
-		export, err := env.Transfer.ExportMatching(ctx, env.principal, cmd.Owner, criteria, cmd.Format)
+		export, err := env.Transfer.ExportSelection(ctx, env.principal, cmd.selection(env, cmd.Owner), cmd.Format)
 		if err != nil {
 			return err
 		}

@@ -21,6 +21,7 @@ type linksCommand struct {
 	History linksHistory `cmd:"" help:"List a link's versions: who changed what, and when."`
 	Revert  linksRevert  `cmd:"" help:"Put back an earlier version of a link."`
 	Delete  linksDelete  `cmd:"" aliases:"remove" help:"Delete a link and its statistics."`
+	Bulk    linksBulk    `cmd:"" help:"Edit or delete many links at once."`
 }
 
 func (linksCommand) Help() string {

@@ -107,22 +107,23 @@ func New(ctx context.Context, config Config) (*Services, error) {
 	rateLimits := links.NewRateLimits(config.UserRate, config.AnonymousRate, config.SharedBuckets)
 	statistics := stats.New(db, clickLog, owners, base.Domains)
 	importLimits := importer.RateLimits{Links: rateLimits, OwnerRate: config.UserRate, Shared: config.SharedBuckets}
-	transfers := transfer.New(base, importer.New(base, newDryRunDestination, importLimits))
+	linkService := links.New(links.Config{
+		DB:             db,
+		Caches:         base.Caches,
+		Domains:        base.Domains,
+		Owners:         owners,
+		Hasher:         hasher,
+		Validator:      base.Validator,
+		Allocator:      base.Allocator,
+		AllowAnonymous: config.AllowAnonymous,
+		RateLimits:     rateLimits,
+
+		IdempotencyKeys: idempotency.NewKeys(db, hasher, config.SharedBuckets != nil),
+	})
+	transfers := transfer.New(base, importer.New(base, newDryRunDestination, importLimits), linkService)
 
 	services := &Services{
-		Links: links.New(links.Config{
-			DB:             db,
-			Caches:         base.Caches,
-			Domains:        base.Domains,
-			Owners:         owners,
-			Hasher:         hasher,
-			Validator:      base.Validator,
-			Allocator:      base.Allocator,
-			AllowAnonymous: config.AllowAnonymous,
-			RateLimits:     rateLimits,
-
-			IdempotencyKeys: idempotency.NewKeys(db, hasher, config.SharedBuckets != nil),
-		}),
+		Links: linkService,
 		Clicks: clicks.New(clicks.Config{
 			DB:       db,
 			Log:      clickLog,

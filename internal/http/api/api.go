@@ -51,6 +51,7 @@ func New(config Config) *API {
 	a := &API{Config: config, mux: mux, huma: humago.New(mux, humaConfig(config.Version))}
 
 	a.registerLinkRoutes()
+	a.registerBulkRoute()
 	a.registerHistoryRoutes()
 	a.registerAuditRoutes()
 	a.registerTagRoutes()

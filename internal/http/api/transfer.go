@@ -15,6 +15,7 @@ import (
 	"atajo/internal/http/httpx"
 	"atajo/internal/http/reqlog"
 	"atajo/internal/service/authz"
+	"atajo/internal/service/links"
 	"atajo/internal/service/transfer"
 )
 
@@ -142,16 +143,28 @@ func (a *API) importLinks(
 type exportInput struct {
 	Format transfer.Format `query:"format" default:"jsonl" enum:"jsonl,csv"`
 	Owner  string          `query:"owner" doc:"A user or a team. Unless set, the caller, or everybody for an admin."`
+	Search string          `query:"q" doc:"A search, as in the list."`
+	Domain string          `query:"domain" doc:"Only the links on this domain; or the domain of the codes."`
+	Status string          `query:"status" enum:"active,scheduled,expired,exhausted,disabled,blocked,suspended"`
+	Codes  []string        `query:"code,explode" doc:"May be repeated: exactly these links, in place of a filter."`
 	LinkFilterParams
 }
 
-func (a *API) exportLinks(ctx context.Context, p auth.Principal, in *exportInput) (*huma.StreamResponse, error) {
+func (in *exportInput) selection(ctx context.Context) (links.Selection, error) {
 	criteria, err := in.criteria(ctx)
+	filter := links.SelectionFilter{Search: in.Search, Owner: in.Owner, Status: in.Status, Criteria: criteria}
+	// huma drops an empty value, which would export everything.
+	codes := ctx.Value(requestKey{}).(*http.Request).URL.Query()["code"]
+	return links.NewSelection(refsOf(in.Domain, codes), in.Domain, filter), err
+}
+
+func (a *API) exportLinks(ctx context.Context, p auth.Principal, in *exportInput) (*huma.StreamResponse, error) {
+	selection, err := in.selection(ctx)
 	if err != nil {
 		return nil, err
 	}
 	// Once the stream has begun, an error can no longer be sent as a problem.
-	export, err := a.Transfer.ExportMatching(ctx, p, in.Owner, criteria, in.Format)
+	export, err := a.Transfer.ExportSelection(ctx, p, selection, in.Format)
 	if err != nil {
 		return nil, err
 	}

@@ -20,11 +20,21 @@ type confirmPage struct {
 	Notes    []string   // Further effects, a paragraph each.
 
 	Recipient *recipientChoice // The input that asks who gets the links, or nil.
+	Question  *confirmInput    // Another input that the action needs, or nil.
+	Downloads []pageLink       // Links that take the place of the button, for an action that changes nothing.
 
 	Button     string     // The label of the button that confirms.
 	Harmless   bool       // The action stops and deletes nothing, so the button is not red.
 	Inputs     url.Values // What that button submits. It must ask for nothing that the page does not describe.
 	CancelPath string     // Where the "Cancel" link leads.
+}
+
+// confirmInput is a labelled input on confirm.html.
+type confirmInput struct {
+	Name, Label, Hint string
+	Type              string // "text" if empty.
+	Optional          bool
+	Suggestions       []string
 }
 
 // confirmedRoute registers an action that the user must confirm. A GET calls ask, which renders confirm.html. The

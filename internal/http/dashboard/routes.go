@@ -22,6 +22,9 @@ const (
 	auditPath      = "/-/audit"
 	draftsPath     = "/-/drafts/"
 	transferPath   = "/-/transfer"
+	exportPath     = "/-/export"
+	bulkPath       = "/-/bulk"
+	tagsPath       = "/-/tags"
 )
 
 func (d *Dashboard) addRoutes() {
@@ -56,6 +59,11 @@ func (d *Dashboard) addRoutes() {
 	d.confirmedRoute("/-/links/{code}/erase", authz.EditLinks, d.askToEraseClicks, d.eraseClicks)
 	d.pageRoute("/-/links/{code}/move", authz.GiveLinks, d.showMoveLink)
 	d.formRoute("/-/links/{code}/move", authz.GiveLinks, d.moveLink, d.showMoveLink)
+	d.confirmedRoute(bulkPath, authz.ReadLinks, d.askForBulkAction, d.runBulkAction)
+	d.pageRoute(tagsPath, authz.ReadLinks, d.showTags)
+	d.confirmedRoute(tagsPath+"/rename", authz.EditLinks, d.askToRenameTag, d.renameTag)
+	d.confirmedRoute(tagsPath+"/merge", authz.EditLinks, d.askToMergeTag, d.mergeTag)
+	d.confirmedRoute(tagsPath+"/delete", authz.EditLinks, d.askToDeleteTag, d.deleteTag)
 	d.pageRoute("/-/overview", authz.ReadStats, d.showOverview)
 	d.pageRoute("/-/overview/clicks", authz.ReadStats, d.showAllClicks)
 

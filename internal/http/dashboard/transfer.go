@@ -43,7 +43,7 @@ func newTransferPage(p auth.Principal) transferPage {
 }
 
 func (d *Dashboard) showTransfer(r *request) error {
-	if err := r.authorizeTransfer(authz.ExportLinks); err != nil {
+	if err := r.authorizeSelected(authz.ExportLinks); err != nil {
 		return err
 	}
 	if !r.isPost() && r.selected.Name != "" {
@@ -52,8 +52,8 @@ func (d *Dashboard) showTransfer(r *request) error {
 	return r.render("transfer", newTransferPage(r.principal))
 }
 
-// authorizeTransfer returns an error unless the user may do an action for the owner in the URL, if there is one.
-func (r *request) authorizeTransfer(action authz.Action) error {
+// authorizeSelected returns an error unless the user may do an action for the owner in the URL, if there is one.
+func (r *request) authorizeSelected(action authz.Action) error {
 	switch {
 	case r.selected.Unknown != "":
 		return errs.NotFound("there is no user or team named %.80q", r.selected.Unknown)
@@ -87,7 +87,7 @@ type upload struct {
 // importLinks imports the files in the form, or those that an earlier request saved. The files stay saved for as long
 // as the user may want to try again with other options, so that they need not be uploaded twice.
 func (d *Dashboard) importLinks(r *request) error {
-	if err := r.authorizeTransfer(authz.ImportLinks); err != nil {
+	if err := r.authorizeSelected(authz.ImportLinks); err != nil {
 		return err
 	}
 	if !r.form.Has(ownerParam) {
@@ -202,7 +202,14 @@ func importOptions(f *form) transfer.Options {
 
 func (d *Dashboard) exportLinks(r *request) error {
 	format := transfer.Format(r.form.Get("format"))
-	export, err := d.Transfer.Export(r.ctx, r.principal, r.form.Get(ownerParam), format)
+	if err := r.checkParams(linkFilterParams(), []string{"format", selectedIDParam}); err != nil {
+		return err
+	}
+	selection, err := d.readSelection(r)
+	if err != nil {
+		return err
+	}
+	export, err := d.Transfer.ExportSelection(r.ctx, r.principal, selection, format)
 	if err != nil {
 		return err
 	}

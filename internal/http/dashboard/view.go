@@ -76,7 +76,8 @@ func (v view) PathHasPrefix(prefix string) bool {
 func (v view) Section() string {
 	isNotFound := v.request.http.Pattern == "/"
 	switch {
-	case v.request.http.URL.Path == homePath || v.PathHasPrefix("/-/links/"):
+	case v.request.http.URL.Path == homePath || v.PathHasPrefix("/-/links/"),
+		v.PathHasPrefix(bulkPath) || v.PathHasPrefix(tagsPath):
 		return "links"
 	case v.PathHasPrefix("/-/overview"):
 		return "overview"

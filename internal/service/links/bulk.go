@@ -1,9 +1,11 @@
 package links
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 	"time"
 
 	"atajo/internal/core/audit"
@@ -25,7 +27,14 @@ const (
 	// maxLockedInARow is how many links in a row may meet a locked row before a bulk change gives up. That many mean
 	// that a whole table is locked.
 	maxLockedInARow = 10
+
+	// One user's bulk changes must not crowd out those of others, with whom they take turns.
+	maxBulksPerUser        = 2
+	maxWaitingBulksPerUser = 30
+	bulkRetryAfter         = 10 * time.Second
 )
+
+var errStopping = errs.Unavailable("the server is stopping")
 
 // BulkResult counts what a bulk change has done, or would do.
 type BulkResult struct {
@@ -53,6 +62,13 @@ func (s *Service) Bulk(ctx context.Context, p auth.Principal, request BulkReques
 	if err := request.clean(); err != nil {
 		return BulkResult{}, err
 	}
+	user := strconv.FormatInt(p.Account.ID, 10)
+	if !s.bulkSlots.Acquire(ctx, user) {
+		return BulkResult{}, cmp.Or(ctx.Err(),
+			errs.RateLimited(bulkRetryAfter, "too many of your bulk changes are under way; wait for them to end"))
+	}
+	defer s.bulkSlots.Release(user)
+
 	job := &bulkJob{service: s}
 	source, err := s.open(ctx, p, request.Selection, func(ref link.Ref) { job.fail(ref, link.ErrNotFound) })
 	if err != nil {
@@ -71,6 +87,9 @@ func (s *Service) Bulk(ctx context.Context, p auth.Principal, request BulkReques
 	s.config.DB.Links.FinishBulk(ctx, &job.change)
 	return job.result, nil
 }
+
+// StopBulk ends all present and future calls of Bulk after their current step, so that a server can stop.
+func (s *Service) StopBulk() { s.isStopping.Store(true) }
 
 // bulkJob is the state of one call of Bulk.
 type bulkJob struct {
@@ -132,6 +151,9 @@ func (j *bulkJob) changePage(ctx context.Context, page []*link.Link, mayReread b
 }
 
 func (j *bulkJob) step(ctx context.Context, page []*link.Link) (outcomes []sqldb.BulkOutcome, err error) {
+	if j.service.isStopping.Load() {
+		return nil, errStopping
+	}
 	config := j.service.config
 	if j.change.DryRun {
 		return config.DB.Links.BulkStep(ctx, &j.change, page)

@@ -2,7 +2,6 @@ package links
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"atajo/internal/core/auth"
@@ -50,11 +49,11 @@ func (r *BulkRequest) clean() (err error) {
 
 	r.AddTags, err = cleanTags(r.AddTags)
 	if err != nil {
-		return withField("addTags", err)
+		return errs.WithField("addTags", err)
 	}
 	r.RemoveTags, err = cleanTags(r.RemoveTags)
 	if err != nil {
-		return withField("removeTags", err)
+		return errs.WithField("removeTags", err)
 	}
 	for _, tag := range r.AddTags {
 		if slices.Contains(r.RemoveTags, tag) {
@@ -90,11 +89,11 @@ func (s *Service) prepareBulk(
 		return func(l *link.Link) error { return authz.AuthorizeLinkChange(p, l) }, nil
 	}
 	if err := s.config.Validator.checkAlone(s.config.Caches.Policy(), request.Set); err != nil {
-		return nil, withFieldPrefix("set.", err)
+		return nil, errs.WithFieldPrefix("set.", err)
 	}
 	edit, err := s.prepareEdit(ctx, p, request.Set)
 	if err != nil {
-		return nil, withFieldPrefix("set.", err)
+		return nil, errs.WithFieldPrefix("set.", err)
 	}
 	return func(l *link.Link) error {
 		err := edit(l, Unconditional)
@@ -124,7 +123,7 @@ func (s *Service) authorizeBulk(ctx context.Context, p auth.Principal, request B
 		return nil
 	}
 	_, err := s.config.Owners.Recipient(ctx, p, *request.Set.Owner)
-	return withFieldPrefix("set.", err)
+	return errs.WithFieldPrefix("set.", err)
 }
 
 // checkAlone rejects fields that no link could take.
@@ -134,24 +133,4 @@ func (v *Validator) checkAlone(policy *link.Policy, fields Fields) error {
 		return err
 	}
 	return rejectPastDeletion(&link.Link{}, &blank)
-}
-
-// withField returns a copy of a user's error that is about another field.
-func withField(field string, err error) error {
-	return renameField(err, func(string) string { return field })
-}
-
-// withFieldPrefix returns a copy of a user's error whose field lies within an object.
-func withFieldPrefix(prefix string, err error) error {
-	return renameField(err, func(field string) string { return prefix + field })
-}
-
-func renameField(err error, rename func(string) string) error {
-	e, ok := errors.AsType[*errs.Error](err)
-	if !ok || e.Field == "" {
-		return err
-	}
-	renamed := *e
-	renamed.Field = rename(e.Field)
-	return &renamed
 }

@@ -4,6 +4,7 @@ package links
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	"atajo/internal/core/audit"
@@ -11,6 +12,7 @@ import (
 	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
 	"atajo/internal/core/visitor"
+	"atajo/internal/lib/ratelimit"
 	"atajo/internal/service/accounts"
 	"atajo/internal/service/authz"
 	"atajo/internal/service/caches"
@@ -38,12 +40,20 @@ type Config struct {
 
 // Service is safe for concurrent use.
 type Service struct {
-	config    Config
-	bulkPacer *pacer
+	config     Config
+	bulkPacer  *pacer
+	bulkSlots  *ratelimit.Slots // by account
+	isStopping atomic.Bool
 }
 
 // New returns a Service.
-func New(config Config) *Service { return &Service{config: config, bulkPacer: newPacer()} }
+func New(config Config) *Service {
+	return &Service{
+		config:    config,
+		bulkPacer: newPacer(),
+		bulkSlots: ratelimit.NewSlots(maxBulksPerUser, maxWaitingBulksPerUser),
+	}
+}
 
 // Get returns a link. A link that the principal may not see is link.ErrNotFound.
 func (s *Service) Get(ctx context.Context, p auth.Principal, ref link.Ref) (*link.Link, error) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"time"
 
 	"atajo/internal/core/auth"
 	"atajo/internal/core/errs"
@@ -14,12 +15,22 @@ import (
 )
 
 // MaxSelectedCodes is the most links that a Selection names one by one.
-const MaxSelectedCodes = 10_000
+const MaxSelectedCodes = 2000
 
 // Selection picks links, either by their codes or by the filters of a list.
 type Selection struct {
 	Refs   []link.Ref
 	Filter *SelectionFilter
+}
+
+// NewSelection returns the selection of a request in which one domain serves both its codes and its filter. If it has
+// codes and another filter, the selection has both, and is rejected when it is used.
+func NewSelection(refs []link.Ref, domain string, filter SelectionFilter) Selection {
+	if len(refs) > 0 && filter.IsEmpty() {
+		return Selection{Refs: refs}
+	}
+	filter.Domain = domain
+	return Selection{Refs: refs, Filter: &filter}
 }
 
 // SelectionFilter selects the links that List returns for the same values. Unlike there, an unknown owner or domain
@@ -30,14 +41,20 @@ type SelectionFilter struct {
 	Domain   string
 	Status   string
 	Criteria Criteria
+	// NewestAt, unless it is zero, leaves out the links that were created later. It keeps a change to the links that
+	// a Preview has counted.
+	NewestAt time.Time
 	// All confirms that a filter without conditions is meant, which a delete requires.
 	All bool
 }
 
-// IsEmpty reports whether the filter has no condition.
-func (f SelectionFilter) IsEmpty() bool {
-	return cmp.Or(strings.TrimSpace(f.Search), f.Owner, f.Domain, f.Status) == "" && f.Criteria.SelectsAll()
+// Narrows reports whether the filter may leave out some of its owner's links.
+func (f SelectionFilter) Narrows() bool {
+	return cmp.Or(strings.TrimSpace(f.Search), f.Domain, f.Status) != "" || !f.Criteria.SelectsAll()
 }
+
+// IsEmpty reports whether the filter has no condition, not even an owner.
+func (f SelectionFilter) IsEmpty() bool { return f.Owner == "" && !f.Narrows() }
 
 func (s Selection) validate() error {
 	switch {
@@ -69,7 +86,8 @@ func (s *Service) open(
 		return nil, err
 	}
 	if selection.Filter != nil {
-		return s.openFilter(ctx, p, *selection.Filter)
+		query, err := s.queryOf(ctx, p, *selection.Filter)
+		return &filterSource{store: s.config.DB.Links, query: query, userID: p.Account.ID}, err
 	}
 	for _, ref := range selection.Refs {
 		if _, err := s.config.Domains.Lookup(ref.Domain); err != nil {
@@ -79,12 +97,13 @@ func (s *Service) open(
 	return &refSource{service: s, principal: p, refs: selection.Refs, seen: map[int64]bool{}, missing: missing}, nil
 }
 
-func (s *Service) openFilter(ctx context.Context, p auth.Principal, filter SelectionFilter) (linkSource, error) {
+// queryOf checks a filter, and returns the query for the first page of its links.
+func (s *Service) queryOf(ctx context.Context, p auth.Principal, filter SelectionFilter) (sqldb.LinkQuery, error) {
 	if _, err := s.config.Owners.Select(ctx, p, filter.Owner); err != nil {
-		return nil, err
+		return sqldb.LinkQuery{}, err
 	}
 	if _, err := s.config.Domains.Lookup(filter.Domain); err != nil {
-		return nil, errs.Invalid("domain", "%s", err)
+		return sqldb.LinkQuery{}, errs.Invalid("domain", "%s", err)
 	}
 	query, err := s.toQuery(ctx, p, ListRequest{
 		Filter:   Filter{Search: filter.Search, Owner: filter.Owner, Domain: filter.Domain},
@@ -93,7 +112,10 @@ func (s *Service) openFilter(ctx context.Context, p auth.Principal, filter Selec
 		Sort:     SortByCreated,
 	})
 	query.Limit = sqldb.BulkStepLinks
-	return &filterSource{store: s.config.DB.Links, query: query, userID: p.Account.ID}, err
+	if !filter.NewestAt.IsZero() && (query.CreatedTo.IsZero() || filter.NewestAt.Before(query.CreatedTo)) {
+		query.CreatedTo = filter.NewestAt
+	}
+	return query, err
 }
 
 // filterSource goes through a list from its newest link to its oldest. No edit changes a link's place in that order,

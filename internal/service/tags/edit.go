@@ -42,30 +42,35 @@ type RenameResult struct {
 // Rename replaces a tag on every link of its owner, as links.Service.Bulk does: it takes as long as it needs, and a
 // link that cannot be edited keeps the tag and is counted in the result. If no link has the tag, that is ErrNotFound.
 func (s *Service) Rename(ctx context.Context, p auth.Principal, request RenameRequest) (RenameResult, error) {
-	tag, owners, err := s.find(ctx, p, request.Tag)
-	if err != nil {
-		return RenameResult{}, err
-	}
-	newName, err := cleanName("name", request.NewName)
-	if err != nil {
-		return RenameResult{}, err
-	}
-	var result RenameResult
-	if newName != tag.Name {
-		result.Merged, err = s.exists(ctx, owners, newName)
-	}
+	merges, err := s.WouldMerge(ctx, p, request)
 	switch {
 	case err != nil:
 		return RenameResult{}, err
-	case result.Merged && !request.Merge:
+	case merges && !request.Merge:
 		return RenameResult{}, ErrExists
 	}
+	tag := Ref{Owner: request.Tag.Owner, Name: strings.TrimSpace(request.Tag.Name)}
+	newName := strings.TrimSpace(request.NewName)
+	result := RenameResult{Merged: merges}
 	result.BulkResult, err = s.links.Bulk(ctx, p, links.BulkRequest{
 		Selection: tag.selection(),
 		RenameTag: &links.TagRename{From: tag.Name, To: newName},
 		DryRun:    request.DryRun,
 	})
 	return result, err
+}
+
+// WouldMerge checks a request as Rename does, and reports whether its new name is in use.
+func (s *Service) WouldMerge(ctx context.Context, p auth.Principal, request RenameRequest) (bool, error) {
+	tag, owners, err := s.find(ctx, p, request.Tag)
+	if err != nil {
+		return false, err
+	}
+	newName, err := cleanName("name", request.NewName)
+	if err != nil || newName == tag.Name {
+		return false, err
+	}
+	return s.exists(ctx, owners, newName)
 }
 
 // DeleteRequest asks for a tag to be taken off its links.
@@ -85,6 +90,15 @@ func (s *Service) Delete(ctx context.Context, p auth.Principal, request DeleteRe
 		RemoveTags: []string{tag.Name},
 		DryRun:     request.DryRun,
 	})
+}
+
+// Preview counts the links that Rename or Delete would go through.
+func (s *Service) Preview(ctx context.Context, p auth.Principal, tag Ref) (links.Preview, error) {
+	tag, _, err := s.find(ctx, p, tag)
+	if err != nil {
+		return links.Preview{}, err
+	}
+	return s.links.Preview(ctx, p, tag.selection())
 }
 
 func (r Ref) selection() links.Selection {

@@ -35,10 +35,17 @@ func New(db *sqldb.DB, owners *accounts.Owners, linkService *links.Service) *Ser
 func (s *Service) List(
 	ctx context.Context, p auth.Principal, ownerName string, request paging.Request,
 ) (paging.Page[sqldb.Tag], error) {
+	return s.ListVisible(ctx, p, cmp.Or(ownerName, p.Account.Name), request)
+}
+
+// ListVisible is List, except that an empty name means authz.DefaultOwners.
+func (s *Service) ListVisible(
+	ctx context.Context, p auth.Principal, ownerName string, request paging.Request,
+) (paging.Page[sqldb.Tag], error) {
 	if err := authz.Authorize(p, authz.ReadLinks); err != nil {
 		return paging.Page[sqldb.Tag]{}, err
 	}
-	owners, err := s.owners.SelectOrNone(ctx, p, cmp.Or(ownerName, p.Account.Name))
+	owners, err := s.owners.SelectOrNone(ctx, p, ownerName)
 	if err != nil {
 		return paging.Page[sqldb.Tag]{}, err
 	}
@@ -49,7 +56,7 @@ func (s *Service) List(
 			if err := validate.Line("cursor", after, links.MaxTagLength); err != nil {
 				return nil, err
 			}
-			return s.db.Tags.List(sqldb.WithScanUser(ctx, p.Account.ID), owners.OwnerID(), after, limit)
+			return s.db.Tags.List(sqldb.WithScanUser(ctx, p.Account.ID), owners, after, limit)
 		},
 	}
 	return list.Page(request)

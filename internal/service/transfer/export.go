@@ -47,9 +47,8 @@ type Export struct {
 	*Download
 
 	service    *Service
-	filter     sqldb.LinkFilter
-	isFiltered bool // filter has more than its Owners
-	userID     int64
+	owners     auth.Owners
+	selected   *links.Selected // nil for all links of the owners
 	format     Format
 	withHashes bool
 	isTeam     map[int64]bool // by ID, for the owners of the links so far
@@ -58,45 +57,44 @@ type Export struct {
 // Export prepares an export of the named owner's links, and adds it to the audit log. An empty name means
 // authz.DefaultOwners. An owner whom the principal may not see gets the error of an unknown one.
 func (s *Service) Export(ctx context.Context, p auth.Principal, ownerName string, format Format) (*Export, error) {
-	return s.ExportMatching(ctx, p, ownerName, links.Criteria{}, format)
+	return s.ExportSelection(ctx, p, links.Selection{Filter: &links.SelectionFilter{Owner: ownerName}}, format)
 }
 
-// ExportMatching is Export for the links that meet some criteria.
-func (s *Service) ExportMatching(
-	ctx context.Context, p auth.Principal, ownerName string, criteria links.Criteria, format Format,
+// ExportSelection is Export for the links that some codes or a filter select.
+func (s *Service) ExportSelection(
+	ctx context.Context, p auth.Principal, selection links.Selection, format Format,
 ) (*Export, error) {
 	if format != JSONLines && format != CSV {
 		return nil, errs.Invalid("format", "%.40q is not a format; use jsonl or csv", format)
 	}
-	if err := authz.Authorize(p, authz.ExportLinks); err != nil {
-		return nil, err
-	}
-	owners, err := s.owners.Select(ctx, p, ownerName)
+	selected, err := s.links.Select(ctx, p, selection)
 	if err != nil {
 		return nil, err
 	}
-	filter := sqldb.LinkFilter{Owners: owners}
-	if err := criteria.Apply(&filter); err != nil {
+	owners, err := s.owners.Select(ctx, p, selected.OwnerName)
+	if err != nil {
 		return nil, err
 	}
 	download, err := s.BeginDownload(ctx, p, DownloadRequest{
 		Action:    audit.LinksExported,
 		Format:    string(format),
-		OwnerName: ownerName,
+		OwnerName: selected.OwnerName,
 	})
 	if err != nil {
 		return nil, err
 	}
-	return &Export{
+	export := &Export{
 		Download:   download,
 		service:    s,
-		filter:     filter,
-		isFiltered: !criteria.SelectsAll(),
-		userID:     p.Account.ID,
+		owners:     owners,
 		format:     format,
 		withHashes: authz.Can(p, authz.ExportInstallation),
 		isTeam:     map[int64]bool{auth.NoOwner: false},
-	}, nil
+	}
+	if selection.Filter == nil || selection.Filter.Narrows() {
+		export.selected = &selected
+	}
+	return export, nil
 }
 
 // Stream writes the links to w. An export of all links in JSON Lines holds the rest of the installation too.
@@ -110,7 +108,7 @@ func (e *Export) Stream(ctx context.Context, w io.Writer) error {
 	}
 
 	var err error
-	if e.format == JSONLines && e.filter.Owners.All() && !e.isFiltered {
+	if e.format == JSONLines && e.owners.All() && e.selected == nil {
 		err = e.writeInstallation(ctx, write)
 	} else {
 		err = e.writeLiveLinks(ctx, write)
@@ -142,10 +140,10 @@ func (e *Export) writeLiveLinks(ctx context.Context, write lineWriter) error {
 		}
 		return write(line)
 	}
-	if e.isFiltered {
-		return e.service.db.Links.EachMatching(sqldb.WithScanUser(ctx, e.userID), e.filter, writeLink)
+	if e.selected != nil {
+		return e.selected.Each(ctx, writeLink)
 	}
-	return e.service.db.Links.Each(ctx, e.filter.Owners, writeLink)
+	return e.service.db.Links.Each(ctx, e.owners, writeLink)
 }
 
 // lineOf returns the line for a link. It looks each owner up when it meets them, since a team may be newer than the

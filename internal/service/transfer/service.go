@@ -6,6 +6,7 @@ import (
 	"atajo/internal/service/caches"
 	"atajo/internal/service/domains"
 	"atajo/internal/service/importer"
+	"atajo/internal/service/links"
 	"atajo/internal/storage/sqldb"
 )
 
@@ -16,6 +17,7 @@ type Service struct {
 	domains  *domains.Service
 	owners   *accounts.Owners
 	importer *importer.Service
+	links    *links.Service
 
 	exportSlots       *ratelimit.Slots // by account
 	memberImportSlots *ratelimit.Slots // by account
@@ -23,13 +25,14 @@ type Service struct {
 }
 
 // New returns a Service that exports from the installation into which imports writes.
-func New(installation importer.Destination, imports *importer.Service) *Service {
+func New(installation importer.Destination, imports *importer.Service, linkService *links.Service) *Service {
 	return &Service{
 		db:                installation.DB,
 		caches:            installation.Caches,
 		domains:           installation.Domains,
 		owners:            installation.Owners,
 		importer:          imports,
+		links:             linkService,
 		exportSlots:       ratelimit.NewSlots(maxExportsPerUser, 0),
 		memberImportSlots: ratelimit.NewSlots(1, maxWaitingImportsPerMember),
 		nodeImportSlots:   ratelimit.NewSlots(maxMemberImports, maxWaitingMemberImports),

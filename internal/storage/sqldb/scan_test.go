@@ -123,7 +123,7 @@ func TestScansMissNoLinkBetweenChunks(t *testing.T) {
 			}
 		}
 
-		tags, err := db.Tags.List(t.Context(), data.mainOwner, "", 10)
+		tags, err := db.Tags.List(t.Context(), auth.OwnedBy(data.mainOwner), "", 10)
 		check(t, err)
 		names, err := db.Tags.Names(t.Context(), auth.OwnedBy(data.mainOwner), "all", 2)
 		if err != nil || len(tags) != 4 || !slices.Equal(names, []string{"t0", "t1"}) {

@@ -53,16 +53,16 @@ func tagNames(ctx context.Context, q querier, owners auth.Owners, after string, 
 	return collect(ctx, q, scanValue[string], query, args...)
 }
 
-// List returns the same tags as Names does for one owner, with their numbers of links. Counting those takes a scan.
-func (s *TagStore) List(ctx context.Context, ownerID int64, after string, limit int) ([]Tag, error) {
+// List returns the same tags as Names does, with their numbers of links. Counting those takes a scan.
+func (s *TagStore) List(ctx context.Context, owners auth.Owners, after string, limit int) ([]Tag, error) {
 	var tags []Tag
 	err := s.runScan(ctx, func(ctx context.Context, sc *scan) error {
-		names, err := tagNames(ctx, sc.db, auth.OwnedBy(ownerID), after, limit)
+		names, err := tagNames(ctx, sc.db, owners, after, limit)
 		if err != nil {
 			return err
 		}
 		for _, name := range names {
-			links, err := sc.countEntries(ctx, tagIndex(auth.OwnedBy(ownerID), name))
+			links, err := sc.countEntries(ctx, tagIndex(owners, name))
 			if err != nil {
 				return err
 			}
