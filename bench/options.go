@@ -43,7 +43,7 @@ func parseOptions(args []string) options {
 		"length of a turn, in whole seconds; "+
 			"creates, pg-creates, idempotency, cold and sparse take half, "+
 			"rules and outages a third and tiers a fifth")
-	flags.IntVar(&o.scenarios.Links, "links", 100_000, "links to visit")
+	flags.IntVar(&o.scenarios.Links, "links", 100_000, "links to visit; and links to change in bulk")
 	flags.IntVar(&o.scenarios.Rate, "rate", 0,
 		"redirects a second at a fixed rate; 0 for 40000 in peak and viral, 20000 in cold and 10000 in sparse")
 	flags.StringVar(&o.scenarios.Release, "release", "",

@@ -71,6 +71,8 @@ func TestBrowserFitsEveryPageOnAPhoneWithLabelledControls(t *testing.T) {
 		"/-/domains/"+domain, "/-/domains/shop.example/add", "/-/blocked-hosts", "/-/blocked-hosts/shop.example/add",
 		"/-/users/"+long+"/deactivate", "/-/users/"+long+"/transfer", "/-/users/"+long+"/delete",
 		"/-/webhooks", "/-/webhooks/1", "/-/webhooks/1/delete",
+		"/-/tags", "/-/tags/rename?tag="+long, "/-/tags/merge?name=a&tag="+long, "/-/tags/delete?tag="+long,
+		"/-/bulk?all=on&action=expire", "/-/bulk?all=on&action=export",
 		"/-/nothing",
 	)
 	check(

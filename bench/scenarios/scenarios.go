@@ -51,6 +51,7 @@ func Extra() []Scenario {
 		{"profile", "The profile by which the compiler optimises Atajo", runProfile},
 		{"scale", "Costs as the links grow", runScale},
 		{"teams", "Moving a user's links to a team, and listing them, among a million", runTeams},
+		{"bulk", "Tagging, moving and deleting all links at once, beside other requests", runBulk},
 		{"earlier", "Creates and redirects beside those of an earlier program", runEarlier},
 	}
 }

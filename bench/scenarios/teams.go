@@ -86,27 +86,11 @@ func (r *Runner) measureMove(ctx context.Context, db *dataset.Database, admin *h
 	if err != nil {
 		return err
 	}
-	visit := func(i int) error { return admin.Visit(ctx, admin.Host, db.Sample[i%len(db.Sample)]) }
-	edit := func(i int) error {
-		change := map[string]string{"title": fmt.Sprint(i)}
-		return admin.CallJSON(ctx, http.MethodPatch, "/api/links/"+edited[0].Code, change, &struct{}{})
-	}
-
 	start := time.Now()
-	moved := make(chan error, 1)
-	go func() { moved <- deleteUserAndWait(ctx, admin, leaver) }()
-	var visits, edits load.Latencies
-	for i := 0; len(moved) == 0; i++ {
-		visitTime, visitErr := timeCalls("redirect", 1, func(int) error { return visit(i) })
-		editTime, editErr := timeCalls("edit", 1, func(int) error { return edit(i) })
-		if err := errors.Join(visitErr, editErr); err != nil {
-			return err
-		}
-		visits = append(visits, visitTime...)
-		edits = append(edits, editTime...)
-		time.Sleep(probePause)
-	}
-	if err := <-moved; err != nil {
+	visits, edits, err := timeRequestsDuring(ctx, admin, db.Sample, edited[0], func() error {
+		return deleteUserAndWait(ctx, admin, leaver)
+	})
+	if err != nil {
 		return err
 	}
 
@@ -116,6 +100,31 @@ func (r *Runner) measureMove(ctx context.Context, db *dataset.Database, admin *h
 	report.CheckUnder(engine+": edits meanwhile, p99 ms", edits.PercentileMillis(99), maxCreateP99Millis)
 	report.Row(engine+": the slowest edit, ms", "%.0f", slices.Max(edits).Seconds()*1e3)
 	return nil
+}
+
+// timeRequestsDuring runs some work. Until that ends, it times visits of some links and edits of one, in turn.
+func timeRequestsDuring(
+	ctx context.Context, admin *harness.Atajo, visited []dataset.Link, edited dataset.Link, work func() error,
+) (visits, edits load.Latencies, err error) {
+	visit := func(i int) error { return admin.Visit(ctx, admin.Host, visited[i%len(visited)]) }
+	edit := func(i int) error {
+		change := map[string]string{"title": fmt.Sprint(i)}
+		return admin.CallJSON(ctx, http.MethodPatch, "/api/links/"+edited.Code, change, &struct{}{})
+	}
+
+	done := make(chan error, 1)
+	go func() { done <- work() }()
+	for i := 0; i == 0 || len(done) == 0; i++ {
+		visitTime, visitErr := timeCalls("redirect", 1, func(int) error { return visit(i) })
+		editTime, editErr := timeCalls("edit", 1, func(int) error { return edit(i) })
+		if err := errors.Join(visitErr, editErr); err != nil {
+			return nil, nil, err
+		}
+		visits = append(visits, visitTime...)
+		edits = append(edits, editTime...)
+		time.Sleep(probePause)
+	}
+	return visits, edits, <-done
 }
 
 // deleteUserAndWait asks to delete a user and give their links to the team, and returns when the user is gone.

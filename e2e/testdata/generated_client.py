@@ -103,6 +103,11 @@ def links():
     assert call("revertLink", first.code, body={"version": 1}).version == 3
     assert len(call("listLinks").items) == 4
     assert call("listTags").items[0].name == "a"
+    bulk = call("changeLinks", body={"codes": [first.code, "none"], "addTags": ["b"], "set": {"title": "All"}})
+    assert bulk.changed == 1 and bulk.errors[0].error.code == "not_found"
+    assert call("changeLinks", body={"filter": {"tag": ["a", "b"]}, "delete": True, "dryRun": True}).matched == 1
+    assert call("renameTag", "b", body={"name": "c"}).changed == 1
+    assert call("deleteTag", "c").changed == 1
     assert call("listAuditEntries").items
     call("deleteLink", first.code)
 

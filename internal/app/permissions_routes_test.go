@@ -11,6 +11,7 @@ func permissionProbes() probeTable {
 	all := probeTable{}
 	for _, table := range []probeTable{
 		apiProbes(), dashboardProbes(), webhookProbes(), compatProbes(), generalProbes(),
+		bulkProbes(),
 	} {
 		maps.Copy(all, table)
 	}
@@ -258,6 +259,43 @@ func webhookProbes() probeTable {
 		"POST /-/webhooks/{id}/test":    {reads(manager, "", "")},
 		"GET /-/webhooks/{id}/delete":   {reads(manager, "", "")},
 		"POST /-/webhooks/{id}/delete":  {writes(manager, "", "")},
+	}
+}
+
+// bulkProbes has the routes that change many links, in the API and in the dashboard. Each that changes something names
+// the link, so that the next gets a new one.
+func bulkProbes() probeTable {
+	const (
+		filter  = `{"filter": {"owner": "{team}", "q": "{code}"}, `
+		inList  = "?owner={team}&q={code}&all=on&action="
+		withTag = "?owner={team}&tag=hiddentag&back={code}"
+	)
+	return probeTable{
+		"POST /api/links/bulk": {
+			writes(editor, "", filter+`"addTags": ["new"]}`),
+			writes(editor, "", filter+`"delete": true}`),
+			writes(admin, "", filter+`"set": {"locked": true}}`),
+			writes(manager, "", filter+`"set": {"owner": "hiddenviewer"}}`),
+			{least: editor, body: `{"codes": ["{code}"], "delete": true}`, changes: true, refusal: 200},
+		},
+		"PATCH /api/tags/{tag}":  {writes(editor, "/api/tags/hiddentag?owner={team}", `{"name": "{code}"}`)},
+		"DELETE /api/tags/{tag}": {reads(editor, "/api/tags/hiddentag?owner={team}&dryRun=true", `"changed":1`)},
+
+		"GET /-/bulk": {
+			reads(viewer, inList+"export", hiddenTarget),
+			reads(editor, inList+"delete", hiddenTarget),
+			reads(manager, inList+"move", hiddenTarget),
+		},
+		"POST /-/bulk": {
+			writes(editor, inList+"disable", ""), writes(manager, inList+"move", "set.owner=hiddenviewer"),
+		},
+		"GET /-/tags":         {reads(viewer, "?owner={team}", hiddenTag), reads(outsider, "", "")},
+		"GET /-/tags/rename":  {reads(editor, withTag, hiddenTarget)},
+		"POST /-/tags/rename": {writes(editor, withTag, "name={new}")},
+		"GET /-/tags/merge":   {reads(editor, withTag+"&name=other", hiddenTarget)},
+		"POST /-/tags/merge":  {writes(editor, withTag+"&name=other", "")},
+		"GET /-/tags/delete":  {reads(editor, withTag, hiddenTarget)},
+		"POST /-/tags/delete": {writes(editor, withTag, "")},
 	}
 }
 

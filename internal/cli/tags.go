@@ -24,7 +24,7 @@ type tagsCommand struct {
 }
 
 func (tagsCommand) Help() string {
-	return examples(
+	return "A share of a tag follows a rename. Merging and deleting revoke it.\n\n" + examples(
 		"atajo tags list --owner marketing",
 		"atajo tags rename sprng spring",
 		"atajo tags delete draft --dry-run",

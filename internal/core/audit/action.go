@@ -40,6 +40,7 @@ const (
 	WebhookDeleted Action = "webhook.deleted"
 
 	ShareCreated Action = "share.created"
+	ShareUpdated Action = "share.updated"
 	ShareRevoked Action = "share.revoked"
 
 	DomainCreated Action = "domain.created"
@@ -87,6 +88,7 @@ func Actions() []Action {
 		WebhookUpdated,
 		WebhookDeleted,
 		ShareCreated,
+		ShareUpdated,
 		ShareRevoked,
 		DomainCreated,
 		DomainUpdated,

@@ -3,7 +3,6 @@ package api
 import (
 	"encoding/json"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -22,7 +21,7 @@ type bulkFilter struct {
 	Status      optional[string] `json:"status,omitempty" minLength:"1" doc:"One of the statuses that the list takes."`
 	Tags        filterTags       `json:"tag,omitempty" doc:"A tag, or several of which a link must have all."`
 	ExternalID  optional[string] `json:"externalId,omitempty" minLength:"1"`
-	Opened      optional[bool]   `json:"opened,omitempty" doc:"Whether a person has clicked the link."`
+	Opened      filterBool       `json:"opened,omitempty" doc:"Whether a person has clicked the link."`
 	CreatedFrom optional[string] `json:"createdFrom,omitempty" minLength:"1" doc:"A time or a date, inclusive."`
 	CreatedTo   optional[string] `json:"createdTo,omitempty" minLength:"1" doc:"A time, exclusive, or a date, whose whole day is included."`
 	Zone        optional[string] `json:"tz,omitempty" minLength:"1" doc:"The IANA name of the zone of those dates; UTC unless set."`
@@ -42,7 +41,7 @@ func (f bulkFilter) serviceFilter() (links.SelectionFilter, error) {
 		{"status", lacks(f.Status)},
 		{"tag", f.Tags.isSent && (len(f.Tags.names) == 0 || slices.ContainsFunc(f.Tags.names, isBlank))},
 		{"externalId", lacks(f.ExternalID)},
-		{"opened", f.Opened.Sent && f.Opened.Value == nil},
+		{"opened", f.Opened.isSent && f.Opened.text == ""},
 		{"createdFrom", lacks(f.CreatedFrom)},
 		{"createdTo", lacks(f.CreatedTo)},
 		{"tz", lacks(f.Zone)},
@@ -61,14 +60,12 @@ func (f bulkFilter) serviceFilter() (links.SelectionFilter, error) {
 		Criteria: links.Criteria{
 			Tags:        f.Tags.names,
 			ExternalID:  f.ExternalID.OrZero(),
+			Opened:      f.Opened.text,
 			CreatedFrom: f.CreatedFrom.OrZero(),
 			CreatedTo:   f.CreatedTo.OrZero(),
 			Zone:        f.Zone.OrZero(),
 		},
 		All: f.All,
-	}
-	if f.Opened.Sent {
-		filter.Criteria.Opened = strconv.FormatBool(f.Opened.OrZero())
 	}
 	return filter, nil
 }
@@ -97,6 +94,27 @@ func (t *filterTags) UnmarshalJSON(data []byte) error {
 	}
 	if json.Unmarshal(data, &t.names) != nil {
 		return errs.Invalid("filter.tag", "expected a string, or an array of strings")
+	}
+	return nil
+}
+
+// filterBool is a boolean that may also be a string, as it is in a query. The service checks its text.
+type filterBool struct {
+	isSent bool
+	text   string // empty for null
+}
+
+// Schema implements huma.SchemaProvider.
+func (filterBool) Schema(huma.Registry) *huma.Schema {
+	quoted := &huma.Schema{Type: huma.TypeString, Enum: []any{"true", "false"}}
+	return &huma.Schema{OneOf: []*huma.Schema{{Type: huma.TypeBoolean}, quoted}}
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (b *filterBool) UnmarshalJSON(data []byte) error {
+	b.isSent = true
+	if json.Unmarshal(data, &b.text) != nil {
+		b.text = string(data)
 	}
 	return nil
 }

@@ -21,6 +21,7 @@ func TestOpenAPIKeepsTheNamesThatGeneratedClientsUse(t *testing.T) {
 	schemas := []string{
 		"Batch", "BatchResult", "BatchResults", "BlockedHost", "Bucket", "Caller", "Click", "ClickList",
 		"ClickFeed",
+		"BulkChange", "BulkError", "BulkFilter", "BulkResult", "TagChange",
 		"Column", "Conditions", "Count",
 		"AuditEntry", "FieldChange", "LinkVersion", "ListAuditEntry", "ListLinkVersion", "Revert",
 		"Domain", "DomainFields", "ErrorDetail", "ErrorModel", "Key", "Link", "LinkChange", "ListBlockedHost",
@@ -37,6 +38,7 @@ func TestOpenAPIKeepsTheNamesThatGeneratedClientsUse(t *testing.T) {
 		"deleteKey", "deleteLink", "deleteUser", "editDomain", "editLink", "editUser", "eraseLinkClicks",
 		"exportClicks", "exportLinks", "getCaller",
 		"getClickFeed",
+		"changeLinks", "deleteTag", "renameTag",
 		"exportLinkStats", "exportStats",
 		"listAuditEntries", "listLinkVersions", "revertLink",
 		"getDomain", "getLink", "getLinkQR", "getLinkStats", "getStats", "getUser", "importLinks",

@@ -46,6 +46,9 @@ func routes() []route {
 		{"GET /api/export", nil, 200, readers},
 		{"POST /api/import", target, 200, writers},
 		{"PATCH /api/links/{code}", object{"title": "New"}, 200, writers},
+		{"POST /api/links/bulk", object{"filter": object{}, "addTags": []string{"old"}}, 200, writers},
+		{"PATCH /api/tags/{tag}", object{"name": "old"}, 200, writers},
+		{"DELETE /api/tags/{tag}", nil, 200, writers},
 		{"GET /api/audit", nil, 200, readers},
 		{"GET /api/links/{code}/history", nil, 200, readers},
 		{"POST /api/links/{code}/revert", object{"version": 1}, 200, writers},
@@ -108,6 +111,7 @@ func TestEachScopeOpensItsRoutesAndNoOthers(t *testing.T) {
 		fill := strings.NewReplacer(
 			"webhooks/{id}", fmt.Sprint("webhooks/", s.AddWebhook(s.Admin, "admin").ID),
 			"{code}", s.admin.create(nil).Code, "{id}", fmt.Sprint(s.admin.newKey("admin", "read").ID),
+			"{tag}", "old",
 			"domains/{name}", "domains/old.example", "teams/{name}", "teams/old",
 			"{name}", "ana", "{user}", "ana", "{host}", "spam.example")
 		for _, route := range routes() {

@@ -65,6 +65,7 @@ func newAccessSite(t *testing.T) accessSite {
 		"GET /-/transfer",
 		"POST /-/transfer",
 		"GET /-/export?format=csv",
+		"GET /-/tags",
 	}
 	s.ownerRoutes = []string{
 		"GET /-/links/plan",
@@ -77,6 +78,13 @@ func newAccessSite(t *testing.T) accessSite {
 		"GET /-/links/plan/edit",
 		"POST /-/links/plan/edit",
 		"POST /-/links/plan/disable",
+		fmt.Sprint("GET /-/bulk?action=delete&id=", s.link("plan").ID),
+		fmt.Sprint("POST /-/bulk?action=enable&id=", s.link("plan").ID),
+		fmt.Sprint("GET /-/export?format=csv&id=", s.link("plan").ID),
+		"GET /-/tags/rename?tag=" + secretWord,
+		"POST /-/tags/merge?name=" + secretWord + "&tag=" + secretWord,
+		"POST /-/tags/rename?tag=" + secretWord,
+		"POST /-/tags/delete?tag=new.example",
 		"GET /-/links/plan/erase",
 		"POST /-/links/plan/erase",
 		"GET /-/links/plan/move",
@@ -209,7 +217,7 @@ func TestListingsShowAMemberNoOtherUsersLink(t *testing.T) {
 	for _, path := range []string{
 		"/-/", "/-/?q=plan", "/-/?owner=admin", "/-/?created=plan", "/-/overview", "/-/overview?owner=admin",
 		"/-/export?format=csv", "/-/overview/clicks", "/-/overview/clicks?owner=admin", "/-/overview/clicks?format=csv",
-		"/-/overview?bot=false",
+		"/-/overview?bot=false", "/-/tags", "/-/bulk?action=export&all=on",
 	} {
 		contains(t, "the admin's "+path, s.admin.open(path).body, secretWord)
 		if body := s.ana.open(path).body; strings.Contains(body, secretWord) || strings.Contains(body, "/plan") {

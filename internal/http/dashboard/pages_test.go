@@ -92,6 +92,12 @@ func pageCases(resetURL string) []pageCase {
 			admin:  "Move the link|Cancel",
 			member: "Cancel",
 		},
+		{
+			template: "links", path: "/-/", selector: "#selection option:not(:first-child)",
+			admin:  "Add tags|Remove tags|Move|Disable|Enable|Set the expiry|Export|Delete",
+			member: "Add tags|Remove tags|Disable|Enable|Set the expiry|Export|Delete",
+		},
+		{template: "tags", path: "/-/tags", selector: controls, admin: "Links", member: "Links"},
 		{template: "teams", path: "/-/teams", selector: controls, admin: "Make the team|sales|Links", member: ""},
 		{
 			template: "team", path: "/-/teams/sales", selector: controls,

@@ -97,7 +97,7 @@ func (d *Dashboard) askToMergeTag(r *request) error {
 	}
 	page.Title = fmt.Sprintf("Merge “%s” into “%s”?", request.Tag.Name, request.NewName)
 	page.Text = fmt.Sprintf("“%s” takes the place of “%s” on %s.", request.NewName, request.Tag.Name, page.Affected)
-	page.Warning = "The links of the two tags can no longer be told apart."
+	page.Warning = "The links of the two tags can no longer be told apart, and any share of either is revoked."
 	page.Button = "Merge the tags"
 	return r.render("confirm", page)
 }
@@ -121,7 +121,7 @@ func (d *Dashboard) askToDeleteTag(r *request) error {
 		return err
 	}
 	page.Title = "Delete the tag “" + r.tagRef().Name + "”?"
-	page.Text = "This takes it off " + page.Affected.String() + ". The links themselves stay."
+	page.Text = "This takes it off " + page.Affected.String() + ". The links stay, and any share of the tag is revoked."
 	page.Button = "Delete the tag"
 	return r.render("confirm", page)
 }

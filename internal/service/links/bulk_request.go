@@ -115,7 +115,11 @@ func (s *Service) authorizeBulk(ctx context.Context, p auth.Principal, request B
 		if err != nil {
 			return err
 		}
-		if err := authz.AuthorizeFor(p, authz.EditLinks, owner); err != nil {
+		action := authz.EditLinks
+		if request.Set.Owner != nil && link.Fold(*request.Set.Owner) != link.Fold(owner.Name) {
+			action = authz.GiveLinks
+		}
+		if err := authz.AuthorizeFor(p, action, owner); err != nil {
 			return err
 		}
 	}

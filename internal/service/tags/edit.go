@@ -3,7 +3,9 @@ package tags
 import (
 	"context"
 	"strings"
+	"time"
 
+	"atajo/internal/core/audit"
 	"atajo/internal/core/auth"
 	"atajo/internal/core/errs"
 	"atajo/internal/core/validate"
@@ -11,6 +13,9 @@ import (
 	"atajo/internal/service/links"
 	"atajo/internal/storage/sqldb"
 )
+
+// sharesTimeout bounds the change to a tag's shares, since the callers of Rename and Delete set no deadline.
+const sharesTimeout = 30 * time.Second
 
 // The errors of Rename and Delete that a caller may test for.
 var (
@@ -41,36 +46,59 @@ type RenameResult struct {
 
 // Rename replaces a tag on every link of its owner, as links.Service.Bulk does: it takes as long as it needs, and a
 // link that cannot be edited keeps the tag and is counted in the result. If no link has the tag, that is ErrNotFound.
+//
+// A share of the tag follows it. Where tags are merged, the shares of both are revoked, since they would show more.
 func (s *Service) Rename(ctx context.Context, p auth.Principal, request RenameRequest) (RenameResult, error) {
-	merges, err := s.WouldMerge(ctx, p, request)
+	plan, err := s.planRename(ctx, p, request)
 	switch {
 	case err != nil:
 		return RenameResult{}, err
-	case merges && !request.Merge:
+	case plan.merges && !request.Merge:
 		return RenameResult{}, ErrExists
 	}
-	tag := Ref{Owner: request.Tag.Owner, Name: strings.TrimSpace(request.Tag.Name)}
-	newName := strings.TrimSpace(request.NewName)
-	result := RenameResult{Merged: merges}
-	result.BulkResult, err = s.links.Bulk(ctx, p, links.BulkRequest{
-		Selection: tag.selection(),
-		RenameTag: &links.TagRename{From: tag.Name, To: newName},
+	if !request.DryRun && plan.newName != plan.tag.Name {
+		limited, cancel := context.WithTimeout(ctx, sharesTimeout)
+		defer cancel()
+		err := s.db.Shares.BeforeTagRename(limited, audit.ActorOf(p), plan.owners, plan.tag.Name, plan.newName)
+		if err != nil {
+			return RenameResult{}, err
+		}
+	}
+	result, err := s.links.Bulk(ctx, p, links.BulkRequest{
+		Selection: plan.tag.selection(),
+		RenameTag: &links.TagRename{From: plan.tag.Name, To: plan.newName},
 		DryRun:    request.DryRun,
 	})
-	return result, err
+	return RenameResult{BulkResult: result, Merged: plan.merges}, err
 }
 
 // WouldMerge checks a request as Rename does, and reports whether its new name is in use.
 func (s *Service) WouldMerge(ctx context.Context, p auth.Principal, request RenameRequest) (bool, error) {
-	tag, owners, err := s.find(ctx, p, request.Tag)
+	plan, err := s.planRename(ctx, p, request)
+	return plan.merges, err
+}
+
+// renamePlan is a RenameRequest that has been checked.
+type renamePlan struct {
+	tag     Ref
+	owners  auth.Owners
+	newName string
+	merges  bool
+}
+
+func (s *Service) planRename(
+	ctx context.Context, p auth.Principal, request RenameRequest,
+) (plan renamePlan, err error) {
+	plan.tag, plan.owners, err = s.find(ctx, p, request.Tag)
 	if err != nil {
-		return false, err
+		return renamePlan{}, err
 	}
-	newName, err := cleanName("name", request.NewName)
-	if err != nil || newName == tag.Name {
-		return false, err
+	plan.newName, err = cleanName("name", request.NewName)
+	if err != nil || plan.newName == plan.tag.Name {
+		return plan, err
 	}
-	return s.exists(ctx, owners, newName)
+	plan.merges, err = s.exists(ctx, plan.owners, plan.newName)
+	return plan, err
 }
 
 // DeleteRequest asks for a tag to be taken off its links.
@@ -79,11 +107,18 @@ type DeleteRequest struct {
 	DryRun bool
 }
 
-// Delete takes a tag off every link of its owner, in the way of Rename. The links stay.
+// Delete takes a tag off every link of its owner, in the way of Rename, and revokes its shares. The links stay.
 func (s *Service) Delete(ctx context.Context, p auth.Principal, request DeleteRequest) (links.BulkResult, error) {
-	tag, _, err := s.find(ctx, p, request.Tag)
+	tag, owners, err := s.find(ctx, p, request.Tag)
 	if err != nil {
 		return links.BulkResult{}, err
+	}
+	if !request.DryRun {
+		limited, cancel := context.WithTimeout(ctx, sharesTimeout)
+		defer cancel()
+		if err := s.db.Shares.RevokeOfTag(limited, audit.ActorOf(p), owners, tag.Name); err != nil {
+			return links.BulkResult{}, err
+		}
 	}
 	return s.links.Bulk(ctx, p, links.BulkRequest{
 		Selection:  tag.selection(),

@@ -174,12 +174,16 @@ func (s *ShareStore) Delete(ctx context.Context, by audit.Actor, id int64) error
 		if err != nil {
 			return err
 		}
-		if _, err := tx.ExecContext(ctx, `DELETE FROM shares WHERE id = $1`, id); err != nil {
-			return err
-		}
-		return appendEvents(ctx, tx.transaction, shareEvent(by, audit.ShareRevoked, revoked))
+		return revokeShare(ctx, tx, by, revoked)
 	})
 	return wrap("revoke share", err)
+}
+
+func revokeShare(ctx context.Context, tx *changeTx, by audit.Actor, s *share.Share) error {
+	if _, err := tx.ExecContext(ctx, `DELETE FROM shares WHERE id = $1`, s.ID); err != nil {
+		return err
+	}
+	return appendEvents(ctx, tx.transaction, shareEvent(by, audit.ShareRevoked, s))
 }
 
 // Prune deletes some of the shares that expired before a time, and reports whether there may be more.
