@@ -200,7 +200,8 @@ func TestTagsFollowEditsAndDeletes(t *testing.T) {
 			"":    {{Name: "both", Links: 2}, {Name: "new", Links: 1}},
 			"new": {{Name: "red", Links: 1}},
 		} {
-			if got, err := db.Tags.List(t.Context(), auth.OwnedBy(ana.ID), after, 2); err != nil || !slices.Equal(got, want) {
+			got, err := db.Tags.List(t.Context(), auth.OwnedBy(ana.ID), after, 2)
+			if err != nil || !slices.Equal(got, want) {
 				t.Errorf("Tags after %q = %v, %v; want %v", after, got, err, want)
 			}
 		}
