@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -14,7 +15,9 @@ func startOtherSite(t *testing.T) string {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Access-Control-Allow-Origin", "*")
 		w.Header().Set("Access-Control-Allow-Headers", "*")
+		w.Header().Set("Access-Control-Allow-Methods", "*")
 		w.Header().Set("Content-Type", "text/plain")
+		_, _ = io.Copy(io.Discard, r.Body)
 		_, _ = fmt.Fprint(w, r.Method, " ", r.RequestURI, " ", r.Header.Get("X-Test"))
 	}))
 	t.Cleanup(server.Close)
@@ -75,4 +78,35 @@ func TestBrowserFetchesThroughAShortLinkFromAnotherOrigin(t *testing.T) {
 		equal(t, "the page of "+code, fetch(code, `{}`), "blocked")
 	}
 	equal(t, "a request with credentials", fetch("plain", `{credentials: "include"}`), "blocked")
+}
+
+func TestBrowserDoesNotKeepAPermanentRedirectAndSendsNoPasswordOn(t *testing.T) {
+	t.Parallel()
+	n := startNode(t)
+	site := startOtherSite(t)
+	tab := openTab(t, "UTC")
+	for _, status := range []int{301, 308} {
+		code := n.admin.create(object{"url": site + "/old", "redirectStatus": status}).Code
+		for _, path := range []string{"/old", "/old", "/new"} {
+			n.admin.edit(code, object{"url": site + path})
+			tab.open("http://" + n.address + "/" + code)
+			equal(t, "the target's page", tab.text("body"), "GET "+path)
+		}
+		n.admin.awaitClicks(code, 3)
+	}
+
+	n.admin.create(object{"alias": "hook", "url": site + "/hook", "redirectStatus": 307})
+	const script = `fetch("http://%s/hook", {method: "PUT", body: "x".repeat(5e6)}).then((answer) => answer.text())`
+	equal(t, "a large PUT", strings.TrimSpace(tab.eval(fmt.Sprintf(script, n.address))), "PUT /hook")
+	n.admin.awaitClicks("hook", 1)
+
+	for _, removesPassword := range []bool{false, true} {
+		n.admin.edit("hook", object{"password": "secret"})
+		tab.open("http://" + n.address + "/hook")
+		if removesPassword {
+			n.admin.edit("hook", object{"password": nil})
+		}
+		tab.navigateBy(fill("#password", "secret\r"))
+		equal(t, "the target's page", tab.text("body"), "GET /hook")
+	}
 }

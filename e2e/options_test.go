@@ -55,6 +55,13 @@ func TestEachOptionIsSetEditedAndCleared(t *testing.T) {
 			same(true, 302, target+"?a=1"),
 			{nil, false, 302, target},
 		}},
+		{"redirectStatus", "redirectStatus", nil, []state{
+			same(301, 301, target),
+			same(308, 308, target),
+			same(302, 302, target),
+			same(307, 307, target),
+			{nil, 302, 302, target},
+		}},
 		{"rules", "rules", nil, []state{
 			{
 				[]object{rule("country", "de", otherTarget)}, []object{rule("country", "DE", otherTarget)}, 302,
@@ -139,6 +146,8 @@ func TestBadOptionsAreRefusedByName(t *testing.T) {
 		{object{"maxClick": 10}, "maxClick", "spelling"},
 		{object{"password": ""}, "password", "null"},
 		{object{"password": "two\nlines"}, "password", "line break"},
+		{object{"redirectStatus": 303}, "redirectStatus", "301, 302, 307 or 308"},
+		{object{"redirectStatus": 0}, "redirectStatus", "301, 302, 307 or 308"},
 		{object{"forwardQuery": "yes"}, "forwardQuery", "true or false"},
 		{object{"rules": rule("country", "DE", target)}, "rules", "an array"},
 		{rules(nil), "rules[0].if", "no condition"},

@@ -42,7 +42,8 @@ func newPages() *pages {
 	p.unavailable = p.Notice("Back in a moment", "The link cannot be looked up right now. Try again shortly.")
 	p.locked = p.Notice("Back in a moment", "This link is locked while it is being changed. Try again shortly.")
 	p.internalError = p.Notice("Something went wrong", "Try again shortly.")
-	p.methodNotAllowed = p.Notice("Method not allowed", "A short link answers GET and HEAD.")
+	p.methodNotAllowed = p.Notice("Method not allowed",
+		"A short link answers GET and HEAD. For other methods, it needs the redirect status 307 or 308.")
 	p.browserRequired = p.Notice("Open this link in a browser",
 		"It works a limited number of times, so it has no preview.")
 	p.prefetchDeclined = p.Notice("Load this page again",
@@ -50,10 +51,10 @@ func newPages() *pages {
 	return p
 }
 
-// redirectTo responds with a 302, or with a 303 to a POST.
+// redirectTo responds with a 302, or with a 303 to any method but GET and HEAD, so that the body is not sent on.
 func redirectTo(r *exchange, target string) {
 	r.response.Status = http.StatusFound
-	if r.Method == http.MethodPost {
+	if !r.isRead() {
 		r.response.Status = http.StatusSeeOther
 	}
 	r.response.location = target
@@ -107,10 +108,17 @@ func (h *Handler) notFound(r *exchange) {
 // expired or has no clicks left redirects to its ExpiredURL, if it has one. Any
 // other is treated as not found.
 func (h *Handler) rejectInactive(r *exchange, route *link.Route, status link.Status) {
-	ended := status == link.StatusExpired || status == link.StatusExhausted
-	if url := route.Opts().ExpiredURL; ended && url != "" {
+	if url := expiredURL(route, status); url != "" {
 		redirectTo(r, url)
 		return
 	}
 	h.notFound(r)
+}
+
+// expiredURL returns where a link with the given status redirects in place of its targets, or "".
+func expiredURL(route *link.Route, status link.Status) string {
+	if status != link.StatusExpired && status != link.StatusExhausted {
+		return ""
+	}
+	return route.Opts().ExpiredURL
 }

@@ -14,6 +14,8 @@ const (
 	// cover Authorization.
 	preflightHeaders       = "Authorization, *"
 	preflightMaxAgeSeconds = "3600"
+	// preflightMethods allows every method, since the link may have the status 307 or 308.
+	preflightMethods = "GET, HEAD, POST, PUT, PATCH, DELETE, *"
 )
 
 // isPreflight reports whether a browser is asking if a script may send a request.
@@ -31,7 +33,7 @@ func answerPreflight(response *Response) {
 func (r *Response) yieldCORSHeaders(yield func(name, value string) bool) {
 	fields := [...]struct{ name, value string }{
 		{"Access-Control-Allow-Origin", "*"},
-		{"Access-Control-Allow-Methods", allowedMethodsWithForm},
+		{"Access-Control-Allow-Methods", preflightMethods},
 		{"Access-Control-Allow-Headers", preflightHeaders},
 		{"Access-Control-Max-Age", preflightMaxAgeSeconds},
 	}

@@ -26,6 +26,20 @@ func (r *Request) formValue(name string) string {
 	}
 }
 
+// countFormFields returns the number of fields in a body in which formValue has found one.
+func (r *Request) countFormFields() int {
+	mediaType, params, _ := mime.ParseMediaType(r.contentType)
+	if mediaType != "multipart/form-data" {
+		return bytes.Count(r.Body, []byte("&")) + 1
+	}
+	parts := multipart.NewReader(bytes.NewReader(r.Body), params["boundary"])
+	for count := 0; ; count++ {
+		if _, err := parts.NextPart(); err != nil {
+			return count
+		}
+	}
+}
+
 // urlEncodedValue keeps a ";" and a stray "%", which url.ParseQuery rejects. Passwords have them, and
 // "curl -d password=..." does not escape them.
 func urlEncodedValue(body, name string) string {

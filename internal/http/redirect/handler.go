@@ -9,6 +9,7 @@
 // handler.go routes a request, and visit.go finds the link and answers for a plain one. Links with options continue in
 // options.go. Those with a form go on to password.go or confirm.go, which share submission.go. The redirects and pages
 // that they send are in answers.go, and cors.go has what lets pages on other origins follow a redirect.
+// methods.go has what links with the status 307 or 308 do with other methods than GET.
 package redirect
 
 import (
@@ -88,6 +89,7 @@ type exchange struct {
 
 // Serve fills in the response to a request, which must be empty. It returns false, with no effect, if the request is
 // for the app handler. That is decided on the path as it was sent, before any unescaping or normalization.
+// It also returns false if Request.BodyOmitted is set and the link does not pass the request on.
 func (h *Handler) Serve(request *Request, response *Response) (handled bool) {
 	path, query := request.splitURI()
 	if link.Reserved(path) {
@@ -103,15 +105,19 @@ func (h *Handler) Serve(request *Request, response *Response) (handled bool) {
 	}
 
 	// A link's form is posted to the link's own path.
-	methodAllowed := r.Method == http.MethodGet || r.Method == http.MethodHead ||
-		(r.Method == http.MethodPost && path != "")
+	isUsualMethod := r.isRead() || (r.Method == http.MethodPost && path != "")
 	switch {
-	case !methodAllowed && r.isPreflight():
+	case r.BodyOmitted:
+		if _, answered := h.tryPassOn(r, path); !answered {
+			return false
+		}
+	case !isUsualMethod && r.isPreflight():
 		answerPreflight(response)
 		return true
-	case !methodAllowed:
-		h.rejectMethod(r, path)
-		return true
+	case !isUsualMethod:
+		if !h.serveOtherMethod(r, path) {
+			return true
+		}
 	case r.domain == nil:
 		h.showPage(response, http.StatusNotFound, h.pages.notFound)
 	case path == "":
@@ -134,18 +140,4 @@ func (h *Handler) serveRoot(r *exchange) (handled bool) {
 	}
 	redirectTo(r, dashboardPath)
 	return true
-}
-
-// rejectMethod answers a request with a method that no link takes. It looks the link up only to say whether POST is
-// allowed, which it is for a link that has a password or a confirmation page.
-func (h *Handler) rejectMethod(r *exchange, path string) {
-	allowed := allowedMethods
-	if r.domain != nil && path != "" {
-		route := h.findRoute(r, path)
-		if route != nil && route.Opts().HasForm() && r.policy.Status(route, r.Time) == link.StatusActive {
-			allowed = allowedMethodsWithForm
-		}
-		r.response.Reset()
-	}
-	h.methodNotAllowed(r.response, allowed)
 }

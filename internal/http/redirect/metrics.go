@@ -85,7 +85,10 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 
 func (m *metrics) collectStatuses(out chan<- prometheus.Metric) {
 	// These series exist from the start, so that a rate can see their first increase.
-	always := []int{http.StatusFound, http.StatusNotFound, http.StatusTooManyRequests, http.StatusServiceUnavailable}
+	always := []int{
+		http.StatusMovedPermanently, http.StatusFound, http.StatusTemporaryRedirect, http.StatusPermanentRedirect,
+		http.StatusNotFound, http.StatusTooManyRequests, http.StatusServiceUnavailable,
+	}
 	for status := range statusLimit {
 		var count uint64
 		for shard := range m.shards.All() {

@@ -17,6 +17,8 @@ func (h *Handler) serveWithOptions(r *exchange, route *link.Route) {
 		h.serveWithPassword(r, route)
 	case route.Options.Confirm:
 		h.serveWithConfirm(r, route)
+	case r.Method == http.MethodPost && route.Options.KeepsMethod() && !isLinkForm(r):
+		h.passOn(r, route)
 	case r.Method == http.MethodPost:
 		h.serveStaleForm(r, route)
 	case hasClickLimit && h.isAutomated(r):
@@ -52,6 +54,7 @@ func (h *Handler) spendClick(r *exchange, route *link.Route) bool {
 
 // redirectToTarget redirects to the target that a link's options choose, if it has
 // any. It returns the visit, which the caller records if it counts as a click.
+// Only a GET or a HEAD gets the link's own status.
 func (h *Handler) redirectToTarget(r *exchange, route *link.Route) ingest.Visit {
 	visit := h.newVisit(r, route)
 	target := route.URL
@@ -73,6 +76,9 @@ func (h *Handler) redirectToTarget(r *exchange, route *link.Route) ingest.Visit 
 		target = unsafeString(r.response.targetBuffer)
 	}
 	redirectTo(r, target)
+	if r.isRead() {
+		r.response.Status = route.Options.EffectiveRedirectStatus()
+	}
 	return visit
 }
 

@@ -24,6 +24,8 @@ type Request struct {
 	Time time.Time
 	// Body is the body of a POST.
 	Body []byte
+	// BodyOmitted is set if the body is too large to read. A link that only sends the client on with it can answer.
+	BodyOmitted bool
 
 	// Handler.ReadHeader sets these.
 	userAgent      string

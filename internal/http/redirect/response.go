@@ -35,7 +35,7 @@ func (r *Response) Headers() iter.Seq2[string, string] {
 	return func(yield func(name, value string) bool) {
 		fields := [...]struct{ name, value string }{
 			{"Location", r.location},
-			{"Cache-Control", "no-store"},
+			{"Cache-Control", "no-store"}, // Without it, a browser would keep a 301 or 308 for ever.
 			{"Content-Type", r.ifPage("text/html; charset=utf-8")},
 			{"Content-Security-Policy", r.securityPolicy},
 			{"Referrer-Policy", r.ifPage("no-referrer")},

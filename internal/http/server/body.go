@@ -19,6 +19,9 @@ package server
 // Nothing waits for a budget. A body that is too large is rejected with 413, and
 // one for which there is no memory at the moment with 503. So is one whose limit
 // the app handler cannot tell, as when the database is down.
+//
+// A short link with the status 307 or 308 redirects a request whose body does not
+// fit all the same. That body is read and dropped, and takes no memory.
 
 import (
 	"errors"

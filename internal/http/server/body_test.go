@@ -130,3 +130,32 @@ func postChunked(body string) string {
 	head := requestHead("POST /api/links", "Transfer-Encoding: chunked")
 	return fmt.Sprintf("%s%x\r\n%s\r\n0\r\n\r\n", head, len(body), body)
 }
+
+func TestLinkThatKeepsTheMethodRedirectsABodyOfAnySize(t *testing.T) {
+	s := newTestServer(t, countingApp{})
+	s.budgets.generalBodies = newBudget(2 * freeBodyBytes)
+	s.start(t)
+	withBody := func(request string, size int) string {
+		return requestHead(request, fmt.Sprint("Content-Length: ", size)) + strings.Repeat("x", size)
+	}
+	const large = 8 * maxBodyBytes
+	for name, request := range map[string]string{
+		"the fast path":   requestHead("GET /hook"),
+		"small":           withBody("POST /hook", 2),
+		"over the budget": withBody("PUT /hook", 4*freeBodyBytes),
+		"over the limit":  withBody("POST /hook", large),
+		"chunked":         strings.Replace(postChunked(strings.Repeat("x", large)), "/api/links", "/hook", 1),
+		"not yet sent":    requestHead("PUT /hook", "Expect: 100-continue", "Content-Length: 9000000000"),
+	} {
+		c := s.dial(t).send(request)
+		r := c.expect(308)
+		if r.Header.Get("Location") != target || r.Header.Get("Cache-Control") != "no-store" {
+			t.Errorf("%s: got the header %v", name, r.Header)
+		}
+		must(t, c.CloseWrite())
+		c.expectEOF()
+	}
+	for _, request := range []string{"POST /sale", "POST /locked", "PUT /unknown", "GET /hook", "POST /"} {
+		s.dial(t).send(withBody(request, maxBodyBytes+1)).expectProblem(413)
+	}
+}

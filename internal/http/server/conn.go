@@ -178,17 +178,17 @@ func (c *conn) consume(n int) {
 func (c *conn) reject(id string, p problem) {
 	_ = c.socket.SetWriteDeadline(time.Now().Add(overBudgetWriteTimeout))
 	if _, err := c.socket.Write(c.server.rejection(id, p)); err == nil {
-		c.discardInput()
+		c.discardInput(discardTimeout, discardIdleTimeout)
 	}
 }
 
-// discardInput reads until the client stops sending, or until discardTimeout has passed. Closing a connection that has
-// unread data resets it, and a client that is still sending would then never see the response.
-func (c *conn) discardInput() {
+// discardInput reads until the client has sent nothing for idle, or until total has passed. Closing a connection that
+// has unread data resets it, and a client that is still sending would then never see the response.
+func (c *conn) discardInput(total, idle time.Duration) {
 	buffer := make([]byte, discardBufferBytes) // net/http may still be reading from c.input
-	deadline := time.Now().Add(discardTimeout)
+	deadline := time.Now().Add(total)
 	for time.Now().Before(deadline) {
-		_ = c.socket.SetReadDeadline(time.Now().Add(discardIdleTimeout)) // if this fails, so does Read
+		_ = c.socket.SetReadDeadline(time.Now().Add(idle)) // if this fails, so does Read
 		if _, err := c.socket.Read(buffer); err != nil {
 			return
 		}

@@ -85,6 +85,7 @@ type testServer struct {
 //	/100%    is plain
 //	/query   forwards the query, and has another target for German
 //	/locked  has a password
+//	/hook    has the status 308
 func newTestServer(t testing.TB, app AppHandler) *testServer {
 	t.Helper()
 	db := dbtest.Open(t)
@@ -96,6 +97,7 @@ func newTestServer(t testing.TB, app AppHandler) *testServer {
 			Rules:        []link.Rule{{If: link.Conditions{Language: []string{"de"}}, URL: target + "de"}},
 		},
 		"locked": {PasswordHash: "never checked"},
+		"hook":   {RedirectStatus: 308},
 	} {
 		l := dbtest.NewLink(link.Alias, code)
 		l.URL = target

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"net/http"
 	"strings"
 	"time"
@@ -49,14 +50,32 @@ func (s *Server) serveHTTP(w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		// The rest of the body would be taken for the next request.
 		response.closes = true
-		s.rejectBody(response, r, err)
+		total, idle := discardTimeout, discardIdleTimeout
+		if s.redirectWithoutBody(response, r, err) {
+			// A browser does not follow a redirect until it has sent its whole body.
+			total, idle = largeBodyReadTimeout, readTimeout
+		} else {
+			s.rejectBody(response, r, err)
+		}
 		response.finish()
-		conn.conn.discardInput()
+		response.charges.release()
+		conn.conn.discardInput(total, idle)
 		_ = conn.SetReadDeadline(time.Now()) // net/http must not wait for the body either
 		return
 	}
 	s.route(response, r, body)
 	response.finish()
+}
+
+// redirectWithoutBody offers the redirect handler a request for whose body there is no room, and reports whether that
+// has answered. A link that passes a request on does not need its body.
+func (s *Server) redirectWithoutBody(w *responseWriter, r *http.Request, cause error) bool {
+	if !errors.Is(cause, bodyTooLarge()) && !errors.Is(cause, serverBusy()) {
+		return false
+	}
+	visit := s.toVisit(r, nil)
+	visit.BodyOmitted = true
+	return s.offerVisit(w, visit)
 }
 
 // rejectBody answers a request whose body was not read. The dashboard gets such a request of its own without the body,
@@ -79,15 +98,10 @@ func (s *Server) rejectBody(w *responseWriter, r *http.Request, cause error) {
 // route passes a request to the handler that it is for.
 func (s *Server) route(w *responseWriter, r *http.Request, body []byte) {
 	visit := s.toVisit(r, body)
-	var answer redirect.Response
-	handled, panicked := s.serveRedirect(visit, &answer)
-	if handled {
-		s.describeVisit(w.entry, visit, &answer)
-		w.omitsEntry = !s.needsEntry(&answer)
-		w.closes = w.closes || panicked
-		w.replaceWith(&answer)
+	if s.offerVisit(w, visit) {
 		return
 	}
+	var answer redirect.Response
 	if isDashboardPath(r.URL.Path) && redirect.UpgradeToHTTPS(visit, &answer) {
 		w.entry.Operation = operationUpgrade
 		w.replaceWith(&answer)
@@ -103,6 +117,20 @@ func (s *Server) route(w *responseWriter, r *http.Request, body []byte) {
 	if w.entry.Operation == "" { // The handler is a plain one, such as a health check.
 		w.entry.SetRoute(reqlog.HandlerOther, cmp.Or(r.Pattern, operationUnknown), r.Pattern)
 	}
+}
+
+// offerVisit passes a request to the redirect handler, and reports whether that has answered it.
+func (s *Server) offerVisit(w *responseWriter, visit *redirect.Request) bool {
+	var answer redirect.Response
+	handled, panicked := s.serveRedirect(visit, &answer)
+	if !handled {
+		return false
+	}
+	s.describeVisit(w.entry, visit, &answer)
+	w.omitsEntry = !s.needsEntry(&answer)
+	w.closes = w.closes || panicked
+	w.replaceWith(&answer)
+	return true
 }
 
 // toVisit describes a request for the redirect handler.

@@ -10,7 +10,7 @@ const (
 	readTimeout = 10 * time.Second
 
 	// largeBodyReadTimeout replaces readTimeout for a body that is charged to
-	// the large-body budget.
+	// the large-body budget, or is dropped after a redirect.
 	largeBodyReadTimeout = 2 * time.Minute
 
 	// writeTimeout is how long a client may take to read a response. For a
