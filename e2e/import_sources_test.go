@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -16,6 +17,8 @@ type importCase struct {
 	Flags       []string          // Flags for both the server and the import.
 	Count       *int              // The number of links afterwards.
 	Visits      map[string]string // The target that each path redirects to.
+	Forwarded   map[string]string // The same, for paths below a code.
+	Statuses    map[string]int    // The status of each of those visits, unless it is 302.
 	Links       map[string]object // Some fields of each link, by code.
 	URLs        []string          // Targets that some link must have.
 	FailedLines []int
@@ -91,8 +94,12 @@ func checkImportedLinks(t *testing.T, n *node, want importCase) {
 	if want.Count != nil {
 		equal(t, "links", len(links), *want.Count)
 	}
-	for path, target := range want.Visits {
-		n.visitor().get(path).expectRedirect(target)
+	for _, visits := range []map[string]string{want.Visits, want.Forwarded} {
+		for path, target := range visits {
+			visit := n.visitor().get(path)
+			equal(t, path, visit.header.Get("Location"), target)
+			equal(t, "the status of "+path, visit.status, cmp.Or(want.Statuses[path], 302))
+		}
 	}
 	for _, url := range want.URLs {
 		if !slices.ContainsFunc(links, func(l link) bool { return l.URL == url }) {

@@ -26,7 +26,7 @@ func Open(ctx context.Context, storage Storage) (*CommandServices, error) {
 	if err != nil {
 		return nil, err
 	}
-	installation, err := newCommandServices(ctx, storage, db, link.BaseURL{})
+	installation, err := newCommandServices(ctx, storage, db, link.BaseURL{}, nil)
 	if err != nil {
 		_ = db.Close()
 		return nil, err
@@ -52,9 +52,9 @@ func (s *CommandServices) PurgeClicks(ctx context.Context) error {
 	}).Settle(ctx)
 }
 
-// newCommandServices builds the services on db. If baseURL is zero, it uses the one that the server saved.
+// newCommandServices builds the services on db. If baseURL or schemes is zero, it uses what the server saved.
 func newCommandServices(
-	ctx context.Context, storage Storage, db *sqldb.DB, baseURL link.BaseURL,
+	ctx context.Context, storage Storage, db *sqldb.DB, baseURL link.BaseURL, schemes link.Schemes,
 ) (*CommandServices, error) {
 	settings, err := db.Settings.Server(ctx)
 	if err != nil {
@@ -64,6 +64,11 @@ func newCommandServices(
 		baseURL, err = parseSavedBaseURL(settings)
 		if err != nil {
 			return nil, err
+		}
+	}
+	if len(schemes) == 0 {
+		if err := schemes.UnmarshalText([]byte(settings.AllowSchemes)); err != nil {
+			return nil, fmt.Errorf("read the saved --allow-schemes: %w", err)
 		}
 	}
 	var webhookAllow webhook.AllowList
@@ -79,6 +84,7 @@ func newCommandServices(
 		ClickLog:    eventlog.NewLog(db, eventlog.NewBackend(db, storage.clickHouse(db)), settings.ClickRetention),
 
 		WebhookAllow: webhookAllow,
+		AllowSchemes: schemes,
 		ShowLink:     showLink,
 	})
 	if err != nil {

@@ -130,6 +130,7 @@ type ServerConfig struct {
 	MaxConnections   int
 	TrustedProxies   visitor.Proxies
 	WebhookAllow     webhook.AllowList // The private networks that webhooks may reach.
+	AllowSchemes     link.Schemes      // What targets may begin with besides http and https.
 	// IdleTimeout is how long a connection may wait for its next request. Zero selects the defaults of package server.
 	IdleTimeout time.Duration
 	// AccessLog gets a line for each request. It is nil if there is no access log.

@@ -20,6 +20,8 @@ type ImportTarget struct {
 	BaseURL link.BaseURL
 	// DryRun makes a temporary installation stand in for a missing one, whatever MayCreate says.
 	DryRun bool
+	// AllowSchemes, if not empty, replaces the list that the server saved, for this import only.
+	AllowSchemes link.Schemes
 }
 
 // With opens or creates the installation, calls use with it, and closes it.
@@ -70,7 +72,7 @@ func (t ImportTarget) withNewDB(ctx context.Context, use func(*CommandServices) 
 }
 
 func (t ImportTarget) withDB(ctx context.Context, db *sqldb.DB, use func(*CommandServices) error) error {
-	installation, err := newCommandServices(ctx, t.Storage, db, t.BaseURL)
+	installation, err := newCommandServices(ctx, t.Storage, db, t.BaseURL, t.AllowSchemes)
 	if err != nil {
 		return err
 	}

@@ -32,6 +32,7 @@ func (c *ServerConfig) applySavedSettings(ctx context.Context, db *sqldb.DB, por
 		CodeLength:     c.CodeLength,
 		ClickRetention: c.ClickRetention,
 		WebhookAllow:   c.WebhookAllow.String(),
+		AllowSchemes:   c.AllowSchemes.String(),
 		SignIn:         c.SignOn.methods(),
 		NoCountries:    c.GeoIPFile == "" && c.CountryHeader == "",
 	}, nil

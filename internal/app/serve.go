@@ -141,6 +141,7 @@ func (p *process) startBackend(
 		ClickLog:       eventlog.NewLog(p.db, eventlog.NewBackend(p.db, p.clickHouse), config.ClickRetention),
 		SignIn:         settings.SignIn,
 		WebhookAllow:   config.WebhookAllow,
+		AllowSchemes:   config.AllowSchemes,
 		ShowLink:       showLink,
 		SignOnRules:    config.SignOn.Rules,
 		AllowAnonymous: config.AllowAnonymous,

@@ -44,6 +44,7 @@ func longHelpTexts() map[string]string {
 			"Unset, X-Forwarded-For is believed from loopback and private addresses.",
 		"serve --webhook-allow": "The private, loopback or link-local networks that webhooks may reach. " +
 			"Unset, they reach only public addresses.",
+		"serve --allow-schemes": "Schemes that targets may have besides http and https, such as mailto,tel,myapp.",
 		"serve --idle-timeout": "How long a connection may wait for its next request. " +
 			"Unset, it is 2m, or 620s for a proxy's connection.",
 		"serve --access-log":     "Log a line for each request, without its client's address, its query or any secret.",

@@ -25,7 +25,10 @@ type importCommand struct {
 	AddHTTPS    bool     `name:"add-https" help:"Add https:// to targets without a scheme."`
 
 	BaseURL optionalBaseURL `placeholder:"URL" help:"The default domain, if no server has run with it yet."`
-	Format  fileFormatFlags `embed:"" group:"Where the file leaves it open"`
+
+	AllowSchemes link.Schemes `placeholder:"SCHEME,..." help:"The schemes to allow, in place of the server's list."`
+
+	Format fileFormatFlags `embed:"" group:"Where the file leaves it open"`
 }
 
 // fileFormatFlags say how to read a file whose format cannot be detected with certainty.
@@ -84,6 +87,8 @@ func (cmd *importCommand) importFiles(
 		MayCreate: cmd.DataDir != "" || cmd.Database != "",
 		BaseURL:   link.BaseURL(cmd.BaseURL),
 		DryRun:    cmd.DryRun,
+
+		AllowSchemes: cmd.AllowSchemes,
 	}
 	var report transfer.Report
 	err := target.With(ctx, func(installation *app.CommandServices) error {

@@ -40,6 +40,9 @@ type linkOptionFlags struct {
 	ForwardQuery *bool       `negatable:"" help:"Add a visit's query to the target's."`
 	Confirm      *bool       `negatable:"" help:"Visitors must press a button, which mail scanners do not."`
 
+	ForwardPath    *bool `negatable:"" help:"Send /code/a/b to the target with a/b added, or put at its {path}."`
+	RedirectStatus *int  `placeholder:"STATUS" help:"301, 302 (the default), 307 or 308."`
+
 	Rules *jsonList[link.Rule]    `placeholder:"JSON" helpkey:"--rules"`
 	Split *jsonList[link.Variant] `placeholder:"JSON" helpkey:"--split"`
 }
@@ -61,6 +64,9 @@ func (f linkFlags) fields() links.Fields {
 			Rules:        f.Options.Rules.itemsOrNil(),
 			Split:        f.Options.Split.itemsOrNil(),
 			UTMValues:    links.UTMFields(f.UTM),
+
+			ForwardPath:    f.Options.ForwardPath,
+			RedirectStatus: f.Options.RedirectStatus,
 		},
 	}
 }

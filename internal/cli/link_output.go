@@ -55,6 +55,8 @@ func formatLink(l *link.Link, apiLink api.Link) string {
 	addIf(apiLink.HasPassword, "Password", "yes")
 	addIf(options.Confirm, "Confirm", "yes")
 	addIf(options.ForwardQuery, "Forward query", "yes")
+	addIf(options.ForwardPath, "Forward path", "yes")
+	addIf(options.RedirectStatus != 0, "Redirect", options.RedirectStatus)
 	addIf(options.UTM.Source != "", "UTM source", options.UTM.Source)
 	addIf(options.UTM.Medium != "", "UTM medium", options.UTM.Medium)
 	addIf(options.UTM.Campaign != "", "UTM campaign", options.UTM.Campaign)

@@ -64,6 +64,8 @@ func TestEveryLinkFlagIsSetShownAndCleared(t *testing.T) {
 		"--expired-url", thirdTarget,
 		"--password", "secret",
 		"--forward-query",
+		"--forward-path",
+		"--redirect-status", "308",
 		"--confirm",
 		"--rules", `[{"if": {"country": ["DE"]}, "url": "`+otherTarget+`"}]`,
 		"--split", `[{"url": "`+thirdTarget+`", "weight": 7}]`,
@@ -74,25 +76,29 @@ func TestEveryLinkFlagIsSetShownAndCleared(t *testing.T) {
 	}
 	n.run("links", "show", l.ShortURL).wantOutput(
 		"Title Sale", "Tags a, b", "Owner ana", "Starts 20", "Click limit 5", "When expired "+thirdTarget,
+		"Forward path yes", "Redirect 308",
 		"Password yes", "Confirm yes", "Forward query yes", "Rule [DE] to "+otherTarget, "Split 7 to "+thirdTarget)
 
 	n.run("links", "edit", l.Code, "--url", "other.example/page",
 		"--tags", "", "--expires", "never", "--starts", "", "--max-clicks", "none", "--expired-url", "",
+		"--no-forward-path", "--redirect-status", "302",
 		"--password", "", "--no-forward-query", "--no-confirm", "--rules", "", "--split", "[]",
 	).wantSuccess()
 	n.wantLinkFields(l.Code, jsonObject{
-		"url":          otherTarget,
-		"title":        "Sale",
-		"tags":         []any{},
-		"expiresAt":    nil,
-		"startsAt":     nil,
-		"maxClicks":    nil,
-		"expiredUrl":   nil,
-		"hasPassword":  false,
-		"forwardQuery": false,
-		"confirm":      false,
-		"rules":        []any{},
-		"split":        []any{},
+		"url":            otherTarget,
+		"title":          "Sale",
+		"tags":           []any{},
+		"expiresAt":      nil,
+		"startsAt":       nil,
+		"maxClicks":      nil,
+		"expiredUrl":     nil,
+		"hasPassword":    false,
+		"forwardQuery":   false,
+		"forwardPath":    false,
+		"redirectStatus": 302.0,
+		"confirm":        false,
+		"rules":          []any{},
+		"split":          []any{},
 	})
 }
 

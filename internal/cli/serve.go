@@ -58,6 +58,7 @@ type limitFlags struct {
 
 	TrustedProxies visitor.Proxies   `placeholder:"CIDR,..." helpkey:"serve --trusted-proxies"`
 	WebhookAllow   webhook.AllowList `placeholder:"CIDR,..." helpkey:"serve --webhook-allow"`
+	AllowSchemes   link.Schemes      `placeholder:"SCHEME,..." helpkey:"serve --allow-schemes"`
 }
 
 type countryFlags struct {
@@ -187,6 +188,7 @@ func (cmd *serveCommand) serverConfig(c console) (app.ServerConfig, error) {
 		MaxConnections:   cmd.Limits.MaxConnections,
 		TrustedProxies:   cmd.Limits.TrustedProxies,
 		WebhookAllow:     cmd.Limits.WebhookAllow,
+		AllowSchemes:     cmd.Limits.AllowSchemes,
 		IdleTimeout:      idleTimeout,
 		GeoIPFile:        cmd.Countries.GeoIPFile,
 		CountryHeader:    cmd.Countries.Header,

@@ -39,6 +39,8 @@ type Config struct {
 
 	// NoCountries says that the server cannot tell a visitor's country, so that a rule by country is rejected.
 	NoCountries bool
+	// AllowSchemes lists the schemes that new targets may have besides http and https.
+	AllowSchemes link.Schemes
 	// ClickLog answers queries of single clicks. If it is nil, that is the built-in log with the default retention.
 	ClickLog *eventlog.Log
 	// Resolver, if not nil, learns of each change before the call that made it returns.
@@ -179,7 +181,7 @@ func NewImportDestination(ctx context.Context, config Config) (importer.Destinat
 	if err != nil {
 		return importer.Destination{}, err
 	}
-	domainService, err := domains.New(config.DB, nodeCaches, config.BaseURL)
+	domainService, err := domains.New(config.DB, nodeCaches, config.BaseURL, config.AllowSchemes)
 	if err != nil {
 		return importer.Destination{}, err
 	}

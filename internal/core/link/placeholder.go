@@ -13,6 +13,20 @@ const PathPlaceholder = "{path}"
 // HasPathPlaceholder reports whether a target in its stored form has PathPlaceholder.
 func HasPathPlaceholder(target string) bool { return strings.Contains(target, PathPlaceholder) }
 
+// WithoutPathPlaceholder returns what a target of a link with ForwardPath comes to for a visit that adds no path.
+func WithoutPathPlaceholder(target string) string {
+	return strings.ReplaceAll(target, PathPlaceholder, "")
+}
+
+// EscapePathPlaceholder returns a target as a browser requests it, with the braces in its path percent-encoded.
+func EscapePathPlaceholder(target string) string {
+	if !HasPathPlaceholder(target) {
+		return target
+	}
+	parts := splitTarget(target)
+	return parts.origin + strings.ReplaceAll(parts.path, PathPlaceholder, "%7Bpath%7D") + parts.query + parts.fragment
+}
+
 // CheckPathPlaceholder returns an Invalid error for the given field if a target, of any scheme, has PathPlaceholder
 // where a visitor could choose the host with it. It takes the target as typed or in its stored form.
 func CheckPathPlaceholder(field, target string) error {

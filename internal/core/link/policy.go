@@ -21,8 +21,9 @@ type Policy struct {
 	Blocked   map[string]bool    // hosts, in the form of Target.Host
 	Suspended map[int64]bool     // user IDs
 
-	// AllowRepeatedScheme exempts targets from CheckRepeatedScheme. It is set only on
-	// the copy with which an Atajo export is imported, so that no link is lost.
+	// AllowRepeatedScheme exempts targets from CheckRepeatedScheme, and from
+	// CheckPathPlaceholder unless their link forwards paths. It is set only on the
+	// copy with which an Atajo export is imported, so that no link is lost.
 	AllowRepeatedScheme bool
 }
 
@@ -81,14 +82,17 @@ func (p *Policy) Registered(name string) *Domain {
 
 // Blocks reports whether a target is on a blocked host or on a subdomain of one.
 // target must be in the stored form that ParseTarget gives.
-func (p *Policy) Blocks(target string) bool {
-	if len(p.Blocked) == 0 {
-		return false
-	}
-	_, afterScheme, _ := cutScheme(target)
-	authority, _ := findAuthority(afterScheme)
-	host, _ := splitPort(authority)
+func (p *Policy) Blocks(target string) bool { return p.BlockedHost(target) != "" }
 
+// BlockedHost returns the host for which Blocks is true, as the target has it, or "".
+func (p *Policy) BlockedHost(target string) string {
+	if len(p.Blocked) == 0 {
+		return ""
+	}
+	return findHost(target, p.blocksHost)
+}
+
+func (p *Policy) blocksHost(host string) bool {
 	var buf [maxHostBytes]byte
 	lower := appendLowerASCII(buf[:0], strings.TrimRight(host, "."))
 	for i := range lower {

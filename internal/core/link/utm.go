@@ -44,6 +44,9 @@ func (u UTM) AddTo(target string) string {
 // added as by AppendWithQuery. A value is left out if that query has a parameter
 // of the same name.
 func (u UTM) appendTarget(dst []byte, target, visitQuery string) []byte {
+	if !takesQuery(target) {
+		return append(dst, target...)
+	}
 	if u.IsZero() {
 		return AppendWithQuery(dst, target, visitQuery)
 	}

@@ -203,7 +203,7 @@ func parseTime(text string) (time.Time, error) {
 //
 //nolint:lll // A struct tag cannot be wrapped.
 type newLink struct {
-	URL     *string          `json:"url" nullable:"false" example:"https://shop.example/sale" doc:"The target: http or https, at most 32,768 bytes."`
+	URL     *string          `json:"url" nullable:"false" example:"https://shop.example/sale" doc:"The target: http, https or a scheme of the server's --allow-schemes, at most 32,768 bytes."`
 	Alias   optional[string] `json:"alias,omitempty" doc:"The code to use instead of a generated one."`
 	Domain  optional[string] `json:"domain,omitempty" doc:"One of the registered domains; the default one unless given."`
 	Private optional[bool]   `json:"private,omitempty" doc:"Use a random code of 22 characters."`

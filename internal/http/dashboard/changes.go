@@ -64,6 +64,7 @@ func fieldLabel(name string) string {
 		"hasPassword":  "Password",
 		"forwardQuery": "Forwards the query",
 		"confirm":      "Confirm with a button",
+		"forwardPath":  "Forwards the path",
 		"utm":          "Campaign",
 	}
 	var words strings.Builder

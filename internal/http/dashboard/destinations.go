@@ -1,6 +1,7 @@
 package dashboard
 
 import (
+	"html/template"
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
@@ -13,11 +14,17 @@ import (
 type destination struct {
 	Label   string // Who is sent there, or when.
 	Address string // The address as a visitor gets it, with the link's UTM values.
+
+	hasPathPlaceholder bool // Address shows where a forwarded path goes.
 }
 
-// IsWebPage reports whether the address is an HTTP or HTTPS URL. html/template would replace most others in an href.
-func (d destination) IsWebPage() bool {
-	return strings.HasPrefix(d.Address, "https://") || strings.HasPrefix(d.Address, "http://")
+// Href returns the address for a link on the page. As a plain string, html/template would replace one such as tel:112.
+func (d destination) Href() template.URL {
+	address := d.Address
+	if d.hasPathPlaceholder {
+		address = link.WithoutPathPlaceholder(address)
+	}
+	return template.URL(address) //nolint:gosec // No stored target has a scheme that runs a script.
 }
 
 // destinationsOf lists where a link's visitors go, in the order in which link.Route.TargetFor decides. The link's own
@@ -26,7 +33,8 @@ func destinationsOf(l *link.Link) []destination {
 	options := l.Opts()
 	var all []destination
 	add := func(label, target string) {
-		all = append(all, destination{Label: label, Address: options.UTM.AddTo(target)})
+		address := options.UTM.AddTo(target)
+		all = append(all, destination{Label: label, Address: address, hasPathPlaceholder: options.ForwardPath})
 	}
 
 	for i, rule := range options.Rules {

@@ -20,6 +20,8 @@ func linkEditFields() []editField {
 		{label: "rules", table: rulesTable},
 		{label: "split", table: splitTable},
 		{label: "forwarding of the query", inputs: []string{"forwardQuery"}},
+		{label: "forwarding of the path", inputs: []string{"forwardPath"}},
+		{label: "redirect status", inputs: []string{"redirectStatus"}},
 		{label: "disabled state", inputs: []string{"disabled"}},
 		{label: "lock", inputs: []string{"locked"}},
 		{label: "owner", inputs: []string{ownerIDInput}},

@@ -1,6 +1,7 @@
 package dashboard
 
 import (
+	"cmp"
 	"fmt"
 	"hash/crc32"
 	"slices"
@@ -66,7 +67,11 @@ func newLinkForm(l *link.Link, zone *time.Location) *form {
 	f.setCheckbox("disabled", l.Disabled)
 	f.setCheckbox("locked", l.Locked)
 	f.setCheckbox("forwardQuery", options.ForwardQuery)
+	f.setCheckbox("forwardPath", options.ForwardPath)
 	f.setCheckbox("confirm", options.Confirm)
+	if options.RedirectStatus != 0 {
+		f.Set("redirectStatus", strconv.Itoa(options.RedirectStatus))
+	}
 	if options.MaxClicks > 0 {
 		f.Set("maxClicks", strconv.FormatInt(options.MaxClicks, 10))
 	}
@@ -121,6 +126,16 @@ func changedFields(before, after *form, currentTags []string) (links.Fields, err
 	}
 	if changed("forwardQuery") {
 		fields.ForwardQuery = new(after.isChecked("forwardQuery"))
+	}
+	if changed("forwardPath") {
+		fields.ForwardPath = new(after.isChecked("forwardPath"))
+	}
+	if changed("redirectStatus") {
+		status, err := strconv.Atoi(cmp.Or(after.trimmed("redirectStatus"), "0"))
+		if err != nil {
+			return links.Fields{}, links.InvalidRedirectStatus()
+		}
+		fields.RedirectStatus = &status
 	}
 	if changed("confirm") {
 		fields.Confirm = new(after.isChecked("confirm"))

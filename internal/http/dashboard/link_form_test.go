@@ -19,6 +19,8 @@ type editableFields struct {
 	MaxClicks                      int64
 	HasPassword                    bool
 	ForwardQuery, Disabled, Locked bool
+	ForwardPath                    bool
+	RedirectStatus                 int
 	UTM                            link.UTM
 	Rules                          []link.Rule
 	Split                          []link.Variant
@@ -47,6 +49,9 @@ func fieldsOf(l *link.Link) editableFields {
 		UTM:          options.UTM,
 		Rules:        options.Rules,
 		Split:        options.Split,
+
+		ForwardPath:    options.ForwardPath,
+		RedirectStatus: options.RedirectStatus,
 	}
 }
 
@@ -65,6 +70,8 @@ func TestFormSetsEveryOptionAndClearsItAgain(t *testing.T) {
 		"expiredUrl":           "other.example/page",
 		"password":             "secret",
 		"forwardQuery":         "on",
+		"forwardPath":          "on",
+		"redirectStatus":       "308",
 		"rules[0].if.country":  "de, at",
 		"rules[0].if.language": "de",
 		"rules[0].url":         "other.example/page",
@@ -102,13 +109,18 @@ func TestFormSetsEveryOptionAndClearsItAgain(t *testing.T) {
 			{URL: thirdTarget, Weight: 30},
 			{URL: target, Weight: 1},
 		},
+
+		ForwardPath:    true,
+		RedirectStatus: 308,
 	})
 	equal(t, "the password matches", auth.PasswordMatches(created.Opts().PasswordHash, "secret"), true)
 	page.follow("go.example/docs/Café").expectText(
-		"From 1 Jan 2020, 09:00", "Until 1 Mar 2099, 09:00", "5 of 5 clicks left", "Has a password", "in Germany")
+		"From 1 Jan 2020, 09:00", "Until 1 Mar 2099, 09:00", "5 of 5 clicks left", "Has a password", "in Germany",
+		"Forwards the path", "Redirects with status 308")
 
 	blank := inputs{"url": target, "forwardQuery": "", "removePassword": "on", "disabled": "on", "locked": "on"}
 	for _, name := range []string{
+		"forwardPath", "redirectStatus",
 		"title", "tags", "expiresAt", "startsAt", "maxClicks", "expiredUrl", "rules[0].if.country",
 		"rules[0].if.language", "rules[0].url", "split[0].url", "split[0].weight", "split[1].url",
 		"split[1].weight", "split[2].url", "split[2].weight", "utm_source", "utm_medium",

@@ -2,6 +2,7 @@ package dashboard
 
 import (
 	"net/url"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -101,6 +102,12 @@ func (row listRow) Traits() []string {
 	}
 	if options.MaxClicks > 0 {
 		traits = append(traits, "click limit")
+	}
+	if options.ForwardPath {
+		traits = append(traits, "forwards the path")
+	}
+	if options.RedirectStatus != 0 {
+		traits = append(traits, "status "+strconv.Itoa(options.RedirectStatus))
 	}
 	return traits
 }

@@ -14,9 +14,12 @@ import (
 // comma is not taken for a rule.
 const redirectAddress = `(?:/|https?://)(?:\S*[^\s,;|])?`
 
+// redirectTarget is like redirectAddress, but also matches the URL of an app.
+const redirectTarget = `(?:/|` + appURLStart + `)(?:\S*[^\s,;|])?`
+
 // redirectRule matches a line of a _redirects file, as Netlify and Cloudflare Pages read it.
 var redirectRule = regexp.MustCompile(
-	`^` + redirectAddress + `\s+` + redirectAddress + // the source and the target
+	`^` + redirectAddress + `\s+` + redirectTarget + // the source and the target
 		`(?:\s+\d{3}!?(?:\s+\S+=\S+)*)?` + // perhaps a status, and conditions after it
 		`(?:\s+#.*)?$`) // perhaps a comment
 

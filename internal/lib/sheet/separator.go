@@ -139,8 +139,9 @@ func cannotBeOneURL(row Row) bool {
 	first := Trim(row.Cell(0))
 	second := Trim(row.Cell(1))
 	restHasSpace := strings.Contains(Trim(strings.Join(row.Cells[1:], "")), " ")
-	isSecondURL := IsURL(second) && !hasQueryOrFragment(first) // A query can hold a list of URLs.
-	return !IsURL(first) || second == "" || restHasSpace || isSecondURL
+	hasScheme := func(cell string) bool { return IsURL(cell) || isAppURL(cell) }
+	isSecondURL := hasScheme(second) && !hasQueryOrFragment(first) // A query can hold a list of URLs.
+	return !hasScheme(first) || second == "" || restHasSpace || isSecondURL
 }
 
 // looksLikeOneURL reports whether the second cell of a row is more likely the rest of a URL than a code. A number

@@ -5,11 +5,16 @@ import (
 	"strings"
 )
 
+// appURLStart matches any scheme with "://", and the common ones without the slashes.
+const appURLStart = `(?:[a-z][a-z0-9+.-]*://|mailto:|tel:|sms:)`
+
 var (
 	// bareHost matches a domain name and an optional port, with nothing else.
 	bareHost = regexp.MustCompile(`^(?:[\pL\pN-]+\.)+\pL{2,}(?::\d+)?$`)
 	// anyScheme matches the start of a URI with any scheme, such as "mailto:a".
 	anyScheme = regexp.MustCompile(`^[a-z][a-z0-9+.-]*:[^\s:]`)
+	// appURL matches the start of a URL that opens an app, where that is hard to take for other text.
+	appURL = regexp.MustCompile(`^` + appURLStart + `\S`)
 )
 
 // IsURL reports whether a cell begins with http:// or https://.
@@ -18,10 +23,12 @@ func IsURL(cell string) bool {
 	return found && (strings.EqualFold(scheme, "https") || strings.EqualFold(scheme, "http"))
 }
 
+func isAppURL(cell string) bool { return strings.Contains(cell, ":") && appURL.MatchString(Trim(cell)) }
+
 // HasHost is like IsURL, but also accepts a URL without a scheme if it has a path or starts with "www.", such as
-// "bit.ly/abc". A host name alone is not enough.
+// "bit.ly/abc". A host name alone is not enough. It accepts the URL of an app too, such as "mailto:ana@example.com".
 func HasHost(cell string) bool {
-	if IsURL(cell) {
+	if IsURL(cell) || isAppURL(cell) {
 		return true
 	}
 	host, _, hasPath := strings.Cut(Trim(cell), "/")

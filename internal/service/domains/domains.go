@@ -26,15 +26,16 @@ type Service struct {
 	db      *sqldb.DB
 	caches  *caches.Caches
 	baseURL link.BaseURL // names the default domain, whose name is not stored
+	schemes link.Schemes // that targets may have besides http and https
 }
 
 // New returns a Service. It fails if a registered domain would hide the default one.
-func New(db *sqldb.DB, caches *caches.Caches, baseURL link.BaseURL) (*Service, error) {
+func New(db *sqldb.DB, caches *caches.Caches, baseURL link.BaseURL, schemes link.Schemes) (*Service, error) {
 	if d := caches.Policy().Registered(baseURL.Domain); d != nil {
 		return nil, fmt.Errorf("--base-url: %s is a registered domain, with codes of its own; "+
 			"delete that domain first, or use another", d.Name)
 	}
-	return &Service{db: db, caches: caches, baseURL: baseURL}, nil
+	return &Service{db: db, caches: caches, baseURL: baseURL, schemes: schemes}, nil
 }
 
 // Fields are the parts of a domain that an admin sets. A nil field stays as it is, and an empty one is cleared.

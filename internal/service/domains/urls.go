@@ -37,7 +37,7 @@ func (s *Service) CleanTarget(policy *link.Policy, field, raw string) (string, e
 			return "", err
 		}
 	}
-	target, err := link.ParseTarget(field, raw)
+	target, err := s.schemes.ParseTarget(field, raw)
 	if err != nil {
 		return "", err
 	}
@@ -45,9 +45,9 @@ func (s *Service) CleanTarget(policy *link.Policy, field, raw string) (string, e
 		return "", errs.Invalid(field,
 			"%s is this service's own domain, so the link could loop; use the final address", link.DisplayHost(domain))
 	}
-	if policy.Blocks(target.URL) {
+	if host := policy.BlockedHost(target.URL); host != "" {
 		return "", errs.WithCode(errs.CodeHostBlocked, errs.Invalid(field,
-			"links to %.253s are blocked here; an admin can remove it from the blocked hosts", target.Host))
+			"links to %.253s are blocked here; an admin can remove it from the blocked hosts", host))
 	}
 	return target.URL, nil
 }

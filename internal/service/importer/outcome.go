@@ -58,7 +58,7 @@ func (im *Import) outcomeOf(row *sqldb.LinkImport, record *Record) Outcome {
 		return conflict("%q was deleted here, and stays reserved for its former owner; choose another", existing.Code)
 	case l.Deleted:
 		return conflict("%q is deleted in the file, but a link here; delete it if it should be gone", existing.Code)
-	case existing.URL == l.URL || existing.URL == record.targetInFile(l):
+	case record.leadsTo(l, existing.URL):
 		return im.unchanged(l, existing)
 	default:
 		return conflict("%q is taken, and leads to %.200s; choose another, or edit that link",

@@ -187,6 +187,9 @@ func (r *Record) fields() links.Fields {
 			Rules:        &r.Options.Rules,
 			Split:        &r.Options.Split,
 			UTM:          &r.Options.UTM,
+
+			ForwardPath:    &r.Options.ForwardPath,
+			RedirectStatus: &r.Options.RedirectStatus,
 		},
 	}
 }
@@ -200,19 +203,26 @@ func (r *Record) targetInFile(l *link.Link) string {
 	return cmp.Or(target.URL, l.URL)
 }
 
+// leadsTo reports whether the record's link l, if a visit adds no path, leads to the target of an existing link.
+func (r *Record) leadsTo(l *link.Link, target string) bool {
+	return target == l.URL || target == r.targetInFile(l) || target == link.EscapePathPlaceholder(l.URL) ||
+		(l.Opts().ForwardPath && target == link.WithoutPathPlaceholder(l.URL))
+}
+
 // rowHash identifies a record that has no code, so that a second import of the file finds its link. The hash is
 // stored, so its value for a given record must never change. It leaves out the click total, which is higher in a
-// later copy of the same file. It is never 0.
+// later copy of the same file, and forwardPath and redirectStatus, whose columns a file may have had before they were
+// read. It is never 0.
 func rowHash(l *link.Link, record *Record) int64 {
 	o := l.Opts()
 	tags := slices.Sorted(slices.Values(l.Tags))
 	text := fmt.Appendf(nil, "%d %q %q %q %q %d %d %d %d %t",
-		l.Owner, l.DomainName, record.targetInFile(l), l.Title, tags,
+		l.Owner, l.DomainName, link.EscapePathPlaceholder(record.targetInFile(l)), l.Title, tags,
 		record.CreatedAt.Unix(), l.ExpiresAt.Unix(), o.StartsAt.Unix(), o.MaxClicks, l.Disabled)
 	if l.Locked || o.ExpiredURL != "" || o.PasswordHash != "" || o.ForwardQuery || o.HasRulesOrSplit() {
-		rulesAndSplit, _ := json.Marshal([]any{o.Rules, o.Split}) // strings and numbers cannot fail
+		rulesAndSplit := hashedRulesAndSplit(o)
 		text = fmt.Appendf(text, " %t %q %q %t %s",
-			l.Locked, o.ExpiredURL, o.PasswordHash, o.ForwardQuery, rulesAndSplit)
+			l.Locked, link.EscapePathPlaceholder(o.ExpiredURL), o.PasswordHash, o.ForwardQuery, rulesAndSplit)
 	}
 	if utm := o.UTM; !utm.IsZero() {
 		text = fmt.Appendf(text, " utm %q %q %q %q %q", utm.Source, utm.Medium, utm.Campaign, utm.Term, utm.Content)
@@ -225,4 +235,18 @@ func rowHash(l *link.Link, record *Record) int64 {
 	}
 	sum := sha256.Sum256(text)
 	return int64(binary.BigEndian.Uint64(sum[:])) | 1
+}
+
+// hashedRulesAndSplit returns the rules and the split as rowHash covers them.
+func hashedRulesAndSplit(o link.Options) []byte {
+	rules := slices.Clone(o.Rules)
+	for i := range rules {
+		rules[i].URL = link.EscapePathPlaceholder(rules[i].URL)
+	}
+	split := slices.Clone(o.Split)
+	for i := range split {
+		split[i].URL = link.EscapePathPlaceholder(split[i].URL)
+	}
+	text, _ := json.Marshal([]any{rules, split}) // strings and numbers cannot fail
+	return text
 }

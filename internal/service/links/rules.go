@@ -16,13 +16,13 @@ import (
 const maxLanguageTagBytes = 35
 
 // cleanRules checks rules, and returns them with each value spelled as a visit will spell it.
-func (v *Validator) cleanRules(policy *link.Policy, raw []link.Rule) ([]link.Rule, error) {
+func cleanRules(targets *targetCleaner, raw []link.Rule) ([]link.Rule, error) {
 	if len(raw) > MaxRules {
 		return nil, errs.Invalid("rules", "there are %d; a link takes at most %d", len(raw), MaxRules)
 	}
 	rules := slices.Clone(raw)
 	for i := range rules {
-		if err := v.cleanRule(policy, fmt.Sprintf("rules[%d]", i), &rules[i]); err != nil {
+		if err := cleanRule(targets, fmt.Sprintf("rules[%d]", i), &rules[i]); err != nil {
 			return nil, err
 		}
 	}
@@ -37,7 +37,7 @@ type condition struct {
 	expected  string              // describes a valid value, for an error
 }
 
-func (v *Validator) cleanRule(policy *link.Policy, field string, rule *link.Rule) (err error) {
+func cleanRule(targets *targetCleaner, field string, rule *link.Rule) (err error) {
 	devices := visitor.Devices()
 	systems := visitor.Systems()
 	conditions := []condition{
@@ -54,7 +54,7 @@ func (v *Validator) cleanRule(policy *link.Policy, field string, rule *link.Rule
 			return err
 		}
 	}
-	rule.URL, err = v.domains.CleanTarget(policy, field+".url", rule.URL)
+	rule.URL, err = targets.clean(field+".url", rule.URL)
 	return err
 }
 
@@ -108,7 +108,7 @@ func normalizeAmong(names []string) func(string) string {
 }
 
 // cleanSplit checks the variants of a split, and returns them with their targets in stored form.
-func (v *Validator) cleanSplit(policy *link.Policy, raw []link.Variant) ([]link.Variant, error) {
+func cleanSplit(targets *targetCleaner, raw []link.Variant) ([]link.Variant, error) {
 	if len(raw) > MaxVariants {
 		return nil, errs.Invalid("split", "has %d targets; a split takes at most %d", len(raw), MaxVariants)
 	}
@@ -118,7 +118,7 @@ func (v *Validator) cleanSplit(policy *link.Policy, raw []link.Variant) ([]link.
 		if variant.Weight < 1 || variant.Weight > MaxWeight {
 			return nil, errs.Invalid(field+".weight", "must be a whole number from 1 to %d", MaxWeight)
 		}
-		target, err := v.domains.CleanTarget(policy, field+".url", variant.URL)
+		target, err := targets.clean(field+".url", variant.URL)
 		if err != nil {
 			return nil, err
 		}

@@ -42,8 +42,9 @@ func (v *Validator) SetDomain(l *link.Link, name string) error {
 // Hashing is slow, so Apply does not read fields.Password. The caller passes its hash instead: nil keeps the link's
 // password, and "" removes it.
 func (v *Validator) Apply(policy *link.Policy, fields Fields, passwordHash *string, l *link.Link) (err error) {
+	targets := &targetCleaner{domains: v.domains, policy: policy, before: l.Route}
 	if fields.URL != nil {
-		l.URL, err = v.domains.CleanTarget(policy, "url", *fields.URL)
+		l.URL, err = targets.clean("url", *fields.URL)
 		if err != nil {
 			return err
 		}
@@ -78,14 +79,17 @@ func (v *Validator) Apply(policy *link.Policy, fields Fields, passwordHash *stri
 
 	options := l.Opts()
 	setIfGiven(&options.PasswordHash, passwordHash)
-	if err := v.applyOptions(policy, fields.OptionFields, &options); err != nil {
+	if err := applyOptions(targets, fields.OptionFields, &options); err != nil {
 		return err
 	}
 	l.SetOptions(options)
+	if err := validatePathPlaceholders(l); err != nil {
+		return err
+	}
 	return validateSchedule(fields, l)
 }
 
-func (v *Validator) applyOptions(policy *link.Policy, fields OptionFields, options *link.Options) (err error) {
+func applyOptions(targets *targetCleaner, fields OptionFields, options *link.Options) (err error) {
 	setIfGiven(&options.ForwardQuery, fields.ForwardQuery)
 	setIfGiven(&options.ForwardPath, fields.ForwardPath)
 	setIfGiven(&options.Confirm, fields.Confirm)
@@ -106,7 +110,7 @@ func (v *Validator) applyOptions(policy *link.Policy, fields OptionFields, optio
 		return InvalidMaxClicks()
 	}
 	if fields.ExpiredURL != nil {
-		options.ExpiredURL, err = v.domains.CleanOptionalTarget(policy, "expiredUrl", *fields.ExpiredURL)
+		options.ExpiredURL, err = targets.cleanOptional("expiredUrl", *fields.ExpiredURL)
 		if err != nil {
 			return err
 		}
@@ -115,13 +119,13 @@ func (v *Validator) applyOptions(policy *link.Policy, fields OptionFields, optio
 		return err
 	}
 	if fields.Rules != nil {
-		options.Rules, err = v.cleanRules(policy, *fields.Rules)
+		options.Rules, err = cleanRules(targets, *fields.Rules)
 		if err != nil {
 			return err
 		}
 	}
 	if fields.Split != nil {
-		options.Split, err = v.cleanSplit(policy, *fields.Split)
+		options.Split, err = cleanSplit(targets, *fields.Split)
 	}
 	return err
 }

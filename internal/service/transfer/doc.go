@@ -13,7 +13,8 @@
 //  2. Find the layout (layout*.go). Sample the cells of each column. Then assign a Field to the column, from the
 //     user's overrides, its name, its cells and its position. The result is a tableLayout for each table.
 //  3. Plan (plan*.go). Settle what depends on more than one row: the order of day and month in dates, links that
-//     redirect to other links in the files, and missing pages of an API response.
+//     redirect to other links in the files, rules for a code and for the paths below it, and missing pages of an API
+//     response.
 //  4. Read each row (read*.go). A rowReader (cells.go) parses the cells, and the row becomes a parsedRow, which holds
 //     importer.Records or an error.
 //  5. Store (store.go). Pass the records to package importer in batches.

@@ -17,7 +17,7 @@ import (
 // because people pass spreadsheets around.
 const csvHeader = "code,shortUrl,url,title,tags,clicks,createdAt,expiresAt,disabled,domain,owner,kind," +
 	"locked,startsAt,maxClicks,spentClicks,expiredUrl,hasPassword,forwardQuery,rules,split,type,atajo,status,utm," +
-	"ownerType,createdBy,confirm,externalId,deleteAt\n"
+	"ownerType,createdBy,confirm,externalId,deleteAt,forwardPath,redirectStatus\n"
 
 // newCSVWriter writes the header to w, and returns a writer for the rows. The caller need only flush w, because
 // csv.NewWriter adopts a bufio.Writer as its own buffer.
@@ -56,6 +56,8 @@ func newCSVWriter(w *bufio.Writer) lineWriter {
 			strconv.FormatBool(line.Confirm),
 			line.ExternalID,
 			formatOptionalTime(line.DeleteAt),
+			strconv.FormatBool(line.ForwardPath),
+			formatOptionalCount(int64(line.RedirectStatus)),
 		}
 		for i, cell := range row {
 			row[i] = sheet.EscapeFormula(cell)

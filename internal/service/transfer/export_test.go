@@ -45,13 +45,15 @@ func (s *site) addLinksWithEveryField() auth.Principal {
 		ExpiresAt:  new(time.Now().Add(time.Hour)),
 		ExternalID: new("+34 007"),
 		OptionFields: links.OptionFields{
-			DeleteAt:     new(time.Now().Add(2 * time.Hour)),
-			StartsAt:     new(time.Now().Add(-time.Hour)),
-			MaxClicks:    new(int64(1)),
-			ExpiredURL:   new("https://example.com/over"),
-			ForwardQuery: new(true),
-			Confirm:      new(true),
-			UTM:          &link.UTM{Source: "=news", Medium: "a&b", Campaign: `"año", 1`, Term: "007", Content: "c"},
+			DeleteAt:       new(time.Now().Add(2 * time.Hour)),
+			StartsAt:       new(time.Now().Add(-time.Hour)),
+			MaxClicks:      new(int64(1)),
+			ExpiredURL:     new("https://example.com/over"),
+			ForwardQuery:   new(true),
+			Confirm:        new(true),
+			ForwardPath:    new(true),
+			RedirectStatus: new(308),
+			UTM:            &link.UTM{Source: "=news", Medium: "a&b", Campaign: `"año", 1`, Term: "007", Content: "c"},
 			Rules: &[]link.Rule{
 				{If: link.Conditions{Country: []string{"DE"}}, URL: "https://example.com/de?a=1&b=2"},
 			},
@@ -250,7 +252,7 @@ func TestInvalidNativeLinesAreRejected(t *testing.T) {
 		report := s.importFile(`{"atajo": 1, "url": "https://example.com/", ` + properties + `}`)
 		wantEqual(t, properties, countsOf(report), counts{failed: 1})
 	}
-	_, err := s.tryImport(`{"atajo": 3, "url": "https://example.com/"}`, transfer.Options{})
+	_, err := s.tryImport(`{"atajo": 4, "url": "https://example.com/"}`, transfer.Options{})
 	servicetest.WantError(t, err, errs.KindInvalid, "upgrade")
 	wantEqual(t, "the export", s.exportAll(), "")
 }

@@ -21,6 +21,7 @@ const (
 	fieldClicksLeft   Field = "clicksLeft"
 	fieldExpiredURL   Field = "expiredUrl"
 	fieldForwardQuery Field = "forwardQuery"
+	fieldForwardPath  Field = "forwardPath"
 	fieldConfirm      Field = "confirm"
 	fieldRules        Field = "rules"
 	fieldSplit        Field = "split"
@@ -36,6 +37,15 @@ const (
 	fieldIgnore       Field = "ignore"  // a column that is known not to matter
 	fieldUnknown      Field = ""        // a column that is not understood, which the report lists as ignored
 )
+
+// These fields are for the columns of Cloudflare's bulk redirects that a link has no field for.
+const (
+	fieldSubpaths   Field = "subpathMatching"   // a flag that says that the row also matches the paths below its code
+	fieldSubdomains Field = "includeSubdomains" // likewise for the subdomains of its host
+)
+
+// fieldRedirectStatus is in native tables. In a foreign one, such a column is read as fieldStatus.
+const fieldRedirectStatus Field = "redirectStatus"
 
 // These fields are read only in native tables.
 const (
@@ -59,7 +69,8 @@ func Fields() []Field {
 	return []Field{
 		fieldTarget, fieldCode, fieldShortURL, fieldCustomURLs, fieldDomain, fieldTitle, fieldTags, fieldClicks,
 		fieldCreated, fieldExpires, fieldStarts, fieldMaxClicks, fieldExpiredURL, fieldForwardQuery, fieldStatus,
-		fieldDisabled, fieldEnabled, fieldPassword, fieldConfirm, fieldExternalID, fieldDeleteAt, fieldIgnore,
+		fieldDisabled, fieldEnabled, fieldPassword, fieldConfirm, fieldExternalID, fieldDeleteAt, fieldForwardPath,
+		fieldIgnore,
 	}
 }
 

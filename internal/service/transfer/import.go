@@ -70,11 +70,12 @@ type importRun struct {
 	defaultDomain string
 	importer      *importer.Import
 
-	files  []*inputFile
-	tables []*tableLayout // of all files, in the order of their first rows
-	chains redirectChains
-	batch  rowBatch
-	report Report
+	files     []*inputFile
+	tables    []*tableLayout // of all files, in the order of their first rows
+	chains    redirectChains
+	wildcards map[address]*wildcardPair
+	batch     rowBatch
+	report    Report
 
 	rateLimitErr error // of the first row that a rate limit has kept out
 }

@@ -67,6 +67,9 @@ func (t *tableLayout) assignFields(overrides []*columnOverride) error {
 		}
 	}
 	t.applyOverrides(overrides)
+	if !t.isNative() { // Another product's status may be one such as 410, for which the link is disabled.
+		setField(t.columnsFor(fieldRedirectStatus), fieldStatus)
+	}
 
 	var err error
 	switch {

@@ -33,6 +33,7 @@ type column struct {
 	hosts         map[string]bool // the first maxHosts hosts that hostOf finds in the cells
 	overflowHosts bloomFilter     // any further hosts, or nil
 	maxVersion    int64           // the highest number in a fieldVersion column
+	hasWildcard   bool            // Some cell ends in "/*".
 
 	dates        dateEvidence
 	dateOrder    sheet.Order // set by resolveDateOrders
@@ -80,6 +81,7 @@ func (c *column) String() string {
 // observe adds a cell to the summary. rawValue is the cell without a workbook's number format.
 func (c *column) observe(cell sample, rawValue string) {
 	c.filled++
+	c.hasWildcard = c.hasWildcard || strings.HasSuffix(cell.text, "/*")
 	if len(c.samples) < maxSamples {
 		cell.text = strings.Clone(truncate(cell.text, maxSampleBytes))
 		c.samples = append(c.samples, cell)

@@ -44,13 +44,14 @@ func columnNamesByField() map[Field]string {
 		fieldMaxClicks:    `maxclicks maxvisits clicklimit clickslimit visitlimit maxhits maxuses`,
 		fieldClicksLeft:   `clicksleft visitsleft remainingclicks clicksremaining`,
 		fieldExpiredURL:   `expiredurl expirationurl`,
-		fieldForwardQuery: `forwardquery`,
+		fieldForwardQuery: `forwardquery preservequerystring`,
+		fieldForwardPath:  `forwardpath preservepathsuffix`,
 		fieldConfirm:      `confirm`,
 		fieldRules:        `rules`,
 		fieldSplit:        `split`,
 		fieldUTM:          `utm`,
 		fieldStatus: `status state linkstatus statuscode httpstatus httpcode actioncode
-			redirectcode redirectstatus`,
+			redirectcode`,
 		fieldLocked:       `locked`,
 		fieldDisabled:     `disabled isdisabled isarchived isbanned isdeleted onetime singleuse`,
 		fieldEnabled:      `enabled active isactive isenabled valid isvalid published`,
@@ -60,6 +61,10 @@ func columnNamesByField() map[Field]string {
 		fieldRouting: `routing ios android geo iphoneurl androidurl spliturl testvariants hasredirectrules
 			devicelongurlsios devicelongurlsandroid devicelongurlsdesktop`,
 		fieldIgnore: `ignore ip updatedat lastedit importedclicks`,
+
+		fieldRedirectStatus: `redirectstatus`,
+		fieldSubpaths:       `subpathmatching`,
+		fieldSubdomains:     `includesubdomains`,
 
 		fieldVersion:     `atajo`,
 		fieldType:        `type`,

@@ -2,6 +2,7 @@ package transfer
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"atajo/internal/core/errs"
@@ -27,6 +28,10 @@ func (t *tableLayout) assignByPosition() error {
 		}
 	}
 
+	if t.isBulkRedirectList(target) {
+		t.assignBulkRedirectFields()
+		return nil
+	}
 	if len(t.addressColumns()) == 0 {
 		if err := t.findCodeByPosition(target); err != nil {
 			return err
@@ -36,6 +41,39 @@ func (t *tableLayout) assignByPosition() error {
 	}
 	t.findTitleByPosition()
 	return nil
+}
+
+// bulkRedirectFields returns the fields of the columns in a list of Cloudflare's bulk redirects, which has no header.
+// A row may end after its target.
+func bulkRedirectFields() []Field {
+	return []Field{
+		fieldShortURL, fieldTarget, fieldStatus, fieldForwardQuery, fieldSubdomains, fieldSubpaths, fieldForwardPath,
+	}
+}
+
+// isBulkRedirectList reports whether the table has the shape of bulkRedirectFields, with at least one column of flags.
+func (t *tableLayout) isBulkRedirectList(target *column) bool {
+	const statusIndex = 2
+	fields := bulkRedirectFields()
+	if len(t.columns) <= statusIndex+1 || len(t.columns) > len(fields) {
+		return false
+	}
+	status := t.columns[statusIndex]
+	if t.columns[0].field != fieldShortURL || target.index != 1 || (status.hasCells() && status.field != fieldStatus) {
+		return false
+	}
+	isFlag := func(cell string) bool { return strings.EqualFold(cell, "true") || strings.EqualFold(cell, "false") }
+	return !slices.ContainsFunc(t.columns[statusIndex+1:], func(c *column) bool {
+		return c.hasCells() && !c.mostly(isFlag)
+	})
+}
+
+func (t *tableLayout) assignBulkRedirectFields() {
+	for _, c := range t.columns {
+		if c.field == fieldUnknown && !c.overridden {
+			c.field = bulkRedirectFields()[c.index]
+		}
+	}
 }
 
 // unassignedColumns returns the columns that have cells but no field yet, from left to right.

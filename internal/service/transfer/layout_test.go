@@ -94,7 +94,7 @@ func TestColumnsAreFoundByTheirWordsAndCells(t *testing.T) {
 		`{"Short": "faq", "Long": "@t.example/a{{if .Path}}/{{.Path}}{{end}}", "Owner": "ops"}`,
 		`{"$schema": "@t.example/schema", "faq": "@t.example/a"}`,
 		`[{"from": ["faq"], "to": "@t.example/a"}]`,
-		"/faq/*  @t.example/a:splat  301!",
+		"/faq/*  @t.example/a  301!",
 		"INSERT INTO \"my_url\" (\"url\", \"keyword\") VALUES ('@t.example/a', 'faq');",
 	} {
 		wantEqual(t, file, importSummary(t, file, transfer.Options{}), "faq>t.example/a")

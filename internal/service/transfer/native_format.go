@@ -16,7 +16,10 @@ const (
 	// secondFormatVersion adds teams, deactivated users, confirm and deleteAt. An Atajo without it would take a team
 	// for a user, show a link's target to any scanner, or keep the link for good.
 	secondFormatVersion = 2
-	latestFormatVersion = secondFormatVersion
+	// thirdFormatVersion adds forwardPath and redirectStatus. An Atajo without it would send visitors to a target with
+	// {path} in it, or reject the requests that a link is to pass on.
+	thirdFormatVersion  = 3
+	latestFormatVersion = thirdFormatVersion
 )
 
 // These are the values of nativeLine.Type.
@@ -82,6 +85,9 @@ type nativeLine struct {
 	Split        []link.Variant `json:"split,omitempty"`
 	UTM          link.UTM       `json:"utm,omitzero"`
 
+	ForwardPath    bool `json:"forwardPath,omitempty"`
+	RedirectStatus int  `json:"redirectStatus,omitempty"`
+
 	// These are for the lines of domains and blocked hosts.
 	RootURL     string `json:"rootUrl,omitempty"`
 	NotFoundURL string `json:"notFoundUrl,omitempty"`
@@ -95,6 +101,9 @@ type nativeLine struct {
 
 // formatVersion returns the lowest version of the format that has the line.
 func (line nativeLine) formatVersion() int {
+	if line.ForwardPath || line.RedirectStatus != 0 {
+		return thirdFormatVersion
+	}
 	if line.Confirm || !line.DeleteAt.IsZero() {
 		return secondFormatVersion
 	}
@@ -146,6 +155,8 @@ func newLinkLine(l *link.Link, shortURL string) nativeLine {
 	line.HasPassword = options.PasswordHash != ""
 	line.PasswordHash = options.PasswordHash
 	line.ForwardQuery = options.ForwardQuery
+	line.ForwardPath = options.ForwardPath
+	line.RedirectStatus = options.RedirectStatus
 	line.Confirm = options.Confirm
 	line.Rules = options.Rules
 	line.Split = options.Split

@@ -19,6 +19,9 @@ func (r *importRun) plan(ctx context.Context) error {
 	if err := r.checkPrefixAndFindChains(ctx); err != nil {
 		return err
 	}
+	if err := r.pairWildcards(ctx); err != nil {
+		return err
+	}
 	for _, t := range r.tables {
 		r.warnAboutTable(t)
 	}
@@ -82,8 +85,6 @@ func (r *importRun) warnAboutTable(t *tableLayout) {
 	}
 
 	switch {
-	case t.source.name == sourceGolink:
-		r.warn(start, errors.New("golink forwards what follows a link's code, and these links do not"))
 	case len(unread) > 0 && !t.hasAddresses():
 		r.warn(start, fmt.Errorf("each link gets a new code; if one of the columns %.200q holds the old codes, "+
 			"use --column code=NAME", strings.Join(labels, ", ")))

@@ -2,6 +2,7 @@ package transfer
 
 import (
 	"maps"
+	"strings"
 
 	"atajo/internal/core/link"
 	"atajo/internal/lib/sheet"
@@ -100,7 +101,7 @@ func (r *importRun) targetAsAddress(target, baseHost string) (address, bool) {
 	if !isPath(target) && !sheet.IsURL(target) {
 		return address{}, false
 	}
-	a, err := parseAddress(target, fieldShortURL)
+	a, err := parseAddress(strings.TrimSuffix(target, link.PathPlaceholder), fieldShortURL)
 	if err != nil || a.forwardsPath {
 		return address{}, false
 	}
@@ -176,6 +177,9 @@ func (r *importRun) collapseChain(row *parsedRow) {
 	final := r.finalTarget(original, row.sourceHosts[0])
 	if final == original {
 		return
+	}
+	if !row.records[0].Options.ForwardPath {
+		final = link.WithoutPathPlaceholder(final)
 	}
 	for _, record := range row.records {
 		record.URL = final

@@ -28,6 +28,7 @@ type parsedRow struct {
 	changes     []string
 	lacksScheme bool // The target has no scheme, and Options.AddHTTPS would add one.
 	hadPrefix   bool // Options.StripPrefix was removed from a code.
+	isWildcard  bool // The row is a rule for the paths below its code too, as "/code/*" is.
 	warning     error
 	err         error
 }
@@ -93,6 +94,7 @@ func readCommonFields(cells *rowReader) *importer.Record {
 			ExpiredURL:   cells.text(fieldExpiredURL),
 			ForwardQuery: cells.boolean(fieldForwardQuery),
 			Confirm:      cells.boolean(fieldConfirm),
+			ForwardPath:  cells.boolean(fieldForwardPath),
 		},
 	}
 	record.Clicks, _ = cells.minCount(fieldClicks)

@@ -2,7 +2,6 @@ package transfer
 
 import (
 	"errors"
-	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -19,15 +18,6 @@ import (
 // foreignTagSeparators are the characters that may separate tags in a foreign table, in order of preference.
 const foreignTagSeparators = "|,;\n"
 
-var (
-	// splatPattern matches the placeholder in a target at which a wildcard rule inserts the rest of the path.
-	splatPattern = regexp.MustCompile(`:splat\b|\*$|\$1\b`)
-	// golinkPathPattern matches the parts of a golink template that insert the rest of the path: a block such as
-	// {{if .Path}}…{{else}}…{{end}}, whose else branch it captures, or an action such as {{.Path}}.
-	golinkPathPattern = regexp.MustCompile(
-		`\{\{ *(?:if|with) \.Path *\}\}.*?\{\{ *(?:else *\}\}(.*?)\{\{ *)?end *\}\}` + `|\{\{[\w ]*\.Path *\}\}`)
-)
-
 // readForeignRow reads a row that Atajo did not write. It adds a record to parsed for each address of the row.
 func (r *importRun) readForeignRow(cells *rowReader, parsed *parsedRow) {
 	addresses := cells.addresses()
@@ -39,7 +29,9 @@ func (r *importRun) readForeignRow(cells *rowReader, parsed *parsedRow) {
 	}
 
 	shared := readCommonFields(cells)
-	shared.URL = r.cleanTarget(cells, parsed, shared.URL, primary)
+	readPathForwarding(cells, parsed, shared, primary)
+	readRedirectStatus(cells, parsed, shared)
+	shared.URL = r.cleanTarget(cells, parsed, shared.URL)
 	shared.Title = cleanTitle(parsed, shared.Title)
 	for _, tag := range splitList(cells.text(fieldTags), foreignTagSeparators) {
 		shared.Tags = append(shared.Tags, norm.NFC.String(tag))
@@ -67,23 +59,11 @@ func (r *importRun) readForeignRow(cells *rowReader, parsed *parsedRow) {
 	}
 }
 
-// cleanTarget returns the target of the link at an address, without any placeholder for a forwarded path. It adds a
-// missing scheme if the options ask for that.
-func (r *importRun) cleanTarget(cells *rowReader, parsed *parsedRow, target string, a address) string {
+// cleanTarget checks a target, and adds a missing scheme if the options ask for that.
+func (r *importRun) cleanTarget(cells *rowReader, parsed *parsedRow, target string) string {
 	cells.checkEncoding("url", target)
 	if cells.targetMayBeSplit() {
 		cells.fail(errs.Invalid("url", "may go on in the next cell; put quotes around it, or add a header"))
-	}
-	if a.forwardsPath {
-		target = splatPattern.ReplaceAllString(target, "")
-		parsed.noteChange("only /%.80s comes in, and not the paths below it", a.code)
-	}
-	if cells.layout.source.name == sourceGolink && strings.Contains(target, "{{") {
-		target = golinkPathPattern.ReplaceAllString(target, "$1")
-		parsed.noteChange("the link comes in without its template, and forwards no path")
-		if strings.Contains(target, "{{") {
-			cells.fail(errs.Invalid("url", "is a template that needs more than the path; give the link a plain target"))
-		}
 	}
 	if sheet.LacksScheme(target) {
 		if r.options.AddHTTPS {

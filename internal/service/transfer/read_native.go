@@ -2,6 +2,7 @@ package transfer
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"atajo/internal/core/auth"
@@ -63,6 +64,7 @@ func (r *importRun) readNativeLink(cells *rowReader, parsed *parsedRow) *importe
 	record.Tags = splitList(cells.text(fieldTags), nativeTagSeparator)
 	record.Spent, _ = cells.minCount(fieldSpent)
 	record.Options.MaxClicks, _ = cells.minCount(fieldMaxClicks)
+	record.Options.RedirectStatus = readNativeRedirectStatus(cells)
 	record.Options.PasswordHash = cells.text(fieldPasswordHash)
 	record.Disabled = cells.firstTruthy(fieldDisabled) != nil
 	disableIfPasswordIsLost(cells, parsed, record)
@@ -83,6 +85,19 @@ func (r *importRun) readNativeLink(cells *rowReader, parsed *parsedRow) *importe
 	parsed.hadPrefix = stripped != record.Code
 	record.Code = stripped
 	return record
+}
+
+// readNativeRedirectStatus returns 0 for an empty cell.
+func readNativeRedirectStatus(cells *rowReader) int {
+	c := cells.firstFilled(fieldRedirectStatus)
+	if c == nil {
+		return 0
+	}
+	status, _ := cells.count(c)
+	if status > math.MaxInt32 || !link.IsRedirectStatus(int(status)) {
+		cells.rejectCell(c, "301, 302, 307 or 308")
+	}
+	return int(status)
 }
 
 // readOwner reads the owner and the creator of a native row's link. A row that is not exported was added by hand.

@@ -45,6 +45,7 @@ func (r *importRun) storeRows(ctx context.Context) error {
 // storeRow reads a row and adds it to the batch, which it flushes when it is full.
 func (r *importRun) storeRow(ctx context.Context, t *tableLayout, row sheet.Row) error {
 	parsed := r.readRow(t, row)
+	r.mergeWildcard(&parsed)
 	r.collapseChain(&parsed)
 	if parsed.setting != nil {
 		if err := r.storeSetting(ctx, &parsed); err != nil {

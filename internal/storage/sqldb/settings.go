@@ -26,6 +26,7 @@ const (
 	settingNoCountries    = "no_countries"
 	settingClickRetention = "click_retention"
 	settingWebhookAllow   = "webhook_allow"
+	settingAllowSchemes   = "allow_schemes"
 	settingNoPassword     = "no_password_sign_in"
 	settingOIDCIssuer     = "oidc_issuer"
 	settingProxySignIn    = "proxy_sign_in"
@@ -61,6 +62,8 @@ type ServerSettings struct {
 	ClickRetention time.Duration
 	// WebhookAllow lists the private networks that webhooks may reach, separated by commas.
 	WebhookAllow string
+	// AllowSchemes lists the schemes that targets may have besides http and https, separated by commas.
+	AllowSchemes string
 	// SignIn decides which admins count as able to sign in.
 	SignIn auth.SignInMethods
 }
@@ -86,6 +89,7 @@ func (s *SettingStore) Server(ctx context.Context) (ServerSettings, error) {
 		CodeLength:     codeLength,
 		NoCountries:    settings[settingNoCountries] == "true",
 		WebhookAllow:   settings[settingWebhookAllow],
+		AllowSchemes:   settings[settingAllowSchemes],
 		SignIn:         signInMethodsOf(settings),
 	}, nil
 }
@@ -112,13 +116,15 @@ func (s *SettingStore) SaveServer(ctx context.Context, settings ServerSettings) 
 	}
 	_, err = s.writes.ExecContext(ctx, `
 		INSERT INTO settings (name, value)
-		VALUES ($1, $2), ($3, $4), ($5, $6), ($7, $8), ($9, $10), ($11, $12), ($13, $14), ($15, $16), ($17, $18)
+		VALUES ($1, $2), ($3, $4), ($5, $6), ($7, $8), ($9, $10), ($11, $12), ($13, $14), ($15, $16), ($17, $18),
+			($19, $20)
 		ON CONFLICT (name) DO UPDATE SET value = excluded.value`,
 		settingBaseURL, settings.BaseURL,
 		settingBaseURLGiven, strconv.FormatBool(settings.BaseURLGiven),
 		settingNoCountries, strconv.FormatBool(settings.NoCountries),
 		settingClickRetention, settings.ClickRetention.String(),
 		settingWebhookAllow, settings.WebhookAllow,
+		settingAllowSchemes, settings.AllowSchemes,
 		settingNoPassword, strconv.FormatBool(settings.SignIn.NoPassword),
 		settingOIDCIssuer, settings.SignIn.OIDCIssuer,
 		settingProxySignIn, strconv.FormatBool(settings.SignIn.Proxy),
