@@ -1,6 +1,7 @@
 package shlink
 
 import (
+	"cmp"
 	"errors"
 	"net/http"
 
@@ -29,11 +30,14 @@ type errorSubject struct {
 	CustomSlug string `json:"customSlug,omitempty"`
 	Domain     string `json:"domain,omitempty"`
 	Tag        string `json:"tag,omitempty"`
+	OldName    string `json:"oldName,omitempty"` // of a tag
+	NewName    string `json:"newName,omitempty"`
 }
 
 // typedError gives an error one of Shlink's error types, where the status alone does not imply it.
 type typedError struct {
 	name    string // the end of the type's URL, such as "domain-not-found"
+	status  int    // 0 for the usual status of err
 	subject errorSubject
 	err     error
 }
@@ -57,12 +61,13 @@ func problemOf(err error, httpErr httpx.HTTPError) problem {
 	case http.StatusUnauthorized:
 		p.Type = errorTypePrefix + "invalid-api-key"
 	case http.StatusConflict:
-		// The conflict is a slug that is taken, for which Shlink answers 400.
+		// Shlink answers 400 for a slug that is taken, and 409 only for a tag.
 		p.Status = http.StatusBadRequest
 	}
 	if typed, ok := errors.AsType[*typedError](err); ok {
 		p.Type = errorTypePrefix + typed.name
 		p.errorSubject = typed.subject
+		p.Status = cmp.Or(typed.status, p.Status)
 	}
 	p.Title = http.StatusText(p.Status)
 	return p
@@ -77,6 +82,8 @@ func shlinkFieldName(field string) string {
 		"expiresAt":   "validUntil",
 		"maxClicks":   "maxVisits",
 		"q":           "searchTerm",
+		"tag":         "oldName",
+		"name":        "newName",
 		"from":        "startDate",
 		"to":          "endDate",
 		"limit":       "itemsPerPage",

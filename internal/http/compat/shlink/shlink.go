@@ -50,8 +50,8 @@ func New(config Config) *API {
 
 	a.register("GET /tags", authKey, a.listTags)
 	a.register("GET /tags/stats", authKey, a.listTagStats)
-	a.register("PUT /tags", authKey, unsupportedTagEdits)
-	a.register("DELETE /tags", authKey, unsupportedTagEdits)
+	a.register("PUT /tags", authKey, a.renameTag)
+	a.register("DELETE /tags", authKey, a.deleteTags)
 
 	a.register("GET /domains", authKey, a.listDomains)
 	a.register("PATCH /domains/redirects", authKey, a.editRedirects)

@@ -3,6 +3,8 @@ package shlink_test
 import (
 	"testing"
 
+	"atajo/internal/core/auth"
+	"atajo/internal/core/link"
 	"atajo/internal/service/links"
 	"atajo/internal/testutil/apitest"
 	"atajo/internal/testutil/servicetest"
@@ -66,5 +68,41 @@ func TestListsCanBeSortedByTheVisitsOfPeople(t *testing.T) {
 			}
 			apitest.Equal(t, "the tags by "+order, got, want)
 		}
+	})
+}
+
+func TestRenamingAndDeletingTags(t *testing.T) {
+	onEachEngine(t, func(t *testing.T, s *server) {
+		const tags = "/rest/v3/tags"
+		p := s.AddMember("ana")
+		ana := s.clientFor(p, auth.ScopeWrite)
+		ana.create(object{"customSlug": "a", "tags": []string{"x", "y", "z"}})
+		s.admin.create(object{"customSlug": "theirs", "tags": []string{"x", "private"}})
+		rename := func(c client, from, to string) apitest.Response {
+			return c.Do("PUT", tags, object{"oldName": from, "newName": to})
+		}
+
+		rename(ana, "x", "New X").Expect(204)
+		rename(ana, "y", "y").Expect(204)
+		expectError(rename(ana, "y", "z").Expect(409, `"oldName":"y","newName":"z"`), 409, "tag-conflict", "newName")
+		expectError(rename(ana, "private", "mine").Expect(404, `"tag":"private"`), 404, "tag-not-found")
+		expectError(rename(ana, "", "w"), 400, "invalid-data", "oldName")
+		expectError(rename(ana, "y", " "), 400, "invalid-data", "newName")
+		reader := s.clientFor(p, auth.ScopeRead)
+		expectError(rename(reader, "y", "w"), 403, "forbidden-tag-operation")
+		expectError(reader.Delete(tags+"?tags[]=y"), 403, "forbidden-tag-operation")
+		expectError(ana.Delete(tags), 400, "invalid-data", "tags[]")
+		expectError(ana.Delete(tags+"?tags[]=y&tags[]=%00"), 400, "invalid-data", "tags")
+		ana.Get(shortURLs+"/a").Expect(200, `"tags":["New X","y","z"]`)
+
+		ana.Delete(tags + "?tags[]=y&tags[]=private&tags[]=z").Expect(204)
+		s.admin.Get(tags).Expect(200, `"data":["New X","private","x"]`)
+		rename(s.admin, "New X", "w").Expect(204)
+
+		s.AddLink(p, "b", links.Fields{Tags: &[]string{"w"}})
+		_, err := s.Links.Edit(t.Context(), s.Admin, link.Ref{Code: "a"}, links.Fields{Locked: new(true)})
+		servicetest.Check(t, err)
+		expectError(ana.Delete(tags+"?tags[]=w"), 403, "forbidden-tag-operation", "on 1 short", "go.example/a", "locked")
+		apitest.Equal(t, "the links that keep the tag", ana.codes("tags[]=w"), "a")
 	})
 }

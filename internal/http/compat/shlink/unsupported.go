@@ -21,11 +21,6 @@ func unsupportedSingleVisits(*request) (any, error) {
 		"Atajo does not serve single visits in this form; use /api/clicks or /api/links/{code}/clicks")
 }
 
-func unsupportedTagEdits(*request) (any, error) {
-	return nil, httpx.NewError(http.StatusNotImplemented,
-		"Atajo cannot rename or delete a tag as a whole; edit the tags of each short URL")
-}
-
 // unknownRoute answers a request for which Shlink has no route either.
 func unknownRoute(r *request) (any, error) {
 	return nil, &typedError{

@@ -1,10 +1,7 @@
 package shlink
 
 import (
-	"bufio"
 	"cmp"
-	"encoding/json"
-	"io"
 	"slices"
 	"strings"
 	"time"
@@ -16,11 +13,8 @@ import (
 	"atajo/internal/service/stats"
 )
 
-const (
-	// maxVisitTextBytes bounds the distinct strings on a page of visits, most of which are targets.
-	maxVisitTextBytes   = 16 << 20
-	responseBufferBytes = 64 << 10
-)
+// maxVisitTextBytes bounds the distinct strings on a page of visits, most of which are targets.
+const maxVisitTextBytes = 16 << 20
 
 // visit is a click in Shlink's JSON form.
 type visit struct {
@@ -172,28 +166,4 @@ func systemToken(system, device string) string {
 	default:
 		return system
 	}
-}
-
-// visitsResponse is the body of a list of visits.
-type visitsResponse[T any] struct{ page[T] }
-
-func (r visitsResponse[T]) encode(w io.Writer) error {
-	// A bufio.Writer keeps its first error, and returns it from each later call.
-	buffer := bufio.NewWriterSize(w, responseBufferBytes)
-	encoder := json.NewEncoder(buffer)
-	_, _ = buffer.WriteString(`{"visits":{"data":[`)
-	for i := range r.Data {
-		if i > 0 {
-			_ = buffer.WriteByte(',')
-		}
-		if err := encoder.Encode(&r.Data[i]); err != nil {
-			return err
-		}
-	}
-	_, _ = buffer.WriteString(`],"pagination":`)
-	if err := encoder.Encode(r.Pagination); err != nil {
-		return err
-	}
-	_, _ = buffer.WriteString("}}\n")
-	return buffer.Flush()
 }

@@ -110,7 +110,7 @@ func (a *API) listVisitsOnDomainParam(r *request, filter stats.Filter) (any, err
 	}
 	list, err := a.Clicks.Numbered(r.Context(), r.principal, requested.clickQuery(filter))
 	if isUnknownDomain(err) {
-		return visitsResponse[visit]{newPage[visit](requested.page, nil, 0)}, nil
+		return newPage[visit](requested.page, nil, 0), nil
 	}
 	if err != nil {
 		return nil, err
@@ -159,5 +159,5 @@ func (a *API) readVisits(r *request, list *clicks.Numbered, requested pageReques
 	if offset == 0 && total <= limit {
 		total = int64(len(collector.visits))
 	}
-	return visitsResponse[visit]{newPage(requested, collector.visits, total)}, nil
+	return newPage(requested, collector.visits, total), nil
 }

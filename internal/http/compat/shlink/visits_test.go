@@ -149,6 +149,8 @@ func TestARequestForAllVisitsNeverGetsOnlySome(t *testing.T) {
 	dbtest.Record(t, s.DB, many)
 
 	expectError(s.admin.Get(shortURLs+"/a/visits"), 400, "invalid-data", "100001 items", "page by page")
+	long := s.admin.visits("/short-urls/a/visits?itemsPerPage=25000&page=2").Visits
+	apitest.Equal(t, "the visits on a page that is streamed", len(long.Data), 25_000)
 	last := s.admin.visits("/short-urls/a/visits?itemsPerPage=5000&page=21").Visits
 	apitest.Equal(t, "the visits on the last page", len(last.Data), 1)
 	apitest.Equal(t, "the pages", last.Pagination["pagesCount"], 21)
