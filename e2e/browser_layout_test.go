@@ -45,6 +45,8 @@ func TestBrowserFitsEveryPageOnAPhoneWithLabelledControls(t *testing.T) {
 	n.admin.create(object{"alias": "shared", "owner": teamName})
 	n.storage.exec(`UPDATE link_totals SET clicks = 123456789012`)
 	n.admin.create(object{"alias": "closed", "password": "secret"})
+	n.admin.post("/api/shares", object{"code": long, "name": long}).expect(201)
+	sharedTag := n.admin.share(object{"tag": long, "name": long})
 
 	tab.do(chromedp.EmulateViewport(360, 740))
 	base := "http://" + n.address
@@ -73,6 +75,8 @@ func TestBrowserFitsEveryPageOnAPhoneWithLabelledControls(t *testing.T) {
 		"/-/webhooks", "/-/webhooks/1", "/-/webhooks/1/delete",
 		"/-/tags", "/-/tags/rename?tag="+long, "/-/tags/merge?name=a&tag="+long, "/-/tags/delete?tag="+long,
 		"/-/bulk?all=on&action=expire", "/-/bulk?all=on&action=export",
+		"/-/shares", "/-/shares/1/revoke", "/-/links/"+long+"/share", "/-/overview/share?tag="+long,
+		sharedTag+"?tz=UTC", "/-/shared/unknown",
 		"/-/nothing",
 	)
 	check(

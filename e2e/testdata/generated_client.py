@@ -153,6 +153,13 @@ def webhooks():
     call("deleteWebhook", hook.id)
 
 
+def shares():
+    share = call("createShare", body={"code": "sale"})
+    assert "/-/shared/" in share.url
+    assert call("listShares").items[0].id == share.id
+    call("deleteShare", share.id)
+
+
 def accounts():
     call("createUser", body={"name": "ana"})
     assert len(call("listUsers").items) == 2
@@ -187,7 +194,7 @@ def settings():
     call("unblockHost", "spam.example")
 
 
-for step in [links, errors, files, clicks, webhooks, accounts, settings]:
+for step in [links, errors, files, clicks, webhooks, shares, accounts, settings]:
     step()
 
 left_out = {(name, format) for name in operations for format in formats_of(name)} - called

@@ -10,7 +10,7 @@ type probeTable map[string][]routeProbe
 func permissionProbes() probeTable {
 	all := probeTable{}
 	for _, table := range []probeTable{
-		apiProbes(), dashboardProbes(), webhookProbes(), compatProbes(), generalProbes(),
+		apiProbes(), dashboardProbes(), webhookProbes(), shareProbes(), compatProbes(), generalProbes(),
 		bulkProbes(),
 	} {
 		maps.Copy(all, table)
@@ -296,6 +296,28 @@ func bulkProbes() probeTable {
 		"POST /-/tags/merge":  {writes(editor, withTag+"&name=other", "")},
 		"GET /-/tags/delete":  {reads(editor, withTag, hiddenTarget)},
 		"POST /-/tags/delete": {writes(editor, withTag, "")},
+	}
+}
+
+// shareProbes has the routes of shares, in the API and in the dashboard.
+func shareProbes() probeTable {
+	const ofTag = "?owner={team}&tag=" + hiddenTag
+	return probeTable{
+		"POST /api/shares": {
+			writes(editor, "", `{"code": "{code}"}`),
+			writes(editor, "", `{"tag": "hiddentag", "owner": "{team}"}`),
+		},
+		"GET /api/shares":         {reads(viewer, "?owner={team}", ""), reads(outsider, "", "")},
+		"DELETE /api/shares/{id}": {writes(editor, "", "")},
+
+		"GET /-/shares":              {reads(viewer, "?owner={team}", ""), reads(outsider, "", "")},
+		"GET /-/shares/{id}/revoke":  {reads(editor, "", "")},
+		"POST /-/shares/{id}/revoke": {writes(editor, "", "")},
+		"GET /-/links/{code}/share":  {reads(editor, "", "")},
+		"POST /-/links/{code}/share": {writes(editor, "", "")},
+		"GET /-/overview/share":      {reads(editor, ofTag, hiddenTag)},
+		"POST /-/overview/share":     {writes(editor, ofTag, "")},
+		"GET /-/shared/{secret...}":  {fails("/-/shared/none", 404)},
 	}
 }
 

@@ -43,6 +43,7 @@ const (
 //	{code}       a link of the team in its second version, with a tag and a click
 //	{id}         a key of the team
 //	{webhook}    a webhook of the team
+//	{share}      a share of the team
 //	{user}       one more editor in the team
 //	{emptyTeam}  a team with the same members and no links
 //	{domain}     a domain without links
@@ -127,7 +128,7 @@ func (s *permissionSite) provide(request probeRequest) placeholders {
 func (s *permissionSite) discard(request probeRequest) {
 	stale := request.placeholders()
 	if strings.HasSuffix(request.path, "/transfer") {
-		stale = append(stale, "{code}")
+		stale = append(stale, "{code}", "{share}")
 	}
 	if slices.Contains(stale, "{code}") {
 		_ = s.Links.Delete(s.t.Context(), s.Admin, link.Ref{Code: s.names["{code}"]})
@@ -157,6 +158,9 @@ func (s *permissionSite) create(placeholder string) string {
 		name = fmt.Sprint(key.ID)
 	case "{webhook}":
 		name = fmt.Sprint(s.AddWebhook(s.Admin, hiddenTeam).ID)
+	case "{share}":
+		s.addTeamLink(name)
+		name = fmt.Sprint(s.AddShare(s.Admin, name).ID)
 	case "{user}":
 		s.Join(s.AddMember(name), s.team, auth.TeamEditor)
 	case "{emptyTeam}":
@@ -223,6 +227,7 @@ func newProbeRequest(route string, p routeProbe) probeRequest {
 	}
 	path = strings.NewReplacer(
 		"{$}", "", "{code...}", "{code}", "webhooks/{id}", "webhooks/{webhook}",
+		"shares/{id}", "shares/{share}",
 		"teams/{name}", "teams/{team}", "users/{name}", "users/{user}", "domains/{name}", "domains/{domain}",
 	).Replace(path)
 	if strings.HasPrefix(p.query, "/") {

@@ -33,6 +33,7 @@ type commands struct {
 	Keys    keysCommand    `cmd:"" help:"Manage API keys."`
 
 	Webhooks webhooksCommand `cmd:"" help:"Send clicks and changes of links to other systems."`
+	Shares   sharesCommand   `cmd:"" help:"Show a link's or a tag's statistics at a secret address."`
 
 	Audit   auditCommand   `cmd:"" help:"Show who changed what, newest first."`
 	Import  importCommand  `cmd:"" help:"Add the links of a file, such as another shortener's export."`

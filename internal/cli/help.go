@@ -77,6 +77,7 @@ func longHelpTexts() map[string]string {
 		"block add": "Stop all links to a host and its subdomains, and refuse new ones.",
 		"cache flush": "Make every node drop its caches, Redis included. " +
 			"For use after editing the database by hand.",
+		"shares --expires": "When the address stops working: a span such as 30d, a date or a time.",
 		"webhooks --events": "Any of link.created, link.updated, link.deleted, link.first_clicked and link.clicked. " +
 			"A new webhook gets all, unless given.",
 		"webhooks --owner": "The user or the team whose links it covers. Unless given, it is admin's, " +

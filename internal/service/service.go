@@ -24,6 +24,7 @@ import (
 	"atajo/internal/service/importer"
 	"atajo/internal/service/links"
 	"atajo/internal/service/passwords"
+	"atajo/internal/service/shares"
 	"atajo/internal/service/stats"
 	"atajo/internal/service/tags"
 	"atajo/internal/service/transfer"
@@ -66,6 +67,7 @@ type Services struct {
 	Links       *links.Service
 	Tags        *tags.Service
 	Stats       *stats.Service
+	Shares      *shares.Service
 	Clicks      *clicks.Service
 	Domains     *domains.Service
 	Blocks      *blocks.Service
@@ -153,6 +155,14 @@ func New(ctx context.Context, config Config) (*Services, error) {
 	}
 	services.Tags = tags.New(db, owners, services.Links)
 	services.Webhooks = newWebhooks(config, services)
+	services.Shares = shares.New(shares.Config{
+		DB:            db,
+		Owners:        owners,
+		Domains:       base.Domains,
+		Links:         services.Links,
+		Stats:         statistics,
+		SharedBuckets: config.SharedBuckets,
+	})
 	return services, nil
 }
 

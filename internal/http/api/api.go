@@ -64,6 +64,7 @@ func New(config Config) *API {
 	a.registerReassignmentRoutes()
 	a.registerKeyRoutes()
 	a.registerWebhookRoutes()
+	a.registerShareRoutes()
 	a.registerDomainRoutes()
 	a.registerBlockRoutes()
 	a.registerTransferRoutes()

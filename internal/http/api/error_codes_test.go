@@ -115,6 +115,7 @@ func TestAdminWithAWeakerKeyIsToldWhichScopeItNeeds(t *testing.T) {
 		`POST /api/links {"url":"` + target + `","owner":"NAME"}`, `PATCH /api/links/sale {"owner":"NAME"}`,
 		"POST /api/import?owner=NAME " + target, `POST /api/teams/own/transfer {"transferTo":"NAME"}`,
 		`PUT /api/teams/NAME/members/ana {"role":"viewer"}`,
+		"GET /api/shares?owner=NAME", `POST /api/shares {"tag":"spring","owner":"NAME"}`,
 		"GET /api/webhooks?owner=NAME", `POST /api/webhooks {"url":"https://hooks.example","owner":"NAME"}`,
 	}
 	send := func(c client, request, name string) apitest.Response {

@@ -31,6 +31,7 @@ func TestOpenAPIKeepsTheNamesThatGeneratedClientsUse(t *testing.T) {
 		"ListMember", "ListTeam", "Member", "MemberChange", "Membership", "Team", "TeamName",
 		"Delivery", "ListDelivery", "ListWebhook", "NewWebhook", "Webhook", "WebhookChange",
 		"NewTransfer", "Transfer",
+		"ListShare", "NewShare", "Share",
 		"Identity",
 	}
 	operationIDs := []string{
@@ -47,6 +48,7 @@ func TestOpenAPIKeepsTheNamesThatGeneratedClientsUse(t *testing.T) {
 		"createTeam", "deleteTeam", "editTeam", "getTeam", "listMembers", "listTeams", "removeMember", "setMember",
 		"createWebhook", "deleteWebhook", "editWebhook", "getWebhook", "listWebhookDeliveries", "listWebhooks",
 		"testWebhook",
+		"createShare", "deleteShare", "listShares",
 		"transferTeamLinks", "transferUserLinks",
 		"linkIdentity", "unlinkIdentity",
 	}

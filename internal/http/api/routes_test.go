@@ -64,6 +64,9 @@ func routes() []route {
 		{"GET /api/webhooks/{id}/deliveries", nil, 200, writers},
 		{"PATCH /api/webhooks/{id}", object{"disabled": true}, 200, writers},
 		{"DELETE /api/webhooks/{id}", nil, 204, writers},
+		{"POST /api/shares", object{"code": "shared"}, 201, writers},
+		{"GET /api/shares", nil, 200, readers},
+		{"DELETE /api/shares/{id}", nil, 204, writers},
 		{"POST /api/users", object{"name": "ana"}, 201, "admin"},
 		{"GET /api/users", nil, 200, "admin"},
 		{"GET /api/users/{name}", nil, 200, "admin"},
@@ -98,6 +101,7 @@ func TestEachScopeOpensItsRoutesAndNoOthers(t *testing.T) {
 	s.admin.Post("/api/domains", object{"name": "old.example"}).Expect(201)
 	s.Join(s.Admin, s.AddTeam("old"), auth.TeamViewer)
 	s.Join(s.Admin, s.AddTeam("led"), auth.TeamManager) // Only a manager can read the audit log with any key.
+	s.admin.create(object{"alias": "shared"})
 	documented := readOperations(s.anonymous)
 	for _, scope := range []string{"none", "wrong", "create", "read", "write", "admin"} {
 		c := s.anonymous
@@ -109,6 +113,7 @@ func TestEachScopeOpensItsRoutesAndNoOthers(t *testing.T) {
 			deniedStatus = 403
 		}
 		fill := strings.NewReplacer(
+			"shares/{id}", fmt.Sprint("shares/", s.AddShare(s.Admin, "shared").ID),
 			"webhooks/{id}", fmt.Sprint("webhooks/", s.AddWebhook(s.Admin, "admin").ID),
 			"{code}", s.admin.create(nil).Code, "{id}", fmt.Sprint(s.admin.newKey("admin", "read").ID),
 			"{tag}", "old",

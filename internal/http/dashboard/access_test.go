@@ -45,6 +45,7 @@ func newAccessSite(t *testing.T) accessSite {
 	servicetest.Check(t, err)
 
 	hook := fmt.Sprint("/-/webhooks/", s.AddWebhook(s.Admin, "admin").ID)
+	revokeShare := fmt.Sprintf("/-/shares/%d/revoke", s.AddShare(s.Admin, "plan").ID)
 
 	s.userRoutes = []string{
 		"GET /-/",
@@ -57,6 +58,7 @@ func newAccessSite(t *testing.T) accessSite {
 		"POST /-/keys",
 		"GET /-/webhooks",
 		"POST /-/webhooks",
+		"GET /-/shares",
 		"GET /-/password",
 		"POST /-/password",
 		"GET /-/oidc/link",
@@ -73,6 +75,10 @@ func newAccessSite(t *testing.T) accessSite {
 		"GET /-/links/plan/clicks",
 		"GET /-/links/plan/clicks?format=csv",
 		"GET /-/links/plan/qr",
+		"GET /-/links/plan/share",
+		"POST /-/links/plan/share",
+		"GET " + revokeShare,
+		"POST " + revokeShare,
 		"GET /-/links/plan/history",
 		"POST /-/links/plan/history",
 		"GET /-/links/plan/edit",

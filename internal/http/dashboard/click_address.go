@@ -16,6 +16,8 @@ type clickAddress struct {
 	link  *link.Link // Nil if the page is about many links.
 	below string     // The path below that of the statistics, such as "/clicks".
 	query url.Values
+	// sharedPath is set for the page of a share, and is then its whole path.
+	sharedPath string
 }
 
 // clickAddress returns the address of this request, without the parameters that choose a format or a page of a list.
@@ -39,6 +41,9 @@ func (r *request) clickAddress(l *link.Link, below string) clickAddress {
 
 // Path returns the address without its query.
 func (a clickAddress) Path() string {
+	if a.sharedPath != "" {
+		return a.sharedPath
+	}
 	if a.link == nil {
 		return overviewPath + a.below
 	}

@@ -48,19 +48,24 @@ func (d *Dashboard) serveClickPage(r *request, a clickAddress, show func(clickPa
 	}
 	p := clickPage{Address: a, Presets: rangePresets(), Filters: filters, HasLog: d.hasClickLog()}
 	p.HasUnknownParam = paramErr != nil
+	p.readRange(r)
+	p.query.Filter = a.filter()
+	return show(p)
+}
 
+// readRange sets the page's range from the URL, and fills in the inputs for dates. Any error goes into r.form.
+func (p *clickPage) readRange(r *request) {
 	now := time.Now().In(r.zone)
+	var err error
 	p.query, p.PresetKey, err = parseRange(r.form, now)
 	if err != nil {
 		r.form.setError(r.recordError(err))
-		return show(p)
+		return
 	}
-	p.query.Filter = a.filter()
 	first, last := daysOf(p.query, now)
 	p.Period = formatDays(first, last)
 	r.form.Set("from", first.Format(time.DateOnly))
 	r.form.Set("to", last.Format(time.DateOnly))
-	return show(p)
 }
 
 func (d *Dashboard) hasClickLog() bool { return d.Stats.RequireLog("") == nil }

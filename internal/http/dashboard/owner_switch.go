@@ -123,7 +123,7 @@ func (r *request) switchURL(owner auth.Account) string {
 		query := r.firstPageQuery()
 		setParams(query, ownerParam, owner.Name, "format", "", addFilterParam, "", addValueParam, "")
 		return withQuery(path, query)
-	case path == transferPath || path == tagsPath:
+	case path == transferPath || path == tagsPath || path == sharesPath:
 		return withOwner(path, owner.Name)
 	case path == keysPath && (!owner.IsTeam() || authz.CanFor(r.principal, authz.ManageKeys, owner.ID)):
 		return r.keysURL(owner)

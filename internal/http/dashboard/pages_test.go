@@ -38,8 +38,8 @@ const (
 func pageCases(resetURL string) []pageCase {
 	const (
 		tabs       = ".tabs a"
-		adminTabs  = "API keys|Webhooks|Password|Teams|Users|Domains|Blocked hosts|Audit log|Import and export"
-		memberTabs = "API keys|Webhooks|Password|Import and export"
+		adminTabs  = "API keys|Webhooks|Shares|Password|Teams|Users|Domains|Blocked hosts|Audit log|Import and export"
+		memberTabs = "API keys|Webhooks|Shares|Password|Import and export"
 	)
 	return []pageCase{
 		{
@@ -129,6 +129,14 @@ func pageCases(resetURL string) []pageCase {
 			template: "keys", path: "/-/keys", selector: "#scope option",
 			admin:  "Only create links|Only read|Create, read and change|Do everything, for every user",
 			member: "Only create links|Only read|Create, read and change",
+		},
+		{
+			template: "share_new", path: "/-/links/USER/share", selector: controls,
+			admin: "Make the address|Cancel", member: "Make the address|Cancel",
+		},
+		{
+			template: "shares", path: "/-/links/USER/share", button: "Make the address", selector: controls,
+			admin: "Show only yours|Copy|go.example/admin|Revoke…", member: "Copy|go.example/ana|Revoke…",
 		},
 		{
 			template: "webhooks", path: "/-/webhooks", selector: ".actions > *",
@@ -243,7 +251,7 @@ func TestEachPageOffersAdminsAndMembersWhatTheyMayDo(t *testing.T) {
 	}
 	equal(t, "the sign-in page", s.newBrowser().get("/-/sign-in").texts(".top nav a, button"), []string{"Sign in"})
 
-	covered := map[string]bool{"sign_in": true, "sign_on": true}
+	covered := map[string]bool{"sign_in": true, "sign_on": true, "shared": true}
 	for _, c := range cases {
 		covered[c.template] = true
 	}

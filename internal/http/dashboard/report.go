@@ -26,6 +26,9 @@ type reportPage struct {
 	Latest     latestClicks // Zero in the overview.
 }
 
+// CountsDeletedLinks reports whether the figures include clicks on links that no longer exist.
+func (p reportPage) CountsDeletedLinks() bool { return p.Link == nil && len(p.Filters.Chips) == 0 }
+
 // reportSource is what differs between the statistics of one link and the overview.
 type reportSource struct {
 	template string

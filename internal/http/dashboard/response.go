@@ -23,6 +23,10 @@ func (r *request) render(name string, data any) error {
 		Flash:   r.takeFlash(),
 		FormID:  rand.Text(),
 	}
+	return r.renderView(name, v)
+}
+
+func (r *request) renderView(name string, v view) error {
 	var body bytes.Buffer
 	if err := r.dashboard.templates[name].ExecuteTemplate(&body, "layout", v); err != nil {
 		return err

@@ -2,6 +2,7 @@ package dashboard
 
 import (
 	"atajo/internal/core/errs"
+	"atajo/internal/core/share"
 	"atajo/internal/service/accounts"
 	"atajo/internal/service/authz"
 )
@@ -15,6 +16,8 @@ const (
 	passwordPath   = "/-/password"
 	keysPath       = "/-/keys"
 	webhooksPath   = "/-/webhooks"
+	sharesPath     = "/-/shares"
+	shareTagPath   = "/-/overview/share"
 	teamsPath      = "/-/teams"
 	usersPath      = "/-/users"
 	domainsPath    = "/-/domains"
@@ -84,6 +87,7 @@ func (d *Dashboard) addRoutes() {
 
 	d.addTeamRoutes()
 	d.addWebhookRoutes()
+	d.addShareRoutes()
 
 	d.pageRoute("/-/domains", authz.ManageDomains, d.showDomains)
 	d.formRoute("/-/domains", authz.ManageDomains, d.submitDomain, d.showDomains)
@@ -160,6 +164,17 @@ func (d *Dashboard) addWebhookRoutes() {
 	d.formRoute(hook+"/disable", action, d.withWebhook(d.setWebhookDisabled), returnToPage)
 	d.formRoute(hook+"/test", action, d.withWebhook(d.testWebhook), returnToPage)
 	d.confirmedRoute(hook+"/delete", action, d.withWebhook(d.askToDeleteWebhook), d.withWebhook(d.deleteWebhook))
+}
+
+func (d *Dashboard) addShareRoutes() {
+	const action = authz.ManageShares
+	d.mux.HandleFunc("GET "+share.Path+"{secret...}", d.serveSharedPage)
+	d.pageRoute(sharesPath, authz.ReadStats, d.showShares)
+	d.confirmedRoute(sharesPath+"/{id}/revoke", action, d.askToRevokeShare, d.revokeShare)
+	d.pageRoute("/-/links/{code}/share", action, d.showShareForm)
+	d.formRoute("/-/links/{code}/share", action, d.createShare, d.showShareForm)
+	d.pageRoute(shareTagPath, action, d.showShareForm)
+	d.formRoute(shareTagPath, action, d.createShare, d.showShareForm)
 }
 
 func notFound(*request) error { return errs.NotFound("there is no such page") }

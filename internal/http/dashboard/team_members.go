@@ -156,11 +156,12 @@ func (d *Dashboard) changeRole(r *request, team auth.Account, member auth.Member
 }
 
 func (d *Dashboard) askToRemoveMember(r *request, team auth.Account, member auth.Member) error {
+	const sharesStop = "Any shares of the team’s statistics that they made stop working."
 	question := confirmPage{
 		Icon:       "leave",
 		Title:      "Remove " + member.User.Name + " from " + team.Name + "?",
 		Text:       "The links and the keys that they made for the team stay with it, and keep working.",
-		Notes:      []string{"If they have a copy of one of the team’s keys, revoke that key too."},
+		Notes:      []string{sharesStop, "If they have a copy of one of the team’s keys, revoke that key too."},
 		Button:     "Remove the member",
 		CancelPath: r.returnPath(teamPath(team.Name, "")),
 	}
@@ -168,7 +169,7 @@ func (d *Dashboard) askToRemoveMember(r *request, team auth.Account, member auth
 		question.Title = "Leave " + team.Name + "?"
 		question.Text = "The links and the keys that you made for the team stay with it, and keep working."
 		question.Warning = "You no longer see the team’s links, and only another manager or an admin can add you again."
-		question.Notes = nil
+		question.Notes = []string{"Any shares of the team’s statistics that you made stop working."}
 		question.Button = "Leave the team"
 	}
 	return r.render("confirm", question)

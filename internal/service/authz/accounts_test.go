@@ -31,6 +31,7 @@ func TestRoleInATeamDecidesEachAction(t *testing.T) {
 		authz.ExportLinks:    "..xxxxxx",
 		authz.CreateLinks:    "...xx.xx",
 		authz.EditLinks:      "...xx.xx",
+		authz.ManageShares:   "...xx.xx",
 		authz.ReadAudit:      ".....xxx",
 		authz.GiveLinks:      "......xx",
 		authz.ManageKeys:     "......xx",

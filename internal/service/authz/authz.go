@@ -33,6 +33,8 @@ const (
 
 	ManageWebhooks Action = "manageWebhooks" // and see them, since a URL may hold a token
 
+	ManageShares Action = "manageShares" // make and revoke secret addresses of statistics; listing them is ReadStats
+
 	AccessAllAccounts  Action = "accessAllAccounts" // apply any other action to everybody's links and keys
 	LockLinks          Action = "lockLinks"         // lock a link, and change a locked one
 	ReuseDeletedCodes  Action = "reuseDeletedCodes"
@@ -56,6 +58,8 @@ func (a Action) requirements() (auth.Scope, auth.TeamRole) {
 	case ReadAudit:
 		return auth.ScopeRead, auth.TeamManager
 	case EditLinks, ImportLinks: // An import both creates links and reports on existing ones.
+		return auth.ScopeWrite, auth.TeamEditor
+	case ManageShares:
 		return auth.ScopeWrite, auth.TeamEditor
 	case GiveLinks, ManageKeys, ManageMembers, ManageAccount, ManageWebhooks:
 		return auth.ScopeWrite, auth.TeamManager

@@ -53,6 +53,7 @@ func permissions() map[authz.Action]string {
 		authz.EditLinks:          ". ..xx ..xx",
 		authz.ManageKeys:         ". ..xx ..xx",
 		authz.ManageWebhooks:     ". ..xx ..xx",
+		authz.ManageShares:       ". ..xx ..xx",
 		authz.ManageAccount:      ". ..xx ..xx",
 		authz.AccessAllAccounts:  ". .... ...x",
 		authz.LockLinks:          ". .... ...x",

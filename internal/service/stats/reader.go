@@ -18,6 +18,8 @@ type reader struct {
 	zone       *time.Location // of the times in notes
 	// onlyTotals is true if nothing but the totals, the series and the visitors is needed.
 	onlyTotals bool
+	// isShared is true if the report is for an outsider, who must learn of no target and no tag.
+	isShared bool
 
 	counts *counts
 	// listsTargets is true if the report has a breakdown by target. targetURLs holds their URLs by click.TargetName.
@@ -43,7 +45,7 @@ type reader struct {
 // read fills in the results of r.
 func (r *reader) read(ctx context.Context) error {
 	r.targetURLs = map[string]string{}
-	if r.isOverview() {
+	if r.isOverview() && !r.isShared {
 		tags, err := r.db.Tags.Names(ctx, r.selection.Owners, "", 1)
 		if err != nil {
 			return err
@@ -58,6 +60,9 @@ func (r *reader) read(ctx context.Context) error {
 
 // isOverview reports whether links and tags are to be ranked.
 func (r *reader) isOverview() bool { return r.link == nil && !r.onlyTotals }
+
+// mayListTargets reports whether the report gets a breakdown by target, if its link has or had rules or a split.
+func (r *reader) mayListTargets() bool { return r.link != nil && !r.onlyTotals && !r.isShared }
 
 // readFiltered counts only the log, because rollups cannot be filtered.
 func (r *reader) readFiltered(ctx context.Context) (err error) {

@@ -94,6 +94,12 @@ func (s *Service) CountClicks(ctx context.Context, p auth.Principal) (clicks, bo
 func (s *Service) report(
 	ctx context.Context, principal auth.Principal, l *link.Link, selection click.Selection, q Query,
 ) (*Report, error) {
+	ctx = sqldb.WithScanUser(ctx, principal.Account.ID)
+	return s.read(ctx, &reader{link: l, selection: selection}, q)
+}
+
+// read completes a reader that says what to read with the range of a query, and returns its report.
+func (s *Service) read(ctx context.Context, r *reader, q Query) (*Report, error) {
 	p, err := q.resolve(time.Now())
 	if err != nil {
 		return nil, err
@@ -105,10 +111,11 @@ func (s *Service) report(
 		}
 	}
 
-	ctx = sqldb.WithScanUser(ctx, principal.Account.ID)
-	selection.From = p.from.Unix()
-	selection.To = p.to.Unix()
-	r := &reader{Service: s, link: l, selection: selection, isFiltered: filterName != "", zone: p.from.Location()}
+	r.Service = s
+	r.selection.From = p.from.Unix()
+	r.selection.To = p.to.Unix()
+	r.isFiltered = filterName != ""
+	r.zone = p.from.Location()
 	if err := r.read(ctx); err != nil {
 		return nil, err
 	}

@@ -14,7 +14,7 @@ func targetsDimension() Dimension {
 
 // hadRulesOrSplit reports whether the report is of a link that has rules or a split, or had them in the range.
 func (r *reader) hadRulesOrSplit(ctx context.Context) (bool, error) {
-	if r.link == nil || r.onlyTotals {
+	if !r.mayListTargets() {
 		return false, nil
 	}
 	if r.link.Opts().HasRulesOrSplit() {

@@ -29,7 +29,7 @@ func (r *reader) readUnfiltered(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	r.listsTargets = r.link != nil && !r.onlyTotals && (rollups.hasTargets || r.link.Opts().HasRulesOrSplit())
+	r.listsTargets = r.mayListTargets() && (rollups.hasTargets || r.link.Opts().HasRulesOrSplit())
 	r.gap, err = r.log.Gap(ctx)
 	if err != nil {
 		return err

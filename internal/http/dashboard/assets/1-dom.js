@@ -3,6 +3,9 @@
 // in the order of their names, into one. This first one has the helpers that the others share.
 "use strict";
 
+/** The page of a share sets no cookie, and is not polled. */
+const IS_SHARED_PAGE = "shared" in document.documentElement.dataset;
+
 /**
  * Handles an event on all present and future elements that match a selector.
  * @param {string} type

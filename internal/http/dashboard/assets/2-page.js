@@ -79,6 +79,6 @@ function enableMenuClosing() {
   });
 }
 
-syncTimeZone();
+if (!IS_SHARED_PAGE) syncTimeZone();
 enableCopyButtons();
 enableMenuClosing();

@@ -141,7 +141,7 @@ function newStaleNotice() {
 }
 
 function enableLiveUpdates() {
-  if (queryAll("[data-live]").length === 0) return;
+  if (IS_SHARED_PAGE || queryAll("[data-live]").length === 0) return;
   const updateParts = newPartUpdater();
   const setStaleReason = newStaleNotice();
   let timer = 0;
