@@ -46,6 +46,9 @@ func (r *request) keyFilter() (accounts.KeyFilter, error) {
 }
 
 func (d *Dashboard) showKeys(r *request) error {
+	if err := r.checkParams([]string{ownerParam, "team"}, []string{afterParam, beforeParam}); err != nil {
+		return err
+	}
 	filter, err := r.keyFilter()
 	if err != nil {
 		return err

@@ -15,8 +15,9 @@ import (
 func (r *request) checkParams(filters, others []string) error {
 	for _, name := range slices.Sorted(maps.Keys(r.http.URL.Query())) {
 		if !slices.Contains(filters, name) && !slices.Contains(others, name) {
-			return errs.Invalid("", "the address has %.40q, which is not a filter of this page; the filters are %s",
-				name, english.WordSeries(filters, "and"))
+			known := english.PluralWord(len(filters), "the only filter is ", "the filters are ") +
+				english.WordSeries(filters, "and")
+			return errs.Invalid("", "the address has %.40q, which is not a filter of this page; %s", name, known)
 		}
 	}
 	return nil

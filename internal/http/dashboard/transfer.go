@@ -43,6 +43,9 @@ func newTransferPage(p auth.Principal) transferPage {
 }
 
 func (d *Dashboard) showTransfer(r *request) error {
+	if err := r.checkParams([]string{ownerParam}, nil); err != nil {
+		return err
+	}
 	if err := r.authorizeSelected(authz.ExportLinks); err != nil {
 		return err
 	}

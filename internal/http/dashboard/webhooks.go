@@ -67,6 +67,9 @@ func (r *request) webhookOwner() (string, error) {
 }
 
 func (d *Dashboard) showWebhooks(r *request) error {
+	if err := r.checkParams([]string{ownerParam}, []string{afterParam, beforeParam}); err != nil {
+		return err
+	}
 	owner, err := r.webhookOwner()
 	if err != nil {
 		return err
