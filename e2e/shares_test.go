@@ -9,10 +9,10 @@ import (
 
 // share makes a share, and returns the path of its page.
 func (c client) share(fields object) string {
-	c.t.Helper()
+	c.node.t.Helper()
 	created := decode[struct{ URL string }](c.post("/api/shares", fields).expect(201))
 	address, err := url.Parse(created.URL)
-	must(c.t, err)
+	must(c.node.t, err)
 	return address.Path
 }
 
