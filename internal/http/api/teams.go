@@ -62,7 +62,7 @@ func (a *API) registerTeamRoutes() {
 	register(a, route{
 		id:      "removeMember",
 		pattern: "DELETE /api/teams/{name}/members/{user}",
-		summary: "Take a user out of a team",
+		summary: "Take a user out of a team, or leave it",
 		needs:   authz.ManageMembers,
 		status:  http.StatusNoContent,
 	}, a.removeMember)

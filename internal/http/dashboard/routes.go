@@ -148,7 +148,7 @@ func (d *Dashboard) addTeamRoutes() {
 	d.pageRoute(member+"/role", authz.ManageMembers, d.withMember(d.askToChangeRole))
 	d.formRoute(member+"/role", authz.ManageMembers, d.withMember(d.changeRole), d.withMember(d.askToChangeRole))
 	d.confirmedRoute(member+"/remove", authz.ManageMembers,
-		d.withMember(d.askToRemoveMember), d.withMember(d.removeMember))
+		d.withRemovableMember(d.askToRemoveMember), d.withRemovableMember(d.removeMember))
 }
 
 func (d *Dashboard) addWebhookRoutes() {

@@ -103,7 +103,21 @@ type memberHandler func(*request, auth.Account, auth.Member) error
 
 // withMember looks up the team and the member for a handler, and rejects a user who may not manage the team's members.
 func (d *Dashboard) withMember(h memberHandler) handler {
-	return d.withTeam(authz.ManageMembers, func(r *request, team auth.Account) error {
+	return d.withTeam(authz.ManageMembers, d.findingMember(h))
+}
+
+// withRemovableMember is withMember for a handler that any member may use on themselves.
+func (d *Dashboard) withRemovableMember(h memberHandler) handler {
+	return d.withTeam(authz.ReadTeams, func(r *request, team auth.Account) error {
+		if err := authz.AuthorizeRemoveMember(r.principal, team, r.http.PathValue("user")); err != nil {
+			return err
+		}
+		return d.findingMember(h)(r, team)
+	})
+}
+
+func (d *Dashboard) findingMember(h memberHandler) teamHandler {
+	return func(r *request, team auth.Account) error {
 		member, err := d.Teams.Member(r.ctx, r.principal, team.Name, r.http.PathValue("user"))
 		if err == nil {
 			err = h(r, team, member)
@@ -112,7 +126,7 @@ func (d *Dashboard) withMember(h memberHandler) handler {
 			return r.refuse(err, refusal{Title: "Nothing was changed", Back: backToTeam(team)})
 		}
 		return nil
-	})
+	}
 }
 
 // dependsOn reports whether a membership is the signed-in user's own, and all that gives them access to the team.
@@ -168,7 +182,7 @@ func (d *Dashboard) askToRemoveMember(r *request, team auth.Account, member auth
 	if r.dependsOn(member) {
 		question.Title = "Leave " + team.Name + "?"
 		question.Text = "The links and the keys that you made for the team stay with it, and keep working."
-		question.Warning = "You no longer see the team’s links, and only another manager or an admin can add you again."
+		question.Warning = "You no longer see the team’s links, and only a manager or an admin can add you again."
 		question.Notes = []string{"Any shares of the team’s statistics that you made stop working."}
 		question.Button = "Leave the team"
 	}

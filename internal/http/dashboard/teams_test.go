@@ -86,7 +86,7 @@ func TestTeamPageOffersEachRoleWhatItMayDo(t *testing.T) {
 		role, want string
 	}{
 		{s.vera, "viewer", "Links|Overview"},
-		{s.edda, "editor", "Links|Overview"},
+		{s.edda, "editor", "Links|Overview|Leave the team…"}, // The first row is her own.
 		{s.mani, "manager", ofManager},
 		{s.Admin, "", ofManager + "|Rename…|Delete…"},
 	} {
@@ -107,7 +107,7 @@ func TestOnlyAManagerChangesMembersAndOnlyAnAdminTheTeam(t *testing.T) {
 		values.Set("token", b.csrfToken())
 		return b.post(path, values)
 	}
-	for _, path := range []string{s.page, s.page + "/members/vera/role", s.page + "/members/vera/remove"} {
+	for _, path := range []string{s.page, s.page + "/members/vera/role", s.page + "/members/mani/remove"} {
 		post(s.otto, path).expect(404)
 		post(s.vera, path).expect(403)
 		post(s.edda, path).expect(403)
@@ -147,4 +147,16 @@ func TestManagerIsAskedBeforeGivingUpTheirRole(t *testing.T) {
 	b.open(s.page).row("mani").submit("Leave the team…", nil).submit("Leave the team", nil).
 		expectPath("/-/").expectText("You have left")
 	equal(t, "the members", s.members(), "edda:editor vera:viewer")
+}
+
+func TestViewerLeavesATeamButRemovesNobodyElse(t *testing.T) {
+	s := newSite(t)
+	team := s.AddTeam("sales")
+	s.Join(s.AddMember("ben"), team, auth.TeamViewer)
+	ana := s.browserOf(s.Join(s.AddMember("ana"), team, auth.TeamViewer))
+
+	ana.get("/-/teams/sales/members/ben/remove").expect(403)
+	ana.open("/-/teams/sales").submit("Leave the team…", nil).submit("Leave the team", nil).
+		expectText("You have left sales.")
+	ana.get("/-/teams/sales").expect(404)
 }

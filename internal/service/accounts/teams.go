@@ -154,10 +154,14 @@ func (s *Teams) SetMember(
 	return s.db.Teams.SetMember(ctx, audit.ActorOf(p), team, userName, role)
 }
 
-// RemoveMember takes a user out of a team. The links and the keys that they made for the team stay with it.
+// RemoveMember takes a user out of a team, or lets the principal leave it. The links and the keys that they made for
+// the team stay with it.
 func (s *Teams) RemoveMember(ctx context.Context, p auth.Principal, name, userName string) error {
-	team, err := s.authorize(ctx, p, authz.ManageMembers, name)
+	team, err := s.findVisible(ctx, p, name)
 	if err != nil {
+		return err
+	}
+	if err := authz.AuthorizeRemoveMember(p, team, userName); err != nil {
 		return err
 	}
 	return s.db.Teams.RemoveMember(ctx, audit.ActorOf(p), team, userName)
@@ -167,6 +171,15 @@ func (s *Teams) RemoveMember(ctx context.Context, p auth.Principal, name, userNa
 func (s *Teams) authorize(
 	ctx context.Context, p auth.Principal, action authz.Action, name string,
 ) (auth.Account, error) {
+	team, err := s.findVisible(ctx, p, name)
+	if err != nil {
+		return auth.Account{}, err
+	}
+	return team, authz.AuthorizeFor(p, action, team)
+}
+
+// findVisible returns the named team if the principal may know that it exists.
+func (s *Teams) findVisible(ctx context.Context, p auth.Principal, name string) (auth.Account, error) {
 	if err := authz.RequireCredentials(p); err != nil {
 		return auth.Account{}, err
 	}
@@ -177,5 +190,5 @@ func (s *Teams) authorize(
 	if err != nil || !authz.CanSee(p, team.ID) {
 		return auth.Account{}, authz.ExplainHidden(p, errs.NotFound("there is no team named %.80q", name))
 	}
-	return team, authz.AuthorizeFor(p, action, team)
+	return team, nil
 }

@@ -5,6 +5,7 @@ import (
 
 	"atajo/internal/core/auth"
 	"atajo/internal/core/errs"
+	"atajo/internal/core/link"
 )
 
 // RoleIn returns a principal's role in an account, which is empty for an outsider. A user is the manager of their own
@@ -83,4 +84,13 @@ func DefaultOwners(p auth.Principal) auth.Owners {
 func CanGiveTo(p auth.Principal, teamsOfUser []auth.Membership) bool {
 	isShared := func(m auth.Membership) bool { return CanSee(p, m.TeamID) }
 	return Can(p, AccessAllAccounts) || slices.ContainsFunc(teamsOfUser, isShared)
+}
+
+// AuthorizeRemoveMember returns an error unless the principal may take the named user out of a team that they can see.
+// A user in any role may leave.
+func AuthorizeRemoveMember(p auth.Principal, team auth.Account, userName string) error {
+	if !p.Account.IsTeam() && link.Fold(userName) == link.Fold(p.Account.Name) {
+		return Authorize(p, ManageAccount)
+	}
+	return AuthorizeFor(p, ManageMembers, team)
 }
