@@ -198,7 +198,8 @@ func TestSharesArePagedRevokedAndAuditedWithoutTheirSecrets(t *testing.T) {
 		entries, err := s.Audit.List(t.Context(), s.Admin, auditlog.Filter{}, paging.Request{Limit: 2})
 		servicetest.Check(t, err)
 		for i, action := range []audit.Action{audit.ShareRevoked, audit.ShareCreated} {
-			if entry := entries.Items[i]; entry.Action != action || !slices.Equal(entry.Changes.Names(), []string{"code"}) {
+			entry := entries.Items[i]
+			if entry.Action != action || !slices.Equal(entry.Changes.Names(), []string{"code"}) {
 				t.Errorf("the audit log has %+v; want %s, with only the code", entry, action)
 			}
 		}
