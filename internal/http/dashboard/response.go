@@ -28,7 +28,7 @@ func (r *request) render(name string, data any) error {
 
 func (r *request) renderView(name string, v view) error {
 	var body bytes.Buffer
-	if err := r.dashboard.templates[name].ExecuteTemplate(&body, "layout", v); err != nil {
+	if err := r.dashboard.templates[name]().ExecuteTemplate(&body, "layout", v); err != nil {
 		return err
 	}
 	r.w.Header().Set("Content-Type", "text/html; charset=utf-8")

@@ -9,6 +9,7 @@ import (
 	"path"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/dustin/go-humanize"
 
@@ -22,18 +23,23 @@ import (
 var templateFiles embed.FS
 
 // templates holds each page under the name of its file, without ".html". Every page defines "title" and "main", so
-// each is a separate template set, with its own copy of the shared templates in templates/parts.
-type templates map[string]*template.Template
+// each is a separate template set, with its own copy of the shared templates in templates/parts. Making all
+// those copies would take an eighth of a server's start, so a page is parsed when it is first shown.
+type templates map[string]func() *template.Template
 
-// loadTemplates parses the embedded templates, and panics if one is malformed.
+// loadTemplates returns the embedded templates. Parsing one that is malformed panics, and a test shows every page.
 func loadTemplates(funcs template.FuncMap) templates {
-	shared := template.Must(template.New("").Funcs(funcs).ParseFS(templateFiles, "templates/parts/*.html"))
+	shared := sync.OnceValue(func() *template.Template {
+		return template.Must(template.New("").Funcs(funcs).ParseFS(templateFiles, "templates/parts/*.html"))
+	})
 	files, _ := fs.Glob(templateFiles, "templates/*.html") // Glob fails only for a malformed pattern.
 	pages := templates{}
 	for _, file := range files {
 		name := strings.TrimSuffix(path.Base(file), ".html")
-		set := template.Must(shared.Clone())
-		pages[name] = template.Must(set.ParseFS(templateFiles, file))
+		pages[name] = sync.OnceValue(func() *template.Template {
+			set := template.Must(shared().Clone())
+			return template.Must(set.ParseFS(templateFiles, file))
+		})
 	}
 	return pages
 }
