@@ -7,7 +7,6 @@ package dbtest
 import (
 	"database/sql"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -31,17 +30,17 @@ func Each(t *testing.T, test func(t *testing.T, db *sqldb.DB)) {
 		test(t, Open(t))
 	})
 	t.Run("postgres", func(t *testing.T) {
-		test(t, OpenPostgres(t, sqldb.Postgres{URL: servers.Postgres(t)}))
+		test(t, OpenPostgres(t, migratedPostgres(t, 0)))
 	})
 	t.Run("partitioned", func(t *testing.T) {
-		test(t, OpenPostgres(t, sqldb.Postgres{URL: servers.Postgres(t), Partitions: 4}))
+		test(t, OpenPostgres(t, migratedPostgres(t, 4)))
 	})
 }
 
 // Open returns a new SQLite database in a temporary folder.
 func Open(t testing.TB) *sqldb.DB {
 	t.Helper()
-	return OpenFile(t, filepath.Join(t.TempDir(), "atajo.db"))
+	return OpenFile(t, migratedFile(t))
 }
 
 // OpenFile opens the SQLite database at path, and creates it if necessary.
