@@ -74,8 +74,12 @@ func startProcess(t *testing.T, path string, env []string, args ...string) *proc
 
 // environment returns the test's environment with the extra entries. It removes
 // the ATAJO_ variables, so that a developer's own settings do not affect a test.
+// It also removes the settings of the garbage collector, because tests measure a server's memory under the defaults.
 func environment(extra ...string) []string {
-	env := slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "ATAJO_") })
+	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return strings.HasPrefix(name, "ATAJO_") || name == "GOGC" || name == "GOMEMLIMIT"
+	})
 	// By default the race detector sleeps for a second at each exit.
 	return slices.Concat(env, []string{"GORACE=atexit_sleep_ms=0"}, extra)
 }

@@ -14,6 +14,10 @@ import (
 // atajoBinary returns the path of the binary under test. TestMain sets it.
 var atajoBinary func() string
 
+// buildNonRaceBinary builds the binary without the race detector at its first call, and returns its path. TestMain
+// sets it.
+var buildNonRaceBinary func() (string, error)
+
 func TestMain(m *testing.M) {
 	if err := buildAndRun(m); err != nil {
 		fmt.Fprintln(os.Stderr, err)
@@ -37,15 +41,20 @@ func buildAndRun(m *testing.M) error {
 		dependOnSources()
 		return path
 	})
+	buildNonRaceBinary = sync.OnceValues(func() (string, error) {
+		path := filepath.Join(dir, "non-race", "atajo")
+		return path, build(path, false)
+	})
 	m.Run() // The testing package exits with this result after TestMain returns.
 	return nil
 }
 
 // build compiles Atajo to path. It turns profile-guided optimization off, because
-// that would compile every package a second time.
+// that would compile every package a second time. Without DWARF, linking takes half as long.
 func build(path string, race bool) error {
 	raceFlag := "-race=" + strconv.FormatBool(race)
-	command := exec.Command("go", "build", "-buildvcs=false", "-pgo=off", raceFlag, "-o", path, "atajo/cmd/atajo")
+	command := exec.Command("go", "build", "-buildvcs=false", "-pgo=off", "-ldflags=-w",
+		raceFlag, "-o", path, "atajo/cmd/atajo")
 	if output, err := command.CombinedOutput(); err != nil {
 		return fmt.Errorf("build atajo: %w\n%s", err, output)
 	}
@@ -59,8 +68,8 @@ func nonRaceBinary(t *testing.T) string {
 	if !raceDetector {
 		return atajoBinary()
 	}
-	path := filepath.Join(t.TempDir(), "atajo")
-	must(t, build(path, false))
+	path, err := buildNonRaceBinary()
+	must(t, err)
 	return path
 }
 
