@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"os/exec"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -33,7 +34,7 @@ type browserTab struct {
 func openTab(t *testing.T, timeZone string) browserTab {
 	t.Helper()
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(servers.Program(t, "chromium")),
+		chromedp.ExecPath(findChromium(t)),
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0),
 		chromedp.Flag("no-proxy-server", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1"),
@@ -48,6 +49,15 @@ func openTab(t *testing.T, timeZone string) browserTab {
 	ctx, closeBrowser := chromedp.NewExecAllocator(context.Background(), options...)
 	t.Cleanup(closeBrowser)
 	return newTab(ctx, t, timeZone)
+}
+
+// findChromium prefers Chromium's headless shell, which has the same engine and takes a quarter of the CPU time.
+func findChromium(t *testing.T) string {
+	t.Helper()
+	if path, err := exec.LookPath("chromium-headless-shell"); err == nil {
+		return path
+	}
+	return servers.Program(t, "chromium")
 }
 
 // openOtherProfile opens a tab in UTC that shares the browser but not its cookies, for a second person.
