@@ -3,6 +3,7 @@ package gctune
 import (
 	"context"
 	"runtime"
+	"runtime/debug"
 	"runtime/metrics"
 	"testing"
 	"time"
@@ -23,6 +24,8 @@ func awaitPercent(t *testing.T, what string, isRight func(percent uint64) bool) 
 
 func TestOnlyASmallHeapGetsMoreHeadroom(t *testing.T) {
 	t.Setenv("GOGC", "")
+	// The runtime has already read the variable.
+	defer debug.SetGCPercent(debug.SetGCPercent(defaultPercent))
 	ctx, cancel := context.WithCancel(t.Context())
 	stopped := make(chan error)
 	go func() { stopped <- Run(ctx) }()
