@@ -159,7 +159,7 @@ func (s *permissionSite) create(placeholder string) string {
 	case "{webhook}":
 		name = fmt.Sprint(s.AddWebhook(s.Admin, hiddenTeam).ID)
 	case "{share}":
-		s.addTeamLink(name)
+		s.AddLink(s.Admin, name, links.Fields{Owner: new(hiddenTeam)})
 		name = fmt.Sprint(s.AddShare(s.Admin, name).ID)
 	case "{user}":
 		s.Join(s.AddMember(name), s.team, auth.TeamEditor)
