@@ -4,7 +4,7 @@ import "testing"
 
 func TestTargetsOfAppsWorkWhereverAWebAddressDoes(t *testing.T) {
 	t.Parallel()
-	n := startNode(t, "--allow-schemes", "mailto,tel,myapp", "--country-header", "X-Country")
+	n := startNode(t, append(countryFlags(), "--allow-schemes", "mailto,tel,myapp")...)
 	const app = "myapp://item/1"
 	for field, body := range inEachTargetField(app) {
 		n.admin.create(body)

@@ -14,14 +14,13 @@ import (
 type destination struct {
 	Label   string // Who is sent there, or when.
 	Address string // The address as a visitor gets it, with the link's UTM values.
-
-	hasPathPlaceholder bool // Address shows where a forwarded path goes.
 }
 
 // Href returns the address for a link on the page. As a plain string, html/template would replace one such as tel:112.
-func (d destination) Href() template.URL {
+// l is the link whose destination it is.
+func (d destination) Href(l *link.Link) template.URL {
 	address := d.Address
-	if d.hasPathPlaceholder {
+	if l.Opts().ForwardPath {
 		address = link.WithoutPathPlaceholder(address)
 	}
 	return template.URL(address) //nolint:gosec // No stored target has a scheme that runs a script.
@@ -33,8 +32,7 @@ func destinationsOf(l *link.Link) []destination {
 	options := l.Opts()
 	var all []destination
 	add := func(label, target string) {
-		address := options.UTM.AddTo(target)
-		all = append(all, destination{Label: label, Address: address, hasPathPlaceholder: options.ForwardPath})
+		all = append(all, destination{Label: label, Address: options.UTM.AddTo(target)})
 	}
 
 	for i, rule := range options.Rules {

@@ -51,7 +51,7 @@ func TestRedirectRulesKeepTheirPathsAndStatuses(t *testing.T) {
 		},
 		{
 			"s.example/a/,@t.example/a/,308,TRUE,FALSE,TRUE,TRUE\ns.example/b,@t.example/b,,,true,true,false\n" +
-				"s.example/c,@t.example/c,301,,,,TRUE\ns.example/d,@t.example/d",
+				"s.example/c,@t.example/c,301,,,,TRUE,\ns.example/d,@t.example/d",
 			"a>t.example/a/ * 308, b>t.example/b, c>t.example/c 301, d>t.example/d",
 			[]string{"only /b comes in", "subdomains"},
 		},

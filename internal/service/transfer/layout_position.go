@@ -54,8 +54,8 @@ func bulkRedirectFields() []Field {
 // isBulkRedirectList reports whether the table has the shape of bulkRedirectFields, with at least one column of flags.
 func (t *tableLayout) isBulkRedirectList(target *column) bool {
 	const statusIndex = 2
-	fields := bulkRedirectFields()
-	if len(t.columns) <= statusIndex+1 || len(t.columns) > len(fields) {
+	excess := t.columns[min(len(t.columns), len(bulkRedirectFields())):]
+	if len(t.columns) <= statusIndex+1 || slices.ContainsFunc(excess, (*column).hasCells) {
 		return false
 	}
 	status := t.columns[statusIndex]
@@ -69,9 +69,10 @@ func (t *tableLayout) isBulkRedirectList(target *column) bool {
 }
 
 func (t *tableLayout) assignBulkRedirectFields() {
-	for _, c := range t.columns {
+	fields := bulkRedirectFields()
+	for _, c := range t.columns[:min(len(t.columns), len(fields))] {
 		if c.field == fieldUnknown && !c.overridden {
-			c.field = bulkRedirectFields()[c.index]
+			c.field = fields[c.index]
 		}
 	}
 }
