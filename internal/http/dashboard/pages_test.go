@@ -74,8 +74,8 @@ func pageCases(resetURL string) []pageCase {
 		},
 		{
 			template: "edit", path: "/-/links/USER/edit", selector: ".checks label",
-			admin:  "Forward the query|Disabled|Locked",
-			member: "Forward the query|Disabled",
+			admin:  "Forward the query|Forward the path|Disabled|Locked",
+			member: "Forward the query|Forward the path|Disabled",
 		},
 		{
 			template: "confirm", path: "/-/links/USER", button: "Delete…", selector: controls,
