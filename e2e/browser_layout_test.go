@@ -71,6 +71,7 @@ func TestBrowserFitsEveryPageOnAPhoneWithLabelledControls(t *testing.T) {
 		"/-/keys?owner="+long, "/-/users/"+long+"/reset",
 		"/-/keys", "/-/password", "/-/transfer", "/-/users", "/-/users/"+long+"/suspend", "/-/domains",
 		"/-/domains/"+domain, "/-/domains/shop.example/add", "/-/blocked-hosts", "/-/blocked-hosts/shop.example/add",
+		"/-/misses",
 		"/-/users/"+long+"/deactivate", "/-/users/"+long+"/transfer", "/-/users/"+long+"/delete",
 		"/-/webhooks", "/-/webhooks/1", "/-/webhooks/1/delete",
 		"/-/tags", "/-/tags/rename?tag="+long, "/-/tags/merge?name=a&tag="+long, "/-/tags/delete?tag="+long,

@@ -187,6 +187,9 @@ def settings():
     call("createDomain", body={"name": "go.example"})
     call("editDomain", "go.example", body={"rootUrl": TARGET})
     assert call("getDomain", "go.example").root_url == TARGET
+    call("editDomain", "go.example", body={"appleAppSiteAssociation": {"applinks": {}}, "assetLinks": []})
+    assert call("getDomain", "go.example").apple_app_site_association["applinks"] == {}
+    assert call("listMisses", domain="go.example").items == []
     assert call("listDomains").items
     call("deleteDomain", "go.example")
     call("blockHost", body={"host": "spam.example"})

@@ -20,7 +20,7 @@ const healthyBody = "healthy\n"
 const robotsTxt = "User-agent: *\nDisallow: /-/\nDisallow: /api/\nDisallow: /rest/\n"
 
 // appHandler serves every path of the public port that is not a short link: the API, the dashboard, the Shlink and
-// YOURLS compatibility APIs, and the health checks. It implements server.AppHandler.
+// YOURLS compatibility APIs, the health checks and the association files. It implements server.AppHandler.
 type appHandler struct {
 	httpx.Router
 	api       *api.API
@@ -54,7 +54,27 @@ func newAppHandler(config ServerConfig, services *service.Services) *appHandler 
 	h.HandleFunc("GET /-/ready", h.serveReady)
 	h.Handle("GET /robots.txt", textHandler(http.StatusOK, robotsTxt))
 	h.Handle("GET /favicon.ico", textHandler(http.StatusNoContent, ""))
+	h.Handle("GET /.well-known/apple-app-site-association",
+		associationHandler(services, func(d link.Domain) string { return d.AppleAppSiteAssociation }))
+	h.Handle("GET /.well-known/assetlinks.json",
+		associationHandler(services, func(d link.Domain) string { return d.AssetLinks }))
 	return h
+}
+
+// associationHandler serves one association file of the request's domain. Apple and Google follow no redirect to such
+// a file, so a domain that has none answers 404, whatever it does with unknown codes.
+func associationHandler(services *service.Services, fileOf func(link.Domain) string) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		domain, _ := services.Domains.Serving(r.Host) // The zero domain has no files.
+		file := fileOf(domain)
+		if file == "" {
+			http.NotFound(w, r)
+			return
+		}
+		w.Header().Set("Content-Type", "application/json")
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		_, _ = io.WriteString(w, file)
+	}
 }
 
 // showLink gives webhooks the API's form of a link.

@@ -185,6 +185,7 @@ func (p *process) startBackend(
 		return backend{}, err
 	}
 	p.lifecycle.start(func(ctx context.Context) error { return services.Keys.RecordUses(ctx, p.log) })
+	p.lifecycle.start(func(ctx context.Context) error { return services.Misses.Run(ctx, p.log) })
 	p.lifecycle.start(func(ctx context.Context) error { return services.Links.RunDeletions(ctx, p.log) })
 	p.lifecycle.start(func(ctx context.Context) error { return services.Links.RunSearchIndexer(ctx, p.log, p.metrics) })
 	p.lifecycle.start(func(ctx context.Context) error { return services.Reassignments.Run(ctx, p.log) })
@@ -232,6 +233,12 @@ func (p *process) newRedirectHandler(config ServerConfig, b backend) *redirect.H
 	return redirect.NewHandler(redirect.Config{
 		Resolver:      b.resolver,
 		Links:         b.services.Links,
+		Misses:        b.services.Misses,
+		Suggestions:   b.services.Suggestions,
+		Sessions:      b.services.Sessions,
+		SignOn:        b.services.SignOn,
+		BaseURL:       config.BaseURL,
+		AuthHeader:    config.SignOn.Header,
 		Countries:     b.countries,
 		Tracker:       b.tracker,
 		DefaultHost:   config.BaseURL.Host(),

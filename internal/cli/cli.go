@@ -27,6 +27,7 @@ type commands struct {
 	Clicks  clicksCommand  `cmd:"" help:"List, export and erase single clicks."`
 	QR      qrCommand      `cmd:"" name:"qr" help:"Draw a link's QR code."`
 	Domains domainsCommand `cmd:"" help:"Manage domains."`
+	Misses  missesCommand  `cmd:"" help:"List the unknown codes that were asked for most."`
 	Block   blockCommand   `cmd:"" help:"Manage blocked hosts."`
 	Users   usersCommand   `cmd:"" help:"Manage users."`
 	Teams   teamsCommand   `cmd:"" help:"Manage teams and their members."`

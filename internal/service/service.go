@@ -23,9 +23,11 @@ import (
 	"atajo/internal/service/idempotency"
 	"atajo/internal/service/importer"
 	"atajo/internal/service/links"
+	"atajo/internal/service/misses"
 	"atajo/internal/service/passwords"
 	"atajo/internal/service/shares"
 	"atajo/internal/service/stats"
+	"atajo/internal/service/suggestions"
 	"atajo/internal/service/tags"
 	"atajo/internal/service/transfer"
 	"atajo/internal/service/webhooks"
@@ -70,6 +72,8 @@ type Services struct {
 	Shares      *shares.Service
 	Clicks      *clicks.Service
 	Domains     *domains.Service
+	Misses      *misses.Service
+	Suggestions *suggestions.Service
 	Blocks      *blocks.Service
 	Audit       *auditlog.Service
 	Owners      *accounts.Owners
@@ -138,6 +142,8 @@ func New(ctx context.Context, config Config) (*Services, error) {
 		}),
 		Stats:       statistics,
 		Domains:     base.Domains,
+		Misses:      misses.New(db, base.Domains),
+		Suggestions: suggestions.New(db, base.Caches, base.Domains),
 		Blocks:      base.Blocks,
 		Audit:       auditlog.New(db, owners),
 		Owners:      owners,

@@ -16,10 +16,21 @@ type Domain struct {
 	// Name has the form that Target.Domain returns. The name of the default domain
 	// comes from the base URL instead.
 	Name string
-	// RootURL is where a visit to "/" is sent. It may be empty.
+	// RootURL is where a visit to "/" is sent. It may be empty. This URL and the next two may have placeholders.
 	RootURL string
 	// NotFoundURL is where a visit is sent instead of getting a 404. It may be empty.
 	NotFoundURL string
+	// UnknownPathURL takes the place of NotFoundURL for a path of several segments, unless it is empty. It may be
+	// NoRedirect.
+	UnknownPathURL string
+
+	// Suggest says that a signed-in person who asks for an unknown name is shown similar links.
+	Suggest bool
+
+	// AppleAppSiteAssociation and AssetLinks are the files by which iOS and Android let an app open the domain's links.
+	// Each is compact JSON, or empty.
+	AppleAppSiteAssociation string
+	AssetLinks              string
 }
 
 // BaseURL is the scheme and the name of the default domain.

@@ -66,6 +66,7 @@ func New(config Config) *API {
 	a.registerWebhookRoutes()
 	a.registerShareRoutes()
 	a.registerDomainRoutes()
+	a.registerMissRoutes()
 	a.registerBlockRoutes()
 	a.registerTransferRoutes()
 	a.completeDocument()

@@ -56,6 +56,11 @@ type Domain struct {
 	Default     bool    `json:"default" doc:"The domain of the base URL, which also serves every unknown Host."`
 	RootURL     *string `json:"rootUrl"`
 	NotFoundURL *string `json:"notFoundUrl"`
+
+	UnknownPathURL          *string       `json:"unknownPathUrl"`
+	Suggest                 bool          `json:"suggest"`
+	AppleAppSiteAssociation rawObject     `json:"appleAppSiteAssociation"`
+	AssetLinks              rawObjectList `json:"assetLinks"`
 }
 
 // ShowDomain returns the JSON form of a domain.
@@ -65,6 +70,11 @@ func ShowDomain(d link.Domain) Domain {
 		Default:     d.ID == link.DefaultDomain,
 		RootURL:     httpx.OrNull(d.RootURL),
 		NotFoundURL: httpx.OrNull(d.NotFoundURL),
+
+		UnknownPathURL:          httpx.OrNull(d.UnknownPathURL),
+		Suggest:                 d.Suggest,
+		AppleAppSiteAssociation: rawObject{rawJSONOf(d.AppleAppSiteAssociation)},
+		AssetLinks:              rawObjectList{rawJSONOf(d.AssetLinks)},
 	}
 }
 
@@ -72,10 +82,25 @@ func ShowDomain(d link.Domain) Domain {
 type DomainFields struct {
 	RootURL     optional[string] `json:"rootUrl,omitempty" doc:"Where / leads, instead of the dashboard."`
 	NotFoundURL optional[string] `json:"notFoundUrl,omitempty" doc:"Where a visit goes instead of 404."`
+
+	UnknownPathURL optional[string] `json:"unknownPathUrl,omitempty" doc:"Replaces notFoundUrl for /a/b; none for 404."`
+
+	Suggest optional[bool] `json:"suggest,omitempty" doc:"Show signed-in people links like an unknown name."`
+
+	AppleAppSiteAssociation rawObject `json:"appleAppSiteAssociation,omitempty" doc:"For iOS apps. 128 KiB at most."`
+
+	AssetLinks rawObjectList `json:"assetLinks,omitempty" doc:"For Android apps. 128 KiB at most."`
 }
 
 func (f DomainFields) serviceFields() domains.Fields {
-	return domains.Fields{RootURL: f.RootURL.Change(), NotFoundURL: f.NotFoundURL.Change()}
+	return domains.Fields{
+		RootURL:                 f.RootURL.Change(),
+		NotFoundURL:             f.NotFoundURL.Change(),
+		UnknownPathURL:          f.UnknownPathURL.Change(),
+		Suggest:                 f.Suggest.Change(),
+		AppleAppSiteAssociation: f.AppleAppSiteAssociation.change(),
+		AssetLinks:              f.AssetLinks.change(),
+	}
 }
 
 type newDomain struct {

@@ -89,6 +89,7 @@ func routes() []route {
 		{"GET /api/domains/{name}", nil, 200, readers},
 		{"PATCH /api/domains/{name}", object{"rootUrl": target}, 200, "admin"},
 		{"DELETE /api/domains/{name}", nil, 204, "admin"},
+		{"GET /api/misses", nil, 200, "admin"},
 		{"POST /api/blocked-hosts", object{"host": "spam.example"}, 201, "admin"},
 		{"GET /api/blocked-hosts", nil, 200, "admin"},
 		{"DELETE /api/blocked-hosts/{host}", nil, 204, "admin"},

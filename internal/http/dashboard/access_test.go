@@ -129,6 +129,7 @@ func newAccessSite(t *testing.T) accessSite {
 		"POST /-/domains/" + otherDomain,
 		"POST /-/domains/" + otherDomain + "/delete",
 		"POST /-/domains/added.example/add",
+		"GET /-/misses",
 		"GET /-/blocked-hosts",
 		"GET /-/audit",
 		"POST /-/blocked-hosts",

@@ -66,6 +66,9 @@ func fieldLabel(name string) string {
 		"confirm":      "Confirm with a button",
 		"forwardPath":  "Forwards the path",
 		"utm":          "Campaign",
+
+		"appleAppSiteAssociation": "File for iOS",
+		"assetLinks":              "File for Android",
 	}
 	var words strings.Builder
 	for _, letter := range name {
@@ -109,6 +112,11 @@ func (v view) describeValue(name string, value json.RawMessage) []string {
 			if values[part] != "" {
 				lines = append(lines, fieldLabel(part)+": "+values[part])
 			}
+		}
+	case "appleAppSiteAssociation", "assetLinks":
+		const maxShownRunes = 2000
+		if string(value) != "null" {
+			lines = append(lines, truncate(maxShownRunes, string(value)))
 		}
 	case "expiresAt", "startsAt", "deleteAt":
 		if t := audit.Decode[time.Time](value); !t.IsZero() {

@@ -6,6 +6,7 @@ import (
 	"atajo/internal/core/visitor"
 	"atajo/internal/http/httpx"
 	"atajo/internal/http/oidc"
+	"atajo/internal/http/page"
 	"atajo/internal/service"
 )
 
@@ -31,6 +32,7 @@ type Dashboard struct {
 	crossOrigin  *http.CrossOriginProtection
 	assets       assets
 	templates    templates
+	visitorPages *page.VisitorPages
 }
 
 // New returns the dashboard with all its routes.
@@ -41,6 +43,7 @@ func New(config Config) *Dashboard {
 		formPatterns: map[string]bool{},
 		crossOrigin:  http.NewCrossOriginProtection(),
 		assets:       loadAssets(),
+		visitorPages: page.NewVisitorPages(),
 	}
 	d.templates = loadTemplates(d.templateFuncs())
 	d.addRoutes()

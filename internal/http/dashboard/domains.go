@@ -1,8 +1,11 @@
 package dashboard
 
 import (
+	"bytes"
+	"encoding/json"
 	"errors"
 	"net/url"
+	"strings"
 
 	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
@@ -120,21 +123,49 @@ func newDomainForm(domain link.Domain) *form {
 	f := newForm()
 	f.Set("rootUrl", domain.RootURL)
 	f.Set("notFoundUrl", domain.NotFoundURL)
+	f.Set("unknownPathUrl", domain.UnknownPathURL)
+	f.setCheckbox("suggest", domain.Suggest)
+	f.Set("appleAppSiteAssociation", indentIfSmall(domain.AppleAppSiteAssociation))
+	f.Set("assetLinks", indentIfSmall(domain.AssetLinks))
 	return f
+}
+
+// indentIfSmall lays JSON out for editing, with the line ends that a browser submits. Large JSON stays compact, or the
+// form could outgrow the limit on its size.
+func indentIfSmall(compact string) string {
+	const maxIndentedBytes = 32 << 10
+	var indented bytes.Buffer
+	if json.Indent(&indented, []byte(compact), "", "  ") != nil || indented.Len() > maxIndentedBytes {
+		return compact
+	}
+	return strings.ReplaceAll(indented.String(), "\n", "\r\n")
 }
 
 func (d *Dashboard) editDomain(r *request) error {
 	e := newEdit(r.form, []editField{
 		{label: "address for the root", inputs: []string{"rootUrl"}},
 		{label: "address for unknown codes", inputs: []string{"notFoundUrl"}},
+		{label: "address for unknown paths", inputs: []string{"unknownPathUrl"}},
+		{label: "setting for suggestions", inputs: []string{"suggest"}},
+		{label: "file for iOS", inputs: []string{"appleAppSiteAssociation"}, secret: true}, // too long to quote
+		{label: "file for Android", inputs: []string{"assetLinks"}, secret: true},
 	})
-	fields := domains.Fields{RootURL: e.changedURL("rootUrl"), NotFoundURL: e.changedURL("notFoundUrl")}
+	fields := domains.Fields{
+		RootURL:                 e.changedURL("rootUrl"),
+		NotFoundURL:             e.changedURL("notFoundUrl"),
+		UnknownPathURL:          e.changedURL("unknownPathUrl"),
+		AppleAppSiteAssociation: e.changedText("appleAppSiteAssociation"),
+		AssetLinks:              e.changedText("assetLinks"),
+	}
+	if suggest := r.form.isChecked("suggest"); suggest != e.original.isChecked("suggest") {
+		fields.Suggest = &suggest
+	}
 	checkForConflict := func(current link.Domain) error { return e.check(newDomainForm(current)) }
 	domain, err := d.Domains.EditIf(r.ctx, r.principal, r.http.PathValue("name"), fields, checkForConflict)
 	if err != nil {
 		return r.rejectEdit(err, e, d.showDomain)
 	}
-	return r.redirect(r.returnPath(domainsPath), e.savedMessage("the redirects of "+link.DisplayHost(domain.Name)))
+	return r.redirect(r.returnPath(domainsPath), e.savedMessage("the settings of "+link.DisplayHost(domain.Name)))
 }
 
 func (d *Dashboard) askToDeleteDomain(r *request) error {

@@ -92,6 +92,14 @@ func (e *edit) changedURL(name string) *string {
 	return new(e.submitted.urlValue(name))
 }
 
+// changedText is changedURL for any other input. One that was not submitted has not changed.
+func (e *edit) changedText(name string) *string {
+	if !e.submitted.Has(name) || e.submitted.trimmed(name) == e.original.trimmed(name) {
+		return nil
+	}
+	return new(e.submitted.trimmed(name))
+}
+
 // check compares the edit with the form for the object as it is now. It returns errEditConflict if saving would
 // overwrite a change that the user has not seen.
 func (e *edit) check(current *form) error {

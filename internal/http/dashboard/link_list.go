@@ -2,6 +2,7 @@ package dashboard
 
 import (
 	"cmp"
+	"net/url"
 	"strings"
 
 	"atajo/internal/core/link"
@@ -15,6 +16,9 @@ const (
 	createdCodeParam   = "created"
 	createdDomainParam = "on" // Absent for the default domain.
 )
+
+// aliasParam fills in the alias of the form for a new link. createdDomainParam then fills in its domain.
+const aliasParam = "alias"
 
 // linksPage is the data of links.html, which has the form for a new link and the list of links.
 type linksPage struct {
@@ -60,7 +64,8 @@ func (d *Dashboard) showLinks(r *request) error {
 	}
 	if !r.isPost() {
 		// The query holds the list's filter, which must not prefill the form for a new link.
-		r.form = newForm()
+		r.form = prefilledLinkForm(r.http.URL.Query())
+		r.setTicketCookie() // A session that began under an older release has none.
 	}
 	filter := linkFilter(r)
 	data := linksPage{
@@ -107,6 +112,16 @@ func (d *Dashboard) showLinks(r *request) error {
 	return r.render("links", data)
 }
 
+// prefilledLinkForm returns the form for a new link, with what page.CreateURL has put in the query.
+func prefilledLinkForm(query url.Values) *form {
+	f := newForm()
+	if alias := query.Get(aliasParam); alias != "" {
+		f.Set("alias", alias)
+		f.Set("domain", query.Get(createdDomainParam))
+	}
+	return f
+}
+
 // linkFilterParams returns the query parameters that narrow the list.
 func linkFilterParams() []string {
 	return []string{"q", "tag", "domain", "status", "opened", "createdFrom", "createdTo", "externalId", ownerParam}
@@ -114,7 +129,7 @@ func linkFilterParams() []string {
 
 // linkListParams returns the other query parameters that the list reads.
 func linkListParams() []string {
-	return []string{"sort", afterParam, beforeParam, returnParam, createdCodeParam, createdDomainParam}
+	return []string{"sort", afterParam, beforeParam, returnParam, createdCodeParam, createdDomainParam, aliasParam}
 }
 
 // linkFilter returns the filter, order and page that the URL asks for.

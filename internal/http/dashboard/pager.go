@@ -67,6 +67,7 @@ func (r *request) pageQuery() url.Values {
 	query := r.http.URL.Query()
 	query.Del(createdCodeParam)
 	query.Del(createdDomainParam)
+	query.Del(aliasParam)
 	query.Del(returnParam)
 	query.Del(liveRowsParam)
 	return query

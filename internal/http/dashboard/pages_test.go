@@ -9,6 +9,7 @@ import (
 
 	"atajo/internal/core/auth"
 	"atajo/internal/service/authz"
+	"atajo/internal/service/domains"
 	"atajo/internal/service/links"
 	"atajo/internal/testutil/servicetest"
 )
@@ -37,8 +38,9 @@ const (
 
 func pageCases(resetURL string) []pageCase {
 	const (
-		tabs       = ".tabs a"
-		adminTabs  = "API keys|Webhooks|Shares|Password|Teams|Users|Domains|Blocked hosts|Audit log|Import and export"
+		tabs      = ".tabs a"
+		adminTabs = "API keys|Webhooks|Shares|Password|Teams|Users|Domains|Missed codes|Blocked hosts|Audit log|" +
+			"Import and export"
 		memberTabs = "API keys|Webhooks|Shares|Password|Import and export"
 	)
 	return []pageCase{
@@ -201,6 +203,12 @@ func pageCases(resetURL string) []pageCase {
 			admin:  "Block it…|Unblock|Show the links that are blocked",
 			member: forbidden,
 		},
+		{template: "misses", path: "/-/misses", selector: "h2", admin: "Nothing is missed", member: forbidden},
+		{
+			template: "suggest", path: "/-/suggest", selector: controls,
+			admin:  "Turn them on|Go to your links",
+			member: "Turn them on|Go to your links",
+		},
 		{template: "audit", path: "/-/audit", selector: controls, admin: "Filter", member: forbidden},
 		{
 			template: "public", path: "/-/shorten", selector: controls,
@@ -227,6 +235,8 @@ func TestEachPageOffersAdminsAndMembersWhatTheyMayDo(t *testing.T) {
 	s.AddTeam("sales")
 	s.addOtherDomain()
 	s.addBlock("spam.example")
+	_, err := s.Domains.Edit(t.Context(), s.Admin, "", domains.Fields{Suggest: new(true)})
+	servicetest.Check(t, err)
 	cases := pageCases(s.resetURL("ben"))
 
 	for _, p := range []auth.Principal{s.Admin, ana} {

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"testing"
 
+	"atajo/internal/service/domains"
 	"atajo/internal/service/links"
 	"atajo/internal/storage/sqldb"
 	"atajo/internal/testutil/dbtest"
@@ -73,6 +74,7 @@ func formCases(resetURL, endpoint string) []formCase {
 		{"/-/users/ana/reactivate", "", "Reactivate the user", nil, "Reactivated ana"},
 		{"/-/users/ana/transfer", "", "Transfer the links", inputs{"transferTo": "admin"}, "now belong to admin"},
 		{"/-/users/ana/delete", "", "Delete the user", nil, "Deleted ana"},
+		{"/-/suggest", "", "Turn them on", nil, "Suggestions are on"},
 		{"/-/blocked-hosts", "", "Block it…", inputs{"host": "spam.example"}, "Block spam.example?"},
 		{"/-/blocked-hosts/spam.example/add", "", "Block the host", nil, "Blocked spam.example"},
 		{"/-/blocked-hosts", "spam.example", "Unblock", nil, "Unblocked spam.example"},
@@ -101,6 +103,8 @@ func TestEveryFormThatIsSubmittedTwiceActsOnce(t *testing.T) {
 		s := accessSite{site: nodes[0]}
 		b := s.newBrowser()
 		submitted := map[string]bool{}
+		_, err := s.Domains.Edit(t.Context(), s.Admin, "", domains.Fields{Suggest: new(true)})
+		servicetest.Check(t, err)
 
 		for _, c := range formCases(s.resetURL("admin"), s.StartEndpoint()) {
 			page := b.open(c.path).expect(200)

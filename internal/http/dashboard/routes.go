@@ -3,6 +3,7 @@ package dashboard
 import (
 	"atajo/internal/core/errs"
 	"atajo/internal/core/share"
+	"atajo/internal/http/page"
 	"atajo/internal/service/accounts"
 	"atajo/internal/service/authz"
 )
@@ -95,6 +96,11 @@ func (d *Dashboard) addRoutes() {
 	d.pageRoute("/-/domains/{name}", authz.ManageDomains, d.showDomain)
 	d.formRoute("/-/domains/{name}", authz.ManageDomains, d.editDomain, d.showDomain)
 	d.confirmedRoute("/-/domains/{name}/delete", authz.ManageDomains, d.askToDeleteDomain, d.deleteDomain)
+
+	d.pageRoute("/-/misses", authz.ReadMisses, d.showMisses)
+	d.publicRoute("GET "+page.MissingPath, d.showMissing)
+	d.publicRoute("GET "+optInPath, d.showOptIn)
+	d.publicRoute("POST "+optInPath, d.setOptIn) // It only sets a cookie, so a repeat is harmless.
 
 	d.pageRoute("/-/audit", authz.ReadAudit, d.showAudit)
 

@@ -19,7 +19,10 @@ func (r *request) setSessionCookie(token string) {
 	r.setCookie(sessionCookie, token, accounts.SessionLifetime)
 }
 
-func (r *request) deleteSessionCookie() { r.deleteCookie(sessionCookie) }
+func (r *request) deleteSessionCookie() {
+	r.deleteCookie(sessionCookie)
+	r.deleteTicketCookie()
+}
 
 // authenticateSession returns the principal that a session's token stands for in a request. Without a valid session,
 // the principal is anonymous.
@@ -49,6 +52,9 @@ func (d *Dashboard) useSession(r *request, token string) (err error) {
 	r.setSessionCookie(token)
 	r.session = token
 	r.principal, err = d.authenticateSession(r.ctx, r.http, token)
+	if err == nil {
+		r.setTicketCookie()
+	}
 	return err
 }
 

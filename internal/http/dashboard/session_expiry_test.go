@@ -47,7 +47,7 @@ func TestFormKeepsItsInputAcrossASignIn(t *testing.T) {
 		{"/-/keys", "Make the key", inputs{"name": "Reports", "scope": "read"}, "Your new key for Reports"},
 		{"/-/users", "Add the user", inputs{"name": "ana", "role": "member"}, "Send this link to ana"},
 		{"/-/domains", "Add the domain", inputs{"name": otherDomain}, "Added " + otherDomain},
-		{"/-/domains/" + servicetest.Domain, "Save", inputs{"rootUrl": otherTarget}, "Saved the redirects"},
+		{"/-/domains/" + servicetest.Domain, "Save", inputs{"rootUrl": otherTarget}, "Saved the settings"},
 		{"/-/links/sale/delete", "Delete the link", nil, "Deleted go.example/sale"},
 	} {
 		t.Run(c.button, func(t *testing.T) {

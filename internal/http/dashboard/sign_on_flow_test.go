@@ -3,6 +3,7 @@ package dashboard
 import (
 	"maps"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -46,7 +47,7 @@ func TestSignOnStartsInTwoTabsOnOneNodeAndEndsOnAnother(t *testing.T) {
 		b.get(provider.Approve(firstTab, ana)).expectRedirect("/-/overview?range=24h")
 		page := b.open(provider.Approve(secondTab, ana)).expectPath(keysPath).expectUser("ana")
 		equal(t, "the users", first.userNames(), []string{"admin", "ana"})
-		equal(t, "the number of cookies", len(b.cookies), 1)
+		equal(t, "the cookies", slices.Sorted(maps.Keys(b.cookies)), []string{sessionCookie, "atajo_ticket"})
 
 		page.submit("Sign out", nil).expectText("signed out of Atajo, but not of your identity provider")
 		equal(t, "signed in", b.isSignedIn(), false)

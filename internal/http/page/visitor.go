@@ -42,6 +42,12 @@ func (v *VisitorPages) Notice(title, text string) string {
 	return v.render("notice", notice{Title: title, Text: text})
 }
 
+// NotFound returns the page for a code that leads nowhere. It is the same whatever the reason, so that it reveals
+// nothing about a link.
+func (v *VisitorPages) NotFound() string {
+	return v.Notice("Link not found", "Check the address, or ask whoever sent it.")
+}
+
 // WithRequestID adds a request's ID to a page that Notice has returned. The page is not rendered again, because an
 // outage can fail every visit.
 func WithRequestID(notice, id string) string {

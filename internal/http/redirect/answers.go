@@ -24,7 +24,6 @@ const (
 type pages struct {
 	*page.VisitorPages
 
-	// notFound is shown whatever the reason, so that it reveals nothing about a link.
 	notFound         string
 	tooManyRequests  string
 	unavailable      string
@@ -37,7 +36,7 @@ type pages struct {
 
 func newPages() *pages {
 	p := &pages{VisitorPages: page.NewVisitorPages()}
-	p.notFound = p.Notice("Link not found", "Check the address, or ask whoever sent it.")
+	p.notFound = p.NotFound()
 	p.tooManyRequests = p.Notice("Too many tries", "Wait a moment, then load this page again.")
 	p.unavailable = p.Notice("Back in a moment", "The link cannot be looked up right now. Try again shortly.")
 	p.locked = p.Notice("Back in a moment", "This link is locked while it is being changed. Try again shortly.")
@@ -94,16 +93,6 @@ func (h *Handler) methodNotAllowed(response *Response, allowed string) {
 	response.allow = allowed
 }
 
-// notFound answers a visit that leads to no target. It redirects to the domain's
-// NotFoundURL if there is one, and otherwise shows the page for a 404.
-func (h *Handler) notFound(r *exchange) {
-	if url := r.domain.NotFoundURL; url != "" && !r.policy.Blocks(url) {
-		redirectTo(r, url)
-		return
-	}
-	h.showPage(r.response, http.StatusNotFound, h.pages.notFound)
-}
-
 // rejectInactive answers a visit to a link that is not active. A link that has
 // expired or has no clicks left redirects to its ExpiredURL, if it has one. Any
 // other is treated as not found.
@@ -111,6 +100,9 @@ func (h *Handler) rejectInactive(r *exchange, route *link.Route, status link.Sta
 	if url := expiredURL(route, status); url != "" {
 		redirectTo(r, url)
 		return
+	}
+	if route.Deleted {
+		h.config.Misses.Record(r.domain.ID, r.Code())
 	}
 	h.notFound(r)
 }

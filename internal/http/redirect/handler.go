@@ -10,6 +10,7 @@
 // options.go. Those with a form go on to password.go or confirm.go, which share submission.go. The redirects and pages
 // that they send are in answers.go, and cors.go has what lets pages on other origins follow a redirect.
 // methods.go has what links with the status 307 or 308 do with other methods than GET.
+// not_found.go answers a visit that leads nowhere.
 package redirect
 
 import (
@@ -23,7 +24,10 @@ import (
 	"atajo/internal/core/visitor"
 	"atajo/internal/lib/ratelimit"
 	"atajo/internal/resolve"
+	"atajo/internal/service/accounts"
 	"atajo/internal/service/links"
+	"atajo/internal/service/misses"
+	"atajo/internal/service/suggestions"
 )
 
 const (
@@ -41,6 +45,16 @@ type Config struct {
 	Tracker   *ingest.Tracker
 	Countries ingest.Locator // may be nil
 	Metrics   prometheus.Registerer
+
+	// Misses counts the visits to unknown codes.
+	Misses *misses.Service
+	// The next five are needed only for a domain with Suggest. AuthHeader names the header in which the proxies give
+	// the user's name, and is empty if they do not.
+	Suggestions *suggestions.Service
+	Sessions    *accounts.Sessions
+	SignOn      *accounts.SignOn
+	BaseURL     link.BaseURL
+	AuthHeader  string
 
 	// DefaultHost is the host of the base URL, without a port.
 	DefaultHost string
@@ -131,8 +145,8 @@ func (h *Handler) Serve(request *Request, response *Response) (handled bool) {
 
 // serveRoot answers a request for "/", unless that is for the app handler.
 func (h *Handler) serveRoot(r *exchange) (handled bool) {
-	if url := r.domain.RootURL; url != "" && !r.policy.Blocks(url) {
-		redirectTo(r, url)
+	if location := r.policy.RootLocation(r.domain, r.Host); location != "" {
+		redirectTo(r, location)
 		return true
 	}
 	if h.config.PublicHome {

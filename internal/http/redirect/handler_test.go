@@ -20,6 +20,7 @@ import (
 	"atajo/internal/core/link"
 	"atajo/internal/lib/ratelimit"
 	"atajo/internal/resolve"
+	"atajo/internal/service/misses"
 	"atajo/internal/storage/spool"
 	"atajo/internal/storage/sqldb"
 	"atajo/internal/testutil/dbtest"
@@ -82,6 +83,7 @@ func newTestHandler(t testing.TB, db *sqldb.DB, links ...*link.Link) *testHandle
 	handler := NewHandler(Config{
 		Resolver:     resolver,
 		Tracker:      tracker,
+		Misses:       misses.New(db, nil),
 		NotFoundRate: ratelimit.Rate{N: 2, Per: time.Hour},
 		Metrics:      metrics,
 	})

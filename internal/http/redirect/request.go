@@ -34,6 +34,8 @@ type Request struct {
 	contentType    string
 	country        string
 	forwardedFor   []string
+	cookies        []string
+	proxyUsers     []string // the values of Config.AuthHeader
 	forwardedProto string
 	requireHTTPS   string
 	prefetch       bool
@@ -47,7 +49,14 @@ type Request struct {
 // Reset empties the request, and keeps its buffers.
 func (r *Request) Reset() {
 	clear(r.forwardedFor)
-	*r = Request{forwardedFor: r.forwardedFor[:0], codeBuffer: r.codeBuffer[:0]}
+	clear(r.cookies)
+	clear(r.proxyUsers)
+	*r = Request{
+		forwardedFor: r.forwardedFor[:0],
+		cookies:      r.cookies[:0],
+		proxyUsers:   r.proxyUsers[:0],
+		codeBuffer:   r.codeBuffer[:0],
+	}
 }
 
 // splitURI returns the path without its leading slash, and the query. A client should not send a fragment, but if it
@@ -59,7 +68,7 @@ func (r *Request) splitURI() (path, query string) {
 }
 
 // ReadHeader records a header field in r, if a visit depends on it. The name may be in any case. Of a repeated field
-// the first value counts, except that every X-Forwarded-For does, in order.
+// the first value counts, except that every X-Forwarded-For, Cookie and Config.AuthHeader does, in order.
 func (h *Handler) ReadHeader(r *Request, name, value string) {
 	is := func(want string) bool {
 		return len(name) == len(want) && (name == want || strings.EqualFold(name, want))
@@ -85,6 +94,10 @@ func (h *Handler) ReadHeader(r *Request, name, value string) {
 		r.asksForMethod = true
 	case is("Sec-Purpose"), is("Purpose"), is("X-Moz"), is("X-Purpose"):
 		r.prefetch = r.prefetch || strings.HasPrefix(value, "prefetch") || value == "preview"
+	case is("Cookie"):
+		r.cookies = append(r.cookies, value)
+	case is(h.config.AuthHeader) && value != "":
+		r.proxyUsers = append(r.proxyUsers, value)
 	}
 	if is(h.config.CountryHeader) {
 		setIfEmpty(&r.country, value)

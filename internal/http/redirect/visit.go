@@ -132,6 +132,7 @@ func (h *Handler) resolveUncached(r *exchange, code string) (match resolve.Match
 	case errors.Is(err, link.ErrNotFound):
 		limit.recordMiss()
 		r.Conn.recordMiss()
+		h.config.Misses.Record(r.domain.ID, code)
 		h.notFound(r)
 	case err != nil:
 		h.unavailable(r.response, err)

@@ -21,6 +21,7 @@ import (
 	"atajo/internal/http/redirect"
 	"atajo/internal/http/reqlog"
 	"atajo/internal/resolve"
+	"atajo/internal/service/misses"
 	"atajo/internal/storage/spool"
 	"atajo/internal/testutil/dbtest"
 )
@@ -125,7 +126,12 @@ func newTestServer(t testing.TB, app AppHandler) *testServer {
 		Metrics:      metrics,
 	})
 	must(t, err)
-	redirects := redirect.NewHandler(redirect.Config{Resolver: resolver, Tracker: tracker, Metrics: metrics})
+	redirects := redirect.NewHandler(redirect.Config{
+		Resolver: resolver,
+		Tracker:  tracker,
+		Misses:   misses.New(db, nil),
+		Metrics:  metrics,
+	})
 	requests := reqlog.NewRecorder(reqlog.Config{Log: log, Metrics: metrics})
 	server := New(Config{Redirects: redirects, App: app, MaxConnections: 100, Requests: requests, Log: log})
 	return &testServer{Server: server, log: logged}

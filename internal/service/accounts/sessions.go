@@ -94,7 +94,11 @@ func (s *Sessions) Authenticate(ctx context.Context, token, proxyUser string) (a
 	if token == "" {
 		return auth.Principal{}, nil
 	}
-	identity, err := s.db.Tokens.Identify(ctx, auth.HashSecret(token), sqldb.PurposeSession)
+	return s.authenticateHash(ctx, auth.HashSecret(token), proxyUser)
+}
+
+func (s *Sessions) authenticateHash(ctx context.Context, hash []byte, proxyUser string) (auth.Principal, error) {
+	identity, err := s.db.Tokens.Identify(ctx, hash, sqldb.PurposeSession)
 	if err != nil || identity.Anonymous() || !s.stillHolds(identity.Principal, proxyUser) {
 		return auth.Principal{}, err
 	}

@@ -53,18 +53,36 @@ func proxyIdentity(name string) auth.ExternalIdentity {
 // SignInByProxy returns the token of a new session for the person whom a trusted proxy names. The proxy decides who
 // may come in, so a new name gets a new member.
 func (s *SignOn) SignInByProxy(ctx context.Context, name string) (string, error) {
-	identity := proxyIdentity(name)
-	if err := s.checkIdentity(identity); err != nil {
-		return "", err
-	}
-	user, found, err := s.db.Users.FindByIdentity(ctx, identity)
-	if err == nil && !found {
-		user, err = s.createUser(ctx, auth.Claims{Identity: identity, Username: name}, auth.RoleMember)
-	}
+	user, err := s.findOrCreateProxyUser(ctx, name)
 	if err != nil {
 		return "", err
 	}
 	return s.sessions.start(ctx, sqldb.Credentials{Account: user}, auth.SignInProxy)
+}
+
+// AuthenticateByProxy is SignInByProxy for one request that needs no session. It returns the anonymous principal for a
+// name that would be refused.
+func (s *SignOn) AuthenticateByProxy(ctx context.Context, name string) (auth.Principal, error) {
+	user, err := s.findOrCreateProxyUser(ctx, name)
+	if kind := errs.KindOf(err); kind == errs.KindForbidden || kind == errs.KindInvalid || kind == errs.KindConflict {
+		return auth.Principal{}, nil
+	}
+	if err != nil || !user.IsActive() {
+		return auth.Principal{}, err
+	}
+	return s.db.Users.IdentifyExternal(ctx, user.External)
+}
+
+func (s *SignOn) findOrCreateProxyUser(ctx context.Context, name string) (auth.Account, error) {
+	identity := proxyIdentity(name)
+	if err := s.checkIdentity(identity); err != nil {
+		return auth.Account{}, err
+	}
+	user, found, err := s.db.Users.FindByIdentity(ctx, identity)
+	if err != nil || found {
+		return user, err
+	}
+	return s.createUser(ctx, auth.Claims{Identity: identity, Username: name}, auth.RoleMember)
 }
 
 // SignInByOIDC applies the SignOnRules to the claims of a verified ID token, and returns the token of a new session.

@@ -79,6 +79,19 @@ func DefaultOwners(p auth.Principal) auth.Owners {
 	return auth.OwnedBy(p.Account.ID)
 }
 
+// VisibleOwners returns everybody whose links a principal may see: all owners for an admin, and otherwise the
+// principal's own account and then each of their teams.
+func VisibleOwners(p auth.Principal) []auth.Owners {
+	owners := []auth.Owners{DefaultOwners(p)}
+	if owners[0].All() {
+		return owners
+	}
+	for _, membership := range p.Teams {
+		owners = append(owners, auth.OwnedBy(membership.TeamID))
+	}
+	return owners
+}
+
 // CanGiveTo reports whether a principal may move links to a user who is in the given teams. Only an admin or one of
 // their teammates may, so that nobody finds a stranger's link among their own.
 func CanGiveTo(p auth.Principal, teamsOfUser []auth.Membership) bool {

@@ -45,6 +45,7 @@ const (
 	ManageTeams        Action = "manageTeams" // create, rename and delete them
 	ManageDomains      Action = "manageDomains"
 	ManageBlocks       Action = "manageBlocks"
+	ReadMisses         Action = "readMisses" // one may be a slip away from anybody's secret link
 )
 
 // requirements returns the scope that an action needs, and the role in the account that it is done for. For an unknown
@@ -64,7 +65,7 @@ func (a Action) requirements() (auth.Scope, auth.TeamRole) {
 	case GiveLinks, ManageKeys, ManageMembers, ManageAccount, ManageWebhooks:
 		return auth.ScopeWrite, auth.TeamManager
 	case AccessAllAccounts, LockLinks, ReuseDeletedCodes, ImportInstallation, ExportInstallation,
-		RaiseRateLimits, ManageUsers, ManageTeams, ManageDomains, ManageBlocks:
+		RaiseRateLimits, ManageUsers, ManageTeams, ManageDomains, ManageBlocks, ReadMisses:
 		return auth.ScopeAdmin, auth.TeamManager
 	default:
 		return "", ""

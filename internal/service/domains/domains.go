@@ -38,15 +38,6 @@ func New(db *sqldb.DB, caches *caches.Caches, baseURL link.BaseURL, schemes link
 	return &Service{db: db, caches: caches, baseURL: baseURL, schemes: schemes}, nil
 }
 
-// Fields are the parts of a domain that an admin sets. A nil field stays as it is, and an empty one is cleared.
-type Fields struct {
-	RootURL     *string
-	NotFoundURL *string
-
-	// Exported says that the URLs come from an Atajo export. See link.Policy.AllowRepeatedScheme.
-	Exported bool
-}
-
 // List returns a page of the domains, oldest first. The default domain is the first of all.
 func (s *Service) List(p auth.Principal, request paging.Request) (paging.Page[link.Domain], error) {
 	if err := authz.Authorize(p, authz.ReadDomains); err != nil {
@@ -153,23 +144,6 @@ func (s *Service) save(
 	return d, s.caches.PolicyChanged(ctx)
 }
 
-func (s *Service) apply(policy *link.Policy, fields Fields, d *link.Domain) (err error) {
-	if fields.Exported {
-		policy = new(*policy)
-		policy.AllowRepeatedScheme = true
-	}
-	if fields.RootURL != nil {
-		d.RootURL, err = s.CleanOptionalTarget(policy, "rootUrl", *fields.RootURL)
-		if err != nil {
-			return err
-		}
-	}
-	if fields.NotFoundURL != nil {
-		d.NotFoundURL, err = s.CleanOptionalTarget(policy, "notFoundUrl", *fields.NotFoundURL)
-	}
-	return err
-}
-
 // addTo checks the name of a new domain. It adds the domain to the policy, so that the domain's own URLs are then
 // rejected if they lead back to it.
 func (s *Service) addTo(policy *link.Policy, name string) (link.Domain, error) {
@@ -184,7 +158,7 @@ func (s *Service) addTo(policy *link.Policy, name string) (link.Domain, error) {
 				errs.Conflict("name", "%s is a domain already; edit it instead", link.DisplayHost(d.Name)))
 			return d, &ObstacleError{Domain: other.Name, Err: err}
 		}
-		if leadsTo(other.RootURL, d.Name) || leadsTo(other.NotFoundURL, d.Name) {
+		if redirectsTo(other, d.Name) {
 			err := errs.Invalid("name",
 				"%s sends its root or unknown codes to %s, which could then loop; change that first",
 				link.DisplayHost(other.Name), link.DisplayHost(d.Name))
@@ -200,9 +174,12 @@ func (s *Service) addTo(policy *link.Policy, name string) (link.Domain, error) {
 	return d, nil
 }
 
-func leadsTo(target, domain string) bool {
-	parsed, err := link.ParseTarget("", target)
-	return err == nil && parsed.Domain() == domain
+// redirectsTo reports whether any of a domain's URLs is on the named domain.
+func redirectsTo(d link.Domain, name string) bool {
+	return slices.ContainsFunc([]string{d.RootURL, d.NotFoundURL, d.URLForPaths()}, func(target string) bool {
+		parsed, err := link.ParseTarget("", target)
+		return err == nil && parsed.Domain() == name
+	})
 }
 
 // All returns every domain, oldest first. It checks no permission, and is for other services.

@@ -69,6 +69,9 @@ func (s *Service) DescribeIgnored(isCovered func(url string) bool) []string {
 			sentences = append(sentences,
 				fmt.Sprintf("Unknown codes on %s no longer go to %.200s.", name, d.NotFoundURL))
 		}
+		if url := d.URLForPaths(); url != "" && url != d.NotFoundURL && isCovered(url) {
+			sentences = append(sentences, fmt.Sprintf("Unknown paths on %s no longer go to %.200s.", name, url))
+		}
 	}
 	return sentences
 }

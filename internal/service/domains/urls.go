@@ -3,6 +3,7 @@ package domains
 import (
 	"cmp"
 	"net/url"
+	"strings"
 
 	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
@@ -17,6 +18,34 @@ func (s *Service) NameOf(l *link.Link) string { return cmp.Or(l.DomainName, s.ba
 // ShortURL returns the address at which a link is visited. All domains have the scheme of the base URL.
 func (s *Service) ShortURL(l *link.Link) string {
 	return s.baseURL.Scheme + "://" + s.NameOf(l) + "/" + link.EscapeCode(l.Code)
+}
+
+// Serving returns the domain that answers a request with the given Host header. ok is false if none does.
+func (s *Service) Serving(host string) (d link.Domain, ok bool) {
+	policy := s.caches.Policy()
+	found := policy.DomainOf(host, s.baseURL.Host())
+	switch {
+	case found == nil:
+		return link.Domain{}, false
+	case found.ID == link.DefaultDomain:
+		return s.defaultIn(policy), true
+	default:
+		return *found, true
+	}
+}
+
+// NotFoundLocation is link.Policy.NotFoundLocation, by the current policy.
+func (s *Service) NotFoundLocation(d link.Domain, host, path string) string {
+	return s.caches.Policy().NotFoundLocation(&d, host, path)
+}
+
+// BrowserOrigin returns the scheme and the name by which a browser reaches a domain. For a registered name without a
+// dot, such as "go", the scheme is http, because no public authority issues a certificate for it.
+func (s *Service) BrowserOrigin(d link.Domain) string {
+	if d.ID != link.DefaultDomain && !strings.Contains(d.Name, ".") {
+		return "http://" + d.Name
+	}
+	return s.baseURL.Scheme + "://" + d.Name
 }
 
 // ParseShortURL returns the link that text refers to, if it is a URL on one of the domains.

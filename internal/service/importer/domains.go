@@ -67,37 +67,59 @@ type Domain link.Domain
 
 func (Domain) noun() string { return "a domain" }
 
-// addTo gives an existing domain only the URLs that it lacks.
+// addTo gives an existing domain only the settings that it lacks.
 func (d Domain) addTo(ctx context.Context, im *Import) (warning string, err error) {
 	existing, err := im.to.Domains.Lookup(d.Name)
 	if err != nil {
 		return "", im.createDomain(ctx, d.Name, exportedFields(link.Domain(d)))
 	}
 
-	merged := existing
-	merged.RootURL = cmp.Or(existing.RootURL, d.RootURL)
-	merged.NotFoundURL = cmp.Or(existing.NotFoundURL, d.NotFoundURL)
+	// An older release has exported these URLs with their placeholders escaped.
+	inFile := link.Domain(d)
+	inFile.RootURL = link.UnescapePlaceholders(d.RootURL)
+	inFile.NotFoundURL = link.UnescapePlaceholders(d.NotFoundURL)
+	inFile.ID = existing.ID
+	inFile.Name = existing.Name
+
+	merged := withMissingSettings(existing, inFile)
 	if merged != existing {
 		if _, err := im.to.Domains.Edit(ctx, im.principal, d.Name, exportedFields(merged)); err != nil {
 			return "", err
 		}
 	}
 
-	rootIgnored := d.RootURL != "" && d.RootURL != merged.RootURL
-	notFoundIgnored := d.NotFoundURL != "" && d.NotFoundURL != merged.NotFoundURL
 	switch {
-	case rootIgnored || notFoundIgnored:
-		warning = "the domain %s keeps the URLs that it has here, and takes only those that it lacks"
+	case withMissingSettings(inFile, existing) != merged:
+		warning = "the domain %s keeps the settings that it has here, and takes only those that it lacks"
 	case merged != existing && im.hadLinks:
-		warning = "the domain %s now has the file's rootUrl or notFoundUrl, where it had none"
+		warning = "the domain %s now has the file's settings, where it had none"
 	default:
 		return "", nil
 	}
 	return fmt.Sprintf(warning, existing.Name), nil
 }
 
+// withMissingSettings returns d, with the value of other for each setting that d lacks.
+func withMissingSettings(d, other link.Domain) link.Domain {
+	d.RootURL = cmp.Or(d.RootURL, other.RootURL)
+	d.NotFoundURL = cmp.Or(d.NotFoundURL, other.NotFoundURL)
+	d.UnknownPathURL = cmp.Or(d.UnknownPathURL, other.UnknownPathURL)
+	d.Suggest = d.Suggest || other.Suggest
+	d.AppleAppSiteAssociation = cmp.Or(d.AppleAppSiteAssociation, other.AppleAppSiteAssociation)
+	d.AssetLinks = cmp.Or(d.AssetLinks, other.AssetLinks)
+	return d
+}
+
 func exportedFields(d link.Domain) domains.Fields {
-	return domains.Fields{RootURL: &d.RootURL, NotFoundURL: &d.NotFoundURL, Exported: true}
+	return domains.Fields{
+		RootURL:                 &d.RootURL,
+		NotFoundURL:             &d.NotFoundURL,
+		UnknownPathURL:          &d.UnknownPathURL,
+		Suggest:                 &d.Suggest,
+		AppleAppSiteAssociation: &d.AppleAppSiteAssociation,
+		AssetLinks:              &d.AssetLinks,
+		Exported:                true,
+	}
 }
 
 // DomainServing returns the name of the domain whose links a visit to the host would find. For the default domain

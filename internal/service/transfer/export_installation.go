@@ -56,7 +56,16 @@ func (s *Service) exportDomains(write lineWriter) error {
 		if d == (link.Domain{}) {
 			continue
 		}
-		line := nativeLine{Type: typeDomain, Domain: d.Name, RootURL: d.RootURL, NotFoundURL: d.NotFoundURL}
+		line := nativeLine{
+			Type:                    typeDomain,
+			Domain:                  d.Name,
+			RootURL:                 d.RootURL,
+			NotFoundURL:             d.NotFoundURL,
+			UnknownPathURL:          d.UnknownPathURL,
+			Suggest:                 d.Suggest,
+			AppleAppSiteAssociation: d.AppleAppSiteAssociation,
+			AssetLinks:              d.AssetLinks,
+		}
 		if err := write(line); err != nil {
 			return err
 		}

@@ -62,6 +62,11 @@ const (
 	fieldTeam        Field = "team"
 	fieldMember      Field = "member"
 	fieldRole        Field = "role"
+
+	fieldUnknownPathURL          Field = "unknownPathUrl"
+	fieldSuggest                 Field = "suggest"
+	fieldAppleAppSiteAssociation Field = "appleAppSiteAssociation"
+	fieldAssetLinks              Field = "assetLinks"
 )
 
 // Fields returns the fields to offer to a user who wants to override the meaning of a column.
@@ -77,6 +82,8 @@ func Fields() []Field {
 func (f Field) isNativeOnly() bool {
 	switch f {
 	case fieldVersion, fieldType, fieldKind, fieldOwner, fieldSpent, fieldRootURL, fieldNotFoundURL, fieldHost:
+		return true
+	case fieldUnknownPathURL, fieldSuggest, fieldAppleAppSiteAssociation, fieldAssetLinks:
 		return true
 	default:
 		return f.isAboutPeople()

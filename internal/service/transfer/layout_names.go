@@ -79,6 +79,11 @@ func columnNamesByField() map[Field]string {
 		fieldTeam:        `team`,
 		fieldMember:      `member`,
 		fieldRole:        `role`,
+
+		fieldUnknownPathURL:          `unknownpathurl`,
+		fieldSuggest:                 `suggest`,
+		fieldAppleAppSiteAssociation: `appleappsiteassociation`,
+		fieldAssetLinks:              `assetlinks`,
 	}
 }
 

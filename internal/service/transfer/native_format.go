@@ -89,9 +89,15 @@ type nativeLine struct {
 	RedirectStatus int  `json:"redirectStatus,omitempty"`
 
 	// These are for the lines of domains and blocked hosts.
-	RootURL     string `json:"rootUrl,omitempty"`
-	NotFoundURL string `json:"notFoundUrl,omitempty"`
-	Host        string `json:"host,omitempty"`
+	RootURL        string `json:"rootUrl,omitempty"`
+	NotFoundURL    string `json:"notFoundUrl,omitempty"`
+	UnknownPathURL string `json:"unknownPathUrl,omitempty"`
+	Suggest        bool   `json:"suggest,omitempty"`
+	Host           string `json:"host,omitempty"`
+
+	// A domain's association files are JSON within a string, so that an import gets them back byte for byte.
+	AppleAppSiteAssociation string `json:"appleAppSiteAssociation,omitempty"`
+	AssetLinks              string `json:"assetLinks,omitempty"`
 
 	// These are for the lines of teams and their members.
 	Team   string        `json:"team,omitempty"`

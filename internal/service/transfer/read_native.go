@@ -22,9 +22,13 @@ func (r *importRun) readNativeRow(cells *rowReader, parsed *parsedRow) {
 		parsed.records = []*importer.Record{record}
 	case typeDomain:
 		parsed.setting = importer.Domain{
-			Name:        cells.text(fieldDomain),
-			RootURL:     cells.text(fieldRootURL),
-			NotFoundURL: cells.text(fieldNotFoundURL),
+			Name:                    cells.text(fieldDomain),
+			RootURL:                 cells.text(fieldRootURL),
+			NotFoundURL:             cells.text(fieldNotFoundURL),
+			UnknownPathURL:          cells.text(fieldUnknownPathURL),
+			Suggest:                 cells.boolean(fieldSuggest),
+			AppleAppSiteAssociation: cells.text(fieldAppleAppSiteAssociation),
+			AssetLinks:              cells.text(fieldAssetLinks),
 		}
 	case typeTeam:
 		parsed.setting = importer.Team{Name: requiredText(cells, fieldTeam)}

@@ -75,6 +75,7 @@ func (f *copyFixture) addSettings() {
 	check(t, err)
 	_, err = db.Blocks.Add(ctx, audit.Server(), "blocked.example")
 	check(t, err)
+	check(t, db.Misses.Add(ctx, []sqldb.MissIncrement{{Key: link.Key{Code: "wiki"}, Code: "Wiki", Added: 2, Seen: 2}}))
 }
 
 // addUsers adds a user with a key, a session and an upload, and returns that user. It also adds and deletes another.

@@ -43,6 +43,7 @@ type DB struct {
 	Keys        *KeyStore   // API keys
 	Tokens      *TokenStore // sign-in sessions and password reset tokens
 	Domains     *DomainStore
+	Misses      *MissStore // unknown codes that visitors ask for
 	Webhooks    *WebhookStore
 	Shares      *ShareStore // secret addresses of statistics
 	Blocks      *BlockStore // blocked hosts
@@ -96,6 +97,7 @@ func newDB(e *engine) *DB {
 		Keys:        &KeyStore{engine: e},
 		Tokens:      &TokenStore{engine: e},
 		Domains:     &DomainStore{engine: e},
+		Misses:      &MissStore{engine: e},
 		Webhooks:    &WebhookStore{engine: e},
 		Shares:      &ShareStore{engine: e},
 		Blocks:      &BlockStore{engine: e},

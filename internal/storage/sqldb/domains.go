@@ -1,13 +1,22 @@
 package sqldb
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"maps"
 
 	"atajo/internal/core/audit"
 	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
 )
+
+// domainSettingColumns are the columns of a domain that an admin sets.
+const domainSettingColumns = `root_url, not_found_url, unknown_path_url, suggest, ` +
+	`apple_app_site_association, asset_links`
+
+// noDomainSettings are the values of domainSettingColumns for a domain that has nothing set.
+const noDomainSettings = `'', '', '', FALSE, '', ''`
 
 // DomainStore writes domains. They are read through DB.Policy.
 //
@@ -37,16 +46,16 @@ func (s *DomainStore) Save(
 			storedName, before = "", policy.Default
 		}
 		_, err = tx.ExecContext(ctx, `
-			INSERT INTO domains (id, name, root_url, not_found_url, retired)
-			VALUES ((SELECT MAX(id) + 1 FROM domains), $1, $2, $3, FALSE)
-			ON CONFLICT (name) DO UPDATE
-			SET root_url = excluded.root_url, not_found_url = excluded.not_found_url, retired = FALSE`,
-			storedName, domain.RootURL, domain.NotFoundURL)
+			INSERT INTO domains (id, name, `+domainSettingColumns+`, retired)
+			VALUES ((SELECT MAX(id) + 1 FROM domains), $1, $2, $3, $4, $5, $6, $7, FALSE)
+			ON CONFLICT (name) DO UPDATE SET (`+domainSettingColumns+`, retired) = ($2, $3, $4, $5, $6, $7, FALSE)`,
+			storedName, domain.RootURL, domain.NotFoundURL, domain.UnknownPathURL, domain.Suggest,
+			domain.AppleAppSiteAssociation, domain.AssetLinks)
 		if err != nil {
 			return wrap("save domain", err)
 		}
 
-		changes := audit.Diff(domainFields(before), domainFields(&domain))
+		changes := audit.Diff(domainFields(cmp.Or(before, &link.Domain{})), domainFields(&domain))
 		event := audit.Event{Actor: by, Action: audit.DomainUpdated, Subject: domain.Name, Changes: changes}
 		if before == nil {
 			event.Action = audit.DomainCreated
@@ -57,12 +66,16 @@ func (s *DomainStore) Save(
 	})
 }
 
-// domainFields returns the settings of a domain, which may be nil.
+// domainFields returns the settings of a domain.
 func domainFields(domain *link.Domain) audit.Fields {
-	if domain == nil {
-		return nil
+	return audit.Fields{
+		"rootUrl":                 audit.OrNull(domain.RootURL),
+		"notFoundUrl":             audit.OrNull(domain.NotFoundURL),
+		"unknownPathUrl":          audit.OrNull(domain.UnknownPathURL),
+		"suggest":                 domain.Suggest,
+		"appleAppSiteAssociation": json.RawMessage(cmp.Or(domain.AppleAppSiteAssociation, "null")),
+		"assetLinks":              json.RawMessage(cmp.Or(domain.AssetLinks, "null")),
 	}
-	return audit.Fields{"rootUrl": audit.OrNull(domain.RootURL), "notFoundUrl": audit.OrNull(domain.NotFoundURL)}
 }
 
 // Delete deletes a domain. It fails with a conflict if the domain still has links.
@@ -71,8 +84,9 @@ func (s *DomainStore) Delete(ctx context.Context, by audit.Actor, domain link.Do
 		if err := requireNoLinks(ctx, tx, domain); err != nil {
 			return err
 		}
-		_, err := tx.ExecContext(ctx,
-			`UPDATE domains SET retired = TRUE, root_url = '', not_found_url = '' WHERE id = $1`, domain.ID)
+		_, err := tx.ExecContext(ctx, `
+			UPDATE domains SET (`+domainSettingColumns+`, retired) = (`+noDomainSettings+`, TRUE)
+			WHERE id = $1`, domain.ID)
 		if err != nil {
 			return err
 		}

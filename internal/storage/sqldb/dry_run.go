@@ -20,7 +20,7 @@ func (db *DB) OpenDryRun(ctx context.Context, folder string) (*DB, error) {
 	copied := []struct{ table, columns string }{
 		{"users", "id, name, name_key, role, suspended, deactivated, created_at"},
 		{"team_members", "team_id, user_id, role"},
-		{"domains", "id, name, root_url, not_found_url, retired"},
+		{"domains", "id, name, retired, " + domainSettingColumns},
 		{"blocked_hosts", "host, created_at"},
 	}
 	err = temporary.transact(ctx, temporary.writes, func(tx transaction) error {

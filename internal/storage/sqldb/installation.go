@@ -76,7 +76,8 @@ func seedInstallation(ctx context.Context, tx transaction) error {
 	if _, err := tx.ExecContext(ctx, insertChange(tx.dialect), 0, newNonce(), 0, ""); err != nil {
 		return err
 	}
-	if _, err := tx.ExecContext(ctx, `INSERT INTO domains VALUES (0, '', '', '', FALSE)`); err != nil {
+	const addDomain = `INSERT INTO domains (id, name, root_url, not_found_url, retired) VALUES (0, '', '', '', FALSE)`
+	if _, err := tx.ExecContext(ctx, addDomain); err != nil {
 		return err
 	}
 

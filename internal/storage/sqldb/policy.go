@@ -22,19 +22,26 @@ func readPolicy(ctx context.Context, q querier) (*link.Policy, error) {
 	}
 	addRow := func(row scanner) error {
 		var (
-			id                               int64
-			kind, name, rootURL, notFoundURL string
+			id         int64
+			kind, name string
+			domain     link.Domain
 		)
-		if err := row.Scan(&kind, &id, &name, &rootURL, &notFoundURL); err != nil {
+		err := row.Scan(&kind, &id, &name, &domain.RootURL, &domain.NotFoundURL, &domain.UnknownPathURL,
+			&domain.Suggest, &domain.AppleAppSiteAssociation, &domain.AssetLinks)
+		if err != nil {
 			return err
 		}
 		switch kind {
 		case "domain":
-			domain := &link.Domain{ID: id, Name: name, RootURL: rootURL, NotFoundURL: notFoundURL}
+			domain.ID = id
+			domain.Name = name
+			// An older release has stored these two with their placeholders escaped.
+			domain.RootURL = link.UnescapePlaceholders(domain.RootURL)
+			domain.NotFoundURL = link.UnescapePlaceholders(domain.NotFoundURL)
 			if id == link.DefaultDomain {
-				policy.Default = domain
+				policy.Default = &domain
 			} else {
-				policy.Domains[name] = domain
+				policy.Domains[name] = &domain
 			}
 		case "deleted":
 			policy.Deleted[name] = true
@@ -48,11 +55,11 @@ func readPolicy(ctx context.Context, q querier) (*link.Policy, error) {
 		return nil
 	}
 	err := each(ctx, q, addRow, `
-		SELECT 'domain', id, name, root_url, not_found_url FROM domains WHERE NOT retired
-		UNION ALL SELECT 'deleted', id, name, '', '' FROM domains WHERE retired
-		UNION ALL SELECT 'version', policy_version, '', '', '' FROM feed_state
-		UNION ALL SELECT 'blocked', 0, host, '', '' FROM blocked_hosts
-		UNION ALL SELECT 'suspended', id, '', '', '' FROM users WHERE suspended`)
+		SELECT 'domain', id, name, `+domainSettingColumns+` FROM domains WHERE NOT retired
+		UNION ALL SELECT 'deleted', id, name, `+noDomainSettings+` FROM domains WHERE retired
+		UNION ALL SELECT 'version', policy_version, '', `+noDomainSettings+` FROM feed_state
+		UNION ALL SELECT 'blocked', 0, host, `+noDomainSettings+` FROM blocked_hosts
+		UNION ALL SELECT 'suspended', id, '', `+noDomainSettings+` FROM users WHERE suspended`)
 	return policy, wrap("read domains and blocks", err)
 }
 

@@ -28,6 +28,24 @@ func findByIdentity(ctx context.Context, q querier, identity auth.ExternalIdenti
 	return user, err == nil, wrap("read user", err)
 }
 
+// IdentifyExternal returns the principal of the user who has an external identity, or the anonymous one.
+func (s *UserStore) IdentifyExternal(ctx context.Context, identity auth.ExternalIdentity) (auth.Principal, error) {
+	row := s.auth.QueryRowContext(ctx, `
+		SELECT `+accountColumns+`, `+membershipsColumn+` FROM users u
+		WHERE u.issuer = $1 AND u.subject = $2 AND u.issuer <> ''`, identity.Issuer, identity.Subject)
+	var teams membershipList
+	user, err := scanAccountAnd(row, &teams)
+	if errors.Is(err, sql.ErrNoRows) {
+		return auth.Principal{}, nil
+	}
+	if err != nil {
+		return auth.Principal{}, wrap("read user", err)
+	}
+	principal := auth.NewPrincipal(user, user.Role.Scope())
+	principal.Teams = teams
+	return principal, nil
+}
+
 // CreateWithIdentity adds a user who has an external identity, under the first of the names that is free. If the
 // identity has got a user meanwhile, it returns that one.
 func (s *UserStore) CreateWithIdentity(

@@ -1,8 +1,6 @@
 package shlink
 
 import (
-	"cmp"
-
 	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
 	"atajo/internal/core/paging"
@@ -25,8 +23,8 @@ type domain struct {
 	Redirects redirects `json:"redirects"`
 }
 
-// redirects says where a domain sends the visits that match no link. Shlink distinguishes an unknown code from any
-// other unknown path. To Atajo every path is a code, so both fields show the domain's NotFoundURL.
+// redirects says where a domain sends the visits that match no link. To Shlink a path of one segment is an invalid
+// short URL, and one of several is a regular 404.
 type redirects struct {
 	BaseURL         *string `json:"baseUrlRedirect"`
 	Regular404      *string `json:"regular404Redirect"`
@@ -36,7 +34,7 @@ type redirects struct {
 func redirectsOf(d link.Domain) redirects {
 	return redirects{
 		BaseURL:         httpx.OrNull(d.RootURL),
-		Regular404:      httpx.OrNull(d.NotFoundURL),
+		Regular404:      httpx.OrNull(d.URLForPaths()),
 		InvalidShortURL: httpx.OrNull(d.NotFoundURL),
 	}
 }
@@ -71,15 +69,12 @@ func (a *API) editRedirects(r *request) (any, error) {
 	if body.Domain == "" {
 		return nil, errs.Invalid("domain", "is required; name the domain whose redirects are to change")
 	}
-	bothSent := body.Regular404.Sent && body.InvalidShortURL.Sent
-	if bothSent && body.Regular404.OrZero() != body.InvalidShortURL.OrZero() {
-		return nil, errs.Invalid("regular404Redirect",
-			"Atajo has one address for all that is not found; give the same as invalidShortUrlRedirect")
-	}
 
 	d, err := a.Domains.Edit(r.Context(), r.principal, domainName(body.Domain), domains.Fields{
-		RootURL:     body.BaseURL.Change(),
-		NotFoundURL: cmp.Or(body.InvalidShortURL.Change(), body.Regular404.Change()),
+		RootURL:        body.BaseURL.Change(),
+		NotFoundURL:    body.InvalidShortURL.Change(),
+		UnknownPathURL: body.Regular404.Change(),
+		SeparatePaths:  true,
 	})
 	if errs.KindOf(err) == errs.KindNotFound {
 		return nil, &typedError{name: "domain-not-found", subject: errorSubject{Domain: body.Domain}, err: err}

@@ -89,6 +89,8 @@ func shlinkFieldName(field string) string {
 		"limit":       "itemsPerPage",
 		"rootUrl":     "baseUrlRedirect",
 		"notFoundUrl": "invalidShortUrlRedirect",
+
+		"unknownPathUrl": "regular404Redirect",
 	}
 	if name, ok := renamed[field]; ok {
 		return name

@@ -1,6 +1,7 @@
 package shlink_test
 
 import (
+	"encoding/json"
 	"strings"
 	"testing"
 	"time"
@@ -59,8 +60,8 @@ func TestInvalidAndUnsupportedInputIsRejected(t *testing.T) {
 	expectError(moved, 400, "invalid-data", "move")
 	const redirects = "/rest/v3/domains/redirects"
 	expectError(s.admin.Patch(redirects, object{"domain": "other.example"}), 404, "domain-not-found")
-	unequal := object{"domain": "DEFAULT", "regular404Redirect": target, "invalidShortUrlRedirect": nil}
-	expectError(s.admin.Patch(redirects, unequal), 400, "invalid-data", "the same")
+	invalid := object{"domain": "DEFAULT", "regular404Redirect": "none"}
+	expectError(s.admin.Patch(redirects, invalid), 400, "invalid-data", "regular404Redirect")
 }
 
 func TestPermissionsAndRateLimitsApply(t *testing.T) {
@@ -138,12 +139,24 @@ func TestEveryAPIVersionReportsHealthWithoutAKey(t *testing.T) {
 	}
 }
 
-func TestEditOfRedirectsShowsInTheListOfDomains(t *testing.T) {
+func TestEachOfADomainsRedirectsIsEditedOnItsOwn(t *testing.T) {
 	t.Parallel()
 	s := newServer(t, servicetest.New(t))
-	const want = `{"baseUrlRedirect":null,"regular404Redirect":"` + target +
-		`","invalidShortUrlRedirect":"` + target + `"}`
-	s.admin.Patch("/rest/v3/domains/redirects", object{"domain": "DEFAULT", "regular404Redirect": target}).
-		Expect(200, want)
-	s.admin.Get("/rest/v3/domains").Expect(200, `{"domain":"go.example","isDefault":true,"redirects":`+want)
+	const (
+		a = `"https://a.example/{ORIGINAL_PATH}?d={DOMAIN}"`
+		b = `"https://b.example/"`
+	)
+	for _, step := range []struct{ field, value, regular, invalid string }{
+		{"invalidShortUrlRedirect", a, "null", a},
+		{"regular404Redirect", a, a, a},
+		{"invalidShortUrlRedirect", b, a, b},
+		{"invalidShortUrlRedirect", "null", a, "null"},
+		{"regular404Redirect", "null", "null", "null"},
+	} {
+		want := `{"baseUrlRedirect":null,"regular404Redirect":` + step.regular +
+			`,"invalidShortUrlRedirect":` + step.invalid + `}`
+		edit := object{"domain": "DEFAULT", step.field: json.RawMessage(step.value)}
+		s.admin.Patch("/rest/v3/domains/redirects", edit).Expect(200, want)
+		s.admin.Get("/rest/v3/domains").Expect(200, `{"domain":"go.example","isDefault":true,"redirects":`+want)
+	}
 }
