@@ -26,7 +26,7 @@ func TestRealShlinkAndYOURLSClientsWork(t *testing.T) {
 			_, err = os.Stat(path)
 			must(t, err)
 
-			n := startNode(t)
+			n := startNode(t, countryFlags()...)
 			n.admin.post("/api/domains", object{"name": "go.example"}).expect(201)
 			env := []string{"SERVER=http://" + n.address, "KEY=" + n.admin.key, "no_proxy=127.0.0.1"}
 			code := strings.TrimSpace(startProcess(t, program, env, path).expectSuccess())

@@ -6,21 +6,21 @@
 # need_clients puts a runner for each on PATH, such as with-shlink-sdk and with-duckdb. A runner takes a script, and
 # runs it where it can import those libraries.
 need_clients() {
-	need_shlink_sdk 3.2.1
+	need_shlink_sdk 3.2.1 2.14.1
 	need_standard_webhooks 1.4.2
 	need_yourls_clients 1.2.3 1.0.1
 	need_openapi_client 0.29.1
 	need_duckdb 2.0.1
 }
 
-# need_shlink_sdk VERSION
+# need_shlink_sdk SDK_VERSION BOWSER_VERSION also installs the parser with which Shlink's web client reads user agents.
 need_shlink_sdk() {
-	local tree=clients/shlink-$1
+	local tree=clients/shlink-$1-$2
 	need_node node nodejs
 	if [[ ! -d $cache/$tree ]]; then
 		need_node npm npm
 		install_whole "$tree" npm install --no-package-lock --ignore-scripts --no-audit --no-fund \
-			"@shlinkio/shlink-js-sdk@$1" --prefix
+			"@shlinkio/shlink-js-sdk@$1" "bowser@$2" --prefix
 	fi
 	# Node.js resolves the imports of a module on standard input from the working directory.
 	write_runner with-shlink-sdk "$tree" "node --input-type=module"

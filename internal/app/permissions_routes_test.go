@@ -361,9 +361,11 @@ func compatProbes() probeTable {
 		"PUT /rest/tags": {
 			{least: admin, body: `{"oldName": "hiddentag", "newName": "{code}"}`, changes: true, refusal: 404},
 		},
-		"DELETE /rest/tags":                                {{least: admin, query: "?tags[]=hiddentag&tags[]={code}", changes: true, refusal: 204}},
-		"GET /rest/visits/orphan":                          {fails("", 501)},
-		"DELETE /rest/visits/orphan":                       {fails("", 501)},
+		"DELETE /rest/tags": {
+			{least: admin, query: "?tags[]=hiddentag&tags[]={code}", changes: true, refusal: 204},
+		},
+		"GET /rest/visits/orphan":                          {reads(outsider, "", "")},
+		"DELETE /rest/visits/orphan":                       {writes(admin, "", "")},
 		"GET /rest/visits/non-orphan":                      {reads(outsider, "", "")},
 		"GET /rest/domains/{domain}/visits":                {reads(outsider, "/rest/domains/DEFAULT/visits", "")},
 		"GET /yourls-api.php?format=json&action=shorturl":  {writes(outsider, "&url=https://example.com/", "")},

@@ -46,6 +46,7 @@ const (
 	DomainCreated Action = "domain.created"
 	DomainUpdated Action = "domain.updated"
 	DomainDeleted Action = "domain.deleted"
+	MissesCleared Action = "misses.cleared" // the missed codes of all domains
 
 	BlockCreated Action = "block.created"
 	BlockDeleted Action = "block.deleted"
@@ -93,6 +94,7 @@ func Actions() []Action {
 		DomainCreated,
 		DomainUpdated,
 		DomainDeleted,
+		MissesCleared,
 		BlockCreated,
 		BlockDeleted,
 		LinksExported,

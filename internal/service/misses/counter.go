@@ -139,3 +139,13 @@ func (c *counter) endInterval(written []sqldb.MissIncrement) {
 		c.buckets = nil
 	}
 }
+
+// forget drops what the counter remembers of the visits that have been written.
+func (c *counter) forget() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.buckets = nil
+	for _, increment := range c.pending {
+		increment.Seen = increment.Added
+	}
+}

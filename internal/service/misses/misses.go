@@ -10,7 +10,10 @@ import (
 	"log/slog"
 	"time"
 
+	"atajo/internal/core/audit"
+	"atajo/internal/core/auth"
 	"atajo/internal/core/link"
+	"atajo/internal/service/authz"
 	"atajo/internal/service/domains"
 	"atajo/internal/storage/sqldb"
 )
@@ -44,6 +47,19 @@ func (s *Service) Record(domain int64, code string) {
 	if name := link.MissedName(code); name != "" {
 		s.counter.add(link.Miss{Domain: domain, Code: name})
 	}
+}
+
+// Clear forgets all missed codes. If a code is missed again, another node that still remembers its earlier visits adds
+// those back to its count.
+func (s *Service) Clear(ctx context.Context, p auth.Principal) error {
+	if err := authz.Authorize(p, authz.ManageDomains); err != nil {
+		return err
+	}
+	if err := s.db.Misses.Clear(ctx, audit.ActorOf(p)); err != nil {
+		return err
+	}
+	s.counter.forget()
+	return nil
 }
 
 // Run writes what Record counts, and prunes the table, until ctx ends.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"atajo/internal/core/audit"
 	"atajo/internal/core/link"
 )
 
@@ -73,6 +74,26 @@ func (s *MissStore) Prune(ctx context.Context) error {
 			kept, missesAfterPruning)
 	}
 	return wrap("prune missed codes", err)
+}
+
+// Clear deletes all codes, except those to which a node is adding a visit just now.
+func (s *MissStore) Clear(ctx context.Context, by audit.Actor) error {
+	err := s.retryWhileLocked(ctx, retryKey{operation: "clear missed codes"}, func() error {
+		return s.transact(ctx, s.writes, func(tx transaction) error {
+			_, err := tx.ExecContext(ctx, `
+				DELETE FROM misses
+				WHERE (domain_id, key) IN (SELECT domain_id, key FROM misses `+s.dialect.skipLocked+`)`)
+			if err != nil {
+				return err
+			}
+			return appendEvents(ctx, tx, audit.Event{Actor: by, Action: audit.MissesCleared})
+		})
+	})
+	if err != nil {
+		return wrap("clear missed codes", err)
+	}
+	s.eraser.request()
+	return nil
 }
 
 // deleteSelected deletes the rows that match a WHERE clause, except those to which another node is adding.

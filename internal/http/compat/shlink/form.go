@@ -69,7 +69,7 @@ func readForm(r *http.Request) (form url.Values, isForm bool, err error) {
 func readMultipart(parts *multipart.Reader) (url.Values, error) {
 	form, err := parts.ReadForm(maxFormMemory)
 	if err != nil {
-		return nil, httpx.NewError(http.StatusBadRequest, "the body is not the multipart form that its header announces")
+		return nil, httpx.NewError(http.StatusBadRequest, "the multipart form is malformed; check its boundary")
 	}
 	if len(form.File) > 0 {
 		name := slices.Min(slices.Collect(maps.Keys(form.File)))

@@ -111,7 +111,8 @@ func (r rule) conditions() []condition {
 // parseRule reads a rule that a client has sent. Its errors name the given field.
 func parseRule(field string, sent redirectRule) (rule, error) {
 	if len(sent.Conditions) == 0 {
-		return rule{}, errs.Invalid(field, "is empty, so the rule would never apply; give a condition, or remove the rule")
+		return rule{}, errs.Invalid(field,
+			"is empty, so the rule would never apply; give a condition, or remove the rule")
 	}
 	r := rule{url: sent.LongURL}
 	for _, c := range sent.Conditions {

@@ -57,8 +57,8 @@ func New(config Config) *API {
 	a.register("PATCH /domains/redirects", authKey, a.editRedirects)
 
 	a.register("GET /visits", authKey, a.getVisitsOverview)
-	a.register("GET /visits/orphan", authKey, unsupportedSingleVisits)
-	a.register("DELETE /visits/orphan", authKey, unsupportedSingleVisits)
+	a.register("GET /visits/orphan", authKey, a.listOrphanVisits)
+	a.register("DELETE /visits/orphan", authKey, a.deleteOrphanVisits)
 	a.register("GET /visits/non-orphan", authKey, a.listNonOrphanVisits)
 	a.register("GET /tags/{path...}", authKey, a.listTagVisits)
 	a.register("GET /domains/{domain}/visits", authKey, a.listDomainVisits)

@@ -102,7 +102,8 @@ func TestRenamingAndDeletingTags(t *testing.T) {
 		s.AddLink(p, "b", links.Fields{Tags: &[]string{"w"}})
 		_, err := s.Links.Edit(t.Context(), s.Admin, link.Ref{Code: "a"}, links.Fields{Locked: new(true)})
 		servicetest.Check(t, err)
-		expectError(ana.Delete(tags+"?tags[]=w"), 403, "forbidden-tag-operation", "on 1 short", "go.example/a", "locked")
+		expectError(ana.Delete(tags+"?tags[]=w"), 403, "forbidden-tag-operation",
+			"on 1 short", "go.example/a", "locked")
 		apitest.Equal(t, "the links that keep the tag", ana.codes("tags[]=w"), "a")
 	})
 }

@@ -6,19 +6,12 @@ import (
 	"atajo/internal/http/httpx"
 )
 
-// These handlers answer the routes of Shlink that Atajo has no counterpart to.
-
 // unsupportedMercure answers as a Shlink does that has no Mercure hub, the server through which it pushes updates.
 func unsupportedMercure(*request) (any, error) {
 	return nil, &typedError{
 		name: "mercure-not-configured",
 		err:  httpx.NewError(http.StatusNotImplemented, "Atajo sends no live updates; ask again for fresh figures"),
 	}
-}
-
-func unsupportedSingleVisits(*request) (any, error) {
-	return nil, httpx.NewError(http.StatusNotImplemented,
-		"Atajo does not serve single visits in this form; use /api/clicks or /api/links/{code}/clicks")
 }
 
 // unknownRoute answers a request for which Shlink has no route either.

@@ -25,6 +25,7 @@ type visit struct {
 	PotentialBot  bool           `json:"potentialBot"`
 	VisitedURL    *string        `json:"visitedUrl"`
 	RedirectURL   *string        `json:"redirectUrl"`
+	Type          string         `json:"type,omitempty"` // only for an orphan visit
 }
 
 // visitLocation is where a visit came from. What Atajo does not know is empty or 0, as it is in Shlink.
@@ -60,7 +61,8 @@ func (c *visitCollector) add(batch []clicks.Click) error {
 	for i := range batch {
 		v := c.visitOf(&batch[i])
 		if c.textBytes > maxVisitTextBytes {
-			return errs.Invalid("itemsPerPage", "these visits have more than %d MiB of text; ask for at most %d on a page",
+			return errs.Invalid("itemsPerPage",
+				"these visits have more than %d MiB of text; ask for at most %d on a page",
 				maxVisitTextBytes>>20, len(c.visits))
 		}
 		c.visits = append(c.visits, v)

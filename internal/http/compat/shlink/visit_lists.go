@@ -46,6 +46,11 @@ func parseVisitsRequest(query url.Values) (v visitsRequest, err error) {
 	return v, err
 }
 
+// covers reports whether a time is in the requested range.
+func (v visitsRequest) covers(t time.Time) bool {
+	return !t.Before(v.start) && (v.end.IsZero() || !t.After(v.end))
+}
+
 // clickQuery returns the request as the service takes it. It adds to the given filter.
 func (v visitsRequest) clickQuery(filter stats.Filter) clicks.Query {
 	q := clicks.Query{Filter: filter}

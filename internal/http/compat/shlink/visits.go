@@ -13,16 +13,20 @@ func summarizeVisits(clicks, bots int64) visitsSummary {
 	return visitsSummary{Total: clicks, NonBots: clicks - bots, Bots: bots}
 }
 
-// getVisitsOverview returns the clicks of all time on the links that the principal may see. Orphan visits, which are
-// those that match no link, are always zero, as they are in a Shlink that is set not to track them.
+// getVisitsOverview returns the clicks of all time on the links that the principal may see, and the length of their
+// list of orphan visits.
 func (a *API) getVisitsOverview(r *request) (any, error) {
 	clicks, bots, err := a.Stats.CountClicks(r.Context(), r.principal)
 	if err != nil {
 		return nil, err
 	}
+	missed, err := a.visibleMisses(r)
+	if err != nil {
+		return nil, err
+	}
 	return object{"visits": object{
 		"nonOrphanVisits": summarizeVisits(clicks, bots),
-		"orphanVisits":    visitsSummary{},
+		"orphanVisits":    summarizeVisits(int64(len(missed)), 0),
 	}}, nil
 }
 

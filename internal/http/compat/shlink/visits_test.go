@@ -7,8 +7,10 @@ import (
 
 	"atajo/internal/core/auth"
 	"atajo/internal/core/click"
+	"atajo/internal/core/link"
 	"atajo/internal/service/domains"
 	"atajo/internal/service/links"
+	"atajo/internal/storage/sqldb"
 	"atajo/internal/testutil/apitest"
 	"atajo/internal/testutil/dbtest"
 	"atajo/internal/testutil/servicetest"
@@ -91,7 +93,9 @@ func TestListsOfVisitsFilterAndPage(t *testing.T) {
 			apitest.Equal(t, "the total of "+c.path, list.Pagination["totalItems"], c.total)
 		}
 		apitest.Equal(t, "an admin's pagination", s.admin.visits(ofAll+"?itemsPerPage=4&page=2").Visits.Pagination,
-			map[string]int{"currentPage": 2, "pagesCount": 2, "itemsPerPage": 4, "itemsInCurrentPage": 2, "totalItems": 6})
+			map[string]int{
+				"currentPage": 2, "pagesCount": 2, "itemsPerPage": 4, "itemsInCurrentPage": 2, "totalItems": 6,
+			})
 
 		expectError(ana.Get(shortURLs+"/theirs/visits"), 404, "short-url-not-found")
 		expectError(ana.Get("/rest/v3/tags/none/visits"), 404, "tag-not-found", "none")
@@ -171,4 +175,45 @@ func TestDeletingVisitsKeepsTheShortURL(t *testing.T) {
 
 	s.admin.Delete(shortURLs + "/docs%2Fvisits").Expect(204)
 	expectError(s.admin.Get(shortURLs+"/docs%2Fvisits"), 404, "short-url-not-found")
+}
+
+func TestEachMissedCodeIsOneOrphanVisit(t *testing.T) {
+	onEachEngine(t, func(t *testing.T, s *server) {
+		var missed []sqldb.MissIncrement
+		for _, code := range []string{"typo", "a/b", "made"} {
+			missed = append(missed, sqldb.MissIncrement{Key: link.Key{Code: code}, Code: code, Added: 3, Seen: 3})
+		}
+		servicetest.Check(t, s.DB.Misses.Add(t.Context(), missed))
+		s.AddLink(s.Admin, "made", links.Fields{})
+
+		const orphans = "/rest/v3/visits/orphan"
+		s.admin.Get(orphans+"?type=regular_404").Expect(200,
+			`"visitedUrl":"https://go.example/a/b","redirectUrl":null,"type":"regular_404"}`, `"totalItems":1`)
+		for query, want := range map[string]int{
+			"":                       2,
+			"type=invalid_short_url": 1,
+			"type=base_url":          0,
+			"domain=DEFAULT":         2,
+			"domain=other.example":   0,
+			"startDate=2020-01-01":   2,
+			"startDate=2999-01-01":   0,
+			"endDate=2020-01-01":     0,
+			"itemsPerPage=1&page=2":  1,
+			"itemsPerPage=1&page=9":  0,
+		} {
+			apitest.Equal(t, "the visits for "+query, len(s.admin.visits("/visits/orphan?"+query).Visits.Data), want)
+		}
+		expectError(s.admin.Get(orphans+"?type=other"), 400, "invalid-data", "type")
+
+		ana := s.newMember("ana")
+		ana.Get(orphans).Expect(200, `"data":[]`)
+		ana.Get("/rest/v3/visits").Expect(200, `"orphanVisits":{"total":0,`)
+		ana.Delete(orphans).ExpectProblem(403)
+		s.clientFor(s.Admin, auth.ScopeCreate).Get(orphans).ExpectProblem(403)
+
+		s.admin.Get("/rest/v3/visits").Expect(200, `"orphanVisits":{"total":2,"nonBots":2,"bots":0}`)
+		s.admin.Delete(orphans).Expect(200, `{"deletedVisits":2}`)
+		s.admin.Get(orphans).Expect(200, `"data":[]`)
+		s.admin.Get("/rest/v3/visits").Expect(200, `"orphanVisits":{"total":0,`)
+	})
 }
