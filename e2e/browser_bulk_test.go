@@ -29,6 +29,7 @@ func TestBrowserKeepsTheSelectionThroughLiveUpdates(t *testing.T) {
 	tab.do(chromedp.EmulateViewport(360, 740))
 	equal(t, "the problems of the list with a selection", tab.eval(layoutProblems), "")
 
+	tab.eval(`for (const menu of document.querySelectorAll("details")) menu.open = false; ""`)
 	tab.eval(`document.querySelector("#selection select").value = "delete"`)
 	tab.navigateBy(click("#selection button"))
 	equal(t, "the question", tab.text("h1"), "Delete 1 link?")

@@ -43,7 +43,7 @@ func (s *Service) deleteDue(ctx context.Context, holder int64) error {
 		if err != nil || !more {
 			return err
 		}
-		if !sleep(ctx, pauseAfter(time.Since(start))) {
+		if !sleep(ctx, boundPause(time.Since(start))) {
 			return ctx.Err()
 		}
 	}

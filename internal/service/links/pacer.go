@@ -6,7 +6,7 @@ import (
 )
 
 // pacer runs the steps of all bulk changes of a process one at a time. After each step it leaves the database to other
-// writes for as long as the step took, within minStepPause and maxStepPause.
+// writes for a third of the time that the step took, within minStepPause and maxStepPause.
 type pacer struct {
 	turn      chan struct{} // a channel, so that waiting for it can end with a context
 	notBefore time.Time     // guarded by turn
@@ -26,7 +26,7 @@ func (p *pacer) run(ctx context.Context, step func() error) error {
 	}
 	start := time.Now()
 	err := step()
-	p.notBefore = time.Now().Add(pauseAfter(time.Since(start)))
+	p.notBefore = time.Now().Add(boundPause(time.Since(start) / 3))
 	return err
 }
 
@@ -37,4 +37,6 @@ const (
 	maxStepPause = 500 * time.Millisecond
 )
 
-func pauseAfter(step time.Duration) time.Duration { return min(max(step, minStepPause), maxStepPause) }
+func boundPause(pause time.Duration) time.Duration {
+	return min(max(pause, minStepPause), maxStepPause)
+}
