@@ -112,6 +112,19 @@ func testLockedWrites(t *testing.T, f *lockFixture) {
 	check(t, db.Tokens.Create(t.Context(), sqldb.Credentials{Account: f.held}, session))
 
 	editSale := func(ctx context.Context) error { return f.edit(ctx, "sale") }
+	// An edit needs the rows of a link's tags and of its limit only if it changes them.
+	editSaleAnd := func(change func(*link.Link)) func(context.Context) error {
+		return func(ctx context.Context) error {
+			_, err := db.Links.Update(ctx, audit.Server(), link.DefaultDomain, "sale", func(l *link.Link) error {
+				l.Title += "x"
+				change(l)
+				return nil
+			})
+			return err
+		}
+	}
+	editTags := editSaleAnd(func(l *link.Link) { l.Tags = []string{"other"} })
+	editLimit := editSaleAnd(func(l *link.Link) { l.SetOptions(link.Options{MaxClicks: 1001}) })
 	createAs := func(path string) func(context.Context) error {
 		return func(ctx context.Context) error { return f.create(ctx, createPaths()[path](f.held, f.newName())) }
 	}
@@ -121,8 +134,8 @@ func testLockedWrites(t *testing.T, f *lockFixture) {
 		write      func(context.Context) error
 	}{
 		{"edit", `UPDATE links SET title = '' WHERE key = 'sale'`, editSale},
-		{"edit of tags", `DELETE FROM link_tags WHERE tag = 'sale'`, editSale},
-		{"edit of a limit", `SELECT FROM link_limits WHERE allowed = 1000 FOR UPDATE`, editSale},
+		{"edit of tags", `DELETE FROM link_tags WHERE tag = 'sale'`, editTags},
+		{"edit of a limit", `SELECT FROM link_limits WHERE allowed = 1000 FOR UPDATE`, editLimit},
 		{"plain create", lockUser, createAs("Plain")},
 		{"tagged create", lockUser, createAs("Tagged")},
 		{"alias", lockUser, createAs("Alias")},
