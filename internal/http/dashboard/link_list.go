@@ -65,7 +65,7 @@ func (d *Dashboard) showLinks(r *request) error {
 	if !r.isPost() {
 		// The query holds the list's filter, which must not prefill the form for a new link.
 		r.form = prefilledLinkForm(r.http.URL.Query())
-		r.setTicketCookie() // A session that began under an older release has none.
+		r.setTicketCookie(r.session) // A session that began under an older release has none.
 	}
 	filter := linkFilter(r)
 	data := linksPage{

@@ -203,7 +203,11 @@ func pageCases(resetURL string) []pageCase {
 			admin:  "Block it…|Unblock|Show the links that are blocked",
 			member: forbidden,
 		},
-		{template: "misses", path: "/-/misses", selector: "h2", admin: "Nothing is missed", member: forbidden},
+		{
+			template: "misses", path: "/-/misses", selector: ".empty h2, main .button",
+			admin:  "Nothing is missed",
+			member: forbidden,
+		},
 		{
 			template: "suggest", path: "/-/suggest", selector: controls,
 			admin:  "Turn them on|Go to your links",

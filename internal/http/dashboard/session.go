@@ -17,6 +17,7 @@ const sessionCookie = "atajo_sign_in"
 
 func (r *request) setSessionCookie(token string) {
 	r.setCookie(sessionCookie, token, accounts.SessionLifetime)
+	r.setTicketCookie(token)
 }
 
 func (r *request) deleteSessionCookie() {
@@ -52,9 +53,6 @@ func (d *Dashboard) useSession(r *request, token string) (err error) {
 	r.setSessionCookie(token)
 	r.session = token
 	r.principal, err = d.authenticateSession(r.ctx, r.http, token)
-	if err == nil {
-		r.setTicketCookie()
-	}
 	return err
 }
 

@@ -5,7 +5,6 @@ import (
 	"net/url"
 	"time"
 
-	"atajo/internal/core/auth"
 	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
 	"atajo/internal/http/page"
@@ -21,11 +20,12 @@ const (
 	optInLifetime = 400 * 24 * time.Hour
 )
 
-// setTicketCookie gives the browser the ticket of its session, unless it has that already.
-func (r *request) setTicketCookie() {
-	ticket := page.ProxyTicket
-	if r.principal.SignedInBy != auth.SignInProxy {
-		ticket = r.dashboard.Sessions.Ticket(r.session)
+// setTicketCookie gives the browser the ticket of a session, unless it has that already.
+func (r *request) setTicketCookie(session string) {
+	ticket := r.dashboard.Sessions.Ticket(session)
+	// With the proxy's header, only a session of the proxy counts. A request with an invalid one was refused already.
+	if name, _ := r.dashboard.proxyUser(r.http); name != "" {
+		ticket = page.ProxyTicket
 	}
 	if readCookie(r.http, page.TicketCookie) != ticket {
 		r.setCookieUnder("/", page.TicketCookie, ticket, accounts.SessionLifetime)
