@@ -62,7 +62,7 @@ func parseShortURL(word string, findDomain DomainFinder) (domain int64, path str
 	if end := strings.IndexAny(code, "?#"); end >= 0 {
 		code = code[:end]
 	}
-	code = link.TrimPunctuation(code)
+	code = cmp.Or(link.TrimPunctuation(code), strings.Trim(code, "/"))
 	if host == "" || code == "" {
 		return 0, ""
 	}

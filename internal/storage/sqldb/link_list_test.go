@@ -32,7 +32,8 @@ func (q query) tag(name string) query {
 }
 
 func (q query) search(text string) query {
-	q.Search, _ = search.Parse(text, func(name string) (int64, bool) { return link.DefaultDomain, name == "go.example" })
+	findDomain := func(name string) (int64, bool) { return link.DefaultDomain, name == "go.example" }
+	q.Search, _ = search.Parse(text, findDomain)
 	return q
 }
 
