@@ -35,8 +35,8 @@ func TestAssociationFilesAndRedirectsAreServedAndSurviveAnExport(t *testing.T) {
 	for _, n := range []*node{n, imported} {
 		served := n.visitorAt("www.go.example").get(applePath).expect(200)
 		equal(t, "the type", served.header.Get("Content-Type"), "application/json")
-		equal(t, "whether the file for iOS is intact", string(served.body) == apple, true)
-		equal(t, "the file for Android", string(n.visitor().get(androidPath).expect(200).body), android)
+		equal(t, "whether the file for iOS is intact", served.body == apple, true)
+		equal(t, "the file for Android", n.visitor().get(androidPath).expect(200).body, android)
 		n.visitorAt("go.example").get(androidPath).expect(404)
 		n.visitor().get(applePath).expect(404)
 
@@ -61,8 +61,8 @@ func TestOnlyASignedInPersonGetsSuggestions(t *testing.T) {
 	n := startNode(t, "--auth-header", "Remote-User", "--trusted-proxies", "127.0.0.1")
 	admin := n.setUpAdmin()
 	n.admin.create(object{"alias": "wiki"})
-	today := string(n.visit("wkii").expect(404).body)
-	isToday := func(r response) bool { return string(r.expect(404).body) == today }
+	today := n.visit("wkii").expect(404).body
+	isToday := func(r response) bool { return r.expect(404).body == today }
 	equal(t, "before suggest is on", isToday(admin.request("GET", "/wkii", nil)), true)
 	name := decode[listPage[domain]](n.admin.get("/api/domains")).Items[0].Name
 	n.admin.patch("/api/domains/"+name, object{"suggest": true}).expect(200)

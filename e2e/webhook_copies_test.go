@@ -22,16 +22,15 @@ func startWithWebhook(t *testing.T, database string) (*node, *hookListener) {
 }
 
 // awaitLink waits for the creation of a link, and returns the bodies of all requests so far.
-func (l *hookListener) awaitLink(alias string) (bodies string) {
+func (l *hookListener) awaitLink(alias string) {
 	l.t.Helper()
 	eventually(l.t, "the link "+alias+" is delivered", func() bool {
-		bodies = ""
+		bodies := ""
 		for _, request := range l.await(0) {
 			bodies += request.Body
 		}
 		return strings.Contains(bodies, `"code":"`+alias+`"`)
 	})
-	return bodies
 }
 
 // expectDelivering expects a server to deliver a new link to the listener.

@@ -42,9 +42,7 @@ func openPostgresLoader(ctx context.Context, url string) (bulkLoader, error) {
 		return nil, err
 	}
 	// The replica role turns off the checking of foreign keys, and all triggers but those that are always enabled.
-	_, err = conn.Exec(ctx, `ALTER TABLE links ENABLE ALWAYS TRIGGER search_new_links;
-		SET session_replication_role = replica; SET synchronous_commit = off`)
-	if err != nil {
+	if _, err := conn.Exec(ctx, `SET session_replication_role = replica; SET synchronous_commit = off`); err != nil {
 		return nil, errors.Join(err, conn.Close(ctx))
 	}
 	return postgresLoader{conn: conn}, nil

@@ -58,18 +58,29 @@ func newSource(reader *sqldb.RouteReader, maxLookups int, timeout time.Duration,
 	}
 }
 
-// lookUp reads keys in one query. It fails at once if too many look-ups are running,
-// or if the circuit breaker is open.
-func (s *source) lookUp(keys ...link.Key) (sqldb.RouteSet, error) {
+// acquire lets a look-up start, which must then call release. It fails at once if too many look-ups are running, or if
+// the circuit breaker is open.
+func (s *source) acquire() error {
 	select {
 	case s.running <- struct{}{}:
-		defer func() { <-s.running }()
 	default:
-		return sqldb.RouteSet{}, ErrShed
+		return ErrShed
 	}
 	if !s.breaker.allow(s.timeout) {
-		return sqldb.RouteSet{}, errBreakerOpen()
+		s.release()
+		return errBreakerOpen()
 	}
+	return nil
+}
+
+func (s *source) release() { <-s.running }
+
+// lookUp reads keys in one query.
+func (s *source) lookUp(keys ...link.Key) (sqldb.RouteSet, error) {
+	if err := s.acquire(); err != nil {
+		return sqldb.RouteSet{}, err
+	}
+	defer s.release()
 
 	b, isFirst := s.join(keys)
 	if isFirst {

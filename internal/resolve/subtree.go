@@ -85,17 +85,12 @@ func (r *Resolver) readSubtree(c *caches, root link.Key) (*subtree, error) {
 	return tree, err
 }
 
-// lookUpSubtree reads one key more than maxSubtreeKeys, under the same guards as lookUp.
+// lookUpSubtree reads one key more than maxSubtreeKeys.
 func (s *source) lookUpSubtree(root link.Key) (sqldb.Subtree, error) {
-	select {
-	case s.running <- struct{}{}:
-		defer func() { <-s.running }()
-	default:
-		return sqldb.Subtree{}, ErrShed
+	if err := s.acquire(); err != nil {
+		return sqldb.Subtree{}, err
 	}
-	if !s.breaker.allow(s.timeout) {
-		return sqldb.Subtree{}, errBreakerOpen()
-	}
+	defer s.release()
 	ctx, cancel := context.WithTimeout(context.Background(), s.timeout)
 	defer cancel()
 	read, err := s.querySubtree(ctx, root, maxSubtreeKeys+1)

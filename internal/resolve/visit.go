@@ -1,6 +1,7 @@
 package resolve
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -50,18 +51,18 @@ func (r *Resolver) ResolveVisit(ctx context.Context, domain int64, code string, 
 // match tries the visit's spellings in order.
 func (r *Resolver) match(ctx context.Context, v *visit) (Match, error) {
 	whole, err := r.matchWhole(ctx, v)
-	if err == nil && whole.Route.Deleted {
-		// A deleted link's code stays reserved, so its visits go to no other account's link.
-		forwarded, err := r.matchPrefix(ctx, v)
-		if errors.Is(err, link.ErrNotFound) || err == nil && forwarded.Route.Owner != whole.Route.Owner {
+	switch {
+	case err == nil && whole.Route.Deleted:
+		forwarded, err := r.matchPrefix(ctx, v, whole.Route)
+		if errors.Is(err, link.ErrNotFound) {
 			return whole, nil
 		}
 		return forwarded, err
+	case errors.Is(err, link.ErrNotFound):
+		return r.matchPrefix(ctx, v, nil)
+	default:
+		return whole, err
 	}
-	if errors.Is(err, link.ErrNotFound) {
-		return r.matchPrefix(ctx, v)
-	}
-	return whole, err
 }
 
 func (r *Resolver) matchWhole(ctx context.Context, v *visit) (Match, error) {
@@ -74,8 +75,11 @@ func (r *Resolver) matchWhole(ctx context.Context, v *visit) (Match, error) {
 	return Match{}, link.ErrNotFound
 }
 
-// matchPrefix returns the link with the longest code among those that forward paths.
-func (r *Resolver) matchPrefix(ctx context.Context, v *visit) (Match, error) {
+// matchPrefix returns the link with the longest code among those that forward paths. deleted is the deleted link
+// that has the visit's whole code, if any.
+//
+// A deleted link's code stays reserved, so visits to it or below it go to no other account's link.
+func (r *Resolver) matchPrefix(ctx context.Context, v *visit, deleted *link.Route) (Match, error) {
 	for _, p := range slices.Backward(v.prefixes) {
 		for _, s := range p.spellings {
 			route, err := r.resolveExactOrAlias(ctx, v, s)
@@ -83,6 +87,10 @@ func (r *Resolver) matchPrefix(ctx context.Context, v *visit) (Match, error) {
 			case errors.Is(err, link.ErrNotFound):
 			case err != nil:
 				return Match{}, err
+			case route.Deleted:
+				deleted = cmp.Or(deleted, route)
+			case route.ForwardsPath() && deleted != nil && route.Owner != deleted.Owner:
+				return Match{}, link.ErrNotFound
 			case route.ForwardsPath():
 				return Match{Route: route, AddedPathStart: p.length + len("/")}, nil
 			}

@@ -25,12 +25,12 @@ func TestSchemesAreReadFromAList(t *testing.T) {
 func TestTargetMayHaveAListedSchemeThatIsSafe(t *testing.T) {
 	schemes := Schemes{"mailto", "tel", "myapp", "ftp", "javascript", "data"}
 	for raw, want := range map[string]string{
-		" MAILTO:ana@example.com?subject=Año nuevo": "mailto:ana@example.com?subject=A%C3%B1o%20nuevo",
-		"tel:+34600000000;ext=1":                    "tel:+34600000000;ext=1",
-		"myapp://":                                  "myapp://",
-		`myapp://Item/{path}/"{id}"\#top`:           "myapp://Item/{path}/%22%7Bid%7D%22%5C#top",
-		`ftp:\\FILES%2Eexample\a`:                   "ftp://files.example/a",
-		"https://example.com":                       "https://example.com",
+		"\u00a0MAILTO:ana@example.com?subject=Año nuevo": "mailto:ana@example.com?subject=A%C3%B1o%20nuevo",
+		"tel:+34600000000;ext=1":                         "tel:+34600000000;ext=1",
+		"myapp://":                                       "myapp://",
+		`myapp://Item/{path}/"{id}"\#top`:                "myapp://Item/{path}/%22%7Bid%7D%22%5C#top",
+		`ftp:\\FILES%2Eexample\a`:                        "ftp://files.example/a",
+		"https://example.com":                            "https://example.com",
 	} {
 		if got, err := schemes.ParseTarget("url", raw); got.URL != want || err != nil {
 			t.Errorf("%q: got %q, %v; want %q", raw, got.URL, err, want)

@@ -22,6 +22,9 @@ const (
 // server may remove one.
 const maxDecodings = 4
 
+// overlongForms replaces the two-byte forms of ".", "/" and "\", which are no valid UTF-8 but which some servers decode.
+var overlongForms = strings.NewReplacer("\xC0\xAE", ".", "\xC0\xAF", "/", "\xC1\x9C", "/")
+
 // ForwardsPath reports whether a visit may add a path after the link's code.
 func (r *Route) ForwardsPath() bool { return r.Options != nil && r.Options.ForwardPath }
 
@@ -124,8 +127,7 @@ func decodeAsServersMay(path string) (decoded string, ok bool) {
 	for range maxDecodings + 1 {
 		decoded = unescape(path)
 		if !isASCII(decoded) {
-			overlong := strings.NewReplacer("\xC0\xAE", ".", "\xC0\xAF", "/", "\xC1\x9C", "/")
-			decoded = norm.NFKC.String(overlong.Replace(decoded))
+			decoded = norm.NFKC.String(overlongForms.Replace(decoded))
 		}
 		if decoded == path {
 			return strings.ReplaceAll(decoded, `\`, "/"), true

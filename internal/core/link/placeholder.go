@@ -10,6 +10,9 @@ import (
 // ParseTarget leaves it as it is. Written as "%7Bpath%7D", it is ordinary text.
 const PathPlaceholder = "{path}"
 
+// maxPathPlaceholders is how often a target may have PathPlaceholder. A visit checks the added path at each of them.
+const maxPathPlaceholders = 8
+
 // HasPathPlaceholder reports whether a target in its stored form has PathPlaceholder.
 func HasPathPlaceholder(target string) bool { return strings.Contains(target, PathPlaceholder) }
 
@@ -31,8 +34,10 @@ func EscapePathPlaceholder(target string) string {
 // where a visitor could choose the host with it. It takes the target as typed or in its stored form.
 func CheckPathPlaceholder(field, target string) error {
 	parts := splitTarget(target)
-	switch {
-	case HasPathPlaceholder(parts.origin), parts.isOpaque() && HasPathPlaceholder(hostInOpaquePath(parts.path)):
+	switch count := strings.Count(target, PathPlaceholder); {
+	case count > maxPathPlaceholders:
+		return errs.Invalid(field, "has {path} %d times; use it at most %d times", count, maxPathPlaceholders)
+	case HasPathPlaceholder(parts.origin), parts.isOpaque() && HasPathPlaceholder(parts.hostInOpaquePath()):
 		return errs.Invalid(field,
 			"has {path} in or before its host, which a visitor may not choose; put it after a /, ? or #")
 	case !parts.hasAuthority && strings.HasPrefix(strings.ReplaceAll(parts.path, PathPlaceholder, ""), "//"):
@@ -42,14 +47,24 @@ func CheckPathPlaceholder(field, target string) error {
 	}
 }
 
-// hostInOpaquePath returns what stands for a host in the path of "mailto:ana@example.com" or of
-// "microsoft-edge:https://example.com/", and otherwise "".
-func hostInOpaquePath(path string) string {
-	if _, _, isHTTP := cutScheme(path); isHTTP {
-		return splitTarget(path).origin
+// hostInOpaquePath returns what an app may take for a host in a target such as "mailto:ana@example.com",
+// "microsoft-edge:https://example.com/" or "sip:example.com".
+func (p targetParts) hostInOpaquePath() string {
+	if _, _, isHTTP := cutScheme(p.path); isHTTP {
+		return splitTarget(p.path).origin
 	}
-	_, host, _ := strings.Cut(path, "@")
-	return host
+	if _, host, isAddress := strings.Cut(p.path, "@"); isAddress {
+		return host
+	}
+	if scheme, rest := cutAnyScheme(p.path); isWebScheme(scheme) {
+		return cutAtAny(strings.TrimLeft(rest, `/\`), "/")
+	}
+	switch strings.ToLower(p.origin) {
+	case "tel:", "sms:", "geo:": // These hold numbers.
+		return ""
+	default:
+		return cutAtAny(p.path, "/:")
+	}
 }
 
 // targetParts is a target of any scheme, cut into parts that give the target again when they are joined.

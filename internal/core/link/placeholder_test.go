@@ -1,6 +1,9 @@
 package link
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestParseTargetKeepsThePathPlaceholder(t *testing.T) {
 	for raw, want := range map[string]string{
@@ -19,13 +22,15 @@ func TestPathPlaceholderIsRefusedWhereItCouldChooseTheHost(t *testing.T) {
 	for _, target := range []string{
 		"https://a.example{path}", "https://{path}.a.example/", "https://a.example:{path}/", "https:///{path}",
 		"{path}://a.example/", "myapp://{path}", "myapp://{path}@item/", "mailto:ana@{path}", "myapp:/{path}/x",
-		"microsoft-edge:https://a.example{path}",
+		"microsoft-edge:https://a.example{path}", "microsoft-edge:{path}", "microsoft-edge:https:{path}", "sip:{path}",
+		"sip:a.example{path}", "https://a.example" + strings.Repeat("/{path}", 9),
 	} {
 		checkInvalid(t, CheckPathPlaceholder("url", target), "url", "{path}")
 	}
 	for _, target := range []string{
 		"https://a.example", "https://a.example/{path}", "https://a.example?{path}", "https://a.example/@{path}",
 		"myapp://item/{path}", "myapp:///{path}", "mailto:{path}@a.example", "mailto:a@a.example?subject={path}",
+		"tel:{path}", "spotify:track:{path}", "myapp:item/{path}",
 	} {
 		if err := CheckPathPlaceholder("url", target); err != nil {
 			t.Errorf("%s: %v", target, err)

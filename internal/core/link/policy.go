@@ -21,10 +21,10 @@ type Policy struct {
 	Blocked   map[string]bool    // hosts, in the form of Target.Host
 	Suspended map[int64]bool     // user IDs
 
-	// AllowRepeatedScheme exempts targets from CheckRepeatedScheme, and from
+	// FromExport exempts targets from CheckRepeatedScheme, and from
 	// CheckPathPlaceholder unless their link forwards paths. It is set only on the
 	// copy with which an Atajo export is imported, so that no link is lost.
-	AllowRepeatedScheme bool
+	FromExport bool
 }
 
 // DomainOf returns the domain in which to look up the code of a request with the

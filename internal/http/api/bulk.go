@@ -22,8 +22,6 @@ func (a *API) registerBulkRoute() {
 }
 
 // bulkChange is the body of a request to change many links.
-//
-//nolint:lll // A struct tag cannot be wrapped.
 type bulkChange struct {
 	Codes  []string    `json:"codes,omitempty" minItems:"1" maxItems:"2000" doc:"The links, unless there is a filter."`
 	Domain string      `json:"domain,omitempty" doc:"The domain of the codes; the default one unless given."`

@@ -19,7 +19,7 @@ type Fields struct {
 	// paths of several segments go, and an empty UnknownPathURL sends those nowhere.
 	SeparatePaths bool
 
-	// Exported says that the URLs come from an Atajo export. See link.Policy.AllowRepeatedScheme.
+	// Exported says that the URLs come from an Atajo export. See link.Policy.FromExport.
 	Exported bool
 }
 
@@ -27,7 +27,7 @@ type Fields struct {
 func (s *Service) apply(policy *link.Policy, fields Fields, d *link.Domain) error {
 	if fields.Exported {
 		policy = new(*policy)
-		policy.AllowRepeatedScheme = true
+		policy.FromExport = true
 	}
 	cleanURL := func(field string) func(string) (string, error) {
 		return func(raw string) (string, error) { return s.cleanRedirect(policy, field, raw, fields.Exported) }

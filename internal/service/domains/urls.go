@@ -61,7 +61,7 @@ func (s *Service) ParseShortURL(text string) (ref link.Ref, ok bool) {
 // CleanTarget checks a URL that visitors will be sent to, and returns the form in which it is stored. An error names
 // the given field.
 func (s *Service) CleanTarget(policy *link.Policy, field, raw string) (string, error) {
-	if !policy.AllowRepeatedScheme {
+	if !policy.FromExport {
 		if err := link.CheckRepeatedScheme(field, raw); err != nil {
 			return "", err
 		}

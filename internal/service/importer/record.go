@@ -142,7 +142,7 @@ func (im *Import) setFields(l *link.Link, record *Record) error {
 	policy := *im.to.Caches.Policy()
 	if record.Exported {
 		policy.Domains = nil
-		policy.AllowRepeatedScheme = true
+		policy.FromExport = true
 	}
 	if err := im.to.Validator.Apply(&policy, record.fields(), &record.Options.PasswordHash, l); err != nil {
 		return err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -155,10 +156,12 @@ func (x *searchIndexer) dueTasks(
 	if hasStale {
 		tasks = append(tasks, index.RebuildStale)
 	}
-	if len(tasks) > 0 {
-		tasks = append(tasks, index.MergeSmall, index.DeleteUnused)
+	if len(tasks) == 0 {
+		return nil, nil
 	}
-	return tasks, nil
+	// What a failed step has left is deleted first, because the disk may be full.
+	tasks = slices.Insert(tasks, 0, index.DeleteUnused)
+	return append(tasks, index.MergeSmall), nil
 }
 
 // releaseLease lets another server take over at once. If that fails, the lease expires by itself.

@@ -21,7 +21,7 @@ func (c *targetCleaner) clean(field, raw string) (string, error) {
 	if link.IsAppTarget(raw) && c.before.FindURL(func(url string) bool { return url == raw }) != "" {
 		return raw, nil
 	}
-	if link.HasPathPlaceholder(raw) && !c.policy.AllowRepeatedScheme {
+	if link.HasPathPlaceholder(raw) && !c.policy.FromExport {
 		if err := link.CheckPathPlaceholder(field, raw); err != nil {
 			return "", err
 		}

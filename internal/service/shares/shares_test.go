@@ -70,9 +70,9 @@ func (s site) list(request paging.Request) paging.Page[*share.Share] {
 	return page
 }
 
-func (s site) editUser(name string, fields accounts.UserFields) {
+func (s site) editAna(fields accounts.UserFields) {
 	s.t.Helper()
-	_, err := s.Users.Edit(s.t.Context(), s.Admin, name, fields)
+	_, err := s.Users.Edit(s.t.Context(), s.Admin, "ana", fields)
 	servicetest.Check(s.t, err)
 }
 
@@ -115,9 +115,9 @@ func TestShareWorksOnlyWhileItsOwnerIsNotSuspended(t *testing.T) {
 		s.AddLink(s.AddMember("ana"), "sale", links.Fields{Tags: &[]string{"spring"}})
 		url := s.create(s.Admin, shares.Request{Tag: "spring", Owner: "ana"})
 
-		s.editUser("ana", accounts.UserFields{Suspended: new(true)})
+		s.editAna(accounts.UserFields{Suspended: new(true)})
 		s.wantEnded("while the owner is suspended", url)
-		s.editUser("ana", accounts.UserFields{Suspended: new(false), Deactivated: new(true)})
+		s.editAna(accounts.UserFields{Suspended: new(false), Deactivated: new(true)})
 		s.open(url)
 
 		s.move("sale", "admin")
@@ -138,11 +138,11 @@ func TestShareWorksOnlyWhileItsMakerCanReadTheStatistics(t *testing.T) {
 
 		s.Join(ana, team, auth.TeamViewer)
 		s.open(byAna)
-		s.editUser("ana", accounts.UserFields{Deactivated: new(true)})
+		s.editAna(accounts.UserFields{Deactivated: new(true)})
 		s.wantEnded("while the maker is deactivated", byAna)
-		s.editUser("ana", accounts.UserFields{Deactivated: new(false), Suspended: new(true)})
+		s.editAna(accounts.UserFields{Deactivated: new(false), Suspended: new(true)})
 		s.wantEnded("while the maker is suspended", byAna)
-		s.editUser("ana", accounts.UserFields{Suspended: new(false)})
+		s.editAna(accounts.UserFields{Suspended: new(false)})
 		s.open(byAna)
 
 		servicetest.Check(t, s.Teams.RemoveMember(t.Context(), s.Admin, "sales", "ana"))

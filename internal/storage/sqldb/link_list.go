@@ -117,8 +117,6 @@ func (p *pageBuilder) isFull() bool {
 	return len(p.links) >= p.limit || (p.bytes > paging.MaxBytes && len(p.links) > 1)
 }
 
-func (p *pageBuilder) last() *link.Link { return p.links[len(p.links)-1] }
-
 // listLinks picks the cheapest way to answer a query. It returns the links of a pageBuilder.
 func (sc *scan) listLinks(ctx context.Context, q LinkQuery) ([]*link.Link, error) {
 	if q.ByClicks {

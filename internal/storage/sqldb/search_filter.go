@@ -11,12 +11,16 @@ import (
 // addSearchWord adds the condition that a link matches a word. This condition alone decides what a search finds. The
 // search index only spares a scan the links that cannot meet it.
 func (w *where) addSearchWord(d *dialect, word search.Word) {
-	// A search for "/code" must find the code.
+	// Adding the slash to each key takes time, so it is done only for a word such as "/code".
 	const path = `('/' || l.key)`
+	code := `l.key`
+	if strings.HasPrefix(word.Text, "/") {
+		code = path
+	}
 
 	pattern := w.bind(likePattern(word.Text))
 	matches := []string{
-		like(path, d.likeNoCase, pattern),
+		like(code, d.likeNoCase, pattern),
 		like(`l.words`, `LIKE`, pattern),
 		like(`l.url`, d.likeNoCase, pattern),
 	}
@@ -31,7 +35,7 @@ func (w *where) addSearchWord(d *dialect, word search.Word) {
 	// by its exact letters.
 	if folded := link.Fold(word.Typed); folded != word.Text {
 		exact := w.bind(likePattern(folded))
-		matches = append(matches, like(path, d.likeNoCase, exact), like(`l.words`, `LIKE`, exact))
+		matches = append(matches, like(code, d.likeNoCase, exact), like(`l.words`, `LIKE`, exact))
 	}
 	if encoded := percentEncode(word.Typed); !strings.EqualFold(encoded, word.Text) {
 		matches = append(matches, like(`l.url`, d.likeNoCase, w.bind(likePattern(encoded))))

@@ -11,7 +11,7 @@ const (
 	// maxSmallSegments is how many segments may be less than half full before some of them are merged.
 	maxSmallSegments = 6
 	// staleMillisPerLink says how long a segment may keep the trigrams of former text, for each link that it has. So
-	// rebuilding takes a small share of the time however often links are edited, and a full segment waits about an hour.
+	// rebuilding takes a small share of the time however often links are edited. A full one waits about an hour.
 	staleMillisPerLink = 20
 )
 
@@ -80,9 +80,9 @@ func (s *SearchStore) HasStale(ctx context.Context) (bool, error) {
 
 // RebuildStale rebuilds one segment that has held the trigrams of former text for long enough.
 func (s *SearchStore) RebuildStale(ctx context.Context) error {
-	stale, err := collect(ctx, s.reads, scanSearchSegment,
-		`SELECT `+searchSegmentColumns+` FROM search_segments WHERE `+s.staleCondition()+` ORDER BY stale_since LIMIT 1`,
-		staleMillisPerLink)
+	stale, err := collect(ctx, s.reads, scanSearchSegment, `
+		SELECT `+searchSegmentColumns+` FROM search_segments
+		WHERE `+s.staleCondition()+` ORDER BY stale_since LIMIT 1`, staleMillisPerLink)
 	if err == nil && len(stale) > 0 {
 		err = s.replace(ctx, stale)
 	}

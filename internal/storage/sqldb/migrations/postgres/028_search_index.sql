@@ -36,6 +36,9 @@ CREATE TRIGGER search_edited_link AFTER UPDATE OF url, options, title, tags ON l
 WHEN ((NEW.url, NEW.options, NEW.title, NEW.tags) <> (OLD.url, OLD.options, OLD.title, OLD.tags))
 EXECUTE FUNCTION search_edited_link();
 
+-- Bulk loaders turn ordinary triggers off.
+ALTER TABLE links ENABLE ALWAYS TRIGGER search_new_links, ENABLE ALWAYS TRIGGER search_edited_link;
+
 CREATE TABLE search_backfill (
     created_at bigint NOT NULL,
     link_id    bigint NOT NULL
