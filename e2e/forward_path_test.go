@@ -76,6 +76,8 @@ func TestDeletedLinkGivesWayOnlyToItsOwnersForwardingLink(t *testing.T) {
 	for range 2 { // The second visits find the deleted links in the cache.
 		p.syncAndVisit("docs/own").expectRedirect(target + "/own")
 		p.reader.visit("docs/other").expect(404)
+		p.reader.visit("docs/own/below").expectRedirect(target + "/own/below")
+		p.reader.visit("docs/other/below").expect(404)
 	}
 	p.ana.edit("docs", object{"forwardPath": false})
 	p.syncAndVisit("docs/a").expect(404)

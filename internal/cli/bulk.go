@@ -35,7 +35,7 @@ func (f bulkFlags) run(
 		return err
 	}
 	if isDryRun && !f.DryRun && result.Changed > 0 {
-		if err := askToGoOn(ctx, c, "This will "+verb.present+" "+describeShare(result)+"."); err != nil {
+		if err := askToGoOn(ctx, c, "This will "+verb.present+" "+describeChanged(result)+"."); err != nil {
 			return err
 		}
 		result, err = change(false)
@@ -44,9 +44,9 @@ func (f bulkFlags) run(
 		}
 	}
 
-	summary := verb.past + " " + describeShare(result) + "."
+	summary := verb.past + " " + describeChanged(result) + "."
 	if f.DryRun {
-		summary = "This would " + verb.present + " " + describeShare(result) + "."
+		summary = "This would " + verb.present + " " + describeChanged(result) + "."
 	}
 	if err := env.printResult(api.ShowBulkResult(result, f.DryRun), "%s", summary); err != nil {
 		return err
@@ -60,8 +60,8 @@ func (f bulkFlags) run(
 	return fmt.Errorf("%s could not be changed", link.Count{Total: int(result.Failed)})
 }
 
-// describeShare returns a text such as "3 links" or "3 of 5 links".
-func describeShare(result links.BulkResult) string {
+// describeChanged returns a text such as "3 links" or "3 of 5 links".
+func describeChanged(result links.BulkResult) string {
 	matched := link.Count{Total: int(result.Matched)}.String()
 	if result.Changed == result.Matched {
 		return matched

@@ -41,4 +41,8 @@ func TestBulkCommandsAskBeforeTheyChangeLinks(t *testing.T) {
 	n.run("tags", "delete", "x").wantError(exitFailure, `there is no tag "x"`)
 	wantEqual(t, "the tags", collapseSpace(n.run("tags").wantSuccess()), "TAG LINKS mail 2 summer 2")
 	wantEqual(t, "the exported lines", strings.Count(n.run("export", "one", "two").stdout, "\n"), 2)
+
+	n.run("export", "--tag", " ").wantError(exitUsage, "--tag: has no value")
+	t.Setenv("ATAJO_ONLY_TAG", "")
+	bulk("", "--status", "active", "--delete", "--yes").wantError(exitUsage, "ATAJO_ONLY_TAG: has no value")
 }

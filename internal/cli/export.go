@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/alecthomas/kong"
+
 	"atajo/internal/service/transfer"
 )
 
@@ -25,7 +27,10 @@ func (exportCommand) Help() string {
 		)
 }
 
-func (cmd *exportCommand) Run(ctx context.Context, c console) error {
+func (cmd *exportCommand) Run(ctx context.Context, c console, parsed *kong.Context) error {
+	if err := rejectBlankFilters(parsed); err != nil {
+		return err
+	}
 	return cmd.withServices(ctx, c, func(env commandEnv) error {
 		export, err := env.Transfer.ExportSelection(ctx, env.principal, cmd.selection(env, cmd.Owner), cmd.Format)
 		if err != nil {

@@ -3,8 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/alecthomas/kong"
@@ -94,35 +92,15 @@ func (cmd *linksBulk) Run(ctx context.Context, c console, parent *linksCommand, 
 		case cmd.All:
 			return newUsageError("--all: cannot be combined with codes or a filter")
 		}
+		if request.Filter != nil && !cmd.Yes {
+			// A link that is created while the user reads the count is not among those that they agree to.
+			request.Filter.NewestAt = time.Now()
+		}
 		return cmd.run(ctx, c, env, verb, func(dryRun bool) (links.BulkResult, error) {
 			request.DryRun = dryRun
 			return env.Links.Bulk(ctx, env.principal, request)
 		})
 	})
-}
-
-// rejectBlankFilters rejects a flag whose value is blank, as when a script's variable is not set. As a filter it would
-// be ignored, and so select more links.
-func rejectBlankFilters(parsed *kong.Context) error {
-	for _, step := range parsed.Path {
-		if step.Flag == nil {
-			continue
-		}
-		var values []string
-		switch value := parsed.FlagValue(step.Flag).(type) {
-		case string:
-			values = []string{value}
-		case []string:
-			values = value
-		}
-		isFilter := slices.ContainsFunc(step.Flag.Envs, func(name string) bool {
-			return strings.HasPrefix(name, "ATAJO_ONLY_")
-		})
-		if isFilter && slices.ContainsFunc(values, func(v string) bool { return strings.TrimSpace(v) == "" }) {
-			return newUsageError("--" + step.Flag.Name + ": has no value; give one, or leave the flag out")
-		}
-	}
-	return nil
 }
 
 // fields returns the fields of --set together with those of the other flags.

@@ -16,7 +16,7 @@ type usersResetPassword struct {
 	Name  string `arg:"" optional:"" default:"admin" help:"The user's name; admin unless given."`
 	Stdin bool   `help:"Read the new password from standard input instead."`
 
-	RevokeKeys bool `help:"Also revoke the user's API keys, which otherwise keep working."`
+	RevokeKeys bool `help:"Also revoke the user's API keys and shares, which otherwise keep working."`
 }
 
 func (cmd *usersResetPassword) Run(ctx context.Context, c console, parent *usersCommand) error {

@@ -104,11 +104,17 @@ func partsOfURL(s string) (origin, path, query, fragment string) {
 // each "//" then becomes "/". In its query they are form-encoded, which escapes their own escapes again.
 //
 // Unlike Shlink, it resolves "." and ".." in the visitor's path first, so that this cannot climb out of the target's.
-// It returns "" if the result could be longer than MaxTargetBytes.
+// It returns "" if the result could be longer than MaxTargetBytes, or if the target's server may find further dot
+// segments in the path, as in "..%2F".
 func fillPlaceholders(target, host, visitedPath string) string {
 	host = authorityOf(host)
 	visitedPath = removeDotSegments("/" + escapeVisitedPath(strings.TrimLeft(visitedPath, "/")))
 	origin, path, query, fragment := partsOfURL(target)
+	if strings.Contains(path, pathPlaceholder) {
+		if decoded, ok := decodeAsServersMay(visitedPath); !ok || hasDotSegment(decoded) {
+			return ""
+		}
+	}
 
 	hostInPath := url.PathEscape(host)
 	hostInQuery := formEncode(host)

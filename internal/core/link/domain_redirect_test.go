@@ -42,6 +42,15 @@ func TestPlaceholdersAreFilledAsShlinkFillsThem(t *testing.T) {
 	}
 }
 
+func TestPathThatAServerMayResolveUpwardsIsNotRedirected(t *testing.T) {
+	domain := &Domain{NotFoundURL: "https://a.example/base/" + pathPlaceholder}
+	for _, path := range []string{"..%2f..%2fy", "..;/..;/y", "fw/..%5cy"} {
+		if got := (&Policy{}).NotFoundLocation(domain, "s.test", path); got != "" {
+			t.Errorf("%s goes to %s", path, got)
+		}
+	}
+}
+
 func TestPlaceholdersCannotMakeAHugeLocation(t *testing.T) {
 	domain := &Domain{NotFoundURL: "https://a.example/" + strings.Repeat(pathPlaceholder, 100)}
 	if got := (&Policy{}).NotFoundLocation(domain, "s.test", strings.Repeat("a", 1000)); got != "" {

@@ -80,6 +80,7 @@ func TestBulkRejectsAMistakeAndChangesNothing(t *testing.T) {
 	}
 	s.admin.Post("/api/links/bulk", `{"filter": {"owner": "nobody"}`+disable).ExpectProblem(404, "nobody")
 	s.admin.Delete("/api/tags/spring?dryRun").ExpectProblem(422, "dryRun: has no value")
+	s.admin.Do("DELETE", "/api/tags/spring", `{"dryRun": true}`).ExpectProblem(422, "takes no body")
 	s.admin.Delete("/api/tags/spring?dryRun=true").Expect(200, `"changed":2`)
 	s.admin.Delete("/api/tags/none").ExpectProblem(404, "tag")
 	s.admin.Patch("/api/tags/spring", object{}).ExpectProblem(422, "name: is empty")

@@ -92,6 +92,10 @@ func (a *API) renameTag(ctx context.Context, p auth.Principal, in *renameTagInpu
 }
 
 func (a *API) deleteTag(ctx context.Context, p auth.Principal, in *TagParams) (*jsonResponse[BulkResult], error) {
+	// A bulk change takes dryRun in its body. If one were ignored here, a dry run would delete the tag.
+	if ctx.Value(requestKey{}).(*http.Request).ContentLength != 0 {
+		return nil, errs.Invalid("", "this route takes no body; give owner and dryRun in the query")
+	}
 	tag, err := in.ref(ctx, p)
 	if err != nil {
 		return nil, err

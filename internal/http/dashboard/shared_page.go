@@ -26,7 +26,7 @@ type sharedPage struct {
 	reportPage
 	Title   string
 	Subject string // What the figures count. It is empty if the title says so, or if that is a secret.
-	Refusal string // Why the address shows nothing. Only Title is set then.
+	Problem string // Why the address shows nothing. Only Title is set then.
 }
 
 // CountsDeletedLinks is false, since a share is of one link or has a filter.
@@ -50,10 +50,10 @@ func (d *Dashboard) serveSharedPage(w http.ResponseWriter, httpRequest *http.Req
 
 	data, err := d.loadSharedPage(r)
 	if err != nil {
-		data = sharedPage{Refusal: page.Sentence(r.recordError(err).Message)}
+		data = sharedPage{Problem: page.Sentence(r.recordError(err).Message)}
 		data.Title = http.StatusText(r.status)
 		if errs.KindOf(err) == errs.KindNotFound {
-			data.Refusal = "This address is wrong, or no longer works. Ask whoever sent it to you for a new one."
+			data.Problem = "This address is wrong, or no longer works. Ask whoever sent it to you for a new one."
 		}
 	}
 	if err := r.renderView("shared", view{request: r, Data: data, Form: r.form}); err != nil {

@@ -139,11 +139,13 @@ func (e existingLinks) forwards(m link.Miss) bool {
 	})
 }
 
-// parentsOf returns "a/b" and "a" for "a/b/c".
+// parentsOf returns "a/b" and "a" for "a/b/c". Of a very deep path it returns only the shortest few, since a scanner
+// can make up thousands of such paths, and each parent is looked up.
 func parentsOf(path string) []string {
 	var parents []string
 	for i := strings.LastIndexByte(path, '/'); i > 0; i = strings.LastIndexByte(path[:i], '/') {
 		parents = append(parents, path[:i])
 	}
-	return parents
+	const maxParents = 5
+	return parents[max(len(parents)-maxParents, 0):]
 }

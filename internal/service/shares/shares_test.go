@@ -127,6 +127,20 @@ func TestShareWorksOnlyWhileItsOwnerIsNotSuspended(t *testing.T) {
 	})
 }
 
+func TestResetThatRevokesKeysAlsoRevokesTheUsersShares(t *testing.T) {
+	eachSite(t, func(t *testing.T, s site) {
+		ana := s.AddMember("ana")
+		s.AddLink(ana, "sale", links.Fields{})
+		own := s.create(ana, shares.Request{Link: link.Ref{Code: "sale"}})
+		admins := s.create(s.Admin, shares.Request{Link: link.Ref{Code: "sale"}})
+
+		_, err := s.Passwords.SetAndRevokeKeys(t.Context(), s.Admin, "ana", "a new long password")
+		servicetest.Check(t, err)
+		s.wantEnded("after the reset", own)
+		s.open(admins)
+	})
+}
+
 func TestShareWorksOnlyWhileItsMakerCanReadTheStatistics(t *testing.T) {
 	eachSite(t, func(t *testing.T, s site) {
 		team := s.AddTeam("sales")

@@ -1,6 +1,7 @@
 package tags
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"time"
@@ -56,11 +57,9 @@ func (s *Service) Rename(ctx context.Context, p auth.Principal, request RenameRe
 	case plan.merges && !request.Merge:
 		return RenameResult{}, ErrExists
 	}
-	if !request.DryRun && plan.newName != plan.tag.Name {
-		limited, cancel := context.WithTimeout(ctx, sharesTimeout)
-		defer cancel()
-		err := s.db.Shares.BeforeTagRename(limited, audit.ActorOf(p), plan.owners, plan.tag.Name, plan.newName)
-		if err != nil {
+	movesShares := !request.DryRun && plan.newName != plan.tag.Name
+	if movesShares {
+		if err := s.moveShares(ctx, p, plan.owners, plan.tag.Name, plan.newName); err != nil {
 			return RenameResult{}, err
 		}
 	}
@@ -69,7 +68,24 @@ func (s *Service) Rename(ctx context.Context, p auth.Principal, request RenameRe
 		RenameTag: &links.TagRename{From: plan.tag.Name, To: plan.newName},
 		DryRun:    request.DryRun,
 	})
+	if movesShares && !plan.merges && result.Changed == 0 {
+		restoreErr := s.restoreShares(ctx, p, plan)
+		err = cmp.Or(err, restoreErr)
+	}
 	return RenameResult{BulkResult: result, Merged: plan.merges}, err
+}
+
+func (s *Service) moveShares(ctx context.Context, p auth.Principal, owners auth.Owners, from, to string) error {
+	ctx, cancel := context.WithTimeout(ctx, sharesTimeout)
+	defer cancel()
+	return s.db.Shares.BeforeTagRename(ctx, audit.ActorOf(p), owners, from, to)
+}
+
+// restoreShares gives the shares their tag back after a rename that has changed no link.
+func (s *Service) restoreShares(ctx context.Context, p auth.Principal, plan renamePlan) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), sharesTimeout)
+	defer cancel()
+	return s.db.Shares.Retag(ctx, audit.ActorOf(p), plan.owners, plan.newName, plan.tag.Name)
 }
 
 // WouldMerge checks a request as Rename does, and reports whether its new name is in use.

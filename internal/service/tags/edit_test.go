@@ -100,3 +100,21 @@ func TestShareFollowsARenameAndNeverComesToShowMore(t *testing.T) {
 		apitest.Equal(t, "after the delete", list(), []string{"ana-old:new", "ben-kept:kept"})
 	})
 }
+
+func TestShareKeepsItsTagIfARenameChangesNoLink(t *testing.T) {
+	t.Parallel()
+	site := servicetest.New(t)
+	ana := site.AddMember("ana")
+	site.AddLink(ana, "one", links.Fields{Tags: &[]string{"old"}})
+	_, err := site.Links.Edit(t.Context(), site.Admin, link.Ref{Code: "one"}, links.Fields{Locked: new(true)})
+	servicetest.Check(t, err)
+	created := &share.Share{Owner: ana.Account, Tag: "old"}
+	servicetest.Check(t, site.DB.Shares.Create(t.Context(), audit.Server(), created, []byte("hash")))
+
+	result, err := site.Tags.Rename(t.Context(), ana, tags.RenameRequest{Tag: tags.Ref{Name: "old"}, NewName: "new"})
+	servicetest.Check(t, err)
+	apitest.Equal(t, "the links that changed", result.Changed, 0)
+	found, err := site.DB.Shares.Get(t.Context(), created.ID)
+	servicetest.Check(t, err)
+	apitest.Equal(t, "the share's tag", found.Tag, "old")
+}

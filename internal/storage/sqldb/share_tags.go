@@ -34,6 +34,13 @@ func (s *ShareStore) BeforeTagRename(ctx context.Context, by audit.Actor, owners
 	})
 }
 
+// Retag undoes BeforeTagRename for a tag whose new name no link has got.
+func (s *ShareStore) Retag(ctx context.Context, by audit.Actor, owners auth.Owners, from, to string) error {
+	return s.changeTagShares(ctx, owners, []string{from}, func(tx *changeTx, found *share.Share) error {
+		return retagShare(ctx, tx, by, found, to)
+	})
+}
+
 // RevokeOfTag revokes some owners' shares of a tag.
 func (s *ShareStore) RevokeOfTag(ctx context.Context, by audit.Actor, owners auth.Owners, tag string) error {
 	return s.changeTagShares(ctx, owners, []string{tag}, func(tx *changeTx, found *share.Share) error {

@@ -186,6 +186,20 @@ func revokeShare(ctx context.Context, tx *changeTx, by audit.Actor, s *share.Sha
 	return appendEvents(ctx, tx.transaction, shareEvent(by, audit.ShareRevoked, s))
 }
 
+// revokeSharesMadeBy revokes the shares that a user has made, for any owner.
+func revokeSharesMadeBy(ctx context.Context, tx *changeTx, by audit.Actor, userID int64) error {
+	made, err := collect(ctx, tx, scanShare, selectShares(tx.dialect)+` AND s.maker_id = $1`, userID)
+	if err != nil {
+		return wrap("read shares", err)
+	}
+	for _, s := range made {
+		if err := revokeShare(ctx, tx, by, s); err != nil {
+			return wrap("revoke share", err)
+		}
+	}
+	return nil
+}
+
 // Prune deletes some of the shares that expired before a time, and reports whether there may be more.
 func (s *ShareStore) Prune(ctx context.Context, before time.Time) (more bool, err error) {
 	deleted, err := rowsAffected(ctx, s.clicks, `

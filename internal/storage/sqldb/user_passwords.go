@@ -94,9 +94,13 @@ func (s *UserStore) ResetPassword(
 		if err := writePassword(ctx, tx, by, Credentials{Account: user, PasswordHash: reset.PasswordHash}); err != nil {
 			return wrap("reset password", err)
 		}
-		if reset.RevokeKeys {
-			revoked, err = revokeAccountKeys(ctx, tx, by, user.ID)
+		if !reset.RevokeKeys {
+			return nil
 		}
+		if err := revokeSharesMadeBy(ctx, tx, by, user.ID); err != nil {
+			return err
+		}
+		revoked, err = revokeAccountKeys(ctx, tx, by, user.ID)
 		return err
 	})
 	return user, revoked, err

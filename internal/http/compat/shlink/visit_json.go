@@ -74,22 +74,22 @@ func (c *visitCollector) visitOf(click *clicks.Click) visit {
 	clicked := link.Link{Route: link.Route{Code: click.Code}, DomainName: click.Domain}
 	v := visit{
 		Date:          click.At,
-		UserAgent:     *c.share(userAgentOf(click)),
+		UserAgent:     *c.intern(userAgentOf(click)),
 		VisitLocation: c.location(known(click.Country), known(click.City)),
 		PotentialBot:  click.Bot,
-		VisitedURL:    c.share(c.shortURL(&clicked)),
+		VisitedURL:    c.intern(c.shortURL(&clicked)),
 	}
 	if click.Referrer != nil && *click.Referrer != stats.Direct {
-		v.Referer = *c.share(*click.Referrer)
+		v.Referer = *c.intern(*click.Referrer)
 	}
 	if click.Target != nil {
-		v.RedirectURL = c.share(*click.Target)
+		v.RedirectURL = c.intern(*click.Target)
 	}
 	return v
 }
 
-// share returns the one copy of a text.
-func (c *visitCollector) share(text string) *string {
+// intern returns the one copy of a text.
+func (c *visitCollector) intern(text string) *string {
 	shared := c.texts[text]
 	if shared == nil {
 		shared = new(text)
