@@ -35,6 +35,7 @@ func TestBrowserShowsAShareInItsOwnZoneAndLeavesNoTrace(t *testing.T) {
 
 	n.visitor().get(page + "/more").expect(404)
 	n.visitor().get(page + "?owner=admin").expect(422)
+	n.visitor().get(page + ".?utm_source=mail&fbclid=1").expect(200)
 	n.visitor().get(strings.Replace(page, "/-/", "/", 1)).expect(404)
 	n.admin.do("DELETE", "/api/shares/1", nil).expect(204)
 	n.visitor().get(page).expect(404)

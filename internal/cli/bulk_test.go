@@ -21,6 +21,7 @@ func TestBulkCommandsAskBeforeTheyChangeLinks(t *testing.T) {
 	bulk("", "--tag", "spring").wantError(exitUsage, "nothing to change")
 	bulk("", "--tag", "", "--status", "active", "--delete").wantError(exitUsage, "--tag: has no value")
 	bulk("", "--all", "--set", `{"titel": ""}`).wantError(exitUsage, "--set: titel")
+	bulk("", "--all", "--expires", "").wantError(exitUsage, "has no value")
 	bulk("", "--all", "--move-to", "nobody").wantError(exitFailure, "--move-to: ")
 	bulk("", "one", "--tag", "spring", "--delete").wantError(exitFailure, "cannot be combined")
 	bulk("", "--all", "--delete", "--dry-run").wantOutput("This would delete 3 links.")

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"time"
 
 	"github.com/alecthomas/kong"
@@ -47,11 +48,21 @@ type linksBulk struct {
 	MoveTo     *string   `group:"Actions" env:"ATAJO_BULK_MOVE_TO" field:"set.owner" placeholder:"NAME" help:"Give the links to this user or team."`
 	Disable    bool      `group:"Actions" env:"ATAJO_BULK_DISABLE" xor:"disable" help:"Stop the links, and keep them."`
 	Enable     bool      `group:"Actions" env:"ATAJO_BULK_ENABLE" xor:"disable" help:"Let disabled links work again."`
-	Expires    *linkTime `group:"Actions" env:"ATAJO_BULK_EXPIRES" field:"set.expiresAt" placeholder:"WHEN" help:"A span such as 7d or 12h, a date, a time, or never."`
+	Expires    *bulkTime `group:"Actions" env:"ATAJO_BULK_EXPIRES" field:"set.expiresAt" placeholder:"WHEN" help:"A span such as 7d or 12h, a date, a time, or never."`
 	Set        string    `group:"Actions" env:"ATAJO_BULK_SET" secret:"" placeholder:"JSON" help:"Any fields, as the API's edit takes them."`
 	Delete     bool      `group:"Actions" env:"ATAJO_BULK_DELETE" help:"Delete the links and their statistics."`
 
 	bulkFlags
+}
+
+// bulkTime is a linkTime that may not be blank, since a script's unset variable would clear the expiry of many links.
+type bulkTime linkTime
+
+func (t *bulkTime) UnmarshalText(text []byte) error {
+	if len(text) == 0 {
+		return errors.New("has no value; give a time, or never")
+	}
+	return (*linkTime)(t).UnmarshalText(text)
 }
 
 func (linksBulk) Help() string {
@@ -98,7 +109,9 @@ func (cmd *linksBulk) Run(ctx context.Context, c console, parent *linksCommand, 
 		}
 		return cmd.run(ctx, c, env, verb, func(dryRun bool) (links.BulkResult, error) {
 			request.DryRun = dryRun
-			return env.Links.Bulk(ctx, env.principal, request)
+			result, err := env.Links.Bulk(ctx, env.principal, request)
+			request.Confirmed = int(result.Matched) // for the run that follows a dry one
+			return result, err
 		})
 	})
 }

@@ -44,3 +44,16 @@ func isTrailing(r rune) bool {
 		return unicode.In(r, unicode.P, unicode.Z, unicode.Cc, unicode.Cf) || isInvisible(r)
 	}
 }
+
+// TrimBlanks removes the spaces and invisible characters from the end of a path that is still percent-encoded. They
+// come from the text after a URL, whereas punctuation may well be part of a forwarded path.
+func TrimBlanks(path string) string {
+	decoded := unescape(path)
+	kept := strings.TrimRightFunc(decoded, func(r rune) bool {
+		return unicode.In(r, unicode.Z, unicode.Cc, unicode.Cf) && !isEmojiTag(r)
+	})
+	return path[:EscapedLength(path, len(kept))]
+}
+
+// isEmojiTag reports whether r is one of the invisible characters that make up the flag of a region.
+func isEmojiTag(r rune) bool { return 0xE0020 <= r && r <= 0xE007F }

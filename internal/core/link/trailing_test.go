@@ -39,3 +39,17 @@ func TestTrimmingsHaveBothEndsOfALongRun(t *testing.T) {
 		t.Errorf("got %d steps: %.12q", len(got), got)
 	}
 }
+
+func TestTrimBlanksKeepsTheRestOfAPathAsItWasWritten(t *testing.T) {
+	for path, want := range map[string]string{
+		"a%2Fb%E2%80%8B%20%0a": "a%2Fb",
+		"a%20b.%zz\u3000":      "a%20b.%zz",
+		"%E2%9D%A4%EF%B8%8F":   "%E2%9D%A4%EF%B8%8F",
+		"%E9":                  "%E9",
+		"%20":                  "",
+	} {
+		if got := TrimBlanks(path); got != want {
+			t.Errorf("TrimBlanks(%q) = %q; want %q", path, got, want)
+		}
+	}
+}

@@ -28,4 +28,16 @@ func EscapedByte(s string) (c byte, ok bool) {
 	return byte(decoded), err == nil
 }
 
+// EscapedLength returns how many bytes at the start of a percent-encoded path stand for a number of decoded bytes.
+func EscapedLength(path string, decodedLength int) (length int) {
+	for range decodedLength {
+		if _, isEscape := EscapedByte(path[length:]); isEscape {
+			length += len("%00")
+		} else {
+			length++
+		}
+	}
+	return length
+}
+
 func unescape(path string) string { return string(AppendUnescaped(nil, path)) }

@@ -24,9 +24,17 @@ type Word struct {
 	Text  string // normalized
 
 	// Path is set if the word is a short URL, on the domain with the ID Domain. It is normalized, and begins with a
-	// slash. The word then also matches the links on that domain whose own paths begin with Path.
+	// slash. The word then also matches the link on that domain that has one of its Paths.
 	Path   string
 	Domain int64
+}
+
+// Paths returns Path, and then the same without any punctuation that follows it. It is empty unless Path is set.
+func (w Word) Paths() []string {
+	if w.Path == "" {
+		return nil
+	}
+	return slices.Compact([]string{w.Path, cmp.Or(link.TrimPunctuation(w.Path), w.Path)})
 }
 
 // DomainFinder returns the ID of the domain that has a name, or false if there is none.
@@ -62,7 +70,6 @@ func parseShortURL(word string, findDomain DomainFinder) (domain int64, path str
 	if end := strings.IndexAny(code, "?#"); end >= 0 {
 		code = code[:end]
 	}
-	code = cmp.Or(link.TrimPunctuation(code), strings.Trim(code, "/"))
 	if host == "" || code == "" {
 		return 0, ""
 	}
@@ -77,7 +84,10 @@ func parseShortURL(word string, findDomain DomainFinder) (domain int64, path str
 func (q Query) Substrings() []string {
 	substrings := make([]string, len(q))
 	for i, word := range q {
-		substrings[i] = cmp.Or(word.Path, word.Text)
+		substrings[i] = word.Text
+		if paths := word.Paths(); len(paths) > 0 {
+			substrings[i] = paths[len(paths)-1]
+		}
 	}
 	return substrings
 }

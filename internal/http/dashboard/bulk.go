@@ -24,6 +24,8 @@ const (
 	selectAllParam  = "all" // Selects every link that matches the filter in the query.
 	// newestInput holds when the newest of the counted links was created, so that the action spares later ones.
 	newestInput = "newest"
+	// countInput holds their number, unless that is only a lower bound.
+	countInput = "count"
 )
 
 // FilterQuery returns the list's filter, without the inputs that its form has sent empty.
@@ -124,6 +126,9 @@ func (d *Dashboard) askForBulkAction(r *request) error {
 		Inputs:     url.Values{newestInput: {strconv.FormatInt(preview.NewestAt.UnixMilli(), 10)}},
 		CancelPath: r.returnFromBulk(),
 	}
+	if !preview.Partial {
+		page.Inputs.Set(countInput, strconv.Itoa(preview.Total))
+	}
 	page.showLinks(preview, withQuery(homePath, r.filterQuery()), action.request != nil)
 	if selection.Filter == nil {
 		page.Links = nil // The list shows more links than were selected.
@@ -161,6 +166,7 @@ func (d *Dashboard) runBulkAction(r *request) error {
 		return r.rejectForm(err, d.askForBulkAction)
 	}
 	request.Selection = selection
+	request.Confirmed, _ = strconv.Atoi(r.form.Get(countInput)) // It is 0 without the input.
 	if newest, err := strconv.ParseInt(r.form.Get(newestInput), 10, 64); err == nil && selection.Filter != nil {
 		selection.Filter.NewestAt = time.UnixMilli(newest)
 	}

@@ -35,6 +35,20 @@ func TestActionOnAllThatMatchShowsTheCountAndSparesLaterLinks(t *testing.T) {
 	equal(t, "the links that are left", len(s.codes()), 3)
 }
 
+func TestActionAsksAgainIfMoreLinksMatchThanWereCounted(t *testing.T) {
+	s := newSite(t)
+	spring := links.Fields{Tags: &[]string{"spring"}}
+	s.AddLink(s.Admin, "older", links.Fields{})
+	s.AddLink(s.Admin, "one", spring)
+	question := s.browserOf(s.Admin).open("/-/?tag=spring").submit("Continue…", inputs{"all": "on", "action": "delete"})
+	question.expectText("Delete 1 link?")
+
+	s.editLink("older", spring)
+	again := question.submit("Delete the links", nil).expectText("2 links match by now", "Delete 2 links?")
+	equal(t, "the links that are left", len(s.codes()), 2)
+	again.submit("Delete the links", nil).expectText("Deleted 2 links.")
+}
+
 func TestEachActionAppliesToTheSelectedRowsOnly(t *testing.T) {
 	s := newSite(t)
 	s.AddTeam("sales")

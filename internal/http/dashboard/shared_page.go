@@ -5,10 +5,12 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"atajo/internal/core/click"
 	"atajo/internal/core/errs"
+	"atajo/internal/core/link"
 	"atajo/internal/http/httpx"
 	"atajo/internal/http/page"
 	"atajo/internal/service/shares"
@@ -63,7 +65,8 @@ func (d *Dashboard) serveSharedPage(w http.ResponseWriter, httpRequest *http.Req
 }
 
 func (d *Dashboard) loadSharedPage(r *request) (sharedPage, error) {
-	opened, err := d.Shares.Open(r.ctx, r.http.PathValue("secret"), httpx.ClientAddress(r.http))
+	secret := link.TrimPunctuation(r.http.PathValue("secret"))
+	opened, err := d.Shares.Open(r.ctx, secret, httpx.ClientAddress(r.http))
 	if err != nil {
 		return sharedPage{}, err
 	}
@@ -109,11 +112,16 @@ func newSharedPage(opened *shares.Page) sharedPage {
 
 func (r *request) checkSharedPageParams() error {
 	for _, name := range slices.Sorted(maps.Keys(r.form.Values)) {
-		if !slices.Contains(sharedPageParams(), name) {
+		if !slices.Contains(sharedPageParams(), name) && !isTrackingParam(name) {
 			return errs.Invalid("", "the address has %.40q, but this page takes only a range and a time zone", name)
 		}
 	}
 	return nil
+}
+
+// isTrackingParam reports whether a parameter is one that mail and chat services add to the addresses that they carry.
+func isTrackingParam(name string) bool {
+	return strings.HasPrefix(name, "utm_") || strings.HasPrefix(name, "mc_") || strings.HasSuffix(name, "clid")
 }
 
 // useZoneInURL sets the request's time zone to the one that the URL names, if it names any.

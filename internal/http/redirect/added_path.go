@@ -11,14 +11,8 @@ import (
 //
 // One "+" at the end asks for a preview. "%2B", and the "++" of a name such as "C++", are part of the added path.
 func addedPathOf(path string, start int) (added string, isPreview bool) {
-	for range start {
-		if _, isEscape := link.EscapedByte(path); isEscape {
-			path = path[len("%00"):]
-		} else {
-			path = path[1:]
-		}
-	}
-	added = strings.TrimLeft(path, "/")
+	path = path[link.EscapedLength(path, start):]
+	added = link.TrimBlanks(strings.TrimLeft(path, "/"))
 	if strings.HasSuffix(added, "++") {
 		return added, false
 	}

@@ -86,6 +86,12 @@ func (im *Import) prepare(ctx context.Context, p *pendingRecord) error {
 	if err := im.setDomain(ctx, l, record); err != nil {
 		return err
 	}
+	if im.isRestricted {
+		// A dry run's own database has none of the existing links.
+		if err := links.CheckForwardedPath(ctx, im.service.destination.DB, im.principal, "code", l); err != nil {
+			return err
+		}
+	}
 	warning, err := im.setOwner(ctx, l, record)
 	if err != nil {
 		return err

@@ -78,6 +78,9 @@ func (s *Service) Bulk(ctx context.Context, p auth.Principal, request BulkReques
 	if err != nil {
 		return BulkResult{}, err
 	}
+	if err := s.checkConfirmed(ctx, p, request); err != nil {
+		return BulkResult{}, err
+	}
 	job.source = source
 	job.change = sqldb.BulkChange{By: audit.ActorOf(p), Apply: apply, Delete: request.Delete, DryRun: request.DryRun}
 

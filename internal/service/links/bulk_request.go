@@ -21,6 +21,9 @@ type BulkRequest struct {
 	Delete     bool
 
 	DryRun bool // counts, and changes nothing
+	// Confirmed, unless it is 0, is the number of links that a person has been shown and has agreed to. If more match
+	// by now, the request is a conflict, and changes nothing.
+	Confirmed int
 }
 
 // TagRename replaces a tag with another in the same place. A link that has both keeps the new one.

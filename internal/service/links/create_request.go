@@ -107,6 +107,9 @@ func (s *Service) build(
 	if err := validator.rejectIneffective(policy, request.Fields, &link.Link{}, l); err != nil {
 		return nil, err
 	}
+	if err := CheckForwardedPath(ctx, s.config.DB, p, "alias", l); err != nil {
+		return nil, err
+	}
 	return l, nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"atajo/internal/core/auth"
+	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
 	"atajo/internal/service/authz"
 	"atajo/internal/storage/sqldb"
@@ -52,6 +53,19 @@ func (s *Service) Preview(ctx context.Context, p auth.Principal, selection Selec
 			preview.add(l, s.Status(l), authz.AuthorizeLinkChange(p, l) == nil)
 		}
 	}
+}
+
+// checkConfirmed returns a conflict if more links match a request's filter than were confirmed.
+func (s *Service) checkConfirmed(ctx context.Context, p auth.Principal, request BulkRequest) error {
+	if request.Confirmed == 0 || request.Filter == nil {
+		return nil
+	}
+	current, err := s.Preview(ctx, p, request.Selection)
+	if err != nil || current.Total <= request.Confirmed {
+		return err
+	}
+	return errs.Conflict("", "%s match by now, and not %d; nothing was changed, so check them and try again",
+		current.Count, request.Confirmed)
 }
 
 func (p *Preview) add(l *link.Link, status link.Status, isChangeable bool) {

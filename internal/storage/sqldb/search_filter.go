@@ -24,11 +24,11 @@ func (w *where) addSearchWord(d *dialect, word search.Word) {
 		like(`l.words`, `LIKE`, pattern),
 		like(`l.url`, d.likeNoCase, pattern),
 	}
-	if word.Path != "" {
-		beginsPath := like(path, d.likeNoCase, w.bind(strings.TrimPrefix(likePattern(word.Path), "%")))
-		beginsLine := like(`l.words`, `LIKE`, w.bind(likePattern("\n"+word.Path)))
+	for _, wanted := range word.Paths() {
+		isKey := like(path, d.likeNoCase, w.bind(escapeLike(wanted)))
+		isLineOfWords := like("(l.words || '\n')", `LIKE`, w.bind(likePattern("\n"+wanted+"\n")))
 		matches = append(matches,
-			fmt.Sprintf(`(l.domain_id + 0 = %s AND (%s OR %s))`, w.bind(word.Domain), beginsPath, beginsLine))
+			fmt.Sprintf(`(l.domain_id + 0 = %s AND (%s OR %s))`, w.bind(word.Domain), isKey, isLineOfWords))
 	}
 
 	// A link from before the search index has no normalized words until the indexer reaches it. Meanwhile it is found

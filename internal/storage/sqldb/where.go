@@ -121,6 +121,9 @@ func like(column, operator, placeholder string) string {
 }
 
 // likePattern returns the LIKE pattern for values that contain text.
-func likePattern(text string) string {
-	return "%" + strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`).Replace(text) + "%"
+func likePattern(text string) string { return "%" + escapeLike(text) + "%" }
+
+// escapeLike returns the LIKE pattern for text itself.
+func escapeLike(text string) string {
+	return strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`).Replace(text)
 }
