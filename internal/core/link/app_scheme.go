@@ -50,7 +50,8 @@ func (s Schemes) ParseTarget(field, raw string) (Target, error) {
 	scheme, rest := cutAnyScheme(raw)
 	switch {
 	case isUnsafeScheme(scheme):
-		return Target{}, errs.Invalid(field, "can never begin with %s:, because %s", scheme, unsafeSchemeReason)
+		return Target{}, errs.Invalid(field,
+			"must begin with http:// or https://, and can never begin with %s:, because %s", scheme, unsafeSchemeReason)
 	case slices.Contains(s, scheme):
 		url, err := cleanAppTarget(field, scheme, rest)
 		return Target{URL: url}, err

@@ -57,7 +57,7 @@ func TestWhoMayImportForATeam(t *testing.T) {
 func TestMembersImportRefusesEachRowThatOnlyAnAdminMayAdd(t *testing.T) {
 	s := newSite(t)
 	ana := s.AddMember("ana")
-	s.AddMember("bob")
+	s.AddLink(s.AddMember("bob"), "wiki", links.Fields{OptionFields: links.OptionFields{ForwardPath: new(true)}})
 	s.addDomain("brand.example", domains.Fields{})
 	before := s.exportAll()
 	costly := strings.Replace(auth.NoPassword, "m=19456,t=2", "m=65536,t=8", 1)
@@ -81,6 +81,7 @@ func TestMembersImportRefusesEachRowThatOnlyAnAdminMayAdd(t *testing.T) {
 		nativeLink("a", `"clicks": 1000000001`):                     "only an admin",
 		nativeLink("a", `"passwordHash": "`+costly+`"`):             "other costs",
 		nativeLink("sale.", `"title": ""`):                          "ask an admin",
+		nativeLink("wiki/login", `"title": ""`):                     "forwards paths",
 		nativeLink("API", `"title": ""`):                            "reserved",
 		"code,url\nsa\u2060le,https://example.com/":                 "ask an admin",
 		"short url,url\nhttps://new.example/a,https://example.com/": "an admin must add it first",

@@ -103,6 +103,9 @@ func nullIfZero(n int64) any {
 
 // jsonArray encodes the argument of dialect.inTextArray or dialect.inIntegerArray.
 func jsonArray[T string | int64](values []T) string {
+	if len(values) == 0 {
+		return "[]" // A nil slice would become "null".
+	}
 	text, _ := json.Marshal(values) // Marshal cannot fail for these types.
 	return string(text)
 }
