@@ -75,7 +75,8 @@ func checkIndexedCosts(report *harness.Report, engine string, smallest, largest 
 	for i, c := range largest {
 		if c.indexed {
 			report.CheckUnder(engine+": "+c.label, c.value, maxSearchMillis)
-			report.CheckAtMost("  against the smallest size", c.value/smallest[i].value, maxSearchGrowthRatio)
+			label := engine + ": " + strings.TrimSuffix(c.label, ", ms") + ", against the smallest size"
+			report.CheckAtMost(label, c.value/smallest[i].value, maxSearchGrowthRatio)
 		}
 	}
 }

@@ -13,6 +13,7 @@ const (
 // Builder builds one segment. It numbers the documents from 0, in the order in which they are added.
 type Builder struct {
 	bitmaps   []*roaring.Bitmap // by term; nil for one that no document has
+	filter    filter
 	documents uint32
 
 	// Adding each term to its bitmap at once would miss the processor's cache every time. So they are collected here,
@@ -29,13 +30,16 @@ type posting struct {
 
 // NewBuilder returns a Builder without documents.
 func NewBuilder() *Builder {
-	return &Builder{bitmaps: make([]*roaring.Bitmap, termCount)}
+	return &Builder{bitmaps: make([]*roaring.Bitmap, termCount), filter: newFilter()}
 }
 
 // Add adds the next document.
 func (b *Builder) Add(text string) {
-	for t := range termsOf(text) {
-		b.pending = append(b.pending, posting{term: t, document: b.documents})
+	for trigram := range gramsOf(text, trigramLength) {
+		b.pending = append(b.pending, posting{term: termOf(trigram), document: b.documents})
+	}
+	for gram := range gramsOf(text, filterGramLength) {
+		b.filter.add(filterKeyOf(gram))
 	}
 	b.documents++
 	if len(b.pending) >= maxPendingTerms {
@@ -83,19 +87,29 @@ func (b *Builder) Finish() Pages {
 			size += entryHeaderSize + int(bitmap.GetSerializedSizeInBytes())
 		}
 	}
-	return Pages{Count: min(size/pageSize+1, termCount), bitmaps: b.bitmaps}
+	filter := b.filter.shrink()
+	segment := Segment{
+		Documents:   int(b.documents),
+		TermPages:   min(size/pageSize+1, termCount),
+		FilterPages: filter.pageCount(),
+	}
+	return Pages{Segment: segment, bitmaps: b.bitmaps, filter: filter}
 }
 
 // Pages are the pages of a finished segment. Each is encoded when it is asked for.
 type Pages struct {
-	Count   int
+	Segment
 	bitmaps []*roaring.Bitmap
+	filter  filter
 }
 
-// Encode returns the page with a number below Count. It may be empty, but is never nil.
+// Encode returns the page with a number below PageCount. It may be empty, but is never nil.
 func (p Pages) Encode(number int) (page []byte, err error) {
+	if number >= p.TermPages {
+		return p.filter.page(number - p.TermPages), nil
+	}
 	page = []byte{}
-	for t := number; t < termCount && err == nil; t += p.Count {
+	for t := number; t < termCount && err == nil; t += p.TermPages {
 		if p.bitmaps[t] != nil {
 			page, err = appendEntry(page, term(t), p.bitmaps[t])
 		}

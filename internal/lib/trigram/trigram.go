@@ -7,6 +7,9 @@
 // The index is made of segments that never change. For each term, which is the hash of a trigram, a segment has a
 // bitmap of the documents that hold it. The bitmaps are spread over numbered pages of about a kilobyte, which the
 // caller stores. A page is a list of entries: a term, a length, and a Roaring bitmap of that length.
+//
+// A large segment has nearly every trigram, so it takes several bitmaps to rule it out. Further pages therefore hold a
+// Bloom filter of all runs of six bytes, which does that for a rare word in one read.
 package trigram
 
 import (
@@ -18,6 +21,7 @@ import (
 )
 
 const (
+	trigramLength = 3
 	// termBits is the size of a term. It bounds the memory that a Builder needs for text in any script.
 	termBits = 17
 	// entryHeaderSize is the size of an entry's term and length, which take four bytes each.
@@ -29,11 +33,11 @@ var errDamagedPage = errors.New("a page of the search index is damaged")
 // term is the hash of a trigram. It is stored, so its definition must not change.
 type term uint32
 
-// termsOf yields the term of each trigram that has no space or line break.
-func termsOf(text string) iter.Seq[term] {
-	const fibonacciMultiplier = 2654435769
-	return func(yield func(term) bool) {
-		var window uint32
+// gramsOf yields each run of some consecutive bytes, at most 7, that has no space or line break.
+func gramsOf(text string, length int) iter.Seq[uint64] {
+	mask := uint64(1)<<(8*length) - 1
+	return func(yield func(uint64) bool) {
+		var window uint64
 		wordLength := 0
 		for i := range len(text) {
 			c := text[i]
@@ -44,17 +48,19 @@ func termsOf(text string) iter.Seq[term] {
 			if 'A' <= c && c <= 'Z' {
 				c += 'a' - 'A'
 			}
-			window = (window<<8 | uint32(c)) & 0xFFFFFF
+			window = (window<<8 | uint64(c)) & mask
 			wordLength++
-			if wordLength >= 3 && !yield(term(window*fibonacciMultiplier>>(32-termBits))) {
+			if wordLength >= length && !yield(window) {
 				return
 			}
 		}
 	}
 }
 
-// page returns the number of the page that has the term, in a segment with pageCount pages.
-func (t term) page(pageCount int) int { return int(t) % pageCount }
+func termOf(trigram uint64) term {
+	const fibonacciMultiplier = 2654435769
+	return term(uint32(trigram) * fibonacciMultiplier >> (32 - termBits))
+}
 
 func appendEntry(page []byte, t term, documents *roaring.Bitmap) ([]byte, error) {
 	encoded, err := documents.ToBytes()

@@ -3,6 +3,7 @@ package trigram
 import (
 	"errors"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -36,7 +37,7 @@ func newTestIndex(rng *rand.Rand, sizes ...int) *testIndex {
 		}
 		pages := builder.Finish()
 		index.documents = append(index.documents, documents)
-		index.segments = append(index.segments, Segment{Documents: size, Pages: pages.Count})
+		index.segments = append(index.segments, pages.Segment)
 		index.pages = append(index.pages, pages)
 	}
 	return &index
@@ -89,7 +90,7 @@ func TestCandidatesIncludeEveryMatchAndLittleElse(t *testing.T) {
 func TestMatcherReadsRareTermsFirstOnceItKnowsThem(t *testing.T) {
 	index := newTestIndex(rand.New(rand.NewPCG(5, 6)), 50, 50, 50)
 	matcher := NewMatcher([]string{"https://example.test/zzz"})
-	for range 2 {
+	for range 4 {
 		index.pagesRead = 0
 		if _, err := matcher.Match(index.segments, index.read); err != nil {
 			t.Fatal(err)
@@ -106,11 +107,28 @@ func TestShortSubstringsHaveNoMatcher(t *testing.T) {
 	}
 }
 
-func TestTermsDoNotChange(t *testing.T) {
-	for found := range termsOf("aBc") {
-		if found != 71243 {
-			t.Errorf("the term is %d; stored indexes have another", found)
+func TestStoredHashesDoNotChange(t *testing.T) {
+	trigrams := slices.Collect(gramsOf("aBc", trigramLength))
+	if got := termOf(trigrams[0]); got != 71243 {
+		t.Errorf("the term is %d; stored indexes have another", got)
+	}
+	grams := slices.Collect(gramsOf("aBcdef", filterGramLength))
+	if got := filterKeyOf(grams[0]); got != 6101554030367992831 {
+		t.Errorf("the key is %d; stored indexes have another", got)
+	}
+}
+
+func TestFilterRulesOutMostSegmentsWithOneRead(t *testing.T) {
+	rng := rand.New(rand.NewPCG(9, 10))
+	index := newTestIndex(rng, 4000)
+	const searches = 200
+	for range searches {
+		if _, err := NewMatcher([]string{randomText(rng, 8)}).Match(index.segments, index.read); err != nil {
+			t.Fatal(err)
 		}
+	}
+	if index.pagesRead > searches*5/4 {
+		t.Errorf("%d searches read %d pages", searches, index.pagesRead)
 	}
 }
 

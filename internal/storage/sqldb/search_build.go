@@ -24,7 +24,7 @@ const (
 type builtSegment struct {
 	positions []Position // of its documents, newest first
 	size      int64
-	termPages trigram.Pages
+	index     trigram.Pages
 }
 
 // segmentBuilder holds the state of one call of buildSegment.
@@ -60,7 +60,7 @@ func (s *SearchStore) buildSegment(
 		}
 		last = batch[len(batch)-1]
 	}
-	b.termPages = b.trigrams.Finish()
+	b.index = b.trigrams.Finish()
 	return b.builtSegment, last, nil
 }
 

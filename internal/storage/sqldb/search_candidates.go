@@ -109,7 +109,7 @@ func (s *searcher) addIndexed(ctx context.Context, list *candidateList) error {
 func (s *searcher) match(ctx context.Context, segments []searchSegment) error {
 	layouts := make([]trigram.Segment, len(segments))
 	for i, segment := range segments {
-		layouts[i] = trigram.Segment{Documents: segment.links, Pages: segment.termPages}
+		layouts[i] = segment.Segment
 	}
 	matches, err := s.matcher.Match(layouts, func(refs []trigram.PageRef) ([][]byte, error) {
 		ids := make([]int64, len(refs))

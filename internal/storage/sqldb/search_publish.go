@@ -20,9 +20,10 @@ func (s *SearchStore) publish(ctx context.Context, segment builtSegment, alsoDo 
 	newest := segment.positions[0]
 	oldest := segment.positions[len(segment.positions)-1]
 	id, err := scanValue[int64](s.clicks.QueryRowContext(ctx, `
-		INSERT INTO search_segments (state, links, size, term_pages, newest_at, oldest_at)
-		VALUES ('writing', $1, $2, $3, $4, $5) RETURNING id`,
-		len(segment.positions), segment.size, segment.termPages.Count, newest.Rank, oldest.Rank))
+		INSERT INTO search_segments (state, links, size, term_pages, filter_pages, newest_at, oldest_at)
+		VALUES ('writing', $1, $2, $3, $4, $5, $6) RETURNING id`,
+		len(segment.positions), segment.size, segment.index.TermPages, segment.index.FilterPages,
+		newest.Rank, oldest.Rank))
 	if err != nil {
 		return err
 	}
@@ -40,14 +41,14 @@ func (s *SearchStore) publish(ctx context.Context, segment builtSegment, alsoDo 
 }
 
 func (g builtSegment) pageCount() int {
-	return g.termPages.Count + (len(g.positions)+positionsPerPage-1)/positionsPerPage
+	return g.index.PageCount() + (len(g.positions)+positionsPerPage-1)/positionsPerPage
 }
 
 func (g builtSegment) encodePage(number int) ([]byte, error) {
-	if number < g.termPages.Count {
-		return g.termPages.Encode(number)
+	if number < g.index.PageCount() {
+		return g.index.Encode(number)
 	}
-	positions := g.positions[(number-g.termPages.Count)*positionsPerPage:]
+	positions := g.positions[(number-g.index.PageCount())*positionsPerPage:]
 	return encodePositions(positions[:min(positionsPerPage, len(positions))]), nil
 }
 

@@ -8,6 +8,8 @@ import (
 	"math"
 	"slices"
 	"sort"
+
+	"atajo/internal/lib/trigram"
 )
 
 const (
@@ -24,17 +26,16 @@ var errPageMissing = errors.New("a page of the search index is missing")
 
 // searchSegment is a row of search_segments. The documents of a segment are links, newest first.
 type searchSegment struct {
+	trigram.Segment
 	id                 int64
-	links              int
 	size               int64
-	termPages          int
 	newestAt, oldestAt int64
 }
 
-const searchSegmentColumns = `id, links, size, term_pages, newest_at, oldest_at`
+const searchSegmentColumns = `id, links, size, term_pages, filter_pages, newest_at, oldest_at`
 
 func scanSearchSegment(row scanner) (g searchSegment, err error) {
-	err = row.Scan(&g.id, &g.links, &g.size, &g.termPages, &g.newestAt, &g.oldestAt)
+	err = row.Scan(&g.id, &g.Documents, &g.size, &g.TermPages, &g.FilterPages, &g.newestAt, &g.oldestAt)
 	return g, err
 }
 
@@ -117,7 +118,7 @@ func newPositionReader(db querier, d *dialect, segment searchSegment) *positionR
 }
 
 func (r *positionReader) pageOf(document uint32) int64 {
-	return searchPageID(r.segment.id, r.segment.termPages+int(document/positionsPerPage))
+	return searchPageID(r.segment.id, r.segment.PageCount()+int(document/positionsPerPage))
 }
 
 // read returns the position of each of some documents.
@@ -158,7 +159,7 @@ func (r *positionReader) loadPages(ctx context.Context, documents []uint32) erro
 
 // readAll returns the positions of all links in the segment, newest first.
 func (r *positionReader) readAll(ctx context.Context) ([]Position, error) {
-	documents := make([]uint32, r.segment.links)
+	documents := make([]uint32, r.segment.Documents)
 	for i := range documents {
 		documents[i] = uint32(i)
 	}

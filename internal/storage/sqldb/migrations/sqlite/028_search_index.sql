@@ -37,18 +37,19 @@ CREATE TABLE search_backfill (
 INSERT INTO search_backfill SELECT created_at + 1, 0 FROM links WHERE NOT deleted ORDER BY created_at DESC LIMIT 1;
 
 CREATE TABLE search_segments (
-    id          INTEGER PRIMARY KEY AUTOINCREMENT,
-    state       TEXT NOT NULL,    -- writing, live or retired
-    links       INTEGER NOT NULL,
-    size        INTEGER NOT NULL, -- about the bytes of text that it covers
-    term_pages  INTEGER NOT NULL,
-    newest_at   INTEGER NOT NULL, -- the times of creation of its first and last link
-    oldest_at   INTEGER NOT NULL,
-    stale_since INTEGER           -- when one of its links was edited or deleted
+    id           INTEGER PRIMARY KEY AUTOINCREMENT,
+    state        TEXT NOT NULL,    -- writing, live or retired
+    links        INTEGER NOT NULL,
+    size         INTEGER NOT NULL, -- about the bytes of text that it covers
+    term_pages   INTEGER NOT NULL,
+    filter_pages INTEGER NOT NULL,
+    newest_at    INTEGER NOT NULL, -- the times of creation of its first and last link
+    oldest_at    INTEGER NOT NULL,
+    stale_since  INTEGER           -- when one of its links was edited or deleted
 ) STRICT;
 
 -- The ID is that of the segment times 2^20, plus the number of the page. A
--- segment's pages of trigrams come first, and then those of its links' positions.
+-- segment's pages from package trigram come first, and then its links' positions.
 CREATE TABLE search_pages (
     id   INTEGER PRIMARY KEY,
     data BLOB NOT NULL
