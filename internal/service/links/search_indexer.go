@@ -36,6 +36,8 @@ const (
 	pausePerCreate = 4 * time.Millisecond
 	maxPauseFactor = 20
 	maxIndexPause  = time.Minute
+	// busyIndexInterval is the least time between two steps while redirects keep the server busy.
+	busyIndexInterval = time.Minute
 )
 
 // searchIndexer decides when the search index is brought up to date.
@@ -44,6 +46,7 @@ type searchIndexer struct {
 	holder     int64
 	holdsLease bool
 	emptyAt    time.Time // when the queue was last seen empty, or indexed
+	workedAt   time.Time // when the last step that had work ended
 
 	queued      prometheus.Gauge
 	backfilling prometheus.Gauge
@@ -51,9 +54,10 @@ type searchIndexer struct {
 
 func newSearchIndexer(db *sqldb.DB, metrics prometheus.Registerer) *searchIndexer {
 	return &searchIndexer{
-		db:      db,
-		holder:  rand.Int64(),
-		emptyAt: time.Now(),
+		db:       db,
+		holder:   rand.Int64(),
+		emptyAt:  time.Now(),
+		workedAt: time.Now(),
 		queued: promauto.With(metrics).NewGauge(prometheus.GaugeOpts{
 			Name: "atajo_search_queued_links",
 			Help: "New and edited links that are not in the search index yet, counted up to 10,000.",
@@ -96,6 +100,9 @@ func (x *searchIndexer) step(ctx context.Context) (pause time.Duration, err erro
 	if err != nil {
 		return 0, err
 	}
+	if x.db.IsBusy() && time.Since(x.workedAt) < busyIndexInterval {
+		return indexPollInterval, nil
+	}
 	tasks, err := x.dueTasks(ctx, backlog)
 	if err != nil || len(tasks) == 0 {
 		return indexPollInterval, err
@@ -109,11 +116,12 @@ func (x *searchIndexer) step(ctx context.Context) (pause time.Duration, err erro
 			return 0, err
 		}
 	}
-	x.emptyAt = time.Now()
+	x.workedAt = time.Now()
+	x.emptyAt = x.workedAt
 
 	longest := min(maxPauseFactor*time.Since(start), maxIndexPause)
 	hasBacklog := backlog.Queued >= minIndexBatch || backlog.Backfilling
-	if x.db.IsBusy() || !hasBacklog {
+	if !hasBacklog {
 		return max(longest, indexPollInterval), nil
 	}
 	created, err := x.db.Search.CountCreatedSince(ctx, start)

@@ -44,7 +44,11 @@ func (s *SearchStore) buildSegment(
 	b := &segmentBuilder{trigrams: trigram.NewBuilder(), maxSize: maxSize}
 	for batch := range slices.Chunk(positions, indexReadBatch) {
 		var outdated [][]any
-		err := background.Run(background.KeepUp, func() (err error) {
+		priority := background.KeepUp
+		if s.busy.Load() {
+			priority = background.CanWait
+		}
+		err := background.Run(priority, func() (err error) {
 			outdated, err = s.addLinks(ctx, b, batch)
 			return err
 		})
