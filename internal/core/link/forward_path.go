@@ -22,7 +22,7 @@ const (
 // server may remove one.
 const maxDecodings = 4
 
-// overlongForms replaces the two-byte forms of ".", "/" and "\", which are no valid UTF-8 but which some servers decode.
+// overlongForms replaces the two-byte forms of ".", "/" and "\", which are invalid UTF-8 but which servers may decode.
 var overlongForms = strings.NewReplacer("\xC0\xAE", ".", "\xC0\xAF", "/", "\xC1\x9C", "/")
 
 // ForwardsPath reports whether a visit may add a path after the link's code.
