@@ -123,14 +123,23 @@ func expiryFor(p auth.Principal, wanted time.Time) (time.Time, error) {
 	if wanted.IsZero() {
 		return p.KeyLimits.ExpiresAt, nil
 	}
+	expiresAt, err := CleanExpiry("key", wanted)
+	if err != nil {
+		return time.Time{}, err
+	}
+	return expiresAt, authz.AuthorizeKeyExpiry(p, expiresAt)
+}
+
+// CleanExpiry checks the expiresAt of a new secret, such as a "key" or a "share", and returns it as it is stored.
+func CleanExpiry(kind string, wanted time.Time) (time.Time, error) {
 	wanted = wanted.UTC().Truncate(time.Millisecond)
 	switch {
 	case !wanted.After(time.Now()):
 		return time.Time{}, errs.Invalid("expiresAt",
-			"is in the past, so the key would never work; give a later time or none")
+			"is in the past, so the %s would never work; give a later time or none", kind)
 	case !link.TimeInRange(wanted):
 		return time.Time{}, errs.Invalid("expiresAt", "is after the year 9999; give an earlier time or none")
 	default:
-		return wanted, authz.AuthorizeKeyExpiry(p, wanted)
+		return wanted, nil
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"atajo/internal/core/link"
 	"atajo/internal/core/share"
 	"atajo/internal/core/validate"
+	"atajo/internal/service/accounts"
 	"atajo/internal/service/authz"
 	"atajo/internal/service/links"
 )
@@ -91,16 +92,11 @@ func expiryFor(p auth.Principal, wanted time.Time) (time.Time, error) {
 	if wanted.IsZero() {
 		return p.KeyLimits.ExpiresAt, nil
 	}
-	wanted = wanted.UTC().Truncate(time.Millisecond)
-	switch {
-	case !wanted.After(time.Now()):
-		return time.Time{}, errs.Invalid("expiresAt",
-			"is in the past, so the share would never work; give a later time or none")
-	case !link.TimeInRange(wanted):
-		return time.Time{}, errs.Invalid("expiresAt", "is after the year 9999; give an earlier time or none")
-	default:
-		return wanted, authz.AuthorizeShareExpiry(p, wanted)
+	expiresAt, err := accounts.CleanExpiry("share", wanted)
+	if err != nil {
+		return time.Time{}, err
 	}
+	return expiresAt, authz.AuthorizeShareExpiry(p, expiresAt)
 }
 
 func (s *Service) setLink(ctx context.Context, p auth.Principal, planned *share.Share, ref link.Ref) error {
