@@ -43,7 +43,7 @@ linters:
         core:
           files: ["**/internal/core/**", "!$test"]
           list-mode: lax
-          allow: [atajo/internal/core/]
+          allow: [atajo/internal/core/, atajo/internal/lib/cowmap]
           deny: *others
         storage:
           files: ["**/internal/storage/**", "!$test"]

@@ -143,15 +143,15 @@ func (r *Resolver) readPage(ctx context.Context) (link.Feed, error) {
 	return r.config.Store.Feed.Changes(ctx, r.feed.cursor.Seq, feedPageSize)
 }
 
-// applyPage applies the changes that follow the cursor's row, and reloads the
-// policy if that has changed.
+// applyPage applies the changes that follow the cursor's row, and those of the
+// policy.
 func (r *Resolver) applyPage(ctx context.Context, c *caches, page link.Feed) error {
 	for _, change := range page.Changes[1:] {
 		c.apply(change)
 		r.feed.cursor = change
 	}
 	if page.PolicyVersion != r.Policy().Version {
-		return r.readPolicy(ctx)
+		return r.readPolicy(ctx, r.Policy())
 	}
 	return nil
 }
@@ -189,7 +189,7 @@ func (r *Resolver) resetCaches(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := r.readPolicy(ctx); err != nil {
+	if err := r.readPolicy(ctx, nil); err != nil {
 		return err
 	}
 
@@ -203,11 +203,12 @@ func (r *Resolver) resetCaches(ctx context.Context) error {
 	return nil
 }
 
-// readPolicy replaces the node's policy with the database's.
-func (r *Resolver) readPolicy(ctx context.Context) error {
+// readPolicy replaces the node's policy with the database's. It reads only what
+// has changed since known, unless that is nil.
+func (r *Resolver) readPolicy(ctx context.Context, known *link.Policy) error {
 	ctx, cancel := context.WithTimeout(ctx, reloadTimeout)
 	defer cancel()
-	policy, err := r.config.Store.Policy(ctx)
+	policy, err := r.config.Store.Policy(ctx, known)
 	if err != nil {
 		return err
 	}

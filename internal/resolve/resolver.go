@@ -148,7 +148,7 @@ func (r *Resolver) Cached(domain int64, code string, now time.Time) *link.Route 
 	return route
 }
 
-// Policy returns the domains, blocked hosts and suspended users, as of the last
+// Policy returns the domains, blocks and suspended users, as of the last
 // poll of the change feed.
 func (r *Resolver) Policy() *link.Policy { return r.policy.Load() }
 

@@ -51,6 +51,10 @@ const (
 	BlockCreated Action = "block.created"
 	BlockDeleted Action = "block.deleted"
 
+	BlocklistCreated Action = "blocklist.created"
+	BlocklistUpdated Action = "blocklist.updated"
+	BlocklistDeleted Action = "blocklist.deleted"
+
 	LinksExported  Action = "links.exported"
 	ClicksExported Action = "clicks.exported"
 )
@@ -97,6 +101,9 @@ func Actions() []Action {
 		MissesCleared,
 		BlockCreated,
 		BlockDeleted,
+		BlocklistCreated,
+		BlocklistUpdated,
+		BlocklistDeleted,
 		LinksExported,
 		ClicksExported,
 	}

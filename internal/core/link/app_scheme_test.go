@@ -55,9 +55,9 @@ func TestTargetMayHaveAListedSchemeThatIsSafe(t *testing.T) {
 }
 
 func TestBlockCoversTheHostsInAnAppsTarget(t *testing.T) {
-	policy := Policy{Blocked: map[string]bool{"spam.example": true, "myapp": true, "tel": true}}
+	policy := Policy{Blocked: NewBlockSet("spam.example", "myapp", "tel")}
 	for target, want := range map[string]string{
-		"myapp://WWW.spam.example:81/a":             "WWW.spam.example",
+		"myapp://WWW.spam.example:81/a":             "spam.example",
 		"ssh://git@spam.example/a":                  "spam.example",
 		"microsoft-edge:https://spam.example/":      "spam.example",
 		"mailto:a@good.example,b@spam.example?x=1":  "spam.example",
@@ -66,7 +66,11 @@ func TestBlockCoversTheHostsInAnAppsTarget(t *testing.T) {
 		"myapp://item/spam.example":                 "",
 		"tel:112":                                   "",
 	} {
-		if got := policy.BlockedHost(target); got != want {
+		got := ""
+		for _, match := range policy.BlocksOf(target) {
+			got += string(match.Block)
+		}
+		if got != want {
 			t.Errorf("%s: got %q; want %q", target, got, want)
 		}
 	}

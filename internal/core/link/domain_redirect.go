@@ -34,6 +34,17 @@ func (d *Domain) SetURLForPaths(target string) {
 	d.UnknownPathURL = cmp.Or(target, NoRedirect)
 }
 
+// RedirectDomains returns the names of the domains that the domain's URLs lead to.
+func (d Domain) RedirectDomains() []string {
+	var names []string
+	for _, url := range []string{d.RootURL, d.NotFoundURL, d.URLForPaths()} {
+		if target, err := ParseTarget("", url); err == nil {
+			names = append(names, target.Domain())
+		}
+	}
+	return names
+}
+
 // RootLocation returns where a request for the root of a domain is redirected, or "" if the domain does not say.
 // host is the request's Host header.
 func (p *Policy) RootLocation(d *Domain, host string) string {
@@ -50,14 +61,13 @@ func (p *Policy) NotFoundLocation(d *Domain, host, path string) string {
 }
 
 func (p *Policy) locationOf(target, host, path string) string {
-	switch {
-	case target == "" || p.Blocks(target):
-		return ""
-	case hasPlaceholder(target):
-		return fillPlaceholders(target, host, path)
-	default:
-		return target
+	if hasPlaceholder(target) {
+		target = fillPlaceholders(target, host, path)
 	}
+	if p.Blocks(target) {
+		return ""
+	}
+	return target
 }
 
 // UnescapePlaceholders returns a target with the braces of its placeholders, which ParseTarget escapes in a path.

@@ -44,7 +44,7 @@ func FuzzParseTarget(f *testing.F) {
 		if err != nil || host.Host != strings.TrimRight(got.Host, ".") {
 			return
 		}
-		policy := Policy{Blocked: map[string]bool{host.Host: true}}
+		policy := Policy{Blocked: NewBlockSet(Block(host.Host))}
 		if !policy.Blocks(got.URL) {
 			t.Errorf("a block of %q misses %q", host.Host, got.URL)
 		}

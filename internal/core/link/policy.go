@@ -1,25 +1,35 @@
 package link
 
 import (
-	"bytes"
 	"cmp"
+	"slices"
 	"strings"
 	"time"
+	"unsafe"
+
+	"atajo/internal/lib/cowmap"
 )
 
-// Policy holds the settings that apply to all links: the domains, the blocked
-// hosts and the suspended users. It is small, so each node keeps all of it in
-// memory, and checks a link against it whenever the link is used. A change to the
-// policy therefore invalidates no cached link.
+// Policy holds the settings that apply to all links: the domains, the blocks and
+// the suspended users. Each node keeps all of it in memory, and checks a link
+// against it whenever the link is used. A change to the policy therefore
+// invalidates no cached link.
 //
-// A Policy is immutable. A change replaces it with a new one.
+// A Policy that is shared must not be modified. A change is made on a shallow copy,
+// which shares all that stays the same, and so costs only what it changes.
 type Policy struct {
-	Version   int64 // rises with each change
+	Version int64 // rises with each change
+	// Nonce is random. It tells this version from one with the same number that a restore has lost.
+	Nonce int64
+
 	Default   *Domain
-	Domains   map[string]*Domain // all domains except the default one, by name
-	Deleted   map[string]bool    // the names of the domains that were deleted
-	Blocked   map[string]bool    // hosts, in the form of Target.Host
-	Suspended map[int64]bool     // user IDs
+	Domains   cowmap.Map[string, *Domain] // all domains except the default one, by name
+	Deleted   cowmap.Map[string, bool]    // the names of the domains that were deleted
+	Blocked   BlockSet
+	Suspended cowmap.Map[int64, bool] // user IDs
+
+	// redirects counts the URLs of all domains by the name of the domain that they lead to.
+	redirects cowmap.Map[string, int]
 
 	// FromExport exempts targets from CheckRepeatedScheme, and from
 	// CheckPathPlaceholder unless their link forwards paths. It is set only on the
@@ -36,14 +46,15 @@ type Policy struct {
 //     the same code on the default domain.
 //   - Any other host gives the default domain.
 func (p *Policy) DomainOf(host, defaultHost string) *Domain {
-	if len(p.Domains)+len(p.Deleted) == 0 || len(host) > maxHostBytes {
+	if p.Domains.Len()+p.Deleted.Len() == 0 || len(host) > maxHostBytes {
 		return p.Default
 	}
 	// The host is normalized on the stack, because this runs for every redirect.
 	var buf [maxHostBytes]byte
 	name, port := splitPort(host)
-	normalized := appendLowerASCII(buf[:0], strings.TrimSuffix(name, "."))
-	normalized = append(normalized, port...)
+	lower := appendLowerASCII(buf[:0], strings.TrimSuffix(name, "."))
+	lower = append(lower, port...)
+	normalized := unsafe.String(unsafe.SliceData(lower), len(lower))
 
 	// Try the host itself and then each of its parents. The closest match decides.
 	start := 0
@@ -53,19 +64,19 @@ func (p *Policy) DomainOf(host, defaultHost string) *Domain {
 		withoutPort := withPort[:len(withPort)-len(port)]
 
 		// A domain without a port matches on every port, because a proxy may use any.
-		domain := cmp.Or(p.Domains[string(withPort)], p.Domains[string(withoutPort)])
+		domain := cmp.Or(p.Domains.Get(withPort), p.Domains.Get(withoutPort))
 		switch {
-		case domain != nil && (len(subdomain) == 0 || string(subdomain) == "www."):
+		case domain != nil && (subdomain == "" || subdomain == "www."):
 			return domain
 		case domain != nil:
 			return nil
-		case string(withoutPort) == defaultHost:
+		case withoutPort == defaultHost:
 			return p.Default
-		case p.Deleted[string(withPort)] || p.Deleted[string(withoutPort)]:
+		case p.Deleted.Get(withPort) || p.Deleted.Get(withoutPort):
 			return nil
 		}
 
-		dot := bytes.IndexByte(withoutPort, '.')
+		dot := strings.IndexByte(withoutPort, '.')
 		if dot < 0 {
 			return p.Default
 		}
@@ -77,31 +88,60 @@ func (p *Policy) DomainOf(host, defaultHost string) *Domain {
 // one that has that name without its port. It returns nil if there is neither.
 func (p *Policy) Registered(name string) *Domain {
 	host, _ := splitPort(name)
-	return cmp.Or(p.Domains[name], p.Domains[host])
+	return cmp.Or(p.Domains.Get(name), p.Domains.Get(host))
 }
 
-// Blocks reports whether a target is on a blocked host or on a subdomain of one.
-// target must be in the stored form that ParseTarget gives.
-func (p *Policy) Blocks(target string) bool { return p.BlockedHost(target) != "" }
-
-// BlockedHost returns the host for which Blocks is true, as the target has it, or "".
-func (p *Policy) BlockedHost(target string) string {
-	if len(p.Blocked) == 0 {
-		return ""
+// SetDomain adds a domain, or replaces the one that has its name.
+func (p *Policy) SetDomain(d *Domain) {
+	if d.ID == DefaultDomain {
+		p.countRedirects(p.Default, -1)
+		p.Default = d
+	} else {
+		p.countRedirects(p.Domains.Get(d.Name), -1)
+		p.Domains = p.Domains.With(d.Name, d)
+		p.Deleted = p.Deleted.Without(d.Name)
 	}
-	return findHost(target, p.blocksHost)
+	p.countRedirects(d, 1)
 }
 
-func (p *Policy) blocksHost(host string) bool {
-	var buf [maxHostBytes]byte
-	lower := appendLowerASCII(buf[:0], strings.TrimRight(host, "."))
-	for i := range lower {
-		startsLabel := i == 0 || lower[i-1] == '.'
-		if startsLabel && p.Blocked[string(lower[i:])] {
-			return true
+// DeleteDomain marks a name as that of a deleted domain.
+func (p *Policy) DeleteDomain(name string) {
+	p.countRedirects(p.Domains.Get(name), -1)
+	p.Domains = p.Domains.Without(name)
+	p.Deleted = p.Deleted.With(name, true)
+}
+
+// HasRedirectTo reports whether RedirectDomains has the name for any domain.
+func (p *Policy) HasRedirectTo(name string) bool { return p.redirects.Get(name) > 0 }
+
+// countRedirects adds to the counts of the URLs of a domain, which may be nil.
+func (p *Policy) countRedirects(d *Domain, change int) {
+	if d == nil {
+		return
+	}
+	for _, name := range d.RedirectDomains() {
+		p.redirects = p.redirects.With(name, p.redirects.Get(name)+change)
+	}
+}
+
+// Blocks reports whether a block stops a target, which must be in the stored form that ParseTarget gives.
+func (p *Policy) Blocks(target string) bool { return len(p.BlocksOf(target)) > 0 }
+
+// BlocksOf returns the blocks that stop a target in its stored form.
+func (p *Policy) BlocksOf(target string) []BlockMatch { return p.Blocked.appendMatches(nil, target) }
+
+// BlocksOfRoute returns the blocks that stop any URL of a link, each once.
+func (p *Policy) BlocksOfRoute(r *Route) []BlockMatch {
+	var matches []BlockMatch
+	r.FindURL(func(url string) bool {
+		for _, match := range p.BlocksOf(url) {
+			if !slices.Contains(matches, match) {
+				matches = append(matches, match)
+			}
 		}
-	}
-	return false
+		return false
+	})
+	return matches
 }
 
 // Status returns the status of a link at the given time. It is StatusBlocked or
@@ -110,10 +150,10 @@ func (p *Policy) blocksHost(host string) bool {
 func (p *Policy) Status(r *Route, now time.Time) Status {
 	// Most installations block and suspend nothing. The length checks keep the
 	// cost for those to a minimum.
-	if len(p.Blocked) > 0 && r.FindURL(p.Blocks) != "" {
+	if !p.Blocked.IsEmpty() && r.FindURL(p.Blocks) != "" {
 		return StatusBlocked
 	}
-	if len(p.Suspended) > 0 && p.Suspended[r.Owner] {
+	if p.Suspended.Len() > 0 && p.Suspended.Get(r.Owner) {
 		return StatusSuspended
 	}
 	return r.Status(now)

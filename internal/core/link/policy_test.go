@@ -11,15 +11,12 @@ func TestHostSelectsItsDomainOrTheDefaultOrNone(t *testing.T) {
 		defaultHost = "base.go.example"
 		noDomain    = -1
 	)
-	p := Policy{
-		Default: &Domain{ID: DefaultDomain},
-		Domains: map[string]*Domain{
-			"go.example":      {ID: 1},
-			"go.example:8443": {ID: 2},
-			"[::1]":           {ID: 3},
-			"eu.go.example":   {ID: 4},
-		},
-		Deleted: map[string]bool{"old.example": true, "old.go.example": true, defaultHost: true},
+	p := Policy{Default: &Domain{ID: DefaultDomain}}
+	for i, name := range []string{"go.example", "go.example:8443", "[::1]", "eu.go.example"} {
+		p.SetDomain(&Domain{ID: int64(i + 1), Name: name})
+	}
+	for _, name := range []string{"old.example", "old.go.example", defaultHost} {
+		p.DeleteDomain(name)
 	}
 	hostsByDomain := map[int64][]string{
 		1: {"go.example", "GO.Example.", "go.example:80", "www.go.example"},
@@ -53,7 +50,7 @@ func TestHostSelectsItsDomainOrTheDefaultOrNone(t *testing.T) {
 }
 
 func TestBlockCoversSubdomainsButNoLookalikes(t *testing.T) {
-	p := Policy{Blocked: map[string]bool{"spam.example": true, "[::1]": true}}
+	p := Policy{Blocked: NewBlockSet("spam.example", "[::1]")}
 	for _, target := range []string{
 		"https://spam.example",
 		"HTTP://A.b.SPAM.example.:81/x",
@@ -79,7 +76,8 @@ func TestBlockCoversSubdomainsButNoLookalikes(t *testing.T) {
 
 func TestStatusIsTheReasonWithTheHighestPrecedence(t *testing.T) {
 	const spam = "https://spam.example"
-	p := Policy{Blocked: map[string]bool{"spam.example": true}, Suspended: map[int64]bool{7: true}}
+	p := Policy{Blocked: NewBlockSet("spam.example")}
+	p.Suspended = p.Suspended.With(7, true)
 	now := time.Unix(1000, 0)
 	for i, c := range []struct {
 		route Route

@@ -12,7 +12,7 @@ const (
 	StatusExpired   Status = "expired"
 	StatusExhausted Status = "exhausted" // It has reached its click limit.
 	StatusDisabled  Status = "disabled"
-	StatusBlocked   Status = "blocked"   // One of its targets is on a blocked host.
+	StatusBlocked   Status = "blocked"   // A block covers one of its targets.
 	StatusSuspended Status = "suspended" // Its owner is suspended.
 	StatusDeleted   Status = "deleted"
 )
@@ -32,7 +32,7 @@ func Statuses() []Status {
 }
 
 // Status returns the link's status at the given time, judging by its own fields
-// only. Policy.Status also takes blocked hosts and suspended users into account.
+// only. Policy.Status also takes blocks and suspended users into account.
 func (r *Route) Status(now time.Time) Status {
 	switch {
 	case r.Deleted:

@@ -52,10 +52,10 @@ func (d *Dashboard) showLink(r *request) error {
 	return d.serveReport(r, reportSource{
 		template: "link",
 		page: reportPage{
-			Link:        l,
-			LastEditor:  editor,
-			BlockedHost: d.Links.BlockedHost(l),
-			ListPath:    r.returnPath(""),
+			Link:       l,
+			LastEditor: editor,
+			Blocks:     d.Links.BlocksOf(l),
+			ListPath:   r.returnPath(""),
 		},
 		csvName: linkFileName(l) + "-statistics.csv",
 		load: func(query stats.Query) (*stats.Report, error) {

@@ -12,10 +12,10 @@ import (
 // reportPage is the data of link.html and overview.html, which show click statistics with the template "report".
 type reportPage struct {
 	clickPage
-	Link        *link.Link // Nil in the overview.
-	BlockedHost string     // The host that makes the link blocked, if it is.
-	LastEditor  string     // Who made the link's present version, or "" if it has never been edited.
-	ListPath    string     // The place in the list of links from which the user came, or "" if the URL names none.
+	Link       *link.Link        // Nil in the overview.
+	Blocks     []link.BlockMatch // those that stop the link
+	LastEditor string            // Who made the link's present version, or "" if it has never been edited.
+	ListPath   string            // The place in the list of links from which the user came, or "" if the URL names none.
 
 	// The remaining fields are zero if the range or a filter is invalid, or the statistics are unavailable.
 	Report     *stats.Report

@@ -25,6 +25,7 @@ type pages struct {
 	*page.VisitorPages
 
 	notFound         string
+	blocked          string
 	tooManyRequests  string
 	unavailable      string
 	locked           string
@@ -37,6 +38,9 @@ type pages struct {
 func newPages() *pages {
 	p := &pages{VisitorPages: page.NewVisitorPages()}
 	p.notFound = p.NotFound()
+	p.blocked = p.Notice("This link was stopped as unsafe",
+		"It led to an address that is blocked here, for example for phishing or malware. "+
+			"Do not trust the message that it came in.")
 	p.tooManyRequests = p.Notice("Too many tries", "Wait a moment, then load this page again.")
 	p.unavailable = p.Notice("Back in a moment", "The link cannot be looked up right now. Try again shortly.")
 	p.locked = p.Notice("Back in a moment", "This link is locked while it is being changed. Try again shortly.")
@@ -94,9 +98,13 @@ func (h *Handler) methodNotAllowed(response *Response, allowed string) {
 }
 
 // rejectInactive answers a visit to a link that is not active. A link that has
-// expired or has no clicks left redirects to its ExpiredURL, if it has one. Any
-// other is treated as not found.
+// expired or has no clicks left redirects to its ExpiredURL, if it has one. A
+// blocked one says so, and any other is treated as not found.
 func (h *Handler) rejectInactive(r *exchange, route *link.Route, status link.Status) {
+	if status == link.StatusBlocked {
+		h.showBlocked(r)
+		return
+	}
 	if url := expiredURL(route, status); url != "" {
 		redirectTo(r, url)
 		return

@@ -136,7 +136,7 @@ func openWithPolicy(t *testing.T, domainName string) *sqldb.DB {
 	db := dbtest.Open(t)
 	ctx := t.Context()
 
-	err := db.Domains.Save(ctx, audit.Server(), func(*link.Policy) (link.Domain, bool, error) {
+	err := db.Domains.Save(ctx, audit.Server(), nil, func(*link.Policy) (link.Domain, bool, error) {
 		return link.Domain{Name: domainName}, false, nil
 	})
 	must(t, err)

@@ -17,7 +17,7 @@ func (h *Handler) serveOtherMethod(r *exchange, path string) (isVisit bool) {
 		return true
 	}
 	allowed := allowedMethods
-	if route != nil && route.Opts().HasForm() && r.policy.Status(route, r.Time) == link.StatusActive {
+	if route != nil && route.Opts().HasForm() && r.statusOf(route) == link.StatusActive {
 		allowed = allowedMethodsWithForm
 	}
 	h.methodNotAllowed(r.response, allowed)
@@ -42,7 +42,7 @@ func (h *Handler) tryPassOn(r *exchange, path string) (route *link.Route, answer
 		return route, false
 	}
 
-	switch status := r.policy.Status(route, r.Time); {
+	switch status := r.statusOf(route); {
 	case status == link.StatusActive:
 		h.passOn(r, route)
 	case expiredURL(route, status) != "":

@@ -11,7 +11,12 @@ import (
 // servePreview shows where a link leads, instead of redirecting. A link with a
 // password, a click limit or a confirmation page keeps its targets hidden.
 func (h *Handler) servePreview(r *exchange, route *link.Route) {
-	if r.policy.Status(route, r.Time) != link.StatusActive {
+	status := r.statusOf(route)
+	if status == link.StatusBlocked {
+		h.showBlocked(r)
+		return
+	}
+	if status != link.StatusActive {
 		h.notFound(r)
 		return
 	}

@@ -26,7 +26,7 @@ func (h *Handler) serveVisit(r *exchange, code string) {
 		return
 	}
 
-	status := r.policy.Status(route, r.Time)
+	status := r.statusOf(route)
 	if status == link.StatusExhausted && h.serveResubmittedForm(r, route) {
 		return
 	}

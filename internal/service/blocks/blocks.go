@@ -1,9 +1,8 @@
-// Package blocks manages the hosts that no link may lead to.
+// Package blocks manages the hosts and URLs that no link may lead to, one by one and in blocklists.
 package blocks
 
 import (
 	"context"
-	"strings"
 
 	"atajo/internal/core/audit"
 	"atajo/internal/core/auth"
@@ -16,18 +15,20 @@ import (
 	"atajo/internal/storage/sqldb"
 )
 
-// maxCursorLength bounds the host name in a cursor, which comes from the client.
+// maxCursorLength bounds the text in a cursor, which comes from the client.
 const maxCursorLength = 1000
 
 // Service is safe for concurrent use.
 type Service struct {
 	db     *sqldb.DB
 	caches *caches.Caches
+	// loading lets one blocklist at a time be read into memory. It is a channel so that waiting can end with a context.
+	loading chan struct{}
 }
 
 // New returns a Service.
 func New(db *sqldb.DB, caches *caches.Caches) *Service {
-	return &Service{db: db, caches: caches}
+	return &Service{db: db, caches: caches, loading: make(chan struct{}, 1)}
 }
 
 // List returns a page of the blocked hosts, by name.
@@ -72,6 +73,25 @@ func (s *Service) Add(ctx context.Context, p auth.Principal, host string) (sqldb
 	return blocked, s.caches.PolicyChanged(ctx)
 }
 
+// AddHosts is Add for up to sqldb.MaxBlocksAtOnce hosts. If one of them is invalid, it adds none.
+func (s *Service) AddHosts(ctx context.Context, p auth.Principal, hosts []string) error {
+	if err := authz.Authorize(p, authz.ManageBlocks); err != nil {
+		return err
+	}
+	parsed := make([]string, len(hosts))
+	for i, text := range hosts {
+		host, err := parseHost(text)
+		if err != nil {
+			return err
+		}
+		parsed[i] = host
+	}
+	if err := s.db.Blocks.AddHosts(ctx, audit.ActorOf(p), parsed); err != nil {
+		return err
+	}
+	return s.caches.PolicyChanged(ctx)
+}
+
 // Remove ends the block of a host. Other blocks may still cover the host or parts of it; see DescribeRemoval.
 func (s *Service) Remove(ctx context.Context, p auth.Principal, host string) error {
 	coverage, err := s.Coverage(p, host)
@@ -89,9 +109,8 @@ func (s *Service) Remove(ctx context.Context, p auth.Principal, host string) err
 	return s.caches.PolicyChanged(ctx)
 }
 
-// parseHost returns the stored form of a host. It also accepts "*.example.com", since a block covers subdomains.
+// parseHost returns the stored form of a host.
 func parseHost(text string) (string, error) {
-	text = strings.TrimPrefix(strings.TrimSpace(text), "*.")
-	parsed, err := link.ParseHost("host", text)
-	return parsed.Host, err
+	block, err := link.ParseBlockedHost("host", text)
+	return string(block), err
 }

@@ -1,9 +1,9 @@
 package blocks
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"net/netip"
 	"slices"
 	"strings"
 
@@ -16,15 +16,15 @@ import (
 	"atajo/internal/storage/sqldb"
 )
 
-// maxNamedHosts is the most hosts that a message lists by name.
-const maxNamedHosts = 3
+// maxNamedBlocks is the most blocks that a message lists by name.
+const maxNamedBlocks = 3
 
 // Coverage says how the current blocks bear on a host.
 type Coverage struct {
-	Host     string   // in its stored form
-	Listed   bool     // The host has a block of its own.
-	Wider    []string // the blocked hosts of which it is a subdomain, closest first
-	Narrower []string // its subdomains that have blocks of their own, by name
+	Host   string // in its stored form
+	Listed bool   // The host has a single block of its own.
+	// Wider are the other blocks that cover all of the host, closest first: its parents, and entries of blocklists.
+	Wider []link.BlockMatch
 }
 
 // Coverage returns how the current blocks bear on a host, which need not be blocked.
@@ -36,27 +36,17 @@ func (s *Service) Coverage(p auth.Principal, host string) (Coverage, error) {
 	if err != nil {
 		return Coverage{}, err
 	}
-	policy := s.caches.Policy()
-	coverage := Coverage{Host: host, Listed: policy.Blocked[host], Wider: s.Wider(host)}
-	for blocked := range policy.Blocked {
-		if strings.HasSuffix(blocked, "."+host) {
-			coverage.Narrower = append(coverage.Narrower, blocked)
-		}
-	}
-	slices.Sort(coverage.Narrower)
-	return coverage, nil
+	own := link.BlockMatch{Block: link.Block(host)}
+	isListed := slices.Contains(s.caches.Policy().BlocksOf("https://"+host), own)
+	return Coverage{Host: host, Listed: isListed, Wider: s.Wider(host)}, nil
 }
 
 // Wider returns Coverage.Wider for a host in its stored form. It checks no permission.
-func (s *Service) Wider(host string) []string {
-	blocked := s.caches.Policy().Blocked
-	var wider []string
-	for i := range len(host) {
-		if host[i] == '.' && blocked[host[i+1:]] {
-			wider = append(wider, host[i+1:])
-		}
-	}
-	return wider
+func (s *Service) Wider(host string) []link.BlockMatch {
+	own := link.BlockMatch{Block: link.Block(host)}
+	return slices.DeleteFunc(s.caches.Policy().BlocksOf("https://"+host), func(match link.BlockMatch) bool {
+		return match == own || match.Block.IsURL()
+	})
 }
 
 // Stops reports whether a block covers a URL, which may lack its scheme. It checks no permission.
@@ -71,27 +61,30 @@ func (s *Service) CountLinks(ctx context.Context, p auth.Principal, host string)
 	if err != nil {
 		return link.Count{}, err
 	}
+	return s.CountBlockLinks(ctx, p, link.Block(coverage.Host))
+}
+
+// CountBlockLinks counts the links that a block stops, whether or not it exists.
+func (s *Service) CountBlockLinks(ctx context.Context, p auth.Principal, block link.Block) (link.Count, error) {
+	if err := authz.Authorize(p, authz.ManageBlocks); err != nil {
+		return link.Count{}, err
+	}
 	return s.db.Links.CountAffected(ctx, sqldb.CountQuery{
 		Owners:  auth.AllOwners(),
-		LeadsTo: coverage.Includes,
-		Host:    coverage.Host,
+		LeadsTo: block.Covers,
+		Host:    block.Host(),
 		Policy:  s.caches.Policy(),
 	}), nil
 }
 
 // Includes reports whether a block of the host covers a stored URL.
-func (c Coverage) Includes(url string) bool {
-	only := link.Policy{Blocked: map[string]bool{c.Host: true}}
-	return only.Blocks(url)
-}
+func (c Coverage) Includes(url string) bool { return link.Block(c.Host).Covers(url) }
 
 // SuffixWarning returns a warning if the host is a public suffix, such as "com" or "github.io", under which the
 // sites of unrelated owners are registered. For any other host it returns "".
 func (c Coverage) SuffixWarning() string {
-	_, err := netip.ParseAddr(strings.Trim(c.Host, "[]"))
-	isAddress := err == nil
 	suffix, _ := publicsuffix.PublicSuffix(c.Host)
-	if suffix != c.Host || isAddress || c.Host == "localhost" {
+	if suffix != c.Host || isAddress(strings.Trim(c.Host, "[]")) || c.Host == "localhost" {
 		return ""
 	}
 	return fmt.Sprintf("%[1]s is a public suffix, not one site. "+
@@ -126,22 +119,39 @@ func (s *Service) DescribeRemoval(ctx context.Context, p auth.Principal, host st
 		wider := nameBlocks(coverage.Wider)
 		return fmt.Sprintf("Removed the block of %s, but it is still covered by %s.", name, wider), nil
 	}
+	narrower, err := s.findNarrower(ctx, coverage.Host)
+	if err != nil {
+		return "", err
+	}
 	message := "Unblocked " + name + "."
-	if len(coverage.Narrower) > 0 {
-		message += " Parts of it are still covered by " + nameBlocks(coverage.Narrower) + "."
+	if len(narrower) > 0 {
+		message += " Parts of it are still covered by " + nameBlocks(narrower) + "."
 	}
 	count, err := s.CountLinks(ctx, p, coverage.Host)
 	return strings.TrimSpace(message + " " + count.DescribeResumed()), err
 }
 
+// findNarrower returns the blocks of a host's subdomains and URLs, by name.
+func (s *Service) findNarrower(ctx context.Context, host string) ([]link.BlockMatch, error) {
+	var narrower []link.BlockMatch
+	suffix := "." + host
+	err := s.db.Blocks.EachEntry(ctx, func(entry sqldb.BlockEntry) {
+		if blocked := entry.Block.Host(); blocked == host || strings.HasSuffix(blocked, suffix) {
+			narrower = append(narrower, link.BlockMatch{Block: entry.Block, List: entry.List})
+		}
+	})
+	slices.SortFunc(narrower, func(a, b link.BlockMatch) int { return cmp.Compare(a.Block, b.Block) })
+	return narrower, err
+}
+
 // nameBlocks returns a phrase such as "the blocks of a.example and b.example".
-func nameBlocks(hosts []string) string {
+func nameBlocks(blocks []link.BlockMatch) string {
 	var names []string
-	for _, host := range hosts[:min(len(hosts), maxNamedHosts)] {
-		names = append(names, link.DisplayHostWithASCII(host))
+	for _, block := range blocks[:min(len(blocks), maxNamedBlocks)] {
+		names = append(names, block.String())
 	}
-	if others := len(hosts) - len(names); others > 0 {
+	if others := len(blocks) - len(names); others > 0 {
 		names = append(names, fmt.Sprintf("%d more", others))
 	}
-	return "the " + english.PluralWord(len(hosts), "block", "") + " of " + english.WordSeries(names, "and")
+	return "the " + english.PluralWord(len(blocks), "block", "") + " of " + english.WordSeries(names, "and")
 }

@@ -1,5 +1,5 @@
 // Package caches keeps this process's caches in step with what the services write. It also gives the services the
-// current link.Policy: the domains, blocked hosts and suspended users.
+// current link.Policy: the domains, blocks and suspended users.
 package caches
 
 import (
@@ -43,7 +43,7 @@ func (c *Caches) RefreshPolicy(ctx context.Context) error {
 	if c.resolver != nil {
 		return c.resolver.CatchUp(ctx)
 	}
-	policy, err := c.db.Policy(ctx)
+	policy, err := c.db.Policy(ctx, c.policy.Load())
 	if err != nil {
 		return err
 	}

@@ -1,5 +1,5 @@
 // Package domains manages the domains on which links are served. It also builds and parses short URLs, and checks
-// that a target does not lead back to one of the domains or to a blocked host.
+// that a target does not lead back to one of the domains or to a blocked address.
 package domains
 
 import (
@@ -138,7 +138,7 @@ func (s *Service) save(
 		err = s.apply(policy, fields, &d)
 		return d, d.ID == link.DefaultDomain, err
 	}
-	if err := s.db.Domains.Save(ctx, audit.ActorOf(p), decide); err != nil {
+	if err := s.db.Domains.Save(ctx, audit.ActorOf(p), s.caches.Policy(), decide); err != nil {
 		return link.Domain{}, err
 	}
 	return d, s.caches.PolicyChanged(ctx)
@@ -152,20 +152,10 @@ func (s *Service) addTo(policy *link.Policy, name string) (link.Domain, error) {
 		return link.Domain{}, err
 	}
 	d := link.Domain{ID: unsavedID, Name: host.Domain()}
-	for _, other := range s.allIn(policy) {
-		if other.Name == d.Name {
-			err := errs.WithCode(errs.CodeNameTaken,
-				errs.Conflict("name", "%s is a domain already; edit it instead", link.DisplayHost(d.Name)))
-			return d, &ObstacleError{Domain: other.Name, Err: err}
-		}
-		if redirectsTo(other, d.Name) {
-			err := errs.Invalid("name",
-				"%s sends its root or unknown codes to %s, which could then loop; change that first",
-				link.DisplayHost(other.Name), link.DisplayHost(d.Name))
-			return d, &ObstacleError{Domain: other.Name, Err: err}
-		}
+	if err := s.checkObstacles(policy, d.Name); err != nil {
+		return d, err
 	}
-	policy.Domains[d.Name] = &d
+	policy.SetDomain(new(d))
 	if policy.Registered(s.baseURL.Domain) != nil {
 		return d, errs.Conflict("name",
 			"%s answers on every port, so it would hide the default domain, %s; give it a port",
@@ -174,12 +164,24 @@ func (s *Service) addTo(policy *link.Policy, name string) (link.Domain, error) {
 	return d, nil
 }
 
-// redirectsTo reports whether any of a domain's URLs is on the named domain.
-func redirectsTo(d link.Domain, name string) bool {
-	return slices.ContainsFunc([]string{d.RootURL, d.NotFoundURL, d.URLForPaths()}, func(target string) bool {
-		parsed, err := link.ParseTarget("", target)
-		return err == nil && parsed.Domain() == name
-	})
+// checkObstacles returns an ObstacleError if an existing domain stands in the way of a new one.
+func (s *Service) checkObstacles(policy *link.Policy, name string) error {
+	if name == s.baseURL.Domain || policy.Domains.Get(name) != nil {
+		err := errs.Conflict("name", "%s is a domain already; edit it instead", link.DisplayHost(name))
+		return &ObstacleError{Domain: name, Err: errs.WithCode(errs.CodeNameTaken, err)}
+	}
+	if !policy.HasRedirectTo(name) {
+		return nil
+	}
+	for _, other := range s.allIn(policy) {
+		if slices.Contains(other.RedirectDomains(), name) {
+			err := errs.Invalid("name",
+				"%s sends its root or unknown codes to %s, which could then loop; change that first",
+				link.DisplayHost(other.Name), link.DisplayHost(name))
+			return &ObstacleError{Domain: other.Name, Err: err}
+		}
+	}
+	return nil
 }
 
 // All returns every domain, oldest first. It checks no permission, and is for other services.
@@ -187,7 +189,7 @@ func (s *Service) All() []link.Domain { return s.allIn(s.caches.Policy()) }
 
 func (s *Service) allIn(policy *link.Policy) []link.Domain {
 	all := []link.Domain{s.defaultIn(policy)}
-	for _, d := range policy.Domains {
+	for d := range policy.Domains.Values() {
 		all = append(all, *d)
 	}
 	slices.SortFunc(all, func(a, b link.Domain) int { return cmp.Compare(a.ID, b.ID) })
@@ -204,7 +206,7 @@ func (s *Service) lookupIn(policy *link.Policy, name string) (link.Domain, error
 		return s.defaultIn(policy), nil
 	}
 	host, _ := link.ParseHost("", name) // a malformed name matches no domain
-	if d := policy.Domains[host.Domain()]; d != nil {
+	if d := policy.Domains.Get(host.Domain()); d != nil {
 		return *d, nil
 	}
 	if host.Domain() == s.baseURL.Domain {

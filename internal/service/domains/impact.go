@@ -26,7 +26,7 @@ func (s *Service) Preview(ctx context.Context, p auth.Principal, name string) (P
 	if err := authz.Authorize(p, authz.ManageDomains); err != nil {
 		return Preview{}, err
 	}
-	policy, err := s.db.Policy(ctx) // addTo changes the policy, so it cannot have the cached one.
+	policy, err := s.db.Policy(ctx, s.caches.Policy()) // This is a copy, which addTo may change.
 	if err != nil {
 		return Preview{}, err
 	}
@@ -36,7 +36,7 @@ func (s *Service) Preview(ctx context.Context, p auth.Principal, name string) (P
 	}
 	isOnDomain := func(url string) bool {
 		target, err := link.ParseTarget("", url)
-		return err == nil && policy.DomainOf(target.Domain(), s.baseURL.Host()) == policy.Domains[d.Name]
+		return err == nil && policy.DomainOf(target.Domain(), s.baseURL.Host()) == policy.Domains.Get(d.Name)
 	}
 	count := s.db.Links.CountAffected(ctx, sqldb.CountQuery{
 		Owners:  auth.AllOwners(),

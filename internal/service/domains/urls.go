@@ -70,13 +70,13 @@ func (s *Service) CleanTarget(policy *link.Policy, field, raw string) (string, e
 	if err != nil {
 		return "", err
 	}
-	if domain := target.Domain(); domain == s.baseURL.Domain || policy.Domains[domain] != nil {
+	if domain := target.Domain(); domain == s.baseURL.Domain || policy.Domains.Get(domain) != nil {
 		return "", errs.Invalid(field,
 			"%s is this service's own domain, so the link could loop; use the final address", link.DisplayHost(domain))
 	}
-	if host := policy.BlockedHost(target.URL); host != "" {
+	if matches := policy.BlocksOf(target.URL); len(matches) > 0 {
 		return "", errs.WithCode(errs.CodeHostBlocked, errs.Invalid(field,
-			"links to %.253s are blocked here; an admin can remove it from the blocked hosts", host))
+			"links to %.253s are blocked here; only an admin can lift the block", matches[0].Block))
 	}
 	return target.URL, nil
 }

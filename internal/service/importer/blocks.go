@@ -16,7 +16,7 @@ func (Block) noun() string { return "a blocked host" }
 func (b Block) addTo(ctx context.Context, im *Import) (warning string, err error) {
 	before := im.to.Caches.Policy()
 	blocked, err := im.to.Blocks.Add(ctx, im.principal, b.Host)
-	if err != nil || !im.hadLinks || before.Blocked[blocked.Host] {
+	if err != nil || !im.hadLinks || before.Blocks("https://"+blocked.Host) {
 		return "", err
 	}
 	return fmt.Sprintf("%s is now blocked, which also stops the links to it that were here", blocked.Host), nil

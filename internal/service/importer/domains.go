@@ -126,7 +126,7 @@ func exportedFields(d link.Domain) domains.Fields {
 // it is empty.
 func (im *Import) DomainServing(host string) (string, error) {
 	policy := im.to.Caches.Policy()
-	if len(policy.Domains) == 0 && len(policy.Deleted) == 0 {
+	if policy.Domains.Len()+policy.Deleted.Len() == 0 {
 		return "", nil
 	}
 	if parsed, err := link.ParseHost("", host); err == nil {

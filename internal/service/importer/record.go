@@ -15,6 +15,7 @@ import (
 	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
 	"atajo/internal/core/validate"
+	"atajo/internal/lib/cowmap"
 	"atajo/internal/service/accounts"
 	"atajo/internal/service/links"
 	"atajo/internal/storage/sqldb"
@@ -147,7 +148,7 @@ func (im *Import) setFields(l *link.Link, record *Record) error {
 	}
 	policy := *im.to.Caches.Policy()
 	if record.Exported {
-		policy.Domains = nil
+		policy.Domains = cowmap.Map[string, *link.Domain]{}
 		policy.FromExport = true
 	}
 	if err := im.to.Validator.Apply(&policy, record.fields(), &record.Options.PasswordHash, l); err != nil {

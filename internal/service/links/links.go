@@ -196,6 +196,11 @@ func (s *Service) Status(l *link.Link) link.Status {
 	return s.config.Caches.Policy().Status(&l.Route, time.Now())
 }
 
+// BlocksOf returns the blocks that stop a link.
+func (s *Service) BlocksOf(l *link.Link) []link.BlockMatch {
+	return s.config.Caches.Policy().BlocksOfRoute(&l.Route)
+}
+
 // KnowsCountries reports whether the server can tell a visitor's country, which a new rule by country needs.
 func (s *Service) KnowsCountries() bool { return !s.config.Validator.noCountries }
 

@@ -2,7 +2,6 @@ package transfer
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"strings"
 
@@ -18,7 +17,6 @@ const accountsPageSize = 500
 // suspended and deactivated users, links, deleted codes and blocks. That is the order in which an import needs them.
 func (e *Export) writeInstallation(ctx context.Context, write lineWriter) error {
 	s := e.service
-	policy := s.caches.Policy()
 	if err := s.exportDomains(write); err != nil {
 		return err
 	}
@@ -39,12 +37,12 @@ func (e *Export) writeInstallation(ctx context.Context, write lineWriter) error 
 		return err
 	}
 	// Blocks come last, because an import cannot add a link to a host that is already blocked.
-	for _, host := range slices.Sorted(maps.Keys(policy.Blocked)) {
-		if err := write(nativeLine{Type: typeBlock, Host: host}); err != nil {
-			return err
-		}
+	nextHosts := func(last sqldb.BlockedHost) ([]sqldb.BlockedHost, error) {
+		return s.db.Blocks.List(ctx, last.Host, accountsPageSize)
 	}
-	return nil
+	return eachInPages(nextHosts, func(blocked sqldb.BlockedHost) error {
+		return write(nativeLine{Type: typeBlock, Host: blocked.Host})
+	})
 }
 
 // exportDomains writes all domains. The default domain is written without its name, and only if it has a setting.

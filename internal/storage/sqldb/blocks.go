@@ -7,9 +7,13 @@ import (
 
 	"atajo/internal/core/audit"
 	"atajo/internal/core/errs"
+	"atajo/internal/core/link"
 )
 
-// BlockStore reads and writes the list of blocked hosts, which is also part of DB.Policy.
+// MaxBlocksAtOnce is how many single blocks one transaction or statement should take.
+const MaxBlocksAtOnce = 1000
+
+// BlockStore reads and writes the hosts and URLs that are blocked one by one. They are part of DB.Policy.
 type BlockStore struct {
 	*engine
 }
@@ -51,26 +55,51 @@ func (s *BlockStore) ListBefore(ctx context.Context, before string, limit int) (
 // Add blocks a host. If the host is already blocked, it returns the existing entry.
 func (s *BlockStore) Add(ctx context.Context, by audit.Actor, host string) (BlockedHost, error) {
 	var blocked BlockedHost
-	err := s.changePolicy(ctx, retryKey{operation: "block host", name: host}, func(tx *changeTx) error {
-		added, err := rowsAffected(ctx, tx,
-			`INSERT INTO blocked_hosts (host, created_at) VALUES ($1, $2) ON CONFLICT (host) DO NOTHING`,
-			host, time.Now().UnixMilli())
+	err := s.withFeedLock(ctx, retryKey{operation: "block host", name: host}, func(tx *changeTx) error {
+		err := addBlockedHosts(ctx, tx, by, []string{host})
 		if err != nil {
 			return err
 		}
 		row := tx.QueryRowContext(ctx, `SELECT host, created_at FROM blocked_hosts WHERE host = $1`, host)
 		blocked, err = scanBlockedHost(row)
-		if err != nil || added == 0 {
-			return err
-		}
-		return appendEvents(ctx, tx.transaction, audit.Event{Actor: by, Action: audit.BlockCreated, Subject: host})
+		return err
 	})
 	return blocked, wrap("block host", err)
 }
 
+// AddHosts is Add for many hosts in one transaction.
+func (s *BlockStore) AddHosts(ctx context.Context, by audit.Actor, hosts []string) error {
+	err := s.withFeedLock(ctx, retryKey{operation: "block hosts"}, func(tx *changeTx) error {
+		return addBlockedHosts(ctx, tx, by, hosts)
+	})
+	return wrap("block hosts", err)
+}
+
+func addBlockedHosts(ctx context.Context, tx *changeTx, by audit.Actor, hosts []string) error {
+	now := time.Now().UnixMilli()
+	argSets := make([][]any, len(hosts))
+	for i, host := range hosts {
+		argSets[i] = []any{host, now}
+	}
+	added, err := tx.execEach(ctx,
+		`INSERT INTO blocked_hosts (host, created_at) VALUES ($1, $2) ON CONFLICT (host) DO NOTHING`, argSets)
+	if err != nil {
+		return err
+	}
+
+	var events []audit.Event
+	for i, host := range hosts {
+		if added[i] > 0 {
+			tx.changedPolicy.Blocks = append(tx.changedPolicy.Blocks, link.Block(host))
+			events = append(events, audit.Event{Actor: by, Action: audit.BlockCreated, Subject: host})
+		}
+	}
+	return appendEvents(ctx, tx.transaction, events...)
+}
+
 // Remove unblocks a host. If the host is not blocked, the error has errs.KindNotFound.
 func (s *BlockStore) Remove(ctx context.Context, by audit.Actor, host string) error {
-	err := s.changePolicy(ctx, retryKey{operation: "unblock host", name: host}, func(tx *changeTx) error {
+	err := s.withFeedLock(ctx, retryKey{operation: "unblock host", name: host}, func(tx *changeTx) error {
 		deleted, err := rowsAffected(ctx, tx, `DELETE FROM blocked_hosts WHERE host = $1`, host)
 		if err != nil {
 			return err
@@ -78,6 +107,7 @@ func (s *BlockStore) Remove(ctx context.Context, by audit.Actor, host string) er
 		if deleted == 0 {
 			return errs.NotFound("%s is not on the list of blocked hosts", host)
 		}
+		tx.changedPolicy.Blocks = []link.Block{link.Block(host)}
 		return appendEvents(ctx, tx.transaction, audit.Event{Actor: by, Action: audit.BlockDeleted, Subject: host})
 	})
 	return wrap("unblock host", err)

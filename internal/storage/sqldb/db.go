@@ -46,7 +46,8 @@ type DB struct {
 	Misses      *MissStore // unknown codes that visitors ask for
 	Webhooks    *WebhookStore
 	Shares      *ShareStore // secret addresses of statistics
-	Blocks      *BlockStore // blocked hosts
+	Blocks      *BlockStore // single blocked hosts and URLs
+	Blocklists  *BlocklistStore
 	Settings    *SettingStore
 	Instances   *InstanceStore // the identity of this copy of the database
 	Uploads     *UploadStore   // files that wait to be imported
@@ -101,6 +102,7 @@ func newDB(e *engine) *DB {
 		Webhooks:    &WebhookStore{engine: e},
 		Shares:      &ShareStore{engine: e},
 		Blocks:      &BlockStore{engine: e},
+		Blocklists:  &BlocklistStore{engine: e},
 		Settings:    &SettingStore{engine: e},
 		Instances:   &InstanceStore{engine: e},
 		Uploads:     &UploadStore{engine: e},

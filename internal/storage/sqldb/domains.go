@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"maps"
 
 	"atajo/internal/core/audit"
 	"atajo/internal/core/errs"
@@ -27,21 +26,23 @@ type DomainStore struct {
 }
 
 // Save calls decide with the current policy, and adds or updates the domain that it returns. The domain is identified
-// by its name, unless isDefault is true. If decide returns an error, Save returns that error.
+// by its name, unless isDefault is true. If decide returns an error, Save returns that error. known is as for
+// DB.Policy.
 func (s *DomainStore) Save(
-	ctx context.Context, by audit.Actor, decide func(*link.Policy) (domain link.Domain, isDefault bool, err error),
+	ctx context.Context, by audit.Actor, known *link.Policy,
+	decide func(*link.Policy) (domain link.Domain, isDefault bool, err error),
 ) error {
-	return s.changePolicy(ctx, retryKey{operation: "save domain"}, func(tx *changeTx) error {
-		policy, err := readPolicy(ctx, tx)
+	return s.withFeedLock(ctx, retryKey{operation: "save domain"}, func(tx *changeTx) error {
+		policy, err := policyReader{querier: tx, dialect: tx.dialect}.read(ctx, known)
 		if err != nil {
 			return err
 		}
-		stored := maps.Clone(policy.Domains) // decide may add the new domain to the policy.
+		stored := policy.Domains // decide may add the new domain to the policy.
 		domain, isDefault, err := decide(policy)
 		if err != nil {
 			return err
 		}
-		storedName, before := domain.Name, stored[domain.Name]
+		storedName, before := domain.Name, stored.Get(domain.Name)
 		if isDefault {
 			storedName, before = "", policy.Default
 		}
@@ -54,6 +55,7 @@ func (s *DomainStore) Save(
 		if err != nil {
 			return wrap("save domain", err)
 		}
+		tx.changedPolicy.Domains = []string{storedName}
 
 		changes := audit.Diff(domainFields(cmp.Or(before, &link.Domain{})), domainFields(&domain))
 		event := audit.Event{Actor: by, Action: audit.DomainUpdated, Subject: domain.Name, Changes: changes}
@@ -80,7 +82,7 @@ func domainFields(domain *link.Domain) audit.Fields {
 
 // Delete deletes a domain. It fails with a conflict if the domain still has links.
 func (s *DomainStore) Delete(ctx context.Context, by audit.Actor, domain link.Domain) error {
-	err := s.changePolicy(ctx, retryKey{operation: "delete domain", id: domain.ID}, func(tx *changeTx) error {
+	err := s.withFeedLock(ctx, retryKey{operation: "delete domain", id: domain.ID}, func(tx *changeTx) error {
 		if err := requireNoLinks(ctx, tx, domain); err != nil {
 			return err
 		}
@@ -90,6 +92,7 @@ func (s *DomainStore) Delete(ctx context.Context, by audit.Actor, domain link.Do
 		if err != nil {
 			return err
 		}
+		tx.changedPolicy.Domains = []string{domain.Name}
 		event := audit.Event{Actor: by, Action: audit.DomainDeleted, Subject: domain.Name}
 		return appendEvents(ctx, tx.transaction, event)
 	})
@@ -120,7 +123,8 @@ func requireNoLinks(ctx context.Context, q querier, domain link.Domain) error {
 // domain is added as a deleted one, which serves nothing and only keeps those codes reserved.
 func (s *DomainStore) IDForDeletedCodes(ctx context.Context, name string) (int64, error) {
 	var id int64
-	err := s.changePolicy(ctx, retryKey{operation: "reserve domain", name: name}, func(tx *changeTx) error {
+	err := s.withFeedLock(ctx, retryKey{operation: "reserve domain", name: name}, func(tx *changeTx) error {
+		tx.changedPolicy.Domains = []string{name}
 		// The update changes nothing, but makes RETURNING report an existing row.
 		return tx.QueryRowContext(ctx, `
 			INSERT INTO domains (id, name, root_url, not_found_url, retired)

@@ -22,6 +22,9 @@ func (db *DB) OpenDryRun(ctx context.Context, folder string) (*DB, error) {
 		{"team_members", "team_id, user_id, role"},
 		{"domains", "id, name, retired, " + domainSettingColumns},
 		{"blocked_hosts", "host, created_at"},
+		{"blocked_urls", "id, created_at, block_hash, block, url"},
+		{"blocklists", blocklistColumns},
+		{"blocklist_shards", "list_id, shard, version, digest, blocks"},
 	}
 	err = temporary.transact(ctx, temporary.writes, func(tx transaction) error {
 		for _, c := range copied {

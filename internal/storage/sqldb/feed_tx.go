@@ -34,6 +34,8 @@ func newNonce() int64 { return rand.Int64() }
 type changeTx struct {
 	transaction
 	invalidated []link.Key // not yet written to the feed
+	// changedPolicy must name whatever the transaction changes of what DB.Policy returns.
+	changedPolicy policySubjects
 }
 
 // withFeedLock runs do in a transaction that holds the change feed's lock. Only one such transaction runs at a time on
@@ -56,6 +58,9 @@ func (e *engine) withFeedLockOnce(ctx context.Context, do func(*changeTx) error)
 		}
 		if err := do(tx); err != nil {
 			return err
+		}
+		if err := tx.publishPolicy(ctx); err != nil {
+			return wrap("write change feed", err)
 		}
 		if len(tx.invalidated) == 0 {
 			return nil

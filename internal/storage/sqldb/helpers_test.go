@@ -73,7 +73,7 @@ func addUser(t *testing.T, db *sqldb.DB, name string, role auth.Role) auth.Accou
 // addDomain adds a domain. The first one that a test adds gets the ID 1.
 func addDomain(t *testing.T, db *sqldb.DB, name string) {
 	t.Helper()
-	check(t, db.Domains.Save(t.Context(), audit.Server(), func(*link.Policy) (link.Domain, bool, error) {
+	check(t, db.Domains.Save(t.Context(), audit.Server(), nil, func(*link.Policy) (link.Domain, bool, error) {
 		return link.Domain{Name: name}, false, nil
 	}))
 }

@@ -43,7 +43,7 @@ func TestCountOfABlockAgreesWithTheStatusOfEachLink(t *testing.T) {
 		dbtest.Create(t, db, gone)
 		deleteLink(t, db, "gone")
 
-		block := &link.Policy{Blocked: map[string]bool{"spam.example": true}}
+		block := &link.Policy{Blocked: link.NewBlockSet("spam.example")}
 		everybody := sqldb.LinkFilter{Owners: auth.AllOwners()}
 		listed, err := db.Links.List(t.Context(),
 			sqldb.LinkQuery{LinkFilter: everybody, Status: link.StatusBlocked, Policy: block, Limit: 100})

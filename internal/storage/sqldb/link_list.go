@@ -95,8 +95,8 @@ func (s *LinkStore) ListByID(ctx context.Context, ids []int64) ([]*link.Link, er
 
 // hasImpossibleStatus reports whether the policy alone shows that no link has the status, which saves a whole scan.
 func (q LinkQuery) hasImpossibleStatus() bool {
-	return (q.Status == link.StatusBlocked && len(q.Policy.Blocked) == 0) ||
-		(q.Status == link.StatusSuspended && len(q.Policy.Suspended) == 0)
+	return (q.Status == link.StatusBlocked && q.Policy.Blocked.IsEmpty()) ||
+		(q.Status == link.StatusSuspended && q.Policy.Suspended.Len() == 0)
 }
 
 // pageBuilder collects the links of a page, in order.

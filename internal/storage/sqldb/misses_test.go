@@ -42,7 +42,7 @@ func TestPolicyHasThePlaceholdersThatAnOlderReleaseEscaped(t *testing.T) {
 		UPDATE domains SET root_url = 'https://a.example/%7BDOMAIN%7D',
 			not_found_url = 'https://a.example/%7BORIGINAL_PATH%7D?d={DOMAIN}'`)
 	check(t, err)
-	policy, err := db.Policy(t.Context())
+	policy, err := db.Policy(t.Context(), nil)
 	check(t, err)
 	domain := policy.Default
 	got := policy.RootLocation(domain, "s.test") + " " + policy.NotFoundLocation(domain, "s.test", "a/b")

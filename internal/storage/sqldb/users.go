@@ -47,7 +47,7 @@ func (s *UserStore) Update(
 	ctx context.Context, by audit.Actor, name string, edit func(*auth.Account),
 ) (auth.Account, error) {
 	var user auth.Account
-	err := s.changePolicy(ctx, accountRetryKey(name), func(tx *changeTx) error {
+	err := s.withFeedLock(ctx, accountRetryKey(name), func(tx *changeTx) error {
 		before, err := s.findDetails(ctx, tx, name)
 		if err != nil {
 			return err
@@ -71,6 +71,9 @@ func saveUser(ctx context.Context, tx *changeTx, by audit.Actor, before, user au
 		user.ID, user.Role, user.Suspended, user.Deactivated)
 	if err != nil {
 		return wrap("update user", err)
+	}
+	if user.Suspended != before.Suspended {
+		tx.changedPolicy.Users = append(tx.changedPolicy.Users, user.ID)
 	}
 	// If the sessions were kept, somebody who had taken over the account would be back when it is active again.
 	if !user.IsActive() {
@@ -125,6 +128,9 @@ func deleteUser(ctx context.Context, tx *changeTx, by audit.Actor, user auth.Acc
 	}
 	if _, err := tx.ExecContext(ctx, `DELETE FROM users WHERE id = $1`, user.ID); err != nil {
 		return wrap("delete user", err)
+	}
+	if user.Suspended {
+		tx.changedPolicy.Users = append(tx.changedPolicy.Users, user.ID)
 	}
 	return appendEvents(ctx, tx.transaction, accountEvent(by, audit.UserDeleted, user))
 }
