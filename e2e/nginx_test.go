@@ -162,6 +162,9 @@ func TestNginxPassesAnImportOf64MiBAndNoMore(t *testing.T) {
 
 	equal(t, "the bytes that arrived", n.admin.post("/api/import", strings.Repeat("x", limit)).expect(200).body,
 		fmt.Sprint(limit, nil))
+	list := strings.Repeat("x", 2<<20) // This is over nginx's own default.
+	equal(t, "the bytes of a list", n.admin.do("PUT", "/api/blocklists/feed", list).body, fmt.Sprint(len(list), nil))
+	equal(t, "the bytes of its form", n.admin.post("/-/blocklists", list).body, fmt.Sprint(len(list), nil))
 	n.rawRequest("POST /api/import", fmt.Sprint("Content-Length: ", limit+1)).expect(413)
 	n.rawRequest("POST /api/links", fmt.Sprint("Content-Length: ", limit)).expect(413)
 }

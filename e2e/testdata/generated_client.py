@@ -195,6 +195,13 @@ def settings():
     call("blockHost", body={"host": "spam.example"})
     assert call("listBlockedHosts").items[0].host == "spam.example"
     call("unblockHost", "spam.example")
+    blocked = call("blockUrl", body={"url": "https://forms.example/d/1"})
+    assert call("listBlockedUrls").items[0].url == blocked.url
+    call("unblockUrl", blocked.id)
+    assert call("loadBlocklist", "feed", body=File(BytesIO(b"spam.example\n<p>\n"))).errors[0].line == 2
+    assert call("getBlocklist", "feed").entries == call("listBlocklists").items[0].entries == 1
+    assert call("listBlockedHosts", q="spam").items[0].host == "spam.example"
+    call("deleteBlocklist", "feed")
 
 
 for step in [links, errors, files, clicks, webhooks, shares, accounts, settings]:

@@ -68,6 +68,7 @@ func New(config Config) *API {
 	a.registerDomainRoutes()
 	a.registerMissRoutes()
 	a.registerBlockRoutes()
+	a.registerBlocklistRoutes()
 	a.registerTransferRoutes()
 	a.completeDocument()
 	mux.Handle("GET /api/docs", a.docsHandler()) // It lists the routes that are registered by now.
@@ -98,17 +99,21 @@ func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 // BodyLimit returns how large a body a request may have, or zero for the server's usual limit. The server calls it
-// before it reads the body. Only a batch or an import whose API key permits it gets a higher limit, so that anonymous
-// clients cannot make the server hold large bodies. It returns an error if the key cannot be checked.
+// before it reads the body. Only a batch, an import or a blocklist whose API key permits it gets a higher limit, so
+// that anonymous clients cannot make the server hold large bodies. It returns an error if the key cannot be checked.
 func (a *API) BodyLimit(head *http.Request) (httpx.BodyLimit, error) {
 	entry := reqlog.FromContext(head.Context())
-	switch pattern := head.Method + " " + head.URL.Path; pattern {
+	_, pattern := a.mux.Handler(head)
+	switch pattern {
 	case "POST /api/links/batch":
 		entry.SetRoute(reqlog.HandlerAPI, "createLinks", pattern)
 		return a.limitIfPermitted(head, authz.CreateLinks, maxBatchBytes)
 	case "POST /api/import":
 		entry.SetRoute(reqlog.HandlerAPI, "importLinks", pattern)
 		return a.limitIfPermitted(head, authz.ImportLinks, transfer.MaxUploadBytes)
+	case loadBlocklistPattern:
+		entry.SetRoute(reqlog.HandlerAPI, "loadBlocklist", pattern)
+		return a.limitIfPermitted(head, authz.ManageBlocks, transfer.MaxUploadBytes)
 	default:
 		return httpx.BodyLimit{}, nil
 	}

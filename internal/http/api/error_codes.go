@@ -47,7 +47,7 @@ func errorCodes() []errorCode {
 		{errs.CodeURITooLong, 414, "The path and query are too long."},
 		{errs.CodeInvalid, 422, "A value is not acceptable. errors names the field."},
 		{errs.CodeAliasReserved, 422, "The alias is one of the service's own paths."},
-		{errs.CodeHostBlocked, 422, "A target is on a blocked host."},
+		{errs.CodeHostBlocked, 422, "A target is blocked: its host, or the URL itself."},
 		{errs.CodeCursorInvalid, 422, "The cursor is not from this list."},
 		{errs.CodeIdempotencyKeyReused, 422, "The Idempotency-Key was used for another request."},
 		{errs.CodeRateLimited, 429, "A limit is reached. Try again after Retry-After."},

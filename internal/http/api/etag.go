@@ -9,6 +9,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"atajo/internal/core/auth"
 	"atajo/internal/core/link"
 	"atajo/internal/http/httpx"
 	"atajo/internal/service/links"
@@ -28,11 +29,11 @@ type linkResponse struct {
 }
 
 // respondWithLink returns a link with its entity tag, or only the error if there is one.
-func (a *API) respondWithLink(l *link.Link, err error) (*linkResponse, error) {
+func (a *API) respondWithLink(p auth.Principal, l *link.Link, err error) (*linkResponse, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &linkResponse{ETag: entityTag(l), Body: a.showLink(l)}, nil
+	return &linkResponse{ETag: entityTag(l), Body: ShowLinkTo(p, l, a.Services)}, nil
 }
 
 func entityTag(l *link.Link) string { return `"` + strconv.FormatInt(l.Version, 10) + `"` }

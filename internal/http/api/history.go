@@ -109,5 +109,6 @@ func (a *API) revertLink(ctx context.Context, p auth.Principal, in *revertLinkIn
 	if in.body.Version == nil {
 		return nil, errs.Invalid("version", "is required; the link's history lists its versions")
 	}
-	return a.respondWithLink(a.Links.Revert(ctx, p, in.ref(), *in.body.Version, precondition))
+	l, err := a.Links.Revert(ctx, p, in.ref(), *in.body.Version, precondition)
+	return a.respondWithLink(p, l, err)
 }

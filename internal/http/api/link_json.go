@@ -4,10 +4,12 @@ import (
 	"strings"
 	"time"
 
+	"atajo/internal/core/auth"
 	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
 	"atajo/internal/http/httpx"
 	"atajo/internal/service"
+	"atajo/internal/service/blocks"
 	"atajo/internal/service/links"
 )
 
@@ -27,6 +29,8 @@ type Link struct {
 	Disabled  bool        `json:"disabled"`
 	Status    link.Status `json:"status" enum:"active,scheduled,expired,exhausted,disabled,blocked,suspended,deleted" doc:"deleted: its deleteAt has come, and it is about to go."`
 	Clicks    int64       `json:"clicks" doc:"Every redirected GET, and importedClicks."`
+
+	BlockedBy []BlockMatch `json:"blockedBy,omitempty" nullable:"false" doc:"The blocks that stop the link. Absent unless its status is blocked."`
 
 	ExternalID *string    `json:"externalId" doc:"The owner's own ID for the link."`
 	DeleteAt   *time.Time `json:"deleteAt"`
@@ -59,8 +63,14 @@ type Link struct {
 
 func (a *API) showLink(l *link.Link) Link { return ShowLink(l, a.Services) }
 
-// ShowLink returns the JSON form of a link. Its lists are never nil, so that JSON shows an empty one as [].
+// ShowLink returns the JSON form of a link, without what only admins may know of its blocks.
 func ShowLink(l *link.Link, services *service.Services) Link {
+	return ShowLinkTo(auth.Principal{}, l, services)
+}
+
+// ShowLinkTo returns the JSON form of a link for a principal. Its lists are never nil, so that JSON shows an empty one
+// as []. BlockedBy is the exception.
+func ShowLinkTo(p auth.Principal, l *link.Link, services *service.Services) Link {
 	options := l.Opts()
 	shown := Link{
 		Code:      l.Code,
@@ -102,6 +112,9 @@ func ShowLink(l *link.Link, services *service.Services) Link {
 
 		ForwardPath:    options.ForwardPath,
 		RedirectStatus: options.EffectiveRedirectStatus(),
+	}
+	if shown.Status == link.StatusBlocked {
+		shown.BlockedBy = showEach(blocks.VisibleTo(p, services.Links.BlocksOf(l)), showBlockMatch)
 	}
 	if options.MaxClicks > 0 {
 		shown.ClicksLeft = new(max(0, options.MaxClicks-l.Spent))

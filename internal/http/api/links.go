@@ -142,7 +142,7 @@ func (a *API) listLinks(ctx context.Context, p auth.Principal, in *listLinksInpu
 		Sort:     in.Sort,
 		Page:     in.pageRequest(),
 	})
-	return respond(ListOf(page, a.showLink), err)
+	return respond(ListOf(page, func(l *link.Link) Link { return ShowLinkTo(p, l, a.Services) }), err)
 }
 
 func (a *API) getLink(ctx context.Context, p auth.Principal, in *LinkParams) (*linkResponse, error) {
@@ -154,7 +154,7 @@ func (a *API) getLink(ctx context.Context, p auth.Principal, in *LinkParams) (*l
 	if err != nil {
 		return nil, err
 	}
-	return a.respondWithLink(l, precondition(l))
+	return a.respondWithLink(p, l, precondition(l))
 }
 
 type editLinkInput struct {
@@ -171,7 +171,8 @@ func (a *API) editLink(ctx context.Context, p auth.Principal, in *editLinkInput)
 	if err != nil {
 		return nil, err
 	}
-	return a.respondWithLink(a.Links.EditIf(ctx, p, in.ref(), fields, precondition))
+	l, err := a.Links.EditIf(ctx, p, in.ref(), fields, precondition)
+	return a.respondWithLink(p, l, err)
 }
 
 func (a *API) deleteLink(ctx context.Context, p auth.Principal, in *LinkParams) (*noContent, error) {

@@ -93,6 +93,13 @@ func routes() []route {
 		{"POST /api/blocked-hosts", object{"host": "spam.example"}, 201, "admin"},
 		{"GET /api/blocked-hosts", nil, 200, "admin"},
 		{"DELETE /api/blocked-hosts/{host}", nil, 204, "admin"},
+		{"POST /api/blocked-urls", object{"url": "https://forms.example/d/1"}, 201, "admin"},
+		{"GET /api/blocked-urls", nil, 200, "admin"},
+		{"DELETE /api/blocked-urls/{id}", nil, 204, "admin"},
+		{"PUT /api/blocklists/{name}", "spam.example\n", 200, "admin"},
+		{"GET /api/blocklists", nil, 200, "admin"},
+		{"GET /api/blocklists/{name}", nil, 200, "admin"},
+		{"DELETE /api/blocklists/{name}", nil, 204, "admin"},
 	}
 }
 
@@ -113,7 +120,9 @@ func TestEachScopeOpensItsRoutesAndNoOthers(t *testing.T) {
 			c = s.withKey(s.admin.newKey("admin", scope).Key)
 			deniedStatus = 403
 		}
+		blocked := apitest.Decode[block](s.admin.Post("/api/blocked-urls", object{"url": "https://forms.example/d/2"}))
 		fill := strings.NewReplacer(
+			"blocked-urls/{id}", fmt.Sprint("blocked-urls/", blocked.ID),
 			"shares/{id}", fmt.Sprint("shares/", s.AddShare(s.Admin, "shared").ID),
 			"webhooks/{id}", fmt.Sprint("webhooks/", s.AddWebhook(s.Admin, "admin").ID),
 			"{code}", s.admin.create(nil).Code, "{id}", fmt.Sprint(s.admin.newKey("admin", "read").ID),
