@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"atajo/internal/core/link"
 	"atajo/internal/core/paging"
 	"atajo/internal/http/api"
 	"atajo/internal/service/blocks"
@@ -18,16 +20,25 @@ import (
 type blockCommand struct {
 	databaseFlags
 	Add    blockAdd    `cmd:"" default:"withargs" helpkey:"block add"`
-	List   blockList   `cmd:"" help:"List the blocked hosts."`
-	Remove blockRemove `cmd:"" aliases:"delete" help:"Lift a block."`
+	List   blockList   `cmd:"" help:"List the hosts and URLs that have a block of their own, or search all blocks."`
+	Remove blockRemove `cmd:"" aliases:"delete" help:"Lift the block of a host or a URL."`
+	Load   blockLoad   `cmd:"" help:"Load a blocklist from a file, or replace it as a whole."`
+	Lists  blockLists  `cmd:"" help:"List the blocklists."`
+	Unload blockUnload `cmd:"" help:"Remove a blocklist with all its entries."`
 }
 
 func (blockCommand) Help() string {
-	return examples("atajo block add spam.example", "atajo block list", "atajo block remove spam.example")
+	return examples(
+		"atajo block add spam.example",
+		"atajo block add https://forms.example/d/1a2b",
+		"atajo block load phishing hosts.txt",
+		"atajo block list --search spam",
+		"atajo block remove spam.example",
+	)
 }
 
 type blockAdd struct {
-	Host string `arg:"" help:"A host name or an address."`
+	Host string `arg:"" name:"host-or-url" help:"A host name or an address; or a URL with a path or a query."`
 }
 
 func (cmd *blockAdd) Run(ctx context.Context, c console, parent *blockCommand, parsed *kong.Context) error {
@@ -35,9 +46,12 @@ func (cmd *blockAdd) Run(ctx context.Context, c console, parent *blockCommand, p
 	// host. The short form therefore accepts only what looks like a domain name or an IP address.
 	isShortForm := !slices.Contains(parsed.Args, "add")
 	if isShortForm && !strings.ContainsAny(cmd.Host, ".:") {
-		return newUsageError("expected add, list, remove, or a host such as spam.example")
+		return newUsageError("expected add, list, remove, load, lists, unload, or a host such as spam.example")
 	}
 	return parent.withServices(ctx, c, func(env commandEnv) error {
+		if blocks.NamesURL(cmd.Host) {
+			return blockURL(ctx, env, link.WithScheme(cmd.Host))
+		}
 		before, err := env.Blocks.Coverage(env.principal, cmd.Host)
 		if err != nil {
 			return err
@@ -69,30 +83,99 @@ func describeBlock(ctx context.Context, env commandEnv, before blocks.Coverage) 
 	return strings.Join(lines, "\n"), err
 }
 
-type blockList struct{}
-
-func (blockList) Run(ctx context.Context, c console, parent *blockCommand) error {
-	return parent.withServices(ctx, c, func(env commandEnv) error {
-		hosts, err := paging.All(func(page paging.Request) (paging.Page[sqldb.BlockedHost], error) {
-			return env.Blocks.List(ctx, env.principal, page)
-		})
+// blockURL blocks a URL, and prints what that has changed.
+func blockURL(ctx context.Context, env commandEnv, url string) error {
+	before, err := env.Blocks.URLCoverage(env.principal, "url", url)
+	if err != nil {
+		return err
+	}
+	blocked, err := env.Blocks.AddURL(ctx, env.principal, url)
+	if err != nil {
+		return err
+	}
+	lines := []string{before.DescribeAddition()}
+	if !before.Listed && len(before.Others) == 0 {
+		count, err := env.Blocks.CountBlockLinks(ctx, env.principal, blocked.Block)
 		if err != nil {
 			return err
 		}
-		return printList(env.printer, hosts, api.ShowBlockedHost, "HOST\tSINCE", blockedHostRow)
+		lines[0] += " That stops " + count.String() + "."
+		lines = append(lines, env.Domains.DescribeIgnored(blocked.Block.Covers)...)
+	}
+	return env.printResult(api.ShowBlockedURL(blocked), "%s", strings.Join(lines, "\n"))
+}
+
+type blockList struct {
+	Search string `short:"q" field:"q" env:"ATAJO_ONLY_BLOCKS" helpkey:"block list --search"`
+	Limit  int    `help:"How many results of a search to show, up to 1,000; 50 unless set."`
+	Cursor string `help:"Go on where an earlier search ended."`
+}
+
+func (cmd *blockList) Run(ctx context.Context, c console, parent *blockCommand) error {
+	if cmd.Search == "" && (cmd.Limit != 0 || cmd.Cursor != "") {
+		return newUsageError("--limit and --cursor need --search; without it, the list is complete")
+	}
+	return parent.withServices(ctx, c, func(env commandEnv) error {
+		if cmd.Search == "" {
+			return printSingleBlocks(ctx, env)
+		}
+		page, err := env.Blocks.Search(ctx, env.principal, cmd.Search,
+			paging.Request{Limit: cmd.Limit, Cursor: cmd.Cursor})
+		if err != nil {
+			return err
+		}
+		list := api.ListOf(page, api.ShowBlockEntry)
+		table := formatTable(list.Items, "HOST OR URL\tSINCE\tLIST", func(b api.BlockedHost) string {
+			return blockRow(b) + "\t" + cmp.Or(b.List, "-")
+		})
+		if err := env.printResult(list, "%s", table); err != nil {
+			return err
+		}
+		// The JSON form holds the cursor itself.
+		if page.Next != "" && !env.asJSON {
+			fmt.Fprintln(c.stderr, "There are more; add --cursor", page.Next)
+		}
+		return nil
 	})
 }
 
-func blockedHostRow(blocked api.BlockedHost) string {
-	return blocked.Host + "\t" + blocked.CreatedAt.Format(time.DateOnly)
+// printSingleBlocks prints the hosts, and then the URLs, that have a block of their own.
+func printSingleBlocks(ctx context.Context, env commandEnv) error {
+	hosts, err := paging.All(func(page paging.Request) (paging.Page[sqldb.BlockedHost], error) {
+		return env.Blocks.List(ctx, env.principal, page)
+	})
+	if err != nil {
+		return err
+	}
+	urls, err := paging.All(func(page paging.Request) (paging.Page[sqldb.BlockedURL], error) {
+		return env.Blocks.ListURLs(ctx, env.principal, page)
+	})
+	if err != nil {
+		return err
+	}
+	var entries []sqldb.BlockEntry
+	for _, host := range hosts {
+		entries = append(entries, sqldb.BlockEntry{Block: link.Block(host.Host), CreatedAt: host.CreatedAt})
+	}
+	for _, url := range urls {
+		entries = append(entries, sqldb.BlockEntry{Block: url.Block, URLID: url.ID, CreatedAt: url.CreatedAt})
+	}
+	return printList(env.printer, entries, api.ShowBlockEntry, "HOST OR URL\tSINCE", blockRow)
+}
+
+func blockRow(blocked api.BlockedHost) string {
+	return cmp.Or(blocked.URL, blocked.Host) + "\t" + blocked.CreatedAt.Format(time.DateOnly)
 }
 
 type blockRemove struct {
-	Host string `arg:"" help:"A host from: atajo block list"`
+	Host string `arg:"" name:"host-or-url" help:"A host or a URL from: atajo block list"`
 }
 
 func (cmd *blockRemove) Run(ctx context.Context, c console, parent *blockCommand) error {
 	return parent.withServices(ctx, c, func(env commandEnv) error {
+		if blocks.NamesURL(cmd.Host) {
+			return unblockURL(ctx, env, cmd.Host)
+		}
 		if err := env.Blocks.Remove(ctx, env.principal, cmd.Host); err != nil {
 			return err
 		}
@@ -102,4 +185,20 @@ func (cmd *blockRemove) Run(ctx context.Context, c console, parent *blockCommand
 		}
 		return env.printResult(jsonObject{"deleted": cmd.Host}, "%s", message)
 	})
+}
+
+// unblockURL lifts the block of a URL, and prints what that has changed.
+func unblockURL(ctx context.Context, env commandEnv, url string) error {
+	blocked, err := env.Blocks.FindURL(ctx, env.principal, link.WithScheme(url))
+	if err != nil {
+		return err
+	}
+	if _, err := env.Blocks.RemoveURL(ctx, env.principal, blocked.ID); err != nil {
+		return err
+	}
+	message, err := env.Blocks.DescribeURLRemoval(ctx, env.principal, blocked)
+	if err != nil {
+		return err
+	}
+	return env.printResult(jsonObject{"deleted": url}, "%s", message)
 }

@@ -28,7 +28,7 @@ type commands struct {
 	QR      qrCommand      `cmd:"" name:"qr" help:"Draw a link's QR code."`
 	Domains domainsCommand `cmd:"" help:"Manage domains."`
 	Misses  missesCommand  `cmd:"" help:"List the unknown codes that were asked for most."`
-	Block   blockCommand   `cmd:"" help:"Manage blocked hosts."`
+	Block   blockCommand   `cmd:"" help:"Manage blocked hosts, blocked URLs and blocklists."`
 	Users   usersCommand   `cmd:"" help:"Manage users."`
 	Teams   teamsCommand   `cmd:"" help:"Manage teams and their members."`
 	Keys    keysCommand    `cmd:"" help:"Manage API keys."`

@@ -74,7 +74,9 @@ func longHelpTexts() map[string]string {
 		"keys --expires":    "When the key stops working: a span such as 90d, a date or a time.",
 		"keys --rate-limit": "A limit on the key's new links, such as 100/m, or off. It replaces the owner's.",
 
-		"block add": "Stop all links to a host and its subdomains, and refuse new ones.",
+		"block add": "Stop all links to a host and its subdomains, or to a URL and what lies under it, " +
+			"and refuse new ones.",
+		"block list --search": "Find the hosts, URLs and entries of blocklists that contain this text, or cover it.",
 		"cache flush": "Make every node drop its caches, Redis included. " +
 			"For use after editing the database by hand.",
 		"shares --expires": "When the address stops working: a span such as 30d, a date or a time.",

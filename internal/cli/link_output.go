@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -10,7 +11,9 @@ import (
 	"atajo/internal/http/api"
 )
 
-func (env commandEnv) toAPILink(l *link.Link) api.Link { return api.ShowLink(l, env.Services) }
+func (env commandEnv) toAPILink(l *link.Link) api.Link {
+	return api.ShowLinkTo(env.principal, l, env.Services)
+}
 
 // printLink prints everything about a link.
 func (env commandEnv) printLink(l *link.Link) error {
@@ -37,6 +40,9 @@ func formatLink(l *link.Link, apiLink api.Link) string {
 	addIf(l.ExternalID != "", "External ID", l.ExternalID)
 	addIf(len(l.Tags) > 0, "Tags", strings.Join(l.Tags, ", "))
 	add("Status", apiLink.Status)
+	for _, block := range apiLink.BlockedBy {
+		add("Blocked by", formatBlock(block))
+	}
 	addIf(l.Locked, "Locked", "yes")
 	add("Clicks", l.Clicks)
 	addIf(l.Bots > 0, "Bot clicks", l.Bots)
@@ -69,6 +75,15 @@ func formatLink(l *link.Link, apiLink api.Link) string {
 		add("Split", fmt.Sprintf("%d to %s", variant.Weight, variant.URL))
 	}
 	return strings.Join(lines, "\n")
+}
+
+// formatBlock returns a block's host or URL, and the list that has it.
+func formatBlock(block api.BlockMatch) string {
+	name := cmp.Or(block.URL, block.Host)
+	if block.List == "" {
+		return name
+	}
+	return name + ", in the blocklist " + block.List
 }
 
 // formatRule returns the conditions that a rule has and its target, such as "[DE AT] [mobile] to https://example.com".
