@@ -24,6 +24,9 @@ func TestBrowserFitsEveryPageOnAPhoneWithLabelledControls(t *testing.T) {
 	n.newMember(long).create(nil)
 	n.admin.post("/api/domains", object{"name": domain, "rootUrl": longTarget}).expect(201)
 	n.admin.post("/api/blocked-hosts", object{"host": "spam." + domain}).expect(201)
+	n.admin.post("/api/blocked-urls", object{"url": "https://forms.example/" + long + long}).expect(201)
+	n.admin.create(object{"alias": "bait", "url": "https://bait.example/" + long + long})
+	n.admin.do("PUT", "/api/blocklists/"+long, "bait.example/"+long+long+"\n<"+long+long+"\n").expect(200)
 	n.admin.post("/api/keys", object{"name": long}).expect(201)
 	n.admin.post("/api/keys", object{"user": long, "expiresAt": "2099-01-01T00:00:00Z", "rateLimit": "9/m"}).expect(201)
 	n.admin.post("/api/webhooks", object{"url": startHookListener(t).url + "/" + long, "owner": long}).expect(201)
@@ -71,6 +74,8 @@ func TestBrowserFitsEveryPageOnAPhoneWithLabelledControls(t *testing.T) {
 		"/-/keys?owner="+long, "/-/users/"+long+"/reset",
 		"/-/keys", "/-/password", "/-/transfer", "/-/users", "/-/users/"+long+"/suspend", "/-/domains",
 		"/-/domains/"+domain, "/-/domains/shop.example/add", "/-/blocked-hosts", "/-/blocked-hosts/shop.example/add",
+		"/-/blocked-hosts?q=example", "/-/blocked-urls", "/-/blocked-urls/add?url="+longTarget, "/-/links/bait",
+		"/-/blocklists", "/-/blocklists/"+long, "/-/blocklists/"+long+"/delete",
 		"/-/misses",
 		"/-/users/"+long+"/deactivate", "/-/users/"+long+"/transfer", "/-/users/"+long+"/delete",
 		"/-/webhooks", "/-/webhooks/1", "/-/webhooks/1/delete",

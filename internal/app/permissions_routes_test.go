@@ -12,6 +12,7 @@ func permissionProbes() probeTable {
 	for _, table := range []probeTable{
 		apiProbes(), dashboardProbes(), webhookProbes(), shareProbes(), compatProbes(), generalProbes(),
 		bulkProbes(),
+		blockProbes(),
 	} {
 		maps.Copy(all, table)
 	}

@@ -48,6 +48,8 @@ const (
 //	{emptyTeam}  a team with the same members and no links
 //	{domain}     a domain without links
 //	{host}       a blocked host
+//	{blockedURL} the ID of a blocked URL
+//	{blocklist}  a blocklist
 //	{new}        a name that nothing has
 type permissionSite struct {
 	*servicetest.Site
@@ -171,6 +173,12 @@ func (s *permissionSite) create(placeholder string) string {
 	case "{host}":
 		name = fmt.Sprintf("spam%d.example", s.serial)
 		_, err = s.Blocks.Add(ctx, s.Admin, name)
+	case "{blockedURL}":
+		var blocked sqldb.BlockedURL
+		blocked, err = s.Blocks.AddURL(ctx, s.Admin, "https://forms.example/"+name)
+		name = fmt.Sprint(blocked.ID)
+	case "{blocklist}":
+		_, err = s.Blocks.LoadList(ctx, s.Admin, name, strings.NewReader("spam.example\n"), false)
 	case "{new}":
 		name = fmt.Sprint("new", s.serial)
 	default:

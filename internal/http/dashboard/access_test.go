@@ -39,6 +39,9 @@ func newAccessSite(t *testing.T) accessSite {
 	s.Join(s.AddMember("ben"), s.AddTeam("sales"), auth.TeamManager)
 	s.addOtherDomain()
 	s.addBlock("spam.example")
+	s.addBlocklist("feed", "listed.example\n")
+	blockedURL, err := s.Blocks.AddURL(t.Context(), s.Admin, "https://forms.example/old")
+	servicetest.Check(t, err)
 	fields := links.Fields{URL: new("https://" + secretWord + ".example"), Tags: &[]string{secretWord}}
 	s.addClicks(s.AddLink(s.Admin, "plan", fields), click.Click{})
 	key, _, err := s.Keys.Create(t.Context(), s.Admin, accounts.KeyRequest{Scope: auth.ScopeRead})
@@ -136,6 +139,16 @@ func newAccessSite(t *testing.T) accessSite {
 		"GET /-/blocked-hosts/bad.example/add",
 		"POST /-/blocked-hosts/bad.example/add",
 		"POST /-/blocked-hosts/spam.example/delete",
+		"GET /-/blocked-hosts?q=spam",
+		"GET /-/blocked-urls",
+		"POST /-/blocked-urls",
+		"GET /-/blocked-urls/add?url=https://forms.example/d",
+		"POST /-/blocked-urls/add?url=https://forms.example/d",
+		fmt.Sprintf("POST /-/blocked-urls/%d/delete", blockedURL.ID),
+		"GET /-/blocklists",
+		"GET /-/blocklists/feed",
+		"GET /-/blocklists/feed/delete",
+		"POST /-/blocklists/feed/delete",
 	}
 	return s
 }
@@ -156,7 +169,11 @@ func (s accessSite) snapshot() string {
 	servicetest.Check(s.t, err)
 	blocks, err := s.Blocks.List(ctx, s.Admin, paging.Request{})
 	servicetest.Check(s.t, err)
-	encoded, err := json.Marshal([]any{s.allLinks(), users, keys, domains, blocks})
+	urls, err := s.Blocks.ListURLs(ctx, s.Admin, paging.Request{})
+	servicetest.Check(s.t, err)
+	lists, err := s.Blocks.Lists(ctx, s.Admin, paging.Request{})
+	servicetest.Check(s.t, err)
+	encoded, err := json.Marshal([]any{s.allLinks(), users, keys, domains, blocks, urls, lists})
 	servicetest.Check(s.t, err)
 	return string(encoded)
 }

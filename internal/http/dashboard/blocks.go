@@ -2,13 +2,19 @@ package dashboard
 
 import (
 	"net/url"
+	"strings"
 
 	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
 	"atajo/internal/core/paging"
+	"atajo/internal/service/blocks"
 )
 
+// showBlocks lists the hosts that have a block of their own, or else searches all blocks.
 func (d *Dashboard) showBlocks(r *request) error {
+	if r.http.URL.Query().Get("q") != "" {
+		return d.searchBlocks(r)
+	}
 	hosts, err := d.Blocks.List(r.ctx, r.principal, r.pageRequest(paging.DefaultLimit))
 	if err != nil {
 		return err
@@ -16,16 +22,51 @@ func (d *Dashboard) showBlocks(r *request) error {
 	return r.render("blocks", newListPage(r, hosts))
 }
 
-// submitHost checks the host that was entered, and leads to the question whether to block it.
-func (d *Dashboard) submitHost(r *request) error {
+func (d *Dashboard) searchBlocks(r *request) error {
+	found, err := d.Blocks.Search(r.ctx, r.principal, r.http.URL.Query().Get("q"), r.pageRequest(paging.DefaultLimit))
+	if errs.KindOf(err) == errs.KindInvalid {
+		r.form.setError(r.recordError(err))
+	} else if err != nil {
+		return err
+	}
+	return r.render("block_search", newListPage(r, found))
+}
+
+// submitBlock returns the handler that checks the host or the URL that was entered, and leads to the question whether
+// to block it. show is the handler of the page that has the form.
+func (d *Dashboard) submitBlock(show handler) handler {
+	return func(r *request) error {
+		findQuestion := d.findHostQuestion
+		if blocks.NamesURL(r.form.Get("host")) {
+			findQuestion = d.findURLQuestion
+		}
+		path, err := findQuestion(r)
+		if err != nil {
+			return r.rejectForm(err, show)
+		}
+		return r.redirect(path, "")
+	}
+}
+
+// findHostQuestion returns the path of the question whether to block the host that was entered.
+func (d *Dashboard) findHostQuestion(r *request) (string, error) {
 	coverage, err := d.Blocks.Coverage(r.principal, r.form.Get("host"))
 	if err != nil {
-		return r.rejectForm(err, d.showBlocks)
+		return "", err
 	}
 	if coverage.Listed {
-		return r.rejectForm(errs.Conflict("host", "is already blocked"), d.showBlocks)
+		return "", errs.Conflict("host", "is already blocked")
 	}
-	return r.redirect(r.withBack(blocksPath+"/"+url.PathEscape(coverage.Host)+"/add"), "")
+	return r.withBack(blocksPath + "/" + url.PathEscape(coverage.Host) + "/add"), nil
+}
+
+// returnPathUnless is returnPath, but does not go back to a page of the other list, on which a new block is not.
+func (r *request) returnPathUnless(otherList, fallback string) string {
+	path := r.returnPath(fallback)
+	if strings.HasPrefix(path, otherList) {
+		return fallback
+	}
+	return path
 }
 
 func (d *Dashboard) askToBlockHost(r *request) error {
@@ -68,7 +109,7 @@ func (d *Dashboard) blockHost(r *request) error {
 	if _, err := d.Blocks.Add(r.ctx, r.principal, before.Host); err != nil {
 		return err
 	}
-	return r.redirect(r.returnPath(blocksPath), before.DescribeAddition())
+	return r.redirect(r.returnPathUnless(blockedURLsPath, blocksPath), before.DescribeAddition())
 }
 
 func (d *Dashboard) unblockHost(r *request) error {

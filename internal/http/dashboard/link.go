@@ -9,6 +9,7 @@ import (
 
 	"atajo/internal/core/link"
 	"atajo/internal/lib/qr"
+	"atajo/internal/service/blocks"
 	"atajo/internal/service/stats"
 )
 
@@ -54,7 +55,7 @@ func (d *Dashboard) showLink(r *request) error {
 		page: reportPage{
 			Link:       l,
 			LastEditor: editor,
-			Blocks:     d.Links.BlocksOf(l),
+			Blocks:     blocks.VisibleTo(r.principal, d.Links.BlocksOf(l)),
 			ListPath:   r.returnPath(""),
 		},
 		csvName: linkFileName(l) + "-statistics.csv",

@@ -32,7 +32,7 @@ func (d *Dashboard) remainingObstacle(r *request, l *link.Link) string {
 	case link.StatusExhausted:
 		return ", but it has used up its clicks. To make it work, raise its click limit"
 	case link.StatusBlocked:
-		return ", but it does not work while it leads to a blocked host"
+		return ", but it does not work while it leads to a blocked host or URL"
 	case link.StatusSuspended:
 		return ", but it does not work while its owner is suspended"
 	default:

@@ -102,8 +102,8 @@ func requireBody(next, show handler) handler {
 		case err.Status != http.StatusRequestEntityTooLarge:
 			return r.rejectForm(err, show)
 		case isUpload(r.http):
-			return r.rejectForm(httpx.NewError(err.Status,
-				"the upload is over 64 MiB; choose smaller files, or use the command “atajo import”"), show)
+			form, _ := uploadFormOf(r.http)
+			return r.rejectForm(httpx.NewError(err.Status, "the upload is over 64 MiB; %s", form.tooLarge), show)
 		default:
 			return r.rejectForm(httpx.NewError(err.Status, "the form is over 1 MiB; go back, and shorten it"), show)
 		}

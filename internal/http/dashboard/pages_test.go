@@ -39,8 +39,9 @@ const (
 func pageCases(resetURL string) []pageCase {
 	const (
 		tabs      = ".tabs a"
-		adminTabs = "API keys|Webhooks|Shares|Password|Teams|Users|Domains|Missed codes|Blocked hosts|Audit log|" +
+		adminTabs = "API keys|Webhooks|Shares|Password|Teams|Users|Domains|Missed codes|Blocks|Audit log|" +
 			"Import and export"
+		blockTools = "Hosts|URLs|Blocklists|Search|"
 		memberTabs = "API keys|Webhooks|Shares|Password|Import and export"
 	)
 	return []pageCase{
@@ -200,7 +201,27 @@ func pageCases(resetURL string) []pageCase {
 		},
 		{
 			template: "blocks", path: "/-/blocked-hosts", selector: controls,
-			admin:  "Block it…|Unblock|Show the links that are blocked",
+			admin:  blockTools + "Block it…|Unblock|Show the links that are blocked",
+			member: forbidden,
+		},
+		{
+			template: "block_search", path: "/-/blocked-hosts?q=example", selector: controls,
+			admin:  blockTools + "Show the list|Unblock",
+			member: forbidden,
+		},
+		{
+			template: "blocked_urls", path: "/-/blocked-urls", selector: controls,
+			admin:  blockTools + "Block it…",
+			member: forbidden,
+		},
+		{
+			template: "blocklists", path: "/-/blocklists", selector: controls,
+			admin:  blockTools + "Load the list|Open|Show the links that are blocked",
+			member: forbidden,
+		},
+		{
+			template: "blocklist", path: "/-/blocklists/feed", selector: controls,
+			admin:  blockTools + "Replace it|Remove…|Show the links that are blocked",
 			member: forbidden,
 		},
 		{
@@ -239,6 +260,7 @@ func TestEachPageOffersAdminsAndMembersWhatTheyMayDo(t *testing.T) {
 	s.AddTeam("sales")
 	s.addOtherDomain()
 	s.addBlock("spam.example")
+	s.addBlocklist("feed", "bad.example\n")
 	_, err := s.Domains.Edit(t.Context(), s.Admin, "", domains.Fields{Suggest: new(true)})
 	servicetest.Check(t, err)
 	cases := pageCases(s.resetURL("ben"))

@@ -78,6 +78,11 @@ func formCases(resetURL, endpoint string) []formCase {
 		{"/-/blocked-hosts", "", "Block it…", inputs{"host": "spam.example"}, "Block spam.example?"},
 		{"/-/blocked-hosts/spam.example/add", "", "Block the host", nil, "Blocked spam.example"},
 		{"/-/blocked-hosts", "spam.example", "Unblock", nil, "Unblocked spam.example"},
+		{"/-/blocked-urls", "", "Block it…", inputs{"host": "forms.example/d"}, "Block forms.example/d?"},
+		{"/-/blocked-urls/add?url=https://forms.example/d", "", "Block the URL", nil, "Blocked forms.example/d"},
+		{"/-/blocked-urls", "forms.example", "Unblock", nil, "Unblocked forms.example/d"},
+		{"/-/blocklists", "", "Load the list", inputs{"name": "feed", "file": "spam.example\n"}, "Loaded 1 entry"},
+		{"/-/blocklists/feed/delete", "", "Remove the list", nil, "Removed the blocklist feed"},
 		{"/-/transfer", "", "Import", inputs{"file": file}, "Added1"},
 		{"/-/password", "", "Link my account", inputs{"confirmation": userPassword}, "Go to the provider"},
 		{"/-/password", "", "Change it", inputs{"current": userPassword, "password": nextPassword}, "is changed"},
@@ -90,7 +95,7 @@ func formCases(resetURL, endpoint string) []formCase {
 func (b browser) request(f filledForm) *http.Request {
 	b.site.t.Helper()
 	if f.values.Has("file") {
-		return b.newUpload(f.values)
+		return b.newUpload(f.action, f.values)
 	}
 	return b.newPost(f.action, f.values)
 }

@@ -32,7 +32,7 @@ type request struct {
 	// form starts as the body of a POST, or the query of any other request. Templates fill their inputs from it, so
 	// a handler sets values in it to prefill a form.
 	form *form
-	// uploads are the files that were posted with the import form.
+	// uploads are the files that were posted with the form.
 	uploads []transfer.UploadedFile
 }
 

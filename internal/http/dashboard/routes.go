@@ -10,25 +10,27 @@ import (
 
 // These are the paths that handlers redirect to or compare with. Templates spell out their own.
 const (
-	homePath       = "/-/" // The list of links. It is also the prefix of every other page.
-	publicFormPath = "/-/shorten"
-	signInPath     = "/-/sign-in"
-	overviewPath   = "/-/overview"
-	passwordPath   = "/-/password"
-	keysPath       = "/-/keys"
-	webhooksPath   = "/-/webhooks"
-	sharesPath     = "/-/shares"
-	shareTagPath   = "/-/overview/share"
-	teamsPath      = "/-/teams"
-	usersPath      = "/-/users"
-	domainsPath    = "/-/domains"
-	blocksPath     = "/-/blocked-hosts"
-	auditPath      = "/-/audit"
-	draftsPath     = "/-/drafts/"
-	transferPath   = "/-/transfer"
-	exportPath     = "/-/export"
-	bulkPath       = "/-/bulk"
-	tagsPath       = "/-/tags"
+	homePath        = "/-/" // The list of links. It is also the prefix of every other page.
+	publicFormPath  = "/-/shorten"
+	signInPath      = "/-/sign-in"
+	overviewPath    = "/-/overview"
+	passwordPath    = "/-/password"
+	keysPath        = "/-/keys"
+	webhooksPath    = "/-/webhooks"
+	sharesPath      = "/-/shares"
+	shareTagPath    = "/-/overview/share"
+	teamsPath       = "/-/teams"
+	usersPath       = "/-/users"
+	domainsPath     = "/-/domains"
+	blocksPath      = "/-/blocked-hosts"
+	blockedURLsPath = "/-/blocked-urls"
+	blocklistsPath  = "/-/blocklists"
+	auditPath       = "/-/audit"
+	draftsPath      = "/-/drafts/"
+	transferPath    = "/-/transfer"
+	exportPath      = "/-/export"
+	bulkPath        = "/-/bulk"
+	tagsPath        = "/-/tags"
 )
 
 func (d *Dashboard) addRoutes() {
@@ -104,10 +106,7 @@ func (d *Dashboard) addRoutes() {
 
 	d.pageRoute("/-/audit", authz.ReadAudit, d.showAudit)
 
-	d.pageRoute("/-/blocked-hosts", authz.ManageBlocks, d.showBlocks)
-	d.formRoute("/-/blocked-hosts", authz.ManageBlocks, d.submitHost, d.showBlocks)
-	d.confirmedRoute("/-/blocked-hosts/{host}/add", authz.ManageBlocks, d.askToBlockHost, d.blockHost)
-	d.formRoute("/-/blocked-hosts/{host}/delete", authz.ManageBlocks, d.unblockHost, returnToPage)
+	d.addBlockRoutes()
 
 	d.publicRoute("/", notFound)
 }
@@ -170,6 +169,24 @@ func (d *Dashboard) addWebhookRoutes() {
 	d.formRoute(hook+"/disable", action, d.withWebhook(d.setWebhookDisabled), returnToPage)
 	d.formRoute(hook+"/test", action, d.withWebhook(d.testWebhook), returnToPage)
 	d.confirmedRoute(hook+"/delete", action, d.withWebhook(d.askToDeleteWebhook), d.withWebhook(d.deleteWebhook))
+}
+
+func (d *Dashboard) addBlockRoutes() {
+	const action = authz.ManageBlocks
+	d.pageRoute(blocksPath, action, d.showBlocks)
+	d.formRoute(blocksPath, action, d.submitBlock(d.showBlocks), d.showBlocks)
+	d.confirmedRoute(blocksPath+"/{host}/add", action, d.askToBlockHost, d.blockHost)
+	d.formRoute(blocksPath+"/{host}/delete", action, d.unblockHost, returnToPage)
+
+	d.pageRoute(blockedURLsPath, action, d.showBlockedURLs)
+	d.formRoute(blockedURLsPath, action, d.submitBlock(d.showBlockedURLs), d.showBlockedURLs)
+	d.confirmedRoute(blockedURLsPath+"/add", action, d.askToBlockURL, d.blockURL)
+	d.formRoute(blockedURLsPath+"/{id}/delete", action, d.unblockURL, returnToPage)
+
+	d.pageRoute(blocklistsPath, action, d.showBlocklists)
+	d.formRoute(blocklistsPath, action, d.loadBlocklist, d.restoreBlocklistForm)
+	d.pageRoute(blocklistsPath+"/{name}", action, d.showBlocklist)
+	d.confirmedRoute(blocklistsPath+"/{name}/delete", action, d.askToRemoveBlocklist, d.removeBlocklist)
 }
 
 func (d *Dashboard) addShareRoutes() {

@@ -72,11 +72,11 @@ func TestAdminAddsChangesAndDeletesADomain(t *testing.T) {
 func TestAdminBlocksAndUnblocksAHost(t *testing.T) {
 	s := newSite(t)
 	l := s.AddLink(s.Admin, "sale", links.Fields{URL: new(target)})
-	page := s.browserOf(s.Admin).open("/-/blocked-hosts").expectText("Nothing is blocked").
+	page := s.browserOf(s.Admin).open("/-/blocked-hosts").expectText("No host has a block").
 		submit("Block it…", inputs{"host": "a b"}).expectInputError(422, "host", "").
 		submit("Block it…", inputs{"host": "shop.example"}).submit("Block the host", nil)
 	equal(t, "the status during the block", s.Links.Status(l), link.StatusBlocked)
-	page.row("shop.example").submit("Unblock", nil).expectText("Nothing is blocked")
+	page.row("shop.example").submit("Unblock", nil).expectText("No host has a block")
 	equal(t, "the status after the block", s.Links.Status(l), link.StatusActive)
 }
 

@@ -17,6 +17,7 @@ import (
 	"atajo/internal/core/visitor"
 	"atajo/internal/http/page"
 	"atajo/internal/service/accounts"
+	"atajo/internal/service/blocks"
 )
 
 //go:embed templates
@@ -67,9 +68,12 @@ func (d *Dashboard) templateFuncs() template.FuncMap {
 		// Accounts.
 		"describeTransfer": describeTransfer,
 
-		// Blocked hosts.
-		"isBlocked":   d.Blocks.Stops,
-		"widerBlocks": d.Blocks.Wider,
+		// Blocks.
+		"blockPath":     blockPath,
+		"blocklistPath": blocklistPath,
+		"blocklistSize": blocks.DescribeSize,
+		"isBlocked":     d.Blocks.Stops,
+		"widerBlocks":   d.Blocks.Wider,
 
 		// Numbers.
 		"formatInt64": humanize.Comma,
@@ -90,6 +94,7 @@ func (d *Dashboard) templateFuncs() template.FuncMap {
 		"baseURL":           d.Domains.BaseURL,
 		"devices":           visitor.Devices,
 		"systems":           visitor.Systems,
+		"maxFileBytes":      func() int { return maxFileBytes },
 		"minPasswordLength": func() int { return accounts.MinPasswordLength },
 
 		// list builds a slice, to range over or to pass several arguments to a template.

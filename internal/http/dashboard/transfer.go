@@ -20,9 +20,8 @@ import (
 
 // transferPage is the data of transfer.html, which imports and exports links.
 type transferPage struct {
-	MaxFileBytes int
-	Fields       []transfer.Field // What a column can be read as.
-	Owners       []string         // The user, and the teams for which they may import.
+	Fields []transfer.Field // What a column can be read as.
+	Owners []string         // The user, and the teams for which they may import.
 
 	// The remaining fields are set after an import or a dry run.
 	FileNames string
@@ -33,7 +32,7 @@ type transferPage struct {
 }
 
 func newTransferPage(p auth.Principal) transferPage {
-	data := transferPage{MaxFileBytes: maxFileBytes, Fields: transfer.Fields(), Owners: []string{p.Account.Name}}
+	data := transferPage{Fields: transfer.Fields(), Owners: []string{p.Account.Name}}
 	for _, membership := range p.Teams {
 		if authz.CanFor(p, authz.ImportLinks, membership.TeamID) {
 			data.Owners = append(data.Owners, membership.TeamName)

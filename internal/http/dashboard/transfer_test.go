@@ -25,11 +25,11 @@ func (b browser) upload(content string, entered inputs) response {
 	for name, value := range entered {
 		values.Set(name, value)
 	}
-	return b.do(b.newUpload(values))
+	return b.do(b.newUpload(transferPath, values))
 }
 
-// newUpload returns the request that submits the import form. The value "file" is the content of links.csv.
-func (b browser) newUpload(values url.Values) *http.Request {
+// newUpload returns the request that submits a form with a file. The value "file" is the content of links.csv.
+func (b browser) newUpload(address string, values url.Values) *http.Request {
 	t := b.site.t
 	t.Helper()
 	var body bytes.Buffer
@@ -45,7 +45,7 @@ func (b browser) newUpload(values url.Values) *http.Request {
 	servicetest.Check(t, err)
 	servicetest.Check(t, parts.Close())
 
-	request := b.newRequest("POST", "/-/transfer", &body)
+	request := b.newRequest("POST", address, &body)
 	request.Header.Set("Content-Type", parts.FormDataContentType())
 	return request
 }
@@ -112,7 +112,7 @@ func TestEditorImportsIntoTheSelectedTeamAndAViewerOnlyExports(t *testing.T) {
 	equal(t, "the links so far", s.codes(), nil)
 
 	equal(t, "the chosen owner", editor.open(path).value("owner"), "print")
-	dryRun := editor.newUpload(url.Values{"token": {editor.csrfToken()}, "file": {file}, "dryRun": {""}})
+	dryRun := editor.newUpload(transferPath, url.Values{"token": {editor.csrfToken()}, "file": {file}, "dryRun": {""}})
 	dryRun.URL.RawQuery = "owner=print"
 	imported := editor.do(dryRun).submit("Import now", nil).expectText("Imported links.csv")
 	equal(t, "the owner", s.link("sale").OwnerName, "print")

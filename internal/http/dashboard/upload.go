@@ -16,20 +16,40 @@ import (
 const (
 	// maxInputBytes is the part of an upload that is reserved for the inputs other than files.
 	maxInputBytes = 64 << 10
-	// maxFileBytes is the total size of the files that the import form accepts.
+	// maxFileBytes is the total size of the files that a form accepts.
 	maxFileBytes = transfer.MaxUploadBytes - maxInputBytes
 )
 
-// isUpload reports whether a request submits the import form, which is the only form that has files.
+// uploadForm describes one of the forms that have files.
+type uploadForm struct {
+	action   authz.Action // Who may send it with a large body.
+	tooLarge string       // What to do about an upload that is too large.
+}
+
+// uploadFormOf returns the form with files that a request submits, and whether there is one.
+func uploadFormOf(r *http.Request) (uploadForm, bool) {
+	switch r.Method + " " + r.URL.Path {
+	case "POST " + transferPath:
+		return uploadForm{authz.ImportLinks, "choose smaller files, or use the command “atajo import”"}, true
+	case "POST " + blocklistsPath:
+		return uploadForm{authz.ManageBlocks, "split it into several lists"}, true
+	default:
+		return uploadForm{}, false
+	}
+}
+
+// isUpload reports whether a request submits a form that has files.
 func isUpload(r *http.Request) bool {
-	return r.Method == http.MethodPost && r.URL.Path == transferPath
+	_, ok := uploadFormOf(r)
+	return ok
 }
 
 // BodyLimit returns how large the body of a request may be, or zero for the server's usual limit. The server
-// calls it with the request's headers, before it reads the body. Only a user who is signed in and may import links
+// calls it with the request's headers, before it reads the body. Only a user who is signed in and may send the form
 // can make the server hold a large body in memory. It returns an error if the session cannot be checked.
 func (d *Dashboard) BodyLimit(head *http.Request) (httpx.BodyLimit, error) {
-	if !isUpload(head) {
+	form, ok := uploadFormOf(head)
+	if !ok {
 		return httpx.BodyLimit{}, nil
 	}
 	ctx, cancel := context.WithTimeout(head.Context(), httpx.RequestTimeout)
@@ -38,14 +58,14 @@ func (d *Dashboard) BodyLimit(head *http.Request) (httpx.BodyLimit, error) {
 	switch {
 	case httpx.IsServerFault(err):
 		return httpx.BodyLimit{}, err
-	case err != nil || !authz.Can(principal, authz.ImportLinks):
+	case err != nil || !authz.Can(principal, form.action):
 		return httpx.BodyLimit{}, nil
 	default:
 		return httpx.BodyLimit{Bytes: transfer.MaxUploadBytes, AccountID: principal.Account.ID}, nil
 	}
 }
 
-// readUpload returns the inputs and the files of the import form. Unlike http.Request.ParseMultipartForm, it writes
+// readUpload returns the inputs and the files of a form. Unlike http.Request.ParseMultipartForm, it writes
 // no temporary files. If a file is cut short, it returns no files. A form that is not multipart has only inputs,
 // which the caller must have parsed with ParseForm.
 func readUpload(r *http.Request) (url.Values, []transfer.UploadedFile) {

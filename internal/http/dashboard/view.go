@@ -72,6 +72,14 @@ func (v view) PathHasPrefix(prefix string) bool {
 	return strings.HasPrefix(v.request.http.URL.Path, prefix)
 }
 
+// IsWithinTab reports whether this page belongs to the entry of the settings' menu that leads to path.
+func (v view) IsWithinTab(path string) bool {
+	if path == blocksPath && (v.PathHasPrefix(blockedURLsPath) || v.PathHasPrefix(blocklistsPath)) {
+		return true
+	}
+	return v.PathHasPrefix(path)
+}
+
 // Section returns the entry of the main menu that this page belongs to, or "" if it belongs to none.
 func (v view) Section() string {
 	isNotFound := v.request.http.Pattern == "/"

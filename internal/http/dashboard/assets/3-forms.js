@@ -54,7 +54,7 @@ function enableFileSizeCheck() {
     const input = /** @type {HTMLInputElement} */ (element);
     const size = [...(input.files ?? [])].reduce((sum, file) => sum + file.size, 0);
     const tooLarge = size > Number(input.dataset.maxBytes);
-    input.setCustomValidity(tooLarge ? "This file is too large to upload. Use the command “atajo import”." : "");
+    input.setCustomValidity(tooLarge ? `This file is too large to upload. ${input.dataset.tooLarge}` : "");
   });
 }
 
