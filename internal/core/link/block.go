@@ -65,7 +65,7 @@ func ParseBlockedURL(field, raw string) (Block, error) {
 
 	// A fragment never reaches the server. But on the root it may be all that tells one page of a shared host from
 	// another, as in "/#/page", and dropping it would block them all.
-	isRoute := len(segments) == 0 && (strings.HasPrefix(fragment, "/") || strings.HasPrefix(fragment, "!"))
+	isRoute := len(segments) == 0 && (strings.HasPrefix(fragment, "/") || strings.HasPrefix(unescape(fragment), "!"))
 	if !isRoute {
 		fragment = ""
 	}

@@ -11,7 +11,12 @@ import (
 
 // hostOfURLBlocks returns the host under which the blocked URLs of a lower-case host are kept. Other subdomains than
 // "www." often belong to other people.
-func hostOfURLBlocks(host string) string { return strings.TrimPrefix(host, "www.") }
+func hostOfURLBlocks(host string) string {
+	for strings.HasPrefix(host, "www.") {
+		host = host[len("www."):]
+	}
+	return host
+}
 
 // splitTail cuts what follows the authority of a URL into its parts, without the "?" and the "#".
 func splitTail(tail string) (path, query, fragment string) {
@@ -45,7 +50,11 @@ func sortedParameters(query, fragment string) []string {
 		}
 	}
 	if fragment != "" {
-		parameters = append(parameters, "#"+normalizeEscapes(fragment))
+		pieces := strings.Split(fragment, "/")
+		for i, piece := range pieces {
+			pieces[i] = normalizeEscapes(piece)
+		}
+		parameters = append(parameters, "#"+strings.Join(pieces, "/"))
 	}
 	slices.Sort(parameters)
 	return slices.Compact(parameters)

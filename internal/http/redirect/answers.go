@@ -39,7 +39,7 @@ func newPages() *pages {
 	p := &pages{VisitorPages: page.NewVisitorPages()}
 	p.notFound = p.NotFound()
 	p.blocked = p.Notice("This link was stopped as unsafe",
-		"It led to an address that is blocked here, for example for phishing or malware. "+
+		"It led to an address that is blocked here, as phishing and malware are. "+
 			"Do not trust the message that it came in.")
 	p.tooManyRequests = p.Notice("Too many tries", "Wait a moment, then load this page again.")
 	p.unavailable = p.Notice("Back in a moment", "The link cannot be looked up right now. Try again shortly.")

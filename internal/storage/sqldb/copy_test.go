@@ -75,6 +75,9 @@ func (f *copyFixture) addSettings() {
 	check(t, err)
 	_, err = db.Blocks.Add(ctx, audit.Server(), "blocked.example")
 	check(t, err)
+	_, err = db.Blocks.AddURL(ctx, audit.Server(), "https://sites.example/evil", "sites.example/evil")
+	check(t, err)
+	loadBlocklist(t, db, "feed", "listed.example")
 	check(t, db.Misses.Add(ctx, []sqldb.MissIncrement{{Key: link.Key{Code: "wiki"}, Code: "Wiki", Added: 2, Seen: 2}}))
 }
 
