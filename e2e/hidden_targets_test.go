@@ -98,7 +98,12 @@ func TestNoPublicRouteShowsTheTargetOfAClosedLink(t *testing.T) {
 		p.syncAndVisit(code).expectRedirect(url) // This caches the link while it is open.
 		closeLink(code)
 		r := p.syncAndVisit(code)
-		if code != "password" {
+		switch code {
+		case "password":
+		case "blocked":
+			equal(t, "the page says why", strings.Contains(r.expect(404).body, "stopped as unsafe"), true)
+			equal(t, "the preview of "+code, p.reader.visit(code+"+").expect(404).body, r.body)
+		default:
 			equal(t, "the page of "+code, r.expect(404).body, notFound)
 			equal(t, "the preview of "+code, p.reader.visit(code+"+").expect(404).body, notFound)
 		}
