@@ -30,7 +30,8 @@ func parseOptions(args []string) options {
 	sections := flags.String("sections", strings.Join(namesOf(scenarios.Default()), ","),
 		"the sections to run; there are also "+strings.Join(namesOf(scenarios.Extra()), ", "))
 
-	flags.IntVar(&o.harness.Rounds, "rounds", 5, "measured turns for each side; propagation makes 80 disables for each")
+	flags.IntVar(&o.harness.Rounds, "rounds", 5,
+		"measured turns for each side; propagation makes 80 disables for each, and blocks 10 blocks")
 	flags.DurationVar(&o.harness.WarmUpLength, "warm-up", 2*time.Second, "length of each side's first, unmeasured turn")
 	flags.IntVar(&o.harness.Connections, "connections", 64, "concurrent connections")
 	flags.Uint64Var(&o.harness.Seed, "seed", 1, "seed of the targets and of the order of visits")
@@ -42,7 +43,7 @@ func parseOptions(args []string) options {
 	flags.DurationVar(&o.scenarios.TurnLength, "turn", 10*time.Second,
 		"length of a turn, in whole seconds; "+
 			"creates, pg-creates, idempotency, cold and sparse take half, "+
-			"rules and outages a third and tiers a fifth")
+			"rules, blocks and outages a third and tiers a fifth")
 	flags.IntVar(&o.scenarios.Links, "links", 100_000, "links to visit; and links to change in bulk")
 	flags.IntVar(&o.scenarios.Rate, "rate", 0,
 		"redirects a second at a fixed rate; 0 for 40000 in peak and viral, 20000 in cold and 10000 in sparse")
@@ -52,6 +53,8 @@ func parseOptions(args []string) options {
 		"rows to import; memory is compared with that for a tenth of them")
 	flags.IntVar(&o.scenarios.Clicks, "clicks", 1_000_000,
 		"clicks on one link in clicks, where other links get ten times as many; and clicks to ship in clickhouse")
+	flags.IntVar(&o.scenarios.BlockEntries, "entries", 500_000,
+		"entries of the list in blocks; the time to load it is compared with that for a tenth of them")
 	o.scenarios.Sizes = []int{100_000, 1_000_000, 10_000_000}
 	flags.Func("sizes", "the numbers of links for scale (default 100000,1000000,10000000)", func(list string) error {
 		// A comma-separated list of integers is a JSON array without its brackets.
@@ -73,6 +76,9 @@ func (o options) validate() error {
 	}
 	if min(o.harness.Rounds, o.scenarios.Links, o.scenarios.ImportRows, o.scenarios.Clicks, o.harness.Connections) < 1 {
 		return errors.New("-rounds, -links, -rows, -clicks and -connections must be 1 or more")
+	}
+	if o.scenarios.BlockEntries < scenarios.MinBlockEntries {
+		return fmt.Errorf("-entries must be %d or more", scenarios.MinBlockEntries)
 	}
 	if o.scenarios.Rate < 0 {
 		return errors.New("-rate must be 0 or more")

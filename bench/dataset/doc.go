@@ -5,4 +5,6 @@
 //   - RandomLinks returns links for a scenario to create through the API.
 //   - A Database has its links written straight to its tables, for sizes that would take too long through the API.
 //   - ImportRows returns links as another shortener would export them.
+//
+// A BlockGenerator makes blocklists, and links to visit beside them.
 package dataset

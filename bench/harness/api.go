@@ -12,12 +12,16 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
+	"time"
 
 	"atajo/bench/dataset"
 )
 
 // maxLinksPerCall is the most links that the API accepts in one batch or returns in one page.
 const maxLinksPerCall = 1000
+
+// uploadTimeout is far above the target for a blocklist, so that a slow load is reported as a miss and not an error.
+const uploadTimeout = 5 * time.Minute
 
 // CreateLinks creates the links through the batch API, and returns the code and URL of each, in the same order.
 func (a *Atajo) CreateLinks(ctx context.Context, links []dataset.Link) ([]dataset.Link, error) {
@@ -100,22 +104,41 @@ func (a *Atajo) CallJSON(ctx context.Context, method, path string, request, resp
 // Call sends a request with the API key to addr, which is Addr or OpsAddr, and returns the body of the response. A
 // status outside 2xx is an error, whose text includes the start of the body.
 func (a *Atajo) Call(ctx context.Context, method, addr, path string, body []byte) ([]byte, error) {
-	req, err := http.NewRequestWithContext(ctx, method, "http://"+addr+path, bytes.NewReader(body))
+	return a.call(ctx, a.Client, method, "http://"+addr+path, "application/json", body)
+}
+
+// LoadBlocklist uploads the text of a blocklist, and returns the number of entries that the list then has.
+func (a *Atajo) LoadBlocklist(ctx context.Context, name string, text []byte) (int, error) {
+	client := *a.Client
+	client.Timeout = uploadTimeout
+	body, err := a.call(ctx, &client, http.MethodPut, "http://"+a.Addr+"/api/blocklists/"+name, "text/plain", text)
+	if err != nil {
+		return 0, err
+	}
+	var list struct{ Entries int }
+	err = json.Unmarshal(body, &list)
+	return list.Entries, err
+}
+
+func (a *Atajo) call(
+	ctx context.Context, client *http.Client, method, address, contentType string, body []byte,
+) ([]byte, error) {
+	req, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
 	req.Host = a.Host
 	req.Header.Set("Authorization", "Bearer "+a.APIKey)
-	req.Header.Set("Content-Type", "application/json")
+	req.Header.Set("Content-Type", contentType)
 
-	resp, err := a.Client.Do(req)
+	resp, err := client.Do(req)
 	if err != nil {
 		return nil, err
 	}
 	defer resp.Body.Close()
 	responseBody, err := io.ReadAll(resp.Body)
 	if resp.StatusCode/100 != 2 {
-		return nil, fmt.Errorf("%s %s: %s: %.300s", method, path, resp.Status, responseBody)
+		return nil, fmt.Errorf("%s %s: %s: %.300s", method, req.URL.RequestURI(), resp.Status, responseBody)
 	}
 	return responseBody, err
 }

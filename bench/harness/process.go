@@ -121,6 +121,15 @@ func (p *Process) PeakMiB() (float64, error) {
 	return peak, nil
 }
 
+// ResidentMiB returns the memory that the process has resident now.
+func (p *Process) ResidentMiB() (float64, error) {
+	resident, err := statusMiB(p.osProcess.Pid, "VmRSS:")
+	if err != nil {
+		return 0, fmt.Errorf("%s is gone: %w", p.Name, err)
+	}
+	return resident, nil
+}
+
 // cpuTime returns the CPU time that the process has used so far.
 func (p *Process) cpuTime() (time.Duration, error) {
 	used, err := cpuTime(p.osProcess.Pid)

@@ -41,11 +41,16 @@ func parseCPUTime(stat string) (time.Duration, error) {
 
 // PeakMiB returns the peak resident memory of a running process.
 func PeakMiB(pid int) (float64, error) {
+	return statusMiB(pid, "VmHWM:")
+}
+
+// statusMiB returns the named amount of memory in /proc/PID/status.
+func statusMiB(pid int, name string) (float64, error) {
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
 	if err != nil {
 		return 0, err
 	}
-	kiB, err := ParseNamedValue(string(status), "VmHWM:")
+	kiB, err := ParseNamedValue(string(status), name)
 	return kiB / 1024, err
 }
 

@@ -23,11 +23,11 @@ const (
 	feedPollInterval = 100 * time.Millisecond
 	// watchPause is the pause between the visits that wait for a 404.
 	watchPause = time.Millisecond
-	// propagationTimeout is how long one disable may take to reach all watchers.
+	// propagationTimeout is how long one change may take to reach all watchers.
 	propagationTimeout = 10 * time.Second
 )
 
-// watcher is a node that has the links cached, with the time that it took to answer 404 after each disable.
+// watcher is a node that has the links cached, with the time that it took to answer 404 after each change.
 type watcher struct {
 	*harness.Node
 	sinceSent         load.Latencies
@@ -94,16 +94,21 @@ func (r *Runner) timeDisables(ctx context.Context, editor *harness.Node, watcher
 	r.Report.Printf("  %d disables at random phases, on three otherwise idle nodes that share a core.", len(links))
 	for _, link := range links {
 		time.Sleep(time.Duration(rng.Int64N(int64(feedPollInterval))))
-		if err := timeDisable(ctx, editor, link.Code, watchers); err != nil {
+		disable := func(ctx context.Context) error {
+			body := []byte(`{"disabled":true}`)
+			_, err := editor.Call(ctx, http.MethodPatch, editor.Addr, "/api/links/"+link.Code, body)
+			return err
+		}
+		if err := timeStop(ctx, disable, link.Code, watchers); err != nil {
 			return fmt.Errorf("disable /%s: %w", link.Code, err)
 		}
 	}
 	return nil
 }
 
-// timeDisable disables a link on the editor, waits until every watcher answers 404 for it, and records how long each
-// took. A 404 that arrives before the editor's acknowledgement counts as taking no time from the acknowledgement.
-func timeDisable(ctx context.Context, editor *harness.Node, code string, watchers []*watcher) error {
+// timeStop calls stop, which must stop a link, waits until every watcher answers 404 for it, and records how long each
+// took. A 404 that arrives before stop returns counts as taking no time from the acknowledgement.
+func timeStop(ctx context.Context, stop func(context.Context) error, code string, watchers []*watcher) error {
 	ctx, cancel := context.WithTimeout(ctx, propagationTimeout)
 	defer cancel()
 	group, ctx := errgroup.WithContext(ctx)
@@ -112,7 +117,7 @@ func timeDisable(ctx context.Context, editor *harness.Node, code string, watcher
 	notFoundAt := make([]time.Time, len(watchers))
 	sentAt := time.Now()
 	group.Go(func() error {
-		_, err := editor.Call(ctx, http.MethodPatch, editor.Addr, "/api/links/"+code, []byte(`{"disabled":true}`))
+		err := stop(ctx)
 		acknowledgedAt = time.Now()
 		return err
 	})

@@ -37,6 +37,7 @@ func Default() []Scenario {
 		{"clickhouse", "Shipping clicks to ClickHouse after an outage", runClickHouse},
 		{"node", "Redirects from a node of a cluster, over keep-alive connections", runNode},
 		{"propagation", "From a disable to a 404 on another node", runPropagation},
+		{"blocks", "A long blocklist: loading it, its memory, one more block, and redirects", runBlocks},
 		{"tiers", "Redirects from each tier of a cluster", runTiers},
 		{"outages", "Redirects while a part of the cluster hangs", runOutages},
 	}
@@ -76,6 +77,8 @@ type Config struct {
 	// Clicks is the number of clicks on the one link whose single clicks are queried. Other links get ten times as
 	// many.
 	Clicks int
+	// BlockEntries is the number of entries in the list that the blocks scenario loads.
+	BlockEntries int
 	// Sizes are the numbers of links at which the scale scenario measures, in ascending order.
 	Sizes []int
 }

@@ -77,6 +77,21 @@ const (
 	maxPolledPropagationMillis = 250
 )
 
+// Targets for a long blocklist.
+const (
+	// maxListLoadSeconds bounds the time from the start of an upload until the list stops visits on every node.
+	maxListLoadSeconds = 30
+	// maxListGrowthRatio bounds that time, as a multiple of the time for a tenth of the entries. Growth in step gives
+	// 10 and quadratic growth 100. The margin is for noise and for deeper indexes.
+	maxListGrowthRatio = 15
+	// maxListMiB bounds the resident memory that the list adds to a node.
+	maxListMiB = 50
+	// maxBlockMillis bounds the time from the sending of one more block until it stops a visit on every node.
+	maxBlockMillis = 250
+	// minListedRedirectRatio is the least rate of redirects with the list, as a fraction of the rate without.
+	minListedRedirectRatio = 0.95
+)
+
 // Targets for a growing database.
 const (
 	// maxGrowthRatio bounds a cost at one size, as a multiple of the cost at the size before.
