@@ -172,6 +172,10 @@ func formatImportReport(report transfer.Report) string {
 	writeNames(&b, "Added users", report.AddedUsers)
 	writeNames(&b, "Added teams", report.AddedTeams)
 	writeNames(&b, "Added domains", report.AddedDomains)
+	if report.AddedBlocks > 0 {
+		fmt.Fprintf(&b, " Added %s.", pluralize(report.AddedBlocks, "block"))
+	}
+	writeNames(&b, "Added blocklists", report.AddedBlocklists)
 	writeNames(&b, "Ignored columns", report.IgnoredColumns)
 	if report.DryRun && len(report.Columns) > 0 {
 		table := formatTable(report.Columns, "COLUMN\tFIELD\tEXAMPLE", importColumnRow)

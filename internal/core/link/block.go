@@ -101,6 +101,22 @@ func urlBlock(host string, segments, parameters []string) Block {
 	return Block(text + fragment)
 }
 
+// IsValid reports whether a text from outside is a block in its stored form. Parsing it again would not tell, since
+// that may change a valid block: it takes off one more "www.", and limits a length that escapes have raised.
+func (b Block) IsValid() bool {
+	if !b.IsURL() {
+		parsed, err := ParseBlockedHost("", string(b))
+		return err == nil && parsed == b
+	}
+	const bytesPerEscape = 3
+	if len(b) > bytesPerEscape*MaxTargetBytes {
+		return false
+	}
+	host, segments, parameters := b.parts()
+	root, err := ParseBlockedURL("", "https://"+host+"/")
+	return err == nil && root.Host() == hostOfURLBlocks(host) && b == urlBlock(host, segments, parameters)
+}
+
 // IsURL reports whether the block is of a URL, and not of a whole host.
 func (b Block) IsURL() bool { return strings.Contains(string(b), "/") }
 

@@ -48,6 +48,25 @@ func (s *Service) AddURL(ctx context.Context, p auth.Principal, url string) (sql
 	return blocked, s.caches.PolicyChanged(ctx)
 }
 
+// AddURLs is AddURL for up to sqldb.MaxBlocksAtOnce URLs. If one of them is invalid, it adds none.
+func (s *Service) AddURLs(ctx context.Context, p auth.Principal, urls []string) error {
+	if err := authz.Authorize(p, authz.ManageBlocks); err != nil {
+		return err
+	}
+	parsed := make([]sqldb.BlockedURL, len(urls))
+	for i, url := range urls {
+		block, err := link.ParseBlockedURL("url", url)
+		if err != nil {
+			return err
+		}
+		parsed[i] = sqldb.BlockedURL{URL: link.WithScheme(strings.TrimSpace(url)), Block: block}
+	}
+	if err := s.db.Blocks.AddURLs(ctx, audit.ActorOf(p), parsed); err != nil {
+		return err
+	}
+	return s.caches.PolicyChanged(ctx)
+}
+
 // RemoveURL ends the block of a URL, and returns it. Other blocks may still cover the URL; see Covering.
 func (s *Service) RemoveURL(ctx context.Context, p auth.Principal, id int64) (sqldb.BlockedURL, error) {
 	if err := authz.Authorize(p, authz.ManageBlocks); err != nil {

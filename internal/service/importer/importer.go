@@ -161,7 +161,9 @@ func (im *Import) Close() error {
 
 // Added holds the names of what an import has added besides links.
 type Added struct {
-	Users, Teams, Domains []string
+	Users, Teams, Domains, Blocklists []string
+	// Blocks is the number of single hosts and URLs.
+	Blocks int
 }
 
 // Added returns what the import has added so far.

@@ -81,7 +81,7 @@ func TestDryRunHasTheOutcomesOfARealRunAndChangesNothing(t *testing.T) {
 				t.Errorf("%+v, record %d: got %q; want %q", run, i, got, test.want)
 			}
 		}
-		if added := fmt.Sprint(im.Added()); added != "{[ana] [] [brand.example]}" {
+		if added := fmt.Sprint(im.Added()); added != "{[ana] [] [brand.example] [] 0}" {
 			t.Errorf("%+v adds %s", run, added)
 		}
 		stored, err := site.Links.ListByOffset(t.Context(), site.Admin, links.Filter{}, paging.OffsetRequest{})

@@ -17,7 +17,7 @@
 //     response.
 //  4. Read each row (read*.go). A rowReader (cells.go) parses the cells, and the row becomes a parsedRow, which holds
 //     importer.Records or an error.
-//  5. Store (store.go). Pass the records to package importer in batches.
+//  5. Store (store*.go). Pass the records to package importer in batches.
 //  6. Report (report*.go). Add the outcome of each row to the Report.
 //
 // Steps 1 to 3 write nothing, and find every reason to reject the import as a whole. Steps 4 to 6 share the last

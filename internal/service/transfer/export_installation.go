@@ -10,8 +10,8 @@ import (
 	"atajo/internal/storage/sqldb"
 )
 
-// accountsPageSize is how many users, teams or members an export reads at a time.
-const accountsPageSize = 500
+// exportPageSize is how many users, teams, members or blocks an export reads at a time.
+const exportPageSize = 500
 
 // writeInstallation writes everything that affects the response to a visit, and who may change it: domains, teams,
 // suspended and deactivated users, links, deleted codes and blocks. That is the order in which an import needs them.
@@ -37,12 +37,7 @@ func (e *Export) writeInstallation(ctx context.Context, write lineWriter) error 
 		return err
 	}
 	// Blocks come last, because an import cannot add a link to a host that is already blocked.
-	nextHosts := func(last sqldb.BlockedHost) ([]sqldb.BlockedHost, error) {
-		return s.db.Blocks.List(ctx, last.Host, accountsPageSize)
-	}
-	return eachInPages(nextHosts, func(blocked sqldb.BlockedHost) error {
-		return write(nativeLine{Type: typeBlock, Host: blocked.Host})
-	})
+	return s.exportBlocks(ctx, write)
 }
 
 // exportDomains writes all domains. The default domain is written without its name, and only if it has a setting.
@@ -74,7 +69,7 @@ func (s *Service) exportDomains(write lineWriter) error {
 // exportTeams writes each team, followed by its members.
 func (s *Service) exportTeams(ctx context.Context, write lineWriter) error {
 	nextTeams := func(last auth.Account) ([]auth.Account, error) {
-		return s.db.Teams.List(ctx, sqldb.TeamQuery{After: last.ID, Limit: accountsPageSize})
+		return s.db.Teams.List(ctx, sqldb.TeamQuery{After: last.ID, Limit: exportPageSize})
 	}
 	return eachInPages(nextTeams, func(team auth.Account) error {
 		if err := write(nativeLine{Type: typeTeam, Team: team.Name}); err != nil {
@@ -86,7 +81,7 @@ func (s *Service) exportTeams(ctx context.Context, write lineWriter) error {
 
 func (s *Service) exportMembers(ctx context.Context, team auth.Account, write lineWriter) error {
 	nextMembers := func(last auth.Member) ([]auth.Member, error) {
-		query := sqldb.MemberQuery{TeamID: team.ID, After: last.User.Name, Limit: accountsPageSize}
+		query := sqldb.MemberQuery{TeamID: team.ID, After: last.User.Name, Limit: exportPageSize}
 		return s.db.Teams.Members(ctx, query)
 	}
 	return eachInPages(nextMembers, func(member auth.Member) error {
@@ -99,7 +94,7 @@ func (s *Service) exportMembers(ctx context.Context, team auth.Account, write li
 func (s *Service) exportInactiveUsers(ctx context.Context, write lineWriter) error {
 	var lines []nativeLine
 	nextUsers := func(last auth.Account) ([]auth.Account, error) {
-		return s.db.Users.List(ctx, last.ID, accountsPageSize)
+		return s.db.Users.List(ctx, last.ID, exportPageSize)
 	}
 	err := eachInPages(nextUsers, func(user auth.Account) error {
 		if user.Suspended {
@@ -123,7 +118,7 @@ func (s *Service) exportInactiveUsers(ctx context.Context, write lineWriter) err
 	return nil
 }
 
-// eachInPages visits the items of a list. next returns the accountsPageSize items that follow last, which is the zero
+// eachInPages visits the items of a list. next returns the exportPageSize items that follow last, which is the zero
 // value for the first page.
 func eachInPages[T any](next func(last T) ([]T, error), visit func(T) error) error {
 	var last T
@@ -138,7 +133,7 @@ func eachInPages[T any](next func(last T) ([]T, error), visit func(T) error) err
 			}
 			last = item
 		}
-		if len(page) < accountsPageSize {
+		if len(page) < exportPageSize {
 			return nil
 		}
 	}

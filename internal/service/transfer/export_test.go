@@ -252,7 +252,7 @@ func TestInvalidNativeLinesAreRejected(t *testing.T) {
 		report := s.importFile(`{"atajo": 1, "url": "https://example.com/", ` + properties + `}`)
 		wantEqual(t, properties, countsOf(report), counts{failed: 1})
 	}
-	_, err := s.tryImport(`{"atajo": 4, "url": "https://example.com/"}`, transfer.Options{})
+	_, err := s.tryImport(`{"atajo": 5, "url": "https://example.com/"}`, transfer.Options{})
 	servicetest.WantError(t, err, errs.KindInvalid, "upgrade")
 	wantEqual(t, "the export", s.exportAll(), "")
 }

@@ -67,6 +67,11 @@ const (
 	fieldSuggest                 Field = "suggest"
 	fieldAppleAppSiteAssociation Field = "appleAppSiteAssociation"
 	fieldAssetLinks              Field = "assetLinks"
+
+	fieldBlocklistName    Field = "blocklistName"
+	fieldBlocklistPart    Field = "blocklistPart"
+	fieldBlocklistEnds    Field = "blocklistEnds"
+	fieldBlocklistEntries Field = "blocklistEntries"
 )
 
 // Fields returns the fields to offer to a user who wants to override the meaning of a column.
@@ -84,6 +89,8 @@ func (f Field) isNativeOnly() bool {
 	case fieldVersion, fieldType, fieldKind, fieldOwner, fieldSpent, fieldRootURL, fieldNotFoundURL, fieldHost:
 		return true
 	case fieldUnknownPathURL, fieldSuggest, fieldAppleAppSiteAssociation, fieldAssetLinks:
+		return true
+	case fieldBlocklistName, fieldBlocklistPart, fieldBlocklistEnds, fieldBlocklistEntries:
 		return true
 	default:
 		return f.isAboutPeople()

@@ -56,6 +56,8 @@ func (s *Service) Import(ctx context.Context, p auth.Principal, files []File, o 
 	r.report.AddedUsers = added.Users
 	r.report.AddedTeams = added.Teams
 	r.report.AddedDomains = added.Domains
+	r.report.AddedBlocklists = added.Blocklists
+	r.report.AddedBlocks = added.Blocks
 	if err == nil && r.report.Created == 0 {
 		err = r.rateLimitErr
 	}
@@ -75,6 +77,7 @@ type importRun struct {
 	chains    redirectChains
 	wildcards map[address]*wildcardPair
 	batch     rowBatch
+	list      *partialList // the blocklist whose parts are being read, or nil
 	report    Report
 
 	rateLimitErr error // of the first row that a rate limit has kept out

@@ -84,6 +84,11 @@ func columnNamesByField() map[Field]string {
 		fieldSuggest:                 `suggest`,
 		fieldAppleAppSiteAssociation: `appleappsiteassociation`,
 		fieldAssetLinks:              `assetlinks`,
+
+		fieldBlocklistName:    `blocklistname`,
+		fieldBlocklistPart:    `blocklistpart`,
+		fieldBlocklistEnds:    `blocklistends`,
+		fieldBlocklistEntries: `blocklistentries`,
 	}
 }
 

@@ -18,8 +18,11 @@ const (
 	secondFormatVersion = 2
 	// thirdFormatVersion adds forwardPath and redirectStatus. An Atajo without it would send visitors to a target with
 	// {path} in it, or reject the requests that a link is to pass on.
-	thirdFormatVersion  = 3
-	latestFormatVersion = thirdFormatVersion
+	thirdFormatVersion = 3
+	// fourthFormatVersion adds blocked URLs and blocklists. An Atajo without it would import the links, and leave out
+	// the blocks that stop them.
+	fourthFormatVersion = 4
+	latestFormatVersion = fourthFormatVersion
 )
 
 // These are the values of nativeLine.Type.
@@ -31,8 +34,10 @@ const (
 	typeDeactivation = "deactivatedUser"
 	typeTeam         = "team"
 	typeTeamMember   = "teamMember"
-	typeBlock        = "blockedHost"
-	typeFailure      = "failure" // the last line of an export that could not be finished
+	typeBlockedHost  = "blockedHost"
+	typeBlockedURL   = "blockedUrl"
+	typeBlocklist    = "blocklist" // one part of a list
+	typeFailure      = "failure"   // the last line of an export that could not be finished
 )
 
 // These are the values of nativeLine.OwnerType. An export writes only ownerTypeTeam.
@@ -99,6 +104,13 @@ type nativeLine struct {
 	AppleAppSiteAssociation string `json:"appleAppSiteAssociation,omitempty"`
 	AssetLinks              string `json:"assetLinks,omitempty"`
 
+	// These are for the lines of a blocklist. Its parts are numbered from 1, and the last is marked, so that an import
+	// can tell whether it has them all. The entries are text with a link.Block on each line.
+	BlocklistName    string `json:"blocklistName,omitempty"`
+	BlocklistPart    int    `json:"blocklistPart,omitempty"`
+	BlocklistEnds    bool   `json:"blocklistEnds,omitempty"`
+	BlocklistEntries string `json:"blocklistEntries,omitempty"`
+
 	// These are for the lines of teams and their members.
 	Team   string        `json:"team,omitempty"`
 	Member string        `json:"member,omitempty"`
@@ -107,6 +119,9 @@ type nativeLine struct {
 
 // formatVersion returns the lowest version of the format that has the line.
 func (line nativeLine) formatVersion() int {
+	if line.Type == typeBlockedURL || line.Type == typeBlocklist {
+		return fourthFormatVersion
+	}
 	if line.ForwardPath || line.RedirectStatus != 0 {
 		return thirdFormatVersion
 	}

@@ -23,6 +23,8 @@ type parsedRow struct {
 	sourceHosts []string
 	// setting is not nil for a native row that holds no link, but a domain, a team or the like.
 	setting importer.Setting
+	// listPart is not nil for a native row that holds a part of a blocklist.
+	listPart *listPart
 
 	// changes describes how the links differ from the row. It is reported only if one of them is created.
 	changes     []string
@@ -63,6 +65,7 @@ func (r *importRun) readRow(t *tableLayout, row sheet.Row) parsedRow {
 	if cells.err != nil {
 		parsed.records = nil
 		parsed.setting = nil
+		parsed.listPart = nil
 		parsed.warning = nil
 		parsed.err = cells.err
 	}

@@ -42,12 +42,27 @@ func (r *importRun) readNativeRow(cells *rowReader, parsed *parsedRow) {
 		parsed.setting = importer.Suspension{User: requiredText(cells, fieldOwner)}
 	case typeDeactivation:
 		parsed.setting = importer.Deactivation{User: requiredText(cells, fieldOwner)}
-	case typeBlock:
-		parsed.setting = importer.Block{Host: cells.text(fieldHost)}
+	case typeBlockedHost:
+		parsed.setting = importer.BlockedHost{Host: cells.text(fieldHost)}
+	case typeBlockedURL:
+		parsed.setting = importer.BlockedURL{URL: cells.text(fieldTarget)}
+	case typeBlocklist:
+		parsed.listPart = readListPart(cells)
 	case typeFailure:
 		parsed.err = errs.Invalid("", "the export failed here, so the file is incomplete; export again")
 	default:
 		parsed.err = errs.Invalid("type", "%.40q is not a type of line that this version of Atajo knows", lineType)
+	}
+}
+
+func readListPart(cells *rowReader) *listPart {
+	requiredText(cells, fieldBlocklistPart)
+	number, _ := cells.minCount(fieldBlocklistPart)
+	return &listPart{
+		name:    requiredText(cells, fieldBlocklistName),
+		number:  number,
+		isLast:  cells.boolean(fieldBlocklistEnds),
+		entries: cells.text(fieldBlocklistEntries),
 	}
 }
 

@@ -42,6 +42,9 @@ type Report struct {
 	AddedDomains []string `json:"addedDomains,omitempty"`
 	DeletedCodes int      `json:"deletedCodes,omitempty" doc:"Codes of deleted links that are now reserved."`
 
+	AddedBlocks     int      `json:"addedBlocks,omitempty" doc:"Single hosts and URLs that are now blocked."`
+	AddedBlocklists []string `json:"addedBlocklists,omitempty"`
+
 	DryRun    bool      `json:"dryRun,omitempty"`
 	FirstRows []Preview `json:"firstRows,omitempty" doc:"In a dry run, the first links as they were read."`
 }

@@ -71,26 +71,47 @@ func (s *BlockStore) AddURL(ctx context.Context, by audit.Actor, url string, blo
 	return blocked, wrap("block URL", err)
 }
 
+// AddURLs is AddURL for many URLs in one transaction. It reads only their URL and Block.
+func (s *BlockStore) AddURLs(ctx context.Context, by audit.Actor, urls []BlockedURL) error {
+	err := s.withFeedLock(ctx, retryKey{operation: "block URLs"}, func(tx *changeTx) error {
+		return addBlockedURLs(ctx, tx, by, urls)
+	})
+	return wrap("block URLs", err)
+}
+
 func addBlockedURL(
 	ctx context.Context, tx *changeTx, by audit.Actor, url string, block link.Block,
 ) (BlockedURL, error) {
-	// The ID comes from the clock, so that a repeated DELETE cannot lift a later block that has taken the same one.
-	now := time.Now()
-	hash := hashOfBlock(block)
-	added, err := rowsAffected(ctx, tx, `
-		INSERT INTO blocked_urls (id, created_at, block_hash, block, url)
-		VALUES (`+tx.dialect.greatest+`($1, COALESCE((SELECT MAX(id) + 1 FROM blocked_urls), 0)), $1, $2, $3, $4)
-		ON CONFLICT (block_hash) DO NOTHING`, now.UnixMilli(), hash, string(block), url)
-	if err != nil {
+	if err := addBlockedURLs(ctx, tx, by, []BlockedURL{{URL: url, Block: block}}); err != nil {
 		return BlockedURL{}, err
 	}
-	row := tx.QueryRowContext(ctx, `SELECT `+blockedURLColumns+` FROM blocked_urls WHERE block_hash = $1`, hash)
-	blocked, err := scanBlockedURL(row)
-	if err != nil || added == 0 {
-		return blocked, err
+	query := `SELECT ` + blockedURLColumns + ` FROM blocked_urls WHERE block_hash = $1`
+	return scanBlockedURL(tx.QueryRowContext(ctx, query, hashOfBlock(block)))
+}
+
+func addBlockedURLs(ctx context.Context, tx *changeTx, by audit.Actor, urls []BlockedURL) error {
+	// The ID comes from the clock, so that a repeated DELETE cannot lift a later block that has taken the same one.
+	now := time.Now().UnixMilli()
+	argSets := make([][]any, len(urls))
+	for i, u := range urls {
+		argSets[i] = []any{now, hashOfBlock(u.Block), string(u.Block), u.URL}
 	}
-	tx.changedPolicy.Blocks = append(tx.changedPolicy.Blocks, block)
-	return blocked, appendEvents(ctx, tx.transaction, blockedURLEvent(by, audit.BlockCreated, block))
+	added, err := tx.execEach(ctx, `
+		INSERT INTO blocked_urls (id, created_at, block_hash, block, url)
+		VALUES (`+tx.dialect.greatest+`($1, COALESCE((SELECT MAX(id) + 1 FROM blocked_urls), 0)), $1, $2, $3, $4)
+		ON CONFLICT (block_hash) DO NOTHING`, argSets)
+	if err != nil {
+		return err
+	}
+
+	var events []audit.Event
+	for i, u := range urls {
+		if added[i] > 0 {
+			tx.changedPolicy.Blocks = append(tx.changedPolicy.Blocks, u.Block)
+			events = append(events, blockedURLEvent(by, audit.BlockCreated, u.Block))
+		}
+	}
+	return appendEvents(ctx, tx.transaction, events...)
 }
 
 // RemoveURL unblocks a URL, and returns its entry. If there is none, the error has errs.KindNotFound.

@@ -124,6 +124,13 @@ func (s *BlocklistStore) Replace(
 	return after, wrap("load blocklist", err)
 }
 
+// Matches reports whether a list has exactly the entries of an upload, which it empties.
+func (s *BlocklistStore) Matches(ctx context.Context, list Blocklist, upload *BlocklistUpload) (bool, error) {
+	shards, _ := upload.takeShards()
+	changed, err := findChangedShards(ctx, s.reads, list.id, shards)
+	return len(changed) == 0, wrap("compare blocklist", err)
+}
+
 // afterUpload returns the list as an upload leaves it, except for ChangedAt.
 func (b Blocklist) afterUpload(name string, upload *BlocklistUpload, entries int) Blocklist {
 	b.LoadedAt = time.UnixMilli(time.Now().UnixMilli()).UTC()
