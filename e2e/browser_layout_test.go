@@ -49,6 +49,7 @@ func TestBrowserFitsEveryPageOnAPhoneWithLabelledControls(t *testing.T) {
 	n.storage.exec(`UPDATE link_totals SET clicks = 123456789012`)
 	n.admin.create(object{"alias": "closed", "password": "secret"})
 	n.admin.post("/api/shares", object{"code": long, "name": long}).expect(201)
+	maker := "/-/makers/" + n.addMaker()
 	sharedTag := n.admin.share(object{"tag": long, "name": long})
 
 	tab.do(chromedp.EmulateViewport(360, 740))
@@ -76,6 +77,7 @@ func TestBrowserFitsEveryPageOnAPhoneWithLabelledControls(t *testing.T) {
 		"/-/domains/"+domain, "/-/domains/shop.example/add", "/-/blocked-hosts", "/-/blocked-hosts/shop.example/add",
 		"/-/blocked-hosts?q=example", "/-/blocked-urls", "/-/blocked-urls/add?url="+longTarget, "/-/links/bait",
 		"/-/blocklists", "/-/blocklists/"+long, "/-/blocklists/"+long+"/delete",
+		"/-/makers", maker, maker+"/stop", maker+"/allow",
 		"/-/misses",
 		"/-/users/"+long+"/deactivate", "/-/users/"+long+"/transfer", "/-/users/"+long+"/delete",
 		"/-/webhooks", "/-/webhooks/1", "/-/webhooks/1/delete",

@@ -23,7 +23,7 @@ func TestGeneratedPythonClientCallsEveryRoute(t *testing.T) {
 
 	endpoint := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
 	defer endpoint.Close()
-	n := startNode(t, "--webhook-allow", "127.0.0.1/32")
+	n := startNode(t, "--anonymous", "--webhook-allow", "127.0.0.1/32")
 	n.admin.create(object{"alias": "sale"})
 	n.visit("sale").expectRedirect(target)
 	eventually(t, "the click is in the log", func() bool { return len(n.admin.exportClicks("")) == 1 })

@@ -19,6 +19,7 @@ func TestOnPostgreSQL(t *testing.T) {
 		TestDeletedCodeReturnsOnlyToItsOwnerOrAnAdmin,
 		TestAcknowledgedLinksSurviveKill,
 
+		TestMakerIsKnownOnEveryFrontEndAndStoppedInOneStep,
 		TestListSortsByClicks,
 		TestFeedResumesOnAnyNodeAndAcrossRestarts,
 		TestCampaignGuideRunsAsWritten,

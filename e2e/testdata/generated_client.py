@@ -183,6 +183,15 @@ def accounts():
     call("deleteUser", "ana")
 
 
+def makers():
+    httpx.post(SERVER + "/api/links", json={"url": TARGET}).raise_for_status()
+    maker = call("listMakers").items[0].maker
+    assert call("listLinks", maker=maker).items[0].maker == maker
+    assert call("stopMaker", maker, body={}).changed == 1
+    assert call("getMaker", maker).refused
+    assert not call("allowMaker", maker, body={"unlock": True}).refused
+
+
 def settings():
     call("createDomain", body={"name": "go.example"})
     call("editDomain", "go.example", body={"rootUrl": TARGET})
@@ -204,7 +213,7 @@ def settings():
     call("deleteBlocklist", "feed")
 
 
-for step in [links, errors, files, clicks, webhooks, shares, accounts, settings]:
+for step in [links, errors, files, clicks, webhooks, shares, makers, accounts, settings]:
     step()
 
 left_out = {(name, format) for name in operations for format in formats_of(name)} - called

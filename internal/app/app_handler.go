@@ -77,8 +77,12 @@ func associationHandler(services *service.Services, fileOf func(link.Domain) str
 	}
 }
 
-// showLink gives webhooks the API's form of a link.
-func showLink(l *link.Link, services *service.Services) any { return api.ShowLink(l, services) }
+// showLink gives webhooks the API's form of a link. It leaves out the maker, which a receiver could keep for any time.
+func showLink(l *link.Link, services *service.Services) any {
+	shown := api.ShowLink(l, services)
+	shown.Maker = ""
+	return shown
+}
 
 // BodyLimit returns the size of body that the API or the dashboard allows a request whose body is not yet read.
 func (h *appHandler) BodyLimit(head *http.Request) (httpx.BodyLimit, error) {

@@ -125,6 +125,7 @@ type ServerConfig struct {
 	AllowAnonymous   bool           // Anybody may create plain links.
 	UserRate         ratelimit.Rate // The limit on new links for each user.
 	AnonymousRate    ratelimit.Rate // The limit on new anonymous links for each address.
+	MakerRetention   time.Duration  // How long an anonymous link keeps its maker, or 0 if it gets none.
 	NotFoundRate     ratelimit.Rate // The limit on visits to unknown codes for each address.
 	NodeNotFoundRate ratelimit.Rate // The limit on look-ups of unknown codes for the whole node.
 	MaxConnections   int

@@ -13,6 +13,7 @@ func permissionProbes() probeTable {
 		apiProbes(), dashboardProbes(), webhookProbes(), shareProbes(), compatProbes(), generalProbes(),
 		bulkProbes(),
 		blockProbes(),
+		makerProbes(),
 	} {
 		maps.Copy(all, table)
 	}
@@ -32,6 +33,22 @@ func writes(least standing, query, body string) routeProbe {
 // fails returns a probe that gets the same status for everybody, and does nothing.
 func fails(query string, status int) routeProbe {
 	return routeProbe{query: query, status: status}
+}
+
+func makerProbes() probeTable {
+	return probeTable{
+		"GET /api/makers":                {reads(admin, "", "")},
+		"GET /api/makers/{maker}":        {reads(admin, "", "")},
+		"POST /api/makers/{maker}/stop":  {writes(admin, "", "{}")},
+		"POST /api/makers/{maker}/allow": {writes(admin, "/api/makers/{stoppedMaker}/allow", "{}")},
+
+		"GET /-/makers":                {reads(admin, "", "")},
+		"GET /-/makers/{maker}":        {reads(admin, "", "")},
+		"GET /-/makers/{maker}/stop":   {reads(admin, "", "")},
+		"POST /-/makers/{maker}/stop":  {writes(admin, "", "")},
+		"GET /-/makers/{maker}/allow":  {reads(admin, "/-/makers/{stoppedMaker}/allow", "")},
+		"POST /-/makers/{maker}/allow": {writes(admin, "/-/makers/{stoppedMaker}/allow", "")},
+	}
 }
 
 func apiProbes() probeTable {

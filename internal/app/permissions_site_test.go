@@ -44,6 +44,7 @@ const (
 //	{id}         a key of the team
 //	{webhook}    a webhook of the team
 //	{share}      a share of the team
+//	{maker}      the maker of an anonymous link; {stoppedMaker} is one that is refused
 //	{user}       one more editor in the team
 //	{emptyTeam}  a team with the same members and no links
 //	{domain}     a domain without links
@@ -163,6 +164,11 @@ func (s *permissionSite) create(placeholder string) string {
 	case "{share}":
 		s.AddLink(s.Admin, name, links.Fields{Owner: new(hiddenTeam)})
 		name = fmt.Sprint(s.AddShare(s.Admin, name).ID)
+	case "{maker}":
+		name = s.AddMaker()
+	case "{stoppedMaker}":
+		name = s.AddMaker()
+		_, err = s.Makers.Stop(ctx, s.Admin, name)
 	case "{user}":
 		s.Join(s.AddMember(name), s.team, auth.TeamEditor)
 	case "{emptyTeam}":

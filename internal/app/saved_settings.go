@@ -31,6 +31,7 @@ func (c *ServerConfig) applySavedSettings(ctx context.Context, db *sqldb.DB, por
 		BaseURLGiven:   baseURLGiven || saved.BaseURLGiven,
 		CodeLength:     c.CodeLength,
 		ClickRetention: c.ClickRetention,
+		MakerRetention: c.MakerRetention,
 		WebhookAllow:   c.WebhookAllow.String(),
 		AllowSchemes:   c.AllowSchemes.String(),
 		SignIn:         c.SignOn.methods(),

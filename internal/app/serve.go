@@ -188,6 +188,7 @@ func (p *process) startBackend(
 	p.lifecycle.start(func(ctx context.Context) error { return services.Misses.Run(ctx, p.log) })
 	p.lifecycle.start(func(ctx context.Context) error { return services.Links.RunDeletions(ctx, p.log) })
 	p.lifecycle.start(func(ctx context.Context) error { return services.Links.RunSearchIndexer(ctx, p.log, p.metrics) })
+	p.lifecycle.start(func(ctx context.Context) error { return services.Makers.Run(ctx, p.log) })
 	p.lifecycle.start(func(ctx context.Context) error { return services.Reassignments.Run(ctx, p.log) })
 	p.lifecycle.start(func(ctx context.Context) error { return services.Webhooks.Run(ctx, p.log, p.metrics) })
 	return backend{countries: countries, tracker: tracker, resolver: resolver, services: services}, nil

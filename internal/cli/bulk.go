@@ -51,6 +51,11 @@ func (f bulkFlags) run(
 	if err := env.printResult(api.ShowBulkResult(result, f.DryRun), "%s", summary); err != nil {
 		return err
 	}
+	return reportBulkFailures(c, result)
+}
+
+// reportBulkFailures lists the links that could not be changed, and returns an error if there are any.
+func reportBulkFailures(c console, result links.BulkResult) error {
 	if result.Failed == 0 {
 		return nil
 	}

@@ -153,10 +153,10 @@ func (r *retention) UnmarshalText(text []byte) error {
 	return nil
 }
 
-// clickRetention is how long single clicks are kept. It is at least a second, or 0 for "off".
-type clickRetention time.Duration
+// offOrDuration is how long single clicks or makers are kept. It is at least a second, or 0 for "off".
+type offOrDuration time.Duration
 
-func (r *clickRetention) UnmarshalText(text []byte) error {
+func (r *offOrDuration) UnmarshalText(text []byte) error {
 	if string(text) == "off" {
 		*r = 0
 		return nil
@@ -165,7 +165,7 @@ func (r *clickRetention) UnmarshalText(text []byte) error {
 	if !ok || duration < time.Second {
 		return fmt.Errorf("%q is not a length of time; write it as 90d or 12h, or off", text)
 	}
-	*r = clickRetention(duration)
+	*r = offOrDuration(duration)
 	return nil
 }
 

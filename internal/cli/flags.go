@@ -48,7 +48,7 @@ type processFlags struct {
 
 	Kafka          kafkaFlags     `embed:"" group:"Kafka"`
 	StatsRetention retention      `group:"Statistics" default:"forever" helpkey:"--stats-retention"`
-	ClickRetention clickRetention `group:"Statistics" default:"90d" helpkey:"--click-retention"`
+	ClickRetention offOrDuration  `group:"Statistics" default:"90d" helpkey:"--click-retention"`
 	ClickLogSize   byteSize       `group:"Statistics" default:"10GiB" helpkey:"--click-log-size"`
 	ClickHouse     clickHouseFlag `embed:"" group:"Statistics"`
 

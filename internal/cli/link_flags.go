@@ -82,6 +82,9 @@ type linkFilterFlags struct {
 	CreatedFrom string   `env:"ATAJO_ONLY_CREATED_FROM" placeholder:"WHEN" help:"Only links made from this time or date on."`
 	CreatedTo   string   `env:"ATAJO_ONLY_CREATED_TO" placeholder:"WHEN" help:"Only links made before this time, or up to this date."`
 	Zone        string   `name:"tz" default:"UTC" help:"The IANA time zone of those dates."`
+
+	Anonymous string `env:"ATAJO_ONLY_ANONYMOUS" placeholder:"true|false" help:"Only links that have no owner, or that have one."`
+	Maker     string `env:"ATAJO_ONLY_MAKER" placeholder:"HASH" help:"Only the anonymous links of this maker."`
 }
 
 // linkArg is the argument and the flag with which a command names an existing link.

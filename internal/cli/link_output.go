@@ -51,6 +51,7 @@ func formatLink(l *link.Link, apiLink api.Link) string {
 	addIf(l.Owner != auth.NoOwner, "Owner", l.OwnerName)
 	add("Created", formatLocalTime(l.CreatedAt))
 	addIf(l.CreatedBy != "" && l.CreatedBy != l.OwnerName, "Created by", l.CreatedBy)
+	addIf(l.Maker != "", "Maker", l.Maker)
 	add("Version", l.Version)
 	addIf(l.Version > 1, "Changed", formatLocalTime(l.UpdatedAt))
 	addIf(!options.StartsAt.IsZero(), "Starts", formatLocalTime(options.StartsAt))

@@ -47,6 +47,8 @@ type serveCommand struct {
 type limitFlags struct {
 	Anonymous bool `help:"Let anyone create plain links."`
 
+	MakerRetention offOrDuration `default:"30d" help:"How long an anonymous link keeps its maker's hash, or off."`
+
 	RateLimit          ratelimit.Rate `default:"3000/m" help:"New links per user, or off. N/m allows a burst of N."`
 	AnonymousRateLimit ratelimit.Rate `default:"10/m" help:"New links per address for callers without a key, or off."`
 	NotFoundLimit      ratelimit.Rate `default:"300/m" help:"Visits to unknown codes per public address, or off."`
@@ -183,6 +185,7 @@ func (cmd *serveCommand) serverConfig(c console) (app.ServerConfig, error) {
 		AllowAnonymous:   cmd.Limits.Anonymous,
 		UserRate:         cmd.Limits.RateLimit,
 		AnonymousRate:    cmd.Limits.AnonymousRateLimit,
+		MakerRetention:   time.Duration(cmd.Limits.MakerRetention),
 		NotFoundRate:     cmd.Limits.NotFoundLimit,
 		NodeNotFoundRate: cmd.Limits.NodeNotFoundLimit,
 		MaxConnections:   cmd.Limits.MaxConnections,

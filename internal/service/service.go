@@ -23,6 +23,7 @@ import (
 	"atajo/internal/service/idempotency"
 	"atajo/internal/service/importer"
 	"atajo/internal/service/links"
+	"atajo/internal/service/makers"
 	"atajo/internal/service/misses"
 	"atajo/internal/service/passwords"
 	"atajo/internal/service/shares"
@@ -67,6 +68,7 @@ type Config struct {
 // Services holds one of each service. All are safe for concurrent use.
 type Services struct {
 	Links       *links.Service
+	Makers      *makers.Service
 	Tags        *tags.Service
 	Stats       *stats.Service
 	Shares      *shares.Service
@@ -140,6 +142,7 @@ func New(ctx context.Context, config Config) (*Services, error) {
 			Stats:    statistics,
 			Transfer: transfers,
 		}),
+		Makers:      makers.New(db, linkService),
 		Stats:       statistics,
 		Domains:     base.Domains,
 		Misses:      misses.New(db, base.Domains),

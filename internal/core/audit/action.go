@@ -55,6 +55,9 @@ const (
 	BlocklistUpdated Action = "blocklist.updated"
 	BlocklistDeleted Action = "blocklist.deleted"
 
+	MakerRefused Action = "maker.refused"
+	MakerAllowed Action = "maker.allowed"
+
 	LinksExported  Action = "links.exported"
 	ClicksExported Action = "clicks.exported"
 )
@@ -104,6 +107,8 @@ func Actions() []Action {
 		BlocklistCreated,
 		BlocklistUpdated,
 		BlocklistDeleted,
+		MakerRefused,
+		MakerAllowed,
 		LinksExported,
 		ClicksExported,
 	}

@@ -37,6 +37,7 @@ const (
 	CodeUserSuspended   Code = "user_suspended"
 	CodeUserDeactivated Code = "user_deactivated"
 	CodeLinkLocked      Code = "link_locked"
+	CodeMakerRefused    Code = "maker_refused"
 
 	CodeUnknownRoute Code = "unknown_route"
 

@@ -90,6 +90,9 @@ type Link struct {
 	// deleted since, or says that it was the command line. It is empty if the link was
 	// created anonymously.
 	CreatedBy string
+	// Maker is a keyed hash of the address from which an anonymous link was made. It is
+	// empty once it is due or the link has an owner, so only admins can see one.
+	Maker string
 	// Version is 1 for a new link, and rises with each edit that changes something.
 	// UpdatedAt is the time of that version.
 	Version   int64
@@ -116,6 +119,7 @@ func (l *Link) Opened() bool { return l.Clicks > l.Bots+l.ImportedClicks }
 func (l *Link) Size() int {
 	size := l.Route.Size() + int(unsafe.Sizeof(*l)-unsafe.Sizeof(l.Route))
 	size += len(l.DomainName) + len(l.OwnerName) + len(l.CreatedBy) + len(l.Title) + len(l.ExternalID)
+	size += len(l.Maker)
 	for _, tag := range l.Tags {
 		size += int(unsafe.Sizeof(tag)) + len(tag)
 	}

@@ -70,6 +70,7 @@ func New(config Config) *API {
 	a.registerBlockRoutes()
 	a.registerBlocklistRoutes()
 	a.registerTransferRoutes()
+	a.registerMakerRoutes()
 	a.completeDocument()
 	mux.Handle("GET /api/docs", a.docsHandler()) // It lists the routes that are registered by now.
 	mux.HandleFunc("/", a.serveUnknownRoute)

@@ -31,6 +31,22 @@ func (*jsonBody[T]) describeBody(schemas huma.Registry) *huma.RequestBody {
 
 func (b *jsonBody[T]) readBody(r *http.Request) error { return httpx.ReadJSON(r, &b.body) }
 
+// optionalJSONBody is a jsonBody that a request may leave out.
+type optionalJSONBody[T any] struct{ jsonBody[T] }
+
+func (b *optionalJSONBody[T]) describeBody(schemas huma.Registry) *huma.RequestBody {
+	described := b.jsonBody.describeBody(schemas)
+	described.Required = false
+	return described
+}
+
+func (b *optionalJSONBody[T]) readBody(r *http.Request) error {
+	if r.ContentLength == 0 {
+		return nil
+	}
+	return b.jsonBody.readBody(r)
+}
+
 // optional is an httpx.Optional that huma can document.
 type optional[T any] struct{ httpx.Optional[T] }
 

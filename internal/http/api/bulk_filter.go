@@ -25,6 +25,8 @@ type bulkFilter struct {
 	CreatedFrom optional[string] `json:"createdFrom,omitempty" minLength:"1" doc:"A time or a date, inclusive."`
 	CreatedTo   optional[string] `json:"createdTo,omitempty" minLength:"1" doc:"A time, exclusive, or a date, whose whole day is included."`
 	Zone        optional[string] `json:"tz,omitempty" minLength:"1" doc:"The IANA name of the zone of those dates; UTC unless set."`
+	Anonymous   filterBool       `json:"anonymous,omitempty" doc:"For admins: whether the link has no owner."`
+	Maker       optional[string] `json:"maker,omitempty" minLength:"1" doc:"For admins: the anonymous links with this maker."`
 	All         bool             `json:"all,omitempty" doc:"Needed to delete by a filter that has no condition."`
 }
 
@@ -45,6 +47,8 @@ func (f bulkFilter) serviceFilter() (links.SelectionFilter, error) {
 		{"createdFrom", lacks(f.CreatedFrom)},
 		{"createdTo", lacks(f.CreatedTo)},
 		{"tz", lacks(f.Zone)},
+		{"anonymous", f.Anonymous.isSent && f.Anonymous.text == ""},
+		{"maker", lacks(f.Maker)},
 	} {
 		if field.lacksValue {
 			err := errs.Invalid("filter."+field.name, "has no value; give one, or leave it out")
@@ -64,6 +68,8 @@ func (f bulkFilter) serviceFilter() (links.SelectionFilter, error) {
 			CreatedFrom: f.CreatedFrom.OrZero(),
 			CreatedTo:   f.CreatedTo.OrZero(),
 			Zone:        f.Zone.OrZero(),
+			Anonymous:   f.Anonymous.text,
+			Maker:       f.Maker.OrZero(),
 		},
 		All: f.All,
 	}

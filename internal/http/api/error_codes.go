@@ -31,6 +31,7 @@ func errorCodes() []errorCode {
 		{errs.CodeUserSuspended, 403, "The key's user is suspended."},
 		{errs.CodeUserDeactivated, 403, "The key's user is deactivated."},
 		{errs.CodeLinkLocked, 403, "An admin has locked the link."},
+		{errs.CodeMakerRefused, 403, "An admin has stopped anonymous links from the caller's address."},
 		{errs.CodeNotFound, 404, "It does not exist, or the caller may not see it."},
 		{errs.CodeUnknownRoute, 404, "No route has this path."},
 		{errs.CodeMethodNotAllowed, 405, "The path takes other methods, which Allow lists."},
@@ -81,6 +82,7 @@ func errorCodesOf(rt route, operation *huma.Operation) []errs.Code {
 	addIf(writes || takes("owner", "user", "team"), errs.CodeForbidden, errs.CodeRoleRequired)
 	addIf(strings.Contains(operation.Path, "{") || takes("owner", "team"), errs.CodeNotFound)
 	addIf(writes, errs.CodeConflict)
+	addIf(rt.createsLinks, errs.CodeMakerRefused)
 	addIf(rt.needs == authz.EditLinks || rt.needs == authz.GiveLinks, errs.CodeLinkLocked)
 	addIf(operation.RequestBody != nil, errs.CodeRequestTimeout, errs.CodeBodyTooLarge)
 	addIf(takes("cursor"), errs.CodeCursorInvalid)

@@ -18,12 +18,15 @@ type LinkFilterParams struct {
 	CreatedFrom string   `query:"createdFrom" doc:"A time or a date, inclusive."`
 	CreatedTo   string   `query:"createdTo" doc:"A time, exclusive, or a date, whose whole day is included."`
 	Zone        string   `query:"tz" doc:"The IANA name of the zone of those dates; UTC unless set."`
+
+	Anonymous string `query:"anonymous" enum:"true,false" doc:"For admins: whether the link has no owner."`
+	Maker     string `query:"maker" doc:"For admins: the anonymous links with this maker."`
 }
 
 // criteria rejects a filter without a value. A program that lacks the ID which it looks for must not get all links.
 func (f LinkFilterParams) criteria(ctx context.Context) (links.Criteria, error) {
 	query := ctx.Value(requestKey{}).(*http.Request).URL.Query()
-	for _, name := range []string{"externalId", "opened"} {
+	for _, name := range []string{"externalId", "opened", "anonymous", "maker"} {
 		if query.Has(name) && query.Get(name) == "" {
 			return links.Criteria{}, errs.Invalid(name, "has no value; give one, or leave the parameter out")
 		}

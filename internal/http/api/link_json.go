@@ -36,6 +36,7 @@ type Link struct {
 	DeleteAt   *time.Time `json:"deleteAt"`
 
 	CreatedBy *string   `json:"createdBy" doc:"The user who made the link, or the team whose key did. Null if it was made without a key."`
+	Maker     string    `json:"maker,omitempty" doc:"For admins: a keyed hash of the address from which an anonymous link was made, while that is kept."`
 	UpdatedAt time.Time `json:"updatedAt" doc:"The time of the present version."`
 	Version   int64     `json:"version" doc:"1 for a new link. Each edit that changes something adds 1."`
 
@@ -90,6 +91,7 @@ func ShowLinkTo(p auth.Principal, l *link.Link, services *service.Services) Link
 		DeleteAt:   httpx.OrNull(options.DeleteAt),
 
 		CreatedBy: httpx.OrNull(l.CreatedBy),
+		Maker:     l.Maker,
 		UpdatedAt: l.UpdatedAt,
 		Version:   l.Version,
 

@@ -42,6 +42,7 @@ func TestOpenAPIKeepsTheNamesThatGeneratedClientsUse(t *testing.T) {
 		"exportClicks", "exportLinks", "getCaller",
 		"getClickFeed",
 		"changeLinks", "deleteTag", "renameTag",
+		"allowMaker", "getMaker", "listMakers", "stopMaker",
 		"listMisses",
 		"blockUrl", "listBlockedUrls", "unblockUrl",
 		"deleteBlocklist", "getBlocklist", "listBlocklists", "loadBlocklist",

@@ -89,6 +89,10 @@ func routes() []route {
 		{"GET /api/domains/{name}", nil, 200, readers},
 		{"PATCH /api/domains/{name}", object{"rootUrl": target}, 200, "admin"},
 		{"DELETE /api/domains/{name}", nil, 204, "admin"},
+		{"GET /api/makers", nil, 200, "admin"},
+		{"GET /api/makers/{maker}", nil, 200, "admin"},
+		{"POST /api/makers/{maker}/stop", object{}, 200, "admin"},
+		{"POST /api/makers/{maker}/allow", object{"unlock": true}, 200, "admin"},
 		{"GET /api/misses", nil, 200, "admin"},
 		{"POST /api/blocked-hosts", object{"host": "spam.example"}, 201, "admin"},
 		{"GET /api/blocked-hosts", nil, 200, "admin"},
@@ -127,6 +131,7 @@ func TestEachScopeOpensItsRoutesAndNoOthers(t *testing.T) {
 			"webhooks/{id}", fmt.Sprint("webhooks/", s.AddWebhook(s.Admin, "admin").ID),
 			"{code}", s.admin.create(nil).Code, "{id}", fmt.Sprint(s.admin.newKey("admin", "read").ID),
 			"{tag}", "old",
+			"{maker}", s.AddMaker(),
 			"domains/{name}", "domains/old.example", "teams/{name}", "teams/old",
 			"{name}", "ana", "{user}", "ana", "{host}", "spam.example")
 		for _, route := range routes() {

@@ -50,6 +50,8 @@ func newAccessSite(t *testing.T) accessSite {
 	hook := fmt.Sprint("/-/webhooks/", s.AddWebhook(s.Admin, "admin").ID)
 	revokeShare := fmt.Sprintf("/-/shares/%d/revoke", s.AddShare(s.Admin, "plan").ID)
 
+	maker := "/-/makers/" + s.AddMaker()
+
 	s.userRoutes = []string{
 		"GET /-/",
 		"POST /-/",
@@ -132,6 +134,12 @@ func newAccessSite(t *testing.T) accessSite {
 		"POST /-/domains/" + otherDomain,
 		"POST /-/domains/" + otherDomain + "/delete",
 		"POST /-/domains/added.example/add",
+		"GET /-/makers",
+		"GET " + maker,
+		"GET " + maker + "/stop",
+		"POST " + maker + "/stop",
+		"GET " + maker + "/allow",
+		"POST " + maker + "/allow",
 		"GET /-/misses",
 		"GET /-/blocked-hosts",
 		"GET /-/audit",

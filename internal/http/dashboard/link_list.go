@@ -124,7 +124,10 @@ func prefilledLinkForm(query url.Values) *form {
 
 // linkFilterParams returns the query parameters that narrow the list.
 func linkFilterParams() []string {
-	return []string{"q", "tag", "domain", "status", "opened", "createdFrom", "createdTo", "externalId", ownerParam}
+	return []string{
+		"q", "tag", "domain", "status", "opened", "createdFrom", "createdTo", "externalId", "anonymous", "maker",
+		ownerParam,
+	}
 }
 
 // linkListParams returns the other query parameters that the list reads.
@@ -148,6 +151,8 @@ func linkFilter(r *request) links.ListRequest {
 			CreatedFrom: query.Get("createdFrom"),
 			CreatedTo:   query.Get("createdTo"),
 			Zone:        r.zone.String(),
+			Anonymous:   query.Get("anonymous"),
+			Maker:       strings.TrimSpace(query.Get("maker")),
 		},
 		Status: query.Get("status"),
 		Sort:   query.Get("sort"),

@@ -105,7 +105,7 @@ func TestListNamesAMisspeltParameterAndShowsNoLinks(t *testing.T) {
 	s.AddLink(s.Admin, "sale", links.Fields{})
 	page := s.browserOf(s.Admin).open("/-/?q=sale&staus=disabled&ownr=ana").expect(422)
 	page.expectText(`"ownr"`,
-		"q, tag, domain, status, opened, createdFrom, createdTo, externalId and owner", "Shorten")
+		"q, tag, domain, status, opened, createdFrom, createdTo, externalId, anonymous, maker and owner", "Shorten")
 	equal(t, "the links", page.codes(), nil)
 
 	page = page.follow("Show the page without it").expect(200)

@@ -39,8 +39,8 @@ const (
 func pageCases(resetURL string) []pageCase {
 	const (
 		tabs      = ".tabs a"
-		adminTabs = "API keys|Webhooks|Shares|Password|Teams|Users|Domains|Missed codes|Blocks|Audit log|" +
-			"Import and export"
+		adminTabs = "API keys|Webhooks|Shares|Password|Teams|Users|Domains|Missed codes|Blocks|Anonymous makers|" +
+			"Audit log|Import and export"
 		blockTools = "Hosts|URLs|Blocklists|Search|"
 		memberTabs = "API keys|Webhooks|Shares|Password|Import and export"
 	)
@@ -222,6 +222,11 @@ func pageCases(resetURL string) []pageCase {
 		{
 			template: "blocklist", path: "/-/blocklists/feed", selector: controls,
 			admin:  blockTools + "Replace it|Remove…|Show the links that are blocked",
+			member: forbidden,
+		},
+		{
+			template: "makers", path: "/-/makers", selector: ".empty h2, main .button",
+			admin:  "There are no makers",
 			member: forbidden,
 		},
 		{

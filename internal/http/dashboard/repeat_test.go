@@ -25,7 +25,7 @@ type formCase struct {
 	result  string // A text on the page that the form leads to.
 }
 
-func formCases(resetURL, endpoint string) []formCase {
+func formCases(resetURL, endpoint, maker string) []formCase {
 	const file = "code,url\nimported," + target + "\n"
 	return []formCase{
 		{"/", "", "Shorten", inputs{"url": target}, "it belongs to no account"},
@@ -40,10 +40,10 @@ func formCases(resetURL, endpoint string) []formCase {
 		{"/-/shares/1/revoke", "", "Revoke the share", nil, "Revoked the share of go.example/sale."},
 		{"/-/overview/share?tag=spring", "", "Make the address", nil, "The address of your new share"},
 		{"/-/links/sale/erase", "", "Erase the clicks", nil, "Erased the clicks of go.example/sale."},
-		{"/-/bulk?all=on&action=tag", "", "Add the tags", inputs{"addTags": "a, b"}, "Tagged 3 links."},
-		{"/-/tags/rename?tag=a", "", "Rename the tag", inputs{"name": "c"}, "Renamed “a” to “c” on 3 links."},
-		{"/-/tags/merge?tag=b&name=c", "", "Merge the tags", nil, "Merged “b” into “c” on 3 links."},
-		{"/-/tags/delete?tag=c", "", "Delete the tag", nil, "Took “c” off 3 links."},
+		{"/-/bulk?all=on&action=tag", "", "Add the tags", inputs{"addTags": "a, b"}, "Tagged 4 links."},
+		{"/-/tags/rename?tag=a", "", "Rename the tag", inputs{"name": "c"}, "Renamed “a” to “c” on 4 links."},
+		{"/-/tags/merge?tag=b&name=c", "", "Merge the tags", nil, "Merged “b” into “c” on 4 links."},
+		{"/-/tags/delete?tag=c", "", "Delete the tag", nil, "Took “c” off 4 links."},
 		{"/-/domains", "", "Add the domain", inputs{"name": "unused.example"}, "Added unused.example"},
 		{"/-/domains/" + otherDomain + "/add", "", "Add the domain", nil, "Added " + otherDomain},
 		{"/-/domains/" + otherDomain, "", "Save", inputs{"rootUrl": otherTarget}, "Saved"},
@@ -74,6 +74,8 @@ func formCases(resetURL, endpoint string) []formCase {
 		{"/-/users/ana/reactivate", "", "Reactivate the user", nil, "Reactivated ana"},
 		{"/-/users/ana/transfer", "", "Transfer the links", inputs{"transferTo": "admin"}, "now belong to admin"},
 		{"/-/users/ana/delete", "", "Delete the user", nil, "Deleted ana"},
+		{"/-/makers/" + maker + "/stop", "", "Stop the maker", inputs{"days": "7"}, "Locked 1 link."},
+		{"/-/makers/" + maker + "/allow", "", "Allow the maker", inputs{"unlock": "on"}, "Unlocked 1 link."},
 		{"/-/suggest", "", "Turn them on", nil, "Suggestions are on"},
 		{"/-/blocked-hosts", "", "Block it…", inputs{"host": "spam.example"}, "Block spam.example?"},
 		{"/-/blocked-hosts/spam.example/add", "", "Block the host", nil, "Blocked spam.example"},
@@ -111,7 +113,7 @@ func TestEveryFormThatIsSubmittedTwiceActsOnce(t *testing.T) {
 		_, err := s.Domains.Edit(t.Context(), s.Admin, "", domains.Fields{Suggest: new(true)})
 		servicetest.Check(t, err)
 
-		for _, c := range formCases(s.resetURL("admin"), s.StartEndpoint()) {
+		for _, c := range formCases(s.resetURL("admin"), s.StartEndpoint(), s.AddMaker()) {
 			page := b.open(c.path).expect(200)
 			if c.row != "" {
 				page = page.row(c.row)

@@ -91,6 +91,7 @@ func (d *Dashboard) addRoutes() {
 	d.addTeamRoutes()
 	d.addWebhookRoutes()
 	d.addShareRoutes()
+	d.addMakerRoutes()
 
 	d.pageRoute("/-/domains", authz.ManageDomains, d.showDomains)
 	d.formRoute("/-/domains", authz.ManageDomains, d.submitDomain, d.showDomains)

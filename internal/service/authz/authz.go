@@ -45,7 +45,8 @@ const (
 	ManageTeams        Action = "manageTeams" // create, rename and delete them
 	ManageDomains      Action = "manageDomains"
 	ManageBlocks       Action = "manageBlocks"
-	ReadMisses         Action = "readMisses" // one may be a slip away from anybody's secret link
+	ManageMakers       Action = "manageMakers" // see and stop those of anonymous links
+	ReadMisses         Action = "readMisses"   // one may be a slip away from anybody's secret link
 )
 
 // requirements returns the scope that an action needs, and the role in the account that it is done for. For an unknown
@@ -65,7 +66,8 @@ func (a Action) requirements() (auth.Scope, auth.TeamRole) {
 	case GiveLinks, ManageKeys, ManageMembers, ManageAccount, ManageWebhooks:
 		return auth.ScopeWrite, auth.TeamManager
 	case AccessAllAccounts, LockLinks, ReuseDeletedCodes, ImportInstallation, ExportInstallation,
-		RaiseRateLimits, ManageUsers, ManageTeams, ManageDomains, ManageBlocks, ReadMisses:
+		RaiseRateLimits, ManageUsers, ManageTeams, ManageDomains, ManageBlocks, ReadMisses,
+		ManageMakers:
 		return auth.ScopeAdmin, auth.TeamManager
 	default:
 		return "", ""

@@ -66,6 +66,7 @@ func permissions() map[authz.Action]string {
 		authz.ManageTeams:        ". .... ...x",
 		authz.ManageDomains:      ". .... ...x",
 		authz.ManageBlocks:       ". .... ...x",
+		authz.ManageMakers:       ". .... ...x",
 		authz.ReadMisses:         ". .... ...x",
 		"misspelled":             ". .... ....",
 	}

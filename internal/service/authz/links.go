@@ -69,6 +69,15 @@ func AuthorizeLock(p auth.Principal) error {
 	return nil
 }
 
+// AuthorizeMakerFilter returns an error unless the principal may select links by their maker, or by having no owner.
+func AuthorizeMakerFilter(p auth.Principal) error {
+	if !Can(p, ManageMakers) {
+		return errs.WithCode(errs.CodeScopeRequired, errs.Forbidden(
+			"only an admin sees anonymous links, so the filters anonymous and maker need the admin scope"))
+	}
+	return nil
+}
+
 // RedactLink returns what a principal may learn of an existing link that is returned in place of a new one. A key
 // that cannot read links learns the code and the target, but not the title, the tags or the clicks.
 func RedactLink(p auth.Principal, l *link.Link) *link.Link {

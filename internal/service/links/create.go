@@ -63,6 +63,9 @@ func (s *Service) CreateBatch(ctx context.Context, p auth.Principal, requests []
 	if err := CheckBatchSize(len(requests)); err != nil {
 		return nil, err
 	}
+	if err := s.rejectRefusedMaker(ctx, p); err != nil {
+		return nil, err
+	}
 	results := make([]CreateResult, len(requests))
 	pending := s.buildAll(ctx, p, requests, results)
 	if len(pending) == 0 {
@@ -143,11 +146,13 @@ func (s *Service) newInserts(
 	ctx context.Context, p auth.Principal, pending []pendingLink,
 ) ([]*sqldb.LinkInsert, error) {
 	inserts := make([]*sqldb.LinkInsert, len(pending))
+	maker := s.makerOf(p)
 	for i, item := range pending {
 		if err := s.config.Allocator.Assign(ctx, item.link); err != nil {
 			return nil, err
 		}
 		inserts[i] = item.toInsert(p)
+		inserts[i].Maker = maker
 	}
 	return inserts, nil
 }

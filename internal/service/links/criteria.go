@@ -2,11 +2,11 @@ package links
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 	"time"
 
 	"atajo/internal/core/errs"
+	"atajo/internal/core/link"
 	"atajo/internal/core/validate"
 	"atajo/internal/service/stats"
 	"atajo/internal/storage/sqldb"
@@ -20,11 +20,15 @@ type Criteria struct {
 	// CreatedFrom and CreatedTo are times or dates. A time in CreatedTo is exclusive, and a date includes its day.
 	CreatedFrom, CreatedTo string
 	Zone                   string // of those dates; UTC if empty
+
+	// These two are for admins.
+	Anonymous string // "true" or "false": whether the link has no owner
+	Maker     string
 }
 
 // SelectsAll reports whether the criteria leave no link out.
 func (c Criteria) SelectsAll() bool {
-	return len(c.tags()) == 0 && cmp.Or(c.ExternalID, c.Opened, c.CreatedFrom, c.CreatedTo) == ""
+	return len(c.tags()) == 0 && cmp.Or(c.ExternalID, c.Opened, c.CreatedFrom, c.CreatedTo, c.Anonymous, c.Maker) == ""
 }
 
 // tags returns the tags trimmed, without the empty ones that a form sends.
@@ -57,11 +61,20 @@ func (c Criteria) Apply(filter *sqldb.LinkFilter) error {
 		return err
 	}
 	filter.ExternalID = c.ExternalID
-	if !slices.Contains([]string{"", "true", "false"}, c.Opened) {
-		return errs.Invalid("opened", "%.80q is neither true nor false", c.Opened)
+	var err error
+	filter.Opened, err = ParseBoolFilter("opened", c.Opened)
+	if err != nil {
+		return err
 	}
-	if c.Opened != "" {
-		filter.Opened = new(c.Opened == "true")
+	filter.Anonymous, err = ParseBoolFilter("anonymous", c.Anonymous)
+	if err != nil {
+		return err
+	}
+	if c.Maker != "" {
+		filter.Maker, err = link.ParseMaker(c.Maker)
+		if err != nil {
+			return err
+		}
 	}
 
 	start, end, err := stats.ParseBounds("createdFrom", c.CreatedFrom, "createdTo", c.CreatedTo, c.Zone)
@@ -76,4 +89,16 @@ func (c Criteria) Apply(filter *sqldb.LinkFilter) error {
 		filter.CreatedTo = StoredTime(end.Add(-time.Nanosecond))
 	}
 	return nil
+}
+
+// ParseBoolFilter reads a filter that is "true" or "false". It returns nil for an empty one.
+func ParseBoolFilter(field, text string) (*bool, error) {
+	switch text {
+	case "":
+		return nil, nil
+	case "true", "false":
+		return new(text == "true"), nil
+	default:
+		return nil, errs.Invalid(field, "%.80q is neither true nor false", text)
+	}
 }

@@ -116,6 +116,11 @@ func (s *Service) SumClicks(ctx context.Context, p auth.Principal) (int64, error
 
 // toQuery checks a request, and returns its query for the first page.
 func (s *Service) toQuery(ctx context.Context, p auth.Principal, request ListRequest) (sqldb.LinkQuery, error) {
+	if request.Criteria.Anonymous != "" || request.Criteria.Maker != "" {
+		if err := authz.AuthorizeMakerFilter(p); err != nil {
+			return sqldb.LinkQuery{}, err
+		}
+	}
 	status := link.Status(request.Status)
 	if status != "" && !slices.Contains(link.Statuses(), status) {
 		return sqldb.LinkQuery{}, errs.Invalid("status",

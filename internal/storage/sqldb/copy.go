@@ -43,7 +43,7 @@ func listSQLiteTables(ctx context.Context, q querier) ([]string, error) {
 	return collect(ctx, q, scanValue[string], `
 		SELECT name FROM sqlite_schema
 		WHERE type = 'table' AND name NOT IN ('schema_versions', 'link_counter', 'queued_totals')
-			AND name <> 'click_zones' -- The target's triggers fill it.
+			AND name <> 'click_zones' AND name NOT GLOB 'ownerless_*' -- The target's triggers fill these.
 			AND name NOT GLOB 'sqlite_*' AND name NOT GLOB '_*' AND name NOT GLOB 'search_*'
 		ORDER BY rowid`)
 }

@@ -55,6 +55,7 @@ func newCopyFixture(t *testing.T, partitions int) *copyFixture {
 	f.addSettings()
 	owner := f.addUsers()
 	f.addLinks(owner)
+	f.addMaker()
 	f.addClicks()
 	f.addWebhook(owner)
 	check(t, f.source.Shares.Create(t.Context(), audit.Server(), &share.Share{Owner: owner, Tag: "a"}, []byte("hash")))
@@ -66,7 +67,8 @@ func (f *copyFixture) addSettings() {
 	t := f.t
 	db := f.source
 	ctx := t.Context()
-	check(t, db.Settings.SaveServer(ctx, sqldb.ServerSettings{BaseURL: "https://go.example.com", CodeLength: 9}))
+	settings := sqldb.ServerSettings{BaseURL: "https://go.example.com", CodeLength: 9, MakerRetention: time.Hour}
+	check(t, db.Settings.SaveServer(ctx, settings))
 	_, err := db.Keys.ConfigureAdminKey(ctx, []byte("\x00\xffadmin"))
 	check(t, err)
 	instance, err := db.Instances.Register(ctx, "folder", "")
@@ -133,6 +135,16 @@ func (f *copyFixture) addLinks(owner auth.Account) {
 	editLink(t, db, "abcdefg", func(l *link.Link) { l.Disabled = true })
 	dbtest.Create(t, db, owned(owner, link.Alias, "deleted"))
 	deleteLink(t, db, "deleted")
+}
+
+func (f *copyFixture) addMaker() {
+	const maker = "0123456789abcdef"
+	insert := &sqldb.LinkInsert{Link: dbtest.NewLink(link.Generated, "NoOwner"), Maker: maker}
+	insert.Link.CreatedAt = time.Now()
+	check(f.t, f.source.Links.Create(f.t.Context(), []*sqldb.LinkInsert{insert}))
+	inAnHour := func(sqldb.Maker) time.Time { return time.Now().Add(time.Hour) }
+	_, err := f.source.Makers.SetRefusal(f.t.Context(), audit.Server(), maker, inAnHour)
+	check(f.t, err)
 }
 
 func (f *copyFixture) addClicks() {
@@ -207,6 +219,9 @@ func (f *copyFixture) contents(db rawDB) map[string][]string {
 		if table == "click_zones" { // It is not copied, but derived from link_totals.
 			continue
 		}
+		if table == "ownerless_backfill" { // It is not copied, since the target's triggers see every link.
+			continue
+		}
 		columns := f.rawSource.rows(`SELECT name FROM pragma_table_info('` + table + `')`)
 		rowsByTable[table] = db.rows(`SELECT "` + strings.Join(columns, `", "`) + `" FROM ` + table)
 	}
@@ -236,6 +251,9 @@ func TestCopyCopiesEveryRowOfEveryTable(t *testing.T) {
 				t.Errorf("the totals of the links %s have no bound", rows)
 			}
 			for _, table := range f.rawSource.rows(sqliteTables + ` AND name NOT LIKE 'search%'`) {
+				if strings.HasPrefix(table, "ownerless_") { // The target's triggers fill it.
+					continue
+				}
 				if len(want[table]) == 0 && table != "click_zones" {
 					t.Errorf("%s is not tested: add it to the PostgreSQL schema, and fill it in newCopyFixture", table)
 				}

@@ -48,6 +48,7 @@ type DB struct {
 	Shares      *ShareStore // secret addresses of statistics
 	Blocks      *BlockStore // single blocked hosts and URLs
 	Blocklists  *BlocklistStore
+	Makers      *MakerStore // the addresses behind anonymous links, as hashes
 	Settings    *SettingStore
 	Instances   *InstanceStore // the identity of this copy of the database
 	Uploads     *UploadStore   // files that wait to be imported
@@ -103,6 +104,7 @@ func newDB(e *engine) *DB {
 		Shares:      &ShareStore{engine: e},
 		Blocks:      &BlockStore{engine: e},
 		Blocklists:  &BlocklistStore{engine: e},
+		Makers:      &MakerStore{engine: e},
 		Settings:    &SettingStore{engine: e},
 		Instances:   &InstanceStore{engine: e},
 		Uploads:     &UploadStore{engine: e},

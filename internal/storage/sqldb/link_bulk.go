@@ -136,6 +136,7 @@ func (s *LinkStore) FinishBulk(ctx context.Context, change *BulkChange) {
 	if !change.hasMoved {
 		return
 	}
+	s.eraser.request() // A link that gets an owner loses its maker.
 	ctx, cancel := context.WithTimeout(ctx, bulkSettleTimeout)
 	defer cancel()
 	s.settleMoves(ctx)

@@ -24,6 +24,8 @@ type LinkInsert struct {
 	Accepts func(*link.Link) bool
 	// Keyed is the request that the insert is part of, if that has an idempotency key.
 	Keyed *KeyedCreate
+	// Maker is the hash to store with an anonymous link, or empty. If that maker is refused, Err says so.
+	Maker string
 
 	// LinkStore.Create sets exactly one of the next six fields.
 
@@ -50,7 +52,8 @@ func (ins *LinkInsert) NeedsNewCode() bool { return ins.Taken && ins.Link.Kind !
 // needsFeedLock reports whether the insert depends on rows that another node could be changing. The usual one, of a
 // generated code on the default domain, does not, so nodes can run those in parallel.
 func (ins *LinkInsert) needsFeedLock() bool {
-	return ins.Link.Kind != link.Generated || ins.wantsReuse() || ins.Link.Domain != link.DefaultDomain
+	return ins.Link.Kind != link.Generated || ins.wantsReuse() || ins.Link.Domain != link.DefaultDomain ||
+		ins.hasMaker()
 }
 
 // Create durably stores each link whose code is free, in order, and sets the outcome of every insert. Concurrent calls
@@ -59,7 +62,7 @@ func (ins *LinkInsert) needsFeedLock() bool {
 func (s *LinkStore) Create(ctx context.Context, inserts []*LinkInsert) error {
 	clearOutcomes(inserts)
 	if ready := s.withoutKnownBlocked(inserts); len(ready) > 0 {
-		if err := s.creates.submit(ctx, ready, s.flushCreates); err != nil {
+		if err := s.batcherFor(ready[0]).submit(ctx, ready, s.flushCreates); err != nil {
 			failInserts(ready, err)
 		}
 	}
@@ -70,6 +73,14 @@ func (s *LinkStore) Create(ctx context.Context, inserts []*LinkInsert) error {
 		return nil
 	}
 	return inserts[0].Err
+}
+
+// batcherFor keeps anonymous creates out of the batches that PostgreSQL can store in one statement.
+func (s *LinkStore) batcherFor(ins *LinkInsert) *batcher[*LinkInsert] {
+	if ins.hasMaker() && s.dialect.pipelines {
+		return &s.anonymousCreates
+	}
+	return &s.creates
 }
 
 // flushCreates stores one batch of concurrent calls of Create. Any errors are in the inserts.
@@ -97,8 +108,15 @@ func (s *LinkStore) storeTogether(ctx context.Context, inserts []*LinkInsert) er
 
 // createAndPublish stores the links, writes to the change feed, and sets Stored on the inserts that succeeded.
 func (s *LinkStore) createAndPublish(ctx context.Context, tx *changeTx, inserts []*LinkInsert) error {
-	stored, err := createOrReuse(ctx, tx, inserts)
+	allowed, err := withoutRefused(ctx, tx, inserts)
 	if err != nil {
+		return err
+	}
+	stored, err := createOrReuse(ctx, tx, allowed)
+	if err != nil {
+		return err
+	}
+	if err := insertMakers(ctx, tx, stored); err != nil {
 		return err
 	}
 	if err := storeAnswers(ctx, tx.transaction, inserts); err != nil {

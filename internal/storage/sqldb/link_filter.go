@@ -24,6 +24,13 @@ type LinkFilter struct {
 	ExternalID   string
 	// Opened selects by link.Link.Opened. Only List and EachMatching take it.
 	Opened *bool
+	// Anonymous selects the links that have no owner, or those that have one.
+	Anonymous *bool
+	// Maker selects by link.Link.Maker.
+	Maker string
+
+	// hasOwnerlessIndex is true if ownerless_links is known to be complete.
+	hasOwnerlessIndex bool
 
 	isAlias *bool
 	// candidates, unless it is nil, has the positions of all links that match Search, and perhaps of some others.
@@ -48,7 +55,7 @@ func OneTag(name string) TagSet {
 func (f LinkFilter) selectsAll() bool {
 	return f.Domain == nil && len(f.Search) == 0 && len(f.WithTags.Names) == 0 && len(f.WithoutTags.Names) == 0 &&
 		f.CreatedFrom.IsZero() && f.CreatedTo.IsZero() && f.UnexpiredAt.IsZero() && !f.NotExhausted &&
-		f.ExternalID == "" && f.Opened == nil && f.isAlias == nil
+		f.ExternalID == "" && f.Opened == nil && f.isAlias == nil && f.Anonymous == nil && f.Maker == ""
 }
 
 // addFilter adds the conditions of f on the links table, whose alias is l. It leaves out Owners and ExternalID,
@@ -82,6 +89,12 @@ func (w *where) addFilterOn(d *dialect, f LinkFilter, createdAt string) {
 	}
 	if f.Opened != nil {
 		w.addOpened(d, *f.Opened)
+	}
+	if f.Anonymous != nil {
+		w.add(`(l.owner_id IS NULL) = %s`, *f.Anonymous)
+	}
+	if f.Maker != "" {
+		w.addMaker(f.Maker)
 	}
 	if f.isAlias != nil {
 		w.add(`(l.kind = %s) = %s`, int64(link.Alias), *f.isAlias)

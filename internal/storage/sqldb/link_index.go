@@ -41,9 +41,15 @@ func narrowestRange(f LinkFilter) (index indexRange, remaining LinkFilter) {
 		remaining.ExternalID = ""
 		return externalIDIndex(f.Owners, f.ExternalID), remaining
 	}
+	if f.Maker != "" && f.Owners.All() {
+		return makerIndex(f.Maker), remaining
+	}
 	if tags := f.WithTags.Names; len(tags) == 1 || (len(tags) > 1 && f.WithTags.All) {
 		remaining.WithTags.Names = tags[1:]
 		return tagIndex(f.Owners, tags[0]), remaining
+	}
+	if f.hasOwnerlessIndex {
+		return ownerlessIndex(), remaining
 	}
 
 	index = indexRange{table: linksTable, rank: `l.created_at`, id: `l.id`, clicks: clickTotalOf(`l.id`)}

@@ -63,14 +63,14 @@ func (q LinkQuery) compare(a, b *link.Link) int {
 // List returns a page of links. If it leaves some out to stay within paging.MaxBytes, it returns the others together
 // with paging.ErrTruncated.
 //
-// A page of the newest links of an owner, a tag or a domain is a range of an index, and costs the same at any depth
-// and in a database of any size. So do the first pages by clicks, unless a filter leaves few of the most clicked
+// A page of the newest links of an owner, a maker, a tag or a domain is a range of an index, and costs the same at any
+// depth and in a database of any size. So do the first pages by clicks, unless a filter leaves few of the most clicked
 // links. Anything else needs a scan, which may end in ErrScanTooLong or ErrScansBusy.
 func (s *LinkStore) List(ctx context.Context, q LinkQuery) ([]*link.Link, error) {
 	if q.Policy == nil {
 		q.Policy = &link.Policy{}
 	}
-	if q.Owners.None() || q.hasImpossibleStatus() {
+	if q.Owners.None() || q.contradictsItself() || q.hasImpossibleStatus() {
 		return nil, nil
 	}
 	var links []*link.Link
@@ -119,6 +119,13 @@ func (p *pageBuilder) isFull() bool {
 
 // listLinks picks the cheapest way to answer a query. It returns the links of a pageBuilder.
 func (sc *scan) listLinks(ctx context.Context, q LinkQuery) ([]*link.Link, error) {
+	if q.wantsOwnerless() && q.Maker == "" {
+		backfill, err := readOwnerlessBackfill(ctx, sc.db)
+		if err != nil {
+			return nil, err
+		}
+		q.hasOwnerlessIndex = backfill == nil
+	}
 	if q.ByClicks {
 		return sc.listByClicks(ctx, q)
 	}

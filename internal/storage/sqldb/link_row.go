@@ -17,7 +17,7 @@ const (
 	// linkColumns are the columns of a link.Link, from the links table as l and linkJoins. scanLink reads them.
 	linkColumns = routeColumns + `, d.name, u.name, l.title, l.tags, l.created_at,
 		COALESCE(l.created_by, u.name, ''), COALESCE(l.version, 1), COALESCE(l.updated_at, l.created_at),
-		` + externalIDColumn + `,
+		` + externalIDColumn + `, ` + linkMakerColumns + `,
 		t.clicks, t.bots, t.imported, m.spent, t.first_clicked_at, t.last_clicked_at, ` + queuedTotalsColumn
 	// linkJoins adds the other tables that linkColumns refers to.
 	linkJoins = `LEFT JOIN domains d ON d.id = l.domain_id LEFT JOIN users u ON u.id = l.owner_id
@@ -81,9 +81,11 @@ func scanLink(row scanner) (*link.Link, error) {
 		createdAt, clicks, bots, imported, spent sql.NullInt64
 		updatedAt, firstClickedAt, lastClickedAt sql.NullInt64
 		queued                                   []byte
+		maker                                    linkMakerRow
 	)
 	fields := append(r.fields(), &domainName, &ownerName, &title, &tags, &createdAt, &createdBy, &version, &updatedAt,
-		&externalID, &clicks, &bots, &imported, &spent, &firstClickedAt, &lastClickedAt, &queued)
+		&externalID, &maker.maker, &maker.dueAt,
+		&clicks, &bots, &imported, &spent, &firstClickedAt, &lastClickedAt, &queued)
 	if err := row.Scan(fields...); err != nil {
 		return nil, err
 	}
@@ -105,6 +107,7 @@ func scanLink(row scanner) (*link.Link, error) {
 		ExternalID:     externalID.String,
 		CreatedAt:      timeFromMillis(createdAt),
 		CreatedBy:      createdBy,
+		Maker:          maker.unlessDue(),
 		Version:        version,
 		UpdatedAt:      timeFromMillis(updatedAt),
 		Clicks:         total.clicks,

@@ -34,8 +34,9 @@ func (s *LinkStore) update(
 	ctx context.Context, by audit.Actor, key link.Key, revertedTo int64, edit func(*link.Link) error,
 ) (*link.Link, error) {
 	var (
-		l       *link.Link
-		isMoved bool
+		l        *link.Link
+		isMoved  bool
+		hadMaker bool
 	)
 	err := s.withFeedLock(ctx, linkRetryKey(key.Domain, key.Code), func(tx *changeTx) (err error) {
 		l, err = findLink(ctx, tx, key.Domain, key.Code)
@@ -43,6 +44,7 @@ func (s *LinkStore) update(
 			return err
 		}
 		before := *l
+		hadMaker = l.Maker != ""
 		if err := edit(l); err != nil {
 			return err
 		}
@@ -53,6 +55,7 @@ func (s *LinkStore) update(
 				return err
 			}
 			l.OwnerName = recipient.Name
+			l.Maker = ""
 		}
 		changes := audit.DiffLinks(&before, l)
 		if len(changes) == 0 {
@@ -62,6 +65,9 @@ func (s *LinkStore) update(
 	})
 	if err == nil && isMoved {
 		s.settleMovesOf(ctx, linkScope(l.ID))
+		if hadMaker {
+			s.eraser.request()
+		}
 	}
 	return l, err
 }

@@ -21,6 +21,8 @@ type LinkStore struct {
 	creates     batcher[*LinkInsert]
 	markerLimit *ratelimit.Buckets // limits the markers that Create adds to the change feed
 
+	anonymousCreates batcher[*LinkInsert]
+
 	// dryRunOf is the real database if this store belongs to the temporary database of a dry run, and otherwise nil.
 	dryRunOf *engine
 }
@@ -32,6 +34,8 @@ func newLinkStore(e *engine, rollups *RollupStore) *LinkStore {
 		rollups:     rollups,
 		creates:     batcher[*LinkInsert]{isBusy: e.busy.Load},
 		markerLimit: ratelimit.NewBuckets(markerRate, 1),
+
+		anonymousCreates: batcher[*LinkInsert]{isBusy: e.busy.Load},
 	}
 }
 

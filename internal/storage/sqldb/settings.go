@@ -12,6 +12,9 @@ import (
 // DefaultClickRetention is how long single clicks are kept unless the server is told otherwise.
 const DefaultClickRetention = 90 * 24 * time.Hour
 
+// DefaultMakerRetention is how long an anonymous link keeps its maker unless the server is told otherwise.
+const DefaultMakerRetention = 30 * 24 * time.Hour
+
 // These are the names in the settings table.
 const (
 	// The fields of Installation.
@@ -25,6 +28,7 @@ const (
 	settingCodeLength     = "code_length"
 	settingNoCountries    = "no_countries"
 	settingClickRetention = "click_retention"
+	settingMakerRetention = "maker_retention" // in milliseconds, since SQL reads it
 	settingWebhookAllow   = "webhook_allow"
 	settingAllowSchemes   = "allow_schemes"
 	settingNoPassword     = "no_password_sign_in"
@@ -60,6 +64,8 @@ type ServerSettings struct {
 	NoCountries bool
 	// ClickRetention is how long single clicks are kept, or 0 if they are not.
 	ClickRetention time.Duration
+	// MakerRetention is how long an anonymous link keeps its maker, or 0 if it gets none.
+	MakerRetention time.Duration
 	// WebhookAllow lists the private networks that webhooks may reach, separated by commas.
 	WebhookAllow string
 	// AllowSchemes lists the schemes that targets may have besides http and https, separated by commas.
@@ -82,7 +88,12 @@ func (s *SettingStore) Server(ctx context.Context) (ServerSettings, error) {
 	if err != nil {
 		return ServerSettings{}, wrap("read the retention of clicks", err)
 	}
+	makerMillis, err := scanValue[int64](s.reads.QueryRowContext(ctx, `SELECT `+makerRetention))
+	if err != nil {
+		return ServerSettings{}, wrap("read the retention of makers", err)
+	}
 	return ServerSettings{
+		MakerRetention: time.Duration(makerMillis) * time.Millisecond,
 		ClickRetention: clickRetention,
 		BaseURL:        settings[settingBaseURL],
 		BaseURLGiven:   settings[settingBaseURLGiven] == "true",
@@ -117,12 +128,13 @@ func (s *SettingStore) SaveServer(ctx context.Context, settings ServerSettings) 
 	_, err = s.writes.ExecContext(ctx, `
 		INSERT INTO settings (name, value)
 		VALUES ($1, $2), ($3, $4), ($5, $6), ($7, $8), ($9, $10), ($11, $12), ($13, $14), ($15, $16), ($17, $18),
-			($19, $20)
+			($19, $20), ($21, $22)
 		ON CONFLICT (name) DO UPDATE SET value = excluded.value`,
 		settingBaseURL, settings.BaseURL,
 		settingBaseURLGiven, strconv.FormatBool(settings.BaseURLGiven),
 		settingNoCountries, strconv.FormatBool(settings.NoCountries),
 		settingClickRetention, settings.ClickRetention.String(),
+		settingMakerRetention, strconv.FormatInt(settings.MakerRetention.Milliseconds(), 10),
 		settingWebhookAllow, settings.WebhookAllow,
 		settingAllowSchemes, settings.AllowSchemes,
 		settingNoPassword, strconv.FormatBool(settings.SignIn.NoPassword),

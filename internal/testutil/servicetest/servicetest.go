@@ -56,6 +56,7 @@ func On(t testing.TB, db *sqldb.DB, options ...func(*service.Config)) *Site {
 			BaseURL:        config.BaseURL.String(),
 			CodeLength:     config.CodeLength,
 			ClickRetention: sqldb.DefaultClickRetention,
+			MakerRetention: sqldb.DefaultMakerRetention,
 			SignIn:         config.SignIn,
 		}))
 	}
