@@ -50,6 +50,8 @@ func TestBrowserFitsEveryPageOnAPhoneWithLabelledControls(t *testing.T) {
 	n.admin.create(object{"alias": "closed", "password": "secret"})
 	n.admin.post("/api/shares", object{"code": long, "name": long}).expect(201)
 	maker := "/-/makers/" + n.addMaker()
+	n.visitor().report(long, longTarget)
+	n.visitor().report(long+long, long)
 	sharedTag := n.admin.share(object{"tag": long, "name": long})
 
 	tab.do(chromedp.EmulateViewport(360, 740))
@@ -79,6 +81,7 @@ func TestBrowserFitsEveryPageOnAPhoneWithLabelledControls(t *testing.T) {
 		"/-/blocklists", "/-/blocklists/"+long, "/-/blocklists/"+long+"/delete",
 		"/-/makers", maker, maker+"/stop", maker+"/allow",
 		"/-/misses",
+		"/-/report?link="+long, "/-/reports?status=all", "/-/reports/1/act?action=blockUrl",
 		"/-/users/"+long+"/deactivate", "/-/users/"+long+"/transfer", "/-/users/"+long+"/delete",
 		"/-/webhooks", "/-/webhooks/1", "/-/webhooks/1/delete",
 		"/-/tags", "/-/tags/rename?tag="+long, "/-/tags/merge?name=a&tag="+long, "/-/tags/delete?tag="+long,

@@ -160,6 +160,13 @@ def shares():
     call("deleteShare", share.id)
 
 
+def reports():
+    httpx.post(SERVER + "/-/report", data={"link": "sale", "reason": "Spam"}).raise_for_status()
+    report = call("listReports").items[0]
+    assert call("getReport", report.id).reason == "Spam"
+    assert call("editReport", report.id, body={"status": "dismissed"}).done.others_closed == 0
+
+
 def accounts():
     call("createUser", body={"name": "ana"})
     assert len(call("listUsers").items) == 2
@@ -213,7 +220,7 @@ def settings():
     call("deleteBlocklist", "feed")
 
 
-for step in [links, errors, files, clicks, webhooks, shares, makers, accounts, settings]:
+for step in [links, errors, files, clicks, webhooks, shares, makers, reports, accounts, settings]:
     step()
 
 left_out = {(name, format) for name in operations for format in formats_of(name)} - called

@@ -14,6 +14,7 @@ func permissionProbes() probeTable {
 		bulkProbes(),
 		blockProbes(),
 		makerProbes(),
+		reportProbes(),
 	} {
 		maps.Copy(all, table)
 	}
@@ -338,6 +339,24 @@ func shareProbes() probeTable {
 		"GET /-/overview/share":      {reads(editor, ofTag, hiddenTag)},
 		"POST /-/overview/share":     {writes(editor, ofTag, "")},
 		"GET /-/shared/{secret...}":  {fails("/-/shared/none", 404)},
+	}
+}
+
+// reportProbes has the routes of reports of abuse, in the API and in the dashboard.
+func reportProbes() probeTable {
+	return probeTable{
+		"GET /-/report":  {reads(outsider, "?link={code}", "")},
+		"POST /-/report": {{least: outsider, body: "link={code}"}},
+
+		"GET /api/reports":        {reads(admin, "", "")},
+		"GET /api/reports/{id}":   {reads(admin, "", hiddenTarget)},
+		"PATCH /api/reports/{id}": {writes(admin, "", `{"action": "lock"}`)},
+
+		"GET /-/reports":              {reads(admin, "", "")},
+		"POST /-/reports/{id}/status": {writes(admin, "?status=dismissed", "")},
+		"POST /-/reports/{id}/lock":   {writes(admin, "", "")},
+		"GET /-/reports/{id}/act":     {reads(admin, "?action=blockUrl", hiddenTarget)},
+		"POST /-/reports/{id}/act":    {writes(admin, "?action=blockUrl", "")},
 	}
 }
 

@@ -45,6 +45,7 @@ const (
 //	{webhook}    a webhook of the team
 //	{share}      a share of the team
 //	{maker}      the maker of an anonymous link; {stoppedMaker} is one that is refused
+//	{report}     an open report of a link
 //	{user}       one more editor in the team
 //	{emptyTeam}  a team with the same members and no links
 //	{domain}     a domain without links
@@ -169,6 +170,9 @@ func (s *permissionSite) create(placeholder string) string {
 	case "{stoppedMaker}":
 		name = s.AddMaker()
 		_, err = s.Makers.Stop(ctx, s.Admin, name)
+	case "{report}":
+		s.AddLink(s.Admin, name, links.Fields{URL: new("https://example.com/" + hiddenTarget + "/" + name)})
+		name = fmt.Sprint(s.AddReport(name).ID)
 	case "{user}":
 		s.Join(s.AddMember(name), s.team, auth.TeamEditor)
 	case "{emptyTeam}":
@@ -241,7 +245,7 @@ func newProbeRequest(route string, p routeProbe) probeRequest {
 	}
 	path = strings.NewReplacer(
 		"{$}", "", "{code...}", "{code}", "webhooks/{id}", "webhooks/{webhook}",
-		"shares/{id}", "shares/{share}",
+		"shares/{id}", "shares/{share}", "reports/{id}", "reports/{report}",
 		"teams/{name}", "teams/{team}", "users/{name}", "users/{user}", "domains/{name}", "domains/{domain}",
 	).Replace(path)
 	if strings.HasPrefix(p.query, "/") {

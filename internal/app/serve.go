@@ -186,6 +186,7 @@ func (p *process) startBackend(
 	}
 	p.lifecycle.start(func(ctx context.Context) error { return services.Keys.RecordUses(ctx, p.log) })
 	p.lifecycle.start(func(ctx context.Context) error { return services.Misses.Run(ctx, p.log) })
+	p.lifecycle.start(func(ctx context.Context) error { return services.Reports.Run(ctx, p.log, p.metrics) })
 	p.lifecycle.start(func(ctx context.Context) error { return services.Links.RunDeletions(ctx, p.log) })
 	p.lifecycle.start(func(ctx context.Context) error { return services.Links.RunSearchIndexer(ctx, p.log, p.metrics) })
 	p.lifecycle.start(func(ctx context.Context) error { return services.Makers.Run(ctx, p.log) })

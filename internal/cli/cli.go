@@ -30,6 +30,7 @@ type commands struct {
 	Misses  missesCommand  `cmd:"" help:"List the unknown codes that were asked for most."`
 	Block   blockCommand   `cmd:"" help:"Manage blocked hosts, blocked URLs and blocklists."`
 	Makers  makersCommand  `cmd:"" help:"List and stop the makers of anonymous links."`
+	Reports reportsCommand `cmd:"" help:"Work through visitors' reports of abuse."`
 	Users   usersCommand   `cmd:"" help:"Manage users."`
 	Teams   teamsCommand   `cmd:"" help:"Manage teams and their members."`
 	Keys    keysCommand    `cmd:"" help:"Manage API keys."`

@@ -48,26 +48,34 @@ func (r *Resolver) ResolveVisit(ctx context.Context, domain int64, code string, 
 	return match, err
 }
 
-// match tries the visit's spellings in order.
+// getFunc returns the link with exactly the given key, or link.ErrNotFound.
+type getFunc func(link.Key) (*link.Route, error)
+
+// match is visit.match through the caches.
 func (r *Resolver) match(ctx context.Context, v *visit) (Match, error) {
-	whole, err := r.matchWhole(ctx, v)
+	return v.match(func(key link.Key) (*link.Route, error) { return r.get(ctx, v, key) })
+}
+
+// match tries the visit's spellings in order.
+func (v *visit) match(get getFunc) (Match, error) {
+	whole, err := v.matchWhole(get)
 	switch {
 	case err == nil && whole.Route.Deleted:
-		forwarded, err := r.matchPrefix(ctx, v, whole.Route)
+		forwarded, err := v.matchPrefix(get, whole.Route)
 		if errors.Is(err, link.ErrNotFound) {
 			return whole, nil
 		}
 		return forwarded, err
 	case errors.Is(err, link.ErrNotFound):
-		return r.matchPrefix(ctx, v, nil)
+		return v.matchPrefix(get, nil)
 	default:
 		return whole, err
 	}
 }
 
-func (r *Resolver) matchWhole(ctx context.Context, v *visit) (Match, error) {
+func (v *visit) matchWhole(get getFunc) (Match, error) {
 	for _, s := range v.spellings {
-		route, err := r.resolveExactOrAlias(ctx, v, s)
+		route, err := v.resolveExactOrAlias(get, s)
 		if !errors.Is(err, link.ErrNotFound) {
 			return Match{Route: route, IsPreview: s.isPreview}, err
 		}
@@ -79,10 +87,10 @@ func (r *Resolver) matchWhole(ctx context.Context, v *visit) (Match, error) {
 // that has the visit's whole code, if any.
 //
 // A deleted link's code stays reserved, so visits to it or below it go to no other account's link.
-func (r *Resolver) matchPrefix(ctx context.Context, v *visit, deleted *link.Route) (Match, error) {
+func (v *visit) matchPrefix(get getFunc, deleted *link.Route) (Match, error) {
 	for _, p := range slices.Backward(v.prefixes) {
 		for _, s := range p.spellings {
-			route, err := r.resolveExactOrAlias(ctx, v, s)
+			route, err := v.resolveExactOrAlias(get, s)
 			switch {
 			case errors.Is(err, link.ErrNotFound):
 			case err != nil:
@@ -101,8 +109,8 @@ func (r *Resolver) matchPrefix(ctx context.Context, v *visit, deleted *link.Rout
 
 // resolveExactOrAlias returns the link with exactly this spelling, or else an alias
 // that differs from it only in case.
-func (r *Resolver) resolveExactOrAlias(ctx context.Context, v *visit, s spelling) (*link.Route, error) {
-	route, exactErr := r.get(ctx, v, link.Key{Domain: v.domain, Code: s.code})
+func (v *visit) resolveExactOrAlias(get getFunc, s spelling) (*link.Route, error) {
+	route, exactErr := get(link.Key{Domain: v.domain, Code: s.code})
 	if exactErr == nil {
 		return route, nil
 	}
@@ -110,7 +118,7 @@ func (r *Resolver) resolveExactOrAlias(ctx context.Context, v *visit, s spelling
 		return nil, exactErr
 	}
 
-	route, err := r.get(ctx, v, link.Key{Domain: v.domain, Code: s.folded})
+	route, err := get(link.Key{Domain: v.domain, Code: s.folded})
 	switch {
 	case err == nil && route.Code == s.code:
 		// No other link can have this spelling, so it does not matter whether the
@@ -189,6 +197,12 @@ func (r *Resolver) release(v *visit) {
 
 // keysFrom returns one of the visit's keys, followed by those that are tried after it.
 func (v *visit) keysFrom(first link.Key) []link.Key {
+	keys := v.keys()
+	return keys[slices.Index(keys, first):]
+}
+
+// keys returns all keys that the visit may try, in order.
+func (v *visit) keys() []link.Key {
 	keys := make([]link.Key, 0, 2*len(v.spellings)+4*len(v.prefixes))
 	add := func(spellings []spelling) {
 		for _, s := range spellings {
@@ -199,8 +213,7 @@ func (v *visit) keysFrom(first link.Key) []link.Key {
 	for _, p := range slices.Backward(v.prefixes) {
 		add(p.spellings)
 	}
-	keys = slices.Compact(keys)
-	return keys[slices.Index(keys, first):]
+	return slices.Compact(keys)
 }
 
 // prefetchedValue returns what the primary had for key, if an earlier attempt has asked it.

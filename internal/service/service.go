@@ -26,6 +26,7 @@ import (
 	"atajo/internal/service/makers"
 	"atajo/internal/service/misses"
 	"atajo/internal/service/passwords"
+	"atajo/internal/service/reports"
 	"atajo/internal/service/shares"
 	"atajo/internal/service/stats"
 	"atajo/internal/service/suggestions"
@@ -90,6 +91,7 @@ type Services struct {
 	Idempotency *idempotency.Service
 
 	Reassignments *accounts.Reassignments
+	Reports       *reports.Service
 
 	db *sqldb.DB
 }
@@ -170,6 +172,16 @@ func New(ctx context.Context, config Config) (*Services, error) {
 		Domains:       base.Domains,
 		Links:         services.Links,
 		Stats:         statistics,
+		SharedBuckets: config.SharedBuckets,
+	})
+	services.Reports = reports.New(reports.Config{
+		DB:            db,
+		Caches:        base.Caches,
+		Domains:       base.Domains,
+		Links:         services.Links,
+		Blocks:        base.Blocks,
+		Makers:        services.Makers,
+		Users:         base.Users,
 		SharedBuckets: config.SharedBuckets,
 	})
 	return services, nil

@@ -58,6 +58,8 @@ const (
 	MakerRefused Action = "maker.refused"
 	MakerAllowed Action = "maker.allowed"
 
+	ReportUpdated Action = "report.updated" // closed, reopened or acted on
+
 	LinksExported  Action = "links.exported"
 	ClicksExported Action = "clicks.exported"
 )
@@ -109,6 +111,7 @@ func Actions() []Action {
 		BlocklistDeleted,
 		MakerRefused,
 		MakerAllowed,
+		ReportUpdated,
 		LinksExported,
 		ClicksExported,
 	}

@@ -43,7 +43,7 @@ const MaxEventLinks = 1000
 type Event struct {
 	Actor   Actor
 	Action  Action
-	Subject string // the name of a user, team, domain or host, or the ID of a key, webhook or share
+	Subject string // the name of a user, team, domain or host, or the ID of a key, webhook, share or report
 	Links   []LinkRef
 	Changes Changes
 

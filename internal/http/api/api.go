@@ -67,6 +67,7 @@ func New(config Config) *API {
 	a.registerShareRoutes()
 	a.registerDomainRoutes()
 	a.registerMissRoutes()
+	a.registerReportRoutes()
 	a.registerBlockRoutes()
 	a.registerBlocklistRoutes()
 	a.registerTransferRoutes()

@@ -93,6 +93,9 @@ func routes() []route {
 		{"GET /api/makers/{maker}", nil, 200, "admin"},
 		{"POST /api/makers/{maker}/stop", object{}, 200, "admin"},
 		{"POST /api/makers/{maker}/allow", object{"unlock": true}, 200, "admin"},
+		{"GET /api/reports", nil, 200, "admin"},
+		{"GET /api/reports/{id}", nil, 200, "admin"},
+		{"PATCH /api/reports/{id}", object{"status": "dismissed"}, 200, "admin"},
 		{"GET /api/misses", nil, 200, "admin"},
 		{"POST /api/blocked-hosts", object{"host": "spam.example"}, 201, "admin"},
 		{"GET /api/blocked-hosts", nil, 200, "admin"},
@@ -128,6 +131,7 @@ func TestEachScopeOpensItsRoutesAndNoOthers(t *testing.T) {
 		fill := strings.NewReplacer(
 			"blocked-urls/{id}", fmt.Sprint("blocked-urls/", blocked.ID),
 			"shares/{id}", fmt.Sprint("shares/", s.AddShare(s.Admin, "shared").ID),
+			"reports/{id}", fmt.Sprint("reports/", s.AddReport("shared").ID),
 			"webhooks/{id}", fmt.Sprint("webhooks/", s.AddWebhook(s.Admin, "admin").ID),
 			"{code}", s.admin.create(nil).Code, "{id}", fmt.Sprint(s.admin.newKey("admin", "read").ID),
 			"{tag}", "old",

@@ -47,6 +47,7 @@ func newAccessSite(t *testing.T) accessSite {
 	key, _, err := s.Keys.Create(t.Context(), s.Admin, accounts.KeyRequest{Scope: auth.ScopeRead})
 	servicetest.Check(t, err)
 
+	s.AddReport(s.AddLink(s.Admin, "reported", links.Fields{}).Code)
 	hook := fmt.Sprint("/-/webhooks/", s.AddWebhook(s.Admin, "admin").ID)
 	revokeShare := fmt.Sprintf("/-/shares/%d/revoke", s.AddShare(s.Admin, "plan").ID)
 
@@ -141,6 +142,11 @@ func newAccessSite(t *testing.T) accessSite {
 		"GET " + maker + "/allow",
 		"POST " + maker + "/allow",
 		"GET /-/misses",
+		"GET /-/reports",
+		"GET /-/reports/1/act?action=blockUrl",
+		"POST /-/reports/1/act?action=blockUrl",
+		"POST /-/reports/1/lock",
+		"POST /-/reports/1/status?status=dismissed",
 		"GET /-/blocked-hosts",
 		"GET /-/audit",
 		"POST /-/blocked-hosts",

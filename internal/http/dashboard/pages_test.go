@@ -40,7 +40,7 @@ func pageCases(resetURL string) []pageCase {
 	const (
 		tabs      = ".tabs a"
 		adminTabs = "API keys|Webhooks|Shares|Password|Teams|Users|Domains|Missed codes|Blocks|Anonymous makers|" +
-			"Audit log|Import and export"
+			"Reports|Audit log|Import and export"
 		blockTools = "Hosts|URLs|Blocklists|Search|"
 		memberTabs = "API keys|Webhooks|Shares|Password|Import and export"
 	)
@@ -227,6 +227,11 @@ func pageCases(resetURL string) []pageCase {
 		{
 			template: "makers", path: "/-/makers", selector: ".empty h2, main .button",
 			admin:  "There are no makers",
+			member: forbidden,
+		},
+		{
+			template: "abuse_reports", path: "/-/reports", selector: controls,
+			admin:  "Open|Resolved|Dismissed|Unmatched",
 			member: forbidden,
 		},
 		{

@@ -50,6 +50,10 @@ func formCases(resetURL, endpoint, maker string) []formCase {
 		{"/-/domains/" + otherDomain + "/delete", "", "Delete the domain", nil, "Deleted " + otherDomain},
 		{"/-/teams", "", "Make the team", inputs{"name": "sales"}, "Made the team sales"},
 		{"/-/links/sale/move", "", "Move the link", inputs{"owner": "sales"}, "Moved go.example/sale to sales."},
+		{"/-/reports", "", "Lock the link", nil, "Locked go.example/reported. Report 1 is resolved."},
+		{"/-/reports?status=resolved", "", "Reopen", nil, "Report 1 is open."},
+		{"/-/reports/1/act?action=blockUrl", "", "Block and resolve", nil, "Blocked example.com/reported."},
+		{"/-/links/reported/delete", "", "Delete the link", nil, "Deleted go.example/reported"},
 		{"/-/links/sale/delete", "", "Delete the link", nil, "Deleted go.example/sale"},
 		{"/-/keys", "", "Make the key", inputs{"name": "Reports"}, "Your new key"},
 		{"/-/keys/1/revoke", "", "Revoke the key", nil, "Revoked the key “Reports”"},
@@ -114,6 +118,9 @@ func TestEveryFormThatIsSubmittedTwiceActsOnce(t *testing.T) {
 		servicetest.Check(t, err)
 
 		for _, c := range formCases(s.resetURL("admin"), s.StartEndpoint(), s.AddMaker()) {
+			if c.path == "/-/reports" {
+				s.AddReport(s.AddLink(s.Admin, "reported", links.Fields{}).Code)
+			}
 			page := b.open(c.path).expect(200)
 			if c.row != "" {
 				page = page.row(c.row)

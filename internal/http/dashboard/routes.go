@@ -31,6 +31,7 @@ const (
 	exportPath      = "/-/export"
 	bulkPath        = "/-/bulk"
 	tagsPath        = "/-/tags"
+	reportsPath     = "/-/reports"
 )
 
 func (d *Dashboard) addRoutes() {
@@ -104,6 +105,12 @@ func (d *Dashboard) addRoutes() {
 	d.publicRoute("GET "+page.MissingPath, d.showMissing)
 	d.publicRoute("GET "+optInPath, d.showOptIn)
 	d.publicRoute("POST "+optInPath, d.setOptIn) // It only sets a cookie, so a repeat is harmless.
+
+	d.addReportFormRoutes()
+	d.pageRoute(reportsPath, authz.ManageReports, d.showAbuseQueue)
+	d.formRoute(reportsPath+"/{id}/status", authz.ManageReports, d.setReportStatus, returnToPage)
+	d.formRoute(reportsPath+"/{id}/lock", authz.ManageReports, d.lockReportedLink, returnToPage)
+	d.confirmedRoute(reportsPath+"/{id}/act", authz.ManageReports, d.askToActOnReport, d.actOnReport)
 
 	d.pageRoute("/-/audit", authz.ReadAudit, d.showAudit)
 

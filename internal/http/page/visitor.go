@@ -75,6 +75,8 @@ func (v *VisitorPages) Confirm(form Form) string { return v.render("confirm", fo
 type Preview struct {
 	Path    string   // The link's escaped path with the visit's query, which the "Continue" button opens.
 	Targets []string // Every URL that the link may redirect to.
+	// ShortURL is the link's own address, with which the form for a report is filled in.
+	ShortURL string
 	// HiddenReason, if not empty, is shown in place of the targets.
 	HiddenReason string
 }

@@ -21,7 +21,10 @@ func (h *Handler) servePreview(r *exchange, route *link.Route) {
 		return
 	}
 
-	preview := page.Preview{Path: link.VisitPath(route.Code, r.addedPath)}
+	preview := page.Preview{
+		Path:     link.VisitPath(route.Code, r.addedPath),
+		ShortURL: h.config.BaseURL.Scheme + "://" + r.Host + "/" + link.EscapeCode(route.Code),
+	}
 	if r.query != "" {
 		preview.Path += "?" + string(link.AppendVisitQuery(nil, r.query))
 	}

@@ -45,8 +45,9 @@ const (
 	ManageTeams        Action = "manageTeams" // create, rename and delete them
 	ManageDomains      Action = "manageDomains"
 	ManageBlocks       Action = "manageBlocks"
-	ManageMakers       Action = "manageMakers" // see and stop those of anonymous links
-	ReadMisses         Action = "readMisses"   // one may be a slip away from anybody's secret link
+	ManageMakers       Action = "manageMakers"  // see and stop those of anonymous links
+	ReadMisses         Action = "readMisses"    // one may be a slip away from anybody's secret link
+	ManageReports      Action = "manageReports" // of abuse, and see them
 )
 
 // requirements returns the scope that an action needs, and the role in the account that it is done for. For an unknown
@@ -67,7 +68,7 @@ func (a Action) requirements() (auth.Scope, auth.TeamRole) {
 		return auth.ScopeWrite, auth.TeamManager
 	case AccessAllAccounts, LockLinks, ReuseDeletedCodes, ImportInstallation, ExportInstallation,
 		RaiseRateLimits, ManageUsers, ManageTeams, ManageDomains, ManageBlocks, ReadMisses,
-		ManageMakers:
+		ManageMakers, ManageReports:
 		return auth.ScopeAdmin, auth.TeamManager
 	default:
 		return "", ""

@@ -67,6 +67,7 @@ func permissions() map[authz.Action]string {
 		authz.ManageDomains:      ". .... ...x",
 		authz.ManageBlocks:       ". .... ...x",
 		authz.ManageMakers:       ". .... ...x",
+		authz.ManageReports:      ". .... ...x",
 		authz.ReadMisses:         ". .... ...x",
 		"misspelled":             ". .... ....",
 	}

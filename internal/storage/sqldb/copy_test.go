@@ -80,6 +80,7 @@ func (f *copyFixture) addSettings() {
 	_, err = db.Blocks.AddURL(ctx, audit.Server(), "https://sites.example/evil", "sites.example/evil")
 	check(t, err)
 	loadBlocklist(t, db, "feed", "listed.example")
+	check(t, db.Reports.Add(ctx, "wiki", "It asks for my password.", nil))
 	check(t, db.Misses.Add(ctx, []sqldb.MissIncrement{{Key: link.Key{Code: "wiki"}, Code: "Wiki", Added: 2, Seen: 2}}))
 }
 

@@ -49,6 +49,7 @@ type DB struct {
 	Blocks      *BlockStore // single blocked hosts and URLs
 	Blocklists  *BlocklistStore
 	Makers      *MakerStore // the addresses behind anonymous links, as hashes
+	Reports     *ReportStore
 	Settings    *SettingStore
 	Instances   *InstanceStore // the identity of this copy of the database
 	Uploads     *UploadStore   // files that wait to be imported
@@ -100,6 +101,7 @@ func newDB(e *engine) *DB {
 		Tokens:      &TokenStore{engine: e},
 		Domains:     &DomainStore{engine: e},
 		Misses:      &MissStore{engine: e},
+		Reports:     &ReportStore{engine: e, bounds: defaultReportBounds()},
 		Webhooks:    &WebhookStore{engine: e},
 		Shares:      &ShareStore{engine: e},
 		Blocks:      &BlockStore{engine: e},

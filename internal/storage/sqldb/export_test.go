@@ -188,3 +188,15 @@ func (db *DB) EraseNow(ctx context.Context) { db.eraser.eraseIfRequested(ctx) }
 
 // SetSegmentSize sets the size at which a segment of the search index is full.
 func (db *DB) SetSegmentSize(size int64) { db.Search.segmentSize = size }
+
+// SetBounds replaces the numbers of reports that are kept.
+func (s *ReportStore) SetBounds(openPerLink, open, unmatched, closed int) {
+	s.bounds = reportBounds{openPerLink: openPerLink, open: open, unmatched: unmatched, closed: closed}
+}
+
+// Age makes all reports older.
+func (s *ReportStore) Age(ctx context.Context, by time.Duration) error {
+	_, err := s.writes.ExecContext(ctx,
+		`UPDATE reports SET created_at = created_at - $1, closed_at = closed_at - $1`, by.Milliseconds())
+	return err
+}

@@ -11,6 +11,7 @@ const (
 	lockClassClickLimit = 0x41544b00 + iota
 	lockClassTotals
 	lockClassMovedRollups
+	lockClassReports
 )
 
 // lockDialect is the part of a dialect that keeps writes from waiting for locked rows; see row_locks.go.
