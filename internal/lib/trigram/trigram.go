@@ -4,7 +4,7 @@
 // so the index narrows a search down to a few candidates, which the caller must check. It ignores the case of ASCII
 // letters.
 //
-// The index is made of segments that never change. For each term, which is the hash of a trigram, a segment has a
+// The index is made of segments that never grow. For each term, which is the hash of a trigram, a segment has a
 // bitmap of the documents that hold it. The bitmaps are spread over numbered pages of about a kilobyte, which the
 // caller stores. A page is a list of entries: a term, a length, and a Roaring bitmap of that length.
 //
@@ -76,18 +76,26 @@ func appendEntry(page []byte, t term, documents *roaring.Bitmap) ([]byte, error)
 func findEntry(page []byte, wanted term) (*roaring.Bitmap, error) {
 	documents := roaring.New()
 	for len(page) > 0 {
-		if len(page) < entryHeaderSize {
-			return nil, errDamagedPage
-		}
-		found := term(binary.LittleEndian.Uint32(page))
-		end := entryHeaderSize + int(binary.LittleEndian.Uint32(page[4:]))
-		if end > len(page) {
-			return nil, errDamagedPage
+		found, encoded, rest, err := cutEntry(page)
+		if err != nil {
+			return nil, err
 		}
 		if found == wanted {
-			return documents, documents.UnmarshalBinary(page[entryHeaderSize:end])
+			return documents, documents.UnmarshalBinary(encoded)
 		}
-		page = page[end:]
+		page = rest
 	}
 	return documents, nil
+}
+
+// cutEntry returns the term and the encoded bitmap of a page's first entry, and the entries after it.
+func cutEntry(page []byte) (t term, encoded, rest []byte, err error) {
+	if len(page) < entryHeaderSize {
+		return 0, nil, nil, errDamagedPage
+	}
+	end := entryHeaderSize + int(binary.LittleEndian.Uint32(page[4:]))
+	if end > len(page) {
+		return 0, nil, nil, errDamagedPage
+	}
+	return term(binary.LittleEndian.Uint32(page)), page[entryHeaderSize:end], page[end:], nil
 }

@@ -38,6 +38,11 @@ const (
 	maxIndexPause  = time.Minute
 	// busyIndexInterval is the least time between two steps while redirects keep the server busy.
 	busyIndexInterval = time.Minute
+
+	// A step erases deleted links from one segment after another for up to maxEraseTime. The next erasure then waits
+	// erasePauseFactor times as long as this one took, which bounds the cost however often links are deleted.
+	maxEraseTime     = 5 * time.Second
+	erasePauseFactor = 10
 )
 
 // searchIndexer decides when the search index is brought up to date.
@@ -47,6 +52,7 @@ type searchIndexer struct {
 	holdsLease bool
 	emptyAt    time.Time // when the queue was last seen empty, or indexed
 	workedAt   time.Time // when the last step that had work ended
+	mayEraseAt time.Time // when the pause after the last erasure ends
 
 	queued      prometheus.Gauge
 	backfilling prometheus.Gauge
@@ -155,8 +161,16 @@ func (x *searchIndexer) dueTasks(
 	if err != nil {
 		return nil, err
 	}
-	if backlog.Queued >= minIndexBatch || time.Since(x.emptyAt) >= maxIndexDelay {
-		tasks = append(tasks, index.IndexQueued)
+	hasDeletions, err := index.HasDeletions(ctx)
+	if err != nil {
+		return nil, err
+	}
+	isQueueDue := backlog.Queued >= minIndexBatch || time.Since(x.emptyAt) >= maxIndexDelay
+	if isQueueDue {
+		tasks = append(tasks, index.IndexQueued) // It may find more deletions.
+	}
+	if (hasDeletions || isQueueDue) && time.Now().After(x.mayEraseAt) {
+		tasks = append(tasks, x.eraseDeleted)
 	}
 	if backlog.Backfilling {
 		tasks = append(tasks, index.Backfill)
@@ -170,6 +184,16 @@ func (x *searchIndexer) dueTasks(
 	// What a failed step has left is deleted first, because the disk may be full.
 	tasks = slices.Insert(tasks, 0, index.DeleteUnused)
 	return append(tasks, index.MergeSmall), nil
+}
+
+// eraseDeleted takes the hashes of deleted links out of the index.
+func (x *searchIndexer) eraseDeleted(ctx context.Context) (err error) {
+	start := time.Now()
+	for found := true; found && err == nil && time.Since(start) < maxEraseTime; {
+		found, err = x.db.Search.EraseDeleted(ctx)
+	}
+	x.mayEraseAt = time.Now().Add(erasePauseFactor * time.Since(start))
+	return err
 }
 
 // releaseLease lets another server take over at once. If that fails, the lease expires by itself.

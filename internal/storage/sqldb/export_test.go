@@ -7,10 +7,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/RoaringBitmap/roaring/v2"
+
 	"atajo/internal/core/audit"
 	"atajo/internal/core/auth"
 	"atajo/internal/core/link"
 	"atajo/internal/lib/ratelimit"
+	"atajo/internal/lib/trigram"
 )
 
 // This file gives the tests in package sqldb_test access to internals.
@@ -199,4 +202,23 @@ func (s *ReportStore) Age(ctx context.Context, by time.Duration) error {
 	_, err := s.writes.ExecContext(ctx,
 		`UPDATE reports SET created_at = created_at - $1, closed_at = closed_at - $1`, by.Milliseconds())
 	return err
+}
+
+// CountIndexed returns how many documents the pages of the search index list for a word, as somebody with the
+// database could read them.
+func (db *DB) CountIndexed(ctx context.Context, word string) (count int, err error) {
+	segments, err := readSearchSegments(ctx, db.reads)
+	if err != nil {
+		return 0, err
+	}
+	s := &searcher{
+		scan:    &scan{db: db.reads, dialect: &db.dialect},
+		matcher: trigram.NewMatcher([]string{word}),
+		matches: map[int64]*roaring.Bitmap{},
+	}
+	err = s.match(ctx, segments)
+	for _, documents := range s.matches {
+		count += int(documents.GetCardinality())
+	}
+	return count, err
 }

@@ -88,6 +88,9 @@ func (s *SearchStore) indexQueued(ctx context.Context) error {
 	if err := s.markStale(ctx, queued); err != nil {
 		return err
 	}
+	if err := s.noteDeletions(ctx, queued, segment); err != nil {
+		return err
+	}
 	if err := s.publish(ctx, segment, func(transaction) error { return nil }); err != nil {
 		return err
 	}

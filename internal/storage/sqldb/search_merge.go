@@ -12,6 +12,7 @@ const (
 	maxSmallSegments = 6
 	// staleMillisPerLink says how long a segment may keep the trigrams of former text, for each link that it has. So
 	// rebuilding takes a small share of the time however often links are edited. A full one waits about an hour.
+	// A deleted link does not wait for that (search_erase.go).
 	staleMillisPerLink = 20
 )
 
@@ -52,9 +53,8 @@ func (s *SearchStore) markStale(ctx context.Context, queued []queuedLink) error 
 
 // holdsAny reports whether a segment has a link at one of some positions, which are newest first.
 func (s *SearchStore) holdsAny(ctx context.Context, segment searchSegment, positions []Position) (bool, error) {
-	first, _ := slices.BinarySearchFunc(positions, segment.start(descending), descending.compare)
-	end, _ := slices.BinarySearchFunc(positions, segment.start(ascending), descending.compare)
-	if first == end {
+	positions = segment.spanned(positions)
+	if len(positions) == 0 {
 		return false, nil
 	}
 	held, err := newPositionReader(s.reads, &s.dialect, segment).readAll(ctx)
@@ -62,7 +62,7 @@ func (s *SearchStore) holdsAny(ctx context.Context, segment searchSegment, posit
 		_, found := slices.BinarySearchFunc(held, p, descending.compare)
 		return found
 	}
-	return slices.ContainsFunc(positions[first:end], isHeld), err
+	return slices.ContainsFunc(positions, isHeld), err
 }
 
 // staleCondition selects the segments that are due to be rebuilt. The time since may be negative if the clock was
@@ -146,6 +146,5 @@ func (s *SearchStore) replace(ctx context.Context, old []searchSegment) error {
 	if err != nil {
 		return err
 	}
-	defer s.eraser.request()
 	return s.deleteUnused(ctx)
 }

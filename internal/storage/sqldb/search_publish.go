@@ -92,6 +92,9 @@ func (s *SearchStore) deleteUnused(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if len(ids) > 0 {
+		defer s.eraser.request()
+	}
 	for _, id := range ids {
 		for deleted := int64(searchPageBatch); deleted == searchPageBatch; {
 			deleted, err = rowsAffected(ctx, s.clicks, `

@@ -53,6 +53,13 @@ func (g searchSegment) start(d direction) Position {
 	return Position{Rank: g.newestAt, ID: math.MaxInt64}
 }
 
+// spanned returns those of some positions, which are newest first, that lie in the segment's range of time.
+func (g searchSegment) spanned(positions []Position) []Position {
+	first, _ := slices.BinarySearchFunc(positions, g.start(descending), descending.compare)
+	end, _ := slices.BinarySearchFunc(positions, g.start(ascending), descending.compare)
+	return positions[first:end]
+}
+
 func searchPageID(segment int64, page int) int64 { return segment<<searchPageBits + int64(page) }
 
 // readSearchPages returns the pages with the given IDs, in the same order, or errPageMissing.
@@ -105,6 +112,13 @@ func encodePositions(positions []Position) []byte {
 	return page
 }
 
+func decodePosition(encoded []byte) Position {
+	return Position{
+		Rank: int64(binary.LittleEndian.Uint64(encoded)),
+		ID:   int64(binary.LittleEndian.Uint64(encoded[positionSize/2:])),
+	}
+}
+
 // positionReader finds the links that a segment's documents stand for. It keeps the pages that it has read.
 type positionReader struct {
 	db      querier
@@ -133,8 +147,7 @@ func (r *positionReader) read(ctx context.Context, documents []uint32) ([]Positi
 		if offset+positionSize > len(page) {
 			return nil, errors.New("a page of the search index is too short")
 		}
-		positions[i].Rank = int64(binary.LittleEndian.Uint64(page[offset:]))
-		positions[i].ID = int64(binary.LittleEndian.Uint64(page[offset+positionSize/2:]))
+		positions[i] = decodePosition(page[offset:])
 	}
 	return positions, nil
 }

@@ -32,6 +32,18 @@ func indexAll(t *testing.T, db *sqldb.DB) {
 	}
 }
 
+// eraseAll erases from the search index the deleted links that have left the queue.
+func eraseAll(t *testing.T, db *sqldb.DB) {
+	t.Helper()
+	for {
+		found, err := db.Search.EraseDeleted(t.Context())
+		check(t, err)
+		if !found {
+			return
+		}
+	}
+}
+
 // forgetIndex leaves the database as the migration that adds the search index does.
 func forgetIndex(t *testing.T, db *sqldb.DB) {
 	t.Helper()
@@ -200,6 +212,36 @@ func TestFormerTextLeavesTheIndex(t *testing.T) {
 	})
 }
 
+func TestDeletedLinkLeavesEverySegmentWithoutARebuild(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, db *sqldb.DB) {
+		for _, code := range []string{"kept", "gone"} {
+			l := dbtest.NewLink(link.Alias, code)
+			l.Title = "shared " + code + "-secret"
+			dbtest.Create(t, db, l)
+		}
+		addNewerLinks(t, db)
+		indexAll(t, db)
+		editLink(t, db, "gone", func(l *link.Link) { l.Title = "shared gone-secret again" })
+		indexAll(t, db)
+		wantIndexed := func(word string, want int) {
+			t.Helper()
+			got, err := db.CountIndexed(t.Context(), word)
+			if err != nil || got != want {
+				t.Errorf("the index lists %d documents for %q (%v); want %d", got, word, err, want)
+			}
+		}
+		wantIndexed("gone-secret", 2)
+
+		deleteLink(t, db, "gone")
+		indexAll(t, db)
+		eraseAll(t, db)
+		wantIndexed("gone-secret", 0)
+		wantIndexed("shared", 1)
+		wantFoundBy(t, db, "kept-secret", "kept")
+		wantRows(t, db, `search_deletions`, 0)
+	})
+}
+
 // searchModel is a set of links that changes at random, beside a database that should hold the same.
 type searchModel struct {
 	rng    *rand.Rand
@@ -300,6 +342,7 @@ func TestSearchIsCompleteInEveryStateOfTheIndex(t *testing.T) {
 			check(t, db.Search.IndexQueued(t.Context()))
 			check(t, db.Search.Backfill(t.Context()))
 			check(t, db.Search.MergeSmall(t.Context()))
+			eraseAll(t, db)
 			m.expect(t, db)
 		}
 		wantRows(t, db, `search_backfill`, 0)
