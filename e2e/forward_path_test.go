@@ -16,6 +16,7 @@ func TestAddedPathReachesTheTargetButCannotLeaveIt(t *testing.T) {
 		"/café/A%2B":              "/A%2B?a=1#top",
 		"/café/a%0D%0AX:%201":     "/a%0D%0AX:%201?a=1#top",
 		"/café/).":                "/?a=1#top",
+		"/café/-":                 "/-?a=1#top",
 		"/find/a&b=c":             "/a&b=c/x?q=a%26b%3Dc",
 		"/find":                   "//x?q=",
 	} {

@@ -62,6 +62,36 @@ func TestLongestForwardingCodeWinsUnlessALinkIsExact(t *testing.T) {
 	})
 }
 
+func TestPathOfPunctuationIsForwardedUnlessItOnlyEndsASentence(t *testing.T) {
+	n := newTestNode(t, dbtest.Open(t))
+	n.createForwarder(link.Alias, "docs")
+	n.createForwarder(link.Imported, "blog/")
+	n.create(link.Alias, "docs/~")
+	n.create(link.Alias, "plain")
+	n.catchUp()
+
+	for range 2 { // The second visits find the links in the cache.
+		for visited, want := range map[string]string{
+			"docs/-": "docs -", "DOCS/_": "docs _", "docs/-/~/": "docs -/~/", "docs/*.": "docs *.", "docs/∞": "docs ∞",
+			"docs/-+": "docs -+", "blog/-": "blog/ -", "docs/~/-": "docs ~/-",
+			"docs/~": "docs/~", "docs/~.": "docs/~", "plain/-": "plain", "docs-": "docs", "docs/+": "docs",
+			"docs/": "docs", "docs/).": "docs", "docs//”。 ": "docs", "docs/>": "docs", "blog/,": "blog/",
+		} {
+			match, err := n.ResolveVisit(t.Context(), link.DefaultDomain, visited, Hints{})
+			if err != nil {
+				t.Fatalf("%q: %v", visited, err)
+			}
+			got := match.Route.Code
+			if match.AddedPathStart > 0 {
+				got += " " + visited[match.AddedPathStart:]
+			}
+			if got != want {
+				t.Errorf("%q gives the link and the path %q; want %q", visited, got, want)
+			}
+		}
+	}
+}
+
 func TestNewPathsBelowACachedLinkCostNoQueryAndNoToken(t *testing.T) {
 	n := newTestNode(t, dbtest.Open(t))
 	n.admission = newAdmission(ratelimit.Rate{N: 1, Per: 24 * time.Hour})

@@ -24,6 +24,7 @@ type spelling struct {
 	code      string
 	folded    string // the key that an alias with this code has
 	isPreview bool
+	dropsPath bool // It lacks a path that is made of punctuation, as "docs" does of "docs/-".
 }
 
 // prefix is the part of a visit's code before one of its slashes.
@@ -37,10 +38,11 @@ type prefix struct {
 func wholeSpellings(code string) []spelling {
 	var spellings []spelling
 	budget := variantBudget(maxVariantBytes)
-	add := func(code string, isPreview bool) {
-		for _, trimmed := range link.Trimmings(code) {
+	add := func(untrimmed string, isPreview bool) {
+		for _, trimmed := range link.Trimmings(untrimmed) {
 			if link.Storable(trimmed) {
 				s := spelling{code: trimmed, folded: link.Fold(trimmed), isPreview: isPreview}
+				s.dropsPath = link.DropsPath(code, len(trimmed))
 				spellings = budget.appendWithVariants(spellings, s)
 			}
 		}
@@ -91,7 +93,8 @@ func (b *variantBudget) appendWithVariants(spellings []spelling, s spelling) []s
 	for _, variant := range link.EmojiVariants(s.code) {
 		if *b > 0 && link.Storable(variant) {
 			*b -= variantBudget(len(variant) + variantOverheadBytes)
-			spellings = append(spellings, spelling{code: variant, folded: link.Fold(variant), isPreview: s.isPreview})
+			s.code, s.folded = variant, link.Fold(variant)
+			spellings = append(spellings, s)
 		}
 	}
 	return spellings

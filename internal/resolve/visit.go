@@ -58,29 +58,36 @@ func (r *Resolver) match(ctx context.Context, v *visit) (Match, error) {
 
 // match tries the visit's spellings in order.
 func (v *visit) match(get getFunc) (Match, error) {
-	whole, err := v.matchWhole(get)
-	switch {
-	case err == nil && whole.Route.Deleted:
-		forwarded, err := v.matchPrefix(get, whole.Route)
-		if errors.Is(err, link.ErrNotFound) {
-			return whole, nil
-		}
-		return forwarded, err
-	case errors.Is(err, link.ErrNotFound):
+	route, s, err := v.matchWhole(get)
+	if errors.Is(err, link.ErrNotFound) {
 		return v.matchPrefix(get, nil)
-	default:
+	}
+	whole := Match{Route: route, IsPreview: s.isPreview}
+	if err != nil || !route.Deleted && !s.dropsPath {
 		return whole, err
 	}
+
+	// The link gives way to one that forwards the path, which may be itself.
+	var deleted *link.Route
+	if route.Deleted {
+		deleted = route
+	}
+	forwarded, err := v.matchPrefix(get, deleted)
+	if errors.Is(err, link.ErrNotFound) {
+		return whole, nil
+	}
+	return forwarded, err
 }
 
-func (v *visit) matchWhole(get getFunc) (Match, error) {
+// matchWhole returns the first spelling of the visit's whole code that has a link, and that link.
+func (v *visit) matchWhole(get getFunc) (*link.Route, spelling, error) {
 	for _, s := range v.spellings {
 		route, err := v.resolveExactOrAlias(get, s)
 		if !errors.Is(err, link.ErrNotFound) {
-			return Match{Route: route, IsPreview: s.isPreview}, err
+			return route, s, err
 		}
 	}
-	return Match{}, link.ErrNotFound
+	return nil, spelling{}, link.ErrNotFound
 }
 
 // matchPrefix returns the link with the longest code among those that forward paths. deleted is the deleted link

@@ -45,6 +45,22 @@ func isTrailing(r rune) bool {
 	}
 }
 
+// DropsPath reports whether cutting a visit's code to one of its Trimmings, of the given length, loses a path below
+// that code, as it does for "docs/-". What only ends a sentence is no path, so nothing is lost of "docs/).".
+func DropsPath(code string, length int) bool {
+	start := max(length-len("/"), 0) // An imported code can end in the slash.
+	_, path, _ := strings.Cut(code[start:], "/")
+	path = strings.Replace(path, "+", "", 1) // It asks for a preview.
+	return strings.TrimRightFunc(strings.TrimLeft(path, "/"), endsSentence) != ""
+}
+
+// endsSentence reports whether a trailing character is blank, or closes a sentence, a clause, a quote or a bracket.
+func endsSentence(r rune) bool {
+	return unicode.In(r, unicode.Terminal_Punctuation, unicode.Quotation_Mark, unicode.Pe) ||
+		unicode.In(r, unicode.Z, unicode.Cc, unicode.Cf) || isInvisible(r) ||
+		strings.ContainsRune("…>`\uFFFC\uFFFD", r)
+}
+
 // TrimBlanks removes the spaces and invisible characters from the end of a path that is still percent-encoded. They
 // come from the text after a URL, whereas punctuation may well be part of a forwarded path.
 func TrimBlanks(path string) string {
