@@ -3,6 +3,7 @@ package tags
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"strings"
 	"time"
 
@@ -123,24 +124,34 @@ type DeleteRequest struct {
 	DryRun bool
 }
 
-// Delete takes a tag off every link of its owner, in the way of Rename, and revokes its shares. The links stay.
+// Delete takes a tag off every link of its owner, in the way of Rename. The links stay. The tag's shares are revoked
+// once none of their owner's links has it any more, so a delete that fails leaves them.
 func (s *Service) Delete(ctx context.Context, p auth.Principal, request DeleteRequest) (links.BulkResult, error) {
 	tag, owners, err := s.find(ctx, p, request.Tag)
 	if err != nil {
 		return links.BulkResult{}, err
 	}
-	if !request.DryRun {
-		limited, cancel := context.WithTimeout(ctx, sharesTimeout)
-		defer cancel()
-		if err := s.db.Shares.RevokeOfTag(limited, audit.ActorOf(p), owners, tag.Name); err != nil {
-			return links.BulkResult{}, err
-		}
-	}
-	return s.links.Bulk(ctx, p, links.BulkRequest{
+	result, err := s.links.Bulk(ctx, p, links.BulkRequest{
 		Selection:  tag.selection(),
 		RemoveTags: []string{tag.Name},
 		DryRun:     request.DryRun,
 	})
+	if request.DryRun || result.Changed == 0 {
+		return result, err
+	}
+	// Even a delete that was interrupted may have changed an owner's last link, and then cannot be repeated.
+	revokeErr := s.revokeShares(ctx, p, owners, tag.Name)
+	return result, cmp.Or(err, revokeErr)
+}
+
+func (s *Service) revokeShares(ctx context.Context, p auth.Principal, owners auth.Owners, tag string) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), sharesTimeout)
+	defer cancel()
+	if err := s.db.Shares.AfterTagDelete(ctx, audit.ActorOf(p), owners, tag); err != nil {
+		return fmt.Errorf("%w: %w",
+			errs.Unavailable("the tag is deleted, but its shares could not be revoked; revoke them yourself"), err)
+	}
+	return nil
 }
 
 // Preview counts the links that Rename or Delete would go through.

@@ -118,3 +118,43 @@ func TestShareKeepsItsTagIfARenameChangesNoLink(t *testing.T) {
 	servicetest.Check(t, err)
 	apitest.Equal(t, "the share's tag", found.Tag, "old")
 }
+
+func TestShareStaysUntilItsTagIsDeleted(t *testing.T) {
+	t.Parallel()
+	dbtest.Each(t, func(t *testing.T, db *sqldb.DB) {
+		site := servicetest.On(t, db)
+		ana := site.AddMember("ana")
+		for _, code := range []string{"free", "locked"} {
+			site.AddLink(ana, code, links.Fields{Tags: &[]string{"old", "other"}})
+		}
+		setLock := func(locked bool) {
+			_, err := site.Links.Edit(t.Context(), site.Admin, link.Ref{Code: "locked"}, links.Fields{Locked: &locked})
+			servicetest.Check(t, err)
+		}
+		for _, tag := range []string{"old", "other"} {
+			created := &share.Share{Owner: ana.Account, Tag: tag}
+			servicetest.Check(t, db.Shares.Create(t.Context(), audit.Server(), created, []byte(tag)))
+		}
+		deleteTag := func(name string) (sharesLeft int, deleteErr error) {
+			_, deleteErr = site.Tags.Delete(t.Context(), ana, tags.DeleteRequest{Tag: tags.Ref{Name: name}})
+			found, err := db.Shares.List(t.Context(), sqldb.ShareQuery{Owners: auth.AllOwners(), Limit: 9})
+			servicetest.Check(t, err)
+			return len(found), deleteErr
+		}
+
+		setLock(true)
+		left, err := deleteTag("old")
+		servicetest.Check(t, err)
+		apitest.Equal(t, "the shares while a locked link keeps the tag", left, 2)
+
+		setLock(false)
+		left, err = deleteTag("old")
+		servicetest.Check(t, err)
+		apitest.Equal(t, "the shares after the delete", left, 1)
+
+		site.Links.StopBulk()
+		left, err = deleteTag("other")
+		apitest.Equal(t, "the delete fails while the server stops", err != nil, true)
+		apitest.Equal(t, "the shares after a failed delete", left, 1)
+	})
+}

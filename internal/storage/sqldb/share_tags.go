@@ -41,9 +41,14 @@ func (s *ShareStore) Retag(ctx context.Context, by audit.Actor, owners auth.Owne
 	})
 }
 
-// RevokeOfTag revokes some owners' shares of a tag.
-func (s *ShareStore) RevokeOfTag(ctx context.Context, by audit.Actor, owners auth.Owners, tag string) error {
+// AfterTagDelete revokes some owners' shares of a tag, except where the owner still has a link with that tag.
+func (s *ShareStore) AfterTagDelete(ctx context.Context, by audit.Actor, owners auth.Owners, tag string) error {
 	return s.changeTagShares(ctx, owners, []string{tag}, func(tx *changeTx, found *share.Share) error {
+		isInUse, err := scanValue[bool](tx.QueryRowContext(ctx,
+			`SELECT EXISTS (SELECT 1 FROM link_tags WHERE owner_id = $1 AND tag = $2)`, found.Owner.ID, tag))
+		if err != nil || isInUse {
+			return err
+		}
 		return revokeShare(ctx, tx, by, found)
 	})
 }
