@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"maps"
 	"math/rand/v2"
+	"path/filepath"
 	"slices"
 	"testing"
 	"time"
 
+	"atajo/internal/core/audit"
 	"atajo/internal/core/click"
 	"atajo/internal/core/link"
 	"atajo/internal/storage/sqldb"
@@ -114,4 +116,24 @@ func TestTopLinksAreExactAmongMoreLinksThanAnAggregateLists(t *testing.T) {
 	log.wantExactTopTen(day.Add(2*quarterHour), day.Add(13*quarterHour))
 	dbtest.BuildAllDailyRollups(t, db, nextDay)
 	log.wantExactTopTen(day, nextDay)
+}
+
+func TestOverviewThatScansTheLogRecountsNoLink(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "atajo.db")
+	db := dbtest.OpenFile(t, path)
+	links := createLinks(t, db, 3000) // A rollup lists fewer, so their tags take a scan.
+	_, err := db.Links.Update(t.Context(), audit.Server(), link.DefaultDomain, links[0].Code, func(l *link.Link) error {
+		l.Tags = []string{"spring"}
+		return nil
+	})
+	check(t, err)
+	log := &clickLog{t: t, db: db}
+	for batch := range slices.Chunk(links, 1500) {
+		log.record(testNow.Add(-2*time.Hour), batch)
+		dbtest.RollUpAll(t, db)
+	}
+
+	// A recount would fail on the link's own rollups.
+	dbtest.Exec(t, path, `UPDATE tallies SET tally = x'FF' WHERE subject > 0`)
+	log.wantExactTopTen(testNow.Add(-24*time.Hour), testNow)
 }

@@ -45,13 +45,18 @@ func (r *reader) readUnfiltered(ctx context.Context) error {
 	}
 	lacksNames := slices.ContainsFunc(rollups.parts(), r.lacksLoggedNames)
 	r.counts = rollups.sum()
+	if lacksNames {
+		// The links are ranked after the scan, which spares recounting each candidate from its own rollups.
+		r.improve(ctx, r.counts, r.rangeScanLimit(r.log.Ceiling()))
+		return r.rankLinks(ctx)
+	}
 	if err := r.rankLinks(ctx); err != nil {
 		return err
 	}
 
 	var improved bool
 	switch {
-	case lacksNames || r.isOverview() && !r.hasCertainTopLinks:
+	case r.isOverview() && !r.hasCertainTopLinks:
 		improved = r.improve(ctx, r.counts, r.rangeScanLimit(r.log.Ceiling()))
 	case r.canCountVisitors():
 		improved = r.improve(ctx, r.counts, r.rangeScanLimit(r.log.Ceiling()/minorScanRatio))
