@@ -36,6 +36,10 @@ func TestBulkCommandsAskBeforeTheyChangeLinks(t *testing.T) {
 	wantEqual(t, "the exit code", partly.exitCode, exitFailure)
 	wantContains(t, partly.stdout+partly.stderr, "Changed 1 link.", "sho.example/none: ", "1 link could not be")
 
+	bulk("", "one", "--add-tags", `x\, y,z`, "--yes").wantOutput("Changed 1 link.")
+	bulk("", "one", "--remove-tags", "x, y,z", "--yes").wantOutput("Changed 1 link.")
+	bulk("", "one", "--remove-tags", ",", "--yes").wantError(exitFailure, "--remove-tags: is empty")
+
 	n.run("tags", "rename", "spring", "mail").wantError(exitFailure, `This will merge "spring" into "mail" on 2 links.`)
 	n.run("tags", "rename", "spring", "summer", "--yes").wantOutput(`Renamed "spring" to "summer" on 2 links.`)
 	n.run("tags", "delete", "x", "--yes").wantOutput(`Took "x" off 1 link.`)

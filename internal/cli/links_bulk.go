@@ -8,6 +8,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
 	"atajo/internal/http/api"
 	"atajo/internal/service/links"
@@ -43,8 +44,8 @@ type linksBulk struct {
 	Owner string `env:"ATAJO_ONLY_OWNER" placeholder:"NAME" help:"Only the links of this user or team."`
 	All   bool   `env:"ATAJO_BULK_ALL" help:"Every link, if there are no codes and no filter."`
 
-	AddTags    []string  `group:"Actions" env:"ATAJO_BULK_ADD_TAGS" placeholder:"TAG" help:"Add these tags, comma-separated."`
-	RemoveTags []string  `group:"Actions" env:"ATAJO_BULK_REMOVE_TAGS" placeholder:"TAG" help:"Remove these tags."`
+	AddTags    []string  `group:"Actions" env:"ATAJO_BULK_ADD_TAGS" sep:"none" placeholder:"TAG" help:"Add these tags, comma-separated."`
+	RemoveTags []string  `group:"Actions" env:"ATAJO_BULK_REMOVE_TAGS" sep:"none" placeholder:"TAG" help:"Remove these tags, comma-separated."`
 	MoveTo     *string   `group:"Actions" env:"ATAJO_BULK_MOVE_TO" field:"set.owner" placeholder:"NAME" help:"Give the links to this user or team."`
 	Disable    bool      `group:"Actions" env:"ATAJO_BULK_DISABLE" xor:"disable" help:"Stop the links, and keep them."`
 	Enable     bool      `group:"Actions" env:"ATAJO_BULK_ENABLE" xor:"disable" help:"Let disabled links work again."`
@@ -83,7 +84,7 @@ func (cmd *linksBulk) Run(ctx context.Context, c console, parent *linksCommand, 
 	if err != nil {
 		return err
 	}
-	request := links.BulkRequest{Set: fields, AddTags: cmd.AddTags, RemoveTags: cmd.RemoveTags, Delete: cmd.Delete}
+	request := links.BulkRequest{Set: fields, Delete: cmd.Delete}
 	if fields == (links.Fields{}) && len(cmd.AddTags)+len(cmd.RemoveTags) == 0 && !cmd.Delete {
 		return newUsageError("nothing to change; see the actions with: atajo links bulk --help")
 	}
@@ -103,6 +104,14 @@ func (cmd *linksBulk) Run(ctx context.Context, c console, parent *linksCommand, 
 		case cmd.All:
 			return newUsageError("--all: cannot be combined with codes or a filter")
 		}
+		request.AddTags, err = cmd.parseTags(ctx, env, "addTags", cmd.AddTags)
+		if err != nil {
+			return err
+		}
+		request.RemoveTags, err = cmd.parseTags(ctx, env, "removeTags", cmd.RemoveTags)
+		if err != nil {
+			return err
+		}
 		if request.Filter != nil && !cmd.Yes {
 			// A link that is created while the user reads the count is not among those that they agree to.
 			request.Filter.NewestAt = time.Now()
@@ -114,6 +123,22 @@ func (cmd *linksBulk) Run(ctx context.Context, c console, parent *linksCommand, 
 			return result, err
 		})
 	})
+}
+
+// parseTags returns the tags in the values of a flag that may be repeated.
+func (cmd *linksBulk) parseTags(ctx context.Context, env commandEnv, field string, lists []string) ([]string, error) {
+	var all []string
+	for _, list := range lists {
+		names, err := env.Tags.ParseList(ctx, env.principal, cmd.Owner, field, list)
+		if err != nil {
+			return nil, err
+		}
+		if len(names) == 0 {
+			return nil, errs.Invalid(field, "is empty; give the name of a tag")
+		}
+		all = append(all, names...)
+	}
+	return all, nil
 }
 
 // fields returns the fields of --set together with those of the other flags.

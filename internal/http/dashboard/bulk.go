@@ -161,7 +161,7 @@ func (d *Dashboard) runBulkAction(r *request) error {
 	if action.request == nil {
 		return d.askForBulkAction(r)
 	}
-	request, err := action.request(r.form)
+	request, err := action.request(d, r)
 	if err != nil {
 		return r.rejectForm(err, d.askForBulkAction)
 	}

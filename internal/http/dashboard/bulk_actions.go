@@ -31,27 +31,30 @@ type bulkAction struct {
 	// describe completes the page that asks.
 	describe func(*Dashboard, *request, *confirmPage) error
 	// request reads that page's form. It is nil for an action that changes nothing.
-	request func(*form) (links.BulkRequest, error)
+	request bulkReader
 }
 
+// bulkReader returns the change that a posted form asks for.
+type bulkReader func(*Dashboard, *request) (links.BulkRequest, error)
+
 func bulkActions() []bulkAction {
-	setDisabled := func(disabled bool) func(*form) (links.BulkRequest, error) {
-		return func(*form) (links.BulkRequest, error) {
+	setDisabled := func(disabled bool) bulkReader {
+		return func(*Dashboard, *request) (links.BulkRequest, error) {
 			return links.BulkRequest{Set: links.Fields{Disabled: &disabled}}, nil
 		}
 	}
 	return []bulkAction{
 		{
 			Name: "tag", Label: "Add tags", needs: authz.EditLinks, title: "Add tags to %s", done: "Tagged",
-			describe: (*Dashboard).describeTagging, request: readTagging,
+			describe: (*Dashboard).describeTagging, request: (*Dashboard).readTagging,
 		},
 		{
 			Name: "untag", Label: "Remove tags", needs: authz.EditLinks, title: "Remove tags from %s", done: "Untagged",
-			describe: (*Dashboard).describeUntagging, request: readUntagging,
+			describe: (*Dashboard).describeUntagging, request: (*Dashboard).readUntagging,
 		},
 		{
 			Name: "move", Label: "Move", needs: authz.GiveLinks, title: "Move %s", done: "Moved",
-			describe: (*Dashboard).describeMoving, request: readMoving,
+			describe: (*Dashboard).describeMoving, request: (*Dashboard).readMoving,
 		},
 		{
 			Name: "disable", Label: "Disable", needs: authz.EditLinks, title: "Disable %s?", done: "Disabled",
@@ -63,7 +66,7 @@ func bulkActions() []bulkAction {
 		},
 		{
 			Name: "expire", Label: "Set the expiry", needs: authz.EditLinks, title: "Set the expiry of %s",
-			done: "Set the expiry of", describe: (*Dashboard).describeExpiring, request: readExpiring,
+			done: "Set the expiry of", describe: (*Dashboard).describeExpiring, request: (*Dashboard).readExpiring,
 		},
 		{
 			Name: "export", Label: "Export", needs: authz.ExportLinks, title: "Export %s",
@@ -71,8 +74,7 @@ func bulkActions() []bulkAction {
 		},
 		{
 			Name: "delete", Label: "Delete", needs: authz.EditLinks, title: "Delete %s?", done: "Deleted",
-			describe: (*Dashboard).describeDeleting,
-			request:  func(*form) (links.BulkRequest, error) { return links.BulkRequest{Delete: true}, nil },
+			describe: (*Dashboard).describeDeleting, request: (*Dashboard).readDeleting,
 		},
 	}
 }
@@ -110,8 +112,8 @@ func (d *Dashboard) describeTagging(r *request, page *confirmPage) (err error) {
 	return err
 }
 
-func readTagging(f *form) (links.BulkRequest, error) {
-	names, err := f.requiredTags(addTagsInput)
+func (d *Dashboard) readTagging(r *request) (links.BulkRequest, error) {
+	names, err := d.requiredTags(r, addTagsInput)
 	return links.BulkRequest{AddTags: names}, err
 }
 
@@ -124,17 +126,17 @@ func (d *Dashboard) describeUntagging(r *request, page *confirmPage) (err error)
 	return err
 }
 
-func readUntagging(f *form) (links.BulkRequest, error) {
-	names, err := f.requiredTags(removeTagsInput)
+func (d *Dashboard) readUntagging(r *request) (links.BulkRequest, error) {
+	names, err := d.requiredTags(r, removeTagsInput)
 	return links.BulkRequest{RemoveTags: names}, err
 }
 
-func (f *form) requiredTags(input string) ([]string, error) {
-	names := splitCommas(f.Get(input))
-	if len(names) == 0 {
+func (d *Dashboard) requiredTags(r *request, input string) ([]string, error) {
+	names, err := d.Tags.ParseList(r.ctx, r.principal, r.selected.Name, input, r.form.Get(input))
+	if err == nil && len(names) == 0 {
 		return nil, errs.Invalid(input, "is required")
 	}
-	return names, nil
+	return names, err
 }
 
 func (d *Dashboard) describeMoving(r *request, page *confirmPage) error {
@@ -154,8 +156,8 @@ func (d *Dashboard) describeMoving(r *request, page *confirmPage) error {
 	return err
 }
 
-func readMoving(f *form) (links.BulkRequest, error) {
-	owner := f.trimmed(newOwnerInput)
+func (*Dashboard) readMoving(r *request) (links.BulkRequest, error) {
+	owner := r.form.trimmed(newOwnerInput)
 	if owner == "" {
 		return links.BulkRequest{}, errs.Invalid(newOwnerInput, "is required")
 	}
@@ -192,8 +194,8 @@ func (*Dashboard) describeExpiring(r *request, page *confirmPage) error {
 	return nil
 }
 
-func readExpiring(f *form) (links.BulkRequest, error) {
-	expiresAt, err := f.parseTime(expiryInput)
+func (*Dashboard) readExpiring(r *request) (links.BulkRequest, error) {
+	expiresAt, err := r.form.parseTime(expiryInput)
 	return links.BulkRequest{Set: links.Fields{ExpiresAt: &expiresAt}}, err
 }
 
@@ -218,4 +220,8 @@ func (*Dashboard) describeDeleting(_ *request, page *confirmPage) error {
 	page.Warning = "This cannot be undone."
 	page.Button = "Delete the links"
 	return nil
+}
+
+func (*Dashboard) readDeleting(*request) (links.BulkRequest, error) {
+	return links.BulkRequest{Delete: true}, nil
 }

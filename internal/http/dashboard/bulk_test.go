@@ -68,6 +68,8 @@ func TestEachActionAppliesToTheSelectedRowsOnly(t *testing.T) {
 	act("move", "Move the links", inputs{"set.owner": "nobody"}).expect(422).expectText("nobody", "Move 2 links")
 	act("tag", "Add the tags", inputs{"addTags": "a, b"}).expectText("Tagged 2 links.")
 	act("untag", "Remove the tags", inputs{"removeTags": "a"}).expectText("Untagged 2 links.")
+	act("tag", "Add the tags", inputs{"addTags": `b\, c`}).expectText("Tagged 2 links.")
+	act("untag", "Remove the tags", inputs{"removeTags": "b, c"}).expectText("Untagged 2 links.")
 	act("enable", "Enable the links", nil).expectText("Enabled no links. 2 needed no change.")
 	act("disable", "Disable the links", nil).expectText("Disabled 2 links.")
 	act("expire", "Set the expiry", inputs{"set.expiresAt": "2099-01-01T12:00"}).expectText("expiry of 2 links.")
