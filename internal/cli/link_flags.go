@@ -71,6 +71,16 @@ func (f linkFlags) fields() links.Fields {
 	}
 }
 
+// warnOfUnusedPlaceholder tells the user if the targets that a command has set have a {path} that is only text. It
+// changes nothing, since a script may mean that text.
+func warnOfUnusedPlaceholder(c console, given links.Fields, l *link.Link, shortURL string) {
+	setsTargets := given.URL != nil || given.Rules != nil || given.Split != nil
+	if setsTargets && given.ForwardPath == nil && !l.ForwardsPath() && l.HasPathPlaceholder() {
+		fmt.Fprintf(c.stderr, "{path} in the target is only text, because the link does not forward paths. "+
+			"To fill it in, use: atajo links edit %s --forward-path\n", shortURL)
+	}
+}
+
 // linkFilterFlags are the filters that "links list" and "export" share. They convert to links.Criteria. Their variables
 // have longer names, so that one which is meant for another command cannot leave links out of an export.
 //

@@ -115,6 +115,7 @@ func (cmd *linksEdit) Run(ctx context.Context, c console, parent *linksCommand) 
 		if err != nil {
 			return err
 		}
+		warnOfUnusedPlaceholder(c, fields, l, env.Domains.ShortURL(l))
 		return env.printLink(l)
 	})
 }

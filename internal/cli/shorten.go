@@ -42,11 +42,13 @@ func (cmd *shortenCommand) Run(ctx context.Context, c console) error {
 		if err != nil {
 			return fmt.Errorf("--owner: %w", err)
 		}
-		l, err := env.Links.Create(ctx, auth.Operator(owner), cmd.request())
+		request := cmd.request()
+		l, err := env.Links.Create(ctx, auth.Operator(owner), request)
 		if err != nil {
 			return err
 		}
 		shortURL := env.Domains.ShortURL(l)
+		warnOfUnusedPlaceholder(c, request.Fields, l, shortURL)
 		if flags := cmd.unappliedFlags(l); len(flags) > 0 {
 			fmt.Fprintf(c.stderr, "An existing link was reused as it is, so %s had no effect. "+
 				"To change it, use: atajo links edit %s\n", strings.Join(flags, " and "), shortURL)

@@ -16,6 +16,16 @@ const maxPathPlaceholders = 8
 // HasPathPlaceholder reports whether a target in its stored form has PathPlaceholder.
 func HasPathPlaceholder(target string) bool { return strings.Contains(target, PathPlaceholder) }
 
+// HasPathPlaceholder reports whether one of the link's Targets has PathPlaceholder.
+func (r *Route) HasPathPlaceholder() bool {
+	for target := range r.Targets() {
+		if HasPathPlaceholder(target) {
+			return true
+		}
+	}
+	return false
+}
+
 // WithoutPathPlaceholder returns what a target of a link with ForwardPath comes to for a visit that adds no path.
 func WithoutPathPlaceholder(target string) string {
 	return strings.ReplaceAll(target, PathPlaceholder, "")

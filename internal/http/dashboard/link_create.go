@@ -19,6 +19,7 @@ func (d *Dashboard) createLink(r *request) error {
 	if err != nil {
 		return r.rejectForm(err, d.showLinks)
 	}
+	turnedOnForwardPath := forwardPathToPlaceholder(&request.Fields, &link.Route{})
 	owner := r.http.URL.Query().Get(ownerParam)
 	request.Owner = &owner
 	results, err := d.Links.CreateBatch(r.ctx, r.principal, []links.CreateRequest{request})
@@ -49,6 +50,9 @@ func (d *Dashboard) createLink(r *request) error {
 	}
 	if turnedOnConfirm {
 		flash = strings.TrimSpace(flash + " " + confirmTurnedOnMessage)
+	}
+	if turnedOnForwardPath {
+		flash = strings.TrimSpace(flash + " " + forwardPathTurnedOnMessage)
 	}
 	return r.redirect(r.announcementPath(result.Link), flash)
 }

@@ -57,6 +57,7 @@ func (d *Dashboard) editLink(r *request) error {
 	if err != nil {
 		return r.rejectForm(err, d.showEditLink)
 	}
+	turnedOnForwardPath := forwardPathToPlaceholder(&fields, &l.Route)
 	zone := r.form.zone()
 	checkForConflict := func(current *link.Link) error { return e.check(newLinkForm(current, zone)) }
 	edited, err := d.Links.EditIf(r.ctx, r.principal, r.linkRef(), fields, checkForConflict)
@@ -66,6 +67,9 @@ func (d *Dashboard) editLink(r *request) error {
 	flash := e.savedMessage(d.linkName(edited))
 	if turnedOnConfirm {
 		flash += " " + confirmTurnedOnMessage
+	}
+	if turnedOnForwardPath {
+		flash += " " + forwardPathTurnedOnMessage
 	}
 	return r.redirect(r.returnToLink(edited), flash)
 }
