@@ -10,8 +10,12 @@ import (
 	"atajo/internal/core/errs"
 )
 
+// maxSortedMakers is the most makers that a list sorts in place of reading them in the order of an index.
+const maxSortedMakers = 10_000
+
 // ErrNoMaker means that no link has a hash, and that no refusal does.
-var ErrNoMaker = errs.NotFound("there is no such maker; one is forgotten with its last link, or after --maker-retention")
+var ErrNoMaker = errs.NotFound(
+	"there is no such maker; one is forgotten with its last link, or after --maker-retention")
 
 // MakerStore reads and refuses the makers of anonymous links. link_makers.go has the rules for its tables.
 type MakerStore struct {
@@ -78,11 +82,27 @@ func scanMaker(row scanner) (Maker, error) {
 	}, err
 }
 
+// areFewActive reports whether at most maxSortedMakers have made a link since a time.
+func (s *MakerStore) areFewActive(ctx context.Context, since time.Time) (bool, error) {
+	count, err := scanValue[int](s.reads.QueryRowContext(ctx, `
+		SELECT COUNT(*) FROM (SELECT 1 FROM makers WHERE last_link_at >= $1 ORDER BY last_link_at LIMIT $2) active`,
+		since.UnixMilli(), maxSortedMakers+1))
+	return count <= maxSortedMakers, err
+}
+
 // List returns a page of makers. Both orders are those of an index.
 func (s *MakerStore) List(ctx context.Context, q MakerQuery) ([]Maker, error) {
 	w := &where{}
+	links := `a.links`
 	if !q.ActiveSince.IsZero() {
 		w.add(`a.last_link_at >= %s`, q.ActiveSince.UnixMilli())
+		areFew, err := s.areFewActive(ctx, q.ActiveSince)
+		if err != nil {
+			return nil, wrap("list makers", err)
+		}
+		if areFew { // They are sorted, since the index by links would have to be read to its end to find them.
+			links = `a.links + 0`
+		}
 	}
 	switch {
 	case q.Refused == nil:
@@ -99,14 +119,14 @@ func (s *MakerStore) List(ctx context.Context, q MakerQuery) ([]Maker, error) {
 	}
 	order := d.orderBy(`a.last_link_at`, `a.maker`)
 	if !q.ByLastLink {
-		order = `a.links` + d.keyword() + `, ` + order
+		order = links + d.keyword() + `, ` + order
 	}
 	switch p := q.After; {
 	case p == nil:
 	case q.ByLastLink:
 		w.add(`(a.last_link_at, a.maker) `+d.after()+` (%s, %s)`, p.LastLinkAt, p.Hash)
 	default:
-		w.add(`(a.links, a.last_link_at, a.maker) `+d.after()+` (%s, %s, %s)`, p.Links, p.LastLinkAt, p.Hash)
+		w.add(`(`+links+`, a.last_link_at, a.maker) `+d.after()+` (%s, %s, %s)`, p.Links, p.LastLinkAt, p.Hash)
 	}
 	query := selectMakers(w) + ` ORDER BY ` + order + ` LIMIT ` + w.bind(q.Limit)
 	makers, err := collect(ctx, s.reads, scanMaker, query, w.args...)
@@ -159,7 +179,8 @@ func (s *MakerStore) SetRefusal(
 		if err != nil {
 			return err
 		}
-		_, err = tx.ExecContext(ctx, `DELETE FROM makers WHERE maker = $1 AND links = 0 AND refused_until IS NULL`, hash)
+		_, err = tx.ExecContext(ctx,
+			`DELETE FROM makers WHERE maker = $1 AND links = 0 AND refused_until IS NULL`, hash)
 		if err != nil {
 			return err
 		}
