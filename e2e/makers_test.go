@@ -25,7 +25,8 @@ func createOnEveryFrontEnd(n *node) []response {
 		c.post("/api/links/batch", object{"links": []object{{"url": target}}}),
 		c.post("/rest/v3/short-urls", object{"longUrl": target}),
 		c.get("/yourls-api.php?action=shorturl&format=json&url=" + url.QueryEscape(target)),
-		n.newBrowser().with("X-Forwarded-For", spammerAddress).request("POST", "/-/shorten", url.Values{"url": {target}}),
+		n.newBrowser().with("X-Forwarded-For", spammerAddress).
+			request("POST", "/-/shorten", url.Values{"url": {target}}),
 	}
 }
 

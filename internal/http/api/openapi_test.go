@@ -22,6 +22,7 @@ func TestOpenAPIKeepsTheNamesThatGeneratedClientsUse(t *testing.T) {
 		"Batch", "BatchResult", "BatchResults", "BlockedHost", "Bucket", "Caller", "Click", "ClickList",
 		"ClickFeed",
 		"BulkChange", "BulkError", "BulkFilter", "BulkResult", "TagChange",
+		"ListMaker", "Maker", "MakerAllowance", "MakerResult", "MakerStop",
 		"ListMiss", "Miss",
 		"BlockMatch", "BlockedURL", "Blocklist", "LineError", "ListBlockedURL", "ListBlocklist", "NewBlockedURL",
 		"AbuseReport", "ListAbuseReport", "ReportChange", "ReportOutcome",

@@ -12,24 +12,10 @@ import (
 	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
 	"atajo/internal/core/paging"
-	"atajo/internal/service/authz"
 	"atajo/internal/service/links"
 	"atajo/internal/service/makers"
 	"atajo/internal/storage/sqldb"
 )
-
-const makersPath = "/-/makers"
-
-func (d *Dashboard) addMakerRoutes() {
-	const (
-		maker  = makersPath + "/{maker}"
-		action = authz.ManageMakers
-	)
-	d.pageRoute(makersPath, action, d.showMakers)
-	d.pageRoute(maker, action, d.showMaker)
-	d.confirmedRoute(maker+"/stop", action, d.askToStopMaker, d.stopMaker)
-	d.confirmedRoute(maker+"/allow", action, d.askToAllowMaker, d.allowMaker)
-}
 
 // makersPage is the data of makers.html.
 type makersPage struct {

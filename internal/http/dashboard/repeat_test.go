@@ -153,7 +153,7 @@ func TestEveryFormThatIsSubmittedTwiceActsOnce(t *testing.T) {
 			equal(t, "the installation after "+c.button+" was sent again", s.snapshot(), afterDoubleClick)
 		}
 
-		equal(t, "the number of links", len(s.codes()), 3)
+		equal(t, "the number of links", len(s.codes()), 4)
 		equal(t, "the number of routes that were submitted", len(submitted), countFormRoutes(t))
 	})
 }

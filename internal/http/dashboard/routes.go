@@ -25,6 +25,7 @@ const (
 	blocksPath      = "/-/blocked-hosts"
 	blockedURLsPath = "/-/blocked-urls"
 	blocklistsPath  = "/-/blocklists"
+	makersPath      = "/-/makers"
 	auditPath       = "/-/audit"
 	draftsPath      = "/-/drafts/"
 	transferPath    = "/-/transfer"
@@ -206,6 +207,17 @@ func (d *Dashboard) addShareRoutes() {
 	d.formRoute("/-/links/{code}/share", action, d.createShare, d.showShareForm)
 	d.pageRoute(shareTagPath, action, d.showShareForm)
 	d.formRoute(shareTagPath, action, d.createShare, d.showShareForm)
+}
+
+func (d *Dashboard) addMakerRoutes() {
+	const (
+		maker  = makersPath + "/{maker}"
+		action = authz.ManageMakers
+	)
+	d.pageRoute(makersPath, action, d.showMakers)
+	d.pageRoute(maker, action, d.showMaker)
+	d.confirmedRoute(maker+"/stop", action, d.askToStopMaker, d.stopMaker)
+	d.confirmedRoute(maker+"/allow", action, d.askToAllowMaker, d.allowMaker)
 }
 
 func notFound(*request) error { return errs.NotFound("there is no such page") }

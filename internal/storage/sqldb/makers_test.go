@@ -184,7 +184,8 @@ func TestAnonymousLinksAreListedBeforeAndAfterTheBackfillAndThenByAnIndex(t *tes
 				q.Limit = 10
 				plans, err := db.ExplainLinks(ctx, q.LinkQuery)
 				check(t, err)
-				if plan := fmt.Sprint(plans); strings.Contains(plan, "links_by_age") || strings.Contains(plan, "SCAN l") {
+				plan := fmt.Sprint(plans)
+				if strings.Contains(plan, "links_by_age") || strings.Contains(plan, "SCAN l") {
 					t.Errorf("the list goes through all links, and not through %s:\n%s", table, plan)
 				}
 			}
