@@ -111,7 +111,10 @@ type blockList struct {
 	Cursor string `help:"Go on where an earlier search ended."`
 }
 
-func (cmd *blockList) Run(ctx context.Context, c console, parent *blockCommand) error {
+func (cmd *blockList) Run(ctx context.Context, c console, parent *blockCommand, parsed *kong.Context) error {
+	if err := rejectBlankFilters(parsed); err != nil {
+		return err
+	}
 	if cmd.Search == "" && (cmd.Limit != 0 || cmd.Cursor != "") {
 		return newUsageError("--limit and --cursor need --search; without it, the list is complete")
 	}

@@ -35,8 +35,8 @@ func TestBlockTakesAURLOnlyIfAPathOrAQueryFollowsTheHost(t *testing.T) {
 	n.run("block", "add", "HTTP://forms.example/d/./1/").wantOutput("forms.example/d/1 is already blocked.")
 	n.run("block", "https://spam.example/").wantOutput("Blocked spam.example and its subdomains.")
 	n.run("block", "spam.example?id=1").wantOutput("already covered by the block of spam.example")
-	n.run("links", "show", "bait").wantOutput("Blocked by     https://forms.example/d/1\n")
-	n.run("block", "list").wantOutput("\nspam.example ", "\nhttps://forms.example/d/1 ")
+	n.run("links", "show", "bait").wantOutput("Blocked by https://forms.example/d/1 ")
+	n.run("block", "list").wantOutput("SINCE spam.example ", " https://forms.example/d/1 ")
 
 	n.run("block", "remove", "forms.example/d/1/view").wantError(exitFailure, "by the block of forms.example/d/1")
 	n.run("block", "remove", "forms.example/d/2").wantError(exitFailure, "is not blocked")
@@ -55,13 +55,13 @@ func TestBlocklistIsLoadedSearchedAndUnloaded(t *testing.T) {
 	loaded := n.run("block", "load", "feed", file)
 	loaded.wantOutput("Loaded 2 entries into the blocklist feed, and left out 1 bad line. It stops 1 link.")
 	wantContains(t, loaded.stderr, "Line 2: ")
-	n.run("block", "lists").wantOutput("feed  2        1 ")
-	n.run("links", "show", "bait").wantOutput("Blocked by     spam.example, in the blocklist feed")
+	n.run("block", "lists").wantOutput("feed 2 1 ")
+	n.run("links", "show", "bait").wantOutput("Blocked by spam.example, in the blocklist feed")
 	n.run("block", "remove", "spam.example").wantError(exitFailure, "list feed")
 
 	type found struct{ Items []api.BlockedHost }
 	wantEqual(t, "the single blocks", len(decodeJSON[found](n.run("block", "list", "--json")).Items), 0)
-	n.run("block", "list", "--search", "https://www.spam.example/a").wantOutput("\nspam.example ", " feed\n")
+	n.run("block", "list", "--search", "https://www.spam.example/a").wantOutput("LIST spam.example ", " feed")
 	n.run("block", "list", "--search", " ").wantError(exitUsage, "--search")
 
 	n.run("block", "unload", "feed").wantOutput("Removed the blocklist feed. 1 link works again.")
@@ -79,7 +79,7 @@ func TestBlocklistFromAFailedDownloadChangesNothing(t *testing.T) {
 	n.runWithInput(text.String(), "block", "load", "feed", "-").wantOutput("Loaded 1,000 entries")
 	n.runWithInput("", "block", "load", "feed", "-").wantError(exitFailure, "is empty")
 	n.runWithInput("spam0.example\n", "block", "load", "feed", "-").wantError(exitFailure, "--force")
-	n.run("block", "lists").wantOutput("feed  1000 ")
+	n.run("block", "lists").wantOutput("feed 1000 0 ")
 	firstPage := decodeJSON[api.List[api.BlockedHost]](n.run("block", "list", "-q", "spam", "--json"))
 	secondPage := n.run("block", "list", "-q", "spam", "--cursor", firstPage.NextCursor)
 	wantContains(t, secondPage.stderr, "There are more; add --cursor ")

@@ -49,7 +49,7 @@ func TestURLIsCountedConfirmedBlockedAndUnblocked(t *testing.T) {
 func TestBlocklistIsLoadedShownAndRemoved(t *testing.T) {
 	s := newSite(t)
 	ana := s.AddMember("ana")
-	l := s.AddLink(ana, "sale", links.Fields{})
+	l := s.AddLink(ana, "sale", links.Fields{URL: new(target)})
 	b := s.browserOf(s.Admin)
 
 	entered := inputs{"name": "feed", "file": "0.0.0.0 shop.example\n<script>\n"}
