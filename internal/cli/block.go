@@ -50,7 +50,7 @@ func (cmd *blockAdd) Run(ctx context.Context, c console, parent *blockCommand, p
 	}
 	return parent.withServices(ctx, c, func(env commandEnv) error {
 		if blocks.NamesURL(cmd.Host) {
-			return blockURL(ctx, env, link.WithScheme(cmd.Host))
+			return blockURL(ctx, env, cmd.Host)
 		}
 		before, err := env.Blocks.Coverage(env.principal, cmd.Host)
 		if err != nil {
@@ -192,7 +192,7 @@ func (cmd *blockRemove) Run(ctx context.Context, c console, parent *blockCommand
 
 // unblockURL lifts the block of a URL, and prints what that has changed.
 func unblockURL(ctx context.Context, env commandEnv, url string) error {
-	blocked, err := env.Blocks.FindURL(ctx, env.principal, link.WithScheme(url))
+	blocked, err := env.Blocks.FindURL(ctx, env.principal, url)
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package link
 
 import (
+	"net/netip"
 	"slices"
 	"strings"
 
@@ -49,9 +50,17 @@ func ParseBlockedHost(field, raw string) (Block, error) {
 // ParseBlockedURL parses an http or https URL, which may lack its scheme. Any error is an Invalid error for the given
 // field.
 func ParseBlockedURL(field, raw string) (Block, error) {
+	if network, err := netip.ParsePrefix(strings.TrimSpace(raw)); err == nil && network == network.Masked() {
+		return "", errs.Invalid(field, "%s is a network, and only single addresses can be blocked; "+
+			"if you mean a URL, begin it with http://", network)
+	}
 	target, err := ParseReportedURL(field, raw)
 	if err != nil {
 		return "", err
+	}
+	if strings.Contains(target.Host, "*") {
+		return "", errs.Invalid(field, "%q has a *, but a blocked URL is on one host; name that, or block the "+
+			"whole host, which includes its subdomains", excerpt(target.Host))
 	}
 	host := hostOfURLBlocks(strings.TrimRight(target.Host, "."))
 	if host == "" || len(host) > maxDNSNameBytes {

@@ -23,7 +23,7 @@ func (d *Dashboard) showBlockedURLs(r *request) error {
 
 // findURLQuestion returns the path of the question whether to block the URL that was entered.
 func (d *Dashboard) findURLQuestion(r *request) (string, error) {
-	address := r.form.urlValue("host")
+	address := r.form.trimmed("host")
 	coverage, err := d.Blocks.URLCoverage(r.principal, "host", address)
 	if err != nil {
 		return "", err

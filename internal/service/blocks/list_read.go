@@ -31,6 +31,7 @@ type listReader struct {
 	upload  sqldb.BlocklistUpload
 	lines   int
 	entries int // including repeated ones
+	table   tableDetector
 }
 
 // readList reads a whole blocklist. It fails if that has no entry.
@@ -68,6 +69,9 @@ func (r *listReader) addLine(line string) {
 	if len(line) >= maxLineBytes {
 		err = errs.Invalid("", "the line has more than %d KiB", maxLineBytes>>10)
 	} else {
+		err = r.table.check(line)
+	}
+	if err == nil {
 		err = parseLine(line, func(block link.Block) {
 			r.upload.Add(block)
 			r.entries++

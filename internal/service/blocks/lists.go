@@ -20,7 +20,8 @@ import (
 const (
 	// A list of this size may not lose nine tenths of its entries.
 	minEntriesForShrinkGuard = 1000
-	// A list of this size may not shrink and end inside a line, if its last upload ended after one.
+	// A list of this size may not shrink and end inside a line, if its last upload ended after one. Nor may it shrink
+	// through an upload that has more bad lines than entries.
 	minEntriesForEndGuard = 100
 )
 
@@ -112,6 +113,9 @@ func checkNotCutOff(before, after sqldb.Blocklist) error {
 	case before.Entries >= minEntriesForEndGuard && after.Entries < before.Entries && endsInsideLine:
 		return errs.Conflict("", "the upload looks cut off, as it ends inside a line and would shrink %s "+
 			"from %d entries to %d; %s", before.Name, before.Entries, after.Entries, mend)
+	case before.Entries >= minEntriesForEndGuard && after.Entries < before.Entries && after.ErrorCount > after.Entries:
+		return errs.Conflict("", "the upload looks like an error page, as most of its lines are bad and it would "+
+			"shrink %s from %d entries to %d; %s", before.Name, before.Entries, after.Entries, mend)
 	default:
 		return nil
 	}
