@@ -11,7 +11,8 @@ func TestOnlyAPathOrAQueryMakesAHostAURL(t *testing.T) {
 		"": false, "spam.example": false, "*.spam.example": false, "spam.example:8443/": false,
 		" https://spam.example/ ": false, "http://[2001:db8::1]": false, "https://spam.example/#top": false,
 		"https://spam.example/#/a": true,
-		"spam.example/a":           true, "https://spam.example/a/": true, "spam.example?id=1": true, `spam.example\a`: true,
+		"spam.example/a":           true,
+		"https://spam.example/a/":  true, "spam.example?id=1": true, `spam.example\a`: true,
 		"spam.example/go?to=https://a.example": true, "spam.example?to=https://a.example": true,
 	} {
 		if got := blocks.NamesURL(text); got != want {
