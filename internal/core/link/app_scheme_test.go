@@ -60,6 +60,7 @@ func TestBlockCoversTheHostsInAnAppsTarget(t *testing.T) {
 		"myapp://WWW.spam.example:81/a":             "spam.example",
 		"ssh://git@spam.example/a":                  "spam.example",
 		"microsoft-edge:https://spam.example/":      "spam.example",
+		"microsoft-edge:https://%73pam.example/":    "spam.example",
 		"mailto:a@good.example,b@spam.example?x=1":  "spam.example",
 		"sip:ana@spam.example;transport=tcp":        "spam.example",
 		"mailto:a@good.example?body=b@spam.example": "",

@@ -66,6 +66,10 @@ func ParseBlockedURL(field, raw string) (Block, error) {
 	if host == "" || len(host) > maxDNSNameBytes {
 		return "", errs.Invalid(field, "%q is not a host name", excerpt(target.Host))
 	}
+	if strings.HasSuffix(target.URL, "/*") {
+		return "", errs.Invalid(field, "%q has a wildcard; leave it out, since a block covers what lies under it, "+
+			"or write %%2A for a real *", excerpt(raw))
+	}
 
 	_, afterScheme, _ := cutScheme(target.URL)
 	_, authorityEnd := findAuthority(afterScheme)
@@ -74,11 +78,10 @@ func ParseBlockedURL(field, raw string) (Block, error) {
 
 	// A fragment never reaches the server. But on the root it may be all that tells one page of a shared host from
 	// another, as in "/#/page", and dropping it would block them all.
-	isRoute := len(segments) == 0 && (strings.HasPrefix(fragment, "/") || strings.HasPrefix(unescape(fragment), "!"))
-	if !isRoute {
+	if len(segments) > 0 {
 		fragment = ""
 	}
-	parameters := slices.DeleteFunc(sortedParameters(query, fragment), isTrackingParameter)
+	parameters := slices.DeleteFunc(sortedParameters(query, narrowestRoute(fragment)), isTrackingParameter)
 	return urlBlock(host, segments, parameters), nil
 }
 
@@ -142,13 +145,13 @@ func shardOfHost(host string) int { return int(xxhash.Sum64String(host) % BlockS
 func (b Block) parts() (host string, segments, parameters []string) {
 	host = b.Host()
 	path, query, fragment := splitTail(string(b)[len(host):])
-	return host, appendSegments(nil, path), sortedParameters(query, fragment)
+	return host, appendSegments(nil, path), sortedParameters(query, narrowestRoute(fragment))
 }
 
 // Covers reports whether the block stops a target in its stored form.
 func (b Block) Covers(target string) bool {
 	blockedHost, blockedSegments, blockedParameters := b.parts()
-	return findHost(target, func(host, tail string) bool {
+	return anyAddress(target, func(host, tail string) bool {
 		host = strings.ToLower(strings.TrimRight(host, "."))
 		if !b.IsURL() {
 			return host == blockedHost || strings.HasSuffix(host, "."+blockedHost)
@@ -158,7 +161,7 @@ func (b Block) Covers(target string) bool {
 		}
 		path, query, fragment := splitTail(tail)
 		segments := appendSegments(nil, path)
-		parameters := sortedParameters(query, fragment)
+		parameters := sortedParameters(query, routesOf(fragment))
 		isMissing := func(parameter string) bool {
 			_, found := slices.BinarySearch(parameters, parameter)
 			return !found
@@ -166,5 +169,5 @@ func (b Block) Covers(target string) bool {
 		return len(segments) >= len(blockedSegments) &&
 			slices.Equal(segments[:len(blockedSegments)], blockedSegments) &&
 			!slices.ContainsFunc(blockedParameters, isMissing)
-	}) != ""
+	})
 }

@@ -40,24 +40,39 @@ func appendSegments(dst []string, path string) []string {
 	return slices.DeleteFunc(dst, func(segment string) bool { return segment == "" })
 }
 
-// sortedParameters returns the distinct "name=value" pairs of a query in order. A fragment counts as one more, which
-// starts with "#" and therefore comes first.
-func sortedParameters(query, fragment string) []string {
-	var parameters []string
+// sortedParameters returns the distinct "name=value" pairs of a query in order. Each of the routes counts as one more.
+// Those start with "#", and therefore come first.
+func sortedParameters(query string, routes []string) []string {
+	parameters := routes
 	for parameter := range strings.SplitSeq(query, "&") {
 		if parameter != "" {
 			parameters = append(parameters, normalizeEscapes(strings.ReplaceAll(parameter, "+", " ")))
 		}
 	}
-	if fragment != "" {
-		pieces := strings.Split(fragment, "/")
-		for i, piece := range pieces {
-			pieces[i] = normalizeEscapes(piece)
-		}
-		parameters = append(parameters, "#"+strings.Join(pieces, "/"))
-	}
 	slices.Sort(parameters)
 	return slices.Compact(parameters)
+}
+
+// routesOf returns the pages of a single-page application that a fragment names or lies under, the widest first. For
+// "/a/b?c" and for "!a/b" they are "#/a" and "#/a/b". Any other fragment only names a place on a page, and has none.
+func routesOf(fragment string) []string {
+	const maxDepth = 16
+	path, hasBang := strings.CutPrefix(cutAtAny(fragment, "?"), "!")
+	if !hasBang && !strings.HasPrefix(path, "/") {
+		return nil
+	}
+	segments := appendSegments(nil, path)
+	var routes []string
+	for depth := range min(len(segments), maxDepth) {
+		routes = append(routes, "#/"+strings.Join(segments[:depth+1], "/"))
+	}
+	return routes
+}
+
+// narrowestRoute returns the last of routesOf in a list of its own, or nil.
+func narrowestRoute(fragment string) []string {
+	routes := routesOf(fragment)
+	return routes[max(0, len(routes)-1):]
 }
 
 // normalizeEscapes percent-encodes exactly those bytes of a part of a URL for which isPlainInBlock is false.

@@ -3,6 +3,7 @@ package link
 import (
 	"hash/maphash"
 	"math/bits"
+	"slices"
 	"strings"
 	"unsafe"
 )
@@ -53,7 +54,7 @@ func (s *BlockSet) appendMatches(matches []BlockMatch, target string) []BlockMat
 	if s.IsEmpty() {
 		return matches
 	}
-	findHost(target, func(host, tail string) bool {
+	anyAddress(target, func(host, tail string) bool {
 		matches = s.appendMatchesOnHost(matches, host, tail)
 		return false
 	})
@@ -97,7 +98,7 @@ func (s *BlockSet) appendURLMatches(matches []BlockMatch, host, tail string) []B
 		}
 		if len(findHash(shard, markerOf(hash))) > 0 {
 			if parameters == nil {
-				parameters = sortedParameters(query, fragment)
+				parameters = sortedParameters(query, routesOf(fragment))
 			}
 			s.eachQueryMatch(shard, hash, nil, parameters, func(found []blockHash, used []string) {
 				matches = s.appendFound(matches, found, urlBlock(host, segments[:depth], used))
@@ -128,7 +129,10 @@ func (s *BlockSet) eachQueryMatch(
 
 func (s *BlockSet) appendFound(matches []BlockMatch, found []blockHash, block Block) []BlockMatch {
 	for _, entry := range found {
-		matches = append(matches, BlockMatch{Block: block, List: s.listNames[entry.list]})
+		match := BlockMatch{Block: block, List: s.listNames[entry.list]}
+		if !slices.Contains(matches, match) {
+			matches = append(matches, match)
+		}
 	}
 	return matches
 }

@@ -30,7 +30,8 @@ func TestBlockedURLCoversEverySpellingOfItselfAndWhatLiesUnderIt(t *testing.T) {
 				"https://sites.example/a/%2E%2e/view/%2e/Bank", `https://sites.example\view\Bank`,
 				"https:////sites.example//view///Bank", "https://sites%2Eexample/view/Bank",
 				"https://ｓｉｔｅｓ。example/view/Bank", "https://sites.example/../../view/Bank",
-				"https://sites.example/view/Bank//../a",
+				"https://sites.example/view/Bank//../a", "https://sites.example/view/Ba{path}nk",
+				"https://sites.example/view/Bank/.{path}.",
 			},
 			allowed: []string{
 				"https://sites.example/view/Banking", "https://sites.example/view", "https://sites.example/view/bank",
@@ -46,7 +47,7 @@ func TestBlockedURLCoversEverySpellingOfItselfAndWhatLiesUnderIt(t *testing.T) {
 		},
 		{
 			url: "https://bank.example@0x7f.1/x", stored: "127.0.0.1/x",
-			covered: []string{"http://2130706433/x", "http://127.0.0.1:81/x/y"},
+			covered: []string{"http://2130706433/x", "http://127.0.0.1:81/x/y", "http://[::ffff:127.0.0.1]/x"},
 			allowed: []string{"http://127.0.0.1/"},
 		},
 		{
@@ -56,8 +57,8 @@ func TestBlockedURLCoversEverySpellingOfItselfAndWhatLiesUnderIt(t *testing.T) {
 		},
 		{
 			url: "https://app.example/#/f/1", stored: "app.example/#/f/1",
-			covered: []string{"https://app.example#/f/1", "https://app.example/?a=1#/f/1"},
-			allowed: []string{"https://app.example/", "https://app.example/#/f/2"},
+			covered: []string{"https://app.example#/f/1", "https://app.example/?a=1#/f/1/", "https://app.example#!/f/1/a?b"},
+			allowed: []string{"https://app.example/", "https://app.example/#/f/12", "https://app.example/#/f"},
 		},
 		{
 			url: "http://evil.example", stored: "evil.example/",
@@ -82,6 +83,14 @@ func TestBlockedURLCoversEverySpellingOfItselfAndWhatLiesUnderIt(t *testing.T) {
 			if got := policy.BlocksOf(target.URL); !slices.Equal(got, want) || block.Covers(target.URL) != (want != nil) {
 				t.Errorf("%s is stopped by %v; want %v", raw, got, want)
 			}
+		}
+	}
+}
+
+func TestRangesAndWildcardsAreRefusedRatherThanBlockingNothing(t *testing.T) {
+	for _, raw := range []string{"192.0.2.0/24", "evil.example/*", "https://*.evil.example/login"} {
+		if block, err := ParseBlockedURL("url", raw); err == nil {
+			t.Errorf("%s is blocked as %s", raw, block)
 		}
 	}
 }

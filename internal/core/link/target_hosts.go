@@ -1,37 +1,64 @@
 package link
 
-import "strings"
+import (
+	"net/netip"
+	"strings"
+)
 
-// findHost returns the first host of a target in its stored form that matches, or "". An app's target may have none, or
-// several: the one after "//", that of a web address which it wraps, or the domains of its mail addresses.
-// matches also gets the path, query and fragment that follow the host.
-func findHost(target string, matches func(host, tail string) bool) string {
+// anyAddress reports whether any address to which a target in its stored form leads matches. An address is a host, and
+// the path, query and fragment that follow it.
+//
+// An app's target may have no address, or several: the one after "//", that of a web URL which it wraps, or the domains
+// of its mail addresses.
+func anyAddress(target string, matches func(host, tail string) bool) bool {
 	_, afterScheme, isWeb := cutScheme(target)
 	if !isWeb {
 		_, rest := cutAnyScheme(target)
 		_, afterScheme, isWeb = cutScheme(rest) // as in "microsoft-edge:https://example.com"
 		if !isWeb && !strings.HasPrefix(rest, "//") {
-			return findMailDomain(rest, matches)
+			return anyMailDomain(rest, matches)
+		}
+		if isWeb {
+			if wrapped, err := ParseReportedURL("", rest); err == nil {
+				_, afterScheme, _ = cutScheme(wrapped.URL)
+			}
 		}
 	}
 	authority, authorityEnd := findAuthority(afterScheme)
 	host, _ := splitPort(authority[strings.LastIndexByte(authority, '@')+1:])
-	if !matches(host, afterScheme[authorityEnd:]) {
-		return ""
+	tail := afterScheme[authorityEnd:]
+
+	matchesOn := func(host string) bool {
+		return matches(host, tail) || (HasPathPlaceholder(tail) && matches(host, WithoutPathPlaceholder(tail)))
 	}
-	return host
+	if matchesOn(host) {
+		return true
+	}
+	mapped := mappedIPv4(host)
+	return mapped != "" && matchesOn(mapped)
 }
 
-// findMailDomain is findHost for what follows a scheme such as "mailto:" or "sip:".
-func findMailDomain(rest string, matches func(host, tail string) bool) string {
+// mappedIPv4 returns the IPv4 address for which a host such as "[::ffff:c000:201]" stands, or "".
+func mappedIPv4(host string) string {
+	if !strings.HasPrefix(host, "[") {
+		return ""
+	}
+	address, err := netip.ParseAddr(strings.Trim(host, "[]"))
+	if err != nil || !address.Is4In6() {
+		return ""
+	}
+	return address.Unmap().String()
+}
+
+// anyMailDomain is anyAddress for what follows a scheme such as "mailto:" or "sip:".
+func anyMailDomain(rest string, matches func(host, tail string) bool) bool {
 	for address := range strings.SplitSeq(cutAtAny(rest, "?#"), ",") {
 		_, domain, isAddress := strings.Cut(address, "@")
-		domain = cutAtAny(domain, ":;/")
-		if isAddress && matches(domain, "") {
-			return domain
+		if isAddress && matches(cutAtAny(domain, ":;/"), "") {
+			return true
 		}
 	}
-	return ""
+	return false
 }
 
 // cutAtAny returns the text before the first of the characters.

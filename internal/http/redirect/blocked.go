@@ -11,7 +11,8 @@ import (
 // makes a blocked URL of one of its targets.
 func (r *exchange) statusOf(route *link.Route) link.Status {
 	status := r.policy.Status(route, r.Time)
-	if route.Options == nil || status != link.StatusActive || !r.policy.Blocked.MayHaveURLs() {
+	mayRedirect := status == link.StatusActive || status == link.StatusExhausted // A form may be submitted again.
+	if route.Options == nil || !mayRedirect || !r.policy.Blocked.MayHaveURLs() {
 		return status
 	}
 	forwards := route.Options.ForwardPath || (route.Options.ForwardQuery && r.query != "")

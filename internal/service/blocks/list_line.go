@@ -16,6 +16,9 @@ import (
 // parseLine calls add for each block on a line of a blocklist. A line has a host, a URL, or an IP address followed by
 // hosts, as in a hosts file. The good hosts of a line are added even if it has a bad one.
 func parseLine(line string, add func(link.Block)) error {
+	if isElementHidingRule(line) {
+		return errs.Invalid("", "%.80q is a rule of an ad blocker, and not a host", line)
+	}
 	line = strings.TrimFunc(withoutComment(line), isPadding)
 	if line == "" {
 		return nil
@@ -41,6 +44,13 @@ func parseLine(line string, add func(link.Block)) error {
 	return err
 }
 
+// isElementHidingRule reports whether a line is like "example.com##.banner", which names an innocent host.
+func isElementHidingRule(line string) bool {
+	hosts, rule, _ := strings.Cut(line, "#")
+	isRule := strings.HasPrefix(strings.TrimLeft(rule, "@?$%"), "#")
+	return isRule && strings.Contains(hosts, ".") && !strings.ContainsAny(hosts, " \t/")
+}
+
 // withoutComment cuts off a comment. In a URL, a "#" starts one only after a space, and otherwise starts the fragment.
 func withoutComment(line string) string {
 	line = strings.TrimLeftFunc(line, isPadding)
@@ -48,7 +58,8 @@ func withoutComment(line string) string {
 		return ""
 	}
 	for i := range len(line) {
-		if line[i] == '#' && (i == 0 || line[i-1] == ' ' || line[i-1] == '\t' || !strings.Contains(line[:i], "/")) {
+		followsSpace := i > 0 && (line[i-1] == ' ' || line[i-1] == '\t')
+		if (line[i] == ';' && followsSpace) || (line[i] == '#' && (followsSpace || !strings.Contains(line[:i], "/"))) {
 			return line[:i]
 		}
 	}
@@ -98,10 +109,10 @@ func parseHostName(name string, add func(link.Block)) error {
 	if isAddress(host) && strings.Count(name, ".") < strings.Count(host, ".") {
 		return errs.Invalid("", "%.80q is not a host name", name)
 	}
-	// One stray word or cut-off line must not stop the links to a whole top-level domain.
-	suffix, isICANN := publicsuffix.PublicSuffix(host)
+	// One stray word or cut-off line must not stop the links to all sites under "com" or "github.io".
+	suffix, _ := publicsuffix.PublicSuffix(host)
 	isSingleLabel := !strings.ContainsAny(host, ".:")
-	if isSingleLabel || (isICANN && suffix == host) {
+	if isSingleLabel || (suffix == host && !isAddress(strings.Trim(host, "[]"))) {
 		return errs.Invalid("", "%.80q is not one site, and would block every name that ends in it; "+
 			"if you mean that, add a single block", name)
 	}

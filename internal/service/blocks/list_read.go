@@ -32,10 +32,12 @@ type listReader struct {
 	lines   int
 	entries int // including repeated ones
 	table   tableDetector
+	// endsInURL says that the last line is a URL. If that was cut off, it would block more than was meant.
+	endsInURL bool
 }
 
 // readList reads a whole blocklist. It fails if that has no entry.
-func readList(ctx context.Context, text io.Reader) (*sqldb.BlocklistUpload, error) {
+func readList(ctx context.Context, text io.Reader) (*listReader, error) {
 	limited := &io.LimitedReader{R: text, N: MaxListBytes + 1}
 	decoded := bufio.NewReader(transform.NewReader(limited, unicode.BOMOverride(transform.Nop)))
 	r := &listReader{}
@@ -60,11 +62,12 @@ func readList(ctx context.Context, text io.Reader) (*sqldb.BlocklistUpload, erro
 	case r.entries == 0:
 		return nil, errs.Invalid("", "the list is empty, so nothing was changed; to lift its blocks, remove the list")
 	}
-	return &r.upload, nil
+	return r, nil
 }
 
 func (r *listReader) addLine(line string) {
 	r.lines++
+	r.endsInURL = false
 	var err error
 	if len(line) >= maxLineBytes {
 		err = errs.Invalid("", "the line has more than %d KiB", maxLineBytes>>10)
@@ -75,6 +78,7 @@ func (r *listReader) addLine(line string) {
 		err = parseLine(line, func(block link.Block) {
 			r.upload.Add(block)
 			r.entries++
+			r.endsInURL = block.IsURL()
 		})
 	}
 	if err == nil {

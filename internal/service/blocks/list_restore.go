@@ -56,7 +56,7 @@ func (s *Service) requireSameEntries(ctx context.Context, list sqldb.Blocklist, 
 }
 
 func readExportedList(name, text string) (*sqldb.BlocklistUpload, error) {
-	upload := &sqldb.BlocklistUpload{EndsInNewline: true}
+	upload := &sqldb.BlocklistUpload{}
 	entries := 0
 	for line := range strings.FieldsSeq(text) {
 		block := link.Block(line)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"regexp"
+	"runtime/debug"
 	"strings"
 
 	"atajo/internal/core/audit"
@@ -20,10 +21,12 @@ import (
 const (
 	// A list of this size may not lose nine tenths of its entries.
 	minEntriesForShrinkGuard = 1000
-	// A list of this size may not shrink and end inside a line, if its last upload ended after one. Nor may it shrink
-	// through an upload that has more bad lines than entries.
-	minEntriesForEndGuard = 100
+	// A list of this size may not be replaced by a text that has signs of a failed download.
+	minEntriesForGuards = 100
 )
+
+// minEntriesToFreeMemory is the size from which loading a list leaves tens of megabytes of garbage.
+const minEntriesToFreeMemory = 100_000
 
 var listNamePattern = regexp.MustCompile(`^[a-z0-9][a-z0-9._-]{0,63}$`)
 
@@ -86,7 +89,7 @@ func (s *Service) LoadList(
 		return sqldb.Blocklist{}, ctx.Err()
 	}
 
-	upload, err := readList(ctx, text)
+	read, err := readList(ctx, text)
 	if err != nil {
 		return sqldb.Blocklist{}, err
 	}
@@ -94,28 +97,35 @@ func (s *Service) LoadList(
 		if force {
 			return nil
 		}
-		return checkNotCutOff(before, after)
+		return checkNotCutOff(before, after, read.endsInURL)
 	}
-	list, err := s.db.Blocklists.Replace(ctx, audit.ActorOf(p), name, upload, check)
+	list, err := s.db.Blocklists.Replace(ctx, audit.ActorOf(p), name, &read.upload, check)
 	if err != nil {
 		return sqldb.Blocklist{}, err
 	}
-	return list, s.caches.PolicyChanged(ctx)
+	err = s.caches.PolicyChanged(ctx)
+	if list.Entries >= minEntriesToFreeMemory {
+		debug.FreeOSMemory()
+	}
+	return list, err
 }
 
-func checkNotCutOff(before, after sqldb.Blocklist) error {
+func checkNotCutOff(before, after sqldb.Blocklist, endsInURL bool) error {
 	const mend = "nothing was changed; load it again, with force if it is complete"
+	shrinks := after.Entries < before.Entries
 	endsInsideLine := before.EndsInNewline && !after.EndsInNewline
 	switch {
+	case before.Entries < minEntriesForGuards:
+		return nil
 	case before.Entries >= minEntriesForShrinkGuard && after.Entries < before.Entries/10:
 		return errs.Conflict("", "the upload looks cut off, as it would shrink %s from %d entries to %d; %s",
 			before.Name, before.Entries, after.Entries, mend)
-	case before.Entries >= minEntriesForEndGuard && after.Entries < before.Entries && endsInsideLine:
-		return errs.Conflict("", "the upload looks cut off, as it ends inside a line and would shrink %s "+
-			"from %d entries to %d; %s", before.Name, before.Entries, after.Entries, mend)
-	case before.Entries >= minEntriesForEndGuard && after.Entries < before.Entries && after.ErrorCount > after.Entries:
-		return errs.Conflict("", "the upload looks like an error page, as most of its lines are bad and it would "+
-			"shrink %s from %d entries to %d; %s", before.Name, before.Entries, after.Entries, mend)
+	case shrinks && after.ErrorCount >= after.Entries:
+		return errs.Conflict("", "the upload looks like an error page, as it has as many bad lines as entries, "+
+			"and would shrink %s from %d entries to %d; %s", before.Name, before.Entries, after.Entries, mend)
+	case endsInsideLine && (shrinks || endsInURL):
+		return errs.Conflict("", "the upload looks cut off, as it ends inside a line, unlike the last one of %s; %s",
+			before.Name, mend)
 	default:
 		return nil
 	}

@@ -67,6 +67,10 @@ func TestListKeepsItsGoodLinesAndReportsTheBadOnesHoweverItWasSaved(t *testing.T
 		"a.example",
 		"0.0.0.0 com d.example",
 		"ftp://files.example/a",
+		"shop.example##.banner",
+		"github.io",
+		"192.0.2.0/24",
+		"https://sites.example/other ; SBL123",
 	}, "\n")
 	wantEntries := []string{
 		"192.0.2.7", "[2001:db8::1]", "a.example", "b.example", "c.example", "d.example",
@@ -88,7 +92,7 @@ func TestListKeepsItsGoodLinesAndReportsTheBadOnesHoweverItWasSaved(t *testing.T
 		for _, lineError := range list.Errors {
 			badLines = append(badLines, lineError.Line)
 		}
-		if !slices.Equal(badLines, []int{6, 10, 12, 16, 18, 19}) || list.ErrorCount != len(badLines) {
+		if !slices.Equal(badLines, []int{6, 10, 12, 16, 18, 19, 20, 21, 22}) || list.ErrorCount != len(badLines) {
 			t.Errorf("%s: the errors are %+v", name, list.Errors)
 		}
 		got := strings.Fields(strings.ReplaceAll(strings.Join(search(t, site, ""), " "), " feed", ""))
@@ -113,6 +117,8 @@ func TestEmptyOrCutOffUploadChangesNothing(t *testing.T) {
 		{"<html>\n<h1>Too many requests</h1>\n", "line 1", errs.KindInvalid},
 		{"\x1f\x8b\x08\x00", "unpack", errs.KindInvalid},
 		{manyHosts(99), "from 1000 entries to 99", errs.KindConflict},
+		{strings.Repeat("Rate limited\n", 200) + manyHosts(200), "error page", errs.KindConflict},
+		{whole + "https://sites.example/", "ends inside a line", errs.KindConflict},
 		{whole[:len(whole)-40], "ends inside a line", errs.KindConflict},
 	} {
 		_, err := load(t, site, c.text)

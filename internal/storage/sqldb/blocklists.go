@@ -67,7 +67,8 @@ func (s *BlocklistStore) Find(ctx context.Context, name string) (Blocklist, erro
 }
 
 func findBlocklist(ctx context.Context, q querier, name string) (Blocklist, error) {
-	list, err := scanBlocklist(q.QueryRowContext(ctx, `SELECT `+blocklistColumns+` FROM blocklists WHERE name = $1`, name))
+	row := q.QueryRowContext(ctx, `SELECT `+blocklistColumns+` FROM blocklists WHERE name = $1`, name)
+	list, err := scanBlocklist(row)
 	if errors.Is(err, sql.ErrNoRows) {
 		return Blocklist{}, errs.NotFound("there is no blocklist named %q", name)
 	}
@@ -84,7 +85,8 @@ func (s *BlocklistStore) List(ctx context.Context, after string, limit int) ([]B
 // Replace gives a list the contents of an upload, which it empties, and creates the list if necessary. It first calls
 // check with the list as it is and as it would be, and returns any error of that. before is zero for a new list.
 func (s *BlocklistStore) Replace(
-	ctx context.Context, by audit.Actor, name string, upload *BlocklistUpload, check func(before, after Blocklist) error,
+	ctx context.Context, by audit.Actor, name string, upload *BlocklistUpload,
+	check func(before, after Blocklist) error,
 ) (Blocklist, error) {
 	shards, entries := upload.takeShards()
 	var after Blocklist

@@ -46,6 +46,7 @@ func (tx *changeTx) publishPolicy(ctx context.Context) error {
 	if tx.changedPolicy.isEmpty() {
 		return nil
 	}
+	tx.addMarker() // If a restore loses this commit, nodes notice that the marker is gone.
 	subjects, err := json.Marshal(tx.changedPolicy)
 	if err != nil {
 		return err
