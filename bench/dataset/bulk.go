@@ -20,8 +20,6 @@ type bulkLoader interface {
 	// insert adds rows to the comma-separated columns of a table. Each value must be an int64, a bool, or a string
 	// that contains no quotes.
 	insert(ctx context.Context, table, columns string, rows [][]any) error
-	// empty deletes all rows of a table.
-	empty(ctx context.Context, table string) error
 	// finish completes the load and closes the loader. It leaves the engine no background work to do.
 	finish(ctx context.Context) error
 }
@@ -52,11 +50,6 @@ func openPostgresLoader(ctx context.Context, url string) (bulkLoader, error) {
 
 func (l postgresLoader) insert(ctx context.Context, table, columns string, rows [][]any) error {
 	_, err := l.conn.CopyFrom(ctx, pgx.Identifier{table}, strings.Split(columns, ","), pgx.CopyFromRows(rows))
-	return err
-}
-
-func (l postgresLoader) empty(ctx context.Context, table string) error {
-	_, err := l.conn.Exec(ctx, `TRUNCATE `+table+` CASCADE`)
 	return err
 }
 
@@ -106,11 +99,6 @@ func (l *sqliteLoader) insert(_ context.Context, table, columns string, rows [][
 	}
 	statement = append(statement, ";\n"...)
 	_, err := l.statements.Write(statement)
-	return err
-}
-
-func (l *sqliteLoader) empty(_ context.Context, table string) error {
-	_, err := fmt.Fprintf(l.statements, "DELETE FROM %s;\n", table)
 	return err
 }
 

@@ -36,9 +36,6 @@ const (
 
 // Grow adds links until it has written size in all, and replaces Sample with sampleSize of the new ones. No server may
 // be running on the database.
-//
-// It drops the statistics of earlier visits. An overview's cost follows the number of links that were clicked, so
-// measurements at two sizes can be compared only if each has just its own clicks.
 func (d *Database) Grow(ctx context.Context, size, sampleSize int) error {
 	if err := d.addLinks(ctx, size, sampleSize); err != nil {
 		return err
@@ -56,12 +53,6 @@ func (d *Database) addLinks(ctx context.Context, size, sampleSize int) (err erro
 		return err
 	}
 	defer func() { err = errors.Join(err, loader.finish(ctx)) }()
-
-	for _, table := range []string{"pending_tallies", "tallies", "click_blocks", "click_chunks", "click_segments"} {
-		if err := loader.empty(ctx, table); err != nil {
-			return err
-		}
-	}
 
 	added := size - d.Size
 	d.Sample = nil
