@@ -148,6 +148,11 @@ func (p *process) startBackend(
 		UserRate:       config.UserRate,
 		AnonymousRate:  config.AnonymousRate,
 	}
+	if config.AllowAnonymous && len(config.TrustedProxies) == 0 {
+		p.log.Warn("--anonymous without --trusted-proxies: a client that connects from a private address, " +
+			"as through Docker's port proxy, can choose its maker with X-Forwarded-For; " +
+			"list your proxies in --trusted-proxies, or 127.0.0.1 if there is none")
+	}
 	if config.ReplicaURL != "" {
 		replica, err := p.openReplica(config.ReplicaURL)
 		if err != nil {

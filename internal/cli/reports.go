@@ -58,6 +58,9 @@ func abuseReportRow(r api.AbuseReport) string {
 	if len(r.ReportedTargets) > 0 {
 		target = truncate(defang(r.ReportedTargets[0]), maxURLColumnWidth)
 	}
+	if others := len(r.ReportedTargets) - 1; others > 0 {
+		target += fmt.Sprintf(" and %d more", others)
+	}
 	if r.Retargeted {
 		target += " (changed since)"
 	}
@@ -135,18 +138,23 @@ func formatAbuseReport(r api.AbuseReport) string {
 }
 
 type sameLinkFlag struct {
-	SameLink bool `env:"ATAJO_REPORT_SAME_LINK" help:"Close the link's other open reports too."`
+	SameLink bool `env:"ATAJO_REPORT_SAME_LINK" help:"Also close the link's reports of the same targets and owner."`
 }
 
 type reportsResolve struct {
 	reportArg
-	Action string `env:"ATAJO_REPORT_ACTION" help:"lock, blockUrl, blockPath, blockHost or stopMaker."`
+	Action string   `env:"ATAJO_REPORT_ACTION" help:"lock, blockUrl, blockPath, blockHost or stopMaker."`
+	Target []string `env:"ATAJO_REPORT_TARGET" sep:"none" help:"A host or URL to block, of several. Repeatable."`
 	sameLinkFlag
 }
 
 func (cmd *reportsResolve) Run(ctx context.Context, c console, parent *reportsCommand) error {
-	decision := reports.Decision{Status: abuse.StatusResolved, Action: abuse.Action(cmd.Action), SameLink: cmd.SameLink}
-	return parent.decide(ctx, c, cmd.ID, decision)
+	return parent.decide(ctx, c, cmd.ID, reports.Decision{
+		Status:   abuse.StatusResolved,
+		Action:   abuse.Action(cmd.Action),
+		Targets:  cmd.Target,
+		SameLink: cmd.SameLink,
+	})
 }
 
 type reportsDismiss struct {

@@ -98,6 +98,7 @@ type Services struct {
 
 // New builds the services.
 func New(ctx context.Context, config Config) (*Services, error) {
+	config.SharedBuckets = withHashedKeys(config.SharedBuckets, config.DB.Installation().VisitorKey)
 	base, err := NewImportDestination(ctx, config)
 	if err != nil {
 		return nil, err

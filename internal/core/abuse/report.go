@@ -36,6 +36,11 @@ const (
 	ActionStopMaker Action = "stopMaker" // stops an anonymous link's maker, or suspends the user who owned the link
 )
 
+// Blocks reports whether the action blocks targets.
+func (a Action) Blocks() bool {
+	return a == ActionBlockURL || a == ActionBlockPath || a == ActionBlockHost
+}
+
 // Report is a visitor's complaint about a link. It says nothing about the visitor.
 //
 // It names the link's version, and holds no copy of its targets. The link's history gives those, and is deleted with

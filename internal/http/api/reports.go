@@ -151,7 +151,8 @@ func (a *API) getReport(ctx context.Context, p auth.Principal, in *ReportParams)
 type reportChange struct {
 	Status   abuse.Status `json:"status,omitempty" enum:"open,resolved,dismissed" doc:"With an action it is resolved, unless given."`
 	Action   abuse.Action `json:"action,omitempty" enum:"lock,blockUrl,blockPath,blockHost,stopMaker" doc:"Goes by the link's targets and owner at the time of the report."`
-	SameLink bool         `json:"sameLink,omitempty" doc:"Closes the link's other open reports too, as an action always does."`
+	Targets  []string     `json:"targets,omitempty" doc:"Which of reportedTargets to block, each by its URL or its host. Without it, a link that led to several hosts gets 409."`
+	SameLink bool         `json:"sameLink,omitempty" doc:"Closes the link's other open reports of the same targets and owner too, as an action always does."`
 }
 
 type editReportInput struct {

@@ -1,8 +1,10 @@
 package dashboard
 
 import (
+	"bytes"
 	"io"
 	"mime"
+	"mime/multipart"
 	"net/http"
 	"net/url"
 	"strings"
@@ -69,22 +71,22 @@ func readReportForm(r *http.Request) (url.Values, error) {
 		}
 		return nil, err
 	}
-	mediaType, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")) // Any other type counts as the usual one.
-	if mediaType == "multipart/form-data" {
-		if r.ContentLength > maxReportBodyBytes {
-			return nil, tooLarge
-		}
-		if err := r.ParseMultipartForm(maxReportBodyBytes); err != nil {
-			return nil, httpx.NewError(http.StatusBadRequest, "the form cannot be read; send it again")
-		}
-		return r.PostForm, nil
-	}
-
 	body, err := io.ReadAll(io.LimitReader(r.Body, maxReportBodyBytes+1))
 	if err == nil && len(body) > maxReportBodyBytes {
 		err = tooLarge
 	}
-	return parseAsBrowsersDo(string(body)), err
+	mediaType, params, _ := mime.ParseMediaType(r.Header.Get("Content-Type")) // Any other type counts as the usual one.
+	if mediaType != "multipart/form-data" {
+		return parseAsBrowsersDo(string(body)), err
+	}
+	if err != nil {
+		return nil, err
+	}
+	form, err := multipart.NewReader(bytes.NewReader(body), params["boundary"]).ReadForm(maxReportBodyBytes)
+	if err != nil {
+		return nil, httpx.NewError(http.StatusBadRequest, "the form cannot be read; send it again")
+	}
+	return form.Value, nil
 }
 
 // parseAsBrowsersDo parses a form or a query. url.ParseQuery would drop an input with a ";" or a stray "%", both of

@@ -4,12 +4,16 @@ import (
 	"cmp"
 	"net/url"
 	"strconv"
+	"strings"
 
 	"atajo/internal/core/abuse"
 	"atajo/internal/core/errs"
 	"atajo/internal/core/paging"
 	"atajo/internal/service/reports"
 )
+
+// maxTargetsHintLength is how many characters of a host's targets are shown beside its checkbox.
+const maxTargetsHintLength = 300
 
 // abuseQueuePage is the data of abuse_reports.html.
 type abuseQueuePage struct {
@@ -54,7 +58,13 @@ func (d *Dashboard) lockReportedLink(r *request) error {
 }
 
 func (d *Dashboard) actOnReport(r *request) error {
-	return d.decideReport(r, reports.Decision{Action: abuse.Action(r.http.URL.Query().Get("action"))})
+	return d.decideReport(r, r.reportAction())
+}
+
+// reportAction returns the action that the query asks for.
+func (r *request) reportAction() reports.Decision {
+	query := r.http.URL.Query()
+	return reports.Decision{Action: abuse.Action(query.Get("action")), Targets: query["targets"]}
 }
 
 func (d *Dashboard) decideReport(r *request, decision reports.Decision) error {
@@ -75,8 +85,15 @@ func (d *Dashboard) askToActOnReport(r *request) error {
 	if err != nil {
 		return err
 	}
-	action := abuse.Action(r.http.URL.Query().Get("action"))
-	plan, count, err := d.Reports.Preview(r.ctx, r.principal, id, action)
+	decision := r.reportAction()
+	c, err := d.Reports.Get(r.ctx, r.principal, id)
+	if err != nil {
+		return r.refuseDecision(err)
+	}
+	if decision.Action.Blocks() && len(decision.Targets) == 0 && len(c.ReportedHosts()) > 1 {
+		return r.askForTargets(c)
+	}
+	plan, count, err := d.Reports.Preview(r.ctx, r.principal, id, decision)
 	if err != nil {
 		return r.refuseDecision(err)
 	}
@@ -111,8 +128,23 @@ func (d *Dashboard) askToActOnReport(r *request) error {
 		page.Button = "Lock and resolve"
 	}
 	page.Notes = append(page.Notes, plan.Notes...)
-	if plan.Locks && action != abuse.ActionLock {
+	if plan.Locks && decision.Action != abuse.ActionLock {
 		page.Warning = "That does not stop the reported link as it is now, so it is locked too."
+	}
+	return r.render("confirm", page)
+}
+
+// askForTargets lets the admin choose among the hosts to which a link led. The answer leads to the confirmation.
+func (r *request) askForTargets(c reports.Case) error {
+	page := confirmPage{
+		Icon:       "block",
+		Title:      "Which targets are abusive?",
+		Text:       "The link led to several hosts, and its owner may have added an innocent one. Choose one or more.",
+		CancelPath: r.returnPath(reportsPath),
+	}
+	for _, host := range c.ReportedHosts() {
+		hint := truncate(maxTargetsHintLength, strings.Join(c.TargetsOn(host), " "))
+		page.Choices = append(page.Choices, confirmInput{Name: "targets", Label: host, Hint: hint})
 	}
 	return r.render("confirm", page)
 }

@@ -1,6 +1,7 @@
 package dashboard
 
 import (
+	"fmt"
 	"net/url"
 	"strings"
 	"testing"
@@ -68,4 +69,32 @@ func TestQueueShowsTextAndTargetsWithoutLinkingToThem(t *testing.T) {
 	question := queue.submit("Block the host…", nil).expectText("Block phish.example?", "stops 1 link", "locked too")
 	question.submit("Block and resolve", nil).expectPath("/-/reports").
 		expectText("Blocked phish.example. Locked go.example/bad.", "No open reports")
+}
+
+func TestChunkedMultipartReportHasTheSameBound(t *testing.T) {
+	b := newSite(t).newBrowser()
+	for padding, status := range map[int]int{10: 200, 70_000: 413} {
+		const part = "--b\r\nContent-Disposition: form-data; name=%q\r\n\r\n%s\r\n"
+		body := fmt.Sprintf(part+part+"--b--\r\n", "link", "sale", "padding", strings.Repeat("x", padding))
+		request := b.newRequest("POST", "/-/report", strings.NewReader(body))
+		request.Header.Set("Content-Type", "multipart/form-data; boundary=b")
+		request.ContentLength = -1
+		b.do(request).expect(status)
+	}
+}
+
+func TestClosedReportOfSeveralHostsAsksWhichToBlock(t *testing.T) {
+	s := newSite(t)
+	s.AddLink(s.Admin, "bad", links.Fields{
+		URL:          new("https://phish.example/login"),
+		OptionFields: links.OptionFields{MaxClicks: new(int64(5)), ExpiredURL: new("https://bank.example/")},
+	})
+	s.AddReport("bad")
+	b := s.browserOf(s.Admin)
+	b.open("/-/reports").submit("Dismiss", nil)
+	b.open("/-/reports?status=dismissed").submit("Block the host…", nil).
+		expectText("Which targets", "https://bank.example/").
+		submit("Continue", inputs{"targets": "phish.example"}).expectText("Block phish.example?").
+		submit("Block and resolve", nil).expectText("Blocked phish.example.")
+	equal(t, "the other host's block", s.Blocks.Stops("https://bank.example/"), false)
 }

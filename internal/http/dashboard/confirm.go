@@ -22,6 +22,7 @@ type confirmPage struct {
 	Recipient *recipientChoice // The input that asks who gets the links, or nil.
 	Question  *confirmInput    // Another input that the action needs, or nil.
 	Checkbox  *confirmInput    // A further step that the user may ask for, or nil.
+	Choices   []confirmInput   // Checkboxes whose labels are submitted, unconfirmed, for a further question.
 	Downloads []pageLink       // Links that take the place of the button, for an action that changes nothing.
 
 	Button     string     // The label of the button that confirms.

@@ -3,7 +3,9 @@ package reports
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -26,7 +28,11 @@ const closeTimeout = 10 * time.Second
 type Decision struct {
 	Status abuse.Status // resolved, unless it is given
 	Action abuse.Action
-	// SameLink gives the link's other open reports the status too, as an action always does.
+	// Targets names the reported targets that the action is to block, each by its URL or its host. It may be left
+	// empty, for all of them, only if they are on one host.
+	Targets []string
+	// SameLink gives the status also to the link's other open reports of the same targets and owner, as an action
+	// always does.
 	SameLink bool
 }
 
@@ -53,7 +59,7 @@ func (s *Service) Decide(ctx context.Context, p auth.Principal, id int64, decisi
 		sentences []string
 	)
 	if decision.Action != "" {
-		outcome.Done, err = s.plan(ctx, p, c, decision.Action)
+		outcome.Done, err = s.plan(ctx, p, c, decision)
 		if err != nil {
 			return Outcome{}, err
 		}
@@ -66,9 +72,14 @@ func (s *Service) Decide(ctx context.Context, p auth.Principal, id int64, decisi
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), closeTimeout)
 	defer cancel()
 	change := sqldb.ReportChange{
-		Status:   cmp.Or(decision.Status, abuse.StatusResolved),
-		Action:   decision.Action,
-		SameLink: decision.SameLink || decision.Action != "",
+		Status: cmp.Or(decision.Status, abuse.StatusResolved),
+		Action: decision.Action,
+	}
+	if change.Status != abuse.StatusOpen && (decision.SameLink || decision.Action != "") {
+		change.Others, err = s.reportsLike(ctx, c)
+		if err != nil {
+			return Outcome{}, err
+		}
 	}
 	outcome.Others, err = s.config.DB.Reports.Update(ctx, audit.ActorOf(p), id, change)
 	if err != nil {
@@ -80,7 +91,37 @@ func (s *Service) Decide(ctx context.Context, p auth.Principal, id int64, decisi
 	return outcome, err
 }
 
+// reportsLike returns the IDs of the link's other open reports that were made of the same targets and owner. A
+// decision about a case says nothing about the rest.
+func (s *Service) reportsLike(ctx context.Context, c Case) ([]int64, error) {
+	open, err := s.config.DB.Reports.OpenOfLink(ctx, c.LinkID)
+	if err != nil {
+		return nil, err
+	}
+	var ids []int64
+	for _, other := range open {
+		if other.ID == c.ID || other.OwnerName != c.OwnerName {
+			continue
+		}
+		isAlike := other.LinkVersion == c.LinkVersion
+		if !isAlike && len(c.ReportedTargets) > 0 { // The versions of a deleted link cannot be compared.
+			targets, err := s.targetsAt(ctx, c.Link, other.LinkVersion)
+			if err != nil && !errors.Is(err, link.ErrNotFound) {
+				return nil, err
+			}
+			isAlike = slices.Equal(targets, c.ReportedTargets)
+		}
+		if isAlike {
+			ids = append(ids, other.ID)
+		}
+	}
+	return ids, nil
+}
+
 func (d Decision) check(c Case) error {
+	if len(d.Targets) > 0 && !d.Action.Blocks() {
+		return errs.Invalid("targets", "needs the action blockUrl, blockPath or blockHost")
+	}
 	switch d.Status {
 	case abuse.StatusResolved, abuse.StatusDismissed:
 	case abuse.StatusOpen:

@@ -44,7 +44,7 @@ func listIDs(t *testing.T, s *servicetest.Site, status string) []int64 {
 	return ids
 }
 
-func TestActionClosesEveryOpenReportOfItsLinkAndAStatusOnlyOne(t *testing.T) {
+func TestActionClosesEveryLikeReportOfItsLinkAndAStatusOnlyOne(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, db *sqldb.DB) {
 		s := servicetest.On(t, db)
 		s.AddLink(s.Admin, "bad", links.Fields{})
@@ -85,8 +85,8 @@ func TestBlockCoversEveryTargetAsWidelyAsItsActionSays(t *testing.T) {
 		},
 	}
 	for action, want := range map[abuse.Action]string{
-		abuse.ActionBlockURL:  "[a.example/f/1?id=7 b.example/x c.example/?a=1#%2Fpage c.example/s d.example/late]",
-		abuse.ActionBlockPath: "[a.example/f/1 b.example/x c.example/#%2Fpage c.example/s d.example/late]",
+		abuse.ActionBlockURL:  "[a.example/f/1?id=7 b.example/x c.example/?a=1#/page c.example/s d.example/late]",
+		abuse.ActionBlockPath: "[a.example/f/1 b.example/x c.example/#/page c.example/s d.example/late]",
 		abuse.ActionBlockHost: "[www.a.example b.example c.example d.example]",
 	} {
 		s := servicetest.New(t)
@@ -94,11 +94,13 @@ func TestBlockCoversEveryTargetAsWidelyAsItsActionSays(t *testing.T) {
 		s.AddLink(s.Admin, "twin", links.Fields{URL: new("https://d.example/late/again")})
 		s.AddLink(s.Admin, "harmless", links.Fields{})
 		report := s.AddReport("bad")
-		_, count, err := s.Reports.Preview(t.Context(), s.Admin, report.ID, action)
+		decision := reports.Decision{Action: action, Targets: report.ReportedHosts()}
+		_, count, err := s.Reports.Preview(t.Context(), s.Admin, report.ID, decision)
 		servicetest.Check(t, err)
 		apitest.Equal(t, "the links that it stops", count.Total, 2)
 
-		outcome := act(t, s, report, action)
+		outcome, err := s.Reports.Decide(t.Context(), s.Admin, report.ID, decision)
+		servicetest.Check(t, err)
 		apitest.Equal(t, "the blocks of "+string(action), fmt.Sprint(outcome.Done.Blocks), want)
 		for _, target := range outcome.Targets {
 			apitest.Equal(t, string(action)+" stops "+target, s.Blocks.Stops(target), true)
@@ -168,4 +170,59 @@ func TestDecisionThatCannotBeCarriedOutSaysWhyAndClosesNothing(t *testing.T) {
 		servicetest.WantError(t, err, c.kind, c.text)
 	}
 	apitest.Equal(t, "the resolved reports", len(listIDs(t, s, "resolved")), 0)
+}
+
+func TestAdminMustChooseAmongSeveralHosts(t *testing.T) {
+	s := servicetest.New(t)
+	s.AddLink(s.Admin, "bad", links.Fields{
+		URL:          new("https://phish.example/login"),
+		OptionFields: links.OptionFields{MaxClicks: new(int64(5)), ExpiredURL: new("https://bank.example/")},
+	})
+	id := s.AddReport("bad").ID
+	decide := func(action abuse.Action, targets ...string) error {
+		_, err := s.Reports.Decide(t.Context(), s.Admin, id, reports.Decision{Action: action, Targets: targets})
+		return err
+	}
+	for _, action := range []abuse.Action{abuse.ActionBlockURL, abuse.ActionBlockPath, abuse.ActionBlockHost} {
+		servicetest.WantError(t, decide(action), errs.KindConflict, "phish.example, bank.example")
+	}
+	servicetest.WantError(t, decide(abuse.ActionBlockHost, "x.example"), errs.KindInvalid, "neither a reported")
+	servicetest.WantError(t, decide(abuse.ActionLock, "phish.example"), errs.KindInvalid, "needs the action")
+	servicetest.Check(t, decide(abuse.ActionBlockHost, "https://phish.example/login"))
+	apitest.Equal(t, "the chosen host's block", s.Blocks.Stops("https://phish.example/"), true)
+	apitest.Equal(t, "the other host's block", s.Blocks.Stops("https://bank.example/"), false)
+}
+
+func TestDecisionLeavesReportsOfOtherTargetsAndOwnersOpen(t *testing.T) {
+	for _, decision := range []reports.Decision{
+		{Action: abuse.ActionBlockURL}, {Status: abuse.StatusDismissed, SameLink: true},
+	} {
+		s := servicetest.New(t)
+		s.AddMember("ana")
+		s.AddLink(s.Admin, "bad", links.Fields{URL: new("https://a.example/x")})
+		s.AddReport("bad")
+		for _, fields := range []links.Fields{
+			{Title: new("Same target")},
+			{URL: new("https://b.example/x")},
+			{URL: new("https://a.example/x"), Owner: new("ana")},
+		} {
+			edit(t, s, "bad", fields)
+			s.AddReport("bad")
+		}
+		_, err := s.Reports.Decide(t.Context(), s.Admin, 1, decision)
+		servicetest.Check(t, err)
+		apitest.Equal(t, "the queue", listIDs(t, s, ""), []int64{4, 3})
+	}
+}
+
+func TestLockSparesAnotherOwnersLinkWithTheReportedCode(t *testing.T) {
+	s := servicetest.New(t)
+	s.AddLink(s.AddMember("eve"), "sale", links.Fields{})
+	report := s.AddReport("sale")
+	servicetest.Check(t, s.Links.Delete(t.Context(), s.Admin, link.Ref{Code: "sale"}))
+	s.AddLink(s.Admin, "sale", links.Fields{})
+	_, err := s.Reports.Decide(t.Context(), s.Admin, report.ID, reports.Decision{Action: abuse.ActionLock})
+	servicetest.WantError(t, err, errs.KindConflict, "somebody else's")
+	edit(t, s, "sale", links.Fields{Owner: new("eve")})
+	apitest.Equal(t, "the lock of the same owner's link", act(t, s, report, abuse.ActionLock).Link.Locked, true)
 }

@@ -59,13 +59,13 @@ func (p Plan) covers(target string) bool {
 
 // Preview returns what an action would do, and the links that its blocks or its suspension would stop.
 func (s *Service) Preview(
-	ctx context.Context, p auth.Principal, id int64, action abuse.Action,
+	ctx context.Context, p auth.Principal, id int64, decision Decision,
 ) (Plan, link.Count, error) {
 	c, err := s.Get(ctx, p, id)
 	if err != nil {
 		return Plan{}, link.Count{}, err
 	}
-	plan, err := s.plan(ctx, p, c, action)
+	plan, err := s.plan(ctx, p, c, decision)
 	if err != nil {
 		return Plan{}, link.Count{}, err
 	}
@@ -94,15 +94,19 @@ func (s *Service) countLinks(ctx context.Context, p auth.Principal, plan Plan) (
 	}
 }
 
-func (s *Service) plan(ctx context.Context, p auth.Principal, c Case, action abuse.Action) (Plan, error) {
-	switch action {
+func (s *Service) plan(ctx context.Context, p auth.Principal, c Case, decision Decision) (Plan, error) {
+	switch action := decision.Action; action {
 	case abuse.ActionLock:
 		if c.Link == nil {
 			return Plan{}, errGone(c)
 		}
+		if !c.CanLock() {
+			return Plan{}, errs.Conflict("",
+				"the reported link has been deleted, and the link that has its code now is somebody else's")
+		}
 		return Plan{Locks: true}, nil
 	case abuse.ActionBlockURL, abuse.ActionBlockPath, abuse.ActionBlockHost:
-		return s.planBlocks(p, c, action)
+		return s.planBlocks(p, c, action, decision.Targets)
 	case abuse.ActionStopMaker:
 		return s.planStop(ctx, p, c)
 	default:
@@ -119,12 +123,16 @@ func errGone(c Case) error {
 	return errs.Conflict("", "the reported link has been deleted, and its targets with it")
 }
 
-func (s *Service) planBlocks(p auth.Principal, c Case, action abuse.Action) (Plan, error) {
+func (s *Service) planBlocks(p auth.Principal, c Case, action abuse.Action, choices []string) (Plan, error) {
 	if len(c.ReportedTargets) == 0 {
 		return Plan{}, errGone(c)
 	}
+	targets, err := c.chooseTargets(choices)
+	if err != nil {
+		return Plan{}, err
+	}
 	plan := Plan{urls: map[link.Block]string{}}
-	for _, target := range c.ReportedTargets {
+	for _, target := range targets {
 		url := urlToBlock(target, action)
 		block, err := blockOf(url, action)
 		if err != nil {
@@ -138,7 +146,7 @@ func (s *Service) planBlocks(p auth.Principal, c Case, action abuse.Action) (Pla
 		}
 	}
 	if len(plan.Blocks) == 0 {
-		return Plan{}, errs.Conflict("", "no such block can cover %.60s; lock the link instead", c.ReportedTargets[0])
+		return Plan{}, errs.Conflict("", "no such block can cover %.60s; lock the link instead", targets[0])
 	}
 	if c.IsRetargeted() {
 		plan.Notes = append(plan.Notes, "The link was edited after the report; this goes by where it led then.")

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"atajo/internal/core/abuse"
 	"atajo/internal/core/auth"
@@ -49,6 +50,7 @@ type Service struct {
 	addressLimit *ratelimit.AddressLimiter
 	nodeLimit    *ratelimit.Limiter
 	changed      chan struct{} // tells Run that this process has changed a report
+	rateLimited  atomic.Int64  // how many reports were refused for a limit
 }
 
 // New returns a Service.
@@ -76,6 +78,12 @@ type Case struct {
 // IsRetargeted reports whether the short link leads elsewhere than when it was reported.
 func (c Case) IsRetargeted() bool {
 	return c.Link != nil && !slices.Equal(c.Targets, c.ReportedTargets)
+}
+
+// CanLock reports whether there is a link that the report justifies locking: the reported one, or one that the same
+// owner has made with its code.
+func (c Case) CanLock() bool {
+	return c.Link != nil && (c.Link.ID == c.LinkID || c.OwnerName != "" && c.OwnerName == c.Link.OwnerName)
 }
 
 // HasQuery reports whether a reported target has a query, without which blockPath does the same as blockUrl.

@@ -3,8 +3,10 @@ package reports
 import (
 	"context"
 	"errors"
+	"net/netip"
 	"strings"
 	"time"
+	"unicode"
 
 	"atajo/internal/core/abuse"
 	"atajo/internal/core/errs"
@@ -30,6 +32,14 @@ type Submission struct {
 // Submit stores a visitor's report. It needs no permission. Neither its result nor what it counts against the rate
 // limits depends on whether the link exists.
 func (s *Service) Submit(ctx context.Context, submission Submission) error {
+	err := s.submit(ctx, submission)
+	if errs.KindOf(err) == errs.KindRateLimited {
+		s.rateLimited.Add(1)
+	}
+	return err
+}
+
+func (s *Service) submit(ctx context.Context, submission Submission) error {
 	address, err := abuse.ParseAddress(submission.Link)
 	if err != nil {
 		return err
@@ -84,7 +94,7 @@ func (s *Service) findRoute(ctx context.Context, host, code string) (*link.Route
 }
 
 // splitAddress returns the host and the decoded path that a visit to a pasted address would have. An address without a
-// scheme is a bare code on askedHost, unless it begins with one of this service's hosts.
+// scheme is a bare code on askedHost, unless it begins with a host and a slash.
 func (s *Service) splitAddress(address, askedHost string) (host, code string, err error) {
 	rest, hasScheme := cutWebScheme(strings.TrimLeft(address, `<(["'“‘«`))
 	name, path, hasPath := strings.Cut(withoutQuery(rest), "/")
@@ -93,7 +103,7 @@ func (s *Service) splitAddress(address, askedHost string) (host, code string, er
 	case isOwn && path == "" && (hasScheme || hasPath):
 		return "", "", errs.Invalid("link", "has no code after its host; paste the whole short link")
 	case isOwn && hasPath:
-	case hasScheme:
+	case hasScheme || hasPath && looksLikeHost(name):
 		return "", "", errs.Invalid("link",
 			"is not an address of this service; paste the short link, and not the page that it leads to")
 	default:
@@ -101,6 +111,19 @@ func (s *Service) splitAddress(address, askedHost string) (host, code string, er
 		path = strings.TrimPrefix(withoutQuery(address), "/")
 	}
 	return host, string(link.AppendUnescaped(nil, strings.TrimSpace(path))), nil
+}
+
+// looksLikeHost reports whether the first segment of an address is an IP address, or ends as a domain name does. That
+// of a code such as "v1.2/notes" does neither.
+func looksLikeHost(segment string) bool {
+	name, _, _ := strings.Cut(strings.ReplaceAll(segment, "[.]", "."), ":")
+	if _, err := netip.ParseAddr(name); err == nil {
+		return true
+	}
+	dot := strings.LastIndexByte(name, '.')
+	ending := name[dot+1:]
+	isWord := len(ending) > 1 && !strings.ContainsFunc(ending, func(r rune) bool { return !unicode.IsLetter(r) })
+	return dot > 0 && (isWord || strings.HasPrefix(ending, "xn--"))
 }
 
 // ownHost returns the normal form of a host, and whether it is known to lead to this service. A visit may arrive under

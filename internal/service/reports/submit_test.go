@@ -60,13 +60,14 @@ func TestPastedAddressLeadsToTheLinkThatAVisitWouldReach(t *testing.T) {
 			{"go.example/caf%C3%A9", own, "/café"},
 			{"go.example/jira/ABC-1?x=1", own, "/jira"},
 			{"go.example/sale/more", own, "/"},
-			{"bank.example/sale", own, "/"},
+			{"v1.2/notes", own, "/"},
+			{"/node.js/intro", own, "/"},
 			{"sale", "sub.other.example", "/"},
 			{"gone", own, "/"},
 			{"%00%ff", own, "/"},
 			{"?", own, "/"},
 		} {
-			got := submit(t, s, reports.Submission{Link: c.address, Host: c.host})
+			got := submit(t, s, reports.Submission{Link: c.address, Reason: c.host, Host: c.host})
 			apitest.Equal(t, fmt.Sprintf("the link of %q", c.address), got.DomainName+"/"+got.Key.Code, c.want)
 			apitest.Equal(t, "whether it is in the queue", got.Status == abuse.StatusOpen, c.want != "/")
 		}
@@ -92,6 +93,8 @@ func TestBadSubmissionIsRefusedWithItsCause(t *testing.T) {
 		"reason: has 2001 characters":  {Link: "sale", Reason: strings.Repeat("é", 2001)},
 		"link: has no code":            {Link: "https://go.example/"},
 		"link: is not an address of t": {Link: "https://bank.example/sale"},
+		"is not an address of this":    {Link: "bank.example/login"},
+		"paste the short link":         {Link: "192.0.2.1:8080/login"},
 	} {
 		servicetest.WantError(t, s.Reports.Submit(t.Context(), submission), errs.KindInvalid, text)
 	}
@@ -111,4 +114,18 @@ func TestRateLimitCountsKnownAndUnknownCodesAlikeByNetwork(t *testing.T) {
 	servicetest.WantError(t, send("sale", "2001:db8::3"), errs.KindRateLimited, "send this one again in")
 	servicetest.WantError(t, send("unknown", "2001:db8::3"), errs.KindRateLimited, "send this one again in")
 	servicetest.Check(t, send("sale", "2001:db8:0:1::3"))
+}
+
+func TestIdenticalReportIsStoredOnceWhileItIsOpen(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, db *sqldb.DB) {
+		s := servicetest.On(t, db)
+		s.AddLink(s.Admin, "sale", links.Fields{})
+		send := func() int64 { return submit(t, s, reports.Submission{Link: "sale", Reason: "Spam"}).ID }
+		apitest.Equal(t, "the reports of a double click", []int64{send(), send()}, []int64{1, 1})
+		edit(t, s, "sale", links.Fields{URL: new("https://phish.example/")})
+		apitest.Equal(t, "the report of a new target", send(), 2)
+		_, err := s.Reports.Decide(t.Context(), s.Admin, 2, reports.Decision{Status: abuse.StatusDismissed})
+		servicetest.Check(t, err)
+		apitest.Equal(t, "the report after a dismissal", send(), 3)
+	})
 }

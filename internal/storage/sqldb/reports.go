@@ -4,7 +4,9 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"slices"
 	"strconv"
+	"sync/atomic"
 
 	"atajo/internal/core/abuse"
 	"atajo/internal/core/audit"
@@ -22,7 +24,8 @@ const selectReports = `
 // ReportStore reads and writes the reports that visitors make about links. report_bounds.go keeps their number bounded.
 type ReportStore struct {
 	*engine
-	bounds reportBounds
+	bounds  reportBounds
+	evicted atomic.Int64
 }
 
 func scanReport(row scanner) (*abuse.Report, error) {
@@ -38,7 +41,8 @@ func scanReport(row scanner) (*abuse.Report, error) {
 }
 
 // Add stores a report about a link, with the link's present version. If route is nil, the report is unmatched. That
-// takes the same steps, so that the time which Add takes does not tell whether a link exists.
+// takes the same steps, so that the time which Add takes does not tell whether a link exists. A report that
+// is the same as one that still waits is not stored again.
 func (s *ReportStore) Add(ctx context.Context, address, reason string, route *link.Route) error {
 	status := abuse.StatusOpen
 	if route == nil {
@@ -46,19 +50,41 @@ func (s *ReportStore) Add(ctx context.Context, address, reason string, route *li
 		route = &link.Route{}
 	}
 	key := route.Key()
+	var evicted int64
 	err := s.change(ctx, func(tx transaction) error {
-		id, err := scanValue[int64](tx.QueryRowContext(ctx, `
-			INSERT INTO reports
-				(address, reason, status, link_id, domain_id, code, owner_id, action, created_at, link_version)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, '', `+s.dialect.nowMillis+`,
-				COALESCE((SELECT version FROM links WHERE domain_id = $5 AND key = $8 AND id = $4), 1))
-			RETURNING id`,
-			address, reason, string(status), route.ID, route.Domain, route.Code, route.Owner, key.Code))
+		evicted = 0
+		if err := s.bounds.checkRoom(ctx, tx); err != nil {
+			return err
+		}
+		version, err := scanValue[int64](tx.QueryRowContext(ctx,
+			`SELECT COALESCE((SELECT version FROM links WHERE domain_id = $1 AND key = $2 AND id = $3), 1)`,
+			route.Domain, key.Code, route.ID))
 		if err != nil {
 			return err
 		}
-		return s.bounds.enforce(ctx, tx, id, route.ID)
+		copies, err := scanValue[int](tx.QueryRowContext(ctx, `
+			SELECT count(*) FROM reports
+			WHERE status = $1 AND link_id = $2 AND owner_id = $3 AND link_version = $4
+				AND address = $5 AND reason = $6`,
+			string(status), route.ID, route.Owner, version, address, reason))
+		if err != nil || copies > 0 {
+			return err
+		}
+		id, err := scanValue[int64](tx.QueryRowContext(ctx, `
+			INSERT INTO reports
+				(address, reason, status, link_id, domain_id, code, owner_id, link_version, action, created_at)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, '', `+s.dialect.nowMillis+`)
+			RETURNING id`,
+			address, reason, string(status), route.ID, route.Domain, route.Code, route.Owner, version))
+		if err != nil {
+			return err
+		}
+		evicted, err = s.bounds.enforce(ctx, tx, id, route.ID)
+		return err
 	})
+	if err == nil {
+		s.evicted.Add(evicted)
+	}
 	return wrap("store report", err)
 }
 
@@ -112,40 +138,60 @@ func (s *ReportStore) List(ctx context.Context, q ReportQuery) ([]*abuse.Report,
 
 // CountOpen returns the number of open reports.
 func (s *ReportStore) CountOpen(ctx context.Context) (int, error) {
-	count, err := scanValue[int](s.reads.QueryRowContext(ctx, `SELECT count(*) FROM reports WHERE status = 'open'`))
+	count, err := countOpenReports(ctx, s.reads)
 	return count, wrap("count reports", err)
+}
+
+func countOpenReports(ctx context.Context, q querier) (int, error) {
+	return scanValue[int](q.QueryRowContext(ctx, `SELECT count(*) FROM reports WHERE status = 'open'`))
+}
+
+// OpenOfLink returns the open reports of a link, the oldest first.
+func (s *ReportStore) OpenOfLink(ctx context.Context, linkID int64) ([]*abuse.Report, error) {
+	reports, err := openReportsOfLink(ctx, s.reads, linkID)
+	return reports, wrap("list reports", err)
+}
+
+func openReportsOfLink(ctx context.Context, q querier, linkID int64) ([]*abuse.Report, error) {
+	return collect(ctx, q, scanReport,
+		selectReports+` WHERE r.status = 'open' AND r.link_id = $1 ORDER BY r.id`, linkID)
 }
 
 // ReportChange is what an admin has decided about a report.
 type ReportChange struct {
 	Status abuse.Status
 	Action abuse.Action // the one that has been taken, if any
-	// SameLink applies the change to the other open reports of the report's link too.
-	SameLink bool
+	// Others holds the IDs of other reports of the same link. Those that are still open get the change too.
+	Others []int64
 }
 
 // Update applies a change to a report, and returns how many other reports it has changed.
 func (s *ReportStore) Update(ctx context.Context, by audit.Actor, id int64, change ReportChange) (int, error) {
-	var others []*abuse.Report
+	var (
+		others  []*abuse.Report
+		evicted int64
+	)
 	err := s.change(ctx, func(tx transaction) error {
 		r, err := getReport(ctx, tx, id)
 		if err != nil {
 			return err
 		}
-		if change.SameLink && change.Status != abuse.StatusOpen {
-			others, err = collect(ctx, tx, scanReport,
-				selectReports+` WHERE r.status = 'open' AND r.link_id = $1 AND r.id <> $2 ORDER BY r.id`, r.LinkID, id)
-			if err != nil {
-				return err
-			}
+		others, err = openReportsOfLink(ctx, tx, r.LinkID)
+		if err != nil {
+			return err
 		}
+		others = slices.DeleteFunc(others, func(o *abuse.Report) bool { return !slices.Contains(change.Others, o.ID) })
 		for _, each := range append(others, r) {
 			if err := updateReport(ctx, tx, by, each, change); err != nil {
 				return err
 			}
 		}
-		return s.bounds.enforce(ctx, tx, id, r.LinkID)
+		evicted, err = s.bounds.enforce(ctx, tx, id, r.LinkID)
+		return err
 	})
+	if err == nil {
+		s.evicted.Add(evicted)
+	}
 	return len(others), wrap("update report", err)
 }
 

@@ -9,6 +9,7 @@ import (
 	"atajo/internal/core/abuse"
 	"atajo/internal/core/audit"
 	"atajo/internal/core/auth"
+	"atajo/internal/core/errs"
 	"atajo/internal/core/link"
 	"atajo/internal/storage/sqldb"
 	"atajo/internal/testutil/dbtest"
@@ -38,7 +39,7 @@ func wantReports(t *testing.T, db *sqldb.DB, want string) {
 
 func TestFloodOfReportsDisplacesOnlyItsOwn(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, db *sqldb.DB) {
-		db.Reports.SetBounds(3, 5, 2, 10)
+		db.Reports.SetBounds(3, 7, 2, 10)
 		ana, eve := addUser(t, db, "ana", auth.RoleMember), addUser(t, db, "eve", auth.RoleMember)
 		newRoute := func(owner auth.Account, code string) *link.Route {
 			return &dbtest.Create(t, db, owned(owner, link.Alias, code)).Route
@@ -56,13 +57,14 @@ func TestFloodOfReportsDisplacesOnlyItsOwn(t *testing.T) {
 		addReports(t, db, flooded, "cover", 4)
 		wantReports(t, db, "real1 unknown4 unknown5 flood1 phish1 cover4")
 
-		// In a full queue, second reports of a link go first, and then those of the owner who has the most.
+		// In a full queue, the owner who has the most reports loses the oldest.
 		for i := range 6 {
 			addReports(t, db, newRoute(eve, fmt.Sprint("many", i)), fmt.Sprint("many", i, "-"), 1)
 		}
 		addReports(t, db, newRoute(ana, "late"), "late", 1)
 		addReports(t, db, newRoute(eve, "last"), "last", 1)
-		wantReports(t, db, "real1 unknown4 unknown5 flood1 many0-1 late1 last1")
+		check(t, db.Reports.TrimQueue(t.Context()))
+		wantReports(t, db, "real1 unknown4 unknown5 many2-1 many3-1 many4-1 many5-1 late1 last1")
 	})
 }
 
@@ -70,8 +72,8 @@ func TestConcurrentReportsKeepTheBound(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, db *sqldb.DB) {
 		db.Reports.SetBounds(3, 5, 2, 10)
 		l := addLinkWithOwner(t, db)
-		concurrently(8, func(int) {
-			if err := db.Reports.Add(t.Context(), "address", "same", &l.Route); err != nil {
+		concurrently(8, func(i int) {
+			if err := db.Reports.Add(t.Context(), fmt.Sprint("address", i), "same", &l.Route); err != nil {
 				t.Error(err)
 			}
 		})
@@ -96,5 +98,34 @@ func TestPruneDeletesOldAndSurplusReportsButNoOpenOne(t *testing.T) {
 		check(t, db.Reports.Age(ctx, 2*time.Hour))
 		check(t, db.Reports.Prune(ctx))
 		wantReports(t, db, "r4")
+	})
+}
+
+func TestFloodAboutOneMakersLinksSparesOtherAnonymousLinks(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, db *sqldb.DB) {
+		db.Reports.SetBounds(3, 4, 2, 10)
+		report := func(code, maker string, count int) *link.Route {
+			insert := anonymousInsert(code, maker, 0)
+			check(t, db.Links.Create(t.Context(), []*sqldb.LinkInsert{insert}))
+			addReports(t, db, &insert.Link.Route, code, count)
+			return &insert.Link.Route
+		}
+		early := report("early", otherMaker, 1)
+		for _, code := range []string{"a", "b", "c", "d"} {
+			report(code, someMaker, 1)
+		}
+		report("e", someMaker, 2)
+		report("late", otherMaker, 1)
+		for _, route := range []*link.Route{early, nil} {
+			err := db.Reports.Add(t.Context(), "address", "more", route)
+			if errs.KindOf(err) != errs.KindRateLimited {
+				t.Errorf("at twice the bound, got %v, want a rate limit", err)
+			}
+		}
+		check(t, db.Reports.TrimQueue(t.Context()))
+		wantReports(t, db, "early1 d1 e2 late1")
+		if got := db.Reports.Evicted(); got != 4 {
+			t.Errorf("%d evictions were counted, want 4", got)
+		}
 	})
 }
