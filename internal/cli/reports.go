@@ -143,8 +143,8 @@ type sameLinkFlag struct {
 
 type reportsResolve struct {
 	reportArg
-	Action string   `env:"ATAJO_REPORT_ACTION" help:"lock, blockUrl, blockPath, blockHost or stopMaker."`
-	Target []string `env:"ATAJO_REPORT_TARGET" sep:"none" help:"A host or URL to block, of several. Repeatable."`
+	Action  string   `env:"ATAJO_REPORT_ACTION" help:"lock, blockUrl, blockPath, blockHost or stopMaker."`
+	Targets []string `env:"ATAJO_REPORT_TARGETS" sep:"none" help:"A host or URL to block, of several. Repeatable."`
 	sameLinkFlag
 }
 
@@ -152,7 +152,7 @@ func (cmd *reportsResolve) Run(ctx context.Context, c console, parent *reportsCo
 	return parent.decide(ctx, c, cmd.ID, reports.Decision{
 		Status:   abuse.StatusResolved,
 		Action:   abuse.Action(cmd.Action),
-		Targets:  cmd.Target,
+		Targets:  cmd.Targets,
 		SameLink: cmd.SameLink,
 	})
 }
