@@ -176,7 +176,7 @@ type blockRemove struct {
 
 func (cmd *blockRemove) Run(ctx context.Context, c console, parent *blockCommand) error {
 	return parent.withServices(ctx, c, func(env commandEnv) error {
-		if blocks.NamesURL(cmd.Host) {
+		if blocks.NamesURL(cmd.Host) || isBlockedOnlyAsURL(ctx, env, cmd.Host) {
 			return unblockURL(ctx, env, cmd.Host)
 		}
 		if err := env.Blocks.Remove(ctx, env.principal, cmd.Host); err != nil {
@@ -188,6 +188,16 @@ func (cmd *blockRemove) Run(ctx context.Context, c console, parent *blockCommand
 		}
 		return env.printResult(jsonObject{"deleted": cmd.Host}, "%s", message)
 	})
+}
+
+// isBlockedOnlyAsURL reports whether a host has no block of its own, but its root URL has one, as the API allows.
+func isBlockedOnlyAsURL(ctx context.Context, env commandEnv, host string) bool {
+	coverage, err := env.Blocks.Coverage(env.principal, host)
+	if err != nil || coverage.Listed {
+		return false
+	}
+	_, err = env.Blocks.FindURL(ctx, env.principal, host)
+	return err == nil
 }
 
 // unblockURL lifts the block of a URL, and prints what that has changed.

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"atajo/internal/core/auth"
 	"atajo/internal/http/api"
 	"atajo/internal/testutil/servicetest"
 )
@@ -23,6 +24,17 @@ func TestBlockRejectsNewLinksUntilItIsRemoved(t *testing.T) {
 	wantEqual(t, "the empty list", decodeJSON[jsonObject](n.run("block", "list", "--json")),
 		jsonObject{"items": []any{}})
 	n.run("shorten", "www.shop.example").wantSuccess()
+}
+
+func TestBlockRemoveFindsTheBlockedRootURLOfAHost(t *testing.T) {
+	t.Parallel()
+	n := newNode(t)
+	services := n.open()
+	_, err := services.Blocks.AddURL(t.Context(), auth.Operator(auth.Account{}), "https://wave.example/")
+	servicetest.Check(t, err)
+
+	n.run("block", "remove", "https://wave.example/").wantSuccess()
+	n.run("shorten", "wave.example/page").wantSuccess()
 }
 
 func TestBlockTakesAURLOnlyIfAPathOrAQueryFollowsTheHost(t *testing.T) {

@@ -31,7 +31,8 @@ func TestBlockedURLCoversEverySpellingOfItselfAndWhatLiesUnderIt(t *testing.T) {
 				"https:////sites.example//view///Bank", "https://sites%2Eexample/view/Bank",
 				"https://ｓｉｔｅｓ。example/view/Bank", "https://sites.example/../../view/Bank",
 				"https://sites.example/view/Bank//../a", "https://sites.example/view/Ba{path}nk",
-				"https://sites.example/view/Bank/.{path}.",
+				"https://sites.example/view/Bank/.{path}.", "https://sites.example/view%2fBank%2Fa",
+				"https://sites.example/view/Bank/..%2Fshop",
 			},
 			allowed: []string{
 				"https://sites.example/view/Banking", "https://sites.example/view", "https://sites.example/view/bank",

@@ -28,14 +28,28 @@ func anyAddress(target string, matches func(host, tail string) bool) bool {
 	host, _ := splitPort(authority[strings.LastIndexByte(authority, '@')+1:])
 	tail := afterScheme[authorityEnd:]
 
-	matchesOn := func(host string) bool {
-		return matches(host, tail) || (HasPathPlaceholder(tail) && matches(host, WithoutPathPlaceholder(tail)))
-	}
-	if matchesOn(host) {
+	if anyReadingOf(host, tail, matches) {
 		return true
 	}
 	mapped := mappedIPv4(host)
-	return mapped != "" && matchesOn(mapped)
+	return mapped != "" && anyReadingOf(mapped, tail, matches)
+}
+
+// anyReadingOf reports whether an address matches as it is, with nothing in the place of PathPlaceholder, or with the
+// escaped slashes of its path decoded, as some servers read them.
+func anyReadingOf(host, tail string, matches func(host, tail string) bool) bool {
+	if matches(host, tail) {
+		return true
+	}
+	if HasPathPlaceholder(tail) && matches(host, WithoutPathPlaceholder(tail)) {
+		return true
+	}
+	if !strings.Contains(tail, "%2") {
+		return false
+	}
+	path := cutAtAny(tail, "?#")
+	decoded := strings.ReplaceAll(strings.ReplaceAll(path, "%2F", "/"), "%2f", "/")
+	return decoded != path && matches(host, decoded+tail[len(path):])
 }
 
 // mappedIPv4 returns the IPv4 address for which a host such as "[::ffff:c000:201]" stands, or "".
