@@ -75,7 +75,7 @@ func TestPathOfPunctuationIsForwardedUnlessItOnlyEndsASentence(t *testing.T) {
 			"docs/-": "docs -", "DOCS/_": "docs _", "docs/-/~/": "docs -/~/", "docs/*.": "docs *.", "docs/∞": "docs ∞",
 			"docs/-+": "docs -+", "blog/-": "blog/ -", "docs/~/-": "docs ~/-",
 			"docs/~": "docs/~", "docs/~.": "docs/~", "plain/-": "plain", "docs-": "docs", "docs/+": "docs",
-			"docs/": "docs", "docs/).": "docs", "docs//”。 ": "docs", "docs/>": "docs", "blog/,": "blog/",
+			"docs/": "docs", "docs/).": "docs", "docs//” 。": "docs", "docs/>": "docs", "blog/,": "blog/",
 		} {
 			match, err := n.ResolveVisit(t.Context(), link.DefaultDomain, visited, Hints{})
 			if err != nil {

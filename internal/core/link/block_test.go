@@ -24,7 +24,8 @@ func TestBlockedURLCoversEverySpellingOfItselfAndWhatLiesUnderIt(t *testing.T) {
 		{
 			url: "https://Sites.example/view/Bank/#top", stored: "sites.example/view/Bank",
 			covered: []string{
-				"https://sites.example/view/Bank", "http://SITES.example.:80/view/Bank/", "https://sites.example:8443/view/Bank",
+				"https://sites.example/view/Bank", "http://SITES.example.:80/view/Bank/",
+				"https://sites.example:8443/view/Bank",
 				"https://www.sites.example/view/Bank/login?x=1#y", "https://sites.example/view/Bank?x",
 				"https://sites.example/%76iew/%42ank", "https://sites.example/a/../view/./Bank",
 				"https://sites.example/a/%2E%2e/view/%2e/Bank", `https://sites.example\view\Bank`,
@@ -37,13 +38,16 @@ func TestBlockedURLCoversEverySpellingOfItselfAndWhatLiesUnderIt(t *testing.T) {
 			allowed: []string{
 				"https://sites.example/view/Banking", "https://sites.example/view", "https://sites.example/view/bank",
 				"https://sites.example/view/Bank/../shop", "https://other.sites.example/view/Bank",
-				"https://sites.example/a/view/Bank", "https://sites.example/?/view/Bank", "https://sites.example/#/view/Bank",
+				"https://sites.example/a/view/Bank", "https://sites.example/?/view/Bank",
+				"https://sites.example/#/view/Bank",
 				"https://sites.example.org/view/Bank", "https://sites.example/view/%2542ank",
 			},
 		},
 		{
 			url: "www.bücher.example/año 1/a%2fb", stored: "xn--bcher-kva.example/a%C3%B1o%201/a%2Fb",
-			covered: []string{"https://xn--bcher-kva.example/a%c3%b1o%201/a%2Fb", "https://BÜCHER.example/año 1/a%2Fb/c"},
+			covered: []string{
+				"https://xn--bcher-kva.example/a%c3%b1o%201/a%2Fb", "https://BÜCHER.example/año 1/a%2Fb/c",
+			},
 			allowed: []string{"https://bücher.example/año+1/a%2Fb"},
 		},
 		{
@@ -54,11 +58,15 @@ func TestBlockedURLCoversEverySpellingOfItselfAndWhatLiesUnderIt(t *testing.T) {
 		{
 			url: "https://forms.example/f?v=a+b&utm_source=mail&id=1", stored: "forms.example/f?id=1&v=a%20b",
 			covered: []string{"https://forms.example/f?id=1&v=a%20b", "https://forms.example/f/?a=2&v=a+b&id=%31&z#x"},
-			allowed: []string{"https://forms.example/f", "https://forms.example/f?id=1", "https://forms.example/f?id=12&v=a+b"},
+			allowed: []string{
+				"https://forms.example/f", "https://forms.example/f?id=1", "https://forms.example/f?id=12&v=a+b",
+			},
 		},
 		{
 			url: "https://app.example/#/f/1", stored: "app.example/#/f/1",
-			covered: []string{"https://app.example#/f/1", "https://app.example/?a=1#/f/1/", "https://app.example#!/f/1/a?b"},
+			covered: []string{
+				"https://app.example#/f/1", "https://app.example/?a=1#/f/1/", "https://app.example#!/f/1/a?b",
+			},
 			allowed: []string{"https://app.example/", "https://app.example/#/f/12", "https://app.example/#/f"},
 		},
 		{
@@ -81,7 +89,8 @@ func TestBlockedURLCoversEverySpellingOfItselfAndWhatLiesUnderIt(t *testing.T) {
 			if slices.Contains(c.covered, raw) {
 				want = []BlockMatch{{Block: block}}
 			}
-			if got := policy.BlocksOf(target.URL); !slices.Equal(got, want) || block.Covers(target.URL) != (want != nil) {
+			got := policy.BlocksOf(target.URL)
+			if !slices.Equal(got, want) || block.Covers(target.URL) != (want != nil) {
 				t.Errorf("%s is stopped by %v; want %v", raw, got, want)
 			}
 		}

@@ -15,7 +15,7 @@ type reportPage struct {
 	Link       *link.Link        // Nil in the overview.
 	Blocks     []link.BlockMatch // those that stop the link
 	LastEditor string            // Who made the link's present version, or "" if it has never been edited.
-	ListPath   string            // The place in the list of links from which the user came, or "" if the URL names none.
+	ListPath   string            // The place in the list of links from which the user came, or "" if unknown.
 
 	// The remaining fields are zero if the range or a filter is invalid, or the statistics are unavailable.
 	Report     *stats.Report

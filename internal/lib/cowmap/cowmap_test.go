@@ -31,7 +31,8 @@ func TestEveryVersionKeepsItsOwnContents(t *testing.T) {
 	}
 
 	for i, v := range versions {
-		if v.got.Len() != len(v.want) || !slices.Equal(slices.Sorted(v.got.Values()), slices.Sorted(maps.Values(v.want))) {
+		values := slices.Sorted(v.got.Values())
+		if v.got.Len() != len(v.want) || !slices.Equal(values, slices.Sorted(maps.Values(v.want))) {
 			t.Fatalf("version %d has %d keys or other values; want %d keys", i, v.got.Len(), len(v.want))
 		}
 		for key := range keys {

@@ -9,7 +9,7 @@ import (
 func TestOnlyAPathOrAQueryMakesAHostAURL(t *testing.T) {
 	for text, want := range map[string]bool{
 		"": false, "spam.example": false, "*.spam.example": false, "spam.example:8443/": false,
-		" https://spam.example/ ": false, "http://[2001:db8::1]": false, "https://spam.example/#top": false,
+		"\thttps://spam.example/\t": false, "http://[2001:db8::1]": false, "https://spam.example/#top": false,
 		"https://spam.example/#/a": true,
 		"spam.example/a":           true,
 		"https://spam.example/a/":  true, "spam.example?id=1": true, `spam.example\a`: true,

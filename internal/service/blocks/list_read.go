@@ -3,6 +3,7 @@ package blocks
 import (
 	"bufio"
 	"context"
+	"errors"
 	"io"
 
 	"golang.org/x/text/encoding/unicode"
@@ -100,9 +101,9 @@ func eachLine(text io.ByteReader, visit func(line string) error) (endsInNewline 
 	for {
 		c, err := text.ReadByte()
 		switch {
-		case err == io.EOF && len(line) == 0:
+		case errors.Is(err, io.EOF) && len(line) == 0:
 			return true, nil
-		case err == io.EOF:
+		case errors.Is(err, io.EOF):
 			return false, visit(string(line))
 		case err != nil:
 			return false, err

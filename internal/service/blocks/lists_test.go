@@ -182,7 +182,8 @@ func TestRemovingAListLeavesWhatOtherBlocksCover(t *testing.T) {
 
 	servicetest.Check(t, site.Blocks.RemoveList(t.Context(), site.Admin, "FEED"))
 	covering, err := site.Blocks.Covering(site.Admin, "a.example/page")
-	if err != nil || !slices.Equal(covering, []link.BlockMatch{{Block: "a.example"}}) || site.Blocks.Stops("b.example") {
-		t.Errorf("a.example is covered by %v, %v", covering, err)
+	servicetest.Check(t, err)
+	if !slices.Equal(covering, []link.BlockMatch{{Block: "a.example"}}) || site.Blocks.Stops("b.example") {
+		t.Errorf("a.example is covered by %v", covering)
 	}
 }
