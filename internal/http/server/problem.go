@@ -45,7 +45,7 @@ func tooManyFields() problem {
 func bodyTooLarge() problem {
 	const detail = "the request's body is too large; send less at once, and a valid API key with a batch over 1 MiB; " +
 		"an import takes a key with the write scope and 64 MiB, and atajo import any size; " +
-		"a blocklist takes an admin key and 64 MiB, and atajo block load 256 MiB"
+		"a blocklist takes an admin key and 64 MiB, and atajo block load 128 MiB"
 	return problem{http.StatusRequestEntityTooLarge, detail}
 }
 
