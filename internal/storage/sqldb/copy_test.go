@@ -359,6 +359,9 @@ func TestFailedCopyLeavesTheTargetReusable(t *testing.T) {
 	unused := f.contents(f.rawTarget)
 
 	for table := range unused {
+		if table == "ownerless_links" { // The target's triggers fill it, so it has no step of its own.
+			continue
+		}
 		ctx, cancel := context.WithCancel(t.Context())
 		err := f.copy(ctx, func(p sqldb.CopyProgress) {
 			if p.Table == table {

@@ -163,7 +163,8 @@ func TestListsReadOnlyTheirOwnRangeOfAnIndex(t *testing.T) {
 			page          = 5
 			byID          = `\(created_at,(rowid|link_id)\)<`
 			subquery      = `\nCORRELATED SCALAR SUBQUERY \d\nSEARCH `
-			onlySeeks     = `(\nSEARCH.*)*` + subquery + `link_external_ids .*` + subquery + `queued_totals .*$`
+			maker         = subquery + `link_makers .*\nSCALAR SUBQUERY \d\nSEARCH settings .*`
+			onlySeeks     = `(\nSEARCH.*)*` + subquery + `link_external_ids .*` + maker + subquery + `queued_totals .*$`
 			byZone        = `^SCAN z .*\nSEARCH t USING INTEGER PRIMARY KEY \(rowid>\? AND rowid<\?\)`
 			byOwnerAndTag = `link_tags_by_owner \(owner_id=\? AND tag=\?`
 		)
