@@ -128,12 +128,14 @@ func (s *BlockSet) eachQueryMatch(
 }
 
 func (s *BlockSet) appendFound(matches []BlockMatch, found []blockHash, block Block) []BlockMatch {
+	start := len(matches)
 	for _, entry := range found {
 		match := BlockMatch{Block: block, List: s.listNames[entry.list]}
 		if !slices.Contains(matches, match) {
 			matches = append(matches, match)
 		}
 	}
+	slices.SortFunc(matches[start:], func(a, b BlockMatch) int { return strings.Compare(a.List, b.List) })
 	return matches
 }
 

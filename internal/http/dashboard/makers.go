@@ -41,7 +41,8 @@ func (d *Dashboard) renderMakers(r *request, data makersPage) error {
 }
 
 func (d *Dashboard) showMakers(r *request) error {
-	if err := r.checkParams([]string{"within", "refused"}, []string{"sort", afterParam, beforeParam}); err != nil {
+	others := []string{"sort", ownerParam, afterParam, beforeParam} // The menu passes the selected team on.
+	if err := r.checkParams([]string{"within", "refused"}, others); err != nil {
 		return err
 	}
 	request := makers.ListRequest{

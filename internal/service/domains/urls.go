@@ -75,8 +75,12 @@ func (s *Service) CleanTarget(policy *link.Policy, field, raw string) (string, e
 			"%s is this service's own domain, so the link could loop; use the final address", link.DisplayHost(domain))
 	}
 	if matches := policy.BlocksOf(target.URL); len(matches) > 0 {
+		name := string(matches[0].Block)
+		if !matches[0].Block.IsURL() {
+			name = cmp.Or(target.Host, name)
+		}
 		return "", errs.WithCode(errs.CodeHostBlocked, errs.Invalid(field,
-			"links to %.253s are blocked here; only an admin can lift the block", matches[0].Block))
+			"links to %.253s are blocked here; only an admin can lift the block", name))
 	}
 	return target.URL, nil
 }
