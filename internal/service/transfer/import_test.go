@@ -122,8 +122,9 @@ func TestDryRunReportsWhatARealRunDoesAndChangesNothing(t *testing.T) {
 		wantEqual(t, "counts", countsOf(report), counts{created: importer.BatchSize + 5, unchanged: 3, failed: 5})
 		wantEqual(t, "failed lines", lineNumbers(report.Errors), []int{2, 5, 6, 8, importer.BatchSize + 12})
 		wantEqual(t, "lines with warnings", lineNumbers(report.Warnings), []int{4})
-		// The feed gains one change for the deleted code that is reused, and a marker for each of the two batches.
-		wantEqual(t, "changes in the feed", feedAfter.Head-feedBefore.Head, 3)
+		// The feed gains one change for the deleted code that is reused, a marker for the new domain, and one for
+		// each of the two batches.
+		wantEqual(t, "changes in the feed", feedAfter.Head-feedBefore.Head, 4)
 		wantEqual(t, "the target of the existing alias", s.getLink("SALE").URL, "https://example.com/Sale")
 	})
 }
