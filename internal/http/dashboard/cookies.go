@@ -40,9 +40,12 @@ func (r *request) setCookieUnder(path, name, value string, lifetime time.Duratio
 
 func (r *request) deleteCookie(name string) { r.setCookie(name, "", -time.Second) }
 
-// usesSecureCookies reports whether cookies are for HTTPS only. They are if the base URL has that scheme, except for
-// a browser on the server's own machine that connects without a proxy.
+// usesSecureCookies reports whether cookies are for HTTPS only. They are on the server's own HTTPS port. Otherwise
+// they are if the base URL has that scheme, except for a browser on the server's machine that connects without a proxy.
 func (r *request) usesSecureCookies() bool {
+	if r.http.TLS != nil {
+		return true
+	}
 	host := (&url.URL{Host: r.http.Host}).Hostname()
 	addr, _ := netip.ParseAddr(host) // A host name gives the zero address, which is not a loopback one.
 	isLocal := host == "localhost" || addr.IsLoopback()

@@ -48,16 +48,19 @@ type Config struct {
 
 	// Misses counts the visits to unknown codes.
 	Misses *misses.Service
-	// The next five are needed only for a domain with Suggest. AuthHeader names the header in which the proxies give
+	// BaseURL is needed only with ServesHTTPS, or for a domain with Suggest.
+	BaseURL link.BaseURL
+	// The next four are needed only for a domain with Suggest. AuthHeader names the header in which the proxies give
 	// the user's name, and is empty if they do not.
 	Suggestions *suggestions.Service
 	Sessions    *accounts.Sessions
 	SignOn      *accounts.SignOn
-	BaseURL     link.BaseURL
 	AuthHeader  string
 
 	// DefaultHost is the host of the base URL, without a port.
 	DefaultHost string
+	// ServesHTTPS says that the server has an HTTPS port, at which BaseURL is reached.
+	ServesHTTPS bool
 	// PublicHome leaves "/" to the app handler, instead of redirecting it to the
 	// dashboard.
 	PublicHome bool

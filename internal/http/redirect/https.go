@@ -3,6 +3,8 @@ package redirect
 import (
 	"net/http"
 	"strings"
+
+	"atajo/internal/core/link"
 )
 
 // headerRequireHTTPS is set by a proxy that serves the same hosts over both HTTP
@@ -10,16 +12,42 @@ import (
 // that terminates TLS it may be "http" on every request, and a redirect would loop.
 const headerRequireHTTPS = "X-Require-Https"
 
-// UpgradeToHTTPS redirects a request to the same URL with HTTPS, if the proxy says
-// that it came unencrypted and that HTTPS is available. It reports whether it has
-// redirected. It is meant for pages that ask for a password.
-func UpgradeToHTTPS(r *Request, response *Response) bool {
-	if r.requireHTTPS == "" || r.forwardedProto != "http" {
+// UpgradeToHTTPS redirects an unencrypted request to HTTPS, if the server or its proxy offers that. It reports whether
+// it has redirected. It is meant for pages that ask for a password.
+func (h *Handler) UpgradeToHTTPS(r *Request, response *Response) bool {
+	var authority string
+	switch {
+	case r.requireHTTPS != "" && r.forwardedProto == "http":
+		authority = withoutPort(strings.ToLower(r.Host))
+	case h.config.ServesHTTPS && !r.IsTLS && r.forwardedProto != "https":
+		authority = h.httpsAuthority(r.Host)
+	}
+	if authority == "" {
 		return false
 	}
 	response.Status = http.StatusPermanentRedirect
-	response.location = "https://" + withoutPort(strings.ToLower(r.Host)) + r.URI
+	response.location = "https://" + authority + r.URI
 	return true
+}
+
+// httpsAuthority returns the host and port at which the server's HTTPS port serves the domain of a Host header. It
+// returns "" for a domain such as "go", for which no public authority issues a certificate, and for a host that serves
+// no links.
+func (h *Handler) httpsAuthority(host string) string {
+	domain := h.config.Resolver.Policy().DomainOf(host, h.config.DefaultHost)
+	switch {
+	case domain == nil:
+		return ""
+	case domain.ID == link.DefaultDomain:
+		return h.config.BaseURL.Domain
+	case !strings.Contains(domain.Name, "."):
+		return ""
+	case withoutPort(domain.Name) != domain.Name:
+		return domain.Name
+	default:
+		publicPort := strings.TrimPrefix(h.config.BaseURL.Domain, h.config.DefaultHost)
+		return domain.Name + publicPort
+	}
 }
 
 // withoutPort removes the port from host, and keeps the brackets of an IPv6 address.

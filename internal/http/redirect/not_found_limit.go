@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"net/netip"
+	"sync/atomic"
 	"time"
 
 	"atajo/internal/core/visitor"
@@ -26,16 +27,16 @@ const (
 // ConnState is what the handler remembers about a connection from one request to the next. The zero value is that of a
 // new connection.
 type ConnState struct {
-	missedAt time.Time // when it last asked for an unknown code
+	missedAt atomic.Int64 // when it last asked for an unknown code, in Unix nanoseconds
 }
 
 func (c *ConnState) hasJustMissed(now time.Time) bool {
-	return c != nil && now.Sub(c.missedAt) < missMemory
+	return c != nil && now.UnixNano()-c.missedAt.Load() < int64(missMemory)
 }
 
 func (c *ConnState) recordMiss() {
 	if c != nil {
-		c.missedAt = time.Now()
+		c.missedAt.Store(time.Now().UnixNano())
 	}
 }
 

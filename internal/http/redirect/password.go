@@ -15,7 +15,7 @@ import (
 // shows the password form, and a POST with the right password is redirected.
 // That form also serves as the confirmation page of a link that has both.
 func (h *Handler) serveWithPassword(r *exchange, route *link.Route) {
-	if UpgradeToHTTPS(r.Request, r.response) {
+	if h.UpgradeToHTTPS(r.Request, r.response) {
 		return
 	}
 	if r.Method != http.MethodPost {

@@ -18,7 +18,9 @@ type Request struct {
 	Host string
 	// Peer is the address at the other end of the connection, which may be that of a proxy.
 	Peer netip.Addr
-	// Conn is the state of the connection, which only one request uses at a time. It may be nil.
+	// IsTLS says that the request has come to the server's own HTTPS port.
+	IsTLS bool
+	// Conn is the state of the connection. It may be nil.
 	Conn *ConnState
 	// Time is when the request was read.
 	Time time.Time

@@ -37,11 +37,11 @@ const chunkedLength = -1
 
 // bodyReader reads the body of one request.
 type bodyReader struct {
-	server  *Server
-	request *http.Request
-	socket  *socket
-	charges *charges
-	limit   httpx.BodyLimit // zero until the app handler has been asked
+	server    *Server
+	request   *http.Request
+	deadlines deadlines
+	charges   *charges
+	limit     httpx.BodyLimit // zero until the app handler has been asked
 }
 
 // bodyLimitError is an error from AppHandler.BodyLimit.
@@ -50,15 +50,16 @@ type bodyLimitError struct{ error }
 func (e bodyLimitError) Unwrap() error { return e.error }
 
 // readBody returns the whole body of a request. If its head shows that the body is not acceptable, readBody fails
-// without reading, so a client that waits for "100 Continue" is not asked to send it.
-func (s *Server) readBody(r *http.Request, c *conn, charges *charges) ([]byte, error) {
+// without reading, so a client that waits for "100 Continue" is not asked to send it. start is when the request
+// began to arrive. The body's memory is charged to the response.
+func (s *Server) readBody(r *http.Request, response *responseWriter, start time.Time) ([]byte, error) {
 	if r.ContentLength == 0 {
 		return nil, nil
 	}
 	if countFields(r) > maxHeaderFields {
 		return nil, tooManyFields()
 	}
-	reader := bodyReader{server: s, request: r, socket: &c.socket, charges: charges}
+	reader := bodyReader{server: s, request: r, deadlines: response.deadlines, charges: &response.charges}
 	if r.ContentLength > maxBodyBytes {
 		if err := reader.askAppForLimit(); err != nil {
 			return nil, err
@@ -67,7 +68,7 @@ func (s *Server) readBody(r *http.Request, c *conn, charges *charges) ([]byte, e
 			return nil, bodyTooLarge()
 		}
 	}
-	if err := c.socket.SetReadDeadline(c.requestStart.Add(readTimeout)); err != nil {
+	if err := response.deadlines.SetReadDeadline(start.Add(readTimeout)); err != nil {
 		return nil, err
 	}
 	return reader.readAll()
@@ -183,5 +184,5 @@ func (b *bodyReader) chargeLargeBody(oldSize, allowedSize int) error {
 	if !b.charges.tryAcquire(budgets.largeBodies, growth) {
 		return serverBusy()
 	}
-	return b.socket.SetReadDeadline(time.Now().Add(largeBodyReadTimeout))
+	return b.deadlines.SetReadDeadline(time.Now().Add(largeBodyReadTimeout))
 }

@@ -14,17 +14,21 @@ type budgets struct {
 	responses     budget // bytes of buffered responses
 	streams       budget // number of streamed responses, except the following
 	eventStreams  budget // number of streams of server-sent events
+	// extraHTTP2Streams is the number of requests that run beside another one of the same connection.
+	extraHTTP2Streams budget
 
 	largeBodyShares *shares // of largeBodies
 }
 
-func newBudgets() budgets {
+func newBudgets(maxConnections int) budgets {
 	return budgets{
 		generalBodies: newBudget(generalBodyBudgetBytes),
 		largeBodies:   newBudget(largeBodyBudgetBytes),
 		responses:     newBudget(responseBudgetBytes),
 		streams:       newBudget(maxStreams),
 		eventStreams:  newBudget(maxEventStreams),
+
+		extraHTTP2Streams: newBudget(extraHTTP2StreamLimit(maxConnections)),
 
 		largeBodyShares: newShares(largeBodyShareBytes),
 	}

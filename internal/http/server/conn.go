@@ -1,8 +1,11 @@
 package server
 
 import (
+	"context"
+	"crypto/tls"
 	"errors"
 	"io"
+	"net"
 	"net/http"
 	"net/netip"
 	"os"
@@ -28,12 +31,27 @@ type receiver interface {
 	received(n int) (more bool)
 }
 
+// stream carries the bytes of HTTP/1.1. It is a socket, or a tlsStream on top of one.
+type stream interface {
+	net.Conn
+	CloseWrite() error
+	// receive and send are for the fast path. socket_linux.go says what they do.
+	receive(receiver) error
+	send(p []byte, isLast bool) error
+}
+
 // conn is one connection from a client. It belongs to one goroutine at a time: first to its own, and after a
 // hand-over to that of net/http.
 type conn struct {
 	server *Server
 	socket socket
+	stream stream
+	tls    *tls.Conn // nil on the plain port
 	state  atomic.Int32
+
+	// These two are for HTTP/2, whose requests run side by side.
+	firstStream sync.Once
+	openStreams atomic.Int32
 
 	// The bytes that were received and not yet used are input[start:end].
 	input      []byte
@@ -60,8 +78,19 @@ type conn struct {
 }
 
 func newConn(s *Server) *conn {
-	return &conn{server: s, input: make([]byte, bufferBytes)}
+	c := &conn{server: s, input: make([]byte, bufferBytes)}
+	c.stream = &c.socket
+	return c
 }
+
+type connKey struct{}
+
+// withConn returns a context for the requests of a connection.
+func withConn(ctx context.Context, c *conn) context.Context {
+	return context.WithValue(ctx, connKey{}, c)
+}
+
+func connOf(r *http.Request) *conn { return r.Context().Value(connKey{}).(*conn) }
 
 // serve runs the fast path on a new connection, until that ends or is handed over to net/http.
 func (c *conn) serve() {
@@ -75,14 +104,26 @@ func (c *conn) serve() {
 		return
 	}
 
-	if err := c.socket.register(); err != nil {
+	if err := c.register(); err != nil {
 		c.close()
 		return
+	}
+	c.serveHTTP1(more)
+}
+
+// register lets a connection outlive its first read: it can then wait, and shutdown can close it.
+func (c *conn) register() error {
+	if err := c.socket.register(); err != nil {
+		return err
 	}
 	c.server.mu.Lock()
 	c.server.lasting[c] = struct{}{}
 	c.server.mu.Unlock()
+	return nil
+}
 
+// serveHTTP1 runs the fast path on a registered connection. more is as for awaitHandover.
+func (c *conn) serveHTTP1(more bool) {
 	if c.awaitHandover(more) != nil || !c.server.handovers.add(newHandoverConn(c)) {
 		c.close()
 	}
@@ -93,7 +134,7 @@ func (c *conn) serve() {
 func (c *conn) awaitHandover(more bool) error {
 	if more {
 		c.prepareToWait(time.Now())
-		err := c.socket.receive(c)
+		err := c.stream.receive(c)
 		// A connection that is idle between two requests is closed without a word.
 		if isTimeout(err) && (!c.served || c.start < c.end) {
 			c.rejection = new(requestTimedOut())
@@ -177,7 +218,7 @@ func (c *conn) consume(n int) {
 // has offered, if any.
 func (c *conn) reject(id string, p problem) {
 	_ = c.socket.SetWriteDeadline(time.Now().Add(overBudgetWriteTimeout))
-	if _, err := c.socket.Write(c.server.rejection(id, p)); err == nil {
+	if _, err := c.stream.Write(c.server.rejection(id, p)); err == nil {
 		c.discardInput(discardTimeout, discardIdleTimeout)
 	}
 }
@@ -197,6 +238,20 @@ func (c *conn) discardInput(total, idle time.Duration) {
 
 // close ends a connection that has outlived its first read.
 func (c *conn) close() {
+	if c.tls != nil {
+		_ = c.tls.Close() // This tells the client that nothing is missing.
+	}
+	c.release()
+}
+
+// abort ends a registered connection so that the client sees an error, and not the end of the stream.
+func (c *conn) abort() {
+	c.socket.resetOnClose()
+	c.release()
+}
+
+// release closes the socket, and frees the connection's slot.
+func (c *conn) release() {
 	c.closeOnce.Do(func() {
 		c.server.mu.Lock()
 		delete(c.server.lasting, c)

@@ -1,4 +1,4 @@
-// Package server runs the public HTTP port. It owns everything between the listener and the handlers: connections,
+// Package server runs the public ports. It owns everything between the listeners and the handlers: connections,
 // timeouts, and the limits on what clients can make the process hold.
 //
 // A request takes one of two paths:
@@ -14,6 +14,9 @@
 // The head of every request is received by the fast path, so one piece of code enforces the timeouts and the limits on
 // heads, and a connection returns to the fast path after each request that net/http has served. The fast path never
 // frames a body: only net/http reads Content-Length and Transfer-Encoding.
+//
+// On the HTTPS port, HTTP/1.1 takes the same two paths after its handshake (tls.go, tls_stream.go). HTTP/2 is left to
+// net/http, and has the same limits and handlers (http2.go).
 //
 // Requests get their IDs in record.go, and are logged and counted by package reqlog.
 //

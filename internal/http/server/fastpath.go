@@ -84,6 +84,7 @@ func (c *conn) serveVisit(input string, now time.Time) (length int, keepAlive bo
 	c.request.URI = head.uri
 	c.request.Host = head.host
 	c.request.Peer = c.socket.peer
+	c.request.IsTLS = c.tls != nil
 	c.request.Conn = &c.visitState
 	c.request.Time = now
 
@@ -99,7 +100,7 @@ func (c *conn) serveVisit(input string, now time.Time) (length int, keepAlive bo
 	keepAlive = !head.close && !panicked && c.server.allowsKeepAlive()
 	c.output = c.appendResponse(c.output[:0], requestID, keepAlive)
 	// Only a client that has asked to close is known to send nothing more.
-	if err := c.socket.send(c.output, head.close && head.length == len(input)); err != nil {
+	if err := c.stream.send(c.output, head.close && head.length == len(input)); err != nil {
 		keepAlive = false
 	}
 	return head.length, keepAlive

@@ -39,14 +39,14 @@ func (s *Server) serveHTTP(w http.ResponseWriter, r *http.Request) {
 	conn.conn.forwarded = conn.conn.forwarded || r.Header["X-Forwarded-For"] != nil
 	entry := reqlog.NewEntry(conn.offeredID, r.Method)
 	r = r.WithContext(reqlog.NewContext(r.Context(), entry))
-	response := &responseWriter{server: s, out: w, request: r, socket: conn.socket, entry: entry, header: http.Header{}}
+	response := s.newResponseWriter(w, r, conn, entry)
 	response.closes = !conn.allowBody(r)
 	defer response.charges.release()
 	defer response.record() // for a streamed response, which may end in a panic
 	// This deadline is for "100 Continue". The response sets its own.
 	_ = conn.SetWriteDeadline(time.Now().Add(writeTimeout))
 
-	body, err := s.readBody(r, conn.conn, &response.charges)
+	body, err := s.readBody(r, response, conn.conn.requestStart)
 	if err != nil {
 		// The rest of the body would be taken for the next request.
 		response.closes = true
@@ -102,7 +102,8 @@ func (s *Server) route(w *responseWriter, r *http.Request, body []byte) {
 		return
 	}
 	var answer redirect.Response
-	if isDashboardPath(r.URL.Path) && redirect.UpgradeToHTTPS(visit, &answer) {
+	isPage := isDashboardPath(r.URL.Path) || r.URL.Path == "/"
+	if isPage && s.config.Redirects.UpgradeToHTTPS(visit, &answer) {
 		w.entry.Operation = operationUpgrade
 		w.replaceWith(&answer)
 		return
@@ -112,6 +113,9 @@ func (s *Server) route(w *responseWriter, r *http.Request, body []byte) {
 	r = r.WithContext(ctx)
 	r.Body = bufferedBody{bytes.NewReader(body)}
 	r.ContentLength = int64(len(body))
+	if c := connOf(r); c.tls != nil {
+		r.TLS = new(c.tls.ConnectionState())
+	}
 	defer s.recoverAppPanic(w)
 	s.config.App.ServeHTTP(w, r)
 	if w.entry.Operation == "" { // The handler is a plain one, such as a health check.
@@ -135,12 +139,14 @@ func (s *Server) offerVisit(w *responseWriter, visit *redirect.Request) bool {
 
 // toVisit describes a request for the redirect handler.
 func (s *Server) toVisit(r *http.Request, body []byte) *redirect.Request {
+	c := connOf(r)
 	visit := &redirect.Request{
 		Method: r.Method,
 		URI:    r.RequestURI,
 		Host:   r.Host,
-		Peer:   handoverConnOf(r).peer,
-		Conn:   &handoverConnOf(r).conn.visitState,
+		Peer:   c.socket.peer,
+		IsTLS:  c.tls != nil,
+		Conn:   &c.visitState,
 		Time:   time.Now(),
 		Body:   body,
 	}
@@ -181,7 +187,7 @@ func (s *Server) recoverAppPanic(w *responseWriter) {
 	switch w.mode {
 	case modeStreaming:
 		if !w.request.ProtoAtLeast(1, 1) { // Without chunks, an orderly close would mark the body as complete.
-			w.socket.resetOnClose()
+			connOf(w.request).abort()
 		}
 		panic(http.ErrAbortHandler)
 	case modeBuffering:

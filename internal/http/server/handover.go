@@ -17,7 +17,7 @@ import (
 // announce. So net/http never holds bytes of the next request. When it asks for that, Read runs the fast path, and
 // returns only with the next head that the fast path does not take.
 type handoverConn struct {
-	*socket
+	stream
 	conn *conn
 
 	// rewritten is read before the connection's input. It replaces the start of a head whose path had to be escaped.
@@ -33,7 +33,7 @@ type handoverConn struct {
 }
 
 func newHandoverConn(c *conn) *handoverConn {
-	h := &handoverConn{socket: &c.socket, conn: c}
+	h := &handoverConn{stream: c.stream, conn: c}
 	h.beginRequest()
 	return h
 }
@@ -99,7 +99,7 @@ func (h *handoverConn) Read(p []byte) (int, error) {
 		h.allowed -= int64(n)
 		return n, nil
 	}
-	n, err := h.socket.Read(p)
+	n, err := h.stream.Read(p)
 	h.allowed -= int64(n)
 	return n, err
 }
@@ -107,7 +107,7 @@ func (h *handoverConn) Read(p []byte) (int, error) {
 // Write replaces the plain-text errors with which net/http rejects a head, so that they have the form of all others.
 func (h *handoverConn) Write(p []byte) (int, error) {
 	if h.handlerRan {
-		return h.socket.Write(p)
+		return h.stream.Write(p)
 	}
 	h.conn.reject(h.offeredID, invalidRequest(statusOf(p)))
 	return len(p), nil
@@ -136,6 +136,7 @@ type handoverConnKey struct{}
 
 // withHandoverConn is the http.Server's ConnContext.
 func withHandoverConn(ctx context.Context, conn net.Conn) context.Context {
+	ctx = withConn(ctx, conn.(*handoverConn).conn)
 	return context.WithValue(ctx, handoverConnKey{}, conn)
 }
 

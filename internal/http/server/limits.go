@@ -9,6 +9,14 @@ const (
 	// maxHeadBytes has room for the request line and 16 KiB of header fields.
 	maxHeadBytes = 20 << 10
 
+	// maxHandshakeBytes is how much a client may send in a TLS handshake. Browsers send about 2 KiB.
+	maxHandshakeBytes = maxHeadBytes
+
+	// maxHTTP2StreamsPerConn is the least that RFC 9113 recommends, and maxHTTP2FrameBytes the least that it allows.
+	// A connection keeps a buffer of the size of its largest frame.
+	maxHTTP2StreamsPerConn = 100
+	maxHTTP2FrameBytes     = 16 << 10
+
 	// minHeadBytes is the size of the shortest head that could be valid. net/http must not get a shorter one, because
 	// it waits for the first four bytes of a request before it parses any.
 	minHeadBytes = len("A / HTTP/1.0\n\n")
@@ -81,3 +89,7 @@ func connectionLimit(wanted int, log *slog.Logger) int {
 func keepAliveLimit(maxConnections int) int32 {
 	return int32(maxConnections - maxConnections/4)
 }
+
+// extraHTTP2StreamLimit returns the size of budgets.extraHTTP2Streams. A stream holds about as much memory as a
+// connection, so HTTP/2 can add a quarter to what the connections hold.
+func extraHTTP2StreamLimit(maxConnections int) int64 { return int64(max(1, maxConnections/4)) }

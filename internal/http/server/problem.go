@@ -54,6 +54,14 @@ func serverBusy() problem {
 	return problem{http.StatusServiceUnavailable, "too many large requests are under way; try again in a moment"}
 }
 
+func tooManyStreams() problem {
+	return problem{http.StatusServiceUnavailable, "too many requests of HTTP/2 are under way"}
+}
+
+func plainRequestOnTLSPort() problem {
+	return problem{http.StatusBadRequest, "this port serves HTTPS; begin the address with https://"}
+}
+
 // internalError is for a request to the API whose handler has panicked.
 func internalError() problem {
 	return problem{http.StatusInternalServerError, "something went wrong; the server's log has the cause"}

@@ -21,14 +21,20 @@ const (
 	modeComplete                      // they fail, because the whole response has been sent
 )
 
+// deadlines are those of a connection of HTTP/1.1, or of one stream of HTTP/2.
+type deadlines interface {
+	SetReadDeadline(time.Time) error
+	SetWriteDeadline(time.Time) error
+}
+
 // responseWriter is the http.ResponseWriter of the app handler. It holds a response back until that is whole, so that a
 // panic can still become a 500, and a large response can be charged to a budget until the client has read it.
 type responseWriter struct {
-	server  *Server
-	out     http.ResponseWriter
-	request *http.Request
-	socket  *socket
-	charges charges // of the request's body and of the response
+	server    *Server
+	out       http.ResponseWriter
+	request   *http.Request
+	deadlines deadlines
+	charges   charges // of the request's body and of the response
 
 	entry       *reqlog.Entry
 	omitsEntry  bool // the response is a visit's, and neither has an ID nor is recorded
@@ -40,6 +46,12 @@ type responseWriter struct {
 	header http.Header
 	body   []byte
 	closes bool // the connection is closed after this response
+}
+
+func (s *Server) newResponseWriter(
+	out http.ResponseWriter, r *http.Request, d deadlines, entry *reqlog.Entry,
+) *responseWriter {
+	return &responseWriter{server: s, out: out, request: r, deadlines: d, entry: entry, header: http.Header{}}
 }
 
 func (w *responseWriter) Header() http.Header { return w.header }
@@ -110,9 +122,14 @@ func (w *responseWriter) finish() {
 	}
 	w.record()
 	w.sendHeader()
-	_ = w.send(w.body, timeout) // net/http closes the connection after a failed write
+	// Without a body, HTTP/2 can send the header and the end of the stream in one frame, once the handler has returned.
+	if len(w.body) > 0 || !w.isHTTP2() {
+		_ = w.send(w.body, timeout) // net/http ends the connection or the stream after a failed write
+	}
 	w.mode = modeComplete
 }
+
+func (w *responseWriter) isHTTP2() bool { return w.request.ProtoMajor == 2 }
 
 func (w *responseWriter) isRepeatable() bool {
 	return w.request.Method == http.MethodGet || w.request.Method == http.MethodHead
@@ -134,8 +151,11 @@ func (w *responseWriter) sendHeader() {
 
 // send returns once the kernel has taken the bytes, so that their memory stays charged until then.
 func (w *responseWriter) send(p []byte, timeout time.Duration) error {
-	if err := w.socket.SetWriteDeadline(time.Now().Add(timeout)); err != nil {
+	if err := w.deadlines.SetWriteDeadline(time.Now().Add(timeout)); err != nil {
 		return err
+	}
+	if w.isHTTP2() { // Its deadline ends a stream even while nothing is being written.
+		defer func() { _ = w.deadlines.SetWriteDeadline(time.Time{}) }()
 	}
 	if _, err := w.out.Write(p); err != nil {
 		return err

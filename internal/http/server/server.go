@@ -2,13 +2,17 @@ package server
 
 import (
 	"context"
+	"crypto/tls"
 	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 
 	"atajo/internal/http/redirect"
 	"atajo/internal/http/reqlog"
@@ -24,7 +28,10 @@ type Config struct {
 	Redirects *redirect.Handler
 	// App answers every request that Redirects declines.
 	App AppHandler
-	// MaxConnections is the limit on open connections. It is lowered if the process may not open enough files.
+	// TLS is nil if there is no HTTPS port.
+	TLS *TLSConfig
+	// MaxConnections is the limit on open connections, on both ports together. It is lowered if the process may not
+	// open enough files.
 	MaxConnections int
 	// IdleTimeout is how long any connection may wait for its next request. If it is zero, a proxy's connection may
 	// wait longer than others.
@@ -33,12 +40,17 @@ type Config struct {
 	Log         *slog.Logger
 }
 
-// Server serves the public port.
+// Server serves the public ports.
 type Server struct {
 	config    Config
 	http      *http.Server
 	handovers *handoverListener
 	budgets   budgets
+
+	// These serve the HTTPS port.
+	tls            *tls.Config
+	handshakeSlots *semaphore.Weighted
+	http2Handovers *handoverListener
 
 	hasAccessLog bool
 
@@ -63,7 +75,9 @@ func New(config Config) *Server {
 	s := &Server{
 		config:         config,
 		handovers:      newHandoverListener(),
-		budgets:        newBudgets(),
+		budgets:        newBudgets(maxConnections),
+		handshakeSlots: semaphore.NewWeighted(int64(runtime.NumCPU())),
+		http2Handovers: newHandoverListener(),
 		hasAccessLog:   config.Requests.HasAccessLog(),
 		maxConnections: int32(maxConnections),
 		maxKeepAlive:   keepAliveLimit(maxConnections),
@@ -81,29 +95,64 @@ func New(config Config) *Server {
 	return s
 }
 
-// Run serves on listener until ctx ends, and then gives running requests up to shutdownTimeout to finish. It closes
-// the listener.
+// Run serves on listener, and on that of Config.TLS, until ctx ends. It then gives running requests up to
+// shutdownTimeout to finish. It closes the listeners.
 func (s *Server) Run(ctx context.Context, listener *net.TCPListener) error {
-	acceptor, err := newAcceptor(listener)
+	ports, err := s.openPorts(listener)
 	if err != nil {
 		return fmt.Errorf("serve: %w", err)
 	}
+	http2 := s.newHTTP2Server()
 	var running sync.WaitGroup
-	running.Go(func() { _ = s.http.Serve(s.handovers) }) // ends only when it is closed
-	running.Go(func() { s.acceptLoop(acceptor) })
+	// These two end only when their listeners are closed.
+	running.Go(func() { _ = s.http.Serve(s.handovers) })
+	running.Go(func() { _ = http2.Serve(s.http2Handovers) })
+	for _, p := range ports {
+		running.Go(func() { s.acceptLoop(p) })
+	}
 
 	<-ctx.Done()
 	s.stopping.Store(true)
-	acceptor.close()
+	for _, p := range ports {
+		p.acceptor.close()
+	}
+	// Shutdown tells the clients of HTTP/2 to send no more requests. drain does the waiting for all connections.
+	drained, endShutdown := context.WithCancel(context.WithoutCancel(ctx))
+	running.Go(func() { _ = http2.Shutdown(drained) })
 	s.drain()
+	endShutdown()
 	_ = s.handovers.Close()
 	running.Wait()
 	return nil
 }
 
-func (s *Server) acceptLoop(acceptor *acceptor) {
+// port is a socket on which the server listens.
+type port struct {
+	acceptor *acceptor
+	isTLS    bool
+}
+
+func (s *Server) openPorts(listener *net.TCPListener) ([]port, error) {
+	plain, err := newAcceptor(listener)
+	if err != nil {
+		return nil, err
+	}
+	if s.config.TLS == nil {
+		return []port{{acceptor: plain}}, nil
+	}
+	s.tls = newTLSConfig(s.config.TLS)
+	encrypted, err := newAcceptor(s.config.TLS.Listener)
+	if err != nil {
+		plain.close()
+		return nil, err
+	}
+	return []port{{acceptor: plain}, {acceptor: encrypted, isTLS: true}}, nil
+}
+
+func (s *Server) acceptLoop(p port) {
+	start := func(socket socket) { s.startConn(socket, p.isTLS) }
 	for {
-		err := acceptor.acceptSome(s.startConn)
+		err := p.acceptor.acceptSome(start)
 		if s.stopping.Load() {
 			return
 		}
@@ -114,17 +163,24 @@ func (s *Server) acceptLoop(acceptor *acceptor) {
 }
 
 // startConn serves a new connection on a goroutine of its own, or rejects it if too many are open.
-func (s *Server) startConn(socket socket) {
+func (s *Server) startConn(socket socket, isTLS bool) {
 	if s.open.Add(1) > s.maxConnections {
 		const detail = "too many connections are open; try again in a moment"
-		_ = socket.send(s.rejection("", problem{http.StatusServiceUnavailable, detail}), false)
+		response := s.rejection("", problem{http.StatusServiceUnavailable, detail})
+		if !isTLS { // To be told, a client of TLS would need a handshake, for which there is no room.
+			_ = socket.send(response, false)
+		}
 		_ = socket.Close()
 		s.open.Add(-1)
 		return
 	}
 	c := s.spareConns.Get().(*conn)
 	c.socket = socket
-	go c.serve()
+	if isTLS {
+		go c.serveTLS()
+	} else {
+		go c.serve()
+	}
 }
 
 // allowsKeepAlive reports whether a connection may stay open after its response.
