@@ -18,6 +18,7 @@ import (
 	"atajo/internal/service/auditlog"
 	"atajo/internal/service/blocks"
 	"atajo/internal/service/caches"
+	"atajo/internal/service/certificates"
 	"atajo/internal/service/clicks"
 	"atajo/internal/service/domains"
 	"atajo/internal/service/idempotency"
@@ -92,6 +93,7 @@ type Services struct {
 
 	Reassignments *accounts.Reassignments
 	Reports       *reports.Service
+	Certificates  *certificates.Service
 
 	db *sqldb.DB
 }
@@ -164,6 +166,7 @@ func New(ctx context.Context, config Config) (*Services, error) {
 		db:          db,
 
 		Reassignments: accounts.NewReassignments(db, base.Caches, base.Users),
+		Certificates:  certificates.New(db, base.Caches, base.Domains),
 	}
 	services.Tags = tags.New(db, owners, services.Links)
 	services.Webhooks = newWebhooks(config, services)

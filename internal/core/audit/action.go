@@ -48,6 +48,8 @@ const (
 	DomainDeleted Action = "domain.deleted"
 	MissesCleared Action = "misses.cleared" // the missed codes of all domains
 
+	DomainCertificateRetried Action = "domain.certificate_retried"
+
 	BlockCreated Action = "block.created"
 	BlockDeleted Action = "block.deleted"
 
@@ -103,6 +105,7 @@ func Actions() []Action {
 		DomainCreated,
 		DomainUpdated,
 		DomainDeleted,
+		DomainCertificateRetried,
 		MissesCleared,
 		BlockCreated,
 		BlockDeleted,

@@ -33,6 +33,12 @@ type Domain struct {
 	AssetLinks              string
 }
 
+// Host returns the name of the domain without its port.
+func (d Domain) Host() string {
+	host, _ := splitPort(d.Name)
+	return host
+}
+
 // BaseURL is the scheme and the name of the default domain.
 type BaseURL struct {
 	Scheme string

@@ -82,6 +82,10 @@ func (f *copyFixture) addSettings() {
 	loadBlocklist(t, db, "feed", "listed.example")
 	check(t, db.Reports.Add(ctx, "wiki", "It asks for my password.", nil))
 	check(t, db.Misses.Add(ctx, []sqldb.MissIncrement{{Key: link.Key{Code: "wiki"}, Code: "Wiki", Added: 2, Seen: 2}}))
+	issued := sqldb.Certificate{Name: "go.example.com", NotBefore: time.Now(), NotAfter: time.Now().Add(time.Hour)}
+	check(t, db.Certificates.Add(ctx, issued.Name, time.Now()))
+	check(t, db.Certificates.SaveIssued(ctx, issued, sqldb.KeyPair{Chain: "chain", PrivateKey: "key"}))
+	check(t, db.ACME.Put(ctx, "acme/authority/users/default/default.key", []byte("key")))
 }
 
 // addUsers adds a user with a key, a session and an upload, and returns that user. It also adds and deletes another.

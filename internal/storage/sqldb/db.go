@@ -58,6 +58,9 @@ type DB struct {
 	IdempotencyKeys *IdempotencyKeyStore // the answers to creates that may be retried
 
 	Reassignments *ReassignmentStore // jobs that move all links of an account
+
+	Certificates *CertificateStore // for HTTPS
+	ACME         *ACMEStore        // the accounts and challenges by which certificates are ordered
 }
 
 // engine is the state that all stores share: the connections to SQLite or PostgreSQL, and its dialect of SQL.
@@ -112,6 +115,8 @@ func newDB(e *engine) *DB {
 		Uploads:     &UploadStore{engine: e},
 		Idempotency: &IdempotencyStore{engine: e},
 	}
+	db.Certificates = &CertificateStore{engine: e}
+	db.ACME = &ACMEStore{engine: e}
 	db.IdempotencyKeys = &IdempotencyKeyStore{engine: e}
 	db.Reassignments = &ReassignmentStore{engine: e, links: db.Links, users: db.Users}
 	return db

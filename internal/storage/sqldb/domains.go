@@ -80,8 +80,9 @@ func domainFields(domain *link.Domain) audit.Fields {
 	}
 }
 
-// Delete deletes a domain. It fails with a conflict if the domain still has links.
+// Delete deletes a domain with its certificates. It fails with a conflict if the domain still has links.
 func (s *DomainStore) Delete(ctx context.Context, by audit.Actor, domain link.Domain) error {
+	var hadCertificates bool
 	err := s.withFeedLock(ctx, retryKey{operation: "delete domain", id: domain.ID}, func(tx *changeTx) error {
 		if err := requireNoLinks(ctx, tx, domain); err != nil {
 			return err
@@ -92,10 +93,17 @@ func (s *DomainStore) Delete(ctx context.Context, by audit.Actor, domain link.Do
 		if err != nil {
 			return err
 		}
+		hadCertificates, err = deleteCertificatesOf(ctx, tx, domain)
+		if err != nil {
+			return err
+		}
 		tx.changedPolicy.Domains = []string{domain.Name}
 		event := audit.Event{Actor: by, Action: audit.DomainDeleted, Subject: domain.Name}
 		return appendEvents(ctx, tx.transaction, event)
 	})
+	if err == nil && hadCertificates {
+		s.eraser.request()
+	}
 	return wrap("delete domain", err)
 }
 
