@@ -172,6 +172,7 @@ func (s *testServer) startOn(t *testing.T, listener *net.TCPListener) *testServe
 type client struct {
 	*net.TCPConn
 	t      testing.TB
+	writer io.Writer // the connection, or TLS on top of it
 	reader *bufio.Reader
 }
 
@@ -182,7 +183,7 @@ func dial(t testing.TB, address *net.TCPAddr) *client {
 	must(t, err)
 	t.Cleanup(func() { _ = conn.Close() })
 	must(t, conn.SetDeadline(time.Now().Add(waitTimeout)))
-	return &client{TCPConn: conn, t: t, reader: bufio.NewReader(conn)}
+	return &client{TCPConn: conn, t: t, writer: conn, reader: bufio.NewReader(conn)}
 }
 
 func (s *testServer) dial(t *testing.T) *client {
@@ -217,7 +218,7 @@ func newTestConn(t testing.TB, s *testServer) (*conn, *client) {
 
 func (c *client) send(text string) *client {
 	c.t.Helper()
-	_, err := io.WriteString(c, text)
+	_, err := io.WriteString(c.writer, text)
 	must(c.t, err)
 	return c
 }
