@@ -15,7 +15,7 @@ import (
 // which it can, and the page to which it sends the browsers whose session it cannot see. Package page names both.
 
 const (
-	optInPath = "/-/suggest"
+	optInPath = page.OptInPath
 	// optInLifetime is the longest that browsers keep a cookie.
 	optInLifetime = 400 * 24 * time.Hour
 )

@@ -22,6 +22,9 @@ const (
 // MissingPath is the dashboard's page with the suggestions for an unknown name.
 const MissingPath = "/-/missing"
 
+// OptInPath is the dashboard's page that sets OptInCookie for the host on which it is opened.
+const OptInPath = "/-/suggest"
+
 // MissingURL returns the path and query of that page, for the Host header and the undecoded path of a visit.
 func MissingURL(host, path string) string {
 	return MissingPath + "?" + url.Values{"host": {host}, "path": {path}}.Encode()

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"atajo/internal/core/link"
+	"atajo/internal/http/page"
 )
 
 // headerRequireHTTPS is set by a proxy that serves the same hosts over both HTTP
@@ -19,7 +20,7 @@ func (h *Handler) UpgradeToHTTPS(r *Request, response *Response) bool {
 	switch {
 	case r.requireHTTPS != "" && r.forwardedProto == "http":
 		authority = withoutPort(strings.ToLower(r.Host))
-	case h.config.ServesHTTPS && !r.IsTLS && r.forwardedProto != "https":
+	case h.config.ServesHTTPS && !r.IsTLS && r.forwardedProto != "https" && !isOptInOnShortName(r):
 		authority = h.httpsAuthority(r.Host)
 	}
 	if authority == "" {
@@ -28,6 +29,13 @@ func (h *Handler) UpgradeToHTTPS(r *Request, response *Response) bool {
 	response.Status = http.StatusPermanentRedirect
 	response.location = "https://" + authority + r.URI
 	return true
+}
+
+// isOptInOnShortName reports whether a request turns suggestions on for a host such as "go". That page asks for no
+// password, and works only on that host.
+func isOptInOnShortName(r *Request) bool {
+	path, _ := r.splitURI()
+	return "/"+path == page.OptInPath && !strings.Contains(r.Host, ".")
 }
 
 // httpsAuthority returns the host and port at which the server's HTTPS port serves the domain of a Host header. It

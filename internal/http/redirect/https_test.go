@@ -1,6 +1,7 @@
 package redirect
 
 import (
+	"cmp"
 	"testing"
 
 	"atajo/internal/core/audit"
@@ -29,10 +30,12 @@ func TestPageIsSentToTheHTTPSPortOfItsDomain(t *testing.T) {
 		{Request{Host: "WWW.brand.example:8080"}, "https://brand.example:8443/-/?a"},
 		{Request{Host: "port.example:9443"}, "https://port.example:9443/-/?a"},
 		{Request{Host: "go"}, ""},
+		{Request{Host: "wiki"}, "https://base.example:8443/-/?a"},
+		{Request{Host: "wiki", URI: "/-/suggest"}, ""},
 		{Request{Host: "base.example", IsTLS: true}, ""},
 		{Request{Host: "base.example", forwardedProto: "https"}, ""},
 	} {
-		c.request.URI = "/-/?a"
+		c.request.URI = cmp.Or(c.request.URI, "/-/?a")
 		var response Response
 		if h.UpgradeToHTTPS(&c.request, &response) != (c.want != "") || response.location != c.want {
 			t.Errorf("%+v is sent to %q; want %q", c.request, response.location, c.want)
