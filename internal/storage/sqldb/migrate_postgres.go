@@ -15,6 +15,22 @@ import (
 // migrationLockRetry is how long a node waits before it asks again for the lock that another node migrates under.
 const migrationLockRetry = 50 * time.Millisecond
 
+// While a migration waits for a table, the queries of running nodes queue behind it, and it can deadlock with their
+// transactions. So it soon gives up, rolls back, and tries again after a pause.
+const (
+	// tableLockTimeout is below PostgreSQL's deadlock_timeout of 1s, so that the migration leaves a deadlock before
+	// PostgreSQL aborts a node's transaction.
+	tableLockTimeout = 200 * time.Millisecond
+	tableLockPause   = 500 * time.Millisecond
+	// Autovacuum gives up a table only to a session that has waited for deadlock_timeout, so one attempt in
+	// attemptsPerLongTimeout waits longer than that.
+	longTableLockTimeout   = 1500 * time.Millisecond
+	attemptsPerLongTimeout = 20
+
+	// pgDeadlockDetected is a PostgreSQL error code (SQLSTATE).
+	pgDeadlockDetected = "40P01"
+)
+
 // postgresMigrator migrates a PostgreSQL database, on any number of nodes at once.
 //
 // goose would hold a session's lock across its transactions, which a pooler does not allow. Here each migration is one
@@ -42,6 +58,7 @@ func (db *DB) migratePostgres(ctx context.Context, partitions int) error {
 }
 
 func (m postgresMigrator) run(ctx context.Context) error {
+	failedAttempts := 0
 	for {
 		// A database that is up to date is neither locked nor written to, so a node can start while it is read-only.
 		current, err := m.currentVersion(ctx, m.db.writes)
@@ -59,18 +76,45 @@ func (m postgresMigrator) run(ctx context.Context) error {
 			if err := row.Scan(&locked); err != nil || !locked {
 				return err
 			}
+			if err := setTableLockTimeout(ctx, tx, failedAttempts); err != nil {
+				return err
+			}
 			return m.applyNext(ctx, tx)
 		})
+		switch {
+		case isLockTimeout(err) || postgresCode(err) == pgDeadlockDetected:
+			failedAttempts++
+			err = pauseMigration(ctx, tableLockPause, "wait for a transaction that uses a table to be migrated")
+		case err != nil:
+			err = wrap("migrate", err)
+		case !locked:
+			err = pauseMigration(ctx, migrationLockRetry, "wait for another node to migrate")
+		default:
+			failedAttempts = 0
+		}
 		if err != nil {
-			return wrap("migrate", err)
+			return err
 		}
-		if !locked {
-			select {
-			case <-ctx.Done():
-				return wrap("wait for another node to migrate", ctx.Err())
-			case <-time.After(migrationLockRetry):
-			}
-		}
+	}
+}
+
+// setTableLockTimeout limits how long a migration waits for each lock, until tx ends.
+func setTableLockTimeout(ctx context.Context, tx transaction, failedAttempts int) error {
+	timeout := tableLockTimeout
+	if (failedAttempts+1)%attemptsPerLongTimeout == 0 {
+		timeout = longTableLockTimeout
+	}
+	_, err := tx.ExecContext(ctx, fmt.Sprintf(`SET LOCAL lock_timeout = %d`, timeout.Milliseconds()))
+	return err
+}
+
+// pauseMigration waits for a duration. If the context ends first, its error names the step.
+func pauseMigration(ctx context.Context, pause time.Duration, step string) error {
+	select {
+	case <-ctx.Done():
+		return wrap(step, ctx.Err())
+	case <-time.After(pause):
+		return nil
 	}
 }
 

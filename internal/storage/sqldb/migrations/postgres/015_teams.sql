@@ -1,6 +1,9 @@
 -- The twin of the SQLite migration, which explains the tables.
 
 -- +goose Up
+-- Running nodes lock these tables in this order, and the opposite one would deadlock with them.
+LOCK links, users;
+
 ALTER TABLE users ADD COLUMN deactivated boolean NOT NULL DEFAULT FALSE;
 
 CREATE TABLE team_members (
