@@ -33,6 +33,7 @@
 //	harness_storage    storage: a node's data folder and database
 //	harness_node       node: a server that can be stopped, killed and restarted
 //	harness_cluster    cluster and nodePair: several nodes on one database
+//	harness_release    the first release, built from git history
 //	harness_redis      waits for what nodes do with Redis
 //	harness_kafka      clickTopic: a Kafka topic for one test
 //	harness_http       client and response: requests, and assertions on them

@@ -6,9 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
-	"slices"
-	"strings"
 	"testing"
+	"time"
 
 	"atajo/internal/testutil/servers"
 )
@@ -64,29 +63,24 @@ func expectSpoolCounted(t *testing.T, dir string, flags ...string) {
 	s := newStorageOn(t, "")
 	must(t, os.CopyFS(s.dataDir, os.DirFS(filepath.Join(dir, "data"))))
 	before := totalClicks(s)
-	n := newNode(s, flags...)
-	n.start("--click-retention", sampleRetention)
-	n.admin = n.withKey(sampleAdminKey)
+	n := newSampleNode(s, flags...)
+	n.start(sampleRetentionFlags()...)
 	awaitEmptySpools(n)
 	eventually(t, "the clicks are added", func() bool { return totalClicks(s) >= before+spooledClicks })
 	equal(t, "the clicks that were added", totalClicks(s)-before, spooledClicks)
 	equal(t, "damaged files", n.metric("atajo_spool_damaged_files_total"), 0)
-	expectSampleWithoutLogSaysSo(n, dir)
-}
-
-// sampleRetention keeps the clicks of a sample from expiring, however old it gets.
-const sampleRetention = "9000d"
-
-// expectSampleWithoutLogSaysSo checks a sample from before the click log. It has no
-// single clicks, and queries that need those must say so.
-func expectSampleWithoutLogSaysSo(n *node, dir string) {
-	if !slices.Contains([]string{"1", "2"}, filepath.Base(dir)) {
+	if isFirstFormat(dir) {
+		expectSampleWithoutLogSaysSo(n)
 		return
 	}
-	const days = "from=2026-12-24&to=2026-12-29" // Both samples were taken within these.
-	equal(n.t, "the single clicks", len(n.admin.exportClicks(days)), 0)
-	n.admin.expectNoteOnUnloggedClicks(days)
+	ruled := n.admin.getLink("ruled")
+	day := ruled.CreatedAt.UTC()
+	days := "from=" + day.Format(time.DateOnly) + "&to=" + day.AddDate(0, 0, 1).Format(time.DateOnly)
+	logged := decode[listPage[object]](n.admin.get("/api/links/ruled/clicks?" + days).expect(200)).Items
+	equal(t, "the single clicks", len(logged), ruled.Clicks)
 }
+
+func isFirstFormat(dir string) bool { return filepath.Base(dir) == "1" }
 
 // totalClicks returns the sum of all links' totals, straight from the database.
 func totalClicks(s storage) (clicks int) {
@@ -100,14 +94,24 @@ func TestReleasedExportsImportIntact(t *testing.T) {
 		n := startNode(t, "--base-url", sampleBaseURL)
 		n.cli("import", filepath.Join(dir, "export.jsonl")).expectSuccess()
 		want := sampleResponses(t, dir)["/api/links"]
-		// An import turns the exported totals into imported clicks.
-		for _, item := range want.(object)["items"].([]any) {
-			l := item.(object)
+		for _, l := range itemsOf(want) {
+			// An import turns the exported totals into imported clicks, and starts a new history.
 			l["importedClicks"] = l["clicks"]
-			l["createdBy"] = l["owner"]
+			setDefault(l, "createdBy", l["owner"])
+			for _, name := range []string{"botClicks", "firstClickedAt", "lastClickedAt", "version", "updatedAt"} {
+				delete(l, name)
+			}
+			delete(l, "maker") // No export has it.
 		}
 		expectJSONSubset(t, "the links", want, decode[any](n.admin.get("/api/links").expect(200)))
 		expectSampleRedirects(n)
+		if !isFirstFormat(dir) {
+			expectSecondFormatRedirects(n)
+			for _, path := range []string{"/api/domains", "/api/teams/sales/members"} {
+				want := sampleResponses(t, dir)[path]
+				expectJSONSubset(t, path, want, decode[any](n.admin.get(path).expect(200)))
+			}
+		}
 		n.newMember("bea").post("/api/links", object{"url": target, "alias": "deleted"}).expect(409)
 	})
 }
@@ -123,95 +127,35 @@ func sampleResponses(t *testing.T, dir string) (answers map[string]any) {
 // expectSampleIntact starts a node on a sample database, and expects it to behave
 // as it did when the sample was taken.
 func expectSampleIntact(t *testing.T, s storage, dir string) {
-	n := newNode(s, "--base-url", sampleBaseURL, "--click-retention", sampleRetention)
+	answers := sampleResponses(t, dir)
+	if !isFirstFormat(dir) {
+		// No flag keeps missed codes from expiring, so they are made recent.
+		s.exec(fmt.Sprint(`UPDATE misses SET last_at = `, time.Now().UnixMilli()))
+		for _, miss := range itemsOf(answers["/api/misses"]) {
+			delete(miss, "lastVisitedAt")
+		}
+		// A sample is a copy of a database, and the webhooks of a copy say so.
+		for _, webhook := range itemsOf(answers["/api/webhooks"]) {
+			delete(webhook, "error")
+		}
+	}
+	// Without --admin-key, the key must come from the database.
+	n := newNode(s, append(sampleRetentionFlags(), "--base-url", sampleBaseURL)...)
 	n.start()
 	n.admin = n.withKey(sampleAdminKey)
-	for path, want := range sampleResponses(t, dir) {
+	for path, want := range answers {
 		expectJSONSubset(t, path, want, decode[any](n.admin.get(path).expect(200)))
 	}
-	expectSampleWithoutLogSaysSo(n, dir)
-	expectSampleOwnersIntact(n, dir)
-	expectSampleLinkMovesToATeam(n, dir)
-	expectSampleRedirects(n)
-	n.newBrowser().signIn("admin", userPassword).expectPath("/-/")
-	reused := decode[link](n.admin.post("/api/links", object{"url": target, "reuse": true}).expect(200))
-	equal(t, "the reused link", reused.Code, "Café/🎉")
-	links := len(n.admin.listCodes(""))
-	n.admin.shlinkCreate(object{"findIfExists": true, "validUntil": "2999-01-01T00:00:00Z"})
-	equal(t, "the links after findIfExists matched one with an expiry", len(n.admin.listCodes("")), links)
-	n.visit(n.admin.create(nil).Code).expectRedirect(target)
-}
-
-// expectSampleOwnersIntact checks that each user of a sample has their links and keys, and created those links.
-func expectSampleOwnersIntact(n *node, dir string) {
-	answers := sampleResponses(n.t, dir)
-	itemsOf := func(path, field, name string) (items []any) {
-		for _, item := range answers[path].(object)["items"].([]any) {
-			if item.(object)[field] == name {
-				items = append(items, item)
-			}
-		}
-		return items
+	expectSampleOwnersIntact(n, answers)
+	if isFirstFormat(dir) {
+		expectSampleWithoutLogSaysSo(n)
+	} else {
+		expectSecondFormatRedirects(n)
+		sharePath := readFile(t, filepath.Join(dir, "share-path.txt"))
+		contains(t, "the share's page", n.visitor().get(sharePath).expect(200).body, "print")
 	}
-	for _, user := range []string{"admin", "ben"} {
-		links := itemsOf("/api/links", "owner", user)
-		for _, item := range links {
-			l := item.(object)
-			l["version"] = 1.0
-			l["createdBy"] = user
-			l["updatedAt"] = l["createdAt"]
-		}
-		for path, items := range map[string][]any{
-			"/api/links?owner=" + user: links,
-			"/api/keys?user=" + user:   itemsOf("/api/keys", "user", user),
-		} {
-			expectJSONSubset(n.t, path, object{"items": items}, decode[any](n.admin.get(path).expect(200)))
-		}
-	}
-	// All clicks of a sample are on the admin's links.
-	for path, want := range answers {
-		if strings.HasPrefix(path, "/api/stats?") {
-			expectJSONSubset(n.t, path, want, decode[any](n.admin.get(path+"&owner=admin").expect(200)))
-			equal(n.t, "Ben's clicks", decode[statistics](n.admin.get(path+"&owner=ben").expect(200)).Clicks, 0)
-		}
-	}
-}
-
-// expectSampleLinkMovesToATeam edits a link of a sample and moves it, and expects its statistics to go along.
-func expectSampleLinkMovesToATeam(n *node, dir string) {
-	viewer := n.newMember("vic")
-	n.admin.post("/api/teams", object{"name": "print"}).expect(201)
-	n.admin.do("PUT", "/api/teams/print/members/vic", object{"role": "viewer"}).expect(200)
-	n.admin.edit("ruled", object{"title": "Edited"})
-	n.admin.edit("ruled", object{"owner": "print"})
-	viewer.expectFields("ruled", object{"title": "Edited", "owner": "print", "createdBy": "admin", "version": 3.0})
-	history := decode[struct{ Items []any }](viewer.get("/api/links/ruled/history").expect(200))
-	equal(n.t, "the versions", len(history.Items), 3)
-
-	for path, want := range sampleResponses(n.t, dir) {
-		days, isOfLink := strings.CutPrefix(path, "/api/links/ruled/stats")
-		if !isOfLink {
-			continue
-		}
-		expectJSONSubset(n.t, path, want, decode[any](viewer.get(path).expect(200)))
-		eventually(n.t, "the team has the link's clicks", func() bool {
-			team := decode[object](viewer.get("/api/stats" + days + "&owner=print").expect(200))
-			return team["clicks"] == want.(object)["clicks"]
-		})
-	}
-}
-
-// expectSampleRedirects visits the links that createSampleData created.
-func expectSampleRedirects(n *node) {
-	n.visit("CAFÉ/🎉").expectRedirect(target)
-	n.visitorAt("go.example").get("/abroad").expectRedirect(target)
-	n.visitor().with("Accept-Language", "de").get("/ruled").expectRedirect(otherTarget)
-	n.visitor().unlock("secret?a=1", "secret").expectSeeOther(target + "?a=1")
-	n.visit("limited").expectRedirect(target)
-	n.visit("limited").expectRedirect(otherTarget)
-	for _, code := range []string{"blocked", "locked", "suspended", "deleted"} {
-		n.visit(code).expect(404)
-	}
+	expectSampleLinkMovesToATeam(n, answers)
+	expectSampleWorks(n)
 }
 
 // expectJSONSubset compares decoded JSON values. Objects in got may have extra

@@ -6,20 +6,11 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
-	"time"
 
-	"atajo/internal/testutil/dbtest"
 	"atajo/internal/testutil/servers"
 )
 
 var newFormat = flag.String("format", "", "write samples of the stored formats to testdata/formats/`NAME`")
-
-// These are the same in every sample.
-const (
-	sampleBaseURL  = "https://sho.example"
-	sampleAdminKey = "the-admin-key-of-the-test-data"
-	spooledClicks  = 3
-)
 
 // TestKeepWhatThisVersionStores is a tool rather than a test. With -format, it
 // writes a new folder of samples for formats_test.go.
@@ -32,19 +23,15 @@ func TestKeepWhatThisVersionStores(t *testing.T) {
 	must(t, os.Mkdir(dir, 0o755)) // This fails if the folder exists, so no sample is overwritten.
 	must(t, os.Mkdir(filepath.Join(dir, "data"), 0o755))
 
-	n := startNode(t, "--base-url", sampleBaseURL, "--admin-key", sampleAdminKey)
-	n.admin = n.withKey(sampleAdminKey)
-	createSampleData(n)
+	flags := append(sampleRetentionFlags(), "--anonymous", "--webhook-allow", "127.0.0.1/32")
+	n := newSampleNode(newStorageOn(t, ""), flags...)
+	n.start()
+	n.setUpAdmin()
+	createFirstFormatData(n)
+	sharePath := createSecondFormatData(n)
+	must(t, os.WriteFile(filepath.Join(dir, "share-path.txt"), []byte(sharePath), 0o644))
 
-	today := time.Now().UTC()
-	days := "?from=" + today.AddDate(0, 0, -1).Format(time.DateOnly) + "&to=" + today.Format(time.DateOnly)
-	answers := map[string]any{}
-	for _, path := range []string{
-		"/api/links", "/api/tags", "/api/users", "/api/keys", "/api/domains", "/api/blocked-hosts",
-		"/api/stats" + days, "/api/links/ruled/stats" + days,
-	} {
-		answers[path] = decode[any](n.admin.get(path).expect(200))
-	}
+	answers := fetchAnswers(n, append(firstFormatPaths(), secondFormatPaths()...))
 	text, err := json.MarshalIndent(answers, "", " ")
 	must(t, err)
 	must(t, os.WriteFile(filepath.Join(dir, "answers.json"), text, 0o644))
@@ -69,42 +56,4 @@ func TestKeepWhatThisVersionStores(t *testing.T) {
 	identity := readFile(t, filepath.Join(n.storage.dataDir, "installation.json"))
 	must(t, os.WriteFile(filepath.Join(dir, "data/installation.json"), []byte(identity), 0o600))
 	must(t, os.CopyFS(filepath.Join(dir, "data/spool"), os.DirFS(n.storage.spoolDir())))
-}
-
-// createSampleData gives every table a row. It leaves some clicks rolled up and others pending.
-func createSampleData(n *node) {
-	n.newBrowser().setPassword(n.setPasswordPath())
-	n.admin.post("/api/domains", object{"name": "go.example", "notFoundUrl": thirdTarget}).expect(201)
-	for _, fields := range []object{
-		{"alias": "Café/🎉", "title": "Año nuevo", "tags": []string{"print", "año"}},
-		{"expiresAt": "2999-01-01T00:00:00Z"},
-		{"private": true, "disabled": true, "utm": object{"source": "news letter", "campaign": "año"}},
-		{"alias": "abroad", "domain": "go.example"},
-		{"alias": "limited", "maxClicks": 2, "expiredUrl": otherTarget},
-		{"alias": "secret", "password": "secret", "startsAt": hoursFromNow(-1), "forwardQuery": true},
-		{
-			"alias": "ruled",
-			"rules": []object{rule("language", "de", otherTarget)},
-			"split": []object{variant(thirdTarget, 1)},
-		},
-		{"alias": "blocked", "url": "https://spam.example"},
-		{"alias": "locked", "locked": true},
-		{"alias": "deleted"},
-	} {
-		n.admin.create(fields)
-	}
-	n.admin.delete(linkPath("deleted")).expect(204)
-	n.admin.post("/api/import", "code,url,clicks\nOld,https://example.com/old,40\n").expect(200)
-	n.newMember("ben").create(object{"alias": "suspended"})
-	n.admin.patch("/api/users/ben", object{"suspended": true}).expect(200)
-	n.admin.post("/api/blocked-hosts", object{"host": "spam.example"}).expect(201)
-
-	const firefox = "Mozilla/5.0 (X11; Linux x86_64; rv:140.0) Gecko/20100101 Firefox/140.0"
-	person := n.visitor().with("User-Agent", firefox).with("Referer", "https://news.example/")
-	person.get("/ruled").expect(302)
-	n.visit("limited").expect(302)
-	n.admin.awaitClicks("limited", 1)
-	dbtest.RollUpAll(n.t, dbtest.OpenFile(n.t, n.storage.sqliteFile()))
-	n.visit("ruled").expect(302)
-	n.admin.awaitClicks("ruled", 2)
 }

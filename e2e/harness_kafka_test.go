@@ -11,12 +11,13 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-// clickTopic is a Kafka topic that no other test uses, and a consumer group of
-// the same name. The first node that uses the topic creates it.
+// clickTopic is a Kafka topic that no other test uses, and the consumer group that
+// reads it. The first node that uses the topic creates it.
 type clickTopic struct {
 	t      *testing.T
 	broker string
 	name   string
+	group  string
 	client *kgo.Client
 }
 
@@ -31,12 +32,12 @@ func newClickTopic(t *testing.T, broker string) clickTopic {
 	)
 	must(t, err)
 	t.Cleanup(client.Close)
-	return clickTopic{t: t, broker: broker, name: name, client: client}
+	return clickTopic{t: t, broker: broker, name: name, group: name, client: client}
 }
 
 // flags returns the flags that make a node or a worker use the topic and the group.
 func (topic clickTopic) flags() []string {
-	return []string{"--kafka", topic.broker, "--kafka-topic", topic.name, "--kafka-group", topic.name}
+	return []string{"--kafka", topic.broker, "--kafka-topic", topic.name, "--kafka-group", topic.group}
 }
 
 // produce writes records to the topic as another program would, to each partition in turn.
@@ -128,7 +129,7 @@ func (topic clickTopic) sumEndOffsets(ctx context.Context) (int64, bool) {
 // sumCommittedOffsets returns false if the request fails.
 func (topic clickTopic) sumCommittedOffsets(ctx context.Context) (int64, bool) {
 	request := kmsg.NewPtrOffsetFetchRequest()
-	request.Group = topic.name
+	request.Group = topic.group
 	fetched, err := request.RequestWith(ctx, topic.client)
 	if err != nil || fetched.ErrorCode != 0 {
 		return 0, false

@@ -34,7 +34,7 @@ func buildAndRun(m *testing.M) error {
 	defer os.RemoveAll(dir)
 
 	path := filepath.Join(dir, "atajo")
-	if err := build(path, raceDetector); err != nil {
+	if err := build(".", path, raceDetector); err != nil {
 		return err
 	}
 	atajoBinary = sync.OnceValue(func() string {
@@ -43,18 +43,19 @@ func buildAndRun(m *testing.M) error {
 	})
 	buildNonRaceBinary = sync.OnceValues(func() (string, error) {
 		path := filepath.Join(dir, "non-race", "atajo")
-		return path, build(path, false)
+		return path, build(".", path, false)
 	})
 	m.Run() // The testing package exits with this result after TestMain returns.
 	return nil
 }
 
-// build compiles Atajo to path. It turns profile-guided optimization off, because
+// build compiles the Atajo whose module contains dir to path. It turns profile-guided optimization off, because
 // that would compile every package a second time. Without DWARF, linking takes half as long.
-func build(path string, race bool) error {
+func build(dir, path string, race bool) error {
 	raceFlag := "-race=" + strconv.FormatBool(race)
 	command := exec.Command("go", "build", "-buildvcs=false", "-pgo=off", "-ldflags=-w",
 		raceFlag, "-o", path, "atajo/cmd/atajo")
+	command.Dir = dir
 	if output, err := command.CombinedOutput(); err != nil {
 		return fmt.Errorf("build atajo: %w\n%s", err, output)
 	}

@@ -169,7 +169,7 @@ func TestDeletedTextLeavesARestoredBackup(t *testing.T) {
 
 func TestUpgradeErasesWhatAnOlderVersionLeft(t *testing.T) {
 	t.Parallel()
-	sample, err := os.ReadFile("../../../e2e/testdata/formats/2/data/atajo.db")
+	sample, err := os.ReadFile("../../../e2e/testdata/formats/1/data/atajo.db")
 	check(t, err)
 	deleted := dbtest.NewLink(link.Alias, "deleted")
 	for _, mode := range []string{"NONE", "INCREMENTAL"} {

@@ -113,12 +113,12 @@ func own[S service](t testing.TB, variable string, start func() (S, error)) S {
 	return s
 }
 
-// requireEnv returns the value of an environment variable, and calls skipOrFail if it is empty.
+// requireEnv returns the value of an environment variable, and calls SkipOrFail if it is empty.
 func requireEnv(t testing.TB, variable string) string {
 	t.Helper()
 	value := os.Getenv(variable)
 	if value == "" {
-		skipOrFail(t, variable+` is not set; run make test, or first: eval "$(scripts/services up)"`)
+		SkipOrFail(t, variable+` is not set; run make test, or first: eval "$(scripts/services up)"`)
 	}
 	return value
 }
@@ -129,13 +129,13 @@ func Program(t testing.TB, name string) string {
 	t.Helper()
 	path, err := exec.LookPath(name)
 	if err != nil {
-		skipOrFail(t, name+" is not on PATH; run make test")
+		SkipOrFail(t, name+" is not on PATH; run make test")
 	}
 	return path
 }
 
-// skipOrFail skips a test that lacks something it needs. In CI it fails the test instead.
-func skipOrFail(t testing.TB, reason string) {
+// SkipOrFail skips a test that lacks something it needs. In CI it fails the test instead.
+func SkipOrFail(t testing.TB, reason string) {
 	t.Helper()
 	if os.Getenv("CI") == "true" {
 		t.Fatal(reason)
