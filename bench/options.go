@@ -42,7 +42,7 @@ func parseOptions(args []string) options {
 
 	flags.DurationVar(&o.scenarios.TurnLength, "turn", 10*time.Second,
 		"length of a turn, in whole seconds; "+
-			"creates, pg-creates, idempotency, cold and sparse take half, "+
+			"creates, pg-creates, idempotency, cold, sparse and the last two parts of tls take half, "+
 			"rules, blocks and outages a third and tiers a fifth")
 	flags.IntVar(&o.scenarios.Links, "links", 100_000, "links to visit; and links to change in bulk")
 	flags.IntVar(&o.scenarios.Rate, "rate", 0,

@@ -25,6 +25,11 @@ type Nginx struct {
 
 // StartNginx starts an nginx that redirects the links, and waits until it accepts connections.
 func (h *Harness) StartNginx(ctx context.Context, links []dataset.Link) (*Nginx, error) {
+	return h.startNginx(ctx, links, "")
+}
+
+// startNginx is like StartNginx, and adds directives to the server block.
+func (h *Harness) startNginx(ctx context.Context, links []dataset.Link, directives string) (*Nginx, error) {
 	dir, err := h.TempDir("nginx")
 	if err != nil {
 		return nil, err
@@ -37,7 +42,7 @@ func (h *Harness) StartNginx(ctx context.Context, links []dataset.Link) (*Nginx,
 	n := &Nginx{Server: newServer(addrs[0]), dir: dir}
 	configFiles := map[string]string{
 		"nginx.conf":  nginxConf,
-		"listen.conf": "listen " + n.Addr + " backlog=4096;\n",
+		"listen.conf": "listen " + n.Addr + " backlog=4096;\n" + directives,
 		"links.conf":  nginxMap(links),
 	}
 	for name, content := range configFiles {

@@ -53,6 +53,9 @@ func (s Sample) String() string {
 	if s.GeneratorCPU == 0 {
 		return fmt.Sprintf("%7.0f/s", s.Rate())
 	}
+	if s.P99 == 0 {
+		return fmt.Sprintf("%7.0f/s  CPU %5.1f µs each", s.Rate(), s.CPUMicros())
+	}
 	return fmt.Sprintf("%7.0f/s  p99 %6.1f ms  CPU %5.1f µs each", s.Rate(), s.P99Millis(), s.CPUMicros())
 }
 

@@ -28,6 +28,8 @@ type Server struct {
 	*Process
 	// Addr is the loopback address that the server listens on.
 	Addr string
+	// TLSAddr is the address of the HTTPS port, if the server has one.
+	TLSAddr string
 	// OpsAddr is the address of Atajo's operations listener, which serves metrics and profiles. nginx has none.
 	OpsAddr string
 	// Client is for requests that do not come from a load generator. It follows no redirects.

@@ -4,8 +4,6 @@ package harness
 
 import (
 	"context"
-	"errors"
-	"os"
 	"runtime"
 	"runtime/debug"
 
@@ -25,61 +23,33 @@ type Task func(context.Context, Turn) error
 // turn.
 func (h *Harness) RunStream(
 	ctx context.Context, s *Server, stream load.Stream, turn Turn, background ...Task,
-) (sample Sample, err error) {
+) (Sample, error) {
 	// A garbage collection in this process would be measured as latency of the server.
 	resumeGC := suspendGC()
 	defer resumeGC()
 
-	serverBefore, err := s.cpuTime()
-	if err != nil {
-		return Sample{}, err
-	}
-	generatorBefore, err := cpuTime(os.Getpid())
-	if err != nil {
-		return Sample{}, err
-	}
-	if err := s.Thaw(); err != nil {
-		return Sample{}, err
-	}
-	defer func() { err = errors.Join(err, s.Freeze()) }()
-
-	waitForProfile := s.startProfile(ctx, turn)
-	result, err := h.sendStream(ctx, s.Addr, stream, turn, background)
-	if err := errors.Join(err, waitForProfile()); err != nil {
-		return Sample{}, err
-	}
-	s.Answered += result.Successes()
-	s.Abandoned += result.SocketErrors
-
-	serverAfter, err := s.cpuTime()
-	if err != nil {
-		return Sample{}, err
-	}
-	generatorAfter, err := cpuTime(os.Getpid())
-	if err != nil {
-		return Sample{}, err
-	}
-	result.GeneratorCPU = generatorAfter - generatorBefore
-	return Sample{Result: result, ServerCPU: serverAfter - serverBefore}, nil
+	return s.runTurn(ctx, turn, func() (load.Result, error) {
+		return h.generateInProcess(func() (load.Result, error) {
+			return sendStream(ctx, s.Addr, stream, turn, background)
+		})
+	})
 }
 
-// sendStream runs the stream and the background tasks on the load core, and waits for all of them.
-func (h *Harness) sendStream(
+// sendStream runs the stream and the background tasks, and waits for all of them.
+func sendStream(
 	ctx context.Context, addr string, stream load.Stream, turn Turn, background []Task,
 ) (load.Result, error) {
 	var result load.Result
-	err := WithProcessPinned(h.LoadCore, func() error {
-		group, ctx := errgroup.WithContext(ctx)
-		for _, task := range background {
-			group.Go(func() error { return task(ctx, turn) })
-		}
-		group.Go(func() error {
-			var err error
-			result, err = stream.Send(ctx, addr, turn.Length, turn.Offset)
-			return err
-		})
-		return group.Wait()
+	group, ctx := errgroup.WithContext(ctx)
+	for _, task := range background {
+		group.Go(func() error { return task(ctx, turn) })
+	}
+	group.Go(func() error {
+		var err error
+		result, err = stream.Send(ctx, addr, turn.Length, turn.Offset)
+		return err
 	})
+	err := group.Wait()
 	return result, err
 }
 

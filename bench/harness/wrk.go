@@ -12,8 +12,8 @@ import (
 	"atajo/bench/load"
 )
 
-// wrkGracePeriod is how much longer than its turn wrk may run before it is killed.
-const wrkGracePeriod = 30 * time.Second
+// generatorGracePeriod is how much longer than its turn wrk or h2load may run before it is killed.
+const generatorGracePeriod = 30 * time.Second
 
 // Hooks are called at the edges of a turn under wrk. Either may be nil.
 type Hooks struct {
@@ -71,11 +71,15 @@ func (h *Harness) RunWrkWithHooks(
 func (h *Harness) execWrk(
 	ctx context.Context, s *Server, script load.WrkScript, turn Turn, hooks Hooks,
 ) (load.Result, error) {
-	ctx, kill := context.WithTimeout(ctx, turn.Length+wrkGracePeriod)
+	ctx, kill := context.WithTimeout(ctx, turn.Length+generatorGracePeriod)
 	defer kill()
 
+	url := "http://" + s.Addr
+	if script.OverTLS {
+		url = "https://" + s.TLSAddr
+	}
 	var stderr strings.Builder
-	cmd := pinnedCommand(ctx, h.LoadCore, "wrk", script.Args(s.Addr, h.Connections, turn.Length, turn.Offset)...)
+	cmd := pinnedCommand(ctx, h.LoadCore, "wrk", script.Args(url, h.Connections, turn.Length, turn.Offset)...)
 	cmd.Dir = script.Dir
 	cmd.Stderr = &stderr
 	stdin, err := cmd.StdinPipe()

@@ -8,5 +8,8 @@
 //   - wrk sends requests as fast as the server answers them. A WrkScript holds the files that it replays.
 //   - A Stream sends them at a fixed rate with vegeta, from inside this process.
 //
+// Two more serve the measurements of TLS. h2load sends H2Visits over HTTP/2, and Handshakes opens a connection for each
+// visit. They report no latencies.
+//
 // Pinning a generator to a core and measuring the server are left to package harness.
 package load

@@ -28,6 +28,8 @@ const (
 type WrkScript struct {
 	// Dir holds the files, and must be wrk's working directory.
 	Dir string
+	// OverTLS sends the requests to the server's HTTPS port.
+	OverTLS bool
 
 	columnCount int
 }
@@ -64,15 +66,15 @@ func encodeColumns(columns []Column) (text, spans []byte) {
 	return text, spans
 }
 
-// Args returns the arguments that make wrk replay the script to addr for a duration, in whole seconds. offset is where
-// in the sequence to begin, as a fraction of its length.
-func (s WrkScript) Args(addr string, connections int, duration time.Duration, offset float64) []string {
+// Args returns the arguments that make wrk replay the script to a URL for a duration, in whole seconds. offset is
+// where in the sequence to begin, as a fraction of its length.
+func (s WrkScript) Args(url string, connections int, duration time.Duration, offset float64) []string {
 	return []string{
 		"--threads", "1",
 		"--connections", strconv.Itoa(connections),
 		"--duration", strconv.Itoa(int(duration.Seconds())),
 		"--script", scriptFile,
-		"http://" + addr,
+		url,
 		"--", textFile, spansFile, strconv.Itoa(s.columnCount), fmt.Sprint(offset),
 	}
 }

@@ -24,6 +24,7 @@ func Default() []Scenario {
 	return []Scenario{
 		{"keepalive", "Redirects over keep-alive connections", runKeepAlive},
 		{"reconnect", "Redirects with a new connection for each", runReconnect},
+		{"tls", "Redirects over TLS: keep-alive, HTTP/2 and new handshakes", runTLS},
 		{"mixed", "Redirects with API calls on the same connections", runMixed},
 		{"peak", "Redirects at a fixed rate, with creates and a dashboard user", runPeak},
 		{"cold", "A cold start at a fixed rate", runCold},

@@ -21,8 +21,7 @@ type site struct {
 	probeLink dataset.Link
 }
 
-// sharedSite returns the run's site, and sets it up on the first call. Every link has been visited once, so Atajo's
-// cache is warm.
+// sharedSite returns the run's site, and sets it up on the first call.
 func (r *Runner) sharedSite(ctx context.Context) (*site, error) {
 	if r.site != nil {
 		return r.site, nil
@@ -31,6 +30,15 @@ func (r *Runner) sharedSite(ctx context.Context) (*site, error) {
 	if err != nil {
 		return nil, err
 	}
+	r.site, err = r.newSite(ctx, atajo, r.StartNginx)
+	return r.site, err
+}
+
+// newSite creates links on a server that has just started, and starts an nginx that has them too. It visits every link
+// once, so Atajo's cache is warm.
+func (r *Runner) newSite(
+	ctx context.Context, atajo *harness.Atajo, startNginx func(context.Context, []dataset.Link) (*harness.Nginx, error),
+) (*site, error) {
 	start := time.Now()
 	created, err := atajo.CreateLinks(ctx, dataset.RandomLinks(r.NewRand(), r.config.Links+1))
 	if err != nil {
@@ -39,7 +47,7 @@ func (r *Runner) sharedSite(ctx context.Context) (*site, error) {
 	links := created[:r.config.Links]
 	r.Report.Printf("  Created %d links in %.1f s.", len(links), time.Since(start).Seconds())
 
-	nginx, err := r.StartNginx(ctx, links)
+	nginx, err := startNginx(ctx, links)
 	if err != nil {
 		return nil, err
 	}
@@ -52,8 +60,8 @@ func (r *Runner) sharedSite(ctx context.Context) (*site, error) {
 	}
 	r.Report.Printf("  Each redirects to its target on both servers; the cache is now warm.")
 
-	r.site = &site{atajo: atajo, nginx: nginx, links: links, probeLink: created[len(links)]}
-	return r.site, errors.Join(atajo.Freeze(), nginx.Freeze())
+	s := &site{atajo: atajo, nginx: nginx, links: links, probeLink: created[len(links)]}
+	return s, errors.Join(atajo.Freeze(), nginx.Freeze())
 }
 
 // zipfScript returns a wrk script of varied visits to the links, whose popularity follows a Zipf distribution. Each

@@ -10,6 +10,8 @@ const (
 	// minReconnectRatio is the least rate with a new connection for each redirect, as a fraction of nginx's. Both rates
 	// go by CPU time.
 	minReconnectRatio = 0.9
+	// minTLSRatio is the least rate of redirects over keep-alive connections with TLS, as a fraction of nginx's.
+	minTLSRatio = 0.9
 	// minMixedRatio is the least rate of visits mixed with API calls, as a multiple of a release's.
 	minMixedRatio = 1
 	// maxP99Millis bounds the p99 latency of a redirect.
