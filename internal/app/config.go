@@ -106,6 +106,7 @@ type ServerConfig struct {
 
 	// Listen is the address of the public port.
 	Listen string
+	TLS    TLS
 	// BaseURL is the default domain. If it is zero, the server uses the one that an earlier start was given, or else
 	// localhost with the port that it listens on.
 	BaseURL link.BaseURL

@@ -23,6 +23,8 @@ import (
 type ServerInfo struct {
 	// Address is the address of the public port.
 	Address net.Addr
+	// TLSAddress is the address of the HTTPS port, or nil if there is none.
+	TLSAddress net.Addr
 	// OpsAddress is the address of the ops server, or nil if there is none.
 	OpsAddress net.Addr
 	BaseURL    link.BaseURL
@@ -57,23 +59,24 @@ func Serve(ctx context.Context, config ServerConfig, onReady func(ServerInfo)) e
 	}
 	defer lock.Close()
 
-	listener, err := listen("--listen", config.Listen)
+	ports, err := openPorts(config)
 	if err != nil {
 		return err
 	}
-	defer listener.Close()
+	defer ports.close()
 
 	return runProcess(ctx, config.ProcessConfig, sqldb.MayCreate, func(p *process) error {
-		return p.serve(ctx, config, listener, onReady)
+		return p.serve(ctx, config, ports, onReady)
 	})
 }
 
 // serve starts the components of a server, and returns when it is time to stop them.
-func (p *process) serve(
-	ctx context.Context, config ServerConfig, listener *net.TCPListener, onReady func(ServerInfo),
-) error {
-	settings, err := config.applySavedSettings(ctx, p.db, listener.Addr().(*net.TCPAddr).Port)
+func (p *process) serve(ctx context.Context, config ServerConfig, ports ports, onReady func(ServerInfo)) error {
+	settings, err := config.applySavedSettings(ctx, p.db, ports.plain.Addr().(*net.TCPAddr).Port)
 	if err != nil {
+		return err
+	}
+	if err := config.TLS.CheckBaseURL(config.BaseURL); err != nil {
 		return err
 	}
 	backend, err := p.startBackend(ctx, config, settings)
@@ -83,9 +86,13 @@ func (p *process) serve(
 	if err := p.db.Settings.SaveServer(ctx, settings); err != nil {
 		return err
 	}
+	certificates, err := p.newCertificateManager(ctx, config.TLS, ports, backend.services)
+	if err != nil {
+		return err
+	}
 
 	// This must be the last step that can fail. Otherwise the admin key could be generated and never shown.
-	info := ServerInfo{Address: listener.Addr(), OpsAddress: p.opsAddress, BaseURL: config.BaseURL}
+	info := ServerInfo{Address: ports.plain.Addr(), OpsAddress: p.opsAddress, BaseURL: config.BaseURL}
 	if err := p.setUpAdmin(ctx, config, backend.services, &info); err != nil {
 		return err
 	}
@@ -93,15 +100,24 @@ func (p *process) serve(
 	requests := reqlog.NewRecorder(reqlog.Config{Log: p.log, AccessLog: config.AccessLog, Metrics: p.metrics})
 	p.lifecycle.start(requests.Run)
 	handler := newAppHandler(config, backend.services)
-	publicServer := server.New(server.Config{
+	serverConfig := server.Config{
 		Redirects:      p.newRedirectHandler(config, backend),
 		App:            handler,
 		MaxConnections: config.MaxConnections,
 		IdleTimeout:    config.IdleTimeout,
 		Requests:       requests,
 		Log:            p.log,
-	})
-	p.lifecycle.start(func(ctx context.Context) error { return publicServer.Run(ctx, listener) })
+	}
+	if certificates != nil {
+		serveHTTPS(&serverConfig, handler, ports.tls, certificates)
+		info.TLSAddress = ports.tls.Addr()
+	}
+	publicServer := server.New(serverConfig)
+	p.lifecycle.start(func(ctx context.Context) error { return publicServer.Run(ctx, ports.plain) })
+	if certificates != nil {
+		// An order needs the ports, so orders begin after them and end before them.
+		p.lifecycle.start(certificates.Run)
+	}
 	onReady(info)
 
 	p.lifecycle.wait()
@@ -249,6 +265,7 @@ func (p *process) newRedirectHandler(config ServerConfig, b backend) *redirect.H
 		Countries:     b.countries,
 		Tracker:       b.tracker,
 		DefaultHost:   config.BaseURL.Host(),
+		ServesHTTPS:   config.TLS.Listen != "",
 		PublicHome:    config.AllowAnonymous,
 		Proxies:       config.TrustedProxies,
 		CountryHeader: config.CountryHeader,

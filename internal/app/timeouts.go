@@ -17,7 +17,8 @@ import "time"
 // Shutdown timeouts, in the order of the steps:
 //
 //  1. /-/ready answers 503 while requests are still served: ServerConfig.ShutdownDelay, from --shutdown-delay.
-//  2. Running requests finish: shutdownTimeout in http/server.
+//  2. Orders of certificates are given up: lastSaveTimeout in service/certificates. Then running requests finish:
+//     shutdownTimeout in http/server.
 //  3. The last uses of API keys are written: lastKeyUseTimeout in service/accounts.
 //  4. The last clicks are delivered: shutdownTimeout in clicks/ingest. Any that remain stay in the spool.
 //  5. The Kafka consumer leaves its group: leaveGroupTimeout in storage/kafka.

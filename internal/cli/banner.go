@@ -19,7 +19,11 @@ func isPrivateTerminal(w io.Writer) bool { return isTerminal(w) && os.Getpid() !
 // printBanner tells a person that the server has started, how to get access to it, and how to shorten a first URL.
 func printBanner(w io.Writer, server app.ServerInfo) {
 	var b strings.Builder
-	fmt.Fprintf(&b, "Atajo is serving %s (listening on %s).\n", server.BaseURL, server.Address)
+	addresses := server.Address.String()
+	if server.TLSAddress != nil {
+		addresses += " for HTTP and on " + server.TLSAddress.String() + " for HTTPS"
+	}
+	fmt.Fprintf(&b, "Atajo is serving %s (listening on %s).\n", server.BaseURL, addresses)
 	printMetricsURL(&b, server.OpsAddress)
 	b.WriteString("\n")
 
@@ -53,9 +57,14 @@ func printBanner(w io.Writer, server app.ServerInfo) {
 
 // logServing takes the place of the banner when the log is JSON, and so is read by a program.
 func logServing(log *slog.Logger, server app.ServerInfo) {
+	var tlsListen slog.Attr // slog leaves out an empty attribute.
+	if server.TLSAddress != nil {
+		tlsListen = slog.String("tlsListen", server.TLSAddress.String())
+	}
 	log.Info("serving",
 		"baseUrl", server.BaseURL.String(),
 		"listen", server.Address.String(),
+		tlsListen,
 		metricsURLAttr(server.OpsAddress))
 	if server.FirstAdminHint != "" {
 		log.Info("no admin can sign in yet", "hint", server.FirstAdminHint)

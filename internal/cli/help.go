@@ -34,6 +34,14 @@ func longHelpTexts() map[string]string {
 		"--rules":  `As in the API: [{"if": {"country": ["DE"]}, "url": "..."}]`,
 		"--split":  `As in the API: [{"url": "...", "weight": 70}, ...]`,
 
+		"serve --listen": "The port for plain HTTP. Unset, it is 127.0.0.1:8080. With --tls-listen it is on that " +
+			"address instead: port 80 beside 443, and otherwise 8080.",
+		"serve --tls-listen": "The port for HTTPS, such as :443. Without --tls-cert, certificates are ordered by " +
+			"ACME, which accepts the authority's terms of service.",
+		"serve --tls-cert": "Your own certificate with its chain, as PEM. It is reloaded when it changes. " +
+			"With any --acme flag, the names that it lacks are ordered.",
+		"serve --acme-directory": "The certificate authority's ACME directory. Unset, it is Let's Encrypt's.",
+		"serve --acme-ca":        "The roots to trust for --acme-directory, as PEM, instead of the system's.",
 		"serve --base-url": "The default domain. Unset, it stays as it last was, and at first is " +
 			"http://localhost:PORT. Changing it keeps every link.",
 		"serve --admin-key": "The admin user's key, 24 characters or more, applied whenever it changes. " +

@@ -28,12 +28,13 @@ const gcBallastBytes = 20 * humanize.MiByte
 
 // serveCommand declares its flags in the order in which --help lists them.
 type serveCommand struct {
-	Listen  listenAddress   `default:"127.0.0.1:8080" help:"The one public port."`
+	Listen  *listenAddress  `placeholder:"127.0.0.1:8080" helpkey:"serve --listen"`
 	BaseURL optionalBaseURL `name:"base-url" placeholder:"URL" helpkey:"serve --base-url"`
 	processFlags
 	AdminKey   string `secret:"" placeholder:"KEY" helpkey:"serve --admin-key"`
 	CodeLength *int   `placeholder:"N" helpkey:"serve --code-length"`
 
+	TLS       tlsFlags       `embed:"" group:"HTTPS"`
 	SignOn    signOnFlags    `embed:"" group:"Single sign-on"`
 	Limits    limitFlags     `embed:"" group:"Limits"`
 	Countries countryFlags   `embed:"" group:"Statistics"`
@@ -96,7 +97,7 @@ func (f redisFlags) config() app.Redis {
 // Validate checks the ranges and combinations of flags that their types do not check.
 func (cmd *serveCommand) Validate() error {
 	switch {
-	case cmd.Listen == "":
+	case cmd.Listen != nil && *cmd.Listen == "":
 		return errors.New("--listen: is empty; write it as 127.0.0.1:8080, or :8080 for all interfaces")
 	case cmd.AdminKey != "" && len(cmd.AdminKey) < auth.MinSecretLength:
 		return fmt.Errorf("--admin-key: has %d characters, and needs %d or more",
@@ -121,6 +122,15 @@ func (cmd *serveCommand) Validate() error {
 		return errors.New("--max-staleness: must be 1s or more")
 	case cmd.Operation.ShutdownDelay < 0:
 		return errors.New("--shutdown-delay: must not be negative")
+	}
+	if err := cmd.TLS.check(cmd.TLS.plainAddress(cmd.Listen)); err != nil {
+		return err
+	}
+	// A base URL that an earlier start has saved is checked once the database is open.
+	if cmd.BaseURL != (optionalBaseURL{}) {
+		if err := cmd.TLS.config().CheckBaseURL(link.BaseURL(cmd.BaseURL)); err != nil {
+			return err
+		}
 	}
 	if err := cmd.SignOn.check(cmd.Limits.TrustedProxies); err != nil {
 		return err
@@ -174,7 +184,8 @@ func (cmd *serveCommand) serverConfig(c console) (app.ServerConfig, error) {
 	}
 	return app.ServerConfig{
 		ProcessConfig:    processConfig,
-		Listen:           string(cmd.Listen),
+		Listen:           cmd.TLS.plainAddress(cmd.Listen),
+		TLS:              cmd.TLS.config(),
 		BaseURL:          link.BaseURL(cmd.BaseURL),
 		CodeLength:       valueOrZero(cmd.CodeLength),
 		AdminKey:         cmd.AdminKey,

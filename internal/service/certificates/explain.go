@@ -17,6 +17,7 @@ const (
 	errorCAA               = "caa"
 	errorRateLimited       = "rateLimited"
 	errorServerInternal    = "serverInternal"
+	errorInvalidContact    = "invalidContact"
 )
 
 // explain returns Status.Problem and Status.Mend for an order that failed with the given type of error.
@@ -42,7 +43,7 @@ func explain(errorType, name string) (problem, mend string) {
 	case "rejectedIdentifier", "unsupportedIdentifier":
 		return fmt.Sprintf("The certificate authority does not issue certificates for %s.", name),
 			"Check the name's spelling, or use another authority with --acme-directory, or your own --tls-cert."
-	case "invalidContact", "unsupportedContact":
+	case errorInvalidContact, "unsupportedContact":
 		return "The certificate authority does not accept the address in --acme-email.",
 			"Give --acme-email a real address, or leave it out."
 	case "externalAccountRequired":
