@@ -51,11 +51,10 @@ type dispatcher struct {
 	jobs map[int64]*job // by the webhook's ID; only Run's goroutine changes the map
 
 	// Only Run's goroutine uses these.
-	hasSetHomes bool
-	copies      int // how many webhooks were last found paused because the database is a copy
-	leases      []string
-	renewedAt   time.Time
-	expiry      *time.Timer // stops all workers when the leases can no longer be trusted
+	copies    int // how many webhooks were last found paused because the database is a copy
+	leases    []string
+	renewedAt time.Time
+	expiry    *time.Timer // stops all workers when the leases can no longer be trusted
 }
 
 // job is a dispatcher's handle on a worker.
@@ -108,12 +107,6 @@ func (d *dispatcher) reconcile(workCtx context.Context) error {
 	defer cancel()
 	if err := d.renewLeases(ctx); err != nil {
 		return err
-	}
-	if !d.hasSetHomes {
-		if err := d.db.Webhooks.SetMissingHomes(ctx); err != nil {
-			return err
-		}
-		d.hasSetHomes = true
 	}
 	hooks, err := d.db.Webhooks.List(ctx, auth.AllOwners(), 0, math.MaxInt32)
 	if err != nil {

@@ -31,22 +31,6 @@ func sqliteHome(path string) (string, error) {
 	return fmt.Sprintf(`'%x'`, sha256.Sum256([]byte(folder+" "+filepath.Base(path)))), nil
 }
 
-// SetMissingHomes gives a home to the webhooks that were stored without one. That is this database, unless it shows
-// signs of being a copy. It writes nothing if there are none, so that it also works on a read-only database.
-func (s *WebhookStore) SetMissingHomes(ctx context.Context) error {
-	isNeeded, err := scanValue[bool](s.reads.QueryRowContext(ctx,
-		`SELECT EXISTS (SELECT 1 FROM webhooks WHERE home = '')`))
-	if err != nil || !isNeeded {
-		return wrap("read webhooks", err)
-	}
-	_, err = s.writes.ExecContext(ctx, `
-		UPDATE webhooks SET home = CASE
-			WHEN (SELECT count(*) FROM instances) > 1 OR EXISTS (SELECT 1 FROM settings WHERE name = $1)
-			THEN `+forkedHome+` ELSE `+s.dialect.home+` END
-		WHERE home = ''`, settingFork)
-	return wrap("set the home of webhooks", err)
-}
-
 // TakeOver makes this database the home of the webhooks that it has from Copy, if they were at home in that SQLite
 // source. Nothing may deliver from the source afterwards.
 func (s *WebhookStore) TakeOver(ctx context.Context, source *DB) error {
@@ -58,5 +42,5 @@ func (s *WebhookStore) TakeOver(ctx context.Context, source *DB) error {
 // countCopiedWebhooks returns how many webhooks have another home, and have not been paused by a user as well.
 func countCopiedWebhooks(ctx context.Context, q querier, home string) (int, error) {
 	return scanValue[int](q.QueryRowContext(ctx,
-		`SELECT count(*) FROM webhooks WHERE NOT disabled AND home NOT IN ('', `+home+`)`))
+		`SELECT count(*) FROM webhooks WHERE NOT disabled AND home <> `+home))
 }
