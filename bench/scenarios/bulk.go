@@ -22,25 +22,7 @@ type jsonObject = map[string]any
 // runBulk grows a database on each engine, and makes one change after another to all of its links. It times other
 // requests meanwhile.
 func runBulk(ctx context.Context, r *Runner) error {
-	postgres, err := r.startScalePostgres(ctx)
-	if err != nil {
-		return err
-	}
-	defer postgres.Close()
-
-	databases, err := r.newDatabaseOnEachEngine(ctx, postgres.URL)
-	if err != nil {
-		return err
-	}
-	if _, err := growAll(ctx, databases, max(r.config.Links, MinSizeStep)); err != nil {
-		return err
-	}
-	for _, db := range databases {
-		if err := r.measureBulk(ctx, db); err != nil {
-			return fmt.Errorf("%s: %w", db.Engine(), err)
-		}
-	}
-	return nil
+	return r.measureOnEachEngine(ctx, max(r.config.Links, MinSizeStep), r.measureBulk)
 }
 
 func (r *Runner) measureBulk(ctx context.Context, db *dataset.Database) error {

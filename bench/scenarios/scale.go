@@ -7,18 +7,11 @@ import (
 	"fmt"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
-	"atajo/bench/dataset"
 	"atajo/bench/harness"
-	"atajo/internal/testutil/servers"
 )
 
 // MinSizeStep is the fewest links that each of Config.Sizes must add, so that every list that is measured fills a page.
 const MinSizeStep = 10_000
-
-// scaleSampleSize is the number of the links that each size adds that are kept for visits. None is visited twice.
-const scaleSampleSize = 2000
 
 // cost is one measurement at one size of a database.
 type cost struct {
@@ -78,49 +71,6 @@ func runScale(ctx context.Context, r *Runner) error {
 		}
 	}
 	return nil
-}
-
-// startScalePostgres starts PostgreSQL on every core but the server core. Its buffers and its write-ahead log are sized
-// as on a small production server, which also makes the database quicker to grow.
-func (r *Runner) startScalePostgres(ctx context.Context) (*servers.PostgresServer, error) {
-	cores := append([]int{r.LoadCore}, r.SpareCores...)
-	var postgres *servers.PostgresServer
-	err := harness.WithGoroutinePinned(cores, func() error {
-		var err error
-		postgres, err = servers.StartPostgres(ctx,
-			"fsync=on", "shared_buffers=2GB", "max_wal_size=16GB", "checkpoint_timeout=1h", "wal_buffers=64MB")
-		return err
-	})
-	return postgres, err
-}
-
-// newDatabaseOnEachEngine returns a database without links on SQLite, and one on the given PostgreSQL server.
-func (r *Runner) newDatabaseOnEachEngine(ctx context.Context, postgresURL string) ([]*dataset.Database, error) {
-	var databases []*dataset.Database
-	for _, url := range []string{"", postgresURL} {
-		db, err := r.NewDatabase(ctx, url)
-		if err != nil {
-			return nil, err
-		}
-		databases = append(databases, db)
-	}
-	return databases, nil
-}
-
-// growAll grows the databases to a size concurrently, and returns the time that each took.
-func growAll(ctx context.Context, databases []*dataset.Database, size int) ([]time.Duration, error) {
-	times := make([]time.Duration, len(databases))
-	group, ctx := errgroup.WithContext(ctx)
-	for i, db := range databases {
-		group.Go(func() error {
-			start := time.Now()
-			err := db.Grow(ctx, size, scaleSampleSize)
-			times[i] = time.Since(start)
-			return err
-		})
-	}
-	err := group.Wait()
-	return times, err
 }
 
 // printGrowth prints an engine's costs at each size with their ratios to the size before, and checks the worst ratio of

@@ -29,25 +29,7 @@ const (
 // runTeams grows a database on each engine, and deletes a member whose links go to a team. It times other requests
 // during the move, and then compares the team's lists with a user's.
 func runTeams(ctx context.Context, r *Runner) error {
-	postgres, err := r.startScalePostgres(ctx)
-	if err != nil {
-		return err
-	}
-	defer postgres.Close()
-
-	databases, err := r.newDatabaseOnEachEngine(ctx, postgres.URL)
-	if err != nil {
-		return err
-	}
-	if _, err := growAll(ctx, databases, teamsDatabaseSize); err != nil {
-		return err
-	}
-	for _, db := range databases {
-		if err := r.measureTeam(ctx, db); err != nil {
-			return fmt.Errorf("%s: %w", db.Engine(), err)
-		}
-	}
-	return nil
+	return r.measureOnEachEngine(ctx, teamsDatabaseSize, r.measureTeam)
 }
 
 func (r *Runner) measureTeam(ctx context.Context, db *dataset.Database) error {
