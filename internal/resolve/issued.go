@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"atajo/internal/core/code"
+	"atajo/internal/lib/timeutil"
 	"atajo/internal/storage/sqldb"
 )
 
@@ -61,9 +62,7 @@ func (r *Resolver) RunIDReloads(ctx context.Context) error {
 		if err != nil {
 			r.config.Log.Debug("could not read the reserved link IDs", "error", err)
 		}
-		select {
-		case <-time.After(max(minIDReloadPause, idReloadPauseFactor*time.Since(start))):
-		case <-ctx.Done():
+		if !timeutil.Sleep(ctx, max(minIDReloadPause, idReloadPauseFactor*time.Since(start))) {
 			return nil
 		}
 		select {

@@ -6,6 +6,7 @@ import (
 
 	"atajo/internal/core/click"
 	"atajo/internal/core/errs"
+	"atajo/internal/lib/timeutil"
 	"atajo/internal/storage/clickhouse"
 	"atajo/internal/storage/sqldb"
 )
@@ -163,9 +164,7 @@ func (c *ClickHouse) awaitShipping(ctx context.Context, selection *click.Selecti
 		case c.wake <- struct{}{}:
 		default:
 		}
-		select {
-		case <-time.After(backlogPollInterval):
-		case <-ctx.Done():
+		if !timeutil.Sleep(ctx, backlogPollInterval) {
 			return sqldb.Home{}, 0, ctx.Err()
 		}
 	}

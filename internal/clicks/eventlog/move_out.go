@@ -9,6 +9,7 @@ import (
 	"atajo/internal/core/click"
 	"atajo/internal/core/errs"
 	"atajo/internal/lib/logutil"
+	"atajo/internal/lib/timeutil"
 	"atajo/internal/storage/sqldb"
 )
 
@@ -38,7 +39,7 @@ func (c *ClickHouse) RunPresence(ctx context.Context, log *slog.Logger) error {
 		if ctx.Err() == nil {
 			retryLog.Record(err)
 		}
-		sleep(ctx, presenceRenewal)
+		timeutil.Sleep(ctx, presenceRenewal)
 	}
 
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), releaseTimeout)

@@ -12,6 +12,7 @@ import (
 	"atajo/internal/core/click"
 	"atajo/internal/lib/background"
 	"atajo/internal/lib/logutil"
+	"atajo/internal/lib/timeutil"
 	"atajo/internal/storage/clickhouse"
 	"atajo/internal/storage/sqldb"
 )
@@ -78,7 +79,7 @@ func (s *shipper) run(ctx context.Context) {
 		if more && err == nil {
 			continue
 		}
-		sleep(ctx, minShippingPause)
+		timeutil.Sleep(ctx, minShippingPause)
 		select {
 		case <-next:
 		case <-s.wake:
@@ -219,12 +220,4 @@ func (s *shipment) flush(ctx context.Context) error {
 	rows := s.rows
 	s.rows = clickhouse.Rows{}
 	return s.table.Insert(ctx, &rows)
-}
-
-// sleep waits for some time, or until ctx ends.
-func sleep(ctx context.Context, duration time.Duration) {
-	select {
-	case <-time.After(duration):
-	case <-ctx.Done():
-	}
 }

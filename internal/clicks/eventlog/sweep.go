@@ -8,6 +8,7 @@ import (
 
 	"atajo/internal/core/click"
 	"atajo/internal/lib/logutil"
+	"atajo/internal/lib/timeutil"
 	"atajo/internal/storage/clickhouse"
 	"atajo/internal/storage/sqldb"
 )
@@ -51,7 +52,7 @@ type erasure struct {
 func (s *sweeper) run(ctx context.Context) {
 	retryLog := logutil.NewRetryLog(s.shipper.log, "deleting clicks in ClickHouse")
 	for pause := minSweepPause; ; {
-		sleep(ctx, pause)
+		timeutil.Sleep(ctx, pause)
 		err := s.sweep(ctx, tombstoneGrace)
 		if ctx.Err() != nil {
 			return

@@ -11,6 +11,7 @@ import (
 
 	"atajo/internal/lib/background"
 	"atajo/internal/lib/logutil"
+	"atajo/internal/lib/timeutil"
 	"atajo/internal/storage/sqldb"
 )
 
@@ -87,9 +88,7 @@ func (w *Worker) Run(ctx context.Context) error {
 
 	defer w.lease.release(ctx)
 	for pause := roundInterval; ; {
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
+		if !timeutil.Sleep(ctx, pause) {
 			return nil
 		}
 		more, err := w.round(ctx, false)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"atajo/internal/lib/logutil"
+	"atajo/internal/lib/timeutil"
 	"atajo/internal/storage/sqldb"
 )
 
@@ -57,7 +58,7 @@ func NewPruner(db *sqldb.DB, retention Retention, log *slog.Logger) *Pruner {
 
 // Run prunes until ctx ends. Failures are logged and retried, so it always returns nil.
 func (p *Pruner) Run(ctx context.Context) error {
-	for wait := firstPruneDelay; sleep(ctx, wait); wait = pruneInterval {
+	for wait := firstPruneDelay; timeutil.Sleep(ctx, wait); wait = pruneInterval {
 		err := p.pruneByClock(ctx, time.Now())
 		if ctx.Err() == nil {
 			p.retryLog.Record(err)

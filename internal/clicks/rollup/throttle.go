@@ -3,6 +3,8 @@ package rollup
 import (
 	"context"
 	"time"
+
+	"atajo/internal/lib/timeutil"
 )
 
 const (
@@ -25,25 +27,15 @@ func runThrottled(ctx context.Context, minDuration time.Duration, step stepFunc)
 		more, err := step(stepCtx)
 		cancel()
 		if err != nil {
-			sleep(ctx, time.Until(earliestEnd))
+			timeutil.Sleep(ctx, time.Until(earliestEnd))
 			return err
 		}
 
 		pause := pauseFactor * time.Since(start)
 		if !more {
-			sleep(ctx, max(pause, time.Until(earliestEnd)))
+			timeutil.Sleep(ctx, max(pause, time.Until(earliestEnd)))
 			return nil
 		}
-		sleep(ctx, pause)
-	}
-}
-
-// sleep waits for d and returns true, or returns false as soon as ctx ends.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
+		timeutil.Sleep(ctx, pause)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"atajo/internal/lib/logutil"
+	"atajo/internal/lib/timeutil"
 	"atajo/internal/storage/sqldb"
 )
 
@@ -72,7 +73,7 @@ func (w *Worker) Run(ctx context.Context) error {
 	jobs.Go(func() { backfill(ctx, w.db.Clicks.LacksClickTimes, w.db.Clicks.BackfillClickTimes, w.backfillLog) })
 	jobs.Go(func() { backfill(ctx, w.db.Clicks.LacksClickZones, w.db.Clicks.BackfillClickZones, w.zonesLog) })
 
-	for sleep(ctx, passDelay) {
+	for timeutil.Sleep(ctx, passDelay) {
 		err := w.rollUpPending(ctx)
 		if ctx.Err() == nil {
 			w.retryLog.Record(err)
@@ -83,7 +84,7 @@ func (w *Worker) Run(ctx context.Context) error {
 
 // poll runs a job to its end after each interval, until ctx ends.
 func poll(ctx context.Context, interval time.Duration, step stepFunc, log *logutil.RetryLog) {
-	for sleep(ctx, interval) {
+	for timeutil.Sleep(ctx, interval) {
 		err := runThrottled(ctx, 0, step)
 		if ctx.Err() == nil {
 			log.Record(err)
@@ -93,7 +94,7 @@ func poll(ctx context.Context, interval time.Duration, step stepFunc, log *logut
 
 // backfill runs a job that an upgrade has left, and returns when it has no more work, or when ctx ends.
 func backfill(ctx context.Context, hasWork func(context.Context) (bool, error), step stepFunc, log *logutil.RetryLog) {
-	for wait := time.Duration(0); sleep(ctx, wait); wait = backfillRetryDelay {
+	for wait := time.Duration(0); timeutil.Sleep(ctx, wait); wait = backfillRetryDelay {
 		lacks, err := hasWork(ctx)
 		if lacks {
 			err = runThrottled(ctx, 0, step)

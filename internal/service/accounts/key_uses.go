@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"atajo/internal/core/auth"
+	"atajo/internal/lib/timeutil"
 	"atajo/internal/storage/sqldb"
 )
 
@@ -35,10 +36,7 @@ func (s *Keys) RecordUses(ctx context.Context, log *slog.Logger) error {
 		if failures == keyUseFailuresToWarn {
 			log.Warn("could not record the last use of API keys; trying again", "error", err)
 		}
-		select {
-		case <-time.After(keyUsePause):
-		case <-ctx.Done():
-		}
+		timeutil.Sleep(ctx, keyUsePause)
 	}
 	_ = s.writeUses(context.WithoutCancel(ctx), lastKeyUseTimeout) // A key's next use makes up for one that is lost.
 	return nil

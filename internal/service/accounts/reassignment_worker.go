@@ -10,6 +10,7 @@ import (
 
 	"atajo/internal/core/errs"
 	"atajo/internal/lib/logutil"
+	"atajo/internal/lib/timeutil"
 	"atajo/internal/storage/sqldb"
 )
 
@@ -59,7 +60,7 @@ func (s *Reassignments) Wait(ctx context.Context, job *sqldb.Reassignment, progr
 		}
 		*job = *stored
 		progress()
-		if job.IsPaused() || !sleep(workCtx, jobRetryDelay) {
+		if job.IsPaused() || !timeutil.Sleep(workCtx, jobRetryDelay) {
 			return false, ctx.Err()
 		}
 	}
@@ -86,7 +87,7 @@ func (s *Reassignments) checkNotCanceled(ctx context.Context, job *sqldb.Reassig
 // it always returns nil. Any number of servers may run it against one database.
 func (s *Reassignments) Run(ctx context.Context, log *slog.Logger) error {
 	retryLog := logutil.NewRetryLog(log, "transferring links")
-	for sleep(ctx, jobPollInterval) {
+	for timeutil.Sleep(ctx, jobPollInterval) {
 		err := s.workOnEach(ctx)
 		if ctx.Err() == nil {
 			retryLog.Record(err)
@@ -140,18 +141,8 @@ func (s *Reassignments) work(ctx context.Context, job *sqldb.Reassignment, progr
 			return err
 		}
 		progress()
-		if !sleep(ctx, min(time.Since(start), maxStepPause)) {
+		if !timeutil.Sleep(ctx, min(time.Since(start), maxStepPause)) {
 			return ctx.Err()
 		}
-	}
-}
-
-// sleep waits for some time, and returns false if ctx ends first.
-func sleep(ctx context.Context, duration time.Duration) bool {
-	select {
-	case <-time.After(duration):
-		return true
-	case <-ctx.Done():
-		return false
 	}
 }

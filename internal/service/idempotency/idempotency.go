@@ -22,6 +22,7 @@ import (
 	"atajo/internal/core/auth"
 	"atajo/internal/core/errs"
 	"atajo/internal/lib/ratelimit"
+	"atajo/internal/lib/timeutil"
 	"atajo/internal/storage/sqldb"
 )
 
@@ -103,9 +104,7 @@ func (s *Service) Do(ctx context.Context, p auth.Principal, request Request) (fi
 func (s *Service) awaitResponse(ctx context.Context, r record) ([]byte, error) {
 	encrypted, found, err := s.db.Idempotency.Find(ctx, r.id)
 	for found && encrypted == nil {
-		select {
-		case <-time.After(pollInterval):
-		case <-ctx.Done():
+		if !timeutil.Sleep(ctx, pollInterval) {
 			return nil, ErrUnfinished
 		}
 		encrypted, found, err = s.db.Idempotency.Find(ctx, r.id)

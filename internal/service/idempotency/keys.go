@@ -9,6 +9,7 @@ import (
 
 	"atajo/internal/core/auth"
 	"atajo/internal/core/errs"
+	"atajo/internal/lib/timeutil"
 	"atajo/internal/service/authz"
 	"atajo/internal/service/passwords"
 	"atajo/internal/storage/sqldb"
@@ -143,9 +144,7 @@ func (k *Keys) find(ctx context.Context, record *Record) (Answer, error) {
 // awaitTwin returns the answer that another node stores within maxTwinWait, or else refusal.
 func (k *Keys) awaitTwin(ctx context.Context, record *Record, refusal error) (Answer, error) {
 	for range maxTwinWait / twinPollInterval {
-		select {
-		case <-time.After(twinPollInterval):
-		case <-ctx.Done():
+		if !timeutil.Sleep(ctx, twinPollInterval) {
 			return Answer{}, refusal
 		}
 		if stored, err := k.find(ctx, record); stored.Replayed || err != nil {

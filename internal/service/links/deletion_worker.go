@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"atajo/internal/lib/logutil"
+	"atajo/internal/lib/timeutil"
 	"atajo/internal/storage/sqldb"
 )
 
@@ -25,7 +26,7 @@ const (
 func (s *Service) RunDeletions(ctx context.Context, log *slog.Logger) error {
 	retryLog := logutil.NewRetryLog(log, "deleting links that are due")
 	holder := rand.Int64()
-	for sleep(ctx, deletionPollInterval) {
+	for timeutil.Sleep(ctx, deletionPollInterval) {
 		err := s.deleteDue(ctx, holder)
 		if ctx.Err() == nil {
 			retryLog.Record(err)
@@ -43,7 +44,7 @@ func (s *Service) deleteDue(ctx context.Context, holder int64) error {
 		if err != nil || !more {
 			return err
 		}
-		if !sleep(ctx, boundPause(time.Since(start))) {
+		if !timeutil.Sleep(ctx, boundPause(time.Since(start))) {
 			return ctx.Err()
 		}
 	}
@@ -63,14 +64,4 @@ func (s *Service) deleteStep(ctx context.Context, holder int64, pass *sqldb.Dele
 		return false, err
 	}
 	return db.Links.DeleteDue(ctx, pass)
-}
-
-// sleep waits for some time, and returns false if ctx ends first.
-func sleep(ctx context.Context, duration time.Duration) bool {
-	select {
-	case <-time.After(duration):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

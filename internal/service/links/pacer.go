@@ -3,6 +3,8 @@ package links
 import (
 	"context"
 	"time"
+
+	"atajo/internal/lib/timeutil"
 )
 
 // pacer runs the steps of all bulk changes of a process one at a time. After each step it leaves the database to other
@@ -21,7 +23,7 @@ func (p *pacer) run(ctx context.Context, step func() error) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	if !sleep(ctx, time.Until(p.notBefore)) {
+	if !timeutil.Sleep(ctx, time.Until(p.notBefore)) {
 		return ctx.Err()
 	}
 	start := time.Now()

@@ -11,6 +11,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"atajo/internal/lib/logutil"
+	"atajo/internal/lib/timeutil"
 	"atajo/internal/storage/sqldb"
 )
 
@@ -82,7 +83,7 @@ func (s *Service) RunSearchIndexer(ctx context.Context, log *slog.Logger, metric
 	indexer := newSearchIndexer(s.config.DB, metrics)
 	defer indexer.releaseLease(ctx)
 
-	for pause := indexPollInterval; sleep(ctx, pause); {
+	for pause := indexPollInterval; timeutil.Sleep(ctx, pause); {
 		var err error
 		pause, err = indexer.step(ctx)
 		if ctx.Err() == nil {

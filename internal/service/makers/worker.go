@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"atajo/internal/lib/logutil"
+	"atajo/internal/lib/timeutil"
 )
 
 const (
@@ -36,9 +37,7 @@ func (s *Service) Run(ctx context.Context, log *slog.Logger) error {
 	}
 
 	for pause := pollInterval; ; {
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
+		if !timeutil.Sleep(ctx, pause) {
 			return nil
 		}
 		start := time.Now()

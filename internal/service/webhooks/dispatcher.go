@@ -18,6 +18,7 @@ import (
 	"atajo/internal/core/auth"
 	"atajo/internal/core/webhook"
 	"atajo/internal/lib/logutil"
+	"atajo/internal/lib/timeutil"
 	"atajo/internal/storage/sqldb"
 )
 
@@ -93,9 +94,7 @@ func (s *Service) Run(ctx context.Context, log *slog.Logger, metrics prometheus.
 		if ctx.Err() == nil {
 			retries.Record(err)
 		}
-		select {
-		case <-time.After(listInterval):
-		case <-ctx.Done():
+		if !timeutil.Sleep(ctx, listInterval) {
 			return nil
 		}
 	}

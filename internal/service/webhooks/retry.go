@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"atajo/internal/lib/timeutil"
 	"atajo/internal/service/clicks"
 )
 
@@ -12,9 +13,7 @@ import (
 // same ID. It then holds nothing of links that have been deleted meanwhile.
 func (w *worker) retry(ctx context.Context) error {
 	progress := &w.hook.Progress
-	select {
-	case <-time.After(time.Until(progress.Failure.RetryAt)):
-	case <-ctx.Done():
+	if !timeutil.Sleep(ctx, time.Until(progress.Failure.RetryAt)) {
 		return ctx.Err()
 	}
 	failed := progress.Retry

@@ -8,6 +8,7 @@ import (
 
 	"atajo/internal/core/webhook"
 	"atajo/internal/lib/logutil"
+	"atajo/internal/lib/timeutil"
 	"atajo/internal/service/clicks"
 )
 
@@ -22,9 +23,7 @@ type poller func(context.Context) (bool, error)
 func (d *dispatcher) watch(ctx context.Context, name string, source webhook.Stream, poll poller) {
 	retries := logutil.NewRetryLog(d.log, "following "+name+" for webhooks")
 	for {
-		select {
-		case <-time.After(watchInterval):
-		case <-ctx.Done():
+		if !timeutil.Sleep(ctx, watchInterval) {
 			return
 		}
 		if len(d.followers(source)) == 0 {

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"sync"
 	"time"
+
+	"atajo/internal/lib/timeutil"
 )
 
 const (
@@ -82,9 +84,7 @@ func (h *health) admit(ctx context.Context) error {
 // watch pings the server until ctx ends or a ping fails, and then returns that ping's error.
 func (h *health) watch(ctx context.Context) error {
 	for {
-		select {
-		case <-time.After(pingInterval):
-		case <-ctx.Done():
+		if !timeutil.Sleep(ctx, pingInterval) {
 			return nil
 		}
 		if err := h.check(ctx); err != nil {

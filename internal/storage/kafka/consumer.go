@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"atajo/internal/lib/logutil"
+	"atajo/internal/lib/timeutil"
 )
 
 const (
@@ -243,8 +244,5 @@ func (c *Consumer) backOff(ctx context.Context, err error) {
 		return
 	}
 	c.retryLog.Record(err)
-	select {
-	case <-time.After(retryDelay):
-	case <-ctx.Done():
-	}
+	timeutil.Sleep(ctx, retryDelay)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"atajo/internal/lib/logutil"
+	"atajo/internal/lib/timeutil"
 )
 
 const (
@@ -66,10 +67,7 @@ func (c *Consumer) monitorLag(ctx context.Context) {
 		if current.messages == 0 {
 			c.health.set(canCommit, true) // another member has committed what this one could not
 		}
-		select {
-		case <-time.After(lagInterval):
-		case <-ctx.Done():
-		}
+		timeutil.Sleep(ctx, lagInterval)
 	}
 }
 

@@ -1,7 +1,5 @@
 package sqldb
 
-// This file reads the audit log in order of ID, for a reader that must not miss an entry.
-
 import (
 	"cmp"
 	"context"
@@ -11,7 +9,10 @@ import (
 	"atajo/internal/core/audit"
 	"atajo/internal/core/auth"
 	"atajo/internal/core/link"
+	"atajo/internal/lib/timeutil"
 )
+
+// This file reads the audit log in order of ID, for a reader that must not miss an entry.
 
 const (
 	// followWindow is how many events one call of Follow looks at.
@@ -37,9 +38,7 @@ func (s *AuditStore) Settle(ctx context.Context) error {
 	}
 	awaited, err := s.listWriters(ctx)
 	for err == nil && len(awaited) > 0 {
-		select {
-		case <-time.After(settlePoll):
-		case <-ctx.Done():
+		if !timeutil.Sleep(ctx, settlePoll) {
 			return wrap("wait for an open transaction on the audit log", ctx.Err())
 		}
 		var writers []string
