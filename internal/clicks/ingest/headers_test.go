@@ -80,8 +80,8 @@ func TestFloodOfDistinctHeadersGrowsNeitherMemoryNorRollups(t *testing.T) {
 		t.Errorf("memory grew by %d bytes", growth)
 	}
 	sum, rows, bytes := f.readRollups()
-	referrers := len(sum.Top(click.Referrers, 1000))
-	bots := len(sum.Top(click.BotNames, 1000))
+	referrers := len(slices.Collect(sum.Counts(click.Referrers)))
+	bots := len(slices.Collect(sum.Counts(click.BotNames)))
 	if rows != 1 || bytes > 32<<10 || referrers != click.MaxNames || bots != click.MaxNames {
 		t.Errorf("%d rows of %d bytes hold %d referrers and %d bots", rows, bytes, referrers, bots)
 	}
@@ -120,9 +120,9 @@ func TestMalformedHeadersDoNotCorruptTheBatch(t *testing.T) {
 	dbtest.RollUpAll(t, f.db)
 	sum, _, _ := f.readRollups()
 	for dimension, name := range map[click.Dimension]string{click.Referrers: "good.example", click.Countries: "ES"} {
-		top := sum.Top(dimension, click.MaxNames)
-		if !slices.Contains(top, click.Count{Name: name, Clicks: 1}) {
-			t.Errorf("%+v lacks %s", top, name)
+		counts := slices.Collect(sum.Counts(dimension))
+		if !slices.Contains(counts, click.Count{Name: name, Clicks: 1}) {
+			t.Errorf("%+v lacks %s", counts, name)
 		}
 	}
 }

@@ -121,10 +121,6 @@ func (a *Aggregate) addBlank(blank blankSet, people int64) {
 	}
 }
 
-// Top returns the n highest counts of a dimension, highest first. Equal counts
-// are ordered by name.
-func (a *Aggregate) Top(d Dimension, n int) []Count { return a.breakdowns[d].top(n) }
-
 // Counts yields the count of each name of a dimension, in no particular order.
 func (a *Aggregate) Counts(d Dimension) iter.Seq[Count] { return slices.Values(a.breakdowns[d].counts) }
 
@@ -136,12 +132,9 @@ func (a *Aggregate) UnlistedLinkMax() int64 { return a.links.unlistedMax }
 // 1/MaxLinks of the clicks in the aggregates that were added.
 func (a *Aggregate) Links() []LinkCount { return a.links.counts() }
 
-// Visitors estimates the number of distinct people.
-func (a *Aggregate) Visitors() int64 { return a.visitors.count() }
-
-// HasStaleVisitors reports whether Visitors may be too high because clicks were
-// subtracted from a, or from an aggregate that was added to it. The people who
-// made those clicks may still be counted.
+// HasStaleVisitors reports whether a's visitors may be too many because clicks
+// were subtracted from a, or from an aggregate that was added to it. The people
+// who made those clicks may still be counted.
 func (a *Aggregate) HasStaleVisitors() bool { return a.hasStaleVisitors }
 
 // Append appends the encoding of a to b. The encoding has at most MaxNames names

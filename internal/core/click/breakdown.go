@@ -74,24 +74,6 @@ func (b *breakdown) keepTop(n int) {
 	}
 }
 
-// top returns the n highest counts in the order of mostClickedFirst. It does not
-// modify b.
-func (b *breakdown) top(n int) []Count {
-	if n == 0 {
-		return nil
-	}
-	var top []Count
-	for _, c := range b.counts {
-		// Of thousands of names, most are ruled out by this one comparison.
-		if len(top) == n && mostClickedFirst(c, top[n-1]) > 0 {
-			continue
-		}
-		i, _ := slices.BinarySearchFunc(top, c, mostClickedFirst)
-		top = slices.Insert(top[:min(len(top), n-1)], i, c)
-	}
-	return top
-}
-
 func (b *breakdown) reset() {
 	b.counts = b.counts[:0]
 	clear(b.index)

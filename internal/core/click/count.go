@@ -21,14 +21,6 @@ type Count struct {
 	Clicks int64
 }
 
-// mostClickedFirst orders counts by descending clicks, and then by name.
-func mostClickedFirst(a, b Count) int {
-	if a.Clicks != b.Clicks {
-		return cmp.Compare(b.Clicks, a.Clicks)
-	}
-	return cmp.Compare(a.Name, b.Name)
-}
-
 // appendTo appends c to an encoded aggregate, as a count of dimension d.
 func (c Count) appendTo(b []byte, d Dimension) []byte {
 	size := protowire.SizeTag(fieldCountClicks) + protowire.SizeVarint(uint64(c.Clicks))

@@ -1,7 +1,9 @@
 package click
 
 import (
+	"cmp"
 	"encoding/hex"
+	"slices"
 	"testing"
 	"time"
 
@@ -84,4 +86,21 @@ func goldenBatch(t testing.TB) []byte {
 		t.Fatal(err)
 	}
 	return data
+}
+
+// Top returns the n highest counts of a dimension, highest first. Equal counts are ordered by name.
+func (a *Aggregate) Top(d Dimension, n int) []Count {
+	counts := slices.SortedFunc(a.Counts(d), func(x, y Count) int {
+		return cmp.Or(cmp.Compare(y.Clicks, x.Clicks), cmp.Compare(x.Name, y.Name))
+	})
+	return counts[:min(n, len(counts))]
+}
+
+// Visitors returns the number of distinct people, which is an estimate once they are held in a sketch.
+func (a *Aggregate) Visitors() int64 {
+	a.visitors.normalize()
+	if a.visitors.sketch != nil {
+		return int64(a.visitors.sketch.Estimate())
+	}
+	return int64(len(a.visitors.hashes))
 }

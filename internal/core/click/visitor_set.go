@@ -101,16 +101,6 @@ func (s *visitorSet) normalize() {
 	s.deduplicate()
 }
 
-// count returns the number of distinct hashes, which is an estimate once the set
-// has switched to a sketch.
-func (s *visitorSet) count() int64 {
-	s.normalize()
-	if s.sketch != nil {
-		return int64(s.sketch.Estimate())
-	}
-	return int64(len(s.hashes))
-}
-
 // appendTo appends the set to an encoded aggregate.
 func (s *visitorSet) appendTo(b []byte) []byte {
 	s.normalize()

@@ -32,7 +32,7 @@ func statsOf(t *testing.T, db *sqldb.DB, subject click.Subject) map[string]int64
 		}
 	}
 	for _, d := range []click.Dimension{click.Referrers, click.UTMSources, click.BotNames} {
-		for _, c := range sum.Top(d, 10*click.MaxNames) {
+		for c := range sum.Counts(d) {
 			stats[fmt.Sprint("dimension ", d, " ", c.Name)] = c.Clicks
 		}
 	}

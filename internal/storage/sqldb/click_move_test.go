@@ -126,7 +126,8 @@ func TestTheTargetsOfASplitStayOutOfTheNewOwnersRollups(t *testing.T) {
 	finishMoves(t, db)
 	var sum click.Aggregate
 	check(t, db.Rollups.Aggregates(t.Context(), click.OfOwner(bea.ID), 0, noon.Unix()+1, sum.Add))
-	if targets := sum.Top(click.Targets, 1); len(sum.Quarters) != 1 || len(targets) > 0 {
+	targets := slices.Collect(sum.Counts(click.Targets))
+	if len(sum.Quarters) != 1 || len(targets) > 0 {
 		t.Errorf("the new owner has %v, and the targets %v; want one click and no target", sum.Quarters, targets)
 	}
 }
