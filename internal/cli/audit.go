@@ -73,11 +73,5 @@ func printLog[Item, APIItem any](
 		texts[i] = format(item)
 	}
 	text := cmp.Or(strings.Join(texts, "\n"), "There are no such entries.")
-	if err := p.printResult(api.ListOf(page, toAPI), "%s", text); err != nil {
-		return err
-	}
-	if page.Next != "" && !p.asJSON { // The JSON form holds the cursor itself.
-		fmt.Fprintln(c.stderr, "There are more; add --cursor", page.Next)
-	}
-	return nil
+	return p.printPage(c, api.ListOf(page, toAPI), text, page.Next)
 }

@@ -131,14 +131,7 @@ func (cmd *blockList) Run(ctx context.Context, c console, parent *blockCommand, 
 		table := formatTable(list.Items, "HOST OR URL\tSINCE\tLIST", func(b api.BlockedHost) string {
 			return blockRow(b) + "\t" + cmp.Or(b.List, "-")
 		})
-		if err := env.printResult(list, "%s", table); err != nil {
-			return err
-		}
-		// The JSON form holds the cursor itself.
-		if page.Next != "" && !env.asJSON {
-			fmt.Fprintln(c.stderr, "There are more; add --cursor", page.Next)
-		}
-		return nil
+		return env.printPage(c, list, table, page.Next)
 	})
 }
 

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"fmt"
 	"strings"
 	"time"
 
@@ -33,9 +32,7 @@ func (cmd *clicksList) Run(ctx context.Context, c console, parent *clicksCommand
 			return err
 		}
 		printClickNotes(c, page.Notes)
-		if page.Next != "" {
-			fmt.Fprintln(c.stderr, "There are more; add --cursor", page.Next)
-		}
+		printNextCursor(c, page.Next)
 		return nil
 	})
 }

@@ -58,14 +58,7 @@ func (cmd *linksList) Run(ctx context.Context, c console, parent *linksCommand) 
 		}
 		list := api.ListOf(page, env.toAPILink)
 		table := formatTable(list.Items, "SHORT URL\tCLICKS\tSTATUS\tCREATED\tTARGET", linkRow)
-		if err := env.printResult(list, "%s", table); err != nil {
-			return err
-		}
-		// The JSON form holds the cursor itself.
-		if page.Next != "" && !env.asJSON {
-			fmt.Fprintln(c.stderr, "There are more; add --cursor", page.Next)
-		}
-		return nil
+		return env.printPage(c, list, table, page.Next)
 	})
 }
 

@@ -79,13 +79,7 @@ func (cmd *makersList) Run(ctx context.Context, c console, parent *makersCommand
 			return err
 		}
 		list := api.ListOf(page, api.ShowMaker)
-		if err := env.printResult(list, "%s", formatTable(list.Items, makerTableHeader, makerRow)); err != nil {
-			return err
-		}
-		if page.Next != "" && !env.asJSON { // The JSON form holds the cursor itself.
-			fmt.Fprintln(c.stderr, "There are more; add --cursor", page.Next)
-		}
-		return nil
+		return env.printPage(c, list, formatTable(list.Items, makerTableHeader, makerRow), page.Next)
 	})
 }
 

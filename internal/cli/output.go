@@ -53,6 +53,21 @@ func printList[Item, APIItem any](
 	return p.printResult(jsonObject{"items": apiItems}, "%s", formatTable(apiItems, header, row))
 }
 
+// printPage prints one page of a list, and then how to get the next one, unless nextCursor is empty.
+func (p printer) printPage(c console, list any, text, nextCursor string) error {
+	err := p.printResult(list, "%s", text)
+	if err == nil && !p.asJSON { // The JSON form holds the cursor itself.
+		printNextCursor(c, nextCursor)
+	}
+	return err
+}
+
+func printNextCursor(c console, cursor string) {
+	if cursor != "" {
+		fmt.Fprintln(c.stderr, "There are more; add --cursor", cursor)
+	}
+}
+
 // formatTable returns a table with aligned columns and no final newline. The header, and the line that row returns for
 // each item, have tabs between their cells.
 func formatTable[Item any](items []Item, header string, row func(Item) string) string {
