@@ -19,8 +19,8 @@ import (
 type sharesCommand struct {
 	databaseFlags
 	List   sharesList   `cmd:"" default:"1" help:"List shares, without their addresses."`
-	Create sharesCreate `cmd:"" aliases:"add" help:"Share a link's or a tag's statistics, and print the address, once."`
-	Delete sharesDelete `cmd:"" aliases:"revoke,remove" help:"Revoke a share at once."`
+	Create sharesCreate `cmd:"" help:"Share a link's or a tag's statistics, and print the address, once."`
+	Delete sharesDelete `cmd:"" aliases:"revoke" help:"Revoke a share at once."`
 }
 
 func (sharesCommand) Help() string {

@@ -20,7 +20,7 @@ type tagsCommand struct {
 
 	List   tagsList   `cmd:"" default:"withargs" help:"List the tags, with their numbers of links."`
 	Rename tagsRename `cmd:"" help:"Rename a tag, or merge it into another."`
-	Delete tagsDelete `cmd:"" aliases:"remove" help:"Take a tag off its links, which stay."`
+	Delete tagsDelete `cmd:"" help:"Take a tag off its links, which stay."`
 }
 
 func (tagsCommand) Help() string {

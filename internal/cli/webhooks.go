@@ -19,13 +19,13 @@ import (
 type webhooksCommand struct {
 	databaseFlags
 	List       webhooksList       `cmd:"" default:"1" help:"List webhooks, with their status."`
-	Create     webhooksCreate     `cmd:"" aliases:"add" help:"Create a webhook and print its secret, once."`
+	Create     webhooksCreate     `cmd:"" help:"Create a webhook and print its secret, once."`
 	Edit       webhooksEdit       `cmd:"" help:"Change a webhook's URL or events. A new URL is tried at once."`
 	Pause      webhooksPause      `cmd:"" help:"Hold back a webhook's events."`
 	Resume     webhooksResume     `cmd:"" help:"Go on at once with a webhook that is paused, retrying or failed."`
 	Deliveries webhooksDeliveries `cmd:"" help:"List a webhook's recent attempts, with their answers."`
 	Test       webhooksTest       `cmd:"" help:"Send a sample event from this machine."`
-	Delete     webhooksDelete     `cmd:"" aliases:"remove" help:"Delete a webhook."`
+	Delete     webhooksDelete     `cmd:"" help:"Delete a webhook."`
 }
 
 func (webhooksCommand) Help() string {
