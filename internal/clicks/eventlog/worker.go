@@ -87,10 +87,7 @@ func (w *Worker) Run(ctx context.Context) error {
 	w.moveOutAtStart(ctx)
 
 	defer w.lease.release(ctx)
-	for pause := roundInterval; ; {
-		if !timeutil.Sleep(ctx, pause) {
-			return nil
-		}
+	for pause := roundInterval; timeutil.Sleep(ctx, pause); {
 		more, err := w.round(ctx, false)
 		if ctx.Err() == nil {
 			w.retryLog.Record(err)
@@ -100,6 +97,7 @@ func (w *Worker) Run(ctx context.Context) error {
 			pause = 0
 		}
 	}
+	return nil
 }
 
 // Settle does all work that there is, including any that could wait, and returns when none is left. It is for tests

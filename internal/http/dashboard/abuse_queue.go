@@ -2,7 +2,6 @@ package dashboard
 
 import (
 	"cmp"
-	"net/url"
 	"strconv"
 	"strings"
 
@@ -118,9 +117,7 @@ func (d *Dashboard) askToActOnReport(r *request) error {
 		page.Title = "Stop the maker of this link?"
 		page.Text += "They are locked, and new anonymous links from the same address, which several people may " +
 			"share, are refused. Nothing is deleted."
-		page.Links = []pageLink{
-			{Label: "Show all their links", Path: withQuery(homePath, url.Values{"maker": {plan.Maker}})},
-		}
+		page.Links = []pageLink{{Label: "Show all their links", Path: linksMadeBy(plan.Maker)}}
 		page.Button = "Stop and resolve"
 	default:
 		page.Title = "Lock the link?"

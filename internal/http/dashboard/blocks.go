@@ -74,13 +74,12 @@ func (d *Dashboard) askToBlockHost(r *request) error {
 	if err != nil {
 		return err
 	}
-	name := link.DisplayHostWithASCII(coverage.Host)
 	if coverage.Listed {
-		return r.redirect(r.returnPath(blocksPath), name+" is already blocked.")
+		return r.redirect(r.returnPath(blocksPath), coverage.DescribeAddition())
 	}
 	page := confirmPage{
 		Icon:       "block",
-		Title:      "Block " + name + "?",
+		Title:      "Block " + link.DisplayHostWithASCII(coverage.Host) + "?",
 		Warning:    coverage.SuffixWarning(),
 		Button:     "Block the host",
 		CancelPath: r.returnPath(blocksPath),

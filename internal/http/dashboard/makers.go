@@ -25,6 +25,9 @@ type makersPage struct {
 	Retention  string // How long a link keeps its maker, in words, or "" if it gets none.
 }
 
+// linksMadeBy returns the path of the list of a maker's links.
+func linksMadeBy(maker string) string { return withQuery(homePath, url.Values{"maker": {maker}}) }
+
 func (d *Dashboard) renderMakers(r *request, data makersPage) error {
 	retention, err := d.Makers.Retention(r.ctx, r.principal)
 	if err != nil {
@@ -82,7 +85,7 @@ func (d *Dashboard) questionAboutMaker(r *request) (sqldb.Maker, confirmPage, er
 	filter := links.SelectionFilter{Criteria: links.Criteria{Maker: maker.Hash}}
 	preview, err := d.Links.Preview(r.ctx, r.principal, links.Selection{Filter: &filter})
 	page := confirmPage{CancelPath: r.returnPath(makersPath)}
-	page.showLinks(preview, withQuery(homePath, url.Values{"maker": {maker.Hash}}), false)
+	page.showLinks(preview, linksMadeBy(maker.Hash), false)
 	return maker, page, err
 }
 

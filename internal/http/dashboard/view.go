@@ -59,14 +59,6 @@ func (v view) CanCreateKey(holder auth.Account, scope auth.Scope) bool {
 // URL returns the path and query of this page.
 func (v view) URL() string { return v.request.http.URL.RequestURI() }
 
-// URLWith returns URL with some query parameters changed. The arguments alternate between a name and its value. An
-// empty value removes the parameter.
-func (v view) URLWith(namesAndValues ...string) string {
-	query := v.request.http.URL.Query()
-	setParams(query, namesAndValues...)
-	return withQuery(v.request.http.URL.EscapedPath(), query)
-}
-
 // PathHasPrefix reports whether the path of this page begins with prefix.
 func (v view) PathHasPrefix(prefix string) bool {
 	return strings.HasPrefix(v.request.http.URL.Path, prefix)

@@ -55,6 +55,23 @@ func (s *Owners) SelectOrNone(ctx context.Context, p auth.Principal, name string
 	return owners, err
 }
 
+// SelectFor is Select for an action that the principal must be allowed to do for the owners.
+func (s *Owners) SelectFor(
+	ctx context.Context, p auth.Principal, action authz.Action, name string,
+) (auth.Owners, error) {
+	if err := authz.Authorize(p, action); err != nil {
+		return auth.Owners{}, err
+	}
+	if name == "" {
+		return authz.DefaultOwners(p), nil
+	}
+	owner, err := s.Get(ctx, p, name)
+	if err != nil {
+		return auth.Owners{}, err
+	}
+	return auth.OwnedBy(owner.ID), authz.AuthorizeFor(p, action, owner)
+}
+
 // Authorize returns the named account if the principal may do an action for it. An empty name means their own.
 func (s *Owners) Authorize(
 	ctx context.Context, p auth.Principal, action authz.Action, name string,

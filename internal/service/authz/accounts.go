@@ -93,7 +93,7 @@ func VisibleOwners(p auth.Principal) []auth.Owners {
 }
 
 // CanGiveTo reports whether a principal may move links to a user who is in the given teams. Only an admin or one of
-// their teammates may, so that nobody finds a stranger's link among their own.
+// their teammates may, so that nobody finds an outsider's link among their own.
 func CanGiveTo(p auth.Principal, teamsOfUser []auth.Membership) bool {
 	isShared := func(m auth.Membership) bool { return CanSee(p, m.TeamID) }
 	return Can(p, AccessAllAccounts) || slices.ContainsFunc(teamsOfUser, isShared)

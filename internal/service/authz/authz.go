@@ -46,7 +46,7 @@ const (
 	ManageDomains      Action = "manageDomains"
 	ManageBlocks       Action = "manageBlocks"
 	ManageMakers       Action = "manageMakers"  // see and stop those of anonymous links
-	ReadMisses         Action = "readMisses"    // one may be a slip away from anybody's secret link
+	ReadMisses         Action = "readMisses"    // one may be a typo away from anybody's secret link
 	ManageReports      Action = "manageReports" // of abuse, and see them
 )
 
@@ -60,9 +60,7 @@ func (a Action) requirements() (auth.Scope, auth.TeamRole) {
 		return auth.ScopeRead, auth.TeamViewer
 	case ReadAudit:
 		return auth.ScopeRead, auth.TeamManager
-	case EditLinks, ImportLinks: // An import both creates links and reports on existing ones.
-		return auth.ScopeWrite, auth.TeamEditor
-	case ManageShares:
+	case EditLinks, ManageShares, ImportLinks: // An import both creates links and reports on existing ones.
 		return auth.ScopeWrite, auth.TeamEditor
 	case GiveLinks, ManageKeys, ManageMembers, ManageAccount, ManageWebhooks:
 		return auth.ScopeWrite, auth.TeamManager

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
-	"golang.org/x/net/publicsuffix"
 
 	"atajo/internal/core/auth"
 	"atajo/internal/core/link"
@@ -83,8 +82,7 @@ func (c Coverage) Includes(url string) bool { return link.Block(c.Host).Covers(u
 // SuffixWarning returns a warning if the host is a public suffix, such as "com" or "github.io", under which the
 // sites of unrelated owners are registered. For any other host it returns "".
 func (c Coverage) SuffixWarning() string {
-	suffix, _ := publicsuffix.PublicSuffix(c.Host)
-	if suffix != c.Host || isAddress(strings.Trim(c.Host, "[]")) || c.Host == "localhost" {
+	if !isPublicSuffix(c.Host) || c.Host == "localhost" {
 		return ""
 	}
 	return fmt.Sprintf("%[1]s is a public suffix, not one site. "+
@@ -92,12 +90,7 @@ func (c Coverage) SuffixWarning() string {
 }
 
 // DescribeWider names the wider blocks in a sentence. It returns "" if there is none.
-func (c Coverage) DescribeWider() string {
-	if len(c.Wider) == 0 {
-		return ""
-	}
-	return "It is already covered by " + nameBlocks(c.Wider) + "."
-}
+func (c Coverage) DescribeWider() string { return describeCovering(c.Wider) }
 
 // DescribeAddition says what blocking the host changes, for a Coverage from before the block.
 func (c Coverage) DescribeAddition() string {
@@ -142,6 +135,14 @@ func (s *Service) findNarrower(ctx context.Context, host string) ([]link.BlockMa
 	})
 	slices.SortFunc(narrower, func(a, b link.BlockMatch) int { return cmp.Compare(a.Block, b.Block) })
 	return narrower, err
+}
+
+// describeCovering names in a sentence the blocks that cover a host or a URL. It returns "" if there is none.
+func describeCovering(blocks []link.BlockMatch) string {
+	if len(blocks) == 0 {
+		return ""
+	}
+	return "It is already covered by " + nameBlocks(blocks) + "."
 }
 
 // nameBlocks returns a phrase such as "the blocks of a.example and b.example".

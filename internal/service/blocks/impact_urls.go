@@ -51,12 +51,7 @@ func (s *Service) URLCoverage(p auth.Principal, field, url string) (URLCoverage,
 }
 
 // DescribeOthers names the other blocks in a sentence. It returns "" if there is none.
-func (c URLCoverage) DescribeOthers() string {
-	if len(c.Others) == 0 {
-		return ""
-	}
-	return "It is already covered by " + nameBlocks(c.Others) + "."
-}
+func (c URLCoverage) DescribeOthers() string { return describeCovering(c.Others) }
 
 // DescribeAddition says what blocking the URL changes, for a URLCoverage from before the block.
 func (c URLCoverage) DescribeAddition() string {

@@ -81,6 +81,12 @@ func isAddress(text string) bool {
 	return err == nil
 }
 
+// isPublicSuffix reports whether a host in its stored form is a name such as "com" or "github.io".
+func isPublicSuffix(host string) bool {
+	suffix, _ := publicsuffix.PublicSuffix(host)
+	return suffix == host && !isAddress(strings.Trim(host, "[]"))
+}
+
 // parseHostNames parses what follows the address in a line of a hosts file, and returns the first error.
 func parseHostNames(names []string, add func(link.Block)) error {
 	var firstErr error
@@ -110,9 +116,8 @@ func parseHostName(name string, add func(link.Block)) error {
 		return errs.Invalid("", "%.80q is not a host name", name)
 	}
 	// One stray word or cut-off line must not stop the links to all sites under "com" or "github.io".
-	suffix, _ := publicsuffix.PublicSuffix(host)
 	isSingleLabel := !strings.ContainsAny(host, ".:")
-	if isSingleLabel || (suffix == host && !isAddress(strings.Trim(host, "[]"))) {
+	if isSingleLabel || isPublicSuffix(host) {
 		return errs.Invalid("", "%.80q is not one site, and would block every name that ends in it; "+
 			"if you mean that, add a single block", name)
 	}

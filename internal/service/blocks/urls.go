@@ -37,11 +37,11 @@ func (s *Service) AddURL(ctx context.Context, p auth.Principal, url string) (sql
 	if err := authz.Authorize(p, authz.ManageBlocks); err != nil {
 		return sqldb.BlockedURL{}, err
 	}
-	block, err := link.ParseBlockedURL("url", url)
+	parsed, err := parseURL(url)
 	if err != nil {
 		return sqldb.BlockedURL{}, err
 	}
-	blocked, err := s.db.Blocks.AddURL(ctx, audit.ActorOf(p), link.WithScheme(strings.TrimSpace(url)), block)
+	blocked, err := s.db.Blocks.AddURL(ctx, audit.ActorOf(p), parsed.URL, parsed.Block)
 	if err != nil {
 		return sqldb.BlockedURL{}, err
 	}
@@ -55,11 +55,11 @@ func (s *Service) AddURLs(ctx context.Context, p auth.Principal, urls []string) 
 	}
 	parsed := make([]sqldb.BlockedURL, len(urls))
 	for i, url := range urls {
-		block, err := link.ParseBlockedURL("url", url)
+		blocked, err := parseURL(url)
 		if err != nil {
 			return err
 		}
-		parsed[i] = sqldb.BlockedURL{URL: link.WithScheme(strings.TrimSpace(url)), Block: block}
+		parsed[i] = blocked
 	}
 	if err := s.db.Blocks.AddURLs(ctx, audit.ActorOf(p), parsed); err != nil {
 		return err
@@ -89,4 +89,10 @@ func (s *Service) Covering(p auth.Principal, url string) ([]link.BlockMatch, err
 		return nil, err
 	}
 	return s.caches.Policy().BlocksOf(target.URL), nil
+}
+
+// parseURL returns the URL and the Block under which a URL is stored.
+func parseURL(text string) (sqldb.BlockedURL, error) {
+	block, err := link.ParseBlockedURL("url", text)
+	return sqldb.BlockedURL{URL: link.WithScheme(strings.TrimSpace(text)), Block: block}, err
 }

@@ -6,7 +6,6 @@ import (
 
 	"atajo/internal/core/auth"
 	"atajo/internal/core/errs"
-	"atajo/internal/service/authz"
 )
 
 const (
@@ -46,7 +45,7 @@ type FeedReader struct {
 
 // OpenFeed returns a reader of the clicks on the links of an owner.
 func (s *Service) OpenFeed(ctx context.Context, p auth.Principal, request FeedRequest) (*FeedReader, error) {
-	owners, err := s.feedOwners(ctx, p, request.OwnerName)
+	owners, err := s.selectOwners(ctx, p, request.OwnerName)
 	if err != nil {
 		return nil, err
 	}
@@ -63,13 +62,6 @@ func (s *Service) OpenFeed(ctx context.Context, p auth.Principal, request FeedRe
 		accountID:    p.Account.ID,
 		authorizedAt: time.Now(),
 	}, nil
-}
-
-func (s *Service) feedOwners(ctx context.Context, p auth.Principal, ownerName string) (auth.Owners, error) {
-	if err := authz.Authorize(p, authz.ReadStats); err != nil {
-		return auth.Owners{}, err
-	}
-	return s.config.Owners.Select(ctx, p, ownerName)
 }
 
 // Close gives up the reader's place among those that wait.
@@ -123,7 +115,7 @@ func (r *FeedReader) reauthorize(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	owners, err := r.service.feedOwners(ctx, p, r.request.OwnerName)
+	owners, err := r.service.selectOwners(ctx, p, r.request.OwnerName)
 	if err != nil {
 		return err
 	}

@@ -43,10 +43,7 @@ func (s *Service) selectOfLink(ctx context.Context, p auth.Principal, l *link.Li
 
 // selectOfOwner takes an empty name for authz.DefaultOwners.
 func (s *Service) selectOfOwner(ctx context.Context, p auth.Principal, ownerName string, q Query) (selection, error) {
-	if err := authz.Authorize(p, authz.ReadStats); err != nil {
-		return selection{}, err
-	}
-	owners, err := s.config.Owners.Select(ctx, p, ownerName)
+	owners, err := s.selectOwners(ctx, p, ownerName)
 	if err != nil {
 		return selection{}, err
 	}
@@ -55,6 +52,13 @@ func (s *Service) selectOfOwner(ctx context.Context, p auth.Principal, ownerName
 		return selection{}, err
 	}
 	return s.withRange(filtered, q)
+}
+
+func (s *Service) selectOwners(ctx context.Context, p auth.Principal, ownerName string) (auth.Owners, error) {
+	if err := authz.Authorize(p, authz.ReadStats); err != nil {
+		return auth.Owners{}, err
+	}
+	return s.config.Owners.Select(ctx, p, ownerName)
 }
 
 func (s *Service) withRange(filtered click.Selection, q Query) (selection, error) {

@@ -152,10 +152,15 @@ type record struct {
 }
 
 func newRecord(fingerprint [sha256.Size]byte) (record, error) {
-	block, err := aes.NewCipher(derive("key", fingerprint))
-	if err != nil {
-		return record{}, fmt.Errorf("set up encryption: %w", err)
-	}
-	aead, err := cipher.NewGCMWithRandomNonce(block)
+	aead, err := newAEAD(derive("key", fingerprint))
 	return record{id: derive("id", fingerprint), aead: aead}, err
+}
+
+// newAEAD returns AES-GCM with a random nonce for each message.
+func newAEAD(key []byte) (cipher.AEAD, error) {
+	block, err := aes.NewCipher(key)
+	if err != nil {
+		return nil, fmt.Errorf("set up encryption: %w", err)
+	}
+	return cipher.NewGCMWithRandomNonce(block)
 }

@@ -2,11 +2,9 @@ package idempotency
 
 import (
 	"context"
-	"crypto/aes"
 	"crypto/cipher"
 	"crypto/sha256"
 	"encoding/binary"
-	"fmt"
 	"slices"
 
 	"atajo/internal/core/auth"
@@ -40,11 +38,7 @@ func (k *Keys) newRecord(ctx context.Context, p auth.Principal, request KeyedReq
 	}
 
 	secret := sha256.Sum256(slices.Concat(keyHash[keyIDBytes:], digest))
-	block, err := aes.NewCipher(secret[:])
-	if err != nil {
-		return nil, fmt.Errorf("set up encryption: %w", err)
-	}
-	aead, err := cipher.NewGCMWithRandomNonce(block)
+	aead, err := newAEAD(secret[:])
 	return &Record{ID: keyHash[:keyIDBytes], aead: aead, codec: k.codec}, err
 }
 

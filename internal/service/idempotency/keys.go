@@ -141,17 +141,17 @@ func (k *Keys) find(ctx context.Context, record *Record) (Answer, error) {
 	return record.open(sealed)
 }
 
-// awaitTwin returns the answer that another node stores within maxTwinWait, or else refusal.
-func (k *Keys) awaitTwin(ctx context.Context, record *Record, refusal error) (Answer, error) {
+// awaitTwin returns the answer that another node stores within maxTwinWait, or else limitErr.
+func (k *Keys) awaitTwin(ctx context.Context, record *Record, limitErr error) (Answer, error) {
 	for range maxTwinWait / twinPollInterval {
 		if !timeutil.Sleep(ctx, twinPollInterval) {
-			return Answer{}, refusal
+			return Answer{}, limitErr
 		}
 		if stored, err := k.find(ctx, record); stored.Replayed || err != nil {
 			return stored, err
 		}
 	}
-	return Answer{}, refusal
+	return Answer{}, limitErr
 }
 
 // lock waits until no other request on this node is serving the key, and reports whether one was. That keeps concurrent

@@ -37,7 +37,7 @@ func (l *RateLimits) Take(ctx context.Context, p auth.Principal, linksByOwner ma
 	if err != nil {
 		return err
 	}
-	costs = slices.DeleteFunc(costs, func(c ratelimit.Cost) bool { return c.Bucket.Rate().Off() })
+	costs = withoutUnlimited(costs)
 	for _, c := range costs {
 		if rate := c.Bucket.Rate(); c.Tokens > rate.N {
 			ratelimit.TakeAll(ctx, []ratelimit.Cost{{Bucket: c.Bucket}}) // This takes nothing, and notes the quota.
@@ -72,7 +72,7 @@ func (s *Service) NoteQuota(ctx context.Context, p auth.Principal, ownerNames []
 // refund undoes a call of Take that has succeeded.
 func (l *RateLimits) refund(ctx context.Context, p auth.Principal, linksByOwner map[int64]int) {
 	costs, _ := l.costsOf(p, linksByOwner) // It has not failed for Take.
-	ratelimit.RefundAll(ctx, slices.DeleteFunc(costs, func(c ratelimit.Cost) bool { return c.Bucket.Rate().Off() }))
+	ratelimit.RefundAll(ctx, withoutUnlimited(costs))
 }
 
 // Tightest returns the limit that allows a principal the fewest new links at once for an owner. It is off if there is
@@ -80,8 +80,8 @@ func (l *RateLimits) refund(ctx context.Context, p auth.Principal, linksByOwner 
 func (l *RateLimits) Tightest(p auth.Principal, ownerID int64) (ratelimit.Rate, error) {
 	costs, err := l.costsOf(p, map[int64]int{ownerID: 1})
 	var tightest ratelimit.Rate
-	for _, c := range costs {
-		if rate := c.Bucket.Rate(); !rate.Off() && (tightest.Off() || rate.N < tightest.N) {
+	for _, c := range withoutUnlimited(costs) {
+		if rate := c.Bucket.Rate(); tightest.Off() || rate.N < tightest.N {
 			tightest = rate
 		}
 	}
@@ -119,6 +119,11 @@ func (l *RateLimits) costsOf(p auth.Principal, linksByOwner map[int64]int) ([]ra
 		costs = append(costs, ratelimit.Cost{Bucket: bucket, Tokens: linksByOwner[owner]})
 	}
 	return costs, nil
+}
+
+// withoutUnlimited removes the costs in buckets whose limit is off.
+func withoutUnlimited(costs []ratelimit.Cost) []ratelimit.Cost {
+	return slices.DeleteFunc(costs, func(c ratelimit.Cost) bool { return c.Bucket.Rate().Off() })
 }
 
 // nameLimit returns the words with which an error names the limit that has the given rate.

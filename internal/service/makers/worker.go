@@ -36,10 +36,7 @@ func (s *Service) Run(ctx context.Context, log *slog.Logger) error {
 		return pruned || more, err
 	}
 
-	for pause := pollInterval; ; {
-		if !timeutil.Sleep(ctx, pause) {
-			return nil
-		}
+	for pause := pollInterval; timeutil.Sleep(ctx, pause); {
 		start := time.Now()
 		more, err := step()
 		if ctx.Err() == nil {
@@ -50,4 +47,5 @@ func (s *Service) Run(ctx context.Context, log *slog.Logger) error {
 			pause = min(pauseFactor*time.Since(start), pollInterval)
 		}
 	}
+	return nil
 }

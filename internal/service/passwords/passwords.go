@@ -58,15 +58,13 @@ func (h *Hasher) Hash(ctx context.Context, userID int64, password string) (hash 
 	if err := validate.Line("password", password, MaxLength); err != nil {
 		return "", err
 	}
-	from := source{keys: []string{strconv.FormatInt(userID, 10)}}
-	err = h.newPasswords.runFor(ctx, from, func() { hash = auth.HashPassword(password) })
+	err = h.newPasswords.runFor(ctx, sourceOfUser(userID), func() { hash = auth.HashPassword(password) })
 	return hash, err
 }
 
 // Stretch is auth.StretchSecret for a secret that depends on a user's new password. It waits its turn as Hash does.
 func (h *Hasher) Stretch(ctx context.Context, userID int64, secret, salt []byte) (key []byte, err error) {
-	from := source{keys: []string{strconv.FormatInt(userID, 10)}}
-	err = h.newPasswords.runFor(ctx, from, func() { key = auth.StretchSecret(secret, salt) })
+	err = h.newPasswords.runFor(ctx, sourceOfUser(userID), func() { key = auth.StretchSecret(secret, salt) })
 	return key, err
 }
 

@@ -2,6 +2,7 @@ package passwords
 
 import (
 	"context"
+	"strconv"
 	"time"
 
 	"atajo/internal/core/errs"
@@ -35,6 +36,8 @@ type source struct {
 	keys  []string // a user, or the networks that hold an address, the narrowest first
 	proxy string   // the peer that could have forged the address, if any
 }
+
+func sourceOfUser(id int64) source { return source{keys: []string{strconv.FormatInt(id, 10)}} }
 
 func sourceOf(from visitor.ClientAddress) source {
 	s := source{keys: ratelimit.AddressKeys(from.Client)}

@@ -8,16 +8,16 @@ import (
 const (
 	// separators may stand between the words of a name.
 	separators = "-_.~/ "
-	// slipCharacters are those that variantsOf inserts and substitutes.
-	slipCharacters = "abcdefghijklmnopqrstuvwxyz0123456789-_."
-	// maxSlipLength is the longest name of which variantsOf tries every slip, at 80 look-ups for each character.
-	maxSlipLength = 32
+	// typoCharacters are those that variantsOf inserts and substitutes.
+	typoCharacters = "abcdefghijklmnopqrstuvwxyz0123456789-_."
+	// maxTypoLength is the longest name of which variantsOf tries every typo, at 80 look-ups for each character.
+	maxTypoLength = 32
 
 	// These are the least numbers of characters with which a likeness is more than chance.
 	minPrefixLength  = 2
 	minPartLength    = 3
-	minOneSlipLength = 3
-	minTwoSlipLength = 6
+	minOneTypoLength = 3
+	minTwoTypoLength = 6
 )
 
 // rank says how a code is like a name. The lower is the closer.
@@ -25,9 +25,9 @@ type rank int
 
 const (
 	sameWords  rank = iota // They differ only in separators.
-	oneSlip                // A character is added, dropped or changed, or two are swapped.
+	oneTypo                // A character is added, dropped or changed, or two are swapped.
 	sameParent             // The name is the code, followed by more segments.
-	twoSlips               // as oneSlip, twice
+	twoTypos               // as oneTypo, twice
 	prefix                 // One begins with the other.
 	likeParent             // The code is like the name's first segment.
 	contains               // One is a part of the other.
@@ -71,10 +71,10 @@ func compare(a, b []rune) rank {
 		return unrelated
 	case slices.Equal(a, b):
 		return sameWords
-	case len(b) >= minOneSlipLength && isWithinSlips(a, b, 1):
-		return oneSlip
-	case len(b) >= minTwoSlipLength && isWithinSlips(a, b, 2):
-		return twoSlips
+	case len(b) >= minOneTypoLength && isWithinTypos(a, b, 1):
+		return oneTypo
+	case len(b) >= minTwoTypoLength && isWithinTypos(a, b, 2):
+		return twoTypos
 	case len(a) >= minPrefixLength && slices.Equal(a, b[:len(a)]):
 		return prefix
 	case len(a) >= minPartLength && strings.Contains(string(b), string(a)):
@@ -84,21 +84,21 @@ func compare(a, b []rune) rank {
 	}
 }
 
-// isWithinSlips reports whether the optimal string alignment distance of a and b is at most slips.
-func isWithinSlips(a, b []rune, slips int) bool {
+// isWithinTypos reports whether the optimal string alignment distance of a and b is at most typos.
+func isWithinTypos(a, b []rune, typos int) bool {
 	for len(a) > 0 && len(b) > 0 && a[0] == b[0] {
 		a, b = a[1:], b[1:]
 	}
 	if len(a) == 0 || len(b) == 0 {
-		return len(a)+len(b) <= slips
+		return len(a)+len(b) <= typos
 	}
-	if slips == 0 {
+	if typos == 0 {
 		return false
 	}
-	slips--
+	typos--
 	isSwap := len(a) > 1 && len(b) > 1 && a[0] == b[1] && a[1] == b[0]
-	return isWithinSlips(a[1:], b[1:], slips) || isWithinSlips(a[1:], b, slips) || isWithinSlips(a, b[1:], slips) ||
-		isSwap && isWithinSlips(a[2:], b[2:], slips)
+	return isWithinTypos(a[1:], b[1:], typos) || isWithinTypos(a[1:], b, typos) || isWithinTypos(a, b[1:], typos) ||
+		isSwap && isWithinTypos(a[2:], b[2:], typos)
 }
 
 // joinWords returns a name with the given separator in place of each run of separators.
@@ -108,7 +108,7 @@ func joinWords(name, separator string) string {
 }
 
 // variantsOf returns the keys to look up for a name: itself with other separators, each of its beginnings, and all that
-// are one slip away from it or from its first segment.
+// are one typo away from it or from its first segment.
 func variantsOf(name string) []string {
 	var variants []string
 	for _, separator := range []string{"", "-", "_", ".", "/"} {
@@ -120,14 +120,14 @@ func variantsOf(name string) []string {
 	first, _, _ := strings.Cut(name, "/")
 	for _, part := range slices.Compact([]string{name, first}) {
 		variants = append(variants, part)
-		variants = appendSlips(variants, []rune(part))
+		variants = appendTypos(variants, []rune(part))
 	}
 	slices.Sort(variants)
 	return slices.Compact(variants)
 }
 
-func appendSlips(variants []string, name []rune) []string {
-	if len(name) > maxSlipLength {
+func appendTypos(variants []string, name []rune) []string {
+	if len(name) > maxTypoLength {
 		return variants
 	}
 	for i := range len(name) + 1 {
@@ -135,7 +135,7 @@ func appendSlips(variants []string, name []rune) []string {
 		rest := string(name[i:])
 		afterNext := string(name[min(i+1, len(name)):])
 		variants = append(variants, before+afterNext)
-		for _, c := range slipCharacters {
+		for _, c := range typoCharacters {
 			variants = append(variants, before+string(c)+rest, before+string(c)+afterNext)
 		}
 		if i+1 < len(name) {

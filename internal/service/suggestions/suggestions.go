@@ -1,7 +1,7 @@
 // Package suggestions finds the links that a person may have meant when they asked for an unknown name.
 //
 // It reads a bounded number of candidates, however many links there are, and ranks them in memory. The candidates are
-// the keys one slip away from the name, the keys that begin as it does, and the newest links that the person may see.
+// the keys one typo away from the name, the keys that begin as it does, and the newest links that the person may see.
 package suggestions
 
 import (

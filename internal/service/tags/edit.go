@@ -170,7 +170,7 @@ func (r Ref) selection() links.Selection {
 
 // find checks that a tag exists and that the principal may edit it. It returns the tag with its name trimmed.
 func (s *Service) find(ctx context.Context, p auth.Principal, tag Ref) (Ref, auth.Owners, error) {
-	owners, err := s.selectToEdit(ctx, p, tag.Owner)
+	owners, err := s.owners.SelectFor(ctx, p, authz.EditLinks, tag.Owner)
 	if err != nil {
 		return Ref{}, auth.Owners{}, err
 	}
@@ -183,20 +183,6 @@ func (s *Service) find(ctx context.Context, p auth.Principal, tag Ref) (Ref, aut
 		err = ErrNotFound
 	}
 	return tag, owners, err
-}
-
-func (s *Service) selectToEdit(ctx context.Context, p auth.Principal, ownerName string) (auth.Owners, error) {
-	if err := authz.Authorize(p, authz.EditLinks); err != nil {
-		return auth.Owners{}, err
-	}
-	if ownerName == "" {
-		return authz.DefaultOwners(p), nil
-	}
-	owner, err := s.owners.Get(ctx, p, ownerName)
-	if err != nil {
-		return auth.Owners{}, err
-	}
-	return auth.OwnedBy(owner.ID), authz.AuthorizeFor(p, authz.EditLinks, owner)
 }
 
 func (s *Service) exists(ctx context.Context, owners auth.Owners, name string) (bool, error) {

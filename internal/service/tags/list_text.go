@@ -70,7 +70,7 @@ func (s *Service) countItemsOfTag(ctx context.Context, owners auth.Owners, items
 	longest := 1
 	for count := 2; count <= len(items) && strings.TrimSpace(items[0]) != ""; count++ {
 		name := joinItems(items[:count])
-		if isValid := validate.Line("", name, links.MaxTagLength) == nil; !isValid {
+		if validate.Line("", name, links.MaxTagLength) != nil {
 			break
 		}
 		exists, err := s.exists(ctx, owners, name)

@@ -148,7 +148,7 @@ func describeError(err error, timeout time.Duration) string {
 	return err.Error()
 }
 
-// printable returns the start of a stranger's text, as valid UTF-8 that is safe for a database and a terminal.
+// printable returns the start of an untrusted text, as valid UTF-8 that is safe for a database and a terminal.
 func printable(text string) string {
 	return strings.TrimSpace(strings.Map(func(r rune) rune {
 		if !unicode.IsPrint(r) {

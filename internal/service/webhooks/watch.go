@@ -22,10 +22,7 @@ type poller func(context.Context) (bool, error)
 // own. webhook.ClickStream stands for first clicks too.
 func (d *dispatcher) watch(ctx context.Context, name string, source webhook.Stream, poll poller) {
 	retries := logutil.NewRetryLog(d.log, "following "+name+" for webhooks")
-	for {
-		if !timeutil.Sleep(ctx, watchInterval) {
-			return
-		}
+	for timeutil.Sleep(ctx, watchInterval) {
 		if len(d.followers(source)) == 0 {
 			continue
 		}

@@ -98,7 +98,7 @@ func (s *Service) authorize(ctx context.Context, p auth.Principal, id int64) (*w
 func (s *Service) List(
 	ctx context.Context, p auth.Principal, owner string, request paging.Request,
 ) (paging.Page[*webhook.Webhook], error) {
-	owners, err := s.selectOwners(ctx, p, owner)
+	owners, err := s.config.Owners.SelectFor(ctx, p, authz.ManageWebhooks, owner)
 	if err != nil {
 		return paging.Page[*webhook.Webhook]{}, err
 	}
@@ -112,20 +112,6 @@ func (s *Service) List(
 	}
 	key := func(w *webhook.Webhook) int64 { return w.ID }
 	return paging.List[*webhook.Webhook, int64]{Name: "webhooks", Key: key, Fetch: fetch}.Page(request)
-}
-
-func (s *Service) selectOwners(ctx context.Context, p auth.Principal, name string) (auth.Owners, error) {
-	if err := authz.Authorize(p, authz.ManageWebhooks); err != nil {
-		return auth.Owners{}, err
-	}
-	if name == "" {
-		return authz.DefaultOwners(p), nil
-	}
-	owner, err := s.config.Owners.Get(ctx, p, name)
-	if err != nil {
-		return auth.Owners{}, err
-	}
-	return auth.OwnedBy(owner.ID), authz.AuthorizeFor(p, authz.ManageWebhooks, owner)
 }
 
 // Attempts returns a webhook's recent attempts, the latest first.

@@ -83,14 +83,12 @@ func (h *health) admit(ctx context.Context) error {
 
 // watch pings the server until ctx ends or a ping fails, and then returns that ping's error.
 func (h *health) watch(ctx context.Context) error {
-	for {
-		if !timeutil.Sleep(ctx, pingInterval) {
-			return nil
-		}
+	for timeutil.Sleep(ctx, pingInterval) {
 		if err := h.check(ctx); err != nil {
 			return err
 		}
 	}
+	return nil
 }
 
 // Guard calls work, which waits for ClickHouse on behalf of a user. It ends work's context and returns ErrDown as soon

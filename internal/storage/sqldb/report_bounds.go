@@ -84,13 +84,9 @@ func (s *ReportStore) TrimQueue(ctx context.Context) error {
 		return wrap("trim reports", err)
 	}
 	var deleted int64
-	err = s.change(ctx, func(tx transaction) error {
-		result, err := tx.ExecContext(ctx,
+	err = s.change(ctx, func(tx transaction) (err error) {
+		deleted, err = rowsAffected(ctx, tx,
 			`DELETE FROM reports WHERE id `+s.dialect.inIntegerArray+` AND status = 'open'`, jsonArray(ids))
-		if err != nil {
-			return err
-		}
-		deleted, err = result.RowsAffected()
 		return err
 	})
 	if err != nil {

@@ -181,8 +181,8 @@ func (s *ReportStore) Update(ctx context.Context, by audit.Actor, id int64, chan
 			return err
 		}
 		others = slices.DeleteFunc(others, func(o *abuse.Report) bool { return !slices.Contains(change.Others, o.ID) })
-		for _, each := range append(others, r) {
-			if err := updateReport(ctx, tx, by, each, change); err != nil {
+		for _, report := range append(others, r) {
+			if err := updateReport(ctx, tx, by, report, change); err != nil {
 				return err
 			}
 		}
