@@ -1,6 +1,10 @@
 package e2e
 
-import "strings"
+import (
+	"strings"
+
+	"atajo/internal/storage/sqldb"
+)
 
 // expectSampleOwnersIntact checks that each user of a sample has their links and keys, and created those links.
 func expectSampleOwnersIntact(n *node, answers map[string]any) {
@@ -88,6 +92,14 @@ func expectSecondFormatRedirects(n *node) {
 	abroad.get("/a/b").expectRedirect(otherTarget)
 	served := abroad.get("/.well-known/apple-app-site-association").expect(200)
 	contains(n.t, "the file for iOS", served.body, "applinks")
+}
+
+// expectSampleCertificate expects what storeSampleCertificate stored.
+func expectSampleCertificate(s storage) {
+	var pair sqldb.KeyPair
+	row := s.openDB().QueryRow(`SELECT chain, private_key FROM certificates WHERE name = 'go.example'`)
+	must(s.t, row.Scan(&pair.Chain, &pair.PrivateKey))
+	equal(s.t, "the certificate", pair, sampleKeyPair())
 }
 
 // expectSampleWorks visits a sample's links, signs in, reuses links and creates one.

@@ -3,8 +3,10 @@ package e2e
 import (
 	"encoding/json"
 	"slices"
+	"testing"
 	"time"
 
+	"atajo/internal/storage/sqldb"
 	"atajo/internal/testutil/dbtest"
 )
 
@@ -96,8 +98,9 @@ func createSecondFormatData(n *node) (sharePath string) {
 	db := dbtest.OpenFile(n.t, n.storage.sqliteFile())
 	dbtest.RollUpAll(n.t, db)
 	dbtest.CompactClickLog(n.t, db)
-	n.visit("ruled?utm_source=mail").expect(302)
+	n.visitor().with("User-Agent", windowsChrome).get("/ruled?utm_source=mail").expect(302)
 	n.admin.awaitClicks("ruled", 2)
+	storeSampleCertificate(n.t, db)
 
 	n.visit("missed").expect(404)
 	n.restart() // A node that stops writes the misses that it has counted.
@@ -136,6 +139,17 @@ func createSampleAbuse(n *node) {
 	n.admin.do("PUT", "/api/blocklists/feed", "listed.example\nother.example/bait\n").expect(200)
 	anonymous := n.visitorFrom(spammerAddress).create(object{"url": "https://anonymous.example/"})
 	n.visitor().report(anonymous.ShortURL, "It asks for my PIN.")
+}
+
+// sampleKeyPair stands in for a certificate's PEM texts, so that the repository holds no private key.
+func sampleKeyPair() sqldb.KeyPair { return sqldb.KeyPair{Chain: "the chain", PrivateKey: "the key"} }
+
+// storeSampleCertificate gives go.example a certificate. No route can do that without an authority.
+func storeSampleCertificate(t *testing.T, db *sqldb.DB) {
+	never := time.Date(2999, time.January, 1, 0, 0, 0, 0, time.UTC)
+	issued := sqldb.Certificate{Name: "go.example", NotBefore: time.Now(), NotAfter: never, NextAttemptAt: never}
+	must(t, db.Certificates.Add(t.Context(), issued.Name, never))
+	must(t, db.Certificates.SaveIssued(t.Context(), issued, sampleKeyPair()))
 }
 
 // secondFormatPaths returns the routes that show what createSecondFormatData has stored.

@@ -151,6 +151,7 @@ func expectSampleIntact(t *testing.T, s storage, dir string) {
 		expectSampleWithoutLogSaysSo(n)
 	} else {
 		expectSecondFormatRedirects(n)
+		expectSampleCertificate(s)
 		sharePath := readFile(t, filepath.Join(dir, "share-path.txt"))
 		contains(t, "the share's page", n.visitor().get(sharePath).expect(200).body, "print")
 	}
