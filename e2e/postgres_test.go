@@ -19,6 +19,8 @@ func TestOnPostgreSQL(t *testing.T) {
 		TestDeletedCodeReturnsOnlyToItsOwnerOrAnAdmin,
 		TestAcknowledgedLinksSurviveKill,
 
+		TestDomainAddedInTheDashboardServesALinkOverHTTPS,
+		TestEitherChallengeIsEnoughAndAWrongRecordIsShownWithItsMend,
 		TestMakerIsKnownOnEveryFrontEndAndStoppedInOneStep,
 		TestListSortsByClicks,
 		TestFeedResumesOnAnyNodeAndAcrossRestarts,
