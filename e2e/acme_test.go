@@ -156,3 +156,14 @@ func TestCertificateIsRenewedForAllNodesOrReportedAsExpired(t *testing.T) {
 	contains(t, "the problem", status.Problem, "out of reach")
 	equal(t, "the time left is negative", nodes[1].metric(expiryMetric("sho.example")) < 0, true)
 }
+
+func TestNodeWithoutHTTPSAnswersTheChallengeOfAnother(t *testing.T) {
+	t.Parallel()
+	authority := acmetest.Start(t, longLifetime)
+	c := newCluster(t, servers.Postgres(t))
+	secure := c.start(acmeFlags(authority)...)
+	plain := c.start()
+	authority.RouteTo(plain.address, "")
+	plain.awaitCertificate("sho.example", certificates.StateValid)
+	secure.overHTTPS("sho.example", authority.Roots).visitor().get("/-/healthy").expect(200)
+}

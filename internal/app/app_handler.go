@@ -54,6 +54,7 @@ func newAppHandler(config ServerConfig, services *service.Services) *appHandler 
 	h.HandleFunc("GET /-/ready", h.serveReady)
 	h.Handle("GET /robots.txt", textHandler(http.StatusOK, robotsTxt))
 	h.Handle("GET /favicon.ico", textHandler(http.StatusNoContent, ""))
+	h.Handle("GET /.well-known/acme-challenge/{token}", challengeHandler(services))
 	h.Handle("GET /.well-known/apple-app-site-association",
 		associationHandler(services, func(d link.Domain) string { return d.AppleAppSiteAssociation }))
 	h.Handle("GET /.well-known/assetlinks.json",

@@ -7,7 +7,6 @@ import (
 	"net/http"
 
 	"atajo/internal/core/link"
-	"atajo/internal/http/server"
 	"atajo/internal/service"
 	"atajo/internal/service/certificates"
 	"atajo/internal/storage/sqldb"
@@ -92,11 +91,10 @@ func (p *process) newCertificateManager(
 	})
 }
 
-// serveHTTPS adds the HTTPS port to a server's configuration, and the answers to HTTP-01 challenges to its handler.
-func serveHTTPS(config *server.Config, handler *appHandler, listener *net.TCPListener, manager *certificates.Manager) {
-	config.TLS = &server.TLSConfig{Listener: listener, GetCertificate: manager.GetCertificate}
-	handler.HandleFunc("GET /.well-known/acme-challenge/{token}", func(w http.ResponseWriter, r *http.Request) {
-		answer, err := manager.AnswerHTTPChallenge(r.Context(), r.Host, r.PathValue("token"))
+// challengeHandler answers HTTP-01 challenges. Every server has it, since a load balancer may choose any of them.
+func challengeHandler(services *service.Services) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		answer, err := services.Certificates.AnswerHTTPChallenge(r.Context(), r.Host, r.PathValue("token"))
 		switch {
 		case err != nil:
 			writeText(w, http.StatusServiceUnavailable, "the database does not answer\n")
@@ -105,5 +103,5 @@ func serveHTTPS(config *server.Config, handler *appHandler, listener *net.TCPLis
 		default:
 			writeText(w, http.StatusOK, answer)
 		}
-	})
+	}
 }

@@ -438,6 +438,7 @@ func generalProbes() probeTable {
 		"POST /-/suggest":           {reads(outsider, "", "")},
 
 		"GET /.well-known/apple-app-site-association": {fails("", 404)},
+		"GET /.well-known/acme-challenge/{token}":     {fails("/.well-known/acme-challenge/none", 404)},
 		"GET /.well-known/assetlinks.json":            {fails("", 404)},
 
 		"/api":                          {fails("", 404)},

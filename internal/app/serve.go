@@ -109,7 +109,7 @@ func (p *process) serve(ctx context.Context, config ServerConfig, ports ports, o
 		Log:            p.log,
 	}
 	if certificates != nil {
-		serveHTTPS(&serverConfig, handler, ports.tls, certificates)
+		serverConfig.TLS = &server.TLSConfig{Listener: ports.tls, GetCertificate: certificates.GetCertificate}
 		info.TLSAddress = ports.tls.Addr()
 	}
 	publicServer := server.New(serverConfig)

@@ -7,6 +7,7 @@ package certificates
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	"atajo/internal/core/audit"
@@ -24,11 +25,14 @@ type Service struct {
 	db      *sqldb.DB
 	caches  *caches.Caches
 	domains *domains.Service
+
+	hosts      atomic.Pointer[hostSet]
+	challenges *challenges
 }
 
 // New returns a Service.
 func New(db *sqldb.DB, caches *caches.Caches, domains *domains.Service) *Service {
-	return &Service{db: db, caches: caches, domains: domains}
+	return &Service{db: db, caches: caches, domains: domains, challenges: &challenges{values: db.ACME}}
 }
 
 // Statuses returns the status of each domain, oldest first. That of its www. follows a domain if a visitor has asked

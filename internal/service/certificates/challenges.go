@@ -16,6 +16,8 @@ import (
 )
 
 const (
+	// challengesFolder is where certmagic stores the open challenges, once for each authority.
+	challengesFolder = "challenge_tokens"
 	// challengeReadInterval is the least time between two reads of the open challenges by one node.
 	challengeReadInterval = 50 * time.Millisecond
 	// challengeReadTimeout bounds such a read.
@@ -23,10 +25,10 @@ const (
 )
 
 // AnswerHTTPChallenge returns the body with which to answer a request under /.well-known/acme-challenge/, or "" if no
-// node has such a challenge open. host is the request's Host header.
-func (m *Manager) AnswerHTTPChallenge(ctx context.Context, host, token string) (string, error) {
+// node has such a challenge open. host is the request's Host header. It needs no permission.
+func (s *Service) AnswerHTTPChallenge(ctx context.Context, host, token string) (string, error) {
 	name := strings.ToLower(link.Domain{Name: host}.Host())
-	challenge, err := m.findChallenge(ctx, name)
+	challenge, err := s.findChallenge(ctx, name)
 	if challenge.Type != acme.ChallengeTypeHTTP01 || challenge.Token != token {
 		return "", err
 	}
@@ -34,8 +36,8 @@ func (m *Manager) AnswerHTTPChallenge(ctx context.Context, host, token string) (
 }
 
 // answerTLSChallenge returns the certificate that answers a name's TLS-ALPN-01 challenge, or nil if none is open.
-func (m *Manager) answerTLSChallenge(ctx context.Context, name string) (*tls.Certificate, error) {
-	challenge, err := m.findChallenge(ctx, name)
+func (s *Service) answerTLSChallenge(ctx context.Context, name string) (*tls.Certificate, error) {
+	challenge, err := s.findChallenge(ctx, name)
 	if challenge.Type != acme.ChallengeTypeTLSALPN01 {
 		return nil, err
 	}
@@ -43,11 +45,11 @@ func (m *Manager) answerTLSChallenge(ctx context.Context, name string) (*tls.Cer
 }
 
 // findChallenge returns the open challenge of a name, or else the zero value.
-func (m *Manager) findChallenge(ctx context.Context, name string) (acme.Challenge, error) {
-	if !m.isManaged(name) {
+func (s *Service) findChallenge(ctx context.Context, name string) (acme.Challenge, error) {
+	if !s.isKnown(name) {
 		return acme.Challenge{}, nil
 	}
-	open, err := m.challenges.read(ctx)
+	open, err := s.challenges.read(ctx)
 	return open[name], err
 }
 
@@ -55,7 +57,6 @@ func (m *Manager) findChallenge(ctx context.Context, name string) (acme.Challeng
 // even then. So instead of refusing requests in a flood, it lets all that arrive together share one query.
 type challenges struct {
 	values *sqldb.ACMEStore
-	path   string
 
 	mu   sync.Mutex
 	next *challengeRead // the read that has not begun yet, or nil
@@ -69,10 +70,6 @@ type challengeRead struct {
 	done   chan struct{}
 	byName map[string]acme.Challenge
 	err    error
-}
-
-func newChallenges(values *sqldb.ACMEStore, path string) *challenges {
-	return &challenges{values: values, path: path}
 }
 
 // read returns the open challenges by their names, as of a moment after the call. The caller must not change them.
@@ -109,7 +106,7 @@ func (c *challenges) run(ctx context.Context, read *challengeRead) {
 func (c *challenges) query(ctx context.Context) (map[string]acme.Challenge, error) {
 	ctx, cancel := context.WithTimeout(ctx, challengeReadTimeout)
 	defer cancel()
-	values, err := c.values.List(ctx, c.path)
+	values, err := c.values.ListInFolders(ctx, challengesFolder)
 	if err != nil {
 		return nil, err
 	}
@@ -119,6 +116,7 @@ func (c *challenges) query(ctx context.Context) (map[string]acme.Challenge, erro
 		if err := json.Unmarshal(value.Value, &challenge); err != nil {
 			return nil, err
 		}
+		// The newest wins over any that a crash has left with another authority.
 		byName[challenge.Identifier.Value] = challenge
 	}
 	return byName, nil

@@ -8,7 +8,6 @@ import (
 	"crypto/x509"
 	"fmt"
 	"net"
-	"path"
 
 	"github.com/caddyserver/certmagic"
 	"github.com/mholt/acmez/v3"
@@ -44,11 +43,6 @@ func newIssuer(config ACME, storage certmagic.Storage, ownAddress *net.TCPAddr) 
 			AltHTTPPort:    ownAddress.Port,
 			AltTLSALPNPort: ownAddress.Port,
 		})}
-}
-
-// challengesPath returns the path in the storage under which certmagic puts the open challenges.
-func (i *issuer) challengesPath() string {
-	return path.Join("acme", certmagic.StorageKeys.Safe(i.acme.IssuerKey()), "challenge_tokens")
 }
 
 // issue orders a certificate for one name, with a new key.

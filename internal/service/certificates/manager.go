@@ -17,7 +17,6 @@ import (
 	"github.com/mholt/acmez/v3"
 	"github.com/prometheus/client_golang/prometheus"
 
-	"atajo/internal/core/link"
 	"atajo/internal/storage/sqldb"
 )
 
@@ -59,23 +58,15 @@ type Manager struct {
 	baseHost  string
 	startedAt time.Time
 
-	issuer     *issuer // nil if ACME is off
-	locks      *locks
-	challenges *challenges
+	issuer *issuer // nil if ACME is off
+	locks  *locks
 
-	hosts      atomic.Pointer[hostSet]
 	snapshot   atomic.Pointer[snapshot]
 	askedFor   sync.Map      // the www. names that a handshake has asked for, until they have a row
 	wake       chan struct{} // makes Run poll early
 	orderSlots chan struct{} // a semaphore
 
 	published sqldb.TLSSettings // what this node has saved last; only Run uses it
-}
-
-// hostSet holds the names of the domains of one policy, without their ports.
-type hostSet struct {
-	policy *link.Policy
-	names  map[string]bool
 }
 
 // NewManager returns a Manager that has loaded the stored certificates. It writes nothing before Run is called.
@@ -95,7 +86,6 @@ func (s *Service) NewManager(ctx context.Context, config Config) (*Manager, erro
 	m.snapshot.Store(newSnapshot(0))
 	if m.directory != "" {
 		m.issuer = newIssuer(config.ACME, storage{locks: m.locks, values: s.db.ACME}, config.PlainAddress)
-		m.challenges = newChallenges(s.db.ACME, m.issuer.challengesPath())
 		if err := m.reload(ctx); err != nil {
 			return nil, fmt.Errorf("load the certificates: %w", err)
 		}
@@ -112,7 +102,7 @@ func (m *Manager) GetCertificate(hello *tls.ClientHelloInfo) (*tls.Certificate, 
 	// A client that connects by address, as a health check does, sends no name.
 	name := cmp.Or(strings.ToLower(hello.ServerName), m.baseHost)
 	if slices.Contains(hello.SupportedProtos, acmez.ACMETLS1Protocol) {
-		return m.answerTLSChallenge(hello.Context(), name)
+		return m.service.answerTLSChallenge(hello.Context(), name)
 	}
 	if !m.isManaged(name) {
 		return m.files.certificate(), nil
@@ -157,24 +147,7 @@ func (m *Manager) pollSoon() {
 
 // isManaged reports whether a name is a domain's or its www., and gets its certificate by ACME.
 func (m *Manager) isManaged(name string) bool {
-	if m.directory == "" {
-		return false
-	}
-	hosts := m.domainHosts()
-	bare := strings.TrimPrefix(name, wwwPrefix)
-	isKnown := hosts[name] || hosts[bare] && CheckName(m.directory, bare) == nil
-	return isKnown && m.sources().usesACME(name)
-}
-
-// domainHosts returns the names of the current domains without their ports. The caller must not change the set.
-func (m *Manager) domainHosts() map[string]bool {
-	policy := m.service.caches.Policy()
-	hosts := m.hosts.Load()
-	if hosts == nil || hosts.policy != policy {
-		hosts = &hostSet{policy: policy, names: hostsOf(m.service.domains.All())}
-		m.hosts.Store(hosts)
-	}
-	return hosts.names
+	return m.directory != "" && m.service.isKnown(name) && m.sources().usesACME(name)
 }
 
 func (m *Manager) sources() sources {

@@ -44,7 +44,7 @@ func newTestManager(t *testing.T, db *sqldb.DB, isTrusted bool) (*Manager, *acme
 	m, err := New(db, nodeCaches, domainService).NewManager(t.Context(), config)
 	check(t, err)
 	plain.Config.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		answer, _ := m.AnswerHTTPChallenge(r.Context(), r.Host, path.Base(r.URL.Path))
+		answer, _ := m.service.AnswerHTTPChallenge(r.Context(), r.Host, path.Base(r.URL.Path))
 		_, _ = io.WriteString(w, answer)
 	})
 	plain.Start()
@@ -71,20 +71,20 @@ func wantOrders(t *testing.T, when string, m *Manager, want int) {
 	}
 }
 
-func TestRevokedCertificateIsRenewedEarly(t *testing.T) {
+func TestCertificateIsRenewedEarlyOnTheAuthoritysAdvice(t *testing.T) {
 	t.Parallel()
 	m, authority := newTestManager(t, dbtest.Open(t), true)
 	wantOrders(t, "at first", m, 1)
 	m.applyRenewalInfo(t.Context())
 	wantOrders(t, "with the usual advice", m, 0)
 
-	revoked := m.snapshot.Load().pairs[testHost].Leaf
-	authority.Revoke(revoked)
+	old := m.snapshot.Load().pairs[testHost].Leaf
+	authority.AdviseRenewal(old)
 	m.applyRenewalInfo(t.Context())
-	wantOrders(t, "after the revocation", m, 1)
+	wantOrders(t, "after the advice to renew", m, 1)
 	served, err := m.GetCertificate(&tls.ClientHelloInfo{})
-	if err != nil || served.Leaf.Equal(revoked) {
-		t.Errorf("the revoked certificate is still served (%v)", err)
+	if err != nil || served.Leaf.Equal(old) {
+		t.Errorf("the old certificate is still served (%v)", err)
 	}
 }
 
@@ -136,7 +136,7 @@ func TestRowsThatNobodyNeedsAreDeleted(t *testing.T) {
 func TestUnknownNameNeedsNoDatabase(t *testing.T) {
 	t.Parallel()
 	m, _ := newTestManager(t, dbtest.Open(t), true)
-	m.store, m.challenges, m.log = nil, nil, nil // Any use of them panics.
+	m.store, m.service.challenges, m.log = nil, nil, nil // Any use of them panics.
 	for _, protocols := range [][]string{{"h2"}, {"acme-tls/1"}} {
 		offered, err := m.GetCertificate(&tls.ClientHelloInfo{ServerName: "www.x.example", SupportedProtos: protocols})
 		if offered != nil || err != nil || len(m.wake) > 0 {

@@ -31,7 +31,7 @@ func (c expiryCollector) Collect(metrics chan<- prometheus.Metric) {
 		}
 	}
 	sources := m.sources()
-	for host := range m.domainHosts() {
+	for host := range m.service.domainHosts() {
 		if sources.usesFile(host) {
 			served[host] = sources.file
 		}

@@ -42,6 +42,30 @@ func CheckName(directory, host string) error {
 	}
 }
 
+// hostSet holds the names of the domains of one policy, without their ports.
+type hostSet struct {
+	policy *link.Policy
+	names  map[string]bool
+}
+
+// domainHosts returns the names of the current domains without their ports. The caller must not change the set.
+func (s *Service) domainHosts() map[string]bool {
+	policy := s.caches.Policy()
+	hosts := s.hosts.Load()
+	if hosts == nil || hosts.policy != policy {
+		hosts = &hostSet{policy: policy, names: hostsOf(s.domains.All())}
+		s.hosts.Store(hosts)
+	}
+	return hosts.names
+}
+
+// isKnown reports whether a name is a domain's, or the www. of one that an authority may issue for. It does no I/O.
+func (s *Service) isKnown(name string) bool {
+	hosts := s.domainHosts()
+	bare := strings.TrimPrefix(name, wwwPrefix)
+	return hosts[name] || hosts[bare] && CheckName("", bare) == nil
+}
+
 // hostsOf returns the set of the domains' names without their ports.
 func hostsOf(domains []link.Domain) map[string]bool {
 	hosts := make(map[string]bool, len(domains))

@@ -68,10 +68,11 @@ func TestLockExcludesOtherNodesUntilItsHolderUnlocksOrCrashes(t *testing.T) {
 
 func TestFloodOfChallengeRequestsSharesQueriesAndIsAnswered(t *testing.T) {
 	db := dbtest.Open(t)
-	c := newChallenges(db.ACME, "open")
+	c := &challenges{values: db.ACME}
 	_, err := c.read(t.Context())
 	check(t, err)
-	check(t, db.ACME.Put(t.Context(), "open/go", []byte(`{"token": "abc", "identifier": {"value": "go.example"}}`)))
+	challenge := []byte(`{"token": "abc", "identifier": {"value": "go.example"}}`)
+	check(t, db.ACME.Put(t.Context(), "acme/authority/challenge_tokens/go.example.json", challenge))
 
 	// While a query has its turn, all requests join the next one.
 	c.queryMu.Lock()

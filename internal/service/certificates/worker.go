@@ -102,7 +102,7 @@ func (m *Manager) publishSettings(ctx context.Context) (sqldb.TLSSettings, error
 // addRows gives a row to each domain, and to each www. that a handshake has asked for.
 func (m *Manager) addRows(ctx context.Context) error {
 	var names []string
-	for host := range m.domainHosts() {
+	for host := range m.service.domainHosts() {
 		names = append(names, host)
 	}
 	for name := range m.askedFor.Range {
@@ -132,7 +132,7 @@ func (m *Manager) isObsolete(row sqldb.Certificate) bool {
 	if !m.isManaged(row.Name) {
 		return overdue > unusedRetention
 	}
-	isWWW := !m.domainHosts()[row.Name]
+	isWWW := !m.service.domainHosts()[row.Name]
 	return isWWW && !row.IsIssued() && row.Failures >= maxWWWFailures && overdue >= 0
 }
 

@@ -29,15 +29,27 @@ func (s *ACMEStore) Put(ctx context.Context, path string, value []byte) error {
 	return wrap("save an ACME value", err)
 }
 
+const selectACMEValues = `SELECT path, value, modified_at FROM acme_values`
+
+func scanACMEValue(row scanner) (ACMEValue, error) {
+	var v ACMEValue
+	var modified sql.NullInt64
+	err := row.Scan(&v.Path, &v.Value, &modified)
+	v.ModifiedAt = timeFromMillis(modified)
+	return v, err
+}
+
 // List returns the value at a path and all values under it, in the order of their paths.
 func (s *ACMEStore) List(ctx context.Context, path string) ([]ACMEValue, error) {
-	values, err := collect(ctx, s.reads, func(row scanner) (ACMEValue, error) {
-		var v ACMEValue
-		var modified sql.NullInt64
-		err := row.Scan(&v.Path, &v.Value, &modified)
-		v.ModifiedAt = timeFromMillis(modified)
-		return v, err
-	}, `SELECT path, value, modified_at FROM acme_values WHERE `+isAtOrUnderPath+` ORDER BY path`, path)
+	values, err := collect(ctx, s.reads, scanACMEValue,
+		selectACMEValues+` WHERE `+isAtOrUnderPath+` ORDER BY path`, path)
+	return values, wrap("read ACME values", err)
+}
+
+// ListInFolders returns the values whose paths have an inner segment that is LIKE folder, oldest first.
+func (s *ACMEStore) ListInFolders(ctx context.Context, folder string) ([]ACMEValue, error) {
+	values, err := collect(ctx, s.reads, scanACMEValue,
+		selectACMEValues+` WHERE path LIKE $1 ORDER BY modified_at`, "%/"+folder+"/%")
 	return values, wrap("read ACME values", err)
 }
 

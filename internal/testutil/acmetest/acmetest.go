@@ -108,12 +108,13 @@ func (a *Authority) Orders() []string {
 	return slices.Sorted(slices.Values(a.orders))
 }
 
-// Revoke revokes a certificate, so that the authority advises to renew it at once.
-func (a *Authority) Revoke(leaf *x509.Certificate) {
-	a.store.RevokeCertificate(&core.RevokedCertificate{
-		Certificate: a.store.GetCertificateBySerial(leaf.SerialNumber),
-		RevokedAt:   time.Now(),
-	})
+// AdviseRenewal makes the authority say that a certificate should have been renewed, as it does before a revocation.
+func (a *Authority) AdviseRenewal(leaf *x509.Certificate) {
+	a.t.Helper()
+	window := core.SuggestedWindow{Start: time.Now().Add(-2 * time.Hour), End: time.Now().Add(-time.Hour)}
+	advice, err := json.Marshal(core.RenewalInfo{SuggestedWindow: window})
+	must(a.t, err)
+	must(a.t, a.store.SetARIResponse(leaf.SerialNumber, string(advice)))
 }
 
 func (a *Authority) observe(pebble http.Handler) http.HandlerFunc {
