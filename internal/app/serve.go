@@ -100,8 +100,12 @@ func (p *process) serve(ctx context.Context, config ServerConfig, ports ports, o
 	requests := reqlog.NewRecorder(reqlog.Config{Log: p.log, AccessLog: config.AccessLog, Metrics: p.metrics})
 	p.lifecycle.start(requests.Run)
 	handler := newAppHandler(config, backend.services)
+	var hasCertificate func(host string) bool
+	if certificates != nil {
+		hasCertificate = certificates.HasCertificate
+	}
 	serverConfig := server.Config{
-		Redirects:      p.newRedirectHandler(config, backend),
+		Redirects:      p.newRedirectHandler(config, backend, hasCertificate),
 		App:            handler,
 		MaxConnections: config.MaxConnections,
 		IdleTimeout:    config.IdleTimeout,
@@ -252,24 +256,26 @@ func (p *process) startGeoIP(path string) (ingest.Locator, error) {
 	return file, nil
 }
 
-func (p *process) newRedirectHandler(config ServerConfig, b backend) *redirect.Handler {
+func (p *process) newRedirectHandler(
+	config ServerConfig, b backend, hasCertificate func(host string) bool,
+) *redirect.Handler {
 	return redirect.NewHandler(redirect.Config{
-		Resolver:      b.resolver,
-		Links:         b.services.Links,
-		Misses:        b.services.Misses,
-		Suggestions:   b.services.Suggestions,
-		Sessions:      b.services.Sessions,
-		SignOn:        b.services.SignOn,
-		BaseURL:       config.BaseURL,
-		AuthHeader:    config.SignOn.Header,
-		Countries:     b.countries,
-		Tracker:       b.tracker,
-		DefaultHost:   config.BaseURL.Host(),
-		ServesHTTPS:   config.TLS.Listen != "",
-		PublicHome:    config.AllowAnonymous,
-		Proxies:       config.TrustedProxies,
-		CountryHeader: config.CountryHeader,
-		NotFoundRate:  config.NotFoundRate,
-		Metrics:       p.metrics,
+		Resolver:       b.resolver,
+		Links:          b.services.Links,
+		Misses:         b.services.Misses,
+		Suggestions:    b.services.Suggestions,
+		Sessions:       b.services.Sessions,
+		SignOn:         b.services.SignOn,
+		BaseURL:        config.BaseURL,
+		AuthHeader:     config.SignOn.Header,
+		Countries:      b.countries,
+		Tracker:        b.tracker,
+		DefaultHost:    config.BaseURL.Host(),
+		HasCertificate: hasCertificate,
+		PublicHome:     config.AllowAnonymous,
+		Proxies:        config.TrustedProxies,
+		CountryHeader:  config.CountryHeader,
+		NotFoundRate:   config.NotFoundRate,
+		Metrics:        p.metrics,
 	})
 }

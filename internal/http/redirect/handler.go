@@ -48,7 +48,7 @@ type Config struct {
 
 	// Misses counts the visits to unknown codes.
 	Misses *misses.Service
-	// BaseURL is needed only with ServesHTTPS, or for a domain with Suggest.
+	// BaseURL is needed only with HasCertificate, or for a domain with Suggest.
 	BaseURL link.BaseURL
 	// The next four are needed only for a domain with Suggest. AuthHeader names the header in which the proxies give
 	// the user's name, and is empty if they do not.
@@ -59,8 +59,8 @@ type Config struct {
 
 	// DefaultHost is the host of the base URL, without a port.
 	DefaultHost string
-	// ServesHTTPS says that the server has an HTTPS port, at which BaseURL is reached.
-	ServesHTTPS bool
+	// HasCertificate reports whether the server's HTTPS port can serve a host. It is nil if there is no such port.
+	HasCertificate func(host string) bool
 	// PublicHome leaves "/" to the app handler, instead of redirecting it to the
 	// dashboard.
 	PublicHome bool

@@ -20,8 +20,8 @@ func (h *Handler) UpgradeToHTTPS(r *Request, response *Response) bool {
 	switch {
 	case r.requireHTTPS != "" && r.forwardedProto == "http":
 		authority = withoutPort(strings.ToLower(r.Host))
-	case h.config.ServesHTTPS && !r.IsTLS && r.forwardedProto != "https" && !isOptInOnShortName(r):
-		authority = h.httpsAuthority(r.Host)
+	case h.hasBypassedHTTPSPort(r) && !isOptInOnShortName(r):
+		authority = h.httpsAuthority(r)
 	}
 	if authority == "" {
 		return false
@@ -31,6 +31,16 @@ func (h *Handler) UpgradeToHTTPS(r *Request, response *Response) bool {
 	return true
 }
 
+// IsNeedlesslyUnencrypted reports whether a request has crossed the internet in the clear, although the server has an
+// HTTPS port.
+func (h *Handler) IsNeedlesslyUnencrypted(r *Request) bool {
+	return h.hasBypassedHTTPSPort(r) && !r.Peer.IsLoopback() && !r.Peer.IsPrivate()
+}
+
+func (h *Handler) hasBypassedHTTPSPort(r *Request) bool {
+	return h.config.HasCertificate != nil && !r.IsTLS && r.forwardedProto != "https"
+}
+
 // isOptInOnShortName reports whether a request turns suggestions on for a host such as "go". That page asks for no
 // password, and works only on that host.
 func isOptInOnShortName(r *Request) bool {
@@ -38,19 +48,20 @@ func isOptInOnShortName(r *Request) bool {
 	return "/"+path == page.OptInPath && !strings.Contains(r.Host, ".")
 }
 
-// httpsAuthority returns the host and port at which the server's HTTPS port serves the domain of a Host header. It
-// returns "" for a domain such as "go", for which no public authority issues a certificate, and for a host that serves
-// no links.
-func (h *Handler) httpsAuthority(host string) string {
-	domain := h.config.Resolver.Policy().DomainOf(host, h.config.DefaultHost)
+// httpsAuthority returns the host and port at which the server's HTTPS port serves a request. If its domain has no
+// certificate, that is the base URL's for the dashboard, and "" for a link, which exists only on its own domain.
+func (h *Handler) httpsAuthority(r *Request) string {
+	domain := h.config.Resolver.Policy().DomainOf(r.Host, h.config.DefaultHost)
+	path, _ := r.splitURI()
 	switch {
-	case domain == nil:
-		return ""
-	case domain.ID == link.DefaultDomain:
+	case domain != nil && domain.ID == link.DefaultDomain:
 		return h.config.BaseURL.Domain
-	case !strings.Contains(domain.Name, "."):
+	case domain == nil || !h.config.HasCertificate(domain.Host()):
+		if link.Reserved(path) {
+			return h.config.BaseURL.Domain
+		}
 		return ""
-	case withoutPort(domain.Name) != domain.Name:
+	case domain.Host() != domain.Name:
 		return domain.Name
 	default:
 		publicPort := strings.TrimPrefix(h.config.BaseURL.Domain, h.config.DefaultHost)

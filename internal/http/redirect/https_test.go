@@ -2,6 +2,7 @@ package redirect
 
 import (
 	"cmp"
+	"net/netip"
 	"testing"
 
 	"atajo/internal/core/audit"
@@ -17,7 +18,7 @@ func TestPageIsSentToTheHTTPSPortOfItsDomain(t *testing.T) {
 		}))
 	}
 	h := newTestHandler(t, db)
-	h.config.ServesHTTPS = true
+	h.config.HasCertificate = func(host string) bool { return host != "go" }
 	h.config.BaseURL = link.BaseURL{Scheme: "https", Domain: "base.example:8443"}
 	h.config.DefaultHost = "base.example"
 
@@ -29,7 +30,9 @@ func TestPageIsSentToTheHTTPSPortOfItsDomain(t *testing.T) {
 		{Request{Host: "192.0.2.1"}, "https://base.example:8443/-/?a"},
 		{Request{Host: "WWW.brand.example:8080"}, "https://brand.example:8443/-/?a"},
 		{Request{Host: "port.example:9443"}, "https://port.example:9443/-/?a"},
-		{Request{Host: "go"}, ""},
+		{Request{Host: "go"}, "https://base.example:8443/-/?a"},
+		{Request{Host: "go", URI: "/secret"}, ""},
+		{Request{Host: "brand.example", URI: "/secret"}, "https://brand.example:8443/secret"},
 		{Request{Host: "wiki"}, "https://base.example:8443/-/?a"},
 		{Request{Host: "wiki", URI: "/-/suggest"}, ""},
 		{Request{Host: "base.example", IsTLS: true}, ""},
@@ -39,6 +42,28 @@ func TestPageIsSentToTheHTTPSPortOfItsDomain(t *testing.T) {
 		var response Response
 		if h.UpgradeToHTTPS(&c.request, &response) != (c.want != "") || response.location != c.want {
 			t.Errorf("%+v is sent to %q; want %q", c.request, response.location, c.want)
+		}
+	}
+}
+
+func TestOnlyAPlainRequestFromTheInternetIsNeedlesslyUnencrypted(t *testing.T) {
+	h := newTestHandler(t, dbtest.Open(t))
+	public := netip.MustParseAddr(publicIP)
+	if h.IsNeedlesslyUnencrypted(&Request{Peer: public}) {
+		t.Error("HTTPS is demanded of a server that has none")
+	}
+	h.config.HasCertificate = func(string) bool { return true }
+	if !h.IsNeedlesslyUnencrypted(&Request{Peer: public}) {
+		t.Error("a plain request from the internet passes")
+	}
+	for _, request := range []Request{
+		{Peer: public, IsTLS: true},
+		{Peer: public, forwardedProto: "https"},
+		{Peer: netip.MustParseAddr("127.0.0.1")},
+		{Peer: netip.MustParseAddr("10.0.0.1")},
+	} {
+		if h.IsNeedlesslyUnencrypted(&request) {
+			t.Errorf("%+v is refused", request)
 		}
 	}
 }

@@ -14,7 +14,7 @@ type budgets struct {
 	responses     budget // bytes of buffered responses
 	streams       budget // number of streamed responses, except the following
 	eventStreams  budget // number of streams of server-sent events
-	// extraHTTP2Streams is the number of requests that run beside another one of the same connection.
+	// extraHTTP2Streams is the number of requests beyond the freeHTTP2Streams of their connections.
 	extraHTTP2Streams budget
 
 	largeBodyShares *shares // of largeBodies

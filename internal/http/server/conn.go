@@ -31,8 +31,8 @@ type receiver interface {
 	received(n int) (more bool)
 }
 
-// stream carries the bytes of HTTP/1.1. It is a socket, or a tlsStream on top of one.
-type stream interface {
+// byteStream carries the bytes of HTTP/1.1. It is a socket, or a tlsStream on top of one.
+type byteStream interface {
 	net.Conn
 	CloseWrite() error
 	// receive and send are for the fast path. socket_linux.go says what they do.
@@ -45,12 +45,12 @@ type stream interface {
 type conn struct {
 	server *Server
 	socket socket
-	stream stream
+	stream byteStream
 	tls    *tls.Conn // nil on the plain port
 	state  atomic.Int32
 
-	// These two are for HTTP/2, whose requests run side by side.
-	firstStream sync.Once
+	// These two are for HTTP/2.
+	unusedTimer *time.Timer // ends the connection, unless a request stops it
 	openStreams atomic.Int32
 
 	// The bytes that were received and not yet used are input[start:end].

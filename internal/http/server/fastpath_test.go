@@ -194,7 +194,7 @@ func (d *comparison) checkAnswer(t *testing.T, c *conn, stream string, responses
 	checkParsedHead(t, stream, want)
 
 	// The response must be the one that the request would have got by way of net/http.
-	ctx := withHandoverConn(context.Background(), &handoverConn{stream: c.stream, conn: c})
+	ctx := withHandoverConn(context.Background(), &handoverConn{byteStream: c.stream, conn: c})
 	var answer redirect.Response
 	if !d.server.config.Redirects.Serve(d.server.toVisit(want.WithContext(ctx), nil), &answer) {
 		t.Fatalf("the fast path has answered %q, which is for the app handler", want.headText)

@@ -109,6 +109,12 @@ func (s *Server) route(w *responseWriter, r *http.Request, body []byte) {
 		return
 	}
 
+	if takesAPIKeys(r.URL.Path) && s.config.Redirects.IsNeedlesslyUnencrypted(visit) {
+		w.entry.Operation = operationRejected
+		w.reject(httpsRequired())
+		return
+	}
+
 	ctx := httpx.WithClientAddress(context.WithoutCancel(r.Context()), s.config.Redirects.ClientAddress(visit))
 	r = r.WithContext(ctx)
 	r.Body = bufferedBody{bytes.NewReader(body)}
@@ -212,6 +218,11 @@ func isDashboardPath(path string) bool {
 
 // isAPIPath reports whether path belongs to the JSON API.
 func isAPIPath(path string) bool { return path == "/api" || strings.HasPrefix(path, "/api/") }
+
+// takesAPIKeys reports whether path belongs to any of the APIs.
+func takesAPIKeys(path string) bool {
+	return isAPIPath(path) || strings.HasPrefix(path, "/rest/") || path == "/yourls-api.php"
+}
 
 // bufferedBody is a request body in memory. Unlike io.NopCloser, it keeps the reader's ReadAt method.
 type bufferedBody struct{ *bytes.Reader }

@@ -17,7 +17,7 @@ import (
 // announce. So net/http never holds bytes of the next request. When it asks for that, Read runs the fast path, and
 // returns only with the next head that the fast path does not take.
 type handoverConn struct {
-	stream
+	byteStream
 	conn *conn
 
 	// rewritten is read before the connection's input. It replaces the start of a head whose path had to be escaped.
@@ -33,7 +33,7 @@ type handoverConn struct {
 }
 
 func newHandoverConn(c *conn) *handoverConn {
-	h := &handoverConn{stream: c.stream, conn: c}
+	h := &handoverConn{byteStream: c.stream, conn: c}
 	h.beginRequest()
 	return h
 }
@@ -99,7 +99,7 @@ func (h *handoverConn) Read(p []byte) (int, error) {
 		h.allowed -= int64(n)
 		return n, nil
 	}
-	n, err := h.stream.Read(p)
+	n, err := h.byteStream.Read(p)
 	h.allowed -= int64(n)
 	return n, err
 }
@@ -107,7 +107,7 @@ func (h *handoverConn) Read(p []byte) (int, error) {
 // Write replaces the plain-text errors with which net/http rejects a head, so that they have the form of all others.
 func (h *handoverConn) Write(p []byte) (int, error) {
 	if h.handlerRan {
-		return h.stream.Write(p)
+		return h.byteStream.Write(p)
 	}
 	h.conn.reject(h.offeredID, invalidRequest(statusOf(p)))
 	return len(p), nil

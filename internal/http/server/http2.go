@@ -6,7 +6,6 @@ package server
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
 	"log/slog"
 	"net"
 	"net/http"
@@ -18,7 +17,7 @@ import (
 
 func (s *Server) newHTTP2Server() *http.Server {
 	var protocols http.Protocols
-	protocols.SetHTTP2(true)
+	protocols.SetUnencryptedHTTP2(true) // To net/http, an http2Conn is a plain connection.
 	return &http.Server{
 		Handler:                      http.HandlerFunc(s.serveStream),
 		Protocols:                    &protocols,
@@ -27,7 +26,7 @@ func (s *Server) newHTTP2Server() *http.Server {
 		DisableGeneralOptionsHandler: true,
 		ErrorLog:                     slog.NewLogLogger(s.config.Log.Handler(), slog.LevelDebug),
 		ConnContext: func(ctx context.Context, netConn net.Conn) context.Context {
-			return withConn(ctx, netConn.(*tls.Conn).NetConn().(*tlsTransport).conn)
+			return withConn(ctx, netConn.(*http2Conn).conn)
 		},
 		HTTP2: &http.HTTP2Config{
 			MaxConcurrentStreams: maxHTTP2StreamsPerConn,
@@ -41,8 +40,8 @@ func (s *Server) newHTTP2Server() *http.Server {
 func (c *conn) serveHTTP2() {
 	c.input = nil
 	// Like any other connection, it may be idle for long only once it has sent a request.
-	err := c.socket.SetReadDeadline(time.Now().Add(readTimeout))
-	if err != nil || !c.server.http2Handovers.add(c.tls) {
+	c.unusedTimer = time.AfterFunc(readTimeout, c.release)
+	if !c.server.http2Handovers.add(&http2Conn{Conn: c.tls, conn: c}) {
 		c.close()
 	}
 }
@@ -50,7 +49,7 @@ func (c *conn) serveHTTP2() {
 // serveStream handles every request of HTTP/2.
 func (s *Server) serveStream(w http.ResponseWriter, r *http.Request) {
 	c := connOf(r)
-	c.firstStream.Do(func() { _ = c.socket.SetReadDeadline(time.Time{}) }) // if this fails, the connection has ended
+	c.unusedTimer.Stop()
 
 	entry := reqlog.NewEntry(r.Header.Get(reqlog.IDHeader), r.Method)
 	r = r.WithContext(reqlog.NewContext(r.Context(), entry))
@@ -58,8 +57,7 @@ func (s *Server) serveStream(w http.ResponseWriter, r *http.Request) {
 	defer response.charges.release()
 	defer response.record() // for a streamed response, which may end in a panic
 
-	// One stream is paid for by the connection's own slot, so that a flood of streams shuts out no new visitor.
-	isExtra := c.openStreams.Add(1) > 1
+	isExtra := c.openStreams.Add(1) > freeHTTP2Streams
 	defer c.openStreams.Add(-1)
 	if isExtra && !response.charges.tryAcquire(s.budgets.extraHTTP2Streams, 1) {
 		rejectStream(response)
@@ -67,6 +65,7 @@ func (s *Server) serveStream(w http.ResponseWriter, r *http.Request) {
 	}
 
 	body, err := s.readBody(r, response, time.Now())
+	_ = r.Body.Close() // net/http would otherwise buffer the rest of a rejected body, which no budget covers.
 	if err == nil {
 		s.route(response, r, body)
 	} else if !s.redirectWithoutBody(response, r, err) {

@@ -87,6 +87,28 @@ func TestHTTP2GivesTheAnswersOfHTTP1(t *testing.T) {
 	}
 }
 
+func TestPathWithAStrayPercentIsAskedForAgainOverHTTP1(t *testing.T) {
+	s := startTLSServer(t, echoApp())
+	c := s.newHTTP2Client(t)
+	// Frames that are split between writes come first, and one of them has bytes that look like a reset.
+	body := strings.Repeat("\x00\x00\x04\x03\x00\x00\x00\x00\x01\x00\x00\x00\x01", 5000)
+	if got := c.expect(200, http.MethodPut, "/api/x", strings.NewReader(body), nil).body; got != "PUT /api/x "+body {
+		t.Error("the response was changed")
+	}
+
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, c.origin, nil)
+	must(t, err)
+	request.URL.Opaque = "/100%"
+	response, err := c.transport.RoundTrip(request)
+	if err == nil {
+		_ = response.Body.Close()
+	}
+	if err == nil || !strings.Contains(err.Error(), "HTTP_1_1_REQUIRED") {
+		t.Errorf("got the error %v", err)
+	}
+	s.dialHTTP1(t).send(requestHead("GET /100%")).expect(302)
+}
+
 func TestLimitsOnHeadsAndBodiesHoldForHTTP2(t *testing.T) {
 	s := startTLSServer(t, echoApp())
 	c := s.newHTTP2Client(t)
@@ -123,7 +145,7 @@ func TestFloodOfStreamsIsBoundedAndShutsOutNoOtherConnection(t *testing.T) {
 		}
 		return false
 	})
-	allowed := 1 + extraHTTP2StreamLimit(int(s.maxConnections))
+	allowed := freeHTTP2Streams + extraHTTP2StreamLimit(int(s.maxConnections))
 	var streams sync.WaitGroup
 	for range allowed {
 		streams.Go(func() { flooder.get("/api/slow", 200) })

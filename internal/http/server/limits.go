@@ -17,6 +17,10 @@ const (
 	maxHTTP2StreamsPerConn = 100
 	maxHTTP2FrameBytes     = 16 << 10
 
+	// freeHTTP2Streams of a connection are not charged to a budget, so that visits and the dashboard keep working
+	// during a flood of streams.
+	freeHTTP2Streams = 4
+
 	// minHeadBytes is the size of the shortest head that could be valid. net/http must not get a shorter one, because
 	// it waits for the first four bytes of a request before it parses any.
 	minHeadBytes = len("A / HTTP/1.0\n\n")
@@ -90,6 +94,5 @@ func keepAliveLimit(maxConnections int) int32 {
 	return int32(maxConnections - maxConnections/4)
 }
 
-// extraHTTP2StreamLimit returns the size of budgets.extraHTTP2Streams. A stream holds about as much memory as a
-// connection, so HTTP/2 can add a quarter to what the connections hold.
+// extraHTTP2StreamLimit returns the size of budgets.extraHTTP2Streams.
 func extraHTTP2StreamLimit(maxConnections int) int64 { return int64(max(1, maxConnections/4)) }

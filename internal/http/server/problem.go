@@ -58,6 +58,12 @@ func tooManyStreams() problem {
 	return problem{http.StatusServiceUnavailable, "too many requests of HTTP/2 are under way"}
 }
 
+// httpsRequired is an error and not a redirect, which a client would follow while it went on exposing its key.
+func httpsRequired() problem {
+	const detail = "the API needs https://; replace any key that this request has sent in the clear"
+	return problem{http.StatusForbidden, detail}
+}
+
 func plainRequestOnTLSPort() problem {
 	return problem{http.StatusBadRequest, "this port serves HTTPS; begin the address with https://"}
 }

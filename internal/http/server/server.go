@@ -76,7 +76,7 @@ func New(config Config) *Server {
 		config:         config,
 		handovers:      newHandoverListener(),
 		budgets:        newBudgets(maxConnections),
-		handshakeSlots: semaphore.NewWeighted(int64(runtime.NumCPU())),
+		handshakeSlots: semaphore.NewWeighted(int64(min(runtime.NumCPU(), runtime.GOMAXPROCS(0)))),
 		http2Handovers: newHandoverListener(),
 		hasAccessLog:   config.Requests.HasAccessLog(),
 		maxConnections: int32(maxConnections),

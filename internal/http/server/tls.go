@@ -83,7 +83,7 @@ func (c *conn) serveTLS() {
 		c.close()
 		return
 	}
-	stream, err := c.shakeHands()
+	stream, err := c.runHandshake()
 	if err != nil {
 		// The error has a connection only if nothing has been sent on that.
 		if headerErr, ok := errors.AsType[tls.RecordHeaderError](err); ok && headerErr.Conn != nil {
@@ -105,8 +105,8 @@ func (c *conn) serveTLS() {
 	}
 }
 
-// shakeHands runs the handshake, which has the time and the size that the head of a request has.
-func (c *conn) shakeHands() (*tlsStream, error) {
+// runHandshake runs the handshake, which has the time and the size that the head of a request has.
+func (c *conn) runHandshake() (*tlsStream, error) {
 	h := &handshake{slots: c.server.handshakeSlots, deadline: time.Now().Add(readTimeout)}
 	defer h.releaseSlot()
 	if err := c.socket.SetDeadline(h.deadline); err != nil {

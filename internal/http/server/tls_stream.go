@@ -5,7 +5,7 @@ import (
 	"errors"
 )
 
-// tlsStream is a stream that is encrypted. It lets the fast path serve a visit with the same two system calls as on a
+// tlsStream is a byteStream that is encrypted. It lets the fast path serve a visit with the same two system calls as on a
 // plain connection: the socket passes ciphertext in as it arrives, and crypto/tls never waits for more.
 type tlsStream struct {
 	*tls.Conn

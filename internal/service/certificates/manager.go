@@ -113,6 +113,15 @@ func (m *Manager) GetCertificate(hello *tls.ClientHelloInfo) (*tls.Certificate, 
 	return cmp.Or(m.awaitFirst(hello.Context(), name), m.files.certificate()), nil
 }
 
+// HasCertificate reports whether a handshake for a name would now get a certificate that covers it.
+func (m *Manager) HasCertificate(name string) bool {
+	if m.isManaged(name) && m.snapshot.Load().pairs[name] != nil {
+		return true
+	}
+	own := m.files.certificate()
+	return own != nil && own.Leaf.VerifyHostname(name) == nil
+}
+
 // awaitFirst waits for the first certificate of a managed name. It returns nil if the order fails or takes too long,
 // and does so at once if an earlier one has failed.
 func (m *Manager) awaitFirst(ctx context.Context, name string) *tls.Certificate {

@@ -119,10 +119,10 @@ func (s *CertificateStore) SaveAttempt(ctx context.Context, c Certificate) error
 func (s *CertificateStore) SaveIssued(ctx context.Context, c Certificate, pair KeyPair) error {
 	_, err := s.clicks.ExecContext(ctx, `
 		UPDATE certificates SET (chain, private_key, issuer, not_before, not_after, next_attempt_at, revision,
-			failures, error_type, last_error) = ($2, $3, $4, $5, $6, $7, $8, 0, '', '')
+			directory, failures, error_type, last_error) = ($2, $3, $4, $5, $6, $7, $8, $9, 0, '', '')
 		WHERE name = $1`,
 		c.Name, pair.Chain, pair.PrivateKey, c.Issuer, c.NotBefore.UnixMilli(), c.NotAfter.UnixMilli(),
-		c.NextAttemptAt.UnixMilli(), newRevision())
+		c.NextAttemptAt.UnixMilli(), newRevision(), c.Directory)
 	return wrap("save a certificate", err)
 }
 
