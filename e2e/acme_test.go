@@ -135,7 +135,7 @@ func TestEitherChallengeIsEnoughAndAWrongRecordIsShownWithItsMend(t *testing.T) 
 
 func TestCertificateIsRenewedForAllNodesOrReportedAsExpired(t *testing.T) {
 	t.Parallel()
-	authority := acmetest.Start(t, 6*time.Second)
+	authority := acmetest.Start(t, 8*time.Second)
 	nodes := newCluster(t, servers.Postgres(t), acmeFlags(authority)...).startNodes(2)
 	authority.RouteTo(nodes[0].address, nodes[0].httpsAddress())
 	eventually(t, "there is a certificate", func() bool { return nodes[0].leafFor("sho.example") != nil })

@@ -77,3 +77,12 @@ func TestNextAttemptFollowsTheKindOfFailure(t *testing.T) {
 		}
 	}
 }
+
+func TestClockThatIsAheadCausesNoLoopOfRenewals(t *testing.T) {
+	day := func(n int) time.Time { return time.Unix(0, 0).UTC().AddDate(0, 0, n) }
+	for now, want := range map[int]int{0: 60, 70: 80, 100: 101} {
+		if got := planRenewal(day(0), day(90), day(now)); !got.Equal(day(want)) {
+			t.Errorf("on day %d the renewal is planned for %s, want day %d", now, got, want)
+		}
+	}
+}

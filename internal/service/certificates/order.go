@@ -84,11 +84,7 @@ func (m *Manager) order(ctx context.Context, row sqldb.Certificate) {
 	switch {
 	case err == nil:
 		row.Issuer, row.NotBefore, row.NotAfter = issuerOf(leaf), leaf.NotBefore, leaf.NotAfter
-		row.NextAttemptAt = renewalTime(leaf.NotBefore, leaf.NotAfter)
-		if row.NextAttemptAt.Before(now) {
-			// This node's clock is wrong, and would find every new certificate due as well.
-			row.NextAttemptAt = now.Add(maxBackoff)
-		}
+		row.NextAttemptAt = planRenewal(leaf.NotBefore, leaf.NotAfter, now)
 		save = func(ctx context.Context) error { return m.store.SaveIssued(ctx, row, pair) }
 		m.log.Info("got a certificate", "name", row.Name, "issuer", row.Issuer, "expiresAt", row.NotAfter)
 	case ctx.Err() != nil:
@@ -103,6 +99,20 @@ func (m *Manager) order(ctx context.Context, row sqldb.Certificate) {
 	}
 	if err := retrySave(ctx, save); err != nil {
 		m.log.Warn("could not store the result of an order", "name", row.Name, "error", err)
+	}
+}
+
+// planRenewal returns when to renew a certificate that has just been issued. That is never at once, since a node whose
+// clock is ahead would find each new certificate due as well.
+func planRenewal(notBefore, notAfter, now time.Time) time.Time {
+	planned := renewalTime(notBefore, notAfter)
+	switch {
+	case planned.After(now):
+		return planned
+	case notAfter.After(now):
+		return now.Add(notAfter.Sub(now) / 2)
+	default:
+		return now.Add(maxBackoff)
 	}
 }
 
