@@ -21,7 +21,7 @@ type blockCommand struct {
 	databaseFlags
 	Add    blockAdd    `cmd:"" default:"withargs" helpkey:"block add"`
 	List   blockList   `cmd:"" help:"List the hosts and URLs that have a block of their own, or search all blocks."`
-	Remove blockRemove `cmd:"" help:"Lift the block of a host or a URL."`
+	Remove blockRemove `cmd:"" aliases:"delete" help:"Lift the block of a host or a URL."`
 	Load   blockLoad   `cmd:"" help:"Load a blocklist from a file, or replace it as a whole."`
 	Lists  blockLists  `cmd:"" help:"List the blocklists."`
 	Unload blockUnload `cmd:"" help:"Remove a blocklist with all its entries."`

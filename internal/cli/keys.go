@@ -18,8 +18,8 @@ import (
 type keysCommand struct {
 	databaseFlags
 	List   keysList   `cmd:"" default:"1" help:"List keys, without their secrets."`
-	Create keysCreate `cmd:"" helpkey:"keys create"`
-	Delete keysDelete `cmd:"" aliases:"revoke" help:"Revoke a key at once."`
+	Create keysCreate `cmd:"" aliases:"add" helpkey:"keys create"`
+	Delete keysDelete `cmd:"" aliases:"revoke,remove" help:"Revoke a key at once."`
 }
 
 func (keysCommand) Help() string {

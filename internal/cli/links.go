@@ -20,7 +20,7 @@ type linksCommand struct {
 	Enable  linksEnable  `cmd:"" help:"Let a disabled link work again."`
 	History linksHistory `cmd:"" help:"List a link's versions: who changed what, and when."`
 	Revert  linksRevert  `cmd:"" help:"Put back an earlier version of a link."`
-	Delete  linksDelete  `cmd:"" help:"Delete a link and its statistics."`
+	Delete  linksDelete  `cmd:"" aliases:"remove" help:"Delete a link and its statistics."`
 	Bulk    linksBulk    `cmd:"" help:"Edit or delete many links at once."`
 }
 

@@ -17,15 +17,15 @@ import (
 type usersCommand struct {
 	databaseFlags
 	List          usersList          `cmd:"" default:"1" help:"List users."`
-	Create        usersCreate        `cmd:"" help:"Create a user."`
+	Create        usersCreate        `cmd:"" aliases:"add" help:"Create a user."`
 	Edit          usersEdit          `cmd:"" help:"Change a user."`
-	ResetPassword usersResetPassword `cmd:"" helpkey:"users reset-password"`
+	ResetPassword usersResetPassword `cmd:"" aliases:"password" helpkey:"users reset-password"`
 	Link          usersLink          `cmd:"" help:"Let a user sign in by single sign-on."`
 	Unlink        usersUnlink        `cmd:"" help:"End a user's single sign-on."`
 	Deactivate    usersDeactivate    `cmd:"" help:"Stop a user's keys and sign-ins. Their links go on."`
 	Reactivate    usersReactivate    `cmd:"" help:"Undo a deactivation, and cancel a deletion that is under way."`
 	Transfer      usersTransfer      `cmd:"" help:"Move all of a user's links to another user or a team."`
-	Delete        usersDelete        `cmd:"" help:"Delete a user and their keys."`
+	Delete        usersDelete        `cmd:"" aliases:"remove" help:"Delete a user and their keys."`
 }
 
 func (usersCommand) Help() string {
