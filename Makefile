@@ -20,7 +20,7 @@ lint: ## Run golangci-lint and shellcheck
 vuln: ## Look for known vulnerabilities in the dependencies (needs the internet)
 	@scripts/vuln
 
-bench: ## Measure Atajo beside nginx, in about 35 minutes (ARGS=-h lists the flags)
+bench: ## Measure Atajo beside nginx, in about 40 minutes (ARGS=-h lists the flags)
 	@scripts/bench $(ARGS)
 
 cluster: ## Run two nodes on throw-away PostgreSQL, Redis and Kafka, until Ctrl-C
