@@ -11,6 +11,7 @@ RUN CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH go build -trimpath -o /out/a
     && mkdir /out/data
 
 FROM scratch
+# Atajo needs these roots to reach a certificate authority, an OpenID provider or a webhook.
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
 COPY --from=build /out/atajo /usr/local/bin/atajo
 COPY --from=build --chown=65532:65532 /out/data /data
@@ -18,6 +19,7 @@ COPY --from=build --chown=65532:65532 /out/data /data
 ENV ATAJO_LISTEN=:8080 ATAJO_DATA=/data TMPDIR=/data
 USER 65532:65532
 VOLUME /data
-EXPOSE 8080
+# For HTTPS, set ATAJO_TLS_LISTEN=:8443, and publish the two ports as 80 and 443.
+EXPOSE 8080 8443
 ENTRYPOINT ["atajo"]
 CMD ["serve"]

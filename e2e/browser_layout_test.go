@@ -23,6 +23,7 @@ func TestBrowserFitsEveryPageOnAPhoneWithLabelledControls(t *testing.T) {
 	domain := long + ".example"
 	n.newMember(long).create(nil)
 	n.admin.post("/api/domains", object{"name": domain, "rootUrl": longTarget}).expect(201)
+	n.storage.failCertificate(domain, longTarget)
 	n.admin.post("/api/blocked-hosts", object{"host": "spam." + domain}).expect(201)
 	n.admin.post("/api/blocked-urls", object{"url": "https://forms.example/" + long + long}).expect(201)
 	n.admin.create(object{"alias": "bait", "url": "https://bait.example/" + long + long})

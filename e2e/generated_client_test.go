@@ -28,6 +28,7 @@ func TestGeneratedPythonClientCallsEveryRoute(t *testing.T) {
 	n.visit("sale").expectRedirect(target)
 	eventually(t, "the click is in the log", func() bool { return len(n.admin.exportClicks("")) == 1 })
 	n.admin.awaitClicks("sale", 1)
+	n.storage.failCertificate("go.example", "no such name")
 
 	env := []string{
 		"SERVER=http://" + n.address, "KEY=" + n.admin.key, "ENDPOINT=" + endpoint.URL, "no_proxy=127.0.0.1",

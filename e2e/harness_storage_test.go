@@ -76,6 +76,18 @@ func (s storage) exec(statement string) {
 	must(s.t, err)
 }
 
+// failCertificate stores that the order of a host's certificate has failed. The storage's node must run without
+// --tls-listen, so that it orders nothing.
+func (s storage) failCertificate(host, lastError string) {
+	s.t.Helper()
+	s.exec(`INSERT INTO settings (name, value) VALUES ('acme_directory', 'https://127.0.0.1/unused')
+		ON CONFLICT (name) DO UPDATE SET value = excluded.value`)
+	s.exec(`
+		INSERT INTO certificates (name, failures, error_type, last_error, last_attempt_at, next_attempt_at,
+			revision)
+		VALUES ('` + host + `', 1, 'dns', '` + lastError + `', 1000, 2000, 1)`)
+}
+
 // blockWrites makes every write to the database wait until release is called.
 // Reads are not affected.
 func (s storage) blockWrites() (release func()) {

@@ -70,6 +70,17 @@ groups:
             {{ $labels.instance }} is dropping log lines.
           description: Check the program that reads its standard error, or turn --access-log off.
 
+      # An ordered certificate is renewed with a third of its life left, so this suits those that last over 21 days.
+      - alert: AtajoCertificateExpiring
+        expr: min by (job, name) (atajo_certificate_expiry_seconds) < 7 * 86400
+        for: 15m
+        labels: {severity: critical}
+        annotations:
+          summary: The certificate of {{ $labels.name }} ends within 7 days, or has ended.
+          description: >-
+            Run "atajo domains certificates", which gives the cause and the mend. If it is your own certificate, replace
+            the files of --tls-cert and --tls-key on every node.
+
   - name: atajo-database
     rules:
       - alert: AtajoDatabaseDown

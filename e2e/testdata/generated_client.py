@@ -207,6 +207,8 @@ def settings():
     assert call("getDomain", "go.example").apple_app_site_association["applinks"] == {}
     assert call("listMisses", domain="go.example").items == []
     assert call("listDomains").items
+    assert "no such name" in [certificate.last_error for certificate in call("listCertificates").items]
+    call("retryCertificate", "go.example")
     call("deleteDomain", "go.example")
     call("blockHost", body={"host": "spam.example"})
     assert call("listBlockedHosts").items[0].host == "spam.example"

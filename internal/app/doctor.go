@@ -94,6 +94,9 @@ func Diagnose(ctx context.Context, config ServerConfig, report func(Check)) {
 	if d.database != nil && d.database.CopiedWebhooks > 0 {
 		run("webhooks", d.checkWebhooks)
 	}
+	if d.hasCertificates() {
+		run("HTTPS", d.checkCertificates)
+	}
 	run("clock", d.checkClock)
 	run("disk", d.checkDisk)
 	run("open files", d.checkOpenFiles)

@@ -14,6 +14,7 @@ func permissionProbes() probeTable {
 		bulkProbes(),
 		blockProbes(),
 		makerProbes(),
+		certificateProbes(),
 		reportProbes(),
 	} {
 		maps.Copy(all, table)
@@ -49,6 +50,14 @@ func makerProbes() probeTable {
 		"POST /-/makers/{maker}/stop":  {writes(admin, "", "")},
 		"GET /-/makers/{maker}/allow":  {reads(admin, "/-/makers/{stoppedMaker}/allow", "")},
 		"POST /-/makers/{maker}/allow": {writes(admin, "/-/makers/{stoppedMaker}/allow", "")},
+	}
+}
+
+func certificateProbes() probeTable {
+	return probeTable{
+		"GET /api/certificates":               {reads(admin, "", "")},
+		"POST /api/certificates/{name}/retry": {writes(admin, "/api/certificates/{failedDomain}/retry", "")},
+		"POST /-/domains/{name}/retry":        {writes(admin, "/-/domains/{failedDomain}/retry", "")},
 	}
 }
 

@@ -48,7 +48,7 @@ const (
 //	{report}     an open report of a link
 //	{user}       one more editor in the team
 //	{emptyTeam}  a team with the same members and no links
-//	{domain}     a domain without links
+//	{domain}     a domain without links; the certificate of {failedDomain} could not be ordered
 //	{host}       a blocked host
 //	{blockedURL} the ID of a blocked URL
 //	{blocklist}  a blocklist
@@ -180,6 +180,10 @@ func (s *permissionSite) create(placeholder string) string {
 	case "{domain}":
 		name = fmt.Sprintf("short%d.example", s.serial)
 		_, err = s.Domains.Create(ctx, s.Admin, name, domains.Fields{})
+	case "{failedDomain}":
+		name = fmt.Sprintf("failed%d.example", s.serial)
+		_, err = s.Domains.Create(ctx, s.Admin, name, domains.Fields{})
+		servicetest.FailCertificate(s.t, s.DB, name, "no such name")
 	case "{host}":
 		name = fmt.Sprintf("spam%d.example", s.serial)
 		_, err = s.Blocks.Add(ctx, s.Admin, name)

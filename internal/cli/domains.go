@@ -21,6 +21,9 @@ type domainsCommand struct {
 	Add    domainsAdd    `cmd:"" aliases:"create" help:"Add a domain."`
 	Edit   domainsEdit   `cmd:"" help:"Change a domain, or the default one. An empty value clears a field."`
 	Delete domainsDelete `cmd:"" aliases:"remove" help:"Delete a domain that has no links."`
+
+	Certificates domainsCertificates `cmd:"" help:"Show each domain's certificate for HTTPS, or what is wrong with it."`
+	Retry        domainsRetry        `cmd:"" help:"Have a certificate that failed ordered again now."`
 }
 
 func (domainsCommand) Help() string {
@@ -28,6 +31,7 @@ func (domainsCommand) Help() string {
 		"atajo domains add go.example.com --root-url https://example.com",
 		"atajo domains edit go.example.com --not-found-url https://example.com/404",
 		"atajo domains edit go.example.com --suggest --asset-links assetlinks.json",
+		"atajo domains certificates",
 	)
 }
 
@@ -157,7 +161,8 @@ func (cmd *domainsAdd) Run(ctx context.Context, c console, parent *domainsComman
 			warnOfTakeover(c, env, preview)
 		}
 		return env.printResult(api.ShowDomain(domain),
-			"Added %[1]s. To use it: atajo shorten URL --domain %[1]s", domain.Name)
+			"Added %[1]s. %[2]s\nTo use it: atajo shorten URL --domain %[1]s",
+			domain.Name, env.Domains.DNSAdvice(domain))
 	})
 }
 

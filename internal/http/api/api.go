@@ -66,6 +66,7 @@ func New(config Config) *API {
 	a.registerWebhookRoutes()
 	a.registerShareRoutes()
 	a.registerDomainRoutes()
+	a.registerCertificateRoutes()
 	a.registerMissRoutes()
 	a.registerReportRoutes()
 	a.registerBlockRoutes()

@@ -37,6 +37,7 @@ func TestOpenAPIKeepsTheNamesThatGeneratedClientsUse(t *testing.T) {
 		"NewTransfer", "Transfer",
 		"ListShare", "NewShare", "Share",
 		"Identity",
+		"Certificate", "ListCertificate",
 	}
 	operationIDs := []string{
 		"blockHost", "createDomain", "createKey", "createLink", "createLinks", "createUser", "deleteDomain",
@@ -46,6 +47,7 @@ func TestOpenAPIKeepsTheNamesThatGeneratedClientsUse(t *testing.T) {
 		"changeLinks", "deleteTag", "renameTag",
 		"allowMaker", "getMaker", "listMakers", "stopMaker",
 		"listMisses",
+		"listCertificates", "retryCertificate",
 		"blockUrl", "listBlockedUrls", "unblockUrl",
 		"deleteBlocklist", "getBlocklist", "listBlocklists", "loadBlocklist",
 		"editReport", "getReport", "listReports",

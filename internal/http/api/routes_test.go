@@ -88,6 +88,8 @@ func routes() []route {
 		{"GET /api/domains", nil, 200, readers},
 		{"GET /api/domains/{name}", nil, 200, readers},
 		{"PATCH /api/domains/{name}", object{"rootUrl": target}, 200, "admin"},
+		{"GET /api/certificates", nil, 200, "admin"},
+		{"POST /api/certificates/{name}/retry", nil, 202, "admin"},
 		{"DELETE /api/domains/{name}", nil, 204, "admin"},
 		{"GET /api/makers", nil, 200, "admin"},
 		{"GET /api/makers/{maker}", nil, 200, "admin"},
@@ -114,6 +116,7 @@ func TestEachScopeOpensItsRoutesAndNoOthers(t *testing.T) {
 	t.Parallel()
 	s := newServer(t, servicetest.New(t))
 	s.admin.Post("/api/domains", object{"name": "old.example"}).Expect(201)
+	servicetest.FailCertificate(t, s.DB, "old.example", "no such name")
 	s.Join(s.Admin, s.AddTeam("old"), auth.TeamViewer)
 	s.Join(s.Admin, s.AddTeam("led"), auth.TeamManager) // Only a manager can read the audit log with any key.
 	s.admin.create(object{"alias": "shared"})
@@ -136,6 +139,7 @@ func TestEachScopeOpensItsRoutesAndNoOthers(t *testing.T) {
 			"{code}", s.admin.create(nil).Code, "{id}", fmt.Sprint(s.admin.newKey("admin", "read").ID),
 			"{tag}", "old",
 			"{maker}", s.AddMaker(),
+			"certificates/{name}", "certificates/old.example",
 			"domains/{name}", "domains/old.example", "teams/{name}", "teams/old",
 			"{name}", "ana", "{user}", "ana", "{host}", "spam.example")
 		for _, route := range routes() {

@@ -38,6 +38,7 @@ func newAccessSite(t *testing.T) accessSite {
 	s.ana = s.browserOf(s.AddMember("ana"))
 	s.Join(s.AddMember("ben"), s.AddTeam("sales"), auth.TeamManager)
 	s.addOtherDomain()
+	servicetest.FailCertificate(t, s.DB, otherDomain, "no such name")
 	s.addBlock("spam.example")
 	s.addBlocklist("feed", "listed.example\n")
 	blockedURL, err := s.Blocks.AddURL(t.Context(), s.Admin, "https://forms.example/old")
@@ -133,6 +134,7 @@ func newAccessSite(t *testing.T) accessSite {
 		"POST /-/domains",
 		"GET /-/domains/" + otherDomain,
 		"POST /-/domains/" + otherDomain,
+		"POST /-/domains/" + otherDomain + "/retry",
 		"POST /-/domains/" + otherDomain + "/delete",
 		"POST /-/domains/added.example/add",
 		"GET /-/makers",

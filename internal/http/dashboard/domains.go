@@ -17,6 +17,8 @@ import (
 type domainsPage struct {
 	listPage[link.Domain]
 	Obstacle string // The existing domain because of which a new one was refused, if any.
+
+	Certificates map[string]domainCertificates // By the domain's name.
 }
 
 // domainPage is the data of domain.html.
@@ -24,6 +26,8 @@ type domainPage struct {
 	Domain    link.Domain
 	Deletable bool
 	BackPath  string // The page of the list that led here.
+
+	Certificates domainCertificates
 }
 
 // domainName returns the name of a link's domain as text to read, in its own script. A path, a form's value or a URL
@@ -39,7 +43,11 @@ func (d *Dashboard) renderDomains(r *request, obstacle string) error {
 	if err != nil {
 		return err
 	}
-	return r.render("domains", domainsPage{listPage: newListPage(r, found), Obstacle: obstacle})
+	byDomain, err := d.certificatesOf(r, found.Items...)
+	if err != nil {
+		return err
+	}
+	return r.render("domains", domainsPage{listPage: newListPage(r, found), Obstacle: obstacle, Certificates: byDomain})
 }
 
 // submitDomain adds the domain that was entered, unless existing links may lead to it. Then it asks first.
@@ -83,7 +91,7 @@ func (d *Dashboard) createDomain(r *request, name string) error {
 	if err != nil {
 		return refuseNewDomain(r, err)
 	}
-	message := "Added " + link.DisplayHost(domain.Name) + ". Point its DNS at this server."
+	message := "Added " + link.DisplayHost(domain.Name) + ". " + d.Domains.DNSAdvice(domain)
 	return r.redirect(r.returnPath(domainsPath), message)
 }
 
@@ -114,8 +122,14 @@ func (d *Dashboard) showDomain(r *request) error {
 	if err != nil && errs.KindOf(err) != errs.KindConflict {
 		return err
 	}
+	page := domainPage{Domain: domain, Deletable: err == nil, BackPath: r.returnPath(domainsPath)}
+	byDomain, err := d.certificatesOf(r, domain)
+	if err != nil {
+		return err
+	}
+	page.Certificates = byDomain[domain.Name]
 	r.beginEdit(newDomainForm(domain))
-	return r.render("domain", domainPage{Domain: domain, Deletable: err == nil, BackPath: r.returnPath(domainsPath)})
+	return r.render("domain", page)
 }
 
 // newDomainForm returns the edit form of a domain, filled in with its current values.

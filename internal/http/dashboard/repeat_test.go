@@ -47,6 +47,7 @@ func formCases(resetURL, endpoint, maker string) []formCase {
 		{"/-/domains", "", "Add the domain", inputs{"name": "unused.example"}, "Added unused.example"},
 		{"/-/domains/" + otherDomain + "/add", "", "Add the domain", nil, "Added " + otherDomain},
 		{"/-/domains/" + otherDomain, "", "Save", inputs{"rootUrl": otherTarget}, "Saved"},
+		{"/-/domains/" + otherDomain, "", "Try again now", nil, "Ordering a certificate for " + otherDomain},
 		{"/-/domains/" + otherDomain + "/delete", "", "Delete the domain", nil, "Deleted " + otherDomain},
 		{"/-/teams", "", "Make the team", inputs{"name": "sales"}, "Made the team sales"},
 		{"/-/links/sale/move", "", "Move the link", inputs{"owner": "sales"}, "Moved go.example/sale to sales."},
@@ -120,6 +121,9 @@ func TestEveryFormThatIsSubmittedTwiceActsOnce(t *testing.T) {
 		for _, c := range formCases(s.resetURL("admin"), s.StartEndpoint(), s.AddMaker()) {
 			if c.path == "/-/reports" {
 				s.AddReport(s.AddLink(s.Admin, "reported", links.Fields{}).Code)
+			}
+			if c.button == "Try again now" {
+				servicetest.FailCertificate(t, db, otherDomain, "no such name")
 			}
 			page := b.open(c.path).expect(200)
 			if c.row != "" {

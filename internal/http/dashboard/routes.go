@@ -100,6 +100,7 @@ func (d *Dashboard) addRoutes() {
 	d.confirmedRoute("/-/domains/{name}/add", authz.ManageDomains, d.askToAddDomain, d.addDomain)
 	d.pageRoute("/-/domains/{name}", authz.ManageDomains, d.showDomain)
 	d.formRoute("/-/domains/{name}", authz.ManageDomains, d.editDomain, d.showDomain)
+	d.formRoute("/-/domains/{name}/retry", authz.ManageDomains, d.retryCertificate, returnToPage)
 	d.confirmedRoute("/-/domains/{name}/delete", authz.ManageDomains, d.askToDeleteDomain, d.deleteDomain)
 
 	d.pageRoute("/-/misses", authz.ReadMisses, d.showMisses)

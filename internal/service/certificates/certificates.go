@@ -85,11 +85,11 @@ func (s *Service) Retry(ctx context.Context, p auth.Principal, domainName string
 	if err := authz.Authorize(p, authz.ManageDomains); err != nil {
 		return err
 	}
-	d, err := s.domains.Lookup(domainName)
+	statuses, err := s.Statuses(ctx, p)
 	if err != nil {
 		return err
 	}
-	statuses, err := s.Statuses(ctx, p)
+	d, err := s.domains.Lookup(domainOfHost(statuses, domainName))
 	if err != nil {
 		return err
 	}

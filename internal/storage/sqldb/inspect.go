@@ -28,6 +28,7 @@ type Inspection struct {
 	InstallationID string
 	BaseURL        string
 	BaseURLGiven   bool      // as in ServerSettings
+	ServesHTTPS    bool      // the server that started last had a source of certificates
 	LastChange     time.Time // of the newest entry in the change feed, by the clock of the node that wrote it
 
 	// These are set only if the schema is the latest.
@@ -173,6 +174,7 @@ func (i *Inspection) read(ctx context.Context, q querier, query, home string) er
 	i.InstallationID = settings[settingInstallation]
 	i.BaseURL = settings[settingBaseURL]
 	i.BaseURLGiven = settings[settingBaseURLGiven] == "true"
+	i.ServesHTTPS = settings[settingACMEDirectory] != "" || settings[settingFileCertificate] != ""
 	if err != nil || i.Schema != i.LatestSchema {
 		return err
 	}
