@@ -94,8 +94,8 @@ func Diagnose(ctx context.Context, config ServerConfig, report func(Check)) {
 	if d.database != nil && d.database.CopiedWebhooks > 0 {
 		run("webhooks", d.checkWebhooks)
 	}
-	if d.hasCertificates() {
-		run("HTTPS", d.checkCertificates)
+	if d.servesHTTPS() {
+		run("HTTPS", d.checkHTTPS)
 	}
 	run("clock", d.checkClock)
 	run("disk", d.checkDisk)

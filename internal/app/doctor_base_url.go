@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -36,11 +37,15 @@ func (d *doctor) checkBaseURL(ctx context.Context, f *findings) {
 
 	err := probe(ctx, baseURL)
 	dnsErr, isDNSErr := errors.AsType[*net.DNSError](err)
+	tlsErr, isUntrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	switch {
 	case err == nil:
 		f.describe("%s leads to Atajo", baseURL)
 	case isDNSErr:
 		f.fault("Its name cannot be resolved: %s; point its DNS at this server, or change --base-url", dnsErr.Err)
+	case isUntrusted:
+		f.fault("This machine does not accept the certificate there: %s; replace it, or install its authority's root",
+			tlsErr.Err)
 	case d.config.folder().isLocked():
 		f.fault("It does not lead to the server that is running: %s; check the proxy, the DNS and --base-url", err)
 	default:

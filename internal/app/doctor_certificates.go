@@ -13,10 +13,23 @@ import (
 // maxReportedCertificates is how many certificates with a problem the doctor names.
 const maxReportedCertificates = 3
 
-// hasCertificates reports whether a server has served HTTPS from the database, and checkCertificates can open that
-// without migrating it.
-func (d *doctor) hasCertificates() bool {
-	return d.database != nil && d.database.ServesHTTPS && d.database.Schema == d.database.LatestSchema
+// servesHTTPS reports whether the server is to serve HTTPS, or did so when it last started.
+func (d *doctor) servesHTTPS() bool {
+	return d.config.TLS.Listen != "" || d.database != nil && d.database.ServesHTTPS
+}
+
+func (d *doctor) checkHTTPS(ctx context.Context, f *findings) {
+	if files := d.config.TLS; files.CertFile != "" {
+		if _, err := certificates.LoadFiles(files.CertFile, files.KeyFile); err != nil {
+			f.fault("Cannot start: %s", err)
+		}
+	}
+	// Opening a database with an older schema would migrate it.
+	if d.database == nil || !d.database.ServesHTTPS || d.database.Schema != d.database.LatestSchema {
+		f.note("The server has not served it yet; check again while the server is running")
+		return
+	}
+	d.checkCertificates(ctx, f)
 }
 
 func (d *doctor) checkCertificates(ctx context.Context, f *findings) {

@@ -47,9 +47,13 @@ func TestDoctorReportsCertificatesThatFailOrEndSoon(t *testing.T) {
 	t.Parallel()
 	n := newNode(t)
 	db := n.open().DB
-	probed := httptest.NewServer(http.NotFoundHandler()) // It keeps the check of the base URL on this machine.
+	probed := httptest.NewTLSServer(http.NotFoundHandler()) // It keeps the check of the base URL on this machine.
 	defer probed.Close()
-	diagnose := func() string { return collapseSpace(n.run("doctor", "--base-url", probed.URL).stdout) }
+	diagnose := func(flags ...string) string {
+		return collapseSpace(n.run(append([]string{"doctor", "--base-url", probed.URL}, flags...)...).stdout)
+	}
+	wantContains(t, diagnose("--tls-listen", "127.0.0.1:0", "--tls-cert", "absent.pem", "--tls-key", "absent.pem"),
+		"mend HTTPS Cannot start: --tls-cert: open absent.pem", "does not accept the certificate there")
 
 	servicetest.IssueCertificate(t, db, "sho.example", time.Now().AddDate(0, 0, 80))
 	servicetest.FailCertificate(t, db, "www.sho.example", "no such name")

@@ -25,13 +25,6 @@ const (
 	StateUnsupported State = "unsupported" // no authority issues one for such a name
 )
 
-// States returns all states.
-func States() []State {
-	return []State{
-		StateOff, StatePending, StateValid, StateExpiring, StateExpired, StateFailed, StateUncovered, StateUnsupported,
-	}
-}
-
 // Source says where a certificate comes from.
 type Source string
 
