@@ -7,9 +7,11 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"go.yaml.in/yaml/v3"
 
+	"atajo/internal/testutil/acmetest"
 	"atajo/internal/testutil/servers"
 )
 
@@ -52,6 +54,10 @@ func TestAlertsDashboardAndDocsMatchWhatAServerExports(t *testing.T) {
 			inUse["atajo_database_writable"] == 1 && inUse["atajo_feed_age_seconds"] < 10
 	})
 
+	certificateSamples := sampleCertificateMetrics(t)
+	maps.Copy(atStart, certificateSamples)
+	maps.Copy(inUse, certificateSamples)
+
 	t.Run("docs", func(t *testing.T) { testDocumentedMetrics(t, inUse) })
 	t.Run("alerts", func(t *testing.T) { testAlerts(t, historyOf(atStart, atStart), historyOf(inUse, inUse)) })
 	t.Run("dashboard", func(t *testing.T) { testGrafanaDashboard(t, historyOf(atStart, inUse)) })
@@ -67,6 +73,16 @@ func TestAlertsDashboardAndDocsMatchWhatAServerExports(t *testing.T) {
 	contains(t, "a worker's metrics", strings.Join(slices.Collect(maps.Keys(worker.metrics())), " "),
 		"atajo_build_info{version=", "atajo_database_writable", "atajo_database_pool_waits_total{pool=",
 		"atajo_kafka_lag_batches")
+}
+
+// sampleCertificateMetrics returns the samples that only a node with HTTPS has, as of its start.
+func sampleCertificateMetrics(t *testing.T) map[string]float64 {
+	folder, _ := acmetest.WriteOwn(t, time.Now().Add(longLifetime), "sho.example")
+	samples := startNode(t, ownCertificateFlags(folder)...).metrics()
+	maps.DeleteFunc(samples, func(series string, _ float64) bool {
+		return !strings.HasPrefix(series, "atajo_certificate_")
+	})
+	return samples
 }
 
 // testDocumentedMetrics checks that the docs list exactly the exported metrics, each with its labels.
@@ -103,6 +119,8 @@ func testAlerts(t *testing.T, atStart, healthy history) {
 		"AtajoOverloaded":      {`atajo_request_failures_total{kind="other"}`: growing},
 		"AtajoLookupsShed":     {`atajo_lookups_shed_total{limit="node"}`: growing},
 		"AtajoLogLinesDropped": {"atajo_log_lines_dropped_total": growing},
+
+		"AtajoCertificateExpiring": {expiryMetric("sho.example"): rising(6*24*60*60, 0)},
 
 		"AtajoDatabaseDown":          {"atajo_database_up": zero, "atajo_database_writable": zero},
 		"AtajoDatabaseReadOnly":      {"atajo_database_writable": zero},
