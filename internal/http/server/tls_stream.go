@@ -5,8 +5,8 @@ import (
 	"errors"
 )
 
-// tlsStream is a byteStream that is encrypted. It lets the fast path serve a visit with the same two system calls as on a
-// plain connection: the socket passes ciphertext in as it arrives, and crypto/tls never waits for more.
+// tlsStream is a byteStream that is encrypted. It lets the fast path serve a visit with the same two system calls as
+// on a plain connection: the socket passes ciphertext in as it arrives, and crypto/tls never waits for more.
 type tlsStream struct {
 	*tls.Conn
 	transport *tlsTransport
@@ -24,7 +24,7 @@ func (s *tlsStream) receive(r receiver) error {
 
 	// An earlier read may have taken more from the socket than was used.
 	if s.decrypt() {
-		if err := s.transport.socket.receive(s); err != nil {
+		if err := s.transport.receive(s); err != nil {
 			return err
 		}
 	}
@@ -69,8 +69,8 @@ func (s *tlsStream) send(p []byte, _ bool) error {
 	return err
 }
 
-// noCiphertextError ends a read that would have to wait. crypto/tls keeps its state after a net.Error that is temporary,
-// as it must after a read deadline.
+// noCiphertextError ends a read that would have to wait. crypto/tls keeps its state after a net.Error that is
+// temporary, as it must after a read deadline.
 type noCiphertextError struct{}
 
 func (noCiphertextError) Error() string   { return "no ciphertext has arrived" }

@@ -145,7 +145,8 @@ func TestAppHandlerSeesWhetherARequestCameOverTLS(t *testing.T) {
 
 func TestPlainRequestToTheHTTPSPortIsToldSo(t *testing.T) {
 	s := startTLSServer(t, echoApp())
-	if body := dial(t, s.tlsAddress).send(requestHead("GET /sale")).expect(400).body; !strings.Contains(body, "https://") {
+	body := dial(t, s.tlsAddress).send(requestHead("GET /sale")).expect(400).body
+	if !strings.Contains(body, "https://") {
 		t.Errorf("got %s", body)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 	"time"
+	"unicode/utf8"
 
 	"github.com/mholt/acmez/v3/acme"
 
@@ -40,7 +41,7 @@ func TestErrorsAreExplainedByTheirType(t *testing.T) {
 		if got, _ := explain(errorType, "go.example"); !strings.Contains(got, c.want) {
 			t.Errorf("%.80v is explained as %q, want %q in it", c.err, got, c.want)
 		}
-		if len(text) > 1000 || strings.ContainsAny(text, "\x00\x1b\n\xff") {
+		if len(text) > 1000 || strings.ContainsAny(text, "\x00\x1b\n") || !utf8.ValidString(text) {
 			t.Errorf("the text is not safe to store and print: %.80q", text)
 		}
 	}
