@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"runtime"
 	"strings"
 	"time"
 
@@ -20,11 +19,6 @@ import (
 	"atajo/internal/lib/background"
 	"atajo/internal/lib/ratelimit"
 )
-
-// gcBallastBytes is the size of an allocation that a server holds only to make garbage collection less frequent. Go
-// collects whenever the heap has doubled, which for a small heap is many times a second. The ballast counts as live
-// heap, but takes no physical memory because it is never touched.
-const gcBallastBytes = 20 * humanize.MiByte
 
 // serveCommand declares its flags in the order in which --help lists them.
 type serveCommand struct {
@@ -143,8 +137,6 @@ func (cmd *serveCommand) Validate() error {
 
 func (cmd *serveCommand) Run(ctx context.Context, c console) error {
 	background.ReserveProcs()
-	ballast := make([]byte, gcBallastBytes)
-	defer runtime.KeepAlive(ballast)
 
 	logQueue := c.queueStderr()
 	defer logQueue.Flush(logFlushTimeout)
