@@ -128,6 +128,7 @@ func (t *tlsTransport) readHandshake(p []byte) (n int, err error) {
 	if h.bytesRead >= maxHandshakeBytes {
 		return 0, errHandshakeTooLarge
 	}
+	p = p[:min(len(p), maxHandshakeBytes-h.bytesRead)]
 	waitErr := h.withoutSlot(func() { n, err = t.socket.Read(p) })
 	if t.conn.state.Swap(stateActive) == stateClosed {
 		return 0, net.ErrClosed
