@@ -45,7 +45,7 @@ func (v *VisitorPages) Notice(title, text string) string {
 // NotFound returns the page for a code that leads nowhere. It is the same whatever the reason, so that it reveals
 // nothing about a link.
 func (v *VisitorPages) NotFound() string {
-	return v.Notice("Link not found", "Check the address, or ask whoever sent it.")
+	return v.Notice("Link not found", "Check the address. The link may also have been removed or stopped.")
 }
 
 // WithRequestID adds a request's ID to a page that Notice has returned. The page is not rendered again, because an
